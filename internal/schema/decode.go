@@ -1,0 +1,208 @@
+package schema
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"strconv"
+	"unicode/utf8"
+	"unsafe"
+)
+
+// ValueError says why a value was not taken. It never quotes a client's text.
+type ValueError struct {
+	Path    string // such as "items.2.count"
+	Problem string
+	Range   bool // the value parsed, but is not allowed
+}
+
+func (e *ValueError) Error() string {
+	if e.Path == "" {
+		return "the value " + e.Problem
+	}
+	return e.Path + " " + e.Problem
+}
+
+func (e *ValueError) within(name string) *ValueError {
+	if e.Path != "" {
+		name += "."
+	}
+	e.Path = name + e.Path
+	return e
+}
+
+func malformed(problem string) *ValueError { return &ValueError{Problem: problem} }
+
+func outOfRange(format string, args ...any) *ValueError {
+	return &ValueError{Problem: fmt.Sprintf(format, args...), Range: true}
+}
+
+// Decode reads the whole of src into the zero value at p, trusting it to keep to the type's limits.
+func (t *Type) Decode(src []byte, p unsafe.Pointer) error { return t.decodeWhole(decoder{rest: src}, p) }
+
+// Accept is Decode for what a client sent: every limit holds, and every float is finite.
+func (t *Type) Accept(src []byte, p unsafe.Pointer) error {
+	return t.decodeWhole(decoder{rest: src, strict: true}, p)
+}
+
+func (t *Type) decodeWhole(d decoder, p unsafe.Pointer) error {
+	if err := d.value(t, p); err != nil {
+		return err
+	}
+	if len(d.rest) > 0 {
+		return malformed(fmt.Sprintf("is followed by %d stray bytes", len(d.rest)))
+	}
+	return nil
+}
+
+type decoder struct {
+	rest   []byte
+	strict bool
+}
+
+func (d *decoder) value(t *Type, p unsafe.Pointer) *ValueError {
+	switch t.Kind {
+	case Bool:
+		return d.flag((*bool)(p))
+	case Int64, Uint64, Float32, Float64:
+		return d.word(t, p)
+	case String:
+		return d.text(t, (*string)(p))
+	case Optional:
+		if err := d.flag(t.valid(p)); err != nil || !*t.valid(p) {
+			return err
+		}
+		return d.value(t.Elem, p)
+	case List:
+		count, err := d.length()
+		if err != nil {
+			return err
+		}
+		if d.strict && float64(count) > *t.Max {
+			return outOfRange("has %d items, and the most is %v", count, *t.Max)
+		}
+		return d.run(t.Elem, t.makeItems(p, count), count)
+	case Array:
+		return d.run(t.Elem, p, t.Length)
+	case Struct:
+		for _, f := range t.Fields {
+			if err := d.value(f.Type, unsafe.Add(p, f.Offset)); err != nil {
+				return err.within(f.Name)
+			}
+		}
+		return nil
+	}
+	return d.number(t, p)
+}
+
+func (d *decoder) run(t *Type, first unsafe.Pointer, count int) *ValueError {
+	for i := range count {
+		if err := d.value(t, t.index(first, i)); err != nil {
+			return err.within(strconv.Itoa(i))
+		}
+	}
+	return nil
+}
+
+func (d *decoder) flag(p *bool) *ValueError {
+	if len(d.rest) == 0 {
+		return malformed("is cut short")
+	}
+	if d.rest[0] > 1 {
+		return malformed("is neither true nor false")
+	}
+	*p, d.rest = d.rest[0] == 1, d.rest[1:]
+	return nil
+}
+
+// length reads a count of things that take a byte or more each, so a false one cannot ask for much memory.
+func (d *decoder) length() (int, *ValueError) {
+	n, size := binary.Uvarint(d.rest)
+	if size <= 0 || n > uint64(len(d.rest)-size) {
+		return 0, malformed("is cut short")
+	}
+	d.rest = d.rest[size:]
+	return int(n), nil
+}
+
+func (d *decoder) text(t *Type, p *string) *ValueError {
+	size, err := d.length()
+	if err != nil {
+		return err
+	}
+	text := d.rest[:size]
+	if d.strict && !utf8.Valid(text) {
+		return malformed("is not UTF-8")
+	}
+	if n := utf8.RuneCount(text); d.strict && float64(n) > *t.Max {
+		return outOfRange("has %d characters, and the most is %v", n, *t.Max)
+	}
+	*p, d.rest = string(text), d.rest[size:]
+	return nil
+}
+
+func (d *decoder) word(t *Type, p unsafe.Pointer) *ValueError {
+	if len(d.rest) < int(t.size) {
+		return malformed("is cut short")
+	}
+	src := d.rest
+	d.rest = d.rest[t.size:]
+	switch t.Kind {
+	case Float32:
+		*(*float32)(p) = math.Float32frombits(binary.LittleEndian.Uint32(src))
+	case Float64:
+		*(*float64)(p) = math.Float64frombits(binary.LittleEndian.Uint64(src))
+	case Int64:
+		*(*int64)(p) = int64(binary.LittleEndian.Uint64(src))
+		return d.check(t, float64(*(*int64)(p)), 0)
+	default:
+		*(*uint64)(p) = binary.LittleEndian.Uint64(src)
+		return d.check(t, float64(*(*uint64)(p)), 0)
+	}
+	return d.check(t, t.Float(p), 0)
+}
+
+func (d *decoder) number(t *Type, p unsafe.Pointer) *ValueError {
+	n, size := binary.Varint(d.rest)
+	if size <= 0 {
+		return malformed("is cut short")
+	}
+	d.rest = d.rest[size:]
+	t.SetNumber(p, n)
+	switch {
+	case !d.strict:
+		return nil
+	case n < -MaxNumber || n > MaxNumber:
+		return outOfRange("is beyond ±%v", MaxNumber)
+	case t.Kind == Entity && n < 0:
+		return outOfRange("is not an entity")
+	case t.Kind == Enum && (n < 0 || n >= int64(len(t.Names))):
+		return outOfRange("is not one of its %d names", len(t.Names))
+	case t.Kind != Fixed:
+		return d.check(t, float64(n), 0)
+	}
+	// Rounding to a step can carry an allowed value just past a limit.
+	x := t.Float(p)
+	t.SetFloat(p, min(max(x, *orElse(t.Min, x)), *orElse(t.Max, x)))
+	return d.check(t, x, t.Step*0.51)
+}
+
+func (d *decoder) check(t *Type, x, slack float64) *ValueError {
+	limit := func(bound *float64) float64 {
+		if t.Kind == Float32 {
+			return float64(float32(*bound))
+		}
+		return *bound
+	}
+	switch {
+	case !d.strict:
+		return nil
+	case math.IsNaN(x) || math.IsInf(x, 0):
+		return outOfRange("is %v, which is not a finite number", x)
+	case t.Min != nil && limit(t.Min)-x > slack:
+		return outOfRange("is %v, and the least is %v", x, *t.Min)
+	case t.Max != nil && x-limit(t.Max) > slack:
+		return outOfRange("is %v, and the most is %v", x, *t.Max)
+	}
+	return nil
+}

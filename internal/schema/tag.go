@@ -1,0 +1,119 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"unsafe"
+)
+
+// tag is a parsed `orrery:"..."`.
+type tag struct {
+	min, max      *float64
+	step          float64
+	smooth, angle bool
+	initial       *string
+}
+
+func parseTag(text string) (tag, error) {
+	var t tag
+	for option := range strings.SplitSeq(text, ",") {
+		key, value, _ := strings.Cut(strings.TrimSpace(option), "=")
+		number, err := strconv.ParseFloat(value, 64)
+		if (key == "min" || key == "max" || key == "step") && (err != nil || math.IsNaN(number) || math.IsInf(number, 0)) {
+			return t, fmt.Errorf("has %q in its tag; give it a number, as in %s=10", option, key)
+		}
+		switch key {
+		case "min":
+			t.min = &number
+		case "max":
+			t.max = &number
+		case "step":
+			if t.step = number; number < 1e-9 {
+				return t, fmt.Errorf("has %q in its tag; a step is at least 1e-9", option)
+			}
+		case "smooth":
+			t.smooth = true
+		case "angle":
+			t.angle = true
+		case "default":
+			t.initial = &value
+		default:
+			return t, fmt.Errorf("has %q in its tag; the options are min, max, step, smooth, angle and default", option)
+		}
+	}
+	return t, nil
+}
+
+// fits refuses the options that would do nothing for a scalar type.
+func (tag tag) fits(t *Type) error {
+	switch {
+	case (tag.smooth || tag.angle) && t.Kind != Fixed:
+		return errors.New(`is smooth, so it must be a float with a step, as in orrery:"step=0.01,smooth"`)
+	case tag.step != 0 && t.Kind != Fixed:
+		return errors.New("has a step, which only floats take")
+	case tag.min != nil && t.Min == nil, tag.max != nil && t.Max == nil:
+		return errors.New("has a limit that its type does not take; numbers take min and max, strings and lists max")
+	case t.Min != nil && t.Max != nil && *t.Min > *t.Max:
+		return fmt.Errorf("allows no value: its least is %v and its greatest %v", *t.Min, *t.Max)
+	}
+	return nil
+}
+
+func (t *Type) parseDefault(text string) (reflect.Value, error) {
+	v := reflect.New(t.Go).Elem()
+	var err error
+	if t.Kind == Enum {
+		index := slices.Index(t.Names, text)
+		if index < 0 {
+			return v, fmt.Errorf("has the default %q; use one of %s", text, strings.Join(t.Names, ", "))
+		}
+		text = strconv.Itoa(index)
+	}
+	switch {
+	case t.Kind == String:
+		v.SetString(text)
+	case t.Kind == Bool:
+		var b bool
+		b, err = strconv.ParseBool(text)
+		v.SetBool(b)
+	case v.CanInt():
+		var n int64
+		n, err = strconv.ParseInt(text, 10, t.Go.Bits())
+		v.SetInt(n)
+	case v.CanUint():
+		var n uint64
+		n, err = strconv.ParseUint(text, 10, t.Go.Bits())
+		v.SetUint(n)
+	default:
+		var x float64
+		x, err = strconv.ParseFloat(text, t.Go.Bits())
+		v.SetFloat(x)
+	}
+	if err != nil {
+		return v, fmt.Errorf("has the default %q, which does not fit %v", text, t.Go)
+	}
+	return v, nil
+}
+
+// Reset gives the value at p its defaults, and zero where it has none.
+func (t *Type) Reset(p unsafe.Pointer) {
+	switch {
+	case t.Kind == Struct:
+		for _, f := range t.Fields {
+			f.Type.Reset(unsafe.Add(p, f.Offset))
+		}
+	case t.Kind == Array:
+		for i := range t.Length {
+			t.Elem.Reset(t.Elem.index(p, i))
+		}
+	case t.initial.IsValid():
+		reflect.NewAt(t.Go, p).Elem().Set(t.initial)
+	default:
+		reflect.NewAt(t.Go, p).Elem().SetZero()
+	}
+}
