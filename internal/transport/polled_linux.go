@@ -1,0 +1,131 @@
+package transport
+
+import (
+	"io"
+	"os"
+	"time"
+
+	"github.com/gobwas/ws"
+	"golang.org/x/sys/unix"
+)
+
+// smallPayload is the largest that is copied behind its header, which costs less than a gathering write.
+const smallPayload = 496
+
+// polled is the pump for a TCP socket that a loop watches. The conn's lock guards its fields.
+//
+// Only the loop closes fd, and only once the conn has ended. Other goroutines use fd under the lock and before the end,
+// so none can reach a descriptor that has been reused.
+type polled struct {
+	*conn
+	loop    *loop
+	fd      int
+	watched bool   // fd is in the loop's epoll
+	events  uint32 // what it is watched for
+	eof     bool   // an EOF is always readable, so it must not be watched for again
+}
+
+func (p *polled) start() {
+	p.mu.Lock()
+	p.events = p.wanted()
+	err := p.loop.add(p, p.events)
+	p.watched = err == nil
+	p.mu.Unlock()
+	if err != nil {
+		p.end(err)
+		p.release()
+	}
+}
+
+// offer leaves errors to flush, which meets them again.
+func (p *polled) offer(op ws.OpCode, payload []byte) (n int) {
+	var space [ws.MaxHeaderSize + smallPayload]byte
+	header := appendHeader(space[:0], op, len(payload))
+	if len(payload) <= smallPayload {
+		n, _ = rawSend(p.fd, append(header, payload...))
+	} else {
+		n, _ = rawSendBoth(p.fd, header, payload)
+	}
+	return n
+}
+
+func (p *polled) wake() {
+	events := p.wanted()
+	if !p.watched || events == p.events {
+		return
+	}
+	p.events = events
+	if err := p.loop.control(unix.EPOLL_CTL_MOD, p.fd, events); err != nil {
+		p.endLocked(err)
+	}
+}
+
+// cut makes epoll report a hang-up, whatever the socket is watched for.
+func (p *polled) cut() {
+	_ = unix.Shutdown(p.fd, unix.SHUT_RDWR) // fails only if it has hung up already
+}
+
+func (p *polled) wanted() (events uint32) {
+	if !p.eof {
+		events |= unix.EPOLLIN
+	}
+	if p.hasOutput() {
+		events |= unix.EPOLLOUT
+	}
+	return events
+}
+
+// serve is the loop's turn at this socket: at most one read and one write.
+func (p *polled) serve(events uint32, buf []byte, now time.Time) {
+	const broken = unix.EPOLLHUP | unix.EPOLLERR
+	eof := events&(unix.EPOLLIN|broken) != 0 && p.read(buf, now)
+
+	p.mu.Lock()
+	p.eof = p.eof || eof
+	if events&(unix.EPOLLOUT|broken) != 0 && p.hasOutput() {
+		p.flush()
+	}
+	if !p.ended {
+		p.wake()
+	}
+	ended := p.ended
+	p.mu.Unlock()
+
+	if ended {
+		p.release()
+	}
+}
+
+func (p *polled) read(buf []byte, now time.Time) (eof bool) {
+	n, errno := rawReceive(p.fd, buf)
+	switch {
+	case n > 0:
+		p.take(buf[:n], now)
+	case errno == 0:
+		p.endInput(io.EOF)
+		return true
+	case failed(errno):
+		p.endInput(os.NewSyscallError("recvfrom", errno))
+	}
+	return false
+}
+
+func (p *polled) flush() {
+	if p.waiting.len() > 0 {
+		n, errno := rawSend(p.fd, p.waiting.bytes())
+		if failed(errno) {
+			p.endOutputLocked(os.NewSyscallError("sendto", errno))
+			return
+		}
+		p.waiting.pop(n)
+	}
+	if p.waiting.len() == 0 && p.closing.Load() {
+		p.endOutputLocked(os.NewSyscallError("shutdown", unix.Shutdown(p.fd, unix.SHUT_WR)))
+	}
+}
+
+func (p *polled) release() {
+	p.loop.remove(p)
+	_ = unix.Close(p.fd) // Linux frees the descriptor even when this fails
+	p.finish()
+}

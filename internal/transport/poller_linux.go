@@ -1,0 +1,56 @@
+package transport
+
+import (
+	"net"
+	"runtime"
+	"sync"
+)
+
+const (
+	procsPerLoop = 4 // loops only read, which is the smaller part of the work
+	maxLoops     = 8
+)
+
+// poller deals sockets out to a few loops, and starts each loop when it is first needed.
+type poller struct {
+	mu    sync.Mutex
+	loops []*loop
+	turn  int
+}
+
+// adopt takes tcp out of Go's poller and closes it. After an error, tcp is as it was.
+func (p *poller) adopt(c *conn, tcp *net.TCPConn) (pump, error) {
+	l, err := p.next()
+	if err != nil {
+		return nil, err
+	}
+	fd, err := detach(tcp)
+	if err != nil {
+		return nil, err
+	}
+	return &polled{conn: c, loop: l, fd: fd}, nil
+}
+
+func (p *poller) next() (*loop, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.loops) < min(max(runtime.GOMAXPROCS(0)/procsPerLoop, 1), maxLoops) {
+		l, err := startLoop()
+		if err != nil {
+			return nil, err
+		}
+		p.loops = append(p.loops, l)
+	}
+	p.turn = (p.turn + 1) % len(p.loops)
+	return p.loops[p.turn], nil
+}
+
+// stop ends the loops, which must have no sockets left.
+func (p *poller) stop() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, l := range p.loops {
+		l.stop()
+	}
+	p.loops = nil
+}

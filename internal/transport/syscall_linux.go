@@ -1,0 +1,74 @@
+package transport
+
+import (
+	"net"
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// The calls here that cannot block are raw: telling the scheduler would cost more than some of them do.
+
+const sendFlags = unix.MSG_DONTWAIT | unix.MSG_NOSIGNAL
+
+// detach trades tcp for a descriptor that Go's poller does not know.
+func detach(tcp *net.TCPConn) (fd int, err error) {
+	raw, err := tcp.SyscallConn()
+	if err != nil {
+		return 0, err
+	}
+	dup := func(original uintptr) { fd, err = unix.FcntlInt(original, unix.F_DUPFD_CLOEXEC, 0) }
+	if err := raw.Control(dup); err != nil {
+		return 0, err
+	}
+	if err != nil {
+		return 0, err
+	}
+	_ = tcp.Close() // the socket lives on in fd
+	return fd, nil
+}
+
+func rawSend(fd int, b []byte) (int, unix.Errno) {
+	return count(unix.RawSyscall6(unix.SYS_SENDTO, uintptr(fd), uintptr(unsafe.Pointer(&b[0])), uintptr(len(b)), sendFlags, 0, 0))
+}
+
+func rawSendBoth(fd int, first, second []byte) (int, unix.Errno) {
+	parts := [2]unix.Iovec{{Base: &first[0]}, {Base: &second[0]}}
+	parts[0].SetLen(len(first))
+	parts[1].SetLen(len(second))
+	message := unix.Msghdr{Iov: &parts[0], Iovlen: 2}
+	return count(unix.RawSyscall(unix.SYS_SENDMSG, uintptr(fd), uintptr(unsafe.Pointer(&message)), sendFlags))
+}
+
+func rawReceive(fd int, b []byte) (int, unix.Errno) {
+	return count(unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(fd), uintptr(unsafe.Pointer(&b[0])), uintptr(len(b)), unix.MSG_DONTWAIT, 0, 0))
+}
+
+// epollWait returns the part of events that it filled, which may be empty even if it blocks.
+func epollWait(epoll int, events []unix.EpollEvent, block bool) []unix.EpollEvent {
+	var n int
+	var errno unix.Errno
+	if block {
+		const forever = ^uintptr(0)
+		n, errno = count(unix.Syscall6(unix.SYS_EPOLL_PWAIT, uintptr(epoll), uintptr(unsafe.Pointer(&events[0])), uintptr(len(events)), forever, 0, 0))
+	} else {
+		n, errno = count(unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(epoll), uintptr(unsafe.Pointer(&events[0])), uintptr(len(events)), 0, 0, 0))
+	}
+	if failed(errno) {
+		panic(os.NewSyscallError("epoll_pwait", errno)) // something else in the process has closed our descriptor
+	}
+	return events[:n]
+}
+
+func count(n, _ uintptr, errno unix.Errno) (int, unix.Errno) {
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(n), 0
+}
+
+// failed reports whether errno is worse than "try again".
+func failed(errno unix.Errno) bool {
+	return errno != 0 && errno != unix.EAGAIN && errno != unix.EINTR
+}
