@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	byteRate      = 1 << 20 // a second, or MaxMessage if that is more
-	idleFrameRate = 50      // a second
-	burstSeconds  = 4       // this many seconds' worth may come at once
+	byteRate      = 256 << 10 // a second, or MaxMessage if that is more
+	idleFrameRate = 50        // a second
+	burstSeconds  = 4         // this many seconds' worth may come at once
 )
 
 // budget limits the work that a client can cause without its Receiver seeing a message.

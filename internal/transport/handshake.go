@@ -36,13 +36,15 @@ func handshake(w http.ResponseWriter, r *http.Request) (socket net.Conn, early [
 	return socket, early, nil
 }
 
-// innermost returns the connection beneath any layers of TLS.
+// layer is a connection over another, as TLS is.
+type layer interface{ NetConn() net.Conn }
+
 func innermost(socket net.Conn) net.Conn {
 	for {
-		layer, ok := socket.(interface{ NetConn() net.Conn })
+		outer, ok := socket.(layer)
 		if !ok {
 			return socket
 		}
-		socket = layer.NetConn()
+		socket = outer.NetConn()
 	}
 }

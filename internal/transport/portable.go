@@ -17,8 +17,8 @@ type portable struct {
 	*conn
 	socket  net.Conn
 	woken   chan struct{} // holds one token
-	stopped chan struct{} // closed by cut
-	written chan struct{} // closed when the writer has returned
+	stopped chan struct{} // closed after the socket
+	written chan struct{} // closed when the writer has returned, which is after stopped
 }
 
 func newPortable(c *conn, socket net.Conn) *portable {
@@ -35,8 +35,6 @@ func (p *portable) start() {
 	go p.write()
 	go func() {
 		p.read()
-		<-p.stopped
-		p.release()
 		<-p.written
 		p.finish()
 	}()
@@ -52,18 +50,16 @@ func (p *portable) wake() {
 	}
 }
 
-// cut leaves closing the socket, which may block, to the reader.
+// cut closes the socket from a goroutine of its own: that may block, and so may both the reader and the writer until then.
 func (p *portable) cut() {
-	close(p.stopped)
-	_ = p.socket.SetReadDeadline(time.Unix(1, 0)) // fails only if the socket is closed, which also ends a read
-}
-
-func (p *portable) release() {
-	// TLS is closed from beneath, or it would wait for a stalled peer to take its closing alert.
-	if _, layered := p.socket.(interface{ NetConn() net.Conn }); layered {
-		_ = innermost(p.socket).Close()
-	}
-	_ = p.socket.Close()
+	go func() {
+		// TLS is closed from beneath, or it would wait for a stalled peer to take its closing alert.
+		if _, layered := p.socket.(layer); layered {
+			_ = innermost(p.socket).Close()
+		}
+		_ = p.socket.Close()
+		close(p.stopped)
+	}()
 }
 
 func (p *portable) read() {
