@@ -2,7 +2,7 @@ package space
 
 import "math"
 
-// Vec is a point or a direction, in pixels.
+// Vec is a point or a direction.
 type Vec struct{ X, Y float64 }
 
 // Add returns v + u.
@@ -17,5 +17,47 @@ func (v Vec) Scale(k float64) Vec { return Vec{float64(v.X * k), float64(v.Y * k
 // Dot returns the dot product of v and u.
 func (v Vec) Dot(u Vec) float64 { return float64(v.X*u.X) + float64(v.Y*u.Y) }
 
-// Len returns the length of v.
+// Len returns the length of v. It overflows to infinity beyond about 1e154.
 func (v Vec) Len() float64 { return math.Sqrt(v.Dot(v)) }
+
+// Unit returns the vector of length 1 that points the way v does, however long or short v is.
+// It returns zero if v is zero or not finite.
+func (v Vec) Unit() Vec {
+	if v == (Vec{}) || !v.finite() {
+		return Vec{}
+	}
+	// Dividing by the larger side first keeps the squares from overflowing or vanishing.
+	v = v.over(max(math.Abs(v.X), math.Abs(v.Y)))
+	return v.over(v.Len())
+}
+
+// Limit returns v, cut to the given length if it is longer.
+// It returns zero if v is not finite or the length is not positive.
+func (v Vec) Limit(length float64) Vec {
+	if !(length > 0) {
+		return Vec{}
+	}
+	if l := v.Len(); l <= length && l <= math.MaxFloat64 {
+		return v
+	}
+	if !v.finite() {
+		return Vec{}
+	}
+	unit := v.Unit()
+	if unit.Dot(v) <= length { // only the square was too large
+		return v
+	}
+	return unit.Scale(length)
+}
+
+func (v Vec) over(k float64) Vec { return Vec{v.X / k, v.Y / k} }
+
+func (v Vec) abs() Vec { return Vec{math.Abs(v.X), math.Abs(v.Y)} }
+
+// perp returns v turned a quarter from the Y axis towards the X axis.
+func (v Vec) perp() Vec { return Vec{v.Y, -v.X} }
+
+func (v Vec) finite() bool { return v.within(math.MaxFloat64) }
+
+// within is false for NaN.
+func (v Vec) within(limit float64) bool { return math.Abs(v.X) <= limit && math.Abs(v.Y) <= limit }
