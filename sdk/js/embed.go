@@ -1,0 +1,9 @@
+// Package js holds the sources of the TypeScript client, so that a server can bundle a game's page without Node.
+package js
+
+import "embed"
+
+// Sources is the client's src folder. Its entry point is src/index.ts.
+//
+//go:embed src/*.ts
+var Sources embed.FS

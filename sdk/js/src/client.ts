@@ -1,0 +1,174 @@
+import { OrreryError } from "./error.js";
+import type { Entity, Name, Types, World } from "./game.js";
+import type { Mailbox } from "./mailbox.js";
+import { find } from "./schema.js";
+import type { Session } from "./session.js";
+import { guarded, type Unsubscribe } from "./signal.js";
+import type { Moment } from "./timeline.js";
+import { differs, has, type State, showState } from "./view.js";
+
+/** What a client needs from whoever runs its session. Times are milliseconds on one scale. */
+export interface Shell {
+  now(): number;
+  /** The time of the frame being drawn. It holds still meanwhile, so that all reads of the view agree. */
+  frameTime(): number;
+  /** Says that the session may be due sooner than it was. */
+  wake(): void;
+}
+
+interface Clock {
+  paused: boolean;
+  since: number;
+  elapsed: number;
+}
+
+/** A player's connection to a game. `connect` makes one. */
+export class Client<T extends Types> {
+  readonly #session: Session;
+  readonly #shell: Shell;
+
+  constructor(session: Session, shell: Shell) {
+    this.#session = session;
+    this.#shell = shell;
+  }
+
+  /** The player's id. */
+  get player(): string {
+    return this.#session.seat.player;
+  }
+
+  /** The id of the player's entity. */
+  get self(): number {
+    return this.#session.place.self;
+  }
+
+  get world(): World {
+    return this.#session.place.world;
+  }
+
+  /** The tick of the newest update. */
+  get tick(): number {
+    return this.#session.place.view.tick;
+  }
+
+  /** World time at the moment on screen, in milliseconds, to compare with `time` fields. It stops in a pause. */
+  get time(): number {
+    const moment = this.#moment();
+    const clock = this.#session.place.view.resource("clock", moment) as Clock | undefined;
+    const tick = moment.from + (moment.to - moment.from) * moment.fraction;
+    const running = clock?.paused ? 0 : Math.max(tick - (clock?.since ?? 0), 0);
+    return Math.floor((((clock?.elapsed ?? 0) + running) * 1000) / this.world.tickRate);
+  }
+
+  /** Why the connection ended, or undefined while it lasts. */
+  get closed(): OrreryError | undefined {
+    return this.#session.error;
+  }
+
+  /** The entities in view that have all these components, with their smooth fields interpolated. */
+  view<K extends Name<T["components"]> = never>(...components: K[]): Entity<T, K>[] {
+    return this.#session.place.view.select(this.#filter(components), this.#moment()) as Entity<T, K>[];
+  }
+
+  /** One entity, interpolated like those of `view`, or undefined while it is out of view. */
+  entity(id: number): Entity<T> | undefined {
+    return this.#session.place.view.entity(id, this.#moment()) as Entity<T> | undefined;
+  }
+
+  /** A resource, or undefined while the world has not set it. */
+  resource<K extends Name<T["resources"]>>(name: K): T["resources"][K] | undefined {
+    const resources = this.#session.seat.schema.components.filter((entry) => entry.resource);
+    find(resources, "resource", name);
+    return this.#session.place.view.resource(name, this.#moment()) as T["resources"][K] | undefined;
+  }
+
+  /** Holds an input until it is replaced or the page loses focus. Call it as often as you like. Throws if invalid. */
+  input<K extends Name<T["inputs"]>>(name: K, value: T["inputs"][K]): void {
+    this.#session.input(name, value, this.#shell.now());
+    this.#shell.wake();
+  }
+
+  /** Sends a command. Resolves once its effects are in view, and rejects with an `OrreryError`. */
+  command<K extends Name<T["commands"]>>(name: K, value: T["commands"][K]): Promise<void> {
+    return this.#session.command(name, value, this.#shell.now());
+  }
+
+  /** Calls back for each entity that comes to be in view with all these components, and at once for those that are. */
+  onAdd<K extends Name<T["components"]> = never>(
+    components: K | readonly K[],
+    callback: (entity: Entity<T, K>) => void,
+  ): Unsubscribe {
+    const names = this.#filter(components);
+    const add = (state: State) => callback(showState(state) as Entity<T, K>);
+    for (const state of this.#session.place.view.states()) if (has(state, names)) guarded(add, state);
+    return this.#watch(names, (before, after) => !before && after && add(after));
+  }
+
+  /** Calls back when an update changes any of these components on an entity that has them all. */
+  onChange<K extends Name<T["components"]>>(
+    components: K | readonly K[],
+    callback: (entity: Entity<T, K>, before: Entity<T, K>) => void,
+  ): Unsubscribe {
+    const names = this.#filter(components);
+    return this.#watch(names, (before, after) => {
+      if (before && after && names.some((name) => differs(before, after, name))) {
+        callback(showState(after) as Entity<T, K>, showState(before) as Entity<T, K>);
+      }
+    });
+  }
+
+  /** Calls back, with the entity as it last was, when it leaves the view or loses one of these components. */
+  onRemove<K extends Name<T["components"]> = never>(
+    components: K | readonly K[],
+    callback: (entity: Entity<T, K>) => void,
+  ): Unsubscribe {
+    const names = this.#filter(components);
+    return this.#watch(names, (before, after) => before && !after && callback(showState(before) as Entity<T, K>));
+  }
+
+  /** Calls back for each message of a type, with the entity it came from, or 0. The first also gets earlier ones. */
+  onMessage<K extends Name<T["messages"]>>(
+    name: K,
+    callback: (message: T["messages"][K], from: number) => void,
+  ): Unsubscribe {
+    const { schema, mailboxes } = this.#session.seat;
+    const mailbox = mailboxes.get(find(schema.messages, "message", name).name) as Mailbox;
+    return mailbox.on((message, from) => callback(message as T["messages"][K], from));
+  }
+
+  /** Calls back after each update, when its other callbacks have run. */
+  onUpdate(callback: () => void): Unsubscribe {
+    return this.#session.updated.on(callback);
+  }
+
+  /** Calls back when the server refuses anything but a command. With no callback, that goes to the console. */
+  onRefused(callback: (error: OrreryError) => void): Unsubscribe {
+    return this.#session.refused.on(callback);
+  }
+
+  /** Calls back once, when the connection ends, or at once if it has. */
+  onClose(callback: (error: OrreryError) => void): Unsubscribe {
+    if (this.closed) guarded(callback, this.closed);
+    return this.#session.ended.on(callback);
+  }
+
+  /** Leaves the game. The view stays as it was. */
+  close(): void {
+    this.#session.end(new OrreryError("left", "you left the game"));
+  }
+
+  #moment(): Moment {
+    return this.#session.place.view.timeline.moment(this.#shell.frameTime());
+  }
+
+  #filter(components: string | readonly string[]): string[] {
+    const entries = this.#session.seat.schema.components.filter((entry) => !entry.resource);
+    return [components].flat().map((name) => find(entries, "component", name).name);
+  }
+
+  // To a watcher, an entity that lacks one of its components is not there.
+  #watch(names: string[], callback: (before: State | undefined, after: State | undefined) => void): Unsubscribe {
+    const matching = (state: State | undefined) => (state && has(state, names) ? state : undefined);
+    return this.#session.changed.on(({ before, after }) => callback(matching(before), matching(after)));
+  }
+}

@@ -1,0 +1,83 @@
+import { malformed } from "./error.js";
+import { Reader } from "./reader.js";
+import { fromSteps, type Type } from "./schema.js";
+
+/** Puts a value together from its leaves, opening up structs and arrays in order. */
+export function assemble(type: Type, leaf: (type: Type) => unknown): unknown {
+  if (type.kind === "array") return Array.from({ length: type.length ?? 0 }, () => assemble(type.elem, leaf));
+  if (type.kind !== "struct") return leaf(type);
+  const value: Record<string, unknown> = {};
+  for (const field of type.fields ?? []) value[field.name] = assemble(field.type, leaf);
+  return value;
+}
+
+/** The value of a kind that travels as one whole number. */
+export function fromNumber(type: Type, n: number): unknown {
+  switch (type.kind) {
+    case "bool":
+      return n !== 0;
+    case "fixed":
+      return fromSteps(type, n);
+    case "enum":
+      return type.names[n] ?? malformed(`an enum has no value ${n}`);
+    default:
+      return n;
+  }
+}
+
+/** Reads a value that takes up all the rest of r. */
+export function decode(r: Reader, type: Type): unknown {
+  const value = read(r, type);
+  if (r.left) malformed("a value has bytes left over");
+  return value;
+}
+
+/** The value that is all zeros on the wire. */
+export function zero(type: Type): unknown {
+  return assemble(type, (leaf) => read(new Reader(new Uint8Array(8)), leaf));
+}
+
+function read(r: Reader, type: Type): unknown {
+  switch (type.kind) {
+    case "struct":
+    case "array":
+      return assemble(type, (leaf) => read(r, leaf));
+    case "bool":
+      return flag(r);
+    case "int":
+    case "fixed":
+    case "enum":
+    case "entity":
+    case "time":
+      return fromNumber(type, r.varint());
+    case "int64":
+      return word(r, 8).getBigInt64(0, true);
+    case "uint64":
+      return word(r, 8).getBigUint64(0, true);
+    case "float32":
+      return word(r, 4).getFloat32(0, true);
+    case "float64":
+      return word(r, 8).getFloat64(0, true);
+    case "string":
+      return r.text(r.uvarint());
+    case "optional":
+      return flag(r) ? read(r, type.elem) : null;
+    case "list": {
+      const length = r.uvarint();
+      if (length > r.left) malformed("a list is longer than its bytes");
+      return Array.from({ length }, () => read(r, type.elem));
+    }
+    default:
+      return malformed(`its schema has the unknown kind "${(type as Type).kind}"`);
+  }
+}
+
+function flag(r: Reader): boolean {
+  const byte = r.bits(8);
+  return byte > 1 ? malformed("a flag is neither 0 nor 1") : byte === 1;
+}
+
+function word(r: Reader, size: number): DataView {
+  const bytes = r.bytes(size);
+  return new DataView(bytes.buffer, bytes.byteOffset, size);
+}

@@ -1,0 +1,110 @@
+/** A time between two updates that followed one another. */
+export interface Moment {
+  from: number;
+  to: number;
+  /** From 0 at `from` to 1 at `to`. */
+  fraction: number;
+}
+
+interface Arrival {
+  tick: number;
+  time: number;
+}
+
+// The arrivals that the delay is learnt from: the last two seconds, within these counts.
+const windowMs = 2000;
+const minArrivals = 8;
+const maxArrivals = 256;
+
+const marginMs = 15; // kept in hand beyond the worst lateness seen
+const maxJitterMs = 250; // later than this is a stall, which is not worth waiting for
+const steerMs = 400; // roughly how long an error in the delay takes to go
+const maxSteer = 0.2; // the most that the screen's speed differs from the server's
+const maxBehindMs = 500; // further behind than this, the screen jumps
+const maxSkipped = 8; // ticks; a gap longer than both this and a second is jumped, not glided over
+
+/**
+ * Decides which moment the screen shows: a playhead, in ticks, that runs just far enough behind the updates never to
+ * run out of them. It is steered when an update arrives and runs straight in between, so how often the game draws
+ * makes no difference. It never goes back, and never passes the newest update.
+ */
+export class Timeline {
+  /** The playhead is never again before this tick. */
+  oldest = 0;
+
+  readonly #tickRate: number;
+  #arrivals: Arrival[] = []; // oldest first; ticks strictly rise
+  #start = 0; // the playhead at the last arrival
+  #speed = 0; // ticks a millisecond since then
+
+  constructor(tickRate: number) {
+    this.#tickRate = tickRate;
+  }
+
+  arrive(tick: number, now: number): void {
+    const last = this.#arrivals.at(-1);
+    if (tick === last?.tick) return;
+    if (!last || tick - last.tick > Math.max(maxSkipped, this.#tickRate)) {
+      this.#arrivals = [{ tick, time: now }];
+      this.#start = this.oldest = tick;
+      return;
+    }
+    const playhead = this.#playhead(now);
+    // A frame's time can be a little before the arrival that precedes its drawing, so keep the last stretch too.
+    this.oldest = Math.max(this.oldest, this.#start);
+    this.#remember({ tick, time: now });
+
+    const pace = this.#pace();
+    const target = this.#target(pace, now, last.tick);
+    this.#start = target - playhead > pace * maxBehindMs ? target : playhead;
+    const steer = (target - this.#start) / Math.max(pace * steerMs, 2 * (tick - last.tick));
+    this.#speed = pace * (1 + Math.min(Math.max(steer, -maxSteer), maxSteer));
+  }
+
+  /** The moment to draw at the time `now`. */
+  moment(now: number): Moment {
+    const tick = this.#playhead(now);
+    this.oldest = tick;
+    const index = this.#arrivals.findLastIndex((arrival) => arrival.tick <= tick);
+    const from = this.#arrivals[index]?.tick ?? tick;
+    const to = this.#arrivals[index + 1]?.tick ?? from;
+    return { from, to, fraction: to > from ? (tick - from) / (to - from) : 0 };
+  }
+
+  #playhead(now: number): number {
+    const last = this.#arrivals.at(-1);
+    if (!last) return 0;
+    return Math.max(Math.min(this.#start + this.#speed * (now - last.time), last.tick), this.oldest);
+  }
+
+  #remember(arrival: Arrival): void {
+    const arrivals = this.#arrivals;
+    arrivals.push(arrival);
+    const recent = arrivals.findIndex(({ time }) => time >= arrival.time - windowMs);
+    arrivals.splice(0, Math.max(Math.min(recent, arrivals.length - minArrivals), arrivals.length - maxArrivals));
+    this.oldest = Math.max(this.oldest, (arrivals[0] as Arrival).tick);
+  }
+
+  // The server's ticks a millisecond, which is less than its rate in slow motion. A median, so that a burst is ignored.
+  #pace(): number {
+    const arrivals = this.#arrivals;
+    const full = this.#tickRate / 1000;
+    if (arrivals.length < minArrivals) return full;
+    const paces = arrivals.slice(arrivals.length >> 1).map((later, i) => {
+      const earlier = arrivals[i] as Arrival;
+      return (later.tick - earlier.tick) / (later.time - earlier.time);
+    });
+    return Math.min(paces.sort((a, b) => a - b)[paces.length >> 1] as number, full);
+  }
+
+  // The furthest that a steady playhead could be now without having had to wait for any recent update.
+  #target(pace: number, now: number, previous: number): number {
+    let furthest = previous;
+    let before: Arrival | undefined;
+    for (const arrival of this.#arrivals) {
+      if (before) furthest = Math.min(furthest, before.tick + pace * (now - arrival.time));
+      before = arrival;
+    }
+    return Math.max(furthest, previous - pace * maxJitterMs) - pace * marginMs;
+  }
+}
