@@ -1,0 +1,62 @@
+# Each target does its own set-up, given Go. Tests that need a program that is missing are skipped loudly, and under
+# CI=true they fail.
+
+.PHONY: test test-go test-js test-browser lint lint-go lint-js
+
+# $(call missing,PROGRAM,WHAT) is a recipe line.
+ifeq ($(CI),true)
+missing = @echo "FAILED: $(2) cannot run without $(1)" >&2; exit 1
+else
+missing = @printf '\n*** SKIPPED: %s cannot run without %s ***\n\n' "$(2)" "$(1)" >&2
+endif
+
+NODE := $(shell command -v node >/dev/null && command -v npm)
+RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $$(go env CC | cut -d' ' -f1))
+BROWSER := $(or $(CHROMIUM),$(shell command -v chromium || command -v chromium-browser || command -v google-chrome))
+MODULES := $(if $(NODE),node_modules/.package-lock.json)
+
+test: test-go test-js test-browser
+
+lint: lint-go lint-js
+
+test-go:
+ifeq ($(RACE),)
+	$(call missing,a C compiler and cgo,the race detector)
+	go test ./...
+else
+	go test -race ./...
+endif
+
+test-js: $(MODULES)
+ifeq ($(NODE),)
+	$(call missing,node and npm,the TypeScript tests)
+else
+	node_modules/.bin/vitest run --project sdk
+endif
+
+test-browser: $(MODULES)
+ifeq ($(NODE),)
+	$(call missing,node and npm,the browser tests)
+else ifeq ($(BROWSER),)
+	$(call missing,chromium on PATH or in CHROMIUM,the browser tests)
+else
+	CHROMIUM="$(BROWSER)" node_modules/.bin/vitest run --project browser
+endif
+
+lint-go: bin/golangci-lint
+	bin/golangci-lint run
+
+lint-js: $(MODULES)
+ifeq ($(NODE),)
+	$(call missing,node and npm,Biome and tsc)
+else
+	node_modules/.bin/biome check --error-on-warnings
+	node_modules/.bin/tsc
+endif
+
+node_modules/.package-lock.json: package.json package-lock.json
+	npm ci --no-audit --no-fund
+
+bin/golangci-lint: tools/go.mod tools/go.sum
+	go build -C tools -o ../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+	@touch $@
