@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"fmt"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -101,4 +102,27 @@ func TestLastWordsAreReadAfterAWriteFails(t *testing.T) {
 	})
 	close(resume)
 	p.wantClosed(nil)
+}
+
+func TestCrowdIsServedByOneLoopOrSeveral(t *testing.T) {
+	for _, loops := range []int{1, 3} {
+		t.Run(fmt.Sprint(loops), func(t *testing.T) {
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(loops * procsPerLoop))
+			r := newRig(t, "polled", Options{})
+			r.echo()
+			clients := make([]*raw, pollEvents+50)
+			for i := range clients {
+				clients[i], _ = r.dial()
+			}
+			for i, c := range clients {
+				c.write(final(ws.OpBinary, fmt.Sprint(i)))
+			}
+			for i, c := range clients {
+				c.want(ws.OpBinary, fmt.Append(nil, i))
+			}
+			if got := len(r.poller.loops); got != loops {
+				t.Errorf("%d loops are running", got)
+			}
+		})
+	}
 }
