@@ -38,7 +38,9 @@ func outOfRange(format string, args ...any) *ValueError {
 }
 
 // Decode reads the whole of src into the zero value at p, trusting it to keep to the type's limits.
-func (t *Type) Decode(src []byte, p unsafe.Pointer) error { return t.decodeWhole(decoder{rest: src}, p) }
+func (t *Type) Decode(src []byte, p unsafe.Pointer) error {
+	return t.decodeWhole(decoder{rest: src}, p)
+}
 
 // Accept is Decode for what a client sent: every limit holds, and every float is finite.
 func (t *Type) Accept(src []byte, p unsafe.Pointer) error {

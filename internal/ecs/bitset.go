@@ -1,0 +1,98 @@
+package ecs
+
+import (
+	"iter"
+	"math/bits"
+)
+
+// Bitset is a set of slots. Its second level lets a loop skip 4,096 absent slots at a time.
+type Bitset struct {
+	words   []uint64 // one for each page
+	summary []uint64 // bit i is set just when words[i] is not 0
+}
+
+// Has reports whether slot is in the set.
+func (b *Bitset) Has(slot Slot) bool { return b.word(slot.page())&slot.bit() != 0 }
+
+// Empty reports whether the set has no slot.
+func (b *Bitset) Empty() bool { return b.nextPage(0) < 0 }
+
+// Add puts slot in the set.
+func (b *Bitset) Add(slot Slot) { b.addWord(slot.page(), slot.bit()) }
+
+// Remove takes slot out of the set.
+func (b *Bitset) Remove(slot Slot) {
+	if page := slot.page(); page < len(b.words) {
+		if b.words[page] &^= slot.bit(); b.words[page] == 0 {
+			b.summary[page/64] &^= 1 << (page % 64)
+		}
+	}
+}
+
+// AddAll puts every slot of other in the set.
+func (b *Bitset) AddAll(other *Bitset) {
+	for page := other.nextPage(0); page >= 0; page = other.nextPage(page + 1) {
+		b.addWord(page, other.words[page])
+	}
+}
+
+// Clear empties the set, in time that follows what it held.
+func (b *Bitset) Clear() {
+	for page := b.nextPage(0); page >= 0; page = b.nextPage(page + 1) {
+		b.words[page] = 0
+	}
+	clear(b.summary)
+}
+
+// All yields the slots in order. The loop may remove the slot that it is at.
+func (b *Bitset) All() iter.Seq[Slot] {
+	return func(yield func(Slot) bool) {
+		for page := b.nextPage(0); page >= 0; page = b.nextPage(page + 1) {
+			for word := b.words[page]; word != 0; word &= word - 1 {
+				if !yield(Slot(page*PageSize + bits.TrailingZeros64(word))) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (b *Bitset) word(page int) uint64 {
+	if uint(page) < uint(len(b.words)) {
+		return b.words[page]
+	}
+	return 0
+}
+
+// addWord takes a word that is not 0.
+func (b *Bitset) addWord(page int, word uint64) {
+	if b.word(page) == 0 {
+		b.occupy(page)
+	}
+	b.words[page] |= word
+}
+
+func (b *Bitset) occupy(page int) {
+	b.words, b.summary = Grown(b.words, page), Grown(b.summary, page/64)
+	b.summary[page/64] |= 1 << (page % 64)
+}
+
+// nextPage finds the first page at or after from that has a slot in the set, or returns -1.
+func (b *Bitset) nextPage(from int) int {
+	mask := ^uint64(0) << (from % 64)
+	for i := from / 64; i < len(b.summary); i++ {
+		if word := b.summary[i] & mask; word != 0 {
+			return i*64 + bits.TrailingZeros64(word)
+		}
+		mask = ^uint64(0)
+	}
+	return -1
+}
+
+// Grown returns s with zeros added, if need be, so that index is in it.
+func Grown[T any](s []T, index int) []T {
+	if index < len(s) {
+		return s
+	}
+	return append(s, make([]T, index+1-len(s))...)
+}

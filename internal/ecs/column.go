@@ -1,0 +1,121 @@
+package ecs
+
+import (
+	"reflect"
+	"unsafe"
+)
+
+// Column holds one component for all of a table's entities. It is untyped; package sim is its typed face.
+type Column struct {
+	table   *Table
+	typ     reflect.Type
+	size    uintptr
+	pages   []unsafe.Pointer // each nil or a *[PageSize]T that never moves; a slot without the component holds zero
+	present Bitset
+	buried  Bitset // the doomed slots whose values are still to be zeroed
+	count   int
+	changed Bitset // since the last flush to watches
+	watches []*Watch
+	blank   unsafe.Pointer // a zero value, never written
+}
+
+// NewColumn adds a column of the given type.
+func (t *Table) NewColumn(typ reflect.Type) *Column {
+	c := &Column{table: t, typ: typ, size: typ.Size(), blank: reflect.New(typ).UnsafePointer()}
+	t.columns = append(t.columns, c)
+	return c
+}
+
+// Table returns the table that the column belongs to.
+func (c *Column) Table() *Table { return c.table }
+
+// Len counts the entities that have the component.
+func (c *Column) Len() int { return c.count }
+
+// Present is the set of slots that have the component. The caller only reads it.
+func (c *Column) Present() *Bitset { return &c.present }
+
+// Has reports whether a living entity has the component.
+func (c *Column) Has(id ID) bool {
+	slot, ok := c.table.locate(id)
+	return ok && c.present.Has(slot)
+}
+
+// Had reports whether a doomed entity had the component.
+func (c *Column) Had(id ID) bool {
+	slot, ok := c.table.locate(id)
+	return ok && c.buried.Has(slot)
+}
+
+// Read points to an entity's value, or to zero if it has none. The caller only reads through it.
+func (c *Column) Read(id ID) unsafe.Pointer {
+	if slot, ok := c.table.locate(id); ok && slot.page() < len(c.pages) && c.pages[slot.page()] != nil {
+		return c.At(slot)
+	}
+	return c.blank
+}
+
+// Write points to an entity's value and marks it changed. For a doomed entity it points to a copy, and where there
+// is no value it returns nil.
+func (c *Column) Write(id ID) unsafe.Pointer {
+	slot, ok := c.table.locate(id)
+	switch {
+	case ok && c.present.Has(slot):
+		c.changed.Add(slot)
+		return c.At(slot)
+	case ok && c.buried.Has(slot):
+		spare := reflect.New(c.typ)
+		spare.Elem().Set(reflect.NewAt(c.typ, c.Read(id)).Elem())
+		return spare.UnsafePointer()
+	}
+	return nil
+}
+
+// At points to the value in a slot that has the component.
+func (c *Column) At(slot Slot) unsafe.Pointer {
+	return unsafe.Add(c.pages[slot.page()], uintptr(slot%PageSize)*c.size)
+}
+
+// Put gives a living entity's slot the component if it lacks it, marks it changed and points to it.
+func (c *Column) Put(slot Slot) unsafe.Pointer {
+	if !c.present.Has(slot) {
+		if c.pages = Grown(c.pages, slot.page()); c.pages[slot.page()] == nil {
+			c.pages[slot.page()] = reflect.New(reflect.ArrayOf(PageSize, c.typ)).UnsafePointer()
+		}
+		c.present.Add(slot)
+		c.count++
+		c.table.shape++
+	}
+	c.changed.Add(slot)
+	return c.At(slot)
+}
+
+// Set is Put, with a value of the column's type.
+func (c *Column) Set(slot Slot, value reflect.Value) {
+	reflect.NewAt(c.typ, c.Put(slot)).Elem().Set(value)
+}
+
+// Remove takes the component from a slot, if it has it.
+func (c *Column) Remove(slot Slot) {
+	if c.present.Has(slot) {
+		c.hide(slot)
+		c.zero(slot)
+	}
+}
+
+func (c *Column) hide(slot Slot) {
+	c.present.Remove(slot)
+	c.changed.Add(slot)
+	c.count--
+	c.table.shape++
+}
+
+func (c *Column) zero(slot Slot) { reflect.NewAt(c.typ, c.At(slot)).Elem().SetZero() }
+
+// flush hands the column's marks to its watches, so that a write costs one mark however many there are.
+func (c *Column) flush() {
+	for _, w := range c.watches {
+		w.fresh.AddAll(&c.changed)
+	}
+	c.changed.Clear()
+}

@@ -1,0 +1,104 @@
+// Package ecs stores entities' components in columns, with stable ids, a stable order and a record of what changed.
+package ecs
+
+// ID names an entity for good: a table never gives one out twice. 0 is no entity.
+type ID uint64
+
+// Slot is where a living entity's components are, in every column.
+type Slot uint32
+
+// PageSize is the number of slots in a page of a column, and in a word of a bitset.
+const PageSize = 64
+
+// Resources are the components of one entity that cannot be looked up, joined or destroyed.
+const (
+	ResourceID   ID   = 1
+	ResourceSlot Slot = 0
+)
+
+func (s Slot) page() int   { return int(s / PageSize) }
+func (s Slot) bit() uint64 { return 1 << (s % PageSize) }
+
+// Table holds the entities of one world. One goroutine owns it, reads included.
+type Table struct {
+	ids     []ID // by slot; 0 where free
+	slots   map[ID]Slot
+	next    ID
+	hint    Slot // the slot last looked up or visited by a join, which saves the next look-up
+	free    Bitset
+	doomed  Bitset // hidden already, freed by Sweep
+	columns []*Column
+	shape   uint64 // counts the comings and goings of components, so that a join notices those made inside it
+}
+
+// NewTable returns an empty table.
+func NewTable() *Table {
+	return &Table{ids: []ID{ResourceSlot: ResourceID}, slots: map[ID]Slot{}, next: ResourceID + 1}
+}
+
+// Spawn makes an entity in the lowest free slot.
+func (t *Table) Spawn() (ID, Slot) {
+	id, slot := t.next, Slot(len(t.ids))
+	t.next++
+	for slot = range t.free.All() {
+		break
+	}
+	t.free.Remove(slot)
+	t.ids = Grown(t.ids, int(slot))
+	t.ids[slot], t.slots[id], t.hint = id, slot, slot
+	return id, slot
+}
+
+// Slot finds a living entity.
+func (t *Table) Slot(id ID) (Slot, bool) {
+	slot, ok := t.locate(id)
+	return slot, ok && !t.doomed.Has(slot)
+}
+
+// locate also finds a doomed entity.
+func (t *Table) locate(id ID) (Slot, bool) {
+	if t.ids[t.hint] == id && id > ResourceID {
+		return t.hint, true
+	}
+	slot, ok := t.slots[id]
+	return slot, ok
+}
+
+// ID returns the entity in a slot, or 0.
+func (t *Table) ID(slot Slot) ID { return t.ids[slot] }
+
+// IDs returns the entity in each slot. The caller only reads it.
+func (t *Table) IDs() []ID { return t.ids }
+
+// NextID returns the id that the next entity will get.
+func (t *Table) NextID() ID { return t.next }
+
+// Doom hides a living entity from everything but Column.Read and Column.Write, until Sweep frees it.
+func (t *Table) Doom(slot Slot) {
+	t.doomed.Add(slot)
+	for _, c := range t.columns {
+		if c.present.Has(slot) {
+			c.hide(slot)
+			c.buried.Add(slot)
+		}
+	}
+}
+
+// Sweep frees the doomed entities.
+func (t *Table) Sweep() {
+	if t.doomed.Empty() {
+		return
+	}
+	for _, c := range t.columns {
+		for slot := range c.buried.All() {
+			c.zero(slot)
+		}
+		c.buried.Clear()
+	}
+	for slot := range t.doomed.All() {
+		delete(t.slots, t.ids[slot])
+		t.ids[slot] = 0
+	}
+	t.free.AddAll(&t.doomed)
+	t.doomed.Clear()
+}

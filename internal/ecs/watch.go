@@ -1,0 +1,44 @@
+package ecs
+
+// Watch is one reader's own record of the slots where some columns were written, added to or removed from.
+type Watch struct {
+	columns []*Column
+	fresh   Bitset
+	taken   Bitset // what Take or Settle last returned
+	early   Bitset // all that Take has returned in this tick
+}
+
+// NewWatch starts watching columns.
+func NewWatch(columns ...*Column) *Watch {
+	w := &Watch{columns: columns}
+	for _, c := range columns {
+		c.flush()
+		c.watches = append(c.watches, w)
+		w.fresh.AddAll(&c.present)
+	}
+	return w
+}
+
+// Take returns the slots marked since the last call, in the middle of a tick. The set is good until the next call.
+func (w *Watch) Take() *Bitset {
+	w.turn()
+	w.early.AddAll(&w.taken)
+	return &w.taken
+}
+
+// Settle is Take for the end of a tick. It repeats the slots that Take returned during the tick, since game code
+// may have kept a pointer and written through it after they were looked at.
+func (w *Watch) Settle() *Bitset {
+	w.turn()
+	w.taken.AddAll(&w.early)
+	w.early.Clear()
+	return &w.taken
+}
+
+func (w *Watch) turn() {
+	for _, c := range w.columns {
+		c.flush()
+	}
+	w.taken.Clear()
+	w.fresh, w.taken = w.taken, w.fresh
+}

@@ -1,0 +1,149 @@
+// Package frame works out how what players see has changed in a tick. Its cost follows what was written or is
+// moving, never how many entities there are.
+package frame
+
+import (
+	"slices"
+
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/schema"
+	"github.com/orrery/orrery/internal/tick"
+)
+
+// Source is a column that clients see.
+type Source struct {
+	Column    *ecs.Column
+	Leaves    []schema.Leaf
+	OwnerOnly bool
+}
+
+// Exposure says who sees an entity.
+type Exposure struct {
+	tick.Place
+	Groups []string  // the groups that see it from near Place, sorted; "" is everyone
+	Owner  tick.Seat // who sees all of it from anywhere, or 0
+}
+
+// Everyone is the Groups of an entity that is not hidden.
+var Everyone = []string{""}
+
+// Builder remembers what has been published of one table.
+type Builder struct {
+	table   *ecs.Table
+	shadows []shadow  // in the manifest's order
+	shown   []showing // by slot
+	changes []tick.Change
+
+	// Stale holds the slots whose exposure may have changed. The caller adds to it before Build.
+	Stale ecs.Bitset
+}
+
+// showing is where a slot's records are.
+type showing struct {
+	Exposure
+	id     ecs.ID
+	origin tick.Sector
+}
+
+// NewBuilder takes a table's visible columns, in the manifest's order.
+func NewBuilder(table *ecs.Table, sources []Source) *Builder {
+	b := &Builder{table: table, shadows: make([]shadow, len(sources))}
+	for i, source := range sources {
+		b.shadows[i] = shadow{Source: source, watch: ecs.NewWatch(source.Column)}
+	}
+	return b
+}
+
+// Build returns the changes since the last call. It is called once a tick, after the table is swept.
+func (b *Builder) Build(now uint64, exposureOf func(ecs.Slot) Exposure) []tick.Change {
+	for i := range b.shadows {
+		b.shadows[i].scan(now, &b.Stale)
+	}
+	for slot := range b.Stale.All() {
+		next := showing{id: b.table.ID(slot)}
+		if next.id != 0 {
+			next.Exposure = exposureOf(slot)
+		}
+		b.show(slot, next)
+	}
+	b.Stale.Clear()
+	changes := slices.Clone(b.changes)
+	clear(b.changes)
+	b.changes = b.changes[:0]
+	return changes
+}
+
+// show publishes a slot's shared record in each of its groups' cells and the rest in its owner's, and withdraws it
+// from the cells where it no longer belongs.
+func (b *Builder) show(slot ecs.Slot, next showing) {
+	b.shown = ecs.Grown(b.shown, int(slot))
+	last := b.shown[slot]
+	next.origin = last.originFor(next)
+
+	var shared, own *tick.Record
+	if len(next.Groups) > 0 {
+		shared = b.record(slot, next, true, false)
+	}
+	if next.Owner != 0 {
+		own = b.record(slot, next, !slices.Equal(next.Groups, Everyone), true)
+	}
+	if shared == nil {
+		next.Groups = nil
+	}
+	if own == nil {
+		next.Owner = 0
+	}
+
+	for _, group := range last.Groups {
+		if last.id != next.id || last.Place != next.Place || !slices.Contains(next.Groups, group) {
+			b.put(tick.Cell{Place: last.Place, Group: group}, last.id, nil)
+		}
+	}
+	if last.Owner != 0 && (last.id != next.id || last.Owner != next.Owner) {
+		b.put(tick.Cell{Owner: last.Owner}, last.id, nil)
+	}
+	for _, group := range next.Groups {
+		b.put(tick.Cell{Place: next.Place, Group: group}, next.id, shared)
+	}
+	if own != nil {
+		b.put(tick.Cell{Owner: next.Owner}, next.id, own)
+	}
+	b.shown[slot] = next
+}
+
+func (b *Builder) put(cell tick.Cell, id ecs.ID, record *tick.Record) {
+	b.changes = append(b.changes, tick.Change{Cell: cell, ID: uint64(id), Record: record})
+}
+
+func (last showing) originFor(next showing) tick.Sector {
+	dx, dy := int64(last.X)-int64(next.X), int64(last.Y)-int64(next.Y)
+	switch {
+	case last.id != next.id || !last.Placed || !next.Placed || max(dx, -dx, dy, -dy) > 1:
+		return tick.Sector{}
+	case dx == 0 && dy == 0:
+		return last.origin
+	}
+	return tick.Sector{X: int32(dx), Y: int32(dy)}
+}
+
+// record copies a slot's shared components, its owner-only ones or both out of the shadows. With none, it is nil.
+func (b *Builder) record(slot ecs.Slot, at showing, shared, ownerOnly bool) *tick.Record {
+	types, leaves := make([]int, 0, 32), 0
+	for i := range b.shadows {
+		if s := &b.shadows[i]; s.held.Has(slot) && (s.OwnerOnly && ownerOnly || !s.OwnerOnly && shared) {
+			types, leaves = append(types, i), leaves+len(s.Leaves)
+		}
+	}
+	if len(types) == 0 {
+		return nil
+	}
+	parts, values := make([]tick.Part, len(types)), make([]tick.Value, 0, leaves)
+	for i, number := range types {
+		start := len(values)
+		for _, state := range b.shadows[number].states(slot) {
+			values = append(values, state.value)
+		}
+		parts[i] = tick.Part{Type: number, Values: values[start:]}
+	}
+	return &tick.Record{ID: uint64(at.id), Parts: parts, Origin: at.origin}
+}

@@ -1,0 +1,60 @@
+package frame
+
+import (
+	"math"
+
+	"github.com/orrery/orrery/internal/schema"
+	"github.com/orrery/orrery/internal/tick"
+)
+
+// These keep a track's arithmetic exact in JavaScript, however long a client goes without an update.
+const (
+	maxTrack = 1 << 48
+	maxRate  = 1 << 31
+)
+
+// trail is what it takes to draw a leaf's next track.
+type trail struct {
+	last  float64 // the true value one tick ago, in track units
+	drawn uint64  // the tick at which the present track was drawn
+}
+
+func trackUnits(t *schema.Type, x float64) float64 {
+	units := float64(x * (tick.TrackUnits / t.Step))
+	if math.Abs(units) <= maxTrack {
+		return units
+	}
+	return float64(schema.Round(units, maxTrack))
+}
+
+// resting is the track of something that stands at x, to the nearest step.
+func resting(x float64) tick.Value {
+	return tick.Value{N: schema.Round(x/tick.TrackUnits, maxTrack) * tick.TrackUnits}
+}
+
+// follow keeps a track within half a step of x, the true value now, and reports whether it had to draw a new one.
+func (t *trail) follow(track *tick.Value, x float64, now uint64) bool {
+	speed := x - t.last
+	t.last = x
+	stopped := speed == 0 && track.Rate != 0
+	if math.Abs(x-float64(track.At(now))) <= tick.TrackUnits/2 && !stopped {
+		return false
+	}
+	*track, t.drawn = t.draw(*track, x, speed, now), now
+	return true
+}
+
+func (t *trail) draw(old tick.Value, x, speed float64, now uint64) tick.Value {
+	if speed == 0 || math.Abs(speed) > maxRate {
+		return resting(x)
+	}
+	rate := schema.Round(speed, maxRate)
+	if t.drawn+1 == now && old.Rate != 0 {
+		// The last track held for one tick only, so this is likely a curve, and an exact rate would be wasted.
+		rate = schema.Round(speed/tick.TrackGrain, maxRate) * tick.TrackGrain
+	}
+	// Starting from where the old track was a tick ago leaves almost nothing to say but the rate.
+	value := old.At(now-1) + rate
+	value += schema.Round((x-float64(value))/tick.TrackGrain, maxTrack) * tick.TrackGrain
+	return tick.Track(value, rate, now)
+}

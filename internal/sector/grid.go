@@ -1,0 +1,130 @@
+// Package sector knows who is where: which entities, and which players, are in each square of a world.
+package sector
+
+import (
+	"math"
+	"slices"
+
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/space"
+)
+
+// edge is the outermost sector. It leaves room to add a view's radius without overflow.
+const edge = 1 << 30
+
+// Grid files the roots that have a position. It catches up with changes when it is asked.
+type Grid struct {
+	size      float64
+	positions *ecs.Column // of space.Vec
+	parents   *ecs.Column
+	watch     *ecs.Watch
+	everyone  ecs.Buckets[tick.Sector]
+	players   ecs.Buckets[tick.Sector]
+	isPlayer  ecs.Bitset
+
+	// Crossed holds the slots whose place has changed since its reader last cleared it.
+	Crossed ecs.Bitset
+}
+
+// NewGrid makes a grid of squares with the given side.
+func NewGrid(size float64, positions, parents *ecs.Column) *Grid {
+	return &Grid{size: size, positions: positions, parents: parents, watch: ecs.NewWatch(positions, parents)}
+}
+
+// SetPlayer says whether a slot is a player's. It is set before the slot has a position, and unset after.
+func (g *Grid) SetPlayer(slot ecs.Slot, is bool) {
+	if is {
+		g.isPlayer.Add(slot)
+	} else {
+		g.isPlayer.Remove(slot)
+		g.players.Remove(slot)
+	}
+}
+
+// Refresh catches up in the middle of a tick.
+func (g *Grid) Refresh() { g.refile(g.watch.Take()) }
+
+// Settle catches up at the end of a tick.
+func (g *Grid) Settle() { g.refile(g.watch.Settle()) }
+
+// Place returns where a slot was when the grid last caught up.
+func (g *Grid) Place(slot ecs.Slot) tick.Place {
+	sector, placed := g.everyone.Key(slot)
+	return tick.Place{Sector: sector, Placed: placed}
+}
+
+func (g *Grid) refile(changed *ecs.Bitset) {
+	for slot := range changed.All() {
+		if !g.positions.Present().Has(slot) || g.parents.Present().Has(slot) {
+			if g.everyone.Remove(slot) {
+				g.players.Remove(slot)
+				g.Crossed.Add(slot)
+			}
+		} else if sector := g.sectorOf(g.position(slot)); g.everyone.Put(slot, sector) {
+			if g.isPlayer.Has(slot) {
+				g.players.Put(slot, sector)
+			}
+			g.Crossed.Add(slot)
+		}
+	}
+}
+
+func (g *Grid) position(slot ecs.Slot) space.Vec { return *(*space.Vec)(g.positions.At(slot)) }
+
+func (g *Grid) sectorOf(at space.Vec) tick.Sector {
+	return tick.Sector{X: g.line(at.X), Y: g.line(at.Y)}
+}
+
+// line puts NaN at 0, where clients see it too.
+func (g *Grid) line(x float64) int32 {
+	switch n := math.Floor(x / g.size); {
+	case n > edge:
+		return edge
+	case n >= -edge:
+		return int32(n)
+	case n < -edge:
+		return -edge
+	}
+	return 0
+}
+
+// AppendWithin adds the entities at most radius from centre, in order of id.
+func AppendWithin[E ~uint64](g *Grid, dst []E, centre space.Vec, radius float64) []E {
+	return appendWithin(g, &g.everyone, dst, centre, radius)
+}
+
+// AppendPlayersWithin is AppendWithin for players. Its cost does not depend on how many other entities there are.
+func AppendPlayersWithin[E ~uint64](g *Grid, dst []E, centre space.Vec, radius float64) []E {
+	return appendWithin(g, &g.players, dst, centre, radius)
+}
+
+func appendWithin[E ~uint64](g *Grid, buckets *ecs.Buckets[tick.Sector], dst []E, centre space.Vec, radius float64) []E {
+	if !(radius >= 0) {
+		return dst
+	}
+	g.Refresh()
+	start, table := len(dst), g.positions.Table()
+	gather := func(slots []ecs.Slot) {
+		for _, slot := range slots {
+			if gap := g.position(slot).Sub(centre); gap.Dot(gap) <= radius*radius {
+				dst = append(dst, E(table.ID(slot)))
+			}
+		}
+	}
+	reach := space.Vec{X: radius, Y: radius}
+	low, high := g.sectorOf(centre.Sub(reach)), g.sectorOf(centre.Add(reach))
+	if (int64(high.X)-int64(low.X)+1)*(int64(high.Y)-int64(low.Y)+1) > int64(buckets.Len()) {
+		for slots := range buckets.All() { // fewer sectors are occupied than in range
+			gather(slots)
+		}
+	} else {
+		for y := low.Y; y <= high.Y; y++ {
+			for x := low.X; x <= high.X; x++ {
+				gather(buckets.Of(tick.Sector{X: x, Y: y}))
+			}
+		}
+	}
+	slices.Sort(dst[start:])
+	return dst
+}

@@ -1,0 +1,39 @@
+package tick
+
+// Out is all that a tick hands over.
+type Out struct {
+	Tick     uint64
+	Entered  []Entry
+	Views    []View
+	Changes  []Change // the frame, as its difference from the last one
+	Notices  []Notice
+	Left     []Leave
+	Events   []any    // those that have listeners
+	Mistakes []string // calls by game code that could not be carried out
+	Closed   bool     // this was the world's last tick
+}
+
+// Entry says that a seat has its entity.
+type Entry struct {
+	Seat   Seat
+	Entity uint64
+}
+
+// View is where a seat looks from, and the groups that it is in.
+type View struct {
+	Seat   Seat
+	Place  Place
+	Groups []string // sorted, each once
+}
+
+// Notice is a message, or a command's result if Value is nil.
+type Notice struct {
+	To []Seat
+
+	Type  int // among the manifest's messages
+	From  uint64
+	Value any // a pointer to the type's struct
+
+	Command uint64
+	Error   string
+}

@@ -1,0 +1,102 @@
+package world
+
+import (
+	"reflect"
+	"runtime"
+	"strings"
+
+	"github.com/orrery/orrery/internal/ecs"
+)
+
+// Role is what a declared type is for.
+type Role string
+
+// The roles, by the words that errors use for them.
+const (
+	Component Role = "component"
+	Resource  Role = "resource"
+	Input     Role = "input"
+	Command   Role = "command"
+	Message   Role = "message"
+	Event     Role = "event"
+	enum      Role = "enum"
+	group     Role = "group"
+)
+
+// Trait is a set of options for a component or a resource. The values are sim.Trait's.
+type Trait uint8
+
+// The traits.
+const (
+	Replicated Trait = 1 << iota
+	OwnerOnly
+)
+
+// Declaration is one entry in a game's list of types. Its fields are hidden, since sim.Type shares them.
+type Declaration struct {
+	role    Role
+	name    string
+	goType  reflect.Type
+	traits  Trait
+	names   []string
+	members []Declaration
+}
+
+// Declare gives a struct type a role and a name.
+func Declare(role Role, name string, goType reflect.Type, traits Trait) Declaration {
+	return Declaration{role: role, name: name, goType: goType, traits: traits}
+}
+
+// DeclareEnum names the values of an integer type.
+func DeclareEnum(goType reflect.Type, names []string) Declaration {
+	return Declaration{role: enum, goType: goType, names: names}
+}
+
+// DeclareAll makes one declaration of several.
+func DeclareAll(members []Declaration) Declaration { return Declaration{role: group, members: members} }
+
+func flatten(declarations []Declaration) (flat []Declaration) {
+	for _, d := range declarations {
+		if d.role == group {
+			flat = append(flat, flatten(d.members)...)
+		} else {
+			flat = append(flat, d)
+		}
+	}
+	return flat
+}
+
+// Trigger is when a handler runs.
+type Trigger string
+
+// The triggers, by the names of the functions that make their handlers.
+const (
+	OnStart   Trigger = "OnStart"
+	OnAdmit   Trigger = "OnAdmit"
+	OnJoin    Trigger = "OnJoin"
+	OnLeave   Trigger = "OnLeave"
+	OnCommand Trigger = "OnCommand"
+	OnEvent   Trigger = "OnEvent"
+	OnTimer   Trigger = "OnTimer"
+)
+
+// Call runs game code. What e and value are depends on the trigger.
+type Call func(w *World, e ecs.ID, value any) error
+
+// Handler is a system or a handler of a game's. Its fields are hidden, since sim.Handler shares them.
+type Handler struct {
+	trigger Trigger
+	goType  reflect.Type // of the command, event or timer
+	name    string
+	call    Call
+}
+
+// Handle wraps the game's function fn, which call invokes. A system has no trigger.
+func Handle(trigger Trigger, goType reflect.Type, fn any, call Call) Handler {
+	code := reflect.ValueOf(fn)
+	if code.IsNil() {
+		return Handler{}
+	}
+	name := runtime.FuncForPC(code.Pointer()).Name()
+	return Handler{trigger, goType, name[strings.LastIndex(name, "/")+1:], call}
+}

@@ -1,0 +1,107 @@
+package world
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/orrery/orrery/space"
+)
+
+// The defaults and limits of a kind, as sim.Kind states them.
+const (
+	defaultTickRate   = 30
+	maxTickRate       = 120
+	defaultSectorSize = 256
+	defaultViewRadius = 3
+	maxViewRadius     = 8
+	defaultLinger     = 10 * time.Second
+)
+
+// Kind is a sim.Kind with its defaults filled in and its handlers sorted.
+type Kind struct {
+	Name       string
+	TickRate   int
+	MaxPlayers int
+	SectorSize float64
+	ViewRadius int
+	SeeAll     bool
+	Linger     time.Duration
+	Map        *space.Map
+	Systems    []Handler
+
+	handlers map[occasion][]Handler
+}
+
+// occasion is a trigger with the type that it is for, if it has one.
+type occasion struct {
+	trigger Trigger
+	goType  reflect.Type
+}
+
+// AddKind checks a kind of world and makes it part of the rules.
+func (r *Rules) AddKind(k Kind, handlers []Handler) error {
+	k.TickRate = cmp.Or(k.TickRate, defaultTickRate)
+	k.SectorSize = cmp.Or(k.SectorSize, defaultSectorSize)
+	k.ViewRadius = cmp.Or(k.ViewRadius, defaultViewRadius)
+	k.Linger = cmp.Or(k.Linger, defaultLinger)
+	k.handlers = map[occasion][]Handler{}
+
+	var mistakes []error
+	check := func(ok bool, format string, args ...any) {
+		if !ok {
+			mistakes = append(mistakes, fmt.Errorf("world %q: %s", k.Name, fmt.Sprintf(format, args...)))
+		}
+	}
+	check(isName(k.Name), "its name must be up to 64 letters, digits and underscores, and start with a letter")
+	check(!slices.ContainsFunc(r.Kinds, func(other *Kind) bool { return other.Name == k.Name }), "two kinds have this name; rename one")
+	check(k.TickRate >= 1 && k.TickRate <= maxTickRate, "TickRate is %d; use 1 to %d", k.TickRate, maxTickRate)
+	check(k.MaxPlayers >= 0, "MaxPlayers is %d; use 0 for no limit", k.MaxPlayers)
+	check(k.SectorSize > 0 && !math.IsInf(k.SectorSize, 0), "SectorSize is %v; use a positive number", k.SectorSize)
+	check(k.ViewRadius >= 1 && k.ViewRadius <= maxViewRadius, "ViewRadius is %d; use 1 to %d, with a larger SectorSize or SeeAll to see further", k.ViewRadius, maxViewRadius)
+	check(k.Linger > 0, "Linger is %v; use a positive time", k.Linger)
+	for i, s := range k.Systems {
+		check(s.call != nil, "Systems[%d] is nil", i)
+	}
+	for i, h := range handlers {
+		check(h.call != nil, "Handlers[%d] has no function", i)
+		if h.goType != nil {
+			role := Event
+			if h.trigger == OnCommand {
+				role = Command
+			}
+			err := r.Declares(role, h.goType)
+			check(err == nil, "%s(%s): %v", h.trigger, h.name, err)
+		}
+		at := occasion{h.trigger, h.goType}
+		check(h.trigger != OnCommand || k.handlers[at] == nil, "the command %v has two handlers, but only one can answer it", h.goType)
+		k.handlers[at] = append(k.handlers[at], h)
+	}
+	r.Kinds = append(r.Kinds, &k)
+	return errors.Join(mistakes...)
+}
+
+// Kind finds a kind by name. The empty name is the first kind's.
+func (r *Rules) Kind(name string) (*Kind, error) {
+	var names []string
+	for _, k := range r.Kinds {
+		if k.Name == name || name == "" {
+			return k, nil
+		}
+		names = append(names, k.Name)
+	}
+	return nil, fmt.Errorf("there is no kind of world named %q; the game has %s", name, strings.Join(names, ", "))
+}
+
+// Side is the width of a player's view in sectors, or 0 if sectors do not limit it.
+func (k *Kind) Side() int {
+	if k.SeeAll {
+		return 0
+	}
+	return 2*k.ViewRadius + 1
+}

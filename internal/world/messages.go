@@ -1,0 +1,36 @@
+package world
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/sector"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/space"
+)
+
+// Send queues a message, given by pointer, for those of the entities that are players.
+func (w *World) Send(to []ecs.ID, from ecs.ID, message any) {
+	notice := tick.Notice{Type: w.rules.must(Message, reflect.TypeOf(message).Elem()).number, From: uint64(from), Value: message}
+	for _, e := range to {
+		if p := w.roster.byEntity[e]; p != nil {
+			notice.To = append(notice.To, p.seat)
+		}
+	}
+	if len(notice.To) > 0 {
+		w.out.Notices = append(w.out.Notices, notice)
+	}
+}
+
+// SendNear queues a message for the players within radius of from's root, less those in except.
+func (w *World) SendNear(from ecs.ID, radius float64, message any, except func(ecs.ID) bool) {
+	positions, root := w.columns[positionColumn], w.Root(from)
+	// A sender that was destroyed in this tick still has its say.
+	if !positions.Has(root) && !positions.Had(root) {
+		w.Mistake("SendNear was given entity %d, which has no position; use Send or Broadcast", from)
+		return
+	}
+	near := sector.AppendPlayersWithin[ecs.ID](w.grid, nil, *(*space.Vec)(positions.Read(root)), radius)
+	w.Send(slices.DeleteFunc(near, except), from, message)
+}

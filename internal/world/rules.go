@@ -1,0 +1,209 @@
+package world
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/schema"
+)
+
+// Rules is a game, checked and laid out for running. It is immutable, and all the game's worlds share it.
+type Rules struct {
+	Name     string
+	Manifest schema.Manifest
+	Kinds    []*Kind
+
+	columns  []*declared // components, resources and inputs
+	inputs   []*declared // in the manifest's order
+	commands []*declared
+	byType   map[Role]map[reflect.Type]*declared
+}
+
+// declared is a compiled declaration.
+type declared struct {
+	Declaration
+	schema *schema.Type
+	number int // in its list of the manifest, if it is in one
+	column int // among Rules.columns, if it has one
+}
+
+// Builtins are the types that package sim defines and the engine must know.
+type Builtins struct {
+	Entity, Time               reflect.Type
+	Position                   reflect.Type // laid out as space.Vec
+	Audience, Viewer, IsPublic reflect.Type // the first two laid out as []string
+}
+
+// The columns that every world has, in the order that declarations gives them.
+const (
+	positionColumn = iota
+	parentColumn
+	teleportsColumn
+	clockColumn
+	audienceColumn
+	viewerColumn
+	publicColumn
+)
+
+func (b Builtins) declarations() []Declaration {
+	return []Declaration{
+		positionColumn:  Declare(Component, "position", b.Position, Replicated),
+		parentColumn:    Declare(Component, "parent", reflect.TypeFor[Parent](), Replicated),
+		teleportsColumn: Declare(Component, "teleports", reflect.TypeFor[teleports](), Replicated),
+		clockColumn:     Declare(Resource, "clock", reflect.TypeFor[Clock](), Replicated),
+		audienceColumn:  Declare(Component, "audience", b.Audience, 0),
+		viewerColumn:    Declare(Component, "viewer", b.Viewer, 0),
+		publicColumn:    Declare(Component, "public", b.IsPublic, 0),
+	}
+}
+
+// NewRules checks a game's types. Its error lists every mistake in them.
+func NewRules(name string, builtins Builtins, types []Declaration) (*Rules, error) {
+	r := &Rules{Name: name, byType: map[Role]map[reflect.Type]*declared{}}
+	r.Manifest = schema.Manifest{Inputs: []schema.Entry{}, Commands: []schema.Entry{}, Messages: []schema.Entry{}}
+	compiler := &schema.Compiler{
+		Entities: []reflect.Type{builtins.Entity, reflect.TypeFor[ecs.ID]()},
+		Time:     builtins.Time,
+		Enums:    map[reflect.Type][]string{},
+	}
+	var mistakes []error
+	if name == "" {
+		mistakes = append(mistakes, errors.New("the game has no name; set Game.Name"))
+	}
+	all := append(builtins.declarations(), flatten(types)...)
+	for _, d := range all {
+		if d.role == enum {
+			mistakes = append(mistakes, addEnum(compiler, d))
+		}
+	}
+	for _, d := range all {
+		if d.role == "" {
+			mistakes = append(mistakes, errors.New("Game.Types holds an empty sim.Type; make each with sim.Component or its like"))
+		} else if d.role != enum {
+			if err := r.add(compiler, d); err != nil {
+				mistakes = append(mistakes, fmt.Errorf("%s %q: %w", d.role, d.name, err))
+			}
+		}
+	}
+	return r, errors.Join(mistakes...)
+}
+
+func addEnum(c *schema.Compiler, d Declaration) error {
+	last := reflect.ValueOf(len(d.names) - 1).Convert(d.goType).Convert(reflect.TypeFor[int]()).Int()
+	switch {
+	case d.goType.PkgPath() == "":
+		return fmt.Errorf("enum %v: give it a type of its own, as in `type Team %v`", d.goType, d.goType)
+	case c.Enums[d.goType] != nil:
+		return fmt.Errorf("enum %v is declared twice; remove one", d.goType)
+	case len(d.names) == 0 || len(slices.Compact(slices.Sorted(slices.Values(d.names)))) < len(d.names):
+		return fmt.Errorf("enum %v: give each of its values a name of its own, in order from 0", d.goType)
+	case int(last) != len(d.names)-1:
+		return fmt.Errorf("enum %v has more names than it can hold; use a wider integer", d.goType)
+	}
+	c.Enums[d.goType] = d.names
+	return nil
+}
+
+func (r *Rules) add(compiler *schema.Compiler, declaration Declaration) (err error) {
+	d := &declared{Declaration: declaration}
+	if err := r.checkUnique(d); err != nil {
+		return err
+	}
+	if r.byType[d.role.family()] == nil {
+		r.byType[d.role.family()] = map[reflect.Type]*declared{}
+	}
+	r.byType[d.role.family()][d.goType] = d
+	if d.role == Resource && d.traits&OwnerOnly != 0 {
+		return errors.New("a resource has no owner; make it Replicated, or a component of the player")
+	}
+	if d.schema, err = compiler.Compile(d.goType); err != nil {
+		return err
+	}
+	list := func(entries *[]schema.Entry) {
+		d.number = len(*entries)
+		*entries = append(*entries, schema.Entry{Name: d.name, Resource: d.role == Resource, Type: d.schema})
+	}
+	switch {
+	case d.role == Input:
+		list(&r.Manifest.Inputs)
+		r.inputs = append(r.inputs, d)
+	case d.role == Command:
+		list(&r.Manifest.Commands)
+		r.commands = append(r.commands, d)
+	case d.role == Message:
+		list(&r.Manifest.Messages)
+	case d.visible():
+		list(&r.Manifest.Components)
+	}
+	if d.role.family() == Component {
+		d.column = len(r.columns)
+		r.columns = append(r.columns, d)
+	}
+	return nil
+}
+
+func (d *declared) visible() bool { return d.traits&(Replicated|OwnerOnly) != 0 }
+
+// family gives the roles that are stored in columns one name, since they share their names and Go types.
+func (role Role) family() Role {
+	if role == Resource || role == Input {
+		return Component
+	}
+	return role
+}
+
+func (r *Rules) checkUnique(d *declared) error {
+	if !isName(d.name) {
+		return errors.New("a name is up to 64 letters, digits and underscores, and starts with a letter")
+	}
+	if d.name == "id" && d.role.family() == Component {
+		return errors.New("clients use that name for the entity's id; choose another")
+	}
+	if other := r.byType[d.role.family()][d.goType]; other != nil {
+		return fmt.Errorf("%v is already the %s %q; remove one, or give each a type of its own", d.goType, other.role, other.name)
+	}
+	for _, other := range r.byType[d.role.family()] {
+		if other.name == d.name {
+			return fmt.Errorf("that is already the name of the %s %v; choose another", other.role, other.goType)
+		}
+	}
+	return nil
+}
+
+func isName(name string) bool {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	return name != "" && len(name) <= 64 && strings.ContainsRune(letters, rune(name[0])) &&
+		strings.Trim(name, letters+"0123456789_") == ""
+}
+
+// Declares reports whether goType is declared in a role.
+func (r *Rules) Declares(role Role, goType reflect.Type) error {
+	_, err := r.find(role, goType)
+	return err
+}
+
+// find takes an input for a component.
+func (r *Rules) find(role Role, goType reflect.Type) (*declared, error) {
+	d := r.byType[role.family()][goType]
+	switch {
+	case d == nil:
+		title := strings.ToUpper(string(role[:1])) + string(role[1:])
+		return nil, fmt.Errorf("%v is not a declared %s; add sim.%s[%v] to Game.Types", goType, role, title, goType)
+	case (d.role == Resource) != (role == Resource):
+		return nil, fmt.Errorf("%v is declared as a %s, but used as a %s", goType, d.role, role)
+	}
+	return d, nil
+}
+
+// must is find for game code in a tick, which cannot go on with a type that it never declared.
+func (r *Rules) must(role Role, goType reflect.Type) *declared {
+	d, err := r.find(role, goType)
+	if err != nil {
+		panic(err)
+	}
+	return d
+}

@@ -1,0 +1,83 @@
+package world
+
+import (
+	"slices"
+
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/frame"
+	"github.com/orrery/orrery/internal/tick"
+)
+
+// maxGroups is the most groups that one player sees through. Each costs a layer of their view.
+const maxGroups = 32
+
+// exposureOf is the one rule of who sees what. The grid must be up to date.
+func (w *World) exposureOf(slot ecs.Slot) frame.Exposure {
+	var exposure frame.Exposure
+	parents, audiences, public := w.columns[parentColumn], w.columns[audienceColumn], w.columns[publicColumn]
+
+	// Going up the tree, the first entity that is not a public child decides the groups, and the root the rest.
+	for decided := false; ; {
+		isChild := parents.Present().Has(slot)
+		switch {
+		case decided:
+		case audiences.Present().Has(slot):
+			exposure.Groups, decided = groupsAt(audiences, slot), true
+		case !isChild:
+			exposure.Groups = frame.Everyone
+		case !public.Present().Has(slot):
+			decided = true
+		}
+		if !isChild {
+			break
+		}
+		slot, _ = w.table.Slot(parentOf(parents.At(slot)))
+	}
+	exposure.Place = w.placeOf(slot)
+	if p := w.roster.byEntity[w.table.ID(slot)]; p != nil {
+		exposure.Owner = p.seat
+	}
+	return exposure
+}
+
+func (w *World) placeOf(slot ecs.Slot) tick.Place {
+	if w.config.Kind.SeeAll {
+		return tick.Place{}
+	}
+	return w.grid.Place(slot)
+}
+
+// groupsAt reads a list of groups. The empty name means everyone to a frame, so here it means nobody.
+func groupsAt(column *ecs.Column, slot ecs.Slot) []string {
+	groups := slices.Clone(*(*[]string)(column.At(slot)))
+	slices.Sort(groups)
+	return slices.DeleteFunc(slices.Compact(groups), func(group string) bool { return group == "" })
+}
+
+func (w *World) viewOf(p *player) tick.View {
+	view := tick.View{Seat: p.seat, Place: w.placeOf(p.slot)}
+	if viewers := w.columns[viewerColumn]; viewers.Present().Has(p.slot) {
+		view.Groups = groupsAt(viewers, p.slot)
+	}
+	if len(view.Groups) > maxGroups {
+		w.Mistake("player %d is in %d groups, and sees through only the first %d by name", p.entity, len(view.Groups), maxGroups)
+		view.Groups = view.Groups[:maxGroups]
+	}
+	return view
+}
+
+// Sees reports whether a player may see an entity, as things stand.
+func (w *World) Sees(viewer, e ecs.ID) bool {
+	p := w.roster.byEntity[viewer]
+	slot, alive := w.table.Slot(e)
+	if p == nil || !alive {
+		return false
+	}
+	w.grid.Refresh()
+	view, exposure := w.viewOf(p), w.exposureOf(slot)
+	dx, dy := int64(exposure.X)-int64(view.Place.X), int64(exposure.Y)-int64(view.Place.Y)
+	near := !exposure.Placed || view.Place.Placed && max(dx, -dx, dy, -dy) <= int64(w.config.Kind.ViewRadius)
+	return exposure.Owner == p.seat || near && slices.ContainsFunc(exposure.Groups, func(group string) bool {
+		return group == "" || slices.Contains(view.Groups, group)
+	})
+}

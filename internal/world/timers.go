@@ -1,0 +1,138 @@
+package world
+
+import (
+	"cmp"
+	"container/heap"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/orrery/orrery/internal/ecs"
+)
+
+type timer struct {
+	id     int64
+	entity ecs.ID // it dies with this entity; 0 is the world
+	dated  bool
+	due    int64 // Unix milliseconds if dated, else world time in ticks
+	value  any   // a pointer to an event
+
+	queueIndex, entityIndex int
+}
+
+// timers holds the pending timers. Each is in byID, in byEntity and in one queue.
+type timers struct {
+	lastID          int64
+	byID            map[int64]*timer
+	byEntity        map[ecs.ID][]*timer
+	byTicks, byDate timerQueue
+}
+
+// After sets a timer in world time, and returns its id.
+func (w *World) After(e ecs.ID, d time.Duration, value any) int64 {
+	return w.setTimer(&timer{entity: e, due: w.clock().Ticks(w.tick) + w.ticksIn(d), value: value})
+}
+
+// At sets a timer for a date, and returns its id. It never fires in the tick that set it.
+func (w *World) At(e ecs.ID, date time.Time, value any) int64 {
+	return w.setTimer(&timer{entity: e, dated: true, due: max(date.UnixMilli(), w.date+1), value: value})
+}
+
+func (w *World) setTimer(t *timer) int64 {
+	goType := reflect.TypeOf(t.value).Elem()
+	w.rules.must(Event, goType)
+	if w.config.Kind.handlers[occasion{OnTimer, goType}] == nil {
+		w.Mistake("a timer was set with a %v, which nothing handles; add a sim.OnTimer to the world's Handlers", goType)
+		return 0
+	}
+	if _, alive := w.table.Slot(t.entity); !alive && t.entity != 0 {
+		return 0 // it would have been cancelled
+	}
+	w.timers.lastID++
+	t.id = w.timers.lastID
+	w.timers.add(t)
+	return t.id
+}
+
+// Cancel stops a timer, and reports whether it was pending.
+func (w *World) Cancel(id int64) bool {
+	t := w.timers.byID[id]
+	if t != nil {
+		w.timers.remove(t)
+	}
+	return t != nil
+}
+
+func (w *World) fireTimers() {
+	w.fireDue(&w.timers.byTicks, w.clock().Ticks(w.tick))
+	w.fireDue(&w.timers.byDate, w.date)
+}
+
+func (w *World) fireDue(queue *timerQueue, now int64) {
+	for len(*queue) > 0 && (*queue)[0].due <= now && !w.clock().Paused {
+		t := (*queue)[0]
+		w.timers.remove(t)
+		_ = w.handle(occasion{OnTimer, reflect.TypeOf(t.value).Elem()}, t.entity, t.value)
+	}
+}
+
+func (ts *timers) add(t *timer) {
+	if ts.byID == nil {
+		ts.byID, ts.byEntity = map[int64]*timer{}, map[ecs.ID][]*timer{}
+	}
+	ts.byID[t.id] = t
+	t.entityIndex = len(ts.byEntity[t.entity])
+	ts.byEntity[t.entity] = append(ts.byEntity[t.entity], t)
+	heap.Push(ts.queueOf(t), t)
+}
+
+func (ts *timers) remove(t *timer) {
+	delete(ts.byID, t.id)
+	heap.Remove(ts.queueOf(t), t.queueIndex)
+	siblings := ts.byEntity[t.entity]
+	last := len(siblings) - 1
+	siblings[t.entityIndex] = siblings[last]
+	siblings[t.entityIndex].entityIndex = t.entityIndex
+	if ts.byEntity[t.entity] = slices.Delete(siblings, last, last+1); last == 0 {
+		delete(ts.byEntity, t.entity)
+	}
+}
+
+func (ts *timers) cancelAll(e ecs.ID) {
+	for len(ts.byEntity[e]) > 0 {
+		ts.remove(ts.byEntity[e][0])
+	}
+}
+
+func (ts *timers) queueOf(t *timer) *timerQueue {
+	if t.dated {
+		return &ts.byDate
+	}
+	return &ts.byTicks
+}
+
+// timerQueue is a heap with the next timer on top. Timers that fall due together fire in the order they were set.
+type timerQueue []*timer
+
+func (q timerQueue) Len() int { return len(q) }
+
+func (q timerQueue) Less(i, j int) bool {
+	return cmp.Or(cmp.Compare(q[i].due, q[j].due), cmp.Compare(q[i].id, q[j].id)) < 0
+}
+
+func (q timerQueue) Swap(i, j int) {
+	q[i], q[j] = q[j], q[i]
+	q[i].queueIndex, q[j].queueIndex = i, j
+}
+
+func (q *timerQueue) Push(t any) {
+	t.(*timer).queueIndex = len(*q)
+	*q = append(*q, t.(*timer))
+}
+
+func (q *timerQueue) Pop() any {
+	last := len(*q) - 1
+	t := (*q)[last]
+	*q = slices.Delete(*q, last, last+1)
+	return t
+}

@@ -1,0 +1,162 @@
+// Package world is the tick: it takes an inbox, runs a game's code over one world's data, and hands out what came of
+// it. It does no I/O, reads no clock and takes no lock. Package sim is its typed face.
+package world
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/frame"
+	"github.com/orrery/orrery/internal/sector"
+	"github.com/orrery/orrery/internal/tick"
+)
+
+// maxMistakes is how many of a tick's mistakes are reported.
+const maxMistakes = 8
+
+// Config is what tells one world of a game from another.
+type Config struct {
+	Kind *Kind
+	Key  string
+	Seed uint64
+	// Listened holds the types of the events that go out in tick.Out.
+	Listened map[reflect.Type]bool
+	// Probe is told the name of each piece of game code as it starts, and "" as it ends. It may be nil.
+	Probe func(name string)
+}
+
+// World is one running world. One goroutine owns it. Its fields are hidden, since sim.World shares them.
+type World struct {
+	rules  *Rules
+	config Config
+
+	// The state, which Hash covers.
+	tick    uint64
+	date    int64
+	table   *ecs.Table
+	columns []*ecs.Column // in the order of rules.columns
+	random  *rand.PCG
+	timers  timers
+	roster  roster
+
+	// What follows from the state.
+	rand     *rand.Rand
+	grid     *sector.Grid
+	children *ecs.Index[ecs.ID]
+	indexes  []namedIndex
+	scratch  map[reflect.Type]any
+	frames   *frame.Builder
+	exposure *ecs.Watch // of the columns that decide who sees an entity
+	viewers  *ecs.Watch
+
+	// The tick in progress.
+	events  []any
+	closing *tick.Leave // how everyone will leave
+	out     tick.Out
+}
+
+// New makes an empty world. Its first Step runs OnStart.
+func New(rules *Rules, config Config) *World {
+	if config.Probe == nil {
+		config.Probe = func(string) {}
+	}
+	w := &World{rules: rules, config: config, table: ecs.NewTable(), random: rand.NewPCG(config.Seed, config.Seed)}
+	w.rand = rand.New(w.random)
+	var visible []frame.Source
+	for _, d := range rules.columns {
+		column := w.table.NewColumn(d.goType)
+		w.columns = append(w.columns, column)
+		if d.role == Resource {
+			d.schema.Reset(column.Put(ecs.ResourceSlot))
+		}
+		if d.visible() {
+			visible = append(visible, frame.Source{Column: column, Leaves: d.schema.Leaves(), OwnerOnly: d.traits&OwnerOnly != 0})
+		}
+	}
+	parents := w.columns[parentColumn]
+	w.grid = sector.NewGrid(config.Kind.SectorSize, w.columns[positionColumn], parents)
+	w.children = ecs.NewIndex(parents, parentOf)
+	w.frames = frame.NewBuilder(w.table, visible)
+	w.exposure = ecs.NewWatch(parents, w.columns[audienceColumn], w.columns[publicColumn])
+	w.viewers = ecs.NewWatch(w.columns[viewerColumn])
+	return w
+}
+
+// Step runs one tick. The same state and inbox give the same next state, bit for bit.
+func (w *World) Step(in tick.In) tick.Out {
+	w.begin(in)
+	w.take(in)
+	w.fireTimers()
+	w.runSystems()
+	w.handleEvents()
+	w.sweep()
+	return w.publish()
+}
+
+func (w *World) begin(in tick.In) {
+	w.tick++
+	w.date = in.Date
+	if w.tick == 1 {
+		_ = w.handle(occasion{trigger: OnStart}, 0, nil)
+	}
+	if in.Stop {
+		w.closing = &tick.Leave{Cause: tick.Stopped, Text: "the server is shutting down"}
+	}
+}
+
+func (w *World) runSystems() {
+	if w.clock().Paused {
+		return
+	}
+	for _, system := range w.config.Kind.Systems {
+		_ = w.run(system, 0, nil)
+	}
+}
+
+// handle runs an occasion's handlers in order, until one fails.
+func (w *World) handle(at occasion, e ecs.ID, value any) error {
+	for _, h := range w.config.Kind.handlers[at] {
+		if err := w.run(h, e, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *World) run(h Handler, e ecs.ID, value any) error {
+	w.config.Probe(h.name)
+	err := h.call(w, e, value)
+	w.config.Probe("")
+	return err
+}
+
+func (w *World) sweep() {
+	w.table.Sweep()
+	w.grid.Settle()
+	w.children.Settle()
+	for _, index := range w.indexes {
+		index.Settle()
+	}
+}
+
+// Mistake reports a call by game code that could not be carried out. The world goes on, since the usual cause is a
+// reference to an entity that has died, and a player may have chosen it.
+func (w *World) Mistake(format string, args ...any) {
+	if len(w.out.Mistakes) < maxMistakes {
+		w.out.Mistakes = append(w.out.Mistakes, fmt.Sprintf(format, args...))
+	}
+}
+
+// Kind returns the world's kind.
+func (w *World) Kind() *Kind { return w.config.Kind }
+
+// Key tells the world from the others of its kind.
+func (w *World) Key() string { return w.config.Key }
+
+// Rand returns the world's seeded source.
+func (w *World) Rand() *rand.Rand { return w.rand }
+
+// Grid returns the index of positions.
+func (w *World) Grid() *sector.Grid { return w.grid }

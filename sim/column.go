@@ -1,0 +1,59 @@
+package sim
+
+import (
+	"reflect"
+
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/world"
+)
+
+// Column is one component of all of a world's entities.
+//
+// Writing to a component that is not there is a mistake, but does not stop the world, since a player can often name
+// the entity: the write goes nowhere, the server logs it, and a test fails.
+type Column[T any] struct {
+	column *ecs.Column
+	world  *world.World
+}
+
+// Col returns the column of a component or an input. Take it once, before a loop.
+func Col[T any](w *World) Column[T] {
+	return Column[T]{w.core().Column(world.Component, reflect.TypeFor[T]()), w.core()}
+}
+
+// Has reports whether e is alive and has the component.
+func (c Column[T]) Has(e Entity) bool { return c.column.Has(ecs.ID(e)) }
+
+// Get returns a copy of e's component, or zero if it has none.
+func (c Column[T]) Get(e Entity) T { return *(*T)(c.column.Read(ecs.ID(e))) }
+
+// Mut returns e's component for changing, and notes that it has changed. The pointer is good until the end of the
+// tick, or until the component is removed.
+func (c Column[T]) Mut(e Entity) *T {
+	if value := c.column.Write(ecs.ID(e)); value != nil {
+		return (*T)(value)
+	}
+	c.world.Mistake("Mut was called for entity %d, which has no %v; check Has first, or use Set", e, reflect.TypeFor[T]())
+	return new(T)
+}
+
+// Set gives e the component, in place of any that it has.
+func (c Column[T]) Set(e Entity, value T) {
+	if slot, alive := c.column.Table().Slot(ecs.ID(e)); alive {
+		*(*T)(c.column.Put(slot)) = value
+	} else {
+		c.world.Mistake("a %v was set on entity %d, which is not alive; check Alive first", reflect.TypeFor[T](), e)
+	}
+}
+
+// Remove takes the component from e, if it has it.
+func (c Column[T]) Remove(e Entity) {
+	if slot, alive := c.column.Table().Slot(ecs.ID(e)); alive {
+		c.column.Remove(slot)
+	}
+}
+
+// Len counts the entities that have the component.
+func (c Column[T]) Len() int { return c.column.Len() }
+
+func (c Column[T]) term() ecs.Term { return ecs.Term{Column: c.column} }

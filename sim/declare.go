@@ -1,0 +1,78 @@
+package sim
+
+import (
+	"reflect"
+
+	"github.com/orrery/orrery/internal/world"
+)
+
+// Type declares a struct to the engine, under the name by which clients know it.
+//
+// The struct's fields are exported, and are numbers, bools, strings, arrays, structs, enums, [Entity], [Time],
+// [Timer], [Optional] or [List]. A field's tag, as in `orrery:"min=0,max=100"`, takes these options:
+//
+//	min=N, max=N  the range of a number that a client may send
+//	max=N         the most characters in a string (default 1024) or items in a list (default 256) that a client may send
+//	step=N        the precision with which a float travels; without it, the float travels whole
+//	smooth        with step: the float changes steadily, so it is sent as a rate and clients interpolate it
+//	angle         smooth, in radians, and interpolated the short way round
+//	default=V     the field's first value in a resource, and its neutral value in an input
+//
+// The tag of an array, a list, an optional or a struct applies to what it holds.
+type Type world.Declaration
+
+// Trait is an option for a component or a resource. With none, it stays on the server.
+type Trait uint8
+
+const (
+	// Replicated shows a component to every player who sees its entity, and a resource to every player.
+	Replicated = Trait(world.Replicated)
+	// OwnerOnly shows a component only to the player whose entity has it, or holds the entity that has it.
+	OwnerOnly = Trait(world.OwnerOnly)
+)
+
+// Component declares something that entities can have. See [Col].
+func Component[T any](name string, traits ...Trait) Type {
+	return declare[T](world.Component, name, traits)
+}
+
+// Resource declares something that each world has one of. See [Res].
+func Resource[T any](name string, traits ...Trait) Type {
+	return declare[T](world.Resource, name, traits)
+}
+
+// Input declares held state that clients send, such as a direction. It is a component that every player has: the
+// last value received stays until it is replaced, and goes neutral when the client goes silent.
+func Input[T any](name string) Type { return declare[T](world.Input, name, nil) }
+
+// Command declares an act that clients ask for, such as picking something up. Each is handled once, in the order
+// sent, and answered. See [OnCommand].
+func Command[T any](name string) Type { return declare[T](world.Command, name, nil) }
+
+// Message declares something that worlds tell clients. Messages are never dropped. See [Send].
+func Message[T any](name string) Type { return declare[T](world.Message, name, nil) }
+
+// Event declares something that happens in a world. See [Emit] and [After].
+func Event[T any](name string) Type { return declare[T](world.Event, name, nil) }
+
+// Enum names the values of an integer type, in order from 0. TypeScript sees the names.
+func Enum[T ~int | ~int8 | ~int16 | ~int32 | ~uint | ~uint8 | ~uint16 | ~uint32](names ...string) Type {
+	return Type(world.DeclareEnum(reflect.TypeFor[T](), names))
+}
+
+// Types makes one declaration of several, for a package that brings its own.
+func Types(types ...Type) Type {
+	members := make([]world.Declaration, len(types))
+	for i, t := range types {
+		members[i] = world.Declaration(t)
+	}
+	return Type(world.DeclareAll(members))
+}
+
+func declare[T any](role world.Role, name string, traits []Trait) Type {
+	var all Trait
+	for _, trait := range traits {
+		all |= trait
+	}
+	return Type(world.Declare(role, name, reflect.TypeFor[T](), world.Trait(all)))
+}

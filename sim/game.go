@@ -1,0 +1,63 @@
+// Package sim is what a game's rules are written with: worlds, and what can be done in them.
+//
+// A [Game] lists its types, which are plain structs, and its kinds of world. Each world runs by itself, a tick at a
+// time: players' joins, inputs and commands, then timers, then the systems in order, then event handlers.
+//
+// A world's components, resources and timers are all of its state. Game code keeps nothing in package variables,
+// reads no clock, draws from [World.Rand] alone, does no I/O and never lets a map's order decide anything. In return
+// it needs no locks, and the same inputs always give the same world.
+package sim
+
+import (
+	"time"
+
+	"github.com/orrery/orrery/space"
+)
+
+// Game is all the rules of a game.
+type Game struct {
+	// Name is checked against the one that a client was made for.
+	Name string
+	// Types declares every component, resource, input, command, message, event and enum, in any order.
+	Types []Type
+	// Worlds lists the kinds of world. Players go to the first unless they are routed elsewhere.
+	Worlds []Kind
+}
+
+// Kind is a sort of world, such as a hub or a match. Any number of worlds of one kind can run at once.
+type Kind struct {
+	Name string
+	// TickRate is the ticks in a second, from 1 to 120. The default is 30.
+	TickRate int
+	// MaxPlayers is the most players in one world; further ones are refused. The default is no limit.
+	MaxPlayers int
+	// Linger is how long a world runs with nobody in it before it is closed. The default is 10 s.
+	Linger time.Duration
+
+	// SectorSize is the side of the squares by which positions are indexed and shown. The default is 256.
+	SectorSize float64
+	// ViewRadius is how many sectors a player sees in each direction beyond their own, from 1 to 8. The default is 3.
+	ViewRadius int
+	// SeeAll shows players the whole world, however far. Audiences and owner-only components still apply.
+	SeeAll bool
+	// Map holds the walls. It is not state: worlds share it, and it never changes. It may be nil.
+	Map *space.Map
+
+	// Systems run in this order in every tick, except in a pause.
+	Systems []System
+	// Handlers run when what they wait for happens. Those for the same thing run in this order.
+	Handlers []Handler
+}
+
+// System is game code that runs in every tick.
+type System func(w *World)
+
+// WorldID names a world.
+type WorldID struct {
+	Kind string
+	// Key tells the world from the others of its kind.
+	Key string
+}
+
+// String returns the id as logs show it, such as "meadow/0".
+func (id WorldID) String() string { return id.Kind + "/" + id.Key }

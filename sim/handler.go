@@ -1,0 +1,68 @@
+package sim
+
+import (
+	"reflect"
+
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/world"
+)
+
+// Handler is game code that runs when something happens.
+type Handler world.Handler
+
+// OnStart runs once when a world is made, before its first player joins.
+func OnStart(fn func(w *World)) Handler {
+	return Handler(world.Handle(world.OnStart, nil, fn, func(w *world.World, _ ecs.ID, _ any) error {
+		fn((*World)(w))
+		return nil
+	}))
+}
+
+// OnAdmit runs before a player joins a world that has room. An error keeps them out, and is shown to them.
+func OnAdmit(fn func(w *World, login Login) error) Handler {
+	return Handler(world.Handle(world.OnAdmit, nil, fn, func(w *world.World, _ ecs.ID, value any) error {
+		join := value.(tick.Join)
+		return fn((*World)(w), Login{Player: PlayerID(join.Player), Params: join.Params})
+	}))
+}
+
+// OnJoin runs when a player joins. Their entity has its inputs and nothing else.
+func OnJoin(fn func(w *World, player Entity)) Handler {
+	return Handler(world.Handle(world.OnJoin, nil, fn, func(w *world.World, e ecs.ID, _ any) error {
+		fn((*World)(w), Entity(e))
+		return nil
+	}))
+}
+
+// OnLeave runs when a player leaves. Afterwards their entity is destroyed, with all that it holds.
+func OnLeave(fn func(w *World, player Entity, reason LeaveReason)) Handler {
+	return Handler(world.Handle(world.OnLeave, nil, fn, func(w *world.World, e ecs.ID, value any) error {
+		fn((*World)(w), Entity(e), LeaveReason(value.(tick.Cause)))
+		return nil
+	}))
+}
+
+// OnCommand runs when a player sends a command of type T, whose fields are already within their tags' limits.
+// An error goes back to that player and rolls nothing back, so check first and change after.
+func OnCommand[T any](fn func(w *World, player Entity, command T) error) Handler {
+	return Handler(world.Handle(world.OnCommand, reflect.TypeFor[T](), fn, func(w *world.World, e ecs.ID, value any) error {
+		return fn((*World)(w), Entity(e), *value.(*T))
+	}))
+}
+
+// OnEvent runs for each event of type T, after the systems of the tick in which it was emitted.
+func OnEvent[T any](fn func(w *World, event T)) Handler {
+	return Handler(world.Handle(world.OnEvent, reflect.TypeFor[T](), fn, func(w *world.World, _ ecs.ID, value any) error {
+		fn((*World)(w), *value.(*T))
+		return nil
+	}))
+}
+
+// OnTimer runs when a timer that carries a T falls due, before the systems. It gets the timer's entity, or 0.
+func OnTimer[T any](fn func(w *World, e Entity, event T)) Handler {
+	return Handler(world.Handle(world.OnTimer, reflect.TypeFor[T](), fn, func(w *world.World, e ecs.ID, value any) error {
+		fn((*World)(w), Entity(e), *value.(*T))
+		return nil
+	}))
+}

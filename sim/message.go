@@ -1,0 +1,24 @@
+package sim
+
+import (
+	"slices"
+
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/world"
+)
+
+// Send sends a message to one player. If the entity is not a player who is here, it does nothing.
+func Send[T any](w *World, player Entity, message T) {
+	w.core().Send([]ecs.ID{ecs.ID(player)}, 0, &message)
+}
+
+// SendNear sends a message to the players within radius of an entity, but for those in except. Clients learn which
+// entity it came from. Its cost follows the players nearby, not the entities.
+func SendNear[T any](w *World, from Entity, radius float64, message T, except ...Entity) {
+	w.core().SendNear(ecs.ID(from), radius, &message, func(e ecs.ID) bool { return slices.Contains(except, Entity(e)) })
+}
+
+// Broadcast sends a message to every player in the world.
+func Broadcast[T any](w *World, message T) {
+	w.core().Send(world.Players[ecs.ID](w.core()), 0, &message)
+}

@@ -1,0 +1,30 @@
+package sim
+
+import (
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/sector"
+	"github.com/orrery/orrery/space"
+)
+
+// Position is where an entity is. Every game has this component, as "position"; clients get it to 1/8 and
+// interpolate it. A root that has one is seen from nearby, and a root that has none from everywhere. A player who
+// has none sees only the latter. It converts to and from [space.Vec].
+type Position struct {
+	X, Y float64 `orrery:"step=0.125,smooth"`
+}
+
+// Vec returns the position as a vector.
+func (p Position) Vec() space.Vec { return space.Vec(p) }
+
+// Teleport sets an entity's position so that clients show it jump there rather than glide.
+func (w *World) Teleport(e Entity, to space.Vec) { w.core().Teleport(ecs.ID(e), to) }
+
+// Within returns the roots whose position is at most radius from centre, in order of id.
+func (w *World) Within(centre space.Vec, radius float64) []Entity {
+	return w.AppendWithin(nil, centre, radius)
+}
+
+// AppendWithin is [World.Within], adding to a slice that the caller can reuse.
+func (w *World) AppendWithin(dst []Entity, centre space.Vec, radius float64) []Entity {
+	return sector.AppendWithin(w.core().Grid(), dst, centre, radius)
+}

@@ -1,0 +1,53 @@
+package sim
+
+import (
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/world"
+)
+
+// PlayerID names a player, whichever world they are in. Other clients never learn it unless the game shows it.
+type PlayerID string
+
+// Login is a player who asks to come in.
+type Login struct {
+	Player PlayerID
+	// Params is what their client passed when it connected, so trust it no further than a command. It is read-only.
+	Params map[string]string
+}
+
+// LeaveReason is why a player left.
+type LeaveReason uint8
+
+const (
+	// Quit means that the client closed its connection.
+	Quit = LeaveReason(tick.Quit)
+	// Dropped means that the connection broke, or that the server ended it for silence, slowness or bad input.
+	Dropped = LeaveReason(tick.Dropped)
+	// Kicked means that the game called [World.Kick].
+	Kicked = LeaveReason(tick.Kicked)
+	// Closed means that the game called [World.Close].
+	Closed = LeaveReason(tick.Closed)
+	// Stopped means that the server is shutting down.
+	Stopped = LeaveReason(tick.Stopped)
+)
+
+// String returns the reason as a word.
+func (r LeaveReason) String() string {
+	if r > Stopped {
+		return "unknown"
+	}
+	return [...]string{Quit: "quit", Dropped: "dropped", Kicked: "kicked", Closed: "closed", Stopped: "stopped"}[r]
+}
+
+// Players returns the entities of the players who are here, in order of joining.
+func (w *World) Players() []Entity { return world.Players[Entity](w.core()) }
+
+// PlayerID returns the id of the player whose entity e is, or "" if it is not a player's.
+func (w *World) PlayerID(e Entity) PlayerID { return PlayerID(w.core().PlayerID(ecs.ID(e))) }
+
+// PlayerEntity returns a player's entity, or 0 if they are not here.
+func (w *World) PlayerEntity(id PlayerID) Entity { return Entity(w.core().PlayerEntity(string(id))) }
+
+// Kick has a player leave at the end of this tick, and shows them the reason.
+func (w *World) Kick(player Entity, reason string) { w.core().Kick(ecs.ID(player), reason) }

@@ -1,0 +1,50 @@
+package sim
+
+import (
+	"math/rand/v2"
+	"reflect"
+
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/space"
+)
+
+// World is one running world. It may be used only by the system or handler that was given it, until that returns.
+type World world.World
+
+func (w *World) core() *world.World { return (*world.World)(w) }
+
+// ID returns the world's name.
+func (w *World) ID() WorldID { return WorldID{Kind: w.core().Kind().Name, Key: w.core().Key()} }
+
+// Map returns the walls of the world's kind, which may be nil.
+func (w *World) Map() *space.Map { return w.core().Kind().Map }
+
+// Rand returns the world's seeded source of randomness. NormFloat64 and ExpFloat64 may differ between processors;
+// its other methods do not.
+func (w *World) Rand() *rand.Rand { return w.core().Rand() }
+
+// Close ends the world with this tick. Its players leave, and are shown the reason.
+func (w *World) Close(reason string) { w.core().Close(reason) }
+
+// Res returns a copy of the world's resource of type T.
+func Res[T any](w *World) T {
+	return *(*T)(w.core().Column(world.Resource, reflect.TypeFor[T]()).At(ecs.ResourceSlot))
+}
+
+// MutRes returns the world's resource of type T for changing. The pointer is good until the end of the tick.
+func MutRes[T any](w *World) *T {
+	return (*T)(w.core().Column(world.Resource, reflect.TypeFor[T]()).Put(ecs.ResourceSlot))
+}
+
+// Emit queues an event for this tick's [OnEvent] handlers, and then for the server's listeners.
+func Emit[T any](w *World, event T) {
+	if w.core().Wants(reflect.TypeFor[T]()) {
+		w.core().Emit(new(event))
+	}
+}
+
+// Scratch returns the world's one value of type T, at first zero, for buffers and caches. T needs no declaration and
+// may hold slices and maps. It is not state: game code must give the same results if it is zeroed between any two
+// ticks.
+func Scratch[T any](w *World) *T { return w.core().Scratch(reflect.TypeFor[T]()).(*T) }
