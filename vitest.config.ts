@@ -2,20 +2,13 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
+    // These only end a wait that would never be over; a busy machine must not reach them.
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    expect: { poll: { timeout: 60_000 } },
     projects: [
-      { test: { name: "sdk", include: ["sdk/js/test/*.test.ts"] } },
-      {
-        test: {
-          name: "browser",
-          include: ["e2e/*.test.ts"],
-          globalSetup: "e2e/build.ts",
-          fileParallelism: false,
-          // These only end a wait that would never be over; a busy machine must not reach them.
-          testTimeout: 120_000,
-          hookTimeout: 120_000,
-          expect: { poll: { timeout: 60_000 } },
-        },
-      },
+      { extends: true, test: { name: "sdk", include: ["sdk/js/test/*.test.ts"] } },
+      { extends: true, test: { name: "browser", include: ["e2e/*.test.ts"], globalSetup: "e2e/build.ts" } },
     ],
   },
 });

@@ -44,7 +44,7 @@ function write(out: number[], type: Type, value: unknown, path: string): void {
     case "entity":
     case "time":
       if (!Number.isInteger(value)) invalid(path, "a whole number", value);
-      varint(out, number(type, value, path, maxVarint));
+      varint(out, number(type.kind === "entity" ? { min: 0, ...type } : type, value, path, maxVarint));
       break;
     case "fixed":
       varint(out, toSteps(type, number(type, value, path, maxVarint * type.step)));

@@ -8,8 +8,15 @@ export function show(part: Part, smooth: (type: Fixed, index: number) => number)
   return assemble(part.layout.type, (type) => {
     const leaf = part.leaves[++index] as Leaf;
     if (leaf instanceof Track) return smooth(type as Fixed, index);
-    return typeof leaf === "number" ? fromNumber(type, leaf) : leaf.value;
+    return typeof leaf === "number" ? fromNumber(type, leaf) : copy(leaf.value);
   });
+}
+
+// The game may sort or change a list that it was given, and the view's own must stay as it is.
+function copy(value: unknown): unknown {
+  if (typeof value !== "object" || !value) return value;
+  if (Array.isArray(value)) return value.map(copy);
+  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, copy(field)]));
 }
 
 /** Returns a component as it was in the update for `tick`. */

@@ -1,0 +1,119 @@
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { connect } from "../src/index.js";
+import { game } from "./sample.gen.js";
+import { add, enter, plus, update, welcome } from "./stage.js";
+
+let sockets: FakeSocket[];
+
+class FakeSocket {
+  readonly OPEN = 1;
+  readonly url: string;
+  readonly sent: (string | Uint8Array)[] = [];
+  readyState = 0;
+  onopen = () => {};
+  onclose = () => {};
+  onmessage = (_: { data: ArrayBufferLike }) => {};
+
+  constructor(url: string) {
+    this.url = url;
+    sockets.push(this);
+  }
+
+  send(message: string | Uint8Array): void {
+    this.sent.push(message);
+  }
+
+  close(): void {
+    this.readyState = 3;
+  }
+
+  answer(...messages: object[]): void {
+    if (this.readyState === 0) {
+      this.readyState = this.OPEN;
+      this.onopen();
+    }
+    for (const message of messages) {
+      const bytes = message instanceof Uint8Array ? message : new TextEncoder().encode(JSON.stringify(message));
+      this.onmessage({ data: bytes.buffer });
+    }
+  }
+}
+
+beforeEach(() => {
+  sockets = [];
+  vi.useFakeTimers();
+  vi.stubGlobal("WebSocket", FakeSocket);
+  vi.stubGlobal("window", new EventTarget());
+  vi.stubGlobal("document", Object.assign(new EventTarget(), { baseURI: "https://game.test/play/?room=a#top" }));
+});
+
+afterEach(() => {
+  vi.useRealTimers();
+  vi.unstubAllGlobals();
+});
+
+function join() {
+  const joining = connect(game, { params: { room: "a" } });
+  sockets[0].answer(welcome, enter, update({ 1: [add(2, { score: [plus(3)] })] }));
+  return joining;
+}
+
+test("connect finds the server relative to the page, and resolves with the first update in view", async () => {
+  const client = await join();
+  expect(sockets[0].url).toBe("wss://game.test/play/orrery/connect");
+  expect(JSON.parse(sockets[0].sent[0] as string)).toEqual({
+    type: "hello",
+    protocol: 1,
+    game: "sample",
+    params: { room: "a" },
+  });
+  expect([client.player, client.entity(client.self)]).toEqual(["ada", { id: 2, score: { coins: 3 } }]);
+});
+
+test("timers send the waiting input and the acks, and closing leaves none behind", async () => {
+  const client = await join();
+  const tags = () => sockets[0].sent.slice(1).map((message) => message[0]);
+  client.input("steer", { x: 1, y: 0 });
+  client.input("steer", { x: 0, y: 1 });
+  vi.advanceTimersByTime(34);
+  expect(tags()).toEqual([2, 2]);
+  vi.advanceTimersByTime(500);
+  expect(tags()).toEqual([2, 2, 1, 1]);
+  client.close();
+  expect([vi.getTimerCount(), sockets[0].readyState, client.closed?.code]).toEqual([0, 3, "left"]);
+});
+
+test.each([
+  ["blurred", () => window.dispatchEvent(new Event("blur"))],
+  ["hidden", () => Object.assign(document, { hidden: true }).dispatchEvent(new Event("visibilitychange"))],
+])("inputs go neutral when the page is %s", async (_, leave) => {
+  const client = await join();
+  client.input("steer", { x: 1, y: 1 });
+  leave();
+  expect(sockets[0].sent.at(-1)).toEqual(new Uint8Array([2, 1, 1, 2, 0, 0, 0]));
+});
+
+test.each<[string, (socket: FakeSocket) => unknown, object]>([
+  [
+    "is full",
+    (socket) => socket.answer({ type: "goodbye", code: "full", reason: "no room", retry: true }),
+    { code: "full", reason: "no room", retry: true },
+  ],
+  [
+    "is not there",
+    (socket) => socket.onclose(),
+    { code: "lost", reason: "could not connect to wss://game.test/play/orrery/connect" },
+  ],
+  ["sends no update", (socket) => socket.answer(welcome, enter), { code: "timeout", retry: true }],
+  [
+    "speaks another version",
+    (socket) => socket.answer({ ...welcome, protocol: 2 }),
+    { code: "protocol", reason: "the server speaks protocol 2, and this client 1", retry: false },
+  ],
+])("connect rejects, and does not try again, if the server %s", async (_, act, error) => {
+  const joining = connect(game);
+  act(sockets[0]);
+  vi.advanceTimersByTime(60_000);
+  await expect(joining).rejects.toMatchObject(error);
+  expect([sockets.length, sockets[0].readyState, vi.getTimerCount()]).toEqual([1, 3, 0]);
+});
