@@ -46,8 +46,8 @@ func (w *World) SetPaused(paused bool) {
 	}
 }
 
-// ticksIn rounds a duration up to whole ticks, and to one at least.
-func (w *World) ticksIn(d time.Duration) int64 {
+// TicksIn rounds a duration up to whole ticks, and to one at least.
+func (w *World) TicksIn(d time.Duration) int64 {
 	rate := int64(w.config.Kind.TickRate)
 	seconds, rest := int64(d/time.Second), int64(d%time.Second)
 	return max(1, seconds*rate+(rest*rate+int64(time.Second)-1)/int64(time.Second))

@@ -30,7 +30,7 @@ type timers struct {
 
 // After sets a timer in world time, and returns its id.
 func (w *World) After(e ecs.ID, d time.Duration, value any) int64 {
-	return w.setTimer(&timer{entity: e, due: w.clock().Ticks(w.tick) + w.ticksIn(d), value: value})
+	return w.setTimer(&timer{entity: e, due: w.clock().Ticks(w.tick) + w.TicksIn(d), value: value})
 }
 
 // At sets a timer for a date, and returns its id. It never fires in the tick that set it.

@@ -21,8 +21,8 @@ type Config struct {
 	Kind *Kind
 	Key  string
 	Seed uint64
-	// Listened holds the types of the events that go out in tick.Out.
-	Listened map[reflect.Type]bool
+	// Listened says which types of event go out in tick.Out.
+	Listened func(reflect.Type) bool
 	// Probe is told the name of each piece of game code as it starts, and "" as it ends. It may be nil.
 	Probe func(name string)
 }

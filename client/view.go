@@ -1,0 +1,64 @@
+package client
+
+import (
+	"iter"
+	"reflect"
+
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/replica"
+	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/sim"
+)
+
+// View is what a player saw at one tick. It never changes, so any goroutine may keep and read it.
+type View replica.View
+
+func (v *View) core() *replica.View { return (*replica.View)(v) }
+
+// World returns the world that the view is of.
+func (v *View) World() sim.WorldID {
+	return sim.WorldID{Kind: v.core().World().Kind, Key: v.core().World().Key}
+}
+
+// Self returns the player's own entity.
+func (v *View) Self() sim.Entity { return sim.Entity(v.core().World().Self) }
+
+// Tick returns the tick that the view is of.
+func (v *View) Tick() uint64 { return v.core().Tick() }
+
+// Now returns the world time of that tick.
+func (v *View) Now() sim.Time {
+	return sim.Time(Res[world.Clock](v).Millis(v.Tick(), v.core().World().TickRate))
+}
+
+// Entities returns the entities in view, in order of id.
+func (v *View) Entities() []sim.Entity { return replica.Entities[sim.Entity](v.core(), nil) }
+
+// Has reports whether an entity is in view.
+func (v *View) Has(e sim.Entity) bool { return v.core().Has(uint64(e)) }
+
+// Parent returns the entity that holds e, or 0 if e is a root or is not in view.
+func (v *View) Parent(e sim.Entity) sim.Entity {
+	parent, _ := Get[world.Parent](v, e)
+	return sim.Entity(parent.Entity)
+}
+
+// Get returns an entity's component, and whether the player sees it. T must be one that clients can see.
+func Get[T any](v *View, e sim.Entity) (T, bool) { return replica.Get[T](v.core(), uint64(e)) }
+
+// All yields the entities in view that have a component, with its value, in order of id.
+func All[T any](v *View) iter.Seq2[sim.Entity, T] {
+	return func(yield func(sim.Entity, T) bool) {
+		for _, e := range replica.Entities[sim.Entity](v.core(), reflect.TypeFor[T]()) {
+			if value, _ := Get[T](v, e); !yield(e, value) {
+				return
+			}
+		}
+	}
+}
+
+// Res returns a replicated resource.
+func Res[T any](v *View) T {
+	value, _ := Get[T](v, sim.Entity(ecs.ResourceID))
+	return value
+}

@@ -1,0 +1,173 @@
+// Package gate decides what a connection may bring to a world. It is a state machine: a message and the time go in,
+// and a verdict comes out.
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/orrery/orrery/internal/schema"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// A client may send messageRate messages a second, and have one a second refused, each after a burst.
+const (
+	messageRate  = 300
+	messageBurst = 600
+	strikeBurst  = 20
+)
+
+// Verdict is what to do about a message or the passing of time. Any part may be empty.
+type Verdict struct {
+	Hello   *wire.Hello
+	Acts    []tick.Act // without their seat; good until the next call
+	Refused *wire.Refused
+	Goodbye *wire.Goodbye
+}
+
+// Gate is the state of one connection. It is not safe for use by two goroutines, but for its Window.
+type Gate struct {
+	Window Window
+
+	game     string
+	manifest *schema.Manifest
+	messages *rate.Limiter
+	strikes  *rate.Limiter
+
+	greeted     bool
+	epoch       uint64 // 0 until the player is in a world
+	lastInput   uint64
+	lastCommand uint64
+	held        []any // the last value of each input
+	lapsed      bool  // the world may not have the held inputs
+	heard       time.Time
+	silent      bool      // the inputs have been released since heard
+	read        time.Time // when the client was last seen to be reading
+	acts        []tick.Act
+}
+
+// New makes the gate of a connection that has just opened.
+func New(game string, manifest *schema.Manifest, now time.Time) *Gate {
+	return &Gate{
+		game: game, manifest: manifest, held: make([]any, len(manifest.Inputs)), heard: now, read: now,
+		messages: rate.NewLimiter(messageRate, messageBurst), strikes: rate.NewLimiter(1, strikeBurst),
+	}
+}
+
+// Enter opens the gate to a new world, and returns its epoch.
+func (g *Gate) Enter() uint64 {
+	g.epoch++
+	clear(g.held)
+	return g.epoch
+}
+
+// Receive judges a client's message.
+func (g *Gate) Receive(message []byte, now time.Time) Verdict {
+	g.heard, g.silent = now, false
+	if !g.greeted {
+		g.greeted = true
+		return g.greet(message)
+	}
+	g.acts = g.acts[:0]
+	g.restoreInputs()
+	refused := g.admit(message, now)
+	verdict := Verdict{Acts: g.acts, Refused: refused}
+	if refused != nil && !g.strikes.AllowN(now, 1) {
+		verdict.Goodbye = wire.NewGoodbye(refused.Code, "too many messages were refused; the last because "+refused.Reason)
+	}
+	return verdict
+}
+
+// Bounce takes back an act for which the world had no room. That is not the client's fault.
+func (g *Gate) Bounce(act tick.Act) *wire.Refused {
+	g.lapsed = g.lapsed || act.Verb == tick.Input
+	return &wire.Refused{Code: wire.Busy, Reason: "the world has too much from this player waiting", Command: act.Number}
+}
+
+func (g *Gate) restoreInputs() {
+	if g.lapsed {
+		g.lapsed = false
+		for number, value := range g.held {
+			if value != nil {
+				g.acts = append(g.acts, tick.Act{Verb: tick.Input, Type: number, Value: value})
+			}
+		}
+	}
+}
+
+// admit adds a message's act, if it has one and may.
+func (g *Gate) admit(message []byte, now time.Time) *wire.Refused {
+	allowed := g.messages.AllowN(now, 1)
+	request, err := wire.ReadRequest(message)
+	if err != nil {
+		return refuse(wire.Malformed, "the message cannot be read: %v", err)
+	}
+	if refused := g.sequence(request); refused != nil {
+		return refused
+	}
+	var refused *wire.Refused
+	switch {
+	case !allowed:
+		refused = refuse(wire.Flood, "more than %d messages came in a second", messageRate)
+	case !g.acknowledge(request.Ack, now):
+		refused = refuse(wire.Stale, "it acknowledges %d updates, which is fewer than before or more than were sent", request.Ack)
+	case request.Kind == wire.Ack:
+	case g.epoch == 0 || request.Epoch != g.epoch:
+		refused = refuse(wire.Stale, "it is for a world that the player is not in")
+	default:
+		refused = g.decode(request)
+	}
+	if refused != nil && request.Kind == wire.Command {
+		refused.Command = request.Number
+	}
+	return refused
+}
+
+// sequence uses up a request's number. Its refusal names no command, since that number is another command's.
+func (g *Gate) sequence(request wire.Request) *wire.Refused {
+	switch {
+	case request.Kind == wire.Input && request.Number <= g.lastInput:
+		return refuse(wire.Stale, "input %d came after input %d", request.Number, g.lastInput)
+	case request.Kind == wire.Input:
+		g.lastInput = request.Number
+	case request.Kind == wire.Command && request.Number != g.lastCommand+1:
+		return refuse(wire.Stale, "command %d came when %d was next", request.Number, g.lastCommand+1)
+	case request.Kind == wire.Command:
+		g.lastCommand = request.Number
+	}
+	return nil
+}
+
+func (g *Gate) decode(request wire.Request) *wire.Refused {
+	act, entries, role := tick.Act{Verb: tick.Input}, g.manifest.Inputs, "input"
+	if request.Kind == wire.Command {
+		act, entries, role = tick.Act{Verb: tick.Command, Number: request.Number}, g.manifest.Commands, "command"
+	}
+	if request.Type >= uint64(len(entries)) {
+		return refuse(wire.Malformed, "the game has no %s number %d", role, request.Type)
+	}
+	entry := entries[request.Type]
+	value := reflect.New(entry.Type.Go)
+	if err := entry.Type.Accept(request.Value, value.UnsafePointer()); err != nil {
+		code := wire.Malformed
+		if fault, ok := errors.AsType[*schema.ValueError](err); ok && fault.Range {
+			code = wire.Range
+		}
+		return refuse(code, "%s %q: %v", role, entry.Name, err)
+	}
+	act.Type, act.Value = int(request.Type), value.Interface()
+	if act.Verb == tick.Input {
+		g.held[act.Type] = act.Value
+	}
+	g.acts = append(g.acts, act)
+	return nil
+}
+
+func refuse(code wire.Code, format string, args ...any) *wire.Refused {
+	return &wire.Refused{Code: code, Reason: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,63 @@
+package gate
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+const (
+	helloTime   = 10 * time.Second // to send the hello
+	releaseTime = time.Second      // of silence, before inputs go neutral
+	deadTime    = 20 * time.Second // of silence or of not reading, before the connection ends
+
+	windowSeconds = 2 // of updates that may be unacknowledged
+)
+
+// Window counts a connection's updates. The world's sender and the connection's reader share it.
+type Window struct{ sent, acked atomic.Uint64 }
+
+// Sent counts an update, before it is written.
+func (w *Window) Sent() { w.sent.Add(1) }
+
+// Open reports whether the client has kept up well enough to be sent another update.
+func (w *Window) Open(tickRate int) bool { return w.behind() < uint64(windowSeconds*tickRate) }
+
+func (w *Window) behind() uint64 {
+	acked := w.acked.Load() // first, so that it is never ahead
+	return w.sent.Load() - acked
+}
+
+func (g *Gate) acknowledge(count uint64, now time.Time) bool {
+	acked := g.Window.acked.Load()
+	if count < acked || count > g.Window.sent.Load() {
+		return false
+	}
+	if count > acked {
+		g.Window.acked.Store(count)
+		g.read = now
+	}
+	return true
+}
+
+// Check judges the passing of time, a few times a second. clogged says that the socket is not taking what is sent,
+// which catches a client that acknowledges without reading.
+func (g *Gate) Check(now time.Time, clogged bool) Verdict {
+	if g.Window.behind() == 0 && !clogged {
+		g.read = now
+	}
+	switch quiet := now.Sub(g.heard); {
+	case !g.greeted && quiet >= helloTime:
+		return goodbye(wire.Timeout, "no hello came within %v", helloTime)
+	case quiet >= deadTime:
+		return goodbye(wire.Timeout, "nothing came from the client for %v", deadTime)
+	case now.Sub(g.read) >= deadTime:
+		return goodbye(wire.Slow, "the client read nothing for %v", deadTime)
+	case quiet >= releaseTime && !g.silent && g.epoch != 0:
+		g.silent, g.lapsed = true, true
+		return Verdict{Acts: []tick.Act{{Verb: tick.Release}}}
+	}
+	return Verdict{}
+}

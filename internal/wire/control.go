@@ -1,0 +1,124 @@
+// Package wire is the protocol of docs/protocol.md. Each layout is written and read side by side, in one file.
+package wire
+
+import (
+	"encoding/json"
+
+	"github.com/orrery/orrery/internal/schema"
+)
+
+// Version is the protocol's version.
+const Version = 1
+
+// MaxRequest is the most bytes in a client's message.
+const MaxRequest = 64 << 10
+
+// Code says why a message was refused or a connection ended.
+type Code string
+
+// The codes.
+const (
+	Malformed Code = "malformed"
+	Range     Code = "range"
+	Stale     Code = "stale"
+	Flood     Code = "flood"
+	Busy      Code = "busy"
+	Protocol  Code = "protocol"
+	Denied    Code = "denied"
+	Full      Code = "full"
+	Kicked    Code = "kicked"
+	Closed    Code = "closed"
+	Crashed   Code = "crashed"
+	Timeout   Code = "timeout"
+	Slow      Code = "slow"
+	Shutdown  Code = "shutdown"
+)
+
+// Control is a JSON message: a *Hello, *Welcome, *Enter, *Refused or *Goodbye.
+type Control interface{ controlType() string }
+
+// Hello is a client's first message.
+type Hello struct {
+	Protocol int               `json:"protocol"`
+	Game     string            `json:"game,omitempty"`
+	Params   map[string]string `json:"params,omitempty"`
+}
+
+// Welcome answers a hello.
+type Welcome struct {
+	Protocol int              `json:"protocol"`
+	Game     string           `json:"game"`
+	Player   string           `json:"player"`
+	Schema   *schema.Manifest `json:"schema"`
+}
+
+// Enter starts a client's view of a world.
+type Enter struct {
+	Epoch    uint64 `json:"epoch"`
+	Kind     string `json:"kind"`
+	Key      string `json:"key"`
+	TickRate int    `json:"tickRate"`
+	Self     uint64 `json:"self"`
+	Side     int    `json:"side"`
+}
+
+// Refused says that one of a client's messages was not taken.
+type Refused struct {
+	Code    Code   `json:"code"`
+	Reason  string `json:"reason"`
+	Command uint64 `json:"command,omitempty"`
+}
+
+// Goodbye is the server's last message.
+type Goodbye struct {
+	Code   Code   `json:"code"`
+	Reason string `json:"reason"`
+	Retry  bool   `json:"retry"`
+}
+
+func (*Hello) controlType() string   { return "hello" }
+func (*Welcome) controlType() string { return "welcome" }
+func (*Enter) controlType() string   { return "enter" }
+func (*Refused) controlType() string { return "refused" }
+func (*Goodbye) controlType() string { return "goodbye" }
+
+// NewGoodbye sets Retry by the code.
+func NewGoodbye(code Code, reason string) *Goodbye {
+	switch code {
+	case Busy, Full, Crashed, Timeout, Slow, Shutdown:
+		return &Goodbye{code, reason, true}
+	}
+	return &Goodbye{code, reason, false}
+}
+
+// Marshal writes a control message.
+func Marshal(message Control) []byte {
+	fields, err := json.Marshal(message)
+	if err != nil {
+		panic(err) // they hold nothing that JSON cannot
+	}
+	return append([]byte(`{"type":"`+message.controlType()+`",`), fields[1:]...)
+}
+
+// Header is what a JSON message of any version of the protocol has.
+type Header struct {
+	Type     string `json:"type"`
+	Protocol int    `json:"protocol"`
+}
+
+// ReadHeader reads just enough of a JSON message to know how to read the rest.
+func ReadHeader(message []byte) (h Header, err error) {
+	err = json.Unmarshal(message, &h)
+	return h, err
+}
+
+// Unmarshal reads a control message. It returns nil for a type that it does not know.
+func Unmarshal(message []byte) (Control, error) {
+	header, err := ReadHeader(message)
+	for _, control := range []Control{&Hello{}, &Welcome{}, &Enter{}, &Refused{}, &Goodbye{}} {
+		if err == nil && control.controlType() == header.Type {
+			return control, json.Unmarshal(message, control)
+		}
+	}
+	return nil, err
+}
