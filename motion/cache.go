@@ -1,0 +1,62 @@
+package motion
+
+import (
+	"reflect"
+
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/sim"
+)
+
+// cache is what the package keeps for one world. All of it follows from the world's components, so a world that is
+// restored without it goes on as before.
+type cache struct {
+	columns
+	steered  *ecs.Watch // of all that Steer reads or writes
+	pushed   *ecs.Watch // of all that decides who is in moving
+	moving   ecs.Bitset // the roots whose velocity is not zero
+	bodies   index
+	contacts contacts
+	events   []event // of the Move in progress
+	nearby   nearby
+}
+
+type columns struct {
+	table    *ecs.Table
+	position column[sim.Position]
+	parent   column[world.Parent]
+	steering column[Steering]
+	speed    column[Speed]
+	velocity column[Velocity]
+	body     column[Body]
+	wall     column[Wall]
+	sensor   column[Sensor]
+	touching column[touching]
+}
+
+func cacheOf(w *sim.World) *cache {
+	core := (*world.World)(w)
+	return core.Index(reflect.TypeFor[cache](), func() world.Index { return newCache(core) }).(*cache)
+}
+
+func newCache(w *world.World) *cache {
+	c := &cache{columns: columns{
+		table:    w.Table(),
+		position: columnOf[sim.Position](w),
+		parent:   columnOf[world.Parent](w),
+		steering: columnOf[Steering](w),
+		speed:    columnOf[Speed](w),
+		velocity: columnOf[Velocity](w),
+		body:     columnOf[Body](w),
+		wall:     columnOf[Wall](w),
+		sensor:   columnOf[Sensor](w),
+		touching: columnOf[touching](w),
+	}}
+	c.steered = ecs.NewWatch(c.steering.Column, c.speed.Column, c.velocity.Column)
+	c.pushed = ecs.NewWatch(c.velocity.Column, c.parent.Column)
+	c.bodies = newIndex(&c.columns)
+	return c
+}
+
+// Settle is called by the world at the end of each tick.
+func (c *cache) Settle() { c.bodies.settle() }

@@ -1,0 +1,30 @@
+package motion
+
+import (
+	"reflect"
+
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/world"
+)
+
+// column is a component by slot, which is how watches name entities.
+type column[T any] struct{ *ecs.Column }
+
+func columnOf[T any](w *world.World) column[T] {
+	return column[T]{w.Column(world.Component, reflect.TypeFor[T]())}
+}
+
+func (c column[T]) has(slot ecs.Slot) bool { return c.Present().Has(slot) }
+
+// at takes a slot that has the component.
+func (c column[T]) at(slot ecs.Slot) T { return *(*T)(c.At(slot)) }
+
+// get returns zero for a slot that lacks the component.
+func (c column[T]) get(slot ecs.Slot) (value T) {
+	if c.has(slot) {
+		value = c.at(slot)
+	}
+	return value
+}
+
+func (c column[T]) set(slot ecs.Slot, value T) { *(*T)(c.Put(slot)) = value }

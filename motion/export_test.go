@@ -1,0 +1,32 @@
+package motion
+
+import (
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/sim"
+)
+
+// Forget drops all that is not state, as restoring a world does.
+func Forget(w *sim.World) { *cacheOf(w) = *newCache((*world.World)(w)) }
+
+// Work counts the entities that the last Move moved, and the pairs that it checked for contact.
+func Work(w *sim.World) (moved, pairs int) {
+	c := cacheOf(w)
+	for range c.moving.All() {
+		moved++
+	}
+	return moved, len(c.contacts.pairs)
+}
+
+// WatchWrites returns a function that counts the entities written to since its last call.
+func WatchWrites(w *sim.World) func() int {
+	c := cacheOf(w)
+	watch := ecs.NewWatch(c.position.Column, c.velocity.Column, c.touching.Column)
+	watch.Take()
+	return func() (n int) {
+		for range watch.Take().All() {
+			n++
+		}
+		return n
+	}
+}

@@ -1,0 +1,82 @@
+package motion
+
+import (
+	"math"
+
+	"github.com/orrery/orrery/internal/ecs"
+)
+
+const (
+	// A cell of level 0 has the side smallestCell, and each level's is four times the last one's.
+	// The last level's is wider than the largest body on its longest move.
+	smallestCell = 64
+	levels       = 15
+	// lastCell is the outermost cell, which takes all that lies beyond it.
+	lastCell = 1 << 30
+)
+
+// grid files areas of any size. Each is in one cell: the one that holds its least corner, on the first level whose
+// cells are as wide as it is. So a move costs the same for all, and a large body does not slow the search for others.
+type grid struct {
+	cells ecs.Buckets[cell]
+	count [levels]int
+	used  int // levels from this one up have never held anything
+}
+
+type cell struct{ level, x, y int32 }
+
+func sideOf(level int) float64 { return float64(int64(smallestCell) << (2 * level)) }
+
+// line clamps before it converts, as processors disagree about floats that do not fit an integer.
+func line(x, side float64) int32 {
+	return int32(clamp(math.Floor(x/side)+lastCell, 2*lastCell-2) - lastCell)
+}
+
+func (g *grid) put(slot ecs.Slot, a area) {
+	level := 0
+	for size := a.max.Sub(a.min); level < levels-1 && max(size.X, size.Y) > sideOf(level); {
+		level++
+	}
+	if old, filed := g.cells.Key(slot); filed {
+		g.count[old.level]--
+	}
+	g.count[level]++
+	g.used = max(g.used, level+1)
+	g.cells.Put(slot, cell{int32(level), line(a.min.X, sideOf(level)), line(a.min.Y, sideOf(level))})
+}
+
+func (g *grid) remove(slot ecs.Slot) {
+	if old, filed := g.cells.Key(slot); filed {
+		g.count[old.level]--
+		g.cells.Remove(slot)
+	}
+}
+
+// appendNear adds, once each and in no order, all the slots whose areas overlap a, and some others.
+func (g *grid) appendNear(dst []ecs.Slot, a area) []ecs.Slot {
+	start := len(dst)
+	for level, count := range g.count[:g.used] {
+		if count == 0 {
+			continue
+		}
+		side := sideOf(level)
+		x0, y0 := line(a.min.X-side, side), line(a.min.Y-side, side)
+		x1, y1 := line(a.max.X, side), line(a.max.Y, side)
+		if (int64(x1)-int64(x0)+1)*(int64(y1)-int64(y0)+1) > int64(9+g.cells.Len()) {
+			return g.appendAll(dst[:start]) // fewer cells are occupied than in range
+		}
+		for y := y0; y <= y1; y++ {
+			for x := x0; x <= x1; x++ {
+				dst = append(dst, g.cells.Of(cell{int32(level), x, y})...)
+			}
+		}
+	}
+	return dst
+}
+
+func (g *grid) appendAll(dst []ecs.Slot) []ecs.Slot {
+	for slots := range g.cells.All() {
+		dst = append(dst, slots...)
+	}
+	return dst
+}

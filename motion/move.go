@@ -1,0 +1,98 @@
+package motion
+
+import (
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/sim"
+	"github.com/orrery/orrery/space"
+)
+
+// Velocity is how fast an entity moves, in pixels a second. A wall does not change it.
+type Velocity struct{ X, Y float64 }
+
+// Move is the system that moves each entity by its [Velocity], and emits [Contact] and [WallHit] events in the order
+// in which they happened within the tick. An entity with a [Body] slides along the map's walls and along [Wall]
+// entities, where they stood as the system began. One without goes through them.
+func Move(w *sim.World) {
+	c := cacheOf(w)
+	c.findMoving()
+	if c.wall.Len() > 0 {
+		c.bodies.refresh()
+	}
+	c.advance(w.Map(), float64(w.TickRate()))
+	if c.sensor.Len() > 0 || c.touching.Len() > 0 {
+		c.bodies.refresh()
+		c.findContacts()
+	}
+	c.bodies.travelled.Clear()
+	c.emit(w)
+}
+
+func (c *cache) findMoving() {
+	for slot := range c.pushed.Take().All() {
+		if c.velocity.get(slot) != (Velocity{}) && !c.parent.has(slot) {
+			c.moving.Add(slot)
+		} else {
+			c.moving.Remove(slot)
+		}
+	}
+}
+
+func (c *cache) advance(walls *space.Map, rate float64) {
+	for slot := range c.moving.All() {
+		if !c.position.has(slot) {
+			continue
+		}
+		from, velocity := c.position.at(slot), c.velocity.at(slot)
+		to := sim.Position{X: snap(from.X + velocity.X/rate), Y: snap(from.Y + velocity.Y/rate)}
+		if !finite(to.Vec()) {
+			continue
+		}
+		if c.body.has(slot) {
+			to = sim.Position(c.slide(walls, slot, c.body.at(slot).at(from), to.Vec()))
+		}
+		if to != from {
+			c.position.set(slot, to)
+		}
+	}
+}
+
+// snap puts a coordinate that is within rounding error of a multiple of 1/1024 on it,
+// so that six steps of 200/30 make 40 and not 39.99999999999999.
+func snap(x float64) float64 {
+	const (
+		shift     = 0x1.8p42 // a sum with this has no bit below 1/1024, which rounds faster than math.Round
+		tolerance = 0x1p-24
+	)
+	round := (x + shift) - shift
+	if off := x - round; off*off < tolerance*tolerance {
+		return round
+	}
+	return x
+}
+
+// finite relies on zero times an infinity being NaN.
+func finite(v space.Vec) bool { return v.Dot(space.Vec{}) == 0 }
+
+// slide returns where a body ends, and notes its path and what it hit.
+func (c *cache) slide(walls *space.Map, slot ecs.Slot, body space.Body, to space.Vec) space.Vec {
+	self, length := sim.Entity(c.table.ID(slot)), to.Sub(body.Centre).Len()
+	doors := &c.nearby
+	doors.reset()
+	if c.wall.Len() > 0 {
+		// A slide may turn any way, but is never longer than the move.
+		c.bodies.gather(doors, &c.bodies.walls, areaOf(body).grown(length), self)
+	}
+	end, hit, blocked := walls.Slide(body, to, doors.shapes...)
+
+	way := path{from: body.Centre, bend: end, to: end, bendTime: 1}
+	if blocked {
+		way.bend, way.bendTime = hit.Point, clamp(hit.Distance/length, 1)
+		c.events = append(c.events, event{
+			time: way.bendTime, wall: true, a: self, b: doors.entity(hit), at: hit.Point, normal: hit.Normal,
+		})
+	}
+	if c.sensor.Len() > 0 && end != body.Centre {
+		c.bodies.travel(slot, way)
+	}
+	return end
+}

@@ -1,0 +1,62 @@
+package motion
+
+import (
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/space"
+)
+
+// path is the way that a body went in one tick: straight until the first wall, and taken as straight from there.
+// Time runs from 0 to 1.
+type path struct {
+	from, bend, to space.Vec
+	bendTime       float64
+}
+
+func (p path) at(time float64) space.Vec {
+	switch {
+	case time == 1:
+		return p.to
+	case time < p.bendTime:
+		return p.from.Add(p.bend.Sub(p.from).Scale(time / p.bendTime))
+	default:
+		return p.bend.Add(p.to.Sub(p.bend).Scale((time - p.bendTime) / (1 - p.bendTime)))
+	}
+}
+
+func (x *index) travel(slot ecs.Slot, p path) {
+	x.paths = ecs.Grown(x.paths, int(slot))
+	x.paths[slot] = p
+	x.travelled.Add(slot)
+}
+
+// path returns the way that a placed body went in the Move in progress.
+func (x *index) path(slot ecs.Slot) path {
+	if x.travelled.Has(slot) {
+		return x.paths[slot]
+	}
+	at := x.entries[slot].shape.Centre
+	return path{from: at, bend: at, to: at, bendTime: 1}
+}
+
+// meet reports whether two placed bodies touched on their way in the Move in progress, and when they first did.
+// If they did not, the time is the last at which they could have come to touch.
+func (x *index) meet(slotA, slotB ecs.Slot) (time float64, ok bool) {
+	if !x.travelled.Has(slotA) && !x.travelled.Has(slotB) {
+		return 0, false
+	}
+	// Between bends, a moves straight as b sees it.
+	a, b, pathA, pathB := x.entries[slotA].shape, x.entries[slotB].shape, x.path(slotA), x.path(slotB)
+	b.Centre = space.Vec{}
+	start := 0.0
+	for _, end := range [...]float64{min(pathA.bendTime, pathB.bendTime), max(pathA.bendTime, pathB.bendTime), 1} {
+		if end == start {
+			continue
+		}
+		a.Centre = pathA.at(start).Sub(pathB.at(start))
+		if fraction, ok := a.Meets(pathA.at(end).Sub(pathB.at(end)), b); ok {
+			return start + float64(fraction*(end-start)), true
+		}
+		start = end
+	}
+	return 1, false
+}

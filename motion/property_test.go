@@ -1,0 +1,127 @@
+package motion_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/orrery/orrery/motion"
+	"github.com/orrery/orrery/orrerytest"
+	"github.com/orrery/orrery/sim"
+	"github.com/orrery/orrery/space"
+)
+
+func somewhere(r *rand.Rand, reach float64) space.Vec {
+	return v(2*r.Float64()-1, 2*r.Float64()-1).Scale(reach)
+}
+
+// meddle makes a few random changes of every kind that contacts depend on.
+func meddle(w *sim.World, r *rand.Rand, doors bool) {
+	body := func() motion.Body {
+		size := float64(int(4) << r.IntN(1+r.IntN(9)))
+		return []motion.Body{motion.Round(size), motion.Box(size, 30)}[r.IntN(2)]
+	}
+	for range 6 {
+		e := w.Spawn(sim.Position(somewhere(r, 600)), body())
+		if all := slices.Sorted(sim.Join(sim.Col[sim.Position](w))); r.IntN(2) == 0 {
+			w.Destroy(e)
+			e = all[r.IntN(len(all))]
+		}
+		if !w.Alive(e) {
+			continue
+		}
+		switch r.IntN(12) {
+		case 0, 1, 2:
+			w.Add(e, motion.Sensor{})
+		case 3, 4:
+			w.Add(e, motion.Velocity(somewhere(r, float64(int(100)<<r.IntN(8)))))
+		case 5:
+			w.Add(e, motion.Velocity{}, body())
+		case 6:
+			w.Teleport(e, somewhere(r, 600))
+		case 7:
+			sim.Col[motion.Sensor](w).Remove(e)
+		case 8:
+			sim.Col[motion.Body](w).Remove(e)
+		case 9:
+			w.Destroy(e)
+		case 10:
+			motion.Overlapping(w, somewhere(r, 600), 50)
+		case 11:
+			w.Add(e, motion.Wall{Off: !doors})
+		}
+	}
+}
+
+func shapes(w *sim.World) map[sim.Entity]space.Body {
+	all, bodies := map[sim.Entity]space.Body{}, sim.Col[motion.Body](w)
+	for e := range sim.Join(bodies) {
+		b := bodies.Get(e)
+		all[e] = space.Body{Centre: where(w, e), Half: v(b.Width/2, b.Height/2), Radius: b.Radius}
+	}
+	return all
+}
+
+func TestContactsAndRangesAgreeWithAScan(t *testing.T) {
+	for seed := range uint64(20) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		g, w := start(t)
+		var touched map[motion.Contact]bool
+		for tick := range 40 {
+			meddle(w, r, false)
+			before := shapes(w)
+			g.Step(1)
+			after, touching, want := shapes(w), map[motion.Contact]bool{}, map[motion.Contact]int{}
+			circle := space.Body{Centre: somewhere(r, 600), Radius: 200 * r.Float64()}
+			var inRange []sim.Entity
+			for a, shape := range after {
+				if circle.Touches(shape) {
+					inRange = append(inRange, a)
+				}
+				var listed []sim.Entity
+				for b := range after {
+					if a == b || !sim.Col[motion.Sensor](w).Has(a) {
+						continue
+					}
+					pair := motion.Contact{A: a, B: b}
+					if touching[pair] = shape.Touches(after[b]); touching[pair] {
+						listed = append(listed, b)
+					}
+					if _, met := before[a].Meets(shape.Centre.Sub(after[b].Centre).Add(before[b].Centre), before[b]); met && !touched[pair] {
+						want[pair] = 1
+					}
+				}
+				if slices.Sort(listed); !slices.Equal(motion.Touching(w, a).Slice(), listed) {
+					t.Fatalf("seed %d, tick %d: %d touches %v, want %v", seed, tick, a, motion.Touching(w, a), listed)
+				}
+			}
+			got := map[motion.Contact]int{}
+			for _, contact := range orrerytest.Events[motion.Contact](g) {
+				got[contact]++
+			}
+			slices.Sort(inRange)
+			expect(t, fmt.Sprintf("seed %d, tick %d: contacts", seed, tick), got, want)
+			expect(t, fmt.Sprintf("seed %d, tick %d: range", seed, tick), motion.Overlapping(w, circle.Centre, circle.Radius), inRange)
+			touched = touching
+		}
+	}
+}
+
+func TestAWorldGoesOnTheSameWithoutItsCache(t *testing.T) {
+	for seed := range uint64(20) {
+		run := func(forget bool) (history []string) {
+			r := rand.New(rand.NewPCG(seed, 0))
+			g, w := start(t, space.Polyline(v(-700, -700), v(700, -650), v(650, 700), v(-700, 700), v(-700, -700)))
+			for tick := range 60 {
+				if meddle(w, r, true); forget && tick%3 == 0 {
+					motion.Forget(w)
+				}
+				g.Step(1)
+				history = append(history, fmt.Sprint(g.Hash(), orrerytest.Events[motion.Contact](g), orrerytest.Events[motion.WallHit](g)))
+			}
+			return history
+		}
+		expect(t, fmt.Sprint("seed ", seed), run(true), run(false))
+	}
+}

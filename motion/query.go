@@ -1,0 +1,84 @@
+package motion
+
+import (
+	"github.com/orrery/orrery/sim"
+	"github.com/orrery/orrery/space"
+)
+
+// maxRay is the length to which package space cuts a ray.
+const maxRay = 4e9
+
+// Overlapping returns the entities whose bodies overlap or touch a circle, in order of id. Walls do not hide them.
+func Overlapping(w *sim.World, centre space.Vec, radius float64) []sim.Entity {
+	return AppendOverlapping(w, nil, centre, radius)
+}
+
+// AppendOverlapping is [Overlapping], adding to a slice that the caller can reuse.
+func AppendOverlapping(w *sim.World, dst []sim.Entity, centre space.Vec, radius float64) []sim.Entity {
+	if !(radius >= 0) {
+		return dst
+	}
+	c, circle := cacheOf(w), space.Body{Centre: centre, Radius: radius}
+	c.bodies.refresh()
+	c.bodies.gather(&c.nearby, &c.bodies.all, areaOf(circle))
+	for i, shape := range c.nearby.shapes {
+		if circle.Touches(shape) {
+			dst = append(dst, c.nearby.entities[i])
+		}
+	}
+	return dst
+}
+
+// Hit is where a ray ended.
+type Hit struct {
+	Entity   sim.Entity // 0 for a wall of the map
+	Point    space.Vec
+	Normal   space.Vec // of length 1, pointing out of what was hit
+	Distance float64   // 0 if the ray began inside it
+}
+
+// Ray returns the first wall or body on the line between two points. It passes through the shooter, which may be 0,
+// and through walls that are off. If target is not nil, it also passes through the bodies for which that is false,
+// unless they are walls: a column's Has makes a good target.
+func Ray(w *sim.World, from, to space.Vec, shooter sim.Entity, target func(sim.Entity) bool) (Hit, bool) {
+	c := cacheOf(w)
+	c.bodies.refresh()
+	// The buffers are taken out for the time being, since target may make queries of its own.
+	n := c.nearby
+	c.nearby = nearby{}
+	defer func() { c.nearby = n }()
+
+	c.bodies.gather(&n, &c.bodies.all, rayArea(from, to), shooter)
+	walls, kept := sim.Col[Wall](w), 0
+	for i, e := range n.entities {
+		if _, met := (space.Body{Centre: from}).Meets(to, n.shapes[i]); !met {
+			continue
+		}
+		if isWall := walls.Has(e); isWall && !walls.Get(e).Off || !isWall && (target == nil || target(e)) {
+			n.entities[kept], n.shapes[kept] = e, n.shapes[i]
+			kept++
+		}
+	}
+	hit, ok := w.Map().Ray(from, to, n.shapes[:kept]...)
+	if !ok {
+		return Hit{}, false
+	}
+	return Hit{Entity: n.entity(hit), Point: hit.Point, Normal: hit.Normal, Distance: hit.Distance}, true
+}
+
+// LineOfSight reports whether the line between two points touches no wall. Bodies that are not walls do not block it,
+// and nor do the ignored ones, such as the door that is being looked at. It is false if a point is not finite.
+func LineOfSight(w *sim.World, from, to space.Vec, ignore ...sim.Entity) bool {
+	c := cacheOf(w)
+	c.nearby.reset()
+	if c.wall.Len() > 0 {
+		c.bodies.refresh()
+		c.bodies.gather(&c.nearby, &c.bodies.walls, rayArea(from, to), ignore...)
+	}
+	_, blocked := w.Map().Ray(from, to, c.nearby.shapes...)
+	return !blocked && finite(to.Sub(from))
+}
+
+func rayArea(from, to space.Vec) area {
+	return areaAlong(space.Body{Centre: from}, from.Add(to.Sub(from).Limit(maxRay)))
+}
