@@ -1,0 +1,53 @@
+package client
+
+import (
+	"reflect"
+	"slices"
+	"sync"
+
+	"github.com/orrery/orrery/internal/replica"
+	"github.com/orrery/orrery/sim"
+)
+
+// maxUnheard is how many messages are kept for handlers that may yet be added.
+const maxUnheard = 256
+
+type handlers struct {
+	mu      sync.Mutex // held during calls, which keeps them in order
+	byType  map[reflect.Type][]func(replica.Notice)
+	unheard []replica.Notice // oldest first
+}
+
+// OnMessage calls fn with each message of type T, in order, and with the entity that it was sent near, or 0. The
+// first handler for a type also gets those that came before it, from among the last 256 that had none.
+//
+// Updates wait for fn, so it must not wait for a command, and must not call OnMessage.
+func OnMessage[T any](c *Client, fn func(from sim.Entity, message T)) {
+	h := &c.handlers
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.byType == nil {
+		h.byType = map[reflect.Type][]func(replica.Notice){}
+	}
+	call := func(n replica.Notice) { fn(sim.Entity(n.From), n.Value.(T)) }
+	h.byType[reflect.TypeFor[T]()] = append(h.byType[reflect.TypeFor[T]()], call)
+	h.unheard = slices.DeleteFunc(h.unheard, func(n replica.Notice) bool {
+		_, mine := n.Value.(T)
+		if mine {
+			call(n)
+		}
+		return mine
+	})
+}
+
+func (h *handlers) deliver(n replica.Notice) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	calls := h.byType[reflect.TypeOf(n.Value)]
+	if calls == nil {
+		h.unheard = append(h.unheard[max(0, len(h.unheard)+1-maxUnheard):], n)
+	}
+	for _, call := range calls {
+		call(n)
+	}
+}

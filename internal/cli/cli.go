@@ -1,0 +1,81 @@
+// Package cli is the command line that every game gets.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/internal/game"
+	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/sim"
+)
+
+// Exit statuses.
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// Server is what serve runs.
+type Server interface {
+	http.Handler
+	Shutdown(ctx context.Context)
+}
+
+// ServeFlags are the flags of serve that a Server is made with.
+type ServeFlags struct {
+	Data   string   `help:"Folder for the game's data. Nothing is stored in it yet." default:"data" placeholder:"DIR"`
+	Origin []string `help:"Another origin whose pages may connect, such as http://localhost:5173. May be repeated." placeholder:"URL"`
+}
+
+// Program is a game with its surroundings.
+type Program struct {
+	Game           sim.Game
+	Bot            client.Bot
+	NewServer      func(ServeFlags, *slog.Logger) (Server, error)
+	Log            *slog.Logger // if nil, text on Stderr
+	Stdout, Stderr io.Writer
+
+	rules *world.Rules
+}
+
+type commands struct {
+	Serve serveCommand `cmd:"" default:"withargs" help:"Serve the game. This is the default."`
+	Load  loadCommand  `cmd:"" help:"Play on a running server with many bots, and report how they were served."`
+	Gen   genCommand   `cmd:"" help:"Write the game's types as TypeScript."`
+}
+
+// Run runs a command until it is done or ctx ends, and returns the exit status.
+func Run(ctx context.Context, p Program, args []string) int {
+	fail := func(status int, err error) int {
+		_, _ = fmt.Fprintf(p.Stderr, "%s: %v\n", p.Game.Name, err)
+		return status
+	}
+	var err error
+	if p.rules, err = game.Compile(p.Game); err != nil {
+		return fail(exitFailed, fmt.Errorf("the game is not declared right:\n%w", err))
+	}
+	helped := false
+	parser := kong.Must(&commands{},
+		kong.Name(p.Game.Name), kong.Description("A game on the Orrery engine."), kong.DefaultEnvars("ORRERY"),
+		kong.Writers(p.Stdout, p.Stderr), kong.Exit(func(int) { helped = true }),
+		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(&p))
+	command, err := parser.Parse(args)
+	switch {
+	case helped:
+		return 0
+	case err != nil:
+		return fail(exitUsage, errors.Join(err, errors.New("run with --help to see the commands and their flags")))
+	}
+	if err := command.Run(); err != nil {
+		return fail(exitFailed, err)
+	}
+	return 0
+}

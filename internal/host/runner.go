@@ -1,0 +1,175 @@
+// Package host keeps worlds running: it feeds each its inbox on time, hands on what comes out, and sees that one
+// world's trouble stays its own.
+package host
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/orrery/orrery/internal/report"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/world"
+)
+
+// maxUnread is how many ticks a world may be ahead of its follower. Past that it skips its turn.
+const maxUnread = 32
+
+// Follower takes what a world's ticks hand over, on a goroutine of its own.
+type Follower interface {
+	// Apply gets every tick, in order.
+	Apply(out *tick.Out)
+	// Flush follows the last tick that is ready, so a follower that is behind does its heavy work once.
+	Flush()
+	// Ended comes last, with nil if the world closed in good order.
+	Ended(failure error)
+}
+
+// Runner runs one world on two goroutines, one for the ticks and one for the follower.
+type Runner struct {
+	Inbox Inbox
+
+	name   string
+	kind   *world.Kind
+	period time.Duration
+	log    *report.Log
+	outs   chan *tick.Out
+	wake   chan struct{}
+
+	failure error // set before failed is closed
+	failed  chan struct{}
+	failing sync.Once
+
+	probe    probe
+	progress atomic.Uint64 // goes up as each tick begins and ends, so it is odd during one
+	routine  atomic.Pointer[string]
+	watchdog watchdog
+}
+
+// NewRunner makes the runner of a world of the given kind and name.
+func NewRunner(kind *world.Kind, name string, log *report.Log) *Runner {
+	return &Runner{
+		name: name, kind: kind, period: time.Second / time.Duration(kind.TickRate), log: log,
+		outs: make(chan *tick.Out, maxUnread), wake: make(chan struct{}, 1), failed: make(chan struct{}),
+	}
+}
+
+// Start makes the world and runs it until it closes or fails. The first tick is at once.
+func (r *Runner) Start(rules *world.Rules, config world.Config, follower Follower) {
+	config.Probe = r.observe
+	go r.contain(func() { r.run(world.New(rules, config)) })
+	go func() {
+		failure := errors.New("the world's updates could not be sent")
+		defer func() { follower.Ended(failure) }()
+		r.contain(func() { failure = r.follow(follower) })
+	}()
+}
+
+// Stop makes the next tick the last, and has it run now.
+func (r *Runner) Stop() {
+	r.Inbox.Stop()
+	select {
+	case r.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Abandon fences the world off: whatever its goroutine still does reaches nobody.
+func (r *Runner) Abandon(why error) {
+	r.failing.Do(func() {
+		r.failure = why
+		close(r.failed)
+	})
+}
+
+// contain turns a panic, or a runtime.Goexit, into the end of this world alone.
+func (r *Runner) contain(work func()) {
+	returned := false
+	defer func() {
+		if !returned {
+			cause := recover()
+			r.Abandon(&Failure{What: fmt.Sprintf("panic: %v", cause), Stack: string(debug.Stack())})
+		}
+	}()
+	work()
+	returned = true
+}
+
+func (r *Runner) run(w *world.World) {
+	r.routine.Store(new(goroutineHeading()))
+	pace := pacer{period: r.period, due: time.Now()}
+	timer := time.NewTimer(r.period)
+	defer timer.Stop()
+	for {
+		if len(r.outs) == cap(r.outs) {
+			r.warn("world is waiting for its updates to be sent", "")
+		} else if closed := r.step(w); closed {
+			return
+		}
+		wait, lost := pace.advance(time.Now())
+		if lost > 0 {
+			r.warn("world is late, and runs in slow motion", "", "lost", lost.Round(time.Millisecond))
+		}
+		if wait == 0 {
+			runtime.Gosched() // so that on one core each tick of a catch-up is still sent
+		}
+		timer.Reset(wait)
+		select {
+		case <-timer.C:
+		case <-r.wake:
+		case <-r.failed:
+			return
+		}
+	}
+}
+
+func (r *Runner) step(w *world.World) (closed bool) {
+	in := r.Inbox.Take(time.Now().UnixMilli())
+	r.progress.Add(1)
+	out := w.Step(in)
+	r.progress.Add(1)
+	select {
+	case <-r.failed:
+		return true
+	default:
+	}
+	for _, mistake := range out.Mistakes {
+		r.warn("game code made a mistake", "", "mistake", mistake)
+	}
+	r.outs <- &out // there is room, and nobody else sends
+	return out.Closed
+}
+
+func (r *Runner) follow(follower Follower) error {
+	for {
+		var failure error
+		closed := false
+		select {
+		case out := <-r.outs:
+			follower.Apply(out)
+			closed = out.Closed
+		case <-r.failed:
+			failure = r.failure
+		}
+		for range len(r.outs) {
+			out := <-r.outs
+			follower.Apply(out)
+			closed = out.Closed
+		}
+		if follower.Flush(); closed {
+			return nil
+		}
+		if failure != nil {
+			return failure
+		}
+	}
+}
+
+func (r *Runner) warn(message, subject string, args ...any) {
+	r.log.Limited(slog.LevelWarn, message, r.kind.Name+" "+subject, append([]any{"world", r.name}, args...)...)
+}

@@ -1,0 +1,150 @@
+// Package node wires a server together: connections come in through the transport and a gate, are seated in rooms,
+// and get each room's stream.
+package node
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/orrery/orrery/internal/host"
+	"github.com/orrery/orrery/internal/report"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/transport"
+	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/sim"
+)
+
+const (
+	maxConnections = 50_000
+	maxWorlds      = 50_000
+	maxBacklog     = 2 << 20 // bytes behind a client's socket
+	stopTime       = 2 * time.Second
+)
+
+// Config is all that a node is made from.
+type Config struct {
+	Rules     *world.Rules
+	Route     func(ctx context.Context, login sim.Login) (sim.WorldID, error) // may be nil
+	Listeners []host.Listener
+	Page      http.Handler
+	Origins   []string
+	Log       *slog.Logger
+	Portable  bool // use the portable pump everywhere
+}
+
+// Node is a running server.
+type Node struct {
+	config    Config
+	codec     *wire.Codec
+	log       *report.Log
+	transport *transport.Server
+	listeners *host.Listeners
+	refusals  refusals
+
+	life     context.Context // ends when shutdown begins
+	endLife  context.CancelFunc
+	shutdown sync.Once
+	running  sync.WaitGroup // the rooms
+	watched  chan struct{}  // closed when the watch has ended
+
+	// mu may be taken while a connection's is held, never the other way round.
+	mu          sync.Mutex
+	connections map[*connection]struct{}
+	rooms       map[*room]struct{}    // until they have ended
+	open        map[sim.WorldID]*room // those that take players
+	failures    map[sim.WorldID]failures
+	lastSeat    tick.Seat
+}
+
+// New starts a node, which must be shut down.
+func New(config Config) (*Node, error) {
+	if err := errors.Join(host.CheckListeners(config.Rules, config.Listeners), checkOrigins(config.Origins)); err != nil {
+		return nil, err
+	}
+	n := &Node{
+		config: config, codec: wire.NewCodec(&config.Rules.Manifest), log: report.New(config.Log),
+		transport:   transport.NewServer(transport.Options{MaxMessage: wire.MaxRequest, MaxBacklog: maxBacklog, Portable: config.Portable}),
+		connections: map[*connection]struct{}{}, rooms: map[*room]struct{}{}, open: map[sim.WorldID]*room{},
+		failures: map[sim.WorldID]failures{}, watched: make(chan struct{}),
+	}
+	n.listeners = host.StartListeners(config.Listeners, n.log)
+	n.life, n.endLife = context.WithCancel(context.Background())
+	go n.watch()
+	return n, nil
+}
+
+// watch is the one clock of everything that times out.
+func (n *Node) watch() {
+	defer close(n.watched)
+	ticker := time.NewTicker(host.CheckPeriod)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+		case <-n.life.Done():
+			return
+		}
+		n.closeIdleRooms(time.Now())
+		rooms, connections := n.census()
+		for _, r := range rooms {
+			r.runner.Check()
+		}
+		for _, c := range connections {
+			c.check()
+		}
+	}
+}
+
+func (n *Node) census() ([]*room, []*connection) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.AppendSeq(make([]*room, 0, len(n.rooms)), maps.Keys(n.rooms)),
+		slices.AppendSeq(make([]*connection, 0, len(n.connections)), maps.Keys(n.connections))
+}
+
+// Shutdown gives each world a last tick, tells every client why, and waits for them and the listeners until ctx ends.
+func (n *Node) Shutdown(ctx context.Context) {
+	n.shutdown.Do(func() {
+		n.endLife()
+		<-n.watched
+		n.stopRooms(ctx)
+		_, connections := n.census()
+		for _, c := range connections {
+			c.dismiss(shuttingDown())
+		}
+		n.transport.Shutdown(ctx)
+		if !n.listeners.Close(ctx) {
+			n.log.Limited(slog.LevelError, "listeners had not finished, and were cancelled", "")
+		}
+		n.log.Limited(slog.LevelInfo, "stopped", "", n.refusals.summary()...)
+		lastWords, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		n.log.Close(lastWords)
+	})
+}
+
+func (n *Node) stopRooms(ctx context.Context) {
+	rooms, _ := n.census()
+	for _, r := range rooms {
+		r.runner.Stop()
+	}
+	ctx, cancel := context.WithTimeout(ctx, stopTime)
+	defer cancel()
+	defer context.AfterFunc(ctx, func() {
+		for _, r := range rooms {
+			r.runner.Abandon(errors.New("its tick did not end in time for the shutdown"))
+		}
+	})()
+	n.running.Wait()
+}
+
+func shuttingDown() *wire.Goodbye {
+	return wire.NewGoodbye(wire.Shutdown, "the server is shutting down")
+}

@@ -1,0 +1,40 @@
+package node
+
+import (
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// refusals counts the bad messages that clients have sent, by code.
+type refusals struct {
+	mu     sync.Mutex
+	counts map[wire.Code]int
+}
+
+func (r *refusals) add(code wire.Code) int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.counts == nil {
+		r.counts = map[wire.Code]int{}
+	}
+	r.counts[code]++
+	return r.counts[code]
+}
+
+// summary gives the counts as arguments for a log line.
+func (r *refusals) summary() (args []any) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, code := range slices.Sorted(maps.Keys(r.counts)) {
+		args = append(args, "refused."+string(code), r.counts[code])
+	}
+	return args
+}
+
+func (n *Node) countRefusal(code wire.Code, reason string) {
+	n.log.Limited(slog.LevelWarn, "refused a client's message", string(code), "code", code, "reason", reason, "total", n.refusals.add(code))
+}

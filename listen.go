@@ -1,0 +1,24 @@
+package orrery
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/orrery/orrery/internal/host"
+	"github.com/orrery/orrery/sim"
+)
+
+// Listener hears one type of event.
+type Listener host.Listener
+
+// Listen has fn called with each event of type T, after the tick that emitted it and outside any world, so it may be
+// slow and do I/O. Up to 16 calls run at once, in no set order, and each has 30 s. An error or a panic is logged, and
+// so is an event that is dropped because 4,096 are already waiting.
+func Listen[T any](fn func(ctx context.Context, world sim.WorldID, event T) error) Listener {
+	if fn == nil {
+		return Listener{}
+	}
+	return Listener(host.NewListener(reflect.TypeFor[T](), func(ctx context.Context, kind, key string, event any) error {
+		return fn(ctx, sim.WorldID{Kind: kind, Key: key}, *event.(*T))
+	}))
+}

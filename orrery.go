@@ -1,0 +1,51 @@
+// Package orrery serves authoritative real-time multiplayer worlds.
+//
+// A game's rules are written with package sim. [Main] makes a program of them, and [NewServer] a handler for a
+// program that has its own HTTP server.
+package orrery
+
+import (
+	"context"
+	"io/fs"
+	"log/slog"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/internal/cli"
+	"github.com/orrery/orrery/sim"
+)
+
+// Options is what surrounds a game's rules. The zero value is a server with no page, and one world.
+type Options struct {
+	// Web holds the game's page: index.html, and TypeScript that is bundled when the server starts.
+	Web fs.FS
+	// Route chooses a player's world, which is made if it is not running. An empty Kind means the game's first, and an
+	// empty Key "0". An error keeps the player out, and is shown to them. Route runs outside any world, for many
+	// players at once, and has ten seconds.
+	Route func(ctx context.Context, login sim.Login) (sim.WorldID, error)
+	// Listeners hear events outside their worlds. See [Listen].
+	Listeners []Listener
+	// Bot is how each of the load command's clients plays. Without one, they only watch.
+	Bot client.Bot
+	// Origins lists the other origins whose pages may connect, such as "https://example.com", or "*" for any.
+	Origins []string
+	// Log is by default text on standard error.
+	Log *slog.Logger
+}
+
+// Main runs the game's command line and exits. The commands are serve, which is the default, load and gen, and each
+// flag is also a variable: --addr is ORRERY_ADDR. An interrupt or SIGTERM ends it in good order, and a second at once.
+func Main(game sim.Game, options Options) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	os.Exit(cli.Run(ctx, cli.Program{
+		Game: game, Bot: options.Bot, Log: options.Log, Stdout: os.Stdout, Stderr: os.Stderr,
+		NewServer: func(flags cli.ServeFlags, log *slog.Logger) (cli.Server, error) {
+			options.Origins, options.Log = slices.Concat(options.Origins, flags.Origin), log
+			return NewServer(game, options)
+		},
+	}, os.Args[1:]))
+}
