@@ -1,0 +1,378 @@
+package wire_test
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"math"
+	"os"
+	"reflect"
+	"testing"
+	"unsafe"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/orrery/orrery/internal/game"
+	"github.com/orrery/orrery/internal/gate"
+	"github.com/orrery/orrery/internal/replica"
+	"github.com/orrery/orrery/internal/replicate"
+	"github.com/orrery/orrery/internal/schema"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/sim"
+	"github.com/orrery/orrery/space"
+)
+
+var rewrite = flag.Bool("rewrite", false, "write the golden file anew")
+
+const goldenPath = "../../testdata/golden.json"
+
+type (
+	Mood uint8
+	Pair struct {
+		Name  string
+		Count int16
+	}
+	// Sampler has a field of every kind.
+	Sampler struct {
+		On     bool
+		Small  int8
+		Large  int
+		Big    int64
+		Huge   uint64
+		Single float32
+		Double float64
+		Tenths float64 `orrery:"step=0.1"`
+		Fives  float32 `orrery:"step=5"`
+		Mood   Mood
+		Target sim.Entity
+		When   sim.Time
+		Text   string
+		Maybe  sim.Optional[Pair]
+		Pairs  sim.List[Pair]
+		Grid   [2][2]uint8
+		Inner  Pair
+	}
+	Facing struct {
+		Angle float64 `orrery:"step=0.01,angle"`
+	}
+	Tag    struct{}
+	Secret struct{ Gold uint32 }
+	Round  struct {
+		Number int32 `orrery:"default=1"`
+	}
+	Aim struct {
+		X, Y float64 `orrery:"step=0.001,min=-1,max=1"`
+		Fire bool
+	}
+)
+
+var sample = Sampler{
+	On: true, Small: -128, Large: -999_999_999_999_999, Big: math.MinInt64, Huge: math.MaxUint64, Single: 0.25, Double: math.Pi,
+	Tenths: 0.3, Fives: -15, Mood: 2, Target: 1 << 40, When: 123456, Text: "héllo <b>世界</b> 🌍", Maybe: sim.Some(Pair{"some", -3}),
+	Pairs: sim.ListOf(Pair{"a", 1}, Pair{"", 300}), Grid: [2][2]uint8{{1, 0}, {0, 255}}, Inner: Pair{"inner", 7},
+}
+
+var goldenGame = sim.Game{
+	Name: "golden",
+	Types: []sim.Type{
+		sim.Enum[Mood]("calm", "wary", "angry"),
+		sim.Component[Sampler]("sampler", sim.Replicated),
+		sim.Component[Facing]("facing", sim.Replicated),
+		sim.Component[Tag]("tag", sim.Replicated),
+		sim.Component[Secret]("secret", sim.OwnerOnly),
+		sim.Resource[Round]("round", sim.Replicated),
+		sim.Input[Aim]("aim"),
+		sim.Command[Tag]("fail"),
+		sim.Command[Sampler]("echo"),
+		sim.Message[Sampler]("echo"),
+	},
+	Worlds: []sim.Kind{{
+		Name: "yard", SectorSize: 100, ViewRadius: 1,
+		Handlers: []sim.Handler{
+			sim.OnCommand(func(*sim.World, sim.Entity, Tag) error { return errors.New("no, née") }),
+			sim.OnCommand(func(w *sim.World, player sim.Entity, s Sampler) error {
+				sim.SendNear(w, player, 10, s)
+				return nil
+			}),
+		},
+	}},
+}
+
+// goldenFile is one connection. In its values, 64-bit integers are decimal strings.
+type goldenFile struct {
+	Game  string       `json:"game"`
+	Steps []goldenStep `json:"steps"`
+}
+
+// goldenStep is a message from the server with what the client then holds, or one that the client makes.
+type goldenStep struct {
+	Note   string         `json:"note"`
+	Server string         `json:"server,omitempty"`
+	Expect map[string]any `json:"expect,omitempty"`
+	Client string         `json:"client,omitempty"`
+	Send   map[string]any `json:"send,omitempty"`
+}
+
+// recorder plays a script against a real world, stream, gate and replica, and writes down what passes.
+type recorder struct {
+	t       *testing.T
+	rules   *world.Rules
+	world   *world.World
+	stream  *replicate.Stream
+	gate    *gate.Gate
+	replica *replica.Replica
+	in      tick.In
+	note    string
+	stalled bool
+	steps   []goldenStep
+}
+
+func (r *recorder) Enter(self uint64) uint64 {
+	enter := &wire.Enter{Epoch: r.gate.Enter(), Kind: "yard", Key: "0", TickRate: 30, Self: self, Side: 3}
+	r.receive(wire.Marshal(enter))
+	return enter.Epoch
+}
+
+func (r *recorder) Ready() bool           { return !r.stalled }
+func (r *recorder) Overflow(why string)   { r.t.Fatal(why) }
+func (r *recorder) Left(leave tick.Leave) { r.receive(wire.Marshal(replicate.Goodbye(leave))) }
+
+func (r *recorder) Update(message []byte) {
+	r.gate.Window.Sent()
+	r.receive(message)
+}
+
+func (r *recorder) receive(message []byte) {
+	step := goldenStep{Note: r.note, Server: hex.EncodeToString(message)}
+	step.Expect = expectation(r.t, r.rules, r.replica, message)
+	r.steps = append(r.steps, step)
+}
+
+func (r *recorder) send(role, name string, value any) {
+	var message []byte
+	var err error
+	entries := r.rules.Manifest.Inputs
+	if role == "input" {
+		message, err = r.replica.Input(value)
+	} else {
+		entries = r.rules.Manifest.Commands
+		message, _, err = r.replica.Command(value)
+	}
+	verdict := r.gate.Receive(message, r.world.Date())
+	if err != nil || len(verdict.Acts) != 1 {
+		r.t.Fatalf("%s %s: %v, %+v", role, name, err, verdict.Refused)
+	}
+	act := verdict.Acts[0]
+	act.Seat = 1
+	r.in.Acts = append(r.in.Acts, act)
+	plain := plainValue(entries[act.Type].Type, reflect.ValueOf(act.Value).Elem())
+	r.steps = append(r.steps, goldenStep{Note: role, Client: hex.EncodeToString(message), Send: map[string]any{role: name, "value": plain}})
+}
+
+func (r *recorder) step(note string, ticks int, each func()) {
+	r.note = note
+	for range ticks {
+		each()
+		out := r.world.Step(r.in)
+		r.in = tick.In{}
+		r.stream.Apply(&out)
+		r.stream.Flush()
+	}
+}
+
+func record(t *testing.T, rules *world.Rules) []goldenStep {
+	r := &recorder{t: t, rules: rules, replica: replica.New("golden", &rules.Manifest), note: "the handshake"}
+	r.world = world.New(rules, world.Config{Kind: rules.Kinds[0], Listened: func(reflect.Type) bool { return false }})
+	r.stream = replicate.NewStream(&rules.Manifest, wire.NewCodec(&rules.Manifest), 3, func(tick.Seat) replicate.Client { return r })
+	r.gate = gate.New("golden", &rules.Manifest, r.world.Date())
+	r.gate.Receive(r.replica.Hello(nil), r.world.Date())
+	r.receive(wire.Marshal(&wire.Welcome{Protocol: wire.Version, Game: "golden", Player: "guest:one", Schema: &rules.Manifest}))
+
+	w := (*sim.World)(r.world)
+	positions := sim.Col[sim.Position](w)
+	move := func(e sim.Entity, dx, dy float64) {
+		positions.Set(e, sim.Position(positions.Get(e).Vec().Add(space.Vec{X: dx, Y: dy})))
+	}
+	r.step("joining", 1, func() { r.in.Joins = []tick.Join{{Seat: 1, Player: "guest:one"}} })
+	me := w.PlayerEntity("guest:one")
+	var walker, thing, spy, bag sim.Entity
+	r.step("every kind of field, and an owner-only component", 1, func() {
+		w.Add(me, sim.Position{X: 50, Y: -50}, Secret{4_000_000_000})
+		thing, walker = w.Spawn(sample, Tag{}), w.Spawn(sim.Position{X: -20.3, Y: -95}, Facing{3})
+		w.Spawn(sim.Position{X: 250, Y: -50}, Tag{})
+	})
+	r.step("steady movement over two borders", 6, func() { move(walker, 6.1234, -1.777) })
+	turn := 0.0
+	r.step("a curve, and an angle that wraps", 4, func() {
+		turn++
+		move(walker, 6-turn*1.3, turn*2.1)
+		sim.Col[Facing](w).Set(walker, Facing{math.Remainder(3+turn/10, 2*math.Pi)})
+	})
+	r.step("coming to rest", 2, func() {})
+	r.send("input", "aim", Aim{X: -1, Y: 0.333, Fire: true})
+	r.send("command", "echo", sample)
+	r.send("command", "fail", Tag{})
+	r.step("a message and two results; fields change and a component goes", 1, func() {
+		s := sim.Col[Sampler](w).Mut(thing)
+		s.On, s.Large, s.Text, s.Maybe, s.Pairs, s.Grid[1][0] = false, 999_999_999_999_999, "", sim.Optional[Pair]{}, sim.List[Pair]{}, 9
+		sim.Col[Tag](w).Remove(thing)
+		sim.MutRes[Round](w).Number++
+	})
+	r.step("the player crosses a border", 2, func() { move(me, 30, 0) })
+	r.step("a child, and an entity in two of the player's groups", 1, func() {
+		bag = w.Spawn(Tag{}, Secret{1})
+		_ = w.SetParent(bag, me)
+		spy = w.Spawn(sim.Position{X: 195, Y: -10}, sim.Audience{Groups: sim.ListOf("blue", "red")})
+		w.Add(me, sim.Viewer{Groups: sim.ListOf("red", "blue")})
+	})
+	r.step("a hand-over in a group's layer", 2, func() { move(spy, 4, 7) })
+	r.step("leaving one group", 1, func() { w.Add(me, sim.Viewer{Groups: sim.ListOf("red")}) })
+	var crowd []sim.Entity
+	r.step("a large cell", 1, func() {
+		for i := range 20 {
+			crowd = append(crowd, w.Spawn(Facing{float64(i) / 10}))
+		}
+	})
+	r.step("changes far into it", 1, func() {
+		w.Destroy(crowd[3])
+		w.Add(crowd[18], Tag{})
+	})
+	r.step("and its end", 1, func() {
+		for _, e := range crowd {
+			w.Destroy(e)
+		}
+	})
+	r.stalled = true
+	r.step("", 40, func() { move(walker, 3.3, 0.9) })
+	r.stalled = false
+	r.step("after 40 skipped frames", 2, func() { move(walker, 3.3, 0.9) })
+	r.step("a teleport far away", 2, func() { w.Teleport(me, space.Vec{X: -3e9, Y: 1e6 + 0.125}) })
+	r.step("a pause", 2, func() { w.SetPaused(true) })
+	r.step("its end", 2, func() { w.SetPaused(false) })
+	r.note = "an update of another epoch, which changes nothing"
+	r.Update([]byte{1, 9, 5, 0xff, 0xff})
+	r.send("input", "aim", Aim{})
+	r.step("a last message, with no new frame, and the goodbye", 1, func() {
+		sim.Send(w, me, Sampler{Text: "bye"})
+		w.Kick(me, "time is up")
+	})
+	return r.steps
+}
+
+// expectation feeds a message to a replica, and describes what it then holds if that was an update.
+func expectation(t *testing.T, rules *world.Rules, r *replica.Replica, message []byte) map[string]any {
+	outcome, err := r.Receive(message)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !wire.IsUpdate(message) {
+		return nil
+	}
+	view := r.View()
+	partsOf := func(id uint64) map[string]any {
+		parts := map[string]any{}
+		for _, entry := range rules.Manifest.Components {
+			if value := reflect.New(entry.Type.Go); view.Read(id, entry.Type.Go, value.UnsafePointer()) {
+				parts[entry.Name] = plainValue(entry.Type, value.Elem())
+			}
+		}
+		return parts
+	}
+	entities, notices := map[string]any{}, []any{}
+	for _, id := range replica.Entities[uint64](view, nil) {
+		entities[fmt.Sprint(id)] = partsOf(id)
+	}
+	for _, n := range outcome.Notices {
+		if n.Value == nil {
+			notices = append(notices, map[string]any{"command": n.Command, "error": n.Error})
+		} else {
+			value := reflect.ValueOf(new(n.Value.(Sampler))).Elem()
+			notices = append(notices, map[string]any{"message": "echo", "from": n.From, "value": plainValue(rules.Manifest.Messages[0].Type, value)})
+		}
+	}
+	return map[string]any{"tick": view.Tick(), "entities": entities, "resources": partsOf(1), "notices": notices}
+}
+
+// plainValue gives an addressable value the shape that it has in TypeScript.
+func plainValue(t *schema.Type, v reflect.Value) any {
+	v = reflect.NewAt(v.Type(), unsafe.Pointer(v.UnsafeAddr())).Elem()
+	switch t.Kind {
+	case schema.Int64, schema.Uint64:
+		return fmt.Sprint(v.Interface())
+	case schema.Enum:
+		return t.Names[v.Uint()]
+	case schema.Optional:
+		if !v.Field(2).Bool() {
+			return nil
+		}
+		return plainValue(t.Elem, v.Field(1))
+	case schema.List, schema.Array:
+		if t.Kind == schema.List {
+			v = v.Field(1)
+		}
+		items := []any{}
+		for i := range v.Len() {
+			items = append(items, plainValue(t.Elem, v.Index(i)))
+		}
+		return items
+	case schema.Struct:
+		fields := map[string]any{}
+		for i, f := range t.Fields {
+			fields[f.Name] = plainValue(f.Type, v.Field(i))
+		}
+		return fields
+	}
+	return v.Interface()
+}
+
+func goldenRules(t testing.TB) *world.Rules {
+	rules, err := game.Compile(goldenGame)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rules
+}
+
+func readGolden(t testing.TB) goldenFile {
+	var file goldenFile
+	text, err := os.ReadFile(goldenPath)
+	if err == nil {
+		err = json.Unmarshal(text, &file)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+// The TypeScript client's tests read the same file.
+func TestServerAndGoClientWriteAndReadTheGoldenExchange(t *testing.T) {
+	text := []byte(`{"game":"golden","steps":[`)
+	for i, step := range record(t, goldenRules(t)) {
+		line, err := json.Marshal(step)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = append(append(text, '\n'), line...)
+	}
+	text = append(text, "\n]}\n"...)
+	if *rewrite {
+		if err := os.WriteFile(goldenPath, text, 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var got goldenFile
+	if err := json.Unmarshal(text, &got); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(readGolden(t), got); diff != "" {
+		t.Errorf("the exchange differs from the golden one (-golden +now):\n%s", diff)
+	}
+}
