@@ -1,0 +1,69 @@
+import { expect, test } from "vitest";
+import golden from "../../../testdata/golden.json";
+import { Client } from "../src/client.js";
+import type { Entry, Type } from "../src/schema.js";
+import { Session } from "../src/session.js";
+
+type Values = Record<string, unknown>;
+type AnyGame = Record<"components" | "resources" | "inputs" | "commands" | "messages", Values>;
+
+interface Step {
+  note: string;
+  server?: string;
+  expect?: { tick: number; entities: Values; resources: Values; notices: Values[] };
+  client?: string;
+  send?: { input?: string; command?: string; value: Values };
+}
+
+/** The file holds 64-bit numbers as strings. */
+const asInFile = (value: unknown) => JSON.parse(JSON.stringify(value, (_, v) => (typeof v === "bigint" ? `${v}` : v)));
+
+function fromFile(entries: Entry[], name: string, value: Values): Values {
+  const { fields = [] } = (entries.find((entry) => entry.name === name) as Entry).type as Type & { kind: "struct" };
+  const big = fields.filter(({ type }) => type.kind.endsWith("int64"));
+  return { ...value, ...Object.fromEntries(big.map(({ name }) => [name, BigInt(value[name] as string)])) };
+}
+
+test("the client decodes and encodes the exchange that the Go side recorded", async () => {
+  let now = 0;
+  let sent = "";
+  const session = new Session((message) => (sent = Buffer.from(message).toString("hex")), now);
+  // A frame long after the last update shows that update exactly.
+  const client = new Client<AnyGame>(session, { now: () => now, frameTime: () => now + 1e9, wake() {} });
+  const notices: Values[] = [];
+  let commands = 0;
+
+  const send = ({ input, command, value }: NonNullable<Step["send"]>) => {
+    const { schema } = session.seat;
+    if (input) client.input(input, fromFile(schema.inputs, input, value));
+    if (!command) return;
+    const number = ++commands;
+    client.command(command, fromFile(schema.commands, command, value)).then(
+      () => notices.push({ command: number, error: "" }),
+      ({ reason }) => notices.push({ command: number, error: reason }),
+    );
+  };
+  const seen = () => {
+    const resources = session.seat.schema.components.filter(({ resource }) => resource);
+    return asInFile({
+      tick: client.tick,
+      entities: Object.fromEntries(client.view().map(({ id, ...components }) => [id, components])),
+      resources: Object.fromEntries(resources.map(({ name }) => [name, client.resource(name)])),
+      notices: notices.splice(0),
+    });
+  };
+
+  const [welcome, ...steps] = golden.steps as Step[];
+  session.receive(Buffer.from(welcome.server as string, "hex"), now);
+  for (const { name } of session.seat.schema.messages) {
+    client.onMessage(name, (value, from) => notices.push({ message: name, from, value }));
+  }
+  for (const step of steps) {
+    now += 1000 / 30;
+    if (step.server) await session.receive(Buffer.from(step.server, "hex"), now); // and let commands settle
+    if (step.expect) expect(seen(), step.note).toEqual(step.expect);
+    if (step.send) send(step.send);
+    if (step.client) expect(sent, step.note).toBe(step.client);
+  }
+  expect(client.closed).toMatchObject({ code: "kicked", reason: "time is up", retry: false });
+});
