@@ -1,0 +1,71 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { type Browser, chromium, type Page } from "playwright-core";
+import { expect, onTestFinished } from "vitest";
+
+/** A circle on the canvas, with the text written on it. */
+export interface Disc {
+  x: number;
+  y: number;
+  radius: number;
+  edge: string;
+  text?: string;
+}
+
+export interface Frame {
+  discs: Disc[];
+  /** The count of messages from the server before this frame was drawn. */
+  received: number;
+}
+
+declare global {
+  /** The last frames that the page drew, oldest first. */
+  var drawn: Frame[];
+}
+
+export function launch(): Promise<Browser> {
+  const onPath = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "chromium"));
+  const executablePath = process.env.CHROMIUM || onPath.find(existsSync);
+  if (!executablePath) throw new Error("these tests need chromium on PATH, or its path in CHROMIUM");
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+}
+
+/** Opens a page that records what it draws. The test fails if the page has an uncaught error that is not `allowed`. */
+export async function open(browser: Browser, allowed?: RegExp): Promise<Page> {
+  const page = await browser.newPage({ viewport: { width: 1008, height: 728 } });
+  const errors: string[] = [];
+  page.on("pageerror", ({ message }) => allowed?.test(message) || errors.push(message));
+  onTestFinished(async () => {
+    await page.close();
+    expect(errors).toEqual([]);
+  });
+  await page.addInitScript(record);
+  return page;
+}
+
+// Runs in the page. Tests read the canvas's calls, so the game needs no hooks for them.
+function record(): void {
+  globalThis.drawn = [];
+  let received = 0;
+  globalThis.WebSocket = class extends WebSocket {
+    constructor(url: string) {
+      super(url);
+      this.addEventListener("message", () => received++);
+    }
+  };
+
+  const pen = CanvasRenderingContext2D.prototype;
+  const { reset, arc, fillText } = pen;
+  pen.reset = function () {
+    drawn = [...drawn.slice(-1), { discs: [], received }];
+    reset.call(this);
+  };
+  pen.arc = function (x, y, radius, ...rest) {
+    drawn.at(-1)?.discs.push({ x, y, radius, edge: String(this.strokeStyle) });
+    arc.call(this, x, y, radius, ...rest);
+  };
+  pen.fillText = function (text, ...rest) {
+    Object.assign(drawn.at(-1)?.discs.at(-1) ?? {}, { text });
+    fillText.call(this, text, ...rest);
+  };
+}
