@@ -28,6 +28,7 @@ type OptionalMark struct{}
 type Compiler struct {
 	Entities []reflect.Type
 	Time     reflect.Type
+	Timer    reflect.Type
 	Enums    map[reflect.Type][]string
 }
 
@@ -143,6 +144,7 @@ func (c *Compiler) compileFields(t *Type, outer tag, at place) error {
 			return at.errorf("is %q to clients, and so is another field; rename one", name)
 		}
 		tag := outer
+		tag.was = nil
 		if text, ok := f.Tag.Lookup("orrery"); ok {
 			var err error
 			if tag, err = parseTag(text); err != nil {
@@ -153,7 +155,7 @@ func (c *Compiler) compileFields(t *Type, outer tag, at place) error {
 		if err != nil {
 			return err
 		}
-		t.Fields = append(t.Fields, Field{Name: name, Type: fieldType, Offset: f.Offset})
+		t.Fields = append(t.Fields, Field{Name: name, Type: fieldType, Offset: f.Offset, Was: tag.was})
 	}
 	return nil
 }
@@ -176,7 +178,7 @@ func (c *Compiler) compileScalar(t *Type, tag tag) error {
 	case t.goKind == reflect.Uint64:
 		t.Kind, t.Min, t.Max = Uint64, tag.min, tag.max
 	case zero.CanInt() || zero.CanUint() && t.goKind != reflect.Uintptr:
-		t.Kind = Int
+		t.Kind, t.IsTimer = Int, t.Go == c.Timer
 		t.Min, t.Max = intRange(t.Go, tag)
 	case zero.CanFloat():
 		t.Kind, t.Min, t.Max = Kind(t.goKind.String()), tag.min, tag.max

@@ -17,6 +17,7 @@ type tag struct {
 	step          float64
 	smooth, angle bool
 	initial       *string
+	was           []string
 }
 
 func parseTag(text string) (tag, error) {
@@ -40,10 +41,12 @@ func parseTag(text string) (tag, error) {
 			t.smooth = true
 		case "angle":
 			t.angle = true
+		case "was":
+			t.was = append(t.was, wireName(value))
 		case "default":
 			t.initial = &value
 		default:
-			return t, fmt.Errorf("has %q in its tag; the options are min, max, step, smooth, angle and default", option)
+			return t, fmt.Errorf("has %q in its tag; the options are min, max, step, smooth, angle, default and was", option)
 		}
 	}
 	return t, nil

@@ -43,6 +43,7 @@ type Type struct {
 	Max    *float64 `json:"max,omitempty"`
 
 	Go      reflect.Type `json:"-"`
+	IsTimer bool         `json:"-"` // an Int that names a timer
 	goKind  reflect.Kind
 	size    uintptr
 	validAt uintptr       // of an optional: the offset of its flag; its value comes first
@@ -54,7 +55,8 @@ type Field struct {
 	Name string `json:"name"`
 	Type *Type  `json:"type"`
 
-	Offset uintptr `json:"-"`
+	Offset uintptr  `json:"-"`
+	Was    []string `json:"-"` // its former names, as clients would know them
 }
 
 // Manifest lists the types that clients meet. A type's number on the wire is its index.

@@ -1,0 +1,38 @@
+package schema
+
+// Family is a set of types that share their names.
+type Family string
+
+// The families. An input is a component.
+const (
+	Components Family = "component"
+	Resources  Family = "resource"
+	Events     Family = "event"
+	Commands   Family = "command"
+)
+
+// Catalogue lists the types that are stored, and how older ones became them.
+type Catalogue struct {
+	Types []Named
+	// Renamed maps a type's former name to its next one, which may have been renamed in turn.
+	Renamed map[string]string
+	// Retired holds the names of types, such as "mana", and of fields, such as "score.bonus", that are dropped on
+	// loading. It also holds kinds of world that are no longer served.
+	Retired    map[string]bool
+	Migrations []Migration
+}
+
+// Named is a declared type.
+type Named struct {
+	Family Family
+	Name   string
+	Type   *Type
+}
+
+// Migration turns what was saved under Name, and does not fit the type of that name today, into other values.
+type Migration struct {
+	Name string
+	Old  *Type
+	// Apply takes a pointer to an Old, and returns structs, not pointers. It is game code, and may panic.
+	Apply func(old any) []any
+}

@@ -1,0 +1,143 @@
+// Package store keeps bytes safe. It knows worlds, characters and posts by name, and nothing of what is in them.
+package store
+
+import (
+	"context"
+	"errors"
+)
+
+// The errors that trying again cannot mend.
+var (
+	// ErrConflict means that something else has written what a change was based on. Nothing of the change was applied.
+	ErrConflict = errors.New("the store has changed since this was loaded")
+	// ErrDamaged means that the store's file is not as it was written.
+	ErrDamaged = errors.New("the store is damaged")
+	// ErrNotEmpty is Replace's refusal to drop data that it was not told to.
+	ErrNotEmpty = errors.New("the store is not empty")
+)
+
+// Store is a database. Any goroutine may use it. Reads see every commit that has returned, and never wait for one
+// that has not. Slices that are passed in or returned are never changed afterwards, by either side.
+type Store interface {
+	// Commit applies a change whole or not at all, and returns once it would survive a loss of power. After any
+	// error but those above it is safe to try again: see WorldChange.Serial. If ctx ends first, the change may yet be
+	// applied, but never after one that is committed later.
+	Commit(ctx context.Context, change Change) error
+
+	// World returns a world and the rows whose home is 0, as of one moment. If there is none, its Serial is 0.
+	World(ctx context.Context, name WorldName) (World, []Row, error)
+	// Worlds lists the names of the worlds of a kind.
+	Worlds(ctx context.Context, kind string) ([]WorldName, error)
+	// Kinds lists the kinds that have a world, at a cost that does not follow the number of rows.
+	Kinds(ctx context.Context) ([]string, error)
+	// Rows returns the rows of some homes of a world, in order of home and block, in one query.
+	Rows(ctx context.Context, name WorldName, homes []int64) ([]Row, error)
+	// Character returns a player's character, in one query. If there is none, its Version is 0.
+	Character(ctx context.Context, player string) (Character, error)
+	// Posts returns up to limit of the posts to an address whose Seq is above after, in order of Seq.
+	Posts(ctx context.Context, to Address, after int64, limit int) ([]Post, error)
+	// CountPosts counts the posts to an address.
+	CountPosts(ctx context.Context, to Address) (int, error)
+	// Addressees lists the worlds that have posts waiting.
+	Addressees(ctx context.Context) ([]WorldName, error)
+
+	// Shapes returns every shape, in order of number.
+	Shapes(ctx context.Context) ([]Shape, error)
+	// AddShapes gives a number to each text that has none, and writes nothing if all have. Numbers start at 1 and are
+	// never used twice.
+	AddShapes(ctx context.Context, texts []string) error
+	// DropShapes forgets shapes that nothing uses.
+	DropShapes(ctx context.Context, numbers []int64) error
+	// Key returns the signing key. If there is none, fresh becomes it.
+	Key(ctx context.Context, fresh []byte) ([]byte, error)
+
+	// Scan visits everything as of one moment, in the order of Visitor's fields, each world followed by its rows in order
+	// of home and block. Its memory does not follow the store's size. It stops at the first error, and returns it.
+	Scan(ctx context.Context, visit Visitor) error
+	// Replace empties the store and has fill put in its new contents, all in one transaction: if fill fails, nothing
+	// changes. The key stays unless fill gives one. Unless overwrite is set, it returns ErrNotEmpty if there is a world,
+	// a character or a post.
+	Replace(ctx context.Context, overwrite bool, fill func(put Visitor) error) error
+
+	// Close waits for the commit in progress. Later calls of any method fail.
+	Close() error
+}
+
+// Visitor takes a store's contents. Scan passes over what has no function.
+type Visitor struct {
+	// Total is told how many worlds, rows, characters and posts there are in all. Replace gives none.
+	Total     func(count int64)
+	Key       func(key []byte) error
+	Shape     func(Shape) error
+	World     func(World) error
+	Row       func(WorldName, Row) error
+	Character func(Character) error
+	Post      func(Post) error // in order of Seq; Replace ignores Seq, and keeps the order
+}
+
+// WorldName names a world. Both parts are UTF-8.
+type WorldName struct{ Kind, Key string }
+
+func (n WorldName) String() string { return n.Kind + "/" + n.Key }
+
+// World is a world without its rows.
+type World struct {
+	Name   WorldName
+	Serial int64 // counts its saves
+	Header []byte
+}
+
+// Row is some of a world's entities.
+type Row struct {
+	Home, Block int64
+	Data        []byte
+}
+
+// Character is a player's tree.
+type Character struct {
+	Player  string
+	Version int64     // counts its writes
+	Holder  WorldName // the world that held it when it was written, or zero
+	Data    []byte
+}
+
+// Address is where a post goes: to a player, or else a world, or else, if it is zero, the server's listeners.
+type Address struct {
+	Player string
+	World  WorldName
+}
+
+// Post is an event that waits to be handled.
+type Post struct {
+	Seq  int64 // given by the store, ascending and never used twice
+	ID   string
+	From WorldName
+	To   Address
+	Data []byte
+}
+
+// Shape describes how one type was laid out when it was written.
+type Shape struct {
+	Number int64
+	Text   string
+}
+
+// Change is one transaction.
+type Change struct {
+	World *WorldChange // may be nil
+	// Characters are written if the stored Version is one less, or there is none and Version is 1.
+	Characters []Character
+	Erase      []string // players whose character goes, with the posts to them
+	Posts      []Post   // one whose ID is already stored is passed over
+	Taken      []string // ids of posts to delete, if they are there
+}
+
+// WorldChange is the part of a change that is one world's.
+type WorldChange struct {
+	// World's Serial must be one more than the stored one. If it equals the stored one and so does Header, or if Delete
+	// is set, Serial is above 1 and the world is gone, this is a retry of a change that went through, and the commit
+	// succeeds without doing anything.
+	World
+	Rows   []Row // nil Data deletes a row
+	Delete bool  // the world goes, with all its rows
+}

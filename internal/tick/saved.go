@@ -1,0 +1,103 @@
+package tick
+
+// Entity is an entity outside its world: on its way to the store, or back.
+type Entity struct {
+	ID         uint64
+	Components []any // pointers to copies, each of another type; entity 1 has the resources and the world's timers
+	Timers     []Timer
+}
+
+// Timer is a pending timer of an entity.
+type Timer struct {
+	ID    int64
+	Dated bool
+	Due   int64 // in milliseconds: of Unix time if Dated, else of world time
+	Event any   // a pointer
+}
+
+// Header is the state of a world that is in none of its entities.
+type Header struct {
+	Instance   uint64 // tells the world from every other, and from an earlier one of the same name
+	Tick       uint64
+	Now        int64 // world time in milliseconds
+	Paused     bool
+	NextEntity uint64
+	LastTimer  int64
+	LastPost   uint64
+	Random     [2]uint64
+	SectorSize float64 // by which rows have their homes; 0 if none sleeps
+}
+
+// Snapshot is what a world is restored from: all that is saved of it, less its characters and its sectors' rows.
+type Snapshot struct {
+	Header   Header
+	Entities []Entity
+}
+
+// BlockSize is how many consecutive ids share a row, if they share a home.
+const BlockSize = 64
+
+// RowKey names the entities of a block of ids that have one home. An entity's home is its root's sector if that may
+// sleep, and otherwise the zero Place.
+type RowKey struct {
+	Home  Place
+	Block uint64 // id / BlockSize
+}
+
+// Row replaces what is stored under its key. With no entities, it deletes it.
+type Row struct {
+	RowKey
+	Entities []Entity
+}
+
+// Contents is all that is stored of one sector.
+type Contents struct {
+	Sector   Sector
+	Made     bool // OnSector has filled it
+	Entities []Entity
+}
+
+// Character is a player's tree. Its ids and times are those of the world that last held it.
+type Character struct {
+	Instance uint64   // of that world
+	Now      int64    // that world's time when this was taken
+	Entities []Entity // the player's first
+}
+
+// Holding is a character that a world saves.
+type Holding struct {
+	Seat      Seat
+	Player    string
+	Character Character
+	Leaving   bool // the world no longer holds it
+}
+
+// Address is where a post goes: to a player's character, or else a world, or else the server's listeners.
+type Address struct{ Player, Kind, Key string }
+
+// Post is an event on its way out of a world.
+type Post struct {
+	ID    string // unique for good; empty unless the post is stored
+	To    Address
+	Event any // a pointer
+}
+
+// Delivery is a post on its way into a world.
+type Delivery struct {
+	ID    string
+	Seat  Seat // of the player that it is for, or 0
+	Event any  // a pointer
+}
+
+// Save is what has changed since the last one. It is written in one transaction.
+type Save struct {
+	Number     uint64 // counts this run's saves, from 1
+	Header     Header
+	Rows       []Row
+	Made       []Sector
+	Characters []Holding
+	Posts      []Post
+	Taken      []string // the ids of the stored posts that have been handled
+	Flush      uint64   // the latest In.Flush before it
+	Delete     bool     // the world has ended and is not kept; its characters and posts still are
+}
