@@ -1,0 +1,34 @@
+package save
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/orrery/orrery/internal/tick"
+)
+
+// EncodeHeader writes a world's header: its fields in order, eight bytes each, and Paused last in one.
+func EncodeHeader(h tick.Header) []byte {
+	blob := begin(headerBlob, 9*8+1)
+	for _, word := range [...]uint64{
+		h.Instance, h.Tick, uint64(h.Now), h.NextEntity, uint64(h.LastTimer), h.LastPost,
+		h.Random[0], h.Random[1], math.Float64bits(h.SectorSize),
+	} {
+		blob = binary.LittleEndian.AppendUint64(blob, word)
+	}
+	return seal(appendFlag(blob, h.Paused))
+}
+
+// DecodeHeader is the reverse of EncodeHeader.
+func DecodeHeader(data []byte) (tick.Header, error) {
+	r := open(data, headerBlob)
+	h := tick.Header{
+		Instance: r.word(), Tick: r.word(), Now: int64(r.word()),
+		NextEntity: r.word(), LastTimer: int64(r.word()), LastPost: r.word(),
+		Random: [2]uint64{r.word(), r.word()}, SectorSize: math.Float64frombits(r.word()), Paused: r.flag(),
+	}
+	if err := r.close(); err != nil {
+		return tick.Header{}, err
+	}
+	return h, nil
+}

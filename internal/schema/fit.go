@@ -1,0 +1,152 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unsafe"
+)
+
+// Converter reads the whole of src into the zero value at p.
+type Converter func(src []byte, p unsafe.Pointer) error
+
+// Fit plans how values saved in one layout become a t. Its error names each field that stands in the way, and the fix.
+func (l *Lineage) Fit(saved *Layout, t *Type) (Converter, error) {
+	f := fitter{name: l.Name}
+	read := f.value(saved, t, l.Name, l.dropped)
+	if len(f.problems) > 0 {
+		return nil, errors.New(strings.Join(f.problems, "; and "))
+	}
+	return func(src []byte, p unsafe.Pointer) error {
+		d := decoder{rest: src}
+		return d.finish(read(&d, p))
+	}, nil
+}
+
+// step reads one saved value into the zero value at p.
+type step func(d *decoder, p unsafe.Pointer) *ValueError
+
+// fitter makes steps, which are safe to run only if it has found no problem.
+type fitter struct {
+	name     string
+	problems []string
+}
+
+func (f *fitter) refuse(path, format string, args ...any) step {
+	f.problems = append(f.problems, fmt.Sprintf("field %s %s", path, fmt.Sprintf(format, args...)))
+	return nil
+}
+
+func (f *fitter) value(saved *Layout, t *Type, path string, dropped paths) step {
+	switch was := Kind(saved.Kind); {
+	case was == Struct && t.Kind == Struct:
+		return f.fields(saved, t, path, dropped)
+	case t.Kind == Optional:
+		return f.optional(saved, t, path, dropped)
+	case (was == List || was == Array) && t.Kind == List, was == Array && t.Kind == Array && saved.Length <= t.Length:
+		return f.run(saved, t, path, dropped)
+	case was == Enum && t.Kind == Enum:
+		return f.enum(saved, t, path)
+	case was == Enum && t.Kind == String:
+		return enumToString(saved)
+	case saved.Kind == t.layoutKind() && was != Array:
+		return func(d *decoder, p unsafe.Pointer) *ValueError { return d.exact(t, p) }
+	}
+	from, wasNumber := numbers[saved.Kind]
+	if to, isNumber := numbers[t.layoutKind()]; wasNumber && isNumber && to.holds(from) {
+		return widen(saved, t)
+	}
+	return f.refuse(path, "was saved as %v, which %v cannot hold; change it back, or convert it with sim.Migrate(%q, ...)",
+		saved, t.Layout(), f.name)
+}
+
+func (f *fitter) fields(saved *Layout, t *Type, path string, dropped paths) step {
+	names := make([]string, len(saved.Fields))
+	for i := range names {
+		names[i] = saved.Fields[i].Name
+	}
+	takers := t.match(names)
+	steps, offsets := make([]step, len(names)), make([]uintptr, len(names))
+	for i, taker := range takers {
+		layout, path := &saved.Fields[i].Layout, path+"."+names[i]
+		switch {
+		case taker != nil:
+			steps[i], offsets[i] = f.value(layout, taker.Type, path, dropped.under(taker)), taker.Offset
+		case dropped.has(names[i]):
+			steps[i] = func(d *decoder, _ unsafe.Pointer) *ValueError { return d.skip(layout) }
+		default:
+			f.refuse(path, "is gone; %s", goneFix(path, names[i]))
+		}
+	}
+	return func(d *decoder, p unsafe.Pointer) *ValueError {
+		for i, read := range steps {
+			if err := read(d, unsafe.Add(p, offsets[i])); err != nil {
+				return err.within(names[i])
+			}
+		}
+		t.resetOthers(p, takers)
+		return nil
+	}
+}
+
+func goneFix(path, name string) string {
+	return fmt.Sprintf("tag the field that took its place `orrery:\"was=%s\"`, or drop it with sim.Retired(%q)", name, path)
+}
+
+// resetOthers gives defaults to the fields of a struct that are not among those given.
+func (t *Type) resetOthers(p unsafe.Pointer, given []*Field) {
+	for i := range t.Fields {
+		if f := &t.Fields[i]; !slices.Contains(given, f) {
+			f.Type.Reset(unsafe.Add(p, f.Offset))
+		}
+	}
+}
+
+func (f *fitter) optional(saved *Layout, t *Type, path string, dropped paths) step {
+	flagged := Kind(saved.Kind) == Optional
+	if flagged {
+		saved = saved.Elem
+	}
+	read := f.value(saved, t.Elem, path, dropped)
+	return func(d *decoder, p unsafe.Pointer) *ValueError {
+		if !flagged {
+			*t.valid(p) = true
+		} else if err := d.flag(t.valid(p)); err != nil || !*t.valid(p) {
+			return err
+		}
+		return read(d, p)
+	}
+}
+
+// run reads an array or a list into either.
+func (f *fitter) run(saved *Layout, t *Type, path string, dropped paths) step {
+	read, empty := f.value(saved.Elem, t.Elem, path, dropped), saved.Elem.empty()
+	if empty && saved.Length > maxLeaves {
+		return f.refuse(path, "was saved as %v, which no type can be", saved)
+	}
+	return func(d *decoder, p unsafe.Pointer) (err *ValueError) {
+		count := saved.Length
+		if Kind(saved.Kind) == List {
+			count, err = d.length()
+		} else if !empty && count > len(d.rest) {
+			err = malformed("is cut short")
+		}
+		if err != nil {
+			return err
+		}
+		if t.Kind == List {
+			p = t.makeItems(p, count)
+		}
+		for i := range count {
+			if err := read(d, t.Elem.index(p, i)); err != nil {
+				return err.within(strconv.Itoa(i))
+			}
+		}
+		for i := count; i < t.Length; i++ {
+			t.Elem.Reset(t.Elem.index(p, i))
+		}
+		return nil
+	}
+}
