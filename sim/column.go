@@ -12,13 +12,12 @@ import (
 // Writing to a component that is not there is a mistake, but does not stop the world, since a player can often name
 // the entity: the write goes nowhere, the server logs it, and a test fails.
 type Column[T any] struct {
-	column *ecs.Column
-	world  *world.World
+	column *ecs.Column // alone, so that making a Term of it does not allocate
 }
 
 // Col returns the column of a component or an input. Take it once, before a loop.
 func Col[T any](w *World) Column[T] {
-	return Column[T]{w.core().Column(world.Component, reflect.TypeFor[T]()), w.core()}
+	return Column[T]{w.core().Column(world.Component, reflect.TypeFor[T]())}
 }
 
 // Has reports whether e is alive and has the component.
@@ -27,22 +26,17 @@ func (c Column[T]) Has(e Entity) bool { return c.column.Has(ecs.ID(e)) }
 // Get returns a copy of e's component, or zero if it has none.
 func (c Column[T]) Get(e Entity) T { return *(*T)(c.column.Read(ecs.ID(e))) }
 
-// Mut returns e's component for changing, and notes that it has changed. The pointer is good until the end of the
-// tick, or until the component is removed.
-func (c Column[T]) Mut(e Entity) *T {
-	if value := c.column.Write(ecs.ID(e)); value != nil {
-		return (*T)(value)
-	}
-	c.world.Mistake("Mut was called for entity %d, which has no %v; check Has first, or use Set", e, reflect.TypeFor[T]())
-	return new(T)
-}
+// Mut returns e's component for changing, and notes that it has changed. The pointer is good until the system or
+// handler returns, or the component is removed. After a query (an index, Within, Sees) call Mut again before writing,
+// or that system's further queries may go by the old value.
+func (c Column[T]) Mut(e Entity) *T { return (*T)(c.column.Write(ecs.ID(e))) }
 
 // Set gives e the component, in place of any that it has.
 func (c Column[T]) Set(e Entity, value T) {
 	if slot, alive := c.column.Table().Slot(ecs.ID(e)); alive {
 		*(*T)(c.column.Put(slot)) = value
 	} else {
-		c.world.Mistake("a %v was set on entity %d, which is not alive; check Alive first", reflect.TypeFor[T](), e)
+		c.column.Table().Mistake("a %v was set on entity %d, which is not alive; check Alive first", reflect.TypeFor[T](), e)
 	}
 }
 

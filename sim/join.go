@@ -2,7 +2,6 @@ package sim
 
 import (
 	"iter"
-	"math/bits"
 
 	"github.com/orrery/orrery/internal/ecs"
 )
@@ -24,9 +23,9 @@ func Join[T any](first Column[T], more ...Term) iter.Seq[Entity] {
 	return func(yield func(Entity) bool) {
 		var join ecs.Join
 		narrow(&join, first.column, more)
-		for word := join.NextPage(); word != 0; word = join.NextPage() {
-			for ; word != 0; word = join.Rest(word) {
-				if !yield(Entity(join.Visit(word))) {
+		for word := join.Next(0); word != 0; word = join.Next(word) {
+			for i := uint(0); word != 0 && !join.Disturbed(); i, word = i+1, word&(word-1) {
+				if i = ecs.Lowest(word, i); !yield(Entity(join.Visit(i))) {
 					return
 				}
 			}
@@ -42,15 +41,17 @@ func Zip[A, B any](changed Column[A], read Column[B], more ...Term) iter.Seq2[*A
 		var join ecs.Join
 		join.Add(read.term())
 		narrow(&join, changed.column, more)
-		for word := join.NextPage(); word != 0; word = join.NextPage() {
+		for word := join.Next(0); word != 0; word = join.Next(word) {
 			a := (*[ecs.PageSize]A)(join.Values(changed.column, word))
 			b := (*[ecs.PageSize]B)(join.Values(read.column, 0))
-			for word != 0 {
-				i := bits.TrailingZeros64(word) % ecs.PageSize
-				if !yield(&a[i], b[i]) {
+			offered := word
+			for i := uint(0); word != 0 && !join.Disturbed(); i, word = i+1, word&(word-1) {
+				if i = ecs.Lowest(word, i); !yield(&a[i], b[i]) {
 					return
 				}
-				word = join.Rest(word)
+			}
+			if join.Disturbed() { // a query may have collected the marks before the loop wrote
+				join.Values(changed.column, offered&^word)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"math"
 	"time"
 
 	"github.com/orrery/orrery/internal/ecs"
@@ -13,8 +14,11 @@ type Time int64
 // Add returns the time d later.
 func (t Time) Add(d time.Duration) Time { return t + Time(d.Milliseconds()) }
 
-// Sub returns how long after earlier t is.
-func (t Time) Sub(earlier Time) time.Duration { return time.Duration(t-earlier) * time.Millisecond }
+// Sub returns how long after earlier t is. Beyond 292 years, which a client may send, it gives that much.
+func (t Time) Sub(earlier Time) time.Duration {
+	const longest = Time(math.MaxInt64 / time.Millisecond)
+	return time.Duration(min(max(t-earlier, -longest), longest)) * time.Millisecond
+}
 
 // Now returns the world time of this tick.
 func (w *World) Now() Time { return Time(w.core().Now()) }

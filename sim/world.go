@@ -32,7 +32,8 @@ func Res[T any](w *World) T {
 	return *(*T)(w.core().Column(world.Resource, reflect.TypeFor[T]()).At(ecs.ResourceSlot))
 }
 
-// MutRes returns the world's resource of type T for changing. The pointer is good until the end of the tick.
+// MutRes returns the world's resource of type T for changing. The pointer is good until the system or handler
+// returns.
 func MutRes[T any](w *World) *T {
 	return (*T)(w.core().Column(world.Resource, reflect.TypeFor[T]()).Put(ecs.ResourceSlot))
 }

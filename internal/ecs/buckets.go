@@ -7,7 +7,11 @@ import "iter"
 type Buckets[K comparable] struct {
 	members map[K][]Slot
 	places  []filing[K] // by slot
+	spare   [][]Slot    // emptied buckets, kept so that entering an empty one seldom allocates
 }
+
+// maxSpare bounds both the number of spare buckets and the size of each.
+const maxSpare = 64
 
 type filing[K comparable] struct {
 	key   K
@@ -49,7 +53,11 @@ func (b *Buckets[K]) Put(slot Slot, key K) bool {
 	if b.members == nil {
 		b.members = map[K][]Slot{}
 	}
-	members := append(b.members[key], slot)
+	members := b.members[key]
+	if last := len(b.spare) - 1; members == nil && last >= 0 {
+		members, b.spare = b.spare[last], b.spare[:last]
+	}
+	members = append(members, slot)
 	b.members[key] = members
 	b.places = Grown(b.places, int(slot))
 	b.places[slot] = filing[K]{key, int32(len(members) - 1), true}
@@ -65,6 +73,9 @@ func (b *Buckets[K]) Remove(slot Slot) bool {
 	members, index := b.members[key], b.places[slot].index
 	if last := len(members) - 1; last == 0 {
 		delete(b.members, key)
+		if len(b.spare) < maxSpare && cap(members) <= maxSpare {
+			b.spare = append(b.spare, members[:0])
+		}
 	} else {
 		members[index] = members[last]
 		b.places[members[last]].index = index

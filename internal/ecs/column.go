@@ -36,39 +36,44 @@ func (c *Column) Len() int { return c.count }
 func (c *Column) Present() *Bitset { return &c.present }
 
 // Has reports whether a living entity has the component.
-func (c *Column) Has(id ID) bool {
-	slot, ok := c.table.locate(id)
-	return ok && c.present.Has(slot)
-}
+func (c *Column) Has(id ID) bool { return c.present.Has(c.table.near(id)) }
 
 // Had reports whether a doomed entity had the component.
-func (c *Column) Had(id ID) bool {
-	slot, ok := c.table.locate(id)
-	return ok && c.buried.Has(slot)
-}
+func (c *Column) Had(id ID) bool { return c.buried.Has(c.table.near(id)) }
 
 // Read points to an entity's value, or to zero if it has none. The caller only reads through it.
 func (c *Column) Read(id ID) unsafe.Pointer {
-	if slot, ok := c.table.locate(id); ok && slot.page() < len(c.pages) && c.pages[slot.page()] != nil {
-		return c.At(slot)
+	slot := c.table.near(id) // written out below, so that sim's Get is inlined
+	if int(slot/PageSize) < len(c.pages) {
+		if page := c.pages[slot/PageSize]; page != nil {
+			return unsafe.Add(page, uintptr(slot%PageSize)*c.size)
+		}
 	}
 	return c.blank
 }
 
 // Write points to an entity's value and marks it changed. For a doomed entity it points to a copy, and where there
-// is no value it returns nil.
+// is no value it reports a mistake and points to a new zero.
 func (c *Column) Write(id ID) unsafe.Pointer {
-	slot, ok := c.table.locate(id)
-	switch {
-	case ok && c.present.Has(slot):
-		c.changed.Add(slot)
-		return c.At(slot)
-	case ok && c.buried.Has(slot):
-		spare := reflect.New(c.typ)
-		spare.Elem().Set(reflect.NewAt(c.typ, c.Read(id)).Elem())
-		return spare.UnsafePointer()
+	slot := c.table.near(id)
+	if !c.present.Has(slot) {
+		return c.spare(id)
 	}
-	return nil
+	if page := slot.page(); c.changed.word(page) != 0 {
+		c.changed.words[page] |= slot.bit()
+	} else {
+		c.changed.Add(slot)
+	}
+	return c.At(slot)
+}
+
+func (c *Column) spare(id ID) unsafe.Pointer {
+	if !c.Had(id) {
+		c.table.Mistake("Mut was called for entity %d, which has no %v; check Has first, or use Set", id, c.typ)
+	}
+	spare := reflect.New(c.typ)
+	spare.Elem().Set(reflect.NewAt(c.typ, c.Read(id)).Elem())
+	return spare.UnsafePointer()
 }
 
 // At points to the value in a slot that has the component.
@@ -118,4 +123,5 @@ func (c *Column) flush() {
 		w.fresh.AddAll(&c.changed)
 	}
 	c.changed.Clear()
+	c.table.shape++
 }

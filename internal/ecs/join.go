@@ -38,32 +38,36 @@ func (j *Join) Add(term Term) {
 	}
 }
 
-// NextPage moves to the next page with a match. It returns a bit for each match there, or 0 at the end.
-func (j *Join) NextPage() uint64 {
-	for {
+// Next takes the matches on this page that are still to be visited, a bit each, and returns those that still match.
+// If there are none it returns those of the next page that has any, or 0 at the end.
+func (j *Join) Next(rest uint64) uint64 {
+	if rest != 0 {
+		rest = j.match(rest)
+	}
+	for rest == 0 {
 		if j.page = j.lead.present.nextPage(j.page + 1); j.page < 0 {
 			return 0
 		}
-		if word := j.match(^uint64(0)); word != 0 {
-			return word
-		}
+		rest = j.match(^uint64(0))
 	}
+	return rest
 }
 
-// Rest drops the lowest bit of word, and any whose entity no longer matches.
-func (j *Join) Rest(word uint64) uint64 {
-	if j.Disturbed() {
-		word = j.match(word) | word&-word
-	}
-	return word & (word - 1)
-}
-
-// Disturbed reports whether components have come or gone since the page's matches were worked out.
+// Disturbed reports whether components have come or gone, or marks been collected, since Next.
 func (j *Join) Disturbed() bool { return j.shape != j.table.shape }
 
-// Visit returns the entity at the lowest bit of word, and readies the table to find it without a look-up.
-func (j *Join) Visit(word uint64) ID {
-	slot := Slot(j.page*PageSize + bits.TrailingZeros64(word))
+// Lowest returns the index of word's lowest bit, given that it is not below guess. Matches mostly come in runs, and
+// a right guess is much cheaper than a search.
+func Lowest(word uint64, guess uint) uint {
+	if word&(1<<(guess%PageSize)) == 0 {
+		guess = uint(bits.TrailingZeros64(word))
+	}
+	return guess % PageSize
+}
+
+// Visit returns the entity at an index of the page, and readies the table to find it without a look-up.
+func (j *Join) Visit(index uint) ID {
+	slot := Slot(j.page*PageSize) + Slot(index)
 	j.table.hint = slot
 	return j.table.ids[slot]
 }

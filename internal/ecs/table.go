@@ -28,7 +28,11 @@ type Table struct {
 	free    Bitset
 	doomed  Bitset // hidden already, freed by Sweep
 	columns []*Column
-	shape   uint64 // counts the comings and goings of components, so that a join notices those made inside it
+	shape   uint64 // counts flushes and the comings and goings of components, so that a join notices those inside it
+	era     uint64 // counts calls of Expire
+
+	// Mistake is told of a call by game code that could not be carried out.
+	Mistake func(format string, args ...any)
 }
 
 // NewTable returns an empty table.
@@ -64,6 +68,14 @@ func (t *Table) locate(id ID) (Slot, bool) {
 	return slot, ok
 }
 
+// near is locate for a component. For no entity it gives a slot that has none: the resources', or a free one.
+func (t *Table) near(id ID) Slot {
+	if t.ids[t.hint] == id {
+		return t.hint
+	}
+	return t.slots[id]
+}
+
 // ID returns the entity in a slot, or 0.
 func (t *Table) ID(slot Slot) ID { return t.ids[slot] }
 
@@ -72,6 +84,9 @@ func (t *Table) IDs() []ID { return t.ids }
 
 // NextID returns the id that the next entity will get.
 func (t *Table) NextID() ID { return t.next }
+
+// Expire says that game code has returned, and so holds no pointer into a column any more.
+func (t *Table) Expire() { t.era++ }
 
 // Doom hides a living entity from everything but Column.Read and Column.Write, until Sweep frees it.
 func (t *Table) Doom(slot Slot) {

@@ -5,7 +5,8 @@ type Watch struct {
 	columns []*Column
 	fresh   Bitset
 	taken   Bitset // what Take or Settle last returned
-	early   Bitset // all that Take has returned in this tick
+	early   Bitset // all that Take has returned in this tick, or since Lapsed last did
+	era     uint64 // the table's, at the last call of Lapsed
 }
 
 // NewWatch starts watching columns.
@@ -32,6 +33,16 @@ func (w *Watch) Settle() *Bitset {
 	w.turn()
 	w.taken.AddAll(&w.early)
 	w.early.Clear()
+	return &w.taken
+}
+
+// Lapsed repeats the slots that Take returned to game code that has since ended, which may have written them
+// afterwards through a pointer that it kept. A reader that answers queries calls it before each Take.
+func (w *Watch) Lapsed() *Bitset {
+	w.taken.Clear()
+	if era := w.columns[0].table.era; era != w.era {
+		w.era, w.early, w.taken = era, w.taken, w.early
+	}
 	return &w.taken
 }
 

@@ -43,7 +43,10 @@ func (g *Grid) SetPlayer(slot ecs.Slot, is bool) {
 }
 
 // Refresh catches up in the middle of a tick.
-func (g *Grid) Refresh() { g.refile(g.watch.Take()) }
+func (g *Grid) Refresh() {
+	g.refile(g.watch.Lapsed())
+	g.refile(g.watch.Take())
+}
 
 // Settle catches up at the end of a tick.
 func (g *Grid) Settle() { g.refile(g.watch.Settle()) }

@@ -64,6 +64,7 @@ func New(rules *Rules, config Config) *World {
 	}
 	w := &World{rules: rules, config: config, table: ecs.NewTable(), random: rand.NewPCG(config.Seed, config.Seed)}
 	w.rand = rand.New(w.random)
+	w.table.Mistake = w.Mistake
 	var visible []frame.Source
 	for _, d := range rules.columns {
 		column := w.table.NewColumn(d.goType)
@@ -129,6 +130,7 @@ func (w *World) run(h Handler, e ecs.ID, value any) error {
 	w.config.Probe(h.name)
 	err := h.call(w, e, value)
 	w.config.Probe("")
+	w.table.Expire()
 	return err
 }
 

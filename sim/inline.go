@@ -1,0 +1,13 @@
+package sim
+
+import "github.com/orrery/orrery/internal/ecs"
+
+// inlined is never called. A game does not import ecs, so the compiler can inline one of that package's functions
+// into a game's loop only if it has already done so here, and generic code does not count. Without this, a loop over
+// Zip takes several times as long.
+//
+//nolint:unused // see above
+func inlined(join *ecs.Join, column *ecs.Column) bool {
+	e := join.Visit(ecs.Lowest(0, 0))
+	return join.Disturbed() && column.Has(e) && column.Read(e) == join.Values(column, 0)
+}
