@@ -48,13 +48,15 @@ type Gate struct {
 	heard       time.Time
 	silent      bool      // the inputs have been released since heard
 	read        time.Time // when the client was last seen to be reading
+	flowed      time.Time // when its socket was last seen to take what is sent
+	flowedAt    uint64    // the updates sent by then
 	acts        []tick.Act
 }
 
 // New makes the gate of a connection that has just opened.
 func New(game string, manifest *schema.Manifest, now time.Time) *Gate {
 	return &Gate{
-		game: game, manifest: manifest, held: make([]any, len(manifest.Inputs)), heard: now, read: now,
+		game: game, manifest: manifest, held: make([]any, len(manifest.Inputs)), heard: now, read: now, flowed: now,
 		messages: rate.NewLimiter(messageRate, messageBurst), strikes: rate.NewLimiter(1, strikeBurst),
 	}
 }

@@ -45,15 +45,18 @@ func (g *Gate) acknowledge(count uint64, now time.Time) bool {
 // Check judges the passing of time, a few times a second. clogged says that the socket is not taking what is sent,
 // which catches a client that acknowledges without reading.
 func (g *Gate) Check(now time.Time, clogged bool) Verdict {
-	if g.Window.behind() == 0 && !clogged {
+	if g.Window.behind() == 0 {
 		g.read = now
+	}
+	if sent := g.Window.sent.Load(); !clogged || sent != g.flowedAt { // a clogged socket is sent no update
+		g.flowed, g.flowedAt = now, sent
 	}
 	switch quiet := now.Sub(g.heard); {
 	case !g.greeted && quiet >= helloTime:
 		return goodbye(wire.Timeout, "no hello came within %v", helloTime)
 	case quiet >= deadTime:
 		return goodbye(wire.Timeout, "nothing came from the client for %v", deadTime)
-	case now.Sub(g.read) >= deadTime:
+	case now.Sub(g.read) >= deadTime || now.Sub(g.flowed) >= deadTime:
 		return goodbye(wire.Slow, "the client read nothing for %v", deadTime)
 	case quiet >= releaseTime && !g.silent && g.epoch != 0:
 		g.silent, g.lapsed = true, true
