@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/orrery/orrery/internal/report"
@@ -39,6 +40,7 @@ type Listeners struct {
 	cancel  context.CancelFunc
 	stop    chan struct{}
 	workers sync.WaitGroup
+	unheard atomic.Int64 // deliveries that are queued or being heard
 }
 
 type delivery struct {
@@ -83,6 +85,7 @@ func (ls *Listeners) Deliver(kind, key string, events []any) {
 		for _, queue := range ls.byType[goType] {
 			select {
 			case queue <- delivery{kind, key, event}:
+				ls.unheard.Add(1)
 			default:
 				ls.log.Limited(slog.LevelError, "listener is too far behind, and missed an event", goType.String(),
 					"event", goType.String(), "world", kind+"/"+key, "waiting", listenerBacklog)
@@ -104,7 +107,7 @@ func (ls *Listeners) Close(ctx context.Context) bool {
 	case <-done:
 		return true
 	case <-ctx.Done():
-		return len(ls.byType) == 0
+		return ls.unheard.Load() == 0
 	}
 }
 
@@ -113,6 +116,7 @@ func (ls *Listeners) work(ctx context.Context, l Listener, queue chan delivery) 
 		select {
 		case d := <-queue:
 			ls.hear(ctx, l, d)
+			ls.unheard.Add(-1)
 		case <-ls.stop:
 			if len(queue) == 0 {
 				return

@@ -3,7 +3,6 @@
 package host
 
 import (
-	"errors"
 	"fmt"
 	"log/slog"
 	"runtime"
@@ -64,9 +63,15 @@ func (r *Runner) Start(rules *world.Rules, config world.Config, follower Followe
 	config.Probe = r.observe
 	go r.contain(func() { r.run(world.New(rules, config)) })
 	go func() {
-		failure := errors.New("the world's updates could not be sent")
-		defer func() { follower.Ended(failure) }()
-		r.contain(func() { failure = r.follow(follower) })
+		var failure error
+		followed := false
+		defer func() {
+			if !followed { // the follower panicked
+				failure = r.failure
+			}
+			follower.Ended(failure)
+		}()
+		r.contain(func() { failure, followed = r.follow(follower), true })
 	}()
 }
 

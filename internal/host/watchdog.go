@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"runtime"
+	"strings"
 	"time"
 )
 
@@ -16,6 +17,16 @@ const stuckTime = 5 * time.Second
 type Failure struct{ What, Stack string }
 
 func (f *Failure) Error() string { return f.What }
+
+// Site tells one fault in the code from another. It is the stack's files and lines, which hold nothing of a player's.
+func (f *Failure) Site() (site string) {
+	for line := range strings.Lines(f.Stack) {
+		if strings.HasPrefix(line, "\t") {
+			site += line
+		}
+	}
+	return site
+}
 
 // watchdog counts checks rather than time, so that a process which was suspended in mid-tick is not taken for stuck.
 type watchdog struct {

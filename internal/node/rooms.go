@@ -113,11 +113,11 @@ func (r *room) Ended(failure error) {
 	goodbye := &wire.Goodbye{Code: wire.Closed, Reason: "the world closed just now", Retry: true}
 	if failure != nil {
 		goodbye = wire.NewGoodbye(wire.Crashed, "the world failed; the server's log says why")
-		args := []any{"world", r.id.String(), "error", failure.Error()}
+		subject, args := r.id.Kind, []any{"world", r.id.String(), "error", failure.Error()}
 		if f, ok := errors.AsType[*host.Failure](failure); ok {
-			args = append(args, "stack", f.Stack)
+			subject, args = subject+f.Site(), append(args, "stack", f.Stack)
 		}
-		n.log.Limited(slog.LevelError, "world failed, and was discarded", r.id.Kind, args...)
+		n.log.Limited(slog.LevelError, "world failed, and was discarded", subject, args...)
 	}
 	if n.life.Err() != nil {
 		goodbye = shuttingDown()

@@ -1,0 +1,67 @@
+package host
+
+import (
+	"errors"
+	"log/slog"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/orrery/orrery/internal/game"
+	"github.com/orrery/orrery/internal/report"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/sim"
+)
+
+type follower struct {
+	apply func(*tick.Out)
+	ended chan error
+}
+
+func (f follower) Apply(out *tick.Out) { f.apply(out) }
+func (follower) Flush()                {}
+func (f follower) Ended(failure error) { f.ended <- failure }
+
+// follow runs an empty world at 10 ticks a second, and returns where word of its end will come.
+func follow(t *testing.T, apply func(*tick.Out)) (*Runner, chan error) {
+	rules, err := game.Compile(sim.Game{Name: "empty", Worlds: []sim.Kind{{Name: "empty", TickRate: 10}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	log, f := report.New(slog.New(slog.DiscardHandler)), follower{apply, make(chan error)}
+	t.Cleanup(func() { log.Close(t.Context()) })
+	r := NewRunner(rules.Kinds[0], "empty/0", log)
+	r.Start(rules, world.Config{Kind: rules.Kinds[0]}, f)
+	return r, f.ended
+}
+
+func TestFollowersPanicIsReportedWithItsStack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, ended := follow(t, func(*tick.Out) { panic("boom") })
+		err := <-ended
+		if f, ok := errors.AsType[*Failure](err); !ok || f.What != "panic: boom" || !strings.Contains(f.Stack, "follower.Apply") {
+			t.Errorf("the world ended with %#v, want the panic and its stack", err)
+		}
+	})
+}
+
+func TestWorldSkipsTurnsRatherThanOutrunItsFollower(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var last uint64
+		r, ended := follow(t, func(out *tick.Out) {
+			if last++; out.Tick != last {
+				t.Errorf("tick %d came when %d was next", out.Tick, last)
+			}
+			if out.Tick == 1 {
+				time.Sleep(time.Minute + time.Millisecond)
+			}
+		})
+		time.Sleep(time.Minute + 2*time.Millisecond)
+		r.Stop()
+		if err := <-ended; err != nil || last != 1+maxUnread+1 {
+			t.Errorf("ended at tick %d with the error %v, want the first, the %d that waited and the last", last, err, maxUnread)
+		}
+	})
+}
