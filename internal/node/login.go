@@ -26,13 +26,15 @@ func (n *Node) login(c *connection, hello *wire.Hello) {
 	login := sim.Login{Player: sim.PlayerID("guest:" + rand.Text()), Params: hello.Params}
 	ctx, cancel := context.WithTimeout(n.life, routeTime)
 	defer cancel()
-	late := context.AfterFunc(ctx, func() { // whether or not Route heeds its context
+	giveUp := func() {
 		if n.life.Err() == nil {
 			c.dismiss(wire.NewGoodbye(wire.Busy, fmt.Sprintf("no world was found within %v", routeTime)))
 		}
-	})
+	}
+	late := context.AfterFunc(ctx, giveUp) // whether or not Route heeds its context
 	kind, key, refusal := n.route(ctx, login)
-	if !late() {
+	if late(); ctx.Err() != nil { // a Route that does heed it can return before giveUp has been started
+		giveUp()
 		return
 	}
 
