@@ -20,6 +20,7 @@ import (
 const (
 	maxUpdate = 256 << 20 // bytes
 	heartbeat = 250 * time.Millisecond
+	deadTime  = 30 * time.Second // of silence from the server, which sends an update every tick
 )
 
 // ErrClosed is why a client ended if [Client.Close] ended it.

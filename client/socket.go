@@ -54,8 +54,14 @@ func (c *Client) beat() {
 }
 
 func (c *Client) read() {
+	dead := time.AfterFunc(deadTime, func() {
+		c.end(fmt.Errorf("the connection was lost: nothing came from the server for %v", deadTime))
+		_ = c.socket.CloseNow()
+	})
+	defer dead.Stop()
 	var message bytes.Buffer
 	for {
+		dead.Reset(deadTime)
 		message.Reset()
 		_, reader, err := c.socket.Reader(context.Background())
 		if err == nil {
