@@ -18,6 +18,14 @@ type serveCommand struct {
 	ServeFlags
 }
 
+// Validate refuses an empty address, such as a blank ORRERY_ADDR, which would listen on every interface.
+func (c *serveCommand) Validate() error {
+	if c.Addr == "" {
+		return errors.New("--addr is empty; it takes a host and a port, as in 127.0.0.1:7777")
+	}
+	return nil
+}
+
 func (c *serveCommand) Run(ctx context.Context, p *Program) error {
 	log := p.Log
 	if log == nil {

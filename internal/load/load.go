@@ -32,9 +32,9 @@ type Config struct {
 
 // Run connects the bots, lets them play, and sums up. It stops early if ctx ends. The error is the first that a bot met.
 func Run(ctx context.Context, config Config) (Report, error) {
-	playing, stop := context.WithCancel(ctx)
+	playing, stop := context.WithCancel(context.WithoutCancel(ctx)) // the bots stay until they are counted
 	defer stop()
-	joinBy, cancel := context.WithTimeout(playing, connectTime)
+	joinBy, cancel := context.WithTimeout(ctx, connectTime)
 	defer cancel()
 	var joined, ended sync.WaitGroup
 	bots := make([]*bot, config.Players)
