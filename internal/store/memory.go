@@ -1,0 +1,170 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+)
+
+// memory is a store that lasts as long as the process.
+type memory struct {
+	turn chan struct{} // full while someone writes, so that Replace can fill without holding mu
+
+	mu     sync.RWMutex
+	closed bool
+	contents
+}
+
+// NewMemory returns an empty store that never touches the disk.
+func NewMemory() Store {
+	return &memory{turn: make(chan struct{}, 1), contents: newContents()}
+}
+
+func (m *memory) read(ctx context.Context, f func()) error {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	if m.closed {
+		return ErrClosed
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	f()
+	return nil
+}
+
+// inTurn runs f as the only writer, which may read without mu.
+func (m *memory) inTurn(ctx context.Context, f func() error) error {
+	select {
+	case m.turn <- struct{}{}:
+		defer func() { <-m.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if m.closed {
+		return ErrClosed
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return f()
+}
+
+func (m *memory) write(ctx context.Context, f func() error) error {
+	return m.inTurn(ctx, func() error {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		return f()
+	})
+}
+
+func (m *memory) Commit(ctx context.Context, change Change) error {
+	return m.write(ctx, func() error { return m.commit(change) })
+}
+
+func (m *memory) World(ctx context.Context, name WorldName) (world World, rows []Row, err error) {
+	err = m.read(ctx, func() { world, rows = m.worlds[name], m.rowsOf(name, []int64{0}) })
+	world.Name = name
+	return world, rows, err
+}
+
+func (m *memory) Worlds(ctx context.Context, kind string) (names []WorldName, err error) {
+	err = m.read(ctx, func() {
+		names = slices.DeleteFunc(m.worldNames(), func(n WorldName) bool { return n.Kind != kind })
+	})
+	return names, err
+}
+
+func (m *memory) Kinds(ctx context.Context) (kinds []string, err error) {
+	err = m.read(ctx, func() {
+		for _, name := range m.worldNames() {
+			kinds = append(kinds, name.Kind)
+		}
+	})
+	return slices.Compact(kinds), err
+}
+
+func (m *memory) Rows(ctx context.Context, name WorldName, homes []int64) (rows []Row, err error) {
+	err = m.read(ctx, func() { rows = m.rowsOf(name, homes) })
+	return rows, err
+}
+
+func (m *memory) Character(ctx context.Context, player string) (character Character, err error) {
+	err = m.read(ctx, func() { character = m.characters[player] })
+	character.Player = player
+	return character, err
+}
+
+func (m *memory) Posts(ctx context.Context, to Address, after int64, limit int) (posts []Post, err error) {
+	err = m.read(ctx, func() {
+		posts = m.postsWhere(func(p Post) bool { return p.To == to.Canonical() && p.Seq > after })
+	})
+	return posts[:min(len(posts), max(limit, 0))], err
+}
+
+func (m *memory) CountPosts(ctx context.Context, to Address) (count int, err error) {
+	err = m.read(ctx, func() {
+		count = len(m.postsWhere(func(p Post) bool { return p.To == to.Canonical() }))
+	})
+	return count, err
+}
+
+func (m *memory) Addressees(ctx context.Context) (names []WorldName, err error) {
+	err = m.read(ctx, func() {
+		for _, post := range m.posts {
+			if post.To.World != (WorldName{}) {
+				names = append(names, post.To.World)
+			}
+		}
+	})
+	slices.SortFunc(names, compareNames)
+	return slices.Compact(names), err
+}
+
+func (m *memory) Shapes(ctx context.Context) (shapes []Shape, err error) {
+	err = m.read(ctx, func() { shapes = m.sortedShapes() })
+	return shapes, err
+}
+
+func (m *memory) AddShapes(ctx context.Context, texts []string) error {
+	return m.write(ctx, func() error {
+		for _, text := range texts {
+			if m.shapes[text] == 0 {
+				m.lastShape++
+				m.shapes[text] = m.lastShape
+			}
+		}
+		return nil
+	})
+}
+
+func (m *memory) DropShapes(ctx context.Context, numbers []int64) error {
+	return m.write(ctx, func() error {
+		maps.DeleteFunc(m.shapes, func(_ string, number int64) bool { return slices.Contains(numbers, number) })
+		return nil
+	})
+}
+
+func (m *memory) Key(ctx context.Context, fresh []byte) (key []byte, err error) {
+	err = m.write(ctx, func() error {
+		if len(m.key) == 0 {
+			m.key = fresh
+		}
+		key = m.key
+		return nil
+	})
+	return key, err
+}
+
+func (m *memory) Close() error {
+	return m.write(context.Background(), func() error {
+		m.closed = true
+		return nil
+	})
+}
+
+func compareNames(a, b WorldName) int {
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Key, b.Key))
+}

@@ -1,0 +1,133 @@
+package store
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// contents is what a memory store holds. Whatever leaves it is sorted, so that a simulation repeats.
+type contents struct {
+	key        []byte
+	shapes     map[string]int64
+	worlds     map[WorldName]World
+	rows       map[WorldName]map[int64]map[int64][]byte // by world, home and block
+	characters map[string]Character
+	posts      map[string]Post // by ID
+
+	lastShape, lastSeq int64
+}
+
+func newContents() contents {
+	return contents{
+		shapes:     map[string]int64{},
+		worlds:     map[WorldName]World{},
+		rows:       map[WorldName]map[int64]map[int64][]byte{},
+		characters: map[string]Character{},
+		posts:      map[string]Post{},
+	}
+}
+
+// commit checks everything before it writes anything.
+func (c *contents) commit(change Change) error {
+	if w := change.World; w != nil {
+		if retry, err := w.Check(c.worlds[w.Name]); retry || err != nil {
+			return err
+		}
+	}
+	written := map[string]Character{}
+	for _, character := range change.Characters {
+		before, ok := written[character.Player]
+		if !ok {
+			before = c.characters[character.Player]
+		}
+		if character.Version != before.Version+1 {
+			return character.Conflict()
+		}
+		written[character.Player] = character
+	}
+
+	if change.World != nil {
+		c.changeWorld(change.World)
+	}
+	maps.Copy(c.characters, written)
+	for _, player := range change.Erase {
+		delete(c.characters, player)
+		maps.DeleteFunc(c.posts, func(_ string, p Post) bool { return player != "" && p.To.Player == player })
+	}
+	for _, post := range change.Posts {
+		c.addPost(post)
+	}
+	for _, id := range change.Taken {
+		delete(c.posts, id)
+	}
+	return nil
+}
+
+func (c *contents) changeWorld(w *WorldChange) {
+	if w.Delete {
+		delete(c.worlds, w.Name)
+		delete(c.rows, w.Name)
+		return
+	}
+	c.worlds[w.Name] = w.World
+	for _, row := range w.Rows {
+		if row.Data == nil {
+			delete(c.rows[w.Name][row.Home], row.Block)
+		} else {
+			c.setRow(w.Name, row)
+		}
+	}
+}
+
+func (c *contents) setRow(name WorldName, row Row) {
+	if c.rows[name] == nil {
+		c.rows[name] = map[int64]map[int64][]byte{}
+	}
+	if c.rows[name][row.Home] == nil {
+		c.rows[name][row.Home] = map[int64][]byte{}
+	}
+	c.rows[name][row.Home][row.Block] = row.Data
+}
+
+func (c *contents) addPost(post Post) (added bool) {
+	if _, ok := c.posts[post.ID]; ok {
+		return false
+	}
+	c.lastSeq++
+	post.Seq, post.To = c.lastSeq, post.To.Canonical()
+	c.posts[post.ID] = post
+	return true
+}
+
+func (c *contents) worldNames() []WorldName {
+	return slices.SortedFunc(maps.Keys(c.worlds), compareNames)
+}
+
+func (c *contents) rowsOf(name WorldName, homes []int64) (rows []Row) {
+	for _, home := range slices.Compact(slices.Sorted(slices.Values(homes))) {
+		blocks := c.rows[name][home]
+		for _, block := range slices.Sorted(maps.Keys(blocks)) {
+			rows = append(rows, Row{home, block, blocks[block]})
+		}
+	}
+	return rows
+}
+
+func (c *contents) postsWhere(keep func(Post) bool) (posts []Post) {
+	for _, post := range c.posts {
+		if keep(post) {
+			posts = append(posts, post)
+		}
+	}
+	slices.SortFunc(posts, func(a, b Post) int { return cmp.Compare(a.Seq, b.Seq) })
+	return posts
+}
+
+func (c *contents) sortedShapes() (shapes []Shape) {
+	for text, number := range c.shapes {
+		shapes = append(shapes, Shape{number, text})
+	}
+	slices.SortFunc(shapes, func(a, b Shape) int { return cmp.Compare(a.Number, b.Number) })
+	return shapes
+}

@@ -1,0 +1,114 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"slices"
+)
+
+// Scan lists its calls before it makes any, so that a visitor may use the store.
+func (m *memory) Scan(ctx context.Context, visit Visitor) error {
+	var calls []func() error
+	var total int
+	err := m.read(ctx, func() {
+		if len(m.key) > 0 {
+			calls = plan(calls, visit.Key, m.key)
+		}
+		calls = plan(calls, visit.Shape, m.sortedShapes()...)
+		for _, name := range m.worldNames() {
+			rows := m.rowsOf(name, slices.Collect(maps.Keys(m.rows[name])))
+			total += 1 + len(rows)
+			calls = plan(calls, visit.World, m.worlds[name])
+			if visit.Row != nil {
+				calls = plan(calls, func(row Row) error { return visit.Row(name, row) }, rows...)
+			}
+		}
+		for _, player := range slices.Sorted(maps.Keys(m.characters)) {
+			calls = plan(calls, visit.Character, m.characters[player])
+		}
+		calls = plan(calls, visit.Post, m.postsWhere(func(Post) bool { return true })...)
+		total += len(m.characters) + len(m.posts)
+	})
+	if err != nil {
+		return err
+	}
+	if visit.Total != nil {
+		visit.Total(int64(total))
+	}
+	for _, call := range calls {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := call(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func plan[T any](calls []func() error, visit func(T) error, values ...T) []func() error {
+	if visit != nil {
+		for _, value := range values {
+			calls = append(calls, func() error { return visit(value) })
+		}
+	}
+	return calls
+}
+
+func (m *memory) Replace(ctx context.Context, overwrite bool, fill func(put Visitor) error) error {
+	return m.inTurn(ctx, func() error {
+		if !overwrite && len(m.worlds)+len(m.characters)+len(m.posts) > 0 {
+			return ErrNotEmpty
+		}
+		next := newContents()
+		next.key, next.lastShape, next.lastSeq = m.key, m.lastShape, m.lastSeq
+		if err := Fill(ctx, memoryFiller{&next}, fill); err != nil {
+			return err
+		}
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.contents = next
+		return nil
+	})
+}
+
+// memoryFiller may overwrite what is given twice, since its contents are then thrown away.
+type memoryFiller struct{ *contents }
+
+func (f memoryFiller) SetKey(key []byte) error {
+	f.key = key
+	return nil
+}
+
+func (f memoryFiller) AddShape(s Shape) (bool, error) {
+	taken := f.shapes[s.Text] != 0 || slices.Contains(slices.Collect(maps.Values(f.shapes)), s.Number)
+	f.shapes[s.Text], f.lastShape = s.Number, max(f.lastShape, s.Number)
+	return !taken, nil
+}
+
+func (f memoryFiller) AddWorld(w World) (bool, error) {
+	_, taken := f.worlds[w.Name]
+	f.worlds[w.Name] = w
+	return !taken, nil
+}
+
+func (f memoryFiller) HasWorld(name WorldName) (bool, error) {
+	return f.worlds[name].Serial > 0, nil
+}
+
+func (f memoryFiller) AddRow(name WorldName, r Row) (bool, error) {
+	_, taken := f.rows[name][r.Home][r.Block]
+	if r.Data == nil {
+		r.Data = []byte{}
+	}
+	f.setRow(name, r)
+	return !taken, nil
+}
+
+func (f memoryFiller) AddCharacter(c Character) (bool, error) {
+	_, taken := f.characters[c.Player]
+	f.characters[c.Player] = c
+	return !taken, nil
+}
+
+func (f memoryFiller) AddPost(p Post) (bool, error) { return f.addPost(p), nil }

@@ -1,0 +1,36 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+)
+
+// ErrClosed is what every method of a closed store returns.
+var ErrClosed = errors.New("the store is closed")
+
+// Check is how every store judges a change against the stored world, whose Serial is 0 if there is none.
+func (c *WorldChange) Check(stored World) (retry bool, err error) {
+	switch {
+	case c.Serial == stored.Serial+1:
+		return false, nil
+	case stored.Serial > 0 && c.Serial == stored.Serial && bytes.Equal(c.Header, stored.Header):
+		return true, nil
+	case stored.Serial == 0 && c.Delete && c.Serial > 1:
+		return true, nil
+	}
+	return false, fmt.Errorf("world %s: save %d does not follow save %d: %w", c.Name, c.Serial, stored.Serial, ErrConflict)
+}
+
+// Conflict is the error for a character whose Version does not follow the stored one.
+func (c Character) Conflict() error {
+	return fmt.Errorf("character %q: version %d does not follow the stored one: %w", c.Player, c.Version, ErrConflict)
+}
+
+// Canonical is the address as it is stored: a player's has no world.
+func (a Address) Canonical() Address {
+	if a.Player != "" {
+		return Address{Player: a.Player}
+	}
+	return a
+}

@@ -1,0 +1,154 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	_ "modernc.org/sqlite" // the driver
+)
+
+// The settings of each sort of connection. A negative cache_size is in KB. The driver runs pragmas in alphabetical
+// order, so none here depends on another.
+const (
+	reading = "mode=ro&_pragma=busy_timeout(5000)&_pragma=cache_size(-2048)"
+	writing = "mode=rw&_pragma=busy_timeout(5000)&_pragma=cache_size(-8192)&_pragma=cell_size_check(ON)" +
+		"&_pragma=synchronous(FULL)&_pragma=fullfsync(ON)" + // macOS's plain fsync stops at the drive's cache
+		"&_pragma=wal_autocheckpoint(4096)&_pragma=journal_size_limit(33554432)"
+	drafting = "mode=rw&_pragma=journal_mode(MEMORY)&_pragma=synchronous(OFF)" // a draft is synced once, when it is whole
+)
+
+// conn is one connection and its prepared statements. One goroutine uses it at a time.
+//
+// Its statements get no context: for each one that can be cancelled the driver starts a goroutine, and it may report a
+// statement that ran as cancelled.
+type conn struct {
+	db         *sql.DB
+	conn       *sql.Conn
+	statements map[string]*sql.Stmt
+}
+
+func openDB(path, settings string) (*sql.DB, error) {
+	slashed := "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")
+	return sql.Open("sqlite", (&url.URL{Scheme: "file", Path: slashed, RawQuery: settings}).String())
+}
+
+func connect(path, settings string) (*conn, error) {
+	db, err := openDB(path, settings)
+	if err != nil {
+		return nil, err
+	}
+	c, err := db.Conn(context.Background())
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return &conn{db, c, map[string]*sql.Stmt{}}, nil
+}
+
+func (c *conn) close() error {
+	var err error
+	for _, statement := range c.statements {
+		err = errors.Join(err, statement.Close())
+	}
+	return errors.Join(err, c.conn.Close(), c.db.Close())
+}
+
+func (c *conn) prepared(query string) (statement *sql.Stmt, err error) {
+	if statement = c.statements[query]; statement == nil {
+		if statement, err = c.conn.PrepareContext(context.Background(), query); err == nil {
+			c.statements[query] = statement
+		}
+	}
+	return statement, err
+}
+
+// changed runs a statement, and reports whether it wrote a row.
+func (c *conn) changed(query string, args ...any) (bool, error) {
+	statement, err := c.prepared(query)
+	if err != nil {
+		return false, err
+	}
+	result, err := statement.Exec(args...)
+	if err != nil {
+		return false, err
+	}
+	count, err := result.RowsAffected()
+	return count > 0, err
+}
+
+func (c *conn) exec(query string, args ...any) error {
+	_, err := c.changed(query, args...)
+	return err
+}
+
+// pragma runs a statement that is not worth keeping, or that acts when it is prepared.
+func (c *conn) pragma(text string, result any) error {
+	return c.conn.QueryRowContext(context.Background(), "PRAGMA "+text).Scan(result)
+}
+
+// transact runs f in a transaction. After an error or a panic none is open.
+func (c *conn) transact(begin string, f func() error) error {
+	committed := false
+	defer func() {
+		if !committed {
+			_ = c.exec("ROLLBACK") // fails if SQLite has rolled back by itself
+		}
+	}()
+	if err := c.exec(begin); err != nil {
+		return err
+	}
+	if err := f(); err != nil {
+		return err
+	}
+	err := c.exec("COMMIT")
+	committed = err == nil
+	return err
+}
+
+// each visits the results of a query. fields says where in a T each column goes.
+func each[T any](c *conn, fields func(*T) []any, visit func(T) error, query string, args ...any) error {
+	statement, err := c.prepared(query)
+	if err != nil {
+		return err
+	}
+	rows, err := statement.Query(args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	var value T
+	into := fields(&value)
+	for rows.Next() {
+		if err := rows.Scan(into...); err != nil {
+			return damage(err.Error()) // the tables are strict, so SQLite wrote no such value
+		}
+		if err := visit(value); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+func all[T any](c *conn, fields func(*T) []any, query string, args ...any) (values []T, err error) {
+	err = each(c, fields, func(v T) error { values = append(values, v); return nil }, query, args...)
+	return values, err
+}
+
+// one returns a query's only result, or the zero T.
+func one[T any](c *conn, fields func(*T) []any, query string, args ...any) (value T, err error) {
+	err = each(c, fields, func(v T) error { value = v; return nil }, query, args...)
+	return value, err
+}
+
+func scalar[T any](v *T) []any { return []any{v} }
+
+// blob keeps the driver from binding nil as NULL.
+func blob(data []byte) []byte {
+	if data == nil {
+		return []byte{}
+	}
+	return data
+}
