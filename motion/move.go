@@ -2,6 +2,7 @@ package motion
 
 import (
 	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/world"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/space"
 )
@@ -11,14 +12,15 @@ type Velocity struct{ X, Y float64 }
 
 // Move is the system that moves each entity by its [Velocity], and emits [Contact] and [WallHit] events in the order
 // in which they happened within the tick. An entity with a [Body] slides along the map's walls and along [Wall]
-// entities, where they stood as the system began. One without goes through them.
+// entities, where they stood as the system began. One without goes through them. Nothing moves into or within a
+// sector that is [sim.World.Unloaded].
 func Move(w *sim.World) {
 	c := cacheOf(w)
 	c.findMoving()
 	if c.wall.Len() > 0 {
 		c.bodies.refresh()
 	}
-	c.advance(w.Map(), float64(w.TickRate()))
+	c.advance(w)
 	if c.sensor.Len() > 0 || c.touching.Len() > 0 {
 		c.bodies.refresh()
 		c.findContacts()
@@ -37,7 +39,8 @@ func (c *cache) findMoving() {
 	}
 }
 
-func (c *cache) advance(walls *space.Map, rate float64) {
+func (c *cache) advance(w *sim.World) {
+	walls, rate, large := w.Map(), float64(w.TickRate()), (*world.World)(w).Kind().Large
 	for slot := range c.moving.All() {
 		if !c.position.has(slot) {
 			continue
@@ -47,12 +50,23 @@ func (c *cache) advance(walls *space.Map, rate float64) {
 		if !finite(to.Vec()) {
 			continue
 		}
+		if large && w.Unloaded(to.Vec()) {
+			c.stopShort(slot, from.Vec(), to.Vec())
+			continue
+		}
 		if c.body.has(slot) {
 			to = sim.Position(c.slide(walls, slot, c.body.at(slot).at(from), to.Vec()))
 		}
 		if to != from {
 			c.position.set(slot, to)
 		}
+	}
+}
+
+// stopShort has a body hit a sector that is not awake as it would a wall of the map, met head on.
+func (c *cache) stopShort(slot ecs.Slot, from, to space.Vec) {
+	if c.body.has(slot) && to != from {
+		c.events = append(c.events, event{wall: true, a: sim.Entity(c.table.ID(slot)), at: from, normal: from.Sub(to).Unit()})
 	}
 }
 

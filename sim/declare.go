@@ -16,12 +16,13 @@ import (
 //	step=N        the precision with which a float travels; without it, the float travels whole
 //	smooth        with step: the float changes steadily, so it is sent as a rate and clients interpolate it
 //	angle         smooth, in radians, and interpolated the short way round
-//	default=V     the field's first value in a resource, and its neutral value in an input
+//	default=V     the field's first value in a resource, and its value in what was saved before it was added
+//	was=Name      a name under which the field may have been saved; it can be repeated
 //
 // The tag of an array, a list, an optional or a struct applies to what it holds.
 type Type world.Declaration
 
-// Trait is an option for a component or a resource. With none, it stays on the server.
+// Trait is an option for a declared type. With none, a component or a resource is saved and stays on the server.
 type Trait uint8
 
 const (
@@ -29,6 +30,12 @@ const (
 	Replicated = Trait(world.Replicated)
 	// OwnerOnly shows a component only to the player whose entity has it, or holds the entity that has it.
 	OwnerOnly = Trait(world.OwnerOnly)
+	// Transient keeps a component or a resource out of saves, so it is gone after a restart, a logout or a sleep.
+	Transient = Trait(world.Transient)
+	// Durable ties a command or an event to the save that holds its effects. Such a command is answered only after that
+	// save. Such an event is part of it: after it, listeners hear the event at least once, and a world that it was
+	// posted to handles it exactly once, whatever crashes. In an Unsaved world, Durable has no effect.
+	Durable = Trait(world.Durable)
 )
 
 // Component declares something that entities can have. See [Col].
@@ -42,18 +49,20 @@ func Resource[T any](name string, traits ...Trait) Type {
 }
 
 // Input declares held state that clients send, such as a direction. It is a component that every player has: the
-// last value received stays until it is replaced, and goes neutral when the client goes silent.
+// last value received stays until it is replaced, and goes to zero when the client goes silent.
 func Input[T any](name string) Type { return declare[T](world.Input, name, nil) }
 
 // Command declares an act that clients ask for, such as picking something up. Each is handled once, in the order
 // sent, and answered. See [OnCommand].
-func Command[T any](name string) Type { return declare[T](world.Command, name, nil) }
+func Command[T any](name string, traits ...Trait) Type {
+	return declare[T](world.Command, name, traits)
+}
 
 // Message declares something that worlds tell clients. Messages are never dropped. See [Send].
 func Message[T any](name string) Type { return declare[T](world.Message, name, nil) }
 
-// Event declares something that happens in a world. See [Emit] and [After].
-func Event[T any](name string) Type { return declare[T](world.Event, name, nil) }
+// Event declares something that happens in a world. See [Emit], [After] and [Post].
+func Event[T any](name string, traits ...Trait) Type { return declare[T](world.Event, name, traits) }
 
 // Enum names the values of an integer type, in order from 0. TypeScript sees the names.
 func Enum[T ~int | ~int8 | ~int16 | ~int32 | ~uint | ~uint8 | ~uint16 | ~uint32](names ...string) Type {

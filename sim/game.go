@@ -34,6 +34,15 @@ type Kind struct {
 	// Linger is how long a world runs with nobody in it before it is closed. The default is 10 s.
 	Linger time.Duration
 
+	// Persistent keeps a world for good. By default a world is saved only while it lasts, so that a restart resumes it,
+	// and is deleted when it closes.
+	Persistent bool
+	// Unsaved has nothing written at all. A character leaves such a world as it entered.
+	Unsaved bool
+	// Large lets a world outgrow memory: only the sectors near players are awake, and the entities in the others sleep
+	// in the store, where no system, query or timer reaches them. See [OnSector].
+	Large bool
+
 	// SectorSize is the side of the squares by which positions are indexed and shown. The default is 256.
 	SectorSize float64
 	// ViewRadius is how many sectors a player sees in each direction beyond their own, from 1 to 8. The default is 3.

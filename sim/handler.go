@@ -11,7 +11,7 @@ import (
 // Handler is game code that runs when something happens.
 type Handler world.Handler
 
-// OnStart runs once when a world is made, before its first player joins.
+// OnStart runs once when a world is made, before its first player joins. It does not run when one is restored.
 func OnStart(fn func(w *World)) Handler {
 	return Handler(world.Handle(world.OnStart, nil, fn, func(w *world.World, _ ecs.ID, _ any) error {
 		fn((*World)(w))
@@ -27,15 +27,22 @@ func OnAdmit(fn func(w *World, login Login) error) Handler {
 	}))
 }
 
-// OnJoin runs when a player joins. Their entity has its inputs and nothing else.
-func OnJoin(fn func(w *World, player Entity)) Handler {
-	return Handler(world.Handle(world.OnJoin, nil, fn, func(w *world.World, e ecs.ID, _ any) error {
+// OnCreate runs just before [OnJoin] for a player who has no character yet. Their entity has its inputs and nothing
+// else. The entity and all that it holds are their character, which is saved, and goes with them to every world.
+func OnCreate(fn func(w *World, player Entity)) Handler { return onPlayer(world.OnCreate, fn) }
+
+// OnJoin runs whenever a player joins. Their entity is their character as they left it, its position included.
+func OnJoin(fn func(w *World, player Entity)) Handler { return onPlayer(world.OnJoin, fn) }
+
+func onPlayer(trigger world.Trigger, fn func(w *World, player Entity)) Handler {
+	return Handler(world.Handle(trigger, nil, fn, func(w *world.World, e ecs.ID, _ any) error {
 		fn((*World)(w), Entity(e))
 		return nil
 	}))
 }
 
-// OnLeave runs when a player leaves. Afterwards their entity is destroyed, with all that it holds.
+// OnLeave runs when a player leaves. Afterwards their character is saved, and is gone from the world. It does not run
+// for those who were in a world when it crashed.
 func OnLeave(fn func(w *World, player Entity, reason LeaveReason)) Handler {
 	return Handler(world.Handle(world.OnLeave, nil, fn, func(w *world.World, e ecs.ID, value any) error {
 		fn((*World)(w), Entity(e), LeaveReason(value.(tick.Cause)))
@@ -61,7 +68,16 @@ func OnEvent[T any](fn func(w *World, event T)) Handler {
 
 // OnTimer runs when a timer that carries a T falls due, before the systems. It gets the timer's entity, or 0.
 func OnTimer[T any](fn func(w *World, e Entity, event T)) Handler {
-	return Handler(world.Handle(world.OnTimer, reflect.TypeFor[T](), fn, func(w *world.World, e ecs.ID, value any) error {
+	return onCarried(world.OnTimer, fn)
+}
+
+// OnPost runs when a post of type T arrives, before commands. It gets the player that the post is for, or 0.
+func OnPost[T any](fn func(w *World, player Entity, event T)) Handler {
+	return onCarried(world.OnPost, fn)
+}
+
+func onCarried[T any](trigger world.Trigger, fn func(w *World, e Entity, event T)) Handler {
+	return Handler(world.Handle(trigger, reflect.TypeFor[T](), fn, func(w *world.World, e ecs.ID, value any) error {
 		fn((*World)(w), Entity(e), *value.(*T))
 		return nil
 	}))

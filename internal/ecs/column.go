@@ -100,6 +100,13 @@ func (c *Column) Set(slot Slot, value reflect.Value) {
 	reflect.NewAt(c.typ, c.Put(slot)).Elem().Set(value)
 }
 
+// Copy returns a pointer to a copy of the value in a slot that has the component.
+func (c *Column) Copy(slot Slot) any {
+	value := reflect.New(c.typ)
+	value.Elem().Set(reflect.NewAt(c.typ, c.At(slot)).Elem())
+	return value.Interface()
+}
+
 // Remove takes the component from a slot, if it has it.
 func (c *Column) Remove(slot Slot) {
 	if c.present.Has(slot) {

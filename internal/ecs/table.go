@@ -42,16 +42,33 @@ func NewTable() *Table {
 
 // Spawn makes an entity in the lowest free slot.
 func (t *Table) Spawn() (ID, Slot) {
-	id, slot := t.next, Slot(len(t.ids))
 	t.next++
+	return t.next - 1, t.Wake(t.next - 1)
+}
+
+// Wake gives the lowest free slot to an id that the table gave out before, and that has no slot now.
+func (t *Table) Wake(id ID) Slot {
+	slot := Slot(len(t.ids))
 	for slot = range t.free.All() {
 		break
 	}
 	t.free.Remove(slot)
 	t.ids = Grown(t.ids, int(slot))
 	t.ids[slot], t.slots[id], t.hint = id, slot, slot
-	return id, slot
+	return slot
 }
+
+// Resume makes next the next id, in a table that is being restored.
+func (t *Table) Resume(next ID) { t.next = max(t.next, next) }
+
+// Awake reports whether an id has a slot, doomed or not.
+func (t *Table) Awake(id ID) bool {
+	_, ok := t.locate(id)
+	return ok
+}
+
+// Len counts the entities that have a slot.
+func (t *Table) Len() int { return len(t.slots) }
 
 // Slot finds a living entity.
 func (t *Table) Slot(id ID) (Slot, bool) {

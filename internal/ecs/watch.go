@@ -46,10 +46,22 @@ func (w *Watch) Lapsed() *Bitset {
 	return &w.taken
 }
 
-func (w *Watch) turn() {
+// Forget unmarks slots whose changes this reader knows of.
+func (w *Watch) Forget(slots []Slot) {
+	w.gather()
+	for _, slot := range slots {
+		w.fresh.Remove(slot)
+	}
+}
+
+func (w *Watch) gather() {
 	for _, c := range w.columns {
 		c.flush()
 	}
+}
+
+func (w *Watch) turn() {
+	w.gather()
 	w.taken.Clear()
 	w.fresh, w.taken = w.taken, w.fresh
 }

@@ -13,6 +13,7 @@ import (
 var builtins = world.Builtins{
 	Entity:   reflect.TypeFor[sim.Entity](),
 	Time:     reflect.TypeFor[sim.Time](),
+	Timer:    reflect.TypeFor[sim.Timer](),
 	Position: reflect.TypeFor[sim.Position](),
 	Audience: reflect.TypeFor[sim.Audience](),
 	Viewer:   reflect.TypeFor[sim.Viewer](),
@@ -30,6 +31,7 @@ func Compile(g sim.Game) (*world.Rules, error) {
 		kind := world.Kind{
 			Name: k.Name, TickRate: k.TickRate, MaxPlayers: k.MaxPlayers, Linger: k.Linger, Map: k.Map,
 			SectorSize: k.SectorSize, ViewRadius: k.ViewRadius, SeeAll: k.SeeAll,
+			Persistent: k.Persistent, Unsaved: k.Unsaved, Large: k.Large,
 		}
 		for _, system := range k.Systems {
 			kind.Systems = append(kind.Systems, world.Handle("", nil, system, func(w *world.World, _ ecs.ID, _ any) error {

@@ -138,6 +138,8 @@ func Goodbye(leave tick.Leave) *wire.Goodbye {
 		code = wire.Shutdown
 	case tick.Denied:
 		code = wire.Denied
+	case tick.Unsaved:
+		code = wire.Busy
 	case tick.Full:
 		code = wire.Full
 	}

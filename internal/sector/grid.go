@@ -57,6 +57,9 @@ func (g *Grid) Place(slot ecs.Slot) tick.Place {
 	return tick.Place{Sector: sector, Placed: placed}
 }
 
+// In returns the roots that were in a sector when the grid last caught up, in no order. The caller only reads it.
+func (g *Grid) In(sector tick.Sector) []ecs.Slot { return g.everyone.Of(sector) }
+
 func (g *Grid) refile(changed *ecs.Bitset) {
 	for slot := range changed.All() {
 		if !g.positions.Present().Has(slot) || g.parents.Present().Has(slot) {
@@ -75,13 +78,16 @@ func (g *Grid) refile(changed *ecs.Bitset) {
 
 func (g *Grid) position(slot ecs.Slot) space.Vec { return *(*space.Vec)(g.positions.At(slot)) }
 
-func (g *Grid) sectorOf(at space.Vec) tick.Sector {
-	return tick.Sector{X: g.line(at.X), Y: g.line(at.Y)}
+func (g *Grid) sectorOf(at space.Vec) tick.Sector { return Of(at, g.size) }
+
+// Of returns the sector of a point, in a grid of squares with the given side.
+func Of(at space.Vec, size float64) tick.Sector {
+	return tick.Sector{X: line(at.X / size), Y: line(at.Y / size)}
 }
 
 // line puts NaN at 0, where clients see it too.
-func (g *Grid) line(x float64) int32 {
-	switch n := math.Floor(x / g.size); {
+func line(x float64) int32 {
+	switch n := math.Floor(x); {
 	case n > edge:
 		return edge
 	case n >= -edge:

@@ -11,7 +11,13 @@ type In struct {
 	Joins  []Join
 	Leaves []Leave // taken before Joins, so that they make room
 	Acts   []Act   // each seat's in the order sent
-	Stop   bool    // everyone leaves at the end of this tick, which is the last
+	Posts  []Delivery
+	Stop   bool // everyone leaves at the end of this tick, which is the last
+	Idle   bool // with Stop: the world is over for lack of players, and not just until the server is back
+
+	Saved   uint64     // the number of the latest save that has been committed
+	Sectors []Contents // asked for in Out.Loads
+	Flush   uint64     // if above the last, asks for a save as soon as can be
 }
 
 // Join asks for a player to be let in.
@@ -19,6 +25,8 @@ type Join struct {
 	Seat   Seat
 	Player string
 	Params map[string]string
+	// Character is nil for a player who has none yet.
+	Character *Character
 }
 
 // Leave says that a player is gone, or was never let in.
@@ -40,6 +48,7 @@ const (
 	Stopped
 	Denied
 	Full
+	Unsaved // the world's saves are not going through
 )
 
 // Act is something that a player did.

@@ -9,6 +9,9 @@ type Out struct {
 	Notices  []Notice
 	Left     []Leave
 	Events   []any    // those that have listeners
+	Posts    []Post   // those that are not stored
+	Save     *Save    // only when the last one has been committed, or this is the last tick
+	Loads    []Sector // the most urgent first
 	Mistakes []string // calls by game code that could not be carried out
 	Closed   bool     // this was the world's last tick
 }

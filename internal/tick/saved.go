@@ -62,6 +62,7 @@ type Character struct {
 	Instance uint64   // of that world
 	Now      int64    // that world's time when this was taken
 	Entities []Entity // the player's first
+	Version  int64    // counts the times that it has been saved; the store keeps this beside the rest
 }
 
 // Holding is a character that a world saves.

@@ -36,12 +36,17 @@ func (w *World) Now() int64 { return w.clock().Millis(w.tick, w.config.Kind.Tick
 // Date returns the date that came with this tick's inbox.
 func (w *World) Date() time.Time { return time.UnixMilli(w.date).UTC() }
 
-// Paused reports whether world time is standing still.
-func (w *World) Paused() bool { return w.clock().Paused }
+// Paused reports whether the game has paused the world.
+func (w *World) Paused() bool { return w.paused }
 
 // SetPaused stops or starts world time, and with it the systems and the timers.
 func (w *World) SetPaused(paused bool) {
-	if old := w.clock(); old.Paused != paused {
+	w.paused = paused
+	w.setClock()
+}
+
+func (w *World) setClock() {
+	if old, paused := w.clock(), w.paused || w.stalled(); old.Paused != paused {
 		*(*Clock)(w.columns[clockColumn].Put(ecs.ResourceSlot)) = Clock{paused, int(w.tick), int(old.Ticks(w.tick))}
 	}
 }
@@ -51,4 +56,12 @@ func (w *World) TicksIn(d time.Duration) int64 {
 	rate := int64(w.config.Kind.TickRate)
 	seconds, rest := int64(d/time.Second), int64(d%time.Second)
 	return max(1, seconds*rate+(rest*rate+int64(time.Second)-1)/int64(time.Second))
+}
+
+// Saves hold world time in milliseconds, so that a game can change its tick rate. These two undo each other.
+
+func (w *World) toMillis(ticks int64) int64 { return ticks * 1000 / int64(w.config.Kind.TickRate) }
+
+func (w *World) toTicks(millis int64) int64 {
+	return (millis*int64(w.config.Kind.TickRate) + 999) / 1000
 }

@@ -21,15 +21,20 @@ const (
 	Event     Role = "event"
 	enum      Role = "enum"
 	group     Role = "group"
+	renamed   Role = "renamed"
+	retired   Role = "retired"
+	migration Role = "migration"
 )
 
-// Trait is a set of options for a component or a resource. The values are sim.Trait's.
+// Trait is a set of options for a declared type. The values are sim.Trait's.
 type Trait uint8
 
 // The traits.
 const (
 	Replicated Trait = 1 << iota
 	OwnerOnly
+	Transient
+	Durable
 )
 
 // Declaration is one entry in a game's list of types. Its fields are hidden, since sim.Type shares them.
@@ -40,6 +45,7 @@ type Declaration struct {
 	traits  Trait
 	names   []string
 	members []Declaration
+	migrate func(old any) []any
 }
 
 // Declare gives a struct type a role and a name.
@@ -50,6 +56,19 @@ func Declare(role Role, name string, goType reflect.Type, traits Trait) Declarat
 // DeclareEnum names the values of an integer type.
 func DeclareEnum(goType reflect.Type, names []string) Declaration {
 	return Declaration{role: enum, goType: goType, names: names}
+}
+
+// DeclareRenamed says that what was saved under one name now has another.
+func DeclareRenamed(former, present string) Declaration {
+	return Declaration{role: renamed, name: former, names: []string{present}}
+}
+
+// DeclareRetired says that what was saved under a name may be dropped.
+func DeclareRetired(name string) Declaration { return Declaration{role: retired, name: name} }
+
+// DeclareMigration says how to convert what was saved under a name. migrate takes a pointer to an old.
+func DeclareMigration(name string, old reflect.Type, migrate func(old any) []any) Declaration {
+	return Declaration{role: migration, name: name, goType: old, migrate: migrate}
 }
 
 // DeclareAll makes one declaration of several.
@@ -73,6 +92,9 @@ type Trigger string
 const (
 	OnStart   Trigger = "OnStart"
 	OnAdmit   Trigger = "OnAdmit"
+	OnCreate  Trigger = "OnCreate"
+	OnPost    Trigger = "OnPost"
+	OnSector  Trigger = "OnSector"
 	OnJoin    Trigger = "OnJoin"
 	OnLeave   Trigger = "OnLeave"
 	OnCommand Trigger = "OnCommand"

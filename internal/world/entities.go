@@ -24,7 +24,8 @@ func (w *World) Column(role Role, goType reflect.Type) *ecs.Column {
 
 // Spawn makes an entity with the given component values.
 func (w *World) Spawn(components []any) ecs.ID {
-	id, _ := w.table.Spawn()
+	id, slot := w.table.Spawn()
+	w.touch(slot)
 	w.Add(id, components)
 	return id
 }
@@ -51,6 +52,7 @@ func (w *World) Destroy(e ecs.ID) {
 		}
 		w.timers.cancelAll(e)
 		w.table.Doom(slot)
+		w.touch(slot)
 	}
 }
 

@@ -10,8 +10,7 @@ const maxEvents = 1 << 20
 
 // Wants reports whether anything would hear an event of a type, so that one nobody hears costs nothing.
 func (w *World) Wants(goType reflect.Type) bool {
-	w.rules.must(Event, goType)
-	return w.config.Kind.handlers[occasion{OnEvent, goType}] != nil || w.config.Listened(goType)
+	return w.rules.must(Event, goType).durable() || w.config.Kind.handlers[occasion{OnEvent, goType}] != nil || w.config.Listened(goType)
 }
 
 // Emit queues an event, given by pointer, for this tick's handlers.
@@ -31,9 +30,7 @@ func (w *World) handleEvents() {
 			next++
 			goType := reflect.TypeOf(event).Elem()
 			_ = w.handle(occasion{OnEvent, goType}, 0, event)
-			if w.config.Listened(goType) {
-				w.out.Events = append(w.out.Events, event)
-			}
+			w.tellListeners(goType, event)
 		case len(w.roster.kicks) > 0:
 			kick := w.roster.kicks[0]
 			w.roster.kicks = w.roster.kicks[1:]

@@ -16,6 +16,10 @@ func (w *World) take(in tick.In) {
 	for _, join := range in.Joins {
 		w.join(join)
 	}
+	w.wakeSectors(in.Sectors)
+	for _, post := range in.Posts {
+		w.deliver(post)
+	}
 	for _, act := range in.Acts {
 		switch p := w.roster.bySeat[act.Seat]; {
 		case p == nil || p.kicked:
@@ -36,11 +40,20 @@ func (w *World) join(join tick.Join) {
 		return
 	}
 	p := &player{seat: join.Seat, id: join.Player}
-	p.entity, p.slot = w.table.Spawn()
+	if join.Character == nil {
+		p.entity, p.slot = w.table.Spawn()
+	} else {
+		p.entity, p.slot = w.embody(join.Character)
+		p.version = join.Character.Version
+	}
+	w.touch(p.slot)
 	w.roster.add(p)
 	w.grid.SetPlayer(p.slot, true)
 	w.release(p)
 	w.out.Entered = append(w.out.Entered, tick.Entry{Seat: p.seat, Entity: uint64(p.entity)})
+	if join.Character == nil {
+		_ = w.handle(occasion{trigger: OnCreate}, p.entity, nil)
+	}
 	_ = w.handle(occasion{trigger: OnJoin}, p.entity, nil)
 }
 
@@ -48,6 +61,8 @@ func (w *World) admit(join tick.Join) *tick.Leave {
 	switch most := w.config.Kind.MaxPlayers; {
 	case w.closing != nil:
 		return new(*w.closing)
+	case w.stalled():
+		return &tick.Leave{Cause: tick.Unsaved, Text: stalledText}
 	case w.roster.byID[join.Player] != nil:
 		return &tick.Leave{Cause: tick.Denied, Text: "this player is already in the world"}
 	case most > 0 && len(w.roster.all) >= most:
@@ -65,16 +80,18 @@ func (w *World) leave(leave tick.Leave) {
 		return
 	}
 	_ = w.handle(occasion{trigger: OnLeave}, p.entity, leave.Cause)
+	w.saveLeaver(p)
+	w.anchor(p, tick.Place{})
 	w.roster.remove(p)
 	w.grid.SetPlayer(p.slot, false)
 	w.Destroy(p.entity)
 	w.out.Left = append(w.out.Left, leave)
 }
 
-// release gives each of a player's inputs its neutral value.
+// release puts each of a player's inputs to zero.
 func (w *World) release(p *player) {
 	for _, input := range w.rules.inputs {
-		input.schema.Reset(w.columns[input.column].Put(p.slot))
+		w.columns[input.column].Set(p.slot, reflect.Zero(input.goType))
 	}
 }
 
@@ -83,8 +100,13 @@ func (w *World) command(p *player, act tick.Act) {
 	result := tick.Notice{To: []tick.Seat{p.seat}, Command: act.Number}
 	if at := (occasion{OnCommand, d.goType}); w.config.Kind.handlers[at] == nil {
 		result.Error = fmt.Sprintf("there is no command %q in this world", d.name)
+	} else if w.stalled() {
+		result.Error = stalledText
 	} else if err := w.handle(at, p.entity, act.Value); err != nil {
 		result.Error = cmp.Or(err.Error(), "refused") // an empty error would read as success
+	} else if d.durable() && w.ledger != nil {
+		w.ledger.answers, w.ledger.urgent = append(w.ledger.answers, result), true
+		return
 	}
 	w.out.Notices = append(w.out.Notices, result)
 }

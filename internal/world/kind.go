@@ -31,6 +31,9 @@ type Kind struct {
 	SectorSize float64
 	ViewRadius int
 	SeeAll     bool
+	Persistent bool
+	Unsaved    bool
+	Large      bool
 	Linger     time.Duration
 	Map        *space.Map
 	Systems    []Handler
@@ -65,6 +68,9 @@ func (r *Rules) AddKind(k Kind, handlers []Handler) error {
 	check(k.SectorSize > 0 && !math.IsInf(k.SectorSize, 0), "SectorSize is %v; use a positive number", k.SectorSize)
 	check(k.ViewRadius >= 1 && k.ViewRadius <= maxViewRadius, "ViewRadius is %d; use 1 to %d, with a larger SectorSize or SeeAll to see further", k.ViewRadius, maxViewRadius)
 	check(k.Linger > 0, "Linger is %v; use a positive time", k.Linger)
+	check(!k.Unsaved || !k.Persistent && !k.Large, "an Unsaved world cannot be Persistent or Large; choose one")
+	check(!k.Large || !k.SeeAll, "a Large world cannot be seen whole; remove SeeAll")
+	check(!r.Catalogue.Retired[k.Name] || r.names(k.Name), "its name is declared Retired; remove one of the two")
 	for i, s := range k.Systems {
 		check(s.call != nil, "Systems[%d] is nil", i)
 	}
@@ -78,6 +84,7 @@ func (r *Rules) AddKind(k Kind, handlers []Handler) error {
 			err := r.Declares(role, h.goType)
 			check(err == nil, "%s(%s): %v", h.trigger, h.name, err)
 		}
+		check(h.trigger != OnSector || k.Large, "OnSector(%s) would never run; set Large", h.name)
 		at := occasion{h.trigger, h.goType}
 		check(h.trigger != OnCommand || k.handlers[at] == nil, "the command %v has two handlers, but only one can answer it", h.goType)
 		k.handlers[at] = append(k.handlers[at], h)
@@ -96,6 +103,21 @@ func (r *Rules) Kind(name string) (*Kind, error) {
 		names = append(names, k.Name)
 	}
 	return nil, fmt.Errorf("there is no kind of world named %q; the game has %s", name, strings.Join(names, ", "))
+}
+
+// TakesPost reports whether worlds of the kind have a handler for posts of a type.
+func (k *Kind) TakesPost(goType reflect.Type) bool {
+	return k.handlers[occasion{OnPost, goType}] != nil
+}
+
+// TakesPosts reports whether worlds of the kind have a handler for any posts.
+func (k *Kind) TakesPosts() bool {
+	for at := range k.handlers {
+		if at.trigger == OnPost {
+			return true
+		}
+	}
+	return false
 }
 
 // Side is the width of a player's view in sectors, or 0 if sectors do not limit it.

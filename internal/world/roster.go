@@ -8,11 +8,13 @@ import (
 )
 
 type player struct {
-	seat   tick.Seat
-	id     string
-	entity ecs.ID
-	slot   ecs.Slot
-	kicked bool
+	seat    tick.Seat
+	id      string
+	entity  ecs.ID
+	slot    ecs.Slot
+	kicked  bool
+	version int64      // of their character, as last handed over
+	anchor  tick.Place // the middle of the sectors that are kept awake for them
 }
 
 // roster holds the players who are in a world.
@@ -74,7 +76,7 @@ func (w *World) Kick(e ecs.ID, reason string) {
 
 // Close makes this tick the last.
 func (w *World) Close(reason string) {
-	if w.closing == nil {
+	if w.over = true; w.closing == nil {
 		w.closing = &tick.Leave{Cause: tick.Closed, Text: reason}
 	}
 }

@@ -13,9 +13,10 @@ import (
 
 // Rules is a game, checked and laid out for running. It is immutable, and all the game's worlds share it.
 type Rules struct {
-	Name     string
-	Manifest schema.Manifest
-	Kinds    []*Kind
+	Name      string
+	Manifest  schema.Manifest
+	Catalogue schema.Catalogue
+	Kinds     []*Kind
 
 	columns  []*declared // components, resources and inputs
 	inputs   []*declared // in the manifest's order
@@ -33,7 +34,7 @@ type declared struct {
 
 // Builtins are the types that package sim defines and the engine must know.
 type Builtins struct {
-	Entity, Time               reflect.Type
+	Entity, Time, Timer        reflect.Type
 	Position                   reflect.Type // laid out as space.Vec
 	Audience, Viewer, IsPublic reflect.Type // the first two laid out as []string
 }
@@ -53,8 +54,8 @@ func (b Builtins) declarations() []Declaration {
 	return []Declaration{
 		positionColumn:  Declare(Component, "position", b.Position, Replicated),
 		parentColumn:    Declare(Component, "parent", reflect.TypeFor[Parent](), Replicated),
-		teleportsColumn: Declare(Component, "teleports", reflect.TypeFor[teleports](), Replicated),
-		clockColumn:     Declare(Resource, "clock", reflect.TypeFor[Clock](), Replicated),
+		teleportsColumn: Declare(Component, "teleports", reflect.TypeFor[teleports](), Replicated|Transient),
+		clockColumn:     Declare(Resource, "clock", reflect.TypeFor[Clock](), Replicated|Transient),
 		audienceColumn:  Declare(Component, "audience", b.Audience, 0),
 		viewerColumn:    Declare(Component, "viewer", b.Viewer, 0),
 		publicColumn:    Declare(Component, "public", b.IsPublic, 0),
@@ -68,6 +69,7 @@ func NewRules(name string, builtins Builtins, types []Declaration) (*Rules, erro
 	compiler := &schema.Compiler{
 		Entities: []reflect.Type{builtins.Entity, reflect.TypeFor[ecs.ID]()},
 		Time:     builtins.Time,
+		Timer:    builtins.Timer,
 		Enums:    map[reflect.Type][]string{},
 	}
 	var mistakes []error
@@ -83,12 +85,11 @@ func NewRules(name string, builtins Builtins, types []Declaration) (*Rules, erro
 	for _, d := range all {
 		if d.role == "" {
 			mistakes = append(mistakes, errors.New("Game.Types holds an empty sim.Type; make each with sim.Component or its like"))
-		} else if d.role != enum {
-			if err := r.add(compiler, d); err != nil {
-				mistakes = append(mistakes, fmt.Errorf("%s %q: %w", d.role, d.name, err))
-			}
+		} else if d.role != enum && !d.isHistory() {
+			mistakes = append(mistakes, d.blame(r.add(compiler, d)))
 		}
 	}
+	mistakes = append(mistakes, r.addHistory(compiler, all))
 	return r, errors.Join(mistakes...)
 }
 
@@ -117,11 +118,14 @@ func (r *Rules) add(compiler *schema.Compiler, declaration Declaration) (err err
 		r.byType[d.role.family()] = map[reflect.Type]*declared{}
 	}
 	r.byType[d.role.family()][d.goType] = d
-	if d.role == Resource && d.traits&OwnerOnly != 0 {
-		return errors.New("a resource has no owner; make it Replicated, or a component of the player")
+	if err := d.checkTraits(); err != nil {
+		return err
 	}
 	if d.schema, err = compiler.Compile(d.goType); err != nil {
 		return err
+	}
+	if family, stored := storedFamilies[d.role]; stored {
+		r.Catalogue.Types = append(r.Catalogue.Types, schema.Named{Family: family, Name: d.name, Type: d.schema})
 	}
 	list := func(entries *[]schema.Entry) {
 		d.number = len(*entries)
@@ -145,6 +149,27 @@ func (r *Rules) add(compiler *schema.Compiler, declaration Declaration) (err err
 	}
 	return nil
 }
+
+func (d *declared) checkTraits() error {
+	switch inColumn := d.role.family() == Component; {
+	case d.role == Resource && d.traits&OwnerOnly != 0:
+		return errors.New("a resource has no owner; make it Replicated, or a component of the player")
+	case inColumn && d.traits&Durable != 0:
+		return errors.New("only events and commands can be Durable; this is saved anyway")
+	case !inColumn && d.traits&^Durable != 0:
+		return errors.New("the only trait that it takes is Durable")
+	}
+	return nil
+}
+
+func (d Declaration) blame(err error) error {
+	if err != nil {
+		return fmt.Errorf("%s %q: %w", d.role, d.name, err)
+	}
+	return nil
+}
+
+func (d *declared) durable() bool { return d.traits&Durable != 0 }
 
 func (d *declared) visible() bool { return d.traits&(Replicated|OwnerOnly) != 0 }
 

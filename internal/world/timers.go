@@ -26,6 +26,7 @@ type timers struct {
 	byID            map[int64]*timer
 	byEntity        map[ecs.ID][]*timer
 	byTicks, byDate timerQueue
+	toggled         func(*timer) // if not nil, is told of each timer as it comes and as it goes
 }
 
 // After sets a timer in world time, and returns its id.
@@ -51,6 +52,7 @@ func (w *World) setTimer(t *timer) int64 {
 	w.timers.lastID++
 	t.id = w.timers.lastID
 	w.timers.add(t)
+	w.touchOwner(t)
 	return t.id
 }
 
@@ -59,8 +61,18 @@ func (w *World) Cancel(id int64) bool {
 	t := w.timers.byID[id]
 	if t != nil {
 		w.timers.remove(t)
+		w.touchOwner(t)
 	}
 	return t != nil
+}
+
+// touchOwner notes that a timer's entity must be saved again.
+func (w *World) touchOwner(t *timer) {
+	if slot, alive := w.table.Slot(t.entity); alive {
+		w.touch(slot)
+	} else {
+		w.touch(ecs.ResourceSlot)
+	}
 }
 
 func (w *World) fireTimers() {
@@ -72,6 +84,7 @@ func (w *World) fireDue(queue *timerQueue, now int64) {
 	for len(*queue) > 0 && (*queue)[0].due <= now && !w.clock().Paused {
 		t := (*queue)[0]
 		w.timers.remove(t)
+		w.touchOwner(t)
 		_ = w.handle(occasion{OnTimer, reflect.TypeOf(t.value).Elem()}, t.entity, t.value)
 	}
 }
@@ -84,9 +97,15 @@ func (ts *timers) add(t *timer) {
 	t.entityIndex = len(ts.byEntity[t.entity])
 	ts.byEntity[t.entity] = append(ts.byEntity[t.entity], t)
 	heap.Push(ts.queueOf(t), t)
+	if ts.toggled != nil {
+		ts.toggled(t)
+	}
 }
 
 func (ts *timers) remove(t *timer) {
+	if ts.toggled != nil {
+		ts.toggled(t)
+	}
 	delete(ts.byID, t.id)
 	heap.Remove(ts.queueOf(t), t.queueIndex)
 	siblings := ts.byEntity[t.entity]

@@ -20,7 +20,9 @@ const maxMistakes = 8
 type Config struct {
 	Kind *Kind
 	Key  string
-	Seed uint64
+	// Seed and Instance are a new world's. A restored one has its own in Snapshot.
+	Seed, Instance uint64
+	Snapshot       *tick.Snapshot
 	// Listened says which types of event go out in tick.Out.
 	Listened func(reflect.Type) bool
 	// Probe is told the name of each piece of game code as it starts, and "" as it ends. It may be nil.
@@ -33,13 +35,20 @@ type World struct {
 	config Config
 
 	// The state, which Hash covers.
-	tick    uint64
-	date    int64
-	table   *ecs.Table
-	columns []*ecs.Column // in the order of rules.columns
-	random  *rand.PCG
-	timers  timers
-	roster  roster
+	instance uint64
+	tick     uint64
+	date     int64
+	paused   bool // by the game
+	lastPost uint64
+	table    *ecs.Table
+	columns  []*ecs.Column // in the order of rules.columns
+	random   *rand.PCG
+	timers   timers
+	roster   roster
+
+	// What is known of the store. Both are nil in a world that has no use for them.
+	ledger  *ledger
+	sectors *sectors
 
 	// What follows from the state.
 	rand     *rand.Rand
@@ -50,19 +59,21 @@ type World struct {
 	frames   *frame.Builder
 	exposure *ecs.Watch // of the columns that decide who sees an entity
 	viewers  *ecs.Watch
+	digest   *digest
 
 	// The tick in progress.
 	events  []any
 	closing *tick.Leave // how everyone will leave
+	over    bool        // the world closes for good, and not just until the server is back
 	out     tick.Out
 }
 
-// New makes an empty world. Its first Step runs OnStart.
+// New restores a world, or makes an empty one whose first Step runs OnStart.
 func New(rules *Rules, config Config) *World {
 	if config.Probe == nil {
 		config.Probe = func(string) {}
 	}
-	w := &World{rules: rules, config: config, table: ecs.NewTable(), random: rand.NewPCG(config.Seed, config.Seed)}
+	w := &World{rules: rules, config: config, instance: config.Instance, table: ecs.NewTable(), random: rand.NewPCG(config.Seed, config.Seed)}
 	w.rand = rand.New(w.random)
 	w.table.Mistake = w.Mistake
 	var visible []frame.Source
@@ -82,6 +93,16 @@ func New(rules *Rules, config Config) *World {
 	w.frames = frame.NewBuilder(w.table, visible)
 	w.exposure = ecs.NewWatch(parents, w.columns[audienceColumn], w.columns[publicColumn])
 	w.viewers = ecs.NewWatch(w.columns[viewerColumn])
+	if !config.Kind.Unsaved {
+		w.ledger = newLedger(w)
+	}
+	if config.Kind.Large {
+		w.sectors = newSectors()
+	}
+	if config.Snapshot != nil {
+		w.restore(config.Snapshot)
+		w.config.Snapshot = nil
+	}
 	return w
 }
 
@@ -93,17 +114,21 @@ func (w *World) Step(in tick.In) tick.Out {
 	w.runSystems()
 	w.handleEvents()
 	w.sweep()
+	w.tendSectors()
+	w.save()
 	return w.publish()
 }
 
 func (w *World) begin(in tick.In) {
 	w.tick++
 	w.date = in.Date
+	w.hearStore(in)
 	if w.tick == 1 {
 		_ = w.handle(occasion{trigger: OnStart}, 0, nil)
 	}
 	if in.Stop {
 		w.closing = &tick.Leave{Cause: tick.Stopped, Text: "the server is shutting down"}
+		w.over = w.over || in.Idle
 	}
 }
 

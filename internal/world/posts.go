@@ -1,0 +1,109 @@
+package world
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"unicode/utf8"
+
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/schema"
+	"github.com/orrery/orrery/internal/tick"
+)
+
+// maxName is the most bytes in a world's key or a player's id.
+const maxName = 128
+
+// CheckKey reports whether a world may have a key.
+func CheckKey(key string) error { return checkName("a world's key", key) }
+
+// CheckPlayer reports whether a player may have an id.
+func CheckPlayer(id string) error { return checkName("a player's id", id) }
+
+func checkName(what, name string) error {
+	if name == "" || len(name) > maxName || !utf8.ValidString(name) {
+		return fmt.Errorf("%s is 1 to %d bytes of UTF-8", what, maxName)
+	}
+	return nil
+}
+
+// PreparePost checks that an event, given by pointer, could be handled where it is to go. It returns the post without
+// an id, and whether it is to be stored.
+func (r *Rules) PreparePost(to tick.Address, event any) (post tick.Post, stored bool, err error) {
+	goType := reflect.TypeOf(event).Elem()
+	d, err := r.find(Event, goType)
+	if err != nil {
+		return post, false, err
+	}
+	if to.Key == "" {
+		stored, err = true, CheckPlayer(to.Player)
+	} else {
+		var kind *Kind
+		if kind, err = r.Kind(to.Kind); err != nil {
+			return post, false, err
+		}
+		to.Kind, stored, err = kind.Name, d.durable() && !kind.Unsaved, CheckKey(to.Key)
+		if !kind.TakesPost(goType) {
+			err = fmt.Errorf("worlds of the kind %q have no sim.OnPost for %v", kind.Name, goType)
+		}
+	}
+	return tick.Post{To: to, Event: r.rewritten(Event, event, forgetIDs)}, stored, err
+}
+
+func forgetIDs(of *schema.Type, n int64) int64 {
+	if of.Kind == schema.Time {
+		return n
+	}
+	return 0
+}
+
+// Post sends an event, given by pointer, to a world or a character.
+func (w *World) Post(to tick.Address, event any) {
+	w.rules.must(Event, reflect.TypeOf(event).Elem())
+	post, stored, err := w.rules.PreparePost(to, event)
+	if err == nil && w.ledger == nil && to.Player != "" {
+		err = errors.New("an Unsaved world cannot post to a character")
+	}
+	switch {
+	case err != nil:
+		w.Mistake("a post was not sent: %v", err)
+	case stored && w.ledger != nil:
+		w.lastPost++
+		w.store(post)
+	default:
+		w.out.Posts = append(w.out.Posts, post)
+	}
+}
+
+func (w *World) tellListeners(goType reflect.Type, event any) {
+	if w.ledger != nil && w.rules.must(Event, goType).durable() {
+		// The count goes up whether or not anyone listens, since a replay has no listeners.
+		if w.lastPost++; w.config.Listened(goType) {
+			w.store(tick.Post{Event: event})
+		}
+		w.ledger.urgent = true
+	} else if w.config.Listened(goType) {
+		w.out.Events = append(w.out.Events, event)
+	}
+}
+
+func (w *World) store(post tick.Post) {
+	post.ID = fmt.Sprintf("%016x-%d", w.instance, w.lastPost)
+	w.ledger.next.Posts, w.ledger.urgent = append(w.ledger.next.Posts, post), true
+}
+
+// deliver handles a post. One for a player who has just left is not taken, and so waits for them.
+func (w *World) deliver(post tick.Delivery) {
+	var player ecs.ID
+	if post.Seat != 0 {
+		p := w.roster.bySeat[post.Seat]
+		if p == nil {
+			return
+		}
+		player = p.entity
+	}
+	_ = w.handle(occasion{OnPost, reflect.TypeOf(post.Event).Elem()}, player, post.Event)
+	if post.ID != "" {
+		w.ledger.next.Taken, w.ledger.urgent = append(w.ledger.next.Taken, post.ID), true
+	}
+}

@@ -1,0 +1,107 @@
+package world
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/orrery/orrery/internal/tick"
+)
+
+// In milliseconds.
+const (
+	savePeriod = 1000
+	stallTime  = 30_000
+)
+
+const stalledText = "the world is paused, because it has not been able to save for 30 s"
+
+// handedOver is the last save that the world made.
+type handedOver struct {
+	number   uint64
+	tick     uint64
+	date     int64
+	answers  []tick.Notice
+	inFlight bool
+}
+
+func (w *World) stalled() bool { return w.ledger != nil && w.ledger.stalled }
+
+// hearStore takes what the inbox says of saves.
+func (w *World) hearStore(in tick.In) {
+	l := w.ledger
+	if l == nil {
+		return
+	}
+	if in.Flush > l.next.Flush {
+		l.next.Flush, l.urgent = in.Flush, true
+	}
+	if l.last.inFlight && in.Saved >= l.last.number {
+		w.out.Notices = append(w.out.Notices, l.last.answers...)
+		l.last.answers, l.last.inFlight = nil, false
+		w.sectorsSaved(l.last.number)
+	}
+	l.stalled = l.last.inFlight && w.date-l.last.date >= stallTime
+	w.setClock()
+}
+
+// save hands over what has changed, if it is time to. It copies values, and leaves the encoding to others.
+func (w *World) save() {
+	l := w.ledger
+	if l == nil || w.closing == nil && !w.saveIsDue() {
+		return
+	}
+	w.reshelve()
+	l.next.Delete = w.over && !w.config.Kind.Persistent
+	for _, s := range slices.SortedFunc(maps.Keys(l.stale), compareShelves) {
+		if p := w.roster.bySeat[s.owner]; p != nil {
+			p.version++
+			l.next.Characters = append(l.next.Characters, w.holding(p))
+		} else if s.owner == 0 && !l.next.Delete {
+			l.next.Rows = append(l.next.Rows, w.row(s))
+		}
+	}
+	clear(l.stale)
+	save := l.next
+	save.Header = w.Header()
+	w.out.Save = &save
+	l.last = handedOver{number: save.Number, tick: w.tick, date: w.date, answers: l.answers, inFlight: true}
+	l.next, l.answers, l.urgent = tick.Save{Number: save.Number + 1, Flush: save.Flush}, nil, false
+}
+
+// saveIsDue goes by the date, for a world in slow motion, and by ticks, for a date that is set back.
+func (w *World) saveIsDue() bool {
+	last, rate := w.ledger.last, w.config.Kind.TickRate
+	return !last.inFlight && (w.ledger.urgent || w.tick-last.tick >= uint64(rate) || w.date-last.date+w.toMillis(1)/2 >= savePeriod)
+}
+
+// saveLeaver puts a character in the next save as it is now, and asks for that at once: the player cannot enter any
+// world until it is committed.
+func (w *World) saveLeaver(p *player) {
+	if l := w.ledger; l != nil {
+		p.version++
+		holding := w.holding(p)
+		holding.Leaving = true
+		l.next.Characters, l.urgent = append(l.next.Characters, holding), true
+	}
+}
+
+func (w *World) row(s shelf) tick.Row {
+	slots := w.ledger.shelves.Of(s)
+	row := tick.Row{RowKey: s.RowKey, Entities: make([]tick.Entity, len(slots))}
+	for i, slot := range slots {
+		row.Entities[i] = w.capture(slot)
+	}
+	slices.SortFunc(row.Entities, func(a, b tick.Entity) int { return cmp.Compare(a.ID, b.ID) })
+	return row
+}
+
+func compareShelves(a, b shelf) int {
+	if a.Home.Placed != b.Home.Placed {
+		if a.Home.Placed {
+			return 1
+		}
+		return -1
+	}
+	return cmp.Or(cmp.Compare(a.owner, b.owner), cmp.Compare(a.Home.X, b.Home.X), cmp.Compare(a.Home.Y, b.Home.Y), cmp.Compare(a.Block, b.Block))
+}

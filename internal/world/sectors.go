@@ -1,0 +1,151 @@
+package world
+
+import (
+	"maps"
+
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/sector"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/space"
+)
+
+const (
+	// ahead is how many sectors beyond a player's view are kept awake.
+	ahead = 1
+	// idleSeconds is how long a sector stays awake with nobody near.
+	idleSeconds = 5
+	// farthest is the rank of a sector that is wanted only because something was put there.
+	farthest = maxViewRadius + ahead + 1
+)
+
+// sectors follows the sectors of a Large world from asleep, to loading, to awake and back.
+type sectors struct {
+	known map[tick.Sector]sectorState // all but those asleep
+	ready [farthest + 1][]readySector // by distance from the player who wanted them
+	idle  []idleSector                // oldest first
+
+	// A sector that has fallen asleep cannot be loaded again before the store has caught up with it.
+	unsettled map[tick.Sector]uint64 // the save after which it can
+	postponed []tick.Sector
+
+	woken []ecs.Slot
+}
+
+type sectorState struct {
+	near      int32 // players
+	rank      int32
+	idleSince uint64
+	awake     bool
+	made      bool // OnSector has run for it, ever
+	open      bool // and since it woke
+}
+
+// readySector is one to wake with the contents that were loaded, or else just to open.
+type readySector struct {
+	tick.Contents
+	loaded bool
+}
+
+type idleSector struct {
+	tick.Sector
+	since uint64
+}
+
+func newSectors() *sectors {
+	return &sectors{known: map[tick.Sector]sectorState{}, unsettled: map[tick.Sector]uint64{}}
+}
+
+func (s *sectors) awake(at tick.Sector) bool { return s.known[at].awake }
+
+// Unloaded reports whether a point is in a sector that is not awake.
+func (w *World) Unloaded(at space.Vec) bool {
+	return w.sectors != nil && !w.sectors.awake(sector.Of(at, w.config.Kind.SectorSize))
+}
+
+// tendSectors asks for the sectors that have come to be wanted in this tick, and puts idle ones to sleep.
+func (w *World) tendSectors() {
+	if w.sectors == nil || w.closing != nil {
+		return
+	}
+	for slot := range w.grid.Crossed.All() {
+		if p := w.roster.byEntity[w.table.ID(slot)]; p != nil {
+			w.anchor(p, w.grid.Place(slot))
+		}
+	}
+	// A stray is saved with what has no place, until its sector is awake and can take it.
+	for slot := range w.grid.Crossed.All() {
+		place := w.grid.Place(slot)
+		if _, known := w.sectors.known[place.Sector]; place.Placed && !known {
+			w.approach(place.Sector, farthest)
+			w.abandon(place.Sector)
+		}
+	}
+	w.sleepSectors()
+}
+
+// anchor moves the square of sectors that is kept awake for a player. The new ones are asked for nearest first.
+func (w *World) anchor(p *player, to tick.Place) {
+	if w.sectors == nil || p.anchor == to {
+		return
+	}
+	w.around(to, w.approach)
+	w.around(p.anchor, func(at tick.Sector, _ int32) { w.abandon(at) })
+	p.anchor = to
+}
+
+func (w *World) around(centre tick.Place, visit func(at tick.Sector, distance int32)) {
+	for ring := int32(0); centre.Placed && ring <= int32(w.config.Kind.ViewRadius+ahead); ring++ {
+		for dy := -ring; dy <= ring; dy++ {
+			for dx := -ring; dx <= ring; dx++ {
+				if max(dx, -dx, dy, -dy) == ring {
+					visit(tick.Sector{X: centre.X + dx, Y: centre.Y + dy}, ring)
+				}
+			}
+		}
+	}
+}
+
+func (w *World) approach(at tick.Sector, distance int32) {
+	s := w.sectors
+	state, known := s.known[at]
+	switch {
+	case !known:
+		state.rank = distance
+		w.load(at)
+	case !state.awake:
+		state.rank = min(state.rank, distance)
+	case !state.open && state.near == 0:
+		s.ready[distance] = append(s.ready[distance], readySector{Contents: tick.Contents{Sector: at}})
+	}
+	state.near++
+	s.known[at] = state
+}
+
+func (w *World) abandon(at tick.Sector) {
+	s := w.sectors
+	state := s.known[at]
+	if state.near--; state.near == 0 {
+		state.idleSince = w.tick
+		s.idle = append(s.idle, idleSector{at, w.tick})
+	}
+	s.known[at] = state
+}
+
+func (w *World) load(at tick.Sector) {
+	if s := w.sectors; s.unsettled[at] != 0 {
+		s.postponed, w.ledger.urgent = append(s.postponed, at), true
+	} else {
+		w.out.Loads = append(w.out.Loads, at)
+	}
+}
+
+func (w *World) sectorsSaved(number uint64) {
+	if s := w.sectors; s != nil {
+		maps.DeleteFunc(s.unsettled, func(_ tick.Sector, after uint64) bool { return after <= number })
+		postponed := s.postponed
+		s.postponed = nil
+		for _, at := range postponed {
+			w.load(at)
+		}
+	}
+}

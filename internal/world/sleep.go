@@ -1,0 +1,113 @@
+package world
+
+import (
+	"slices"
+
+	"github.com/orrery/orrery/internal/tick"
+)
+
+// In one tick, about this many entities wake, and as many fall asleep. A sector does either whole.
+const baseBudget, budgetPerPlayer = 48, 32
+
+// budget also grows with a backlog, such as a game leaves when it fills a whole map at the start.
+func (w *World) budget() int {
+	return baseBudget + budgetPerPlayer*len(w.roster.all) + len(w.sectors.idle)/16
+}
+
+// wakeSectors takes in what was loaded, and wakes as much as one tick may, nearest first.
+func (w *World) wakeSectors(loaded []tick.Contents) {
+	s := w.sectors
+	if s == nil {
+		return
+	}
+	for _, contents := range loaded {
+		state := s.known[contents.Sector]
+		state.made = contents.Made
+		s.known[contents.Sector], s.ready[state.rank] = state, append(s.ready[state.rank], readySector{contents, true})
+	}
+	budget := w.budget()
+	for rank := range s.ready {
+		done := 0
+		for ; done < len(s.ready[rank]) && budget > 0; done++ {
+			before := w.table.Len()
+			w.wakeSector(s.ready[rank][done])
+			budget -= 1 + w.table.Len() - before
+		}
+		s.ready[rank] = slices.Delete(s.ready[rank], 0, done)
+	}
+}
+
+func (w *World) wakeSector(ready readySector) {
+	s, at := w.sectors, ready.Sector
+	state := s.known[at]
+	if ready.loaded {
+		w.grid.Refresh()
+		for _, stray := range w.grid.In(at) {
+			w.touch(stray)
+		}
+		s.woken = w.wakeAll(s.woken[:0], ready.Entities)
+		w.shelveLoaded(s.woken, tick.Place{Sector: at, Placed: true})
+		state.awake = true
+		s.known[at] = state
+	}
+	if opening := (occasion{trigger: OnSector}); state.awake && !state.open && state.near > 0 {
+		contents, fills := tick.Contents{Sector: at, Made: state.made}, w.config.Kind.handlers[opening] != nil
+		if fills && !state.made {
+			w.ledger.next.Made, state.made = append(w.ledger.next.Made, at), true
+		}
+		state.open = true
+		s.known[at] = state
+		_ = w.handle(opening, 0, contents)
+	}
+}
+
+// sleepSectors takes the entities of idle sectors out of memory. It comes after a sweep, and leaves the table swept.
+func (w *World) sleepSectors() {
+	s, slept := w.sectors, false
+	for budget := w.budget(); budget > 0 && len(s.idle) > 0 && !w.stalled(); budget-- {
+		next := s.idle[0]
+		if w.tick-next.since < uint64(idleSeconds*w.config.Kind.TickRate) {
+			break
+		}
+		s.idle = s.idle[1:]
+		switch state, known := s.known[next.Sector]; {
+		case !known || state.near > 0 || state.idleSince != next.since:
+		case !state.awake:
+			state.near++ // so that it can be abandoned again, to wait for its load
+			s.known[next.Sector] = state
+			w.abandon(next.Sector)
+		default:
+			if !slept {
+				w.reshelve()
+				slept = true
+			}
+			budget -= w.sleepSector(next.Sector)
+		}
+	}
+	if slept {
+		w.sweep()
+	}
+}
+
+// sleepSector puts the sector's stale rows in the next save, and returns how many entities it took out.
+func (w *World) sleepSector(at tick.Sector) int {
+	s, l := w.sectors, w.ledger
+	slots := append(s.woken[:0], w.grid.In(at)...)
+	for i := 0; i < len(slots); i++ {
+		slots = append(slots, w.children.Slots(w.table.ID(slots[i]))...)
+	}
+	for _, slot := range slots {
+		if row, _ := l.shelves.Key(slot); l.stale[row] {
+			l.next.Rows = append(l.next.Rows, w.row(row))
+			delete(l.stale, row)
+		}
+	}
+	for _, slot := range slots {
+		l.shelves.Remove(slot)
+		w.timers.cancelAll(w.table.ID(slot))
+		w.table.Doom(slot)
+	}
+	delete(s.known, at)
+	s.unsettled[at], s.woken = l.next.Number, slots
+	return len(slots)
+}

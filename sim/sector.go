@@ -1,0 +1,34 @@
+package sim
+
+import (
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/space"
+)
+
+// Sector is a square of a world.
+type Sector struct {
+	// X and Y count sectors from the origin.
+	X, Y int
+	// Min is the corner that is in it, and Max the opposite one, which is not.
+	Min, Max space.Vec
+}
+
+// OnSector runs in a Large world when a player comes near a sector that was asleep, after its entities have woken.
+// first is true once in the world's life, and is the time to fill it.
+func OnSector(fn func(w *World, sector Sector, first bool)) Handler {
+	return Handler(world.Handle(world.OnSector, nil, fn, func(w *world.World, _ ecs.ID, value any) error {
+		contents, size := value.(tick.Contents), w.Kind().SectorSize
+		x, y := float64(contents.Sector.X), float64(contents.Sector.Y)
+		fn((*World)(w), Sector{
+			X: int(x), Y: int(y), Min: space.Vec{X: x * size, Y: y * size}, Max: space.Vec{X: (x + 1) * size, Y: (y + 1) * size},
+		}, !contents.Made)
+		return nil
+	}))
+}
+
+// Unloaded reports whether a point of a Large world is in a sector that is asleep, or not yet awake. Queries find
+// nothing of what is stored there, and package motion treats it as solid. What is spawned or teleported there joins
+// the rest, and falls asleep with it unless a player comes.
+func (w *World) Unloaded(at space.Vec) bool { return w.core().Unloaded(at) }
