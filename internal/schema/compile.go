@@ -114,6 +114,9 @@ func (c *Compiler) compileParts(t *Type, tag tag, at place) (err error) {
 		t.Elem, err = c.compile(t.Go.Field(1).Type, tag, at)
 	case markOf(t.Go) == reflect.TypeFor[ListMark]():
 		t.Kind, t.Max, at.wrapped = List, orElse(tag.max, defaultMaxList), true
+		if *t.Max < 0 {
+			return at.errorf("%v", errNegativeLength)
+		}
 		tag.max = nil
 		t.Elem, err = c.compile(t.Go.Field(1).Type.Elem(), tag, at)
 		if err == nil && t.Elem.size == 0 {

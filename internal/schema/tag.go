@@ -22,10 +22,13 @@ type tag struct {
 func parseTag(text string) (tag, error) {
 	var t tag
 	for option := range strings.SplitSeq(text, ",") {
-		key, value, _ := strings.Cut(strings.TrimSpace(option), "=")
+		key, value, valued := strings.Cut(strings.TrimSpace(option), "=")
 		number, err := strconv.ParseFloat(value, 64)
 		if (key == "min" || key == "max" || key == "step") && (err != nil || math.IsNaN(number) || math.IsInf(number, 0)) {
 			return t, fmt.Errorf("has %q in its tag; give it a number, as in %s=10", option, key)
+		}
+		if (key == "smooth" || key == "angle") && valued {
+			return t, fmt.Errorf("has %q in its tag; write %s alone, or leave it out", option, key)
 		}
 		switch key {
 		case "min":
@@ -49,6 +52,8 @@ func parseTag(text string) (tag, error) {
 	return t, nil
 }
 
+var errNegativeLength = errors.New("allows no value: its max is a length, so make it 0 or more")
+
 // fits refuses the options that would do nothing for a scalar type.
 func (tag tag) fits(t *Type) error {
 	switch {
@@ -58,6 +63,8 @@ func (tag tag) fits(t *Type) error {
 		return errors.New("has a step, which only floats take")
 	case tag.min != nil && t.Min == nil, tag.max != nil && t.Max == nil:
 		return errors.New("has a limit that its type does not take; numbers take min and max, strings and lists max")
+	case t.Kind == String && *t.Max < 0:
+		return errNegativeLength
 	case t.Min != nil && t.Max != nil && *t.Min > *t.Max:
 		return fmt.Errorf("allows no value: its least is %v and its greatest %v", *t.Min, *t.Max)
 	}

@@ -35,7 +35,8 @@ func (w *World) After(e ecs.ID, d time.Duration, value any) int64 {
 
 // At sets a timer for a date, and returns its id. It never fires in the tick that set it.
 func (w *World) At(e ecs.ID, date time.Time, value any) int64 {
-	return w.setTimer(&timer{entity: e, dated: true, due: max(date.UnixMilli(), w.date+1), value: value})
+	due := date.Add(time.Millisecond - 1).UnixMilli() // rounded up, so that it is never early
+	return w.setTimer(&timer{entity: e, dated: true, due: max(due, w.date+1), value: value})
 }
 
 func (w *World) setTimer(t *timer) int64 {
