@@ -1,0 +1,56 @@
+package sim_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/orrery/orrery/sim"
+)
+
+// chain makes entities that are each inside the one before.
+func chain(t *testing.T, w *sim.World, length int) []sim.Entity {
+	links := []sim.Entity{w.Spawn()}
+	for i := 1; i < length; i++ {
+		links = append(links, w.Spawn())
+		must(t, w.SetParent(links[i], links[i-1]))
+	}
+	return links
+}
+
+func TestTreeIsWalkedBothWays(t *testing.T) {
+	_, w := start(t)
+	e := chain(t, w, 3)
+	same(t, "parent and root", []sim.Entity{w.Parent(e[2]), w.Root(e[2]), w.Parent(e[0])}, []sim.Entity{e[1], e[0], 0})
+	must(t, w.SetParent(e[2], e[0]))
+	same(t, "children", [][]sim.Entity{w.Children(e[0]), w.Children(e[1])}, [][]sim.Entity{{e[1], e[2]}, nil})
+}
+
+func TestDestroyTakesAllThatIsStillInside(t *testing.T) {
+	_, w := start(t)
+	e := chain(t, w, 4)
+	must(t, w.SetParent(e[3], 0))
+	w.Destroy(e[0])
+	same(t, "alive", []bool{w.Alive(e[0]), w.Alive(e[1]), w.Alive(e[2]), w.Alive(e[3])}, []bool{false, false, false, true})
+}
+
+func TestSetParentRefusesWhatWouldBreakATreeAndChangesNothing(t *testing.T) {
+	g, w := start(t)
+	player, long, short, dead := g.Join("ann").Entity(), chain(t, w, 63), chain(t, w, 2), w.Spawn()
+	w.Destroy(dead)
+	before := g.Hash()
+	for _, c := range []struct {
+		child, parent sim.Entity
+		want          string
+	}{
+		{short[0], short[0], "inside itself"},
+		{short[0], short[1], "inside itself"},
+		{short[0], long[62], "64 deep"},
+		{short[0], dead, "no longer there"},
+		{dead, short[0], "no longer there"},
+		{player, short[0], "a player cannot"},
+	} {
+		mentions(t, fmt.Sprint(w.SetParent(c.child, c.parent)), c.want)
+	}
+	same(t, "the hash", g.Hash(), before)
+	must(t, w.SetParent(short[1], long[62]))
+}
