@@ -14,6 +14,9 @@ type Listener host.Listener
 // Listen has fn called with each event of type T, after the tick that emitted it and outside any world, so it may be
 // slow and do I/O. Up to 16 calls run at once, in no set order, and each has 30 s. An error or a panic is logged, and
 // so is an event that is dropped because 4,096 are already waiting.
+//
+// A [sim.Durable] event is never dropped. It is heard after the save that holds it, and again, after a crash too, until
+// all its listeners have returned nil. [DeliveryID] tells a repeat from a new one.
 func Listen[T any](fn func(ctx context.Context, world sim.WorldID, event T) error) Listener {
 	if fn == nil {
 		return Listener{}
@@ -22,3 +25,7 @@ func Listen[T any](fn func(ctx context.Context, world sim.WorldID, event T) erro
 		return fn(ctx, sim.WorldID{Kind: kind, Key: key}, *event.(*T))
 	}))
 }
+
+// DeliveryID returns, for a listener's context, a text that is the same each time that a durable event is heard, and
+// that no other event has. It is empty for an event that is not durable.
+func DeliveryID(ctx context.Context) string { return host.DeliveryID(ctx) }

@@ -30,21 +30,25 @@ type Options struct {
 	Listeners []Listener
 	// Bot is how each of the load command's clients plays. Without one, they only watch.
 	Bot client.Bot
+	// Started is given the server once it runs, for a program that uses [Main] and needs to reach it.
+	Started func(s *Server)
+	// Data is the folder in which everything is saved. The default is data/NAME, for the game's name.
+	Data string
 	// Origins lists the other origins whose pages may connect, such as "https://example.com", or "*" for any.
 	Origins []string
 	// Log is by default text on standard error.
 	Log *slog.Logger
 }
 
-// Main runs the game's command line and exits. The commands are serve, which is the default, load and gen, and each
-// flag is also a variable: --addr is ORRERY_ADDR. An interrupt or SIGTERM ends it in good order, and a second at once.
+// Main runs the game's command line and exits. The commands are serve, which is the default, load, gen, backup,
+// export, import and replay. Each flag is also a variable: --addr is ORRERY_ADDR. An interrupt or SIGTERM ends it in good order, and a second at once.
 func Main(game sim.Game, options Options) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	os.Exit(cli.Run(ctx, cli.Program{
-		Game: game, Bot: options.Bot, Log: options.Log, Stdout: os.Stdout, Stderr: os.Stderr,
+		Game: game, Data: dataFolder(game, options), Bot: options.Bot, Log: options.Log, Stdout: os.Stdout, Stderr: os.Stderr,
 		NewServer: func(flags cli.ServeFlags, log *slog.Logger) (cli.Server, error) {
-			options.Origins, options.Log = slices.Concat(options.Origins, flags.Origin), log
+			options.Data, options.Origins, options.Log = flags.Data, slices.Concat(options.Origins, flags.Origin), log
 			return NewServer(game, options)
 		},
 	}, os.Args[1:]))

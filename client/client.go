@@ -30,6 +30,8 @@ var ErrClosed = errors.New("the client was closed")
 type Options struct {
 	// Params go to the game's Route and OnAdmit.
 	Params map[string]string
+	// Token, from [Client.Token], makes this the same player as before. Without one, the player is a new guest.
+	Token string
 	// HTTPClient opens the connection. The default is [http.DefaultClient].
 	HTTPClient *http.Client
 	// OnUpdate is called after each update, on the goroutine that reads them, so it must not wait.
@@ -53,7 +55,7 @@ type Client struct {
 
 	mu      sync.Mutex
 	replica *replica.Replica
-	view    *View         // nil if nobody has asked since the last update
+	view    *View         // nil if nobody has asked since the last update; never nil between a world and the next
 	updated chan struct{} // closed at the next update; nil if nobody waits
 	pending map[uint64]chan error
 	err     error
@@ -79,6 +81,7 @@ func Connect(ctx context.Context, rules sim.Game, address string, options Option
 		socket: socket, onUpdate: options.OnUpdate, inView: make(chan struct{}), done: make(chan struct{}),
 		replica: replica.New(compiled.Name, &compiled.Manifest), pending: map[uint64]chan error{},
 	}
+	c.replica.Present(options.Token)
 	_ = c.send(func() ([]byte, error) { return c.replica.Hello(options.Params), nil }) // the reader finds out why
 	go c.read()
 	go c.beat()
@@ -98,6 +101,13 @@ func (c *Client) Player() sim.PlayerID {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return sim.PlayerID(c.replica.Player())
+}
+
+// Token returns the secret by which the player can come back to their character.
+func (c *Client) Token() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.replica.Token()
 }
 
 // View returns what the player sees now.

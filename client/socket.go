@@ -9,6 +9,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/orrery/orrery/internal/replica"
+	"github.com/orrery/orrery/internal/wire"
 )
 
 // send writes the message that compose makes while it holds mu. If the write fails, the reader ends the client.
@@ -107,7 +108,15 @@ func (c *Client) receive(message []byte) error {
 func (c *Client) apply(message []byte) (replica.Outcome, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.view == nil && !wire.IsUpdate(message) { // if this is an enter, the old world stays in view until the new one is
+		c.view = (*View)(c.replica.View())
+	}
 	outcome, err := c.replica.Receive(message)
+	if outcome.Entered {
+		for number := range c.pending {
+			c.answer(number, &Error{Code: "rolledBack", Reason: "the world was rolled back before the command was answered"})
+		}
+	}
 	if refused := outcome.Refused; refused != nil {
 		c.answer(refused.Command, &Error{Code: string(refused.Code), Reason: refused.Reason})
 	}

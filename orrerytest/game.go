@@ -4,13 +4,16 @@ package orrerytest
 
 import (
 	"cmp"
+	"context"
 	"reflect"
 	"testing"
 	"time"
 
+	"github.com/orrery/orrery/internal/archive"
 	"github.com/orrery/orrery/internal/game"
 	"github.com/orrery/orrery/internal/host"
 	"github.com/orrery/orrery/internal/replicate"
+	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/internal/world"
@@ -27,16 +30,27 @@ type Options struct {
 	Date time.Time
 }
 
-// Game is one world of a game under test.
+// Game is one world of a game under test. It is saved as on a server, to a store in memory that answers at once.
 type Game struct {
 	t       testing.TB
-	rules   *world.Rules
-	world   *world.World
-	inbox   host.Inbox
-	stream  *replicate.Stream
+	kind    *world.Kind
+	options Options
+	store   store.Store
+	elapsed time.Duration // before this run
+	runs    uint64
 	players []*Player // by seat, from 1
-	started time.Time
 	events  []any
+	posts   []tick.Post
+	sent    int // posts from outside
+
+	// Of this run.
+	rules   *world.Rules
+	archive *archive.Archive
+	saves   *archive.World // nil in an Unsaved world
+	world   *world.World
+	inbox   *host.Inbox
+	stream  *replicate.Stream
+	ticks   int
 	closed  bool
 }
 
@@ -50,22 +64,49 @@ func Start(t testing.TB, rules sim.Game) *Game {
 // StartWith is [Start] with options.
 func StartWith(t testing.TB, rules sim.Game, options Options) *Game {
 	t.Helper()
+	options.World.Key = cmp.Or(options.World.Key, "0")
+	options.Date = cmp.Or(options.Date, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))
+	g := &Game{t: t, options: options, store: store.NewMemory()}
+	g.must(g.open(rules))
+	return g
+}
+
+// open starts a run of the world, from its save if it has one.
+func (g *Game) open(rules sim.Game) error {
+	g.t.Helper()
 	compiled, err := game.Compile(rules)
 	if err != nil {
-		t.Fatal(err)
+		return err
 	}
-	kind, err := compiled.Kind(options.World.Kind)
+	kind, err := compiled.Kind(g.options.World.Kind)
 	if err != nil {
-		t.Fatal(err)
+		return err
 	}
-	g := &Game{t: t, rules: compiled, started: cmp.Or(options.Date, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))}
-	g.world = world.New(compiled, world.Config{
-		Kind: kind, Key: cmp.Or(options.World.Key, "0"), Seed: options.Seed, Listened: func(reflect.Type) bool { return true },
-	})
+	if g.archive, err = archive.Open(context.Background(), compiled, g.store); err != nil {
+		return err
+	}
+	g.runs++
+	config := world.Config{
+		Kind: kind, Key: g.options.World.Key, Seed: g.options.Seed, Instance: g.runs, Listened: func(reflect.Type) bool { return true },
+	}
+	if g.saves = nil; !kind.Unsaved {
+		if g.saves, config.Snapshot, err = g.archive.Load(context.Background(), kind, config.Key); err != nil {
+			return err
+		}
+	}
+	g.rules, g.kind, g.world, g.inbox, g.ticks, g.closed = compiled, kind, world.New(compiled, config), &host.Inbox{}, 0, false
 	g.stream = replicate.NewStream(&compiled.Manifest, wire.NewCodec(&compiled.Manifest), kind.Side(),
 		func(seat tick.Seat) replicate.Client { return (*line)(g.players[seat-1]) })
+	g.fetchPosts(0, "")
 	g.Step(1)
-	return g
+	return nil
+}
+
+func (g *Game) must(err error) {
+	g.t.Helper()
+	if err != nil {
+		g.t.Fatal(err)
+	}
 }
 
 // World returns the world, to arrange and inspect between ticks. Players see what was done after the next one.
@@ -76,12 +117,14 @@ func (g *Game) Step(ticks int) {
 	g.t.Helper()
 	for ; ticks > 0 && !g.closed; ticks-- {
 		out := g.world.Step(g.inbox.Take(g.now().UnixMilli()))
+		g.ticks++
 		for _, mistake := range out.Mistakes {
 			g.t.Errorf("tick %d: %s", out.Tick, mistake)
 		}
 		g.events, g.closed = append(g.events, out.Events...), out.Closed
 		g.stream.Apply(&out)
 		g.stream.Flush()
+		g.keep(&out)
 		for _, p := range g.players {
 			p.tend()
 		}
@@ -122,5 +165,5 @@ func extract[T, Item any](list *[]Item, valueOf func(Item) any) (taken []Item) {
 }
 
 func (g *Game) now() time.Time {
-	return g.started.Add(time.Duration(g.world.Tick()) * time.Second / time.Duration(g.world.Kind().TickRate))
+	return g.options.Date.Add(g.elapsed + time.Duration(g.ticks)*time.Second/time.Duration(g.kind.TickRate))
 }

@@ -28,7 +28,10 @@ func (l *line) Update(message []byte) {
 
 func (l *line) Overflow(reason string) { (*Player)(l).dismiss(wire.NewGoodbye(wire.Slow, reason)) }
 
-func (l *line) Left(leave tick.Leave) { (*Player)(l).dismiss(replicate.Goodbye(leave)) }
+func (l *line) Left(leave tick.Leave) {
+	l.left = true
+	(*Player)(l).dismiss(replicate.Goodbye(leave))
+}
 
 func (p *Player) receive(message []byte) {
 	if p.gone != nil {

@@ -1,6 +1,7 @@
 package orrerytest
 
 import (
+	"context"
 	"errors"
 
 	"github.com/orrery/orrery/client"
@@ -15,6 +16,8 @@ import (
 // Player is a client of a game under test.
 type Player struct {
 	game     *Game
+	id       sim.PlayerID
+	seat     tick.Seat
 	replica  *replica.Replica
 	gate     *gate.Gate
 	mailbox  *host.Mailbox
@@ -22,6 +25,7 @@ type Player struct {
 	messages []replica.Notice
 	received int
 	stalled  bool
+	left     bool // the world has let go of them
 	gone     error
 }
 
@@ -40,7 +44,8 @@ type Message[T any] struct {
 	Value T
 }
 
-// Join brings in a player with the given id, which takes one tick. The test fails if they are refused.
+// Join brings in a player with the given id, which takes one tick. One who has been here before has their
+// character as they left it. The test fails if they are refused.
 func (g *Game) Join(id sim.PlayerID) *Player {
 	g.t.Helper()
 	p, err := g.TryJoin(sim.Login{Player: id})
@@ -53,17 +58,23 @@ func (g *Game) Join(id sim.PlayerID) *Player {
 // TryJoin is [Game.Join] for a player who has params, or may be refused. The error is a [*client.Error].
 func (g *Game) TryJoin(login sim.Login) (*Player, error) {
 	g.t.Helper()
-	if g.closed {
+	for _, earlier := range g.players { // a character is free once its leaving is saved
+		for earlier.id == login.Player && earlier.gone != nil && !earlier.left && !g.closed {
+			g.Step(1)
+		}
+	}
+	character, err := g.archive.Character(context.Background(), string(login.Player))
+	if g.must(err); g.closed {
 		return nil, &client.Error{Code: string(wire.Closed), Reason: "the world has closed"}
 	}
 	name, manifest := g.rules.Name, &g.rules.Manifest
-	p := &Player{game: g, replica: replica.New(name, manifest), gate: gate.New(name, manifest, g.now()), pending: map[uint64]*Result{}}
+	p := &Player{game: g, id: login.Player, seat: tick.Seat(len(g.players) + 1), replica: replica.New(name, manifest), gate: gate.New(name, manifest, g.now()), pending: map[uint64]*Result{}}
 	if p.send(p.replica.Hello(login.Params)); p.gone != nil {
 		return nil, p.gone
 	}
 	p.receive(wire.Marshal(&wire.Welcome{Protocol: wire.Version, Game: name, Player: string(login.Player), Schema: manifest}))
 	g.players = append(g.players, p)
-	p.mailbox = g.inbox.Join(tick.Join{Seat: tick.Seat(len(g.players)), Player: string(login.Player), Params: login.Params})
+	p.mailbox = g.inbox.Join(tick.Join{Seat: p.seat, Player: string(login.Player), Params: login.Params, Character: character})
 	if g.Step(1); p.gone != nil {
 		return nil, p.gone
 	}

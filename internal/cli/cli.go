@@ -26,18 +26,24 @@ const (
 // Server is what serve runs.
 type Server interface {
 	http.Handler
-	Shutdown(ctx context.Context)
+	Shutdown(ctx context.Context) error
+}
+
+// DataFlag is the flag of every command that uses the saves.
+type DataFlag struct {
+	Data string `help:"Folder in which everything is saved. The default is ${default}." default:"${data}" placeholder:"DIR"`
 }
 
 // ServeFlags are the flags of serve that a Server is made with.
 type ServeFlags struct {
-	Data   string   `help:"Folder for the game's data. Nothing is stored in it yet." default:"data" placeholder:"DIR"`
+	DataFlag
 	Origin []string `help:"Another origin whose pages may connect, such as http://localhost:5173. May be repeated." placeholder:"URL"`
 }
 
 // Program is a game with its surroundings.
 type Program struct {
 	Game           sim.Game
+	Data           string // the default folder
 	Bot            client.Bot
 	NewServer      func(ServeFlags, *slog.Logger) (Server, error)
 	Log            *slog.Logger // if nil, text on Stderr
@@ -64,7 +70,7 @@ func Run(ctx context.Context, p Program, args []string) int {
 	}
 	helped := false
 	parser := kong.Must(&commands{},
-		kong.Name(p.Game.Name), kong.Description("A game on the Orrery engine."), kong.DefaultEnvars("ORRERY"),
+		kong.Name(p.Game.Name), kong.Description("A game on the Orrery engine."), kong.DefaultEnvars("ORRERY"), kong.Vars{"data": p.Data},
 		kong.Writers(p.Stdout, p.Stderr), kong.Exit(func(int) { helped = true }),
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(&p))
 	command, err := parser.Parse(args)

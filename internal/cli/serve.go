@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-const shutdownTime = 10 * time.Second
+const shutdownTime = 20 * time.Second
 
 type serveCommand struct {
 	Addr string `help:"Address to listen on. Use :7777 to be reached from other machines." default:"127.0.0.1:7777"`
@@ -55,8 +55,7 @@ func (c *serveCommand) Run(ctx context.Context, p *Program) error {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTime)
 	defer cancel()
-	game.Shutdown(ctx)
-	return errors.Join(err, web.Close())
+	return errors.Join(err, game.Shutdown(ctx), web.Close())
 }
 
 // urlOf gives an address that a browser on this machine can open.

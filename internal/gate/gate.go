@@ -40,7 +40,8 @@ type Gate struct {
 	strikes  *rate.Limiter
 
 	greeted     bool
-	epoch       uint64 // 0 until the player is in a world
+	epoch       uint64 // of the last world that the player entered
+	inWorld     bool
 	lastInput   uint64
 	lastCommand uint64
 	held        []any // the last value of each input
@@ -64,9 +65,13 @@ func New(game string, manifest *schema.Manifest, now time.Time) *Gate {
 // Enter opens the gate to a new world, and returns its epoch.
 func (g *Gate) Enter() uint64 {
 	g.epoch++
-	clear(g.held)
+	g.inWorld, g.lapsed = true, true
 	return g.epoch
 }
+
+// Exit closes the gate until the next Enter. What the client sends before it learns of that is not its fault: its
+// commands are dropped, and it gives up on them itself, and its inputs are kept for the world to come.
+func (g *Gate) Exit() { g.inWorld = false }
 
 // Receive judges a client's message.
 func (g *Gate) Receive(message []byte, now time.Time) Verdict {
@@ -92,7 +97,7 @@ func (g *Gate) Bounce(act tick.Act) *wire.Refused {
 }
 
 func (g *Gate) restoreInputs() {
-	if g.lapsed {
+	if g.lapsed && g.inWorld {
 		g.lapsed = false
 		for number, value := range g.held {
 			if value != nil {
@@ -119,7 +124,7 @@ func (g *Gate) admit(message []byte, now time.Time) *wire.Refused {
 	case !g.acknowledge(request.Ack, now):
 		refused = refuse(wire.Stale, "it acknowledges %d updates, which is fewer than before or more than were sent", request.Ack)
 	case request.Kind == wire.Ack:
-	case g.epoch == 0 || request.Epoch != g.epoch:
+	case request.Epoch == 0 || request.Epoch > g.epoch:
 		refused = refuse(wire.Stale, "it is for a world that the player is not in")
 	default:
 		refused = g.decode(request)
@@ -166,7 +171,9 @@ func (g *Gate) decode(request wire.Request) *wire.Refused {
 	if act.Verb == tick.Input {
 		g.held[act.Type] = act.Value
 	}
-	g.acts = append(g.acts, act)
+	if g.inWorld && (act.Verb == tick.Input || request.Epoch == g.epoch) {
+		g.acts = append(g.acts, act)
+	}
 	return nil
 }
 

@@ -24,7 +24,7 @@ func (g *Gate) greet(message []byte) Verdict {
 	}
 	var hello wire.Hello
 	if json.Unmarshal(message, &hello) != nil {
-		return goodbye(wire.Malformed, "a hello's game must be a string, and its params an object of strings")
+		return goodbye(wire.Malformed, "a hello's game and token must be strings, and its params an object of strings")
 	}
 	if hello.Game != "" && hello.Game != g.game {
 		return goodbye(wire.Protocol, "the client was made for the game %.64q, and this server runs %q", hello.Game, g.game)

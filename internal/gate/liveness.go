@@ -58,7 +58,7 @@ func (g *Gate) Check(now time.Time, clogged bool) Verdict {
 		return goodbye(wire.Timeout, "nothing came from the client for %v", deadTime)
 	case now.Sub(g.read) >= deadTime || now.Sub(g.flowed) >= deadTime:
 		return goodbye(wire.Slow, "the client read nothing for %v", deadTime)
-	case quiet >= releaseTime && !g.silent && g.epoch != 0:
+	case quiet >= releaseTime && !g.silent && g.inWorld:
 		g.silent, g.lapsed = true, true
 		return Verdict{Acts: []tick.Act{{Verb: tick.Release}}}
 	}

@@ -7,15 +7,18 @@ import (
 )
 
 const (
-	maxQueued       = 256 // of one player's commands, and as many inputs, waiting for a tick
-	commandsPerTick = 16  // from one player
+	maxQueued       = 256  // of one player's commands, and as many inputs, waiting for a tick
+	commandsPerTick = 16   // from one player
+	maxPosts        = 4096 // that are not stored, waiting for a tick
 )
 
 // Inbox collects what is sent to a world. Anyone may post to it, and the world's goroutine takes from it, and neither
 // ever waits for the other: it is a list to which posts are added with compare-and-swap.
 type Inbox struct {
-	newest atomic.Pointer[letter]
-	stop   atomic.Bool
+	newest       atomic.Pointer[letter]
+	stop, idle   atomic.Bool
+	saved, flush atomic.Uint64
+	posts        atomic.Int32
 
 	// The taker's.
 	round   uint64
@@ -24,11 +27,13 @@ type Inbox struct {
 }
 
 type letter struct {
-	next  *letter
-	from  *Mailbox
-	act   tick.Act
-	join  *tick.Join
-	leave *tick.Leave
+	next    *letter
+	from    *Mailbox // nil for a post or sectors
+	post    *tick.Delivery
+	sectors []tick.Contents
+	act     tick.Act
+	join    *tick.Join
+	leave   *tick.Leave
 }
 
 // Mailbox is one seat's way into an inbox. One goroutine at a time posts to it.
@@ -68,10 +73,36 @@ func (m *Mailbox) Leave(cause tick.Cause) {
 
 func (m *Mailbox) send(l *letter) {
 	l.from = m
-	for l.next = m.inbox.newest.Load(); !m.inbox.newest.CompareAndSwap(l.next, l); {
-		l.next = m.inbox.newest.Load()
+	m.inbox.add(l)
+}
+
+func (i *Inbox) add(l *letter) {
+	for l.next = i.newest.Load(); !i.newest.CompareAndSwap(l.next, l); {
+		l.next = i.newest.Load()
 	}
 }
+
+// Deliver queues a post, unless it is not stored and too many such are waiting. Stored ones are limited by their giver.
+func (i *Inbox) Deliver(post tick.Delivery) bool {
+	if post.ID == "" && i.posts.Add(1) > maxPosts {
+		i.posts.Add(-1)
+		return false
+	}
+	i.add(&letter{post: &post})
+	return true
+}
+
+// Loaded queues sectors that the world asked for.
+func (i *Inbox) Loaded(sectors []tick.Contents) { i.add(&letter{sectors: sectors}) }
+
+// Saved says that a save has been committed.
+func (i *Inbox) Saved(number uint64) { i.saved.Store(number) }
+
+// Flush asks for a save, and returns a number that the Flush of that save will have reached.
+func (i *Inbox) Flush() uint64 { return i.flush.Add(1) }
+
+// SetIdle says that the stop to come is for lack of players.
+func (i *Inbox) SetIdle() { i.idle.Store(true) }
 
 // Stop makes the next tick the world's last.
 func (i *Inbox) Stop() { i.stop.Store(true) }
@@ -80,7 +111,7 @@ func (i *Inbox) Stop() { i.stop.Store(true) }
 func (i *Inbox) Take(date int64) tick.In {
 	i.round++
 	clear(i.acts)
-	in := tick.In{Date: date, Stop: i.stop.Load(), Acts: i.acts[:0]}
+	in := tick.In{Date: date, Stop: i.stop.Load(), Idle: i.idle.Load(), Saved: i.saved.Load(), Flush: i.flush.Load(), Acts: i.acts[:0]}
 	lists := [...]*letter{i.carried, reversed(i.newest.Swap(nil))}
 	i.carried = nil
 	carry := &i.carried
@@ -99,6 +130,14 @@ func (i *Inbox) Take(date int64) tick.In {
 // deliver adds a letter to in, or reports that it must wait for a later tick.
 func (i *Inbox) deliver(l *letter, in *tick.In) bool {
 	m := l.from
+	if m == nil {
+		if in.Sectors = append(in.Sectors, l.sectors...); l.post != nil {
+			if in.Posts = append(in.Posts, *l.post); l.post.ID == "" {
+				i.posts.Add(-1)
+			}
+		}
+		return true
+	}
 	first := m.round != i.round
 	if first {
 		m.round, m.commands, m.waiting = i.round, 0, false

@@ -35,6 +35,7 @@ func NewListener(goType reflect.Type, call func(ctx context.Context, kind, key s
 
 // Listeners delivers events. Each listener has a queue and workers of its own, so a slow one holds up no other.
 type Listeners struct {
+	all     []Listener
 	byType  map[reflect.Type][]chan delivery
 	log     *report.Log
 	cancel  context.CancelFunc
@@ -64,7 +65,7 @@ func CheckListeners(rules *world.Rules, listeners []Listener) error {
 // StartListeners starts the workers, which must be closed.
 func StartListeners(listeners []Listener, log *report.Log) *Listeners {
 	ctx, cancel := context.WithCancel(context.Background())
-	ls := &Listeners{byType: map[reflect.Type][]chan delivery{}, log: log, cancel: cancel, stop: make(chan struct{})}
+	ls := &Listeners{all: listeners, byType: map[reflect.Type][]chan delivery{}, log: log, cancel: cancel, stop: make(chan struct{})}
 	for _, l := range listeners {
 		queue := make(chan delivery, listenerBacklog)
 		ls.byType[l.goType] = append(ls.byType[l.goType], queue)
@@ -115,7 +116,7 @@ func (ls *Listeners) work(ctx context.Context, l Listener, queue chan delivery) 
 	for ctx.Err() == nil {
 		select {
 		case d := <-queue:
-			ls.hear(ctx, l, d)
+			_ = ls.hear(ctx, l, d)
 			ls.unheard.Add(-1)
 		case <-ls.stop:
 			if len(queue) == 0 {
@@ -125,7 +126,26 @@ func (ls *Listeners) work(ctx context.Context, l Listener, queue chan delivery) 
 	}
 }
 
-func (ls *Listeners) hear(ctx context.Context, l Listener, d delivery) {
+type deliveryKey struct{}
+
+// DeliveryID returns the id that HearStored gave a call, or "".
+func DeliveryID(ctx context.Context) string {
+	id, _ := ctx.Value(deliveryKey{}).(string)
+	return id
+}
+
+// HearStored has each listener of a stored event hear it, on the caller's goroutine, and reports whether all did.
+func (ls *Listeners) HearStored(ctx context.Context, id, kind, key string, event any) bool {
+	all := true
+	for _, l := range ls.all {
+		if l.goType == reflect.TypeOf(event).Elem() {
+			all = ls.hear(context.WithValue(ctx, deliveryKey{}, id), l, delivery{kind, key, event}) && all
+		}
+	}
+	return all
+}
+
+func (ls *Listeners) hear(ctx context.Context, l Listener, d delivery) (heard bool) {
 	ctx, cancel := context.WithTimeout(ctx, listenerTime)
 	defer cancel()
 	about := []any{"event", l.goType.String(), "world", d.kind + "/" + d.key}
@@ -136,5 +156,7 @@ func (ls *Listeners) hear(ctx context.Context, l Listener, d delivery) {
 	}()
 	if err := l.call(ctx, d.kind, d.key, d.event); err != nil {
 		ls.log.Limited(slog.LevelError, "listener failed", l.goType.String(), append(about, "error", err)...)
+		return false
 	}
+	return true
 }

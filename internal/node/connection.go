@@ -27,6 +27,7 @@ const (
 type connection struct {
 	node   *Node
 	socket transport.Conn
+	done   chan struct{} // closed when ended is set
 
 	mu      sync.Mutex
 	gate    *gate.Gate
@@ -35,7 +36,7 @@ type connection struct {
 }
 
 func (n *Node) accept(socket transport.Conn) transport.Receiver {
-	c := &connection{node: n, socket: socket, gate: gate.New(n.config.Rules.Name, &n.config.Rules.Manifest, time.Now())}
+	c := &connection{done: make(chan struct{}), node: n, socket: socket, gate: gate.New(n.config.Rules.Name, &n.config.Rules.Manifest, time.Now())}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.connections[c] = struct{}{}
@@ -97,7 +98,7 @@ func (c *connection) obey(verdict gate.Verdict) {
 	if verdict.Hello != nil {
 		go c.node.login(c, verdict.Hello)
 	}
-	for _, act := range verdict.Acts { // the gate passes none before the player is in a world
+	for _, act := range verdict.Acts { // the gate passes none unless the player is in a world
 		if !c.mailbox.Post(act) {
 			c.refuse(c.gate.Bounce(act))
 		}
@@ -135,6 +136,9 @@ func (c *connection) sayGoodbye(goodbye *wire.Goodbye) {
 func (c *connection) end(cause tick.Cause) {
 	if c.mailbox != nil {
 		c.mailbox.Leave(cause)
+	}
+	if !c.ended {
+		close(c.done)
 	}
 	c.ended, c.mailbox = true, nil
 }

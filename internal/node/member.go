@@ -12,15 +12,24 @@ import (
 // member is a connection with a seat, as its room's stream sees it.
 type member struct {
 	*connection
-	room *room
-	seat tick.Seat
+	visit   visit
+	room    *room
+	claim   *claim
+	seat    tick.Seat
+	entered bool // the follower's
 }
 
 func (m *member) Enter(self uint64) uint64 {
+	if m.entered = true; m.room.keeper != nil {
+		m.room.keeper.alert(m.seat, m.claim.player)
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	kind := m.room.kind
-	enter := &wire.Enter{Epoch: m.gate.Enter(), Kind: kind.Name, Key: m.room.id.Key, TickRate: kind.TickRate, Self: self, Side: kind.Side()}
+	enter := &wire.Enter{
+		Epoch: m.gate.Enter(), Kind: kind.Name, Key: m.room.id.Key, TickRate: kind.TickRate, Self: self, Side: kind.Side(),
+		RolledBack: m.visit.rolledBack,
+	}
 	m.socket.Send(wire.Marshal(enter))
 	return enter.Epoch
 }
@@ -38,9 +47,22 @@ func (m *member) Overflow(reason string) {
 }
 
 func (m *member) Left(leave tick.Leave) {
+	m.dismiss(replicate.Goodbye(leave))
 	m.node.mu.Lock()
+	defer m.node.mu.Unlock()
 	delete(m.room.members, m.seat)
 	m.room.emptied = time.Now()
-	m.node.mu.Unlock()
-	m.dismiss(replicate.Goodbye(leave))
+	if !m.entered || m.room.kind.Unsaved { // otherwise the keeper releases it, after the save
+		m.node.releaseLocked(m.claim)
+	}
+}
+
+// comeBack brings a member of a failed room into the world that is restored in its place.
+func (m *member) comeBack() {
+	m.mu.Lock()
+	m.gate.Exit()
+	m.mailbox = nil
+	m.mu.Unlock()
+	m.visit.newcomer, m.visit.rolledBack = false, m.visit.rolledBack || m.entered
+	m.node.enter(m.visit, m.claim)
 }

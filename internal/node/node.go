@@ -5,15 +5,20 @@ package node
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/orrery/orrery/internal/archive"
+	"github.com/orrery/orrery/internal/auth"
 	"github.com/orrery/orrery/internal/host"
 	"github.com/orrery/orrery/internal/report"
+	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/transport"
 	"github.com/orrery/orrery/internal/wire"
@@ -31,6 +36,7 @@ const (
 // Config is all that a node is made from.
 type Config struct {
 	Rules     *world.Rules
+	Store     store.Store                                                     // the caller closes it, after Shutdown
 	Route     func(ctx context.Context, login sim.Login) (sim.WorldID, error) // may be nil
 	Listeners []host.Listener
 	Page      http.Handler
@@ -47,18 +53,25 @@ type Node struct {
 	transport *transport.Server
 	listeners *host.Listeners
 	refusals  refusals
+	archive   *archive.Archive
+	guests    auth.Guests
+	courier   *courier
 
-	life     context.Context // ends when shutdown begins
-	endLife  context.CancelFunc
-	shutdown sync.Once
-	running  sync.WaitGroup // the rooms
-	watched  chan struct{}  // closed when the watch has ended
+	life      context.Context // ends when shutdown begins
+	endLife   context.CancelFunc
+	saving    context.Context // ends when shutdown stops waiting for the store
+	endSaving context.CancelFunc
+	shutdown  sync.Once
+	running   sync.WaitGroup // the rooms
+	watched   chan struct{}  // closed when the watch has ended
 
 	// mu may be taken while a connection's is held, never the other way round.
 	mu          sync.Mutex
 	connections map[*connection]struct{}
 	rooms       map[*room]struct{}    // until they have ended
-	open        map[sim.WorldID]*room // those that take players
+	latest      map[sim.WorldID]*room // of each world, until it has ended
+	claims      map[string]*claim     // by player
+	unsaved     []string              // the worlds whose last changes a shutdown lost
 	failures    map[sim.WorldID]failures
 	lastSeat    tick.Seat
 }
@@ -68,14 +81,33 @@ func New(config Config) (*Node, error) {
 	if err := errors.Join(host.CheckListeners(config.Rules, config.Listeners), checkOrigins(config.Origins)); err != nil {
 		return nil, err
 	}
+	ctx := context.Background()
+	saves, err := archive.Open(ctx, config.Rules, config.Store)
+	if err != nil {
+		return nil, err
+	}
+	key, err := config.Store.Key(ctx, auth.NewKey())
+	if err != nil {
+		return nil, err
+	}
+	unfinished, err := saves.Unfinished(ctx)
+	if err != nil {
+		return nil, err
+	}
 	n := &Node{
+		archive: saves, guests: auth.Guests{Key: key, Game: config.Rules.Name},
 		config: config, codec: wire.NewCodec(&config.Rules.Manifest), log: report.New(config.Log),
 		transport:   transport.NewServer(transport.Options{MaxMessage: wire.MaxRequest, MaxBacklog: maxBacklog, Portable: config.Portable}),
-		connections: map[*connection]struct{}{}, rooms: map[*room]struct{}{}, open: map[sim.WorldID]*room{},
+		connections: map[*connection]struct{}{}, rooms: map[*room]struct{}{}, latest: map[sim.WorldID]*room{}, claims: map[string]*claim{},
 		failures: map[sim.WorldID]failures{}, watched: make(chan struct{}),
 	}
 	n.listeners = host.StartListeners(config.Listeners, n.log)
-	n.life, n.endLife = context.WithCancel(context.Background())
+	n.life, n.endLife = context.WithCancel(ctx)
+	n.saving, n.endSaving = context.WithCancel(ctx)
+	n.courier = startCourier(n)
+	for _, name := range unfinished {
+		n.alert(tick.Address{Kind: name.Kind, Key: name.Key})
+	}
 	go n.watch()
 	return n, nil
 }
@@ -109,10 +141,15 @@ func (n *Node) census() ([]*room, []*connection) {
 		slices.AppendSeq(make([]*connection, 0, len(n.connections)), maps.Keys(n.connections))
 }
 
-// Shutdown gives each world a last tick, tells every client why, and waits for them and the listeners until ctx ends.
-func (n *Node) Shutdown(ctx context.Context) {
+// Shutdown gives each world a last tick, tells every client why, and waits for the saves, the clients and the
+// listeners until ctx ends. Its error names the worlds whose last changes were not saved.
+func (n *Node) Shutdown(ctx context.Context) error {
 	n.shutdown.Do(func() {
+		defer n.endSaving()
+		defer context.AfterFunc(ctx, n.endSaving)()
+		n.mu.Lock() // so that no room is opened after the census
 		n.endLife()
+		n.mu.Unlock()
 		<-n.watched
 		n.stopRooms(ctx)
 		_, connections := n.census()
@@ -120,6 +157,7 @@ func (n *Node) Shutdown(ctx context.Context) {
 			c.dismiss(shuttingDown())
 		}
 		n.transport.Shutdown(ctx)
+		n.courier.close()
 		if !n.listeners.Close(ctx) {
 			n.log.Limited(slog.LevelError, "listeners had not finished, and were cancelled", "")
 		}
@@ -128,6 +166,10 @@ func (n *Node) Shutdown(ctx context.Context) {
 		defer cancel()
 		n.log.Close(lastWords)
 	})
+	if slices.Sort(n.unsaved); len(n.unsaved) > 0 {
+		return fmt.Errorf("these worlds could not be saved, and will start from an earlier save: %s", strings.Join(n.unsaved, ", "))
+	}
+	return nil
 }
 
 func (n *Node) stopRooms(ctx context.Context) {

@@ -17,6 +17,7 @@ type Replica struct {
 	game    string
 	local   *schema.Manifest
 	player  string
+	token   string
 	types   *catalogue // nil until the welcome
 	world   wire.Enter
 	view    wire.View
@@ -27,6 +28,7 @@ type Replica struct {
 
 // Outcome is what came of a server's message.
 type Outcome struct {
+	Entered bool // the commands that have no answer yet will get none
 	Updated bool
 	Notices []Notice
 	Refused *wire.Refused
@@ -47,6 +49,9 @@ func New(game string, local *schema.Manifest) *Replica { return &Replica{game: g
 // Player returns the id that the server gave.
 func (r *Replica) Player() string { return r.player }
 
+// Token returns the token that the server gave.
+func (r *Replica) Token() string { return r.token }
+
 // Receive takes a message from the server. After an error the connection is no use.
 func (r *Replica) Receive(message []byte) (outcome Outcome, err error) {
 	if wire.IsUpdate(message) {
@@ -61,13 +66,14 @@ func (r *Replica) Receive(message []byte) (outcome Outcome, err error) {
 	}
 	switch m := control.(type) {
 	case *wire.Welcome:
-		r.player, r.view = m.Player, wire.View{}
+		r.player, r.token, r.view = m.Player, m.Token, wire.View{}
 		r.types, err = newCatalogue(r.local, m)
 	case *wire.Enter:
 		if m.Epoch == 0 || m.TickRate < 1 || m.Side < 0 || m.Side > 127 {
 			return outcome, errors.New("the server described a world that cannot be")
 		}
 		r.world, r.view = *m, wire.View{Layout: wire.Layout{Side: m.Side}, Epoch: m.Epoch}
+		outcome.Entered = true
 	case *wire.Refused:
 		outcome.Refused = m
 	case *wire.Goodbye:
@@ -106,9 +112,12 @@ func (r *Replica) View() *View {
 	return &View{types: r.types, world: r.world, tick: r.view.Tick, slots: slices.Clone(r.view.Slots)}
 }
 
+// Present makes the hello carry a token.
+func (r *Replica) Present(token string) { r.token = token }
+
 // Hello returns the first message.
 func (r *Replica) Hello(params map[string]string) []byte {
-	return wire.Marshal(&wire.Hello{Protocol: wire.Version, Game: r.game, Params: params})
+	return wire.Marshal(&wire.Hello{Protocol: wire.Version, Game: r.game, Token: r.token, Params: params})
 }
 
 // Ack returns a message that only acknowledges.

@@ -25,6 +25,8 @@ const (
 	Busy      Code = "busy"
 	Protocol  Code = "protocol"
 	Denied    Code = "denied"
+	BadToken  Code = "token"
+	Replaced  Code = "replaced"
 	Full      Code = "full"
 	Kicked    Code = "kicked"
 	Closed    Code = "closed"
@@ -41,6 +43,7 @@ type Control interface{ controlType() string }
 type Hello struct {
 	Protocol int               `json:"protocol"`
 	Game     string            `json:"game,omitempty"`
+	Token    string            `json:"token,omitempty"`
 	Params   map[string]string `json:"params,omitempty"`
 }
 
@@ -49,17 +52,19 @@ type Welcome struct {
 	Protocol int              `json:"protocol"`
 	Game     string           `json:"game"`
 	Player   string           `json:"player"`
+	Token    string           `json:"token,omitempty"`
 	Schema   *schema.Manifest `json:"schema"`
 }
 
 // Enter starts a client's view of a world.
 type Enter struct {
-	Epoch    uint64 `json:"epoch"`
-	Kind     string `json:"kind"`
-	Key      string `json:"key"`
-	TickRate int    `json:"tickRate"`
-	Self     uint64 `json:"self"`
-	Side     int    `json:"side"`
+	Epoch      uint64 `json:"epoch"`
+	Kind       string `json:"kind"`
+	Key        string `json:"key"`
+	TickRate   int    `json:"tickRate"`
+	Self       uint64 `json:"self"`
+	Side       int    `json:"side"`
+	RolledBack bool   `json:"rolledBack,omitempty"`
 }
 
 // Refused says that one of a client's messages was not taken.

@@ -73,6 +73,9 @@ func NewRules(name string, builtins Builtins, types []Declaration) (*Rules, erro
 		Enums:    map[reflect.Type][]string{},
 	}
 	var mistakes []error
+	if name != "" && !isName(strings.ReplaceAll(name, "-", "_")) {
+		mistakes = append(mistakes, fmt.Errorf("the game's name, %q, must be up to 64 letters, digits, hyphens and underscores, and start with a letter", name))
+	}
 	if name == "" {
 		mistakes = append(mistakes, errors.New("the game has no name; set Game.Name"))
 	}

@@ -1,0 +1,130 @@
+// Package archive joins a game's types to a store: values go in and values come out. Its calls wait for the store,
+// and it starts no goroutine, so a server and a test drive it alike.
+package archive
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/orrery/orrery/internal/save"
+	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/world"
+)
+
+// Archive is a store that has been found to fit a game. Any goroutine may use it.
+type Archive struct {
+	rules *world.Rules
+	store store.Store
+	codec *save.Codec
+}
+
+// Open checks that the game can read all that the store holds, asleep or not. If it cannot, nothing is written.
+func Open(ctx context.Context, rules *world.Rules, s store.Store) (*Archive, error) {
+	a := &Archive{rules: rules, store: s}
+	if err := a.readShapes(ctx); err != nil {
+		return nil, err
+	}
+	misfits := a.codec.Misfits()
+	complaints, err := a.inUse(ctx, misfits)
+	if err != nil {
+		return nil, err
+	}
+	kinds, err := s.Kinds(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, kind := range kinds {
+		if _, err := rules.Kind(kind); err != nil && !rules.Catalogue.Retired[kind] {
+			complaints = append(complaints, fmt.Errorf("there are saved worlds of the kind %q, which the game no longer has; "+
+				"add sim.Retired(%[1]q) to Game.Types to leave them be, or rename them in an export", kind))
+		}
+	}
+	if len(complaints) > 0 {
+		return nil, fmt.Errorf("what is saved does not fit the game, and has been left as it is:\n%w", errors.Join(complaints...))
+	}
+	if len(misfits) > 0 {
+		err = s.DropShapes(ctx, slices.Sorted(maps.Keys(misfits)))
+	}
+	if err := errors.Join(err, s.AddShapes(ctx, save.Shapes(&rules.Catalogue))); err != nil {
+		return nil, err
+	}
+	return a, a.readShapes(ctx)
+}
+
+func (a *Archive) readShapes(ctx context.Context) error {
+	shapes, err := a.store.Shapes(ctx)
+	texts := map[int64]string{}
+	for _, shape := range shapes {
+		texts[shape.Number] = shape.Text
+	}
+	a.codec = save.NewCodec(&a.rules.Catalogue, texts)
+	return err
+}
+
+// inUse returns the misfits of the shapes that something stored has. That takes reading the whole store, but only on
+// the first start after a type was changed: a shape that nothing has is then dropped.
+func (a *Archive) inUse(ctx context.Context, misfits map[int64]error) (complaints []error, err error) {
+	if len(misfits) == 0 {
+		return nil, nil
+	}
+	used, allFound := map[int64]bool{}, errors.New("all found")
+	look := func(data []byte) error {
+		err := save.ShapesUsed(data, func(number int64) {
+			if misfits[number] != nil {
+				used[number] = true
+			}
+		})
+		if err == nil && len(used) == len(misfits) {
+			return allFound
+		}
+		return err
+	}
+	err = a.store.Scan(ctx, store.Visitor{
+		Row:       func(_ store.WorldName, row store.Row) error { return look(row.Data) },
+		Character: func(c store.Character) error { return look(c.Data) },
+		Post:      func(p store.Post) error { return look(p.Data) },
+	})
+	if err != nil && !errors.Is(err, allFound) {
+		return nil, err
+	}
+	for _, number := range slices.Sorted(maps.Keys(used)) {
+		complaints = append(complaints, misfits[number])
+	}
+	return complaints, nil
+}
+
+// Character loads a player's character, or nil if they have none.
+func (a *Archive) Character(ctx context.Context, player string) (*tick.Character, error) {
+	stored, err := a.store.Character(ctx, player)
+	if err != nil || stored.Version == 0 {
+		return nil, err
+	}
+	character, err := a.codec.DecodeCharacter(stored.Data)
+	if err != nil {
+		return nil, fmt.Errorf("the character of %s: %w", player, err)
+	}
+	character.Version = stored.Version
+	return &character, nil
+}
+
+// Erase deletes a character that no world holds, and the posts to it.
+func (a *Archive) Erase(ctx context.Context, player string) error {
+	return a.store.Commit(ctx, store.Change{Erase: []string{player}})
+}
+
+// Unfinished lists the worlds that should be running: matches that a stop cut short, and worlds with posts waiting.
+func (a *Archive) Unfinished(ctx context.Context) ([]store.WorldName, error) {
+	names, err := a.store.Addressees(ctx)
+	for _, kind := range a.rules.Kinds {
+		if err == nil && !kind.Persistent && !kind.Unsaved {
+			var matches []store.WorldName
+			matches, err = a.store.Worlds(ctx, kind.Name)
+			names = append(names, matches...)
+		}
+	}
+	return names, err
+}

@@ -1,0 +1,69 @@
+package node
+
+import (
+	"context"
+	"errors"
+
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// claim is the sole right to a player's character. It lasts from before the character is loaded until its last
+// change is committed, so whoever comes next loads it as it was left.
+type claim struct {
+	player   string
+	client   *connection // nil if the server itself holds it
+	released chan struct{}
+
+	// Guarded by the node's mu.
+	room *room // that holds the character, or has been asked to
+	seat tick.Seat
+}
+
+// claim dismisses the client that has a player's claim, with the given goodbye, and waits its turn.
+func (n *Node) claim(ctx context.Context, player string, client *connection, eviction *wire.Goodbye) (*claim, error) {
+	mine := &claim{player: player, client: client, released: make(chan struct{})}
+	var gone chan struct{}
+	if client != nil {
+		gone = client.done
+	}
+	for {
+		select {
+		case <-gone: // or it would evict a client that is still there
+			return nil, errors.New("the client has gone")
+		default:
+		}
+		n.mu.Lock()
+		other := n.claims[player]
+		if other == nil {
+			n.claims[player] = mine
+		}
+		n.mu.Unlock()
+		if other == nil {
+			return mine, nil
+		}
+		if other.client != nil {
+			other.client.dismiss(eviction)
+		}
+		select {
+		case <-other.released:
+		case <-gone:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (n *Node) release(c *claim) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.releaseLocked(c)
+}
+
+func (n *Node) releaseLocked(c *claim) {
+	if c.room != nil {
+		delete(c.room.claims, c.seat)
+	}
+	delete(n.claims, c.player)
+	close(c.released)
+}

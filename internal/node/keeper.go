@@ -1,0 +1,196 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/orrery/orrery/internal/archive"
+	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/tick"
+)
+
+// pauseNotice is when a world that cannot save pauses itself.
+const pauseNotice = 30 * time.Second
+
+// keeper is a room's way to the store. On the room's goroutine it commits saves and fetches posts, in turn.
+type keeper struct {
+	room   *room
+	saves  *archive.World
+	queue  chan *tick.Save // has room for the one in flight and the last
+	wake   chan struct{}
+	loader loader
+
+	mu      sync.Mutex
+	alerts  map[tick.Seat]string // the addresses that may have posts; seat 0 is the world, and others name their player
+	flushed uint64
+	saved   chan struct{} // closed and replaced when flushed goes up
+
+	behind map[tick.Seat]string // the addresses that have more posts than were fetched
+}
+
+func newKeeper(r *room) *keeper {
+	k := &keeper{
+		room: r, queue: make(chan *tick.Save, 2), wake: make(chan struct{}, 1), loader: loader{wake: make(chan struct{}, 1)},
+		alerts: map[tick.Seat]string{}, behind: map[tick.Seat]string{}, saved: make(chan struct{}),
+	}
+	k.alert(0, "")
+	return k
+}
+
+func (k *keeper) load() (snapshot *tick.Snapshot, err error) {
+	r := k.room
+	k.saves, snapshot, err = r.node.archive.Load(r.node.saving, r.kind, r.id.Key)
+	return snapshot, err
+}
+
+// take is given each tick by the follower, and never waits.
+func (k *keeper) take(out *tick.Out) {
+	if out.Save != nil {
+		k.queue <- out.Save
+	}
+	k.loader.ask(out.Loads)
+}
+
+// run works until the world has ended, and reports whether every save that it handed over was committed.
+func (k *keeper) run() (saved bool) {
+	r := k.room
+	if r.kind.Large {
+		ctx, cancel := context.WithCancel(r.node.saving)
+		var loading sync.WaitGroup
+		loading.Go(func() { k.loader.run(ctx, r, k.saves) })
+		defer loading.Wait()
+		defer cancel()
+	}
+	saved = true
+	for {
+		select {
+		case save := <-k.queue:
+			saved = saved && k.commit(save)
+		case <-k.wake:
+			k.fetchPosts()
+		case <-r.ended:
+			for range len(k.queue) {
+				saved = saved && k.commit(<-k.queue)
+			}
+			return saved
+		}
+	}
+}
+
+// commit tries until it succeeds, or a shutdown runs out of time.
+func (k *keeper) commit(save *tick.Save) bool {
+	r, n, began := k.room, k.room.node, time.Now()
+	slow := time.AfterFunc(pauseNotice, func() {
+		n.log.Limited(slog.LevelError, "world has not been saved for 30 s, and is paused until it is", r.id.Kind, "world", r.id.String())
+	})
+	defer slow.Stop()
+	failed := false
+	err := retry(n.saving, func() error { return k.saves.Commit(n.saving, save) }, func(err error) bool {
+		failed = true
+		n.log.Limited(slog.LevelError, "a save failed", r.id.Kind, "world", r.id.String(), "error", err)
+		return !errors.Is(err, store.ErrConflict)
+	})
+	if err != nil {
+		r.runner.Abandon(err)
+		return false
+	}
+	if took := time.Since(began); failed || took >= pauseNotice {
+		n.log.Limited(slog.LevelInfo, "world is being saved again", r.id.Kind, "world", r.id.String(), "after", took.Round(time.Millisecond))
+	}
+	k.committed(save)
+	return true
+}
+
+// committed tells all who waited for a save.
+func (k *keeper) committed(save *tick.Save) {
+	r, n := k.room, k.room.node
+	r.runner.Inbox.Saved(save.Number)
+	for _, holding := range save.Characters {
+		if holding.Leaving {
+			delete(k.behind, holding.Seat)
+			n.mu.Lock()
+			n.releaseLocked(r.claims[holding.Seat])
+			n.mu.Unlock()
+		}
+	}
+	for _, post := range save.Posts {
+		n.alert(post.To)
+	}
+	for seat, player := range k.behind {
+		delete(k.behind, seat)
+		k.alert(seat, player)
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if save.Flush > k.flushed {
+		close(k.saved)
+		k.flushed, k.saved = save.Flush, make(chan struct{})
+	}
+}
+
+// flush waits until all that has happened in the world so far is in the store, or never will be.
+func (k *keeper) flush(ctx context.Context) error {
+	for wanted := k.room.runner.Inbox.Flush(); ; {
+		k.mu.Lock()
+		flushed, saved := k.flushed, k.saved
+		k.mu.Unlock()
+		if flushed >= wanted {
+			return nil
+		}
+		select {
+		case <-saved:
+		case <-k.room.gone:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// alert says that there may be stored posts for the world, or for a player who has entered it. It never waits.
+func (k *keeper) alert(seat tick.Seat, player string) {
+	if k.room.kind.TakesPosts() {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		k.alerts[seat] = player
+		signal(k.wake)
+	}
+}
+
+func (k *keeper) fetchPosts() {
+	r, n := k.room, k.room.node
+	k.mu.Lock()
+	alerts := k.alerts
+	k.alerts = map[tick.Seat]string{}
+	k.mu.Unlock()
+	for seat, player := range alerts {
+		n.mu.Lock()
+		present := seat == 0 || r.members[seat] != nil
+		n.mu.Unlock()
+		if !present {
+			continue
+		}
+		deliveries, unreadable, err := k.saves.Posts(n.saving, seat, player)
+		for _, delivery := range deliveries {
+			r.runner.Inbox.Deliver(delivery)
+		}
+		if trouble := errors.Join(unreadable, err); trouble != nil {
+			n.log.Limited(slog.LevelError, "posts could not be read, and stay in the store", r.id.Kind, "world", r.id.String(), "error", trouble)
+		}
+		if err != nil || k.saves.Full(seat) {
+			k.behind[seat] = player
+		}
+	}
+}
+
+// owed reports whether the world ended with posts of its own still to handle.
+func (k *keeper) owed() bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	_, alerted := k.alerts[0]
+	_, behind := k.behind[0]
+	return alerted || behind || k.saves.Owed()
+}

@@ -1,0 +1,71 @@
+package orrerytest
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/sim"
+)
+
+// Post is an event that the world has posted.
+type Post[T any] struct {
+	// World or Player is where it went.
+	World  sim.WorldID
+	Player sim.PlayerID
+	Event  T
+}
+
+// Posts returns the posts of type T that have left the world since the last call for that type. Those that are for
+// this world, or for its players, also arrive.
+func Posts[T any](g *Game) []Post[T] {
+	var posts []Post[T]
+	for _, p := range extract[*T](&g.posts, func(p tick.Post) any { return p.Event }) {
+		posts = append(posts, Post[T]{sim.WorldID{Kind: p.To.Kind, Key: p.To.Key}, sim.PlayerID(p.To.Player), *p.Event.(*T)})
+	}
+	return posts
+}
+
+// Post sends the world an event from outside. It arrives in the next tick.
+func (g *Game) Post(event any) {
+	g.t.Helper()
+	g.send(g.address(), event)
+}
+
+// PostTo sends a player's character an event from outside. It arrives in the next tick, or after they next join.
+func (g *Game) PostTo(player sim.PlayerID, event any) {
+	g.t.Helper()
+	g.send(tick.Address{Player: string(player)}, event)
+}
+
+func (g *Game) address() tick.Address {
+	return tick.Address{Kind: g.kind.Name, Key: g.options.World.Key}
+}
+
+func (g *Game) send(to tick.Address, event any) {
+	g.t.Helper()
+	pointer := reflect.New(reflect.TypeOf(event))
+	pointer.Elem().Set(reflect.ValueOf(event))
+	post, stored, err := g.rules.PreparePost(to, pointer.Interface())
+	if g.must(err); !stored {
+		g.inbox.Deliver(tick.Delivery{Event: post.Event})
+		return
+	}
+	g.sent++
+	post.ID = fmt.Sprint("test-", g.sent)
+	g.must(g.archive.Send(context.Background(), post))
+	g.fetchAllPosts()
+}
+
+// route takes what has left the world, stored or not.
+func (g *Game) route(post tick.Post) {
+	if post.To == (tick.Address{}) {
+		g.events = append(g.events, post.Event)
+		return
+	}
+	g.posts = append(g.posts, post)
+	if post.ID == "" && post.To == g.address() {
+		g.inbox.Deliver(tick.Delivery{Event: post.Event})
+	}
+}
