@@ -101,7 +101,7 @@ func Round(x, limit float64) int64 {
 	case x > limit:
 		return int64(limit)
 	case x >= -limit:
-		return int64(math.Floor(x + 0.5))
+		return int64(math.Floor(float64(x) + 0.5)) // the conversion keeps a caller's product from fusing
 	case x < -limit:
 		return -int64(limit)
 	}
