@@ -1,0 +1,55 @@
+package replica_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/orrery/orrery/internal/game"
+	"github.com/orrery/orrery/internal/replica"
+	"github.com/orrery/orrery/internal/schema"
+	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/sim"
+)
+
+type Fire struct{ Power int }
+
+func manifestOf(t *testing.T, types ...sim.Type) *schema.Manifest {
+	rules, err := game.Compile(sim.Game{Name: "test", Types: types, Worlds: []sim.Kind{{Name: "yard"}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &rules.Manifest
+}
+
+func welcomed(t *testing.T, welcome wire.Welcome) (*replica.Replica, error) {
+	r := replica.New("test", manifestOf(t, sim.Command[Fire]("fire")))
+	_, err := r.Receive(wire.Marshal(&welcome))
+	return r, err
+}
+
+func TestClientFindsItsTypesByNameOnANewerServer(t *testing.T) {
+	newer := manifestOf(t, sim.Command[struct{}]("jump"), sim.Command[Fire]("fire"))
+	r, err := welcomed(t, wire.Welcome{Protocol: wire.Version, Schema: newer})
+	if err != nil {
+		t.Fatal(err)
+	}
+	message, _, _ := r.Command(Fire{})
+	if request, err := wire.ReadRequest(message); err != nil || request.Type != 1 {
+		t.Errorf("the command went as type %d, %v", request.Type, err)
+	}
+}
+
+func TestClientRefusesAServerThatItWouldMisread(t *testing.T) {
+	vast := &schema.Type{Kind: schema.Array, Length: 1 << 29, Elem: &schema.Type{Kind: schema.Bool}}
+	for want, welcome := range map[string]wire.Welcome{
+		"protocol 1 and the server protocol 2": {Protocol: 2},
+		"schema is broken":                     {Protocol: 1, Schema: &schema.Manifest{Components: []schema.Entry{{Type: vast}}}},
+		`"fire" is not the one`:                {Protocol: 1, Schema: manifestOf(t, sim.Command[struct{ Power string }]("fire"))},
+		"update the client":                    {Protocol: 1, Schema: manifestOf(t)},
+	} {
+		if _, err := welcomed(t, welcome); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

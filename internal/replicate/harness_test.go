@@ -1,0 +1,151 @@
+package replicate_test
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/internal/game"
+	"github.com/orrery/orrery/internal/replicate"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/motion"
+	"github.com/orrery/orrery/orrerytest"
+	"github.com/orrery/orrery/sim"
+)
+
+type (
+	Label struct {
+		Text   string
+		Count  int
+		On     bool
+		Target sim.Entity
+	}
+	Mark   struct{}
+	Secret struct{ Gold int }
+	Plan   struct{ Step int }
+	Note   struct{ Text string }
+)
+
+const sectorSize = 100
+
+func gameOf(kind sim.Kind) sim.Game {
+	kind.Name, kind.SectorSize, kind.Systems = "yard", sectorSize, []sim.System{motion.Steer, motion.Move}
+	return sim.Game{Name: "test", Worlds: []sim.Kind{kind}, Types: []sim.Type{
+		motion.Types(),
+		sim.Component[Label]("label", sim.Replicated),
+		sim.Component[Mark]("mark", sim.Replicated),
+		sim.Component[Secret]("secret", sim.OwnerOnly),
+		sim.Component[Plan]("plan"),
+		sim.Command[Note]("note"),
+		sim.Message[Note]("note"),
+	}}
+}
+
+// start makes a world with one player in it, who stands in the middle of sector 0, 0.
+func start(t *testing.T, handlers ...sim.Handler) (*orrerytest.Game, *sim.World, *orrerytest.Player) {
+	spawn := sim.OnJoin(func(w *sim.World, player sim.Entity) { w.Add(player, middleOf(0, 0)) })
+	g := orrerytest.Start(t, gameOf(sim.Kind{Handlers: append(handlers, spawn)}))
+	return g, g.World(), g.Join("ann")
+}
+
+func middleOf(x, y int) sim.Position {
+	return sim.Position{X: float64(x*sectorSize + sectorSize/2), Y: float64(y*sectorSize + sectorSize/2)}
+}
+
+// seen returns a component as a view holds it, or nil.
+func seen[T any](view *client.View, e sim.Entity) *T {
+	if value, ok := client.Get[T](view, e); ok {
+		return &value
+	}
+	return nil
+}
+
+func same[T any](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+// rig is a world and its stream, for the tests that look at bytes, chunks and cells.
+type rig struct {
+	*sim.World
+	t      *testing.T
+	stream *replicate.Stream
+	codec  *wire.Codec
+	taps   []*tap // by seat, from 1
+	in     tick.In
+}
+
+// tap is a client that keeps what it is sent.
+type tap struct {
+	rig       *rig
+	self      sim.Entity
+	stalled   bool
+	updates   [][]byte
+	view      wire.View
+	rewritten int // slots, by the last update
+}
+
+func newRig(t *testing.T) *rig {
+	rules, err := game.Compile(gameOf(sim.Kind{}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	core := world.New(rules, world.Config{Kind: rules.Kinds[0], Listened: func(reflect.Type) bool { return false }})
+	r := &rig{World: (*sim.World)(core), t: t, codec: wire.NewCodec(&rules.Manifest)}
+	r.stream = replicate.NewStream(&rules.Manifest, r.codec, core.Kind().Side(), func(seat tick.Seat) replicate.Client { return r.taps[seat-1] })
+	return r
+}
+
+func (r *rig) step(ticks int) {
+	for range ticks {
+		out := (*world.World)(r.World).Step(r.in)
+		same(r.t, "mistakes", out.Mistakes, nil)
+		r.in = tick.In{}
+		r.stream.Apply(&out)
+		r.stream.Flush()
+	}
+}
+
+func (r *rig) join(components ...any) *tap {
+	c := &tap{rig: r}
+	r.taps = append(r.taps, c)
+	r.in.Joins = []tick.Join{{Seat: tick.Seat(len(r.taps)), Player: fmt.Sprint(len(r.taps))}}
+	r.step(1)
+	r.Add(c.self, components...)
+	r.step(1)
+	return c
+}
+
+func (c *tap) Enter(self uint64) uint64 {
+	c.self, c.view = sim.Entity(self), wire.View{Layout: wire.Layout{Side: 7}, Epoch: 1}
+	return 1
+}
+
+func (c *tap) Ready() bool         { return !c.stalled }
+func (c *tap) Overflow(why string) { c.rig.t.Fatal(why) }
+func (c *tap) Left(tick.Leave)     {}
+
+func (c *tap) Update(message []byte) {
+	c.updates = append(c.updates, slices.Clone(message))
+	before := slices.Clone(c.view.Slots)
+	if _, _, err := c.view.Apply(c.rig.codec, message); err != nil {
+		c.rig.t.Fatal(err)
+	}
+	c.rewritten = 0
+	for i, cell := range c.view.Slots {
+		if i >= len(before) || !slices.Equal(cell, before[i]) {
+			c.rewritten++
+		}
+	}
+}
+
+func (c *tap) last() []byte { return c.updates[len(c.updates)-1] }
