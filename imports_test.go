@@ -1,0 +1,190 @@
+package orrery_test
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/orrery/orrery/orrerytest"
+)
+
+const modulePath = "github.com/orrery/orrery"
+
+// mayImport lists, floor by floor from the bottom, the packages of the module that each package may import. The root
+// is "orrery", and "internal/" is left out.
+var mayImport = []struct {
+	floor    string
+	packages map[string]string
+}{
+	{"leaves", map[string]string{"space": "", "ecs": "", "schema": "", "tick": ""}},
+	{"core", map[string]string{
+		"sector": "space ecs tick",
+		"frame":  "ecs schema tick",
+		"world":  "space ecs schema tick sector frame",
+	}},
+	{"rules", map[string]string{
+		"sim":    "space ecs schema tick sector world",
+		"motion": "space ecs world sim",
+		"game":   "ecs world sim",
+	}},
+	{"formats", map[string]string{"wire": "schema tick", "report": "", "sdk/js": ""}},
+	{"jobs", map[string]string{
+		"gate":      "schema tick wire",
+		"host":      "tick world report",
+		"replica":   "ecs schema tick wire",
+		"replicate": "schema tick wire",
+		"transport": "",
+		"web":       "schema sdk/js",
+	}},
+	{"clients", map[string]string{"client": "ecs world sim game replica", "load": "sim client"}},
+	{"wiring", map[string]string{
+		"node": "tick world sim wire report gate host replicate transport",
+		"cli":  "world sim game web client load",
+	}},
+	{"face", map[string]string{
+		"orrery":     "sim game host web client node cli",
+		"orrerytest": "tick world sim game wire gate host replica replicate client",
+	}},
+	{"games", map[string]string{
+		"examples/hello": "space sim motion client orrery",
+		"bench/crowd":    "space sim motion client orrery",
+	}},
+}
+
+// pureFloors counts the floors that run inside a tick.
+const pureFloors = 3
+
+// sourceFile is a Go file of the module that is not a test, for whatever platform.
+type sourceFile struct {
+	*ast.File
+	path, pkg string
+	floor     int // -1 if its package is not listed
+}
+
+func shortPackageName(dir string) string {
+	if dir == "." || dir == "" {
+		return "orrery"
+	}
+	return strings.TrimPrefix(dir, "internal/")
+}
+
+func floorOfPackage(pkg string) int {
+	for i, floor := range mayImport {
+		if _, ok := floor.packages[pkg]; ok {
+			return i
+		}
+	}
+	return -1
+}
+
+func moduleSources(t *testing.T) (files []sourceFile) {
+	err := fs.WalkDir(os.DirFS("."), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || name == ".":
+			return err
+		case entry.IsDir():
+			_, err := os.Stat(filepath.Join(name, "go.mod"))
+			if base := entry.Name(); err == nil || base == "node_modules" || base == "testdata" || base[0] == '.' {
+				return fs.SkipDir
+			}
+		case strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go"):
+			file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.SkipObjectResolution)
+			pkg := shortPackageName(path.Dir(name))
+			files = append(files, sourceFile{file, name, pkg, floorOfPackage(pkg)})
+			return err
+		}
+		return nil
+	})
+	if err != nil || len(files) == 0 {
+		t.Fatalf("%d files, %v", len(files), err)
+	}
+	return files
+}
+
+func (f sourceFile) pure() bool { return f.floor >= 0 && f.floor < pureFloors }
+
+func purePackages(t *testing.T) (dirs []string) {
+	for _, file := range moduleSources(t) {
+		if dir := "./" + path.Dir(file.path); file.pure() && !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+func TestImportsKeepToTheirList(t *testing.T) {
+	for _, file := range moduleSources(t) {
+		if file.floor < 0 {
+			t.Errorf("%s: package %s is not in mayImport; put it on a floor", file.path, file.pkg)
+			continue
+		}
+		for _, spec := range file.Imports {
+			dir, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), modulePath)
+			imported := shortPackageName(strings.TrimPrefix(dir, "/"))
+			if ours && !slices.Contains(strings.Fields(mayImport[file.floor].packages[file.pkg]), imported) {
+				t.Errorf("%s imports %s, which is not on its package's list", file.path, imported)
+			}
+		}
+	}
+}
+
+func TestImportListRunsDownwardAndKeepsJobsApart(t *testing.T) {
+	for i, floor := range mayImport {
+		for pkg, allowed := range floor.packages {
+			for imported := range strings.FieldsSeq(allowed) {
+				if at := floorOfPackage(imported); at < 0 || at > i || at == i && floor.floor == "jobs" {
+					t.Errorf("%s may not import %s, which is not below it", pkg, imported)
+				}
+			}
+		}
+	}
+}
+
+func TestRulesAndBelowHaveNoIOClockOrConcurrency(t *testing.T) {
+	packages := strings.Fields("net os sync syscall context log crypto/rand golang.org/x")
+	calls := map[string]string{
+		"time": "Now Since Until Sleep After AfterFunc Tick NewTicker NewTimer Local LoadLocation",
+		"rand": "N Int IntN Int32 Int32N Int64 Int64N Uint UintN Uint32 Uint32N Uint64 Uint64N Float32 Float64 Perm Shuffle",
+	}
+	for _, file := range moduleSources(t) {
+		if !file.pure() {
+			continue
+		}
+		ast.Inspect(file.File, func(node ast.Node) bool {
+			switch n := node.(type) {
+			case *ast.ImportSpec:
+				imported := strings.Trim(n.Path.Value, `"`)
+				if n.Name != nil || slices.ContainsFunc(packages, func(p string) bool { return strings.HasPrefix(imported+"/", p+"/") }) {
+					t.Errorf("%s imports %s, which is barred or renamed", file.path, imported)
+				}
+			case *ast.GoStmt, *ast.ChanType, *ast.SelectStmt, *ast.SendStmt:
+				t.Errorf("%s has a %T", file.path, n)
+			case *ast.SelectorExpr:
+				if pkg, ok := n.X.(*ast.Ident); ok && slices.Contains(strings.Fields(calls[pkg.Name]), n.Sel.Name) {
+					t.Errorf("%s uses %s.%s", file.path, pkg.Name, n.Sel.Name)
+				}
+			}
+			return true
+		})
+	}
+}
+
+func TestRulesAndBelowBuildForWebAssembly(t *testing.T) {
+	build := exec.CommandContext(t.Context(), "go", append([]string{"build"}, purePackages(t)...)...)
+	build.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, output)
+	}
+}
+
+func TestRulesAndBelowFuseNoArithmetic(t *testing.T) {
+	orrerytest.CheckUnfused(t, purePackages(t)...)
+}

@@ -1,0 +1,61 @@
+package orrerytest_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/orrery/orrery/orrerytest"
+	"github.com/orrery/orrery/sim"
+)
+
+type (
+	Ping struct{}
+	Pong struct{}
+)
+
+var game = sim.Game{
+	Name:  "test",
+	Types: []sim.Type{sim.Command[Ping]("ping"), sim.Message[Ping]("ping"), sim.Message[Pong]("pong")},
+	Worlds: []sim.Kind{
+		{Name: "hub", Handlers: []sim.Handler{sim.OnCommand(func(*sim.World, sim.Entity, Ping) error { return nil })}},
+		{Name: "match", TickRate: 4},
+	},
+}
+
+func TestOptionsChooseTheWorldAndItsDate(t *testing.T) {
+	id, date := sim.WorldID{Kind: "match", Key: "final"}, time.Date(2040, 5, 6, 7, 0, 0, 0, time.UTC)
+	g := orrerytest.StartWith(t, game, orrerytest.Options{World: id, Date: date})
+	g.Run(900 * time.Millisecond)
+	if got := g.World().Date().Sub(date); got != time.Second {
+		t.Errorf("%v have passed, want four whole ticks", got)
+	}
+	if got := g.Join("ann").View().World(); got != id {
+		t.Errorf("the player is in %v", got)
+	}
+}
+
+func TestReadingOneTypeOfMessageLeavesTheOthers(t *testing.T) {
+	g := orrerytest.Start(t, game)
+	ann := g.Join("ann")
+	sim.Broadcast(g.World(), Ping{})
+	sim.Broadcast(g.World(), Pong{})
+	g.Step(1)
+	got := [3]int{len(orrerytest.Messages[Ping](ann)), len(orrerytest.Messages[Ping](ann)), len(orrerytest.Messages[Pong](ann))}
+	if got != [3]int{1, 0, 1} {
+		t.Errorf("pings, pings again and pongs: %v", got)
+	}
+}
+
+func TestCommandThatCanGetNoAnswerReturnsAnErrorInsteadOfHanging(t *testing.T) {
+	for name, cut := range map[string]func(*orrerytest.Game, *orrerytest.Player){
+		"stalled": func(_ *orrerytest.Game, p *orrerytest.Player) { p.SetStalled(true) },
+		"left":    func(_ *orrerytest.Game, p *orrerytest.Player) { p.Leave() },
+		"closed":  func(g *orrerytest.Game, _ *orrerytest.Player) { g.World().Close(""); g.Step(1) },
+	} {
+		g := orrerytest.Start(t, game)
+		ann := g.Join("ann")
+		if cut(g, ann); ann.Command(Ping{}) == nil {
+			t.Errorf("%s: the command succeeded", name)
+		}
+	}
+}
