@@ -70,7 +70,7 @@ func Connect(ctx context.Context, rules sim.Game, address string, options Option
 	if err != nil || page.Host == "" {
 		return nil, fmt.Errorf("%q is not a game's address; write it as in http://127.0.0.1:7777", address)
 	}
-	socket, _, err := websocket.Dial(ctx, page.JoinPath("orrery/connect").String(), &websocket.DialOptions{HTTPClient: options.HTTPClient}) //nolint:bodyclose
+	socket, _, err := websocket.Dial(ctx, page.JoinPath("orrery/connect").String(), &websocket.DialOptions{HTTPClient: options.HTTPClient})
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", page.Redacted(), err)
 	}

@@ -1,0 +1,88 @@
+package orrery_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"net/http"
+	"os"
+	"os/signal"
+	"time"
+
+	"github.com/orrery/orrery"
+	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/motion"
+	"github.com/orrery/orrery/sim"
+)
+
+var rules = newYard().game()
+
+func ExampleOptions_route() {
+	route := func(_ context.Context, login sim.Login) (sim.WorldID, error) {
+		room := login.Params["room"]
+		if room != "north" && room != "south" {
+			return sim.WorldID{}, errors.New("choose north or south")
+		}
+		return sim.WorldID{Kind: "yard", Key: room}, nil
+	}
+	orrery.Main(rules, orrery.Options{Route: route})
+}
+
+func ExampleOptions_bot() {
+	bot := func(ctx context.Context, c *client.Client) error {
+		for {
+			view, err := c.Next(ctx)
+			if err != nil {
+				return err
+			}
+			at, _ := client.Get[sim.Position](view, view.Self())
+			if err := c.Input(motion.Steering{X: 500 - at.X, Y: 500 - at.Y}); err != nil {
+				return err
+			}
+		}
+	}
+	orrery.Main(rules, orrery.Options{Bot: bot})
+}
+
+func ExampleListen() {
+	record := orrery.Listen(func(_ context.Context, world sim.WorldID, rang Rang) error {
+		_, err := fmt.Println("bell", rang.N, "rang in", world)
+		return err
+	})
+	orrery.Main(rules, orrery.Options{Listeners: []orrery.Listener{record}})
+}
+
+func ExampleNewServer() {
+	server, err := orrery.NewServer(rules, orrery.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/play/", http.StripPrefix("/play", server))
+	go func() { log.Fatal(http.ListenAndServe("127.0.0.1:8080", mux)) }()
+
+	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	<-interrupted.Done()
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	server.Shutdown(ctx)
+}
+
+func Example_client() {
+	ctx := context.Background()
+	c, err := client.Connect(ctx, rules, "http://127.0.0.1:7777", client.Options{Params: map[string]string{"room": "north"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer c.Close()
+
+	client.OnMessage(c, func(from sim.Entity, said Said) { fmt.Println(from, "said", said.Text) })
+	if err := c.Command(ctx, Order{Verb: "say", Text: "hello"}); err != nil {
+		fmt.Println("refused:", err)
+	}
+	for e, guest := range client.All[Guest](c.View()) {
+		fmt.Println(e, guest.Name)
+	}
+}

@@ -1,0 +1,92 @@
+package orrery_test
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/motion"
+)
+
+var crashed = client.Error{Code: "crashed", Retry: true}
+
+func TestPanicEndsOnlyItsOwnWorld(t *testing.T) {
+	onBothPumps(t, func(t *testing.T, s *stage) {
+		ann, bob := s.join("ann", "doomed"), s.join("bob", "other")
+		wantError(t, ann.Command(t.Context(), Order{Verb: "panic", Text: "boom"}), crashed)
+		s.log.await(t, "world failed", "world=yard/doomed", "panic: boom", "(*yard).obey")
+		s.do(bob, Order{Verb: "add"})
+		wantEqual(t, "in the world afterwards", names(s.join("cat", "doomed").View()), "cat")
+	})
+}
+
+func TestOneFaultInTheLogDoesNotHideAnother(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *stage) {
+		for key, verb := range map[string]string{"a": "panic", "b": "panic", "c": "divide"} {
+			wantError(t, s.join("ann", key).Command(t.Context(), Order{Verb: verb, Text: "boom"}), crashed)
+		}
+		synctest.Wait()
+		wantEqual(t, "lines for the fault that came twice", s.log.count("world failed", "boom"), 1)
+		wantEqual(t, "lines for the other", s.log.count("world failed", "divide by zero"), 1)
+	})
+}
+
+func TestWorldThatKeepsFailingIsStoppedForAWhile(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *stage) {
+		for range 3 {
+			wantError(t, s.join("ann", "").Command(t.Context(), Order{Verb: "panic"}), crashed)
+		}
+		_, err := s.tryJoin("ann", "")
+		wantError(t, err, client.Error{Code: "crashed", Reason: "keeps failing"})
+		time.Sleep(5*time.Minute + time.Second)
+		s.join("ann", "")
+	})
+}
+
+func TestStuckTickIsLoggedWithItsStackAndFencedOff(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *stage) {
+		ann, bob := s.join("ann", "stuck"), s.join("bob", "other")
+		s.stick(ann)
+		wantFullRate(t, bob, 4)
+		must(t, ann.Err())
+		wantFullRate(t, bob, 2)
+		wantError(t, ann.Err(), crashed)
+		s.log.await(t, "world failed", "world=yard/stuck", "stuck for 5s", "(*yard).obey")
+
+		cat := s.join("cat", "stuck")
+		s.unstick <- struct{}{}
+		wantFullRate(t, cat, 1)
+		wantEqual(t, "in the world after the old tick ended", names(cat.View()), "cat")
+	})
+}
+
+func TestWorldThatStopsTakingItsInboxRefusesItsOwnPlayersAlone(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *stage) {
+		ann, bob := s.join("ann", "stuck"), s.join("bob", "other")
+		s.stick(ann)
+		const sent, queued = 280, 256
+		results := make(chan error, sent)
+		for range sent {
+			must(t, ann.Input(motion.Steering{X: 1}))
+			go func() { results <- ann.Command(t.Context(), Order{Verb: "add", N: 1}) }()
+			synctest.Wait()
+		}
+		for range sent - queued {
+			wantError(t, <-results, client.Error{Code: "busy"})
+		}
+		must(t, ann.Input(motion.Steering{Y: 1}))
+		wantFullRate(t, bob, 2)
+		s.do(s.join("cat", "third"), Order{Verb: "add"})
+
+		s.unstick <- struct{}{}
+		for range queued {
+			must(t, <-results)
+		}
+		wantEqual(t, "commands carried out", tally(ann.View()), queued)
+		time.Sleep(time.Second)
+		if step := stride(ann, ann.View().Self()); step.X != 0 || step.Y <= 0 {
+			t.Errorf("moves by %v, want the last input, though it found no room at first", step)
+		}
+	})
+}

@@ -1,0 +1,57 @@
+package orrery_test
+
+import (
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/orrery/orrery/client"
+)
+
+// asProgram is the variable that makes the test binary run the yard through orrery.Main.
+const asProgram = "YARD_AS_PROGRAM"
+
+// spawn starts the yard as a process, and joins it.
+func spawn(t *testing.T) (*exec.Cmd, *journal, *client.Client) {
+	t.Helper()
+	self, err := os.Executable()
+	must(t, err)
+	process, stderr := exec.CommandContext(t.Context(), self, "--addr", "127.0.0.1:0"), newJournal()
+	process.Dir, process.Stderr = t.TempDir(), stderr
+	process.Env = append(os.Environ(), asProgram+"=1", "GORACE=atexit_sleep_ms=0")
+	must(t, process.Start())
+	t.Cleanup(func() { _ = process.Wait() })
+	_, url, _ := strings.Cut(stderr.await(t, "serving"), "url=")
+	c, err := client.Connect(t.Context(), newYard().game(), strings.Fields(url)[0], client.Options{})
+	must(t, err)
+	t.Cleanup(c.Close)
+	return process, stderr, c
+}
+
+func TestSignalTellsClientsWhyAndExitsWithZero(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows cannot send a process these signals")
+	}
+	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
+		t.Run(signal.String(), func(t *testing.T) {
+			process, stderr, c := spawn(t)
+			must(t, process.Process.Signal(signal))
+			wantError(t, ending(t, c), shutDown)
+			must(t, process.Wait())
+			wantText(t, stderr.String(), "shutting down", "msg=stopped")
+		})
+	}
+}
+
+func TestLogPrintsAStackAsLinesButNeverAPlayersText(t *testing.T) {
+	_, stderr, c := spawn(t)
+	wantError(t, c.Command(t.Context(), Order{Verb: "panic", Text: "one\nforged\x1b[2J"}), crashed)
+	stderr.await(t, "world failed", `panic: one\nforged\x1b[2J`)
+	if line := stderr.await(t, "(*yard).obey"); !strings.HasPrefix(line, "\t") {
+		t.Errorf("the stack is not on indented lines of its own: %s", line)
+	}
+	wantEqual(t, "lines with the player's text", stderr.count("forged"), 1)
+}

@@ -1,0 +1,119 @@
+package orrery_test
+
+import (
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+func TestBadMessagesAreAnsweredCountedAndKeptFromTheWorld(t *testing.T) {
+	onBothPumps(t, func(t *testing.T, s *stage) {
+		r := s.joinRaw("mal")
+		want := func(code wire.Code, command uint64, reason string) {
+			t.Helper()
+			got := expect[*wire.Refused](r)
+			if got.Code != code || got.Command != command || !strings.Contains(got.Reason, reason) {
+				t.Errorf("got %+v, want %s for command %d because of %q", got, code, command, reason)
+			}
+		}
+		r.send(nil)
+		want(wire.Malformed, 0, "empty")
+		r.hello("again")
+		want(wire.Malformed, 0, "not an ack")
+		r.send(wire.Request{Kind: wire.Command, Epoch: 1, Number: 1, Type: 99}.Append(nil))
+		want(wire.Malformed, 1, "no command number 99")
+		for i, power := range []float64{11, -1, math.NaN(), math.Inf(1)} {
+			r.throw(uint64(2+i), power)
+			want(wire.Range, uint64(2+i), "power")
+		}
+		r.steer(1, 0, math.Inf(-1))
+		want(wire.Range, 0, "steer")
+		r.steer(1, 1, 0)
+		want(wire.Stale, 0, "input 1 came after input 1")
+		r.throw(5, 1)
+		want(wire.Stale, 0, "6 was next")
+		r.ack(1 << 40)
+		want(wire.Stale, 0, "more than were sent")
+		r.send(wire.Request{Kind: wire.Input, Epoch: 2, Number: 2, Value: floats(1, 0)}.Append(nil))
+		want(wire.Stale, 0, "not in")
+
+		r.throw(6, 10)
+		s.diary.await(t, "thrown")
+		r.drop()
+		s.shutdown()
+		wantEqual(t, "commands that reached the world", s.diary.count("thrown"), 1)
+		s.log.await(t, "msg=stopped", "refused.malformed=3 refused.range=5 refused.stale=4")
+	})
+}
+
+func TestClientThatKeepsSendingRubbishIsDisconnected(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *stage) {
+		r := s.joinRaw("mal")
+		for range 100 {
+			r.send([]byte("rubbish"))
+		}
+		refusals, err := r.goodbye()
+		wantEqual(t, "refusals", refusals, 21)
+		wantError(t, err, client.Error{Code: "malformed", Reason: "too many"})
+		s.diary.await(t, "leave mal dropped")
+		wantEqual(t, "lines about the messages", s.log.count("refused a client's message"), 1)
+	})
+}
+
+func TestFloodIsCutOffWhileOthersPlayOn(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *stage) {
+		ann, r := s.join("ann", ""), s.joinRaw("mal")
+		for n := range uint64(250) {
+			r.steer(1+n, 1, 0)
+		}
+		for range 400 {
+			r.ack(0)
+		}
+		r.wantGoodbye(client.Error{Code: "flood", Reason: "300 messages"})
+		wantFullRate(t, ann, 1)
+		wantEqual(t, "left in the world", names(ann.View()), "ann")
+	})
+}
+
+func TestOversizedMessageEndsTheConnectionWithAReason(t *testing.T) {
+	onBothPumps(t, func(t *testing.T, s *stage) {
+		r := s.joinRaw("mal")
+		r.send(make([]byte, wire.MaxRequest+1))
+		_, err := r.control()
+		wantEqual(t, "the close status", websocket.CloseStatus(err), websocket.StatusMessageTooBig)
+		wantText(t, err.Error(), "65536 bytes")
+		s.diary.await(t, "leave mal dropped")
+		s.log.await(t, "refused a client's message", "code=range")
+	})
+}
+
+func TestBadHelloIsRefusedForGood(t *testing.T) {
+	onBothPumps(t, func(t *testing.T, s *stage) {
+		for hello, want := range map[string]client.Error{
+			`{"type":"hello","protocol":7,"params":[]}`:      {Code: "protocol", Reason: "protocol 7 and the server protocol 1"},
+			`{"type":"hello","protocol":1,"game":"chess"}`:   {Code: "protocol", Reason: `"chess", and this server runs "yard"`},
+			`{"type":"hello","protocol":1,"params":{"a":1}}`: {Code: "malformed", Reason: "object of strings"},
+			"\x01\x00":                {Code: "malformed", Reason: "must be a hello"},
+			strings.Repeat(" ", 9000): {Code: "malformed", Reason: "the most is 8192"},
+		} {
+			r := s.dial()
+			r.send([]byte(hello))
+			r.wantGoodbye(want)
+		}
+		wantEqual(t, "worlds made", s.diary.count("start"), 0)
+	})
+}
+
+func TestConnectionWithNoHelloEndsAfterTenSeconds(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *stage) {
+		began := time.Now()
+		s.dial().wantGoodbye(client.Error{Code: "timeout", Reason: "no hello", Retry: true})
+		wantEqual(t, "the wait", time.Since(began), 10*time.Second)
+	})
+}

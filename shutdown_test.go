@@ -1,0 +1,56 @@
+package orrery_test
+
+import (
+	"context"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/sim"
+)
+
+var shutDown = client.Error{Code: "shutdown", Reason: "shutting down", Retry: true}
+
+func TestShutdownTellsPlayersAndTheGameWhy(t *testing.T) {
+	onBothPumps(t, func(t *testing.T, s *stage) {
+		ann, bob := s.join("ann", "north"), s.join("bob", "south")
+		s.shutdown()
+		wantError(t, ending(t, ann), shutDown)
+		wantError(t, ending(t, bob), shutDown)
+		wantEqual(t, "players who left because of it", s.diary.count("leave", "stopped"), 2)
+		wantEqual(t, "errors logged", s.log.count("level=ERROR"), 0)
+		if _, err := s.tryJoin("cat", ""); err == nil {
+			t.Error("a player joined afterwards")
+		}
+	})
+}
+
+func TestShutdownTellsThoseWhoAreStillJoining(t *testing.T) {
+	onFakeClock(t, func(_ *testing.T, s *stage) {
+		s.troubleRoute(func(ctx context.Context) (sim.WorldID, error) {
+			<-ctx.Done()
+			return sim.WorldID{}, ctx.Err()
+		})
+		mute, routed := s.dial(), s.dial()
+		routed.hello("odd")
+		synctest.Wait()
+		go s.shutdown()
+		mute.wantGoodbye(shutDown)
+		routed.wantGoodbye(shutDown)
+	})
+}
+
+func TestShutdownLeavesAStuckWorldBehindAfterTwoSeconds(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *stage) {
+		ann, bob := s.join("ann", "stuck"), s.join("bob", "other")
+		s.stick(ann)
+		began := time.Now()
+		s.shutdown()
+		wantEqual(t, "the shutdown's length", time.Since(began), 2*time.Second)
+		wantError(t, ending(t, ann), shutDown)
+		wantError(t, ending(t, bob), shutDown)
+		s.diary.await(t, "leave bob stopped")
+		s.log.await(t, "world=yard/stuck", "did not end in time")
+	})
+}
