@@ -14,7 +14,7 @@ type absent struct{ column *ecs.Column }
 func (a absent) term() ecs.Term { return ecs.Term{Column: a.column, Absent: true} }
 
 // Not narrows a join to the entities that lack a component.
-func Not[T any](c Column[T]) Term { return absent{c.column} }
+func Not[T any](c Column[T]) Term { return absent(c) }
 
 // Join yields the entities that have the first column and match up to 11 more terms, in an order that is the same
 // on every run. The loop may spawn, destroy, add and remove: what no longer matches when its turn comes is passed

@@ -44,7 +44,7 @@ func (x *Index[K]) refile(changed *Bitset) {
 	for slot := range changed.All() {
 		if x.column.present.Has(slot) {
 			// A NaN equals no key, so it could be neither found nor unfiled.
-			if key := x.keyOf(x.column.At(slot)); key == key { //nolint:staticcheck
+			if key := x.keyOf(x.column.At(slot)); key == key {
 				x.buckets.Put(slot, key)
 				continue
 			}
