@@ -1,0 +1,147 @@
+package dump
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+
+	"github.com/orrery/orrery/internal/save"
+	"github.com/orrery/orrery/internal/schema"
+	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/world"
+)
+
+// Summary counts what an import has stored.
+type Summary struct {
+	Worlds     int
+	Entities   int // of worlds and of characters; a world's resources are not one
+	Characters int
+	Posts      int
+}
+
+// Import replaces a store's contents with an export's. If it fails, nothing has changed and the error names the line
+// at fault. Unless overwrite is set, a store that is in use is refused with store.ErrNotEmpty.
+//
+// Progress counts the lines as they are read, and then the entities and posts as they are stored.
+func Import(ctx context.Context, rules *world.Rules, from io.Reader, to store.Store, overwrite bool, progress Progress) (Summary, error) {
+	if !overwrite {
+		if err := checkEmpty(ctx, to); err != nil {
+			return Summary{}, err
+		}
+	}
+	im := newImporter(rules, progress)
+	if err := im.read(ctx, from); err != nil {
+		return Summary{}, err
+	}
+	if err := im.settle(); err != nil {
+		return Summary{}, err
+	}
+	if err := to.Replace(ctx, overwrite, func(put store.Visitor) error { return im.fill(ctx, put) }); err != nil {
+		return Summary{}, err
+	}
+	return im.summary(), nil
+}
+
+// checkEmpty starts a Replace and gives it up, so that a refusal does not have to wait for a long file.
+func checkEmpty(ctx context.Context, s store.Store) error {
+	giveUp := errors.New("only looking")
+	if err := s.Replace(ctx, false, func(store.Visitor) error { return giveUp }); !errors.Is(err, giveUp) {
+		return err
+	}
+	return nil
+}
+
+// importer holds a whole file, with its values encoded, since the last line may be the parent of the first.
+type importer struct {
+	game
+	shapes   []string // each has its index plus one for a number
+	codec    *save.Codec
+	lineages map[typeName]*schema.Lineage
+
+	once       map[string]int // the lines of the format, the key and the end
+	key        []byte
+	worlds     map[store.WorldName]*worldDraft
+	characters map[string]*characterDraft
+	posts      []postDraft
+	postLines  map[string]int // by id
+
+	progress    Progress
+	done, total int64
+}
+
+type typeName struct {
+	family schema.Family
+	name   string
+}
+
+func newImporter(rules *world.Rules, progress Progress) *importer {
+	im := &importer{
+		game: newGame(rules), shapes: save.Shapes(&rules.Catalogue), lineages: map[typeName]*schema.Lineage{},
+		once: map[string]int{}, worlds: map[store.WorldName]*worldDraft{}, characters: map[string]*characterDraft{},
+		postLines: map[string]int{}, progress: progress,
+	}
+	numbered := map[int64]string{}
+	for i, text := range im.shapes {
+		numbered[int64(i+1)] = text
+	}
+	im.codec = save.NewCodec(&rules.Catalogue, numbered)
+	return im
+}
+
+// read takes every line. After a fault it still looks for the format's line, since a newer format or another game is
+// the better explanation.
+func (im *importer) read(ctx context.Context, from io.Reader) error {
+	var fault error
+	last := 0
+	err := eachLine(from, func(number int, line []byte) error {
+		last = number
+		o, err := parseLine(line)
+		if err == nil && (fault == nil || o.has("format")) {
+			im.take(o, number)
+			err = *o.err
+		}
+		if err != nil && (fault == nil || o.has("format")) {
+			fault = atLine(number, err)
+		}
+		if fault != nil && im.once["format"] != 0 {
+			return fault
+		}
+		return im.advance(ctx, 1)
+	})
+	switch err = cmp.Or(ctx.Err(), fault, err); {
+	case err != nil:
+		return err
+	case last == 0:
+		return errors.New("the file is empty")
+	case im.once["format"] == 0:
+		return atLine(1, errors.New(`the file is not an export, which starts with {"format":"`+formatName+`", ...}`))
+	case im.once["end"] == 0:
+		return atLine(last, errors.New(`the file is cut short: it stops here, and has no closing line {"end":true}`))
+	}
+	return nil
+}
+
+func (im *importer) advance(ctx context.Context, count int) error {
+	const stride = 1024
+	before := im.done
+	if im.done += int64(count); im.done/stride == before/stride && im.done != im.total {
+		return nil
+	}
+	im.progress.tell(im.done, im.total)
+	return ctx.Err()
+}
+
+func (im *importer) summary() Summary {
+	s := Summary{Worlds: len(im.worlds), Characters: len(im.characters), Posts: len(im.posts)}
+	for _, w := range im.worlds {
+		s.Entities += len(w.entities)
+		if w.hasResources {
+			s.Entities--
+		}
+	}
+	for _, ch := range im.characters {
+		s.Entities += len(ch.entities)
+	}
+	return s
+}
