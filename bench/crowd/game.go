@@ -33,7 +33,7 @@ func (s scene) game() sim.Game {
 			sim.Component[Creature]("creature", sim.Replicated),
 		},
 		Worlds: []sim.Kind{{
-			Name: s.name, MaxPlayers: s.seats, SeeAll: s.seeAll,
+			Name: s.name, MaxPlayers: s.seats, SeeAll: s.seeAll, Unsaved: !s.saved,
 			Systems:  []sim.System{live, motion.Steer, s.bounce, motion.Move},
 			Handlers: []sim.Handler{sim.OnStart(s.populate), sim.OnJoin(s.spawn)},
 		}},

@@ -1,5 +1,5 @@
 // Crowd is the workload behind docs/performance.md: many things that all move all the time. CROWD_SCENE chooses hub,
-// field or duel, and CROWD_PLAYERS says how many players the field is sized for.
+// field or duel, and CROWD_PLAYERS says how many players the field is sized for. Nothing is saved unless CROWD_SAVED=1.
 package main
 
 import (
@@ -21,6 +21,7 @@ func main() {
 		fmt.Fprintln(os.Stderr, "crowd:", err)
 		os.Exit(2)
 	}
+	s.saved = os.Getenv("CROWD_SAVED") == "1"
 	orrery.Main(s.game(), orrery.Options{Route: s.router(), Bot: wanderingBot})
 }
 
@@ -30,6 +31,7 @@ type scene struct {
 	residents     int
 	width, height float64
 	seeAll        bool
+	saved         bool
 }
 
 func sceneNamed(name, playersText string) (scene, error) {
