@@ -44,6 +44,9 @@ func badJSON(line []byte) error {
 	if err != nil {
 		return errors.New("its JSON does not end: the file is cut short, or one object is spread over lines (jq needs -c)")
 	}
+	if bytes.IndexByte(line, '\r') >= 0 {
+		return errors.New("its lines end in CR alone; save the file with LF or CRLF")
+	}
 	return fmt.Errorf("it goes on after its JSON ends at byte %d; give each object a line of its own", len(value))
 }
 

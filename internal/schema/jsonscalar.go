@@ -103,7 +103,7 @@ func AppendInt(dst []byte, n int64, unsigned bool) []byte {
 	return strconv.AppendInt(dst, n, 10)
 }
 
-// Float reads what AppendFloat writes.
+// Float reads what AppendFloat writes, or a number in quotes.
 func (j JSON) Float(bits int) (float64, *ValueError) {
 	switch string(j) {
 	case `"NaN"`:
@@ -113,7 +113,11 @@ func (j JSON) Float(bits int) (float64, *ValueError) {
 	case `"-Infinity"`:
 		return math.Inf(-1), nil
 	}
-	x, err := strconv.ParseFloat(string(j), bits)
+	text := j
+	if j[0] == '"' && json.Valid(j[1:len(j)-1]) {
+		text = j[1 : len(j)-1]
+	}
+	x, err := strconv.ParseFloat(string(text), bits)
 	if err != nil {
 		return 0, j.isNot("a number that fits float" + strconv.Itoa(bits))
 	}
