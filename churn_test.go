@@ -74,7 +74,7 @@ func TestEveryViewIsRightWhilePlayersJoinAndLeaveOnEveryTick(t *testing.T) {
 		var visitors sync.WaitGroup
 		watch(s.join("ann", ""), 40, func() { visitors.Go(visit) })
 		visitors.Wait()
-		s.shutdown()
+		must(t, s.shutdown())
 		wantEqual(t, "visitors who left", s.diary.count("leave visitor"), 40)
 	}
 	t.Run("pipes", func(t *testing.T) { onFakeClock(t, churn) })

@@ -9,22 +9,22 @@ import (
 	"github.com/orrery/orrery/motion"
 )
 
-var crashed = client.Error{Code: "crashed", Retry: true}
+var rolledBack = client.Error{Code: "rolledBack"}
 
-func TestPanicEndsOnlyItsOwnWorld(t *testing.T) {
+func TestPanicRestoresOnlyItsOwnWorld(t *testing.T) {
 	onBothPumps(t, func(t *testing.T, s *stage) {
 		ann, bob := s.join("ann", "doomed"), s.join("bob", "other")
-		wantError(t, ann.Command(t.Context(), Order{Verb: "panic", Text: "boom"}), crashed)
+		wantError(t, ann.Command(t.Context(), Order{Verb: "panic", Text: "boom"}), rolledBack)
 		s.log.await(t, "world failed", "world=yard/doomed", "panic: boom", "(*yard).obey")
 		s.do(bob, Order{Verb: "add"})
-		wantEqual(t, "in the world afterwards", names(s.join("cat", "doomed").View()), "cat")
+		wantEqual(t, "in the world afterwards", names(s.join("cat", "doomed").View()), "ann cat")
 	})
 }
 
 func TestOneFaultInTheLogDoesNotHideAnother(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, s *stage) {
 		for key, verb := range map[string]string{"a": "panic", "b": "panic", "c": "divide"} {
-			wantError(t, s.join("ann", key).Command(t.Context(), Order{Verb: verb, Text: "boom"}), crashed)
+			wantError(t, s.join("ann", key).Command(t.Context(), Order{Verb: verb, Text: "boom"}), rolledBack)
 		}
 		synctest.Wait()
 		wantEqual(t, "lines for the fault that came twice", s.log.count("world failed", "boom"), 1)
@@ -34,11 +34,12 @@ func TestOneFaultInTheLogDoesNotHideAnother(t *testing.T) {
 
 func TestWorldThatKeepsFailingIsStoppedForAWhile(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, s *stage) {
-		for range 3 {
-			wantError(t, s.join("ann", "").Command(t.Context(), Order{Verb: "panic"}), crashed)
+		ann, stopped := s.join("ann", ""), client.Error{Code: "crashed", Reason: "keeps failing"}
+		for _, want := range []client.Error{rolledBack, rolledBack, stopped} {
+			wantError(t, ann.Command(t.Context(), Order{Verb: "panic"}), want)
 		}
 		_, err := s.tryJoin("ann", "")
-		wantError(t, err, client.Error{Code: "crashed", Reason: "keeps failing"})
+		wantError(t, err, stopped)
 		time.Sleep(5*time.Minute + time.Second)
 		s.join("ann", "")
 	})
@@ -51,13 +52,13 @@ func TestStuckTickIsLoggedWithItsStackAndFencedOff(t *testing.T) {
 		wantFullRate(t, bob, 4)
 		must(t, ann.Err())
 		wantFullRate(t, bob, 2)
-		wantError(t, ann.Err(), crashed)
+		wantEqual(t, "rolled back", ann.View().RolledBack(), true)
 		s.log.await(t, "world failed", "world=yard/stuck", "stuck for 5s", "(*yard).obey")
 
 		cat := s.join("cat", "stuck")
 		s.unstick <- struct{}{}
 		wantFullRate(t, cat, 1)
-		wantEqual(t, "in the world after the old tick ended", names(cat.View()), "cat")
+		wantEqual(t, "in the world after the old tick ended", names(cat.View()), "ann cat")
 	})
 }
 

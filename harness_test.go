@@ -34,6 +34,9 @@ func TestMain(m *testing.M) {
 // newServer makes every server that runs inside a test's process.
 func newServer(t *testing.T, game sim.Game, options orrery.Options) (*orrery.Server, error) {
 	t.Helper()
+	if options.Data == "" {
+		options.Data = t.TempDir()
+	}
 	return orrery.NewServer(game, options)
 }
 
@@ -90,16 +93,16 @@ func (s *stage) start() {
 		go func() { _ = web.Serve(s.listener) }()
 		s.t.Cleanup(func() {
 			close(s.unstick)
-			s.shutdown()
+			_ = s.shutdown()
 			_ = web.Close()
 		})
 	})
 }
 
-func (s *stage) shutdown() {
+func (s *stage) shutdown() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	s.server.Shutdown(ctx)
+	return s.server.Shutdown(ctx)
 }
 
 // tryJoin connects a named player to the world with the given key.

@@ -25,7 +25,7 @@ func (s *stage) get(path string) string {
 func TestHealthIsGoodUntilShutdown(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, s *stage) {
 		wantEqual(t, "before", s.get("/healthz"), "200 ok\n")
-		s.shutdown()
+		must(t, s.shutdown())
 		wantEqual(t, "after", s.get("/healthz"), "503 shutting down\n")
 	})
 }

@@ -38,7 +38,7 @@ func TestSlowListenerRunsSixteenAtOnceAndHoldsUpNothing(t *testing.T) {
 		wantFullRate(t, ann, 1)
 		wantEqual(t, "calls of the slow one", slow.Load(), 16)
 		wantEqual(t, "calls of the other", s.diary.count("heard in yard/north"), 20)
-		s.shutdown()
+		must(t, s.shutdown())
 		wantEqual(t, "calls of the slow one by the end of a shutdown", slow.Load(), 20)
 	})
 }
@@ -70,7 +70,7 @@ func TestListenerTooFarBehindMissesEventsAndCannotHoldUpAShutdown(t *testing.T) 
 		s.do(ann, Order{Verb: "ring", N: 4200})
 		wantFullRate(t, ann, 1)
 		wantEqual(t, "lines about it", s.log.count("listener is too far behind", "Rang"), 1)
-		s.shutdown()
+		must(t, s.shutdown())
 		s.log.await(t, "listeners had not finished")
 	})
 }

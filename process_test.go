@@ -48,7 +48,7 @@ func TestSignalTellsClientsWhyAndExitsWithZero(t *testing.T) {
 
 func TestLogPrintsAStackAsLinesButNeverAPlayersText(t *testing.T) {
 	_, stderr, c := spawn(t)
-	wantError(t, c.Command(t.Context(), Order{Verb: "panic", Text: "one\nforged\x1b[2J"}), crashed)
+	wantError(t, c.Command(t.Context(), Order{Verb: "panic", Text: "one\nforged\x1b[2J"}), rolledBack)
 	stderr.await(t, "world failed", `panic: one\nforged\x1b[2J`)
 	if line := stderr.await(t, "(*yard).obey"); !strings.HasPrefix(line, "\t") {
 		t.Errorf("the stack is not on indented lines of its own: %s", line)

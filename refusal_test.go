@@ -46,7 +46,7 @@ func TestBadMessagesAreAnsweredCountedAndKeptFromTheWorld(t *testing.T) {
 		r.throw(6, 10)
 		s.diary.await(t, "thrown")
 		r.drop()
-		s.shutdown()
+		must(t, s.shutdown())
 		wantEqual(t, "commands that reached the world", s.diary.count("thrown"), 1)
 		s.log.await(t, "msg=stopped", "refused.malformed=3 refused.range=5 refused.stale=4")
 	})

@@ -2,6 +2,7 @@ package orrery_test
 
 import (
 	"context"
+	"fmt"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -15,7 +16,7 @@ var shutDown = client.Error{Code: "shutdown", Reason: "shutting down", Retry: tr
 func TestShutdownTellsPlayersAndTheGameWhy(t *testing.T) {
 	onBothPumps(t, func(t *testing.T, s *stage) {
 		ann, bob := s.join("ann", "north"), s.join("bob", "south")
-		s.shutdown()
+		must(t, s.shutdown())
 		wantError(t, ending(t, ann), shutDown)
 		wantError(t, ending(t, bob), shutDown)
 		wantEqual(t, "players who left because of it", s.diary.count("leave", "stopped"), 2)
@@ -46,7 +47,7 @@ func TestShutdownLeavesAStuckWorldBehindAfterTwoSeconds(t *testing.T) {
 		ann, bob := s.join("ann", "stuck"), s.join("bob", "other")
 		s.stick(ann)
 		began := time.Now()
-		s.shutdown()
+		wantText(t, fmt.Sprint(s.shutdown()), "could not be saved", "yard/stuck")
 		wantEqual(t, "the shutdown's length", time.Since(began), 2*time.Second)
 		wantError(t, ending(t, ann), shutDown)
 		wantError(t, ending(t, bob), shutDown)

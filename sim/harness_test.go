@@ -24,7 +24,7 @@ type (
 		Title  string `orrery:"default=warm-up"`
 	}
 	Throttle struct {
-		Level int `orrery:"min=0,max=9,default=5"`
+		Level int `orrery:"min=0,max=9"`
 	}
 	// Note is a command, a message and an event.
 	Note struct {

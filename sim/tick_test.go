@@ -64,7 +64,7 @@ func TestEachCommandSeesTheInputSentBeforeIt(t *testing.T) {
 	ann.Send(Note{"then"})
 	ann.Input(Throttle{3})
 	g.Step(1)
-	ran.expect(t, "neutral 5", "then 2")
+	ran.expect(t, "neutral 0", "then 2")
 	g.Run(3 * time.Second)
 	same(t, "the input that holds", sim.Col[Throttle](w).Get(ann.Entity()), Throttle{3})
 }
