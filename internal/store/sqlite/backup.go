@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,8 +39,10 @@ func (s *Store) backup(ctx context.Context, file string) error {
 	if err := draft.Close(); err != nil {
 		return err
 	}
-	if err := s.copyTo(ctx, draft.Name()); err != nil {
-		return s.explainOwn(err)
+	if err := s.copyTo(ctx, draft.Name()); isDamage(err) {
+		return s.explain(err)
+	} else if err != nil {
+		return cmp.Or(ctx.Err(), err)
 	}
 	if err := syncFile(draft.Name()); err != nil {
 		return err

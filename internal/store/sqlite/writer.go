@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"errors"
+	"runtime"
 
 	"github.com/orrery/orrery/internal/store"
 )
@@ -70,6 +71,7 @@ func (w *writer) run() {
 		select {
 		case <-w.store.closing:
 		case first := <-w.queue:
+			runtime.Gosched() // on one core the writer would run straight after each sender, and sync for each
 			w.turn <- struct{}{}
 			batch := []job{first}
 			for range len(w.queue) {

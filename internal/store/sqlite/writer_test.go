@@ -104,12 +104,14 @@ func TestReadsGoOnAndCloseWaitsWhileACommitSyncs(t *testing.T) {
 		resume := stall(d)
 		committed := beginCommit(t.Context(), s, save(town, 2))
 		wantSave(t, s, town, 1)
+		queued := beginCommit(t.Context(), s, save(town, 3))
 		closed := begin(s.Close)
 		if len(closed)+len(committed) > 0 {
 			t.Error("a call returned before the sync")
 		}
 		resume()
 		ok(t, errors.Join(<-committed, <-closed))
+		mentions(t, <-queued, store.ErrClosed.Error())
 		wantSave(t, open(t, d.dir), town, 2)
 	})
 }
@@ -132,26 +134,32 @@ func TestAbandonedCommitDoesNotLandAfterReplace(t *testing.T) {
 	})
 }
 
-func TestLogShrinksOnceALongReadEnds(t *testing.T) {
-	s := open(t, t.TempDir())
-	ok(t, s.Scan(t.Context(), store.Visitor{Total: func(int64) {
-		ok(t, s.Commit(t.Context(), bulk(maxLog>>20)))
-	}}))
-	for n := range int64(3) {
-		ok(t, s.Commit(t.Context(), save(town, n+1)))
-	}
+func wantSmallLog(t *testing.T, s *Store) {
+	t.Helper()
+	synctest.Wait()
 	if size, err := sizeOf(logOf(s.path)); err != nil || size >= maxLog {
 		t.Fatalf("the log holds %d bytes: %v", size, err)
 	}
+}
+
+func TestLogShrinksOnceALongReadEnds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := open(t, t.TempDir())
+		ok(t, s.Scan(t.Context(), store.Visitor{Total: func(int64) {
+			ok(t, s.Commit(t.Context(), bulk(maxLog>>20)))
+			synctest.Wait() // until the writer has given up on this reader
+		}}))
+		for n := range int64(3) {
+			ok(t, s.Commit(t.Context(), save(town, n+1)))
+		}
+		wantSmallLog(t, s)
+	})
 }
 
 func TestLargeChangeLeavesNoLargeLog(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := open(t, t.TempDir())
 		ok(t, s.Commit(t.Context(), bulk(maxLog>>20)))
-		synctest.Wait()
-		if size, err := sizeOf(logOf(s.path)); err != nil || size >= maxLog {
-			t.Fatalf("the log holds %d bytes: %v", size, err)
-		}
+		wantSmallLog(t, s)
 	})
 }
