@@ -124,6 +124,7 @@ func (g *Game) Step(ticks int) {
 		g.events, g.closed = append(g.events, out.Events...), out.Closed
 		g.stream.Apply(&out)
 		g.stream.Flush()
+		g.world.Reuse(out.Frame)
 		g.keep(&out)
 		for _, p := range g.players {
 			p.tend()

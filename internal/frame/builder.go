@@ -10,6 +10,9 @@ import (
 	"github.com/orrery/orrery/internal/tick"
 )
 
+// maxReused is the most changes in a frame whose memory is kept.
+const maxReused = 1 << 14
+
 // Source is a column that clients see.
 type Source struct {
 	Column    *ecs.Column
@@ -30,9 +33,9 @@ var Everyone = []string{""}
 // Builder remembers what has been published of one table.
 type Builder struct {
 	table   *ecs.Table
-	shadows []shadow  // in the manifest's order
-	shown   []showing // by slot
-	changes []tick.Change
+	shadows []shadow    // in the manifest's order
+	shown   []showing   // by slot
+	frame   *tick.Frame // being filled, or the next to be
 
 	// Stale holds the slots whose exposure may have changed. The caller adds to it before Build.
 	Stale ecs.Bitset
@@ -54,8 +57,19 @@ func NewBuilder(table *ecs.Table, sources []Source) *Builder {
 	return b
 }
 
+// Reuse takes back a frame that nobody reads any more, unless it is so large that keeping it would be a waste.
+func (b *Builder) Reuse(f *tick.Frame) {
+	if cap(f.Changes) <= maxReused && cap(f.Values) <= 4*maxReused {
+		*f = tick.Frame{Changes: f.Changes[:0], Records: f.Records[:0], Parts: f.Parts[:0], Values: f.Values[:0]}
+		b.frame = f
+	}
+}
+
 // Build returns the changes since the last call. It is called once a tick, after the table is swept.
-func (b *Builder) Build(now uint64, exposureOf func(ecs.Slot) Exposure) []tick.Change {
+func (b *Builder) Build(now uint64, exposureOf func(ecs.Slot) Exposure) *tick.Frame {
+	if b.frame == nil {
+		b.frame = &tick.Frame{}
+	}
 	for i := range b.shadows {
 		b.shadows[i].scan(now, &b.Stale)
 	}
@@ -67,10 +81,9 @@ func (b *Builder) Build(now uint64, exposureOf func(ecs.Slot) Exposure) []tick.C
 		b.show(slot, next)
 	}
 	b.Stale.Clear()
-	changes := slices.Clone(b.changes)
-	clear(b.changes)
-	b.changes = b.changes[:0]
-	return changes
+	built := b.frame
+	b.frame = nil
+	return built
 }
 
 // show publishes a slot's shared record in each of its groups' cells and the rest in its owner's, and withdraws it
@@ -112,7 +125,7 @@ func (b *Builder) show(slot ecs.Slot, next showing) {
 }
 
 func (b *Builder) put(cell tick.Cell, id ecs.ID, record *tick.Record) {
-	b.changes = append(b.changes, tick.Change{Cell: cell, ID: uint64(id), Record: record})
+	b.frame.Changes = append(b.frame.Changes, tick.Change{Cell: cell, ID: uint64(id), Record: record})
 }
 
 func (last showing) originFor(next showing) tick.Sector {
@@ -128,22 +141,20 @@ func (last showing) originFor(next showing) tick.Sector {
 
 // record copies a slot's shared components, its owner-only ones or both out of the shadows. With none, it is nil.
 func (b *Builder) record(slot ecs.Slot, at showing, shared, ownerOnly bool) *tick.Record {
-	types, leaves := make([]int, 0, 32), 0
+	f := b.frame
+	firstPart := len(f.Parts)
 	for i := range b.shadows {
 		if s := &b.shadows[i]; s.held.Has(slot) && (s.OwnerOnly && ownerOnly || !s.OwnerOnly && shared) {
-			types, leaves = append(types, i), leaves+len(s.Leaves)
+			firstValue := len(f.Values)
+			for _, state := range s.states(slot) {
+				f.Values = append(f.Values, state.value)
+			}
+			f.Parts = append(f.Parts, tick.Part{Type: i, Values: f.Values[firstValue:]})
 		}
 	}
-	if len(types) == 0 {
+	if len(f.Parts) == firstPart {
 		return nil
 	}
-	parts, values := make([]tick.Part, len(types)), make([]tick.Value, 0, leaves)
-	for i, number := range types {
-		start := len(values)
-		for _, state := range b.shadows[number].states(slot) {
-			values = append(values, state.value)
-		}
-		parts[i] = tick.Part{Type: number, Values: values[start:]}
-	}
-	return &tick.Record{ID: uint64(at.id), Parts: parts, Origin: at.origin}
+	f.Records = append(f.Records, tick.Record{ID: uint64(at.id), Parts: f.Parts[firstPart:], Origin: at.origin})
+	return &f.Records[len(f.Records)-1]
 }

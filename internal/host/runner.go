@@ -21,7 +21,7 @@ const maxUnread = 32
 
 // Follower takes what a world's ticks hand over, on a goroutine of its own.
 type Follower interface {
-	// Apply gets every tick, in order.
+	// Apply gets every tick, in order, and keeps nothing of its frame.
 	Apply(out *tick.Out)
 	// Flush follows the last tick that is ready, so a follower that is behind does its heavy work once.
 	Flush()
@@ -39,6 +39,7 @@ type Runner struct {
 	log    *report.Log
 	outs   chan *tick.Out
 	wake   chan struct{}
+	spare  atomic.Pointer[tick.Frame] // one that the follower has done with
 
 	failure error // set before failed is closed
 	failed  chan struct{}
@@ -135,6 +136,9 @@ func (r *Runner) run(w *world.World) {
 
 func (r *Runner) step(w *world.World) (closed bool) {
 	in := r.Inbox.Take(time.Now().UnixMilli())
+	if frame := r.spare.Swap(nil); frame != nil {
+		w.Reuse(frame)
+	}
 	r.progress.Add(1)
 	out := w.Step(in)
 	r.progress.Add(1)
@@ -156,15 +160,12 @@ func (r *Runner) follow(follower Follower) error {
 		closed := false
 		select {
 		case out := <-r.outs:
-			follower.Apply(out)
-			closed = out.Closed
+			closed = r.apply(follower, out)
 		case <-r.failed:
 			failure = r.failure
 		}
 		for range len(r.outs) {
-			out := <-r.outs
-			follower.Apply(out)
-			closed = out.Closed
+			closed = r.apply(follower, <-r.outs)
 		}
 		if follower.Flush(); closed {
 			return nil
@@ -173,6 +174,12 @@ func (r *Runner) follow(follower Follower) error {
 			return failure
 		}
 	}
+}
+
+func (r *Runner) apply(follower Follower, out *tick.Out) (closed bool) {
+	follower.Apply(out)
+	r.spare.Store(out.Frame)
+	return out.Closed
 }
 
 func (r *Runner) warn(message, subject string, args ...any) {

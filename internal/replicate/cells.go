@@ -54,6 +54,9 @@ func (cs *cells) get(key tick.Cell) *cell {
 func (cs *cells) apply(changes []tick.Change) {
 	for _, change := range changes {
 		c := cs.get(change.Cell)
+		if change.Record != nil {
+			change.Record = change.Record.Clone()
+		}
 		c.pending = append(c.pending, edit{change.ID, change.Record})
 		if !c.touched {
 			c.touched = true

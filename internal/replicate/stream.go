@@ -58,7 +58,7 @@ func NewStream(manifest *schema.Manifest, codec *wire.Codec, side int, clientOf 
 // Apply takes the world's next tick. It sends updates only to those who leave in it.
 func (s *Stream) Apply(out *tick.Out) {
 	s.chunks.begin(out.Tick)
-	s.cells.apply(out.Changes)
+	s.cells.apply(out.Frame.Changes)
 	for _, entry := range out.Entered {
 		v := &viewer{client: s.clientOf(entry.Seat), seat: entry.Seat, layout: s.layout}
 		v.epoch = v.client.Enter(entry.Entity)

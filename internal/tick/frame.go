@@ -1,5 +1,7 @@
 package tick
 
+import "slices"
+
 // Sector is a square of the world, counted from the origin.
 type Sector struct{ X, Y int32 }
 
@@ -16,6 +18,17 @@ type Cell struct {
 	Owner Seat   // if not 0, only this seat sees it
 }
 
+// Frame is what players see after a tick, as its difference from the last one. Its reader keeps nothing of it but
+// clones, and may then hand it back to be filled again, which spares the tick from allocating.
+type Frame struct {
+	Changes []Change
+
+	// The memory of the changes' records.
+	Records []Record
+	Parts   []Part
+	Values  []Value
+}
+
 // Change puts a record in a cell, or takes the entity out of the cell if Record is nil.
 type Change struct {
 	Cell   Cell
@@ -29,6 +42,21 @@ type Record struct {
 	Parts []Part // in order of Type
 	// Origin leads from the entity's sector to the neighbouring one that it last came from, or is zero.
 	Origin Sector
+}
+
+// Clone returns a copy that shares no memory with r but its strings.
+func (r *Record) Clone() *Record {
+	count := 0
+	for _, part := range r.Parts {
+		count += len(part.Values)
+	}
+	parts, values := slices.Clone(r.Parts), make([]Value, 0, count)
+	for i, part := range parts {
+		start := len(values)
+		values = append(values, part.Values...)
+		parts[i].Values = values[start:]
+	}
+	return &Record{ID: r.ID, Parts: parts, Origin: r.Origin}
 }
 
 // Part is a component of a record.

@@ -5,7 +5,7 @@ type Out struct {
 	Tick     uint64
 	Entered  []Entry
 	Views    []View
-	Changes  []Change // the frame, as its difference from the last one
+	Frame    *Frame
 	Notices  []Notice
 	Left     []Leave
 	Events   []any    // those that have listeners

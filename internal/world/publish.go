@@ -16,13 +16,16 @@ func (w *World) publish() tick.Out {
 		w.markStale(slot)
 	}
 	moved.Clear()
-	w.out.Changes = w.frames.Build(w.tick, w.exposureOf)
+	w.out.Frame = w.frames.Build(w.tick, w.exposureOf)
 
 	out := w.out
 	out.Tick, out.Closed = w.tick, w.closing != nil
 	w.out = tick.Out{}
 	return out
 }
+
+// Reuse takes back a frame that nobody reads any more.
+func (w *World) Reuse(frame *tick.Frame) { w.frames.Reuse(frame) }
 
 func (w *World) publishViews(moved *ecs.Bitset) {
 	changed := w.viewers.Settle()

@@ -69,10 +69,11 @@ func (w *World) save() {
 	l.next, l.answers, l.urgent = tick.Save{Number: save.Number + 1, Flush: save.Flush}, nil, false
 }
 
-// saveIsDue goes by the date, for a world in slow motion, and by ticks, for a date that is set back.
+// saveIsDue has all worlds save as each second of the date begins, so that the store can write them together. It also
+// counts ticks, for a date that stands still.
 func (w *World) saveIsDue() bool {
 	last, rate := w.ledger.last, w.config.Kind.TickRate
-	return !last.inFlight && (w.ledger.urgent || w.tick-last.tick >= uint64(rate) || w.date-last.date+w.toMillis(1)/2 >= savePeriod)
+	return !last.inFlight && (w.ledger.urgent || w.tick-last.tick >= uint64(rate) || w.date/savePeriod != last.date/savePeriod)
 }
 
 // saveLeaver puts a character in the next save as it is now, and asks for that at once: the player cannot enter any

@@ -7,7 +7,7 @@ import (
 )
 
 // In one tick, about this many entities wake, and as many fall asleep. A sector does either whole.
-const baseBudget, budgetPerPlayer = 48, 32
+const baseBudget, budgetPerPlayer = 8, 52
 
 // budget also grows with a backlog, such as a game leaves when it fills a whole map at the start.
 func (w *World) budget() int {
