@@ -12,8 +12,8 @@ type Velocity struct{ X, Y float64 }
 
 // Move is the system that moves each entity by its [Velocity], and emits [Contact] and [WallHit] events in the order
 // in which they happened within the tick. An entity with a [Body] slides along the map's walls and along [Wall]
-// entities, where they stood as the system began. One without goes through them. Nothing moves into or within a
-// sector that is [sim.World.Unloaded].
+// entities, where they stood as the system began. One without goes through them. Nothing moves into, through or
+// within a sector that is [sim.World.Unloaded].
 func Move(w *sim.World) {
 	c := cacheOf(w)
 	c.findMoving()
@@ -40,7 +40,7 @@ func (c *cache) findMoving() {
 }
 
 func (c *cache) advance(w *sim.World) {
-	walls, rate, large := w.Map(), float64(w.TickRate()), (*world.World)(w).Kind().Large
+	rate, large := float64(w.TickRate()), (*world.World)(w).Kind().Large
 	for slot := range c.moving.All() {
 		if !c.position.has(slot) {
 			continue
@@ -50,12 +50,11 @@ func (c *cache) advance(w *sim.World) {
 		if !finite(to.Vec()) {
 			continue
 		}
-		if large && w.Unloaded(to.Vec()) {
-			c.stopShort(slot, from.Vec(), to.Vec())
+		if large && c.stopsShort(w, slot, from.Vec(), to.Vec()) {
 			continue
 		}
 		if c.body.has(slot) {
-			to = sim.Position(c.slide(walls, slot, c.body.at(slot).at(from), to.Vec()))
+			to = sim.Position(c.slide(w, slot, c.body.at(slot).at(from), to.Vec()))
 		}
 		if to != from {
 			c.position.set(slot, to)
@@ -63,11 +62,13 @@ func (c *cache) advance(w *sim.World) {
 	}
 }
 
-// stopShort has a body hit a sector that is not awake as it would a wall of the map, met head on.
-func (c *cache) stopShort(slot ecs.Slot, from, to space.Vec) {
-	if c.body.has(slot) && to != from {
-		c.events = append(c.events, event{wall: true, a: sim.Entity(c.table.ID(slot)), at: from, normal: from.Sub(to).Unit()})
+// stopsShort reports whether a move touches a sector that is not awake. A body hits that as it would a wall of the map.
+func (c *cache) stopsShort(w *sim.World, slot ecs.Slot, from, to space.Vec) bool {
+	hit, blocked := (*world.World)(w).Frontier(from, to)
+	if blocked && c.body.has(slot) && to != from {
+		c.events = append(c.events, event{wall: true, a: sim.Entity(c.table.ID(slot)), at: from, normal: hit.Normal})
 	}
+	return blocked
 }
 
 // snap puts a coordinate that is within rounding error of a multiple of 1/1024 on it,
@@ -88,7 +89,7 @@ func snap(x float64) float64 {
 func finite(v space.Vec) bool { return v.Dot(space.Vec{}) == 0 }
 
 // slide returns where a body ends, and notes its path and what it hit.
-func (c *cache) slide(walls *space.Map, slot ecs.Slot, body space.Body, to space.Vec) space.Vec {
+func (c *cache) slide(w *sim.World, slot ecs.Slot, body space.Body, to space.Vec) space.Vec {
 	self, length := sim.Entity(c.table.ID(slot)), to.Sub(body.Centre).Len()
 	doors := &c.nearby
 	doors.reset()
@@ -96,7 +97,10 @@ func (c *cache) slide(walls *space.Map, slot ecs.Slot, body space.Body, to space
 		// A slide may turn any way, but is never longer than the move.
 		c.bodies.gather(doors, &c.bodies.walls, areaOf(body).grown(length), self)
 	}
-	end, hit, blocked := walls.Slide(body, to, doors.shapes...)
+	end, hit, blocked := w.Map().Slide(body, to, doors.shapes...)
+	if blocked && w.Unloaded(end) {
+		end = hit.Point
+	}
 
 	way := path{from: body.Centre, bend: end, to: end, bendTime: 1}
 	if blocked {

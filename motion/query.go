@@ -1,6 +1,7 @@
 package motion
 
 import (
+	"github.com/orrery/orrery/internal/world"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/space"
 )
@@ -39,7 +40,7 @@ type Hit struct {
 
 // Ray returns the first wall or body on the line between two points. It passes through the shooter, which may be 0,
 // and through walls that are off. If target is not nil, it also passes through the bodies for which that is false,
-// unless they are walls: a column's Has makes a good target.
+// unless they are walls: a column's Has makes a good target. A sector that is [sim.World.Unloaded] is a wall.
 func Ray(w *sim.World, from, to space.Vec, shooter sim.Entity, target func(sim.Entity) bool) (Hit, bool) {
 	c := cacheOf(w)
 	c.bodies.refresh()
@@ -60,6 +61,9 @@ func Ray(w *sim.World, from, to space.Vec, shooter sim.Entity, target func(sim.E
 		}
 	}
 	hit, ok := w.Map().Ray(from, to, n.shapes[:kept]...)
+	if edge, cut := frontier(w, from, to); cut && (!ok || edge.Distance < hit.Distance) {
+		return Hit{Point: edge.Point, Normal: edge.Normal, Distance: edge.Distance}, true
+	}
 	if !ok {
 		return Hit{}, false
 	}
@@ -67,7 +71,8 @@ func Ray(w *sim.World, from, to space.Vec, shooter sim.Entity, target func(sim.E
 }
 
 // LineOfSight reports whether the line between two points touches no wall. Bodies that are not walls do not block it,
-// and nor do the ignored ones, such as the door that is being looked at. It is false if a point is not finite.
+// and nor do the ignored ones, such as the door that is being looked at. It is false if a point is not finite,
+// or the line touches a sector that is [sim.World.Unloaded].
 func LineOfSight(w *sim.World, from, to space.Vec, ignore ...sim.Entity) bool {
 	c := cacheOf(w)
 	c.nearby.reset()
@@ -76,7 +81,16 @@ func LineOfSight(w *sim.World, from, to space.Vec, ignore ...sim.Entity) bool {
 		c.bodies.gather(&c.nearby, &c.bodies.walls, rayArea(from, to), ignore...)
 	}
 	_, blocked := w.Map().Ray(from, to, c.nearby.shapes...)
-	return !blocked && finite(to.Sub(from))
+	_, cut := frontier(w, from, to)
+	return !blocked && !cut && finite(to.Sub(from))
+}
+
+// frontier returns where a ray meets a sector that is not awake, in which walls may be asleep.
+func frontier(w *sim.World, from, to space.Vec) (space.Hit, bool) {
+	if !finite(to.Sub(from)) {
+		return space.Hit{}, false
+	}
+	return (*world.World)(w).Frontier(from, to)
 }
 
 func rayArea(from, to space.Vec) area {

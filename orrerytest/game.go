@@ -82,18 +82,21 @@ func (g *Game) open(rules sim.Game) error {
 	if err != nil {
 		return err
 	}
-	if g.archive, err = archive.Open(context.Background(), compiled, g.store); err != nil {
+	opened, err := archive.Open(context.Background(), compiled, g.store)
+	if err != nil {
 		return err
 	}
 	g.runs++
 	config := world.Config{
 		Kind: kind, Key: g.options.World.Key, Seed: g.options.Seed, Instance: g.runs, Listened: func(reflect.Type) bool { return true },
 	}
-	if g.saves = nil; !kind.Unsaved {
-		if g.saves, config.Snapshot, err = g.archive.Load(context.Background(), kind, config.Key); err != nil {
+	var saves *archive.World
+	if !kind.Unsaved {
+		if saves, config.Snapshot, err = opened.Load(context.Background(), kind, config.Key); err != nil {
 			return err
 		}
 	}
+	g.archive, g.saves = opened, saves
 	g.rules, g.kind, g.world, g.inbox, g.ticks, g.closed = compiled, kind, world.New(compiled, config), &host.Inbox{}, 0, false
 	g.stream = replicate.NewStream(&compiled.Manifest, wire.NewCodec(&compiled.Manifest), kind.Side(),
 		func(seat tick.Seat) replicate.Client { return (*line)(g.players[seat-1]) })
@@ -110,6 +113,7 @@ func (g *Game) must(err error) {
 }
 
 // World returns the world, to arrange and inspect between ticks. Players see what was done after the next one.
+// After [Game.Restart] or [Game.Crash] it is another, so ask again.
 func (g *Game) World() *sim.World { return (*sim.World)(g.world) }
 
 // Step runs a number of ticks. A world that has closed runs no more.

@@ -60,8 +60,10 @@ func (g *Game) send(to tick.Address, event any) {
 
 // route takes what has left the world, stored or not.
 func (g *Game) route(post tick.Post) {
+	g.t.Helper()
 	if post.To == (tick.Address{}) {
 		g.events = append(g.events, post.Event)
+		g.must(g.archive.Take(context.Background(), []string{post.ID})) // the test is its listener
 		return
 	}
 	g.posts = append(g.posts, post)

@@ -74,7 +74,9 @@ func (w *World) wakeAll(slots []ecs.Slot, entities []tick.Entity) []ecs.Slot {
 		}
 		for _, component := range e.Components {
 			value := reflect.ValueOf(component).Elem()
-			w.columns[w.rules.byType[Component][value.Type()].column].Set(slot, value)
+			if d := w.rules.byType[Component][value.Type()]; d.traits&Transient == 0 { // an older build may have saved it
+				w.columns[d.column].Set(slot, value)
+			}
 		}
 		for _, t := range e.Timers {
 			if !t.Dated {

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -56,7 +57,7 @@ func (w *World) naturalise(character *tick.Character) []tick.Entity {
 		case of.IsTimer:
 			return timerIDs[n]
 		}
-		return n + later
+		return cmp.Or(n+later, -1) // 0 would mean that it was never set
 	}
 	var entities []tick.Entity
 	for _, old := range character.Entities {

@@ -27,8 +27,9 @@ func (r *Rules) addHistory(compiler *schema.Compiler, all []Declaration) error {
 		var err error
 		switch {
 		case !d.isHistory():
-		case d.role != migration && r.names(d.name):
-			err = errors.New("the game has a type of that name; remove one of the two, or give the new type another name")
+		case d.role != migration && r.saves(d.name):
+			err = errors.New("the game has a type of that name; remove one of the two, give the new type another name, " +
+				"or convert the old one with sim.Migrate")
 		case d.role == retired:
 			c.Retired[d.name] = true
 		case d.role == renamed && c.Renamed[d.name] != "":
@@ -73,4 +74,9 @@ func (r *Rules) checkRenaming(name string) error {
 // names reports whether the game has a stored type of a name.
 func (r *Rules) names(name string) bool {
 	return slices.ContainsFunc(r.Catalogue.Types, func(t schema.Named) bool { return t.Name == name })
+}
+
+// saves is names without the commands, which only recordings hold.
+func (r *Rules) saves(name string) bool {
+	return slices.ContainsFunc(r.Catalogue.Types, func(t schema.Named) bool { return t.Name == name && t.Family != schema.Commands })
 }

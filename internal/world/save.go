@@ -61,7 +61,7 @@ func (w *World) save() {
 			l.next.Rows = append(l.next.Rows, w.row(s))
 		}
 	}
-	clear(l.stale)
+	l.stale = make(map[shelf]bool, len(l.stale)) // a cleared map would cost every later save as much as the largest
 	save := l.next
 	save.Header = w.Header()
 	w.out.Save = &save

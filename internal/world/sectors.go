@@ -4,9 +4,7 @@ import (
 	"maps"
 
 	"github.com/orrery/orrery/internal/ecs"
-	"github.com/orrery/orrery/internal/sector"
 	"github.com/orrery/orrery/internal/tick"
-	"github.com/orrery/orrery/space"
 )
 
 const (
@@ -56,11 +54,6 @@ func newSectors() *sectors {
 }
 
 func (s *sectors) awake(at tick.Sector) bool { return s.known[at].awake }
-
-// Unloaded reports whether a point is in a sector that is not awake.
-func (w *World) Unloaded(at space.Vec) bool {
-	return w.sectors != nil && !w.sectors.awake(sector.Of(at, w.config.Kind.SectorSize))
-}
 
 // tendSectors asks for the sectors that have come to be wanted in this tick, and puts idle ones to sleep.
 func (w *World) tendSectors() {

@@ -86,7 +86,11 @@ func (w *World) fireDue(queue *timerQueue, now int64) {
 		t := (*queue)[0]
 		w.timers.remove(t)
 		w.touchOwner(t)
-		_ = w.handle(occasion{OnTimer, reflect.TypeOf(t.value).Elem()}, t.entity, t.value)
+		at := occasion{OnTimer, reflect.TypeOf(t.value).Elem()}
+		if w.config.Kind.handlers[at] == nil { // it was set in another kind of world, or by an older build
+			w.Mistake("a timer with a %v fell due, which nothing here handles; add a sim.OnTimer to the world's Handlers", at.goType)
+		}
+		_ = w.handle(at, t.entity, t.value)
 	}
 }
 
