@@ -37,7 +37,12 @@ export class Client<T extends Types> {
     return this.#session.seat.player;
   }
 
-  /** The id of the player's entity. */
+  /** The secret by which the player can come back to their character. See `Options.token`. */
+  get token(): string {
+    return this.#session.seat.token;
+  }
+
+  /** The id of the player's entity. It may change at `onEnter`. */
   get self(): number {
     return this.#session.place.self;
   }
@@ -46,7 +51,7 @@ export class Client<T extends Types> {
     return this.#session.place.world;
   }
 
-  /** The tick of the newest update. */
+  /** The tick of the newest update. It may go back at `onEnter`. */
   get tick(): number {
     return this.#session.place.view.tick;
   }
@@ -134,6 +139,11 @@ export class Client<T extends Types> {
     const { schema, mailboxes } = this.#session.seat;
     const mailbox = mailboxes.get(find(schema.messages, "message", name).name) as Mailbox;
     return mailbox.on((message, from) => callback(message as T["messages"][K], from));
+  }
+
+  /** Calls back when the view has started afresh, as when a world fails and is `rolledBack` to its last save. */
+  onEnter(callback: (entry: { rolledBack: boolean }) => void): Unsubscribe {
+    return this.#session.entered.on(callback);
   }
 
   /** Calls back after each update, when its other callbacks have run. */

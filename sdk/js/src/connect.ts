@@ -2,18 +2,38 @@ import { Client } from "./client.js";
 import { OrreryError } from "./error.js";
 import type { Game, Types } from "./game.js";
 import { Session } from "./session.js";
+import { TokenStore } from "./token.js";
 
 export interface Options {
   /** The server's `orrery/connect`, by ws, wss, http or https. The default is that path, relative to the page. */
   url?: string | URL;
   /** For the game's `Route`, which chooses the world. */
   params?: Record<string, string>;
+  /** Names one of this browser's players, so that two tabs can be two. The default is "". */
+  profile?: string;
+  /** An earlier `client.token`, or "" for a new guest. With this, the browser's storage is left alone. */
+  token?: string | undefined;
 }
 
-/** Joins a game. Resolves once the first update is in view, rejects with an `OrreryError`, and never retries. */
-export function connect<T extends Types>(game: Game<T>, options: Options = {}): Promise<Client<T>> {
+/** Joins a game, as the same player as last time. Resolves with the first update; rejects with an `OrreryError`. */
+export async function connect<T extends Types>(game: Game<T>, options: Options = {}): Promise<Client<T>> {
+  const url = locate(options.url ?? "orrery/connect");
+  if (options.token !== undefined) return join(game, url, options);
+  const store = new TokenStore(game.name, url, options.profile ?? "");
+  const token = store.get();
+  try {
+    return await join(game, url, { ...options, token }, store);
+  } catch (error) {
+    if (!token || (error as OrreryError).code !== "token") throw error;
+    // The server has lost its data, so this token will never work again.
+    store.forget(token);
+    return join(game, url, options, store);
+  }
+}
+
+function join<T extends Types>(game: Game<T>, url: URL, options: Options, store?: TokenStore): Promise<Client<T>> {
   return new Promise((resolve, reject) => {
-    const socket = open(options.url ?? "orrery/connect");
+    const socket = open(url);
     const session = new Session((message) => socket.readyState === socket.OPEN && socket.send(message), now());
     const wake = keepTime(session);
     followFocus(session);
@@ -21,7 +41,7 @@ export function connect<T extends Types>(game: Game<T>, options: Options = {}): 
     let opened = false;
     socket.onopen = () => {
       opened = true;
-      session.hello(game.name, options.params);
+      session.hello(game.name, options.params, options.token || undefined);
     };
     socket.onmessage = ({ data }: MessageEvent<ArrayBuffer | string>) => {
       session.receive(typeof data === "string" ? new TextEncoder().encode(data) : new Uint8Array(data), now());
@@ -31,6 +51,7 @@ export function connect<T extends Types>(game: Game<T>, options: Options = {}): 
       const reason = opened ? "the connection was lost" : `could not connect to ${socket.url}`;
       session.end(new OrreryError("lost", reason, true));
     };
+    session.welcomed.on((token) => token && store?.set(token));
     session.ended.on((error) => {
       socket.close();
       reject(error);
@@ -50,15 +71,27 @@ function frameTime(): number {
   return Number(globalThis.document?.timeline?.currentTime ?? now());
 }
 
-function open(address: string | URL): WebSocket {
+function locate(address: string | URL): URL {
   try {
     const url = new URL(address, globalThis.document?.baseURI ?? globalThis.location?.href);
-    const socket = new WebSocket(url.href.replace(/^http/, "ws"));
+    return new URL(url.href.replace(/^http/, "ws"));
+  } catch (error) {
+    throw unusable(address, error);
+  }
+}
+
+function open(url: URL): WebSocket {
+  try {
+    const socket = new WebSocket(url.href);
     socket.binaryType = "arraybuffer";
     return socket;
   } catch (error) {
-    throw new OrreryError("invalid", `cannot connect to ${address}: ${(error as Error).message}`);
+    throw unusable(url, error);
   }
+}
+
+function unusable(address: string | URL, error: unknown): OrreryError {
+  return new OrreryError("invalid", `cannot connect to ${address}: ${(error as Error).message}`);
 }
 
 /** Polls the session whenever it is due. Call the result after anything that may have brought that forward. */

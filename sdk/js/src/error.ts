@@ -8,6 +8,8 @@ export type Code =
   | "busy"
   | "protocol"
   | "denied"
+  | "token"
+  | "replaced"
   | "full"
   | "kicked"
   | "closed"
@@ -17,6 +19,8 @@ export type Code =
   | "shutdown"
   // The game's handler returned an error for a command.
   | "rejected"
+  // The world started afresh before a command was answered, so it may or may not have been carried out.
+  | "rolledBack"
   // A name or a value does not fit the game's types, and nothing was sent.
   | "invalid"
   // The connection failed with no word from the server.

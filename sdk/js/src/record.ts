@@ -1,4 +1,4 @@
-import { assemble, decode, fromNumber, zero } from "./decode.js";
+import { assemble, decode, zero } from "./decode.js";
 import { malformed } from "./error.js";
 import { Reader } from "./reader.js";
 import type { Entry, Type } from "./schema.js";
@@ -84,10 +84,7 @@ function readLeaf(r: Reader, type: Type, old: Leaf, tick: number): Leaf {
     return new Track(tick, old.at(tick) - old.rate + rate + miss, rate);
   }
   if (typeof old === "number") {
-    if (type.kind === "bool") return 1 - old;
-    const n = old + r.signed(r.small(3));
-    fromNumber(type, n); // a bad enum must fail here, not in the game's drawing
-    return n;
+    return type.kind === "bool" ? 1 - old : old + r.signed(r.small(3));
   }
   const length = r.small(3);
   if (length > r.left) malformed("it ends too soon");

@@ -14,25 +14,27 @@ const updateTag = 1;
 const jsonTag = 0x7b; // "{"
 const joinWithinMs = 15_000;
 
-type Welcome = { type: "welcome"; protocol: number; player: string; schema: Partial<Schema> };
-type Enter = { type: "enter"; epoch: number; self: number; side?: number } & World;
+type Welcome = { type: "welcome"; protocol: number; player: string; token?: string; schema: Partial<Schema> };
+type Enter = { type: "enter"; epoch: number; self: number; side?: number; rolledBack?: boolean } & World;
 type Refused = { type: "refused"; code: string; reason: string; command?: number };
 type Goodbye = { type: "goodbye"; code: string; reason: string; retry?: boolean };
 
 /** What the welcome brings. It lasts as long as the connection. */
 interface Seat {
   readonly player: string;
+  readonly token: string;
   readonly schema: Schema;
   readonly layouts: Layout[];
   readonly outbox: Outbox;
   readonly mailboxes: Map<string, Mailbox>;
 }
 
-/** What an enter brings. It lasts until the next one. */
+/** What an enter brings. It lasts until the next one has had an update. */
 interface Place {
   readonly epoch: number;
   readonly self: number;
   readonly world: World;
+  readonly rolledBack: boolean;
   readonly view: View;
 }
 
@@ -43,6 +45,8 @@ export type Send = (message: string | Uint8Array<ArrayBuffer>) => void;
  * time, calls `poll` when it is `due`, and closes the socket when it has `ended`.
  */
 export class Session {
+  readonly welcomed = new Signal<[token: string]>();
+  readonly entered = new Signal<[{ rolledBack: boolean }]>();
   readonly changed = new Signal<[Change]>();
   readonly updated = new Signal<[]>();
   readonly refused = new Signal<[OrreryError]>();
@@ -54,7 +58,8 @@ export class Session {
   readonly #results = new Map<number, (error?: OrreryError) => void>(); // by command number
   #joinBy: number; // infinite from the first update on
   #seat: Seat | undefined;
-  #place: Place | undefined;
+  #place: Place | undefined; // what the game sees
+  #latest: Place | undefined; // what updates are for; it takes over with its first, so that no frame is blank
 
   constructor(send: Send, now: number) {
     this.#send = send;
@@ -73,8 +78,8 @@ export class Session {
     return this.error ? Infinity : Math.min(this.#joinBy, this.#seat?.outbox.due ?? Infinity);
   }
 
-  hello(game: string, params: Record<string, string> | undefined): void {
-    this.#send(JSON.stringify({ type: "hello", protocol, game, params }));
+  hello(game: string, params: Record<string, string> | undefined, token?: string): void {
+    this.#send(JSON.stringify({ type: "hello", protocol, game, token, params }));
   }
 
   receive(message: Uint8Array, now: number): void {
@@ -119,7 +124,7 @@ export class Session {
   end(error: OrreryError): void {
     if (this.error) return;
     this.error = error;
-    for (const command of this.#results.keys()) this.#settle(command, error);
+    this.#abandonCommands(error);
     this.ended.emit(error);
   }
 
@@ -145,19 +150,23 @@ export class Session {
     };
     this.#seat = {
       player: welcome.player,
+      token: welcome.token ?? "",
       schema,
       layouts: schema.components.map(layOut),
       outbox: new Outbox(schema, this.#send, now),
       mailboxes: new Map(schema.messages.map(({ name }) => [name, new Mailbox()])),
     };
+    this.welcomed.emit(this.#seat.token);
   }
 
-  #enter({ epoch, kind, key, tickRate, self, side = 0 }: Enter): void {
+  #enter({ epoch, kind, key, tickRate, self, side = 0, rolledBack = false }: Enter): void {
     if (!(tickRate > 0)) malformed("its tick rate is not positive");
-    const left = this.#place?.view.states() ?? [];
-    this.#place = { epoch, self, world: { kind, key, tickRate }, view: new View(this.seat.layouts, side, tickRate) };
+    const view = new View(this.seat.layouts, side, tickRate);
+    const untold = this.#latest !== this.#place && this.#latest?.rolledBack === true;
+    this.#latest = { epoch, self, world: { kind, key, tickRate }, rolledBack: rolledBack || untold, view };
+    this.#place ??= this.#latest;
     this.seat.outbox.enter(epoch, tickRate);
-    this.changed.emitAll(left.map((before) => [{ before }]));
+    this.#abandonCommands(new OrreryError("rolledBack", "the world went back to its last save before it answered"));
   }
 
   #refuse({ code, reason, command }: Refused): void {
@@ -176,15 +185,20 @@ export class Session {
   #update(r: Reader, now: number): void {
     const { outbox, schema } = this.seat;
     outbox.ack++;
-    if (r.uvarint() !== this.#place?.epoch) return;
-    const { view } = this.place;
+    const latest = this.#latest;
+    if (r.uvarint() !== latest?.epoch) return;
+    const { view } = latest;
     const tick = view.tick + r.uvarint();
     const cells = view.slots.read(r, tick);
     const notices = readNotices(r, schema.messages);
 
     this.#joinBy = Infinity;
-    const changes = view.apply(cells, tick, now);
-    this.changed.emitAll(changes.map((change) => [change]));
+    const entering = latest !== this.#place && tick > 0; // at tick 0 it only brings the notices before a goodbye
+    // An id may mean another entity now, so all of the old ones leave.
+    const left: Change[] = entering ? this.place.view.states().map((before) => ({ before })) : [];
+    if (entering) this.#place = latest;
+    this.changed.emitAll([...left, ...view.apply(cells, tick, now)].map((change) => [change]));
+    if (entering) this.entered.emit({ rolledBack: latest.rolledBack });
     for (const notice of notices) this.#notice(notice);
     this.updated.emit();
   }
@@ -192,6 +206,10 @@ export class Session {
   #notice(notice: Notice): void {
     if ("name" in notice) this.seat.mailboxes.get(notice.name)?.deliver(notice.value, notice.from);
     else this.#settle(notice.command, notice.error ? new OrreryError("rejected", notice.error) : undefined);
+  }
+
+  #abandonCommands(error: OrreryError): void {
+    for (const command of this.#results.keys()) this.#settle(command, error);
   }
 
   #settle(command: number, error: OrreryError | undefined): void {

@@ -1,56 +1,8 @@
-import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { expect, test, vi } from "vitest";
 import { connect } from "../src/index.js";
+import { type FakeSocket, sockets } from "./page.js";
 import { game } from "./sample.gen.js";
 import { add, enter, plus, update, welcome } from "./stage.js";
-
-let sockets: FakeSocket[];
-
-class FakeSocket {
-  readonly OPEN = 1;
-  readonly url: string;
-  readonly sent: (string | Uint8Array)[] = [];
-  readyState = 0;
-  onopen = () => {};
-  onclose = () => {};
-  onmessage = (_: { data: ArrayBufferLike }) => {};
-
-  constructor(url: string) {
-    this.url = url;
-    sockets.push(this);
-  }
-
-  send(message: string | Uint8Array): void {
-    this.sent.push(message);
-  }
-
-  close(): void {
-    this.readyState = 3;
-  }
-
-  answer(...messages: object[]): void {
-    if (this.readyState === 0) {
-      this.readyState = this.OPEN;
-      this.onopen();
-    }
-    for (const message of messages) {
-      const bytes = message instanceof Uint8Array ? message : new TextEncoder().encode(JSON.stringify(message));
-      this.onmessage({ data: bytes.buffer });
-    }
-  }
-}
-
-beforeEach(() => {
-  sockets = [];
-  vi.useFakeTimers();
-  vi.stubGlobal("WebSocket", FakeSocket);
-  vi.stubGlobal("window", new EventTarget());
-  vi.stubGlobal("document", Object.assign(new EventTarget(), { baseURI: "https://game.test/play/?room=a#top" }));
-});
-
-afterEach(() => {
-  vi.useRealTimers();
-  vi.unstubAllGlobals();
-});
 
 function join() {
   const joining = connect(game, { params: { room: "a" } });

@@ -50,7 +50,6 @@ test.each([
   ["slot 1 has no neighbours", update({ 1: [handOver(0, 0)] })],
   ["slot 0 has no neighbours", update({ 0: [handOver(0, 0)] })],
   ["slot 2 has no record 4 to hand over", update({ 3: [handOver(3, 4)] })],
-  ["an enum has no value 2", update({ 3: [add(3, { every: everyLeaf.with(7, plus(2)) })] })],
   [
     "a list is longer than its bytes",
     update({ 3: [add(3, { every: everyLeaf.with(12, bytes(255, 255, 255, 127)) })] }),
@@ -62,6 +61,13 @@ test.each([
   s.session.receive(message, 0);
   expect(s.client.closed).toMatchObject({ code: "malformed", retry: false, reason: expect.stringContaining(why) });
   expect(s.client.view()).toEqual([{ id: 2, position: { x: 10, y: 0 } }]);
+});
+
+test.each([2, -1])("the enum value %d, which has no name, is given as its digits", (n) => {
+  const s = new Stage();
+  s.update({ 3: [add(3, { every: everyLeaf.with(7, plus(n)) })] });
+  expect(s.client.closed).toBeUndefined();
+  expect(Object.values(s.client.view("every")[0].every)).toContain(String(n));
 });
 
 test("a damaged update is either refused or leaves a view that can be read", () => {

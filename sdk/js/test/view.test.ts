@@ -124,7 +124,7 @@ test("a callback that throws is reported, and the rest still run", () => {
   expect([log, s.client.closed, report.mock.calls.length]).toEqual([["add 2"], undefined, 1]);
 });
 
-test("entering another world empties the view, and the old world's updates are ignored", () => {
+test("entering another world replaces the view, and the old world's updates are ignored", () => {
   const s = new Stage();
   s.update({ 1: [add(2, { score: [same] })] });
   const log = s.watch("score");

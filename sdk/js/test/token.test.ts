@@ -1,0 +1,101 @@
+import { beforeEach, expect, test, vi } from "vitest";
+import { connect, type Options } from "../src/index.js";
+import { sockets } from "./page.js";
+import { game } from "./sample.gen.js";
+import { enter, update, welcome } from "./stage.js";
+
+let stored: Map<string, string>;
+
+beforeEach(() => {
+  stored = new Map();
+  const localStorage = {
+    getItem: (key: string) => stored.get(key) ?? null,
+    setItem: (key: string, value: string) => stored.set(key, value),
+    removeItem: (key: string) => stored.delete(key),
+  };
+  Object.assign(window, { localStorage });
+});
+
+const goodbye = (code: string) => ({ type: "goodbye", code, reason: "no" });
+const admit = (token: string) => sockets.at(-1)?.answer({ ...welcome, token }, enter, update({}));
+const offered = () => sockets.map(({ sent }) => JSON.parse(sent[0] as string).token);
+
+function join(token: string, options: Options = {}, name = game.name) {
+  const joining = connect({ ...game, name }, options);
+  admit(token);
+  return joining;
+}
+
+async function refuse(code: string): Promise<void> {
+  sockets.at(-1)?.answer(goodbye(code));
+  await vi.advanceTimersByTimeAsync(0);
+}
+
+test("the welcome's token is in the next hello, however the server's address is spelt", async () => {
+  expect((await join("first")).token).toBe("first");
+  await join("second", { url: "wss://game.test/play/orrery/connect?fresh=1" });
+  await join("third");
+  expect(offered()).toEqual([undefined, "first", "second"]);
+});
+
+test("each profile, server and game has a token of its own", async () => {
+  await join("a");
+  await join("b", { profile: "2" });
+  await join("c", { url: "/other/orrery/connect" });
+  await join("d", {}, "another");
+  await join("a");
+  await join("b", { profile: "2" });
+  expect(offered()).toEqual([undefined, undefined, undefined, undefined, "a", "b"]);
+});
+
+test("a token that is passed leaves storage alone, and its refusal is final", async () => {
+  await join("kept");
+  await join("mine", { token: "mine" });
+  await join("guest", { token: "" });
+  const outcome = connect(game, { token: "old" }).catch((error) => error.code);
+  await refuse("token");
+  expect([offered(), [...stored.values()]]).toEqual([[undefined, "mine", undefined, "old"], ["kept"]]);
+  expect(await outcome).toBe("token");
+});
+
+test("a stored token that the server does not know gives way to a new guest's", async () => {
+  await join("old");
+  const joining = connect(game);
+  await refuse("token");
+  expect(stored.size).toBe(0);
+  admit("new");
+  expect((await joining).token).toBe("new");
+  expect([offered(), [...stored.values()]]).toEqual([[undefined, "old", undefined], ["new"]]);
+});
+
+test("that second try is the last", async () => {
+  await join("old");
+  const outcome = connect(game).catch((error) => error.code);
+  await refuse("token");
+  await refuse("token");
+  expect([sockets.length, await outcome]).toEqual([3, "token"]);
+});
+
+test("being turned away or replaced keeps the token, and is not retried", async () => {
+  const client = await join("kept");
+  await refuse("replaced");
+  const outcome = connect(game).catch((error) => error.code);
+  await refuse("full");
+  expect([sockets.length, [...stored.values()]]).toEqual([2, ["kept"]]);
+  expect([client.closed?.code, await outcome]).toEqual(["replaced", "full"]);
+});
+
+function fail(): never {
+  throw new Error("not allowed");
+}
+
+test.each<[string, PropertyDescriptor]>([
+  ["missing", { value: undefined }],
+  ["barred", { get: fail }],
+  ["full", { value: { getItem: () => null, setItem: fail } }],
+])("with storage %s, each connection is a new guest", async (_, storage) => {
+  Object.defineProperty(window, "localStorage", storage);
+  expect((await join("a")).token).toBe("a");
+  await join("b");
+  expect(offered()).toEqual([undefined, undefined]);
+});
