@@ -30,17 +30,20 @@ export function launch(): Promise<Browser> {
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
 
-/** Opens a page that records what it draws. The test fails if the page has an uncaught error that is not `allowed`. */
+/**
+ * Opens a page in a browser profile of its own, whose tabs record what they draw. An uncaught error that is not
+ * `allowed` fails the test.
+ */
 export async function open(browser: Browser, allowed?: RegExp): Promise<Page> {
-  const page = await browser.newPage({ viewport: { width: 1008, height: 728 } });
+  const context = await browser.newContext({ viewport: { width: 1008, height: 728 } });
   const errors: string[] = [];
-  page.on("pageerror", ({ message }) => allowed?.test(message) || errors.push(message));
+  context.on("weberror", (event) => allowed?.test(event.error().message) || errors.push(event.error().message));
   onTestFinished(async () => {
-    await page.close();
+    await context.close();
     expect(errors).toEqual([]);
   });
-  await page.addInitScript(record);
-  return page;
+  await context.addInitScript(record);
+  return context.newPage();
 }
 
 // Runs in the page. Tests read the canvas's calls, so the game needs no hooks for them.

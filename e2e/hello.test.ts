@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, inject, test } from "vitest";
 import { type Disc, launch, open } from "./browser.js";
+import { collectCoin, distance, look } from "./meadow.js";
 import { serve } from "./server.js";
 
 let browser: Browser;
@@ -20,19 +21,6 @@ async function start() {
   return { server, ada, bob, socket };
 }
 
-/** What the page drew last. */
-async function look(page: Page) {
-  const { discs, received } = await page.evaluate(() => drawn.at(-1) ?? { discs: [], received: 0 });
-  const players = discs.filter(({ radius }) => radius === 14);
-  return {
-    received,
-    me: players.find(({ edge }) => edge === "#ffffff") as Disc,
-    other: players.find(({ edge }) => edge !== "#ffffff") as Disc,
-    coins: discs.filter(({ radius }) => radius === 8),
-  };
-}
-
-const distance = (a: Disc, b: Disc) => Math.hypot(a.x - b.x, a.y - b.y);
 const towardMiddle = (me: Disc) => (me.x < 480 ? "ArrowRight" : "ArrowLeft");
 
 /** Waits for ten updates in a row in which the other player does not move. */
@@ -81,21 +69,7 @@ test("a walking player is drawn further on even when no update has arrived since
 
 test("a coin is collected, and both players see the score", async () => {
   const { ada, bob } = await start();
-  const before = Number((await look(ada)).me.text);
-  const hold = (key: string, down: boolean) => (down ? ada.keyboard.down(key) : ada.keyboard.up(key));
-  const chase = async () => {
-    const { me, coins } = await look(ada);
-    const won = Number(me.text) > before;
-    const [coin] = won ? [me] : coins.sort((a, b) => distance(a, me) - distance(b, me));
-    await Promise.all([
-      hold("a", coin.x < me.x - 8),
-      hold("d", coin.x > me.x + 8),
-      hold("w", coin.y < me.y - 8),
-      hold("s", coin.y > me.y + 8),
-    ]);
-    return won;
-  };
-  await expect.poll(chase, { interval: 10 }).toBe(true);
+  await collectCoin(ada);
   await expect.poll(async () => (await look(bob)).other.text === (await look(ada)).me.text).toBe(true);
 });
 

@@ -1,20 +1,21 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { dirname } from "node:path";
+import { mkdtempSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { onTestFailed, onTestFinished } from "vitest";
 
 export interface Server {
   url: string;
+  data: string;
   /** Sends SIGTERM, and resolves to the exit code. */
   stop(): Promise<number | null>;
 }
 
-/** Runs a game's binary on a free port until the test ends. */
-export async function serve(binary: string): Promise<Server> {
-  const child = spawn(binary, ["serve", "--addr", "127.0.0.1:0"], {
-    cwd: dirname(binary),
-    stdio: ["ignore", "ignore", "pipe"],
-  });
+/** Runs a game's binary until the test ends: by default on a free port, with a new data folder beside the binary. */
+export async function serve(binary: string, like: Partial<Pick<Server, "url" | "data">> = {}): Promise<Server> {
+  const addr = like.url ? new URL(like.url).host : "127.0.0.1:0";
+  const data = like.data ?? mkdtempSync(join(dirname(binary), "data-"));
+  const child = spawn(binary, ["serve", "--addr", addr, "--data", data], { stdio: ["ignore", "ignore", "pipe"] });
   const exited = once(child, "close").then(([code]) => code);
   let log = "";
   onTestFailed(() => console.error(log));
@@ -33,6 +34,7 @@ export async function serve(binary: string): Promise<Server> {
   });
   return {
     url,
+    data,
     stop() {
       child.kill("SIGTERM");
       return exited;

@@ -1,4 +1,4 @@
-// Hello is the smallest whole game: walk about a meadow, collect coins and shout.
+// Hello is the smallest whole game: walk about a meadow, collect coins and shout. Scores are saved.
 package main
 
 import (
@@ -35,11 +35,11 @@ var game = sim.Game{
 		sim.Message[Shout]("shout"),
 	},
 	Worlds: []sim.Kind{{
-		Name: "meadow", TickRate: 30, MaxPlayers: 40, SeeAll: true, Map: fence(),
+		Name: "meadow", TickRate: 30, MaxPlayers: 40, Persistent: true, SeeAll: true, Map: fence(),
 		Systems: []sim.System{motion.Steer, motion.Move},
 		Handlers: []sim.Handler{
 			sim.OnStart(scatterCoins),
-			sim.OnJoin(spawn),
+			sim.OnCreate(spawn),
 			sim.OnCommand(shout),
 			motion.OnContact[Coin, Score](collect),
 		},
@@ -68,6 +68,7 @@ func scatterCoins(w *sim.World) {
 
 func dropCoin(w *sim.World) { w.Spawn(anywhere(w), Coin{}, motion.Round(8), motion.Sensor{}) }
 
+// spawn runs once for each player. One who comes back has their score and their place.
 func spawn(w *sim.World, player sim.Entity) {
 	w.Add(player, anywhere(w), Score{}, motion.Round(14), motion.Speed{Max: 200})
 }

@@ -42,6 +42,24 @@ func TestCoinGoesToWhoeverReachesItFirst(t *testing.T) {
 	}
 }
 
+func TestScoreAndCoinsOutlastLeavingAndARestart(t *testing.T) {
+	g, w := bareMeadow(t)
+	ann := g.Join("ann")
+	w.Spawn(sim.Col[sim.Position](w).Get(ann.Entity()), Coin{}, motion.Round(8), motion.Sensor{})
+	g.Step(2)
+	ann.Leave()
+	g.Run(time.Minute)
+	if err := g.Restart(game, time.Hour); err != nil {
+		t.Fatal(err)
+	}
+
+	ann = g.Join("ann")
+	score, _ := client.Get[Score](ann.View(), ann.Entity())
+	if coins := sim.Col[Coin](g.World()).Len(); score.Coins != 1 || coins != 1 {
+		t.Errorf("she has %d and the meadow %d, want 1 each", score.Coins, coins)
+	}
+}
+
 func TestNewcomerSeesTwentyCoins(t *testing.T) {
 	coins := 0
 	for range client.All[Coin](orrerytest.Start(t, game).Join("ann").View()) {

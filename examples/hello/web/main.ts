@@ -8,7 +8,12 @@ const pen = find<HTMLCanvasElement>("canvas").getContext("2d") as CanvasRenderin
 const box = find<HTMLInputElement>("input");
 const notify = (error: Error) => find("#notice").replaceChildren(error.message);
 
-const joining = connect(game);
+// The browser keeps a player for each profile, so #2 in the address is another one.
+const profile = location.hash.slice(1);
+find<HTMLAnchorElement>("a").hash = `${(Number(profile) || 1) + 1}`;
+addEventListener("hashchange", () => location.reload());
+
+const joining = connect(game, { profile });
 joining.catch(notify);
 const client = await joining;
 client.onClose(notify);
@@ -16,7 +21,7 @@ client.onClose(notify);
 onDirection((direction) => client.input("steer", direction));
 
 addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || event.isComposing) return;
+  if (event.key !== "Enter" || event.isComposing || event.target === find("a")) return;
   if (event.target !== box) return box.focus();
   find("output").replaceChildren();
   client.command("shout", { text: box.value }).catch((error) => find("output").append(error.reason));
