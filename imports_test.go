@@ -44,6 +44,7 @@ var mayImport = []struct {
 		"store/storetest": "store",
 		"gate":            "schema tick wire",
 		"host":            "tick world report",
+		"record":          "space schema tick world save report",
 		"replica":         "ecs schema tick wire",
 		"replicate":       "schema tick wire",
 		"transport":       "",
@@ -51,12 +52,12 @@ var mayImport = []struct {
 	}},
 	{"clients", map[string]string{"client": "ecs world sim game wire replica", "load": "sim client"}},
 	{"wiring", map[string]string{
-		"node": "tick world sim wire report store archive auth gate host replicate transport",
-		"cli":  "world sim game store store/sqlite dump web client load",
+		"node": "tick world sim wire report store archive auth gate host replicate transport record",
+		"cli":  "world sim game store store/sqlite dump web client load record",
 	}},
 	{"face", map[string]string{
-		"orrery":     "tick world sim game store store/sqlite host web client node cli",
-		"orrerytest": "tick world sim game wire store archive gate host replica replicate client",
+		"orrery":     "tick world sim game store store/sqlite host web client node cli record",
+		"orrerytest": "tick world sim game wire store archive gate host replica replicate client record",
 	}},
 	{"games", map[string]string{
 		"examples/hello": "space sim motion client orrery",

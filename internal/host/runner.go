@@ -29,9 +29,18 @@ type Follower interface {
 	Ended(failure error)
 }
 
+// Recorder sees both sides of each tick, on the world's goroutine, so it must not wait.
+type Recorder interface {
+	// Before gets the inbox, whose Acts are good only until it returns.
+	Before(in tick.In)
+	// After gets the world once the tick has run.
+	After(w *world.World)
+}
+
 // Runner runs one world on two goroutines, one for the ticks and one for the follower.
 type Runner struct {
-	Inbox Inbox
+	Inbox    Inbox
+	Recorder Recorder // may be set before Start
 
 	name   string
 	kind   *world.Kind
@@ -139,6 +148,9 @@ func (r *Runner) step(w *world.World) (closed bool) {
 	if frame := r.spare.Swap(nil); frame != nil {
 		w.Reuse(frame)
 	}
+	if r.Recorder != nil {
+		r.Recorder.Before(in)
+	}
 	r.progress.Add(1)
 	out := w.Step(in)
 	r.progress.Add(1)
@@ -146,6 +158,9 @@ func (r *Runner) step(w *world.World) (closed bool) {
 	case <-r.failed:
 		return true
 	default:
+	}
+	if r.Recorder != nil {
+		r.Recorder.After(w)
 	}
 	for _, mistake := range out.Mistakes {
 		r.warn("game code made a mistake", "", "mistake", mistake)

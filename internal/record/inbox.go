@@ -1,0 +1,148 @@
+package record
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/orrery/orrery/internal/save"
+	"github.com/orrery/orrery/internal/schema"
+	"github.com/orrery/orrery/internal/tick"
+)
+
+// inbox is a tick.In as it is written. The order of the fields, here and below, is the format.
+type inbox struct {
+	_            struct{} `cbor:",toarray"`
+	Date         int64
+	Joins        []join
+	Leaves       []leave
+	Acts         []act
+	Posts        []post
+	Sectors      []sector
+	Stop, Idle   bool
+	Saved, Flush uint64
+}
+
+type join struct {
+	_         struct{} `cbor:",toarray"`
+	Seat      tick.Seat
+	Player    string
+	Params    map[string]string
+	Character []byte
+	Version   int64
+}
+
+type leave struct {
+	_     struct{} `cbor:",toarray"`
+	Seat  tick.Seat
+	Cause tick.Cause
+	Text  string
+}
+
+// act has no number for its type, since another build may number them otherwise. The value's shape names it.
+type act struct {
+	_      struct{} `cbor:",toarray"`
+	Seat   tick.Seat
+	Verb   tick.Verb
+	Number uint64
+	Value  []byte
+}
+
+type post struct {
+	_     struct{} `cbor:",toarray"`
+	ID    string
+	Seat  tick.Seat
+	Event []byte
+}
+
+type sector struct {
+	_        struct{} `cbor:",toarray"`
+	X, Y     int32
+	Made     bool
+	Entities []byte
+}
+
+func packInbox(codec *save.Codec, in *tick.In) *inbox {
+	b := &inbox{Date: in.Date, Stop: in.Stop, Idle: in.Idle, Saved: in.Saved, Flush: in.Flush}
+	for _, j := range in.Joins {
+		packed := join{Seat: j.Seat, Player: j.Player, Params: j.Params}
+		if j.Character != nil {
+			packed.Character, packed.Version = codec.EncodeCharacter(*j.Character), j.Character.Version
+		}
+		b.Joins = append(b.Joins, packed)
+	}
+	for _, l := range in.Leaves {
+		b.Leaves = append(b.Leaves, leave{Seat: l.Seat, Cause: l.Cause, Text: l.Text})
+	}
+	for _, a := range in.Acts {
+		packed := act{Seat: a.Seat, Verb: a.Verb, Number: a.Number}
+		switch a.Verb {
+		case tick.Input:
+			packed.Value = codec.EncodeValue(schema.Components, a.Value)
+		case tick.Command:
+			packed.Value = codec.EncodeValue(schema.Commands, a.Value)
+		}
+		b.Acts = append(b.Acts, packed)
+	}
+	for _, p := range in.Posts {
+		b.Posts = append(b.Posts, post{ID: p.ID, Seat: p.Seat, Event: codec.EncodeValue(schema.Events, p.Event)})
+	}
+	for _, s := range in.Sectors {
+		b.Sectors = append(b.Sectors, sector{X: s.Sector.X, Y: s.Sector.Y, Made: s.Made, Entities: codec.EncodeEntities(s.Entities)})
+	}
+	return b
+}
+
+// unpack is the reverse of packInbox, into today's types. It leaves out acts and posts whose types are retired.
+func (b *inbox) unpack(codec *save.Codec, manifest *schema.Manifest) (in tick.In, problem error) {
+	in = tick.In{Date: b.Date, Stop: b.Stop, Idle: b.Idle, Saved: b.Saved, Flush: b.Flush}
+	for _, j := range b.Joins {
+		unpacked := tick.Join{Seat: j.Seat, Player: j.Player, Params: j.Params}
+		if j.Character != nil {
+			character, err := codec.DecodeCharacter(j.Character)
+			character.Version, unpacked.Character, problem = j.Version, &character, cmp.Or(problem, err)
+		}
+		in.Joins = append(in.Joins, unpacked)
+	}
+	for _, l := range b.Leaves {
+		in.Leaves = append(in.Leaves, tick.Leave{Seat: l.Seat, Cause: l.Cause, Text: l.Text})
+	}
+	in.Acts = slices.Grow(in.Acts, len(b.Acts))
+	for _, a := range b.Acts {
+		unpacked, err := a.unpack(codec, manifest)
+		if problem = cmp.Or(problem, err); unpacked.Value != nil || a.Verb == tick.Release {
+			in.Acts = append(in.Acts, unpacked)
+		}
+	}
+	for _, p := range b.Posts {
+		event, err := codec.DecodeValue(p.Event)
+		if problem = cmp.Or(problem, err); event != nil {
+			in.Posts = append(in.Posts, tick.Delivery{ID: p.ID, Seat: p.Seat, Event: event})
+		}
+	}
+	for _, s := range b.Sectors {
+		entities, err := codec.DecodeEntities(s.Entities)
+		problem = cmp.Or(problem, err)
+		in.Sectors = append(in.Sectors, tick.Contents{Sector: tick.Sector{X: s.X, Y: s.Y}, Made: s.Made, Entities: entities})
+	}
+	return in, problem
+}
+
+func (a act) unpack(codec *save.Codec, manifest *schema.Manifest) (unpacked tick.Act, err error) {
+	unpacked = tick.Act{Seat: a.Seat, Verb: a.Verb, Number: a.Number}
+	if a.Verb == tick.Release {
+		return unpacked, nil
+	}
+	if unpacked.Value, err = codec.DecodeValue(a.Value); unpacked.Value == nil {
+		return unpacked, err
+	}
+	role, entries, goType := "a command", manifest.Commands, reflect.TypeOf(unpacked.Value).Elem()
+	if a.Verb == tick.Input {
+		role, entries = "an input", manifest.Inputs
+	}
+	if unpacked.Type = slices.IndexFunc(entries, func(e schema.Entry) bool { return e.Type.Go == goType }); unpacked.Type < 0 {
+		return unpacked, fmt.Errorf("%v was sent as %s, but is not declared as one", goType, role)
+	}
+	return unpacked, nil
+}

@@ -1,0 +1,57 @@
+package record
+
+import (
+	"reflect"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/orrery/orrery/internal/save"
+	"github.com/orrery/orrery/internal/tick"
+)
+
+func fullInbox() tick.In {
+	entities := []tick.Entity{{ID: 5, Components: []any{&Purse{3}}, Timers: []tick.Timer{{ID: 1, Dated: true, Due: 2, Event: &Gift{4}}}}}
+	return tick.In{
+		Date: 1, Stop: true, Idle: true, Saved: 2, Flush: 3,
+		Joins: []tick.Join{{Seat: 4, Player: "ann", Params: map[string]string{"not UTF-8": "\xff"},
+			Character: &tick.Character{Instance: 5, Now: 6, Entities: entities, Version: 7}}, {Seat: 5}},
+		Leaves: []tick.Leave{{Seat: 8, Cause: tick.Kicked, Text: "out"}},
+		Acts: []tick.Act{
+			{Seat: 9, Verb: tick.Command, Type: 1, Number: 10, Value: &Gift{11}},
+			{Seat: 9, Verb: tick.Input, Value: &Lean{12}}, {Seat: 9, Verb: tick.Release},
+		},
+		Posts:   []tick.Delivery{{ID: "p", Seat: 13, Event: &Gift{14}}},
+		Sectors: []tick.Contents{{Sector: tick.Sector{X: -15, Y: 16}, Made: true, Entities: entities}},
+	}
+}
+
+// wantFilled looks into the first item of each list.
+func wantFilled(t *testing.T, path string, v reflect.Value) {
+	switch {
+	case v.IsZero():
+		t.Errorf("%s is not set: record it, and set it in fullInbox", path)
+	case v.Kind() == reflect.Pointer:
+		wantFilled(t, path, v.Elem())
+	case v.Kind() == reflect.Slice:
+		wantFilled(t, path, v.Index(0))
+	case v.Kind() == reflect.Struct:
+		for field, value := range v.Fields() {
+			wantFilled(t, path+"."+field.Name, value)
+		}
+	}
+}
+
+func TestEveryFieldOfAnInboxIsRecorded(t *testing.T) {
+	wantFilled(t, "tick.In", reflect.ValueOf(fullInbox()))
+
+	rules := compile(t, withTypes(bank(), giftCommand))
+	codec := save.NewCodec(&rules.Catalogue, gameHeader(rules).Shapes)
+	var packed inbox
+	must(t, decoder.Unmarshal(split(t, appendRecord(firstLine(), inboxRecord, packInbox(codec, new(fullInbox()))))[0].body, &packed))
+	got, err := packed.unpack(codec, &rules.Manifest)
+	must(t, err)
+	if diff := cmp.Diff(fullInbox(), got); diff != "" {
+		t.Error(diff)
+	}
+}
