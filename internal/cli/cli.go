@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"os"
 
 	"github.com/alecthomas/kong"
 
@@ -38,6 +39,7 @@ type DataFlag struct {
 type ServeFlags struct {
 	DataFlag
 	Origin []string `help:"Another origin whose pages may connect, such as http://localhost:5173. May be repeated." placeholder:"URL"`
+	Record string   `help:"Folder in which to record every world, for replay." placeholder:"DIR"`
 }
 
 // Program is a game with its surroundings.
@@ -47,6 +49,7 @@ type Program struct {
 	Bot            client.Bot
 	NewServer      func(ServeFlags, *slog.Logger) (Server, error)
 	Log            *slog.Logger // if nil, text on Stderr
+	Stdin          io.Reader    // if nil, the process's
 	Stdout, Stderr io.Writer
 
 	rules *world.Rules
@@ -56,6 +59,11 @@ type commands struct {
 	Serve serveCommand `cmd:"" default:"withargs" help:"Serve the game. This is the default."`
 	Load  loadCommand  `cmd:"" help:"Play on a running server with many bots, and report how they were served."`
 	Gen   genCommand   `cmd:"" help:"Write the game's types as TypeScript."`
+
+	Backup backupCommand `cmd:"" help:"Copy the saves to one file. The server may be running."`
+	Export exportCommand `cmd:"" help:"Print the saves as JSON lines. The server may be running."`
+	Import importCommand `cmd:"" help:"Fill a data folder from an export."`
+	Replay replayCommand `cmd:"" help:"Run a recording again, and check that every tick comes out the same."`
 }
 
 // Run runs a command until it is done or ctx ends, and returns the exit status.
@@ -63,6 +71,9 @@ func Run(ctx context.Context, p Program, args []string) int {
 	fail := func(status int, err error) int {
 		_, _ = fmt.Fprintf(p.Stderr, "%s: %v\n", p.Game.Name, err)
 		return status
+	}
+	if p.Stdin == nil {
+		p.Stdin = os.Stdin
 	}
 	var err error
 	if p.rules, err = game.Compile(p.Game); err != nil {

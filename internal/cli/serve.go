@@ -23,7 +23,7 @@ func (c *serveCommand) Validate() error {
 	if c.Addr == "" {
 		return errors.New("--addr is empty; it takes a host and a port, as in 127.0.0.1:7777")
 	}
-	return nil
+	return c.DataFlag.Validate()
 }
 
 func (c *serveCommand) Run(ctx context.Context, p *Program) error {

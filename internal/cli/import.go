@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/orrery/orrery/internal/dump"
+	"github.com/orrery/orrery/internal/store"
+)
+
+type importCommand struct {
+	File string `arg:"" optional:"" default:"-" help:"What export printed. The default, -, is standard input."`
+	DataFlag
+	Overwrite bool `help:"Replace the data that the folder already has."`
+}
+
+func (*importCommand) Help() string {
+	return "Stop the server first. An import that fails changes nothing."
+}
+
+func (c *importCommand) Run(ctx context.Context, p *Program) error {
+	from, err := c.open(ctx, p)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+
+	var got dump.Summary
+	progress := startProgress(p.Stderr, "importing")
+	err = changeStore(ctx, c.Data, func(saves store.Store) (err error) {
+		got, err = dump.Import(ctx, p.rules, from, saves, c.Overwrite, progress.set)
+		return err
+	})
+	progress.stop()
+	if errors.Is(err, store.ErrNotEmpty) {
+		return fmt.Errorf("%s already has data; add --overwrite to replace it, or choose another folder with --data", c.Data)
+	} else if err != nil {
+		return interrupted(err, "nothing was imported")
+	}
+	_, _ = fmt.Fprintf(p.Stderr, "Imported into %s: worlds %d, characters %d, entities %d, posts %d.\n",
+		c.Data, got.Worlds, got.Characters, got.Entities, got.Posts)
+	return nil
+}
+
+// open returns the input, as a reader that stops waiting when ctx ends.
+func (c *importCommand) open(ctx context.Context, p *Program) (io.ReadCloser, error) {
+	source := io.NopCloser(p.Stdin)
+	if c.File != "-" {
+		var err error
+		if source, err = os.Open(c.File); err != nil {
+			return nil, err
+		}
+	} else if isTerminal(p.Stdin) {
+		return nil, errors.New("name the file to import, or pipe an export in")
+	}
+	r, w := io.Pipe()
+	context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
+	go func() {
+		defer source.Close()
+		_, err := io.Copy(w, source)
+		w.CloseWithError(err)
+	}()
+	return r, nil
+}
