@@ -2,9 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/motion"
@@ -27,4 +30,32 @@ func wanderingBot(ctx context.Context, c *client.Client) error {
 		}
 	}
 	return nil
+}
+
+// tradingBot wanders, and trades about once a second.
+func tradingBot(ctx context.Context, c *client.Client) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return wanderingBot(ctx, c) })
+	group.Go(func() error {
+		for {
+			select {
+			case <-ctx.Done():
+				return nil
+			case <-time.After(time.Second/2 + rand.N(time.Second)):
+			}
+			if err := c.Command(ctx, trades[rand.N(len(trades))]); err != nil && !rejected(err) && ctx.Err() == nil {
+				return err
+			}
+		}
+	})
+	return group.Wait()
+}
+
+// trades has as many ways to gain a token as to lose one.
+var trades = []any{PickUp{}, PickUp{}, Drop{}, Hand{}}
+
+// rejected reports that the game said no, as it does to a player who has nothing to drop.
+func rejected(err error) bool {
+	refusal, ok := errors.AsType[*client.Error](err)
+	return ok && refusal.Code == "rejected"
 }

@@ -1,5 +1,6 @@
 // Crowd is the workload behind docs/performance.md: many things that all move all the time. CROWD_SCENE chooses hub,
-// field or duel, and CROWD_PLAYERS says how many players the field is sized for. Nothing is saved unless CROWD_SAVED=1.
+// field, duel or market, and CROWD_PLAYERS says how many players the field is sized for. Only the market is saved,
+// unless CROWD_SAVED=1.
 package main
 
 import (
@@ -20,6 +21,10 @@ func main() {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "crowd:", err)
 		os.Exit(2)
+	}
+	if s.name == "market" {
+		orrery.Main(s.market(), orrery.Options{Route: marketRouter(), Bot: tradingBot})
+		return
 	}
 	s.saved = os.Getenv("CROWD_SAVED") == "1"
 	orrery.Main(s.game(), orrery.Options{Route: s.router(), Bot: wanderingBot})
@@ -47,8 +52,10 @@ func sceneNamed(name, playersText string) (scene, error) {
 		return scene{name: name, residents: 10 * players, width: side, height: side}, nil
 	case "duel":
 		return scene{name: name, seats: 2, residents: 20, width: 2000, height: 1600, seeAll: true}, nil
+	case "market":
+		return scene{name: name, width: 4096, height: 4096}, nil
 	}
-	return scene{}, fmt.Errorf("CROWD_SCENE must be hub, field or duel, not %q", name)
+	return scene{}, fmt.Errorf("CROWD_SCENE must be hub, field, duel or market, not %q", name)
 }
 
 // router fills one world after another, in order of arrival.
