@@ -43,7 +43,9 @@ func (w *World) wakeSector(ready readySector) {
 	if ready.loaded {
 		w.grid.Refresh()
 		for _, stray := range w.grid.In(at) {
-			w.touch(stray)
+			if w.roster.byEntity[w.table.ID(stray)] == nil { // a character has no home
+				w.touch(stray)
+			}
 		}
 		s.woken = w.wakeAll(s.woken[:0], ready.Entities)
 		w.shelveLoaded(s.woken, tick.Place{Sector: at, Placed: true})
