@@ -36,6 +36,8 @@ const (
 	// save. Such an event is part of it: after it, listeners hear the event at least once, and a world that it was
 	// posted to handles it exactly once, whatever crashes. In an Unsaved world, Durable has no effect.
 	Durable = Trait(world.Durable)
+	// ForSpectators lets spectators send a command, as well as players.
+	ForSpectators = Trait(world.ForSpectators)
 )
 
 // Component declares something that entities can have. See [Col].

@@ -22,6 +22,8 @@ type Game struct {
 	Types []Type
 	// Worlds lists the kinds of world. Players go to the first unless they are routed elsewhere.
 	Worlds []Kind
+	// Queues lists the ways in which players are gathered into matches.
+	Queues []Queue
 }
 
 // Kind is a sort of world, such as a hub or a match. Any number of worlds of one kind can run at once.
@@ -29,9 +31,18 @@ type Kind struct {
 	Name string
 	// TickRate is the ticks in a second, from 1 to 120. The default is 30.
 	TickRate int
-	// MaxPlayers is the most players in one world; further ones are refused. The default is no limit.
+	// MaxPlayers is the most players in one world, counting those on their way in and those in their grace. Further
+	// newcomers are refused, but never one who is coming home or coming back. The default is no limit.
 	MaxPlayers int
-	// Linger is how long a world runs with nobody in it before it is closed. The default is 10 s.
+	// Copies sends those for whom there is no room to another copy of the world, whose key ends in ~2, ~3 and so on.
+	Copies bool
+	// MaxSpectators is the most spectators in one world. The default is none. See [OnSpectate].
+	MaxSpectators int
+	// Grace is how long a player whose connection has dropped stays in the world, so that they can come back to it. The
+	// default is 30 s, and a negative one means none.
+	Grace time.Duration
+	// Linger is how long a world waits with nobody in it before it is closed. It does not tick meanwhile, unless it is
+	// sent something. The default is 10 s.
 	Linger time.Duration
 
 	// Persistent keeps a world for good. By default a world is saved only while it lasts, so that a restart resumes it,

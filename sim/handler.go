@@ -19,11 +19,12 @@ func OnStart(fn func(w *World)) Handler {
 	}))
 }
 
-// OnAdmit runs before a player joins a world that has room. An error keeps them out, and is shown to them.
+// OnAdmit runs before a player or a spectator joins a world that has room. An error keeps them out, with all their party,
+// and is shown to them or to the world that they came from.
 func OnAdmit(fn func(w *World, login Login) error) Handler {
 	return Handler(world.Handle(world.OnAdmit, nil, fn, func(w *world.World, _ ecs.ID, value any) error {
 		join := value.(tick.Join)
-		return fn((*World)(w), Login{Player: PlayerID(join.Player), Params: join.Params})
+		return fn((*World)(w), Login{Player: PlayerID(join.Player), Params: join.Params, Spectator: join.Spectator})
 	}))
 }
 
@@ -41,8 +42,8 @@ func onPlayer(trigger world.Trigger, fn func(w *World, player Entity)) Handler {
 	}))
 }
 
-// OnLeave runs when a player leaves. Afterwards their character is saved, and is gone from the world. It does not run
-// for those who were in a world when it crashed.
+// OnLeave runs when a player leaves. Afterwards their character is saved, and is gone from the world. A restart is
+// no leaving: the players are still there afterwards, in their grace.
 func OnLeave(fn func(w *World, player Entity, reason LeaveReason)) Handler {
 	return Handler(world.Handle(world.OnLeave, nil, fn, func(w *world.World, e ecs.ID, value any) error {
 		fn((*World)(w), Entity(e), LeaveReason(value.(tick.Cause)))

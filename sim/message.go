@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/ecs"
-	"github.com/orrery/orrery/internal/world"
 )
 
 // Send sends a message to one player. If the entity is not a player who is here, it does nothing.
@@ -18,7 +17,7 @@ func SendNear[T any](w *World, from Entity, radius float64, message T, except ..
 	w.core().SendNear(ecs.ID(from), radius, &message, func(e ecs.ID) bool { return slices.Contains(except, Entity(e)) })
 }
 
-// Broadcast sends a message to every player in the world.
+// Broadcast sends a message to every player and spectator in the world.
 func Broadcast[T any](w *World, message T) {
-	w.core().Send(world.Players[ecs.ID](w.core()), 0, &message)
+	w.core().Send(w.core().Everyone(), 0, &message)
 }

@@ -14,34 +14,41 @@ type Login struct {
 	Player PlayerID
 	// Params is what their client passed when it connected, so trust it no further than a command. It is read-only.
 	Params map[string]string
+	// Spectator says that they ask only to watch.
+	Spectator bool
 }
 
 // LeaveReason is why a player left.
 type LeaveReason uint8
 
 const (
-	// Quit means that the client closed its connection.
+	// Quit means that the client said that it was leaving.
 	Quit = LeaveReason(tick.Quit)
-	// Dropped means that the connection broke, or that the server ended it for silence, slowness or bad input.
+	// Dropped means that the connection ended, and the player did not come back within the grace.
 	Dropped = LeaveReason(tick.Dropped)
 	// Kicked means that the game called [World.Kick].
 	Kicked = LeaveReason(tick.Kicked)
 	// Closed means that the game called [World.Close].
 	Closed = LeaveReason(tick.Closed)
-	// Stopped means that the server is shutting down.
+	// Stopped means that the server is shutting down, and the world is Unsaved.
 	Stopped = LeaveReason(tick.Stopped)
+	// Travelled means that the player is going to another world.
+	Travelled = LeaveReason(tick.Travelled)
 )
 
 // String returns the reason as a word.
 func (r LeaveReason) String() string {
-	if r > Stopped {
+	if r > Travelled {
 		return "unknown"
 	}
-	return [...]string{Quit: "quit", Dropped: "dropped", Kicked: "kicked", Closed: "closed", Stopped: "stopped"}[r]
+	return [...]string{Quit: "quit", Dropped: "dropped", Kicked: "kicked", Closed: "closed", Stopped: "stopped", Travelled: "travelled"}[r]
 }
 
 // Players returns the entities of the players who are here, in order of joining.
 func (w *World) Players() []Entity { return world.Players[Entity](w.core()) }
+
+// Connected reports whether a player has a client just now, and is not in their grace.
+func (w *World) Connected(player Entity) bool { return w.core().Connected(ecs.ID(player)) }
 
 // PlayerID returns the id of the player whose entity e is, or "" if it is not a player's.
 func (w *World) PlayerID(e Entity) PlayerID { return PlayerID(w.core().PlayerID(ecs.ID(e))) }

@@ -1,8 +1,6 @@
 package sim
 
 import (
-	"cmp"
-
 	"github.com/orrery/orrery/internal/tick"
 )
 
@@ -13,7 +11,7 @@ import (
 // A plain post leaves at once, so a crash may lose it, or undo its cause. A [Durable] one leaves with this world's next
 // save and is handled exactly once, so it can carry an item.
 func Post[T any](w *World, to WorldID, event T) {
-	w.core().Post(tick.Address{Kind: to.Kind, Key: cmp.Or(to.Key, "0")}, &event)
+	w.core().Post(to.address(), &event)
 }
 
 // PostTo sends an event to a player's character, wherever they are. It is always durable, and waits in the store until

@@ -121,8 +121,8 @@ func (w *World) change(s *tick.Save) store.Change {
 	}
 	for _, h := range s.Characters {
 		stored := store.Character{Player: h.Player, Version: h.Character.Version, Data: codec.EncodeCharacter(h.Character)}
-		if !h.Leaving {
-			stored.Holder = w.name
+		if stored.Holder = w.name; h.Leaving {
+			stored.Holder = addressOf(h.To).World
 		}
 		change.Characters = append(change.Characters, stored)
 	}

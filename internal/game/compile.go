@@ -4,6 +4,7 @@ package game
 import (
 	"errors"
 	"reflect"
+	"slices"
 
 	"github.com/orrery/orrery/internal/ecs"
 	"github.com/orrery/orrery/internal/world"
@@ -17,12 +18,19 @@ var builtins = world.Builtins{
 	Position: reflect.TypeFor[sim.Position](),
 	Audience: reflect.TypeFor[sim.Audience](),
 	Viewer:   reflect.TypeFor[sim.Viewer](),
+	Watching: reflect.TypeFor[sim.Watching](),
+	Queued:   reflect.TypeFor[sim.Queued](),
+	Matched:  reflect.TypeFor[sim.Matched](),
 	IsPublic: reflect.TypeFor[sim.Public](),
 }
 
 // Compile checks a game. Its error lists every mistake, one a line.
 func Compile(g sim.Game) (*world.Rules, error) {
-	rules, err := world.NewRules(g.Name, builtins, []world.Declaration{world.Declaration(sim.Types(g.Types...))})
+	types, common := sim.Types(g.Types...), []sim.Handler(nil)
+	if len(g.Queues) > 0 {
+		types, common = sim.Types(types, sim.Command[sim.LeaveQueue]("leaveQueue")), []sim.Handler{sim.OnCommand(leaveQueue)}
+	}
+	rules, err := world.NewRules(g.Name, builtins, []world.Declaration{world.Declaration(types)})
 	mistakes := []error{err}
 	if len(g.Worlds) == 0 {
 		mistakes = append(mistakes, errors.New("the game has no kind of world; add one to Game.Worlds"))
@@ -32,6 +40,7 @@ func Compile(g sim.Game) (*world.Rules, error) {
 			Name: k.Name, TickRate: k.TickRate, MaxPlayers: k.MaxPlayers, Linger: k.Linger, Map: k.Map,
 			SectorSize: k.SectorSize, ViewRadius: k.ViewRadius, SeeAll: k.SeeAll,
 			Persistent: k.Persistent, Unsaved: k.Unsaved, Large: k.Large,
+			MaxSpectators: k.MaxSpectators, Copies: k.Copies, Grace: k.Grace,
 		}
 		for _, system := range k.Systems {
 			kind.Systems = append(kind.Systems, world.Handle("", nil, system, func(w *world.World, _ ecs.ID, _ any) error {
@@ -40,10 +49,13 @@ func Compile(g sim.Game) (*world.Rules, error) {
 			}))
 		}
 		var handlers []world.Handler
-		for _, h := range k.Handlers {
+		for _, h := range slices.Concat(k.Handlers, common) {
 			handlers = append(handlers, world.Handler(h))
 		}
 		mistakes = append(mistakes, rules.AddKind(kind, handlers))
+	}
+	for _, q := range g.Queues {
+		mistakes = append(mistakes, rules.AddQueue(queueOf(q)))
 	}
 	if err := errors.Join(mistakes...); err != nil {
 		return nil, err

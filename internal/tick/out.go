@@ -8,11 +8,17 @@ type Out struct {
 	Frame    *Frame
 	Notices  []Notice
 	Left     []Leave
+	Travels  []Travel
+	Tickets  []Ticket
+	Label    *string // what the world is now listed as, if that has changed
+	Requests []Request
+	Replies  []Reply
 	Events   []any    // those that have listeners
 	Posts    []Post   // those that are not stored
 	Save     *Save    // only when the last one has been committed, or this is the last tick
 	Loads    []Sector // the most urgent first
 	Mistakes []string // calls by game code that could not be carried out
+	Quiet    bool     // there is no need for another tick until something is sent to the world
 	Closed   bool     // this was the world's last tick
 }
 
@@ -37,6 +43,6 @@ type Notice struct {
 	From  uint64
 	Value any // a pointer to the type's struct
 
-	Command uint64
-	Error   string
+	Session, Command uint64
+	Error            string
 }

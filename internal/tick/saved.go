@@ -70,7 +70,8 @@ type Holding struct {
 	Seat      Seat
 	Player    string
 	Character Character
-	Leaving   bool // the world no longer holds it
+	Leaving   bool    // the world no longer holds it
+	To        Address // the world that it is leaving for, if that is known
 }
 
 // Address is where a post goes: to a player's character, or else a world, or else the server's listeners.
@@ -99,6 +100,7 @@ type Save struct {
 	Characters []Holding
 	Posts      []Post
 	Taken      []string // the ids of the stored posts that have been handled
+	Answers    []Notice // the results of the durable commands whose effects are in it
 	Flush      uint64   // the latest In.Flush before it
 	Delete     bool     // the world has ended and is not kept; its characters and posts still are
 }

@@ -39,6 +39,8 @@ func (w *World) Date() time.Time { return time.UnixMilli(w.date).UTC() }
 // Paused reports whether the game has paused the world.
 func (w *World) Paused() bool { return w.paused }
 
+func (w *World) pausedSince() uint64 { return uint64(w.clock().Since) }
+
 // SetPaused stops or starts world time, and with it the systems and the timers.
 func (w *World) SetPaused(paused bool) {
 	w.paused = paused

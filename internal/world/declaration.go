@@ -35,6 +35,7 @@ const (
 	OwnerOnly
 	Transient
 	Durable
+	ForSpectators
 )
 
 // Declaration is one entry in a game's list of types. Its fields are hidden, since sim.Type shares them.
@@ -90,16 +91,20 @@ type Trigger string
 
 // The triggers, by the names of the functions that make their handlers.
 const (
-	OnStart   Trigger = "OnStart"
-	OnAdmit   Trigger = "OnAdmit"
-	OnCreate  Trigger = "OnCreate"
-	OnPost    Trigger = "OnPost"
-	OnSector  Trigger = "OnSector"
-	OnJoin    Trigger = "OnJoin"
-	OnLeave   Trigger = "OnLeave"
-	OnCommand Trigger = "OnCommand"
-	OnEvent   Trigger = "OnEvent"
-	OnTimer   Trigger = "OnTimer"
+	OnStart        Trigger = "OnStart"
+	OnAdmit        Trigger = "OnAdmit"
+	OnCreate       Trigger = "OnCreate"
+	OnPost         Trigger = "OnPost"
+	OnSector       Trigger = "OnSector"
+	OnSpectate     Trigger = "OnSpectate"
+	OnTravelFailed Trigger = "OnTravelFailed"
+	OnRequest      Trigger = "OnRequest"
+	OnReply        Trigger = "OnReply"
+	OnJoin         Trigger = "OnJoin"
+	OnLeave        Trigger = "OnLeave"
+	OnCommand      Trigger = "OnCommand"
+	OnEvent        Trigger = "OnEvent"
+	OnTimer        Trigger = "OnTimer"
 )
 
 // Call runs game code. What e and value are depends on the trigger.
@@ -111,6 +116,7 @@ type Handler struct {
 	goType  reflect.Type // of the command, event or timer
 	name    string
 	call    Call
+	reply   reflect.Type // of a request's
 }
 
 // Handle wraps the game's function fn, which call invokes. A system has no trigger.
@@ -120,5 +126,11 @@ func Handle(trigger Trigger, goType reflect.Type, fn any, call Call) Handler {
 		return Handler{}
 	}
 	name := runtime.FuncForPC(code.Pointer()).Name()
-	return Handler{trigger, goType, name[strings.LastIndex(name, "/")+1:], call}
+	return Handler{trigger: trigger, goType: goType, name: name[strings.LastIndex(name, "/")+1:], call: call}
+}
+
+// Replying returns the handler of a request, or of its reply, with the reply's type noted.
+func Replying(h Handler, reply reflect.Type) Handler {
+	h.reply = reply
+	return h
 }

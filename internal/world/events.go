@@ -31,11 +31,11 @@ func (w *World) handleEvents() {
 			goType := reflect.TypeOf(event).Elem()
 			_ = w.handle(occasion{OnEvent, goType}, 0, event)
 			w.tellListeners(goType, event)
-		case len(w.roster.kicks) > 0:
-			kick := w.roster.kicks[0]
-			w.roster.kicks = w.roster.kicks[1:]
-			w.leave(kick)
-		case w.closing != nil && len(w.roster.all) > 0:
+		case len(w.roster.departures) > 0:
+			departure := w.roster.departures[0]
+			w.roster.departures = w.roster.departures[1:]
+			w.leave(departure)
+		case w.closing != nil && len(w.roster.all) > 0 && !w.parking():
 			leave := *w.closing
 			leave.Seat = w.roster.all[0].seat
 			w.leave(leave)

@@ -20,23 +20,27 @@ const (
 	defaultSectorSize = 256
 	defaultViewRadius = 3
 	maxViewRadius     = 8
+	defaultGrace      = 30 * time.Second
 	defaultLinger     = 10 * time.Second
 )
 
 // Kind is a sim.Kind with its defaults filled in and its handlers sorted.
 type Kind struct {
-	Name       string
-	TickRate   int
-	MaxPlayers int
-	SectorSize float64
-	ViewRadius int
-	SeeAll     bool
-	Persistent bool
-	Unsaved    bool
-	Large      bool
-	Linger     time.Duration
-	Map        *space.Map
-	Systems    []Handler
+	Name          string
+	TickRate      int
+	MaxPlayers    int
+	MaxSpectators int
+	Copies        bool
+	Grace         time.Duration
+	SectorSize    float64
+	ViewRadius    int
+	SeeAll        bool
+	Persistent    bool
+	Unsaved       bool
+	Large         bool
+	Linger        time.Duration
+	Map           *space.Map
+	Systems       []Handler
 
 	handlers map[occasion][]Handler
 }
@@ -53,6 +57,7 @@ func (r *Rules) AddKind(k Kind, handlers []Handler) error {
 	k.SectorSize = cmp.Or(k.SectorSize, defaultSectorSize)
 	k.ViewRadius = cmp.Or(k.ViewRadius, defaultViewRadius)
 	k.Linger = cmp.Or(k.Linger, defaultLinger)
+	k.Grace = max(0, cmp.Or(k.Grace, defaultGrace))
 	k.handlers = map[occasion][]Handler{}
 
 	var mistakes []error
@@ -65,6 +70,8 @@ func (r *Rules) AddKind(k Kind, handlers []Handler) error {
 	check(!slices.ContainsFunc(r.Kinds, func(other *Kind) bool { return other.Name == k.Name }), "two kinds have this name; rename one")
 	check(k.TickRate >= 1 && k.TickRate <= maxTickRate, "TickRate is %d; use 1 to %d", k.TickRate, maxTickRate)
 	check(k.MaxPlayers >= 0, "MaxPlayers is %d; use 0 for no limit", k.MaxPlayers)
+	check(k.MaxSpectators >= 0, "MaxSpectators is %d; use 0 for none", k.MaxSpectators)
+	check(!k.Copies || k.MaxPlayers > 0, "it has Copies but is never full; set MaxPlayers")
 	check(k.SectorSize > 0 && !math.IsInf(k.SectorSize, 0), "SectorSize is %v; use a positive number", k.SectorSize)
 	check(k.ViewRadius >= 1 && k.ViewRadius <= maxViewRadius, "ViewRadius is %d; use 1 to %d, with a larger SectorSize or SeeAll to see further", k.ViewRadius, maxViewRadius)
 	check(k.Linger > 0, "Linger is %v; use a positive time", k.Linger)
@@ -84,10 +91,18 @@ func (r *Rules) AddKind(k Kind, handlers []Handler) error {
 			err := r.Declares(role, h.goType)
 			check(err == nil, "%s(%s): %v", h.trigger, h.name, err)
 		}
+		if h.reply != nil {
+			err := r.Declares(Event, h.reply)
+			check(err == nil, "%s(%s): its reply: %v", h.trigger, h.name, err)
+		}
 		check(h.trigger != OnSector || k.Large, "OnSector(%s) would never run; set Large", h.name)
 		at := occasion{h.trigger, h.goType}
 		check(h.trigger != OnCommand || k.handlers[at] == nil, "the command %v has two handlers, but only one can answer it", h.goType)
+		check(h.trigger != OnRequest || k.handlers[at] == nil, "the request %v has two handlers, but only one can answer it", h.goType)
 		k.handlers[at] = append(k.handlers[at], h)
+	}
+	for _, h := range handlers {
+		check(h.trigger != OnReply || k.handlers[occasion{OnTimer, h.goType}] == nil, "%v is both a request and a timer's event; give each a type of its own", h.goType)
 	}
 	r.Kinds = append(r.Kinds, &k)
 	return errors.Join(mistakes...)

@@ -13,9 +13,8 @@ type ledger struct {
 	shelves ecs.Buckets[shelf]
 	stale   map[shelf]bool
 
-	next    tick.Save     // what is already known of the next save
-	answers []tick.Notice // results of durable commands, which wait for it
-	urgent  bool          // somebody waits for it
+	next    tick.Save // what is already known of the next save
+	urgent  bool      // somebody waits for it
 	last    handedOver
 	stalled bool
 }

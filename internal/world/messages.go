@@ -31,6 +31,20 @@ func (w *World) SendNear(from ecs.ID, radius float64, message any, except func(e
 		w.Mistake("SendNear was given entity %d, which has no position; use Send or Broadcast", from)
 		return
 	}
-	near := sector.AppendPlayersWithin[ecs.ID](w.grid, nil, *(*space.Vec)(positions.Read(root)), radius)
+	centre := *(*space.Vec)(positions.Read(root))
+	near := sector.AppendPlayersWithin[ecs.ID](w.grid, nil, centre, radius)
+	for p := range w.watchers { // they hear what their target does
+		if _, found := slices.BinarySearch(near, p.entity); !found && positions.Present().Has(w.eye(p)) {
+			if (*space.Vec)(positions.At(w.eye(p))).Sub(centre).Len() <= radius {
+				near = append(near, p.entity)
+				slices.Sort(near)
+			}
+		}
+	}
 	w.Send(slices.DeleteFunc(near, except), from, message)
+}
+
+// IsMessage reports whether a value, given by pointer, is of a type that is declared as a message.
+func (w *World) IsMessage(value any) bool {
+	return w.rules.byType[Message][reflect.TypeOf(value).Elem()] != nil
 }

@@ -18,8 +18,11 @@ func (w *World) publish() tick.Out {
 	moved.Clear()
 	w.out.Frame = w.frames.Build(w.tick, w.exposureOf)
 
+	w.publishTickets()
+	w.publishLabel()
+
 	out := w.out
-	out.Tick, out.Closed = w.tick, w.closing != nil
+	out.Tick, out.Closed, out.Quiet = w.tick, w.closing != nil, w.quiet()
 	w.out = tick.Out{}
 	return out
 }
@@ -30,11 +33,23 @@ func (w *World) Reuse(frame *tick.Frame) { w.frames.Reuse(frame) }
 func (w *World) publishViews(moved *ecs.Bitset) {
 	changed := w.viewers.Settle()
 	changed.AddAll(moved)
-	for slot := range changed.All() {
-		if p := w.roster.byEntity[w.table.ID(slot)]; p != nil {
-			w.out.Views = append(w.out.Views, w.viewOf(p))
+	for p := range w.watchers {
+		if w.placeOf(w.eye(p)) != p.seen {
+			changed.Add(p.slot)
 		}
 	}
+	for slot := range changed.All() {
+		if p := w.roster.byEntity[w.table.ID(slot)]; p != nil {
+			view := w.viewOf(p)
+			w.out.Views, p.seen = append(w.out.Views, view), view.Place
+		}
+	}
+}
+
+// quiet reports whether the world stands still or has nobody in it, and has handed over all that it has to.
+func (w *World) quiet() bool {
+	return (len(w.roster.all) == 0 || w.paused && w.pausedSince() < w.tick) &&
+		(w.ledger == nil || w.out.Save != nil) && (w.sectors == nil || !w.sectors.busy())
 }
 
 // markStale has the frame look again at who sees an entity, and so at who sees its descendants.

@@ -8,22 +8,25 @@ import (
 )
 
 type player struct {
-	seat    tick.Seat
-	id      string
-	entity  ecs.ID
-	slot    ecs.Slot
-	kicked  bool
-	version int64      // of their character, as last handed over
-	anchor  tick.Place // the middle of the sectors that are kept awake for them
+	seat      tick.Seat
+	id        string
+	entity    ecs.ID
+	slot      ecs.Slot
+	spectator bool
+	connected bool
+	leaving   bool
+	seen      tick.Place // the middle of their view, as last published
+	version   int64      // of their character, as last handed over
+	anchor    tick.Place // the middle of the sectors that are kept awake for them
 }
 
 // roster holds the players who are in a world.
 type roster struct {
-	all      []*player // in order of joining
-	bySeat   map[tick.Seat]*player
-	byID     map[string]*player
-	byEntity map[ecs.ID]*player
-	kicks    []tick.Leave // to be carried out once the tick's events are handled
+	all        []*player // in order of joining
+	bySeat     map[tick.Seat]*player
+	byID       map[string]*player
+	byEntity   map[ecs.ID]*player
+	departures []tick.Leave // to be carried out once the tick's events are handled
 }
 
 func (r *roster) add(p *player) {
@@ -43,11 +46,30 @@ func (r *roster) remove(p *player) {
 
 // Players returns the players' entities, in order of joining.
 func Players[E ~uint64](w *World) []E {
-	entities := make([]E, len(w.roster.all))
-	for i, p := range w.roster.all {
-		entities[i] = E(p.entity)
+	return entitiesOf[E](w, func(p *player) bool { return !p.spectator })
+}
+
+// Spectators returns the spectators' entities, in order of joining.
+func Spectators[E ~uint64](w *World) []E {
+	return entitiesOf[E](w, func(p *player) bool { return p.spectator })
+}
+
+// Everyone returns the entities of the players and the spectators.
+func (w *World) Everyone() []ecs.ID { return entitiesOf[ecs.ID](w, func(*player) bool { return true }) }
+
+func entitiesOf[E ~uint64](w *World, wanted func(*player) bool) []E {
+	entities := make([]E, 0, len(w.roster.all))
+	for _, p := range w.roster.all {
+		if wanted(p) {
+			entities = append(entities, E(p.entity))
+		}
 	}
 	return entities
+}
+
+// Connected reports whether a player or a spectator has a client just now.
+func (w *World) Connected(e ecs.ID) bool {
+	return w.roster.byEntity[e] != nil && w.roster.byEntity[e].connected
 }
 
 // PlayerID returns the id of the player whose entity e is, or "".
@@ -68,15 +90,22 @@ func (w *World) PlayerEntity(id string) ecs.ID {
 
 // Kick has a player leave at the end of the tick.
 func (w *World) Kick(e ecs.ID, reason string) {
-	if p := w.roster.byEntity[e]; p != nil && !p.kicked {
-		p.kicked = true
-		w.roster.kicks = append(w.roster.kicks, tick.Leave{Seat: p.seat, Cause: tick.Kicked, Text: reason})
+	w.depart(e, tick.Leave{Cause: tick.Kicked, Text: reason})
+}
+
+func (w *World) depart(e ecs.ID, leave tick.Leave) {
+	if p := w.roster.byEntity[e]; p != nil && !p.leaving {
+		p.leaving, leave.Seat = true, p.seat
+		w.roster.departures = append(w.roster.departures, leave)
 	}
 }
 
 // Close makes this tick the last.
 func (w *World) Close(reason string) {
-	if w.over = true; w.closing == nil {
-		w.closing = &tick.Leave{Cause: tick.Closed, Text: reason}
+	if !w.over {
+		w.over, w.closing = true, &tick.Leave{Cause: tick.Closed, Text: reason}
 	}
 }
+
+// parking reports whether this is the last tick before a restart, after which the players will still be here.
+func (w *World) parking() bool { return w.closing != nil && !w.over && w.ledger != nil }

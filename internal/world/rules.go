@@ -17,6 +17,7 @@ type Rules struct {
 	Manifest  schema.Manifest
 	Catalogue schema.Catalogue
 	Kinds     []*Kind
+	Queues    []*Queue
 
 	columns  []*declared // components, resources and inputs
 	inputs   []*declared // in the manifest's order
@@ -37,6 +38,7 @@ type Builtins struct {
 	Entity, Time, Timer        reflect.Type
 	Position                   reflect.Type // laid out as space.Vec
 	Audience, Viewer, IsPublic reflect.Type // the first two laid out as []string
+	Watching, Queued, Matched  reflect.Type // laid out as ecs.ID, queued and tick.Match
 }
 
 // The columns that every world has, in the order that declarations gives them.
@@ -48,6 +50,11 @@ const (
 	audienceColumn
 	viewerColumn
 	publicColumn
+	watchingColumn
+	queuedColumn
+	matchedColumn
+	standingColumn
+	listingColumn
 )
 
 func (b Builtins) declarations() []Declaration {
@@ -59,6 +66,11 @@ func (b Builtins) declarations() []Declaration {
 		audienceColumn:  Declare(Component, "audience", b.Audience, 0),
 		viewerColumn:    Declare(Component, "viewer", b.Viewer, 0),
 		publicColumn:    Declare(Component, "public", b.IsPublic, 0),
+		watchingColumn:  Declare(Component, "watching", b.Watching, OwnerOnly),
+		queuedColumn:    Declare(Component, "queued", b.Queued, OwnerOnly),
+		matchedColumn:   Declare(Component, "matched", b.Matched, 0),
+		standingColumn:  Declare(Component, "standing", reflect.TypeFor[Standing](), 0),
+		listingColumn:   Declare(Resource, "listing", reflect.TypeFor[listing](), 0),
 	}
 }
 
@@ -159,8 +171,10 @@ func (d *declared) checkTraits() error {
 		return errors.New("a resource has no owner; make it Replicated, or a component of the player")
 	case inColumn && d.traits&Durable != 0:
 		return errors.New("only events and commands can be Durable; this is saved anyway")
-	case !inColumn && d.traits&^Durable != 0:
-		return errors.New("the only trait that it takes is Durable")
+	case d.role != Command && d.traits&ForSpectators != 0:
+		return errors.New("only a command can be ForSpectators")
+	case !inColumn && d.traits&^(Durable|ForSpectators) != 0:
+		return errors.New("only components and resources can be Replicated, OwnerOnly or Transient")
 	}
 	return nil
 }

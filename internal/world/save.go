@@ -21,7 +21,6 @@ type handedOver struct {
 	number   uint64
 	tick     uint64
 	date     int64
-	answers  []tick.Notice
 	inFlight bool
 }
 
@@ -37,8 +36,7 @@ func (w *World) hearStore(in tick.In) {
 		l.next.Flush, l.urgent = in.Flush, true
 	}
 	if l.last.inFlight && in.Saved >= l.last.number {
-		w.out.Notices = append(w.out.Notices, l.last.answers...)
-		l.last.answers, l.last.inFlight = nil, false
+		l.last.inFlight = false
 		w.sectorsSaved(l.last.number)
 	}
 	l.stalled = l.last.inFlight && w.date-l.last.date >= stallTime
@@ -51,10 +49,15 @@ func (w *World) save() {
 	if l == nil || w.closing == nil && !w.saveIsDue() {
 		return
 	}
+	if w.parking() {
+		for _, p := range w.roster.all {
+			w.standing(p).Settled = true
+		}
+	}
 	w.reshelve()
 	l.next.Delete = w.over && !w.config.Kind.Persistent
 	for _, s := range slices.SortedFunc(maps.Keys(l.stale), compareShelves) {
-		if p := w.roster.bySeat[s.owner]; p != nil {
+		if p := w.roster.bySeat[s.owner]; p != nil && !p.spectator {
 			p.version++
 			l.next.Characters = append(l.next.Characters, w.holding(p))
 		} else if s.owner == 0 && !l.next.Delete {
@@ -65,8 +68,8 @@ func (w *World) save() {
 	save := l.next
 	save.Header = w.Header()
 	w.out.Save = &save
-	l.last = handedOver{number: save.Number, tick: w.tick, date: w.date, answers: l.answers, inFlight: true}
-	l.next, l.answers, l.urgent = tick.Save{Number: save.Number + 1, Flush: save.Flush}, nil, false
+	l.last = handedOver{number: save.Number, tick: w.tick, date: w.date, inFlight: true}
+	l.next, l.urgent = tick.Save{Number: save.Number + 1, Flush: save.Flush}, false
 }
 
 // saveIsDue has all worlds save as each second of the date begins, so that the store can write them together. It also
@@ -78,11 +81,11 @@ func (w *World) saveIsDue() bool {
 
 // saveLeaver puts a character in the next save as it is now, and asks for that at once: the player cannot enter any
 // world until it is committed.
-func (w *World) saveLeaver(p *player) {
-	if l := w.ledger; l != nil {
+func (w *World) saveLeaver(p *player, to tick.Address) {
+	if l := w.ledger; l != nil && !p.spectator {
 		p.version++
 		holding := w.holding(p)
-		holding.Leaving = true
+		holding.Leaving, holding.To = true, to
 		l.next.Characters, l.urgent = append(l.next.Characters, holding), true
 	}
 }

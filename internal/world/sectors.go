@@ -62,8 +62,11 @@ func (w *World) tendSectors() {
 	}
 	for slot := range w.grid.Crossed.All() {
 		if p := w.roster.byEntity[w.table.ID(slot)]; p != nil {
-			w.anchor(p, w.grid.Place(slot))
+			w.anchor(p, w.grid.Place(w.eye(p)))
 		}
+	}
+	for p := range w.watchers {
+		w.anchor(p, w.grid.Place(w.eye(p)))
 	}
 	// A stray is saved with what has no place, until its sector is awake and can take it.
 	for slot := range w.grid.Crossed.All() {

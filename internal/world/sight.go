@@ -55,7 +55,7 @@ func groupsAt(column *ecs.Column, slot ecs.Slot) []string {
 }
 
 func (w *World) viewOf(p *player) tick.View {
-	view := tick.View{Seat: p.seat, Place: w.placeOf(p.slot)}
+	view := tick.View{Seat: p.seat, Place: w.placeOf(w.eye(p))}
 	if viewers := w.columns[viewerColumn]; viewers.Present().Has(p.slot) {
 		view.Groups = groupsAt(viewers, p.slot)
 	}

@@ -31,20 +31,20 @@ type timers struct {
 
 // After sets a timer in world time, and returns its id.
 func (w *World) After(e ecs.ID, d time.Duration, value any) int64 {
-	return w.setTimer(&timer{entity: e, due: w.clock().Ticks(w.tick) + w.TicksIn(d), value: value})
+	return w.setTimer(OnTimer, &timer{entity: e, due: w.clock().Ticks(w.tick) + w.TicksIn(d), value: value})
 }
 
 // At sets a timer for a date, and returns its id. It never fires in the tick that set it.
 func (w *World) At(e ecs.ID, date time.Time, value any) int64 {
 	due := date.Add(time.Millisecond - 1).UnixMilli() // rounded up, so that it is never early
-	return w.setTimer(&timer{entity: e, dated: true, due: max(due, w.date+1), value: value})
+	return w.setTimer(OnTimer, &timer{entity: e, dated: true, due: max(due, w.date+1), value: value})
 }
 
-func (w *World) setTimer(t *timer) int64 {
+func (w *World) setTimer(trigger Trigger, t *timer) int64 {
 	goType := reflect.TypeOf(t.value).Elem()
 	w.rules.must(Event, goType)
-	if w.config.Kind.handlers[occasion{OnTimer, goType}] == nil {
-		w.Mistake("a timer was set with a %v, which nothing handles; add a sim.OnTimer to the world's Handlers", goType)
+	if w.config.Kind.handlers[occasion{trigger, goType}] == nil {
+		w.Mistake("nothing would handle the %v when its time comes; add a sim.%s to the world's Handlers", goType, trigger)
 		return 0
 	}
 	if _, alive := w.table.Slot(t.entity); !alive && t.entity != 0 {
@@ -91,6 +91,7 @@ func (w *World) fireDue(queue *timerQueue, now int64) {
 			w.Mistake("a timer with a %v fell due, which nothing here handles; add a sim.OnTimer to the world's Handlers", at.goType)
 		}
 		_ = w.handle(at, t.entity, t.value)
+		w.conclude(t, nil, ErrTimeout) // if it was a request's
 	}
 }
 

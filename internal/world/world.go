@@ -51,15 +51,16 @@ type World struct {
 	sectors *sectors
 
 	// What follows from the state.
-	rand     *rand.Rand
-	grid     *sector.Grid
-	children *ecs.Index[ecs.ID]
-	indexes  []namedIndex
-	scratch  map[reflect.Type]any
-	frames   *frame.Builder
-	exposure *ecs.Watch // of the columns that decide who sees an entity
-	viewers  *ecs.Watch
-	digest   *digest
+	rand           *rand.Rand
+	grid           *sector.Grid
+	children       *ecs.Index[ecs.ID]
+	indexes        []namedIndex
+	scratch        map[reflect.Type]any
+	frames         *frame.Builder
+	exposure       *ecs.Watch // of the columns that decide who sees an entity
+	viewers        *ecs.Watch
+	tickets, label *ecs.Watch
+	digest         *digest
 
 	// The tick in progress.
 	events  []any
@@ -92,7 +93,8 @@ func New(rules *Rules, config Config) *World {
 	w.children = ecs.NewIndex(parents, parentOf)
 	w.frames = frame.NewBuilder(w.table, visible)
 	w.exposure = ecs.NewWatch(parents, w.columns[audienceColumn], w.columns[publicColumn])
-	w.viewers = ecs.NewWatch(w.columns[viewerColumn])
+	w.viewers = ecs.NewWatch(w.columns[viewerColumn], w.columns[watchingColumn])
+	w.tickets, w.label = ecs.NewWatch(w.columns[queuedColumn]), ecs.NewWatch(w.columns[listingColumn])
 	if !config.Kind.Unsaved {
 		w.ledger = newLedger(w)
 	}
@@ -113,6 +115,7 @@ func (w *World) Step(in tick.In) tick.Out {
 	w.fireTimers()
 	w.runSystems()
 	w.handleEvents()
+	w.aimSpectators()
 	w.sweep()
 	w.tendSectors()
 	w.save()
@@ -126,7 +129,7 @@ func (w *World) begin(in tick.In) {
 	if w.tick == 1 {
 		_ = w.handle(occasion{trigger: OnStart}, 0, nil)
 	}
-	if in.Stop {
+	if in.Stop && w.closing == nil {
 		w.closing = &tick.Leave{Cause: tick.Stopped, Text: "the server is shutting down"}
 		w.over = w.over || in.Idle
 	}

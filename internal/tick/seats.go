@@ -1,0 +1,95 @@
+package tick
+
+// Join asks for a player to be let in. There is room for them.
+type Join struct {
+	Seat      Seat
+	Player    string
+	Params    map[string]string
+	Character *Character // nil for a player who has none yet
+	Spectator bool
+	Party     Seat    // joins that follow each other with the same Party, if it is not 0, are let in all or none
+	Held      bool    // the store says that this world holds the character, so it may never have left
+	Sure      bool    // the player was here a moment ago, and is not put to OnAdmit
+	Home      Address // where SendHome leads
+	Match     *Match  // if a queue sent them
+}
+
+// Match is how a player came out of a queue.
+type Match struct {
+	Queue, Mode string
+	Party       int
+}
+
+// Link says that a player's client has come or gone.
+type Link struct {
+	Seat      Seat
+	Connected bool
+	Session   uint64 // names the client
+	Wish      uint64 // a hash of what it asked for when it logged in
+}
+
+// Leave says that a player is to go, has gone, or was never let in.
+type Leave struct {
+	Seat  Seat
+	Cause Cause
+	Text  string  // for the player
+	To    Address // of one who travelled; zero if Route is to say
+}
+
+// Cause is why a seat ended.
+type Cause uint8
+
+// The causes. The first six are sim.LeaveReason's.
+const (
+	Quit Cause = iota
+	Dropped
+	Kicked
+	Closed
+	Stopped
+	Travelled
+	Denied
+	Unsaved // the world's saves are not going through
+)
+
+// Travel asks for a party to be moved to another world. The answer is their Leaves, or a Setback.
+type Travel struct {
+	Seats []Seat
+	To    Address
+}
+
+// Setback says that a party could not go where it was sent.
+type Setback struct {
+	Seats  []Seat
+	Reason string
+}
+
+// The keys of worlds that no player can name without having been told. What follows the prefix is random, and a key
+// that is InvitePrefix alone asks for a new world.
+const (
+	InvitePrefix = "invite:"
+	MatchPrefix  = "match:"
+)
+
+// Ticket is a player's place in a queue, or says that they have none if Queue is empty.
+type Ticket struct {
+	Seat, Leader Seat
+	Queue, Mode  string
+	Rating       float64
+	Waited       int64 // milliseconds
+}
+
+// Request is an event that wants a reply. Each side numbers its own.
+type Request struct {
+	ID      int64
+	To      Address // a world, or zero for the server
+	Timeout int64   // milliseconds
+	Event   any     // a pointer
+}
+
+// Reply answers a request with an event, given by pointer, or an error.
+type Reply struct {
+	ID       int64
+	Event    any
+	Error    string
+	TimedOut bool
+}

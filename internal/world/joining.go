@@ -1,0 +1,159 @@
+package world
+
+import (
+	"github.com/orrery/orrery/internal/tick"
+)
+
+// Standing is the component in which a character keeps what it takes to give its client back its place after a restart.
+type Standing struct {
+	Present     bool // it has not left the world that last held it
+	Settled     bool // nothing happened to it after this was saved
+	Session     uint64
+	LastCommand uint64 // of that session
+	Wish        uint64
+	HomeKind    string
+	HomeKey     string
+}
+
+// StandingOf returns a character's standing. The character may be nil.
+func StandingOf(character *tick.Character) Standing {
+	if character != nil {
+		for _, component := range character.Entities[0].Components {
+			if standing, ok := component.(*Standing); ok {
+				return *standing
+			}
+		}
+	}
+	return Standing{}
+}
+
+// Home returns where SendHome leads.
+func (s Standing) Home() tick.Address { return tick.Address{Kind: s.HomeKind, Key: s.HomeKey} }
+
+// standing returns a player's standing for changing.
+func (w *World) standing(p *player) *Standing {
+	return (*Standing)(w.columns[standingColumn].Put(p.slot))
+}
+
+// joinAll seats all who are let in before it runs OnJoin for any, so that the first finds the others there.
+func (w *World) joinAll(joins []tick.Join) {
+	for len(joins) > 0 {
+		size := 1
+		for size < len(joins) && joins[0].Party != 0 && joins[size].Party == joins[0].Party {
+			size++
+		}
+		party := joins[:size]
+		joins = joins[size:]
+		if refusal := w.admit(party); refusal != nil {
+			for _, join := range party {
+				refusal.Seat = join.Seat
+				w.out.Left = append(w.out.Left, *refusal)
+			}
+			continue
+		}
+		for _, join := range party {
+			w.seat(join)
+		}
+		for _, join := range party {
+			w.greet(join)
+		}
+	}
+}
+
+// resumes reports whether a player was here when the world was last saved.
+func (w *World) resumes(join tick.Join) bool {
+	return join.Held && StandingOf(join.Character).Present && join.Character.Instance == w.instance
+}
+
+func (w *World) admit(party []tick.Join) *tick.Leave {
+	for _, join := range party {
+		switch {
+		case w.resumes(join):
+		case w.closing != nil:
+			return new(*w.closing)
+		case join.Sure:
+		case w.stalled():
+			return &tick.Leave{Cause: tick.Unsaved, Text: stalledText}
+		default:
+			if err := w.handle(occasion{trigger: OnAdmit}, 0, join); err != nil {
+				return &tick.Leave{Cause: tick.Denied, Text: err.Error()}
+			}
+		}
+	}
+	return nil
+}
+
+func (w *World) seat(join tick.Join) {
+	p := &player{seat: join.Seat, id: join.Player, spectator: join.Spectator}
+	if join.Character == nil {
+		p.entity, p.slot = w.table.Spawn()
+	} else {
+		p.entity, p.slot = w.embody(join.Character)
+		p.version = join.Character.Version
+	}
+	w.roster.add(p)
+	w.grid.SetPlayer(p.slot, true)
+	w.release(p)
+	standing := w.standing(p)
+	if standing.Settled = false; !w.resumes(join) {
+		standing.Present, standing.HomeKind, standing.HomeKey = true, join.Home.Kind, join.Home.Key
+		w.clearStay(p) // an earlier one may have been cut short
+	}
+	if join.Match != nil {
+		*(*tick.Match)(w.columns[matchedColumn].Put(p.slot)) = *join.Match
+	}
+	w.out.Entered = append(w.out.Entered, tick.Entry{Seat: p.seat, Entity: uint64(p.entity)})
+}
+
+func (w *World) greet(join tick.Join) {
+	switch p := w.roster.bySeat[join.Seat]; {
+	case w.resumes(join):
+	case p.spectator:
+		_ = w.handle(occasion{trigger: OnSpectate}, p.entity, nil)
+	case join.Character == nil:
+		_ = w.handle(occasion{trigger: OnCreate}, p.entity, nil)
+		fallthrough
+	default:
+		_ = w.handle(occasion{trigger: OnJoin}, p.entity, nil)
+	}
+}
+
+func (w *World) link(link tick.Link) {
+	p := w.roster.bySeat[link.Seat]
+	if p == nil {
+		return
+	}
+	if p.connected = link.Connected; link.Connected {
+		standing := w.standing(p)
+		if standing.Wish = link.Wish; standing.Session != link.Session {
+			standing.Session, standing.LastCommand = link.Session, 0
+		}
+	}
+}
+
+func (w *World) leave(leave tick.Leave) {
+	p := w.roster.bySeat[leave.Seat]
+	if p == nil {
+		return
+	}
+	if p.leaving = true; !p.spectator {
+		_ = w.handle(occasion{trigger: OnLeave}, p.entity, leave.Cause)
+	}
+	w.Dequeue(p.entity)
+	w.clearStay(p)
+	standing := w.standing(p)
+	standing.Present, standing.Settled = false, true
+	w.saveLeaver(p, leave.To)
+	w.anchor(p, tick.Place{})
+	w.roster.remove(p)
+	w.grid.SetPlayer(p.slot, false)
+	w.Destroy(p.entity)
+	w.out.Left = append(w.out.Left, leave)
+}
+
+// clearStay removes what holds for one stay in one world.
+func (w *World) clearStay(p *player) {
+	for _, column := range [...]int{watchingColumn, queuedColumn, matchedColumn} {
+		w.columns[column].Remove(p.slot)
+	}
+}

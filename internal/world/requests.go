@@ -1,0 +1,79 @@
+package world
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/tick"
+)
+
+// ErrTimeout is sim.ErrTimeout.
+var ErrTimeout = errors.New("no reply came in time")
+
+// Exchange is a request with what came of it. Both are pointers. An OnRequest handler fills in Reply.
+type Exchange struct {
+	Request, Reply any
+	Err            error
+}
+
+// Request sends an event, given by pointer, that wants a reply. While it waits it is a timer, so it is saved, dies
+// with its entity and can be cancelled, and it times out even after a restore.
+func (w *World) Request(to tick.Address, e ecs.ID, timeout time.Duration, event any) int64 {
+	millis := max(1, timeout.Milliseconds())
+	id := w.setTimer(OnReply, &timer{entity: e, dated: true, due: w.date + millis, value: event})
+	if id != 0 {
+		w.out.Requests = append(w.out.Requests, tick.Request{ID: id, To: to, Timeout: millis, Event: event})
+	}
+	return id
+}
+
+func (w *World) hearReply(reply tick.Reply) {
+	t := w.timers.byID[reply.ID]
+	if !w.Cancel(reply.ID) {
+		return // it came too late
+	}
+	switch {
+	case reply.TimedOut:
+		w.conclude(t, nil, ErrTimeout)
+	case reply.Event == nil:
+		w.conclude(t, nil, errors.New(reply.Error))
+	default:
+		w.conclude(t, reply.Event, nil)
+	}
+}
+
+func (w *World) conclude(t *timer, reply any, err error) {
+	for _, h := range w.config.Kind.handlers[occasion{OnReply, reflect.TypeOf(t.value).Elem()}] {
+		exchange := &Exchange{t.value, reply, err}
+		if reply != nil && reflect.TypeOf(reply).Elem() != h.reply {
+			exchange.Reply, exchange.Err = nil, fmt.Errorf("the reply is a %v, and %s takes a %v", reflect.TypeOf(reply).Elem(), h.name, h.reply)
+		}
+		_ = w.run(h, t.entity, exchange)
+	}
+}
+
+func (w *World) answer(request tick.Request) {
+	reply, exchange := tick.Reply{ID: request.ID}, &Exchange{Request: request.Event}
+	if err := w.handle(occasion{OnRequest, reflect.TypeOf(request.Event).Elem()}, 0, exchange); err != nil {
+		reply.Error = cmp.Or(err.Error(), "refused")
+	} else {
+		reply.Event = exchange.Reply
+	}
+	w.out.Replies = append(w.out.Replies, reply)
+}
+
+// CheckRequest reports whether a world could answer a request, given by pointer, and returns its kind.
+func (r *Rules) CheckRequest(to tick.Address, event any) (*Kind, error) {
+	kind, err := r.Kind(to.Kind)
+	if err != nil {
+		return nil, err
+	}
+	if goType := reflect.TypeOf(event).Elem(); kind.handlers[occasion{OnRequest, goType}] == nil {
+		return nil, fmt.Errorf("worlds of the kind %q have no sim.OnRequest for %v", kind.Name, goType)
+	}
+	return kind, CheckKey(to.Key)
+}

@@ -1,0 +1,85 @@
+package world
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/tick"
+)
+
+// Setback is what OnTravelFailed is told.
+type Setback struct {
+	Party  []ecs.ID
+	Reason error
+}
+
+// party checks that entities are players who can set off. Its errors are fit to show to them.
+func (w *World) party(entities []ecs.ID) ([]*player, error) {
+	var party []*player
+	for _, e := range entities {
+		p := w.roster.byEntity[e]
+		if p == nil || p.spectator || p.leaving {
+			return nil, errors.New("one of the party is no longer here")
+		}
+		if !slices.Contains(party, p) {
+			party = append(party, p)
+		}
+	}
+	if len(party) == 0 {
+		return nil, errors.New("the party is empty")
+	}
+	return party, nil
+}
+
+// Travel asks for a party to be moved to another world.
+func (w *World) Travel(to tick.Address, entities []ecs.ID) error {
+	party, err := w.party(entities)
+	if _, unknown := w.rules.Kind(to.Kind); err != nil || unknown != nil {
+		return errors.Join(err, unknown)
+	}
+	travel := tick.Travel{To: to}
+	for _, p := range party {
+		travel.Seats = append(travel.Seats, p.seat)
+	}
+	w.out.Travels = append(w.out.Travels, travel)
+	return nil
+}
+
+func (w *World) setBack(setback tick.Setback) {
+	var party []ecs.ID
+	for _, seat := range setback.Seats {
+		if p := w.roster.bySeat[seat]; p != nil {
+			party = append(party, p.entity)
+		}
+	}
+	if len(party) > 0 {
+		_ = w.handle(occasion{trigger: OnTravelFailed}, 0, Setback{party, errors.New(setback.Reason)})
+	}
+}
+
+// SendHome has a player leave at the end of the tick, for the world that they came from.
+func (w *World) SendHome(e ecs.ID) {
+	if p := w.roster.byEntity[e]; p != nil && !p.spectator {
+		w.depart(e, tick.Leave{Cause: tick.Travelled, To: w.standing(p).Home()})
+	}
+}
+
+// listing is the resource that says how a world is listed.
+type listing struct{ Label string }
+
+// SetLabel lists the world, or unlists it if label is empty.
+func (w *World) SetLabel(label string) {
+	const most = 200
+	if len(label) > most {
+		w.Mistake("a world's label has %d bytes, and the most is %d", len(label), most)
+		return
+	}
+	(*listing)(w.columns[listingColumn].Put(ecs.ResourceSlot)).Label = label
+}
+
+func (w *World) publishLabel() {
+	if !w.label.Settle().Empty() {
+		w.out.Label = new((*listing)(w.columns[listingColumn].At(ecs.ResourceSlot)).Label)
+	}
+}

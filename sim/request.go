@@ -1,0 +1,50 @@
+package sim
+
+import (
+	"reflect"
+	"time"
+
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/world"
+)
+
+// ErrTimeout is the error of a request that had no reply in time. It may have been carried out all the same.
+var ErrTimeout = world.ErrTimeout
+
+// Request asks the server for slow work, such as a call to another service: see orrery.Answer. The request and its
+// reply are declared events. [OnReply] runs once, with the reply or an error, unless e is destroyed or the timer is
+// cancelled first; with 0 for e, the request is the world's. One that is pending at a restart times out.
+func Request[T any](w *World, e Entity, timeout time.Duration, request T) Timer {
+	return Timer(w.core().Request(tick.Address{}, ecs.ID(e), timeout, &request))
+}
+
+// RequestOf is [Request], answered by the [OnRequest] handler of another world, which is opened if it is not running.
+// Neither world waits for a save, so to move an item use a durable [Post].
+func RequestOf[T any](w *World, to WorldID, e Entity, timeout time.Duration, request T) Timer {
+	return Timer(w.core().Request(to.address(), ecs.ID(e), timeout, &request))
+}
+
+// OnRequest answers the requests of type T that other worlds and the server make of this one.
+func OnRequest[T, R any](fn func(w *World, request T) (R, error)) Handler {
+	h := world.Handle(world.OnRequest, reflect.TypeFor[T](), fn, func(w *world.World, _ ecs.ID, value any) error {
+		exchange := value.(*world.Exchange)
+		reply, err := fn((*World)(w), *exchange.Request.(*T))
+		exchange.Reply = &reply
+		return err
+	})
+	return Handler(world.Replying(h, reflect.TypeFor[R]()))
+}
+
+// OnReply runs when a request of type T has had its reply, or failed.
+func OnReply[T, R any](fn func(w *World, e Entity, request T, reply R, err error)) Handler {
+	h := world.Handle(world.OnReply, reflect.TypeFor[T](), fn, func(w *world.World, e ecs.ID, value any) error {
+		exchange, reply := value.(*world.Exchange), *new(R)
+		if exchange.Reply != nil {
+			reply = *exchange.Reply.(*R)
+		}
+		fn((*World)(w), Entity(e), *exchange.Request.(*T), reply, exchange.Err)
+		return nil
+	})
+	return Handler(world.Replying(h, reflect.TypeFor[R]()))
+}
