@@ -25,9 +25,16 @@ const (
 // Verdict is what to do about a message or the passing of time. Any part may be empty.
 type Verdict struct {
 	Hello   *wire.Hello
-	Acts    []tick.Act // without their seat; good until the next call
+	Acts    []Act // good until the next call
+	Leave   bool
 	Refused *wire.Refused
 	Goodbye *wire.Goodbye
+}
+
+// Act is an act without its seat, and the epoch that its client was in.
+type Act struct {
+	tick.Act
+	Epoch uint64
 }
 
 // Gate is the state of one connection. It is not safe for use by two goroutines, but for its Window.
@@ -40,38 +47,26 @@ type Gate struct {
 	strikes  *rate.Limiter
 
 	greeted     bool
-	epoch       uint64 // of the last world that the player entered
-	inWorld     bool
 	lastInput   uint64
 	lastCommand uint64
-	held        []any // the last value of each input
+	held        []Act // the last value of each input
 	lapsed      bool  // the world may not have the held inputs
 	heard       time.Time
 	silent      bool      // the inputs have been released since heard
 	read        time.Time // when the client was last seen to be reading
 	flowed      time.Time // when its socket was last seen to take what is sent
 	flowedAt    uint64    // the updates sent by then
-	acts        []tick.Act
+	acts        []Act
+	leaving     bool
 }
 
 // New makes the gate of a connection that has just opened.
 func New(game string, manifest *schema.Manifest, now time.Time) *Gate {
 	return &Gate{
-		game: game, manifest: manifest, held: make([]any, len(manifest.Inputs)), heard: now, read: now, flowed: now,
+		game: game, manifest: manifest, held: make([]Act, len(manifest.Inputs)), heard: now, read: now, flowed: now,
 		messages: rate.NewLimiter(messageRate, messageBurst), strikes: rate.NewLimiter(1, strikeBurst),
 	}
 }
-
-// Enter opens the gate to a new world, and returns its epoch.
-func (g *Gate) Enter() uint64 {
-	g.epoch++
-	g.inWorld, g.lapsed = true, true
-	return g.epoch
-}
-
-// Exit closes the gate until the next Enter. What the client sends before it learns of that is not its fault: its
-// commands are dropped, and it gives up on them itself, and its inputs are kept for the world to come.
-func (g *Gate) Exit() { g.inWorld = false }
 
 // Receive judges a client's message.
 func (g *Gate) Receive(message []byte, now time.Time) Verdict {
@@ -83,7 +78,7 @@ func (g *Gate) Receive(message []byte, now time.Time) Verdict {
 	g.acts = g.acts[:0]
 	g.restoreInputs()
 	refused := g.admit(message, now)
-	verdict := Verdict{Acts: g.acts, Refused: refused}
+	verdict := Verdict{Acts: g.acts, Refused: refused, Leave: g.leaving}
 	if refused != nil && !g.strikes.AllowN(now, 1) {
 		verdict.Goodbye = wire.NewGoodbye(refused.Code, "too many messages were refused; the last because "+refused.Reason)
 	}
@@ -97,11 +92,11 @@ func (g *Gate) Bounce(act tick.Act) *wire.Refused {
 }
 
 func (g *Gate) restoreInputs() {
-	if g.lapsed && g.inWorld {
+	if g.lapsed {
 		g.lapsed = false
-		for number, value := range g.held {
-			if value != nil {
-				g.acts = append(g.acts, tick.Act{Verb: tick.Input, Type: number, Value: value})
+		for _, act := range g.held {
+			if act.Value != nil {
+				g.acts = append(g.acts, act)
 			}
 		}
 	}
@@ -124,8 +119,8 @@ func (g *Gate) admit(message []byte, now time.Time) *wire.Refused {
 	case !g.acknowledge(request.Ack, now):
 		refused = refuse(wire.Stale, "it acknowledges %d updates, which is fewer than before or more than were sent", request.Ack)
 	case request.Kind == wire.Ack:
-	case request.Epoch == 0 || request.Epoch > g.epoch:
-		refused = refuse(wire.Stale, "it is for a world that the player is not in")
+	case request.Kind == wire.Leave:
+		g.leaving = true
 	default:
 		refused = g.decode(request)
 	}
@@ -142,8 +137,8 @@ func (g *Gate) sequence(request wire.Request) *wire.Refused {
 		return refuse(wire.Stale, "input %d came after input %d", request.Number, g.lastInput)
 	case request.Kind == wire.Input:
 		g.lastInput = request.Number
-	case request.Kind == wire.Command && request.Number != g.lastCommand+1:
-		return refuse(wire.Stale, "command %d came when %d was next", request.Number, g.lastCommand+1)
+	case request.Kind == wire.Command && request.Number <= g.lastCommand:
+		return refuse(wire.Stale, "command %d came after command %d", request.Number, g.lastCommand)
 	case request.Kind == wire.Command:
 		g.lastCommand = request.Number
 	}
@@ -169,11 +164,9 @@ func (g *Gate) decode(request wire.Request) *wire.Refused {
 	}
 	act.Type, act.Value = int(request.Type), value.Interface()
 	if act.Verb == tick.Input {
-		g.held[act.Type] = act.Value
+		g.held[act.Type] = Act{act, request.Epoch}
 	}
-	if g.inWorld && (act.Verb == tick.Input || request.Epoch == g.epoch) {
-		g.acts = append(g.acts, act)
-	}
+	g.acts = append(g.acts, Act{act, request.Epoch})
 	return nil
 }
 

@@ -4,11 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/orrery/orrery/internal/schema"
 	"github.com/orrery/orrery/internal/wire"
 )
 
 // maxHello is the most bytes in a hello, params and all.
-const maxHello = 8 << 10
+const maxHello = 16 << 10
 
 // greet judges the first message. There is no second try.
 func (g *Gate) greet(message []byte) Verdict {
@@ -24,7 +25,10 @@ func (g *Gate) greet(message []byte) Verdict {
 	}
 	var hello wire.Hello
 	if json.Unmarshal(message, &hello) != nil {
-		return goodbye(wire.Malformed, "a hello's game and token must be strings, and its params an object of strings")
+		return goodbye(wire.Malformed, "a hello's game and tokens must be strings, its params an object of strings, and its counts whole numbers")
+	}
+	if max(hello.Session, hello.Epoch, hello.Heard, hello.Commands) > schema.MaxNumber {
+		return goodbye(wire.Range, "a hello's numbers are at most %v", schema.MaxNumber)
 	}
 	if hello.Game != "" && hello.Game != g.game {
 		return goodbye(wire.Protocol, "the client was made for the game %.64q, and this server runs %q", hello.Game, g.game)

@@ -19,8 +19,11 @@ const (
 // Window counts a connection's updates. The world's sender and the connection's reader share it.
 type Window struct{ sent, acked atomic.Uint64 }
 
-// Sent counts an update, before it is written.
-func (w *Window) Sent() { w.sent.Add(1) }
+// Sent counts an update, before it is written, and returns the count.
+func (w *Window) Sent() uint64 { return w.sent.Add(1) }
+
+// Acked returns how many updates the client has said that it has.
+func (w *Window) Acked() uint64 { return w.acked.Load() }
 
 // Open reports whether the client has kept up well enough to be sent another update.
 func (w *Window) Open(tickRate int) bool { return w.behind() < uint64(windowSeconds*tickRate) }
@@ -58,9 +61,9 @@ func (g *Gate) Check(now time.Time, clogged bool) Verdict {
 		return goodbye(wire.Timeout, "nothing came from the client for %v", deadTime)
 	case now.Sub(g.read) >= deadTime || now.Sub(g.flowed) >= deadTime:
 		return goodbye(wire.Slow, "the client read nothing for %v", deadTime)
-	case quiet >= releaseTime && !g.silent && g.inWorld:
+	case quiet >= releaseTime && !g.silent:
 		g.silent, g.lapsed = true, true
-		return Verdict{Acts: []tick.Act{{Verb: tick.Release}}}
+		return Verdict{Acts: []Act{{Act: tick.Act{Verb: tick.Release}}}}
 	}
 	return Verdict{}
 }

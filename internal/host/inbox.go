@@ -9,16 +9,18 @@ import (
 const (
 	maxQueued       = 256  // of one player's commands, and as many inputs, waiting for a tick
 	commandsPerTick = 16   // from one player
-	maxPosts        = 4096 // that are not stored, waiting for a tick
+	maxOffered      = 4096 // requests and posts that are not stored, waiting for a tick
 )
 
 // Inbox collects what is sent to a world. Anyone may post to it, and the world's goroutine takes from it, and neither
 // ever waits for the other: it is a list to which posts are added with compare-and-swap.
 type Inbox struct {
-	newest       atomic.Pointer[letter]
-	stop, idle   atomic.Bool
-	saved, flush atomic.Uint64
-	posts        atomic.Int32
+	newest          atomic.Pointer[letter]
+	stop, idle      atomic.Bool
+	saved, flush    atomic.Uint64
+	offered         atomic.Int32
+	stirred, dozing atomic.Bool
+	alarm, stopping chan struct{}
 
 	// The taker's.
 	round   uint64
@@ -27,13 +29,11 @@ type Inbox struct {
 }
 
 type letter struct {
-	next    *letter
-	from    *Mailbox // nil for a post or sectors
-	post    *tick.Delivery
-	sectors []tick.Contents
-	act     tick.Act
-	join    *tick.Join
-	leave   *tick.Leave
+	next  *letter
+	from  *Mailbox // nil if it has fill
+	fill  func(*tick.In)
+	act   tick.Act
+	leave *tick.Leave
 }
 
 // Mailbox is one seat's way into an inbox. One goroutine at a time posts to it.
@@ -48,12 +48,14 @@ type Mailbox struct {
 	waiting  bool // a letter was held over, so the later ones are too
 }
 
-// Join asks for a player to be let in.
-func (i *Inbox) Join(join tick.Join) *Mailbox {
-	m := &Mailbox{inbox: i, seat: join.Seat}
-	m.send(&letter{join: &join})
-	return m
-}
+// NewInbox makes an empty inbox.
+func NewInbox() *Inbox { return &Inbox{alarm: make(chan struct{}, 1), stopping: make(chan struct{})} }
+
+// Mailbox makes the mailbox of a seat that has entered the world.
+func (i *Inbox) Mailbox(seat tick.Seat) *Mailbox { return &Mailbox{inbox: i, seat: seat} }
+
+// Send has the next tick's inbox filled by a function, so that all that it adds arrives together.
+func (i *Inbox) Send(fill func(in *tick.In)) { i.add(&letter{fill: fill}) }
 
 // Post queues an act, unless the player has too many of its kind waiting.
 func (m *Mailbox) Post(act tick.Act) bool {
@@ -80,36 +82,84 @@ func (i *Inbox) add(l *letter) {
 	for l.next = i.newest.Load(); !i.newest.CompareAndSwap(l.next, l); {
 		l.next = i.newest.Load()
 	}
+	i.Nudge()
+}
+
+// Offer is Send for what anyone may send any amount of. It reports false if too much of that is waiting.
+func (i *Inbox) Offer(fill func(in *tick.In)) bool {
+	if i.offered.Add(1) > maxOffered {
+		i.offered.Add(-1)
+		return false
+	}
+	i.Send(func(in *tick.In) {
+		i.offered.Add(-1)
+		fill(in)
+	})
+	return true
 }
 
 // Deliver queues a post, unless it is not stored and too many such are waiting. Stored ones are limited by their giver.
 func (i *Inbox) Deliver(post tick.Delivery) bool {
-	if post.ID == "" && i.posts.Add(1) > maxPosts {
-		i.posts.Add(-1)
-		return false
+	fill := func(in *tick.In) { in.Posts = append(in.Posts, post) }
+	if post.ID == "" {
+		return i.Offer(fill)
 	}
-	i.add(&letter{post: &post})
+	i.Send(fill)
 	return true
 }
 
 // Loaded queues sectors that the world asked for.
-func (i *Inbox) Loaded(sectors []tick.Contents) { i.add(&letter{sectors: sectors}) }
+func (i *Inbox) Loaded(sectors []tick.Contents) {
+	i.Send(func(in *tick.In) { in.Sectors = append(in.Sectors, sectors...) })
+}
+
+// Nudge sees that there is another tick, even in a quiet world.
+func (i *Inbox) Nudge() {
+	if !i.stirred.Swap(true) && i.dozing.Load() {
+		select {
+		case i.alarm <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// doze waits until something has been sent since the last Take.
+func (i *Inbox) doze(cancel <-chan struct{}) {
+	i.dozing.Store(true)
+	defer i.dozing.Store(false)
+	for i.carried == nil && !i.stirred.Load() {
+		select {
+		case <-i.alarm:
+		case <-cancel:
+			return
+		}
+	}
+}
 
 // Saved says that a save has been committed.
 func (i *Inbox) Saved(number uint64) { i.saved.Store(number) }
 
 // Flush asks for a save, and returns a number that the Flush of that save will have reached.
-func (i *Inbox) Flush() uint64 { return i.flush.Add(1) }
+func (i *Inbox) Flush() uint64 {
+	defer i.Nudge()
+	return i.flush.Add(1)
+}
 
 // SetIdle says that the stop to come is for lack of players.
 func (i *Inbox) SetIdle() { i.idle.Store(true) }
 
-// Stop makes the next tick the world's last.
-func (i *Inbox) Stop() { i.stop.Store(true) }
+// Stop makes the next tick the world's last, and has it run now.
+func (i *Inbox) Stop() {
+	if !i.stop.Swap(true) {
+		close(i.stopping)
+		i.Nudge()
+	}
+}
 
 // Take returns the next tick's inbox. Its Acts are good until the next call.
 func (i *Inbox) Take(date int64) tick.In {
 	i.round++
+	i.stirred.Store(false)
 	clear(i.acts)
 	in := tick.In{Date: date, Stop: i.stop.Load(), Idle: i.idle.Load(), Saved: i.saved.Load(), Flush: i.flush.Load(), Acts: i.acts[:0]}
 	lists := [...]*letter{i.carried, reversed(i.newest.Swap(nil))}
@@ -131,11 +181,7 @@ func (i *Inbox) Take(date int64) tick.In {
 func (i *Inbox) deliver(l *letter, in *tick.In) bool {
 	m := l.from
 	if m == nil {
-		if in.Sectors = append(in.Sectors, l.sectors...); l.post != nil {
-			if in.Posts = append(in.Posts, *l.post); l.post.ID == "" {
-				i.posts.Add(-1)
-			}
-		}
+		l.fill(in)
 		return true
 	}
 	first := m.round != i.round
@@ -150,8 +196,6 @@ func (i *Inbox) deliver(l *letter, in *tick.In) bool {
 		return false
 	}
 	switch {
-	case l.join != nil:
-		in.Joins = append(in.Joins, *l.join)
 	case l.leave != nil:
 		in.Leaves = append(in.Leaves, *l.leave)
 	default:

@@ -39,7 +39,7 @@ type Recorder interface {
 
 // Runner runs one world on two goroutines, one for the ticks and one for the follower.
 type Runner struct {
-	Inbox    Inbox
+	Inbox    *Inbox
 	Recorder Recorder // may be set before Start
 
 	name   string
@@ -47,7 +47,6 @@ type Runner struct {
 	period time.Duration
 	log    *report.Log
 	outs   chan *tick.Out
-	wake   chan struct{}
 	spare  atomic.Pointer[tick.Frame] // one that the follower has done with
 
 	failure error // set before failed is closed
@@ -64,7 +63,7 @@ type Runner struct {
 func NewRunner(kind *world.Kind, name string, log *report.Log) *Runner {
 	return &Runner{
 		name: name, kind: kind, period: time.Second / time.Duration(kind.TickRate), log: log,
-		outs: make(chan *tick.Out, maxUnread), wake: make(chan struct{}, 1), failed: make(chan struct{}),
+		outs: make(chan *tick.Out, maxUnread), Inbox: NewInbox(), failed: make(chan struct{}),
 	}
 }
 
@@ -83,15 +82,6 @@ func (r *Runner) Start(rules *world.Rules, config world.Config, follower Followe
 		}()
 		r.contain(func() { failure, followed = r.follow(follower), true })
 	}()
-}
-
-// Stop makes the next tick the last, and has it run now.
-func (r *Runner) Stop() {
-	r.Inbox.Stop()
-	select {
-	case r.wake <- struct{}{}:
-	default:
-	}
 }
 
 // Abandon fences the world off: whatever its goroutine still does reaches nobody.
@@ -120,10 +110,11 @@ func (r *Runner) run(w *world.World) {
 	pace := pacer{period: r.period, due: time.Now()}
 	timer := time.NewTimer(r.period)
 	defer timer.Stop()
-	for {
+	for stopping := r.Inbox.stopping; ; {
+		quiet, closed := false, false
 		if len(r.outs) == cap(r.outs) {
 			r.warn("world is waiting for its updates to be sent", "")
-		} else if closed := r.step(w); closed {
+		} else if quiet, closed = r.step(w); closed {
 			return
 		}
 		wait, lost := pace.advance(time.Now())
@@ -136,14 +127,21 @@ func (r *Runner) run(w *world.World) {
 		timer.Reset(wait)
 		select {
 		case <-timer.C:
-		case <-r.wake:
+		case <-stopping:
+			stopping = nil // the last tick may yet have to wait its turn
 		case <-r.failed:
+		}
+		if quiet {
+			r.Inbox.doze(r.failed)
+			pace.due = time.Now()
+		}
+		if r.fenced() {
 			return
 		}
 	}
 }
 
-func (r *Runner) step(w *world.World) (closed bool) {
+func (r *Runner) step(w *world.World) (quiet, closed bool) {
 	in := r.Inbox.Take(time.Now().UnixMilli())
 	if frame := r.spare.Swap(nil); frame != nil {
 		w.Reuse(frame)
@@ -154,10 +152,8 @@ func (r *Runner) step(w *world.World) (closed bool) {
 	r.progress.Add(1)
 	out := w.Step(in)
 	r.progress.Add(1)
-	select {
-	case <-r.failed:
-		return true
-	default:
+	if r.fenced() {
+		return false, true
 	}
 	if r.Recorder != nil {
 		r.Recorder.After(w)
@@ -166,7 +162,16 @@ func (r *Runner) step(w *world.World) (closed bool) {
 		r.warn("game code made a mistake", "", "mistake", mistake)
 	}
 	r.outs <- &out // there is room, and nobody else sends
-	return out.Closed
+	return out.Quiet, out.Closed
+}
+
+func (r *Runner) fenced() bool {
+	select {
+	case <-r.failed:
+		return true
+	default:
+		return false
+	}
 }
 
 func (r *Runner) follow(follower Follower) error {

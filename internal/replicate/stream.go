@@ -3,7 +3,6 @@
 package replicate
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 
@@ -12,21 +11,17 @@ import (
 	"github.com/orrery/orrery/internal/wire"
 )
 
-// maxLane is the most bytes of messages that may wait for a client.
-const maxLane = 1 << 20
-
 // Client is the far end of a seat. None of its methods may block.
 type Client interface {
-	// Enter tells the client of its world, and returns the epoch of the updates to come.
-	Enter(self uint64) (epoch uint64)
-	// Ready reports whether the client can take an update now. If not, it gets a later frame instead.
-	Ready() bool
-	// Update sends an update, and does not keep it.
-	Update(message []byte)
-	// Overflow says that the client is too far behind to be sent its messages, and must leave.
-	Overflow(reason string)
-	// Left says that the seat has ended, or was refused. Nothing follows.
-	Left(leave tick.Leave)
+	// Ready reports whether the client can take an update now; if not, it gets a later frame instead. When the epoch
+	// changes, the client's view is empty.
+	Ready() (epoch uint64, ready bool)
+	// Update sends a frame, with the notices that are due. It may append to the message, but does not keep it.
+	Update(epoch uint64, message []byte)
+	// Message queues a notice, which others share.
+	Message(notice []byte)
+	// Result queues a command's result.
+	Result(result tick.Notice)
 }
 
 // Stream holds the newest frame of one world, and its viewers. One goroutine owns it.
@@ -45,8 +40,7 @@ type Stream struct {
 	packet []byte
 }
 
-// NewStream makes the stream of a world whose views are side sectors wide. clientOf knows every seat that has asked
-// to join and has not yet been told that it left.
+// NewStream makes the stream of a world whose views are side sectors wide. clientOf knows each seat that enters.
 func NewStream(manifest *schema.Manifest, codec *wire.Codec, side int, clientOf func(tick.Seat) Client) *Stream {
 	return &Stream{
 		manifest: manifest, layout: wire.Layout{Side: side}, clientOf: clientOf,
@@ -55,13 +49,12 @@ func NewStream(manifest *schema.Manifest, codec *wire.Codec, side int, clientOf 
 	}
 }
 
-// Apply takes the world's next tick. It sends updates only to those who leave in it.
+// Apply takes the world's next tick.
 func (s *Stream) Apply(out *tick.Out) {
 	s.chunks.begin(out.Tick)
 	s.cells.apply(out.Frame.Changes)
 	for _, entry := range out.Entered {
 		v := &viewer{client: s.clientOf(entry.Seat), seat: entry.Seat, layout: s.layout}
-		v.epoch = v.client.Enter(entry.Entity)
 		s.viewers, s.bySeat[v.seat] = append(s.viewers, v), v
 		s.look(v, tick.View{})
 	}
@@ -73,51 +66,42 @@ func (s *Stream) Apply(out *tick.Out) {
 	for _, notice := range out.Notices {
 		s.queue(notice)
 	}
+	// A leaver gets no last frame: their view stopped following their groups when they left, so it may cover what they
+	// are no longer meant to see.
 	for _, leave := range out.Left {
 		if v := s.bySeat[leave.Seat]; v != nil {
-			s.seeOff(v)
+			s.forget(v)
 		}
-		s.clientOf(leave.Seat).Left(leave)
 	}
 }
 
 // Flush sends the newest frame to every client that is ready for it.
 func (s *Stream) Flush() {
 	for _, v := range s.viewers {
-		if v.client.Ready() {
+		epoch, ready := v.client.Ready()
+		if epoch != v.epoch {
+			v.startOver(epoch)
+		}
+		if ready {
 			s.update(v)
 		}
 	}
 }
 
-// queue codes a notice once, for all who get it.
+// queue codes a message once, for all who get it.
 func (s *Stream) queue(notice tick.Notice) {
-	if notice.Value == nil {
-		s.packet = wire.AppendResult(s.packet[:0], notice.Command, notice.Error)
-	} else {
-		value := s.manifest.Messages[notice.Type].Type.Append(nil, reflect.ValueOf(notice.Value).UnsafePointer())
-		s.packet = wire.AppendMessage(s.packet[:0], notice.Type, notice.From, value)
+	var message []byte
+	if notice.Value != nil {
+		s.packet = s.manifest.Messages[notice.Type].Type.Append(s.packet[:0], reflect.ValueOf(notice.Value).UnsafePointer())
+		message = wire.AppendMessage(nil, notice.Type, notice.From, s.packet)
 	}
 	for _, seat := range notice.To {
-		switch v := s.bySeat[seat]; {
-		case v == nil:
-		case len(v.lane)+len(s.packet) > maxLane:
-			s.forget(v)
-			v.client.Overflow(fmt.Sprintf("more than %d KiB of messages were waiting for this client", maxLane>>10))
-		default:
-			v.lane = append(v.lane, s.packet...)
+		if v := s.bySeat[seat]; v != nil && message != nil {
+			v.client.Message(message)
+		} else if v != nil {
+			v.client.Result(notice)
 		}
 	}
-}
-
-// seeOff sends a leaver their last notices, ready or not. They get no frame with them: their view stopped following
-// their groups when they left, so it may cover what they are no longer meant to see.
-func (s *Stream) seeOff(v *viewer) {
-	if len(v.lane) > 0 {
-		s.packet = append(s.writer.Finish(s.packet[:0], v.epoch, 0), v.lane...)
-		v.client.Update(s.packet)
-	}
-	s.forget(v)
 }
 
 func (s *Stream) forget(v *viewer) {
@@ -126,22 +110,4 @@ func (s *Stream) forget(v *viewer) {
 	}
 	s.viewers = slices.DeleteFunc(s.viewers, func(other *viewer) bool { return other == v })
 	delete(s.bySeat, v.seat)
-}
-
-// Goodbye is what a client is told when its seat ends.
-func Goodbye(leave tick.Leave) *wire.Goodbye {
-	code := wire.Closed
-	switch leave.Cause {
-	case tick.Kicked:
-		code = wire.Kicked
-	case tick.Stopped:
-		code = wire.Shutdown
-	case tick.Denied:
-		code = wire.Denied
-	case tick.Unsaved:
-		code = wire.Busy
-	case tick.Full:
-		code = wire.Full
-	}
-	return wire.NewGoodbye(code, leave.Text)
 }

@@ -13,7 +13,6 @@ type viewer struct {
 	epoch  uint64
 	tick   uint64 // of the last update
 	slots  []slot
-	lane   []byte // notices not yet sent, oldest first; never dropped, so a full lane ends the connection
 }
 
 type slot struct {
@@ -77,7 +76,7 @@ func (v *viewer) holds(slot int, origins []origin) bool {
 	return true
 }
 
-// update sends a viewer the newest frame and its notices, however long ago its last update was.
+// update sends a viewer the newest frame, however long ago its last update was.
 func (s *Stream) update(v *viewer) {
 	s.stale = s.stale[:0]
 	for i := range v.slots {
@@ -98,7 +97,15 @@ func (s *Stream) update(v *viewer) {
 	for _, i := range s.stale { // only now, since hand-overs refer to the view as it was
 		v.slots[i].sent = v.slots[i].cell.newest
 	}
-	s.packet = append(s.writer.Finish(s.packet[:0], v.epoch, s.chunks.tick-v.tick), v.lane...)
-	v.tick, v.lane = s.chunks.tick, nil
-	v.client.Update(s.packet)
+	s.packet = s.writer.Finish(s.packet[:0], v.epoch, s.chunks.tick-v.tick)
+	v.tick = s.chunks.tick
+	v.client.Update(v.epoch, s.packet)
+}
+
+// startOver follows a client that has emptied its view.
+func (v *viewer) startOver(epoch uint64) {
+	v.epoch, v.tick = epoch, 0
+	for i := range v.slots {
+		v.slots[i].sent = nil
+	}
 }

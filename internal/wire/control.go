@@ -18,22 +18,25 @@ type Code string
 
 // The codes.
 const (
-	Malformed Code = "malformed"
-	Range     Code = "range"
-	Stale     Code = "stale"
-	Flood     Code = "flood"
-	Busy      Code = "busy"
-	Protocol  Code = "protocol"
-	Denied    Code = "denied"
-	BadToken  Code = "token"
-	Replaced  Code = "replaced"
-	Full      Code = "full"
-	Kicked    Code = "kicked"
-	Closed    Code = "closed"
-	Crashed   Code = "crashed"
-	Timeout   Code = "timeout"
-	Slow      Code = "slow"
-	Shutdown  Code = "shutdown"
+	Malformed  Code = "malformed"
+	Range      Code = "range"
+	Stale      Code = "stale"
+	Flood      Code = "flood"
+	Busy       Code = "busy"
+	Protocol   Code = "protocol"
+	Denied     Code = "denied"
+	BadToken   Code = "token"
+	Replaced   Code = "replaced"
+	Rejected   Code = "rejected"
+	Left       Code = "left"
+	RolledBack Code = "rolledBack"
+	Full       Code = "full"
+	Kicked     Code = "kicked"
+	Closed     Code = "closed"
+	Crashed    Code = "crashed"
+	Timeout    Code = "timeout"
+	Slow       Code = "slow"
+	Shutdown   Code = "shutdown"
 )
 
 // Control is a JSON message: a *Hello, *Welcome, *Enter, *Refused or *Goodbye.
@@ -45,6 +48,15 @@ type Hello struct {
 	Game     string            `json:"game,omitempty"`
 	Token    string            `json:"token,omitempty"`
 	Params   map[string]string `json:"params,omitempty"`
+
+	GuestToken string `json:"guestToken,omitempty"`
+	Spectator  bool   `json:"spectator,omitempty"`
+
+	// Session names the client, and the rest say how far it had got if this is not its first connection.
+	Session  uint64 `json:"session,omitempty"`
+	Epoch    uint64 `json:"epoch,omitempty"`
+	Heard    uint64 `json:"heard,omitempty"`
+	Commands uint64 `json:"commands,omitempty"`
 }
 
 // Welcome answers a hello.
@@ -53,25 +65,27 @@ type Welcome struct {
 	Game     string           `json:"game"`
 	Player   string           `json:"player"`
 	Token    string           `json:"token,omitempty"`
+	Resumed  bool             `json:"resumed,omitempty"`
 	Schema   *schema.Manifest `json:"schema"`
 }
 
 // Enter starts a client's view of a world.
 type Enter struct {
-	Epoch      uint64 `json:"epoch"`
-	Kind       string `json:"kind"`
-	Key        string `json:"key"`
-	TickRate   int    `json:"tickRate"`
-	Self       uint64 `json:"self"`
-	Side       int    `json:"side"`
-	RolledBack bool   `json:"rolledBack,omitempty"`
+	Epoch       uint64 `json:"epoch"`
+	Kind        string `json:"kind"`
+	Key         string `json:"key"`
+	TickRate    int    `json:"tickRate"`
+	Self        uint64 `json:"self"`
+	Side        int    `json:"side"`
+	RolledBack  bool   `json:"rolledBack,omitempty"`
+	LastCommand uint64 `json:"lastCommand,omitempty"`
 }
 
 // Refused says that one of a client's messages was not taken.
 type Refused struct {
 	Code    Code   `json:"code"`
 	Reason  string `json:"reason"`
-	Command uint64 `json:"command,omitempty"`
+	Command uint64 `json:"-"` // if it was a command, which is answered by a result instead
 }
 
 // Goodbye is the server's last message.

@@ -15,11 +15,12 @@ const (
 	Ack RequestKind = 1 + iota
 	Input
 	Command
+	Leave
 )
 
 // Request is a client's binary message:
 //
-//	byte kind, uvarint ack, and unless it is a plain ack: uvarint epoch, number and type, then the value
+//	byte kind, uvarint ack, and for an input or a command: uvarint epoch, number and type, then the value
 type Request struct {
 	Kind   RequestKind
 	Ack    uint64
@@ -32,7 +33,7 @@ type Request struct {
 // Append writes the request.
 func (r Request) Append(dst []byte) []byte {
 	dst = appendNumbers(append(dst, byte(r.Kind)), r.Ack)
-	if r.Kind == Ack {
+	if r.Kind == Ack || r.Kind == Leave {
 		return dst
 	}
 	return append(appendNumbers(dst, r.Epoch, r.Number, r.Type), r.Value...)
@@ -44,14 +45,14 @@ func ReadRequest(message []byte) (r Request, err error) {
 		return r, errors.New("it is empty")
 	}
 	switch r.Kind = RequestKind(message[0]); r.Kind {
-	case Ack:
+	case Ack, Leave:
 		if r.Value, err = readNumbers(message[1:], &r.Ack); len(r.Value) > 0 {
 			err = errors.New("stray bytes follow the ack")
 		}
 	case Input, Command:
 		r.Value, err = readNumbers(message[1:], &r.Ack, &r.Epoch, &r.Number, &r.Type)
 	default:
-		err = errors.New("it is not an ack, an input or a command")
+		err = errors.New("it is not an ack, an input, a command or a leave")
 	}
 	return r, err
 }

@@ -12,7 +12,15 @@ import (
 //	byte 1, uvarint epoch, uvarint ticks since the last update
 //	{ 1, small(1) slots skipped, 1 bit set to empty the slot first, chunk } 0, padded to a byte
 //	notices, each a uvarint tag, a uvarint length and that many bytes
-const updateByte = 1
+//
+// An update with no frame is byte 2, then notices.
+const (
+	updateByte  = 1
+	noticesByte = 2
+)
+
+// NoFrame starts an update that has only notices.
+func NoFrame() []byte { return []byte{noticesByte} }
 
 // UpdateWriter puts chunks together into an update. The zero value is ready, and can be used again after Finish.
 type UpdateWriter struct {
@@ -38,9 +46,12 @@ func (u *UpdateWriter) Finish(dst []byte, epoch, ticks uint64) []byte {
 	return dst
 }
 
-// AppendResult appends the notice of a command's result. The error is empty on success.
-func AppendResult(dst []byte, command uint64, errorText string) []byte {
-	return appendNotice(dst, 0, command, []byte(errorText))
+// AppendResult appends the notice of a command's result. The code is empty on success.
+func AppendResult(dst []byte, command uint64, code Code, reason string) []byte {
+	if code == "" {
+		return appendNotice(dst, 0, command, nil)
+	}
+	return appendNotice(dst, 0, command, []byte(string(code)+" "+reason))
 }
 
 // AppendMessage appends the notice of a game's message.
@@ -58,7 +69,7 @@ func appendNotice(dst []byte, tag, number uint64, rest []byte) []byte {
 type Notice struct {
 	Type   int    // of the message, or -1 for a result
 	Number uint64 // the entity that the message came from, or the command that the result is for
-	Body   []byte // the message's value or the result's error; it is part of the update
+	Body   []byte // the message's value or the result's code, a space and its reason; it is part of the update
 }
 
 // View is what a client holds of a world.
@@ -77,10 +88,16 @@ type slotChange struct {
 }
 
 // IsUpdate reports whether a server's message is an update.
-func IsUpdate(message []byte) bool { return len(message) > 0 && message[0] == updateByte }
+func IsUpdate(message []byte) bool {
+	return len(message) > 0 && (message[0] == updateByte || message[0] == noticesByte)
+}
 
-// Apply reads an update into the view, whole or not at all. current is false for an update of another epoch.
+// Apply reads an update into the view, whole or not at all. current is false if it has no frame of this epoch.
 func (v *View) Apply(codec *Codec, update []byte) (notices []Notice, current bool, err error) {
+	if update[0] == noticesByte {
+		notices, err = readNotices(update[1:])
+		return notices, false, err
+	}
 	var epoch, ticks uint64
 	rest, err := readNumbers(update[1:], &epoch, &ticks)
 	if err != nil || epoch != v.Epoch {

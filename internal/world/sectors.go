@@ -145,3 +145,13 @@ func (w *World) sectorsSaved(number uint64) {
 		}
 	}
 }
+
+// busy reports whether sectors wait for a tick to wake them, or for a save before they can be loaded.
+func (s *sectors) busy() bool {
+	for _, ready := range s.ready {
+		if len(ready) > 0 {
+			return true
+		}
+	}
+	return len(s.postponed) > 0
+}

@@ -1,0 +1,86 @@
+package seat
+
+import (
+	"slices"
+
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// Ending is how a run ended.
+type Ending uint8
+
+// The endings.
+const (
+	Closed   Ending = iota
+	Failed          // it goes back to its last save
+	Unloaded        // it never began
+)
+
+// Ended says that a world will write nothing more. It reports whether anyone was left in it.
+func (d *Directory) Ended(w *World, how Ending) (occupied bool) {
+	if w.shut = true; d.worlds[w.ID] == w {
+		delete(d.worlds, w.ID)
+		delete(d.secret, w.ID.Key)
+	}
+	d.running--
+	left := sortedWhere(w.seats, func(*seat) bool { return true })
+	refusal := wire.NewGoodbye(wire.Closed, "the world has closed")
+	if how == Unloaded {
+		refusal = wire.NewGoodbye(wire.Crashed, "the world could not be loaded; the server's log says why")
+	}
+	for _, s := range left {
+		if s.world == w { // or it has gone with its party
+			d.strand(s, how, refusal)
+		}
+	}
+	for _, j := range slices.Clone(w.journeys) {
+		d.divert(j, how, refusal)
+	}
+	return len(left) > 0
+}
+
+// strand deals with a seat whose world has ended under it.
+func (d *Directory) strand(s *seat, how Ending, refusal *wire.Goodbye) {
+	w := s.world
+	if how != Failed && s.phase == joining {
+		d.refused(s, refusal)
+		return
+	}
+	wasIn, wasLeaving := s.phase != joining, s.phase == saving && s.journey == nil
+	delete(w.seats, s.number)
+	if s.world, s.ticket = nil, nil; s.phase == joining {
+		s.journey = nil
+	}
+	d.withdraw(s)
+	if d.stopping { // what has no answer is sent again after the restart
+		d.turnAway(s, nil)
+		return
+	}
+	s.session.exit()
+	if s.since = d.shell.Now(); wasIn {
+		s.session.writeOff(wire.RolledBack, "the world was rolled back before the command was answered")
+	}
+	if s.goodbye != nil {
+		d.turnAway(s, s.goodbye)
+	} else if wasLeaving || len(s.lockers) > 0 || s.quit {
+		d.free(s)
+	} else {
+		s.back = w.ID
+		d.load(s)
+	}
+}
+
+// divert deals with a journey whose world has ended before it set off.
+func (d *Directory) divert(j *journey, how Ending, refusal *wire.Goodbye) {
+	to, party := j.to.ID, d.cancel(j)
+	if len(party) == 0 {
+		return
+	}
+	if how == Failed || how == Closed && !isSecret(to) {
+		if refusal = d.book(j, party, to); refusal == nil {
+			d.setOff(j)
+			return
+		}
+	}
+	d.turnBack(j, party, refusal)
+}

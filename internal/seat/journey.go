@@ -1,0 +1,196 @@
+package seat
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// journey is a party on its way into a world, which has a place reserved for each. They join in one tick, once all are
+// free and the world is open, and it takes all or none.
+type journey struct {
+	seats  []*seat
+	to     *World
+	origin tick.Address // where they go back to if it refuses them; zero for those who come from no world
+
+	forced  bool   // they are let in even if it is full
+	routed  bool   // Route chose the world, and so perhaps the client
+	held    bool   // the store says that they belong there
+	setback string // why they are coming back, if they are
+	matched map[*seat]matched
+}
+
+type matched struct {
+	tick.Match
+	origin tick.Address
+}
+
+// book reserves places for a party, or says why not.
+func (d *Directory) book(j *journey, party []*seat, to tick.Address) *wire.Goodbye {
+	spectator := party[0].spectator
+	to, refusal := d.resolve(to, j, spectator)
+	if refusal != nil {
+		return refusal
+	}
+	kind, _ := d.rules.Kind(to.Kind)
+	most, who := kind.MaxPlayers, "players"
+	if spectator {
+		most, who = kind.MaxSpectators, "spectators"
+	}
+	fits := func(at tick.Address) bool {
+		taken := 0
+		if w := d.worlds[at]; w != nil && !w.shut {
+			taken = *w.count(spectator)
+		}
+		return j.forced || most == 0 && !spectator || taken+len(party) <= most
+	}
+	first := to.Key
+	for n := 2; !fits(to); n++ {
+		if !kind.Copies || spectator || isSecret(to) || len(party) > most {
+			return wire.NewGoodbye(wire.Full, fmt.Sprintf("the world is full: it takes %d %s", most, who))
+		}
+		to.Key = fmt.Sprint(first, "~", n)
+	}
+	if j.to, refusal = d.Open(to); refusal != nil {
+		return refusal
+	}
+	j.seats = party
+	j.to.journeys = append(j.to.journeys, j)
+	for _, s := range party {
+		s.journey, s.ticket = j, nil
+		*j.to.count(spectator)++
+	}
+	return nil
+}
+
+// withdraw takes a seat off its journey, if it is on one. The others go on without it.
+func (d *Directory) withdraw(s *seat) {
+	if j := s.journey; j != nil {
+		s.journey = nil
+		j.seats = slices.DeleteFunc(j.seats, func(other *seat) bool { return other == s })
+		d.vacate(j.to, s.spectator)
+		d.setOff(j)
+	}
+}
+
+// cancel undoes a journey that has not set off, and returns who was on it.
+func (d *Directory) cancel(j *journey) []*seat {
+	party := j.seats
+	j.seats = nil
+	for _, s := range party {
+		s.journey = nil
+		d.vacate(j.to, s.spectator)
+	}
+	d.setOff(j)
+	return party
+}
+
+// setOff asks the world to take a party, if all is ready.
+func (d *Directory) setOff(j *journey) {
+	w := j.to
+	if len(j.seats) > 0 && (!w.opened || w.shut || slices.ContainsFunc(j.seats, func(s *seat) bool { return s.phase != reserved })) {
+		return
+	}
+	w.journeys = slices.DeleteFunc(w.journeys, func(other *journey) bool { return other == j })
+	if len(j.seats) == 0 {
+		return
+	}
+	var joins []tick.Join
+	setback := tick.Setback{Reason: j.setback}
+	for _, s := range j.seats {
+		d.lastSeat++
+		s.phase, s.world, s.number, w.seats[d.lastSeat] = joining, w, d.lastSeat, s
+		join := tick.Join{
+			Seat: s.number, Player: s.player, Params: s.login.params, Character: s.character, Spectator: s.spectator,
+			Party: j.seats[0].number, Held: j.held, Sure: j.setback != "", Home: j.homeOf(s),
+		}
+		if m, ok := j.matched[s]; ok {
+			join.Match = &m.Match
+		}
+		joins, setback.Seats = append(joins, join), append(setback.Seats, s.number)
+	}
+	links := linksOf(j.seats...)
+	w.Inbox.Send(func(in *tick.In) {
+		if in.Joins, in.Links = append(in.Joins, joins...), append(in.Links, links...); setback.Reason != "" {
+			in.Setbacks = append(in.Setbacks, setback)
+		}
+	})
+}
+
+func (j *journey) originOf(s *seat) tick.Address {
+	if m, ok := j.matched[s]; ok {
+		return m.origin
+	}
+	return j.origin
+}
+
+// homeOf is a seat's home once it has arrived.
+func (j *journey) homeOf(s *seat) tick.Address {
+	if origin := j.originOf(s); origin != (tick.Address{}) && !isSecret(origin) && !j.forced {
+		return origin
+	}
+	return s.home
+}
+
+// travel sets a party off at its world's wish, or tells that why not.
+func (d *Directory) travel(from *World, travel tick.Travel) {
+	var party []*seat
+	for _, number := range travel.Seats {
+		if s := from.seats[number]; s != nil && s.phase == present {
+			party = append(party, s)
+		}
+	}
+	j, reason := &journey{origin: from.ID}, ""
+	if to, refusal := d.resolve(travel.To, j, false); len(party) < len(travel.Seats) {
+		reason = "one of the party is already leaving"
+	} else if refusal == nil && to == from.ID {
+		reason = "they are there already"
+	} else if refusal = d.book(j, party, travel.To); refusal != nil {
+		reason = refusal.Reason
+	}
+	if reason == "" {
+		d.depart(j)
+	} else {
+		from.Inbox.Send(func(in *tick.In) {
+			in.Setbacks = append(in.Setbacks, tick.Setback{Seats: travel.Seats, Reason: reason})
+		})
+	}
+}
+
+// depart has each world let go of its part of a party in one tick, and so in one save.
+func (d *Directory) depart(j *journey) {
+	leaves := map[*World][]tick.Leave{}
+	for _, s := range j.seats {
+		s.phase, s.since = leaving, d.shell.Now()
+		leaves[s.world] = append(leaves[s.world], tick.Leave{Seat: s.number, Cause: tick.Travelled, To: j.to.ID})
+	}
+	for w, leaves := range leaves {
+		w.Inbox.Send(func(in *tick.In) { in.Leaves = append(in.Leaves, leaves...) })
+	}
+}
+
+// turnBack sends those of a journey who are free where they came from, with the reason why.
+func (d *Directory) turnBack(j *journey, party []*seat, refusal *wire.Goodbye) {
+	for len(party) > 0 {
+		origin := j.originOf(party[0])
+		together := slices.DeleteFunc(slices.Clone(party), func(s *seat) bool { return j.originOf(s) != origin })
+		party = slices.DeleteFunc(party, func(s *seat) bool { return j.originOf(s) == origin })
+		back := &journey{forced: true, setback: refusal.Reason}
+		switch {
+		case origin != (tick.Address{}) && !j.forced && d.book(back, together, origin) == nil:
+			d.setOff(back)
+		case origin == (tick.Address{}) && refusal.Code != wire.Closed:
+			for _, s := range together {
+				d.turnAway(s, refusal)
+			}
+		default: // the world has gone, and Route will know of another
+			for _, s := range together {
+				if s.phase == reserved {
+					d.free(s)
+				}
+			}
+		}
+	}
+}

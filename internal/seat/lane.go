@@ -1,0 +1,67 @@
+package seat
+
+import "slices"
+
+// maxLane is the most bytes of notices that a client may leave unacknowledged.
+const maxLane = 1 << 20
+
+// lane holds the notices that a client has not acknowledged. They outlast a connection, and a change of world.
+type lane struct {
+	first   uint64   // how many notices came before pending[0]
+	pending [][]byte // oldest first; never dropped, so a full lane ends the session
+	size    int      // bytes in pending
+	earlier uint64   // how many notices there had been when the player last left a world
+
+	// Of the present connection.
+	sent  uint64 // how many notices it has been sent, counting as first does
+	marks []mark // oldest first
+}
+
+// mark says that a client which has an update has that many notices.
+type mark struct{ update, notices uint64 }
+
+func (l *lane) end() uint64 { return l.first + uint64(len(l.pending)) }
+
+func (l *lane) add(notice []byte) bool {
+	if l.size+len(notice) > maxLane {
+		return false
+	}
+	l.pending, l.size = append(l.pending, notice), l.size+len(notice)
+	return true
+}
+
+// appendUnsent adds to an update the notices before upTo that have not been sent.
+func (l *lane) appendUnsent(message []byte, update, upTo uint64) []byte {
+	if l.sent < upTo {
+		for ; l.sent < upTo; l.sent++ {
+			message = append(message, l.pending[l.sent-l.first]...)
+		}
+		l.marks = append(l.marks, mark{update, l.sent})
+	}
+	return message
+}
+
+func (l *lane) acknowledge(updates uint64) {
+	for len(l.marks) > 0 && l.marks[0].update <= updates {
+		l.forget(l.marks[0].notices)
+		l.marks = l.marks[1:]
+	}
+}
+
+// rewind starts a new connection whose client has heard that many notices, if that can be so.
+func (l *lane) rewind(heard uint64) bool {
+	if heard < l.first || heard > l.end() {
+		return false
+	}
+	l.forget(heard)
+	l.sent, l.marks = heard, nil
+	return true
+}
+
+func (l *lane) forget(upTo uint64) {
+	count := int(upTo - l.first)
+	for _, notice := range l.pending[:count] {
+		l.size -= len(notice)
+	}
+	l.first, l.pending = upTo, slices.Delete(l.pending, 0, count)
+}

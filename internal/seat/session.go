@@ -1,0 +1,238 @@
+package seat
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/orrery/orrery/internal/gate"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/internal/world"
+)
+
+// heartbeat is the longest that a client goes without an update.
+const heartbeat = time.Second
+
+// session is the talk with one client, over however many connections and worlds. It sees that each command is taken
+// once and answered once, and that each notice arrives once, in order. Its lock is the last to be taken.
+type session struct {
+	mu   sync.Mutex
+	link *Link // nil while the client is away
+	stay *stay // nil between worlds
+	id   uint64
+
+	epoch      uint64 // of the last enter
+	firstEpoch uint64 // of this stay; a command from before it was meant for another world
+	told       bool   // the link has had an enter for this stay
+	rolledBack bool   // and is yet to be told so
+	stranger   bool   // the client has been connected before, but not to this session
+
+	lastCommand uint64
+	unanswered  []uint64 // ascending
+	lane        lane
+	broken      bool // the lane overflowed
+
+	owed     bool      // a frame was skipped
+	spoke    bool      // since the last tend
+	lastWord time.Time // as of a tend
+}
+
+// attach gives the session a connection, and carries on where the client left off if it can.
+func (s *session) attach(link *Link, hello *wire.Hello, welcome wire.Welcome) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	same := s.id == hello.Session
+	if !same {
+		// What it sent to a session that is gone may have been carried out, so none of that is taken again.
+		s.id, s.lastCommand, s.epoch, s.firstEpoch = hello.Session, hello.Commands, hello.Epoch, hello.Epoch+1
+		s.stranger, s.rolledBack = hello.Epoch > 0, false
+	}
+	if welcome.Resumed = same && !s.broken && s.lane.rewind(hello.Heard); !welcome.Resumed {
+		s.lane, s.unanswered, s.broken = lane{}, nil, false
+	}
+	s.link, s.told, s.spoke = link, false, true
+	link.Socket.Send(wire.Marshal(&welcome))
+	link.session.Store(s)
+	s.flush(s.lane.earlier)
+}
+
+// recall gives a stranger back its place from what its character says. sameStay says that it never left its world.
+func (s *session) recall(standing world.Standing, sameStay bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.stranger {
+		return
+	}
+	s.stranger, s.rolledBack = false, standing.Session != s.id || !standing.Settled
+	if standing.Session == s.id {
+		if s.lastCommand = standing.LastCommand; sameStay {
+			s.firstEpoch = 1
+		}
+	}
+}
+
+// detach sends what it can before a goodbye, if there is one, and lets go of the connection.
+func (s *session) detach(goodbye *wire.Goodbye) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if goodbye != nil && (goodbye.Code == wire.Shutdown || s.stay == nil) {
+		s.flush(s.lane.end())
+	}
+	s.link.close(goodbye)
+	if s.link = nil; s.stay != nil {
+		s.stay.mailbox.Post(tick.Act{Verb: tick.Release})
+	}
+}
+
+func (s *session) begin(stay *stay) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stay, s.firstEpoch, s.told = stay, s.epoch+1, false
+}
+
+// tell has the client enter its world, under a new epoch.
+func (s *session) tell() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.epoch++
+	enter := s.stay.enter
+	enter.Epoch, enter.LastCommand, enter.RolledBack = s.epoch, s.lastCommand, s.rolledBack
+	s.told, s.rolledBack, s.stranger = true, false, false
+	s.link.Socket.Send(wire.Marshal(&enter))
+}
+
+// exit ends a stay. Its last notices go at once, so that they come before the next enter however far behind the client is.
+func (s *session) exit() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stay, s.told, s.lane.earlier = nil, false, s.lane.end()
+	s.flush(s.lane.earlier)
+}
+
+// writeOff answers the commands that no world will.
+func (s *session) writeOff(code wire.Code, reason string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.rolledBack = s.rolledBack || code == wire.RolledBack
+	for len(s.unanswered) > 0 {
+		s.answer(s.unanswered[0], code, reason)
+	}
+}
+
+func (s *session) waiting() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.unanswered) > 0
+}
+
+const leftText = "the player had left the world that the command was for"
+
+// post hands an act to the world that it was meant for, if the player is there. It reports false if there is no room.
+func (s *session) post(from *Link, act gate.Act) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch act.Session = s.id; {
+	case s.link != from:
+	case act.Verb != tick.Command:
+		if s.stay != nil && (act.Epoch == s.epoch && s.told || act.Verb == tick.Release) {
+			return s.stay.mailbox.Post(act.Act)
+		}
+	case !s.take(act.Number):
+	case s.stay == nil || act.Epoch < s.firstEpoch || act.Epoch > s.epoch:
+		s.answer(act.Number, wire.Left, leftText)
+	default:
+		return s.stay.mailbox.Post(act.Act)
+	}
+	return true
+}
+
+// take reports whether a command is new.
+func (s *session) take(command uint64) bool {
+	if command <= s.lastCommand {
+		return false
+	}
+	s.lastCommand, s.unanswered = command, append(s.unanswered, command)
+	return true
+}
+
+func (s *session) refuse(from *Link, refused *wire.Refused) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.link == from && (s.take(refused.Command) || refused.Code == wire.Busy) {
+		// With no effects to wait for, it goes even while the world is stuck, unless that would hurry other notices.
+		alone := s.lane.sent == s.lane.end()
+		if s.answer(refused.Command, refused.Code, refused.Reason); alone {
+			s.flush(s.lane.end())
+		}
+	}
+}
+
+func (s *session) result(result tick.Notice) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case result.Session != s.id:
+	case result.Error != "":
+		s.answer(result.Command, wire.Rejected, result.Error)
+	default:
+		s.answer(result.Command, "", "")
+	}
+}
+
+// tend runs a few times a second. It trims the lane, keeps a silent line alive, and wakes a world that owes a frame.
+func (s *session) tend(from *Link, now time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.link != from {
+		return
+	}
+	s.lane.acknowledge(from.gate.Window.Acked())
+	if s.stay != nil && (s.owed || s.lane.sent < s.lane.end()) {
+		s.stay.inbox.Nudge()
+	}
+	if !s.spoke && now.Sub(s.lastWord) >= heartbeat && !from.Socket.Clogged() {
+		s.send(wire.NoFrame(), 0)
+	}
+	if s.spoke {
+		s.spoke, s.lastWord = false, now
+	}
+}
+
+// The rest are called with mu held.
+
+func (s *session) answer(command uint64, code wire.Code, reason string) {
+	if i, found := slices.BinarySearch(s.unanswered, command); found {
+		s.unanswered = slices.Delete(s.unanswered, i, i+1)
+		s.notice(wire.AppendResult(nil, command, code, reason))
+	}
+}
+
+func (s *session) notice(notice []byte) {
+	if s.link != nil {
+		s.lane.acknowledge(s.link.gate.Window.Acked())
+	}
+	switch {
+	case s.broken:
+	case !s.lane.add(notice):
+		if s.lane, s.broken = (lane{}), true; s.link != nil {
+			s.link.close(wire.NewGoodbye(wire.Slow, fmt.Sprintf("more than %d KiB of messages were waiting for this client", maxLane>>10)))
+		}
+	case s.stay == nil:
+		s.lane.earlier = s.lane.end()
+		s.flush(s.lane.earlier)
+	}
+}
+
+// flush sends notices without a frame.
+func (s *session) flush(upTo uint64) {
+	if s.link != nil && s.lane.sent < upTo {
+		s.send(wire.NoFrame(), upTo)
+	}
+}
+
+func (s *session) send(update []byte, noticesUpTo uint64) {
+	s.link.Socket.Send(s.lane.appendUnsent(update, s.link.gate.Window.Sent(), noticesUpTo))
+	s.spoke = true
+}

@@ -1,0 +1,209 @@
+package seat
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/orrery/orrery/internal/host"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/internal/world"
+)
+
+const (
+	maxWorlds = 50_000
+	codeSize  = 12 // 60 bits
+
+	// A world that fails maxFailures times, each within failureMemory of the last, is not restored until that has passed:
+	// it would only fail again, and a stuck tick goes on using a core.
+	maxFailures   = 3
+	failureMemory = 5 * time.Minute
+)
+
+type failures struct {
+	count int
+	last  time.Time
+}
+
+// World is one run of a world.
+type World struct {
+	ID   tick.Address
+	Kind *world.Kind
+	// Follows is the run before, if that has not ended. The shell takes it.
+	Follows *World
+	Inbox   *host.Inbox
+	// Room is the shell's own.
+	Room any
+
+	opened     bool
+	shut       bool // it takes nothing more
+	seats      map[tick.Seat]*seat
+	journeys   []*journey // that have not set off
+	players    int        // reserved, present or in grace
+	spectators int
+	emptied    time.Time
+	label      string
+}
+
+func (w *World) count(spectators bool) *int {
+	if spectators {
+		return &w.spectators
+	}
+	return &w.players
+}
+
+func (d *Directory) vacate(w *World, spectator bool) {
+	*w.count(spectator)--
+	w.emptied = d.shell.Now()
+}
+
+func isSecret(id tick.Address) bool {
+	return strings.HasPrefix(id.Key, tick.InvitePrefix) || strings.HasPrefix(id.Key, tick.MatchPrefix)
+}
+
+// resolve turns what a game asked for into a world's name. A secret name is made here, or else is a running world's.
+func (d *Directory) resolve(to tick.Address, j *journey, spectator bool) (tick.Address, *wire.Goodbye) {
+	kind, err := d.rules.Kind(to.Kind)
+	if to.Key = cmp.Or(to.Key, "0"); err == nil {
+		err = world.CheckKey(to.Key)
+	}
+	if err != nil {
+		return to, wire.NewGoodbye(wire.Denied, err.Error())
+	}
+	to.Kind = kind.Name
+	switch w := d.secret[to.Key]; {
+	case !isSecret(to), j.forced && j.setback == "":
+	case to.Key == tick.InvitePrefix && kind.Persistent:
+		return to, wire.NewGoodbye(wire.Denied, "a Persistent world cannot be private")
+	case to.Key == tick.InvitePrefix, to.Key == tick.MatchPrefix && j.matched != nil:
+		to.Key += d.shell.Secret()[:codeSize]
+	case w == nil || w.shut || j.routed && !spectator && strings.HasPrefix(to.Key, tick.MatchPrefix):
+		return to, wire.NewGoodbye(wire.Denied, "there is no such world, or it is over")
+	default:
+		to = w.ID
+	}
+	return to, nil
+}
+
+// Open returns a world, and starts it if it is not running. What is then sent to it is taken by a tick.
+func (d *Directory) Open(id tick.Address) (*World, *wire.Goodbye) {
+	before := d.worlds[id]
+	kind, err := d.rules.Kind(id.Kind)
+	switch {
+	case d.stopping:
+		return nil, ShuttingDown()
+	case err != nil:
+		return nil, wire.NewGoodbye(wire.Denied, err.Error())
+	case before != nil && !before.shut:
+		return before, nil
+	case d.failures[id].count >= maxFailures:
+		return nil, &wire.Goodbye{Code: wire.Crashed, Reason: "the world keeps failing, and has been stopped"}
+	case d.running >= maxWorlds:
+		return nil, wire.NewGoodbye(wire.Busy, fmt.Sprintf("the server has its most worlds, %d", maxWorlds))
+	}
+	w := &World{ID: id, Kind: kind, Follows: before, seats: map[tick.Seat]*seat{}}
+	if d.worlds[id] = w; isSecret(id) {
+		d.secret[id.Key] = w
+	}
+	d.running++
+	d.shell.Open(w)
+	return w, nil
+}
+
+// Held is a character that the store says a world has.
+type Held struct {
+	Player    string
+	Character *tick.Character
+}
+
+// Opened says that a world is loaded. Those whom it held are in it again, in their grace if they have no client.
+func (d *Directory) Opened(w *World, held []Held) {
+	w.opened, w.emptied = true, d.shell.Now()
+	waiting := slices.Clone(w.journeys)
+	slices.SortFunc(held, func(a, b Held) int { return cmp.Compare(a.Character.Entities[0].ID, b.Character.Entities[0].ID) })
+	for _, h := range held {
+		d.adopt(w, h)
+	}
+	// Places were promised before it was known who was here.
+	for _, j := range slices.Backward(waiting) {
+		if most := w.Kind.MaxPlayers; j.routed && most > 0 && w.players > most && len(j.seats) > 0 {
+			d.seatAlone(d.cancel(j)[0], &journey{routed: true}, w.ID)
+		}
+	}
+	for _, j := range waiting {
+		d.setOff(j)
+	}
+}
+
+func (d *Directory) adopt(w *World, h Held) {
+	standing := world.StandingOf(h.Character)
+	s := d.seats[h.Player]
+	switch {
+	case w.shut:
+		return
+	case s == nil:
+		s = &seat{player: h.Player, since: d.shell.Now(), recall: &world.Standing{}}
+		d.seats[s.player] = s
+	case s.phase <= routing:
+		s.turn++
+	case s.phase == reserved && s.journey.origin == (tick.Address{}) && len(s.journey.seats) == 1:
+		d.cancel(s.journey)
+	default:
+		return
+	}
+	if s.recall != nil {
+		*s.recall = standing
+	}
+	s.character, s.wish, s.home, s.back = h.Character, standing.Wish, standing.Home(), tick.Address{}
+	s.entered, s.spectator = true, false
+	d.seatAlone(s, &journey{forced: true, held: true}, w.ID)
+}
+
+// Shut says that a world will have no further tick. It reports whether that failure, if it is one, was one too many.
+func (d *Directory) Shut(w *World, failed bool) (stopped bool) {
+	if w.shut = true; failed {
+		d.failures[w.ID] = failures{d.failures[w.ID].count + 1, d.shell.Now()}
+	}
+	return d.failures[w.ID].count >= maxFailures
+}
+
+func (d *Directory) sweepWorlds(now time.Time) {
+	for _, w := range d.worlds {
+		// Its door is shut before it is stopped, so that nobody is seated in a world on its way out.
+		if w.opened && !w.shut && w.players+w.spectators == 0 && now.Sub(w.emptied) >= w.Kind.Linger {
+			w.shut = true
+			w.Inbox.SetIdle()
+			w.Inbox.Stop()
+		}
+	}
+	maps.DeleteFunc(d.failures, func(_ tick.Address, f failures) bool { return now.Sub(f.last) >= failureMemory })
+}
+
+// Listing is an open world that has a label.
+type Listing struct {
+	Kind       string `json:"kind"`
+	Key        string `json:"key"`
+	Invitation string `json:"invitation,omitempty"`
+	Label      string `json:"label"`
+	Players    int    `json:"players"`
+	MaxPlayers int    `json:"maxPlayers,omitempty"`
+}
+
+// Listings returns the listed worlds, in no order.
+func (d *Directory) Listings() []Listing {
+	listings := []Listing{}
+	for _, w := range d.worlds {
+		if w.label != "" && !w.shut {
+			listing := Listing{Kind: w.ID.Kind, Key: w.ID.Key, Label: w.label, Players: w.players, MaxPlayers: w.Kind.MaxPlayers}
+			if code, private := strings.CutPrefix(w.ID.Key, tick.InvitePrefix); private {
+				listing.Invitation = code
+			}
+			listings = append(listings, listing)
+		}
+	}
+	return listings
+}
