@@ -51,8 +51,8 @@ func tradingBot(ctx context.Context, c *client.Client) error {
 	return group.Wait()
 }
 
-// trades has as many ways to gain a token as to lose one.
-var trades = []any{PickUp{}, PickUp{}, Drop{}, Hand{}}
+// trades are equally likely, so that most tokens stay on the ground, where they can fall asleep.
+var trades = []any{PickUp{}, Drop{}, Hand{}}
 
 // rejected reports that the game said no, as it does to a player who has nothing to drop.
 func rejected(err error) bool {
