@@ -4,6 +4,7 @@ package report
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -17,28 +18,31 @@ const (
 type Log struct {
 	out     *slog.Logger
 	queue   chan line
+	began   time.Time
+	topics  sync.Map // of topic to *history
 	dropped atomic.Int64
 	stop    chan struct{}
 	done    chan struct{}
 }
 
 type line struct {
-	level slog.Level
-	topic topic
-	args  []any
+	level   slog.Level
+	message string
+	args    []any
+	repeats int64
 }
 
 type topic struct{ message, subject string }
 
 // history is what has become of a topic's lines.
 type history struct {
-	written time.Time
-	skipped int
+	quiet   atomic.Int64 // until this long after the log began
+	skipped atomic.Int64
 }
 
 // New starts a log, which must be closed.
 func New(out *slog.Logger) *Log {
-	l := &Log{out: out, queue: make(chan line, maxQueued), stop: make(chan struct{}), done: make(chan struct{})}
+	l := &Log{out: out, began: time.Now(), queue: make(chan line, maxQueued), stop: make(chan struct{}), done: make(chan struct{})}
 	go l.run()
 	return l
 }
@@ -46,9 +50,20 @@ func New(out *slog.Logger) *Log {
 // Limited logs a line unless one with the same message and subject was logged lately; the next one that is logged
 // counts those left out. Subjects come from a small set, such as the names of systems. It never waits.
 func (l *Log) Limited(level slog.Level, message, subject string, args ...any) {
+	found, ok := l.topics.Load(topic{message, subject})
+	if !ok {
+		found, _ = l.topics.LoadOrStore(topic{message, subject}, &history{})
+	}
+	h, now := found.(*history), time.Since(l.began)
+	quiet := h.quiet.Load()
+	if int64(now) < quiet || !h.quiet.CompareAndSwap(quiet, int64(now+quietTime)) {
+		h.skipped.Add(1)
+		return
+	}
 	select {
-	case l.queue <- line{level, topic{message, subject}, args}:
+	case l.queue <- line{level, message, args, h.skipped.Swap(0)}:
 	default:
+		h.quiet.Store(quiet)
 		l.dropped.Add(1)
 	}
 }
@@ -67,32 +82,25 @@ func (l *Log) Close(ctx context.Context) {
 
 func (l *Log) run() {
 	defer close(l.done)
-	histories := map[topic]history{}
 	for {
 		select {
 		case next := <-l.queue:
-			l.write(next, histories)
+			l.write(next)
 		case <-l.stop:
 			for range len(l.queue) {
-				l.write(<-l.queue, histories)
+				l.write(<-l.queue)
 			}
 			return
 		}
 	}
 }
 
-func (l *Log) write(next line, histories map[topic]history) {
-	h, seen := histories[next.topic]
-	if seen && time.Since(h.written) < quietTime {
-		histories[next.topic] = history{h.written, h.skipped + 1}
-		return
-	}
-	if h.skipped > 0 {
-		next.args = append(next.args, "repeats", h.skipped)
+func (l *Log) write(next line) {
+	if next.repeats > 0 {
+		next.args = append(next.args, "repeats", next.repeats)
 	}
 	if dropped := l.dropped.Swap(0); dropped > 0 {
 		next.args = append(next.args, "linesLost", dropped)
 	}
-	histories[next.topic] = history{written: time.Now()}
-	l.out.Log(context.Background(), next.level, next.topic.message, next.args...)
+	l.out.Log(context.Background(), next.level, next.message, next.args...)
 }

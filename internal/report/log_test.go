@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -49,8 +50,8 @@ func TestBlockedOutputHoldsUpNobodyAndItsLossesAreCounted(t *testing.T) {
 		log, out := start(0)
 		log.Limited(slog.LevelWarn, "first", "")
 		synctest.Wait()
-		for range maxQueued + 5 {
-			log.Limited(slog.LevelWarn, "next", "")
+		for i := range maxQueued + 5 {
+			log.Limited(slog.LevelWarn, "next", strconv.Itoa(i))
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
@@ -58,5 +59,22 @@ func TestBlockedOutputHoldsUpNobodyAndItsLossesAreCounted(t *testing.T) {
 		if first, next := <-out, <-out; first != "first" || next != "next linesLost=5" {
 			t.Errorf("got %q and %q, want the second to count 5 lost", first, next)
 		}
+		for range maxQueued - 1 {
+			<-out
+		}
+	})
+}
+
+func TestBurstOfOneLinePushesOutNoOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		log, out := start(0)
+		for range 2 * maxQueued {
+			log.Limited(slog.LevelWarn, "burst", "")
+		}
+		log.Limited(slog.LevelError, "other", "")
+		if first, next := <-out, <-out; first != "burst" || next != "other" {
+			t.Errorf("got %q and %q, want the burst and the other line", first, next)
+		}
+		log.Close(t.Context())
 	})
 }
