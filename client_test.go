@@ -36,6 +36,13 @@ func TestMessagesComeInOrderEvenToAHandlerThatIsAddedLate(t *testing.T) {
 	})
 }
 
+func TestHandlerForATypeThatIsNoMessagePanicsWithTheFix(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *stage) {
+		defer func() { wantText(t, fmt.Sprint(recover()), "not a declared message", "sim.Message") }()
+		client.OnMessage(s.join("ann", ""), func(sim.Entity, Order) {})
+	})
+}
+
 func TestClientRefusesWhatTheServerWouldAndPlaysOn(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, s *stage) {
 		ann := s.join("ann", "")

@@ -14,6 +14,7 @@ import (
 
 	"github.com/orrery/orrery/internal/game"
 	"github.com/orrery/orrery/internal/replica"
+	"github.com/orrery/orrery/internal/world"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -43,6 +44,7 @@ type Bot func(ctx context.Context, c *Client) error
 
 // Client is one player's connection. Any goroutine may use it.
 type Client struct {
+	rules    *world.Rules
 	socket   *websocket.Conn
 	onUpdate func()
 	inView   chan struct{} // closed at the first update
@@ -78,7 +80,7 @@ func Connect(ctx context.Context, rules sim.Game, address string, options Option
 	}
 	socket.SetReadLimit(maxUpdate)
 	c := &Client{
-		socket: socket, onUpdate: options.OnUpdate, inView: make(chan struct{}), done: make(chan struct{}),
+		rules: compiled, socket: socket, onUpdate: options.OnUpdate, inView: make(chan struct{}), done: make(chan struct{}),
 		replica: replica.New(compiled.Name, &compiled.Manifest), pending: map[uint64]chan error{},
 	}
 	c.replica.Present(options.Token)

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/orrery/orrery/internal/replica"
+	"github.com/orrery/orrery/internal/world"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -21,8 +22,12 @@ type handlers struct {
 // OnMessage calls fn with each message of type T, in order, and with the entity that it was sent near, or 0. The
 // first handler for a type also gets those that came before it, from among the last 256 that had none.
 //
-// Updates wait for fn, so it must not wait for a command, and must not call OnMessage.
+// Updates wait for fn, so it must not wait for a command, and must not call OnMessage. It panics if the game has
+// no such message.
 func OnMessage[T any](c *Client, fn func(from sim.Entity, message T)) {
+	if err := c.rules.Declares(world.Message, reflect.TypeFor[T]()); err != nil {
+		panic(err)
+	}
 	h := &c.handlers
 	h.mu.Lock()
 	defer h.mu.Unlock()
