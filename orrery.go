@@ -5,6 +5,7 @@
 package orrery
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"log/slog"
@@ -24,16 +25,19 @@ type Options struct {
 	Web fs.FS
 	// Route chooses a player's world, which is made if it is not running. An empty Kind means the game's first, and an
 	// empty Key "0". An error keeps the player out, and is shown to them. Route runs outside any world, for many
-	// players at once, and has ten seconds.
+	// players at once. Its context ends after ten seconds, or when the client has gone.
 	Route func(ctx context.Context, login sim.Login) (sim.WorldID, error)
 	// Listeners hear events outside their worlds. See [Listen].
 	Listeners []Listener
 	// Bot is how each of the load command's clients plays. Without one, they only watch.
 	Bot client.Bot
-	// Started is given the server once it runs, for a program that uses [Main] and needs to reach it.
+	// Started is given the server once it runs, for a program that uses [Main] and needs to reach it. Nothing is
+	// served until it returns.
 	Started func(s *Server)
 	// Data is the folder in which everything is saved. The default is data/NAME, for the game's name.
 	Data string
+	// Record is a folder in which each run of each world is recorded, for the replay command. By default none is.
+	Record string
 	// Origins lists the other origins whose pages may connect, such as "https://example.com", or "*" for any.
 	Origins []string
 	// Log is by default text on standard error.
@@ -49,6 +53,7 @@ func Main(game sim.Game, options Options) {
 		Game: game, Data: dataFolder(game, options), Bot: options.Bot, Log: options.Log, Stdout: os.Stdout, Stderr: os.Stderr,
 		NewServer: func(flags cli.ServeFlags, log *slog.Logger) (cli.Server, error) {
 			options.Data, options.Origins, options.Log = flags.Data, slices.Concat(options.Origins, flags.Origin), log
+			options.Record = cmp.Or(flags.Record, options.Record)
 			return NewServer(game, options)
 		},
 	}, os.Args[1:]))

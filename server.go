@@ -8,10 +8,13 @@ import (
 	"log/slog"
 	"net/http"
 	"path/filepath"
+	"sync"
+	"time"
 
 	"github.com/orrery/orrery/internal/game"
 	"github.com/orrery/orrery/internal/host"
 	"github.com/orrery/orrery/internal/node"
+	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/store/sqlite"
 	"github.com/orrery/orrery/internal/tick"
@@ -19,16 +22,27 @@ import (
 	"github.com/orrery/orrery/sim"
 )
 
+// closeTime is how long a shutdown that could not save still waits for the store to close.
+const closeTime = 2 * time.Second
+
 // Server runs a game's worlds. It serves the game's page at /, the engine's routes under /orrery/, and /healthz.
 // To mount it under a prefix, use [http.StripPrefix].
 type Server struct {
 	node  *node.Node
 	store store.Store
+
+	shutdown sync.Once
+	outcome  error // of the shutdown
 }
 
 // NewServer starts a server, which must be shut down. Its error lists every mistake in the game's declarations,
 // or says why the data cannot be used.
 func NewServer(rules sim.Game, options Options) (*Server, error) {
+	return newServer(rules, options, func(s store.Store) store.Store { return s })
+}
+
+// newServer lets a test put faults in front of the store.
+func newServer(rules sim.Game, options Options, wrap func(store.Store) store.Store) (*Server, error) {
 	compiled, err := game.Compile(rules)
 	if err != nil {
 		return nil, err
@@ -40,15 +54,21 @@ func NewServer(rules sim.Game, options Options) (*Server, error) {
 	for _, l := range options.Listeners {
 		config.Listeners = append(config.Listeners, host.Listener(l))
 	}
+	if options.Record != "" {
+		if config.Recordings, err = record.OpenFolder(options.Record, compiled); err != nil {
+			return nil, err
+		}
+	}
 	folder := dataFolder(rules, options)
 	if config.Store, err = sqlite.Open(folder); err != nil {
 		return nil, err
 	}
+	config.Store = wrap(config.Store)
 	n, err := node.New(config)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("starting with the data in %s: %w", folder, err), config.Store.Close())
 	}
-	s := &Server{n, config.Store}
+	s := &Server{node: n, store: config.Store}
 	if options.Started != nil {
 		options.Started(s)
 	}
@@ -59,7 +79,8 @@ func dataFolder(rules sim.Game, options Options) string {
 	return cmp.Or(options.Data, filepath.Join("data", rules.Name))
 }
 
-// Post sends an event to a world, as [sim.Post] does. A durable one is in the store when this returns nil.
+// Post sends an event to a world, as [sim.Post] does. A durable one is in the store when this returns nil. If the
+// store fails or ctx ends first, it may or may not arrive.
 func (s *Server) Post(ctx context.Context, to sim.WorldID, event any) error {
 	return s.node.Post(ctx, tick.Address{Kind: to.Kind, Key: cmp.Or(to.Key, "0")}, event)
 }
@@ -75,7 +96,20 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.node.Serv
 
 // Shutdown gives each world a last tick, tells every client why, and waits for the saves, the clients and the listeners
 // until ctx ends. A world whose tick does not end is left behind after two seconds. The error names the worlds whose
-// last changes were not saved.
+// last changes were not saved. A second call returns the same.
 func (s *Server) Shutdown(ctx context.Context) error {
-	return errors.Join(s.node.Shutdown(ctx), s.store.Close())
+	s.shutdown.Do(func() {
+		var late <-chan time.Time
+		if s.outcome = s.node.Shutdown(ctx); s.outcome != nil { // Close waits for a commit, which may be what hangs
+			late = time.After(closeTime)
+		}
+		closed := make(chan error, 1)
+		go func() { closed <- s.store.Close() }()
+		select {
+		case err := <-closed:
+			s.outcome = errors.Join(s.outcome, err)
+		case <-late:
+		}
+	})
+	return s.outcome
 }

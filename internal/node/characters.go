@@ -29,6 +29,8 @@ func (n *Node) Erase(ctx context.Context, player string) error {
 	if err != nil {
 		return err
 	}
-	defer n.release(held)
-	return n.archive.Erase(n.saving, player) // not ctx: the claim must outlast the commit
+	return outlast(ctx, func() error {
+		defer n.release(held)
+		return n.archive.Erase(n.saving, player)
+	})
 }

@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"errors"
 
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
@@ -20,38 +19,32 @@ type claim struct {
 	seat tick.Seat
 }
 
-// claim dismisses the client that has a player's claim, with the given goodbye, and waits its turn.
+// claim dismisses the client that has a player's claim, with the given goodbye, and waits its turn. Of two clients it
+// is the one whose hello came first that goes, whichever of them got here first.
 func (n *Node) claim(ctx context.Context, player string, client *connection, eviction *wire.Goodbye) (*claim, error) {
 	mine := &claim{player: player, client: client, released: make(chan struct{})}
-	var gone chan struct{}
-	if client != nil {
-		gone = client.done
-	}
-	for {
-		select {
-		case <-gone: // or it would evict a client that is still there
-			return nil, errors.New("the client has gone")
-		default:
-		}
+	for ctx.Err() == nil { // a client that has gone evicts nobody
 		n.mu.Lock()
 		other := n.claims[player]
 		if other == nil {
 			n.claims[player] = mine
 		}
 		n.mu.Unlock()
-		if other == nil {
+		switch {
+		case other == nil:
 			return mine, nil
-		}
-		if other.client != nil {
+		case other.client == nil:
+		case client != nil && client.number < other.client.number && other.client.life.Err() == nil:
+			client.dismiss(eviction)
+		default:
 			other.client.dismiss(eviction)
 		}
 		select {
 		case <-other.released:
-		case <-gone:
 		case <-ctx.Done():
-			return nil, ctx.Err()
 		}
 	}
+	return nil, ctx.Err()
 }
 
 func (n *Node) release(c *claim) {

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"sync"
@@ -27,7 +28,9 @@ const (
 type connection struct {
 	node   *Node
 	socket transport.Conn
-	done   chan struct{} // closed when ended is set
+	life   context.Context // ends when ended is set, or with the node's
+	cancel context.CancelFunc
+	number uint64 // of its hello, among all; set before its login starts
 
 	mu      sync.Mutex
 	gate    *gate.Gate
@@ -36,7 +39,8 @@ type connection struct {
 }
 
 func (n *Node) accept(socket transport.Conn) transport.Receiver {
-	c := &connection{done: make(chan struct{}), node: n, socket: socket, gate: gate.New(n.config.Rules.Name, &n.config.Rules.Manifest, time.Now())}
+	c := &connection{node: n, socket: socket, gate: gate.New(n.config.Rules.Name, &n.config.Rules.Manifest, time.Now())}
+	c.life, c.cancel = context.WithCancel(n.life)
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.connections[c] = struct{}{}
@@ -96,6 +100,7 @@ func (c *connection) dismiss(goodbye *wire.Goodbye) {
 
 func (c *connection) obey(verdict gate.Verdict) {
 	if verdict.Hello != nil {
+		c.number = c.node.hellos.Add(1)
 		go c.node.login(c, verdict.Hello)
 	}
 	for _, act := range verdict.Acts { // the gate passes none unless the player is in a world
@@ -137,8 +142,6 @@ func (c *connection) end(cause tick.Cause) {
 	if c.mailbox != nil {
 		c.mailbox.Leave(cause)
 	}
-	if !c.ended {
-		close(c.done)
-	}
+	c.cancel()
 	c.ended, c.mailbox = true, nil
 }

@@ -2,6 +2,7 @@ package node
 
 import (
 	"log/slog"
+	"math"
 	"reflect"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 
 const (
 	courierCalls = 16 // durable events being heard at once
+	repeatCalls  = 8  // of those, events that have been tried before, which leaves room for new ones
 
 	// After a failure, all that is still stored is tried again, at growing intervals while failures go on.
 	firstRedelivery, longestRedelivery = time.Second, time.Minute
@@ -25,25 +27,33 @@ type courier struct {
 	done    chan struct{}
 
 	// Its goroutine's.
-	fetched []archive.Post
-	after   int64           // the Seq of the last post fetched
-	more    bool            // the store may have later ones
+	fresh   cursor
+	repeats cursor          // goes over what fresh has passed, after a failure
 	busy    map[string]bool // being heard, or heard and not yet deleted
-	calls   int
 	heard   []string
 	pause   time.Duration
 	again   <-chan time.Time // nil unless something has failed
 }
 
+// cursor goes through the stored events in order.
+type cursor struct {
+	fetched []archive.Post
+	passed  int64 // the Seq of the last post taken from fetched
+	until   int64 // the Seq at which it ends
+	more    bool  // the store may have later ones
+	calls   int
+}
+
 type hearing struct {
 	id    string
+	from  *cursor
 	heard bool
 }
 
 func startCourier(n *Node) *courier {
 	c := &courier{
 		node: n, wake: make(chan struct{}, 1), results: make(chan hearing, courierCalls), stop: make(chan struct{}),
-		done: make(chan struct{}), more: true, busy: map[string]bool{},
+		done: make(chan struct{}), fresh: cursor{until: math.MaxInt64, more: true}, busy: map[string]bool{},
 	}
 	go c.run()
 	return c
@@ -59,41 +69,48 @@ func (c *courier) run() {
 	defer close(c.done)
 	for stop := c.stop; ; {
 		c.deleteHeard()
-		if c.dispatch(); stop == nil && c.calls == 0 {
+		c.dispatch(&c.repeats, repeatCalls)
+		if c.dispatch(&c.fresh, courierCalls); stop == nil && c.calls() == 0 {
 			return
+		}
+		again := c.again
+		if c.repeats.more || stop == nil { // to start over in mid-round would starve the later ones
+			again = nil
 		}
 		select {
 		case <-c.wake:
-			c.more = true
+			c.fresh.more = true
 		case result := <-c.results:
 			for c.note(result); len(c.results) > 0; {
 				c.note(<-c.results)
 			}
-		case <-c.again:
-			c.fetched, c.after, c.more, c.again = nil, 0, true, nil
+		case <-again:
+			c.repeats.passed, c.repeats.until = 0, c.fresh.passed
+			c.repeats.more, c.fresh.more, c.again = true, true, nil
 		case <-stop:
-			stop, c.more = nil, true
+			stop, c.fresh.more = nil, true
 		case <-c.node.saving.Done():
 			return
 		}
 	}
 }
 
-func (c *courier) dispatch() {
+func (c *courier) calls() int { return c.fresh.calls + c.repeats.calls }
+
+func (c *courier) dispatch(from *cursor, most int) {
 	n := c.node
-	for c.calls < courierCalls && c.refill() {
-		post := c.fetched[0]
-		switch c.fetched = c.fetched[1:]; {
-		case c.busy[post.ID]:
+	for c.calls() < courierCalls && from.calls < most && c.refill(from) {
+		post := from.fetched[0]
+		switch from.fetched, from.passed = from.fetched[1:], post.Seq; {
 		case post.Err != nil:
 			n.log.Limited(slog.LevelError, "a durable event cannot be read, and stays in the store", "", "id", post.ID, "error", post.Err)
 		case post.Event != nil && !n.listeners.Hears(reflect.TypeOf(post.Event).Elem()):
 			n.log.Limited(slog.LevelWarn, "a durable event has no listener, and stays in the store", "", "event", reflect.TypeOf(post.Event).Elem().String())
 		default:
 			c.busy[post.ID] = true
-			c.calls++
+			from.calls++
 			go func() {
-				result := hearing{id: post.ID}
+				result := hearing{id: post.ID, from: from}
 				defer func() { c.results <- result }()
 				result.heard = post.Event == nil || n.listeners.HearStored(n.saving, post.ID, post.From.Kind, post.From.Key, post.Event)
 			}()
@@ -101,21 +118,27 @@ func (c *courier) dispatch() {
 	}
 }
 
-func (c *courier) refill() bool {
-	if len(c.fetched) == 0 && c.more {
-		var err error
-		if c.fetched, err = c.node.archive.Waiting(c.node.saving, tick.Address{}, c.after); err != nil {
+func (c *courier) refill(from *cursor) bool {
+	for len(from.fetched) == 0 && from.more {
+		posts, err := c.node.archive.Waiting(c.node.saving, tick.Address{}, from.passed)
+		if err != nil {
 			c.fail(err)
 		}
-		if c.more = len(c.fetched) > 0; c.more {
-			c.after = c.fetched[len(c.fetched)-1].Seq
+		from.more = len(posts) > 0 && posts[0].Seq <= from.until
+		for _, post := range posts {
+			if post.Seq <= from.until && !c.busy[post.ID] {
+				from.fetched = append(from.fetched, post)
+			}
+		}
+		if from.more && len(from.fetched) == 0 {
+			from.passed = posts[len(posts)-1].Seq
 		}
 	}
-	return len(c.fetched) > 0
+	return len(from.fetched) > 0
 }
 
 func (c *courier) note(result hearing) {
-	if c.calls--; result.heard {
+	if result.from.calls--; result.heard {
 		c.heard = append(c.heard, result.id)
 	} else {
 		delete(c.busy, result.id)

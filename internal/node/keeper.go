@@ -29,20 +29,24 @@ type keeper struct {
 	saved   chan struct{} // closed and replaced when flushed goes up
 
 	behind map[tick.Seat]string // the addresses that have more posts than were fetched
+	unread bool                 // the last fetch of the world's own failed
 }
 
 func newKeeper(r *room) *keeper {
-	k := &keeper{
+	return &keeper{
 		room: r, queue: make(chan *tick.Save, 2), wake: make(chan struct{}, 1), loader: loader{wake: make(chan struct{}, 1)},
 		alerts: map[tick.Seat]string{}, behind: map[tick.Seat]string{}, saved: make(chan struct{}),
 	}
-	k.alert(0, "")
-	return k
 }
 
+// load also puts the world's posts in its inbox. A world that closes in its first tick would otherwise be opened for
+// them again and again.
 func (k *keeper) load() (snapshot *tick.Snapshot, err error) {
 	r := k.room
-	k.saves, snapshot, err = r.node.archive.Load(r.node.saving, r.kind, r.id.Key)
+	if k.saves, snapshot, err = r.node.archive.Load(r.node.saving, r.kind, r.id.Key); err == nil {
+		k.alert(0, "")
+		k.fetchPosts()
+	}
 	return snapshot, err
 }
 
@@ -168,7 +172,7 @@ func (k *keeper) fetchPosts() {
 	k.mu.Unlock()
 	for seat, player := range alerts {
 		n.mu.Lock()
-		present := seat == 0 || r.members[seat] != nil
+		present := seat == 0 || r.members[seat] != nil && r.members[seat].entered
 		n.mu.Unlock()
 		if !present {
 			continue
@@ -177,7 +181,10 @@ func (k *keeper) fetchPosts() {
 		for _, delivery := range deliveries {
 			r.runner.Inbox.Deliver(delivery)
 		}
-		if trouble := errors.Join(unreadable, err); trouble != nil {
+		if seat == 0 {
+			k.unread = err != nil
+		}
+		if trouble := errors.Join(unreadable, err); trouble != nil && n.saving.Err() == nil {
 			n.log.Limited(slog.LevelError, "posts could not be read, and stay in the store", r.id.Kind, "world", r.id.String(), "error", trouble)
 		}
 		if err != nil || k.saves.Full(seat) {

@@ -14,7 +14,7 @@ import (
 	"github.com/orrery/orrery/sim"
 )
 
-// stepTime is how long Route may take, and then the loading of the character.
+// stepTime is how long each step of a login may take: Route, the claim, loading the character, and opening the world.
 const stepTime = 10 * time.Second
 
 // visit is a client on its way into a world.
@@ -47,7 +47,7 @@ func (n *Node) login(c *connection, hello *wire.Hello) {
 	}
 	c.socket.Send(wire.Marshal(welcome))
 
-	ctx, cancel := context.WithTimeout(n.life, stepTime)
+	ctx, cancel := context.WithTimeout(c.life, stepTime)
 	defer cancel()
 	held, err := n.claim(ctx, welcome.Player, c, wire.NewGoodbye(wire.Replaced, "this player has logged in somewhere else"))
 	if err != nil {
@@ -59,7 +59,8 @@ func (n *Node) login(c *connection, hello *wire.Hello) {
 
 // enter loads a claimed character and asks the world to take it. The claim passes to the room, or is released.
 func (n *Node) enter(v visit, held *claim) {
-	ctx, cancel := context.WithTimeout(n.life, stepTime)
+	c := v.client
+	ctx, cancel := context.WithTimeout(c.life, stepTime)
 	defer cancel()
 	join := tick.Join{Player: string(v.login.Player), Params: v.login.Params}
 	var err error
@@ -67,11 +68,10 @@ func (n *Node) enter(v visit, held *claim) {
 		join.Character, err = n.archive.Character(ctx, join.Player)
 	}
 	refusal := wire.NewGoodbye(wire.Crashed, "the player's character could not be loaded; the server's log says why")
-	if err != nil && n.life.Err() == nil {
+	if err != nil && c.life.Err() == nil {
 		n.log.Limited(slog.LevelError, "a character could not be loaded", "", "player", join.Player, "error", err)
 	}
 
-	c := v.client
 	c.mu.Lock()
 	if err == nil && !c.ended {
 		c.mailbox, refusal = n.seat(v, held, join)
@@ -92,7 +92,7 @@ func (n *Node) turnAway(c *connection, why *wire.Goodbye) {
 }
 
 func (n *Node) routeInTime(v *visit) bool {
-	ctx, cancel := context.WithTimeout(n.life, stepTime)
+	ctx, cancel := context.WithTimeout(v.client.life, stepTime)
 	defer cancel()
 	giveUp := func() {
 		n.turnAway(v.client, wire.NewGoodbye(wire.Busy, fmt.Sprintf("no world was found within %v", stepTime)))

@@ -16,11 +16,14 @@ type member struct {
 	room    *room
 	claim   *claim
 	seat    tick.Seat
-	entered bool // the follower's
+	entered bool // written by the follower, under the node's mu
 }
 
 func (m *member) Enter(self uint64) uint64 {
-	if m.entered = true; m.room.keeper != nil {
+	m.node.mu.Lock()
+	m.entered = true
+	m.node.mu.Unlock()
+	if m.room.keeper != nil {
 		m.room.keeper.alert(m.seat, m.claim.player)
 	}
 	m.mu.Lock()

@@ -12,11 +12,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/orrery/orrery/internal/archive"
 	"github.com/orrery/orrery/internal/auth"
 	"github.com/orrery/orrery/internal/host"
+	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/internal/report"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/tick"
@@ -43,6 +45,8 @@ type Config struct {
 	Origins   []string
 	Log       *slog.Logger
 	Portable  bool // use the portable pump everywhere
+
+	Recordings *record.Folder // may be nil
 }
 
 // Node is a running server.
@@ -56,6 +60,7 @@ type Node struct {
 	archive   *archive.Archive
 	guests    auth.Guests
 	courier   *courier
+	hellos    atomic.Uint64
 
 	life      context.Context // ends when shutdown begins
 	endLife   context.CancelFunc
@@ -73,6 +78,7 @@ type Node struct {
 	claims      map[string]*claim     // by player
 	unsaved     []string              // the worlds whose last changes a shutdown lost
 	failures    map[sim.WorldID]failures
+	overdue     map[sim.WorldID]time.Time // when to try again to open a world for its posts
 	lastSeat    tick.Seat
 }
 
@@ -99,14 +105,14 @@ func New(config Config) (*Node, error) {
 		config: config, codec: wire.NewCodec(&config.Rules.Manifest), log: report.New(config.Log),
 		transport:   transport.NewServer(transport.Options{MaxMessage: wire.MaxRequest, MaxBacklog: maxBacklog, Portable: config.Portable}),
 		connections: map[*connection]struct{}{}, rooms: map[*room]struct{}{}, latest: map[sim.WorldID]*room{}, claims: map[string]*claim{},
-		failures: map[sim.WorldID]failures{}, watched: make(chan struct{}),
+		failures: map[sim.WorldID]failures{}, overdue: map[sim.WorldID]time.Time{}, watched: make(chan struct{}),
 	}
 	n.listeners = host.StartListeners(config.Listeners, n.log)
 	n.life, n.endLife = context.WithCancel(ctx)
 	n.saving, n.endSaving = context.WithCancel(ctx)
 	n.courier = startCourier(n)
 	for _, name := range unfinished {
-		n.alert(tick.Address{Kind: name.Kind, Key: name.Key})
+		n.summon(sim.WorldID(name))
 	}
 	go n.watch()
 	return n, nil
@@ -123,7 +129,10 @@ func (n *Node) watch() {
 		case <-n.life.Done():
 			return
 		}
-		n.closeIdleRooms(time.Now())
+		now := time.Now()
+		n.closeIdleRooms(now)
+		n.dismissStranded(now)
+		n.summonOverdue(now)
 		rooms, connections := n.census()
 		for _, r := range rooms {
 			r.runner.Check()
@@ -151,7 +160,7 @@ func (n *Node) Shutdown(ctx context.Context) error {
 		n.endLife()
 		n.mu.Unlock()
 		<-n.watched
-		n.stopRooms(ctx)
+		n.stopRooms()
 		_, connections := n.census()
 		for _, c := range connections {
 			c.dismiss(shuttingDown())
@@ -161,29 +170,27 @@ func (n *Node) Shutdown(ctx context.Context) error {
 		if !n.listeners.Close(ctx) {
 			n.log.Limited(slog.LevelError, "listeners had not finished, and were cancelled", "")
 		}
+		if n.config.Recordings != nil && !n.config.Recordings.Wait(ctx) {
+			n.log.Limited(slog.LevelError, "recordings had not been written to their end, and may be cut short", "")
+		}
 		n.log.Limited(slog.LevelInfo, "stopped", "", n.refusals.summary()...)
 		lastWords, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
 		n.log.Close(lastWords)
+		slices.Sort(n.unsaved)
+		n.unsaved = slices.Compact(n.unsaved)
 	})
-	if slices.Sort(n.unsaved); len(n.unsaved) > 0 {
+	if len(n.unsaved) > 0 {
 		return fmt.Errorf("these worlds could not be saved, and will start from an earlier save: %s", strings.Join(n.unsaved, ", "))
 	}
 	return nil
 }
 
-func (n *Node) stopRooms(ctx context.Context) {
+func (n *Node) stopRooms() {
 	rooms, _ := n.census()
 	for _, r := range rooms {
 		r.runner.Stop()
 	}
-	ctx, cancel := context.WithTimeout(ctx, stopTime)
-	defer cancel()
-	defer context.AfterFunc(ctx, func() {
-		for _, r := range rooms {
-			r.runner.Abandon(errors.New("its tick did not end in time for the shutdown"))
-		}
-	})()
 	n.running.Wait()
 }
 

@@ -1,14 +1,20 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"log/slog"
 	"reflect"
+	"time"
 
 	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/sim"
 )
+
+// reopenTime is how long posts wait before a world that could not be opened for them is tried again.
+const reopenTime = time.Minute
 
 // Post sends an event, given by value, from outside any world. If it is one to be stored, it has been on return.
 func (n *Node) Post(ctx context.Context, to tick.Address, event any) error {
@@ -18,15 +24,17 @@ func (n *Node) Post(ctx context.Context, to tick.Address, event any) error {
 	pointer := reflect.New(reflect.TypeOf(event))
 	pointer.Elem().Set(reflect.ValueOf(event))
 	post, stored, err := n.config.Rules.PreparePost(to, pointer.Interface())
-	if err != nil {
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
 	if !stored {
 		return n.deliver(post)
 	}
 	post.ID = rand.Text()
-	defer n.alert(post.To) // a commit that failed may have gone through all the same
-	return n.archive.Send(ctx, post)
+	return outlast(ctx, func() error {
+		defer n.alert(post.To) // a commit that failed may have gone through all the same
+		return n.archive.Send(n.saving, post)
+	})
 }
 
 // deliver puts a post that is not stored in its world's inbox.
@@ -57,11 +65,46 @@ func (n *Node) alert(to tick.Address) {
 	case to.Key == "":
 		signal(n.courier.wake)
 	default:
-		kind, err := n.config.Rules.Kind(to.Kind)
-		if err != nil || kind.Unsaved {
-			n.log.Limited(slog.LevelWarn, "posts wait for a world that the game no longer saves", to.Kind, "kind", to.Kind)
-		} else if refusal := n.withRoom(kind, to.Key, func(r *room) { r.keeper.alert(0, "") }); refusal != nil && n.life.Err() == nil {
-			n.log.Limited(slog.LevelWarn, "posts wait for a world that cannot be opened now", to.Kind, "world", to.Kind+"/"+to.Key, "reason", refusal.Reason)
+		n.summon(sim.WorldID{Kind: to.Kind, Key: to.Key})
+	}
+}
+
+// summon opens a world for what the store has of it, now or as soon as that can be.
+func (n *Node) summon(id sim.WorldID) {
+	kind, err := n.config.Rules.Kind(id.Kind)
+	if err != nil || kind.Unsaved {
+		n.log.Limited(slog.LevelWarn, "posts wait for a world that the game no longer saves", id.Kind, "kind", id.Kind)
+		return
+	}
+	refusal := n.withRoom(kind, id.Key, func(r *room) {
+		r.summoned = true
+		r.keeper.alert(0, "")
+	})
+	if refusal != nil && n.life.Err() == nil {
+		n.log.Limited(slog.LevelWarn, "posts wait for a world that cannot be opened now", id.Kind, "world", id.String(), "reason", refusal.Reason)
+		n.summonLater(id)
+	}
+}
+
+func (n *Node) summonLater(id sim.WorldID) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if _, waits := n.overdue[id]; !waits {
+		n.overdue[id] = time.Now().Add(reopenTime)
+	}
+}
+
+func (n *Node) summonOverdue(now time.Time) {
+	var ids []sim.WorldID
+	n.mu.Lock()
+	for id, due := range n.overdue {
+		if !now.Before(due) {
+			delete(n.overdue, id)
+			ids = append(ids, id)
 		}
+	}
+	n.mu.Unlock()
+	for _, id := range ids {
+		n.summon(id)
 	}
 }

@@ -22,6 +22,19 @@ func retry(ctx context.Context, try func() error, again func(error) bool) error 
 	}
 }
 
+// outlast waits for work until ctx ends, and then leaves it to finish. It is for a commit with something that must
+// follow it, since one that is cancelled may yet be applied.
+func outlast(ctx context.Context, work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
 // signal wakes whoever waits on a channel that has room for one.
 func signal(wake chan struct{}) {
 	select {

@@ -1,12 +1,14 @@
 package node
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"math/rand/v2"
 	"time"
 
 	"github.com/orrery/orrery/internal/host"
+	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/internal/replicate"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
@@ -22,21 +24,25 @@ type room struct {
 	runner  *host.Runner
 	stream  *replicate.Stream // the follower's
 	keeper  *keeper           // nil in an Unsaved world
+	record  *record.Recorder  // nil unless the server records
 	failure error             // set before ended is closed
+	stopped bool              // likewise; that failure was one too many
 	ended   chan struct{}     // the last tick has been followed
 	gone    chan struct{}     // and nothing more will be written
 
 	// Guarded by the node's mu.
-	members map[tick.Seat]*member // from asking to join until told that they left
-	claims  map[tick.Seat]*claim  // from then until their leaving is saved
-	emptied time.Time
-	shut    bool // it takes nothing more
+	members  map[tick.Seat]*member // from asking to join until told that they left
+	claims   map[tick.Seat]*claim  // from then until their leaving is saved
+	emptied  time.Time
+	halted   time.Time // since when it has waited for the store, before its first tick or after its last; else zero
+	shut     bool      // it takes nothing more
+	summoned bool      // for something in the store, and not only by players
 }
 
 func newRoom(n *Node, id sim.WorldID, kind *world.Kind) *room {
 	r := &room{
 		node: n, id: id, kind: kind, runner: host.NewRunner(kind, id.String(), n.log), ended: make(chan struct{}), gone: make(chan struct{}),
-		members: map[tick.Seat]*member{}, claims: map[tick.Seat]*claim{}, emptied: time.Now(),
+		members: map[tick.Seat]*member{}, claims: map[tick.Seat]*claim{}, halted: time.Now(),
 	}
 	r.stream = replicate.NewStream(&n.config.Rules.Manifest, n.codec, kind.Side(), func(seat tick.Seat) replicate.Client {
 		n.mu.Lock()
@@ -57,7 +63,7 @@ func (r *room) run(before *room) {
 	}
 	config := world.Config{Kind: r.kind, Key: r.id.Key, Seed: rand.Uint64(), Instance: rand.Uint64(), Listened: n.listeners.Hears}
 	if r.keeper == nil {
-		r.runner.Start(n.config.Rules, config, r)
+		defer r.start(config)()
 		<-r.ended
 		r.finish(closedJustNow(), true)
 		return
@@ -66,14 +72,53 @@ func (r *room) run(before *room) {
 	if config.Snapshot, err = r.keeper.load(); err != nil {
 		n.log.Limited(slog.LevelError, "world could not be loaded, and its save has been left as it is", r.id.Kind, "world", r.id.String(), "error", err)
 		r.finish(wire.NewGoodbye(wire.Crashed, "the world could not be loaded; the server's log says why"), true)
+		if r.summoned {
+			n.summonLater(r.id)
+		}
 		return
 	}
-	r.runner.Start(n.config.Rules, config, r)
+	defer r.start(config)()
 	saved := r.keeper.run()
 	r.finish(closedJustNow(), saved && r.failure == nil)
-	if r.keeper.owed() {
-		n.alert(tick.Address{Kind: r.id.Kind, Key: r.id.Key})
+	r.reopen()
+}
+
+// start runs the world. Until the result is called, a shutdown gives the world stopTime for its last tick.
+func (r *room) start(config world.Config) (stop func() bool) {
+	n := r.node
+	n.mu.Lock()
+	r.halted, r.emptied = time.Time{}, time.Now()
+	n.mu.Unlock()
+	if n.config.Recordings != nil {
+		r.record = n.config.Recordings.Record(config, n.log)
+		r.runner.Recorder = r.record
 	}
+	r.runner.Start(n.config.Rules, config, r)
+	return context.AfterFunc(n.life, func() {
+		select {
+		case <-r.ended:
+			return
+		case <-time.After(stopTime):
+		case <-n.saving.Done():
+		}
+		r.runner.Abandon(errors.New("its tick did not end in time for the shutdown"))
+	})
+}
+
+// reopen follows a saved world's end, if it has posts left or is a failed match that no player will bring back.
+func (r *room) reopen() {
+	switch {
+	case r.stopped: // its posts may be why it fails, so they wait until something else opens it
+	case r.keeper.unread:
+		r.node.summonLater(r.id)
+	case r.keeper.owed(), r.failure != nil && !r.kind.Persistent && len(r.members) == 0:
+		r.node.summon(r.id)
+	}
+}
+
+// stranded is called with the node's mu held.
+func (r *room) stranded(now time.Time) bool {
+	return !r.halted.IsZero() && now.Sub(r.halted) >= stepTime
 }
 
 func closedJustNow() *wire.Goodbye {
@@ -104,11 +149,14 @@ func (r *room) Ended(failure error) {
 		if f, ok := errors.AsType[*host.Failure](failure); ok {
 			subject, args = subject+f.Site(), append(args, "stack", f.Stack)
 		}
-		if r.shutDoor(failure) < maxFailures {
+		if r.stopped = r.shutDoor(failure) >= maxFailures; !r.stopped {
 			r.node.log.Limited(slog.LevelError, "world failed, and goes back to its last save", subject, args...)
 		} else {
 			r.node.log.Limited(slog.LevelError, "world failed three times, and is stopped", subject, args...)
 		}
+	}
+	if r.record != nil {
+		r.record.End(failure)
 	}
 	r.failure = failure
 	close(r.ended)
@@ -119,7 +167,7 @@ func (r *room) shutDoor(failure error) int {
 	n := r.node
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if r.shut = true; failure != nil {
+	if r.shut, r.halted = true, time.Now(); failure != nil {
 		n.failures[r.id] = failures{n.failures[r.id].count + 1, time.Now()}
 	}
 	return n.failures[r.id].count

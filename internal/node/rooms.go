@@ -1,8 +1,10 @@
 package node
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/orrery/orrery/internal/host"
@@ -26,13 +28,17 @@ type failures struct {
 
 // seat asks a world to let a client in.
 func (n *Node) seat(v visit, held *claim, join tick.Join) (mailbox *host.Mailbox, refusal *wire.Goodbye) {
-	refusal = n.withRoom(v.kind, v.key, func(r *room) {
+	closed := n.withRoom(v.kind, v.key, func(r *room) {
+		if r.stranded(time.Now()) {
+			refusal = waitingForStore()
+			return
+		}
 		n.lastSeat++
 		join.Seat, held.room, held.seat = n.lastSeat, r, n.lastSeat
 		r.members[join.Seat], r.claims[join.Seat] = &member{connection: v.client, visit: v, room: r, claim: held, seat: join.Seat}, held
 		mailbox = r.runner.Inbox.Join(join)
 	})
-	return mailbox, refusal
+	return mailbox, cmp.Or(closed, refusal)
 }
 
 // withRoom calls use with a world's room, under mu, and opens one if need be. What use posts is taken by a tick.
@@ -59,12 +65,31 @@ func (n *Node) withRoom(kind *world.Kind, key string, use func(*room)) *wire.Goo
 	return nil
 }
 
+// dismissStranded tells the clients of worlds that the store has kept from running why they see nothing.
+func (n *Node) dismissStranded(now time.Time) {
+	var stranded []*member
+	n.mu.Lock()
+	for r := range n.rooms {
+		if r.stranded(now) {
+			stranded = slices.AppendSeq(stranded, maps.Values(r.members))
+		}
+	}
+	n.mu.Unlock()
+	for _, m := range stranded {
+		m.dismiss(waitingForStore())
+	}
+}
+
+func waitingForStore() *wire.Goodbye {
+	return wire.NewGoodbye(wire.Busy, fmt.Sprintf("the world has been waiting for the store for over %v", stepTime))
+}
+
 // closeIdleRooms shuts a room's door before it stops it, so that nobody is seated in a world on its way out.
 func (n *Node) closeIdleRooms(now time.Time) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for _, r := range n.latest {
-		if !r.shut && len(r.members) == 0 && now.Sub(r.emptied) >= r.kind.Linger {
+		if !r.shut && r.halted.IsZero() && len(r.members) == 0 && now.Sub(r.emptied) >= r.kind.Linger {
 			r.shut = true
 			r.runner.Inbox.SetIdle()
 			r.runner.Stop()
