@@ -28,7 +28,7 @@ type program struct {
 
 func newProgram(t *testing.T) *program {
 	p := &program{t: t, stdout: newJournal(), stderr: newJournal()}
-	p.Program = cli.Program{Game: newYard().game(), Stdout: p.stdout, Stderr: p.stderr}
+	p.Program = cli.Program{Game: newYard().game(), Data: t.TempDir(), Stdout: p.stdout, Stderr: p.stderr}
 	p.NewServer = func(flags cli.ServeFlags, log *slog.Logger) (cli.Server, error) {
 		p.flags = flags
 		return newServer(t, p.Game, orrery.Options{Origins: flags.Origin, Log: log})

@@ -53,6 +53,21 @@ func ExampleListen() {
 	orrery.Main(rules, orrery.Options{Listeners: []orrery.Listener{record}})
 }
 
+func ExampleServer_Character() {
+	greet := func(server *orrery.Server, player sim.PlayerID) error {
+		ctx := context.Background()
+		character, err := server.Character(ctx, player)
+		if err != nil {
+			return err
+		}
+		guest, _ := orrery.Get[Guest](character)
+		return server.PostTo(ctx, player, Note{Text: "welcome back, " + guest.Name})
+	}
+	orrery.Main(rules, orrery.Options{Started: func(server *orrery.Server) {
+		log.Println(greet(server, sim.PlayerID(os.Getenv("PLAYER"))))
+	}})
+}
+
 func ExampleNewServer() {
 	server, err := orrery.NewServer(rules, orrery.Options{})
 	if err != nil {

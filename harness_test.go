@@ -3,6 +3,7 @@ package orrery_test
 import (
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -26,12 +27,14 @@ const patience = time.Minute
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asProgram) != "" {
-		orrery.Main(newYard().game(), orrery.Options{})
+		y := newYard()
+		y.diary.echo = os.Stderr
+		orrery.Main(y.game(), orrery.Options{})
 	}
 	goleak.VerifyTestMain(m)
 }
 
-// newServer makes every server that runs inside a test's process.
+// newServer makes a server that needs no stage.
 func newServer(t *testing.T, game sim.Game, options orrery.Options) (*orrery.Server, error) {
 	t.Helper()
 	if options.Data == "" {
@@ -48,6 +51,7 @@ type stage struct {
 	options orrery.Options
 	mount   func(http.Handler) http.Handler
 	log     *journal
+	disk    *disk
 
 	listener net.Listener
 	url      string
@@ -62,9 +66,13 @@ type story func(t *testing.T, s *stage)
 func onFakeClock(t *testing.T, tell story) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		pipes := &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
-		tell(t, newStage(t, pipes, pipes.dial))
+		tell(t, newPipedStage(t))
 	})
+}
+
+func newPipedStage(t *testing.T) *stage {
+	pipes := &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
+	return newStage(t, pipes, pipes.dial)
 }
 
 // onBothPumps tells a story over loopback TCP, twice.
@@ -75,24 +83,25 @@ func onBothPumps(t *testing.T, tell story) {
 
 func newStage(t *testing.T, listener net.Listener, dial func(context.Context, string, string) (net.Conn, error)) *stage {
 	s := &stage{
-		yard: newYard(), t: t, log: newJournal(), listener: listener, url: "http://" + listener.Addr().String(),
+		yard: newYard(), t: t, log: newJournal(), disk: newDisk(), listener: listener, url: "http://" + listener.Addr().String(),
 		http:  &http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}},
 		mount: func(h http.Handler) http.Handler { return h },
 	}
 	s.rules = s.game()
-	s.options = orrery.Options{Route: byParams, Log: slog.New(slog.NewTextHandler(s.log, nil))}
+	s.options = orrery.Options{Route: byParams, Data: t.TempDir(), Log: slog.New(slog.NewTextHandler(s.log, nil))}
 	return s
 }
 
 func (s *stage) start() {
 	s.starting.Do(func() {
 		var err error
-		s.server, err = newServer(s.t, s.rules, s.options)
+		s.server, err = orrery.NewServerOver(s.rules, s.options, s.disk.wrap)
 		must(s.t, err)
 		web := &http.Server{Handler: s.mount(s.server)}
 		go func() { _ = web.Serve(s.listener) }()
 		s.t.Cleanup(func() {
 			close(s.unstick)
+			s.disk.mend()
 			_ = s.shutdown()
 			_ = web.Close()
 		})
@@ -111,10 +120,15 @@ func (s *stage) tryJoin(name, key string) (*client.Client, error) {
 }
 
 func (s *stage) connect(rules sim.Game, params map[string]string) (*client.Client, error) {
+	return s.connectWith(rules, client.Options{Params: params})
+}
+
+func (s *stage) connectWith(rules sim.Game, options client.Options) (*client.Client, error) {
 	s.start()
+	options.HTTPClient = s.http
 	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
 	defer cancel()
-	c, err := client.Connect(ctx, rules, s.url, client.Options{Params: params, HTTPClient: s.http})
+	c, err := client.Connect(ctx, rules, s.url, options)
 	if err == nil {
 		s.t.Cleanup(c.Close)
 	}
@@ -213,6 +227,7 @@ type journal struct {
 	mu    sync.Mutex
 	text  strings.Builder
 	grown chan struct{}
+	echo  io.Writer // may be nil
 }
 
 func newJournal() *journal { return &journal{grown: make(chan struct{})} }
@@ -222,6 +237,9 @@ func (j *journal) Write(p []byte) (int, error) {
 	defer j.mu.Unlock()
 	close(j.grown)
 	j.grown = make(chan struct{})
+	if j.echo != nil {
+		_, _ = j.echo.Write(p)
+	}
 	return j.text.Write(p)
 }
 

@@ -55,3 +55,16 @@ func TestLogPrintsAStackAsLinesButNeverAPlayersText(t *testing.T) {
 	}
 	wantEqual(t, "lines with the player's text", stderr.count("forged"), 1)
 }
+
+func TestServeExitsWithOneAndNamesTheWorldThatItCouldNotSave(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows cannot send a process this signal")
+	}
+	process, stderr, c := spawn(t)
+	_ = c.Command(ended(t), Order{Verb: "stick"})
+	stderr.await(t, "stuck 0")
+	must(t, process.Process.Signal(syscall.SIGTERM))
+	_ = process.Wait()
+	wantEqual(t, "the exit status", process.ProcessState.ExitCode(), 1)
+	wantText(t, stderr.String(), "could not be saved", "yard/0")
+}

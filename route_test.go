@@ -99,6 +99,21 @@ func TestRouteThatRunsOutOfTimeIsNotADenial(t *testing.T) {
 	})
 }
 
+func TestRouteIsCancelledWhenItsClientDrops(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *stage) {
+		s.troubleRoute(func(ctx context.Context) (sim.WorldID, error) {
+			<-ctx.Done()
+			s.diary.note("route:", ctx.Err().Error())
+			return sim.WorldID{}, nil
+		})
+		odd := s.dial()
+		odd.hello("odd")
+		synctest.Wait()
+		odd.drop()
+		wantText(t, s.diary.await(t, "route:"), "canceled")
+	})
+}
+
 func TestConnectionDroppedAtAnyStepOfJoiningLeavesNoGhost(t *testing.T) {
 	for step, reach := range map[string]func(*raw){
 		"before the hello": func(*raw) {},

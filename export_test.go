@@ -1,0 +1,4 @@
+package orrery
+
+// NewServerOver is NewServer with something in front of its store.
+var NewServerOver = newServer
