@@ -80,7 +80,7 @@ func TestIdleListenersAreNotBlamedForAHurriedShutdown(t *testing.T) {
 		s.listen(func(context.Context, sim.WorldID, Rang) error { return nil })
 		s.do(s.join("ann", ""), Order{Verb: "ring", N: 3})
 		synctest.Wait()
-		s.server.Shutdown(ended(t))
+		_ = s.server.Shutdown(ended(t))
 		wantEqual(t, "lines about listeners", s.log.count("listeners"), 0)
 	})
 }

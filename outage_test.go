@@ -8,6 +8,7 @@ import (
 
 	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/sim"
 )
 
 var waitingForStore = client.Error{Code: "busy", Reason: "waiting for the store", Retry: true}
@@ -52,6 +53,45 @@ func TestCommitWhoseAnswerIsLostChangesNothingTwice(t *testing.T) {
 		wantEqual(t, "worlds that failed", d.log.count("world failed"), 0)
 		wantEqual(t, "matches saved", d.saved("yard"), "")
 	})
+}
+
+func TestMatchOfOneTickPassesOnAnItemOnceThoughAnAnswerIsLostOrTheServerDies(t *testing.T) {
+	relay := func(d *depot) {
+		d.rules.Worlds[1].Handlers = []sim.Handler{
+			sim.OnStart(func(*sim.World) { d.diary.note("start of the match") }),
+			sim.OnPost(func(w *sim.World, _ sim.Entity, parcel Parcel) {
+				sim.Post(w, worldID("depot/b"), parcel)
+				w.Close("done")
+			}),
+		}
+		d.start()
+	}
+	for _, dies := range []bool{false, true} {
+		inDepot(t, func(t *testing.T, d *depot) {
+			relay(d)
+			d.disk.set("Commit", func(_ context.Context, change store.Change, call func() error) error {
+				if change.World == nil || !change.World.Delete {
+					return call()
+				}
+				if !dies {
+					d.disk.mend()
+					must(t, call())
+					d.login("", "depot/b") // which takes the parcel before the save is tried again
+					time.Sleep(time.Second)
+				}
+				return errDisk
+			})
+			must(t, d.server.Post(t.Context(), worldID("yard/a"), Parcel{1}))
+			if pass(3 * time.Second); dies {
+				d = d.crash()
+				relay(d)
+				pass(3 * time.Second)
+			}
+			wantEqual(t, "starts", d.diary.count("start of the match"), 1)
+			wantItems(t, "at the receiver", lying(d.login("", "depot/b")), 1)
+			wantEqual(t, "matches saved", d.saved("yard"), "")
+		})
+	}
 }
 
 func TestSaveThatConflictsRestoresTheWorldFromWhatIsStored(t *testing.T) {

@@ -48,6 +48,7 @@ func TestPostThatCouldNeverBeHandledIsRefused(t *testing.T) {
 		} {
 			wantText(t, fmt.Sprint(err), want)
 		}
+		pass(time.Second)
 		wantEqual(t, "commits", d.disk.commits.Load(), 0)
 	})
 }

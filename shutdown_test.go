@@ -36,7 +36,7 @@ func TestShutdownTellsThoseWhoAreStillJoining(t *testing.T) {
 		mute, routed := s.dial(), s.dial()
 		routed.hello("odd")
 		synctest.Wait()
-		go s.shutdown()
+		go func() { _ = s.shutdown() }()
 		mute.wantGoodbye(shutDown)
 		routed.wantGoodbye(shutDown)
 	})

@@ -30,6 +30,7 @@ type keeper struct {
 
 	behind map[tick.Seat]string // the addresses that have more posts than were fetched
 	unread bool                 // the last fetch of the world's own failed
+	isNew  bool                 // the store did not have the world
 }
 
 func newKeeper(r *room) *keeper {
@@ -44,6 +45,7 @@ func newKeeper(r *room) *keeper {
 func (k *keeper) load() (snapshot *tick.Snapshot, err error) {
 	r := k.room
 	if k.saves, snapshot, err = r.node.archive.Load(r.node.saving, r.kind, r.id.Key); err == nil {
+		k.isNew = snapshot == nil
 		k.alert(0, "")
 		k.fetchPosts()
 	}
@@ -86,6 +88,13 @@ func (k *keeper) run() (saved bool) {
 
 // commit tries until it succeeds, or a shutdown runs out of time.
 func (k *keeper) commit(save *tick.Save) bool {
+	if save.Delete && save.Number == 1 && k.isNew {
+		// A store cannot tell the retry of such a save from its first try, since it leaves no world behind, and would
+		// write its posts again. So the world is first stored as it was before its first tick.
+		blank, last := tick.Save{Number: 1, Header: save.Header}, *save
+		blank.Header.Tick, blank.Header.Now, blank.Header.Paused, last.Number = 0, 0, false, 2
+		return k.commit(&blank) && k.commit(&last)
+	}
 	r, n, began := k.room, k.room.node, time.Now()
 	slow := time.AfterFunc(pauseNotice, func() {
 		n.log.Limited(slog.LevelError, "world has not been saved for 30 s, and is paused until it is", r.id.Kind, "world", r.id.String())
