@@ -38,7 +38,11 @@ func Export(ctx context.Context, rules *world.Rules, from store.Store, to io.Wri
 		World:     func(w store.World) error { return step(x.takeWorld(w)) },
 		Row:       func(name store.WorldName, row store.Row) error { return step(x.takeRow(name, row)) },
 		Character: func(ch store.Character) error { return step(x.takeCharacter(ch)) },
-		Post:      func(post store.Post) error { return step(x.takePost(post)) },
+		Link: func(link store.Link) error {
+			x.link(link)
+			return step(nil)
+		},
+		Post: func(post store.Post) error { return step(x.takePost(post)) },
 	})
 	if err != nil {
 		return err

@@ -17,13 +17,14 @@ type Summary struct {
 	Worlds     int
 	Entities   int // of worlds and of characters; a world's resources are not one
 	Characters int
+	Links      int
 	Posts      int
 }
 
 // Import replaces a store's contents with an export's. If it fails, nothing has changed and the error names the line
 // at fault. Unless overwrite is set, a store that is in use is refused with store.ErrNotEmpty.
 //
-// Progress counts the lines as they are read, and then the entities and posts as they are stored.
+// Progress counts the lines as they are read, and then the entities, links and posts as they are stored.
 func Import(ctx context.Context, rules *world.Rules, from io.Reader, to store.Store, overwrite bool, progress Progress) (Summary, error) {
 	if !overwrite {
 		if err := checkEmpty(ctx, to); err != nil {
@@ -63,6 +64,7 @@ type importer struct {
 	key        []byte
 	worlds     map[store.WorldName]*worldDraft
 	characters map[string]*characterDraft
+	links      linkDrafts
 	posts      []postDraft
 	postLines  map[string]int // by id
 
@@ -79,6 +81,7 @@ func newImporter(rules *world.Rules, progress Progress) *importer {
 	im := &importer{
 		game: newGame(rules), shapes: save.Shapes(&rules.Catalogue), lineages: map[typeName]*schema.Lineage{},
 		once: map[string]int{}, worlds: map[store.WorldName]*worldDraft{}, characters: map[string]*characterDraft{},
+		links:     linkDrafts{accountLines: map[string]int{}, playerLines: map[string]int{}},
 		postLines: map[string]int{}, progress: progress,
 	}
 	numbered := map[int64]string{}
@@ -133,7 +136,7 @@ func (im *importer) advance(ctx context.Context, count int) error {
 }
 
 func (im *importer) summary() Summary {
-	s := Summary{Worlds: len(im.worlds), Characters: len(im.characters), Posts: len(im.posts)}
+	s := Summary{Worlds: len(im.worlds), Characters: len(im.characters), Links: len(im.links.all), Posts: len(im.posts)}
 	for _, w := range im.worlds {
 		s.Entities += len(w.entities)
 		if w.hasResources {

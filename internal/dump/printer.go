@@ -72,6 +72,12 @@ func (p *printer) character(holder store.WorldName, player string, ch tick.Chara
 	}
 }
 
+func (p *printer) link(link store.Link) {
+	p.text(`{"account":`, link.Account)
+	p.text(`,"player":`, link.Player)
+	p.endLine()
+}
+
 func byID(a, b tick.Entity) int { return cmp.Compare(a.ID, b.ID) }
 
 func (p *printer) entity(name store.WorldName, player string, e tick.Entity) {

@@ -25,6 +25,8 @@ func (im *importer) take(o object, line int) {
 		im.takeHeader(o, line)
 	case o.has("character"):
 		im.takeCharacter(o, line)
+	case o.has("account"):
+		im.takeLink(o, line)
 	case o.has("post"):
 		im.takePost(o, line)
 	case o.has("key"):
@@ -36,7 +38,7 @@ func (im *importer) take(o object, line int) {
 		im.onlyOnce(o, "end", line)
 	default:
 		o.fail(errors.New("it is no line of an export, each of which has one of the keys " +
-			"format, key, header, resources, entity, made, character, post and end"))
+			"format, key, header, resources, entity, made, character, account, post and end"))
 	}
 }
 

@@ -15,6 +15,7 @@ type Filler interface {
 	HasWorld(WorldName) (bool, error)
 	AddRow(WorldName, Row) (added bool, err error) // only for a world that it has
 	AddCharacter(Character) (added bool, err error)
+	AddLink(Link) (added bool, err error)
 	AddPost(Post) (added bool, err error)
 }
 
@@ -60,6 +61,14 @@ func Fill(ctx context.Context, to Filler, fill func(put Visitor) error) error {
 		},
 		Character: func(c Character) error {
 			return add(named("character %q", c.Player), c.Version, func() (bool, error) { return to.AddCharacter(c) })
+		},
+		Link: func(l Link) error {
+			return add(named("a link of %q or %q", l.Account, l.Player), 1, func() (bool, error) {
+				if err := l.Check(); err != nil {
+					return false, err
+				}
+				return to.AddLink(l)
+			})
 		},
 		Post: func(p Post) error {
 			return add(named("post %q", p.ID), 1, func() (bool, error) { return to.AddPost(p) })

@@ -97,6 +97,30 @@ func (m *memory) Character(ctx context.Context, player string) (character Charac
 	return character, err
 }
 
+func (m *memory) Held(ctx context.Context, name WorldName) (held []Character, err error) {
+	err = m.read(ctx, func() {
+		for _, character := range m.characters {
+			if character.Holder == name && name.Kind != "" {
+				held = append(held, character)
+			}
+		}
+	})
+	slices.SortFunc(held, func(a, b Character) int { return cmp.Compare(a.Player, b.Player) })
+	return held, err
+}
+
+func (m *memory) Holders(ctx context.Context) (names []WorldName, err error) {
+	err = m.read(ctx, func() {
+		for _, character := range m.characters {
+			if character.Holder.Kind != "" {
+				names = append(names, character.Holder)
+			}
+		}
+	})
+	slices.SortFunc(names, compareNames)
+	return slices.Compact(names), err
+}
+
 func (m *memory) Posts(ctx context.Context, to Address, after int64, limit int) (posts []Post, err error) {
 	err = m.read(ctx, func() {
 		posts = m.postsWhere(func(p Post) bool { return p.To == to.Canonical() && p.Seq > after })

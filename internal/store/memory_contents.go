@@ -14,6 +14,7 @@ type contents struct {
 	rows       map[WorldName]map[int64]map[int64][]byte // by world, home and block
 	characters map[string]Character
 	posts      map[string]Post // by ID
+	links      links
 
 	lastShape, lastSeq int64
 }
@@ -25,6 +26,7 @@ func newContents() contents {
 		rows:       map[WorldName]map[int64]map[int64][]byte{},
 		characters: map[string]Character{},
 		posts:      map[string]Post{},
+		links:      links{players: map[string]string{}, accounts: map[string]string{}},
 	}
 }
 
@@ -53,6 +55,7 @@ func (c *contents) commit(change Change) error {
 	maps.Copy(c.characters, written)
 	for _, player := range change.Erase {
 		delete(c.characters, player)
+		c.links.remove(player)
 		maps.DeleteFunc(c.posts, func(_ string, p Post) bool { return player != "" && p.To.Player == player })
 	}
 	for _, post := range change.Posts {

@@ -26,8 +26,11 @@ func (m *memory) Scan(ctx context.Context, visit Visitor) error {
 		for _, player := range slices.Sorted(maps.Keys(m.characters)) {
 			calls = plan(calls, visit.Character, m.characters[player])
 		}
+		for _, account := range slices.Sorted(maps.Keys(m.links.players)) {
+			calls = plan(calls, visit.Link, Link{account, m.links.players[account]})
+		}
 		calls = plan(calls, visit.Post, m.postsWhere(func(Post) bool { return true })...)
-		total += len(m.characters) + len(m.posts)
+		total += len(m.characters) + len(m.links.players) + len(m.posts)
 	})
 	if err != nil {
 		return err
@@ -57,7 +60,7 @@ func plan[T any](calls []func() error, visit func(T) error, values ...T) []func(
 
 func (m *memory) Replace(ctx context.Context, overwrite bool, fill func(put Visitor) error) error {
 	return m.inTurn(ctx, func() error {
-		if !overwrite && len(m.worlds)+len(m.characters)+len(m.posts) > 0 {
+		if !overwrite && len(m.worlds)+len(m.characters)+len(m.links.players)+len(m.posts) > 0 {
 			return ErrNotEmpty
 		}
 		next := newContents()
@@ -110,5 +113,7 @@ func (f memoryFiller) AddCharacter(c Character) (bool, error) {
 	f.characters[c.Player] = c
 	return !taken, nil
 }
+
+func (f memoryFiller) AddLink(l Link) (bool, error) { return f.links.add(l), nil }
 
 func (f memoryFiller) AddPost(p Post) (bool, error) { return f.addPost(p), nil }

@@ -27,6 +27,19 @@ func (c Character) Conflict() error {
 	return fmt.Errorf("character %q: version %d does not follow the stored one: %w", c.Player, c.Version, ErrConflict)
 }
 
+// Check refuses a link that would read as none.
+func (l Link) Check() error {
+	if l.Account == "" || l.Player == "" {
+		return errors.New("a link needs both an account and a player")
+	}
+	return nil
+}
+
+// Conflict is the error for a link whose account or player is linked to another.
+func (l Link) Conflict() error {
+	return fmt.Errorf("%q or %q is linked to another: %w", l.Account, l.Player, ErrConflict)
+}
+
 // Canonical is the address as it is stored: a player's has no world.
 func (a Address) Canonical() Address {
 	if a.Player != "" {

@@ -1,4 +1,4 @@
-// Package store keeps bytes safe. It knows worlds, characters and posts by name, and nothing of what is in them.
+// Package store keeps bytes safe. It knows worlds, characters, links and posts by name, and nothing of what is in them.
 package store
 
 import (
@@ -34,12 +34,24 @@ type Store interface {
 	Rows(ctx context.Context, name WorldName, homes []int64) ([]Row, error)
 	// Character returns a player's character, in one query. If there is none, its Version is 0.
 	Character(ctx context.Context, player string) (Character, error)
+	// Held returns the characters whose Holder a world is, in order of player. The zero name holds none.
+	Held(ctx context.Context, name WorldName) ([]Character, error)
+	// Holders lists the worlds that hold a character, in order of kind and key.
+	Holders(ctx context.Context) ([]WorldName, error)
 	// Posts returns up to limit of the posts to an address whose Seq is above after, in order of Seq.
 	Posts(ctx context.Context, to Address, after int64, limit int) ([]Post, error)
 	// CountPosts counts the posts to an address.
 	CountPosts(ctx context.Context, to Address) (int, error)
 	// Addressees lists the worlds that have posts waiting.
 	Addressees(ctx context.Context) ([]WorldName, error)
+
+	// Linked returns the player whom an account is linked to, or "".
+	Linked(ctx context.Context, account string) (player string, err error)
+	// LinkedTo returns the account that is linked to a player, or "".
+	LinkedTo(ctx context.Context, player string) (account string, err error)
+	// Link ties an account to a player, as durably as Commit. It returns ErrConflict if either is linked to another.
+	// Making the same link again does nothing.
+	Link(ctx context.Context, account, player string) error
 
 	// Shapes returns every shape, in order of number.
 	Shapes(ctx context.Context) ([]Shape, error)
@@ -56,7 +68,7 @@ type Store interface {
 	Scan(ctx context.Context, visit Visitor) error
 	// Replace empties the store and has fill put in its new contents, all in one transaction: if fill fails, nothing
 	// changes. The key stays unless fill gives one. Unless overwrite is set, it returns ErrNotEmpty if there is a world,
-	// a character or a post.
+	// a character, a link or a post.
 	Replace(ctx context.Context, overwrite bool, fill func(put Visitor) error) error
 
 	// Close waits for the commit in progress. Later calls of any method fail.
@@ -65,13 +77,14 @@ type Store interface {
 
 // Visitor takes a store's contents. Scan passes over what has no function.
 type Visitor struct {
-	// Total is told how many worlds, rows, characters and posts there are in all. Replace gives none.
+	// Total is told how many worlds, rows, characters, links and posts there are in all. Replace gives none.
 	Total     func(count int64)
 	Key       func(key []byte) error
 	Shape     func(Shape) error
 	World     func(World) error
 	Row       func(WorldName, Row) error
 	Character func(Character) error
+	Link      func(Link) error // in order of account
 	Post      func(Post) error // in order of Seq; Replace ignores Seq, and keeps the order
 }
 
@@ -101,6 +114,9 @@ type Character struct {
 	Data    []byte
 }
 
+// Link makes an account play as a player who was there before it. Each is in one link at most, and neither is empty.
+type Link struct{ Account, Player string }
+
 // Address is where a post goes: to a player, or else a world, or else, if it is zero, the server's listeners.
 type Address struct {
 	Player string
@@ -127,7 +143,7 @@ type Change struct {
 	World *WorldChange // may be nil
 	// Characters are written if the stored Version is one less, or there is none and Version is 1.
 	Characters []Character
-	Erase      []string // players whose character goes, with the posts to them
+	Erase      []string // players whose character goes, with their link and the posts to them
 	Posts      []Post   // one whose ID is already stored is passed over
 	Taken      []string // ids of posts to delete, if they are there
 }

@@ -25,6 +25,10 @@ func characterFields(c *store.Character) []any {
 	return []any{&c.Player, &c.Version, &c.Holder.Kind, &c.Holder.Key, &c.Data}
 }
 
+const selectLinks = `SELECT account, player FROM links ORDER BY account`
+
+func linkFields(l *store.Link) []any { return []any{&l.Account, &l.Player} }
+
 const selectPosts = `SELECT seq, id, from_kind, from_key, to_player, to_kind, to_key, data FROM posts `
 
 func postFields(p *store.Post) []any {

@@ -89,18 +89,29 @@ func (c *conn) writeRow(world int64, row store.Row) error {
 		ON CONFLICT (world, home, block) DO UPDATE SET data = excluded.data`, world, row.Home, row.Block, row.Data)
 }
 
-func (c *conn) writeCharacter(ch store.Character) (err error) {
-	var written bool
+// SQLite rewrites an index's entry whenever one of its columns is set, even to the same value. So the usual write, by
+// the world that already holds the character, does not set the holder.
+const (
+	updateCharacter = `UPDATE characters SET version = $1, data = $4
+		WHERE player = $5 AND version = $1 - 1 AND holder_kind = $2 AND holder_key = $3`
+	moveCharacter = `UPDATE characters SET version = $1, holder_kind = $2, holder_key = $3, data = $4
+		WHERE player = $5 AND version = $1 - 1`
+)
+
+func (c *conn) writeCharacter(ch store.Character) error {
 	if ch.Version == 1 {
-		written, err = c.addCharacter(ch)
-	} else {
-		written, err = c.changed(`UPDATE characters SET version = $1, holder_kind = $2, holder_key = $3, data = $4
-			WHERE player = $5 AND version = $1 - 1`, ch.Version, ch.Holder.Kind, ch.Holder.Key, blob(ch.Data), ch.Player)
-	}
-	if err == nil && !written {
+		if added, err := c.addCharacter(ch); added || err != nil {
+			return err
+		}
 		return ch.Conflict()
 	}
-	return err
+	for _, query := range []string{updateCharacter, moveCharacter} {
+		written, err := c.changed(query, ch.Version, ch.Holder.Kind, ch.Holder.Key, blob(ch.Data), ch.Player)
+		if written || err != nil {
+			return err
+		}
+	}
+	return ch.Conflict()
 }
 
 func (c *conn) addCharacter(ch store.Character) (added bool, err error) {
@@ -110,6 +121,9 @@ func (c *conn) addCharacter(ch store.Character) (added bool, err error) {
 
 func (c *conn) erase(player string) error {
 	if err := c.exec(`DELETE FROM characters WHERE player = $1`, player); err != nil {
+		return err
+	}
+	if err := c.exec(`DELETE FROM links WHERE player = $1`, player); err != nil {
 		return err
 	}
 	return c.exec(`DELETE FROM posts WHERE to_player = $1 AND to_player <> ''`, player)

@@ -85,6 +85,22 @@ func (s *Store) Character(ctx context.Context, player string) (store.Character, 
 	return character, err
 }
 
+// Both repeat the condition of characters_by_holder, without which SQLite would not use it.
+const (
+	selectHeld    = selectCharacters + `WHERE holder_kind <> '' AND holder_kind = $1 AND holder_key = $2 ORDER BY player`
+	selectHolders = `SELECT DISTINCT holder_kind, holder_key FROM characters WHERE holder_kind <> '' ORDER BY holder_kind, holder_key`
+)
+
+// Held implements store.Store.
+func (s *Store) Held(ctx context.Context, name store.WorldName) ([]store.Character, error) {
+	return readAll(ctx, s, characterFields, selectHeld, name.Kind, name.Key)
+}
+
+// Holders implements store.Store.
+func (s *Store) Holders(ctx context.Context) ([]store.WorldName, error) {
+	return readAll(ctx, s, nameFields, selectHolders)
+}
+
 const whereAddress = `WHERE to_player = $1 AND to_kind = $2 AND to_key = $3 `
 
 // Posts implements store.Store.

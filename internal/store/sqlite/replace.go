@@ -32,14 +32,15 @@ func (s *Store) Replace(ctx context.Context, overwrite bool, fill func(put store
 
 func (c *conn) empty(overwrite bool) error {
 	used, err := one(c, scalar[bool],
-		`SELECT EXISTS (SELECT 1 FROM worlds) OR EXISTS (SELECT 1 FROM characters) OR EXISTS (SELECT 1 FROM posts)`)
+		`SELECT EXISTS (SELECT 1 FROM worlds) OR EXISTS (SELECT 1 FROM characters)
+			OR EXISTS (SELECT 1 FROM links) OR EXISTS (SELECT 1 FROM posts)`)
 	if err != nil {
 		return err
 	}
 	if used && !overwrite {
 		return store.ErrNotEmpty
 	}
-	for _, table := range []string{"blocks", "worlds", "characters", "posts", "shapes"} {
+	for _, table := range []string{"blocks", "worlds", "characters", "links", "posts", "shapes"} {
 		if err := c.exec(`DELETE FROM ` + table); err != nil {
 			return err
 		}
@@ -83,5 +84,7 @@ func (f *filler) AddRow(name store.WorldName, r store.Row) (bool, error) {
 }
 
 func (f *filler) AddCharacter(c store.Character) (bool, error) { return f.conn.addCharacter(c) }
+
+func (f *filler) AddLink(l store.Link) (bool, error) { return f.conn.addLink(l) }
 
 func (f *filler) AddPost(p store.Post) (bool, error) { return f.conn.addPost(p) }

@@ -4,6 +4,7 @@ import "github.com/orrery/orrery/internal/store"
 
 var characterTests = []func(subject){
 	characterComesBackAsLastWritten, staleCharacterUndoesTheWholeChange, erasingTakesTheCharacterAndItsPosts,
+	heldFollowsACharacterFromWorldToWorld,
 }
 
 func (s subject) character(player string) store.Character {
@@ -44,4 +45,23 @@ func erasingTakesTheCharacterAndItsPosts(s subject) {
 	s.equal(len(s.contents()), 4)
 	s.changesNothing(write(character("ann", 2)), store.ErrConflict)
 	s.commit(write(character("ann", 1)))
+}
+
+func heldFollowsACharacterFromWorldToWorld(s subject) {
+	ctx, annex := s.t.Context(), store.WorldName{Kind: "town", Key: "1"}
+	in := func(holder store.WorldName, player string, version int64) store.Character {
+		ch := character(player, version)
+		ch.Holder = holder
+		return ch
+	}
+	s.commit(write(in(town, "bob", 1), in(annex, "cy", 1), in(town, "ann", 1), in(store.WorldName{}, "dee", 1)))
+	s.commit(write(in(town, "bob", 2)))
+	s.equal(must(s.Held(ctx, town)), []store.Character{in(town, "ann", 1), in(town, "bob", 2)})
+	s.equal(must(s.Held(ctx, store.WorldName{})), []store.Character{})
+	s.equal(must(s.Holders(ctx)), []store.WorldName{town, annex})
+
+	s.commit(write(in(annex, "ann", 2), in(store.WorldName{}, "bob", 3), in(cave, "dee", 2)), store.Change{Erase: []string{"cy"}})
+	s.equal(must(s.Held(ctx, town)), []store.Character{})
+	s.equal(must(s.Held(ctx, annex)), []store.Character{in(annex, "ann", 2)})
+	s.equal(must(s.Holders(ctx)), []store.WorldName{cave, annex})
 }

@@ -16,6 +16,8 @@ func agreesWithMemory(t *testing.T, open func(t *testing.T) store.Store) {
 	defer s.Close()
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
+		account, player := fmt.Sprint(random.IntN(3)), fmt.Sprint(random.IntN(3))
+		s.fails(s.Link(t.Context(), account, player), errors.Unwrap(model.Link(t.Context(), account, player)))
 		change := randomChange(random, model)
 		s.fails(s.Commit(t.Context(), change), errors.Unwrap(model.Commit(t.Context(), change)))
 		s.equal(withoutSeq(s.contents()), withoutSeq(model.contents()))

@@ -28,6 +28,14 @@ CREATE TABLE characters (
     data        BLOB    NOT NULL
 ) STRICT;
 
+-- Absent players, who are most, are not in it.
+CREATE INDEX characters_by_holder ON characters (holder_kind, holder_key, player) WHERE holder_kind <> '';
+
+CREATE TABLE links (
+    account TEXT NOT NULL PRIMARY KEY,
+    player  TEXT NOT NULL UNIQUE
+) STRICT, WITHOUT ROWID;
+
 -- The parts of an address that it does not use are empty.
 CREATE TABLE posts (
     seq       INTEGER PRIMARY KEY AUTOINCREMENT,

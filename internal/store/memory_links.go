@@ -1,0 +1,45 @@
+package store
+
+import "context"
+
+// links holds each link both ways.
+type links struct {
+	players  map[string]string // by account
+	accounts map[string]string // by player
+}
+
+func (l links) add(link Link) (added bool) {
+	if l.players[link.Account] != "" || l.accounts[link.Player] != "" {
+		return false
+	}
+	l.players[link.Account], l.accounts[link.Player] = link.Player, link.Account
+	return true
+}
+
+func (l links) remove(player string) {
+	delete(l.players, l.accounts[player])
+	delete(l.accounts, player)
+}
+
+func (m *memory) Linked(ctx context.Context, account string) (player string, err error) {
+	err = m.read(ctx, func() { player = m.links.players[account] })
+	return player, err
+}
+
+func (m *memory) LinkedTo(ctx context.Context, player string) (account string, err error) {
+	err = m.read(ctx, func() { account = m.links.accounts[player] })
+	return account, err
+}
+
+func (m *memory) Link(ctx context.Context, account, player string) error {
+	link := Link{account, player}
+	if err := link.Check(); err != nil {
+		return err
+	}
+	return m.write(ctx, func() error {
+		if m.links.add(link) || m.links.players[account] == player {
+			return nil
+		}
+		return link.Conflict()
+	})
+}
