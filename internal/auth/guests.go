@@ -1,4 +1,3 @@
-// Package auth says who a client is.
 package auth
 
 import (
@@ -34,11 +33,34 @@ func (g Guests) New() (player, token string, err error) {
 
 // Check returns the player whose token this is. Its error quotes nothing of the token.
 func (g Guests) Check(token string) (player string, err error) {
+	player, refusal := g.check(token)
+	if refusal != nil {
+		return "", refusal
+	}
+	return player, nil
+}
+
+func (g Guests) check(token string) (player string, _ *Refusal) {
 	var claims jwt.RegisteredClaims
-	_, err = jwt.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return g.Key, nil },
+	_, err := jwt.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return g.Key, nil },
 		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()}), jwt.WithAudience(g.Game))
-	if err != nil || !strings.HasPrefix(claims.Subject, guestPrefix) {
-		return "", errors.New("the token was not made by this server; connect without one to start as a new guest")
+	switch {
+	case errors.Is(err, jwt.ErrTokenInvalidAudience):
+		return "", refuse(otherGame)
+	case err != nil || !isGuest(claims):
+		return "", refuse(forgedGuest)
 	}
 	return claims.Subject, nil
+}
+
+// isGuestToken goes by looks, and proves nothing.
+func isGuestToken(token string) bool {
+	var claims jwt.RegisteredClaims
+	_, _, err := jwt.NewParser().ParseUnverified(token, &claims)
+	return err == nil && isGuest(claims)
+}
+
+// isGuest does not go by the subject alone, since an account may have any.
+func isGuest(claims jwt.RegisteredClaims) bool {
+	return strings.HasPrefix(claims.Subject, guestPrefix) && claims.Issuer == "" && claims.ExpiresAt == nil
 }

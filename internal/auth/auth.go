@@ -1,0 +1,129 @@
+// Package auth says who a client is, and how often it may ask.
+package auth
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/orrery/orrery/internal/store"
+)
+
+const (
+	accountPrefix = "account:"
+	maxPlayer     = 128      // bytes in a player's id
+	maxToken      = 16 << 10 // bytes
+)
+
+// Authority turns tokens into players. Any goroutine may use it.
+type Authority struct {
+	guests   Guests
+	noGuests bool
+	accounts accounts // nil if the game has none
+	store    store.Store
+}
+
+// accounts is a way to check the token of an account.
+type accounts interface {
+	subject(ctx context.Context, token string) (string, *Refusal)
+	close()
+}
+
+// Identity is who a client turned out to be.
+type Identity struct {
+	Player string
+	Token  string // a guest's, to keep; empty for an account
+	New    bool   // made up just now, so nothing is stored of it
+	Guest  bool   // false for an account, even if it plays under a linked guest's id
+}
+
+// New checks a configuration. It makes no request: a JWKS URL is first fetched when a token needs it.
+func New(config Config) (*Authority, error) {
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	a := &Authority{guests: Guests{Key: config.Key, Game: config.Game}, noGuests: config.NoGuests, store: config.Store}
+	switch {
+	case config.Authenticate != nil:
+		a.accounts = newHook(config.Authenticate)
+	case config.hasJWTs():
+		a.accounts = newJWTs(config)
+	}
+	return a, nil
+}
+
+// Close ends the work in progress. It does not wait for a game's Authenticate, whose context it cancels.
+func (a *Authority) Close() {
+	if a.accounts != nil {
+		a.accounts.close()
+	}
+}
+
+// Identify says whose token this is, or makes up a guest if it is empty. guestToken counts only beside an account's
+// token, and asks for the two to be linked. Every error is a *Refusal.
+func (a *Authority) Identify(ctx context.Context, token, guestToken string) (Identity, error) {
+	var id Identity
+	var refusal *Refusal
+	switch {
+	case len(token) > maxToken:
+		refusal = refuse(tooLong)
+	case token == "" || isGuestToken(token):
+		id, refusal = a.guest(ctx, token)
+	default:
+		id, refusal = a.account(ctx, token, guestToken)
+	}
+	if refusal != nil {
+		return Identity{}, refusal
+	}
+	return id, nil
+}
+
+func (a *Authority) guest(ctx context.Context, token string) (Identity, *Refusal) {
+	if a.noGuests {
+		return Identity{}, refuse(guestsOff)
+	}
+	if token == "" {
+		player, token, err := a.guests.New()
+		if err != nil {
+			return Identity{}, trouble(serverFault, err)
+		}
+		return Identity{Player: player, Token: token, New: true, Guest: true}, nil
+	}
+	player, refusal := a.guests.check(token)
+	if refusal != nil {
+		return Identity{}, refusal
+	}
+	switch account, err := a.store.LinkedTo(ctx, player); {
+	case err != nil:
+		return Identity{}, trouble(storeDown, err)
+	case account != "":
+		return Identity{}, refuse(guestLinked)
+	}
+	return Identity{Player: player, Token: token, Guest: true}, nil
+}
+
+func (a *Authority) account(ctx context.Context, token, guestToken string) (Identity, *Refusal) {
+	if a.accounts == nil {
+		return Identity{}, refuse(forgedGuest)
+	}
+	subject, refusal := a.accounts.subject(ctx, token)
+	if refusal != nil {
+		return Identity{}, refusal
+	}
+	if !isSubject(subject) {
+		return Identity{}, &Refusal{Reason: badSubject, Cause: errors.New(badSubject)}
+	}
+	player, err := a.playerOf(ctx, accountPrefix+subject, guestToken)
+	if err != nil {
+		return Identity{}, trouble(storeDown, err)
+	}
+	return Identity{Player: player}, nil
+}
+
+// isSubject refuses U+FFFD too: JSON decodes all broken text to it, which would make two accounts one.
+func isSubject(subject string) bool {
+	return subject != "" && len(accountPrefix)+len(subject) <= maxPlayer &&
+		!strings.ContainsFunc(subject, func(c rune) bool { return c == utf8.RuneError || unicode.IsControl(c) })
+}

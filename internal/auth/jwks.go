@@ -1,0 +1,94 @@
+package auth
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/ed25519"
+	"crypto/rsa"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/MicahParks/jwkset"
+	"github.com/golang-jwt/jwt/v5"
+)
+
+const (
+	fetchTimeout = 5 * time.Second
+	maxJWKS      = 1 << 20 // bytes
+)
+
+// key is a public key from a JWKS URL.
+type key struct {
+	id, algorithm string // either may be empty
+	public        any
+}
+
+func (k key) fits(method jwt.SigningMethod) (ok bool) {
+	switch method.(type) {
+	case *jwt.SigningMethodRSA, *jwt.SigningMethodRSAPSS:
+		_, ok = k.public.(*rsa.PublicKey)
+	case *jwt.SigningMethodECDSA:
+		_, ok = k.public.(*ecdsa.PublicKey)
+	case *jwt.SigningMethodEd25519:
+		_, ok = k.public.(ed25519.PublicKey)
+	}
+	return ok && (k.algorithm == "" || k.algorithm == method.Alg())
+}
+
+// jwksClient keeps no idle connection, and follows no redirect, which could lead away from https.
+var jwksClient = &http.Client{
+	Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, TLSHandshakeTimeout: fetchTimeout},
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	Timeout:       fetchTimeout,
+}
+
+func fetchKeys(ctx context.Context, from string) ([]key, error) {
+	body, err := download(ctx, from)
+	if quoting, ok := errors.AsType[*url.Error](err); ok {
+		err = quoting.Err // the URL may hold a secret
+	}
+	if err != nil {
+		return nil, fmt.Errorf("fetching JWKSURL: %w", err)
+	}
+	return parseKeys(body)
+}
+
+func download(ctx context.Context, from string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, from, nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := jwksClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("the status is %d, not 200", response.StatusCode)
+	}
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxJWKS+1))
+	if len(body) > maxJWKS {
+		return nil, fmt.Errorf("the answer is longer than %d MiB", maxJWKS>>20)
+	}
+	return body, err
+}
+
+// parseKeys passes over keys that it cannot use, so that one of a new sort locks nobody out.
+func parseKeys(body []byte) (keys []key, _ error) {
+	var set struct{ Keys []json.RawMessage }
+	if json.Unmarshal(body, &set) != nil || set.Keys == nil {
+		return nil, errors.New(`JWKSURL does not serve a key set, which is JSON of the form {"keys":[...]}`)
+	}
+	for _, raw := range set.Keys {
+		jwk, err := jwkset.NewJWKFromRawJSON(raw, jwkset.JWKMarshalOptions{Private: false}, jwkset.JWKValidateOptions{})
+		if about := jwk.Marshal(); err == nil && about.USE != jwkset.UseEnc {
+			keys = append(keys, key{about.KID, about.ALG.String(), jwk.Key()})
+		}
+	}
+	return keys, nil
+}

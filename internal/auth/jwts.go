@@ -1,0 +1,113 @@
+package auth
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+)
+
+// leeway allows for an issuer whose clock differs from ours.
+const leeway = 30 * time.Second
+
+// jwts checks a game's own JWTs, against a secret or else a key set.
+type jwts struct {
+	secret           []byte
+	keys             *keySet
+	issuer, audience string
+	parser           *jwt.Parser
+}
+
+func newJWTs(config Config) *jwts {
+	j := &jwts{
+		secret: config.Secret, issuer: config.Issuer, audience: config.Audience,
+		parser: jwt.NewParser(jwt.WithoutClaimsValidation()), // judge gives each fault a reason of its own
+	}
+	if config.JWKSURL != "" {
+		j.keys = newKeySet(config.JWKSURL)
+	}
+	return j
+}
+
+func (j *jwts) close() {
+	if j.keys != nil {
+		j.keys.close()
+	}
+}
+
+func (j *jwts) subject(ctx context.Context, token string) (string, *Refusal) {
+	claims, refusal := j.verify(ctx, token)
+	// A key may have been replaced under the same id, or have none.
+	if refusal != nil && refusal.Reason == forged && j.keys != nil && j.keys.refresh(ctx) {
+		claims, refusal = j.verify(ctx, token)
+	}
+	if refusal == nil {
+		refusal = j.judge(claims, time.Now())
+	}
+	return claims.Subject, refusal
+}
+
+// verify drops the parser's errors, which may quote the token.
+func (j *jwts) verify(ctx context.Context, token string) (claims jwt.RegisteredClaims, refusal *Refusal) {
+	_, err := j.parser.ParseWithClaims(token, &claims, func(t *jwt.Token) (key any, _ error) {
+		if key, refusal = j.keyFor(ctx, t); refusal != nil {
+			return nil, refusal
+		}
+		return key, nil
+	})
+	switch {
+	case err == nil || refusal != nil:
+		return claims, refusal
+	case errors.Is(err, jwt.ErrTokenMalformed):
+		return claims, refuse(malformed)
+	case errors.Is(err, jwt.ErrTokenUnverifiable):
+		return claims, refuse(wrongAlgorithm)
+	}
+	return claims, refuse(forged)
+}
+
+// keyFor never lets a token choose between a secret and a public key.
+func (j *jwts) keyFor(ctx context.Context, t *jwt.Token) (any, *Refusal) {
+	_, symmetric := t.Method.(*jwt.SigningMethodHMAC)
+	switch {
+	case t.Method == jwt.SigningMethodNone:
+		return nil, refuse(unsigned)
+	case symmetric != (j.keys == nil):
+		return nil, refuse(wrongAlgorithm)
+	case symmetric:
+		return j.secret, nil
+	}
+	id, _ := t.Header["kid"].(string)
+	keys, refusal := j.keys.find(ctx, id)
+	if refusal != nil {
+		return nil, refusal
+	}
+	var fitting jwt.VerificationKeySet
+	for _, key := range keys {
+		if key.fits(t.Method) {
+			fitting.Keys = append(fitting.Keys, key.public)
+		}
+	}
+	if len(fitting.Keys) == 0 {
+		return nil, refuse(wrongAlgorithm)
+	}
+	return fitting, nil
+}
+
+func (j *jwts) judge(claims jwt.RegisteredClaims, now time.Time) *Refusal {
+	switch {
+	case claims.Issuer != j.issuer:
+		return refuse(otherIssuer)
+	case !slices.Contains(claims.Audience, j.audience):
+		return refuse(otherAudience)
+	case claims.ExpiresAt == nil:
+		return refuse(noExpiry)
+	case !now.Add(-leeway).Before(claims.ExpiresAt.Time):
+		return refuse(expired)
+	case claims.NotBefore != nil && now.Add(leeway).Before(claims.NotBefore.Time):
+		return refuse(notYetValid)
+	}
+	return nil
+}
