@@ -99,13 +99,37 @@ func (a *Archive) inUse(ctx context.Context, misfits map[int64]error) (complaint
 
 // Character loads a player's character, or nil if they have none.
 func (a *Archive) Character(ctx context.Context, player string) (*tick.Character, error) {
+	character, _, err := a.Whereabouts(ctx, player)
+	return character, err
+}
+
+// Whereabouts is Character, with the world that holds it or that it was on its way to.
+func (a *Archive) Whereabouts(ctx context.Context, player string) (*tick.Character, tick.Address, error) {
 	stored, err := a.store.Character(ctx, player)
 	if err != nil || stored.Version == 0 {
-		return nil, err
+		return nil, tick.Address{}, err
 	}
+	character, err := a.decodeCharacter(stored)
+	return character, tick.Address{Kind: stored.Holder.Kind, Key: stored.Holder.Key}, err
+}
+
+// Held loads the characters that a world holds or that were on their way to it, by player. One that cannot be read is
+// left out, and its own login says why.
+func (w *World) Held(ctx context.Context) (map[string]*tick.Character, error) {
+	stored, err := w.archive.store.Held(ctx, w.name)
+	held := map[string]*tick.Character{}
+	for _, c := range stored {
+		if character, err := w.archive.decodeCharacter(c); err == nil {
+			held[c.Player] = character
+		}
+	}
+	return held, err
+}
+
+func (a *Archive) decodeCharacter(stored store.Character) (*tick.Character, error) {
 	character, err := a.codec.DecodeCharacter(stored.Data)
 	if err != nil {
-		return nil, fmt.Errorf("the character of %s: %w", player, err)
+		return nil, fmt.Errorf("the character of %s: %w", stored.Player, err)
 	}
 	character.Version = stored.Version
 	return &character, nil
@@ -116,9 +140,17 @@ func (a *Archive) Erase(ctx context.Context, player string) error {
 	return a.store.Commit(ctx, store.Change{Erase: []string{player}})
 }
 
-// Unfinished lists the worlds that should be running: matches that a stop cut short, and worlds with posts waiting.
+// Unfinished lists the worlds that should be running: matches that a stop cut short, and worlds with players in
+// them or posts waiting.
 func (a *Archive) Unfinished(ctx context.Context) ([]store.WorldName, error) {
 	names, err := a.store.Addressees(ctx)
+	holders, holdersErr := a.store.Holders(ctx)
+	for _, name := range holders {
+		if kind, unknown := a.rules.Kind(name.Kind); unknown == nil && !kind.Unsaved {
+			names = append(names, name)
+		}
+	}
+	err = errors.Join(err, holdersErr)
 	for _, kind := range a.rules.Kinds {
 		if err == nil && !kind.Persistent && !kind.Unsaved {
 			var matches []store.WorldName

@@ -1,5 +1,5 @@
 // Package replica is the Go client without its socket: the server's messages go in, and a view, the game's messages
-// and the client's own messages come out.
+// and the client's own messages come out. It lasts from one connection to the next.
 package replica
 
 import (
@@ -7,32 +7,40 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/orrery/orrery/internal/schema"
 	"github.com/orrery/orrery/internal/wire"
 )
 
-// Replica is the state of one connection. It is not safe for use by two goroutines.
+// Replica is the state of one client. It is not safe for use by two goroutines.
 type Replica struct {
-	game    string
-	local   *schema.Manifest
-	player  string
-	token   string
-	types   *catalogue // nil until the welcome
-	world   wire.Enter
-	view    wire.View
-	updates uint64
+	local  *schema.Manifest
+	login  wire.Hello
+	player string
+	types  *catalogue // nil until the first welcome
+	world  wire.Enter
+	view   wire.View
+	before *View // stays in view from an enter until its first frame
+	heard  uint64
+	missed bool // a session has not been resumed, and its commands are yet to be given up on
+	outbox outbox
 
-	lastInput, lastCommand uint64
+	// Of this connection.
+	updates           uint64
+	welcomed, entered bool
 }
 
 // Outcome is what came of a server's message.
 type Outcome struct {
-	Entered bool // the commands that have no answer yet will get none
+	Welcome *wire.Welcome
+	Entered bool
 	Updated bool
 	Notices []Notice
 	Refused *wire.Refused
 	Goodbye *wire.Goodbye
+	// Send is to be sent before any later message.
+	Send [][]byte
 }
 
 // Notice is one of the game's messages, or a command's result if Value is nil.
@@ -40,19 +48,39 @@ type Notice struct {
 	From    uint64
 	Value   any
 	Command uint64
-	Error   string
+	Code    wire.Code // empty on success
+	Reason  string
 }
 
-// New makes the replica of a client that was built with the given types.
-func New(game string, local *schema.Manifest) *Replica { return &Replica{game: game, local: local} }
+// Lost is the code of a command that was sent to a session which is gone, and may or may not have been carried out.
+const Lost wire.Code = "lost"
+
+// New makes the replica of a client that was built with the given types. login has its game, session, tokens and params.
+func New(local *schema.Manifest, login wire.Hello) *Replica {
+	return &Replica{local: local, login: login}
+}
 
 // Player returns the id that the server gave.
 func (r *Replica) Player() string { return r.player }
 
-// Token returns the token that the server gave.
-func (r *Replica) Token() string { return r.token }
+// Token returns the token with which the next hello will be sent.
+func (r *Replica) Token() string { return r.login.Token }
 
-// Receive takes a message from the server. After an error the connection is no use.
+// Present changes that token.
+func (r *Replica) Present(token string) { r.login.Token = token }
+
+// Hello starts a connection, and returns its first message.
+func (r *Replica) Hello() []byte {
+	r.Disconnect()
+	hello := r.login
+	hello.Protocol, hello.Epoch, hello.Heard, hello.Commands = wire.Version, r.world.Epoch, r.heard, r.outbox.lastSent
+	return wire.Marshal(&hello)
+}
+
+// Disconnect says that the connection has ended, so inputs and commands wait for the next.
+func (r *Replica) Disconnect() { r.updates, r.welcomed, r.entered = 0, false, false }
+
+// Receive takes a message from the server. After an error the client is no use.
 func (r *Replica) Receive(message []byte) (outcome Outcome, err error) {
 	if wire.IsUpdate(message) {
 		if outcome, err = r.update(message); err != nil {
@@ -66,14 +94,9 @@ func (r *Replica) Receive(message []byte) (outcome Outcome, err error) {
 	}
 	switch m := control.(type) {
 	case *wire.Welcome:
-		r.player, r.token, r.view = m.Player, m.Token, wire.View{}
-		r.types, err = newCatalogue(r.local, m)
+		outcome.Welcome, err = m, r.welcome(m)
 	case *wire.Enter:
-		if m.Epoch == 0 || m.TickRate < 1 || m.Side < 0 || m.Side > 127 {
-			return outcome, errors.New("the server described a world that cannot be")
-		}
-		r.world, r.view = *m, wire.View{Layout: wire.Layout{Side: m.Side}, Epoch: m.Epoch}
-		outcome.Entered = true
+		return r.enter(m)
 	case *wire.Refused:
 		outcome.Refused = m
 	case *wire.Goodbye:
@@ -82,17 +105,52 @@ func (r *Replica) Receive(message []byte) (outcome Outcome, err error) {
 	return outcome, err
 }
 
+func (r *Replica) welcome(m *wire.Welcome) error {
+	types, err := newCatalogue(r.local, m)
+	if err != nil {
+		return err
+	}
+	r.before, r.view = r.View(), wire.View{}
+	if r.types, r.player, r.welcomed = types, m.Player, true; m.Token != "" {
+		r.login.Token = m.Token
+	}
+	if !m.Resumed {
+		r.heard, r.missed = 0, true
+	}
+	return nil
+}
+
+func (r *Replica) enter(m *wire.Enter) (outcome Outcome, err error) {
+	if !r.welcomed || m.Epoch == 0 || m.TickRate < 1 || m.Side < 0 || m.Side > 127 {
+		return outcome, errors.New("the server described a world that cannot be")
+	}
+	r.before = r.View()
+	r.world, r.view, outcome.Entered = *m, wire.View{Layout: wire.Layout{Side: m.Side}, Epoch: m.Epoch}, true
+	if r.missed {
+		r.missed, outcome.Notices = false, r.outbox.giveUp(m)
+	}
+	again := !r.entered
+	r.entered = true
+	outcome.Send = r.resend(again, m.LastCommand)
+	return outcome, nil
+}
+
 func (r *Replica) update(message []byte) (Outcome, error) {
-	if r.types == nil || r.view.Epoch == 0 {
-		return Outcome{}, errors.New("it came before the player was in a world")
+	if !r.welcomed {
+		return Outcome{}, errors.New("it came before the welcome")
 	}
 	r.updates++
 	notices, current, err := r.view.Apply(r.types.codec, message)
-	outcome := Outcome{Updated: current && r.view.Tick > 0}
+	outcome := Outcome{Updated: current && r.entered}
+	if r.heard += uint64(len(notices)); outcome.Updated {
+		r.before = nil
+	}
 	for _, n := range notices {
 		switch {
 		case n.Type < 0:
-			outcome.Notices = append(outcome.Notices, Notice{Command: n.Number, Error: string(n.Body)})
+			code, reason, _ := strings.Cut(string(n.Body), " ")
+			r.outbox.answered(n.Number)
+			outcome.Notices = append(outcome.Notices, Notice{Command: n.Number, Code: wire.Code(code), Reason: reason})
 		case n.Type >= len(r.types.messages):
 			return Outcome{}, errors.New("it holds a message that the schema lacks")
 		case r.types.messages[n.Type] != nil:
@@ -107,50 +165,10 @@ func (r *Replica) update(message []byte) (Outcome, error) {
 	return outcome, err
 }
 
-// View returns the view as it is now. Later updates do not change it.
+// View returns the view as of the last frame. Later updates do not change it.
 func (r *Replica) View() *View {
+	if r.before != nil {
+		return r.before
+	}
 	return &View{types: r.types, world: r.world, tick: r.view.Tick, slots: slices.Clone(r.view.Slots)}
-}
-
-// Present makes the hello carry a token.
-func (r *Replica) Present(token string) { r.token = token }
-
-// Hello returns the first message.
-func (r *Replica) Hello(params map[string]string) []byte {
-	return wire.Marshal(&wire.Hello{Protocol: wire.Version, Game: r.game, Token: r.token, Params: params})
-}
-
-// Ack returns a message that only acknowledges.
-func (r *Replica) Ack() []byte { return wire.Request{Kind: wire.Ack, Ack: r.updates}.Append(nil) }
-
-// Input returns the message for an input.
-func (r *Replica) Input(value any) ([]byte, error) {
-	return r.request(wire.Input, r.types.inputs, &r.lastInput, value)
-}
-
-// Command returns the message for a command, and the number by which it will be answered.
-func (r *Replica) Command(value any) (message []byte, number uint64, err error) {
-	message, err = r.request(wire.Command, r.types.commands, &r.lastCommand, value)
-	return message, r.lastCommand, err
-}
-
-// request refuses what the server would, so that the caller hears of it at once.
-func (r *Replica) request(kind wire.RequestKind, types map[reflect.Type]binding, last *uint64, value any) ([]byte, error) {
-	b, ok := types[reflect.TypeOf(value)]
-	if !ok {
-		return nil, fmt.Errorf("%T is not %s of the game", value, map[wire.RequestKind]string{wire.Input: "an input", wire.Command: "a command"}[kind])
-	}
-	copied := reflect.New(b.Type.Go)
-	copied.Elem().Set(reflect.ValueOf(value))
-	request := wire.Request{Kind: kind, Ack: r.updates, Epoch: r.view.Epoch, Number: *last + 1, Type: uint64(b.number)}
-	request.Value = b.Type.Append(nil, copied.UnsafePointer())
-	if err := b.Type.Accept(request.Value, copied.UnsafePointer()); err != nil {
-		return nil, fmt.Errorf("%s: %w", b.Name, err)
-	}
-	message := request.Append(make([]byte, 0, 16+len(request.Value)))
-	if len(message) > wire.MaxRequest {
-		return nil, fmt.Errorf("%s: it takes %d bytes, and the most is %d", b.Name, len(message), wire.MaxRequest)
-	}
-	*last++
-	return message, nil
 }

@@ -114,19 +114,14 @@ func (d *Directory) Open(id tick.Address) (*World, *wire.Goodbye) {
 	return w, nil
 }
 
-// Held is a character that the store says a world has.
-type Held struct {
-	Player    string
-	Character *tick.Character
-}
-
 // Opened says that a world is loaded. Those whom it held are in it again, in their grace if they have no client.
-func (d *Directory) Opened(w *World, held []Held) {
+func (d *Directory) Opened(w *World, held map[string]*tick.Character) {
 	w.opened, w.emptied = true, d.shell.Now()
 	waiting := slices.Clone(w.journeys)
-	slices.SortFunc(held, func(a, b Held) int { return cmp.Compare(a.Character.Entities[0].ID, b.Character.Entities[0].ID) })
-	for _, h := range held {
-		d.adopt(w, h)
+	for _, player := range slices.SortedFunc(maps.Keys(held), func(a, b string) int {
+		return cmp.Or(cmp.Compare(held[a].Entities[0].ID, held[b].Entities[0].ID), cmp.Compare(a, b))
+	}) {
+		d.adopt(w, player, held[player])
 	}
 	// Places were promised before it was known who was here.
 	for _, j := range slices.Backward(waiting) {
@@ -139,14 +134,14 @@ func (d *Directory) Opened(w *World, held []Held) {
 	}
 }
 
-func (d *Directory) adopt(w *World, h Held) {
-	standing := world.StandingOf(h.Character)
-	s := d.seats[h.Player]
+func (d *Directory) adopt(w *World, player string, character *tick.Character) {
+	standing := world.StandingOf(character)
+	s := d.seats[player]
 	switch {
 	case w.shut:
 		return
 	case s == nil:
-		s = &seat{player: h.Player, since: d.shell.Now(), recall: &world.Standing{}}
+		s = &seat{player: player, since: d.shell.Now(), recall: &world.Standing{}}
 		d.seats[s.player] = s
 	case s.phase <= routing:
 		s.turn++
@@ -158,7 +153,7 @@ func (d *Directory) adopt(w *World, h Held) {
 	if s.recall != nil {
 		*s.recall = standing
 	}
-	s.character, s.wish, s.home, s.back = h.Character, standing.Wish, standing.Home(), tick.Address{}
+	s.character, s.wish, s.home, s.back = character, standing.Wish, standing.Home(), tick.Address{}
 	s.entered, s.spectator = true, false
 	d.seatAlone(s, &journey{forced: true, held: true}, w.ID)
 }
