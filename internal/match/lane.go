@@ -1,6 +1,9 @@
 package match
 
-import "sort"
+import (
+	"slices"
+	"sort"
+)
 
 // lane is the parties of one size, so that a crowd of a size that does not fit never hides one that does.
 type lane struct {
@@ -35,6 +38,7 @@ func (r *row) add(s slot) {
 
 // mirror fills down from up.
 func (l *lane) mirror() {
+	l.down = slices.Grow(l.down, len(l.up))
 	for end := len(l.up); end > 0; {
 		start := end - 1
 		for start > 0 && l.up[start-1].rating == l.up[start].rating {
@@ -61,9 +65,9 @@ func (r row) above(from int, rating float64) int {
 
 // free returns the first slot from start on whose party is not taken, or the row's length. It shortens the way there
 // for the next call.
-func (r row) free(start int, parties []party) int {
+func (r row) free(start int, taken []bool) int {
 	end := start
-	for end < len(r) && parties[r[end].party].taken {
+	for end < len(r) && taken[r[end].party] {
 		end = int(r[end].skip)
 	}
 	for start < end {

@@ -31,10 +31,11 @@ func (r Rules) rated() bool { return r.Gap != 0 || r.GapPerSecond != 0 }
 // Each ticket in turn, oldest first, gets the largest match that is found for it, if that is full, or has Min players
 // and the ticket has waited. Without a gap no match is missed. With a fixed one no full match is left among those who
 // go on waiting. With one that widens, a newcomer's narrow gap can hide a match until it has widened too.
+// A gap must hold both ways, so a far outlier waits for someone else who has waited long.
 func Pass(rules Rules, tickets []Ticket) [][]int {
 	var (
-		p       = pool{rules: rules}
-		s       = search{pool: &p}
+		p       = newPool(rules, len(tickets))
+		s       = search{pool: p}
 		matches [][]int
 	)
 	firsts, next := byMode(tickets)

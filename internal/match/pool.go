@@ -12,7 +12,7 @@ type party struct {
 	accepts           span
 	least             int  // the fewest players that it would start a match with
 	hopeful           bool // false only if it can start no match
-	taken             bool
+	lowerAt           int  // where its rating's counts start in pool.lower
 }
 
 // span is a range of ratings, with both ends.
@@ -26,11 +26,18 @@ func (s span) covers(o span) bool { return s.low <= o.low && o.high <= s.high }
 type pool struct {
 	rules   Rules
 	parties []party // oldest first
-	players int     // in parties
+	taken   []bool  // by party
+	most    int     // the largest match that the sizes alone allow
 	lanes   []lane
 
-	ranked row   // all parties, by rising rating
-	below  []int // below[i] counts the players in ranked[:i]
+	ranked row     // all parties, by rising rating
+	below  []int   // below[i] counts the players in ranked[:i]
+	lower  []int32 // for each rating and then each lane, how many of its parties are rated lower
+	sums   sums    // scratch, for the search too
+}
+
+func newPool(rules Rules, tickets int) *pool {
+	return &pool{rules: rules, parties: make([]party, 0, tickets), ranked: make(row, 0, tickets), below: make([]int, 0, tickets+1)}
 }
 
 func (p *pool) add(index int, t *Ticket) {
@@ -56,23 +63,39 @@ func (p *pool) add(index int, t *Ticket) {
 
 // arrange follows the last add.
 func (p *pool) arrange() {
-	p.ranked, p.lanes = p.ranked[:0], p.lanes[:0]
+	p.ranked, p.lanes, p.taken = p.ranked[:0], p.lanes[:0], p.taken[:0]
+	players := 0
 	for i := range p.parties {
-		p.ranked = append(p.ranked, slot{rating: p.parties[i].rating, party: int32(i)})
+		pt := &p.parties[i]
+		pt.lane, players = p.laneFor(pt.size), players+pt.size
+		p.ranked, p.taken = append(p.ranked, slot{rating: pt.rating, party: int32(i)}), append(p.taken, false)
 	}
+	p.sums.reset(min(p.rules.Max, players))
+	for i := 0; i < len(p.parties) && p.sums.best < p.sums.limit; i++ {
+		p.sums.add(i, p.parties[i].size)
+	}
+	p.most = p.sums.best
 	slices.SortFunc(p.ranked, compareSlots)
-	p.below, p.players = append(p.below[:0], 0), 0
-	for _, s := range p.ranked {
-		pt := &p.parties[s.party]
-		pt.lane = p.laneFor(pt.size)
-		p.lanes[pt.lane].up.add(s)
-		p.players += pt.size
-		p.below = append(p.below, p.players)
-	}
-	for i := range p.lanes {
-		p.lanes[i].mirror()
-	}
+	p.fillLanes()
 	p.markHopeful()
+}
+
+func (p *pool) fillLanes() {
+	p.below, p.lower = append(p.below[:0], 0), slices.Grow(p.lower[:0], len(p.ranked)*len(p.lanes))
+	for i, s := range p.ranked {
+		if i == 0 || s.rating != p.ranked[i-1].rating {
+			for n := range p.lanes {
+				p.lower = append(p.lower, int32(len(p.lanes[n].up)))
+			}
+		}
+		pt := &p.parties[s.party]
+		pt.lowerAt = len(p.lower) - len(p.lanes)
+		p.lanes[pt.lane].up.add(s)
+		p.below = append(p.below, p.below[i]+pt.size)
+	}
+	for n := range p.lanes {
+		p.lanes[n].mirror()
+	}
 }
 
 func (p *pool) laneFor(size int) int {
@@ -102,7 +125,7 @@ func (p *pool) markHopeful() {
 		if players >= p.rules.Min {
 			smallEnd = max(smallEnd, end)
 		}
-		pt.hopeful = i < fullEnd || i < smallEnd && pt.least < p.rules.Max
+		pt.hopeful = pt.least <= p.most && (i < fullEnd || i < smallEnd && pt.least < p.rules.Max)
 	}
 }
 
@@ -110,7 +133,7 @@ func (p *pool) markHopeful() {
 func (p *pool) take(members []int) []int {
 	indexes := make([]int, len(members))
 	for n, i := range members {
-		p.parties[i].taken, indexes[n] = true, p.parties[i].index
+		p.taken[i], indexes[n] = true, p.parties[i].index
 	}
 	slices.Sort(indexes)
 	return indexes

@@ -1,9 +1,6 @@
 package match
 
-import (
-	"math"
-	"sort"
-)
+import "math"
 
 // patience is how many parties with too narrow a gap one walk passes over. It keeps a pass from being quadratic.
 const patience = 32
@@ -15,8 +12,6 @@ type search struct {
 	room    int      // for players beside the anchor's
 	starts  []cursor // two for each lane that fits in room: up, then down
 	cursors []cursor
-	quotas  []int // for each pair of cursors, how many more of its parties could be of use
-	sums    sums
 
 	members []int // the largest match yet
 	size    int   // its players
@@ -26,6 +21,7 @@ type search struct {
 type cursor struct {
 	row      row
 	at       int
+	players  int     // gathered by this cursor
 	distance float64 // from the anchor's rating, or ended
 }
 
@@ -34,7 +30,7 @@ var ended = math.Inf(1)
 // matchFor returns the parties of a match, or nil. They are valid until the next call.
 func (s *search) matchFor(anchor int) []int {
 	a := &s.parties[anchor]
-	if a.taken || !a.hopeful || a.boundToFail(s.lanes[a.lane].failed) {
+	if s.taken[anchor] || !a.hopeful || a.boundToFail(s.lanes[a.lane].failed) {
 		return nil
 	}
 	s.begin(anchor)
@@ -57,10 +53,10 @@ func (p *party) boundToFail(failed *party) bool {
 
 func (s *search) begin(anchor int) {
 	a := &s.parties[anchor]
-	s.anchor, s.room, s.size, s.starts = anchor, min(s.rules.Max, s.players)-a.size, 0, s.starts[:0]
+	s.anchor, s.room, s.size, s.starts = anchor, s.most-a.size, 0, s.starts[:0]
 	for i := range s.lanes {
 		if l := &s.lanes[i]; l.size <= s.room {
-			lower := sort.Search(len(l.up), func(i int) bool { return l.up[i].rating >= a.rating })
+			lower := int(s.lower[a.lowerAt+i])
 			s.starts = append(s.starts, cursor{row: l.up, at: lower}, cursor{row: l.down, at: len(l.down) - lower})
 		}
 	}
@@ -84,7 +80,7 @@ func (s *search) walk(open span) (shutOut bool) {
 		i := int(c.row[c.at].party)
 		p := &s.parties[i]
 		switch {
-		case s.quotas[n/2] == 0:
+		case c.players+s.cursors[n^1].players+p.size > s.room: // no match could use more of this lane
 			c.distance = ended
 			continue
 		case !open.has(p.rating):
@@ -93,7 +89,7 @@ func (s *search) walk(open span) (shutOut bool) {
 		case p.accepts.covers(gathered):
 			gathered = span{min(gathered.low, p.rating), max(gathered.high, p.rating)}
 			open = span{max(open.low, p.accepts.low), min(open.high, p.accepts.high)}
-			s.quotas[n/2]--
+			c.players += p.size
 			s.sums.add(i, p.size)
 		default:
 			shutOut = shutOut || p.accepts.has(a.rating)
@@ -109,19 +105,17 @@ func (s *search) walk(open span) (shutOut bool) {
 
 func (s *search) rewind() {
 	s.sums.reset(s.room)
-	s.cursors, s.quotas = append(s.cursors[:0], s.starts...), s.quotas[:0]
+	s.cursors = append(s.cursors[:0], s.starts...)
 	for n := range s.cursors {
 		c := &s.cursors[n]
-		if s.move(c, c.at); n%2 == 0 {
-			s.quotas = append(s.quotas, s.room/s.parties[c.row[0].party].size)
-		}
+		s.move(c, c.at)
 	}
 }
 
 // move puts a cursor on the first free party from a slot on, other than the anchor.
 func (s *search) move(c *cursor, from int) {
-	if c.at = c.row.free(from, s.parties); c.at < len(c.row) && int(c.row[c.at].party) == s.anchor {
-		c.at = c.row.free(c.at+1, s.parties)
+	if c.at = c.row.free(from, s.taken); c.at < len(c.row) && int(c.row[c.at].party) == s.anchor {
+		c.at = c.row.free(c.at+1, s.taken)
 	}
 	c.distance = ended
 	if a := &s.parties[s.anchor]; c.at < len(c.row) && a.accepts.has(c.row[c.at].rating) {
