@@ -60,7 +60,7 @@ func treeOf(entities []tick.Entity) *Entity {
 			if parent, ok := component.(*world.Parent); ok {
 				holder := byID[uint64(parent.Entity)]
 				holder.Children = append(holder.Children, byID[e.ID])
-			} else {
+			} else if _, engines := component.(*world.Standing); !engines {
 				byID[e.ID].Components = append(byID[e.ID].Components, reflect.ValueOf(component).Elem().Interface())
 			}
 		}

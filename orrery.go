@@ -23,10 +23,14 @@ import (
 type Options struct {
 	// Web holds the game's page: index.html, and TypeScript that is bundled when the server starts.
 	Web fs.FS
-	// Route chooses a player's world, which is made if it is not running. An empty Kind means the game's first, and an
+	// Route chooses the world of a player who is in none, which is made if it is not running. An empty Kind means the game's first, and an
 	// empty Key "0". An error keeps the player out, and is shown to them. Route runs outside any world, for many
 	// players at once. Its context ends after ten seconds, or when the client has gone.
 	Route func(ctx context.Context, login sim.Login) (sim.WorldID, error)
+	// Accounts says who may log in.
+	Accounts Accounts
+	// Answerers answer worlds' requests. See [Answer].
+	Answerers []Answerer
 	// Listeners hear events outside their worlds. See [Listen].
 	Listeners []Listener
 	// Bot is how each of the load command's clients plays. Without one, they only watch.

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/orrery/orrery/internal/auth"
 	"github.com/orrery/orrery/internal/game"
 	"github.com/orrery/orrery/internal/host"
 	"github.com/orrery/orrery/internal/node"
@@ -54,6 +55,13 @@ func newServer(rules sim.Game, options Options, wrap func(store.Store) store.Sto
 	for _, l := range options.Listeners {
 		config.Listeners = append(config.Listeners, host.Listener(l))
 	}
+	for _, a := range options.Answerers {
+		config.Answerers = append(config.Answerers, node.Answerer(a))
+	}
+	a := options.Accounts
+	config.Accounts = auth.Config{
+		NoGuests: a.NoGuests, Secret: a.JWTSecret, JWKSURL: a.JWKSURL, Issuer: a.Issuer, Audience: a.Audience, Authenticate: a.Authenticate,
+	}
 	if options.Record != "" {
 		if config.Recordings, err = record.OpenFolder(options.Record, compiled); err != nil {
 			return nil, err
@@ -82,7 +90,11 @@ func dataFolder(rules sim.Game, options Options) string {
 // Post sends an event to a world, as [sim.Post] does. A durable one is in the store when this returns nil. If the
 // store fails or ctx ends first, it may or may not arrive.
 func (s *Server) Post(ctx context.Context, to sim.WorldID, event any) error {
-	return s.node.Post(ctx, tick.Address{Kind: to.Kind, Key: cmp.Or(to.Key, "0")}, event)
+	return s.node.Post(ctx, addressOf(to), event)
+}
+
+func addressOf(id sim.WorldID) tick.Address {
+	return tick.Address{Kind: id.Kind, Key: cmp.Or(id.Key, "0")}
 }
 
 // PostTo sends an event to a player's character, present or not, as [sim.PostTo] does. It is in the store when this

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -14,7 +15,9 @@ import (
 const shutdownTime = 20 * time.Second
 
 type serveCommand struct {
-	Addr string `help:"Address to listen on. Use :7777 to be reached from other machines." default:"127.0.0.1:7777"`
+	Addr    string `help:"Address to listen on. Use :7777 to be reached from other machines." default:"127.0.0.1:7777"`
+	TLSCert string `name:"tls-cert" help:"PEM file of a certificate, to serve HTTPS with. Without it, use a proxy for that." placeholder:"FILE" and:"tls"`
+	TLSKey  string `name:"tls-key" help:"PEM file of its private key." placeholder:"FILE" and:"tls"`
 	ServeFlags
 }
 
@@ -31,6 +34,10 @@ func (c *serveCommand) Run(ctx context.Context, p *Program) error {
 	if log == nil {
 		log = slog.New(newTextHandler(p.Stderr))
 	}
+	secure, err := c.tlsConfig()
+	if err != nil {
+		return err
+	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Addr)
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return fmt.Errorf("%s is in use; stop what is listening there, or choose another with --addr", c.Addr)
@@ -45,7 +52,11 @@ func (c *serveCommand) Run(ctx context.Context, p *Program) error {
 		Handler: game, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
-	log.Info("serving", "game", p.Game.Name, "url", urlOf(listener.Addr().(*net.TCPAddr)))
+	scheme := "http"
+	if secure != nil {
+		scheme, listener = "https", tls.NewListener(listener, secure)
+	}
+	log.Info("serving", "game", p.Game.Name, "url", urlOf(scheme, listener.Addr().(*net.TCPAddr)))
 	served := make(chan error, 1)
 	go func() { served <- web.Serve(listener) }()
 	select {
@@ -58,10 +69,22 @@ func (c *serveCommand) Run(ctx context.Context, p *Program) error {
 	return errors.Join(err, game.Shutdown(ctx), web.Close())
 }
 
-// urlOf gives an address that a browser on this machine can open.
-func urlOf(addr *net.TCPAddr) string {
-	if addr.IP.IsUnspecified() {
-		return fmt.Sprintf("http://localhost:%d", addr.Port)
+// tlsConfig offers HTTP/1.1 alone, since a WebSocket needs it. It is nil without a certificate.
+func (c *serveCommand) tlsConfig() (*tls.Config, error) {
+	if c.TLSCert == "" && c.TLSKey == "" {
+		return nil, nil
 	}
-	return "http://" + addr.String()
+	certificate, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
+	if err != nil {
+		return nil, fmt.Errorf("--tls-cert and --tls-key take a certificate and its private key, as PEM files: %w", err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"http/1.1"}}, nil
+}
+
+// urlOf gives an address that a browser on this machine can open.
+func urlOf(scheme string, addr *net.TCPAddr) string {
+	if addr.IP.IsUnspecified() {
+		return fmt.Sprintf("%s://localhost:%d", scheme, addr.Port)
+	}
+	return scheme + "://" + addr.String()
 }

@@ -3,34 +3,39 @@ package node
 import (
 	"context"
 
+	"github.com/orrery/orrery/internal/seat"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
 )
 
 // Character reads a character from the store, after a save if a world holds it. It is nil if the player has none.
 func (n *Node) Character(ctx context.Context, player string) (*tick.Character, error) {
-	var holder *keeper
-	n.mu.Lock()
-	if held := n.claims[player]; held != nil && held.room != nil {
-		holder = held.room.keeper
-	}
-	n.mu.Unlock()
-	if holder != nil {
-		if err := holder.flush(ctx); err != nil {
+	var holder *seat.World
+	if n.locked(func() { holder, _ = n.directory.Holder(player) }); holder != nil && !holder.Kind.Unsaved {
+		if err := roomOf(holder).keeper.flush(ctx); err != nil {
 			return nil, err
 		}
 	}
 	return n.archive.Character(ctx, player)
 }
 
-// Erase takes a player out of their world, if they are in one, and deletes their character.
+// Erase takes a player out of their world, if they are in one, and deletes their character. If ctx ends first, that
+// goes on all the same.
 func (n *Node) Erase(ctx context.Context, player string) error {
-	held, err := n.claim(ctx, player, nil, wire.NewGoodbye(wire.Kicked, "this player's character has been erased"))
-	if err != nil {
+	if err := ctx.Err(); err != nil {
 		return err
 	}
+	granted := make(chan struct{})
+	n.locked(func() {
+		n.directory.Lock(player, wire.NewGoodbye(wire.Kicked, "this player's character has been erased"), func() { close(granted) })
+	})
 	return outlast(ctx, func() error {
-		defer n.release(held)
+		select {
+		case <-granted:
+		case <-n.saving.Done():
+			return n.saving.Err()
+		}
+		defer n.locked(func() { n.directory.Unlock(player) })
 		return n.archive.Erase(n.saving, player)
 	})
 }

@@ -4,17 +4,15 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"sync"
+	"net/netip"
 	"time"
 
-	"github.com/orrery/orrery/internal/gate"
-	"github.com/orrery/orrery/internal/host"
-	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/seat"
 	"github.com/orrery/orrery/internal/transport"
 	"github.com/orrery/orrery/internal/wire"
 )
 
-// cloggedBacklog is the bytes behind a socket past which its client is sent no more updates.
+// cloggedBacklog is the bytes behind a socket past which its client is sent no more frames.
 const cloggedBacklog = 16 << 10
 
 // WebSocket close statuses.
@@ -24,22 +22,19 @@ const (
 	statusPolicy    = 1008
 )
 
-// connection is the shell around one client's gate.
+// connection joins a socket to its link: it is the one's transport.Receiver, and the other's seat.Socket.
 type connection struct {
 	node   *Node
 	socket transport.Conn
-	life   context.Context // ends when ended is set, or with the node's
+	link   *seat.Link
+	from   netip.Addr
+	life   context.Context // ends with the connection, or with the node
 	cancel context.CancelFunc
-	number uint64 // of its hello, among all; set before its login starts
-
-	mu      sync.Mutex
-	gate    *gate.Gate
-	mailbox *host.Mailbox // while it has a seat
-	ended   bool
 }
 
-func (n *Node) accept(socket transport.Conn) transport.Receiver {
-	c := &connection{node: n, socket: socket, gate: gate.New(n.config.Rules.Name, &n.config.Rules.Manifest, time.Now())}
+func (n *Node) accept(socket transport.Conn, from netip.Addr) *connection {
+	c := &connection{node: n, socket: socket, from: from}
+	c.link = n.directory.NewLink(c)
 	c.life, c.cancel = context.WithCancel(n.life)
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -48,100 +43,65 @@ func (n *Node) accept(socket transport.Conn) transport.Receiver {
 }
 
 func (c *connection) Receive(message []byte) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.ended {
-		return
+	news := c.link.Receive(message, time.Now())
+	if news.Goodbye != nil && news.Refused == nil {
+		c.node.countRefusal(news.Goodbye.Code, news.Goodbye.Reason)
 	}
-	verdict := c.gate.Receive(message, time.Now())
-	if verdict.Goodbye != nil && verdict.Refused == nil {
-		c.node.countRefusal(verdict.Goodbye.Code, verdict.Goodbye.Reason)
+	c.heed(news)
+}
+
+func (c *connection) heed(news seat.News) {
+	n := c.node
+	if news.Refused != nil {
+		n.countRefusal(news.Refused.Code, news.Refused.Reason)
 	}
-	c.obey(verdict)
+	switch {
+	case news.Goodbye != nil:
+		c.drop(news.Goodbye, false)
+	case news.Leave:
+		c.drop(wire.NewGoodbye(wire.Left, "the player has left"), true)
+	case news.Hello != nil:
+		go n.login(c, news.Hello)
+	}
+}
+
+func (c *connection) drop(goodbye *wire.Goodbye, quit bool) {
+	c.node.mu.Lock()
+	defer c.node.mu.Unlock()
+	c.node.directory.Drop(c.link, goodbye, quit)
 }
 
 func (c *connection) Closed(cause error) {
+	n := c.node
 	switch {
 	case errors.Is(cause, transport.ErrTooLarge):
-		c.node.countRefusal(wire.Range, cause.Error())
+		n.countRefusal(wire.Range, cause.Error())
 	case errors.Is(cause, transport.ErrProtocol):
-		c.node.countRefusal(wire.Malformed, cause.Error())
+		n.countRefusal(wire.Malformed, cause.Error())
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if cause == nil {
-		c.end(tick.Quit)
-	} else {
-		c.end(tick.Dropped)
-	}
-	c.node.mu.Lock()
-	defer c.node.mu.Unlock()
-	delete(c.node.connections, c)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.directory.Drop(c.link, nil, false)
+	c.cancel()
+	n.limits.Disconnect(c.from)
+	delete(n.connections, c)
 }
 
-func (c *connection) check() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !c.ended {
-		c.obey(c.gate.Check(time.Now(), c.clogged()))
-	}
-}
+func (c *connection) Send(message []byte) { c.socket.Send(message) }
 
-func (c *connection) clogged() bool { return c.socket.Backlog() > cloggedBacklog }
+func (c *connection) Clogged() bool { return c.socket.Backlog() > cloggedBacklog }
 
-// dismiss tells the client why the connection ends, and ends it.
-func (c *connection) dismiss(goodbye *wire.Goodbye) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.sayGoodbye(goodbye)
-}
-
-// The rest are called with mu held.
-
-func (c *connection) obey(verdict gate.Verdict) {
-	if verdict.Hello != nil {
-		c.number = c.node.hellos.Add(1)
-		go c.node.login(c, verdict.Hello)
-	}
-	for _, act := range verdict.Acts { // the gate passes none unless the player is in a world
-		if !c.mailbox.Post(act) {
-			c.refuse(c.gate.Bounce(act))
-		}
-	}
-	if verdict.Refused != nil {
-		c.refuse(verdict.Refused)
-	}
-	if goodbye := verdict.Goodbye; goodbye != nil {
-		c.node.log.Limited(slog.LevelInfo, "disconnected a client", string(goodbye.Code), "code", goodbye.Code, "reason", goodbye.Reason)
-		c.sayGoodbye(goodbye)
-	}
-}
-
-func (c *connection) refuse(refused *wire.Refused) {
-	c.node.countRefusal(refused.Code, refused.Reason)
-	c.socket.Send(wire.Marshal(refused))
-}
-
-func (c *connection) sayGoodbye(goodbye *wire.Goodbye) {
-	if c.ended {
-		return
-	}
+func (c *connection) Close(goodbye *wire.Goodbye) {
 	status := statusPolicy
 	switch goodbye.Code {
 	case wire.Shutdown:
 		status = statusGoingAway
-	case wire.Closed:
+	case wire.Closed, wire.Left:
 		status = statusNormal
+	case wire.Malformed, wire.Range, wire.Stale, wire.Flood, wire.Protocol, wire.Timeout, wire.Slow:
+		c.node.log.Limited(slog.LevelInfo, "disconnected a client", string(goodbye.Code), "code", goodbye.Code, "reason", goodbye.Reason)
 	}
 	c.socket.Send(wire.Marshal(goodbye))
 	c.socket.Close(status, goodbye.Reason)
-	c.end(tick.Dropped)
-}
-
-func (c *connection) end(cause tick.Cause) {
-	if c.mailbox != nil {
-		c.mailbox.Leave(cause)
-	}
 	c.cancel()
-	c.ended, c.mailbox = true, nil
 }

@@ -42,14 +42,17 @@ func newKeeper(r *room) *keeper {
 
 // load also puts the world's posts in its inbox. A world that closes in its first tick would otherwise be opened for
 // them again and again.
-func (k *keeper) load() (snapshot *tick.Snapshot, err error) {
+func (k *keeper) load() (snapshot *tick.Snapshot, held map[string]*tick.Character, err error) {
 	r := k.room
 	if k.saves, snapshot, err = r.node.archive.Load(r.node.saving, r.kind, r.id.Key); err == nil {
+		held, err = k.saves.Held(r.node.saving)
+	}
+	if err == nil {
 		k.isNew = snapshot == nil
 		k.alert(0, "")
 		k.fetchPosts()
 	}
-	return snapshot, err
+	return snapshot, held, err
 }
 
 // take is given each tick by the follower, and never waits.
@@ -124,11 +127,9 @@ func (k *keeper) committed(save *tick.Save) {
 	for _, holding := range save.Characters {
 		if holding.Leaving {
 			delete(k.behind, holding.Seat)
-			n.mu.Lock()
-			n.releaseLocked(r.claims[holding.Seat])
-			n.mu.Unlock()
 		}
 	}
+	n.locked(func() { n.directory.Saved(r.place, save) })
 	for _, post := range save.Posts {
 		n.alert(post.To)
 	}
@@ -181,7 +182,7 @@ func (k *keeper) fetchPosts() {
 	k.mu.Unlock()
 	for seat, player := range alerts {
 		n.mu.Lock()
-		present := seat == 0 || r.members[seat] != nil && r.members[seat].entered
+		present := seat == 0 || r.place.Player(seat) != ""
 		n.mu.Unlock()
 		if !present {
 			continue

@@ -1,5 +1,5 @@
-// Package node wires a server together: connections come in through the transport and a gate, are seated in rooms,
-// and get each room's stream.
+// Package node wires a server together: connections come in through the transport, the directory seats them in rooms,
+// and each room sends them its stream.
 package node
 
 import (
@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/orrery/orrery/internal/archive"
@@ -20,8 +19,8 @@ import (
 	"github.com/orrery/orrery/internal/host"
 	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/internal/report"
+	"github.com/orrery/orrery/internal/seat"
 	"github.com/orrery/orrery/internal/store"
-	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/transport"
 	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/internal/world"
@@ -30,7 +29,6 @@ import (
 
 const (
 	maxConnections = 50_000
-	maxWorlds      = 50_000
 	maxBacklog     = 2 << 20 // bytes behind a client's socket
 	stopTime       = 2 * time.Second
 )
@@ -41,6 +39,8 @@ type Config struct {
 	Store     store.Store                                                     // the caller closes it, after Shutdown
 	Route     func(ctx context.Context, login sim.Login) (sim.WorldID, error) // may be nil
 	Listeners []host.Listener
+	Answerers []Answerer
+	Accounts  auth.Config // less what the node knows
 	Page      http.Handler
 	Origins   []string
 	Log       *slog.Logger
@@ -58,9 +58,9 @@ type Node struct {
 	listeners *host.Listeners
 	refusals  refusals
 	archive   *archive.Archive
-	guests    auth.Guests
+	authority *auth.Authority
 	courier   *courier
-	hellos    atomic.Uint64
+	requests  requests
 
 	life      context.Context // ends when shutdown begins
 	endLife   context.CancelFunc
@@ -70,21 +70,29 @@ type Node struct {
 	running   sync.WaitGroup // the rooms
 	watched   chan struct{}  // closed when the watch has ended
 
-	// mu may be taken while a connection's is held, never the other way round.
+	// mu is never held for long, nor by a tick. It is taken before a session's lock, and never under a link's.
 	mu          sync.Mutex
+	directory   *seat.Directory
+	limits      *auth.Limits
 	connections map[*connection]struct{}
-	rooms       map[*room]struct{}    // until they have ended
-	latest      map[sim.WorldID]*room // of each world, until it has ended
-	claims      map[string]*claim     // by player
-	unsaved     []string              // the worlds whose last changes a shutdown lost
-	failures    map[sim.WorldID]failures
+	rooms       map[*room]struct{}        // until they have ended
+	unsaved     []string                  // the worlds whose last changes a shutdown lost
 	overdue     map[sim.WorldID]time.Time // when to try again to open a world for its posts
-	lastSeat    tick.Seat
+}
+
+func (n *Node) locked(do func()) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	do()
 }
 
 // New starts a node, which must be shut down.
 func New(config Config) (*Node, error) {
-	if err := errors.Join(host.CheckListeners(config.Rules, config.Listeners), checkOrigins(config.Origins)); err != nil {
+	n := &Node{
+		config: config, codec: wire.NewCodec(&config.Rules.Manifest), limits: auth.NewLimits(), watched: make(chan struct{}),
+		connections: map[*connection]struct{}{}, rooms: map[*room]struct{}{}, overdue: map[sim.WorldID]time.Time{},
+	}
+	if err := errors.Join(host.CheckListeners(config.Rules, config.Listeners), n.requests.setUp(n), checkOrigins(config.Origins)); err != nil {
 		return nil, err
 	}
 	ctx := context.Background()
@@ -100,13 +108,12 @@ func New(config Config) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{
-		archive: saves, guests: auth.Guests{Key: key, Game: config.Rules.Name},
-		config: config, codec: wire.NewCodec(&config.Rules.Manifest), log: report.New(config.Log),
-		transport:   transport.NewServer(transport.Options{MaxMessage: wire.MaxRequest, MaxBacklog: maxBacklog, Portable: config.Portable}),
-		connections: map[*connection]struct{}{}, rooms: map[*room]struct{}{}, latest: map[sim.WorldID]*room{}, claims: map[string]*claim{},
-		failures: map[sim.WorldID]failures{}, overdue: map[sim.WorldID]time.Time{}, watched: make(chan struct{}),
+	config.Accounts.Game, config.Accounts.Key, config.Accounts.Store = config.Rules.Name, key, config.Store
+	if n.authority, err = auth.New(config.Accounts); err != nil {
+		return nil, err
 	}
+	n.archive, n.log, n.directory = saves, report.New(config.Log), seat.New(config.Rules, shell{n})
+	n.transport = transport.NewServer(transport.Options{MaxMessage: wire.MaxRequest, MaxBacklog: maxBacklog, Portable: config.Portable})
 	n.listeners = host.StartListeners(config.Listeners, n.log)
 	n.life, n.endLife = context.WithCancel(ctx)
 	n.saving, n.endSaving = context.WithCancel(ctx)
@@ -115,6 +122,9 @@ func New(config Config) (*Node, error) {
 		n.summon(sim.WorldID(name))
 	}
 	go n.watch()
+	if len(config.Rules.Queues) > 0 {
+		go n.match()
+	}
 	return n, nil
 }
 
@@ -130,15 +140,17 @@ func (n *Node) watch() {
 			return
 		}
 		now := time.Now()
-		n.closeIdleRooms(now)
-		n.dismissStranded(now)
+		n.locked(func() {
+			n.directory.Sweep()
+			n.limits.Sweep(now)
+		})
 		n.summonOverdue(now)
 		rooms, connections := n.census()
 		for _, r := range rooms {
 			r.runner.Check()
 		}
 		for _, c := range connections {
-			c.check()
+			c.heed(c.link.Check(time.Now()))
 		}
 	}
 }
@@ -156,16 +168,18 @@ func (n *Node) Shutdown(ctx context.Context) error {
 	n.shutdown.Do(func() {
 		defer n.endSaving()
 		defer context.AfterFunc(ctx, n.endSaving)()
-		n.mu.Lock() // so that no room is opened after the census
-		n.endLife()
-		n.mu.Unlock()
+		n.locked(func() {
+			n.endLife()
+			n.directory.Stop()
+		})
 		<-n.watched
-		n.stopRooms()
+		n.running.Wait()
 		_, connections := n.census()
 		for _, c := range connections {
-			c.dismiss(shuttingDown())
+			c.drop(seat.ShuttingDown(), false)
 		}
 		n.transport.Shutdown(ctx)
+		n.authority.Close()
 		n.courier.close()
 		if !n.listeners.Close(ctx) {
 			n.log.Limited(slog.LevelError, "listeners had not finished, and were cancelled", "")
@@ -184,16 +198,4 @@ func (n *Node) Shutdown(ctx context.Context) error {
 		return fmt.Errorf("these worlds could not be saved, and will start from an earlier save: %s", strings.Join(n.unsaved, ", "))
 	}
 	return nil
-}
-
-func (n *Node) stopRooms() {
-	rooms, _ := n.census()
-	for _, r := range rooms {
-		r.runner.Stop()
-	}
-	n.running.Wait()
-}
-
-func shuttingDown() *wire.Goodbye {
-	return wire.NewGoodbye(wire.Shutdown, "the server is shutting down")
 }

@@ -39,18 +39,22 @@ func (n *Node) Post(ctx context.Context, to tick.Address, event any) error {
 
 // deliver puts a post that is not stored in its world's inbox.
 func (n *Node) deliver(post tick.Post) error {
-	kind, err := n.config.Rules.Kind(post.To.Kind)
-	if err != nil {
-		return err
-	}
-	if refusal := n.withRoom(kind, post.To.Key, func(r *room) {
-		if !r.runner.Inbox.Deliver(tick.Delivery{Event: post.Event}) {
-			err = errors.New("too many posts are waiting for " + r.id.String())
-		}
-	}); refusal != nil {
-		return errors.New(refusal.Reason)
-	}
+	_, err := n.offer(post.To, func(in *tick.In) { in.Posts = append(in.Posts, tick.Delivery{Event: post.Event}) })
 	return err
+}
+
+// offer opens a world if need be, and adds to its next inbox unless too much is waiting.
+func (n *Node) offer(to tick.Address, fill func(in *tick.In)) (*room, error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	w, refusal := n.directory.Open(to)
+	if refusal != nil {
+		return nil, errors.New(refusal.Reason)
+	}
+	if !w.Inbox.Offer(fill) {
+		return nil, errors.New("too many posts are waiting for " + roomOf(w).id.String())
+	}
+	return roomOf(w), nil
 }
 
 // alert says that the store has something for an address. A world is opened for it; a character is not.
@@ -59,8 +63,8 @@ func (n *Node) alert(to tick.Address) {
 	case to.Player != "":
 		n.mu.Lock()
 		defer n.mu.Unlock()
-		if held := n.claims[to.Player]; held != nil && held.room != nil && held.room.keeper != nil {
-			held.room.keeper.alert(held.seat, held.player)
+		if w, number := n.directory.Holder(to.Player); w != nil && !w.Kind.Unsaved {
+			roomOf(w).keeper.alert(number, to.Player)
 		}
 	case to.Key == "":
 		signal(n.courier.wake)
@@ -76,10 +80,13 @@ func (n *Node) summon(id sim.WorldID) {
 		n.log.Limited(slog.LevelWarn, "posts wait for a world that the game no longer saves", id.Kind, "kind", id.Kind)
 		return
 	}
-	refusal := n.withRoom(kind, id.Key, func(r *room) {
-		r.summoned = true
-		r.keeper.alert(0, "")
-	})
+	n.mu.Lock()
+	w, refusal := n.directory.Open(tick.Address{Kind: id.Kind, Key: id.Key})
+	if refusal == nil {
+		roomOf(w).summoned = true
+		roomOf(w).keeper.alert(0, "")
+	}
+	n.mu.Unlock()
 	if refusal != nil && n.life.Err() == nil {
 		n.log.Limited(slog.LevelWarn, "posts wait for a world that cannot be opened now", id.Kind, "world", id.String(), "reason", refusal.Reason)
 		n.summonLater(id)

@@ -1,13 +1,21 @@
 package node
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/orrery/orrery/internal/seat"
+	"github.com/orrery/orrery/internal/transport"
+	"github.com/orrery/orrery/internal/wire"
 )
 
 // ServeHTTP takes paths with or without their first slash, since http.StripPrefix leaves either.
@@ -22,6 +30,8 @@ func (n *Node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, "ok\n")
 	case path == "orrery/connect":
 		n.connect(w, r)
+	case path == "orrery/worlds":
+		n.listWorlds(w, r)
 	case strings.HasPrefix(path, "orrery/"):
 		http.NotFound(w, r)
 	default:
@@ -35,14 +45,53 @@ func (n *Node) connect(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "pages of this origin may not connect", http.StatusForbidden)
 		return
 	}
-	n.mu.Lock()
-	full := len(n.connections) >= maxConnections
-	n.mu.Unlock()
-	if full {
-		http.Error(w, fmt.Sprintf("the server has its most connections, %d", maxConnections), http.StatusServiceUnavailable)
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // what has no address has no limit of its own
+	if status, err := n.admit(peer.Addr()); err != nil {
+		n.countRefusal(wire.Busy, err.Error())
+		http.Error(w, err.Error(), status)
 		return
 	}
-	_ = n.transport.Upgrade(w, r, n.accept) // it has answered the request itself
+	accepted := false
+	_ = n.transport.Upgrade(w, r, func(socket transport.Conn) transport.Receiver { // it answers a bad request itself
+		accepted = true
+		return n.accept(socket, peer.Addr())
+	})
+	if !accepted {
+		n.locked(func() { n.limits.Disconnect(peer.Addr()) })
+	}
+}
+
+func (n *Node) admit(from netip.Addr) (status int, err error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if len(n.connections) >= maxConnections {
+		return http.StatusServiceUnavailable, fmt.Errorf("the server has its most connections, %d", maxConnections)
+	}
+	return http.StatusTooManyRequests, n.limits.Connect(from, time.Now())
+}
+
+// maxListed is the most worlds in the list that clients get.
+const maxListed = 1000
+
+// listWorlds puts the worlds that have room first, and of those the fullest.
+func (n *Node) listWorlds(w http.ResponseWriter, r *http.Request) {
+	var listings []seat.Listing
+	n.locked(func() { listings = n.directory.Listings() })
+	rank := func(l seat.Listing) int {
+		if l.MaxPlayers > 0 && l.Players >= l.MaxPlayers {
+			return 1
+		}
+		return -l.Players
+	}
+	slices.SortFunc(listings, func(a, b seat.Listing) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Key, b.Key))
+	})
+	if origin := r.Header.Get("Origin"); origin != "" && n.allows(origin, r.Host) {
+		w.Header().Set("Access-Control-Allow-Origin", origin)
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	_ = json.NewEncoder(w).Encode(listings[:min(len(listings), maxListed)])
 }
 
 // allows lets in what sends no origin, since that is no browser and so cannot be another site's page.

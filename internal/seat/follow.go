@@ -25,9 +25,12 @@ func (d *Directory) Before(w *World, out *tick.Out) {
 // Client returns the client of a seat that has entered in the tick that Before was last given.
 func (w *World) Client(number tick.Seat) replicate.Client { return w.seats[number].stay }
 
-// Has reports whether a seat is in the world.
-func (w *World) Has(number tick.Seat) bool {
-	return w.seats[number] != nil && w.seats[number].phase != saving
+// Player returns the player whose character is in the world at a seat, or "".
+func (w *World) Player(number tick.Seat) string {
+	if s := w.seats[number]; s != nil && !s.spectator && (s.phase == present || s.phase == leaving) {
+		return s.player
+	}
+	return ""
 }
 
 // After takes a tick after the stream, which has by then queued the leavers' last notices.

@@ -47,8 +47,11 @@ func (r *Rules) PreparePost(to tick.Address, event any) (post tick.Post, stored 
 			err = fmt.Errorf("worlds of the kind %q have no sim.OnPost for %v", kind.Name, goType)
 		}
 	}
-	return tick.Post{To: to, Event: r.rewritten(Event, event, forgetIDs)}, stored, err
+	return tick.Post{To: to, Event: r.Exported(event)}, stored, err
 }
+
+// Exported returns a copy of an event, both by pointer, without the entities and timers that mean nothing elsewhere.
+func (r *Rules) Exported(event any) any { return r.rewritten(Event, event, forgetIDs) }
 
 func forgetIDs(of *schema.Type, n int64) int64 {
 	if of.Kind == schema.Time {
