@@ -51,7 +51,7 @@ func tradingBot(ctx context.Context, c *client.Client) error {
 	return group.Wait()
 }
 
-// trades are equally likely, so that most tokens stay on the ground, where they can fall asleep.
+// trades are equally likely, so that many tokens stay on the ground, where they can fall asleep.
 var trades = []any{PickUp{}, Drop{}, Hand{}}
 
 // rejected reports that the game said no, as it does to a player who has nothing to drop.
