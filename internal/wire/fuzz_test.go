@@ -29,7 +29,7 @@ func goldenMessages(t testing.TB) (server, client [][]byte) {
 
 func FuzzReadRequest(f *testing.F) {
 	_, client := goldenMessages(f)
-	for _, message := range append(client, []byte{byte(wire.Ack), 5}) {
+	for _, message := range append(client, []byte{byte(wire.Ack), 5}, []byte{byte(wire.Leave), 5}) {
 		f.Add(message)
 	}
 	f.Fuzz(func(t *testing.T, message []byte) {
@@ -47,12 +47,12 @@ func FuzzReadRequest(f *testing.F) {
 // FuzzReceive puts a message, an update or JSON, in place of one of the golden server's, and plays on.
 func FuzzReceive(f *testing.F) {
 	server, _ := goldenMessages(f)
-	manifest := &goldenRules(f).Manifest
+	rules := goldenRules(f)
 	for i, message := range server {
 		f.Add(uint8(i), message)
 	}
 	f.Fuzz(func(t *testing.T, place uint8, message []byte) {
-		r, at := replica.New("golden", manifest), int(place)%len(server)
+		r, at := newReplica(rules), int(place)%len(server)
 		for _, next := range slices.Concat(server[:at], [][]byte{message}, server[at+1:min(at+4, len(server))]) {
 			if _, err := r.Receive(next); err != nil {
 				return
@@ -63,7 +63,7 @@ func FuzzReceive(f *testing.F) {
 			if !view.Has(id) {
 				t.Fatalf("entity %d is listed, but cannot be found", id)
 			}
-			for _, entry := range manifest.Components {
+			for _, entry := range rules.Manifest.Components {
 				view.Read(id, entry.Type.Go, reflect.New(entry.Type.Go).UnsafePointer())
 			}
 		}
@@ -72,7 +72,7 @@ func FuzzReceive(f *testing.F) {
 
 func TestUpdateThatIsCutShortChangesNothing(t *testing.T) {
 	server, _ := goldenMessages(t)
-	r := replica.New("golden", &goldenRules(t).Manifest)
+	r := newReplica(goldenRules(t))
 	for _, message := range server {
 		if _, err := r.Receive(message); err != nil {
 			t.Fatal(err)

@@ -10,15 +10,17 @@ import (
 	"os"
 	"reflect"
 	"testing"
+	"time"
 	"unsafe"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/orrery/orrery/internal/game"
-	"github.com/orrery/orrery/internal/gate"
+	"github.com/orrery/orrery/internal/host"
 	"github.com/orrery/orrery/internal/replica"
 	"github.com/orrery/orrery/internal/replicate"
 	"github.com/orrery/orrery/internal/schema"
+	"github.com/orrery/orrery/internal/seat"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/internal/world"
@@ -117,42 +119,50 @@ type goldenStep struct {
 	Send   map[string]any `json:"send,omitempty"`
 }
 
-// recorder plays a script against a real world, stream, gate and replica, and writes down what passes.
+// recorder plays a script against a real world, stream, directory and replica, and writes down what passes. It is the
+// directory's shell and the link's socket.
 type recorder struct {
-	t       *testing.T
-	rules   *world.Rules
-	world   *world.World
-	stream  *replicate.Stream
-	gate    *gate.Gate
-	replica *replica.Replica
-	in      tick.In
-	note    string
-	stalled bool
-	steps   []goldenStep
+	t         *testing.T
+	rules     *world.Rules
+	world     *world.World
+	stream    *replicate.Stream
+	directory *seat.Directory
+	run       *seat.World
+	errand    seat.Errand
+	link      *seat.Link
+	replica   *replica.Replica
+	now       time.Time
+	note      string
+	stalled   bool
+	steps     []goldenStep
 }
 
-func (r *recorder) Enter(self uint64) uint64 {
-	enter := &wire.Enter{Epoch: r.gate.Enter(), Kind: "yard", Key: "0", TickRate: 30, Self: self, Side: 3}
-	r.receive(wire.Marshal(enter))
-	return enter.Epoch
-}
+func (r *recorder) Now() time.Time              { return r.now }
+func (r *recorder) Secret() string              { return "" }
+func (r *recorder) Load(seat.Errand)            {}
+func (r *recorder) Route(errand seat.Errand)    { r.errand = errand }
+func (r *recorder) Open(w *seat.World)          { r.run, w.Inbox = w, host.NewInbox() }
+func (r *recorder) Clogged() bool               { return r.stalled }
+func (r *recorder) Close(goodbye *wire.Goodbye) { r.Send(wire.Marshal(goodbye)) }
 
-func (r *recorder) Ready() bool           { return !r.stalled }
-func (r *recorder) Overflow(why string)   { r.t.Fatal(why) }
-func (r *recorder) Left(leave tick.Leave) { r.receive(wire.Marshal(replicate.Goodbye(leave))) }
-
-func (r *recorder) Update(message []byte) {
-	r.gate.Window.Sent()
-	r.receive(message)
-}
-
-func (r *recorder) receive(message []byte) {
+func (r *recorder) Send(message []byte) {
 	step := goldenStep{Note: r.note, Server: hex.EncodeToString(message)}
 	step.Expect = expectation(r.t, r.rules, r.replica, message)
 	r.steps = append(r.steps, step)
 }
 
-func (r *recorder) send(role, name string, value any) {
+// logIn takes the client as far as the world's inbox.
+func (r *recorder) logIn() {
+	r.directory = seat.New(r.rules, r)
+	r.link = r.directory.NewLink(r)
+	r.directory.Login(r.link, seat.Identity{Player: "guest:one", New: true}, r.link.Receive(r.replica.Hello(), r.now).Hello)
+	r.directory.Routed(r.errand, tick.Address{Kind: "yard"}, nil)
+	r.world = world.New(r.rules, world.Config{Kind: r.run.Kind, Listened: func(reflect.Type) bool { return false }})
+	r.stream = replicate.NewStream(&r.rules.Manifest, wire.NewCodec(&r.rules.Manifest), r.run.Kind.Side(), r.run.Client)
+	r.directory.Opened(r.run, nil)
+}
+
+func (r *recorder) act(role, name string, value any) {
 	var message []byte
 	var err error
 	entries := r.rules.Manifest.Inputs
@@ -162,42 +172,48 @@ func (r *recorder) send(role, name string, value any) {
 		entries = r.rules.Manifest.Commands
 		message, _, err = r.replica.Command(value)
 	}
-	verdict := r.gate.Receive(message, r.world.Date())
-	if err != nil || len(verdict.Acts) != 1 {
-		r.t.Fatalf("%s %s: %v, %+v", role, name, err, verdict.Refused)
+	if news := r.link.Receive(message, r.now); err != nil || news != (seat.News{}) {
+		r.t.Fatalf("%s %s: %v, %+v", role, name, err, news.Refused)
 	}
-	act := verdict.Acts[0]
-	act.Seat = 1
-	r.in.Acts = append(r.in.Acts, act)
-	plain := plainValue(entries[act.Type].Type, reflect.ValueOf(act.Value).Elem())
-	r.steps = append(r.steps, goldenStep{Note: role, Client: hex.EncodeToString(message), Send: map[string]any{role: name, "value": plain}})
+	request, _ := wire.ReadRequest(message)
+	t := entries[request.Type].Type
+	taken := reflect.New(t.Go)
+	if err := t.Accept(request.Value, taken.UnsafePointer()); err != nil {
+		r.t.Fatal(err)
+	}
+	send := map[string]any{role: name, "value": plainValue(t, taken.Elem())}
+	r.steps = append(r.steps, goldenStep{Note: role, Client: hex.EncodeToString(message), Send: send})
 }
 
 func (r *recorder) step(note string, ticks int, each func()) {
 	r.note = note
 	for range ticks {
 		each()
-		out := r.world.Step(r.in)
-		r.in = tick.In{}
+		out := r.world.Step(r.run.Inbox.Take(r.now.UnixMilli()))
+		r.directory.Before(r.run, &out)
 		r.stream.Apply(&out)
+		r.directory.After(r.run, &out)
 		r.stream.Flush()
 	}
 }
 
-func record(t *testing.T, rules *world.Rules) []goldenStep {
-	r := &recorder{t: t, rules: rules, replica: replica.New("golden", &rules.Manifest), note: "the handshake"}
-	r.world = world.New(rules, world.Config{Kind: rules.Kinds[0], Listened: func(reflect.Type) bool { return false }})
-	r.stream = replicate.NewStream(&rules.Manifest, wire.NewCodec(&rules.Manifest), 3, func(tick.Seat) replicate.Client { return r })
-	r.gate = gate.New("golden", &rules.Manifest, r.world.Date())
-	r.gate.Receive(r.replica.Hello(nil), r.world.Date())
-	r.receive(wire.Marshal(&wire.Welcome{Protocol: wire.Version, Game: "golden", Player: "guest:one", Schema: &rules.Manifest}))
+// idle lets a second go by with no tick.
+func (r *recorder) idle(note string) {
+	r.note = note
+	r.link.Check(r.now)
+	r.now = r.now.Add(time.Second)
+	r.link.Check(r.now)
+}
 
+func record(t *testing.T, rules *world.Rules) []goldenStep {
+	r := &recorder{t: t, rules: rules, replica: newReplica(rules), now: time.UnixMilli(0), note: "the handshake"}
+	r.logIn()
 	w := (*sim.World)(r.world)
 	positions := sim.Col[sim.Position](w)
 	move := func(e sim.Entity, dx, dy float64) {
 		positions.Set(e, sim.Position(positions.Get(e).Vec().Add(space.Vec{X: dx, Y: dy})))
 	}
-	r.step("joining", 1, func() { r.in.Joins = []tick.Join{{Seat: 1, Player: "guest:one"}} })
+	r.step("joining", 1, func() {})
 	me := w.PlayerEntity("guest:one")
 	var walker, thing, spy, bag sim.Entity
 	r.step("every kind of field, and an owner-only component", 1, func() {
@@ -213,9 +229,9 @@ func record(t *testing.T, rules *world.Rules) []goldenStep {
 		sim.Col[Facing](w).Set(walker, Facing{math.Remainder(3+turn/10, 2*math.Pi)})
 	})
 	r.step("coming to rest", 2, func() {})
-	r.send("input", "aim", Aim{X: -1, Y: 0.333, Fire: true})
-	r.send("command", "echo", sample)
-	r.send("command", "fail", Tag{})
+	r.act("input", "aim", Aim{X: -1, Y: 0.333, Fire: true})
+	r.act("command", "echo", sample)
+	r.act("command", "fail", Tag{})
 	r.step("a message and two results; fields change and a component goes", 1, func() {
 		s := sim.Col[Sampler](w).Mut(thing)
 		s.On, s.Large, s.Text, s.Maybe, s.Pairs, s.Grid[1][0] = false, 999_999_999_999_999, "", sim.Optional[Pair]{}, sim.List[Pair]{}, 9
@@ -253,10 +269,11 @@ func record(t *testing.T, rules *world.Rules) []goldenStep {
 	r.step("a teleport far away", 2, func() { w.Teleport(me, space.Vec{X: -3e9, Y: 1e6 + 0.125}) })
 	r.step("a pause", 2, func() { w.SetPaused(true) })
 	r.step("its end", 2, func() { w.SetPaused(false) })
+	r.idle("a heartbeat, which has no frame")
+	r.act("input", "aim", Aim{})
 	r.note = "an update of another epoch, which changes nothing"
-	r.Update([]byte{1, 9, 5, 0xff, 0xff})
-	r.send("input", "aim", Aim{})
-	r.step("a last message, with no new frame, and the goodbye", 1, func() {
+	r.Send([]byte{1, 9, 5, 0xff, 0xff})
+	r.step("a last message, in an update with no frame, and the goodbye", 1, func() {
 		sim.Send(w, me, Sampler{Text: "bye"})
 		w.Kick(me, "time is up")
 	})
@@ -288,7 +305,7 @@ func expectation(t *testing.T, rules *world.Rules, r *replica.Replica, message [
 	}
 	for _, n := range outcome.Notices {
 		if n.Value == nil {
-			notices = append(notices, map[string]any{"command": n.Command, "error": n.Error})
+			notices = append(notices, map[string]any{"command": n.Command, "code": n.Code, "error": n.Reason})
 		} else {
 			value := reflect.ValueOf(new(n.Value.(Sampler))).Elem()
 			notices = append(notices, map[string]any{"message": "echo", "from": n.From, "value": plainValue(rules.Manifest.Messages[0].Type, value)})
@@ -327,6 +344,10 @@ func plainValue(t *schema.Type, v reflect.Value) any {
 		return fields
 	}
 	return v.Interface()
+}
+
+func newReplica(rules *world.Rules) *replica.Replica {
+	return replica.New(&rules.Manifest, wire.Hello{Game: "golden", Session: 1})
 }
 
 func goldenRules(t testing.TB) *world.Rules {
