@@ -3,99 +3,89 @@ package client
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
+	"maps"
+	"math/rand/v2"
 	"net/url"
 	"sync"
 	"time"
 
-	"github.com/coder/websocket"
-
 	"github.com/orrery/orrery/internal/game"
 	"github.com/orrery/orrery/internal/replica"
+	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/internal/world"
 	"github.com/orrery/orrery/sim"
 )
 
 const (
-	maxUpdate = 256 << 20 // bytes
-	heartbeat = 250 * time.Millisecond
-	deadTime  = 30 * time.Second // of silence from the server, which sends an update every tick
+	maxSession = 1_000_000_000_000_000
+	leaveTime  = time.Second // for the server to answer a leave
 )
-
-// ErrClosed is why a client ended if [Client.Close] ended it.
-var ErrClosed = errors.New("the client was closed")
-
-// Options are the choices that a client can make when it connects.
-type Options struct {
-	// Params go to the game's Route and OnAdmit.
-	Params map[string]string
-	// Token, from [Client.Token], makes this the same player as before. Without one, the player is a new guest.
-	Token string
-	// HTTPClient opens the connection. The default is [http.DefaultClient].
-	HTTPClient *http.Client
-	// OnUpdate is called after each update, on the goroutine that reads them, so it must not wait.
-	OnUpdate func()
-}
 
 // Bot plays one client until ctx ends. See orrery.Options.
 type Bot func(ctx context.Context, c *Client) error
 
-// Client is one player's connection. Any goroutine may use it.
+// Client is one player, over however many connections. Any goroutine may use it.
 type Client struct {
 	rules    *world.Rules
-	socket   *websocket.Conn
-	onUpdate func()
+	page     *url.URL
+	options  Options
+	life     context.Context // its cause is why the client ended
+	end      context.CancelCauseFunc
 	inView   chan struct{} // closed at the first update
-	done     chan struct{}
 	handlers handlers
-
-	// sending is held from numbering a message until it is written, and is taken before mu.
-	sending  sync.Mutex
-	lastSent time.Time
+	outage   outage
 
 	mu      sync.Mutex
+	room    sync.Cond // signalled when the line's queue empties or the line goes
 	replica *replica.Replica
-	view    *View         // nil if nobody has asked since the last update; never nil between a world and the next
+	line    *line         // nil between connections
+	playing bool          // the line has brought a world into view
+	view    *View         // nil if nobody has asked since the last update
 	updated chan struct{} // closed at the next update; nil if nobody waits
 	pending map[uint64]chan error
-	err     error
 }
 
 // Connect joins the game whose page is at address, such as "http://127.0.0.1:7777", and returns once the player's
-// world is in view. If the server says no, the error is an [*Error].
+// world is in view. It tries once; if the server says no, the error is an [*Error]. From then on the client reconnects
+// by itself, and ctx no longer matters.
 func Connect(ctx context.Context, rules sim.Game, address string, options Options) (*Client, error) {
 	compiled, err := game.Compile(rules)
 	if err != nil {
 		return nil, err
 	}
+	page, err := parseAddress(address)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{rules: compiled, page: page, options: options, inView: make(chan struct{}), pending: map[uint64]chan error{}}
+	c.room.L = &c.mu
+	c.life, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	c.replica = replica.New(&compiled.Manifest, wire.Hello{
+		Game: compiled.Name, Session: 1 + rand.Uint64N(maxSession), Params: maps.Clone(options.Params),
+		Token: options.Token, GuestToken: options.GuestToken, Spectator: options.Spectator,
+	})
+	go c.run()
+	select {
+	case <-c.inView:
+		return c, nil
+	case <-c.Done():
+		if c.hasPlayed() {
+			return c, nil
+		}
+		return nil, c.Err()
+	case <-ctx.Done():
+		c.end(ctx.Err())
+		return nil, ctx.Err()
+	}
+}
+
+func parseAddress(address string) (*url.URL, error) {
 	page, err := url.Parse(address)
 	if err != nil || page.Host == "" {
 		return nil, fmt.Errorf("%q is not a game's address; write it as in http://127.0.0.1:7777", address)
 	}
-	socket, _, err := websocket.Dial(ctx, page.JoinPath("orrery/connect").String(), &websocket.DialOptions{HTTPClient: options.HTTPClient})
-	if err != nil {
-		return nil, fmt.Errorf("connecting to %s: %w", page.Redacted(), err)
-	}
-	socket.SetReadLimit(maxUpdate)
-	c := &Client{
-		rules: compiled, socket: socket, onUpdate: options.OnUpdate, inView: make(chan struct{}), done: make(chan struct{}),
-		replica: replica.New(compiled.Name, &compiled.Manifest), pending: map[uint64]chan error{},
-	}
-	c.replica.Present(options.Token)
-	_ = c.send(func() ([]byte, error) { return c.replica.Hello(options.Params), nil }) // the reader finds out why
-	go c.read()
-	go c.beat()
-	select {
-	case <-c.inView:
-		return c, nil
-	case <-c.done:
-		return nil, c.Err()
-	case <-ctx.Done():
-		_ = socket.CloseNow()
-		return nil, ctx.Err()
-	}
+	return page, nil
 }
 
 // Player returns the player's id.
@@ -112,7 +102,7 @@ func (c *Client) Token() string {
 	return c.replica.Token()
 }
 
-// View returns what the player sees now.
+// View returns what the player sees now. Between connections, and between worlds, that is the last thing they saw.
 func (c *Client) View() *View {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -133,65 +123,87 @@ func (c *Client) Next(ctx context.Context) (*View, error) {
 	select {
 	case <-updated:
 		return c.View(), nil
-	case <-c.done:
+	case <-c.Done():
 		return nil, c.Err()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 }
 
-// Input sets one of the player's inputs, which holds until it is set again.
+// Input sets one of the player's inputs, which holds until it is set again, across connections and worlds.
 func (c *Client) Input(value any) error {
-	return c.send(func() ([]byte, error) { return c.replica.Input(value) })
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for c.line != nil && len(c.line.queue) >= maxQueue {
+		c.room.Wait()
+	}
+	if err := c.Err(); err != nil {
+		return err
+	}
+	message, err := c.replica.Input(value)
+	c.send(message)
+	return err
 }
 
-// Command sends a command and waits for its answer, by when its effects are in view. If the game refuses it, the
-// error is an [*Error]. If ctx or the connection ends first, the command may or may not have been carried out.
+// Command sends a command and waits for its answer, by when its effects are in view. It waits out a lost connection,
+// and is never carried out twice. If it fails, the error is an [*Error]. If ctx or the client ends first, the command
+// may have been carried out, or may yet be.
 func (c *Client) Command(ctx context.Context, value any) error {
-	answer := make(chan error, 1)
-	err := c.send(func() ([]byte, error) {
-		message, number, err := c.replica.Command(value)
-		if err == nil {
-			c.pending[number] = answer
-		}
-		return message, err
-	})
+	answer, err := c.submit(value)
 	if err != nil {
 		return err
 	}
 	select {
 	case err := <-answer:
 		return err
+	case <-c.Done():
+		err = c.Err()
 	case <-ctx.Done():
-		return ctx.Err()
+		err = ctx.Err()
 	}
+	if len(answer) > 0 {
+		return <-answer
+	}
+	return err
 }
 
-// Close leaves the game.
+func (c *Client) submit(value any) (chan error, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.Err(); err != nil {
+		return nil, err
+	}
+	message, number, err := c.replica.Command(value)
+	if err != nil {
+		return nil, err
+	}
+	c.pending[number] = make(chan error, 1)
+	c.send(message)
+	return c.pending[number], nil
+}
+
+// Close leaves the game, which frees the player's seat at once, and waits up to a second for the server to say so.
+// If the client is between connections, the seat stays for its grace.
 func (c *Client) Close() {
+	c.mu.Lock()
+	l := c.line
+	if l != nil && c.Err() == nil {
+		l.leaving.Store(true)
+		c.send(c.replica.Leave())
+	}
 	c.end(ErrClosed)
-	_ = c.socket.Close(websocket.StatusNormalClosure, "")
-}
-
-// Done is closed when the connection has ended.
-func (c *Client) Done() <-chan struct{} { return c.done }
-
-// Err returns why the connection ended, or nil. If the server ended it, that is an [*Error].
-func (c *Client) Err() error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.err
-}
-
-// end keeps the first cause, and fails the commands that wait.
-func (c *Client) end(cause error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.err == nil {
-		c.err = cause
-		for number := range c.pending {
-			c.answer(number, cause)
+	c.mu.Unlock()
+	if l != nil {
+		select {
+		case <-l.life.Done():
+		case <-time.After(leaveTime):
+			l.cut(ErrClosed)
 		}
-		close(c.done)
 	}
 }
+
+// Done is closed when the client has ended for good.
+func (c *Client) Done() <-chan struct{} { return c.life.Done() }
+
+// Err returns why the client ended, or nil. If the server ended it, that is an [*Error].
+func (c *Client) Err() error { return context.Cause(c.life) }

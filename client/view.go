@@ -20,14 +20,14 @@ func (v *View) World() sim.WorldID {
 	return sim.WorldID{Kind: v.core().World().Kind, Key: v.core().World().Key}
 }
 
-// Epoch counts the times that the player has entered a world on this connection. When it changes, nothing that was
-// learnt from earlier views need hold.
+// Epoch goes up with each new connection, change of world and rollback. When it changes, nothing that was learnt from
+// earlier views need hold.
 func (v *View) Epoch() uint64 { return v.core().World().Epoch }
 
-// RolledBack reports whether this epoch began because the world failed, and went back to its last save.
+// RolledBack reports whether this epoch began because the world or its server failed, and it went back to its last save.
 func (v *View) RolledBack() bool { return v.core().World().RolledBack }
 
-// Self returns the player's own entity.
+// Self returns the player's own entity, or 0 for a spectator.
 func (v *View) Self() sim.Entity { return sim.Entity(v.core().World().Self) }
 
 // Tick returns the tick that the view is of.

@@ -3,7 +3,6 @@ package load
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -56,8 +55,8 @@ func Run(ctx context.Context, config Config) (Report, error) {
 	for _, b := range bots {
 		b.startRecording()
 	}
-	for left := config.For; left > 0 && ctx.Err() == nil && connected(bots) > 0; left = config.For - time.Since(began) {
-		config.Progress(fmt.Sprintf("%d of %d bots playing, %v to go", connected(bots), len(bots), left.Round(time.Second)))
+	for left := config.For; left > 0 && ctx.Err() == nil && count(bots, (*bot).alive) > 0; left = config.For - time.Since(began) {
+		config.Progress(fmt.Sprintf("%d of %d bots playing, %v to go", count(bots, (*bot).connected), len(bots), left.Round(time.Second)))
 		pause(ctx, min(left, samplePause))
 		for _, b := range bots {
 			b.sample()
@@ -76,80 +75,11 @@ func pause(ctx context.Context, d time.Duration) {
 	}
 }
 
-func connected(bots []*bot) (count int) {
+func count(bots []*bot, is func(*bot) bool) (n int) {
 	for _, b := range bots {
-		if b.failure() == nil {
-			count++
+		if is(b) {
+			n++
 		}
 	}
-	return count
-}
-
-// bot is one client and what it has met.
-type bot struct {
-	mu         sync.Mutex
-	client     *client.Client
-	err        error
-	recording  bool
-	lastUpdate time.Time
-	gaps       histogram
-	seen       int // entities, summed over the samples
-	samples    int
-}
-
-func (b *bot) connect(ctx context.Context, config Config) *client.Client {
-	config.Options.OnUpdate = b.updated
-	c, err := client.Connect(ctx, config.Game, config.URL, config.Options)
-	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("a bot was not in its world within %v", connectTime)
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.client, b.err = c, err
-	return c
-}
-
-func (b *bot) play(ctx context.Context, c *client.Client, behave client.Bot) {
-	defer c.Close()
-	if behave != nil {
-		if err := behave(ctx, c); err != nil && ctx.Err() == nil {
-			b.mu.Lock()
-			b.err = errors.Join(c.Err(), fmt.Errorf("a bot gave up: %w", err))
-			b.mu.Unlock()
-			return
-		}
-	}
-	<-ctx.Done()
-}
-
-func (b *bot) failure() error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.err != nil {
-		return b.err
-	}
-	return b.client.Err()
-}
-
-func (b *bot) startRecording() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.recording = true
-}
-
-func (b *bot) updated() {
-	now := time.Now()
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.recording && !b.lastUpdate.IsZero() {
-		b.gaps.add(now.Sub(b.lastUpdate))
-	}
-	b.lastUpdate = now
-}
-
-func (b *bot) sample() {
-	if b.failure() == nil {
-		seen := len(b.client.View().Entities())
-		b.seen, b.samples = b.seen+seen, b.samples+1
-	}
+	return n
 }

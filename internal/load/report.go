@@ -16,7 +16,8 @@ type Report struct {
 	GapMaxMs         float64 `json:"gapMaxMs"`
 	Visible          float64 `json:"visible"`
 	Worlds           int     `json:"worlds"`
-	Errors           int     `json:"errors"` // failed joins, lost connections and bots that gave up
+	Reconnects       int     `json:"reconnects"` // lost connections that were resumed
+	Errors           int     `json:"errors"`     // failed joins, connections not resumed by the end, and bots that gave up
 }
 
 // Print writes the report for a person.
@@ -26,8 +27,9 @@ worlds                  %d
 updates a second        %.2f
 gap between updates     %.0f ms at the 99th percentile, %.0f ms at most
 entities in view        %.1f
+reconnects              %d
 errors                  %d
-`, r.Players, r.Worlds, r.UpdatesPerSecond, r.GapP99Ms, r.GapMaxMs, r.Visible, r.Errors)
+`, r.Players, r.Worlds, r.UpdatesPerSecond, r.GapP99Ms, r.GapMaxMs, r.Visible, r.Reconnects, r.Errors)
 	return err
 }
 
@@ -67,7 +69,10 @@ func summarise(bots []*bot, began, ended time.Time) (report Report, firstError e
 	for _, b := range bots {
 		err := b.failure()
 		b.mu.Lock()
-		b.recording = false
+		if b.recording = false; err == nil && b.dropped != nil {
+			err = fmt.Errorf("a bot was still reconnecting at the end: %w", b.dropped)
+		}
+		report.Reconnects += b.reconnects
 		for millis, count := range b.gaps.counts {
 			gaps.addMany(millis, count, b.gaps.longest)
 		}

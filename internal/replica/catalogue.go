@@ -24,10 +24,15 @@ type binding struct {
 	leaves []schema.Leaf
 }
 
+// MismatchError says that the client was built for another version of the game or the protocol.
+type MismatchError string
+
+func (e MismatchError) Error() string { return string(e) }
+
 func newCatalogue(local *schema.Manifest, welcome *wire.Welcome) (*catalogue, error) {
 	remote := welcome.Schema
 	if welcome.Protocol != wire.Version {
-		return nil, fmt.Errorf("the client speaks protocol %d and the server protocol %d", wire.Version, welcome.Protocol)
+		return nil, MismatchError(fmt.Sprintf("the client speaks protocol %d and the server protocol %d", wire.Version, welcome.Protocol))
 	}
 	if remote == nil || slices.ContainsFunc(remote.Components, func(e schema.Entry) bool { return !e.Type.Usable() }) {
 		return nil, errors.New("the server's schema is broken")
@@ -38,7 +43,7 @@ func newCatalogue(local *schema.Manifest, welcome *wire.Welcome) (*catalogue, er
 		for _, entry := range mine {
 			number := slices.IndexFunc(theirs, func(e schema.Entry) bool { return e.Name == entry.Name })
 			if number < 0 || !entry.Type.SameLayout(theirs[number].Type) {
-				mismatch = fmt.Errorf("the server's %q is not the one that this client was built with; update the client", entry.Name)
+				mismatch = MismatchError(fmt.Sprintf("the server's %q is not the one that this client was built with; update the client", entry.Name))
 				continue
 			}
 			bindings[entry.Type.Go] = binding{entry, number, entry.Type.Leaves()}

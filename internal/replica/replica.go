@@ -114,6 +114,7 @@ func (r *Replica) welcome(m *wire.Welcome) error {
 	if r.types, r.player, r.welcomed = types, m.Player, true; m.Token != "" {
 		r.login.Token = m.Token
 	}
+	r.login.GuestToken = "" // it has been linked
 	if !m.Resumed {
 		r.heard, r.missed = 0, true
 	}

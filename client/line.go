@@ -1,0 +1,192 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/coder/websocket"
+)
+
+const (
+	maxUpdate = 256 << 20 // bytes
+	maxQueue  = 64        // unwritten messages, past which an input waits
+	heartbeat = 250 * time.Millisecond
+	dialTime  = 5 * time.Second
+	loginTime = 15 * time.Second // of silence after the hello; the server may take ten to check a token
+	deadTime  = 5 * time.Second  // of silence after that
+)
+
+// lineError is a failure to reach the server, as opposed to anything that it said.
+type lineError struct{ error }
+
+func (e lineError) Unwrap() error { return e.error }
+
+// line is one connection. The client's goroutine reads it, and one of its own writes it, so a stalled socket holds up
+// neither a caller nor the watch for silence.
+type line struct {
+	socket  *websocket.Conn
+	life    context.Context
+	cut     context.CancelCauseFunc
+	leaving atomic.Bool // it outlives the client, to deliver a leave
+
+	opened time.Time
+	heard  atomic.Int64 // when bytes last came, as a time since opened; 0 if none have
+	body   io.Reader    // of the message being read
+
+	queue [][]byte // under the client's mu
+	wake  chan struct{}
+}
+
+// converse makes a connection, and returns why it ended.
+func (c *Client) converse() error {
+	socket, err := c.dial()
+	if err != nil {
+		return lineError{err}
+	}
+	l := &line{socket: socket, opened: time.Now(), wake: make(chan struct{}, 1)}
+	l.life, l.cut = context.WithCancelCause(context.Background())
+	context.AfterFunc(l.life, func() { _ = socket.CloseNow() })
+	defer context.AfterFunc(c.life, func() {
+		if !l.leaving.Load() {
+			l.cut(c.Err())
+		}
+	})()
+	c.plug(l)
+	defer c.plug(nil)
+	go c.write(l)
+	l.cut(c.read(l))
+	return context.Cause(l.life)
+}
+
+func (c *Client) dial() (*websocket.Conn, error) {
+	if fresh := c.options.FreshToken; fresh != nil {
+		ctx, cancel := context.WithTimeout(c.life, loginTime)
+		defer cancel()
+		token, err := fresh(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("getting a token: %w", err)
+		}
+		c.mu.Lock()
+		c.replica.Present(token)
+		c.mu.Unlock()
+	}
+	ctx, cancel := context.WithTimeout(c.life, dialTime)
+	defer cancel()
+	socket, _, err := websocket.Dial(ctx, c.page.JoinPath("orrery/connect").String(), &websocket.DialOptions{HTTPClient: c.options.HTTPClient})
+	if err != nil {
+		return nil, fmt.Errorf("connecting to %s: %w", c.page.Redacted(), err)
+	}
+	socket.SetReadLimit(maxUpdate)
+	return socket, nil
+}
+
+// plug makes l the client's line, or with nil leaves it without one.
+func (c *Client) plug(l *line) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.line, c.playing = l, false
+	c.replica.Disconnect()
+	if l != nil && c.Err() == nil {
+		c.send(c.replica.Hello())
+	}
+	c.room.Broadcast()
+}
+
+// send queues a message, unless it is nil. mu has been held since it was numbered.
+func (c *Client) send(message []byte) {
+	if message != nil {
+		c.line.queue = append(c.line.queue, message)
+		select {
+		case c.line.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// write sends what is queued, and acknowledges whenever nothing else has for a while.
+func (c *Client) write(l *line) {
+	timer, lastSent := time.NewTimer(heartbeat), time.Now()
+	defer timer.Stop()
+	var batch [][]byte
+	for {
+		idle := false
+		select {
+		case <-l.wake:
+		case <-timer.C:
+			wait := heartbeat - time.Since(lastSent)
+			if idle = wait <= 0; !idle {
+				timer.Reset(wait)
+				continue
+			}
+			timer.Reset(heartbeat)
+		case <-l.life.Done():
+			return
+		}
+		batch = c.collect(l, batch[:0], idle)
+		for _, message := range batch {
+			if l.socket.Write(context.Background(), websocket.MessageBinary, message) != nil {
+				return // the reader finds out why, which may be a goodbye
+			}
+			lastSent = time.Now()
+		}
+	}
+}
+
+// collect swaps a line's queue for an empty one.
+func (c *Client) collect(l *line, empty [][]byte, idle bool) (batch [][]byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if idle && c.line == l && len(l.queue) == 0 {
+		c.send(c.replica.Ack())
+	}
+	batch, l.queue = l.queue, empty
+	c.room.Broadcast()
+	return batch
+}
+
+func (c *Client) read(l *line) error {
+	go l.watch()
+	var message bytes.Buffer
+	for {
+		message.Reset()
+		var err error
+		if _, l.body, err = l.socket.Reader(context.Background()); err == nil {
+			_, err = message.ReadFrom(l)
+		}
+		if err != nil {
+			return lineError{fmt.Errorf("the connection was lost: %w", err)}
+		}
+		if err := c.receive(message.Bytes()); err != nil {
+			return err
+		}
+	}
+}
+
+// Read notes the time, so that a long message on a slow line is not taken for silence.
+func (l *line) Read(p []byte) (int, error) {
+	l.heard.Store(int64(max(time.Since(l.opened), 1)))
+	return l.body.Read(p)
+}
+
+// watch cuts a silent line. It wakes once in deadTime, however many messages come.
+func (l *line) watch() {
+	for wait := deadTime; ; {
+		select {
+		case <-time.After(wait):
+		case <-l.life.Done():
+			return
+		}
+		heard, limit := time.Duration(l.heard.Load()), deadTime
+		if heard == 0 {
+			limit = loginTime
+		}
+		if wait = min(heard+limit-time.Since(l.opened), deadTime); wait <= 0 {
+			l.cut(lineError{fmt.Errorf("the connection was lost: nothing came from the server for %v", limit)})
+			return
+		}
+	}
+}

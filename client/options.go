@@ -1,0 +1,32 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"time"
+)
+
+// Options are the choices that a client can make when it connects.
+type Options struct {
+	// Params go to the game's Route and OnAdmit.
+	Params map[string]string
+	// Token is an account's, or a guest's from [Client.Token]. Without one, the player is a new guest.
+	Token string
+	// FreshToken, if set, is asked for an account's token before each connection, in place of Token. If it fails,
+	// so does that attempt. It must return when ctx ends.
+	FreshToken func(ctx context.Context) (string, error)
+	// GuestToken names a guest to link to the account, which then has the guest's character.
+	GuestToken string
+	// Spectator asks to see a world without having a body in it.
+	Spectator bool
+	// Patience is how long the client tries to come back after losing its connection. The default is two minutes.
+	// If it is negative, the client ends with its first connection.
+	Patience time.Duration
+	// HTTPClient opens the connections. The default is [http.DefaultClient].
+	HTTPClient *http.Client
+	// OnUpdate is called after each update, on the goroutine that reads them, so it must not wait.
+	OnUpdate func()
+	// OnState is called on that goroutine too, when a client that has been in its world changes state. cause is nil
+	// for [Connected], and otherwise says why.
+	OnState func(state State, cause error)
+}

@@ -1,0 +1,50 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+)
+
+const maxListing = 16 << 20 // bytes
+
+// OpenWorld is a world that its game has listed for players to join.
+type OpenWorld struct {
+	Kind string `json:"kind"`
+	Key  string `json:"key"`
+	// Invitation is the code that leads to the world, if it takes one.
+	Invitation string `json:"invitation"`
+	// Label is the game's description of the world.
+	Label   string `json:"label"`
+	Players int    `json:"players"`
+	// MaxPlayers is 0 if there is no limit.
+	MaxPlayers int `json:"maxPlayers"`
+}
+
+// Worlds lists the open worlds of the game whose page is at address. Of the options, only HTTPClient matters.
+func Worlds(ctx context.Context, address string, options Options) ([]OpenWorld, error) {
+	page, err := parseAddress(address)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, page.JoinPath("orrery/worlds").String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := cmp.Or(options.HTTPClient, http.DefaultClient).Do(request)
+	if err != nil {
+		return nil, fmt.Errorf("listing worlds: %w", err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("listing the worlds of %s: the server answered %s", page.Redacted(), response.Status)
+	}
+	var worlds []OpenWorld
+	if err := json.NewDecoder(io.LimitReader(response.Body, maxListing)).Decode(&worlds); err != nil {
+		return nil, fmt.Errorf("listing the worlds of %s: %w", page.Redacted(), err)
+	}
+	return worlds, nil
+}
