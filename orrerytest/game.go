@@ -1,18 +1,18 @@
-// Package orrerytest runs a game inside a test, with no socket and no clock. Players join, send inputs and commands
-// and read their views through the same code as on a server, and the test decides when each tick happens.
+// Package orrerytest runs a game inside a test, with no socket and no clock. Players join, travel, send inputs and
+// commands and read their views through the same code as on a server, and the test decides when each tick happens.
 package orrerytest
 
 import (
 	"cmp"
 	"context"
+	"math/rand/v2"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/orrery/orrery/internal/archive"
-	"github.com/orrery/orrery/internal/game"
-	"github.com/orrery/orrery/internal/host"
-	"github.com/orrery/orrery/internal/replicate"
+	"github.com/orrery/orrery/internal/seat"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
@@ -20,38 +20,57 @@ import (
 	"github.com/orrery/orrery/sim"
 )
 
-// Options says which world a test runs.
+const matchPeriod = 250 * time.Millisecond
+
+// Options says how a test's game starts.
 type Options struct {
-	// World is by default the game's first kind, with the key "0".
+	// World is the one that is opened at the start, and stays open with nobody in it. By default it is of the game's
+	// first kind, with the key "0".
 	World sim.WorldID
-	// Seed starts the world's randomness.
+	// Route chooses a player's world, as it does for a server. By default all go to World.
+	Route func(ctx context.Context, login sim.Login) (sim.WorldID, error)
+	// Seed starts the worlds' randomness.
 	Seed uint64
-	// Date is when the world starts, by default the first moment of 2030 in UTC. Each tick moves it on.
+	// Date is when the game starts, by default the first moment of 2030 in UTC. Each tick moves it on.
 	Date time.Time
 }
 
-// Game is one world of a game under test. It is saved as on a server, to a store in memory that answers at once.
+// Game is a game under test, with all its worlds. They are saved as on a server, to a store in memory that answers at once.
 type Game struct {
-	t       testing.TB
-	kind    *world.Kind
-	options Options
-	store   store.Store
-	elapsed time.Duration // before this run
-	runs    uint64
-	players []*Player // by seat, from 1
-	events  []any
-	posts   []tick.Post
-	sent    int // posts from outside
+	t         testing.TB
+	options   Options
+	store     store.Store
+	secrets   *rand.Rand
+	clock     clock // of Options.World's ticks
+	runs      uint64
+	sessions  uint64
+	lines     []*line
+	events    []any
+	posts     []tick.Post
+	sent      int // posts from outside
+	answerers map[reflect.Type]answerer
 
-	// Of this run.
-	rules   *world.Rules
-	archive *archive.Archive
-	saves   *archive.World // nil in an Unsaved world
-	world   *world.World
-	inbox   *host.Inbox
-	stream  *replicate.Stream
-	ticks   int
-	closed  bool
+	// Of this run of the server.
+	rules     *world.Rules
+	codec     *wire.Codec
+	archive   *archive.Archive
+	directory *seat.Directory
+	first     *room   // the latest of Options.World
+	rooms     []*room // in order of opening
+	jobs      []func()
+	requests  []*request
+	asked     int64 // requests of worlds
+	matched   time.Time
+}
+
+// clock counts ticks, so that their rounding does not add up.
+type clock struct {
+	began       time.Time
+	rate, ticks int
+}
+
+func (c clock) after(ticks int) time.Time {
+	return c.began.Add(time.Duration(c.ticks+ticks) * time.Second / time.Duration(c.rate))
 }
 
 // Start makes a world of the game's first kind, and runs its first tick. A mistake in the game's declarations, or
@@ -65,44 +84,13 @@ func Start(t testing.TB, rules sim.Game) *Game {
 func StartWith(t testing.TB, rules sim.Game, options Options) *Game {
 	t.Helper()
 	options.World.Key = cmp.Or(options.World.Key, "0")
-	options.Date = cmp.Or(options.Date, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))
-	g := &Game{t: t, options: options, store: store.NewMemory()}
-	g.must(g.open(rules))
+	g := &Game{
+		t: t, options: options, store: store.NewMemory(), secrets: rand.New(rand.NewPCG(options.Seed, 0)),
+		clock:     clock{began: cmp.Or(options.Date, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)), rate: 1},
+		answerers: map[reflect.Type]answerer{},
+	}
+	g.must(g.boot(rules))
 	return g
-}
-
-// open starts a run of the world, from its save if it has one.
-func (g *Game) open(rules sim.Game) error {
-	g.t.Helper()
-	compiled, err := game.Compile(rules)
-	if err != nil {
-		return err
-	}
-	kind, err := compiled.Kind(g.options.World.Kind)
-	if err != nil {
-		return err
-	}
-	opened, err := archive.Open(context.Background(), compiled, g.store)
-	if err != nil {
-		return err
-	}
-	g.runs++
-	config := world.Config{
-		Kind: kind, Key: g.options.World.Key, Seed: g.options.Seed, Instance: g.runs, Listened: func(reflect.Type) bool { return true },
-	}
-	var saves *archive.World
-	if !kind.Unsaved {
-		if saves, config.Snapshot, err = opened.Load(context.Background(), kind, config.Key); err != nil {
-			return err
-		}
-	}
-	g.archive, g.saves = opened, saves
-	g.rules, g.kind, g.world, g.inbox, g.ticks, g.closed = compiled, kind, world.New(compiled, config), &host.Inbox{}, 0, false
-	g.stream = replicate.NewStream(&compiled.Manifest, wire.NewCodec(&compiled.Manifest), kind.Side(),
-		func(seat tick.Seat) replicate.Client { return (*line)(g.players[seat-1]) })
-	g.fetchPosts(0, "")
-	g.Step(1)
-	return nil
 }
 
 func (g *Game) must(err error) {
@@ -112,39 +100,81 @@ func (g *Game) must(err error) {
 	}
 }
 
-// World returns the world, to arrange and inspect between ticks. Players see what was done after the next one.
-// After [Game.Restart] or [Game.Crash] it is another, so ask again.
-func (g *Game) World() *sim.World { return (*sim.World)(g.world) }
+// World returns [Options.World], to arrange and inspect between ticks. Players see what was done after the next one.
+// After [Game.Restart] or [Game.Crash], or if it has closed and been opened again, it is another, so ask again.
+func (g *Game) World() *sim.World { return (*sim.World)(g.first.world) }
 
-// Step runs a number of ticks. A world that has closed runs no more.
+// Worlds returns the worlds that are running, in the order in which they opened.
+func (g *Game) Worlds() (worlds []*sim.World) {
+	for _, r := range g.rooms {
+		if r.world != nil {
+			worlds = append(worlds, (*sim.World)(r.world))
+		}
+	}
+	return worlds
+}
+
+// Find returns a world, or nil if it is not running. An empty Key means "0".
+func (g *Game) Find(id sim.WorldID) *sim.World {
+	id.Key = cmp.Or(id.Key, "0")
+	for _, w := range g.Worlds() {
+		if w.ID() == id {
+			return w
+		}
+	}
+	return nil
+}
+
+// Step runs a number of ticks of [Options.World], or lets their time pass if it has closed. The other worlds run the
+// ticks that fall in that time. Unlike a server's, they all tick with nobody in them.
 func (g *Game) Step(ticks int) {
 	g.t.Helper()
-	for ; ticks > 0 && !g.closed; ticks-- {
-		out := g.world.Step(g.inbox.Take(g.now().UnixMilli()))
-		g.ticks++
-		for _, mistake := range out.Mistakes {
-			g.t.Errorf("tick %d: %s", out.Tick, mistake)
+	for ; ticks > 0 && g.directory != nil; ticks-- {
+		g.directory.Sweep()
+		g.match()
+		g.settle()
+		for _, r := range slices.Clone(g.rooms) {
+			r.runUntil(g.clock.after(1))
 		}
-		g.events, g.closed = append(g.events, out.Events...), out.Closed
-		g.stream.Apply(&out)
-		g.stream.Flush()
-		g.world.Reuse(out.Frame)
-		g.keep(&out)
-		for _, p := range g.players {
-			p.tend()
+		g.clock.ticks++
+		for _, l := range slices.Clone(g.lines) {
+			l.tend()
 		}
+		g.settle()
 	}
 }
 
 // Run runs the ticks of a length of time, rounded up.
 func (g *Game) Run(d time.Duration) {
 	g.t.Helper()
-	g.Step(int(g.world.TicksIn(d)))
+	g.Step(int(g.first.world.TicksIn(d)))
 }
 
-// Hash sums up the world's whole state. Two runs of the same test give the same hash, unless game code depends on
-// something outside the world, such as the order of a map.
-func (g *Game) Hash() uint64 { return g.world.Hash() }
+func (g *Game) match() {
+	g.t.Helper()
+	if g.now().Sub(g.matched) < matchPeriod {
+		return
+	}
+	g.matched = g.now()
+	for _, round := range g.directory.Rounds() {
+		if err := round.Run(); err != nil {
+			g.t.Errorf("the Match of the queue %q: %v", round.Queue.Name, err)
+		}
+		g.directory.Start(round)
+	}
+}
+
+// Hash sums up the whole state of all the worlds. Two runs of the same test give the same hash, unless game code
+// depends on something outside its world, such as the order of a map.
+func (g *Game) Hash() uint64 {
+	hash := g.first.world.Hash()
+	for _, r := range g.rooms {
+		if r != g.first && r.world != nil {
+			hash = hash*31 + r.world.Hash()
+		}
+	}
+	return hash
+}
 
 // Events returns the events of type T that have been emitted since the last call for that type.
 func Events[T any](g *Game) []T {
@@ -169,6 +199,4 @@ func extract[T, Item any](list *[]Item, valueOf func(Item) any) (taken []Item) {
 	return taken
 }
 
-func (g *Game) now() time.Time {
-	return g.options.Date.Add(g.elapsed + time.Duration(g.ticks)*time.Second/time.Duration(g.kind.TickRate))
-}
+func (g *Game) now() time.Time { return g.clock.after(0) }

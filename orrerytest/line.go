@@ -1,114 +1,105 @@
 package orrerytest
 
 import (
+	"slices"
+
 	"github.com/orrery/orrery/client"
-	"github.com/orrery/orrery/internal/gate"
-	"github.com/orrery/orrery/internal/replicate"
-	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/seat"
 	"github.com/orrery/orrery/internal/wire"
 )
 
-// line is a player as the world's stream sees them: a connection that delivers at once.
-type line Player
-
-func (l *line) Enter(self uint64) uint64 {
-	w := l.game.world
-	enter := &wire.Enter{Epoch: l.gate.Enter(), Kind: w.Kind().Name, Key: w.Key(), TickRate: w.Kind().TickRate, Self: self, Side: w.Kind().Side()}
-	(*Player)(l).receive(wire.Marshal(enter))
-	return enter.Epoch
+// line is one connection of a player, and its seat.Socket. What the server sends waits in it until the game settles.
+type line struct {
+	game    *Game
+	player  *Player // who has given up on it if their line is another
+	link    *seat.Link
+	unread  [][]byte
+	goodbye *wire.Goodbye
+	shown   bool // it has carried a frame
 }
 
-func (l *line) Ready() bool { return !l.stalled }
+func (l *line) Send(message []byte) { l.unread = append(l.unread, slices.Clone(message)) }
 
-func (l *line) Update(message []byte) {
-	l.gate.Window.Sent()
-	l.received += len(message)
-	(*Player)(l).receive(message)
+func (l *line) Clogged() bool { return l.player.stalled }
+
+func (l *line) Close(goodbye *wire.Goodbye) { l.goodbye = goodbye }
+
+// connect gives a player a new line. The server has yet to notice the end of any that they had.
+func (g *Game) connect(p *Player) *line {
+	l := &line{game: g, player: p}
+	l.link, g.lines = g.directory.NewLink(l), append(g.lines, l)
+	p.line, p.gone, p.stalled = l, nil, false
+	p.send(p.replica.Hello())
+	return l
 }
 
-func (l *line) Overflow(reason string) { (*Player)(l).dismiss(wire.NewGoodbye(wire.Slow, reason)) }
-
-func (l *line) Left(leave tick.Leave) {
-	l.left = true
-	(*Player)(l).dismiss(replicate.Goodbye(leave))
-}
-
-func (p *Player) receive(message []byte) {
-	if p.gone != nil {
-		return
-	}
-	outcome, err := p.replica.Receive(message)
-	if err != nil {
-		p.game.t.Fatal(err)
-	}
-	for _, notice := range outcome.Notices {
-		switch {
-		case notice.Value != nil:
-			p.messages = append(p.messages, notice)
-		case notice.Error != "":
-			p.answer(notice.Command, &client.Error{Code: "rejected", Reason: notice.Error})
-		default:
-			p.answer(notice.Command, nil)
-		}
-	}
-}
-
-func (p *Player) send(message []byte) {
-	if p.gone == nil {
-		p.obey(p.gate.Receive(message, p.game.now()))
+func (l *line) send(message []byte) {
+	if message != nil {
+		l.obey(l.link.Receive(message, l.game.now()))
 	}
 }
 
 // tend is the heartbeat and the server's watch over it, once a tick.
-func (p *Player) tend() {
-	if !p.stalled {
-		p.send(p.replica.Ack())
+func (l *line) tend() {
+	if p := l.player; p.line == l && !p.stalled {
+		l.send(p.replica.Ack())
 	}
-	if p.gone == nil {
-		p.obey(p.gate.Check(p.game.now(), false))
+	l.obey(l.link.Check(l.game.now()))
+}
+
+func (l *line) obey(news seat.News) {
+	g := l.game
+	if news.Refused != nil && news.Refused.Command == 0 {
+		g.t.Errorf("the server refused a message: %s", news.Refused.Reason)
+	}
+	switch {
+	case news.Goodbye != nil:
+		g.directory.Drop(l.link, news.Goodbye, false)
+	case news.Leave:
+		g.directory.Drop(l.link, wire.NewGoodbye(wire.Left, "the player has left"), true)
+	case news.Hello != nil:
+		g.directory.Login(l.link, seat.Identity{Player: string(l.player.id)}, news.Hello)
 	}
 }
 
-func (p *Player) obey(verdict gate.Verdict) {
-	for _, act := range verdict.Acts {
-		if !p.mailbox.Post(act) {
-			p.refuse(p.gate.Bounce(act))
-		}
+// pump has the client read what has come, and reports whether anything had.
+func (l *line) pump() (busy bool) {
+	for p := l.player; p.line == l && !p.stalled && len(l.unread) > 0; busy = true {
+		message := l.unread[0]
+		l.unread = l.unread[1:]
+		l.receive(message)
 	}
-	if verdict.Refused != nil {
-		p.refuse(verdict.Refused)
+	if goodbye := l.goodbye; goodbye != nil {
+		l.cut(&client.Error{Code: string(goodbye.Code), Reason: goodbye.Reason, Retry: goodbye.Retry}, !goodbye.Retry)
+		return true
 	}
-	if verdict.Goodbye != nil {
-		p.dismiss(verdict.Goodbye)
-	}
+	return busy
 }
 
-func (p *Player) refuse(refused *wire.Refused) {
-	if refused.Command == 0 {
-		p.game.t.Errorf("the server refused a message: %s", refused.Reason)
-	}
-	p.answer(refused.Command, &client.Error{Code: string(refused.Code), Reason: refused.Reason})
-}
-
-func (p *Player) answer(command uint64, err error) {
-	if result := p.pending[command]; result != nil {
-		*result = Result{Done: true, Err: err}
-		delete(p.pending, command)
-	}
-}
-
-func (p *Player) dismiss(goodbye *wire.Goodbye) {
-	p.end(&client.Error{Code: string(goodbye.Code), Reason: goodbye.Reason, Retry: goodbye.Retry}, tick.Dropped)
-}
-
-func (p *Player) end(why error, cause tick.Cause) {
-	if p.gone != nil {
+func (l *line) receive(message []byte) {
+	p := l.player
+	outcome, err := p.replica.Receive(message)
+	if err != nil && !wire.IsUpdate(message) { // a new build's types do not fit this client
+		l.cut(err, true)
 		return
 	}
-	if p.gone = why; p.mailbox != nil {
-		p.mailbox.Leave(cause)
+	if l.game.must(err); wire.IsUpdate(message) {
+		p.received += len(message)
 	}
-	for command := range p.pending {
-		p.answer(command, why)
+	l.shown = l.shown || outcome.Updated
+	for _, notice := range outcome.Notices {
+		p.hear(notice)
+	}
+	for _, again := range outcome.Send {
+		l.send(again)
+	}
+}
+
+// cut ends the connection at both ends.
+func (l *line) cut(why error, finished bool) {
+	g := l.game
+	g.directory.Drop(l.link, nil, false)
+	if g.lines = slices.DeleteFunc(g.lines, func(other *line) bool { return other == l }); l.player.line == l {
+		l.player.end(why, finished)
 	}
 }

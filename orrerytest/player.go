@@ -1,14 +1,12 @@
 package orrerytest
 
 import (
-	"context"
 	"errors"
+	"fmt"
 
 	"github.com/orrery/orrery/client"
-	"github.com/orrery/orrery/internal/gate"
-	"github.com/orrery/orrery/internal/host"
 	"github.com/orrery/orrery/internal/replica"
-	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/seat"
 	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/sim"
 )
@@ -17,16 +15,14 @@ import (
 type Player struct {
 	game     *Game
 	id       sim.PlayerID
-	seat     tick.Seat
 	replica  *replica.Replica
-	gate     *gate.Gate
-	mailbox  *host.Mailbox
+	line     *line // nil while they are not connected
 	pending  map[uint64]*Result
 	messages []replica.Notice
 	received int
 	stalled  bool
-	left     bool // the world has let go of them
-	gone     error
+	gone     error // why line is nil
+	finished bool  // a real client would not connect again
 }
 
 // Result is the answer to a command, once there is one.
@@ -44,8 +40,8 @@ type Message[T any] struct {
 	Value T
 }
 
-// Join brings in a player with the given id, which takes one tick. One who has been here before has their
-// character as they left it. The test fails if they are refused.
+// Join brings in a player with the given id, which as a rule takes one tick. One who has been here before has their
+// character as they left it, and one who is still here has their seat taken over. The test fails if they are refused.
 func (g *Game) Join(id sim.PlayerID) *Player {
 	g.t.Helper()
 	p, err := g.TryJoin(sim.Login{Player: id})
@@ -55,33 +51,49 @@ func (g *Game) Join(id sim.PlayerID) *Player {
 	return p
 }
 
-// TryJoin is [Game.Join] for a player who has params, or may be refused. The error is a [*client.Error].
+// TryJoin is [Game.Join] for a player who has params, is a spectator or may be refused. A refusal is a [*client.Error].
 func (g *Game) TryJoin(login sim.Login) (*Player, error) {
 	g.t.Helper()
-	for _, earlier := range g.players { // a character is free once its leaving is saved
-		for earlier.id == login.Player && earlier.gone != nil && !earlier.left && !g.closed {
-			g.Step(1)
-		}
-	}
-	character, err := g.archive.Character(context.Background(), string(login.Player))
-	if g.must(err); g.closed {
-		return nil, &client.Error{Code: string(wire.Closed), Reason: "the world has closed"}
-	}
-	name, manifest := g.rules.Name, &g.rules.Manifest
-	p := &Player{game: g, id: login.Player, seat: tick.Seat(len(g.players) + 1), replica: replica.New(name, manifest), gate: gate.New(name, manifest, g.now()), pending: map[uint64]*Result{}}
-	if p.send(p.replica.Hello(login.Params)); p.gone != nil {
-		return nil, p.gone
-	}
-	p.receive(wire.Marshal(&wire.Welcome{Protocol: wire.Version, Game: name, Player: string(login.Player), Schema: manifest}))
-	g.players = append(g.players, p)
-	p.mailbox = g.inbox.Join(tick.Join{Seat: p.seat, Player: string(login.Player), Params: login.Params, Character: character})
-	if g.Step(1); p.gone != nil {
-		return nil, p.gone
+	g.sessions++
+	hello := wire.Hello{Game: g.rules.Name, Params: login.Params, Spectator: login.Spectator, Session: g.sessions}
+	p := &Player{game: g, id: login.Player, replica: replica.New(&g.rules.Manifest, hello), pending: map[uint64]*Result{}}
+	if err := p.Reconnect(); err != nil {
+		return nil, err
 	}
 	return p, nil
 }
 
-// Entity returns the player's entity.
+// Reconnect connects the same client again, as a real one does by itself after [Player.Drop], [Game.Restart] or
+// [Game.Crash], and runs ticks until it has a view. The error is why it has none.
+func (p *Player) Reconnect() error {
+	g := p.game
+	g.t.Helper()
+	if p.finished {
+		return p.gone
+	}
+	if g.directory == nil {
+		return errors.New("the server is not running")
+	}
+	l := g.connect(p)
+	for end := g.now().Add(2 * seat.PatienceTime); p.gone == nil && !l.shown; g.Step(1) {
+		if g.now().After(end) {
+			return fmt.Errorf("%s has been shown no world for %v", p.id, 2*seat.PatienceTime)
+		}
+	}
+	return p.gone
+}
+
+// World returns the world that has the player, whatever their client knows, or nil if none has.
+func (p *Player) World() *sim.World {
+	for _, w := range p.game.Worlds() {
+		if w.PlayerEntity(p.id) != 0 {
+			return w
+		}
+	}
+	return nil
+}
+
+// Entity returns the player's entity, in the world of their view.
 func (p *Player) Entity() sim.Entity { return p.View().Self() }
 
 // View returns what the player sees, as decoded from the updates that they were sent.
@@ -91,32 +103,44 @@ func (p *Player) View() *client.View { return (*client.View)(p.replica.View()) }
 func (p *Player) Input(value any) {
 	p.game.t.Helper()
 	message, err := p.replica.Input(value)
-	if err != nil {
-		p.game.t.Fatal(err)
-	}
+	p.game.must(err)
 	p.send(message)
 }
 
-// Command sends a command and runs ticks until it is answered, which is one as a rule.
+// Command sends a command and runs ticks until it is answered, which is one as a rule, or the connection ends.
 func (p *Player) Command(value any) error {
 	p.game.t.Helper()
 	result := p.Send(value)
 	for !result.Done {
+		if p.gone != nil {
+			return p.gone
+		}
 		p.game.Step(1)
 	}
 	return result.Err
 }
 
-// Send sends a command and runs no tick, so that several can arrive in the same one.
+// Send sends a command and runs no tick, so that several can arrive in the same one. That of a player who has
+// dropped goes when they reconnect.
 func (p *Player) Send(value any) *Result {
+	if p.finished {
+		return &Result{Done: true, Err: p.gone}
+	}
 	message, number, err := p.replica.Command(value)
-	if err != nil || p.gone != nil {
-		return &Result{Done: true, Err: errors.Join(err, p.gone)}
+	if err != nil {
+		return &Result{Done: true, Err: err}
 	}
 	result := &Result{}
 	p.pending[number] = result
 	p.send(message)
 	return result
+}
+
+func (p *Player) send(message []byte) {
+	if p.line != nil {
+		p.line.send(message)
+		p.game.settle()
+	}
 }
 
 // Messages returns the messages of type T that a player has received since the last call for that type.
@@ -132,12 +156,53 @@ func Messages[T any](p *Player) []Message[T] {
 func (p *Player) Bytes() int { return p.received }
 
 // SetStalled cuts or mends the player's network. While stalled they get no updates and the server hears no
-// heartbeat, so their inputs go neutral after a second, and they are dropped after twenty.
-func (p *Player) SetStalled(stalled bool) { p.stalled = stalled }
+// heartbeat, so their inputs go neutral after a second, and in the end their connection is ended.
+func (p *Player) SetStalled(stalled bool) {
+	p.stalled = stalled
+	p.game.settle()
+}
 
-// Leave closes the player's connection. The world learns of it in the next tick, or the one after if the player has
-// sent something since the last.
-func (p *Player) Leave() { p.end(errors.New("the player has left"), tick.Quit) }
+// Leave gives up the player's seat, with no grace. The world learns of it in the next tick, or the one after if the
+// player has sent something since the last.
+func (p *Player) Leave() {
+	p.send(p.replica.Leave())
+	p.end(errors.New("the player has left"), true)
+}
 
-// Err returns why the player is no longer connected, or nil. If the server ended it, it is a [*client.Error].
+// Drop breaks the player's connection, which starts their grace. What a stalled player had not read is lost with it.
+func (p *Player) Drop() {
+	if p.line != nil {
+		p.line.cut(errors.New("the connection has dropped"), false)
+		p.game.settle()
+	}
+}
+
+// Err returns why the player is not connected, or nil. If the server ended it, it is a [*client.Error].
 func (p *Player) Err() error { return p.gone }
+
+func (p *Player) end(why error, finished bool) {
+	p.replica.Disconnect()
+	if p.line, p.gone, p.finished = nil, why, finished; finished {
+		for command := range p.pending {
+			p.answer(command, why)
+		}
+	}
+}
+
+func (p *Player) hear(notice replica.Notice) {
+	switch {
+	case notice.Value != nil:
+		p.messages = append(p.messages, notice)
+	case notice.Code != "":
+		p.answer(notice.Command, &client.Error{Code: string(notice.Code), Reason: notice.Reason})
+	default:
+		p.answer(notice.Command, nil)
+	}
+}
+
+func (p *Player) answer(command uint64, err error) {
+	if result := p.pending[command]; result != nil {
+		*result = Result{Done: true, Err: err}
+		delete(p.pending, command)
+	}
+}

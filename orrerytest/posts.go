@@ -9,7 +9,7 @@ import (
 	"github.com/orrery/orrery/sim"
 )
 
-// Post is an event that the world has posted.
+// Post is an event that a world has posted.
 type Post[T any] struct {
 	// World or Player is where it went.
 	World  sim.WorldID
@@ -17,8 +17,7 @@ type Post[T any] struct {
 	Event  T
 }
 
-// Posts returns the posts of type T that have left the world since the last call for that type. Those that are for
-// this world, or for its players, also arrive.
+// Posts returns the posts of type T that have left any world since the last call for that type. They also arrive.
 func Posts[T any](g *Game) []Post[T] {
 	var posts []Post[T]
 	for _, p := range extract[*T](&g.posts, func(p tick.Post) any { return p.Event }) {
@@ -27,10 +26,10 @@ func Posts[T any](g *Game) []Post[T] {
 	return posts
 }
 
-// Post sends the world an event from outside. It arrives in the next tick.
+// Post sends [Options.World] an event from outside. It arrives in the next tick.
 func (g *Game) Post(event any) {
 	g.t.Helper()
-	g.send(g.address(), event)
+	g.send(g.first.place.ID, event)
 }
 
 // PostTo sends a player's character an event from outside. It arrives in the next tick, or after they next join.
@@ -39,26 +38,20 @@ func (g *Game) PostTo(player sim.PlayerID, event any) {
 	g.send(tick.Address{Player: string(player)}, event)
 }
 
-func (g *Game) address() tick.Address {
-	return tick.Address{Kind: g.kind.Name, Key: g.options.World.Key}
-}
-
 func (g *Game) send(to tick.Address, event any) {
 	g.t.Helper()
 	pointer := reflect.New(reflect.TypeOf(event))
 	pointer.Elem().Set(reflect.ValueOf(event))
 	post, stored, err := g.rules.PreparePost(to, pointer.Interface())
-	if g.must(err); !stored {
-		g.inbox.Deliver(tick.Delivery{Event: post.Event})
-		return
+	if g.must(err); stored {
+		g.sent++
+		post.ID = fmt.Sprint("test-", g.sent)
+		g.must(g.archive.Send(context.Background(), post))
 	}
-	g.sent++
-	post.ID = fmt.Sprint("test-", g.sent)
-	g.must(g.archive.Send(context.Background(), post))
-	g.fetchAllPosts()
+	g.deliver(post)
 }
 
-// route takes what has left the world, stored or not.
+// route takes what has left a world, stored or not.
 func (g *Game) route(post tick.Post) {
 	g.t.Helper()
 	if post.To == (tick.Address{}) {
@@ -67,7 +60,23 @@ func (g *Game) route(post tick.Post) {
 		return
 	}
 	g.posts = append(g.posts, post)
-	if post.ID == "" && post.To == g.address() {
-		g.inbox.Deliver(tick.Delivery{Event: post.Event})
+	g.deliver(post)
+}
+
+// deliver opens a world for its post. In a shutdown none opens, and only a stored post outlasts that.
+func (g *Game) deliver(post tick.Post) {
+	g.t.Helper()
+	if post.To.Player != "" {
+		if w, number := g.directory.Holder(post.To.Player); w != nil {
+			roomOf(w).fetchPosts(number)
+		}
+		return
+	}
+	switch w, refusal := g.directory.Open(post.To); {
+	case refusal != nil:
+	case post.ID != "":
+		roomOf(w).fetchPosts(0)
+	case !w.Inbox.Deliver(tick.Delivery{Event: post.Event}):
+		g.t.Errorf("too many posts are waiting for %s, and one was lost", roomOf(w).id())
 	}
 }

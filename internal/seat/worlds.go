@@ -38,6 +38,8 @@ type World struct {
 	Inbox   *host.Inbox
 	// Room is the shell's own.
 	Room any
+	// Kept worlds stay open with nobody in them. The shell sets it.
+	Kept bool
 
 	opened     bool
 	shut       bool // it takes nothing more
@@ -169,7 +171,7 @@ func (d *Directory) Shut(w *World, failed bool) (stopped bool) {
 func (d *Directory) sweepWorlds(now time.Time) {
 	for _, w := range d.worlds {
 		// Its door is shut before it is stopped, so that nobody is seated in a world on its way out.
-		if w.opened && !w.shut && w.players+w.spectators == 0 && now.Sub(w.emptied) >= w.Kind.Linger {
+		if w.opened && !w.shut && !w.Kept && w.players+w.spectators == 0 && now.Sub(w.emptied) >= w.Kind.Linger {
 			w.shut = true
 			w.Inbox.SetIdle()
 			w.Inbox.Stop()

@@ -1,0 +1,73 @@
+package orrerytest
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/orrery/orrery/internal/host"
+	"github.com/orrery/orrery/internal/seat"
+	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/sim"
+)
+
+// shell is a game as its directory sees it. Its work waits until the game settles.
+type shell struct{ *Game }
+
+func (g shell) Now() time.Time { return g.now() }
+
+func (g shell) Secret() string {
+	const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
+	secret := make([]byte, 26)
+	for i := range secret {
+		secret[i] = letters[g.secrets.IntN(len(letters))]
+	}
+	return string(secret)
+}
+
+func (g shell) Load(e seat.Errand) {
+	g.jobs = append(g.jobs, func() {
+		character, holder, err := g.archive.Whereabouts(context.Background(), e.Player)
+		g.must(err)
+		g.directory.Loaded(e, character, holder, nil)
+	})
+}
+
+func (g shell) Route(e seat.Errand) {
+	g.jobs = append(g.jobs, func() {
+		to, refusal := g.options.World, (*wire.Goodbye)(nil)
+		if g.options.Route != nil {
+			var err error
+			if to, err = g.options.Route(context.Background(), sim.Login{Player: sim.PlayerID(e.Player), Params: e.Params, Spectator: e.Spectator}); err != nil {
+				refusal = wire.NewGoodbye(wire.Denied, err.Error())
+			}
+		}
+		g.directory.Routed(e, addressOf(to), refusal)
+	})
+}
+
+func (g shell) Open(w *seat.World) {
+	r := &room{game: g.Game, place: w}
+	w.Inbox, w.Room, w.Kept, g.rooms = host.NewInbox(), r, r.id() == g.options.World, append(g.rooms, r)
+	if w.Follows == nil {
+		g.jobs = append(g.jobs, r.open)
+	} else {
+		roomOf(w.Follows).next, w.Follows = r, nil
+	}
+}
+
+// settle does all that takes no time: the shell's jobs, and the clients' reading.
+func (g *Game) settle() {
+	for busy := true; busy; {
+		for len(g.jobs) > 0 {
+			job := g.jobs[0]
+			g.jobs = g.jobs[1:]
+			job()
+		}
+		g.serveRequests()
+		busy = false
+		for _, l := range slices.Clone(g.lines) {
+			busy = l.pump() || busy
+		}
+	}
+}
