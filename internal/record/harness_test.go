@@ -48,7 +48,7 @@ func compile(t testing.TB, g sim.Game) *world.Rules {
 	return rules
 }
 
-// studio records worlds of the bank, which it steps by hand.
+// studio records worlds of a game, which it steps by hand.
 type studio struct {
 	t      testing.TB
 	rules  *world.Rules
@@ -60,8 +60,10 @@ type studio struct {
 	recorder *Recorder
 }
 
-func newStudio(t testing.TB, path string) *studio {
-	s := &studio{t: t, rules: compile(t, bank())}
+func newStudio(t testing.TB, path string) *studio { return newStudioOf(t, bank(), path) }
+
+func newStudioOf(t testing.TB, g sim.Game, path string) *studio {
+	s := &studio{t: t, rules: compile(t, g)}
 	var err error
 	s.folder, err = OpenFolder(path, s.rules)
 	must(t, err)
@@ -77,10 +79,11 @@ func (s *studio) open(key string) *studio {
 	return s
 }
 
-func (s *studio) step(in tick.In) {
+func (s *studio) step(in tick.In) tick.Out {
 	s.recorder.Before(in)
-	s.world.Step(in)
+	out := s.world.Step(in)
 	s.recorder.After(s.world)
+	return out
 }
 
 // pay reuses its acts, as a server's inbox does.

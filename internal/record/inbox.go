@@ -11,42 +11,31 @@ import (
 	"github.com/orrery/orrery/internal/tick"
 )
 
-// inbox is a tick.In as it is written. The order of the fields, here and below, is the format.
+// inbox is a tick.In as it is written. The order of the fields, here and in its parts, is the format.
 type inbox struct {
 	_            struct{} `cbor:",toarray"`
 	Date         int64
 	Joins        []join
 	Leaves       []leave
+	Links        []link
+	Setbacks     []setback
 	Acts         []act
 	Posts        []post
+	Requests     []request
+	Replies      []reply
 	Sectors      []sector
 	Stop, Idle   bool
 	Saved, Flush uint64
 }
 
-type join struct {
-	_         struct{} `cbor:",toarray"`
-	Seat      tick.Seat
-	Player    string
-	Params    map[string]string
-	Character []byte
-	Version   int64
-}
-
-type leave struct {
-	_     struct{} `cbor:",toarray"`
-	Seat  tick.Seat
-	Cause tick.Cause
-	Text  string
-}
-
 // act has no number for its type, since another build may number them otherwise. The value's shape names it.
 type act struct {
-	_      struct{} `cbor:",toarray"`
-	Seat   tick.Seat
-	Verb   tick.Verb
-	Number uint64
-	Value  []byte
+	_       struct{} `cbor:",toarray"`
+	Seat    tick.Seat
+	Verb    tick.Verb
+	Number  uint64
+	Session uint64
+	Value   []byte
 }
 
 type post struct {
@@ -65,18 +54,10 @@ type sector struct {
 
 func packInbox(codec *save.Codec, in *tick.In) *inbox {
 	b := &inbox{Date: in.Date, Stop: in.Stop, Idle: in.Idle, Saved: in.Saved, Flush: in.Flush}
-	for _, j := range in.Joins {
-		packed := join{Seat: j.Seat, Player: j.Player, Params: j.Params}
-		if j.Character != nil {
-			packed.Character, packed.Version = codec.EncodeCharacter(*j.Character), j.Character.Version
-		}
-		b.Joins = append(b.Joins, packed)
-	}
-	for _, l := range in.Leaves {
-		b.Leaves = append(b.Leaves, leave{Seat: l.Seat, Cause: l.Cause, Text: l.Text})
-	}
+	b.packSeats(codec, in)
+	b.packRequests(codec, in)
 	for _, a := range in.Acts {
-		packed := act{Seat: a.Seat, Verb: a.Verb, Number: a.Number}
+		packed := act{Seat: a.Seat, Verb: a.Verb, Number: a.Number, Session: a.Session}
 		switch a.Verb {
 		case tick.Input:
 			packed.Value = codec.EncodeValue(schema.Components, a.Value)
@@ -94,20 +75,10 @@ func packInbox(codec *save.Codec, in *tick.In) *inbox {
 	return b
 }
 
-// unpack is the reverse of packInbox, into today's types. It leaves out acts and posts whose types are retired.
+// unpack is the reverse of packInbox, into today's types. It leaves out acts and events whose types are retired.
 func (b *inbox) unpack(codec *save.Codec, manifest *schema.Manifest) (in tick.In, problem error) {
 	in = tick.In{Date: b.Date, Stop: b.Stop, Idle: b.Idle, Saved: b.Saved, Flush: b.Flush}
-	for _, j := range b.Joins {
-		unpacked := tick.Join{Seat: j.Seat, Player: j.Player, Params: j.Params}
-		if j.Character != nil {
-			character, err := codec.DecodeCharacter(j.Character)
-			character.Version, unpacked.Character, problem = j.Version, &character, cmp.Or(problem, err)
-		}
-		in.Joins = append(in.Joins, unpacked)
-	}
-	for _, l := range b.Leaves {
-		in.Leaves = append(in.Leaves, tick.Leave{Seat: l.Seat, Cause: l.Cause, Text: l.Text})
-	}
+	problem = cmp.Or(b.unpackSeats(codec, &in), b.unpackRequests(codec, &in))
 	in.Acts = slices.Grow(in.Acts, len(b.Acts))
 	for _, a := range b.Acts {
 		unpacked, err := a.unpack(codec, manifest)
@@ -130,7 +101,7 @@ func (b *inbox) unpack(codec *save.Codec, manifest *schema.Manifest) (in tick.In
 }
 
 func (a act) unpack(codec *save.Codec, manifest *schema.Manifest) (unpacked tick.Act, err error) {
-	unpacked = tick.Act{Seat: a.Seat, Verb: a.Verb, Number: a.Number}
+	unpacked = tick.Act{Seat: a.Seat, Verb: a.Verb, Number: a.Number, Session: a.Session}
 	if a.Verb == tick.Release {
 		return unpacked, nil
 	}

@@ -12,13 +12,20 @@ import (
 
 func fullInbox() tick.In {
 	entities := []tick.Entity{{ID: 5, Components: []any{&Purse{3}}, Timers: []tick.Timer{{ID: 1, Dated: true, Due: 2, Event: &Gift{4}}}}}
+	address := tick.Address{Player: "bob", Kind: "hall", Key: "2"}
 	return tick.In{
 		Date: 1, Stop: true, Idle: true, Saved: 2, Flush: 3,
 		Joins: []tick.Join{{Seat: 4, Player: "ann", Params: map[string]string{"not UTF-8": "\xff"},
-			Character: &tick.Character{Instance: 5, Now: 6, Entities: entities, Version: 7}}, {Seat: 5}},
-		Leaves: []tick.Leave{{Seat: 8, Cause: tick.Kicked, Text: "out"}},
+			Character: &tick.Character{Instance: 5, Now: 6, Entities: entities, Version: 7},
+			Spectator: true, Party: 17, Held: true, Sure: true, Home: address, Match: &tick.Match{Queue: "duel", Mode: "fast", Party: 18},
+		}, {Seat: 5, Spectator: true}, {Seat: 6, Held: true}},
+		Leaves:   []tick.Leave{{Seat: 8, Cause: tick.Kicked, Text: "out", To: address}},
+		Links:    []tick.Link{{Seat: 19, Connected: true, Session: 20, Wish: 1 << 63}},
+		Setbacks: []tick.Setback{{Seats: []tick.Seat{21, 22}, Reason: "full"}},
+		Requests: []tick.Request{{ID: 23, To: address, Timeout: 24, Event: &Gift{25}}},
+		Replies:  []tick.Reply{{ID: 26, Event: &Gift{27}, Error: "no", TimedOut: true}, {ID: 28, Error: "no"}},
 		Acts: []tick.Act{
-			{Seat: 9, Verb: tick.Command, Type: 1, Number: 10, Value: &Gift{11}},
+			{Seat: 9, Verb: tick.Command, Type: 1, Number: 10, Session: 29, Value: &Gift{11}},
 			{Seat: 9, Verb: tick.Input, Value: &Lean{12}}, {Seat: 9, Verb: tick.Release},
 		},
 		Posts:   []tick.Delivery{{ID: "p", Seat: 13, Event: &Gift{14}}},

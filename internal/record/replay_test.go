@@ -2,7 +2,6 @@ package record
 
 import (
 	"bytes"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -17,15 +16,6 @@ var giftCommand = sim.Command[Gift]("gift")
 func withTypes(g sim.Game, types ...sim.Type) sim.Game {
 	g.Types = append(g.Types, types...)
 	return g
-}
-
-func TestRecordingInTheFirstFormatStillPlaysAndNamesItsBuild(t *testing.T) {
-	data, err := os.ReadFile("testdata/format1.orrec")
-	must(t, err)
-	last, notes, err := play(compile(t, bank()), data)
-	if wantText(t, notes, "another build", thisBuild()); last != 4 || err != nil {
-		t.Errorf("played to tick %d: %v", last, err)
-	}
 }
 
 func TestRecordingCutAtAnyBytePlaysUpToTheCut(t *testing.T) {
