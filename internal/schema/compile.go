@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -80,8 +79,8 @@ func (c *Compiler) compile(goType reflect.Type, tag tag, at place) (*Type, error
 	default:
 		err = c.compileScalar(t, tag)
 	}
-	if err == nil && t.Smooth && at.wrapped {
-		err = errors.New("is smooth inside a list or an optional, which travel whole; move it out")
+	if at.wrapped { // a struct that is smooth elsewhere, such as a position, can still be held
+		t.Smooth, t.Angle = false, false
 	}
 	if err == nil && tag.initial != nil {
 		t.initial, err = t.parseDefault(*tag.initial)
@@ -110,6 +109,8 @@ func (c *Compiler) compileParts(t *Type, tag tag, at place) (err error) {
 			return at.errorf("is an array of length 0; remove it")
 		}
 		t.Elem, err = c.compile(t.Go.Elem(), tag, at)
+	case markOf(t.Go) != nil && (tag.smooth || tag.angle):
+		return at.errorf("is smooth inside a list or an optional, which travel whole; move it out")
 	case markOf(t.Go) == reflect.TypeFor[OptionalMark]():
 		t.Kind, t.validAt, at.wrapped = Optional, t.Go.Field(2).Offset, true
 		t.Elem, err = c.compile(t.Go.Field(1).Type, tag, at)
@@ -120,7 +121,10 @@ func (c *Compiler) compileParts(t *Type, tag tag, at place) (err error) {
 		}
 		tag.max = nil
 		t.Elem, err = c.compile(t.Go.Field(1).Type.Elem(), tag, at)
-		if err == nil && t.Elem.size == 0 {
+		if err != nil {
+			return err
+		}
+		if t.itemBytes = t.Elem.leastBytes(); t.itemBytes == 0 {
 			return at.errorf("is a list of empty structs; use a number to count them")
 		}
 	case t.Go.PkgPath() == "time":

@@ -9,6 +9,10 @@ import (
 
 type mood uint8
 
+type point struct {
+	X float64 `orrery:"step=1,smooth"`
+}
+
 var compiler = Compiler{Enums: map[reflect.Type][]string{reflect.TypeFor[mood](): {"calm", "angry"}}}
 
 // list is laid out as sim.List, which this package cannot import.
@@ -36,6 +40,7 @@ func TestBadTagIsRefusedNamingFieldAndFix(t *testing.T) {
 		{tagged[float64], "smooth", "must be a float with a step"},
 		{tagged[float64], "step=1,smooth=false", "write smooth alone"},
 		{tagged[list[float64]], "step=1,angle", "move it out"},
+		{tagged[list[point]], "smooth", "move it out"},
 		{tagged[bool], "max=1", "a limit that its type does not take"},
 		{tagged[string], "min=1", "a limit that its type does not take"},
 		{tagged[int], "min=2,max=1", "allows no value"},

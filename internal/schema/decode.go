@@ -76,7 +76,7 @@ func (d *decoder) value(t *Type, p unsafe.Pointer) *ValueError {
 		}
 		return d.value(t.Elem, p)
 	case List:
-		count, err := d.length()
+		count, err := d.count(t.itemBytes)
 		if err != nil {
 			return err
 		}
@@ -117,10 +117,28 @@ func (d *decoder) flag(p *bool) *ValueError {
 	return nil
 }
 
-// length reads a count of things that take a byte or more each, so a false one cannot ask for much memory.
-func (d *decoder) length() (int, *ValueError) {
+// leastBytes is the size of the type's shortest value, on the wire. No saved value is shorter.
+func (t *Type) leastBytes() (n int) {
+	switch t.Kind {
+	case Int64, Uint64, Float32, Float64:
+		return int(t.size)
+	case Array:
+		return t.Length * t.Elem.leastBytes()
+	case Struct:
+		for _, f := range t.Fields {
+			n += f.Type.leastBytes()
+		}
+		return n
+	}
+	return 1
+}
+
+func (d *decoder) length() (int, *ValueError) { return d.count(1) }
+
+// count reads a count of things that take at least so many bytes each, so a false one cannot ask for much memory.
+func (d *decoder) count(each int) (int, *ValueError) {
 	n, size := binary.Uvarint(d.rest)
-	if size <= 0 || n > uint64(len(d.rest)-size) {
+	if size <= 0 || n > uint64((len(d.rest)-size)/each) {
 		return 0, malformed("is cut short")
 	}
 	d.rest = d.rest[size:]

@@ -51,7 +51,7 @@ func (d *decoder) exact(t *Type, p unsafe.Pointer) *ValueError {
 		}
 		return d.exact(t.Elem, p)
 	case List:
-		count, err := d.length()
+		count, err := d.count(t.itemBytes)
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -136,6 +137,47 @@ func TestBytesThatNoClientOfOursWritesAreRefused(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestFalseCountOfLargeItemsAllocatesLittle(t *testing.T) {
+	type album struct{ Pages sim.List[[4096]float64] }
+	compiled, src := typeOf[album](t), append(binary.AppendUvarint(nil, 256), make([]byte, 256)...)
+	for name, read := range map[string]func([]byte, unsafe.Pointer) error{"Accept": compiled.Accept, "DecodeExact": compiled.DecodeExact} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		err := read(src, unsafe.Pointer(new(album)))
+		if runtime.ReadMemStats(&after); err == nil || after.TotalAlloc-before.TotalAlloc > 1<<20 {
+			t.Errorf("%s allocated %d bytes, and returned %v", name, after.TotalAlloc-before.TotalAlloc, err)
+		}
+	}
+}
+
+func TestListOfTheShortestItemsIsTaken(t *testing.T) {
+	type many struct{ All sim.List[Sampler] }
+	want := many{sim.ListOf(make([]Sampler, 100)...)}
+	if got, err := accept[many](t, encode(t, want)); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %d items, %v", got.All.Len(), err)
+	}
+}
+
+func TestSmoothStructInAListOrAnOptionalKeepsOnlyItsStep(t *testing.T) {
+	type heading struct {
+		Angle float64 `orrery:"step=0.5,angle"`
+	}
+	type route struct {
+		Stops sim.List[sim.Position]
+		Last  sim.Optional[heading]
+		Here  sim.Position
+	}
+	fields := typeOf[route](t).Fields
+	stop, last, here := fields[0].Type.Elem.Fields[0].Type, fields[1].Type.Elem.Fields[0].Type, fields[2].Type.Fields[0].Type
+	if stop.Smooth || last.Smooth || last.Angle || !here.Smooth {
+		t.Errorf("want only the last smooth of %+v, %+v and %+v", stop, last, here)
+	}
+	got, err := accept[route](t, encode(t, route{Stops: sim.ListOf(sim.Position{X: 1.13}), Last: sim.Some(heading{0.6})}))
+	if err != nil || !reflect.DeepEqual(got, route{Stops: sim.ListOf(sim.Position{X: 1.125}), Last: sim.Some(heading{0.5})}) {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }
 
