@@ -51,23 +51,62 @@ func input(epoch, number uint64) []byte {
 	return wire.Request{Kind: wire.Input, Epoch: epoch, Number: number, Value: make([]byte, 4)}.Append(nil)
 }
 
-func TestNothingPassesBeforeThePlayerIsInAWorld(t *testing.T) {
+func command(number uint64) []byte {
+	return wire.Request{Kind: wire.Command, Epoch: 1, Number: number, Value: make([]byte, 11)}.Append(nil)
+}
+
+func TestActCarriesItsEpochEvenWhenRestoredAfterASilence(t *testing.T) {
+	g, later := greeted(t), opened.Add(releaseTime)
+	if v := g.Receive(input(7, 1), opened); len(v.Acts) != 1 || v.Acts[0].Epoch != 7 {
+		t.Errorf("an input for epoch 7 got %+v", v)
+	}
+	if v := g.Check(later, false); len(v.Acts) != 1 || v.Acts[0].Verb != tick.Release {
+		t.Errorf("silence gave %+v, want a release", v.Acts)
+	}
+	if v := g.Receive(ack(0), later); len(v.Acts) != 1 || v.Acts[0].Verb != tick.Input || v.Acts[0].Epoch != 7 {
+		t.Errorf("the end of the silence gave %+v, want the input again", v.Acts)
+	}
+}
+
+func TestCommandNumbersMaySkipButNotGoBack(t *testing.T) {
 	g := greeted(t)
-	for epoch := range uint64(2) {
-		if v := g.Receive(input(epoch, 1+epoch), opened); len(v.Acts) > 0 || v.Refused == nil {
-			t.Errorf("an input for epoch %d got %+v, want it refused", epoch, v)
+	for _, number := range []uint64{40, 41, 90} {
+		if v := g.Receive(command(number), opened); len(v.Acts) != 1 || v.Acts[0].Number != number {
+			t.Errorf("command %d got %+v", number, v.Refused)
 		}
 	}
-	if v := g.Check(opened.Add(5*time.Second), false); len(v.Acts) > 0 {
-		t.Errorf("silence gave %+v, want nothing", v.Acts)
+	for _, number := range []uint64{90, 50, 0} {
+		if v := g.Receive(command(number), opened); len(v.Acts) > 0 || v.Refused == nil || v.Refused.Code != wire.Stale || v.Refused.Command != 0 {
+			t.Errorf("command %d got %+v, want it stale, and no command answered", number, v.Refused)
+		}
+	}
+}
+
+func TestOnlyAWellFormedLeaveGivesUpTheSeat(t *testing.T) {
+	g, leave := greeted(t), wire.Request{Kind: wire.Leave}.Append(nil)
+	for _, message := range [][]byte{ack(0), leave[:1], append(leave, 0)} {
+		if g.Receive(message, opened).Leave {
+			t.Errorf("%x was taken for a leave", message)
+		}
+	}
+	if v := g.Receive(leave, opened); !v.Leave || v.Refused != nil {
+		t.Errorf("a leave got %+v", v)
+	}
+}
+
+func TestHelloWithANumberThatJavaScriptCannotHoldIsRefused(t *testing.T) {
+	for _, key := range []string{"session", "epoch", "heard", "commands"} {
+		v := New("shop", manifest(t), opened).Receive([]byte(`{"type":"hello","protocol":1,"`+key+`":1000000000000001}`), opened)
+		if v.Hello != nil || v.Goodbye.Code != wire.Range {
+			t.Errorf("%s: got %+v", key, v)
+		}
 	}
 }
 
 func TestClientAtTheFullRateWithAMistakeEachSecondStays(t *testing.T) {
 	g := greeted(t)
-	epoch := g.Enter()
 	for n := range uint64(60 * messageRate) {
-		message, mistaken := input(epoch, 1+n), n%messageRate == 0
+		message, mistaken := input(1, 1+n), n%messageRate == 0
 		if mistaken {
 			message = nil
 		}
@@ -107,6 +146,7 @@ func FuzzReceive(f *testing.F) {
 	f.Add([]byte(hello + gap + "\x03\x00\x01\x01\x00" + "12345678" + "\x02hi" + "\x02\x04\x06" + "\x01\x08"))
 	f.Add([]byte(hello + gap + "\x02\x00\x01\x01\x00" + "\x00\x00\xc0\x7f")) // NaN
 	f.Add([]byte(`{"type":"hello","protocol":1,"game":"x","params":{"a":"b"}}`))
+	f.Add([]byte(hello + gap + string(command(5)) + gap + string(command(5)) + gap + "\x04\x00"))
 	types := manifest(f)
 	f.Fuzz(func(t *testing.T, script []byte) {
 		g := New("shop", types, opened)
@@ -129,9 +169,6 @@ func FuzzReceive(f *testing.F) {
 			}
 			if v.Goodbye != nil {
 				return
-			}
-			if v.Hello != nil {
-				g.Enter()
 			}
 		}
 	})
