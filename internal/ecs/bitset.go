@@ -5,9 +5,11 @@ import (
 	"math/bits"
 )
 
-// Bitset is a set of slots. Its second level lets a loop skip 4,096 absent slots at a time.
+// Bitset is a set of slots. Its second level lets a loop skip 4,096 absent slots at a time. The first page is
+// kept apart, so that a small world, whose memory is cold at each tick, follows no pointer to reach it.
 type Bitset struct {
-	words   []uint64 // one for each page
+	first   uint64
+	words   []uint64 // one for each page; that of the first stays 0
 	summary []uint64 // bit i is set just when words[i] is not 0
 }
 
@@ -22,7 +24,9 @@ func (b *Bitset) Add(slot Slot) { b.addWord(slot.page(), slot.bit()) }
 
 // Remove takes slot out of the set.
 func (b *Bitset) Remove(slot Slot) {
-	if page := slot.page(); page < len(b.words) {
+	if page := slot.page(); page == 0 {
+		b.first &^= slot.bit()
+	} else if page < len(b.words) {
 		if b.words[page] &^= slot.bit(); b.words[page] == 0 {
 			b.summary[page/64] &^= 1 << (page % 64)
 		}
@@ -31,24 +35,28 @@ func (b *Bitset) Remove(slot Slot) {
 
 // AddAll puts every slot of other in the set.
 func (b *Bitset) AddAll(other *Bitset) {
-	for page := other.nextPage(0); page >= 0; page = other.nextPage(page + 1) {
+	b.first |= other.first
+	for page := other.nextPage(1); page >= 0; page = other.nextPage(page + 1) {
 		b.addWord(page, other.words[page])
 	}
 }
 
 // Clear empties the set, in time that follows what it held.
 func (b *Bitset) Clear() {
-	for page := b.nextPage(0); page >= 0; page = b.nextPage(page + 1) {
-		b.words[page] = 0
+	b.first = 0
+	for i, pages := range b.summary {
+		for ; pages != 0; pages &= pages - 1 {
+			b.words[i*64+bits.TrailingZeros64(pages)] = 0
+		}
+		b.summary[i] = 0
 	}
-	clear(b.summary)
 }
 
 // All yields the slots in order. The loop may remove the slot that it is at.
 func (b *Bitset) All() iter.Seq[Slot] {
 	return func(yield func(Slot) bool) {
 		for page := b.nextPage(0); page >= 0; page = b.nextPage(page + 1) {
-			for word := b.words[page]; word != 0; word &= word - 1 {
+			for word := b.word(page); word != 0; word &= word - 1 {
 				if !yield(Slot(page*PageSize + bits.TrailingZeros64(word))) {
 					return
 				}
@@ -58,6 +66,9 @@ func (b *Bitset) All() iter.Seq[Slot] {
 }
 
 func (b *Bitset) word(page int) uint64 {
+	if page == 0 {
+		return b.first
+	}
 	if uint(page) < uint(len(b.words)) {
 		return b.words[page]
 	}
@@ -66,6 +77,10 @@ func (b *Bitset) word(page int) uint64 {
 
 // addWord takes a word that is not 0.
 func (b *Bitset) addWord(page int, word uint64) {
+	if page == 0 {
+		b.first |= word
+		return
+	}
 	if b.word(page) == 0 {
 		b.occupy(page)
 	}
@@ -79,6 +94,9 @@ func (b *Bitset) occupy(page int) {
 
 // nextPage finds the first page at or after from that has a slot in the set, or returns -1.
 func (b *Bitset) nextPage(from int) int {
+	if from == 0 && b.first != 0 {
+		return 0
+	}
 	mask := ^uint64(0) << (from % 64)
 	for i := from / 64; i < len(b.summary); i++ {
 		if word := b.summary[i] & mask; word != 0 {

@@ -12,10 +12,11 @@ type Column struct {
 	size    uintptr
 	pages   []unsafe.Pointer // each nil or a *[PageSize]T that never moves; a slot without the component holds zero
 	present Bitset
-	buried  Bitset // the doomed slots whose values are still to be zeroed
 	count   int
 	changed Bitset // since the last flush to watches
+	marked  bool   // it is in its table's list of those with something in changed
 	watches []*Watch
+	buried  Bitset         // the doomed slots whose values are still to be zeroed
 	blank   unsafe.Pointer // a zero value, never written
 }
 
@@ -59,10 +60,10 @@ func (c *Column) Write(id ID) unsafe.Pointer {
 	if !c.present.Has(slot) {
 		return c.spare(id)
 	}
-	if page := slot.page(); c.changed.word(page) != 0 {
+	if page := slot.page(); page < len(c.changed.words) && c.changed.words[page] != 0 {
 		c.changed.words[page] |= slot.bit()
 	} else {
-		c.changed.Add(slot)
+		c.mark(page, slot.bit())
 	}
 	return c.At(slot)
 }
@@ -91,7 +92,7 @@ func (c *Column) Put(slot Slot) unsafe.Pointer {
 		c.count++
 		c.table.shape++
 	}
-	c.changed.Add(slot)
+	c.mark(slot.page(), slot.bit())
 	return c.At(slot)
 }
 
@@ -117,18 +118,29 @@ func (c *Column) Remove(slot Slot) {
 
 func (c *Column) hide(slot Slot) {
 	c.present.Remove(slot)
-	c.changed.Add(slot)
+	c.mark(slot.page(), slot.bit())
 	c.count--
 	c.table.shape++
 }
 
 func (c *Column) zero(slot Slot) { reflect.NewAt(c.typ, c.At(slot)).Elem().SetZero() }
 
-// flush hands the column's marks to its watches, so that a write costs one mark however many there are.
-func (c *Column) flush() {
-	for _, w := range c.watches {
-		w.fresh.AddAll(&c.changed)
+func (c *Column) mark(page int, word uint64) {
+	if c.changed.addWord(page, word); !c.marked {
+		c.marked, c.table.marked = true, append(c.table.marked, c)
 	}
-	c.changed.Clear()
-	c.table.shape++
+}
+
+// flush hands the columns' marks to their watches, so that a write costs one mark however many there are, and a column
+// that nobody wrote costs nothing.
+func (t *Table) flush() {
+	for _, c := range t.marked {
+		for _, w := range c.watches {
+			w.fresh.AddAll(&c.changed)
+		}
+		c.changed.Clear()
+		c.marked = false
+		t.shape++
+	}
+	t.marked = t.marked[:0]
 }

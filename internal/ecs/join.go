@@ -75,7 +75,7 @@ func (j *Join) Visit(index uint) ID {
 // Values points to the current page of a column that the entities must have, and marks the slots in changed.
 func (j *Join) Values(c *Column, changed uint64) unsafe.Pointer {
 	if changed != 0 {
-		c.changed.addWord(j.page, changed)
+		c.mark(j.page, changed)
 	}
 	return c.pages[j.page]
 }

@@ -28,8 +28,9 @@ type Table struct {
 	free    Bitset
 	doomed  Bitset // hidden already, freed by Sweep
 	columns []*Column
-	shape   uint64 // counts flushes and the comings and goings of components, so that a join notices those inside it
-	era     uint64 // counts calls of Expire
+	marked  []*Column // those that have been written since the last flush
+	shape   uint64    // counts flushes and the comings and goings of components, so that a join notices those inside it
+	era     uint64    // counts calls of Expire
 
 	// Mistake is told of a call by game code that could not be carried out.
 	Mistake func(format string, args ...any)

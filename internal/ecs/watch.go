@@ -2,18 +2,18 @@ package ecs
 
 // Watch is one reader's own record of the slots where some columns were written, added to or removed from.
 type Watch struct {
-	columns []*Column
-	fresh   Bitset
-	taken   Bitset // what Take or Settle last returned
-	early   Bitset // all that Take has returned in this tick, or since Lapsed last did
-	era     uint64 // the table's, at the last call of Lapsed
+	table *Table
+	fresh Bitset
+	taken Bitset // what Take or Settle last returned
+	early Bitset // all that Take has returned in this tick, or since Lapsed last did
+	era   uint64 // the table's, at the last call of Lapsed
 }
 
 // NewWatch starts watching columns.
 func NewWatch(columns ...*Column) *Watch {
-	w := &Watch{columns: columns}
+	w := &Watch{table: columns[0].table}
+	w.table.flush()
 	for _, c := range columns {
-		c.flush()
 		c.watches = append(c.watches, w)
 		w.fresh.AddAll(&c.present)
 	}
@@ -40,7 +40,7 @@ func (w *Watch) Settle() *Bitset {
 // afterwards through a pointer that it kept. A reader that answers queries calls it before each Take.
 func (w *Watch) Lapsed() *Bitset {
 	w.taken.Clear()
-	if era := w.columns[0].table.era; era != w.era {
+	if era := w.table.era; era != w.era {
 		w.era, w.early, w.taken = era, w.taken, w.early
 	}
 	return &w.taken
@@ -48,20 +48,14 @@ func (w *Watch) Lapsed() *Bitset {
 
 // Forget unmarks slots whose changes this reader knows of.
 func (w *Watch) Forget(slots []Slot) {
-	w.gather()
+	w.table.flush()
 	for _, slot := range slots {
 		w.fresh.Remove(slot)
 	}
 }
 
-func (w *Watch) gather() {
-	for _, c := range w.columns {
-		c.flush()
-	}
-}
-
 func (w *Watch) turn() {
-	w.gather()
+	w.table.flush()
 	w.taken.Clear()
 	w.fresh, w.taken = w.taken, w.fresh
 }

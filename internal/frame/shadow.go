@@ -26,11 +26,16 @@ type leafState struct {
 // states returns a slot's leaves.
 func (s *shadow) states(slot ecs.Slot) []leafState {
 	page, n := int(slot/ecs.PageSize), len(s.Leaves)
-	if page >= len(s.pages) || s.pages[page] == nil {
+	end := int(slot%ecs.PageSize+1) * n
+	if page >= len(s.pages) || len(s.pages[page]) < end {
+		size := ecs.PageSize * n
+		if page == 0 { // a small world pays only for the slots that it uses
+			size = min(size, end+end/2/max(n, 1)*n)
+		}
 		s.pages = ecs.Grown(s.pages, page)
-		s.pages[page] = make([]leafState, ecs.PageSize*n)
+		s.pages[page] = append(make([]leafState, 0, size), s.pages[page]...)[:size]
 	}
-	return s.pages[page][int(slot%ecs.PageSize)*n:][:n]
+	return s.pages[page][end-n : end]
 }
 
 // scan brings the shadow up to date, and adds the slots that look different to changed.

@@ -107,7 +107,8 @@ func (r *Runner) contain(work func()) {
 
 func (r *Runner) run(w *world.World) {
 	r.routine.Store(new(goroutineHeading()))
-	pace := pacer{period: r.period, due: time.Now()}
+	pace := pacer{period: r.period}
+	pace.start(time.Now())
 	timer := time.NewTimer(r.period)
 	defer timer.Stop()
 	for stopping := r.Inbox.stopping; ; {
@@ -133,7 +134,7 @@ func (r *Runner) run(w *world.World) {
 		}
 		if quiet {
 			r.Inbox.doze(r.failed)
-			pace.due = time.Now()
+			pace.start(time.Now())
 		}
 		if r.fenced() {
 			return

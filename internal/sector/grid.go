@@ -36,6 +36,7 @@ func NewGrid(size float64, positions, parents *ecs.Column) *Grid {
 func (g *Grid) SetPlayer(slot ecs.Slot, is bool) {
 	if is {
 		g.isPlayer.Add(slot)
+		g.everyone.Remove(slot) // its last entity may still be filed, and in the same sector
 	} else {
 		g.isPlayer.Remove(slot)
 		g.players.Remove(slot)

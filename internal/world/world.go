@@ -164,7 +164,9 @@ func (w *World) run(h Handler, e ecs.ID, value any) error {
 
 func (w *World) sweep() {
 	w.table.Sweep()
-	w.grid.Settle()
+	if !w.config.Kind.SeeAll { // or else only queries need it, and they catch it up
+		w.grid.Settle()
+	}
 	w.children.Settle()
 	for _, index := range w.indexes {
 		index.Settle()
