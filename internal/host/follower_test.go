@@ -24,9 +24,11 @@ func (f follower) Apply(out *tick.Out) { f.apply(out) }
 func (follower) Flush()                {}
 func (f follower) Ended(failure error) { f.ended <- failure }
 
-// follow runs an empty world at 10 ticks a second, and returns where word of its end will come.
+const period = 100 * time.Millisecond
+
+// follow runs an empty world that ticks once a period, and returns where word of its end will come.
 func follow(t *testing.T, apply func(*tick.Out)) (*Runner, chan error) {
-	rules, err := game.Compile(sim.Game{Name: "empty", Worlds: []sim.Kind{{Name: "empty", TickRate: 10}}})
+	rules, err := game.Compile(sim.Game{Name: "empty", Worlds: []sim.Kind{{Name: "empty", TickRate: int(time.Second / period), Unsaved: true}}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -58,8 +60,9 @@ func TestWorldSkipsTurnsRatherThanOutrunItsFollower(t *testing.T) {
 				time.Sleep(time.Minute + time.Millisecond)
 			}
 		})
+		join(r.Inbox, 1)
 		time.Sleep(time.Minute + 2*time.Millisecond)
-		r.Stop()
+		r.Inbox.Stop()
 		if err := <-ended; err != nil || last != 1+maxUnread+1 {
 			t.Errorf("ended at tick %d with the error %v, want the first, the %d that waited and the last", last, err, maxUnread)
 		}

@@ -12,6 +12,11 @@ import (
 
 func command(number uint64) tick.Act { return tick.Act{Verb: tick.Command, Number: number} }
 
+func join(inbox *Inbox, seat tick.Seat) *Mailbox {
+	inbox.Send(func(in *tick.In) { in.Joins = append(in.Joins, tick.Join{Seat: seat}) })
+	return inbox.Mailbox(seat)
+}
+
 func postCommands(m *Mailbox, count uint64) {
 	for n := range count {
 		m.Post(command(1 + n))
@@ -32,39 +37,39 @@ func wantTakes(t *testing.T, inbox *Inbox, want ...string) {
 }
 
 func TestTickTakesSixteenCommandsFromEachPlayer(t *testing.T) {
-	var inbox Inbox
-	postCommands(inbox.Join(tick.Join{Seat: 1}), 40)
-	postCommands(inbox.Join(tick.Join{Seat: 2}), 3)
-	wantTakes(t, &inbox, "2 19 0", "0 16 0", "0 8 0", "0 0 0")
+	inbox := NewInbox()
+	postCommands(join(inbox, 1), 40)
+	postCommands(join(inbox, 2), 3)
+	wantTakes(t, inbox, "2 19 0", "0 16 0", "0 8 0", "0 0 0")
 }
 
 func TestInputDoesNotOvertakeACommandThatWaits(t *testing.T) {
-	var inbox Inbox
-	m := inbox.Join(tick.Join{Seat: 1})
+	inbox := NewInbox()
+	m := join(inbox, 1)
 	postCommands(m, 17)
 	m.Post(tick.Act{Verb: tick.Input})
-	wantTakes(t, &inbox, "1 16 0", "0 2 0")
+	wantTakes(t, inbox, "1 16 0", "0 2 0")
 }
 
 func TestLeaveWaitsForAllThatCameBeforeIt(t *testing.T) {
-	var inbox Inbox
-	busy := inbox.Join(tick.Join{Seat: 1})
+	inbox := NewInbox()
+	busy := inbox.Mailbox(1)
 	postCommands(busy, 20)
 	busy.Leave(tick.Quit)
-	inbox.Join(tick.Join{Seat: 2}).Leave(tick.Dropped)
-	wantTakes(t, &inbox, "2 16 0", "0 4 1", "0 0 1")
+	inbox.Mailbox(2).Leave(tick.Dropped)
+	wantTakes(t, inbox, "0 16 1", "0 4 0", "0 0 1")
 }
 
 func TestLastTickTakesEveryCommand(t *testing.T) {
-	var inbox Inbox
-	postCommands(inbox.Join(tick.Join{Seat: 1}), 40)
+	inbox := NewInbox()
+	postCommands(join(inbox, 1), 40)
 	inbox.Stop()
-	wantTakes(t, &inbox, "1 40 0")
+	wantTakes(t, inbox, "1 40 0")
 }
 
 func TestFullMailboxRefusesThatVerbUntilATickMakesRoom(t *testing.T) {
-	var inbox Inbox
-	m := inbox.Join(tick.Join{Seat: 1})
+	inbox := NewInbox()
+	m := join(inbox, 1)
 	postCommands(m, maxQueued)
 	if m.Post(command(0)) || !m.Post(tick.Act{Verb: tick.Input}) {
 		t.Error("want a further command refused, and an input taken")
@@ -74,13 +79,26 @@ func TestFullMailboxRefusesThatVerbUntilATickMakesRoom(t *testing.T) {
 	}
 }
 
+func TestOffersAreLimitedUntilATickMakesRoomButStoredPostsAreNot(t *testing.T) {
+	inbox := NewInbox()
+	for range maxOffered {
+		inbox.Deliver(tick.Delivery{})
+	}
+	if inbox.Offer(func(*tick.In) {}) || inbox.Deliver(tick.Delivery{}) || !inbox.Deliver(tick.Delivery{ID: "stored"}) {
+		t.Error("want a full inbox to take only a stored post")
+	}
+	if taken := len(inbox.Take(0).Posts); taken != maxOffered+1 || !inbox.Offer(func(*tick.In) {}) {
+		t.Errorf("a tick took %d posts, or made no room", taken)
+	}
+}
+
 func TestConcurrentPostersLoseNothingAndKeepTheirOrder(t *testing.T) {
 	const seats, commands = 8, 2000
-	var inbox Inbox
+	inbox := NewInbox()
 	var posters sync.WaitGroup
 	for seat := range tick.Seat(seats) {
 		posters.Go(func() {
-			m := inbox.Join(tick.Join{Seat: seat})
+			m := join(inbox, seat)
 			for n := range uint64(commands) {
 				for !m.Post(command(1 + n)) {
 					runtime.Gosched()
