@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/internal/world"
 	"github.com/orrery/orrery/motion"
 	"github.com/orrery/orrery/sim"
@@ -28,6 +29,44 @@ func TestFrameThatWaitsStillShowsTheDoorShut(t *testing.T) {
 		return ann.last()
 	}
 	same(t, "the frame", play(true), play(false))
+}
+
+func TestNewEpochStartsAViewOver(t *testing.T) {
+	for _, stalled := range []bool{false, true} {
+		r := newRig(t)
+		ann := r.join(middleOf(0, 0), Secret{7})
+		r.Spawn(middleOf(1, 0), Label{Text: "sign"})
+		r.step(3)
+		held := ann.view.Slots
+		ann.enter()
+		ann.stalled = stalled
+		r.step(1)
+		ann.stalled = false
+		r.step(1)
+		same(t, "tick", ann.view.Tick, r.Tick())
+		same(t, "records in each slot", sizes(ann.view.Slots), sizes(held))
+	}
+}
+
+func sizes(slots []wire.Cell) (counts []int) {
+	for _, cell := range slots {
+		counts = append(counts, len(cell))
+	}
+	return counts
+}
+
+func TestLeaverIsGivenTheirOwnNoticesButNoLastFrame(t *testing.T) {
+	r := newRig(t)
+	ann, bob := r.join(), r.join()
+	r.in.Acts = []tick.Act{{Seat: 1, Verb: tick.Command, Number: 5, Value: &Note{}}}
+	r.step(1)
+	updates := len(ann.updates)
+	sim.Send(r.World, ann.self, Note{"bye"})
+	r.Kick(ann.self, "")
+	r.step(1)
+	same(t, "updates", len(ann.updates), updates)
+	same(t, "messages", ann.notices, wire.AppendMessage(nil, 0, 0, []byte("\x03bye")))
+	same(t, "results", [][]uint64{ann.results, bob.results}, [][]uint64{{5}, nil})
 }
 
 func TestEntityThatComesBackIntoViewHasNoTraceOfWhatItWas(t *testing.T) {

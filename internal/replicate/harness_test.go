@@ -90,6 +90,8 @@ type tap struct {
 	self      sim.Entity
 	stalled   bool
 	updates   [][]byte
+	notices   []byte // for the next update
+	results   []uint64
 	view      wire.View
 	rewritten int // slots, by the last update
 }
@@ -117,24 +119,25 @@ func (r *rig) step(ticks int) {
 
 func (r *rig) join(components ...any) *tap {
 	c := &tap{rig: r}
+	c.enter()
 	r.taps = append(r.taps, c)
 	r.in.Joins = []tick.Join{{Seat: tick.Seat(len(r.taps)), Player: fmt.Sprint(len(r.taps))}}
 	r.step(1)
+	c.self = r.PlayerEntity(sim.PlayerID(fmt.Sprint(len(r.taps))))
 	r.Add(c.self, components...)
 	r.step(1)
 	return c
 }
 
-func (c *tap) Enter(self uint64) uint64 {
-	c.self, c.view = sim.Entity(self), wire.View{Layout: wire.Layout{Side: 7}, Epoch: 1}
-	return 1
-}
+// enter empties the view, as a client does on a new connection.
+func (c *tap) enter() { c.view = wire.View{Layout: wire.Layout{Side: 7}, Epoch: c.view.Epoch + 1} }
 
-func (c *tap) Ready() bool         { return !c.stalled }
-func (c *tap) Overflow(why string) { c.rig.t.Fatal(why) }
-func (c *tap) Left(tick.Leave)     {}
+func (c *tap) Ready() (uint64, bool)     { return c.view.Epoch, !c.stalled }
+func (c *tap) Message(notice []byte)     { c.notices = append(c.notices, notice...) }
+func (c *tap) Result(result tick.Notice) { c.results = append(c.results, result.Command) }
 
-func (c *tap) Update(message []byte) {
+func (c *tap) Update(_ uint64, message []byte) {
+	message, c.notices = append(message, c.notices...), nil
 	c.updates = append(c.updates, slices.Clone(message))
 	before := slices.Clone(c.view.Slots)
 	if _, _, err := c.view.Apply(c.rig.codec, message); err != nil {

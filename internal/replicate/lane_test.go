@@ -38,6 +38,8 @@ func TestClientTooFarBehindForItsMessagesIsToldSoAndHarmsNobody(t *testing.T) {
 	}
 	why, _ := errors.AsType[*client.Error](ann.Err())
 	same(t, "why", why, &client.Error{Code: "slow", Reason: "more than 1024 KiB of messages were waiting for this client", Retry: true})
-	same(t, "players", w.Players(), []sim.Entity{bob.Entity()})
 	same(t, "bob's messages", len(orrerytest.Messages[Note](bob)), 20)
+	ann.SetStalled(false)
+	same(t, "coming back", ann.Reconnect(), nil)
+	same(t, "players", w.Players(), []sim.Entity{ann.Entity(), bob.Entity()})
 }

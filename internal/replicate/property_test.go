@@ -26,8 +26,8 @@ func TestEveryViewIsWhatItsPlayerMaySee(t *testing.T) {
 					p.check(seat)
 				}
 			}
-			if p.shown < 1000 || p.hidden < 1000 {
-				t.Errorf("only %d entities were shown and %d hidden, which tests little", p.shown, p.hidden)
+			if p.shown < 1000 || p.hidden < 1000 || p.returns < 10 {
+				t.Errorf("only %d entities were shown and %d hidden, and %d players came back, which tests little", p.shown, p.hidden, p.returns)
 			}
 		})
 	}
@@ -44,6 +44,7 @@ type play struct {
 	all           []sim.Entity
 	gaits         map[sim.Entity]*gait
 	shown, hidden int
+	returns       int
 }
 
 type seat struct {
@@ -74,15 +75,29 @@ func (p *play) tick() {
 		if s.stalledUntil <= p.w.Tick() && p.IntN(12) == 0 {
 			s.stalledUntil = p.w.Tick() + oneOf[uint64](p, 1, 1, 2, 5, 20)
 		}
-		s.SetStalled(s.stalledUntil > p.w.Tick())
+		if s.SetStalled(s.stalledUntil > p.w.Tick()); p.IntN(30) == 0 {
+			s.Drop()
+		}
 	}
-	if len(p.seats) < 5 && p.IntN(3) == 0 {
+	// Now and then it is one whose old connection the server still believes in.
+	if i := slices.IndexFunc(p.seats, func(s *seat) bool { return s.Err() != nil || p.IntN(50) == 0 }); i >= 0 && p.IntN(3) == 0 {
+		p.reconnect(p.seats[i])
+	} else if len(p.seats) < 5 && p.IntN(3) == 0 {
 		s := &seat{Player: p.g.Join(sim.PlayerID(fmt.Sprint(p.w.Tick())))}
 		p.seats, p.all = append(p.seats, s), append(p.all, s.Entity())
 	} else {
 		p.g.Step(1)
 	}
 	p.all = slices.DeleteFunc(p.all, func(e sim.Entity) bool { return !p.w.Alive(e) })
+}
+
+func (p *play) reconnect(s *seat) {
+	self := s.Entity()
+	s.stalledUntil = 0
+	s.SetStalled(false)
+	expect(p, self, 0, "the error in coming back", s.Reconnect(), nil)
+	expect(p, self, 0, "the player", s.Entity(), self)
+	p.returns++
 }
 
 func (p *play) meddle() {
@@ -209,7 +224,7 @@ func bounded(x, limit float64) float64 {
 
 func (p *play) check(s *seat) {
 	view, self := s.View(), s.Entity()
-	if s.stalledUntil >= p.w.Tick() {
+	if s.stalledUntil >= p.w.Tick() || s.Err() != nil {
 		return
 	}
 	var want []sim.Entity

@@ -58,7 +58,7 @@ func TestPlayerWhoLeavesAGroupWhileStalledGetsNothingOfItAfterwards(t *testing.T
 			r.step(1)
 			ann.stalled = false
 			r.step(1)
-			return ann.updates
+			return append(ann.updates, ann.notices)
 		}
 		same(t, "bytes", play("attack at dawn"), play("wait"))
 	}
