@@ -24,7 +24,11 @@ export interface Types {
   messages: Messages;
 }
 
-export const game: Game<Types> = { name: %s };
+export const game: Game<Types> = {
+  name: %s,
+  schema: {
+%s  },
+};
 `
 
 // Generate returns the TypeScript module game.gen.ts: the game's types, and the value that connect takes.
@@ -38,22 +42,37 @@ func Generate(game string, s *schema.Manifest) []byte {
 			components = append(components, entry)
 		}
 	}
+	layouts := describe("components", s.Components) + describe("inputs", s.Inputs) +
+		describe("commands", s.Commands) + describe("messages", s.Messages)
 	return []byte(generatedHeader +
 		declare("Components", components) +
 		declare("Resources", resources) +
 		declare("Inputs", s.Inputs) +
 		declare("Commands", s.Commands) +
 		declare("Messages", s.Messages) +
-		fmt.Sprintf(generatedFooter, quote(game)))
+		fmt.Sprintf(generatedFooter, quote(game), layouts))
+}
+
+// describe writes entries as a welcome has them, so that a client can tell whether it still fits its server.
+func describe(list string, entries []schema.Entry) string {
+	var b strings.Builder
+	for _, entry := range byName(entries) {
+		layout, _ := json.Marshal(entry) // as every welcome does
+		fmt.Fprintf(&b, "      %s,\n", layout)
+	}
+	return fmt.Sprintf("    %s: [\n%s    ],\n", list, &b)
+}
+
+func byName(entries []schema.Entry) []schema.Entry {
+	return slices.SortedFunc(slices.Values(entries), func(a, b schema.Entry) int { return strings.Compare(a.Name, b.Name) })
 }
 
 func declare(name string, entries []schema.Entry) string {
 	if len(entries) == 0 {
 		return fmt.Sprintf("\nexport interface %s {}\n", name)
 	}
-	byName := func(a, b schema.Entry) int { return strings.Compare(a.Name, b.Name) }
 	var b strings.Builder
-	for _, entry := range slices.SortedFunc(slices.Values(entries), byName) {
+	for _, entry := range byName(entries) {
 		fmt.Fprintf(&b, "  %s: %s;\n", key(entry.Name), typeScript(entry.Type))
 	}
 	return fmt.Sprintf("\nexport interface %s {\n%s}\n", name, &b)

@@ -1,12 +1,10 @@
 import { connect, onDirection } from "orrery";
 import { game } from "./game.gen";
+import { banner, find, make, notify } from "./page";
 
-const find = <T extends HTMLElement>(selector: string) => document.querySelector(selector) as T;
-const make = (tag: string, text: string) => Object.assign(document.createElement(tag), { textContent: text });
 const colour = (id: number) => `oklch(0.62 0.19 ${180 + ((id * 100) % 260)})`; // any hue but the grass's
 const pen = find<HTMLCanvasElement>("canvas").getContext("2d") as CanvasRenderingContext2D;
 const box = find<HTMLInputElement>("input");
-const notify = (error: Error) => find("#notice").replaceChildren(error.message);
 
 // The browser keeps a player for each profile, so #2 in the address is another one.
 const profile = location.hash.slice(1);
@@ -17,6 +15,8 @@ const joining = connect(game, { profile });
 joining.catch(notify);
 const client = await joining;
 client.onClose(notify);
+client.onState((state) => banner(state === "reconnecting" ? "Reconnecting…" : ""));
+client.onEnter(({ cause }) => cause === "rollback" && banner("The meadow went back to its last save.", "brief"));
 
 onDirection((direction) => client.input("steer", direction));
 

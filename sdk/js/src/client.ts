@@ -1,8 +1,8 @@
-import { OrreryError } from "./error.js";
+import type { OrreryError } from "./error.js";
 import type { Entity, Name, Types, World } from "./game.js";
-import type { Mailbox } from "./mailbox.js";
+import type { Cause } from "./place.js";
 import { find } from "./schema.js";
-import type { Session } from "./session.js";
+import type { ConnectionState, Session } from "./session.js";
 import { guarded, type Unsubscribe } from "./signal.js";
 import type { Moment } from "./timeline.js";
 import { differs, has, type State, showState } from "./view.js";
@@ -37,7 +37,7 @@ export class Client<T extends Types> {
     return this.#session.seat.player;
   }
 
-  /** The secret by which the player can come back to their character. See `Options.token`. */
+  /** The secret by which a guest can come back to their character. See `Options.token`. */
   get token(): string {
     return this.#session.seat.token;
   }
@@ -47,6 +47,7 @@ export class Client<T extends Types> {
     return this.#session.place.self;
   }
 
+  /** The world on screen. It may change at `onEnter`. */
   get world(): World {
     return this.#session.place.world;
   }
@@ -65,7 +66,12 @@ export class Client<T extends Types> {
     return Math.floor((((clock?.elapsed ?? 0) + running) * 1000) / this.world.tickRate);
   }
 
-  /** Why the connection ended, or undefined while it lasts. */
+  /** While it is "reconnecting" the view stands still, inputs hold and commands wait. "closed" is final. */
+  get state(): ConnectionState {
+    return this.#session.state;
+  }
+
+  /** Why the client is closed, or undefined until it is. */
   get closed(): OrreryError | undefined {
     return this.#session.error;
   }
@@ -93,7 +99,7 @@ export class Client<T extends Types> {
     this.#shell.wake();
   }
 
-  /** Sends a command. Resolves once its effects are in view, and rejects with an `OrreryError`. */
+  /** Sends a command, once whatever drops. Resolves once its effects are in view, and rejects with an `OrreryError`. */
   command<K extends Name<T["commands"]>>(name: K, value: T["commands"][K]): Promise<void> {
     return this.#session.command(name, value, this.#shell.now());
   }
@@ -136,13 +142,12 @@ export class Client<T extends Types> {
     name: K,
     callback: (message: T["messages"][K], from: number) => void,
   ): Unsubscribe {
-    const { schema, mailboxes } = this.#session.seat;
-    const mailbox = mailboxes.get(find(schema.messages, "message", name).name) as Mailbox;
+    const mailbox = this.#session.mailbox(find(this.#session.seat.schema.messages, "message", name).name);
     return mailbox.on((message, from) => callback(message as T["messages"][K], from));
   }
 
-  /** Calls back when the view has started afresh, as when a world fails and is `rolledBack` to its last save. */
-  onEnter(callback: (entry: { rolledBack: boolean }) => void): Unsubscribe {
+  /** Calls back when the first frame is in view after a change of world, a reconnect or a rollback. */
+  onEnter(callback: (entry: { cause: Cause }) => void): Unsubscribe {
     return this.#session.entered.on(callback);
   }
 
@@ -156,15 +161,20 @@ export class Client<T extends Types> {
     return this.#session.refused.on(callback);
   }
 
-  /** Calls back once, when the connection ends, or at once if it has. */
+  /** Calls back when `state` changes. */
+  onState(callback: (state: ConnectionState) => void): Unsubscribe {
+    return this.#session.stateChanged.on(callback);
+  }
+
+  /** Calls back once, when the client is closed, or at once if it is. */
   onClose(callback: (error: OrreryError) => void): Unsubscribe {
     if (this.closed) guarded(callback, this.closed);
     return this.#session.ended.on(callback);
   }
 
-  /** Leaves the game. The view stays as it was. */
+  /** Leaves the game, and gives up the seat at once if connected. The view stays as it was. */
   close(): void {
-    this.#session.end(new OrreryError("left", "you left the game"));
+    this.#session.leave();
   }
 
   #moment(): Moment {

@@ -17,16 +17,16 @@ export type Code =
   | "timeout"
   | "slow"
   | "shutdown"
-  // The game's handler returned an error for a command.
   | "rejected"
-  // The world started afresh before a command was answered, so it may or may not have been carried out.
   | "rolledBack"
+  // Also when `close` was called.
+  | "left"
   // A name or a value does not fit the game's types, and nothing was sent.
   | "invalid"
-  // The connection failed with no word from the server.
+  // The connection failed with no word from the server, or a command's answer went with it.
   | "lost"
-  // `close` was called.
-  | "left"
+  // The server's types are no longer those that the page was made for.
+  | "reload"
   | (string & {});
 
 /** Every failure that the client reports. */

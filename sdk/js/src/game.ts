@@ -1,3 +1,5 @@
+import type { Schema } from "./schema.js";
+
 /** A game's types, each list by name. `gen` writes them from the Go declarations. */
 export interface Types {
   components: object;
@@ -7,9 +9,11 @@ export interface Types {
   messages: object;
 }
 
-/** What `game.gen.ts` exports. Only the name exists at run time: the server sends the schema. */
+/** What `game.gen.ts` exports. `types` exists only for the compiler. */
 export interface Game<T extends Types = Types> {
   readonly name: string;
+  /** The layouts that the page was written for. Without them, the first server's stand in. */
+  readonly schema?: Schema;
   readonly types?: T;
 }
 

@@ -1,10 +1,10 @@
+import { type Command, Commands } from "./commands.js";
 import { encode, neutral, uvarint } from "./encode.js";
 import { equal } from "./part.js";
-import { find, type Schema } from "./schema.js";
+import { type Entry, find, type Schema } from "./schema.js";
 
 interface Held {
-  readonly type: number;
-  readonly neutral: number[];
+  readonly name: string;
   wanted: number[];
   sent?: number[] | undefined; // what the server has, if that is known
   sentAt: number;
@@ -14,53 +14,70 @@ interface Held {
 const ackTag = 1;
 const inputTag = 2;
 const commandTag = 3;
+const leaveTag = 4;
 
 const ackEveryMs = 250;
 const maxInputRate = 60; // a second, for each input
 const maxTotalInputRate = 200; // which leaves a third of the server's allowance for commands
 
-/** Decides what goes to the server and when: acks, commands, and inputs at no more than the rate that counts. */
+/**
+ * Decides what goes to the server and when: acks, commands, and inputs at no more than the rate that counts. It lasts
+ * from one connection to the next.
+ */
 export class Outbox {
-  /** The count of updates received, which every message carries. */
+  readonly commands = new Commands();
+  /** The count of updates received on this connection, which every message carries. */
   ack = 0;
+  /** The highest number of a command that has been sent. */
+  lastSent = 0;
+  /** Acks need a welcome, and inputs and commands an enter. */
+  phase: "away" | "welcomed" | "entered" = "away";
 
-  readonly #schema: Schema;
   readonly #send: (message: Uint8Array<ArrayBuffer>) => void;
   readonly #held = new Map<string, Held>();
+  #schema: Pick<Schema, "inputs" | "commands"> = { inputs: [], commands: [] };
   #epoch = 0;
   #tickRate = 1;
   #inputs = 0;
-  #commands = 0;
-  #sentAt: number;
+  #sentAt = 0;
 
-  constructor(schema: Schema, send: (message: Uint8Array<ArrayBuffer>) => void, now: number) {
-    this.#schema = schema;
+  constructor(send: (message: Uint8Array<ArrayBuffer>) => void) {
     this.#send = send;
-    this.#sentAt = now;
   }
 
   /** The time at which `poll` next has something to send. */
   get due(): number {
+    if (this.phase === "away") return Infinity;
     return Math.min(this.#sentAt + ackEveryMs, ...this.#pending().map((held) => this.#turn(held)));
   }
 
-  enter(epoch: number, tickRate: number): void {
+  welcome(schema: Schema, now: number): void {
+    this.phase = "welcomed";
+    this.ack = 0;
+    this.#schema = schema;
+    this.#sentAt = now;
+  }
+
+  /** On a new connection, the commands above the last that the server has `taken` go again. */
+  enter(epoch: number, tickRate: number, taken: number, now: number): void {
+    const again = this.phase !== "entered";
+    this.phase = "entered";
     this.#epoch = epoch;
     this.#tickRate = tickRate;
     this.resend();
+    for (const [number, command] of again ? this.commands.unanswered : []) {
+      if (number > taken) this.#writeCommand(number, command, now);
+    }
+  }
+
+  leave(): void {
+    if (this.phase !== "away") this.#write(this.#sentAt, leaveTag, [], []);
   }
 
   /** Sets an input, for `poll` to send. */
   hold(name: string, value: unknown): void {
-    const { inputs } = this.#schema;
-    const entry = find(inputs, "input", name);
-    const wanted = encode(entry, value);
-    const held = this.#held.get(name) ?? {
-      type: inputs.indexOf(entry),
-      neutral: encode(entry, neutral(entry.type)),
-      wanted,
-      sentAt: -Infinity,
-    };
+    const wanted = encode(this.#input(name), value);
+    const held = this.#held.get(name) ?? { name, wanted, sentAt: -Infinity };
     this.#held.set(name, held);
     if (equal(wanted, held.released)) return;
     held.wanted = wanted;
@@ -74,7 +91,8 @@ export class Outbox {
   release(now: number): void {
     for (const held of this.#held.values()) {
       held.released ??= held.wanted;
-      held.wanted = held.neutral;
+      const entry = this.#input(held.name);
+      held.wanted = encode(entry, neutral(entry.type));
     }
     this.#flush(now);
   }
@@ -88,23 +106,25 @@ export class Outbox {
     for (const held of this.#held.values()) held.sent = undefined;
   }
 
-  /** Sends a command, after the inputs that were set before it, and returns its number. */
-  command(name: string, value: unknown, now: number): number {
-    const { commands } = this.#schema;
-    const entry = find(commands, "command", name);
-    const bytes = encode(entry, value);
-    this.#flush(now);
-    this.#write(now, commandTag, [this.#epoch, ++this.#commands, commands.indexOf(entry)], bytes);
-    return this.#commands;
+  /** Keeps a command until it is answered, and sends it if it can. */
+  command(name: string, value: unknown, settle: Command["settle"], now: number): void {
+    const entry = find(this.#schema.commands, "command", name);
+    const command = { name, value: encode(entry, value), epoch: this.#epoch, settle };
+    const number = this.commands.add(command);
+    if (this.phase === "entered") this.#writeCommand(number, command, now);
   }
 
   poll(now: number): void {
     for (const held of this.#pending()) if (now >= this.#turn(held)) this.#writeInput(held, now);
-    if (now >= this.#sentAt + ackEveryMs) this.#write(now, ackTag, [], []);
+    if (this.phase !== "away" && now >= this.#sentAt + ackEveryMs) this.#write(now, ackTag, [], []);
+  }
+
+  #input(name: string): Entry {
+    return find(this.#schema.inputs, "input", name);
   }
 
   #pending(): Held[] {
-    return [...this.#held.values()].filter((held) => !equal(held.wanted, held.sent));
+    return this.phase === "entered" ? [...this.#held.values()].filter((held) => !equal(held.wanted, held.sent)) : [];
   }
 
   #turn(held: Held): number {
@@ -118,7 +138,16 @@ export class Outbox {
   #writeInput(held: Held, now: number): void {
     held.sent = held.wanted;
     held.sentAt = now;
-    this.#write(now, inputTag, [this.#epoch, ++this.#inputs, held.type], held.wanted);
+    const type = this.#schema.inputs.indexOf(this.#input(held.name));
+    this.#write(now, inputTag, [this.#epoch, ++this.#inputs, type], held.wanted);
+  }
+
+  // The inputs that were set before a command go before it.
+  #writeCommand(number: number, { name, value, epoch }: Command, now: number): void {
+    const { commands } = this.#schema;
+    this.#flush(now);
+    this.lastSent = Math.max(this.lastSent, number);
+    this.#write(now, commandTag, [epoch, number, commands.indexOf(find(commands, "command", name))], value);
   }
 
   #write(now: number, tag: number, header: number[], value: number[]): void {

@@ -1,8 +1,11 @@
+import { mismatch } from "./compatible.js";
+import type { Enter, Refusal, Welcome } from "./control.js";
 import { malformed, OrreryError } from "./error.js";
-import type { World } from "./game.js";
+import type { Game } from "./game.js";
 import { Mailbox } from "./mailbox.js";
 import { type Notice, readNotices } from "./notices.js";
 import { Outbox } from "./outbox.js";
+import { type Cause, type Place, succeed } from "./place.js";
 import { Reader } from "./reader.js";
 import { type Layout, layOut } from "./record.js";
 import type { Schema } from "./schema.js";
@@ -10,60 +13,58 @@ import { Signal } from "./signal.js";
 import { type Change, View } from "./view.js";
 
 const protocol = 1;
-const updateTag = 1;
+const frameTag = 1;
+const noFrameTag = 2;
 const jsonTag = 0x7b; // "{"
-const joinWithinMs = 15_000;
 
-type Welcome = { type: "welcome"; protocol: number; player: string; token?: string; schema: Partial<Schema> };
-type Enter = { type: "enter"; epoch: number; self: number; side?: number; rolledBack?: boolean } & World;
-type Refused = { type: "refused"; code: string; reason: string; command?: number };
-type Goodbye = { type: "goodbye"; code: string; reason: string; retry?: boolean };
+export type ConnectionState = "connected" | "reconnecting" | "closed";
 
-/** What the welcome brings. It lasts as long as the connection. */
+/** What a welcome brings. It lasts until the next. */
 interface Seat {
   readonly player: string;
   readonly token: string;
   readonly schema: Schema;
   readonly layouts: Layout[];
-  readonly outbox: Outbox;
-  readonly mailboxes: Map<string, Mailbox>;
-}
-
-/** What an enter brings. It lasts until the next one has had an update. */
-interface Place {
-  readonly epoch: number;
-  readonly self: number;
-  readonly world: World;
-  readonly rolledBack: boolean;
-  readonly view: View;
 }
 
 export type Send = (message: string | Uint8Array<ArrayBuffer>) => void;
 
 /**
- * One connection's side of the protocol. It has no socket and no clock: its owner hands it each message with the
- * time, calls `poll` when it is `due`, and closes the socket when it has `ended`.
+ * A client's side of the protocol, from one connection to the next. It has no socket and no clock: its owner starts
+ * each connection with `hello`, hands it each message with the time, and calls `poll` when it is `due`.
  */
 export class Session {
-  readonly welcomed = new Signal<[token: string]>();
-  readonly entered = new Signal<[{ rolledBack: boolean }]>();
+  readonly welcomed = new Signal<[player: string, token: string]>();
+  readonly entered = new Signal<[{ cause: Cause }]>();
   readonly changed = new Signal<[Change]>();
   readonly updated = new Signal<[]>();
   readonly refused = new Signal<[OrreryError]>();
+  /** The server has said goodbye, and that another connection may help. */
+  readonly dismissed = new Signal<[OrreryError]>();
+  readonly stateChanged = new Signal<[ConnectionState]>();
   readonly ended = new Signal<[OrreryError]>();
+  /** It is "connected" from a connection's first frame on. */
+  state: ConnectionState = "reconnecting";
   /** Why the session ended, once it has. Nothing is sent or received after that. */
   error: OrreryError | undefined;
 
+  readonly #id = 1 + Math.floor(Math.random() * 1e15);
+  readonly #game: string;
   readonly #send: Send;
-  readonly #results = new Map<number, (error?: OrreryError) => void>(); // by command number
-  #joinBy: number; // infinite from the first update on
+  readonly #outbox: Outbox;
+  readonly #mailboxes = new Map<string, Mailbox>();
+  #expected: Schema | undefined;
+  #heard = 0; // notices, since the last welcome that was not resumed
+  #missed = false; // there has been such a welcome, and its commands are yet to be given up on
   #seat: Seat | undefined;
   #place: Place | undefined; // what the game sees
-  #latest: Place | undefined; // what updates are for; it takes over with its first, so that no frame is blank
+  #latest: Place | undefined; // what frames are for; it takes over with its first, so that the screen is never blank
 
-  constructor(send: Send, now: number) {
+  constructor(game: Game, send: Send) {
+    this.#game = game.name;
+    this.#expected = game.schema;
     this.#send = send;
-    this.#joinBy = now + joinWithinMs;
+    this.#outbox = new Outbox(send);
   }
 
   get seat(): Seat {
@@ -71,15 +72,28 @@ export class Session {
   }
 
   get place(): Place {
-    return this.#place ?? malformed("it came before any world");
+    return this.#place ?? this.#latest ?? malformed("it came before any world");
   }
 
   get due(): number {
-    return this.error ? Infinity : Math.min(this.#joinBy, this.#seat?.outbox.due ?? Infinity);
+    return this.#outbox.due;
   }
 
-  hello(game: string, params: Record<string, string> | undefined, token?: string): void {
-    this.#send(JSON.stringify({ type: "hello", protocol, game, token, params }));
+  mailbox(name: string): Mailbox {
+    const mailbox = this.#mailboxes.get(name) ?? new Mailbox();
+    this.#mailboxes.set(name, mailbox);
+    return mailbox;
+  }
+
+  hello(login: object): void {
+    const progress = { epoch: this.#latest?.epoch ?? 0, heard: this.#heard, commands: this.#outbox.lastSent };
+    this.#send(JSON.stringify({ type: "hello", protocol, game: this.#game, ...login, session: this.#id, ...progress }));
+  }
+
+  /** Says that the connection has ended, so inputs and commands wait for the next. */
+  disconnect(): void {
+    this.#outbox.phase = "away";
+    this.#become("reconnecting");
   }
 
   receive(message: Uint8Array, now: number): void {
@@ -87,7 +101,7 @@ export class Session {
     try {
       const r = new Reader(message);
       if (message[0] === jsonTag) this.#json(JSON.parse(r.text(r.left)), now);
-      else if (r.bits(8) === updateTag) this.#update(r, now);
+      else this.#update(r, now);
     } catch (error) {
       this.end(
         new OrreryError("malformed", `the server sent a message that cannot be read: ${(error as Error).message}`),
@@ -98,41 +112,58 @@ export class Session {
   }
 
   poll(now: number): void {
-    if (now >= this.#joinBy) this.end(new OrreryError("timeout", "the server did not answer in time", true));
-    if (!this.error) this.#seat?.outbox.poll(now);
+    this.#outbox.poll(now);
   }
 
   input(name: string, value: unknown, now: number): void {
-    this.seat.outbox.hold(name, value);
+    this.#outbox.hold(name, value);
     this.poll(now);
   }
 
   command(name: string, value: unknown, now: number): Promise<void> {
     return new Promise((resolve, reject) => {
       if (this.error) throw this.error;
-      this.#results.set(this.seat.outbox.command(name, value, now), (error) => (error ? reject(error) : resolve()));
+      this.#outbox.command(name, value, (error) => (error ? reject(error) : resolve()), now);
     });
   }
 
   /** Says whether the player is at the page. Leaving it lets go of every input. */
   focus(present: boolean, now: number): void {
-    if (present) this.#seat?.outbox.resume();
-    else if (!this.error) this.#seat?.outbox.release(now);
+    if (present) this.#outbox.resume();
+    else this.#outbox.release(now);
+  }
+
+  leave(): void {
+    this.#outbox.leave();
+    this.end(new OrreryError("left", "you left the game"));
   }
 
   /** Ends the session. The first reason stands, and the view stays as it was. */
   end(error: OrreryError): void {
     if (this.error) return;
     this.error = error;
-    this.#abandonCommands(error);
+    this.#outbox.phase = "away";
+    this.#outbox.commands.abandon(error);
+    this.#become("closed");
     this.ended.emit(error);
   }
 
-  #json(message: Welcome | Enter | Refused | Goodbye, now: number): void {
+  #become(state: ConnectionState): void {
+    if (this.state === state || this.state === "closed") return;
+    this.state = state;
+    this.stateChanged.emit(state);
+  }
+
+  #json(message: Welcome | Enter | Refusal, now: number): void {
     if (message.type === "welcome") this.#welcome(message, now);
-    else if (message.type === "enter") this.#enter(message);
+    else if (message.type === "enter") this.#enter(message, now);
     else if (message.type === "refused") this.#refuse(message);
-    else if (message.type === "goodbye") this.end(new OrreryError(message.code, message.reason, message.retry));
+    else if (message.type === "goodbye") this.#goodbye(new OrreryError(message.code, message.reason, message.retry));
+  }
+
+  #goodbye(error: OrreryError): void {
+    if (error.retry) this.dismissed.emit(error);
+    else this.end(error);
   }
 
   #welcome(welcome: Welcome, now: number): void {
@@ -141,6 +172,7 @@ export class Session {
       this.end(new OrreryError("protocol", reason));
       return;
     }
+    const { player, token = "" } = welcome;
     const { components, inputs, commands, messages } = welcome.schema;
     const schema = {
       components: components ?? [],
@@ -148,72 +180,75 @@ export class Session {
       commands: commands ?? [],
       messages: messages ?? [],
     };
-    this.#seat = {
-      player: welcome.player,
-      token: welcome.token ?? "",
-      schema,
-      layouts: schema.components.map(layOut),
-      outbox: new Outbox(schema, this.#send, now),
-      mailboxes: new Map(schema.messages.map(({ name }) => [name, new Mailbox()])),
-    };
-    this.welcomed.emit(this.#seat.token);
+    this.#expected ??= schema;
+    const changed = mismatch(this.#expected, schema);
+    if (changed) {
+      this.end(new OrreryError("reload", `the game's ${changed} has changed since this page was loaded`));
+      return;
+    }
+    this.#seat = { player, token: token || (this.#seat?.token ?? ""), schema, layouts: components?.map(layOut) ?? [] };
+    this.#outbox.welcome(schema, now);
+    if (!welcome.resumed) {
+      this.#heard = 0;
+      this.#missed = true;
+    }
+    this.welcomed.emit(player, token);
   }
 
-  #enter({ epoch, kind, key, tickRate, self, side = 0, rolledBack = false }: Enter): void {
+  #enter({ epoch, kind, key, tickRate, self, side = 0, rolledBack, lastCommand = 0 }: Enter, now: number): void {
+    if (this.#outbox.phase === "away") malformed("it came before the welcome");
     if (!(tickRate > 0)) malformed("its tick rate is not positive");
     const view = new View(this.seat.layouts, side, tickRate);
     const untold = this.#latest !== this.#place && this.#latest?.rolledBack === true;
     this.#latest = { epoch, self, world: { kind, key, tickRate }, rolledBack: rolledBack || untold, view };
-    this.#place ??= this.#latest;
-    this.seat.outbox.enter(epoch, tickRate);
-    this.#abandonCommands(new OrreryError("rolledBack", "the world went back to its last save before it answered"));
+    if (this.#missed) {
+      const reason = "the answer was lost; the command may or may not have been carried out";
+      this.#outbox.commands.abandon(new OrreryError("lost", reason), lastCommand);
+      this.#missed = false;
+    }
+    this.#outbox.enter(epoch, tickRate, lastCommand, now);
   }
 
-  #refuse({ code, reason, command }: Refused): void {
-    const error = new OrreryError(code, reason);
-    if (command) {
-      this.#settle(command, error);
-      return;
-    }
+  #refuse({ code, reason }: Refusal): void {
     // It may have been a key coming up, which nothing else would send again.
-    if (code === "flood" || code === "busy") this.#seat?.outbox.resend();
+    if (code === "flood" || code === "busy") this.#outbox.resend();
     if (this.refused.empty) console.warn(`orrery: the server refused a message: ${reason}`);
-    this.refused.emit(error);
+    this.refused.emit(new OrreryError(code, reason));
+  }
+
+  #update(r: Reader, now: number): void {
+    const tag = r.bits(8);
+    if (tag !== frameTag && tag !== noFrameTag) return;
+    const outbox = this.#outbox;
+    if (outbox.phase === "away") malformed("it came before the welcome");
+    outbox.ack++;
+    if (tag === noFrameTag) this.#deliver(readNotices(r, this.seat.schema.messages));
+    else if (outbox.phase === "entered" && r.uvarint() === this.#latest?.epoch) this.#frame(r, this.#latest, now);
   }
 
   // All of an update is read before any of it is applied, so a bad one leaves the view whole.
-  #update(r: Reader, now: number): void {
-    const { outbox, schema } = this.seat;
-    outbox.ack++;
-    const latest = this.#latest;
-    if (r.uvarint() !== latest?.epoch) return;
-    const { view } = latest;
+  #frame(r: Reader, place: Place, now: number): void {
+    const { view } = place;
     const tick = view.tick + r.uvarint();
     const cells = view.slots.read(r, tick);
-    const notices = readNotices(r, schema.messages);
+    const notices = readNotices(r, this.seat.schema.messages);
 
-    this.#joinBy = Infinity;
-    const entering = latest !== this.#place && tick > 0; // at tick 0 it only brings the notices before a goodbye
-    // An id may mean another entity now, so all of the old ones leave.
-    const left: Change[] = entering ? this.place.view.states().map((before) => ({ before })) : [];
-    if (entering) this.#place = latest;
-    this.changed.emitAll([...left, ...view.apply(cells, tick, now)].map((change) => [change]));
-    if (entering) this.entered.emit({ rolledBack: latest.rolledBack });
-    for (const notice of notices) this.#notice(notice);
+    const old = this.#place ?? place;
+    const applied = view.apply(cells, tick, now);
+    const [cause, changes] = old === place ? [undefined, applied] : succeed(old, place, applied);
+    this.#place = place;
+    this.changed.emitAll(changes.map((change) => [change]));
+    this.#become("connected");
+    if (cause) this.entered.emit({ cause });
+    this.#deliver(notices);
     this.updated.emit();
   }
 
-  #notice(notice: Notice): void {
-    if ("name" in notice) this.seat.mailboxes.get(notice.name)?.deliver(notice.value, notice.from);
-    else this.#settle(notice.command, notice.error ? new OrreryError("rejected", notice.error) : undefined);
-  }
-
-  #abandonCommands(error: OrreryError): void {
-    for (const command of this.#results.keys()) this.#settle(command, error);
-  }
-
-  #settle(command: number, error: OrreryError | undefined): void {
-    this.#results.get(command)?.(error);
-    this.#results.delete(command);
+  #deliver(notices: Notice[]): void {
+    this.#heard += notices.length;
+    for (const notice of notices) {
+      if ("name" in notice) this.mailbox(notice.name).deliver(notice.value, notice.from);
+      else this.#outbox.commands.settle(notice.command, notice.error);
+    }
   }
 }

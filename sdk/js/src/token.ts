@@ -1,4 +1,10 @@
-/** Keeps one player's token in localStorage. Where that is missing, barred or full, it keeps nothing. */
+export interface Guest {
+  token: string;
+  /** By this id a welcome shows that an account has taken the guest over. */
+  player?: string | undefined;
+}
+
+/** Keeps one guest in localStorage. Where that is missing, barred or full, it keeps nothing. */
 export class TokenStore {
   readonly #key: string;
 
@@ -6,17 +12,18 @@ export class TokenStore {
     this.#key = `orrery:${JSON.stringify([game, server.origin + server.pathname, profile])}`;
   }
 
-  get(): string | undefined {
-    return withStorage((storage) => storage.getItem(this.#key)) || undefined;
+  get(): Guest | undefined {
+    const [token, player] = withStorage((storage) => storage.getItem(this.#key))?.split(" ") ?? [];
+    return token ? { token, player } : undefined;
   }
 
-  set(token: string): void {
-    withStorage((storage) => storage.setItem(this.#key, token));
+  set({ token, player }: Guest): void {
+    withStorage((storage) => storage.setItem(this.#key, `${token} ${player}`));
   }
 
   /** Spares another token, which a second tab may have stored meanwhile. */
   forget(token: string): void {
-    if (this.get() === token) withStorage((storage) => storage.removeItem(this.#key));
+    if (this.get()?.token === token) withStorage((storage) => storage.removeItem(this.#key));
   }
 }
 

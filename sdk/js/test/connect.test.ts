@@ -18,11 +18,15 @@ test("connect finds the server relative to the page, and resolves with the first
     protocol: 1,
     game: "sample",
     params: { room: "a" },
+    session: expect.any(Number),
+    epoch: 0,
+    heard: 0,
+    commands: 0,
   });
   expect([client.player, client.entity(client.self)]).toEqual(["ada", { id: 2, score: { coins: 3 } }]);
 });
 
-test("timers send the waiting input and the acks, and closing leaves none behind", async () => {
+test("timers send the waiting input and the acks, and closing sends a leave and leaves no timer", async () => {
   const client = await join();
   const tags = () => sockets[0].sent.slice(1).map((message) => message[0]);
   client.input("steer", { x: 1, y: 0 });
@@ -32,6 +36,7 @@ test("timers send the waiting input and the acks, and closing leaves none behind
   vi.advanceTimersByTime(500);
   expect(tags()).toEqual([2, 2, 1, 1]);
   client.close();
+  expect(sockets[0].sent.at(-1)).toEqual(new Uint8Array([4, 1]));
   expect([vi.getTimerCount(), sockets[0].readyState, client.closed?.code]).toEqual([0, 3, "left"]);
 });
 

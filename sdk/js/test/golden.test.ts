@@ -27,7 +27,7 @@ function fromFile(entries: Entry[], name: string, value: Values): Values {
 test("the client decodes and encodes the exchange that the Go side recorded", async () => {
   let now = 0;
   let sent = "";
-  const session = new Session((message) => (sent = Buffer.from(message).toString("hex")), now);
+  const session = new Session({ name: "golden" }, (message) => (sent = Buffer.from(message).toString("hex")));
   // A frame long after the last update shows that update exactly.
   const client = new Client<AnyGame>(session, { now: () => now, frameTime: () => now + 1e9, wake() {} });
   const notices: Values[] = [];
@@ -39,8 +39,8 @@ test("the client decodes and encodes the exchange that the Go side recorded", as
     if (!command) return;
     const number = ++commands;
     client.command(command, fromFile(schema.commands, command, value)).then(
-      () => notices.push({ command: number, error: "" }),
-      ({ reason }) => notices.push({ command: number, error: reason }),
+      () => notices.push({ command: number, code: "", error: "" }),
+      ({ code, reason }) => notices.push({ command: number, code, error: reason }),
     );
   };
   const seen = () => {

@@ -4,8 +4,10 @@ import { expect, test } from "vitest";
 const read = (path: string) => readFileSync(new URL(`../../../${path}`, import.meta.url), "utf8");
 const unindent = (text: string) => text.replace(/^ +/gm, "");
 
-test("the manual's samples are from the example, which the browser tests play", () => {
-  const example = unindent(read("examples/hello/web/main.ts") + read("examples/hello/web/index.html"));
+test("the manual's samples are from the games that the browser tests play", () => {
+  const example = unindent(
+    ["examples/hello/web/main.ts", "examples/hello/web/index.html", "e2e/arena/web/main.ts"].map(read).join(""),
+  );
   const samples = [...read("docs/browser.md").matchAll(/```\w+\n(.*?)```/gs)];
   expect(samples).not.toEqual([]);
   for (const [, sample] of samples) expect(example).toContain(unindent(sample));

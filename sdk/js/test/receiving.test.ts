@@ -27,12 +27,12 @@ test("a goodbye is told once, also to a late listener, and nothing is sent after
   const s = new Stage();
   const told: unknown[] = [];
   s.client.onClose((error) => told.push(error));
-  s.say({ type: "goodbye", code: "shutdown", reason: "the server is stopping", retry: true });
+  s.say({ type: "goodbye", code: "kicked", reason: "out", retry: false });
   s.client.close();
   s.client.onClose((error) => told.push(error));
   s.client.input("steer", { x: 1, y: 0 });
   s.pass(1000);
-  const error = { code: "shutdown", reason: "the server is stopping", retry: true };
+  const error = { code: "kicked", reason: "out", retry: false };
   expect(told).toMatchObject([error, error]);
   expect(s.sent).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { add, at, enter, result, Stage, shout } from "./stage.js";
+import { add, at, enter, noFrame, result, Stage, shout } from "./stage.js";
 
 const back = { ...enter, epoch: 2, self: 4, rolledBack: true };
 const places = (s: Stage) => s.client.view("position").map(({ id, position }) => [id, position.x]);
@@ -13,7 +13,7 @@ function playing(): Stage {
 test("the old view stays until the first update replaces it whole, at an earlier tick and with no glide", () => {
   const s = playing();
   const log = s.watch("position");
-  s.client.onEnter(({ rolledBack }) => log.push(`enter ${rolledBack} as ${s.client.self}`));
+  s.client.onEnter(({ cause }) => log.push(`enter ${cause} as ${s.client.self}`));
   s.say(back);
   s.pass(100);
   expect([places(s).join(" "), s.client.self, s.client.tick]).toEqual(["2,10 3,200", 2, 100]);
@@ -23,10 +23,10 @@ test("the old view stays until the first update replaces it whole, at an earlier
   s.pass(33);
   s.update({}, { epoch: 2 });
   expect(places(s).join(" ")).toBe("3,50 4,5");
-  expect(log.slice(2)).toEqual(["remove 2", "remove 3", "add 3", "add 4", "enter true as 4"]);
+  expect(log.slice(2)).toEqual(["remove 2", "remove 3", "add 3", "add 4", "enter rollback as 4"]);
 });
 
-test("commands with no answer reject, and later ones are answered", async () => {
+test("an enter leaves commands to their results, and sends none again", async () => {
   const s = playing();
   const outcomes: string[] = [];
   const send = () =>
@@ -37,9 +37,10 @@ test("commands with no answer reject, and later ones are answered", async () => 
   send();
   s.say(back);
   const later = send();
-  s.update({}, { epoch: 2, notices: [result(2)] });
+  s.update({}, { epoch: 2, notices: [result(1, "rolledBack it failed"), result(2)] });
   await later;
   expect(outcomes).toEqual(["rolledBack", "done"]);
+  expect(s.sent.filter(([tag]) => tag === 3)).toHaveLength(2);
 });
 
 test("a held input is never let go", () => {
@@ -54,14 +55,14 @@ test("a held input is never let go", () => {
 
 test("a rollback is told of even if another enter overtakes it, and only once", () => {
   const s = playing();
-  const told: boolean[] = [];
-  s.client.onEnter(({ rolledBack }) => told.push(rolledBack));
+  const told: string[] = [];
+  s.client.onEnter(({ cause }) => told.push(cause));
   s.say(back);
   for (const epoch of [3, 4]) {
     s.say({ ...enter, epoch });
     s.update({}, { epoch });
   }
-  expect(told).toEqual([true, false]);
+  expect(told).toEqual(["rollback", "return"]);
 });
 
 test("last notices from a world that was never shown leave the view as it was", () => {
@@ -69,6 +70,6 @@ test("last notices from a world that was never shown leave the view as it was", 
   const heard: string[] = [];
   s.client.onMessage("shout", ({ text }) => heard.push(text));
   s.say(back);
-  s.update({}, { epoch: 2, ticks: 0, notices: [shout(0, "bye")] });
+  s.session.receive(noFrame(shout(0, "bye")), s.now);
   expect([heard, places(s).length]).toEqual([["bye"], 2]);
 });

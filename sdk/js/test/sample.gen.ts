@@ -38,4 +38,29 @@ export interface Types {
   messages: Messages;
 }
 
-export const game: Game<Types> = { name: "sample" };
+export const game: Game<Types> = {
+  name: "sample",
+  schema: {
+    components: [
+      {"name":"clock","resource":true,"type":{"kind":"struct","fields":[{"name":"paused","type":{"kind":"bool"}},{"name":"since","type":{"kind":"int"}},{"name":"elapsed","type":{"kind":"int"}}]}},
+      {"name":"every","type":{"kind":"struct","fields":[{"name":"on","type":{"kind":"bool"}},{"name":"count","type":{"kind":"int"}},{"name":"big","type":{"kind":"int64"}},{"name":"huge","type":{"kind":"uint64"}},{"name":"single","type":{"kind":"float32"}},{"name":"double","type":{"kind":"float64"}},{"name":"tenth","type":{"kind":"fixed","step":0.1}},{"name":"mood","type":{"kind":"enum","names":["calm","cross"]}},{"name":"target","type":{"kind":"entity"}},{"name":"when","type":{"kind":"time"}},{"name":"text","type":{"kind":"string"}},{"name":"maybe","type":{"kind":"optional","elem":{"kind":"int"}}},{"name":"moods","type":{"kind":"list","elem":{"kind":"enum","names":["calm","cross"]},"max":3}},{"name":"pair","type":{"kind":"array","elem":{"kind":"struct","fields":[{"name":"n","type":{"kind":"int"}}]},"length":2}}]}},
+      {"name":"facing","type":{"kind":"struct","fields":[{"name":"angle","type":{"kind":"fixed","step":0.01,"smooth":true,"angle":true}}]}},
+      {"name":"gold-coin","type":{"kind":"struct"}},
+      {"name":"position","type":{"kind":"struct","fields":[{"name":"x","type":{"kind":"fixed","step":0.125,"smooth":true}},{"name":"y","type":{"kind":"fixed","step":0.125,"smooth":true}}]}},
+      {"name":"score","type":{"kind":"struct","fields":[{"name":"coins","type":{"kind":"int"}}]}},
+      {"name":"teleports","type":{"kind":"struct","fields":[{"name":"count","type":{"kind":"int"}}]}},
+    ],
+    inputs: [
+      {"name":"steer","type":{"kind":"struct","fields":[{"name":"x","type":{"kind":"fixed","step":0.01,"min":-1,"max":1}},{"name":"y","type":{"kind":"fixed","step":0.01,"min":-1,"max":1}}]}},
+      {"name":"zoom","type":{"kind":"struct","fields":[{"name":"level","type":{"kind":"int","min":1,"max":5}}]}},
+    ],
+    commands: [
+      {"name":"every","type":{"kind":"struct","fields":[{"name":"on","type":{"kind":"bool"}},{"name":"count","type":{"kind":"int"}},{"name":"big","type":{"kind":"int64"}},{"name":"huge","type":{"kind":"uint64"}},{"name":"single","type":{"kind":"float32"}},{"name":"double","type":{"kind":"float64"}},{"name":"tenth","type":{"kind":"fixed","step":0.1}},{"name":"mood","type":{"kind":"enum","names":["calm","cross"]}},{"name":"target","type":{"kind":"entity"}},{"name":"when","type":{"kind":"time"}},{"name":"text","type":{"kind":"string"}},{"name":"maybe","type":{"kind":"optional","elem":{"kind":"int"}}},{"name":"moods","type":{"kind":"list","elem":{"kind":"enum","names":["calm","cross"]},"max":3}},{"name":"pair","type":{"kind":"array","elem":{"kind":"struct","fields":[{"name":"n","type":{"kind":"int"}}]},"length":2}}]}},
+      {"name":"shout","type":{"kind":"struct","fields":[{"name":"text","type":{"kind":"string","max":140}}]}},
+    ],
+    messages: [
+      {"name":"every","type":{"kind":"struct","fields":[{"name":"on","type":{"kind":"bool"}},{"name":"count","type":{"kind":"int"}},{"name":"big","type":{"kind":"int64"}},{"name":"huge","type":{"kind":"uint64"}},{"name":"single","type":{"kind":"float32"}},{"name":"double","type":{"kind":"float64"}},{"name":"tenth","type":{"kind":"fixed","step":0.1}},{"name":"mood","type":{"kind":"enum","names":["calm","cross"]}},{"name":"target","type":{"kind":"entity"}},{"name":"when","type":{"kind":"time"}},{"name":"text","type":{"kind":"string"}},{"name":"maybe","type":{"kind":"optional","elem":{"kind":"int"}}},{"name":"moods","type":{"kind":"list","elem":{"kind":"enum","names":["calm","cross"]},"max":3}},{"name":"pair","type":{"kind":"array","elem":{"kind":"struct","fields":[{"name":"n","type":{"kind":"int"}}]},"length":2}}]}},
+      {"name":"shout","type":{"kind":"struct","fields":[{"name":"text","type":{"kind":"string","max":140}}]}},
+    ],
+  },
+};

@@ -111,8 +111,7 @@ test("a command is rejected by the game, by the server, or by the end of the con
   const s = playing();
   const send = () => s.client.command("shout", { text: "hi" }).catch(({ code, reason }) => `${code}: ${reason}`);
   const pending = [send(), send(), send()];
-  s.say({ type: "refused", code: "busy", reason: "the queue is full", command: 2 });
-  s.update({}, { notices: [result(1, "hush")] });
+  s.update({}, { notices: [result(2, "busy the queue is full"), result(1, "rejected hush")] });
   s.say({ type: "goodbye", code: "kicked", reason: "out" });
   expect(await Promise.all([...pending, send()])).toEqual([
     "rejected: hush",

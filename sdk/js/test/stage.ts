@@ -1,7 +1,7 @@
 import { Client } from "../src/client.js";
 import { uvarint } from "../src/encode.js";
 import { Session } from "../src/session.js";
-import type { Types } from "./sample.gen.js";
+import { game, type Types } from "./sample.gen.js";
 import schema from "./sample.json";
 
 /** Bits in the order that they are sent. */
@@ -105,6 +105,8 @@ export function update(
   return new Uint8Array([1, ...varints(epoch, ticks), ...pack([...all, 0]), ...notices.flat()]);
 }
 
+export const noFrame = (...notices: number[][]) => new Uint8Array([2, ...notices.flat()]);
+
 export const welcome = { type: "welcome", protocol: 1, game: "sample", player: "ada", schema };
 export const enter = { type: "enter", epoch: 1, kind: "meadow", key: "", tickRate: 30, self: 2, side: 3 };
 
@@ -112,7 +114,7 @@ export const enter = { type: "enter", epoch: 1, kind: "meadow", key: "", tickRat
 export class Stage {
   now = 0;
   readonly sent: number[][] = [];
-  readonly session = new Session((message) => this.sent.push([...(message as Uint8Array)]), 0);
+  readonly session = new Session(game, (message) => this.sent.push([...(message as Uint8Array)]));
   readonly client = new Client<Types>(this.session, { now: () => this.now, frameTime: () => this.now, wake() {} });
 
   constructor(tickRate = 30) {

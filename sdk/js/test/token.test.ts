@@ -54,7 +54,7 @@ test("a token that is passed leaves storage alone, and its refusal is final", as
   await join("guest", { token: "" });
   const outcome = connect(game, { token: "old" }).catch((error) => error.code);
   await refuse("token");
-  expect([offered(), [...stored.values()]]).toEqual([[undefined, "mine", undefined, "old"], ["kept"]]);
+  expect([offered(), [...stored.values()]]).toEqual([[undefined, "mine", undefined, "old"], ["kept ada"]]);
   expect(await outcome).toBe("token");
 });
 
@@ -65,7 +65,7 @@ test("a stored token that the server does not know gives way to a new guest's", 
   expect(stored.size).toBe(0);
   admit("new");
   expect((await joining).token).toBe("new");
-  expect([offered(), [...stored.values()]]).toEqual([[undefined, "old", undefined], ["new"]]);
+  expect([offered(), [...stored.values()]]).toEqual([[undefined, "old", undefined], ["new ada"]]);
 });
 
 test("that second try is the last", async () => {
@@ -81,7 +81,7 @@ test("being turned away or replaced keeps the token, and is not retried", async 
   await refuse("replaced");
   const outcome = connect(game).catch((error) => error.code);
   await refuse("full");
-  expect([sockets.length, [...stored.values()]]).toEqual([2, ["kept"]]);
+  expect([sockets.length, [...stored.values()]]).toEqual([2, ["kept ada"]]);
   expect([client.closed?.code, await outcome]).toEqual(["replaced", "full"]);
 });
 
@@ -98,4 +98,50 @@ test.each<[string, PropertyDescriptor]>([
   expect((await join("a")).token).toBe("a");
   await join("b");
   expect(offered()).toEqual([undefined, undefined]);
+});
+
+const hello = () => JSON.parse(sockets.at(-1)?.sent[0] as string);
+
+async function drop(): Promise<void> {
+  sockets.at(-1)?.onclose();
+  await vi.advanceTimersByTimeAsync(200);
+}
+
+test("a guest reconnects with the welcome's token, and a refusal of it then is final and forgets nothing", async () => {
+  const client = await join("kept");
+  await drop();
+  await refuse("token");
+  expect([offered(), client.closed?.code, [...stored.values()]]).toEqual([[undefined, "kept"], "token", ["kept ada"]]);
+});
+
+test("a token function is asked before each connection, and again if it fails, and nothing is stored", async () => {
+  let asked = 0;
+  const joining = connect(game, { token: async () => (++asked === 2 ? fail() : `jwt${asked}`) });
+  await vi.advanceTimersByTimeAsync(0);
+  admit("");
+  await joining;
+  await drop();
+  await vi.advanceTimersByTimeAsync(200);
+  admit("");
+  expect([offered(), stored.size]).toEqual([["jwt1", "jwt3"], 0]);
+});
+
+test("a token that comes after the dial has timed out opens no socket", async () => {
+  const token = () => new Promise<string>((resolve) => setTimeout(resolve, 20_000, "late"));
+  const outcome = connect(game, { token }).catch((error) => error.code);
+  await vi.advanceTimersByTimeAsync(30_000);
+  expect([await outcome, sockets]).toEqual(["timeout", []]);
+});
+
+test.each([
+  ["is forgotten once linked", true, "ada", "guest", 0],
+  ["is kept if the account has a character", true, "account:ada", "guest", 1],
+  ["is kept if the account has another guest's", true, "guest:other", "guest", 1],
+  ["is not offered unasked", false, "account:ada", undefined, 1],
+])("the stored guest %s", async (_, linkGuest, player, guestToken, kept) => {
+  await join("guest");
+  const joining = connect(game, { token: "jwt", linkGuest });
+  sockets[1].answer({ ...welcome, player }, enter, update({}));
+  await joining;
+  expect([hello().token, hello().guestToken, stored.size]).toEqual(["jwt", guestToken, kept]);
 });

@@ -1,0 +1,29 @@
+import type { World } from "./game.js";
+import type { Schema } from "./schema.js";
+
+// The server's JSON messages. Keys that are false or 0 may be left out.
+
+export interface Welcome {
+  type: "welcome";
+  protocol: number;
+  player: string;
+  token?: string;
+  resumed?: boolean;
+  schema: Partial<Schema>;
+}
+
+export interface Enter extends World {
+  type: "enter";
+  epoch: number;
+  self: number;
+  side?: number;
+  rolledBack?: boolean;
+  lastCommand?: number;
+}
+
+export interface Refusal {
+  type: "refused" | "goodbye";
+  code: string;
+  reason: string;
+  retry?: boolean;
+}
