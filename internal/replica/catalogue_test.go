@@ -23,7 +23,7 @@ func manifestOf(t *testing.T, types ...sim.Type) *schema.Manifest {
 }
 
 func welcomed(t *testing.T, welcome wire.Welcome) (*replica.Replica, error) {
-	r := replica.New("test", manifestOf(t, sim.Command[Fire]("fire")))
+	r := replica.New(manifestOf(t, sim.Command[Fire]("fire")), wire.Hello{})
 	_, err := r.Receive(wire.Marshal(&welcome))
 	return r, err
 }
@@ -34,6 +34,7 @@ func TestClientFindsItsTypesByNameOnANewerServer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	receive(t, r, &wire.Enter{Epoch: 1, TickRate: 30})
 	message, _, _ := r.Command(Fire{})
 	if request, err := wire.ReadRequest(message); err != nil || request.Type != 1 {
 		t.Errorf("the command went as type %d, %v", request.Type, err)

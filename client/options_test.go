@@ -1,0 +1,77 @@
+package client_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/orrery/orrery/client"
+)
+
+func TestEachConnectionGetsAFreshToken(t *testing.T) {
+	onStage(t, func(t *testing.T, s *stage) {
+		shown, asked := make(chan string, 8), 0
+		s.stop()
+		s.options.Accounts.Authenticate = func(_ context.Context, token string) (string, error) {
+			shown <- token
+			return "ann", nil
+		}
+		s.start(counter())
+		ann := s.join(client.Options{FreshToken: func(context.Context) (string, error) {
+			if asked++; asked == 2 {
+				return "", errors.New("the issuer is down")
+			}
+			return fmt.Sprint("token", asked), nil
+		}})
+		s.last().cut()
+		pass(time.Second)
+		ann.wantStates(client.Reconnecting, client.Connected)
+		if !t.Failed() {
+			wantEqual(t, "tokens", <-shown+" "+<-shown, "token1 token3")
+		}
+	})
+}
+
+func TestLinkedGuestKeepsTheirCharacterAndComesBack(t *testing.T) {
+	onStage(t, func(t *testing.T, s *stage) {
+		guest := s.join(client.Options{})
+		wantAnswer(t, guest.begin(Add{5}), "")
+		guest.Close()
+		ann := s.join(client.Options{Token: "secret", GuestToken: guest.Token()})
+		self := ann.View().Self()
+		s.last().cut()
+		pass(time.Second)
+		ann.wantStates(client.Reconnecting, client.Connected)
+		wantEqual(t, "sum", ann.tally().Sum, 5)
+		wantEqual(t, "entity", ann.View().Self(), self)
+	})
+}
+
+func TestSpectatorWatchesAFullWorld(t *testing.T) {
+	onStage(t, func(t *testing.T, s *stage) {
+		ann, fan := s.join(client.Options{}), s.join(client.Options{Spectator: true})
+		wantAnswer(t, ann.begin(Add{2}), "")
+		s.last().cut()
+		pass(time.Second)
+		fan.wantStates(client.Reconnecting, client.Connected)
+		seen, _ := client.Get[Tally](fan.View(), ann.View().Self())
+		wantEqual(t, "sum", seen.Sum, 2)
+	})
+}
+
+func TestOpenWorldsAreListed(t *testing.T) {
+	onStage(t, func(t *testing.T, s *stage) {
+		wantAnswer(t, s.join(client.Options{}).begin(Order{"label"}), "")
+		pass(2 * time.Second)
+		got, err := client.Worlds(t.Context(), address, client.Options{HTTPClient: s.http})
+		if want := []client.OpenWorld{{Kind: "room", Key: "0", Label: "come in", Players: 1, MaxPlayers: 1}}; !slices.Equal(got, want) {
+			t.Errorf("got %+v, %v", got, err)
+		}
+		if _, err := client.Worlds(t.Context(), address+"/elsewhere", client.Options{HTTPClient: s.http}); err == nil {
+			t.Error("a page that is no game's has worlds")
+		}
+	})
+}
