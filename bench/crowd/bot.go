@@ -32,30 +32,38 @@ func wanderingBot(ctx context.Context, c *client.Client) error {
 	return nil
 }
 
-// tradingBot wanders, and trades about once a second.
+// tradingBot wanders, trades about once a second, and travels about every five.
 func tradingBot(ctx context.Context, c *client.Client) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return wanderingBot(ctx, c) })
-	group.Go(func() error {
-		for {
-			select {
-			case <-ctx.Done():
-				return nil
-			case <-time.After(time.Second/2 + rand.N(time.Second)):
-			}
-			if err := c.Command(ctx, trades[rand.N(len(trades))]); err != nil && !rejected(err) && ctx.Err() == nil {
+	group.Go(func() error { return commandEvery(ctx, c, time.Second, trades...) })
+	group.Go(func() error { return commandEvery(ctx, c, 5*time.Second, Roam{}) })
+	return group.Wait()
+}
+
+func commandEvery(ctx context.Context, c *client.Client, about time.Duration, choices ...any) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(about/2 + rand.N(about)):
+		}
+		switch err := c.Command(ctx, choices[rand.N(len(choices))]); codeOf(err) {
+		case "rejected", "left", "lost": // nothing to drop, a journey, a restart
+		default:
+			if err != nil && ctx.Err() == nil {
 				return err
 			}
 		}
-	})
-	return group.Wait()
+	}
 }
 
 // trades are equally likely, so that many tokens stay on the ground, where they can fall asleep.
 var trades = []any{PickUp{}, Drop{}, Hand{}}
 
-// rejected reports that the game said no, as it does to a player who has nothing to drop.
-func rejected(err error) bool {
-	refusal, ok := errors.AsType[*client.Error](err)
-	return ok && refusal.Code == "rejected"
+func codeOf(err error) string {
+	if refusal, ok := errors.AsType[*client.Error](err); ok {
+		return refusal.Code
+	}
+	return ""
 }

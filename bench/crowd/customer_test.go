@@ -1,54 +1,149 @@
 package main
 
 import (
-	"context"
-	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime"
+	"sync"
+	"sync/atomic"
 
 	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/motion"
-	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/space"
 )
 
-// customer is a player who comes back after each kill, and remembers what the server told them.
-type customer struct {
-	random *rand.Rand
-	token  string
-	player sim.PlayerID
-
-	answered int          // the trades that the save must hold
-	unsure   int          // 1 if a trade was sent, and the kill came before its answer
-	lastSeen *client.View // nil if they did not get in
+// tally is what customers have been told.
+type tally struct {
+	answered                  int // the trades that the save must hold
+	lost, rollbacks, journeys int
 }
 
-// visit plays until the connection ends, with trades back to back or with none. It calls step for each update.
-func (c *customer) visit(ctx context.Context, game sim.Game, url string, trading bool, step func()) error {
-	conn, err := client.Connect(ctx, game, url, client.Options{Token: c.token, OnUpdate: step})
-	if err != nil {
-		return err
+// customer is a player whose client stays from one server to the next.
+type customer struct {
+	*ordeal
+	random *rand.Rand
+	conn   atomic.Pointer[client.Client]
+
+	mu sync.Mutex
+	tally
+	unsure   int // 1 while a trade waits for its answer
+	exported int // their trades in the last export
+	lastSeen *client.View
+	backIn   *round
+}
+
+// admit connects a customer who has not yet got in.
+func (c *customer) admit() {
+	if c.conn.Load() != nil {
+		return
 	}
-	defer func() {
-		conn.Close()
-		c.lastSeen = conn.View()
-	}()
-	view := conn.View()
-	if trader, _ := client.Get[Trader](view, view.Self()); int(trader.Trades) != c.answered || c.token != "" && conn.Player() != c.player {
-		return &client.Error{Reason: fmt.Sprintf("%s left with %d trades, and is back as %s with %d", c.player, c.answered, conn.Player(), trader.Trades)}
+	s, _ := sceneNamed("market", "1")
+	conn, err := client.Connect(c.t.Context(), s.market(), "http://"+c.address, client.Options{OnUpdate: c.updated})
+	if code := codeOf(err); code != "" && code != "shutdown" {
+		c.t.Errorf("a customer was refused: %s %v", code, err)
 	}
-	c.token, c.player = conn.Token(), conn.Player()
-	if err := conn.Input(motion.Steering(space.Heading(c.random.Float64() * 2 * math.Pi))); err != nil {
-		return err
+	if err == nil {
+		c.conn.Store(conn)
+		c.visits.Go(func() { c.visit(conn) })
 	}
-	for trading {
-		c.unsure = 1
-		if err := conn.Command(ctx, trades[c.random.IntN(len(trades))]); err == nil {
-			c.answered++
-		} else if !rejected(err) {
-			return err
+}
+
+func (c *customer) visit(conn *client.Client) {
+	defer conn.Close()
+	ctx, player := c.t.Context(), conn.Player()
+	err := conn.Input(motion.Steering(space.Heading(c.random.Float64() * 2 * math.Pi)))
+	for err == nil {
+		switch {
+		case !c.beginTrade():
+			_, err = conn.Next(ctx)
+		case c.random.IntN(5) == 0:
+			err = c.endTrade(conn.Command(ctx, Roam{}), 0)
+		default:
+			err = c.endTrade(conn.Command(ctx, trades[c.random.IntN(len(trades))]), 1)
 		}
 	}
-	<-conn.Done()
-	return conn.Err()
+	if ctx.Err() == nil || conn.Player() != player {
+		c.t.Errorf("%s was stopped, as %s: %s %v", player, conn.Player(), codeOf(err), err)
+	}
+}
+
+func (c *customer) beginTrade() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.round.Load().trading {
+		c.unsure = 1
+	}
+	return c.unsure == 1
+}
+
+func (c *customer) endTrade(answer error, worth int) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch c.unsure = 0; {
+	case answer == nil:
+		c.answered += worth
+	case codeOf(answer) == "lost": // it is not sent again, so the last save has settled it
+		if c.lost++; worth > 0 {
+			c.answered = c.exported
+		}
+	case codeOf(answer) != "rejected" && codeOf(answer) != "left":
+		return answer
+	}
+	return nil
+}
+
+func (c *customer) updated() {
+	conn, r := c.conn.Load(), c.round.Load()
+	if conn == nil {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	view := conn.View()
+	if last := c.lastSeen; last != nil && last.Epoch() != view.Epoch() {
+		if view.RolledBack() {
+			c.rollbacks++
+		} else if last.World() != view.World() {
+			c.journeys++
+		}
+	}
+	if c.lastSeen = view; c.backIn != r && (r.trading || c.unsure == 0) {
+		c.backIn = r
+		r.back.Add(1)
+	}
+	r.step()
+}
+
+// awaitDrop returns once the client has read all that a server which is gone had sent.
+func (c *customer) awaitDrop() {
+	for conn := c.conn.Load(); conn != nil && conn.State() == client.Connected; {
+		runtime.Gosched()
+	}
+}
+
+// check holds a save against what the customer was told, and returns how many ticks it is behind their view.
+func (c *customer) check(now saved) (age uint64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	conn := c.conn.Load()
+	if conn == nil {
+		return 0
+	}
+	if c.exported = now.trades[string(conn.Player())]; c.exported < c.answered || c.exported > c.answered+c.unsure {
+		c.t.Errorf("%s had %d trades answered and %d not, and the save has %d", conn.Player(), c.answered, c.unsure, c.exported)
+	}
+	world, seen := conn.View().World().String(), conn.View().Tick()
+	if age = seen - min(seen, now.ticks[world]); age > maxAge {
+		c.t.Errorf("%s was seen at tick %d, and its save is %d ticks older", world, seen, age)
+	}
+	return age
+}
+
+func (c *customer) addTo(total *tally) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	total.answered += c.answered
+	total.lost += c.lost
+	total.rollbacks += c.rollbacks
+	total.journeys += c.journeys
 }

@@ -30,6 +30,8 @@ type (
 	Drop struct{}
 	// Hand gives a token to the nearest player.
 	Hand struct{}
+	// Roam travels to one of the other markets.
+	Roam struct{}
 )
 
 var errEmptyHanded = errors.New("you have no token")
@@ -46,13 +48,14 @@ func (s scene) market() sim.Game {
 			sim.Command[PickUp]("pickUp", sim.Durable),
 			sim.Command[Drop]("drop", sim.Durable),
 			sim.Command[Hand]("hand", sim.Durable),
+			sim.Command[Roam]("roam"),
 		},
 		Worlds: []sim.Kind{{
 			Name: s.name, Persistent: true, Large: true,
 			Systems: []sim.System{live, motion.Steer, s.bounce, motion.Move},
 			Handlers: []sim.Handler{
 				sim.OnStart(s.scatterTokens), sim.OnCreate(s.spawnTrader),
-				sim.OnCommand(pickUp), sim.OnCommand(drop), sim.OnCommand(hand),
+				sim.OnCommand(pickUp), sim.OnCommand(drop), sim.OnCommand(hand), sim.OnCommand(roam),
 			},
 		}},
 	}
@@ -107,6 +110,12 @@ func hand(w *sim.World, e sim.Entity, _ Hand) error {
 		return errors.New("nobody else is here")
 	}
 	return trade(w, e, held[0], to)
+}
+
+func roam(w *sim.World, e sim.Entity, _ Roam) error {
+	here, _ := strconv.Atoi(w.ID().Key)
+	there := (here + 1 + w.Rand().IntN(markets-1)) % markets
+	return w.Travel(sim.WorldID{Kind: w.ID().Kind, Key: strconv.Itoa(there)}, e)
 }
 
 // trade gives a token to a holder, or to the ground for 0.

@@ -6,6 +6,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
+	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -35,15 +37,15 @@ func marketCommand(ctx context.Context, t *testing.T, args ...string) *exec.Cmd 
 // server is the market as a process.
 type server struct {
 	command *exec.Cmd
-	url     chan string   // gets one value, when it is serving
+	serving chan struct{}
 	ended   chan struct{} // closed when its log is whole
 	log     strings.Builder
 }
 
-func serve(ctx context.Context, t *testing.T, data string) *server {
+func serve(ctx context.Context, t *testing.T, data, address string) *server {
 	s := &server{
-		command: marketCommand(ctx, t, "serve", "--addr", "127.0.0.1:0", "--data", data),
-		url:     make(chan string, 1), ended: make(chan struct{}),
+		command: marketCommand(ctx, t, "serve", "--addr", address, "--data", data),
+		serving: make(chan struct{}), ended: make(chan struct{}),
 	}
 	stderr, err := s.command.StderrPipe()
 	if err == nil {
@@ -56,20 +58,36 @@ func serve(ctx context.Context, t *testing.T, data string) *server {
 		defer close(s.ended)
 		for lines := bufio.NewScanner(stderr); lines.Scan(); {
 			fmt.Fprintln(&s.log, lines.Text())
-			if _, url, ok := strings.Cut(lines.Text(), "msg=serving game=crowd url="); ok {
-				s.url <- url
+			if strings.Contains(lines.Text(), "msg=serving game=crowd") {
+				close(s.serving)
 			}
 		}
 	}()
 	return s
 }
 
-// kill is kill -9. The server must have been in good health until then.
-func (s *server) kill(t *testing.T) {
-	_ = s.command.Process.Kill()
+// quietAddress is free, and below the ports that the system hands out, so nothing takes it between two servers.
+func quietAddress(t *testing.T) string {
+	for range 100 {
+		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", 20000+rand.N(10000))); err == nil {
+			_ = listener.Close()
+			return listener.Addr().String()
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
+}
+
+// stop sends a signal, and waits. The server must have been in good health until then.
+func (s *server) stop(t *testing.T, signal os.Signal) {
+	_ = s.command.Process.Signal(signal)
 	<-s.ended
 	_ = s.command.Wait()
-	if log := s.log.String(); s.command.ProcessState.Exited() || strings.Contains(log, "level=ERROR") {
+	want := 0
+	if signal == os.Kill {
+		want = -1
+	}
+	if log := s.log.String(); s.command.ProcessState.ExitCode() != want || strings.Contains(log, "level=ERROR") {
 		t.Errorf("the server failed (%v):\n%s", s.command.ProcessState, log)
 	}
 }
