@@ -7,14 +7,15 @@ import type { TestProject } from "vitest/node";
 declare module "vitest" {
   interface ProvidedContext {
     hello: string;
+    arena: string;
   }
 }
 
-/** Builds the example once, for all the browser tests. */
+/** Builds the games once, for all the browser tests. */
 export default function build(project: TestProject): () => void {
   const folder = mkdtempSync(join(tmpdir(), "orrery-e2e-"));
-  const hello = join(folder, "hello");
-  execFileSync("go", ["build", "-o", hello, "./examples/hello"], { cwd: project.config.root, stdio: "inherit" });
-  project.provide("hello", hello);
+  const games = ["./examples/hello", "./e2e/arena"];
+  execFileSync("go", ["build", "-o", folder, ...games], { cwd: project.config.root, stdio: "inherit" });
+  for (const game of ["hello", "arena"] as const) project.provide(game, join(folder, game));
   return () => rmSync(folder, { recursive: true });
 }

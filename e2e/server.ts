@@ -7,8 +7,8 @@ import { onTestFailed, onTestFinished } from "vitest";
 export interface Server {
   url: string;
   data: string;
-  /** Sends SIGTERM, and resolves to the exit code. */
-  stop(): Promise<number | null>;
+  /** Sends a signal, by default SIGTERM, and resolves to the exit code. */
+  stop(signal?: "SIGTERM" | "SIGKILL"): Promise<number | null>;
 }
 
 /** Runs a game's binary until the test ends: by default on a free port, with a new data folder beside the binary. */
@@ -35,8 +35,8 @@ export async function serve(binary: string, like: Partial<Pick<Server, "url" | "
   return {
     url,
     data,
-    stop() {
-      child.kill("SIGTERM");
+    stop(signal = "SIGTERM") {
+      child.kill(signal);
       return exited;
     },
   };

@@ -99,7 +99,7 @@ export class Client<T extends Types> {
     this.#shell.wake();
   }
 
-  /** Sends a command, once whatever drops. Resolves once its effects are in view, and rejects with an `OrreryError`. */
+  /** Sends a command, or keeps it for the next connection. Resolves with its effects in view; rejects with an `OrreryError`. */
   command<K extends Name<T["commands"]>>(name: K, value: T["commands"][K]): Promise<void> {
     return this.#session.command(name, value, this.#shell.now());
   }

@@ -1,0 +1,82 @@
+// Arena is the browser tests' game: a hub, a queue, and a match that goes to the first to tap three times.
+package main
+
+import (
+	"context"
+	"embed"
+
+	"github.com/orrery/orrery"
+	"github.com/orrery/orrery/sim"
+)
+
+const tapsToWin = 3
+
+type (
+	// Taps counts a player's taps in this match.
+	Taps struct{ Count int32 }
+	// Play asks for a match.
+	Play struct{ Mode string }
+	// Tap scores a point.
+	Tap struct{}
+	// Crash scores a point and then panics.
+	Crash struct{}
+	// Result ends a match.
+	Result struct{ Winner sim.Entity }
+)
+
+var game = sim.Game{
+	Name: "arena",
+	Types: []sim.Type{
+		sim.Component[Taps]("taps", sim.Replicated),
+		sim.Command[Play]("play"),
+		sim.Command[Tap]("tap", sim.Durable),
+		sim.Command[Crash]("crash"),
+		sim.Event[Result]("result", sim.Durable),
+		sim.Message[Result]("result"),
+	},
+	Worlds: []sim.Kind{
+		{Name: "hub", Persistent: true, Handlers: []sim.Handler{sim.OnJoin(reset), sim.OnCommand(play)}},
+		{Name: "match", MaxPlayers: 2, MaxSpectators: 4, Handlers: []sim.Handler{
+			sim.OnStart(func(w *sim.World) { w.SetLabel("A duel") }),
+			sim.OnCommand(tap),
+			sim.OnCommand(crash),
+		}},
+	},
+	Queues: []sim.Queue{{Name: "duel", Kind: "match", Min: 2}},
+}
+
+//go:embed web
+var web embed.FS
+
+func main() {
+	orrery.Main(game, orrery.Options{Web: web, Route: route, Accounts: orrery.Accounts{Authenticate: trust}})
+}
+
+func route(_ context.Context, login sim.Login) (sim.WorldID, error) {
+	if login.Spectator {
+		return sim.WorldID{Kind: "match", Key: login.Params["match"]}, nil
+	}
+	return sim.WorldID{}, nil
+}
+
+// trust takes any token as the name of an account.
+func trust(_ context.Context, token string) (string, error) { return token, nil }
+
+func reset(w *sim.World, player sim.Entity) { w.Add(player, Taps{}) }
+
+func play(w *sim.World, player sim.Entity, p Play) error {
+	return w.Enqueue("duel", sim.Ticket{Mode: p.Mode}, player)
+}
+
+func tap(w *sim.World, player sim.Entity, _ Tap) error {
+	taps := sim.Col[Taps](w).Mut(player)
+	if taps.Count++; taps.Count == tapsToWin {
+		sim.Finish(w, Result{Winner: player})
+	}
+	return nil
+}
+
+func crash(w *sim.World, player sim.Entity, _ Crash) error {
+	sim.Col[Taps](w).Mut(player).Count++
+	panic("a player asked for it")
+}
