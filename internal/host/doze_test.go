@@ -2,6 +2,7 @@ package host
 
 import (
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -159,7 +160,9 @@ func TestNoWakeUpIsLostToARace(t *testing.T) {
 					done := make(chan struct{})
 					inbox.Send(func(*tick.In) {
 						left--
-						close(done)
+						if close(done); left%2 == 0 {
+							runtime.Gosched() // so that the next comes in the middle of a Take
+						}
 					})
 					<-done
 				}
