@@ -55,8 +55,9 @@ type Game struct {
 	codec     *wire.Codec
 	archive   *archive.Archive
 	directory *seat.Directory
-	first     *room   // the latest of Options.World
-	rooms     []*room // in order of opening
+	firstID   sim.WorldID // Options.World, with its kind filled in
+	first     *room       // the latest of Options.World
+	rooms     []*room     // in order of opening
 	jobs      []func()
 	requests  []*request
 	asked     int64 // requests of worlds

@@ -72,7 +72,7 @@ func (p *Player) Reconnect() error {
 		return p.gone
 	}
 	if g.directory == nil {
-		return errors.New("the server is not running")
+		return &client.Error{Code: string(wire.Closed), Reason: "the server is not running", Retry: true}
 	}
 	l := g.connect(p)
 	for end := g.now().Add(2 * seat.PatienceTime); p.gone == nil && !l.shown; g.Step(1) {

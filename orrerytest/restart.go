@@ -66,9 +66,9 @@ func (g *Game) boot(rules sim.Game) error {
 	if err != nil {
 		return err
 	}
-	g.options.World.Kind, g.clock = kind.Name, clock{began: g.now(), rate: kind.TickRate}
+	g.firstID, g.clock = sim.WorldID{Kind: kind.Name, Key: g.options.World.Key}, clock{began: g.now(), rate: kind.TickRate}
 	g.rules, g.codec, g.archive, g.directory = compiled, wire.NewCodec(&compiled.Manifest), opened, seat.New(compiled, shell{g})
-	_, _ = g.directory.Open(addressOf(g.options.World))
+	_, _ = g.directory.Open(addressOf(g.firstID))
 	for _, name := range unfinished {
 		_, _ = g.directory.Open(tick.Address{Kind: name.Kind, Key: name.Key}) // its kind may be retired
 	}

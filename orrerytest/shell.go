@@ -35,7 +35,7 @@ func (g shell) Load(e seat.Errand) {
 
 func (g shell) Route(e seat.Errand) {
 	g.jobs = append(g.jobs, func() {
-		to, refusal := g.options.World, (*wire.Goodbye)(nil)
+		to, refusal := g.firstID, (*wire.Goodbye)(nil)
 		if g.options.Route != nil {
 			var err error
 			if to, err = g.options.Route(context.Background(), sim.Login{Player: sim.PlayerID(e.Player), Params: e.Params, Spectator: e.Spectator}); err != nil {
@@ -48,7 +48,7 @@ func (g shell) Route(e seat.Errand) {
 
 func (g shell) Open(w *seat.World) {
 	r := &room{game: g.Game, place: w}
-	w.Inbox, w.Room, w.Kept, g.rooms = host.NewInbox(), r, r.id() == g.options.World, append(g.rooms, r)
+	w.Inbox, w.Room, w.Kept, g.rooms = host.NewInbox(), r, r.id() == g.firstID, append(g.rooms, r)
 	if w.Follows == nil {
 		g.jobs = append(g.jobs, r.open)
 	} else {

@@ -9,7 +9,14 @@ import (
 	"github.com/orrery/orrery/sim"
 )
 
-// elsewhere makes another kind of world the first, so that a restart leads there.
+// moveOut has a player leave, and restarts with another kind of world first, so that they next join that.
+func moveOut(t *testing.T, g *orrerytest.Game, p *orrerytest.Player, game sim.Game, kind sim.Kind) *sim.World {
+	t.Helper()
+	p.Leave()
+	return restart(t, g, elsewhere(game, kind))
+}
+
+// elsewhere makes another kind of world the first.
 func elsewhere(game sim.Game, kind sim.Kind) sim.Game {
 	kind.Name, kind.TickRate = "elsewhere", 10
 	game.Worlds = append([]sim.Kind{kind}, game.Worlds...)
@@ -50,11 +57,12 @@ func TestOnCreateRunsOnceAndOnLeaveIsSaved(t *testing.T) {
 	g := orrerytest.Start(t, game)
 	g.Join("ann").Leave()
 	g.Join("ann")
-	restart(t, g, game)
+	restart(t, g, game) // neither this nor a crash is a leaving
 	g.Join("ann")
-	must(t, g.Crash(game, 0)) // for which OnLeave does not run
+	must(t, g.Crash(game, 0))
+	g.Join("ann").Leave()
 	g.Join("ann")
-	ran.expect(t, "create", "join 10", "join 11", "join 12", "join 12")
+	ran.expect(t, "create", "join 10", "join 11", "join 12")
 }
 
 func TestEntitiesTimesAndTimersAreRemappedInAnotherWorld(t *testing.T) {
@@ -83,7 +91,7 @@ func TestEntitiesTimesAndTimersAreRemappedInAnotherWorld(t *testing.T) {
 	link.Timer = sim.After(w, link.To, 5*time.Second, link)
 	w.Add(ann.Entity(), Links{Plain: link, Outside: outside, List: sim.ListOf(link, outside), Array: [2]Link{1: link}, Maybe: sim.Some(link)})
 
-	w = restart(t, g, elsewhere(game, kind))
+	w = moveOut(t, g, ann, game, kind)
 	for range 10 {
 		w.Spawn()
 	}
@@ -103,17 +111,19 @@ func TestTimeThatLandsOnTheStartOfAnotherWorldStaysSet(t *testing.T) {
 	type Born struct{ At sim.Time }
 	game := gameWith(sim.Kind{}, sim.Component[Born]("born"))
 	g := orrerytest.Start(t, game)
-	g.World().Add(g.Join("ann").Entity(), Born{g.World().Now()})
+	ann := g.Join("ann")
+	g.World().Add(ann.Entity(), Born{g.World().Now()})
 	g.Step(1) // she leaves two ticks old, and arrives in tick 2
-	w := restart(t, g, elsewhere(game, sim.Kind{}))
+	w := moveOut(t, g, ann, game, sim.Kind{})
 	same(t, "born", sim.Col[Born](w).Get(g.Join("ann").Entity()).At, -1)
 }
 
 func TestCarriedTimerThatNothingHandlesIsReported(t *testing.T) {
 	test, game := &lenient{TB: t}, gameOf(sim.Kind{Handlers: []sim.Handler{new(journal).timers()}})
 	g := orrerytest.Start(test, game)
-	sim.After(g.World(), g.Join("ann").Entity(), time.Second, Note{})
-	restart(t, g, elsewhere(game, sim.Kind{}))
+	ann := g.Join("ann")
+	sim.After(g.World(), ann.Entity(), time.Second, Note{})
+	moveOut(t, g, ann, game, sim.Kind{})
 	g.Join("ann")
 	g.Run(time.Second)
 	same(t, "mistakes", len(test.mistakes), 1)
@@ -123,8 +133,9 @@ func TestCarriedTimerThatNothingHandlesIsReported(t *testing.T) {
 func TestCharacterLeavesAnUnsavedWorldAsItEntered(t *testing.T) {
 	game := gameOf(sim.Kind{})
 	g := orrerytest.Start(t, game)
-	g.World().Add(g.Join("ann").Entity(), Purse{5})
-	w := restart(t, g, elsewhere(game, sim.Kind{Unsaved: true}))
+	ann := g.Join("ann")
+	g.World().Add(ann.Entity(), Purse{5})
+	w := moveOut(t, g, ann, game, sim.Kind{Unsaved: true})
 	for range 2 {
 		ann := g.Join("ann")
 		same(t, "her purse", sim.Col[Purse](w).Get(ann.Entity()), Purse{5})

@@ -17,7 +17,7 @@ func ExampleOnCreate() {
 
 	game := gameOf(sim.Kind{Persistent: true, Handlers: handlers})
 	g := orrerytest.Start(example{}, game)
-	g.Join("ann")
+	g.Join("ann").Leave()
 	if err := g.Restart(game, time.Hour); err != nil {
 		panic(err)
 	}

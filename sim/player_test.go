@@ -9,6 +9,8 @@ import (
 	"github.com/orrery/orrery/sim"
 )
 
+const leftVerdict = "left: the player had left the world that the command was for"
+
 func noteLeaves(left *journal) sim.Handler {
 	return sim.OnLeave(func(w *sim.World, player sim.Entity, reason sim.LeaveReason) { left.add(w.PlayerID(player), reason) })
 }
@@ -28,15 +30,15 @@ func TestOnAdmitKeepsAPlayerOutWithItsReason(t *testing.T) {
 	same(t, "without the word", joining(g, sim.Login{Player: "ann"}), "denied: not you, ann")
 	bob := sim.Login{Player: "bob", Params: map[string]string{"word": "friend"}}
 	same(t, "with it", joining(g, bob), "<nil>")
-	same(t, "twice", joining(g, bob), "denied: this player is already in the world")
 	same(t, "players", w.Players(), []sim.Entity{w.PlayerEntity("bob")})
 }
 
-func TestFullWorldHasRoomInTheTickThatSomeoneLeaves(t *testing.T) {
+func TestFullWorldHasRoomOnceSomeoneHasLeft(t *testing.T) {
 	g, _ := startKind(t, sim.Kind{MaxPlayers: 1})
 	ann := g.Join("ann")
 	same(t, "while full", joining(g, sim.Login{Player: "bob"}), "full: the world is full: it takes 1 players")
 	ann.Leave()
+	g.Step(1)
 	same(t, "afterwards", joining(g, sim.Login{Player: "bob"}), "<nil>")
 }
 
@@ -67,28 +69,34 @@ func TestKickedPlayerHearsTheLastWordAndDoesNoMore(t *testing.T) {
 	first, second := ann.Send(Note{"first"}), ann.Send(Note{"second"})
 	g.Step(1)
 	ran.expect(t, "first", "ann kicked")
-	same(t, "answers", []string{verdict(first.Err), verdict(second.Err)}, []string{"<nil>", "kicked: language"})
+	same(t, "answers", []string{verdict(first.Err), verdict(second.Err)}, []string{"<nil>", leftVerdict})
+	same(t, "ann", verdict(ann.Err()), "kicked: language")
 	same(t, "messages", heard(ann), []string{"bye"})
 }
 
-func TestCloseSeesEveryoneOffAndLetsNobodyIn(t *testing.T) {
+func TestCloseSeesEveryoneOffAndALatecomerGetsANewWorld(t *testing.T) {
 	var left journal
 	g, w := start(t, noteLeaves(&left))
 	ann, _ := g.Join("ann"), g.Join("bob")
 	w.Close("game over")
-	same(t, "a latecomer", joining(g, sim.Login{Player: "cy"}), "closed: game over")
+	same(t, "a latecomer", joining(g, sim.Login{Player: "cy"}), "<nil>")
+	same(t, "his world is another", g.World() != w && g.World().PlayerEntity("cy") != 0, true)
 	left.expect(t, "ann closed", "bob closed")
 	same(t, "ann", verdict(ann.Err()), "closed: game over")
 	g.Step(5)
 	same(t, "the last tick", w.Tick(), 4)
 }
 
-func TestPlayerWhoStaysSilentIsDropped(t *testing.T) {
+func TestDeadConnectionIsNoticedAndThePlayerLeavesOnceAfterTheGrace(t *testing.T) {
 	var left journal
-	g, _ := start(t, noteLeaves(&left))
-	g.Join("ann").SetStalled(true)
+	g, w := start(t, noteLeaves(&left))
+	ann := g.Join("ann")
+	ann.SetStalled(true)
 	g.Run(19 * time.Second)
+	same(t, "connected", w.Connected(ann.Entity()), true)
+	g.Run(30 * time.Second)
+	same(t, "connected in the grace", w.Connected(ann.Entity()), false)
 	left.expect(t)
-	g.Run(2 * time.Second)
+	g.Run(time.Minute)
 	left.expect(t, "ann dropped")
 }

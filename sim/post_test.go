@@ -69,7 +69,7 @@ func TestPostsLeaveWithoutTheirEntities(t *testing.T) {
 	sim.Post(w, sim.WorldID{Kind: "yard"}, Note{"to myself"})
 	g.Run(2 * time.Second)
 	same(t, "posts", orrerytest.Posts[Gift](g), []orrerytest.Post[Gift]{{World: other, Event: Gift{Gold: 1}}, {Player: "bob", Event: Gift{Gold: 2}}})
-	ran.expect(t, "to myself")
+	ran.expect(t, "to myself", "gift 1")
 }
 
 func TestDurablePostSurvivesACrashAndAPlainOneMayNot(t *testing.T) {
@@ -91,9 +91,10 @@ func TestPostsWaitForAnAbsentCharacterAndAWorldThatTakesThem(t *testing.T) {
 	g.PostTo("ann", Note{"even a plain one"})
 	g.Join("bob")
 	restart(t, g, elsewhere(game, sim.Kind{}))
-	g.Join("ann")
+	ann := g.Join("ann")
 	g.Step(2)
 	ran.expect(t)
+	ann.Leave()
 
 	game.Types = append(game.Types, sim.Retired("elsewhere"))
 	for _, want := range [][]string{{"gift 1 ann", "even a plain one"}, nil} {

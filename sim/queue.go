@@ -6,7 +6,7 @@ import (
 	"github.com/orrery/orrery/internal/ecs"
 )
 
-// Queue gathers players from any worlds into matches. Each match is a new world, which they all join in its first tick.
+// Queue gathers players from any worlds into matches. Each match is a new world, which they all join in one tick.
 type Queue struct {
 	Name string
 	// Kind is the kind of world in which the matches are played.

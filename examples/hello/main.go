@@ -5,6 +5,7 @@ import (
 	"embed"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/orrery/orrery"
 	"github.com/orrery/orrery/motion"
@@ -36,6 +37,7 @@ var game = sim.Game{
 	},
 	Worlds: []sim.Kind{{
 		Name: "meadow", TickRate: 30, MaxPlayers: 40, Persistent: true, SeeAll: true, Map: fence(),
+		Grace:   3 * time.Second, // how long one whose tab has closed stays in the meadow
 		Systems: []sim.System{motion.Steer, motion.Move},
 		Handlers: []sim.Handler{
 			sim.OnStart(scatterCoins),

@@ -112,9 +112,10 @@ func TestDurableCommandIsAnsweredOnlyAfterItsOwnSave(t *testing.T) {
 	same(t, "answers while it is in flight", r.step().Notices, nil)
 
 	for serial, stored := range [][]int{{1}, {1, 2}} {
+		same(t, "answers in the save", r.unsaved[0].Answers, []tick.Notice{{To: []tick.Seat{seat}, Command: uint64(serial + 1)}})
 		r.commit()
 		same(t, "stored", r.storedItems(), stored)
-		same(t, "answers", r.step().Notices, []tick.Notice{{To: []tick.Seat{seat}, Command: uint64(serial + 1)}})
+		same(t, "answers in a tick", r.step().Notices, nil)
 	}
 }
 

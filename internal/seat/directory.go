@@ -36,6 +36,7 @@ type Directory struct {
 	lastSeat tick.Seat
 	worlds   map[tick.Address]*World // the latest of each, until it has ended
 	secret   map[string]*World       // those of them with a random key
+	opening  map[*World]bool         // those that are being loaded
 	running  int
 	failures map[tick.Address]failures
 	stopping bool
@@ -44,7 +45,7 @@ type Directory struct {
 // New makes an empty directory.
 func New(rules *world.Rules, shell Shell) *Directory {
 	return &Directory{
-		rules: rules, shell: shell, seats: map[string]*seat{},
+		rules: rules, shell: shell, seats: map[string]*seat{}, opening: map[*World]bool{},
 		worlds: map[tick.Address]*World{}, secret: map[string]*World{}, failures: map[tick.Address]failures{},
 	}
 }
@@ -82,6 +83,8 @@ type seat struct {
 	spectator bool
 	entered   bool // they have been in a world
 	journey   *journey
+	sentTo    tick.Address // where the world that they are leaving was told that they go, if they are travelling
+	match     *matched     // how they came to the last match that they were sent to
 	back      tick.Address // the world that failed under them
 	home      tick.Address
 	ticket    *ticket
@@ -96,7 +99,7 @@ type seat struct {
 // Sweep takes the passing of time, a few times a second.
 func (d *Directory) Sweep() {
 	now := d.shell.Now()
-	for _, s := range sortedWhere(d.seats, func(s *seat) bool { return s.link == nil || s.phase != present }) {
+	for _, s := range sortedWhere(d.seats, func(s *seat) bool { return s.link == nil || s.phase != present || s.world.failed }) {
 		if s.link != nil && now.Sub(s.since) >= PatienceTime {
 			d.Drop(s.link, wire.NewGoodbye(wire.Busy, "no world could take the player within "+PatienceTime.String()), false)
 		}

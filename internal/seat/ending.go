@@ -3,6 +3,7 @@ package seat
 import (
 	"slices"
 
+	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
 )
 
@@ -23,6 +24,7 @@ func (d *Directory) Ended(w *World, how Ending) (occupied bool) {
 		delete(d.secret, w.ID.Key)
 	}
 	d.running--
+	delete(d.opening, w)
 	left := sortedWhere(w.seats, func(*seat) bool { return true })
 	refusal := wire.NewGoodbye(wire.Closed, "the world has closed")
 	if how == Unloaded {
@@ -49,9 +51,11 @@ func (d *Directory) strand(s *seat, how Ending, refusal *wire.Goodbye) {
 	wasIn, wasLeaving := s.phase != joining, s.phase == saving && s.journey == nil
 	delete(w.seats, s.number)
 	if s.world, s.ticket = nil, nil; s.phase == joining {
-		s.journey = nil
+		s.home, s.journey = s.journey.homeOf(s), nil
 	}
+	s.sentTo = tick.Address{}
 	d.withdraw(s)
+	d.outdate(s, w.ID)
 	if d.stopping { // what has no answer is sent again after the restart
 		d.turnAway(s, nil)
 		return
@@ -65,7 +69,9 @@ func (d *Directory) strand(s *seat, how Ending, refusal *wire.Goodbye) {
 	} else if wasLeaving || len(s.lockers) > 0 || s.quit {
 		d.free(s)
 	} else {
-		s.back = w.ID
+		if s.wish == s.login.wish { // or they have since asked for something else
+			s.back = w.ID
+		}
 		d.load(s)
 	}
 }
@@ -77,10 +83,8 @@ func (d *Directory) divert(j *journey, how Ending, refusal *wire.Goodbye) {
 		return
 	}
 	if how == Failed || how == Closed && !isSecret(to) {
-		if refusal = d.book(j, party, to); refusal == nil {
-			d.setOff(j)
-			return
-		}
+		d.rebook(j, party)
+	} else {
+		d.turnBack(j, party, refusal)
 	}
-	d.turnBack(j, party, refusal)
 }

@@ -126,7 +126,7 @@ func (d *Directory) evictIfDue(s *seat) bool {
 	default:
 		return false
 	}
-	s.phase, s.ticket = leaving, nil
+	s.phase = leaving
 	s.session.exit()
 	s.stay.mailbox.Leave(cause)
 	return true
@@ -152,11 +152,11 @@ func (d *Directory) left(s *seat, leave tick.Leave) {
 	if s.link != nil {
 		s.since = d.shell.Now()
 	}
-	if j := s.journey; j != nil && (leave.Cause != tick.Travelled || leave.To != j.to.ID) {
+	if s.sentTo != (tick.Address{}) && (leave.Cause != tick.Travelled || leave.To != s.sentTo) {
 		asked = false // the world had other plans, which came first
 		d.withdraw(s)
 	}
-	switch {
+	switch s.sentTo = (tick.Address{}); {
 	case asked:
 	case leave.Cause != tick.Travelled:
 		if s.goodbye = goodbyeFor(leave); s.link != nil && !s.session.waiting() {
@@ -174,6 +174,7 @@ func (d *Directory) left(s *seat, leave tick.Leave) {
 // released follows a seat's leaving, once that is in the store.
 func (d *Directory) released(s *seat) {
 	delete(s.world.seats, s.number)
+	d.outdate(s, s.world.ID)
 	s.world, s.resumed = nil, false
 	s.session.writeOff(wire.Left, leftText)
 	switch {

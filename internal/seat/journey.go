@@ -1,6 +1,7 @@
 package seat
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -13,6 +14,7 @@ import (
 type journey struct {
 	seats  []*seat
 	to     *World
+	wanted tick.Address // of which that may be a copy
 	origin tick.Address // where they go back to if it refuses them; zero for those who come from no world
 
 	forced  bool   // they are let in even if it is full
@@ -24,7 +26,7 @@ type journey struct {
 
 type matched struct {
 	tick.Match
-	origin tick.Address
+	origin, to tick.Address
 }
 
 // book reserves places for a party, or says why not.
@@ -41,17 +43,17 @@ func (d *Directory) book(j *journey, party []*seat, to tick.Address) *wire.Goodb
 	}
 	fits := func(at tick.Address) bool {
 		taken := 0
-		if w := d.worlds[at]; w != nil && !w.shut {
-			taken = *w.count(spectator)
+		if d.isOpen(at) {
+			taken = *d.worlds[at].count(spectator)
 		}
 		return j.forced || most == 0 && !spectator || taken+len(party) <= most
 	}
-	first := to.Key
+	j.wanted = to
 	for n := 2; !fits(to); n++ {
 		if !kind.Copies || spectator || isSecret(to) || len(party) > most {
 			return wire.NewGoodbye(wire.Full, fmt.Sprintf("the world is full: it takes %d %s", most, who))
 		}
-		to.Key = fmt.Sprint(first, "~", n)
+		to.Key = fmt.Sprint(j.wanted.Key, "~", n)
 	}
 	if j.to, refusal = d.Open(to); refusal != nil {
 		return refusal
@@ -59,10 +61,19 @@ func (d *Directory) book(j *journey, party []*seat, to tick.Address) *wire.Goodb
 	j.seats = party
 	j.to.journeys = append(j.to.journeys, j)
 	for _, s := range party {
-		s.journey, s.ticket = j, nil
+		s.journey = j
 		*j.to.count(spectator)++
 	}
 	return nil
+}
+
+// rebook finds new places for the party of a journey that was cancelled, or turns them back.
+func (d *Directory) rebook(j *journey, party []*seat) {
+	if refusal := d.book(j, party, j.wanted); refusal != nil {
+		d.turnBack(j, party, refusal)
+	} else {
+		d.setOff(j)
+	}
 }
 
 // withdraw takes a seat off its journey, if it is on one. The others go on without it.
@@ -107,7 +118,11 @@ func (d *Directory) setOff(j *journey) {
 			Party: j.seats[0].number, Held: j.held, Sure: j.setback != "", Home: j.homeOf(s),
 		}
 		if m, ok := j.matched[s]; ok {
-			join.Match = &m.Match
+			m.to = w.ID
+			s.match = &m
+		}
+		if s.match != nil && s.match.to == w.ID { // also if the world failed before it had saved them
+			join.Match = &s.match.Match
 		}
 		joins, setback.Seats = append(joins, join), append(setback.Seats, s.number)
 	}
@@ -163,7 +178,9 @@ func (d *Directory) travel(from *World, travel tick.Travel) {
 func (d *Directory) depart(j *journey) {
 	leaves := map[*World][]tick.Leave{}
 	for _, s := range j.seats {
-		s.phase, s.since = leaving, d.shell.Now()
+		if s.phase, s.sentTo = leaving, j.to.ID; s.link != nil {
+			s.since = d.shell.Now()
+		}
 		leaves[s.world] = append(leaves[s.world], tick.Leave{Seat: s.number, Cause: tick.Travelled, To: j.to.ID})
 	}
 	for w, leaves := range leaves {
@@ -177,10 +194,12 @@ func (d *Directory) turnBack(j *journey, party []*seat, refusal *wire.Goodbye) {
 		origin := j.originOf(party[0])
 		together := slices.DeleteFunc(slices.Clone(party), func(s *seat) bool { return j.originOf(s) != origin })
 		party = slices.DeleteFunc(party, func(s *seat) bool { return j.originOf(s) == origin })
-		back := &journey{forced: true, setback: refusal.Reason}
+		back := &journey{forced: true, setback: cmp.Or(refusal.Reason, "refused")}
 		switch {
 		case origin != (tick.Address{}) && !j.forced && d.book(back, together, origin) == nil:
 			d.setOff(back)
+		case j.held && together[0].link != nil && refusal.Code == wire.Denied: // the store would send them there for ever
+			d.route(together[0])
 		case origin == (tick.Address{}) && refusal.Code != wire.Closed:
 			for _, s := range together {
 				d.turnAway(s, refusal)

@@ -58,7 +58,9 @@ func (d *Directory) Login(link *Link, who Identity, hello *wire.Hello) {
 		return
 	}
 	asked, _ := json.Marshal([]any{hello.Spectator, hello.Params}) // which sorts the keys
-	s.login = login{hello.Params, hello.Spectator, xxh3.Hash(asked)}
+	if s.login = (login{hello.Params, hello.Spectator, xxh3.Hash(asked)}); s.login.wish != s.wish {
+		s.back = tick.Address{}
+	}
 	s.link, s.since, s.quit, s.goodbye, link.seat = link, d.shell.Now(), false, nil, s
 	s.session.attach(link, hello, wire.Welcome{
 		Protocol: wire.Version, Game: d.rules.Name, Player: who.Player, Token: who.Token, Schema: &d.rules.Manifest,
@@ -89,6 +91,7 @@ func (d *Directory) displace(s *seat, link *Link, hello *wire.Hello) bool {
 		return false
 	}
 	d.detach(s, goodbye)
+	s.session.release()
 	return true
 }
 
@@ -105,6 +108,7 @@ func (d *Directory) Drop(link *Link, goodbye *wire.Goodbye, quit bool) {
 		d.abandon(s)
 	}
 	if s.phase == present && !d.evictIfDue(s) {
+		s.session.release()
 		d.tellWorld(s)
 	}
 }
@@ -140,6 +144,9 @@ func (d *Directory) route(s *seat) {
 		return
 	}
 	s.phase, s.spectator, s.wish, s.home = routing, s.login.spectator, s.login.wish, tick.Address{}
+	if s.spectator {
+		s.character = nil
+	}
 	d.shell.Route(s.errand())
 }
 
@@ -166,7 +173,8 @@ func (d *Directory) Loaded(e Errand, character *tick.Character, holder tick.Addr
 	if s.character = character; s.recall != nil {
 		*s.recall = standing
 	}
-	if kind, err := d.rules.Kind(holder.Kind); holder.Kind == "" || err != nil || kind.Unsaved || !standing.Present && d.worlds[holder] == nil {
+	stopped := d.failures[holder].count >= maxFailures && d.worlds[holder] == nil // it must not keep them from all others
+	if kind, err := d.rules.Kind(holder.Kind); holder.Kind == "" || err != nil || kind.Unsaved || stopped || !standing.Present && !d.isOpen(holder) {
 		d.route(s)
 		return
 	}
@@ -244,5 +252,6 @@ func (d *Directory) Lock(player string, goodbye *wire.Goodbye, granted func()) {
 func (d *Directory) Unlock(player string) {
 	s := d.seats[player]
 	s.lockers, s.back = s.lockers[1:], tick.Address{}
+	d.outdate(s, tick.Address{})
 	d.free(s)
 }

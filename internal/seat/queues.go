@@ -19,7 +19,7 @@ type ticket struct {
 }
 
 func (d *Directory) noteTicket(s *seat, t tick.Ticket) {
-	if s.ticket = nil; t.Queue != "" && s.phase == present {
+	if s.ticket = nil; t.Queue != "" {
 		s.ticket = &ticket{t, s, d.shell.Now().Add(-time.Duration(t.Waited) * time.Millisecond)}
 	}
 }
@@ -70,8 +70,10 @@ func (d *Directory) Rounds() (rounds []*Round) {
 	return rounds
 }
 
+// ready reports whether a party can be matched. One who is leaving keeps their ticket, and so holds the others back,
+// until their world takes them all out.
 func ready(party []*ticket) bool {
-	return !slices.ContainsFunc(party, func(t *ticket) bool { return t.seat.ticket != t || t.seat.link == nil })
+	return !slices.ContainsFunc(party, func(t *ticket) bool { return t.seat.ticket != t || t.seat.link == nil || t.seat.phase != present })
 }
 
 // Run finds the matches. The error is a fault of the game's own matcher, whose good matches still count.
@@ -100,7 +102,7 @@ func (d *Directory) Start(r *Round) {
 		for number, i := range indexes {
 			for _, t := range r.parties[i] {
 				seats, j.origin = append(seats, t.seat), t.seat.world.ID
-				j.matched[t.seat] = matched{tick.Match{Queue: t.Queue, Mode: t.Mode, Party: number}, j.origin}
+				j.matched[t.seat] = matched{Match: tick.Match{Queue: t.Queue, Mode: t.Mode, Party: number}, origin: j.origin}
 			}
 		}
 		if d.book(j, seats, tick.Address{Kind: r.Queue.Kind, Key: tick.MatchPrefix}) == nil {

@@ -27,17 +27,22 @@ type session struct {
 	firstEpoch uint64 // of this stay; a command from before it was meant for another world
 	told       bool   // the link has had an enter for this stay
 	rolledBack bool   // and is yet to be told so
+	toldOfIt   uint64 // the epoch of the last enter that said so
 	stranger   bool   // the client has been connected before, but not to this session
 
 	lastCommand uint64
 	unanswered  []uint64 // ascending
 	lane        lane
-	broken      bool // the lane overflowed
+	broken      bool     // the lane overflowed
+	outset      progress // the client's, when the lane was started
 
 	owed     bool      // a frame was skipped
 	spoke    bool      // since the last tend
 	lastWord time.Time // as of a tend
 }
+
+// progress is how far a client says that it has got.
+type progress struct{ epoch, heard uint64 }
 
 // attach gives the session a connection, and carries on where the client left off if it can.
 func (s *session) attach(link *Link, hello *wire.Hello, welcome wire.Welcome) {
@@ -46,11 +51,17 @@ func (s *session) attach(link *Link, hello *wire.Hello, welcome wire.Welcome) {
 	same := s.id == hello.Session
 	if !same {
 		// What it sent to a session that is gone may have been carried out, so none of that is taken again.
-		s.id, s.lastCommand, s.epoch, s.firstEpoch = hello.Session, hello.Commands, hello.Epoch, hello.Epoch+1
-		s.stranger, s.rolledBack = hello.Epoch > 0, false
+		s.epoch = max(s.epoch, hello.Epoch) // never back, since a stream starts over only for an epoch that is new to it
+		s.id, s.lastCommand, s.firstEpoch = hello.Session, hello.Commands, s.epoch+1
+		s.stranger, s.rolledBack, s.toldOfIt = hello.Epoch > 0, false, 0
 	}
-	if welcome.Resumed = same && !s.broken && s.lane.rewind(hello.Heard); !welcome.Resumed {
-		s.lane, s.unanswered, s.broken = lane{}, nil, false
+	s.rolledBack = s.rolledBack || hello.Epoch < s.toldOfIt
+	switch at, intact := (progress{hello.Epoch, hello.Heard}), same && !s.broken; {
+	case intact && at == s.outset && s.lane.rewind(0): // it may have missed the welcome that said that the count starts again
+	case intact && s.lane.rewind(hello.Heard):
+		welcome.Resumed = true
+	default:
+		s.lane, s.unanswered, s.broken, s.outset = lane{}, nil, false, at
 	}
 	s.link, s.told, s.spoke = link, false, true
 	link.Socket.Send(wire.Marshal(&welcome))
@@ -81,7 +92,14 @@ func (s *session) detach(goodbye *wire.Goodbye) {
 		s.flush(s.lane.end())
 	}
 	s.link.close(goodbye)
-	if s.link = nil; s.stay != nil {
+	s.link = nil
+}
+
+// release puts the inputs of a client that has gone to neutral.
+func (s *session) release() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stay != nil {
 		s.stay.mailbox.Post(tick.Act{Verb: tick.Release})
 	}
 }
@@ -99,6 +117,9 @@ func (s *session) tell() {
 	s.epoch++
 	enter := s.stay.enter
 	enter.Epoch, enter.LastCommand, enter.RolledBack = s.epoch, s.lastCommand, s.rolledBack
+	if s.rolledBack {
+		s.toldOfIt = s.epoch
+	}
 	s.told, s.rolledBack, s.stranger = true, false, false
 	s.link.Socket.Send(wire.Marshal(&enter))
 }

@@ -43,9 +43,11 @@ type World struct {
 
 	opened     bool
 	shut       bool // it takes nothing more
+	failed     bool // its players are as good as without a world, until its save in flight is through
 	seats      map[tick.Seat]*seat
-	journeys   []*journey // that have not set off
-	players    int        // reserved, present or in grace
+	outdated   map[string]bool // the players whose characters may have been written while it was being loaded
+	journeys   []*journey      // that have not set off
+	players    int             // reserved, present or in grace
 	spectators int
 	emptied    time.Time
 	label      string
@@ -63,9 +65,19 @@ func (d *Directory) vacate(w *World, spectator bool) {
 	w.emptied = d.shell.Now()
 }
 
-func isSecret(id tick.Address) bool {
-	return strings.HasPrefix(id.Key, tick.InvitePrefix) || strings.HasPrefix(id.Key, tick.MatchPrefix)
+func (d *Directory) isOpen(id tick.Address) bool { return d.worlds[id] != nil && !d.worlds[id].shut }
+
+// outdate tells the worlds that are being loaded that what they have read of a character may be old. A later run of
+// the world that wrote it is spared, since it reads only when that has ended.
+func (d *Directory) outdate(s *seat, writer tick.Address) {
+	for w := range d.opening {
+		if w.ID != writer {
+			w.outdated[s.player] = true
+		}
+	}
 }
+
+func isSecret(id tick.Address) bool { return world.IsSecret(id.Key) }
 
 // resolve turns what a game asked for into a world's name. A secret name is made here, or else is a running world's.
 func (d *Directory) resolve(to tick.Address, j *journey, spectator bool) (tick.Address, *wire.Goodbye) {
@@ -107,11 +119,12 @@ func (d *Directory) Open(id tick.Address) (*World, *wire.Goodbye) {
 	case d.running >= maxWorlds:
 		return nil, wire.NewGoodbye(wire.Busy, fmt.Sprintf("the server has its most worlds, %d", maxWorlds))
 	}
-	w := &World{ID: id, Kind: kind, Follows: before, seats: map[tick.Seat]*seat{}}
+	w := &World{ID: id, Kind: kind, Follows: before, seats: map[tick.Seat]*seat{}, outdated: map[string]bool{}}
 	if d.worlds[id] = w; isSecret(id) {
 		d.secret[id.Key] = w
 	}
 	d.running++
+	d.opening[w] = true
 	d.shell.Open(w)
 	return w, nil
 }
@@ -125,10 +138,12 @@ func (d *Directory) Opened(w *World, held map[string]*tick.Character) {
 	}) {
 		d.adopt(w, player, held[player])
 	}
+	delete(d.opening, w)
+	w.outdated = nil
 	// Places were promised before it was known who was here.
 	for _, j := range slices.Backward(waiting) {
-		if most := w.Kind.MaxPlayers; j.routed && most > 0 && w.players > most && len(j.seats) > 0 {
-			d.seatAlone(d.cancel(j)[0], &journey{routed: true}, w.ID)
+		if most := w.Kind.MaxPlayers; !j.forced && most > 0 && w.players > most && len(j.seats) > 0 {
+			d.rebook(j, d.cancel(j))
 		}
 	}
 	for _, j := range waiting {
@@ -140,7 +155,7 @@ func (d *Directory) adopt(w *World, player string, character *tick.Character) {
 	standing := world.StandingOf(character)
 	s := d.seats[player]
 	switch {
-	case w.shut:
+	case w.shut, w.outdated[player]:
 		return
 	case s == nil:
 		s = &seat{player: player, since: d.shell.Now(), recall: &world.Standing{}}
@@ -162,7 +177,12 @@ func (d *Directory) adopt(w *World, player string, character *tick.Character) {
 
 // Shut says that a world will have no further tick. It reports whether that failure, if it is one, was one too many.
 func (d *Directory) Shut(w *World, failed bool) (stopped bool) {
-	if w.shut = true; failed {
+	if w.shut, w.failed = true, failed; failed {
+		for _, s := range w.seats {
+			if s.link != nil {
+				s.since = d.shell.Now()
+			}
+		}
 		d.failures[w.ID] = failures{d.failures[w.ID].count + 1, d.shell.Now()}
 	}
 	return d.failures[w.ID].count >= maxFailures

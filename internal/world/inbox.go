@@ -11,6 +11,7 @@ import (
 // take applies an inbox. What names a seat that is not here is from a player who has left or was refused.
 func (w *World) take(in tick.In) {
 	for _, leave := range in.Leaves {
+		w.noteHome(leave)
 		w.leave(leave)
 	}
 	w.joinAll(in.Joins)

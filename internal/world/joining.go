@@ -95,6 +95,7 @@ func (w *World) seat(join tick.Join) {
 	w.grid.SetPlayer(p.slot, true)
 	w.release(p)
 	standing := w.standing(p)
+	p.untold = w.resumes(join) && !standing.Settled
 	if standing.Settled = false; !w.resumes(join) {
 		standing.Present, standing.HomeKind, standing.HomeKey = true, join.Home.Kind, join.Home.Key
 		w.clearStay(p) // an earlier one may have been cut short
@@ -124,6 +125,7 @@ func (w *World) link(link tick.Link) {
 		return
 	}
 	if p.connected = link.Connected; link.Connected {
+		p.untold = false
 		standing := w.standing(p)
 		if standing.Wish = link.Wish; standing.Session != link.Session {
 			standing.Session, standing.LastCommand = link.Session, 0
@@ -142,7 +144,7 @@ func (w *World) leave(leave tick.Leave) {
 	w.Dequeue(p.entity)
 	w.clearStay(p)
 	standing := w.standing(p)
-	standing.Present, standing.Settled = false, true
+	standing.Present, standing.Settled = false, !p.untold
 	w.saveLeaver(p, leave.To)
 	w.anchor(p, tick.Place{})
 	w.roster.remove(p)

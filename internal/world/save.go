@@ -51,7 +51,7 @@ func (w *World) save() {
 	}
 	if w.parking() {
 		for _, p := range w.roster.all {
-			w.standing(p).Settled = true
+			w.standing(p).Settled = !p.untold
 		}
 	}
 	w.reshelve()

@@ -87,7 +87,8 @@ func (w *World) fireDue(queue *timerQueue, now int64) {
 		w.timers.remove(t)
 		w.touchOwner(t)
 		at := occasion{OnTimer, reflect.TypeOf(t.value).Elem()}
-		if w.config.Kind.handlers[at] == nil { // it was set in another kind of world, or by an older build
+		if handlers := w.config.Kind.handlers; handlers[at] == nil && handlers[occasion{OnReply, at.goType}] == nil {
+			// It was set in another kind of world, or by an older build.
 			w.Mistake("a timer with a %v fell due, which nothing here handles; add a sim.OnTimer to the world's Handlers", at.goType)
 		}
 		_ = w.handle(at, t.entity, t.value)

@@ -3,6 +3,7 @@ package world
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/orrery/orrery/internal/ecs"
 	"github.com/orrery/orrery/internal/tick"
@@ -58,10 +59,26 @@ func (w *World) setBack(setback tick.Setback) {
 	}
 }
 
+// noteHome makes this world the home of one who travels from it, so that they have it even if the server stops while
+// they are on their way.
+func (w *World) noteHome(leave tick.Leave) {
+	if p := w.roster.bySeat[leave.Seat]; p != nil && leave.Cause == tick.Travelled && !IsSecret(w.config.Key) {
+		standing := w.standing(p)
+		standing.HomeKind, standing.HomeKey = w.config.Kind.Name, w.config.Key
+	}
+}
+
+// IsSecret reports whether a key is a match's or a private world's.
+func IsSecret(key string) bool {
+	return strings.HasPrefix(key, tick.InvitePrefix) || strings.HasPrefix(key, tick.MatchPrefix)
+}
+
 // SendHome has a player leave at the end of the tick, for the world that they came from.
 func (w *World) SendHome(e ecs.ID) {
-	if p := w.roster.byEntity[e]; p != nil && !p.spectator {
-		w.depart(e, tick.Leave{Cause: tick.Travelled, To: w.standing(p).Home()})
+	if p := w.roster.byEntity[e]; p != nil && !p.spectator && !p.leaving {
+		standing := w.standing(p)
+		w.depart(e, tick.Leave{Cause: tick.Travelled, To: standing.Home()})
+		standing.HomeKind, standing.HomeKey = "", ""
 	}
 }
 

@@ -7,10 +7,12 @@ export interface Components {
   coin: Record<string, never>;
   parent: { entity: number };
   position: { x: number; y: number };
+  queued: { queue: string; mode: string; rating: number; since: number; leader: number };
   score: { coins: number };
   speed: { max: number };
   teleports: { count: number };
   wall: { off: boolean };
+  watching: { target: number };
 }
 
 export interface Resources {
@@ -37,4 +39,30 @@ export interface Types {
   messages: Messages;
 }
 
-export const game: Game<Types> = { name: "hello" };
+export const game: Game<Types> = {
+  name: "hello",
+  schema: {
+    components: [
+      {"name":"body","type":{"kind":"struct","fields":[{"name":"radius","type":{"kind":"float64"}},{"name":"width","type":{"kind":"float64"}},{"name":"height","type":{"kind":"float64"}}]}},
+      {"name":"clock","resource":true,"type":{"kind":"struct","fields":[{"name":"paused","type":{"kind":"bool"}},{"name":"since","type":{"kind":"int","min":-1000000000000000,"max":1000000000000000}},{"name":"elapsed","type":{"kind":"int","min":-1000000000000000,"max":1000000000000000}}]}},
+      {"name":"coin","type":{"kind":"struct"}},
+      {"name":"parent","type":{"kind":"struct","fields":[{"name":"entity","type":{"kind":"entity"}}]}},
+      {"name":"position","type":{"kind":"struct","fields":[{"name":"x","type":{"kind":"fixed","step":0.125,"smooth":true}},{"name":"y","type":{"kind":"fixed","step":0.125,"smooth":true}}]}},
+      {"name":"queued","type":{"kind":"struct","fields":[{"name":"queue","type":{"kind":"string","max":1024}},{"name":"mode","type":{"kind":"string","max":1024}},{"name":"rating","type":{"kind":"float64"}},{"name":"since","type":{"kind":"time"}},{"name":"leader","type":{"kind":"entity"}}]}},
+      {"name":"score","type":{"kind":"struct","fields":[{"name":"coins","type":{"kind":"int","min":-2147483648,"max":2147483647}}]}},
+      {"name":"speed","type":{"kind":"struct","fields":[{"name":"max","type":{"kind":"float64"}}]}},
+      {"name":"teleports","type":{"kind":"struct","fields":[{"name":"count","type":{"kind":"int","min":0,"max":255}}]}},
+      {"name":"wall","type":{"kind":"struct","fields":[{"name":"off","type":{"kind":"bool"}}]}},
+      {"name":"watching","type":{"kind":"struct","fields":[{"name":"target","type":{"kind":"entity"}}]}},
+    ],
+    inputs: [
+      {"name":"steer","type":{"kind":"struct","fields":[{"name":"x","type":{"kind":"float64"}},{"name":"y","type":{"kind":"float64"}}]}},
+    ],
+    commands: [
+      {"name":"shout","type":{"kind":"struct","fields":[{"name":"text","type":{"kind":"string","max":140}}]}},
+    ],
+    messages: [
+      {"name":"shout","type":{"kind":"struct","fields":[{"name":"text","type":{"kind":"string","max":140}}]}},
+    ],
+  },
+};
