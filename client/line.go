@@ -3,6 +3,7 @@ package client
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"sync/atomic"
@@ -67,6 +68,9 @@ func (c *Client) dial() (*websocket.Conn, error) {
 		ctx, cancel := context.WithTimeout(c.life, loginTime)
 		defer cancel()
 		token, err := fresh(ctx)
+		if err == nil && token == "" { // it would come back as a new guest
+			err = errors.New("it is empty")
+		}
 		if err != nil {
 			return nil, fmt.Errorf("getting a token: %w", err)
 		}

@@ -21,8 +21,11 @@ func TestEachConnectionGetsAFreshToken(t *testing.T) {
 		}
 		s.start(counter())
 		ann := s.join(client.Options{FreshToken: func(context.Context) (string, error) {
-			if asked++; asked == 2 {
+			switch asked++; asked {
+			case 2:
 				return "", errors.New("the issuer is down")
+			case 3:
+				return "", nil
 			}
 			return fmt.Sprint("token", asked), nil
 		}})
@@ -30,7 +33,7 @@ func TestEachConnectionGetsAFreshToken(t *testing.T) {
 		pass(time.Second)
 		ann.wantStates(client.Reconnecting, client.Connected)
 		if !t.Failed() {
-			wantEqual(t, "tokens", <-shown+" "+<-shown, "token1 token3")
+			wantEqual(t, "tokens", <-shown+" "+<-shown, "token1 token4")
 		}
 	})
 }

@@ -1,7 +1,9 @@
 package client_test
 
 import (
+	"context"
 	"math/rand/v2"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -148,5 +150,28 @@ func TestClientIsToldToReloadByANewBuildThatChangesAType(t *testing.T) {
 		wantAnswer(t, answer, "reload")
 		wantCode(t, ann.Err(), "reload")
 		ann.wantStates(client.Reconnecting, client.Closed)
+	})
+}
+
+func TestWelcomeThatNeverArrivedDoesNotPassForASessionToResume(t *testing.T) {
+	onStage(t, func(t *testing.T, s *stage) {
+		var deafen atomic.Bool
+		s.stop()
+		s.options.Accounts.Authenticate = func(context.Context, string) (string, error) {
+			s.last().dropDown.Store(deafen.Swap(false))
+			return "ann", nil
+		}
+		s.start(counter())
+		ann := s.join(client.Options{Token: "secret"})
+		s.last().dropDown.Store(true)
+		answer := ann.begin(Add{1})
+		pass(time.Second)
+		s.unplug()
+		s.stop()
+		deafen.Store(true)
+		s.start(counter())
+		pass(4 * time.Second)
+		s.last().cut()
+		wantAnswer(t, answer, "lost")
 	})
 }
