@@ -90,5 +90,6 @@ test("after kill -9 the page is back, and is told of the rollback", async () => 
 test("a reload keeps the entity", async () => {
   const { page, selves } = await start();
   await page.reload();
-  await expect.poll(() => selves).toEqual([selves[0], selves[0]]);
+  await expect.poll(async () => (await look(page)).me).toBeDefined();
+  expect(selves).toEqual([selves[0], selves[0]]);
 });

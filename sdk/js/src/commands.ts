@@ -16,13 +16,11 @@ export class Commands {
   readonly unanswered = new Map<number, Command>();
   #last = 0;
 
-  /** Keeps a command, and returns its number. */
-  add(command: Command): number {
+  add(command: Command): void {
     if (this.unanswered.size >= maxUnanswered) {
       throw new OrreryError("busy", `${maxUnanswered} commands are already waiting for their answers`, true);
     }
     this.unanswered.set(++this.#last, command);
-    return this.#last;
   }
 
   settle(number: number, error?: OrreryError): void {

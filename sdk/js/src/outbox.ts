@@ -17,6 +17,7 @@ const commandTag = 3;
 const leaveTag = 4;
 
 const ackEveryMs = 250;
+const maxInFlight = 256; // commands; the server would refuse more as busy
 const maxInputRate = 60; // a second, for each input
 const maxTotalInputRate = 200; // which leaves a third of the server's allowance for commands
 
@@ -39,6 +40,7 @@ export class Outbox {
   #epoch = 0;
   #tickRate = 1;
   #inputs = 0;
+  #given = 0; // the last command that the server had taken before this connection, or was sent on it
   #sentAt = 0;
 
   constructor(send: (message: Uint8Array<ArrayBuffer>) => void) {
@@ -59,15 +61,12 @@ export class Outbox {
   }
 
   /** On a new connection, the commands above the last that the server has `taken` go again. */
-  enter(epoch: number, tickRate: number, taken: number, now: number): void {
-    const again = this.phase !== "entered";
+  enter(epoch: number, tickRate: number, taken: number): void {
+    if (this.phase !== "entered") this.#given = taken;
     this.phase = "entered";
     this.#epoch = epoch;
     this.#tickRate = tickRate;
     this.resend();
-    for (const [number, command] of again ? this.commands.unanswered : []) {
-      if (number > taken) this.#writeCommand(number, command, now);
-    }
   }
 
   leave(): void {
@@ -110,11 +109,12 @@ export class Outbox {
   command(name: string, value: unknown, settle: Command["settle"], now: number): void {
     const entry = find(this.#schema.commands, "command", name);
     const command = { name, value: encode(entry, value), epoch: this.#epoch, settle };
-    const number = this.commands.add(command);
-    if (this.phase === "entered") this.#writeCommand(number, command, now);
+    this.commands.add(command);
+    this.#sendCommands(now);
   }
 
   poll(now: number): void {
+    this.#sendCommands(now);
     for (const held of this.#pending()) if (now >= this.#turn(held)) this.#writeInput(held, now);
     if (this.phase !== "away" && now >= this.#sentAt + ackEveryMs) this.#write(now, ackTag, [], []);
   }
@@ -142,10 +142,20 @@ export class Outbox {
     this.#write(now, inputTag, [this.#epoch, ++this.#inputs, type], held.wanted);
   }
 
+  #sendCommands(now: number): void {
+    if (this.phase !== "entered") return;
+    let count = 0;
+    for (const [number, command] of this.commands.unanswered) {
+      if (++count > maxInFlight) return;
+      if (number > this.#given) this.#writeCommand(number, command, now);
+    }
+  }
+
   // The inputs that were set before a command go before it.
   #writeCommand(number: number, { name, value, epoch }: Command, now: number): void {
     const { commands } = this.#schema;
     this.#flush(now);
+    this.#given = number;
     this.lastSent = Math.max(this.lastSent, number);
     this.#write(now, commandTag, [epoch, number, commands.indexOf(find(commands, "command", name))], value);
   }

@@ -156,7 +156,7 @@ export class Session {
 
   #json(message: Welcome | Enter | Refusal, now: number): void {
     if (message.type === "welcome") this.#welcome(message, now);
-    else if (message.type === "enter") this.#enter(message, now);
+    else if (message.type === "enter") this.#enter(message);
     else if (message.type === "refused") this.#refuse(message);
     else if (message.type === "goodbye") this.#goodbye(new OrreryError(message.code, message.reason, message.retry));
   }
@@ -195,7 +195,7 @@ export class Session {
     this.welcomed.emit(player, token);
   }
 
-  #enter({ epoch, kind, key, tickRate, self, side = 0, rolledBack, lastCommand = 0 }: Enter, now: number): void {
+  #enter({ epoch, kind, key, tickRate, self, side = 0, rolledBack, lastCommand = 0 }: Enter): void {
     if (this.#outbox.phase === "away") malformed("it came before the welcome");
     if (!(tickRate > 0)) malformed("its tick rate is not positive");
     const view = new View(this.seat.layouts, side, tickRate);
@@ -206,7 +206,7 @@ export class Session {
       this.#outbox.commands.abandon(new OrreryError("lost", reason), lastCommand);
       this.#missed = false;
     }
-    this.#outbox.enter(epoch, tickRate, lastCommand, now);
+    this.#outbox.enter(epoch, tickRate, lastCommand);
   }
 
   #refuse({ code, reason }: Refusal): void {

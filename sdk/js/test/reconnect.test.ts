@@ -119,6 +119,16 @@ test("512 commands may wait, and closing meanwhile rejects them and stops the di
   expect([log, sockets.length, vi.getTimerCount()]).toEqual([["reconnecting", "closed"], 1, 0]);
 });
 
+test("waiting commands go no more than the server's queue ahead of their answers", async () => {
+  const { say } = await join();
+  drop();
+  for (let i = 0; i < 300; i++) void say();
+  last().answer(resumed, again);
+  expect(sent(3)).toHaveLength(256);
+  last().answer(update({}, { epoch: 2, notices: [result(1), result(2)] }));
+  expect(sent(3)).toHaveLength(258);
+});
+
 test.each([
   [0, [50, 100, 200, 400, 800, 1000, 1000]],
   [1, [100, 200, 400, 800, 1600, 2000, 2000]],
