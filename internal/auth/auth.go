@@ -19,10 +19,11 @@ const (
 
 // Authority turns tokens into players. Any goroutine may use it.
 type Authority struct {
-	guests   Guests
+	guests   guests
 	noGuests bool
 	accounts accounts // nil if the game has none
 	store    store.Store
+	playing  func(player string) bool // may be nil
 }
 
 // accounts is a way to check the token of an account.
@@ -36,7 +37,6 @@ type Identity struct {
 	Player string
 	Token  string // a guest's, to keep; empty for an account
 	New    bool   // made up just now, so nothing is stored of it
-	Guest  bool   // false for an account, even if it plays under a linked guest's id
 }
 
 // New checks a configuration. It makes no request: a JWKS URL is first fetched when a token needs it.
@@ -44,7 +44,7 @@ func New(config Config) (*Authority, error) {
 	if err := config.check(); err != nil {
 		return nil, err
 	}
-	a := &Authority{guests: Guests{Key: config.Key, Game: config.Game}, noGuests: config.NoGuests, store: config.Store}
+	a := &Authority{guests: guests{config.Key, config.Game}, noGuests: config.NoGuests, store: config.Store, playing: config.Playing}
 	switch {
 	case config.Authenticate != nil:
 		a.accounts = newHook(config.Authenticate)
@@ -85,11 +85,11 @@ func (a *Authority) guest(ctx context.Context, token string) (Identity, *Refusal
 		return Identity{}, refuse(guestsOff)
 	}
 	if token == "" {
-		player, token, err := a.guests.New()
+		player, token, err := a.guests.invent()
 		if err != nil {
 			return Identity{}, trouble(serverFault, err)
 		}
-		return Identity{Player: player, Token: token, New: true, Guest: true}, nil
+		return Identity{Player: player, Token: token, New: true}, nil
 	}
 	player, refusal := a.guests.check(token)
 	if refusal != nil {
@@ -101,7 +101,7 @@ func (a *Authority) guest(ctx context.Context, token string) (Identity, *Refusal
 	case account != "":
 		return Identity{}, refuse(guestLinked)
 	}
-	return Identity{Player: player, Token: token, Guest: true}, nil
+	return Identity{Player: player, Token: token}, nil
 }
 
 func (a *Authority) account(ctx context.Context, token, guestToken string) (Identity, *Refusal) {

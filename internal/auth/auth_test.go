@@ -15,16 +15,16 @@ import (
 func TestAGuestComesBackAsTheSamePlayer(t *testing.T) {
 	s := start(t, Config{})
 	guest := s.admits("", "")
-	expect(t, guest.New && guest.Guest && guest.Player != s.admits("", "").Player, true)
+	expect(t, guest.New && guest.Player != s.admits("", "").Player, true)
 	guest.New = false
 	expect(t, start(t, Config{}).admits(guest.Token, ""), guest)
 }
 
 func TestAGuestOfAnotherServerOrGameIsToldWhich(t *testing.T) {
 	s := start(t, Config{Secret: secret})
-	_, token, _ := Guests{Key: NewKey(), Game: "chess"}.New()
+	_, token, _ := guests{NewKey(), "chess"}.invent()
 	s.refuses(token, forgedGuest, false)
-	_, token, _ = Guests{Key: guestKey, Game: "go"}.New()
+	_, token, _ = guests{guestKey, "go"}.invent()
 	s.refuses(token, otherGame, false)
 	start(t, Config{}).refuses(tokenOf("ann"), forgedGuest, false)
 }

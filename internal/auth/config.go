@@ -26,6 +26,8 @@ type Config struct {
 	Authenticate func(ctx context.Context, token string) (account string, err error)
 
 	Store store.Store
+	// Playing reports whether a world has a player's character, which the store may not have yet. It may be nil.
+	Playing func(player string) bool
 }
 
 func (c Config) hasJWTs() bool { return len(c.Secret) > 0 || c.JWKSURL != "" }

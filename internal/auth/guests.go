@@ -17,33 +17,23 @@ func NewKey() []byte {
 	return key
 }
 
-// Guests gives out and checks the tokens of players who have no account. A token never expires, since it is the only
+// guests gives out and checks the tokens of players who have no account. A token never expires, since it is the only
 // way back to its character.
-type Guests struct {
-	Key  []byte
-	Game string
+type guests struct {
+	key  []byte
+	game string
 }
 
-// New makes up a player.
-func (g Guests) New() (player, token string, err error) {
+func (g guests) invent() (player, token string, err error) {
 	player = guestPrefix + rand.Text()
-	token, err = jwt.NewWithClaims(jwt.SigningMethodHS256, jwt.RegisteredClaims{Subject: player, Audience: []string{g.Game}}).SignedString(g.Key)
+	token, err = jwt.NewWithClaims(jwt.SigningMethodHS256, jwt.RegisteredClaims{Subject: player, Audience: []string{g.game}}).SignedString(g.key)
 	return player, token, err
 }
 
-// Check returns the player whose token this is. Its error quotes nothing of the token.
-func (g Guests) Check(token string) (player string, err error) {
-	player, refusal := g.check(token)
-	if refusal != nil {
-		return "", refusal
-	}
-	return player, nil
-}
-
-func (g Guests) check(token string) (player string, _ *Refusal) {
+func (g guests) check(token string) (player string, _ *Refusal) {
 	var claims jwt.RegisteredClaims
-	_, err := jwt.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return g.Key, nil },
-		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()}), jwt.WithAudience(g.Game))
+	_, err := jwt.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return g.key, nil },
+		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()}), jwt.WithAudience(g.game))
 	switch {
 	case errors.Is(err, jwt.ErrTokenInvalidAudience):
 		return "", refuse(otherGame)

@@ -58,7 +58,7 @@ func sourceOf(addr netip.Addr) (source netip.Addr, counted bool) {
 }
 
 // Connect counts a connection, or refuses it. Each that it counts needs one Disconnect.
-func (l *Limits) Connect(addr netip.Addr, _ time.Time) error {
+func (l *Limits) Connect(addr netip.Addr) error {
 	source, counted := sourceOf(addr)
 	if l.open[source] >= maxConnections {
 		return trouble(tooManyConnections, nil)

@@ -22,12 +22,16 @@ func admitted(call func(netip.Addr, time.Time) error, addr netip.Addr, now time.
 	return count
 }
 
+func connecting(l *Limits) func(netip.Addr, time.Time) error {
+	return func(addr netip.Addr, _ time.Time) error { return l.Connect(addr) }
+}
+
 func TestAClosedConnectionMakesRoomForOne(t *testing.T) {
 	l := NewLimits()
-	expect(t, admitted(l.Connect, home, epoch), 256)
+	expect(t, admitted(connecting(l), home, epoch), 256)
 	l.Disconnect(home)
 	l.Sweep(epoch.Add(time.Hour))
-	expect(t, admitted(l.Connect, home, epoch), 1)
+	expect(t, admitted(connecting(l), home, epoch), 1)
 	for range 300 {
 		l.Disconnect(home)
 	}
@@ -53,14 +57,14 @@ func TestOneSubscribersAddressesCountAsOne(t *testing.T) {
 		{"192.0.2.1", 256}, {"::ffff:192.0.2.1", 0}, {"::ffff:192.0.2.2", 256},
 		{"2001:db8::1", 256}, {"2001:db8::ffff:0:0:1%eth0", 0}, {"2001:db8:0:1::1", 256},
 	} {
-		expect(t, admitted(l.Connect, netip.MustParseAddr(c.addr), epoch), c.want)
+		expect(t, admitted(connecting(l), netip.MustParseAddr(c.addr), epoch), c.want)
 	}
 }
 
 func TestLoopbackMeetsOnlyTheLimitOnAllLogins(t *testing.T) {
 	for _, addr := range []netip.Addr{{}, netip.IPv6Loopback(), netip.MustParseAddr("::ffff:127.0.0.2")} {
 		l := NewLimits()
-		expect(t, admitted(l.Connect, addr, epoch), 20_000)
+		expect(t, admitted(connecting(l), addr, epoch), 20_000)
 		expect(t, admitted(l.Login, addr, epoch), 10_000)
 		expect(t, admitted(l.Login, home, epoch), 0)
 		expect(t, admitted(l.Login, home, epoch.Add(time.Second)), 100)

@@ -21,6 +21,9 @@ func (a *Authority) playerOf(ctx context.Context, account, guestToken string) (s
 	if refusal != nil {
 		return account, nil
 	}
+	if a.playing != nil && a.playing(account) { // before the store, since a character goes from a world to there
+		return account, nil
+	}
 	if own, err := a.store.Character(ctx, account); own.Version > 0 || err != nil {
 		return account, err
 	}

@@ -34,7 +34,7 @@ func TestNeitherAnAccountNorAGuestIsLinkedTwice(t *testing.T) {
 
 func TestAnInvalidGuestTokenIsIgnored(t *testing.T) {
 	s := start(t, Config{Secret: secret})
-	_, foreign, _ := Guests{Key: NewKey(), Game: "chess"}.New()
+	_, foreign, _ := guests{NewKey(), "chess"}.invent()
 	for _, token := range []string{"nonsense", foreign, tokenOf("bob")} {
 		expect(t, s.admits(tokenOf("ann"), token).Player, "account:ann")
 	}

@@ -10,13 +10,18 @@ import (
 
 // Character reads a character from the store, after a save if a world holds it. It is nil if the player has none.
 func (n *Node) Character(ctx context.Context, player string) (*tick.Character, error) {
-	var holder *seat.World
-	if n.locked(func() { holder, _ = n.directory.Holder(player) }); holder != nil && !holder.Kind.Unsaved {
+	if holder := n.holder(player); holder != nil && !holder.Kind.Unsaved {
 		if err := roomOf(holder).keeper.flush(ctx); err != nil {
 			return nil, err
 		}
 	}
 	return n.archive.Character(ctx, player)
+}
+
+// holder returns the world that has a player's character in memory, or nil.
+func (n *Node) holder(player string) (w *seat.World) {
+	n.locked(func() { w, _ = n.directory.Holder(player) })
+	return w
 }
 
 // Erase takes a player out of their world, if they are in one, and deletes their character. If ctx ends first, that

@@ -31,6 +31,7 @@ const (
 	maxConnections = 50_000
 	maxBacklog     = 2 << 20 // bytes behind a client's socket
 	stopTime       = 2 * time.Second
+	goodbyeTime    = 250 * time.Millisecond
 )
 
 // Config is all that a node is made from.
@@ -68,6 +69,7 @@ type Node struct {
 	endSaving context.CancelFunc
 	shutdown  sync.Once
 	running   sync.WaitGroup // the rooms
+	drained   chan struct{}  // closed when a shutdown has seen the last of them
 	watched   chan struct{}  // closed when the watch has ended
 
 	// mu is never held for long, nor by a tick. It is taken before a session's lock, and never under a link's.
@@ -89,7 +91,8 @@ func (n *Node) locked(do func()) {
 // New starts a node, which must be shut down.
 func New(config Config) (*Node, error) {
 	n := &Node{
-		config: config, codec: wire.NewCodec(&config.Rules.Manifest), limits: auth.NewLimits(), watched: make(chan struct{}),
+		config: config, codec: wire.NewCodec(&config.Rules.Manifest), limits: auth.NewLimits(),
+		drained: make(chan struct{}), watched: make(chan struct{}),
 		connections: map[*connection]struct{}{}, rooms: map[*room]struct{}{}, overdue: map[sim.WorldID]time.Time{},
 	}
 	if err := errors.Join(host.CheckListeners(config.Rules, config.Listeners), n.requests.setUp(n), checkOrigins(config.Origins)); err != nil {
@@ -109,6 +112,7 @@ func New(config Config) (*Node, error) {
 		return nil, err
 	}
 	config.Accounts.Game, config.Accounts.Key, config.Accounts.Store = config.Rules.Name, key, config.Store
+	config.Accounts.Playing = func(player string) bool { return n.holder(player) != nil }
 	if n.authority, err = auth.New(config.Accounts); err != nil {
 		return nil, err
 	}
@@ -128,7 +132,7 @@ func New(config Config) (*Node, error) {
 	return n, nil
 }
 
-// watch is the one clock of everything that times out.
+// watch is the one clock of everything that times out. It keeps clients' lines alive while a shutdown waits for the store.
 func (n *Node) watch() {
 	defer close(n.watched)
 	ticker := time.NewTicker(host.CheckPeriod)
@@ -136,15 +140,16 @@ func (n *Node) watch() {
 	for {
 		select {
 		case <-ticker.C:
-		case <-n.life.Done():
+		case <-n.drained:
 			return
 		}
-		now := time.Now()
-		n.locked(func() {
-			n.directory.Sweep()
-			n.limits.Sweep(now)
-		})
-		n.summonOverdue(now)
+		if now := time.Now(); n.life.Err() == nil {
+			n.locked(func() {
+				n.directory.Sweep()
+				n.limits.Sweep(now)
+			})
+			n.summonOverdue(now)
+		}
 		rooms, connections := n.census()
 		for _, r := range rooms {
 			r.runner.Check()
@@ -172,13 +177,14 @@ func (n *Node) Shutdown(ctx context.Context) error {
 			n.endLife()
 			n.directory.Stop()
 		})
-		<-n.watched
 		n.running.Wait()
+		close(n.drained)
+		<-n.watched
 		_, connections := n.census()
 		for _, c := range connections {
 			c.drop(seat.ShuttingDown(), false)
 		}
-		n.transport.Shutdown(ctx)
+		n.hangUp(ctx)
 		n.authority.Close()
 		n.courier.close()
 		if !n.listeners.Close(ctx) {
@@ -198,4 +204,14 @@ func (n *Node) Shutdown(ctx context.Context) error {
 		return fmt.Errorf("these worlds could not be saved, and will start from an earlier save: %s", strings.Join(n.unsaved, ", "))
 	}
 	return nil
+}
+
+// hangUp ends the connections. If the store has used up ctx, their goodbyes still get a moment to leave.
+func (n *Node) hangUp(ctx context.Context) {
+	if ctx.Err() != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), goodbyeTime)
+		defer cancel()
+	}
+	n.transport.Shutdown(ctx)
 }

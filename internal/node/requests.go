@@ -114,7 +114,7 @@ func (n *Node) Ask(ctx context.Context, to tick.Address, event any) (any, error)
 
 func (rs *requests) ask(ctx context.Context, to tick.Address, event any) (any, error) {
 	kind, err := rs.node.config.Rules.CheckRequest(to, event)
-	if err != nil {
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
 	replies := make(chan tick.Reply, 1)

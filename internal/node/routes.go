@@ -11,7 +11,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/orrery/orrery/internal/seat"
 	"github.com/orrery/orrery/internal/transport"
@@ -45,8 +44,8 @@ func (n *Node) connect(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "pages of this origin may not connect", http.StatusForbidden)
 		return
 	}
-	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // what has no address has no limit of its own
-	if status, err := n.admit(peer.Addr()); err != nil {
+	peer := peerOf(r)
+	if status, err := n.admit(peer); err != nil {
 		n.countRefusal(wire.Busy, err.Error())
 		http.Error(w, err.Error(), status)
 		return
@@ -54,11 +53,21 @@ func (n *Node) connect(w http.ResponseWriter, r *http.Request) {
 	accepted := false
 	_ = n.transport.Upgrade(w, r, func(socket transport.Conn) transport.Receiver { // it answers a bad request itself
 		accepted = true
-		return n.accept(socket, peer.Addr())
+		return n.accept(socket, peer)
 	})
 	if !accepted {
-		n.locked(func() { n.limits.Disconnect(peer.Addr()) })
+		n.locked(func() { n.limits.Disconnect(peer) })
 	}
+}
+
+// peerOf takes an address without a port too, which is what a proxy's middleware often leaves. What has no address has
+// no limit of its own.
+func peerOf(r *http.Request) netip.Addr {
+	if peer, err := netip.ParseAddrPort(r.RemoteAddr); err == nil {
+		return peer.Addr()
+	}
+	peer, _ := netip.ParseAddr(r.RemoteAddr)
+	return peer
 }
 
 func (n *Node) admit(from netip.Addr) (status int, err error) {
@@ -67,7 +76,7 @@ func (n *Node) admit(from netip.Addr) (status int, err error) {
 	if len(n.connections) >= maxConnections {
 		return http.StatusServiceUnavailable, fmt.Errorf("the server has its most connections, %d", maxConnections)
 	}
-	return http.StatusTooManyRequests, n.limits.Connect(from, time.Now())
+	return http.StatusTooManyRequests, n.limits.Connect(from)
 }
 
 // maxListed is the most worlds in the list that clients get.

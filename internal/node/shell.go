@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"log/slog"
@@ -10,6 +11,7 @@ import (
 	"github.com/orrery/orrery/internal/seat"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/internal/world"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -75,7 +77,8 @@ func (n *Node) route(ctx context.Context, login sim.Login) (to tick.Address, ref
 	if err != nil {
 		return to, wire.NewGoodbye(wire.Denied, err.Error())
 	}
-	if _, err := n.config.Rules.Kind(id.Kind); err != nil {
+	_, err = n.config.Rules.Kind(id.Kind)
+	if err = cmp.Or(err, world.CheckKey(cmp.Or(id.Key, "0"))); err != nil {
 		n.log.Limited(slog.LevelError, "Route gave a world that cannot be", "", "error", err)
 	}
 	return tick.Address{Kind: id.Kind, Key: id.Key}, nil
