@@ -72,9 +72,12 @@ func TestEveryViewIsRightWhilePlayersJoinAndLeaveOnEveryTick(t *testing.T) {
 			watch(c, 3, func() { _ = c.Input(motion.Steering{Y: 1}) })
 		}
 		var visitors sync.WaitGroup
-		watch(s.join("ann", ""), 40, func() { visitors.Go(visit) })
+		ann := s.join("ann", "")
+		watch(ann, 40, func() { visitors.Go(visit) })
 		visitors.Wait()
-		must(t, s.shutdown())
+		for range 5 { // a leave waits for the input before it
+			s.do(ann, Order{Verb: "add"})
+		}
 		wantEqual(t, "visitors who left", s.diary.count("leave visitor"), 40)
 	}
 	t.Run("pipes", func(t *testing.T) { onFakeClock(t, churn) })

@@ -130,6 +130,6 @@ func TestClientGivesUpOnAServerThatHasVanished(t *testing.T) {
 		ann := s.join("ann", "")
 		wantFullRate(t, ann, 35)
 		severed.Store(true)
-		wantText(t, ending(t, ann).Error(), "nothing came from the server for 30s")
+		wantText(t, ending(t, ann).Error(), "nothing came from the server for 5s")
 	})
 }

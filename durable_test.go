@@ -62,6 +62,7 @@ func TestDurableEventThatWasRolledBackIsNeverHeard(t *testing.T) {
 		ann := d.guestWith("depot/a", 1)
 		d.doomed.Store("depot/a", true)
 		wantError(t, ann.Command(t.Context(), Deal{Verb: "sign", Serial: 1}), rolledBack)
+		pass(time.Second)
 		d.settle(ann, Deal{Verb: "sign", Serial: 2})
 		d.diary.await(t, "heard #2")
 		wantEqual(t, "hearings", d.diary.count("heard"), 1)
@@ -130,9 +131,10 @@ func TestDurableEventIsHeardOnceTheStoreCanBeReadAgain(t *testing.T) {
 func TestDurableEventOfTheLastSaveIsHeardBeforeShutdownReturns(t *testing.T) {
 	inDepot(t, func(t *testing.T, d *depot) {
 		d.hearReceipts(gladly)
-		kind := &d.rules.Worlds[0]
-		kind.Handlers = append(kind.Handlers, sim.OnLeave(func(w *sim.World, _ sim.Entity, _ sim.LeaveReason) { sim.Emit(w, Receipt{1}) }))
-		d.guestWith("depot/a")
+		ann := d.guestWith("depot/a")
+		_ = ann.Command(ended(t), HastyDeal{Verb: "sign", Serial: 1})
+		pass(time.Millisecond)
+		wantEqual(t, "hearings before the last tick", d.diary.count("heard"), 0)
 		next := d.restart()
 		wantEqual(t, "hearings", d.diary.count("heard"), 1)
 		next.start()

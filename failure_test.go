@@ -11,6 +11,15 @@ import (
 
 var rolledBack = client.Error{Code: "rolledBack"}
 
+// failThrice makes a player's world panic three times, on the fake clock.
+func failThrice(t *testing.T, c *client.Client) {
+	t.Helper()
+	for range 3 {
+		wantError(t, c.Command(t.Context(), Order{Verb: "panic"}), rolledBack)
+		pass(time.Second)
+	}
+}
+
 func TestPanicRestoresOnlyItsOwnWorld(t *testing.T) {
 	onBothPumps(t, func(t *testing.T, s *stage) {
 		ann, bob := s.join("ann", "doomed"), s.join("bob", "other")
@@ -35,9 +44,8 @@ func TestOneFaultInTheLogDoesNotHideAnother(t *testing.T) {
 func TestWorldThatKeepsFailingIsStoppedForAWhile(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, s *stage) {
 		ann, stopped := s.join("ann", ""), client.Error{Code: "crashed", Reason: "keeps failing"}
-		for _, want := range []client.Error{rolledBack, rolledBack, stopped} {
-			wantError(t, ann.Command(t.Context(), Order{Verb: "panic"}), want)
-		}
+		failThrice(t, ann)
+		wantError(t, ending(t, ann), stopped)
 		_, err := s.tryJoin("ann", "")
 		wantError(t, err, stopped)
 		time.Sleep(5*time.Minute + time.Second)

@@ -63,7 +63,7 @@ func TestTokenThatThisServerDidNotMakeGetsAReasonAndNoSeat(t *testing.T) {
 			"another server's": newDepot(newPipedStage(t)).login("", "depot/a").Token(),
 		} {
 			_, err := d.tryLogin(token, "depot/b")
-			wantError(t, err, client.Error{Code: "token", Reason: "not made by this server"})
+			wantError(t, err, client.Error{Code: "token", Reason: "connect without one"})
 			pass(11 * time.Second) // or the log would leave the next one out
 			wantEqual(t, name+" token is in the log", strings.Contains(d.log.String(), token), false)
 		}
@@ -148,7 +148,7 @@ func TestPlayerWhoseLeavingCannotBeSavedIsToldToTryAgain(t *testing.T) {
 		ann := d.guestWith("depot/a", 1)
 		d.disk.fail("Commit")
 		_, err := d.tryLogin(ann.Token(), "depot/b")
-		wantError(t, err, client.Error{Code: "busy", Reason: "still being saved", Retry: true})
+		wantError(t, err, client.Error{Code: "busy", Reason: "within 10s", Retry: true})
 		d.disk.mend()
 		wantItems(t, "at the next try", held(d.login(ann.Token(), "depot/b")), 1)
 	})
@@ -158,6 +158,7 @@ func TestLoginWaitsOnNoOtherWorldsTick(t *testing.T) {
 	inDepot(t, func(t *testing.T, d *depot) {
 		ann := d.guestWith("depot/stuck", 1)
 		ann.Close()
+		pass(time.Second)
 		d.stick(d.login("", "depot/stuck"))
 		began := time.Now()
 		wantItems(t, "the character, last seen in the stuck world", held(d.login(ann.Token(), "depot/b")), 1)
@@ -168,10 +169,14 @@ func TestLoginWaitsOnNoOtherWorldsTick(t *testing.T) {
 func TestNoTickWaitsOnALogin(t *testing.T) {
 	inDepot(t, func(t *testing.T, d *depot) {
 		ann, bob := d.guestWith("depot/a", 1), d.guestWith("depot/a")
+		ann.Close()
 		d.disk.hang("Character")
 		login := inBackground(func() error { _, err := d.tryLogin(ann.Token(), "depot/a"); return err })
 		wantFullRate(t, bob, 5)
-		wantError(t, <-login, client.Error{Code: "crashed", Reason: "character could not be loaded", Retry: true})
+		wantError(t, <-login, waitingForStore)
+		d.disk.fail("Character")
+		_, err := d.tryLogin(ann.Token(), "depot/a")
+		wantError(t, err, client.Error{Code: "crashed", Reason: "character could not be loaded", Retry: true})
 		d.log.await(t, "a character could not be loaded", string(ann.Player()))
 		wantEqual(t, "lines with the token", d.log.count(ann.Token()), 0)
 		d.disk.mend()

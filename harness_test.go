@@ -1,6 +1,7 @@
 package orrery_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -123,9 +124,10 @@ func (s *stage) connect(rules sim.Game, params map[string]string) (*client.Clien
 	return s.connectWith(rules, client.Options{Params: params})
 }
 
+// connectWith makes a client that does not come back by itself, unless the options give it patience.
 func (s *stage) connectWith(rules sim.Game, options client.Options) (*client.Client, error) {
 	s.start()
-	options.HTTPClient = s.http
+	options.HTTPClient, options.Patience = cmp.Or(options.HTTPClient, s.http), cmp.Or(options.Patience, -1)
 	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
 	defer cancel()
 	c, err := client.Connect(ctx, rules, s.url, options)

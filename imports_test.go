@@ -24,21 +24,21 @@ var mayImport = []struct {
 	floor    string
 	packages map[string]string
 }{
-	{"leaves", map[string]string{"space": "", "ecs": "", "schema": "", "tick": ""}},
+	{"leaves", map[string]string{"space": "", "ecs": "", "schema": "", "tick": "", "match": ""}},
 	{"core", map[string]string{
 		"sector": "space ecs tick",
 		"frame":  "ecs schema tick",
-		"world":  "space ecs schema tick sector frame",
+		"world":  "space ecs schema tick match sector frame",
 	}},
 	{"rules", map[string]string{
 		"sim":    "space ecs schema tick sector world",
 		"motion": "space ecs world sim",
-		"game":   "ecs world sim",
+		"game":   "ecs match world sim",
 	}},
 	{"formats", map[string]string{"wire": "schema tick", "save": "schema tick", "store": "", "report": "", "sdk/js": ""}},
 	{"jobs", map[string]string{
 		"archive":         "schema tick world save store",
-		"auth":            "",
+		"auth":            "store",
 		"dump":            "space ecs schema tick sector world save store",
 		"store/sqlite":    "store",
 		"store/storetest": "store",
@@ -50,17 +50,19 @@ var mayImport = []struct {
 		"transport":       "",
 		"web":             "schema sdk/js",
 	}},
+	{"seats", map[string]string{"seat": "schema tick match world wire gate host replicate"}},
 	{"clients", map[string]string{"client": "ecs world sim game wire replica", "load": "sim client"}},
 	{"wiring", map[string]string{
-		"node": "tick world sim wire report store archive auth gate host replicate transport record",
+		"node": "tick world sim wire report store archive auth gate host replicate transport record seat",
 		"cli":  "world sim game store store/sqlite dump web client load record",
 	}},
 	{"face", map[string]string{
-		"orrery":     "tick world sim game store store/sqlite host web client node cli record",
-		"orrerytest": "tick world sim game wire store archive gate host replica replicate client record",
+		"orrery":     "tick world sim game store store/sqlite auth host web client node cli record",
+		"orrerytest": "tick world sim game wire store archive gate host replica replicate client record seat",
 	}},
 	{"games", map[string]string{
 		"examples/hello": "space sim motion client orrery",
+		"e2e/arena":      "space sim motion client orrery",
 		"bench/crowd":    "space sim motion client orrery",
 	}},
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/orrery/orrery/sim"
 )
 
-var waitingForStore = client.Error{Code: "busy", Reason: "waiting for the store", Retry: true}
+var waitingForStore = client.Error{Code: "busy", Reason: "no world could take the player", Retry: true}
 
 func TestFailingStorePausesTheWorldAfterThirtySecondsAndLosesNothing(t *testing.T) {
 	for _, trouble := range []func(*disk, string){(*disk).fail, (*disk).hang} {
@@ -102,6 +102,7 @@ func TestSaveThatConflictsRestoresTheWorldFromWhatIsStored(t *testing.T) {
 			return store.ErrConflict
 		})
 		wantError(t, ann.Command(t.Context(), Deal{Verb: "make", Serial: 2}), rolledBack)
+		pass(time.Second)
 		d.settle(ann, Deal{Verb: "make", Serial: 3})
 		wantItems(t, "afterwards", held(ann), 1, 3)
 	})

@@ -142,9 +142,7 @@ func TestPostThatMakesItsWorldPanicStopsItAndIsKept(t *testing.T) {
 func TestPostToAStoppedWorldArrivesWhenItMayRunAgain(t *testing.T) {
 	inDepot(t, func(t *testing.T, d *depot) {
 		ann := d.guestWith("depot/a")
-		for range 3 {
-			_ = ann.Command(t.Context(), Order{Verb: "panic"})
-		}
+		failThrice(t, ann)
 		must(t, d.server.Post(t.Context(), worldID("depot/a"), Parcel{1}))
 		d.log.await(t, "posts wait", "keeps failing")
 		pass(7 * time.Minute)

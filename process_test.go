@@ -25,7 +25,7 @@ func spawn(t *testing.T) (*exec.Cmd, *journal, *client.Client) {
 	must(t, process.Start())
 	t.Cleanup(func() { _ = process.Wait() })
 	_, url, _ := strings.Cut(stderr.await(t, "serving"), "url=")
-	c, err := client.Connect(t.Context(), newYard().game(), strings.Fields(url)[0], client.Options{})
+	c, err := client.Connect(t.Context(), newYard().game(), strings.Fields(url)[0], client.Options{Patience: -1})
 	must(t, err)
 	t.Cleanup(c.Close)
 	return process, stderr, c

@@ -86,6 +86,37 @@ func (r *raw) control() (wire.Control, error) {
 	}
 }
 
+// awaitUpdate reads as far as an update whose bytes have all the parts.
+func (r *raw) awaitUpdate(parts ...string) {
+	r.t.Helper()
+	ctx, cancel := context.WithTimeout(r.t.Context(), patience)
+	defer cancel()
+	for {
+		_, message, err := r.socket.Read(ctx)
+		if err != nil || !wire.IsUpdate(message) {
+			r.t.Fatalf("got %q and the error %v, want an update with %q", message, err, parts)
+		}
+		if hasAll(string(message), parts) {
+			return
+		}
+	}
+}
+
+// untilControl is control for a test that wants the bytes of the updates before it.
+func (r *raw) untilControl() (updates string, next wire.Control) {
+	r.t.Helper()
+	for {
+		_, message, err := r.socket.Read(r.t.Context())
+		must(r.t, err)
+		if !wire.IsUpdate(message) {
+			next, err = wire.Unmarshal(message)
+			must(r.t, err)
+			return updates, next
+		}
+		updates += string(message)
+	}
+}
+
 func expect[T wire.Control](r *raw) T {
 	r.t.Helper()
 	control, err := r.control()

@@ -17,9 +17,10 @@ func TestBadMessagesAreAnsweredCountedAndKeptFromTheWorld(t *testing.T) {
 		r := s.joinRaw("mal")
 		want := func(code wire.Code, command uint64, reason string) {
 			t.Helper()
-			got := expect[*wire.Refused](r)
-			if got.Code != code || got.Command != command || !strings.Contains(got.Reason, reason) {
-				t.Errorf("got %+v, want %s for command %d because of %q", got, code, command, reason)
+			if command != 0 {
+				r.awaitUpdate(string(append([]byte{byte(command)}, code+" "...)), reason)
+			} else if got := expect[*wire.Refused](r); got.Code != code || !strings.Contains(got.Reason, reason) {
+				t.Errorf("got %+v, want %s because of %q", got, code, reason)
 			}
 		}
 		r.send(nil)
@@ -37,18 +38,16 @@ func TestBadMessagesAreAnsweredCountedAndKeptFromTheWorld(t *testing.T) {
 		r.steer(1, 1, 0)
 		want(wire.Stale, 0, "input 1 came after input 1")
 		r.throw(5, 1)
-		want(wire.Stale, 0, "6 was next")
+		want(wire.Stale, 0, "command 5 came after command 5")
 		r.ack(1 << 40)
 		want(wire.Stale, 0, "more than were sent")
-		r.send(wire.Request{Kind: wire.Input, Epoch: 2, Number: 2, Value: floats(1, 0)}.Append(nil))
-		want(wire.Stale, 0, "not in")
 
 		r.throw(6, 10)
 		s.diary.await(t, "thrown")
 		r.drop()
 		must(t, s.shutdown())
 		wantEqual(t, "commands that reached the world", s.diary.count("thrown"), 1)
-		s.log.await(t, "msg=stopped", "refused.malformed=3 refused.range=5 refused.stale=4")
+		s.log.await(t, "msg=stopped", "refused.malformed=3 refused.range=5 refused.stale=3")
 	})
 }
 
@@ -76,13 +75,14 @@ func TestFloodIsCutOffWhileOthersPlayOn(t *testing.T) {
 			r.ack(0)
 		}
 		r.wantGoodbye(client.Error{Code: "flood", Reason: "300 messages"})
-		wantFullRate(t, ann, 1)
+		wantFullRate(t, ann, 31)
 		wantEqual(t, "left in the world", names(ann.View()), "ann")
 	})
 }
 
 func TestOversizedMessageEndsTheConnectionWithAReason(t *testing.T) {
 	onBothPumps(t, func(t *testing.T, s *stage) {
+		s.rules.Worlds[0].Grace = -1
 		r := s.joinRaw("mal")
 		r.send(make([]byte, wire.MaxRequest+1))
 		_, err := r.control()
@@ -99,8 +99,8 @@ func TestBadHelloIsRefusedForGood(t *testing.T) {
 			`{"type":"hello","protocol":7,"params":[]}`:      {Code: "protocol", Reason: "protocol 7 and the server protocol 1"},
 			`{"type":"hello","protocol":1,"game":"chess"}`:   {Code: "protocol", Reason: `"chess", and this server runs "yard"`},
 			`{"type":"hello","protocol":1,"params":{"a":1}}`: {Code: "malformed", Reason: "object of strings"},
-			"\x01\x00":                {Code: "malformed", Reason: "must be a hello"},
-			strings.Repeat(" ", 9000): {Code: "malformed", Reason: "the most is 8192"},
+			"\x01\x00":                  {Code: "malformed", Reason: "must be a hello"},
+			strings.Repeat(" ", 17_000): {Code: "malformed", Reason: "the most is 16384"},
 		} {
 			r := s.dial()
 			r.send([]byte(hello))

@@ -44,7 +44,8 @@ func TestCommandsSentWhileAWorldIsRestoredAreNotCarriedOutLater(t *testing.T) {
 		pass(time.Second)
 		d.disk.mend()
 		wantError(t, <-inTheLastTick, rolledBack)
-		wantError(t, <-inBetween, rolledBack)
+		wantError(t, <-inBetween, client.Error{Code: "left"})
+		pass(time.Second)
 		must(t, add())
 		wantEqual(t, "the tally", tally(ann.View()), 1)
 	})
@@ -63,9 +64,7 @@ func TestHeldInputGoesOnInTheRestoredWorld(t *testing.T) {
 func TestPlayersOfAStoppedWorldTakeTheirCharactersElsewhere(t *testing.T) {
 	inDepot(t, func(t *testing.T, d *depot) {
 		ann := d.guestWith("depot/a", 1)
-		for range 3 {
-			_ = ann.Command(t.Context(), Order{Verb: "panic"})
-		}
+		failThrice(t, ann)
 		wantError(t, ending(t, ann), client.Error{Code: "crashed", Reason: "keeps failing"})
 		d.log.await(t, "failed three times", "world=depot/a")
 		wantItems(t, "elsewhere", held(d.login(ann.Token(), "depot/b")), 1)
@@ -81,7 +80,7 @@ func TestMatchResumesAfterARestartAndIsDeletedWhenItCloses(t *testing.T) {
 		ann = d.login(ann.Token(), "yard/played")
 		wantItems(t, "in the match", lying(ann), 1)
 		wantEqual(t, "starts", d.diary.count("start"), 0)
-		pass(11 * time.Second)
+		pass(41 * time.Second) // the grace, and then the lingering
 		wantEqual(t, "matches saved once one has lingered", d.saved("yard"), "played")
 		d.do(ann, Order{Verb: "close"})
 		pass(time.Second)
@@ -95,7 +94,7 @@ func TestMatchThatFailsWithNobodyInItIsStillDeleted(t *testing.T) {
 		d.guestWith("yard/a").Close()
 		pass(time.Second)
 		d.doomed.Store("yard/a", true)
-		pass(12 * time.Second)
+		pass(22 * time.Second) // it fails in the tick that would close it, and lingers again
 		d.log.await(t, "world failed")
 		wantEqual(t, "matches saved", d.saved("yard"), "")
 	})

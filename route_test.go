@@ -128,12 +128,14 @@ func TestConnectionDroppedAtAnyStepOfJoiningLeavesNoGhost(t *testing.T) {
 					time.Sleep(time.Second)
 					return sim.WorldID{}, nil
 				})
+				s.rules.Worlds[0].Grace, s.rules.Worlds[0].MaxPlayers = time.Second, 2
 				ann, ghost := s.join("ann", ""), s.dial()
 				reach(ghost)
 				ghost.drop()
 				time.Sleep(2 * time.Second)
 				wantEqual(t, "in the world", names(ann.View()), "ann")
-				wantEqual(t, "leaves", s.diary.count("leave", "dropped"), s.diary.count("join")-1)
+				wantEqual(t, "leaves", s.diary.count("leave"), s.diary.count("join")-1)
+				s.join("in the ghost's seat", "").Close()
 				ann.Close()
 				time.Sleep(11 * time.Second)
 				wantEqual(t, "the tick of the world, which nobody held open", s.join("bob", "").View().Tick(), 1)

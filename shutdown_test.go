@@ -15,11 +15,14 @@ var shutDown = client.Error{Code: "shutdown", Reason: "shutting down", Retry: tr
 
 func TestShutdownTellsPlayersAndTheGameWhy(t *testing.T) {
 	onBothPumps(t, func(t *testing.T, s *stage) {
-		ann, bob := s.join("ann", "north"), s.join("bob", "south")
+		s.rules.Worlds[1].Unsaved = true
+		ann := s.join("ann", "north")
+		bob, err := s.connect(s.rules, map[string]string{"kind": "booth", "name": "bob"})
+		must(t, err)
 		must(t, s.shutdown())
 		wantError(t, ending(t, ann), shutDown)
 		wantError(t, ending(t, bob), shutDown)
-		wantEqual(t, "players who left because of it", s.diary.count("leave", "stopped"), 2)
+		wantEqual(t, "who left, as only an Unsaved world's players do", fmt.Sprint(s.diary.find("leave")), "[leave bob stopped\n]")
 		wantEqual(t, "errors logged", s.log.count("level=ERROR"), 0)
 		if _, err := s.tryJoin("cat", ""); err == nil {
 			t.Error("a player joined afterwards")
@@ -47,11 +50,10 @@ func TestShutdownLeavesAStuckWorldBehindAfterTwoSeconds(t *testing.T) {
 		ann, bob := s.join("ann", "stuck"), s.join("bob", "other")
 		s.stick(ann)
 		began := time.Now()
-		wantText(t, fmt.Sprint(s.shutdown()), "could not be saved", "yard/stuck")
+		wantText(t, fmt.Sprintln(s.shutdown()), "could not be saved", "save: yard/stuck\n")
 		wantEqual(t, "the shutdown's length", time.Since(began), 2*time.Second)
 		wantError(t, ending(t, ann), shutDown)
 		wantError(t, ending(t, bob), shutDown)
-		s.diary.await(t, "leave bob stopped")
 		s.log.await(t, "world=yard/stuck", "did not end in time")
 	})
 }

@@ -1,6 +1,7 @@
 package orrery_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -56,6 +57,7 @@ func TestClientThatStopsReadingIsDroppedWithinThirtySecondsAndDelaysNobody(t *te
 	} {
 		t.Run(name, func(t *testing.T) {
 			onFakeClock(t, func(t *testing.T, s *stage) {
+				s.rules.Worlds[0].Grace = -1
 				ann, r := s.join("ann", ""), s.joinRaw("deaf")
 				s.do(ann, Order{Verb: "chatter", N: c.chatter})
 				for second := uint64(1); second < 30 && names(ann.View()) != "ann"; second++ {
@@ -71,11 +73,13 @@ func TestClientThatStopsReadingIsDroppedWithinThirtySecondsAndDelaysNobody(t *te
 
 func TestClientThatStopsReadingARealSocketIsDroppedBeforeMuchWaitsForIt(t *testing.T) {
 	onBothPumps(t, func(t *testing.T, s *stage) {
-		ann := s.join("ann", "")
+		loud := &s.rules.Worlds[0]
+		loud.Grace, loud.Systems = -1, []sim.System{func(w *sim.World) { sim.Broadcast(w, Said{strings.Repeat("a", 100_000)}) }}
+		ann, err := s.connect(s.rules, map[string]string{"kind": "booth"})
+		must(t, err)
 		s.joinRaw("deaf")
-		s.do(ann, Order{Verb: "chatter", N: 100_000})
 		s.log.await(t, "disconnected a client", "1024 KiB")
 		s.diary.await(t, "leave deaf dropped")
-		s.do(ann, Order{Verb: "chatter"})
+		s.do(ann, Order{Verb: "add"})
 	})
 }

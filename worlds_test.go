@@ -50,6 +50,7 @@ func TestFullWorldRefusesUntilSomeoneLeaves(t *testing.T) {
 		_, err = s.connect(s.rules, booth)
 		wantError(t, err, client.Error{Code: "full", Reason: "full", Retry: true})
 		first.Close()
+		pass(time.Second)
 		_, err = s.connect(s.rules, booth)
 		must(t, err)
 	})
@@ -84,7 +85,7 @@ func TestClosedWorldTellsEveryoneAndIsMadeAnew(t *testing.T) {
 	})
 }
 
-func TestPlayerRoutedDuringAWorldsLastTickIsToldToRetry(t *testing.T) {
+func TestPlayerRoutedDuringAWorldsLastTickLandsInItsNextRun(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, s *stage) {
 		s.rules.Worlds[0].Handlers = append(s.rules.Worlds[0].Handlers, sim.OnLeave(func(*sim.World, sim.Entity, sim.LeaveReason) {
 			time.Sleep(time.Second)
@@ -92,8 +93,12 @@ func TestPlayerRoutedDuringAWorldsLastTickIsToldToRetry(t *testing.T) {
 		ann := s.join("ann", "")
 		go func() { _ = ann.Command(t.Context(), Order{Verb: "close"}) }()
 		s.diary.await(t, "leave ann closed")
-		_, err := s.tryJoin("bob", "")
-		wantError(t, err, client.Error{Code: "closed", Retry: true})
+		bob := s.join("bob", "")
+		wantEqual(t, "in the world", names(bob.View()), "bob")
+		wantEqual(t, "worlds made", s.diary.count("start"), 2)
+		s.do(bob, Order{Verb: "add"})
+		bob.Close()
+		pass(2 * time.Second)
 	})
 }
 
