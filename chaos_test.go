@@ -17,64 +17,104 @@ var (
 	chaosItems  = []int32{11, 12, 13, 14, 15, 16}
 )
 
-// chaos does random things to a depot. The seed fixes what is done and when, but not how goroutines interleave.
+// chaos does random things to a town. The seed fixes what is done and when, but not how goroutines interleave.
 type chaos struct {
-	*depot
+	*town
 	random  *rand.Rand
 	players []*gambler
 	pending sync.WaitGroup
+	bodies  bodies
+}
+
+// bodies checks that a player is in one world at a time: once they have been seen in a new body, no earlier one ticks.
+type bodies struct {
+	mu     sync.Mutex
+	latest map[sim.PlayerID]body
+	seen   map[body]bool
+	twice  []string
+}
+
+type body struct {
+	run    *sim.World
+	entity sim.Entity
+}
+
+func (c *chaos) watch(w *sim.World) {
+	b := &c.bodies
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, e := range w.Players() {
+		id, here := w.PlayerID(e), body{w, e}
+		if b.seen[here] && b.latest[id] != here {
+			b.twice = append(b.twice, fmt.Sprint(id, " in ", w.ID()))
+		}
+		b.latest[id], b.seen[here] = here, true
+	}
+}
+
+// open starts a town.
+func (c *chaos) open(w *town) {
+	for i, kind := range w.rules.Worlds {
+		w.rules.Worlds[i].Systems = append(slices.Clone(kind.Systems), c.watch)
+	}
+	c.town, w.tidyMatches = w, true
+	c.start()
 }
 
 type gambler struct {
 	id    sim.PlayerID
 	token string
 
-	mu     sync.Mutex
-	client *client.Client // the latest to have got in
+	mu      sync.Mutex
+	clients []player // in the order in which they got in
 }
 
-func (g *gambler) current() *client.Client {
+func (g *gambler) current() player {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.client
+	return g.clients[len(g.clients)-1]
 }
 
 func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
 
-func TestEveryItemExistsOnceWhateverHappens(t *testing.T) {
+func TestEveryPlayerAndItemIsInOnePlaceWhateverHappens(t *testing.T) {
 	for seed := range uint64(8) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			inDepot(t, func(t *testing.T, d *depot) {
-				c := &chaos{depot: d, random: rand.New(rand.NewPCG(seed, 0))}
+			inTown(t, func(t *testing.T, w *town) {
+				c := &chaos{random: rand.New(rand.NewPCG(seed, 0)), bodies: bodies{latest: map[sim.PlayerID]body{}, seen: map[body]bool{}}}
+				c.open(w)
 				for items := range slices.Chunk(chaosItems, 2) {
-					first := d.guestWith("depot/a", items...)
-					c.players = append(c.players, &gambler{id: first.Player(), token: first.Token(), client: first})
+					first := w.enter("depot/a")
+					for _, serial := range items {
+						w.settle(first.Client, Deal{Verb: "make", Serial: serial})
+					}
+					c.players = append(c.players, &gambler{id: first.Player(), token: first.Token(), clients: []player{first}})
 				}
 				for range 150 {
 					c.act(pick(c.random, c.players))
 					time.Sleep(pick(c.random, []time.Duration{0, 0, 10, 40, 100, 300}) * time.Millisecond)
 				}
 				c.wantNothingLeaked()
-				c.depot = c.restart()
+				c.open(c.follow(c.restart()))
 				wantItems(t, "in all", c.census(), chaosItems...)
+				must(t, c.shutdown())
+				wantEqual(t, "players who were in two worlds", fmt.Sprint(c.bodies.twice), "[]")
 			})
 		})
 	}
 }
 
 func (c *chaos) act(g *gambler) {
-	d, world, playing := c.depot, pick(c.random, chaosWorlds), g.current()
+	d, world, playing := c.town, pick(c.random, chaosWorlds), g.current()
 	switch roll := c.random.IntN(100); {
 	case roll < 2:
-		c.depot = d.crash()
-		c.start()
+		c.open(d.follow(d.crash()))
 	case roll < 4:
 		d.disk.mend()
 		_ = d.shutdown() // which names a world that panics in its last tick
-		c.depot = d.successor()
-		c.start()
+		c.open(d.follow(d.successor()))
 	case roll < 8:
-		d.doomed.Store(world, true)
+		d.doomed.Store(pick(c.random, []string{world, playing.where()}), true)
 	case roll < 12:
 		pick(c.random, []func(*disk, string){(*disk).fail, (*disk).hang})(d.disk, pick(c.random, []string{"Commit", "Commit", "World", "Character", "Posts", "Rows"}))
 	case roll < 15:
@@ -87,14 +127,24 @@ func (c *chaos) act(g *gambler) {
 		c.pending.Go(func() { _ = playing.Command(d.t.Context(), Order{Verb: "close"}) })
 	case roll < 38 || playing.Err() != nil:
 		c.pending.Go(func() {
-			if next, err := d.tryLogin(g.token, world); err == nil {
+			if next, err := d.tryEnter(world, client.Options{Token: g.token}); err == nil {
 				g.mu.Lock()
 				defer g.mu.Unlock()
-				g.client = next
+				g.clients = append(g.clients, next)
 			}
 		})
+	case roll < 43:
+		playing.cut()
+	case roll < 45:
+		playing.latest().dead.Store(true)
+	case roll < 70:
+		wish := pick(c.random, []Wish{{"queue", "two", 1}, {"queue", "two", 2}, {"travel", world, 1}, {"travel", world, 2}})
+		if playing.View().World().Kind == "yard" && wish.Party == 1 {
+			wish.Verb = "win"
+		}
+		c.pending.Go(func() { _ = playing.Command(d.t.Context(), wish) })
 	default:
-		c.trade(playing, world)
+		c.trade(playing.Client, world)
 	}
 }
 
@@ -116,9 +166,11 @@ func (c *chaos) wantNothingLeaked() {
 	c.disk.mend()
 	c.pending.Wait()
 	for _, g := range c.players {
-		g.current().Close()
+		for _, p := range g.clients {
+			p.Close()
+		}
 	}
-	pass(100 * time.Second) // a world that could not be opened for its posts is, a minute later, and then lingers
+	pass(2 * time.Minute) // for a dead connection and a grace, or the minute before a world is opened again for its posts
 	c.wantNoWorldRunning()
 	began := time.Now()
 	for _, g := range c.players {

@@ -53,6 +53,36 @@ func ExampleListen() {
 	orrery.Main(rules, orrery.Options{Listeners: []orrery.Listener{record}})
 }
 
+func ExampleAnswer() {
+	oracle := orrery.Answer(func(_ context.Context, world sim.WorldID, q Question) (Response, error) {
+		if q.Text == "" {
+			return Response{}, errors.New("ask something")
+		}
+		return Response{Text: "yes, " + world.String()}, nil
+	})
+	orrery.Main(rules, orrery.Options{Answerers: []orrery.Answerer{oracle}})
+}
+
+func ExampleAccounts() {
+	orrery.Main(rules, orrery.Options{Accounts: orrery.Accounts{
+		JWKSURL:  "https://login.example.com/.well-known/jwks.json",
+		Issuer:   "https://login.example.com/",
+		Audience: "my-game",
+	}})
+}
+
+func ExampleAccounts_authenticate() {
+	sessions := map[string]string{} // from tokens to accounts
+	authenticate := func(_ context.Context, token string) (account string, err error) {
+		account, ok := sessions[token]
+		if !ok {
+			return "", errors.New("your session has ended; log in again")
+		}
+		return account, nil
+	}
+	orrery.Main(rules, orrery.Options{Accounts: orrery.Accounts{Authenticate: authenticate}})
+}
+
 func ExampleServer_Character() {
 	greet := func(server *orrery.Server, player sim.PlayerID) error {
 		ctx := context.Background()

@@ -85,6 +85,16 @@ func TestSecondLoginTakesOverAndTheFirstIsToldWhy(t *testing.T) {
 	}
 }
 
+func TestSecondLoginWithTheSameParamsHasTheSameEntityWithNoLeaving(t *testing.T) {
+	inTown(t, func(t *testing.T, w *town) {
+		first := w.enter("depot/a")
+		second := w.login(first.Token(), "depot/a")
+		wantError(t, ending(t, first.Client), replaced)
+		wantEqual(t, "the entity is in view", second.View().Has(first.View().Self()), true)
+		wantEqual(t, "joins and leaves", w.diary.count("join")+w.diary.count("leave"), 1)
+	})
+}
+
 func TestLoginsAtOnceGiveOneCharacter(t *testing.T) {
 	inDepot(t, func(t *testing.T, d *depot) {
 		token := d.guestWith("depot/a", 1).Token()

@@ -153,3 +153,16 @@ func TestClientAHundredFramesBehindLearnsTheResultAndThenTheChangeOfWorld(t *tes
 		}
 	})
 }
+
+func TestSpectatorWatchesAMatchWithNoBodyAndNoSay(t *testing.T) {
+	inTown(t, func(t *testing.T, w *town) {
+		w.rules.Worlds[1].MaxSpectators = 1
+		ann, _ := w.duel()
+		fan, err := w.tryEnter(ann.where(), client.Options{Spectator: true})
+		must(t, err)
+		wantEqual(t, "bodies that the spectator sees", guestsIn(fan.Client), 2)
+		wantError(t, fan.Command(t.Context(), Wish{Verb: "win"}), client.Error{Code: "rejected", Reason: "spectator"})
+		_, err = w.tryEnter(ann.where(), client.Options{Spectator: true})
+		wantError(t, err, client.Error{Code: "full", Reason: "spectator", Retry: true})
+	})
+}

@@ -35,7 +35,7 @@ func TestFailedWorldAloneGoesBackToItsLastSaveWithItsClientsStillThere(t *testin
 func TestCommandsSentWhileAWorldIsRestoredAreNotCarriedOutLater(t *testing.T) {
 	inDepot(t, func(t *testing.T, d *depot) {
 		ann := d.guestWith("depot/a", 1)
-		d.disk.hang("Character")
+		d.disk.hang("World")
 		d.doomed.Store("depot/a", true)
 		add := func() error { return ann.Command(t.Context(), Order{Verb: "add", N: 1}) }
 		inTheLastTick := inBackground(add)
@@ -98,6 +98,20 @@ func TestMatchThatFailsWithNobodyInItIsStillDeleted(t *testing.T) {
 		d.log.await(t, "world failed")
 		wantEqual(t, "matches saved", d.saved("yard"), "")
 	})
+}
+
+func TestWorldThatFailsAsItsLastPlayerQuitsStillLetsGoOfThem(t *testing.T) {
+	for _, world := range []string{"yard/a", "depot/a"} {
+		inTown(t, func(t *testing.T, w *town) {
+			ann := w.guestWith(world, 1)
+			pass(time.Millisecond)
+			w.doomed.Store(world, true)
+			ann.Close()
+			pass(time.Minute)
+			wantEqual(t, "leaves after the one that was rolled back", w.diary.count("leave", "dropped"), 1)
+			wantEqual(t, "matches saved", w.saved("yard"), "")
+		})
+	}
 }
 
 func TestMatchIsNotTakenForDesertedWhileItWaitsToBeLoaded(t *testing.T) {

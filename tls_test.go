@@ -42,7 +42,7 @@ func TestServeWithACertificateIsPlayedOverTLS(t *testing.T) {
 	p := newProgram(t)
 	ctx, interrupt := context.WithCancel(t.Context())
 	served := inBackground(func() error { p.wantExit(ctx, 0, "--addr", "127.0.0.1:0", "--tls-cert", cert); return nil })
-	defer func() { interrupt(); <-served }()
+	defer func() { interrupt(); must(t, <-served) }()
 	_, url, _ := strings.Cut(strings.TrimSpace(p.stderr.await(t, "url=https://127.0.0.1:")), "url=")
 
 	browser := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: pool}, ForceAttemptHTTP2: true}

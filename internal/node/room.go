@@ -98,13 +98,14 @@ func (r *room) start(config world.Config, held map[string]*tick.Character) (stop
 	})
 }
 
-// reopen follows a saved world's end, if it has posts left or is a failed match that no player will bring back.
+// reopen follows a saved world's end, if it has posts left, or failed with a save that holds players or is to be deleted.
+// Its players may not bring it back, since they may have been leaving.
 func (r *room) reopen(occupied bool) {
 	switch {
 	case r.stopped: // its posts may be why it fails, so they wait until something else opens it
 	case r.keeper.unread:
 		r.node.summonLater(r.id)
-	case r.keeper.owed(), r.failure != nil && !r.kind.Persistent && !occupied:
+	case r.keeper.owed(), r.failure != nil && (occupied || !r.kind.Persistent):
 		r.node.summon(r.id)
 	}
 }
