@@ -91,7 +91,7 @@ func (d *Directory) enter(s *seat, entity uint64) {
 
 // show has a client enter the world that its player is in.
 func (d *Directory) show(s *seat) {
-	if s.recall != nil {
+	if s.recall != nil && !s.spectator { // who has no character to say how the last server ended
 		s.session.recall(*s.recall, s.resumed)
 		s.recall = nil
 	}
