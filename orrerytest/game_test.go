@@ -1,6 +1,7 @@
 package orrerytest_test
 
 import (
+	"context"
 	"testing"
 	"time"
 
@@ -56,6 +57,21 @@ func TestCommandThatCanGetNoAnswerReturnsAnErrorInsteadOfHanging(t *testing.T) {
 		ann := g.Join("ann")
 		if cut(g, ann); ann.Command(Ping{}) == nil {
 			t.Errorf("%s: the command succeeded", name)
+		}
+	}
+}
+
+func TestOtherWorldsTickAtTheirOwnRates(t *testing.T) {
+	for first, other := range map[string]string{"hub": "match", "match": "hub"} {
+		g := orrerytest.StartWith(t, game, orrerytest.Options{
+			World: sim.WorldID{Kind: first},
+			Route: func(context.Context, sim.Login) (sim.WorldID, error) { return sim.WorldID{Kind: other}, nil },
+		})
+		w := g.Join("ann").World()
+		before := w.Now()
+		g.Run(3 * time.Second)
+		if got := w.Now().Sub(before); got != 3*time.Second || w != g.Find(sim.WorldID{Kind: other}) {
+			t.Errorf("%v have passed in %v", got, w.ID())
 		}
 	}
 }

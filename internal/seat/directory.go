@@ -34,6 +34,7 @@ type Directory struct {
 
 	seats    map[string]*seat // by player
 	lastSeat tick.Seat
+	tickets  []*ticket               // as of the last Rounds oldest first, and then the newer; one that is not its seat's is void
 	worlds   map[tick.Address]*World // the latest of each, until it has ended
 	secret   map[string]*World       // those of them with a random key
 	opening  map[*World]bool         // those that are being loaded

@@ -42,9 +42,7 @@ func (d *Directory) After(w *World, out *tick.Out) {
 			d.left(s, leave)
 		}
 	}
-	for _, ticket := range out.Tickets {
-		d.noteTicket(w.seats[ticket.Seat], ticket)
-	}
+	d.noteTickets(w, out.Tickets)
 	for _, travel := range out.Travels {
 		d.travel(w, travel)
 	}

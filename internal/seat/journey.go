@@ -55,10 +55,11 @@ func (d *Directory) book(j *journey, party []*seat, to tick.Address) *wire.Goodb
 		}
 		to.Key = fmt.Sprint(j.wanted.Key, "~", n)
 	}
-	if j.to, refusal = d.Open(to); refusal != nil {
+	w, refusal := d.Open(to)
+	if refusal != nil {
 		return refusal
 	}
-	j.seats = party
+	j.to, j.seats = w, party
 	j.to.journeys = append(j.to.journeys, j)
 	for _, s := range party {
 		s.journey = j

@@ -18,9 +18,16 @@ type ticket struct {
 	since time.Time
 }
 
-func (d *Directory) noteTicket(s *seat, t tick.Ticket) {
-	if s.ticket = nil; t.Queue != "" {
-		s.ticket = &ticket{t, s, d.shell.Now().Add(-time.Duration(t.Waited) * time.Millisecond)}
+// noteTickets takes a tick's changes to the queues. A party's tickets come in one tick, and so sort together.
+func (d *Directory) noteTickets(w *World, tickets []tick.Ticket) {
+	now := d.shell.Now()
+	for _, t := range tickets {
+		s := w.seats[t.Seat]
+		if s.ticket = nil; t.Queue == "" {
+			continue
+		}
+		s.ticket = &ticket{t, s, now.Add(-time.Duration(t.Waited) * time.Millisecond)}
+		d.tickets = append(d.tickets, s.ticket)
 	}
 }
 
@@ -35,16 +42,14 @@ type Round struct {
 
 // Rounds returns a round for each queue that has a party whose clients are all there.
 func (d *Directory) Rounds() (rounds []*Round) {
-	if len(d.rules.Queues) == 0 {
-		return nil
-	}
-	var all []*ticket
-	for _, s := range d.seats {
-		if s.ticket != nil {
-			all = append(all, s.ticket)
+	d.tickets = slices.DeleteFunc(d.tickets, func(t *ticket) bool { return t.seat.ticket != t })
+	slices.SortFunc(d.tickets, func(a, b *ticket) int { // which is quick, since only the newest are out of order
+		if order := a.since.Compare(b.since); order != 0 {
+			return order
 		}
-	}
-	slices.SortFunc(all, func(a, b *ticket) int { return cmp.Or(cmp.Compare(a.Leader, b.Leader), cmp.Compare(a.Seat, b.Seat)) })
+		return cmp.Or(cmp.Compare(a.Leader, b.Leader), cmp.Compare(a.Seat, b.Seat))
+	})
+	all := slices.Clone(d.tickets)
 	byQueue := map[string][][]*ticket{}
 	for len(all) > 0 {
 		size := 1
@@ -52,14 +57,17 @@ func (d *Directory) Rounds() (rounds []*Round) {
 			size++
 		}
 		if party := all[:size]; ready(party) {
-			byQueue[party[0].Queue] = append(byQueue[party[0].Queue], party)
+			parties := byQueue[party[0].Queue]
+			if parties == nil {
+				parties = make([][]*ticket, 0, len(all))
+			}
+			byQueue[party[0].Queue] = append(parties, party)
 		}
 		all = all[size:]
 	}
 	now := d.shell.Now()
 	for _, q := range d.rules.Queues {
 		if parties := byQueue[q.Name]; parties != nil {
-			slices.SortStableFunc(parties, func(a, b []*ticket) int { return a[0].since.Compare(b[0].since) })
 			r := &Round{Queue: q, parties: parties, tickets: make([]match.Ticket, len(parties))}
 			for i, party := range parties {
 				r.tickets[i] = match.Ticket{ID: uint64(party[0].Leader), Size: len(party), Mode: party[0].Mode, Rating: party[0].Rating, Waited: now.Sub(party[0].since)}
