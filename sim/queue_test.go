@@ -64,6 +64,22 @@ func TestTwosPlayTheThreeWaitsAndTheFiveIsRefused(t *testing.T) {
 	same(t, "the five", verdict(g.World().Enqueue("duel", sim.Ticket{}, entities(five)...)), "the party has 5 players, and a match takes at most 4")
 }
 
+func TestMistakeInAQueueStopsTheStart(t *testing.T) {
+	for says, q := range map[string]sim.Queue{
+		"set Kind":       {Min: 2},
+		"moon":           {Kind: "moon", Min: 2},
+		"not Persistent": {Kind: "town", Min: 2},
+		"at least 1":     {Kind: "arena"},
+		"MaxPlayers":     {Kind: "arena", Min: 3},
+		"negative":       {Kind: "arena", Min: 2, Gap: -1},
+	} {
+		game := towns(sim.Kind{}, sim.Kind{MaxPlayers: 2})
+		q.Name = "duel"
+		game.Queues = []sim.Queue{q}
+		mentions(t, refusal(game), `queue "duel"`, says)
+	}
+}
+
 func TestOnlyTicketsOfOneModeMeet(t *testing.T) {
 	g := startQueue(t, sim.Queue{Min: 2})
 	queue(t, g, sim.Ticket{Mode: "swords"}, "a")

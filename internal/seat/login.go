@@ -54,6 +54,9 @@ func (d *Directory) Login(link *Link, who Identity, hello *wire.Hello) {
 	case !known:
 		s = &seat{player: who.Player, recall: &world.Standing{}}
 		d.seats[s.player] = s
+	case s.session.outgrown(hello):
+		link.close(superseded())
+		return
 	case !d.displace(s, link, hello):
 		return
 	}
@@ -84,7 +87,7 @@ func (d *Directory) displace(s *seat, link *Link, hello *wire.Hello) bool {
 	}
 	same, goodbye := s.session.id == hello.Session, wire.NewGoodbye(wire.Replaced, "this player has logged in somewhere else")
 	if same {
-		goodbye = wire.NewGoodbye(wire.Timeout, "the client has made a newer connection")
+		goodbye = superseded()
 	}
 	if !other.closed.Load() && (link.number < other.number || !same && hello.Epoch > 0) {
 		link.close(goodbye)
@@ -93,6 +96,10 @@ func (d *Directory) displace(s *seat, link *Link, hello *wire.Hello) bool {
 	d.detach(s, goodbye)
 	s.session.release()
 	return true
+}
+
+func superseded() *wire.Goodbye {
+	return wire.NewGoodbye(wire.Timeout, "the client has made a newer connection")
 }
 
 // Drop ends a connection, with a goodbye unless it has ended by itself. A player who has not quit keeps their seat for

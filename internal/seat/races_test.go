@@ -195,3 +195,17 @@ func TestWorldThatKeepsFailingIsStoppedForAWhile(t *testing.T) {
 	r.now = r.now.Add(5 * time.Minute)
 	same(t, "her world later", r.join("ann", "hub").world(), "hub")
 }
+
+func TestShutdownWhileAnOverbookedWorldIsBeingRestoredLosesNobody(t *testing.T) {
+	r := start(t)
+	r.join("ann", "cave")
+	r.held["opened cave"] = true
+	r.restart()
+	bob := r.join("bob", "cave")
+	r.join("cy", "cave")
+	r.directory.Stop()
+	clear(r.held)
+	r.wantNothingLeft()
+	r.settle()
+	same(t, "his goodbye", bob.told(), wire.Shutdown)
+}

@@ -44,6 +44,15 @@ type session struct {
 // progress is how far a client says that it has got.
 type progress struct{ epoch, heard uint64 }
 
+// outgrown reports whether a hello is one that the session's client sent before it had got as far as it is known to have.
+// Its connection is one that the client has given up on, and to take it would start the lane again behind its back.
+func (s *session) outgrown(hello *wire.Hello) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	at := progress{hello.Epoch, hello.Heard}
+	return s.id == hello.Session && (at.epoch < s.outset.epoch || at.heard < s.lane.first || at == s.outset && s.lane.first > 0)
+}
+
 // attach gives the session a connection, and carries on where the client left off if it can.
 func (s *session) attach(link *Link, hello *wire.Hello, welcome wire.Welcome) {
 	s.mu.Lock()

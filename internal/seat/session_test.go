@@ -66,3 +66,15 @@ func TestClientThatIsOnlyComingBackYieldsToANewerLogin(t *testing.T) {
 	r.settle()
 	same(t, "goodbyes", []wire.Code{old.told(), newer.told()}, []wire.Code{wire.Replaced, ""})
 }
+
+func TestLateHelloOfAnAbandonedConnectionChangesNothing(t *testing.T) {
+	r := start(t)
+	ann := r.dial("ann", "hub", false)
+	abandoned, hello := ann.line, ann.line.up
+	abandoned.up = nil
+	ann.connect()
+	r.settle()
+	abandoned.up = hello
+	r.settle()
+	same(t, "her goodbye, and her enters", []any{ann.told(), len(ann.enters)}, []any{wire.Code(""), 1})
+}

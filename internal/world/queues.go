@@ -43,9 +43,9 @@ func (r *Rules) AddQueue(q Queue) error {
 	case kind.Persistent:
 		err = fmt.Errorf("its matches would be kept for good; make %q not Persistent", kind.Name)
 	case rules.Min < 1 || rules.Max < rules.Min:
-		err = fmt.Errorf("Min is %d and Max %d; use at least 1, and a Max no less than Min", rules.Min, rules.Max)
+		err = fmt.Errorf("its Min is %d and Max %d; use at least 1, and a Max no less than Min", rules.Min, rules.Max)
 	case kind.MaxPlayers > 0 && kind.MaxPlayers < rules.Max:
-		err = fmt.Errorf("Max is %d, but %q has a MaxPlayers of %d", rules.Max, kind.Name, kind.MaxPlayers)
+		err = fmt.Errorf("its Max is %d, but %q has a MaxPlayers of %d", rules.Max, kind.Name, kind.MaxPlayers)
 	case rules.Wait < 0 || !(rules.Gap >= 0) || !(rules.GapPerSecond >= 0):
 		err = errors.New("none of Wait, Gap and GapPerSecond can be negative")
 	}
