@@ -49,6 +49,7 @@ func (d *Directory) strand(s *seat, how Ending, refusal *wire.Goodbye) {
 		return
 	}
 	wasIn, wasLeaving := s.phase != joining, s.phase == saving && s.journey == nil
+	newcomer := !wasIn && s.journey.routed && !isSecret(w.ID) // who has no claim on a place in the next run
 	delete(w.seats, s.number)
 	if s.world, s.ticket = nil, nil; s.phase == joining {
 		s.home, s.journey = s.journey.homeOf(s), nil
@@ -69,7 +70,7 @@ func (d *Directory) strand(s *seat, how Ending, refusal *wire.Goodbye) {
 	} else if wasLeaving || len(s.lockers) > 0 || s.quit {
 		d.free(s)
 	} else {
-		if s.wish == s.login.wish { // or they have since asked for something else
+		if !newcomer && s.wish == s.login.wish { // or they have since asked for something else
 			s.back = w.ID
 		}
 		d.load(s)

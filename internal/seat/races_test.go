@@ -172,16 +172,55 @@ func TestMatchThatFailsBeforeItsFirstSaveKeepsItsTermsAndItsWayHome(t *testing.T
 
 func TestPlayerOfAFailedWorldWhoNowAsksToWatchGetsNoSecondCharacter(t *testing.T) {
 	r := start(t)
-	r.join("ann", "hub")
+	r.join("ann", "cave").leave()
+	r.settle()
+	r.held["commit hub"] = true
+	same(t, "her world", r.join("ann", "hub").world(), "hub")
 	r.held["load"] = true
 	r.room("hub").fail()
 	r.step(1)
 	r.dial("ann", "hub", true)
-	r.step(2)
+	r.settle()
 	clear(r.held)
 	r.step(4 * rate)
 	w := r.room("hub").sim()
 	same(t, "players and spectators", []int{len(w.Players()), len(w.Spectators())}, []int{0, 1})
+	same(t, "her stays", r.story.stays["ann"], 3)
+}
+
+func TestTravellerWhomARestartCatchesOnTheWayKnowsTheWayHome(t *testing.T) {
+	r := start(t)
+	ann := r.join("ann", "hub")
+	ann.command(Go{Kind: "cave"})
+	r.settle()
+	r.held["opened duel"] = true
+	ann.command(Go{Kind: "duel"})
+	r.settle()
+	r.crash()
+	clear(r.held)
+	ann.connect()
+	r.settle()
+	ann.command(End{"home"})
+	r.settle()
+	same(t, "her world", ann.world(), "cave")
+}
+
+func TestNewcomerWhoseWorldFailsBeforeItTakesThemWaitsTheirTurnAgain(t *testing.T) {
+	r := start(t)
+	r.join("ann", "cave")
+	r.held["tick"] = true
+	bob := r.join("bob", "cave")
+	r.held["load"], r.held["tick"] = true, false
+	r.room("cave").fail()
+	r.step(1)
+	late := r.jobs
+	r.jobs = nil
+	clear(r.held)
+	cy := r.join("cy", "cave")
+	r.jobs = append(r.jobs, late...)
+	r.settle()
+	same(t, "players", len(r.room("cave").sim().Players()), 2)
+	same(t, "goodbyes", []wire.Code{bob.told(), cy.told()}, []wire.Code{wire.Full, ""})
 }
 
 func TestWorldThatKeepsFailingIsStoppedForAWhile(t *testing.T) {
@@ -203,6 +242,7 @@ func TestShutdownWhileAnOverbookedWorldIsBeingRestoredLosesNobody(t *testing.T) 
 	r.restart()
 	bob := r.join("bob", "cave")
 	r.join("cy", "cave")
+	r.join("ann", "cave")
 	r.directory.Stop()
 	clear(r.held)
 	r.wantNothingLeft()
