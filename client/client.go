@@ -3,6 +3,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -65,6 +66,7 @@ func Connect(ctx context.Context, rules sim.Game, address string, options Option
 		Game: compiled.Name, Session: 1 + rand.Uint64N(maxSession), Params: maps.Clone(options.Params),
 		Token: options.Token, GuestToken: options.GuestToken, Spectator: options.Spectator,
 	})
+	c.replica.Blind = options.Blind
 	go c.run()
 	select {
 	case <-c.inView:
@@ -149,6 +151,9 @@ func (c *Client) Input(value any) error {
 // and is never carried out twice. If it fails, the error is an [*Error]. If ctx or the client ends first, the command
 // may have been carried out, or may yet be.
 func (c *Client) Command(ctx context.Context, value any) error {
+	if c.options.Blind {
+		return errors.New("a blind client cannot send commands, since it would not read their answers")
+	}
 	answer, err := c.submit(value)
 	if err != nil {
 		return err

@@ -27,6 +27,9 @@ func main() {
 		return
 	}
 	s.saved = os.Getenv("CROWD_SAVED") == "1"
+	if os.Getenv("ORRERY_DECODE") == "" { // as with Colyseus, or the bots' core would be the limit
+		_ = os.Setenv("ORRERY_DECODE", "20")
+	}
 	orrery.Main(s.game(), orrery.Options{Route: s.router(), Bot: wanderingBot})
 }
 

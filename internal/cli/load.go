@@ -18,12 +18,16 @@ type loadCommand struct {
 	Players int               `help:"Number of bots." default:"40"`
 	For     time.Duration     `help:"Time to play once the bots are in." default:"20s"`
 	Param   map[string]string `help:"A parameter for Route and OnAdmit. May be repeated." placeholder:"KEY=VALUE"`
+	Decode  int               `help:"Number of bots that read their updates. The rest only count them, which suits bots that only send inputs. The default is all." placeholder:"N"`
 	JSON    bool              `help:"Print the report as one line of JSON."`
 }
 
 func (c *loadCommand) Validate() error {
 	if c.Players < 1 || c.Players > maxBots {
 		return fmt.Errorf("--players must be from 1 to %d", maxBots)
+	}
+	if c.Decode < 0 {
+		return errors.New("--decode cannot be negative")
 	}
 	if c.For <= 0 {
 		return errors.New("--for must be a positive time, such as 20s")
@@ -33,7 +37,7 @@ func (c *loadCommand) Validate() error {
 
 func (c *loadCommand) Run(ctx context.Context, p *Program) error {
 	report, firstError := load.Run(ctx, load.Config{
-		Game: p.Game, Bot: p.Bot, URL: c.URL, Options: client.Options{Params: c.Param}, Players: c.Players, For: c.For,
+		Game: p.Game, Bot: p.Bot, URL: c.URL, Options: client.Options{Params: c.Param}, Players: c.Players, Decode: c.Decode, For: c.For,
 		Progress: func(line string) { _, _ = fmt.Fprintln(p.Stderr, line) },
 	})
 	if firstError != nil {

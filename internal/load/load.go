@@ -24,6 +24,7 @@ type Config struct {
 	URL     string
 	Options client.Options
 	Players int
+	Decode  int // how many bots read their updates, or 0 for all
 	For     time.Duration
 	// Progress is told how things stand, about once a second.
 	Progress func(line string)
@@ -38,7 +39,7 @@ func Run(ctx context.Context, config Config) (Report, error) {
 	var joined, ended sync.WaitGroup
 	bots := make([]*bot, config.Players)
 	for i := range bots {
-		bots[i] = &bot{}
+		bots[i] = &bot{blind: config.Decode > 0 && i*config.Decode%len(bots) >= config.Decode} // spread evenly
 		joined.Add(1)
 		ended.Go(func() {
 			// A few bots need not wait long, and many must not all arrive at once.

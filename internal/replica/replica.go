@@ -15,6 +15,9 @@ import (
 
 // Replica is the state of one client. It is not safe for use by two goroutines.
 type Replica struct {
+	// Blind has all but the first frame of each world counted and not read.
+	Blind bool
+
 	local  *schema.Manifest
 	login  wire.Hello
 	player string
@@ -140,7 +143,9 @@ func (r *Replica) update(message []byte) (Outcome, error) {
 	if !r.welcomed {
 		return Outcome{}, errors.New("it came before the welcome")
 	}
-	r.updates++
+	if r.updates++; r.Blind && r.before == nil && wire.HasFrame(message) {
+		return Outcome{Updated: true}, nil
+	}
 	notices, current, err := r.view.Apply(r.types.codec, message)
 	outcome := Outcome{Updated: current && r.entered}
 	if r.heard += uint64(len(notices)); outcome.Updated {

@@ -92,9 +92,12 @@ func IsUpdate(message []byte) bool {
 	return len(message) > 0 && (message[0] == updateByte || message[0] == noticesByte)
 }
 
+// HasFrame reports whether an update has a frame.
+func HasFrame(update []byte) bool { return update[0] == updateByte }
+
 // Apply reads an update into the view, whole or not at all. current is false if it has no frame of this epoch.
 func (v *View) Apply(codec *Codec, update []byte) (notices []Notice, current bool, err error) {
-	if update[0] == noticesByte {
+	if !HasFrame(update) {
 		notices, err = readNotices(update[1:])
 		return notices, false, err
 	}
