@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -76,5 +77,20 @@ func TestOpenWorldsAreListed(t *testing.T) {
 		if _, err := client.Worlds(t.Context(), address+"/elsewhere", client.Options{HTTPClient: s.http}); err == nil {
 			t.Error("a page that is no game's has worlds")
 		}
+	})
+}
+
+func TestBlindClientCountsUpdatesAndStaysConnectedWithoutReadingThem(t *testing.T) {
+	onStage(t, func(t *testing.T, s *stage) {
+		var updates atomic.Int32
+		c, err := client.Connect(t.Context(), counter(), address, client.Options{HTTPClient: s.http, Blind: true, OnUpdate: func() { updates.Add(1) }})
+		must(t, err)
+		defer c.Close()
+		first := c.View().Tick()
+		pass(30 * time.Second)
+		wantEqual(t, "updates, to the nearest ten", (updates.Load()+5)/10, 90)
+		wantEqual(t, "the tick in view", c.View().Tick(), first)
+		wantEqual(t, "the state", c.State(), client.Connected)
+		wantEqual(t, "a command is refused", c.Command(t.Context(), Order{}) != nil, true)
 	})
 }

@@ -29,7 +29,7 @@ func ExampleWorld_Travel() {
 	g.Run(time.Second)
 	fmt.Println(ann.View().World())
 	// Output:
-	// 2 stay in town/0 because the world is full: it takes 1 players
+	// 2 stay in town/0 because the world is full: the most players that it takes is 1
 	// arena/cellar
 }
 

@@ -36,7 +36,7 @@ func TestOnAdmitKeepsAPlayerOutWithItsReason(t *testing.T) {
 func TestFullWorldHasRoomOnceSomeoneHasLeft(t *testing.T) {
 	g, _ := startKind(t, sim.Kind{MaxPlayers: 1})
 	ann := g.Join("ann")
-	same(t, "while full", joining(g, sim.Login{Player: "bob"}), "full: the world is full: it takes 1 players")
+	same(t, "while full", joining(g, sim.Login{Player: "bob"}), "full: the world is full: the most players that it takes is 1")
 	ann.Leave()
 	g.Step(1)
 	same(t, "afterwards", joining(g, sim.Login{Player: "bob"}), "<nil>")

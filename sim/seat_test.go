@@ -24,7 +24,7 @@ func TestPlayerInTheirGraceKeepsTheirPlaceInAFullWorld(t *testing.T) {
 	g, _ := startKind(t, sim.Kind{MaxPlayers: 1})
 	ann := g.Join("ann")
 	ann.Drop()
-	same(t, "a newcomer", joining(g, sim.Login{Player: "bob"}), "full: the world is full: it takes 1 players")
+	same(t, "a newcomer", joining(g, sim.Login{Player: "bob"}), "full: the world is full: the most players that it takes is 1")
 	must(t, ann.Reconnect())
 }
 

@@ -17,7 +17,7 @@ func TestSpectatorsHaveTheirOwnLimitAndNoCharacter(t *testing.T) {
 	}})
 	ann, eye := g.Join("ann"), admitted(t, g, watcher("eye"))
 	same(t, "players and spectators", [][]sim.Entity{w.Players(), w.Spectators()}, [][]sim.Entity{{ann.Entity()}, {eye.Entity()}})
-	same(t, "another", joining(g, watcher("spy")), "full: the world is full: it takes 1 spectators")
+	same(t, "another", joining(g, watcher("spy")), "full: the world is full: the most spectators that it takes is 1")
 	ann.Leave()
 	eye.Leave()
 	g.Step(1)

@@ -31,7 +31,7 @@ func TestPartyStaysIfThereIsNoRoomForAll(t *testing.T) {
 	admitted(t, g, loginTo(arena, "cy"))
 	ann, bob := g.Join("ann"), g.Join("bob")
 	send(t, g, arena, ann, bob)
-	ran.expect(t, "2 set back: the world is full: it takes 2 players")
+	ran.expect(t, "2 set back: the world is full: the most players that it takes is 2")
 	send(t, g, arena, bob)
 	same(t, "worlds", kindsOf(ann, bob), []string{"town", "arena"})
 }

@@ -137,6 +137,7 @@ func (t *Table) flush() {
 	for _, c := range t.marked {
 		for _, w := range c.watches {
 			w.fresh.AddAll(&c.changed)
+			w.stirred = true
 		}
 		c.changed.Clear()
 		c.marked = false

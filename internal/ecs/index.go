@@ -38,7 +38,11 @@ func Find[E ~uint64, K comparable](x *Index[K], key K) []E {
 func (x *Index[K]) Slots(key K) []Slot { return x.buckets.Of(key) }
 
 // Settle ends the index's tick.
-func (x *Index[K]) Settle() { x.refile(x.watch.Settle()) }
+func (x *Index[K]) Settle() {
+	if !x.watch.Still() {
+		x.refile(x.watch.Settle())
+	}
+}
 
 func (x *Index[K]) refile(changed *Bitset) {
 	for slot := range changed.All() {

@@ -2,11 +2,12 @@ package ecs
 
 // Watch is one reader's own record of the slots where some columns were written, added to or removed from.
 type Watch struct {
-	table *Table
-	fresh Bitset
-	taken Bitset // what Take or Settle last returned
-	early Bitset // all that Take has returned in this tick, or since Lapsed last did
-	era   uint64 // the table's, at the last call of Lapsed
+	table   *Table
+	stirred bool // something has been marked since the last Settle
+	fresh   Bitset
+	taken   Bitset // what Take or Settle last returned
+	early   Bitset // all that Take has returned in this tick, or since Lapsed last did
+	era     uint64 // the table's, at the last call of Lapsed
 }
 
 // NewWatch starts watching columns.
@@ -17,6 +18,7 @@ func NewWatch(columns ...*Column) *Watch {
 		c.watches = append(c.watches, w)
 		w.fresh.AddAll(&c.present)
 	}
+	w.stirred = true
 	return w
 }
 
@@ -33,7 +35,14 @@ func (w *Watch) Settle() *Bitset {
 	w.turn()
 	w.taken.AddAll(&w.early)
 	w.early.Clear()
+	w.stirred = false
 	return &w.taken
+}
+
+// Still reports whether Settle would certainly return nothing. It is much cheaper, in a world whose memory is cold.
+func (w *Watch) Still() bool {
+	w.table.flush()
+	return !w.stirred
 }
 
 // Lapsed repeats the slots that Take returned to game code that has since ended, which may have written them

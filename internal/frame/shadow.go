@@ -10,8 +10,8 @@ import (
 
 // shadow holds a column's values as they were last published, to tell which writes made a visible difference.
 type shadow struct {
+	watch *ecs.Watch
 	Source
-	watch   *ecs.Watch
 	held    ecs.Bitset // the slots that had the component
 	moving  ecs.Bitset // the slots with a track that is not at rest, which must be checked even if nothing writes them
 	pages   [][]leafState
@@ -40,6 +40,9 @@ func (s *shadow) states(slot ecs.Slot) []leafState {
 
 // scan brings the shadow up to date, and adds the slots that look different to changed.
 func (s *shadow) scan(now uint64, changed *ecs.Bitset) {
+	if s.watch.Still() && s.moving.Empty() {
+		return
+	}
 	written := s.watch.Settle()
 	written.AddAll(&s.moving)
 	s.moving.Clear()

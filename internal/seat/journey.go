@@ -51,7 +51,7 @@ func (d *Directory) book(j *journey, party []*seat, to tick.Address) *wire.Goodb
 	j.wanted = to
 	for n := 2; !fits(to); n++ {
 		if !kind.Copies || spectator || isSecret(to) || len(party) > most {
-			return wire.NewGoodbye(wire.Full, fmt.Sprintf("the world is full: it takes %d %s", most, who))
+			return wire.NewGoodbye(wire.Full, fmt.Sprintf("the world is full: the most %s that it takes is %d", who, most))
 		}
 		to.Key = fmt.Sprint(j.wanted.Key, "~", n)
 	}

@@ -148,7 +148,7 @@ func TestTravellerDoesNotOverfillAWorldThatIsStillBeingRestored(t *testing.T) {
 	clear(r.held)
 	r.step(rate)
 	same(t, "players", len(r.room("cave").sim().Players()), 2)
-	same(t, "setbacks", r.story.setbacks, []string{"the world is full: it takes 2 players"})
+	same(t, "setbacks", r.story.setbacks, []string{"the world is full: the most players that it takes is 2"})
 }
 
 func TestMatchThatFailsBeforeItsFirstSaveKeepsItsTermsAndItsWayHome(t *testing.T) {

@@ -11,7 +11,9 @@ func (w *World) publish() tick.Out {
 		moved.Clear()
 	}
 	w.publishViews(moved)
-	moved.AddAll(w.exposure.Settle())
+	if !w.exposure.Still() {
+		moved.AddAll(w.exposure.Settle())
+	}
 	for slot := range moved.All() {
 		w.markStale(slot)
 	}
@@ -31,6 +33,9 @@ func (w *World) publish() tick.Out {
 func (w *World) Reuse(frame *tick.Frame) { w.frames.Reuse(frame) }
 
 func (w *World) publishViews(moved *ecs.Bitset) {
+	if w.viewers.Still() && moved.Empty() && (w.config.Kind.SeeAll || w.columns[watchingColumn].Len() == 0) {
+		return
+	}
 	changed := w.viewers.Settle()
 	changed.AddAll(moved)
 	for p := range w.watchers {

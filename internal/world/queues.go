@@ -101,6 +101,9 @@ func (w *World) Dequeue(e ecs.ID) bool {
 }
 
 func (w *World) publishTickets() {
+	if w.tickets.Still() {
+		return
+	}
 	column := w.columns[queuedColumn]
 	for slot := range w.tickets.Settle().All() {
 		p := w.roster.byEntity[w.table.ID(slot)]
