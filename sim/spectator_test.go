@@ -27,7 +27,7 @@ func TestSpectatorsHaveTheirOwnLimitAndNoCharacter(t *testing.T) {
 
 func TestWorldTakesNoSpectatorsUnlessItSaysSo(t *testing.T) {
 	g, _ := start(t)
-	mentions(t, joining(g, watcher("eye")), "full", "0 spectators")
+	mentions(t, joining(g, watcher("eye")), "full", "spectators that it takes is 0")
 }
 
 func TestSpectatorSendsOnlyCommandsThatAreForSpectators(t *testing.T) {

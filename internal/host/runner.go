@@ -19,9 +19,6 @@ import (
 // maxUnread is how many ticks a world may be ahead of its follower. Past that it skips its turn.
 const maxUnread = 32
 
-// shortWait is a wait for a tick that is not worth cutting short: with hundreds of worlds, being ready to costs more.
-const shortWait = 50 * time.Millisecond
-
 // Follower takes what a world's ticks hand over, on a goroutine of its own.
 type Follower interface {
 	// Apply gets every tick, in order, and keeps nothing of its frame.
@@ -128,15 +125,12 @@ func (r *Runner) run(w *world.World) {
 		if wait == 0 {
 			runtime.Gosched() // so that on one core each tick of a catch-up is still sent
 		}
-		if timer.Reset(wait); wait <= shortWait {
-			<-timer.C
-		} else {
-			select {
-			case <-timer.C:
-			case <-stopping:
-				stopping = nil // the last tick may yet have to wait its turn
-			case <-r.failed:
-			}
+		timer.Reset(wait)
+		select {
+		case <-timer.C:
+		case <-stopping:
+			stopping = nil // the last tick may yet have to wait its turn
+		case <-r.failed:
 		}
 		if quiet {
 			r.Inbox.doze(r.failed)
