@@ -9,6 +9,7 @@ import (
 // kept apart, so that a small world, whose memory is cold at each tick, follows no pointer to reach it.
 type Bitset struct {
 	first   uint64
+	pages   int      // how many of words are not 0, which spares an empty set the search
 	words   []uint64 // one for each page; that of the first stays 0
 	summary []uint64 // bit i is set just when words[i] is not 0
 }
@@ -26,8 +27,9 @@ func (b *Bitset) Add(slot Slot) { b.addWord(slot.page(), slot.bit()) }
 func (b *Bitset) Remove(slot Slot) {
 	if page := slot.page(); page == 0 {
 		b.first &^= slot.bit()
-	} else if page < len(b.words) {
+	} else if b.word(page) != 0 {
 		if b.words[page] &^= slot.bit(); b.words[page] == 0 {
+			b.pages--
 			b.summary[page/64] &^= 1 << (page % 64)
 		}
 	}
@@ -36,16 +38,21 @@ func (b *Bitset) Remove(slot Slot) {
 // AddAll puts every slot of other in the set.
 func (b *Bitset) AddAll(other *Bitset) {
 	b.first |= other.first
-	for page := other.nextPage(1); page >= 0; page = other.nextPage(page + 1) {
-		b.addWord(page, other.words[page])
+	for i, left := 0, other.pages; left > 0; i++ {
+		for pages := other.summary[i]; pages != 0; pages &= pages - 1 {
+			page := i*64 + bits.TrailingZeros64(pages)
+			b.addWord(page, other.words[page])
+			left--
+		}
 	}
 }
 
 // Clear empties the set, in time that follows what it held.
 func (b *Bitset) Clear() {
 	b.first = 0
-	for i, pages := range b.summary {
-		for ; pages != 0; pages &= pages - 1 {
+	for i := 0; b.pages > 0; i++ {
+		for pages := b.summary[i]; pages != 0; pages &= pages - 1 {
+			b.pages--
 			b.words[i*64+bits.TrailingZeros64(pages)] = 0
 		}
 		b.summary[i] = 0
@@ -89,6 +96,7 @@ func (b *Bitset) addWord(page int, word uint64) {
 
 func (b *Bitset) occupy(page int) {
 	b.words, b.summary = Grown(b.words, page), Grown(b.summary, page/64)
+	b.pages++
 	b.summary[page/64] |= 1 << (page % 64)
 }
 
@@ -98,7 +106,7 @@ func (b *Bitset) nextPage(from int) int {
 		return 0
 	}
 	mask := ^uint64(0) << (from % 64)
-	for i := from / 64; i < len(b.summary); i++ {
+	for i := from / 64; i < len(b.summary) && b.pages > 0; i++ {
 		if word := b.summary[i] & mask; word != 0 {
 			return i*64 + bits.TrailingZeros64(word)
 		}

@@ -25,7 +25,7 @@ type Inbox struct {
 	// The taker's.
 	round   uint64
 	carried *letter // oldest first
-	acts    []tick.Act
+	taken   tick.In
 }
 
 type letter struct {
@@ -160,21 +160,20 @@ func (i *Inbox) Stop() {
 func (i *Inbox) Take(date int64) tick.In {
 	i.round++
 	i.stirred.Store(false)
-	clear(i.acts)
-	in := tick.In{Date: date, Stop: i.stop.Load(), Idle: i.idle.Load(), Saved: i.saved.Load(), Flush: i.flush.Load(), Acts: i.acts[:0]}
+	clear(i.taken.Acts)
+	i.taken = tick.In{Date: date, Stop: i.stop.Load(), Idle: i.idle.Load(), Saved: i.saved.Load(), Flush: i.flush.Load(), Acts: i.taken.Acts[:0]}
 	lists := [...]*letter{i.carried, reversed(i.newest.Swap(nil))}
 	i.carried = nil
 	carry := &i.carried
 	for _, next := range lists {
 		for next != nil {
 			l := next
-			if next, l.next = l.next, nil; !i.deliver(l, &in) {
+			if next, l.next = l.next, nil; !i.deliver(l, &i.taken) {
 				*carry, carry = l, &l.next
 			}
 		}
 	}
-	i.acts = in.Acts
-	return in
+	return i.taken
 }
 
 // deliver adds a letter to in, or reports that it must wait for a later tick.

@@ -21,7 +21,7 @@ const maxUnread = 32
 
 // Follower takes what a world's ticks hand over, on a goroutine of its own.
 type Follower interface {
-	// Apply gets every tick, in order, and keeps nothing of its frame.
+	// Apply gets every tick, in order, and keeps neither out itself nor anything of its frame.
 	Apply(out *tick.Out)
 	// Flush follows the last tick that is ready, so a follower that is behind does its heavy work once.
 	Flush()
@@ -47,7 +47,7 @@ type Runner struct {
 	period time.Duration
 	log    *report.Log
 	outs   chan *tick.Out
-	spare  atomic.Pointer[tick.Frame] // one that the follower has done with
+	spare  atomic.Pointer[tick.Out] // one that the follower has done with
 
 	failure error // set before failed is closed
 	failed  chan struct{}
@@ -144,14 +144,17 @@ func (r *Runner) run(w *world.World) {
 
 func (r *Runner) step(w *world.World) (quiet, closed bool) {
 	in := r.Inbox.Take(time.Now().UnixMilli())
-	if frame := r.spare.Swap(nil); frame != nil {
-		w.Reuse(frame)
+	out := r.spare.Swap(nil)
+	if out == nil {
+		out = &tick.Out{}
+	} else {
+		w.Reuse(out.Frame)
 	}
 	if r.Recorder != nil {
 		r.Recorder.Before(in)
 	}
 	r.progress.Add(1)
-	out := w.Step(in)
+	*out = w.Step(in)
 	r.progress.Add(1)
 	if r.fenced() {
 		return false, true
@@ -162,8 +165,9 @@ func (r *Runner) step(w *world.World) (quiet, closed bool) {
 	for _, mistake := range out.Mistakes {
 		r.warn("game code made a mistake", "", "mistake", mistake)
 	}
-	r.outs <- &out // there is room, and nobody else sends
-	return out.Quiet, out.Closed
+	quiet, closed = out.Quiet, out.Closed
+	r.outs <- out // there is room, and nobody else sends
+	return quiet, closed
 }
 
 func (r *Runner) fenced() bool {
@@ -199,8 +203,9 @@ func (r *Runner) follow(follower Follower) error {
 
 func (r *Runner) apply(follower Follower, out *tick.Out) (closed bool) {
 	follower.Apply(out)
-	r.spare.Store(out.Frame)
-	return out.Closed
+	closed, *out = out.Closed, tick.Out{Frame: out.Frame}
+	r.spare.Store(out)
+	return closed
 }
 
 func (r *Runner) warn(message, subject string, args ...any) {
