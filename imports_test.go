@@ -51,12 +51,13 @@ var mayImport = []struct {
 		"web":             "schema sdk/js",
 	}},
 	{"seats", map[string]string{"seat": "schema tick match world wire gate host replicate"}},
-	{"clients", map[string]string{"client": "ecs world sim game wire replica", "load": "sim client"}},
+	{"clients", map[string]string{"command": "", "client": "ecs world sim game wire replica", "load": "sim client"}},
 	{"wiring", map[string]string{
 		"node": "tick world sim wire report store archive auth gate host replicate transport record seat",
 		"cli":  "world sim game store store/sqlite dump web client load record",
 	}},
 	{"face", map[string]string{
+		"cmd/orrery": "command",
 		"orrery":     "tick world sim game store store/sqlite auth host web client node cli record",
 		"orrerytest": "tick world sim game wire store archive gate host replica replicate client record seat",
 	}},

@@ -1,0 +1,34 @@
+// Command orrery is the tool with which a game is started and developed.
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/orrery/orrery/internal/command"
+)
+
+// commands has a field for each command. Its type has a file of its own, a Run method, which may take a
+// context.Context and a *terminal, and a Help method with an example.
+type commands struct{}
+
+// terminal is where a command writes.
+type terminal struct{ out, err io.Writer }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	os.Exit(run(ctx, &terminal{os.Stdout, os.Stderr}, os.Args[1:]))
+}
+
+func run(ctx context.Context, t *terminal, args []string) int {
+	return command.Line{
+		Name: "orrery", Description: "Start and develop a game on the Orrery engine.",
+		Grammar: &commands{}, Options: []kong.Option{kong.Bind(t)}, Stdout: t.out, Stderr: t.err,
+	}.Run(ctx, args)
+}
