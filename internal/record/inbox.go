@@ -36,6 +36,18 @@ type act struct {
 	Number  uint64
 	Session uint64
 	Value   []byte
+	For     uint64
+	Seen    uint64
+}
+
+// UnmarshalCBOR also takes an act that ends at its value, as one that has neither For nor Seen.
+func (a *act) UnmarshalCBOR(data []byte) error {
+	const arrayOfFive, arrayOfSeven = 0x85, 0x87
+	if data[0] == arrayOfFive {
+		data = slices.Concat([]byte{arrayOfSeven}, data[1:], []byte{0, 0})
+	}
+	type plain act
+	return decoder.Unmarshal(data, (*plain)(a))
 }
 
 type post struct {
@@ -57,7 +69,7 @@ func packInbox(codec *save.Codec, in *tick.In) *inbox {
 	b.packSeats(codec, in)
 	b.packRequests(codec, in)
 	for _, a := range in.Acts {
-		packed := act{Seat: a.Seat, Verb: a.Verb, Number: a.Number, Session: a.Session}
+		packed := act{Seat: a.Seat, Verb: a.Verb, Number: a.Number, Session: a.Session, For: a.For, Seen: a.Seen}
 		switch a.Verb {
 		case tick.Input:
 			packed.Value = codec.EncodeValue(schema.Components, a.Value)
@@ -101,7 +113,7 @@ func (b *inbox) unpack(codec *save.Codec, manifest *schema.Manifest) (in tick.In
 }
 
 func (a act) unpack(codec *save.Codec, manifest *schema.Manifest) (unpacked tick.Act, err error) {
-	unpacked = tick.Act{Seat: a.Seat, Verb: a.Verb, Number: a.Number, Session: a.Session}
+	unpacked = tick.Act{Seat: a.Seat, Verb: a.Verb, Number: a.Number, Session: a.Session, For: a.For, Seen: a.Seen}
 	if a.Verb == tick.Release {
 		return unpacked, nil
 	}

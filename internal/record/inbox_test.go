@@ -25,7 +25,7 @@ func fullInbox() tick.In {
 		Requests: []tick.Request{{ID: 23, To: address, Timeout: 24, Event: &Gift{25}}},
 		Replies:  []tick.Reply{{ID: 26, Event: &Gift{27}, Error: "no", TimedOut: true}, {ID: 28, Error: "no"}},
 		Acts: []tick.Act{
-			{Seat: 9, Verb: tick.Command, Type: 1, Number: 10, Session: 29, Value: &Gift{11}},
+			{Seat: 9, Verb: tick.Command, Type: 1, Number: 10, Session: 29, Value: &Gift{11}, For: 30, Seen: 31},
 			{Seat: 9, Verb: tick.Input, Value: &Lean{12}}, {Seat: 9, Verb: tick.Release},
 		},
 		Posts:   []tick.Delivery{{ID: "p", Seat: 13, Event: &Gift{14}}},

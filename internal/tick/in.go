@@ -32,7 +32,15 @@ type Act struct {
 	Number  uint64 // of a command, within Session
 	Session uint64
 	Value   any // a pointer to the type's struct
+
+	For uint64 // the tick that a predicting client made it for, or 0
+	// Seen is the moment that a command's player saw, in 1/SeenUnits of a tick, or 0 if that is unknown.
+	// Moment t is the state that tick t published.
+	Seen uint64
 }
+
+// SeenUnits is how many parts of a tick Act.Seen tells apart.
+const SeenUnits = 64
 
 // Verb is the sort of an act.
 type Verb uint8
