@@ -42,6 +42,10 @@ func Export(ctx context.Context, rules *world.Rules, from store.Store, to io.Wri
 			x.link(link)
 			return step(nil)
 		},
+		Ban: func(ban store.Ban) error {
+			x.ban(ban)
+			return step(nil)
+		},
 		Post: func(post store.Post) error { return step(x.takePost(post)) },
 	})
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 // fill puts a settled import into a store.
 func (im *importer) fill(ctx context.Context, put store.Visitor) error {
 	worlds, characters := im.inOrder()
-	im.total = im.done + int64(im.summary().Entities+len(im.links.all)+len(im.posts))
+	im.total = im.done + int64(im.summary().Entities+len(im.links.all)+len(im.bans)+len(im.posts))
 	if im.key != nil {
 		if err := put.Key(im.key); err != nil {
 			return err
@@ -36,6 +36,11 @@ func (im *importer) fill(ctx context.Context, put store.Visitor) error {
 	}
 	for _, link := range im.links.all {
 		if err := cmp.Or(put.Link(link), im.advance(ctx, 1)); err != nil {
+			return err
+		}
+	}
+	for _, ban := range im.bans {
+		if err := cmp.Or(put.Ban(ban), im.advance(ctx, 1)); err != nil {
 			return err
 		}
 	}

@@ -24,7 +24,7 @@ type Summary struct {
 // Import replaces a store's contents with an export's. If it fails, nothing has changed and the error names the line
 // at fault. Unless overwrite is set, a store that is in use is refused with store.ErrNotEmpty.
 //
-// Progress counts the lines as they are read, and then the entities, links and posts as they are stored.
+// Progress counts the lines as they are read, and then the entities, links, bans and posts as they are stored.
 func Import(ctx context.Context, rules *world.Rules, from io.Reader, to store.Store, overwrite bool, progress Progress) (Summary, error) {
 	if !overwrite {
 		if err := checkEmpty(ctx, to); err != nil {
@@ -65,6 +65,8 @@ type importer struct {
 	worlds     map[store.WorldName]*worldDraft
 	characters map[string]*characterDraft
 	links      linkDrafts
+	bans       []store.Ban
+	banLines   map[string]int // by player
 	posts      []postDraft
 	postLines  map[string]int // by id
 
@@ -81,8 +83,8 @@ func newImporter(rules *world.Rules, progress Progress) *importer {
 	im := &importer{
 		game: newGame(rules), shapes: save.Shapes(&rules.Catalogue), lineages: map[typeName]*schema.Lineage{},
 		once: map[string]int{}, worlds: map[store.WorldName]*worldDraft{}, characters: map[string]*characterDraft{},
-		links:     linkDrafts{accountLines: map[string]int{}, playerLines: map[string]int{}},
-		postLines: map[string]int{}, progress: progress,
+		links:    linkDrafts{accountLines: map[string]int{}, playerLines: map[string]int{}},
+		banLines: map[string]int{}, postLines: map[string]int{}, progress: progress,
 	}
 	numbered := map[int64]string{}
 	for i, text := range im.shapes {

@@ -27,6 +27,8 @@ func (im *importer) take(o object, line int) {
 		im.takeCharacter(o, line)
 	case o.has("account"):
 		im.takeLink(o, line)
+	case o.has("banned"):
+		im.takeBan(o, line)
 	case o.has("post"):
 		im.takePost(o, line)
 	case o.has("key"):
@@ -38,7 +40,7 @@ func (im *importer) take(o object, line int) {
 		im.onlyOnce(o, "end", line)
 	default:
 		o.fail(errors.New("it is no line of an export, each of which has one of the keys " +
-			"format, key, header, resources, entity, made, character, account, post and end"))
+			"format, key, header, resources, entity, made, character, account, banned, post and end"))
 	}
 }
 

@@ -16,6 +16,7 @@ type Filler interface {
 	AddRow(WorldName, Row) (added bool, err error) // only for a world that it has
 	AddCharacter(Character) (added bool, err error)
 	AddLink(Link) (added bool, err error)
+	AddBan(Ban) (added bool, err error)
 	AddPost(Post) (added bool, err error)
 }
 
@@ -68,6 +69,14 @@ func Fill(ctx context.Context, to Filler, fill func(put Visitor) error) error {
 					return false, err
 				}
 				return to.AddLink(l)
+			})
+		},
+		Ban: func(b Ban) error {
+			return add(named("a ban of %q", b.Player), 1, func() (bool, error) {
+				if err := b.Check(); err != nil {
+					return false, err
+				}
+				return to.AddBan(b)
 			})
 		},
 		Post: func(p Post) error {

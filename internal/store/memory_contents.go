@@ -15,6 +15,7 @@ type contents struct {
 	characters map[string]Character
 	posts      map[string]Post // by ID
 	links      links
+	bans       map[string]Ban // by player
 
 	lastShape, lastSeq int64
 }
@@ -26,6 +27,7 @@ func newContents() contents {
 		rows:       map[WorldName]map[int64]map[int64][]byte{},
 		characters: map[string]Character{},
 		posts:      map[string]Post{},
+		bans:       map[string]Ban{},
 		links:      links{players: map[string]string{}, accounts: map[string]string{}},
 	}
 }

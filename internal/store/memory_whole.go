@@ -29,8 +29,11 @@ func (m *memory) Scan(ctx context.Context, visit Visitor) error {
 		for _, account := range slices.Sorted(maps.Keys(m.links.players)) {
 			calls = plan(calls, visit.Link, Link{account, m.links.players[account]})
 		}
+		for _, player := range slices.Sorted(maps.Keys(m.bans)) {
+			calls = plan(calls, visit.Ban, m.bans[player])
+		}
 		calls = plan(calls, visit.Post, m.postsWhere(func(Post) bool { return true })...)
-		total += len(m.characters) + len(m.links.players) + len(m.posts)
+		total += len(m.characters) + len(m.links.players) + len(m.bans) + len(m.posts)
 	})
 	if err != nil {
 		return err
@@ -60,7 +63,7 @@ func plan[T any](calls []func() error, visit func(T) error, values ...T) []func(
 
 func (m *memory) Replace(ctx context.Context, overwrite bool, fill func(put Visitor) error) error {
 	return m.inTurn(ctx, func() error {
-		if !overwrite && len(m.worlds)+len(m.characters)+len(m.links.players)+len(m.posts) > 0 {
+		if !overwrite && len(m.worlds)+len(m.characters)+len(m.links.players)+len(m.bans)+len(m.posts) > 0 {
 			return ErrNotEmpty
 		}
 		next := newContents()

@@ -1,4 +1,4 @@
-// Package store keeps bytes safe. It knows worlds, characters, links and posts by name, and nothing of what is in them.
+// Package store keeps bytes safe. It knows worlds, characters, links, bans and posts by name, and nothing of what is in them.
 package store
 
 import (
@@ -53,6 +53,15 @@ type Store interface {
 	// Making the same link again does nothing.
 	Link(ctx context.Context, account, player string) error
 
+	// Banned returns a player's ban. If there is none, its Player is "".
+	Banned(ctx context.Context, player string) (Ban, error)
+	// Bans returns up to limit bans, the latest Since first, and then in order of player.
+	Bans(ctx context.Context, limit int) ([]Ban, error)
+	// Ban stores a ban in place of any that its player has, as durably as Commit.
+	Ban(ctx context.Context, ban Ban) error
+	// Unban deletes a player's ban, if there is one.
+	Unban(ctx context.Context, player string) error
+
 	// Shapes returns every shape, in order of number.
 	Shapes(ctx context.Context) ([]Shape, error)
 	// AddShapes gives a number to each text that has none, and writes nothing if all have. Numbers start at 1 and are
@@ -68,7 +77,7 @@ type Store interface {
 	Scan(ctx context.Context, visit Visitor) error
 	// Replace empties the store and has fill put in its new contents, all in one transaction: if fill fails, nothing
 	// changes. The key stays unless fill gives one. Unless overwrite is set, it returns ErrNotEmpty if there is a world,
-	// a character, a link or a post.
+	// a character, a link, a ban or a post.
 	Replace(ctx context.Context, overwrite bool, fill func(put Visitor) error) error
 
 	// Close waits for the commit in progress. Later calls of any method fail.
@@ -77,7 +86,7 @@ type Store interface {
 
 // Visitor takes a store's contents. Scan passes over what has no function.
 type Visitor struct {
-	// Total is told how many worlds, rows, characters, links and posts there are in all. Replace gives none.
+	// Total is told how many worlds, rows, characters, links, bans and posts there are in all. Replace gives none.
 	Total     func(count int64)
 	Key       func(key []byte) error
 	Shape     func(Shape) error
@@ -85,6 +94,7 @@ type Visitor struct {
 	Row       func(WorldName, Row) error
 	Character func(Character) error
 	Link      func(Link) error // in order of account
+	Ban       func(Ban) error  // in order of player
 	Post      func(Post) error // in order of Seq; Replace ignores Seq, and keeps the order
 }
 

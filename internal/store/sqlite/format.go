@@ -14,7 +14,7 @@ import (
 // The migrations write both into the file's header.
 const (
 	applicationID = 0x4F727279
-	formatVersion = 1 // the number of the last migration
+	formatVersion = 2 // the number of the last migration
 )
 
 //go:embed migrations/*.sql

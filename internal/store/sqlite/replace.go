@@ -33,14 +33,14 @@ func (s *Store) Replace(ctx context.Context, overwrite bool, fill func(put store
 func (c *conn) empty(overwrite bool) error {
 	used, err := one(c, scalar[bool],
 		`SELECT EXISTS (SELECT 1 FROM worlds) OR EXISTS (SELECT 1 FROM characters)
-			OR EXISTS (SELECT 1 FROM links) OR EXISTS (SELECT 1 FROM posts)`)
+			OR EXISTS (SELECT 1 FROM links) OR EXISTS (SELECT 1 FROM bans) OR EXISTS (SELECT 1 FROM posts)`)
 	if err != nil {
 		return err
 	}
 	if used && !overwrite {
 		return store.ErrNotEmpty
 	}
-	for _, table := range []string{"blocks", "worlds", "characters", "links", "posts", "shapes"} {
+	for _, table := range []string{"blocks", "worlds", "characters", "links", "bans", "posts", "shapes"} {
 		if err := c.exec(`DELETE FROM ` + table); err != nil {
 			return err
 		}

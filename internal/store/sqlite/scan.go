@@ -31,7 +31,8 @@ func (sc *scan) run(visit store.Visitor) error {
 	if visit.Total != nil {
 		walk(sc, scalar[int64], func(count int64) error { visit.Total(count); return nil },
 			`SELECT (SELECT count(*) FROM worlds) + (SELECT count(*) FROM blocks)
-				+ (SELECT count(*) FROM characters) + (SELECT count(*) FROM links) + (SELECT count(*) FROM posts)`)
+				+ (SELECT count(*) FROM characters) + (SELECT count(*) FROM links) + (SELECT count(*) FROM bans)
+				+ (SELECT count(*) FROM posts)`)
 	}
 	walk(sc, scalar[[]byte], visit.Key, selectKey)
 	walk(sc, shapeFields, visit.Shape, selectShapes)
@@ -40,6 +41,7 @@ func (sc *scan) run(visit store.Visitor) error {
 	}
 	walk(sc, characterFields, visit.Character, selectCharacters+`ORDER BY player`)
 	walk(sc, linkFields, visit.Link, selectLinks)
+	walk(sc, banFields, visit.Ban, selectBans+`ORDER BY player`)
 	walk(sc, postFields, visit.Post, selectPosts+`ORDER BY seq`)
 	return sc.err
 }

@@ -16,7 +16,7 @@ import (
 
 // Run tests a store. open returns a new, empty one, which Run closes.
 func Run(t *testing.T, open func(t *testing.T) store.Store) {
-	for _, group := range [][]func(subject){worldTests, characterTests, linkTests, postTests, shapeTests, wholeTests, callTests} {
+	for _, group := range [][]func(subject){worldTests, characterTests, linkTests, banTests, postTests, shapeTests, wholeTests, callTests} {
 		for _, test := range group {
 			name := runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name()
 			t.Run(name[strings.LastIndex(name, ".")+1:], func(t *testing.T) {
@@ -118,6 +118,7 @@ func visitor(see func(any) error) store.Visitor {
 		Row:       func(name store.WorldName, v store.Row) error { return see(worldRow{name, v}) },
 		Character: func(v store.Character) error { return see(v) },
 		Link:      func(v store.Link) error { return see(v) },
+		Ban:       func(v store.Ban) error { return see(v) },
 		Post:      func(v store.Post) error { return see(v) },
 	}
 }

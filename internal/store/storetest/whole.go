@@ -25,12 +25,14 @@ func (s subject) populate() []any {
 	s.ok(s.AddShapes(ctx, []string{"z", "a"}))
 	s.ok(s.Link(ctx, "b", "ann"))
 	s.ok(s.Link(ctx, "a", "bob"))
+	s.ok(s.Ban(ctx, ban("bob", 2)))
+	s.ok(s.Ban(ctx, ban("ann", 1)))
 	posts := s.posts(listeners)
 	return []any{
 		must(s.Key(ctx, []byte("key"))), shape(1, "z"), shape(2, "a"),
 		world(cave, 1), worldRow{cave, row(0, 0, "d")},
 		world(town, 1), worldRow{town, row(-1, 0, "a")}, worldRow{town, row(-1, 1, "b")}, worldRow{town, row(1, 0, "c")},
-		character("ann", 1), character("bob", 1), link("a", "bob"), link("b", "ann"), posts[0], posts[1],
+		character("ann", 1), character("bob", 1), link("a", "bob"), link("b", "ann"), ban("ann", 1), ban("bob", 2), posts[0], posts[1],
 	}
 }
 
@@ -48,6 +50,8 @@ func give(put store.Visitor, thing any) error {
 		return put.Character(v)
 	case store.Link:
 		return put.Link(v)
+	case store.Ban:
+		return put.Ban(v)
 	}
 	return put.Post(thing.(store.Post))
 }
@@ -69,7 +73,7 @@ func scanVisitsEverythingInOrder(s subject) {
 	visit := visitor(func(v any) error { seen = append(seen, v); return nil })
 	visit.Total = func(count int64) { seen = append(seen, count) }
 	s.ok(s.Scan(s.t.Context(), visit))
-	s.equal(seen, append([]any{int64(12)}, want...))
+	s.equal(seen, append([]any{int64(14)}, want...))
 }
 
 func scanPassesOverWhatHasNoFunction(s subject) {
@@ -113,14 +117,14 @@ func replaceSwapsTheContents(s subject) {
 	s.populate()
 	first, second := post("z", listeners), post("a", listeners)
 	first.Seq, second.Seq = 9, 3
-	s.ok(s.replace(true, first, second, link("a", "cy"), character("cy", 5), world(town, 7), world(cave, 2),
+	s.ok(s.replace(true, first, second, ban("cy", 3), link("a", "cy"), character("cy", 5), world(town, 7), world(cave, 2),
 		worldRow{town, row(4, 4, "x")}, worldRow{cave, row(4, 4, "y")}, shape(2, "q"), []byte("new")))
 
 	s.equal(s.ids(listeners, 0, 9), []string{"z", "a"})
 	posts := s.posts(listeners)
 	s.equal(s.contents(), []any{
 		[]byte("new"), shape(2, "q"), world(cave, 2), worldRow{cave, row(4, 4, "y")},
-		world(town, 7), worldRow{town, row(4, 4, "x")}, character("cy", 5), link("a", "cy"), posts[0], posts[1],
+		world(town, 7), worldRow{town, row(4, 4, "x")}, character("cy", 5), link("a", "cy"), ban("cy", 3), posts[0], posts[1],
 	})
 	s.commit(save(town, 8), write(character("cy", 6)))
 }
@@ -135,7 +139,7 @@ func replaceKeepsTheKeyUnlessGivenOne(s subject) {
 }
 
 func replaceRefusesAStoreInUse(s subject) {
-	for _, thing := range []any{world(town, 1), character("ann", 1), link("a", "ann"), post("1", listeners)} {
+	for _, thing := range []any{world(town, 1), character("ann", 1), link("a", "ann"), ban("ann", 1), post("1", listeners)} {
 		s.ok(s.replace(true, []byte("key"), shape(1, "a")))
 		s.ok(s.replace(false, thing))
 		before := s.contents()
@@ -170,7 +174,7 @@ func replaceRefusesWhatCannotBeHeld(s subject) {
 	bad := []any{
 		shape(1, "other"), shape(9, "z"), shape(0, "zero"), character("cy", 0), world(store.WorldName{Kind: "x"}, 0),
 		worldRow{store.WorldName{Kind: "absent"}, row(0, 0, "")},
-		link("a", "cy"), link("c", "ann"), link("", "cy"), link("c", ""),
+		link("a", "cy"), link("c", "ann"), link("", "cy"), link("c", ""), ban("", 1),
 	}
 	for _, thing := range slices.Concat(bad, want[1:]) { // the rest are given twice
 		if s.replace(true, slices.Concat(want, []any{thing, character("after", 1)})...) == nil {
