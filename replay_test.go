@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -149,6 +150,8 @@ func TestReplayUntilTheEndPrintsLinesOfTheExport(t *testing.T) {
 		status, state, _ := runReplayLine(t, s.rules, "replay", restored, "--until", "end")
 		wantEqual(t, "status", status, 0)
 		wantText(t, state, `"header"`, `"bush"`, `"basket":{"berries":102}`)
+		// Sessions are parked after the last tick, and are no part of a world.
+		exported = regexp.MustCompile(`"parked":"(\\.|[^"])*"`).ReplaceAllString(exported, `"parked":""`)
 		wantText(t, exported, slices.Collect(strings.Lines(state))...)
 	})
 }

@@ -167,11 +167,25 @@ func TestWelcomeThatNeverArrivedDoesNotPassForASessionToResume(t *testing.T) {
 		answer := ann.begin(Add{1})
 		pass(time.Second)
 		s.unplug()
+		pass(time.Minute) // for the seat to go, and the session with it
 		s.stop()
 		deafen.Store(true)
 		s.start(counter())
 		pass(4 * time.Second)
 		s.last().cut()
 		wantAnswer(t, answer, "lost")
+	})
+}
+
+func TestAnswerThatAShutdownCutOffComesAfterTheRestart(t *testing.T) {
+	onStage(t, func(t *testing.T, s *stage) {
+		ann := s.join(client.Options{})
+		s.last().dropDown.Store(true)
+		answer := ann.begin(Add{1})
+		pass(time.Second)
+		s.unplug()
+		s.stop()
+		s.start(counter())
+		wantAnswer(t, answer, "")
 	})
 }

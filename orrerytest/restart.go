@@ -28,6 +28,7 @@ func (g *Game) Restart(rules sim.Game, downtime time.Duration) error {
 			g.directory.Drop(l.link, seat.ShuttingDown(), false)
 		}
 		g.settle()
+		g.must(g.archive.Park(context.Background(), g.directory.Park()))
 	}
 	return g.Crash(rules, downtime)
 }

@@ -66,17 +66,36 @@ func TestRestartAnswersWhatItTookFromThoseWhoAreThere(t *testing.T) {
 	ran.expect(t, "last in arena")
 }
 
-func TestWhatAnAbsentClientHadNotHeardIsLostInARestart(t *testing.T) {
+func TestAbsentClientHearsAllAfterARestartIntoABuildWithOtherNumbers(t *testing.T) {
+	type (
+		Added   struct{ Count int }
+		Dropped struct{ Count int }
+	)
 	var ran journal
-	g, game, ann := midMatch(t, &ran)
+	game := towns(handlers(ran.commands()), sim.Kind{})
+	before, after := game, game
+	before.Types = append([]sim.Type{sim.Message[Dropped]("dropped"), sim.Message[Added]("changed")}, game.Types...)
+	after.Types = append([]sim.Type{sim.Message[struct{ Text string }]("changed")}, game.Types...)
+	g := orrerytest.Start(t, game)
+	ann := g.Join("ann") // whose client has none of the three
+	restart(t, g, before)
+	must(t, ann.Reconnect())
+
 	taken := ann.Send(Note{"taken"})
 	ann.Drop()
-	sim.Broadcast(ann.World(), Note{"unheard"})
-	restart(t, g, game)
-	must(t, ann.Reconnect())
-	mentions(t, verdict(taken.Err), "lost: ")
-	same(t, "messages", heard(ann), nil)
-	ran.expect(t, "taken in arena")
+	sim.Broadcast(ann.World(), Note{"before"})
+	sim.Broadcast(ann.World(), Dropped{1})
+	sim.Broadcast(ann.World(), Added{2})
+	sim.Broadcast(restart(t, g, after), Note{"after"})
+	for range 2 { // the second time shows that both ends have the same count
+		g.Step(1)
+		ann.Drop()
+		must(t, ann.Reconnect())
+		sim.Broadcast(ann.World(), Note{"back"})
+	}
+	g.Step(1)
+	same(t, "result and messages", []any{*taken, heard(ann)}, []any{orrerytest.Result{Done: true}, []string{"before", "after", "back", "back"}})
+	ran.expect(t, "taken in town")
 }
 
 func TestGraceStartsAgainWithTheServerAndThenTheMatchEnds(t *testing.T) {

@@ -190,8 +190,8 @@ func (i *Inbox) deliver(l *letter, in *tick.In) bool {
 	if l.act.Verb == tick.Command {
 		m.commands++
 	}
-	// A tick takes leaves before all else, so a leave waits until it is its seat's only letter.
-	if m.waiting = m.waiting || l.leave != nil && !first || m.commands > commandsPerTick && !in.Stop; m.waiting {
+	// Any tick but the last takes leaves before all else, so a leave waits until it is its seat's only letter.
+	if m.waiting = !in.Stop && (m.waiting || l.leave != nil && !first || m.commands > commandsPerTick); m.waiting {
 		return false
 	}
 	switch {

@@ -184,6 +184,7 @@ func (n *Node) Shutdown(ctx context.Context) error {
 		for _, c := range connections {
 			c.drop(seat.ShuttingDown(), false)
 		}
+		n.park()
 		n.hangUp(ctx)
 		n.authority.Close()
 		n.courier.close()

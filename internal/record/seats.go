@@ -33,13 +33,14 @@ type leave struct {
 	Cause tick.Cause
 	Text  string
 	To    address
+	Match *match
 }
 
 type link struct {
-	_             struct{} `cbor:",toarray"`
-	Seat          tick.Seat
-	Connected     bool
-	Session, Wish uint64
+	_                         struct{} `cbor:",toarray"`
+	Seat                      tick.Seat
+	Connected                 bool
+	Session, FirstEpoch, Wish uint64
 }
 
 type setback struct {
@@ -59,25 +60,36 @@ func (a address) unpack() tick.Address {
 	return tick.Address{Player: a.Player, Kind: a.Kind, Key: a.Key}
 }
 
+func packMatch(m *tick.Match) *match {
+	if m == nil {
+		return nil
+	}
+	return &match{Queue: m.Queue, Mode: m.Mode, Party: m.Party}
+}
+
+func (m *match) unpack() *tick.Match {
+	if m == nil {
+		return nil
+	}
+	return &tick.Match{Queue: m.Queue, Mode: m.Mode, Party: m.Party}
+}
+
 func (b *inbox) packSeats(codec *save.Codec, in *tick.In) {
 	for _, j := range in.Joins {
 		packed := join{
 			Seat: j.Seat, Player: j.Player, Params: j.Params,
-			Spectator: j.Spectator, Party: j.Party, Held: j.Held, Sure: j.Sure, Home: packAddress(j.Home),
+			Spectator: j.Spectator, Party: j.Party, Held: j.Held, Sure: j.Sure, Home: packAddress(j.Home), Match: packMatch(j.Match),
 		}
 		if j.Character != nil {
 			packed.Character, packed.Version = codec.EncodeCharacter(*j.Character), j.Character.Version
 		}
-		if m := j.Match; m != nil {
-			packed.Match = &match{Queue: m.Queue, Mode: m.Mode, Party: m.Party}
-		}
 		b.Joins = append(b.Joins, packed)
 	}
 	for _, l := range in.Leaves {
-		b.Leaves = append(b.Leaves, leave{Seat: l.Seat, Cause: l.Cause, Text: l.Text, To: packAddress(l.To)})
+		b.Leaves = append(b.Leaves, leave{Seat: l.Seat, Cause: l.Cause, Text: l.Text, To: packAddress(l.To), Match: packMatch(l.Match)})
 	}
 	for _, l := range in.Links {
-		b.Links = append(b.Links, link{Seat: l.Seat, Connected: l.Connected, Session: l.Session, Wish: l.Wish})
+		b.Links = append(b.Links, link{Seat: l.Seat, FirstEpoch: l.FirstEpoch, Connected: l.Connected, Session: l.Session, Wish: l.Wish})
 	}
 	for _, s := range in.Setbacks {
 		b.Setbacks = append(b.Setbacks, setback{Seats: s.Seats, Reason: s.Reason})
@@ -88,22 +100,19 @@ func (b *inbox) unpackSeats(codec *save.Codec, in *tick.In) (problem error) {
 	for _, j := range b.Joins {
 		unpacked := tick.Join{
 			Seat: j.Seat, Player: j.Player, Params: j.Params,
-			Spectator: j.Spectator, Party: j.Party, Held: j.Held, Sure: j.Sure, Home: j.Home.unpack(),
+			Spectator: j.Spectator, Party: j.Party, Held: j.Held, Sure: j.Sure, Home: j.Home.unpack(), Match: j.Match.unpack(),
 		}
 		if j.Character != nil {
 			character, err := codec.DecodeCharacter(j.Character)
 			character.Version, unpacked.Character, problem = j.Version, &character, cmp.Or(problem, err)
 		}
-		if m := j.Match; m != nil {
-			unpacked.Match = &tick.Match{Queue: m.Queue, Mode: m.Mode, Party: m.Party}
-		}
 		in.Joins = append(in.Joins, unpacked)
 	}
 	for _, l := range b.Leaves {
-		in.Leaves = append(in.Leaves, tick.Leave{Seat: l.Seat, Cause: l.Cause, Text: l.Text, To: l.To.unpack()})
+		in.Leaves = append(in.Leaves, tick.Leave{Seat: l.Seat, Cause: l.Cause, Text: l.Text, To: l.To.unpack(), Match: l.Match.unpack()})
 	}
 	for _, l := range b.Links {
-		in.Links = append(in.Links, tick.Link{Seat: l.Seat, Connected: l.Connected, Session: l.Session, Wish: l.Wish})
+		in.Links = append(in.Links, tick.Link{Seat: l.Seat, FirstEpoch: l.FirstEpoch, Connected: l.Connected, Session: l.Session, Wish: l.Wish})
 	}
 	for _, s := range b.Setbacks {
 		in.Setbacks = append(in.Setbacks, tick.Setback{Seats: s.Seats, Reason: s.Reason})

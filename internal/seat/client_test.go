@@ -20,6 +20,7 @@ type client struct {
 	enters    []wire.Enter
 	pending   map[uint64]any
 	answers   []wire.Code
+	starts    int  // welcomes that were not resumed
 	beat      Beat // the last, or zero if some may have been missed since
 }
 
@@ -145,7 +146,7 @@ func (c *client) receive(message []byte) {
 	outcome, err := c.replica.Receive(message)
 	must(t, err)
 	if outcome.Welcome != nil && !outcome.Welcome.Resumed {
-		c.beat = Beat{}
+		c.beat, c.starts = Beat{}, c.starts+1
 	}
 	if outcome.Entered {
 		control, _ := wire.Unmarshal(message)

@@ -41,12 +41,13 @@ type Directory struct {
 	running  int
 	failures map[tick.Address]failures
 	stopping bool
+	parked   map[string]string // the sessions of the seats that a shutdown has ended, by player
 }
 
 // New makes an empty directory.
 func New(rules *world.Rules, shell Shell) *Directory {
 	return &Directory{
-		rules: rules, shell: shell, seats: map[string]*seat{}, opening: map[*World]bool{},
+		rules: rules, shell: shell, seats: map[string]*seat{}, opening: map[*World]bool{}, parked: map[string]string{},
 		worlds: map[tick.Address]*World{}, secret: map[string]*World{}, failures: map[tick.Address]failures{},
 	}
 }
@@ -72,11 +73,12 @@ type seat struct {
 	phase   phase
 	turn    uint64 // counts the errands, so that a late answer is known for one
 
-	link  *Link
-	since time.Time // when the client last came or went, or was last without a world
-	quit  bool
-	login login
-	wish  uint64 // the login's that brought them to where they are
+	link     *Link
+	greeting *greeting // until the link is the session's
+	since    time.Time // when the client last came or went, or was last without a world
+	quit     bool
+	login    login
+	wish     uint64 // the login's that brought them to where they are
 
 	world     *World    // from joining to saving
 	number    tick.Seat // likewise
@@ -101,6 +103,9 @@ type seat struct {
 func (d *Directory) Sweep() {
 	now := d.shell.Now()
 	for _, s := range sortedWhere(d.seats, func(s *seat) bool { return s.link == nil || s.phase != present || s.world.failed }) {
+		if s.greeting != nil && s.greeting.hello.Epoch == 0 && now.Sub(s.since) >= heartbeat {
+			s.greet() // it has next to nothing to resume, and would take more silence for a dead line
+		}
 		if s.link != nil && now.Sub(s.since) >= PatienceTime {
 			d.Drop(s.link, wire.NewGoodbye(wire.Busy, "no world could take the player within "+PatienceTime.String()), false)
 		}

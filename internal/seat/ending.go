@@ -58,6 +58,9 @@ func (d *Directory) strand(s *seat, how Ending, refusal *wire.Goodbye) {
 	d.withdraw(s)
 	d.outdate(s, w.ID)
 	if d.stopping { // what has no answer is sent again after the restart
+		if how == Failed {
+			s.session.spoil()
+		}
 		d.turnAway(s, nil)
 		return
 	}
@@ -67,7 +70,7 @@ func (d *Directory) strand(s *seat, how Ending, refusal *wire.Goodbye) {
 	}
 	if s.goodbye != nil {
 		d.turnAway(s, s.goodbye)
-	} else if wasLeaving || len(s.lockers) > 0 || s.quit {
+	} else if len(s.lockers) == 0 && (wasLeaving || s.quit) {
 		d.free(s)
 	} else {
 		if !newcomer && s.wish == s.login.wish { // or they have since asked for something else

@@ -35,6 +35,10 @@ func (w *World) Player(number tick.Seat) string {
 
 // After takes a tick after the stream, which has by then queued the leavers' last notices.
 func (d *Directory) After(w *World, out *tick.Out) {
+	travels := out.Travels
+	for ; out.Closed && len(travels) > 0; travels = travels[1:] { // the world has not waited to be asked to let go
+		d.travel(w, travels[0])
+	}
 	for _, leave := range out.Left {
 		if s := w.seats[leave.Seat]; s != nil && s.phase == joining {
 			d.refused(s, goodbyeFor(leave))
@@ -43,7 +47,7 @@ func (d *Directory) After(w *World, out *tick.Out) {
 		}
 	}
 	d.noteTickets(w, out.Tickets)
-	for _, travel := range out.Travels {
+	for _, travel := range travels {
 		d.travel(w, travel)
 	}
 	if out.Label != nil {
@@ -66,6 +70,11 @@ func (d *Directory) Saved(w *World, save *tick.Save) {
 			d.released(s)
 		}
 	}
+	for _, number := range save.Spectators {
+		if s := w.seats[number]; s != nil {
+			d.released(s)
+		}
+	}
 }
 
 func (d *Directory) enter(s *seat, entity uint64) {
@@ -77,7 +86,7 @@ func (d *Directory) enter(s *seat, entity uint64) {
 	if s.resumed = j.held && world.StandingOf(s.character).Present; !w.Kind.Unsaved {
 		s.character = nil // the world has the truth now
 	}
-	if s.session.begin(s.stay); d.evictIfDue(s) {
+	if s.session.begin(s.stay, s.resumed); d.evictIfDue(s) {
 		return
 	}
 	if s.link != nil {
@@ -104,7 +113,11 @@ func (d *Directory) tellWorld(s *seat) {
 
 func linksOf(seats ...*seat) (links []tick.Link) {
 	for _, s := range seats {
-		links = append(links, tick.Link{Seat: s.number, Connected: s.link != nil, Session: s.session.id, Wish: s.wish})
+		link := tick.Link{Seat: s.number, Connected: s.link != nil, Session: s.session.id, FirstEpoch: s.session.firstEpoch, Wish: s.wish}
+		if s.phase == joining {
+			link.FirstEpoch = s.session.epoch + 1
+		}
+		links = append(links, link)
 	}
 	return links
 }
@@ -150,7 +163,8 @@ func (d *Directory) left(s *seat, leave tick.Leave) {
 	if s.link != nil {
 		s.since = d.shell.Now()
 	}
-	if s.sentTo != (tick.Address{}) && (leave.Cause != tick.Travelled || leave.To != s.sentTo) {
+	onward := leave.To == s.sentTo || w.shut && leave.To == (tick.Address{}) // a world that closes leaves it to the journey
+	if s.sentTo != (tick.Address{}) && (leave.Cause != tick.Travelled || !onward) {
 		asked = false // the world had other plans, which came first
 		d.withdraw(s)
 	}
@@ -164,7 +178,7 @@ func (d *Directory) left(s *seat, leave tick.Leave) {
 		s.home = tick.Address{}
 		d.book(&journey{origin: w.ID, forced: true}, []*seat{s}, leave.To)
 	}
-	if w.Kind.Unsaved || s.spectator {
+	if w.Kind.Unsaved || s.spectator && !s.session.waiting() {
 		d.released(s)
 	}
 }

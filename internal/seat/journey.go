@@ -182,7 +182,11 @@ func (d *Directory) depart(j *journey) {
 		if s.phase, s.sentTo = leaving, j.to.ID; s.link != nil {
 			s.since = d.shell.Now()
 		}
-		leaves[s.world] = append(leaves[s.world], tick.Leave{Seat: s.number, Cause: tick.Travelled, To: j.to.ID})
+		leave := tick.Leave{Seat: s.number, Cause: tick.Travelled, To: j.to.ID}
+		if m, ok := j.matched[s]; ok {
+			leave.Match = &m.Match
+		}
+		leaves[s.world] = append(leaves[s.world], leave)
 	}
 	for w, leaves := range leaves {
 		w.Inbox.Send(func(in *tick.In) { in.Leaves = append(in.Leaves, leaves...) })

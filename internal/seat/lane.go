@@ -8,7 +8,7 @@ const maxLane = 1 << 20
 // lane holds the notices that a client has not acknowledged. They outlast a connection, and a change of world.
 type lane struct {
 	first   uint64   // how many notices came before pending[0]
-	pending [][]byte // oldest first; never dropped, so a full lane ends the session
+	pending [][]byte // oldest first; never dropped, so a full lane ends the session; nil is one that this build cannot say
 	size    int      // bytes in pending
 	earlier uint64   // how many notices there had been when the player last left a world
 
@@ -54,6 +54,12 @@ func (l *lane) rewind(heard uint64) bool {
 		return false
 	}
 	l.forget(heard)
+	for i, notice := range slices.Backward(l.pending) { // only now is it known that these were not counted
+		if len(notice) == 0 && heard+uint64(i) < l.earlier {
+			l.earlier--
+		}
+	}
+	l.pending = slices.DeleteFunc(l.pending, func(notice []byte) bool { return len(notice) == 0 })
 	l.sent, l.marks = heard, nil
 	return true
 }

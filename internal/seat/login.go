@@ -65,9 +65,12 @@ func (d *Directory) Login(link *Link, who Identity, hello *wire.Hello) {
 		s.back = tick.Address{}
 	}
 	s.link, s.since, s.quit, s.goodbye, link.seat = link, d.shell.Now(), false, nil, s
-	s.session.attach(link, hello, wire.Welcome{
+	s.greeting = &greeting{hello, wire.Welcome{
 		Protocol: wire.Version, Game: d.rules.Name, Player: who.Player, Token: who.Token, Schema: &d.rules.Manifest,
-	})
+	}}
+	if who.New || hello.Spectator || s.session.id != 0 || s.phase != loading {
+		s.greet()
+	}
 	switch {
 	case who.New:
 		d.route(s)
@@ -85,7 +88,7 @@ func (d *Directory) displace(s *seat, link *Link, hello *wire.Hello) bool {
 	if other == nil {
 		return true
 	}
-	same, goodbye := s.session.id == hello.Session, wire.NewGoodbye(wire.Replaced, "this player has logged in somewhere else")
+	same, goodbye := s.client() == hello.Session, wire.NewGoodbye(wire.Replaced, "this player has logged in somewhere else")
 	if same {
 		goodbye = superseded()
 	}
@@ -121,13 +124,20 @@ func (d *Directory) Drop(link *Link, goodbye *wire.Goodbye, quit bool) {
 }
 
 func (d *Directory) detach(s *seat, goodbye *wire.Goodbye) {
-	s.session.detach(goodbye)
+	if s.greeting != nil {
+		s.link.close(goodbye)
+	} else {
+		s.session.detach(goodbye)
+	}
 	s.link.seat = nil
-	s.link, s.since = nil, d.shell.Now()
+	s.link, s.greeting, s.since = nil, nil, d.shell.Now()
 }
 
 // abandon gives up on a seat that has not yet got as far as a world. A traveller goes on to arrive, and leaves from there.
 func (d *Directory) abandon(s *seat) {
+	if len(s.lockers) > 0 && (s.phase == loading || s.phase == reserved && s.journey.held) {
+		return // a world may still have them, and must see them go
+	}
 	if s.phase <= routing || s.phase == reserved && s.journey.origin == (tick.Address{}) {
 		d.withdraw(s)
 		d.free(s)
@@ -136,7 +146,7 @@ func (d *Directory) abandon(s *seat) {
 
 // load starts a seat on its way to a world.
 func (d *Directory) load(s *seat) {
-	if s.character = nil; s.login.spectator {
+	if s.character = nil; s.login.spectator && len(s.lockers) == 0 {
 		d.route(s)
 		return
 	}
@@ -177,16 +187,20 @@ func (d *Directory) Loaded(e Errand, character *tick.Character, holder tick.Addr
 		return
 	}
 	standing := world.StandingOf(character)
-	if s.character = character; s.recall != nil {
-		*s.recall = standing
-	}
+	s.character = character
+	d.remember(s, standing)
 	stopped := d.failures[holder].count >= maxFailures && d.worlds[holder] == nil // it must not keep them from all others
-	if kind, err := d.rules.Kind(holder.Kind); holder.Kind == "" || err != nil || kind.Unsaved || stopped || !standing.Present && !d.isOpen(holder) {
+	kind, err := d.rules.Kind(holder.Kind)
+	held := holder.Kind != "" && err == nil && !kind.Unsaved && !stopped
+	switch {
+	case len(s.lockers) > 0 && (!held || !standing.Present):
+		d.free(s)
+	case !held || !standing.Present && !d.isOpen(holder):
 		d.route(s)
-		return
+	default:
+		s.back, s.wish, s.home = tick.Address{}, standing.Wish, standing.Home()
+		d.seatAlone(s, &journey{forced: true, held: true}, holder)
 	}
-	s.back, s.wish, s.home = tick.Address{}, standing.Wish, standing.Home()
-	d.seatAlone(s, &journey{forced: true, held: true}, holder)
 }
 
 // Routed answers Shell.Route, with a world or a refusal.
@@ -232,7 +246,9 @@ func (d *Directory) free(s *seat) {
 	case s.link != nil:
 		d.load(s)
 	default:
-		s.phase = locked
+		if s.phase = locked; d.stopping {
+			d.park(s)
+		}
 		delete(d.seats, s.player)
 	}
 }
@@ -248,9 +264,12 @@ func (d *Directory) Lock(player string, goodbye *wire.Goodbye, granted func()) {
 	if s.lockers = append(s.lockers, granted); s.link != nil {
 		d.detach(s, goodbye)
 	}
-	if s.phase == present {
+	switch {
+	case !known: // their world may be on its way back
+		d.load(s)
+	case s.phase == present:
 		d.evictIfDue(s)
-	} else {
+	default:
 		d.abandon(s)
 	}
 }

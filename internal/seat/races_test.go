@@ -123,18 +123,27 @@ func TestTravellerWhoIsRefusedAndCannotGoBackIsRouted(t *testing.T) {
 	r.checkPlaying(ann)
 }
 
-func TestWorldThatLoadsSlowlyDoesNotBringBackAnErasedCharacter(t *testing.T) {
-	r := start(t)
-	r.join("ann", "hub")
-	r.held["opened hub"] = true
-	r.restart()
-	r.settle()
-	r.directory.Lock("ann", nil, func() {})
-	must(t, r.archive.Erase(t.Context(), "ann"))
-	r.directory.Unlock("ann")
-	clear(r.held)
-	r.settle()
-	same(t, "players", r.room("hub").sim().Players(), nil)
+func TestPlayerWhoIsErasedWhileTheirWorldLoadsLeavesItFirst(t *testing.T) {
+	for _, stop := range []func(*rig){(*rig).restart, func(r *rig) { r.room("hub").fail() }} {
+		r := start(t)
+		r.join("ann", "hub")
+		r.held["opened hub"] = true
+		stop(r)
+		r.step(1)
+		var leavers []sim.PlayerID
+		r.directory.Lock("ann", nil, func() {
+			leavers = r.story.leavers
+			r.later("erase", func() {
+				must(t, r.archive.Erase(t.Context(), "ann"))
+				r.directory.Unlock("ann")
+			})
+		})
+		r.settle()
+		clear(r.held)
+		r.settle()
+		same(t, "who had left", leavers, []sim.PlayerID{"ann"})
+		same(t, "players", r.room("hub").sim().Players(), nil)
+	}
 }
 
 func TestTravellerDoesNotOverfillAWorldThatIsStillBeingRestored(t *testing.T) {
@@ -248,4 +257,36 @@ func TestShutdownWhileAnOverbookedWorldIsBeingRestoredLosesNobody(t *testing.T) 
 	r.wantNothingLeft()
 	r.settle()
 	same(t, "his goodbye", bob.told(), wire.Shutdown)
+}
+
+func TestSpectatorWhoLeavesBeforeTheSaveStillGetsTheAnswerToADurableCommand(t *testing.T) {
+	r := start(t)
+	r.join("ann", "hub")
+	eve := r.dial("eve", "hub", true)
+	r.settle()
+	r.held["commit hub"] = true
+	eve.command(Cheer{})
+	eve.command(End{"kick"})
+	r.settle()
+	clear(r.held)
+	r.settle()
+	same(t, "answers and goodbye", []any{eve.answers, eve.told()}, []any{[]wire.Code{"", ""}, wire.Kicked})
+	same(t, "seats", r.seats(), 1)
+}
+
+func TestTravellersGoOnFromAWorldThatClosesBehindThem(t *testing.T) {
+	for _, from := range []string{"cave", "tent"} {
+		for steps := range 2 {
+			r := start(t)
+			ann, bob := r.join("ann", from), r.join("bob", from)
+			r.held["route"], r.held["follow"] = true, true
+			ann.command(Go{Kind: "hub"})
+			r.step(steps)
+			bob.command(End{"close"})
+			r.step(2)
+			r.held["follow"] = false
+			r.settle()
+			same(t, "her world, and the goodbyes", []any{ann.world(), ann.told(), bob.told()}, []any{"hub", wire.Code(""), wire.Closed})
+		}
+	}
 }

@@ -247,6 +247,10 @@ func (r *rig) restart() {
 		}
 	}
 	r.step(2)
+	for _, l := range r.lines {
+		r.directory.Drop(l.link, seat.ShuttingDown(), false)
+	}
+	must(r.t, r.archive.Park(r.t.Context(), r.directory.Park()))
 	r.crash()
 }
 

@@ -29,9 +29,13 @@ type session struct {
 	rolledBack bool   // and is yet to be told so
 	toldOfIt   uint64 // the epoch of the last enter that said so
 	stranger   bool   // the client has been connected before, but not to this session
+	outlived   bool   // or rather to a later state of it than the one that was picked up
+	unclaimed  bool   // it was picked up, and has had no connection since
+	midStay    bool   // it was picked up, and has been in no world since
 
 	lastCommand uint64
 	unanswered  []uint64 // ascending
+	wanted      []uint64 // ascending; they came too late for the last server, and are to be sent again
 	lane        lane
 	broken      bool     // the lane overflowed
 	outset      progress // the client's, when the lane was started
@@ -50,16 +54,17 @@ func (s *session) outgrown(hello *wire.Hello) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	at := progress{hello.Epoch, hello.Heard}
-	return s.id == hello.Session && (at.epoch < s.outset.epoch || at.heard < s.lane.first || at == s.outset && s.lane.first > 0)
+	return s.id == hello.Session && !s.unclaimed && (at.epoch < s.outset.epoch || at.heard < s.lane.first || at == s.outset && s.lane.first > 0)
 }
 
 // attach gives the session a connection, and carries on where the client left off if it can.
 func (s *session) attach(link *Link, hello *wire.Hello, welcome wire.Welcome) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	same := s.id == hello.Session
-	if !same {
+	same := s.id == hello.Session && hello.Epoch <= s.epoch
+	if s.unclaimed = false; !same {
 		// What it sent to a session that is gone may have been carried out, so none of that is taken again.
+		s.outlived = s.id == hello.Session
 		s.epoch = max(s.epoch, hello.Epoch) // never back, since a stream starts over only for an epoch that is new to it
 		s.id, s.lastCommand, s.firstEpoch = hello.Session, hello.Commands, s.epoch+1
 		s.stranger, s.rolledBack, s.toldOfIt = hello.Epoch > 0, false, 0
@@ -70,7 +75,7 @@ func (s *session) attach(link *Link, hello *wire.Hello, welcome wire.Welcome) {
 	case intact && s.lane.rewind(hello.Heard):
 		welcome.Resumed = true
 	default:
-		s.lane, s.unanswered, s.broken, s.outset = lane{}, nil, false, at
+		s.lane, s.unanswered, s.wanted, s.broken, s.outset = lane{}, nil, nil, false, at
 	}
 	s.link, s.told, s.spoke = link, false, true
 	link.Socket.Send(wire.Marshal(&welcome))
@@ -85,10 +90,10 @@ func (s *session) recall(standing world.Standing, sameStay bool) {
 	if !s.stranger {
 		return
 	}
-	s.stranger, s.rolledBack = false, standing.Session != s.id || !standing.Settled
+	s.stranger, s.rolledBack = false, standing.Session != s.id || !standing.Settled || s.outlived && sameStay
 	if standing.Session == s.id {
-		if s.lastCommand = standing.LastCommand; sameStay {
-			s.firstEpoch = 1
+		if s.lastCommand = standing.LastCommand; sameStay && standing.FirstEpoch > 0 {
+			s.firstEpoch = standing.FirstEpoch
 		}
 	}
 }
@@ -113,10 +118,21 @@ func (s *session) release() {
 	}
 }
 
-func (s *session) begin(stay *stay) {
+// begin starts a stay. sameStay says that the player never left that world.
+func (s *session) begin(stay *stay, sameStay bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.stay, s.firstEpoch, s.told = stay, s.epoch+1, false
+	if !sameStay || !s.midStay {
+		s.firstEpoch = s.epoch + 1
+	}
+	s.stay, s.told, s.midStay = stay, false, false
+}
+
+// spoil marks a session as one that no other server may carry on with.
+func (s *session) spoil() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stranger = true
 }
 
 // tell has the client enter its world, under a new epoch.
@@ -126,6 +142,9 @@ func (s *session) tell() {
 	s.epoch++
 	enter := s.stay.enter
 	enter.Epoch, enter.LastCommand, enter.RolledBack = s.epoch, s.lastCommand, s.rolledBack
+	if len(s.wanted) > 0 {
+		enter.LastCommand = s.wanted[0] - 1
+	}
 	if s.rolledBack {
 		s.toldOfIt = s.epoch
 	}
@@ -180,10 +199,13 @@ func (s *session) post(from *Link, act gate.Act) bool {
 
 // take reports whether a command is new.
 func (s *session) take(command uint64) bool {
-	if command <= s.lastCommand {
+	if i, found := slices.BinarySearch(s.wanted, command); found {
+		s.wanted = slices.Delete(s.wanted, i, i+1)
+	} else if command <= s.lastCommand {
 		return false
 	}
-	s.lastCommand, s.unanswered = command, append(s.unanswered, command)
+	i, _ := slices.BinarySearch(s.unanswered, command)
+	s.lastCommand, s.unanswered = max(s.lastCommand, command), slices.Insert(s.unanswered, i, command)
 	return true
 }
 

@@ -16,13 +16,13 @@ func (c *client) connectUnheard() {
 	c.rig.held["down"] = false
 }
 
-func TestClientThatMissedTheWelcomeAfterARestartStillGivesUpOnLostAnswers(t *testing.T) {
+func TestClientThatMissedTheWelcomeAfterACrashStillGivesUpOnLostAnswers(t *testing.T) {
 	r := start(t)
 	ann := r.join("ann", "hub")
 	r.held["down"] = true
 	ann.command(Mint{1})
 	r.settle()
-	r.restart()
+	r.crash()
 	ann.connectUnheard()
 	r.step(3 * rate) // so that the new session has more notices than the client heard of the old
 	ann.connect()

@@ -15,6 +15,8 @@ type (
 	// Mint is a durable command that makes an item, and Give passes the player's items to another.
 	Mint struct{ Serial int }
 	Give struct{}
+	// Cheer is a durable command that does nothing.
+	Cheer struct{}
 	// Go travels, and Wait queues, with everyone in the world if All is set.
 	Go struct {
 		Kind         string
@@ -33,6 +35,7 @@ type story struct {
 	barred     map[string]bool // the kinds whose OnAdmit refuses
 	unloadable map[string]bool
 	setbacks   []string
+	leavers    []sim.PlayerID
 
 	ticking   *room
 	stays     map[string]int
@@ -64,12 +67,15 @@ func (s *story) game() sim.Game {
 		k.TickRate, k.MaxSpectators, k.Grace, k.Linger, k.Systems = rate, 1, 6*time.Second, 3*time.Second, []sim.System{s.beat}
 		k.Handlers = []sim.Handler{
 			sim.OnAdmit(s.admit), sim.OnCommand(s.mint), sim.OnCommand(give), sim.OnCommand(travel), sim.OnCommand(wait), sim.OnCommand(end),
+			sim.OnCommand(func(*sim.World, sim.Entity, Cheer) error { return nil }),
+			sim.OnLeave(func(w *sim.World, e sim.Entity, _ sim.LeaveReason) { s.leavers = append(s.leavers, w.PlayerID(e)) }),
 			sim.OnTravelFailed(func(_ *sim.World, _ []sim.Entity, reason error) { s.setbacks = append(s.setbacks, reason.Error()) }),
 		}
 	}
 	return sim.Game{Name: "test", Worlds: kinds, Queues: []sim.Queue{{Name: "duel", Kind: "duel", Min: 2, Max: 3}}, Types: []sim.Type{
 		sim.Component[Item]("item"), sim.Command[Mint]("mint", sim.Durable), sim.Command[Give]("give"), sim.Command[Go]("go"),
-		sim.Command[Wait]("wait"), sim.Command[End]("end"), sim.Event[End]("end"), sim.Message[Beat]("beat"),
+		sim.Command[Wait]("wait"), sim.Command[End]("end", sim.ForSpectators), sim.Event[End]("end"), sim.Message[Beat]("beat"),
+		sim.Command[Cheer]("cheer", sim.Durable, sim.ForSpectators),
 	}}
 }
 

@@ -167,9 +167,7 @@ func (d *Directory) adopt(w *World, player string, character *tick.Character) {
 	default:
 		return
 	}
-	if s.recall != nil {
-		*s.recall = standing
-	}
+	d.remember(s, standing)
 	s.character, s.wish, s.home, s.back = character, standing.Wish, standing.Home(), tick.Address{}
 	s.entered, s.spectator = true, false
 	d.seatAlone(s, &journey{forced: true, held: true}, w.ID)

@@ -22,10 +22,11 @@ type Match struct {
 
 // Link says that a player's client has come or gone.
 type Link struct {
-	Seat      Seat
-	Connected bool
-	Session   uint64 // names the client
-	Wish      uint64 // a hash of what it asked for when it logged in
+	Seat       Seat
+	Connected  bool
+	Session    uint64 // names the client
+	FirstEpoch uint64 // in which it was in this stay
+	Wish       uint64 // a hash of what it asked for when it logged in
 }
 
 // Leave says that a player is to go, has gone, or was never let in.
@@ -34,6 +35,7 @@ type Leave struct {
 	Cause Cause
 	Text  string  // for the player
 	To    Address // of one who travelled; zero if Route is to say
+	Match *Match  // if a queue sends them
 }
 
 // Cause is why a seat ended.

@@ -36,9 +36,7 @@ func (w *World) handleEvents() {
 			w.roster.departures = w.roster.departures[1:]
 			w.leave(departure)
 		case w.closing != nil && len(w.roster.all) > 0 && !w.parking():
-			leave := *w.closing
-			leave.Seat = w.roster.all[0].seat
-			w.leave(leave)
+			w.leave(w.lastLeave(w.roster.all[0]))
 		default:
 			clear(w.events)
 			w.events = w.events[:0]

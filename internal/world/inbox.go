@@ -10,9 +10,8 @@ import (
 
 // take applies an inbox. What names a seat that is not here is from a player who has left or was refused.
 func (w *World) take(in tick.In) {
-	for _, leave := range in.Leaves {
-		w.noteHome(leave)
-		w.leave(leave)
+	if !in.Stop {
+		w.takeLeaves(in.Leaves)
 	}
 	w.joinAll(in.Joins)
 	for _, link := range in.Links {
@@ -41,6 +40,17 @@ func (w *World) take(in tick.In) {
 		default:
 			w.command(p, act)
 		}
+	}
+	if in.Stop { // there is no later tick for a leave to wait for, so it may follow acts of its own seat
+		w.takeLeaves(in.Leaves)
+		w.callOffTravels()
+	}
+}
+
+func (w *World) takeLeaves(leaves []tick.Leave) {
+	for _, leave := range leaves {
+		w.noteHome(leave)
+		w.leave(leave)
 	}
 }
 

@@ -1,39 +1,6 @@
 package world
 
-import (
-	"github.com/orrery/orrery/internal/tick"
-)
-
-// Standing is the component in which a character keeps what it takes to give its client back its place after a restart.
-type Standing struct {
-	Present     bool // it has not left the world that last held it
-	Settled     bool // nothing happened to it after this was saved
-	Session     uint64
-	LastCommand uint64 // of that session
-	Wish        uint64
-	HomeKind    string
-	HomeKey     string
-}
-
-// StandingOf returns a character's standing. The character may be nil.
-func StandingOf(character *tick.Character) Standing {
-	if character != nil {
-		for _, component := range character.Entities[0].Components {
-			if standing, ok := component.(*Standing); ok {
-				return *standing
-			}
-		}
-	}
-	return Standing{}
-}
-
-// Home returns where SendHome leads.
-func (s Standing) Home() tick.Address { return tick.Address{Kind: s.HomeKind, Key: s.HomeKey} }
-
-// standing returns a player's standing for changing.
-func (w *World) standing(p *player) *Standing {
-	return (*Standing)(w.columns[standingColumn].Put(p.slot))
-}
+import "github.com/orrery/orrery/internal/tick"
 
 // joinAll seats all who are let in before it runs OnJoin for any, so that the first finds the others there.
 func (w *World) joinAll(joins []tick.Join) {
@@ -96,8 +63,11 @@ func (w *World) seat(join tick.Join) {
 	w.release(p)
 	standing := w.standing(p)
 	p.untold = w.resumes(join) && !standing.Settled
-	if standing.Settled = false; !w.resumes(join) {
-		standing.Present, standing.HomeKind, standing.HomeKey = true, join.Home.Kind, join.Home.Key
+	if join.Held && standing.Match.Queue != "" { // the server that sent them is gone
+		join.Match = new(standing.Match)
+	}
+	if standing.Settled, standing.Match, standing.Parked = false, (tick.Match{}), ""; !w.resumes(join) {
+		standing.Present, standing.FirstEpoch, standing.HomeKind, standing.HomeKey = true, 0, join.Home.Kind, join.Home.Key
 		w.clearStay(p) // an earlier one may have been cut short
 	}
 	if join.Match != nil {
@@ -127,7 +97,7 @@ func (w *World) link(link tick.Link) {
 	if p.connected = link.Connected; link.Connected {
 		p.untold = false
 		standing := w.standing(p)
-		if standing.Wish = link.Wish; standing.Session != link.Session {
+		if standing.Wish, standing.FirstEpoch = link.Wish, link.FirstEpoch; standing.Session != link.Session {
 			standing.Session, standing.LastCommand = link.Session, 0
 		}
 	}
@@ -144,7 +114,9 @@ func (w *World) leave(leave tick.Leave) {
 	w.Dequeue(p.entity)
 	w.clearStay(p)
 	standing := w.standing(p)
-	standing.Present, standing.Settled = false, !p.untold
+	if standing.Present, standing.Settled = false, !p.untold; leave.Match != nil {
+		standing.Match = *leave.Match
+	}
 	w.saveLeaver(p, leave.To)
 	w.anchor(p, tick.Place{})
 	w.roster.remove(p)

@@ -15,10 +15,11 @@ type player struct {
 	spectator bool
 	connected bool
 	leaving   bool
-	untold    bool       // they came back from a save that was not their last, and have had no client since
-	seen      tick.Place // the middle of their view, as last published
-	version   int64      // of their character, as last handed over
-	anchor    tick.Place // the middle of the sectors that are kept awake for them
+	untold    bool          // they came back from a save that was not their last, and have had no client since
+	seen      tick.Place    // the middle of their view, as last published
+	version   int64         // of their character, as last handed over
+	anchor    tick.Place    // the middle of the sectors that are kept awake for them
+	travels   [][]tick.Seat // the parties with which they have been sent off, until the server says no
 }
 
 // roster holds the players who are in a world.

@@ -39,9 +39,15 @@ func (w *World) Travel(to tick.Address, entities []ecs.ID) error {
 	if _, unknown := w.rules.Kind(to.Kind); err != nil || unknown != nil {
 		return errors.Join(err, unknown)
 	}
+	if w.parking() {
+		return errors.New(w.closing.Text)
+	}
 	travel := tick.Travel{To: to}
 	for _, p := range party {
 		travel.Seats = append(travel.Seats, p.seat)
+	}
+	for _, p := range party {
+		p.travels = append(p.travels, travel.Seats)
 	}
 	w.out.Travels = append(w.out.Travels, travel)
 	return nil
@@ -52,11 +58,33 @@ func (w *World) setBack(setback tick.Setback) {
 	for _, seat := range setback.Seats {
 		if p := w.roster.bySeat[seat]; p != nil {
 			party = append(party, p.entity)
+			if i := slices.IndexFunc(p.travels, func(seats []tick.Seat) bool { return slices.Equal(seats, setback.Seats) }); i >= 0 {
+				p.travels = slices.Delete(p.travels, i, i+1)
+			}
 		}
 	}
 	if len(party) > 0 {
 		_ = w.handle(occasion{trigger: OnTravelFailed}, 0, Setback{party, errors.New(setback.Reason)})
 	}
+}
+
+// callOffTravels fails the travels that a shutdown leaves no tick for.
+func (w *World) callOffTravels() {
+	for _, e := range w.Everyone() {
+		for p := w.roster.byEntity[e]; w.parking() && len(p.travels) > 0; {
+			w.setBack(tick.Setback{Seats: p.travels[0], Reason: w.closing.Text})
+		}
+	}
+}
+
+// lastLeave is how a player leaves a world that closes. One who has been sent elsewhere still goes there.
+func (w *World) lastLeave(p *player) tick.Leave {
+	if len(p.travels) > 0 && w.over {
+		return tick.Leave{Seat: p.seat, Cause: tick.Travelled}
+	}
+	leave := *w.closing
+	leave.Seat = p.seat
+	return leave
 }
 
 // noteHome makes this world the home of one who travels from it, so that they have it even if the server stops while
