@@ -54,10 +54,11 @@ var mayImport = []struct {
 	{"clients", map[string]string{"command": "", "client": "ecs world sim game wire replica", "load": "sim client"}},
 	{"wiring", map[string]string{
 		"node": "tick world sim wire report store archive auth gate host replicate transport record seat",
-		"cli":  "world sim game store store/sqlite dump web client load record",
+		"cli":  "world sim game store store/sqlite archive dump web command client load record",
 	}},
+	{"tools", map[string]string{"dev": "sdk/js", "scaffold": "command dev"}},
 	{"face", map[string]string{
-		"cmd/orrery": "command",
+		"cmd/orrery": "dev scaffold command",
 		"orrery":     "tick world sim game store store/sqlite auth host web client node cli record",
 		"orrerytest": "tick world sim game wire store archive gate host replica replicate client record seat",
 	}},
@@ -65,6 +66,9 @@ var mayImport = []struct {
 		"examples/hello": "space sim motion client orrery",
 		"e2e/arena":      "space sim motion client orrery",
 		"bench/crowd":    "space sim motion client orrery",
+
+		"scaffold/starter": "space sim motion client orrery",
+		"examples/stars":   "space sim motion client orrery",
 	}},
 }
 

@@ -44,6 +44,9 @@ type Options struct {
 	Record string
 	// Origins lists the other origins whose pages may connect, such as "https://example.com", or "*" for any.
 	Origins []string
+	// TrustedProxies lists the addresses and CIDR ranges of the proxies in front of the server. Only their
+	// X-Forwarded-For is believed, so that limits apply to each client and not to the proxy.
+	TrustedProxies []string
 	// Log is by default text on standard error.
 	Log *slog.Logger
 }
@@ -54,10 +57,11 @@ func Main(game sim.Game, options Options) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	os.Exit(cli.Run(ctx, cli.Program{
-		Game: game, Data: dataFolder(game, options), Bot: options.Bot, Log: options.Log, Stdout: os.Stdout, Stderr: os.Stderr,
+		Game: game, Data: dataFolder(game, options), Web: options.Web, Bot: options.Bot, Log: options.Log, Stdout: os.Stdout, Stderr: os.Stderr,
 		NewServer: func(flags cli.ServeFlags, log *slog.Logger) (cli.Server, error) {
 			options.Data, options.Origins, options.Log = flags.Data, slices.Concat(options.Origins, flags.Origin), log
 			options.Record = cmp.Or(flags.Record, options.Record)
+			options.TrustedProxies = slices.Concat(options.TrustedProxies, flags.TrustedProxy)
 			return NewServer(game, options)
 		},
 	}, os.Args[1:]))

@@ -29,8 +29,9 @@ const closeTime = 2 * time.Second
 // Server runs a game's worlds. It serves the game's page at /, the engine's routes under /orrery/, and /healthz.
 // To mount it under a prefix, use [http.StripPrefix].
 type Server struct {
-	node  *node.Node
-	store store.Store
+	node       *node.Node
+	store      store.Store
+	forwarding forwarding
 
 	shutdown sync.Once
 	outcome  error // of the shutdown
@@ -45,6 +46,10 @@ func NewServer(rules sim.Game, options Options) (*Server, error) {
 // newServer lets a test put faults in front of the store.
 func newServer(rules sim.Game, options Options, wrap func(store.Store) store.Store) (*Server, error) {
 	compiled, err := game.Compile(rules)
+	if err != nil {
+		return nil, err
+	}
+	proxies, err := auth.ParseProxies(options.TrustedProxies)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +81,7 @@ func newServer(rules sim.Game, options Options, wrap func(store.Store) store.Sto
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("starting with the data in %s: %w", folder, err), config.Store.Close())
 	}
-	s := &Server{node: n, store: config.Store}
+	s := &Server{node: n, store: config.Store, forwarding: forwarding{proxies: proxies, log: config.Log}}
 	if options.Started != nil {
 		options.Started(s)
 	}
@@ -104,7 +109,9 @@ func (s *Server) PostTo(ctx context.Context, to sim.PlayerID, event any) error {
 }
 
 // ServeHTTP answers a request.
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.node.ServeHTTP(w, r) }
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.node.ServeHTTP(w, s.forwarding.resolve(r))
+}
 
 // Shutdown gives each world a last tick, tells every client why, and waits for the saves, the clients and the listeners
 // until ctx ends. A world whose tick does not end is left behind after two seconds. The error names the worlds whose

@@ -71,3 +71,33 @@ func TestCertificateThatCannotBeUsedStopsTheStartAndSaysWhy(t *testing.T) {
 		wantText(t, p.stderr.String(), "--tls-key", want)
 	}
 }
+
+func TestRenewedCertificateIsServedWithoutARestart(t *testing.T) {
+	cert, key, before := certify(t)
+	newCert, newKey, after := certify(t)
+	p := newProgram(t)
+	ctx, interrupt := context.WithCancel(t.Context())
+	served := inBackground(func() error {
+		p.wantExit(ctx, 0, "--addr", "127.0.0.1:0", "--tls-cert", cert, "--tls-key", key)
+		return nil
+	})
+	defer func() { interrupt(); must(t, <-served) }()
+	_, address, _ := strings.Cut(p.stderr.await(t, "msg=serving"), "url=https://")
+	shakeHands := func(trusted *x509.CertPool) {
+		t.Helper()
+		conn, err := tls.Dial("tcp", strings.Fields(address)[0], &tls.Config{RootCAs: trusted})
+		must(t, err)
+		must(t, conn.Close())
+	}
+
+	must(t, os.Remove(cert))
+	shakeHands(before)
+	shakeHands(before)
+	must(t, os.Rename(newCert, cert))
+	shakeHands(before)
+	wantEqual(t, "warnings, of a missing file and of the wrong key", p.stderr.count("the old one is still served"), 2)
+	must(t, os.Rename(newKey, key))
+	shakeHands(after)
+	shakeHands(after)
+	wantEqual(t, "renewals", p.stderr.count("was renewed"), 1)
+}

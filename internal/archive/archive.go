@@ -25,26 +25,9 @@ type Archive struct {
 // Open checks that the game can read all that the store holds, asleep or not. If it cannot, nothing is written.
 func Open(ctx context.Context, rules *world.Rules, s store.Store) (*Archive, error) {
 	a := &Archive{rules: rules, store: s}
-	if err := a.readShapes(ctx); err != nil {
-		return nil, err
-	}
-	misfits := a.codec.Misfits()
-	complaints, err := a.inUse(ctx, misfits)
+	misfits, err := a.check(ctx)
 	if err != nil {
 		return nil, err
-	}
-	kinds, err := s.Kinds(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, kind := range kinds {
-		if _, err := rules.Kind(kind); err != nil && !rules.Catalogue.Retired[kind] {
-			complaints = append(complaints, fmt.Errorf("there are saved worlds of the kind %q, which the game no longer has; "+
-				"add sim.Retired(%[1]q) to Game.Types to leave them be, or rename them in an export", kind))
-		}
-	}
-	if len(complaints) > 0 {
-		return nil, fmt.Errorf("what is saved does not fit the game, and has been left as it is:\n%w", errors.Join(complaints...))
 	}
 	if len(misfits) > 0 {
 		err = s.DropShapes(ctx, slices.Sorted(maps.Keys(misfits)))
@@ -53,6 +36,38 @@ func Open(ctx context.Context, rules *world.Rules, s store.Store) (*Archive, err
 		return nil, err
 	}
 	return a, a.readShapes(ctx)
+}
+
+// Check returns the error with which Open would refuse a store, and only reads it.
+func Check(ctx context.Context, rules *world.Rules, s store.Store) error {
+	_, err := (&Archive{rules: rules, store: s}).check(ctx)
+	return err
+}
+
+// check returns the shapes that do not fit the game, if nothing stored has one.
+func (a *Archive) check(ctx context.Context) (misfits map[int64]error, err error) {
+	if err := a.readShapes(ctx); err != nil {
+		return nil, err
+	}
+	misfits = a.codec.Misfits()
+	complaints, err := a.inUse(ctx, misfits)
+	if err != nil {
+		return nil, err
+	}
+	kinds, err := a.store.Kinds(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, kind := range kinds {
+		if _, err := a.rules.Kind(kind); err != nil && !a.rules.Catalogue.Retired[kind] {
+			complaints = append(complaints, fmt.Errorf("there are saved worlds of the kind %q, which the game no longer has; "+
+				"add sim.Retired(%[1]q) to Game.Types to leave them be, or rename them in an export", kind))
+		}
+	}
+	if len(complaints) > 0 {
+		return nil, fmt.Errorf("what is saved does not fit the game, and has been left as it is:\n%w", errors.Join(complaints...))
+	}
+	return misfits, nil
 }
 
 func (a *Archive) readShapes(ctx context.Context) error {

@@ -2,10 +2,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"net/http"
 	"os"
@@ -13,15 +14,10 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/internal/command"
 	"github.com/orrery/orrery/internal/game"
 	"github.com/orrery/orrery/internal/world"
 	"github.com/orrery/orrery/sim"
-)
-
-// Exit statuses.
-const (
-	exitFailed = 1
-	exitUsage  = 2
 )
 
 // Server is what serve runs.
@@ -40,12 +36,15 @@ type ServeFlags struct {
 	DataFlag
 	Origin []string `help:"Another origin whose pages may connect, such as http://localhost:5173. May be repeated." placeholder:"URL"`
 	Record string   `help:"Folder in which to record every world, for replay." placeholder:"DIR"`
+
+	TrustedProxy []string `help:"Address or CIDR range of a proxy whose X-Forwarded-For is believed. May be repeated." placeholder:"ADDRESS"`
 }
 
 // Program is a game with its surroundings.
 type Program struct {
 	Game           sim.Game
 	Data           string // the default folder
+	Web            fs.FS
 	Bot            client.Bot
 	NewServer      func(ServeFlags, *slog.Logger) (Server, error)
 	Log            *slog.Logger // if nil, text on Stderr
@@ -56,43 +55,31 @@ type Program struct {
 }
 
 type commands struct {
-	Serve serveCommand `cmd:"" default:"withargs" help:"Serve the game. This is the default."`
-	Load  loadCommand  `cmd:"" help:"Play on a running server with many bots, and report how they were served."`
-	Gen   genCommand   `cmd:"" help:"Write the game's types as TypeScript."`
+	Serve serveCommand `cmd:"" default:"withargs" help:"Serve the game. This is the default." example:"serve --addr :7777 --data saves"`
+	Load  loadCommand  `cmd:"" help:"Play on a running server with many bots, and report how they were served." example:"load --players 200 --for 1m"`
+	Gen   genCommand   `cmd:"" help:"Write the game's types as TypeScript." example:"gen --out web/game.gen.ts"`
 
-	Backup backupCommand `cmd:"" help:"Copy the saves to one file. The server may be running."`
-	Export exportCommand `cmd:"" help:"Print the saves as JSON lines. The server may be running."`
-	Import importCommand `cmd:"" help:"Fill a data folder from an export."`
-	Replay replayCommand `cmd:"" help:"Run a recording again, and check that every tick comes out the same."`
+	Backup backupCommand `cmd:"" help:"Copy the saves to one file. The server may be running." example:"backup monday.db"`
+	Export exportCommand `cmd:"" help:"Print the saves as JSON lines. The server may be running." example:"export > saves.jsonl"`
+	Import importCommand `cmd:"" help:"Fill a data folder from an export." example:"import saves.jsonl --data copy"`
+	Replay replayCommand `cmd:"" help:"Run a recording again, and check that every tick comes out the same." example:"replay match.orrec --until 900"`
 }
 
 // Run runs a command until it is done or ctx ends, and returns the exit status.
 func Run(ctx context.Context, p Program, args []string) int {
-	fail := func(status int, err error) int {
-		_, _ = fmt.Fprintf(p.Stderr, "%s: %v\n", p.Game.Name, err)
-		return status
-	}
 	if p.Stdin == nil {
 		p.Stdin = os.Stdin
 	}
-	var err error
+	return command.Line{
+		Name: cmp.Or(p.Game.Name, "game"), Description: "A game on the Orrery engine.", Grammar: &commands{},
+		Options: []kong.Option{kong.DefaultEnvars("ORRERY"), kong.Vars{"data": p.Data}, kong.Bind(&p)},
+		Prepare: p.compile, Stdout: p.Stdout, Stderr: p.Stderr,
+	}.Run(ctx, args)
+}
+
+func (p *Program) compile() (err error) {
 	if p.rules, err = game.Compile(p.Game); err != nil {
-		return fail(exitFailed, fmt.Errorf("the game is not declared right:\n%w", err))
+		return fmt.Errorf("the game is not declared right:\n%w", err)
 	}
-	helped := false
-	parser := kong.Must(&commands{},
-		kong.Name(p.Game.Name), kong.Description("A game on the Orrery engine."), kong.DefaultEnvars("ORRERY"), kong.Vars{"data": p.Data},
-		kong.Writers(p.Stdout, p.Stderr), kong.Exit(func(int) { helped = true }),
-		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(&p))
-	command, err := parser.Parse(args)
-	switch {
-	case helped:
-		return 0
-	case err != nil:
-		return fail(exitUsage, errors.Join(err, errors.New("run with --help to see the commands and their flags")))
-	}
-	if err := command.Run(); err != nil {
-		return fail(exitFailed, err)
-	}
-	return 0
+	return nil
 }

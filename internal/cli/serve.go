@@ -1,15 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
-	"syscall"
 	"time"
+
+	"github.com/orrery/orrery/internal/command"
 )
 
 const shutdownTime = 20 * time.Second
@@ -19,6 +19,8 @@ type serveCommand struct {
 	TLSCert string `name:"tls-cert" help:"PEM file of a certificate, to serve HTTPS with. Without it, use a proxy for that." placeholder:"FILE" and:"tls"`
 	TLSKey  string `name:"tls-key" help:"PEM file of its private key." placeholder:"FILE" and:"tls"`
 	ServeFlags
+	Check bool `help:"Check the declarations, the page, the certificate and that the saves fit, and exit. A server may be running." env:"-"`
+	DevFlags
 }
 
 // Validate refuses an empty address, such as a blank ORRERY_ADDR, which would listen on every interface.
@@ -34,15 +36,16 @@ func (c *serveCommand) Run(ctx context.Context, p *Program) error {
 	if log == nil {
 		log = slog.New(newTextHandler(p.Stderr))
 	}
-	secure, err := c.tlsConfig()
+	if c.Check {
+		return c.check(ctx, p)
+	}
+	secure, err := c.tlsConfig(log)
 	if err != nil {
 		return err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Addr)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return fmt.Errorf("%s is in use; stop what is listening there, or choose another with --addr", c.Addr)
-	} else if err != nil {
-		return fmt.Errorf("%w; --addr takes a host and a port, as in 127.0.0.1:7777", err)
+	listener, err := command.Listen(ctx, c.Addr)
+	if err != nil {
+		return err
 	}
 	game, err := p.NewServer(c.ServeFlags, log)
 	if err != nil {
@@ -56,7 +59,9 @@ func (c *serveCommand) Run(ctx context.Context, p *Program) error {
 	if secure != nil {
 		scheme, listener = "https", tls.NewListener(listener, secure)
 	}
-	log.Info("serving", "game", p.Game.Name, "url", urlOf(scheme, listener.Addr().(*net.TCPAddr)))
+	url := command.URL(scheme, listener)
+	log.Info("serving", "game", p.Game.Name, "url", cmp.Or(c.DevURL, url))
+	ctx = c.supervise(ctx, p.Stdin, url)
 	served := make(chan error, 1)
 	go func() { served <- web.Serve(listener) }()
 	select {
@@ -67,24 +72,4 @@ func (c *serveCommand) Run(ctx context.Context, p *Program) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTime)
 	defer cancel()
 	return errors.Join(err, game.Shutdown(ctx), web.Close())
-}
-
-// tlsConfig offers HTTP/1.1 alone, since a WebSocket needs it. It is nil without a certificate.
-func (c *serveCommand) tlsConfig() (*tls.Config, error) {
-	if c.TLSCert == "" && c.TLSKey == "" {
-		return nil, nil
-	}
-	certificate, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
-	if err != nil {
-		return nil, fmt.Errorf("--tls-cert and --tls-key take a certificate and its private key, as PEM files: %w", err)
-	}
-	return &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"http/1.1"}}, nil
-}
-
-// urlOf gives an address that a browser on this machine can open.
-func urlOf(scheme string, addr *net.TCPAddr) string {
-	if addr.IP.IsUnspecified() {
-		return fmt.Sprintf("%s://localhost:%d", scheme, addr.Port)
-	}
-	return scheme + "://" + addr.String()
 }

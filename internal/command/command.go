@@ -3,33 +3,44 @@ package command
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
+	"strings"
 
 	"github.com/alecthomas/kong"
 )
 
 // Exit statuses.
 const (
-	Failed  = 1 // the command was understood, and did not succeed
-	Misused = 2 // the command line was not understood
+	failed  = 1 // the command was understood, and did not succeed
+	misused = 2 // the command line was not understood
 )
 
 // Line is a program's command line.
 type Line struct {
 	Name, Description string
-	// Grammar is a kong grammar. Each command's Run may take a context, and whatever Options bind.
-	// Its Help method gives an example.
-	Grammar        any
-	Options        []kong.Option
+	// Grammar is a kong grammar. Each command's Run may take a context, and whatever Options bind. Its field's
+	// example tag holds the arguments of an example, for the help.
+	Grammar any
+	Options []kong.Option
+	// Prepare, if set, is called once the command line is understood, and before the command runs.
+	Prepare        func() error
 	Stdout, Stderr io.Writer
+}
+
+type commonFlags struct {
+	Version kong.VersionFlag `help:"Show the version." env:"-"`
 }
 
 // Run runs the command that args name until it is done or ctx ends, and returns the exit status.
 func (l Line) Run(ctx context.Context, args []string) int {
 	answered := false // by --help or --version
+	info, _ := debug.ReadBuildInfo()
 	parser := kong.Must(l.Grammar, append([]kong.Option{
 		kong.Name(l.Name), kong.Description(l.Description), kong.Writers(l.Stdout, l.Stderr),
+		kong.Embed(&commonFlags{}), kong.Vars{"version": version(l.Name, info)}, kong.PostBuild(addExamples),
 		kong.Exit(func(int) { answered = true }), kong.BindTo(ctx, (*context.Context)(nil)),
 	}, l.Options...)...)
 	command, err := parser.Parse(args)
@@ -37,10 +48,15 @@ func (l Line) Run(ctx context.Context, args []string) int {
 	case answered:
 		return 0
 	case err != nil:
-		return l.fail(Misused, fmt.Errorf("%w\nrun with --help to see the commands and their flags", err))
+		return l.fail(misused, fmt.Errorf("%w\nrun \"%s --help\" to see how it is used", err, l.meant(err)))
+	case l.Prepare != nil:
+		err = l.Prepare()
 	}
-	if err := command.Run(); err != nil {
-		return l.fail(Failed, err)
+	if err == nil {
+		err = command.Run()
+	}
+	if err != nil {
+		return l.fail(failed, err)
 	}
 	return 0
 }
@@ -48,4 +64,32 @@ func (l Line) Run(ctx context.Context, args []string) int {
 func (l Line) fail(status int, err error) int {
 	_, _ = fmt.Fprintf(l.Stderr, "%s: %v\n", l.Name, err)
 	return status
+}
+
+// meant returns the program's name, with as much of a command as was typed before a mistake.
+func (l Line) meant(mistake error) string {
+	words := []string{l.Name}
+	if parse, ok := errors.AsType[*kong.ParseError](mistake); ok && parse.Context != nil {
+		for _, step := range parse.Context.Path {
+			// A default command is in the path without having been typed.
+			if args := parse.Context.Args; step.Command != nil && len(args) >= len(words) && args[len(words)-1] == step.Command.Name {
+				words = append(words, step.Command.Name)
+			}
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// addExamples puts each command's example in its help, and all of them in the program's.
+func addExamples(k *kong.Kong) error {
+	var all strings.Builder
+	for _, command := range k.Model.Leaves(true) {
+		if example := command.Tag.Get("example"); example != "" {
+			line := fmt.Sprintf("\t%s %s\n", k.Model.Name, example)
+			command.Detail += "\n\nExample:\n\n" + line
+			all.WriteString(line)
+		}
+	}
+	k.Model.Detail += "\n\nExamples:\n\n" + all.String()
+	return nil
 }

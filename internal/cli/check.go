@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+
+	"github.com/orrery/orrery/internal/archive"
+	"github.com/orrery/orrery/internal/store/sqlite"
+	"github.com/orrery/orrery/internal/web"
+)
+
+// check finds what it can of the reasons that this build would not start, and disturbs no server that is running.
+func (c *serveCommand) check(ctx context.Context, p *Program) error {
+	_, pageErr := web.New(p.Web, web.Generate(p.rules.Name, &p.rules.Manifest))
+	_, certificateErr := c.tlsConfig(slog.Default())
+	if err := errors.Join(pageErr, certificateErr, c.checkSaves(ctx, p)); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintln(p.Stdout, "The declarations and the page are in order, and what is saved fits them.")
+	return err
+}
+
+func (c *serveCommand) checkSaves(ctx context.Context, p *Program) error {
+	if missing(filepath.Join(c.Data, storeFile)) {
+		return nil
+	}
+	saves, err := sqlite.OpenReadOnly(c.Data)
+	if err != nil {
+		return err
+	}
+	return errors.Join(archive.Check(ctx, p.rules, saves), saves.Close())
+}
