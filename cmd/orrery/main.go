@@ -15,7 +15,9 @@ import (
 
 // commands has a field for each command. Its type has a file of its own, a Run method, which may take a
 // context.Context and a *terminal, and a Help method with an example.
-type commands struct{}
+type commands struct {
+	Map mapCommand `cmd:"" help:"Sum up a map from Tiled, list what is on it, or test a pixel against its walls."`
+}
 
 // terminal is where a command writes.
 type terminal struct{ out, err io.Writer }

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/orrery/orrery/internal/tmx"
+	"github.com/orrery/orrery/space"
+)
+
+type mapCommand struct {
+	File  string `arg:"" help:"A map saved by Tiled, as XML or JSON."`
+	JSON  bool   `xor:"output" help:"Print every tile and object as JSON."`
+	Solid *pixel `xor:"output" placeholder:"X,Y" help:"Print whether that pixel is inside a wall."`
+}
+
+func (*mapCommand) Help() string {
+	return `Examples:
+
+  orrery map web/maps/hub.tmx
+  orrery map web/maps/hub.tmx --solid -16,40.5`
+}
+
+func (c *mapCommand) Run(t *terminal) error {
+	m, err := tmx.Load(disk{}, c.File)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(t.out)
+	switch {
+	case c.JSON:
+		err = listMap(out, m)
+	case c.Solid != nil:
+		var walls *space.Map
+		if walls, _, err = m.Walls(); err == nil {
+			fmt.Fprintln(out, walls.Contains(space.Vec(*c.Solid)))
+		}
+	default:
+		err = sumUpMap(out, m)
+	}
+	if failed := out.Flush(); failed != nil {
+		return failed
+	}
+	return err
+}
+
+type pixel space.Vec
+
+// Decode takes the next word whatever it is, since a negative number looks like a flag.
+func (p *pixel) Decode(ctx *kong.DecodeContext) error {
+	word := ""
+	if token := ctx.Scan.Pop(); !token.IsEOL() {
+		word = fmt.Sprint(token.Value)
+	}
+	first, second, _ := strings.Cut(word, ",")
+	x, badX := strconv.ParseFloat(strings.TrimSpace(first), 64)
+	y, badY := strconv.ParseFloat(strings.TrimSpace(second), 64)
+	if badX != nil || badY != nil || !(math.Abs(x)+math.Abs(y) <= math.MaxFloat64) {
+		return fmt.Errorf("%q is not a pixel; give two numbers, such as -16,40.5", word)
+	}
+	*p = pixel{X: x, Y: y}
+	return nil
+}
+
+// disk opens any path, where [os.DirFS] would keep a map from a tileset in a folder above its own.
+type disk struct{}
+
+func (disk) Open(name string) (fs.File, error)     { return os.Open(name) }
+func (disk) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }

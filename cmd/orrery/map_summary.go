@@ -1,0 +1,108 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/orrery/orrery/internal/tmx"
+)
+
+// sumUpMap describes a map to a person. If its walls cannot be built, it says so after the rest.
+func sumUpMap(out io.Writer, m *tmx.Map) error {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	defer w.Flush()
+
+	size := fmt.Sprintf("%d x %d cells", m.Width, m.Height)
+	if m.Infinite {
+		size = "infinite, with cells"
+	}
+	fmt.Fprintf(w, "%s: %s, %s of %g x %g px", m.File, m.Orientation, size, m.Cell.X, m.Cell.Y)
+	if lo, hi := m.Extent(); m.Orientation == tmx.Orthogonal {
+		fmt.Fprintf(w, ", from %g,%g to %g,%g", lo.X, lo.Y, hi.X, hi.Y)
+	}
+	fmt.Fprintln(w)
+
+	var tilesets, layers, classes []string
+	for _, set := range m.Tilesets {
+		if set.File == m.File {
+			tilesets = append(tilesets, printable(set.Name)+"\tin the map")
+		} else {
+			tilesets = append(tilesets, printable(set.Name)+"\t"+printable(set.File))
+		}
+	}
+	byClass := map[string]int{}
+	for _, l := range m.Layers {
+		layers = append(layers, printable(l.Path)+"\t"+describeLayer(l))
+		for _, o := range l.Objects {
+			byClass[cmp.Or(o.Class, "(no class)")]++
+		}
+	}
+	for _, class := range slices.Sorted(maps.Keys(byClass)) {
+		classes = append(classes, fmt.Sprintf("%s\t%d", printable(class), byClass[class]))
+	}
+	section(w, "Tilesets", tilesets)
+	section(w, "Layers, from the bottom", layers)
+	section(w, "Objects", classes)
+
+	if m.Orientation != tmx.Orthogonal {
+		fmt.Fprintf(w, "\nWalls, the places of objects and drawing are not supported on %s maps.\n", m.Orientation)
+		return nil
+	}
+	_, walls, err := m.Walls()
+	if err == nil {
+		fmt.Fprintf(w, "\nWalls: %s\n", counted(walls, "shape"))
+	}
+	return err
+}
+
+func section(w io.Writer, title string, rows []string) {
+	if len(rows) > 0 {
+		fmt.Fprintf(w, "\n%s\n  %s\n", title, strings.Join(rows, "\n  "))
+	}
+}
+
+func describeLayer(l *tmx.Layer) string {
+	text := l.Kind
+	switch l.Kind {
+	case tmx.TileLayer:
+		tiles := 0
+		for range l.Cells() {
+			tiles++
+		}
+		text = counted(tiles, "tile")
+	case tmx.ObjectLayer:
+		text = counted(len(l.Objects), "object")
+	}
+	if solid := l.Properties["solid"]; solid == true || solid == "true" {
+		text += ", solid"
+	}
+	if !l.Visible {
+		text += ", hidden"
+	}
+	if l.Offset.X != 0 || l.Offset.Y != 0 {
+		text += fmt.Sprintf(", moved by %g,%g", l.Offset.X, l.Offset.Y)
+	}
+	return text
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// printable keeps a name from steering the terminal.
+func printable(name string) string {
+	if name == "" || strings.ContainsFunc(name, unicode.IsControl) {
+		return strconv.Quote(name)
+	}
+	return name
+}

@@ -1,0 +1,112 @@
+package tmx
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/orrery/orrery/space"
+)
+
+// The kinds of layer.
+const (
+	TileLayer   = "tiles"
+	ObjectLayer = "objects"
+	ImageLayer  = "image"
+	GroupLayer  = "group"
+)
+
+// layerKinds is by XML tag or JSON type.
+var layerKinds = map[string]string{
+	"layer": TileLayer, "tilelayer": TileLayer, "objectgroup": ObjectLayer, "imagelayer": ImageLayer, "group": GroupLayer,
+}
+
+// Layer is a layer or a group. Its offset, visibility, opacity, tint and parallax include those of its groups.
+type Layer struct {
+	Path       string // the names of its groups and its own, joined by /
+	Kind       string
+	Offset     space.Vec
+	Visible    bool
+	Properties Properties
+	Objects    []*Object
+
+	group    *Layer
+	blocks   []*block // by row, then column
+	opacity  float64
+	tint     colour
+	parallax space.Vec
+	mode     string
+	byIndex  bool // its objects are drawn in their order, not from the top down
+
+	picture          picture
+	repeatX, repeatY bool
+}
+
+// layers adds the layers of a map or a group.
+func (f *file) layers(m *Map, parent *node, group *Layer) {
+	nodes := parent.kids
+	if parent.kind == jsonObject {
+		nodes = parent.get("layers").children()
+	}
+	for _, n := range nodes {
+		kind := layerKinds[n.name]
+		if n.kind == jsonObject {
+			kind = layerKinds[n.str("type")]
+		}
+		if kind != "" && f.copied(n, len(group.Path)) {
+			f.readLayer(m, n, &Layer{Path: n.str("name"), Kind: kind, group: group})
+		}
+	}
+}
+
+func (f *file) readLayer(m *Map, n *node, l *Layer) {
+	if l.group.Kind == GroupLayer {
+		l.Path = l.group.Path + "/" + l.Path
+	}
+	f.layer, m.Layers = l, append(m.Layers, l)
+	l.Offset = l.group.Offset.Add(f.vec(n, "offsetx", "offsety", space.Vec{}))
+	l.Visible = f.flag(n, "visible", true) && l.group.Visible
+	l.Properties = f.properties(n)
+	l.opacity = l.group.opacity * min(max(f.number(n, "opacity", 1), 0), 1)
+	l.tint = l.group.tint.times(parseColour(n.str("tintcolor")))
+	l.parallax = times(l.group.parallax, f.vec(n, "parallaxx", "parallaxy", space.Vec{X: 1, Y: 1}))
+	l.mode = cmp.Or(n.str("mode"), l.group.mode)
+
+	switch l.Kind {
+	case TileLayer:
+		l.blocks = f.cells(m, n)
+	case ObjectLayer:
+		l.Objects, l.byIndex = f.objects(n, m.Tilesets, l.Offset), n.str("draworder") == "index"
+	case ImageLayer:
+		l.picture, l.repeatX, l.repeatY = f.picture(n), f.flag(n, "repeatx", false), f.flag(n, "repeaty", false)
+		if n.get("offsetx") == nil && n.get("offsety") == nil { // before Tiled 0.15
+			l.Offset = l.Offset.Add(f.vec(n, "x", "y", space.Vec{}))
+		}
+	case GroupLayer:
+		f.layers(m, n, l)
+	}
+}
+
+// colour is red, green, blue and alpha.
+type colour [4]int
+
+var white = colour{255, 255, 255, 255}
+
+// parseColour reads #RRGGBB or #AARRGGBB, with or without the #. Anything else is white.
+func parseColour(text string) colour {
+	if text = strings.TrimPrefix(text, "#"); len(text) == 6 {
+		text = "ff" + text
+	}
+	argb, err := strconv.ParseUint(text, 16, 32)
+	if err != nil || len(text) != 8 {
+		return white
+	}
+	return colour{int(argb >> 16 & 255), int(argb >> 8 & 255), int(argb & 255), int(argb >> 24)}
+}
+
+func (c colour) times(d colour) colour {
+	for i := range c {
+		c[i] = (c[i]*d[i] + 127) / 255
+	}
+	return c
+}

@@ -1,0 +1,132 @@
+package tmx
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// loader reads the files of one map, each once, and counts what they use against the limits.
+type loader struct {
+	fsys fs.FS
+	done map[[2]string]any // by kind and path
+	open []string          // the files being read, outermost first
+	inflater
+
+	bytes, nodes, declared, stored, copies int
+}
+
+func newLoader(fsys fs.FS) *loader { return &loader{fsys: fsys, done: map[[2]string]any{}} }
+
+// read returns what build makes of a file, which must be a map, a tileset or a template, as kind says.
+func read[T any](l *loader, name, kind string, build func(*file, *node) *T) (*T, error) {
+	if made, ok := l.done[[2]string{kind, name}]; ok {
+		return made.(*T), nil
+	}
+	if i := slices.Index(l.open, name); i >= 0 {
+		return nil, fmt.Errorf("these files form a loop: %s -> %s", strings.Join(l.open[i:], " -> "), name)
+	}
+	if len(l.open) == maxChain {
+		return nil, fmt.Errorf("%s: more than %d files lead one to the next", name, maxChain)
+	}
+	l.open = append(l.open, name)
+	defer func() { l.open = l.open[:len(l.open)-1] }()
+
+	source, err := l.text(name)
+	if err != nil {
+		return nil, fmt.Errorf("%s: cannot read the %s: %w", name, kind, err)
+	}
+	f := &file{loader: l, path: name, source: source}
+	root := f.parse(kind)
+	if f.err != nil {
+		return nil, f.err
+	}
+	made := build(f, root)
+	if f.err != nil {
+		return nil, f.err
+	}
+	l.done[[2]string{kind, name}] = made
+	return made, nil
+}
+
+// text returns a file as UTF-8, with no byte order mark.
+func (l *loader) text(name string) ([]byte, error) {
+	info, err := fs.Stat(l.fsys, name)
+	var pathError *fs.PathError
+	switch {
+	case errors.Is(err, fs.ErrInvalid), errors.Is(err, fs.ErrNotExist) && !fs.ValidPath(name):
+		return nil, fmt.Errorf("%w, or lies outside the folder that was given", fs.ErrNotExist)
+	case errors.As(err, &pathError):
+		return nil, pathError.Err
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is not a plain file")
+	case info.Size() > int64(maxBytes-l.bytes):
+		return nil, fmt.Errorf("it has %d bytes, and the limit for a map and its files is %d MiB", info.Size(), maxBytes>>20)
+	}
+	l.bytes += int(info.Size())
+	opened, err := l.fsys.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer opened.Close()
+	text := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = text.ReadFrom(transform.NewReader(io.LimitReader(opened, info.Size()), unicode.BOMOverride(transform.Nop)))
+	return text.Bytes(), err
+}
+
+// parse tells XML from JSON by the first character, since an extension may be anything.
+func (f *file) parse(kind string) (root *node) {
+	if !utf8.Valid(f.source) {
+		at := 0
+		for r, n := utf8.DecodeRune(f.source); r != utf8.RuneError || n > 1; r, n = utf8.DecodeRune(f.source[at:]) {
+			at += n
+		}
+		f.failAt(at, "the file is not UTF-8 text; save it from Tiled as XML or JSON")
+		return nil
+	}
+	var found string
+	switch start := bytes.TrimSpace(f.source); {
+	case len(start) == 0:
+		f.failAt(0, "the file is empty")
+	case start[0] == '<':
+		root = f.parseXML()
+		found = root.name
+	case start[0] == '{':
+		root = f.parseJSON()
+		if found = root.str("type"); found == "" && root.get(telltale[kind]) != nil {
+			found = kind
+		}
+	default:
+		f.failAt(0, "the file is neither XML nor JSON")
+	}
+	if found == "" {
+		f.failAt(0, "the file is not a Tiled %s", kind)
+	} else if found != kind {
+		f.failAt(0, "the file holds a %q, not a Tiled %s", found, kind)
+	}
+	return root
+}
+
+// telltale has a key of each kind of file, for JSON that is too old to state its type.
+var telltale = map[string]string{"map": "layers", "tileset": "tilewidth", "template": "object"}
+
+// resolve returns the path of a file that this one names.
+func (f *file) resolve(name string) string {
+	if name = slashed(name); path.IsAbs(name) || strings.Index(name, ":") == 1 {
+		return name
+	}
+	return path.Join(path.Dir(f.path), name)
+}
+
+func slashed(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }

@@ -1,0 +1,126 @@
+package tmx
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/orrery/orrery/space"
+)
+
+// Object is an object of a layer or a collision shape of a tile, with what it has from its template and its tile.
+type Object struct {
+	ID         int
+	Name       string
+	Class      string
+	Shape      string // one of shapes, or rectangle
+	Text       string
+	Rotation   float64 // in degrees, clockwise
+	Visible    bool
+	Properties Properties
+	Tile       Tile // with no Set unless it is a tile object
+
+	at, size space.Vec // at includes the offset of its layer
+	points   []space.Vec
+	opacity  float64
+}
+
+const (
+	rectangle = "rectangle"
+	ellipse   = "ellipse"
+	capsule   = "capsule"
+	point     = "point"
+	polygon   = "polygon"
+	polyline  = "polyline"
+	text      = "text"
+)
+
+var shapes = []string{ellipse, capsule, point, polygon, polyline, text}
+
+func (f *file) objects(layer *node, sets Tilesets, offset space.Vec) (objects []*Object) {
+	for _, n := range layer.list("object", "objects") {
+		o := f.object(n, sets)
+		tile := o.Tile.info()
+		if !f.copied(n, len(tile.properties)) {
+			return nil
+		}
+		o.at = o.at.Add(offset)
+		o.Class, o.Properties = cmp.Or(o.Class, tile.class), over(tile.properties, o.Properties)
+		if o.Tile.Set != nil {
+			size := o.Tile.size()
+			o.Shape, o.size = rectangle, space.Vec{X: cmp.Or(o.size.X, size.X), Y: cmp.Or(o.size.Y, size.Y)}
+		}
+		objects = append(objects, o)
+	}
+	return objects
+}
+
+// object lays what a node states over its template. The tile has no say yet, since an instance may change it.
+func (f *file) object(n *node, sets Tilesets) *Object {
+	o := Object{Shape: rectangle, Visible: true, opacity: 1}
+	id := f.whole(n, "id", 0)
+	if source := n.str("template"); source != "" && f.err == nil {
+		if template, err := read(f.loader, f.resolve(source), "template", (*file).template); err != nil {
+			f.fail(n, "object %d: %w", id, err)
+		} else if f.copied(n, len(template.Properties)+len(template.points)) {
+			o = *template
+		}
+	}
+	o.ID = id
+	if name := n.get("name"); name != nil {
+		o.Name = name.text
+	}
+	o.Class, o.Properties = cmp.Or(n.class(), o.Class), over(o.Properties, f.properties(n))
+	o.at, o.size = f.vec(n, "x", "y", space.Vec{}), f.vec(n, "width", "height", o.size)
+	o.Rotation, o.opacity = f.number(n, "rotation", o.Rotation), f.number(n, "opacity", o.opacity)
+	o.Visible = f.flag(n, "visible", o.Visible)
+	if n.get("gid") != nil {
+		gid := GID(f.whole(n, "gid", 0))
+		if o.Tile = sets.Tile(gid); o.Tile.Set == nil && gid.bare() != 0 {
+			f.fail(n, "object %d has tile %d, which is in no tileset", id, gid.bare())
+		}
+	}
+	for _, shape := range shapes {
+		switch stated := n.get(shape); {
+		case stated == nil:
+		case stated.kind != jsonBool || stated.text == "true":
+			o.Shape, o.points, o.Text = shape, nil, ""
+			f.shape(&o, stated)
+		case o.Shape == shape:
+			o.Shape = rectangle
+		}
+	}
+	return &o
+}
+
+func (f *file) shape(o *Object, n *node) {
+	switch {
+	case o.Shape == text:
+		o.Text = cmp.Or(n.str("text"), n.text)
+	case o.Shape != polygon && o.Shape != polyline:
+	case n.kind == jsonArray:
+		for _, p := range n.kids {
+			o.points = append(o.points, f.vec(p, "x", "y", space.Vec{}))
+		}
+	default:
+		for pair := range strings.FieldsSeq(n.str("points")) {
+			if !f.grow(n.at, 0) {
+				return
+			}
+			x, y, _ := strings.Cut(pair, ",")
+			o.points = append(o.points, space.Vec{X: f.parseNumber(n, "a point's x", x), Y: f.parseNumber(n, "a point's y", y)})
+		}
+	}
+}
+
+func (f *file) template(n *node) *Object {
+	var sets Tilesets
+	if set := n.get("tileset"); set != nil {
+		sets = f.tilesets([]*node{set})
+	}
+	object := n.get("object")
+	if object == nil {
+		f.fail(n, "the template has no object")
+		return nil
+	}
+	return f.object(object, sets)
+}

@@ -1,0 +1,121 @@
+package tmx
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Properties holds custom properties. A value is a string, a float64, a bool, Properties or a []any.
+// Maps and lists are shared, so nobody writes to one that has been read.
+type Properties = map[string]any
+
+func (f *file) properties(owner *node) Properties {
+	return f.members(owner.get("properties"), owner.get("propertytypes"))
+}
+
+// members reads a list of properties, or a JSON object of bare values, whose types old files keep apart.
+func (f *file) members(n, types *node) Properties {
+	if len(n.children()) == 0 {
+		return nil
+	}
+	p := Properties{}
+	if n.kind == jsonObject {
+		typeOf := byName(types)
+		for _, kid := range n.kids {
+			kind := ""
+			if stated := typeOf[kid.name]; stated != nil {
+				kind = stated.text
+			}
+			p[kid.name] = f.value(kid.name, kind, kid)
+		}
+		return p
+	}
+	for _, kid := range n.kids {
+		if kid.kind == jsonObject || kid.name == "property" {
+			p[kid.str("name")] = f.typed(kid.str("name"), kid)
+		}
+	}
+	return p
+}
+
+func byName(n *node) map[string]*node {
+	kids := map[string]*node{}
+	for _, kid := range n.children() {
+		kids[kid.name] = kid
+	}
+	return kids
+}
+
+// typed reads a property or an item of a list: a node with a type and a value.
+func (f *file) typed(name string, n *node) any {
+	if value := n.get("value"); value != nil {
+		return f.value(name, n.str("type"), value)
+	}
+	if n.kind != xmlElement {
+		return f.value(name, n.str("type"), &node{at: n.at, kind: plainText})
+	}
+	return f.value(name, n.str("type"), n)
+}
+
+func (f *file) value(name, kind string, n *node) any {
+	switch {
+	case n.kind == jsonObject:
+		return over(Properties{}, f.members(n, nil))
+	case kind == "class":
+		return over(Properties{}, f.properties(n))
+	case kind == "list", n.kind == jsonArray:
+		return f.items(name, n)
+	case kind == "bool", kind == "" && n.kind == jsonBool:
+		return n.text != "" && f.parseBool(n, fmt.Sprintf("property %q", name), n.text)
+	case kind == "int", kind == "float", kind == "object", kind == "" && n.kind == jsonNumber:
+		x, err := strconv.ParseFloat(strings.TrimSpace(n.text), 64)
+		if n.text != "" && err != nil || !(math.Abs(x) <= math.MaxFloat64) {
+			f.fail(n, "property %q is %.40q, which is not a finite number", name, n.text)
+		}
+		return x
+	}
+	return n.text
+}
+
+func (f *file) items(name string, n *node) []any {
+	items := []any{}
+	for _, kid := range n.kids {
+		switch {
+		case kid.name == "item", kid.kind == jsonObject && kid.get("type") != nil:
+			items = append(items, f.typed(name, kid))
+		case n.kind == jsonArray:
+			items = append(items, f.value(name, "", kid))
+		}
+	}
+	return items
+}
+
+// over returns the properties of base, with those of top in their place.
+func over(base, top Properties) Properties {
+	if len(top) == 0 {
+		return base
+	}
+	if len(base) == 0 {
+		return top
+	}
+	merged := maps.Clone(base)
+	maps.Copy(merged, top)
+	return merged
+}
+
+// solidity returns what the property solid says, or inherited if there is none. Old files have it as a string.
+func solidity(p Properties, inherited bool) (bool, error) {
+	switch value := p["solid"]; value {
+	case nil:
+		return inherited, nil
+	case true, "true":
+		return true, nil
+	case false, "false":
+		return false, nil
+	default:
+		return false, fmt.Errorf(`property "solid" is %#v; make it a bool`, value)
+	}
+}

@@ -1,0 +1,130 @@
+package tmx
+
+import (
+	"math"
+	"slices"
+
+	"github.com/orrery/orrery/space"
+)
+
+// frame takes the object's own pixels to its layer's or tile's. Its box, if it has one, starts at the origin.
+func (o *Object) frame() affine {
+	a := rotation(o.Rotation, o.at)
+	if o.Tile.Set != nil {
+		a.origin = a.apply(times(o.size, o.Tile.Set.anchor).Scale(-1))
+	}
+	return a
+}
+
+// stand takes what [Tile.fit] gives for a tile object's size to the map's pixels.
+func (o *Object) stand() affine { return o.frame().after(shift(space.Vec{Y: o.size.Y})) }
+
+// Bounds returns the corners of the least rectangle that holds the object. The map must be orthogonal.
+func (o *Object) Bounds() (lo, hi space.Vec) {
+	var b box
+	if o.round() {
+		r := o.oval(o.frame())
+		reach := space.Vec{X: space.Vec{X: r.u.X, Y: r.v.X}.Len(), Y: space.Vec{X: r.u.Y, Y: r.v.Y}.Len()}
+		b.add(r.a, reach)
+		b.add(r.b, reach)
+	} else {
+		b = boxOf(o.corners(o.frame()))
+	}
+	return b.lo, b.hi
+}
+
+// Points returns the points of a polygon or a polyline. The map must be orthogonal.
+func (o *Object) Points() []space.Vec {
+	if o.Shape != polygon && o.Shape != polyline {
+		return nil
+	}
+	return o.corners(o.frame())
+}
+
+func (o *Object) round() bool { return o.Shape == ellipse || o.Shape == capsule }
+
+// corners returns at least one point.
+func (o *Object) corners(to affine) []space.Vec {
+	points := []space.Vec{{}}
+	switch {
+	case o.Shape != point && o.Shape != polygon && o.Shape != polyline:
+		points = []space.Vec{{}, {X: o.size.X}, o.size, {Y: o.size.Y}}
+	case len(o.points) > 0:
+		points = slices.Clone(o.points)
+	}
+	for i, p := range points {
+		points[i] = to.apply(p)
+	}
+	return points
+}
+
+// oval is the ellipse with the half axes u and v, drawn out from a to b, which is the way that u points.
+type oval struct{ a, b, u, v space.Vec }
+
+func (o *Object) oval(to affine) oval {
+	centre := o.size.Scale(0.5)
+	half := space.Vec{X: math.Abs(centre.X), Y: math.Abs(centre.Y)}
+	u, v, reach := space.Vec{X: half.X}, space.Vec{Y: half.Y}, space.Vec{}
+	if o.Shape == capsule && half.X >= half.Y {
+		u.X, reach.X = half.Y, half.X-half.Y
+	} else if o.Shape == capsule {
+		u, v, reach.Y = space.Vec{Y: half.X}, u, half.Y-half.X
+	}
+	return oval{to.apply(centre.Sub(reach)), to.apply(centre.Add(reach)), to.turn(u), to.turn(v)}
+}
+
+func (r oval) circular() bool {
+	return math.Abs(r.u.Len()-r.v.Len()) < 1e-9 && math.Abs(r.u.Unit().Dot(r.v.Unit())) < 1e-9
+}
+
+// corners returns a polygon that is within 0.05 px of the outline, for half axes of up to 600 px.
+func (r oval) corners() (points []space.Vec) {
+	quarter := int(min(max(math.Ceil(math.Sqrt(max(r.u.Len(), r.v.Len()))*2.5), 2), 64))
+	for _, end := range []struct {
+		centre space.Vec
+		sign   float64
+	}{{r.b, 1}, {r.a, -1}} {
+		arc := affine{r.u.Scale(end.sign), r.v.Scale(end.sign), end.centre}
+		for i := -quarter; i <= quarter; i++ {
+			points = append(points, arc.apply(rotation(float64(90*i)/float64(quarter), space.Vec{}).x))
+		}
+	}
+	return points
+}
+
+// wall returns the object's shape as a wall and the number of its pieces, which is 0 if there is nothing to bump into.
+func (o *Object) wall(within affine) (space.Wall, int) {
+	to := within.after(o.frame())
+	points := o.corners(to)
+	hasArea := o.size.X != 0 && o.size.Y != 0
+	switch b := boxOf(points); {
+	case b.lo == b.hi:
+		return space.Wall{}, 0
+	case o.Shape == polyline:
+		return space.Polyline(points...), len(points)
+	case o.Shape == polygon && inLine(points), o.Shape != polygon && !hasArea:
+		return space.Polyline(append(points, points[0])...), len(points)
+	case o.round():
+		r := o.oval(to)
+		if r.circular() {
+			return space.Capsule(r.a, r.b, r.u.Len()), 1
+		}
+		points = r.corners()
+	case o.Shape != polygon && to.alongAxes():
+		return space.Rect(b.lo.X, b.lo.Y, b.hi.X-b.lo.X, b.hi.Y-b.lo.Y), 1
+	}
+	// A polygon's edges are checked against each other, so a large one counts for more than its corners.
+	return space.Polygon(points...), len(points) + len(points)*len(points)/256
+}
+
+func inLine(points []space.Vec) bool {
+	var across space.Vec
+	for _, p := range points {
+		if d := p.Sub(points[0]); across == (space.Vec{}) {
+			across = space.Vec{X: -d.Y, Y: d.X}.Unit()
+		} else if math.Abs(d.Dot(across)) > 1e-6 {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,170 @@
+package tmx
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+
+	"github.com/orrery/orrery/space"
+)
+
+// Walls returns the map's walls, and how many there are.
+func (m *Map) Walls() (*space.Map, int, error) {
+	if err := m.Placed("walls"); err != nil {
+		return nil, 0, err
+	}
+	b := builder{Map: m}
+	if err := b.addLayers(); err != nil {
+		return nil, 0, err
+	}
+	walls, err := space.NewMap(b.walls...)
+	if err != nil { // go again, wall by wall, to learn whose it is
+		if named := (&builder{Map: m, checking: true}).addLayers(); named != nil {
+			err = named
+		}
+	}
+	return walls, len(b.walls), err
+}
+
+// builder collects the walls of a map.
+type builder struct {
+	*Map
+	walls    []space.Wall
+	pieces   int
+	checking bool
+}
+
+func (b *builder) add(wall space.Wall, pieces int) error {
+	if b.pieces += max(pieces, 1); b.pieces > maxPieces {
+		return fmt.Errorf("the map's walls pass the limit of %d shapes and corners", maxPieces)
+	}
+	if pieces == 0 {
+		return nil
+	}
+	if b.checking {
+		_, err := space.NewMap(wall)
+		return errors.Unwrap(err)
+	}
+	b.walls = append(b.walls, wall)
+	return nil
+}
+
+func (b *builder) addLayers() error {
+	solid := map[*Layer]bool{}
+	for _, l := range b.Layers {
+		var err error
+		if solid[l], err = solidity(l.Properties, solid[l.group]); err == nil {
+			err = errors.Join(b.addCells(l, solid[l]), b.addObjects(l, solid[l]))
+		}
+		if err != nil {
+			return fmt.Errorf("%s: layer %q: %w", b.File, l.Path, err)
+		}
+	}
+	return nil
+}
+
+func (b *builder) addObjects(l *Layer, solidLayer bool) error {
+	for _, o := range l.Objects {
+		solid, err := solidity(o.Properties, solidLayer)
+		if err == nil && (solid || o.Class == "wall") {
+			err = b.add(o.wall(shift(space.Vec{})))
+		}
+		if err == nil && o.Tile.Set != nil {
+			err = b.addShapes(o.Tile, o.Tile.info().shapes, o.stand().after(o.Tile.fit(o.size)))
+		}
+		if err != nil {
+			return fmt.Errorf("object %d: %w", o.ID, err)
+		}
+	}
+	return nil
+}
+
+func (b *builder) addShapes(t Tile, shapes []*Object, within affine) error {
+	for _, shape := range shapes {
+		if err := b.add(shape.wall(within)); err != nil {
+			return fmt.Errorf("tile %d of %s: shape %d: %w", t.ID, t.Set.File, shape.ID, err)
+		}
+	}
+	return nil
+}
+
+// footprint is the walls that a tile puts in each cell that has it.
+type footprint struct {
+	tile   Tile
+	whole  bool
+	shapes []*Object // but for those that are the whole cell
+	fit    affine
+}
+
+func (b *builder) footprint(id GID, solidLayer bool) (*footprint, error) {
+	t := b.Tilesets.Tile(id)
+	whole, err := solidity(t.Properties(), solidLayer)
+	if err != nil {
+		return nil, fmt.Errorf("tile %d of %s: %w", t.ID, t.Set.File, err)
+	}
+	p := &footprint{tile: t, whole: whole, fit: t.fit(t.sizeIn(b.Cell))}
+	cell := box{space.Vec{Y: -b.Cell.Y}, space.Vec{X: b.Cell.X}, true}
+	for _, shape := range t.info().shapes {
+		if to := p.fit.after(shape.frame()); shape.Shape == rectangle && to.alongAxes() && boxOf(shape.corners(to)) == cell {
+			p.whole = true
+		} else {
+			p.shapes = append(p.shapes, shape)
+		}
+	}
+	return p, nil
+}
+
+func (b *builder) addCells(l *Layer, solidLayer bool) error {
+	footprints := map[GID]*footprint{}
+	for _, square := range l.blocks {
+		var whole [blockSide]uint16
+		for i, id := range &square.cells {
+			if id == 0 {
+				continue
+			}
+			x, y := square.x+i%blockSide, square.y+i/blockSide
+			var err error
+			p := footprints[id]
+			if p == nil {
+				if p, err = b.footprint(id, solidLayer); len(footprints) < maxSprites {
+					footprints[id] = p
+				}
+			}
+			if err == nil && p.shapes != nil {
+				err = b.addShapes(p.tile, p.shapes, shift(b.corner(x, y+1).Add(l.Offset)).after(p.fit))
+			}
+			if err != nil {
+				return fmt.Errorf("cell %d,%d: %w", x, y, err)
+			}
+			if p.whole {
+				whole[i/blockSide] |= 1 << (i % blockSide)
+			}
+		}
+		if err := b.addMerged(l, square, whole); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addMerged covers a block's solid cells, a bit each, with few rectangles: each takes a run in one row, and the rows
+// below that have it too. None reaches beyond its block, since long walls would coarsen the grid that finds them, and
+// moving on a large map would cost more than on a small one.
+func (b *builder) addMerged(l *Layer, square *block, rows [blockSide]uint16) error {
+	for top := range rows {
+		for rows[top] != 0 {
+			left := bits.TrailingZeros16(rows[top])
+			width := bits.TrailingZeros16(^(rows[top] >> left))
+			run, bottom := uint16((1<<width-1)<<left), top
+			for ; bottom < blockSide && rows[bottom]&run == run; bottom++ {
+				rows[bottom] &^= run
+			}
+			x, y := square.x+left, square.y+top
+			at, size := b.corner(x, y).Add(l.Offset), b.corner(width, bottom-top)
+			if err := b.add(space.Rect(at.X, at.Y, size.X, size.Y), 1); err != nil {
+				return fmt.Errorf("cell %d,%d: %w", x, y, err)
+			}
+		}
+	}
+	return nil
+}
