@@ -36,6 +36,7 @@ var mayImport = []struct {
 		"game":   "ecs match world sim",
 	}},
 	{"formats", map[string]string{"wire": "schema tick", "save": "schema tick", "store": "", "report": "", "sdk/js": ""}},
+	{"maps", map[string]string{"tmx": "space", "tiled": "space tmx"}},
 	{"jobs", map[string]string{
 		"archive":         "schema tick world save store",
 		"auth":            "store",
@@ -48,7 +49,7 @@ var mayImport = []struct {
 		"replica":         "ecs schema tick wire",
 		"replicate":       "schema tick wire",
 		"transport":       "",
-		"web":             "schema sdk/js",
+		"web":             "schema sdk/js tmx",
 	}},
 	{"seats", map[string]string{"seat": "schema tick match world wire gate host replicate"}},
 	{"clients", map[string]string{"command": "", "client": "ecs world sim game wire replica", "load": "sim client"}},
@@ -58,7 +59,7 @@ var mayImport = []struct {
 	}},
 	{"tools", map[string]string{"dev": "sdk/js", "scaffold": "command dev"}},
 	{"face", map[string]string{
-		"cmd/orrery": "dev scaffold command",
+		"cmd/orrery": "space tmx dev scaffold command",
 		"orrery":     "tick world sim game store store/sqlite auth host web client node cli record",
 		"orrerytest": "tick world sim game wire store archive gate host replica replicate client record seat",
 	}},

@@ -101,10 +101,12 @@ func (m modules) resolve(args api.OnResolveArgs) (api.OnResolveResult, error) {
 	switch {
 	case args.Path == "orrery":
 		return api.OnResolveResult{Namespace: fromSDK, Path: "src/index.ts"}, nil
+	case args.Path == "orrery/tiles":
+		return api.OnResolveResult{Namespace: fromSDK, Path: "src/tiles.ts"}, nil
 	case strings.HasPrefix(args.Path, "https://"), strings.HasPrefix(args.Path, "http://"):
 		return api.OnResolveResult{Path: args.Path, External: true}, nil
 	case !strings.HasPrefix(args.Path, "./") && !strings.HasPrefix(args.Path, "../"):
-		return api.OnResolveResult{}, fmt.Errorf(`cannot import %q; a page imports "orrery", URLs, and its own files `+
+		return api.OnResolveResult{}, fmt.Errorf(`cannot import %q; a page imports "orrery", "orrery/tiles", URLs, and its own files `+
 			`by a path that starts with ./ or ../, so copy the package's ES module into the page's folder`, args.Path)
 	}
 	from := fromPage

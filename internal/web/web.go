@@ -47,6 +47,7 @@ type asset struct {
 	body        []byte
 	contentType string // if empty, it is guessed from the body
 	etag        string
+	make        func() (asset, error) // if set, gives the asset in place of the fields above
 }
 
 // New bundles the TypeScript in files and returns the handler for the game's page. The bundle takes ./game.gen from
@@ -64,6 +65,7 @@ func New(files fs.FS, generated []byte) (http.Handler, error) {
 		return nil, fmt.Errorf("the game's page: %w", err)
 	}
 	s := site{}
+	s.addDrawings(page)
 	for name, body := range page.files {
 		s[name] = newAsset(name, body)
 	}
@@ -82,7 +84,7 @@ func newAsset(name string, body []byte) asset {
 	if !ok {
 		contentType = mime.TypeByExtension(extension)
 	}
-	return asset{body, contentType, fmt.Sprintf(`"%016x"`, xxh3.Hash(body))}
+	return asset{body: body, contentType: contentType, etag: fmt.Sprintf(`"%016x"`, xxh3.Hash(body))}
 }
 
 func (s site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -119,6 +121,13 @@ func addSlash(w http.ResponseWriter, asked *url.URL) {
 }
 
 func (a asset) serve(w http.ResponseWriter, r *http.Request) {
+	if a.make != nil {
+		var err error
+		if a, err = a.make(); err != nil {
+			http.Error(w, err.Error(), http.StatusUnprocessableEntity)
+			return
+		}
+	}
 	header := w.Header()
 	header.Set("ETag", a.etag)
 	header.Set("Cache-Control", "no-cache") // browsers ask each time, so a new build is never hidden by an old one
