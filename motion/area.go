@@ -33,6 +33,15 @@ func (a area) union(b area) area {
 	}
 }
 
+// confined keeps an area narrower than a grid's widest cell. Areas that overlap still do.
+func (a area) confined() area {
+	const edge = 4 * maxSize
+	confine := func(v space.Vec) space.Vec {
+		return space.Vec{X: min(max(v.X, -edge), edge), Y: min(max(v.Y, -edge), edge)}
+	}
+	return area{confine(a.min), confine(a.max)}
+}
+
 func (a area) overlaps(b area) bool {
 	return a.min.X <= b.max.X && b.min.X <= a.max.X && a.min.Y <= b.max.Y && b.min.Y <= a.max.Y
 }

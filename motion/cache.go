@@ -8,14 +8,15 @@ import (
 	"github.com/orrery/orrery/sim"
 )
 
-// cache is what the package keeps for one world. All of it follows from the world's components, so a world that is
-// restored without it goes on as before.
+// cache is what the package keeps for one world. All of it but the history follows from the world's components, so a
+// world that is restored without it goes on as before.
 type cache struct {
 	columns
 	steered  *ecs.Watch // of all that Steer reads or writes
 	pushed   *ecs.Watch // of all that decides who is in moving
 	moving   ecs.Bitset // the roots whose velocity is not zero
 	bodies   index
+	history  history
 	contacts contacts
 	events   []event // of the Move in progress
 	nearby   nearby
@@ -54,9 +55,9 @@ func newCache(w *world.World) *cache {
 	}}
 	c.steered = ecs.NewWatch(c.steering.Column, c.speed.Column, c.velocity.Column)
 	c.pushed = ecs.NewWatch(c.velocity.Column, c.parent.Column)
-	c.bodies = newIndex(&c.columns)
+	c.bodies, c.history = newIndex(&c.columns), newHistory(w)
 	return c
 }
 
 // Settle is called by the world at the end of each tick.
-func (c *cache) Settle() { c.bodies.settle() }
+func (c *cache) Settle() { c.history.note(&c.bodies, c.bodies.settle()) }

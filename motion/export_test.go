@@ -30,3 +30,15 @@ func WatchWrites(w *sim.World) func() int {
 		return n
 	}
 }
+
+// PastWork counts the old poses that are kept, and the bodies that a query of the past will file again.
+func PastWork(w *sim.World) (poses, stale int) {
+	h := &cacheOf(w).history
+	for _, j := range h.journals {
+		poses += len(j.poses)
+	}
+	for range h.stale.All() {
+		stale++
+	}
+	return poses, stale
+}

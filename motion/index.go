@@ -31,19 +31,34 @@ type entry struct {
 
 // facts is all that the index reads from an entity.
 type facts struct {
-	entity       sim.Entity
-	placed       bool // it is a root with a body and a finite position; if not, the rest is zero
-	wall, sensor bool // a wall that is off is none
-	shape        space.Body
+	entity sim.Entity
+	placed bool // it is a root with a body and a finite position; if not, the rest is zero
+	sensor bool
+	door   door
+	shape  space.Body
 }
+
+// door is what an entity's Wall says.
+type door uint8
+
+const (
+	noDoor door = iota
+	shut
+	open
+)
 
 func newIndex(c *columns) index {
 	watch := ecs.NewWatch(c.position.Column, c.parent.Column, c.body.Column, c.wall.Column, c.sensor.Column, c.touching.Column)
 	return index{columns: c, watch: watch}
 }
 
-// settle notes what game code may have written, after a query, through a pointer that it took before.
-func (x *index) settle() { x.stale.AddAll(x.watch.Settle()) }
+// settle notes what game code may have written, after a query, through a pointer that it took before. It returns all
+// that was written to in the tick.
+func (x *index) settle() *ecs.Bitset {
+	written := x.watch.Settle()
+	x.stale.AddAll(written)
+	return written
+}
 
 func (x *index) refresh() {
 	x.stale.AddAll(x.watch.Take())
@@ -67,7 +82,11 @@ func (x *index) read(slot ecs.Slot) facts {
 	f := facts{entity: sim.Entity(x.table.ID(slot))}
 	if x.body.has(slot) && x.position.has(slot) && !x.parent.has(slot) && finite(x.position.at(slot).Vec()) {
 		f.placed, f.shape = true, x.body.at(slot).at(x.position.at(slot))
-		f.wall, f.sensor = x.wall.has(slot) && !x.wall.at(slot).Off, x.sensor.has(slot)
+		if f.sensor = x.sensor.has(slot); x.wall.get(slot).Off {
+			f.door = open
+		} else if x.wall.has(slot) {
+			f.door = shut
+		}
 	}
 	return f
 }
@@ -87,7 +106,7 @@ func (x *index) file(slot ecs.Slot, f facts) {
 		}
 	}
 	update(&x.all, f.placed)
-	update(&x.walls, f.wall)
+	update(&x.walls, f.door == shut)
 	update(&x.sensors, f.sensor)
 }
 

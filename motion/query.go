@@ -16,12 +16,15 @@ func Overlapping(w *sim.World, centre space.Vec, radius float64) []sim.Entity {
 
 // AppendOverlapping is [Overlapping], adding to a slice that the caller can reuse.
 func AppendOverlapping(w *sim.World, dst []sim.Entity, centre space.Vec, radius float64) []sim.Entity {
+	return Past{world: w}.appendOverlapping(dst, centre, radius)
+}
+
+func (p Past) appendOverlapping(dst []sim.Entity, centre space.Vec, radius float64) []sim.Entity {
 	if !(radius >= 0) {
 		return dst
 	}
-	c, circle := cacheOf(w), space.Body{Centre: centre, Radius: radius}
-	c.bodies.refresh()
-	c.bodies.gather(&c.nearby, &c.bodies.all, areaOf(circle))
+	c, circle := cacheOf(p.world), space.Body{Centre: centre, Radius: radius}
+	p.gather(c, &c.nearby, areaOf(circle), 0)
 	for i, shape := range c.nearby.shapes {
 		if circle.Touches(shape) {
 			dst = append(dst, c.nearby.entities[i])
@@ -42,20 +45,24 @@ type Hit struct {
 // and through walls that are off. If target is not nil, it also passes through the bodies for which that is false,
 // unless they are walls: a column's Has makes a good target. A sector that is [sim.World.Unloaded] is a wall.
 func Ray(w *sim.World, from, to space.Vec, shooter sim.Entity, target func(sim.Entity) bool) (Hit, bool) {
-	c := cacheOf(w)
-	c.bodies.refresh()
+	return Past{world: w}.Ray(from, to, shooter, target)
+}
+
+// Ray is [Ray] among the bodies and doors as they were. What target looks at is as it is now.
+func (p Past) Ray(from, to space.Vec, shooter sim.Entity, target func(sim.Entity) bool) (Hit, bool) {
+	w, c := p.world, cacheOf(p.world)
 	// The buffers are taken out for the time being, since target may make queries of its own.
 	n := c.nearby
 	c.nearby = nearby{}
 	defer func() { c.nearby = n }()
 
-	c.bodies.gather(&n, &c.bodies.all, rayArea(from, to), shooter)
-	walls, kept := sim.Col[Wall](w), 0
+	p.gather(c, &n, rayArea(from, to), shooter)
+	kept := 0
 	for i, e := range n.entities {
 		if _, met := (space.Body{Centre: from}).Meets(to, n.shapes[i]); !met {
 			continue
 		}
-		if isWall := walls.Has(e); isWall && !walls.Get(e).Off || !isWall && (target == nil || target(e)) {
+		if n.doors[i] == shut || n.doors[i] == noDoor && (target == nil || target(e)) {
 			n.entities[kept], n.shapes[kept] = e, n.shapes[i]
 			kept++
 		}

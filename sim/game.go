@@ -62,6 +62,9 @@ type Kind struct {
 	SeeAll bool
 	// Map holds the walls. It is not state: worlds share it, and it never changes. It may be nil.
 	Map *space.Map
+	// MaxRewind caps [World.Lag], and so what a player can gain by lying about what they saw. The default is 400 ms, the
+	// most is 5 s, and a negative one turns lag compensation off.
+	MaxRewind time.Duration
 
 	// Systems run in this order in every tick, except in a pause.
 	Systems []System

@@ -72,6 +72,23 @@ func (b *Bitset) All() iter.Seq[Slot] {
 	}
 }
 
+// Common yields the slots that are in both sets, in order. The loop may remove the slot that it is at from either.
+func (b *Bitset) Common(other *Bitset) iter.Seq[Slot] {
+	return func(yield func(Slot) bool) {
+		lead := b
+		if other.pages < b.pages {
+			lead = other
+		}
+		for page := lead.nextPage(0); page >= 0; page = lead.nextPage(page + 1) {
+			for word := b.word(page) & other.word(page); word != 0; word &= word - 1 {
+				if !yield(Slot(page*PageSize + bits.TrailingZeros64(word))) {
+					return
+				}
+			}
+		}
+	}
+}
+
 func (b *Bitset) word(page int) uint64 {
 	if page == 0 {
 		return b.first

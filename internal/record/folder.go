@@ -31,7 +31,6 @@ type Folder struct {
 	path                   string
 	common                 header
 	codec                  *save.Codec
-	mapHashes              map[*world.Kind]uint64
 	fileLimit, folderLimit int64
 	recorders              sync.WaitGroup
 
@@ -43,14 +42,8 @@ type Folder struct {
 
 // OpenFolder makes the folder if need be, and checks that it can be written to.
 func OpenFolder(path string, rules *world.Rules) (*Folder, error) {
-	f := &Folder{
-		path: path, common: gameHeader(rules), mapHashes: map[*world.Kind]uint64{},
-		fileLimit: maxFileBytes, folderLimit: maxFolderBytes,
-	}
+	f := &Folder{path: path, common: gameHeader(rules), fileLimit: maxFileBytes, folderLimit: maxFolderBytes}
 	f.codec = save.NewCodec(&rules.Catalogue, f.common.Shapes)
-	for _, kind := range rules.Kinds {
-		f.mapHashes[kind] = mapHash(kind.Map)
-	}
 	if err := f.prepare(); err != nil {
 		return nil, fmt.Errorf("cannot record in %s: %w; choose a folder that can be written to", path, err)
 	}

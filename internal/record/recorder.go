@@ -123,7 +123,7 @@ func (r *Recorder) run(config world.Config) (mark end, err error) {
 
 func (r *Recorder) writeHeader(config world.Config) error {
 	h := r.folder.common
-	h.Map = r.folder.mapHashes[config.Kind]
+	h.Map = config.Kind.MapHash
 	h.setConfig(r.folder.codec, config)
 	data := appendRecord(firstLine(), headerRecord, h)
 	if err := r.checkRoom(data); err != nil {

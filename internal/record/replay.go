@@ -55,7 +55,7 @@ func NewReplay(rules *world.Rules, from io.Reader, note func(string)) (*Replay, 
 	if err != nil {
 		return nil, err
 	}
-	if h.Map != mapHash(config.Kind.Map) {
+	if h.Map != config.Kind.MapHash {
 		note("it was recorded with another map")
 	}
 	if len(r.checker.skipped) > 0 {

@@ -108,14 +108,14 @@ func TestAnotherMapIsMentioned(t *testing.T) {
 
 func TestMapHashFollowsTheWalls(t *testing.T) {
 	a, b, c := space.Vec{}, space.Vec{X: 9}, space.Vec{Y: 9}
-	seen := map[uint64]bool{mapHash(nil): true}
+	seen := map[uint64]bool{0: true}
 	for i, wall := range []space.Wall{space.Circle(a, 1), space.Circle(a, 2), space.Circle(b, 1), space.Polygon(a, b, c), space.Polyline(a, b, c, a)} {
 		first, _ := space.NewMap(wall)
 		second, _ := space.NewMap(wall)
-		if seen[mapHash(first)] || mapHash(first) != mapHash(second) {
-			t.Errorf("wall %d has the hashes %x and %x", i, mapHash(first), mapHash(second))
+		if seen[first.Hash()] || first.Hash() != second.Hash() {
+			t.Errorf("wall %d has the hashes %x and %x", i, first.Hash(), second.Hash())
 		}
-		seen[mapHash(first)] = true
+		seen[first.Hash()] = true
 	}
 }
 

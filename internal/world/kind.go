@@ -22,6 +22,8 @@ const (
 	maxViewRadius     = 8
 	defaultGrace      = 30 * time.Second
 	defaultLinger     = 10 * time.Second
+	defaultRewind     = 400 * time.Millisecond
+	longestRewind     = 5 * time.Second
 )
 
 // Kind is a sim.Kind with its defaults filled in and its handlers sorted.
@@ -39,7 +41,9 @@ type Kind struct {
 	Unsaved       bool
 	Large         bool
 	Linger        time.Duration
+	MaxRewind     time.Duration
 	Map           *space.Map
+	MapHash       uint64 // 0 for no walls
 	Systems       []Handler
 
 	handlers map[occasion][]Handler
@@ -58,6 +62,8 @@ func (r *Rules) AddKind(k Kind, handlers []Handler) error {
 	k.ViewRadius = cmp.Or(k.ViewRadius, defaultViewRadius)
 	k.Linger = cmp.Or(k.Linger, defaultLinger)
 	k.Grace = max(0, cmp.Or(k.Grace, defaultGrace))
+	k.MaxRewind = max(0, cmp.Or(k.MaxRewind, defaultRewind))
+	k.MapHash = k.Map.Hash()
 	k.handlers = map[occasion][]Handler{}
 
 	var mistakes []error
@@ -75,6 +81,7 @@ func (r *Rules) AddKind(k Kind, handlers []Handler) error {
 	check(k.SectorSize > 0 && !math.IsInf(k.SectorSize, 0), "SectorSize is %v; use a positive number", k.SectorSize)
 	check(k.ViewRadius >= 1 && k.ViewRadius <= maxViewRadius, "ViewRadius is %d; use 1 to %d, with a larger SectorSize or SeeAll to see further", k.ViewRadius, maxViewRadius)
 	check(k.Linger > 0, "Linger is %v; use a positive time", k.Linger)
+	check(k.MaxRewind <= longestRewind, "MaxRewind is %v; use at most %v", k.MaxRewind, longestRewind)
 	check(!k.Unsaved || !k.Persistent && !k.Large, "an Unsaved world cannot be Persistent or Large; choose one")
 	check(!k.Large || !k.SeeAll, "a Large world cannot be seen whole; remove SeeAll")
 	check(!r.Catalogue.Retired[k.Name] || r.names(k.Name), "its name is declared Retired; remove one of the two")
@@ -133,6 +140,14 @@ func (k *Kind) TakesPosts() bool {
 		}
 	}
 	return false
+}
+
+// Walls is the name under which clients fetch the map, or "" if there are no walls.
+func (k *Kind) Walls() string {
+	if k.MapHash == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%016x", k.MapHash)
 }
 
 // Side is the width of a player's view in sectors, or 0 if sectors do not limit it.

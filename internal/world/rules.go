@@ -39,6 +39,7 @@ type Builtins struct {
 	Position                   reflect.Type // laid out as space.Vec
 	Audience, Viewer, IsPublic reflect.Type // the first two laid out as []string
 	Watching, Queued, Matched  reflect.Type // laid out as ecs.ID, queued and tick.Match
+	Origin                     reflect.Type
 }
 
 // The columns that every world has, in the order that declarations gives them.
@@ -55,6 +56,8 @@ const (
 	matchedColumn
 	standingColumn
 	listingColumn
+	originColumn
+	exactColumn
 )
 
 func (b Builtins) declarations() []Declaration {
@@ -71,6 +74,8 @@ func (b Builtins) declarations() []Declaration {
 		matchedColumn:   Declare(Component, "matched", b.Matched, 0),
 		standingColumn:  Declare(Component, "standing", reflect.TypeFor[Standing](), 0),
 		listingColumn:   Declare(Resource, "listing", reflect.TypeFor[listing](), 0),
+		originColumn:    Declare(Component, "origin", b.Origin, Replicated|Transient),
+		exactColumn:     Declare(Component, "exact", reflect.TypeFor[exact](), OwnerOnly|Transient),
 	}
 }
 

@@ -61,12 +61,14 @@ type World struct {
 	viewers        *ecs.Watch
 	tickets, label *ecs.Watch
 	digest         *digest
+	predicting     ecs.Bitset // the players who have stamped an act with its tick
 
 	// The tick in progress.
-	events  []any
-	closing *tick.Leave // how everyone will leave
-	over    bool        // the world closes for good, and not just until the server is back
-	out     tick.Out
+	commanding commanding
+	events     []any
+	closing    *tick.Leave // how everyone will leave
+	over       bool        // the world closes for good, and not just until the server is back
+	out        tick.Out
 }
 
 // New restores a world, or makes an empty one whose first Step runs OnStart.
@@ -117,6 +119,7 @@ func (w *World) Step(in tick.In) tick.Out {
 	w.handleEvents()
 	w.aimSpectators()
 	w.sweep()
+	w.keepExact()
 	w.tendSectors()
 	w.save()
 	return w.publish()

@@ -5,6 +5,8 @@ import type { Game } from "orrery";
 export interface Components {
   body: { radius: number; width: number; height: number };
   coin: Record<string, never>;
+  exact: { x: number; y: number };
+  origin: { player: number; command: number };
   parent: { entity: number };
   position: { x: number; y: number };
   queued: { queue: string; mode: string; rating: number; since: number; leader: number };
@@ -46,6 +48,8 @@ export const game: Game<Types> = {
       {"name":"body","type":{"kind":"struct","fields":[{"name":"radius","type":{"kind":"float64"}},{"name":"width","type":{"kind":"float64"}},{"name":"height","type":{"kind":"float64"}}]}},
       {"name":"clock","resource":true,"type":{"kind":"struct","fields":[{"name":"paused","type":{"kind":"bool"}},{"name":"since","type":{"kind":"int","min":-1000000000000000,"max":1000000000000000}},{"name":"elapsed","type":{"kind":"int","min":-1000000000000000,"max":1000000000000000}}]}},
       {"name":"coin","type":{"kind":"struct"}},
+      {"name":"exact","type":{"kind":"struct","fields":[{"name":"x","type":{"kind":"fixed","step":0.000003814697265625,"smooth":true}},{"name":"y","type":{"kind":"fixed","step":0.000003814697265625,"smooth":true}}]}},
+      {"name":"origin","type":{"kind":"struct","fields":[{"name":"player","type":{"kind":"entity"}},{"name":"command","type":{"kind":"int","min":-1000000000000000,"max":1000000000000000}}]}},
       {"name":"parent","type":{"kind":"struct","fields":[{"name":"entity","type":{"kind":"entity"}}]}},
       {"name":"position","type":{"kind":"struct","fields":[{"name":"x","type":{"kind":"fixed","step":0.125,"smooth":true}},{"name":"y","type":{"kind":"fixed","step":0.125,"smooth":true}}]}},
       {"name":"queued","type":{"kind":"struct","fields":[{"name":"queue","type":{"kind":"string","max":1024}},{"name":"mode","type":{"kind":"string","max":1024}},{"name":"rating","type":{"kind":"float64"}},{"name":"since","type":{"kind":"time"}},{"name":"leader","type":{"kind":"entity"}}]}},

@@ -1,0 +1,81 @@
+package motion
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/sim"
+	"github.com/orrery/orrery/space"
+)
+
+// Past is a world's bodies, doors included, as they were a moment ago. It has only those that had a body then and
+// have had one ever since, so it finds nothing that is dead. [Ago] makes one.
+type Past struct {
+	world *sim.World
+	back  uint64 // in 1/tick.SeenUnits of a tick
+}
+
+// Ago returns the bodies as they were some time before this tick, as a rule [sim.World.Lag], and at most
+// [sim.Kind.MaxRewind]. Between two ticks they are where a client draws them. A moment after the last finished tick,
+// as with a lag of 0, is the present. The past is not saved, so it begins anew when a world is restored.
+func Ago(w *sim.World, lag time.Duration) Past {
+	return Past{w, (*world.World)(w).Kind().Rewind(lag)}
+}
+
+// moment returns false for the present.
+func (p Past) moment(h *history) (uint64, bool) {
+	now := p.world.Tick() * tick.SeenUnits
+	moment := max(now-min(now, p.back), h.oldest()*tick.SeenUnits)
+	return moment, p.back > 0 && h.last > 0 && moment <= h.last*tick.SeenUnits
+}
+
+// Position returns where an entity's body was, or false if it is not one of the past's.
+func (p Past) Position(e sim.Entity) (space.Vec, bool) {
+	c := cacheOf(p.world)
+	slot, alive := c.table.Slot(ecs.ID(e))
+	if !alive {
+		return space.Vec{}, false
+	}
+	if moment, past := p.moment(&c.history); past {
+		then, ok := c.poseAt(slot, moment)
+		return then.shape.Centre, ok
+	}
+	now := c.bodies.read(slot)
+	return now.shape.Centre, now.placed
+}
+
+// Overlapping is [Overlapping] among the bodies as they were.
+func (p Past) Overlapping(centre space.Vec, radius float64) []sim.Entity {
+	return p.appendOverlapping(nil, centre, radius)
+}
+
+// gather fills n with the bodies that may have been in an area, but for one.
+func (p Past) gather(c *cache, n *nearby, a area, except sim.Entity) {
+	moment, past := p.moment(&c.history)
+	if !past {
+		c.bodies.refresh()
+		c.bodies.gather(n, &c.bodies.all, a, except)
+		return
+	}
+	n.reset()
+	n.slots = c.history.search(n.slots, a)
+	latest := c.history.latest
+	slices.SortFunc(n.slots, func(s, t ecs.Slot) int { return cmp.Compare(latest[s].entity, latest[t].entity) })
+	for _, slot := range n.slots {
+		if then, ok := c.poseAt(slot, moment); ok && then.entity != except {
+			n.add(then.entity, then.shape, then.door)
+		}
+	}
+}
+
+// poseAt also looks at the present, since the tick in progress may have destroyed the entity or taken its body.
+func (c *cache) poseAt(slot ecs.Slot, moment uint64) (pose, bool) {
+	if now := c.bodies.read(slot); !now.placed || !c.history.held.Has(slot) || c.history.latest[slot].entity != now.entity {
+		return pose{}, false
+	}
+	return c.history.at(slot, moment)
+}
