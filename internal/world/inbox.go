@@ -31,14 +31,8 @@ func (w *World) take(in tick.In) {
 		w.hearReply(reply)
 	}
 	for _, act := range in.Acts {
-		switch p := w.roster.bySeat[act.Seat]; {
-		case p == nil || p.leaving:
-		case act.Verb == tick.Input:
-			w.columns[w.rules.inputs[act.Type].column].Set(p.slot, reflect.ValueOf(act.Value).Elem())
-		case act.Verb == tick.Release:
-			w.release(p)
-		default:
-			w.command(p, act)
+		if p := w.roster.bySeat[act.Seat]; p != nil && !p.leaving {
+			w.act(p, act)
 		}
 	}
 	if in.Stop { // there is no later tick for a leave to wait for, so it may follow acts of its own seat
@@ -51,6 +45,20 @@ func (w *World) takeLeaves(leaves []tick.Leave) {
 	for _, leave := range leaves {
 		w.noteHome(leave)
 		w.leave(leave)
+	}
+}
+
+func (w *World) act(p *player, act tick.Act) {
+	if act.For != 0 {
+		w.predicting.Add(p.slot)
+	}
+	switch act.Verb {
+	case tick.Input:
+		w.columns[w.rules.inputs[act.Type].column].Set(p.slot, reflect.ValueOf(act.Value).Elem())
+	case tick.Release:
+		w.release(p)
+	default:
+		w.command(p, act)
 	}
 }
 
@@ -71,7 +79,7 @@ func (w *World) command(p *player, act tick.Act) {
 		result.Error = "a spectator cannot do that"
 	} else if w.stalled() {
 		result.Error = stalledText
-	} else if err := w.handle(at, p.entity, act.Value); err != nil {
+	} else if err := w.obey(at, p, act); err != nil {
 		result.Error = cmp.Or(err.Error(), "refused") // an empty error would read as success
 	} else if l := w.ledger; d.durable() && l != nil {
 		l.next.Answers, l.urgent = append(l.next.Answers, result), true
