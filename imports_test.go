@@ -49,13 +49,15 @@ var mayImport = []struct {
 		"replica":         "ecs schema tick wire",
 		"replicate":       "schema tick wire",
 		"transport":       "",
+		"dial":            "",
+		"linksim":         "",
 		"web":             "schema sdk/js tmx",
 	}},
 	{"seats", map[string]string{"seat": "schema tick match world wire gate host replicate"}},
-	{"clients", map[string]string{"command": "", "client": "ecs world sim game wire replica", "load": "sim client"}},
+	{"clients", map[string]string{"command": "", "client": "ecs world sim game wire replica dial", "load": "sim client"}},
 	{"wiring", map[string]string{
 		"node": "tick world sim wire report store archive auth gate host replicate transport record seat",
-		"cli":  "world sim game store store/sqlite archive dump web command client load record",
+		"cli":  "world sim game store store/sqlite archive dump web command client load record linksim",
 	}},
 	{"tools", map[string]string{"dev": "sdk/js", "scaffold": "command dev"}},
 	{"face", map[string]string{

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/orrery/orrery/internal/dial"
 	"github.com/orrery/orrery/internal/game"
 	"github.com/orrery/orrery/internal/replica"
 	"github.com/orrery/orrery/internal/wire"
@@ -31,20 +32,23 @@ type Client struct {
 	rules    *world.Rules
 	page     *url.URL
 	options  Options
+	dialer   dial.Dialer
 	life     context.Context // its cause is why the client ended
 	end      context.CancelCauseFunc
 	inView   chan struct{} // closed at the first update
 	handlers handlers
 	outage   outage
 
-	mu      sync.Mutex
-	room    sync.Cond // signalled when the line's queue empties or the line goes
-	replica *replica.Replica
-	line    *line         // nil between connections
-	playing bool          // the line has brought a world into view
-	view    *View         // nil if nobody has asked since the last update
-	updated chan struct{} // closed at the next update; nil if nobody waits
-	pending map[uint64]chan error
+	mu        sync.Mutex
+	room      sync.Cond // signalled when the line's queue empties or the line goes
+	replica   *replica.Replica
+	line      *line // nil between connections
+	playing   bool  // the line has brought a world into view
+	moving    bool  // from a WebSocket to WebTransport, which is no outage
+	transport Transport
+	view      *View         // nil if nobody has asked since the last update
+	updated   chan struct{} // closed at the next update; nil if nobody waits
+	pending   map[uint64]chan error
 }
 
 // Connect joins the game whose page is at address, such as "http://127.0.0.1:7777", and returns once the player's
@@ -59,7 +63,11 @@ func Connect(ctx context.Context, rules sim.Game, address string, options Option
 	if err != nil {
 		return nil, err
 	}
+	if t := options.Transport; t != "" && t != WebSocket && t != WebTransport {
+		return nil, fmt.Errorf("%q is not a transport; there are %q and %q", t, WebSocket, WebTransport)
+	}
 	c := &Client{rules: compiled, page: page, options: options, inView: make(chan struct{}), pending: map[uint64]chan error{}}
+	c.dialer = dial.Dialer{Page: page, HTTP: options.HTTPClient, ListenUDP: options.ListenUDP}
 	c.room.L = &c.mu
 	c.life, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	c.replica = replica.New(&compiled.Manifest, wire.Hello{

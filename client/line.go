@@ -9,14 +9,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/coder/websocket"
+	"github.com/orrery/orrery/internal/dial"
 )
 
 const (
-	maxUpdate = 256 << 20 // bytes
-	maxQueue  = 64        // unwritten messages, past which an input waits
+	maxQueue  = 64 // unwritten messages, past which an input waits
 	heartbeat = 250 * time.Millisecond
-	dialTime  = 5 * time.Second
 	loginTime = 15 * time.Second // of silence after the hello; the server may take ten to check a token
 	deadTime  = 5 * time.Second  // of silence after that
 )
@@ -29,7 +27,8 @@ func (e lineError) Unwrap() error { return e.error }
 // line is one connection. The client's goroutine reads it, and one of its own writes it, so a stalled socket holds up
 // neither a caller nor the watch for silence.
 type line struct {
-	socket  *websocket.Conn
+	socket  dial.Socket
+	late    <-chan dial.Socket // brings WebTransport, if it comes up after this WebSocket
 	life    context.Context
 	cut     context.CancelCauseFunc
 	leaving atomic.Bool // it outlives the client, to deliver a leave
@@ -42,15 +41,15 @@ type line struct {
 	wake  chan struct{}
 }
 
-// converse makes a connection, and returns why it ended.
-func (c *Client) converse() error {
-	socket, err := c.dial()
-	if err != nil {
-		return lineError{err}
-	}
-	l := &line{socket: socket, opened: time.Now(), wake: make(chan struct{}, 1)}
+// use plays over a socket, and returns why that ended.
+func (c *Client) use(socket dial.Socket, late <-chan dial.Socket) error {
+	l := &line{socket: socket, late: late, opened: time.Now(), wake: make(chan struct{}, 1)}
 	l.life, l.cut = context.WithCancelCause(context.Background())
-	context.AfterFunc(l.life, func() { _ = socket.CloseNow() })
+	context.AfterFunc(l.life, func() {
+		if !errors.As(context.Cause(l.life), new(move)) {
+			socket.Close()
+		}
+	})
 	defer context.AfterFunc(c.life, func() {
 		if !l.leaving.Load() {
 			l.cut(c.Err())
@@ -59,33 +58,12 @@ func (c *Client) converse() error {
 	c.plug(l)
 	defer c.plug(nil)
 	go c.write(l)
-	l.cut(c.read(l))
+	cause := c.read(l)
+	l.cut(cause)
+	if errors.As(cause, new(move)) {
+		return cause // whatever else has happened, the session needs an owner
+	}
 	return context.Cause(l.life)
-}
-
-func (c *Client) dial() (*websocket.Conn, error) {
-	if fresh := c.options.FreshToken; fresh != nil {
-		ctx, cancel := context.WithTimeout(c.life, loginTime)
-		defer cancel()
-		token, err := fresh(ctx)
-		if err == nil && token == "" { // it would come back as a new guest
-			err = errors.New("it is empty")
-		}
-		if err != nil {
-			return nil, fmt.Errorf("getting a token: %w", err)
-		}
-		c.mu.Lock()
-		c.replica.Present(token)
-		c.mu.Unlock()
-	}
-	ctx, cancel := context.WithTimeout(c.life, dialTime)
-	defer cancel()
-	socket, _, err := websocket.Dial(ctx, c.page.JoinPath("orrery/connect").String(), &websocket.DialOptions{HTTPClient: c.options.HTTPClient})
-	if err != nil {
-		return nil, fmt.Errorf("connecting to %s: %w", c.page.Redacted(), err)
-	}
-	socket.SetReadLimit(maxUpdate)
-	return socket, nil
 }
 
 // plug makes l the client's line, or with nil leaves it without one.
@@ -95,6 +73,7 @@ func (c *Client) plug(l *line) {
 	c.line, c.playing = l, false
 	c.replica.Disconnect()
 	if l != nil && c.Err() == nil {
+		c.transport = transportOf(l.socket)
 		c.send(c.replica.Hello())
 	}
 	c.room.Broadcast()
@@ -132,7 +111,7 @@ func (c *Client) write(l *line) {
 		}
 		batch = c.collect(l, batch[:0], idle)
 		for _, message := range batch {
-			if l.socket.Write(context.Background(), websocket.MessageBinary, message) != nil {
+			if l.socket.Write(message) != nil {
 				return // the reader finds out why, which may be a goodbye
 			}
 			lastSent = time.Now()
@@ -158,13 +137,16 @@ func (c *Client) read(l *line) error {
 	for {
 		message.Reset()
 		var err error
-		if _, l.body, err = l.socket.Reader(context.Background()); err == nil {
+		if l.body, err = l.socket.Next(); err == nil {
 			_, err = message.ReadFrom(l)
 		}
 		if err != nil {
 			return lineError{fmt.Errorf("the connection was lost: %w", err)}
 		}
 		if err := c.receive(message.Bytes()); err != nil {
+			return err
+		}
+		if err := c.moveIfReady(l); err != nil {
 			return err
 		}
 	}

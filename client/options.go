@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"net"
 	"net/http"
 	"time"
 )
@@ -25,8 +26,12 @@ type Options struct {
 	// Patience is how long the client tries to come back after losing its connection. The default is two minutes.
 	// If it is negative, the client ends with its first connection.
 	Patience time.Duration
-	// HTTPClient opens the connections. The default is [http.DefaultClient].
+	// Transport forces one. By default the client uses WebTransport where it works, and otherwise WebSocket.
+	Transport Transport
+	// HTTPClient opens WebSockets, and WebTransport trusts the certificates that it does. The default is [http.DefaultClient].
 	HTTPClient *http.Client
+	// ListenUDP opens the socket of each WebTransport connection, which the client closes. The default takes any port.
+	ListenUDP func() (net.PacketConn, error)
 	// OnUpdate is called after each update, on the goroutine that reads them, so it must not wait.
 	OnUpdate func()
 	// OnState is called on that goroutine too, when a client that has been in its world changes state. cause is nil

@@ -131,6 +131,7 @@ type player struct {
 
 func (s *stage) tryJoin(options client.Options) (p *player, err error) {
 	p = &player{t: s.t}
+	options.Transport = client.WebSocket // each dial is then one relay
 	options.HTTPClient, options.OnState = s.http, func(state client.State, _ error) {
 		p.mu.Lock()
 		defer p.mu.Unlock()

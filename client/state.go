@@ -43,7 +43,7 @@ func (c *Client) State() State {
 	switch {
 	case c.Err() != nil:
 		return Closed
-	case c.playing:
+	case c.playing || c.moving:
 		return Connected
 	}
 	return Reconnecting
@@ -66,7 +66,10 @@ func (o *outage) finish() bool {
 // run makes one connection after another.
 func (c *Client) run() {
 	for c.Err() == nil {
-		cause := c.converse()
+		fallBack, cause := c.converse()
+		if fallBack && !c.hasPlayed() {
+			continue // the one try is not over until WebSocket has had it
+		}
 		if !c.hasPlayed() || c.options.Patience < 0 || !worthRetrying(cause) {
 			c.end(cause)
 		} else if c.Err() == nil {

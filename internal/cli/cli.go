@@ -4,10 +4,12 @@ package cli
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"io"
 	"io/fs"
 	"log/slog"
+	"net"
 	"net/http"
 	"os"
 
@@ -23,6 +25,7 @@ import (
 // Server is what serve runs.
 type Server interface {
 	http.Handler
+	ServeWebTransport(socket net.PacketConn, secure *tls.Config) error
 	Shutdown(ctx context.Context) error
 }
 

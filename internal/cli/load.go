@@ -14,12 +14,14 @@ import (
 const maxBots = 50_000
 
 type loadCommand struct {
-	URL     string            `help:"Address of the game's page." default:"http://127.0.0.1:7777"`
-	Players int               `help:"Number of bots." default:"40"`
-	For     time.Duration     `help:"Time to play once the bots are in." default:"20s"`
-	Param   map[string]string `help:"A parameter for Route and OnAdmit. May be repeated." placeholder:"KEY=VALUE"`
-	Decode  int               `help:"Number of bots that read their updates. The rest only count them, which suits bots that only send inputs. The default is all." placeholder:"N"`
-	JSON    bool              `help:"Print the report as one line of JSON."`
+	URL       string            `help:"Address of the game's page." default:"http://127.0.0.1:7777"`
+	Players   int               `help:"Number of bots." default:"40"`
+	For       time.Duration     `help:"Time to play once the bots are in." default:"20s"`
+	Param     map[string]string `help:"A parameter for Route and OnAdmit. May be repeated." placeholder:"KEY=VALUE"`
+	Decode    int               `help:"Number of bots that read their updates. The rest only count them, which suits bots that only send inputs. The default is all." placeholder:"N"`
+	Transport string            `help:"How the bots connect: websocket or webtransport. They never fall back." enum:"websocket,webtransport" default:"websocket"`
+	LinkFlag
+	JSON bool `help:"Print the report as one line of JSON."`
 }
 
 func (c *loadCommand) Validate() error {
@@ -37,7 +39,8 @@ func (c *loadCommand) Validate() error {
 
 func (c *loadCommand) Run(ctx context.Context, p *Program) error {
 	report, firstError := load.Run(ctx, load.Config{
-		Game: p.Game, Bot: p.Bot, URL: c.URL, Options: client.Options{Params: c.Param}, Players: c.Players, Decode: c.Decode, For: c.For,
+		Game: p.Game, Bot: p.Bot, URL: c.URL, Players: c.Players, Decode: c.Decode, For: c.For,
+		Options:  c.simulate(client.Options{Params: c.Param, Transport: client.Transport(c.Transport)}),
 		Progress: func(line string) { _, _ = fmt.Fprintln(p.Stderr, line) },
 	})
 	if firstError != nil {

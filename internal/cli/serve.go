@@ -18,6 +18,8 @@ type serveCommand struct {
 	Addr    string `help:"Address to listen on. Use :7777 to be reached from other machines." default:"127.0.0.1:7777"`
 	TLSCert string `name:"tls-cert" help:"PEM file of a certificate, to serve HTTPS with. Without it, use a proxy for that." placeholder:"FILE" and:"tls"`
 	TLSKey  string `name:"tls-key" help:"PEM file of its private key." placeholder:"FILE" and:"tls"`
+	UDPFlag
+	LinkFlag
 	ServeFlags
 	Check bool `help:"Check the declarations, the page, the certificate and that the saves fit, and exit. A server may be running." env:"-"`
 	DevFlags
@@ -47,10 +49,15 @@ func (c *serveCommand) Run(ctx context.Context, p *Program) error {
 	if err != nil {
 		return err
 	}
+	c.Origin = append(c.Origin, devOrigins(c.DevURL)...)
 	game, err := p.NewServer(c.ServeFlags, log)
 	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
+	if err := c.serveUDP(ctx, game, listener.Addr(), c.Link, secure, log); err != nil {
+		return errors.Join(err, game.Shutdown(ctx), listener.Close())
+	}
+	listener = c.Link.Listener(listener)
 	web := &http.Server{
 		Handler: game, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),

@@ -2,6 +2,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -32,7 +33,8 @@ type Config struct {
 
 // Run connects the bots, lets them play, and sums up. It stops early if ctx ends. The error is the first that a bot met.
 func Run(ctx context.Context, config Config) (Report, error) {
-	playing, stop := context.WithCancel(context.WithoutCancel(ctx)) // the bots stay until they are counted
+	config.Options.Transport = cmp.Or(config.Options.Transport, client.WebSocket) // a bot never falls back
+	playing, stop := context.WithCancel(context.WithoutCancel(ctx))               // the bots stay until they are counted
 	defer stop()
 	joinBy, cancel := context.WithTimeout(ctx, connectTime)
 	defer cancel()

@@ -56,6 +56,7 @@ type Node struct {
 	codec     *wire.Codec
 	log       *report.Log
 	transport *transport.Server
+	udp       udpSide
 	listeners *host.Listeners
 	refusals  refusals
 	archive   *archive.Archive

@@ -29,6 +29,8 @@ func (n *Node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, "ok\n")
 	case path == "orrery/connect":
 		n.connect(w, r)
+	case path == "orrery/webtransport":
+		n.offerWebTransport(w, r)
 	case path == "orrery/worlds":
 		n.listWorlds(w, r)
 	case strings.HasPrefix(path, "orrery/"):

@@ -17,7 +17,7 @@ const (
 // budget limits the work that a client can cause without its Receiver seeing a message.
 type budget struct {
 	bytes      *rate.Limiter
-	idleFrames *rate.Limiter // pings, pongs and empty fragments
+	idleFrames *rate.Limiter // pings, pongs, and empty fragments, messages and datagrams
 }
 
 func newBudget(maxMessage int) budget {

@@ -13,15 +13,22 @@ import (
 
 var errShutdown = errors.New("server is shutting down")
 
+// member is a connection of either kind, as its Server sees it.
+type member interface {
+	Conn
+	end(cause error)
+}
+
 // Server upgrades HTTP requests and owns the connections that result.
 type Server struct {
 	options Options
 	poller  poller
 	active  sync.WaitGroup // upgrades under way, and connections whose Closed has not returned
 
-	mu      sync.Mutex // taken before a conn's
-	conns   map[*conn]struct{}
-	dismiss func(*conn) // nil until Shutdown; then what it has done to every connection
+	mu       sync.Mutex // taken before a conn's
+	conns    map[member]struct{}
+	dismiss  func(member) // nil until Shutdown; then what it has done to every connection
+	endpoint *Endpoint    // nil until Listen
 }
 
 // NewServer returns a Server, which holds no goroutine or descriptor until its first connection.
@@ -32,11 +39,12 @@ func NewServer(options Options) *Server {
 	if options.MaxBacklog <= 0 {
 		options.MaxBacklog = defaultMaxBacklog
 	}
-	return &Server{options: options, conns: map[*conn]struct{}{}}
+	return &Server{options: options, conns: map[member]struct{}{}}
 }
 
-// Upgrade makes a WebSocket of the request, and returns without waiting for it to close. It calls accept, which may
-// already Send and Close, before any Receive. Receive and Closed may be called before Upgrade returns.
+// Upgrade makes a WebSocket of the request, or a DatagramConn if it came to the Endpoint, and returns without waiting for
+// it to close. It calls accept, which may already Send and Close, before any Receive. Receive and Closed may be called
+// before Upgrade returns.
 //
 // If it returns an error, it has answered the request and has not called accept.
 func (s *Server) Upgrade(w http.ResponseWriter, r *http.Request, accept func(Conn) Receiver) error {
@@ -46,6 +54,9 @@ func (s *Server) Upgrade(w http.ResponseWriter, r *http.Request, accept func(Con
 	}
 	defer s.active.Done()
 
+	if a, ok := r.Context().Value(arrivalKey{}).(*arrival); ok {
+		return s.upgradeSession(a, w, r, accept)
+	}
 	socket, early, err := handshake(w, r)
 	if err != nil {
 		return err
@@ -67,9 +78,13 @@ func (s *Server) Upgrade(w http.ResponseWriter, r *http.Request, accept func(Con
 // Shutdown closes every open connection with status 1001, waits for them until ctx ends, and then cuts the rest. When
 // it returns, so has every Closed, which means that a Receiver must not call it.
 func (s *Server) Shutdown(ctx context.Context) {
-	s.dismissAll(func(c *conn) { c.Close(int(ws.StatusGoingAway), errShutdown.Error()) })
+	s.dismissAll(func(c member) { c.Close(int(ws.StatusGoingAway), errShutdown.Error()) })
+	if e := s.endpoint; e != nil { // which cannot change once dismiss is set
+		e.refuse()
+		defer e.close()
+	}
 	stop := context.AfterFunc(ctx, func() {
-		s.dismissAll(func(c *conn) { c.end(nil) })
+		s.dismissAll(func(c member) { c.end(nil) })
 	})
 	s.active.Wait()
 	stop()
@@ -101,7 +116,7 @@ func (s *Server) enter() bool {
 	return true
 }
 
-func (s *Server) add(c *conn) {
+func (s *Server) add(c member) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.active.Add(1)
@@ -111,14 +126,14 @@ func (s *Server) add(c *conn) {
 	}
 }
 
-func (s *Server) remove(c *conn) {
+func (s *Server) remove(c member) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.conns, c)
 	s.active.Done()
 }
 
-func (s *Server) dismissAll(dismiss func(*conn)) {
+func (s *Server) dismissAll(dismiss func(member)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.dismiss = dismiss

@@ -1,10 +1,12 @@
-// Package transport is the server side of WebSocket (RFC 6455, without extensions).
+// Package transport is the server side of WebSocket (RFC 6455, without extensions) and of WebTransport.
 //
-// The protocol works on bytes: a parser turns what was read into messages, and a conn holds what is still to be
+// WebSocket works on bytes: a parser turns what was read into messages, and a conn holds what is still to be
 // written and how far closing has come. One of two pumps moves those bytes. The polled pump serves plain TCP on Linux
 // from a few epoll loops; the portable pump serves any net.Conn with two goroutines.
 //
-// Origin checks, heartbeats and limits on the rate of messages are the caller's.
+// WebTransport comes in by an Endpoint, and each connection is a session: one stream of messages, and datagrams.
+//
+// Origin checks, WebSocket's heartbeats and limits on the rate of messages are the caller's.
 package transport
 
 import (
@@ -41,6 +43,26 @@ type Conn interface {
 	Close(status int, reason string)
 }
 
+// MaxDatagram is the most bytes in a datagram, either way.
+const MaxDatagram = 1100
+
+// DatagramConn is a WebTransport connection. Its Close has no status, and it neither sends nor takes an empty message.
+type DatagramConn interface {
+	Conn
+
+	// SendDatagram sends a message that may be lost or overtaken, and does not keep it. When the path is full, the oldest
+	// are dropped. So is one of more than MaxDatagram bytes.
+	SendDatagram(message []byte)
+}
+
+// DatagramReceiver is a Receiver that takes datagrams too.
+type DatagramReceiver interface {
+	Receiver
+
+	// ReceiveDatagram is like Receive, and never overlaps with it.
+	ReceiveDatagram(message []byte)
+}
+
 // Receiver is told what happens on one connection. Its methods must not block, since many connections share a goroutine.
 type Receiver interface {
 	// Receive is given a whole text or binary message, valid only during the call. Calls never overlap, and may call
@@ -56,7 +78,8 @@ type Receiver interface {
 var (
 	ErrBacklog  = errors.New("client reads too slowly")
 	ErrTooLarge = errors.New("client sent too large a message")
-	ErrProtocol = errors.New("client broke the WebSocket protocol") // floods included
+	ErrProtocol = errors.New("client broke the transport's protocol") // floods included
+	ErrSilent   = errors.New("no packet came from the client")        // WebTransport only
 )
 
 const (

@@ -1,0 +1,118 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/orrery/orrery/internal/dial"
+)
+
+// Transport is a way to reach a server.
+type Transport string
+
+// WebTransport runs over UDP, and a lost packet holds up no later frame. WebSocket gets through wherever a page does.
+const (
+	WebSocket    Transport = "websocket"
+	WebTransport Transport = "webtransport"
+)
+
+// Transport returns that of the present connection, or between two, of the last.
+func (c *Client) Transport() Transport {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.transport
+}
+
+func transportOf(socket dial.Socket) Transport {
+	if _, ok := socket.(*dial.Session); ok {
+		return WebTransport
+	}
+	return WebSocket
+}
+
+// move is why a WebSocket's line ends when WebTransport has come up beside it.
+type move struct{ to dial.Socket }
+
+func (move) Error() string { return "moving to WebTransport" }
+
+// converse makes a connection, and returns why it ended. fallBack says that it is now WebSocket's turn.
+func (c *Client) converse() (fallBack bool, cause error) {
+	ctx, cancel := context.WithCancel(c.life)
+	defer cancel()
+	if err := c.renewToken(); err != nil {
+		return false, err
+	}
+	socket, late, err := c.dial(ctx)
+	if err != nil {
+		return false, lineError{fmt.Errorf("connecting to %s: %w", c.page.Redacted(), err)}
+	}
+	defer socket.Close()
+	cause = c.use(socket, late)
+	if m, ok := errors.AsType[move](cause); ok {
+		// The WebSocket is left for the server to close, so that the world never sees the player away.
+		socket = m.to
+		defer socket.Close()
+		if cause = c.renewToken(); cause == nil {
+			cause = c.use(socket, nil)
+		}
+	}
+	c.mu.Lock()
+	c.moving = false
+	c.mu.Unlock()
+	if fallBack = c.options.Transport == "" && transportOf(socket) == WebTransport && errors.As(cause, new(lineError)); fallBack {
+		c.dialer.Rest()
+	}
+	return fallBack, cause
+}
+
+func (c *Client) dial(ctx context.Context) (socket dial.Socket, late <-chan dial.Socket, err error) {
+	switch c.options.Transport {
+	case WebSocket:
+		socket, err = c.dialer.WebSocket(ctx)
+	case WebTransport:
+		socket, err = c.dialer.WebTransport(ctx)
+	default:
+		return c.dialer.Race(ctx)
+	}
+	return socket, nil, err
+}
+
+// moveIfReady waits for a world to be in view, by when a new guest has the token with which to resume.
+func (c *Client) moveIfReady(l *line) error {
+	if l.late == nil {
+		return nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.playing || c.Err() != nil {
+		return nil
+	}
+	select {
+	case session, ok := <-l.late:
+		if l.late, c.moving = nil, ok; ok {
+			return move{session}
+		}
+	default:
+	}
+	return nil
+}
+
+func (c *Client) renewToken() error {
+	if c.options.FreshToken == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(c.life, loginTime)
+	defer cancel()
+	token, err := c.options.FreshToken(ctx)
+	if err == nil && token == "" { // it would come back as a new guest
+		err = errors.New("it is empty")
+	}
+	if err != nil {
+		return lineError{fmt.Errorf("getting a token: %w", err)}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.replica.Present(token)
+	return nil
+}

@@ -1,0 +1,190 @@
+package dial
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/netip"
+	"net/url"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/quic-go/quic-go"
+	"github.com/quic-go/quic-go/http3"
+	"github.com/quic-go/webtransport-go"
+)
+
+// The server is never a second without sending a packet. Counting looks, and not time, spares a process that was frozen.
+const (
+	lookPeriod  = 250 * time.Millisecond
+	silentLooks = 8
+)
+
+var errSilent = fmt.Errorf("no UDP packet came from the server for %v", silentLooks*lookPeriod)
+
+// Session is a WebTransport connection: a Socket that has datagrams too.
+type Session struct {
+	udp    net.PacketConn
+	quic   *quic.Transport
+	conn   *quic.Conn
+	web    *webtransport.Session
+	stream *webtransport.Stream
+	silent atomic.Bool
+
+	reader *bufio.Reader
+	body   body
+	out    []byte
+}
+
+// WebTransport dials that transport alone.
+func (d *Dialer) WebTransport(ctx context.Context) (*Session, error) {
+	ctx, cancel := context.WithTimeout(ctx, dialTime)
+	defer cancel()
+	offer, err := d.ask(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s, address := &Session{}, offer.address(d.Page)
+	if d.ListenUDP != nil {
+		s.udp, err = d.ListenUDP()
+	} else {
+		s.udp, err = net.ListenUDP("udp", nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.quic = &quic.Transport{Conn: plainUDP{s.udp}}
+	if err := s.open(ctx, d, offer, address); err != nil {
+		s.Close()
+		return nil, fmt.Errorf("WebTransport to UDP %s: %w", address.Host, err)
+	}
+	return s, nil
+}
+
+// plainUDP keeps QUIC from asking for buffers of megabytes, and from complaining on standard error if it is refused.
+type plainUDP struct{ net.PacketConn }
+
+func (plainUDP) SetReadBuffer(int) error  { return nil }
+func (plainUDP) SetWriteBuffer(int) error { return nil }
+
+func (s *Session) open(ctx context.Context, d *Dialer, offer offer, address *url.URL) error {
+	server, err := resolve(ctx, address)
+	if err != nil {
+		return err
+	}
+	s.conn, err = s.quic.Dial(ctx, server, offer.trust(d.HTTP, address.Hostname()), &quic.Config{
+		EnableDatagrams: true, EnableStreamResetPartialDelivery: true, RequireStreamCreditRelease: true,
+		InitialPacketSize: 1200, DisablePathMTUDiscovery: true,
+	})
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, s.hangUp)() // waiting for the response does not heed ctx
+	client, err := new(webtransport.Transport).NewClientConn(s.conn)
+	if err != nil {
+		return err
+	}
+	if _, s.web, err = client.Dial(ctx, address.String(), nil); err != nil {
+		return errors.Join(err, ctx.Err())
+	}
+	if s.stream, err = s.web.OpenStreamSync(ctx); err != nil {
+		return err
+	}
+	s.reader = bufio.NewReader(s.stream)
+	return s.Write(nil) // the server learns of a stream from its first bytes
+}
+
+// resolve prefers IPv4, which more often gets through.
+func resolve(ctx context.Context, address *url.URL) (*net.UDPAddr, error) {
+	port, err := net.DefaultResolver.LookupPort(ctx, "udp", address.Port())
+	if err != nil {
+		return nil, err
+	}
+	ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip", address.Hostname())
+	if err != nil {
+		return nil, err
+	}
+	ip := ips[max(slices.IndexFunc(ips, func(ip netip.Addr) bool { return ip.Unmap().Is4() }), 0)]
+	return net.UDPAddrFromAddrPort(netip.AddrPortFrom(ip.Unmap(), uint16(port))), nil
+}
+
+// Next passes over empty messages, which only show that the path works.
+func (s *Session) Next() (io.Reader, error) {
+	for {
+		size, err := binary.ReadUvarint(s.reader)
+		switch {
+		case err != nil && s.silent.Load():
+			return nil, errSilent
+		case err != nil:
+			return nil, err
+		case size > maxMessage:
+			return nil, fmt.Errorf("the server announced a message of %d bytes", size)
+		case size > 0:
+			s.body.R, s.body.N = s.reader, int64(size)
+			return &s.body, nil
+		}
+	}
+}
+
+// body is a message, which must not be taken for whole if the stream ends inside it.
+type body struct{ io.LimitedReader }
+
+func (b *body) Read(p []byte) (int, error) {
+	n, err := b.LimitedReader.Read(p)
+	if errors.Is(err, io.EOF) && b.N > 0 {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
+}
+
+func (s *Session) Write(message []byte) error {
+	s.out = append(binary.AppendUvarint(s.out[:0], uint64(len(message))), message...)
+	_, err := s.stream.Write(s.out)
+	return err
+}
+
+// SendDatagram waits only if the path has long been full.
+func (s *Session) SendDatagram(message []byte) error { return s.web.SendDatagram(message) }
+
+// ReceiveDatagram waits for one, and may be called beside Next.
+func (s *Session) ReceiveDatagram() ([]byte, error) {
+	return s.web.ReceiveDatagram(context.Background())
+}
+
+// Close may be called more than once.
+func (s *Session) Close() {
+	if s.conn != nil {
+		s.hangUp()
+	}
+	_ = s.quic.Close()
+	_ = s.udp.Close()
+}
+
+func (s *Session) hangUp() {
+	_ = s.conn.CloseWithError(quic.ApplicationErrorCode(http3.ErrCodeNoError), "")
+}
+
+// watch ends the session soon after UDP is blocked, for a client that has somewhere else to go.
+func (s *Session) watch() {
+	ticker := time.NewTicker(lookPeriod)
+	defer ticker.Stop()
+	var heard uint64
+	for silent := 0; silent < silentLooks; {
+		select {
+		case <-ticker.C:
+		case <-s.conn.Context().Done():
+			return
+		}
+		silent++
+		if packets := s.conn.ConnectionStats().PacketsReceived; packets != heard {
+			heard, silent = packets, 0
+		}
+	}
+	s.silent.Store(true)
+	s.hangUp()
+}

@@ -1,0 +1,35 @@
+package dial
+
+import (
+	"context"
+	"io"
+
+	"github.com/coder/websocket"
+)
+
+const maxMessage = 256 << 20 // bytes
+
+// WebSocket dials that transport alone.
+func (d *Dialer) WebSocket(ctx context.Context) (Socket, error) {
+	ctx, cancel := context.WithTimeout(ctx, dialTime)
+	defer cancel()
+	conn, _, err := websocket.Dial(ctx, d.Page.JoinPath("orrery/connect").String(), &websocket.DialOptions{HTTPClient: d.HTTP})
+	if err != nil {
+		return nil, err
+	}
+	conn.SetReadLimit(maxMessage)
+	return webSocket{conn}, nil
+}
+
+type webSocket struct{ conn *websocket.Conn }
+
+func (s webSocket) Next() (io.Reader, error) {
+	_, body, err := s.conn.Reader(context.Background())
+	return body, err
+}
+
+func (s webSocket) Write(message []byte) error {
+	return s.conn.Write(context.Background(), websocket.MessageBinary, message)
+}
+
+func (s webSocket) Close() { _ = s.conn.CloseNow() }

@@ -1,0 +1,114 @@
+package linksim
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net"
+	"time"
+)
+
+const (
+	segmentSize = 1448
+	maxSegments = 256                    // on their way, in each direction; a sender then waits
+	minTimeout  = 200 * time.Millisecond // what Linux adds to the round trip before it gives up on a segment
+	maxRetries  = 6
+	lingerTime  = 10 * time.Second // for what was written before a Close
+)
+
+// Listener puts each connection that is accepted behind the link.
+func (l *Link) Listener(inner net.Listener) net.Listener {
+	if l == nil {
+		return inner
+	}
+	return listener{inner, l}
+}
+
+type listener struct {
+	net.Listener
+	link *Link
+}
+
+func (l listener) Accept() (net.Conn, error) {
+	socket, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return l.link.Conn(socket), nil
+}
+
+// DialContext makes a connection behind the link.
+func (l *Link) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+	socket, err := new(net.Dialer).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return l.Conn(socket), nil
+}
+
+// Conn puts a connection that has just been made behind the link. Nothing sets off until a handshake's round trip is over.
+func (l *Link) Conn(socket net.Conn) net.Conn {
+	if l == nil {
+		return socket
+	}
+	near, far := net.Pipe()
+	ready := time.Now().Add(l.RoundTrip)
+	go carry(socket, far, l.newDice(), ready)
+	go carry(far, socket, l.newDice(), ready)
+	return stream{near, socket}
+}
+
+// stream is a pipe that has its socket's addresses.
+type stream struct {
+	net.Conn
+	socket net.Conn
+}
+
+func (s stream) LocalAddr() net.Addr  { return s.socket.LocalAddr() }
+func (s stream) RemoteAddr() net.Addr { return s.socket.RemoteAddr() }
+
+func (s stream) Close() error {
+	_ = s.socket.SetDeadline(time.Now().Add(lingerTime))
+	return s.Conn.Close()
+}
+
+type segment struct {
+	bytes []byte // none for the end of the stream
+	due   time.Time
+}
+
+// carry delivers segments in order, so one that is late holds up all behind it. At their end it closes to.
+func carry(to io.WriteCloser, from io.Reader, d dice, ready time.Time) {
+	segments := make(chan segment, maxSegments)
+	go func() {
+		defer close(segments)
+		buffer := make([]byte, segmentSize)
+		for err := error(nil); err == nil; {
+			var n int
+			n, err = from.Read(buffer)
+			segments <- segment{bytes.Clone(buffer[:n]), time.Now().Add(max(time.Until(ready), 0) + d.delay() + d.repairs())}
+		}
+	}()
+	var err error
+	for s := range segments {
+		if err == nil {
+			if time.Sleep(time.Until(s.due)); len(s.bytes) > 0 {
+				_, err = to.Write(s.bytes)
+			}
+		}
+	}
+	_ = to.Close()
+}
+
+// repairs is the time that loss adds to a segment. The first loss is noticed from the acknowledgements of later segments,
+// a quarter of a round trip after its own was due. Each further one takes a timeout, which doubles.
+func (d dice) repairs() (stall time.Duration) {
+	for try := 0; try < maxRetries && d.lost(); try++ {
+		if try == 0 {
+			stall += d.link.RoundTrip * 5 / 4
+		} else {
+			stall += (d.link.RoundTrip + minTimeout) << (try - 1)
+		}
+	}
+	return stall
+}

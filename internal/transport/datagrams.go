@@ -1,0 +1,111 @@
+package transport
+
+import (
+	"time"
+
+	"github.com/quic-go/quic-go"
+)
+
+const (
+	maxDatagrams = 32                    // that wait for one client
+	datagramLife = 60 * time.Millisecond // of waiting for the path, after which one is dropped if a newer has come
+
+	packetOverhead = 40                    // bytes around a datagram that count against the congestion window
+	ackDelay       = 25 * time.Millisecond // for which a peer may hold an acknowledgement, and the window stays used
+)
+
+// datagrams is a ring of those that wait for the path. Its session's lock guards it.
+type datagrams struct {
+	ring        [maxDatagrams]datagram
+	first, size int
+}
+
+type datagram struct {
+	bytes []byte
+	at    time.Time
+}
+
+// push drops the oldest if the ring is full.
+func (d *datagrams) push(message []byte, now time.Time) {
+	if d.size == len(d.ring) {
+		d.drop()
+	}
+	slot := &d.ring[(d.first+d.size)%len(d.ring)]
+	slot.bytes, slot.at = append(slot.bytes[:0], message...), now
+	d.size++
+}
+
+// pop appends the oldest that is still worth sending, if there is one.
+func (d *datagrams) pop(to []byte) (message []byte, ok bool) {
+	if d.size == 0 {
+		return to, false
+	}
+	newest := d.ring[(d.first+d.size-1)%len(d.ring)].at
+	for newest.Sub(d.ring[d.first].at) > datagramLife {
+		d.drop()
+	}
+	to = append(to, d.ring[d.first].bytes...)
+	d.drop()
+	return to, true
+}
+
+func (d *datagrams) drop() {
+	if d.size--; d.size == 0 {
+		d.first = 0 // so that a client that keeps up uses few of the buffers
+	} else {
+		d.first = (d.first + 1) % len(d.ring)
+	}
+}
+
+// pace keeps to one congestion window in each round trip. QUIC would take more, but into a queue of its own, which drops
+// nothing and so would hold seconds of old frames on a thin link.
+type pace struct {
+	paidAt time.Time // when all that was sent will have left the window
+}
+
+// spend counts a datagram, and returns how long to wait before the next.
+func (p *pace) spend(size int, path quic.ConnectionStats, now time.Time) time.Duration {
+	trip := path.SmoothedRTT + ackDelay
+	if p.paidAt.Before(now) {
+		p.paidAt = now
+	}
+	p.paidAt = p.paidAt.Add(trip * time.Duration(size+packetOverhead) / time.Duration(max(path.CongestionWindow, MaxDatagram)))
+	return p.paidAt.Sub(now) - trip
+}
+
+func (c *session) SendDatagram(message []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.closing.Load() && len(message) <= MaxDatagram {
+		c.datagrams.push(message, time.Now())
+		c.spoke = true
+		signal(c.toSend)
+	}
+}
+
+func (c *session) sendDatagrams() {
+	var pace pace
+	var message []byte
+	for {
+		c.mu.Lock()
+		var ok bool
+		message, ok = c.datagrams.pop(message[:0])
+		c.mu.Unlock()
+
+		more, rested := c.toSend, (<-chan time.Time)(nil)
+		if ok {
+			_ = c.web.SendDatagram(message) // one that fails is one that is lost
+			wait := pace.spend(len(message), c.quic.ConnectionStats(), time.Now())
+			if wait <= 0 {
+				continue
+			}
+			more, rested = nil, time.After(wait)
+		}
+		select {
+		case <-more:
+		case <-rested:
+		case <-c.ended:
+			return
+		}
+	}
+}
