@@ -2,7 +2,6 @@ package motion
 
 import (
 	"github.com/orrery/orrery/internal/ecs"
-	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/world"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/space"
@@ -42,7 +41,7 @@ type journal struct {
 }
 
 func newHistory(w *world.World) history {
-	return history{world: w, depth: (w.Kind().Rewind(w.Kind().MaxRewind) + tick.SeenUnits - 1) / tick.SeenUnits}
+	return history{world: w, depth: (w.Kind().Rewind(w.Kind().MaxRewind) + world.RewindUnits - 1) / world.RewindUnits}
 }
 
 // note ends a tick in which some slots were written to.
@@ -106,17 +105,17 @@ func (h *history) previous(p *pose) *pose {
 // at returns a held slot's pose at a moment between the oldest tick and the last. Between two ticks it is that of the
 // later, as on a screen, with the centre on its way from the earlier unless it was teleported.
 func (h *history) at(slot ecs.Slot, moment uint64) (pose, bool) {
-	later, p := (moment+tick.SeenUnits-1)/tick.SeenUnits, &h.latest[slot]
+	later, p := (moment+world.RewindUnits-1)/world.RewindUnits, &h.latest[slot]
 	for p.since > later {
 		if p = h.previous(p); p == nil {
 			return pose{}, false
 		}
 	}
 	then := *p
-	if part := moment % tick.SeenUnits; part != 0 && p.since == later {
+	if part := moment % world.RewindUnits; part != 0 && p.since == later {
 		if old := h.previous(p); old != nil && old.teleports == p.teleports {
 			from := old.shape.Centre
-			then.shape.Centre = from.Add(p.shape.Centre.Sub(from).Scale(float64(part) / tick.SeenUnits))
+			then.shape.Centre = from.Add(p.shape.Centre.Sub(from).Scale(float64(part) / world.RewindUnits))
 		}
 	}
 	return then, true

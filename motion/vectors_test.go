@@ -32,6 +32,7 @@ type scene struct {
 
 	centre space.Vec
 	walls  []space.Wall
+	starts []space.Vec // if there are any, a body takes one short leg each way from each, in place of wandering
 }
 
 type walk struct {
@@ -74,6 +75,10 @@ func scenes(r *rand.Rand) []scene {
 		}},
 		{Scene: "doors among tiles", TickRate: 30, walls: tiles(space.Vec{}, 32), Doors: doors},
 		{Scene: "far from the origin", TickRate: 7, walls: shapes(far), centre: far},
+		{Scene: "on borders and between equals", TickRate: 30, walls: []space.Wall{
+			space.Polygon(v(0, 0), v(64, 0), v(96, 32), v(64, 64), v(0, 64)),
+			space.Circle(v(-64, -16), 16), space.Circle(v(-32, -16), 16), space.Rect(-80, 64, 32, 32), space.Circle(v(-80, 48), 8),
+		}, starts: []space.Vec{v(32, 0), v(0, 32), v(80, 16), v(64, 64), v(32, 1e-6), v(32, 32), v(-48, 0), v(-48, -16), v(-64, 48), v(-80, 60)}},
 	}
 }
 
@@ -107,11 +112,8 @@ func (s *scene) wander(g *orrerytest.Game, r *rand.Rand, number int) walk {
 	}
 	k := walk{From: [2]float64{from.X, from.Y}, Body: bodies[number%len(bodies)], Speed: []float64{200, 200, 133.7, 900, 1500}[r.IntN(5)]}
 	w := g.World()
-	e := w.Spawn(sim.Position(from), motion.Speed{Max: k.Speed})
+	e := k.spawn(w)
 	defer w.Destroy(e)
-	if b := k.Body; b != nil {
-		w.Add(e, motion.Body{Radius: b[0], Width: b[1], Height: b[2]})
-	}
 	for range 10 {
 		steering := v(float64(r.IntN(3)-1), float64(r.IntN(3)-1))
 		switch home := s.centre.Sub(where(w, e)); {
@@ -120,13 +122,40 @@ func (s *scene) wander(g *orrerytest.Game, r *rand.Rand, number int) walk {
 		case r.IntN(3) == 0:
 			steering = scatter(r, 1.25)
 		}
-		w.Add(e, motion.Steering(steering))
-		ticks := 1 + r.IntN(int(280*float64(s.TickRate)/k.Speed))
-		g.Step(ticks)
-		end, blocked := where(w, e), len(orrerytest.Events[motion.WallHit](g))
-		k.Legs = append(k.Legs, [6]float64{steering.X, steering.Y, float64(ticks), float64(blocked), end.X, end.Y})
+		k.leg(g, e, steering, 1+r.IntN(int(280*float64(s.TickRate)/k.Speed)))
 	}
 	return k
+}
+
+func (k *walk) spawn(w *sim.World) sim.Entity {
+	e := w.Spawn(at(k.From[0], k.From[1]), motion.Speed{Max: k.Speed})
+	if b := k.Body; b != nil {
+		w.Add(e, motion.Body{Radius: b[0], Width: b[1], Height: b[2]})
+	}
+	return e
+}
+
+func (k *walk) leg(g *orrerytest.Game, e sim.Entity, steering space.Vec, ticks int) {
+	g.World().Add(e, motion.Steering(steering))
+	g.Step(ticks)
+	end, blocked := where(g.World(), e), len(orrerytest.Events[motion.WallHit](g))
+	k.Legs = append(k.Legs, [6]float64{steering.X, steering.Y, float64(ticks), float64(blocked), end.X, end.Y})
+}
+
+func (s *scene) walks(g *orrerytest.Game, r *rand.Rand) (walks []walk) {
+	for i := 0; i < *vectorWalks && s.starts == nil; i++ {
+		walks = append(walks, s.wander(g, r, i))
+	}
+	for _, from := range s.starts {
+		for i := range 9 {
+			k := walk{From: [2]float64{from.X, from.Y}, Body: &[3]float64{8, 0, 0}, Speed: 200}
+			e := k.spawn(g.World())
+			k.leg(g, e, v(float64(i%3-1), float64(i/3-1)), 3)
+			g.World().Destroy(e)
+			walks = append(walks, k)
+		}
+	}
+	return walks
 }
 
 func TestSharedVectorsAreWhatSteerAndMoveDo(t *testing.T) {
@@ -135,8 +164,8 @@ func TestSharedVectorsAreWhatSteerAndMoveDo(t *testing.T) {
 	for _, s := range scenes(r) {
 		g := s.start(t)
 		expect(t, "writing a scene", lines.Encode(s), nil)
-		for i := range *vectorWalks {
-			expect(t, "writing a walk", lines.Encode(s.wander(g, r, i)), nil)
+		for _, k := range s.walks(g, r) {
+			expect(t, "writing a walk", lines.Encode(k), nil)
 		}
 	}
 	if *rewrite {

@@ -33,6 +33,8 @@ func (n *Node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		n.offerWebTransport(w, r)
 	case path == "orrery/worlds":
 		n.listWorlds(w, r)
+	case strings.HasPrefix(path, wallsPath):
+		n.serveWalls(w, r, path[len(wallsPath):])
 	case strings.HasPrefix(path, "orrery/"):
 		http.NotFound(w, r)
 	default:
@@ -97,12 +99,18 @@ func (n *Node) listWorlds(w http.ResponseWriter, r *http.Request) {
 	slices.SortFunc(listings, func(a, b seat.Listing) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Key, b.Key))
 	})
-	if origin := r.Header.Get("Origin"); origin != "" && n.allows(origin, r.Host) {
-		w.Header().Set("Access-Control-Allow-Origin", origin)
-	}
+	n.share(w, r)
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")
 	_ = json.NewEncoder(w).Encode(listings[:min(len(listings), maxListed)])
+}
+
+// share lets a page of an allowed origin read the answer.
+func (n *Node) share(w http.ResponseWriter, r *http.Request) {
+	w.Header().Add("Vary", "Origin")
+	if origin := r.Header.Get("Origin"); origin != "" && n.allows(origin, r.Host) {
+		w.Header().Set("Access-Control-Allow-Origin", origin)
+	}
 }
 
 // allows lets in what sends no origin, since that is no browser and so cannot be another site's page.

@@ -41,9 +41,7 @@ func (n *Node) ServeWebTransport(socket net.PacketConn, secure *tls.Config) erro
 }
 
 func (n *Node) offerWebTransport(w http.ResponseWriter, r *http.Request) {
-	if origin := r.Header.Get("Origin"); origin != "" && n.allows(origin, r.Host) {
-		w.Header().Set("Access-Control-Allow-Origin", origin)
-	}
+	n.share(w, r)
 	w.Header().Set("Cache-Control", "no-store")
 	o, err := n.udp.offer(r)
 	switch {

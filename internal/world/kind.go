@@ -150,6 +150,13 @@ func (k *Kind) Walls() string {
 	return fmt.Sprintf("%016x", k.MapHash)
 }
 
+// Region returns the walls in one square of the map, counted from the origin, as clients get them.
+func (k *Kind) Region(x, y int32) []byte {
+	const side = 1024
+	corner := space.Vec{X: float64(x), Y: float64(y)}
+	return k.Map.PartJSON(corner.Scale(side), corner.Add(space.Vec{X: 1, Y: 1}).Scale(side))
+}
+
 // Side is the width of a player's view in sectors, or 0 if sectors do not limit it.
 func (k *Kind) Side() int {
 	if k.SeeAll {

@@ -8,6 +8,9 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
+// RewindUnits is how many parts of a tick Kind.Rewind counts in.
+const RewindUnits = tick.SeenUnits
+
 // commanding is the command whose handler is running, or zero.
 type commanding struct {
 	player       ecs.ID
@@ -37,7 +40,7 @@ func (w *World) Lag() time.Duration {
 	return min(time.Duration(units)*time.Second/time.Duration(kind.TickRate*tick.SeenUnits), kind.MaxRewind)
 }
 
-// Rewind returns a lag, within the cap, to the nearest 1/tick.SeenUnits of a tick. It undoes Lag's rounding.
+// Rewind returns a lag, within the cap, to the nearest 1/RewindUnits of a tick. It undoes Lag's rounding.
 func (k *Kind) Rewind(lag time.Duration) uint64 {
 	lag = min(max(lag, 0), k.MaxRewind)
 	return uint64((lag*time.Duration(k.TickRate*tick.SeenUnits) + time.Second/2) / time.Second)
