@@ -54,11 +54,13 @@ type stage struct {
 	log     *journal
 	disk    *disk
 
-	listener net.Listener
-	url      string
-	http     *http.Client
-	server   *orrery.Server
-	starting sync.Once
+	listener  net.Listener
+	url       string
+	http      *http.Client
+	transport client.Transport // of clients whose options name none
+	udp       net.PacketConn   // may be nil
+	server    *orrery.Server
+	starting  sync.Once
 }
 
 type story func(t *testing.T, s *stage)
@@ -76,17 +78,24 @@ func newPipedStage(t *testing.T) *stage {
 	return newStage(t, pipes, pipes.dial)
 }
 
-// onBothPumps tells a story over loopback TCP, twice.
+// onBothPumps tells a story over loopback: twice on TCP, and then with Go clients on WebTransport.
 func onBothPumps(t *testing.T, tell story) {
 	t.Run("polled", func(t *testing.T) { tell(t, newStage(t, loopback(t), nil)) })
 	t.Run("portable", func(t *testing.T) { tell(t, newStage(t, opaqueListener{loopback(t)}, nil)) })
+	t.Run("webtransport", func(t *testing.T) {
+		s := newStage(t, loopback(t), nil)
+		udp, err := net.ListenPacket("udp", "127.0.0.1:0")
+		must(t, err)
+		s.udp, s.transport = udp, client.WebTransport
+		tell(t, s)
+	})
 }
 
 func newStage(t *testing.T, listener net.Listener, dial func(context.Context, string, string) (net.Conn, error)) *stage {
 	s := &stage{
 		yard: newYard(), t: t, log: newJournal(), disk: newDisk(), listener: listener, url: "http://" + listener.Addr().String(),
 		http:  &http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}},
-		mount: func(h http.Handler) http.Handler { return h },
+		mount: func(h http.Handler) http.Handler { return h }, transport: client.WebSocket,
 	}
 	s.rules = s.game()
 	s.options = orrery.Options{Route: byParams, Data: t.TempDir(), Log: slog.New(slog.NewTextHandler(s.log, nil))}
@@ -98,6 +107,9 @@ func (s *stage) start() {
 		var err error
 		s.server, err = orrery.NewServerOver(s.rules, s.options, s.disk.wrap)
 		must(s.t, err)
+		if s.udp != nil {
+			must(s.t, s.server.ServeWebTransport(s.udp, nil))
+		}
 		web := &http.Server{Handler: s.mount(s.server)}
 		go func() { _ = web.Serve(s.listener) }()
 		s.t.Cleanup(func() {
@@ -128,6 +140,7 @@ func (s *stage) connect(rules sim.Game, params map[string]string) (*client.Clien
 func (s *stage) connectWith(rules sim.Game, options client.Options) (*client.Client, error) {
 	s.start()
 	options.HTTPClient, options.Patience = cmp.Or(options.HTTPClient, s.http), cmp.Or(options.Patience, -1)
+	options.Transport = cmp.Or(options.Transport, s.transport)
 	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
 	defer cancel()
 	c, err := client.Connect(ctx, rules, s.url, options)

@@ -17,7 +17,7 @@ const (
 	minHeadStart = 100 * time.Millisecond
 	maxHeadStart = 300 * time.Millisecond
 
-	// After WebTransport has failed in use, it is left alone for a time that grows fourfold with each failure. It must
+	// After WebTransport has failed in use, it is left alone for a time that grows sixteenfold with each failure. It must
 	// then last through a probation before the client moves back.
 	firstRest = time.Minute
 	maxRest   = 24 * time.Hour
@@ -123,7 +123,7 @@ func (d *Dialer) offerSession(ctx context.Context, rest time.Duration, to chan<-
 
 // Rest says that a WebTransport connection has broken, so that the next Race goes straight to WebSocket.
 func (d *Dialer) Rest() {
-	d.rest = min(max(4*d.rest, firstRest), maxRest)
+	d.rest = min(max(16*d.rest, firstRest), maxRest)
 	d.restUntil = time.Now().Add(d.rest)
 }
 
