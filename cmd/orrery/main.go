@@ -13,9 +13,11 @@ import (
 	"github.com/orrery/orrery/internal/command"
 )
 
-// commands has a field for each command. Its type has a file of its own, a Run method, which may take a
-// context.Context and a *terminal, and a Help method with an example.
+// commands has a field for each command. Its type has a file of its own, and a Run method, which may take a
+// context.Context and a *terminal.
 type commands struct {
+	New newCommand `cmd:"" help:"Write a small working game, with a test, a bot and a Dockerfile." example:"new my-game"`
+	Dev devCommand `cmd:"" help:"Run a game, and rebuild and restart it at each change." example:"dev --addr :7777 -- --origin http://localhost:5173"`
 	Map mapCommand `cmd:"" help:"Sum up a map from Tiled, list what is on it, or test a pixel against its walls."`
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -38,11 +39,11 @@ type commonFlags struct {
 func (l Line) Run(ctx context.Context, args []string) int {
 	answered := false // by --help or --version
 	info, _ := debug.ReadBuildInfo()
-	parser := kong.Must(l.Grammar, append([]kong.Option{
+	parser := kong.Must(l.Grammar, slices.Concat(l.Options, []kong.Option{
 		kong.Name(l.Name), kong.Description(l.Description), kong.Writers(l.Stdout, l.Stderr),
-		kong.Embed(&commonFlags{}), kong.Vars{"version": version(l.Name, info)}, kong.PostBuild(addExamples),
+		kong.Embed(&commonFlags{}), kong.Vars{"version": version(l.Name, info)}, kong.PostBuild(finishHelp),
 		kong.Exit(func(int) { answered = true }), kong.BindTo(ctx, (*context.Context)(nil)),
-	}, l.Options...)...)
+	})...)
 	command, err := parser.Parse(args)
 	switch {
 	case answered:
@@ -80,8 +81,13 @@ func (l Line) meant(mistake error) string {
 	return strings.Join(words, " ")
 }
 
-// addExamples puts each command's example in its help, and all of them in the program's.
-func addExamples(k *kong.Kong) error {
+// finishHelp puts each command's example in its help, and all of them in the program's.
+func finishHelp(k *kong.Kong) error {
+	for _, flag := range k.Model.Flags { // only kong.DefaultEnvars knows that "-" means no variable
+		if slices.Contains(flag.Envs, "-") {
+			flag.Envs, flag.Tag.Envs = nil, nil
+		}
+	}
 	var all strings.Builder
 	for _, command := range k.Model.Leaves(true) {
 		if example := command.Tag.Get("example"); example != "" {
