@@ -42,6 +42,8 @@ var mayImport = []struct {
 		"auth":            "store",
 		"dump":            "space ecs schema tick sector world save store",
 		"store/sqlite":    "store",
+		"store/postgres":  "store",
+		"store/pgtest":    "",
 		"store/storetest": "store",
 		"gate":            "schema tick wire",
 		"host":            "tick world report",
@@ -57,12 +59,12 @@ var mayImport = []struct {
 	{"clients", map[string]string{"command": "", "client": "ecs world sim game wire replica dial", "load": "sim client"}},
 	{"wiring", map[string]string{
 		"node": "tick world sim wire report store archive auth gate host replicate transport record seat",
-		"cli":  "world sim game store store/sqlite archive dump web command client load record linksim",
+		"cli":  "world sim game store store/sqlite store/postgres archive dump web command client load record linksim",
 	}},
 	{"tools", map[string]string{"dev": "sdk/js", "scaffold": "command dev"}},
 	{"face", map[string]string{
 		"cmd/orrery": "space tmx dev scaffold command",
-		"orrery":     "tick world sim game store store/sqlite auth host web client node cli record",
+		"orrery":     "tick world sim game store store/sqlite store/postgres auth host web client node cli record",
 		"orrerytest": "tick world sim game wire store archive gate host replica replicate client record seat",
 	}},
 	{"games", map[string]string{

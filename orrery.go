@@ -40,6 +40,8 @@ type Options struct {
 	Started func(s *Server)
 	// Data is the folder in which everything is saved. The default is data/NAME, for the game's name.
 	Data string
+	// Postgres is the URL of a PostgreSQL database in which everything is saved, in place of Data.
+	Postgres string
 	// Record is a folder in which each run of each world is recorded, for the replay command. By default none is.
 	Record string
 	// Origins lists the other origins whose pages may connect, such as "https://example.com", or "*" for any.
@@ -57,9 +59,11 @@ func Main(game sim.Game, options Options) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	os.Exit(cli.Run(ctx, cli.Program{
-		Game: game, Data: dataFolder(game, options), Web: options.Web, Bot: options.Bot, Log: options.Log, Stdout: os.Stdout, Stderr: os.Stderr,
+		Game: game, Data: dataFolder(game, options), Postgres: options.Postgres, Web: options.Web, Bot: options.Bot,
+		Log: options.Log, Stdout: os.Stdout, Stderr: os.Stderr,
 		NewServer: func(flags cli.ServeFlags, log *slog.Logger) (cli.Server, error) {
 			options.Data, options.Origins, options.Log = flags.Data, slices.Concat(options.Origins, flags.Origin), log
+			options.Postgres = flags.Postgres
 			options.Record = cmp.Or(flags.Record, options.Record)
 			options.TrustedProxies = slices.Concat(options.TrustedProxies, flags.TrustedProxy)
 			return NewServer(game, options)

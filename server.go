@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -17,7 +16,6 @@ import (
 	"github.com/orrery/orrery/internal/node"
 	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/internal/store"
-	"github.com/orrery/orrery/internal/store/sqlite"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/web"
 	"github.com/orrery/orrery/sim"
@@ -72,24 +70,20 @@ func newServer(rules sim.Game, options Options, wrap func(store.Store) store.Sto
 			return nil, err
 		}
 	}
-	folder := dataFolder(rules, options)
-	if config.Store, err = sqlite.Open(folder); err != nil {
+	where, err := openStore(&config, rules, options)
+	if err != nil {
 		return nil, err
 	}
 	config.Store = wrap(config.Store)
 	n, err := node.New(config)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("starting with the data in %s: %w", folder, err), config.Store.Close())
+		return nil, errors.Join(fmt.Errorf("starting with the data in %s: %w", where, err), config.Store.Close())
 	}
 	s := &Server{node: n, store: config.Store, forwarding: forwarding{proxies: proxies, log: config.Log}}
 	if options.Started != nil {
 		options.Started(s)
 	}
 	return s, nil
-}
-
-func dataFolder(rules sim.Game, options Options) string {
-	return cmp.Or(options.Data, filepath.Join("data", rules.Name))
 }
 
 // Post sends an event to a world, as [sim.Post] does. A durable one is in the store when this returns nil. If the

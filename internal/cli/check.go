@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/orrery/orrery/internal/archive"
-	"github.com/orrery/orrery/internal/store/sqlite"
+	"github.com/orrery/orrery/internal/store/postgres"
 	"github.com/orrery/orrery/internal/web"
 )
 
@@ -24,11 +24,13 @@ func (c *serveCommand) check(ctx context.Context, p *Program) error {
 }
 
 func (c *serveCommand) checkSaves(ctx context.Context, p *Program) error {
-	if missing(filepath.Join(c.Data, storeFile)) {
+	if c.Postgres == "" && missing(filepath.Join(c.Data, storeFile)) {
 		return nil
 	}
-	saves, err := sqlite.OpenReadOnly(c.Data)
-	if err != nil {
+	saves, _, err := c.openToRead(ctx, c.Data)
+	if errors.Is(err, postgres.ErrNoStore) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	return errors.Join(archive.Check(ctx, p.rules, saves), saves.Close())

@@ -37,6 +37,7 @@ type DataFlag struct {
 // ServeFlags are the flags of serve that a Server is made with.
 type ServeFlags struct {
 	DataFlag
+	PostgresFlag
 	Origin []string `help:"Another origin whose pages may connect, such as http://localhost:5173. May be repeated." placeholder:"URL"`
 	Record string   `help:"Folder in which to record every world, for replay." placeholder:"DIR"`
 
@@ -47,6 +48,7 @@ type ServeFlags struct {
 type Program struct {
 	Game           sim.Game
 	Data           string // the default folder
+	Postgres       string // the default database, if any
 	Web            fs.FS
 	Bot            client.Bot
 	NewServer      func(ServeFlags, *slog.Logger) (Server, error)
@@ -75,7 +77,7 @@ func Run(ctx context.Context, p Program, args []string) int {
 	}
 	return command.Line{
 		Name: cmp.Or(p.Game.Name, "game"), Description: "A game on the Orrery engine.", Grammar: &commands{},
-		Options: []kong.Option{kong.DefaultEnvars("ORRERY"), kong.Vars{"data": p.Data}, kong.Bind(&p)},
+		Options: []kong.Option{kong.DefaultEnvars("ORRERY"), kong.Vars{"data": p.Data, "postgres": p.Postgres}, kong.Bind(&p)},
 		Prepare: p.compile, Stdout: p.Stdout, Stderr: p.Stderr,
 	}.Run(ctx, args)
 }

@@ -6,11 +6,11 @@ import (
 	"io"
 
 	"github.com/orrery/orrery/internal/dump"
-	"github.com/orrery/orrery/internal/store/sqlite"
 )
 
 type exportCommand struct {
 	DataFlag
+	PostgresFlag
 }
 
 func (*exportCommand) Help() string {
@@ -18,7 +18,7 @@ func (*exportCommand) Help() string {
 }
 
 func (c *exportCommand) Run(ctx context.Context, p *Program) error {
-	saves, err := sqlite.OpenReadOnly(c.Data)
+	saves, _, err := c.openToRead(ctx, c.Data)
 	if err != nil {
 		return err
 	}

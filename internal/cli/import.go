@@ -14,7 +14,8 @@ import (
 type importCommand struct {
 	File string `arg:"" optional:"" default:"-" help:"What export printed. The default, -, is standard input."`
 	DataFlag
-	Overwrite bool `help:"Replace the data that the folder already has."`
+	PostgresFlag
+	Overwrite bool `help:"Replace the data that the folder or database already has."`
 }
 
 func (*importCommand) Help() string {
@@ -30,18 +31,18 @@ func (c *importCommand) Run(ctx context.Context, p *Program) error {
 
 	var got dump.Summary
 	progress := startProgress(p.Stderr, "importing")
-	err = changeStore(ctx, c.Data, func(saves store.Store) (err error) {
+	name, err := c.change(ctx, c.Data, func(saves store.Store) (err error) {
 		got, err = dump.Import(ctx, p.rules, from, saves, c.Overwrite, progress.set)
 		return err
 	})
 	progress.stop()
 	if errors.Is(err, store.ErrNotEmpty) {
-		return fmt.Errorf("%s already has data; add --overwrite to replace it, or choose another folder with --data", c.Data)
+		return fmt.Errorf("%s already has data; add --overwrite to replace it, or choose another with --data or --postgres", name)
 	} else if err != nil {
 		return interrupted(err, "nothing was imported")
 	}
 	_, _ = fmt.Fprintf(p.Stderr, "Imported into %s: worlds %d, characters %d, entities %d, posts %d.\n",
-		c.Data, got.Worlds, got.Characters, got.Entities, got.Posts)
+		name, got.Worlds, got.Characters, got.Entities, got.Posts)
 	return nil
 }
 

@@ -19,7 +19,12 @@ func (c *WorldChange) Check(stored World) (retry bool, err error) {
 	case stored.Serial == 0 && c.Delete && c.Serial > 1:
 		return true, nil
 	}
-	return false, fmt.Errorf("world %s: save %d does not follow save %d: %w", c.Name, c.Serial, stored.Serial, ErrConflict)
+	return false, c.Conflict(stored.Serial)
+}
+
+// Conflict is the error for a change whose Serial does not follow the stored one.
+func (c *WorldChange) Conflict(stored int64) error {
+	return fmt.Errorf("world %s: save %d does not follow save %d: %w", c.Name, c.Serial, stored, ErrConflict)
 }
 
 // Conflict is the error for a character whose Version does not follow the stored one.

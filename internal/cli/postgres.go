@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/store/postgres"
+	"github.com/orrery/orrery/internal/store/sqlite"
+)
+
+// PostgresFlag takes the place of DataFlag, if it is set.
+type PostgresFlag struct {
+	Postgres string `help:"PostgreSQL database to use in place of the data folder, as postgres://USER:PASSWORD@HOST/DATABASE." default:"${postgres=}" placeholder:"URL"`
+}
+
+// openToRead opens the database, or else the store in dir. It also says what to call it.
+func (f PostgresFlag) openToRead(ctx context.Context, dir string) (saves store.Store, name string, err error) {
+	if f.Postgres == "" {
+		saves, err = sqlite.OpenReadOnly(dir)
+		return saves, dir, err
+	}
+	database, err := postgres.Open(ctx, f.Postgres, postgres.ReadOnly)
+	if err != nil {
+		return nil, "", err
+	}
+	return database, database.String(), nil
+}
+
+// change runs change on the database, or else on the store in dir, with every server kept out.
+func (f PostgresFlag) change(ctx context.Context, dir string, change func(store.Store) error) (name string, err error) {
+	if f.Postgres == "" {
+		return dir, changeStore(ctx, dir, change)
+	}
+	database, err := postgres.Open(ctx, f.Postgres, postgres.Alone)
+	if err != nil {
+		return "", err
+	}
+	return database.String(), errors.Join(change(database), database.Close())
+}

@@ -1,0 +1,103 @@
+// Package postgres is the store that several machines can share. Its tables are in the schema "orrery".
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/orrery/orrery/internal/store"
+)
+
+// Mode is how a store is used.
+type Mode uint8
+
+// The modes.
+const (
+	Alone    Mode = iota // by one server, which keeps all other writers out
+	Together             // by a node of a cluster
+	ReadOnly             // whoever else uses it
+)
+
+// Store is a store.Store on PostgreSQL.
+type Store struct {
+	address
+	mode    Mode
+	readers *pgxpool.Pool
+	writer  *writer // nil if read-only
+
+	closed  atomic.Bool
+	closing chan struct{}
+}
+
+var _ store.Store = (*Store)(nil)
+
+// Open connects to a database. Unless it is to be read only, the tables are made or brought up to date. No error holds
+// the password.
+func Open(ctx context.Context, url string, mode Mode) (*Store, error) {
+	address, err := parse(url)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{address: address, mode: mode, closing: make(chan struct{})}
+	if s.readers, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), s.config); err != nil {
+		return nil, s.explain(err)
+	}
+	if err := s.open(ctx); err != nil {
+		s.readers.Close()
+		return nil, s.explain(err)
+	}
+	return s, nil
+}
+
+func (s *Store) open(ctx context.Context) error {
+	if err := s.readers.Ping(ctx); err != nil {
+		return fmt.Errorf("cannot connect: %w", err)
+	}
+	if s.mode == ReadOnly {
+		return s.checkFormat(ctx)
+	}
+	w := newWriter(s)
+	if err := w.connect(ctx); err != nil {
+		return err
+	}
+	if err := s.migrate(ctx); err != nil {
+		w.disconnect()
+		return err
+	}
+	s.writer = w
+	go w.run()
+	return nil
+}
+
+// Close implements store.Store.
+func (s *Store) Close() error {
+	if s.closed.Swap(true) {
+		return store.ErrClosed
+	}
+	close(s.closing)
+	if s.writer != nil {
+		s.writer.close()
+	}
+	s.readers.Close()
+	return nil
+}
+
+// ended says why a call cannot go on, if it cannot.
+func (s *Store) ended(ctx context.Context) error {
+	if s.closed.Load() {
+		return store.ErrClosed
+	}
+	return ctx.Err()
+}
+
+// explain names the database in an error.
+func (s *Store) explain(err error) error {
+	if err == nil || errors.Is(err, store.ErrConflict) {
+		return err
+	}
+	return fmt.Errorf("%s: %w", s, err)
+}

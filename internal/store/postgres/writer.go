@@ -1,0 +1,179 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orrery/orrery/internal/store"
+)
+
+const (
+	maxWaiting = 1024        // writes in the queue, and so in one transaction
+	writeTime  = time.Minute // after which a connection that has not answered is given up
+	staleTime  = 2 * time.Second
+)
+
+// job is one write. Its statements may be queued more than once, in transactions of which at most one is committed.
+type job struct {
+	queue func(*pgx.Batch)
+	done  chan error // has room for the answer
+}
+
+// writer applies jobs in the order of its queue, all that are waiting in one transaction and one round trip.
+type writer struct {
+	store   *Store
+	queue   chan job
+	stopped chan struct{}
+
+	turn    chan struct{} // full while the goroutine or Replace uses what follows
+	conn    *pgx.Conn     // nil after a failure
+	backend uint32        // the server's process for the last connection
+	used    time.Time
+}
+
+func newWriter(s *Store) *writer {
+	return &writer{store: s, queue: make(chan job, maxWaiting), stopped: make(chan struct{}), turn: make(chan struct{}, 1)}
+}
+
+// write queues a job, and waits until it is on the disk.
+func (s *Store) write(ctx context.Context, queue func(*pgx.Batch)) error {
+	if err := s.ended(ctx); err != nil {
+		return err
+	}
+	if s.writer == nil {
+		return fmt.Errorf("%s is open for reading only", s)
+	}
+	j := job{queue, make(chan error, 1)}
+	select {
+	case s.writer.queue <- j:
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-s.closing:
+		return store.ErrClosed
+	}
+	select {
+	case err := <-j.done:
+		return s.explain(err)
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-s.writer.stopped:
+		if len(j.done) > 0 {
+			return s.explain(<-j.done)
+		}
+		return store.ErrClosed
+	}
+}
+
+func (w *writer) run() {
+	defer close(w.stopped)
+	for !w.store.closed.Load() {
+		select {
+		case <-w.store.closing:
+		case first := <-w.queue:
+			runtime.Gosched() // on one core the writer would run straight after each sender, and sync for each
+			w.turn <- struct{}{}
+			jobs := []job{first}
+			for range len(w.queue) {
+				jobs = append(jobs, <-w.queue)
+			}
+			w.commit(jobs)
+			<-w.turn
+		}
+	}
+}
+
+func (w *writer) close() {
+	<-w.stopped
+	w.turn <- struct{}{}
+	w.disconnect()
+}
+
+// commit answers every job. A transaction that is refused is split, so a job is refused only when it was alone.
+func (w *writer) commit(jobs []job) {
+	err := w.send(jobs)
+	if refusal(err) != nil && len(jobs) > 1 {
+		w.commit(jobs[:len(jobs)/2])
+		w.commit(jobs[len(jobs)/2:])
+		return
+	}
+	for _, j := range jobs {
+		j.done <- err
+	}
+}
+
+func (w *writer) send(jobs []job) error {
+	ctx, cancel := context.WithTimeout(context.Background(), writeTime)
+	defer cancel()
+	if err := w.ready(ctx); err != nil {
+		return err
+	}
+	var batch pgx.Batch
+	for _, j := range jobs {
+		j.queue(&batch)
+	}
+	err := w.conn.SendBatch(ctx, &batch).Close()
+	if w.used = time.Now(); err != nil && refusal(err) == nil {
+		w.disconnect()
+	}
+	return err
+}
+
+// ready sees that there is a connection. One that has lain idle is tried first, since the server may have restarted.
+func (w *writer) ready(ctx context.Context) error {
+	if w.conn != nil && time.Since(w.used) > staleTime {
+		ctx, cancel := context.WithTimeout(ctx, connectTime)
+		defer cancel()
+		if w.conn.Ping(ctx) != nil {
+			w.disconnect()
+		}
+	}
+	if w.conn != nil {
+		return nil
+	}
+	return w.connect(ctx)
+}
+
+// connect ends the last connection at the server, so that nothing sent on it can be applied after what is sent on this
+// one, and takes the lock that keeps a lone server and any other apart.
+func (w *writer) connect(ctx context.Context) error {
+	conn, err := w.store.dial(ctx)
+	if err != nil {
+		return err
+	}
+	const lockNotAvailable = "55P03"
+	lock := `SELECT pg_advisory_lock($1)`
+	if w.store.mode == Together {
+		lock = `SELECT pg_advisory_lock_shared($1)`
+	}
+	var gone bool
+	var batch pgx.Batch
+	batch.Queue(`SELECT coalesce(bool_and(pg_terminate_backend(pid, 5000)), true) FROM pg_stat_activity
+		WHERE pid = $1 AND pid <> pg_backend_pid() AND application_name = $2`, w.backend, w.store.tag,
+	).QueryRow(func(row pgx.Row) error { return row.Scan(&gone) })
+	batch.Queue(`SELECT set_config('lock_timeout', '1s', true)`) // a server that was killed takes a moment to be missed
+	batch.Queue(lock, usersLock)
+	err = conn.SendBatch(ctx, &batch).Close()
+	if refused := refusal(err); refused != nil && refused.Code == lockNotAvailable {
+		err = errors.New("the database is in use by another server; stop that one, or use another database")
+	} else if err == nil && !gone {
+		err = errors.New("the last connection is still at work")
+	}
+	if err != nil {
+		hangUp(conn)
+		return err
+	}
+	w.conn, w.backend, w.used = conn, conn.PgConn().PID(), time.Now()
+	return nil
+}
+
+func (w *writer) disconnect() {
+	if w.conn != nil {
+		hangUp(w.conn)
+		w.conn = nil
+	}
+}
