@@ -85,7 +85,7 @@ func TestPastBeginsAnewAfterARestart(t *testing.T) {
 	g := orrerytest.Start(t, rules)
 	e := g.World().Spawn(at(0, 0), motion.Round(4), perTick(10, 0))
 	g.Step(20)
-	g.Restart(rules, 0)
+	expect(t, "restarting", g.Restart(rules, 0), nil)
 	w := g.World()
 	g.Step(1)
 	first := xAgo(w, e, 12)[0]
