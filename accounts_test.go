@@ -17,6 +17,7 @@ import (
 
 	"github.com/orrery/orrery"
 	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/sim"
 )
 
 var bySecret = orrery.Accounts{JWTSecret: []byte("thirty-two bytes that are secret"), Issuer: "login", Audience: "yard"}
@@ -162,6 +163,23 @@ func TestAccountWhoseFirstCharacterIsNotYetSavedIsNotLinked(t *testing.T) {
 		must(t, err)
 		wantItems(t, "the account's", held(ann.Client), 2)
 		must(t, guest.Err())
+	})
+}
+
+func TestAccountWhoseFirstLoginIsOnItsWayToAWorldIsNotLinked(t *testing.T) {
+	inDepot(t, func(t *testing.T, d *depot) {
+		d.options.Accounts = bySecret
+		d.options.Route = func(ctx context.Context, login sim.Login) (sim.WorldID, error) {
+			time.Sleep(time.Second)
+			return byParams(ctx, login)
+		}
+		guest := d.guestWith("depot/a")
+		first := inBackground(func() error { _, err := d.tryLogin(annsToken(t, nil), "depot/a"); return err })
+		pass(100 * time.Millisecond)
+		ann, err := d.connectWith(d.rules, client.Options{Token: annsToken(t, nil), GuestToken: guest.Token()})
+		must(t, err)
+		wantEqual(t, "the player", ann.Player(), "account:ann")
+		wantText(t, fmt.Sprint(<-first), "somewhere else")
 	})
 }
 

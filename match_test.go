@@ -8,6 +8,7 @@ import (
 
 	"github.com/orrery/orrery"
 	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/sim"
 )
@@ -164,5 +165,26 @@ func TestSpectatorWatchesAMatchWithNoBodyAndNoSay(t *testing.T) {
 		wantError(t, fan.Command(t.Context(), Wish{Verb: "win"}), client.Error{Code: "rejected", Reason: "spectator"})
 		_, err = w.tryEnter(ann.where(), client.Options{Spectator: true})
 		wantError(t, err, client.Error{Code: "full", Reason: "spectator", Retry: true})
+	})
+}
+
+func TestPostsDoNotReopenAMatchThatIsOver(t *testing.T) {
+	inTown(t, func(t *testing.T, w *town) {
+		w.hearVerdicts()
+		ann, bob := w.duel()
+		match := ann.where()
+		must(t, w.server.Post(t.Context(), worldID(match), Note{"in time"}))
+		w.diary.await(t, "in time")
+		w.finish(ann, bob)
+		for _, event := range []any{Note{"late"}, Parcel{1}} {
+			wantText(t, fmt.Sprint(w.server.Post(t.Context(), worldID(match), event)), "no such world")
+		}
+		w.settle(ann.Client, Deal{Verb: "make", Serial: 2})
+		w.settle(ann.Client, Deal{Verb: "send", To: match, Serial: 2})
+		w.settle(ann.Client, Deal{Verb: "write", To: match})
+		pass(time.Second)
+		wantEqual(t, "times that it has started", w.diary.count("start", match), 1)
+		w.log.await(t, "posts for a world that is over", match)
+		wantEqual(t, "posts kept", w.waiting(store.Address{World: store.WorldName(worldID(match))}), 1)
 	})
 }

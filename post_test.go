@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -126,16 +127,48 @@ func TestPostsForAWorldThatCouldNotBeReadArriveOnceItCan(t *testing.T) {
 	}
 }
 
-func TestPostThatMakesItsWorldPanicStopsItAndIsKept(t *testing.T) {
+func TestPostsThatMakeTheirWorldPanicAreSetAsideUntilTheNextStart(t *testing.T) {
 	inDepot(t, func(t *testing.T, d *depot) {
-		d.witness = func(string) { panic("poison") }
+		d.rules.Worlds[0].Handlers = append(d.rules.Worlds[0].Handlers,
+			sim.OnPost(func(w *sim.World, _ sim.Entity, p Parcel) { sim.Emit(w, Receipt(p)) }),
+			sim.OnEvent(func(_ *sim.World, r Receipt) {
+				if r.Serial%2 == 0 {
+					panic("poison")
+				}
+			}))
+		ann := d.guestWith("depot/a")
+		for serial := range int32(5) {
+			must(t, d.server.Post(t.Context(), worldID("depot/a"), Parcel{serial}))
+		}
+		must(t, d.server.PostTo(t.Context(), ann.Player(), Parcel{6}))
+		must(t, d.server.PostTo(t.Context(), ann.Player(), Parcel{7}))
+		pass(7 * time.Minute)
+		wantItems(t, "beside the poison", slices.Concat(lying(ann), held(ann)), 1, 3, 7)
+		wantEqual(t, "posts set aside", d.log.count("set aside") > 0, true)
+		d = d.restart()
+		ann = d.login(ann.Token(), "depot/a")
+		pass(time.Second)
+		wantItems(t, "in a mended build", slices.Concat(lying(ann), held(ann)), 0, 1, 2, 3, 4, 6, 7)
+	})
+}
+
+func TestWorldThatFailsByItselfSetsNoPostAside(t *testing.T) {
+	inDepot(t, func(t *testing.T, d *depot) {
+		var broken atomic.Bool
+		broken.Store(true)
+		d.rules.Worlds[0].Systems = []sim.System{func(*sim.World) {
+			if broken.Load() {
+				panic("broken")
+			}
+		}}
 		d.start()
 		must(t, d.server.Post(t.Context(), worldID("depot/a"), Parcel{1}))
+		d.log.await(t, "world failed three times")
+		broken.Store(false)
 		pass(7 * time.Minute)
-		wantEqual(t, "tries", d.diary.count("unpacked"), 3)
-		d = d.restart()
-		d.start()
-		d.diary.await(t, "unpacked depot/a 1")
+		ann := d.login("", "depot/a")
+		pass(time.Second)
+		wantItems(t, "once it runs", lying(ann), 1)
 	})
 }
 

@@ -72,7 +72,7 @@ func (g *Game) deliver(post tick.Post) {
 		}
 		return
 	}
-	switch w, refusal := g.directory.Open(post.To); {
+	switch w, refusal := g.directory.Reach(post.To); {
 	case refusal != nil:
 	case post.ID != "":
 		roomOf(w).fetchPosts(0)

@@ -63,7 +63,7 @@ func (g *Game) ask(q *request) {
 		q.fail(err.Error())
 		return
 	}
-	w, refusal := g.directory.Open(tick.Address{Kind: kind.Name, Key: q.To.Key})
+	w, refusal := g.directory.Reach(tick.Address{Kind: kind.Name, Key: q.To.Key})
 	if refusal != nil {
 		q.fail(refusal.Reason)
 		return

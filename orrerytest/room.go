@@ -49,6 +49,10 @@ func (r *room) open() {
 		held, err = r.saves.Held(context.Background())
 		g.must(err)
 	}
+	if config.Snapshot == nil && len(held) == 0 && g.directory.Over(r.place) {
+		r.end()
+		return
+	}
 	r.world, r.clock = world.New(g.rules, config), clock{began: g.now(), rate: kind.TickRate}
 	r.stream = replicate.NewStream(&g.rules.Manifest, g.codec, kind.Side(), r.place.Client)
 	r.fetchPosts(0)

@@ -154,3 +154,19 @@ func TestFaultyMigrationRefusesTheLoad(t *testing.T) {
 	}
 	upgrade(t, g, entities, OldStats{300, "sir"}, firstBuild.Types...)
 }
+
+func TestChangedSectorsAreRefusedAtTheStartThoughTheirWorldIsClosed(t *testing.T) {
+	with := func(arena sim.Kind) sim.Game {
+		arena.Persistent = true
+		return towns(sim.Kind{}, arena)
+	}
+	g := orrerytest.Start(t, with(sim.Kind{Large: true}))
+	ann := g.Join("ann")
+	send(t, g, arena, ann)
+	ann.Leave()
+	g.Run(15 * time.Second)
+	for _, changed := range []sim.Kind{{Large: true, SectorSize: 100}, {}} {
+		mentions(t, fmt.Sprint(g.Restart(with(changed), 0)), "arena/", "SectorSize of 256", "export and import")
+	}
+	must(t, g.Restart(with(sim.Kind{Large: true}), 0))
+}

@@ -17,9 +17,10 @@ import (
 
 // Archive is a store that has been found to fit a game. Any goroutine may use it.
 type Archive struct {
-	rules *world.Rules
-	store store.Store
-	codec *save.Codec
+	rules  *world.Rules
+	store  store.Store
+	codec  *save.Codec
+	doubts doubts
 }
 
 // Open checks that the game can read all that the store holds, asleep or not. If it cannot, nothing is written.
@@ -64,7 +65,11 @@ func (a *Archive) check(ctx context.Context) (misfits map[int64]error, err error
 				"add sim.Retired(%[1]q) to Game.Types to leave them be, or rename them in an export", kind))
 		}
 	}
-	if len(complaints) > 0 {
+	misfiled, err := a.misfiled(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if complaints = append(complaints, misfiled...); len(complaints) > 0 {
 		return nil, fmt.Errorf("what is saved does not fit the game, and has been left as it is:\n%w", errors.Join(complaints...))
 	}
 	return misfits, nil

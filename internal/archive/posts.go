@@ -73,6 +73,7 @@ func (w *World) Posts(ctx context.Context, seat tick.Seat, player string) (deliv
 		to = tick.Address{Kind: w.name.Kind, Key: w.name.Key}
 	}
 	var retired []string
+	delete(w.trial.waiting, seat)
 	for after, more := int64(0), true; more && err == nil; {
 		var posts []Post
 		posts, err = w.archive.Waiting(ctx, to, after)
@@ -86,7 +87,7 @@ func (w *World) Posts(ctx context.Context, seat tick.Seat, player string) (deliv
 				deliveries = append(deliveries, tick.Delivery{ID: post.ID, Seat: seat, Event: post.Event})
 			}
 		}
-		more = len(posts) == postsAtOnce && len(w.offered[seat]) < postsAtOnce
+		more = len(posts) == postsAtOnce && !w.Full(seat)
 	}
 	if err == nil && len(retired) > 0 {
 		err = w.archive.Take(ctx, retired)
@@ -95,7 +96,7 @@ func (w *World) Posts(ctx context.Context, seat tick.Seat, player string) (deliv
 }
 
 func (w *World) offer(seat tick.Seat, id string) bool {
-	if w.offered[seat][id] || len(w.offered[seat]) == postsAtOnce {
+	if doubt := w.archive.doubts.of(id); w.offered[seat][id] || w.Full(seat) || doubt == setAside || !w.admit(seat, id, doubt) {
 		return false
 	}
 	if w.offered[seat] == nil {
@@ -106,7 +107,9 @@ func (w *World) offer(seat tick.Seat, id string) bool {
 }
 
 // Full reports whether more posts may be waiting for a seat than it has been given.
-func (w *World) Full(seat tick.Seat) bool { return len(w.offered[seat]) == postsAtOnce }
+func (w *World) Full(seat tick.Seat) bool {
+	return len(w.offered[seat]) == postsAtOnce || w.trial.waiting[seat] != ""
+}
 
 // Owed reports whether the world has been given posts of its own that it has not saved as taken.
 func (w *World) Owed() bool { return len(w.offered[0]) > 0 }

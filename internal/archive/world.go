@@ -20,11 +20,13 @@ type World struct {
 
 	// offered holds the stored posts that the world has been given, until the save that takes them is committed.
 	offered map[tick.Seat]map[string]bool
+	trial   trial
 }
 
 // Load starts a run of a saved kind of world. The snapshot is nil if the world is new.
 func (a *Archive) Load(ctx context.Context, kind *world.Kind, key string) (*World, *tick.Snapshot, error) {
 	w := &World{archive: a, kind: kind, name: store.WorldName{Kind: kind.Name, Key: key}, offered: map[tick.Seat]map[string]bool{}}
+	w.trial.waiting = map[tick.Seat]string{}
 	stored, rows, err := a.store.World(ctx, w.name)
 	if w.serial = stored.Serial; err != nil || w.serial == 0 {
 		return w, nil, err
@@ -33,8 +35,8 @@ func (a *Archive) Load(ctx context.Context, kind *world.Kind, key string) (*Worl
 	if snapshot.Header, err = save.DecodeHeader(stored.Header); err != nil {
 		return nil, nil, err
 	}
-	if size := snapshot.Header.SectorSize; size != 0 && (size != kind.SectorSize || !kind.Large) {
-		return nil, nil, fmt.Errorf("it was saved as a Large world with a SectorSize of %v; go back to that, or export and import the data with this build", size)
+	if err := checkSectors(kind, snapshot.Header); err != nil {
+		return nil, nil, err
 	}
 	for _, row := range rows {
 		entities, err := a.codec.DecodeEntities(row.Data)
@@ -90,6 +92,8 @@ func (w *World) Commit(ctx context.Context, s *tick.Save) error {
 	if err := w.archive.store.Commit(ctx, w.change(s)); err != nil {
 		return err
 	}
+	w.trial.proven = true
+	w.archive.doubts.set(clean, s.Taken...)
 	for _, id := range s.Taken {
 		for _, offered := range w.offered {
 			delete(offered, id)
@@ -98,6 +102,7 @@ func (w *World) Commit(ctx context.Context, s *tick.Save) error {
 	for _, holding := range s.Characters {
 		if holding.Leaving {
 			delete(w.offered, holding.Seat)
+			delete(w.trial.waiting, holding.Seat)
 		}
 	}
 	return nil

@@ -24,6 +24,7 @@ type Authority struct {
 	accounts accounts // nil if the game has none
 	store    store.Store
 	playing  func(player string) bool // may be nil
+	turns    turns
 }
 
 // accounts is a way to check the token of an account.
@@ -45,6 +46,7 @@ func New(config Config) (*Authority, error) {
 		return nil, err
 	}
 	a := &Authority{guests: guests{config.Key, config.Game}, noGuests: config.NoGuests, store: config.Store, playing: config.Playing}
+	a.turns.taken = map[string]chan struct{}{}
 	switch {
 	case config.Authenticate != nil:
 		a.accounts = newHook(config.Authenticate)
@@ -61,23 +63,26 @@ func (a *Authority) Close() {
 	}
 }
 
-// Identify says whose token this is, or makes up a guest if it is empty. guestToken counts only beside an account's
-// token, and asks for the two to be linked. Every error is a *Refusal.
-func (a *Authority) Identify(ctx context.Context, token, guestToken string) (Identity, error) {
-	var id Identity
+// Admit finds whose token this is, or makes up a guest if it is empty, and has seat give them a seat. guestToken counts
+// only beside an account's token, and asks for the two to be linked. No other login of that account is looked at until
+// seat returns, so none links an account that is about to play as itself. Every error is a *Refusal.
+func (a *Authority) Admit(ctx context.Context, token, guestToken string, seat func(Identity)) error {
 	var refusal *Refusal
 	switch {
 	case len(token) > maxToken:
 		refusal = refuse(tooLong)
 	case token == "" || isGuestToken(token):
-		id, refusal = a.guest(ctx, token)
+		var id Identity
+		if id, refusal = a.guest(ctx, token); refusal == nil {
+			seat(id)
+		}
 	default:
-		id, refusal = a.account(ctx, token, guestToken)
+		refusal = a.account(ctx, token, guestToken, seat)
 	}
 	if refusal != nil {
-		return Identity{}, refusal
+		return refusal
 	}
-	return id, nil
+	return nil
 }
 
 func (a *Authority) guest(ctx context.Context, token string) (Identity, *Refusal) {
@@ -104,22 +109,28 @@ func (a *Authority) guest(ctx context.Context, token string) (Identity, *Refusal
 	return Identity{Player: player, Token: token}, nil
 }
 
-func (a *Authority) account(ctx context.Context, token, guestToken string) (Identity, *Refusal) {
+func (a *Authority) account(ctx context.Context, token, guestToken string, seat func(Identity)) *Refusal {
 	if a.accounts == nil {
-		return Identity{}, refuse(forgedGuest)
+		return refuse(forgedGuest)
 	}
 	subject, refusal := a.accounts.subject(ctx, token)
 	if refusal != nil {
-		return Identity{}, refusal
+		return refusal
 	}
 	if !isSubject(subject) {
-		return Identity{}, &Refusal{Reason: badSubject, Cause: errors.New(badSubject)}
+		return &Refusal{Reason: badSubject, Cause: errors.New(badSubject)}
 	}
+	end, err := a.turns.take(ctx, subject)
+	if err != nil {
+		return trouble(storeDown, err)
+	}
+	defer end()
 	player, err := a.playerOf(ctx, accountPrefix+subject, guestToken)
 	if err != nil {
-		return Identity{}, trouble(storeDown, err)
+		return trouble(storeDown, err)
 	}
-	return Identity{Player: player}, nil
+	seat(Identity{Player: player})
+	return nil
 }
 
 // isSubject refuses U+FFFD too: JSON decodes all broken text to it, which would make two accounts one.

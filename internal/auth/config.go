@@ -26,7 +26,7 @@ type Config struct {
 	Authenticate func(ctx context.Context, token string) (account string, err error)
 
 	Store store.Store
-	// Playing reports whether a world has a player's character, which the store may not have yet. It may be nil.
+	// Playing reports whether a player has a seat, and so perhaps a character that the store lacks. It may be nil.
 	Playing func(player string) bool
 }
 

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -45,6 +46,12 @@ func start(t *testing.T, config Config) server {
 	must(t, err)
 	t.Cleanup(a.Close)
 	return server{a, t}
+}
+
+// Identify is Admit with no seat to give.
+func (a *Authority) Identify(ctx context.Context, token, guestToken string) (id Identity, err error) {
+	err = a.Admit(ctx, token, guestToken, func(found Identity) { id = found })
+	return id, err
 }
 
 func (s server) admits(token, guestToken string) Identity {

@@ -30,7 +30,7 @@ func (a *Authority) playerOf(ctx context.Context, account, guestToken string) (s
 	if err := a.store.Link(ctx, account, guest); !errors.Is(err, store.ErrConflict) {
 		return guest, err
 	}
-	// The guest is another account's, or a rival login has just linked this account.
+	// The guest is another account's, or another server has just linked this account.
 	linked, err = a.store.Linked(ctx, account)
 	return cmp.Or(linked, account), err
 }

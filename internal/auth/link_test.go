@@ -2,7 +2,9 @@ package auth
 
 import (
 	"context"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/orrery/orrery/internal/store"
 )
@@ -63,7 +65,22 @@ func TestTheLoserOfTwoRacingLinksFollowsTheWinner(t *testing.T) {
 	racing := &overtaken{Store: store.NewMemory()}
 	s := start(t, Config{Secret: secret, Store: racing})
 	winner, loser := s.admits("", ""), s.admits("", "")
-	racing.rival = func() { s.admits(tokenOf("ann"), winner.Token) }
+	other := start(t, Config{Secret: secret, Store: racing})
+	racing.rival = func() { other.admits(tokenOf("ann"), winner.Token) }
 	expect(t, s.admits(tokenOf("ann"), loser.Token).Player, winner.Player)
 	s.admits(loser.Token, "")
+}
+
+func TestALinkWaitsForTheAccountsFirstLoginToHaveItsSeat(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var seated atomic.Bool
+		s := start(t, Config{Secret: secret, Playing: func(string) bool { return seated.Load() }})
+		guest, second := s.admits("", ""), make(chan Identity, 1)
+		must(t, s.Admit(t.Context(), tokenOf("ann"), "", func(Identity) {
+			go func() { second <- s.admits(tokenOf("ann"), guest.Token) }()
+			synctest.Wait()
+			seated.Store(true)
+		}))
+		expect(t, (<-second).Player, "account:ann")
+	})
 }

@@ -14,7 +14,10 @@ const CheckPeriod = 250 * time.Millisecond
 const stuckTime = 5 * time.Second
 
 // Failure is how a world's goroutine went wrong.
-type Failure struct{ What, Stack string }
+type Failure struct {
+	What, Stack string
+	Stuck       bool // its goroutine may still be running
+}
 
 func (f *Failure) Error() string { return f.What }
 
@@ -39,7 +42,7 @@ func (r *Runner) Check() {
 	if progress := r.progress.Load(); progress != r.watchdog.progress || progress%2 == 0 {
 		r.watchdog = watchdog{progress: progress}
 	} else if r.watchdog.checks++; r.watchdog.checks == int(stuckTime/CheckPeriod) {
-		r.Abandon(&Failure{What: fmt.Sprintf("a tick has been stuck for %v", stuckTime), Stack: stackOf(*r.routine.Load())})
+		r.Abandon(&Failure{What: fmt.Sprintf("a tick has been stuck for %v", stuckTime), Stack: stackOf(*r.routine.Load()), Stuck: true})
 	}
 }
 

@@ -44,3 +44,8 @@ func (n *Node) Erase(ctx context.Context, player string) error {
 		return n.archive.Erase(n.saving, player)
 	})
 }
+
+func (n *Node) playing(player string) (is bool) {
+	n.locked(func() { is = n.directory.Playing(player) })
+	return is
+}

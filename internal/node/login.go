@@ -13,32 +13,33 @@ import (
 
 // login runs on a goroutine of its own: no tick waits for it, and it waits for no tick.
 func (n *Node) login(c *connection, hello *wire.Hello) {
-	who, refusal := n.identify(c, hello)
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	switch {
-	case n.life.Err() != nil:
-		n.directory.Drop(c.link, seat.ShuttingDown(), false)
-	case refusal != nil:
-		n.countRefusal(refusal.Code, refusal.Reason)
-		n.directory.Drop(c.link, refusal, false)
-	default:
-		n.directory.Login(c.link, seat.Identity{Player: who.Player, Token: who.Token, New: who.New}, hello)
+	refusal := n.identify(c, hello, func(who auth.Identity) {
+		n.locked(func() {
+			n.directory.Login(c.link, seat.Identity{Player: who.Player, Token: who.Token, New: who.New}, hello)
+		})
+	})
+	if refusal == nil {
+		return
 	}
+	if n.life.Err() != nil {
+		refusal = seat.ShuttingDown()
+	} else {
+		n.countRefusal(refusal.Code, refusal.Reason)
+	}
+	c.drop(refusal, false)
 }
 
-func (n *Node) identify(c *connection, hello *wire.Hello) (auth.Identity, *wire.Goodbye) {
+func (n *Node) identify(c *connection, hello *wire.Hello, seated func(auth.Identity)) *wire.Goodbye {
 	n.mu.Lock()
 	err := n.limits.Login(c.from, time.Now())
 	n.mu.Unlock()
 	if err != nil {
-		return auth.Identity{}, wire.NewGoodbye(wire.Busy, err.Error())
+		return wire.NewGoodbye(wire.Busy, err.Error())
 	}
 	ctx, cancel := context.WithTimeout(c.life, seat.PatienceTime)
 	defer cancel()
-	who, err := n.authority.Identify(ctx, hello.Token, hello.GuestToken)
-	if err == nil {
-		return who, nil
+	if err = n.authority.Admit(ctx, hello.Token, hello.GuestToken, seated); err == nil {
+		return nil
 	}
 	code := wire.BadToken
 	if refusal, ok := errors.AsType[*auth.Refusal](err); ok {
@@ -49,5 +50,5 @@ func (n *Node) identify(c *connection, hello *wire.Hello) (auth.Identity, *wire.
 			n.log.Limited(slog.LevelError, "a login could not be checked", "", "error", refusal.Cause)
 		}
 	}
-	return who, wire.NewGoodbye(code, err.Error())
+	return wire.NewGoodbye(code, err.Error())
 }

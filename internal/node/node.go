@@ -113,7 +113,7 @@ func New(config Config) (*Node, error) {
 		return nil, err
 	}
 	config.Accounts.Game, config.Accounts.Key, config.Accounts.Store = config.Rules.Name, key, config.Store
-	config.Accounts.Playing = func(player string) bool { return n.holder(player) != nil }
+	config.Accounts.Playing = n.playing
 	if n.authority, err = auth.New(config.Accounts); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -30,6 +31,10 @@ func (n *Node) Post(ctx context.Context, to tick.Address, event any) error {
 	if !stored {
 		return n.deliver(post)
 	}
+	var refusal *wire.Goodbye
+	if n.locked(func() { refusal = n.directory.CheckAddress(post.To) }); refusal != nil {
+		return errors.New(refusal.Reason)
+	}
 	post.ID = rand.Text()
 	return outlast(ctx, func() error {
 		defer n.alert(post.To) // a commit that failed may have gone through all the same
@@ -47,7 +52,7 @@ func (n *Node) deliver(post tick.Post) error {
 func (n *Node) offer(to tick.Address, fill func(in *tick.In)) (*room, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	w, refusal := n.directory.Open(to)
+	w, refusal := n.directory.Reach(to)
 	if refusal != nil {
 		return nil, errors.New(refusal.Reason)
 	}

@@ -58,6 +58,9 @@ func (r *room) run(before *room) {
 	}
 	config := world.Config{Kind: r.kind, Key: r.id.Key, Seed: rand.Uint64(), Instance: rand.Uint64(), Listened: n.listeners.Hears}
 	if r.keeper == nil {
+		if r.isOver() {
+			return
+		}
 		defer r.start(config, nil)()
 		<-r.ended
 		r.finish(r.failure != nil)
@@ -71,9 +74,39 @@ func (r *room) run(before *room) {
 		}
 		return
 	}
+	if snapshot == nil && len(held) == 0 && r.isOver() {
+		return
+	}
 	defer r.start(config, held)()
-	saved := r.keeper.run()
-	r.reopen(r.finish(!saved || r.failure != nil))
+	failed := !r.keeper.run() || r.failure != nil
+	r.judgePosts()
+	r.reopen(r.finish(failed))
+}
+
+// isOver ends a world that is not in the store, if it is one that only players may start.
+func (r *room) isOver() (over bool) {
+	n := r.node
+	if n.locked(func() { over = n.directory.Over(r.place) }); over {
+		if r.end(seat.Closed); r.summoned {
+			n.log.Limited(slog.LevelWarn, "posts for a world that is over stay in the store", r.id.Kind, "world", r.id.String())
+		}
+	}
+	return over
+}
+
+// judgePosts finds out whether a stored post is why the world failed. Without it, the world may run again at once.
+func (r *room) judgePosts() {
+	n := r.node
+	failure, own := errors.AsType[*host.Failure](r.failure)
+	culprit := r.keeper.saves.Judge(own)
+	if culprit == "" {
+		return
+	}
+	n.log.Limited(slog.LevelError, "a post makes its world fail, and is set aside in the store until the next start", culprit, "world", r.id.String(), "id", culprit)
+	if !failure.Stuck { // each of those costs a core for good
+		r.stopped = false
+		n.locked(func() { n.directory.Forgive(r.place) })
+	}
 }
 
 // start runs the world. Until the result is called, a shutdown gives the world stopTime for its last tick.
@@ -102,7 +135,7 @@ func (r *room) start(config world.Config, held map[string]*tick.Character) (stop
 // Its players may not bring it back, since they may have been leaving.
 func (r *room) reopen(occupied bool) {
 	switch {
-	case r.stopped: // its posts may be why it fails, so they wait until something else opens it
+	case r.stopped: // its posts wait until something else opens it
 	case r.keeper.unread:
 		r.node.summonLater(r.id)
 	case r.keeper.owed(), r.failure != nil && (occupied || !r.kind.Persistent):

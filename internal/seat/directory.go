@@ -138,3 +138,9 @@ func (d *Directory) Holder(player string) (*World, tick.Seat) {
 	}
 	return nil, 0
 }
+
+// Playing reports whether a player has a character in a world, or is on their way to having one.
+func (d *Directory) Playing(player string) bool {
+	s := d.seats[player]
+	return s != nil && (!s.login.spectator || !s.spectator && s.world != nil)
+}

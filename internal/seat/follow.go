@@ -35,9 +35,12 @@ func (w *World) Player(number tick.Seat) string {
 
 // After takes a tick after the stream, which has by then queued the leavers' last notices.
 func (d *Directory) After(w *World, out *tick.Out) {
-	travels := out.Travels
-	for ; out.Closed && len(travels) > 0; travels = travels[1:] { // the world has not waited to be asked to let go
-		d.travel(w, travels[0])
+	for _, travel := range out.Travels { // those for which the world has not waited to be asked to let go
+		if travel.Gone {
+			d.catchUp(w, travel)
+		} else if out.Closed {
+			d.travel(w, travel)
+		}
 	}
 	for _, leave := range out.Left {
 		if s := w.seats[leave.Seat]; s != nil && s.phase == joining {
@@ -47,8 +50,10 @@ func (d *Directory) After(w *World, out *tick.Out) {
 		}
 	}
 	d.noteTickets(w, out.Tickets)
-	for _, travel := range travels {
-		d.travel(w, travel)
+	for _, travel := range out.Travels {
+		if !travel.Gone && !out.Closed {
+			d.travel(w, travel)
+		}
 	}
 	if out.Label != nil {
 		w.label = *out.Label

@@ -175,6 +175,23 @@ func (d *Directory) travel(from *World, travel tick.Travel) {
 	}
 }
 
+// catchUp finds places for a party that has left without asking. One whose time there was over leaves on arrival.
+func (d *Directory) catchUp(from *World, travel tick.Travel) {
+	j, party := &journey{origin: from.ID}, make([]*seat, len(travel.Seats))
+	for i, number := range travel.Seats {
+		s := from.seats[number]
+		d.withdraw(s) // from a match that was made before their leaving the queue was known
+		party[i], s.phase, s.sentTo = s, leaving, tick.Address{}
+	}
+	if refusal := d.book(j, party, travel.To); refusal != nil {
+		d.turnBack(j, party, refusal)
+		return
+	}
+	for _, s := range party {
+		s.sentTo = j.to.ID
+	}
+}
+
 // depart has each world let go of its part of a party in one tick, and so in one save.
 func (d *Directory) depart(j *journey) {
 	leaves := map[*World][]tick.Leave{}

@@ -15,7 +15,7 @@ var seeds = flag.Uint64("seeds", 60, "how many runs the property test makes")
 
 var (
 	players = []string{"ann", "bob", "cy", "di", "ed", "flo"}
-	kinds   = []string{"hub", "hub", "cave", "tent"}
+	kinds   = []string{"hub", "hub", "cave", "tent", "park"}
 )
 
 func pick[T any](r *rig, from []T) T { return from[r.rand.IntN(len(from))] }
@@ -62,7 +62,7 @@ func (r *rig) act(serial int) {
 	case n == 14:
 		r.restart()
 	case n < 19:
-		r.story.barred[pick(r, []string{"cave", "duel"})] = r.rand.IntN(2) == 0
+		r.story.barred[pick(r, []string{"cave", "duel", "park"})] = r.rand.IntN(2) == 0
 	case n < 22:
 		r.story.unloadable["cave"] = r.rand.IntN(3) == 0
 	case n < 24:

@@ -290,3 +290,30 @@ func TestTravellersGoOnFromAWorldThatClosesBehindThem(t *testing.T) {
 		}
 	}
 }
+
+func TestTravellerToAWorldWithNoLimitLeavesInTheTickThatAsks(t *testing.T) {
+	r := start(t)
+	ann, bob := r.join("ann", "hub"), r.join("bob", "hub")
+	ann.command(Go{Kind: "park", All: true})
+	r.step(2)
+	same(t, "who has left", r.story.leavers, []sim.PlayerID{"ann", "bob"})
+	r.settle()
+	same(t, "their worlds", []string{ann.world(), bob.world()}, []string{"park", "park"})
+	ann.command(End{"home"})
+	r.settle()
+	same(t, "her home", ann.world(), "hub")
+}
+
+func TestTravellerToAWorldWithNoLimitThatIsStoppedComesBackWithTheReason(t *testing.T) {
+	r := start(t)
+	ann := r.join("ann", "hub")
+	r.join("bob", "park")
+	for range 3 {
+		r.room("park").fail()
+		r.settle()
+	}
+	ann.command(Go{Kind: "park"})
+	r.settle()
+	r.checkPlaying(ann)
+	same(t, "her world and the setbacks", []any{ann.world(), r.story.setbacks}, []any{"hub", []string{"the world keeps failing, and has been stopped"}})
+}

@@ -61,6 +61,7 @@ func (s *story) game() sim.Game {
 		{Name: "cave", MaxPlayers: 2},
 		{Name: "tent", Unsaved: true},
 		{Name: "duel", MaxPlayers: 3},
+		{Name: "park", Persistent: true},
 	}
 	for i := range kinds {
 		k := &kinds[i]

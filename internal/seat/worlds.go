@@ -96,7 +96,7 @@ func (d *Directory) resolve(to tick.Address, j *journey, spectator bool) (tick.A
 	case to.Key == tick.InvitePrefix, to.Key == tick.MatchPrefix && j.matched != nil:
 		to.Key += d.shell.Secret()[:codeSize]
 	case w == nil || w.shut || j.routed && !spectator && strings.HasPrefix(to.Key, tick.MatchPrefix):
-		return to, wire.NewGoodbye(wire.Denied, "there is no such world, or it is over")
+		return to, noSuchWorld()
 	default:
 		to = w.ID
 	}
@@ -185,6 +185,9 @@ func (d *Directory) Shut(w *World, failed bool) (stopped bool) {
 	}
 	return d.failures[w.ID].count >= maxFailures
 }
+
+// Forgive forgets a world's failures, since their cause has been found and taken away.
+func (d *Directory) Forgive(w *World) { delete(d.failures, w.ID) }
 
 func (d *Directory) sweepWorlds(now time.Time) {
 	for _, w := range d.worlds {

@@ -57,6 +57,7 @@ const (
 type Travel struct {
 	Seats []Seat
 	To    Address
+	Gone  bool // there was no need to ask, so they have left in this tick
 }
 
 // Setback says that a party could not go where it was sent.

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -36,7 +37,8 @@ func (w *World) party(entities []ecs.ID) ([]*player, error) {
 // Travel asks for a party to be moved to another world.
 func (w *World) Travel(to tick.Address, entities []ecs.ID) error {
 	party, err := w.party(entities)
-	if _, unknown := w.rules.Kind(to.Kind); err != nil || unknown != nil {
+	kind, unknown := w.rules.Kind(to.Kind)
+	if err != nil || unknown != nil {
 		return errors.Join(err, unknown)
 	}
 	if w.parking() {
@@ -46,11 +48,25 @@ func (w *World) Travel(to tick.Address, entities []ecs.ID) error {
 	for _, p := range party {
 		travel.Seats = append(travel.Seats, p.seat)
 	}
+	to = tick.Address{Kind: kind.Name, Key: cmp.Or(to.Key, "0")}
+	travel.Gone = w.isSure(kind, to.Key, party)
 	for _, p := range party {
-		p.travels = append(p.travels, travel.Seats)
+		if leave := (tick.Leave{Seat: p.seat, Cause: tick.Travelled, To: to}); travel.Gone {
+			w.noteHome(leave)
+			w.depart(p.entity, leave)
+		} else {
+			p.travels = append(p.travels, travel.Seats)
+		}
 	}
 	w.out.Travels = append(w.out.Travels, travel)
 	return nil
+}
+
+// isSure reports whether the server could only say yes to a travel, so that the party need not wait a tick to hear it:
+// the world is another, is open to all and has no limit, and nothing else may be about to move any of them.
+func (w *World) isSure(kind *Kind, key string, party []*player) bool {
+	return kind.MaxPlayers == 0 && !IsSecret(key) && CheckKey(key) == nil && (kind != w.config.Kind || key != w.config.Key) &&
+		!slices.ContainsFunc(party, func(p *player) bool { return len(p.travels) > 0 || w.columns[queuedColumn].Present().Has(p.slot) })
 }
 
 func (w *World) setBack(setback tick.Setback) {

@@ -1,0 +1,35 @@
+package archive
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/orrery/orrery/internal/save"
+	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/world"
+)
+
+// checkSectors refuses a world whose rows are filed under other sectors than its kind now has.
+func checkSectors(kind *world.Kind, header tick.Header) error {
+	if size := header.SectorSize; size != 0 && (size != kind.SectorSize || !kind.Large) {
+		return fmt.Errorf("it was saved as a Large world with a SectorSize of %v; go back to that, or export and import the data with this build", size)
+	}
+	return nil
+}
+
+// misfiled names one such world of each kind. It reads only headers, and leaves a damaged one to fail its own world.
+func (a *Archive) misfiled(ctx context.Context) (complaints []error, err error) {
+	named := map[*world.Kind]bool{}
+	err = a.store.Scan(ctx, store.Visitor{World: func(w store.World) error {
+		kind, unknown := a.rules.Kind(w.Name.Kind)
+		header, damaged := save.DecodeHeader(w.Header)
+		if unknown == nil && damaged == nil && !kind.Unsaved && !named[kind] {
+			if misfit := checkSectors(kind, header); misfit != nil {
+				complaints, named[kind] = append(complaints, fmt.Errorf("world %s: %w", w.Name, misfit)), true
+			}
+		}
+		return nil
+	}})
+	return complaints, err
+}
