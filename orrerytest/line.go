@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/internal/replica"
 	"github.com/orrery/orrery/internal/seat"
 	"github.com/orrery/orrery/internal/wire"
 )
@@ -16,6 +17,9 @@ type line struct {
 	unread  [][]byte
 	goodbye *wire.Goodbye
 	shown   bool // it has carried a frame
+
+	path      *lossyPath // nil without datagrams
+	datagrams []datagram // on their way
 }
 
 func (l *line) Send(message []byte) { l.unread = append(l.unread, slices.Clone(message)) }
@@ -26,10 +30,16 @@ func (l *line) Close(goodbye *wire.Goodbye) { l.goodbye = goodbye }
 
 // connect gives a player a new line. The server has yet to notice the end of any that they had.
 func (g *Game) connect(p *Player) *line {
-	l := &line{game: g, player: p}
-	l.link, g.lines = g.directory.NewLink(l), append(g.lines, l)
+	l := &line{game: g, player: p, path: p.path}
+	var socket seat.Socket = l
+	if l.path != nil {
+		socket = lossyLine{l}
+	}
+	l.link, g.lines = g.directory.NewLink(socket), append(g.lines, l)
 	p.line, p.gone, p.stalled = l, nil, false
-	p.send(p.replica.Hello())
+	hello := p.replica.Hello()
+	p.replica.UseDatagrams(l.path != nil)
+	p.send(hello)
 	return l
 }
 
@@ -41,7 +51,11 @@ func (l *line) send(message []byte) {
 
 // tend is the heartbeat and the server's watch over it, once a tick.
 func (l *line) tend() {
-	if p := l.player; p.line == l && !p.stalled {
+	switch p := l.player; {
+	case p.line != l || p.stalled:
+	case l.path != nil:
+		l.tendDatagrams()
+	default:
 		l.send(p.replica.Ack())
 	}
 	l.obey(l.link.Check(l.game.now()))
@@ -69,6 +83,9 @@ func (l *line) pump() (busy bool) {
 		l.unread = l.unread[1:]
 		l.receive(message)
 	}
+	for p := l.player; p.line == l && !p.stalled && l.pumpDatagram(); {
+		busy = true
+	}
 	if goodbye := l.goodbye; goodbye != nil {
 		l.cut(&client.Error{Code: string(goodbye.Code), Reason: goodbye.Reason, Retry: goodbye.Retry}, !goodbye.Retry)
 		return true
@@ -86,9 +103,13 @@ func (l *line) receive(message []byte) {
 	if l.game.must(err); wire.IsUpdate(message) {
 		p.received += len(message)
 	}
+	l.follow(outcome)
+}
+
+func (l *line) follow(outcome replica.Outcome) {
 	l.shown = l.shown || outcome.Updated
 	for _, notice := range outcome.Notices {
-		p.hear(notice)
+		l.player.hear(notice)
 	}
 	for _, again := range outcome.Send {
 		l.send(again)

@@ -16,7 +16,8 @@ type Player struct {
 	game     *Game
 	id       sim.PlayerID
 	replica  *replica.Replica
-	line     *line // nil while they are not connected
+	line     *line      // nil while they are not connected
+	path     *lossyPath // nil without datagrams
 	pending  map[uint64]*Result
 	messages []replica.Notice
 	received int

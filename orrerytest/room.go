@@ -71,7 +71,7 @@ func (r *room) runUntil(end time.Time) {
 func (r *room) step() {
 	g := r.game
 	g.t.Helper()
-	out := r.world.Step(r.place.Inbox.Take(r.clock.after(0).UnixMilli()))
+	out := r.world.Step(r.place.Inbox.Take(r.clock.after(0).UnixMilli(), r.world.Tick()+1, r.world.Kind().TickRate))
 	r.clock.ticks++
 	for _, mistake := range out.Mistakes {
 		if r.place.Kept {
@@ -86,7 +86,7 @@ func (r *room) step() {
 	}
 	r.stream.Apply(&out)
 	g.directory.After(r.place, &out)
-	r.stream.Flush()
+	r.stream.Flush(g.now())
 	r.world.Reuse(out.Frame)
 	r.keep(&out)
 	g.noteRequests(r, &out)

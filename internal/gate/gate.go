@@ -26,6 +26,7 @@ const (
 type Verdict struct {
 	Hello   *wire.Hello
 	Acts    []Act // good until the next call
+	Receipt wire.Receipt
 	Leave   bool
 	Refused *wire.Refused
 	Goodbye *wire.Goodbye
@@ -57,7 +58,10 @@ type Gate struct {
 	flowed      time.Time // when its socket was last seen to take what is sent
 	flowedAt    uint64    // the updates sent by then
 	acts        []Act
+	receipt     wire.Receipt
 	leaving     bool
+	datagrams   *datagrams // nil until one has come
+	streamed    uint64     // how many acts have come on the stream
 }
 
 // New makes the gate of a connection that has just opened.
@@ -75,10 +79,20 @@ func (g *Gate) Receive(message []byte, now time.Time) Verdict {
 		g.greeted = true
 		return g.greet(message)
 	}
-	g.acts = g.acts[:0]
+	if wire.IsAct(message) {
+		if g.streamed++; g.streamed <= g.Window.Taken() { // its copy came first
+			return Verdict{}
+		}
+		g.Window.taken.Add(1)
+	}
+	return g.judge(message, now)
+}
+
+func (g *Gate) judge(message []byte, now time.Time) Verdict {
+	g.acts, g.receipt = g.acts[:0], wire.Receipt{}
 	g.restoreInputs()
 	refused := g.admit(message, now)
-	verdict := Verdict{Acts: g.acts, Refused: refused, Leave: g.leaving}
+	verdict := Verdict{Acts: g.acts, Receipt: g.receipt, Refused: refused, Leave: g.leaving}
 	if refused != nil && !g.strikes.AllowN(now, 1) {
 		verdict.Goodbye = wire.NewGoodbye(refused.Code, "too many messages were refused; the last because "+refused.Reason)
 	}
@@ -119,6 +133,8 @@ func (g *Gate) admit(message []byte, now time.Time) *wire.Refused {
 	case !g.acknowledge(request.Ack, now):
 		refused = refuse(wire.Stale, "it acknowledges %d updates, which is fewer than before or more than were sent", request.Ack)
 	case request.Kind == wire.Ack:
+	case request.Kind == wire.Probe:
+		g.receipt.Probe = request.Number
 	case request.Kind == wire.Leave:
 		g.leaving = true
 	default:
@@ -162,7 +178,7 @@ func (g *Gate) decode(request wire.Request) *wire.Refused {
 		}
 		return refuse(code, "%s %q: %v", role, entry.Name, err)
 	}
-	act.Type, act.Value = int(request.Type), value.Interface()
+	act.Type, act.For, act.Seen, act.Value = int(request.Type), request.For, request.Seen, value.Interface()
 	if act.Verb == tick.Input {
 		g.held[act.Type] = Act{act, request.Epoch}
 	}

@@ -117,16 +117,6 @@ func TestClientAtTheFullRateWithAMistakeEachSecondStays(t *testing.T) {
 	}
 }
 
-func TestWindowShutsTwoSecondsBehindAndAnAckOpensIt(t *testing.T) {
-	g, sent := greeted(t), 0
-	for ; g.Window.Open(30) && sent < 1000; sent++ {
-		g.Window.Sent()
-	}
-	if g.Receive(ack(1), opened); sent != 60 || !g.Window.Open(30) {
-		t.Errorf("shut after %d updates, want 60; open after an ack: %v", sent, g.Window.Open(30))
-	}
-}
-
 func TestSlowReaderStaysThoughEveryCheckFindsItClogged(t *testing.T) {
 	g := greeted(t)
 	for second := range uint64(60) {

@@ -12,12 +12,10 @@ const (
 	helloTime   = 10 * time.Second // to send the hello
 	releaseTime = time.Second      // of silence, before inputs go neutral
 	deadTime    = 20 * time.Second // of silence or of not reading, before the connection ends
-
-	windowSeconds = 2 // of updates that may be unacknowledged
 )
 
-// Window counts a connection's updates. The world's sender and the connection's reader share it.
-type Window struct{ sent, acked atomic.Uint64 }
+// Window counts a connection's updates and acts. The world's sender and the connection's reader share it.
+type Window struct{ sent, acked, taken atomic.Uint64 }
 
 // Sent counts an update, before it is written, and returns the count.
 func (w *Window) Sent() uint64 { return w.sent.Add(1) }
@@ -25,8 +23,8 @@ func (w *Window) Sent() uint64 { return w.sent.Add(1) }
 // Acked returns how many updates the client has said that it has.
 func (w *Window) Acked() uint64 { return w.acked.Load() }
 
-// Open reports whether the client has kept up well enough to be sent another update.
-func (w *Window) Open(tickRate int) bool { return w.behind() < uint64(windowSeconds*tickRate) }
+// Taken returns how many inputs and commands have come, whether or not they were refused.
+func (w *Window) Taken() uint64 { return w.taken.Load() }
 
 func (w *Window) behind() uint64 {
 	acked := w.acked.Load() // first, so that it is never ahead
@@ -35,12 +33,12 @@ func (w *Window) behind() uint64 {
 
 func (g *Gate) acknowledge(count uint64, now time.Time) bool {
 	acked := g.Window.acked.Load()
-	if count < acked || count > g.Window.sent.Load() {
+	if count < acked && g.datagrams == nil || count > g.Window.sent.Load() { // datagrams overtake
 		return false
 	}
 	if count > acked {
 		g.Window.acked.Store(count)
-		g.read = now
+		g.read, g.receipt.Updates = now, count
 	}
 	return true
 }

@@ -170,7 +170,7 @@ func TestNoWakeUpIsLostToARace(t *testing.T) {
 		}
 		for left > 0 {
 			inbox.doze(nil)
-			inbox.Take(0)
+			inbox.Take(0, 1, 30)
 		}
 	})
 }

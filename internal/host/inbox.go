@@ -23,9 +23,9 @@ type Inbox struct {
 	alarm, stopping chan struct{}
 
 	// The taker's.
-	round   uint64
-	carried *letter // oldest first
-	taken   tick.In
+	round, tick, horizon uint64
+	carried              *letter // oldest first
+	taken                tick.In
 }
 
 type letter struct {
@@ -34,6 +34,7 @@ type letter struct {
 	fill  func(*tick.In)
 	act   tick.Act
 	leave *tick.Leave
+	due   uint64 // the tick that it waits for, once a Take has seen it
 }
 
 // Mailbox is one seat's way into an inbox. One goroutine at a time posts to it.
@@ -156,9 +157,11 @@ func (i *Inbox) Stop() {
 	}
 }
 
-// Take returns the next tick's inbox. Its Acts are good until the next call.
-func (i *Inbox) Take(date int64) tick.In {
+// Take returns the inbox of the tick with that number. Its Acts are good until the next call. An act for a later tick
+// waits for it, and its player's other letters behind it, unless that is more than a second away.
+func (i *Inbox) Take(date int64, number uint64, tickRate int) tick.In {
 	i.round++
+	i.tick, i.horizon = number, number+uint64(tickRate)
 	i.stirred.Store(false)
 	clear(i.taken.Acts)
 	i.taken = tick.In{Date: date, Stop: i.stop.Load(), Idle: i.idle.Load(), Saved: i.saved.Load(), Flush: i.flush.Load(), Acts: i.taken.Acts[:0]}
@@ -190,8 +193,13 @@ func (i *Inbox) deliver(l *letter, in *tick.In) bool {
 	if l.act.Verb == tick.Command {
 		m.commands++
 	}
+	if l.due == 0 {
+		if l.due = i.tick; l.act.For <= i.horizon {
+			l.due = max(l.act.For, i.tick)
+		}
+	}
 	// Any tick but the last takes leaves before all else, so a leave waits until it is its seat's only letter.
-	if m.waiting = !in.Stop && (m.waiting || l.leave != nil && !first || m.commands > commandsPerTick); m.waiting {
+	if m.waiting = !in.Stop && (m.waiting || l.due > i.tick || l.leave != nil && !first || m.commands > commandsPerTick); m.waiting {
 		return false
 	}
 	switch {

@@ -28,7 +28,7 @@ func wantTakes(t *testing.T, inbox *Inbox, want ...string) {
 	t.Helper()
 	var got []string
 	for range want {
-		in := inbox.Take(0)
+		in := inbox.Take(0, 1, 30)
 		got = append(got, fmt.Sprint(len(in.Joins), len(in.Acts), len(in.Leaves)))
 	}
 	if !slices.Equal(got, want) {
@@ -74,7 +74,7 @@ func TestFullMailboxRefusesThatVerbUntilATickMakesRoom(t *testing.T) {
 	if m.Post(command(0)) || !m.Post(tick.Act{Verb: tick.Input}) {
 		t.Error("want a further command refused, and an input taken")
 	}
-	if inbox.Take(0); !m.Post(command(0)) {
+	if inbox.Take(0, 1, 30); !m.Post(command(0)) {
 		t.Error("a tick made no room")
 	}
 }
@@ -87,7 +87,7 @@ func TestOffersAreLimitedUntilATickMakesRoomButStoredPostsAreNot(t *testing.T) {
 	if inbox.Offer(func(*tick.In) {}) || inbox.Deliver(tick.Delivery{}) || !inbox.Deliver(tick.Delivery{ID: "stored"}) {
 		t.Error("want a full inbox to take only a stored post")
 	}
-	if taken := len(inbox.Take(0).Posts); taken != maxOffered+1 || !inbox.Offer(func(*tick.In) {}) {
+	if taken := len(inbox.Take(0, 1, 30).Posts); taken != maxOffered+1 || !inbox.Offer(func(*tick.In) {}) {
 		t.Errorf("a tick took %d posts, or made no room", taken)
 	}
 }
@@ -109,7 +109,7 @@ func TestConcurrentPostersLoseNothingAndKeepTheirOrder(t *testing.T) {
 	}
 	var last [seats]uint64
 	for left := 0; left < seats; runtime.Gosched() {
-		in := inbox.Take(0)
+		in := inbox.Take(0, 1, 30)
 		for _, leave := range in.Leaves {
 			if left++; last[leave.Seat] != commands {
 				t.Fatalf("seat %d left after command %d of %d", leave.Seat, last[leave.Seat], commands)
@@ -122,4 +122,24 @@ func TestConcurrentPostersLoseNothingAndKeepTheirOrder(t *testing.T) {
 		}
 	}
 	posters.Wait()
+}
+
+func TestActWaitsForItsTickUnlessThatIsFarAhead(t *testing.T) {
+	inbox := NewInbox()
+	early, liar := inbox.Mailbox(1), inbox.Mailbox(2)
+	for i, stamp := range []uint64{99, 103, 0, 130} {
+		early.Post(tick.Act{Number: uint64(i), For: stamp})
+	}
+	liar.Post(tick.Act{Number: 4, For: 131})
+	liar.Post(tick.Act{Number: 5, For: 120})
+	liar.Post(tick.Act{Number: 6, For: 140}) // within reach by its turn, but not when it came
+	var taken [7]uint64
+	for number := uint64(100); number < 150; number++ {
+		for _, act := range inbox.Take(0, number, 30).Acts {
+			taken[act.Number] = number
+		}
+	}
+	if want := [...]uint64{100, 103, 103, 130, 100, 120, 120}; taken != want {
+		t.Errorf("taken in ticks %v, want %v", taken, want)
+	}
 }

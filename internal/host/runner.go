@@ -143,7 +143,7 @@ func (r *Runner) run(w *world.World) {
 }
 
 func (r *Runner) step(w *world.World) (quiet, closed bool) {
-	in := r.Inbox.Take(time.Now().UnixMilli())
+	in := r.Inbox.Take(time.Now().UnixMilli(), w.Tick()+1, r.kind.TickRate)
 	out := r.spare.Swap(nil)
 	if out == nil {
 		out = &tick.Out{}

@@ -177,7 +177,7 @@ func (r *room) before(out *tick.Out) {
 	}
 }
 
-func (r *room) Flush() { r.stream.Flush() }
+func (r *room) Flush() { r.stream.Flush(time.Now()) }
 
 func (r *room) Ended(failure error) {
 	n := r.node

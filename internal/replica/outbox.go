@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
 )
 
@@ -25,6 +26,7 @@ type act struct {
 	goType        reflect.Type
 	value         []byte
 	epoch, number uint64
+	seen          uint64
 }
 
 // Ack returns a message that only acknowledges, or nil if it is too early for one.
@@ -60,14 +62,14 @@ func (r *Replica) Command(value any) (message []byte, number uint64, err error) 
 		return nil, 0, fmt.Errorf("%d commands are already waiting for their answers", maxUnanswered)
 	}
 	o.lastCommand++
-	a.epoch, a.number = r.world.Epoch, o.lastCommand
+	a.epoch, a.number, a.seen = r.world.Epoch, o.lastCommand, r.seen()
 	o.unanswered = append(o.unanswered, a)
 	return r.commandMessage(a), a.number, nil
 }
 
 // encode refuses what the server would, so that the caller hears of it at once.
 func encode(types map[reflect.Type]binding, role string, value any) (act, error) {
-	const maxValue = wire.MaxRequest - 40 // leaves room for the numbers before it
+	const maxValue = wire.MaxRequest - 56 // leaves room for the numbers before it
 	b, ok := types[reflect.TypeOf(value)]
 	if !ok {
 		return act{}, fmt.Errorf("%T is not %s of the game", value, role)
@@ -101,8 +103,20 @@ func (r *Replica) message(kind wire.RequestKind, types map[reflect.Type]binding,
 	if !r.entered {
 		return nil
 	}
-	request := wire.Request{Kind: kind, Ack: r.updates, Epoch: a.epoch, Number: a.number, Type: uint64(types[a.goType].number), Value: a.value}
-	return request.Append(make([]byte, 0, 16+len(a.value)))
+	request := wire.Request{Kind: kind, Ack: r.updates, Epoch: a.epoch, Number: a.number, Type: uint64(types[a.goType].number), Seen: a.seen, Value: a.value}
+	message := request.Append(make([]byte, 0, 24+len(a.value)))
+	if r.copies != nil {
+		r.copies.acts = append(r.copies.acts, message)
+	}
+	return message
+}
+
+// seen returns the moment that the player is looking at.
+func (r *Replica) seen() uint64 {
+	if r.view.Tick == 0 {
+		return 0
+	}
+	return uint64(max(float64(r.view.Tick)*tick.SeenUnits-r.Behind.Seconds()*float64(r.world.TickRate*tick.SeenUnits), 1))
 }
 
 // resend follows an enter. Commands are sent again only on a new connection.

@@ -5,9 +5,8 @@ package replica
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/orrery/orrery/internal/schema"
 	"github.com/orrery/orrery/internal/wire"
@@ -17,6 +16,8 @@ import (
 type Replica struct {
 	// Blind has all but the first frame of each world counted and not read.
 	Blind bool
+	// Behind is how long before the newest frame the moment is that commands say their player saw.
+	Behind time.Duration
 
 	local  *schema.Manifest
 	login  wire.Hello
@@ -24,14 +25,16 @@ type Replica struct {
 	types  *catalogue // nil until the first welcome
 	world  wire.Enter
 	view   wire.View
-	before *View // stays in view from an enter until its first frame
+	before *View // stays in view from an enter until its first frame, and from then on if Blind
 	heard  uint64
 	missed bool // a session has not been resumed, and its commands are yet to be given up on
 	outbox outbox
+	early  []earlyNotice // in order
 
 	// Of this connection.
 	updates           uint64
 	welcomed, entered bool
+	copies            *copies // nil without datagrams
 }
 
 // Outcome is what came of a server's message.
@@ -81,7 +84,7 @@ func (r *Replica) Hello() []byte {
 }
 
 // Disconnect says that the connection has ended, so inputs and commands wait for the next.
-func (r *Replica) Disconnect() { r.updates, r.welcomed, r.entered = 0, false, false }
+func (r *Replica) Disconnect() { r.updates, r.welcomed, r.entered, r.copies = 0, false, false, nil }
 
 // Receive takes a message from the server. After an error the client is no use.
 func (r *Replica) Receive(message []byte) (outcome Outcome, err error) {
@@ -97,13 +100,13 @@ func (r *Replica) Receive(message []byte) (outcome Outcome, err error) {
 	}
 	switch m := control.(type) {
 	case *wire.Welcome:
-		outcome.Welcome, err = m, r.welcome(m)
+		outcome.Welcome, outcome.Notices, err = m, r.release(true), r.welcome(m)
 	case *wire.Enter:
 		return r.enter(m)
 	case *wire.Refused:
 		outcome.Refused = m
 	case *wire.Goodbye:
-		outcome.Goodbye = m
+		outcome.Goodbye, outcome.Notices = m, r.release(true)
 	}
 	return outcome, err
 }
@@ -130,8 +133,8 @@ func (r *Replica) enter(m *wire.Enter) (outcome Outcome, err error) {
 	}
 	r.before = r.View()
 	r.world, r.view, outcome.Entered = *m, wire.View{Layout: wire.Layout{Side: m.Side}, Epoch: m.Epoch}, true
-	if r.missed {
-		r.missed, outcome.Notices = false, r.outbox.giveUp(m)
+	if outcome.Notices = r.release(true); r.missed {
+		r.missed, outcome.Notices = false, append(outcome.Notices, r.outbox.giveUp(m)...)
 	}
 	again := !r.entered
 	r.entered = true
@@ -143,32 +146,28 @@ func (r *Replica) update(message []byte) (Outcome, error) {
 	if !r.welcomed {
 		return Outcome{}, errors.New("it came before the welcome")
 	}
-	if r.updates++; r.Blind && r.before == nil && wire.HasFrame(message) {
-		return Outcome{Updated: true}, nil
+	r.updates++
+	update, err := r.view.Apply(r.types.codec, message)
+	if err != nil {
+		return Outcome{}, err
 	}
-	notices, current, err := r.view.Apply(r.types.codec, message)
-	outcome := Outcome{Updated: current && r.entered}
-	if r.heard += uint64(len(notices)); outcome.Updated {
-		r.before = nil
-	}
-	for _, n := range notices {
-		switch {
-		case n.Type < 0:
-			code, reason, _ := strings.Cut(string(n.Body), " ")
-			r.outbox.answered(n.Number)
-			outcome.Notices = append(outcome.Notices, Notice{Command: n.Number, Code: wire.Code(code), Reason: reason})
-		case n.Type >= len(r.types.messages):
-			return Outcome{}, errors.New("it holds a message that the schema lacks")
-		case r.types.messages[n.Type] != nil:
-			t := r.types.messages[n.Type]
-			value := reflect.New(t.Go)
-			if err := t.Decode(n.Body, value.UnsafePointer()); err != nil {
-				return Outcome{}, err
-			}
-			outcome.Notices = append(outcome.Notices, Notice{From: n.Number, Value: value.Elem().Interface()})
+	r.heard += uint64(len(update.Notices))
+	for _, n := range update.Notices {
+		if err := r.queue(n, update.After); err != nil {
+			return Outcome{}, err
 		}
 	}
-	return outcome, err
+	return r.follow(update.Framed && r.entered), nil
+}
+
+// follow gives the outcome of a message that may have moved the view on.
+func (r *Replica) follow(framed bool) Outcome {
+	if framed && !r.view.Blind {
+		if r.before = nil; r.Blind {
+			r.before, r.view.Blind = r.View(), true
+		}
+	}
+	return Outcome{Updated: framed, Notices: r.release(false)}
 }
 
 // View returns the view as of the last frame. Later updates do not change it.

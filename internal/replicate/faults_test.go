@@ -24,7 +24,7 @@ func TestFrameThatWaitsStillShowsTheDoorShut(t *testing.T) {
 			core.Step(tick.In{})
 		}
 		r.stream.Apply(&waiting)
-		r.stream.Flush()
+		r.stream.Flush(time.Time{})
 		same(t, "slots sent", ann.rewritten, 1)
 		return ann.last()
 	}

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -94,6 +95,10 @@ type tap struct {
 	results   []uint64
 	view      wire.View
 	rewritten int // slots, by the last update
+
+	lossy     bool
+	datagrams [][]byte // of the last frame
+	acked     uint64
 }
 
 func newRig(t *testing.T) *rig {
@@ -113,7 +118,7 @@ func (r *rig) step(ticks int) {
 		same(r.t, "mistakes", out.Mistakes, nil)
 		r.in = tick.In{}
 		r.stream.Apply(&out)
-		r.stream.Flush()
+		r.stream.Flush(time.Time{})
 	}
 }
 
@@ -132,15 +137,19 @@ func (r *rig) join(components ...any) *tap {
 // enter empties the view, as a client does on a new connection.
 func (c *tap) enter() { c.view = wire.View{Layout: wire.Layout{Side: 7}, Epoch: c.view.Epoch + 1} }
 
-func (c *tap) Ready() (uint64, bool)     { return c.view.Epoch, !c.stalled }
-func (c *tap) Message(notice []byte)     { c.notices = append(c.notices, notice...) }
-func (c *tap) Result(result tick.Notice) { c.results = append(c.results, result.Command) }
+func (c *tap) Ready(replicate.Offer) (uint64, uint64, bool) { return c.view.Epoch, c.acked, !c.stalled }
+func (c *tap) Message(notice []byte)                        { c.notices = append(c.notices, notice...) }
+func (c *tap) Result(result tick.Notice)                    { c.results = append(c.results, result.Command) }
 
-func (c *tap) Update(_ uint64, message []byte) {
-	message, c.notices = append(message, c.notices...), nil
+func (c *tap) Update(frame *wire.Frame) bool {
+	if c.lossy && c.scatter(frame) {
+		return false
+	}
+	message := append(frame.Next(), c.notices...)
+	c.notices = nil
 	c.updates = append(c.updates, slices.Clone(message))
 	before := slices.Clone(c.view.Slots)
-	if _, _, err := c.view.Apply(c.rig.codec, message); err != nil {
+	if _, err := c.view.Apply(c.rig.codec, message); err != nil {
 		c.rig.t.Fatal(err)
 	}
 	c.rewritten = 0
@@ -149,6 +158,7 @@ func (c *tap) Update(_ uint64, message []byte) {
 			c.rewritten++
 		}
 	}
+	return true
 }
 
 func (c *tap) last() []byte { return c.updates[len(c.updates)-1] }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/orrery/orrery/client"
@@ -15,11 +16,14 @@ import (
 )
 
 func TestEveryViewIsWhatItsPlayerMaySee(t *testing.T) {
-	for seed := range uint64(6) {
+	for seed := range uint64(12) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			kind := sim.Kind{ViewRadius: 1 + int(seed%2), SeeAll: seed%6 == 5}
 			g := orrerytest.Start(t, gameOf(kind))
 			p := &play{Rand: rand.New(rand.NewPCG(seed, 0)), t: t, g: g, w: g.World(), kind: kind, gaits: map[sim.Entity]*gait{}}
+			if seed >= 6 {
+				p.loss = 0.15
+			}
 			for range 250 {
 				p.tick()
 				for _, seat := range p.seats {
@@ -45,6 +49,7 @@ type play struct {
 	gaits         map[sim.Entity]*gait
 	shown, hidden int
 	returns       int
+	loss          float64
 }
 
 type seat struct {
@@ -85,6 +90,9 @@ func (p *play) tick() {
 	} else if len(p.seats) < 5 && p.IntN(3) == 0 {
 		s := &seat{Player: p.g.Join(sim.PlayerID(fmt.Sprint(p.w.Tick())))}
 		p.seats, p.all = append(p.seats, s), append(p.all, s.Entity())
+		if p.loss > 0 {
+			s.SetLoss(p.loss)
+		}
 	} else {
 		p.g.Step(1)
 	}
@@ -159,7 +167,8 @@ func (p *play) anywhere() sim.Position {
 }
 
 func (p *play) label() Label {
-	return Label{oneOf(p, "", "a", "höhe"), oneOf[int](p, 0, 1, -9, 1e15, -1e15), p.IntN(2) == 0, sim.Entity(p.IntN(50))}
+	long := strings.Repeat("so that frames take several datagrams ", 6)
+	return Label{oneOf(p, "", "a", "höhe", long, long[1:]), oneOf[int](p, 0, 1, -9, 1e15, -1e15), p.IntN(2) == 0, sim.Entity(p.IntN(50))}
 }
 
 func (p *play) groups() (groups sim.List[string]) {
@@ -224,7 +233,7 @@ func bounded(x, limit float64) float64 {
 
 func (p *play) check(s *seat) {
 	view, self := s.View(), s.Entity()
-	if s.stalledUntil >= p.w.Tick() || s.Err() != nil {
+	if s.stalledUntil >= p.w.Tick() || s.Err() != nil || p.loss > 0 && view.Tick() < p.w.Tick() {
 		return
 	}
 	var want []sim.Entity

@@ -5,6 +5,7 @@ package replicate
 import (
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/orrery/orrery/internal/schema"
 	"github.com/orrery/orrery/internal/tick"
@@ -13,15 +14,23 @@ import (
 
 // Client is the far end of a seat. None of its methods may block.
 type Client interface {
-	// Ready reports whether the client can take an update now; if not, it gets a later frame instead. When the epoch
-	// changes, the client's view is empty.
-	Ready() (epoch uint64, ready bool)
-	// Update sends a frame, with the notices that are due. It may append to the message, but does not keep it.
-	Update(epoch uint64, message []byte)
+	// Ready reports whether the client can take this frame; if not, it gets a later one instead. When the epoch changes,
+	// the client's view is empty. acked is the tick of a frame that it has said that it has.
+	Ready(offer Offer) (epoch, acked uint64, ready bool)
+	// Update sends a frame, with the notices that are due, and does not keep it. It reports whether the frame is sure
+	// to arrive, and so can be the baseline before it is acknowledged.
+	Update(frame *wire.Frame) (sure bool)
 	// Message queues a notice, which others share.
 	Message(notice []byte)
 	// Result queues a command's result.
 	Result(result tick.Notice)
+}
+
+// Offer is a frame that is about to be sent.
+type Offer struct {
+	Tick uint64
+	Time time.Time
+	Last bool // there may be no other for a long while
 }
 
 // Stream holds the newest frame of one world, and its viewers. One goroutine owns it.
@@ -34,10 +43,11 @@ type Stream struct {
 	chunks   chunks
 	viewers  []*viewer // in order of entry, so that each keeps its place within a tick
 	bySeat   map[tick.Seat]*viewer
+	quiet    bool
 
-	stale  []int
-	writer wire.UpdateWriter
-	packet []byte
+	stale []int
+	frame wire.Frame
+	value []byte
 }
 
 // NewStream makes the stream of a world whose views are side sectors wide. clientOf knows each seat that enters.
@@ -52,6 +62,7 @@ func NewStream(manifest *schema.Manifest, codec *wire.Codec, side int, clientOf 
 // Apply takes the world's next tick.
 func (s *Stream) Apply(out *tick.Out) {
 	s.chunks.begin(out.Tick)
+	s.quiet = out.Quiet || out.Closed
 	s.cells.apply(out.Frame.Changes)
 	for _, entry := range out.Entered {
 		v := &viewer{client: s.clientOf(entry.Seat), seat: entry.Seat, layout: s.layout}
@@ -76,13 +87,14 @@ func (s *Stream) Apply(out *tick.Out) {
 }
 
 // Flush sends the newest frame to every client that is ready for it.
-func (s *Stream) Flush() {
+func (s *Stream) Flush(now time.Time) {
+	offer := Offer{s.chunks.tick, now, s.quiet}
 	for _, v := range s.viewers {
-		epoch, ready := v.client.Ready()
+		epoch, acked, ready := v.client.Ready(offer)
 		if epoch != v.epoch {
 			v.startOver(epoch)
 		}
-		if ready {
+		if v.advance(acked); ready {
 			s.update(v)
 		}
 	}
@@ -92,8 +104,8 @@ func (s *Stream) Flush() {
 func (s *Stream) queue(notice tick.Notice) {
 	var message []byte
 	if notice.Value != nil {
-		s.packet = s.manifest.Messages[notice.Type].Type.Append(s.packet[:0], reflect.ValueOf(notice.Value).UnsafePointer())
-		message = wire.AppendMessage(nil, notice.Type, notice.From, s.packet)
+		s.value = s.manifest.Messages[notice.Type].Type.Append(s.value[:0], reflect.ValueOf(notice.Value).UnsafePointer())
+		message = wire.AppendMessage(nil, notice.Type, notice.From, s.value)
 	}
 	for _, seat := range notice.To {
 		if v := s.bySeat[seat]; v != nil && message != nil {

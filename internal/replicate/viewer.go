@@ -1,23 +1,32 @@
 package replicate
 
 import (
+	"slices"
+
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
 )
 
-// viewer is a seat's view: what it should hold, and what it was last sent.
+// viewer is a seat's view: what it should hold, and its baseline, which is the newest frame that it is sure to have.
 type viewer struct {
 	client Client
 	seat   tick.Seat
 	layout wire.Layout
 	epoch  uint64
-	tick   uint64 // of the last update
+	tick   uint64 // of the baseline
 	slots  []slot
+	unsure []unsure // sent since the baseline, oldest first
+}
+
+// unsure is a frame that may have been lost.
+type unsure struct {
+	tick uint64
+	held []*snapshot // by slot
 }
 
 type slot struct {
 	cell *cell     // the stream's void if the slot is not in use
-	sent *snapshot // of another cell, if the slot has been given a new one since
+	sent *snapshot // in the baseline; of another cell, if the slot has been given a new one since
 }
 
 // look points the viewer's slots at the cells that a view covers. Those that it covered before keep their slots.
@@ -76,8 +85,9 @@ func (v *viewer) holds(slot int, origins []origin) bool {
 	return true
 }
 
-// update sends a viewer the newest frame, however long ago its last update was.
+// update sends a viewer the newest frame, however old its baseline is.
 func (s *Stream) update(v *viewer) {
+	s.frame.Reset(wire.Head{Epoch: v.epoch, Tick: s.chunks.tick, Base: v.tick})
 	s.stale = s.stale[:0]
 	for i := range v.slots {
 		if at := &v.slots[i]; at.cell.newest != at.sent {
@@ -91,20 +101,59 @@ func (s *Stream) update(v *viewer) {
 			base = nil
 		}
 		if ch := s.chunks.of(v, i, base); ch.differs || fresh {
-			s.writer.Add(i, fresh, &s.chunks.bits, ch.span)
+			s.frame.Add(i, fresh, &s.chunks.bits, ch.span)
 		}
 	}
-	for _, i := range s.stale { // only now, since hand-overs refer to the view as it was
+	if s.frame.Finish(); !v.client.Update(&s.frame) {
+		v.remember(s.chunks.tick)
+		return
+	}
+	for _, i := range s.stale {
 		v.slots[i].sent = v.slots[i].cell.newest
 	}
-	s.packet = s.writer.Finish(s.packet[:0], v.epoch, s.chunks.tick-v.tick)
 	v.tick = s.chunks.tick
-	v.client.Update(v.epoch, s.packet)
+	v.forget(len(v.unsure))
+}
+
+// remember notes what the client will hold if the newest frame arrives.
+func (v *viewer) remember(tick uint64) {
+	v.unsure = slices.Grow(v.unsure, 1)[:len(v.unsure)+1]
+	frame := &v.unsure[len(v.unsure)-1]
+	frame.tick, frame.held = tick, frame.held[:0]
+	for _, at := range v.slots {
+		frame.held = append(frame.held, at.cell.newest)
+	}
+}
+
+// advance makes a frame the baseline, if it is one that was sent.
+func (v *viewer) advance(tick uint64) {
+	at := slices.IndexFunc(v.unsure, func(frame unsure) bool { return frame.tick == tick })
+	if at < 0 {
+		return
+	}
+	for i, held := range v.unsure[at].held { // slots are only ever added, and start empty
+		v.slots[i].sent = held
+	}
+	v.tick = tick
+	v.forget(at + 1)
+}
+
+// forget drops the oldest unsure frames, and leaves their memory past the end for remember.
+func (v *viewer) forget(count int) {
+	for i := range v.unsure {
+		if i < count {
+			clear(v.unsure[i].held)
+		} else {
+			v.unsure[i-count], v.unsure[i] = v.unsure[i], v.unsure[i-count]
+		}
+	}
+	v.unsure = v.unsure[:len(v.unsure)-count]
 }
 
 // startOver follows a client that has emptied its view.
 func (v *viewer) startOver(epoch uint64) {
 	v.epoch, v.tick = epoch, 0
+	v.forget(len(v.unsure))
 	for i := range v.slots {
 		v.slots[i].sent = nil
 	}

@@ -1,6 +1,7 @@
 package seat
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,6 +20,13 @@ type Socket interface {
 	Close(goodbye *wire.Goodbye)
 }
 
+// DatagramSocket is a connection that also has datagrams.
+type DatagramSocket interface {
+	Socket
+	// SendDatagram may lose the datagram, and does not keep it.
+	SendDatagram(datagram []byte)
+}
+
 // Link is one connection. Any goroutine may use it, without the directory's lock.
 type Link struct {
 	Socket Socket
@@ -31,6 +39,7 @@ type Link struct {
 	session atomic.Pointer[session]
 	closed  atomic.Bool
 
+	flow flow
 	seat *seat // the directory's
 }
 
@@ -44,7 +53,9 @@ type News struct {
 
 // NewLink makes the link of a connection that has just opened. It needs no lock.
 func (d *Directory) NewLink(socket Socket) *Link {
-	return &Link{Socket: socket, gate: gate.New(d.rules.Name, &d.rules.Manifest, d.shell.Now()), hellos: &d.hellos}
+	l := &Link{Socket: socket, gate: gate.New(d.rules.Name, &d.rules.Manifest, d.shell.Now()), hellos: &d.hellos}
+	l.flow.datagrams, _ = socket.(DatagramSocket)
+	return l
 }
 
 // Receive takes a client's message.
@@ -54,7 +65,23 @@ func (l *Link) Receive(message []byte, now time.Time) News {
 	if l.closed.Load() {
 		return News{}
 	}
-	return l.obey(l.gate.Receive(message, now))
+	return l.obey(l.gate.Receive(message, now), now)
+}
+
+// ReceiveDatagram takes a client's datagram.
+func (l *Link) ReceiveDatagram(datagram []byte, now time.Time) (news News) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed.Load() || l.session.Load() == nil {
+		return news
+	}
+	for verdict := range l.gate.ReceiveDatagram(datagram, now) {
+		latest := l.obey(verdict, now)
+		if news.Refused, news.Goodbye = cmp.Or(latest.Refused, news.Refused), latest.Goodbye; news.Goodbye != nil {
+			break
+		}
+	}
+	return news
 }
 
 // Check takes the passing of time, a few times a second.
@@ -67,13 +94,16 @@ func (l *Link) Check(now time.Time) News {
 	if s := l.session.Load(); s != nil {
 		s.tend(l, now)
 	}
-	return l.obey(l.gate.Check(now, l.Socket.Clogged()))
+	return l.obey(l.gate.Check(now, l.Socket.Clogged()), now)
 }
 
-func (l *Link) obey(verdict gate.Verdict) News {
+func (l *Link) obey(verdict gate.Verdict, now time.Time) News {
 	news, s := News{verdict.Hello, verdict.Refused, verdict.Leave, verdict.Goodbye}, l.session.Load()
 	if verdict.Hello != nil {
 		l.number = l.hellos.Add(1)
+	}
+	if s != nil && verdict.Receipt != (wire.Receipt{}) {
+		s.hear(l, verdict.Receipt, now)
 	}
 	for _, act := range verdict.Acts {
 		if s == nil && act.Verb != tick.Release {

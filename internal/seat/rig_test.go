@@ -175,7 +175,7 @@ func (r *rig) settle() { r.step(2 * rate) }
 func (r *rig) run(m *room) {
 	w := m.place
 	if !m.stopped && r.due("tick") {
-		in := w.Inbox.Take(r.now.UnixMilli())
+		in := w.Inbox.Take(r.now.UnixMilli(), m.world.Tick()+1, rate)
 		r.story.before(m, in)
 		out := m.world.Step(in)
 		same(r.t, "mistakes", out.Mistakes, nil)
@@ -188,7 +188,7 @@ func (r *rig) run(m *room) {
 		r.directory.Before(w, out)
 		m.stream.Apply(out)
 		r.directory.After(w, out)
-		if m.stream.Flush(); out.Save != nil {
+		if m.stream.Flush(r.now); out.Save != nil {
 			m.unsaved = append(m.unsaved, out.Save)
 		}
 	}

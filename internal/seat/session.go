@@ -140,6 +140,7 @@ func (s *session) tell() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.epoch++
+	s.link.flow.startOver()
 	enter := s.stay.enter
 	enter.Epoch, enter.LastCommand, enter.RolledBack = s.epoch, s.lastCommand, s.rolledBack
 	if len(s.wanted) > 0 {
@@ -182,6 +183,9 @@ const leftText = "the player had left the world that the command was for"
 func (s *session) post(from *Link, act gate.Act) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if act.Epoch != s.epoch { // the world's ticks may have gone back since
+		act.For, act.Seen = 0, 0
+	}
 	switch act.Session = s.id; {
 	case s.link != from:
 	case act.Verb != tick.Command:
@@ -241,7 +245,7 @@ func (s *session) tend(from *Link, now time.Time) {
 		return
 	}
 	s.lane.acknowledge(from.gate.Window.Acked())
-	if s.stay != nil && (s.owed || s.lane.sent < s.lane.end()) {
+	if s.stay != nil && (s.owed || s.lane.sent < s.lane.end() || from.flow.pace.Overdue(now)) {
 		s.stay.inbox.Nudge()
 	}
 	if !s.spoke && now.Sub(s.lastWord) >= heartbeat && !from.Socket.Clogged() {
@@ -284,7 +288,10 @@ func (s *session) flush(upTo uint64) {
 	}
 }
 
-func (s *session) send(update []byte, noticesUpTo uint64) {
-	s.link.Socket.Send(s.lane.appendUnsent(update, s.link.gate.Window.Sent(), noticesUpTo))
+// send returns the update's number on its connection.
+func (s *session) send(update []byte, noticesUpTo uint64) uint64 {
+	number := s.link.gate.Window.Sent()
+	s.link.Socket.Send(s.lane.appendUnsent(update, number, noticesUpTo))
 	s.spoke = true
+	return number
 }

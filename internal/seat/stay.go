@@ -2,6 +2,7 @@ package seat
 
 import (
 	"github.com/orrery/orrery/internal/host"
+	"github.com/orrery/orrery/internal/replicate"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
 )
@@ -15,25 +16,28 @@ type stay struct {
 	mailbox *host.Mailbox
 }
 
-func (st *stay) Ready() (epoch uint64, ready bool) {
+func (st *stay) Ready(offer replicate.Offer) (epoch, acked uint64, ready bool) {
 	s := st.session
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.stay != st || s.link == nil || !s.told {
-		return s.epoch, false
+		return s.epoch, 0, false
 	}
-	s.owed = !s.link.gate.Window.Open(st.enter.TickRate) || s.link.Socket.Clogged()
-	return s.epoch, !s.owed
+	f := &s.link.flow
+	f.offer, f.way = offer, f.pace.Way(offer)
+	s.owed = f.way == replicate.Skip || s.link.Socket.Clogged()
+	return s.epoch, f.acked, !s.owed
 }
 
-func (st *stay) Update(epoch uint64, message []byte) {
+func (st *stay) Update(frame *wire.Frame) (sure bool) {
 	s := st.session
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// If any of this has changed since Ready, the client starts over under a new epoch.
-	if s.stay == st && s.link != nil && s.told && s.epoch == epoch {
-		s.send(message, s.lane.end())
+	if s.stay != st || s.link == nil || !s.told || s.epoch != frame.Epoch {
+		return true
 	}
+	return s.sendFrame(frame)
 }
 
 func (st *stay) Message(notice []byte) {

@@ -77,6 +77,7 @@ type Enter struct {
 	TickRate    int    `json:"tickRate"`
 	Self        uint64 `json:"self"`
 	Side        int    `json:"side"`
+	Walls       string `json:"walls,omitempty"` // names the map, if there is one
 	RolledBack  bool   `json:"rolledBack,omitempty"`
 	LastCommand uint64 `json:"lastCommand,omitempty"`
 }

@@ -104,19 +104,21 @@ var goldenGame = sim.Game{
 	}},
 }
 
-// goldenFile is one connection. In its values, 64-bit integers are decimal strings.
+// goldenFile is one connection with a stream alone, and one with datagrams. In its values, 64-bit integers are decimal strings.
 type goldenFile struct {
 	Game  string       `json:"game"`
 	Steps []goldenStep `json:"steps"`
+	Lossy []goldenStep `json:"lossy"`
 }
 
 // goldenStep is a message from the server with what the client then holds, or one that the client makes.
 type goldenStep struct {
-	Note   string         `json:"note"`
-	Server string         `json:"server,omitempty"`
-	Expect map[string]any `json:"expect,omitempty"`
-	Client string         `json:"client,omitempty"`
-	Send   map[string]any `json:"send,omitempty"`
+	Note     string         `json:"note"`
+	Server   string         `json:"server,omitempty"`
+	Datagram string         `json:"datagram,omitempty"`
+	Expect   map[string]any `json:"expect,omitempty"`
+	Client   string         `json:"client,omitempty"`
+	Send     map[string]any `json:"send,omitempty"`
 }
 
 // recorder plays a script against a real world, stream, directory and replica, and writes down what passes. It is the
@@ -147,14 +149,20 @@ func (r *recorder) Close(goodbye *wire.Goodbye) { r.Send(wire.Marshal(goodbye)) 
 
 func (r *recorder) Send(message []byte) {
 	step := goldenStep{Note: r.note, Server: hex.EncodeToString(message)}
-	step.Expect = expectation(r.t, r.rules, r.replica, message)
+	outcome, err := r.replica.Receive(message)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	if wire.IsUpdate(message) {
+		step.Expect = expectation(r.rules, r.replica.View(), outcome)
+	}
 	r.steps = append(r.steps, step)
 }
 
 // logIn takes the client as far as the world's inbox.
-func (r *recorder) logIn() {
+func (r *recorder) logIn(socket seat.Socket) {
 	r.directory = seat.New(r.rules, r)
-	r.link = r.directory.NewLink(r)
+	r.link = r.directory.NewLink(socket)
 	r.directory.Login(r.link, seat.Identity{Player: "guest:one", New: true}, r.link.Receive(r.replica.Hello(), r.now).Hello)
 	r.directory.Routed(r.errand, tick.Address{Kind: "yard"}, nil)
 	r.world = world.New(r.rules, world.Config{Kind: r.run.Kind, Listened: func(reflect.Type) bool { return false }})
@@ -189,11 +197,11 @@ func (r *recorder) step(note string, ticks int, each func()) {
 	r.note = note
 	for range ticks {
 		each()
-		out := r.world.Step(r.run.Inbox.Take(r.now.UnixMilli()))
+		out := r.world.Step(r.run.Inbox.Take(r.now.UnixMilli(), r.world.Tick()+1, r.world.Kind().TickRate))
 		r.directory.Before(r.run, &out)
 		r.stream.Apply(&out)
 		r.directory.After(r.run, &out)
-		r.stream.Flush()
+		r.stream.Flush(r.now)
 	}
 }
 
@@ -207,7 +215,7 @@ func (r *recorder) idle(note string) {
 
 func record(t *testing.T, rules *world.Rules) []goldenStep {
 	r := &recorder{t: t, rules: rules, replica: newReplica(rules), now: time.UnixMilli(0), note: "the handshake"}
-	r.logIn()
+	r.logIn(r)
 	w := (*sim.World)(r.world)
 	positions := sim.Col[sim.Position](w)
 	move := func(e sim.Entity, dx, dy float64) {
@@ -280,16 +288,8 @@ func record(t *testing.T, rules *world.Rules) []goldenStep {
 	return r.steps
 }
 
-// expectation feeds a message to a replica, and describes what it then holds if that was an update.
-func expectation(t *testing.T, rules *world.Rules, r *replica.Replica, message []byte) map[string]any {
-	outcome, err := r.Receive(message)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if !wire.IsUpdate(message) {
-		return nil
-	}
-	view := r.View()
+// expectation describes what a client holds.
+func expectation(rules *world.Rules, view *replica.View, outcome replica.Outcome) map[string]any {
 	partsOf := func(id uint64) map[string]any {
 		parts := map[string]any{}
 		for _, entry := range rules.Manifest.Components {
@@ -372,18 +372,24 @@ func readGolden(t testing.TB) goldenFile {
 
 // The TypeScript client's tests read the same file.
 func TestServerAndGoClientWriteAndReadTheGoldenExchange(t *testing.T) {
-	text := []byte(`{"game":"golden","steps":[`)
-	for i, step := range record(t, goldenRules(t)) {
-		line, err := json.Marshal(step)
-		if err != nil {
-			t.Fatal(err)
+	text := []byte(`{"game":"golden"`)
+	list := func(key string, steps []goldenStep) {
+		text = fmt.Appendf(text, ",%q:[", key)
+		for i, step := range steps {
+			line, err := json.Marshal(step)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if i > 0 {
+				text = append(text, ',')
+			}
+			text = append(append(text, '\n'), line...)
 		}
-		if i > 0 {
-			text = append(text, ',')
-		}
-		text = append(append(text, '\n'), line...)
+		text = append(text, "\n]"...)
 	}
-	text = append(text, "\n]}\n"...)
+	list("steps", record(t, goldenRules(t)))
+	list("lossy", recordLossy(t, goldenRules(t)))
+	text = append(text, "}\n"...)
 	if *rewrite {
 		if err := os.WriteFile(goldenPath, text, 0o644); err != nil {
 			t.Fatal(err)

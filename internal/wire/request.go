@@ -16,27 +16,44 @@ const (
 	Input
 	Command
 	Leave
+	Probe
+
+	timed = 16 // added to an input's or a command's kind
 )
 
 // Request is a client's binary message:
 //
-//	byte kind, uvarint ack, and for an input or a command: uvarint epoch, number and type, then the value
+//	byte kind, uvarint ack
+//	for a probe: uvarint number
+//	for an act: uvarint epoch, number and type; if it is timed, uvarint for and seen; then the value
 type Request struct {
-	Kind   RequestKind
-	Ack    uint64
-	Epoch  uint64
-	Number uint64
-	Type   uint64
-	Value  []byte
+	Kind      RequestKind
+	Ack       uint64
+	Epoch     uint64
+	Number    uint64
+	Type      uint64
+	For, Seen uint64 // as in tick.Act
+	Value     []byte
+}
+
+// IsAct reports whether a client's message says that it is an input or a command.
+func IsAct(message []byte) bool {
+	return len(message) > 0 && (RequestKind(message[0])&^timed == Input || RequestKind(message[0])&^timed == Command)
 }
 
 // Append writes the request.
 func (r Request) Append(dst []byte) []byte {
-	dst = appendNumbers(append(dst, byte(r.Kind)), r.Ack)
-	if r.Kind == Ack || r.Kind == Leave {
-		return dst
+	switch {
+	case r.Kind == Ack || r.Kind == Leave:
+		return appendNumbers(append(dst, byte(r.Kind)), r.Ack)
+	case r.Kind == Probe:
+		return appendNumbers(append(dst, byte(r.Kind)), r.Ack, r.Number)
+	case r.For == 0 && r.Seen == 0:
+		dst = appendNumbers(append(dst, byte(r.Kind)), r.Ack, r.Epoch, r.Number, r.Type)
+	default:
+		dst = appendNumbers(append(dst, byte(r.Kind+timed)), r.Ack, r.Epoch, r.Number, r.Type, r.For, r.Seen)
 	}
-	return append(appendNumbers(dst, r.Epoch, r.Number, r.Type), r.Value...)
+	return append(dst, r.Value...)
 }
 
 // ReadRequest reads a request. Its Value is part of message.
@@ -46,13 +63,19 @@ func ReadRequest(message []byte) (r Request, err error) {
 	}
 	switch r.Kind = RequestKind(message[0]); r.Kind {
 	case Ack, Leave:
-		if r.Value, err = readNumbers(message[1:], &r.Ack); len(r.Value) > 0 {
-			err = errors.New("stray bytes follow the ack")
-		}
+		r.Value, err = readNumbers(message[1:], &r.Ack)
+	case Probe:
+		r.Value, err = readNumbers(message[1:], &r.Ack, &r.Number)
 	case Input, Command:
 		r.Value, err = readNumbers(message[1:], &r.Ack, &r.Epoch, &r.Number, &r.Type)
+	case Input + timed, Command + timed:
+		r.Kind -= timed
+		r.Value, err = readNumbers(message[1:], &r.Ack, &r.Epoch, &r.Number, &r.Type, &r.For, &r.Seen)
 	default:
-		err = errors.New("it is not an ack, an input, a command or a leave")
+		err = errors.New("it is not an ack, an input, a command, a leave or a probe")
+	}
+	if !IsAct(message) && len(r.Value) > 0 {
+		err = errors.New("stray bytes follow the ack")
 	}
 	return r, err
 }

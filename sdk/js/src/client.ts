@@ -1,11 +1,13 @@
 import type { OrreryError } from "./error.js";
-import type { Entity, Name, Types, World } from "./game.js";
+import type { Entity, Name, Spawn, Turn, Types, World } from "./game.js";
+import type { Network } from "./meter.js";
 import type { Cause } from "./place.js";
+import type { Step } from "./prediction.js";
 import { find } from "./schema.js";
 import type { ConnectionState, Session } from "./session.js";
 import { guarded, type Unsubscribe } from "./signal.js";
 import type { Moment } from "./timeline.js";
-import { differs, has, type State, showState } from "./view.js";
+import { differs, has, type Shown, type State, showState } from "./view.js";
 
 /** What a client needs from whoever runs its session. Times are milliseconds on one scale. */
 export interface Shell {
@@ -76,14 +78,22 @@ export class Client<T extends Types> {
     return this.#session.error;
   }
 
-  /** The entities in view that have all these components, with their smooth fields interpolated. */
-  view<K extends Name<T["components"]> = never>(...components: K[]): Entity<T, K>[] {
-    return this.#session.place.view.select(this.#filter(components), this.#moment()) as Entity<T, K>[];
+  /** How the connection is doing. See also `showOverlay`. */
+  get network(): Network {
+    return this.#session.network(this.#shell.now());
   }
 
-  /** One entity, interpolated like those of `view`, or undefined while it is out of view. */
+  /** The entities in view that have all these components: the player's own predicted, and the others interpolated. */
+  view<K extends Name<T["components"]> = never>(...components: K[]): Entity<T, K>[] {
+    const names = this.#filter(components);
+    const entities = this.#session.place.view.select(names, this.#moment());
+    return this.#predicted(entities, (entity) => names.every((name) => name in entity)) as Entity<T, K>[];
+  }
+
+  /** One entity, shown like those of `view`, or undefined while it is out of view. */
   entity(id: number): Entity<T> | undefined {
-    return this.#session.place.view.entity(id, this.#moment()) as Entity<T> | undefined;
+    const entity = this.#session.place.view.entity(id, this.#moment());
+    return this.#predicted(entity ? [entity] : [], (other) => other.id === id)[0] as Entity<T> | undefined;
   }
 
   /** A resource, or undefined while the world has not set it. */
@@ -99,9 +109,28 @@ export class Client<T extends Types> {
     this.#shell.wake();
   }
 
-  /** Sends a command, or keeps it for the next connection. Resolves with its effects in view; rejects with an `OrreryError`. */
-  command<K extends Name<T["commands"]>>(name: K, value: T["commands"][K]): Promise<void> {
-    return this.#session.command(name, value, this.#shell.now());
+  /**
+   * Sends a command, or keeps it for the next connection. Resolves with its effects in view; rejects with an
+   * `OrreryError`. What it will spawn can be `predicted`, and is then in `view` at once.
+   */
+  command<K extends Name<T["commands"]>>(name: K, value: T["commands"][K], predicted?: Spawn<T>): Promise<void> {
+    const answer = this.#session.command(name, value, this.#shell.now(), predicted);
+    this.#shell.wake();
+    return answer;
+  }
+
+  /**
+   * Predicts a component of the player's own entity. `step` returns its value after a tick, as the server's rules
+   * would. It is run many times for each tick, so it must do nothing else. `position` is predicted from the input
+   * `steer` unless it is given a step of its own, and `null` stops a component being predicted.
+   */
+  predict<K extends Name<T["components"]>>(
+    name: K,
+    step: ((value: T["components"][K], turn: Turn<T>) => T["components"][K]) | null,
+  ): void {
+    this.#filter(name);
+    if (step) this.#session.steps.set(name, step as unknown as Step);
+    else this.#session.steps.delete(name);
   }
 
   /** Calls back for each entity that comes to be in view with all these components, and at once for those that are. */
@@ -142,7 +171,7 @@ export class Client<T extends Types> {
     name: K,
     callback: (message: T["messages"][K], from: number) => void,
   ): Unsubscribe {
-    const mailbox = this.#session.mailbox(find(this.#session.seat.schema.messages, "message", name).name);
+    const mailbox = this.#session.inbox.mailbox(find(this.#session.seat.schema.messages, "message", name).name);
     return mailbox.on((message, from) => callback(message as T["messages"][K], from));
   }
 
@@ -179,6 +208,10 @@ export class Client<T extends Types> {
 
   #moment(): Moment {
     return this.#session.place.view.timeline.moment(this.#shell.frameTime());
+  }
+
+  #predicted(entities: Shown[], wanted: (entity: Shown) => boolean): Shown[] {
+    return this.#session.place.prediction.overlay(entities, wanted, this.#shell.frameTime());
   }
 
   #filter(components: string | readonly string[]): string[] {

@@ -5,6 +5,8 @@ export interface Command {
   readonly name: string;
   readonly value: number[];
   readonly epoch: number;
+  /** The moment that the player saw, in ticks. */
+  readonly seen: number;
   readonly settle: (error?: OrreryError) => void;
 }
 
@@ -16,11 +18,13 @@ export class Commands {
   readonly unanswered = new Map<number, Command>();
   #last = 0;
 
-  add(command: Command): void {
+  /** Returns the command's number. */
+  add(command: Command): number {
     if (this.unanswered.size >= maxUnanswered) {
       throw new OrreryError("busy", `${maxUnanswered} commands are already waiting for their answers`, true);
     }
     this.unanswered.set(++this.#last, command);
+    return this.#last;
   }
 
   settle(number: number, error?: OrreryError): void {

@@ -20,6 +20,7 @@ export async function connect<T extends Types>(game: Game<T>, options: Options =
   const join = () =>
     new Promise<Client<T>>((resolve, reject) => {
       const { session, wake } = new Link(game, url, login, options.patience ?? 120_000);
+      session.server = url;
       followFocus(session);
       session.ended.on(reject);
       const joined = session.updated.on(() => {

@@ -17,6 +17,7 @@ export interface Enter extends World {
   epoch: number;
   self: number;
   side?: number;
+  walls?: string;
   rolledBack?: boolean;
   lastCommand?: number;
 }

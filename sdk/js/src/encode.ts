@@ -3,8 +3,8 @@ import { OrreryError } from "./error.js";
 import { type Bounds, type Entry, type Type, toSteps } from "./schema.js";
 
 const maxVarint = 1e15;
-// The server takes 64 KiB, and a message's header is at most 33 bytes.
-const maxValueBytes = 65536 - 33;
+// The server takes 64 KiB, and a message's header is at most 49 bytes.
+const maxValueBytes = 65536 - 49;
 
 /** Returns a value's bytes, or throws an error that names the field that is wrong. */
 export function encode(entry: Entry, value: unknown): number[] {

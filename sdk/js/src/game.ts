@@ -32,3 +32,23 @@ export interface World {
   /** Ticks a second. */
   readonly tickRate: number;
 }
+
+/** What a step function is told of the tick that it predicts. */
+export interface Turn<T extends Types> {
+  /** Each input, as it is held in that tick. */
+  readonly inputs: T["inputs"];
+  /** The player's commands for that tick, in order. */
+  readonly commands: { [K in Name<T["commands"]>]: { name: K; value: T["commands"][K] } }[Name<T["commands"]>][];
+  /** The player's entity, with the components that have been stepped so far. */
+  readonly self: Entity<T>;
+  /** The length of a tick, in seconds. */
+  readonly dt: number;
+}
+
+/** An entity to show as soon as a command is given, until the server's entity with that `origin` takes over. */
+export interface Spawn<T extends Types> {
+  /** Its components. */
+  spawn: Partial<T["components"]>;
+  /** In pixels a second. It flies straight, and is not shown past a wall. */
+  velocity?: { x: number; y: number };
+}

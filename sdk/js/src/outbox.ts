@@ -1,82 +1,77 @@
 import { type Command, Commands } from "./commands.js";
-import { encode, neutral, uvarint } from "./encode.js";
+import { decode } from "./decode.js";
+import { encode, neutral } from "./encode.js";
 import { equal } from "./part.js";
+import type { Place } from "./place.js";
+import { Reader } from "./reader.js";
 import { type Entry, find, type Schema } from "./schema.js";
+import type { Uplink } from "./uplink.js";
 
 interface Held {
   readonly name: string;
   wanted: number[];
   sent?: number[] | undefined; // what the server has, if that is known
-  sentAt: number;
+  turn: number; // when it may next be sent, but for the burst
   released?: number[] | undefined; // what was held when the player went away
 }
 
-const ackTag = 1;
 const inputTag = 2;
 const commandTag = 3;
-const leaveTag = 4;
+const timedTag = 16; // added to either
+const seenUnits = 64; // in a tick
 
-const ackEveryMs = 250;
+const predictedBurst = 2; // changes of an input that need not wait their turn, so that two keys at once both show at once
 const maxInFlight = 256; // commands; the server would refuse more as busy
 const maxInputRate = 60; // a second, for each input
 const maxTotalInputRate = 200; // which leaves a third of the server's allowance for commands
 
 /**
- * Decides what goes to the server and when: acks, commands, and inputs at no more than the rate that counts. It lasts
+ * Decides what goes to the server and when: commands, and inputs at no more than the rate that counts. It lasts
  * from one connection to the next.
  */
 export class Outbox {
   readonly commands = new Commands();
-  /** The count of updates received on this connection, which every message carries. */
-  ack = 0;
   /** The highest number of a command that has been sent. */
   lastSent = 0;
-  /** Acks need a welcome, and inputs and commands an enter. */
-  phase: "away" | "welcomed" | "entered" = "away";
+  /** There is one from a connection's welcome on. */
+  uplink: Uplink | undefined;
+  /** Whether the connection has had an enter, which inputs and commands wait for. */
+  entered = false;
 
-  readonly #send: (message: Uint8Array<ArrayBuffer>) => void;
   readonly #held = new Map<string, Held>();
   #schema: Pick<Schema, "inputs" | "commands"> = { inputs: [], commands: [] };
-  #epoch = 0;
-  #tickRate = 1;
+  #place: Place | undefined; // of the last enter
   #inputs = 0;
   #given = 0; // the last command that the server had taken before this connection, or was sent on it
-  #sentAt = 0;
-
-  constructor(send: (message: Uint8Array<ArrayBuffer>) => void) {
-    this.#send = send;
-  }
 
   /** The time at which `poll` next has something to send. */
   get due(): number {
-    if (this.phase === "away") return Infinity;
-    return Math.min(this.#sentAt + ackEveryMs, ...this.#pending().map((held) => this.#turn(held)));
+    return Math.min(this.uplink?.due ?? Infinity, ...this.#pending().map((held) => this.#turn(held)));
   }
 
-  welcome(schema: Schema, now: number): void {
-    this.phase = "welcomed";
-    this.ack = 0;
+  welcome(schema: Schema, uplink: Uplink): void {
     this.#schema = schema;
-    this.#sentAt = now;
+    this.uplink = uplink;
+    this.entered = false;
   }
 
   /** On a new connection, the commands above the last that the server has `taken` go again. */
-  enter(epoch: number, tickRate: number, taken: number): void {
-    if (this.phase !== "entered") this.#given = taken;
-    this.phase = "entered";
-    this.#epoch = epoch;
-    this.#tickRate = tickRate;
+  enter(place: Place, taken: number): void {
+    if (!this.entered) this.#given = taken;
+    this.entered = true;
+    this.#place = place;
     this.resend();
   }
 
-  leave(): void {
-    if (this.phase !== "away") this.#write(this.#sentAt, leaveTag, [], []);
+  disconnect(): void {
+    this.uplink = undefined;
+    this.entered = false;
   }
 
   /** Sets an input, for `poll` to send. */
   hold(name: string, value: unknown): void {
     const wanted = encode(this.#input(name), value);
-    const held = this.#held.get(name) ?? { name, wanted, sentAt: -Infinity };
+    const held = this.#held.get(name) ?? { name, wanted, turn: -Infinity };
     this.#held.set(name, held);
     if (equal(wanted, held.released)) return;
     held.wanted = wanted;
@@ -94,6 +89,7 @@ export class Outbox {
       held.wanted = encode(entry, neutral(entry.type));
     }
     this.#flush(now);
+    this.uplink?.poll(now);
   }
 
   resume(): void {
@@ -105,18 +101,17 @@ export class Outbox {
     for (const held of this.#held.values()) held.sent = undefined;
   }
 
-  /** Keeps a command until it is answered, and sends it if it can. */
-  command(name: string, value: unknown, settle: Command["settle"], now: number): void {
+  /** Keeps a command, for `poll` to send, until it is answered. Returns its number. */
+  command(name: string, value: unknown, settle: Command["settle"], now: number): number {
     const entry = find(this.#schema.commands, "command", name);
-    const command = { name, value: encode(entry, value), epoch: this.#epoch, settle };
-    this.commands.add(command);
-    this.#sendCommands(now);
+    const { epoch = 0, view } = this.#place ?? {};
+    return this.commands.add({ name, value: encode(entry, value), epoch, seen: view?.timeline.seen(now) ?? 0, settle });
   }
 
   poll(now: number): void {
     this.#sendCommands(now);
     for (const held of this.#pending()) if (now >= this.#turn(held)) this.#writeInput(held, now);
-    if (this.phase !== "away" && now >= this.#sentAt + ackEveryMs) this.#write(now, ackTag, [], []);
+    this.uplink?.poll(now);
   }
 
   #input(name: string): Entry {
@@ -124,11 +119,15 @@ export class Outbox {
   }
 
   #pending(): Held[] {
-    return this.phase === "entered" ? [...this.#held.values()].filter((held) => !equal(held.wanted, held.sent)) : [];
+    return this.entered ? [...this.#held.values()].filter((held) => !equal(held.wanted, held.sent)) : [];
+  }
+
+  get #inputGap(): number {
+    return 1000 / Math.min(this.#place?.world.tickRate ?? 1, maxInputRate, maxTotalInputRate / this.#held.size);
   }
 
   #turn(held: Held): number {
-    return held.sentAt + 1000 / Math.min(this.#tickRate, maxInputRate, maxTotalInputRate / this.#held.size);
+    return held.turn - (this.#place?.prediction.active ? predictedBurst * this.#inputGap : 0);
   }
 
   #flush(now: number): void {
@@ -137,33 +136,40 @@ export class Outbox {
 
   #writeInput(held: Held, now: number): void {
     held.sent = held.wanted;
-    held.sentAt = now;
-    const type = this.#schema.inputs.indexOf(this.#input(held.name));
-    this.#write(now, inputTag, [this.#epoch, ++this.#inputs, type], held.wanted);
+    // One that went out of turn, before a command, is not paid for later.
+    const gap = this.#inputGap;
+    held.turn = now < this.#turn(held) ? held.turn : Math.max(held.turn, now) + gap;
+    const act = { name: held.name, value: held.wanted, epoch: this.#place?.epoch ?? 0, seen: 0 };
+    this.#write(inputTag, ++this.#inputs, act, now);
   }
 
   #sendCommands(now: number): void {
-    if (this.phase !== "entered") return;
+    if (!this.entered) return;
     let count = 0;
     for (const [number, command] of this.commands.unanswered) {
       if (++count > maxInFlight) return;
-      if (number > this.#given) this.#writeCommand(number, command, now);
+      if (number <= this.#given) continue;
+      this.#flush(now); // the inputs that were set before a command go before it
+      this.#given = number;
+      this.lastSent = Math.max(this.lastSent, number);
+      this.#write(commandTag, number, command, now);
     }
   }
 
-  // The inputs that were set before a command go before it.
-  #writeCommand(number: number, { name, value, epoch }: Command, now: number): void {
-    const { commands } = this.#schema;
-    this.#flush(now);
-    this.#given = number;
-    this.lastSent = Math.max(this.lastSent, number);
-    this.#write(now, commandTag, [epoch, number, commands.indexOf(find(commands, "command", name))], value);
-  }
+  #write(tag: number, number: number, { name, value, epoch, seen }: Omit<Command, "settle">, now: number): void {
+    const command = tag === commandTag ? number : undefined;
+    const entries = command ? this.#schema.commands : this.#schema.inputs;
+    const entry = find(entries, command ? "command" : "input", name);
+    const prediction = epoch === this.#place?.epoch ? this.#place.prediction : undefined;
+    const tick = prediction?.stamp(now) ?? 0;
+    prediction?.act({ tick, name, command, value: decode(new Reader(new Uint8Array(value)), entry.type) }, now);
 
-  #write(now: number, tag: number, header: number[], value: number[]): void {
-    const out = [tag];
-    for (const n of [this.ack, ...header]) uvarint(out, n);
-    this.#sentAt = now;
-    this.#send(new Uint8Array(out.concat(value)));
+    const times = tick || seen ? [tick, Math.round(seen * seenUnits)] : [];
+    this.uplink?.act(
+      times.length ? tag + timedTag : tag,
+      [epoch, number, entries.indexOf(entry), ...times],
+      value,
+      now,
+    );
   }
 }

@@ -1,5 +1,13 @@
+import type { Enter } from "./control.js";
+import { malformed } from "./error.js";
+import { Frames } from "./frames.js";
 import type { World } from "./game.js";
-import type { Change, View } from "./view.js";
+import { Prediction, type Steps } from "./prediction.js";
+import type { Seat } from "./session.js";
+import { Slots } from "./slots.js";
+import { Terrain } from "./terrain.js";
+import { type Change, View } from "./view.js";
+import { Walls } from "./walls.js";
 
 /** Why the view has started afresh: the player is in another world, is back in the same one, or it has gone back. */
 export type Cause = "newWorld" | "return" | "rollback";
@@ -10,7 +18,19 @@ export interface Place {
   readonly self: number;
   readonly world: World;
   readonly rolledBack: boolean;
+  readonly frames: Frames;
   readonly view: View;
+  readonly prediction: Prediction;
+}
+
+export function enter(message: Enter, { layouts, schema }: Seat, steps: Steps, server: URL): Place {
+  const { epoch, kind, key, tickRate, self, side = 0, walls, rolledBack = false } = message;
+  if (!(tickRate > 0)) malformed("its tick rate is not positive");
+  const view = new View(tickRate);
+  const terrain = new Terrain(view, new Walls(server, walls), tickRate);
+  const prediction = new Prediction({ view, terrain, self, tickRate, inputs: schema.inputs, steps });
+  const frames = new Frames(new Slots(layouts, side));
+  return { epoch, self, world: { kind, key, tickRate }, rolledBack, frames, view, prediction };
 }
 
 /** Says how one place took over from another, given the changes of its first frame, and what that did to the view. */

@@ -1,26 +1,31 @@
 import { mismatch } from "./compatible.js";
 import type { Enter, Refusal, Welcome } from "./control.js";
 import { malformed, OrreryError } from "./error.js";
-import type { Game } from "./game.js";
-import { Mailbox } from "./mailbox.js";
-import { type Notice, readNotices } from "./notices.js";
+import type { Frame } from "./frames.js";
+import type { Game, Spawn, Types } from "./game.js";
+import { Inbox } from "./inbox.js";
+import { Meter, type Network } from "./meter.js";
+import { readNotices } from "./notices.js";
 import { Outbox } from "./outbox.js";
-import { type Cause, type Place, succeed } from "./place.js";
+import { type Cause, enter, type Place, succeed } from "./place.js";
+import type { Steps } from "./prediction.js";
 import { Reader } from "./reader.js";
 import { type Layout, layOut } from "./record.js";
 import type { Schema } from "./schema.js";
 import { Signal } from "./signal.js";
-import { type Change, View } from "./view.js";
+import { repeatMs, type SendBytes, Uplink } from "./uplink.js";
+import type { Change } from "./view.js";
 
 const protocol = 1;
-const frameTag = 1;
-const noFrameTag = 2;
+const [nextFrameTag, noFrameTag, pieceTag, wholeFrameTag, afterFrameTag] = [1, 2, 3, 4, 5];
 const jsonTag = 0x7b; // "{"
+const marginMs = 5; // by which an act is meant to be early
+const lossy = 0.002; // with more loss than this, it is early enough to be repeated twice
 
 export type ConnectionState = "connected" | "reconnecting" | "closed";
 
 /** What a welcome brings. It lasts until the next. */
-interface Seat {
+export interface Seat {
   readonly player: string;
   readonly token: string;
   readonly schema: Schema;
@@ -47,15 +52,19 @@ export class Session {
   state: ConnectionState = "reconnecting";
   /** Why the session ended, once it has. Nothing is sent or received after that. */
   error: OrreryError | undefined;
+  /** Where the maps' walls are fetched from. */
+  server = new URL("about:blank");
+  readonly steps: Steps = new Map([["position", undefined]]);
 
   readonly #id = 1 + Math.floor(Math.random() * 1e15);
   readonly #game: string;
   readonly #send: Send;
-  readonly #outbox: Outbox;
-  readonly #mailboxes = new Map<string, Mailbox>();
+  readonly #outbox = new Outbox();
+  readonly inbox = new Inbox(this.#outbox.commands);
+  readonly #meter = new Meter();
+  #sendDatagram: SendBytes | undefined;
   #expected: Schema | undefined;
-  #heard = 0; // notices, since the last welcome that was not resumed
-  #missed = false; // there has been such a welcome, and its commands are yet to be given up on
+  #missed = false; // a welcome was not resumed, and its commands are yet to be given up on
   #seat: Seat | undefined;
   #place: Place | undefined; // what the game sees
   #latest: Place | undefined; // what frames are for; it takes over with its first, so that the screen is never blank
@@ -64,7 +73,6 @@ export class Session {
     this.#game = game.name;
     this.#expected = game.schema;
     this.#send = send;
-    this.#outbox = new Outbox(send);
   }
 
   get seat(): Seat {
@@ -79,25 +87,29 @@ export class Session {
     return this.#outbox.due;
   }
 
-  mailbox(name: string): Mailbox {
-    const mailbox = this.#mailboxes.get(name) ?? new Mailbox();
-    this.#mailboxes.set(name, mailbox);
-    return mailbox;
+  network(now: number): Network {
+    const { roundTrip, loss, corrections } = this.#meter;
+    const { view, world } = this.place;
+    const buffer = ((view.tick - view.timeline.seen(now)) * 1000) / world.tickRate;
+    const transport = this.#sendDatagram ? "webtransport" : "websocket";
+    return { transport, roundTrip, loss, bytesPerSecond: this.#meter.bytesPerSecond(now), buffer, corrections };
   }
 
-  hello(login: object): void {
-    const progress = { epoch: this.#latest?.epoch ?? 0, heard: this.#heard, commands: this.#outbox.lastSent };
+  hello(login: object, sendDatagram?: SendBytes): void {
+    this.#sendDatagram = sendDatagram;
+    const progress = { epoch: this.#latest?.epoch ?? 0, heard: this.inbox.heard, commands: this.#outbox.lastSent };
     this.#send(JSON.stringify({ type: "hello", protocol, game: this.#game, ...login, session: this.#id, ...progress }));
   }
 
   /** Says that the connection has ended, so inputs and commands wait for the next. */
   disconnect(): void {
-    this.#outbox.phase = "away";
+    this.#outbox.disconnect();
     this.#become("reconnecting");
   }
 
   receive(message: Uint8Array, now: number): void {
     if (this.error) return;
+    this.#meter.receive(message.length, now);
     try {
       const r = new Reader(message);
       if (message[0] === jsonTag) this.#json(JSON.parse(r.text(r.left)), now);
@@ -111,6 +123,20 @@ export class Session {
     this.poll(now);
   }
 
+  /** A datagram that is of no use, for whatever reason, is as good as lost. */
+  receiveDatagram(datagram: Uint8Array, now: number): void {
+    const place = this.#latest;
+    if (!place || !this.#outbox.entered) return;
+    this.#meter.receive(datagram.length, now);
+    let frame: Frame | undefined;
+    try {
+      const r = new Reader(datagram);
+      if (r.bits(8) === pieceTag && r.uvarint() === place.epoch) frame = place.frames.piece(r);
+    } catch {}
+    if (frame) this.#show(place, frame, false, now);
+    this.poll(now);
+  }
+
   poll(now: number): void {
     this.#outbox.poll(now);
   }
@@ -120,10 +146,18 @@ export class Session {
     this.poll(now);
   }
 
-  command(name: string, value: unknown, now: number): Promise<void> {
+  command(name: string, value: unknown, now: number, shot?: Spawn<Types>): Promise<void> {
     return new Promise((resolve, reject) => {
       if (this.error) throw this.error;
-      this.#outbox.command(name, value, (error) => (error ? reject(error) : resolve()), now);
+      const prediction = this.#latest?.prediction;
+      const settle = (error?: OrreryError) => {
+        prediction?.settle(number);
+        if (error) reject(error);
+        else resolve();
+      };
+      const number = this.#outbox.command(name, value, settle, now);
+      if (shot) prediction?.spawn(number, shot, now);
+      this.poll(now);
     });
   }
 
@@ -134,7 +168,7 @@ export class Session {
   }
 
   leave(): void {
-    this.#outbox.leave();
+    this.#outbox.uplink?.leave();
     this.end(new OrreryError("left", "you left the game"));
   }
 
@@ -142,7 +176,8 @@ export class Session {
   end(error: OrreryError): void {
     if (this.error) return;
     this.error = error;
-    this.#outbox.phase = "away";
+    this.#outbox.disconnect();
+    this.inbox.release();
     this.#outbox.commands.abandon(error);
     this.#become("closed");
     this.ended.emit(error);
@@ -155,6 +190,8 @@ export class Session {
   }
 
   #json(message: Welcome | Enter | Refusal, now: number): void {
+    if (message.type !== "refused") this.inbox.release();
+    if (this.error) return; // a callback has closed the client
     if (message.type === "welcome") this.#welcome(message, now);
     else if (message.type === "enter") this.#enter(message);
     else if (message.type === "refused") this.#refuse(message);
@@ -187,26 +224,27 @@ export class Session {
       return;
     }
     this.#seat = { player, token: token || (this.#seat?.token ?? ""), schema, layouts: components?.map(layOut) ?? [] };
-    this.#outbox.welcome(schema, now);
+    this.#outbox.welcome(schema, new Uplink(this.#send, this.#sendDatagram, now));
+    this.#meter.reset();
     if (!welcome.resumed) {
-      this.#heard = 0;
+      this.inbox.heard = 0;
       this.#missed = true;
     }
     this.welcomed.emit(player, token);
   }
 
-  #enter({ epoch, kind, key, tickRate, self, side = 0, rolledBack, lastCommand = 0 }: Enter): void {
-    if (this.#outbox.phase === "away") malformed("it came before the welcome");
-    if (!(tickRate > 0)) malformed("its tick rate is not positive");
-    const view = new View(this.seat.layouts, side, tickRate);
+  #enter(message: Enter): void {
+    const { lastCommand = 0 } = message;
+    const uplink = this.#outbox.uplink ?? malformed("it came before the welcome");
     const untold = this.#latest !== this.#place && this.#latest?.rolledBack === true;
-    this.#latest = { epoch, self, world: { kind, key, tickRate }, rolledBack: rolledBack || untold, view };
+    this.#latest = enter({ ...message, rolledBack: message.rolledBack || untold }, this.seat, this.steps, this.server);
+    Object.assign(uplink.receipt, { epoch: message.epoch, tick: 0 });
     if (this.#missed) {
       const reason = "the answer was lost; the command may or may not have been carried out";
       this.#outbox.commands.abandon(new OrreryError("lost", reason), lastCommand);
       this.#missed = false;
     }
-    this.#outbox.enter(epoch, tickRate, lastCommand);
+    this.#outbox.enter(this.#latest, lastCommand);
   }
 
   #refuse({ code, reason }: Refusal): void {
@@ -216,39 +254,50 @@ export class Session {
     this.refused.emit(new OrreryError(code, reason));
   }
 
+  // All of an update is read before any of it is applied, so a bad one leaves the view whole.
   #update(r: Reader, now: number): void {
     const tag = r.bits(8);
-    if (tag !== frameTag && tag !== noFrameTag) return;
-    const outbox = this.#outbox;
-    if (outbox.phase === "away") malformed("it came before the welcome");
-    outbox.ack++;
-    if (tag === noFrameTag) this.#deliver(readNotices(r, this.seat.schema.messages));
-    else if (outbox.phase === "entered" && r.uvarint() === this.#latest?.epoch) this.#frame(r, this.#latest, now);
+    const framed = tag === nextFrameTag || tag === wholeFrameTag;
+    if (!framed && tag !== noFrameTag && tag !== afterFrameTag) return;
+    const { messages } = this.seat.schema;
+    const { uplink, entered } = this.#outbox;
+    const place = this.#latest;
+    if (uplink) uplink.receipt.updates++;
+    if (!framed) {
+      const after = tag === afterFrameTag ? r.uvarint() : 0;
+      this.inbox.add(readNotices(r, messages), after);
+      this.inbox.release(place?.view.tick ?? 0);
+    } else if (entered && r.uvarint() === place?.epoch) {
+      const frame = tag === nextFrameTag ? place.frames.next(r) : place.frames.whole(r);
+      this.inbox.add(readNotices(r, messages));
+      this.#show(place, frame, true, now);
+    }
   }
 
-  // All of an update is read before any of it is applied, so a bad one leaves the view whole.
-  #frame(r: Reader, place: Place, now: number): void {
-    const { view } = place;
-    const tick = view.tick + r.uvarint();
-    const cells = view.slots.read(r, tick);
-    const notices = readNotices(r, this.seat.schema.messages);
-
+  #show(place: Place, frame: Frame, sure: boolean, now: number): void {
+    place.frames.keep(frame, sure);
     const old = this.#place ?? place;
-    const applied = view.apply(cells, tick, now);
+    const applied = place.view.apply(frame.cells, frame.tick, now);
+    this.#keepTime(place, frame, now);
     const [cause, changes] = old === place ? [undefined, applied] : succeed(old, place, applied);
     this.#place = place;
     this.changed.emitAll(changes.map((change) => [change]));
     this.#become("connected");
     if (cause) this.entered.emit({ cause });
-    this.#deliver(notices);
+    this.inbox.release(frame.tick);
     this.updated.emit();
   }
 
-  #deliver(notices: Notice[]): void {
-    this.#heard += notices.length;
-    for (const notice of notices) {
-      if ("name" in notice) this.mailbox(notice.name).deliver(notice.value, notice.from);
-      else this.#outbox.commands.settle(notice.command, notice.error);
-    }
+  #keepTime({ view, prediction }: Place, frame: Frame, now: number): void {
+    const meter = this.#meter;
+    const uplink = this.#outbox.uplink as Uplink;
+    uplink.receipt.tick = frame.tick;
+    const probedAt = uplink.hear(frame);
+    if (probedAt !== undefined) meter.trip(now - probedAt);
+    if (uplink.sendDatagram) meter.count(frame);
+    view.timeline.lossy = meter.loss > lossy;
+    const margin = marginMs + (view.timeline.lossy ? 2 * repeatMs : 0);
+    const path = { pace: view.timeline.pace, roundTrip: meter.roundTrip, margin };
+    if (prediction.arrive(frame.tick, probedAt, path, now)) meter.corrections++;
   }
 }

@@ -5,14 +5,16 @@ import { type EntityRecord, type Layout, readRecord } from "./record.js";
 /** Records in order of id. Immutable. */
 export type Cell = readonly EntityRecord[];
 
+/** A whole view, by slot. Immutable. */
+export type Cells = ReadonlyMap<number, Cell>;
+
 const maxSlots = 16384;
 const end = 0;
 const change = 1;
 const add = 3;
 
-/** The cells that the client sees, which are the baseline of the next update. */
+/** Reads the chunks of a world's frames. */
 export class Slots {
-  readonly cells = new Map<number, Cell>();
   readonly #layouts: Layout[];
   readonly #side: number;
 
@@ -21,26 +23,26 @@ export class Slots {
     this.#side = side;
   }
 
-  /** Reads an update's chunks and returns the new cells by slot. It changes nothing: all share one baseline. */
-  read(r: Reader, tick: number): Map<number, Cell> {
-    const changed = new Map<number, Cell>();
+  /** Returns what a frame's chunks make of its baseline. */
+  read(r: Reader, cells: Cells, tick: number): Cells {
+    const changed = new Map(cells);
     for (let slot = 0; r.bit(); slot++) {
       slot += r.small(1);
       if (slot >= maxSlots) malformed(`there is no slot ${slot}`);
-      changed.set(slot, this.#readChunk(r, slot, tick));
+      changed.set(slot, this.#readChunk(r, cells, slot, tick));
     }
     r.align();
     return changed;
   }
 
-  #readChunk(r: Reader, slot: number, tick: number): Cell {
-    const baseline = r.bit() ? [] : (this.cells.get(slot) ?? []);
+  #readChunk(r: Reader, cells: Cells, slot: number, tick: number): Cell {
+    const baseline = r.bit() ? [] : (cells.get(slot) ?? []);
     const k = Math.max(32 - Math.clz32(baseline.length) - 3, 0);
     const records: (EntityRecord | undefined)[] = [...baseline];
     let next = 0;
     for (let op = r.bits(2); op !== end; op = r.bits(2)) {
       if (op === add) {
-        records.push(this.#readNewcomer(r, slot, tick));
+        records.push(this.#readNewcomer(r, cells, slot, tick));
       } else {
         next += r.small(k);
         const old = baseline[next] ?? malformed(`slot ${slot} has no record ${next}`);
@@ -52,11 +54,11 @@ export class Slots {
     return cell;
   }
 
-  #readNewcomer(r: Reader, slot: number, tick: number): EntityRecord {
+  #readNewcomer(r: Reader, cells: Cells, slot: number, tick: number): EntityRecord {
     if (!r.bit()) return readRecord(r, { id: r.wide(), parts: [] }, this.#layouts, tick);
     const from = this.#neighbour(slot, r.bits(3));
     const index = r.small(1);
-    const record = this.cells.get(from)?.[index] ?? malformed(`slot ${from} has no record ${index} to hand over`);
+    const record = cells.get(from)?.[index] ?? malformed(`slot ${from} has no record ${index} to hand over`);
     return r.bit() ? readRecord(r, record, this.#layouts, tick) : record;
   }
 

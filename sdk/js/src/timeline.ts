@@ -16,6 +16,7 @@ const windowMs = 2000;
 const minArrivals = 8;
 const maxArrivals = 256;
 
+const drawnMs = 100; // for so long a drawn frame is what the player sees
 const marginMs = 15; // kept in hand beyond the worst lateness seen
 const maxJitterMs = 250; // later than this is a stall, which is not worth waiting for
 const steerMs = 400; // roughly how long an error in the delay takes to go
@@ -31,14 +32,20 @@ const maxSkipped = 8; // ticks; a gap longer than both this and a second is jump
 export class Timeline {
   /** The playhead is never again before this tick. */
   oldest = 0;
+  /** The server's ticks a millisecond, which is less than its rate in slow motion. */
+  pace: number;
+  /** Whether frames get lost, so that one is kept in hand even if none has been lately. */
+  lossy = false;
 
   readonly #tickRate: number;
   #arrivals: Arrival[] = []; // oldest first; ticks strictly rise
   #start = 0; // the playhead at the last arrival
   #speed = 0; // ticks a millisecond since then
+  #drawn = { tick: 0, time: -Infinity };
 
   constructor(tickRate: number) {
     this.#tickRate = tickRate;
+    this.pace = tickRate / 1000;
   }
 
   arrive(tick: number, now: number): void {
@@ -55,6 +62,7 @@ export class Timeline {
     this.#remember({ tick, time: now });
 
     const pace = this.#pace();
+    this.pace = pace;
     const target = this.#target(pace, now, last.tick);
     this.#start = target - playhead > pace * maxBehindMs ? target : playhead;
     const steer = (target - this.#start) / Math.max(pace * steerMs, 2 * (tick - last.tick));
@@ -65,10 +73,16 @@ export class Timeline {
   moment(now: number): Moment {
     const tick = this.#playhead(now);
     this.oldest = tick;
+    this.#drawn = { tick, time: now };
     const index = this.#arrivals.findLastIndex((arrival) => arrival.tick <= tick);
     const from = this.#arrivals[index]?.tick ?? tick;
     const to = this.#arrivals[index + 1]?.tick ?? from;
     return { from, to, fraction: to > from ? (tick - from) / (to - from) : 0 };
+  }
+
+  /** The moment that the player has before their eyes, in ticks. */
+  seen(now: number): number {
+    return now - this.#drawn.time < drawnMs ? this.#drawn.tick : this.#playhead(now);
   }
 
   #playhead(now: number): number {
@@ -85,7 +99,7 @@ export class Timeline {
     this.oldest = Math.max(this.oldest, (arrivals[0] as Arrival).tick);
   }
 
-  // The server's ticks a millisecond, which is less than its rate in slow motion. A median, so that a burst is ignored.
+  // A median, so that a burst is ignored.
   #pace(): number {
     const arrivals = this.#arrivals;
     const full = this.#tickRate / 1000;
@@ -99,10 +113,12 @@ export class Timeline {
 
   // The furthest that a steady playhead could be now without having had to wait for any recent update.
   #target(pace: number, now: number, previous: number): number {
+    const spare = this.lossy ? 2 : 1;
     let furthest = previous;
     let before: Arrival | undefined;
     for (const arrival of this.#arrivals) {
-      if (before) furthest = Math.min(furthest, before.tick + pace * (now - arrival.time));
+      if (before)
+        furthest = Math.min(furthest, Math.min(before.tick, arrival.tick - spare) + pace * (now - arrival.time));
       before = arrival;
     }
     return Math.max(furthest, previous - pace * maxJitterMs) - pace * marginMs;

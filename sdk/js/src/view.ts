@@ -1,7 +1,7 @@
 import { History } from "./history.js";
 import { equal, moves, showAt } from "./part.js";
-import type { EntityRecord, Layout, Part } from "./record.js";
-import { type Cell, Slots } from "./slots.js";
+import type { EntityRecord, Part } from "./record.js";
+import type { Cell, Cells } from "./slots.js";
 import { type Moment, Timeline } from "./timeline.js";
 
 /** An entity's components by name. */
@@ -31,31 +31,33 @@ interface Entity {
 }
 
 /** The entity that holds the resources. It is not one of the game's. */
-const resourceHolder = 1;
+export const resourceHolder = 1;
 
 /** The entities that the client sees in one world, put together from the records in its slots. */
 export class View {
-  readonly slots: Slots;
   readonly timeline: Timeline;
   /** The tick of the newest update. */
   tick = 0;
 
   readonly #entities = new Map<number, Entity>();
   readonly #moving = new Set<Entity>(); // these change with every update, though it does not name them
+  #cells: Cells = new Map();
 
-  constructor(layouts: Layout[], side: number, tickRate: number) {
-    this.slots = new Slots(layouts, side);
+  constructor(tickRate: number) {
     this.timeline = new Timeline(tickRate);
   }
 
   /** Takes an update's cells, and returns what may have changed among the game's entities. */
-  apply(cells: Map<number, Cell>, tick: number, now: number): Change[] {
+  apply(cells: Cells, tick: number, now: number): Change[] {
     const previous = this.tick;
     this.tick = tick;
     this.timeline.arrive(tick, now);
 
     const touched = new Set<Entity>();
-    for (const [slot, cell] of cells) this.#fill(slot, cell, touched);
+    for (const slot of new Set([...this.#cells.keys(), ...cells.keys()])) {
+      if (cells.get(slot) !== this.#cells.get(slot)) this.#fill(slot, cells.get(slot) ?? [], touched);
+    }
+    this.#cells = cells;
 
     const changes: Change[] = [];
     for (const entity of new Set([...this.#moving, ...touched])) {
@@ -73,6 +75,12 @@ export class View {
     return [...this.#entities.values()]
       .filter(({ id }) => id !== resourceHolder)
       .map(({ id, parts }) => ({ id, tick: this.tick, parts }));
+  }
+
+  /** One entity as of the newest update. */
+  state(id: number): State | undefined {
+    const parts = this.#entities.get(id)?.parts;
+    return parts && { id, tick: this.tick, parts };
   }
 
   select(names: readonly string[], moment: Moment): Shown[] {
@@ -95,7 +103,7 @@ export class View {
   }
 
   #fill(slot: number, cell: Cell, touched: Set<Entity>): void {
-    const gone = new Set(this.slots.cells.get(slot));
+    const gone = new Set(this.#cells.get(slot));
     const fresh = cell.filter((record) => !gone.delete(record));
     for (const { id } of gone) {
       const entity = this.#entities.get(id) as Entity;
@@ -109,7 +117,6 @@ export class View {
       this.#entities.set(id, entity);
       touched.add(entity);
     }
-    this.slots.cells.set(slot, cell);
   }
 
   // Runs once all slots are filled, so that moving from one to another is neither leaving nor arriving.

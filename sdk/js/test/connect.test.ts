@@ -32,9 +32,9 @@ test("timers send the waiting input and the acks, and closing sends a leave and 
   client.input("steer", { x: 1, y: 0 });
   client.input("steer", { x: 0, y: 1 });
   vi.advanceTimersByTime(34);
-  expect(tags()).toEqual([2, 2]);
+  expect(tags()).toEqual([5, 2, 2]);
   vi.advanceTimersByTime(500);
-  expect(tags()).toEqual([2, 2, 1, 1]);
+  expect(tags()).toEqual([5, 2, 2, 5, 5]);
   client.close();
   expect(sockets[0].sent.at(-1)).toEqual(new Uint8Array([4, 1]));
   expect([vi.getTimerCount(), sockets[0].readyState, client.closed?.code]).toEqual([0, 3, "left"]);

@@ -10,6 +10,7 @@ type AnyGame = Record<"components" | "resources" | "inputs" | "commands" | "mess
 interface Step {
   note: string;
   server?: string;
+  datagram?: string;
   expect?: { tick: number; entities: Values; resources: Values; notices: Values[] };
   client?: string;
   send?: { input?: string; command?: string; value: Values };
@@ -24,10 +25,12 @@ function fromFile(entries: Entry[], name: string, value: Values): Values {
   return { ...value, ...Object.fromEntries(big.map(({ name }) => [name, BigInt(value[name] as string)])) };
 }
 
-test("the client decodes and encodes the exchange that the Go side recorded", async () => {
+test.each(["steps", "lossy"] as const)("the client decodes and encodes the %s that Go recorded", async (exchange) => {
   let now = 0;
   let sent = "";
-  const session = new Session({ name: "golden" }, (message) => (sent = Buffer.from(message).toString("hex")));
+  const session = new Session({ name: "golden" }, (message) => {
+    if (message[0] !== 5) sent = Buffer.from(message).toString("hex"); // the Go client sends no probes
+  });
   // A frame long after the last update shows that update exactly.
   const client = new Client<AnyGame>(session, { now: () => now, frameTime: () => now + 1e9, wake() {} });
   const notices: Values[] = [];
@@ -53,7 +56,7 @@ test("the client decodes and encodes the exchange that the Go side recorded", as
     });
   };
 
-  const [welcome, ...steps] = golden.steps as Step[];
+  const [welcome, ...steps] = golden[exchange] as Step[];
   session.receive(Buffer.from(welcome.server as string, "hex"), now);
   for (const { name } of session.seat.schema.messages) {
     client.onMessage(name, (value, from) => notices.push({ message: name, from, value }));
@@ -61,6 +64,7 @@ test("the client decodes and encodes the exchange that the Go side recorded", as
   for (const step of steps) {
     now += 1000 / 30;
     if (step.server) await session.receive(Buffer.from(step.server, "hex"), now); // and let commands settle
+    if (step.datagram) await session.receiveDatagram(Buffer.from(step.datagram, "hex"), now);
     if (step.expect) expect(seen(), step.note).toEqual(step.expect);
     if (step.send) send(step.send);
     if (step.client) expect(sent, step.note).toBe(step.client);

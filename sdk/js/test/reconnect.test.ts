@@ -76,7 +76,7 @@ test("each hello says how far the session has got, and acks count from the conne
   last().answer(resumed, noFrame(shout(0, "c")));
   expect(hello()).toMatchObject({ session, epoch: 1, heard: 2, commands: 1, params: { room: "a" }, spectator: true });
   vi.advanceTimersByTime(250);
-  expect(sent(1)).toEqual([[1, 1]]);
+  expect(sent(5).at(-1)).toEqual([5, 1, 2]);
   drop();
   last().answer(welcome, again);
   expect(hello().heard).toBe(3);
@@ -92,9 +92,13 @@ test("inputs and the commands that were not taken wait for the enter, and keep t
   client.input("steer", { x: 0, y: 0 });
   outcomes.push(say());
   last().answer(resumed);
-  expect(last().sent).toHaveLength(1);
+  expect([...sent(2), ...sent(19)]).toEqual([]);
   last().answer({ ...again, lastCommand: 1 });
-  expect([...sent(2), ...sent(3)].map(String)).toEqual(["2,0,2,1,0,0,0", "3,0,1,2,0,0", "3,0,1,3,0,0"]);
+  expect([...sent(2), ...sent(19)].map(String)).toEqual([
+    "2,0,2,1,0,0,0",
+    "19,0,1,2,0,0,128,50,0",
+    "19,0,1,3,0,0,128,50,0",
+  ]);
   last().answer(update({}, { epoch: 2, notices: [result(1), result(2), result(3, "left you had gone")] }));
   expect(await Promise.all(outcomes)).toEqual(["done", "done", "left"]);
 });
@@ -124,9 +128,9 @@ test("waiting commands go no more than the server's queue ahead of their answers
   drop();
   for (let i = 0; i < 300; i++) void say();
   last().answer(resumed, again);
-  expect(sent(3)).toHaveLength(256);
+  expect(sent(19)).toHaveLength(256);
   last().answer(update({}, { epoch: 2, notices: [result(1), result(2)] }));
-  expect(sent(3)).toHaveLength(258);
+  expect(sent(19)).toHaveLength(258);
 });
 
 test.each([
@@ -204,7 +208,7 @@ test("a new build that has more types, under other numbers, gets what was waitin
   const extra = { name: "extra", type: { kind: "struct" } };
   const schema = Object.fromEntries(Object.entries(welcome.schema).map(([name, list]) => [name, [extra, ...list]]));
   last().answer({ ...welcome, schema }, again, noFrame([1, 1, 0], shout(0, "hi").with(0, 2)));
-  expect([sent(2)[0][4], sent(3)[0][4], log.at(-1)]).toEqual([1, 1, "hi in meadow"]);
+  expect([sent(2)[0][4], sent(19)[0][4], log.at(-1)]).toEqual([1, 1, "hi in meadow"]);
 });
 
 test("a new build that has changed a type closes the client, naming it", async () => {

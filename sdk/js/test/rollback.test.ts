@@ -40,7 +40,7 @@ test("an enter leaves commands to their results, and sends none again", async ()
   s.update({}, { epoch: 2, notices: [result(1, "rolledBack it failed"), result(2)] });
   await later;
   expect(outcomes).toEqual(["rolledBack", "done"]);
-  expect(s.sent.filter(([tag]) => tag === 3)).toHaveLength(2);
+  expect(s.sent.filter(([tag]) => tag % 16 === 3)).toHaveLength(2);
 });
 
 test("a held input is never let go", () => {

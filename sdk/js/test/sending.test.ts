@@ -42,7 +42,7 @@ test("an input that is waiting goes before a command", () => {
   s.client.input("steer", { x: 1, y: 0 });
   s.client.input("steer", { x: 0.5, y: 0 });
   void s.client.command("shout", { text: "" });
-  expect(s.sent.map(([tag]) => tag)).toEqual([2, 2, 3]);
+  expect(s.sent.map(([tag]) => tag)).toEqual([2, 2, 19]);
 });
 
 test("leaving the page stops the player, even if the game goes on repeating a held key", () => {
@@ -83,25 +83,23 @@ test("a quiet client acks every 250 ms, counting updates that it ignored", () =>
   const s = playing();
   s.update({}, { epoch: 9 });
   s.pass(600);
-  expect(s.sent).toEqual([
-    [1, 2],
-    [1, 2],
+  expect(s.probes).toEqual([
+    [5, 0, 1],
+    [5, 2, 2],
+    [5, 2, 3],
   ]);
 });
 
 test("acks go on when timers do not run", () => {
   const s = playing();
   for (s.now = 50; s.now <= 500; s.now += 50) s.update();
-  expect(s.sent).toEqual([
-    [1, 6],
-    [1, 11],
-  ]);
+  expect(s.probes.map(([, ack]) => ack)).toEqual([0, 6, 11]);
 });
 
 test("a command resolves with its effects in view", async () => {
   const s = playing();
   const done = s.client.command("shout", { text: "hi" }).then(() => s.client.entity(2)?.score);
-  expect(s.sent).toEqual([[3, 1, 1, 1, 0, 2, 104, 105]]);
+  expect(s.sent).toEqual([[19, 1, 1, 1, 0, 0, 64, 2, 104, 105]]);
   s.update();
   s.update({ 1: [add(2, { score: [plus(1)] })] }, { notices: [result(1)] });
   expect(await done).toEqual({ coins: 1 });
@@ -126,5 +124,5 @@ test("a bad value is not sent, and uses up no number", async () => {
   expect(() => s.client.input("steer", { x: 2, y: 0 })).toThrow("steer.x must be at most 1, not 2");
   await expect(s.client.command("shout", { text: "a".repeat(141) })).rejects.toMatchObject({ code: "invalid" });
   void s.client.command("shout", { text: "" });
-  expect(s.sent).toEqual([[3, 1, 1, 1, 0, 0]]);
+  expect(s.sent).toEqual([[19, 1, 1, 1, 0, 0, 64, 0]]);
 });

@@ -113,8 +113,11 @@ export const enter = { type: "enter", epoch: 1, kind: "meadow", key: "", tickRat
 /** A client that has entered a world, with the test as its server and its clock. */
 export class Stage {
   now = 0;
-  readonly sent: number[][] = [];
-  readonly session = new Session(game, (message) => this.sent.push([...(message as Uint8Array)]));
+  readonly sent: number[][] = []; // but for the probes
+  readonly probes: number[][] = [];
+  readonly session = new Session(game, (message) =>
+    (message[0] === 5 ? this.probes : this.sent).push([...(message as Uint8Array)]),
+  );
   readonly client = new Client<Types>(this.session, { now: () => this.now, frameTime: () => this.now, wake() {} });
 
   constructor(tickRate = 30) {

@@ -50,7 +50,7 @@ test.each([
   [{ target: -1 }, "every.target must be at least 0"],
   [{ mood: "glad" }, "every.mood must be one of calm, cross"],
   [{ text: undefined }, "every.text must be a string, not undefined"],
-  [{ text: "x".repeat(70_000) }, "every must be at most 65503 bytes"],
+  [{ text: "x".repeat(70_000) }, "every must be at most 65487 bytes"],
   [{ moods: ["calm", "calm", "calm", "calm"] }, "every.moods must be at most 3 items"],
   [{ pair: [{ n: 1 }] }, "every.pair must be 2 items"],
   [{ pair: [{ n: 1 }, null] }, "every.pair[1] must be an object"],

@@ -1,0 +1,50 @@
+package replica
+
+import (
+	"slices"
+	"time"
+
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// A connection that has datagrams sends one this often, in place of acks on the stream.
+const (
+	repeatTime  = 30 * time.Millisecond // while the server may lack an act
+	receiptTime = 125 * time.Millisecond
+)
+
+// copies holds the acts of a connection that the server is not known to have taken.
+type copies struct {
+	taken uint64
+	acts  [][]byte
+}
+
+// UseDatagrams follows Hello, and says whether the connection has them.
+func (r *Replica) UseDatagrams(has bool) {
+	if r.copies = nil; has {
+		r.copies = &copies{}
+	}
+}
+
+// ReceiveDatagram takes a datagram from the server, which is ignored if it is of no use.
+func (r *Replica) ReceiveDatagram(datagram []byte) Outcome {
+	return r.follow(r.entered && r.view.ApplyDatagram(r.types.codec, datagram))
+}
+
+// Datagram returns the datagram to send now, or nil if it is too early for one, and how long to wait before the next.
+// It is also to be sent whenever an input or a command has been.
+func (r *Replica) Datagram() (datagram []byte, wait time.Duration) {
+	c := r.copies
+	if c == nil || !r.welcomed {
+		return nil, receiptTime
+	}
+	if r.view.Taken > c.taken {
+		count := min(r.view.Taken-c.taken, uint64(len(c.acts)))
+		c.taken, c.acts = c.taken+count, slices.Delete(c.acts, 0, int(count))
+	}
+	if wait = receiptTime; len(c.acts) > 0 {
+		wait = repeatTime
+	}
+	receipt := wire.Receipt{Updates: r.updates, Epoch: r.view.Epoch, Tick: r.view.Tick}
+	return wire.Datagram{Receipt: receipt, Skipped: c.taken, Acts: c.acts}.Append(nil), wait
+}

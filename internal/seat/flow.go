@@ -1,0 +1,62 @@
+package seat
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/orrery/orrery/internal/replicate"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// flow is how one connection's frames are getting through. It is guarded by the lock of the link's session.
+type flow struct {
+	datagrams DatagramSocket // nil if the connection has none
+	pace      replicate.Pace
+	acked     uint64 // the tick of the newest frame of this epoch that the client says it has
+	probe     uint64 // for the next frame to repeat
+	count     byte
+
+	// From Ready to Update.
+	offer replicate.Offer
+	way   replicate.Way
+}
+
+// startOver follows an enter.
+func (f *flow) startOver() {
+	f.acked = 0
+	f.pace.StartOver()
+}
+
+// hear takes a client's word for how far it has got. A false one spoils only its own view.
+func (s *session) hear(from *Link, receipt wire.Receipt, now time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f := &from.flow
+	if receipt.Epoch != s.epoch {
+		receipt.Tick = 0
+	}
+	if f.pace.Acknowledge(receipt.Updates, receipt.Tick, now) {
+		f.acked = max(f.acked, receipt.Tick)
+	}
+	f.probe = cmp.Or(receipt.Probe, f.probe)
+}
+
+// sendFrame needs mu. It reports whether the frame went on the stream, as an epoch's first always does, so that it
+// cannot overtake its enter.
+func (s *session) sendFrame(frame *wire.Frame) (sure bool) {
+	window, f := &s.link.gate.Window, &s.link.flow
+	f.count++
+	frame.Taken, frame.Probe, frame.Count, f.probe = window.Taken(), f.probe, f.count, 0
+	switch {
+	case f.datagrams == nil && frame.Probe == 0:
+		f.pace.Sent(f.offer, s.send(frame.Next(), s.lane.end()))
+	case f.datagrams == nil || f.way == replicate.Surely || frame.Base == 0 || !frame.Scatter(f.datagrams.SendDatagram):
+		f.pace.Sent(f.offer, s.send(frame.Whole(), s.lane.end()))
+	default:
+		if f.pace.Sent(f.offer, 0); s.lane.sent < s.lane.end() {
+			s.send(wire.AfterFrame(frame.Tick), s.lane.end())
+		}
+		return false
+	}
+	return true
+}

@@ -1,0 +1,53 @@
+package wire
+
+import "errors"
+
+const receiptByte = 6
+
+// Receipt says how far a client has got.
+type Receipt struct {
+	Updates     uint64 // received on this connection's stream
+	Epoch, Tick uint64 // of its newest frame
+	Probe       uint64 // if not 0, the next frame is to repeat it
+}
+
+// Datagram is a client's datagram:
+//
+//	byte 6, uvarint updates, epoch, tick, probe and skipped, then acts, each a uvarint length and a request
+//
+// The acts are copies of some that follow one another on the stream, and serve if they come before those do.
+type Datagram struct {
+	Receipt
+	Skipped uint64 // how many acts the connection had before these
+	Acts    [][]byte
+}
+
+// Append writes the datagram, with as many of its acts as fit.
+func (d Datagram) Append(dst []byte) []byte {
+	const lengthSize = 2
+	limit := len(dst) + MaxDatagram
+	dst = appendNumbers(append(dst, receiptByte), d.Updates, d.Epoch, d.Tick, d.Probe, d.Skipped)
+	for _, act := range d.Acts {
+		if len(dst)+lengthSize+len(act) > limit {
+			break
+		}
+		dst = append(appendNumbers(dst, uint64(len(act))), act...)
+	}
+	return dst
+}
+
+// Read fills the datagram from a message, of which its acts are then part.
+func (d *Datagram) Read(message []byte) error {
+	if d.Acts = d.Acts[:0]; len(message) == 0 || message[0] != receiptByte {
+		return errors.New("it is not a client's datagram")
+	}
+	rest, err := readNumbers(message[1:], &d.Updates, &d.Epoch, &d.Tick, &d.Probe, &d.Skipped)
+	for err == nil && len(rest) > 0 {
+		var size uint64
+		if rest, err = readNumbers(rest, &size); err != nil || size > uint64(len(rest)) {
+			return errCutShort
+		}
+		d.Acts, rest = append(d.Acts, rest[:size]), rest[size:]
+	}
+	return err
+}

@@ -1,0 +1,97 @@
+import { uvarint } from "./encode.js";
+import type { Head } from "./frames.js";
+
+export type SendBytes = (message: Uint8Array<ArrayBuffer>) => void;
+
+const leaveTag = 4;
+const probeTag = 5;
+const datagramTag = 6;
+
+const maxDatagram = 1100;
+const probeNumbers = 127; // so that each takes one byte
+const streamProbeMs = 250;
+const datagramProbeMs = 110; // no multiple of a usual tick, so that probes meet all its phases
+/** How soon an act is sent again, until a frame says that it has come. */
+export const repeatMs = 15;
+
+/**
+ * The way to the server over one connection. Acts go on the stream, and their copies in datagrams too if there are
+ * any. Probes acknowledge what has come, and the frame that repeats one tells how long the way is.
+ */
+export class Uplink {
+  /** What has come: a count of updates, and the newest frame. */
+  readonly receipt = { updates: 0, epoch: 0, tick: 0 };
+  readonly sendDatagram: SendBytes | undefined;
+
+  readonly #send: SendBytes;
+  readonly #copies: number[][] = []; // of the acts after those taken
+  readonly #probes: number[] = []; // when each number was last sent
+  #taken = 0;
+  #probe = 0;
+  #probeAt: number;
+  #repeatAt = Infinity;
+
+  constructor(send: SendBytes, sendDatagram: SendBytes | undefined, now: number) {
+    this.#send = send;
+    this.sendDatagram = sendDatagram;
+    this.#probeAt = now;
+  }
+
+  /** The time at which `poll` next has something to send. */
+  get due(): number {
+    return Math.min(this.#probeAt, this.#repeatAt);
+  }
+
+  act(tag: number, header: number[], value: number[], now: number): void {
+    const message = pack(tag, this.receipt.updates, ...header).concat(value);
+    if (this.sendDatagram) {
+      this.#copies.push(message);
+      this.#repeatAt = now;
+    }
+    this.#send(new Uint8Array(message));
+  }
+
+  leave(): void {
+    this.#send(new Uint8Array(pack(leaveTag, this.receipt.updates)));
+  }
+
+  /** Takes a frame's head, and returns when the probe that it repeats was sent. */
+  hear({ taken, probe }: Head): number | undefined {
+    this.#taken += this.#copies.splice(0, taken - this.#taken).length;
+    if (!this.#copies.length) this.#repeatAt = Infinity;
+    return this.#probes[probe];
+  }
+
+  poll(now: number): void {
+    if (now < this.due) return;
+    const { updates, epoch, tick } = this.receipt;
+    const probe = now < this.#probeAt ? 0 : this.#nextProbe(now);
+    if (!this.sendDatagram) {
+      this.#send(new Uint8Array(pack(probeTag, updates, probe)));
+      return;
+    }
+    const out = pack(datagramTag, updates, epoch, tick, probe, this.#taken);
+    const bare = out.length;
+    for (const copy of this.#copies) {
+      if (out.length + 2 + copy.length > maxDatagram) break;
+      uvarint(out, copy.length);
+      out.push(...copy);
+    }
+    // Behind an act that is too large for a datagram, there is nothing to repeat for now.
+    this.#repeatAt = out.length > bare ? now + repeatMs : Infinity;
+    this.sendDatagram(new Uint8Array(out));
+  }
+
+  #nextProbe(now: number): number {
+    this.#probe = (this.#probe % probeNumbers) + 1;
+    this.#probes[this.#probe] = now;
+    this.#probeAt = now + (this.sendDatagram ? datagramProbeMs : streamProbeMs);
+    return this.#probe;
+  }
+}
+
+function pack(tag: number, ...numbers: number[]): number[] {
+  const out = [tag];
+  for (const n of numbers) uvarint(out, n);
+  return out;
+}
