@@ -17,8 +17,8 @@ import (
 
 // ether is a UDP network in memory, with the server at port 1.
 type ether struct {
-	up, down atomic.Bool  // blocked, towards the server or from it
-	ration   atomic.Int32 // if positive, each new socket is blocked after it has got this many packets
+	up, down atomic.Bool   // blocked, towards the server or from it
+	lifespan time.Duration // if set, nothing reaches a client's socket once it is this old
 
 	mu      sync.Mutex
 	sockets []*etherSocket
@@ -31,7 +31,7 @@ type etherSocket struct {
 	inbox  chan etherPacket
 	closed chan struct{}
 	close  func()
-	got    atomic.Int32
+	born   time.Time
 }
 
 type etherPacket struct {
@@ -42,7 +42,7 @@ type etherPacket struct {
 func (e *ether) socket(link *linksim.Link) net.PacketConn {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	s := &etherSocket{ether: e, inbox: make(chan etherPacket, 1024), closed: make(chan struct{})}
+	s := &etherSocket{ether: e, inbox: make(chan etherPacket, 1024), closed: make(chan struct{}), born: time.Now()}
 	s.addr, s.close = &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1), Port: len(e.sockets) + 1}, sync.OnceFunc(func() { close(s.closed) })
 	e.sockets = append(e.sockets, s)
 	return link.Packets(s)
@@ -63,8 +63,8 @@ func (s *etherSocket) WriteTo(b []byte, addr net.Addr) (int, error) {
 	e := s.ether
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	to, ration := e.sockets[addr.(*net.UDPAddr).Port-1], e.ration.Load()
-	if up := to == e.sockets[0]; up && e.up.Load() || !up && (e.down.Load() || to.got.Add(1) > ration && ration > 0) {
+	to := e.sockets[addr.(*net.UDPAddr).Port-1]
+	if up := to == e.sockets[0]; up && e.up.Load() || !up && (e.down.Load() || e.lifespan > 0 && time.Since(to.born) > e.lifespan) {
 		return len(b), nil
 	}
 	select {
@@ -215,9 +215,9 @@ func TestClientCarriesOnOverWebSocketWhenUDPIsBlockedAfterTheHandshake(t *testin
 }
 
 func TestClientJoinsWhereverAFirewallCutsItsFlowShort(t *testing.T) {
-	for ration := range int32(12) {
+	for lifespan := time.Millisecond; lifespan < 100*time.Millisecond; lifespan += 10 * time.Millisecond {
 		atCrossing(t, func(t *testing.T, x *crossing) {
-			x.ration.Store(ration + 1)
+			x.lifespan = lifespan
 			ann, err := x.tryEnter(client.Options{})
 			must(t, err)
 			time.Sleep(3 * time.Second)
@@ -228,9 +228,9 @@ func TestClientJoinsWhereverAFirewallCutsItsFlowShort(t *testing.T) {
 }
 
 func TestClientDoesNotFlapBehindSuchAFirewall(t *testing.T) {
-	for ration, outages := range map[int32]int32{6: 0, 50: 2} { // the first never lasts through a probation
+	for lifespan, outages := range map[time.Duration]int32{300 * time.Millisecond: 1, 10 * time.Second: 2} { // the first never lasts through a probation
 		atCrossing(t, func(t *testing.T, x *crossing) {
-			x.ration.Store(ration)
+			x.lifespan = lifespan
 			ann, err := x.tryEnter(client.Options{})
 			must(t, err)
 			time.Sleep(150 * time.Second)
