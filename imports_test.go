@@ -68,9 +68,11 @@ var mayImport = []struct {
 		"orrerytest": "tick world sim game wire store archive gate host replica replicate client record seat",
 	}},
 	{"games", map[string]string{
-		"examples/hello": "space sim motion client orrery",
-		"e2e/arena":      "space sim motion client orrery",
-		"bench/crowd":    "space sim motion client orrery",
+		"examples/hello":  "space sim motion client orrery",
+		"e2e/atlas":       "sim motion tiled orrery",
+		"examples/bridge": "sim client orrery",
+		"e2e/arena":       "space sim motion client orrery",
+		"bench/crowd":     "space sim motion client orrery",
 
 		"scaffold/starter": "space sim motion client orrery",
 		"examples/stars":   "space sim motion client orrery",

@@ -8,14 +8,15 @@ declare module "vitest" {
   interface ProvidedContext {
     hello: string;
     arena: string;
+    atlas: string;
   }
 }
 
 /** Builds the games once, for all the browser tests. */
 export default function build(project: TestProject): () => void {
   const folder = mkdtempSync(join(tmpdir(), "orrery-e2e-"));
-  const games = ["./examples/hello", "./e2e/arena"];
+  const games = ["./examples/hello", "./e2e/arena", "./e2e/atlas"];
   execFileSync("go", ["build", "-o", folder, ...games], { cwd: project.config.root, stdio: "inherit" });
-  for (const game of ["hello", "arena"] as const) project.provide(game, join(folder, game));
+  for (const game of ["hello", "arena", "atlas"] as const) project.provide(game, join(folder, game));
   return () => rmSync(folder, { recursive: true });
 }

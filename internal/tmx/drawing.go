@@ -70,7 +70,11 @@ func (m *Map) Drawing() ([]byte, error) {
 		}
 	}
 	d.Images, d.Sprites = p.images, p.sprites
-	return json.Marshal(d)
+	text, err := json.Marshal(d)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", m.File, err)
+	}
+	return text, nil
 }
 
 func (m *Map) drawLayer(l *Layer, p *palette) drawnLayer {
