@@ -49,6 +49,8 @@ type Options struct {
 	// TrustedProxies lists the addresses and CIDR ranges of the proxies in front of the server. Only their
 	// X-Forwarded-For is believed, so that limits apply to each client and not to the proxy.
 	TrustedProxies []string
+	// Admin is about the console and the metrics.
+	Admin Admin
 	// Log is by default text on standard error.
 	Log *slog.Logger
 }
@@ -59,13 +61,14 @@ func Main(game sim.Game, options Options) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	os.Exit(cli.Run(ctx, cli.Program{
-		Game: game, Data: dataFolder(game, options), Postgres: options.Postgres, Web: options.Web, Bot: options.Bot,
+		Game: game, Data: dataFolder(game, options), Postgres: options.Postgres, Web: options.Web, AdminToken: options.Admin.Token, Bot: options.Bot,
 		Log: options.Log, Stdout: os.Stdout, Stderr: os.Stderr,
 		NewServer: func(flags cli.ServeFlags, log *slog.Logger) (cli.Server, error) {
 			options.Data, options.Origins, options.Log = flags.Data, slices.Concat(options.Origins, flags.Origin), log
 			options.Postgres = flags.Postgres
 			options.Record = cmp.Or(flags.Record, options.Record)
 			options.TrustedProxies = slices.Concat(options.TrustedProxies, flags.TrustedProxy)
+			options.Admin.take(flags.AdminFlags)
 			return NewServer(game, options)
 		},
 	}, os.Args[1:]))

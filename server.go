@@ -24,7 +24,7 @@ import (
 // closeTime is how long a shutdown that could not save still waits for the store to close.
 const closeTime = 2 * time.Second
 
-// Server runs a game's worlds. It serves the game's page at /, the engine's routes under /orrery/, and /healthz.
+// Server runs a game's worlds. It serves the game's page at /, the engine's routes under /orrery/, /healthz, /readyz and /metrics.
 // To mount it under a prefix, use [http.StripPrefix].
 type Server struct {
 	node       *node.Node
@@ -52,6 +52,7 @@ func newServer(rules sim.Game, options Options, wrap func(store.Store) store.Sto
 		return nil, err
 	}
 	config := node.Config{Rules: compiled, Route: options.Route, Origins: options.Origins, Log: cmp.Or(options.Log, slog.Default())}
+	config.Admin = node.Admin(options.Admin)
 	if config.Page, err = web.New(options.Web, web.Generate(compiled.Name, &compiled.Manifest)); err != nil {
 		return nil, err
 	}

@@ -37,6 +37,7 @@ type DataFlag struct {
 // ServeFlags are the flags of serve that a Server is made with.
 type ServeFlags struct {
 	DataFlag
+	AdminFlags
 	PostgresFlag
 	Origin []string `help:"Another origin whose pages may connect, such as http://localhost:5173. May be repeated." placeholder:"URL"`
 	Record string   `help:"Folder in which to record every world, for replay." placeholder:"DIR"`
@@ -50,6 +51,7 @@ type Program struct {
 	Data           string // the default folder
 	Postgres       string // the default database, if any
 	Web            fs.FS
+	AdminToken     string // the default
 	Bot            client.Bot
 	NewServer      func(ServeFlags, *slog.Logger) (Server, error)
 	Log            *slog.Logger // if nil, text on Stderr

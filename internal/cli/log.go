@@ -7,14 +7,30 @@ import (
 	"strings"
 )
 
+// logFlags say how serve logs, unless the program has a logger of its own.
+type logFlags struct {
+	Log      string     `help:"Format of the log: text, which is the default, or json." enum:"text,json" default:"text" placeholder:"FORMAT"`
+	LogLevel slog.Level `help:"Least level to log: debug, info, warn or error. The default is info." default:"info" placeholder:"LEVEL"`
+}
+
+func (f logFlags) logger(p *Program) *slog.Logger {
+	switch {
+	case p.Log != nil:
+		return p.Log
+	case f.Log == "json":
+		return slog.New(slog.NewJSONHandler(p.Stderr, &slog.HandlerOptions{Level: f.LogLevel}))
+	}
+	return slog.New(newTextHandler(p.Stderr, f.LogLevel))
+}
+
 // textHandler is slog's, but prints a stack under its line, where a person can read it.
 type textHandler struct {
 	slog.Handler
 	out io.Writer
 }
 
-func newTextHandler(out io.Writer) slog.Handler {
-	return textHandler{slog.NewTextHandler(out, &slog.HandlerOptions{ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
+func newTextHandler(out io.Writer, level slog.Level) slog.Handler {
+	return textHandler{slog.NewTextHandler(out, &slog.HandlerOptions{Level: level, ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
 		if a.Key == "stack" {
 			return slog.Attr{}
 		}

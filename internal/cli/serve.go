@@ -21,6 +21,7 @@ type serveCommand struct {
 	UDPFlag
 	LinkFlag
 	ServeFlags
+	logFlags
 	Check bool `help:"Check the declarations, the page, the certificate and that the saves fit, and exit. A server may be running." env:"-"`
 	DevFlags
 }
@@ -34,10 +35,8 @@ func (c *serveCommand) Validate() error {
 }
 
 func (c *serveCommand) Run(ctx context.Context, p *Program) error {
-	log := p.Log
-	if log == nil {
-		log = slog.New(newTextHandler(p.Stderr))
-	}
+	log := c.logger(p)
+	tellConsole := c.settleToken(p, log)
 	if c.Check {
 		return c.check(ctx, p)
 	}
@@ -68,6 +67,7 @@ func (c *serveCommand) Run(ctx context.Context, p *Program) error {
 	}
 	url := command.URL(scheme, listener)
 	log.Info("serving", "game", p.Game.Name, "url", cmp.Or(c.DevURL, url))
+	tellConsole(ctx, cmp.Or(c.DevURL, url))
 	ctx = c.supervise(ctx, p.Stdin, url)
 	served := make(chan error, 1)
 	go func() { served <- web.Serve(listener) }()

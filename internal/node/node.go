@@ -48,6 +48,7 @@ type Config struct {
 	Portable  bool // use the portable pump everywhere
 
 	Recordings *record.Folder // may be nil
+	Admin      Admin
 }
 
 // Node is a running server.
@@ -63,6 +64,7 @@ type Node struct {
 	authority *auth.Authority
 	courier   *courier
 	requests  requests
+	admin
 
 	life      context.Context // ends when shutdown begins
 	endLife   context.CancelFunc
@@ -96,7 +98,7 @@ func New(config Config) (*Node, error) {
 		drained: make(chan struct{}), watched: make(chan struct{}),
 		connections: map[*connection]struct{}{}, rooms: map[*room]struct{}{}, overdue: map[sim.WorldID]time.Time{},
 	}
-	if err := errors.Join(host.CheckListeners(config.Rules, config.Listeners), n.requests.setUp(n), checkOrigins(config.Origins)); err != nil {
+	if err := errors.Join(host.CheckListeners(config.Rules, config.Listeners), n.requests.setUp(n), checkOrigins(config.Origins), config.Admin.check()); err != nil {
 		return nil, err
 	}
 	ctx := context.Background()
@@ -123,6 +125,7 @@ func New(config Config) (*Node, error) {
 	n.life, n.endLife = context.WithCancel(ctx)
 	n.saving, n.endSaving = context.WithCancel(ctx)
 	n.courier = startCourier(n)
+	n.openAdmin()
 	for _, name := range unfinished {
 		n.summon(sim.WorldID(name))
 	}
@@ -189,6 +192,7 @@ func (n *Node) Shutdown(ctx context.Context) error {
 		n.hangUp(ctx)
 		n.authority.Close()
 		n.courier.close()
+		n.closeAdmin(ctx)
 		if !n.listeners.Close(ctx) {
 			n.log.Limited(slog.LevelError, "listeners had not finished, and were cancelled", "")
 		}

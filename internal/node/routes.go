@@ -27,6 +27,10 @@ func (n *Node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		w.Header().Set("Cache-Control", "no-store")
 		_, _ = io.WriteString(w, "ok\n")
+	case path == "readyz":
+		n.serveReadiness(w)
+	case path == "metrics", path == "orrery/admin", strings.HasPrefix(path, "orrery/admin/"):
+		n.serveAdmin(w, r)
 	case path == "orrery/connect":
 		n.connect(w, r)
 	case path == "orrery/webtransport":
