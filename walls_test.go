@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/space"
 )
 
@@ -15,6 +16,22 @@ func (s *stage) giveWalls(walls ...space.Wall) string {
 	must(s.t, err)
 	s.rules.Worlds[1].Map = m
 	return fmt.Sprintf("/orrery/walls/1/%016x/", m.Hash())
+}
+
+func TestEnterNamesTheMapIfThereIsOne(t *testing.T) {
+	for _, walls := range [][]space.Wall{nil, {space.Rect(900, 900, 1, 1)}} {
+		onFakeClock(t, func(t *testing.T, s *stage) {
+			s.rules.Worlds[0].Map, _ = space.NewMap(walls...)
+			r := s.dial()
+			r.hello("ann")
+			expect[*wire.Welcome](r)
+			if name := expect[*wire.Enter](r).Walls; walls == nil {
+				wantEqual(t, "the name", name, "")
+			} else {
+				wantText(t, s.get("/orrery/walls/1/"+name+"/0/0"), "200 ", "900.5")
+			}
+		})
+	}
 }
 
 func TestRegionHasTheWallsThatTouchIt(t *testing.T) {

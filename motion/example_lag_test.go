@@ -2,6 +2,7 @@ package motion_test
 
 import (
 	"fmt"
+	"testing"
 	"time"
 
 	"github.com/orrery/orrery/motion"
@@ -60,11 +61,31 @@ func shootingRange() sim.Game {
 func ExampleAgo() {
 	g := orrerytest.Start(exampleT{}, shootingRange())
 	w, player := g.World(), g.Join("ada")
-	monster := w.Spawn(sim.Position{X: 200}, motion.Round(8), Health{HP: 3})
-	g.Step(1)
-	player.Send(Zap{})
-	player.Send(Shoot{})
-	g.Step(12)
-	fmt.Println(sim.Col[Health](w).Get(monster).HP)
-	// Output: 1
+	monster := w.Spawn(sim.Position{X: 200, Y: -100}, motion.Round(8), motion.Velocity{Y: 300}, Health{HP: 3})
+	g.Step(15) // it crossed the line of fire 5 ticks ago
+
+	for _, lag := range []time.Duration{200 * time.Millisecond, 0} {
+		player.SetLag(lag)
+		err := player.Command(Zap{})
+		fmt.Println(err, sim.Col[Health](w).Get(monster).HP)
+	}
+	// Output:
+	// <nil> 2
+	// <nil> 2
+}
+
+func TestBoltFliesThroughTheWorldThatItsShooterSees(t *testing.T) {
+	for lag, want := range map[time.Duration]int32{0: 3, 300 * time.Millisecond: 2, time.Hour: 3} {
+		g := orrerytest.Start(t, shootingRange())
+		w, player := g.World(), g.Join("ada")
+		monster := w.Spawn(sim.Position{X: 200, Y: -210}, motion.Round(8), motion.Velocity{Y: 300}, Health{HP: 3})
+		g.Step(20)
+		player.SetLag(lag)
+		expect(t, "the answer", player.Command(Shoot{}), nil)
+		for e := range sim.Join(sim.Col[Bolt](w)) {
+			expect(t, "the lag", sim.Col[Bolt](w).Get(e).Lag, min(max(lag, time.Second/30), 400*time.Millisecond))
+		}
+		g.Step(15)
+		expect(t, fmt.Sprint("health with a lag of ", lag), sim.Col[Health](w).Get(monster).HP, want)
+	}
 }

@@ -3,6 +3,7 @@ package orrerytest
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/internal/replica"
@@ -21,6 +22,7 @@ type Player struct {
 	pending  map[uint64]*Result
 	messages []replica.Notice
 	received int
+	lag      time.Duration
 	stalled  bool
 	gone     error // why line is nil
 	finished bool  // a real client would not connect again
@@ -127,6 +129,10 @@ func (p *Player) Send(value any) *Result {
 	if p.finished {
 		return &Result{Done: true, Err: p.gone}
 	}
+	if w := p.World(); w != nil {
+		rate := time.Duration(w.TickRate())
+		p.replica.Behind = max(0, p.lag-(time.Second+rate-1)/rate) // their view is a tick old already
+	}
 	message, number, err := p.replica.Command(value)
 	if err != nil {
 		return &Result{Done: true, Err: err}
@@ -155,6 +161,10 @@ func Messages[T any](p *Player) []Message[T] {
 
 // Bytes counts the bytes of the updates that the player has been sent.
 func (p *Player) Bytes() int { return p.received }
+
+// SetLag has the player's later commands say that they saw the world that long before the tick that handles them,
+// which [sim.World.Lag] then reports. The least, and the default, is one tick. It delays nothing.
+func (p *Player) SetLag(lag time.Duration) { p.lag = lag }
 
 // SetStalled cuts or mends the player's network. While stalled they get no updates and the server hears no
 // heartbeat, so their inputs go neutral after a second, and in the end their connection is ended.

@@ -85,7 +85,7 @@ func (d *Directory) Saved(w *World, save *tick.Save) {
 func (d *Directory) enter(s *seat, entity uint64) {
 	w, j := s.world, s.journey
 	s.stay = &stay{session: &s.session, inbox: w.Inbox, mailbox: w.Inbox.Mailbox(s.number), enter: wire.Enter{
-		Kind: w.ID.Kind, Key: w.ID.Key, TickRate: w.Kind.TickRate, Self: entity, Side: w.Kind.Side(),
+		Kind: w.ID.Kind, Key: w.ID.Key, TickRate: w.Kind.TickRate, Self: entity, Side: w.Kind.Side(), Walls: w.Kind.Walls(),
 	}}
 	s.phase, s.entered, s.journey, s.home = present, true, nil, j.homeOf(s)
 	if s.resumed = j.held && world.StandingOf(s.character).Present; !w.Kind.Unsaved {
