@@ -15,8 +15,8 @@ type Queue struct {
 	Min, Max int
 	// Wait is how long the oldest ticket waits for Max players, before Min will do.
 	Wait time.Duration
-	// Gap is how far apart two ratings in a match may be, and GapPerSecond how that widens as their tickets wait. If both
-	// are 0, ratings do not count.
+	// Gap is how far apart two ratings in a match may be, and GapPerSecond how that widens as its oldest ticket waits. If
+	// both are 0, ratings do not count.
 	Gap, GapPerSecond float64
 	// Match, if it is set, takes the place of the rules above but for Min and Max. It is given the tickets, oldest first, a
 	// few times a second and outside any world, and returns the matches, each as indexes into them.

@@ -1,9 +1,6 @@
 package match
 
-import (
-	"slices"
-	"sort"
-)
+import "slices"
 
 // lane is the parties of one size, so that a crowd of a size that does not fit never hides one that does.
 type lane struct {
@@ -19,16 +16,6 @@ type slot struct {
 	rating float64
 	party  int32
 	skip   int32 // a later slot; if this one's party is taken, so are all between
-}
-
-func compareSlots(a, b slot) int {
-	switch {
-	case a.rating < b.rating:
-		return -1
-	case a.rating > b.rating:
-		return 1
-	}
-	return int(a.party - b.party)
 }
 
 func (r *row) add(s slot) {
@@ -49,18 +36,6 @@ func (l *lane) mirror() {
 		}
 		end = start
 	}
-}
-
-// above returns the first slot after from whose rating is above the given one. The row rises, and the answer is mostly near.
-func (r row) above(from int, rating float64) int {
-	if r[len(r)-1].rating <= rating {
-		return len(r)
-	}
-	step := 1
-	for ; from+step < len(r) && r[from+step].rating <= rating; step *= 2 {
-		from += step
-	}
-	return from + sort.Search(min(step, len(r)-from), func(i int) bool { return r[from+i].rating > rating })
 }
 
 // free returns the first slot from start on whose party is not taken, or the row's length. It shortens the way there

@@ -19,7 +19,7 @@ type Ticket struct {
 type Rules struct {
 	Min, Max int           // players in a match
 	Wait     time.Duration // before a ticket settles for fewer than Max
-	// A ticket accepts ratings within Gap + GapPerSecond x seconds waited of its own. If both are 0, it accepts any.
+	// A match's ratings are within Gap + GapPerSecond x the seconds that its oldest has waited. If both are 0, any will do.
 	Gap, GapPerSecond float64
 }
 
@@ -30,43 +30,54 @@ func (r Rules) rated() bool { return r.Gap != 0 || r.GapPerSecond != 0 }
 //
 // Each ticket in turn, oldest first, gets the largest match that is found for it, if that is full, or has Min players
 // and the ticket has waited. Without a gap no match is missed. With a fixed one no full match is left among those who
-// go on waiting. With one that widens, a newcomer's narrow gap can hide a match until it has widened too.
-// A gap must hold both ways, so a far outlier waits for someone else who has waited long.
+// go on waiting. One that widens is the older ticket's alone, since an outlier would never meet a newcomer's.
 func Pass(rules Rules, tickets []Ticket) [][]int {
-	var (
-		p       = newPool(rules, len(tickets))
-		s       = search{pool: p}
-		matches [][]int
-	)
-	firsts, next := byMode(tickets)
-	for _, first := range firsts {
+	modes, next := byMode(tickets)
+	most := 0
+	for _, m := range modes {
+		most = max(most, m.count)
+	}
+	p, byFirst := newPool(rules, most), make([]int32, len(tickets)) // one more than an index into found
+	var found [][]int
+	s := search{pool: p}
+	for _, m := range modes {
 		p.parties = p.parties[:0]
-		for i := first; i >= 0; i = next[i] {
+		for i := m.first; i >= 0; i = next[i] {
 			p.add(i, &tickets[i])
 		}
 		p.arrange()
 		for i := range p.parties {
 			if members := s.matchFor(i); members != nil {
-				matches = append(matches, p.take(members))
+				found = append(found, p.take(members))
+				byFirst[found[len(found)-1][0]] = int32(len(found))
 			}
 		}
 	}
-	slices.SortFunc(matches, func(a, b []int) int { return a[0] - b[0] })
+	matches := slices.Grow([][]int(nil), len(found))
+	for _, n := range byFirst {
+		if n > 0 {
+			matches = append(matches, found[n-1])
+		}
+	}
 	return matches
 }
 
+// mode is the ends of a chain of tickets.
+type mode struct{ first, last, count int }
+
 // byMode chains the tickets of each mode, oldest first. A chain ends in -1.
-func byMode(tickets []Ticket) (firsts, next []int) {
+func byMode(tickets []Ticket) (modes []mode, next []int) {
 	next = make([]int, len(tickets))
-	last := map[string]int{}
+	numbers := map[string]int{}
 	for i := range tickets {
-		mode := tickets[i].Mode
-		if before, ok := last[mode]; ok {
-			next[before] = i
-		} else {
-			firsts = append(firsts, i)
+		n, known := numbers[tickets[i].Mode]
+		if !known {
+			n = len(modes)
+			numbers[tickets[i].Mode], modes = n, append(modes, mode{first: i, last: i})
 		}
-		last[mode], next[i] = i, -1
+		m := &modes[n]
+		next[m.last] = i
+		next[i], m.last, m.count = -1, i, m.count+1
 	}
-	return firsts, next
+	return modes, next
 }

@@ -88,12 +88,23 @@ func TestRatingsAreIgnoredWithoutAGap(t *testing.T) {
 	expect(t, match.Pass(match.Rules{Min: 2, Max: 2}, rated(0, 5000, 0)), []int{0, 1})
 }
 
-func TestAGapMustHaveWidenedOnBothSides(t *testing.T) {
-	rules, tickets := match.Rules{Min: 2, Max: 2, GapPerSecond: 10}, rated(1000, 1200)
-	tickets[0].Waited, tickets[1].Waited = time.Hour, 19*time.Second
-	expect(t, match.Pass(rules, tickets))
-	tickets[1].Waited += time.Second
-	expect(t, match.Pass(rules, tickets), []int{0, 1})
+func TestAnOutlierGetsTheNearestNewcomerOnceItsOwnGapHasWidened(t *testing.T) {
+	rules, tickets := match.Rules{Min: 2, Max: 2, Gap: 10, GapPerSecond: 10}, rated(3000, 1000, 1010)
+	tickets[0].Waited = 197 * time.Second
+	expect(t, match.Pass(rules, tickets), []int{1, 2})
+	tickets[0].Waited += time.Second
+	expect(t, match.Pass(rules, tickets), []int{0, 2})
+}
+
+func TestACrowdIsPairedWithItsNearestRatingsOnBothSidesOfZero(t *testing.T) {
+	const pairs = 500
+	tickets, want := make([]match.Ticket, 2*pairs), make([][]int, pairs)
+	for i := range pairs {
+		rating := float64(i*7%pairs-pairs/2) * 3.7
+		tickets[i], tickets[pairs+i] = match.Ticket{Size: 1, Rating: rating}, match.Ticket{Size: 1, Rating: rating + 1}
+		want[i] = []int{i, pairs + i}
+	}
+	expect(t, match.Pass(duels, tickets), want...)
 }
 
 func TestANearRatingOnOneSideDoesNotCostTheOldestItsMatch(t *testing.T) {

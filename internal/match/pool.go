@@ -8,19 +8,11 @@ import (
 // party is a ticket as the search sees it.
 type party struct {
 	index, size, lane int
-	rating            float64
-	accepts           span
+	rating, gap       float64
 	least             int  // the fewest players that it would start a match with
 	hopeful           bool // false only if it can start no match
 	lowerAt           int  // where its rating's counts start in pool.lower
 }
-
-// span is a range of ratings, with both ends.
-type span struct{ low, high float64 }
-
-func (s span) has(rating float64) bool { return s.low <= rating && rating <= s.high }
-
-func (s span) covers(o span) bool { return s.low <= o.low && o.high <= s.high }
 
 // pool is the tickets of one mode. Its memory serves each mode in turn.
 type pool struct {
@@ -33,11 +25,18 @@ type pool struct {
 	ranked row     // all parties, by rising rating
 	below  []int   // below[i] counts the players in ranked[:i]
 	lower  []int32 // for each rating and then each lane, how many of its parties are rated lower
-	sums   sums    // scratch, for the search too
+
+	// Scratch.
+	sums      sums // for the search too
+	spare     row
+	stretches []stretch
+
+	matched []int // the tickets of every match so far, of all modes
 }
 
-func newPool(rules Rules, tickets int) *pool {
-	return &pool{rules: rules, parties: make([]party, 0, tickets), ranked: make(row, 0, tickets), below: make([]int, 0, tickets+1)}
+// newPool takes the most tickets that any one mode has.
+func newPool(rules Rules, most int) *pool {
+	return &pool{rules: rules, parties: make([]party, 0, most), ranked: make(row, 0, most), below: make([]int, 0, most+1)}
 }
 
 func (p *pool) add(index int, t *Ticket) {
@@ -49,13 +48,12 @@ func (p *pool) add(index int, t *Ticket) {
 		pt.least = min(p.rules.Min, p.rules.Max)
 	}
 	if p.rules.rated() {
-		if !math.IsNaN(t.Rating) && !math.IsInf(t.Rating, 0) {
+		if t.Rating != 0 && !math.IsNaN(t.Rating) && !math.IsInf(t.Rating, 0) {
 			pt.rating = t.Rating
 		}
-		pt.accepts = span{pt.rating, pt.rating}
 		// The conversion keeps the product from being fused, which would round differently on some processors.
 		if gap := p.rules.Gap + float64(p.rules.GapPerSecond*t.Waited.Seconds()); gap > 0 {
-			pt.accepts = span{pt.rating - gap, pt.rating + gap}
+			pt.gap = gap
 		}
 	}
 	p.parties = append(p.parties, pt)
@@ -75,9 +73,11 @@ func (p *pool) arrange() {
 		p.sums.add(i, p.parties[i].size)
 	}
 	p.most = p.sums.best
-	slices.SortFunc(p.ranked, compareSlots)
+	p.ranked, p.spare = rank(p.ranked, p.spare)
 	p.fillLanes()
-	p.markHopeful()
+	if p.markHopeful(p.rules.Max); p.rules.Min < p.rules.Max {
+		p.markHopeful(p.rules.Min)
+	}
 }
 
 func (p *pool) fillLanes() {
@@ -111,30 +111,13 @@ func (p *pool) laneFor(size int) int {
 	return n
 }
 
-// markHopeful spares the search where players are too sparse: a match lies within what its lowest party accepts, so
-// there must be enough players there.
-func (p *pool) markHopeful() {
-	var fullEnd, smallEnd int // the ends in ranked of the furthest stretches with Max and with Min players
-	for i, s := range p.ranked {
-		pt := &p.parties[s.party]
-		end := p.ranked.above(i, pt.accepts.high)
-		players := p.below[end] - p.below[i]
-		if players >= p.rules.Max {
-			fullEnd = max(fullEnd, end)
-		}
-		if players >= p.rules.Min {
-			smallEnd = max(smallEnd, end)
-		}
-		pt.hopeful = pt.least <= p.most && (i < fullEnd || i < smallEnd && pt.least < p.rules.Max)
-	}
-}
-
 // take removes a match's parties, and returns their tickets.
 func (p *pool) take(members []int) []int {
-	indexes := make([]int, len(members))
-	for n, i := range members {
-		p.taken[i], indexes[n] = true, p.parties[i].index
+	start := len(p.matched)
+	for _, i := range members {
+		p.taken[i], p.matched = true, append(p.matched, p.parties[i].index)
 	}
+	indexes := slices.Clip(p.matched[start:])
 	slices.Sort(indexes)
 	return indexes
 }

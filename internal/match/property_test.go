@@ -38,7 +38,8 @@ func eachQueue(t *testing.T, gap, gapPerSecond float64, test func(q queue, match
 	}
 }
 
-// players is the plain statement of the rules. It counts a match's players, or returns 0 if it may not start.
+// players is the plain statement of the rules. It counts a match's players, or returns 0 if it may not start. The
+// members are oldest first.
 func (q queue) players(members []int) (players int) {
 	waited := false
 	for _, i := range members {
@@ -46,7 +47,7 @@ func (q queue) players(members []int) (players int) {
 		players, waited = players+a.Size, waited || a.Waited >= q.Wait
 		for _, j := range members {
 			b, ignored := q.tickets[j], q.Gap == 0 && q.GapPerSecond == 0
-			if a.Mode != b.Mode || !ignored && math.Abs(a.Rating-b.Rating) > q.Gap+q.GapPerSecond*a.Waited.Seconds() {
+			if a.Mode != b.Mode || !ignored && math.Abs(a.Rating-b.Rating) > q.Gap+q.GapPerSecond*q.tickets[members[0]].Waited.Seconds() {
 				return 0
 			}
 		}

@@ -2,9 +2,6 @@ package match
 
 import "math"
 
-// patience is how many parties with too narrow a gap one walk passes over. It keeps a pass from being quadratic.
-const patience = 32
-
 // search finds a match for one party, the anchor, by walking outward from its rating in every lane.
 type search struct {
 	*pool
@@ -35,9 +32,9 @@ func (s *search) matchFor(anchor int) []int {
 	}
 	s.begin(anchor)
 	// A near party on one side may shut out the only match, on the other.
-	if shutOut := s.walk(a.accepts); shutOut {
-		s.walk(span{a.rating, a.accepts.high})
-		s.walk(span{a.accepts.low, a.rating})
+	if shutOut := s.walk(-ended, ended); shutOut {
+		s.walk(a.rating, ended)
+		s.walk(-ended, a.rating)
 	}
 	if s.size < a.least {
 		s.lanes[a.lane].failed = a
@@ -48,7 +45,7 @@ func (s *search) matchFor(anchor int) []int {
 
 // boundToFail reports that a party asks no less than one of its size that found nothing.
 func (p *party) boundToFail(failed *party) bool {
-	return failed != nil && failed.rating == p.rating && failed.accepts.covers(p.accepts) && failed.least <= p.least
+	return failed != nil && failed.rating == p.rating && failed.gap >= p.gap && failed.least <= p.least
 }
 
 func (s *search) begin(anchor int) {
@@ -62,40 +59,32 @@ func (s *search) begin(anchor int) {
 	}
 }
 
-// walk gathers parties that all accept one another, nearest first and then oldest first, until some of them fill the
-// room. It reports whether those gathered shut out one whom the anchor would have taken.
-func (s *search) walk(open span) (shutOut bool) {
+// walk gathers parties rated from least to most, nearest first and then oldest first and all within the anchor's gap of
+// one another, until some of them fill the room.
+// It reports whether those gathered shut out one whom the anchor would have taken.
+func (s *search) walk(least, most float64) (shutOut bool) {
 	a := &s.parties[s.anchor]
 	if s.size == a.size+s.room {
 		return false
 	}
 	s.rewind()
-	gathered := span{a.rating, a.rating}
-	for refused := 0; s.sums.best < s.room && refused < patience; {
+	for low, high := a.rating, a.rating; s.sums.best < s.room; {
 		n := s.nearest()
 		if n < 0 {
 			break
 		}
 		c := &s.cursors[n]
 		i := int(c.row[c.at].party)
-		p := &s.parties[i]
-		switch {
-		case c.players+s.cursors[n^1].players+p.size > s.room: // no match could use more of this lane
+		switch rating, size := c.row[c.at].rating, s.parties[i].size; {
+		case c.players+s.cursors[n^1].players+size > s.room: // no match could use more of this lane
 			c.distance = ended
-			continue
-		case !open.has(p.rating):
+		case rating < least || rating > most || max(high, rating)-min(low, rating) > a.gap:
 			c.distance, shutOut = ended, true
-			continue
-		case p.accepts.covers(gathered):
-			gathered = span{min(gathered.low, p.rating), max(gathered.high, p.rating)}
-			open = span{max(open.low, p.accepts.low), min(open.high, p.accepts.high)}
-			c.players += p.size
-			s.sums.add(i, p.size)
 		default:
-			shutOut = shutOut || p.accepts.has(a.rating)
-			refused++
+			low, high, c.players = min(low, rating), max(high, rating), c.players+size
+			s.sums.add(i, size)
+			s.move(c, c.at+1)
 		}
-		s.move(c, c.at+1)
 	}
 	if size := a.size + s.sums.best; size > s.size {
 		s.size, s.members = size, s.sums.appendBest(append(s.members[:0], s.anchor))
@@ -118,7 +107,7 @@ func (s *search) move(c *cursor, from int) {
 		c.at = c.row.free(c.at+1, s.taken)
 	}
 	c.distance = ended
-	if a := &s.parties[s.anchor]; c.at < len(c.row) && a.accepts.has(c.row[c.at].rating) {
+	if a := &s.parties[s.anchor]; c.at < len(c.row) && math.Abs(c.row[c.at].rating-a.rating) <= a.gap {
 		c.distance = math.Abs(c.row[c.at].rating - a.rating)
 	}
 }

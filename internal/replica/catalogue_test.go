@@ -54,3 +54,17 @@ func TestClientRefusesAServerThatItWouldMisread(t *testing.T) {
 		}
 	}
 }
+
+func TestClientTakesMoreEnumNamesButNotFewer(t *testing.T) {
+	type Colour uint8
+	type Paint struct{ With Colour }
+	with := func(names ...string) *schema.Manifest {
+		return manifestOf(t, sim.Enum[Colour](names...), sim.Command[Paint]("paint"))
+	}
+	for count, fits := range map[int]bool{1: false, 2: true, 3: true} {
+		welcome := wire.Welcome{Protocol: wire.Version, Schema: with([]string{"red", "green", "blue"}[:count]...)}
+		if _, err := replica.New(with("red", "green"), wire.Hello{}).Receive(wire.Marshal(&welcome)); (err == nil) != fits {
+			t.Errorf("with %d names on the server: %v", count, err)
+		}
+	}
+}

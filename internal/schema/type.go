@@ -1,7 +1,10 @@
 // Package schema turns a game's plain structs into field tables, and reads and writes values through them.
 package schema
 
-import "reflect"
+import (
+	"reflect"
+	"slices"
+)
 
 // Kind is a type's sort, under the name that the protocol gives it.
 type Kind string
@@ -75,7 +78,8 @@ type Entry struct {
 	Type     *Type  `json:"type"`
 }
 
-// SameLayout reports whether a value written as t can be read as other. Limits may differ.
+// SameLayout reports whether a value written as t can be read as other. Limits may differ, and other may have
+// more names at the end of an enum.
 func (t *Type) SameLayout(other *Type) bool {
 	if t == nil || other == nil {
 		return t == other
@@ -84,10 +88,8 @@ func (t *Type) SameLayout(other *Type) bool {
 		len(t.Fields) != len(other.Fields) || !t.Elem.SameLayout(other.Elem) {
 		return false
 	}
-	for i := range min(len(t.Names), len(other.Names)) {
-		if t.Names[i] != other.Names[i] {
-			return false
-		}
+	if len(t.Names) > len(other.Names) || !slices.Equal(t.Names, other.Names[:len(t.Names)]) {
+		return false
 	}
 	for i, f := range t.Fields {
 		if f.Name != other.Fields[i].Name || !f.Type.SameLayout(other.Fields[i].Type) {

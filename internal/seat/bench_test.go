@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/orrery/orrery/internal/game"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/world"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -41,4 +43,32 @@ func BenchmarkMatchingPass(b *testing.B) {
 			must(b, r.directory.Rounds()[0].Run())
 		}
 	})
+}
+
+// BenchmarkEmptyingAQueue has every player of one world leave its queue and then the world. The time for each should
+// not grow with their number.
+func BenchmarkEmptyingAQueue(b *testing.B) {
+	for _, players := range []int{1000, 10_000} {
+		b.Run(fmt.Sprint(players), func(b *testing.B) {
+			rules := start(b).rules
+			kind, _ := rules.Kind("tent")
+			var joins []tick.Join
+			var leaves []tick.Leave
+			for i := range tick.Seat(players) {
+				joins, leaves = append(joins, tick.Join{Seat: i + 1, Player: fmt.Sprint(i)}), append(leaves, tick.Leave{Seat: i + 1})
+			}
+			for b.Loop() {
+				b.StopTimer()
+				w := world.New(rules, world.Config{Kind: kind, Key: "0"})
+				w.Step(tick.In{Joins: joins})
+				for _, player := range (*sim.World)(w).Players() {
+					must(b, (*sim.World)(w).Enqueue("duel", sim.Ticket{}, player))
+				}
+				w.Step(tick.In{})
+				b.StartTimer()
+				w.Step(tick.In{Leaves: leaves})
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*players), "ns/player")
+		})
+	}
 }

@@ -34,7 +34,9 @@ type Directory struct {
 
 	seats    map[string]*seat // by player
 	lastSeat tick.Seat
-	tickets  []*ticket               // as of the last Rounds oldest first, and then the newer; one that is not its seat's is void
+	tickets  []*ticket // as of the last Rounds oldest first, and then the newer; one that is not its seat's is void
+	sorted   int       // how many of tickets the last Rounds left
+	began    time.Time
 	worlds   map[tick.Address]*World // the latest of each, until it has ended
 	secret   map[string]*World       // those of them with a random key
 	opening  map[*World]bool         // those that are being loaded
@@ -47,7 +49,7 @@ type Directory struct {
 // New makes an empty directory.
 func New(rules *world.Rules, shell Shell) *Directory {
 	return &Directory{
-		rules: rules, shell: shell, seats: map[string]*seat{}, opening: map[*World]bool{}, parked: map[string]string{},
+		rules: rules, shell: shell, began: shell.Now(), seats: map[string]*seat{}, opening: map[*World]bool{}, parked: map[string]string{},
 		worlds: map[tick.Address]*World{}, secret: map[string]*World{}, failures: map[tick.Address]failures{},
 	}
 }

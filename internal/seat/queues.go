@@ -15,18 +15,22 @@ import (
 type ticket struct {
 	tick.Ticket
 	seat  *seat
-	since time.Time
+	since time.Duration // after the directory began
+}
+
+func compareTickets(a, b *ticket) int {
+	return cmp.Or(cmp.Compare(a.since, b.since), cmp.Compare(a.Leader, b.Leader), cmp.Compare(a.Seat, b.Seat))
 }
 
 // noteTickets takes a tick's changes to the queues. A party's tickets come in one tick, and so sort together.
 func (d *Directory) noteTickets(w *World, tickets []tick.Ticket) {
-	now := d.shell.Now()
+	now := d.shell.Now().Sub(d.began)
 	for _, t := range tickets {
 		s := w.seats[t.Seat]
 		if s.ticket = nil; t.Queue == "" {
 			continue
 		}
-		s.ticket = &ticket{t, s, now.Add(-time.Duration(t.Waited) * time.Millisecond)}
+		s.ticket = &ticket{t, s, now - time.Duration(t.Waited)*time.Millisecond}
 		d.tickets = append(d.tickets, s.ticket)
 	}
 }
@@ -35,47 +39,60 @@ func (d *Directory) noteTickets(w *World, tickets []tick.Ticket) {
 // may run a game's own matcher, and Directory.Start acts on it.
 type Round struct {
 	Queue   *world.Queue
-	parties [][]*ticket
-	tickets []match.Ticket
+	tickets []match.Ticket // one for each party
+	members []*ticket      // of all the parties
+	bounds  []int32        // where each party starts in members, and where the last ends
 	matches [][]int
 }
 
-// Rounds returns a round for each queue that has a party whose clients are all there.
-func (d *Directory) Rounds() (rounds []*Round) {
-	d.tickets = slices.DeleteFunc(d.tickets, func(t *ticket) bool { return t.seat.ticket != t })
-	slices.SortFunc(d.tickets, func(a, b *ticket) int { // which is quick, since only the newest are out of order
-		if order := a.since.Compare(b.since); order != 0 {
-			return order
-		}
-		return cmp.Or(cmp.Compare(a.Leader, b.Leader), cmp.Compare(a.Seat, b.Seat))
-	})
-	all := slices.Clone(d.tickets)
-	byQueue := map[string][][]*ticket{}
-	for len(all) > 0 {
-		size := 1
-		for size < len(all) && all[size].Leader == all[0].Leader {
-			size++
-		}
-		if party := all[:size]; ready(party) {
-			parties := byQueue[party[0].Queue]
-			if parties == nil {
-				parties = make([][]*ticket, 0, len(all))
+func (r *Round) party(i int) []*ticket { return r.members[r.bounds[i]:r.bounds[i+1]] }
+
+// Rounds returns a round for each queue that has a party whose clients are all there. It goes over the tickets once,
+// since each visit to one and its seat misses the processor's cache.
+func (d *Directory) Rounds() []*Round {
+	d.sortTickets()
+	now, rounds := d.shell.Now().Sub(d.began), make([]*Round, len(d.rules.Queues))
+	rest, kept := d.tickets, 0
+	for len(rest) > 0 {
+		first, start := rest[0], kept
+		for ; len(rest) > 0 && rest[0].Leader == first.Leader && rest[0].since == first.since; rest = rest[1:] {
+			if t := rest[0]; t.seat.ticket == t {
+				d.tickets[kept] = t
+				kept++
 			}
-			byQueue[party[0].Queue] = append(parties, party)
 		}
-		all = all[size:]
-	}
-	now := d.shell.Now()
-	for _, q := range d.rules.Queues {
-		if parties := byQueue[q.Name]; parties != nil {
-			r := &Round{Queue: q, parties: parties, tickets: make([]match.Ticket, len(parties))}
-			for i, party := range parties {
-				r.tickets[i] = match.Ticket{ID: uint64(party[0].Leader), Size: len(party), Mode: party[0].Mode, Rating: party[0].Rating, Waited: now.Sub(party[0].since)}
+		if party := d.tickets[start:kept]; len(party) > 0 && ready(party) {
+			i := slices.IndexFunc(d.rules.Queues, func(q *world.Queue) bool { return q.Name == party[0].Queue })
+			if i >= 0 && rounds[i] == nil {
+				rounds[i] = newRound(d.rules.Queues[i], len(party)+len(rest))
 			}
-			rounds = append(rounds, r)
+			if i >= 0 { // or the ticket was saved by a build that had another queue
+				rounds[i].add(party, now)
+			}
 		}
 	}
-	return rounds
+	clear(d.tickets[kept:])
+	d.tickets, d.sorted = d.tickets[:kept], kept
+	return slices.DeleteFunc(rounds, func(r *Round) bool { return r == nil })
+}
+
+// sortTickets has only the newest to sort, unless some of those were restored and have waited long.
+func (d *Directory) sortTickets() {
+	old, fresh := d.tickets[:d.sorted], d.tickets[d.sorted:]
+	if slices.SortFunc(fresh, compareTickets); len(old) > 0 && len(fresh) > 0 && compareTickets(old[len(old)-1], fresh[0]) > 0 {
+		slices.SortFunc(d.tickets, compareTickets)
+	}
+}
+
+func newRound(queue *world.Queue, room int) *Round {
+	return &Round{Queue: queue, tickets: make([]match.Ticket, 0, room), members: make([]*ticket, 0, room), bounds: make([]int32, 1, room+1)}
+}
+
+func (r *Round) add(party []*ticket, now time.Duration) {
+	first := party[0]
+	r.members = append(r.members, party...)
+	r.bounds = append(r.bounds, int32(len(r.members)))
+	r.tickets = append(r.tickets, match.Ticket{ID: uint64(first.Leader), Size: len(party), Mode: first.Mode, Rating: first.Rating, Waited: now - first.since})
 }
 
 // ready reports whether a party can be matched. One who is leaving keeps their ticket, and so holds the others back,
@@ -102,13 +119,13 @@ func (r *Round) Run() (err error) {
 // Start sends each of a round's matches to a new world, unless one of its parties has changed its mind meanwhile.
 func (d *Directory) Start(r *Round) {
 	for _, indexes := range r.matches {
-		if slices.ContainsFunc(indexes, func(i int) bool { return !ready(r.parties[i]) }) {
+		if slices.ContainsFunc(indexes, func(i int) bool { return !ready(r.party(i)) }) {
 			continue
 		}
 		j := &journey{matched: map[*seat]matched{}}
 		var seats []*seat
 		for number, i := range indexes {
-			for _, t := range r.parties[i] {
+			for _, t := range r.party(i) {
 				seats, j.origin = append(seats, t.seat), t.seat.world.ID
 				j.matched[t.seat] = matched{Match: tick.Match{Queue: t.Queue, Mode: t.Mode, Party: number}, origin: j.origin}
 			}

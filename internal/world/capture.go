@@ -105,7 +105,7 @@ func (w *World) Contents() (entities []tick.Entity, characters []tick.Holding) {
 		}
 	}
 	slices.SortFunc(entities, func(a, b tick.Entity) int { return cmp.Compare(a.ID, b.ID) })
-	for _, p := range w.roster.all {
+	for p := range w.roster.all {
 		if !p.spectator {
 			characters = append(characters, w.holding(p))
 		}

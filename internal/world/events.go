@@ -35,8 +35,8 @@ func (w *World) handleEvents() {
 			departure := w.roster.departures[0]
 			w.roster.departures = w.roster.departures[1:]
 			w.leave(departure)
-		case w.closing != nil && len(w.roster.all) > 0 && !w.parking():
-			w.leave(w.lastLeave(w.roster.all[0]))
+		case w.closing != nil && w.roster.len() > 0 && !w.parking():
+			w.leave(w.lastLeave(w.roster.first))
 		default:
 			clear(w.events)
 			w.events = w.events[:0]

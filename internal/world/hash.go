@@ -40,7 +40,7 @@ func (w *World) Hashes() []uint64 {
 	d, h := w.digest, w.Header()
 	random := d.hash(nil, h.Random[0], h.Random[1])
 	roster := d.buffer[:0]
-	for _, p := range w.roster.all {
+	for p := range w.roster.all {
 		roster = binary.AppendUvarint(append(binary.AppendUvarint(roster, uint64(len(p.id))), p.id...), uint64(p.entity))
 	}
 	general := d.hash(roster, h.Tick, uint64(w.date), h.NextEntity, uint64(h.LastTimer), h.LastPost, uint64(w.table.Len()))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/orrery/orrery/internal/ecs"
 	"github.com/orrery/orrery/internal/match"
@@ -91,16 +92,22 @@ func (w *World) Dequeue(e ecs.ID) bool {
 	if !column.Has(e) {
 		return false
 	}
-	leader := (*queued)(column.Read(e)).Leader
-	for slot := range column.Present().All() {
-		if (*queued)(column.At(slot)).Leader == leader {
-			column.Remove(slot)
-		}
+	if w.roster.parties == nil {
+		w.roster.parties = ecs.NewIndex(column, leaderOf)
+	}
+	for _, member := range ecs.Find[ecs.ID](w.roster.parties, leaderOf(column.Read(e))) {
+		slot, _ := w.table.Slot(member)
+		column.Remove(slot)
 	}
 	return true
 }
 
+func leaderOf(value unsafe.Pointer) ecs.ID { return (*queued)(value).Leader }
+
 func (w *World) publishTickets() {
+	if w.roster.parties != nil {
+		w.roster.parties.Settle()
+	}
 	if w.tickets.Still() {
 		return
 	}

@@ -1,13 +1,13 @@
 package world
 
 import (
-	"slices"
-
 	"github.com/orrery/orrery/internal/ecs"
 	"github.com/orrery/orrery/internal/tick"
 )
 
 type player struct {
+	earlier, later *player // in order of joining
+
 	seat      tick.Seat
 	id        string
 	entity    ecs.ID
@@ -24,26 +24,49 @@ type player struct {
 
 // roster holds the players who are in a world.
 type roster struct {
-	all        []*player // in order of joining
-	bySeat     map[tick.Seat]*player
-	byID       map[string]*player
-	byEntity   map[ecs.ID]*player
-	departures []tick.Leave // to be carried out once the tick's events are handled
+	first, last *player
+	parties     *ecs.Index[ecs.ID] // the queued, by leader; nil until one is looked for
+	bySeat      map[tick.Seat]*player
+	byID        map[string]*player
+	byEntity    map[ecs.ID]*player
+	departures  []tick.Leave // to be carried out once the tick's events are handled
 }
 
 func (r *roster) add(p *player) {
 	if r.bySeat == nil {
 		r.bySeat, r.byID, r.byEntity = map[tick.Seat]*player{}, map[string]*player{}, map[ecs.ID]*player{}
 	}
-	r.all = append(r.all, p)
+	p.earlier = r.last
+	*r.after(p.earlier), r.last = p, p
 	r.bySeat[p.seat], r.byID[p.id], r.byEntity[p.entity] = p, p, p
 }
 
 func (r *roster) remove(p *player) {
-	r.all = slices.DeleteFunc(r.all, func(other *player) bool { return other == p })
+	if *r.after(p.earlier) = p.later; p.later != nil {
+		p.later.earlier = p.earlier
+	} else {
+		r.last = p.earlier
+	}
 	delete(r.bySeat, p.seat)
 	delete(r.byID, p.id)
 	delete(r.byEntity, p.entity)
+}
+
+// after returns the link to whoever joined after p, or first if p is nil.
+func (r *roster) after(p *player) **player {
+	if p == nil {
+		return &r.first
+	}
+	return &p.later
+}
+
+func (r *roster) len() int { return len(r.bySeat) }
+
+// all yields everyone, in order of joining.
+func (r *roster) all(yield func(*player) bool) {
+	for p := r.first; p != nil && yield(p); {
+		p = p.later
+	}
 }
 
 // Players returns the players' entities, in order of joining.
@@ -60,8 +83,8 @@ func Spectators[E ~uint64](w *World) []E {
 func (w *World) Everyone() []ecs.ID { return entitiesOf[ecs.ID](w, func(*player) bool { return true }) }
 
 func entitiesOf[E ~uint64](w *World, wanted func(*player) bool) []E {
-	entities := make([]E, 0, len(w.roster.all))
-	for _, p := range w.roster.all {
+	entities := make([]E, 0, w.roster.len())
+	for p := range w.roster.all {
 		if wanted(p) {
 			entities = append(entities, E(p.entity))
 		}

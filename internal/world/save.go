@@ -50,7 +50,7 @@ func (w *World) save() {
 		return
 	}
 	if w.parking() {
-		for _, p := range w.roster.all {
+		for p := range w.roster.all {
 			w.standing(p).Settled = !p.untold
 		}
 	}

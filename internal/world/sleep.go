@@ -11,7 +11,7 @@ const baseBudget, budgetPerPlayer = 8, 52
 
 // budget also grows with a backlog, such as a game leaves when it fills a whole map at the start.
 func (w *World) budget() int {
-	return baseBudget + budgetPerPlayer*len(w.roster.all) + len(w.sectors.idle)/16
+	return baseBudget + budgetPerPlayer*w.roster.len() + len(w.sectors.idle)/16
 }
 
 // wakeSectors takes in what was loaded, and wakes as much as one tick may, nearest first.

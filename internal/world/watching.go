@@ -1,10 +1,6 @@
 package world
 
-import (
-	"slices"
-
-	"github.com/orrery/orrery/internal/ecs"
-)
+import "github.com/orrery/orrery/internal/ecs"
 
 // watchers yields the players and spectators who look from somebody else's place.
 func (w *World) watchers(yield func(*player) bool) {
@@ -30,10 +26,13 @@ func (w *World) aimSpectators() {
 	if w.config.Kind.MaxSpectators == 0 {
 		return
 	}
-	first := slices.IndexFunc(w.roster.all, func(p *player) bool { return !p.spectator })
-	for _, p := range w.roster.all {
-		if p.spectator && first >= 0 && w.eye(p) == p.slot && !w.columns[positionColumn].Present().Has(p.slot) {
-			*(*ecs.ID)(w.columns[watchingColumn].Put(p.slot)) = w.roster.all[first].entity
+	first := w.roster.first
+	for first != nil && first.spectator {
+		first = first.later
+	}
+	for p := range w.roster.all {
+		if p.spectator && first != nil && w.eye(p) == p.slot && !w.columns[positionColumn].Present().Has(p.slot) {
+			*(*ecs.ID)(w.columns[watchingColumn].Put(p.slot)) = first.entity
 		}
 	}
 }

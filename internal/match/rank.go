@@ -1,0 +1,54 @@
+package match
+
+import (
+	"math"
+	"slices"
+)
+
+// leastForRadix is the length of row from which counting digits beats comparing.
+const leastForRadix = 256
+
+func compareSlots(a, b slot) int {
+	switch {
+	case a.rating < b.rating:
+		return -1
+	case a.rating > b.rating:
+		return 1
+	}
+	return int(a.party - b.party)
+}
+
+// rank sorts slots that are in order of party by rating. It returns them, and the memory that is then spare.
+func rank(r, spare row) (ranked, _ row) {
+	if len(r) < leastForRadix {
+		slices.SortFunc(r, compareSlots)
+		return r, spare
+	}
+	spare = slices.Grow(spare[:0], len(r))[:len(r)]
+	for shift := 0; shift < 64; shift += 8 {
+		var starts [256]int32
+		for _, s := range r {
+			starts[byte(s.key()>>shift)]++
+		}
+		if int(starts[byte(r[0].key()>>shift)]) == len(r) {
+			continue
+		}
+		var before int32
+		for digit, count := range starts {
+			starts[digit], before = before, before+count
+		}
+		for _, s := range r {
+			at := &starts[byte(s.key()>>shift)]
+			spare[*at] = s
+			*at++
+		}
+		r, spare = spare, r
+	}
+	return r, spare
+}
+
+// key rises with the rating, which is not -0.
+func (s slot) key() uint64 {
+	bits := math.Float64bits(s.rating)
+	return bits ^ (uint64(int64(bits)>>63) | 1<<63)
+}
