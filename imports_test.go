@@ -76,6 +76,12 @@ var mayImport = []struct {
 		"e2e/arena":       "space sim motion client orrery",
 		"bench/crowd":     "space sim motion client orrery",
 
+		"examples/delve":       "orrery examples/delve/rules examples/delve/bot",
+		"examples/delve/rules": "space sim motion tiled examples/delve/paths",
+		"examples/delve/bot":   "space sim motion client examples/delve/rules",
+		"examples/delve/paths": "space",
+		"examples/delve/art":   "",
+
 		"scaffold/starter": "space sim motion client orrery",
 		"examples/stars":   "space sim motion client orrery",
 	}},

@@ -9,14 +9,15 @@ declare module "vitest" {
     hello: string;
     arena: string;
     atlas: string;
+    delve: string;
   }
 }
 
 /** Builds the games once, for all the browser tests. */
 export default function build(project: TestProject): () => void {
   const folder = mkdtempSync(join(tmpdir(), "orrery-e2e-"));
-  const games = ["./examples/hello", "./e2e/arena", "./e2e/atlas"];
+  const games = ["./examples/hello", "./e2e/arena", "./e2e/atlas", "./examples/delve"];
   execFileSync("go", ["build", "-o", folder, ...games], { cwd: project.config.root, stdio: "inherit" });
-  for (const game of ["hello", "arena", "atlas"] as const) project.provide(game, join(folder, game));
+  for (const game of ["hello", "arena", "atlas", "delve"] as const) project.provide(game, join(folder, game));
   return () => rmSync(folder, { recursive: true });
 }

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"bytes"
+	"os"
+	"testing"
+
+	"github.com/orrery/orrery/examples/delve/rules"
+	compiler "github.com/orrery/orrery/internal/game"
+	bundler "github.com/orrery/orrery/internal/web"
+)
+
+// This keeps the example in order. The tests to copy are in rules and bot.
+func TestGeneratedTypesAreCurrent(t *testing.T) {
+	maps, err := rules.LoadMaps(web)
+	if err != nil {
+		t.Fatal(err)
+	}
+	compiled, err := compiler.Compile(rules.Game(maps))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if onDisk, _ := os.ReadFile("web/game.gen.ts"); !bytes.Equal(onDisk, bundler.Generate(compiled.Name, &compiled.Manifest)) {
+		t.Error("run: go generate ./examples/delve")
+	}
+}
