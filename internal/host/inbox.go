@@ -21,6 +21,7 @@ type Inbox struct {
 	offered         atomic.Int32
 	stirred, dozing atomic.Bool
 	alarm, stopping chan struct{}
+	looks           chan func() // to be run between ticks
 
 	// The taker's.
 	round, tick, horizon uint64
@@ -50,7 +51,9 @@ type Mailbox struct {
 }
 
 // NewInbox makes an empty inbox.
-func NewInbox() *Inbox { return &Inbox{alarm: make(chan struct{}, 1), stopping: make(chan struct{})} }
+func NewInbox() *Inbox {
+	return &Inbox{alarm: make(chan struct{}, 1), stopping: make(chan struct{}), looks: make(chan func(), maxLooks)}
+}
 
 // Mailbox makes the mailbox of a seat that has entered the world.
 func (i *Inbox) Mailbox(seat tick.Seat) *Mailbox { return &Mailbox{inbox: i, seat: seat} }
@@ -131,6 +134,8 @@ func (i *Inbox) doze(cancel <-chan struct{}) {
 	for i.carried == nil && !i.stirred.Load() {
 		select {
 		case <-i.alarm:
+		case look := <-i.looks:
+			look()
 		case <-cancel:
 			return
 		}

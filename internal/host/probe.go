@@ -19,5 +19,8 @@ func (r *Runner) observe(name string) {
 	if took := now - r.probe.began; name == "" && took > min(r.period/2, slowAtMost) {
 		r.warn("game code is slow", r.probe.name, "name", r.probe.name, "took", took.Round(100*time.Microsecond))
 	}
+	if name == "" && r.Meter != nil {
+		r.Meter.Ran(r.probe.name, now-r.probe.began)
+	}
 	r.probe = probe{name, now}
 }

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/orrery/orrery/internal/meter"
 	"github.com/orrery/orrery/internal/report"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/world"
@@ -40,7 +41,8 @@ type Recorder interface {
 // Runner runs one world on two goroutines, one for the ticks and one for the follower.
 type Runner struct {
 	Inbox    *Inbox
-	Recorder Recorder // may be set before Start
+	Recorder Recorder     // may be set before Start
+	Meter    *meter.World // likewise
 
 	name   string
 	kind   *world.Kind
@@ -57,6 +59,10 @@ type Runner struct {
 	progress atomic.Uint64 // goes up as each tick begins and ends, so it is odd during one
 	routine  atomic.Pointer[string]
 	watchdog watchdog
+
+	world    *world.World  // for its own goroutine alone
+	ordering []chan string // one for each order of the tick in progress
+	held     atomic.Bool
 }
 
 // NewRunner makes the runner of a world of the given kind and name.
@@ -107,6 +113,7 @@ func (r *Runner) contain(work func()) {
 
 func (r *Runner) run(w *world.World) {
 	r.routine.Store(new(goroutineHeading()))
+	r.world = w
 	pace := pacer{period: r.period}
 	pace.start(time.Now())
 	timer := time.NewTimer(r.period)
@@ -118,11 +125,15 @@ func (r *Runner) run(w *world.World) {
 		} else if quiet, closed = r.step(w); closed {
 			return
 		}
+		r.Inbox.answerLooks()
 		wait, lost := pace.advance(time.Now())
 		if lost > 0 {
 			r.warn("world is late, and runs in slow motion", "", "lost", lost.Round(time.Millisecond))
 		}
 		if wait == 0 {
+			if r.Meter != nil {
+				r.Meter.Late(lost)
+			}
 			runtime.Gosched() // so that on one core each tick of a catch-up is still sent
 		}
 		timer.Reset(wait)
@@ -143,7 +154,8 @@ func (r *Runner) run(w *world.World) {
 }
 
 func (r *Runner) step(w *world.World) (quiet, closed bool) {
-	in := r.Inbox.Take(time.Now().UnixMilli(), w.Tick()+1, r.kind.TickRate)
+	began := time.Now()
+	in := r.Inbox.Take(began.UnixMilli(), w.Tick()+1, r.kind.TickRate)
 	out := r.spare.Swap(nil)
 	if out == nil {
 		out = &tick.Out{}
@@ -165,6 +177,7 @@ func (r *Runner) step(w *world.World) (quiet, closed bool) {
 	for _, mistake := range out.Mistakes {
 		r.warn("game code made a mistake", "", "mistake", mistake)
 	}
+	r.account(out, began, len(in.Acts))
 	quiet, closed = out.Quiet, out.Closed
 	r.outs <- out // there is room, and nobody else sends
 	return quiet, closed

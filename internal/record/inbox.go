@@ -26,6 +26,7 @@ type inbox struct {
 	Sectors      []sector
 	Stop, Idle   bool
 	Saved, Flush uint64
+	Orders       []order
 }
 
 // act has no number for its type, since another build may number them otherwise. The value's shape names it.
@@ -68,6 +69,7 @@ func packInbox(codec *save.Codec, in *tick.In) *inbox {
 	b := &inbox{Date: in.Date, Stop: in.Stop, Idle: in.Idle, Saved: in.Saved, Flush: in.Flush}
 	b.packSeats(codec, in)
 	b.packRequests(codec, in)
+	b.packOrders(in)
 	for _, a := range in.Acts {
 		packed := act{Seat: a.Seat, Verb: a.Verb, Number: a.Number, Session: a.Session, For: a.For, Seen: a.Seen}
 		switch a.Verb {
@@ -91,6 +93,7 @@ func packInbox(codec *save.Codec, in *tick.In) *inbox {
 func (b *inbox) unpack(codec *save.Codec, manifest *schema.Manifest) (in tick.In, problem error) {
 	in = tick.In{Date: b.Date, Stop: b.Stop, Idle: b.Idle, Saved: b.Saved, Flush: b.Flush}
 	problem = cmp.Or(b.unpackSeats(codec, &in), b.unpackRequests(codec, &in))
+	b.unpackOrders(&in)
 	in.Acts = slices.Grow(in.Acts, len(b.Acts))
 	for _, a := range b.Acts {
 		unpacked, err := a.unpack(codec, manifest)

@@ -19,6 +19,7 @@ func fullInbox() tick.In {
 			Character: &tick.Character{Instance: 5, Now: 6, Entities: entities, Version: 7},
 			Spectator: true, Party: 17, Held: true, Sure: true, Home: address, Match: &tick.Match{Queue: "duel", Mode: "fast", Party: 18},
 		}, {Seat: 5, Spectator: true}, {Seat: 6, Held: true}},
+		Orders:   []tick.Order{{Action: tick.Set, Entity: 40, Component: "purse", Fields: `{"coins":41}`}},
 		Leaves:   []tick.Leave{{Seat: 8, Cause: tick.Kicked, Text: "out", To: address, Match: &tick.Match{Queue: "duel", Mode: "slow", Party: 40}}},
 		Links:    []tick.Link{{Seat: 19, Connected: true, Session: 20, FirstEpoch: 41, Wish: 1 << 63}},
 		Setbacks: []tick.Setback{{Seats: []tick.Seat{21, 22}, Reason: "full"}},

@@ -39,12 +39,13 @@ type Replica struct {
 
 // Outcome is what came of a server's message.
 type Outcome struct {
-	Welcome *wire.Welcome
-	Entered bool
-	Updated bool
-	Notices []Notice
-	Refused *wire.Refused
-	Goodbye *wire.Goodbye
+	Welcome      *wire.Welcome
+	Entered      bool
+	Updated      bool
+	Notices      []Notice
+	Refused      *wire.Refused
+	Goodbye      *wire.Goodbye
+	Announcement *wire.Announcement
 	// Send is to be sent before any later message.
 	Send [][]byte
 }
@@ -105,6 +106,8 @@ func (r *Replica) Receive(message []byte) (outcome Outcome, err error) {
 		return r.enter(m)
 	case *wire.Refused:
 		outcome.Refused = m
+	case *wire.Announcement:
+		outcome.Announcement = m
 	case *wire.Goodbye:
 		outcome.Goodbye, outcome.Notices = m, r.release(true)
 	}

@@ -15,6 +15,7 @@ type chunks struct {
 	bits    wire.Bits
 	coded   []chunk
 	origins []origin
+	scale   *Scale // nil unless this frame is being weighed
 }
 
 // chunk is a cell coded against a baseline. It serves any viewer that holds that and the same origins.
@@ -23,7 +24,8 @@ type chunk struct {
 	origins []origin
 	span    wire.Span
 	differs bool
-	older   int // the cell's next chunk in chunks.coded, or -1
+	older   int   // the cell's next chunk in chunks.coded, or -1
+	tally   []int // bits by component, if it was weighed
 }
 
 // origin is a neighbouring cell in which a hand-over was looked for.
@@ -58,6 +60,9 @@ func (cs *chunks) of(v *viewer, slot int, base *snapshot) *chunk {
 		}
 	}
 
+	if cs.scale != nil {
+		cs.bits.Tally = make([]int, len(cs.scale.Components))
+	}
 	first := len(cs.origins)
 	span, differs := cs.codec.WriteChunk(&cs.bits, cs.tick, base.list(), c.newest.list(), func(offset tick.Sector) wire.Cell {
 		o := origin{offset, v.neighbour(slot, offset)}
@@ -66,7 +71,7 @@ func (cs *chunks) of(v *viewer, slot int, base *snapshot) *chunk {
 		}
 		return o.held.list()
 	})
-	cs.coded = append(cs.coded, chunk{base, cs.origins[first:], span, differs, c.cache.newest})
+	cs.coded = append(cs.coded, chunk{base, cs.origins[first:], span, differs, c.cache.newest, cs.bits.Tally})
 	c.cache.newest = len(cs.coded) - 1
 	return &cs.coded[c.cache.newest]
 }

@@ -44,6 +44,7 @@ type Stream struct {
 	viewers  []*viewer // in order of entry, so that each keeps its place within a tick
 	bySeat   map[tick.Seat]*viewer
 	quiet    bool
+	skipped  int
 
 	stale []int
 	frame wire.Frame

@@ -14,6 +14,7 @@ type viewer struct {
 	layout wire.Layout
 	epoch  uint64
 	tick   uint64 // of the baseline
+	last   uint64 // the tick of the last frame that it was sent in this epoch, or 0
 	slots  []slot
 	unsure []unsure // sent since the baseline, oldest first
 }
@@ -88,7 +89,10 @@ func (v *viewer) holds(slot int, origins []origin) bool {
 // update sends a viewer the newest frame, however old its baseline is.
 func (s *Stream) update(v *viewer) {
 	s.frame.Reset(wire.Head{Epoch: v.epoch, Tick: s.chunks.tick, Base: v.tick})
-	s.stale = s.stale[:0]
+	if v.last != 0 && s.chunks.tick > v.last {
+		s.skipped += int(s.chunks.tick - v.last - 1)
+	}
+	v.last, s.stale = s.chunks.tick, s.stale[:0]
 	for i := range v.slots {
 		if at := &v.slots[i]; at.cell.newest != at.sent {
 			s.stale = append(s.stale, i)
@@ -101,7 +105,9 @@ func (s *Stream) update(v *viewer) {
 			base = nil
 		}
 		if ch := s.chunks.of(v, i, base); ch.differs || fresh {
-			s.frame.Add(i, fresh, &s.chunks.bits, ch.span)
+			if s.frame.Add(i, fresh, &s.chunks.bits, ch.span); s.chunks.scale != nil {
+				s.chunks.scale.add(ch)
+			}
 		}
 	}
 	if s.frame.Finish(); !v.client.Update(&s.frame) {
@@ -152,7 +158,7 @@ func (v *viewer) forget(count int) {
 
 // startOver follows a client that has emptied its view.
 func (v *viewer) startOver(epoch uint64) {
-	v.epoch, v.tick = epoch, 0
+	v.epoch, v.tick, v.last = epoch, 0, 0
 	v.forget(len(v.unsure))
 	for i := range v.slots {
 		v.slots[i].sent = nil

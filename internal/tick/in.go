@@ -8,6 +8,7 @@ type Seat uint64
 // In is all that a tick learns from outside.
 type In struct {
 	Date     int64   // Unix milliseconds
+	Orders   []Order // an operator's, which come before all else
 	Leaves   []Leave // taken first, so that they make room
 	Joins    []Join
 	Links    []Link

@@ -18,6 +18,7 @@ type Out struct {
 	Save     *Save    // only when the last one has been committed, or this is the last tick
 	Loads    []Sector // the most urgent first
 	Mistakes []string // calls by game code that could not be carried out
+	Outcomes []string // for each of In.Orders, why it was refused, or ""
 	Quiet    bool     // there is no need for another tick until something is sent to the world
 	Closed   bool     // this was the world's last tick
 }

@@ -10,10 +10,16 @@ import (
 type Bits struct {
 	words []uint64 // bits past the end are clear
 	count int
+
+	// Tally, unless it is nil, has the bits of each component that is written added to it.
+	Tally []int
 }
 
 // Span is a run of bits in a Bits that starts on a word.
 type Span struct{ word, count int }
+
+// Len counts the bits.
+func (s Span) Len() int { return s.count }
 
 // Reset empties b and keeps its memory.
 func (b *Bits) Reset() { b.words, b.count = b.words[:0], 0 }

@@ -39,7 +39,7 @@ const (
 	Shutdown   Code = "shutdown"
 )
 
-// Control is a JSON message: a *Hello, *Welcome, *Enter, *Refused or *Goodbye.
+// Control is a JSON message: a *Hello, *Welcome, *Enter, *Refused, *Announcement or *Goodbye.
 type Control interface{ controlType() string }
 
 // Hello is a client's first message.
@@ -89,6 +89,11 @@ type Refused struct {
 	Command uint64 `json:"-"` // if it was a command, which is answered by a result instead
 }
 
+// Announcement is an operator's word to the players.
+type Announcement struct {
+	Text string `json:"text"`
+}
+
 // Goodbye is the server's last message.
 type Goodbye struct {
 	Code   Code   `json:"code"`
@@ -96,11 +101,12 @@ type Goodbye struct {
 	Retry  bool   `json:"retry"`
 }
 
-func (*Hello) controlType() string   { return "hello" }
-func (*Welcome) controlType() string { return "welcome" }
-func (*Enter) controlType() string   { return "enter" }
-func (*Refused) controlType() string { return "refused" }
-func (*Goodbye) controlType() string { return "goodbye" }
+func (*Hello) controlType() string        { return "hello" }
+func (*Welcome) controlType() string      { return "welcome" }
+func (*Enter) controlType() string        { return "enter" }
+func (*Refused) controlType() string      { return "refused" }
+func (*Announcement) controlType() string { return "announcement" }
+func (*Goodbye) controlType() string      { return "goodbye" }
 
 // NewGoodbye sets Retry by the code.
 func NewGoodbye(code Code, reason string) *Goodbye {
@@ -135,7 +141,7 @@ func ReadHeader(message []byte) (h Header, err error) {
 // Unmarshal reads a control message. It returns nil for a type that it does not know.
 func Unmarshal(message []byte) (Control, error) {
 	header, err := ReadHeader(message)
-	for _, control := range []Control{&Hello{}, &Welcome{}, &Enter{}, &Refused{}, &Goodbye{}} {
+	for _, control := range []Control{&Hello{}, &Welcome{}, &Enter{}, &Refused{}, &Announcement{}, &Goodbye{}} {
 		if err == nil && control.controlType() == header.Type {
 			return control, json.Unmarshal(message, control)
 		}

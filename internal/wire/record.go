@@ -68,14 +68,16 @@ func (c *Codec) writeRecord(b *Bits, now uint64, old, next []tick.Part) {
 		b.flag(false)
 	}
 	for _, part := range next {
-		before := c.before(old, part.Type)
-		if len(before) > 1 && !b.flag(!slices.Equal(before, part.Values)) {
-			continue
-		}
-		for i, value := range part.Values {
-			if b.flag(value != before[i]) {
-				writeLeaf(b, c.leaves[part.Type][i].Coding, now, before[i], value)
+		before, start := c.before(old, part.Type), b.count
+		if len(before) <= 1 || b.flag(!slices.Equal(before, part.Values)) {
+			for i, value := range part.Values {
+				if b.flag(value != before[i]) {
+					writeLeaf(b, c.leaves[part.Type][i].Coding, now, before[i], value)
+				}
 			}
+		}
+		if b.Tally != nil {
+			b.Tally[part.Type] += b.count - start
 		}
 	}
 }

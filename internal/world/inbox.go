@@ -79,6 +79,8 @@ func (w *World) command(p *player, act tick.Act) {
 		result.Error = "a spectator cannot do that"
 	} else if w.stalled() {
 		result.Error = stalledText
+	} else if w.hold.stops() {
+		result.Error = heldText
 	} else if err := w.obey(at, p, act); err != nil {
 		result.Error = cmp.Or(err.Error(), "refused") // an empty error would read as success
 	} else if l := w.ledger; d.durable() && l != nil {

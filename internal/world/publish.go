@@ -53,7 +53,7 @@ func (w *World) publishViews(moved *ecs.Bitset) {
 
 // quiet reports whether the world stands still or has nobody in it, and has handed over all that it has to.
 func (w *World) quiet() bool {
-	return (w.roster.len() == 0 || w.paused && w.pausedSince() < w.tick) &&
+	return (w.roster.len() == 0 || w.paused && w.pausedSince() < w.tick) && !w.hold.stepping &&
 		(w.ledger == nil || w.out.Save != nil) && (w.sectors == nil || !w.sectors.busy())
 }
 

@@ -39,6 +39,7 @@ type World struct {
 	tick     uint64
 	date     int64
 	paused   bool // by the game
+	hold     hold
 	lastPost uint64
 	table    *ecs.Table
 	columns  []*ecs.Column // in the order of rules.columns
@@ -113,6 +114,7 @@ func New(rules *Rules, config Config) *World {
 // Step runs one tick. The same state and inbox give the same next state, bit for bit.
 func (w *World) Step(in tick.In) tick.Out {
 	w.begin(in)
+	w.takeOrders(in.Orders)
 	w.take(in)
 	w.fireTimers()
 	w.runSystems()

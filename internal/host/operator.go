@@ -1,0 +1,92 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/orrery/orrery/internal/meter"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/world"
+)
+
+// maxLooks is how many looks a world answers between two ticks. Others wait their turn.
+const maxLooks = 4
+
+// Look runs a function on the world's goroutine, between two ticks. It causes no tick, so a world cannot tell that it
+// is watched. The function only reads, and may still be run after ctx has ended.
+func (r *Runner) Look(ctx context.Context, look func(w *world.World)) error {
+	done := make(chan struct{})
+	select {
+	case r.Inbox.looks <- func() { look(r.world); close(done) }:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Order has the next tick carry out an order, and returns why it did not, or "". After an error it yet may.
+func (r *Runner) Order(ctx context.Context, order tick.Order) (refusal string, err error) {
+	outcome := make(chan string, 1)
+	if !r.Inbox.Offer(func(in *tick.In) { in.Orders, r.ordering = append(in.Orders, order), append(r.ordering, outcome) }) {
+		return "", errors.New("the world's inbox is full")
+	}
+	select {
+	case refusal = <-outcome:
+		return refusal, nil
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	}
+}
+
+// account follows a tick of so many acts. It tells the meter, and those who gave orders.
+func (r *Runner) account(out *tick.Out, began time.Time, acts int) {
+	if r.Meter != nil && (r.Meter.Ticked(time.Since(began), acts) || out.Quiet || out.Closed) {
+		r.Meter.Publish(r.world.Table().Len())
+	}
+	if len(r.ordering) > 0 {
+		r.held.Store(r.world.Held())
+		for i, outcome := range r.ordering {
+			outcome <- out.Outcomes[i]
+		}
+		r.ordering = nil
+	}
+}
+
+// answerLooks never waits, since nobody else takes from the channel.
+func (i *Inbox) answerLooks() {
+	for range len(i.looks) {
+		(<-i.looks)()
+	}
+}
+
+// Describe fills in the runner's part of a world's census. Any goroutine may call it.
+func (r *Runner) Describe(c *meter.WorldCensus) {
+	c.Ticks = len(r.outs)
+	if r.Meter != nil {
+		c.Tick, c.WorstTick, c.Entities = r.Meter.Recent()
+	}
+	switch {
+	case c.State != meter.Running:
+	case r.held.Load():
+		c.State = meter.Paused
+	case r.Inbox.dozing.Load():
+		c.State = meter.Idle
+	}
+}
+
+// Waiting counts the seat's acts that no tick has taken. Any goroutine may call it.
+func (m *Mailbox) Waiting() (count int) {
+	for verb := range m.queued {
+		count += int(m.queued[verb].Load())
+	}
+	return count
+}
+
+// Unheard counts the events that are queued or being heard.
+func (ls *Listeners) Unheard() int { return int(ls.unheard.Load()) }

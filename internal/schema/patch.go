@@ -1,0 +1,58 @@
+package schema
+
+import (
+	"bytes"
+	"encoding/json"
+	"math"
+	"reflect"
+	"unsafe"
+)
+
+// Patch changes the fields of the struct at p that a JSON object names, at any depth, and holds each new value to its
+// limits. After an error, some may have been changed.
+func (t *Type) Patch(text string, p unsafe.Pointer) error {
+	j := bytes.TrimSpace([]byte(text))
+	if !json.Valid(j) {
+		return malformed("is not JSON")
+	}
+	if err := t.patch(j, p); err != nil {
+		return err
+	}
+	return nil
+}
+
+func (t *Type) patch(j JSON, p unsafe.Pointer) *ValueError {
+	if t.Kind != Struct {
+		return t.overwrite(j, p)
+	}
+	members, err := j.Members()
+	if err != nil {
+		return err
+	}
+	names := make([]string, len(members))
+	for i, m := range members {
+		names[i] = m.Key
+	}
+	for i, f := range t.match(names) {
+		if f == nil {
+			return malformed("is not a field").within(names[i])
+		}
+		if err := f.Type.patch(members[i].Value, unsafe.Add(p, f.Offset)); err != nil {
+			return err.within(names[i])
+		}
+	}
+	return nil
+}
+
+// overwrite checks a value by sending it the way that a client's comes.
+func (t *Type) overwrite(j JSON, p unsafe.Pointer) *ValueError {
+	reflect.NewAt(t.Go, p).Elem().SetZero()
+	if err := t.readJSON(j, p, nil); err != nil {
+		return err
+	}
+	if t.Kind == Fixed && (math.IsNaN(t.Float(p)) || math.IsInf(t.Float(p), 0)) { // the wire would hide it
+		return outOfRange("is not a finite number")
+	}
+	d := decoder{rest: t.Append(nil, p), strict: true}
+	return d.value(t, reflect.New(t.Go).UnsafePointer())
+}

@@ -1,0 +1,75 @@
+package seat
+
+import (
+	"github.com/orrery/orrery/internal/meter"
+	"github.com/orrery/orrery/internal/tick"
+)
+
+// Census is the directory's part of a world's.
+func (w *World) Census() meter.WorldCensus {
+	c := meter.WorldCensus{
+		Kind: w.ID.Kind, Key: w.ID.Key, Label: w.label, State: meter.Running,
+		Players: w.players, Spectators: w.spectators, Saved: !w.Kind.Unsaved,
+	}
+	if !w.opened {
+		c.State = meter.Loading
+	} else if w.shut {
+		c.State = meter.Closing
+	}
+	for _, s := range w.seats {
+		if s.phase == present {
+			if c.Acts += s.stay.mailbox.Waiting(); s.link == nil {
+				c.Away++
+			}
+		}
+	}
+	return c
+}
+
+// Matching counts the players in each queue.
+func (d *Directory) Matching() map[string]int {
+	counts := map[string]int{}
+	for _, q := range d.rules.Queues {
+		counts[q.Name] = 0
+	}
+	for _, t := range d.tickets {
+		if t.seat.ticket == t {
+			counts[t.Queue]++
+		}
+	}
+	return counts
+}
+
+// Occupant is a player who has a seat.
+type Occupant struct {
+	Player    string
+	World     tick.Address // zero between worlds
+	Entity    uint64       // 0 unless they are present
+	Spectator bool
+	Socket    Socket // nil while they are away
+}
+
+// Occupants yields everyone who has a seat, in no order.
+func (d *Directory) Occupants(yield func(Occupant) bool) {
+	for _, s := range d.seats {
+		o := Occupant{Player: s.player, Spectator: s.spectator}
+		if s.world != nil {
+			o.World = s.world.ID
+		}
+		if s.phase == present {
+			o.Entity = s.stay.enter.Self
+		}
+		if s.link != nil {
+			o.Socket = s.link.Socket
+		}
+		if s.phase != locked && !yield(o) {
+			return
+		}
+	}
+}
+
+// Seated reports whether a player has a seat.
+func (d *Directory) Seated(player string) bool { return d.seats[player] != nil }
+
+// Running returns the latest run of a world, or nil.
+func (d *Directory) Running(id tick.Address) *World { return d.worlds[id] }

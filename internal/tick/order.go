@@ -1,0 +1,23 @@
+package tick
+
+// Order is something that an operator has a world do.
+type Order struct {
+	Action    Action
+	Entity    uint64 // 1 for the resources
+	Component string
+	Fields    string // a JSON object; the fields that it leaves out stay as they are
+}
+
+// Action is the sort of an order, by the word that the console and recordings use for it.
+type Action string
+
+// The actions. Step runs one tick of a world, and leaves it paused.
+const (
+	Pause   Action = "pause"
+	Step    Action = "step"
+	Resume  Action = "resume"
+	Set     Action = "set"
+	Add     Action = "add"
+	Remove  Action = "remove"
+	Destroy Action = "destroy"
+)
