@@ -26,7 +26,7 @@ const press = (page: Page, name: string) => page.getByRole("button", { name, exa
 
 // biome-ignore format: a route reads best on a line
 const routes = {
-  toWarden: [[23, 16.8], [23, 13], [21, 12]],
+  toWarden: [[23, 16.8], [23, 13], [20, 11.5]],
   toHall: [[12, 30], [20, 30], [22, 28.5], [34, 28.5]],
   toChest: [[34.5, 25, "loot"], [35, 29]],
   toLever: [[37, 29], [43, 29], [47, 28], [47, 14], [46.5, 7.5, "lever"]],
