@@ -1,7 +1,7 @@
 # Each target does its own set-up, given Go. Tests that need a program that is missing are skipped loudly, and under
 # CI=true they fail.
 
-.PHONY: test test-go test-js test-browser lint lint-go lint-js
+.PHONY: test test-go test-js test-browser lint lint-go lint-js dist package
 
 # $(call missing,PROGRAM,WHAT) is a recipe line.
 ifeq ($(CI),true)
@@ -25,6 +25,7 @@ ifeq ($(RACE),)
 	go test ./...
 else
 	go test -race ./...
+	go test ./deploy
 endif
 
 test-js: $(MODULES)
@@ -53,6 +54,19 @@ else
 	node_modules/.bin/biome check --error-on-warnings
 	node_modules/.bin/tsc
 endif
+
+# Static programs, in dist/PLATFORM/.
+PROGRAMS ?= ./cmd/orrery ./examples/hello
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
+dist:
+	for platform in $(PLATFORMS); do \
+		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -trimpath -ldflags=-s -o dist/$$platform/ $(PROGRAMS) || exit 1; \
+	done
+
+# The client, as a file that npm installs.
+package: node_modules/.package-lock.json
+	mkdir -p dist
+	npm pack ./sdk/js --pack-destination dist --silent
 
 node_modules/.package-lock.json: package.json package-lock.json
 	npm ci --no-audit --no-fund

@@ -57,6 +57,7 @@ func Run(ctx context.Context, listener net.Listener, config Config) (err error) 
 	go func() { _ = web.Serve(listener) }()
 	defer web.Close()
 
+	l.say("listening at %s", l.URL)
 	for l.update(ctx); ctx.Err() == nil; {
 		select {
 		case <-l.watcher.changed:

@@ -1,0 +1,40 @@
+// Package deploy_test checks the files with which a game is deployed. nginx.conf is tested beside the server.
+package deploy_test
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+func read(t *testing.T, name string) string {
+	t.Helper()
+	text, err := os.ReadFile(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestSystemdHasNothingToSayOfTheUnit(t *testing.T) {
+	analyze, err := exec.LookPath("systemd-analyze")
+	if err != nil && (os.Getenv("CI") != "true" || runtime.GOOS != "linux") {
+		t.Skip("*** SKIPPED: ", err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	unit := filepath.Join(t.TempDir(), "game.service")
+	text := strings.ReplaceAll(read(t, "game.service"), "/usr/local/bin/game", analyze) // it wants a program that exists
+	if err := os.WriteFile(unit, []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	// A misspelt key is only a warning, and the machine's own units may have theirs.
+	said, err := exec.CommandContext(t.Context(), analyze, "verify", unit).CombinedOutput()
+	if err != nil || bytes.Contains(said, []byte("game.service")) {
+		t.Errorf("%v\n%s", err, said)
+	}
+}
