@@ -85,7 +85,7 @@ const (
 	jsonProperties = `[{"name":"Text","value":"two\nlines & more"},{"name":"digits","type":"string","value":"12"},
 		{"name":"tint","type":"color","value":"#ff102030"},{"name":"sound","type":"file","value":"../a.ogg"},
 		{"name":"hp","type":"int","value":-3},{"name":"speed","type":"float","value":1.5},
-		{"name":"door","type":"object","value":9},{"name":"locked","type":"bool","value":true},
+		{"name":"door","type":"a newer one","value":9},{"name":"locked","type":"bool","value":true},
 		{"name":"loot","type":"class","value":{"gold":5,"none":{}}},
 		{"name":"waves","type":"list","value":[{"type":"string","value":"a"},{"type":"list","value":[{"type":"bool","value":false}]},
 			{"type":"class","value":{"data":[]}}]}]`

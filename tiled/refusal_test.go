@@ -42,6 +42,7 @@ func broken() map[string]files {
 		`maps/m:2:13: property "hp" is "many", which is not a finite number`: only(xmlMap(`<properties><property name="hp" type="int" value="many"/></properties>`)),
 		`maps/m:3:11: layer "l": it has no data`:                             only(jsonMap("", `{"type":"tilelayer","name":"l"}`)),
 		`maps/m:3:17: layer "l": its data is cut short: it has 3 cells, and`: withData(`<data encoding="csv">1,1,1</data>`),
+		`maps/m:3:11: layer "l" has the unknown type "tiles"`:                only(jsonMap("", `{"type":"tiles","name":"l","data":[]}`)),
 		`its data has more than the 4 cells`:                                 withData(`<data>` + strings.Repeat("<tile/>", 5) + `</data>`),
 		`cell 2 of its data is "4294967296", which is not a tile id`:         withData(`<data encoding="csv">1,4294967296,1,1</data>`),
 		`cell 3 of its data is "", which is not a tile id`:                   withData(`<data encoding="csv">1,1,,1,1</data>`),

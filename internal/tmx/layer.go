@@ -52,6 +52,10 @@ func (f *file) layers(m *Map, parent *node, group *Layer) {
 		kind := layerKinds[n.name]
 		if n.kind == jsonObject {
 			kind = layerKinds[n.str("type")]
+			if kind == "" && cmp.Or(n.get("data"), n.get("chunks"), n.get("objects"), n.get("layers")) != nil {
+				f.layer = nil
+				f.fail(n, "layer %q has the unknown type %q", n.str("name"), n.str("type"))
+			}
 		}
 		if kind != "" && f.copied(n, len(group.Path)) {
 			f.readLayer(m, n, &Layer{Path: n.str("name"), Kind: kind, group: group})

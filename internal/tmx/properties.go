@@ -62,15 +62,17 @@ func (f *file) typed(name string, n *node) any {
 
 func (f *file) value(name, kind string, n *node) any {
 	switch {
+	case kind == "string", kind == "color", kind == "file":
+		return n.text
 	case n.kind == jsonObject:
 		return over(Properties{}, f.members(n, nil))
 	case kind == "class":
 		return over(Properties{}, f.properties(n))
 	case kind == "list", n.kind == jsonArray:
 		return f.items(name, n)
-	case kind == "bool", kind == "" && n.kind == jsonBool:
+	case kind == "bool", n.kind == jsonBool:
 		return n.text != "" && f.parseBool(n, fmt.Sprintf("property %q", name), n.text)
-	case kind == "int", kind == "float", kind == "object", kind == "" && n.kind == jsonNumber:
+	case kind == "int", kind == "float", kind == "object", n.kind == jsonNumber:
 		x, err := strconv.ParseFloat(strings.TrimSpace(n.text), 64)
 		if n.text != "" && err != nil || !(math.Abs(x) <= math.MaxFloat64) {
 			f.fail(n, "property %q is %.40q, which is not a finite number", name, n.text)
