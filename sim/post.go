@@ -4,9 +4,9 @@ import (
 	"github.com/orrery/orrery/internal/tick"
 )
 
-// Post sends an event to the [OnPost] handler of another world, which is opened if it is not running. An empty Key
-// means "0". Entities and timers mean nothing there, so fields of those types arrive as 0. A [Time] arrives as it
-// is, though each world has its own.
+// Post sends an event to the [OnPost] handler of another world, which is opened if it is not running, unless it
+// is a match or a private world that is over. An empty Key means "0". Entities and timers mean nothing there, so fields
+// of those types arrive as 0. A [Time] arrives as it is, though each world has its own.
 //
 // A plain post leaves at once, so a crash may lose it, or undo its cause. A [Durable] one leaves with this world's next
 // save and is handled exactly once, so it can carry an item.

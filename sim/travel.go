@@ -10,14 +10,15 @@ import (
 )
 
 // Travel sends a player, or a party, to another world with all that they hold, on the connections that they have. An
-// empty Key means "0". They play on here until there is room for all of them, which is as a rule the next tick. Then
-// all go, or else none, and [OnTravelFailed] runs. The error says at once that the party or the kind is not one.
+// empty Key means "0". They play on here until there is room for all of them, which is as a rule the next tick, or
+// this one if the other kind has no MaxPlayers. Then all go, or else none, and [OnTravelFailed] runs. The error says at
+// once that the party or the kind is not one, or that the server is shutting down.
 func (w *World) Travel(to WorldID, party ...Entity) error {
 	return w.core().Travel(to.address(), ids(party))
 }
 
-// OnTravelFailed runs when a party could not go where [World.Travel] sent it. If it was the other world's OnAdmit that
-// refused, they have left this one and joined it again meanwhile.
+// OnTravelFailed runs when a party could not go where [World.Travel] sent it. If the other world's OnAdmit refused
+// them, or it could not be opened, they may have left this one and joined it again meanwhile.
 func OnTravelFailed(fn func(w *World, party []Entity, reason error)) Handler {
 	return Handler(world.Handle(world.OnTravelFailed, nil, fn, func(w *world.World, _ ecs.ID, value any) error {
 		setback := value.(world.Setback)

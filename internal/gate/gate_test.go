@@ -55,9 +55,23 @@ func command(number uint64) []byte {
 	return wire.Request{Kind: wire.Command, Epoch: 1, Number: number, Value: make([]byte, 11)}.Append(nil)
 }
 
+func push(epoch, number uint64) []byte {
+	return wire.Request{Kind: wire.Input, Epoch: epoch, Number: number, Value: []byte{0, 0, 0, 0x3f}}.Append(nil)
+}
+
+func TestSilenceWakesNoWorldIfNoInputIsHeld(t *testing.T) {
+	g := greeted(t)
+	g.Receive(push(1, 1), opened)
+	g.Receive(input(1, 2), opened)
+	later := opened.Add(releaseTime)
+	if silent, back := g.Check(later, false), g.Receive(ack(0), later); len(silent.Acts)+len(back.Acts) > 0 {
+		t.Errorf("the silence gave %+v, and its end %+v", silent.Acts, back.Acts)
+	}
+}
+
 func TestActCarriesItsEpochEvenWhenRestoredAfterASilence(t *testing.T) {
 	g, later := greeted(t), opened.Add(releaseTime)
-	if v := g.Receive(input(7, 1), opened); len(v.Acts) != 1 || v.Acts[0].Epoch != 7 {
+	if v := g.Receive(push(7, 1), opened); len(v.Acts) != 1 || v.Acts[0].Epoch != 7 {
 		t.Errorf("an input for epoch 7 got %+v", v)
 	}
 	if v := g.Check(later, false); len(v.Acts) != 1 || v.Acts[0].Verb != tick.Release {

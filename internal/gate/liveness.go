@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"reflect"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -59,9 +61,14 @@ func (g *Gate) Check(now time.Time, clogged bool) Verdict {
 		return goodbye(wire.Timeout, "nothing came from the client for %v", deadTime)
 	case now.Sub(g.read) >= deadTime || now.Sub(g.flowed) >= deadTime:
 		return goodbye(wire.Slow, "the client read nothing for %v", deadTime)
-	case quiet >= releaseTime && !g.silent:
+	case quiet >= releaseTime && !g.silent && (g.lapsed || slices.ContainsFunc(g.held, isPressed)):
 		g.silent, g.lapsed = true, true
 		return Verdict{Acts: []Act{{Act: tick.Act{Verb: tick.Release}}}}
 	}
 	return Verdict{}
+}
+
+// isPressed reports whether an input is other than neutral. A client with no such input may be silent between heartbeats.
+func isPressed(input Act) bool {
+	return input.Value != nil && !reflect.ValueOf(input.Value).Elem().IsZero()
 }

@@ -136,6 +136,7 @@ export class Outbox {
 
   #writeInput(held: Held, now: number): void {
     held.sent = held.wanted;
+    if (this.uplink) this.uplink.pressed = [...this.#held.values()].some(({ wanted }) => wanted.some(Boolean));
     // One that went out of turn, before a command, is not paid for later.
     const gap = this.#inputGap;
     held.turn = now < this.#turn(held) ? held.turn : Math.max(held.turn, now) + gap;

@@ -11,6 +11,7 @@ const maxDatagram = 1100;
 const probeNumbers = 127; // so that each takes one byte
 const streamProbeMs = 250;
 const datagramProbeMs = 110; // no multiple of a usual tick, so that probes meet all its phases
+const restMs = 1000; // without a frame, after which the world is taken to be paused
 /** How soon an act is sent again, until a frame says that it has come. */
 export const repeatMs = 15;
 
@@ -22,6 +23,8 @@ export class Uplink {
   /** What has come: a count of updates, and the newest frame. */
   readonly receipt = { updates: 0, epoch: 0, tick: 0 };
   readonly sendDatagram: SendBytes | undefined;
+  /** Whether the server holds an input that is not neutral, which silence would release. */
+  pressed = false;
 
   readonly #send: SendBytes;
   readonly #copies: number[][] = []; // of the acts after those taken
@@ -30,11 +33,13 @@ export class Uplink {
   #probe = 0;
   #probeAt: number;
   #repeatAt = Infinity;
+  #told = { updates: -1, epoch: 0, tick: 0 }; // as of the last poll that sent anything
+  #movedAt: number; // when the receipt was last seen to have a new frame
 
   constructor(send: SendBytes, sendDatagram: SendBytes | undefined, now: number) {
     this.#send = send;
     this.sendDatagram = sendDatagram;
-    this.#probeAt = now;
+    this.#probeAt = this.#movedAt = now;
   }
 
   /** The time at which `poll` next has something to send. */
@@ -65,6 +70,12 @@ export class Uplink {
   poll(now: number): void {
     if (now < this.due) return;
     const { updates, epoch, tick } = this.receipt;
+    if (epoch !== this.#told.epoch || tick !== this.#told.tick) this.#movedAt = now;
+    if (now - this.#movedAt > restMs && updates === this.#told.updates && !this.pressed && !this.#copies.length) {
+      this.#probeAt = now + streamProbeMs; // there is nothing to say, and no frame to repeat a probe
+      return;
+    }
+    this.#told = { updates, epoch, tick };
     const probe = now < this.#probeAt ? 0 : this.#nextProbe(now);
     if (!this.sendDatagram) {
       this.#send(new Uint8Array(pack(probeTag, updates, probe)));

@@ -90,6 +90,24 @@ test("a quiet client acks every 250 ms, counting updates that it ignored", () =>
   ]);
 });
 
+test("with no frames coming and no input held, only a heartbeat is acked", () => {
+  const s = playing();
+  const probesIn = (ms: number) => {
+    const before = s.probes.length;
+    s.pass(ms);
+    return s.probes.length - before;
+  };
+  s.pass(2000);
+  expect(probesIn(1000)).toBe(0);
+  s.update({}, { epoch: 9 });
+  expect(probesIn(1000)).toBe(1);
+  s.client.input("steer", { x: 1, y: 0 });
+  expect(probesIn(1000)).toBe(4);
+  s.client.input("steer", { x: 0, y: 0 });
+  s.pass(100);
+  expect(probesIn(1000)).toBe(0);
+});
+
 test("acks go on when timers do not run", () => {
   const s = playing();
   for (s.now = 50; s.now <= 500; s.now += 50) s.update();
