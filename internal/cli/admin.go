@@ -16,10 +16,11 @@ type AdminFlags struct {
 	AdminToken string `help:"Secret that guards the console, the metrics and the profiles. By default one is made and printed." placeholder:"TOKEN"`
 }
 
-// settleToken makes a token if none was given, and returns a function that tells the operator where the console is.
-func (f *AdminFlags) settleToken(p *Program, log *slog.Logger) (tell func(ctx context.Context, url string)) {
+// settleToken makes a token if none was given, unless orrery dev has made one,
+// and returns a function that tells the operator where the console is.
+func (f *AdminFlags) settleToken(p *Program, made string, log *slog.Logger) (tell func(ctx context.Context, url string)) {
 	given := cmp.Or(f.AdminToken, p.AdminToken)
-	f.AdminToken = cmp.Or(given, rand.Text())
+	f.AdminToken = cmp.Or(given, made, rand.Text())
 	return func(ctx context.Context, url string) {
 		if url += "/orrery/admin/"; given != "" {
 			if log.Info("console", "open", url); len(given) < shortToken {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
@@ -39,4 +40,11 @@ func TestHelpNeedsNoSoundDeclarations(t *testing.T) {
 	if help, gen := Run(t.Context(), p, []string{"--help"}), Run(t.Context(), p, []string{"gen"}); help != 0 || gen != exitFailed {
 		t.Errorf("help exited with %d and gen with %d:\n%s", help, gen, &said)
 	}
+}
+
+func TestLoadSaysHowToNameItsServer(t *testing.T) {
+	run(t, "", "load", "--url", "7777").want(t, exitUsage, "--url takes")
+	gone := httptest.NewServer(nil)
+	gone.Close()
+	run(t, "", "load", "--url", gone.URL, "--players", "1").want(t, exitFailed, "start the server first")
 }

@@ -36,7 +36,7 @@ func (c *serveCommand) Validate() error {
 
 func (c *serveCommand) Run(ctx context.Context, p *Program) error {
 	log := c.logger(p)
-	tellConsole := c.settleToken(p, log)
+	tellConsole := c.settleToken(p, c.DevToken, log)
 	if c.Check {
 		return c.check(ctx, p)
 	}

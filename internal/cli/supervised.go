@@ -8,8 +8,9 @@ import (
 
 // DevFlags are how orrery dev runs a game. It listens at the address that people use, and passes requests on.
 type DevFlags struct {
-	DevURL  string `name:"dev-url" hidden:"" help:"The address to show, in place of the server's own."`
-	DevFile string `name:"dev-file" hidden:"" help:"Write the server's own address here once it serves, and stop when standard input ends."`
+	DevURL   string `name:"dev-url" hidden:"" help:"The address to show, in place of the server's own."`
+	DevFile  string `name:"dev-file" hidden:"" help:"Write the server's own address here once it serves, and stop when standard input ends."`
+	DevToken string `name:"dev-token" hidden:"" help:"The admin token, if the game has none, so that a console outlasts a restart."`
 }
 
 // supervise tells orrery dev that the server is at url. The context that it returns ends when dev lets go of the

@@ -48,7 +48,7 @@ func (l *loop) start(ctx context.Context, b *build) (_ *process, err error) {
 	_ = os.Remove(ready)
 	p := &process{build: b, ended: make(chan struct{}), cmd: exec.Command(b.program, l.serveArgs("--dev-url", l.URL, "--dev-file", ready)...)}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = l.Folder, l.Stdout, io.MultiWriter(&p.said, l.Stderr), time.Second
-	p.cmd.Env = append([]string{"ORRERY_ADMIN_TOKEN=" + adminToken}, os.Environ()...) // the last of a name wins
+	p.cmd.Env = append(os.Environ(), "ORRERY_DEV_TOKEN="+adminToken)
 	if p.leash, err = p.cmd.StdinPipe(); err != nil {
 		return nil, err
 	}
