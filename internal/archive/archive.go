@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/orrery/orrery/internal/save"
 	"github.com/orrery/orrery/internal/store"
@@ -19,8 +21,11 @@ import (
 type Archive struct {
 	rules  *world.Rules
 	store  store.Store
-	codec  *save.Codec
+	codec  atomic.Pointer[save.Codec]
 	doubts doubts
+
+	refreshing sync.Mutex
+	shapes     []store.Shape // that codec was made from
 }
 
 // Open checks that the game can read all that the store holds, asleep or not. If it cannot, nothing is written.
@@ -36,7 +41,7 @@ func Open(ctx context.Context, rules *world.Rules, s store.Store) (*Archive, err
 	if err := errors.Join(err, s.AddShapes(ctx, save.Shapes(&rules.Catalogue))); err != nil {
 		return nil, err
 	}
-	return a, a.readShapes(ctx)
+	return a, a.Refresh(ctx)
 }
 
 // Check returns the error with which Open would refuse a store, and only reads it.
@@ -47,10 +52,10 @@ func Check(ctx context.Context, rules *world.Rules, s store.Store) error {
 
 // check returns the shapes that do not fit the game, if nothing stored has one.
 func (a *Archive) check(ctx context.Context) (misfits map[int64]error, err error) {
-	if err := a.readShapes(ctx); err != nil {
+	if err := a.Refresh(ctx); err != nil {
 		return nil, err
 	}
-	misfits = a.codec.Misfits()
+	misfits = a.codec.Load().Misfits()
 	complaints, err := a.inUse(ctx, misfits)
 	if err != nil {
 		return nil, err
@@ -73,16 +78,6 @@ func (a *Archive) check(ctx context.Context) (misfits map[int64]error, err error
 		return nil, fmt.Errorf("what is saved does not fit the game, and has been left as it is:\n%w", errors.Join(complaints...))
 	}
 	return misfits, nil
-}
-
-func (a *Archive) readShapes(ctx context.Context) error {
-	shapes, err := a.store.Shapes(ctx)
-	texts := map[int64]string{}
-	for _, shape := range shapes {
-		texts[shape.Number] = shape.Text
-	}
-	a.codec = save.NewCodec(&a.rules.Catalogue, texts)
-	return err
 }
 
 // inUse returns the misfits of the shapes that something stored has. That takes reading the whole store, but only on
@@ -129,7 +124,7 @@ func (a *Archive) Whereabouts(ctx context.Context, player string) (*tick.Charact
 	if err != nil || stored.Version == 0 {
 		return nil, tick.Address{}, err
 	}
-	character, err := a.decodeCharacter(stored)
+	character, err := a.decodeCharacter(ctx, stored)
 	return character, tick.Address{Kind: stored.Holder.Kind, Key: stored.Holder.Key}, err
 }
 
@@ -139,15 +134,17 @@ func (w *World) Held(ctx context.Context) (map[string]*tick.Character, error) {
 	stored, err := w.archive.store.Held(ctx, w.name)
 	held := map[string]*tick.Character{}
 	for _, c := range stored {
-		if character, err := w.archive.decodeCharacter(c); err == nil {
+		if character, err := w.archive.decodeCharacter(ctx, c); err == nil {
 			held[c.Player] = character
+		} else if !errors.Is(err, ErrUnreadable) {
+			return nil, err
 		}
 	}
 	return held, err
 }
 
-func (a *Archive) decodeCharacter(stored store.Character) (*tick.Character, error) {
-	character, err := a.codec.DecodeCharacter(stored.Data)
+func (a *Archive) decodeCharacter(ctx context.Context, stored store.Character) (*tick.Character, error) {
+	character, err := decode(ctx, a, (*save.Codec).DecodeCharacter, stored.Data)
 	if err != nil {
 		return nil, fmt.Errorf("the character of %s: %w", stored.Player, err)
 	}

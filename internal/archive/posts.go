@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/orrery/orrery/internal/schema"
+	"github.com/orrery/orrery/internal/save"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/tick"
 )
@@ -33,7 +33,7 @@ func addressOf(to tick.Address) store.Address {
 }
 
 func (a *Archive) encodePost(from store.WorldName, post tick.Post) store.Post {
-	return store.Post{ID: post.ID, From: from, To: addressOf(post.To), Data: a.codec.EncodeValue(schema.Events, post.Event)}
+	return store.Post{ID: post.ID, From: from, To: addressOf(post.To), Data: a.EncodeEvent(post.Event)}
 }
 
 // Send stores a post from outside any world.
@@ -54,7 +54,7 @@ func (a *Archive) Waiting(ctx context.Context, to tick.Address, afterSeq int64) 
 	posts := make([]Post, len(stored))
 	for i, p := range stored {
 		posts[i] = Post{Seq: p.Seq, ID: p.ID, From: p.From}
-		posts[i].Event, posts[i].Err = a.codec.DecodeValue(p.Data)
+		posts[i].Event, posts[i].Err = decode(ctx, a, (*save.Codec).DecodeValue, p.Data)
 	}
 	return posts, err
 }

@@ -22,9 +22,9 @@ func (a *Archive) Park(ctx context.Context, sessions map[string]string) error {
 			if err != nil {
 				return err
 			}
-			if character, err := a.codec.DecodeCharacter(stored.Data); stored.Version > 0 && err == nil {
+			if character, err := a.codec.Load().DecodeCharacter(stored.Data); stored.Version > 0 && err == nil {
 				world.Park(&character, sessions[player])
-				stored.Version, stored.Data = stored.Version+1, a.codec.EncodeCharacter(character)
+				stored.Version, stored.Data = stored.Version+1, a.codec.Load().EncodeCharacter(character)
 				change.Characters = append(change.Characters, stored)
 			}
 		}

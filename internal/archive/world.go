@@ -39,7 +39,7 @@ func (a *Archive) Load(ctx context.Context, kind *world.Kind, key string) (*Worl
 		return nil, nil, err
 	}
 	for _, row := range rows {
-		entities, err := a.codec.DecodeEntities(row.Data)
+		entities, err := decode(ctx, a, (*save.Codec).DecodeEntities, row.Data)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -64,7 +64,7 @@ func (w *World) Sectors(ctx context.Context, sectors []tick.Sector) (loaded []ti
 		byHome[row.Home] = append(byHome[row.Home], row)
 	}
 	for i, sector := range sectors {
-		if contents, err := w.decodeSector(sector, byHome[homes[i]]); err != nil {
+		if contents, err := w.decodeSector(ctx, sector, byHome[homes[i]]); err != nil {
 			unreadable = errors.Join(unreadable, fmt.Errorf("sector %d,%d: %w", sector.X, sector.Y, err))
 		} else {
 			loaded = append(loaded, contents)
@@ -75,10 +75,10 @@ func (w *World) Sectors(ctx context.Context, sectors []tick.Sector) (loaded []ti
 
 func homeOf(sector tick.Sector) int64 { return save.Home(tick.Place{Sector: sector, Placed: true}) }
 
-func (w *World) decodeSector(sector tick.Sector, rows []store.Row) (tick.Contents, error) {
+func (w *World) decodeSector(ctx context.Context, sector tick.Sector, rows []store.Row) (tick.Contents, error) {
 	contents := tick.Contents{Sector: sector}
 	for _, row := range rows {
-		entities, err := w.archive.codec.DecodeEntities(row.Data)
+		entities, err := decode(ctx, w.archive, (*save.Codec).DecodeEntities, row.Data)
 		if err != nil {
 			return contents, err
 		}
@@ -109,7 +109,7 @@ func (w *World) Commit(ctx context.Context, s *tick.Save) error {
 }
 
 func (w *World) change(s *tick.Save) store.Change {
-	codec := w.archive.codec
+	codec := w.archive.codec.Load()
 	change := store.Change{Taken: s.Taken, World: &store.WorldChange{
 		World:  store.World{Name: w.name, Serial: w.serial + int64(s.Number), Header: save.EncodeHeader(s.Header)},
 		Delete: s.Delete,

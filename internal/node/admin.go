@@ -58,6 +58,10 @@ func (n *Node) unready() error {
 	switch {
 	case n.life.Err() != nil:
 		return errors.New("shutting down")
+	case n.cluster != nil && n.cluster.term.ctx.Err() != nil:
+		return errNoLease
+	case n.cluster != nil && n.cluster.draining:
+		return errors.New("draining")
 	case n.stalled.Load() > 0:
 		return fmt.Errorf("a save has not gone through for %v", pauseNotice)
 	case len(n.connections) >= maxConnections:

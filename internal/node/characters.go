@@ -10,12 +10,21 @@ import (
 
 // Character reads a character from the store, after a save if a world holds it. It is nil if the player has none.
 func (n *Node) Character(ctx context.Context, player string) (*tick.Character, error) {
-	if holder := n.holder(player); holder != nil && !holder.Kind.Unsaved {
-		if err := roomOf(holder).keeper.flush(ctx); err != nil {
-			return nil, err
-		}
+	err := n.flushHolder(ctx, player)
+	if err == nil && n.cluster != nil {
+		err = n.cluster.flushElsewhere(ctx, player)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return n.archive.Character(ctx, player)
+}
+
+func (n *Node) flushHolder(ctx context.Context, player string) error {
+	if holder := n.holder(player); holder != nil && !holder.Kind.Unsaved {
+		return roomOf(holder).keeper.flush(ctx)
+	}
+	return nil
 }
 
 // holder returns the world that has a player's character in memory, or nil.
@@ -31,21 +40,35 @@ func (n *Node) Erase(ctx context.Context, player string) error {
 		return err
 	}
 	granted := make(chan struct{})
-	n.locked(func() {
+	var saving context.Context
+	lock := func() {
+		saving = n.writing()
 		n.directory.Lock(player, wire.NewGoodbye(wire.Kicked, "this player's character has been erased"), func() { close(granted) })
-	})
+	}
+	if n.cluster == nil {
+		n.locked(lock)
+	} else if other, _, err := n.cluster.withSeat(ctx, player, lock); err != nil {
+		return err
+	} else if other != 0 {
+		_, err := n.cluster.ask(ctx, other, call{Verb: eraseCharacter, Player: player})
+		return err
+	}
 	return outlast(ctx, func() error {
 		select {
 		case <-granted:
-		case <-n.saving.Done():
-			return n.saving.Err()
+		case <-saving.Done():
+			return saving.Err()
 		}
-		defer n.locked(func() { n.directory.Unlock(player) })
-		return n.archive.Erase(n.saving, player)
+		defer n.locked(func() {
+			if saving == n.writing() && n.directory.Seated(player) { // or else the seat went with the lease
+				n.directory.Unlock(player)
+			}
+		})
+		return n.archive.Erase(saving, player)
 	})
 }
 
 func (n *Node) playing(player string) (is bool) {
 	n.locked(func() { is = n.directory.Playing(player) })
-	return is
+	return is || n.cluster != nil && n.cluster.playsElsewhere(player)
 }

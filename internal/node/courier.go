@@ -22,6 +22,7 @@ const (
 type courier struct {
 	node    *Node
 	wake    chan struct{}
+	rewinds chan int64
 	results chan hearing
 	stop    chan struct{}
 	done    chan struct{}
@@ -52,7 +53,7 @@ type hearing struct {
 
 func startCourier(n *Node) *courier {
 	c := &courier{
-		node: n, wake: make(chan struct{}, 1), results: make(chan hearing, courierCalls), stop: make(chan struct{}),
+		node: n, rewinds: make(chan int64), wake: make(chan struct{}, 1), results: make(chan hearing, courierCalls), stop: make(chan struct{}),
 		done: make(chan struct{}), fresh: cursor{until: math.MaxInt64, more: true}, busy: map[string]bool{},
 	}
 	go c.run()
@@ -63,6 +64,14 @@ func startCourier(n *Node) *courier {
 func (c *courier) close() {
 	close(c.stop)
 	<-c.done
+}
+
+// rewind has the events after a Seq looked at again. In a cluster, they are not stored in order of Seq.
+func (c *courier) rewind(after int64) {
+	select {
+	case c.rewinds <- after:
+	case <-c.done:
+	}
 }
 
 func (c *courier) run() {
@@ -80,6 +89,8 @@ func (c *courier) run() {
 		select {
 		case <-c.wake:
 			c.fresh.more = true
+		case after := <-c.rewinds:
+			c.fresh.passed, c.fresh.fetched, c.fresh.more = min(c.fresh.passed, after), nil, true
 		case result := <-c.results:
 			for c.note(result); len(c.results) > 0; {
 				c.note(<-c.results)
@@ -119,6 +130,9 @@ func (c *courier) dispatch(from *cursor, most int) {
 }
 
 func (c *courier) refill(from *cursor) bool {
+	if m := c.node.cluster; m != nil && !m.leads() {
+		from.fetched, from.more = nil, false
+	}
 	for len(from.fetched) == 0 && from.more {
 		posts, err := c.node.archive.Waiting(c.node.saving, tick.Address{}, from.passed)
 		if err != nil {

@@ -44,8 +44,10 @@ func newKeeper(r *room) *keeper {
 // them again and again.
 func (k *keeper) load() (snapshot *tick.Snapshot, held map[string]*tick.Character, err error) {
 	r := k.room
-	if k.saves, snapshot, err = r.node.archive.Load(r.node.saving, r.kind, r.id.Key); err == nil {
-		held, err = k.saves.Held(r.node.saving)
+	if k.saves, snapshot, err = r.node.archive.Load(r.saving, r.kind, r.id.Key); err == nil && r.term != nil {
+		held, err = r.node.cluster.claimHeld(r)
+	} else if err == nil {
+		held, err = k.saves.Held(r.saving)
 	}
 	if err == nil {
 		k.isNew = snapshot == nil
@@ -67,7 +69,7 @@ func (k *keeper) take(out *tick.Out) {
 func (k *keeper) run() (saved bool) {
 	r := k.room
 	if r.kind.Large {
-		ctx, cancel := context.WithCancel(r.node.saving)
+		ctx, cancel := context.WithCancel(r.saving)
 		var loading sync.WaitGroup
 		loading.Go(func() { k.loader.run(ctx, r, k.saves) })
 		defer loading.Wait()
@@ -104,7 +106,7 @@ func (k *keeper) commit(save *tick.Save) bool {
 	})
 	defer slow.Stop()
 	failed := false
-	err := retry(n.saving, func() error { return k.saves.Commit(n.saving, save) }, func(err error) bool {
+	err := retry(r.saving, func() error { return k.saves.Commit(r.saving, save) }, func(err error) bool {
 		failed = true
 		n.log.Limited(slog.LevelError, "a save failed", r.id.Kind, "world", r.id.String(), "error", err)
 		return !errors.Is(err, store.ErrConflict)
@@ -187,14 +189,14 @@ func (k *keeper) fetchPosts() {
 		if !present {
 			continue
 		}
-		deliveries, unreadable, err := k.saves.Posts(n.saving, seat, player)
+		deliveries, unreadable, err := k.saves.Posts(r.saving, seat, player)
 		for _, delivery := range deliveries {
 			r.runner.Inbox.Deliver(delivery)
 		}
 		if seat == 0 {
 			k.unread = err != nil
 		}
-		if trouble := errors.Join(unreadable, err); trouble != nil && n.saving.Err() == nil {
+		if trouble := errors.Join(unreadable, err); trouble != nil && r.saving.Err() == nil {
 			n.log.Limited(slog.LevelError, "posts could not be read, and stay in the store", r.id.Kind, "world", r.id.String(), "error", trouble)
 		}
 		if err != nil || k.saves.Full(seat) {

@@ -14,8 +14,14 @@ import (
 // login runs on a goroutine of its own: no tick waits for it, and it waits for no tick.
 func (n *Node) login(c *connection, hello *wire.Hello) {
 	refusal := n.identify(c, hello, func(who auth.Identity) {
-		n.locked(func() {
-			n.directory.Login(c.link, seat.Identity{Player: who.Player, Token: who.Token, New: who.New}, hello)
+		identity := seat.Identity{Player: who.Player, Token: who.Token, New: who.New}
+		if n.cluster == nil {
+			n.locked(func() { n.directory.Login(c.link, identity, hello) })
+			return
+		}
+		n.cluster.seatOrSendOn(c, who.Player, func() {
+			identity.Nodes = n.cluster.addresses()
+			n.directory.Login(c.link, identity, hello)
 		})
 	})
 	if refusal == nil {

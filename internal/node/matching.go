@@ -19,6 +19,10 @@ func (n *Node) match() {
 		case <-n.life.Done():
 			return
 		}
+		if n.cluster != nil {
+			n.cluster.match()
+			continue
+		}
 		var rounds []*seat.Round
 		n.locked(func() { rounds = n.directory.Rounds() })
 		for _, round := range rounds {

@@ -49,6 +49,7 @@ type Config struct {
 
 	Recordings *record.Folder // may be nil
 	Admin      Admin
+	Cluster    *Cluster // nil for a lone server
 }
 
 // Node is a running server.
@@ -64,6 +65,7 @@ type Node struct {
 	authority *auth.Authority
 	courier   *courier
 	requests  requests
+	cluster   *member // nil for a lone server
 	admin
 
 	life      context.Context // ends when shutdown begins
@@ -110,9 +112,11 @@ func New(config Config) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	unfinished, err := saves.Unfinished(ctx)
-	if err != nil {
-		return nil, err
+	var unfinished []store.WorldName
+	if config.Cluster == nil { // or else the node that leads sees to them
+		if unfinished, err = saves.Unfinished(ctx); err != nil {
+			return nil, err
+		}
 	}
 	config.Accounts.Game, config.Accounts.Key, config.Accounts.Store = config.Rules.Name, key, config.Store
 	config.Accounts.Playing = n.playing
@@ -120,12 +124,21 @@ func New(config Config) (*Node, error) {
 		return nil, err
 	}
 	n.archive, n.log, n.directory = saves, report.New(config.Log), seat.New(config.Rules, shell{n})
-	n.transport = transport.NewServer(transport.Options{MaxMessage: wire.MaxRequest, MaxBacklog: maxBacklog, Portable: config.Portable})
-	n.listeners = host.StartListeners(config.Listeners, n.log)
 	n.life, n.endLife = context.WithCancel(ctx)
 	n.saving, n.endSaving = context.WithCancel(ctx)
+	if config.Cluster != nil {
+		if n.cluster, err = join(n, *config.Cluster, key); err != nil {
+			n.authority.Close()
+			n.log.Close(ctx)
+			return nil, err
+		}
+	}
+	n.transport = transport.NewServer(transport.Options{MaxMessage: wire.MaxRequest, MaxBacklog: maxBacklog, Portable: config.Portable})
+	n.listeners = host.StartListeners(config.Listeners, n.log)
 	n.courier = startCourier(n)
-	n.openAdmin()
+	if n.openAdmin(); n.cluster != nil {
+		n.cluster.start()
+	}
 	for _, name := range unfinished {
 		n.summon(sim.WorldID(name))
 	}
@@ -150,7 +163,9 @@ func (n *Node) watch() {
 		if now := time.Now(); n.life.Err() == nil {
 			n.locked(func() {
 				n.directory.Sweep()
-				n.limits.Sweep(now)
+				if n.limits.Sweep(now); n.cluster != nil {
+					n.cluster.sweep(now)
+				}
 			})
 			n.summonOverdue(now)
 		}
@@ -171,12 +186,15 @@ func (n *Node) census() ([]*room, []*connection) {
 		slices.AppendSeq(make([]*connection, 0, len(n.connections)), maps.Keys(n.connections))
 }
 
-// Shutdown gives each world a last tick, tells every client why, and waits for the saves, the clients and the
+// Shutdown first moves what worlds it can to other nodes. It gives each of the rest a last tick, tells every client why, and waits for the saves, the clients and the
 // listeners until ctx ends. Its error names the worlds whose last changes were not saved.
 func (n *Node) Shutdown(ctx context.Context) error {
 	n.shutdown.Do(func() {
 		defer n.endSaving()
 		defer context.AfterFunc(ctx, n.endSaving)()
+		if n.cluster != nil {
+			n.cluster.drainToLeave(ctx)
+		}
 		n.locked(func() {
 			n.endLife()
 			n.directory.Stop()
@@ -189,6 +207,9 @@ func (n *Node) Shutdown(ctx context.Context) error {
 			c.drop(seat.ShuttingDown(), false)
 		}
 		n.park()
+		if n.cluster != nil {
+			n.cluster.leave(ctx)
+		}
 		n.hangUp(ctx)
 		n.authority.Close()
 		n.courier.close()

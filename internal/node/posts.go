@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/orrery/orrery/internal/bus"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/sim"
@@ -27,6 +28,11 @@ func (n *Node) Post(ctx context.Context, to tick.Address, event any) error {
 	post, stored, err := n.config.Rules.PreparePost(to, pointer.Interface())
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return err
+	}
+	if n.cluster != nil {
+		if err := n.cluster.checkAddress(ctx, post.To); err != nil {
+			return err
+		}
 	}
 	if !stored {
 		return n.deliver(post)
@@ -64,6 +70,13 @@ func (n *Node) offer(to tick.Address, fill func(in *tick.In)) (*room, error) {
 
 // alert says that the store has something for an address. A world is opened for it; a character is not.
 func (n *Node) alert(to tick.Address) {
+	if n.alertHere(to); n.cluster != nil && (to.Player != "" && n.holder(to.Player) == nil || to == tick.Address{}) {
+		n.cluster.tell(bus.Everyone, call{Verb: alertPosts, To: to})
+	}
+}
+
+// alertHere leaves out the other nodes, but for a world, which is found wherever it is.
+func (n *Node) alertHere(to tick.Address) {
 	switch {
 	case to.Player != "":
 		n.mu.Lock()
@@ -92,7 +105,7 @@ func (n *Node) summon(id sim.WorldID) {
 		roomOf(w).keeper.alert(0, "")
 	}
 	n.mu.Unlock()
-	if refusal != nil && n.life.Err() == nil {
+	if refusal != nil && refusal.Code != wire.Shutdown {
 		n.log.Limited(slog.LevelWarn, "posts wait for a world that cannot be opened now", id.Kind, "world", id.String(), "reason", refusal.Reason)
 		n.summonLater(id)
 	}

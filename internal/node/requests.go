@@ -130,15 +130,23 @@ func (rs *requests) ask(ctx context.Context, to tick.Address, event any) (any, e
 	if err != nil {
 		return nil, err
 	}
+	why := " ended before it answered"
 	select {
 	case <-r.ended:
-		rs.settle(tick.Reply{ID: request.ID, Error: r.id.String() + " ended before it answered"})
 	case <-r.gone:
-		rs.settle(tick.Reply{ID: request.ID, Error: r.id.String() + " is not running"})
+		why = " is not running"
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case reply := <-replies:
 		replies <- reply
+	}
+	if m := rs.node.cluster; m != nil && len(replies) == 0 {
+		if reply, pursued, err := m.pursue(ctx, r, event); pursued {
+			return reply, err
+		}
+	}
+	if len(replies) == 0 {
+		rs.settle(tick.Reply{ID: request.ID, Error: r.id.String() + why})
 	}
 	reply := <-replies
 	if reply.Event == nil {

@@ -7,10 +7,12 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/orrery/orrery/internal/archive"
 	"github.com/orrery/orrery/internal/host"
 	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/internal/replicate"
 	"github.com/orrery/orrery/internal/seat"
+	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/world"
 	"github.com/orrery/orrery/sim"
@@ -30,14 +32,23 @@ type room struct {
 	stopped bool              // likewise; that failure was one too many
 	ended   chan struct{}     // the last tick has been followed
 	gone    chan struct{}     // and nothing more will be written
+	saving  context.Context   // ends when it may no longer wait for the store
+	term    *term             // nil for a lone server
 
-	summoned bool // for something in the store, and not only by players; guarded by the node's mu
+	// Guarded by the node's mu.
+	summoned bool // for something in the store, and not only by players
+	moving   bool
+	away     store.NodeID // the node that turned out to have its world
+	mark     uint64       // the claims', when its characters were read
 }
 
 func roomOf(w *seat.World) *room { return w.Room.(*room) }
 
 func newRoom(n *Node, w *seat.World) *room {
 	r := &room{node: n, place: w, id: sim.WorldID{Kind: w.ID.Kind, Key: w.ID.Key}, kind: w.Kind, ended: make(chan struct{}), gone: make(chan struct{})}
+	if r.saving = n.writing(); n.cluster != nil {
+		r.term = n.cluster.term
+	}
 	r.runner = host.NewRunner(r.kind, r.id.String(), n.log)
 	r.stream = replicate.NewStream(&n.config.Rules.Manifest, n.codec, r.kind.Side(), func(number tick.Seat) replicate.Client {
 		n.mu.Lock()
@@ -56,6 +67,9 @@ func (r *room) run(before *room) {
 	if before != nil {
 		<-before.gone
 	}
+	if r.term != nil && !n.cluster.place(r) {
+		return
+	}
 	config := world.Config{Kind: r.kind, Key: r.id.Key, Seed: rand.Uint64(), Instance: rand.Uint64(), Listened: n.listeners.Hears}
 	if r.keeper == nil {
 		if r.isOver() {
@@ -68,6 +82,9 @@ func (r *room) run(before *room) {
 	}
 	snapshot, held, err := r.keeper.load()
 	if config.Snapshot = snapshot; err != nil {
+		if r.term != nil && errors.Is(err, archive.ErrUnreadable) && n.cluster.handOff(r) {
+			return
+		}
 		n.log.Limited(slog.LevelError, "world could not be loaded, and its save has been left as it is", r.id.Kind, "world", r.id.String(), "error", err)
 		if r.end(seat.Unloaded); r.summoned {
 			n.summonLater(r.id)
@@ -113,6 +130,9 @@ func (r *room) judgePosts() {
 func (r *room) start(config world.Config, held map[string]*tick.Character) (stop func() bool) {
 	n := r.node
 	n.mu.Lock()
+	if r.term != nil {
+		r.keepOwn(held)
+	}
 	n.directory.Opened(r.place, held)
 	n.mu.Unlock()
 	if n.config.Recordings != nil {
@@ -212,9 +232,12 @@ func (r *room) finish(failed bool) (occupied bool) {
 }
 
 func (r *room) end(how seat.Ending) (occupied bool) {
+	r.node.locked(func() { occupied = r.endLocked(how) })
+	return occupied
+}
+
+func (r *room) endLocked(how seat.Ending) (occupied bool) {
 	n := r.node
-	n.mu.Lock()
-	defer n.mu.Unlock()
 	defer close(r.gone)
 	delete(n.rooms, r)
 	return n.directory.Ended(r.place, how)

@@ -90,10 +90,13 @@ func (n *Node) admit(from netip.Addr) (status int, err error) {
 // maxListed is the most worlds in the list that clients get.
 const maxListed = 1000
 
-// listWorlds puts the worlds that have room first, and of those the fullest.
-func (n *Node) listWorlds(w http.ResponseWriter, r *http.Request) {
-	var listings []seat.Listing
+func (n *Node) listings() (listings []seat.Listing) {
 	n.locked(func() { listings = n.directory.Listings() })
+	return foremost(listings)
+}
+
+// foremost puts the worlds that have room first, and of those the fullest.
+func foremost(listings []seat.Listing) []seat.Listing {
 	rank := func(l seat.Listing) int {
 		if l.MaxPlayers > 0 && l.Players >= l.MaxPlayers {
 			return 1
@@ -103,10 +106,18 @@ func (n *Node) listWorlds(w http.ResponseWriter, r *http.Request) {
 	slices.SortFunc(listings, func(a, b seat.Listing) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Key, b.Key))
 	})
+	return listings[:min(len(listings), maxListed)]
+}
+
+func (n *Node) listWorlds(w http.ResponseWriter, r *http.Request) {
+	listings := n.listings()
+	if n.cluster != nil {
+		listings = foremost(n.cluster.withOthers(listings))
+	}
 	n.share(w, r)
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")
-	_ = json.NewEncoder(w).Encode(listings[:min(len(listings), maxListed)])
+	_ = json.NewEncoder(w).Encode(listings)
 }
 
 // share lets a page of an allowed origin read the answer.
@@ -119,7 +130,7 @@ func (n *Node) share(w http.ResponseWriter, r *http.Request) {
 
 // allows lets in what sends no origin, since that is no browser and so cannot be another site's page.
 func (n *Node) allows(origin, host string) bool {
-	if origin == "" || slices.ContainsFunc(n.config.Origins, func(allowed string) bool {
+	if origin == "" || n.cluster != nil && n.cluster.allows(origin) || slices.ContainsFunc(n.config.Origins, func(allowed string) bool {
 		return allowed == "*" || strings.EqualFold(strings.TrimSuffix(allowed, "/"), origin)
 	}) {
 		return true

@@ -38,9 +38,12 @@ func (n shell) Load(e seat.Errand) {
 		if err != nil && n.life.Err() == nil {
 			n.log.Limited(slog.LevelError, "a character could not be loaded", "", "player", e.Player, "error", err)
 		}
+		e.Abroad = n.cluster != nil && n.cluster.runsElsewhere(character, holder)
 		n.mu.Lock()
 		defer n.mu.Unlock()
-		n.directory.Loaded(e, character, holder, err)
+		if n.directory.Loaded(e, character, holder, err); err != nil && n.cluster != nil {
+			n.cluster.dropSeat(e.Player)
+		}
 	}()
 }
 

@@ -44,6 +44,12 @@ type Directory struct {
 	failures map[tick.Address]failures
 	stopping bool
 	parked   map[string]string // the sessions of the seats that a shutdown has ended, by player
+
+	// In a cluster.
+	carrier   Carrier
+	farewells map[string]expected  // by player
+	offered   map[uint64][]*ticket // the parties of the last Offers, by their tickets' ids
+	gathering []*journey
 }
 
 // New makes an empty directory.
@@ -76,6 +82,7 @@ type seat struct {
 	turn    uint64 // counts the errands, so that a late answer is known for one
 
 	link     *Link
+	expected expected
 	greeting *greeting // until the link is the session's
 	since    time.Time // when the client last came or went, or was last without a world
 	quit     bool
@@ -111,8 +118,10 @@ func (d *Directory) Sweep() {
 		if s.link != nil && now.Sub(s.since) >= PatienceTime {
 			d.Drop(s.link, wire.NewGoodbye(wire.Busy, "no world could take the player within "+PatienceTime.String()), false)
 		}
+		d.stopExpecting(s, now)
 		d.evictIfDue(s)
 	}
+	d.sweepAbroad(now)
 	d.sweepWorlds(now)
 }
 

@@ -15,16 +15,14 @@ const (
 	Closed   Ending = iota
 	Failed          // it goes back to its last save
 	Unloaded        // it never began
+	Missing         // it was Sought, and no node has it
 )
 
 // Ended says that a world will write nothing more. It reports whether anyone was left in it.
 func (d *Directory) Ended(w *World, how Ending) (occupied bool) {
-	if w.shut = true; d.worlds[w.ID] == w {
-		delete(d.worlds, w.ID)
-		delete(d.secret, w.ID.Key)
+	if d.unlist(w); how == Closed && w.movesTo != 0 && !d.stopping {
+		d.moveOut(w)
 	}
-	d.running--
-	delete(d.opening, w)
 	left := sortedWhere(w.seats, func(*seat) bool { return true })
 	refusal := wire.NewGoodbye(wire.Closed, "the world has closed")
 	if how == Unloaded {
@@ -39,6 +37,17 @@ func (d *Directory) Ended(w *World, how Ending) (occupied bool) {
 		d.divert(j, how, refusal)
 	}
 	return len(left) > 0
+}
+
+func (d *Directory) unlist(w *World) {
+	if w.shut = true; d.worlds[w.ID] == w {
+		delete(d.worlds, w.ID)
+	}
+	if d.secret[w.ID.Key] == w {
+		delete(d.secret, w.ID.Key)
+	}
+	d.running--
+	delete(d.opening, w)
 }
 
 // strand deals with a seat whose world has ended under it.
@@ -82,11 +91,14 @@ func (d *Directory) strand(s *seat, how Ending, refusal *wire.Goodbye) {
 
 // divert deals with a journey whose world has ended before it set off.
 func (d *Directory) divert(j *journey, how Ending, refusal *wire.Goodbye) {
-	to, party := j.to.ID, d.cancel(j)
+	to, moved, party := j.to.ID, j.to.movesTo != 0, d.cancel(j)
 	if len(party) == 0 {
 		return
 	}
-	if how == Failed || how == Closed && !isSecret(to) {
+	if how == Missing && !j.forced {
+		refusal = noSuchWorld()
+	}
+	if how == Failed || how == Closed && (moved || !isSecret(to)) || how == Missing && d.secret[to.Key] != nil {
 		d.rebook(j, party)
 	} else {
 		d.turnBack(j, party, refusal)

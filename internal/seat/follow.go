@@ -62,6 +62,9 @@ func (d *Directory) After(w *World, out *tick.Out) {
 
 // Saved takes a save that has been committed.
 func (d *Directory) Saved(w *World, save *tick.Save) {
+	if save.Delete {
+		w.movesTo = 0 // nothing is left to move
+	}
 	for _, answer := range save.Answers {
 		if s := w.seats[answer.To[0]]; s != nil {
 			s.session.result(answer)
@@ -118,7 +121,7 @@ func (d *Directory) tellWorld(s *seat) {
 
 func linksOf(seats ...*seat) (links []tick.Link) {
 	for _, s := range seats {
-		link := tick.Link{Seat: s.number, Connected: s.link != nil, Session: s.session.id, FirstEpoch: s.session.firstEpoch, Wish: s.wish}
+		link := tick.Link{Seat: s.number, Connected: s.connected(), Session: s.session.id, FirstEpoch: s.session.firstEpoch, Wish: s.wish}
 		if s.phase == joining {
 			link.FirstEpoch = s.session.epoch + 1
 		}
@@ -137,7 +140,7 @@ func (d *Directory) evictIfDue(s *seat) bool {
 		cause = tick.Kicked
 	case s.quit, s.link != nil && s.login.wish != s.wish:
 		cause = tick.Quit
-	case s.link == nil && d.shell.Now().Sub(s.since) >= s.world.Kind.Grace && !d.stopping:
+	case s.link == nil && s.expected.client == 0 && d.shell.Now().Sub(s.since) >= s.world.Kind.Grace && !d.stopping:
 		cause = tick.Dropped
 	default:
 		return false
@@ -157,7 +160,11 @@ func (d *Directory) refused(s *seat, why *wire.Goodbye) {
 		member.phase, member.world, member.journey = reserved, nil, nil
 		d.vacate(w, member.spectator)
 	}
-	d.turnBack(j, party, why)
+	if w.movesTo != 0 && (why.Code == wire.Shutdown || why.Code == wire.Closed) {
+		d.rebook(j, party)
+	} else {
+		d.turnBack(j, party, why)
+	}
 }
 
 func (d *Directory) left(s *seat, leave tick.Leave) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
@@ -22,6 +23,19 @@ type journey struct {
 	held    bool   // the store says that they belong there
 	setback string // why they are coming back, if they are
 	matched map[*seat]matched
+
+	// In a cluster.
+	made       bool // the secret world was named for this party, and may not be running yet
+	seeks      bool // the secret world is not known to exist
+	copy, skip int  // the number of the copy that it is for, and of the first that other nodes have not found full
+	size       int  // of the whole match, until its parts have been gathered
+	since      time.Time
+	listed     bool // in the directory's gathering
+}
+
+// free reports whether the party is ready to go in.
+func (j *journey) free() bool {
+	return !slices.ContainsFunc(j.seats, func(s *seat) bool { return s.phase != reserved })
 }
 
 type matched struct {
@@ -46,20 +60,22 @@ func (d *Directory) book(j *journey, party []*seat, to tick.Address) *wire.Goodb
 		if d.isOpen(at) {
 			taken = *d.worlds[at].count(spectator)
 		}
-		return j.forced || most == 0 && !spectator || taken+len(party) <= most
+		return j.forced || j.seeks || most == 0 && !spectator || taken+len(party) <= most
 	}
 	j.wanted = to
-	for n := 2; !fits(to); n++ {
+	for j.copy = 1; j.copy < j.skip || !fits(to); {
 		if !kind.Copies || spectator || isSecret(to) || len(party) > most {
 			return wire.NewGoodbye(wire.Full, fmt.Sprintf("the world is full: the most %s that it takes is %d", who, most))
 		}
-		to.Key = fmt.Sprint(j.wanted.Key, "~", n)
+		j.copy++
+		to.Key = fmt.Sprint(j.wanted.Key, "~", j.copy)
 	}
+	sought := j.seeks && (!d.isOpen(to) || d.worlds[to].Sought)
 	w, refusal := d.Open(to)
 	if refusal != nil {
 		return refusal
 	}
-	j.to, j.seats = w, party
+	j.to, j.seats, w.Sought = w, party, sought
 	j.to.journeys = append(j.to.journeys, j)
 	for _, s := range party {
 		s.journey = j
@@ -102,11 +118,15 @@ func (d *Directory) cancel(j *journey) []*seat {
 // setOff asks the world to take a party, if all is ready.
 func (d *Directory) setOff(j *journey) {
 	w := j.to
-	if len(j.seats) > 0 && (!w.opened || w.shut || slices.ContainsFunc(j.seats, func(s *seat) bool { return s.phase != reserved })) {
+	if len(j.seats) > 0 && (!w.opened || w.shut || !j.free() || j.size > 0 && w.away == 0 && !d.gathered(j)) {
 		return
 	}
 	w.journeys = slices.DeleteFunc(w.journeys, func(other *journey) bool { return other == j })
 	if len(j.seats) == 0 {
+		return
+	}
+	if w.away != 0 {
+		d.sendOn(j)
 		return
 	}
 	var joins []tick.Join
@@ -194,12 +214,15 @@ func (d *Directory) catchUp(from *World, travel tick.Travel) {
 
 // depart has each world let go of its part of a party in one tick, and so in one save.
 func (d *Directory) depart(j *journey) {
-	leaves := map[*World][]tick.Leave{}
+	leaves, to := map[*World][]tick.Leave{}, j.to.ID
+	if j.seeks { // its kind is a guess, which the store must not be told
+		to.Kind = ""
+	}
 	for _, s := range j.seats {
-		if s.phase, s.sentTo = leaving, j.to.ID; s.link != nil {
+		if s.phase, s.sentTo = leaving, to; s.link != nil {
 			s.since = d.shell.Now()
 		}
-		leave := tick.Leave{Seat: s.number, Cause: tick.Travelled, To: j.to.ID}
+		leave := tick.Leave{Seat: s.number, Cause: tick.Travelled, To: to}
 		if m, ok := j.matched[s]; ok {
 			leave.Match = &m.Match
 		}

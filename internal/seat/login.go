@@ -18,7 +18,8 @@ const PatienceTime = 10 * time.Second
 // Identity is who a client has been found to be.
 type Identity struct {
 	Player, Token string
-	New           bool // there is nothing to load
+	New           bool     // there is nothing to load
+	Nodes         []string // for the welcome
 }
 
 // login is what a client asked for. One that asks for the same as before is given back the seat that it had.
@@ -34,6 +35,8 @@ type Errand struct {
 	Params    map[string]string
 	Spectator bool
 	Socket    Socket // nil if they are away
+	// Abroad is set by the shell if the world that the store says is to have the character runs on another node.
+	Abroad bool
 
 	seat *seat
 	turn uint64
@@ -45,8 +48,11 @@ func (d *Directory) Login(link *Link, who Identity, hello *wire.Hello) {
 		hello.Session = schema.MaxNumber + link.number // no client can name it
 	}
 	s, known := d.seats[who.Player]
-	switch {
+	switch farewell := d.farewell(who.Player, hello); {
 	case link.closed.Load():
+		return
+	case farewell != nil:
+		link.close(farewell)
 		return
 	case d.stopping:
 		link.close(ShuttingDown())
@@ -65,8 +71,9 @@ func (d *Directory) Login(link *Link, who Identity, hello *wire.Hello) {
 		s.back = tick.Address{}
 	}
 	s.link, s.since, s.quit, s.goodbye, link.seat = link, d.shell.Now(), false, nil, s
+	s.expected = expected{}
 	s.greeting = &greeting{hello, wire.Welcome{
-		Protocol: wire.Version, Game: d.rules.Name, Player: who.Player, Token: who.Token, Schema: &d.rules.Manifest,
+		Protocol: wire.Version, Game: d.rules.Name, Player: who.Player, Token: who.Token, Schema: &d.rules.Manifest, Nodes: who.Nodes,
 	}}
 	if who.New || hello.Spectator || s.session.id != 0 || s.phase != loading {
 		s.greet()
@@ -195,7 +202,7 @@ func (d *Directory) Loaded(e Errand, character *tick.Character, holder tick.Addr
 	switch {
 	case len(s.lockers) > 0 && (!held || !standing.Present):
 		d.free(s)
-	case !held || !standing.Present && !d.isOpen(holder):
+	case !held || !standing.Present && !d.isOpen(holder) && !e.Abroad:
 		d.route(s)
 	default:
 		s.back, s.wish, s.home = tick.Address{}, standing.Wish, standing.Home()
@@ -231,6 +238,7 @@ func (d *Directory) turnAway(s *seat, goodbye *wire.Goodbye) {
 	if s.link != nil {
 		d.detach(s, goodbye)
 	}
+	d.keepGoodbye(s, goodbye)
 	d.free(s)
 }
 
@@ -243,7 +251,7 @@ func (d *Directory) free(s *seat) {
 		s.lockers[0]()
 	case s.link != nil && d.stopping:
 		d.turnAway(s, nil)
-	case s.link != nil:
+	case s.link != nil, s.expected.client != 0 && !d.stopping:
 		d.load(s)
 	default:
 		if s.phase = locked; d.stopping {
@@ -264,7 +272,7 @@ func (d *Directory) Lock(player string, goodbye *wire.Goodbye, granted func()) {
 	if s.lockers = append(s.lockers, granted); s.link != nil {
 		d.detach(s, goodbye)
 	}
-	switch {
+	switch d.keepGoodbye(s, goodbye); {
 	case !known: // their world may be on its way back
 		d.load(s)
 	case s.phase == present:

@@ -11,9 +11,10 @@ func noSuchWorld() *wire.Goodbye {
 	return wire.NewGoodbye(wire.Denied, "there is no such world, or it is over")
 }
 
-// CheckAddress refuses the name of a match or a private world that is neither running nor on its way back.
+// CheckAddress refuses the name of a match or a private world that is neither running nor on its way back. In a cluster
+// that takes the shell to find out.
 func (d *Directory) CheckAddress(id tick.Address) *wire.Goodbye {
-	if isSecret(id) && !d.isOpen(id) && d.failures[id].count == 0 && !d.stopping {
+	if isSecret(id) && !d.isOpen(id) && d.failures[id].count == 0 && !d.stopping && d.carrier == nil {
 		return noSuchWorld()
 	}
 	return nil

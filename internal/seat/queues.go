@@ -116,6 +116,15 @@ func (r *Round) Run() (err error) {
 	return err
 }
 
+// enlist adds a party to a match's seats, under its number there.
+func (j *journey) enlist(seats []*seat, party []*ticket, number int) []*seat {
+	for _, t := range party {
+		seats, j.origin = append(seats, t.seat), t.seat.world.ID
+		j.matched[t.seat] = matched{Match: tick.Match{Queue: t.Queue, Mode: t.Mode, Party: number}, origin: j.origin}
+	}
+	return seats
+}
+
 // Start sends each of a round's matches to a new world, unless one of its parties has changed its mind meanwhile.
 func (d *Directory) Start(r *Round) {
 	for _, indexes := range r.matches {
@@ -125,10 +134,7 @@ func (d *Directory) Start(r *Round) {
 		j := &journey{matched: map[*seat]matched{}}
 		var seats []*seat
 		for number, i := range indexes {
-			for _, t := range r.party(i) {
-				seats, j.origin = append(seats, t.seat), t.seat.world.ID
-				j.matched[t.seat] = matched{Match: tick.Match{Queue: t.Queue, Mode: t.Mode, Party: number}, origin: j.origin}
-			}
+			seats = j.enlist(seats, r.party(i), number)
 		}
 		if d.book(j, seats, tick.Address{Kind: r.Queue.Kind, Key: tick.MatchPrefix}) == nil {
 			d.depart(j)

@@ -40,6 +40,8 @@ type World struct {
 	Room any
 	// Kept worlds stay open with nobody in them. The shell sets it.
 	Kept bool
+	// Sought says that it is a secret world that is not to be started, but looked for on the other nodes, by its key.
+	Sought bool
 
 	opened     bool
 	shut       bool // it takes nothing more
@@ -51,6 +53,8 @@ type World struct {
 	spectators int
 	emptied    time.Time
 	label      string
+	away       int64 // the node that has it, if this one only stands in for it
+	movesTo    int64 // the node that it goes to after its last save
 }
 
 func (w *World) count(spectators bool) *int {
@@ -89,16 +93,20 @@ func (d *Directory) resolve(to tick.Address, j *journey, spectator bool) (tick.A
 		return to, wire.NewGoodbye(wire.Denied, err.Error())
 	}
 	to.Kind = kind.Name
+	j.seeks = false
 	switch w := d.secret[to.Key]; {
 	case !isSecret(to), j.forced && j.setback == "":
 	case to.Key == tick.InvitePrefix && kind.Persistent:
 		return to, wire.NewGoodbye(wire.Denied, "a Persistent world cannot be private")
 	case to.Key == tick.InvitePrefix, to.Key == tick.MatchPrefix && j.matched != nil:
-		to.Key += d.shell.Secret()[:codeSize]
-	case w == nil || w.shut || j.routed && !spectator && strings.HasPrefix(to.Key, tick.MatchPrefix):
+		to.Key, j.made = to.Key+d.shell.Secret()[:codeSize], d.carrier != nil
+	case j.made:
+	case (w == nil || w.shut) && d.carrier == nil, j.routed && !spectator && strings.HasPrefix(to.Key, tick.MatchPrefix):
 		return to, noSuchWorld()
+	case w == nil:
+		j.seeks = true
 	default:
-		to = w.ID
+		to, j.seeks = w.ID, w.shut || w.Sought
 	}
 	return to, nil
 }

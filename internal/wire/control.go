@@ -37,6 +37,7 @@ const (
 	Timeout    Code = "timeout"
 	Slow       Code = "slow"
 	Shutdown   Code = "shutdown"
+	Moved      Code = "moved"
 )
 
 // Control is a JSON message: a *Hello, *Welcome, *Enter, *Refused, *Announcement or *Goodbye.
@@ -67,6 +68,7 @@ type Welcome struct {
 	Token    string           `json:"token,omitempty"`
 	Resumed  bool             `json:"resumed,omitempty"`
 	Schema   *schema.Manifest `json:"schema"`
+	Nodes    []string         `json:"nodes,omitempty"` // in a cluster, the addresses to try when this one fails
 }
 
 // Enter starts a client's view of a world.
@@ -99,6 +101,7 @@ type Goodbye struct {
 	Code   Code   `json:"code"`
 	Reason string `json:"reason"`
 	Retry  bool   `json:"retry"`
+	To     string `json:"to,omitempty"` // with Moved, the address at which to go on; if empty, the same
 }
 
 func (*Hello) controlType() string        { return "hello" }
@@ -111,10 +114,15 @@ func (*Goodbye) controlType() string      { return "goodbye" }
 // NewGoodbye sets Retry by the code.
 func NewGoodbye(code Code, reason string) *Goodbye {
 	switch code {
-	case Busy, Full, Crashed, Timeout, Slow, Shutdown:
-		return &Goodbye{code, reason, true}
+	case Busy, Full, Crashed, Timeout, Slow, Shutdown, Moved:
+		return &Goodbye{Code: code, Reason: reason, Retry: true}
 	}
-	return &Goodbye{code, reason, false}
+	return &Goodbye{Code: code, Reason: reason}
+}
+
+// MovedTo sends a client on to another node.
+func MovedTo(address string) *Goodbye {
+	return &Goodbye{Code: Moved, Reason: "the player is on another node", Retry: true, To: address}
 }
 
 // Marshal writes a control message.

@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	connectTime = 5 * time.Second
-	readerCount = 4
+	connectTime  = 5 * time.Second
+	readerCount  = 4
+	controlCount = 3 // for the lease, the claims and an expulsion, so that none waits for another
 )
 
 // settings are those of every connection.

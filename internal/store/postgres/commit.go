@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"fmt"
 	"strconv"
 
 	"github.com/jackc/pgx/v5"
@@ -9,20 +10,31 @@ import (
 	"github.com/orrery/orrery/internal/store"
 )
 
-// The errors that commit_change raises, and their details.
+// The errors that the stored functions raise, and their details.
 const (
 	worldConflict     = "OR001" // the stored serial
 	characterConflict = "OR002" // the character's index
+	expelled          = "OR003"
+	unclaimed         = "OR004"
 )
 
 const commitChange = `SELECT commit_change($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)`
 
 // Commit implements store.Store.
 func (s *Store) Commit(ctx context.Context, change store.Change) error {
-	args := argumentsOf(change)
-	err := s.write(ctx, func(batch *pgx.Batch) { batch.Queue(commitChange, args...) })
+	args, node := argumentsOf(change), s.node.Load()
+	err := s.write(ctx, func(batch *pgx.Batch) {
+		if s.mode == Together {
+			batch.Queue(`SELECT fence($1, $2, $3)`, node, args[0], args[1])
+		}
+		batch.Queue(commitChange, args...)
+	})
 	if refused := refusal(err); refused != nil {
 		switch detail, _ := strconv.ParseInt(refused.Detail, 10, 64); refused.Code {
+		case expelled:
+			return store.ErrExpelled
+		case unclaimed:
+			return fmt.Errorf("world %s is not this node's: %w", change.World.Name, store.ErrConflict)
 		case worldConflict:
 			return change.World.Conflict(detail)
 		case characterConflict:

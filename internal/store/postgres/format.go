@@ -14,7 +14,7 @@ import (
 )
 
 // formatVersion is the number of the last migration.
-const formatVersion = 1
+const formatVersion = 2
 
 // The keys of advisory locks, which are the database's own.
 const (

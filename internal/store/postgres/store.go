@@ -29,6 +29,10 @@ type Store struct {
 	readers *pgxpool.Pool
 	writer  *writer // nil if read-only
 
+	// In a cluster.
+	controls *pgxpool.Pool
+	node     atomic.Int64
+
 	closed  atomic.Bool
 	closing chan struct{}
 }
@@ -68,6 +72,15 @@ func (s *Store) open(ctx context.Context) error {
 		w.disconnect()
 		return err
 	}
+	if s.mode == Together {
+		config := s.config.Copy()
+		config.MaxConns = controlCount
+		var err error
+		if s.controls, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
+			w.disconnect()
+			return err
+		}
+	}
 	s.writer = w
 	go w.run()
 	return nil
@@ -81,6 +94,9 @@ func (s *Store) Close() error {
 	close(s.closing)
 	if s.writer != nil {
 		s.writer.close()
+	}
+	if s.controls != nil {
+		s.controls.Close()
 	}
 	s.readers.Close()
 	return nil

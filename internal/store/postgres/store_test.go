@@ -144,7 +144,7 @@ func TestFaults(t *testing.T) {
 		}
 	})
 	t.Run("ANewConnectionEndsTheLastOne", func(t *testing.T) {
-		s := open(t, server.Database(), Together)
+		s := open(t, server.Database(), Alone)
 		s.writer.turn <- struct{}{}
 		lost := s.writer.conn
 		s.writer.conn = nil

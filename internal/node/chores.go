@@ -1,0 +1,98 @@
+package node
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/orrery/orrery/internal/cluster"
+	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/sim"
+)
+
+const orphansAtOnce = 5000
+
+// chores is the work that follows each renewal, and that may be slow.
+type chores struct {
+	*member
+	t      *term
+	mark   uint64 // for Registry.NewPosts
+	looked time.Time
+	led    bool // it leads, and has taken stock since it began to
+}
+
+func (m *member) doChores(t *term) {
+	c := chores{member: m, t: t}
+	for woken(t.ctx, t.chores) {
+		m.complain(t, "the cluster's chores failed, and will be tried again", errors.Join(c.learnShapes(), c.findPosts(), c.lead()))
+	}
+}
+
+func (c *chores) learnShapes() error {
+	if !c.t.newcomer.Swap(false) {
+		return nil
+	}
+	err := c.node.archive.Refresh(c.t.ctx)
+	if c.misfits.Store(int32(c.node.archive.Misfits())); err != nil {
+		c.t.newcomer.Store(true)
+	}
+	return err
+}
+
+// findPosts makes up for the word of a stored post that NATS has lost, or that its sender did not live to give.
+func (c *chores) findPosts() error {
+	if time.Since(c.looked) < cluster.BeatPeriod*3/2 {
+		return nil
+	}
+	news, next, err := c.Registry.NewPosts(c.t.ctx, c.t.id, c.mark)
+	c.mark, c.looked = next, time.Now()
+	for _, post := range news {
+		if post.To == (store.Address{}) {
+			c.node.courier.rewind(post.Seq - 1)
+		} else {
+			c.node.alertHere(tick.Address{Player: post.To.Player, Kind: post.To.World.Kind, Key: post.To.World.Key})
+		}
+	}
+	return err
+}
+
+func (m *member) leads() (leads bool) {
+	m.node.locked(func() { leads = m.term.ctx.Err() == nil && m.term.roster.Leads() })
+	return leads
+}
+
+// lead finds nodes for the worlds that should be running, and are not.
+func (c *chores) lead() error {
+	if !c.leads() {
+		c.led = false
+		return nil
+	}
+	orphans, err := c.Registry.Orphans(c.t.ctx, orphansAtOnce)
+	if c.rehome(orphans); err != nil || c.led {
+		return err
+	}
+	c.node.courier.rewind(0)
+	unfinished, err := c.node.archive.Unfinished(c.t.ctx)
+	if err != nil {
+		return err
+	}
+	claimed, err := c.Registry.Claimed(c.t.ctx)
+	if c.led = err == nil; c.led {
+		running := map[store.Name]bool{}
+		for _, name := range slices.Concat(claimed, orphans) {
+			running[name] = true
+		}
+		c.rehome(slices.DeleteFunc(unfinished, func(name store.Name) bool { return running[name] }))
+	}
+	return err
+}
+
+func (c *chores) rehome(names []store.Name) {
+	t := c.t
+	c.node.locked(func() {
+		for _, name := range names {
+			c.claimWorld(t, name, true, func(node store.NodeID) { c.summonAt(t, node, sim.WorldID(name)) })
+		}
+	})
+}

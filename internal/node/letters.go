@@ -1,0 +1,163 @@
+package node
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/orrery/orrery/internal/archive"
+	"github.com/orrery/orrery/internal/cluster"
+	"github.com/orrery/orrery/internal/seat"
+	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/sim"
+)
+
+const (
+	letterVersion = 1
+	readsAtOnce   = 8
+)
+
+// letter is what one node must be sure to tell another. It goes through the registry, as JSON, in the transaction that
+// passes on the seats and the world of which it speaks.
+type letter struct {
+	Version int          `json:"version"`
+	Parcel  *seat.Parcel `json:"parcel,omitempty"`
+	Open    tick.Address `json:"open,omitzero"`  // a world that is to run
+	Taken   tick.Address `json:"taken,omitzero"` // a world that has come, and can be read
+}
+
+func (l letter) encode() []byte {
+	l.Version = letterVersion
+	text, _ := json.Marshal(l)
+	return text
+}
+
+// opened is a letter with what the store has to add.
+type opened struct {
+	letter
+	from       store.NodeID
+	characters map[string]*tick.Character
+	misfit     error // why this build cannot take the parcel
+}
+
+// send is called with the node's mu held, and so is done, which may be nil.
+func (m *member) send(t *term, to store.NodeID, l letter, done func(store.Outcome)) {
+	var names []store.Name
+	eager := false
+	if p := l.Parcel; p != nil {
+		for _, traveller := range p.Travellers {
+			names = append(names, cluster.Seat(traveller.Player))
+		}
+		if p.Moves {
+			names, eager = append(names, store.Name{Kind: p.World.Kind, Key: p.World.Key}), p.Returned == ""
+		}
+	}
+	t.claims.Send(to, eager, l.encode(), names, done)
+	t.flush()
+}
+
+// Carry implements seat.Carrier.
+func (m *member) Carry(parcel *seat.Parcel, node int64, sockets []seat.Socket) {
+	t := m.term
+	var mv *move
+	if parcel.Moves && m.moves[parcel.World] != nil {
+		mv = m.moves[parcel.World]
+		mv.carried = true
+	}
+	m.send(t, store.NodeID(node), letter{Parcel: parcel}, func(outcome store.Outcome) {
+		goodbye := wire.MovedTo(t.roster.URL(outcome.Node)) // with none they come back here, and wait for the node
+		for _, socket := range sockets {
+			socket.Close(goodbye)
+		}
+		if mv != nil {
+			m.moved(t, mv, outcome.Node)
+		}
+	})
+}
+
+// read opens letters. It fails only if the term ends.
+func (m *member) read(t *term, mail []store.Mail) (letters []opened, err error) {
+	for _, item := range mail {
+		l := opened{from: item.From, characters: map[string]*tick.Character{}}
+		if item.Letter == nil {
+			continue
+		}
+		if err := json.Unmarshal(item.Letter, &l.letter); err != nil || l.Version != letterVersion {
+			m.node.log.Limited(slog.LevelError, "a letter from another node cannot be read; its players will log in again", "", "node", item.From, "version", l.Version)
+			continue
+		}
+		letters = append(letters, l)
+	}
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(readsAtOnce)
+	fetch := func(l *opened, try func() error) {
+		group.Go(func() error {
+			err := retry(t.ctx, try, func(err error) bool { return !errors.Is(err, archive.ErrUnreadable) })
+			if errors.Is(err, archive.ErrUnreadable) {
+				mu.Lock()
+				defer mu.Unlock()
+				l.misfit, err = err, nil
+			}
+			return err
+		})
+	}
+	for i := range letters {
+		switch l := &letters[i]; {
+		case l.Parcel == nil:
+		case l.Parcel.Moves:
+			fetch(l, func() error {
+				return m.node.archive.Fits(t.ctx, m.Registry, store.Name{Kind: l.Parcel.World.Kind, Key: l.Parcel.World.Key})
+			})
+		default:
+			for _, traveller := range l.Parcel.Travellers {
+				fetch(l, func() error {
+					character, err := m.node.archive.Character(t.ctx, traveller.Player)
+					mu.Lock()
+					defer mu.Unlock()
+					l.characters[traveller.Player] = character
+					return err
+				})
+			}
+		}
+	}
+	return letters, group.Wait()
+}
+
+// act does what a letter asks, but for Open. The node's mu is held.
+func (m *member) act(t *term, l opened) {
+	p := l.Parcel
+	switch {
+	case p == nil:
+		m.settleMove(l.Taken, nil)
+	case l.misfit != nil && p.Returned == "":
+		m.node.log.Limited(slog.LevelWarn, "this build cannot read what another node has sent, and sends it back", "", "world", nameOf(p.World), "error", l.misfit)
+		if p.Returned = "that world's server is being updated"; p.Moves {
+			p.Returned = l.misfit.Error()
+		}
+		m.send(t, l.from, l.letter, nil)
+	case l.misfit != nil: // its sender has gone; the claims are released in time, and the clients log in again
+		m.node.log.Limited(slog.LevelError, "this build cannot read what no other node would take", "", "world", nameOf(p.World), "error", l.misfit)
+	default:
+		if m.node.directory.Arrive(p, l.characters); p.Moves && p.Returned == "" {
+			m.send(t, l.from, letter{Taken: p.World}, nil)
+		} else if p.Moves {
+			m.settleMove(p.World, refusedBy{fmt.Errorf("node %d would not take it: %s", l.from, p.Returned)})
+		}
+	}
+}
+
+// open summons a world, unless it is one of which nothing is stored.
+func (m *member) open(to tick.Address) {
+	if kind, err := m.node.config.Rules.Kind(to.Kind); to.Kind != "" && err == nil && !kind.Unsaved {
+		m.node.summon(sim.WorldID{Kind: to.Kind, Key: to.Key})
+	}
+}
+
+func nameOf(id tick.Address) string { return id.Kind + "/" + id.Key }

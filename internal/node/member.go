@@ -1,0 +1,119 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/orrery/orrery/internal/bus"
+	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/tick"
+)
+
+// controlTime is how long one try at the registry may take, but for a renewal.
+const controlTime = 10 * time.Second
+
+// Cluster is what a node needs to be one of several. docs/cluster.md has the design.
+type Cluster struct {
+	Registry  store.Registry // the other face of Config.Store
+	NATS      string
+	Advertise string
+}
+
+// member is a node's part in a cluster.
+type member struct {
+	Cluster
+	node    *Node
+	bus     *bus.Bus
+	busDown atomic.Bool
+	origins sync.Map // of the pages of every node that there has been
+	misfits atomic.Int32
+	lists   lists
+	retire  context.CancelFunc
+	retired chan struct{}
+
+	// Guarded by the node's mu.
+	term     *term // the latest, which may have ended
+	draining bool
+	leaving  bool // a shutdown has begun
+	moves    map[tick.Address]*move
+	polled   time.Time // when another node last asked for this one's tickets
+}
+
+// CheckAdvertise returns a node's address as the others are to have it.
+func CheckAdvertise(address string) (string, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || net.ParseIP(u.Hostname()).IsUnspecified() ||
+		u.User != nil || strings.ContainsAny(address, "?#") {
+		return "", errors.New("--advertise takes the address at which players reach this very node, as in https://node1.example.com or http://10.0.0.1:7777")
+	}
+	return strings.TrimSuffix(u.String(), "/"), nil
+}
+
+// join makes a node a member. Nothing else of it is running yet.
+func join(n *Node, config Cluster, key []byte) (*member, error) {
+	m := &member{Cluster: config, node: n, moves: map[tick.Address]*move{}, retired: make(chan struct{})}
+	var err error
+	if m.bus, err = bus.Dial(config.NATS, key, m.busChanged); err != nil {
+		return nil, err
+	}
+	if m.term, err = m.enrol(n.life); err != nil {
+		m.bus.Close()
+		return nil, err
+	}
+	n.directory.Join(m)
+	return m, nil
+}
+
+func (m *member) busChanged(err error) {
+	if was := m.busDown.Swap(err != nil); err != nil && !was {
+		m.node.log.Limited(slog.LevelWarn, "NATS cannot be reached; play goes on, but queues, lists, requests and posts that are not Durable stay on this node", "", "error", err)
+	} else if err == nil && was {
+		m.node.log.Limited(slog.LevelInfo, "NATS can be reached again", "")
+	}
+}
+
+// until waits for something that is asked under the node's mu, and reports whether it came before ctx ended.
+func (m *member) until(ctx context.Context, happened func() bool) (so bool) {
+	for {
+		if m.node.locked(func() { so = happened() }); so || !pause(ctx, 10*time.Millisecond) {
+			return so
+		}
+	}
+}
+
+// pause reports whether it lasted.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// allow lets the pages of a node connect.
+func (m *member) allow(address string) {
+	if u, err := url.Parse(strings.ToLower(address)); err == nil {
+		m.origins.Store(u.Scheme+"://"+strings.TrimSuffix(u.Host, map[string]string{"http": ":80", "https": ":443"}[u.Scheme]), true)
+	}
+}
+
+func (m *member) allows(origin string) bool {
+	_, known := m.origins.Load(strings.ToLower(origin))
+	return known
+}
+
+// writing returns the context of what is done for a world or a seat, which in a cluster ends with the lease. mu is held.
+func (n *Node) writing() context.Context {
+	if n.cluster != nil {
+		return n.cluster.term.ctx
+	}
+	return n.saving
+}

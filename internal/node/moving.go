@@ -1,0 +1,112 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/sim"
+)
+
+// moveTime is how long a move waits for the world's last save, and for the other node's answer.
+const moveTime = 15 * time.Second
+
+var errAlone = errors.New("this server is not in a cluster")
+
+// move is a world on its way from this node.
+type move struct {
+	room    *room
+	carried bool // guarded by the node's mu
+	outcome chan error
+}
+
+// refusedBy is a node's lasting refusal of a world.
+type refusedBy struct{ error }
+
+// Nodes returns the cluster's nodes and this one's id, or none if it is alone.
+func (n *Node) Nodes() (nodes []store.Node, self store.NodeID) {
+	if m := n.cluster; m != nil {
+		n.locked(func() { nodes, self = m.term.roster.Nodes(), m.term.id })
+	}
+	return nodes, self
+}
+
+// Move moves one of this node's worlds to another, or with 0 to the least loaded. It returns once that has taken it.
+func (n *Node) Move(ctx context.Context, id sim.WorldID, to store.NodeID) error {
+	m := n.cluster
+	if m == nil {
+		return errAlone
+	}
+	if kind, err := n.config.Rules.Kind(id.Kind); err != nil {
+		return err
+	} else if kind.Unsaved {
+		return fmt.Errorf("%s is Unsaved, and so cannot move", id)
+	}
+	known := false
+	n.locked(func() {
+		roster := m.term.roster
+		if to == 0 {
+			to = roster.Place(true, m.term.id)
+		}
+		known = slices.ContainsFunc(roster.Peers(), func(peer store.Node) bool { return peer.ID == to && !peer.Draining })
+	})
+	if !known {
+		return errors.New("there is no such other node that takes worlds")
+	}
+	return m.move(ctx, tick.Address{Kind: id.Kind, Key: id.Key}, to)
+}
+
+func (m *member) move(ctx context.Context, id tick.Address, to store.NodeID) error {
+	n := m.node
+	var mv *move
+	n.locked(func() {
+		if w := n.directory.Running(id); w != nil && m.moves[id] == nil && n.directory.Move(w, int64(to)) {
+			mv = &move{room: roomOf(w), outcome: make(chan error, 1)}
+			m.moves[id], mv.room.moving = mv, true
+		}
+	})
+	if mv == nil {
+		return fmt.Errorf("%s is not running on this node", nameOf(id))
+	}
+	return outlast(ctx, func() error {
+		defer n.locked(func() { delete(m.moves, id) })
+		late := time.After(moveTime)
+		for gone := mv.room.gone; ; {
+			select {
+			case err := <-mv.outcome:
+				return err
+			case <-gone:
+				carried := false
+				if n.locked(func() { carried = mv.carried }); !carried {
+					return fmt.Errorf("%s ended before it could move", nameOf(id))
+				}
+				gone = nil
+			case <-late:
+				return fmt.Errorf("%s has not been taken by node %d within %v", nameOf(id), to, moveTime)
+			}
+		}
+	})
+}
+
+// moved follows the registry's passing a world to a node. The node's mu is held.
+func (m *member) moved(t *term, mv *move, node store.NodeID) {
+	switch id := mv.room.place.ID; node {
+	case 0:
+		m.settleMove(id, errNoLease)
+	case t.id:
+		m.settleMove(id, errors.New("the node that it was sent to has gone, or is draining"))
+		signal(t.renew)
+	default:
+		m.forwardPosts(mv.room, node)
+	}
+}
+
+func (m *member) settleMove(id tick.Address, outcome error) {
+	if mv := m.moves[id]; mv != nil && len(mv.outcome) == 0 {
+		mv.outcome <- outcome
+	}
+}

@@ -1,0 +1,78 @@
+package node
+
+import (
+	"crypto/rand"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/orrery/orrery/internal/seat"
+	"github.com/orrery/orrery/internal/store"
+)
+
+const (
+	maxOffered = 4000 // parties of one node in one queue, in one round
+	// unpolledTime is how long a node waits to be asked for its tickets before it matches them by itself.
+	unpolledTime = 2 * time.Second
+	listTime     = 250 * time.Millisecond // for which other nodes' lists are kept
+	poolTime     = 500 * time.Millisecond // for which another node's answer is waited for
+)
+
+// match is one round of every queue, over all the nodes that answer if this one leads.
+func (m *member) match() {
+	n, leads := m.node, m.leads()
+	offers := map[int64][]seat.Offer{}
+	if leads {
+		for node, a := range m.askAll(poolTime, func(store.NodeID) (call, bool) { return call{Verb: offerTickets}, true }) {
+			offers[int64(node)] = a.Offers
+		}
+	}
+	var self int64
+	n.locked(func() {
+		if self = int64(m.term.id); leads || time.Since(m.polled) >= unpolledTime {
+			offers[self] = n.directory.Offers(maxOffered)
+		}
+	})
+	calls := map[int64][]seat.Call{}
+	for _, q := range n.config.Rules.Queues {
+		drawn, err := (&seat.Round{Queue: q}).Draw(offers, rand.Text)
+		if err != nil {
+			n.log.Limited(slog.LevelError, "a queue's Match went wrong", q.Name, "queue", q.Name, "error", err)
+		}
+		for node := range drawn {
+			calls[node] = append(calls[node], drawn[node]...)
+		}
+	}
+	n.locked(func() { n.directory.Answer(calls[self]) })
+	m.askAll(poolTime, func(node store.NodeID) (call, bool) {
+		return call{Verb: startMatches, Matches: calls[int64(node)]}, calls[int64(node)] != nil
+	})
+}
+
+// lists keeps what other nodes have listed, so that clients' asking costs the cluster no more than a few calls a second.
+type lists struct {
+	mu       sync.Mutex
+	fetched  time.Time
+	listings []seat.Listing
+}
+
+// withOthers adds the other nodes' listed worlds to this one's. One that has just moved is given once.
+func (m *member) withOthers(own []seat.Listing) []seat.Listing {
+	l := &m.lists
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if time.Since(l.fetched) >= listTime {
+		l.listings = nil
+		for _, a := range m.askAll(poolTime, func(store.NodeID) (call, bool) { return call{Verb: listWorlds}, true }) {
+			l.listings = append(l.listings, a.Listings...)
+		}
+		l.fetched = time.Now()
+	}
+	seen := map[store.Name]bool{}
+	return slices.DeleteFunc(append(own, l.listings...), func(listing seat.Listing) bool {
+		name := store.Name{Kind: listing.Kind, Key: listing.Key}
+		defer func() { seen[name] = true }()
+		return seen[name]
+	})
+}

@@ -1,0 +1,104 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"github.com/orrery/orrery/internal/cluster"
+	"github.com/orrery/orrery/internal/seat"
+	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+const (
+	maxAddresses = 16 // of nodes, in a welcome
+	holderPause  = 100 * time.Millisecond
+)
+
+var errNoLease = errors.New("this node has lost touch with its cluster")
+
+// withSeat calls use, with the node's mu held, if a player's seat is this node's or can be made so. Otherwise it returns
+// the node that has it. One that seems dead is waited for, until it speaks or is expelled.
+func (m *member) withSeat(ctx context.Context, player string, use func()) (other store.NodeID, url string, err error) {
+	for {
+		var t *term
+		answered := make(chan struct{})
+		var holder store.NodeID
+		var holderURL string
+		m.node.locked(func() {
+			t = m.term
+			candidate := t.id
+			if m.draining {
+				candidate = cmp.Or(t.roster.Place(false, t.id), t.id)
+			}
+			t.claims.Claim(cluster.Seat(player), candidate, func(outcome store.Outcome) {
+				if holder, holderURL = outcome.Node, t.roster.URL(outcome.Node); holder == t.id {
+					use()
+				}
+				close(answered)
+			})
+			t.flush()
+		})
+		switch <-answered; { // which is no later than the lease's end
+		case holder == t.id:
+			return 0, "", nil
+		case holder == 0:
+			return 0, "", errNoLease
+		case holderURL != "":
+			return holder, holderURL, nil
+		case !pause(ctx, holderPause):
+			return 0, "", ctx.Err()
+		}
+	}
+}
+
+// seatOrSendOn calls login, with the node's mu held, if a player's seat is here, and otherwise sends their client to it.
+func (m *member) seatOrSendOn(c *connection, player string, login func()) {
+	ctx, cancel := context.WithTimeout(c.life, seat.PatienceTime)
+	defer cancel()
+	switch _, url, err := m.withSeat(ctx, player, login); {
+	case errors.Is(err, errNoLease):
+		c.drop(wire.NewGoodbye(wire.Busy, err.Error()), false)
+	case err != nil:
+		c.drop(wire.NewGoodbye(wire.Busy, "the node that has this player does not answer"), false)
+	case url != "":
+		c.drop(wire.MovedTo(url), false)
+	}
+}
+
+// addresses returns those of the nodes that a client may try when its own has gone. The node's mu is held.
+func (m *member) addresses() (urls []string) {
+	for _, peer := range m.term.roster.Peers() {
+		if !peer.Draining {
+			urls = append(urls, peer.URL)
+		}
+	}
+	rand.Shuffle(len(urls), func(i, j int) { urls[i], urls[j] = urls[j], urls[i] }) // so that a node's clients spread out
+	return append(urls[:min(len(urls), maxAddresses-1)], m.Advertise)
+}
+
+// dropSeat lets go of a seat that could not be loaded, so that a node of another build can try. The node's mu is held.
+func (m *member) dropSeat(player string) {
+	if t := m.term; t.claims.Has(cluster.Seat(player)) && !m.node.directory.Knows(player) {
+		t.claims.Release(cluster.Seat(player))
+		t.flush()
+	}
+}
+
+// flushElsewhere has the world save that holds a player's character, if that is on another node.
+func (m *member) flushElsewhere(ctx context.Context, player string) error {
+	other, _, err := m.seek(ctx, cluster.Seat(player))
+	if other != 0 {
+		_, err = m.ask(ctx, other, call{Verb: flushCharacter, Player: player})
+	}
+	return err
+}
+
+// playsElsewhere says yes when in doubt.
+func (m *member) playsElsewhere(player string) bool {
+	other, _, err := m.seek(m.node.life, cluster.Seat(player))
+	return other != 0 || err != nil
+}
