@@ -16,6 +16,9 @@ type Position struct {
 // Vec returns the position as a vector.
 func (p Position) Vec() space.Vec { return space.Vec(p) }
 
+// Position returns where an entity is, which for a child is where its root is. It is zero if that has no [Position].
+func (w *World) Position(e Entity) space.Vec { return w.core().Position(ecs.ID(e)) }
+
 // Teleport sets an entity's position so that clients show it jump there rather than glide.
 func (w *World) Teleport(e Entity, to space.Vec) { w.core().Teleport(ecs.ID(e), to) }
 

@@ -75,3 +75,16 @@ func TestCrossingIntoEmptySectorsDoesNotAllocate(t *testing.T) {
 		w.AppendWithin(buffer, space.Vec{}, 1)
 	}), 0)
 }
+
+func TestPositionOfAChildIsItsRoots(t *testing.T) {
+	_, w := startKind(t, sim.Kind{})
+	cart, bag, nowhere := w.Spawn(sim.Position{X: 3, Y: 4}), w.Spawn(sim.Position{X: 9}), w.Spawn()
+	if err := w.SetParent(bag, cart); err != nil {
+		t.Fatal(err)
+	}
+	for e, want := range map[sim.Entity]space.Vec{cart: {X: 3, Y: 4}, bag: {X: 3, Y: 4}, nowhere: {}, 0: {}, 1 << 40: {}} {
+		if got := w.Position(e); got != want {
+			t.Errorf("entity %d is at %v, want %v", e, got, want)
+		}
+	}
+}

@@ -20,6 +20,12 @@ func (v Vec) Dot(u Vec) float64 { return float64(v.X*u.X) + float64(v.Y*u.Y) }
 // Len returns the length of v. It overflows to infinity beyond about 1e154.
 func (v Vec) Len() float64 { return math.Sqrt(v.Dot(v)) }
 
+// Distance returns how far the point u is from the point v.
+func (v Vec) Distance(u Vec) float64 { return u.Sub(v).Len() }
+
+// Bearing returns the angle at which the point u lies from the point v, from -π to π, as [Heading] takes it.
+func (v Vec) Bearing(u Vec) float64 { return Atan2(u.Y-v.Y, u.X-v.X) }
+
 // Unit returns the vector of length 1 that points the way v does, however long or short v is.
 // It returns zero if v is zero or not finite.
 func (v Vec) Unit() Vec {

@@ -74,3 +74,13 @@ func TestTrigonometrySurvivesAnyNumber(t *testing.T) {
 		t.Errorf("got %v and %v, want 0 and π/2", zero, up)
 	}
 }
+
+func TestBearingAndDistanceLeadFromOnePointToAnother(t *testing.T) {
+	from := space.Vec{X: 1, Y: 2}
+	for _, to := range []space.Vec{{X: 4, Y: 6}, {X: -2, Y: 6}, {X: 1, Y: -3}, {X: -4, Y: 2}} {
+		end := from.Add(space.Heading(from.Bearing(to)).Scale(5))
+		if from.Distance(to) != 5 || end.Sub(to).Len() > 1e-14 {
+			t.Errorf("%v is %v away, and its bearing leads to %v", to, from.Distance(to), end)
+		}
+	}
+}

@@ -56,6 +56,11 @@ func (w *World) Destroy(e ecs.ID) {
 	}
 }
 
+// Position returns the position of an entity's root.
+func (w *World) Position(e ecs.ID) space.Vec {
+	return *(*space.Vec)(w.columns[positionColumn].Read(w.Root(e)))
+}
+
 // Teleport moves an entity so that clients show it jump.
 func (w *World) Teleport(e ecs.ID, to space.Vec) {
 	slot, alive := w.table.Slot(e)
