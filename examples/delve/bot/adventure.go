@@ -87,9 +87,8 @@ func (b *Brain) fight(step Step) Step {
 }
 
 func (b *Brain) attack(foe sim.Entity) any {
-	to := b.at(foe).Sub(b.here)
-	angle := space.Atan2(to.Y, to.X)
-	if to.Len() > blowReach {
+	angle := b.here.Bearing(b.at(foe))
+	if b.distanceTo(foe) > blowReach {
 		return rules.Shoot{Angle: angle}
 	}
 	return rules.Strike{Angle: angle}

@@ -22,7 +22,7 @@ func (b *Brain) at(e sim.Entity) space.Vec {
 	return position.Vec()
 }
 
-func (b *Brain) distanceTo(e sim.Entity) float64 { return b.at(e).Sub(b.here).Len() }
+func (b *Brain) distanceTo(e sim.Entity) float64 { return b.here.Distance(b.at(e)) }
 
 // nearest returns the nearest thing on the ground within a radius whose component T is wanted, or 0.
 func nearest[T any](b *Brain, radius float64, wanted func(T) bool) (found sim.Entity) {

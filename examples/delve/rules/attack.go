@@ -4,13 +4,11 @@ import (
 	"errors"
 	"time"
 
-	"github.com/orrery/orrery/motion"
 	"github.com/orrery/orrery/sim"
-	"github.com/orrery/orrery/space"
 )
 
 const (
-	// Cooldown is the time from one of a hero's attacks to the next. web/combat.ts keeps to it too.
+	// Cooldown is the time from one of a hero's attacks to the next. web/controls/combat.ts keeps to it too.
 	Cooldown = 350 * time.Millisecond
 	// jitter is how early an attack may come, since the network bunches them. It does not raise the rate.
 	jitter = 150 * time.Millisecond
@@ -111,46 +109,4 @@ func playerInput(w *sim.World) {
 
 func begin(w *sim.World, attacker sim.Entity, a attack) {
 	w.Add(attacker, a, Pose{Move: a.Order.Move, Angle: a.Order.Angle, At: w.Now()})
-}
-
-// collision is the system that finds what this tick's blows and shots hit.
-func collision(w *sim.World) {
-	attacks := sim.Col[attack](w)
-	for attacker := range sim.Join(attacks) {
-		if a := attacks.Get(attacker); a.Order.Move == Blow {
-			landBlow(w, attacker, a)
-		}
-	}
-	landShots(w)
-}
-
-// landBlow judges a blow against the monsters where the player saw them, not where they have got to since.
-func landBlow(w *sim.World, attacker sim.Entity, a attack) {
-	byHero, radius := sim.Col[Hero](w).Has(attacker), float64(clawRadius)
-	if byHero {
-		radius = blowRadius
-	}
-	from, past := at(w, attacker), motion.Ago(w, a.Order.Lag)
-	for _, victim := range past.Overlapping(from.Add(space.Heading(a.Order.Angle).Scale(blowOffset)), radius) {
-		if there, _ := past.Position(victim); isFoe(w, byHero, victim) && motion.LineOfSight(w, from, there) {
-			wound(w, victim, attacker, a.Damage)
-			stagger(w, victim, a.Order.Angle)
-		}
-	}
-}
-
-// isFoe reports whether e is in the fight, on the other side from heroes or from monsters.
-func isFoe(w *sim.World, ofHeroes bool, e sim.Entity) bool {
-	return sim.Col[Health](w).Has(e) && sim.Col[Hero](w).Has(e) != ofHeroes
-}
-
-// nearestFoe returns the nearest that somebody can see within a radius, or 0.
-func nearestFoe(w *sim.World, e sim.Entity, radius float64) (nearest sim.Entity) {
-	from, isHero := at(w, e), sim.Col[Hero](w).Has(e)
-	for _, other := range w.Within(from, radius) {
-		if d := distance(from, at(w, other)); d <= radius && isFoe(w, isHero, other) && motion.LineOfSight(w, from, at(w, other)) {
-			nearest, radius = other, d
-		}
-	}
-	return nearest
 }

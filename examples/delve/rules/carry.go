@@ -44,10 +44,10 @@ func drop(w *sim.World, player sim.Entity, d Drop) error {
 	if err := own(w, player, d.Item); err != nil {
 		return err
 	}
-	if countNear[Item](w, at(w, player), litterRadius) >= maxLitter {
+	if countNear[Item](w, w.Position(player), litterRadius) >= maxLitter {
 		return errors.New("there is no room on the ground here")
 	}
-	setDown(w, d.Item, sim.Position(at(w, player)))
+	setDown(w, d.Item, sim.Position(w.Position(player)))
 	if w.ID().Kind == HubKind {
 		w.Add(d.Item, fading{At: w.Now().Add(sweptAfter)})
 	}

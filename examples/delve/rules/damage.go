@@ -61,7 +61,7 @@ func damage(w *sim.World) {
 func changeHealth(w *sim.World, e sim.Entity, change int) {
 	health := sim.Col[Health](w).Mut(e)
 	health.HP = max(0, health.HP+change)
-	sim.SendNear(w, e, sightOfHits, Hit{Change: change, At: at(w, e)})
+	sim.SendNear(w, e, sightOfHits, Hit{Change: change, At: w.Position(e)})
 }
 
 // destruction is the system that takes the dead out of the fight, and what has faded out of the world.
@@ -73,7 +73,7 @@ func destruction(w *sim.World) {
 		switch {
 		case sim.Col[Health](w).Get(victim).HP > 0:
 		case monsters.Has(victim):
-			sim.Emit(w, slain{Kind: monsters.Get(victim).Kind, At: at(w, victim), By: by})
+			sim.Emit(w, slain{Kind: monsters.Get(victim).Kind, At: w.Position(victim), By: by})
 			w.Destroy(victim)
 		default:
 			sim.Emit(w, fell{victim})

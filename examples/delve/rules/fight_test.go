@@ -46,8 +46,8 @@ func TestBlowHitsMonstersInFrontAsHardAsTheWeapon(t *testing.T) {
 func TestBoltHitsTheFirstMonsterAndStopsAtADoor(t *testing.T) {
 	g, w, ann, _ := pairInDungeon(t)
 	door := first(w, Fixture{Kind: Door})
-	w.Teleport(ann.Entity(), at(w, door).Add(space.Vec{X: -40}))
-	near, far := dummy(w, at(w, door).Add(space.Vec{X: 20})), dummy(w, at(w, door).Add(space.Vec{X: 50}))
+	w.Teleport(ann.Entity(), w.Position(door).Add(space.Vec{X: -40}))
+	near, far := dummy(w, w.Position(door).Add(space.Vec{X: 20})), dummy(w, w.Position(door).Add(space.Vec{X: 50}))
 	for _, want := range []int{0, 11} {
 		g.Run(time.Second)
 		must(t, ann.Command(Shoot{}))
@@ -66,17 +66,17 @@ func TestSkeletonChasesAndWraithShootsButNotThroughADoor(t *testing.T) {
 	for kind, gap := range map[MonsterKind][2]float64{Skeleton: {0, 21}, Wraith: {50, 115}} {
 		g, w, ann, bob := pairInDungeon(t)
 		door := first(w, Fixture{Kind: Door})
-		w.Teleport(bob.Entity(), at(w, first(w, Fixture{Kind: Lever})))
-		w.Teleport(ann.Entity(), at(w, door).Add(space.Vec{X: -30}))
-		home := at(w, door).Add(space.Vec{X: 80})
+		w.Teleport(bob.Entity(), w.Position(first(w, Fixture{Kind: Lever})))
+		w.Teleport(ann.Entity(), w.Position(door).Add(space.Vec{X: -30}))
+		home := w.Position(door).Add(space.Vec{X: 80})
 		monster := spawnMonster(w, kind, home)
 		g.Run(2 * time.Second)
-		if at(w, monster) != home || harm(w, ann.Entity()) > 0 {
+		if w.Position(monster) != home || harm(w, ann.Entity()) > 0 {
 			t.Errorf("the %s knew of her behind the door", bestiary[kind].name)
 		}
 		must(t, ann.Command(Use{Target: door}))
 		g.Run(3 * time.Second)
-		if d := distance(at(w, monster), at(w, ann.Entity())); d < gap[0] || d > gap[1] || mine[Health](ann).HP == 100 {
+		if d := w.Position(monster).Distance(w.Position(ann.Entity())); d < gap[0] || d > gap[1] || mine[Health](ann).HP == 100 {
 			t.Errorf("the %s is %.0f away, and she has %v", bestiary[kind].name, d, mine[Health](ann))
 		}
 	}

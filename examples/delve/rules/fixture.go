@@ -51,7 +51,7 @@ func operate(w *sim.World, player, e sim.Entity) error {
 		return errors.New("that has been done")
 	case fixture.Kind == Chest:
 		setOpen(w, e, true)
-		spillChest(w, at(w, e))
+		spillChest(w, w.Position(e))
 	case fixture.Kind == Lever:
 		setOpen(w, e, true)
 		unlockWayOut(w)

@@ -40,7 +40,7 @@ var heroTypes = sim.Types(
 )
 
 var (
-	colours = []string{"Red", "Amber", "Jade", "Teal", "Blue", "Violet", "Rose", "Grey"} // as in web/art/actors.ts
+	colours = []string{"Red", "Amber", "Jade", "Teal", "Blue", "Violet", "Rose", "Grey"} // as in web/art/people.ts
 	beasts  = []string{"Fox", "Wren", "Otter", "Hare", "Lynx", "Heron", "Badger", "Moth", "Stoat", "Owl"}
 )
 

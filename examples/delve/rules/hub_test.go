@@ -26,10 +26,10 @@ func TestEveryoneArrivesAtOneSpotAndTheFortyFirstInACopy(t *testing.T) {
 func TestVillagersWanderButStayNearHome(t *testing.T) {
 	g := orrerytest.Start(t, delve())
 	villager := first(g.World(), Resident{Villager})
-	home, furthest := at(g.World(), villager), 0.0
+	home, furthest := g.World().Position(villager), 0.0
 	for range 60 {
 		g.Run(time.Second)
-		furthest = max(furthest, distance(home, at(g.World(), villager)))
+		furthest = max(furthest, home.Distance(g.World().Position(villager)))
 	}
 	if furthest < 20 || furthest > 140 {
 		t.Errorf("the villager went %.0f from home", furthest)
@@ -39,7 +39,7 @@ func TestVillagersWanderButStayNearHome(t *testing.T) {
 func TestChatReachesThoseNearbyAsItWasTyped(t *testing.T) {
 	g := orrerytest.Start(t, delve())
 	ann, near, far := g.Join("ann"), g.Join("near"), g.Join("far")
-	g.World().Teleport(far.Entity(), at(g.World(), ann.Entity()).Add(space.Vec{X: earshot + 1}))
+	g.World().Teleport(far.Entity(), g.World().Position(ann.Entity()).Add(space.Vec{X: earshot + 1}))
 	must(t, ann.Command(Rename{Name: " <i>Ann</i> "}))
 	refused(t, ann.Command(Rename{Name: " \t"}), "a name needs")
 	refused(t, ann.Command(Say{Text: " "}), "say something")

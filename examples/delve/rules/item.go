@@ -120,9 +120,9 @@ func reach(w *sim.World, player, e sim.Entity) error {
 		return nil
 	case sim.Col[Hero](w).Has(w.Root(e)) && w.Root(e) != e:
 		return errors.New("somebody else has it")
-	case !sim.Col[sim.Position](w).Has(e) || distance(at(w, player), at(w, e)) > Reach:
+	case !sim.Col[sim.Position](w).Has(e) || w.Position(player).Distance(w.Position(e)) > Reach:
 		return errors.New("it is too far away")
-	case !motion.LineOfSight(w, at(w, player), at(w, e), e):
+	case !motion.LineOfSight(w, w.Position(player), w.Position(e), e):
 		return errors.New("there is a wall in the way")
 	}
 	return nil

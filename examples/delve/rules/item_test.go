@@ -45,9 +45,9 @@ func TestBagsNestButNotInThemselves(t *testing.T) {
 func TestNothingIsReachedThroughAWallOrFromAfar(t *testing.T) {
 	_, w, ann, _ := pairInDungeon(t)
 	door := first(w, Fixture{Kind: Door})
-	gem := w.Spawn(Item{Gem}, sim.Position(at(w, door).Add(space.Vec{X: 12})))
+	gem := w.Spawn(Item{Gem}, sim.Position(w.Position(door).Add(space.Vec{X: 12})))
 	refused(t, ann.Command(PickUp{Item: gem}), "too far")
-	w.Teleport(ann.Entity(), at(w, door).Add(space.Vec{X: -12}))
+	w.Teleport(ann.Entity(), w.Position(door).Add(space.Vec{X: -12}))
 	refused(t, ann.Command(PickUp{Item: gem}), "wall in the way")
 	must(t, ann.Command(Use{Target: door}))
 	must(t, ann.Command(PickUp{Item: gem}))
@@ -122,7 +122,7 @@ func TestPacksAndTheGroundHaveLimitsAndTheHubIsSwept(t *testing.T) {
 	must(t, ann.Command(Put{Item: kept, Into: carried(ann, Bag)}))
 
 	g.Run(sweptAfter)
-	if left := countNear[Item](w, at(w, ann.Entity()), litterRadius); left != 0 || !w.Alive(kept) {
+	if left := countNear[Item](w, w.Position(ann.Entity()), litterRadius); left != 0 || !w.Alive(kept) {
 		t.Errorf("%d things lie about, and she still has her gem: %v", left, w.Alive(kept))
 	}
 }

@@ -57,7 +57,7 @@ func beginRun(w *sim.World) {
 
 func onStairs(w *sim.World, hero sim.Entity) bool {
 	for _, stairs := range fixturesByKind.Find(w, Stairs) {
-		if distance(at(w, hero), at(w, stairs)) <= stairsRadius {
+		if w.Position(hero).Distance(w.Position(stairs)) <= stairsRadius {
 			return true
 		}
 	}

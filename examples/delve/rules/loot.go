@@ -63,11 +63,11 @@ func collectCoin(w *sim.World, coin, player sim.Entity) {
 func forfeit(w *sim.World, hero sim.Entity) {
 	for _, item := range contents(w, hero) {
 		if sim.Col[Loot](w).Has(item) {
-			setDown(w, item, around(w, at(w, hero), 12))
+			setDown(w, item, around(w, w.Position(hero), 12))
 		}
 	}
 	if delver := sim.Col[Delver](w).Mut(hero); delver.Gold > 0 {
-		spawnCoin(w, sim.Position(at(w, hero)), delver.Gold)
+		spawnCoin(w, sim.Position(w.Position(hero)), delver.Gold)
 		delver.Gold = 0
 	}
 }

@@ -61,16 +61,17 @@ func (m *mind) think(w *sim.World, e sim.Entity, s *species) space.Vec {
 		m.Aim, m.Ready = sim.Optional[float64]{}, w.Now().Add(s.rest)
 		return space.Vec{}
 	}
-	here, prey := at(w, e), nearestFoe(w, e, monsterSight)
+	here := w.Position(e)
+	prey := nearest[Hero](w, here, monsterSight)
 	if prey == 0 {
 		if w.Now() < m.Forgets {
 			return approach(here, m.Lead, 8)
 		}
 		return approach(here, m.Home, 8)
 	}
-	m.Lead, m.Forgets = at(w, prey), w.Now().Add(persistence)
-	if distance(here, m.Lead) <= s.reach && w.Now() >= m.Ready {
-		angle := bearing(here, m.Lead)
+	m.Lead, m.Forgets = w.Position(prey), w.Now().Add(persistence)
+	if here.Distance(m.Lead) <= s.reach && w.Now() >= m.Ready {
+		angle := here.Bearing(m.Lead)
 		m.Aim, m.Busy = sim.Some(angle), w.Now().Add(s.windUp)
 		w.Add(e, Pose{Move: WindUp, Angle: angle, At: w.Now()})
 		return space.Vec{}
@@ -81,7 +82,7 @@ func (m *mind) think(w *sim.World, e sim.Entity, s *species) space.Vec {
 
 // approach returns the direction to a point, or zero once it is near enough.
 func approach(from, to space.Vec, enough float64) space.Vec {
-	if distance(from, to) <= enough {
+	if from.Distance(to) <= enough {
 		return space.Vec{}
 	}
 	return to.Sub(from).Unit()
@@ -97,7 +98,7 @@ func setVelocity(w *sim.World, e sim.Entity, v space.Vec) {
 func provoke(w *sim.World, e, by sim.Entity) {
 	if minds := sim.Col[mind](w); minds.Has(e) && w.Alive(by) {
 		m := minds.Mut(e)
-		m.Lead, m.Forgets = at(w, by), w.Now().Add(persistence)
+		m.Lead, m.Forgets = w.Position(by), w.Now().Add(persistence)
 	}
 }
 

@@ -21,7 +21,7 @@ var partnerTypes = sim.Component[Partner]("partner", sim.Replicated)
 func spawnPartner(w *sim.World, leader sim.Entity) {
 	colour := (sim.Col[Hero](w).Get(leader).Colour + 4) % uint8(len(colours))
 	partner := w.Spawn(Partner{leader}, Hero{colour}, Name{"Squire (bot)"})
-	arrive(w, partner, at(w, leader).Add(space.Vec{X: -20, Y: 8}))
+	arrive(w, partner, w.Position(leader).Add(space.Vec{X: -20, Y: 8}))
 	w.Add(partner, Delver{})
 	for _, kind := range []ItemKind{Helm, Cloak, Dagger} {
 		wear(w, give(w, partner, kind))
@@ -36,16 +36,16 @@ func (l *Level) partnerInput(w *sim.World) {
 		if !due(w, e) {
 			continue
 		}
-		here, leader := at(w, e), at(w, partners.Get(e).Leader)
+		here, leader := w.Position(e), w.Position(partners.Get(e).Leader)
 		goal, enough := leader, float64(heel)
-		if foe := nearestFoe(w, e, partnerSight); foe != 0 {
-			fight(w, e, at(w, foe))
-			if distance(leader, at(w, foe)) < leash && sim.Col[Health](w).Get(e).HP > heroHP/3 {
-				goal, enough = at(w, foe), blowOffset+blowRadius
+		if foe := nearest[Monster](w, here, partnerSight); foe != 0 {
+			fight(w, e, w.Position(foe))
+			if leader.Distance(w.Position(foe)) < leash && sim.Col[Health](w).Get(e).HP > heroHP/3 {
+				goal, enough = w.Position(foe), blowOffset+blowRadius
 			}
 		}
 		var way space.Vec
-		if distance(here, goal) > enough {
+		if here.Distance(goal) > enough {
 			way = l.Paths.Towards(here, goal, HeroRadius)
 		}
 		w.Add(e, motion.Steering(way))
@@ -57,8 +57,8 @@ func fight(w *sim.World, partner sim.Entity, foe space.Vec) {
 	if w.Now() < sim.Col[recovering](w).Get(partner).Until.Add(Cooldown) {
 		return
 	}
-	o := order{Move: Bolt, Angle: bearing(at(w, partner), foe)}
-	if distance(at(w, partner), foe) <= blowOffset+blowRadius {
+	o := order{Move: Bolt, Angle: w.Position(partner).Bearing(foe)}
+	if w.Position(partner).Distance(foe) <= blowOffset+blowRadius {
 		o.Move = Blow
 	}
 	_ = giveOrder(w, partner, o) // it is rested, and on its feet

@@ -1,15 +1,10 @@
 package rules
 
 import (
+	"github.com/orrery/orrery/motion"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/space"
 )
-
-func at(w *sim.World, e sim.Entity) space.Vec { return sim.Col[sim.Position](w).Get(e).Vec() }
-
-func distance(a, b space.Vec) float64 { return b.Sub(a).Len() }
-
-func bearing(from, to space.Vec) float64 { return space.Atan2(to.Y-from.Y, to.X-from.X) }
 
 // around picks a spot up to spread away on each axis, on this side of the map's walls.
 func around(w *sim.World, centre space.Vec, spread int) sim.Position {
@@ -34,3 +29,17 @@ func pick[T any](w *sim.World, choices ...T) T { return choices[w.Rand().IntN(le
 
 // due is true ten times a second for each entity, in different ticks, which spreads out the cost of thinking.
 func due(w *sim.World, e sim.Entity) bool { return (w.Tick()+uint64(e))%uint64(w.TickRate()/10) == 0 }
+
+// nearest returns the nearest fighter with a component T that can be seen from a point within a radius, or 0.
+func nearest[T any](w *sim.World, from space.Vec, radius float64) (found sim.Entity) {
+	wanted := sim.Col[T](w)
+	for _, e := range w.Within(from, radius) {
+		if !wanted.Has(e) || !sim.Col[Health](w).Has(e) {
+			continue
+		}
+		if there := w.Position(e); from.Distance(there) <= radius && motion.LineOfSight(w, from, there) {
+			found, radius = e, from.Distance(there)
+		}
+	}
+	return found
+}

@@ -51,7 +51,7 @@ func spawnResident(w *sim.World, role Role, name, says string, home space.Vec) {
 func stroll(w *sim.World, villager sim.Entity, again whim) {
 	var way space.Vec
 	if w.Rand().IntN(3) > 0 {
-		way = around(w, again.Home, 50).Vec().Sub(at(w, villager)).Unit()
+		way = around(w, again.Home, 50).Vec().Sub(w.Position(villager)).Unit()
 	}
 	w.Add(villager, motion.Steering(way))
 	sim.After(w, villager, time.Duration(1000+w.Rand().IntN(1500))*time.Millisecond, again)

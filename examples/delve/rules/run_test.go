@@ -23,10 +23,10 @@ func TestOneAloneGetsAPartnerWhoFollowsAndFights(t *testing.T) {
 	ann := g.Join("ann")
 	w := descend(t, g, ann)
 	partner := first(w, Partner{Leader: ann.Entity()})
-	w.Teleport(ann.Entity(), at(w, first(w, Fixture{Kind: Lever}))) // beyond three doors
-	slime := dummy(w, at(w, ann.Entity()).Add(space.Vec{X: 40, Y: 30}))
+	w.Teleport(ann.Entity(), w.Position(first(w, Fixture{Kind: Lever}))) // beyond three doors
+	slime := dummy(w, w.Position(ann.Entity()).Add(space.Vec{X: 40, Y: 30}))
 	g.Run(20 * time.Second)
-	if d := distance(at(w, partner), at(w, ann.Entity())); d > heel || w.Alive(slime) {
+	if d := w.Position(partner).Distance(w.Position(ann.Entity())); d > heel || w.Alive(slime) {
 		t.Errorf("the partner is %.0f from her, and the monster lives: %v", d, w.Alive(slime))
 	}
 }
@@ -34,7 +34,7 @@ func TestOneAloneGetsAPartnerWhoFollowsAndFights(t *testing.T) {
 func TestWayOutIsShutUntilTheLeverIsPulled(t *testing.T) {
 	g, w, ann, bob := pairInDungeon(t)
 	portcullis := first(w, Fixture{Kind: Portcullis})
-	w.Teleport(ann.Entity(), at(w, portcullis).Add(space.Vec{Y: 20}))
+	w.Teleport(ann.Entity(), w.Position(portcullis).Add(space.Vec{Y: 20}))
 	ann.Input(motion.Steering{Y: -1})
 	g.Run(3 * time.Second)
 	refused(t, ann.Command(Use{Target: portcullis}), "lever")

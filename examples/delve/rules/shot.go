@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	boltSpeed, orbSpeed = 240, 85 // a hero's shot, as in web/combat.ts, and a monster's
+	boltSpeed, orbSpeed = 240, 85 // a hero's shot, as in web/controls/combat.ts, and a monster's
 	shotRange           = 200
 	shotRadius          = 3
 	volleyShots         = 10
@@ -50,38 +50,17 @@ func spawning(w *sim.World) {
 }
 
 func launch(w *sim.World, shooter sim.Entity, a attack) {
-	friendly, speed := sim.Col[Hero](w).Has(shooter), time.Duration(orbSpeed)
+	friendly, speed := sim.Col[Hero](w).Has(shooter), float64(orbSpeed)
 	if friendly {
 		speed = boltSpeed
 	}
-	from := at(w, shooter)
-	shot := w.Spawn(
+	from := w.Position(shooter)
+	w.Spawn(
 		Shot{Friendly: friendly, Angle: a.Order.Angle},
+		a.Order.Origin,
 		flight{Shooter: shooter, Damage: a.Damage, Lag: a.Order.Lag, Last: from},
 		sim.Position(from),
-		motion.Velocity(space.Heading(a.Order.Angle).Scale(float64(speed))),
-		fading{At: w.Now().Add(shotRange * time.Second / speed)},
+		motion.Velocity(space.Heading(a.Order.Angle).Scale(speed)),
+		fading{At: w.Now().Add(shotRange * time.Second / time.Duration(speed))},
 	)
-	if a.Order.Origin != (sim.Origin{}) {
-		w.Add(shot, a.Order.Origin)
-	}
-}
-
-func landShots(w *sim.World) {
-	flights, shots := sim.Col[flight](w), sim.Col[Shot](w)
-	for shot := range sim.Join(flights) {
-		f, now := flights.Get(shot), at(w, shot)
-		if !motion.LineOfSight(w, f.Last, now) {
-			w.Destroy(shot)
-			continue
-		}
-		flights.Mut(shot).Last = now
-		for _, victim := range motion.Ago(w, f.Lag).Overlapping(now, shotRadius) {
-			if isFoe(w, shots.Get(shot).Friendly, victim) {
-				wound(w, victim, f.Shooter, f.Damage)
-				w.Destroy(shot)
-				break
-			}
-		}
-	}
 }

@@ -66,7 +66,7 @@ func carried(p *player, kind ItemKind) sim.Entity {
 	return 0
 }
 
-func moveTo(p *player, e sim.Entity) { p.World().Teleport(p.Entity(), at(p.World(), e)) }
+func moveTo(p *player, e sim.Entity) { p.World().Teleport(p.Entity(), p.World().Position(e)) }
 
 // visit goes up to the first thing with a component, and uses it.
 func visit[T comparable](t *testing.T, p *player, thing T) {
@@ -112,7 +112,7 @@ func pairInDungeon(t *testing.T) (g *orrerytest.Game, w *sim.World, ann, bob *pl
 func plunder(t *testing.T, p *player, gold int) {
 	t.Helper()
 	w := p.World()
-	spot := sim.Position(at(w, p.Entity()))
+	spot := sim.Position(w.Position(p.Entity()))
 	spawnCoin(w, spot, gold)
 	spawnLoot(w, spot, Gem)
 	for item := range sim.Join(sim.Col[Loot](w), sim.Col[sim.Position](w)) {

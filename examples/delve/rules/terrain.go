@@ -21,7 +21,7 @@ func grow(w *sim.World, s sim.Sector, first bool) {
 	if first {
 		plant(w, s)
 	}
-	if distance(middle, camp) < peaceful {
+	if middle.Distance(camp) < peaceful {
 		return
 	}
 	switch {
@@ -44,7 +44,7 @@ func plant(w *sim.World, s sim.Sector) {
 	for y := s.Min.Y + plot/2; y < s.Max.Y; y += plot {
 		for x := s.Min.X + plot/2; x < s.Max.X; x += plot {
 			spot := around(w, space.Vec{X: x, Y: y}, 4)
-			cleared := min(distance(spot.Vec(), camp), distance(spot.Vec(), ruin)) < clearing
+			cleared := min(spot.Vec().Distance(camp), spot.Vec().Distance(ruin)) < clearing
 			if !cleared && w.Rand().IntN(100) < woodedness(spot.Vec()) {
 				w.Spawn(Fixture{Kind: pick(w, kinds...)}, spot, motion.Round(5), motion.Wall{})
 			}

@@ -38,7 +38,7 @@ func stock() (wares Wares) {
 
 // atCounter refuses a player who is not with the keeper.
 func atCounter(w *sim.World, player sim.Entity) error {
-	if countNear[Wares](w, at(w, player), 2*Reach) == 0 {
+	if countNear[Wares](w, w.Position(player), 2*Reach) == 0 {
 		return errors.New("see the quartermaster about that")
 	}
 	return nil
