@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Browser, Page } from "playwright-core";
@@ -41,7 +41,8 @@ function newGame() {
 }
 
 async function startDev(folder: string, addr = "127.0.0.1:0") {
-  const child = spawn(tool, ["dev", "--addr", addr], { cwd: folder, stdio: ["ignore", "ignore", "pipe"] });
+  const env = { ...process.env, TMPDIR: home }; // a dev that is killed leaves its builds
+  const child = spawn(tool, ["dev", "--addr", addr], { cwd: folder, env, stdio: ["ignore", "ignore", "pipe"] });
   const exited = once(child, "close").then(([code]) => code);
   let log = "";
   child.stderr.on("data", (text) => {
@@ -156,10 +157,13 @@ test("a page waits for a first build, and comes back after a crash of the game o
   game.edit("game.go", "= fast", "= 220");
   await expect.poll(() => me(page), { timeout: 300_000 }).toBeDefined();
 
+  expect(existsSync(join(game.folder, "data/tag/orrery.db-wal"))).toBe(true);
   await dev.stop("SIGKILL");
   await shown(page).toContain("orrery dev has stopped");
+  // The game closes its saves in good order, which takes their log away.
+  await expect.poll(() => existsSync(join(game.folder, "data/tag/orrery.db-wal"))).toBe(false);
   const again = await startDev(game.folder, new URL(dev.url).host);
-  await again.says("running at"); // so the orphan has let go of the saves
+  await again.says("running at");
   await shown(page).toBe("");
   await expectPlaying(page);
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 	"os"
+	"os/signal"
+	"syscall"
 )
 
 // DevFlags are how orrery dev runs a game. It listens at the address that people use, and passes requests on.
@@ -19,6 +21,7 @@ func (f DevFlags) supervise(ctx context.Context, stdin io.Reader, url string) co
 	if f.DevFile == "" {
 		return ctx
 	}
+	signal.Ignore(syscall.SIGPIPE) // the log goes through dev, and a line after its end must not cut the shutdown short
 	ctx, stop := context.WithCancel(ctx)
 	go func() {
 		defer stop()

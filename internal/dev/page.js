@@ -17,7 +17,7 @@
     <style>
       section {
         all: initial; position: fixed; inset: auto 0 0; z-index: 2147483647; max-height: 50vh; overflow: auto;
-        padding: 14px 20px; border-top: 3px solid #ff5c5c; background: #1b1113f5; color: #f3e6e6;
+        padding: 14px 20px; border-top: 3px solid #ff5c5c; background: #1b1113; color: #f3e6e6;
         font: 15px/1.5 system-ui, sans-serif;
       }
       pre { margin: 8px 0 0; font: 13px/1.5 ui-monospace, monospace; white-space: pre-wrap; overflow-wrap: anywhere; }
