@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -37,6 +38,9 @@ type line struct {
 	heard  atomic.Int64 // when bytes last came, as a time since opened; 0 if none have
 	body   io.Reader    // of the message being read
 
+	receiving sync.Mutex // keeps the stream and the datagrams from calling the game at once
+	dismissed bool       // a goodbye has come; under receiving
+
 	queue [][]byte // under the client's mu
 	wake  chan struct{}
 }
@@ -57,7 +61,14 @@ func (c *Client) use(socket dial.Socket, late <-chan dial.Socket) error {
 	})()
 	c.plug(l)
 	defer c.plug(nil)
-	go c.write(l)
+	if session, ok := socket.(*dial.Session); ok {
+		var reading sync.WaitGroup
+		defer reading.Wait()
+		reading.Go(func() { c.readDatagrams(l, session) })
+		go c.writeSession(l, session)
+	} else {
+		go c.write(l)
+	}
 	cause := c.read(l)
 	l.cut(cause)
 	if errors.As(cause, new(move)) {
@@ -75,6 +86,7 @@ func (c *Client) plug(l *line) {
 	if l != nil && c.Err() == nil {
 		c.transport = transportOf(l.socket)
 		c.send(c.replica.Hello())
+		c.replica.UseDatagrams(c.transport == WebTransport)
 	}
 	c.room.Broadcast()
 }
@@ -143,7 +155,7 @@ func (c *Client) read(l *line) error {
 		if err != nil {
 			return lineError{fmt.Errorf("the connection was lost: %w", err)}
 		}
-		if err := c.receive(message.Bytes()); err != nil {
+		if err := c.receive(l, message.Bytes(), false); err != nil {
 			return err
 		}
 		if err := c.moveIfReady(l); err != nil {
@@ -154,9 +166,11 @@ func (c *Client) read(l *line) error {
 
 // Read notes the time, so that a long message on a slow line is not taken for silence.
 func (l *line) Read(p []byte) (int, error) {
-	l.heard.Store(int64(max(time.Since(l.opened), 1)))
+	l.hear()
 	return l.body.Read(p)
 }
+
+func (l *line) hear() { l.heard.Store(int64(max(time.Since(l.opened), 1))) }
 
 // watch cuts a silent line. It wakes once in deadTime, however many messages come.
 func (l *line) watch() {

@@ -32,9 +32,9 @@ type Options struct {
 	HTTPClient *http.Client
 	// ListenUDP opens the socket of each WebTransport connection, which the client closes. The default takes any port.
 	ListenUDP func() (net.PacketConn, error)
-	// OnUpdate is called after each update, on the goroutine that reads them, so it must not wait.
+	// OnUpdate is called after each update, by whatever reads them, so it must not wait.
 	OnUpdate func()
-	// OnState is called on that goroutine too, when a client that has been in its world changes state. cause is nil
+	// OnState is called likewise, and never at the same time, when a client that has been in its world changes state. cause is nil
 	// for [Connected], and otherwise says why.
 	OnState func(state State, cause error)
 }

@@ -7,21 +7,22 @@ import (
 )
 
 // receive takes one of the server's messages. An error ends the connection.
-func (c *Client) receive(message []byte) error {
-	outcome, arrived, err := c.apply(message)
+func (c *Client) receive(l *line, message []byte, datagram bool) error {
+	l.receiving.Lock()
+	defer l.receiving.Unlock()
+	if l.dismissed {
+		return nil
+	}
+	outcome, arrived, err := c.apply(message, datagram)
 	if goodbye := outcome.Goodbye; goodbye != nil {
+		l.dismissed = true
+		c.deliver(outcome.Notices) // those that waited for a frame which was lost or overtaken
 		return &Error{Code: string(goodbye.Code), Reason: goodbye.Reason, Retry: goodbye.Retry}
 	}
 	if c.Err() != nil {
 		return err // only the answer to a leave is awaited
 	}
-	for _, notice := range outcome.Notices {
-		if notice.Value != nil {
-			c.handlers.deliver(notice)
-		} else {
-			c.answer(notice)
-		}
-	}
+	c.deliver(outcome.Notices)
 	if arrived {
 		c.arrive()
 	}
@@ -34,11 +35,27 @@ func (c *Client) receive(message []byte) error {
 	return err
 }
 
+func (c *Client) deliver(notices []replica.Notice) {
+	for _, notice := range notices {
+		switch {
+		case c.Err() != nil:
+		case notice.Value != nil:
+			c.handlers.deliver(notice)
+		default:
+			c.answer(notice)
+		}
+	}
+}
+
 // apply also reports whether this was the connection's first frame.
-func (c *Client) apply(message []byte) (outcome replica.Outcome, arrived bool, err error) {
+func (c *Client) apply(message []byte, datagram bool) (outcome replica.Outcome, arrived bool, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	outcome, err = c.replica.Receive(message)
+	if datagram {
+		outcome = c.replica.ReceiveDatagram(message)
+	} else {
+		outcome, err = c.replica.Receive(message)
+	}
 	for _, again := range outcome.Send {
 		c.send(again)
 	}

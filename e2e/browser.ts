@@ -14,20 +14,23 @@ export interface Disc {
 
 export interface Frame {
   discs: Disc[];
-  /** The count of messages from the server before this frame was drawn. */
+  /** The count of messages, datagrams and pieces of a stream from the server before this frame was drawn. */
   received: number;
 }
 
 declare global {
   /** The last frames that the page drew, oldest first. */
   var drawn: Frame[];
+  /** The transport of each hello that the page has sent. */
+  var greeted: string[];
 }
 
-export function launch(): Promise<Browser> {
+/** By default HTTP/3 is off. WebTransport works all the same, but then only by a certificate's hash. */
+export function launch(flags = ["--disable-quic"]): Promise<Browser> {
   const onPath = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "chromium"));
   const executablePath = process.env.CHROMIUM || onPath.find(existsSync);
   if (!executablePath) throw new Error("these tests need chromium on PATH, or its path in CHROMIUM");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  return chromium.launch({ executablePath, args: ["--disable-gpu", ...flags] });
 }
 
 /**
@@ -55,6 +58,25 @@ function record(): void {
       super(url);
       this.addEventListener("message", () => received++);
     }
+  };
+  const { read } = ReadableStreamDefaultReader.prototype;
+  ReadableStreamDefaultReader.prototype.read = function () {
+    return read.call(this).finally(() => received++);
+  };
+
+  globalThis.greeted = [];
+  const note = (transport: string, message: unknown) => {
+    const text = message instanceof Uint8Array ? new TextDecoder().decode(message) : String(message);
+    if (text.includes('{"type":"hello"')) greeted.push(transport);
+  };
+  const [{ send }, { write }] = [WebSocket.prototype, WritableStreamDefaultWriter.prototype];
+  WebSocket.prototype.send = function (message) {
+    note("websocket", message);
+    send.call(this, message);
+  };
+  WritableStreamDefaultWriter.prototype.write = function (chunk) {
+    note("webtransport", chunk);
+    return write.call(this, chunk);
   };
 
   const pen = CanvasRenderingContext2D.prototype;

@@ -12,9 +12,9 @@ beforeAll(async () => {
 });
 afterAll(() => browser?.close());
 
-/** Starts a server, and two players who see each other. The socket is Ada's. */
-async function start() {
-  const server = await serve(inject("hello"));
+/** Starts a server, and two players who see each other. The socket is Ada's, and is in use only with UDP off. */
+async function start(flags: string[] = []) {
+  const server = await serve(inject("hello"), {}, flags);
   const [ada, bob] = [await open(browser), await open(browser)];
   const [socket] = await Promise.all([ada.waitForEvent("websocket"), ada.goto(server.url), bob.goto(server.url)]);
   for (const page of [ada, bob]) await expect.poll(async () => (await look(page)).other).toBeDefined();
@@ -93,9 +93,9 @@ test("a shout that the game refuses comes back with the game's own words", async
 });
 
 test("a held key stops when the page loses focus", async () => {
-  const { ada, bob, socket } = await start();
+  const { ada, bob, socket } = await start(["--udp", "off"]);
   const inputs: Buffer[] = [];
-  socket.on("framesent", ({ payload }) => payload[0] === 2 && inputs.push(payload as Buffer));
+  socket.on("framesent", ({ payload }) => Number(payload[0]) % 16 === 2 && inputs.push(payload as Buffer));
   const { other: from } = await look(bob);
   await ada.keyboard.down(towardMiddle(from));
   await expect.poll(async () => distance((await look(bob)).other, from)).toBeGreaterThan(0);
@@ -109,7 +109,7 @@ test("a held key stops when the page loses focus", async () => {
 });
 
 test("a client of another protocol version is told both versions, and does not retry", async () => {
-  const server = await serve(inject("hello"));
+  const server = await serve(inject("hello"), {}, ["--udp", "off"]);
   const page = await open(browser, /protocol/);
   await page.clock.install();
   await page.addInitScript(() => {

@@ -12,10 +12,16 @@ export interface Server {
 }
 
 /** Runs a game's binary until the test ends: by default on a free port, with a new data folder beside the binary. */
-export async function serve(binary: string, like: Partial<Pick<Server, "url" | "data">> = {}): Promise<Server> {
+export async function serve(
+  binary: string,
+  like: Partial<Pick<Server, "url" | "data">> = {},
+  flags: string[] = [],
+): Promise<Server> {
   const addr = like.url ? new URL(like.url).host : "127.0.0.1:0";
   const data = like.data ?? mkdtempSync(join(dirname(binary), "data-"));
-  const child = spawn(binary, ["serve", "--addr", addr, "--data", data], { stdio: ["ignore", "ignore", "pipe"] });
+  const child = spawn(binary, ["serve", "--addr", addr, "--data", data, ...flags], {
+    stdio: ["ignore", "ignore", "pipe"],
+  });
   const exited = once(child, "close").then(([code]) => code);
   let log = "";
   onTestFailed(() => console.error(log));
@@ -27,7 +33,7 @@ export async function serve(binary: string, like: Partial<Pick<Server, "url" | "
   const url = await new Promise<string>((resolve, reject) => {
     child.stderr.on("data", (text) => {
       log += text;
-      const found = /url=(http:\S+)\s/.exec(log);
+      const found = /url=(https?:\S+)\s/.exec(log);
       if (found) resolve(found[1]);
     });
     exited.then((code) => reject(new Error(`the server exited with ${code}:\n${log}`)), reject);

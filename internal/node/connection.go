@@ -32,9 +32,22 @@ type connection struct {
 	cancel context.CancelFunc
 }
 
+// datagramSocket is a WebTransport connection as a seat.DatagramSocket.
+type datagramSocket struct {
+	*connection
+	datagrams transport.DatagramConn
+}
+
+func (s datagramSocket) SendDatagram(datagram []byte) { s.datagrams.SendDatagram(datagram) }
+
 func (n *Node) accept(socket transport.Conn, from netip.Addr) *connection {
 	c := &connection{node: n, socket: socket, from: from}
-	c.link = n.directory.NewLink(c)
+	if datagrams, ok := socket.(transport.DatagramConn); ok {
+		c.link = n.directory.NewLink(datagramSocket{c, datagrams})
+		c.link.Socket = c // which errands hand back
+	} else {
+		c.link = n.directory.NewLink(c)
+	}
 	c.life, c.cancel = context.WithCancel(n.life)
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -42,8 +55,13 @@ func (n *Node) accept(socket transport.Conn, from netip.Addr) *connection {
 	return c
 }
 
-func (c *connection) Receive(message []byte) {
-	news := c.link.Receive(message, time.Now())
+func (c *connection) Receive(message []byte) { c.take(c.link.Receive(message, time.Now())) }
+
+func (c *connection) ReceiveDatagram(datagram []byte) {
+	c.take(c.link.ReceiveDatagram(datagram, time.Now()))
+}
+
+func (c *connection) take(news seat.News) {
 	if news.Goodbye != nil && news.Refused == nil {
 		c.node.countRefusal(news.Goodbye.Code, news.Goodbye.Reason)
 	}

@@ -1,4 +1,4 @@
-import { connect, listWorlds, type Options } from "orrery";
+import { connect, listWorlds, type Options, type Transport } from "orrery";
 import { game } from "./game.gen";
 
 const find = (selector: string) => document.querySelector(selector) as HTMLElement;
@@ -14,7 +14,8 @@ async function options(): Promise<Options> {
   return { spectator: true, params: { match: match?.key ?? "" } };
 }
 
-const client = await connect(game, await options());
+const transport = (query.get("transport") ?? undefined) as Transport | undefined;
+const client = await connect(game, { ...(await options()), transport });
 client.onState((state) => log(state));
 client.onEnter(({ cause }) => log(`${cause}: ${client.world.kind}`));
 client.onMessage("result", ({ winner }) => log(winner === client.self ? "you won" : "another won"));

@@ -5,12 +5,15 @@ import type { Game, Types } from "./game.js";
 import { Link, now } from "./link.js";
 import { Login, type LoginOptions } from "./login.js";
 import type { Session } from "./session.js";
+import type { Transport } from "./socket.js";
 
 export interface Options extends LoginOptions {
   /** The server's `orrery/connect`, by ws, wss, http or https. The default is that path, relative to the page. */
   url?: string | URL;
   /** How long to go on trying to reconnect, in milliseconds. The default is two minutes, and 0 never tries. */
   patience?: number;
+  /** Forces one. By default the client uses WebTransport where it works, and otherwise WebSocket. */
+  transport?: Transport | undefined;
 }
 
 /** Joins a game, as the same player as last time. Resolves with the first update; rejects with an `OrreryError`. */
@@ -19,7 +22,7 @@ export async function connect<T extends Types>(game: Game<T>, options: Options =
   const login = new Login(game.name, url, options);
   const join = () =>
     new Promise<Client<T>>((resolve, reject) => {
-      const { session, wake } = new Link(game, url, login, options.patience ?? 120_000);
+      const { session, wake } = new Link(game, url, login, options.patience ?? 120_000, options.transport);
       session.server = url;
       followFocus(session);
       session.ended.on(reject);

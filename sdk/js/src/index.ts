@@ -8,4 +8,5 @@ export { showOverlay } from "./overlay.js";
 export type { Cause } from "./place.js";
 export type { ConnectionState } from "./session.js";
 export type { Unsubscribe } from "./signal.js";
+export type { Transport } from "./socket.js";
 export { type Listing, listWorlds } from "./worlds.js";

@@ -1,8 +1,10 @@
 import { unusable } from "./address.js";
 import { OrreryError } from "./error.js";
 import type { Game } from "./game.js";
+import { Line } from "./line.js";
 import type { Login } from "./login.js";
 import { Session } from "./session.js";
+import type { Transport } from "./socket.js";
 
 const joinWithinMs = 15_000; // from a dial to its first frame
 // Silence is judged in two steps. A page that was frozen may run its timers before the messages that have piled up.
@@ -11,6 +13,9 @@ const lastChanceMs = 1000;
 const firstDelayMs = 100;
 const maxDelayMs = 2000;
 const steadyMs = 5000; // a connection that ends sooner than this does not start the back-off afresh
+// After WebTransport has failed in use, it is left alone for a time that grows sixteenfold with each failure.
+const firstRestMs = 60_000;
+const maxRestMs = 86_400_000;
 
 export function now(): number {
   return performance.now();
@@ -23,7 +28,10 @@ export class Link {
   readonly #url: URL;
   readonly #login: Login;
   readonly #patience: number;
-  #socket: WebSocket | undefined;
+  readonly #only: Transport | undefined;
+  #line: Line | undefined;
+  #moved = false; // to the line's spare
+  #rest = { ms: 0, until: 0 };
   #attempt = 0; // rises at each hang-up, so that what comes late from an earlier one is ignored
   #failures = 0;
   #connectedAt = Infinity;
@@ -32,11 +40,12 @@ export class Link {
   #timer: ReturnType<typeof setTimeout> | undefined;
   #timerAt = Infinity;
 
-  constructor(game: Game, url: URL, login: Login, patience: number) {
+  constructor(game: Game, url: URL, login: Login, patience: number, only?: Transport) {
     this.#url = url;
     this.#login = login;
     this.#patience = patience;
-    const session = new Session(game, (message) => this.#socket?.readyState === 1 && this.#socket.send(message));
+    this.#only = only;
+    const session = new Session(game, (message) => this.#line?.socket?.send(message));
     this.session = session;
 
     const online = () => this.#outage && this.#dial();
@@ -89,16 +98,20 @@ export class Link {
   #dial(): void {
     this.#hangUp();
     this.#failAfter(joinWithinMs, "the server did not answer in time");
-    const { renew } = this.#login;
-    if (renew) void this.#openWith(renew);
-    else this.#open();
+    this.#withToken((token) => this.#open(token));
   }
 
-  async #openWith(renew: () => string | Promise<string>): Promise<void> {
+  #withToken(step: (token?: string) => void): void {
+    const { renew } = this.#login;
+    if (renew) void this.#renew(renew, step);
+    else step();
+  }
+
+  async #renew(renew: () => string | Promise<string>, step: (token: string) => void): Promise<void> {
     const attempt = this.#attempt;
     try {
       const token = await renew();
-      if (attempt === this.#attempt) this.#open(token);
+      if (attempt === this.#attempt) step(token);
     } catch (error) {
       // Whatever gives the tokens may be out of reach for the same reason as the server.
       if (attempt === this.#attempt) this.#fail(new OrreryError("token", `could not get a token: ${error}`, true));
@@ -106,30 +119,55 @@ export class Link {
   }
 
   #open(token?: string): void {
-    let socket: WebSocket;
     try {
-      socket = new WebSocket(this.#url.href);
+      this.#line = new Line(this.#url, this.#only, this.#rest.until - now(), {
+        opened: () => this.#greet(token),
+        heard: (message, datagram) => this.#hear(message, datagram),
+        lost: () => this.#lose(),
+      });
     } catch (error) {
       this.session.end(unusable(this.#url, error));
-      return;
     }
-    this.#socket = socket;
-    let reason = `could not connect to ${socket.url}`;
-    socket.binaryType = "arraybuffer";
-    socket.onopen = () => {
-      reason = "the connection was lost";
-      if (socket === this.#socket) this.session.hello(this.#login.keys(token));
-    };
-    socket.onmessage = ({ data }: MessageEvent<ArrayBuffer | string>) => socket === this.#socket && this.#hear(data);
-    socket.onclose = () => socket === this.#socket && this.#fail(new OrreryError("lost", reason, true));
   }
 
-  #hear(data: ArrayBuffer | string): void {
-    this.session.receive(typeof data === "string" ? new TextEncoder().encode(data) : new Uint8Array(data), now());
+  #greet(token?: string): void {
+    this.session.hello(this.#login.keys(token), this.#line?.socket?.sendDatagram);
+  }
+
+  #hear(message: Uint8Array, datagram: boolean): void {
+    if (datagram) this.session.receiveDatagram(message, now());
+    else this.session.receive(message, now());
     if (this.session.state === "connected") {
       this.#after(quietMs, () => this.#failAfter(lastChanceMs, "the server has gone silent"));
+      this.#moveIfReady();
     }
     this.wake();
+  }
+
+  // The WebSocket is left for the server to close, so that the world never sees the player away.
+  #moveIfReady(): void {
+    const line = this.#line;
+    if (!line?.spare || this.#moved) return;
+    this.#moved = true;
+    this.#withToken((token) => {
+      if (!line.spare) return;
+      line.socket = line.spare;
+      this.#greet(token);
+    });
+  }
+
+  #lose(): void {
+    const socket = this.#line?.socket;
+    if (!socket) this.#rest = { ms: 0, until: 0 }; // TCP fails too, so UDP was not to blame
+    if (socket?.sendDatagram && !this.#only) {
+      const ms = Math.min(16 * this.#rest.ms || firstRestMs, maxRestMs);
+      this.#rest = { ms, until: now() + ms };
+      if (this.#connectedAt === Infinity) {
+        this.#dial(); // the first try is not over until WebSocket has had it
+        return;
+      }
+    }
+    this.#fail(new OrreryError("lost", socket ? "the connection was lost" : `could not connect to ${this.#url}`, true));
   }
 
   #fail(error: OrreryError): void {
@@ -145,10 +183,10 @@ export class Link {
   }
 
   #hangUp(): void {
-    const socket = this.#socket;
-    this.#socket = undefined;
+    this.#line?.close();
+    this.#line = undefined;
+    this.#moved = false;
     this.#attempt++;
-    socket?.close();
     this.session.disconnect();
   }
 }

@@ -95,7 +95,9 @@ export class Session {
     return { transport, roundTrip, loss, bytesPerSecond: this.#meter.bytesPerSecond(now), buffer, corrections };
   }
 
+  /** Starts a connection. If it takes over from one that still works, the state stays "connected". */
   hello(login: object, sendDatagram?: SendBytes): void {
+    this.#outbox.disconnect();
     this.#sendDatagram = sendDatagram;
     const progress = { epoch: this.#latest?.epoch ?? 0, heard: this.inbox.heard, commands: this.#outbox.lastSent };
     this.#send(JSON.stringify({ type: "hello", protocol, game: this.#game, ...login, session: this.#id, ...progress }));
