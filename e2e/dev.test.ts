@@ -66,7 +66,7 @@ const panel = (page: Page) => page.locator("orrery-dev section");
 const shown = (page: Page) => expect.poll(() => panel(page).allTextContents().then(String), { timeout: 300_000 });
 const loadedAt = (page: Page) => page.evaluate(() => performance.timeOrigin).catch(() => undefined);
 
-/** Shows that the page is live by what the server alone can do: another player appears, and sees this one's score. */
+/** Shows that the page is live by what the server alone can do: another player appears. */
 async function expectPlaying(page: Page): Promise<void> {
   const visitor = await open(browser);
   await visitor.goto(page.url());
@@ -112,7 +112,18 @@ test("the world outlasts each change; pages reconnect for Go, and reload for the
   expect(game.read("web/game.gen.ts")).toContain("moons: number");
   execFileSync(join(repository, "node_modules/.bin/tsc"), { cwd: game.folder, stdio: "inherit" });
 
-  expect(dev.log().match(/msg=serving/g)).toHaveLength(4); // what the game saves, and dev writes, restarts nothing
+  await expect.poll(() => page.evaluate(() => greeted.at(-1))).toBe("webtransport");
+
+  const rival = await page.context().newPage(); // the same player, so the first page's client closes for good
+  await rival.goto(dev.url);
+  await expect.poll(() => page.locator("output").textContent()).toMatch(/\w/);
+  await rival.close();
+  game.edit("game.go", "= 220", "= 200");
+  await dev.says("running at");
+  await expectPlaying(page);
+
+  expect(dev.log()).not.toContain("another origin");
+  expect(dev.log().match(/msg=serving/g)).toHaveLength(5); // what the game saves, and dev writes, restarts nothing
   expect(await dev.stop("SIGINT")).toBe(0);
 });
 

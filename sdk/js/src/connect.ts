@@ -26,6 +26,8 @@ export async function connect<T extends Types>(game: Game<T>, options: Options =
       session.server = url;
       followFocus(session);
       session.ended.on(reject);
+      // By this orrery dev knows that the page will not reconnect, and must be reloaded for the next build.
+      session.ended.on(() => globalThis.window?.dispatchEvent(new Event("orrery:closed")));
       const joined = session.updated.on(() => {
         joined();
         resolve(new Client(session, { now, frameTime, wake }));
