@@ -55,7 +55,7 @@ func BenchmarkPass(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			matches := 0
 			for b.Loop() {
-				matches = len(match.Pass(c.rules, tickets))
+				matches = len(matcher.Pass(c.rules, tickets))
 			}
 			b.ReportMetric(float64(matches), "matches")
 		})

@@ -34,11 +34,6 @@ type pool struct {
 	matched []int // the tickets of every match so far, of all modes
 }
 
-// newPool takes the most tickets that any one mode has.
-func newPool(rules Rules, most int) *pool {
-	return &pool{rules: rules, parties: make([]party, 0, most), ranked: make(row, 0, most), below: make([]int, 0, most+1)}
-}
-
 func (p *pool) add(index int, t *Ticket) {
 	if t.Size < 1 || t.Size > p.rules.Max {
 		return
@@ -111,8 +106,11 @@ func (p *pool) laneFor(size int) int {
 	return n
 }
 
-// take removes a match's parties, and returns their tickets.
-func (p *pool) take(members []int) []int {
+// take removes a match's parties, and returns their tickets. All the matches of a pass share one array, for all its tickets.
+func (p *pool) take(members []int, tickets int) []int {
+	if p.matched == nil {
+		p.matched = make([]int, 0, tickets)
+	}
 	start := len(p.matched)
 	for _, i := range members {
 		p.taken[i], p.matched = true, append(p.matched, p.parties[i].index)

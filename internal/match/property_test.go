@@ -31,7 +31,7 @@ func eachQueue(t *testing.T, gap, gapPerSecond float64, test func(q queue, match
 			})
 		}
 		slices.SortStableFunc(q.tickets, func(a, b match.Ticket) int { return int((b.Waited - a.Waited) / time.Second) })
-		matches := match.Pass(q.Rules, q.tickets)
+		matches := matcher.Pass(q.Rules, q.tickets)
 		if fault := test(q, matches); fault != "" {
 			t.Fatalf("seed %d: %s\n%+v\n%v", seed, fault, q, matches)
 		}

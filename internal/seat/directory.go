@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/orrery/orrery/internal/match"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/internal/world"
@@ -43,6 +44,7 @@ type Directory struct {
 	running  int
 	failures map[tick.Address]failures
 	stopping bool
+	matcher  match.Matcher     // only Round.Run uses it
 	parked   map[string]string // the sessions of the seats that a shutdown has ended, by player
 
 	// In a cluster.

@@ -43,6 +43,7 @@ type Round struct {
 	members []*ticket      // of all the parties
 	bounds  []int32        // where each party starts in members, and where the last ends
 	matches [][]int
+	matcher *match.Matcher // all rounds share it, so they run one at a time
 }
 
 func (r *Round) party(i int) []*ticket { return r.members[r.bounds[i]:r.bounds[i+1]] }
@@ -64,7 +65,7 @@ func (d *Directory) Rounds() []*Round {
 		if party := d.tickets[start:kept]; len(party) > 0 && ready(party) {
 			i := slices.IndexFunc(d.rules.Queues, func(q *world.Queue) bool { return q.Name == party[0].Queue })
 			if i >= 0 && rounds[i] == nil {
-				rounds[i] = newRound(d.rules.Queues[i], len(party)+len(rest))
+				rounds[i] = d.newRound(d.rules.Queues[i], len(party)+len(rest))
 			}
 			if i >= 0 { // or the ticket was saved by a build that had another queue
 				rounds[i].add(party, now)
@@ -84,8 +85,11 @@ func (d *Directory) sortTickets() {
 	}
 }
 
-func newRound(queue *world.Queue, room int) *Round {
-	return &Round{Queue: queue, tickets: make([]match.Ticket, 0, room), members: make([]*ticket, 0, room), bounds: make([]int32, 1, room+1)}
+func (d *Directory) newRound(queue *world.Queue, room int) *Round {
+	return &Round{
+		Queue: queue, matcher: &d.matcher,
+		tickets: make([]match.Ticket, 0, room), members: make([]*ticket, 0, room), bounds: make([]int32, 1, room+1),
+	}
 }
 
 func (r *Round) add(party []*ticket, now time.Duration) {
@@ -104,7 +108,7 @@ func ready(party []*ticket) bool {
 // Run finds the matches. The error is a fault of the game's own matcher, whose good matches still count.
 func (r *Round) Run() (err error) {
 	if r.Queue.Match == nil {
-		r.matches = match.Pass(r.Queue.Rules, r.tickets)
+		r.matches = r.matcher.Pass(r.Queue.Rules, r.tickets)
 		return nil
 	}
 	defer func() {
