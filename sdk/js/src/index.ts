@@ -9,4 +9,5 @@ export type { Cause } from "./place.js";
 export type { ConnectionState } from "./session.js";
 export type { Unsubscribe } from "./signal.js";
 export type { Transport } from "./socket.js";
+export { onStick } from "./stick.js";
 export { type Listing, listWorlds } from "./worlds.js";
