@@ -40,7 +40,8 @@ func (l *Level) partnerInput(w *sim.World) {
 		goal, enough := leader, float64(heel)
 		if foe := nearest[Monster](w, here, partnerSight); foe != 0 {
 			fight(w, e, w.Position(foe))
-			if leader.Distance(w.Position(foe)) < leash && sim.Col[Health](w).Get(e).HP > heroHP/3 {
+			bold := sim.Col[Health](w).Get(e).HP > heroHP/3 && sim.Col[Monster](w).Get(foe).Kind != Golem
+			if bold && leader.Distance(w.Position(foe)) < leash {
 				goal, enough = w.Position(foe), blowOffset+blowRadius
 			}
 		}

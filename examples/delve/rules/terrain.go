@@ -9,7 +9,7 @@ import (
 const (
 	plot     = 32  // a sector is a grid of plots, each with at most one tree or rock, so there is always a way through
 	clearing = 110 // around the camp and the ruin
-	peaceful = 330 // around the camp
+	peaceful = 330 // no dens within this of them
 )
 
 // grow fills a sector of the wilds when it is first seen, and restocks its den each time that it wakes.
@@ -21,7 +21,7 @@ func grow(w *sim.World, s sim.Sector, first bool) {
 	if first {
 		plant(w, s)
 	}
-	if middle.Distance(camp) < peaceful {
+	if min(middle.Distance(camp), middle.Distance(ruin)) < peaceful {
 		return
 	}
 	switch {
@@ -30,7 +30,10 @@ func grow(w *sim.World, s sim.Sector, first bool) {
 			spawnGate(w, "To camp", middle, Destination{Spot: camp})
 		}
 	case (s.X+3*s.Y)%7 == 0 && countNear[Monster](w, middle, 2*sectorSize) == 0:
-		spawnMonster(w, pick(w, Slime, Slime, Bat, Skeleton, Wraith), middle)
+		kind := pick(w, Slime, Slime, Bat, Skeleton, Wraith)
+		for range 1 + w.Rand().IntN(3) {
+			spawnMonster(w, kind, around(w, middle, 4).Vec())
+		}
 	case first && w.Rand().IntN(40) == 0:
 		w.Spawn(Fixture{Kind: Chest}, sim.Position(middle))
 	}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"math"
 	"slices"
 
 	"github.com/orrery/orrery/motion"
@@ -38,6 +39,7 @@ func wilds() sim.Kind {
 		Systems: []sim.System{playerInput, monsterAI, motion.Steer, motion.Move, collision, damage, destruction, spawning},
 		Handlers: slices.Concat(everywhere, inDanger, []sim.Handler{
 			sim.OnStart(raiseGates),
+			sim.OnStart(raiseRuin),
 			sim.OnSector(grow),
 			sim.OnJoin(func(w *sim.World, player sim.Entity) { arrive(w, player, camp) }),
 			sim.OnEvent(wakeAtCamp),
@@ -55,6 +57,18 @@ func raiseGates(w *sim.World) {
 	spawnGate(w, "To the far ruin", camp.Add(space.Vec{Y: -56}), Destination{Spot: ruin})
 	spawnGate(w, name, camp.Add(space.Vec{X: 72, Y: -20}), Destination{World: other})
 	spawnGate(w, "To camp", ruin.Add(space.Vec{Y: -40}), Destination{Spot: camp})
+}
+
+// raiseRuin makes a ring of stones, with treasure in it for whoever gets there first.
+func raiseRuin(w *sim.World) {
+	for stone := range 12 {
+		spot := ruin.Add(space.Heading(float64(stone) * math.Pi / 6).Scale(90))
+		w.Spawn(Fixture{Kind: Rock}, sim.Position(spot), motion.Round(5), motion.Wall{})
+	}
+	for _, x := range []float64{-50, 50} {
+		w.Spawn(Fixture{Kind: Chest}, sim.Position(ruin.Add(space.Vec{X: x})))
+	}
+	spawnMonster(w, Golem, ruin.Add(space.Vec{Y: monsterSight + 20}))
 }
 
 func wakeAtCamp(w *sim.World, f fell) {

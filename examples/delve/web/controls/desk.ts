@@ -1,4 +1,4 @@
-import { onDirection } from "orrery";
+import { onDirection, showOverlay } from "orrery";
 import type { Delve, Point } from "../delve";
 import type { Camera } from "../scene/camera";
 import { find } from "../ui/dom";
@@ -12,6 +12,12 @@ const actionKeys: Record<string, keyof Actions> = { KeyE: "use", KeyQ: "drink", 
 export function listenToDesk(client: Delve, combat: Combat, actions: Actions, camera: Camera): void {
   onDirection((direction) => client.input("steer", direction));
 
+  let hideOverlay: (() => void) | undefined;
+  const toggleOverlay = () => {
+    hideOverlay?.();
+    hideOverlay = hideOverlay ? undefined : showOverlay(client);
+  };
+
   addEventListener("keydown", (event) => {
     const typing = event.target instanceof Element && event.target.matches("input, textarea");
     if (event.code === "Escape") closePanels();
@@ -22,6 +28,7 @@ export function listenToDesk(client: Delve, combat: Combat, actions: Actions, ca
     if (event.repeat) return;
     if (attack) combat.hold(attack);
     if (action) actions[action]();
+    if (event.code === "KeyN") toggleOverlay();
     if (chat) find("#chat input").focus();
   });
   addEventListener("keyup", ({ code }) => combat.release(attackKeys[code]));

@@ -20,6 +20,8 @@ export function setText(selector: string, text: string): void {
   if (element.textContent !== text) element.textContent = text;
 }
 
+export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
 export function clock(seconds: number): string {
   return `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
 }
@@ -28,7 +30,7 @@ let fading: ReturnType<typeof setTimeout> | undefined;
 
 /** Shows a line for a few seconds, in place of the last. */
 export function toast(text: string): void {
-  setText("#toast", text.charAt(0).toUpperCase() + text.slice(1));
+  setText("#toast", capitalised(text));
   clearTimeout(fading);
   fading = setTimeout(() => setText("#toast", ""), 2000 + 40 * text.length);
 }

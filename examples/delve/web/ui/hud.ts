@@ -1,5 +1,5 @@
 import { type Delve, potions } from "../delve";
-import { attempt, clock, find, setText, toast } from "./dom";
+import { attempt, capitalised, clock, find, setText, toast } from "./dom";
 
 /** Shows what is wrong with the connection, or with "" that nothing is. */
 export const banner = (text: string) => setText("#banner", text);
@@ -37,7 +37,7 @@ export function showHud(client: Delve): void {
     setText("#gold", `${self?.purse?.gold ?? 0}${atRisk ? ` + ${atRisk}` : ""} gold`);
     const count = potions(client).length;
     setText("#potions", count === 1 ? "1 potion" : `${count} potions`);
-    setText("#goal span", goal(client));
+    setText("#goal span", capitalised(goal(client)));
   };
   refresh();
   setInterval(refresh, 100);
@@ -50,7 +50,7 @@ function goal(client: Delve): string {
   if (client.world.kind === "hub" && self?.streak)
     return `The Warden will now take you to level ${self.streak.escapes + 1}.`;
   if (client.world.kind === "hub") return "Talk to the Warden, north of the fountain, to go delving.";
-  if (client.world.kind === "wilds") return `The wilds of ${client.world.key}. What you drop here stays here.`;
+  if (client.world.kind === "wilds") return `${client.world.key}: what you drop here stays here.`;
   if (self?.delver?.fate === "escaped") return "You escaped with your loot!";
   if (self?.delver?.fate === "fallen") return "You have fallen, and dropped your loot.";
   if (!run || run.stage === "gathering") return "Down you go…";
