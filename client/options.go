@@ -34,6 +34,8 @@ type Options struct {
 	ListenUDP func() (net.PacketConn, error)
 	// OnUpdate is called after each update, by whatever reads them, so it must not wait.
 	OnUpdate func()
+	// OnAnnouncement is called on that goroutine with what an operator says to the players.
+	OnAnnouncement func(text string)
 	// OnState is called likewise, and never at the same time, when a client that has been in its world changes state. cause is nil
 	// for [Connected], and otherwise says why.
 	OnState func(state State, cause error)

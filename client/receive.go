@@ -23,6 +23,9 @@ func (c *Client) receive(l *line, message []byte, datagram bool) error {
 		return err // only the answer to a leave is awaited
 	}
 	c.deliver(outcome.Notices)
+	if said := outcome.Announcement; said != nil && c.options.OnAnnouncement != nil {
+		c.options.OnAnnouncement(said.Text)
+	}
 	if arrived {
 		c.arrive()
 	}

@@ -14,6 +14,8 @@ const shortToken = 16
 // AdminFlags are the flags of serve for its operator.
 type AdminFlags struct {
 	AdminToken string `help:"Secret that guards the console, the metrics and the profiles. By default one is made and printed." placeholder:"TOKEN"`
+	OTLP       string `name:"otlp" help:"OpenTelemetry collector to send the metrics to over HTTP, such as http://localhost:4318." placeholder:"URL"`
+	NoMetrics  bool   `help:"Count nothing: serve no /metrics, and show no times in the console."`
 }
 
 // settleToken makes a token if none was given, unless orrery dev has made one,

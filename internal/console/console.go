@@ -26,6 +26,7 @@ const (
 type Console struct {
 	token   [sha256.Size]byte // hashed, so that a comparison does not tell its length
 	guarded *http.ServeMux
+	page    http.Handler
 	log     *report.Log
 }
 
@@ -53,6 +54,10 @@ func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r.URL.Path, r.URL.RawPath = "/"+strings.TrimPrefix(r.URL.Path, "/"), ""
 	for name, value := range headers {
 		w.Header().Set(name, value)
+	}
+	if c.page != nil && isPage(r.URL.Path) {
+		c.page.ServeHTTP(w, r)
+		return
 	}
 	if !c.admits(r) {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="orrery"`)

@@ -1,38 +1,52 @@
 package node
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"sync/atomic"
 
 	"github.com/orrery/orrery/internal/console"
+	"github.com/orrery/orrery/internal/telemetry"
+	"github.com/orrery/orrery/internal/web"
 )
 
 // Admin is orrery.Admin.
 type Admin struct {
-	Token string
+	Token     string
+	OTLP      string
+	NoMetrics bool
 }
 
 // admin is what a node keeps for its operator.
 type admin struct {
 	console *console.Console // nil without a token
 	stalled atomic.Int32     // saves that have taken longer than pauseNotice
+	kicks   atomic.Uint64    // goes up under mu
+	metering
 }
 
-func (a Admin) check() error { return console.CheckToken(a.Token) }
+func (a Admin) check() error {
+	if a.NoMetrics && a.OTLP != "" {
+		return errors.New("metrics cannot be both off and sent by OTLP; choose one")
+	}
+	return errors.Join(console.CheckToken(a.Token), telemetry.CheckCollector(a.OTLP))
+}
 
 // openAdmin comes before any world or connection, and lists what is behind the admin token.
 func (n *Node) openAdmin() {
-	if n.config.Admin.Token == "" {
+	if n.startMetering(); n.config.Admin.Token == "" {
 		return
 	}
 	n.console = console.New(n.config.Admin.Token, n.log)
+	n.console.ShowPage(func(files fs.FS) (http.Handler, error) { return web.New(files, nil) })
+	n.console.Operate(n.config.Rules, operator{n}, n.config.Store, n.counts)
+	if n.source != nil {
+		n.console.Handle("GET /metrics", n.source.Prometheus())
+	}
 }
-
-func (n *Node) closeAdmin(context.Context) {}
 
 func (n *Node) serveAdmin(w http.ResponseWriter, r *http.Request) {
 	if n.console == nil {

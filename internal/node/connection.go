@@ -38,7 +38,10 @@ type datagramSocket struct {
 	datagrams transport.DatagramConn
 }
 
-func (s datagramSocket) SendDatagram(datagram []byte) { s.datagrams.SendDatagram(datagram) }
+func (s datagramSocket) SendDatagram(datagram []byte) {
+	s.node.countSent(len(datagram))
+	s.datagrams.SendDatagram(datagram)
+}
 
 func (n *Node) accept(socket transport.Conn, from netip.Addr) *connection {
 	c := &connection{node: n, socket: socket, from: from}
@@ -55,9 +58,13 @@ func (n *Node) accept(socket transport.Conn, from netip.Addr) *connection {
 	return c
 }
 
-func (c *connection) Receive(message []byte) { c.take(c.link.Receive(message, time.Now())) }
+func (c *connection) Receive(message []byte) {
+	c.node.countReceived(len(message))
+	c.take(c.link.Receive(message, time.Now()))
+}
 
 func (c *connection) ReceiveDatagram(datagram []byte) {
+	c.node.countReceived(len(datagram))
 	c.take(c.link.ReceiveDatagram(datagram, time.Now()))
 }
 
@@ -105,7 +112,10 @@ func (c *connection) Closed(cause error) {
 	delete(n.connections, c)
 }
 
-func (c *connection) Send(message []byte) { c.socket.Send(message) }
+func (c *connection) Send(message []byte) {
+	c.node.countSent(len(message))
+	c.socket.Send(message)
+}
 
 func (c *connection) Clogged() bool { return c.socket.Backlog() > cloggedBacklog }
 

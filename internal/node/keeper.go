@@ -22,6 +22,7 @@ type keeper struct {
 	queue  chan *tick.Save // has room for the one in flight and the last
 	wake   chan struct{}
 	loader loader
+	lag    saveLag
 
 	mu      sync.Mutex
 	alerts  map[tick.Seat]string // the addresses that may have posts; seat 0 is the world, and others name their player
@@ -102,12 +103,20 @@ func (k *keeper) commit(save *tick.Save) bool {
 	}
 	r, n, began := k.room, k.room.node, time.Now()
 	slow := time.AfterFunc(pauseNotice, func() {
+		n.stalled.Add(1)
 		n.log.Limited(slog.LevelError, "world has not been saved for 30 s, and is paused until it is", r.id.Kind, "world", r.id.String())
 	})
-	defer slow.Stop()
+	defer func() {
+		if !slow.Stop() {
+			n.stalled.Add(-1)
+		}
+	}()
+	defer k.lag.time(began, r.counts)()
 	failed := false
 	err := retry(r.saving, func() error { return k.saves.Commit(r.saving, save) }, func(err error) bool {
-		failed = true
+		if failed = true; r.counts != nil {
+			r.counts.SaveFailures.Add(1)
+		}
 		n.log.Limited(slog.LevelError, "a save failed", r.id.Kind, "world", r.id.String(), "error", err)
 		return !errors.Is(err, store.ErrConflict)
 	})

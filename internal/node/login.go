@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -13,18 +14,11 @@ import (
 
 // login runs on a goroutine of its own: no tick waits for it, and it waits for no tick.
 func (n *Node) login(c *connection, hello *wire.Hello) {
+	var banned *wire.Goodbye
 	refusal := n.identify(c, hello, func(who auth.Identity) {
-		identity := seat.Identity{Player: who.Player, Token: who.Token, New: who.New}
-		if n.cluster == nil {
-			n.locked(func() { n.directory.Login(c.link, identity, hello) })
-			return
-		}
-		n.cluster.seatOrSendOn(c, who.Player, func() {
-			identity.Nodes = n.cluster.addresses()
-			n.directory.Login(c.link, identity, hello)
-		})
+		banned = n.unlessBanned(c.life, who, func() { n.giveSeat(c, who, hello) })
 	})
-	if refusal == nil {
+	if refusal = cmp.Or(refusal, banned); refusal == nil {
 		return
 	}
 	if n.life.Err() != nil {
@@ -33,6 +27,18 @@ func (n *Node) login(c *connection, hello *wire.Hello) {
 		n.countRefusal(refusal.Code, refusal.Reason)
 	}
 	c.drop(refusal, false)
+}
+
+func (n *Node) giveSeat(c *connection, who auth.Identity, hello *wire.Hello) {
+	identity := seat.Identity{Player: who.Player, Token: who.Token, New: who.New}
+	if n.cluster == nil {
+		n.locked(func() { n.directory.Login(c.link, identity, hello) })
+		return
+	}
+	n.cluster.seatOrSendOn(c, who.Player, func() {
+		identity.Nodes = n.cluster.addresses()
+		n.directory.Login(c.link, identity, hello)
+	})
 }
 
 func (n *Node) identify(c *connection, hello *wire.Hello, seated func(auth.Identity)) *wire.Goodbye {

@@ -25,6 +25,20 @@ func (r *refusals) add(code wire.Code) int {
 	return r.counts[code]
 }
 
+// all has the codes that bad input gets even at 0, so that a graph of their rate shows the first.
+func (r *refusals) all() map[string]int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	all := map[string]int{}
+	for _, code := range []wire.Code{wire.Malformed, wire.Range, wire.Stale, wire.Flood, wire.Busy, wire.Protocol, wire.Denied, wire.BadToken} {
+		all[string(code)] = 0
+	}
+	for code, count := range r.counts {
+		all[string(code)] = count
+	}
+	return all
+}
+
 // summary gives the counts as arguments for a log line.
 func (r *refusals) summary() (args []any) {
 	r.mu.Lock()

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"log/slog"
 	"math/rand/v2"
+	"sync/atomic"
 	"time"
 
 	"github.com/orrery/orrery/internal/archive"
 	"github.com/orrery/orrery/internal/host"
+	"github.com/orrery/orrery/internal/meter"
 	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/internal/replicate"
 	"github.com/orrery/orrery/internal/seat"
@@ -36,6 +38,9 @@ type room struct {
 	term    *term             // nil for a lone server
 
 	// Guarded by the node's mu.
+	counts   *meter.Kind              // nil unless the node counts
+	weighing atomic.Pointer[weighing] // nil unless the console watches
+
 	summoned bool // for something in the store, and not only by players
 	moving   bool
 	away     store.NodeID // the node that turned out to have its world
@@ -50,6 +55,9 @@ func newRoom(n *Node, w *seat.World) *room {
 		r.term = n.cluster.term
 	}
 	r.runner = host.NewRunner(r.kind, r.id.String(), n.log)
+	if r.counts = n.byKind[r.kind]; r.counts != nil {
+		r.runner.Meter = r.counts.NewWorld()
+	}
 	r.stream = replicate.NewStream(&n.config.Rules.Manifest, n.codec, r.kind.Side(), func(number tick.Seat) replicate.Client {
 		n.mu.Lock()
 		defer n.mu.Unlock()
@@ -197,12 +205,15 @@ func (r *room) before(out *tick.Out) {
 	}
 }
 
-func (r *room) Flush() { r.stream.Flush(time.Now()) }
+func (r *room) Flush() { r.flush(time.Now()) }
 
 func (r *room) Ended(failure error) {
 	n := r.node
 	n.locked(func() { r.stopped = n.directory.Shut(r.place, failure != nil) })
 	if failure != nil {
+		if r.counts != nil {
+			r.counts.Failures.Add(1)
+		}
 		subject, args := r.id.Kind, []any{"world", r.id.String(), "error", failure.Error()}
 		if f, ok := errors.AsType[*host.Failure](failure); ok {
 			subject, args = subject+f.Site(), append(args, "stack", f.Stack)

@@ -126,8 +126,11 @@ func Handle(trigger Trigger, goType reflect.Type, fn any, call Call) Handler {
 		return Handler{}
 	}
 	name := runtime.FuncForPC(code.Pointer()).Name()
-	return Handler{trigger: trigger, goType: goType, name: name[strings.LastIndex(name, "/")+1:], call: call}
+	return Handler{trigger: trigger, goType: goType, name: plainName.Replace(name[strings.LastIndex(name, "/")+1:]), call: call}
 }
+
+// plainName makes rules.Level.furnish of what Go calls a method value, rules.(*Level).furnish-fm.
+var plainName = strings.NewReplacer("(*", "", ")", "", "-fm", "")
 
 // Replying returns the handler of a request, or of its reply, with the reply's type noted.
 func Replying(h Handler, reply reflect.Type) Handler {

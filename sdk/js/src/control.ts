@@ -22,6 +22,11 @@ export interface Enter extends World {
   lastCommand?: number;
 }
 
+export interface Announcement {
+  type: "announcement";
+  text: string;
+}
+
 export interface Refusal {
   type: "refused" | "goodbye";
   code: string;

@@ -1,5 +1,5 @@
 import { mismatch } from "./compatible.js";
-import type { Enter, Refusal, Welcome } from "./control.js";
+import type { Announcement, Enter, Refusal, Welcome } from "./control.js";
 import { malformed, OrreryError } from "./error.js";
 import type { Frame } from "./frames.js";
 import type { Game, Spawn, Types } from "./game.js";
@@ -44,6 +44,7 @@ export class Session {
   readonly changed = new Signal<[Change]>();
   readonly updated = new Signal<[]>();
   readonly refused = new Signal<[OrreryError]>();
+  readonly announced = new Signal<[string]>();
   /** The server has said goodbye, and that another connection may help. */
   readonly dismissed = new Signal<[OrreryError]>();
   readonly stateChanged = new Signal<[ConnectionState]>();
@@ -191,12 +192,13 @@ export class Session {
     this.stateChanged.emit(state);
   }
 
-  #json(message: Welcome | Enter | Refusal, now: number): void {
-    if (message.type !== "refused") this.inbox.release();
+  #json(message: Welcome | Enter | Refusal | Announcement, now: number): void {
+    if (message.type !== "refused" && message.type !== "announcement") this.inbox.release();
     if (this.error) return; // a callback has closed the client
     if (message.type === "welcome") this.#welcome(message, now);
     else if (message.type === "enter") this.#enter(message);
     else if (message.type === "refused") this.#refuse(message);
+    else if (message.type === "announcement") this.announced.emit(message.text);
     else if (message.type === "goodbye") this.#goodbye(new OrreryError(message.code, message.reason, message.retry));
   }
 

@@ -1,0 +1,120 @@
+// What the server's calls answer. Times are in milliseconds.
+
+export interface ValueType {
+  kind: string;
+  fields?: { name: string; type: ValueType }[];
+  names?: string[];
+}
+
+export interface Column {
+  name: string;
+  role: "component" | "input" | "resource";
+  builtin: boolean;
+  editable: boolean;
+  type: ValueType;
+}
+
+export interface Kind {
+  tickRate: number;
+  maxPlayers: number;
+  sectorSize: number;
+  /** The width of a player's view in sectors, or 0 if they see everything. */
+  side: number;
+}
+
+export interface Game {
+  name: string;
+  metered: boolean;
+  kinds: Record<string, Kind>;
+  columns: Column[];
+}
+
+export interface Listing<Row> {
+  rows: Row[];
+  matched: number;
+}
+
+export interface World {
+  name: string;
+  label: string;
+  state: string;
+  players: number;
+  spectators: number;
+  away: number;
+  entities: number;
+  tick: number;
+  worstTick: number;
+  saveLag: number | null;
+}
+
+export type Totals = Record<
+  "worlds" | "players" | "connections" | "saveLag" | "busy" | "late" | "sent" | "received" | "refused",
+  number
+>;
+
+export interface Player {
+  id: string;
+  world: string;
+  entity: number;
+  spectator: boolean;
+  connected: boolean;
+  address: string;
+}
+
+export interface Ban {
+  player: string;
+  reason: string;
+  since: number;
+  until: number;
+}
+
+export type Box = [left: number, top: number, right: number, bottom: number];
+
+export interface Chart {
+  bounds: Box | null;
+  inView: number;
+  dots: [id: number, x: number, y: number, sort: number][];
+  square: number;
+  counts: [x: number, y: number, entities: number][];
+  awake: [x: number, y: number][];
+}
+
+export interface Survey {
+  tick: number;
+  time: number;
+  stopped: boolean;
+  paused: boolean;
+  entities: number;
+  counts: number[];
+  players: Record<number, string>;
+  chart: Chart;
+  list: Listing<{ id: number; sort: number }>;
+  times: { ticks: number; busy: number; code: Record<string, number> } | null;
+  bytes: { over: number; components: Record<string, number> | null };
+}
+
+export interface Walls {
+  pieces: [id: number, kind: number, ax: number, ay: number, bx: number, by: number, w: number, h: number, r: number][];
+  rings: number[][];
+}
+
+export interface Entity {
+  player: string;
+  components: Record<string, unknown>;
+  children: Listing<number>;
+}
+
+export interface Answers {
+  game: Game;
+  worlds: Listing<World> & { totals: Totals };
+  players: Listing<Player>;
+  bans: Listing<Ban>;
+  world: Survey;
+  walls: Walls | null;
+  entity: Entity;
+  order: object;
+  kick: object;
+  ban: object;
+  unban: object;
+  announce: { clients: number };
+}

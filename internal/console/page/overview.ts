@@ -1,0 +1,117 @@
+import type { Game, Totals, World } from "./answers";
+import { call, repeat } from "./api";
+import { type Live, make, panel, search, setText } from "./dom";
+import { byteRate, count, duration, kindOf, worldLink } from "./format";
+import { badge, type Heading, table } from "./table";
+
+/** How many readings a tile's line shows. */
+const history = 90;
+
+/** A figure with the line of its recent past. */
+function tile(title: string, write: (value: number) => string, worrying = Infinity): Live<number> {
+  const figure = make("strong", {}, "–");
+  const canvas = make("canvas", { width: 360, height: 64 });
+  const pen = canvas.getContext("2d") as CanvasRenderingContext2D;
+  const element = make("div", { className: "tile", role: "group", ariaLabel: title }, title, figure, canvas);
+  let values: number[] = [];
+  const update = (value: number) => {
+    values = [...values.slice(1 - history), value];
+    setText(figure, write(value));
+    element.classList.toggle("bad", value > worrying);
+    const top = Math.max(...values) * 1.15 || 1;
+    const step = canvas.width / Math.max(values.length - 1, 1);
+    pen.reset();
+    pen.strokeStyle = pen.fillStyle = value > worrying ? "#ff7b72" : "#6cb6ff";
+    pen.lineWidth = 3;
+    for (const [i, v] of values.entries()) pen.lineTo(i * step, 62 - (60 * v) / top);
+    pen.stroke();
+    pen.lineTo(canvas.width, 64);
+    pen.lineTo(0, 64);
+    pen.globalAlpha = 0.12;
+    pen.fill();
+  };
+  return [element, update];
+}
+
+function tiles(game: Game): Live<Totals> {
+  const levels = {
+    players: tile("Players", count),
+    worlds: tile("Worlds", count),
+    saveLag: tile("Save lag", duration, 1000),
+  };
+  const rates = {
+    refused: tile("Refused", (n) => `${count(n)}/s`, 0),
+    ...(game.metered && {
+      busy: tile("Ticks, of a core", (ms) => `${(ms / 10).toFixed(1)}%`),
+      late: tile("Late ticks", (n) => `${count(n)}/s`, 0),
+      sent: tile("Sent", byteRate),
+      received: tile("Received", byteRate),
+    }),
+  };
+  // Worlds report once a second, so a rate over less than a few would jump about.
+  let past: [at: number, totals: Totals][] = [];
+  const update = (totals: Totals) => {
+    const now = performance.now();
+    for (const [name, [, show]] of Object.entries(levels)) show(totals[name as keyof Totals]);
+    const [then, before] = past[0] ?? [];
+    past = [...past.slice(-2), [now, totals]];
+    if (then === undefined || !before || now - then < 500) return;
+    for (const [name, [, show]] of Object.entries(rates) as [keyof Totals, Live<number>][]) {
+      show((Math.max(0, totals[name] - before[name]) * 1000) / (now - then));
+    }
+  };
+  return [make("div", "tiles", ...Object.values({ ...levels, ...rates }).map(([element]) => element)), update];
+}
+
+function headings(game: Game): Heading<World>[] {
+  const name = (world: World): Live<World> => {
+    const label = make("span", "dim");
+    const link = make("a", { href: worldLink(world.name) }, world.name);
+    return [make("span", {}, link, " ", label), (now) => setText(label, now.label)];
+  };
+  const players = (world: World) => {
+    const most = game.kinds[kindOf(world.name)]?.maxPlayers;
+    const notes = [world.away && `${world.away} away`, world.spectators && `${world.spectators} watching`];
+    return [`${count(world.players)}${most ? ` / ${count(most)}` : ""}`, ...notes.filter(Boolean)].join(" · ");
+  };
+  const load = (world: World): Live<World> => {
+    const max = 1000 / (game.kinds[kindOf(world.name)]?.tickRate ?? 30);
+    const meter = make("meter", { max, low: max / 2, high: max * 0.9, optimum: 0, title: `of ${duration(max)}` });
+    return [meter, ({ tick }) => void Object.assign(meter, { value: tick })];
+  };
+  const metered: Heading<World>[] = [
+    { title: "Entities", className: "number", sort: "entities", text: (w) => count(w.entities) },
+    { title: "Tick", className: "number", sort: "tick", text: (w) => duration(w.tick) },
+    { title: "Share of its time", cell: load },
+    { title: "Worst tick", className: "number", text: (w) => duration(w.worstTick) },
+  ];
+  const saveLag = (w: World) => (w.saveLag === null ? "unsaved" : duration(w.saveLag));
+  return [
+    { title: "World", className: "name", sort: "name", cell: name },
+    { title: "State", cell: () => badge((w) => w.state) },
+    { title: "Players", className: "number", sort: "players", text: players },
+    ...(game.metered ? metered : []),
+    { title: "Save lag", className: "number", sort: "saveLag", text: saveLag },
+  ];
+}
+
+export function overview(game: Game, life: AbortSignal): HTMLElement[] {
+  let sort = "players";
+  const [figures, showTotals] = tiles(game);
+  const [list, showWorlds] = table<World>({
+    headings: headings(game),
+    keyOf: (world) => world.name,
+    empty: "No world is running, or none matches. A world starts when a player joins it.",
+    onSort(by) {
+      sort = by;
+      refresh();
+    },
+  });
+  const filter = search("Filter by name or label", () => refresh());
+  const refresh = repeat(life, 1000, async () => {
+    const answer = await call("worlds", { filter: filter.value, sort });
+    showTotals(answer.totals);
+    showWorlds(answer);
+  });
+  return [figures, panel("Worlds", [filter], list)];
+}

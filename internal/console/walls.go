@@ -1,0 +1,29 @@
+package console
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/orrery/orrery/space"
+)
+
+// maxWalls is the most bytes of walls that the map is sent.
+const maxWalls = 1 << 20
+
+type wallsQuery struct {
+	World string `json:"world"`
+	View  box    `json:"view"`
+}
+
+// walls gives null for a view that has too many to draw.
+func (a *calls) walls(_ context.Context, q wallsQuery) (json.RawMessage, error) {
+	kind, err := a.rules.Kind(addressOf(q.World).Kind)
+	if err != nil {
+		return nil, notRunning(q.World)
+	}
+	view := q.View.clamped()
+	if part := kind.Map.PartJSON(space.Vec{X: view[0], Y: view[1]}, space.Vec{X: view[2], Y: view[3]}); len(part) <= maxWalls {
+		return part, nil
+	}
+	return nil, nil
+}

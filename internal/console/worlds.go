@@ -1,0 +1,142 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/orrery/orrery/internal/meter"
+	"github.com/orrery/orrery/internal/world"
+)
+
+// maxRows is the most worlds, players or entities in a list. A filter finds the others.
+const maxRows = 200
+
+// Every time in an answer is in milliseconds.
+func millis(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+type kindInfo struct {
+	TickRate   int     `json:"tickRate"`
+	MaxPlayers int     `json:"maxPlayers"`
+	SectorSize float64 `json:"sectorSize"`
+	Side       int     `json:"side"`
+}
+
+type gameInfo struct {
+	Name    string              `json:"name"`
+	Metered bool                `json:"metered"`
+	Kinds   map[string]kindInfo `json:"kinds"`
+	Columns []world.ColumnInfo  `json:"columns"`
+}
+
+func (a *calls) game(context.Context, struct{}) (gameInfo, error) {
+	info := gameInfo{a.rules.Name, a.meter != nil, map[string]kindInfo{}, a.columns}
+	for _, k := range a.rules.Kinds {
+		info.Kinds[k.Name] = kindInfo{k.TickRate, k.MaxPlayers, k.SectorSize, k.Side()}
+	}
+	return info, nil
+}
+
+type worldsQuery struct {
+	Filter string `json:"filter"`
+	Sort   string `json:"sort"`
+}
+
+type worldRow struct {
+	Name       string      `json:"name"`
+	Label      string      `json:"label"`
+	State      meter.State `json:"state"`
+	Players    int         `json:"players"`
+	Spectators int         `json:"spectators"`
+	Away       int         `json:"away"`
+	Entities   int         `json:"entities"`
+	Tick       float64     `json:"tick"`
+	WorstTick  float64     `json:"worstTick"`
+	SaveLag    *float64    `json:"saveLag"` // null in an Unsaved world
+}
+
+type totals struct {
+	Worlds      int     `json:"worlds"`
+	Players     int     `json:"players"`
+	Connections int     `json:"connections"`
+	SaveLag     float64 `json:"saveLag"`
+
+	// Since the start.
+	Busy     float64 `json:"busy"`
+	Late     int64   `json:"late"`
+	Sent     int64   `json:"sent"`
+	Received int64   `json:"received"`
+	Refused  int     `json:"refused"`
+}
+
+// listing is the first rows of those that a filter matched.
+type listing[Row any] struct {
+	Rows    []Row `json:"rows"`
+	Matched int   `json:"matched"`
+}
+
+func list[Row any](rows []Row) listing[Row] {
+	return listing[Row]{append([]Row{}, rows[:min(len(rows), maxRows)]...), len(rows)}
+}
+
+func matches(filter string, texts ...string) bool {
+	return filter == "" || slices.ContainsFunc(texts, func(text string) bool {
+		return strings.Contains(strings.ToLower(text), strings.ToLower(filter))
+	})
+}
+
+type worldsAnswer struct {
+	listing[worldRow]
+	Totals totals `json:"totals"`
+}
+
+// ranks say what comes first in each order of the worlds: the most of it.
+var ranks = map[string]func(meter.WorldCensus) int64{
+	"name":     func(meter.WorldCensus) int64 { return 0 },
+	"players":  func(w meter.WorldCensus) int64 { return int64(w.Players) },
+	"entities": func(w meter.WorldCensus) int64 { return int64(w.Entities) },
+	"tick":     func(w meter.WorldCensus) int64 { return int64(w.Tick) },
+	"saveLag":  func(w meter.WorldCensus) int64 { return int64(w.SaveLag) },
+}
+
+func (a *calls) worlds(_ context.Context, q worldsQuery) (answer worldsAnswer, _ error) {
+	rank := ranks[cmp.Or(q.Sort, "players")]
+	if rank == nil {
+		return answer, Refuse(http.StatusBadRequest, "worlds are sorted by name, players, entities, tick or saveLag")
+	}
+	census := a.server.Census()
+	slices.SortFunc(census.Worlds, func(a, b meter.WorldCensus) int {
+		return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(a.Kind, b.Kind), cmp.Compare(len(a.Key), len(b.Key)), cmp.Compare(a.Key, b.Key))
+	})
+	var rows []worldRow
+	for _, w := range census.Worlds {
+		row := worldRow{w.Kind + "/" + w.Key, w.Label, w.State, w.Players, w.Spectators, w.Away, w.Entities, millis(w.Tick), millis(w.WorstTick), nil}
+		if w.Saved {
+			row.SaveLag = new(millis(w.SaveLag))
+		}
+		if matches(q.Filter, row.Name, row.Label) {
+			rows = append(rows, row)
+		}
+	}
+	return worldsAnswer{list(rows), a.total(census)}, nil
+}
+
+func (a *calls) total(census meter.Census) totals {
+	t := totals{Worlds: len(census.Worlds), Connections: census.Connections}
+	for _, w := range census.Worlds {
+		t.Players, t.SaveLag = t.Players+w.Players, max(t.SaveLag, millis(w.SaveLag))
+	}
+	for _, count := range census.Refused {
+		t.Refused += count
+	}
+	if a.meter != nil {
+		t.Sent, t.Received = a.meter.Sent.Load(), a.meter.Received.Load()
+		for _, k := range a.meter.Kinds {
+			t.Busy, t.Late = t.Busy+millis(time.Duration(k.Ticks.Sum.Load())), t.Late+k.Late.Load()
+		}
+	}
+	return t
+}

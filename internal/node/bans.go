@@ -1,0 +1,48 @@
+package node
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/orrery/orrery/internal/auth"
+	"github.com/orrery/orrery/internal/console"
+	"github.com/orrery/orrery/internal/seat"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// unlessBanned calls login, or says why not. A ban that is stored just after the look for it is followed by a kick,
+// which misses a player who is not yet seated. So if there has been any kick meanwhile, it looks again.
+func (n *Node) unlessBanned(life context.Context, who auth.Identity, login func()) *wire.Goodbye {
+	if who.New {
+		login()
+		return nil
+	}
+	kicks := n.kicks.Load()
+	if refusal := n.lookForBan(life, who.Player); refusal != nil {
+		return refusal
+	}
+	if login(); kicks == n.kicks.Load() {
+		return nil
+	}
+	refusal := n.lookForBan(n.life, who.Player)
+	if refusal != nil && refusal.Code == wire.Denied {
+		n.kick(who.Player, refusal.Reason)
+	}
+	return refusal
+}
+
+func (n *Node) lookForBan(life context.Context, player string) *wire.Goodbye {
+	ctx, cancel := context.WithTimeout(life, seat.PatienceTime)
+	defer cancel()
+	switch ban, err := n.config.Store.Banned(ctx, player); {
+	case err != nil:
+		if life.Err() == nil {
+			n.log.Limited(slog.LevelError, "a login could not be checked", "", "error", err)
+		}
+		return wire.NewGoodbye(wire.Busy, "the login could not be checked; try again")
+	case ban.Holds(time.Now().UnixMilli()):
+		return wire.NewGoodbye(wire.Denied, console.BanText(ban))
+	}
+	return nil
+}

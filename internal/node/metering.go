@@ -1,0 +1,112 @@
+package node
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/orrery/orrery/internal/meter"
+	"github.com/orrery/orrery/internal/telemetry"
+	"github.com/orrery/orrery/internal/world"
+)
+
+// lastPushTime is how long a shutdown waits for the collector.
+const lastPushTime = 2 * time.Second
+
+// metering is all nil in a node that counts nothing.
+type metering struct {
+	counts  *meter.Server
+	byKind  map[*world.Kind]*meter.Kind
+	source  *telemetry.Source
+	endPush func(context.Context)
+}
+
+// startMetering comes before any world or connection. It counts only if something can read the counts.
+func (n *Node) startMetering() {
+	config, m := n.config.Admin, &n.metering
+	if config.NoMetrics || config.OTLP == "" && config.Token == "" {
+		return
+	}
+	m.counts, m.byKind = &meter.Server{}, map[*world.Kind]*meter.Kind{}
+	for _, k := range n.config.Rules.Kinds {
+		m.byKind[k] = m.counts.AddKind(k.Name, k.TickRate, k.CodeNames())
+	}
+	m.source = &telemetry.Source{Game: n.config.Rules.Name, Instance: rand.Text(), Started: time.Now(), Meter: m.counts, Census: n.takeCensus}
+	if config.OTLP == "" {
+		return
+	}
+	failed := func(err error) { n.log.Limited(slog.LevelWarn, "metrics could not be sent by OTLP", "", "error", err) }
+	var err error
+	if m.endPush, err = m.source.Push(config.OTLP, failed); err != nil {
+		failed(err)
+	}
+}
+
+func (m *metering) closeAdmin(ctx context.Context) {
+	if m.endPush != nil {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastPushTime)
+		defer cancel()
+		m.endPush(ctx)
+	}
+}
+
+func (m *metering) countSent(bytes int) {
+	if m.counts != nil {
+		m.counts.Sent.Add(int64(bytes))
+	}
+}
+
+func (m *metering) countReceived(bytes int) {
+	if m.counts != nil {
+		m.counts.Received.Add(int64(bytes))
+	}
+}
+
+// takeCensus holds the lock for one room at a time, so that logins go on while 10,000 are counted.
+func (n *Node) takeCensus() meter.Census {
+	rooms, connections := n.census()
+	c := meter.Census{
+		Worlds: make([]meter.WorldCensus, len(rooms)), Connections: len(connections),
+		Events: n.listeners.Unheard(), Refused: n.refusals.all(),
+	}
+	n.locked(func() { c.Matching = n.directory.Matching() })
+	for i, r := range rooms {
+		w := &c.Worlds[i]
+		n.locked(func() { *w = r.place.Census() })
+		if r.runner.Describe(w); r.keeper != nil {
+			w.Saving, w.SaveLag = r.keeper.lag.read()
+		}
+	}
+	for _, connection := range connections {
+		c.Backlog += connection.socket.Backlog()
+	}
+	return c
+}
+
+// saveLag times a keeper's saves.
+type saveLag struct {
+	began atomic.Pointer[time.Time] // nil unless one is in flight
+	took  atomic.Int64
+}
+
+// time follows a save from its beginning, until the result is called. The kind may be nil.
+func (l *saveLag) time(began time.Time, kind *meter.Kind) (done func()) {
+	l.began.Store(&began)
+	return func() {
+		took := time.Since(began)
+		l.took.Store(int64(took))
+		if l.began.Store(nil); kind != nil {
+			kind.Saves.Add(took)
+		}
+	}
+}
+
+func (l *saveLag) read() (inFlight bool, lag time.Duration) {
+	began, took := l.began.Load(), time.Duration(l.took.Load())
+	if began == nil {
+		return false, took
+	}
+	return true, max(took, time.Since(*began))
+}

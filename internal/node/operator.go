@@ -1,0 +1,111 @@
+package node
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/orrery/orrery/internal/console"
+	"github.com/orrery/orrery/internal/meter"
+	"github.com/orrery/orrery/internal/seat"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/internal/world"
+)
+
+// operator is the node as its console sees it.
+type operator struct{ *Node }
+
+func (n operator) Census() meter.Census { return n.takeCensus() }
+
+func (n operator) Players() (players []console.Player) {
+	for _, o := range n.occupants() {
+		p := console.Player{ID: o.Player, Entity: o.Entity, Spectator: o.Spectator, Connected: o.Socket != nil}
+		if o.World != (tick.Address{}) {
+			p.World = o.World.Kind + "/" + o.World.Key
+		}
+		if c, ok := o.Socket.(*connection); ok && c.from.IsValid() {
+			p.Address = c.from.String()
+		}
+		players = append(players, p)
+	}
+	return players
+}
+
+func (n *Node) occupants() (occupants []seat.Occupant) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for o := range n.directory.Occupants {
+		occupants = append(occupants, o)
+	}
+	return occupants
+}
+
+func (n operator) Kick(_ context.Context, player, reason string) (bool, error) {
+	return n.kick(player, reason), nil
+}
+
+// kick ends a player's seat on this node, and reports whether they had one. It is called after a ban has been stored.
+func (n *Node) kick(player, reason string) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.kicks.Add(1); !n.directory.Seated(player) {
+		return false
+	}
+	n.directory.Lock(player, wire.NewGoodbye(wire.Kicked, reason), func() {
+		go n.locked(func() { n.directory.Unlock(player) })
+	})
+	return true
+}
+
+func (n operator) Announce(_ context.Context, to tick.Address, text string) (int, error) {
+	return n.announce(to, text), nil
+}
+
+// announce sends a text to this node's clients in a world, or to all of them, and counts them.
+func (n *Node) announce(to tick.Address, text string) (clients int) {
+	message := wire.Marshal(&wire.Announcement{Text: text})
+	for _, o := range n.occupants() {
+		if o.Socket != nil && (to == tick.Address{} || o.World == to) {
+			o.Socket.Send(message)
+			clients++
+		}
+	}
+	return clients
+}
+
+func (n operator) World(id tick.Address) console.World {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if w := n.directory.Running(id); w != nil {
+		return watchedRoom{roomOf(w)}
+	}
+	return nil
+}
+
+// watchedRoom is a room as the console sees it.
+type watchedRoom struct{ *room }
+
+func (r watchedRoom) Look(ctx context.Context, look func(*world.World, *meter.World)) error {
+	ctx, release := r.whileRunning(ctx)
+	defer release()
+	return r.runner.Look(ctx, func(w *world.World) { look(w, r.runner.Meter) })
+}
+
+func (r watchedRoom) Order(ctx context.Context, order tick.Order) (string, error) {
+	ctx, release := r.whileRunning(ctx)
+	defer release()
+	return r.runner.Order(ctx, order)
+}
+
+func (r watchedRoom) whileRunning(ctx context.Context) (_ context.Context, release func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		select {
+		case <-r.ended:
+		case <-r.gone:
+		case <-ctx.Done():
+		}
+		cancel(console.Refuse(http.StatusNotFound, "the world has ended"))
+	}()
+	return ctx, func() { cancel(nil) }
+}
