@@ -5,6 +5,7 @@ import { type Bytes, bytesOf, type Listener, type Socket } from "./socket.js";
 const lookMs = 250;
 const silentLooks = 8;
 const dialLooks = 20;
+const mostQueued = 8; // datagrams that wait in the page
 const lingerMs = 1000; // for the last messages to be acknowledged
 
 /** How the server says that its WebTransport is reached. What it leaves out is as for the page. */
@@ -36,7 +37,10 @@ export function openWebTransport(url: URL, listener: Listener): Socket {
       uvarint(length, bytes.length);
       messages?.write(join(length, bytes)).catch(ignore);
     },
-    sendDatagram: (datagram) => datagrams?.write(datagram).catch(ignore),
+    sendDatagram(datagram) {
+      // The writer queues without limit and regardless of age, and a late datagram is worse than a lost one.
+      if (datagrams && (datagrams.desiredSize ?? 0) > -mostQueued) datagrams.write(datagram).catch(ignore);
+    },
     close() {
       if (stop.signal.aborted) return;
       stop.abort();
@@ -80,6 +84,7 @@ export function openWebTransport(url: URL, listener: Listener): Socket {
     const stream = await web.createBidirectionalStream();
     const duplex: Datagrams = web.datagrams;
     duplex.incomingHighWaterMark = 64; // a slow frame must not cost the page those that came meanwhile
+    duplex.outgoingHighWaterMark = 16; // or each write waits for a turn of the page, which on a slow one is a frame
     duplex.outgoingMaxAge = lookMs;
     datagrams = (duplex.createWritable?.() ?? duplex.writable).getWriter();
     messages = stream.writable.getWriter();

@@ -1,7 +1,7 @@
 import { beforeEach, expect, test, vi } from "vitest";
 import { connect, type Options } from "../src/connect.js";
 import { uvarint } from "../src/encode.js";
-import { splitter } from "../src/webtransport.js";
+import { openWebTransport, splitter } from "../src/webtransport.js";
 import { sockets } from "./page.js";
 import { game } from "./sample.gen.js";
 import { enter, noFrame, random, update, welcome } from "./stage.js";
@@ -166,4 +166,19 @@ test("a forced transport is the only one that is dialled", async () => {
   await pass(5000);
   await failed;
   expect([sockets.length, sessions.length]).toEqual([1, 1]);
+});
+
+test("datagrams that a slow page cannot send are dropped, and do not hold up later ones", async () => {
+  const socket = openWebTransport(new URL("wss://game.test/orrery/connect"), { opened() {}, heard() {}, closed() {} });
+  await pass(0);
+  const sent: number[] = [];
+  const write = ([n]: Uint8Array) => new Promise<void>((resolve) => sent.push(n) && setTimeout(resolve, 50));
+  sessions[0].datagrams.writable = new WritableStream({ write });
+  await sessions[0].answer();
+  for (let n = 0; n < 100; n++) socket.sendDatagram?.(Uint8Array.of(n));
+  await pass(500);
+  socket.sendDatagram?.(Uint8Array.of(200));
+  await pass(50);
+  expect(sent).toEqual([0, 1, 2, 3, 4, 5, 6, 7, 8, 200]);
+  socket.close();
 });
