@@ -9,6 +9,7 @@ export default defineConfig({
     projects: [
       { extends: true, test: { name: "sdk", include: ["sdk/js/test/*.test.ts"] } },
       { extends: true, test: { name: "browser", include: ["e2e/*.test.ts"], globalSetup: "e2e/build.ts" } },
+      { extends: true, test: { name: "netcode", include: ["bench/netcode/*.test.ts"], globalSetup: "e2e/build.ts" } },
     ],
   },
 });

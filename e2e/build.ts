@@ -10,14 +10,16 @@ declare module "vitest" {
     arena: string;
     atlas: string;
     delve: string;
+    netcode: string;
   }
 }
 
 /** Builds the games once, for all the browser tests. */
 export default function build(project: TestProject): () => void {
   const folder = mkdtempSync(join(tmpdir(), "orrery-e2e-"));
-  const games = ["./examples/hello", "./e2e/arena", "./e2e/atlas", "./examples/delve"];
+  const games = ["./examples/hello", "./e2e/arena", "./e2e/atlas", "./examples/delve", "./bench/netcode"];
   execFileSync("go", ["build", "-o", folder, ...games], { cwd: project.config.root, stdio: "inherit" });
-  for (const game of ["hello", "arena", "atlas", "delve"] as const) project.provide(game, join(folder, game));
+  for (const game of ["hello", "arena", "atlas", "delve", "netcode"] as const)
+    project.provide(game, join(folder, game));
   return () => rmSync(folder, { recursive: true });
 }

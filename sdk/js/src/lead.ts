@@ -1,8 +1,10 @@
+import { changedPace } from "./timeline.js";
+
 const windowMs = 3000;
 const maxSpreadMs = 120; // a probe this much later than the usual met a stall, which is not worth running ahead for
 const maxLeadMs = 1000; // of the newest frame; the server would not hold an act for longer
-const steerMs = 500; // roughly how long an error takes to go; a larger error than this is jumped
-const maxSteer = 0.25;
+const steerMs = 500; // roughly how long an error takes to go; if it is further behind than this, it jumps
+const maxHurry = 0.25; // it may slow to a crawl, but never goes back
 
 /** What is known of the way to the server. Times are in milliseconds, and the pace in ticks a millisecond. */
 export interface Path {
@@ -17,7 +19,7 @@ export interface Path {
  * sent now to be there before the next whole tick.
  */
 export class Lead {
-  #probes: { tick: number; sentAt: number }[] = [];
+  #probes: { tick: number; sentAt: number; pace: number }[] = [];
   #start = 0; // the playhead at the last arrival
   #startedAt = 0;
   #speed = 0;
@@ -25,8 +27,8 @@ export class Lead {
   #furthest = 0;
 
   /** Says that a probe reached the server in time for a tick. */
-  note(tick: number, sentAt: number): void {
-    this.#probes.push({ tick, sentAt });
+  note(tick: number, sentAt: number, pace: number): void {
+    this.#probes.push({ tick, sentAt, pace });
   }
 
   /** Stands still at a tick. The server may now sleep, so what was learnt of its clock is forgotten. */
@@ -37,7 +39,7 @@ export class Lead {
   }
 
   arrive(tick: number, now: number, { pace, roundTrip, margin }: Path): void {
-    this.#probes = this.#probes.filter(({ sentAt }) => now - sentAt < windowMs);
+    this.#probes = this.#probes.filter((probe) => now - probe.sentAt < windowMs && pace < probe.pace * changedPace);
     const reached = this.#probes.map((probe) => probe.tick + pace * (now - probe.sentAt)).sort((a, b) => a - b);
     const usual = reached[reached.length >> 1] ?? tick + pace * roundTrip;
     // A probe waits for its tick, and the latest of several has waited for most of one.
@@ -45,9 +47,9 @@ export class Lead {
 
     const here = this.at(now);
     const error = (target - here) / (pace * steerMs);
-    const jumps = !this.#speed || Math.abs(error) > 1;
+    const jumps = !this.#speed || error > 1;
     this.#start = jumps ? target : here;
-    this.#speed = pace * (1 + (jumps ? 0 : Math.min(Math.max(error, -maxSteer), maxSteer)));
+    this.#speed = pace * (1 + (jumps ? 0 : Math.min(Math.max(error, -0.99), maxHurry)));
     this.#startedAt = now;
     this.#newest = tick;
     this.#furthest = tick + pace * maxLeadMs;

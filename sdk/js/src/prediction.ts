@@ -110,7 +110,7 @@ export class Prediction {
 
     this.#smoothly(now, () => {
       this.#paused = !!(holder && (showState(holder).clock as { paused: boolean } | undefined)?.paused);
-      if (probedAt !== undefined) this.#lead.note(tick, probedAt);
+      if (probedAt !== undefined) this.#lead.note(tick, probedAt, path.pace);
       if (this.#paused) this.#lead.pause(tick);
       else this.#lead.arrive(tick, now, path);
       this.#forget(tick);

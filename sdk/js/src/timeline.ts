@@ -16,6 +16,9 @@ const windowMs = 2000;
 const minArrivals = 8;
 const maxArrivals = 256;
 
+/** A pace that is this many times another is a change, and not jitter. */
+export const changedPace = 1.25;
+
 const drawnMs = 100; // for so long a drawn frame is what the player sees
 const marginMs = 15; // kept in hand beyond the worst lateness seen
 const maxJitterMs = 250; // later than this is a stall, which is not worth waiting for
@@ -99,16 +102,12 @@ export class Timeline {
     this.oldest = Math.max(this.oldest, (arrivals[0] as Arrival).tick);
   }
 
-  // A median, so that a burst is ignored.
+  // The end of slow motion is followed at once, or the player's acts would be late meanwhile.
   #pace(): number {
-    const arrivals = this.#arrivals;
     const full = this.#tickRate / 1000;
-    if (arrivals.length < minArrivals) return full;
-    const paces = arrivals.slice(arrivals.length >> 1).map((later, i) => {
-      const earlier = arrivals[i] as Arrival;
-      return (later.tick - earlier.tick) / (later.time - earlier.time);
-    });
-    return Math.min(paces.sort((a, b) => a - b)[paces.length >> 1] as number, full);
+    if (this.#arrivals.length < minArrivals) return full;
+    const [usual, recent] = [paceOf(this.#arrivals), paceOf(this.#arrivals.slice(-minArrivals))];
+    return Math.min(recent > usual * changedPace ? recent : usual, full);
   }
 
   // The furthest that a steady playhead could be now without having had to wait for any recent update.
@@ -123,4 +122,13 @@ export class Timeline {
     }
     return Math.max(furthest, previous - pace * maxJitterMs) - pace * marginMs;
   }
+}
+
+// A median, so that a burst is ignored.
+function paceOf(arrivals: Arrival[]): number {
+  const paces = arrivals.slice(arrivals.length >> 1).map((later, i) => {
+    const earlier = arrivals[i] as Arrival;
+    return (later.tick - earlier.tick) / (later.time - earlier.time);
+  });
+  return paces.sort((a, b) => a - b)[paces.length >> 1] as number;
 }
