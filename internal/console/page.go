@@ -26,7 +26,7 @@ func (c *Console) ShowPage(bundle func(fs.FS) (http.Handler, error)) {
 
 func isPage(path string) bool {
 	switch path {
-	case strings.TrimSuffix(Root, "/"), Root, Root + "main.js", Root + "main.js.map", Root + "style.css", Root + "icon.svg":
+	case strings.TrimSuffix(Root, "/"), Root, Root + "main.js", Root + "main.js.map", Root + "style.css", Root + "world.css", Root + "icon.svg":
 		return true
 	}
 	return false

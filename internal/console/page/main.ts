@@ -45,8 +45,8 @@ function signOut(problem = ""): void {
 }
 
 function start(): void {
-  if (!hasToken()) return signOut();
-  repeat(restart(), 1000, async () => enter(await call("game")));
+  if (hasToken()) repeat(restart(), 1000, async () => enter(await call("game")));
+  else signOut();
 }
 
 function enter(game: Game): void {
