@@ -1,7 +1,7 @@
 # Each target does its own set-up, given Go. Tests that need a program that is missing are skipped loudly, and under
 # CI=true they fail.
 
-.PHONY: test test-go test-js test-browser lint lint-go lint-js dist package
+.PHONY: test test-go test-js test-browser lint lint-go lint-js dist package cluster
 
 # $(call missing,PROGRAM,WHAT) is a recipe line.
 ifeq ($(CI),true)
@@ -18,6 +18,11 @@ MODULES := $(if $(NODE),node_modules/.package-lock.json)
 test: test-go test-js test-browser
 
 lint: lint-go lint-js
+
+# Three nodes of Delve on this machine, with PostgreSQL and NATS, until Ctrl-C.
+cluster:
+	go build -o bin/delve ./examples/delve
+	deploy/cluster.sh bin/delve
 
 test-go:
 ifeq ($(RACE),)

@@ -47,6 +47,8 @@ var mayImport = []struct {
 		"store/postgres":  "store",
 		"store/pgtest":    "",
 		"store/storetest": "store",
+		"bus":             "",
+		"cluster":         "store",
 		"gate":            "schema tick wire",
 		"host":            "tick world report meter",
 		"record":          "space schema tick world save report",
@@ -60,10 +62,10 @@ var mayImport = []struct {
 	{"seats", map[string]string{"seat": "meter schema tick match world wire gate host replicate"}},
 	{"clients", map[string]string{"command": "", "client": "ecs world sim game wire replica dial", "load": "sim client"}},
 	{"wiring", map[string]string{
-		"node": "meter console telemetry web tick world sim wire report store archive auth gate host replicate transport record seat",
+		"node": "bus cluster meter console telemetry web tick world sim wire report store archive auth gate host replicate transport record seat",
 		"cli":  "world sim game store store/sqlite store/postgres archive dump web command client load record linksim",
 	}},
-	{"tools", map[string]string{"dev": "sdk/js", "scaffold": "command dev"}},
+	{"tools", map[string]string{"bus/natstest": "store/pgtest", "dev": "sdk/js", "scaffold": "command dev"}},
 	{"face", map[string]string{
 		"cmd/orrery": "space tmx dev scaffold command",
 		"orrery":     "tick world sim game store store/sqlite store/postgres auth host web client node cli record",

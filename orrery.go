@@ -42,6 +42,8 @@ type Options struct {
 	Data string
 	// Postgres is the URL of a PostgreSQL database in which everything is saved, in place of Data.
 	Postgres string
+	// Cluster makes the server one node of several, which share Postgres.
+	Cluster Cluster
 	// Record is a folder in which each run of each world is recorded, for the replay command. By default none is.
 	Record string
 	// Origins lists the other origins whose pages may connect, such as "https://example.com", or "*" for any.
@@ -55,7 +57,7 @@ type Options struct {
 	Log *slog.Logger
 }
 
-// Main runs the game's command line and exits. The commands are serve, which is the default, load, gen, backup,
+// Main runs the game's command line and exits. The commands are serve, which is the default, load, drain, gen, backup,
 // export, import and replay. Each flag is also a variable: --addr is ORRERY_ADDR. An interrupt or SIGTERM ends it in good order, and a second at once.
 func Main(game sim.Game, options Options) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -66,6 +68,7 @@ func Main(game sim.Game, options Options) {
 		NewServer: func(flags cli.ServeFlags, log *slog.Logger) (cli.Server, error) {
 			options.Data, options.Origins, options.Log = flags.Data, slices.Concat(options.Origins, flags.Origin), log
 			options.Postgres = flags.Postgres
+			options.Cluster.take(flags.ClusterFlags)
 			options.Record = cmp.Or(flags.Record, options.Record)
 			options.TrustedProxies = slices.Concat(options.TrustedProxies, flags.TrustedProxy)
 			options.Admin.take(flags.AdminFlags)

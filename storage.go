@@ -17,15 +17,24 @@ func dataFolder(rules sim.Game, options Options) string {
 
 // openStore gives a node its store, and says what to call that.
 func openStore(config *node.Config, rules sim.Game, options Options) (name string, err error) {
+	if config.Cluster, err = options.Cluster.check(options.Postgres); err != nil {
+		return "", err
+	}
 	if options.Postgres == "" {
 		name = dataFolder(rules, options)
 		config.Store, err = sqlite.Open(name)
 		return name, err
 	}
-	database, err := postgres.Open(context.Background(), options.Postgres, postgres.Alone)
+	mode := postgres.Alone
+	if config.Cluster != nil {
+		mode = postgres.Together
+	}
+	database, err := postgres.Open(context.Background(), options.Postgres, mode)
 	if err != nil {
 		return "", err
 	}
-	config.Store = database
+	if config.Store = database; config.Cluster != nil {
+		config.Cluster.Registry = database
+	}
 	return database.String(), nil
 }

@@ -30,9 +30,10 @@ type Bot func(ctx context.Context, c *Client) error
 // Client is one player, over however many connections. Any goroutine may use it.
 type Client struct {
 	rules    *world.Rules
-	page     *url.URL
+	page     *url.URL // of the node in use
+	route    route
 	options  Options
-	dialer   dial.Dialer
+	dialer   *dial.Dialer
 	life     context.Context // its cause is why the client ended
 	end      context.CancelCauseFunc
 	inView   chan struct{} // closed at the first update
@@ -44,7 +45,7 @@ type Client struct {
 	replica   *replica.Replica
 	line      *line // nil between connections
 	playing   bool  // the line has brought a world into view
-	moving    bool  // from a WebSocket to WebTransport, which is no outage
+	moving    bool  // from a WebSocket to WebTransport, or to another node, which is no outage
 	transport Transport
 	view      *View         // nil if nobody has asked since the last update
 	updated   chan struct{} // closed at the next update; nil if nobody waits
@@ -67,7 +68,7 @@ func Connect(ctx context.Context, rules sim.Game, address string, options Option
 		return nil, fmt.Errorf("%q is not a transport; there are %q and %q", t, WebSocket, WebTransport)
 	}
 	c := &Client{rules: compiled, page: page, options: options, inView: make(chan struct{}), pending: map[uint64]chan error{}}
-	c.dialer = dial.Dialer{Page: page, HTTP: options.HTTPClient, ListenUDP: options.ListenUDP}
+	c.route.home, c.dialer = page, &dial.Dialer{Page: page, HTTP: options.HTTPClient, ListenUDP: options.ListenUDP}
 	c.room.L = &c.mu
 	c.life, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	c.replica = replica.New(&compiled.Manifest, wire.Hello{

@@ -144,7 +144,7 @@ func (c *Client) collect(l *line, empty [][]byte, idle bool) (batch [][]byte) {
 }
 
 func (c *Client) read(l *line) error {
-	go l.watch()
+	go l.watch(c.silence)
 	var message bytes.Buffer
 	for {
 		message.Reset()
@@ -172,19 +172,19 @@ func (l *line) Read(p []byte) (int, error) {
 
 func (l *line) hear() { l.heard.Store(int64(max(time.Since(l.opened), 1))) }
 
-// watch cuts a silent line. It wakes once in deadTime, however many messages come.
-func (l *line) watch() {
-	for wait := deadTime; ; {
+// watch cuts a silent line. It wakes once in nodeTime, however many messages come.
+func (l *line) watch(silence func() time.Duration) {
+	for wait := nodeTime; ; {
 		select {
 		case <-time.After(wait):
 		case <-l.life.Done():
 			return
 		}
-		heard, limit := time.Duration(l.heard.Load()), deadTime
+		heard, limit := time.Duration(l.heard.Load()), silence()
 		if heard == 0 {
 			limit = loginTime
 		}
-		if wait = min(heard+limit-time.Since(l.opened), deadTime); wait <= 0 {
+		if wait = min(heard+limit-time.Since(l.opened), nodeTime); wait <= 0 {
 			l.cut(lineError{fmt.Errorf("the connection was lost: nothing came from the server for %v", limit)})
 			return
 		}

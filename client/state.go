@@ -67,12 +67,16 @@ func (o *outage) finish() bool {
 func (c *Client) run() {
 	for c.Err() == nil {
 		fallBack, cause := c.converse()
+		if c.follow(cause) {
+			continue
+		}
 		if fallBack && !c.hasPlayed() {
 			continue // the one try is not over until WebSocket has had it
 		}
 		if !c.hasPlayed() || c.options.Patience < 0 || !worthRetrying(cause) {
 			c.end(cause)
 		} else if c.Err() == nil {
+			c.tryNext()
 			c.backOff(cause)
 		}
 	}
@@ -91,6 +95,9 @@ func worthRetrying(cause error) bool {
 // backOff waits for between a half and the whole of a pause that doubles, so that a crowd does not come back in step.
 func (c *Client) backOff(cause error) {
 	o := &c.outage
+	c.mu.Lock()
+	c.moving = false
+	c.mu.Unlock()
 	if o.cause.Store(&cause); o.giveUp == nil {
 		patience := cmp.Or(c.options.Patience, defaultPatience)
 		o.pause, o.giveUp = firstPause, time.AfterFunc(patience, func() {
@@ -107,6 +114,9 @@ func (c *Client) backOff(cause error) {
 
 // arrive follows a connection's first frame.
 func (c *Client) arrive() {
+	c.mu.Lock()
+	c.route.hops = 0
+	c.mu.Unlock()
 	if !c.hasPlayed() {
 		close(c.inView)
 	} else if c.outage.finish() {

@@ -101,10 +101,12 @@ type saved struct {
 }
 
 // export runs the real command. A folder with no store yet gives nothing.
-func export(t *testing.T, data string) saved {
+func export(t *testing.T, data string) saved { return exportWith(t, "--data", data) }
+
+func exportWith(t *testing.T, flag, store string) saved {
 	s := saved{ticks: map[string]uint64{}, trades: map[string]int{}, serials: map[int]int{}}
 	var stderr strings.Builder
-	command := marketCommand(t.Context(), t, "export", "--data", data)
+	command := marketCommand(t.Context(), t, "export", flag, store)
 	command.Stderr = &stderr
 	output, err := command.Output()
 	if err != nil && !strings.Contains(stderr.String(), "there is no store") {

@@ -39,6 +39,7 @@ type ServeFlags struct {
 	DataFlag
 	AdminFlags
 	PostgresFlag
+	ClusterFlags
 	Origin []string `help:"Another origin whose pages may connect, such as http://localhost:5173. May be repeated." placeholder:"URL"`
 	Record string   `help:"Folder in which to record every world, for replay." placeholder:"DIR"`
 
@@ -64,6 +65,7 @@ type Program struct {
 type commands struct {
 	Serve serveCommand `cmd:"" default:"withargs" help:"Serve the game. This is the default." example:"serve --addr :7777 --data saves"`
 	Load  loadCommand  `cmd:"" help:"Play on a running server with many bots, and report how they were served." example:"load --players 200 --for 1m"`
+	Drain drainCommand `cmd:"" help:"Move every world of a running node to the other nodes of its cluster." example:"drain --url http://10.0.0.2:7777 --admin-token TOKEN"`
 	Gen   genCommand   `cmd:"" help:"Write the game's types as TypeScript." example:"gen --out web/game.gen.ts"`
 
 	Backup backupCommand `cmd:"" help:"Copy the saves to one file. The server may be running." example:"backup monday.db"`

@@ -19,6 +19,8 @@ const patience = 10 * time.Second
 type Server interface {
 	Census() meter.Census
 	Players() []Player
+	// Clustered reports whether it is one node of several.
+	Clustered() bool
 	// World returns a world that is running, or nil.
 	World(id tick.Address) World
 	// Kick ends a player's seat and tells their client why. It reports whether they had one. A login that is under way

@@ -26,14 +26,15 @@ type kindInfo struct {
 }
 
 type gameInfo struct {
-	Name    string              `json:"name"`
-	Metered bool                `json:"metered"`
-	Kinds   map[string]kindInfo `json:"kinds"`
-	Columns []world.ColumnInfo  `json:"columns"`
+	Name      string              `json:"name"`
+	Metered   bool                `json:"metered"`
+	Clustered bool                `json:"clustered"`
+	Kinds     map[string]kindInfo `json:"kinds"`
+	Columns   []world.ColumnInfo  `json:"columns"`
 }
 
 func (a *calls) game(context.Context, struct{}) (gameInfo, error) {
-	info := gameInfo{a.rules.Name, a.meter != nil, map[string]kindInfo{}, a.columns}
+	info := gameInfo{a.rules.Name, a.meter != nil, a.server.Clustered(), map[string]kindInfo{}, a.columns}
 	for _, k := range a.rules.Kinds {
 		info.Kinds[k.Name] = kindInfo{k.TickRate, k.MaxPlayers, k.SectorSize, k.Side()}
 	}

@@ -39,8 +39,16 @@ type Dialer struct {
 	HTTP      *http.Client                   // may be nil
 	ListenUDP func() (net.PacketConn, error) // may be nil
 
+	within    time.Duration // for a dial; if 0, dialTime
 	rest      time.Duration
 	restUntil time.Time
+}
+
+// For returns a dialer for another node, which has only so long to answer.
+func (d *Dialer) For(page *url.URL, within time.Duration) *Dialer {
+	next := *d
+	next.Page, next.within = page, within
+	return &next
 }
 
 type outcome struct {

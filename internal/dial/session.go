@@ -2,6 +2,7 @@ package dial
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -43,7 +44,7 @@ type Session struct {
 
 // WebTransport dials that transport alone.
 func (d *Dialer) WebTransport(ctx context.Context) (*Session, error) {
-	ctx, cancel := context.WithTimeout(ctx, dialTime)
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(d.within, dialTime))
 	defer cancel()
 	offer, err := d.ask(ctx)
 	if err != nil {

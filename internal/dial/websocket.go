@@ -1,6 +1,7 @@
 package dial
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -11,7 +12,7 @@ const maxMessage = 256 << 20 // bytes
 
 // WebSocket dials that transport alone.
 func (d *Dialer) WebSocket(ctx context.Context) (Socket, error) {
-	ctx, cancel := context.WithTimeout(ctx, dialTime)
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(d.within, dialTime))
 	defer cancel()
 	conn, _, err := websocket.Dial(ctx, d.Page.JoinPath("orrery/connect").String(), &websocket.DialOptions{HTTPClient: d.HTTP})
 	if err != nil {

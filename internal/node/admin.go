@@ -43,6 +43,7 @@ func (n *Node) openAdmin() {
 	n.console = console.New(n.config.Admin.Token, n.log)
 	n.console.ShowPage(func(files fs.FS) (http.Handler, error) { return web.New(files, nil) })
 	n.console.Operate(n.config.Rules, operator{n}, n.config.Store, n.counts)
+	n.serveCluster()
 	if n.source != nil {
 		n.console.Handle("GET /metrics", n.source.Prometheus())
 	}

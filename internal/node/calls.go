@@ -28,6 +28,8 @@ const (
 	listWorlds     verb = "list"
 	flushCharacter verb = "flush"
 	eraseCharacter verb = "erase"
+	kickPlayer     verb = "kick"
+	announceText   verb = "announce"
 )
 
 // call is what one node says to another over the bus, as JSON. It may be lost.
@@ -36,6 +38,7 @@ type call struct {
 	Within  time.Duration `json:"within,omitempty"` // for how long the answer is waited for
 	To      tick.Address  `json:"to,omitzero"`
 	Player  string        `json:"player,omitempty"`
+	Text    string        `json:"text,omitempty"`
 	Event   []byte        `json:"event,omitempty"`
 	Matches []seat.Call   `json:"matches,omitempty"`
 }
@@ -43,6 +46,7 @@ type call struct {
 type answer struct {
 	Error    string         `json:"error,omitempty"`
 	Event    []byte         `json:"event,omitempty"`
+	Count    int            `json:"count,omitempty"`
 	Offers   []seat.Offer   `json:"offers,omitempty"`
 	Listings []seat.Listing `json:"listings,omitempty"`
 }
@@ -149,6 +153,13 @@ func (m *member) answer(ctx context.Context, c call) (a answer, err error) {
 		err = n.flushHolder(ctx, c.Player)
 	case eraseCharacter:
 		err = n.Erase(ctx, c.Player)
+	case kickPlayer:
+		var seated bool
+		if seated, err = m.kick(ctx, c.Player, c.Text); seated {
+			a.Count = 1
+		}
+	case announceText:
+		a.Count = n.announce(tick.Address{}, c.Text)
 	default:
 		err = fmt.Errorf("this node's build does not know the call %q", c.Verb)
 	}

@@ -124,7 +124,7 @@ func (c *connection) Close(goodbye *wire.Goodbye) {
 	switch goodbye.Code {
 	case wire.Shutdown:
 		status = statusGoingAway
-	case wire.Closed, wire.Left:
+	case wire.Closed, wire.Left, wire.Moved:
 		status = statusNormal
 	case wire.Malformed, wire.Range, wire.Stale, wire.Flood, wire.Protocol, wire.Timeout, wire.Slow:
 		c.node.log.Limited(slog.LevelInfo, "disconnected a client", string(goodbye.Code), "code", goodbye.Code, "reason", goodbye.Reason)

@@ -24,9 +24,9 @@ const (
 
 var errLastNode = errors.New("there is no other node to take its worlds")
 
-// Drain moves every world to other nodes, and returns how many it did once this one is empty. It then takes no more
+// drain moves every world to other nodes, and returns how many it did once this one is empty. It then takes no more
 // until it is started again. If a world must stay, the error says why, and the node goes on as before.
-func (n *Node) Drain(ctx context.Context) (moved int, err error) {
+func (n *Node) drain(ctx context.Context) (moved int, err error) {
 	m := n.cluster
 	if m == nil {
 		return 0, errAlone
@@ -55,7 +55,7 @@ func (m *member) drainToLeave(ctx context.Context) {
 	}
 }
 
-// drain is one call of Drain.
+// drain is one attempt to empty the node.
 type drain struct {
 	*member
 	mu       sync.Mutex

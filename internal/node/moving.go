@@ -27,23 +27,13 @@ type move struct {
 // refusedBy is a node's lasting refusal of a world.
 type refusedBy struct{ error }
 
-// Nodes returns the cluster's nodes and this one's id, or none if it is alone.
-func (n *Node) Nodes() (nodes []store.Node, self store.NodeID) {
-	if m := n.cluster; m != nil {
-		n.locked(func() { nodes, self = m.term.roster.Nodes(), m.term.id })
-	}
-	return nodes, self
-}
-
-// Move moves one of this node's worlds to another, or with 0 to the least loaded. It returns once that has taken it.
-func (n *Node) Move(ctx context.Context, id sim.WorldID, to store.NodeID) error {
+// move moves one of this node's worlds to another, or with 0 to the least loaded. It returns once that has taken it.
+func (n *Node) move(ctx context.Context, id sim.WorldID, to store.NodeID) error {
 	m := n.cluster
 	if m == nil {
 		return errAlone
 	}
-	if kind, err := n.config.Rules.Kind(id.Kind); err != nil {
-		return err
-	} else if kind.Unsaved {
+	if kind, err := n.config.Rules.Kind(id.Kind); err == nil && kind.Unsaved {
 		return fmt.Errorf("%s is Unsaved, and so cannot move", id)
 	}
 	known := false

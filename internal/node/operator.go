@@ -40,7 +40,12 @@ func (n *Node) occupants() (occupants []seat.Occupant) {
 	return occupants
 }
 
-func (n operator) Kick(_ context.Context, player, reason string) (bool, error) {
+func (n operator) Clustered() bool { return n.cluster != nil }
+
+func (n operator) Kick(ctx context.Context, player, reason string) (bool, error) {
+	if n.cluster != nil {
+		return n.cluster.kick(ctx, player, reason)
+	}
 	return n.kick(player, reason), nil
 }
 
@@ -48,6 +53,10 @@ func (n operator) Kick(_ context.Context, player, reason string) (bool, error) {
 func (n *Node) kick(player, reason string) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	return n.kickLocked(player, reason)
+}
+
+func (n *Node) kickLocked(player, reason string) bool {
 	if n.kicks.Add(1); !n.directory.Seated(player) {
 		return false
 	}
@@ -58,6 +67,9 @@ func (n *Node) kick(player, reason string) bool {
 }
 
 func (n operator) Announce(_ context.Context, to tick.Address, text string) (int, error) {
+	if n.cluster != nil && to == (tick.Address{}) {
+		return n.cluster.announce(text)
+	}
 	return n.announce(to, text), nil
 }
 

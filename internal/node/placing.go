@@ -162,6 +162,14 @@ func (r *room) keepOwn(held map[string]*tick.Character) {
 	})
 }
 
+// ended keeps a draining node from running a world again. The node's mu is held.
+func (m *member) ended(r *room) {
+	if t := r.term; m.draining && t.claims.Has(store.Name(r.id)) {
+		t.claims.Release(store.Name(r.id))
+		t.flush()
+	}
+}
+
 // sweep releases the claims that are no longer used. The node's mu is held.
 func (m *member) sweep(now time.Time) {
 	directory := m.node.directory

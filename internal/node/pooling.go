@@ -1,7 +1,6 @@
 package node
 
 import (
-	"crypto/rand"
 	"log/slog"
 	"slices"
 	"sync"
@@ -36,7 +35,7 @@ func (m *member) match() {
 	})
 	calls := map[int64][]seat.Call{}
 	for _, q := range n.config.Rules.Queues {
-		drawn, err := (&seat.Round{Queue: q}).Draw(offers, rand.Text)
+		drawn, err := n.directory.Draw(q, offers)
 		if err != nil {
 			n.log.Limited(slog.LevelError, "a queue's Match went wrong", q.Name, "queue", q.Name, "error", err)
 		}

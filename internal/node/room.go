@@ -37,10 +37,10 @@ type room struct {
 	saving  context.Context   // ends when it may no longer wait for the store
 	term    *term             // nil for a lone server
 
-	// Guarded by the node's mu.
 	counts   *meter.Kind              // nil unless the node counts
 	weighing atomic.Pointer[weighing] // nil unless the console watches
 
+	// Guarded by the node's mu.
 	summoned bool // for something in the store, and not only by players
 	moving   bool
 	away     store.NodeID // the node that turned out to have its world
@@ -251,5 +251,8 @@ func (r *room) endLocked(how seat.Ending) (occupied bool) {
 	n := r.node
 	defer close(r.gone)
 	delete(n.rooms, r)
+	if r.term != nil && how == seat.Closed {
+		defer n.cluster.ended(r)
+	}
 	return n.directory.Ended(r.place, how)
 }

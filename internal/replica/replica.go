@@ -22,6 +22,8 @@ type Replica struct {
 	local  *schema.Manifest
 	login  wire.Hello
 	player string
+	nodes  []string   // from the last welcome
+	onward string     // from the last goodbye
 	types  *catalogue // nil until the first welcome
 	world  wire.Enter
 	view   wire.View
@@ -87,6 +89,12 @@ func (r *Replica) Hello() []byte {
 // Disconnect says that the connection has ended, so inputs and commands wait for the next.
 func (r *Replica) Disconnect() { r.updates, r.welcomed, r.entered, r.copies = 0, false, false, nil }
 
+// Nodes returns the addresses of a cluster's nodes, or none for a lone server.
+func (r *Replica) Nodes() []string { return r.nodes }
+
+// Onward returns the address to which the last goodbye sent the client, or "".
+func (r *Replica) Onward() string { return r.onward }
+
 // Receive takes a message from the server. After an error the client is no use.
 func (r *Replica) Receive(message []byte) (outcome Outcome, err error) {
 	if wire.IsUpdate(message) {
@@ -109,7 +117,7 @@ func (r *Replica) Receive(message []byte) (outcome Outcome, err error) {
 	case *wire.Announcement:
 		outcome.Announcement = m
 	case *wire.Goodbye:
-		outcome.Goodbye, outcome.Notices = m, r.release(true)
+		outcome.Goodbye, outcome.Notices, r.onward = m, r.release(true), m.To
 	}
 	return outcome, err
 }
@@ -123,6 +131,7 @@ func (r *Replica) welcome(m *wire.Welcome) error {
 	if r.types, r.player, r.welcomed = types, m.Player, true; m.Token != "" {
 		r.login.Token = m.Token
 	}
+	r.nodes = m.Nodes
 	r.login.GuestToken = "" // it has been linked
 	if !m.Resumed {
 		r.heard, r.missed = 0, true

@@ -285,6 +285,9 @@ func (d *Directory) Lock(player string, goodbye *wire.Goodbye, granted func()) {
 // Unlock ends what Lock granted.
 func (d *Directory) Unlock(player string) {
 	s := d.seats[player]
+	if s == nil || len(s.lockers) == 0 { // it went in a Restart
+		return
+	}
 	s.lockers, s.back = s.lockers[1:], tick.Address{}
 	d.outdate(s, tick.Address{})
 	d.free(s)

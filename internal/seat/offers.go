@@ -8,6 +8,7 @@ import (
 
 	"github.com/orrery/orrery/internal/match"
 	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/world"
 )
 
 // In a cluster each directory keeps its own players' tickets, and one node matches them all. Each then sends its part of
@@ -42,9 +43,10 @@ func (d *Directory) Offers(most int) (offers []Offer) {
 	return offers
 }
 
-// Draw matches the offers of several nodes in one queue, without the directory, and returns the calls for each. The
+// Draw matches the offers of several nodes in one queue, without the directory's lock, and returns the calls for each. The
 // error is as Run's.
-func (r *Round) Draw(offers map[int64][]Offer, secret func() string) (map[int64][]Call, error) {
+func (d *Directory) Draw(queue *world.Queue, offers map[int64][]Offer) (map[int64][]Call, error) {
+	r := &Round{Queue: queue, matcher: &d.matcher}
 	type source struct {
 		node int64
 		match.Ticket
@@ -77,7 +79,7 @@ func (r *Round) Draw(offers map[int64][]Offer, secret func() string) (map[int64]
 			}
 			parts[all[i].node][number] = all[i].ID
 		}
-		to := tick.Address{Kind: r.Queue.Kind, Key: tick.MatchPrefix + secret()[:codeSize]}
+		to := tick.Address{Kind: r.Queue.Kind, Key: tick.MatchPrefix + d.shell.Secret()[:codeSize]}
 		for node, parties := range parts {
 			calls[node] = append(calls[node], Call{to, size, parties})
 		}

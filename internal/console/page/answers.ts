@@ -25,6 +25,7 @@ export interface Kind {
 export interface Game {
   name: string;
   metered: boolean;
+  clustered: boolean;
   kinds: Record<string, Kind>;
   columns: Column[];
 }
@@ -104,6 +105,15 @@ export interface Entity {
   children: Listing<number>;
 }
 
+export interface ClusterNode {
+  id: number;
+  url: string;
+  self: boolean;
+  state: "serving" | "draining" | "silent";
+  worlds: number;
+  players: number;
+}
+
 export interface Answers {
   game: Game;
   worlds: Listing<World> & { totals: Totals };
@@ -117,4 +127,7 @@ export interface Answers {
   ban: object;
   unban: object;
   announce: { clients: number };
+  nodes: ClusterNode[];
+  move: object;
+  drain: { moved: number };
 }

@@ -1,8 +1,9 @@
-import type { Game, Totals, World } from "./answers";
+import type { ClusterNode, Game, Totals, World } from "./answers";
 import { call, repeat } from "./api";
-import { type Live, make, panel, search, setText } from "./dom";
+import { button, type Live, make, panel, search, setText } from "./dom";
 import { byteRate, count, duration, kindOf, worldLink } from "./format";
-import { badge, type Heading, table } from "./table";
+import { move, nodePanel } from "./nodes";
+import { badge, fixed, type Heading, table } from "./table";
 
 /** How many readings a tile's line shows. */
 const history = 90;
@@ -98,8 +99,11 @@ function headings(game: Game): Heading<World>[] {
 export function overview(game: Game, life: AbortSignal): HTMLElement[] {
   let sort = "players";
   const [figures, showTotals] = tiles(game);
+  let nodes: ClusterNode[] = [];
+  const [fleet, showNodes] = nodePanel();
+  const mover: Heading<World> = { title: "", cell: ({ name }) => fixed(button("Move", () => move(name, nodes))) };
   const [list, showWorlds] = table<World>({
-    headings: headings(game),
+    headings: game.clustered ? [...headings(game), mover] : headings(game),
     keyOf: (world) => world.name,
     empty: "No world is running, or none matches. A world starts when a player joins it.",
     onSort(by) {
@@ -112,6 +116,13 @@ export function overview(game: Game, life: AbortSignal): HTMLElement[] {
     const answer = await call("worlds", { filter: filter.value, sort });
     showTotals(answer.totals);
     showWorlds(answer);
+    if (!game.clustered) return;
+    nodes = await call("nodes");
+    showNodes(nodes);
   });
-  return [figures, panel("Worlds", [filter], list)];
+  return [
+    figures,
+    ...(game.clustered ? [fleet] : []),
+    panel(game.clustered ? "Worlds on this node" : "Worlds", [filter], list),
+  ];
 }

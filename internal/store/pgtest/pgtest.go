@@ -4,6 +4,7 @@ package pgtest
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -76,12 +77,25 @@ func Missing(t testing.TB, program string) {
 	t.SkipNow()
 }
 
-// FreeAddr returns a port of loopback on which nothing listens.
+// FreeAddr returns a port of loopback on which nothing listens. It is below those that the system hands out, so no
+// connection takes it while a server restarts.
 func FreeAddr(t testing.TB) string {
 	t.Helper()
-	listener := listen(t)
-	defer listener.Close()
-	return listener.Addr().String()
+	for range 100 {
+		if listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", fmt.Sprint("127.0.0.1:", 20000+rand.N(10000))); err == nil {
+			_ = listener.Close()
+			return listener.Addr().String()
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
+}
+
+// Command is exec.CommandContext for a server, which on Linux does not outlive a test that is killed.
+func Command(ctx context.Context, program string, args ...string) *exec.Cmd {
+	command := exec.CommandContext(ctx, program, args...)
+	command.SysProcAttr = mortal()
+	return command
 }
 
 func listen(t testing.TB) net.Listener {

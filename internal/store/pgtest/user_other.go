@@ -4,6 +4,8 @@ package pgtest
 
 import "syscall"
 
+func mortal() *syscall.SysProcAttr { return nil }
+
 func attributes() *syscall.SysProcAttr { return nil }
 
 func handOver(string) error { return nil }

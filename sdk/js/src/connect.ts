@@ -23,7 +23,6 @@ export async function connect<T extends Types>(game: Game<T>, options: Options =
   const join = () =>
     new Promise<Client<T>>((resolve, reject) => {
       const { session, wake } = new Link(game, url, login, options.patience ?? 120_000, options.transport);
-      session.server = url;
       followFocus(session);
       session.ended.on(reject);
       // By this orrery dev knows that the page will not reconnect, and must be reloaded for the next build.

@@ -9,6 +9,7 @@ export interface Welcome {
   player: string;
   token?: string;
   resumed?: boolean;
+  nodes?: string[];
   schema: Partial<Schema>;
 }
 
@@ -32,4 +33,5 @@ export interface Refusal {
   code: string;
   reason: string;
   retry?: boolean;
+  to?: string;
 }

@@ -3,6 +3,7 @@ import { OrreryError } from "./error.js";
 import type { Game } from "./game.js";
 import { Line } from "./line.js";
 import type { Login } from "./login.js";
+import { Nodes, nodeMs } from "./nodes.js";
 import { Session } from "./session.js";
 import type { Transport } from "./socket.js";
 
@@ -17,6 +18,8 @@ const steadyMs = 5000; // a connection that ends sooner than this does not start
 const firstRestMs = 60_000;
 const maxRestMs = 86_400_000;
 
+const unanswered = "the server did not answer in time";
+
 export function now(): number {
   return performance.now();
 }
@@ -25,12 +28,13 @@ export function now(): number {
 export class Link {
   readonly session: Session;
 
-  readonly #url: URL;
+  readonly #nodes: Nodes;
   readonly #login: Login;
   readonly #patience: number;
   readonly #only: Transport | undefined;
   #line: Line | undefined;
   #moved = false; // to the line's spare
+  #playing = false; // over this line
   #rest = { ms: 0, until: 0 };
   #attempt = 0; // rises at each hang-up, so that what comes late from an earlier one is ignored
   #failures = 0;
@@ -41,7 +45,7 @@ export class Link {
   #timerAt = Infinity;
 
   constructor(game: Game, url: URL, login: Login, patience: number, only?: Transport) {
-    this.#url = url;
+    this.#nodes = new Nodes(url);
     this.#login = login;
     this.#patience = patience;
     this.#only = only;
@@ -50,7 +54,15 @@ export class Link {
 
     const online = () => this.#outage && this.#dial();
     globalThis.window?.addEventListener("online", online);
-    session.welcomed.on((player, token) => login.welcome(player, token));
+    session.welcomed.on((player, token, nodes) => {
+      login.welcome(player, token);
+      this.#nodes.learn(nodes);
+    });
+    session.sentOn.on((address, goodbye) => (this.#nodes.follow(address) ? this.#dial(true) : this.#fail(goodbye)));
+    session.updated.on(() => {
+      this.#playing = true;
+      this.#nodes.arrive();
+    });
     session.dismissed.on((error) => this.#fail(error));
     session.stateChanged.on((state) => {
       if (state !== "connected") return;
@@ -95,9 +107,10 @@ export class Link {
     this.#after(ms, () => this.#fail(new OrreryError("timeout", reason, true)));
   }
 
-  #dial(): void {
-    this.#hangUp();
-    this.#failAfter(joinWithinMs, "the server did not answer in time");
+  #dial(moving = false): void {
+    this.#hangUp(moving);
+    this.session.server = this.#nodes.url;
+    this.#failAfter(joinWithinMs, unanswered);
     this.#withToken((token) => this.#open(token));
   }
 
@@ -119,14 +132,19 @@ export class Link {
   }
 
   #open(token?: string): void {
+    const { url, many } = this.#nodes;
+    if (many) this.#failAfter(nodeMs, unanswered);
     try {
-      this.#line = new Line(this.#url, this.#only, this.#rest.until - now(), {
-        opened: () => this.#greet(token),
+      this.#line = new Line(url, this.#only, this.#rest.until - now(), {
+        opened: () => {
+          if (many) this.#failAfter(joinWithinMs, unanswered);
+          this.#greet(token);
+        },
         heard: (message, datagram) => this.#hear(message, datagram),
         lost: () => this.#lose(),
       });
     } catch (error) {
-      this.session.end(unusable(this.#url, error));
+      this.session.end(unusable(url, error));
     }
   }
 
@@ -137,10 +155,13 @@ export class Link {
   #hear(message: Uint8Array, datagram: boolean): void {
     if (datagram) this.session.receiveDatagram(message, now());
     else this.session.receive(message, now());
-    if (this.session.state === "connected") {
-      this.#after(quietMs, () => this.#failAfter(lastChanceMs, "the server has gone silent"));
-      this.#moveIfReady();
+    const { many } = this.#nodes;
+    // A node that has begun to speak goes on, even while its player has no world.
+    if (many ? this.#line?.socket : this.#playing) {
+      const ms = many ? nodeMs - lastChanceMs : quietMs;
+      this.#after(ms, () => this.#failAfter(lastChanceMs, "the server has gone silent"));
     }
+    if (this.#playing) this.#moveIfReady();
     this.wake();
   }
 
@@ -167,7 +188,8 @@ export class Link {
         return;
       }
     }
-    this.#fail(new OrreryError("lost", socket ? "the connection was lost" : `could not connect to ${this.#url}`, true));
+    const reason = socket ? "the connection was lost" : `could not connect to ${this.#nodes.url}`;
+    this.#fail(new OrreryError("lost", reason, true));
   }
 
   #fail(error: OrreryError): void {
@@ -179,14 +201,15 @@ export class Link {
     this.#outage = { error, giveUpAt: this.#outage?.giveUpAt ?? now() + this.#patience };
     const delay = Math.min(firstDelayMs * 2 ** this.#failures++, maxDelayMs);
     this.#after((delay * (1 + Math.random())) / 2, () => this.#dial());
+    this.#nodes.tryNext();
     this.#hangUp();
   }
 
-  #hangUp(): void {
+  #hangUp(moving = false): void {
     this.#line?.close();
     this.#line = undefined;
-    this.#moved = false;
+    this.#moved = this.#playing = false;
     this.#attempt++;
-    this.session.disconnect();
+    this.session.disconnect(moving);
   }
 }

@@ -39,7 +39,7 @@ export type Send = (message: string | Uint8Array<ArrayBuffer>) => void;
  * each connection with `hello`, hands it each message with the time, and calls `poll` when it is `due`.
  */
 export class Session {
-  readonly welcomed = new Signal<[player: string, token: string]>();
+  readonly welcomed = new Signal<[player: string, token: string, nodes: readonly string[]]>();
   readonly entered = new Signal<[{ cause: Cause }]>();
   readonly changed = new Signal<[Change]>();
   readonly updated = new Signal<[]>();
@@ -47,6 +47,8 @@ export class Session {
   readonly announced = new Signal<[string]>();
   /** The server has said goodbye, and that another connection may help. */
   readonly dismissed = new Signal<[OrreryError]>();
+  /** The server has said goodbye, and at which node to go on. */
+  readonly sentOn = new Signal<[address: string | undefined, goodbye: OrreryError]>();
   readonly stateChanged = new Signal<[ConnectionState]>();
   readonly ended = new Signal<[OrreryError]>();
   /** It is "connected" from a connection's first frame on. */
@@ -104,10 +106,10 @@ export class Session {
     this.#send(JSON.stringify({ type: "hello", protocol, game: this.#game, ...login, session: this.#id, ...progress }));
   }
 
-  /** Says that the connection has ended, so inputs and commands wait for the next. */
-  disconnect(): void {
+  /** Says that the connection has ended, so inputs and commands wait for the next. A move to another node is no outage. */
+  disconnect(moving = false): void {
     this.#outbox.disconnect();
-    this.#become("reconnecting");
+    if (!moving) this.#become("reconnecting");
   }
 
   receive(message: Uint8Array, now: number): void {
@@ -199,11 +201,13 @@ export class Session {
     else if (message.type === "enter") this.#enter(message);
     else if (message.type === "refused") this.#refuse(message);
     else if (message.type === "announcement") this.announced.emit(message.text);
-    else if (message.type === "goodbye") this.#goodbye(new OrreryError(message.code, message.reason, message.retry));
+    else if (message.type === "goodbye") this.#goodbye(message);
   }
 
-  #goodbye(error: OrreryError): void {
-    if (error.retry) this.dismissed.emit(error);
+  #goodbye({ code, reason, retry, to }: Refusal): void {
+    const error = new OrreryError(code, reason, retry);
+    if (code === "moved") this.sentOn.emit(to, error);
+    else if (retry) this.dismissed.emit(error);
     else this.end(error);
   }
 
@@ -234,7 +238,7 @@ export class Session {
       this.inbox.heard = 0;
       this.#missed = true;
     }
-    this.welcomed.emit(player, token);
+    this.welcomed.emit(player, token, welcome.nodes ?? []);
   }
 
   #enter(message: Enter): void {

@@ -1,0 +1,214 @@
+//go:build unix
+
+package main
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+var faults = flag.Int("faults", 0, "how many more faults, of every sort and at random, each cluster test suffers")
+
+type fault struct {
+	name   string
+	suffer func(*bazaar)
+}
+
+// What the database is sent: the start of a save's header, and a part of each sort of letter.
+const aSave, aMove, aTravel = "\x01H", `"moves":true`, `"origin":`
+
+var (
+	nodeFaults = []fault{
+		{"a node is killed", func(b *bazaar) {
+			p, _ := b.busiest()
+			p.stop(syscall.SIGKILL)
+			b.awaitTakeOver(p)
+			b.revive(p)
+		}},
+		{"a node freezes in the middle of a save", func(b *bazaar) {
+			p, _ := b.busiest()
+			b.awaitTrap(p.proxy.Stall(aSave))
+			b.must(p.Process.Signal(syscall.SIGSTOP))
+			b.awaitTakeOver(p)
+			p.proxy.Mend()
+			b.must(p.Process.Signal(syscall.SIGCONT))
+		}},
+		{"a node is cut off from PostgreSQL", func(b *bazaar) {
+			p, _ := b.busiest()
+			p.proxy.Cut()
+			b.awaitTakeOver(p)
+			p.proxy.Mend()
+		}},
+		{"PostgreSQL is away for longer than a lease", func(b *bazaar) {
+			lapses := func() int { return strings.Count(b.log.String(), "this node has lost its lease") }
+			before := lapses()
+			b.postgres.Stop()
+			b.await("every node to stop", func() bool { return lapses() >= before+len(b.nodes) })
+			b.postgres.Resume()
+		}},
+		{"PostgreSQL restarts", func(b *bazaar) {
+			b.postgres.Stop()
+			b.postgres.Resume()
+		}},
+	}
+
+	crossingFaults = []fault{
+		{"the sender of a world dies before it has let go", func(b *bazaar) { b.killSender(aMove, false) }},
+		{"the sender of a world dies once it has let go", func(b *bazaar) { b.killSender(aMove, true) }},
+		{"the receiver of a world dies", func(b *bazaar) { b.killReceiver(aMove) }},
+		{"the sender of a traveller dies before it has let go", func(b *bazaar) { b.killSender(aTravel, false) }},
+		{"the sender of a traveller dies once it has let go", func(b *bazaar) { b.killSender(aTravel, true) }},
+		{"the receiver of a traveller dies", func(b *bazaar) { b.killReceiver(aTravel) }},
+	}
+
+	// No player is any the worse for these.
+	harmlessFaults = []fault{
+		{"the answers to a save, a move and a travel are lost", func(b *bazaar) {
+			for _, text := range []string{aSave, aMove, aTravel} {
+				p := b.spread()
+				b.provoke(p, b.other(p), text, p.proxy.LoseAnswer(text))
+			}
+		}},
+		{"NATS is stopped", func(b *bazaar) {
+			b.nats.Stop()
+			b.awaitPlay()
+			b.drain()
+			b.nats.Resume()
+		}},
+		{"a node is drained", (*bazaar).drain},
+		{"every node is replaced", func(b *bazaar) {
+			for _, p := range slices.Clone(b.nodes) {
+				b.restart(p)
+			}
+		}},
+	}
+)
+
+func TestClusterOutlivesItsNodesAndItsDatabase(t *testing.T) {
+	if total := endure(t, nodeFaults, nodeFaults, crossingFaults, harmlessFaults); total.rollbacks == 0 {
+		t.Error("nobody was told of a rollback")
+	}
+}
+
+func TestClusterOutlivesADeathInMidCrossing(t *testing.T) {
+	endure(t, crossingFaults, nodeFaults, crossingFaults, harmlessFaults)
+}
+
+func TestClusterLosesNothingAtAllUnlessANodeDies(t *testing.T) {
+	if total := endure(t, harmlessFaults, harmlessFaults); total.rollbacks > 0 || total.lost > 0 {
+		t.Errorf("%d rollbacks were told of, and %d answers lost", total.rollbacks, total.lost)
+	}
+}
+
+func endure(t *testing.T, each []fault, atRandom ...[]fault) tally {
+	b, random, more := newBazaar(t), rand.New(rand.NewPCG(*seed, 0)), slices.Concat(atRandom...)
+	each = slices.Clone(each)
+	for range *faults {
+		each = append(each, more[random.IntN(len(more))])
+	}
+	for _, f := range each {
+		t.Log(f.name)
+		_, _ = fmt.Fprintln(&b.log, "---", f.name)
+		f.suffer(b)
+		b.check()
+	}
+	return b.close()
+}
+
+// awaitTakeOver waits until all play on without a node.
+func (b *bazaar) awaitTakeOver(p *process) {
+	b.await("the node to be expelled", func() bool { return b.count(`SELECT count(*) FROM nodes WHERE url = $1`, p.url()) == 0 })
+	b.awaitPlay()
+}
+
+func sprung(trap <-chan struct{}) bool {
+	select {
+	case <-trap:
+		return true
+	default:
+		return false
+	}
+}
+
+func (b *bazaar) awaitTrap(trap <-chan struct{}) {
+	b.await("the moment", func() bool { return sprung(trap) })
+}
+
+// spread sees that each node has a market, so that shoppers travel between them all, and returns the busiest.
+func (b *bazaar) spread() (busiest *process) {
+	b.await("each node to have a market", func() bool {
+		var world string
+		busiest, world = b.busiest()
+		idle := b.count(`SELECT coalesce(min(id), 0) FROM nodes WHERE NOT EXISTS (SELECT FROM claims WHERE node = id AND kind <> '')`)
+		if idle > 0 {
+			_, _ = busiest.admin(b.t.Context(), "move", moveOrder(world, idle))
+		}
+		return idle == 0
+	})
+	return busiest
+}
+
+// order starts a move, and does not wait for it.
+func (b *bazaar) order(from, to *process) {
+	var world string
+	b.must(b.db.QueryRow(b.t.Context(), `SELECT min(encode(kind || '/' || key, 'escape')) FROM claims WHERE node = $1 AND kind <> ''`, b.idOf(from)).Scan(&world))
+	order := moveOrder(world, b.idOf(to))
+	b.visits.Go(func() { _, _ = from.admin(b.t.Context(), "move", order) })
+}
+
+// provoke waits for a trap. Saves and travels come by themselves.
+func (b *bazaar) provoke(from, to *process, text string, trap <-chan struct{}) {
+	if text == aMove {
+		b.order(from, to)
+	}
+	b.awaitTrap(trap)
+}
+
+func (b *bazaar) killSender(text string, committed bool) {
+	p := b.spread()
+	lay := p.proxy.Stall
+	if committed {
+		lay = p.proxy.LoseAnswer
+	}
+	b.provoke(p, b.other(p), text, lay(text))
+	p.stop(syscall.SIGKILL)
+	b.revive(p)
+}
+
+// killReceiver has a node die with a letter that it has not read.
+func (b *bazaar) killReceiver(text string) {
+	from := b.spread()
+	to := b.other(from)
+	id := b.idOf(to)
+	if to.proxy.Cut(); text == aMove {
+		b.order(from, to)
+	}
+	b.await("a letter", func() bool { // a node that is cut off for long is expelled, which is a fault that is as good
+		return b.idOf(to) != id || b.count(`SELECT count(*) FROM mail WHERE node = $1 AND position($2 IN letter) > 0`, id, []byte(text)) > 0
+	})
+	to.stop(syscall.SIGKILL)
+	b.revive(to)
+}
+
+func (b *bazaar) drain() {
+	p, _ := b.busiest()
+	if said, err := b.command("drain", "--url", p.url()).CombinedOutput(); err != nil || !strings.Contains(string(said), "is empty. Worlds moved: ") {
+		b.t.Fatalf("drain: %v\n%s", err, said)
+	}
+	b.awaitPlay()
+	b.await("the drained node to hold nothing", func() bool { return b.count(`SELECT count(*) FROM claims WHERE node = $1`, b.idOf(p)) == 0 })
+	b.restart(p)
+}
+
+func (b *bazaar) restart(p *process) {
+	if status := p.stop(syscall.SIGTERM); status != 0 {
+		b.t.Fatalf("%s ended with status %d", p.addr, status)
+	}
+	b.revive(p)
+	b.awaitWhole()
+}

@@ -1,0 +1,75 @@
+package client
+
+import (
+	"errors"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/orrery/orrery/internal/wire"
+)
+
+const (
+	// nodeTime is how long a node of a cluster may be silent, or take to be dialled, before the next is tried.
+	nodeTime = 3 * time.Second
+	// maxHops is how often in a row a client is sent on before it takes that for a failure, and pauses.
+	maxHops = 8
+)
+
+// route is a client's way round a cluster. It is guarded by the client's mu.
+type route struct {
+	home  *url.URL // what it was told to connect to, which may be a load balancer
+	hops  int      // since a world was last in view, or the last pause
+	tries int
+}
+
+// follow goes to the node that the server has sent the client on to, and reports whether it has. That is no outage.
+func (c *Client) follow(cause error) bool {
+	if sent, ok := errors.AsType[*Error](cause); !ok || sent.Code != string(wire.Moved) {
+		return false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	page, err := parseAddress(c.replica.Onward())
+	if err != nil {
+		page = c.page
+	}
+	if c.route.hops++; c.route.hops > maxHops {
+		return false
+	}
+	c.aim(page)
+	c.moving = c.outage.giveUp == nil
+	return true
+}
+
+// tryNext follows a failure. It turns to another node, if the client knows of any.
+func (c *Client) tryNext() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	pages := []*url.URL{}
+	for _, address := range append(slices.Clone(c.replica.Nodes()), c.route.home.String()) {
+		if page, err := parseAddress(address); err == nil {
+			pages = append(pages, page)
+		}
+	}
+	for range pages {
+		page := pages[c.route.tries%len(pages)]
+		if c.route.tries++; page.String() != c.page.String() {
+			c.aim(page)
+			break
+		}
+	}
+	c.route.hops = 0
+}
+
+func (c *Client) aim(page *url.URL) { c.page, c.dialer = page, c.dialer.For(page, nodeTime) }
+
+// silence is how long a line may be silent once it has spoken.
+func (c *Client) silence() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.replica.Nodes()) > 0 {
+		return nodeTime
+	}
+	return deadTime
+}

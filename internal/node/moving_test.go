@@ -1,0 +1,158 @@
+package node_test
+
+import (
+	"fmt"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/sim"
+)
+
+// earner is a player who always has several commands on their way, and holds the receipts against them.
+type earner struct {
+	player
+	answered, receipts atomic.Int32
+	stop               atomic.Bool
+	working            sync.WaitGroup
+}
+
+func (n *node) earn(world string) *earner {
+	f, e := n.fleet, &earner{}
+	var err error
+	e.player, err = n.tryJoin(world, client.Options{OnState: func(state client.State, cause error) {
+		if state == client.Reconnecting {
+			f.diary.note("dropped: %v", cause)
+		}
+	}})
+	f.must(err)
+	client.OnMessage(e.Client, func(_ sim.Entity, r Receipt) {
+		if want := e.receipts.Add(1); r.Coins != want {
+			f.t.Errorf("got receipt %d, want %d", r.Coins, want)
+		}
+	})
+	for range 3 {
+		e.working.Go(func() {
+			for !e.stop.Load() {
+				if err := e.Command(f.t.Context(), Wish{Verb: "coin"}); err != nil {
+					f.diary.note("command failed: %v", err)
+					return
+				}
+				e.answered.Add(1)
+			}
+		})
+	}
+	return e
+}
+
+func (e *earner) awaitMore() {
+	e.fleet.t.Helper()
+	before := e.answered.Load()
+	e.fleet.await("more commands", func() bool { return e.answered.Load() > before+6 || len(e.fleet.diary.with("command failed")) > 0 })
+}
+
+func (e *earner) settle() {
+	f := e.fleet
+	f.t.Helper()
+	e.awaitMore()
+	e.stop.Store(true)
+	e.working.Wait()
+	f.equal("failures", f.diary.with("command failed"), "[]")
+	f.equal("receipts", e.receipts.Load(), e.answered.Load())
+	f.await("a coin for each command", func() bool { return e.purse() == e.answered.Load() })
+	f.equal("whether it was rolled back", e.View().RolledBack(), false)
+}
+
+// wantUnnoticed checks that neither the game nor a client saw anyone leave.
+func (f *fleet) wantUnnoticed() {
+	f.t.Helper()
+	for _, text := range []string{"left ", "away: ", "dropped: ", "level=ERROR"} {
+		f.equal("lines with "+text, f.diary.with(text), "[]")
+	}
+}
+
+func TestMoving(t *testing.T) {
+	tell(t, map[string]func(*fleet){
+		"AWorldMovesInMidPlayWithNoCommandLostOrDoubled": func(f *fleet) {
+			a, _, c := f.three()
+			ann, bob := a.earn("town/0"), c.earn("town/0")
+			watcher, err := a.tryJoin("town/0", client.Options{Spectator: true})
+			f.must(err)
+			for i := range 9 {
+				f.nodes[i%3].host("town/0")
+				if f.equal("its node", a.holder("town/0").name, f.nodes[i%3].name); i%2 == 0 {
+					ann.awaitMore()
+				}
+			}
+			ann.settle()
+			bob.settle()
+			f.await("the spectator to follow", func() bool {
+				purse, _ := client.Get[Purse](watcher.View(), ann.View().Self())
+				return purse.Coins == ann.purse()
+			})
+			f.equal("joins", len(f.diary.with("joined town/0")), 2)
+			f.wantUnnoticed()
+		},
+		"ADrainEmptiesItsNodeWhichThenSendsEveryoneOn": func(f *fleet) {
+			a := f.add()
+			earners, camper := []*earner{a.earn("town/0"), a.earn("booth/0"), a.earn("private/ring")}, a.join("tent/0")
+			b := f.add()
+			var answer struct{ Moved int }
+			f.must(a.admin("drain", nil, &answer))
+			f.equal("worlds moved", answer.Moved, 3)
+			for _, e := range append(earners, a.earn("town/new")) {
+				e.settle()
+			}
+			f.await("the camper in a new tent", func() bool { return len(f.diary.with("joined tent/0")) == 2 && camper.State() == client.Connected })
+			f.await("the drained node to be empty", func() bool { return b.row(a) == nodeRow{ID: 1, URL: a.url, State: "draining"} })
+			response, err := http.Get(a.url + "/readyz")
+			f.must(err)
+			f.must(response.Body.Close())
+			f.equal("its readiness", response.StatusCode, http.StatusServiceUnavailable)
+		},
+		"ARollingDeployToNewComponentsDropsNobody": func(f *fleet) {
+			a, b := f.add(), f.add()
+			earners := []*earner{a.earn("town/0"), b.earn("town/1"), a.earn("private/booth"), b.earn("town/0")}
+			for _, old := range []*node{a, b} {
+				f.add(withHats)
+				f.must(old.stop())
+			}
+			for _, e := range earners {
+				e.settle()
+			}
+			f.wantUnnoticed()
+		},
+		"AWorldThatTheOtherBuildCannotReadStaysAndTheDrainSaysWhy": func(f *fleet) {
+			old, later := f.add(), f.add(withHats)
+			later.host("town/hatted")
+			later.host("town/plain")
+			hatted, plain := old.earn("town/hatted"), old.earn("town/plain")
+			hatted.do("hat", "")
+			err := later.admin("drain", nil, nil)
+			f.says(err, "town/hatted: node 1 would not take it")
+			f.says(err, `"hat"`)
+			f.equal("their nodes", old.holder("town/hatted").name+old.holder("town/plain").name, "ba")
+			hatted.settle()
+			plain.settle()
+			f.wantUnnoticed()
+			hatted.do("go", "town/plain")
+			f.awaitLine("1 turned back to town/hatted: that world's server is being updated")
+		},
+		"TheLastNodeSavesAndStopsAndTheNextCarriesOn": func(f *fleet) {
+			a, b := f.add(), f.add()
+			ann := a.join("booth/0")
+			ann.do("coin", "")
+			f.must(a.stop())
+			f.says(b.admin("drain", nil, nil), "there is no other node")
+			f.must(b.stop())
+			f.awaitLine("this is the last node")
+			c := f.add()
+			f.await("the match to be opened again", func() bool { return c.row(c).Players == 1 })
+			back, err := c.tryJoin("booth/0", client.Options{Token: ann.Token()})
+			f.must(err)
+			f.equal("the purse and the joins", fmt.Sprint(back.purse(), len(f.diary.with("joined booth/0"))), "1 1")
+		},
+	})
+}
