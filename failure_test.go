@@ -72,7 +72,8 @@ func TestStuckTickIsLoggedWithItsStackAndFencedOff(t *testing.T) {
 
 func TestWorldThatStopsTakingItsInboxRefusesItsOwnPlayersAlone(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, s *stage) {
-		ann, bob := s.join("ann", "stuck"), s.join("bob", "other")
+		ann, bob := s.join("ann", "0"), s.join("bob", "other")
+		dan := s.joinRaw("dan")
 		s.stick(ann)
 		const sent, queued = 280, 256
 		results := make(chan error, sent)
@@ -81,18 +82,19 @@ func TestWorldThatStopsTakingItsInboxRefusesItsOwnPlayersAlone(t *testing.T) {
 			go func() { results <- ann.Command(t.Context(), Order{Verb: "add", N: 1}) }()
 			synctest.Wait()
 		}
-		for range sent - queued {
-			wantError(t, <-results, client.Error{Code: "busy"})
+		for number := range uint64(queued + 1) { // more than the Go client would send at once
+			dan.throw(number+1, 1)
 		}
+		dan.awaitUpdate("busy")
 		must(t, ann.Input(motion.Steering{Y: 1}))
 		wantFullRate(t, bob, 2)
 		s.do(s.join("cat", "third"), Order{Verb: "add"})
 
 		s.unstick <- struct{}{}
-		for range queued {
+		for range sent {
 			must(t, <-results)
 		}
-		wantEqual(t, "commands carried out", tally(ann.View()), queued)
+		wantEqual(t, "commands carried out", tally(ann.View()), sent)
 		time.Sleep(time.Second)
 		if step := stride(ann, ann.View().Self()); step.X != 0 || step.Y <= 0 {
 			t.Errorf("moves by %v, want the last input, though it found no room at first", step)

@@ -59,7 +59,7 @@ func (c *Client) apply(message []byte, datagram bool) (outcome replica.Outcome, 
 	} else {
 		outcome, err = c.replica.Receive(message)
 	}
-	for _, again := range outcome.Send {
+	for _, again := range append(outcome.Send, c.replica.Due()...) {
 		c.send(again)
 	}
 	if outcome.Updated {

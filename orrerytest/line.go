@@ -111,7 +111,7 @@ func (l *line) follow(outcome replica.Outcome) {
 	for _, notice := range outcome.Notices {
 		l.player.hear(notice)
 	}
-	for _, again := range outcome.Send {
+	for _, again := range append(outcome.Send, l.player.replica.Due()...) {
 		l.send(again)
 	}
 }

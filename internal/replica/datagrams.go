@@ -31,7 +31,7 @@ func (r *Replica) ReceiveDatagram(datagram []byte) Outcome {
 	return r.follow(r.entered && r.view.ApplyDatagram(r.types.codec, datagram))
 }
 
-// Datagram returns the datagram to send now, or nil if it is too early for one, and how long to wait before the next.
+// Datagram returns the datagram to send now, or nil if there is none, and how long to wait before the next.
 // It is also to be sent whenever an input or a command has been.
 func (r *Replica) Datagram() (datagram []byte, wait time.Duration) {
 	c := r.copies
@@ -45,6 +45,8 @@ func (r *Replica) Datagram() (datagram []byte, wait time.Duration) {
 	if wait = receiptTime; len(c.acts) > 0 {
 		wait = repeatTime
 	}
-	receipt := wire.Receipt{Updates: r.updates, Epoch: r.view.Epoch, Tick: r.view.Tick}
-	return wire.Datagram{Receipt: receipt, Skipped: c.taken, Acts: c.acts}.Append(nil), wait
+	if !r.hasNews() && len(c.acts) == 0 {
+		return nil, wait
+	}
+	return wire.Datagram{Receipt: r.outbox.told, Skipped: c.taken, Acts: c.acts}.Append(nil), wait
 }

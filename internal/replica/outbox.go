@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"bytes"
 	"fmt"
 	"reflect"
 	"slices"
@@ -9,8 +10,10 @@ import (
 	"github.com/orrery/orrery/internal/wire"
 )
 
-// maxUnanswered is the most commands that may wait for their answers, sent or not.
-const maxUnanswered = 512
+const (
+	maxUnanswered = 512 // commands that may wait for their answers, sent or not
+	maxInFlight   = 256 // of those, sent; the server would refuse more as busy
+)
 
 // outbox holds what may have to be sent again.
 type outbox struct {
@@ -19,6 +22,9 @@ type outbox struct {
 
 	lastInput, lastCommand uint64
 	lastSent               uint64 // of the commands
+	given                  uint64 // the last command that the server had taken before this connection, or was sent on it
+
+	told wire.Receipt // what the last ack or datagram said
 }
 
 // act is an input or a command. It is kept by Go type, since a new server may number the types anew.
@@ -29,12 +35,20 @@ type act struct {
 	seen          uint64
 }
 
-// Ack returns a message that only acknowledges, or nil if it is too early for one.
+// Ack returns a message that only acknowledges, or nil if it is too early for one or there is no need.
 func (r *Replica) Ack() []byte {
-	if !r.welcomed {
+	if !r.welcomed || !r.hasNews() {
 		return nil
 	}
 	return wire.Request{Kind: wire.Ack, Ack: r.updates}.Append(nil)
+}
+
+// hasNews reports whether the server is due a receipt, and counts that as sent. With nothing new and no input that
+// silence would release, it is not, so a paused world's clients answer only its heartbeat.
+func (r *Replica) hasNews() bool {
+	before := r.outbox.told
+	r.outbox.told = wire.Receipt{Updates: r.updates, Epoch: r.view.Epoch, Tick: r.view.Tick}
+	return r.outbox.told != before || slices.ContainsFunc(r.outbox.held, func(a act) bool { return len(bytes.Trim(a.value, "\x00")) > 0 })
 }
 
 // Leave returns the message that gives up the seat.
@@ -51,7 +65,8 @@ func (r *Replica) Input(value any) ([]byte, error) {
 	return r.inputMessage(a), nil
 }
 
-// Command keeps a command until it is answered by the number returned. The message is nil if it must wait for a world.
+// Command keeps a command until it is answered by the number returned. The message is nil if it must wait for a world,
+// or for earlier answers.
 func (r *Replica) Command(value any) (message []byte, number uint64, err error) {
 	o := &r.outbox
 	a, err := encode(r.types.commands, "a command", value)
@@ -64,7 +79,10 @@ func (r *Replica) Command(value any) (message []byte, number uint64, err error) 
 	o.lastCommand++
 	a.epoch, a.number, a.seen = r.world.Epoch, o.lastCommand, r.seen()
 	o.unanswered = append(o.unanswered, a)
-	return r.commandMessage(a), a.number, nil
+	if len(o.unanswered) <= maxInFlight {
+		message = r.commandMessage(a)
+	}
+	return message, a.number, nil
 }
 
 // encode refuses what the server would, so that the caller hears of it at once.
@@ -94,7 +112,7 @@ func (r *Replica) inputMessage(a act) []byte {
 
 func (r *Replica) commandMessage(a act) []byte {
 	if r.entered {
-		r.outbox.lastSent = max(r.outbox.lastSent, a.number)
+		r.outbox.given, r.outbox.lastSent = a.number, max(r.outbox.lastSent, a.number)
 	}
 	return r.message(wire.Command, r.types.commands, a)
 }
@@ -124,8 +142,17 @@ func (r *Replica) resend(newConnection bool, taken uint64) (messages [][]byte) {
 	for _, a := range r.outbox.held {
 		messages = append(messages, r.inputMessage(a))
 	}
-	for _, a := range r.outbox.unanswered {
-		if newConnection && a.number > taken {
+	if newConnection {
+		r.outbox.given = taken
+	}
+	return append(messages, r.Due()...)
+}
+
+// Due returns the messages of the commands that answers have made room for. It follows each Receive.
+func (r *Replica) Due() (messages [][]byte) {
+	o := &r.outbox
+	for _, a := range o.unanswered[:min(len(o.unanswered), maxInFlight)] {
+		if r.entered && a.number > o.given {
 			messages = append(messages, r.commandMessage(a))
 		}
 	}

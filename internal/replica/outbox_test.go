@@ -1,0 +1,60 @@
+package replica_test
+
+import (
+	"testing"
+
+	"github.com/orrery/orrery/internal/replica"
+	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/sim"
+)
+
+func TestCommandsBeyondWhatTheServerQueuesWaitForAnswers(t *testing.T) {
+	r, sent := fired(t), 2
+	for range 298 {
+		if message, _, _ := r.Command(Fire{}); message != nil {
+			sent++
+		}
+	}
+	r.Hello()
+	receive(t, r, welcome(t, true))
+	if again := receive(t, r, &wire.Enter{Epoch: 2, TickRate: 30, LastCommand: 1}).Send; sent != 256 || len(again) != 256 {
+		t.Fatalf("of 300 commands, %d went at first and %d on the next connection", sent, len(again))
+	}
+	_, err := r.Receive(wire.AppendResult(wire.NoFrame(), 2, "", ""))
+	due := r.Due()
+	if err != nil || len(due) != 1 {
+		t.Fatalf("an answer let %d go, %v", len(due), err)
+	}
+	if next, _ := wire.ReadRequest(due[0]); next.Number != 258 {
+		t.Errorf("the next to go was %d", next.Number)
+	}
+}
+
+func TestClientWithNoNewsAndNoInputHeldSaysNothing(t *testing.T) {
+	for _, datagrams := range []bool{false, true} {
+		manifest := manifestOf(t, sim.Input[Fire]("fire"))
+		r := replica.New(manifest, wire.Hello{})
+		r.UseDatagrams(datagrams)
+		receive(t, r, &wire.Welcome{Protocol: wire.Version, Schema: manifest})
+		want := func(when string, want int) {
+			t.Helper()
+			said := 0
+			for range 4 {
+				message, _ := r.Datagram()
+				if !datagrams {
+					message = r.Ack()
+				}
+				said += min(1, len(message))
+			}
+			if said != want {
+				t.Errorf("%s, with datagrams %v: it spoke %d times of 4, want %d", when, datagrams, said, want)
+			}
+		}
+		_, _ = r.Receive(wire.NoFrame())
+		want("after a heartbeat", 1)
+		_, _ = r.Input(Fire{1})
+		want("holding an input", 4)
+		_, _ = r.Input(Fire{})
+		want("having let go", 0)
+	}
+}
