@@ -76,7 +76,7 @@ var mayImport = []struct {
 		"e2e/atlas":       "sim motion tiled orrery",
 		"examples/bridge": "sim client orrery",
 		"e2e/arena":       "space sim motion client orrery",
-		"bench/netcode":   "space sim motion orrery",
+		"bench/netcode":   "space sim motion client orrery",
 		"bench/crowd":     "space sim motion client orrery",
 
 		"examples/delve":       "orrery examples/delve/rules examples/delve/bot",

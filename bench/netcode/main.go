@@ -70,7 +70,7 @@ func main() {
 			Systems:  []sim.System{recharge, wander, motion.Steer, motion.Move},
 			Handlers: []sim.Handler{sim.OnStart(furnish), sim.OnJoin(spawn), sim.OnCommand(zap), sim.OnCommand(shoot), sim.OnEvent(shatter)},
 		}},
-	}, orrery.Options{Web: web})
+	}, orrery.Options{Web: web, Bot: mill})
 }
 
 // yard has walls of single tiles, so there are seams to slide past, and square and round pillars.

@@ -6,6 +6,7 @@ import { type Shape, steer, type Vec } from "./motion.js";
 import { equal } from "./part.js";
 import type { Entry } from "./schema.js";
 import { Shot } from "./shot.js";
+import { guarded } from "./signal.js";
 import type { Terrain } from "./terrain.js";
 import { resourceHolder, type Shown, showState, type View } from "./view.js";
 
@@ -187,7 +188,7 @@ export class Prediction {
       else if (act.tick === tick) turn.commands.push(act);
     }
     for (const [name, custom] of steps) {
-      if (custom && name in self) self[name] = custom(structuredClone(self[name]), turn);
+      if (custom && name in self) guarded(() => (self[name] = custom(structuredClone(self[name]), turn)));
     }
     if (this.#walking && this.#mapped && !steps.get("position")) self.position = this.#walk(turn);
     return self;

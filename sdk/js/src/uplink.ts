@@ -14,6 +14,7 @@ const datagramProbeMs = 110; // no multiple of a usual tick, so that probes meet
 const restMs = 1000; // without a frame, after which the world is taken to be paused
 /** How soon an act is sent again, until a frame says that it has come. */
 export const repeatMs = 15;
+const repeatForMs = 1000; // a sleeping world sends no frame, and by then the stream has brought the act
 
 /**
  * The way to the server over one connection. Acts go on the stream, and their copies in datagrams too if there are
@@ -33,6 +34,7 @@ export class Uplink {
   #probe = 0;
   #probeAt: number;
   #repeatAt = Infinity;
+  #actedAt = 0;
   #told = { updates: -1, epoch: 0, tick: 0 }; // as of the last poll that sent anything
   #movedAt: number; // when the receipt was last seen to have a new frame
 
@@ -51,7 +53,7 @@ export class Uplink {
     const message = pack(tag, this.receipt.updates, ...header).concat(value);
     if (this.sendDatagram) {
       this.#copies.push(message);
-      this.#repeatAt = now;
+      this.#repeatAt = this.#actedAt = now;
     }
     this.#send(new Uint8Array(message));
   }
@@ -89,7 +91,7 @@ export class Uplink {
       out.push(...copy);
     }
     // Behind an act that is too large for a datagram, there is nothing to repeat for now.
-    this.#repeatAt = out.length > bare ? now + repeatMs : Infinity;
+    this.#repeatAt = out.length > bare && now < this.#actedAt + repeatForMs ? now + repeatMs : Infinity;
     this.sendDatagram(new Uint8Array(out));
   }
 
