@@ -29,7 +29,7 @@ gap between updates     %.0f ms at the 99th percentile, %.0f ms at most
 entities in view        %.1f
 reconnects              %d
 errors                  %d
-`, r.Players, r.Worlds, r.UpdatesPerSecond, r.GapP99Ms, r.GapMaxMs, r.Visible, r.Reconnects, r.Errors)
+`, r.Players, r.Worlds, r.UpdatesPerSecond, r.GapP99Ms, math.Ceil(r.GapMaxMs), r.Visible, r.Reconnects, r.Errors)
 	return err
 }
 
