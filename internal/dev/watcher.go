@@ -69,8 +69,10 @@ func (w *watcher) run() {
 			if w.take(event) {
 				settled = time.After(settleTime)
 			}
-		case <-w.events.Errors: // events were lost
-			settled = time.After(settleTime)
+		case err := <-w.events.Errors:
+			if err != nil { // events may have been lost
+				settled = time.After(settleTime)
+			}
 		case <-settled:
 			select {
 			case w.changed <- struct{}{}:
