@@ -45,6 +45,16 @@ test("two players queue, fight and escape, and still have their loot after a res
   await both((page) => expect.poll(() => worldOf(page)).toBe("run"));
   expect(await ann.evaluate(() => client.view("delver", "name").map(({ name }) => name.text))).toContain("Bob");
 
+  const predicted = await ann.evaluate(() => {
+    for (const type of ["mousedown", "mouseup"]) {
+      document
+        .querySelector("#scene")
+        ?.dispatchEvent(new MouseEvent(type, { clientX: 790, clientY: 270, bubbles: true }));
+    }
+    return client.view("shot").map(({ id }) => id < 0);
+  });
+  expect(predicted).toEqual([true]);
+
   const { toHall, toChest, toLever, toStairs } = routes;
   const [carriedOut] = await Promise.all([
     journey(ann, ...toHall, ...toChest, ...toLever, ...toStairs),

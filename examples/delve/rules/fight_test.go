@@ -63,7 +63,7 @@ func TestBoltHitsTheFirstMonsterAndStopsAtADoor(t *testing.T) {
 }
 
 func TestSkeletonChasesAndWraithShootsButNotThroughADoor(t *testing.T) {
-	for kind, gap := range map[MonsterKind][2]float64{Skeleton: {0, 21}, Wraith: {50, 115}} {
+	for kind, gap := range map[MonsterKind][2]float64{Skeleton: {0, 21}, Wraith: {40, 115}} {
 		g, w, ann, bob := pairInDungeon(t)
 		door := first(w, Fixture{Kind: Door})
 		w.Teleport(bob.Entity(), w.Position(first(w, Fixture{Kind: Lever})))

@@ -44,7 +44,7 @@ export function flash(picture: Sprite): Sprite {
   if (known) return known;
   const pen = blank(picture.width, picture.height);
   pen.drawImage(picture, 0, 0);
-  Object.assign(pen, { globalCompositeOperation: "source-atop", fillStyle: "#fffc" });
+  Object.assign(pen, { globalCompositeOperation: "source-atop", fillStyle: "#fff9" });
   pen.fillRect(0, 0, picture.width, picture.height);
   flashes.set(picture, pen.canvas);
   return pen.canvas;

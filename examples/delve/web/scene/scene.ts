@@ -1,5 +1,5 @@
 import { usable, verbFor } from "../controls/interact";
-import type { Delve, ItemKind, Pen, With } from "../delve";
+import { type Delve, distance, type ItemKind, type Pen, type With } from "../delve";
 import { find } from "../ui/dom";
 import { drawMonster, drawPerson } from "./actors";
 import { Camera } from "./camera";
@@ -22,6 +22,7 @@ export class Scene {
   readonly #ground: Ground;
   readonly #effects: Effects;
   readonly #pen = find<HTMLCanvasElement>("#scene").getContext("2d", { alpha: false }) as Pen;
+  #spent = new Set<number>(); // the commands whose bolts have landed
 
   constructor(client: Delve, ground: Ground) {
     this.#client = client;
@@ -57,12 +58,26 @@ export class Scene {
     drawCanopy(pen, this.#ground, client.world, camera.view);
     drawLights(pen, shown, client.world, camera.view, now);
 
-    for (const { shot, ...e } of shown) if (shot) drawShot(pen, { ...e, shot });
+    this.#drawShots();
     for (const e of shown) drawLabel(pen, e, e.id === client.self);
     this.#effects.draw(pen, now);
     const target = usable(client);
     if (target) drawPrompt(pen, `E · ${verbFor(target)}`, target.position);
     drawMinimap(map, everything, centre);
+  }
+
+  // The player's bolts fly ahead of the server's word, so one that has met a monster is not shown going on through it.
+  #drawShots(): void {
+    const client = this.#client;
+    const monsters = client.view("monster", "position", "body");
+    const spent = new Set<number>();
+    for (const shot of client.view("shot", "position", "origin")) {
+      const { player, command } = shot.origin;
+      const meets = () => monsters.some(({ position, body }) => distance(position, shot.position) < body.radius);
+      if (player === client.self && (this.#spent.has(command) || meets())) spent.add(command);
+      else drawShot(this.#pen, shot);
+    }
+    this.#spent = spent;
   }
 
   #drawThings(things: With<"position">[], now: number): void {
