@@ -42,7 +42,7 @@ export class Nodes {
   /** Turns to another node, after a failure. */
   tryNext(): void {
     const all = [...this.#known, this.#home];
-    const next = () => all[this.#tries++ % all.length];
+    const next = () => all[this.#tries++ % all.length] ?? this.#home;
     const url = next();
     this.url = url.href === this.url.href ? next() : url;
     this.#hops = 0;
