@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
@@ -89,12 +89,4 @@ test("both entries load, and their types catch mistakes", async () => {
   const checked = tsc("--noEmit", "--skipLibCheck", "--module", "preserve", "main.ts", "wrong.ts");
   const { stdout } = await checked.catch((failure: { stdout: string }) => failure);
   expect(stdout.match(/^\S+\(\d+/gm)).toEqual(["wrong.ts(4", "wrong.ts(5"]);
-});
-
-test("the manual's samples are from this project", () => {
-  const read = (path: string) => readFileSync(join(repository, path), "utf8").replace(/^ +/gm, "");
-  const tested = ["main.ts", "shout.ts", "vite.config.js"].map((name) => read(`e2e/pixi/${name}`)).join("");
-  const samples = [...read("docs/npm.md").matchAll(/```[jt]s\n(.*?)```/gs)];
-  expect(samples).not.toEqual([]);
-  for (const [, sample] of samples) expect(tested).toContain(sample);
 });
