@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -226,7 +226,12 @@ func TestReplayPanicsWhereTheWorldDidAndPassesOnceThatIsFixed(t *testing.T) {
 		time.Sleep(3 * time.Second)
 		crashed := s.recordings()[0]
 		wantReplayFails(t, s.rules, []string{crashed}, "the recorded world failed in tick 3", `panicked: "runtime error: integer divide`, "replay_test.go:")
-		wantEqual(t, "berries", sim.Res[Harvest](orrerytest.Replay(t, heath(faceValue), crashed)).Berries, 1)
+
+		mended := heath(faceValue)
+		w := orrerytest.Replay(t, mended, crashed)
+		if sim.Res[Harvest](w).Berries != 1 {
+			t.Error("the berry was lost")
+		}
 	})
 }
 

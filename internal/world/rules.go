@@ -214,9 +214,13 @@ func (r *Rules) checkUnique(d *declared) error {
 		return fmt.Errorf("%v is already the %s %q; remove one, or give each a type of its own", d.goType, other.role, other.name)
 	}
 	for _, other := range r.byType[d.role.family()] {
-		if other.name == d.name {
-			return fmt.Errorf("that is already the name of the %s %v; choose another", other.role, other.goType)
+		if other.name != d.name {
+			continue
 		}
+		if other.role.family() == Component && other.column < builtinColumns {
+			return fmt.Errorf("every game has a built-in %s of that name; choose another", other.role)
+		}
+		return fmt.Errorf("that is already the name of the %s %v; choose another", other.role, other.goType)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import { Login, type LoginOptions } from "./login.js";
 import type { Session } from "./session.js";
 import type { Transport } from "./socket.js";
 
+/** Where and how `connect` joins a game. */
 export interface Options extends LoginOptions {
   /** The server's `orrery/connect`, by ws, wss, http or https. The default is that path, relative to the page. */
   url?: string | URL;

@@ -1,5 +1,6 @@
 import { type Guest, TokenStore } from "./token.js";
 
+/** Who the player is, and what they ask for. */
 export interface LoginOptions {
   /** For the game's `Route`, which chooses the world. */
   params?: Record<string, string>;

@@ -22,6 +22,7 @@ const jsonTag = 0x7b; // "{"
 const marginMs = 5; // by which an act is meant to be early
 const lossy = 0.002; // with more loss than this, it is early enough to be repeated twice
 
+/** What `client.state` can be. "closed" is final. */
 export type ConnectionState = "connected" | "reconnecting" | "closed";
 
 /** What a welcome brings. It lasts until the next. */
