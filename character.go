@@ -19,7 +19,8 @@ type Entity struct {
 	ID sim.Entity
 	// Components holds the saved ones, as structs. See [Get].
 	Components []any
-	Children   []*Entity
+	// Children are the entities that it holds directly.
+	Children []*Entity
 }
 
 // Get returns an entity's component, and whether it has one.

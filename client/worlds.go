@@ -13,13 +13,15 @@ const maxListing = 16 << 20 // bytes
 
 // OpenWorld is a world that its game has listed for players to join.
 type OpenWorld struct {
+	// Kind and Key are its [sim.WorldID].
 	Kind string `json:"kind"`
 	Key  string `json:"key"`
 	// Invitation is the code that leads to the world, if it takes one.
 	Invitation string `json:"invitation"`
 	// Label is the game's description of the world.
-	Label   string `json:"label"`
-	Players int    `json:"players"`
+	Label string `json:"label"`
+	// Players counts those on their way in and those in their grace.
+	Players int `json:"players"`
 	// MaxPlayers is 0 if there is no limit.
 	MaxPlayers int `json:"maxPlayers"`
 }

@@ -12,8 +12,8 @@ const maxSize = 1e9
 // do not stop it, so any number may share a point. With a radius and a size it is a box with round corners, larger
 // by the radius on every side.
 type Body struct {
-	Radius        float64
-	Width, Height float64
+	Radius        float64 // added all round the box
+	Width, Height float64 // of the box; 0 for a disc
 }
 
 // Round returns a disc.

@@ -20,7 +20,7 @@ type Contact struct {
 
 // WallHit is the event of a wall stopping or turning a body. It comes once in each tick in which that happens.
 type WallHit struct {
-	Entity sim.Entity
+	Entity sim.Entity // the body
 	Wall   sim.Entity // 0 for a wall of the map
 	At     space.Vec  // where the body's centre was; it may have slid on from there
 	Normal space.Vec  // of length 1, pointing out of the wall

@@ -36,9 +36,9 @@ func (p Past) appendOverlapping(dst []sim.Entity, centre space.Vec, radius float
 // Hit is where a ray ended.
 type Hit struct {
 	Entity   sim.Entity // 0 for a wall of the map
-	Point    space.Vec
-	Normal   space.Vec // of length 1, pointing out of what was hit
-	Distance float64   // 0 if the ray began inside it
+	Point    space.Vec  // where the ray met it
+	Normal   space.Vec  // of length 1, pointing out of what was hit
+	Distance float64    // 0 if the ray began inside it
 }
 
 // Ray returns the first wall or body on the line between two points. It passes through the shooter, which may be 0,

@@ -9,7 +9,8 @@ import (
 
 // Listing is an open world that has a label. See [sim.World.SetLabel].
 type Listing struct {
-	World             sim.WorldID
+	World sim.WorldID
+	// Label is the game's description of it, and Invitation the code that leads to it, if it takes one.
 	Label, Invitation string
 	// Players counts those on their way in and those in their grace.
 	Players int

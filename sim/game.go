@@ -28,6 +28,7 @@ type Game struct {
 
 // Kind is a sort of world, such as a hub or a match. Any number of worlds of one kind can run at once.
 type Kind struct {
+	// Name is the Kind in its worlds' ids, by which they are routed to and saved.
 	Name string
 	// TickRate is the ticks in a second, from 1 to 120. The default is 30.
 	TickRate int
@@ -77,6 +78,7 @@ type System func(w *World)
 
 // WorldID names a world.
 type WorldID struct {
+	// Kind is the name of one of the game's kinds.
 	Kind string
 	// Key tells the world from the others of its kind.
 	Key string

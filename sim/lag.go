@@ -10,8 +10,8 @@ func (w *World) Lag() time.Duration { return w.core().Lag() }
 // Origin names the command that spawned an entity. Every game has this component, as "origin"; it is replicated and
 // not saved. An entity that is given it in the command's tick takes over the spawn that the player's client predicted.
 type Origin struct {
-	Player  Entity
-	Command int // as the player's client numbers them
+	Player  Entity // who sent the command
+	Command int    // as the player's client numbers them
 }
 
 // Origin returns, in a command's handler, the component for the entity that the command spawns. Elsewhere it is zero.

@@ -11,6 +11,7 @@ type PlayerID string
 
 // Login is a player who asks to come in.
 type Login struct {
+	// Player is who the server has found them to be.
 	Player PlayerID
 	// Params is what their client passed when it connected, so trust it no further than a command. It is read-only.
 	Params map[string]string

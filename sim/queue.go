@@ -8,6 +8,7 @@ import (
 
 // Queue gathers players from any worlds into matches. Each match is a new world, which they all join in one tick.
 type Queue struct {
+	// Name is what [World.Enqueue] is given.
 	Name string
 	// Kind is the kind of world in which the matches are played.
 	Kind string
@@ -26,7 +27,8 @@ type Queue struct {
 // Ticket is what a party asks of a queue.
 type Ticket struct {
 	// Mode is up to 64 bytes. Only tickets of the same mode are matched.
-	Mode   string
+	Mode string
+	// Rating is the party's skill, in the units of [Queue.Gap].
 	Rating float64
 	// Size and Waited are filled in for [Queue.Match].
 	Size   int
@@ -36,15 +38,18 @@ type Ticket struct {
 // Queued is the component, which every game has as "queued", of a player who waits in a queue. Only they see it. It is
 // for reading: use [World.Enqueue] and [World.Dequeue].
 type Queued struct {
+	// Queue, Mode and Rating are as they were given to Enqueue.
 	Queue, Mode string
 	Rating      float64
-	Since       Time
+	// Since is when they began to wait.
+	Since Time
 	// Leader is the first of their party.
 	Leader Entity
 }
 
 // Matched is the component, which every game has, of a player in the match that a queue sent them to.
 type Matched struct {
+	// Queue and Mode are those of their ticket.
 	Queue, Mode string
 	// Party is the same for those who queued together, and counts from 0.
 	Party int

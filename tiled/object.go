@@ -9,10 +9,10 @@ import (
 
 // Object is an object of a map, with what it has from its template and its tile. Places are in the map's pixels.
 type Object struct {
-	ID         int // what a property of type object holds
-	Layer      string
-	Name       string
-	Class      string
+	ID         int         // what a property of type object holds
+	Layer      string      // as in [Tile]
+	Name       string      // which need not be unique
+	Class      string      // by which [Map.Objects] finds it
 	Min, Max   space.Vec   // its bounds, after offsets, alignment and rotation
 	Rotation   float64     // in degrees, clockwise
 	Points     []space.Vec // of a polygon or a polyline

@@ -16,11 +16,11 @@ function tile(title: string, write: (value: number) => string, worrying = Infini
   const element = make("div", { className: "tile", role: "group", ariaLabel: title }, title, figure, canvas);
   let values: number[] = [];
   const update = (value: number) => {
-    values = [...values.slice(1 - history), value];
+    values = values.length ? [...values.slice(1 - history), value] : [value, value]; // a line needs two ends
     setText(figure, write(value));
     element.classList.toggle("bad", value > worrying);
     const top = Math.max(...values) * 1.15 || 1;
-    const step = canvas.width / Math.max(values.length - 1, 1);
+    const step = canvas.width / (values.length - 1);
     pen.reset();
     pen.strokeStyle = pen.fillStyle = value > worrying ? "#ff7b72" : "#6cb6ff";
     pen.lineWidth = 3;
