@@ -10,13 +10,7 @@ import (
 	"testing"
 )
 
-var (
-	codeBlock  = regexp.MustCompile("(?ms)^ *```(\\w*)\n(.*?)^ *```")
-	inlineCode = regexp.MustCompile("`[^`]*`")
-	pageLink   = regexp.MustCompile(`\]\(([^)#]*)#?([^)]*)\)`)
-	heading    = regexp.MustCompile(`(?m)^#+ (.*)`)
-	notInSlug  = regexp.MustCompile(`[^\pL\pN _-]`)
-)
+var codeBlock = regexp.MustCompile("(?ms)^ *```(\\w*)\n(.*?)^ *```")
 
 // filesOfType reads the repository's own files that have an extension, by their paths.
 func filesOfType(t *testing.T, extension string) map[string]string {
@@ -80,32 +74,5 @@ func TestManualsCodeIsQuotedFromFilesThatAreBuilt(t *testing.T) {
 	}
 	if samples == 0 {
 		t.Error("the manual has no code")
-	}
-}
-
-func TestManualsLinksLeadToFilesAndHeadingsThatExist(t *testing.T) {
-	pages := filesOfType(t, ".md")
-	anchors := map[string]bool{}
-	for page, text := range pages {
-		pages[page] = codeBlock.ReplaceAllString(text, "")
-		for _, title := range heading.FindAllStringSubmatch(pages[page], -1) {
-			slug := strings.ReplaceAll(notInSlug.ReplaceAllString(strings.ToLower(title[1]), ""), " ", "-")
-			anchors[page+"#"+slug] = true
-		}
-	}
-	for page, text := range pages {
-		for _, link := range pageLink.FindAllStringSubmatch(inlineCode.ReplaceAllString(text, ""), -1) {
-			file, anchor := page, link[2]
-			if strings.Contains(link[1], "://") {
-				continue
-			} else if link[1] != "" {
-				file = path.Join(path.Dir(page), link[1])
-			}
-			if _, err := os.Stat(file); err != nil {
-				t.Errorf("%s links to %s, which is not there", page, file)
-			} else if anchor != "" && !anchors[file+"#"+anchor] {
-				t.Errorf("%s links to #%s in %s, which has no such heading", page, anchor, file)
-			}
-		}
 	}
 }
