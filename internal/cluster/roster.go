@@ -128,18 +128,21 @@ func (r *Roster) Nodes() (nodes []store.Node) {
 }
 
 // Place chooses the node for a world: the least loaded, and of equals this one, whose clients then need not move. For a
-// world that has been saved, the builds that can read the most come first. It returns 0 if none will do.
+// world that has been saved, the builds that can read the most come first. For any other, those that can read as much as
+// this one's, whose characters are to go there. It returns 0 if none will do.
 func (r *Roster) Place(saved bool, except ...store.NodeID) store.NodeID {
 	var best *member
+	enough := 0
+	if self := r.member(r.self); self != nil && !saved {
+		enough = self.Misfits
+	}
 	for _, m := range r.members {
 		if m.Draining || !r.lively(m) || slices.Contains(except, m.ID) {
 			continue
 		}
 		order := -1
 		if best != nil {
-			if order = cmp.Compare(m.load(), best.load()); saved {
-				order = cmp.Or(cmp.Compare(m.Misfits, best.Misfits), order)
-			}
+			order = cmp.Or(cmp.Compare(max(m.Misfits, enough), max(best.Misfits, enough)), cmp.Compare(m.load(), best.load()))
 		}
 		if order < 0 || order == 0 && m.ID == r.self {
 			best = m
@@ -150,6 +153,12 @@ func (r *Roster) Place(saved bool, except ...store.NodeID) store.NodeID {
 	}
 	best.placed += 1 + newcomers
 	return best.ID
+}
+
+// ReadsMore reports whether a node takes worlds, and has a build that can read more than this one's.
+func (r *Roster) ReadsMore(id store.NodeID) bool {
+	m, self := r.member(id), r.member(r.self)
+	return m != nil && self != nil && r.lively(m) && !m.Draining && m.Misfits < self.Misfits
 }
 
 // Unplace takes back a choice of Place's that came to nothing.

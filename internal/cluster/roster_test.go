@@ -90,6 +90,14 @@ func TestSavedWorldsPreferTheBuildThatReadsMost(t *testing.T) {
 	}
 }
 
+func TestNewerBuildKeepsItsNewWorldsOffOlderOnes(t *testing.T) {
+	s := newScene(time.Unix(1e9, 0))
+	s.nodes[0].Misfits, s.nodes[1].Players, s.nodes[2].Players = 1, 100, 50
+	if s.run(BeatPeriod); s.Place(false) != 3 || s.ReadsMore(1) || s.ReadsMore(3) {
+		t.Error("wrong node")
+	}
+}
+
 func TestOldestNodeThatIsNotDrainingLeadsAndTakesWorlds(t *testing.T) {
 	s := newScene(time.Unix(1e9, 0))
 	if s.Leads() {

@@ -49,7 +49,7 @@ func (c *chores) findPosts() error {
 	c.mark, c.looked = next, time.Now()
 	for _, post := range news {
 		if post.To == (store.Address{}) {
-			c.node.courier.rewind(post.Seq - 1)
+			c.node.courier.rewind(c.t.ctx, post.Seq-1)
 		} else {
 			c.node.alertHere(tick.Address{Player: post.To.Player, Kind: post.To.World.Kind, Key: post.To.World.Key})
 		}
@@ -72,7 +72,7 @@ func (c *chores) lead() error {
 	if c.rehome(orphans); err != nil || c.led {
 		return err
 	}
-	c.node.courier.rewind(0)
+	c.node.courier.rewind(c.t.ctx, 0)
 	unfinished, err := c.node.archive.Unfinished(c.t.ctx)
 	if err != nil {
 		return err

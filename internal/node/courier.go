@@ -1,6 +1,7 @@
 package node
 
 import (
+	"context"
 	"log/slog"
 	"math"
 	"reflect"
@@ -67,10 +68,11 @@ func (c *courier) close() {
 }
 
 // rewind has the events after a Seq looked at again. In a cluster, they are not stored in order of Seq.
-func (c *courier) rewind(after int64) {
+func (c *courier) rewind(ctx context.Context, after int64) {
 	select {
 	case c.rewinds <- after:
 	case <-c.done:
+	case <-ctx.Done():
 	}
 }
 

@@ -39,11 +39,12 @@ func (n *Node) drain(ctx context.Context) (moved int, err error) {
 
 // drainToLeave is the first step of a shutdown, and takes at most half its time. What is left is saved, as on a lone node.
 func (m *member) drainToLeave(ctx context.Context) {
+	within := drainTime
 	if deadline, ok := ctx.Deadline(); ok {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
-		defer cancel()
+		within = min(within, time.Until(deadline)/2)
 	}
+	ctx, cancel := context.WithTimeout(ctx, within)
+	defer cancel()
 	m.node.locked(func() { m.leaving = true })
 	switch moved, err := m.drain(ctx); {
 	case err == nil:

@@ -101,6 +101,8 @@ func grant(w *sim.World, e sim.Entity, wish Wish) error {
 		sim.Send(w, e, Receipt(*purse))
 	case "hat":
 		w.Add(e, Hat{7})
+	case "hatstand":
+		w.Spawn(Hat{7})
 	case "go":
 		return w.Travel(worldID(wish.Text), e)
 	case "lead":

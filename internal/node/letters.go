@@ -30,6 +30,8 @@ type letter struct {
 	Parcel  *seat.Parcel `json:"parcel,omitempty"`
 	Open    tick.Address `json:"open,omitzero"`  // a world that is to run
 	Taken   tick.Address `json:"taken,omitzero"` // a world that has come, and can be read
+	// Yields says that a party is sent back because the world that it was for is coming after it.
+	Yields bool `json:"yields,omitempty"`
 }
 
 func (l letter) encode() []byte {
@@ -136,6 +138,7 @@ func (m *member) act(t *term, l opened) {
 	switch {
 	case p == nil:
 		m.settleMove(l.Taken, nil)
+	case l.misfit != nil && m.yield(t, l):
 	case l.misfit != nil && p.Returned == "":
 		m.node.log.Limited(slog.LevelWarn, "this build cannot read what another node has sent, and sends it back", "", "world", nameOf(p.World), "error", l.misfit)
 		if p.Returned = "that world's server is being updated"; p.Moves {
@@ -145,6 +148,9 @@ func (m *member) act(t *term, l opened) {
 	case l.misfit != nil: // its sender has gone; the claims are released in time, and the clients log in again
 		m.node.log.Limited(slog.LevelError, "this build cannot read what no other node would take", "", "world", nameOf(p.World), "error", l.misfit)
 	default:
+		if l.Yields {
+			m.pulled[p.Run] = true
+		}
 		if m.node.directory.Arrive(p, l.characters); p.Moves && p.Returned == "" {
 			m.send(t, l.from, letter{Taken: p.World}, nil)
 		} else if p.Moves {

@@ -43,7 +43,8 @@ type member struct {
 	draining bool
 	leaving  bool // a shutdown has begun
 	moves    map[tick.Address]*move
-	polled   time.Time // when another node last asked for this one's tickets
+	pulled   map[tick.Address]bool // the worlds that an older build is sending here
+	polled   time.Time             // when another node last asked for this one's tickets
 }
 
 // CheckAdvertise returns a node's address as the others are to have it.
@@ -58,7 +59,7 @@ func CheckAdvertise(address string) (string, error) {
 
 // join makes a node a member. Nothing else of it is running yet.
 func join(n *Node, config Cluster, key []byte) (*member, error) {
-	m := &member{Cluster: config, node: n, moves: map[tick.Address]*move{}, retired: make(chan struct{})}
+	m := &member{Cluster: config, node: n, moves: map[tick.Address]*move{}, pulled: map[tick.Address]bool{}, retired: make(chan struct{})}
 	var err error
 	if m.bus, err = bus.Dial(config.NATS, key, m.busChanged); err != nil {
 		return nil, err

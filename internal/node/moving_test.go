@@ -137,8 +137,46 @@ func TestMoving(t *testing.T) {
 			hatted.settle()
 			plain.settle()
 			f.wantUnnoticed()
-			hatted.do("go", "town/plain")
-			f.awaitLine("1 turned back to town/hatted: that world's server is being updated")
+		},
+		"AnOlderBuildPassesOnWhatItCannotRead": func(f *fleet) {
+			old := f.add()
+			host := old.earn("town/old")
+			old.join("tent/0")
+			later := f.add(withHats)
+			later.host("town/new")
+			ann := old.join("town/new")
+			ann.do("hat", "")
+			f.await("the builds to be told apart", func() bool { return old.row(later).Players == 1 && later.row(old).Players == 2 })
+
+			ann.do("go", "tent/0") // which cannot move
+			f.awaitLine("1 turned back to town/new: that world's server is being updated")
+			f.await("her to be back", func() bool { return ann.Command(f.t.Context(), Wish{Verb: "go", Text: "town/old"}) == nil })
+			ann.awaitWorld("town/old")
+			f.equal("the node of the world that she went to", old.holder("town/old").name, later.name)
+			host.settle()
+
+			ann.Close()
+			f.await("her seat to be free", func() bool { return f.count(`SELECT count(*) FROM claims WHERE key = $1`, []byte(ann.Player())) == 0 })
+			back, err := old.tryJoin("town/new", client.Options{Token: ann.Token()})
+			f.must(err)
+			f.equal("where a login at the old node leads", back.where(), "town/new")
+			f.equal("errors", f.diary.with("level=ERROR"), "[]")
+		},
+		"AnOlderBuildPassesOnASavedWorldThatItCannotOpen": func(f *fleet) {
+			old, later := f.add(), f.add(withHats)
+			later.host("town/hatted")
+			ann := later.join("town/hatted")
+			ann.do("hatstand", "")
+			ann.do("finish", "")
+			ann.Close()
+			for range 9 {
+				later.host("town/busy")
+				later.join("town/busy")
+			}
+			f.await("the world to be closed, and the old node less loaded", func() bool {
+				return f.count(`SELECT count(*) FROM claims WHERE key = 'hatted'`) == 0 && old.row(later).Players == 9
+			})
+			f.equal("its node", old.holder(old.join("town/hatted").where()).name, later.name)
 		},
 		"TheLastNodeSavesAndStopsAndTheNextCarriesOn": func(f *fleet) {
 			a, b := f.add(), f.add()

@@ -49,6 +49,7 @@ func (m *member) place(r *room) bool {
 			m.passOn(r, node)
 		}
 	}
+	m.awaitPulled(r)
 	n.locked(func() {
 		if !r.place.Sought {
 			m.claimWorld(t, name, false, placed)
@@ -94,23 +95,6 @@ func (m *member) forwardPosts(r *room, node store.NodeID) {
 // summonAt has a node open a world. The node's mu is held.
 func (m *member) summonAt(t *term, node store.NodeID, id sim.WorldID) {
 	m.send(t, node, letter{Open: tick.Address{Kind: id.Kind, Key: id.Key}}, nil)
-}
-
-// handOff gives a world that this build could not load to one that reads more, and reports whether there was one.
-func (m *member) handOff(r *room) (done bool) {
-	t := r.term
-	m.node.locked(func() {
-		to := t.roster.Place(true, t.id)
-		for _, peer := range t.roster.Peers() {
-			done = done || peer.ID == to && peer.Misfits < int(m.misfits.Load()) && t.claims.Has(store.Name(r.id))
-		}
-		if done {
-			t.claims.Send(to, true, letter{}.encode(), []store.Name{store.Name(r.id)}, nil)
-			t.flush()
-			m.passOn(r, to)
-		}
-	})
-	return done
 }
 
 // claimHeld claims the seats of the players whom a world holds, and reads their characters once it has.

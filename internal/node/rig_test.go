@@ -16,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/orrery/orrery"
 	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/internal/bus/natstest"
@@ -119,6 +121,14 @@ func (f *fleet) awaitLine(text string) string {
 	f.t.Helper()
 	f.await(text, func() bool { return len(f.diary.with(text)) > 0 })
 	return f.diary.with(text)[0]
+}
+
+func (f *fleet) count(query string, args ...any) (n int) {
+	f.t.Helper()
+	db, err := pgx.Connect(f.t.Context(), f.postgres+"&search_path=orrery")
+	f.must(err)
+	f.must(errors.Join(db.QueryRow(f.t.Context(), query, args...).Scan(&n), db.Close(f.t.Context())))
+	return n
 }
 
 func (f *fleet) options(url string) orrery.Options {

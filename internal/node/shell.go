@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"log/slog"
 	"runtime/debug"
 	"time"
 
+	"github.com/orrery/orrery/internal/archive"
 	"github.com/orrery/orrery/internal/seat"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
@@ -35,7 +37,10 @@ func (n shell) Open(w *seat.World) {
 func (n shell) Load(e seat.Errand) {
 	go func() {
 		character, holder, err := n.archive.Whereabouts(n.life, e.Player)
-		if err != nil && n.life.Err() == nil {
+		if n.cluster != nil && errors.Is(err, archive.ErrUnreadable) {
+			e.Onward = n.cluster.toNewerBuild()
+		}
+		if err != nil && e.Onward == nil && n.life.Err() == nil {
 			n.log.Limited(slog.LevelError, "a character could not be loaded", "", "player", e.Player, "error", err)
 		}
 		e.Abroad = n.cluster != nil && n.cluster.runsElsewhere(character, holder)

@@ -144,8 +144,8 @@ func (m *member) rejoin() (t *term) {
 		if t != nil {
 			m.term = t
 		}
-		if n.life.Err() == nil {
-			n.directory.Restart()
+		if n.directory.Restart(); n.life.Err() != nil {
+			n.directory.Stop()
 		}
 	})
 	return t

@@ -77,6 +77,33 @@ func TestTravel(t *testing.T) {
 			}
 			f.awaitLine("heard a draw")
 		},
+		"AMatchStartsWithoutOneWhoLeftAsItWasMade": func(f *fleet) {
+			drawn, left := make(chan struct{}), make(chan struct{})
+			slow := func(game *sim.Game) {
+				game.Queues[0].Match = func(tickets []sim.Ticket) [][]int {
+					if len(tickets) < 3 {
+						return nil
+					}
+					close(drawn)
+					<-left
+					return [][]int{{0, 1, 2}}
+				}
+			}
+			a, b := f.add(slow), f.add(slow)
+			a.host("town/a")
+			b.host("town/b")
+			ann, bob, cy := a.join("town/a"), b.join("town/b"), b.join("town/b")
+			for _, p := range []player{ann, bob, cy} {
+				p.do("queue", "")
+			}
+			<-drawn
+			cy.Close()
+			f.awaitLine("left town/b")
+			close(left)
+			ann.awaitWorld("ring/")
+			bob.awaitWorld(ann.where())
+			f.equal("those who found the other there", len(f.diary.with("joined "+ann.where()+" with 2")), 2)
+		},
 	})
 }
 

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"time"
-
 )
 
 // In a cluster, a directory opens every world that it needs, and its shell may then find that another node has it. A
@@ -33,7 +32,7 @@ func (d *Directory) Elsewhere(w *World, node int64) {
 // sendOn sends a party that is free to the node that has its world.
 func (d *Directory) sendOn(j *journey) {
 	p := &Parcel{
-		World: j.wanted, Copy: j.copy, Origin: j.origin, Forced: j.forced, Routed: j.routed, Held: j.held, Made: j.made,
+		World: j.wanted, Run: j.to.ID, Again: j.again, Copy: j.copy, Origin: j.origin, Forced: j.forced, Routed: j.routed, Held: j.held, Made: j.made,
 		Size: j.size, Setback: j.setback,
 	}
 	var sockets []Socket

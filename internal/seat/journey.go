@@ -26,6 +26,7 @@ type journey struct {
 
 	// In a cluster.
 	made       bool // the secret world was named for this party, and may not be running yet
+	again      bool // see Parcel.Again
 	seeks      bool // the secret world is not known to exist
 	copy, skip int  // the number of the copy that it is for, and of the first that other nodes have not found full
 	size       int  // of the whole match, until its parts have been gathered

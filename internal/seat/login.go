@@ -1,6 +1,7 @@
 package seat
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 
@@ -37,6 +38,8 @@ type Errand struct {
 	Socket    Socket // nil if they are away
 	// Abroad is set by the shell if the world that the store says is to have the character runs on another node.
 	Abroad bool
+	// Onward is set by the shell if the character could not be loaded here, and another node may do better.
+	Onward *wire.Goodbye
 
 	seat *seat
 	turn uint64
@@ -190,7 +193,7 @@ func (d *Directory) Loaded(e Errand, character *tick.Character, holder tick.Addr
 		return
 	}
 	if err != nil {
-		d.turnAway(s, wire.NewGoodbye(wire.Crashed, "the player's character could not be loaded; the server's log says why"))
+		d.turnAway(s, cmp.Or(e.Onward, wire.NewGoodbye(wire.Crashed, "the player's character could not be loaded; the server's log says why")))
 		return
 	}
 	standing := world.StandingOf(character)

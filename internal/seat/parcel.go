@@ -18,6 +18,8 @@ type Parcel struct {
 	Travellers []Traveller  `json:"travellers,omitempty"`
 	// Moves says that the world itself comes. The fields after it are a journey's.
 	Moves   bool         `json:"moves,omitempty"`
+	Run     tick.Address `json:"run,omitzero"`    // World, or the copy of it
+	Again   bool         `json:"again,omitempty"` // it has been to a build that could not read it, and that gave up the world
 	Copy    int          `json:"copy,omitempty"`
 	Origin  tick.Address `json:"origin,omitzero"`
 	Forced  bool         `json:"forced,omitempty"`
@@ -100,7 +102,7 @@ func (d *Directory) Arrive(p *Parcel, characters map[string]*tick.Character) {
 		return
 	}
 	j := &journey{
-		origin: p.Origin, skip: p.Copy, forced: p.Forced, routed: p.Routed, held: p.Held, made: p.Made, setback: p.Setback,
+		origin: p.Origin, skip: p.Copy, forced: p.Forced, routed: p.Routed, held: p.Held, made: p.Made, again: p.Again, setback: p.Setback,
 		size: p.Size, since: d.shell.Now(), matched: map[*seat]matched{},
 	}
 	var party []*seat

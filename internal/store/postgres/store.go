@@ -6,11 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/orrery/orrery/internal/store"
 )
+
+const closeTime = 5 * time.Second
 
 // Mode is how a store is used.
 type Mode uint8
@@ -86,12 +89,25 @@ func (s *Store) open(ctx context.Context) error {
 	return nil
 }
 
-// Close implements store.Store.
+// Close implements store.Store. It does not wait longer than closeTime for a server that has gone silent.
 func (s *Store) Close() error {
 	if s.closed.Swap(true) {
 		return store.ErrClosed
 	}
 	close(s.closing)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		s.disconnect()
+	}()
+	select {
+	case <-done:
+	case <-time.After(closeTime):
+	}
+	return nil
+}
+
+func (s *Store) disconnect() {
 	if s.writer != nil {
 		s.writer.close()
 	}
@@ -99,7 +115,6 @@ func (s *Store) Close() error {
 		s.controls.Close()
 	}
 	s.readers.Close()
-	return nil
 }
 
 // ended says why a call cannot go on, if it cannot.
