@@ -11,6 +11,7 @@ func (c *Client) writeSession(l *line, session *dial.Session) {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	var batch [][]byte
+	var lastSent time.Time
 	for {
 		select {
 		case <-l.wake:
@@ -20,6 +21,11 @@ func (c *Client) writeSession(l *line, session *dial.Session) {
 		}
 		batch = c.collect(l, batch[:0], false)
 		datagram, wait := c.nextDatagram(l)
+		if left := wait - time.Since(lastSent); len(batch) == 0 && left > 0 { // what was to be repeated has arrived meanwhile
+			timer.Reset(left)
+			continue
+		}
+		lastSent = time.Now()
 		if timer.Reset(wait); datagram != nil {
 			_ = session.SendDatagram(datagram) // one that fails is one that is lost
 		}

@@ -83,29 +83,25 @@ func (c *session) SendDatagram(message []byte) {
 	}
 }
 
+// sendDatagrams is woken for each frame of each client, so it waits on one channel, which is cheaper than a select.
 func (c *session) sendDatagrams() {
 	var pace pace
 	var message []byte
-	for {
+	for !c.hasEnded() {
 		c.mu.Lock()
 		var ok bool
 		message, ok = c.datagrams.pop(message[:0])
 		c.mu.Unlock()
-
-		more, rested := c.toSend, (<-chan time.Time)(nil)
-		if ok {
-			_ = c.web.SendDatagram(message) // one that fails is one that is lost
-			wait := pace.spend(len(message), c.quic.ConnectionStats(), time.Now())
-			if wait <= 0 {
-				continue
-			}
-			more, rested = nil, time.After(wait)
+		if !ok {
+			<-c.toSend
+			continue
 		}
-		select {
-		case <-more:
-		case <-rested:
-		case <-c.ended:
-			return
+		_ = c.web.SendDatagram(message) // one that fails is one that is lost
+		if wait := pace.spend(len(message), c.quic.ConnectionStats(), time.Now()); wait > 0 {
+			select {
+			case <-time.After(wait):
+			case <-c.ended:
+			}
 		}
 	}
 }

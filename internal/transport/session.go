@@ -102,6 +102,7 @@ func (c *session) endLocked(cause error) {
 	}
 	c.waiting.clear()
 	close(c.ended)
+	signal(c.toSend)
 }
 
 func (c *session) hasEnded() bool {

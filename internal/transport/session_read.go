@@ -41,7 +41,11 @@ func (c *session) readMessages(reader *bufio.Reader) error {
 		} else if err != nil {
 			return err
 		}
-		if _, err := io.CopyN(&message, reader, int64(size)); errors.Is(err, io.EOF) {
+		if size <= reader.Buffered() { // as nearly all are
+			whole, _ := reader.Peek(size)
+			message.Write(whole)
+			_, _ = reader.Discard(size)
+		} else if _, err := io.CopyN(&message, reader, int64(size)); errors.Is(err, io.EOF) {
 			return io.ErrUnexpectedEOF
 		} else if err != nil {
 			return err
