@@ -15,7 +15,9 @@ import (
 
 const ms = time.Millisecond
 
-func badLink(seed uint64) *Link { return &Link{RoundTrip: 150 * ms, Jitter: 20 * ms, Loss: 0.05, Seed: seed} }
+func badLink(seed uint64) *Link {
+	return &Link{RoundTrip: 150 * ms, Jitter: 20 * ms, Loss: 0.05, Seed: seed}
+}
 
 func TestLinkIsReadOrRefusedWithTheReason(t *testing.T) {
 	for text, want := range map[string]string{

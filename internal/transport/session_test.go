@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"encoding/binary"
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -135,7 +136,7 @@ func (c *rawSession) want(message []byte) {
 // wantEnd reads the end of the stream, and hangs up.
 func (c *rawSession) wantEnd() {
 	c.t.Helper()
-	if got, err := c.readPastBeats(); err != io.EOF {
+	if got, err := c.readPastBeats(); !errors.Is(err, io.EOF) {
 		c.t.Fatalf("read %.40q and %v, want EOF", got, err)
 	}
 	c.hangUp()
