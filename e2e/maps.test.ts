@@ -23,7 +23,7 @@ async function start(): Promise<Page> {
 async function draw(page: Page, how: { view?: Rect; zoom?: number } & DrawOptions = {}) {
   const rgba = await page.evaluate(async ({ view, zoom = 1, ...options }) => {
     const pen = new OffscreenCanvas(160, 120).getContext("2d") as OffscreenCanvasRenderingContext2D;
-    pen.imageSmoothingEnabled = false;
+    pen.imageSmoothingEnabled = zoom !== 1; // a smoothed edge is where a seam would show
     pen.scale(zoom, zoom);
     (await loadMap("maps/yard.tmx")).draw(pen, view, { time: 0, ...options });
     return [...pen.getImageData(0, 0, 160, 120).data];

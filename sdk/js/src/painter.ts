@@ -1,5 +1,5 @@
 import { type Box, blockSide, type Drawing, type DrawnLayer, decodeBlock, type Frame } from "./drawing.js";
-import { type Picture, tinted } from "./pictures.js";
+import { cut, type Picture, tinted } from "./pictures.js";
 
 export type Pen = CanvasRenderingContext2D | OffscreenCanvasRenderingContext2D;
 
@@ -9,6 +9,7 @@ export class Painter {
   readonly #layer: DrawnLayer;
   readonly #plain: Picture[];
   readonly #tinted: Picture[] = [];
+  readonly #cuts = new Map<Frame, Picture>();
   readonly #rows = new Map<number, Map<number, string | Uint32Array>>();
 
   constructor(map: Drawing, layer: DrawnLayer, pictures: Picture[]) {
@@ -109,9 +110,17 @@ export class Painter {
     this.#stamp(pen, frame, 1, 1);
   }
 
-  #stamp(pen: Pen, { image, from }: Frame, width: number, height: number): void {
-    const picture = this.#picture(image);
-    if (picture) pen.drawImage(picture, from[0], from[1], from[2], from[3], 0, 0, width, height);
+  /** Smoothing reads past a tile's edge into its neighbours on the sheet, so for that the tile is cut out first. */
+  #stamp(pen: Pen, frame: Frame, width: number, height: number): void {
+    const { from } = frame;
+    const picture = this.#picture(frame.image);
+    if (!picture) return;
+    if (pen.imageSmoothingEnabled) {
+      if (!this.#cuts.has(frame)) this.#cuts.set(frame, cut(picture, from));
+      pen.drawImage(this.#cuts.get(frame) ?? picture, 0, 0, width, height);
+    } else {
+      pen.drawImage(picture, from[0], from[1], from[2], from[3], 0, 0, width, height);
+    }
   }
 
   #picture(image: number): Picture | undefined {

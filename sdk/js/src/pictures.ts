@@ -1,6 +1,6 @@
-import type { Colour, Drawing } from "./drawing.js";
+import type { Colour, Drawing, Frame } from "./drawing.js";
 
-export type Picture = HTMLImageElement | OffscreenCanvas;
+export type Picture = HTMLImageElement | OffscreenCanvas | ImageBitmap;
 
 /** Loads a map's images. It rejects with the address of one that is missing. */
 export function loadPictures(drawing: Drawing, map: URL): Promise<Picture[]> {
@@ -30,6 +30,13 @@ export function tinted(picture: Picture, tint: Colour): Picture {
   return repaint(picture, (rgba, at) => {
     for (let i = 0; i < 4; i++) rgba[at + i] = ((rgba[at + i] ?? 0) * (tint[i] ?? 0)) / 255;
   });
+}
+
+/** Returns a part of a picture by itself. */
+export function cut(picture: Picture, [x, y, width, height]: Frame["from"]): Picture {
+  const canvas = new OffscreenCanvas(Math.ceil(width), Math.ceil(height));
+  canvas.getContext("2d")?.drawImage(picture, -x, -y);
+  return canvas.transferToImageBitmap();
 }
 
 function repaint(picture: Picture, change: (rgba: Uint8ClampedArray, at: number) => void): Picture {
