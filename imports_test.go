@@ -69,7 +69,7 @@ var mayImport = []struct {
 	{"face", map[string]string{
 		"cmd/orrery": "space tmx dev scaffold command",
 		"orrery":     "tick world sim game store store/sqlite store/postgres auth host web client node cli record",
-		"orrerytest": "tick world sim game wire store archive gate host replica replicate client record seat",
+		"orrerytest": "tick world sim game wire store archive gate host replica replicate client record seat web",
 	}},
 	{"games", map[string]string{
 		"examples/hello":  "space sim motion client orrery",

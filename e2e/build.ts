@@ -9,6 +9,7 @@ declare module "vitest" {
     hello: string;
     arena: string;
     atlas: string;
+    bridge: string;
     delve: string;
     netcode: string;
   }
@@ -17,9 +18,16 @@ declare module "vitest" {
 /** Builds the games once, for all the browser tests. */
 export default function build(project: TestProject): () => void {
   const folder = mkdtempSync(join(tmpdir(), "orrery-e2e-"));
-  const games = ["./examples/hello", "./e2e/arena", "./e2e/atlas", "./examples/delve", "./bench/netcode"];
+  const games = [
+    "./examples/hello",
+    "./e2e/arena",
+    "./e2e/atlas",
+    "./examples/bridge",
+    "./examples/delve",
+    "./bench/netcode",
+  ];
   execFileSync("go", ["build", "-o", folder, ...games], { cwd: project.config.root, stdio: "inherit" });
-  for (const game of ["hello", "arena", "atlas", "delve", "netcode"] as const)
+  for (const game of ["hello", "arena", "atlas", "bridge", "delve", "netcode"] as const)
     project.provide(game, join(folder, game));
   return () => rmSync(folder, { recursive: true });
 }

@@ -9,6 +9,12 @@ type Entity uint64
 // Spawn makes an entity with the given components.
 func (w *World) Spawn(components ...any) Entity { return Entity(w.core().Spawn(components)) }
 
+// SpawnIn makes an entity inside another: see [World.SetParent]. If the parent is not alive, or its tree is too deep,
+// that is reported as a mistake, and the new entity is destroyed.
+func (w *World) SpawnIn(parent Entity, components ...any) Entity {
+	return Entity(w.core().SpawnIn(ecs.ID(parent), components))
+}
+
 // Add gives an entity the given components, in place of any of their types that it has.
 func (w *World) Add(e Entity, components ...any) { w.core().Add(ecs.ID(e), components) }
 

@@ -66,3 +66,15 @@ func TestCodeThatCannotGoOnPanicsWithTheFix(t *testing.T) {
 		}()
 	}
 }
+
+func TestSpawnInGivesAChildOrNothing(t *testing.T) {
+	test := &lenient{TB: t}
+	g, w := start(test)
+	bag := w.Spawn()
+	coin := w.SpawnIn(bag, Health{HP: 3})
+	same(t, "the child", []any{w.Parent(coin), sim.Col[Health](w).Get(coin)}, []any{bag, Health{HP: 3}})
+
+	same(t, "the orphans' lives", []bool{w.Alive(w.SpawnIn(999, Health{})), w.Alive(w.SpawnIn(0))}, []bool{false, false})
+	g.Step(1)
+	mentions(t, strings.Join(test.mistakes, "\n"), "nothing was spawned in entity 999", "nothing was spawned in entity 0")
+}

@@ -5,8 +5,7 @@ import (
 	"os"
 	"testing"
 
-	compiler "github.com/orrery/orrery/internal/game"
-	bundler "github.com/orrery/orrery/internal/web"
+	"github.com/orrery/orrery/orrerytest"
 )
 
 // These tests keep the example in order. The ones to copy are in main_test.go.
@@ -20,13 +19,7 @@ func read(t *testing.T, name string) []byte {
 }
 
 func TestGeneratedTypesAreCurrent(t *testing.T) {
-	rules, err := compiler.Compile(game)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if !bytes.Equal(read(t, "web/game.gen.ts"), bundler.Generate(rules.Name, &rules.Manifest)) {
-		t.Error("run: go run ./examples/hello gen --out examples/hello/web/game.gen.ts")
-	}
+	orrerytest.CheckGenerated(t, game, "web/game.gen.ts")
 }
 
 func TestExampleStaysShort(t *testing.T) {

@@ -45,11 +45,11 @@ func Generate(game string, s *schema.Manifest) []byte {
 	layouts := describe("components", s.Components) + describe("inputs", s.Inputs) +
 		describe("commands", s.Commands) + describe("messages", s.Messages)
 	return []byte(generatedHeader +
-		declare("Components", components) +
-		declare("Resources", resources) +
-		declare("Inputs", s.Inputs) +
-		declare("Commands", s.Commands) +
-		declare("Messages", s.Messages) +
+		declare("Components", components, received) +
+		declare("Resources", resources, received) +
+		declare("Inputs", s.Inputs, sent) +
+		declare("Commands", s.Commands, sent) +
+		declare("Messages", s.Messages, received) +
 		fmt.Sprintf(generatedFooter, quote(game), layouts))
 }
 
@@ -67,18 +67,23 @@ func byName(entries []schema.Entry) []schema.Entry {
 	return slices.SortedFunc(slices.Values(entries), func(a, b schema.Entry) int { return strings.Compare(a.Name, b.Name) })
 }
 
-func declare(name string, entries []schema.Entry) string {
+// direction is the way that a value goes. What a client sends may leave out its optional fields.
+type direction bool
+
+const received, sent direction = false, true
+
+func declare(name string, entries []schema.Entry, d direction) string {
 	if len(entries) == 0 {
 		return fmt.Sprintf("\nexport interface %s {}\n", name)
 	}
 	var b strings.Builder
 	for _, entry := range byName(entries) {
-		fmt.Fprintf(&b, "  %s: %s;\n", key(entry.Name), typeScript(entry.Type))
+		fmt.Fprintf(&b, "  %s: %s;\n", key(entry.Name), typeScript(entry.Type, d))
 	}
 	return fmt.Sprintf("\nexport interface %s {\n%s}\n", name, &b)
 }
 
-func typeScript(t *schema.Type) string {
+func typeScript(t *schema.Type, d direction) string {
 	switch t.Kind {
 	case schema.Bool:
 		return "boolean"
@@ -89,14 +94,14 @@ func typeScript(t *schema.Type) string {
 	case schema.Enum:
 		return union(t.Names)
 	case schema.Optional:
-		return typeScript(t.Elem) + " | null"
+		return typeScript(t.Elem, d) + " | null"
 	case schema.List, schema.Array:
 		if t.Elem.Kind == schema.Enum || t.Elem.Kind == schema.Optional {
-			return "(" + typeScript(t.Elem) + ")[]"
+			return "(" + typeScript(t.Elem, d) + ")[]"
 		}
-		return typeScript(t.Elem) + "[]"
+		return typeScript(t.Elem, d) + "[]"
 	case schema.Struct:
-		return object(t.Fields)
+		return object(t.Fields, d)
 	default:
 		return "number"
 	}
@@ -110,13 +115,17 @@ func union(names []string) string {
 	return strings.Join(quoted, " | ")
 }
 
-func object(fields []schema.Field) string {
+func object(fields []schema.Field, d direction) string {
 	if len(fields) == 0 {
 		return "Record<string, never>" // {} would mean anything but null
 	}
 	members := make([]string, len(fields))
 	for i, field := range fields {
-		members[i] = key(field.Name) + ": " + typeScript(field.Type)
+		colon := ": "
+		if d == sent && field.Type.Kind == schema.Optional {
+			colon = "?: "
+		}
+		members[i] = key(field.Name) + colon + typeScript(field.Type, d)
 	}
 	return "{ " + strings.Join(members, "; ") + " }"
 }

@@ -60,6 +60,20 @@ func (w *World) SetParent(child, parent ecs.ID) error {
 	return nil
 }
 
+// SpawnIn makes a child. One that cannot be put in its parent is destroyed, since as a root everyone would see it.
+func (w *World) SpawnIn(parent ecs.ID, components []any) ecs.ID {
+	child := w.Spawn(components)
+	err := w.SetParent(child, parent)
+	if parent == 0 {
+		err = errors.New("that is no entity")
+	}
+	if err != nil {
+		w.Mistake("nothing was spawned in entity %d: %v", parent, err)
+		w.Destroy(child)
+	}
+	return child
+}
+
 func (w *World) height(e ecs.ID) int {
 	tallest := 0
 	for _, child := range w.Children(e) {

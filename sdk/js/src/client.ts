@@ -96,6 +96,11 @@ export class Client<T extends Types> {
     return this.#predicted(entity ? [entity] : [], (other) => other.id === id)[0] as Entity<T> | undefined;
   }
 
+  /** The entities in view that `parent` holds directly and that have all these components, in order of id. */
+  children<K extends Name<T["components"]> = never>(parent: number, ...components: K[]): Entity<T, K>[] {
+    return this.#session.place.view.children(parent, this.#filter(components), this.#moment()) as Entity<T, K>[];
+  }
+
   /** A resource, or undefined while the world has not set it. */
   resource<K extends Name<T["resources"]>>(name: K): T["resources"][K] | undefined {
     const resources = this.#session.seat.schema.components.filter((entry) => entry.resource);

@@ -41,6 +41,7 @@ export class View {
 
   readonly #entities = new Map<number, Entity>();
   readonly #moving = new Set<Entity>(); // these change with every update, though it does not name them
+  readonly #children = new Map<number, Set<Entity>>(); // by parent
   #cells: Cells = new Map();
 
   constructor(tickRate: number) {
@@ -96,6 +97,13 @@ export class View {
     return entity && this.#show(entity, moment);
   }
 
+  children(parent: number, names: readonly string[], moment: Moment): Shown[] {
+    return [...(this.#children.get(parent) ?? [])]
+      .filter((entity) => has(entity, names))
+      .sort((a, b) => a.id - b.id)
+      .map((entity) => this.#show(entity, moment));
+  }
+
   resource(name: string, moment: Moment): unknown {
     const holder = this.#entities.get(resourceHolder);
     const part = holder?.parts.get(name);
@@ -127,10 +135,18 @@ export class View {
       for (const part of record.parts) parts.set(part.layout.name, part);
     }
     this.#record(entity, parts);
+    this.#rehouse(entity, parentIn(entity.parts), parentIn(parts));
     entity.parts = parts;
     if ([...parts.values()].some(moves)) this.#moving.add(entity);
     else this.#moving.delete(entity);
     if (!entity.records.size) this.#entities.delete(entity.id);
+  }
+
+  #rehouse(entity: Entity, from: number, to: number): void {
+    if (from === to) return;
+    const siblings = this.#children.get(from);
+    if (siblings?.delete(entity) && !siblings.size) this.#children.delete(from);
+    if (to) this.#children.set(to, (this.#children.get(to) ?? new Set()).add(entity));
   }
 
   #record({ histories, parts: old }: Entity, parts: Parts): void {
@@ -157,6 +173,8 @@ export class View {
 
 /** The parts of an entity that the update being applied has only just brought into view. */
 const unseen: Parts = new Map();
+
+const parentIn = (parts: Parts) => Number(parts.get("parent")?.leaves[0] ?? 0);
 
 export function has(entity: { parts: Parts }, names: readonly string[]): boolean {
   return names.every((name) => entity.parts.has(name));

@@ -6,6 +6,7 @@ export interface Components {
   every: { on: boolean; count: number; big: bigint; huge: bigint; single: number; double: number; tenth: number; mood: "calm" | "cross"; target: number; when: number; text: string; maybe: number | null; moods: ("calm" | "cross")[]; pair: { n: number }[] };
   facing: { angle: number };
   "gold-coin": Record<string, never>;
+  parent: { entity: number };
   position: { x: number; y: number };
   score: { coins: number };
   teleports: { count: number };
@@ -21,7 +22,7 @@ export interface Inputs {
 }
 
 export interface Commands {
-  every: { on: boolean; count: number; big: bigint; huge: bigint; single: number; double: number; tenth: number; mood: "calm" | "cross"; target: number; when: number; text: string; maybe: number | null; moods: ("calm" | "cross")[]; pair: { n: number }[] };
+  every: { on: boolean; count: number; big: bigint; huge: bigint; single: number; double: number; tenth: number; mood: "calm" | "cross"; target: number; when: number; text: string; maybe?: number | null; moods: ("calm" | "cross")[]; pair: { n: number }[] };
   shout: { text: string };
 }
 
@@ -46,6 +47,7 @@ export const game: Game<Types> = {
       {"name":"every","type":{"kind":"struct","fields":[{"name":"on","type":{"kind":"bool"}},{"name":"count","type":{"kind":"int"}},{"name":"big","type":{"kind":"int64"}},{"name":"huge","type":{"kind":"uint64"}},{"name":"single","type":{"kind":"float32"}},{"name":"double","type":{"kind":"float64"}},{"name":"tenth","type":{"kind":"fixed","step":0.1}},{"name":"mood","type":{"kind":"enum","names":["calm","cross"]}},{"name":"target","type":{"kind":"entity"}},{"name":"when","type":{"kind":"time"}},{"name":"text","type":{"kind":"string"}},{"name":"maybe","type":{"kind":"optional","elem":{"kind":"int"}}},{"name":"moods","type":{"kind":"list","elem":{"kind":"enum","names":["calm","cross"]},"max":3}},{"name":"pair","type":{"kind":"array","elem":{"kind":"struct","fields":[{"name":"n","type":{"kind":"int"}}]},"length":2}}]}},
       {"name":"facing","type":{"kind":"struct","fields":[{"name":"angle","type":{"kind":"fixed","step":0.01,"smooth":true,"angle":true}}]}},
       {"name":"gold-coin","type":{"kind":"struct"}},
+      {"name":"parent","type":{"kind":"struct","fields":[{"name":"entity","type":{"kind":"entity"}}]}},
       {"name":"position","type":{"kind":"struct","fields":[{"name":"x","type":{"kind":"fixed","step":0.125,"smooth":true}},{"name":"y","type":{"kind":"fixed","step":0.125,"smooth":true}}]}},
       {"name":"score","type":{"kind":"struct","fields":[{"name":"coins","type":{"kind":"int"}}]}},
       {"name":"teleports","type":{"kind":"struct","fields":[{"name":"count","type":{"kind":"int"}}]}},

@@ -149,3 +149,13 @@ test("a misspelt name is refused, with the names that there are", () => {
   expect(() => client.view("place" as "position")).toThrow('no component "place"; it has: position, score');
   expect(() => client.onMessage("yell" as "shout", () => {})).toThrow('no message "yell"');
 });
+
+test("children follow their parent as they come, move and go, in order of id", () => {
+  const s = new Stage();
+  s.update({ 0: [add(9, { parent: [plus(2)], score: [same] })], 1: [add(4, { parent: [plus(2)] })] });
+  expect([ids(s.client.children(2)), ids(s.client.children(2, "score"))]).toEqual([[4, 9], [9]]);
+  s.update({ 0: [change(0, { parent: [plus(2)] })] });
+  expect([ids(s.client.children(2)), ids(s.client.children(4))]).toEqual([[4], [9]]);
+  s.update({ 0: [remove(0)] });
+  expect(s.client.children(4)).toEqual([]);
+});
