@@ -13,6 +13,7 @@ import (
 	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/internal/game"
 	"github.com/orrery/orrery/internal/replicate"
+	"github.com/orrery/orrery/internal/schema"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/internal/world"
@@ -78,11 +79,12 @@ func same[T any](t testing.TB, what string, got, want T) {
 // rig is a world and its stream, for the tests that look at bytes, chunks and cells.
 type rig struct {
 	*sim.World
-	t      *testing.T
-	stream *replicate.Stream
-	codec  *wire.Codec
-	taps   []*tap // by seat, from 1
-	in     tick.In
+	t        testing.TB
+	manifest *schema.Manifest
+	stream   *replicate.Stream
+	codec    *wire.Codec
+	taps     []*tap // by seat, from 1
+	in       tick.In
 }
 
 // tap is a client that keeps what it is sent.
@@ -101,13 +103,13 @@ type tap struct {
 	acked     uint64
 }
 
-func newRig(t *testing.T) *rig {
+func newRig(t testing.TB) *rig {
 	rules, err := game.Compile(gameOf(sim.Kind{}))
 	if err != nil {
 		t.Fatal(err)
 	}
 	core := world.New(rules, world.Config{Kind: rules.Kinds[0], Listened: func(reflect.Type) bool { return false }})
-	r := &rig{World: (*sim.World)(core), t: t, codec: wire.NewCodec(&rules.Manifest)}
+	r := &rig{World: (*sim.World)(core), t: t, manifest: &rules.Manifest, codec: wire.NewCodec(&rules.Manifest)}
 	r.stream = replicate.NewStream(&rules.Manifest, r.codec, core.Kind().Side(), func(seat tick.Seat) replicate.Client { return r.taps[seat-1] })
 	return r
 }

@@ -6,11 +6,11 @@ import (
 )
 
 const (
-	maxStride = 8
-	tolerance = 150 * time.Millisecond // of queueing; with more, the client gets half the frames
-	calmTime  = 2 * time.Second        // without queueing, before it gets twice as many again
-	patience  = 750 * time.Millisecond // beyond the round trip, for an acknowledgement; clients send four a second
-	firstTrip = 1250 * time.Millisecond
+	maxStride   = 8
+	tolerance   = 150 * time.Millisecond  // of queueing; with more, the client gets half the frames
+	calmTime    = 2 * time.Second         // without queueing, before it gets twice as many again
+	patience    = 750 * time.Millisecond  // beyond the round trip, for an acknowledgement; clients send four a second
+	longestTrip = 1250 * time.Millisecond // that is waited for, since the frames on their way are kept meanwhile
 )
 
 // Way is how a frame is to travel.
@@ -61,9 +61,9 @@ func (p *Pace) Way(offer Offer) Way {
 
 // Overdue reports whether a frame should have been acknowledged by now.
 func (p *Pace) Overdue(now time.Time) bool {
-	trip := firstTrip
+	trip := longestTrip
 	if p.timed {
-		trip = p.trip
+		trip = min(p.trip, trip)
 	}
 	return len(p.flight) > 0 && now.Sub(p.flight[0].at) >= trip+patience
 }

@@ -100,12 +100,39 @@ func TestDatagramsThatAreNeverAcknowledgedEndInOneSureFrame(t *testing.T) {
 		if len(ways) == 0 || ways[len(ways)-1] != way {
 			ways = append(ways, way)
 		}
-		if way == replicate.Surely {
+		switch way {
+		case replicate.Surely:
 			pace.Sent(offer, 1)
-		} else if way == replicate.Anyhow {
+		case replicate.Anyhow:
 			pace.Sent(offer, 0)
 		}
 	}
 	same(t, "ways", ways, []replicate.Way{replicate.Anyhow, replicate.Surely, replicate.Skip})
 	same(t, "a frame that was never sent counts", pace.Acknowledge(0, 1000, time.Time{}), false)
+}
+
+// The server keeps every frame that is on its way, and codes against the one before them.
+func TestClientThatFeignsALongPathHasOnlyTwoSecondsOfFramesKept(t *testing.T) {
+	var pace replicate.Pace
+	now := time.Time{}.Add(19 * time.Second)
+	pace.Sent(replicate.Offer{Tick: 1}, 1)
+	pace.Acknowledge(1, 1, now)
+	offer := replicate.Offer{Tick: 2, Time: now}
+	for ; pace.Way(offer) == replicate.Anyhow; offer.Tick, offer.Time = offer.Tick+1, offer.Time.Add(period) {
+		pace.Sent(offer, 0)
+	}
+	same(t, "frames went unacknowledged for", offer.Time.Sub(now).Round(time.Second), 2*time.Second)
+}
+
+func TestLastFrameBeforeASleepGoesSurely(t *testing.T) {
+	var pace replicate.Pace
+	same(t, "the way", pace.Way(replicate.Offer{Tick: 1, Last: true}), replicate.Surely)
+}
+
+func TestFramesOfAnOldEpochAreNotTakenForThoseOfTheNew(t *testing.T) {
+	var pace replicate.Pace
+	pace.Sent(replicate.Offer{Tick: 1}, 1)
+	pace.Sent(replicate.Offer{Tick: 2}, 0)
+	pace.StartOver()
+	same(t, "acknowledged", []bool{pace.Acknowledge(0, 1, time.Time{}), pace.Acknowledge(0, 2, time.Time{})}, []bool{false, false})
 }

@@ -85,6 +85,9 @@ func (s *Stream) Apply(out *tick.Out) {
 			s.forget(v)
 		}
 	}
+	if len(s.viewers) > len(s.bySeat) { // in one pass, however many have left
+		s.viewers = slices.DeleteFunc(s.viewers, func(v *viewer) bool { return s.bySeat[v.seat] != v })
+	}
 }
 
 // Flush sends the newest frame to every client that is ready for it.
@@ -121,6 +124,5 @@ func (s *Stream) forget(v *viewer) {
 	for i := range v.slots {
 		s.point(&v.slots[i], tick.Cell{}, false)
 	}
-	s.viewers = slices.DeleteFunc(s.viewers, func(other *viewer) bool { return other == v })
 	delete(s.bySeat, v.seat)
 }

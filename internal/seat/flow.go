@@ -1,7 +1,6 @@
 package seat
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/orrery/orrery/internal/replicate"
@@ -14,6 +13,7 @@ type flow struct {
 	pace      replicate.Pace
 	acked     uint64 // the tick of the newest frame of this epoch that the client says it has
 	probe     uint64 // for the next frame to repeat
+	probedAt  time.Time
 	count     byte
 
 	// From Ready to Update.
@@ -27,6 +27,15 @@ func (f *flow) startOver() {
 	f.pace.StartOver()
 }
 
+// consider decides how a frame is to travel. A probe that has waited for the world to wake is dropped, since its client
+// would take the wait for the length of its way here, and run that far ahead.
+func (f *flow) consider(offer replicate.Offer, tickRate int) {
+	if f.offer.Last && offer.Time.Sub(f.probedAt) > time.Second/time.Duration(tickRate) {
+		f.probe = 0
+	}
+	f.offer, f.way = offer, f.pace.Way(offer)
+}
+
 // hear takes a client's word for how far it has got. A false one spoils only its own view.
 func (s *session) hear(from *Link, receipt wire.Receipt, now time.Time) {
 	s.mu.Lock()
@@ -38,7 +47,9 @@ func (s *session) hear(from *Link, receipt wire.Receipt, now time.Time) {
 	if f.pace.Acknowledge(receipt.Updates, receipt.Tick, now) {
 		f.acked = max(f.acked, receipt.Tick)
 	}
-	f.probe = cmp.Or(receipt.Probe, f.probe)
+	if receipt.Probe != 0 {
+		f.probe, f.probedAt = receipt.Probe, now
+	}
 }
 
 // sendFrame needs mu. It reports whether the frame went on the stream, as an epoch's first always does, so that it

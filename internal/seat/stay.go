@@ -24,7 +24,7 @@ func (st *stay) Ready(offer replicate.Offer) (epoch, acked uint64, ready bool) {
 		return s.epoch, 0, false
 	}
 	f := &s.link.flow
-	f.offer, f.way = offer, f.pace.Way(offer)
+	f.consider(offer, st.enter.TickRate)
 	s.owed = f.way == replicate.Skip || s.link.Socket.Clogged()
 	return s.epoch, f.acked, !s.owed
 }
