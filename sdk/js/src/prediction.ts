@@ -30,7 +30,7 @@ export interface Turn {
 /** How a predicted component goes from one tick to the next. */
 export type Step = (value: unknown, turn: Turn) => unknown;
 
-/** By component. Position's is undefined for the engine's own, which runs after the others. */
+/** By component. Position's runs after the others, and is undefined for the engine's own. */
 export type Steps = Map<string, Step | undefined>;
 
 export interface Setting {
@@ -166,7 +166,8 @@ export class Prediction {
   #restart(tick: number, truth: Shown | undefined): void {
     const { steps, inputs, terrain } = this.#setting;
     const steered = steps.has("position") && inputs.some(({ name }) => name === "steer");
-    this.#walking = steered && !!truth?.speed && !!truth.position && !truth.parent;
+    const max = (truth?.speed as { max?: unknown } | undefined)?.max; // without motion, a game may have its own speed
+    this.#walking = steered && typeof max === "number" && !!truth?.position && !truth.parent;
     if (!truth || !(this.#walking || [...steps.values()].some(Boolean))) {
       this.#own = undefined;
       return;
@@ -187,10 +188,12 @@ export class Prediction {
       if (!act.command && act.tick <= tick) turn.inputs[act.name] = act.value;
       else if (act.tick === tick) turn.commands.push(act);
     }
-    for (const [name, custom] of steps) {
+    const run = (name: string, custom: Step | undefined) => {
       if (custom && name in self) guarded(() => (self[name] = custom(structuredClone(self[name]), turn)));
-    }
-    if (this.#walking && this.#mapped && !steps.get("position")) self.position = this.#walk(turn);
+    };
+    for (const [name, custom] of steps) if (name !== "position") run(name, custom);
+    if (steps.get("position")) run("position", steps.get("position"));
+    else if (this.#walking && this.#mapped) self.position = this.#walk(turn);
     return self;
   }
 

@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { game } from "../../../bench/netcode/web/game.gen.js";
 import { random } from "./stage.js";
 import { self, type Weather, Yard } from "./yard.js";
 
@@ -129,6 +130,41 @@ test("a game's own step predicts a component from inputs and commands, and null 
   y.draw(30, x(y));
   y.client.input("steer", { x: 1, y: 0 });
   expect(steps(y.draw(8, x(y)))).toEqual(new Array(7).fill(0));
+});
+
+test("a step for position runs after the others, as the engine's does", () => {
+  const y = new Yard();
+  y.own.charge = { level: 0 };
+  const order = new Set<string>();
+  for (const name of ["charge", "position"] as const) y.client.predict(name, (value) => order.add(name) && value);
+  y.pass(200);
+  y.draw(2, x(y));
+  order.clear();
+  y.draw(2, x(y));
+  expect([...order]).toEqual(["charge", "position"]);
+});
+
+test.each([{}, bad])("a step that throws is reported, and the game carries on, with %o", async (weather) => {
+  const reportError = vi.fn();
+  vi.stubGlobal("reportError", reportError);
+  onTestFinished(() => void vi.unstubAllGlobals());
+  const y = walking(weather);
+  y.own.charge = { level: 5 };
+  y.client.predict("charge", () => {
+    throw new Error("oops");
+  });
+  y.draw(20, x(y));
+  const answer = y.client.command("shoot", { angle: 0 });
+  expect(Math.min(...steps(y.draw(40, x(y))))).toBeGreaterThan(stride / 2);
+  await answer;
+  expect([y.client.entity(self)?.charge, reportError.mock.lastCall]).toEqual([{ level: 5 }, [new Error("oops")]]);
+});
+
+test("a game with a steer and a speed that are not motion's is not predicted", () => {
+  const y = new Yard({}, JSON.parse(JSON.stringify(game.schema).replace('"name":"max"', '"name":"knots"')));
+  y.client.input("steer", { x: 1, y: 0 });
+  y.draw(30, x(y));
+  expect([y.client.network.corrections, steps(y.draw(2, x(y)))]).toEqual([0, [expect.closeTo(stride, 0)]]);
 });
 
 const bolts = (y: Yard) => () => y.client.view("bolt", "position").map(({ id, position }) => ({ id, x: position.x }));

@@ -7,8 +7,12 @@ import schema from "./sample.json";
 /** Bits in the order that they are sent. */
 type Bits = number[];
 
-const bits = (value: number, count: number): Bits =>
-  Array.from({ length: count }, (_, i) => Math.floor(value / 2 ** i) % 2);
+function bits(value: number, count: number): Bits {
+  const all: Bits = [];
+  for (let rest = value; all.length < count; rest = Math.floor(rest / 2)) all.push(rest % 2);
+  return all;
+}
+
 const bitLength = (value: number) => (value ? value.toString(2).length : 0);
 
 export function small(value: number, k: number): Bits {

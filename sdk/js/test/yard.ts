@@ -18,7 +18,6 @@ export interface Weather {
   loss?: number;
 }
 
-const schema = game.schema as Schema;
 const noWalls = new Walls(new URL("about:blank"), undefined);
 const timed = 16;
 export const self = 2;
@@ -35,7 +34,7 @@ export class Yard {
   paused = false;
   /** Whether the page's timers are stopped. */
   hidden = false;
-  /** Between the client's datagrams, as the server got them. */
+  /** The longest that the server has gone without a datagram. */
   longestSilence = 0;
   readonly entities = new Map<number, Components>([
     [self, { position: { x: 0, y: 0 }, speed: { max: 200 }, body: { radius: 0, width: 20, height: 20 } }],
@@ -44,9 +43,10 @@ export class Yard {
   onCommand: (command: number) => string | undefined = () => undefined;
   /** Runs in each tick, after the acts. */
   system = () => {};
-  readonly session = new Session(game, (message) => typeof message !== "string" && this.#up(message));
-  readonly client = new Client<Types>(this.session, { now: () => this.now, frameTime: () => this.now, wake() {} });
+  readonly session: Session;
+  readonly client: Client<Types>;
 
+  readonly #schema: Schema;
   readonly #weather: Required<Weather>;
   readonly #random = random(11);
   readonly #streamAt = { up: 0, down: 0 };
@@ -59,7 +59,10 @@ export class Yard {
   #notices: number[] = [];
   #last = new Map<number, Components>();
 
-  constructor(weather: Weather = {}) {
+  constructor(weather: Weather = {}, schema = game.schema as Schema) {
+    this.#schema = schema;
+    this.session = new Session({ ...game, schema }, (message) => typeof message !== "string" && this.#up(message));
+    this.client = new Client<Types>(this.session, { now: () => this.now, frameTime: () => this.now, wake() {} });
     this.#weather = { datagrams: false, roundTrip: 150, jitter: 0, loss: 0, ...weather };
     const sendDatagram = (datagram: Uint8Array) => this.#lossily(() => this.#takeDatagram(datagram));
     this.session.hello({}, weather.datagrams ? sendDatagram : undefined);
@@ -100,6 +103,7 @@ export class Yard {
 
   #step(): void {
     this.tick++;
+    this.longestSilence = Math.max(this.longestSilence, this.now - this.#heardAt);
     this.#nextTickAt = this.now + 1000 / 30 / this.pace;
     while (this.#acts[0]?.due <= this.tick) this.#acts.shift()?.run();
     if (!this.paused) {
@@ -116,13 +120,7 @@ export class Yard {
   #publish(): void {
     const { taken, probe, acked } = this.#counts;
     const back = this.#weather.datagrams ? this.tick - acked : 1;
-    const records = [...this.entities].flatMap(([id, components]) => [
-      1,
-      1,
-      0,
-      ...wide(id),
-      ...this.#code(id, components),
-    ]);
+    const records = join([...this.entities].map(([id, all]) => join([[1, 1, 0], wide(id), this.#code(id, all)])));
     const body = [
       ...numbers(back, taken, probe),
       this.#counts.frames++ & 255,
@@ -130,7 +128,7 @@ export class Yard {
     ];
     const notices = this.#notices.splice(0);
     this.#counts.probe = 0;
-    this.#last = structuredClone(this.entities);
+    this.#last = new Map([...this.entities].map(([id, { position }]) => [id, { position: { ...position } }]));
     const down = (...message: number[]) =>
       this.#surely("down", () => this.session.receive(new Uint8Array(message), this.now));
     if (this.#weather.datagrams) {
@@ -143,10 +141,10 @@ export class Yard {
   }
 
   #code(id: number, components: Components): number[] {
-    const listed = schema.components.flatMap((entry, type) => (components[entry.name] ? [{ type, entry }] : []));
+    const listed = this.#schema.components.flatMap((entry, type) => (components[entry.name] ? [{ type, entry }] : []));
     const leaves = ({ name, type }: Entry) => {
       const all = ((type.kind === "struct" && type.fields) || []).map((field) => {
-        const value = components[name][field.name] as number;
+        const value = (components[name][field.name] ?? 0) as number;
         if (field.type.kind === "bool") return value ? flip : same;
         if (field.type.kind === "float64") return bytes(...new Uint8Array(new Float64Array([value]).buffer));
         if (field.type.kind !== "fixed") return plus(value);
@@ -154,10 +152,10 @@ export class Yard {
         const rate = name === "position" && Math.abs(moved) < 50 ? moved : 0;
         return track(rate, value - rate, field.type.step);
       });
-      return [...(all.length > 1 ? [1] : []), ...all.flat()];
+      return [...(all.length > 1 ? [1] : []), ...join(all)];
     };
     const list = listed.flatMap(({ type }, i) => [1, ...small(type - (listed[i - 1]?.type ?? -1) - 1, 0)]);
-    return [1, ...list, 0, ...listed.flatMap(({ entry }) => leaves(entry))];
+    return [1, ...list, 0, ...join(listed.map(({ entry }) => leaves(entry)))];
   }
 
   #up(message: Uint8Array): void {
@@ -172,7 +170,6 @@ export class Yard {
     const [, , , acked, probe, skipped] = Array.from({ length: 6 }, () => r.uvarint());
     this.#counts.probe = probe || this.#counts.probe;
     this.#counts.acked = Math.max(acked, this.#counts.acked);
-    this.longestSilence = Math.max(this.longestSilence, this.now - this.#heardAt);
     this.#heardAt = this.now;
     for (let i = skipped; r.left; i++) {
       const act = r.bytes(r.uvarint());
@@ -185,7 +182,7 @@ export class Yard {
     const r = new Reader(act);
     const [tag, , , number, type, due = 0] = Array.from({ length: act[0] > timed ? 7 : 5 }, () => r.uvarint());
     const run = () => {
-      if (tag % timed === 2) this.#steering = decode(r, schema.inputs[type].type) as { x: number; y: number };
+      if (tag % timed === 2) this.#steering = decode(r, this.#schema.inputs[type].type) as { x: number; y: number };
       else this.#notices.push(...result(number, this.onCommand(number)));
     };
     this.#acts.push({ due, run });
@@ -209,6 +206,9 @@ export class Yard {
     this.#events = [...this.#events, { at, run }].sort((a, b) => a.at - b.at);
   }
 }
+
+// Many times as fast as flat, in which these tests would spend most of their time.
+const join = (lists: number[][]) => ([] as number[]).concat(...lists);
 
 function numbers(...values: number[]): number[] {
   const out: number[] = [];
