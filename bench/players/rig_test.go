@@ -4,6 +4,7 @@ package players
 
 import (
 	"bufio"
+	"flag"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -108,6 +109,8 @@ func (s *server) cpu() (used time.Duration) {
 	return used
 }
 
+var transport = flag.String("transport", "websocket", "what the clients connect by")
+
 // fill connects that many players to each of that many worlds.
 func (s *server) fill(kind string, worlds, each int, options client.Options) []*client.Client {
 	clients := make([]*client.Client, worlds*each)
@@ -116,6 +119,7 @@ func (s *server) fill(kind string, worlds, each int, options client.Options) []*
 	group.SetLimit(50)
 	for i := range clients {
 		options := options
+		options.Transport = client.Transport(*transport)
 		options.Params = map[string]string{"kind": kind, "key": strconv.Itoa(i / each)}
 		group.Go(func() (err error) {
 			clients[i], err = client.Connect(s.b.Context(), game, "http://"+s.address, options)

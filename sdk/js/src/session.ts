@@ -13,14 +13,13 @@ import { Reader } from "./reader.js";
 import { type Layout, layOut } from "./record.js";
 import type { Schema } from "./schema.js";
 import { Signal } from "./signal.js";
-import { repeatMs, type SendBytes, Uplink } from "./uplink.js";
+import { keepTime } from "./timing.js";
+import { type SendBytes, Uplink } from "./uplink.js";
 import type { Change } from "./view.js";
 
 const protocol = 1;
 const [nextFrameTag, noFrameTag, pieceTag, wholeFrameTag, afterFrameTag] = [1, 2, 3, 4, 5];
 const jsonTag = 0x7b; // "{"
-const marginMs = 5; // by which an act is meant to be early
-const lossy = 0.002; // with more loss than this, it is early enough to be repeated twice
 
 /** What `client.state` can be. "closed" is final. */
 export type ConnectionState = "connected" | "reconnecting" | "closed";
@@ -287,7 +286,7 @@ export class Session {
     place.frames.keep(frame, sure);
     const old = this.#place ?? place;
     const applied = place.view.apply(frame.cells, frame.tick, now);
-    this.#keepTime(place, frame, now);
+    keepTime(place, frame, this.#outbox.uplink as Uplink, this.#meter, now);
     const [cause, changes] = old === place ? [undefined, applied] : succeed(old, place, applied);
     this.#place = place;
     this.changed.emitAll(changes.map((change) => [change]));
@@ -295,18 +294,5 @@ export class Session {
     if (cause) this.entered.emit({ cause });
     this.inbox.release(frame.tick);
     this.updated.emit();
-  }
-
-  #keepTime({ view, prediction }: Place, frame: Frame, now: number): void {
-    const meter = this.#meter;
-    const uplink = this.#outbox.uplink as Uplink;
-    uplink.receipt.tick = frame.tick;
-    const probedAt = uplink.hear(frame);
-    if (probedAt !== undefined) meter.trip(now - probedAt);
-    if (uplink.sendDatagram) meter.count(frame);
-    view.timeline.lossy = meter.loss > lossy;
-    const margin = marginMs + (view.timeline.lossy ? 2 * repeatMs : 0);
-    const path = { pace: view.timeline.pace, roundTrip: meter.roundTrip, margin };
-    if (prediction.arrive(frame.tick, probedAt, path, now)) meter.corrections++;
   }
 }

@@ -37,7 +37,7 @@ export class Timeline {
   oldest = 0;
   /** The server's ticks a millisecond, which is less than its rate in slow motion. */
   pace: number;
-  /** Whether frames get lost, so that one is kept in hand even if none has been lately. */
+  /** Whether frames get lost, so that just one is kept in hand, however many have been lately. */
   lossy = false;
 
   readonly #tickRate: number;
@@ -112,14 +112,14 @@ export class Timeline {
 
   // The furthest that a steady playhead could be now without having had to wait for any recent update.
   #target(pace: number, now: number, previous: number): number {
-    const spare = this.lossy ? 2 : 1;
-    let furthest = previous;
-    let before: Arrival | undefined;
-    for (const arrival of this.#arrivals) {
-      if (before)
-        furthest = Math.min(furthest, Math.min(before.tick, arrival.tick - spare) + pace * (now - arrival.time));
-      before = arrival;
-    }
+    const arrivals = this.#arrivals;
+    const gaps = arrivals.slice(1).map(({ tick }, i) => tick - (arrivals[i] as Arrival).tick);
+    // Two losses in a row foretell no more of them, and waiting for that would take the rewind past its cap.
+    const oneLost = 2 * median([...gaps]);
+    const waits = arrivals
+      .slice(1)
+      .map(({ tick, time }, i) => tick - (this.lossy ? oneLost : (gaps[i] as number)) + pace * (now - time));
+    const furthest = Math.min(previous, ...waits);
     return Math.max(furthest, previous - pace * maxJitterMs) - pace * marginMs;
   }
 }
@@ -130,5 +130,9 @@ function paceOf(arrivals: Arrival[]): number {
     const earlier = arrivals[i] as Arrival;
     return (later.tick - earlier.tick) / (later.time - earlier.time);
   });
-  return paces.sort((a, b) => a - b)[paces.length >> 1] as number;
+  return median(paces);
+}
+
+function median(values: number[]): number {
+  return values.sort((a, b) => a - b)[values.length >> 1] as number;
 }
