@@ -19,9 +19,10 @@ func (c *Client) writeSession(l *line, session *dial.Session) {
 		case <-l.life.Done():
 			return
 		}
+		landmark := l.landmark.Swap(false)
 		batch = c.collect(l, batch[:0], false)
 		datagram, wait := c.nextDatagram(l)
-		if left := wait - time.Since(lastSent); len(batch) == 0 && left > 0 { // what was to be repeated has arrived meanwhile
+		if left := wait - time.Since(lastSent); len(batch) == 0 && left > 0 && !landmark { // what was to be repeated has arrived meanwhile
 			timer.Reset(left)
 			continue
 		}

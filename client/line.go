@@ -38,8 +38,9 @@ type line struct {
 	heard  atomic.Int64 // when bytes last came, as a time since opened; 0 if none have
 	body   io.Reader    // of the message being read
 
-	receiving sync.Mutex // keeps the stream and the datagrams from calling the game at once
-	dismissed bool       // a goodbye has come; under receiving
+	landmark  atomic.Bool // a datagram is due at once
+	receiving sync.Mutex  // keeps the stream and the datagrams from calling the game at once
+	dismissed bool        // a goodbye has come; under receiving
 
 	queue [][]byte // under the client's mu
 	wake  chan struct{}
@@ -95,10 +96,14 @@ func (c *Client) plug(l *line) {
 func (c *Client) send(message []byte) {
 	if message != nil {
 		c.line.queue = append(c.line.queue, message)
-		select {
-		case c.line.wake <- struct{}{}:
-		default:
-		}
+		c.line.rouse()
+	}
+}
+
+func (l *line) rouse() {
+	select {
+	case l.wake <- struct{}{}:
+	default:
 	}
 }
 

@@ -14,6 +14,10 @@ func (c *Client) receive(l *line, message []byte, datagram bool) error {
 		return nil
 	}
 	outcome, arrived, err := c.apply(message, datagram)
+	if outcome.Landmark {
+		l.landmark.Store(true)
+		l.rouse()
+	}
 	if goodbye := outcome.Goodbye; goodbye != nil {
 		l.dismissed = true
 		c.deliver(outcome.Notices) // those that waited for a frame which was lost or overtaken

@@ -47,7 +47,7 @@ func (r *Replica) Ack() []byte {
 // silence would release, it is not, so a paused world's clients answer only its heartbeat.
 func (r *Replica) hasNews() bool {
 	before := r.outbox.told
-	r.outbox.told = wire.Receipt{Updates: r.updates, Epoch: r.view.Epoch, Tick: r.view.Tick}
+	r.outbox.told = wire.Receipt{Updates: r.updates, Epoch: r.view.Epoch, Tick: r.landmark}
 	return r.outbox.told != before || slices.ContainsFunc(r.outbox.held, func(a act) bool { return len(bytes.Trim(a.value, "\x00")) > 0 })
 }
 

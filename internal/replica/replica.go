@@ -19,19 +19,20 @@ type Replica struct {
 	// Behind is how long before the newest frame the moment is that commands say their player saw.
 	Behind time.Duration
 
-	local  *schema.Manifest
-	login  wire.Hello
-	player string
-	nodes  []string   // from the last welcome
-	onward string     // from the last goodbye
-	types  *catalogue // nil until the first welcome
-	world  wire.Enter
-	view   wire.View
-	before *View // stays in view from an enter until its first frame, and from then on if Blind
-	heard  uint64
-	missed bool // a session has not been resumed, and its commands are yet to be given up on
-	outbox outbox
-	early  []earlyNotice // in order
+	local    *schema.Manifest
+	login    wire.Hello
+	player   string
+	nodes    []string   // from the last welcome
+	onward   string     // from the last goodbye
+	types    *catalogue // nil until the first welcome
+	world    wire.Enter
+	view     wire.View
+	before   *View  // stays in view from an enter until its first frame, and from then on if Blind
+	landmark uint64 // the tick of the frame that receipts name
+	heard    uint64
+	missed   bool // a session has not been resumed, and its commands are yet to be given up on
+	outbox   outbox
+	early    []earlyNotice // in order
 
 	// Of this connection.
 	updates           uint64
@@ -48,6 +49,8 @@ type Outcome struct {
 	Refused      *wire.Refused
 	Goodbye      *wire.Goodbye
 	Announcement *wire.Announcement
+	// Landmark says that a Datagram is due now.
+	Landmark bool
 	// Send is to be sent before any later message.
 	Send [][]byte
 }
@@ -143,7 +146,7 @@ func (r *Replica) enter(m *wire.Enter) (outcome Outcome, err error) {
 	if !r.welcomed || m.Epoch == 0 || m.TickRate < 1 || m.Side < 0 || m.Side > 127 {
 		return outcome, errors.New("the server described a world that cannot be")
 	}
-	r.before = r.View()
+	r.before, r.landmark = r.View(), 0
 	r.world, r.view, outcome.Entered = *m, wire.View{Layout: wire.Layout{Side: m.Side}, Epoch: m.Epoch}, true
 	if outcome.Notices = r.release(true); r.missed {
 		r.missed, outcome.Notices = false, append(outcome.Notices, r.outbox.giveUp(m)...)
@@ -179,7 +182,7 @@ func (r *Replica) follow(framed bool) Outcome {
 			r.before, r.view.Blind = r.View(), true
 		}
 	}
-	return Outcome{Updated: framed, Notices: r.release(false)}
+	return Outcome{Updated: framed, Landmark: framed && r.mark(), Notices: r.release(false)}
 }
 
 // View returns the view as of the last frame. Later updates do not change it.

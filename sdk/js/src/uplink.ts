@@ -12,6 +12,7 @@ const probeNumbers = 127; // so that each takes one byte
 const streamProbeMs = 250;
 const datagramProbeMs = 110; // no multiple of a usual tick, so that probes meet all its phases
 const restMs = 1000; // without a frame, after which the world is taken to be paused
+const landmarkRate = 7; // the least in a second, and half the most
 /** How soon an act is sent again, until a frame says that it has come. */
 export const repeatMs = 15;
 const repeatForMs = 1000; // a sleeping world sends no frame, and by then the stream has brought the act
@@ -21,7 +22,7 @@ const repeatForMs = 1000; // a sleeping world sends no frame, and by then the st
  * any. Probes acknowledge what has come, and the frame that repeats one tells how long the way is.
  */
 export class Uplink {
-  /** What has come: a count of updates, and the newest frame. */
+  /** What has come: a count of updates, and the newest landmark. */
   readonly receipt = { updates: 0, epoch: 0, tick: 0 };
   readonly sendDatagram: SendBytes | undefined;
   /** Whether the server holds an input that is not neutral, which silence would release. */
@@ -62,10 +63,17 @@ export class Uplink {
     this.#send(new Uint8Array(pack(leaveTag, this.receipt.updates)));
   }
 
-  /** Takes a frame's head, and returns when the probe that it repeats was sent. */
-  hear({ taken, probe }: Head): number | undefined {
+  /**
+   * Takes a frame's head, and returns when the probe that it repeats was sent. Only landmarks are acknowledged, and they
+   * are the same ticks for every client, so the server has few baselines to code against.
+   */
+  hear({ tick, taken, probe }: Head, tickRate: number): number | undefined {
+    const apart = 2 ** Math.max(Math.floor(Math.log2(tickRate / landmarkRate)), 0);
+    const landmark = !this.receipt.tick || Math.floor(tick / apart) > Math.floor(this.receipt.tick / apart);
+    if (landmark) this.receipt.tick = tick;
     this.#taken += this.#copies.splice(0, taken - this.#taken).length;
     if (!this.#copies.length) this.#repeatAt = Infinity;
+    if (landmark && this.sendDatagram) this.#repeatAt = 0;
     return this.#probes[probe];
   }
 
