@@ -195,6 +195,11 @@ export class Client<T extends Types> {
     return this.#session.refused.on(callback);
   }
 
+  /** Calls back with the text of each announcement that an operator makes while the client is connected. */
+  onAnnouncement(callback: (text: string) => void): Unsubscribe {
+    return this.#session.announced.on(callback);
+  }
+
   /** Calls back when `state` changes. */
   onState(callback: (state: ConnectionState) => void): Unsubscribe {
     return this.#session.stateChanged.on(callback);
