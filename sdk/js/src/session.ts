@@ -195,7 +195,7 @@ export class Session {
   }
 
   #json(message: Welcome | Enter | Refusal | Announcement, now: number): void {
-    if (message.type !== "refused" && message.type !== "announcement") this.inbox.release();
+    if (["welcome", "enter", "goodbye"].includes(message.type)) this.inbox.release();
     if (this.error) return; // a callback has closed the client
     if (message.type === "welcome") this.#welcome(message, now);
     else if (message.type === "enter") this.#enter(message);
