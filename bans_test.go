@@ -58,7 +58,7 @@ func TestBanCatchesALoginThatHasAlreadyLookedForIt(t *testing.T) {
 	operated(t, func(t *testing.T, s *stage) {
 		ann := s.join("ann", "0")
 		ann.Close()
-		banned, outcome := make(chan struct{}), make(chan error)
+		banned, outcome := make(chan struct{}), make(chan error, 1)
 		s.disk.set("Banned", func(_ context.Context, _ store.Change, call func() error) error {
 			defer func() { <-banned }()
 			return call()
@@ -66,7 +66,8 @@ func TestBanCatchesALoginThatHasAlreadyLookedForIt(t *testing.T) {
 		go func() {
 			again, err := s.connectWith(s.rules, client.Options{Token: ann.Token()})
 			if err == nil {
-				err = ending(t, again)
+				time.Sleep(time.Second)
+				err = again.Err()
 			}
 			outcome <- err
 		}()
