@@ -158,7 +158,12 @@ func (b *bazaar) order(from, to *process) {
 	var world string
 	b.must(b.db.QueryRow(b.t.Context(), `SELECT min(encode(kind || '/' || key, 'escape')) FROM claims WHERE node = $1 AND kind <> ''`, b.idOf(from)).Scan(&world))
 	order := moveOrder(world, b.idOf(to))
-	b.visits.Go(func() { _, _ = from.admin(b.t.Context(), "move", order) })
+	b.visits.Go(func() {
+		for opening := true; opening && !b.closing.Load(); { // it may only just have come
+			_, err := from.admin(b.t.Context(), "move", order)
+			opening = err != nil && strings.Contains(err.Error(), "is not running")
+		}
+	})
 }
 
 // provoke waits for a trap. Saves and travels come by themselves.

@@ -59,7 +59,7 @@ func (m *member) place(r *room) bool {
 			switch {
 			case outcome.Node != 0 && outcome.Node != t.id:
 				placed(outcome.Node)
-			case r.place.Sought && !(r.summoned && t.claims.Has(name)):
+			case r.place.Sought && (!r.summoned || !t.claims.Has(name)):
 				here <- false
 				r.endLocked(seat.Missing)
 			default:
