@@ -33,13 +33,14 @@ type Charge struct{ Level int }
 // Bolt flies until it meets a wall.
 type Bolt struct{}
 
-// Tally counts a player's zaps, and those that hit with the rewind and would have without.
-type Tally struct{ Zaps, Hits, Unwound int }
+// Tally counts a player's zaps: all, the hits, and what would have hit by the angle alone, or without the rewind.
+type Tally struct{ Zaps, Hits, ByAngle, Unwound int }
 
 // Zap is aimed at one target, through anything else.
 type Zap struct {
 	Target sim.Entity
-	Angle  float64
+	Point  space.Vec // under the crosshair
+	Angle  float64   // towards that, from where the shooter was on screen
 }
 
 // Shoot fires a bolt.
@@ -126,15 +127,16 @@ func recharge(w *sim.World) {
 
 func zap(w *sim.World, player sim.Entity, z Zap) error {
 	from := sim.Col[sim.Position](w).Get(player).Vec()
-	hits := func(lag time.Duration) int {
+	hits := func(angle float64, lag time.Duration) int {
 		at, _ := motion.Ago(w, lag).Position(z.Target)
-		if _, hit := (space.Body{Centre: from}).Meets(from.Add(space.Heading(z.Angle).Scale(4*side)), space.Body{Centre: at, Radius: targetRadius}); hit {
+		if _, hit := (space.Body{Centre: from}).Meets(from.Add(space.Heading(angle).Scale(4*side)), space.Body{Centre: at, Radius: targetRadius}); hit {
 			return 1
 		}
 		return 0
 	}
-	tally := sim.Col[Tally](w).Mut(player)
-	*tally = Tally{tally.Zaps + 1, tally.Hits + hits(w.Lag()), tally.Unwound + hits(0)}
+	t, way := sim.Col[Tally](w).Mut(player), z.Point.Sub(from)
+	toPoint := space.Atan2(way.Y, way.X)
+	*t = Tally{t.Zaps + 1, t.Hits + hits(toPoint, w.Lag()), t.ByAngle + hits(z.Angle, w.Lag()), t.Unwound + hits(toPoint, 0)}
 	return nil
 }
 

@@ -127,7 +127,9 @@ func (c *connection) Close(goodbye *wire.Goodbye) {
 	case wire.Closed, wire.Left, wire.Moved:
 		status = statusNormal
 	case wire.Malformed, wire.Range, wire.Stale, wire.Flood, wire.Protocol, wire.Timeout, wire.Slow:
-		c.node.log.Limited(slog.LevelInfo, "disconnected a client", string(goodbye.Code), "code", goodbye.Code, "reason", goodbye.Reason)
+		if goodbye.Reason != seat.Superseded {
+			c.node.log.Limited(slog.LevelInfo, "disconnected a client", string(goodbye.Code), "code", goodbye.Code, "reason", goodbye.Reason)
+		}
 	}
 	c.socket.Send(wire.Marshal(goodbye))
 	c.socket.Close(status, goodbye.Reason)

@@ -111,9 +111,10 @@ func (d *Directory) displace(s *seat, link *Link, hello *wire.Hello) bool {
 	return true
 }
 
-func superseded() *wire.Goodbye {
-	return wire.NewGoodbye(wire.Timeout, "the client has made a newer connection")
-}
+// Superseded is the reason given to a connection whose client has made another, which is nobody's fault.
+const Superseded = "the client has made a newer connection"
+
+func superseded() *wire.Goodbye { return wire.NewGoodbye(wire.Timeout, Superseded) }
 
 // Drop ends a connection, with a goodbye unless it has ended by itself. A player who has not quit keeps their seat for
 // the grace.

@@ -12,7 +12,7 @@ export interface Components {
   position: { x: number; y: number };
   queued: { queue: string; mode: string; rating: number; since: number; leader: number };
   speed: { max: number };
-  tally: { zaps: number; hits: number; unwound: number };
+  tally: { zaps: number; hits: number; byAngle: number; unwound: number };
   target: Record<string, never>;
   teleports: { count: number };
   wall: { off: boolean };
@@ -29,7 +29,7 @@ export interface Inputs {
 
 export interface Commands {
   shoot: { angle: number };
-  zap: { target: number; angle: number };
+  zap: { target: number; point: { x: number; y: number }; angle: number };
 }
 
 export interface Messages {}
@@ -56,7 +56,7 @@ export const game: Game<Types> = {
       {"name":"position","type":{"kind":"struct","fields":[{"name":"x","type":{"kind":"fixed","step":0.125,"smooth":true}},{"name":"y","type":{"kind":"fixed","step":0.125,"smooth":true}}]}},
       {"name":"queued","type":{"kind":"struct","fields":[{"name":"queue","type":{"kind":"string","max":1024}},{"name":"mode","type":{"kind":"string","max":1024}},{"name":"rating","type":{"kind":"float64"}},{"name":"since","type":{"kind":"time"}},{"name":"leader","type":{"kind":"entity"}}]}},
       {"name":"speed","type":{"kind":"struct","fields":[{"name":"max","type":{"kind":"float64"}}]}},
-      {"name":"tally","type":{"kind":"struct","fields":[{"name":"zaps","type":{"kind":"int","min":-1000000000000000,"max":1000000000000000}},{"name":"hits","type":{"kind":"int","min":-1000000000000000,"max":1000000000000000}},{"name":"unwound","type":{"kind":"int","min":-1000000000000000,"max":1000000000000000}}]}},
+      {"name":"tally","type":{"kind":"struct","fields":[{"name":"zaps","type":{"kind":"int","min":-1000000000000000,"max":1000000000000000}},{"name":"hits","type":{"kind":"int","min":-1000000000000000,"max":1000000000000000}},{"name":"byAngle","type":{"kind":"int","min":-1000000000000000,"max":1000000000000000}},{"name":"unwound","type":{"kind":"int","min":-1000000000000000,"max":1000000000000000}}]}},
       {"name":"target","type":{"kind":"struct"}},
       {"name":"teleports","type":{"kind":"struct","fields":[{"name":"count","type":{"kind":"int","min":0,"max":255}}]}},
       {"name":"wall","type":{"kind":"struct","fields":[{"name":"off","type":{"kind":"bool"}}]}},
@@ -67,7 +67,7 @@ export const game: Game<Types> = {
     ],
     commands: [
       {"name":"shoot","type":{"kind":"struct","fields":[{"name":"angle","type":{"kind":"float64"}}]}},
-      {"name":"zap","type":{"kind":"struct","fields":[{"name":"target","type":{"kind":"entity"}},{"name":"angle","type":{"kind":"float64"}}]}},
+      {"name":"zap","type":{"kind":"struct","fields":[{"name":"target","type":{"kind":"entity"}},{"name":"point","type":{"kind":"struct","fields":[{"name":"x","type":{"kind":"float64"}},{"name":"y","type":{"kind":"float64"}}]}},{"name":"angle","type":{"kind":"float64"}}]}},
     ],
     messages: [
     ],

@@ -54,8 +54,11 @@ export async function trial(client: Client<Types>, seconds: number): Promise<Rec
     const [target, at] = [...last.targets][Math.floor(random() * last.targets.size)] ?? [];
     if (!target || !at) return;
     // Anywhere across the target's width, so a small error in the rewind is a miss.
-    const off = Math.asin(((2 * random() - 1) * targetRadius) / apart(at, last.own));
-    client.command("zap", { target, angle: Math.atan2(at.y - last.own.y, at.x - last.own.x) + off }).catch(() => {});
+    const range = apart(at, last.own);
+    const angle =
+      Math.atan2(at.y - last.own.y, at.x - last.own.x) + Math.asin(((2 * random() - 1) * targetRadius) / range);
+    const point = { x: last.own.x + range * Math.cos(angle), y: last.own.y + range * Math.sin(angle) };
+    client.command("zap", { target, point, angle }).catch(() => {});
   }, 53);
 
   let held: string[] = [];
@@ -74,7 +77,7 @@ export async function trial(client: Client<Types>, seconds: number): Promise<Rec
   const ticks = client.tick - start.tick;
   const network = client.network;
   await wait(1500);
-  const { zaps = 0, hits = 0, unwound = 0 } = client.entity(client.self)?.tally ?? {};
+  const { zaps = 0, hits = 0, byAngle = 0, unwound = 0 } = client.entity(client.self)?.tally ?? {};
   return {
     transport: network.transport,
     "round trip, buffer": `${network.roundTrip.toFixed(0)} ms, ${network.buffer.toFixed(0)} ms`,
@@ -82,6 +85,7 @@ export async function trial(client: Client<Types>, seconds: number): Promise<Rec
     "ticks corrected": percent(network.corrections - start.corrections, ticks),
     "others frozen or jumping": percent(count.uneven, count.drawn),
     "shots that hit": percent(hits, zaps),
+    "if sent as an angle": percent(byAngle, zaps),
     "without rewind": percent(unwound, zaps),
   };
 }

@@ -15,7 +15,8 @@ async function options(): Promise<Options> {
 }
 
 const transport = (query.get("transport") ?? undefined) as Transport | undefined;
-const client = await connect(game, { ...(await options()), transport, onAnnouncement: log });
+const client = await connect(game, { ...(await options()), transport });
+client.onAnnouncement(log);
 client.onState((state) => log(state));
 client.onEnter(({ cause }) => log(`${cause}: ${client.world.kind}`));
 client.onMessage("result", ({ winner }) => log(winner === client.self ? "you won" : "another won"));

@@ -15,8 +15,6 @@ export interface Options extends LoginOptions {
   patience?: number;
   /** Forces one. By default the client uses WebTransport where it works, and otherwise WebSocket. */
   transport?: Transport | undefined;
-  /** Is called with what an operator says to the players, which is plain text. */
-  onAnnouncement?: (text: string) => void;
 }
 
 /** Joins a game, as the same player as last time. Resolves with the first update; rejects with an `OrreryError`. */
@@ -27,7 +25,6 @@ export async function connect<T extends Types>(game: Game<T>, options: Options =
     new Promise<Client<T>>((resolve, reject) => {
       const { session, wake } = new Link(game, url, login, options.patience ?? 120_000, options.transport);
       followFocus(session);
-      if (options.onAnnouncement) session.announced.on(options.onAnnouncement);
       session.ended.on(reject);
       // By this orrery dev knows that the page will not reconnect, and must be reloaded for the next build.
       session.ended.on(() => globalThis.window?.dispatchEvent(new Event("orrery:closed")));

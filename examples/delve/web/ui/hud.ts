@@ -11,6 +11,7 @@ export function showHud(client: Delve): void {
   );
   client.onClose((error) => banner(`Disconnected: ${error.reason}. Reload to play on.`));
   client.onEnter(({ cause }) => cause === "rollback" && toast("The world went back to its last save."));
+  client.onAnnouncement((text) => toast(text));
   client.onMessage("notice", ({ text }) => toast(text));
   client.onMessage("result", ({ escaped, gold, kills, seconds }) => {
     toast(
