@@ -10,7 +10,7 @@ import (
 
 const (
 	earshot = 220
-	breath  = 300 * time.Millisecond // between two things that one player says
+	breath  = 300 * time.Millisecond // between two things that anyone says
 )
 
 // Say is the command to speak to those nearby.
@@ -36,17 +36,21 @@ var chatTypes = sim.Types(
 
 func say(w *sim.World, player sim.Entity, s Say) error {
 	text := strings.TrimSpace(s.Text)
-	switch {
-	case text == "":
+	if text == "" {
 		return errors.New("say something first")
-	case w.Now() < sim.Col[breathless](w).Get(player).Until:
+	}
+	if !speak(w, player, text) {
 		return errors.New("catch your breath")
 	}
-	w.Add(player, breathless{Until: w.Now().Add(breath)})
-	speak(w, player, text)
 	return nil
 }
 
-func speak(w *sim.World, speaker sim.Entity, text string) {
+// speak says nothing for one who has only just spoken. That goes for residents too, whom a player can set talking.
+func speak(w *sim.World, speaker sim.Entity, text string) (spoke bool) {
+	if w.Now() < sim.Col[breathless](w).Get(speaker).Until {
+		return false
+	}
+	w.Add(speaker, breathless{Until: w.Now().Add(breath)})
 	sim.SendNear(w, speaker, earshot, Speech{Name: nameOf(w, speaker), Text: text})
+	return true
 }

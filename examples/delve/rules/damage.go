@@ -24,9 +24,9 @@ type wounded struct {
 
 // slain is the event of a monster's death.
 type slain struct {
-	Kind MonsterKind
-	At   space.Vec
-	By   sim.Entity
+	Kind     MonsterKind
+	At, Home space.Vec
+	By       sim.Entity
 }
 
 // fell is the event of a hero's. What comes of it depends on the world.
@@ -73,7 +73,7 @@ func destruction(w *sim.World) {
 		switch {
 		case sim.Col[Health](w).Get(victim).HP > 0:
 		case monsters.Has(victim):
-			sim.Emit(w, slain{Kind: monsters.Get(victim).Kind, At: w.Position(victim), By: by})
+			sim.Emit(w, slain{Kind: monsters.Get(victim).Kind, At: w.Position(victim), Home: sim.Col[mind](w).Get(victim).Home, By: by})
 			w.Destroy(victim)
 		default:
 			sim.Emit(w, fell{victim})

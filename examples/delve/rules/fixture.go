@@ -2,6 +2,7 @@ package rules
 
 import (
 	"errors"
+	"math"
 
 	"github.com/orrery/orrery/motion"
 	"github.com/orrery/orrery/sim"
@@ -43,6 +44,8 @@ var fixturesByKind = sim.IndexBy(func(f Fixture) FixtureKind { return f.Kind })
 
 func operate(w *sim.World, player, e sim.Entity) error {
 	switch fixture := sim.Col[Fixture](w).Get(e); {
+	case fixture.Kind == Door && fixture.Open && blocked(w, e):
+		return errors.New("somebody is in the doorway")
 	case fixture.Kind == Door:
 		setOpen(w, e, !fixture.Open)
 	case fixture.Kind == Gate:
@@ -61,6 +64,19 @@ func operate(w *sim.World, player, e sim.Entity) error {
 		return errors.New("nothing happens")
 	}
 	return nil
+}
+
+// blocked reports whether a door would shut on a hero or a monster, whom nothing could then see or hit.
+func blocked(w *sim.World, door sim.Entity) bool {
+	at, leaf := w.Position(door), sim.Col[motion.Body](w).Get(door)
+	for e := range sim.Join(sim.Col[Health](w)) {
+		offset := w.Position(e).Sub(at)
+		radius := sim.Col[motion.Body](w).Get(e).Radius - 1 // not one who only leans on it
+		if math.Abs(offset.X)-radius < leaf.Width/2 && math.Abs(offset.Y)-radius < leaf.Height/2 {
+			return true
+		}
+	}
+	return false
 }
 
 func setOpen(w *sim.World, e sim.Entity, open bool) {

@@ -24,7 +24,7 @@ func Game(maps Maps) sim.Game {
 			motion.Types(),
 			heroTypes, chatTypes, residentTypes, fixtureTypes, boardTypes, gateTypes,
 			itemTypes, lookTypes, useTypes, carryTypes, equipTypes, bookTypes, tradeTypes,
-			attackTypes, shotTypes, damageTypes, monsterTypes, lootTypes, partnerTypes, runTypes, depthTypes,
+			attackTypes, shotTypes, damageTypes, monsterTypes, lootTypes, partnerTypes, runTypes, depthTypes, denTypes,
 		},
 		Worlds: []sim.Kind{hub(maps.Hub), run(maps.Dungeon), wilds(), ledger()},
 		// Whoever has waited alone for this long goes in with a bot: see partner.go.

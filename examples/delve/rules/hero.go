@@ -52,7 +52,7 @@ func createHero(w *sim.World, player sim.Entity) {
 	for _, kind := range []ItemKind{Potion, Potion, Bag, Book} {
 		give(w, player, kind)
 	}
-	_ = w.SetParent(w.Spawn(Locker{}), player) // a new entity always fits
+	w.SpawnIn(player, Locker{})
 }
 
 // arrive puts a hero on their feet at a spot, with nothing left of the last world's troubles.

@@ -111,3 +111,23 @@ func TestBoardKeepsTheBestRunsForEveryHubAcrossACrash(t *testing.T) {
 		}
 	}
 }
+
+func TestKeeperDoesNotServeThroughTheBackOfTheShop(t *testing.T) {
+	g := orrerytest.Start(t, delve())
+	ann, w := g.Join("ann"), g.World()
+	w.Teleport(ann.Entity(), w.Position(first(w, Resident{Keeper})).Add(space.Vec{Y: -55}))
+	for _, command := range []any{Buy{Potion}, Sell{carried(ann, Book)}, Put{carried(ann, Bag), first(w, Locker{})}} {
+		refused(t, ann.Command(command), "quartermaster")
+	}
+}
+
+func TestResidentCannotBeMadeToFloodTheChat(t *testing.T) {
+	g := orrerytest.Start(t, delve())
+	ann, bob := g.Join("ann"), g.Join("bob")
+	for range 5 {
+		visit(t, ann, Resident{Keeper})
+	}
+	if heard := orrerytest.Messages[Speech](bob); len(heard) != 1 {
+		t.Errorf("he heard %d greetings", len(heard))
+	}
+}

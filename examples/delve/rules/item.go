@@ -84,9 +84,7 @@ func is(w *sim.World, e sim.Entity, kind ItemKind) bool {
 }
 
 func give(w *sim.World, hero sim.Entity, kind ItemKind) sim.Entity {
-	item := w.Spawn(Item{kind})
-	_ = w.SetParent(item, hero) // a new entity always fits
-	return item
+	return w.SpawnIn(hero, Item{kind})
 }
 
 // contents lists the items in something, however deep in bags. A player's do not include their locker's.

@@ -147,3 +147,17 @@ func TestNoVerbTakesWhatIsAnothers(t *testing.T) {
 		t.Error("she lost her dagger")
 	}
 }
+
+// Inside a shut door, one could be neither seen nor hit.
+func TestDoorDoesNotShutOnAnyone(t *testing.T) {
+	_, w, ann, _ := pairInDungeon(t)
+	door := first(w, Fixture{Kind: Door})
+	visit(t, ann, Fixture{Kind: Door})
+	refused(t, ann.Command(Use{Target: door}), "in the doorway")
+
+	w.Teleport(ann.Entity(), w.Position(door).Add(space.Vec{X: -20}))
+	slime := dummy(w, w.Position(door).Add(space.Vec{X: 5, Y: 10}))
+	refused(t, ann.Command(Use{Target: door}), "in the doorway")
+	w.Destroy(slime)
+	must(t, ann.Command(Use{Target: door}))
+}

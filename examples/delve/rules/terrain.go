@@ -18,23 +18,23 @@ func grow(w *sim.World, s sim.Sector, first bool) {
 	if min(s.X, s.Y) < 0 || max(middle.X, middle.Y) > wildsSize {
 		return
 	}
-	if first {
-		plant(w, s)
+	if !first {
+		restock(w, middle)
+		return
 	}
+	plant(w, s)
 	if min(middle.Distance(camp), middle.Distance(ruin)) < peaceful {
 		return
 	}
 	switch {
 	case s.X%8 == 4 && s.Y%8 == 4:
-		if first {
-			spawnGate(w, "To camp", middle, Destination{Spot: camp})
-		}
-	case (s.X+3*s.Y)%7 == 0 && countNear[Monster](w, middle, 2*sectorSize) == 0:
+		spawnGate(w, "To camp", middle, Destination{Spot: camp})
+	case (s.X+3*s.Y)%7 == 0:
 		kind := pick(w, Slime, Slime, Bat, Skeleton, Wraith)
 		for range 1 + w.Rand().IntN(3) {
 			spawnMonster(w, kind, around(w, middle, 4).Vec())
 		}
-	case first && w.Rand().IntN(40) == 0:
+	case w.Rand().IntN(40) == 0:
 		w.Spawn(Fixture{Kind: Chest}, sim.Position(middle))
 	}
 }

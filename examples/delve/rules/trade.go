@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/orrery/orrery/motion"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -38,10 +39,13 @@ func stock() (wares Wares) {
 
 // atCounter refuses a player who is not with the keeper.
 func atCounter(w *sim.World, player sim.Entity) error {
-	if countNear[Wares](w, w.Position(player), 2*Reach) == 0 {
-		return errors.New("see the quartermaster about that")
+	here := w.Position(player)
+	for keeper := range sim.Join(sim.Col[Wares](w)) {
+		if there := w.Position(keeper); here.Distance(there) <= 2*Reach && motion.LineOfSight(w, here, there) {
+			return nil
+		}
 	}
-	return nil
+	return errors.New("see the quartermaster about that")
 }
 
 func buy(w *sim.World, player sim.Entity, b Buy) error {

@@ -42,6 +42,7 @@ func wilds() sim.Kind {
 			sim.OnStart(raiseRuin),
 			sim.OnSector(grow),
 			sim.OnJoin(func(w *sim.World, player sim.Entity) { arrive(w, player, camp) }),
+			sim.OnEvent(vacate),
 			sim.OnEvent(wakeAtCamp),
 		}),
 	}

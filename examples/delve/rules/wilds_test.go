@@ -84,3 +84,35 @@ func TestWildsEndAtTheirEdgeAndTheFallenWakeAtCamp(t *testing.T) {
 		t.Errorf("she is at %v with %v", mine[sim.Position](ann), mine[Health](ann))
 	}
 }
+
+func TestDenReplacesItsSlainButNotThoseLuredAway(t *testing.T) {
+	g := orrerytest.Start(t, delve())
+	ann := g.Join("ann")
+	pass(t, g, ann, "To the wilds")
+	w := ann.World()
+	monsters := sim.Col[Monster](w)
+	comeBack := func() int {
+		for _, spot := range []space.Vec{ruin, camp} {
+			w.Teleport(ann.Entity(), spot)
+			g.Run(7 * time.Second) // until the other place sleeps
+		}
+		return monsters.Len()
+	}
+	native := comeBack()
+
+	for e := range sim.Join(monsters) {
+		w.Teleport(e, camp.Add(space.Vec{Y: 100}))
+		sim.Col[mind](w).Mut(e).Busy = w.Now().Add(time.Minute)
+	}
+	if now := comeBack(); native == 0 || now != native {
+		t.Errorf("%d monsters were lured away, and now there are %d", native, now)
+	}
+
+	for e := range sim.Join(monsters) {
+		wound(w, e, ann.Entity(), 1000)
+	}
+	g.Step(1)
+	if left, now := monsters.Len(), comeBack(); left != 0 || now != native {
+		t.Errorf("%d of %d monsters survived, and now there are %d", left, native, now)
+	}
+}
