@@ -40,7 +40,7 @@ func (c *mapCommand) Run(t *terminal) error {
 	case c.Solid != nil:
 		var walls *space.Map
 		if walls, _, err = m.Walls(); err == nil {
-			fmt.Fprintln(out, walls.Contains(space.Vec(*c.Solid)))
+			fmt.Fprintln(out, walls.Contains(c.Solid.inside()))
 		}
 	default:
 		err = sumUpMap(out, m)
@@ -52,6 +52,9 @@ func (c *mapCommand) Run(t *terminal) error {
 }
 
 type pixel space.Vec
+
+// inside returns a point just within the pixel, so that the first pixel past a wall is not taken for its border.
+func (p pixel) inside() space.Vec { return space.Vec{X: p.X + 0x1p-12, Y: p.Y + 0x1p-12} }
 
 // Decode takes the next word whatever it is, since a negative number looks like a flag.
 func (p *pixel) Decode(ctx *kong.DecodeContext) error {
