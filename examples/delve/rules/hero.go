@@ -3,6 +3,7 @@ package rules
 import (
 	"errors"
 	"strings"
+	"unicode"
 
 	"github.com/orrery/orrery/motion"
 	"github.com/orrery/orrery/sim"
@@ -78,8 +79,11 @@ func nameOf(w *sim.World, e sim.Entity) string { return sim.Col[Name](w).Get(e).
 
 func rename(w *sim.World, player sim.Entity, r Rename) error {
 	name := strings.Join(strings.Fields(r.Name), " ")
-	if name == "" {
+	switch {
+	case !strings.ContainsFunc(name, func(r rune) bool { return unicode.In(r, unicode.Letter, unicode.Number) }):
 		return errors.New("a name needs a letter or two")
+	case strings.ContainsFunc(name, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }):
+		return errors.New("a name cannot have control characters") // some would reverse the text that follows it
 	}
 	w.Add(player, Name{name})
 	return nil

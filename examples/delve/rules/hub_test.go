@@ -42,6 +42,8 @@ func TestChatReachesThoseNearbyAsItWasTyped(t *testing.T) {
 	g.World().Teleport(far.Entity(), g.World().Position(ann.Entity()).Add(space.Vec{X: earshot + 1}))
 	must(t, ann.Command(Rename{Name: " <i>Ann</i> "}))
 	refused(t, ann.Command(Rename{Name: " \t"}), "a name needs")
+	refused(t, ann.Command(Rename{Name: "\u200b"}), "a name needs")
+	refused(t, ann.Command(Rename{Name: "Ann\u202e"}), "control characters")
 	refused(t, ann.Command(Say{Text: " "}), "say something")
 	must(t, ann.Command(Say{Text: "<b>hi</b>"}))
 	refused(t, ann.Command(Say{Text: "again"}), "breath")
