@@ -67,11 +67,11 @@ func TestBrokenMapNamesTheFileThePlaceAndTheCause(t *testing.T) {
 }
 
 func TestBadWallNamesItsOwner(t *testing.T) {
-	bowTie := `<object id="5" type="wall"><polygon points="0,0 9,9 9,0 0,9"/></object>`
+	vast := `<object id="5" type="wall"><polygon points="0,0 9,9 9e12,0"/></object>`
 	for want, text := range map[string]string{
-		`maps/m: layer "o": object 5: polygon crosses itself`: xmlMap(objectLayer(bowTie)),
-		`maps/m: layer "l": cell 1,0: tile 0 of maps/m: shape 5: polygon crosses itself`: xmlMap(
-			`<tileset firstgid="1"><tile id="0">`+objectLayer(bowTie)+`</tile></tileset>`, csvLayer("", 0, 1, 0, 0)),
+		`maps/m: layer "o": object 5: polygon has the coordinates`: xmlMap(objectLayer(vast)),
+		`maps/m: layer "l": cell 1,0: tile 0 of maps/m: shape 5: polygon has the coordinates`: xmlMap(
+			`<tileset firstgid="1"><tile id="0">`+objectLayer(vast)+`</tile></tileset>`, csvLayer("", 0, 1, 0, 0)),
 		`maps/m: layer "o": property "solid" is "yes"; make it a bool`: xmlMap(objectLayer(`<properties><property name="solid" value="yes"/></properties>`)),
 	} {
 		_, err := load(t, only(text)).Walls()

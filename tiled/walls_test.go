@@ -141,3 +141,33 @@ func TestSolidCellsMergeIntoFewRectangles(t *testing.T) {
 func TestWallsAreTheSameOnEveryProcessor(t *testing.T) {
 	orrerytest.CheckUnfused(t, ".", "../internal/tmx")
 }
+
+func TestPolygonThatCrossesItselfIsAWall(t *testing.T) {
+	drawn := func(corners string) files {
+		return only(xmlMap(objectLayer(`<object type="wall"><polygon points="` + corners + `"/></object>`)))
+	}
+	wantWalls(t, drawn("0,0 10,10 10,0 0,10"), points{v(1, 5), v(9, 5)}, points{v(5, 1), v(5, 9)})
+	wantWalls(t, drawn("0,0 16,0 16,16 0,16 0.2,-0.3"), points{v(8, 8), v(1, 1)}, points{v(-1, 8), v(8, -1)}) // closed by hand
+
+	// Whatever the editor fills of a scribble, by the even-odd rule, is in the wall.
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		scribble, corners := make(points, 4+r.IntN(12)), ""
+		for i := range scribble {
+			scribble[i] = v(100*r.Float64(), 100*r.Float64())
+			corners += fmt.Sprintf("%g,%g ", scribble[i].X, scribble[i].Y)
+		}
+		var filled points
+		for range 50 {
+			p, odd, a := v(100*r.Float64(), 100*r.Float64()), false, scribble[len(scribble)-1]
+			for _, b := range scribble {
+				odd = odd != ((a.Y > p.Y) != (b.Y > p.Y) && p.X < a.X+(p.Y-a.Y)/(b.Y-a.Y)*(b.X-a.X))
+				a = b
+			}
+			if odd {
+				filled = append(filled, p)
+			}
+		}
+		wantWalls(t, drawn(corners), filled, nil)
+	}
+}

@@ -92,31 +92,6 @@ func (r oval) corners() (points []space.Vec) {
 	return points
 }
 
-// wall returns the object's shape as a wall and the number of its pieces, which is 0 if there is nothing to bump into.
-func (o *Object) wall(within affine) (space.Wall, int) {
-	to := within.after(o.frame())
-	points := o.corners(to)
-	hasArea := o.size.X != 0 && o.size.Y != 0
-	switch b := boxOf(points); {
-	case b.lo == b.hi:
-		return space.Wall{}, 0
-	case o.Shape == polyline:
-		return space.Polyline(points...), len(points)
-	case o.Shape == polygon && inLine(points), o.Shape != polygon && !hasArea:
-		return space.Polyline(append(points, points[0])...), len(points)
-	case o.round():
-		r := o.oval(to)
-		if r.circular() {
-			return space.Capsule(r.a, r.b, r.u.Len()), 1
-		}
-		points = r.corners()
-	case o.Shape != polygon && to.alongAxes():
-		return space.Rect(b.lo.X, b.lo.Y, b.hi.X-b.lo.X, b.hi.Y-b.lo.Y), 1
-	}
-	// A polygon's edges are checked against each other, so a large one counts for more than its corners.
-	return space.Polygon(points...), len(points) + len(points)*len(points)/256
-}
-
 func inLine(points []space.Vec) bool {
 	var across space.Vec
 	for _, p := range points {

@@ -8,42 +8,55 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
+// pass is one try at building a map's walls. Each is slower than the last, and is made only if that failed.
+type pass int
+
+const (
+	asDrawn    pass = iota
+	untangling      // cuts polygons that cross themselves into loops
+	blaming         // also checks wall by wall, to learn whose the bad one is
+)
+
 // Walls returns the map's walls, and how many there are.
-func (m *Map) Walls() (*space.Map, int, error) {
+func (m *Map) Walls() (walls *space.Map, count int, err error) {
 	if err := m.Placed("walls"); err != nil {
 		return nil, 0, err
 	}
-	b := builder{Map: m}
-	if err := b.addLayers(); err != nil {
-		return nil, 0, err
-	}
-	walls, err := space.NewMap(b.walls...)
-	if err != nil { // go again, wall by wall, to learn whose it is
-		if named := (&builder{Map: m, checking: true}).addLayers(); named != nil {
-			err = named
+	for _, p := range []pass{asDrawn, untangling, blaming} {
+		b := builder{Map: m, pass: p}
+		if err := b.addLayers(); err != nil {
+			return nil, 0, err
+		}
+		if walls, err = space.NewMap(b.walls...); err == nil {
+			return walls, len(b.walls), nil
 		}
 	}
-	return walls, len(b.walls), err
+	return nil, 0, fmt.Errorf("%s: %w", m.File, err)
 }
 
 // builder collects the walls of a map.
 type builder struct {
 	*Map
-	walls    []space.Wall
-	pieces   int
-	checking bool
+	pass   pass
+	walls  []space.Wall
+	pieces int
+}
+
+func (b *builder) count(pieces int) error {
+	if b.pieces += pieces; b.pieces > maxPieces {
+		return fmt.Errorf("the map's walls pass the limit of %d shapes and corners", maxPieces)
+	}
+	return nil
 }
 
 func (b *builder) add(wall space.Wall, pieces int) error {
-	if b.pieces += max(pieces, 1); b.pieces > maxPieces {
-		return fmt.Errorf("the map's walls pass the limit of %d shapes and corners", maxPieces)
+	if err := b.count(pieces); err != nil {
+		return err
 	}
-	if pieces == 0 {
-		return nil
-	}
-	if b.checking {
-		_, err := space.NewMap(wall)
-		return errors.Unwrap(err)
+	if b.pass == blaming {
+		if _, err := space.NewMap(wall); err != nil {
+			return errors.Unwrap(err)
+		}
 	}
 	b.walls = append(b.walls, wall)
 	return nil
@@ -67,7 +80,7 @@ func (b *builder) addObjects(l *Layer, solidLayer bool) error {
 	for _, o := range l.Objects {
 		solid, err := solidity(o.Properties, solidLayer)
 		if err == nil && (solid || o.Class == "wall") {
-			err = b.add(o.wall(shift(space.Vec{})))
+			err = b.addShape(o, shift(space.Vec{}))
 		}
 		if err == nil && o.Tile.Set != nil {
 			err = b.addShapes(o.Tile, o.Tile.info().shapes, o.stand().after(o.Tile.fit(o.size)))
@@ -81,7 +94,7 @@ func (b *builder) addObjects(l *Layer, solidLayer bool) error {
 
 func (b *builder) addShapes(t Tile, shapes []*Object, within affine) error {
 	for _, shape := range shapes {
-		if err := b.add(shape.wall(within)); err != nil {
+		if err := b.addShape(shape, within); err != nil {
 			return fmt.Errorf("tile %d of %s: shape %d: %w", t.ID, t.Set.File, shape.ID, err)
 		}
 	}
