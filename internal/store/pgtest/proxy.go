@@ -18,6 +18,7 @@ type Proxy struct {
 	changed sync.Cond
 	cut     bool
 	closed  bool
+	era     int // connections of an earlier one stay cut
 	trap    *trap
 }
 
@@ -66,6 +67,9 @@ func (p *Proxy) Cut() { p.set(func() { p.cut = true }) }
 // Mend lets through what was held back.
 func (p *Proxy) Mend() { p.set(func() { p.cut = false }) }
 
+// Forget is Mend for new connections only, as when a firewall has lost its tables.
+func (p *Proxy) Forget() { p.set(func() { p.cut, p.era = false, p.era+1 }) }
+
 // LoseAnswer lets the next request that holds text through, and breaks the client's connection when the answer comes.
 // The channel is closed then.
 func (p *Proxy) LoseAnswer(text string) <-chan struct{} { return p.lay(text, false) }
@@ -93,9 +97,9 @@ func (p *Proxy) spring(request []byte) (sprung *trap) {
 	return sprung
 }
 
-func (p *Proxy) pass(to net.Conn, data []byte) {
+func (p *Proxy) pass(era int, to net.Conn, data []byte) {
 	p.mu.Lock()
-	for p.cut && !p.closed {
+	for (p.cut || era < p.era) && !p.closed {
 		p.changed.Wait()
 	}
 	p.mu.Unlock()
@@ -104,6 +108,8 @@ func (p *Proxy) pass(to net.Conn, data []byte) {
 
 func (p *Proxy) relay(ctx context.Context, client net.Conn, addr string) {
 	defer client.Close()
+	var era int
+	p.set(func() { era = p.era })
 	server, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
 	if err != nil {
 		return
@@ -113,33 +119,33 @@ func (p *Proxy) relay(ctx context.Context, client net.Conn, addr string) {
 	var answers sync.WaitGroup
 	defer answers.Wait()
 	answers.Go(func() {
-		p.pump(server, client, func(answer []byte) bool {
+		p.pump(era, server, client, func(answer []byte) bool {
 			if len(losing) > 0 {
 				close((<-losing).sprung)
 				return false
 			}
-			p.pass(client, answer)
+			p.pass(era, client, answer)
 			return true
 		})
 	})
-	p.pump(client, server, func(request []byte) bool {
+	p.pump(era, client, server, func(request []byte) bool {
 		if sprung := p.spring(request); sprung != nil && sprung.stall {
-			p.pass(server, bytes.TrimSuffix(request, syncMessage))
+			p.pass(era, server, bytes.TrimSuffix(request, syncMessage))
 			p.Cut()
 			close(sprung.sprung)
 			request = syncMessage
 		} else if sprung != nil {
 			losing <- sprung
 		}
-		p.pass(server, request)
+		p.pass(era, server, request)
 		return true
 	})
 }
 
 // pump hands on what one side sends, and then its end.
-func (p *Proxy) pump(from, to net.Conn, handOn func([]byte) bool) {
+func (p *Proxy) pump(era int, from, to net.Conn, handOn func([]byte) bool) {
 	defer to.Close()
-	defer p.pass(to, nil)
+	defer p.pass(era, to, nil)
 	for buffer := make([]byte, 1<<20); ; {
 		if n, err := from.Read(buffer); err != nil || !handOn(buffer[:n]) {
 			return

@@ -54,6 +54,7 @@ func (s *Store) Enrol(ctx context.Context, url string) (id store.NodeID, err err
 	if err := s.control(ctx, &batch); err != nil {
 		return 0, err
 	}
+	s.writer.interrupt() // a write of the last term may be on a dead connection, and would hold up this one's for writeTime
 	s.node.Store(int64(id))
 	return id, nil
 }

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -178,6 +179,36 @@ func TestRegistry(t *testing.T) {
 		fails(t, err, store.ErrExpelled)
 		_, err = a.Renew(t.Context(), a.id, store.Status{})
 		fails(t, err, store.ErrExpelled)
+	})
+	t.Run("ANodeThatJoinsAgainDoesNotWaitForASaveOnADeadConnection", func(t *testing.T) {
+		proxy := server.Proxy(t, server.Database())
+		a := enrol(t, proxy.URL)
+		a.order(claim(town, a))
+		stalled, failed := proxy.Stall("frozen"), make(chan error, 1)
+		go func() { failed <- a.Commit(t.Context(), save(1, "frozen")) }()
+		<-stalled
+		proxy.Forget()
+		a.controls.Reset() // as the renewals that failed would have
+		ok(t, a.Expel(t.Context(), store.Node{ID: a.id}))
+		var err error
+		a.id, err = a.Enrol(t.Context(), "http://node")
+		ok(t, err)
+		a.order(claim(town, a))
+		ctx, cancel := context.WithTimeout(t.Context(), writeTime/2)
+		defer cancel()
+		ok(t, a.Commit(ctx, save(1, "afresh")))
+		if <-failed == nil {
+			t.Fatal("the frozen save went through")
+		}
+	})
+	t.Run("AWorldThatWasNeverSavedIsAnOrphanIfPostsWaitForIt", func(t *testing.T) {
+		a, b := pair(t)
+		a.order(claim(town, a), claim(store.Name{Kind: "cave", Key: "0"}, a))
+		ok(t, b.Commit(t.Context(), store.Change{Posts: []store.Post{{ID: "1", To: store.Address{World: town}}}}))
+		ok(t, b.Expel(t.Context(), store.Node{ID: a.id}))
+		orphans, err := b.Orphans(t.Context(), 9)
+		ok(t, err)
+		equal(t, orphans, []store.Name{town})
 	})
 	t.Run("ANodeThatHasBeatenSinceIsSpared", func(t *testing.T) {
 		a, b := pair(t)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -29,6 +30,7 @@ type writer struct {
 	store   *Store
 	queue   chan job
 	stopped chan struct{}
+	sending atomic.Pointer[context.CancelFunc] // gives up the latest transaction
 
 	turn    chan struct{} // full while the goroutine or Replace uses what follows
 	conn    *pgx.Conn     // nil after a failure
@@ -109,6 +111,7 @@ func (w *writer) commit(jobs []job) {
 func (w *writer) send(jobs []job) error {
 	ctx, cancel := context.WithTimeout(context.Background(), writeTime)
 	defer cancel()
+	w.sending.Store(&cancel)
 	if err := w.ready(ctx); err != nil {
 		return err
 	}
@@ -121,6 +124,13 @@ func (w *writer) send(jobs []job) error {
 		w.disconnect()
 	}
 	return err
+}
+
+// interrupt stops waiting for the transaction in flight, if there is one, and so drops its connection.
+func (w *writer) interrupt() {
+	if cancel := w.sending.Load(); cancel != nil {
+		(*cancel)()
+	}
 }
 
 // ready sees that there is a connection. One that has lain idle is tried first, since the server may have restarted.

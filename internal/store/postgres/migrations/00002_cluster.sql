@@ -131,7 +131,8 @@ BEGIN
         DELETE FROM mail WHERE node = gone;
         DELETE FROM claims c WHERE node = gone AND (kind = ''
             OR NOT EXISTS (SELECT FROM worlds w WHERE w.kind = c.kind AND w.key = c.key)
-            AND NOT EXISTS (SELECT FROM characters WHERE holder_kind <> '' AND holder_kind = c.kind AND holder_key = c.key));
+            AND NOT EXISTS (SELECT FROM characters WHERE holder_kind <> '' AND holder_kind = c.kind AND holder_key = c.key)
+            AND NOT EXISTS (SELECT FROM posts WHERE to_player = '' AND to_kind = c.kind AND to_key = c.key));
         UPDATE claims SET node = NULL WHERE node = gone;
     END IF;
 END $$;
