@@ -186,6 +186,7 @@ func TestMoving(t *testing.T) {
 			f.says(b.admin("drain", nil, nil), "there is no other node")
 			f.must(b.stop())
 			f.awaitLine("this is the last node")
+			f.equal("worlds left for whoever leads", f.count(`SELECT count(*) FROM claims WHERE kind = 'booth' AND node IS NULL`), 1)
 			c := f.add()
 			f.await("the match to be opened again", func() bool { return c.row(c).Players == 1 })
 			back, err := c.tryJoin("booth/0", client.Options{Token: ann.Token()})

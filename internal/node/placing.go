@@ -148,8 +148,16 @@ func (r *room) keepOwn(held map[string]*tick.Character) {
 
 // ended keeps a draining node from running a world again. The node's mu is held.
 func (m *member) ended(r *room) {
-	if t := r.term; m.draining && t.claims.Has(store.Name(r.id)) {
-		t.claims.Release(store.Name(r.id))
+	if m.draining {
+		m.release(r.term, store.Name(r.id))
+	}
+}
+
+// release frees a name at once, unless the node is stopping. It then keeps all until it leaves: a world so as to be an
+// orphan, which another node opens, and a seat because its session is yet to be parked. The node's mu is held.
+func (m *member) release(t *term, name store.Name) {
+	if t.claims.Has(name) && m.node.life.Err() == nil {
+		t.claims.Release(name)
 		t.flush()
 	}
 }

@@ -82,9 +82,8 @@ func (m *member) addresses() (urls []string) {
 
 // dropSeat lets go of a seat that could not be loaded, so that a node of another build can try. The node's mu is held.
 func (m *member) dropSeat(player string) {
-	if t := m.term; t.claims.Has(cluster.Seat(player)) && !m.node.directory.Knows(player) {
-		t.claims.Release(cluster.Seat(player))
-		t.flush()
+	if !m.node.directory.Knows(player) {
+		m.release(m.term, cluster.Seat(player))
 	}
 }
 
