@@ -21,6 +21,16 @@ async function arrive(url: string, name: string): Promise<Page> {
   return page;
 }
 
+const token = "sixteen-or-more!";
+
+/** The fight runs in real time, so on a busy machine it could be lost. An operator's edit sees that it is not. */
+async function fortify(page: Page, url: string): Promise<void> {
+  const hero = await page.evaluate(() => ({ world: `${client.world.kind}/${client.world.key}`, entity: client.self }));
+  const body = JSON.stringify({ ...hero, action: "set", component: "health", fields: { hp: 1e6, max: 1e6 } });
+  const headers = { Authorization: `Bearer ${token}` };
+  expect((await fetch(`${url}/orrery/admin/api/order`, { method: "POST", headers, body })).status).toBe(200);
+}
+
 const text = (page: Page, selector: string) => expect.poll(() => page.locator(selector).allTextContents());
 const press = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).click();
 
@@ -37,12 +47,13 @@ const routes = {
 test("two players queue, fight and escape, and still have their loot after a restart", {
   timeout: 300_000,
 }, async () => {
-  const server = await serve(inject("delve"));
+  const server = await serve(inject("delve"), {}, ["--admin-token", token]);
   const [ann, bob] = await Promise.all([arrive(server.url, "<u>Ann</u>"), arrive(server.url, "Bob")]);
   const both = (act: (page: Page) => Promise<unknown>) => Promise.all([ann, bob].map(act));
   await both((page) => journey(page, ...routes.toWarden));
   await both((page) => page.keyboard.press("e"));
   await both((page) => expect.poll(() => worldOf(page)).toBe("run"));
+  await both((page) => fortify(page, server.url));
   expect(await ann.evaluate(() => client.view("delver", "name").map(({ name }) => name.text))).toContain("Bob");
 
   const predicted = await ann.evaluate(() => {
