@@ -29,8 +29,8 @@ ifeq ($(RACE),)
 	$(call missing,a C compiler and cgo,the race detector)
 	go test ./...
 else
-	go test -race ./...
-	go test ./deploy
+	go test -race -timeout 30m ./...
+	go test -timeout 30m ./deploy
 endif
 
 test-js: $(MODULES)

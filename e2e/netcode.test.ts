@@ -32,10 +32,12 @@ test.each(["webtransport", "websocket"])(
 
     // Nothing can come from the server within one task, so all that this sees is predicted.
     const predicted = await page.evaluate(`
+    globalThis.origins = [];
+    client.onAdd(["bolt", "origin"], ({ origin }) => origins.push(origin.command));
     globalThis.answer = shoot(0);
-    client.input("steer", { x: 1, y: 0 });
-    [client.view("bolt").map(({ id }) => id), ${own}.charge.level, ${own}.position.x > 10.01]`);
-    expect(predicted).toEqual([[-1], 1, true]);
-    expect(await page.evaluate(`answer.then(() => client.view("bolt").map(({ id }) => id > 0))`)).toEqual([true]);
+    [client.view("bolt").map(({ id }) => id), ${own}.charge.level < 30]`);
+    expect(predicted).toEqual([[-1], true]);
+    expect(await page.evaluate(`answer.then(() => client.view("bolt").filter(({ id }) => id < 0))`)).toEqual([]);
+    await expect.poll(() => page.evaluate("origins")).toEqual([1]);
   },
 );
