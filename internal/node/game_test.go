@@ -111,6 +111,8 @@ func grant(w *sim.World, e sim.Entity, wish Wish) error {
 		return w.Enqueue("three", sim.Ticket{}, e)
 	case "finish":
 		sim.Finish(w, Verdict{wish.Text})
+	case "close":
+		w.Close(wish.Text)
 	case "label":
 		w.SetLabel(wish.Text)
 	case "whisper":

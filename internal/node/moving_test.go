@@ -167,7 +167,7 @@ func TestMoving(t *testing.T) {
 			later.host("town/hatted")
 			ann := later.join("town/hatted")
 			ann.do("hatstand", "")
-			ann.do("finish", "")
+			ann.do("close", "for good") // after a finish she would be routed back, and open it again
 			ann.Close()
 			for range 9 {
 				later.host("town/busy")
