@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"runtime"
 	"runtime/pprof"
 	"runtime/trace"
 	"strconv"
@@ -23,6 +24,9 @@ func serveProfile(w http.ResponseWriter, r *http.Request) {
 	case name == "trace":
 		recordFor(w, r, "1", trace.Start, trace.Stop)
 	case pprof.Lookup(name) != nil:
+		if gc, _ := strconv.Atoi(r.FormValue("gc")); gc > 0 { // a heap's profile is as of the last collection
+			runtime.GC()
+		}
 		debug, _ := strconv.Atoi(r.FormValue("debug"))
 		_ = pprof.Lookup(name).WriteTo(w, debug)
 	default:
