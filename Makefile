@@ -1,7 +1,7 @@
 # Each target does its own set-up, given Go. Tests that need a program that is missing are skipped loudly, and under
 # CI=true they fail.
 
-.PHONY: test test-go test-js test-browser lint lint-go lint-js dist package cluster
+.PHONY: test test-go test-js test-browser lint lint-go lint-js dist package cluster compare
 
 # $(call missing,PROGRAM,WHAT) is a recipe line.
 ifeq ($(CI),true)
@@ -23,6 +23,11 @@ lint: lint-go lint-js
 cluster:
 	go build -o bin/delve ./examples/delve
 	deploy/cluster.sh bin/delve
+
+# Orrery against Colyseus and a server with no game in it: see bench/compare/README.md.
+compare:
+	@go build -o bin/ ./bench/crowd ./bench/compare
+	@bin/compare $(ARGS)
 
 test-go:
 ifeq ($(RACE),)
@@ -51,6 +56,7 @@ endif
 
 lint-go: bin/golangci-lint
 	bin/golangci-lint run
+	cd bench/compare/floor && ../../../bin/golangci-lint run
 
 lint-js: $(MODULES)
 ifeq ($(NODE),)

@@ -79,6 +79,7 @@ var mayImport = []struct {
 		"bench/netcode":   "space sim motion client orrery",
 		"bench/soak":      "sim client examples/delve/rules examples/delve/bot",
 		"bench/crowd":     "space sim motion client orrery",
+		"bench/compare":   "",
 
 		"examples/delve":       "orrery examples/delve/rules examples/delve/bot",
 		"examples/delve/rules": "space sim motion tiled examples/delve/paths",
