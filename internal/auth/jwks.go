@@ -11,6 +11,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/MicahParks/jwkset"
@@ -37,7 +38,14 @@ func (k key) fits(method jwt.SigningMethod) (ok bool) {
 	case *jwt.SigningMethodEd25519:
 		_, ok = k.public.(ed25519.PublicKey)
 	}
-	return ok && (k.algorithm == "" || k.algorithm == method.Alg())
+	return ok && (k.algorithm == "" || jwt.GetSigningMethod(k.algorithm) == method)
+}
+
+// The library knows Ed25519 only by its older name, EdDSA.
+func init() {
+	if jwt.GetSigningMethod("Ed25519") == nil {
+		jwt.RegisterSigningMethod("Ed25519", func() jwt.SigningMethod { return jwt.SigningMethodEdDSA })
+	}
 }
 
 // jwksClient keeps no idle connection, and follows no redirect, which could lead away from https.
@@ -85,10 +93,26 @@ func parseKeys(body []byte) (keys []key, _ error) {
 		return nil, errors.New(`JWKSURL does not serve a key set, which is JSON of the form {"keys":[...]}`)
 	}
 	for _, raw := range set.Keys {
-		jwk, err := jwkset.NewJWKFromRawJSON(raw, jwkset.JWKMarshalOptions{Private: false}, jwkset.JWKValidateOptions{})
-		if about := jwk.Marshal(); err == nil && about.USE != jwkset.UseEnc {
-			keys = append(keys, key{about.KID, about.ALG.String(), jwk.Key()})
+		if k, ok := parseKey(raw); ok {
+			keys = append(keys, k)
 		}
 	}
 	return keys, nil
+}
+
+// parseKey gives the library the key's numbers alone. It would refuse a sound key for a fault in its certificate or
+// thumbprint, which some providers have, and a key is trusted for its URL and not for those.
+func parseKey(raw []byte) (_ key, ok bool) {
+	var about jwkset.JWKMarshal
+	if json.Unmarshal(raw, &about) != nil || !isForSignatures(about) {
+		return key{}, false
+	}
+	numbers := jwkset.JWKMarshal{KTY: about.KTY, CRV: about.CRV, X: about.X, Y: about.Y, N: about.N, E: about.E}
+	jwk, err := jwkset.NewJWKFromMarshal(numbers, jwkset.JWKMarshalOptions{Private: false}, jwkset.JWKValidateOptions{})
+	return key{about.KID, about.ALG.String(), jwk.Key()}, err == nil
+}
+
+func isForSignatures(about jwkset.JWKMarshal) bool {
+	return (about.USE == "" || about.USE == jwkset.UseSig) &&
+		(len(about.KEYOPS) == 0 || slices.Contains(about.KEYOPS, jwkset.KeyOpsVerify) || slices.Contains(about.KEYOPS, jwkset.KeyOpsSign))
 }

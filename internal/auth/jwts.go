@@ -2,6 +2,7 @@ package auth
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"time"
@@ -18,6 +19,20 @@ type jwts struct {
 	keys             *keySet
 	issuer, audience string
 	parser           *jwt.Parser
+}
+
+// exactClaims heeds the case of names. Decoded as a struct, a claim "Sub" that a user may set would pass for "sub".
+type exactClaims struct{ jwt.RegisteredClaims }
+
+func (c *exactClaims) UnmarshalJSON(text []byte) error {
+	var claims map[string]json.RawMessage
+	err := json.Unmarshal(text, &claims)
+	for name, field := range map[string]any{"iss": &c.Issuer, "sub": &c.Subject, "aud": &c.Audience, "exp": &c.ExpiresAt, "nbf": &c.NotBefore} {
+		if value, ok := claims[name]; ok {
+			err = errors.Join(err, json.Unmarshal(value, field))
+		}
+	}
+	return err
 }
 
 func newJWTs(config Config) *jwts {
@@ -50,7 +65,7 @@ func (j *jwts) subject(ctx context.Context, token string) (string, *Refusal) {
 }
 
 // verify drops the parser's errors, which may quote the token.
-func (j *jwts) verify(ctx context.Context, token string) (claims jwt.RegisteredClaims, refusal *Refusal) {
+func (j *jwts) verify(ctx context.Context, token string) (claims exactClaims, refusal *Refusal) {
 	_, err := j.parser.ParseWithClaims(token, &claims, func(t *jwt.Token) (key any, _ error) {
 		if key, refusal = j.keyFor(ctx, t); refusal != nil {
 			return nil, refusal
@@ -74,6 +89,8 @@ func (j *jwts) keyFor(ctx context.Context, t *jwt.Token) (any, *Refusal) {
 	switch {
 	case t.Method == jwt.SigningMethodNone:
 		return nil, refuse(unsigned)
+	case t.Header[jwt.HeaderCritical] != nil: // which the parser passes over
+		return nil, refuse(extended)
 	case symmetric != (j.keys == nil):
 		return nil, refuse(wrongAlgorithm)
 	case symmetric:
@@ -96,7 +113,7 @@ func (j *jwts) keyFor(ctx context.Context, t *jwt.Token) (any, *Refusal) {
 	return fitting, nil
 }
 
-func (j *jwts) judge(claims jwt.RegisteredClaims, now time.Time) *Refusal {
+func (j *jwts) judge(claims exactClaims, now time.Time) *Refusal {
 	switch {
 	case claims.Issuer != j.issuer:
 		return refuse(otherIssuer)

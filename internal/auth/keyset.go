@@ -44,7 +44,7 @@ func (s *keySet) close() {
 	s.running.Wait()
 }
 
-// find returns the keys with an id, or all if it is empty.
+// find returns the keys with an id or with none, or all if it is empty.
 func (s *keySet) find(ctx context.Context, id string) ([]key, *Refusal) {
 	keys, age, err := s.known(id)
 	switch {
@@ -72,7 +72,7 @@ func (s *keySet) known(id string) (keys []key, age time.Duration, err error) {
 	defer s.mu.Unlock()
 	age = s.now().Sub(s.fetched)
 	for _, key := range s.keys {
-		if (id == "" || key.id == id) && age < keysUsable {
+		if (id == "" || key.id == "" || key.id == id) && age < keysUsable {
 			keys = append(keys, key)
 		}
 	}

@@ -27,6 +27,7 @@ const (
 	tooLong        = "the token is too long"
 	malformed      = "the token is not a well-formed JWT"
 	unsigned       = "the token is not signed"
+	extended       = "the token's header has \"crit\", and this server knows no extension"
 	wrongAlgorithm = "the token is signed with an algorithm that this server does not take"
 	unknownKey     = "the token is signed with a key that this server does not know"
 	forged         = "the token's signature is wrong"
