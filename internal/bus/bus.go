@@ -8,15 +8,18 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"time"
+	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/nats-io/nats.go"
 )
 
 const (
-	maxWaiting    = 16_384 // messages that have not been written
-	reconnectTime = 250 * time.Millisecond
-	pingPeriod    = time.Second // after two with no answer, the connection is made again
+	maxWaiting      = 16_384 // messages that have not been written
+	maxWaitingBytes = 64 << 20
+
+	failureHeader = "Orrery-Failure" // says why a message stands in for an answer
 )
 
 // Everyone is the address of all nodes but the sender.
@@ -27,31 +30,31 @@ var ErrDown = errors.New("NATS cannot be reached")
 
 // Bus is one node's connection. Any goroutine may use it.
 type Bus struct {
-	conn    *nats.Conn
-	prefix  string
+	url, prefix string
+	changed     func(error)
+
+	conn    atomic.Pointer[nats.Conn]
+	dropped chan struct{} // has room for the one word of a connection's end
 	outbox  chan *nats.Msg
+	waiting atomic.Int64 // bytes in outbox
 	closing chan struct{}
 	closed  chan struct{}
+
+	mu        sync.Mutex
+	listeners map[*listener]*nats.Subscription
 }
 
 // Dial connects, or goes on trying to. Clusters that share a NATS are kept apart by their secrets. changed is told of each
-// outage, and with nil of its end. No error holds the URL's password.
+// outage by an ErrDown, and with nil of its end. Any other error means only that messages were lost. None holds the URL's
+// password.
 func Dial(url string, secret []byte, changed func(error)) (*Bus, error) {
-	up := func(*nats.Conn) { changed(nil) }
-	conn, err := nats.Connect(url, nats.Name("orrery"), nats.NoEcho(), nats.NoCallbacksAfterClientClose(),
-		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(), nats.ReconnectWait(reconnectTime),
-		nats.ReconnectBufSize(-1), nats.PingInterval(pingPeriod), nats.FlusherTimeout(2*pingPeriod),
-		nats.ConnectHandler(up), nats.ReconnectHandler(up),
-		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { changed(errors.Join(ErrDown, err)) }),
-		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { changed(errors.Join(ErrDown, err)) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { changed(err) }))
-	if err != nil {
-		return nil, errors.New("the NATS URL cannot be read; write nats://HOST:4222, or nats://USER:PASSWORD@HOST:4222")
-	}
 	digest := sha256.Sum256(append([]byte("bus"), secret...))
 	b := &Bus{
-		conn: conn, prefix: fmt.Sprintf("orrery.%x.", digest[:8]),
-		outbox: make(chan *nats.Msg, maxWaiting), closing: make(chan struct{}), closed: make(chan struct{}),
+		url: url, prefix: fmt.Sprintf("orrery.%x.", digest[:8]), changed: changed, listeners: map[*listener]*nats.Subscription{},
+		dropped: make(chan struct{}, 1), outbox: make(chan *nats.Msg, maxWaiting), closing: make(chan struct{}), closed: make(chan struct{}),
+	}
+	if err := b.connect(); err != nil {
+		return nil, err
 	}
 	go b.write()
 	return b, nil
@@ -63,18 +66,38 @@ func (b *Bus) write() {
 	for {
 		select {
 		case message := <-b.outbox:
-			_ = b.conn.PublishMsg(message)
+			b.publish(message)
+		case <-b.dropped:
+			_ = b.connect() // only a bad URL fails
 		case <-b.closing:
 			for range len(b.outbox) {
-				_ = b.conn.PublishMsg(<-b.outbox)
+				b.publish(<-b.outbox)
 			}
 			return
 		}
 	}
 }
 
+// publish passes over the errors of an outage, which has been reported.
+func (b *Bus) publish(message *nats.Msg) {
+	b.waiting.Add(-int64(len(message.Data)))
+	conn := b.conn.Load()
+	if !errors.Is(conn.PublishMsg(message), nats.ErrMaxPayload) {
+		return
+	}
+	if err := b.tooLarge(message.Data); strings.HasPrefix(message.Subject, b.prefix) {
+		b.changed(err)
+	} else { // it is an answer, for which somebody waits
+		_ = conn.PublishMsg(&nats.Msg{Subject: message.Subject, Header: nats.Header{failureHeader: {err.Error()}}})
+	}
+}
+
+func (b *Bus) tooLarge(message []byte) error {
+	return fmt.Errorf("a message of %d bytes is over NATS's max_payload of %d", len(message), b.conn.Load().MaxPayload())
+}
+
 // Up reports whether messages are likely to arrive.
-func (b *Bus) Up() bool { return b.conn.IsConnected() }
+func (b *Bus) Up() bool { return b.conn.Load().IsConnected() }
 
 func (b *Bus) subject(node int64) string { return b.prefix + strconv.FormatInt(node, 10) }
 
@@ -82,9 +105,11 @@ func (b *Bus) subject(node int64) string { return b.prefix + strconv.FormatInt(n
 // waits for an answer, reply gives it, at any time.
 func (b *Bus) Listen(node int64, hear func(message []byte, reply func([]byte))) (stop func()) {
 	handle := func(m *nats.Msg) { hear(m.Data, func(answer []byte) { _ = b.post(m.Reply, answer) }) }
-	own, _ := b.conn.Subscribe(b.subject(node), handle) // it fails only once the bus is closed
-	all, _ := b.conn.Subscribe(b.subject(Everyone), handle)
-	return func() { _, _ = own.Unsubscribe(), all.Unsubscribe() }
+	stopOwn, stopAll := b.listen(b.subject(node), handle), b.listen(b.subject(Everyone), handle)
+	return func() {
+		stopOwn()
+		stopAll()
+	}
 }
 
 // Tell sends a message, after all that were told before. It never waits.
@@ -94,12 +119,15 @@ func (b *Bus) post(subject string, message []byte) error {
 	if subject == "" {
 		return nil
 	}
-	select {
-	case b.outbox <- &nats.Msg{Subject: subject, Data: message}:
-		return nil
-	default:
-		return ErrDown
+	if b.waiting.Add(int64(len(message))) <= maxWaitingBytes {
+		select {
+		case b.outbox <- &nats.Msg{Subject: subject, Data: message}:
+			return nil
+		default:
+		}
 	}
+	b.waiting.Add(-int64(len(message)))
+	return ErrDown
 }
 
 // Ask sends a message, and waits for the answer.
@@ -107,11 +135,16 @@ func (b *Bus) Ask(ctx context.Context, node int64, message []byte) ([]byte, erro
 	if !b.Up() {
 		return nil, ErrDown
 	}
-	answer, err := b.conn.RequestWithContext(ctx, b.subject(node), message)
-	if errors.Is(err, nats.ErrNoResponders) {
+	answer, err := b.conn.Load().RequestWithContext(ctx, b.subject(node), message)
+	switch {
+	case errors.Is(err, nats.ErrNoResponders):
 		return nil, fmt.Errorf("node %d is not listening", node)
-	} else if err != nil {
+	case errors.Is(err, nats.ErrMaxPayload):
+		return nil, b.tooLarge(message)
+	case err != nil:
 		return nil, err
+	case answer.Header.Get(failureHeader) != "":
+		return nil, fmt.Errorf("node %d could not answer: %s", node, answer.Header.Get(failureHeader))
 	}
 	return answer.Data, nil
 }
@@ -120,5 +153,5 @@ func (b *Bus) Ask(ctx context.Context, node int64, message []byte) ([]byte, erro
 func (b *Bus) Close() {
 	close(b.closing)
 	<-b.closed
-	b.conn.Close()
+	b.conn.Load().Close()
 }

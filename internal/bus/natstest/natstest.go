@@ -4,10 +4,11 @@ package natstest
 import (
 	"bufio"
 	"context"
-	"io"
-	"net"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/orrery/orrery/internal/store/pgtest"
@@ -20,11 +21,14 @@ type Server struct {
 
 	t             testing.TB
 	program, addr string
+	config        string // a file
+	process       *os.Process
+	reloaded      chan struct{}
 	stop          func()
 }
 
-// Start makes a server.
-func Start(t testing.TB) *Server {
+// Start makes a server. The settings are lines of its configuration file.
+func Start(t testing.TB, settings ...string) *Server {
 	t.Helper()
 	program, err := exec.LookPath("nats-server")
 	if err != nil {
@@ -33,19 +37,36 @@ func Start(t testing.TB) *Server {
 	if err != nil {
 		pgtest.Missing(t, "nats-server")
 	}
-	s := &Server{t: t, program: program, addr: pgtest.FreeAddr(t)}
+	s := &Server{t: t, program: program, addr: pgtest.FreeAddr(t), config: filepath.Join(t.TempDir(), "nats.conf"), reloaded: make(chan struct{}, 1)}
+	s.configure(settings)
 	s.URL = "nats://" + s.addr
 	s.Resume()
 	t.Cleanup(s.Stop)
 	return s
 }
 
+func (s *Server) configure(settings []string) {
+	s.t.Helper()
+	if err := os.WriteFile(s.config, []byte(strings.Join(append(settings, "listen: "+s.addr, ""), "\n")), 0o600); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+// Reload gives a running server other settings.
+func (s *Server) Reload(settings ...string) {
+	s.t.Helper()
+	s.configure(settings)
+	if err := s.process.Signal(syscall.SIGHUP); err != nil {
+		s.t.Fatal(err)
+	}
+	<-s.reloaded
+}
+
 // Resume starts a server that is stopped, and waits until it is ready.
 func (s *Server) Resume() {
 	s.t.Helper()
-	host, port, _ := net.SplitHostPort(s.addr)
 	ctx, kill := context.WithCancel(context.Background())
-	process := pgtest.Command(ctx, s.program, "--addr", host, "--port", port)
+	process := pgtest.Command(ctx, s.program, "--config", s.config)
 	log, err := process.StderrPipe()
 	if err == nil {
 		err = process.Start()
@@ -57,13 +78,20 @@ func (s *Server) Resume() {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	var said string
-	for lines := bufio.NewScanner(log); !strings.Contains(said, "Server is ready"); said += lines.Text() + "\n" {
+	s.process = process.Process
+	lines := bufio.NewScanner(log)
+	for said := ""; !strings.Contains(said, "Server is ready"); said += lines.Text() + "\n" {
 		if !lines.Scan() {
 			s.t.Fatalf("NATS did not start:\n%s", said)
 		}
 	}
-	go func() { _, _ = io.Copy(io.Discard, log) }()
+	go func() {
+		for lines.Scan() {
+			if strings.Contains(lines.Text(), "Reloaded server configuration") {
+				s.reloaded <- struct{}{}
+			}
+		}
+	}()
 }
 
 // Stop kills the server.
