@@ -87,7 +87,7 @@ func TestReportGivesMediansAndComparesOnlyWhatHeld(t *testing.T) {
 		"| `field` 1,000 | Orrery | 0.40 | 13.3 | 50 | 50 | 1,000 | 2 of 3 |",
 		"| `field` 200 |  | 0.12× | 1.00× | 1/20.0 |",
 		"| `field` 1,000 | 0.80× |  |  |  |",
-		"| `field` | 1,000, the most tried | 200, not 1,000 | 1,000, the most tried | 5.00× |",
+		"| `field` | 1,000, the most tried | 200, not 1,000 | 1,000, the most tried | 5.00×, and at least 1.00× |",
 	} {
 		if got := tables(all); !strings.Contains(got, row) {
 			t.Errorf("no row %s in\n%s", row, got)

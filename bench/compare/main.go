@@ -19,7 +19,7 @@ import (
 )
 
 type options struct {
-	Cases   []string      `arg:"" optional:"" default:"${cases}" sep:" " help:"A scene and its numbers of players. x3 runs a number three times, and + goes on in steps of 500 (default: ${cases})."`
+	Cases   []string      `arg:"" optional:"" help:"A scene and its numbers of players. x3 runs a number three times, and + goes on in steps of 500 (default: ${cases})."`
 	Servers []string      `default:"orrery,colyseus,floor" enum:"orrery,colyseus,floor" help:"The servers to run."`
 	For     time.Duration `default:"10s" help:"The measured window of a run, which takes about 13 s more."`
 	Runs    int           `default:"1" help:"Runs of every case, at least. Figures are their medians."`
@@ -50,6 +50,9 @@ func main() {
 }
 
 func (o options) run(ctx context.Context) error {
+	if len(o.Cases) == 0 {
+		o.Cases = strings.Fields(usualCases)
+	}
 	ladders, err := parseLadders(o.Cases)
 	if err != nil {
 		return err

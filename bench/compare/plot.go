@@ -24,8 +24,8 @@ type canvas struct{ strings.Builder }
 func plot(all results) string {
 	var c canvas
 	c.legend()
-	c.cpuPanel(all, "field", "field: one large world", 50)
-	c.cpuPanel(all, "duel", "duel: a world for every two players", 480)
+	c.cpuPanel(all, "field", "one large world", 50)
+	c.cpuPanel(all, "duel", "many small worlds", 480)
 	height := c.bytesPanel(all)
 	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%.0f" viewBox="0 0 %[1]d %.0[2]f" role="img" font-family="system-ui, sans-serif" font-size="13">
 <title>CPU against players, and bytes to a client, for Orrery, Colyseus and the floor</title>
@@ -55,7 +55,7 @@ func (c *canvas) cpuPanel(all results, scene, title string, left float64) {
 	x := func(players int) float64 { return left + panelWidth*float64(players)/float64(most) }
 	y := func(cpu float64) float64 { return panelTop + panelHeight*(1-cpu) }
 
-	c.text(left, panelTop-18, ink, `font-weight="600"`, "Share of a core in "+title)
+	c.text(left, panelTop-18, ink, `font-weight="600"`, "CPU in "+scene+": "+title)
 	for _, cpu := range []float64{0, 0.25, 0.5, 0.75, 1} {
 		c.line(left, y(cpu), left+panelWidth, y(cpu), `stroke="`+ink+`" stroke-opacity="0.3"`)
 		c.text(left-8, y(cpu)+4, ink, `text-anchor="end"`, fmt.Sprintf("%.0f%%", 100*cpu))

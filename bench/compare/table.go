@@ -53,10 +53,10 @@ func ratioTable(all results) string {
 func limitTable(all results) string {
 	rows := [][]string{{"players that one core holds", "Orrery", "Colyseus", "floor", "Orrery against Colyseus"}}
 	for _, scene := range scenes[1:] {
-		row, most := []string{"`" + scene + "`"}, map[string]float64{}
+		row, most, tooMany := []string{"`" + scene + "`"}, map[string]float64{}, map[string]float64{}
 		for _, server := range servers {
 			held, failed := all.series(server, scene).limit()
-			most[server] = float64(held)
+			most[server], tooMany[server] = float64(held), float64(failed)
 			var cell []string
 			if held > 0 {
 				cell = append(cell, thousands(float64(held)))
@@ -68,8 +68,12 @@ func limitTable(all results) string {
 			}
 			row = append(row, strings.Join(cell, ", "))
 		}
+		ratio := times(most[orrery], most[colyseus])
+		if least := times(most[orrery], tooMany[colyseus]); least != "" && ratio != "" {
+			ratio += ", and at least " + least
+		}
 		if slices.Max(row[1:]) != "" {
-			rows = append(rows, append(row, times(most[orrery], most[colyseus])))
+			rows = append(rows, append(row, ratio))
 		}
 	}
 	return markdown(rows)
