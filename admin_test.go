@@ -172,7 +172,7 @@ func TestServerIsNotReadyWhileItCannotSaveOrIsShuttingDown(t *testing.T) {
 func TestServePrintsTheTokenThatItMadeAtAnyLevelAndAsJSON(t *testing.T) {
 	self, err := os.Executable()
 	must(t, err)
-	process := exec.CommandContext(t.Context(), self, "--addr", "127.0.0.1:0", "--log", "json", "--log-level", "warn")
+	process := exec.CommandContext(t.Context(), self, "--addr", "127.0.0.1:0", "--log-format", "json", "--log-level", "warn")
 	stderr := newJournal()
 	process.Dir, process.Stderr, process.Env = t.TempDir(), stderr, append(os.Environ(), asProgram+"=1")
 	must(t, process.Start())

@@ -24,11 +24,11 @@ var mayImport = []struct {
 	floor    string
 	packages map[string]string
 }{
-	{"leaves", map[string]string{"space": "", "ecs": "", "schema": "", "tick": "", "match": ""}},
+	{"leaves", map[string]string{"region": "", "space": "region", "ecs": "", "schema": "", "tick": "", "match": ""}},
 	{"core", map[string]string{
 		"sector": "space ecs tick",
 		"frame":  "ecs schema tick",
-		"world":  "space ecs schema tick match sector frame",
+		"world":  "region space ecs schema tick match sector frame",
 	}},
 	{"rules", map[string]string{
 		"sim":    "space ecs schema tick sector world",
@@ -40,7 +40,7 @@ var mayImport = []struct {
 	{"jobs", map[string]string{
 		"archive":         "schema tick world save store",
 		"auth":            "store",
-		"console":         "space ecs tick sector world store report meter",
+		"console":         "region space ecs tick sector world store report meter",
 		"telemetry":       "meter",
 		"dump":            "space ecs schema tick sector world save store",
 		"store/sqlite":    "store",

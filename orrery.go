@@ -58,12 +58,13 @@ type Options struct {
 }
 
 // Main runs the game's command line and exits. The commands are serve, which is the default, load, drain, gen, backup,
-// export, import and replay. Each flag is also a variable: --addr is ORRERY_ADDR. An interrupt or SIGTERM ends it in good order, and a second at once.
-func Main(game sim.Game, options Options) {
+// export, import and replay. Flags are also variables: --addr is ORRERY_ADDR. An interrupt or SIGTERM ends it in good
+// order, and a second at once.
+func Main(rules sim.Game, options Options) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	os.Exit(cli.Run(ctx, cli.Program{
-		Game: game, Data: dataFolder(game, options), Postgres: options.Postgres, Web: options.Web, AdminToken: options.Admin.Token, Bot: options.Bot,
+		Game: rules, Data: dataFolder(rules, options), Postgres: options.Postgres, Web: options.Web, AdminToken: options.Admin.Token, Bot: options.Bot,
 		Log: options.Log, Stdout: os.Stdout, Stderr: os.Stderr,
 		NewServer: func(flags cli.ServeFlags, log *slog.Logger) (cli.Server, error) {
 			options.Data, options.Origins, options.Log = flags.Data, slices.Concat(options.Origins, flags.Origin), log
@@ -72,7 +73,7 @@ func Main(game sim.Game, options Options) {
 			options.Record = cmp.Or(flags.Record, options.Record)
 			options.TrustedProxies = slices.Concat(options.TrustedProxies, flags.TrustedProxy)
 			options.Admin.take(flags.AdminFlags)
-			return NewServer(game, options)
+			return NewServer(rules, options)
 		},
 	}, os.Args[1:]))
 }

@@ -75,7 +75,7 @@ func Connect(ctx context.Context, rules sim.Game, address string, options Option
 		Game: compiled.Name, Session: 1 + rand.Uint64N(maxSession), Params: maps.Clone(options.Params),
 		Token: options.Token, GuestToken: options.GuestToken, Spectator: options.Spectator,
 	})
-	c.replica.Blind = options.Blind
+	c.replica.Blind = options.NoDecode
 	go c.run()
 	select {
 	case <-c.inView:
@@ -160,8 +160,8 @@ func (c *Client) Input(value any) error {
 // and is never carried out twice. If it fails, the error is an [*Error]. If ctx or the client ends first, the command
 // may have been carried out, or may yet be.
 func (c *Client) Command(ctx context.Context, value any) error {
-	if c.options.Blind {
-		return errors.New("a blind client cannot send commands, since it would not read their answers")
+	if c.options.NoDecode {
+		return errors.New("a client with NoDecode cannot send commands, since it would not read their answers")
 	}
 	answer, err := c.submit(value)
 	if err != nil {

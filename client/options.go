@@ -20,9 +20,9 @@ type Options struct {
 	GuestToken string
 	// Spectator asks to see a world without having a body in it.
 	Spectator bool
-	// Blind has the client count updates without reading them, once a world is in view, which is much cheaper for a bot
+	// NoDecode has the client count updates without reading them, once a world is in view, which is much cheaper for a bot
 	// that only sends inputs. Its view stands still, it gets no messages, and it cannot send commands.
-	Blind bool
+	NoDecode bool
 	// Patience is how long the client tries to come back after losing its connection. The default is two minutes.
 	// If it is negative, the client ends with its first connection.
 	Patience time.Duration

@@ -70,20 +70,20 @@ func TestOpenWorldsAreListed(t *testing.T) {
 	onStage(t, func(t *testing.T, s *stage) {
 		wantAnswer(t, s.join(client.Options{}).begin(Order{"label"}), "")
 		pass(2 * time.Second)
-		got, err := client.Worlds(t.Context(), address, client.Options{HTTPClient: s.http})
-		if want := []client.OpenWorld{{Kind: "room", Key: "0", Label: "come in", Players: 1, MaxPlayers: 1}}; !slices.Equal(got, want) {
+		got, err := client.ListWorlds(t.Context(), address, client.Options{HTTPClient: s.http})
+		if want := []client.Listing{{Kind: "room", Key: "0", Label: "come in", Players: 1, MaxPlayers: 1}}; !slices.Equal(got, want) {
 			t.Errorf("got %+v, %v", got, err)
 		}
-		if _, err := client.Worlds(t.Context(), address+"/elsewhere", client.Options{HTTPClient: s.http}); err == nil {
+		if _, err := client.ListWorlds(t.Context(), address+"/elsewhere", client.Options{HTTPClient: s.http}); err == nil {
 			t.Error("a page that is no game's has worlds")
 		}
 	})
 }
 
-func TestBlindClientCountsUpdatesAndStaysConnectedWithoutReadingThem(t *testing.T) {
+func TestClientThatDoesNotDecodeCountsUpdatesAndStaysConnectedWithoutReadingThem(t *testing.T) {
 	onStage(t, func(t *testing.T, s *stage) {
 		var updates atomic.Int32
-		c, err := client.Connect(t.Context(), counter(), address, client.Options{HTTPClient: s.http, Blind: true, OnUpdate: func() { updates.Add(1) }})
+		c, err := client.Connect(t.Context(), counter(), address, client.Options{HTTPClient: s.http, NoDecode: true, OnUpdate: func() { updates.Add(1) }})
 		must(t, err)
 		defer c.Close()
 		first := c.View().Tick()

@@ -11,8 +11,8 @@ import (
 
 const maxListing = 16 << 20 // bytes
 
-// OpenWorld is a world that its game has listed for players to join.
-type OpenWorld struct {
+// Listing is an open world that has a label. See [sim.World.SetLabel].
+type Listing struct {
 	// Kind and Key are its [sim.WorldID].
 	Kind string `json:"kind"`
 	Key  string `json:"key"`
@@ -26,8 +26,8 @@ type OpenWorld struct {
 	MaxPlayers int `json:"maxPlayers"`
 }
 
-// Worlds lists the open worlds of the game whose page is at address. Of the options, only HTTPClient matters.
-func Worlds(ctx context.Context, address string, options Options) ([]OpenWorld, error) {
+// ListWorlds lists the open worlds of the game whose page is at address. Of the options, only HTTPClient matters.
+func ListWorlds(ctx context.Context, address string, options Options) ([]Listing, error) {
 	page, err := parseAddress(address)
 	if err != nil {
 		return nil, err
@@ -44,7 +44,7 @@ func Worlds(ctx context.Context, address string, options Options) ([]OpenWorld, 
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("listing the worlds of %s: the server answered %s", page.Redacted(), response.Status)
 	}
-	var worlds []OpenWorld
+	var worlds []Listing
 	if err := json.NewDecoder(io.LimitReader(response.Body, maxListing)).Decode(&worlds); err != nil {
 		return nil, fmt.Errorf("listing the worlds of %s: %w", page.Redacted(), err)
 	}

@@ -13,7 +13,7 @@ func TestAContactComesOnceForEachVisit(t *testing.T) {
 	g, w := start(t)
 	plate := w.Spawn(at(40, 0), motion.Box(20, 20), motion.Sensor{})
 	p := g.Join("visitor")
-	visit := motion.Contact{A: plate, B: p.Entity()}
+	visit := motion.Contact{Sensor: plate, Body: p.Entity()}
 	p.Input(motion.Steering{X: 1})
 	g.Step(3)
 	expectContacts(t, g, "on the way")
@@ -36,11 +36,11 @@ func TestATouchNeedsNoMovement(t *testing.T) {
 		do   func()
 		want []motion.Contact
 	}{
-		{"spawned on it", func() {}, []motion.Contact{{A: trap, B: victim}}},
+		{"spawned on it", func() {}, []motion.Contact{{Sensor: trap, Body: victim}}},
 		{"teleported across it", func() { w.Teleport(victim, v(900, 0)); g.Step(1); w.Teleport(victim, v(-900, 0)) }, nil},
-		{"grown into it", func() { w.Add(trap, motion.Round(900)) }, []motion.Contact{{A: trap, B: victim}}},
+		{"grown into it", func() { w.Add(trap, motion.Round(900)) }, []motion.Contact{{Sensor: trap, Body: victim}}},
 		{"disarmed", func() { sim.Col[motion.Sensor](w).Remove(trap) }, nil},
-		{"armed again", func() { w.Add(trap, motion.Sensor{}) }, []motion.Contact{{A: trap, B: victim}}},
+		{"armed again", func() { w.Add(trap, motion.Sensor{}) }, []motion.Contact{{Sensor: trap, Body: victim}}},
 		{"destroyed", func() { w.Destroy(victim) }, nil},
 	} {
 		c.do()
@@ -56,7 +56,7 @@ func TestTwoShotsMeetOnlyIfTheyAreThereAtTheSameTime(t *testing.T) {
 	onTime := w.Spawn(at(0, -500), motion.Round(1), perTick(0, 1000))
 	w.Spawn(at(0, -900), motion.Round(1), perTick(0, 1000))
 	g.Step(1)
-	expectContacts(t, g, "contacts", motion.Contact{A: shot, B: onTime})
+	expectContacts(t, g, "contacts", motion.Contact{Sensor: shot, Body: onTime})
 }
 
 func TestACoinGoesToWhoeverReachesItFirstWithinATick(t *testing.T) {

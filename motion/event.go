@@ -14,15 +14,14 @@ import (
 // Contact is the event of a body beginning to touch a [Sensor], if only in passing within a tick.
 // An earlier handler may have destroyed either entity; [OnContact] checks for that.
 type Contact struct {
-	A sim.Entity // the sensor
-	B sim.Entity // the body
+	Sensor, Body sim.Entity
 }
 
 // WallHit is the event of a wall stopping or turning a body. It comes once in each tick in which that happens.
 type WallHit struct {
 	Entity sim.Entity // the body
 	Wall   sim.Entity // 0 for a wall of the map
-	At     space.Vec  // where the body's centre was; it may have slid on from there
+	Point  space.Vec  // where the body's centre was; it may have slid on from there
 	Normal space.Vec  // of length 1, pointing out of the wall
 }
 
@@ -32,8 +31,8 @@ func OnContact[A, B any](fn func(w *sim.World, sensor, body sim.Entity)) sim.Han
 	// Unlike sim.OnEvent around a closure, this keeps fn's name for the log of slow handlers.
 	return sim.Handler(world.Handle(world.OnEvent, reflect.TypeFor[Contact](), fn, func(core *world.World, _ ecs.ID, value any) error {
 		w, contact := (*sim.World)(core), value.(*Contact)
-		if sim.Col[A](w).Has(contact.A) && sim.Col[B](w).Has(contact.B) {
-			fn(w, contact.A, contact.B)
+		if sim.Col[A](w).Has(contact.Sensor) && sim.Col[B](w).Has(contact.Body) {
+			fn(w, contact.Sensor, contact.Body)
 		}
 		return nil
 	}))
@@ -67,9 +66,9 @@ func (c *cache) emit(w *sim.World) {
 	slices.SortFunc(c.events, event.compare)
 	for _, e := range c.events {
 		if e.wall {
-			sim.Emit(w, WallHit{Entity: e.a, Wall: e.b, At: e.at, Normal: e.normal})
+			sim.Emit(w, WallHit{Entity: e.a, Wall: e.b, Point: e.at, Normal: e.normal})
 		} else {
-			sim.Emit(w, Contact{A: e.a, B: e.b})
+			sim.Emit(w, Contact{Sensor: e.a, Body: e.b})
 		}
 	}
 	c.events = c.events[:0]

@@ -98,7 +98,7 @@ func TestABodySlidesAlongAWallThatAGhostGoesThrough(t *testing.T) {
 	g.Step(1)
 	expect(t, "ghost", where(w, ghost), v(80, 60))
 	expect(t, "box", where(w, box), v(40, 60))
-	expect(t, "hits", orrerytest.Events[motion.WallHit](g), []motion.WallHit{{Entity: box, At: v(40, 30), Normal: v(-1, 0)}})
+	expect(t, "hits", orrerytest.Events[motion.WallHit](g), []motion.WallHit{{Entity: box, Point: v(40, 30), Normal: v(-1, 0)}})
 }
 
 func TestADoorLargerThanASectorStopsAPlayerUntilItIsSwitchedOff(t *testing.T) {
@@ -154,6 +154,6 @@ func TestWhatIsInABagNeitherMovesNorTouches(t *testing.T) {
 		t.Fatal(err)
 	}
 	g.Step(1)
-	expectContacts(t, g, "let out", motion.Contact{A: bee, B: bag})
+	expectContacts(t, g, "let out", motion.Contact{Sensor: bee, Body: bag})
 	expect(t, "position", where(w, bee), v(1, 0))
 }

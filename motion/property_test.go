@@ -84,7 +84,7 @@ func TestContactsAndRangesAgreeWithAScan(t *testing.T) {
 					if a == b || !sim.Col[motion.Sensor](w).Has(a) {
 						continue
 					}
-					pair := motion.Contact{A: a, B: b}
+					pair := motion.Contact{Sensor: a, Body: b}
 					if touching[pair] = shape.Touches(after[b]); touching[pair] {
 						listed = append(listed, b)
 					}

@@ -26,7 +26,7 @@ func TestUnloadedSectorStopsBodiesHoweverFast(t *testing.T) {
 	slow, fast := w.Spawn(at(290, 50), motion.Round(1), perTick(6, 1)), w.Spawn(at(290, 90), perTick(200, 0))
 	g.Step(2)
 	expect(t, "places", []space.Vec{where(w, slow), where(w, fast)}, []space.Vec{v(296, 51), v(290, 90)})
-	expect(t, "hits", orrerytest.Events[motion.WallHit](g), []motion.WallHit{{Entity: slow, At: v(296, 51), Normal: v(-1, 0)}})
+	expect(t, "hits", orrerytest.Events[motion.WallHit](g), []motion.WallHit{{Entity: slow, Point: v(296, 51), Normal: v(-1, 0)}})
 }
 
 func TestBodyDoesNotSlideIntoAnUnloadedSector(t *testing.T) {
@@ -57,7 +57,7 @@ func TestRestoredWorldReportsNoOldContactAgain(t *testing.T) {
 	g, w := start(t)
 	plate, crate := w.Spawn(at(0, 0), motion.Round(8), motion.Sensor{}), w.Spawn(at(1, 0), motion.Round(8))
 	g.Step(1)
-	expectContacts(t, g, "at first", motion.Contact{A: plate, B: crate})
+	expectContacts(t, g, "at first", motion.Contact{Sensor: plate, Body: crate})
 	expect(t, "restart", g.Restart(newGame(nil), 0), nil)
 	g.Step(2)
 	expectContacts(t, g, "after a restart")

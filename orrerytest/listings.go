@@ -4,23 +4,16 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/orrery/orrery/sim"
+	"github.com/orrery/orrery/client"
 )
 
-// Listing is an open world that has a label. See [sim.World.SetLabel].
-type Listing struct {
-	World sim.WorldID
-	// Label is the game's description of it, and Invitation the code that leads to it, if it takes one.
-	Label, Invitation string
-	// Players counts those on their way in and those in their grace.
-	Players int
-}
-
-// Listings returns the worlds that clients would find listed, in order of id.
-func (g *Game) Listings() (listings []Listing) {
+// ListWorlds returns what [client.ListWorlds] would, in order of id.
+func (g *Game) ListWorlds() (listings []client.Listing) {
 	for _, l := range g.directory.Listings() {
-		listings = append(listings, Listing{sim.WorldID{Kind: l.Kind, Key: l.Key}, l.Label, l.Invitation, l.Players})
+		listings = append(listings, client.Listing{
+			Kind: l.Kind, Key: l.Key, Invitation: l.Invitation, Label: l.Label, Players: l.Players, MaxPlayers: l.MaxPlayers,
+		})
 	}
-	slices.SortFunc(listings, func(a, b Listing) int { return cmp.Compare(a.World.String(), b.World.String()) })
+	slices.SortFunc(listings, func(a, b client.Listing) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Key, b.Key)) })
 	return listings
 }

@@ -23,7 +23,7 @@ import (
 type Type world.Declaration
 
 // Trait is an option for a declared type. With none, a component or a resource is saved and stays on the server.
-type Trait uint8
+type Trait uint32
 
 const (
 	// Replicated shows a component to every player who sees its entity, and a resource to every player.

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/orrery/orrery/orrerytest"
+	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -53,12 +53,12 @@ func TestLabelListsAWorldAcrossARestartUntilItIsTakenAway(t *testing.T) {
 	game := towns(sim.Kind{}, sim.Kind{})
 	g := startRouted(t, game)
 	ann := admitted(t, g, loginTo(sim.Private("arena"), "ann"))
-	same(t, "with no label", g.Listings(), nil)
+	same(t, "with no label", g.ListWorlds(), nil)
 	w := ann.World()
 	w.SetLabel("beginners")
 	restart(t, g, game)
-	same(t, "listed", g.Listings(), []orrerytest.Listing{{World: w.ID(), Label: "beginners", Invitation: w.Invitation(), Players: 1}})
+	same(t, "listed", g.ListWorlds(), []client.Listing{{Kind: "arena", Key: w.ID().Key, Label: "beginners", Invitation: w.Invitation(), Players: 1}})
 	admitted(t, g, invited("bob", w.Invitation())).World().SetLabel("")
 	g.Step(1)
-	same(t, "unlisted", g.Listings(), nil)
+	same(t, "unlisted", g.ListWorlds(), nil)
 }

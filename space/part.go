@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/orrery/orrery/internal/region"
 )
 
 // Hash tells one map from another, the same in every build. It is 0 for no walls, and reads all of them.
@@ -27,9 +29,13 @@ func (m *Map) Hash() uint64 {
 	return hash.Sum64()
 }
 
-// PartJSON returns all that a body within a rectangle can meet, exactly, in the form in which a server sends it to
-// clients that predict. The manual's page on formats describes it.
-func (m *Map) PartJSON(least, greatest Vec) []byte {
+func init() {
+	region.JSON = func(walls any, minX, minY, maxX, maxY float64) []byte {
+		return walls.(*Map).partJSON(Vec{minX, minY}, Vec{maxX, maxY})
+	}
+}
+
+func (m *Map) partJSON(least, greatest Vec) []byte {
 	var ids []int
 	if !m.empty() {
 		ids = slices.Compact(slices.Sorted(m.grid.near(bounds{least, greatest})))

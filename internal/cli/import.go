@@ -15,7 +15,7 @@ type importCommand struct {
 	File string `arg:"" optional:"" default:"-" help:"What export printed. The default, -, is standard input."`
 	DataFlag
 	PostgresFlag
-	Overwrite bool `help:"Replace the data that the folder or database already has."`
+	Overwrite bool `help:"Replace the data that the folder or database already has." env:"-"`
 }
 
 func (*importCommand) Help() string {

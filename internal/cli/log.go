@@ -9,15 +9,15 @@ import (
 
 // logFlags say how serve logs, unless the program has a logger of its own.
 type logFlags struct {
-	Log      string     `help:"Format of the log: text, which is the default, or json." enum:"text,json" default:"text" placeholder:"FORMAT"`
-	LogLevel slog.Level `help:"Least level to log: debug, info, warn or error. The default is info." default:"info" placeholder:"LEVEL"`
+	LogFormat string     `help:"Format of the log: text, which is the default, or json." enum:"text,json" default:"text" placeholder:"FORMAT"`
+	LogLevel  slog.Level `help:"Least level to log: debug, info, warn or error. The default is info." default:"info" placeholder:"LEVEL"`
 }
 
 func (f logFlags) logger(p *Program) *slog.Logger {
 	switch {
 	case p.Log != nil:
 		return p.Log
-	case f.Log == "json":
+	case f.LogFormat == "json":
 		return slog.New(slog.NewJSONHandler(p.Stderr, &slog.HandlerOptions{Level: f.LogLevel}))
 	}
 	return slog.New(newTextHandler(p.Stderr, f.LogLevel))

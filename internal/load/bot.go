@@ -12,7 +12,7 @@ import (
 
 // bot is one client and what it has met.
 type bot struct {
-	blind bool
+	noDecode bool
 
 	mu         sync.Mutex
 	client     *client.Client
@@ -28,7 +28,7 @@ type bot struct {
 
 func (b *bot) connect(ctx context.Context, config Config) *client.Client {
 	config.Options.OnUpdate, config.Options.OnState = b.updated, b.changed
-	config.Options.Blind = b.blind
+	config.Options.NoDecode = b.noDecode
 	c, err := client.Connect(ctx, config.Game, config.URL, config.Options)
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("a bot was not in its world within %v", connectTime)
@@ -90,7 +90,7 @@ func (b *bot) updated() {
 }
 
 func (b *bot) sample() {
-	if !b.blind && b.connected() {
+	if !b.noDecode && b.connected() {
 		seen := len(b.client.View().Entities())
 		b.seen, b.samples = b.seen+seen, b.samples+1
 	}

@@ -41,7 +41,7 @@ func Run(ctx context.Context, config Config) (Report, error) {
 	var joined, ended sync.WaitGroup
 	bots := make([]*bot, config.Players)
 	for i := range bots {
-		bots[i] = &bot{blind: config.Decode > 0 && i*config.Decode%len(bots) >= config.Decode} // spread evenly
+		bots[i] = &bot{noDecode: config.Decode > 0 && i*config.Decode%len(bots) >= config.Decode} // spread evenly
 		joined.Add(1)
 		ended.Go(func() {
 			// A few bots need not wait long, and many must not all arrive at once.

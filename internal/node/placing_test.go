@@ -73,7 +73,7 @@ func TestPlacing(t *testing.T) {
 			a.join("town/a").do("label", "first")
 			a.join("town/b").do("label", "second")
 			f.await("both in the list", func() bool {
-				worlds, err := client.Worlds(f.t.Context(), a.url, client.Options{})
+				worlds, err := client.ListWorlds(f.t.Context(), a.url, client.Options{})
 				return err == nil && len(worlds) == 2 && worlds[0].Label == "first" && worlds[1].Players == 1
 			})
 			f.must(a.stop())

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/orrery/orrery/internal/region"
 	"github.com/orrery/orrery/space"
 )
 
@@ -153,8 +154,8 @@ func (k *Kind) Walls() string {
 // Region returns the walls in one square of the map, counted from the origin, as clients get them.
 func (k *Kind) Region(x, y int32) []byte {
 	const side = 1024
-	corner := space.Vec{X: float64(x), Y: float64(y)}
-	return k.Map.PartJSON(corner.Scale(side), corner.Add(space.Vec{X: 1, Y: 1}).Scale(side))
+	left, top := int64(x)*side, int64(y)*side
+	return region.JSON(k.Map, float64(left), float64(top), float64(left+side), float64(top+side))
 }
 
 // Side is the width of a player's view in sectors, or 0 if sectors do not limit it.

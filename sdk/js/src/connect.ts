@@ -1,4 +1,4 @@
-import { locate } from "./address.js";
+import { route } from "./address.js";
 import { Client } from "./client.js";
 import type { OrreryError } from "./error.js";
 import type { Game, Types } from "./game.js";
@@ -9,8 +9,8 @@ import type { Transport } from "./socket.js";
 
 /** Where and how `connect` joins a game. */
 export interface Options extends LoginOptions {
-  /** The server's `orrery/connect`, by ws, wss, http or https. The default is that path, relative to the page. */
-  url?: string | URL;
+  /** The address of the game's server, such as "https://example.com/play". The default is the folder of this page. */
+  url?: string | URL | undefined;
   /** How long to go on trying to reconnect, in milliseconds. The default is two minutes, and 0 never tries. */
   patience?: number;
   /** Forces one. By default the client uses WebTransport where it works, and otherwise WebSocket. */
@@ -19,7 +19,7 @@ export interface Options extends LoginOptions {
 
 /** Joins a game, as the same player as last time. Resolves with the first update; rejects with an `OrreryError`. */
 export async function connect<T extends Types>(game: Game<T>, options: Options = {}): Promise<Client<T>> {
-  const url = locate(options.url ?? "orrery/connect", "ws");
+  const url = route(options.url ?? ".", "connect", "ws");
   const login = new Login(game.name, url, options);
   const join = () =>
     new Promise<Client<T>>((resolve, reject) => {

@@ -42,7 +42,7 @@ export interface Turn<T extends Types> {
   /** The player's entity, with the components that have been stepped so far. */
   readonly self: Entity<T>;
   /** The length of a tick, in seconds. */
-  readonly dt: number;
+  readonly delta: number;
 }
 
 /** An entity to show as soon as a command is given, until the server's entity with that `origin` takes over. */

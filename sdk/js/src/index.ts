@@ -1,7 +1,7 @@
 export type { Client } from "./client.js";
 export { connect, type Options } from "./connect.js";
 export { type Code, OrreryError } from "./error.js";
-export type { Entity, Game, Spawn, Turn, Types, World } from "./game.js";
+export type { Entity, Game, Name, Spawn, Turn, Types, World } from "./game.js";
 export { type Direction, onDirection } from "./keys.js";
 export type { Network } from "./meter.js";
 export { showOverlay } from "./overlay.js";

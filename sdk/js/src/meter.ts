@@ -1,8 +1,9 @@
 import type { Head } from "./frames.js";
+import type { Transport } from "./socket.js";
 
 /** How the connection is doing. */
 export interface Network {
-  transport: "webtransport" | "websocket";
+  transport: Transport;
   /** In milliseconds. */
   roundTrip: number;
   /** The share of recent frames that never came, from 0 to 1. A WebSocket delays them instead. */

@@ -24,7 +24,7 @@ export interface Turn {
   inputs: Record<string, unknown>;
   commands: { name: string; value: unknown }[];
   self: Shown;
-  dt: number;
+  delta: number;
 }
 
 /** How a predicted component goes from one tick to the next. */
@@ -182,7 +182,7 @@ export class Prediction {
     if (this.#paused) return before;
     const { steps, inputs, tickRate } = this.#setting;
     const self = { ...before };
-    const turn: Turn = { inputs: {}, commands: [], self, dt: 1 / tickRate };
+    const turn: Turn = { inputs: {}, commands: [], self, delta: 1 / tickRate };
     for (const { name, type } of inputs) turn.inputs[name] = zero(type);
     for (const act of this.#acts) {
       if (!act.command && act.tick <= tick) turn.inputs[act.name] = act.value;

@@ -1,4 +1,4 @@
-import { locate } from "./address.js";
+import { route } from "./address.js";
 import { OrreryError } from "./error.js";
 
 /** A world that has given itself a label. */
@@ -13,9 +13,9 @@ export interface Listing {
   readonly maxPlayers: number;
 }
 
-/** Lists the open worlds. `url` is the server's `orrery/worlds`. Rejects with an `OrreryError`. */
-export async function listWorlds(url: string | URL = "orrery/worlds"): Promise<Listing[]> {
-  const address = locate(url, "http");
+/** Lists the open worlds. `url` is as for `connect`. Rejects with an `OrreryError`. */
+export async function listWorlds(options: { url?: string | URL | undefined } = {}): Promise<Listing[]> {
+  const address = route(options.url ?? ".", "worlds", "http");
   try {
     const response = await fetch(address, { signal: AbortSignal.timeout(15_000) });
     if (!response.ok) throw new Error(`status ${response.status}`);

@@ -12,7 +12,7 @@ const frame = (epoch: number, notices: number[][] = []) =>
   update({ 1: [add(2, { score: [plus(1)] })] }, { epoch, ticks: 100 * epoch, notices });
 
 async function join() {
-  const joining = connect(game, { url: "http://door/orrery/connect" });
+  const joining = connect(game, { url: "http://door" });
   last().answer(moved("http://a"));
   last().answer(member, enter, frame(1));
   const client = await joining;

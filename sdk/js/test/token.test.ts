@@ -33,7 +33,7 @@ async function refuse(code: string): Promise<void> {
 
 test("the welcome's token is in the next hello, however the server's address is spelt", async () => {
   expect((await join("first")).token).toBe("first");
-  await join("second", { url: "wss://game.test/play/orrery/connect?fresh=1" });
+  await join("second", { url: "wss://game.test/play?fresh=1" });
   await join("third");
   expect(offered()).toEqual([undefined, "first", "second"]);
 });
@@ -41,7 +41,7 @@ test("the welcome's token is in the next hello, however the server's address is 
 test("each profile, server and game has a token of its own", async () => {
   await join("a");
   await join("b", { profile: "2" });
-  await join("c", { url: "/other/orrery/connect" });
+  await join("c", { url: "/other/" });
   await join("d", {}, "another");
   await join("a");
   await join("b", { profile: "2" });

@@ -10,6 +10,14 @@ test("worlds are listed from beside the page, with the keys that the server left
   ]);
 });
 
+test.each(["https://far.test/game", "https://far.test/game/", "wss://far.test/game/#2"])(
+  "%s names the same server",
+  async (url) => {
+    vi.stubGlobal("fetch", async (asked: URL) => Response.json([{ label: asked.href }]));
+    expect(await listWorlds({ url })).toMatchObject([{ label: "https://far.test/game/orrery/worlds" }]);
+  },
+);
+
 test("a list that cannot be had rejects with the reason", async () => {
   vi.stubGlobal("fetch", async () => new Response("", { status: 502 }));
   await expect(listWorlds()).rejects.toMatchObject({ code: "lost", reason: expect.stringContaining("502") });
