@@ -3,7 +3,7 @@ import { malformed } from "./error.js";
 import { Frames } from "./frames.js";
 import type { World } from "./game.js";
 import { Prediction, type Steps } from "./prediction.js";
-import type { Seat } from "./session.js";
+import type { Seat } from "./seat.js";
 import { Slots } from "./slots.js";
 import { Terrain } from "./terrain.js";
 import { type Change, View } from "./view.js";

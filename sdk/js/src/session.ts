@@ -1,4 +1,3 @@
-import { mismatch } from "./compatible.js";
 import type { Announcement, Enter, Refusal, Welcome } from "./control.js";
 import { malformed, OrreryError } from "./error.js";
 import type { Frame } from "./frames.js";
@@ -10,27 +9,18 @@ import { Outbox } from "./outbox.js";
 import { type Cause, enter, type Place, succeed } from "./place.js";
 import type { Steps } from "./prediction.js";
 import { Reader } from "./reader.js";
-import { type Layout, layOut } from "./record.js";
 import type { Schema } from "./schema.js";
+import { protocol, type Seat, takeSeat } from "./seat.js";
 import { Signal } from "./signal.js";
 import { keepTime } from "./timing.js";
 import { type SendBytes, Uplink } from "./uplink.js";
 import type { Change } from "./view.js";
 
-const protocol = 1;
 const [nextFrameTag, noFrameTag, pieceTag, wholeFrameTag, afterFrameTag] = [1, 2, 3, 4, 5];
 const jsonTag = 0x7b; // "{"
 
 /** What `client.state` can be. "closed" is final. */
 export type ConnectionState = "connected" | "reconnecting" | "closed";
-
-/** What a welcome brings. It lasts until the next. */
-export interface Seat {
-  readonly player: string;
-  readonly token: string;
-  readonly schema: Schema;
-  readonly layouts: Layout[];
-}
 
 export type Send = (message: string | Uint8Array<ArrayBuffer>) => void;
 
@@ -212,33 +202,20 @@ export class Session {
   }
 
   #welcome(welcome: Welcome, now: number): void {
-    if (welcome.protocol !== protocol) {
-      const reason = `the server speaks protocol ${welcome.protocol}, and this client ${protocol}`;
-      this.end(new OrreryError("protocol", reason));
+    const seat = takeSeat(welcome, this.#seat?.token, this.#expected);
+    if (seat instanceof OrreryError) {
+      this.end(seat);
       return;
     }
-    const { player, token = "" } = welcome;
-    const { components, inputs, commands, messages } = welcome.schema;
-    const schema = {
-      components: components ?? [],
-      inputs: inputs ?? [],
-      commands: commands ?? [],
-      messages: messages ?? [],
-    };
-    this.#expected ??= schema;
-    const changed = mismatch(this.#expected, schema);
-    if (changed) {
-      this.end(new OrreryError("reload", `the game's ${changed} has changed since this page was loaded`));
-      return;
-    }
-    this.#seat = { player, token: token || (this.#seat?.token ?? ""), schema, layouts: components?.map(layOut) ?? [] };
-    this.#outbox.welcome(schema, new Uplink(this.#send, this.#sendDatagram, now));
+    this.#seat = seat;
+    this.#expected ??= seat.schema;
+    this.#outbox.welcome(seat.schema, new Uplink(this.#send, this.#sendDatagram, now));
     this.#meter.reset();
     if (!welcome.resumed) {
       this.inbox.heard = 0;
       this.#missed = true;
     }
-    this.welcomed.emit(player, token, welcome.nodes ?? []);
+    this.welcomed.emit(welcome.player, welcome.token ?? "", welcome.nodes ?? []);
   }
 
   #enter(message: Enter): void {
