@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -149,9 +150,14 @@ func (s *Server) Resume() {
 }
 
 // Stop ends every connection, and the server.
-func (s *Server) Stop() {
+func (s *Server) Stop() { s.end(os.Interrupt) }
+
+// Crash ends the server at once, so that what it has not written is lost.
+func (s *Server) Crash() { s.end(syscall.SIGQUIT) }
+
+func (s *Server) end(signal os.Signal) {
 	if s.process != nil {
-		_ = s.process.Process.Signal(os.Interrupt)
+		_ = s.process.Process.Signal(signal)
 		<-s.exited
 		s.process = nil
 	}

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
 	"strings"
 	"time"
@@ -18,21 +17,10 @@ import (
 
 const (
 	connectTime  = 5 * time.Second
+	pingTime     = 2 * time.Second // for a pooled connection that has lain idle, which a firewall may have forgotten
 	readerCount  = 4
 	controlCount = 3 // for the lease, the claims and an expulsion, so that none waits for another
 )
-
-// settings are those of every connection.
-var settings = map[string]string{
-	"search_path": "orrery",
-	// The functions count on seeing what others have committed meanwhile.
-	"default_transaction_isolation": "read committed",
-	// Every statement that runs often goes by a key. A plan made while a table was tiny would be kept when it is not.
-	"enable_seqscan": "off",
-	"jit":            "off",
-	// A machine that vanishes gives up its locks within 20 s.
-	"tcp_keepalives_idle": "5", "tcp_keepalives_interval": "5", "tcp_keepalives_count": "3",
-}
 
 // address is the way to a database.
 type address struct {
@@ -52,7 +40,8 @@ func parse(url string) (address, error) {
 		config.MaxConns = readerCount
 	}
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTime)
-	maps.Copy(config.ConnConfig.RuntimeParams, settings)
+	config.PingTimeout = cmp.Or(config.PingTimeout, pingTime)
+	config.ConnConfig.AfterConnect = applySettings
 	config.ConnConfig.RuntimeParams["application_name"] = a.tag
 	return a, nil
 }
@@ -74,10 +63,16 @@ func hangUp(conn *pgx.Conn) {
 	_ = conn.Close(ctx)
 }
 
+// isReadOnly reports that a connection cannot write, as after a fail-over. A new one may lead to the new primary.
+func isReadOnly(err error) bool {
+	refused, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && refused.Code == "25006"
+}
+
 // refusal returns the server's own error, if it refused a statement and the connection is still good. Nothing of that
 // transaction was applied. After any other error, it is not known whether it was.
 func refusal(err error) *pgconn.PgError {
-	if refused, ok := errors.AsType[*pgconn.PgError](err); ok && refused.SeverityUnlocalized == "ERROR" {
+	if refused, ok := errors.AsType[*pgconn.PgError](err); ok && refused.SeverityUnlocalized == "ERROR" && !isReadOnly(err) {
 		return refused
 	}
 	return nil

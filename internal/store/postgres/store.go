@@ -61,7 +61,7 @@ func Open(ctx context.Context, url string, mode Mode) (*Store, error) {
 }
 
 func (s *Store) open(ctx context.Context) error {
-	if err := s.readers.Ping(ctx); err != nil {
+	if err := s.checkSessions(ctx); err != nil {
 		return fmt.Errorf("cannot connect: %w", err)
 	}
 	if s.mode == ReadOnly {

@@ -17,6 +17,7 @@ const (
 	maxWaiting = 1024        // writes in the queue, and so in one transaction
 	writeTime  = time.Minute // after which a connection that has not answered is given up
 	staleTime  = 2 * time.Second
+	tendPeriod = 3 * time.Second // at which an idle writer sees that it still has its connection, and so its lock
 )
 
 // job is one write. Its statements may be queued more than once, in transactions of which at most one is committed.
@@ -73,9 +74,15 @@ func (s *Store) write(ctx context.Context, queue func(*pgx.Batch)) error {
 
 func (w *writer) run() {
 	defer close(w.stopped)
+	tending := time.NewTicker(tendPeriod)
+	defer tending.Stop()
 	for !w.store.closed.Load() {
 		select {
 		case <-w.store.closing:
+		case <-tending.C:
+			w.turn <- struct{}{}
+			_ = w.send(nil) // the next write meets any failure again
+			<-w.turn
 		case first := <-w.queue:
 			runtime.Gosched() // on one core the writer would run straight after each sender, and sync for each
 			w.turn <- struct{}{}
@@ -112,7 +119,7 @@ func (w *writer) send(jobs []job) error {
 	ctx, cancel := context.WithTimeout(context.Background(), writeTime)
 	defer cancel()
 	w.sending.Store(&cancel)
-	if err := w.ready(ctx); err != nil {
+	if err := w.ready(ctx); err != nil || len(jobs) == 0 {
 		return err
 	}
 	var batch pgx.Batch
@@ -122,6 +129,9 @@ func (w *writer) send(jobs []job) error {
 	err := w.conn.SendBatch(ctx, &batch).Close()
 	if w.used = time.Now(); err != nil && refusal(err) == nil {
 		w.disconnect()
+	}
+	if isReadOnly(err) {
+		w.store.readers.Reset() // or they would go on reading a standby, which lags
 	}
 	return err
 }
@@ -161,7 +171,10 @@ func (w *writer) connect(ctx context.Context) error {
 		lock = `SELECT pg_advisory_lock_shared($1)`
 	}
 	var gone bool
+	var backend uint32
 	var batch pgx.Batch
+	batch.Queue(writerSettings)
+	batch.Queue(`SELECT pg_backend_pid()`).QueryRow(into(&backend))
 	batch.Queue(`SELECT coalesce(bool_and(pg_terminate_backend(pid, 5000)), true) FROM pg_stat_activity
 		WHERE pid = $1 AND pid <> pg_backend_pid() AND application_name = $2`, w.backend, w.store.tag,
 	).QueryRow(func(row pgx.Row) error { return row.Scan(&gone) })
@@ -177,7 +190,7 @@ func (w *writer) connect(ctx context.Context) error {
 		hangUp(conn)
 		return err
 	}
-	w.conn, w.backend, w.used = conn, conn.PgConn().PID(), time.Now()
+	w.conn, w.backend, w.used = conn, backend, time.Now()
 	return nil
 }
 
