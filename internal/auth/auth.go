@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -23,7 +24,8 @@ type Authority struct {
 	noGuests bool
 	accounts accounts // nil if the game has none
 	store    store.Store
-	playing  func(player string) bool // may be nil
+	playing  func(player string) bool                                              // may be nil
+	hold     func(ctx context.Context, account string) (release func(), err error) // likewise
 	turns    turns
 }
 
@@ -46,7 +48,10 @@ func New(config Config) (*Authority, error) {
 		return nil, err
 	}
 	a := &Authority{guests: guests{config.Key, config.Game}, noGuests: config.NoGuests, store: config.Store, playing: config.Playing}
-	a.turns.taken = map[string]chan struct{}{}
+	a.turns.taken, a.hold = map[string]chan struct{}{}, config.Hold
+	if config.Date == nil {
+		config.Date = time.Now
+	}
 	switch {
 	case config.Authenticate != nil:
 		a.accounts = newHook(config.Authenticate)
@@ -125,11 +130,9 @@ func (a *Authority) account(ctx context.Context, token, guestToken string, seat 
 		return trouble(storeDown, err)
 	}
 	defer end()
-	player, err := a.playerOf(ctx, accountPrefix+subject, guestToken)
-	if err != nil {
+	if err := a.seatAccount(ctx, accountPrefix+subject, guestToken, seat); err != nil {
 		return trouble(storeDown, err)
 	}
-	seat(Identity{Player: player})
 	return nil
 }
 

@@ -18,6 +18,7 @@ type jwts struct {
 	secret           []byte
 	keys             *keySet
 	issuer, audience string
+	date             func() time.Time
 	parser           *jwt.Parser
 }
 
@@ -37,7 +38,7 @@ func (c *exactClaims) UnmarshalJSON(text []byte) error {
 
 func newJWTs(config Config) *jwts {
 	j := &jwts{
-		secret: config.Secret, issuer: config.Issuer, audience: config.Audience,
+		secret: config.Secret, issuer: config.Issuer, audience: config.Audience, date: config.Date,
 		parser: jwt.NewParser(jwt.WithoutClaimsValidation()), // judge gives each fault a reason of its own
 	}
 	if config.JWKSURL != "" {
@@ -59,7 +60,7 @@ func (j *jwts) subject(ctx context.Context, token string) (string, *Refusal) {
 		claims, refusal = j.verify(ctx, token)
 	}
 	if refusal == nil {
-		refusal = j.judge(claims, time.Now())
+		refusal = j.judge(claims, j.date())
 	}
 	return claims.Subject, refusal
 }

@@ -8,6 +8,30 @@ import (
 	"github.com/orrery/orrery/internal/store"
 )
 
+// seatAccount seats whom an account plays as. A link is for good, so only an account that has none needs to be held.
+func (a *Authority) seatAccount(ctx context.Context, account, guestToken string, seat func(Identity)) (err error) {
+	var player string
+	if a.hold != nil {
+		if player, err = a.store.Linked(ctx, account); err != nil {
+			return err
+		}
+		if player == "" {
+			release, err := a.hold(ctx, account)
+			if err != nil {
+				return err
+			}
+			defer release()
+		}
+	}
+	if player == "" {
+		if player, err = a.playerOf(ctx, account, guestToken); err != nil {
+			return err
+		}
+	}
+	seat(Identity{Player: player})
+	return nil
+}
+
 // playerOf returns whom an account plays as. It first links the account to the guest, if neither loses a character by it.
 func (a *Authority) playerOf(ctx context.Context, account, guestToken string) (string, error) {
 	linked, err := a.store.Linked(ctx, account)

@@ -47,6 +47,16 @@ func Seat(player string) store.Name { return store.Name{Key: player} }
 // Has reports whether a name is this node's.
 func (c *Claims) Has(name store.Name) bool { return c.held[name] != nil }
 
+// HasWorld reports whether any world is this node's, running or not.
+func (c *Claims) HasWorld() bool {
+	for name := range c.held {
+		if name.Kind != "" {
+			return true
+		}
+	}
+	return false
+}
+
 // Mark names this moment, for HasHad.
 func (c *Claims) Mark() uint64 { return c.clock }
 

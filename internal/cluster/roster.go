@@ -1,5 +1,5 @@
 // Package cluster decides what a node may do: whether its lease holds, who has died, where a world goes, and which worlds
-// and seats are its own. Its types are state machines. They are given the registry's answers and the time, by one
+// and seats are its own, and the date. Its types are state machines. They are given the registry's answers and the time, by one
 // goroutine at a time, and the time is only ever compared with itself.
 package cluster
 
@@ -99,6 +99,12 @@ func (r *Roster) Overdue() (nodes []store.Node) {
 func (r *Roster) Leads() bool {
 	first := max(slices.IndexFunc(r.members, func(m *member) bool { return !m.Draining }), 0)
 	return len(r.members) > 0 && r.members[first].ID == r.self
+}
+
+// Draining reports whether the registry has this node down as draining, and so places nothing more on it.
+func (r *Roster) Draining() bool {
+	self := r.member(r.self)
+	return self != nil && self.Draining
 }
 
 // URL returns where to send a client for a node, or "" if that is not known to be alive.

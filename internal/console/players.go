@@ -84,7 +84,7 @@ func (a *calls) ban(ctx context.Context, b banOrder) (kicked, error) {
 	if b.Seconds < 0 || b.Seconds > maxBanSeconds {
 		return kicked{}, Refuse(http.StatusBadRequest, "a ban lasts up to 100 years; give 0 seconds for one that never ends")
 	}
-	ban := store.Ban{Player: b.Player, Reason: b.Reason, Since: time.Now().UnixMilli()}
+	ban := store.Ban{Player: b.Player, Reason: b.Reason, Since: a.server.Date().UnixMilli()}
 	if b.Seconds > 0 {
 		ban.Until = ban.Since + 1000*b.Seconds
 	}
@@ -146,7 +146,7 @@ func (a *calls) bans(ctx context.Context, q struct {
 	}
 	var rows []banRow
 	for _, ban := range bans {
-		if ban.Holds(time.Now().UnixMilli()) && matches(q.Filter, ban.Player, ban.Reason) {
+		if ban.Holds(a.server.Date().UnixMilli()) && matches(q.Filter, ban.Player, ban.Reason) {
 			rows = append(rows, banRow(ban))
 		}
 	}

@@ -21,6 +21,10 @@ type Server interface {
 	Players() []Player
 	// Clustered reports whether it is one node of several.
 	Clustered() bool
+	// OtherWorlds returns its own id as a node, and what ListWorlds gives on each of the others that answers.
+	OtherWorlds(q WorldsQuery) (self int64, others map[int64]Worlds)
+	// Date is what bans run out by.
+	Date() time.Time
 	// World returns a world that is running, or nil.
 	World(id tick.Address) World
 	// Kick ends a player's seat and tells their client why. It reports whether they had one. A login that is under way

@@ -41,10 +41,15 @@ func (a *calls) game(context.Context, struct{}) (gameInfo, error) {
 	return info, nil
 }
 
-type worldsQuery struct {
+// WorldsQuery asks for a list of worlds.
+type WorldsQuery struct {
 	Filter string `json:"filter"`
 	Sort   string `json:"sort"`
+	All    bool   `json:"all"` // of every node, and not only this one
 }
+
+// Worlds is the answer.
+type Worlds = listing[worldRow]
 
 type worldRow struct {
 	Name       string      `json:"name"`
@@ -56,7 +61,8 @@ type worldRow struct {
 	Entities   int         `json:"entities"`
 	Tick       float64     `json:"tick"`
 	WorstTick  float64     `json:"worstTick"`
-	SaveLag    *float64    `json:"saveLag"` // null in an Unsaved world
+	SaveLag    *float64    `json:"saveLag"`        // null in an Unsaved world
+	Node       int64       `json:"node,omitempty"` // in a list of every node's
 }
 
 type totals struct {
@@ -95,26 +101,31 @@ type worldsAnswer struct {
 }
 
 // ranks say what comes first in each order of the worlds: the most of it.
-var ranks = map[string]func(meter.WorldCensus) int64{
-	"name":     func(meter.WorldCensus) int64 { return 0 },
-	"players":  func(w meter.WorldCensus) int64 { return int64(w.Players) },
-	"entities": func(w meter.WorldCensus) int64 { return int64(w.Entities) },
-	"tick":     func(w meter.WorldCensus) int64 { return int64(w.Tick) },
-	"saveLag":  func(w meter.WorldCensus) int64 { return int64(w.SaveLag) },
+var ranks = map[string]func(worldRow) float64{
+	"name":     func(worldRow) float64 { return 0 },
+	"players":  func(w worldRow) float64 { return float64(w.Players) },
+	"entities": func(w worldRow) float64 { return float64(w.Entities) },
+	"tick":     func(w worldRow) float64 { return w.Tick },
+	"saveLag":  func(w worldRow) float64 { return *cmp.Or(w.SaveLag, new(0.0)) },
 }
 
-func (a *calls) worlds(_ context.Context, q worldsQuery) (answer worldsAnswer, _ error) {
+func (q WorldsQuery) sort(rows []worldRow) error {
 	rank := ranks[cmp.Or(q.Sort, "players")]
 	if rank == nil {
-		return answer, Refuse(http.StatusBadRequest, "worlds are sorted by name, players, entities, tick or saveLag")
+		return Refuse(http.StatusBadRequest, "worlds are sorted by name, players, entities, tick or saveLag")
 	}
-	census := a.server.Census()
-	slices.SortFunc(census.Worlds, func(a, b meter.WorldCensus) int {
-		return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(a.Kind, b.Kind), cmp.Compare(len(a.Key), len(b.Key)), cmp.Compare(a.Key, b.Key))
+	slices.SortFunc(rows, func(a, b worldRow) int {
+		x, y := addressOf(a.Name), addressOf(b.Name)
+		return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(x.Kind, y.Kind), cmp.Compare(len(x.Key), len(y.Key)), cmp.Compare(x.Key, y.Key))
 	})
+	return nil
+}
+
+// ListWorlds answers a query from one server's census.
+func ListWorlds(census meter.Census, q WorldsQuery) (Worlds, error) {
 	var rows []worldRow
 	for _, w := range census.Worlds {
-		row := worldRow{w.Kind + "/" + w.Key, w.Label, w.State, w.Players, w.Spectators, w.Away, w.Entities, millis(w.Tick), millis(w.WorstTick), nil}
+		row := worldRow{w.Kind + "/" + w.Key, w.Label, w.State, w.Players, w.Spectators, w.Away, w.Entities, millis(w.Tick), millis(w.WorstTick), nil, 0}
 		if w.Saved {
 			row.SaveLag = new(millis(w.SaveLag))
 		}
@@ -122,7 +133,29 @@ func (a *calls) worlds(_ context.Context, q worldsQuery) (answer worldsAnswer, _
 			rows = append(rows, row)
 		}
 	}
-	return worldsAnswer{list(rows), a.total(census)}, nil
+	err := q.sort(rows)
+	return list(rows), err
+}
+
+func (a *calls) worlds(_ context.Context, q WorldsQuery) (worldsAnswer, error) {
+	census := a.server.Census()
+	worlds, err := ListWorlds(census, q)
+	if err != nil || !q.All || !a.server.Clustered() {
+		return worldsAnswer{worlds, a.total(census)}, err
+	}
+	self, nodes := a.server.OtherWorlds(q)
+	nodes[self] = worlds
+	var rows []worldRow
+	matched := 0
+	for node, its := range nodes {
+		for _, row := range its.Rows {
+			row.Node = node
+			rows = append(rows, row)
+		}
+		matched += its.Matched
+	}
+	err = q.sort(rows)
+	return worldsAnswer{Worlds{list(rows).Rows, matched}, a.total(census)}, err
 }
 
 func (a *calls) total(census meter.Census) totals {

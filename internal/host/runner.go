@@ -41,8 +41,9 @@ type Recorder interface {
 // Runner runs one world on two goroutines, one for the ticks and one for the follower.
 type Runner struct {
 	Inbox    *Inbox
-	Recorder Recorder     // may be set before Start
-	Meter    *meter.World // likewise
+	Recorder Recorder         // may be set before Start
+	Meter    *meter.World     // likewise
+	Date     func() time.Time // likewise; it is the machine's unless it is
 
 	name   string
 	kind   *world.Kind
@@ -69,7 +70,7 @@ type Runner struct {
 func NewRunner(kind *world.Kind, name string, log *report.Log) *Runner {
 	return &Runner{
 		name: name, kind: kind, period: time.Second / time.Duration(kind.TickRate), log: log,
-		outs: make(chan *tick.Out, maxUnread), Inbox: NewInbox(), failed: make(chan struct{}),
+		outs: make(chan *tick.Out, maxUnread), Inbox: NewInbox(), Date: time.Now, failed: make(chan struct{}),
 	}
 }
 
@@ -155,7 +156,7 @@ func (r *Runner) run(w *world.World) {
 
 func (r *Runner) step(w *world.World) (quiet, closed bool) {
 	began := time.Now()
-	in := r.Inbox.Take(began.UnixMilli(), w.Tick()+1, r.kind.TickRate)
+	in := r.Inbox.Take(r.Date().UnixMilli(), w.Tick()+1, r.kind.TickRate)
 	out := r.spare.Swap(nil)
 	if out == nil {
 		out = &tick.Out{}

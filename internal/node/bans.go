@@ -3,7 +3,6 @@ package node
 import (
 	"context"
 	"log/slog"
-	"time"
 
 	"github.com/orrery/orrery/internal/auth"
 	"github.com/orrery/orrery/internal/console"
@@ -41,7 +40,7 @@ func (n *Node) lookForBan(life context.Context, player string) *wire.Goodbye {
 			n.log.Limited(slog.LevelError, "a login could not be checked", "", "error", err)
 		}
 		return wire.NewGoodbye(wire.Busy, "the login could not be checked; try again")
-	case ban.Holds(time.Now().UnixMilli()):
+	case ban.Holds(n.date().UnixMilli()):
 		return wire.NewGoodbye(wire.Denied, console.BanText(ban))
 	}
 	return nil

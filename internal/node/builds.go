@@ -54,7 +54,7 @@ func (m *member) yield(t *term, l opened) bool {
 	}
 	w, name := m.node.directory.Running(p.Run), store.Name{Kind: p.Run.Kind, Key: p.Run.Key}
 	switch {
-	case !t.claims.Has(name), w != nil && w.Kind.Unsaved:
+	case !t.claims.Has(name):
 		return false
 	case w == nil: // it has only been placed here
 		t.claims.Send(l.from, true, letter{}.encode(), []store.Name{name}, nil)

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/orrery/orrery/internal/console"
 	"github.com/orrery/orrery/internal/seat"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/tick"
@@ -29,18 +30,24 @@ const (
 	flushCharacter verb = "flush"
 	eraseCharacter verb = "erase"
 	kickPlayer     verb = "kick"
+	vetParty       verb = "vet"
+	surveyWorlds   verb = "survey"
+	moveWorld      verb = "move"
 	announceText   verb = "announce"
 )
 
 // call is what one node says to another over the bus, as JSON. It may be lost.
 type call struct {
-	Verb    verb          `json:"verb"`
-	Within  time.Duration `json:"within,omitempty"` // for how long the answer is waited for
-	To      tick.Address  `json:"to,omitzero"`
-	Player  string        `json:"player,omitempty"`
-	Text    string        `json:"text,omitempty"`
-	Event   []byte        `json:"event,omitempty"`
-	Matches []seat.Call   `json:"matches,omitempty"`
+	Verb    verb                `json:"verb"`
+	Within  time.Duration       `json:"within,omitempty"` // for how long the answer is waited for
+	To      tick.Address        `json:"to,omitzero"`
+	Player  string              `json:"player,omitempty"`
+	Text    string              `json:"text,omitempty"`
+	Event   []byte              `json:"event,omitempty"`
+	Matches []seat.Call         `json:"matches,omitempty"`
+	Count   int                 `json:"count,omitempty"`
+	Node    store.NodeID        `json:"node,omitempty"`
+	Query   console.WorldsQuery `json:"query,omitzero"`
 }
 
 type answer struct {
@@ -49,6 +56,8 @@ type answer struct {
 	Count    int            `json:"count,omitempty"`
 	Offers   []seat.Offer   `json:"offers,omitempty"`
 	Listings []seat.Listing `json:"listings,omitempty"`
+	Refusal  string         `json:"refusal,omitempty"`
+	Worlds   console.Worlds `json:"worlds,omitzero"`
 }
 
 // tell never waits.
@@ -158,6 +167,12 @@ func (m *member) answer(ctx context.Context, c call) (a answer, err error) {
 		if seated, err = m.kick(ctx, c.Player, c.Text); seated {
 			a.Count = 1
 		}
+	case vetParty:
+		n.locked(func() { a.Refusal = n.directory.Vet(c.To, c.Count) })
+	case surveyWorlds:
+		a.Worlds, err = console.ListWorlds(n.takeCensus(), c.Query)
+	case moveWorld:
+		err = m.moveTo(ctx, c.To, c.Node)
 	case announceText:
 		a.Count = n.announce(tick.Address{}, c.Text)
 	default:

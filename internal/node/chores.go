@@ -19,13 +19,14 @@ type chores struct {
 	t      *term
 	mark   uint64 // for Registry.NewPosts
 	looked time.Time
+	dated  time.Time
 	led    bool // it leads, and has taken stock since it began to
 }
 
 func (m *member) doChores(t *term) {
 	c := chores{member: m, t: t}
 	for woken(t.ctx, t.chores) {
-		m.complain(t, "the cluster's chores failed, and will be tried again", errors.Join(c.learnShapes(), c.findPosts(), c.lead()))
+		m.complain(t, "the cluster's chores failed, and will be tried again", errors.Join(c.checkDate(), c.learnShapes(), c.findPosts(), c.lead()))
 	}
 }
 

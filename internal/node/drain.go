@@ -70,9 +70,9 @@ func (m *member) drain(ctx context.Context) (moved int, err error) {
 	var t *term
 	n.locked(func() { m.draining, t = true, m.term })
 	signal(t.renew)
-	for {
+	for closed := false; ; {
 		var ids []tick.Address
-		var empty, alone bool
+		var empty, alone, known, awaited bool
 		n.locked(func() {
 			for r := range n.rooms {
 				if n.directory.Running(r.place.ID) == r.place {
@@ -81,13 +81,19 @@ func (m *member) drain(ctx context.Context) (moved int, err error) {
 			}
 			seats, _ := n.directory.Counts()
 			empty = len(n.rooms)+seats == 0 && t.claims.Settled()
+			known, awaited = t.roster.Draining(), empty && t.claims.HasWorld() // whose players may be on their way
 			alone = !slices.ContainsFunc(t.roster.Peers(), func(peer store.Node) bool { return !peer.Draining })
 		})
 		switch {
 		case t.ctx.Err() != nil:
 			return d.moved, errNoLease
-		case empty:
+		case empty && (closed && !awaited || alone):
 			return d.moved, nil
+		case known && !closed: // what was placed here before the others could know has come by the end of one more exchange
+			_, _, err := m.seek(ctx, store.Name{})
+			if closed = true; err != nil {
+				return d.moved, d.explain(fmt.Errorf("the node is not yet empty: %w", err))
+			}
 		case alone:
 			return d.moved, errLastNode
 		case d.round(ctx, t, ids) == len(ids) && len(ids) > 0:

@@ -13,7 +13,10 @@ import (
 	"github.com/orrery/orrery/sim"
 )
 
-const drainTime = 5 * time.Minute
+const (
+	drainTime  = 5 * time.Minute
+	surveyTime = time.Second // for the other nodes to list their worlds
+)
 
 type nodeRow struct {
 	ID      store.NodeID `json:"id"`
@@ -91,6 +94,19 @@ func (m *member) kick(ctx context.Context, player, reason string) (seated bool, 
 		err = fmt.Errorf("the player is on node %d, and has not been kicked: %w", other, err)
 	}
 	return a.Count > 0, err
+}
+
+// OtherWorlds implements console.Server.
+func (n operator) OtherWorlds(q console.WorldsQuery) (self int64, others map[int64]console.Worlds) {
+	if n.cluster == nil {
+		return 0, nil
+	}
+	n.locked(func() { self = int64(n.cluster.term.id) })
+	others = map[int64]console.Worlds{}
+	for node, a := range n.cluster.askAll(surveyTime, func(store.NodeID) (call, bool) { return call{Verb: surveyWorlds, Query: q}, true }) {
+		others[int64(node)] = a.Worlds
+	}
+	return self, others
 }
 
 // announce sends a text to the clients of every node.

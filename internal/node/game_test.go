@@ -19,6 +19,7 @@ type (
 	Letter   struct{ Text string }
 	Gift     struct{ Coins int32 }
 	Verdict  struct{ Text string }
+	Ballast  struct{ Text string }
 	Question struct{}
 	Answer   struct{ Node string }
 	// Hat is a component that only a later build has.
@@ -61,6 +62,8 @@ func (n *node) game() sim.Game {
 			note("%d turned back to %s: %v", len(party), w.ID(), why)
 		}),
 		sim.OnCommand(grant),
+		sim.OnTimer(func(w *sim.World, _ sim.Entity, _ Verdict) { w.Close("fled") }),
+		sim.OnTimer(func(w *sim.World, _ sim.Entity, r Rumour) { note("alarm in %s: %s", w.ID(), r.Text) }),
 		sim.OnPost(func(w *sim.World, _ sim.Entity, r Rumour) { note("rumour in %s: %s", w.ID(), r.Text) }),
 		sim.OnPost(func(w *sim.World, _ sim.Entity, l Letter) { note("letter in %s: %s", w.ID(), l.Text) }),
 		sim.OnPost(func(w *sim.World, e sim.Entity, g Gift) { sim.Col[Purse](w).Mut(e).Coins += g.Coins }),
@@ -78,7 +81,7 @@ func (n *node) game() sim.Game {
 	}
 	kinds := []sim.Kind{
 		{Name: "town", Persistent: true, MaxSpectators: 1}, {Name: "booth", MaxPlayers: 2}, {Name: "lift", MaxPlayers: 1, Copies: true},
-		{Name: "ring"}, {Name: "tent", Unsaved: true},
+		{Name: "ring"}, {Name: "tent", Unsaved: true, MaxSpectators: 1},
 	}
 	for i := range kinds {
 		kinds[i].SeeAll, kinds[i].Linger, kinds[i].Handlers, kinds[i].Systems = true, time.Hour, handlers, []sim.System{watch}
@@ -89,6 +92,7 @@ func (n *node) game() sim.Game {
 			sim.Component[Purse]("purse", sim.Replicated), sim.Command[Wish]("wish"), sim.Message[Receipt]("receipt"),
 			sim.Event[Rumour]("rumour"), sim.Event[Letter]("letter", sim.Durable), sim.Event[Gift]("gift", sim.Durable),
 			sim.Event[Verdict]("verdict", sim.Durable), sim.Event[Question]("question"), sim.Event[Answer]("answer"),
+			sim.Component[Ballast]("ballast"),
 		},
 	}
 }
@@ -98,12 +102,27 @@ func grant(w *sim.World, e sim.Entity, wish Wish) error {
 	case "coin":
 		purse := sim.Col[Purse](w).Mut(e)
 		purse.Coins++
-		sim.Send(w, e, Receipt(*purse))
+		for _, to := range append(w.Spectators(), e) {
+			sim.Send(w, to, Receipt(*purse))
+		}
 	case "hat":
 		w.Add(e, Hat{7})
 	case "hatstand":
 		w.Spawn(Hat{7})
+	case "hoard":
+		w.Spawn(Purse{100})
+	case "ballast":
+		for range 20 {
+			w.Spawn(Ballast{strings.Repeat("x", 1<<20)})
+		}
+	case "alarm":
+		sim.At(w, e, w.Date().Add(time.Second), Rumour{wish.Text})
 	case "go":
+		return w.Travel(worldID(wish.Text), e)
+	case "waver":
+		return errors.Join(w.Travel(worldID(wish.Text), e), w.Travel(worldID("lift/0"), e))
+	case "flee":
+		sim.After(w, 0, time.Millisecond, Verdict{})
 		return w.Travel(worldID(wish.Text), e)
 	case "lead":
 		return w.Travel(worldID(wish.Text), w.Players()...)

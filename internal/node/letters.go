@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -27,6 +28,7 @@ const (
 // passes on the seats and the world of which it speaks.
 type letter struct {
 	Version int          `json:"version"`
+	Date    int64        `json:"date,omitempty"` // the sender's, in Unix milliseconds
 	Parcel  *seat.Parcel `json:"parcel,omitempty"`
 	Open    tick.Address `json:"open,omitzero"`  // a world that is to run
 	Taken   tick.Address `json:"taken,omitzero"` // a world that has come, and can be read
@@ -60,6 +62,7 @@ func (m *member) send(t *term, to store.NodeID, l letter, done func(store.Outcom
 			names, eager = append(names, store.Name{Kind: p.World.Kind, Key: p.World.Key}), p.Returned == ""
 		}
 	}
+	l.Date = m.node.date().UnixMilli()
 	t.claims.Send(to, eager, l.encode(), names, done)
 	t.flush()
 }
@@ -94,6 +97,7 @@ func (m *member) read(t *term, mail []store.Mail) (letters []opened, err error) 
 			m.node.log.Limited(slog.LevelError, "a letter from another node cannot be read; its players will log in again", "", "node", item.From, "version", l.Version)
 			continue
 		}
+		m.calendar.Hear(time.UnixMilli(l.Date))
 		letters = append(letters, l)
 	}
 	var mu sync.Mutex
@@ -113,12 +117,21 @@ func (m *member) read(t *term, mail []store.Mail) (letters []opened, err error) 
 	for i := range letters {
 		switch l := &letters[i]; {
 		case l.Parcel == nil:
-		case l.Parcel.Moves:
+		case l.Parcel.Moves && l.Parcel.State == nil:
 			fetch(l, func() error {
 				return m.node.archive.Fits(t.ctx, m.Registry, store.Name{Kind: l.Parcel.World.Kind, Key: l.Parcel.World.Key})
 			})
 		default:
+			if p := l.Parcel; p.Moves {
+				fetch(l, func() (err error) {
+					p.Handover, err = m.node.archive.DecodeHandover(t.ctx, p.World.Kind, p.State)
+					return err
+				})
+			}
 			for _, traveller := range l.Parcel.Travellers {
+				if traveller.Spectator && l.Parcel.Moves { // whose character is not needed, and so need not fit
+					continue
+				}
 				fetch(l, func() error {
 					character, err := m.node.archive.Character(t.ctx, traveller.Player)
 					mu.Lock()

@@ -23,7 +23,7 @@ func (n *Node) login(c *connection, hello *wire.Hello) {
 	}
 	if n.life.Err() != nil {
 		refusal = seat.ShuttingDown()
-	} else {
+	} else if refusal.Code != wire.Moved {
 		n.countRefusal(refusal.Code, refusal.Reason)
 	}
 	c.drop(refusal, false)
@@ -55,6 +55,9 @@ func (n *Node) identify(c *connection, hello *wire.Hello, seated func(auth.Ident
 	}
 	code := wire.BadToken
 	if refusal, ok := errors.AsType[*auth.Refusal](err); ok {
+		if elsewhere, ok := errors.AsType[notHere](refusal.Cause); ok {
+			return elsewhere.goodbye
+		}
 		if refusal.Retry {
 			code = wire.Busy
 		}

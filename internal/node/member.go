@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/bus"
+	"github.com/orrery/orrery/internal/cluster"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/tick"
 )
@@ -29,14 +30,15 @@ type Cluster struct {
 // member is a node's part in a cluster.
 type member struct {
 	Cluster
-	node    *Node
-	bus     *bus.Bus
-	busDown atomic.Bool
-	origins sync.Map // of the pages of every node that there has been
-	misfits atomic.Int32
-	lists   lists
-	retire  context.CancelFunc
-	retired chan struct{}
+	node     *Node
+	bus      *bus.Bus
+	busDown  atomic.Bool
+	origins  sync.Map // of the pages of every node that there has been
+	misfits  atomic.Int32
+	lists    lists
+	calendar *cluster.Calendar
+	retire   context.CancelFunc
+	retired  chan struct{}
 
 	// Guarded by the node's mu.
 	term     *term // the latest, which may have ended
@@ -44,6 +46,7 @@ type member struct {
 	leaving  bool // a shutdown has begun
 	moves    map[tick.Address]*move
 	pulled   map[tick.Address]bool // the worlds that an older build is sending here
+	pinned   map[string]int        // the players whose seats are kept although the directory may have none, by how many want that
 	polled   time.Time             // when another node last asked for this one's tickets
 }
 
@@ -60,6 +63,7 @@ func CheckAdvertise(address string) (string, error) {
 // join makes a node a member. Nothing else of it is running yet.
 func join(n *Node, config Cluster, key []byte) (*member, error) {
 	m := &member{Cluster: config, node: n, moves: map[tick.Address]*move{}, pulled: map[tick.Address]bool{}, retired: make(chan struct{})}
+	m.calendar, m.pinned = cluster.NewCalendar(n.config.Clock()), map[string]int{}
 	var err error
 	if m.bus, err = bus.Dial(config.NATS, key, m.busChanged); err != nil {
 		return nil, err

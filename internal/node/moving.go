@@ -27,17 +27,27 @@ type move struct {
 // refusedBy is a node's lasting refusal of a world.
 type refusedBy struct{ error }
 
-// move moves one of this node's worlds to another, or with 0 to the least loaded. It returns once that has taken it.
+// move moves a world from whichever node has it to another, or with 0 to the least loaded. It returns once that has taken it.
 func (n *Node) move(ctx context.Context, id sim.WorldID, to store.NodeID) error {
 	m := n.cluster
 	if m == nil {
 		return errAlone
 	}
-	if kind, err := n.config.Rules.Kind(id.Kind); err == nil && kind.Unsaved {
-		return fmt.Errorf("%s is Unsaved, and so cannot move", id)
+	address := tick.Address{Kind: id.Kind, Key: id.Key}
+	switch other, _, err := m.seek(ctx, store.Name(id)); {
+	case err != nil:
+		return err
+	case other != 0 && id.Kind != "":
+		_, err = m.ask(ctx, other, call{Verb: moveWorld, To: address, Node: to})
+		return err
 	}
+	return m.moveTo(ctx, address, to)
+}
+
+// moveTo is move for one of this node's worlds.
+func (m *member) moveTo(ctx context.Context, id tick.Address, to store.NodeID) error {
 	known := false
-	n.locked(func() {
+	m.node.locked(func() {
 		roster := m.term.roster
 		if to == 0 {
 			to = roster.Place(true, m.term.id)
@@ -47,7 +57,7 @@ func (n *Node) move(ctx context.Context, id sim.WorldID, to store.NodeID) error 
 	if !known {
 		return errors.New("there is no such other node that takes worlds")
 	}
-	return m.move(ctx, tick.Address{Kind: id.Kind, Key: id.Key}, to)
+	return m.move(ctx, id, to)
 }
 
 func (m *member) move(ctx context.Context, id tick.Address, to store.NodeID) error {

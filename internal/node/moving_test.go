@@ -2,6 +2,7 @@ package node_test
 
 import (
 	"fmt"
+	"net"
 	"net/http"
 	"sync"
 	"sync/atomic"
@@ -19,10 +20,12 @@ type earner struct {
 	working            sync.WaitGroup
 }
 
-func (n *node) earn(world string) *earner {
+func (n *node) earn(world string) *earner { return n.earnOver(client.WebSocket, world) }
+
+func (n *node) earnOver(transport client.Transport, world string) *earner {
 	f, e := n.fleet, &earner{}
 	var err error
-	e.player, err = n.tryJoin(world, client.Options{OnState: func(state client.State, cause error) {
+	e.player, err = n.tryJoin(world, client.Options{Transport: transport, OnState: func(state client.State, cause error) {
 		if state == client.Reconnecting {
 			f.diary.note("dropped: %v", cause)
 		}
@@ -73,39 +76,114 @@ func (f *fleet) wantUnnoticed() {
 	}
 }
 
+// passRound moves a world nine times, under two players and a spectator.
+func (f *fleet) passRound(world string) {
+	a, _, c := f.three()
+	watcher, err := a.tryJoin(world, client.Options{Spectator: true})
+	f.must(err)
+	var overheard atomic.Int32
+	client.OnMessage(watcher.Client, func(sim.Entity, Receipt) { overheard.Add(1) })
+	ann, bob := a.earn(world), c.earn(world)
+	for i := range 9 {
+		f.nodes[i%3].host(world)
+		if f.equal("its node", a.holder(world).name, f.nodes[i%3].name); i%2 == 0 {
+			ann.awaitMore()
+		}
+	}
+	ann.settle()
+	bob.settle()
+	f.await("the spectator to follow", func() bool {
+		purse, _ := client.Get[Purse](watcher.View(), ann.View().Self())
+		return purse.Coins == ann.purse() && overheard.Load() >= ann.purse()+bob.purse()
+	})
+	f.equal("the receipts that the spectator heard", overheard.Load(), ann.purse()+bob.purse())
+	f.equal("joins", len(f.diary.with("joined "+world)), 2)
+	f.wantUnnoticed()
+}
+
 func TestMoving(t *testing.T) {
 	tell(t, map[string]func(*fleet){
-		"AWorldMovesInMidPlayWithNoCommandLostOrDoubled": func(f *fleet) {
-			a, _, c := f.three()
-			ann, bob := a.earn("town/0"), c.earn("town/0")
-			watcher, err := a.tryJoin("town/0", client.Options{Spectator: true})
-			f.must(err)
-			for i := range 9 {
-				f.nodes[i%3].host("town/0")
-				if f.equal("its node", a.holder("town/0").name, f.nodes[i%3].name); i%2 == 0 {
-					ann.awaitMore()
-				}
+		"AWorldMovesInMidPlayWithNoCommandLostOrDoubled": func(f *fleet) { f.passRound("town/0") },
+		"SoDoesAnUnsavedWorld":                           func(f *fleet) { f.passRound("tent/0") },
+		"AnUnsavedWorldThatHasMovedStillLeavesNothingBehind": func(f *fleet) {
+			a, b := f.add(), f.add()
+			a.host("tent/0")
+			ann, bob := a.join("town/0"), a.join("tent/0")
+			ann.do("coin", "")
+			ann.do("go", "tent/0")
+			ann.awaitWorld("tent/0")
+			self := ann.View().Self()
+			for _, verb := range []string{"coin", "hoard", "alarm"} {
+				ann.do(verb, "late")
+				bob.do(verb, "late")
 			}
+			b.host("tent/0")
+			ann.do("coin", "")
+			f.equal("ann, her coins and the purses in view", fmt.Sprint(ann.View().Self(), ann.purse(), ann.company()), fmt.Sprint(self, 3, 4))
+			f.await("both alarms", func() bool { return len(f.diary.with("alarm in tent/0")) == 2 })
+			for p, coins := range map[player]int{ann: 1, bob: 0} {
+				p.do("go", "town/0")
+				p.awaitWorld("town/0")
+				f.equal("the coins that they went in with", p.purse(), coins)
+			}
+			f.equal("saved tents", f.count(`SELECT count(*) FROM worlds WHERE kind = 'tent'`), 0)
+			f.await("its letter to be gone", func() bool { return f.count(`SELECT count(*) FROM mail`) == 0 })
+		},
+		"AnUnsavedWorldThatIsTooLargeToMoveStartsAnew": func(f *fleet) {
+			a := f.add()
+			ann := a.join("tent/0")
+			ann.do("coin", "")
+			ann.do("ballast", "")
+			f.add()
+			f.must(a.admin("drain", nil, nil))
+			f.awaitLine("too large to move")
+			f.await("a new tent", func() bool { return len(f.diary.with("joined tent/0")) == 2 && ann.purse() == 0 })
+		},
+		"ClientsFollowOverWebTransport": func(f *fleet) {
+			a, b, c := f.three()
+			for _, n := range f.nodes {
+				socket, err := net.ListenPacket("udp", "127.0.0.1:0")
+				f.must(err)
+				f.must(n.ServeWebTransport(socket, nil))
+			}
+			a.host("town/0")
+			ann := b.earnOver(client.WebTransport, "town/0")
+			for _, n := range []*node{b, a, c} {
+				n.host("town/0")
+				ann.awaitMore()
+			}
+			f.must(c.stop())
 			ann.settle()
-			bob.settle()
-			f.await("the spectator to follow", func() bool {
-				purse, _ := client.Get[Purse](watcher.View(), ann.View().Self())
-				return purse.Coins == ann.purse()
-			})
-			f.equal("joins", len(f.diary.with("joined town/0")), 2)
+			f.equal("her transport", ann.Transport(), client.WebTransport)
 			f.wantUnnoticed()
+		},
+		"AnyNodesConsoleListsAndMovesEveryWorld": func(f *fleet) {
+			a, b := f.add(), f.add()
+			a.host("town/a")
+			b.host("town/b")
+			a.join("town/b")
+			list := func() (answer struct {
+				Rows []struct {
+					Name string
+					Node int
+				}
+			}) { f.must(a.admin("worlds", map[string]any{"all": true}, &answer)); return answer }
+			f.await("both, the fuller first", func() bool { return fmt.Sprint(list().Rows) == "[{town/b 2} {town/a 1}]" })
+			f.must(a.admin("move", map[string]any{"world": "town/b"}, nil))
+			f.equal("its node", a.holder("town/b").name, "a")
+			f.says(a.admin("move", map[string]any{"world": "town/none"}, nil), "is not running")
 		},
 		"ADrainEmptiesItsNodeWhichThenSendsEveryoneOn": func(f *fleet) {
 			a := f.add()
-			earners, camper := []*earner{a.earn("town/0"), a.earn("booth/0"), a.earn("private/ring")}, a.join("tent/0")
+			earners := []*earner{a.earn("town/0"), a.earn("booth/0"), a.earn("private/ring"), a.earn("tent/0"), a.earn("private/tent")}
 			b := f.add()
 			var answer struct{ Moved int }
 			f.must(a.admin("drain", nil, &answer))
-			f.equal("worlds moved", answer.Moved, 3)
+			f.equal("worlds moved", answer.Moved, 5)
 			for _, e := range append(earners, a.earn("town/new")) {
 				e.settle()
 			}
-			f.await("the camper in a new tent", func() bool { return len(f.diary.with("joined tent/0")) == 2 && camper.State() == client.Connected })
+			f.wantUnnoticed()
 			f.await("the drained node to be empty", func() bool { return b.row(a) == nodeRow{ID: 1, URL: a.url, State: "draining"} })
 			response, err := http.Get(a.url + "/readyz")
 			f.must(err)
@@ -114,7 +192,7 @@ func TestMoving(t *testing.T) {
 		},
 		"ARollingDeployToNewComponentsDropsNobody": func(f *fleet) {
 			a, b := f.add(), f.add()
-			earners := []*earner{a.earn("town/0"), b.earn("town/1"), a.earn("private/booth"), b.earn("town/0")}
+			earners := []*earner{a.earn("town/0"), b.earn("town/1"), a.earn("private/booth"), b.earn("town/0"), a.earn("tent/0")}
 			for _, old := range []*node{a, b} {
 				f.add(withHats)
 				f.must(old.stop())
@@ -130,9 +208,14 @@ func TestMoving(t *testing.T) {
 			later.host("town/plain")
 			hatted, plain := old.earn("town/hatted"), old.earn("town/plain")
 			hatted.do("hat", "")
+			later.host("tent/hatted")
+			camper := old.earn("tent/hatted")
+			camper.do("hat", "")
 			err := later.admin("drain", nil, nil)
 			f.says(err, "town/hatted: node 1 would not take it")
+			f.says(err, "tent/hatted: node 1 would not take it")
 			f.says(err, `"hat"`)
+			camper.settle()
 			f.equal("their nodes", old.holder("town/hatted").name+old.holder("town/plain").name, "ba")
 			hatted.settle()
 			plain.settle()
@@ -141,19 +224,20 @@ func TestMoving(t *testing.T) {
 		"AnOlderBuildPassesOnWhatItCannotRead": func(f *fleet) {
 			old := f.add()
 			host := old.earn("town/old")
-			old.join("tent/0")
+			camper := old.earn("tent/0")
 			later := f.add(withHats)
 			later.host("town/new")
 			ann := old.join("town/new")
 			ann.do("hat", "")
 			f.await("the builds to be told apart", func() bool { return old.row(later).Players == 1 && later.row(old).Players == 2 })
 
-			ann.do("go", "tent/0") // which cannot move
-			f.awaitLine("1 turned back to town/new: that world's server is being updated")
-			f.await("her to be back", func() bool { return ann.Command(f.t.Context(), Wish{Verb: "go", Text: "town/old"}) == nil })
-			ann.awaitWorld("town/old")
-			f.equal("the node of the world that she went to", old.holder("town/old").name, later.name)
+			for _, world := range []string{"tent/0", "town/old"} {
+				ann.do("go", world)
+				ann.awaitWorld(world)
+				f.equal("the node of the world that she went to", old.holder(world).name, later.name)
+			}
 			host.settle()
+			camper.settle()
 
 			ann.Close()
 			f.await("her seat to be free", func() bool { return f.count(`SELECT count(*) FROM claims WHERE key = $1`, []byte(ann.Player())) == 0 })

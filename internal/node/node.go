@@ -49,7 +49,8 @@ type Config struct {
 
 	Recordings *record.Folder // may be nil
 	Admin      Admin
-	Cluster    *Cluster // nil for a lone server
+	Cluster    *Cluster         // nil for a lone server
+	Clock      func() time.Time // the machine's, as far as dates go; nil is time.Now
 }
 
 // Node is a running server.
@@ -95,6 +96,9 @@ func (n *Node) locked(do func()) {
 
 // New starts a node, which must be shut down.
 func New(config Config) (*Node, error) {
+	if config.Clock == nil {
+		config.Clock = time.Now
+	}
 	n := &Node{
 		config: config, codec: wire.NewCodec(&config.Rules.Manifest), limits: auth.NewLimits(),
 		drained: make(chan struct{}), watched: make(chan struct{}),
@@ -119,7 +123,10 @@ func New(config Config) (*Node, error) {
 		}
 	}
 	config.Accounts.Game, config.Accounts.Key, config.Accounts.Store = config.Rules.Name, key, config.Store
-	config.Accounts.Playing = n.playing
+	config.Accounts.Playing, config.Accounts.Date = n.playing, n.date
+	if config.Cluster != nil {
+		config.Accounts.Hold = n.holdAccount
+	}
 	if n.authority, err = auth.New(config.Accounts); err != nil {
 		return nil, err
 	}

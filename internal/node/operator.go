@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"github.com/orrery/orrery/internal/console"
 	"github.com/orrery/orrery/internal/meter"
@@ -39,6 +40,8 @@ func (n *Node) occupants() (occupants []seat.Occupant) {
 	}
 	return occupants
 }
+
+func (n operator) Date() time.Time { return n.date() }
 
 func (n operator) Clustered() bool { return n.cluster != nil }
 

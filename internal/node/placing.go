@@ -57,7 +57,7 @@ func (m *member) place(r *room) bool {
 		}
 		t.claims.SeekKey(name.Key, func(outcome store.Outcome) {
 			switch {
-			case outcome.Node != 0 && outcome.Node != t.id:
+			case outcome.Node != 0 && outcome.Node != t.id && !t.claims.Has(name): // which has come since the answer
 				placed(outcome.Node)
 			case r.place.Sought && (!r.summoned || !t.claims.Has(name)):
 				here <- false
@@ -100,9 +100,13 @@ func (m *member) summonAt(t *term, node store.NodeID, id sim.WorldID) {
 // claimHeld claims the seats of the players whom a world holds, and reads their characters once it has.
 func (m *member) claimHeld(r *room) (map[string]*tick.Character, error) {
 	n, t := m.node, r.term
-	for began := time.Now(); ; {
+	var began time.Time // at the first claim, however long the store has taken until then
+	for {
 		n.locked(func() { r.mark = t.claims.Mark() })
 		held, err := r.keeper.saves.Held(t.ctx)
+		if began.IsZero() {
+			began = time.Now()
+		}
 		if err != nil || time.Since(began) > 2*latecomerTime {
 			return held, err
 		}
@@ -121,7 +125,10 @@ func (m *member) claimHeld(r *room) (map[string]*tick.Character, error) {
 func (m *member) claimSeats(r *room, held map[string]*tick.Character) (gained, awaited bool) {
 	t, asked, answers := r.term, 0, make(chan struct{}, len(held))
 	m.node.locked(func() {
+		r.unpin()
 		for player, character := range held {
+			m.pinned[player]++
+			r.pinned = append(r.pinned, player)
 			if name := cluster.Seat(player); !t.claims.HasHad(name, r.mark) {
 				asked++
 				t.claims.Claim(name, t.id, func(outcome store.Outcome) {
@@ -146,6 +153,21 @@ func (r *room) keepOwn(held map[string]*tick.Character) {
 	})
 }
 
+// unpin is called with the node's mu held.
+func (r *room) unpin() {
+	for _, player := range r.pinned {
+		r.node.cluster.unpin(player)
+	}
+	r.pinned = nil
+}
+
+// unpin lets a seat's claim go, once nothing else uses it. The node's mu is held.
+func (m *member) unpin(player string) {
+	if m.pinned[player]--; m.pinned[player] == 0 {
+		delete(m.pinned, player)
+	}
+}
+
 // ended keeps a draining node from running a world again. The node's mu is held.
 func (m *member) ended(r *room) {
 	if m.draining {
@@ -167,7 +189,7 @@ func (m *member) sweep(now time.Time) {
 	directory := m.node.directory
 	m.term.claims.Sweep(now, func(name store.Name) bool {
 		if name.Kind == "" {
-			return directory.Knows(name.Key)
+			return directory.Knows(name.Key) || m.pinned[name.Key] > 0
 		}
 		return directory.Running(tick.Address{Kind: name.Kind, Key: name.Key}) != nil
 	})
@@ -176,11 +198,15 @@ func (m *member) sweep(now time.Time) {
 
 // seek returns the other node that has a seat or a world, or 0. here says that this one has.
 func (m *member) seek(ctx context.Context, name store.Name) (other store.NodeID, here bool, err error) {
+	return m.find(ctx, func(claims *cluster.Claims, done func(store.Outcome)) { claims.Seek(name, done) })
+}
+
+func (m *member) find(ctx context.Context, order func(*cluster.Claims, func(store.Outcome))) (other store.NodeID, here bool, err error) {
 	var t *term
 	answer := make(chan store.NodeID, 1)
 	m.node.locked(func() {
 		t = m.term
-		t.claims.Seek(name, func(outcome store.Outcome) { answer <- outcome.Node })
+		order(t.claims, func(outcome store.Outcome) { answer <- outcome.Node })
 		t.flush()
 	})
 	select {
@@ -203,7 +229,7 @@ func (m *member) checkAddress(ctx context.Context, to tick.Address) error {
 	}
 	other, here, err := m.seek(ctx, store.Name{Kind: to.Kind, Key: to.Key})
 	if err == nil && other == 0 && !here {
-		return errors.New("there is no such world, or it is over")
+		return errors.New(seat.NoSuchWorld)
 	}
 	return err
 }

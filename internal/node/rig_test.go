@@ -2,6 +2,7 @@ package node_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -226,7 +227,7 @@ type player struct {
 }
 
 func (n *node) tryJoin(world string, options client.Options) (player, error) {
-	options.Params, options.Transport = map[string]string{"world": world}, client.WebSocket
+	options.Params, options.Transport = map[string]string{"world": world}, cmp.Or(options.Transport, client.WebSocket)
 	c, err := client.Connect(n.fleet.t.Context(), n.game(), n.url, options)
 	if err == nil {
 		n.fleet.t.Cleanup(c.Close)

@@ -22,20 +22,21 @@ import (
 
 // room is one run of a world, with its stream and its way to the store.
 type room struct {
-	node    *Node
-	place   *seat.World
-	id      sim.WorldID
-	kind    *world.Kind
-	runner  *host.Runner
-	stream  *replicate.Stream // the follower's
-	keeper  *keeper           // nil in an Unsaved world
-	record  *record.Recorder  // nil unless the server records
-	failure error             // set before ended is closed
-	stopped bool              // likewise; that failure was one too many
-	ended   chan struct{}     // the last tick has been followed
-	gone    chan struct{}     // and nothing more will be written
-	saving  context.Context   // ends when it may no longer wait for the store
-	term    *term             // nil for a lone server
+	node     *Node
+	place    *seat.World
+	id       sim.WorldID
+	kind     *world.Kind
+	runner   *host.Runner
+	stream   *replicate.Stream // the follower's
+	keeper   *keeper           // nil in an Unsaved world
+	record   *record.Recorder  // nil unless the server records
+	failure  error             // set before ended is closed
+	stopped  bool              // likewise; that failure was one too many
+	handover *tick.Handover    // likewise; of an Unsaved world that moves
+	ended    chan struct{}     // the last tick has been followed
+	gone     chan struct{}     // and nothing more will be written
+	saving   context.Context   // ends when it may no longer wait for the store
+	term     *term             // nil for a lone server
 
 	counts   *meter.Kind              // nil unless the node counts
 	weighing atomic.Pointer[weighing] // nil unless the console watches
@@ -45,6 +46,7 @@ type room struct {
 	moving   bool
 	away     store.NodeID // the node that turned out to have its world
 	mark     uint64       // the claims', when its characters were read
+	pinned   []string     // the players whose seats it has claimed, until it has opened
 }
 
 func roomOf(w *seat.World) *room { return w.Room.(*room) }
@@ -55,6 +57,7 @@ func newRoom(n *Node, w *seat.World) *room {
 		r.term = n.cluster.term
 	}
 	r.runner = host.NewRunner(r.kind, r.id.String(), n.log)
+	r.runner.Date = n.date
 	if r.counts = n.byKind[r.kind]; r.counts != nil {
 		r.runner.Meter = r.counts.NewWorld()
 	}
@@ -80,12 +83,12 @@ func (r *room) run(before *room) {
 	}
 	config := world.Config{Kind: r.kind, Key: r.id.Key, Seed: rand.Uint64(), Instance: rand.Uint64(), Listened: n.listeners.Hears}
 	if r.keeper == nil {
-		if r.isOver() {
+		if config.Snapshot = r.takeOver(); config.Snapshot == nil && r.isOver() {
 			return
 		}
 		defer r.start(config, nil)()
 		<-r.ended
-		r.finish(r.failure != nil)
+		r.finish(r.failure != nil || !r.handOver())
 		return
 	}
 	snapshot, held, err := r.keeper.load()
@@ -140,6 +143,7 @@ func (r *room) start(config world.Config, held map[string]*tick.Character) (stop
 	n.mu.Lock()
 	if r.term != nil {
 		r.keepOwn(held)
+		r.unpin()
 	}
 	n.directory.Opened(r.place, held)
 	n.mu.Unlock()
@@ -181,6 +185,8 @@ func (r *room) Apply(out *tick.Out) {
 	}
 	if r.keeper != nil {
 		r.keeper.take(out)
+	} else if out.Closed {
+		r.handover = out.Handover
 	}
 	n.listeners.Deliver(r.id.Kind, r.id.Key, out.Events)
 	for _, post := range out.Posts {
@@ -251,6 +257,7 @@ func (r *room) endLocked(how seat.Ending) (occupied bool) {
 	n := r.node
 	defer close(r.gone)
 	delete(n.rooms, r)
+	r.unpin()
 	if r.term != nil && how == seat.Closed {
 		defer n.cluster.ended(r)
 	}

@@ -59,14 +59,36 @@ func (m *member) withSeat(ctx context.Context, player string, use func()) (other
 func (m *member) seatOrSendOn(c *connection, player string, login func()) {
 	ctx, cancel := context.WithTimeout(c.life, seat.PatienceTime)
 	defer cancel()
-	switch _, url, err := m.withSeat(ctx, player, login); {
-	case errors.Is(err, errNoLease):
-		c.drop(wire.NewGoodbye(wire.Busy, err.Error()), false)
-	case err != nil:
-		c.drop(wire.NewGoodbye(wire.Busy, "the node that has this player does not answer"), false)
-	case url != "":
-		c.drop(wire.MovedTo(url), false)
+	if goodbye := m.seatHere(ctx, player, login); goodbye != nil {
+		c.drop(goodbye, false)
 	}
+}
+
+// seatHere is withSeat, with what to tell the player's client if use was not called.
+func (m *member) seatHere(ctx context.Context, player string, use func()) *wire.Goodbye {
+	switch _, url, err := m.withSeat(ctx, player, use); {
+	case errors.Is(err, errNoLease):
+		return wire.NewGoodbye(wire.Busy, err.Error())
+	case err != nil:
+		return wire.NewGoodbye(wire.Busy, "the node that has this player does not answer")
+	case url != "":
+		return wire.MovedTo(url)
+	}
+	return nil
+}
+
+// notHere is why a login goes no further on this node.
+type notHere struct{ goodbye *wire.Goodbye }
+
+func (e notHere) Error() string { return e.goodbye.Reason }
+
+// holdAccount is auth.Config.Hold. It keeps the account's own seat here, so that all its logins are sent to this node.
+func (n *Node) holdAccount(ctx context.Context, account string) (release func(), err error) {
+	m := n.cluster
+	if goodbye := m.seatHere(ctx, account, func() { m.pinned[account]++ }); goodbye != nil {
+		return nil, notHere{goodbye}
+	}
+	return func() { n.locked(func() { m.unpin(account) }) }, nil
 }
 
 // addresses returns those of the nodes that a client may try when its own has gone. The node's mu is held.

@@ -38,6 +38,9 @@ func (m *member) enrol(ctx context.Context) (*term, error) {
 	if err == nil {
 		err = m.succeed(ctx)
 	}
+	for i := 0; i < 2 && err == nil; i++ { // the first may include a connection's opening
+		err = m.learnDate(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}

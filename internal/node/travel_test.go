@@ -26,20 +26,38 @@ func TestTravel(t *testing.T) {
 			f.equal("those who found the other there", len(f.diary.with("joined town/b with 2")), 2)
 			f.equal("those who were ever away", f.diary.with("away"), "[]")
 		},
-		"APartyThatIsNotLetInComesBackAndIsToldWhy": func(f *fleet) {
+		"APartyThatIsNotLetInIsToldWhyAndLeavesOnlyToAskOnAdmit": func(f *fleet) {
 			a, b := f.add(), f.add()
 			a.host("town/a")
 			b.host("booth/0")
 			b.host("town/shut")
 			b.join("booth/0")
 			ann, bob := a.join("town/a"), a.join("town/a")
-			for to, why := range map[string]string{"booth/0": "the world is full", "town/shut": "no entry", "invited/NOSUCHCODE": "there is no such world"} {
-				epochs := [2]uint64{ann.View().Epoch(), bob.View().Epoch()}
-				ann.do("lead", to)
-				f.awaitLine("2 turned back to town/a: " + why)
-				f.await("both to be back", func() bool { return ann.View().Epoch() > epochs[0] && bob.View().Epoch() > epochs[1] })
+			private := b.join("private/booth").where()
+			b.host(private)
+			_, code, _ := strings.Cut(private, ":")
+			for i, trip := range [][2]string{{"booth/0", "the world is full"}, {"invited/" + code, "the world is full"}, {"invited/NOSUCHCODE", "there is no such world"}} {
+				ann.do("lead", trip[0])
+				f.await("a refusal", func() bool { return len(f.diary.with("2 turned back to town/a")) > i })
+				f.says(errors.New(f.diary.with("2 turned back to town/a")[i]), trip[1])
+				f.equal("those who left for "+trip[0], f.diary.with("left town/a"), "[]")
 			}
+			epochs := [2]uint64{ann.View().Epoch(), bob.View().Epoch()}
+			ann.do("lead", "town/shut")
+			f.awaitLine("2 turned back to town/a: no entry")
+			f.await("both to be back", func() bool { return ann.View().Epoch() > epochs[0] && bob.View().Epoch() > epochs[1] })
 			bob.do("coin", "")
+		},
+		"ATravelThatWaitsForAnotherNodeIsNotOvertakenOrLostInAClosing": func(f *fleet) {
+			a, b := f.add(), f.add()
+			a.host("town/a")
+			b.host("booth/0")
+			ann, bob := a.join("town/a"), a.join("town/a")
+			ann.do("waver", "booth/0")
+			ann.awaitWorld("booth/0")
+			f.equal("those who went to the second choice", f.diary.with("joined lift"), "[]")
+			bob.do("flee", "booth/0")
+			bob.awaitWorld("booth/0")
 		},
 		"AnInvitationLeadsToItsWorldFromEveryNode": func(f *fleet) {
 			a, b, c := f.three()

@@ -4,17 +4,22 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/orrery/orrery/internal/tick"
 )
 
 // In a cluster, a directory opens every world that it needs, and its shell may then find that another node has it. A
 // journey there goes as far as any other, and when its party is free it leaves as a parcel. Nothing is reserved at the
-// other end, so a world that is full turns the party back, as one that refuses them does.
+// other end, so a world that has filled since the enquiry turns the party back, as one that refuses them does.
 
 // Carrier takes parcels to other nodes. Like a Shell, it neither blocks nor calls back.
 type Carrier interface {
 	// Carry passes a parcel's seats to a node, and its world if that moves. It then closes the sockets, and sends their
 	// clients after them.
 	Carry(parcel *Parcel, node int64, sockets []Socket)
+	// Enquire finds the node that has a world, and asks its Vet about a party. It calls answer, as the directory's
+	// goroutine, with the refusal, or with "" if there is none or it cannot tell in good time.
+	Enquire(to tick.Address, size int, answer func(refusal string))
 }
 
 // Join makes the directory one of a cluster's. Its shell must from then on give it only players whose seat is this node's.
@@ -52,14 +57,14 @@ func (d *Directory) sendOn(j *journey) {
 	}
 }
 
-// Move gives a world its last tick here. Once that is saved, the world goes to a node with all who are in it. An Unsaved
-// world only stops. It reports false if the world is not running.
+// Move gives a world its last tick here. Once that is saved or handed over, the world goes to a node with all who are in
+// it. It reports false if the world is not running.
 func (d *Directory) Move(w *World, node int64) bool {
 	if !w.opened || w.shut {
 		return false
 	}
-	if w.shut = true; !w.Kind.Unsaved {
-		w.movesTo = node
+	if w.shut, w.movesTo = true, node; w.Kind.Unsaved {
+		w.Inbox.Flush()
 	}
 	w.Inbox.Stop()
 	return true
@@ -67,7 +72,7 @@ func (d *Directory) Move(w *World, node int64) bool {
 
 // moveOut follows the last save of a world that moves.
 func (d *Directory) moveOut(w *World) {
-	p := &Parcel{World: w.ID, Moves: true}
+	p := &Parcel{World: w.ID, Moves: true, State: w.State}
 	var sockets []Socket
 	for _, s := range sortedWhere(w.seats, func(s *seat) bool { return (s.phase == present || s.phase == leaving) && len(s.lockers) == 0 }) {
 		delete(w.seats, s.number)

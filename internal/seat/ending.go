@@ -20,6 +20,9 @@ const (
 
 // Ended says that a world will write nothing more. It reports whether anyone was left in it.
 func (d *Directory) Ended(w *World, how Ending) (occupied bool) {
+	if w.Kind.Unsaved && w.State == nil {
+		w.movesTo = 0 // it closed before it could move
+	}
 	if d.unlist(w); how == Closed && w.movesTo != 0 && !d.stopping {
 		d.moveOut(w)
 	}

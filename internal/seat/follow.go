@@ -35,6 +35,7 @@ func (w *World) Player(number tick.Seat) string {
 
 // After takes a tick after the stream, which has by then queued the leavers' last notices.
 func (d *Directory) After(w *World, out *tick.Out) {
+	d.followUp(w, out.Closed)
 	for _, travel := range out.Travels { // those for which the world has not waited to be asked to let go
 		if travel.Gone {
 			d.catchUp(w, travel)
@@ -52,7 +53,7 @@ func (d *Directory) After(w *World, out *tick.Out) {
 	d.noteTickets(w, out.Tickets)
 	for _, travel := range out.Travels {
 		if !travel.Gone && !out.Closed {
-			d.travel(w, travel)
+			d.enquire(w, travel)
 		}
 	}
 	if out.Label != nil {
@@ -91,7 +92,7 @@ func (d *Directory) enter(s *seat, entity uint64) {
 		Kind: w.ID.Kind, Key: w.ID.Key, TickRate: w.Kind.TickRate, Self: entity, Side: w.Kind.Side(), Walls: w.Kind.Walls(),
 	}}
 	s.phase, s.entered, s.journey, s.home = present, true, nil, j.homeOf(s)
-	if s.resumed = j.held && world.StandingOf(s.character).Present; !w.Kind.Unsaved {
+	if s.resumed = j.carried != nil || j.held && world.StandingOf(s.character).Present; !w.Kind.Unsaved {
 		s.character = nil // the world has the truth now
 	}
 	if s.session.begin(s.stay, s.resumed); d.evictIfDue(s) {

@@ -31,7 +31,8 @@ type journey struct {
 	copy, skip int  // the number of the copy that it is for, and of the first that other nodes have not found full
 	size       int  // of the whole match, until its parts have been gathered
 	since      time.Time
-	listed     bool // in the directory's gathering
+	listed     bool            // in the directory's gathering
+	carried    *tick.Character // its one player, as they were in the Unsaved world that has moved
 }
 
 // free reports whether the party is ready to go in.
@@ -66,7 +67,7 @@ func (d *Directory) book(j *journey, party []*seat, to tick.Address) *wire.Goodb
 	j.wanted = to
 	for j.copy = 1; j.copy < j.skip || !fits(to); {
 		if !kind.Copies || spectator || isSecret(to) || len(party) > most {
-			return wire.NewGoodbye(wire.Full, fmt.Sprintf("the world is full: the most %s that it takes is %d", who, most))
+			return full(who, most)
 		}
 		j.copy++
 		to.Key = fmt.Sprint(j.wanted.Key, "~", j.copy)
@@ -83,6 +84,10 @@ func (d *Directory) book(j *journey, party []*seat, to tick.Address) *wire.Goodb
 		*j.to.count(spectator)++
 	}
 	return nil
+}
+
+func full(who string, most int) *wire.Goodbye {
+	return wire.NewGoodbye(wire.Full, fmt.Sprintf("the world is full: the most %s that it takes is %d", who, most))
 }
 
 // rebook finds new places for the party of a journey that was cancelled, or turns them back.
@@ -136,7 +141,7 @@ func (d *Directory) setOff(j *journey) {
 		d.lastSeat++
 		s.phase, s.world, s.number, w.seats[d.lastSeat] = joining, w, d.lastSeat, s
 		join := tick.Join{
-			Seat: s.number, Player: s.player, Params: s.login.params, Character: s.character, Spectator: s.spectator,
+			Seat: s.number, Player: s.player, Params: s.login.params, Character: cmp.Or(j.carried, s.character), Spectator: s.spectator,
 			Party: j.seats[0].number, Held: j.held, Sure: j.setback != "", Home: j.homeOf(s),
 		}
 		if m, ok := j.matched[s]; ok {
@@ -190,10 +195,14 @@ func (d *Directory) travel(from *World, travel tick.Travel) {
 	if reason == "" {
 		d.depart(j)
 	} else {
-		from.Inbox.Send(func(in *tick.In) {
-			in.Setbacks = append(in.Setbacks, tick.Setback{Seats: travel.Seats, Reason: reason})
-		})
+		from.callOff(travel, reason)
 	}
+}
+
+func (w *World) callOff(travel tick.Travel, reason string) {
+	w.Inbox.Send(func(in *tick.In) {
+		in.Setbacks = append(in.Setbacks, tick.Setback{Seats: travel.Seats, Reason: reason})
+	})
 }
 
 // catchUp finds places for a party that has left without asking. One whose time there was over leaves on arrival.

@@ -33,6 +33,9 @@ type Link struct {
 
 	mu   sync.Mutex // is taken before a session's
 	gate *gate.Gate
+	// In a cluster, where a client soon gives up on a silent node, one that waits for its welcome is told so.
+	reassures bool
+	reassured time.Time // or when its hello came; zero before that
 
 	number  uint64 // of its hello, among all
 	hellos  *atomic.Uint64
@@ -53,7 +56,7 @@ type News struct {
 
 // NewLink makes the link of a connection that has just opened. It needs no lock.
 func (d *Directory) NewLink(socket Socket) *Link {
-	l := &Link{Socket: socket, gate: gate.New(d.rules.Name, &d.rules.Manifest, d.shell.Now()), hellos: &d.hellos}
+	l := &Link{Socket: socket, gate: gate.New(d.rules.Name, &d.rules.Manifest, d.shell.Now()), hellos: &d.hellos, reassures: d.carrier != nil}
 	l.flow.datagrams, _ = socket.(DatagramSocket)
 	return l
 }
@@ -93,6 +96,9 @@ func (l *Link) Check(now time.Time) News {
 	}
 	if s := l.session.Load(); s != nil {
 		s.tend(l, now)
+	} else if l.reassures && !l.reassured.IsZero() && now.Sub(l.reassured) >= heartbeat {
+		l.reassured = now
+		l.Socket.Send(wire.Waiting())
 	}
 	return l.obey(l.gate.Check(now, l.Socket.Clogged()), now)
 }
@@ -100,7 +106,7 @@ func (l *Link) Check(now time.Time) News {
 func (l *Link) obey(verdict gate.Verdict, now time.Time) News {
 	news, s := News{verdict.Hello, verdict.Refused, verdict.Leave, verdict.Goodbye}, l.session.Load()
 	if verdict.Hello != nil {
-		l.number = l.hellos.Add(1)
+		l.number, l.reassured = l.hellos.Add(1), now
 	}
 	if s != nil && verdict.Receipt != (wire.Receipt{}) {
 		s.hear(l, verdict.Receipt, now)

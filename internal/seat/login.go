@@ -146,7 +146,7 @@ func (d *Directory) detach(s *seat, goodbye *wire.Goodbye) {
 
 // abandon gives up on a seat that has not yet got as far as a world. A traveller goes on to arrive, and leaves from there.
 func (d *Directory) abandon(s *seat) {
-	if len(s.lockers) > 0 && (s.phase == loading || s.phase == reserved && s.journey.held) {
+	if len(s.lockers) > 0 && (s.phase == loading || s.phase == reserved && s.journey.held) || s.phase == reserved && s.journey.carried != nil {
 		return // a world may still have them, and must see them go
 	}
 	if s.phase <= routing || s.phase == reserved && s.journey.origin == (tick.Address{}) {

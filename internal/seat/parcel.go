@@ -1,6 +1,7 @@
 package seat
 
 import (
+	"encoding/json"
 	"time"
 
 	"github.com/orrery/orrery/internal/tick"
@@ -16,6 +17,9 @@ const followTime = 5 * time.Second
 type Parcel struct {
 	World      tick.Address `json:"world"`
 	Travellers []Traveller  `json:"travellers,omitempty"`
+	// State is an Unsaved world that moves, with its characters as they are there. The receiver's shell reads it into Handover.
+	State    json.RawMessage `json:"state,omitempty"`
+	Handover *tick.Handover  `json:"-"`
 	// Moves says that the world itself comes. The fields after it are a journey's.
 	Moves   bool         `json:"moves,omitempty"`
 	Run     tick.Address `json:"run,omitzero"`    // World, or the copy of it
@@ -95,10 +99,11 @@ func (d *Directory) unpack(t Traveller, character *tick.Character) *seat {
 	return s
 }
 
-// Arrive takes a parcel, with the characters of a party as the store has them. No seat in it may be here already.
+// Arrive takes a parcel, with the characters of a party or an Unsaved world as the store has them. No seat in it may be
+// here already.
 func (d *Directory) Arrive(p *Parcel, characters map[string]*tick.Character) {
 	if p.Moves {
-		d.moveIn(p)
+		d.moveIn(p, characters)
 		return
 	}
 	j := &journey{
@@ -123,17 +128,37 @@ func (d *Directory) Arrive(p *Parcel, characters map[string]*tick.Character) {
 }
 
 // moveIn opens a world that has come, as after a restart. It takes back the players whom it holds.
-func (d *Directory) moveIn(p *Parcel) {
-	if w, refusal := d.Open(p.World); refusal == nil {
-		w.Sought = false
+func (d *Directory) moveIn(p *Parcel, characters map[string]*tick.Character) {
+	w, refusal := d.Open(p.World)
+	if refusal == nil {
+		w.Sought, w.Handover = false, p.Handover
 	}
+	seats := map[string]*seat{}
 	for _, t := range p.Travellers {
-		s := d.unpack(t, nil)
+		seats[t.Player] = d.unpack(t, characters[t.Player])
+	}
+	if refusal == nil && p.Handover != nil {
+		for _, h := range p.Handover.Characters {
+			if s := seats[h.Player]; s != nil {
+				delete(seats, h.Player)
+				d.carryIn(s, w, &h.Character)
+			}
+		}
+	}
+	for _, s := range sortedWhere(seats, func(*seat) bool { return true }) {
 		if s.wish == s.login.wish {
 			s.back = p.World
 		}
 		d.load(s)
 	}
+}
+
+// carryIn puts a player back in an Unsaved world as they were there. Their seat keeps the character that they entered with.
+func (d *Directory) carryIn(s *seat, w *World, character *tick.Character) {
+	if s.recall != nil {
+		*s.recall = world.StandingOf(character)
+	}
+	d.seatAlone(s, &journey{forced: true, held: true, carried: character}, w.ID)
 }
 
 // connected reports whether a world is to count a player as having a client. One that is only following from another

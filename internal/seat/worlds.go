@@ -42,6 +42,10 @@ type World struct {
 	Kept bool
 	// Sought says that it is a secret world that is not to be started, but looked for on the other nodes, by its key.
 	Sought bool
+	// Handover is what an Unsaved world that has moved here starts from. The shell takes it.
+	Handover *tick.Handover
+	// State is the Handover of an Unsaved world that moves away, as JSON. The shell sets it before Ended.
+	State []byte
 
 	opened     bool
 	shut       bool // it takes nothing more
@@ -53,8 +57,9 @@ type World struct {
 	spectators int
 	emptied    time.Time
 	label      string
-	away       int64 // the node that has it, if this one only stands in for it
-	movesTo    int64 // the node that it goes to after its last save
+	away       int64      // the node that has it, if this one only stands in for it
+	movesTo    int64      // the node that it goes to after its last save
+	enquiries  []*enquiry // the travels from it that wait for another node's word, or behind one that does
 }
 
 func (w *World) count(spectators bool) *int {

@@ -3,13 +3,14 @@ package store
 import (
 	"context"
 	"fmt"
+	"time"
 )
 
 // ErrExpelled means that a node is no longer in its cluster. It is a conflict, since trying again cannot mend it.
 var ErrExpelled = fmt.Errorf("this node has lost its lease: %w", ErrConflict)
 
 // Registry is what the nodes of a cluster share beside their saves: who they are, and which of them has each world and
-// each seat. It keeps no time. Any goroutine may use it.
+// each seat. It stores no time. Any goroutine may use it.
 type Registry interface {
 	// Enrol adds a node. From then on this store's commits are that node's, and fail with ErrExpelled once it has
 	// been expelled, or with ErrConflict if they change a world that it has not claimed.
@@ -21,6 +22,8 @@ type Registry interface {
 	// Expel removes a node unless it has beaten since, and does not wait for it. Once that has returned, none of the
 	// node's writes can be applied. Its seats are free, and its worlds of which anything is stored are orphans.
 	Expel(ctx context.Context, node Node) error
+	// Date reads the clock by which all nodes go. No lease depends on it.
+	Date(ctx context.Context) (time.Time, error)
 	// URLs returns the address of every node that there has been.
 	URLs(ctx context.Context) ([]string, error)
 

@@ -22,7 +22,7 @@ type In struct {
 
 	Saved   uint64     // the number of the latest save that has been committed
 	Sectors []Contents // asked for in Out.Loads
-	Flush   uint64     // if above the last, asks for a save as soon as can be
+	Flush   uint64     // if above the last, asks for a save as soon as can be; with Stop in an Unsaved world, for a Handover
 }
 
 // Act is something that a player did.

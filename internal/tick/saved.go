@@ -34,6 +34,12 @@ type Snapshot struct {
 	Entities []Entity
 }
 
+// Handover is the whole of an Unsaved world, on its way to another node.
+type Handover struct {
+	Snapshot
+	Characters []Holding // in order of joining
+}
+
 // BlockSize is how many consecutive ids share a row, if they share a home.
 const BlockSize = 64
 

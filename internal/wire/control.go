@@ -125,6 +125,9 @@ func MovedTo(address string) *Goodbye {
 	return &Goodbye{Code: Moved, Reason: "the player is on another node", Retry: true, To: address}
 }
 
+// Waiting is what a node of a cluster says while a hello has no answer yet. It only breaks the silence.
+func Waiting() []byte { return []byte(`{"type":"waiting"}`) }
+
 // Marshal writes a control message.
 func Marshal(message Control) []byte {
 	fields, err := json.Marshal(message)

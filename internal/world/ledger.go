@@ -97,6 +97,9 @@ func (w *World) shelfOf(slot ecs.Slot) shelf {
 // shelveLoaded records that slots are just as the store has them, in the rows of a home.
 func (w *World) shelveLoaded(slots []ecs.Slot, home tick.Place) {
 	l := w.ledger
+	if l == nil {
+		return
+	}
 	l.watch.Forget(slots)
 	for _, slot := range slots {
 		l.touched.Remove(slot)

@@ -132,5 +132,7 @@ func (w *World) Close(reason string) {
 	}
 }
 
-// parking reports whether this is the last tick before a restart, after which the players will still be here.
-func (w *World) parking() bool { return w.closing != nil && !w.over && w.ledger != nil }
+// parking reports whether this is the last tick before a restart or a move, after which the players will still be here.
+func (w *World) parking() bool {
+	return w.closing != nil && !w.over && (w.ledger != nil || w.handsOver)
+}

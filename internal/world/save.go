@@ -45,14 +45,12 @@ func (w *World) hearStore(in tick.In) {
 
 // save hands over what has changed, if it is time to. It copies values, and leaves the encoding to others.
 func (w *World) save() {
+	if w.parking() {
+		w.park()
+	}
 	l := w.ledger
 	if l == nil || w.closing == nil && !w.saveIsDue() {
 		return
-	}
-	if w.parking() {
-		for p := range w.roster.all {
-			w.standing(p).Settled = !p.untold
-		}
 	}
 	w.reshelve()
 	l.next.Delete = w.over && !w.config.Kind.Persistent
@@ -70,6 +68,17 @@ func (w *World) save() {
 	w.out.Save = &save
 	l.last = handedOver{number: save.Number, tick: w.tick, date: w.date, inFlight: true}
 	l.next, l.urgent = tick.Save{Number: save.Number + 1, Flush: save.Flush}, false
+}
+
+// park readies the players for the world's next run, which gets an Unsaved world whole.
+func (w *World) park() {
+	for p := range w.roster.all {
+		w.standing(p).Settled = !p.untold
+	}
+	if w.handsOver {
+		entities, characters := w.Contents()
+		w.out.Handover = &tick.Handover{Snapshot: tick.Snapshot{Header: w.Header(), Entities: entities}, Characters: characters}
+	}
 }
 
 // saveIsDue has all worlds save as each second of the date begins, so that the store can write them together. It also

@@ -69,6 +69,7 @@ type World struct {
 	events     []any
 	closing    *tick.Leave // how everyone will leave
 	over       bool        // the world closes for good, and not just until the server is back
+	handsOver  bool        // it is Unsaved, and goes on at another node
 	out        tick.Out
 }
 
@@ -136,7 +137,7 @@ func (w *World) begin(in tick.In) {
 	}
 	if in.Stop && w.closing == nil {
 		w.closing = &tick.Leave{Cause: tick.Stopped, Text: "the server is shutting down"}
-		w.over = w.over || in.Idle
+		w.over, w.handsOver = w.over || in.Idle, w.ledger == nil && in.Flush > 0
 	}
 }
 

@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"math"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -83,6 +84,14 @@ func (s *Store) Expel(ctx context.Context, node store.Node) error {
 	var batch pgx.Batch
 	batch.Queue(`SELECT expel($1, $2)`, node.ID, node.Beat)
 	return s.control(ctx, &batch)
+}
+
+// Date implements store.Registry.
+func (s *Store) Date(ctx context.Context) (date time.Time, err error) {
+	var batch pgx.Batch
+	batch.Queue(`SELECT clock_timestamp()`).QueryRow(into(&date))
+	err = s.control(ctx, &batch)
+	return date, err
 }
 
 // URLs implements store.Registry.
