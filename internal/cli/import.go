@@ -15,11 +15,19 @@ type importCommand struct {
 	File string `arg:"" optional:"" default:"-" help:"What export printed. The default, -, is standard input."`
 	DataFlag
 	PostgresFlag
-	Overwrite bool `help:"Replace the data that the folder or database already has." env:"-"`
+	Overwrite bool   `help:"Replace the data that the folder or database already has." env:"-"`
+	Memory    uint32 `help:"Most MiB of the file's contents to hold in memory. A file that needs more is refused." default:"2048" placeholder:"2048" env:"-"`
 }
 
 func (*importCommand) Help() string {
 	return "Stop the server first. An import that fails changes nothing."
+}
+
+func (c *importCommand) Validate() error {
+	if c.Memory == 0 {
+		return errors.New("--memory is 0; give it a number of MiB")
+	}
+	return c.DataFlag.Validate()
 }
 
 func (c *importCommand) Run(ctx context.Context, p *Program) error {
@@ -32,12 +40,14 @@ func (c *importCommand) Run(ctx context.Context, p *Program) error {
 	var got dump.Summary
 	progress := startProgress(p.Stderr, "importing")
 	name, err := c.change(ctx, c.Data, func(saves store.Store) (err error) {
-		got, err = dump.Import(ctx, p.rules, from, saves, c.Overwrite, progress.set)
+		got, err = dump.Import(ctx, p.rules, from, saves, dump.Options{Overwrite: c.Overwrite, Memory: int64(c.Memory) << 20, Progress: progress.set})
 		return err
 	})
 	progress.stop()
 	if errors.Is(err, store.ErrNotEmpty) {
 		return fmt.Errorf("%s already has data; add --overwrite to replace it, or choose another with --data or --postgres", name)
+	} else if errors.Is(err, dump.ErrTooLarge) {
+		return fmt.Errorf("%w; raise --memory", err)
 	} else if err != nil {
 		return interrupted(err, "nothing was imported")
 	}

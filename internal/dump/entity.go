@@ -35,6 +35,7 @@ func (im *importer) takeEntity(o object, line int) {
 		return
 	}
 	d := entityDraft{id: e.ID, home: home, line: line, row: string(im.codec.EncodeEntities([]tick.Entity{e}))}
+	o.fail(im.budget.hold(entityCost + len(d.row) + timerCost*len(e.Timers)))
 	if parent != nil {
 		d.parent = uint64(parent.Entity)
 	}

@@ -135,7 +135,7 @@ func TestProgressEndsAtItsTotal(t *testing.T) {
 	var done, total int64
 	watch := func(d, of int64) { done, total = d, of }
 	s := store.NewMemory()
-	_, err := dump.Import(t.Context(), bazaar(t), strings.NewReader(sample), s, false, watch)
+	_, err := dump.Import(t.Context(), bazaar(t), strings.NewReader(sample), s, dump.Options{Progress: watch})
 	must(t, err)
 	expect(t, [2]int64{done, total}, [2]int64{24, 24})
 	must(t, dump.Export(t.Context(), bazaar(t), s, io.Discard, watch))

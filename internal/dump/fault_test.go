@@ -103,19 +103,19 @@ func TestALineHasALimit(t *testing.T) {
 
 func TestAFailedReadIsNotBlamedOnTheFile(t *testing.T) {
 	from := io.MultiReader(strings.NewReader(first+`{"key`), iotest.ErrReader(errors.New("disk gone")))
-	_, err := dump.Import(t.Context(), bazaar(t), from, store.NewMemory(), false, nil)
+	_, err := dump.Import(t.Context(), bazaar(t), from, store.NewMemory(), dump.Options{})
 	expectError(t, err, "line 2: disk gone")
 }
 
 func TestAStoreInUseIsRefusedBeforeTheFileIsRead(t *testing.T) {
-	_, err := dump.Import(t.Context(), bazaar(t), iotest.ErrReader(io.ErrClosedPipe), imported(t, bazaar(t), sample), false, nil)
+	_, err := dump.Import(t.Context(), bazaar(t), iotest.ErrReader(io.ErrClosedPipe), imported(t, bazaar(t), sample), dump.Options{})
 	expectError(t, err, store.ErrNotEmpty.Error())
 }
 
 func TestAnImportThatIsCancelledChangesNothing(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	s := store.NewMemory()
-	_, err := dump.Import(ctx, bazaar(t), strings.NewReader(sample), s, false, func(_, _ int64) { cancel() })
+	_, err := dump.Import(ctx, bazaar(t), strings.NewReader(sample), s, dump.Options{Progress: func(_, _ int64) { cancel() }})
 	expectError(t, err, context.Canceled.Error())
 	expect(t, exported(t, bazaar(t), s), first+last)
 }

@@ -90,7 +90,7 @@ func build(t failer, kind sim.Kind, types ...sim.Type) *world.Rules {
 func bazaar(t failer) *world.Rules { return build(t, market, others, tokens) }
 
 func load(rules *world.Rules, file string, into store.Store) (dump.Summary, error) {
-	return dump.Import(context.Background(), rules, strings.NewReader(file), into, true, nil)
+	return dump.Import(context.Background(), rules, strings.NewReader(file), into, dump.Options{Overwrite: true})
 }
 
 func imported(t failer, rules *world.Rules, file string) store.Store {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 
 	"github.com/orrery/orrery/internal/save"
 	"github.com/orrery/orrery/internal/schema"
@@ -21,24 +22,30 @@ type Summary struct {
 	Posts      int
 }
 
+// Options are an import's.
+type Options struct {
+	Overwrite bool  // without it, a store that is in use is refused with store.ErrNotEmpty
+	Memory    int64 // the most bytes to hold, or 0 for any; a file that needs more is refused with ErrTooLarge
+	// Progress counts the lines as they are read, and then the entities, links, bans and posts as they are stored.
+	Progress Progress
+}
+
 // Import replaces a store's contents with an export's. If it fails, nothing has changed and the error names the line
-// at fault. Unless overwrite is set, a store that is in use is refused with store.ErrNotEmpty.
-//
-// Progress counts the lines as they are read, and then the entities, links, bans and posts as they are stored.
-func Import(ctx context.Context, rules *world.Rules, from io.Reader, to store.Store, overwrite bool, progress Progress) (Summary, error) {
-	if !overwrite {
+// at fault.
+func Import(ctx context.Context, rules *world.Rules, from io.Reader, to store.Store, options Options) (Summary, error) {
+	if !options.Overwrite {
 		if err := checkEmpty(ctx, to); err != nil {
 			return Summary{}, err
 		}
 	}
-	im := newImporter(rules, progress)
+	im := newImporter(rules, options)
 	if err := im.read(ctx, from); err != nil {
 		return Summary{}, err
 	}
 	if err := im.settle(); err != nil {
 		return Summary{}, err
 	}
-	if err := to.Replace(ctx, overwrite, func(put store.Visitor) error { return im.fill(ctx, put) }); err != nil {
+	if err := to.Replace(ctx, options.Overwrite, func(put store.Visitor) error { return im.fill(ctx, put) }); err != nil {
 		return Summary{}, err
 	}
 	return im.summary(), nil
@@ -70,6 +77,7 @@ type importer struct {
 	posts      []postDraft
 	postLines  map[string]int // by id
 
+	budget      budget
 	progress    Progress
 	done, total int64
 }
@@ -79,12 +87,13 @@ type typeName struct {
 	name   string
 }
 
-func newImporter(rules *world.Rules, progress Progress) *importer {
+func newImporter(rules *world.Rules, options Options) *importer {
 	im := &importer{
 		game: newGame(rules), shapes: save.Shapes(&rules.Catalogue), lineages: map[typeName]*schema.Lineage{},
 		once: map[string]int{}, worlds: map[store.WorldName]*worldDraft{}, characters: map[string]*characterDraft{},
 		links:    linkDrafts{accountLines: map[string]int{}, playerLines: map[string]int{}},
-		banLines: map[string]int{}, postLines: map[string]int{}, progress: progress,
+		banLines: map[string]int{}, postLines: map[string]int{}, progress: options.Progress,
+		budget: newBudget(cmp.Or(options.Memory, math.MaxInt64), &rules.Catalogue),
 	}
 	numbered := map[int64]string{}
 	for i, text := range im.shapes {
@@ -101,9 +110,12 @@ func (im *importer) read(ctx context.Context, from io.Reader) error {
 	last := 0
 	err := eachLine(from, func(number int, line []byte) error {
 		last = number
+		if err := im.budget.admit(line); err != nil {
+			return atLine(number, err)
+		}
 		o, err := parseLine(line)
 		if err == nil && (fault == nil || o.has("format")) {
-			im.take(o, number)
+			im.take(o, number, len(line))
 			err = *o.err
 		}
 		if err != nil && (fault == nil || o.has("format")) {

@@ -29,8 +29,12 @@ func (im *importer) settle() error {
 	}
 	kin := kinOf(worlds, characters)
 	for _, w := range worlds {
+		made := len(w.made)
 		if err := w.settle(kin[w]); err != nil {
 			return err
+		}
+		if err := im.budget.hold(sectorCost * (len(w.made) - made)); err != nil {
+			return atLine(w.headLine, err)
 		}
 	}
 	for _, ch := range characters {

@@ -13,7 +13,7 @@ import (
 )
 
 // take reads one line, whose sort is told by a key that only that sort has.
-func (im *importer) take(o object, line int) {
+func (im *importer) take(o object, line, size int) {
 	switch {
 	case o.has("format"):
 		im.takeFormat(o, line)
@@ -21,16 +21,20 @@ func (im *importer) take(o object, line int) {
 		im.takeEntity(o, line)
 	case o.has("made"):
 		im.takeMade(o, line)
+		o.fail(im.budget.hold(sectorCost))
 	case o.has("header"):
 		im.takeHeader(o, line)
 	case o.has("character"):
 		im.takeCharacter(o, line)
 	case o.has("account"):
 		im.takeLink(o, line)
+		o.fail(im.budget.hold(recordCost + size))
 	case o.has("banned"):
 		im.takeBan(o, line)
+		o.fail(im.budget.hold(recordCost + size))
 	case o.has("post"):
 		im.takePost(o, line)
+		o.fail(im.budget.hold(recordCost + size))
 	case o.has("key"):
 		im.takeKey(o, line)
 	case o.has("end"):
@@ -91,6 +95,7 @@ func (im *importer) worldOf(o object, line int) *worldDraft {
 		return nil
 	}
 	im.worlds[name] = &worldDraft{name: name, kind: im.kind(name.Kind), owner: owner{firstLine: line}}
+	o.fail(im.budget.hold(ownerCost + len(name.Key)))
 	return im.worlds[name]
 }
 
@@ -105,6 +110,7 @@ func (im *importer) characterOf(o object, line int) *characterDraft {
 	if ch == nil {
 		ch = &characterDraft{player: player, holder: holder, owner: owner{firstLine: line}}
 		im.characters[player] = ch
+		o.fail(im.budget.hold(ownerCost + len(player) + len(holder.Key)))
 	}
 	if ch.holder != holder {
 		o.fail(fmt.Errorf(`line %d gives the player %q another "world"; a character is in one world, or "" if absent`, ch.firstLine, player))
@@ -194,5 +200,6 @@ func (im *importer) takePost(o object, line int) {
 	if event := im.event(o); event != nil {
 		post.Data = im.codec.EncodeValue(schema.Events, event)
 		im.posts = append(im.posts, post)
+		o.fail(im.budget.hold(len(post.Data)))
 	}
 }
