@@ -5,8 +5,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"log/slog"
-	"net/http"
 	"time"
 
 	"github.com/orrery/orrery/internal/command"
@@ -57,10 +55,7 @@ func (c *serveCommand) Run(ctx context.Context, p *Program) error {
 		return errors.Join(err, game.Shutdown(ctx), listener.Close())
 	}
 	listener = c.Link.Listener(listener)
-	web := &http.Server{
-		Handler: game, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-	}
+	web := newWebServer(game, log)
 	scheme := "http"
 	if secure != nil {
 		scheme, listener = "https", tls.NewListener(listener, secure)
