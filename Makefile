@@ -1,7 +1,7 @@
 # Each target does its own set-up, given Go. Tests that need a program that is missing are skipped loudly, and under
 # CI=true they fail.
 
-.PHONY: test test-go test-js test-browser lint lint-go lint-js dist package cluster compare
+.PHONY: test test-go test-js test-browser fuzz lint lint-go lint-js dist package cluster compare
 
 # $(call missing,PROGRAM,WHAT) is a recipe line.
 ifeq ($(CI),true)
@@ -52,6 +52,21 @@ else ifeq ($(BROWSER),)
 	$(call missing,chromium on PATH or in CHROMIUM,the browser tests)
 else
 	CHROMIUM="$(BROWSER)" node_modules/.bin/vitest run --project browser
+endif
+
+# Each fuzzer in turn, for FUZZTIME. Go keeps an input that fails in its package's testdata, where it is a test.
+FUZZTIME ?= 10m
+fuzz: $(MODULES)
+	@failed=; for package in $$(go list ./...); do \
+		for name in $$(cd $$(go list -f '{{.Dir}}' $$package) && grep -hos '^func Fuzz[A-Za-z]*' *_test.go | cut -c6-); do \
+			echo "$$package $$name"; \
+			go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x $$package || failed="$$failed $$name"; \
+		done; \
+	done; [ -z "$$failed" ] || { echo "FAILED:$$failed" >&2; exit 1; }
+ifeq ($(NODE),)
+	$(call missing,node and npm,the TypeScript fuzzer)
+else
+	FUZZTIME=$(FUZZTIME) node_modules/.bin/vitest run --project sdk fuzz
 endif
 
 lint-go: bin/golangci-lint

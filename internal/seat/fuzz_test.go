@@ -59,9 +59,15 @@ func FuzzParkedSession(f *testing.F) {
 	})
 }
 
-type nowhere struct{}
+// alone is the carrier of a directory that has every world.
+type alone struct {
+	seat.Carrier
+	rig *rig
+}
 
-func (nowhere) Carry(*seat.Parcel, int64, []seat.Socket) {}
+func (a alone) Enquire(_ tick.Address, _ int, answer func(string)) {
+	a.rig.later("enquire", func() { answer("") })
+}
 
 // FuzzLetter is of what nodes tell each other of seats: parcels, offers of tickets, and calls to matches.
 func FuzzLetter(f *testing.F) {
@@ -89,7 +95,7 @@ func FuzzLetter(f *testing.F) {
 			return
 		}
 		r := start(t)
-		r.directory.Join(nowhere{})
+		r.directory.Join(alone{rig: r})
 		waiter := r.join("the waiter", "park")
 		waiter.command(Wait{})
 		r.settle()
