@@ -18,6 +18,11 @@ export interface Shell {
   wake(): void;
 }
 
+/** What `onEnter` is told. */
+export interface Entrance {
+  readonly cause: Cause;
+}
+
 interface Clock {
   paused: boolean;
   since: number;
@@ -29,6 +34,7 @@ export class Client<T extends Types> {
   readonly #session: Session;
   readonly #shell: Shell;
 
+  /** @internal */
   constructor(session: Session, shell: Shell) {
     this.#session = session;
     this.#shell = shell;
@@ -181,7 +187,7 @@ export class Client<T extends Types> {
   }
 
   /** Calls back when the first frame is in view after a change of world, a reconnect or a rollback. */
-  onEnter(callback: (entry: { cause: Cause }) => void): Unsubscribe {
+  onEnter(callback: (entrance: Entrance) => void): Unsubscribe {
     return this.#session.entered.on(callback);
   }
 

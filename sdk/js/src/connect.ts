@@ -12,7 +12,7 @@ export interface Options extends LoginOptions {
   /** The address of the game's server, such as "https://example.com/play". The default is the folder of this page. */
   url?: string | URL | undefined;
   /** How long to go on trying to reconnect, in milliseconds. The default is two minutes, and 0 never tries. */
-  patience?: number;
+  patience?: number | undefined;
   /** Forces one. By default the client uses WebTransport where it works, and otherwise WebSocket. */
   transport?: Transport | undefined;
 }

@@ -1,4 +1,4 @@
-export type { Client } from "./client.js";
+export type { Client, Entrance } from "./client.js";
 export { connect, type Options } from "./connect.js";
 export { type Code, OrreryError } from "./error.js";
 export type { Entity, Game, Name, Spawn, Turn, Types, World } from "./game.js";
@@ -10,4 +10,4 @@ export type { ConnectionState } from "./session.js";
 export type { Unsubscribe } from "./signal.js";
 export type { Transport } from "./socket.js";
 export { onStick } from "./stick.js";
-export { type Listing, listWorlds } from "./worlds.js";
+export { type Listing, type ListOptions, listWorlds } from "./worlds.js";

@@ -3,18 +3,18 @@ import { type Guest, TokenStore } from "./token.js";
 /** Who the player is, and what they ask for. */
 export interface LoginOptions {
   /** For the game's `Route`, which chooses the world. */
-  params?: Record<string, string>;
+  params?: Record<string, string> | undefined;
   /** Asks to watch, with no character. */
-  spectator?: boolean;
+  spectator?: boolean | undefined;
   /** Names one of this browser's guests, so that two tabs can be two. The default is "". */
-  profile?: string;
+  profile?: string | undefined;
   /**
    * An account's token, an earlier `client.token`, or "" for a new guest. A function is asked before each connection.
    * None of them is stored.
    */
   token?: string | (() => string | Promise<string>) | undefined;
   /** Asks that the account of `token` take over the stored guest, with their character. */
-  linkGuest?: boolean;
+  linkGuest?: boolean | undefined;
 }
 
 /** Who the player says they are, from one connection to the next. */

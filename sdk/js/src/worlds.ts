@@ -13,8 +13,14 @@ export interface Listing {
   readonly maxPlayers: number;
 }
 
-/** Lists the open worlds. `url` is as for `connect`. Rejects with an `OrreryError`. */
-export async function listWorlds(options: { url?: string | URL | undefined } = {}): Promise<Listing[]> {
+/** Where `listWorlds` asks. */
+export interface ListOptions {
+  /** As for `connect`. */
+  url?: string | URL | undefined;
+}
+
+/** Lists the open worlds. Rejects with an `OrreryError`. */
+export async function listWorlds(options: ListOptions = {}): Promise<Listing[]> {
   const address = route(options.url ?? ".", "worlds", "http");
   try {
     const response = await fetch(address, { signal: AbortSignal.timeout(15_000) });
