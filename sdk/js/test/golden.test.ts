@@ -1,5 +1,5 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import golden from "../../../testdata/golden.json";
 import { Client } from "../src/client.js";
 import type { Entry, Type } from "../src/schema.js";
 import { Session } from "../src/session.js";
@@ -25,7 +25,13 @@ function fromFile(entries: Entry[], name: string, value: Values): Values {
   return { ...value, ...Object.fromEntries(big.map(({ name }) => [name, BigInt(value[name] as string)])) };
 }
 
-test.each(["steps", "lossy"] as const)("the client decodes and encodes the %s that Go recorded", async (exchange) => {
+const root = new URL("../../../", import.meta.url);
+const fixtures = "compat/testdata/fixtures";
+const earlier = readdirSync(new URL(fixtures, root)).map((set) => `${fixtures}/${set}/server.json`);
+const exchanges = ["testdata/golden.json", ...earlier].flatMap((file) => ["steps", "lossy"].map((key) => [key, file]));
+
+test.each(exchanges)("the client decodes and encodes the %s that Go recorded in %s", async (exchange, file) => {
+  const golden = JSON.parse(readFileSync(new URL(file, root), "utf8"));
   let now = 0;
   let sent = "";
   const session = new Session({ name: "golden" }, (message) => {

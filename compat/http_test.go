@@ -1,0 +1,77 @@
+package compat_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/orrery/orrery"
+	"github.com/orrery/orrery/compat/testdata/harbour/rules"
+)
+
+const calls = "/orrery/admin/api/"
+
+var (
+	pathInSource   = regexp.MustCompile(`"(?:GET |POST )?/?([a-z][a-z0-9/-]*)"`)
+	metricInSource = regexp.MustCompile(`"(orrery\.[a-z_.]+)"`)
+)
+
+// httpAPI describes the routes and the metrics. Nothing lists the routes, so it asks a server in memory for each text of
+// the routing code that could be one.
+func httpAPI(t *testing.T) (lines []string) {
+	s := serve(t, orrery.Options{Data: t.TempDir()})
+	walls := fmt.Sprintf("%016x", rules.Game.Worlds[0].Map.Hash())
+	paths := []string{"/", "/orrery/admin/", "/orrery/admin/pprof/heap", "/orrery/walls/1/" + walls + "/0/0"}
+	for _, text := range inSource(t, pathInSource, "node", "console") {
+		if !strings.HasSuffix(text, "/") {
+			paths = append(paths, "/"+text, "/orrery/"+text, calls+text)
+		}
+	}
+	for _, path := range paths {
+		for _, method := range []string{http.MethodGet, http.MethodPost} {
+			if method == http.MethodPost && !strings.HasPrefix(path, calls) || !routed(s.ask(method, path, adminToken)) {
+				continue
+			}
+			line := strings.Replace(path, walls+"/0/0", "HASH/X/Y", 1) + " takes " + method
+			if s.ask(method, path, "").Code == http.StatusUnauthorized {
+				line += " with the admin token"
+			}
+			lines = append(lines, line)
+		}
+	}
+	for _, metric := range inSource(t, metricInSource, "telemetry") {
+		lines = append(lines, "metric "+metric)
+	}
+	return lines
+}
+
+// ask sends a body that is not JSON, so that no call is carried out.
+func (s *server) ask(method, path, token string) *httptest.ResponseRecorder {
+	request, answer := httptest.NewRequestWithContext(s.t.Context(), method, path, strings.NewReader("?")), httptest.NewRecorder()
+	request.Header.Set("Authorization", "Bearer "+token)
+	s.ServeHTTP(answer, request)
+	return answer
+}
+
+func routed(answer *httptest.ResponseRecorder) bool {
+	return answer.Code != http.StatusMethodNotAllowed && answer.Body.String() != "404 page not found\n"
+}
+
+// inSource returns what a pattern's group matches in some internal packages, without their tests.
+func inSource(t *testing.T, pattern *regexp.Regexp, packages ...string) (found []string) {
+	for _, pkg := range packages {
+		files, err := filepath.Glob(filepath.Join(root, "internal", pkg, "*.go"))
+		must(t, err)
+		for _, file := range slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
+			for _, match := range pattern.FindAllStringSubmatch(read(t, file), -1) {
+				found = append(found, match[1])
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(found)))
+}

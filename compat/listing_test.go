@@ -1,0 +1,39 @@
+package compat_test
+
+import (
+	"flag"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var add = flag.Bool("add", false, "add what is new to the listings in api/; nothing is ever taken out")
+
+func TestAPIOfGoIsAsListed(t *testing.T)         { holdTo(t, "go.txt", goAPI(t)) }
+func TestAPIOfTypeScriptIsAsListed(t *testing.T) { holdTo(t, "typescript.txt", typeScriptAPI(t)) }
+func TestAPIOfCommandsIsAsListed(t *testing.T)   { holdTo(t, "commands.txt", commandAPI(t)) }
+func TestAPIOfHTTPIsAsListed(t *testing.T)       { holdTo(t, "http.txt", httpAPI(t)) }
+
+// holdTo compares what the engine has with a listing, each line of which is one promise.
+func holdTo(t *testing.T, name string, present []string) {
+	path := filepath.Join("api", name)
+	listed := strings.FieldsFunc(read(t, path), func(c rune) bool { return c == '\n' })
+	gone, fresh := without(listed, present), without(present, listed)
+	switch {
+	case len(gone) > 0:
+		t.Errorf("This breaks programs that work today. compat/api/%s promises, and the engine no longer has:\n\t%s\n"+
+			"Put that back, and give what is new a name of its own. See docs/compatibility.md.", name, strings.Join(gone, "\n\t"))
+		if len(fresh) > 0 {
+			t.Logf("It has instead:\n\t%s", strings.Join(fresh, "\n\t"))
+		}
+	case len(fresh) > 0 && *add:
+		write(t, path, strings.Join(slices.Sorted(slices.Values(append(listed, fresh...))), "\n")+"\n")
+	case len(fresh) > 0:
+		t.Errorf("compat/api/%s does not list:\n\t%s\nTo promise that for good, run: go test ./compat -run API -add", name, strings.Join(fresh, "\n\t"))
+	}
+}
+
+func without(lines, others []string) []string {
+	return slices.Compact(slices.DeleteFunc(slices.Sorted(slices.Values(lines)), func(line string) bool { return slices.Contains(others, line) }))
+}
