@@ -36,6 +36,9 @@ export class Link {
   #moved = false; // to the line's spare
   #playing = false; // over this line
   #rest = { ms: 0, until: 0 };
+  // By the date, since the page's own clock may stand still while its machine sleeps.
+  #heardAt = 0;
+  #wokeAt = 0; // when the page last ran again after being stopped
   #attempt = 0; // rises at each hang-up, so that what comes late from an earlier one is ignored
   #failures = 0;
   #connectedAt = Infinity;
@@ -53,7 +56,11 @@ export class Link {
     this.session = session;
 
     const online = () => this.#outage && this.#dial();
+    const shown = () => {
+      this.#wokeAt = Date.now();
+    };
     globalThis.window?.addEventListener("online", online);
+    globalThis.window?.addEventListener("pageshow", shown); // the back-forward cache closes a page's connections
     session.welcomed.on((player, token, nodes) => {
       login.welcome(player, token);
       this.#nodes.learn(nodes);
@@ -71,6 +78,7 @@ export class Link {
     });
     session.ended.on(() => {
       globalThis.window?.removeEventListener("online", online);
+      globalThis.window?.removeEventListener("pageshow", shown);
       clearTimeout(this.#timer);
       this.#hangUp();
     });
@@ -153,6 +161,7 @@ export class Link {
   }
 
   #hear(message: Uint8Array, datagram: boolean): void {
+    this.#justWoke();
     if (datagram) this.session.receiveDatagram(message, now());
     else this.session.receive(message, now());
     const { many } = this.#nodes;
@@ -177,10 +186,18 @@ export class Link {
     });
   }
 
+  // A page that runs gives WebTransport up before quietMs, so a longer gap in play means that it did not run.
+  #justWoke(): boolean {
+    const date = Date.now();
+    if (this.#playing && date - this.#heardAt > quietMs) this.#wokeAt = date;
+    this.#heardAt = date;
+    return this.#playing && date - this.#wokeAt < steadyMs;
+  }
+
   #lose(): void {
     const socket = this.#line?.socket;
     if (!socket) this.#rest = { ms: 0, until: 0 }; // TCP fails too, so UDP was not to blame
-    if (socket?.sendDatagram && !this.#only) {
+    if (socket?.sendDatagram && !this.#only && !this.#justWoke()) {
       const ms = Math.min(16 * this.#rest.ms || firstRestMs, maxRestMs);
       this.#rest = { ms, until: now() + ms };
       if (this.#connectedAt === Infinity) {
@@ -200,6 +217,7 @@ export class Link {
     if (!this.#outage && now() - this.#connectedAt >= steadyMs) this.#failures = 0;
     this.#outage = { error, giveUpAt: this.#outage?.giveUpAt ?? now() + this.#patience };
     const delay = Math.min(firstDelayMs * 2 ** this.#failures++, maxDelayMs);
+    this.#timerAt = Infinity; // a hidden tab holds back a timer that a timer set for a minute, and a new one for a second
     this.#after((delay * (1 + Math.random())) / 2, () => this.#dial());
     this.#nodes.tryNext();
     this.#hangUp();

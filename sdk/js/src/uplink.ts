@@ -7,7 +7,7 @@ const leaveTag = 4;
 const probeTag = 5;
 const datagramTag = 6;
 
-const maxDatagram = 1100;
+const maxDatagram = 1024; // Firefox's maxDatagramSize, which is below the server's
 const probeNumbers = 127; // so that each takes one byte
 const streamProbeMs = 250;
 const datagramProbeMs = 110; // no multiple of a usual tick, so that probes meet all its phases

@@ -15,8 +15,12 @@ interface Offer {
   hashes?: string[];
 }
 
-/** Safari has only the newer way to write datagrams, and Chromium only the older. */
-type Datagrams = WebTransportDatagramDuplexStream & { createWritable?(): WritableStream };
+/** The standard's newer names. Some browsers have only these, and some only the older. */
+interface Datagrams extends WebTransportDatagramDuplexStream {
+  createWritable?(): WritableStream;
+  incomingMaxBufferedDatagrams?: number;
+  outgoingMaxBufferedDatagrams?: number;
+}
 
 function ignore(): void {}
 
@@ -83,8 +87,9 @@ export function openWebTransport(url: URL, listener: Listener): Socket {
     await web.ready;
     const stream = await web.createBidirectionalStream();
     const duplex: Datagrams = web.datagrams;
-    duplex.incomingHighWaterMark = 64; // a slow frame must not cost the page those that came meanwhile
-    duplex.outgoingHighWaterMark = 16; // or each write waits for a turn of the page, which on a slow one is a frame
+    // A slow frame must not cost the page those that came meanwhile, nor each write wait for a turn of the page.
+    duplex.incomingHighWaterMark = duplex.incomingMaxBufferedDatagrams = 64;
+    duplex.outgoingHighWaterMark = duplex.outgoingMaxBufferedDatagrams = 16;
     duplex.outgoingMaxAge = lookMs;
     datagrams = (duplex.createWritable?.() ?? duplex.writable).getWriter();
     messages = stream.writable.getWriter();

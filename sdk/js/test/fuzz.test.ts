@@ -23,7 +23,19 @@ function mutate(bytes: number[], below: (n: number) => number): number[] {
   if (bytes[0] === "{".charCodeAt(0) && below(4)) {
     const text = Buffer.from(bytes).toString();
     const values = [...text.matchAll(/(?<=:)("[^"]*"|[\d.]+|true|false)/g)];
-    const others = ["0", "-1", "0.5", "1e9", "1e300", "null", "[]", "{}", '""', '"__proto__"', ...values.map(([v]) => v)];
+    const others = [
+      "0",
+      "-1",
+      "0.5",
+      "1e9",
+      "1e300",
+      "null",
+      "[]",
+      "{}",
+      '""',
+      '"__proto__"',
+      ...values.map(([v]) => v),
+    ];
     const { 0: old = "", index = 0 } = values[below(values.length)] ?? {};
     const value = others[below(below(2) ? 10 : others.length)];
     return [...Buffer.from(text.slice(0, index) + value + text.slice(index + old.length))];
@@ -69,7 +81,9 @@ function play(seed: number): string {
   return client.closed?.code ?? "";
 }
 
-test("a damaged message ends the client or is read, and never throws or hangs", { timeout: fuzzMs + 120_000 }, async () => {
+test("a damaged message ends the client or is read, and never throws or hangs", {
+  timeout: fuzzMs + 120_000,
+}, async () => {
   const endings = new Set<string>();
   let seed = firstSeed;
   for (const until = Date.now() + fuzzMs; seed < firstSeed + 300 || Date.now() < until; seed++) {

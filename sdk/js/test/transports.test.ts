@@ -1,6 +1,7 @@
 import { beforeEach, expect, test, vi } from "vitest";
 import { connect, type Options } from "../src/connect.js";
 import { uvarint } from "../src/encode.js";
+import { Uplink } from "../src/uplink.js";
 import { openWebTransport, splitter } from "../src/webtransport.js";
 import { sockets } from "./page.js";
 import { game } from "./sample.gen.js";
@@ -157,6 +158,56 @@ test("after a failure WebTransport rests a minute, and must then prove itself", 
   sockets[2].answer(...seated());
   await play(15 * 60);
   expect([client.state, sessions.length]).toEqual(["connected", 2]);
+});
+
+test.each([
+  ["its machine slept", () => vi.setSystemTime(Date.now() + 60_000)],
+  ["it came back from the browser's cache", () => window.dispatchEvent(new Event("pageshow"))],
+])("a page does not blame UDP for what it lost while %s", async (_, stop) => {
+  const { joining } = await dial();
+  await sessions[0].answer(...seated());
+  const client = await joining;
+  stop();
+  await sessions[0].answer(noFrame()); // which had been waiting
+  await pass(2100);
+  await sessions[1].answer(...seated());
+  expect([client.state, client.network.transport]).toEqual(["connected", "webtransport"]);
+});
+
+test("a hidden page reconnects without waiting for a timer that the browser is holding back", async () => {
+  const { joining } = await dial({ transport: "websocket" });
+  sockets[0].answer(...seated());
+  await joining;
+  const prompt = setTimeout;
+  vi.stubGlobal("setTimeout", () => 0); // one that is set from a timer may wait a minute
+  await play(2);
+  vi.stubGlobal("setTimeout", prompt);
+  sockets[0].onclose();
+  await pass(100);
+  expect(sockets).toHaveLength(2);
+});
+
+test("the queues of datagrams are widened by their old names and their new", async () => {
+  await dial();
+  await sessions[0].answer();
+  expect(sessions[0].datagrams).toMatchObject({
+    incomingHighWaterMark: 64,
+    incomingMaxBufferedDatagrams: 64,
+    outgoingHighWaterMark: 16,
+    outgoingMaxBufferedDatagrams: 16,
+  });
+});
+
+test("no datagram is larger than Firefox says that it sends", () => {
+  const sizes: number[] = [];
+  const uplink = new Uplink(
+    () => {},
+    ({ length }) => sizes.push(length),
+    0,
+  );
+  for (let n = 0; n < 300; n++) uplink.act(3, [], [0], 0);
+  uplink.poll(0);
+  expect(sizes).toEqual([1022]);
 });
 
 test("a forced transport is the only one that is dialled", async () => {
