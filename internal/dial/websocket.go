@@ -1,9 +1,12 @@
 package dial
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"io"
+	"strings"
 
 	"github.com/coder/websocket"
 )
@@ -14,8 +17,11 @@ const maxMessage = 256 << 20 // bytes
 func (d *Dialer) WebSocket(ctx context.Context) (Socket, error) {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(d.within, dialTime))
 	defer cancel()
-	conn, _, err := websocket.Dial(ctx, d.Page.JoinPath("orrery/connect").String(), &websocket.DialOptions{HTTPClient: d.HTTP})
-	if err != nil {
+	conn, response, err := websocket.Dial(ctx, d.Page.JoinPath("orrery/connect").String(), &websocket.DialOptions{HTTPClient: d.HTTP})
+	if err != nil && response != nil && strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
+		reason, _ := io.ReadAll(response.Body) // the library has kept its start, and left that out of the error
+		return nil, fmt.Errorf("%w: %q", err, bytes.TrimSpace(reason))
+	} else if err != nil {
 		return nil, err
 	}
 	conn.SetReadLimit(maxMessage)

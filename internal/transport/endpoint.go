@@ -22,6 +22,7 @@ const (
 	unprovenRate  = 200              // handshakes a second, past which a client must first prove its address
 	receiveWindow = 128 << 10
 	maxHeaders    = 16 << 10
+	endless       = 1 << 60 // the most streams that QUIC can count
 
 	noError = quic.ApplicationErrorCode(http3.ErrCodeNoError)
 )
@@ -73,6 +74,8 @@ func (s *Server) Listen(socket net.PacketConn, secure *tls.Config, handler http.
 	e.web = &webtransport.Server{
 		H3:          &http3.Server{Handler: oneRequest(handler), MaxHeaderBytes: maxHeaders},
 		CheckOrigin: func(*http.Request) bool { return true }, // the handler's job
+		// Safari refuses a server that gives a session no credit. QUIC's own limits, below, are the ones that bind.
+		Config: &webtransport.Config{MaxIncomingStreams: endless, MaxIncomingUniStreams: endless, MaxIncomingData: endless},
 	}
 	listener, err := e.quic.ListenEarly(http3.ConfigureTLSConfig(secure), &quic.Config{
 		EnableDatagrams: true, EnableStreamResetPartialDelivery: true, RequireStreamCreditRelease: true,

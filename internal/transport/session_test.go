@@ -25,6 +25,7 @@ type sessionRig struct {
 	*rig
 	endpoint *Endpoint
 	udp      *valve
+	client   webtransport.Transport
 }
 
 // valve is a socket that can be made deaf.
@@ -82,7 +83,7 @@ func (r *sessionRig) connect() *rawSession {
 	must(r.t, err)
 	c := &rawSession{t: r.t, conn: conn}
 	r.t.Cleanup(c.hangUp)
-	c.client, err = new(webtransport.Transport).NewClientConn(conn)
+	c.client, err = r.client.NewClientConn(conn)
 	must(r.t, err)
 	_, c.web, err = c.client.Dial(ctx, "https://test/", nil)
 	must(r.t, err)
