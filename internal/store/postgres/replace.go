@@ -21,14 +21,10 @@ func (s *Store) Replace(ctx context.Context, overwrite bool, fill func(put store
 		return err
 	}
 	w := s.writer
-	select {
-	case w.turn <- struct{}{}:
-		defer func() { <-w.turn }()
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-s.closing:
-		return store.ErrClosed
+	if err := w.queue.Borrow(ctx); err != nil {
+		return err
 	}
+	defer w.queue.GiveBack()
 	if err := w.ready(ctx); err != nil {
 		return s.explain(err)
 	}

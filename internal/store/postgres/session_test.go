@@ -104,10 +104,10 @@ func TestSessions(t *testing.T) {
 			t.Fatal(err)
 		}
 		says(t, openError(t, url, Alone), "in use by another server")
-		s.writer.turn <- struct{}{}
+		ok(t, s.writer.queue.Borrow(t.Context()))
 		defer hangUp(s.writer.conn)
 		s.writer.conn = nil // lost, with its lock held
-		<-s.writer.turn
+		s.writer.queue.GiveBack()
 		ok(t, s.Commit(t.Context(), save(2, "second")))
 	})
 	t.Run("APoolerOfTransactionsIsRefused", func(t *testing.T) {

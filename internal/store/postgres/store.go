@@ -85,7 +85,7 @@ func (s *Store) open(ctx context.Context) error {
 		}
 	}
 	s.writer = w
-	go w.run()
+	w.start()
 	return nil
 }
 

@@ -145,10 +145,10 @@ func TestFaults(t *testing.T) {
 	})
 	t.Run("ANewConnectionEndsTheLastOne", func(t *testing.T) {
 		s := open(t, server.Database(), Alone)
-		s.writer.turn <- struct{}{}
+		ok(t, s.writer.queue.Borrow(t.Context()))
 		lost := s.writer.conn
 		s.writer.conn = nil
-		<-s.writer.turn
+		s.writer.queue.GiveBack()
 		defer hangUp(lost)
 		ok(t, s.Commit(t.Context(), save(1, "first")))
 		if _, err := lost.Exec(t.Context(), commitChange, argumentsOf(save(2, "late"))...); err == nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -14,108 +13,75 @@ import (
 )
 
 const (
-	maxWaiting = 1024        // writes in the queue, and so in one transaction
 	writeTime  = time.Minute // after which a connection that has not answered is given up
 	staleTime  = 2 * time.Second
 	tendPeriod = 3 * time.Second // at which an idle writer sees that it still has its connection, and so its lock
 )
 
-// job is one write. Its statements may be queued more than once, in transactions of which at most one is committed.
-type job struct {
-	queue func(*pgx.Batch)
-	done  chan error // has room for the answer
-}
+// A job's statements may be queued more than once, in transactions of which at most one is committed.
+type job func(*pgx.Batch)
 
-// writer applies jobs in the order of its queue, all that are waiting in one transaction and one round trip.
+// writer applies all the jobs that are waiting in one transaction and one round trip.
 type writer struct {
 	store   *Store
-	queue   chan job
-	stopped chan struct{}
+	queue   *store.Queue[job]
 	sending atomic.Pointer[context.CancelFunc] // gives up the latest transaction
 
-	turn    chan struct{} // full while the goroutine or Replace uses what follows
-	conn    *pgx.Conn     // nil after a failure
-	backend uint32        // the server's process for the last connection
+	// These belong to whoever has the queue's turn.
+	conn    *pgx.Conn // nil after a failure
+	backend uint32    // the server's process for the last connection
 	used    time.Time
 }
 
-func newWriter(s *Store) *writer {
-	return &writer{store: s, queue: make(chan job, maxWaiting), stopped: make(chan struct{}), turn: make(chan struct{}, 1)}
-}
+func newWriter(s *Store) *writer { return &writer{store: s, queue: store.NewQueue[job](s.closing)} }
 
 // write queues a job, and waits until it is on the disk.
-func (s *Store) write(ctx context.Context, queue func(*pgx.Batch)) error {
+func (s *Store) write(ctx context.Context, j job) error {
 	if err := s.ended(ctx); err != nil {
 		return err
 	}
 	if s.writer == nil {
 		return fmt.Errorf("%s is open for reading only", s)
 	}
-	j := job{queue, make(chan error, 1)}
-	select {
-	case s.writer.queue <- j:
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-s.closing:
-		return store.ErrClosed
-	}
-	select {
-	case err := <-j.done:
-		return s.explain(err)
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-s.writer.stopped:
-		if len(j.done) > 0 {
-			return s.explain(<-j.done)
-		}
-		return store.ErrClosed
-	}
+	return s.writer.queue.Write(ctx, j)
 }
 
-func (w *writer) run() {
-	defer close(w.stopped)
-	tending := time.NewTicker(tendPeriod)
-	defer tending.Stop()
-	for !w.store.closed.Load() {
+func (w *writer) start() {
+	go w.queue.Run(w.commit)
+	go w.tend()
+}
+
+func (w *writer) tend() {
+	for {
 		select {
 		case <-w.store.closing:
-		case <-tending.C:
-			w.turn <- struct{}{}
+			return
+		case <-time.After(tendPeriod):
+		}
+		if w.queue.Borrow(context.Background()) == nil {
 			_ = w.send(nil) // the next write meets any failure again
-			<-w.turn
-		case first := <-w.queue:
-			runtime.Gosched() // on one core the writer would run straight after each sender, and sync for each
-			w.turn <- struct{}{}
-			jobs := []job{first}
-			for range len(w.queue) {
-				jobs = append(jobs, <-w.queue)
-			}
-			w.commit(jobs)
-			<-w.turn
+			w.queue.GiveBack()
 		}
 	}
 }
 
 func (w *writer) close() {
-	<-w.stopped
-	w.turn <- struct{}{}
+	w.queue.Wait()
 	w.disconnect()
 }
 
 // commit answers every job. A transaction that is refused is split, so a job is refused only when it was alone.
-func (w *writer) commit(jobs []job) {
+func (w *writer) commit(jobs []store.Write[job]) {
 	err := w.send(jobs)
 	if refusal(err) != nil && len(jobs) > 1 {
 		w.commit(jobs[:len(jobs)/2])
 		w.commit(jobs[len(jobs)/2:])
 		return
 	}
-	for _, j := range jobs {
-		j.done <- err
-	}
+	store.Answer(jobs, w.store.explain(err))
 }
 
-func (w *writer) send(jobs []job) error {
+func (w *writer) send(jobs []store.Write[job]) error {
 	ctx, cancel := context.WithTimeout(context.Background(), writeTime)
 	defer cancel()
 	w.sending.Store(&cancel)
@@ -123,8 +89,8 @@ func (w *writer) send(jobs []job) error {
 		return err
 	}
 	var batch pgx.Batch
-	for _, j := range jobs {
-		j.queue(&batch)
+	for _, write := range jobs {
+		write.Job(&batch)
 	}
 	err := w.conn.SendBatch(ctx, &batch).Close()
 	if w.used = time.Now(); err != nil && refusal(err) == nil {

@@ -13,14 +13,10 @@ func (s *Store) Replace(ctx context.Context, overwrite bool, fill func(put store
 		return err
 	}
 	w := s.writer
-	select {
-	case w.turn <- struct{}{}:
-		defer func() { <-w.turn }()
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-s.closing:
-		return store.ErrClosed
+	if err := w.queue.Borrow(ctx); err != nil {
+		return err
 	}
+	defer w.queue.GiveBack()
 	defer w.trimLog()
 	return s.explainOwn(w.transact(func() error {
 		if err := w.conn.empty(overwrite); err != nil {

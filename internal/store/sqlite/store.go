@@ -113,7 +113,7 @@ func (s *Store) Close() error {
 	if s.writer == nil {
 		return s.explain(s.closeReaders(readerCount))
 	}
-	s.writer.wait()
+	s.writer.queue.Wait()
 	// The writer moves the log into the file if it is the last to close, which a damaged file must be spared.
 	if s.damaged.Load() != nil {
 		return s.explain(errors.Join(s.writer.conn.close(), s.closeReaders(readerCount), s.lock.Close()))

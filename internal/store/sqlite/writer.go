@@ -3,100 +3,49 @@ package sqlite
 import (
 	"context"
 	"errors"
-	"runtime"
 
 	"github.com/orrery/orrery/internal/store"
 )
 
-const (
-	maxWaiting = 1024     // writes in the queue, and so in one transaction
-	maxLog     = 64 << 20 // the size of log at which the writer waits for readers to let it start again
-)
+const maxLog = 64 << 20 // the size of log at which the writer waits for readers to let it start again
 
-// job is one write. apply may run more than once, in transactions of which at most one is committed.
-type job struct {
-	apply func(*conn) error
-	done  chan error // has room for the answer
-}
+// A job may run more than once, in transactions of which at most one is committed.
+type job func(*conn) error
 
-// writer applies jobs in the order of its queue, all that are waiting in one transaction.
+// writer applies all the jobs that are waiting in one transaction.
 type writer struct {
-	store   *Store
-	queue   chan job
-	stopped chan struct{}
+	store *Store
+	queue *store.Queue[job]
 
-	turn   chan struct{} // full while the goroutine or Replace uses what follows
+	// These belong to whoever has the queue's turn.
 	conn   *conn
 	trimAt int64
 }
 
 func startWriter(s *Store, c *conn) *writer {
-	w := &writer{
-		store: s, queue: make(chan job, maxWaiting), stopped: make(chan struct{}),
-		turn: make(chan struct{}, 1), conn: c, trimAt: maxLog,
-	}
-	go w.run()
+	w := &writer{store: s, queue: store.NewQueue[job](s.closing), conn: c, trimAt: maxLog}
+	go w.queue.Run(func(batch []store.Write[job]) {
+		w.commit(batch)
+		w.trimLog()
+	})
 	return w
 }
 
-// write queues apply, and waits until it is on the disk.
-func (s *Store) write(ctx context.Context, apply func(*conn) error) error {
+// write queues a job, and waits until it is on the disk.
+func (s *Store) write(ctx context.Context, j job) error {
 	if err := s.unwritable(ctx); err != nil {
 		return err
 	}
-	j := job{apply, make(chan error, 1)}
-	select {
-	case s.writer.queue <- j:
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-s.closing:
-		return store.ErrClosed
-	}
-	select {
-	case err := <-j.done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-s.writer.stopped:
-		if len(j.done) > 0 {
-			return <-j.done
-		}
-		return store.ErrClosed
-	}
-}
-
-func (w *writer) run() {
-	defer close(w.stopped)
-	for !w.store.closed.Load() {
-		select {
-		case <-w.store.closing:
-		case first := <-w.queue:
-			runtime.Gosched() // on one core the writer would run straight after each sender, and sync for each
-			w.turn <- struct{}{}
-			batch := []job{first}
-			for range len(w.queue) {
-				batch = append(batch, <-w.queue)
-			}
-			w.commit(batch)
-			w.trimLog()
-			<-w.turn
-		}
-	}
-}
-
-// wait returns once the connection is idle for good. The store is closing.
-func (w *writer) wait() {
-	<-w.stopped
-	w.turn <- struct{}{}
+	return s.writer.queue.Write(ctx, j)
 }
 
 // commit answers every job. A batch that fails is rolled back and split, so a job is told of a failure only when it
 // failed alone, against what is committed. Savepoints would cost every batch a copy of each page that it touches.
-func (w *writer) commit(batch []job) {
+func (w *writer) commit(batch []store.Write[job]) {
 	culprit := -1
 	err := w.transact(func() error {
-		for i, j := range batch {
-			if err := j.apply(w.conn); err != nil {
+		for i, write := range batch {
+			if err := write.Job(w.conn); err != nil {
 				culprit = i
 				return err
 			}
@@ -104,10 +53,7 @@ func (w *writer) commit(batch []job) {
 		return nil
 	})
 	if err == nil || len(batch) == 1 || isLocked(err) {
-		err = w.store.explain(err)
-		for _, j := range batch {
-			j.done <- err
-		}
+		store.Answer(batch, w.store.explain(err))
 		return
 	}
 	split := len(batch) / 2

@@ -35,12 +35,12 @@ func beginCommit(ctx context.Context, s *Store, change store.Change) <-chan erro
 
 // inOneBatch has changes wait for the writer together, and returns their errors.
 func inOneBatch(t *testing.T, s *Store, changes ...store.Change) (errs []error) {
-	s.writer.turn <- struct{}{}
+	ok(t, s.writer.queue.Borrow(t.Context()))
 	var results []<-chan error
 	for _, change := range changes {
 		results = append(results, beginCommit(t.Context(), s, change))
 	}
-	<-s.writer.turn
+	s.writer.queue.GiveBack()
 	for _, result := range results {
 		errs = append(errs, <-result)
 	}
