@@ -53,8 +53,8 @@ type Client struct {
 }
 
 // Connect joins the game whose page is at address, such as "http://127.0.0.1:7777", and returns once the player's
-// world is in view. It tries once; if the server says no, the error is an [*Error]. From then on the client reconnects
-// by itself, and ctx no longer matters.
+// world is in view. It tries once, or for 15 s if it is sent to a node that has just gone. If the server says no, the
+// error is an [*Error]. From then on the client reconnects by itself, and ctx no longer matters.
 func Connect(ctx context.Context, rules sim.Game, address string, options Options) (*Client, error) {
 	compiled, err := game.Compile(rules)
 	if err != nil {

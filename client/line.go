@@ -178,17 +178,15 @@ func (l *line) Read(p []byte) (int, error) {
 func (l *line) hear() { l.heard.Store(int64(max(time.Since(l.opened), 1))) }
 
 // watch cuts a silent line. It wakes once in nodeTime, however many messages come.
-func (l *line) watch(silence func() time.Duration) {
+func (l *line) watch(silence func(spoken bool) time.Duration) {
 	for wait := nodeTime; ; {
 		select {
 		case <-time.After(wait):
 		case <-l.life.Done():
 			return
 		}
-		heard, limit := time.Duration(l.heard.Load()), silence()
-		if heard == 0 {
-			limit = loginTime
-		}
+		heard := time.Duration(l.heard.Load())
+		limit := silence(heard != 0)
 		if wait = min(heard+limit-time.Since(l.opened), nodeTime); wait <= 0 {
 			l.cut(lineError{fmt.Errorf("the connection was lost: nothing came from the server for %v", limit)})
 			return

@@ -1,7 +1,9 @@
 package client
 
 import (
+	"cmp"
 	"errors"
+	"math/rand/v2"
 	"net/url"
 	"slices"
 	"time"
@@ -14,13 +16,17 @@ const (
 	nodeTime = 3 * time.Second
 	// maxHops is how often in a row a client is sent on before it takes that for a failure, and pauses.
 	maxHops = 8
+	// startOverPause is the most between a first connection's tries.
+	startOverPause = time.Second
 )
 
 // route is a client's way round a cluster. It is guarded by the client's mu.
 type route struct {
-	home  *url.URL // what it was told to connect to, which may be a load balancer
-	hops  int      // since a world was last in view, or the last pause
-	tries int
+	home    *url.URL // what it was told to connect to, which may be a load balancer
+	hops    int      // since a world was last in view, or the last pause
+	tries   int
+	sent    bool      // on, since a world was last in view
+	setback time.Time // when the first connection first found a node gone
 }
 
 // follow goes to the node that the server has sent the client on to, and reports whether it has. That is no outage.
@@ -38,9 +44,32 @@ func (c *Client) follow(cause error) bool {
 		return false
 	}
 	c.aim(page)
-	c.moving = c.outage.giveUp == nil
+	c.moving, c.route.sent = c.outage.giveUp == nil, true
 	return true
 }
+
+// startOver gives a first connection another try, if it has met a node of a cluster that has just gone.
+func (c *Client) startOver(cause error) bool {
+	refusal, refused := errors.AsType[*Error](cause)
+	gone := errors.As(cause, new(lineError)) || refused && refusal.Code == string(wire.Shutdown)
+	c.mu.Lock()
+	if c.route.setback.IsZero() {
+		c.route.setback = time.Now()
+	}
+	again := gone && c.inCluster() && time.Since(c.route.setback) < min(cmp.Or(c.options.Patience, loginTime), loginTime)
+	c.mu.Unlock()
+	if again {
+		c.tryNext()
+		select {
+		case <-time.After(startOverPause - rand.N(startOverPause/2)):
+		case <-c.Done():
+		}
+	}
+	return again
+}
+
+// inCluster is called with mu held.
+func (c *Client) inCluster() bool { return c.route.sent || len(c.replica.Nodes()) > 0 }
 
 // tryNext follows a failure. It turns to another node, if the client knows of any.
 func (c *Client) tryNext() {
@@ -64,12 +93,15 @@ func (c *Client) tryNext() {
 
 func (c *Client) aim(page *url.URL) { c.page, c.dialer = page, c.dialer.For(page, nodeTime) }
 
-// silence is how long a line may be silent once it has spoken.
-func (c *Client) silence() time.Duration {
+// silence is how long a line may be silent. A node of a cluster speaks even before it has answered the hello.
+func (c *Client) silence(spoken bool) time.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if len(c.replica.Nodes()) > 0 {
+	switch {
+	case c.inCluster():
 		return nodeTime
+	case spoken:
+		return deadTime
 	}
-	return deadTime
+	return loginTime
 }

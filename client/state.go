@@ -70,8 +70,8 @@ func (c *Client) run() {
 		if c.follow(cause) {
 			continue
 		}
-		if fallBack && !c.hasPlayed() {
-			continue // the one try is not over until WebSocket has had it
+		if !c.hasPlayed() && (fallBack || c.startOver(cause)) {
+			continue // the one try is not over until WebSocket has had it, and a node that is alive
 		}
 		if !c.hasPlayed() || c.options.Patience < 0 || !worthRetrying(cause) {
 			c.end(cause)
@@ -115,7 +115,7 @@ func (c *Client) backOff(cause error) {
 // arrive follows a connection's first frame.
 func (c *Client) arrive() {
 	c.mu.Lock()
-	c.route.hops = 0
+	c.route.hops, c.route.sent = 0, false
 	c.mu.Unlock()
 	if !c.hasPlayed() {
 		close(c.inView)

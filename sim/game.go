@@ -49,7 +49,7 @@ type Kind struct {
 	// Persistent keeps a world for good. By default a world is saved only while it lasts, so that a restart resumes it,
 	// and is deleted when it closes.
 	Persistent bool
-	// Unsaved has nothing written at all. A character leaves such a world as it entered.
+	// Unsaved has nothing saved at all. A character leaves such a world as it entered. In a cluster it still moves.
 	Unsaved bool
 	// Large lets a world outgrow memory: only the sectors near players are awake, and the entities in the others sleep
 	// in the store, where no system, query or timer reaches them. See [OnSector].

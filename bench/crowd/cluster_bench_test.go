@@ -112,6 +112,7 @@ func BenchmarkTakeOver(b *testing.B) {
 }
 
 // BenchmarkDuelLoad gives what 400 players in 200 saved duels cost one server, and its database. One operation is a second.
+// In the cluster two more nodes join once all are in, so that the server has the same players as it has alone.
 func BenchmarkDuelLoad(b *testing.B) {
 	for _, mode := range []string{"sqlite", "postgres", "cluster"} {
 		b.Run(mode, func(b *testing.B) {
@@ -128,11 +129,20 @@ func BenchmarkDuelLoad(b *testing.B) {
 				worlds, _ := p.admin(b.Context(), "worlds", "")
 				return strings.Contains(worlds, `"players":400`)
 			})
-			time.Sleep(5 * time.Second)
+			if mode == "cluster" {
+				f.nodes = append(f.nodes, p)
+				f.grow(2)
+			}
+			time.Sleep(3 * time.Second)
 
-			writer := f.count(`SELECT coalesce(max(pid), 0) FROM pg_locks WHERE locktype = 'advisory'`)
+			var backends []int // with those that write the log and the pages
+			f.must(f.db.QueryRow(b.Context(), `SELECT array_agg(pid) FROM pg_stat_activity`).Scan(&backends))
 			read := func() [3]float64 {
-				return [3]float64{cpuOf(p.Process.Pid), cpuOf(writer), float64(f.count(`SELECT (pg_current_wal_lsn() - '0/0')::bigint`))}
+				var database float64
+				for _, pid := range backends {
+					database += cpuOf(pid)
+				}
+				return [3]float64{cpuOf(p.Process.Pid), database, float64(f.count(`SELECT (pg_current_wal_lsn() - '0/0')::bigint`))}
 			}
 			before := read()
 			for b.Loop() {
@@ -141,7 +151,7 @@ func BenchmarkDuelLoad(b *testing.B) {
 			after, seconds := read(), b.Elapsed().Seconds()
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(100*(after[0]-before[0])/seconds, "server-%core")
-			b.ReportMetric(100*(after[1]-before[1])/seconds, "postgres-writer-%core")
+			b.ReportMetric(100*(after[1]-before[1])/seconds, "postgres-%core")
 			b.ReportMetric((after[2]-before[2])/seconds/1000, "wal-kB/s")
 		})
 	}

@@ -167,7 +167,10 @@ func TestMoving(t *testing.T) {
 					Name string
 					Node int
 				}
-			}) { f.must(a.admin("worlds", map[string]any{"all": true}, &answer)); return answer }
+			}) {
+				f.must(a.admin("worlds", map[string]any{"all": true}, &answer))
+				return answer
+			}
 			f.await("both, the fuller first", func() bool { return fmt.Sprint(list().Rows) == "[{town/b 2} {town/a 1}]" })
 			f.must(a.admin("move", map[string]any{"world": "town/b"}, nil))
 			f.equal("its node", a.holder("town/b").name, "a")

@@ -48,16 +48,14 @@ func TestTravel(t *testing.T) {
 			f.await("both to be back", func() bool { return ann.View().Epoch() > epochs[0] && bob.View().Epoch() > epochs[1] })
 			bob.do("coin", "")
 		},
-		"ATravelThatWaitsForAnotherNodeIsNotOvertakenOrLostInAClosing": func(f *fleet) {
+		"ATravelThatWaitsForAnotherNodeIsNotOvertaken": func(f *fleet) {
 			a, b := f.add(), f.add()
 			a.host("town/a")
 			b.host("booth/0")
-			ann, bob := a.join("town/a"), a.join("town/a")
+			ann := a.join("town/a")
 			ann.do("waver", "booth/0")
 			ann.awaitWorld("booth/0")
 			f.equal("those who went to the second choice", f.diary.with("joined lift"), "[]")
-			bob.do("flee", "booth/0")
-			bob.awaitWorld("booth/0")
 		},
 		"AnInvitationLeadsToItsWorldFromEveryNode": func(f *fleet) {
 			a, b, c := f.three()

@@ -46,6 +46,8 @@ export interface World {
   tick: number;
   worstTick: number;
   saveLag: number | null;
+  /** In a list of every node's worlds. */
+  node?: number;
 }
 
 export type Totals = Record<

@@ -1,4 +1,4 @@
-import type { ClusterNode } from "./answers";
+import type { ClusterNode, World } from "./answers";
 import { call } from "./api";
 import { ask, button, type Live, make, panel, toast } from "./dom";
 import { count } from "./format";
@@ -6,6 +6,8 @@ import { badge, fixed, table } from "./table";
 
 // As the badges have them.
 const states = { serving: "running", draining: "paused", silent: "unreachable" };
+
+export const consoleOf = (url: string) => `${url}/orrery/admin/`;
 
 function state(): Live<ClusterNode> {
   const [element, update] = badge<ClusterNode>((node) => node.state);
@@ -26,9 +28,9 @@ function drain(): void {
   });
 }
 
-/** Asks where one of this node's worlds is to go. */
-export function move(world: string, nodes: ClusterNode[]): void {
-  const others = nodes.filter((node) => !node.self && node.state === "serving");
+/** Asks where a world is to go. */
+export function move({ name: world, node: from }: World, nodes: ClusterNode[]): void {
+  const others = nodes.filter((node) => node.id !== from && node.state === "serving");
   const choices = others.map((node) => new Option(`${node.id}: ${node.url}`, `${node.id}`));
   const to = make("select", {}, new Option("The least loaded", "0"), ...choices);
   ask("Move a world", "Move", [make("p", "id", world), make("label", {}, "To node", to)], async () => {
@@ -41,9 +43,7 @@ export function move(world: string, nodes: ClusterNode[]): void {
 export function nodePanel(): Live<ClusterNode[]> {
   const address = ({ url, self }: ClusterNode) =>
     fixed(
-      self
-        ? make("span", {}, url, " ", make("span", "dim", "this node"))
-        : make("a", { href: `${url}/orrery/admin/` }, url),
+      self ? make("span", {}, url, " ", make("span", "dim", "this node")) : make("a", { href: consoleOf(url) }, url),
     );
   const [list, show] = table<ClusterNode>({
     headings: [

@@ -2,7 +2,7 @@ import type { ClusterNode, Game, Totals, World } from "./answers";
 import { call, repeat } from "./api";
 import { button, type Live, make, panel, search, setText } from "./dom";
 import { byteRate, count, duration, kindOf, worldLink } from "./format";
-import { move, nodePanel } from "./nodes";
+import { consoleOf, move, nodePanel } from "./nodes";
 import { badge, fixed, type Heading, table } from "./table";
 
 /** How many readings a tile's line shows. */
@@ -64,10 +64,10 @@ function tiles(game: Game): Live<Totals> {
   return [make("div", "tiles", ...Object.values({ ...levels, ...rates }).map(([element]) => element)), update];
 }
 
-function headings(game: Game): Heading<World>[] {
+function headings(game: Game, pageOf: (world: World) => string): Heading<World>[] {
   const name = (world: World): Live<World> => {
     const label = make("span", "dim");
-    const link = make("a", { href: worldLink(world.name) }, world.name);
+    const link = make("a", { href: pageOf(world) + worldLink(world.name) }, world.name);
     return [make("span", {}, link, " ", label), (now) => setText(label, now.label)];
   };
   const players = (world: World) => {
@@ -101,10 +101,18 @@ export function overview(game: Game, life: AbortSignal): HTMLElement[] {
   const [figures, showTotals] = tiles(game);
   let nodes: ClusterNode[] = [];
   const [fleet, showNodes] = nodePanel();
-  const mover: Heading<World> = { title: "", cell: ({ name }) => fixed(button("Move", () => move(name, nodes))) };
+  const placement: Heading<World>[] = [
+    { title: "Node", className: "number", text: (world) => `${world.node}` },
+    { title: "", cell: (world) => fixed(button("Move", () => move(world, nodes))) },
+  ];
+  // A world is looked into by the console of the node that has it.
+  const pageOf = (world: World) => {
+    const node = nodes.find(({ id }) => id === world.node);
+    return node && !node.self ? consoleOf(node.url) : "";
+  };
   const [list, showWorlds] = table<World>({
-    headings: game.clustered ? [...headings(game), mover] : headings(game),
-    keyOf: (world) => world.name,
+    headings: [...headings(game, pageOf), ...(game.clustered ? placement : [])],
+    keyOf: (world) => `${world.node} ${world.name}`,
     empty: "No world is running, or none matches. A world starts when a player joins it.",
     onSort(by) {
       sort = by;
@@ -113,16 +121,17 @@ export function overview(game: Game, life: AbortSignal): HTMLElement[] {
   });
   const filter = search("Filter by name or label", () => refresh());
   const refresh = repeat(life, 1000, async () => {
-    const answer = await call("worlds", { filter: filter.value, sort });
+    if (game.clustered) {
+      nodes = await call("nodes");
+      showNodes(nodes);
+    }
+    const answer = await call("worlds", { filter: filter.value, sort, all: true });
     showTotals(answer.totals);
     showWorlds(answer);
-    if (!game.clustered) return;
-    nodes = await call("nodes");
-    showNodes(nodes);
   });
   return [
     figures,
     ...(game.clustered ? [fleet] : []),
-    panel(game.clustered ? "Worlds on this node" : "Worlds", [filter], list),
+    panel(game.clustered ? "Worlds on all nodes" : "Worlds", [filter], list),
   ];
 }

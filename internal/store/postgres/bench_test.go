@@ -91,6 +91,12 @@ func BenchmarkDirectory(b *testing.B) {
 				m.exchange(b, store.Order{Verb: store.Release, Name: seat})
 			}
 		})
+		b.Run(fmt.Sprint("lookup/worlds=", worlds), func(b *testing.B) { // as a post to another node's world does
+			defer m.weigh(b, 1, "lookup")()
+			for b.Loop() {
+				m.exchange(b, store.Order{Verb: store.Claim, Name: store.Name{Kind: "duel", Key: fmt.Sprint(rand.IntN(worlds))}, To: m.id})
+			}
+		})
 	}
 }
 
