@@ -11,7 +11,9 @@ import (
 
 func TestFiftyThousandWorldsOpenAndThenOneMustEndFirst(t *testing.T) {
 	r := start(t)
-	open := func(n int) (*seat.World, *wire.Goodbye) { return r.directory.Open(tick.Address{Kind: "tent", Key: fmt.Sprint(n)}) }
+	open := func(n int) (*seat.World, *wire.Goodbye) {
+		return r.directory.Open(tick.Address{Kind: "tent", Key: fmt.Sprint(n)})
+	}
 	for n := range 50_000 {
 		if _, refusal := open(n); refusal != nil {
 			t.Fatalf("world %d: %s", n, refusal.Reason)

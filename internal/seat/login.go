@@ -1,7 +1,6 @@
 package seat
 
 import (
-	"cmp"
 	"encoding/json"
 	"time"
 
@@ -28,21 +27,6 @@ type login struct {
 	params    map[string]string
 	spectator bool
 	wish      uint64
-}
-
-// Errand is a question about a player.
-type Errand struct {
-	Player    string
-	Params    map[string]string
-	Spectator bool
-	Socket    Socket // nil if they are away
-	// Abroad is set by the shell if the world that the store says is to have the character runs on another node.
-	Abroad bool
-	// Onward is set by the shell if the character could not be loaded here, and another node may do better.
-	Onward *wire.Goodbye
-
-	seat *seat
-	turn uint64
 }
 
 // Login gives a client its player's seat, or a new one.
@@ -155,85 +139,6 @@ func (d *Directory) abandon(s *seat) {
 	}
 }
 
-// load starts a seat on its way to a world.
-func (d *Directory) load(s *seat) {
-	if s.character = nil; s.login.spectator && len(s.lockers) == 0 {
-		d.route(s)
-		return
-	}
-	s.phase, s.spectator, s.wish = loading, false, s.login.wish
-	d.shell.Load(s.errand())
-}
-
-func (d *Directory) route(s *seat) {
-	if back := s.back; back != (tick.Address{}) {
-		s.back = tick.Address{}
-		d.seatAlone(s, &journey{forced: true}, back)
-		return
-	}
-	s.phase, s.spectator, s.wish, s.home = routing, s.login.spectator, s.login.wish, tick.Address{}
-	if s.spectator {
-		s.character = nil
-	}
-	d.shell.Route(s.errand())
-}
-
-func (s *seat) errand() Errand {
-	s.turn++
-	errand := Errand{Player: s.player, Params: s.login.params, Spectator: s.login.spectator, seat: s, turn: s.turn}
-	if s.link != nil {
-		errand.Socket = s.link.Socket
-	}
-	return errand
-}
-
-// Loaded answers Shell.Load. holder is the world that the store says has the character, or is to have it.
-func (d *Directory) Loaded(e Errand, character *tick.Character, holder tick.Address, err error) {
-	s := e.seat
-	if s.turn != e.turn {
-		return
-	}
-	if err != nil {
-		d.turnAway(s, cmp.Or(e.Onward, wire.NewGoodbye(wire.Crashed, "the player's character could not be loaded; the server's log says why")))
-		return
-	}
-	standing := world.StandingOf(character)
-	s.character = character
-	d.remember(s, standing)
-	stopped := d.failures[holder].count >= maxFailures && d.worlds[holder] == nil // it must not keep them from all others
-	kind, err := d.rules.Kind(holder.Kind)
-	held := holder.Kind != "" && err == nil && !kind.Unsaved && !stopped
-	switch {
-	case len(s.lockers) > 0 && (!held || !standing.Present):
-		d.free(s)
-	case !held || !standing.Present && !d.isOpen(holder) && !e.Abroad:
-		d.route(s)
-	default:
-		s.back, s.wish, s.home = tick.Address{}, standing.Wish, standing.Home()
-		d.seatAlone(s, &journey{forced: true, held: true}, holder)
-	}
-}
-
-// Routed answers Shell.Route, with a world or a refusal.
-func (d *Directory) Routed(e Errand, to tick.Address, refusal *wire.Goodbye) {
-	switch s := e.seat; {
-	case s.turn != e.turn:
-	case refusal != nil:
-		d.turnAway(s, refusal)
-	default:
-		d.seatAlone(s, &journey{routed: true}, to)
-	}
-}
-
-func (d *Directory) seatAlone(s *seat, j *journey, to tick.Address) {
-	if refusal := d.book(j, []*seat{s}, to); refusal != nil {
-		d.turnAway(s, refusal)
-		return
-	}
-	s.phase = reserved
-	d.setOff(j)
-}
-
 // turnAway ends a seat that is in no world.
 func (d *Directory) turnAway(s *seat, goodbye *wire.Goodbye) {
 	if d.stopping {
@@ -263,36 +168,4 @@ func (d *Directory) free(s *seat) {
 		}
 		delete(d.seats, s.player)
 	}
-}
-
-// Lock takes a player out of their world, if they are in one, and then calls granted, which must not wait. Nobody has
-// the character from then until Unlock.
-func (d *Directory) Lock(player string, goodbye *wire.Goodbye, granted func()) {
-	s, known := d.seats[player]
-	if !known {
-		s = &seat{player: player, recall: &world.Standing{}}
-		d.seats[player] = s
-	}
-	if s.lockers = append(s.lockers, granted); s.link != nil {
-		d.detach(s, goodbye)
-	}
-	switch d.keepGoodbye(s, goodbye); {
-	case !known: // their world may be on its way back
-		d.load(s)
-	case s.phase == present:
-		d.evictIfDue(s)
-	default:
-		d.abandon(s)
-	}
-}
-
-// Unlock ends what Lock granted.
-func (d *Directory) Unlock(player string) {
-	s := d.seats[player]
-	if s == nil || len(s.lockers) == 0 { // it went in a Restart
-		return
-	}
-	s.lockers, s.back = s.lockers[1:], tick.Address{}
-	d.outdate(s, tick.Address{})
-	d.free(s)
 }
