@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -93,8 +94,9 @@ func (m *member) read(t *term, mail []store.Mail) (letters []opened, err error) 
 		if item.Letter == nil {
 			continue
 		}
-		if err := json.Unmarshal(item.Letter, &l.letter); err != nil || l.Version != letterVersion {
-			m.node.log.Limited(slog.LevelError, "a letter from another node cannot be read; its players will log in again", "", "node", item.From, "version", l.Version)
+		err := json.Unmarshal(item.Letter, &l.letter)
+		if err = cmp.Or(err, l.Parcel.Check()); err != nil || l.Version != letterVersion {
+			m.node.log.Limited(slog.LevelError, "a letter from another node cannot be read; its players will log in again", "", "node", item.From, "version", l.Version, "error", err)
 			continue
 		}
 		m.calendar.Hear(time.UnixMilli(l.Date))

@@ -77,7 +77,7 @@ func FuzzLetter(f *testing.F) {
 		Calls  []seat.Call
 	}
 	_, _, session := parkAnn(f)
-	party := []seat.Traveller{{Player: "ann", Client: 1, Session: session, Entered: true, Home: tick.Address{Kind: "hub"}}, {Player: "cy", Spectator: true}}
+	party := []seat.Traveller{{Player: "ann", Client: 1, Session: session, Entered: true, Home: tick.Address{Kind: "hub"}}, {Player: "cy", Quit: true}}
 	for _, parcel := range []seat.Parcel{
 		{World: tick.Address{Kind: "cave"}, Travellers: party, Origin: tick.Address{Kind: "park"}, Copy: 1},
 		{World: tick.Address{Kind: "hub"}, Travellers: party, Moves: true},
@@ -87,6 +87,9 @@ func FuzzLetter(f *testing.F) {
 		text, _ := json.Marshal(letter{Parcel: &parcel})
 		f.Add(text)
 	}
+	f.Add([]byte(`{"parcel":{"world":{"kind":"cave"}}}`))
+	f.Add([]byte(`{"parcel":{"world":{"kind":"hub"},"copy":9000000000000000000,"travellers":[{"player":"a"}]}}`))
+	f.Add([]byte(`{"parcel":{"world":{"kind":"hub"},"travellers":[{"player":"a"},{"player":"a"}]}}`))
 	f.Add([]byte(`{"offers":[{"queue":"duel","tickets":[{"id":1,"size":1,"mode":"a","waited":5},{"id":2,"size":2,"mode":"a"}]}],
 		"calls":[{"world":{"kind":"duel","key":"a"},"size":2,"parties":{"0":1}}]}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
@@ -100,7 +103,7 @@ func FuzzLetter(f *testing.F) {
 		waiter.command(Wait{})
 		r.settle()
 		_, _ = r.directory.Draw(r.directory.Rounds()[0].Queue, map[int64][]seat.Offer{1: r.directory.Offers(1), 2: l.Offers})
-		if r.directory.Answer(l.Calls); l.Parcel != nil {
+		if r.directory.Answer(l.Calls); l.Parcel != nil && l.Parcel.Check() == nil {
 			r.directory.Arrive(l.Parcel, nil)
 		}
 		r.settle()
