@@ -29,7 +29,7 @@ compare:
 	@go build -o bin/ ./bench/crowd ./bench/compare
 	@bin/compare $(ARGS)
 
-test-go:
+test-go: $(MODULES)
 ifeq ($(RACE),)
 	$(call missing,a C compiler and cgo,the race detector)
 	go test ./...

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -111,6 +112,12 @@ func TestEarlierClientsDatagramIsRead(t *testing.T) {
 			wantText(t, fmt.Sprintf("%q", sent.Stream), fmt.Sprintf(`"%x"`, act))
 		}
 	})
+}
+
+func TestWallRegionsKeepTheirAddressAndForm(t *testing.T) {
+	s := serve(t, orrery.Options{Data: t.TempDir()})
+	quay := s.ask(http.MethodGet, "/orrery/walls/1/b4e48ce88a06fa46/0/0", "").Body.String()
+	same(t, "the quay", quay, `{"pieces":[[0,0,110,0,110,0,10,100,0]],"rings":[]}`)
 }
 
 // fromTheFuture gives each JSON message a key that no client knows, and follows it with a type that none does.

@@ -10,7 +10,10 @@ const say = (what: string, value: unknown) =>
 
 say("listed", await listWorlds({ url }));
 const client = await connect(game, { url, token: "ticket-eve", params: { kind: "port" } });
-client.onRefused((error) => say("refused", error.reason));
+client.onRefused((error) => {
+  say("refused", error.reason);
+  client.close();
+});
 const me = () => client.entity(client.self);
 const until = (done: () => unknown) =>
   new Promise<void>((resolve, reject) => {

@@ -38,6 +38,12 @@ test("the welcome's token is in the next hello, however the server's address is 
   expect(offered()).toEqual([undefined, "first", "second"]);
 });
 
+test("a guest whom the first version stored is found", async () => {
+  stored.set('orrery:["sample","wss://game.test/play/orrery/connect",""]', "kept ada");
+  await join("kept");
+  expect(offered()).toEqual(["kept"]);
+});
+
 test("each profile, server and game has a token of its own", async () => {
   await join("a");
   await join("b", { profile: "2" });
