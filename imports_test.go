@@ -66,6 +66,7 @@ var mayImport = []struct {
 		"cli":  "world sim game store store/sqlite store/postgres archive dump web command client load record linksim",
 	}},
 	{"tools", map[string]string{"bus/natstest": "store/pgtest", "dev": "sdk/js", "scaffold": "command dev"}},
+	{"simulation", map[string]string{"simulation": "", "simulation/clockwork": "", "simulation/network": ""}},
 	{"face", map[string]string{
 		"cmd/orrery": "space tmx dev scaffold command",
 		"orrery":     "tick world sim game store store/sqlite store/postgres auth host web client node cli record",

@@ -13,6 +13,9 @@ const (
 	pingPeriod    = time.Second // after two with no answer, the connection is made again
 )
 
+// Dialer, unless it is nil, makes every connection of the process. The simulation sets it.
+var Dialer nats.CustomDialer
+
 // listener is a subscription that outlasts a connection.
 type listener struct {
 	subject string
@@ -30,7 +33,7 @@ func (b *Bus) connect() error {
 		b.changed(nil)
 	}
 	down := func(conn *nats.Conn, err error) { b.changed(errors.Join(ErrDown, cmp.Or(err, conn.LastError()))) }
-	conn, err := nats.Connect(b.url, nats.Name("orrery"), nats.NoEcho(), nats.NoCallbacksAfterClientClose(),
+	conn, err := nats.Connect(b.url, nats.Name("orrery"), nats.NoEcho(), nats.NoCallbacksAfterClientClose(), nats.SetCustomDialer(Dialer),
 		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(), nats.ReconnectWait(reconnectTime),
 		nats.ReconnectBufSize(-1), nats.PingInterval(pingPeriod), nats.FlusherTimeout(2*pingPeriod),
 		nats.ConnectHandler(up), nats.ReconnectHandler(up), nats.DisconnectErrHandler(down), nats.ReconnectErrHandler(down),

@@ -1,0 +1,77 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"slices"
+)
+
+func (m *memoryMember) Exchange(ctx context.Context, id NodeID, batch Batch) (outcomes []Outcome, mail []Mail, err error) {
+	err = m.transact(ctx, func(c *MemoryCluster) error {
+		node := c.node(id)
+		switch {
+		case node == nil && len(batch.Orders) == 0:
+			return nil
+		case node == nil:
+			return ErrExpelled
+		case len(batch.Orders) > 0:
+			if batch.Number > node.batch {
+				node.batch, node.outcomes = batch.Number, c.carryOut(node, batch.Orders)
+			}
+			outcomes = node.outcomes
+		}
+		node.mail = slices.DeleteFunc(node.mail, func(item Mail) bool { return slices.Contains(batch.Read, item.ID) })
+		mail = slices.Clone(node.mail)
+		return nil
+	})
+	return outcomes, mail, err
+}
+
+// carryOut goes through orders by name, as PostgreSQL must, so that mail comes in the same order.
+func (c *MemoryCluster) carryOut(node *memoryNode, orders []Order) []Outcome {
+	places, outcomes := make([]int, len(orders)), make([]Outcome, len(orders))
+	for i := range places {
+		places[i] = i
+	}
+	slices.SortStableFunc(places, func(i, j int) int {
+		return cmp.Or(cmp.Compare(orders[i].Name.Key, orders[j].Name.Key), cmp.Compare(orders[i].Name.Kind, orders[j].Name.Kind))
+	})
+	for _, i := range places {
+		outcomes[i] = c.obey(node, orders[i])
+	}
+	return outcomes
+}
+
+func (c *MemoryCluster) obey(from *memoryNode, o Order) (outcome Outcome) {
+	to, holder := c.node(o.To), c.claims[o.Name]
+	if to == nil || o.Eager && to.Draining {
+		to = from
+	}
+	post := func(name Name, letter []byte) {
+		c.lastMail++
+		to.mail = append(to.mail, Mail{ID: c.lastMail, From: from.ID, Name: name, Letter: letter})
+	}
+	switch {
+	case o.Verb == Seek, o.Verb == Claim && holder != 0:
+		outcome.Node = holder
+	case o.Verb == Claim:
+		if c.claims[o.Name], outcome = to.ID, (Outcome{Node: to.ID, Made: true}); to != from {
+			post(o.Name, nil)
+		}
+	case o.Verb == Release && holder == from.ID:
+		delete(c.claims, o.Name)
+	case o.Verb == Give && holder == from.ID:
+		c.claims[o.Name], outcome.Node = to.ID, to.ID
+		post(o.Name, nil)
+	case o.Verb == Send:
+		outcome.Node = to.ID
+		post(Name{}, o.Letter)
+	case o.Verb == SeekKey:
+		for name, holder := range c.claims {
+			if name.Kind != "" && name.Key == o.Name.Key {
+				outcome.Node = max(outcome.Node, holder)
+			}
+		}
+	}
+	return outcome
+}
