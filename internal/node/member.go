@@ -77,7 +77,9 @@ func join(n *Node, config Cluster, key []byte) (*member, error) {
 }
 
 func (m *member) busChanged(err error) {
-	if was := m.busDown.Swap(err != nil); err != nil && !was {
+	if err != nil && !errors.Is(err, bus.ErrDown) { // no reconnection would follow, to end an outage
+		m.node.log.Limited(slog.LevelWarn, "messages between nodes were lost", "", "error", err)
+	} else if was := m.busDown.Swap(err != nil); err != nil && !was {
 		m.node.log.Limited(slog.LevelWarn, "NATS cannot be reached; play goes on, but queues, lists, requests and posts that are not Durable stay on this node", "", "error", err)
 	} else if err == nil && was {
 		m.node.log.Limited(slog.LevelInfo, "NATS can be reached again", "")
