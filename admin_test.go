@@ -133,6 +133,7 @@ func TestBadCallsAreRefusedWithTheCause(t *testing.T) {
 			{400, "ban", `{"player":"ann","reason":"` + long + `"}`, "500 characters"},
 			{400, "announce", `{"text":" "}`, "the text is empty"},
 			{404, "announce", `{"text":"hi","world":"yard/9"}`, "is not running"},
+			{404, "announce", `{"text":"hi","world":"/"}`, "is not running"},
 			{413, "announce", `{"text":"` + strings.Repeat(long, 70) + `"}`, "64 KiB"},
 			{404, "order", `{"world":"nowhere","action":"pause"}`, "is not running"},
 			{400, "worlds", `{"sort":"age"}`, "sorted by name"},

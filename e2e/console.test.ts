@@ -180,3 +180,33 @@ test("no other page in the operator's browser can make a call or frame the conso
   await follow(operator, "meadow/0");
   await operator.locator(".title").getByText("running").waitFor();
 });
+
+test("the game's page cannot read the token in the console's own tab, and going back finds it again", async () => {
+  const { server, operator } = await start("hello");
+  await follow(operator, "Players");
+  await operator.goto(server.url);
+  expect(await operator.evaluate(() => JSON.stringify([sessionStorage, history.state]))).not.toContain(token);
+  await operator.goBack();
+  await see(operator, "playing");
+  await press(operator, "Sign out");
+  await operator.goBack();
+  await operator.reload();
+  await see(operator, "Admin token");
+});
+
+test("the console waits for a drain that takes minutes", async () => {
+  const { url } = await serve(inject("hello"));
+  const page = await open(browser);
+  await page.clock.install();
+  await page.route("**/api/game", async (route) =>
+    route.fulfill({ json: { ...(await (await route.fetch()).json()), clustered: true } }),
+  );
+  await page.route("**/api/drain", async (route) => {
+    await page.clock.fastForward("04:00");
+    await route.fulfill({ json: { moved: 7 } });
+  });
+  await page.goto(`${url}/orrery/admin/#${token}`);
+  await press(page, "Drain this node");
+  await press(page, "Drain");
+  await expect.poll(() => page.locator(".toast, dialog .problem").first().textContent()).toContain("7 worlds");
+});

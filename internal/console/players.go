@@ -11,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/orrery/orrery/internal/store"
-	"github.com/orrery/orrery/internal/tick"
 )
 
 const (
@@ -167,11 +166,11 @@ func (a *calls) announce(ctx context.Context, q announcement) (announced, error)
 		return announced{}, err
 	}
 	to := addressOf(q.World)
-	if to != (tick.Address{}) && a.server.World(to) == nil {
+	if q.World != "" && a.server.World(to) == nil {
 		return announced{}, notRunning(q.World)
 	}
 	clients, err := a.server.Announce(ctx, to, q.Text)
-	if err == nil {
+	if err == nil || clients > 0 { // a node that does not answer stops no other
 		a.audit("made an announcement", "world", q.World, "text", q.Text, "clients", clients)
 	}
 	return announced{clients}, err

@@ -1,11 +1,8 @@
 import type { Answers } from "./answers";
+import { keptToken } from "./token";
 
-// The token stays with this tab. A cookie would be sent for any page of the same host, the game's among them.
-const tokenKey = `orrery admin ${location.pathname}`;
-
-export const hasToken = () => sessionStorage.getItem(tokenKey) !== null;
-export const keepToken = (token: string) => sessionStorage.setItem(tokenKey, token);
-export const forgetToken = () => sessionStorage.removeItem(tokenKey);
+const patienceMs = 20_000;
+const drainMs = 330_000; // longer than the server tries, since a call that is given up calls the drain off
 
 /** Tells of `refused`, when the token is wrong, and of `reached` and `lost`, after each call. */
 export const line = new EventTarget();
@@ -22,9 +19,9 @@ export class Refusal extends Error {
 export async function call<Name extends keyof Answers>(name: Name, query: object = {}): Promise<Answers[Name]> {
   const response = await fetch(`api/${name}`, {
     method: "POST",
-    headers: { Authorization: `Bearer ${sessionStorage.getItem(tokenKey)}` },
+    headers: { Authorization: `Bearer ${keptToken()}` },
     body: JSON.stringify(query),
-    signal: AbortSignal.timeout(20_000),
+    signal: AbortSignal.timeout(name === "drain" ? drainMs : patienceMs),
   }).catch(() => undefined);
   if (!response || response.status === 502) {
     line.dispatchEvent(new Event("lost"));

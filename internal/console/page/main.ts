@@ -1,8 +1,9 @@
 import type { Game } from "./answers";
-import { call, forgetToken, hasToken, keepToken, line, repeat } from "./api";
+import { call, line, repeat } from "./api";
 import { button, make, setText } from "./dom";
 import { overview } from "./overview";
 import { announce, banPanel, playerPanel } from "./people";
+import { forgetToken, keepToken, keptToken } from "./token";
 import { worldPage } from "./world";
 
 /** The pages in the header, by the address after `#/`. A page polls until its `life` ends. */
@@ -45,7 +46,7 @@ function signOut(problem = ""): void {
 }
 
 function start(): void {
-  if (hasToken()) repeat(restart(), 1000, async () => enter(await call("game")));
+  if (keptToken()) repeat(restart(), 1000, async () => enter(await call("game")));
   else signOut();
 }
 
@@ -93,13 +94,13 @@ function decoded(text: string): string {
 function takeToken(): boolean {
   const token = /^#([^/].*)/.exec(location.hash)?.[1];
   if (token) {
-    keepToken(decoded(token));
     history.replaceState(null, "", "#/");
+    keepToken(decoded(token));
   }
   return token !== undefined;
 }
 
-line.addEventListener("refused", () => hasToken() && signOut("The server did not take that token."));
+line.addEventListener("refused", () => keptToken() && signOut("The server did not take that token."));
 line.addEventListener("reached", () => setText(trouble, ""));
 line.addEventListener("lost", (event) =>
   setText(trouble, event instanceof CustomEvent ? event.detail : "The server cannot be reached. Trying again…"),
