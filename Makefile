@@ -37,6 +37,7 @@ else
 	go test -race -timeout 30m ./...
 	go test -timeout 30m ./deploy
 endif
+	go test -C deploy/check -count=1 .
 
 test-js: $(MODULES)
 ifeq ($(NODE),)

@@ -145,7 +145,7 @@ export class Link {
     try {
       this.#line = new Line(url, this.#only, this.#rest.until - now(), {
         opened: () => {
-          if (many) this.#failAfter(joinWithinMs, unanswered);
+          if (many) this.#failAfter(nodeMs, unanswered);
           this.#greet(token);
         },
         heard: (message, datagram) => this.#hear(message, datagram),
@@ -210,12 +210,15 @@ export class Link {
   }
 
   #fail(error: OrreryError): void {
-    if (this.#connectedAt === Infinity || !(this.#patience > 0)) {
+    // A first connection has only one try, unless it has met a node of a cluster that has just gone.
+    const gone = this.#nodes.many && ["lost", "timeout", "shutdown"].includes(error.code);
+    const patience = this.#connectedAt < Infinity ? this.#patience : Math.min(this.#patience, gone ? joinWithinMs : 0);
+    if (!(patience > 0)) {
       this.session.end(error);
       return;
     }
     if (!this.#outage && now() - this.#connectedAt >= steadyMs) this.#failures = 0;
-    this.#outage = { error, giveUpAt: this.#outage?.giveUpAt ?? now() + this.#patience };
+    this.#outage = { error, giveUpAt: this.#outage?.giveUpAt ?? now() + patience };
     const delay = Math.min(firstDelayMs * 2 ** this.#failures++, maxDelayMs);
     this.#timerAt = Infinity; // a hidden tab holds back a timer that a timer set for a minute, and a new one for a second
     this.#after((delay * (1 + Math.random())) / 2, () => this.#dial());

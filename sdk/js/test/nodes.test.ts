@@ -54,12 +54,50 @@ test("a silent node and a silent dial are each given 3 s, and then every other a
   expect([[...tried].sort(), states]).toEqual([["a", "b", "c", "door"], ["reconnecting"]]);
 });
 
-test("a node that has taken the hello is waited for, since it may be waiting for a dead one's lease", async () => {
+test("a node that has taken the hello is waited for only while it says that it is alive", async () => {
   await join();
   last().answer(moved());
   expect(host()).toBe("a");
+  const count = sockets.length;
+  for (let i = 0; i < 9; i++) {
+    last().answer({ type: "waiting" });
+    vi.advanceTimersByTime(1000);
+  }
+  expect(sockets).toHaveLength(count);
+  last().answer(moved());
   last().answer();
-  expect(nextDial()).toBeGreaterThanOrEqual(15_000);
+  expect(nextDial()).toBeLessThanOrEqual(3101);
+});
+
+test("a first connection that is sent to a node which has just died starts over", async () => {
+  const joining = connect(game, { url: "http://door" });
+  last().answer(moved("http://a"));
+  last().onclose();
+  nextDial();
+  expect(host()).toBe("door");
+  last().answer(member, enter, frame(1));
+  const client = await joining;
+  for (let i = 0; i < 20; i++) {
+    last().answer({ type: "waiting" });
+    vi.advanceTimersByTime(1000);
+  }
+  expect(client.state).toBe("connected");
+});
+
+test("it does so for 15 s, and not after a refusal", async () => {
+  const [joining, start] = [connect(game, { url: "http://door" }), performance.now()];
+  while (vi.getTimerCount()) {
+    last().answer(moved("http://a"));
+    last().onclose();
+    nextDial();
+  }
+  await expect(joining).rejects.toThrow("could not connect to ws://a/");
+  expect(performance.now() - start).toBeCloseTo(15_000, -3);
+
+  const refused = connect(game, { url: "http://door" });
+  last().answer(moved("http://a"));
+  last().answer({ type: "goodbye", code: "full", reason: "no room", retry: true });
+  await expect(refused).rejects.toThrow("no room");
 });
 
 test("a client that is sent round in circles pauses", async () => {
