@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/warm"
 	"github.com/orrery/orrery/internal/world"
 	"github.com/orrery/orrery/sim"
 )
@@ -61,3 +62,18 @@ func newCache(w *world.World) *cache {
 
 // Settle is called by the world at the end of each tick.
 func (c *cache) Settle() { c.history.note(&c.bodies, c.bodies.settle()) }
+
+// List adds what Steer, Move and Settle touch when there are no bodies, which take far longer than any wait for memory.
+func (c *cache) List(l *warm.List) {
+	warm.Add(l, &c.columns)
+	warm.Add(l, &c.moving)
+	warm.Add(l, &c.bodies.watch)
+	warm.Add(l, &c.bodies.stale)
+	warm.Add(l, &c.bodies.travelled)
+	warm.Add(l, &c.history.depth)
+	warm.Add(l, &c.history.held)
+	warm.Add(l, &c.events)
+	for _, column := range [...]*ecs.Column{c.body.Column, c.wall.Column, c.sensor.Column, c.touching.Column} {
+		column.List(l)
+	}
+}

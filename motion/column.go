@@ -28,3 +28,6 @@ func (c column[T]) get(slot ecs.Slot) (value T) {
 }
 
 func (c column[T]) set(slot ecs.Slot, value T) { *(*T)(c.Put(slot)) = value }
+
+// page takes one in which some slot has the component.
+func (c column[T]) page(page int) *[ecs.PageSize]T { return (*[ecs.PageSize]T)(c.Page(page)) }

@@ -41,24 +41,26 @@ func (c *cache) findMoving() {
 
 func (c *cache) advance(w *sim.World) {
 	rate, large := float64(w.TickRate()), (*world.World)(w).Kind().Large
-	for slot := range c.moving.All() {
-		if !c.position.has(slot) {
+	for page, word := range c.moving.Pages {
+		if word &= c.position.Present().Word(page); word == 0 {
 			continue
 		}
-		from, velocity := c.position.at(slot), c.velocity.at(slot)
-		to := sim.Position{X: snap(from.X + velocity.X/rate), Y: snap(from.Y + velocity.Y/rate)}
-		if !finite(to.Vec()) {
-			continue
+		positions, velocities, bodies, moved := c.position.page(page), c.velocity.page(page), c.body.Present().Word(page), uint64(0)
+		for slot := range ecs.Slots(page, word) {
+			i := slot % ecs.PageSize
+			from, velocity := positions[i], velocities[i]
+			to := sim.Position{X: snap(from.X + velocity.X/rate), Y: snap(from.Y + velocity.Y/rate)}
+			if !finite(to.Vec()) || large && c.stopsShort(w, slot, from.Vec(), to.Vec()) {
+				continue
+			}
+			if bodies>>i&1 != 0 {
+				to = sim.Position(c.slide(w, slot, c.body.at(slot).at(from), to.Vec()))
+			}
+			if to != from {
+				positions[i], moved = to, moved|1<<i
+			}
 		}
-		if large && c.stopsShort(w, slot, from.Vec(), to.Vec()) {
-			continue
-		}
-		if c.body.has(slot) {
-			to = sim.Position(c.slide(w, slot, c.body.at(slot).at(from), to.Vec()))
-		}
-		if to != from {
-			c.position.set(slot, to)
-		}
+		c.position.Mark(page, moved)
 	}
 }
 

@@ -88,10 +88,8 @@ func TestOnlyAPlayerWhoPredictsIsSentTheirExactPosition(t *testing.T) {
 	step := func(in tick.In) {
 		for _, change := range w.Step(in).Frame.Changes {
 			delete(tracks, change.Cell)
-			for i := 0; change.Record != nil && i < len(change.Record.Parts); i++ {
-				if part := change.Record.Parts[i]; part.Type == exact {
-					tracks[change.Cell] = part.Values[0]
-				}
+			if values, has := tick.Parts(change.Parts).Find(exact); has {
+				tracks[change.Cell], _ = values.Track()
 			}
 		}
 	}

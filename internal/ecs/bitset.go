@@ -15,7 +15,7 @@ type Bitset struct {
 }
 
 // Has reports whether slot is in the set.
-func (b *Bitset) Has(slot Slot) bool { return b.word(slot.page())&slot.bit() != 0 }
+func (b *Bitset) Has(slot Slot) bool { return b.Word(slot.page())&slot.bit() != 0 }
 
 // Empty reports whether the set has no slot.
 func (b *Bitset) Empty() bool { return b.nextPage(0) < 0 }
@@ -27,7 +27,7 @@ func (b *Bitset) Add(slot Slot) { b.addWord(slot.page(), slot.bit()) }
 func (b *Bitset) Remove(slot Slot) {
 	if page := slot.page(); page == 0 {
 		b.first &^= slot.bit()
-	} else if b.word(page) != 0 {
+	} else if b.Word(page) != 0 {
 		if b.words[page] &^= slot.bit(); b.words[page] == 0 {
 			b.pages--
 			b.summary[page/64] &^= 1 << (page % 64)
@@ -63,7 +63,7 @@ func (b *Bitset) Clear() {
 func (b *Bitset) All() iter.Seq[Slot] {
 	return func(yield func(Slot) bool) {
 		for page := b.nextPage(0); page >= 0; page = b.nextPage(page + 1) {
-			for word := b.word(page); word != 0; word &= word - 1 {
+			for word := b.Word(page); word != 0; word &= word - 1 {
 				if !yield(Slot(page*PageSize + bits.TrailingZeros64(word))) {
 					return
 				}
@@ -80,7 +80,7 @@ func (b *Bitset) Common(other *Bitset) iter.Seq[Slot] {
 			lead = other
 		}
 		for page := lead.nextPage(0); page >= 0; page = lead.nextPage(page + 1) {
-			for word := b.word(page) & other.word(page); word != 0; word &= word - 1 {
+			for word := b.Word(page) & other.Word(page); word != 0; word &= word - 1 {
 				if !yield(Slot(page*PageSize + bits.TrailingZeros64(word))) {
 					return
 				}
@@ -89,7 +89,8 @@ func (b *Bitset) Common(other *Bitset) iter.Seq[Slot] {
 	}
 }
 
-func (b *Bitset) word(page int) uint64 {
+// Word returns the slots of a page, a bit each.
+func (b *Bitset) Word(page int) uint64 {
 	if page == 0 {
 		return b.first
 	}
@@ -99,13 +100,36 @@ func (b *Bitset) word(page int) uint64 {
 	return 0
 }
 
+// AddWord puts some slots of a page in the set.
+func (b *Bitset) AddWord(page int, word uint64) {
+	if word != 0 {
+		b.addWord(page, word)
+	}
+}
+
+// Pages yields each page that has a slot in the set, with its Word.
+func (b *Bitset) Pages(yield func(page int, word uint64) bool) {
+	for page := b.nextPage(0); page >= 0 && yield(page, b.Word(page)); {
+		page = b.nextPage(page + 1)
+	}
+}
+
+// Slots yields the slots of a page's word, in order.
+func Slots(page int, word uint64) iter.Seq[Slot] {
+	return func(yield func(Slot) bool) {
+		for word != 0 && yield(Slot(page*PageSize+bits.TrailingZeros64(word))) {
+			word &= word - 1
+		}
+	}
+}
+
 // addWord takes a word that is not 0.
 func (b *Bitset) addWord(page int, word uint64) {
 	if page == 0 {
 		b.first |= word
 		return
 	}
-	if b.word(page) == 0 {
+	if b.Word(page) == 0 {
 		b.occupy(page)
 	}
 	b.words[page] |= word

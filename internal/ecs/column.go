@@ -7,14 +7,15 @@ import (
 
 // Column holds one component for all of a table's entities. It is untyped; package sim is its typed face.
 type Column struct {
+	count   int // first, with present, so that an empty column is one line of the cache
+	present Bitset
 	table   *Table
 	typ     reflect.Type
 	size    uintptr
 	pages   []unsafe.Pointer // each nil or a *[PageSize]T that never moves; a slot without the component holds zero
-	present Bitset
-	count   int
-	changed Bitset // since the last flush to watches
-	marked  bool   // it is in its table's list of those with something in changed
+	changed Bitset           // since the last flush to watches
+	marked  bool             // it is in its table's list of those with something in changed
+	written bool             // since the table was last listed
 	watches []*Watch
 	buried  Bitset         // the doomed slots whose values are still to be zeroed
 	blank   unsafe.Pointer // a zero value, never written
@@ -82,6 +83,19 @@ func (c *Column) At(slot Slot) unsafe.Pointer {
 	return unsafe.Add(c.pages[slot.page()], uintptr(slot%PageSize)*c.size)
 }
 
+// Page points to the values of a page in which some slot has the component.
+func (c *Column) Page(page int) unsafe.Pointer { return c.pages[page] }
+
+// Size is the bytes from one value of a page to the next.
+func (c *Column) Size() uintptr { return c.size }
+
+// Mark notes that some slots of a page have been written to through Page.
+func (c *Column) Mark(page int, word uint64) {
+	if word != 0 {
+		c.mark(page, word)
+	}
+}
+
 // Put gives a living entity's slot the component if it lacks it, marks it changed and points to it.
 func (c *Column) Put(slot Slot) unsafe.Pointer {
 	if !c.present.Has(slot) {
@@ -127,7 +141,7 @@ func (c *Column) zero(slot Slot) { reflect.NewAt(c.typ, c.At(slot)).Elem().SetZe
 
 func (c *Column) mark(page int, word uint64) {
 	if c.changed.addWord(page, word); !c.marked {
-		c.marked, c.table.marked = true, append(c.table.marked, c)
+		c.marked, c.written, c.table.marked = true, true, append(c.table.marked, c)
 	}
 }
 

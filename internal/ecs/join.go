@@ -84,9 +84,9 @@ func (j *Join) match(word uint64) uint64 {
 	j.shape = j.table.shape
 	for _, term := range j.terms[:j.count] {
 		if term.Absent {
-			word &^= term.Column.present.word(j.page)
+			word &^= term.Column.present.Word(j.page)
 		} else {
-			word &= term.Column.present.word(j.page)
+			word &= term.Column.present.Word(j.page)
 		}
 	}
 	if j.table.next != j.limit {

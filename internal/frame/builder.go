@@ -8,6 +8,7 @@ import (
 	"github.com/orrery/orrery/internal/ecs"
 	"github.com/orrery/orrery/internal/schema"
 	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/warm"
 )
 
 // maxReused is the most changes in a frame whose memory is kept.
@@ -32,13 +33,21 @@ var Everyone = []string{""}
 
 // Builder remembers what has been published of one table.
 type Builder struct {
-	table   *ecs.Table
-	shadows []shadow    // in the manifest's order
-	shown   []showing   // by slot
-	frame   *tick.Frame // being filled, or the next to be
+	table    *ecs.Table
+	lookouts []lookout   // in the manifest's order
+	shadows  []shadow    // likewise
+	shown    []showing   // by slot
+	frame    *tick.Frame // being filled, or the next to be
 
 	// Stale holds the slots whose exposure may have changed. The caller adds to it before Build.
 	Stale ecs.Bitset
+}
+
+// lookout is kept apart from its shadow, since most columns of most worlds are left alone in a tick.
+type lookout struct {
+	watch  *ecs.Watch
+	moving bool // the shadow has a track that is not at rest
+	used   bool // it has ever held a slot
 }
 
 // showing is where a slot's records are.
@@ -50,17 +59,17 @@ type showing struct {
 
 // NewBuilder takes a table's visible columns, in the manifest's order.
 func NewBuilder(table *ecs.Table, sources []Source) *Builder {
-	b := &Builder{table: table, shadows: make([]shadow, len(sources))}
+	b := &Builder{table: table, lookouts: make([]lookout, len(sources)), shadows: make([]shadow, len(sources))}
 	for i, source := range sources {
-		b.shadows[i] = shadow{Source: source, watch: ecs.NewWatch(source.Column)}
+		b.lookouts[i].watch, b.shadows[i] = ecs.NewWatch(source.Column), newShadow(source)
 	}
 	return b
 }
 
 // Reuse takes back a frame that nobody reads any more, unless it is so large that keeping it would be a waste.
 func (b *Builder) Reuse(f *tick.Frame) {
-	if cap(f.Changes) <= maxReused && cap(f.Values) <= 4*maxReused {
-		*f = tick.Frame{Changes: f.Changes[:0], Records: f.Records[:0], Parts: f.Parts[:0], Values: f.Values[:0]}
+	if cap(f.Changes) <= maxReused && cap(f.Packed) <= 128*maxReused {
+		*f = tick.Frame{Changes: f.Changes[:0], Packed: f.Packed[:0]}
 		b.frame = f
 	}
 }
@@ -70,8 +79,17 @@ func (b *Builder) Build(now uint64, exposureOf func(ecs.Slot) Exposure) *tick.Fr
 	if b.frame == nil {
 		b.frame = &tick.Frame{}
 	}
-	for i := range b.shadows {
-		b.shadows[i].scan(now, &b.Stale)
+	for i := range b.lookouts {
+		if l, s := &b.lookouts[i], &b.shadows[i]; l.moving || !l.watch.Still() {
+			l.moving = s.scan(now, l.watch.Settle(), &b.Stale)
+			l.used = l.used || !s.held.Empty()
+		}
+	}
+	if !b.Stale.Empty() {
+		b.shown = ecs.Grown(b.shown, len(b.table.IDs())-1)
+	}
+	for slot := range b.Stale.All() {
+		warm.Fetch(&b.shown[slot])
 	}
 	for slot := range b.Stale.All() {
 		next := showing{id: b.table.ID(slot)}
@@ -89,16 +107,15 @@ func (b *Builder) Build(now uint64, exposureOf func(ecs.Slot) Exposure) *tick.Fr
 // show publishes a slot's shared record in each of its groups' cells and the rest in its owner's, and withdraws it
 // from the cells where it no longer belongs.
 func (b *Builder) show(slot ecs.Slot, next showing) {
-	b.shown = ecs.Grown(b.shown, int(slot))
 	last := b.shown[slot]
 	next.origin = last.originFor(next)
 
-	var shared, own *tick.Record
+	var shared, own tick.Packing
 	if len(next.Groups) > 0 {
-		shared = b.record(slot, next, true, false)
+		shared = b.pack(slot, true, false)
 	}
 	if next.Owner != 0 {
-		own = b.record(slot, next, !slices.Equal(next.Groups, Everyone), true)
+		own = b.pack(slot, !slices.Equal(next.Groups, Everyone), true)
 	}
 	if shared == nil {
 		next.Groups = nil
@@ -109,23 +126,23 @@ func (b *Builder) show(slot ecs.Slot, next showing) {
 
 	for _, group := range last.Groups {
 		if last.id != next.id || last.Place != next.Place || !slices.Contains(next.Groups, group) {
-			b.put(tick.Cell{Place: last.Place, Group: group}, last.id, nil)
+			b.put(tick.Cell{Place: last.Place, Group: group}, last.id, nil, tick.Sector{})
 		}
 	}
 	if last.Owner != 0 && (last.id != next.id || last.Owner != next.Owner) {
-		b.put(tick.Cell{Owner: last.Owner}, last.id, nil)
+		b.put(tick.Cell{Owner: last.Owner}, last.id, nil, tick.Sector{})
 	}
 	for _, group := range next.Groups {
-		b.put(tick.Cell{Place: next.Place, Group: group}, next.id, shared)
+		b.put(tick.Cell{Place: next.Place, Group: group}, next.id, shared, next.origin)
 	}
 	if own != nil {
-		b.put(tick.Cell{Owner: next.Owner}, next.id, own)
+		b.put(tick.Cell{Owner: next.Owner}, next.id, own, next.origin)
 	}
 	b.shown[slot] = next
 }
 
-func (b *Builder) put(cell tick.Cell, id ecs.ID, record *tick.Record) {
-	b.frame.Changes = append(b.frame.Changes, tick.Change{Cell: cell, ID: uint64(id), Record: record})
+func (b *Builder) put(cell tick.Cell, id ecs.ID, parts tick.Packing, origin tick.Sector) {
+	b.frame.Changes = append(b.frame.Changes, tick.Change{Cell: cell, ID: uint64(id), Parts: parts, Origin: origin})
 }
 
 func (last showing) originFor(next showing) tick.Sector {
@@ -139,22 +156,36 @@ func (last showing) originFor(next showing) tick.Sector {
 	return tick.Sector{X: int32(dx), Y: int32(dy)}
 }
 
-// record copies a slot's shared components, its owner-only ones or both out of the shadows. With none, it is nil.
-func (b *Builder) record(slot ecs.Slot, at showing, shared, ownerOnly bool) *tick.Record {
-	f := b.frame
-	firstPart := len(f.Parts)
+// pack copies a slot's shared components, its owner-only ones or both out of the shadows. With none, it returns nil.
+func (b *Builder) pack(slot ecs.Slot, shared, ownerOnly bool) tick.Packing {
+	to := &b.frame.Packed
+	first := len(*to)
 	for i := range b.shadows {
-		if s := &b.shadows[i]; s.held.Has(slot) && (s.OwnerOnly && ownerOnly || !s.OwnerOnly && shared) {
-			firstValue := len(f.Values)
-			for _, state := range s.states(slot) {
-				f.Values = append(f.Values, state.value)
-			}
-			f.Parts = append(f.Parts, tick.Part{Type: i, Values: f.Values[firstValue:]})
+		if s := &b.shadows[i]; b.lookouts[i].used && s.held.Has(slot) && (s.OwnerOnly && ownerOnly || !s.OwnerOnly && shared) {
+			start := to.Begin(i)
+			s.pack(to, slot)
+			to.End(start)
 		}
 	}
-	if len(f.Parts) == firstPart {
+	if len(*to) == first {
 		return nil
 	}
-	f.Records = append(f.Records, tick.Record{ID: uint64(at.id), Parts: f.Parts[firstPart:], Origin: at.origin})
-	return &f.Records[len(f.Records)-1]
+	return (*to)[first:]
+}
+
+// List adds what Build is likely to touch.
+func (b *Builder) List(l *warm.List) {
+	warm.Add(l, b)
+	warm.AddSlice(l, b.lookouts)
+	for i, lookout := range b.lookouts {
+		lookout.watch.List(l)
+		if s := &b.shadows[i]; lookout.used {
+			warm.Add(l, s)
+			warm.AddSlice(l, s.Leaves)
+			warm.AddSlice(l, s.scales)
+			if warm.AddSlice(l, s.states); lookout.moving {
+				warm.AddSlice(l, s.states[0])
+			}
+		}
+	}
 }

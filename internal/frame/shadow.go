@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"math/bits"
 	"unsafe"
 
 	"github.com/orrery/orrery/internal/ecs"
@@ -10,11 +11,12 @@ import (
 
 // shadow holds a column's values as they were last published, to tell which writes made a visible difference.
 type shadow struct {
-	watch *ecs.Watch
 	Source
 	held    ecs.Bitset // the slots that had the component
 	moving  ecs.Bitset // the slots with a track that is not at rest, which must be checked even if nothing writes them
-	pages   [][]leafState
+	states  paged[leafState]
+	texts   paged[string] // of the leaves that are coded as bytes, if there are any
+	scales  []float64     // by leaf: track units to one of the value's
 	scratch []byte
 }
 
@@ -23,81 +25,122 @@ type leafState struct {
 	trail trail
 }
 
-// states returns a slot's leaves.
-func (s *shadow) states(slot ecs.Slot) []leafState {
-	page, n := int(slot/ecs.PageSize), len(s.Leaves)
-	end := int(slot%ecs.PageSize+1) * n
-	if page >= len(s.pages) || len(s.pages[page]) < end {
+func newShadow(source Source) shadow {
+	s := shadow{Source: source, scales: make([]float64, len(source.Leaves))}
+	for i, leaf := range source.Leaves {
+		if leaf.Coding == schema.AsTrack {
+			s.scales[i] = tick.TrackUnits / leaf.Type.Step
+		}
+	}
+	return s
+}
+
+// paged holds n values for each slot.
+type paged[T any] [][]T
+
+// upTo returns the values of a slot's page, which reach at least to that slot's.
+func (p *paged[T]) upTo(slot ecs.Slot, n int) []T {
+	page, end := int(slot/ecs.PageSize), int(slot%ecs.PageSize+1)*n
+	if page >= len(*p) || len((*p)[page]) < end {
 		size := ecs.PageSize * n
 		if page == 0 { // a small world pays only for the slots that it uses
 			size = min(size, end+end/2/max(n, 1)*n)
 		}
-		s.pages = ecs.Grown(s.pages, page)
-		s.pages[page] = append(make([]leafState, 0, size), s.pages[page]...)[:size]
+		*p = ecs.Grown(*p, page)
+		(*p)[page] = append(make([]T, 0, size), (*p)[page]...)[:size]
 	}
-	return s.pages[page][end-n : end]
+	return (*p)[page]
 }
 
-// scan brings the shadow up to date, and adds the slots that look different to changed.
-func (s *shadow) scan(now uint64, changed *ecs.Bitset) {
-	if s.watch.Still() && s.moving.Empty() {
-		return
-	}
-	written := s.watch.Settle()
+func (p *paged[T]) of(slot ecs.Slot, n int) []T {
+	return p.upTo(slot, n)[int(slot%ecs.PageSize)*n:][:n]
+}
+
+// scan brings the shadow up to date with what was written, and adds the slots that look different to changed. It
+// reports whether any track is still moving.
+func (s *shadow) scan(now uint64, written, changed *ecs.Bitset) (moving bool) {
 	written.AddAll(&s.moving)
 	s.moving.Clear()
-	for slot := range written.All() {
-		switch has, had := s.Column.Present().Has(slot), s.held.Has(slot); {
-		case has && had:
-			if s.compare(slot, now) {
-				changed.Add(slot)
-			}
-		case has:
-			s.begin(slot, now)
-			s.held.Add(slot)
-			changed.Add(slot)
-		case had:
-			clear(s.states(slot))
-			s.held.Remove(slot)
-			changed.Add(slot)
+	for page, word := range written.Pages {
+		has, had := word&s.Column.Present().Word(page), word&s.held.Word(page)
+		for slot := range ecs.Slots(page, has&^had) {
+			s.begin(slot)
+		}
+		for slot := range ecs.Slots(page, had&^has) {
+			s.end(slot)
+		}
+		if changed.AddWord(page, has^had); has != 0 {
+			differing, going := s.compare(page, has, now)
+			changed.AddWord(page, differing)
+			s.moving.AddWord(page, going)
 		}
 	}
+	return !s.moving.Empty()
 }
 
-func (s *shadow) begin(slot ecs.Slot, now uint64) {
-	states := s.states(slot)
+func (s *shadow) begin(slot ecs.Slot) {
+	s.held.Add(slot)
+	states := s.states.of(slot, len(s.Leaves))
 	for i, leaf := range s.Leaves {
 		if leaf.Coding == schema.AsTrack {
-			x := trackUnits(leaf.Type, leaf.Type.Float(unsafe.Add(s.Column.At(slot), leaf.Offset)))
+			x := trackUnits(leaf.Type.Float(unsafe.Add(s.Column.At(slot), leaf.Offset)), s.scales[i])
 			states[i] = leafState{resting(x), trail{last: x}}
 		}
 	}
-	s.compare(slot, now)
 }
 
-func (s *shadow) compare(slot ecs.Slot, now uint64) (differs bool) {
-	component, states, moving := s.Column.At(slot), s.states(slot), false
-	for i := range s.Leaves {
-		leaf, state := &s.Leaves[i], &states[i]
-		p := unsafe.Add(component, leaf.Offset)
-		switch leaf.Coding {
-		case schema.AsTrack:
-			if state.trail.follow(&state.value, trackUnits(leaf.Type, leaf.Type.Float(p)), now) {
-				differs = true
-			}
-			moving = moving || state.value.Rate != 0
-		case schema.AsBytes:
-			if s.scratch = leaf.Type.Append(s.scratch[:0], p); string(s.scratch) != state.value.Bytes {
-				state.value.Bytes, differs = string(s.scratch), true
-			}
-		default:
-			if n := leaf.Type.Number(p); n != state.value.N {
-				state.value.N, differs = n, true
+func (s *shadow) end(slot ecs.Slot) {
+	s.held.Remove(slot)
+	if clear(s.states.of(slot, len(s.Leaves))); s.texts != nil {
+		clear(s.texts.of(slot, len(s.Leaves)))
+	}
+}
+
+// compare takes some slots of a page, a leaf at a time, and returns those that look different and those that move.
+func (s *shadow) compare(page int, slots, now uint64) (differing, moving uint64) {
+	last, n := ecs.Slot(page*ecs.PageSize+bits.Len64(slots)-1), len(s.Leaves)
+	states, size := s.states.upTo(last, n), s.Column.Size()
+	for i, leaf := range s.Leaves {
+		values, scale := unsafe.Add(s.Column.Page(page), leaf.Offset), s.scales[i]
+		for word := slots; word != 0; word &= word - 1 {
+			at := bits.TrailingZeros64(word)
+			p, state := unsafe.Add(values, uintptr(at)*size), &states[at*n+i]
+			switch leaf.Coding {
+			case schema.AsTrack:
+				if x := trackUnits(leaf.Type.Float(p), scale); state.trail.strays(state.value, x, now) {
+					state.trail.redraw(&state.value, x, now)
+					differing |= 1 << at
+				} else {
+					state.trail.last = x
+				}
+				if state.value.Rate != 0 {
+					moving |= 1 << at
+				}
+			case schema.AsBytes:
+				text := &s.texts.upTo(last, n)[at*n+i]
+				if s.scratch = leaf.Type.Append(s.scratch[:0], p); string(s.scratch) != *text {
+					*text, differing = string(s.scratch), differing|1<<at
+				}
+			default:
+				if number := leaf.Type.Number(p); number != state.value.N {
+					state.value.N, differing = number, differing|1<<at
+				}
 			}
 		}
 	}
-	if moving {
-		s.moving.Add(slot)
+	return differing, moving
+}
+
+// pack adds a slot's values.
+func (s *shadow) pack(to *tick.Packing, slot ecs.Slot) {
+	for i, state := range s.states.of(slot, len(s.Leaves)) {
+		switch s.Leaves[i].Coding {
+		case schema.AsTrack:
+			to.Track(state.value)
+		case schema.AsBytes:
+			to.Bytes(s.texts.of(slot, len(s.Leaves))[i])
+		default:
+			to.Number(state.value.N)
+		}
 	}
-	return differs
 }

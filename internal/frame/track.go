@@ -19,12 +19,17 @@ type trail struct {
 	drawn uint64  // the tick at which the present track was drawn
 }
 
-func trackUnits(t *schema.Type, x float64) float64 {
-	units := float64(x * (tick.TrackUnits / t.Step))
-	if math.Abs(units) <= maxTrack {
-		return units
+// trackUnits is short enough to be inlined. It takes NaN for 0.
+func trackUnits(x, scale float64) float64 {
+	switch x = float64(x * scale); {
+	case x > maxTrack:
+		return maxTrack
+	case x >= -maxTrack:
+		return x
+	case x < -maxTrack:
+		return -maxTrack
 	}
-	return float64(schema.Round(units, maxTrack))
+	return 0
 }
 
 // resting is the track of something that stands at x, to the nearest step.
@@ -32,16 +37,14 @@ func resting(x float64) tick.Value {
 	return tick.Value{N: schema.Round(x/tick.TrackUnits, maxTrack) * tick.TrackUnits}
 }
 
-// follow keeps a track within half a step of x, the true value now, and reports whether it had to draw a new one.
-func (t *trail) follow(track *tick.Value, x float64, now uint64) bool {
-	speed := x - t.last
-	t.last = x
-	stopped := speed == 0 && track.Rate != 0
-	if math.Abs(x-float64(track.At(now))) <= tick.TrackUnits/2 && !stopped {
-		return false
-	}
-	*track, t.drawn = t.draw(*track, x, speed, now), now
-	return true
+// strays reports whether a track is over half a step from x, the true value now, or goes on where that has stopped.
+func (t *trail) strays(track tick.Value, x float64, now uint64) bool {
+	return math.Abs(x-float64(track.At(now))) > tick.TrackUnits/2 || x == t.last && track.Rate != 0
+}
+
+func (t *trail) redraw(track *tick.Value, x float64, now uint64) {
+	*track = t.draw(*track, x, x-t.last, now)
+	t.last, t.drawn = x, now
 }
 
 func (t *trail) draw(old tick.Value, x, speed float64, now uint64) tick.Value {

@@ -127,7 +127,6 @@ func TestStopGivesADozingWorldItsLastTickAtOnce(t *testing.T) {
 	})
 }
 
-// A goroutine that went on dozing would fail the test as it ends.
 func TestAbandonEndsADozingWorldWithNoTick(t *testing.T) {
 	withDozer(t, func(d *dozer) {
 		why := errors.New("abandoned")
@@ -154,6 +153,13 @@ func TestNoWakeUpIsLostToARace(t *testing.T) {
 	synctest.Test(t, func(*testing.T) {
 		const senders, letters = 2, 10_000
 		inbox, left := NewInbox(), senders*letters
+		woken := make(chan struct{}, 1)
+		inbox.wake = func() {
+			select {
+			case woken <- struct{}{}:
+			default:
+			}
+		}
 		for range senders {
 			go func() {
 				for range letters {
@@ -169,7 +175,9 @@ func TestNoWakeUpIsLostToARace(t *testing.T) {
 			}()
 		}
 		for left > 0 {
-			inbox.doze(nil)
+			for inbox.doze() {
+				<-woken
+			}
 			inbox.Take(0, 1, 30)
 		}
 	})

@@ -34,7 +34,7 @@ func follow(t *testing.T, apply func(*tick.Out)) (*Runner, chan error) {
 	}
 	log, f := report.New(slog.New(slog.DiscardHandler)), follower{apply, make(chan error)}
 	t.Cleanup(func() { log.Close(t.Context()) })
-	r := NewRunner(rules.Kinds[0], "empty/0", log)
+	r := NewCrew(nil).NewRunner(rules.Kinds[0], "empty/0", log)
 	r.Start(rules, world.Config{Kind: rules.Kinds[0]}, f)
 	return r, f.ended
 }

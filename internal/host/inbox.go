@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/warm"
 )
 
 const (
@@ -12,7 +13,7 @@ const (
 	maxOffered      = 4096 // requests and posts that are not stored, waiting for a tick
 )
 
-// Inbox collects what is sent to a world. Anyone may post to it, and the world's goroutine takes from it, and neither
+// Inbox collects what is sent to a world. Anyone may post to it, and the world takes from it, and neither
 // ever waits for the other: it is a list to which posts are added with compare-and-swap.
 type Inbox struct {
 	newest          atomic.Pointer[letter]
@@ -20,8 +21,9 @@ type Inbox struct {
 	saved, flush    atomic.Uint64
 	offered         atomic.Int32
 	stirred, dozing atomic.Bool
-	alarm, stopping chan struct{}
+	wake            func()      // has the world visited
 	looks           chan func() // to be run between ticks
+	looked          atomic.Bool // looks may have one
 
 	// The taker's.
 	round, tick, horizon uint64
@@ -52,7 +54,7 @@ type Mailbox struct {
 
 // NewInbox makes an empty inbox.
 func NewInbox() *Inbox {
-	return &Inbox{alarm: make(chan struct{}, 1), stopping: make(chan struct{}), looks: make(chan func(), maxLooks)}
+	return &Inbox{wake: func() {}, looks: make(chan func(), maxLooks)}
 }
 
 // Mailbox makes the mailbox of a seat that has entered the world.
@@ -120,26 +122,18 @@ func (i *Inbox) Loaded(sectors []tick.Contents) {
 // Nudge sees that there is another tick, even in a quiet world.
 func (i *Inbox) Nudge() {
 	if !i.stirred.Swap(true) && i.dozing.Load() {
-		select {
-		case i.alarm <- struct{}{}:
-		default:
-		}
+		i.wake()
 	}
 }
 
-// doze waits until something has been sent since the last Take.
-func (i *Inbox) doze(cancel <-chan struct{}) {
+// doze reports whether nothing has been sent since the last Take. If so, whatever is sent next wakes the world.
+func (i *Inbox) doze() bool {
 	i.dozing.Store(true)
-	defer i.dozing.Store(false)
-	for i.carried == nil && !i.stirred.Load() {
-		select {
-		case <-i.alarm:
-		case look := <-i.looks:
-			look()
-		case <-cancel:
-			return
-		}
+	if i.answerLooks(); i.carried == nil && !i.stirred.Load() {
+		return true
 	}
+	i.dozing.Store(false)
+	return false
 }
 
 // Saved says that a save has been committed.
@@ -157,8 +151,8 @@ func (i *Inbox) SetIdle() { i.idle.Store(true) }
 // Stop makes the next tick the world's last, and has it run now.
 func (i *Inbox) Stop() {
 	if !i.stop.Swap(true) {
-		close(i.stopping)
-		i.Nudge()
+		i.stirred.Store(true)
+		i.wake()
 	}
 }
 
@@ -223,3 +217,6 @@ func reversed(l *letter) (head *letter) {
 	}
 	return head
 }
+
+// List adds what a post touches.
+func (i *Inbox) List(l *warm.List) { warm.Add(l, &i.newest) }

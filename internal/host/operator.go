@@ -13,12 +13,15 @@ import (
 // maxLooks is how many looks a world answers between two ticks. Others wait their turn.
 const maxLooks = 4
 
-// Look runs a function on the world's goroutine, between two ticks. It causes no tick, so a world cannot tell that it
+// Look runs a function in the world's turn, between two ticks. It causes no tick, so a world cannot tell that it
 // is watched. The function only reads, and may still be run after ctx has ended.
 func (r *Runner) Look(ctx context.Context, look func(w *world.World)) error {
 	done := make(chan struct{})
 	select {
 	case r.Inbox.looks <- func() { look(r.world); close(done) }:
+		if r.Inbox.looked.Store(true); r.Inbox.dozing.Load() {
+			r.Inbox.wake()
+		}
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
@@ -45,8 +48,8 @@ func (r *Runner) Order(ctx context.Context, order tick.Order) (refusal string, e
 }
 
 // account follows a tick of so many acts. It tells the meter, and those who gave orders.
-func (r *Runner) account(out *tick.Out, began time.Time, acts int) {
-	if r.Meter != nil && (r.Meter.Ticked(time.Since(began), acts) || out.Quiet || out.Closed) {
+func (r *Runner) account(out *tick.Out, took time.Duration, acts int) {
+	if r.Meter != nil && (r.Meter.Ticked(took, acts) || out.Quiet || out.Closed) {
 		r.Meter.Publish(r.world.Table().Len())
 	}
 	if len(r.ordering) > 0 {
@@ -60,6 +63,10 @@ func (r *Runner) account(out *tick.Out, began time.Time, acts int) {
 
 // answerLooks never waits, since nobody else takes from the channel.
 func (i *Inbox) answerLooks() {
+	if !i.looked.Load() {
+		return
+	}
+	i.looked.Store(false)
 	for range len(i.looks) {
 		(<-i.looks)()
 	}
@@ -67,7 +74,7 @@ func (i *Inbox) answerLooks() {
 
 // Describe fills in the runner's part of a world's census. Any goroutine may call it.
 func (r *Runner) Describe(c *meter.WorldCensus) {
-	c.Ticks = len(r.outs)
+	c.Ticks = int(r.tray.count.Load())
 	if r.Meter != nil {
 		c.Tick, c.WorstTick, c.Entities = r.Meter.Recent()
 	}

@@ -14,13 +14,16 @@ type probe struct {
 	began time.Duration
 }
 
-func (r *Runner) observe(name string) {
+// observe ends the timing of one piece of code, if one is running, and starts that of the next.
+func (r *Runner) observe(next string) {
 	now := time.Since(origin)
-	if took := now - r.probe.began; name == "" && took > min(r.period/2, slowAtMost) {
-		r.warn("game code is slow", r.probe.name, "name", r.probe.name, "took", took.Round(100*time.Microsecond))
+	if name, took := r.probe.name, now-r.probe.began; name != "" {
+		if took > min(r.pace.period/2, slowAtMost) {
+			r.warn("game code is slow", name, "name", name, "took", took.Round(100*time.Microsecond))
+		}
+		if r.Meter != nil {
+			r.Meter.Ran(name, took)
+		}
 	}
-	if name == "" && r.Meter != nil {
-		r.Meter.Ran(r.probe.name, now-r.probe.began)
-	}
-	r.probe = probe{name, now}
+	r.probe = probe{next, now}
 }

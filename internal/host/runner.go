@@ -5,32 +5,18 @@ package host
 import (
 	"fmt"
 	"log/slog"
-	"runtime"
 	"runtime/debug"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/orrery/orrery/internal/meter"
 	"github.com/orrery/orrery/internal/report"
 	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/warm"
 	"github.com/orrery/orrery/internal/world"
 )
 
-// maxUnread is how many ticks a world may be ahead of its follower. Past that it skips its turn.
-const maxUnread = 32
-
-// Follower takes what a world's ticks hand over, on a goroutine of its own.
-type Follower interface {
-	// Apply gets every tick, in order, and keeps neither out itself nor anything of its frame.
-	Apply(out *tick.Out)
-	// Flush follows the last tick that is ready, so a follower that is behind does its heavy work once.
-	Flush()
-	// Ended comes last, with nil if the world closed in good order.
-	Ended(failure error)
-}
-
-// Recorder sees both sides of each tick, on the world's goroutine, so it must not wait.
+// Recorder sees both sides of each tick, in the world's turn, so it must not wait.
 type Recorder interface {
 	// Before gets the inbox, whose Acts are good only until it returns.
 	Before(in tick.In)
@@ -38,66 +24,68 @@ type Recorder interface {
 	After(w *world.World)
 }
 
-// Runner runs one world on two goroutines, one for the ticks and one for the follower.
+// Runner runs one world. A worker of its crew visits it for each tick, and then follows that tick, unless another is
+// still following an earlier one.
 type Runner struct {
 	Inbox    *Inbox
 	Recorder Recorder         // may be set before Start
 	Meter    *meter.World     // likewise
 	Date     func() time.Time // likewise; it is the machine's unless it is
 
-	name   string
-	kind   *world.Kind
-	period time.Duration
-	log    *report.Log
-	outs   chan *tick.Out
-	spare  atomic.Pointer[tick.Out] // one that the follower has done with
+	name    string
+	number  uint64
+	kind    *world.Kind
+	log     *report.Log
+	crew    *Crew
+	booking booking
+	tray    tray
+	failure atomic.Pointer[error]
 
-	failure error // set before failed is closed
-	failed  chan struct{}
-	failing sync.Once
-
-	probe    probe
 	progress atomic.Uint64 // goes up as each tick begins and ends, so it is odd during one
 	routine  atomic.Pointer[string]
 	watchdog watchdog
-
-	world    *world.World  // for its own goroutine alone
-	ordering []chan string // one for each order of the tick in progress
 	held     atomic.Bool
+
+	// The visitor's.
+	create   func() *world.World // until it has been called
+	world    *world.World
+	pace     pacer
+	probe    probe
+	memory   warm.List
+	ordering []chan string // one for each order of the tick in progress
+	quiet    bool          // the last tick was
+	closed   bool
+	stopping bool // a tick has been brought forward for the stop
 }
 
+var runners atomic.Uint64
+
 // NewRunner makes the runner of a world of the given kind and name.
-func NewRunner(kind *world.Kind, name string, log *report.Log) *Runner {
-	return &Runner{
-		name: name, kind: kind, period: time.Second / time.Duration(kind.TickRate), log: log,
-		outs: make(chan *tick.Out, maxUnread), Inbox: NewInbox(), Date: time.Now, failed: make(chan struct{}),
+func (c *Crew) NewRunner(kind *world.Kind, name string, log *report.Log) *Runner {
+	r := &Runner{
+		name: name, number: runners.Add(1), kind: kind, log: log, crew: c, Inbox: NewInbox(), Date: time.Now,
+		booking: booking{visited: true}, pace: pacer{period: time.Second / time.Duration(kind.TickRate)},
 	}
+	r.Inbox.wake = func() { c.hurry(r) }
+	return r
 }
 
 // Start makes the world and runs it until it closes or fails. The first tick is at once.
 func (r *Runner) Start(rules *world.Rules, config world.Config, follower Follower) {
 	config.Probe = r.observe
-	go r.contain(func() { r.run(world.New(rules, config)) })
-	go func() {
-		var failure error
-		followed := false
-		defer func() {
-			if !followed { // the follower panicked
-				failure = r.failure
-			}
-			follower.Ended(failure)
-		}()
-		r.contain(func() { failure, followed = r.follow(follower), true })
-	}()
+	r.create = func() *world.World { return world.New(rules, config) }
+	r.tray.open(follower)
+	r.crew.leave(r, true, time.Now())
 }
 
-// Abandon fences the world off: whatever its goroutine still does reaches nobody.
+// Abandon fences the world off: whatever its tick still does reaches nobody.
 func (r *Runner) Abandon(why error) {
-	r.failing.Do(func() {
-		r.failure = why
-		close(r.failed)
-	})
+	if r.failure.CompareAndSwap(nil, &why) {
+		go r.follow()
+	}
 }
+
+func (r *Runner) fenced() bool { return r.failure.Load() != nil }
 
 // contain turns a panic, or a runtime.Goexit, into the end of this world alone.
 func (r *Runner) contain(work func()) {
@@ -112,52 +100,52 @@ func (r *Runner) contain(work func()) {
 	returned = true
 }
 
-func (r *Runner) run(w *world.World) {
-	r.routine.Store(new(goroutineHeading()))
-	r.world = w
-	pace := pacer{period: r.period}
-	pace.start(time.Now())
-	timer := time.NewTimer(r.period)
-	defer timer.Stop()
-	for stopping := r.Inbox.stopping; ; {
-		quiet, closed := false, false
-		if len(r.outs) == cap(r.outs) {
-			r.warn("world is waiting for its updates to be sent", "")
-		} else if quiet, closed = r.step(w); closed {
-			return
-		}
-		r.Inbox.answerLooks()
-		wait, lost := pace.advance(time.Now())
-		if lost > 0 {
-			r.warn("world is late, and runs in slow motion", "", "lost", lost.Round(time.Millisecond))
-		}
-		if wait == 0 {
-			if r.Meter != nil {
-				r.Meter.Late(lost)
-			}
-			runtime.Gosched() // so that on one core each tick of a catch-up is still sent
-		}
-		timer.Reset(wait)
-		select {
-		case <-timer.C:
-		case <-stopping:
-			stopping = nil // the last tick may yet have to wait its turn
-		case <-r.failed:
-		}
-		if quiet {
-			r.Inbox.doze(r.failed)
-			pace.start(time.Now())
-		}
-		if r.fenced() {
-			return
-		}
+// visit may come at any time, and does what is due.
+func (r *Runner) visit(now time.Time) {
+	r.memory.Fetch()
+	again := false
+	if !r.closed && !r.fenced() {
+		r.contain(func() { again = r.turn(now) })
 	}
+	r.crew.leave(r, again, r.pace.due)
+	r.follow()
 }
 
-func (r *Runner) step(w *world.World) (quiet, closed bool) {
-	began := time.Now()
+// turn runs a tick if it is time for one, and reports whether the next is to be booked.
+func (r *Runner) turn(now time.Time) (again bool) {
+	stop := !r.stopping && r.Inbox.stop.Load()
+	switch r.stopping = r.stopping || stop; {
+	case r.world == nil:
+		r.world, r.create = r.create(), nil
+		now = time.Now()
+		r.pace.start(now)
+	case now.Before(r.pace.due) && !stop:
+		return true
+	case r.quiet && r.Inbox.doze():
+		return false
+	case r.quiet:
+		r.pace.start(now)
+	}
+	if r.quiet = false; r.tray.full() {
+		r.warn("world is waiting for its updates to be sent", "")
+	} else if now = r.step(); r.closed {
+		return false
+	}
+	r.Inbox.answerLooks()
+	wait, lost := r.pace.advance(now)
+	if lost > 0 {
+		r.warn("world is late, and runs in slow motion", "", "lost", lost.Round(time.Millisecond))
+	}
+	if wait == 0 && r.Meter != nil {
+		r.Meter.Late(lost)
+	}
+	return true
+}
+
+func (r *Runner) step() (ended time.Time) {
+	w, began := r.world, time.Now()
 	in := r.Inbox.Take(r.Date().UnixMilli(), w.Tick()+1, r.kind.TickRate)
-	out := r.spare.Swap(nil)
+	out := r.tray.spare.Swap(nil)
 	if out == nil {
 		out = &tick.Out{}
 	} else {
@@ -169,8 +157,8 @@ func (r *Runner) step(w *world.World) (quiet, closed bool) {
 	r.progress.Add(1)
 	*out = w.Step(in)
 	r.progress.Add(1)
-	if r.fenced() {
-		return false, true
+	if r.closed = r.fenced(); r.closed {
+		return began
 	}
 	if r.Recorder != nil {
 		r.Recorder.After(w)
@@ -178,48 +166,29 @@ func (r *Runner) step(w *world.World) (quiet, closed bool) {
 	for _, mistake := range out.Mistakes {
 		r.warn("game code made a mistake", "", "mistake", mistake)
 	}
-	r.account(out, began, len(in.Acts))
-	quiet, closed = out.Quiet, out.Closed
-	r.outs <- out // there is room, and nobody else sends
-	return quiet, closed
-}
-
-func (r *Runner) fenced() bool {
-	select {
-	case <-r.failed:
-		return true
-	default:
-		return false
+	took := time.Since(began)
+	r.account(out, took, len(in.Acts))
+	if r.memory.Renew() {
+		r.list(out)
 	}
+	r.quiet, r.closed = out.Quiet, out.Closed
+	r.tray.put(out)
+	return began.Add(took)
 }
 
-func (r *Runner) follow(follower Follower) error {
-	for {
-		var failure error
-		closed := false
-		select {
-		case out := <-r.outs:
-			closed = r.apply(follower, out)
-		case <-r.failed:
-			failure = r.failure
-		}
-		for range len(r.outs) {
-			closed = r.apply(follower, <-r.outs)
-		}
-		if follower.Flush(); closed {
-			return nil
-		}
-		if failure != nil {
-			return failure
-		}
+// list notes what the next ticks are likely to touch.
+func (r *Runner) list(out *tick.Out) {
+	l := &r.memory
+	warm.Add(l, r.Inbox)
+	warm.AddRoom(l, r.Inbox.taken.Acts)
+	warm.Add(l, out)
+	if r.world.List(l); r.Meter != nil {
+		r.Meter.List(l)
 	}
-}
-
-func (r *Runner) apply(follower Follower, out *tick.Out) (closed bool) {
-	follower.Apply(out)
-	closed, *out = out.Closed, tick.Out{Frame: out.Frame}
-	r.spare.Store(out)
-	return closed
+	warm.Add(l, out.Frame)
+	warm.AddRoom(l, out.Frame.Changes)
+	warm.AddSlice(l, out.Frame.Packed[:cap(out.Frame.Packed)])
+	r.tray.list(l)
 }
 
 func (r *Runner) warn(message, subject string, args ...any) {

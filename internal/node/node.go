@@ -59,6 +59,7 @@ type Node struct {
 	codec     *wire.Codec
 	log       *report.Log
 	transport *transport.Server
+	crew      *host.Crew
 	udp       udpSide
 	listeners *host.Listeners
 	refusals  refusals
@@ -141,6 +142,7 @@ func New(config Config) (*Node, error) {
 		}
 	}
 	n.transport = transport.NewServer(transport.Options{MaxMessage: wire.MaxRequest, MaxBacklog: maxBacklog, Portable: config.Portable})
+	n.crew = host.NewCrew(n.transport)
 	n.listeners = host.StartListeners(config.Listeners, n.log)
 	n.courier = startCourier(n)
 	if n.openAdmin(); n.cluster != nil {

@@ -56,7 +56,7 @@ func newRoom(n *Node, w *seat.World) *room {
 	if r.saving = n.writing(); n.cluster != nil {
 		r.term = n.cluster.term
 	}
-	r.runner = host.NewRunner(r.kind, r.id.String(), n.log)
+	r.runner = n.crew.NewRunner(r.kind, r.id.String(), n.log)
 	r.runner.Date = n.date
 	if r.counts = n.byKind[r.kind]; r.counts != nil {
 		r.runner.Meter = r.counts.NewWorld()

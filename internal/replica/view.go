@@ -35,7 +35,7 @@ func Entities[E ~uint64](v *View, goType reflect.Type) []E {
 	var entities []E
 	for _, cell := range v.slots {
 		for _, record := range cell {
-			if record.ID != uint64(ecs.ResourceID) && (wanted < 0 || partOf(record, wanted) != nil) {
+			if _, has := record.Parts.Find(wanted); record.ID != uint64(ecs.ResourceID) && (wanted < 0 || has) {
 				entities = append(entities, E(record.ID))
 			}
 		}
@@ -63,8 +63,8 @@ func (v *View) Read(id uint64, goType reflect.Type, p unsafe.Pointer) bool {
 	b := v.binding(goType)
 	for _, cell := range v.slots {
 		if i, found := cell.Find(id); found {
-			if part := partOf(cell[i], b.number); part != nil {
-				v.fill(p, b.leaves, part.Values)
+			if values, has := cell[i].Parts.Find(b.number); has {
+				v.fill(p, b.leaves, values)
 				return true
 			}
 		}
@@ -72,15 +72,20 @@ func (v *View) Read(id uint64, goType reflect.Type, p unsafe.Pointer) bool {
 	return false
 }
 
-func (v *View) fill(component unsafe.Pointer, leaves []schema.Leaf, values []tick.Value) {
-	for i, leaf := range leaves {
+func (v *View) fill(component unsafe.Pointer, leaves []schema.Leaf, values tick.Values) {
+	var value tick.Value
+	var bytes string
+	for _, leaf := range leaves {
 		switch p := unsafe.Add(component, leaf.Offset); leaf.Coding {
 		case schema.AsTrack:
-			leaf.Type.SetFloat(p, leaf.Type.FromSteps(float64(values[i].At(v.tick))/tick.TrackUnits))
+			value, values = values.Track()
+			leaf.Type.SetFloat(p, leaf.Type.FromSteps(float64(value.At(v.tick))/tick.TrackUnits))
 		case schema.AsBytes:
-			_ = leaf.Type.Decode([]byte(values[i].Bytes), p) // a server that sent nonsense gets a zero for it
+			bytes, values = values.Bytes()
+			_ = leaf.Type.Decode([]byte(bytes), p) // a server that sent nonsense gets a zero for it
 		default:
-			leaf.Type.SetNumber(p, values[i].N)
+			value, values = values.Number()
+			leaf.Type.SetNumber(p, value.N)
 		}
 	}
 }
@@ -91,13 +96,4 @@ func (v *View) binding(goType reflect.Type) binding {
 		panic(fmt.Sprintf("clients never see %v; declare it with sim.Replicated or sim.OwnerOnly", goType))
 	}
 	return b
-}
-
-func partOf(record *tick.Record, component int) *tick.Part {
-	for i := range record.Parts {
-		if record.Parts[i].Type == component {
-			return &record.Parts[i]
-		}
-	}
-	return nil
 }

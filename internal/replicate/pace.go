@@ -3,6 +3,8 @@ package replicate
 import (
 	"slices"
 	"time"
+
+	"github.com/orrery/orrery/internal/warm"
 )
 
 const (
@@ -125,3 +127,6 @@ func (p *Pace) adjust(queue time.Duration, sentAt, now time.Time) {
 		p.halved, p.calm = p.halved-1, now
 	}
 }
+
+// List adds the frames in flight, of which there are seldom more than this before an acknowledgement.
+func (p *Pace) List(l *warm.List) { warm.AddSlice(l, p.flight[:min(cap(p.flight), 4)]) }

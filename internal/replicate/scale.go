@@ -1,6 +1,10 @@
 package replicate
 
-import "time"
+import (
+	"time"
+
+	"github.com/orrery/orrery/internal/wire"
+)
 
 // Scale adds up the frames that a stream sends, over all of its viewers.
 type Scale struct {
@@ -19,9 +23,9 @@ func (s *Stream) Weigh(now time.Time, scale *Scale) {
 }
 
 // add counts a chunk that goes to one more viewer.
-func (s *Scale) add(ch *chunk) {
-	s.Frames += ch.span.Len()
-	for component, bits := range ch.tally {
+func (s *Scale) add(chunk wire.Span, tally []int) {
+	s.Frames += chunk.Len()
+	for component, bits := range tally {
 		s.Components[component] += bits
 	}
 }

@@ -9,10 +9,11 @@ import (
 
 	"github.com/orrery/orrery/internal/schema"
 	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/warm"
 	"github.com/orrery/orrery/internal/wire"
 )
 
-// Client is the far end of a seat. None of its methods may block.
+// Client is the far end of a seat. None of its methods may block. It may be a warm.Lister.
 type Client interface {
 	// Ready reports whether the client can take this frame; if not, it gets a later one instead. When the epoch changes,
 	// the client's view is empty. acked is the tick of a frame that it has said that it has.
@@ -39,14 +40,13 @@ type Stream struct {
 	layout   wire.Layout
 	clientOf func(tick.Seat) Client
 	cells    cells
-	void     *cell // always empty
 	chunks   chunks
 	viewers  []*viewer // in order of entry, so that each keeps its place within a tick
 	bySeat   map[tick.Seat]*viewer
 	quiet    bool
 	skipped  int
 
-	stale []int
+	stale []int32
 	frame wire.Frame
 	value []byte
 }
@@ -55,18 +55,18 @@ type Stream struct {
 func NewStream(manifest *schema.Manifest, codec *wire.Codec, side int, clientOf func(tick.Seat) Client) *Stream {
 	return &Stream{
 		manifest: manifest, layout: wire.Layout{Side: side}, clientOf: clientOf,
-		cells: cells{byKey: map[tick.Cell]*cell{}}, void: &cell{}, chunks: chunks{codec: codec},
+		cells: newCells(), chunks: chunks{codec: codec},
 		bySeat: map[tick.Seat]*viewer{},
 	}
 }
 
 // Apply takes the world's next tick.
 func (s *Stream) Apply(out *tick.Out) {
-	s.chunks.begin(out.Tick)
+	s.chunks.begin(out.Tick, s.cells.heads)
 	s.quiet = out.Quiet || out.Closed
 	s.cells.apply(out.Frame.Changes)
 	for _, entry := range out.Entered {
-		v := &viewer{client: s.clientOf(entry.Seat), seat: entry.Seat, layout: s.layout}
+		v := &viewer{client: s.clientOf(entry.Seat), seat: entry.Seat}
 		s.viewers, s.bySeat[v.seat] = append(s.viewers, v), v
 		s.look(v, tick.View{})
 	}
@@ -93,7 +93,8 @@ func (s *Stream) Apply(out *tick.Out) {
 // Flush sends the newest frame to every client that is ready for it.
 func (s *Stream) Flush(now time.Time) {
 	offer := Offer{s.chunks.tick, now, s.quiet}
-	for _, v := range s.viewers {
+	for i, v := range s.viewers {
+		s.fetchAfter(i)
 		epoch, acked, ready := v.client.Ready(offer)
 		if epoch != v.epoch {
 			v.startOver(epoch)
@@ -101,7 +102,46 @@ func (s *Stream) Flush(now time.Time) {
 		if v.advance(acked); ready {
 			s.update(v)
 		}
+		if v.memory.Renew() {
+			v.List(&v.memory)
+		}
 	}
+}
+
+// fetchAfter asks for the memory of the next few viewers, a step further for each, so that it arrives while the kernel
+// sends this one's frame.
+func (s *Stream) fetchAfter(i int) {
+	switch next := s.viewers[i+1:]; {
+	case len(next) > 2:
+		warm.Fetch(next[2])
+		fallthrough
+	case len(next) > 1:
+		next[1].memory.FetchItself()
+		fallthrough
+	case len(next) > 0:
+		next[0].memory.Fetch()
+	}
+}
+
+// List adds what Apply and the start of Flush are likely to touch.
+func (s *Stream) List(l *warm.List) {
+	warm.Add(l, s)
+	warm.AddSlice(l, s.viewers)
+	for i, v := range s.viewers[:min(len(s.viewers), 3)] {
+		warm.Add(l, v)
+		if l.AddList(&v.memory); i == 0 {
+			v.List(l)
+		}
+	}
+	warm.AddSlice(l, s.stale[:cap(s.stale)])
+	warm.AddSlice(l, s.cells.heads)
+	warm.Add(l, s.cells.global)
+	warm.AddRoom(l, s.cells.global.pending)
+	warm.AddRoom(l, s.cells.found)
+	warm.AddRoom(l, s.cells.touched)
+	warm.AddRoom(l, s.chunks.coded)
+	s.chunks.bits.List(l)
+	s.frame.List(l)
 }
 
 // queue codes a message once, for all who get it.
@@ -121,8 +161,8 @@ func (s *Stream) queue(notice tick.Notice) {
 }
 
 func (s *Stream) forget(v *viewer) {
-	for i := range v.slots {
-		s.point(&v.slots[i], tick.Cell{}, false)
+	for _, number := range v.cells {
+		s.cells.unwatch(number)
 	}
 	delete(s.bySeat, v.seat)
 }

@@ -4,19 +4,22 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/warm"
 	"github.com/orrery/orrery/internal/wire"
 )
 
 // viewer is a seat's view: what it should hold, and its baseline, which is the newest frame that it is sure to have.
 type viewer struct {
+	memory warm.List
 	client Client
-	seat   tick.Seat
-	layout wire.Layout
 	epoch  uint64
-	tick   uint64 // of the baseline
-	last   uint64 // the tick of the last frame that it was sent in this epoch, or 0
-	slots  []slot
-	unsure []unsure // sent since the baseline, oldest first
+	tick   uint64      // of the baseline
+	last   uint64      // the tick of the last frame that it was sent in this epoch, or 0
+	cells  []uint32    // by slot: the cell's number, which is void if the slot is not in use
+	sent   []*snapshot // by slot: the baseline; of another cell, if the slot has been given a new one since
+	unsure []unsure    // sent since the baseline, oldest first
+	seat   tick.Seat
+	view   tick.View // that cells covers
 }
 
 // unsure is a frame that may have been lost.
@@ -25,65 +28,55 @@ type unsure struct {
 	held []*snapshot // by slot
 }
 
-type slot struct {
-	cell *cell     // the stream's void if the slot is not in use
-	sent *snapshot // in the baseline; of another cell, if the slot has been given a new one since
-}
-
 // look points the viewer's slots at the cells that a view covers. Those that it covered before keep their slots.
 func (s *Stream) look(v *viewer, view tick.View) {
-	for len(v.slots) < v.layout.Slots(1+len(view.Groups)) {
-		v.slots = append(v.slots, slot{cell: s.void})
+	old, side := v.view, int32(s.layout.Side)
+	if v.view = view; len(v.cells) == 0 {
+		v.grow(s.layout.Slots(1))
+		s.point(v, wire.PrivateSlot, tick.Cell{Owner: v.seat}, true)
+		s.point(v, s.layout.Slot(0, tick.Place{}), tick.Cell{}, true)
 	}
-	s.point(&v.slots[wire.PrivateSlot], tick.Cell{Owner: v.seat}, true)
-	radius := int32(v.layout.Side / 2)
-	for layer := 0; v.layout.Slots(layer) < len(v.slots); layer++ {
-		key, inUse := tick.Cell{}, layer <= len(view.Groups)
-		if inUse && layer > 0 {
-			key.Group = view.Groups[layer-1]
+	v.grow(s.layout.Slots(1 + len(view.Groups)))
+	for layer := 0; s.layout.Slots(layer) < len(v.cells); layer++ {
+		group, inUse := groupOf(view, layer)
+		oldGroup, wasInUse := groupOf(old, layer)
+		key, same := tick.Cell{Group: group}, inUse == wasInUse && group == oldGroup
+		if !same {
+			s.point(v, s.layout.Slot(layer, key.Place), key, inUse)
 		}
-		s.point(&v.slots[v.layout.Slot(layer, key.Place)], key, inUse)
-		key.Placed = true
-		for i := range int32(v.layout.Side * v.layout.Side) {
-			key.X, key.Y = view.Place.X-radius+i%int32(v.layout.Side), view.Place.Y-radius+i/int32(v.layout.Side)
-			s.point(&v.slots[v.layout.Slot(layer, key.Place)], key, inUse && view.Place.Placed)
+		key.Placed, same = true, same && view.Place.Placed == old.Place.Placed
+		left, top := view.Place.X-side/2, view.Place.Y-side/2
+		for key.Y = top; key.Y < top+side; key.Y++ {
+			for key.X = left; key.X < left+side; key.X++ {
+				dx, dy := int64(key.X)-int64(old.Place.X), int64(key.Y)-int64(old.Place.Y)
+				if !same || max(dx, -dx, dy, -dy) > int64(side/2) {
+					s.point(v, s.layout.Slot(layer, key.Place), key, inUse && view.Place.Placed)
+				}
+			}
 		}
 	}
 }
 
-func (s *Stream) point(at *slot, key tick.Cell, inUse bool) {
-	if at.cell != s.void {
-		if inUse && at.cell.key == key {
-			return
-		}
-		s.cells.unwatch(at.cell)
+// groupOf returns the group that a layer of a view is for. That of the first is everyone.
+func groupOf(view tick.View, layer int) (group string, inUse bool) {
+	if layer > 0 && layer <= len(view.Groups) {
+		group = view.Groups[layer-1]
 	}
-	if at.cell = s.void; inUse {
-		at.cell = s.cells.watch(key)
+	return group, layer <= len(view.Groups)
+}
+
+func (v *viewer) grow(slots int) {
+	if more := slots - len(v.cells); more > 0 {
+		v.cells, v.sent = append(v.cells, make([]uint32, more)...), append(v.sent, make([]*snapshot, more)...)
 	}
 }
 
-// neighbour returns what the client holds of the sector at an offset from a slot's.
-func (v *viewer) neighbour(slot int, offset tick.Sector) *snapshot {
-	index := v.layout.Neighbour(slot, offset)
-	if index < 0 {
-		return nil
+func (s *Stream) point(v *viewer, slot int, key tick.Cell, inUse bool) {
+	old := v.cells[slot]
+	if v.cells[slot] = void; inUse {
+		v.cells[slot] = s.cells.watch(key)
 	}
-	key := v.slots[slot].cell.key
-	key.X, key.Y = key.X+offset.X, key.Y+offset.Y
-	if held := v.slots[index].sent; held != nil && held.cell.key == key {
-		return held
-	}
-	return nil
-}
-
-func (v *viewer) holds(slot int, origins []origin) bool {
-	for _, o := range origins {
-		if v.neighbour(slot, o.offset) != o.held {
-			return false
-		}
-	}
-	return true
+	s.cells.unwatch(old)
 }
 
 // update sends a viewer the newest frame, however old its baseline is.
@@ -92,42 +85,67 @@ func (s *Stream) update(v *viewer) {
 	if v.last != 0 && s.chunks.tick > v.last {
 		s.skipped += int(s.chunks.tick - v.last - 1)
 	}
-	v.last, s.stale = s.chunks.tick, s.stale[:0]
-	for i := range v.slots {
-		if at := &v.slots[i]; at.cell.newest != at.sent {
-			s.stale = append(s.stale, i)
-		}
-	}
-	for _, i := range s.stale {
-		base := v.slots[i].sent
-		fresh := base != nil && base.cell != v.slots[i].cell
-		if fresh {
-			base = nil
-		}
-		if ch := s.chunks.of(v, i, base); ch.differs || fresh {
-			if s.frame.Add(i, fresh, &s.chunks.bits, ch.span); s.chunks.scale != nil {
-				s.chunks.scale.add(ch)
-			}
-		}
+	v.last = s.chunks.tick
+	stale := s.staleSlots(v)
+	for _, slot := range stale {
+		s.addChunk(v, int(slot))
 	}
 	if s.frame.Finish(); !v.client.Update(&s.frame) {
-		v.remember(s.chunks.tick)
+		v.remember(s.chunks.tick, s.cells.heads)
 		return
 	}
-	for _, i := range s.stale {
-		v.slots[i].sent = v.slots[i].cell.newest
+	for _, slot := range stale {
+		v.sent[slot] = s.cells.heads[v.cells[slot]].newest
 	}
 	v.tick = s.chunks.tick
 	v.forget(len(v.unsure))
 }
 
+// staleSlots has no branch that depends on a slot, since which are stale cannot be guessed.
+func (s *Stream) staleSlots(v *viewer) []int32 {
+	s.stale = slices.Grow(s.stale[:0], len(v.cells))
+	stale, heads, sent, count := s.stale[:len(v.cells)], s.cells.heads, v.sent[:len(v.cells)], 0
+	for slot, number := range v.cells {
+		differs := 0
+		if heads[number].newest != sent[slot] {
+			differs = 1
+		}
+		stale[count], count = int32(slot), count+differs
+	}
+	return stale[:count]
+}
+
+func (s *Stream) addChunk(v *viewer, slot int) {
+	base, fresh := v.sent[slot], false
+	i := s.cached(v, slot, base)
+	if i < 0 && base != nil && base.cell != s.cells.byNumber[v.cells[slot]] {
+		base, fresh = nil, true
+		i = s.cached(v, slot, nil)
+	}
+	if i < 0 {
+		i = s.code(v, slot, base)
+	}
+	if cs, ch := &s.chunks, &s.chunks.coded[i]; ch.differs || fresh {
+		if s.frame.Add(slot, fresh, &cs.bits, ch.span); cs.scale != nil {
+			cs.scale.add(ch.span, cs.tallies[i])
+		}
+	}
+}
+
+// List adds what sending the viewer a frame is likely to touch.
+func (v *viewer) List(l *warm.List) {
+	warm.AddSlice(l, v.cells)
+	warm.AddSlice(l, v.sent)
+	l.Ask(v.client)
+}
+
 // remember notes what the client will hold if the newest frame arrives.
-func (v *viewer) remember(tick uint64) {
+func (v *viewer) remember(tick uint64, heads []head) {
 	v.unsure = slices.Grow(v.unsure, 1)[:len(v.unsure)+1]
 	frame := &v.unsure[len(v.unsure)-1]
 	frame.tick, frame.held = tick, frame.held[:0]
-	for _, at := range v.slots {
-		frame.held = append(frame.held, at.cell.newest)
+	for _, number := range v.cells {
+		frame.held = append(frame.held, heads[number].newest)
 	}
 }
 
@@ -137,9 +155,7 @@ func (v *viewer) advance(tick uint64) {
 	if at < 0 {
 		return
 	}
-	for i, held := range v.unsure[at].held { // slots are only ever added, and start empty
-		v.slots[i].sent = held
-	}
+	copy(v.sent, v.unsure[at].held) // slots are only ever added, and start empty
 	v.tick = tick
 	v.forget(at + 1)
 }
@@ -160,7 +176,5 @@ func (v *viewer) forget(count int) {
 func (v *viewer) startOver(epoch uint64) {
 	v.epoch, v.tick, v.last = epoch, 0, 0
 	v.forget(len(v.unsure))
-	for i := range v.slots {
-		v.slots[i].sent = nil
-	}
+	clear(v.sent)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/orrery/orrery/internal/ecs"
 	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/warm"
 	"github.com/orrery/orrery/space"
 )
 
@@ -19,6 +20,8 @@ type Grid struct {
 	positions *ecs.Column // of space.Vec
 	parents   *ecs.Column
 	watch     *ecs.Watch
+	places    []tick.Place // by slot
+	unfiled   ecs.Bitset   // the slots whose place is not the one in the buckets, which only queries need
 	everyone  ecs.Buckets[tick.Sector]
 	players   ecs.Buckets[tick.Sector]
 	isPlayer  ecs.Bitset
@@ -36,11 +39,20 @@ func NewGrid(size float64, positions, parents *ecs.Column) *Grid {
 func (g *Grid) SetPlayer(slot ecs.Slot, is bool) {
 	if is {
 		g.isPlayer.Add(slot)
-		g.everyone.Remove(slot) // its last entity may still be filed, and in the same sector
+		g.place(slot, tick.Place{}) // its last entity may still be there, and in the same sector
 	} else {
 		g.isPlayer.Remove(slot)
-		g.players.Remove(slot)
 	}
+	g.unfiled.Add(slot)
+}
+
+// IsPlayer reports what SetPlayer said.
+func (g *Grid) IsPlayer(slot ecs.Slot) bool { return g.isPlayer.Has(slot) }
+
+// List adds what a tick touches, unless it settles the grid.
+func (g *Grid) List(l *warm.List) {
+	warm.Add(l, &g.Crossed)
+	warm.Add(l, &g.isPlayer)
 }
 
 // Refresh catches up in the middle of a tick.
@@ -54,27 +66,62 @@ func (g *Grid) Settle() { g.refile(g.watch.Settle()) }
 
 // Place returns where a slot was when the grid last caught up.
 func (g *Grid) Place(slot ecs.Slot) tick.Place {
-	sector, placed := g.everyone.Key(slot)
-	return tick.Place{Sector: sector, Placed: placed}
+	if int(slot) < len(g.places) {
+		return g.places[slot]
+	}
+	return tick.Place{}
 }
 
 // In returns the roots that were in a sector when the grid last caught up, in no order. The caller only reads it.
-func (g *Grid) In(sector tick.Sector) []ecs.Slot { return g.everyone.Of(sector) }
+func (g *Grid) In(sector tick.Sector) []ecs.Slot {
+	g.file()
+	return g.everyone.Of(sector)
+}
 
 func (g *Grid) refile(changed *ecs.Bitset) {
-	for slot := range changed.All() {
-		if !g.positions.Present().Has(slot) || g.parents.Present().Has(slot) {
-			if g.everyone.Remove(slot) {
-				g.players.Remove(slot)
-				g.Crossed.Add(slot)
+	for page, word := range changed.Pages {
+		roots := word & g.positions.Present().Word(page) &^ g.parents.Present().Word(page)
+		for slot := range ecs.Slots(page, word&^roots) {
+			if g.Place(slot).Placed {
+				g.cross(slot, tick.Place{})
 			}
-		} else if sector := g.sectorOf(g.position(slot)); g.everyone.Put(slot, sector) {
-			if g.isPlayer.Has(slot) {
-				g.players.Put(slot, sector)
+		}
+		for slot := range ecs.Slots(page, roots) {
+			at := (*[ecs.PageSize]space.Vec)(g.positions.Page(page))[slot%ecs.PageSize]
+			if place := (tick.Place{Sector: tick.Sector{X: line(at.X / g.size), Y: line(at.Y / g.size)}, Placed: true}); place != g.Place(slot) {
+				g.cross(slot, place)
 			}
-			g.Crossed.Add(slot)
 		}
 	}
+}
+
+func (g *Grid) cross(slot ecs.Slot, to tick.Place) {
+	g.place(slot, to)
+	g.Crossed.Add(slot)
+	g.unfiled.Add(slot)
+}
+
+func (g *Grid) place(slot ecs.Slot, at tick.Place) {
+	g.places = ecs.Grown(g.places, int(slot))
+	g.places[slot] = at
+}
+
+// file brings the buckets up to the places.
+func (g *Grid) file() {
+	for slot := range g.unfiled.All() {
+		place := g.Place(slot)
+		if place.Placed {
+			g.everyone.Put(slot, place.Sector)
+		} else {
+			g.everyone.Remove(slot)
+		}
+		if place.Placed && g.isPlayer.Has(slot) {
+			g.players.Put(slot, place.Sector)
+		} else {
+			g.players.Remove(slot)
+		}
+	}
+	g.unfiled.Clear()
 }
 
 func (g *Grid) position(slot ecs.Slot) space.Vec { return *(*space.Vec)(g.positions.At(slot)) }
@@ -114,6 +161,7 @@ func appendWithin[E ~uint64](g *Grid, buckets *ecs.Buckets[tick.Sector], dst []E
 		return dst
 	}
 	g.Refresh()
+	g.file()
 	start, table := len(dst), g.positions.Table()
 	gather := func(slots []ecs.Slot) {
 		for _, slot := range slots {

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/gobwas/ws"
+
+	"github.com/orrery/orrery/internal/warm"
 )
 
 // pump moves a conn's bytes. No method blocks, and all but start are called with the conn's lock held and never after cut.
@@ -18,6 +20,8 @@ type pump interface {
 	wake()
 	// cut makes the pump release the socket and finish.
 	cut()
+	// listOwn adds the memory that offer and wake touch, beside the conn's.
+	listOwn(l *warm.List)
 }
 
 // conn is the part of a connection that does not depend on its pump. It ends when both directions are done, or is cut
@@ -51,7 +55,10 @@ func newConn(s *Server) *conn {
 	}
 }
 
-func (c *conn) Send(message []byte) { c.send(ws.OpBinary, message) }
+func (c *conn) Send(message []byte) {
+	c.send(ws.OpBinary, message)
+	c.server.poller.gatherer.flushIfFull()
+}
 
 func (c *conn) Backlog() int { return c.waiting.len() }
 

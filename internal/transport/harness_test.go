@@ -29,22 +29,23 @@ type rig struct {
 	peers    chan *peer
 }
 
-// eachPump runs test on the polled pump, the portable one, and the portable one over TLS.
+// eachPump runs test on the polled pump, on that in a burst that never ends, on the portable one, and the portable one over TLS.
 func eachPump(t *testing.T, options Options, test func(*testing.T, *rig)) {
-	for _, name := range []string{"polled", "portable", "tls"} {
+	for _, name := range []string{"polled", "gathered", "portable", "tls"} {
 		t.Run(name, func(t *testing.T) { test(t, newRig(t, name, options)) })
 	}
 }
 
 func newRig(t testing.TB, pump string, options Options) *rig {
-	if pump == "polled" && runtime.GOOS != "linux" {
+	polled := pump == "polled" || pump == "gathered"
+	if polled && runtime.GOOS != "linux" {
 		t.Skip("the polled pump needs Linux")
 	}
 	options.Portable = pump == "portable"
 	r := &rig{Server: NewServer(options), t: t, peers: make(chan *peer, 1024)}
 	r.web = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		_ = r.Upgrade(w, request, func(c Conn) Receiver {
-			if _, got := c.(*conn).pump.(*portable); got == (pump == "polled") {
+			if _, got := c.(*conn).pump.(*portable); got == polled {
 				t.Errorf("a %s connection has a %T", pump, c.(*conn).pump)
 			}
 			p := newPeer(t, c)
@@ -55,6 +56,9 @@ func newRig(t testing.TB, pump string, options Options) *rig {
 			return p
 		})
 	}))
+	if pump == "gathered" {
+		r.BeginBurst()
+	}
 	if pump == "tls" {
 		r.web.StartTLS()
 	} else {

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/orrery/orrery/internal/warm"
 )
 
 const (
@@ -26,7 +28,7 @@ type loop struct {
 	done  chan struct{}
 
 	mu      sync.Mutex
-	sockets map[int32]*polled // by descriptor
+	sockets []*polled // by descriptor
 }
 
 func startLoop() (*loop, error) {
@@ -38,7 +40,7 @@ func startLoop() (*loop, error) {
 	if err != nil {
 		return nil, errors.Join(err, unix.Close(epoll))
 	}
-	l := &loop{epoll: epoll, quit: quit, done: make(chan struct{}), sockets: map[int32]*polled{}}
+	l := &loop{epoll: epoll, quit: quit, done: make(chan struct{})}
 	if err := l.control(unix.EPOLL_CTL_ADD, quit, unix.EPOLLIN); err != nil {
 		return nil, errors.Join(err, unix.Close(quit), unix.Close(epoll))
 	}
@@ -57,15 +59,21 @@ func (l *loop) run() {
 	defer close(l.done)
 	events := make([]unix.EpollEvent, pollEvents)
 	buf := make([]byte, pollRead)
+	var sockets []*polled
 	for empty := 0; ; {
 		ready := epollWait(l.epoll, events, empty >= idlePolls)
 		now := time.Now()
-		for _, event := range ready {
-			if int(event.Fd) == l.quit {
+		sockets = l.find(sockets[:0], ready)
+		for i, p := range sockets {
+			if p == nil { // it is quit
 				return
 			}
-			l.socket(event.Fd).serve(event.Events, buf, now)
+			if i+1 < len(sockets) && sockets[i+1] != nil {
+				sockets[i+1].memory.FetchItself()
+			}
+			p.serve(ready[i].Events, buf, now)
 		}
+		clear(sockets)
 
 		if empty++; len(ready) > 0 {
 			empty = 0
@@ -78,10 +86,19 @@ func (l *loop) run() {
 	}
 }
 
-func (l *loop) socket(fd int32) *polled {
+// find adds the events' sockets to a list. They stay in the loop until it has served them, since only it takes one out.
+func (l *loop) find(sockets []*polled, events []unix.EpollEvent) []*polled {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.sockets[fd]
+	for _, event := range events {
+		var p *polled
+		if int(event.Fd) != l.quit {
+			p = l.sockets[event.Fd]
+		}
+		warm.Fetch(p)
+		sockets = append(sockets, p)
+	}
+	return sockets
 }
 
 func (l *loop) add(p *polled, events uint32) error {
@@ -90,7 +107,8 @@ func (l *loop) add(p *polled, events uint32) error {
 	if err := l.control(unix.EPOLL_CTL_ADD, p.fd, events); err != nil {
 		return err
 	}
-	l.sockets[int32(p.fd)] = p
+	l.sockets = append(l.sockets, make([]*polled, max(0, p.fd+1-len(l.sockets)))...)
+	l.sockets[p.fd] = p
 	return nil
 }
 
@@ -99,7 +117,9 @@ func (l *loop) remove(p *polled) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	_ = l.control(unix.EPOLL_CTL_DEL, p.fd, 0) // fails only if add did
-	delete(l.sockets, int32(p.fd))
+	if p.fd < len(l.sockets) {
+		l.sockets[p.fd] = nil
+	}
 }
 
 func (l *loop) control(op, fd int, events uint32) error {

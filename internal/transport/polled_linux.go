@@ -7,6 +7,8 @@ import (
 
 	"github.com/gobwas/ws"
 	"golang.org/x/sys/unix"
+
+	"github.com/orrery/orrery/internal/warm"
 )
 
 // smallPayload is the largest that is copied behind its header, which costs less than a gathering write.
@@ -18,11 +20,14 @@ const smallPayload = 496
 // so none can reach a descriptor that has been reused.
 type polled struct {
 	*conn
-	loop    *loop
-	fd      int
-	watched bool   // fd is in the loop's epoll
-	events  uint32 // what it is watched for
-	eof     bool   // an EOF is always readable, so it must not be watched for again
+	loop     *loop
+	fd       int
+	watched  bool   // fd is in the loop's epoll
+	events   uint32 // what it is watched for
+	gathered bool   // it is in a batch, which will write what waits
+	eof      bool   // an EOF is always readable, so it must not be watched for again
+
+	memory warm.List // the loop's
 }
 
 func (p *polled) start() {
@@ -37,8 +42,14 @@ func (p *polled) start() {
 	}
 }
 
+func (p *polled) listOwn(l *warm.List) { warm.Add(l, p) }
+
 // offer leaves errors to flush, which meets them again.
 func (p *polled) offer(op ws.OpCode, payload []byte) (n int) {
+	if p.gathered || len(payload) <= smallPayload && p.server.poller.gatherer.add(p) {
+		p.gathered = true
+		return 0
+	}
 	var space [ws.MaxHeaderSize + smallPayload]byte
 	header := appendHeader(space[:0], op, len(payload))
 	if len(payload) <= smallPayload {
@@ -69,7 +80,7 @@ func (p *polled) wanted() (events uint32) {
 	if !p.eof {
 		events |= unix.EPOLLIN
 	}
-	if p.hasOutput() {
+	if p.hasOutput() && !p.gathered {
 		events |= unix.EPOLLOUT
 	}
 	return events
@@ -97,6 +108,10 @@ func (p *polled) serve(events uint32, buf []byte, now time.Time) {
 }
 
 func (p *polled) read(buf []byte, now time.Time) (eof bool) {
+	if p.memory.Renew() {
+		p.listReading(&p.memory)
+	}
+	p.memory.Fetch() // it arrives during the system call
 	n, errno := rawReceive(p.fd, buf)
 	switch {
 	case n > 0:

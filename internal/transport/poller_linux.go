@@ -13,6 +13,8 @@ const (
 
 // poller deals sockets out to a few loops, and starts each loop when it is first needed.
 type poller struct {
+	gatherer gatherer
+
 	mu    sync.Mutex
 	loops []*loop
 	turn  int
@@ -47,6 +49,7 @@ func (p *poller) next() (*loop, error) {
 
 // stop ends the loops, which must have no sockets left.
 func (p *poller) stop() {
+	p.gatherer.stop()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, l := range p.loops {

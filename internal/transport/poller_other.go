@@ -8,8 +8,15 @@ import (
 )
 
 // poller adopts nothing on systems without epoll.
-type poller struct{}
+type poller struct{ gatherer gatherer }
 
 func (*poller) adopt(*conn, *net.TCPConn) (pump, error) { return nil, errors.ErrUnsupported }
 
 func (*poller) stop() {}
+
+// gatherer has no sockets to gather.
+type gatherer struct{}
+
+func (gatherer) begin()       {}
+func (gatherer) end()         {}
+func (gatherer) flushIfFull() {}

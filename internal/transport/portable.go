@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/gobwas/ws"
+
+	"github.com/orrery/orrery/internal/warm"
 )
 
 const (
@@ -39,6 +41,8 @@ func (p *portable) start() {
 		p.finish()
 	}()
 }
+
+func (p *portable) listOwn(l *warm.List) { warm.Add(l, p) }
 
 // offer takes nothing, because any write to a net.Conn may block.
 func (p *portable) offer(ws.OpCode, []byte) int { return 0 }

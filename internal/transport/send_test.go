@@ -79,7 +79,7 @@ func TestConcurrentSendersKeepTheirOwnOrder(t *testing.T) {
 // BenchmarkSend sends 60 bytes to each of many clients, as a tick does, and waits until the kernel has them.
 func BenchmarkSend(b *testing.B) {
 	const clients, ticksBetweenReads, size = 200, 50, 60
-	for _, pump := range []string{"polled", "portable"} {
+	for _, pump := range []string{"polled", "gathered", "portable"} {
 		b.Run(pump, func(b *testing.B) {
 			r := newRig(b, pump, Options{})
 			var readers [clients]*raw
@@ -92,6 +92,10 @@ func BenchmarkSend(b *testing.B) {
 			for sent := 1; b.Loop(); sent++ {
 				peers[sent%clients].Send(message)
 				if sent%clients == 0 {
+					if pump == "gathered" {
+						r.EndBurst()
+						r.BeginBurst()
+					}
 					for _, p := range peers {
 						for p.Backlog() > 0 {
 							runtime.Gosched()

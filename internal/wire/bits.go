@@ -4,6 +4,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"math/bits"
+
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/warm"
 )
 
 // Bits is a string of bits being written, lowest first.
@@ -24,6 +27,9 @@ func (s Span) Len() int { return s.count }
 // Reset empties b and keeps its memory.
 func (b *Bits) Reset() { b.words, b.count = b.words[:0], 0 }
 
+// List adds the memory that the next bits will go to.
+func (b *Bits) List(l *warm.List) { warm.AddRoom(l, b.words) }
+
 // put writes the n bits of v, which has no higher ones. n is from 1 to 64.
 func (b *Bits) put(v uint64, n int) {
 	used := b.count & 63
@@ -39,11 +45,11 @@ func (b *Bits) put(v uint64, n int) {
 }
 
 func (b *Bits) flag(set bool) bool {
+	var bit uint64
 	if set {
-		b.put(1, 1)
-	} else {
-		b.put(0, 1)
+		bit = 1
 	}
+	b.put(bit, 1)
 	return set
 }
 
@@ -57,6 +63,10 @@ func (b *Bits) belowTop(v uint64) {
 func (b *Bits) small(v uint64, k int) {
 	m := v + 1<<k
 	zeros := bits.Len64(m) - 1 - k
+	if size := 2*zeros + 1 + k; size <= 64 {
+		b.put((m&^(1<<(zeros+k))<<1|1)<<zeros, size)
+		return
+	}
 	b.put(1<<zeros, zeros+1)
 	b.belowTop(m)
 }
@@ -113,6 +123,8 @@ type bitReader struct {
 	src []byte
 	at  int // in bits
 	err error
+
+	packing tick.Packing // memory for the record that is being read
 }
 
 func (r *bitReader) fail(err error) {

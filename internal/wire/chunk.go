@@ -5,16 +5,18 @@ import (
 	"errors"
 	"math/bits"
 	"slices"
+	"sort"
 
 	"github.com/orrery/orrery/internal/tick"
 )
 
-// Cell is a list of records in order of id. Neither it nor they change once it is shared.
-type Cell []*tick.Record
+// Cell is a list of records in order of id. It does not change once it is shared.
+type Cell []tick.Record
 
 // Find returns the index of an entity's record.
 func (c Cell) Find(id uint64) (int, bool) {
-	return slices.BinarySearchFunc(c, id, func(r *tick.Record, id uint64) int { return cmp.Compare(r.ID, id) })
+	i := sort.Search(len(c), func(i int) bool { return c[i].ID >= id })
+	return i, i < len(c) && c[i].ID == id
 }
 
 // Neighbours returns what the client holds for the sector at an offset from the one being coded.
@@ -48,17 +50,15 @@ func (c *Codec) WriteChunk(b *Bits, now uint64, base, next Cell, neighbours Neig
 	}
 	for i, j := 0, 0; i < len(base) || j < len(next); {
 		switch {
-		case i < len(base) && j < len(next) && base[i] == next[j]:
-			i, j = i+1, j+1
 		case j == len(next) || i < len(base) && base[i].ID < next[j].ID:
 			name(opRemove, i)
 			i++
 		case i == len(base) || next[j].ID < base[i].ID:
 			b.put(opAdd, 2)
-			c.writeArrival(b, now, next[j], neighbours)
+			c.writeArrival(b, now, &next[j], neighbours)
 			j++
 		default:
-			if !sameParts(base[i], next[j]) {
+			if base[i].Parts != next[j].Parts {
 				name(opChange, i)
 				c.writeRecord(b, now, base[i].Parts, next[j].Parts)
 			}
@@ -78,12 +78,12 @@ func (c *Codec) writeArrival(b *Bits, now uint64, record *tick.Record, neighbour
 	index, known := origin.Find(record.ID)
 	if !b.flag(known) {
 		b.wide(record.ID)
-		c.writeRecord(b, now, nil, record.Parts)
+		c.writeRecord(b, now, "", record.Parts)
 		return
 	}
 	b.put(uint64(slices.Index(directions[:], record.Origin)), 3)
 	b.small(uint64(index), 1)
-	if b.flag(!sameParts(origin[index], record)) {
+	if b.flag(origin[index].Parts != record.Parts) {
 		c.writeRecord(b, now, origin[index].Parts, record.Parts)
 	}
 }
@@ -112,7 +112,7 @@ func (c *Codec) readChunk(r *bitReader, now uint64, base Cell, neighbours Neighb
 		return nil
 	}
 	if next = append(next, base...); added {
-		slices.SortFunc(next, func(a, b *tick.Record) int { return cmp.Compare(a.ID, b.ID) })
+		slices.SortFunc(next, func(a, b tick.Record) int { return cmp.Compare(a.ID, b.ID) })
 		for i := 1; i < len(next); i++ {
 			if next[i].ID == next[i-1].ID {
 				r.fail(errors.New("it adds an entity to a cell that has it"))
@@ -122,14 +122,14 @@ func (c *Codec) readChunk(r *bitReader, now uint64, base Cell, neighbours Neighb
 	return next
 }
 
-func (c *Codec) readArrival(r *bitReader, now uint64, neighbours Neighbours) *tick.Record {
+func (c *Codec) readArrival(r *bitReader, now uint64, neighbours Neighbours) tick.Record {
 	if !r.flag() {
-		return c.readRecord(r, now, r.wide(), nil)
+		return c.readRecord(r, now, r.wide(), "")
 	}
 	origin, index := neighbours(directions[r.take(3)]), r.small(1)
 	if index >= uint64(len(origin)) {
 		r.fail(errNoRecord)
-		return nil
+		return tick.Record{}
 	}
 	if !r.flag() {
 		return origin[index]

@@ -2,23 +2,15 @@ package wire
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/orrery/orrery/internal/schema"
 	"github.com/orrery/orrery/internal/tick"
 )
 
-// The orders of the small codes, chosen for the sizes that are usual.
-const (
-	numberOrder = 3
-	lengthOrder = 3
-	rateOrder   = 12
-)
-
 // Codec writes and reads the updates of one manifest. It is immutable.
 type Codec struct {
 	leaves [][]schema.Leaf // by component
-	zeros  []tick.Value    // as many as any component has leaves
+	zeros  []tick.Values   // likewise
 }
 
 // NewCodec takes a manifest whose components are all usable.
@@ -27,29 +19,35 @@ func NewCodec(manifest *schema.Manifest) *Codec {
 	for _, entry := range manifest.Components {
 		leaves := entry.Type.Leaves()
 		c.leaves = append(c.leaves, leaves)
-		if len(leaves) > len(c.zeros) {
-			c.zeros = make([]tick.Value, len(leaves))
+		var zeros tick.Packing
+		for _, leaf := range leaves {
+			if leaf.Coding == schema.AsTrack {
+				zeros.Track(tick.Value{})
+			} else {
+				zeros.Number(0) // which is also no bytes
+			}
 		}
+		c.zeros = append(c.zeros, tick.Values(zeros))
 	}
 	return c
 }
 
-func sameType(a, b tick.Part) bool { return a.Type == b.Type }
-
-func sameParts(a, b *tick.Record) bool {
-	return a == b || slices.EqualFunc(a.Parts, b.Parts, func(a, b tick.Part) bool {
-		return a.Type == b.Type && slices.Equal(a.Values, b.Values)
-	})
+func sameComponents(a, b tick.Parts) bool {
+	for inA, inB := 0, 0; a != "" && b != ""; {
+		inA, _, a = a.Next()
+		if inB, _, b = b.Next(); inA != inB {
+			return false
+		}
+	}
+	return a == b
 }
 
 // before returns the values that a component's changes start from.
-func (c *Codec) before(old []tick.Part, component int) []tick.Value {
-	for _, part := range old {
-		if part.Type == component {
-			return part.Values
-		}
+func (c *Codec) before(old tick.Parts, component int) tick.Values {
+	if values, found := old.Find(component); found {
+		return values
 	}
-	return c.zeros[:len(c.leaves[component])]
+	return c.zeros[component]
 }
 
 // A record delta:
@@ -57,115 +55,56 @@ func (c *Codec) before(old []tick.Part, component int) []tick.Value {
 //	1 bit   the list of components changed; then { 1, small(0) types skipped } 0
 //	for each component:  1 bit if it has several leaves, set if any changed
 //	  for each leaf:  1 bit, set if it changed; then the change
-func (c *Codec) writeRecord(b *Bits, now uint64, old, next []tick.Part) {
-	if b.flag(!slices.EqualFunc(old, next, sameType)) {
-		last := -1
-		for _, part := range next {
+func (c *Codec) writeRecord(b *Bits, now uint64, old, next tick.Parts) {
+	if b.flag(!sameComponents(old, next)) {
+		for rest, component, last := next, 0, -1; rest != ""; last = component {
+			component, _, rest = rest.Next()
 			b.flag(true)
-			b.small(uint64(part.Type-last-1), 0)
-			last = part.Type
+			b.small(uint64(component-last-1), 0)
 		}
 		b.flag(false)
 	}
-	for _, part := range next {
-		before, start := c.before(old, part.Type), b.count
-		if len(before) <= 1 || b.flag(!slices.Equal(before, part.Values)) {
-			for i, value := range part.Values {
-				if b.flag(value != before[i]) {
-					writeLeaf(b, c.leaves[part.Type][i].Coding, now, before[i], value)
-				}
+	for next != "" {
+		component, values, rest := next.Next()
+		before, leaves, start := c.before(old, component), c.leaves[component], b.count
+		if len(leaves) <= 1 || b.flag(before != values) {
+			for i := range leaves {
+				before, values = writeLeaf(b, leaves[i].Coding, now, before, values)
 			}
 		}
-		if b.Tally != nil {
-			b.Tally[part.Type] += b.count - start
+		if next = rest; b.Tally != nil {
+			b.Tally[component] += b.count - start
 		}
 	}
 }
 
-func (c *Codec) readRecord(r *bitReader, now, id uint64, old []tick.Part) *tick.Record {
-	var parts []tick.Part
+func (c *Codec) readRecord(r *bitReader, now, id uint64, old tick.Parts) tick.Record {
+	components := make([]int, 0, 16)
 	if r.flag() {
 		for component := uint64(0); r.flag(); component++ {
 			if component += r.small(0); component >= uint64(len(c.leaves)) {
 				r.fail(errors.New("it names a component that the schema lacks"))
 				break
 			}
-			parts = append(parts, tick.Part{Type: int(component)})
+			components = append(components, int(component))
 		}
 	} else {
-		parts = slices.Clone(old)
-	}
-	for p := range parts {
-		part := &parts[p]
-		before := c.before(old, part.Type)
-		if part.Values = before; len(before) > 1 && !r.flag() {
-			continue
+		for rest, component := old, 0; rest != ""; components = append(components, component) {
+			component, _, rest = rest.Next()
 		}
-		for i := range before {
-			if r.flag() {
-				if &part.Values[0] == &before[0] {
-					part.Values = slices.Clone(before)
-				}
-				part.Values[i] = readLeaf(r, c.leaves[part.Type][i].Coding, now, before[i])
+	}
+	parts := r.packing[:0]
+	for _, component := range components {
+		before, leaves, start := c.before(old, component), c.leaves[component], parts.Begin(component)
+		if len(leaves) > 1 && !r.flag() {
+			parts = append(parts, before...)
+		} else {
+			for i := range leaves {
+				before = readLeaf(r, leaves[i].Coding, now, before, &parts)
 			}
 		}
+		parts.End(start)
 	}
-	return &tick.Record{ID: id, Parts: parts}
-}
-
-func writeLeaf(b *Bits, coding schema.Coding, now uint64, old, next tick.Value) {
-	switch coding {
-	case schema.AsFlag: // that it changed says it all
-	case schema.AsNumber:
-		b.signedSmall(next.N-old.N, numberOrder)
-	case schema.AsTrack:
-		if b.flag(next.Rate%tick.TrackGrain == 0) {
-			b.signedSmall(next.Rate/tick.TrackGrain-old.Rate/tick.TrackGrain, 0)
-		} else {
-			b.signedSmall(next.Rate, rateOrder)
-		}
-		miss := next.At(now-1) - old.At(now-1)
-		if b.flag(miss%tick.TrackGrain == 0 && max(miss, -miss) < 256*tick.TrackGrain) {
-			b.signedSmall(miss/tick.TrackGrain, 0)
-		} else {
-			b.signedWide(miss)
-		}
-	case schema.AsBytes:
-		b.small(uint64(len(next.Bytes)), lengthOrder)
-		for i := range len(next.Bytes) {
-			b.put(uint64(next.Bytes[i]), 8)
-		}
-	}
-}
-
-func readLeaf(r *bitReader, coding schema.Coding, now uint64, old tick.Value) tick.Value {
-	switch coding {
-	case schema.AsFlag:
-		return tick.Value{N: old.N ^ 1}
-	case schema.AsNumber:
-		return tick.Value{N: old.N + r.signed(r.small(numberOrder))}
-	case schema.AsTrack:
-		var rate, miss int64
-		if r.flag() {
-			rate = (old.Rate/tick.TrackGrain + r.signed(r.small(0))) * tick.TrackGrain
-		} else {
-			rate = r.signed(r.small(rateOrder))
-		}
-		if r.flag() {
-			miss = r.signed(r.small(0)) * tick.TrackGrain
-		} else {
-			miss = r.signed(r.wide())
-		}
-		return tick.Track(old.At(now-1)+miss, rate, now-1)
-	}
-	size := r.small(lengthOrder)
-	if size > uint64(r.left()/8) {
-		r.fail(errCutShort)
-		return tick.Value{}
-	}
-	bytes := make([]byte, size)
-	for i := range bytes {
-		bytes[i] = byte(r.take(8))
-	}
-	return tick.Value{Bytes: string(bytes)}
+	r.packing = parts
+	return tick.Record{ID: id, Parts: tick.Parts(parts)}
 }

@@ -1,5 +1,7 @@
 package wire
 
+import "github.com/orrery/orrery/internal/warm"
+
 // The first byte of the server's binary messages. All but a piece are updates: they go on the stream, and are counted.
 //
 //	nextFrame   uvarint epoch, ticks since the last frame; chunks; notices
@@ -62,6 +64,12 @@ type Frame struct {
 func (f *Frame) Reset(head Head) {
 	f.Head, f.nextSlot = head, 0
 	f.bits.Reset()
+}
+
+// List adds the memory that the next frame will go to.
+func (f *Frame) List(l *warm.List) {
+	f.bits.List(l)
+	warm.AddRoom(l, f.packet)
 }
 
 // Add copies a chunk from the bits it was written to. Slots come in ascending order.

@@ -44,7 +44,7 @@ func (w *World) publishViews(moved *ecs.Bitset) {
 		}
 	}
 	for slot := range changed.All() {
-		if p := w.roster.byEntity[w.table.ID(slot)]; p != nil {
+		if p := w.playerAt(slot); p != nil {
 			view := w.viewOf(p)
 			w.out.Views, p.seen = append(w.out.Views, view), view.Place
 		}

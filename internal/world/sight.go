@@ -34,10 +34,18 @@ func (w *World) exposureOf(slot ecs.Slot) frame.Exposure {
 		slot, _ = w.table.Slot(parentOf(parents.At(slot)))
 	}
 	exposure.Place = w.placeOf(slot)
-	if p := w.roster.byEntity[w.table.ID(slot)]; p != nil {
+	if p := w.playerAt(slot); p != nil {
 		exposure.Owner = p.seat
 	}
 	return exposure
+}
+
+// playerAt spares most slots the look-up.
+func (w *World) playerAt(slot ecs.Slot) *player {
+	if !w.grid.IsPlayer(slot) {
+		return nil
+	}
+	return w.roster.byEntity[w.table.ID(slot)]
 }
 
 func (w *World) placeOf(slot ecs.Slot) tick.Place {

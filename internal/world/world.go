@@ -25,7 +25,7 @@ type Config struct {
 	Snapshot       *tick.Snapshot
 	// Listened says which types of event go out in tick.Out.
 	Listened func(reflect.Type) bool
-	// Probe is told the name of each piece of game code as it starts, and "" as it ends. It may be nil.
+	// Probe is told the name of each piece of game code as it starts, and "" if none follows at once. It may be nil.
 	Probe func(name string)
 }
 
@@ -145,9 +145,13 @@ func (w *World) runSystems() {
 	if w.clock().Paused {
 		return
 	}
-	for _, system := range w.config.Kind.Systems {
-		_ = w.run(system, 0, nil)
+	for i := range w.config.Kind.Systems {
+		system := &w.config.Kind.Systems[i]
+		w.config.Probe(system.name)
+		_ = system.call(w, 0, nil)
+		w.table.Expire()
 	}
+	w.config.Probe("")
 }
 
 // handle runs an occasion's handlers in order, until one fails.

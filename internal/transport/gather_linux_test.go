@@ -1,0 +1,108 @@
+package transport
+
+import (
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/gobwas/ws"
+	"golang.org/x/sys/unix"
+)
+
+func needRing(t *testing.T) {
+	r, err := newRing()
+	if err != nil {
+		t.Skipf("*** SKIPPED: %v ***", err)
+	}
+	r.close()
+}
+
+func (r *rig) crowd(size int) (clients []*raw, peers []*peer) {
+	for range size {
+		client, p := r.dial()
+		clients, peers = append(clients, client), append(peers, p)
+	}
+	return clients, peers
+}
+
+// holdTimer opens a batch whose timer will not flush it.
+func (r *rig) holdTimer() {
+	g := &r.poller.gatherer
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.open()
+	g.timer.Stop()
+}
+
+func TestBurstsMessagesWaitForAFullBatchOrTheEnd(t *testing.T) {
+	needRing(t)
+	r := newRig(t, "polled", Options{})
+	clients, peers := r.crowd(ringSize)
+	for _, count := range []int{ringSize, 3} {
+		r.BeginBurst()
+		r.holdTimer()
+		for i, p := range peers[:count] {
+			if i > 0 && peers[0].Backlog() == 0 {
+				t.Fatalf("the first of %d was sent before number %d", count, i)
+			}
+			p.Send(pattern(i, 1+i))
+		}
+		if count < ringSize {
+			r.EndBurst()
+		}
+		for i, p := range peers[:count] {
+			if p.Backlog() != 0 {
+				t.Fatalf("number %d of %d is still waiting", i, count)
+			}
+			clients[i].want(ws.OpBinary, pattern(i, 1+i))
+		}
+	}
+}
+
+func TestOverlappingBurstsKeepEachSendersOrderThroughFullSocketsAndCloses(t *testing.T) {
+	const senders, each = 3, 300 // more than the kernel's buffers hold
+	r := newRig(t, "polled", Options{MaxBacklog: 16 << 20})
+	clients, peers := r.crowd(ringSize + 6)
+	var wg sync.WaitGroup
+	for sender := range senders {
+		wg.Go(func() {
+			for i := range each {
+				r.BeginBurst()
+				for _, p := range peers {
+					p.Send(fmt.Appendf(nil, "%d%0400d", sender, i))
+				}
+				r.EndBurst()
+			}
+		})
+	}
+	must(t, clients[0].Close())
+	wg.Wait()
+	for _, client := range clients[1:] {
+		var next [senders]int
+		for range senders * each {
+			_, got := client.read()
+			sender := got[0] - '0'
+			if string(got) != fmt.Sprintf("%d%0400d", sender, next[sender]) {
+				t.Fatalf("message %d of sender %d is %s", next[sender], sender, got)
+			}
+			next[sender]++
+		}
+	}
+}
+
+func TestRingThatStopsWorkingLosesNothingAndIsGivenUp(t *testing.T) {
+	needRing(t)
+	r := newRig(t, "gathered", Options{})
+	client, p := r.dial()
+	r.holdTimer()
+	g := &r.poller.gatherer
+	must(t, unix.Dup3(unix.Stdin, g.batch.ring.fd, unix.O_CLOEXEC))
+	p.Send([]byte("first"))
+	g.flush()
+	client.want(ws.OpBinary, []byte("first"))
+	until(t, "the loop has written it", func() bool { return p.Backlog() == 0 })
+	if p.Send([]byte("second")); !g.refused.Load() || p.Backlog() != 0 {
+		t.Error("the next message was not sent at once")
+	}
+	client.want(ws.OpBinary, []byte("second"))
+}

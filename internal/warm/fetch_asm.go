@@ -1,0 +1,8 @@
+//go:build amd64 || arm64
+
+package warm
+
+// fetch prefetches every line of count runs, none of which is empty.
+//
+//go:noescape
+func fetch(runs *run, count int)
