@@ -24,7 +24,7 @@ var mayImport = []struct {
 	floor    string
 	packages map[string]string
 }{
-	{"leaves", map[string]string{"region": "", "space": "region", "ecs": "", "schema": "", "tick": "", "match": ""}},
+	{"leaves", map[string]string{"region": "", "space": "region", "warm": "", "ecs": "warm", "schema": "", "tick": "", "match": ""}},
 	{"core", map[string]string{
 		"sector": "warm space ecs tick",
 		"frame":  "warm ecs schema tick",
@@ -55,12 +55,12 @@ var mayImport = []struct {
 		"replica":         "ecs schema tick wire",
 		"replicate":       "warm schema tick wire",
 		"transport":       "warm",
-		"dial":            "",
+		"dial":            "warm",
 		"linksim":         "",
 		"web":             "schema sdk/js tmx",
 	}},
 	{"seats", map[string]string{"seat": "warm meter schema tick match world wire gate host replicate"}},
-	{"clients", map[string]string{"command": "", "client": "ecs world sim game wire replica dial", "load": "sim client"}},
+	{"clients", map[string]string{"command": "", "client": "warm ecs world sim game wire replica dial", "load": "sim client"}},
 	{"wiring", map[string]string{
 		"node": "warm bus cluster meter console telemetry web tick world sim wire report store archive auth gate host replicate transport record seat",
 		"cli":  "world sim game store store/sqlite store/postgres archive dump web command client load record linksim",

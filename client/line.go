@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/dial"
+	"github.com/orrery/orrery/internal/warm"
 )
 
 const (
@@ -109,29 +110,27 @@ func (l *line) rouse() {
 
 // write sends what is queued, and acknowledges whenever nothing else has for a while.
 func (c *Client) write(l *line) {
-	timer, lastSent := time.NewTimer(heartbeat), time.Now()
+	// It waits on one channel, since a select with a timer in it costs a bot as much as the rest of an input.
+	var idle atomic.Bool
+	timer := time.AfterFunc(heartbeat, func() {
+		idle.Store(true)
+		l.rouse()
+	})
 	defer timer.Stop()
-	var batch [][]byte
-	for {
-		idle := false
-		select {
-		case <-l.wake:
-		case <-timer.C:
-			wait := heartbeat - time.Since(lastSent)
-			if idle = wait <= 0; !idle {
-				timer.Reset(wait)
-				continue
-			}
-			timer.Reset(heartbeat)
-		case <-l.life.Done():
+	context.AfterFunc(l.life, l.rouse)
+	for batch := [][]byte(nil); ; {
+		if <-l.wake; l.life.Err() != nil {
 			return
 		}
-		batch = c.collect(l, batch[:0], idle)
+		due := idle.Swap(false)
+		batch = c.collect(l, batch[:0], due)
 		for _, message := range batch {
 			if l.socket.Write(message) != nil {
 				return // the reader finds out why, which may be a goodbye
 			}
-			lastSent = time.Now()
+		}
+		if due || len(batch) > 0 {
+			timer.Reset(heartbeat)
 		}
 	}
 }
@@ -151,10 +150,15 @@ func (c *Client) collect(l *line, empty [][]byte, idle bool) (batch [][]byte) {
 func (c *Client) read(l *line) error {
 	go l.watch(c.silence)
 	var message bytes.Buffer
-	for {
+	for state := c.replica; ; {
 		message.Reset()
+		room := message.AvailableBuffer()
 		var err error
 		if l.body, err = l.socket.Next(); err == nil {
+			warm.Fetch(l)
+			warm.Fetch(c)
+			warm.Fetch(state)
+			warm.FetchSlice(room[:min(cap(room), 1)])
 			_, err = message.ReadFrom(l)
 		}
 		if err != nil {

@@ -1,42 +1,80 @@
 package dial
 
 import (
+	"bufio"
 	"bytes"
-	"cmp"
-	"context"
-	"fmt"
+	"crypto/rand"
 	"io"
-	"strings"
+	"sync"
 
-	"github.com/coder/websocket"
+	"github.com/gobwas/ws"
+	"github.com/gobwas/ws/wsutil"
+
+	"github.com/orrery/orrery/internal/warm"
 )
 
 const maxMessage = 256 << 20 // bytes
 
-// WebSocket dials that transport alone.
-func (d *Dialer) WebSocket(ctx context.Context) (Socket, error) {
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(d.within, dialTime))
-	defer cancel()
-	conn, response, err := websocket.Dial(ctx, d.Page.JoinPath("orrery/connect").String(), &websocket.DialOptions{HTTPClient: d.HTTP})
-	if err != nil && response != nil && strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
-		reason, _ := io.ReadAll(response.Body) // the library has kept its start, and left that out of the error
-		return nil, fmt.Errorf("%w: %q", err, bytes.TrimSpace(reason))
-	} else if err != nil {
-		return nil, err
+// webSocket frames messages with no more than a lock around writing. A fuller client's channels and time-outs took a
+// fifth of the time of a process with many bots.
+type webSocket struct {
+	conn   io.ReadWriteCloser
+	input  bufio.Reader
+	reader wsutil.Reader
+
+	mu    sync.Mutex
+	frame bytes.Buffer
+
+	closing sync.Once
+}
+
+func newWebSocket(conn io.ReadWriteCloser) *webSocket {
+	s := &webSocket{conn: conn}
+	s.input.Reset(conn)
+	s.reader = wsutil.Reader{Source: &s.input, State: ws.StateClientSide, MaxMessageSize: maxMessage, OnIntermediate: s.control}
+	return s
+}
+
+func (s *webSocket) Next() (io.Reader, error) {
+	for {
+		if _, err := s.input.Peek(1); err != nil {
+			return nil, err
+		}
+		warm.Fetch(s)
+		header, err := s.reader.NextFrame()
+		if err == nil && header.OpCode.IsControl() {
+			if err = s.control(header, &s.reader); err == nil {
+				continue
+			}
+		}
+		return &s.reader, err
 	}
-	conn.SetReadLimit(maxMessage)
-	return webSocket{conn}, nil
 }
 
-type webSocket struct{ conn *websocket.Conn }
-
-func (s webSocket) Next() (io.Reader, error) {
-	_, body, err := s.conn.Reader(context.Background())
-	return body, err
+// control answers a ping or a close. The latter is an error, with the server's status and reason.
+func (s *webSocket) control(header ws.Header, payload io.Reader) error {
+	var answer bytes.Buffer
+	err := wsutil.ControlFrameHandler(&answer, ws.StateClientSide)(header, payload)
+	if answer.Len() > 0 {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		_, _ = s.conn.Write(answer.Bytes()) // the next read fails too
+	}
+	return err
 }
 
-func (s webSocket) Write(message []byte) error {
-	return s.conn.Write(context.Background(), websocket.MessageBinary, message)
+func (s *webSocket) Write(message []byte) error {
+	header := ws.Header{Fin: true, OpCode: ws.OpBinary, Masked: true, Length: int64(len(message))}
+	_, _ = rand.Read(header.Mask[:]) // never fails
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.frame.Reset()
+	_ = ws.WriteHeader(&s.frame, header) // nor does a buffer
+	s.frame.Write(message)
+	frame := s.frame.Bytes()
+	ws.Cipher(frame[len(frame)-len(message):], header.Mask, 0)
+	_, err := s.conn.Write(frame)
+	return err
 }
 
-func (s webSocket) Close() { _ = s.conn.CloseNow() }
+func (s *webSocket) Close() { s.closing.Do(func() { _ = s.conn.Close() }) }

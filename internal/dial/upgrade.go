@@ -1,0 +1,72 @@
+package dial
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha1"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+)
+
+const (
+	acceptSalt = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+	maxRefusal = 1 << 10 // bytes of its text that are read
+)
+
+// WebSocket dials that transport alone. It goes through the HTTP client, for its proxies, trust and dialling.
+func (d *Dialer) WebSocket(ctx context.Context) (Socket, error) {
+	web, within := *cmp.Or(d.HTTP, http.DefaultClient), cmp.Or(d.within, dialTime)
+	if web.Timeout > 0 { // it would go on to cover the whole connection
+		within, web.Timeout = min(within, web.Timeout), 0
+	}
+	ctx, cancel := context.WithTimeout(ctx, within)
+	defer cancel()
+
+	address := d.Page.JoinPath("orrery/connect")
+	address.Scheme = strings.Replace(address.Scheme, "ws", "http", 1)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	var nonce [16]byte
+	_, _ = rand.Read(nonce[:]) // never fails
+	key := base64.StdEncoding.EncodeToString(nonce[:])
+	request.Header = http.Header{
+		"Connection": {"Upgrade"}, "Upgrade": {"websocket"}, "Sec-Websocket-Version": {"13"}, "Sec-Websocket-Key": {key},
+	}
+	response, err := web.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := upgraded(response, key)
+	if err != nil {
+		_ = response.Body.Close()
+		return nil, fmt.Errorf("%s did not open a WebSocket: %w", address.Redacted(), err)
+	}
+	return newWebSocket(conn), nil
+}
+
+func upgraded(response *http.Response, key string) (io.ReadWriteCloser, error) {
+	header, accept := response.Header, sha1.Sum([]byte(key+acceptSalt))
+	conn, writable := response.Body.(io.ReadWriteCloser)
+	switch refused := response.StatusCode != http.StatusSwitchingProtocols; {
+	case refused && strings.HasPrefix(header.Get("Content-Type"), "text/plain"):
+		reason, _ := io.ReadAll(io.LimitReader(response.Body, maxRefusal))
+		return nil, fmt.Errorf("it answered %d: %q", response.StatusCode, bytes.TrimSpace(reason))
+	case refused:
+		return nil, fmt.Errorf("it answered %d", response.StatusCode)
+	case !writable || !strings.EqualFold(header.Get("Upgrade"), "websocket"):
+		return nil, errors.New("it switched to another protocol")
+	case header.Get("Sec-Websocket-Accept") != base64.StdEncoding.EncodeToString(accept[:]):
+		return nil, errors.New("its Sec-WebSocket-Accept is wrong")
+	case header.Get("Sec-Websocket-Extensions") != "" || header.Get("Sec-Websocket-Protocol") != "":
+		return nil, errors.New("it chose an extension or a protocol that was not offered")
+	}
+	return conn, nil
+}
