@@ -62,7 +62,7 @@ func soak(program string) error {
 	if err != nil {
 		return errors.Join(err, s.stop())
 	}
-	c := newCrowd(rules.Game(maps), bot.Player(maps), s.url, *pool, *stay)
+	c := newCrowd(rules.Game(maps), leashed(bot.Player(maps)), s.url, *pool, *stay)
 	leave := c.play(ctx, *players)
 	samples, err := watch(ctx, s, dir)
 	leave()

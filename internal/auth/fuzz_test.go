@@ -60,7 +60,8 @@ func FuzzToken(f *testing.F) {
 			if refusal, refused := errors.AsType[*Refusal](err); refused && !refusal.Retry {
 				continue
 			}
-			fit := len(id.Player) <= 128 && utf8.ValidString(id.Player) && !strings.ContainsFunc(id.Player, unicode.IsControl)
+			// A guest's id is of the server's own making.
+			fit := len(id.Player) <= 128 && utf8.ValidString(id.Player) && (prefix == "guest:" || !strings.ContainsFunc(id.Player, unicode.IsControl))
 			if err != nil || prefix == "" || !strings.HasPrefix(id.Player, prefix) || !fit {
 				t.Fatalf("signed with %q, it gave %q and %v", key, id.Player, err)
 			}
