@@ -45,7 +45,11 @@ func ListWorlds(ctx context.Context, address string, options Options) ([]Listing
 		return nil, fmt.Errorf("listing the worlds of %s: the server answered %s", page.Redacted(), response.Status)
 	}
 	var worlds []Listing
-	if err := json.NewDecoder(io.LimitReader(response.Body, maxListing)).Decode(&worlds); err != nil {
+	body := &io.LimitedReader{R: response.Body, N: maxListing}
+	if err := json.NewDecoder(body).Decode(&worlds); err != nil {
+		if body.N == 0 {
+			err = fmt.Errorf("the answer is longer than the limit of %d MiB", maxListing>>20)
+		}
 		return nil, fmt.Errorf("listing the worlds of %s: %w", page.Redacted(), err)
 	}
 	return worlds, nil

@@ -5,10 +5,14 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"sync"
 )
+
+// maxPEM is the most bytes in either file.
+const maxPEM = 1 << 20
 
 // certificate follows a pair of PEM files. They are read at each handshake, which costs little beside the handshake,
 // and sees a renewal however it was made: in place, by a rename or through a link.
@@ -50,8 +54,8 @@ func (c *certificate) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 }
 
 func (c *certificate) refresh() (renewed bool, err error) {
-	cert, certErr := os.ReadFile(c.certFile)
-	key, keyErr := os.ReadFile(c.keyFile)
+	cert, certErr := readPEM(c.certFile)
+	key, keyErr := readPEM(c.keyFile)
 	if err := errors.Join(certErr, keyErr); err != nil {
 		return false, err
 	}
@@ -66,4 +70,17 @@ func (c *certificate) refresh() (renewed bool, err error) {
 	}
 	c.current = &pair
 	return true, nil
+}
+
+func readPEM(name string) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxPEM+1))
+	if len(text) > maxPEM {
+		return nil, fmt.Errorf("%s is over the limit of %d MiB for a PEM file", name, maxPEM>>20)
+	}
+	return text, err
 }

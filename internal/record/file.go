@@ -110,8 +110,11 @@ func (s *scanner) scan() (sort byte, body []byte, err error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	sort = head[0]
-	body, err = s.sealed(int64(binary.LittleEndian.Uint32(head[1:])))
+	sort, size := head[0], int64(binary.LittleEndian.Uint32(head[1:]))
+	if size > maxFileBytes {
+		return 0, nil, s.damaged("is longer than a whole recording may be")
+	}
+	body, err = s.sealed(size)
 	return sort, body, err
 }
 

@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"encoding/binary"
 	"runtime"
 	"slices"
 	"strings"
@@ -70,14 +71,16 @@ func TestWhatCannotBePlayedIsRefusedByName(t *testing.T) {
 }
 
 func TestFalseLengthAllocatesLittle(t *testing.T) {
-	head := []byte{headerRecord, 0xff, 0xff, 0xff, 0xff}
-	rules, data := compile(t, bank()), appendSum(append(firstLine(), head...), head)
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	_, _, err := play(rules, data)
-	runtime.ReadMemStats(&after)
-	if wantText(t, err, "cut short"); after.TotalAlloc-before.TotalAlloc > 1<<20 {
-		t.Errorf("allocated %d bytes", after.TotalAlloc-before.TotalAlloc)
+	for want, c := range map[string]struct{ claimed, there int }{"cut short": {256 << 20, 0}, "longer than a whole": {256<<20 + 1, 4 << 20}} {
+		head := binary.LittleEndian.AppendUint32([]byte{headerRecord}, uint32(c.claimed))
+		rules, data := compile(t, bank()), append(appendSum(append(firstLine(), head...), head), make([]byte, c.there)...)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, _, err := play(rules, data)
+		runtime.ReadMemStats(&after)
+		if wantText(t, err, want); after.TotalAlloc-before.TotalAlloc > 1<<20 {
+			t.Errorf("allocated %d bytes", after.TotalAlloc-before.TotalAlloc)
+		}
 	}
 }
 
