@@ -94,7 +94,7 @@ func (r *Runner) follow() {
 }
 
 func (t *tray) feed(follower Follower) (closed bool) {
-	t.memory.Fetch()
+	t.memory.Load()
 	for i, out := range t.read {
 		follower.Apply(out)
 		closed, *out, t.read[i] = out.Closed, tick.Out{Frame: out.Frame}, nil

@@ -102,7 +102,7 @@ func (r *Runner) contain(work func()) {
 
 // visit may come at any time, and does what is due.
 func (r *Runner) visit(now time.Time) {
-	r.memory.Fetch()
+	r.memory.Load()
 	again := false
 	if !r.closed && !r.fenced() {
 		r.contain(func() { again = r.turn(now) })

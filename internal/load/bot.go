@@ -13,6 +13,7 @@ import (
 // bot is one client and what it has met.
 type bot struct {
 	noDecode bool
+	gaps     *histogram
 
 	mu         sync.Mutex
 	client     *client.Client
@@ -21,7 +22,7 @@ type bot struct {
 	reconnects int
 	recording  bool
 	lastUpdate time.Time
-	gaps       histogram
+	longestGap time.Duration
 	seen       int // entities, summed over the samples
 	samples    int
 }
@@ -84,7 +85,9 @@ func (b *bot) updated() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.recording && !b.lastUpdate.IsZero() {
-		b.gaps.add(now.Sub(b.lastUpdate))
+		gap := now.Sub(b.lastUpdate)
+		b.gaps.add(gap)
+		b.longestGap = max(b.longestGap, gap)
 	}
 	b.lastUpdate = now
 }

@@ -39,9 +39,9 @@ func Run(ctx context.Context, config Config) (Report, error) {
 	joinBy, cancel := context.WithTimeout(ctx, connectTime)
 	defer cancel()
 	var joined, ended sync.WaitGroup
-	bots := make([]*bot, config.Players)
+	bots, gaps := make([]*bot, config.Players), &histogram{}
 	for i := range bots {
-		bots[i] = &bot{noDecode: config.Decode > 0 && i*config.Decode%len(bots) >= config.Decode} // spread evenly
+		bots[i] = &bot{gaps: gaps, noDecode: config.Decode > 0 && i*config.Decode%len(bots) >= config.Decode} // spread evenly
 		joined.Add(1)
 		ended.Go(func() {
 			// A few bots need not wait long, and many must not all arrive at once.
@@ -65,7 +65,7 @@ func Run(ctx context.Context, config Config) (Report, error) {
 			b.sample()
 		}
 	}
-	report, err := summarise(bots, began, time.Now())
+	report, err := summarise(bots, gaps, began, time.Now())
 	stop()
 	ended.Wait()
 	return report, err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"sync/atomic"
 	"time"
 )
 
@@ -33,37 +34,27 @@ errors                  %d
 	return err
 }
 
-// histogram counts gaps by the millisecond, rounded up, so that a long run takes no more memory than a short one.
-type histogram struct {
-	counts  map[int]int
-	longest time.Duration
-}
+// histogram counts all bots' gaps by the millisecond, rounded up, so that a long run takes no more memory than a short
+// one. A gap of over a minute counts as a minute.
+type histogram [60_001]atomic.Int64
 
 func (h *histogram) add(gap time.Duration) {
-	h.addMany(int((gap+time.Millisecond-1)/time.Millisecond), 1, gap)
-}
-
-func (h *histogram) addMany(millis, count int, longest time.Duration) {
-	if h.counts == nil {
-		h.counts = map[int]int{}
-	}
-	h.counts[millis] += count
-	h.longest = max(h.longest, longest)
+	h[min(int((gap+time.Millisecond-1)/time.Millisecond), len(h)-1)].Add(1)
 }
 
 // summary returns the number of gaps, and the least length in milliseconds that 99 in 100 of them do not exceed.
-func (h *histogram) summary() (total, p99 int) {
-	for _, count := range h.counts {
-		total += count
+func (h *histogram) summary() (total int64, p99 int) {
+	for i := range h {
+		total += h[i].Load()
 	}
-	for below := h.counts[0]; below*100 < total*99; below += h.counts[p99] {
+	for below := h[0].Load(); below*100 < total*99; below += h[p99].Load() {
 		p99++
 	}
 	return total, p99
 }
 
-func summarise(bots []*bot, began, ended time.Time) (report Report, firstError error) {
-	var gaps histogram
+func summarise(bots []*bot, gaps *histogram, began, ended time.Time) (report Report, firstError error) {
+	var longest time.Duration
 	var seen, samples int
 	worlds := map[string]bool{}
 	for _, b := range bots {
@@ -73,13 +64,11 @@ func summarise(bots []*bot, began, ended time.Time) (report Report, firstError e
 			err = fmt.Errorf("a bot was still reconnecting at the end: %w", b.dropped)
 		}
 		report.Reconnects += b.reconnects
-		for millis, count := range b.gaps.counts {
-			gaps.addMany(millis, count, b.gaps.longest)
-		}
+		longest = max(longest, b.longestGap)
 		if seen, samples = seen+b.seen, samples+b.samples; err == nil {
 			report.Players++
 			worlds[b.client.View().World().String()] = true
-			gaps.longest = max(gaps.longest, ended.Sub(b.lastUpdate))
+			longest = max(longest, ended.Sub(b.lastUpdate))
 		} else {
 			report.Errors++
 			firstError = cmp.Or(firstError, err)
@@ -89,7 +78,7 @@ func summarise(bots []*bot, began, ended time.Time) (report Report, firstError e
 	updates, p99 := gaps.summary()
 	round := func(x float64) float64 { return math.Round(x*100) / 100 }
 	report.UpdatesPerSecond = round(float64(updates) / float64(len(bots)) / max(ended.Sub(began).Seconds(), 1e-3))
-	report.GapP99Ms, report.GapMaxMs = float64(p99), round(gaps.longest.Seconds()*1000)
+	report.GapP99Ms, report.GapMaxMs = float64(p99), round(longest.Seconds()*1000)
 	report.Visible, report.Worlds = round(float64(seen)/float64(max(samples, 1))), len(worlds)
 	return report, firstError
 }

@@ -9,13 +9,16 @@ run:
 	SUBQ $1, CX
 	JLT  done
 	MOVQ (SI), AX
-	ADDQ $8, SI
+	MOVQ 8(SI), DX
+	ADDQ $16, SI
+	ADDQ AX, DX
+	ANDQ $-64, AX
 
 line:
 	PREFETCHT0 (AX)
-	ADDQ       $63, AX // one line on, and one fewer to go
-	TESTQ      $63, AX
-	JNE        line
+	ADDQ       $64, AX
+	CMPQ       AX, DX
+	JCS        line
 	JMP        run
 
 done:

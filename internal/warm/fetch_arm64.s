@@ -6,15 +6,17 @@ TEXT ·fetch(SB), NOSPLIT, $0-16
 	MOVD count+8(FP), R1
 
 run:
-	CBZ    R1, done
-	SUB    $1, R1
-	MOVD.P 8(R0), R2
+	CBZ   R1, done
+	SUB   $1, R1
+	LDP.P 16(R0), (R2, R3)
+	ADD   R2, R3
+	AND   $-64, R2
 
 line:
 	PRFM (R2), PLDL1KEEP
-	ADD  $63, R2         // one line on, and one fewer to go
-	TST  $63, R2
-	BNE  line
+	ADD  $64, R2
+	CMP  R3, R2
+	BLO  line
 	B    run
 
 done:

@@ -2,7 +2,7 @@
 
 package warm
 
-// fetch prefetches every line of count runs, none of which is empty.
+// fetch prefetches every line of count runs.
 //
 //go:noescape
 func fetch(runs *run, count int)

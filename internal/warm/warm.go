@@ -1,34 +1,31 @@
-// Package warm asks the processor for memory before it is needed. Between two ticks, all that belongs to a world or a
-// client leaves the cache. Following its pointers then waits for one miss after another, while the same lines asked
-// for together cost a tenth of that.
-//
-// A hint changes nothing but speed. Its address may be stale, and keeps nothing alive.
+// Package warm brings memory into the processor's cache before it is needed. Between two ticks, all that belongs to a
+// world or a client leaves the cache. Following its pointers then waits for one miss after another, while the same
+// lines asked for together cost a tenth of that. Nothing here changes anything but speed.
 package warm
 
 import "unsafe"
 
 const (
 	lineSize = 64
-	maxRun   = 32  // lines of one piece; the processor sees by itself that a longer one is being read in order
-	maxLines = 512 // of one list, which must fit in the cache beside the work
+	maxRun   = 2 << 10  // bytes of one piece; the processor sees by itself that a longer one is being read in order
+	maxList  = 32 << 10 // bytes, which must fit in the cache beside the work
 
 	firstRenewal = 2
 	lastRenewal  = 128
 )
 
-// List is the memory that a recurring piece of work is likely to touch. The zero value is empty.
+// List is the memory that a recurring piece of work is likely to touch, which it keeps alive until it is renewed. The
+// zero value is empty.
 type List struct {
 	runs        []run
-	lines       uint16
+	size        uint32
 	left, every uint8 // uses until the next renewal, and from the last to that
 }
 
-// run is the address of a line, with a count of lines in its low bits.
-type run uintptr
-
-func runOf(p unsafe.Pointer, size uintptr) run {
-	offset := uintptr(p) % lineSize
-	return run(uintptr(p) - offset + min((offset+size+lineSize-1)/lineSize, maxRun))
+// run is some bytes of one object, and at least one.
+type run struct {
+	at   unsafe.Pointer
+	size uintptr
 }
 
 // Renew counts a use. Now and then, and more often at first, it empties the list and reports that it is to be filled.
@@ -37,16 +34,16 @@ func (l *List) Renew() bool {
 		l.left--
 		return false
 	}
+	clear(l.runs)
 	l.every = max(firstRenewal, 2*min(l.every, lastRenewal/2))
-	l.runs, l.lines, l.left = l.runs[:0], 0, l.every-1
+	l.runs, l.size, l.left = l.runs[:0], 0, l.every-1
 	return true
 }
 
-// Bytes adds size bytes at p, unless p is nil or the list is full.
+// Bytes adds size bytes of the object at p, unless p is nil or the list is full.
 func (l *List) Bytes(p unsafe.Pointer, size uintptr) {
-	if p != nil && size > 0 && l.lines < maxLines {
-		r := runOf(p, size)
-		l.runs, l.lines = append(l.runs, r), l.lines+uint16(r%lineSize)
+	if size = min(size, maxRun); p != nil && size > 0 && l.size < maxList {
+		l.runs, l.size = append(l.runs, run{p, size}), l.size+uint32(max(size, lineSize))
 	}
 }
 
@@ -74,29 +71,17 @@ func (l *List) Ask(value any) {
 	}
 }
 
-// Fetch asks for all that is listed.
-func (l *List) Fetch() { fetch(unsafe.SliceData(l.runs), len(l.runs)) }
-
-// FetchItself asks for the list, some time before Fetch.
-func (l *List) FetchItself() { FetchSlice(l.runs) }
-
-// Fetch asks for the value at p, which may be nil.
-func Fetch[T any](p *T) { fetchBytes(unsafe.Pointer(p), unsafe.Sizeof(*p)) }
-
-// FetchAs asks for the W that the value at p is likely to be the start of.
-func FetchAs[W, T any](p *T) { fetchBytes(unsafe.Pointer(p), unsafe.Sizeof(*new(W))) }
-
-// FetchSlice asks for a slice's elements.
-func FetchSlice[T any](s []T) {
-	fetchBytes(unsafe.Pointer(unsafe.SliceData(s)), uintptr(len(s))*unsafe.Sizeof(s[0]))
-}
-
-// FetchString asks for a string's bytes.
-func FetchString(s string) { fetchBytes(unsafe.Pointer(unsafe.StringData(s)), uintptr(len(s))) }
-
-func fetchBytes(p unsafe.Pointer, size uintptr) {
-	if p != nil && size > 0 {
-		r := runOf(p, size)
-		fetch(&r, 1)
+// Load reads a byte of each line, and so waits for them all. It is for long lists, since a processor drops the hints
+// that it has no room for. Others may be writing those bytes, so their sum means nothing: it only keeps the reads.
+//
+//go:norace
+//go:noinline
+func (l *List) Load() (sum byte) {
+	for _, r := range l.runs {
+		sum += *(*byte)(r.at)
+		for offset := lineSize - uintptr(r.at)%lineSize; offset < r.size; offset += lineSize {
+			sum += *(*byte)(unsafe.Add(r.at, offset))
+		}
 	}
+	return sum
 }

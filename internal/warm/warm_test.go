@@ -1,22 +1,22 @@
 package warm
 
 import (
+	"bytes"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"unsafe"
 )
 
-func TestRunCoversJustTheLinesOfItsBytes(t *testing.T) {
-	memory := make([]byte, 1<<16)
+func TestLoadReadsOneByteOfEachLineAndNoneOutside(t *testing.T) {
+	memory := bytes.Repeat([]byte{1}, 1<<16)
 	start := int(-uintptr(unsafe.Pointer(&memory[0])) % lineSize)
-	for _, c := range []struct{ from, size, first, lines int }{
-		{0, 1, 0, 1}, {0, 64, 0, 1}, {63, 2, 0, 2}, {64, 65, 64, 2}, {70, 1 << 15, 64, maxRun},
-	} {
+	for _, c := range []struct{ from, size, lines int }{{0, 1, 1}, {0, 64, 1}, {63, 1, 1}, {63, 2, 2}, {64, 65, 2}, {0, 1 << 15, maxRun / lineSize}} {
 		var l List
-		AddSlice(&l, memory[start+c.from:][:c.size])
-		if want := run(uintptr(unsafe.Pointer(&memory[start+c.first])) + uintptr(c.lines)); len(l.runs) != 1 || l.runs[0] != want {
-			t.Errorf("%d bytes from %d are listed as %x, want %x", c.size, c.from, l.runs, want)
+		if AddSlice(&l, memory[start+c.from:][:c.size]); int(l.Load()) != c.lines {
+			t.Errorf("%d bytes from %d took %d reads, want %d", c.size, c.from, l.Load(), c.lines)
 		}
+		l.Fetch()
 	}
 }
 
@@ -25,16 +25,14 @@ func TestListLeavesOutNothingnessAndStopsWhenFull(t *testing.T) {
 	Add(&l, (*int)(nil))
 	Add(&l, &struct{}{})
 	if AddRoom(&l, []int(nil)); len(l.runs) != 0 {
-		t.Errorf("listed %x", l.runs)
+		t.Errorf("listed %v", l.runs)
 	}
 	for range 100 {
 		Add(&l, new([4096]byte))
 	}
-	if l.lines != maxLines {
-		t.Errorf("listed %d lines, want %d", l.lines, maxLines)
+	if len(l.runs) != maxList/maxRun {
+		t.Errorf("listed %d pieces", len(l.runs))
 	}
-	l.runs = append(l.runs, lineSize+maxRun, 1<<31+1) // nothing is mapped there
-	l.Fetch()
 }
 
 func TestListIsRenewedOftenAtFirstAndThenSeldom(t *testing.T) {
@@ -47,5 +45,32 @@ func TestListIsRenewedOftenAtFirstAndThenSeldom(t *testing.T) {
 	}
 	if want := []int{0, 2, 6, 14, 30, 62, 126, 254, 382}; !slices.Equal(renewals, want) {
 		t.Errorf("renewed at %v, want %v", renewals, want)
+	}
+}
+
+// BenchmarkChain follows 200 pointers through memory that is far larger than the cache.
+func BenchmarkChain(b *testing.B) {
+	type link struct {
+		next *link
+		_    [120]byte
+	}
+	const length = 200
+	links := make([]link, 2<<20)
+	order := rand.New(rand.NewPCG(1, 2)).Perm(len(links))
+	lists := make([]List, len(links)/length-1)
+	for i := range len(lists) * length {
+		links[order[i]].next = &links[order[i+1]]
+		Add(&lists[i/length], &links[order[i]].next)
+	}
+	for name, prepare := range map[string]func(*List){"plain": func(*List) {}, "Fetch": (*List).Fetch, "Load": func(l *List) { l.Load() }} {
+		b.Run(name, func(b *testing.B) {
+			for i := 0; b.Loop(); i = (i + 1) % len(lists) {
+				prepare(&lists[i])
+				at := &links[order[i*length]]
+				for range length {
+					at = at.next
+				}
+			}
+		})
 	}
 }

@@ -1,0 +1,31 @@
+package warm
+
+import "unsafe"
+
+// These are hints: they do not wait, and cannot fault.
+
+// Fetch asks for all that is listed.
+func (l *List) Fetch() { fetch(unsafe.SliceData(l.runs), len(l.runs)) }
+
+// FetchItself asks for the list, some time before Fetch.
+func (l *List) FetchItself() { FetchSlice(l.runs) }
+
+// Fetch asks for the value at p, which may be nil.
+func Fetch[T any](p *T) { fetchBytes(unsafe.Pointer(p), unsafe.Sizeof(*p)) }
+
+// FetchAs asks for the W that the value at p is likely to be the start of.
+func FetchAs[W, T any](p *T) { fetchBytes(unsafe.Pointer(p), unsafe.Sizeof(*new(W))) }
+
+// FetchSlice asks for a slice's elements.
+func FetchSlice[T any](s []T) {
+	fetchBytes(unsafe.Pointer(unsafe.SliceData(s)), uintptr(len(s))*unsafe.Sizeof(s[0]))
+}
+
+// FetchString asks for a string's bytes.
+func FetchString(s string) { fetchBytes(unsafe.Pointer(unsafe.StringData(s)), uintptr(len(s))) }
+
+func fetchBytes(p unsafe.Pointer, size uintptr) {
+	if p != nil && size > 0 {
+		fetch(&run{p, min(size, maxRun)}, 1)
+	}
+}
