@@ -61,7 +61,7 @@ type showing struct {
 func NewBuilder(table *ecs.Table, sources []Source) *Builder {
 	b := &Builder{table: table, lookouts: make([]lookout, len(sources)), shadows: make([]shadow, len(sources))}
 	for i, source := range sources {
-		b.lookouts[i].watch, b.shadows[i] = ecs.NewWatch(source.Column), newShadow(source)
+		b.lookouts[i].watch, b.shadows[i] = ecs.NewWatch(source.Column), shadow{Source: source}
 	}
 	return b
 }
@@ -181,10 +181,8 @@ func (b *Builder) List(l *warm.List) {
 		lookout.watch.List(l)
 		if s := &b.shadows[i]; lookout.used {
 			warm.Add(l, s)
-			warm.AddSlice(l, s.Leaves)
-			warm.AddSlice(l, s.scales)
 			if warm.AddSlice(l, s.states); lookout.moving {
-				warm.AddSlice(l, s.states[0])
+				warm.AddSlice(l, s.states[0][:min(len(s.states[0]), len(b.shown)*len(s.Leaves))])
 			}
 		}
 	}

@@ -16,23 +16,12 @@ type shadow struct {
 	moving  ecs.Bitset // the slots with a track that is not at rest, which must be checked even if nothing writes them
 	states  paged[leafState]
 	texts   paged[string] // of the leaves that are coded as bytes, if there are any
-	scales  []float64     // by leaf: track units to one of the value's
 	scratch []byte
 }
 
 type leafState struct {
 	value tick.Value
 	trail trail
-}
-
-func newShadow(source Source) shadow {
-	s := shadow{Source: source, scales: make([]float64, len(source.Leaves))}
-	for i, leaf := range source.Leaves {
-		if leaf.Coding == schema.AsTrack {
-			s.scales[i] = tick.TrackUnits / leaf.Type.Step
-		}
-	}
-	return s
 }
 
 // paged holds n values for each slot.
@@ -83,7 +72,7 @@ func (s *shadow) begin(slot ecs.Slot) {
 	states := s.states.of(slot, len(s.Leaves))
 	for i, leaf := range s.Leaves {
 		if leaf.Coding == schema.AsTrack {
-			x := trackUnits(leaf.Type.Float(unsafe.Add(s.Column.At(slot), leaf.Offset)), s.scales[i])
+			x := trackUnits(leaf.Type.Float(unsafe.Add(s.Column.At(slot), leaf.Offset)), tick.TrackUnits/leaf.Type.Step)
 			states[i] = leafState{resting(x), trail{last: x}}
 		}
 	}
@@ -101,7 +90,7 @@ func (s *shadow) compare(page int, slots, now uint64) (differing, moving uint64)
 	last, n := ecs.Slot(page*ecs.PageSize+bits.Len64(slots)-1), len(s.Leaves)
 	states, size := s.states.upTo(last, n), s.Column.Size()
 	for i, leaf := range s.Leaves {
-		values, scale := unsafe.Add(s.Column.Page(page), leaf.Offset), s.scales[i]
+		values, scale := unsafe.Add(s.Column.Page(page), leaf.Offset), tick.TrackUnits/leaf.Type.Step
 		for word := slots; word != 0; word &= word - 1 {
 			at := bits.TrailingZeros64(word)
 			p, state := unsafe.Add(values, uintptr(at)*size), &states[at*n+i]

@@ -13,7 +13,7 @@ const CheckPeriod = 250 * time.Millisecond
 
 const stuckTime = 5 * time.Second
 
-// Failure is how a world's goroutine went wrong.
+// Failure is how a world's tick or follower went wrong.
 type Failure struct {
 	What, Stack string
 	Stuck       bool // its goroutine may still be running

@@ -8,7 +8,7 @@ import (
 	"github.com/orrery/orrery/internal/warm"
 )
 
-// World counts for one world. That world's goroutine owns it, and anyone may call Recent.
+// World counts for one world. Whoever runs that world owns it, and anyone may call Recent.
 type World struct {
 	second tally // since the last Publish
 	kind   *Kind

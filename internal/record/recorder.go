@@ -21,7 +21,7 @@ const (
 	endRoom, maxEndText = 4 << 10, 500
 )
 
-// Recorder records one run of a world. The world's goroutine calls Before and After, which never wait. Its own
+// Recorder records one run of a world. Whoever runs the world calls Before and After, which never wait. Its own
 // goroutine empties the queue by the clock, so a tick does not even wake it.
 type Recorder struct {
 	queue   chan entry

@@ -29,8 +29,9 @@ type Rules struct {
 type declared struct {
 	Declaration
 	schema *schema.Type
-	number int // in its list of the manifest, if it is in one
-	column int // among Rules.columns, if it has one
+	leaves []schema.Leaf // if clients see it
+	number int           // in its list of the manifest, if it is in one
+	column int           // among Rules.columns, if it has one
 }
 
 // Builtins are the types that package sim defines and the engine must know.
@@ -162,6 +163,7 @@ func (r *Rules) add(compiler *schema.Compiler, declaration Declaration) (err err
 		list(&r.Manifest.Messages)
 	case d.visible():
 		list(&r.Manifest.Components)
+		d.leaves = d.schema.Leaves()
 	}
 	if d.role.family() == Component {
 		d.column = len(r.columns)

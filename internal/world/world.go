@@ -29,7 +29,7 @@ type Config struct {
 	Probe func(name string)
 }
 
-// World is one running world. One goroutine owns it. Its fields are hidden, since sim.World shares them.
+// World is one running world. One goroutine at a time owns it. Its fields are hidden, since sim.World shares them.
 type World struct {
 	rules  *Rules
 	config Config
@@ -89,7 +89,7 @@ func New(rules *Rules, config Config) *World {
 			d.schema.Reset(column.Put(ecs.ResourceSlot))
 		}
 		if d.visible() {
-			visible = append(visible, frame.Source{Column: column, Leaves: d.schema.Leaves(), OwnerOnly: d.traits&OwnerOnly != 0})
+			visible = append(visible, frame.Source{Column: column, Leaves: d.leaves, OwnerOnly: d.traits&OwnerOnly != 0})
 		}
 	}
 	parents := w.columns[parentColumn]
