@@ -153,6 +153,30 @@ func TestWorldPausesAfterThirtySecondsUnsavedAndLosesNothing(t *testing.T) {
 	same(t, "stored", r.storedItems(), r.awake())
 }
 
+func TestPauseForTheStoreIsNeitherBroughtOnNorPutOffByAJumpOfTheDate(t *testing.T) {
+	for _, jump := range []time.Duration{time.Hour, -10 * time.Minute} {
+		ran := 0
+		r := start(t, sim.Kind{Systems: []sim.System{func(*sim.World) { ran++ }}})
+		r.settle("ann")
+		ran = 0
+		for i := range 60 * rate {
+			if r.step(); i == 2*rate {
+				r.in.Date += jump.Milliseconds()
+			}
+		}
+		same(t, "ticks that ran", ran, 30*rate)
+	}
+}
+
+func TestWorldThatHasDozedForThirtySecondsUnsavedRefusesAJoin(t *testing.T) {
+	r := start(t, sim.Kind{})
+	for !r.step().Quiet {
+	}
+	r.in.Date += 30_000
+	r.join("ann")
+	same(t, "why ann was refused", r.step().Left[0].Cause, tick.Unsaved)
+}
+
 func TestPauseForTheStoreIsNotRestored(t *testing.T) {
 	r := start(t, sim.Kind{})
 	for range 31 * rate {

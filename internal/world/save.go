@@ -22,6 +22,16 @@ type handedOver struct {
 	tick     uint64
 	date     int64
 	inFlight bool
+	dozing   bool  // the world may have had no tick since
+	dozed    int64 // for how long it had none
+}
+
+// waited returns for how long the save has been in flight. It counts ticks where it can, since a date may jump.
+func (s *handedOver) waited(w *World) int64 {
+	if s.dozing {
+		s.dozing, s.dozed = false, max(w.date-s.date, 0)
+	}
+	return s.dozed + int64(w.tick-s.tick)*1000/int64(w.config.Kind.TickRate)
 }
 
 func (w *World) stalled() bool { return w.ledger != nil && w.ledger.stalled }
@@ -39,7 +49,7 @@ func (w *World) hearStore(in tick.In) {
 		l.last.inFlight = false
 		w.sectorsSaved(l.last.number)
 	}
-	l.stalled = l.last.inFlight && w.date-l.last.date >= stallTime
+	l.stalled = l.last.inFlight && l.last.waited(w) >= stallTime
 	w.setClock()
 }
 
@@ -66,7 +76,7 @@ func (w *World) save() {
 	save := l.next
 	save.Header = w.Header()
 	w.out.Save = &save
-	l.last = handedOver{number: save.Number, tick: w.tick, date: w.date, inFlight: true}
+	l.last = handedOver{number: save.Number, tick: w.tick, date: w.date, inFlight: true, dozing: w.quiet()}
 	l.next, l.urgent = tick.Save{Number: save.Number + 1, Flush: save.Flush}, false
 }
 
