@@ -12,6 +12,7 @@ import (
 
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/store/pgtest"
+	"github.com/orrery/orrery/internal/store/storetest"
 )
 
 var ann = store.Name{Key: "ann"}
@@ -81,6 +82,10 @@ func TestRegistry(t *testing.T) {
 		return enrol(t, url), enrol(t, url)
 	}
 
+	t.Run("AgreesWithTheOneInMemory", func(t *testing.T) {
+		url := server.Database()
+		storetest.AgreesWithMemoryCluster(t, func() store.Member { return open(t, url, Together) })
+	})
 	t.Run("TwoNodesThatAskForTheSameNewWorldsGetOneOfEach", func(t *testing.T) {
 		a, b := pair(t)
 		for round := range 20 {
