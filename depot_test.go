@@ -38,9 +38,8 @@ type (
 // Large, and lobby Unsaved.
 type depot struct {
 	*stage
-	doomed      sync.Map          // the worlds that panic in their next tick
-	tidyMatches bool              // nothing may be dropped in a match, with which it would be deleted
-	witness     func(step string) // called in the ticks that send and receive a parcel
+	doomed  sync.Map          // the worlds that panic in their next tick
+	witness func(step string) // called in the ticks that send and receive a parcel
 }
 
 func inDepot(t *testing.T, tell func(t *testing.T, d *depot)) {
@@ -105,9 +104,6 @@ func (d *depot) deal(w *sim.World, player sim.Entity, deal Deal) error {
 		case "take":
 			return w.SetParent(e, player)
 		case "drop":
-			if d.tidyMatches && w.ID().Kind == "yard" {
-				return errors.New("not here")
-			}
 			return w.SetParent(e, 0)
 		case "send":
 			sim.Post(w, worldID(deal.To), Parcel{deal.Serial})

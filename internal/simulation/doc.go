@@ -12,7 +12,7 @@
 //   - SQLite and PostgreSQL, by store.MemoryCluster, which package storetest holds to the same behaviour;
 //   - processes, by clockwork's machines. A crash is one that never runs again.
 //
-// These do not run at all: the polled pump, TLS over TCP, the command line, accounts other than guests, metrics, builds
-// that differ, and the TypeScript client. Goroutines change places only where they wait or take a lock, so data races
-// are left to the race detector in other tests.
+// These do not run at all: the polled pump, TLS over TCP, the command line, accounts other than guests, requests,
+// metrics, builds that differ, and the TypeScript client. Goroutines change places only where they wait or take a lock,
+// so data races are left to the race detector in other tests.
 package simulation

@@ -1,0 +1,193 @@
+package simulation_test
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/orrery/orrery/internal/host"
+	"github.com/orrery/orrery/internal/node"
+	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/simulation/clockwork"
+	"github.com/orrery/orrery/internal/simulation/network"
+	"github.com/orrery/orrery/sim"
+)
+
+const (
+	natsAddress, natsPort = "192.0.2.100", 4222
+	port                  = 7777
+	adminToken            = "simulated"
+	shutdownTime          = 20 * time.Second
+)
+
+// site is an address at which one server after another runs.
+type site struct {
+	*story
+	address string
+	server  *server // the latest
+	retired bool
+}
+
+// server is one process.
+type server struct {
+	*site
+	machine  *clockwork.Machine
+	host     *network.Host
+	db       *database
+	node     *node.Node // nil until it has started
+	stopping bool
+	paused   bool // it is frozen or starved
+	dead     chan struct{}
+}
+
+func (s *site) url() string { return fmt.Sprintf("http://%s:%d", s.address, port) }
+
+func (s *site) supervise() {
+	for !s.retired {
+		server := &server{site: s, machine: clockwork.NewMachine(), host: s.network.Add(s.address), dead: make(chan struct{})}
+		server.db, s.server, s.servers[server.machine] = newDatabase(server), server, server
+		server.machine.Go(server.start)
+		<-server.dead
+		time.Sleep(upTo(10 * time.Second))
+	}
+}
+
+func (s *server) start() {
+	config := node.Config{
+		Rules: s.rules, Store: s.db, Portable: true, Log: slog.New(serverLog{server: s}), Admin: node.Admin{Token: adminToken, NoMetrics: true},
+		Recordings: must(record.OpenFolder(s.folder, s.rules)),
+		Route: func(_ context.Context, login sim.Login) (sim.WorldID, error) {
+			return worldID(login.Params["world"]), nil
+		},
+		Listeners: []host.Listener{host.NewListener(reflect.TypeFor[Minted](), func(_ context.Context, _, _ string, event any) error {
+			s.hear(event.(*Minted).ID)
+			return nil
+		})},
+	}
+	if len(s.sites) > 1 {
+		config.Cluster = &node.Cluster{Registry: s.db, NATS: fmt.Sprintf("nats://%s:%d", natsAddress, natsPort), Advertise: s.url()}
+	}
+	n, err := node.New(config)
+	if err != nil {
+		s.exit("could not start: " + err.Error())
+		return
+	}
+	s.node = n
+	if err := n.ServeWebTransport(s.host.ListenUDP(port), nil); err != nil {
+		panic(err)
+	}
+	_ = (&http.Server{Handler: n}).Serve(s.host.Listen(port))
+}
+
+// Dial is how servers reach NATS.
+func (s *story) Dial(network, address string) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	return s.servers[clockwork.Current()].host.Dial(ctx, network, address)
+}
+
+func (s *server) alive() bool {
+	select {
+	case <-s.dead:
+		return false
+	default:
+		return true
+	}
+}
+
+func (s *server) serving() bool { return s.alive() && s.node != nil && !s.stopping }
+
+func (s *server) exit(why string) {
+	if s.alive() {
+		s.host.Kill()
+		s.die(why)
+	}
+}
+
+func (s *server) die(why string) {
+	s.note("%s %s", s.address, why)
+	s.machine.Stop()
+	close(s.dead)
+}
+
+func (s *server) crash() {
+	s.runs.spoil(s)
+	s.exit("crashes")
+}
+
+func (s *server) losePower() {
+	s.runs.spoil(s)
+	s.host.Unplug()
+	s.die("loses power")
+}
+
+// stop shuts the server down, in its own time.
+func (s *server) stop() {
+	s.stopping = true
+	s.machine.Go(func() {
+		ctx, cancel := context.WithTimeout(context.Background(), shutdownTime)
+		defer cancel()
+		err := s.node.Shutdown(ctx)
+		if err != nil && s.retired {
+			s.fail("rest", "%s could not shut down: %v", s.address, err)
+		} else if err != nil {
+			s.runs.spoil(s)
+		}
+		s.exit(fmt.Sprint("has shut down: ", err))
+	})
+}
+
+// order makes a call as an operator, and counts it if it succeeds.
+func (s *server) order(call, body string) {
+	s.machine.Go(func() {
+		request, answer := httptest.NewRequest(http.MethodPost, "/orrery/admin/api/"+call, strings.NewReader(body)), httptest.NewRecorder()
+		request.Header.Set("Authorization", "Bearer "+adminToken)
+		if s.node.ServeHTTP(answer, request); answer.Code == http.StatusOK {
+			s.count("finished " + call)
+		}
+		s.note("%s answers %s %s: %s", s.address, call, body, strings.TrimSpace(answer.Body.String()))
+	})
+}
+
+// serverLog copies a server's log to the trace, and looks out for what no fault excuses.
+type serverLog struct {
+	slog.Handler
+	*server
+}
+
+var alarms = []string{"runtime error", "made a mistake", "does not follow", "is not this node's", "cannot be read", "recording stopped"}
+
+func (serverLog) Enabled(context.Context, slog.Level) bool { return true }
+
+func (l serverLog) Handle(_ context.Context, r slog.Record) error {
+	line, stack := r.Message, ""
+	for a := range r.Attrs {
+		switch a.Key {
+		case "stack": // which has addresses
+			stack = a.Value.String()
+		case "file":
+		default:
+			line += " " + a.String()
+		}
+	}
+	l.note("%s logs: %s", l.address, line)
+	switch says := func(text string) bool { return strings.Contains(line, text) }; {
+	case says("has lost its lease;"):
+		l.count("lapsed lease")
+		l.runs.spoil(l.server)
+	case says("its worlds are taken over"):
+		l.count("take-over")
+	case says("is set aside"):
+		l.setAside++
+	case says("panic: ") && !says(doom), slices.ContainsFunc(alarms, says):
+		l.fail("log", "%s logged: %s\n%s", l.address, line, stack)
+	}
+	return nil
+}
