@@ -13,7 +13,7 @@ const (
 	pingPeriod    = time.Second // after two with no answer, the connection is made again
 )
 
-// Dialer, unless it is nil, makes every connection of the process. The simulation sets it.
+// Dialer makes every connection of the process, unless it is nil. The simulation sets it.
 var Dialer nats.CustomDialer
 
 // listener is a subscription that outlasts a connection.
