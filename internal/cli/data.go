@@ -35,7 +35,7 @@ func changeStore(ctx context.Context, dir string, change func(store.Store) error
 			_ = os.Remove(folder) // which spares one that has anything in it
 		}
 	}()
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := sqlite.MakeFolder(dir); err != nil {
 		return err
 	}
 	draft, err := os.MkdirTemp(dir, "import.*.partial")

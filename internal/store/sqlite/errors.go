@@ -24,6 +24,8 @@ func (s *Store) explain(err error) error {
 		explained := fmt.Errorf("%s: %w (%s); move the folder aside and restore a backup", s.path, store.ErrDamaged, err.Error())
 		s.damaged.CompareAndSwap(nil, &explained)
 		return explained
+	case codeOf(err) == codes.SQLITE_CANTOPEN || codeOf(err) == codes.SQLITE_READONLY:
+		return fmt.Errorf("%s: %w; it needs files beside it even to be read, so check that this user can write to it and its folder", s.path, err)
 	}
 	return fmt.Errorf("%s: %w", s.path, err)
 }

@@ -14,7 +14,7 @@ import (
 // lockFolder makes a folder if need be, and takes its lock. The lock's file stays: removing it would let two
 // processes lock two files of one name.
 func lockFolder(dir string) (*flock.Flock, error) {
-	if err := makeFolder(dir); err != nil {
+	if err := MakeFolder(dir); err != nil {
 		return nil, fmt.Errorf("cannot make the data folder %s: %w", dir, err)
 	}
 	lock := flock.New(filepath.Join(dir, lockName), flock.SetPermissions(0o600))
@@ -28,13 +28,13 @@ func lockFolder(dir string) (*flock.Flock, error) {
 	return lock, nil
 }
 
-// makeFolder is os.MkdirAll, but what it makes survives a loss of power.
-func makeFolder(dir string) error {
+// MakeFolder is os.MkdirAll, but what it makes survives a loss of power.
+func MakeFolder(dir string) error {
 	parent := filepath.Dir(dir)
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
 		return err
 	}
-	if err := makeFolder(parent); err != nil {
+	if err := MakeFolder(parent); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {

@@ -202,3 +202,12 @@ func TestNoReadWalksATable(t *testing.T) {
 		}
 	}
 }
+
+func TestAFolderInWhichNoLogCanBeMadeSaysSo(t *testing.T) {
+	made := t.TempDir()
+	ok(t, open(t, made).Close())
+	dir := imageOf(t, made).folder(t)
+	ok(t, os.Symlink("nowhere/log", filepath.Join(dir, logName))) // which stops root too, unlike permissions
+	_, err := OpenReadOnly(dir)
+	mentions(t, err, "even to be read")
+}
