@@ -51,6 +51,8 @@ func FuzzToken(f *testing.F) {
 	guestHeader, _ := base64.RawURLEncoding.DecodeString(parts[0])
 	guestClaims, _ := base64.RawURLEncoding.DecodeString(parts[1])
 	f.Add(string(guestHeader), string(guestClaims))
+	f.Add(header, `{"sub":"guest:a\u007f","aud":"chess"}`)
+	f.Add(header, `{"sub":"guest:`+strings.Repeat("a", 123)+`","aud":"chess"}`)
 	f.Fuzz(func(t *testing.T, header, claims string) {
 		_, _ = parseKeys([]byte(header))
 		text := base64.RawURLEncoding.EncodeToString([]byte(header)) + "." + base64.RawURLEncoding.EncodeToString([]byte(claims))
@@ -60,8 +62,7 @@ func FuzzToken(f *testing.F) {
 			if refusal, refused := errors.AsType[*Refusal](err); refused && !refusal.Retry {
 				continue
 			}
-			// A guest's id is of the server's own making.
-			fit := len(id.Player) <= 128 && utf8.ValidString(id.Player) && (prefix == "guest:" || !strings.ContainsFunc(id.Player, unicode.IsControl))
+			fit := len(id.Player) <= 128 && utf8.ValidString(id.Player) && !strings.ContainsFunc(id.Player, unicode.IsControl)
 			if err != nil || prefix == "" || !strings.HasPrefix(id.Player, prefix) || !fit {
 				t.Fatalf("signed with %q, it gave %q and %v", key, id.Player, err)
 			}

@@ -37,7 +37,7 @@ func (g guests) check(token string) (player string, _ *Refusal) {
 	switch {
 	case errors.Is(err, jwt.ErrTokenInvalidAudience):
 		return "", refuse(otherGame)
-	case err != nil || !isGuest(claims):
+	case err != nil || !isGuest(claims) || !isSubject(strings.TrimPrefix(claims.Subject, guestPrefix)):
 		return "", refuse(forgedGuest)
 	}
 	return claims.Subject, nil
