@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"strings"
@@ -54,7 +55,11 @@ func newBazaar(t *testing.T) *bazaar {
 	scene, _ := sceneNamed("market", "1")
 	for i := range customers {
 		s, random := &shopper{}, rand.New(rand.NewPCG(*seed, uint64(i)))
-		s.Client, err = client.Connect(t.Context(), scene.market(), b.nodes[i%3].url(), client.Options{Transport: client.WebSocket})
+		b.await("a node to take a shopper", func() bool { // on a busy machine, one may have lost its lease
+			s.Client, err = client.Connect(t.Context(), scene.market(), b.nodes[i%3].url(), client.Options{Transport: client.WebSocket})
+			refusal, refused := errors.AsType[*client.Error](err)
+			return !refused || refusal.Code != "busy"
+		})
 		b.must(err)
 		t.Cleanup(s.Close)
 		b.shoppers = append(b.shoppers, s)

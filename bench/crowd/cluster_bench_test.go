@@ -149,6 +149,9 @@ func BenchmarkDuelLoad(b *testing.B) {
 				time.Sleep(time.Second)
 			}
 			after, seconds := read(), b.Elapsed().Seconds()
+			if totals, _ := p.admin(b.Context(), "worlds", `{"filter":"none"}`); !strings.Contains(totals, `"connections":400`) {
+				b.Fatalf("not all have stayed, so the figures are too low: %s", totals)
+			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(100*(after[0]-before[0])/seconds, "server-%core")
 			b.ReportMetric(100*(after[1]-before[1])/seconds, "postgres-%core")
