@@ -78,7 +78,7 @@ var mayImport = []struct {
 		"examples/bridge": "sim client orrery",
 		"e2e/arena":       "space sim motion client orrery",
 		"bench/netcode":   "space sim motion client orrery",
-		"bench/soak":      "sim client examples/delve/rules examples/delve/bot",
+		"bench/soak":      "space sim client examples/delve/rules examples/delve/bot",
 		"bench/crowd":     "space sim motion client orrery",
 		"bench/compare":   "",
 
