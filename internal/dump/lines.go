@@ -19,6 +19,7 @@ func atLine(line int, err error) error { return fmt.Errorf("line %d: %w", line, 
 func eachLine(from io.Reader, visit func(number int, line []byte) error) error {
 	lines := bufio.NewScanner(asUTF8(from))
 	lines.Buffer(make([]byte, 64<<10), maxLine+len("\ufeff\r\n"))
+	lines.Split(resumingScanLines())
 	number := 1
 	// A failed read leaves half a line, which is not at fault itself.
 	for ; lines.Scan() && lines.Err() == nil; number++ {
@@ -39,6 +40,19 @@ func eachLine(from io.Reader, visit func(number int, line []byte) error) error {
 		return atLine(number, err)
 	}
 	return nil
+}
+
+// resumingScanLines does not search a long line from its start again after each read.
+func resumingScanLines() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	}
 }
 
 func asUTF8(from io.Reader) io.Reader {
