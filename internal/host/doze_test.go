@@ -154,12 +154,12 @@ func TestNoWakeUpIsLostToARace(t *testing.T) {
 		const senders, letters = 2, 10_000
 		inbox, left := NewInbox(), senders*letters
 		woken := make(chan struct{}, 1)
-		inbox.wake = func() {
+		inbox.hurry.Store(new(func() {
 			select {
 			case woken <- struct{}{}:
 			default:
 			}
-		}
+		}))
 		for range senders {
 			go func() {
 				for range letters {

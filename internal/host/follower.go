@@ -72,7 +72,7 @@ func (r *Runner) follow() {
 	follower, failure := r.collect(nil)
 	defer func() {
 		if follower != nil { // it panicked
-			follower.Ended(*r.failure.Load())
+			r.end(follower, *r.failure.Load())
 		}
 	}()
 	for follower != nil {
@@ -83,14 +83,19 @@ func (r *Runner) follow() {
 		switch last := follower; {
 		case closed:
 			follower = nil
-			last.Ended(nil)
+			r.end(last, nil)
 		case failure != nil:
 			follower = nil
-			last.Ended(*failure)
+			r.end(last, *failure)
 		default:
 			follower, failure = r.collect(follower)
 		}
 	}
+}
+
+func (r *Runner) end(follower Follower, failure error) {
+	r.Inbox.hurry.Store(nil)
+	follower.Ended(failure)
 }
 
 func (t *tray) feed(follower Follower) (closed bool) {

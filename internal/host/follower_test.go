@@ -3,10 +3,12 @@ package host
 import (
 	"errors"
 	"log/slog"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+	"weak"
 
 	"github.com/orrery/orrery/internal/game"
 	"github.com/orrery/orrery/internal/report"
@@ -66,5 +68,20 @@ func TestWorldSkipsTurnsRatherThanOutrunItsFollower(t *testing.T) {
 		if err := <-ended; err != nil || last != 1+maxUnread+1 {
 			t.Errorf("ended at tick %d with the error %v, want the first, the %d that waited and the last", last, err, maxUnread)
 		}
+	})
+}
+
+// A connection's warm.List holds an inbox for minutes after its player has left.
+func TestInboxDoesNotKeepAnEndedWorldInMemory(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, ended := follow(t, func(*tick.Out) {})
+		inbox, runner := r.Inbox, weak.Make(r)
+		inbox.Stop()
+		<-ended
+		time.Sleep(2 * period)
+		if runtime.GC(); runner.Value() != nil {
+			t.Error("it is still there")
+		}
+		inbox.Nudge()
 	})
 }

@@ -21,9 +21,9 @@ type Inbox struct {
 	saved, flush    atomic.Uint64
 	offered         atomic.Int32
 	stirred, dozing atomic.Bool
-	wake            func()      // has the world visited
-	looks           chan func() // to be run between ticks
-	looked          atomic.Bool // looks may have one
+	hurry           atomic.Pointer[func()] // has the world visited; nil once it has ended, so that this does not keep it in memory
+	looks           chan func()            // to be run between ticks
+	looked          atomic.Bool            // looks may have one
 
 	// The taker's.
 	round, tick, horizon uint64
@@ -53,9 +53,7 @@ type Mailbox struct {
 }
 
 // NewInbox makes an empty inbox.
-func NewInbox() *Inbox {
-	return &Inbox{wake: func() {}, looks: make(chan func(), maxLooks)}
-}
+func NewInbox() *Inbox { return &Inbox{looks: make(chan func(), maxLooks)} }
 
 // Mailbox makes the mailbox of a seat that has entered the world.
 func (i *Inbox) Mailbox(seat tick.Seat) *Mailbox { return &Mailbox{inbox: i, seat: seat} }
@@ -123,6 +121,12 @@ func (i *Inbox) Loaded(sectors []tick.Contents) {
 func (i *Inbox) Nudge() {
 	if !i.stirred.Swap(true) && i.dozing.Load() {
 		i.wake()
+	}
+}
+
+func (i *Inbox) wake() {
+	if hurry := i.hurry.Load(); hurry != nil {
+		(*hurry)()
 	}
 }
 

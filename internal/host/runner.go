@@ -66,7 +66,7 @@ func (c *Crew) NewRunner(kind *world.Kind, name string, log *report.Log) *Runner
 		name: name, number: runners.Add(1), kind: kind, log: log, crew: c, Inbox: NewInbox(), Date: time.Now,
 		booking: booking{visited: true}, pace: pacer{period: time.Second / time.Duration(kind.TickRate)},
 	}
-	r.Inbox.wake = func() { c.hurry(r) }
+	r.Inbox.hurry.Store(new(func() { c.hurry(r) }))
 	return r
 }
 
