@@ -106,3 +106,20 @@ func TestRingThatStopsWorkingLosesNothingAndIsGivenUp(t *testing.T) {
 	}
 	client.want(ws.OpBinary, []byte("second"))
 }
+
+func TestBurstMakesNoBacklogForAClientThatKeepsUp(t *testing.T) {
+	needRing(t)
+	r := newRig(t, "gathered", Options{MaxBacklog: 8 << 10})
+	client, p := r.dial()
+	r.holdTimer()
+	sizes := []int{1, 10 << 10, 2}
+	for _, size := range sizes {
+		if p.Send(pattern(size, size)); p.Backlog() > 4<<10 {
+			t.Fatalf("%d bytes wait, though the kernel would take them", p.Backlog())
+		}
+	}
+	r.poller.gatherer.flush()
+	for _, size := range sizes {
+		client.want(ws.OpBinary, pattern(size, size))
+	}
+}

@@ -11,8 +11,10 @@ import (
 	"github.com/orrery/orrery/internal/warm"
 )
 
-// smallPayload is the largest that is copied behind its header, which costs less than a gathering write.
-const smallPayload = 496
+const (
+	smallPayload = 496     // the largest that is copied behind its header, which costs less than a gathering write
+	maxGathered  = 4 << 10 // bytes that wait for a batch; more would make a client that keeps up look slow
+)
 
 // polled is the pump for a TCP socket that a loop watches. The conn's lock guards its fields.
 //
@@ -61,6 +63,10 @@ func (p *polled) offer(op ws.OpCode, payload []byte) (n int) {
 }
 
 func (p *polled) wake() {
+	if p.gathered && p.waiting.len() > maxGathered {
+		n, _ := rawSend(p.fd, p.waiting.bytes()) // flush meets an error again
+		p.waiting.pop(n)
+	}
 	events := p.wanted()
 	if !p.watched || events == p.events {
 		return
