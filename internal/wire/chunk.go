@@ -91,10 +91,15 @@ func (c *Codec) writeArrival(b *Bits, now uint64, record *tick.Record, neighbour
 var errNoRecord = errors.New("it names a record that the view lacks")
 
 func (c *Codec) readChunk(r *bitReader, now uint64, base Cell, neighbours Neighbours) Cell {
-	next, order, added := make(Cell, 0, len(base)+1), skipOrder(base), false
+	next, order, added, lastAdded := make(Cell, 0, len(base)+1), skipOrder(base), false, uint64(0)
 	for op := r.take(2); op != opEnd; op = r.take(2) {
 		if op == opAdd {
-			next, added = append(next, c.readArrival(r, now, neighbours)), true
+			record := c.readArrival(r, now, neighbours)
+			if added && record.ID <= lastAdded { // or a few bits could have one large record copied again and again
+				r.fail(errors.New("it adds entities out of order"))
+				break
+			}
+			next, added, lastAdded = append(next, record), true, record.ID
 			continue
 		}
 		skipped := r.small(order)
