@@ -3,6 +3,8 @@ package dial
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -12,6 +14,7 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+	"github.com/gobwas/ws/wsutil"
 )
 
 func dialHandler(t *testing.T, handler http.HandlerFunc) (Socket, error) {
@@ -91,4 +94,34 @@ func (s spoiler) Unwrap() http.ResponseWriter { return s.ResponseWriter }
 func (s spoiler) WriteHeader(status int) {
 	s.Header().Set(s.header, "other")
 	s.ResponseWriter.WriteHeader(status)
+}
+
+// recording is a connection that plays some bytes and then ends.
+type recording struct {
+	io.Reader
+	io.WriteCloser
+}
+
+func TestMessageThatIsCutShortAnywhereIsAnError(t *testing.T) {
+	const first, ping, last, goodbye = "\x02\x02ab", "\x89\x01p", "\x80\x02cd", "\x88\x02\x03\xe8"
+	for _, stream := range []string{first + ping + last, first + goodbye} {
+		for size := range len(stream) {
+			_, closed := io.Pipe()
+			_ = closed.Close()
+			body, err := newWebSocket(recording{strings.NewReader(stream[:size]), closed}).Next()
+			if err == nil {
+				_, err = io.ReadAll(body)
+			}
+			if err == nil {
+				t.Errorf("%q was taken for a whole message", stream[:size])
+			}
+		}
+	}
+}
+
+func TestMessageThatAnnouncesTooMuchIsRefused(t *testing.T) {
+	header := binary.BigEndian.AppendUint64([]byte{0x82, 127}, maxMessage+1)
+	if _, err := newWebSocket(recording{Reader: bytes.NewReader(header)}).Next(); !errors.Is(err, wsutil.ErrMessageTooLarge) {
+		t.Errorf("the error is %v", err)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"crypto/rand"
+	"errors"
 	"io"
 	"sync"
 
@@ -55,6 +56,9 @@ func (s *webSocket) Next() (io.Reader, error) {
 func (s *webSocket) control(header ws.Header, payload io.Reader) error {
 	var answer bytes.Buffer
 	err := wsutil.ControlFrameHandler(&answer, ws.StateClientSide)(header, payload)
+	if errors.Is(err, io.EOF) { // between fragments, that would pass for the end of the message
+		err = io.ErrUnexpectedEOF
+	}
 	if answer.Len() > 0 {
 		s.mu.Lock()
 		defer s.mu.Unlock()
