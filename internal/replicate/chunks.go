@@ -94,7 +94,7 @@ func (s *Stream) code(v *viewer, slot int, base *snapshot) int32 {
 	}
 	if cs.scale != nil {
 		cs.bits.Tally = make([]int, len(cs.scale.Components))
-		cs.tallies = append(append(cs.tallies, make([][]int, len(cs.coded)-len(cs.tallies))...), cs.bits.Tally)
+		cs.tallies = append(cs.tallies, cs.bits.Tally)
 	}
 	first := len(cs.origins)
 	span, differs := cs.codec.WriteChunk(&cs.bits, cs.tick, base.list(), h.newest.list(), func(offset tick.Sector) wire.Cell {

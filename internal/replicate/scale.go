@@ -17,7 +17,8 @@ func (s *Stream) Weigh(now time.Time, scale *Scale) {
 	if scale.Components == nil {
 		scale.Components = make([]int, len(s.manifest.Components))
 	}
-	s.chunks.scale = scale
+	unweighed := make([][]int, len(s.chunks.coded)-len(s.chunks.tallies)) // by an earlier Flush of this frame
+	s.chunks.scale, s.chunks.tallies = scale, append(s.chunks.tallies, unweighed...)
 	s.Flush(now)
 	s.chunks.scale, s.chunks.bits.Tally = nil, nil
 }
