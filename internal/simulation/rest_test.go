@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"sync"
 	"time"
 
@@ -115,8 +116,9 @@ func (s *story) empty() {
 		return ""
 	}
 	s.await("all worlds have closed", func() string {
+		holders := slices.DeleteFunc(must(database.Holders(ctx)), func(name store.Name) bool { return name.Kind == "tent" }) // which cannot say that it has let go
 		return cmp.Or(
-			left(" hold characters", must(database.Holders(ctx))), left(" are still stored", must(database.Worlds(ctx, "ring"))),
+			left(" hold characters", holders), left(" are still stored", must(database.Worlds(ctx, "ring"))),
 			left(" are claimed", must(database.Claimed(ctx))), left(" are orphans", must(database.Orphans(ctx, 1))),
 		)
 	})
