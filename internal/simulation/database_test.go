@@ -15,6 +15,7 @@ var errDatabase = errors.New("the database's connection broke")
 type database struct {
 	store.Member
 	server  *server
+	node    store.NodeID // as which it last enrolled
 	commit  func(context.Context, store.Change) error
 	commits int // begun, so that one that was given up is never applied after a later one
 

@@ -11,7 +11,10 @@ import (
 
 func (d *database) Enrol(ctx context.Context, url string) (store.NodeID, error) {
 	d.commits++
-	return ask(ctx, d, "Enrol", func(ctx context.Context) (store.NodeID, error) { return d.Member.Enrol(ctx, url) })
+	return ask(ctx, d, "Enrol", func(ctx context.Context) (_ store.NodeID, err error) {
+		d.node, err = d.Member.Enrol(ctx, url)
+		return d.node, err
+	})
 }
 
 func (d *database) Renew(ctx context.Context, id store.NodeID, status store.Status) ([]store.Node, error) {

@@ -1,11 +1,13 @@
 package simulation_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/orrery/orrery/internal/simulation/clockwork"
+	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -25,6 +27,13 @@ type run struct {
 
 	// A spoiled run failed, or its server did, so its last ticks may be undone.
 	spoiled bool
+	node    store.NodeID // 0 on a lone server
+	void    bool         // it opened on a node that had been expelled
+}
+
+// expelled reports whether the run's node has been. One that thaws may tick before it finds out, but it takes nothing from others.
+func (r *run) expelled() bool {
+	return r.node != 0 && !slices.ContainsFunc(must(r.server.db.Member.Nodes(context.Background())), func(n store.Node) bool { return n.ID == r.node })
 }
 
 func (r *run) String() string { return fmt.Sprint(r.id, " on ", r.server.address) }
@@ -50,6 +59,8 @@ func (s *story) runOf(w *sim.World) *run {
 		}
 	}
 	r := &run{id: w.ID(), world: w, sights: map[uint64]sights{}, server: s.servers[clockwork.Current()]}
+	r.node = r.server.db.node
+	r.void = r.expelled()
 	if earlier := s.runs.latest(r.id); earlier != nil && earlier.server.site != r.server.site {
 		s.count("world on another server")
 	}
@@ -60,7 +71,7 @@ func (s *story) runOf(w *sim.World) *run {
 
 func (rs *runs) latest(id sim.WorldID) *run {
 	for _, r := range slices.Backward(rs.all) {
-		if r.id == id {
+		if r.id == id && !r.void {
 			return r
 		}
 	}
@@ -120,7 +131,9 @@ func (s *story) ticked(w *sim.World) {
 }
 
 func (s *story) joined(w *sim.World, player sim.Entity) {
-	s.runs.holders[w.PlayerID(player)] = s.runOf(w)
+	if r := s.runOf(w); !r.expelled() {
+		s.runs.holders[w.PlayerID(player)] = r
+	}
 	s.note("%s has %s in tick %d", s.runOf(w), w.PlayerID(player), w.Tick())
 }
 
