@@ -18,12 +18,13 @@ const doom = "doomed by the simulation"
 
 // run is a world from when a server opens it until it closes or fails.
 type run struct {
-	id     sim.WorldID
-	server *server
-	world  *sim.World
-	ticked time.Time
-	sights map[uint64]sights // by tick
-	fate   string            // how it is to fail
+	id      sim.WorldID
+	server  *server
+	world   *sim.World
+	ticked  time.Time
+	players []sim.PlayerID    // who have been in it
+	sights  map[uint64]sights // by tick
+	fate    string            // how it is to fail
 
 	// A spoiled run failed, or its server did, so its last ticks may be undone.
 	spoiled bool
@@ -121,7 +122,7 @@ func (s *story) ticked(w *sim.World) {
 		rs.overlaps = append(rs.overlaps, overlap{r, fmt.Sprint("tick ", w.Tick(), " came after the world had opened again")})
 	}
 	for _, e := range w.Players() {
-		if id := w.PlayerID(e); len(r.sights) == 0 { // they may have been restored with the world
+		if id := w.PlayerID(e); !slices.Contains(r.players, id) { // one who is restored does not join
 			s.joined(w, e)
 		} else if rs.holders[id] != r {
 			rs.overlaps = append(rs.overlaps, overlap{r, fmt.Sprint("tick ", w.Tick(), " had ", id, ", who had since joined ", rs.holders[id])})
@@ -131,10 +132,11 @@ func (s *story) ticked(w *sim.World) {
 }
 
 func (s *story) joined(w *sim.World, player sim.Entity) {
-	if r := s.runOf(w); !r.expelled() {
+	r := s.runOf(w)
+	if r.players = append(r.players, w.PlayerID(player)); !r.expelled() {
 		s.runs.holders[w.PlayerID(player)] = r
 	}
-	s.note("%s has %s in tick %d", s.runOf(w), w.PlayerID(player), w.Tick())
+	s.note("%s has %s in tick %d", r, w.PlayerID(player), w.Tick())
 }
 
 func (s *story) checkRuns() {

@@ -89,7 +89,7 @@ func wantEveryFault(t *testing.T, seen map[string]int) {
 func build(t *testing.T, patches ...clockwork.Patch) clockwork.Program {
 	t.Helper()
 	program, err := clockwork.Build(t.Context(), t.TempDir(), clockwork.Options{
-		Yielding: []string{"../node/*.go", "../seat/*.go", "../archive/*.go", "../transport/*.go", "../../client/*.go"}, Patches: patches,
+		Yielding: []string{"../node/*.go", "../host/*.go", "../seat/*.go", "../archive/*.go", "../transport/*.go", "../../client/*.go"}, Patches: patches,
 	})
 	if err != nil {
 		t.Fatal(err)

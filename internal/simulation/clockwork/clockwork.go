@@ -34,8 +34,8 @@ func Start(seed uint64) { hooks.start(seed, bind) }
 func bind(f func()) func() {
 	m := Current()
 	return func() {
-		if hooks.enter(m.number); m.hold == always {
-			time.Sleep(1)
+		if hooks.enter(m.number); m.hold > 0 {
+			time.Sleep(time.Nanosecond) // so that it may be held
 		}
 		f()
 	}
@@ -69,7 +69,7 @@ func (m *Machine) Go(f func()) { go m.within(f) }
 
 func (m *Machine) within(f func()) {
 	hooks.enter(m.number)
-	time.Sleep(1) // so that it is held, if the machine is stopped
+	time.Sleep(time.Nanosecond) // so that it is held, if the machine is stopped
 	f()
 }
 
