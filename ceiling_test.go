@@ -55,7 +55,9 @@ func TestCeilingOfWorlds(t *testing.T) {
 			sim.OnPost(func(w *sim.World, _ sim.Entity, _ Rang) { w.Spawn(Guest{}) }),
 		}})
 		ann := s.join("ann", "")
-		open := func(n int) error { return s.server.Post(t.Context(), sim.WorldID{Kind: "tent", Key: fmt.Sprint(n)}, Rang{}) }
+		open := func(n int) error {
+			return s.server.Post(t.Context(), sim.WorldID{Kind: "tent", Key: fmt.Sprint(n)}, Rang{})
+		}
 		for n := range 50_000 - 1 {
 			must(t, open(n))
 		}
