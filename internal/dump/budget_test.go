@@ -69,7 +69,7 @@ func TestAnEndlessFileOfAnySortOfLineIsRefusedWithinTheBudget(t *testing.T) {
 }
 
 func TestAShortFileThatStandsForMuchIsRefusedUnlessThereIsRoom(t *testing.T) {
-	type page struct{ Words [512]int64 }
+	type page struct{ Words [512]int }
 	type book struct{ Pages sim.List[page] }
 	rules := build(t, market, sim.Component[book]("book"))
 	for _, lines := range []string{
