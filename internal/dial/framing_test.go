@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+	"github.com/gobwas/ws"
 	"github.com/gobwas/ws/wsutil"
 )
 
@@ -123,5 +124,22 @@ func TestMessageThatAnnouncesTooMuchIsRefused(t *testing.T) {
 	header := binary.BigEndian.AppendUint64([]byte{0x82, 127}, maxMessage+1)
 	if _, err := newWebSocket(recording{Reader: bytes.NewReader(header)}).Next(); !errors.Is(err, wsutil.ErrMessageTooLarge) {
 		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestEachFrameHasAMaskOfItsOwn(t *testing.T) {
+	sent, to := io.Pipe()
+	defer sent.Close()
+	socket, masks := newWebSocket(recording{WriteCloser: to}), map[[4]byte]bool{}
+	for range 3 {
+		go func() { _ = socket.Write([]byte("same")) }()
+		frame, err := ws.ReadFrame(sent)
+		if err != nil {
+			t.Fatal(err)
+		}
+		masks[frame.Header.Mask] = true
+	}
+	if len(masks) != 3 {
+		t.Errorf("the masks were %v", masks)
 	}
 }

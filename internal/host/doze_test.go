@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/world"
 )
 
 // dozer is a world that has had its first tick, and has since been left alone for an hour.
@@ -135,6 +136,16 @@ func TestAbandonEndsADozingWorldWithNoTick(t *testing.T) {
 		if err := d.end(); !errors.Is(err, why) {
 			d.t.Errorf("the world ended with %v", err)
 		}
+	})
+}
+
+func TestDozingWorldIsLookedAtWithNoTick(t *testing.T) {
+	withDozer(t, func(d *dozer) {
+		var seen uint64
+		if err := d.Look(d.t.Context(), func(w *world.World) { seen = w.Tick() }); err != nil || seen != 1 {
+			d.t.Errorf("saw tick %d, with the error %v", seen, err)
+		}
+		d.wantTicks(time.Hour)
 	})
 }
 

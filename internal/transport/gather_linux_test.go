@@ -123,3 +123,12 @@ func TestBurstMakesNoBacklogForAClientThatKeepsUp(t *testing.T) {
 		client.want(ws.OpBinary, pattern(size, size))
 	}
 }
+
+func TestBurstThatIsHeldUpStillSendsEachBatch(t *testing.T) {
+	needRing(t)
+	client, p := newRig(t, "gathered", Options{}).dial()
+	for i := range 3 {
+		p.Send(pattern(i, 10))
+		client.want(ws.OpBinary, pattern(i, 10))
+	}
+}

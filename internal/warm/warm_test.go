@@ -74,3 +74,16 @@ func BenchmarkChain(b *testing.B) {
 		})
 	}
 }
+
+func TestRoomIsOneElementAndRenewalLetsGoOfAll(t *testing.T) {
+	var l List
+	AddRoom(&l, make([]byte, 2, 8))
+	AddRoom(&l, make([]byte, 2))
+	runs := l.runs
+	if runs[0].size != 3 || runs[1].size != 2 {
+		t.Errorf("listed %v", runs)
+	}
+	if l.Renew(); !slices.Equal(runs, []run{{}, {}}) {
+		t.Errorf("it still holds %v", runs)
+	}
+}
