@@ -133,11 +133,14 @@ func TestEachFrameHasAMaskOfItsOwn(t *testing.T) {
 	socket, masks := newWebSocket(recording{WriteCloser: to}), map[[4]byte]bool{}
 	for range 3 {
 		go func() { _ = socket.Write([]byte("same")) }()
-		frame, err := ws.ReadFrame(sent)
+		header, err := ws.ReadHeader(sent)
+		if err == nil {
+			_, err = io.CopyN(io.Discard, sent, header.Length)
+		}
 		if err != nil {
 			t.Fatal(err)
 		}
-		masks[frame.Header.Mask] = true
+		masks[header.Mask] = true
 	}
 	if len(masks) != 3 {
 		t.Errorf("the masks were %v", masks)

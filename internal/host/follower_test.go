@@ -77,7 +77,9 @@ func TestInboxDoesNotKeepAnEndedWorldInMemory(t *testing.T) {
 		r, ended := follow(t, func(*tick.Out) {})
 		inbox, runner := r.Inbox, weak.Make(r)
 		inbox.Stop()
-		<-ended
+		if err := <-ended; err != nil {
+			t.Fatal(err)
+		}
 		time.Sleep(2 * period)
 		if runtime.GC(); runner.Value() != nil {
 			t.Error("it is still there")
