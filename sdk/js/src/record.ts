@@ -44,7 +44,7 @@ export interface EntityRecord {
 
 export function layOut(entry: Entry): Layout {
   const leaves: Type[] = [];
-  assemble(entry.type, (leaf) => leaves.push(leaf));
+  assemble(entry.type, (leaf) => leaves.push(leaf) > 4096 && malformed("a type is too large"));
   const zero = leaves.map(zeroLeaf);
   return { ...entry, leaves, zero, smooth: zero.some((leaf) => leaf instanceof Track) };
 }

@@ -97,3 +97,15 @@ test("a damaged message ends the client or is read, and never throws or hangs", 
   if (fuzzMs) console.log(`${seed - firstSeed} seeds from ${firstSeed}`);
   expect([...endings]).toEqual(expect.arrayContaining(["", "malformed"]));
 });
+
+test.each([
+  [4096, undefined],
+  [4097, "malformed"],
+  [1e9, "malformed"],
+])("a welcome whose component has %i values ends the client as %s", (length, code) => {
+  const type = { kind: "struct", fields: [{ name: "a", type: { kind: "array", length, elem: { kind: "bool" } } }] };
+  const welcome = { type: "welcome", protocol: 1, player: "ada", schema: { components: [{ name: "big", type }] } };
+  const session = new Session({ name: "golden" }, () => {});
+  session.receive(Buffer.from(JSON.stringify(welcome)), 0);
+  expect(session.error?.code).toBe(code);
+});
