@@ -166,7 +166,11 @@ func (m *member) act(t *term, l opened) {
 		if l.Yields {
 			m.pulled[p.Run] = true
 		}
-		if m.node.directory.Arrive(p, l.characters); p.Moves && p.Returned == "" {
+		m.node.directory.Arrive(p, l.characters)
+		if w := m.node.directory.Running(p.World); p.Moves && w != nil && !w.Kind.Unsaved {
+			roomOf(w).summoned = true // its players may not ask again, should it fail to load
+		}
+		if p.Moves && p.Returned == "" {
 			m.send(t, l.from, letter{Taken: p.World}, nil)
 		} else if p.Moves {
 			m.settleMove(p.World, refusedBy{fmt.Errorf("node %d would not take it: %s", l.from, p.Returned)})

@@ -26,17 +26,17 @@ type database struct {
 
 // spell is a time of trouble.
 type spell struct {
-	until     time.Time
-	share     float64 // of the calls
-	savesOnly bool    // so that the lease holds
+	until time.Time
+	share float64 // of the calls
+	only  string  // the one method that is struck, if not all are
 }
 
 func (s *story) newSpell() spell {
-	return spell{time.Now().Add(s.trouble()), pick(0.3, 1), rand.N(2) == 0}
+	return spell{time.Now().Add(s.trouble()), pick(0.3, 1), pick("", "Commit")}
 }
 
 func (s spell) strikes(method string) bool {
-	return time.Now().Before(s.until) && (!s.savesOnly || method == "Commit") && rand.Float64() < s.share
+	return time.Now().Before(s.until) && (s.only == "" || s.only == method) && rand.Float64() < s.share
 }
 
 func newDatabase(s *server) *database {

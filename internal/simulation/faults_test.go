@@ -103,8 +103,6 @@ func (s *story) storm() {
 			f.strike(server, p)
 		}
 	}
-	s.note("CALM")
-	s.calm = true
 }
 
 func (s *server) freeze() {

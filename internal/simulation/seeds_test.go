@@ -29,14 +29,16 @@ var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed")
 	seeds     = flag.Uint64("seeds", usualSeeds, "how many seeds to run")
 	trace     = flag.Bool("trace", false, "print all that happens")
+	script    = flag.String("script", "", "the script of that story, in place of a storm")
 	folder    = flag.String("story", "", "tell one story, with its recordings in this folder; the test passes this to itself")
 )
 
 func TestWholeServersKeepTheirPromisesUnderFaults(t *testing.T) {
 	if *folder != "" {
-		tell(t, *firstSeed, *folder)
+		tell(t, *firstSeed, *folder, scripts[*script])
 	}
 	program := build(t)
+	t.Run("found", func(t *testing.T) { playScripts(t, program) })
 	var mu sync.Mutex
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -98,7 +100,7 @@ func build(t *testing.T, patches ...clockwork.Patch) clockwork.Program {
 }
 
 // play runs a seed in a process of its own.
-func play(ctx context.Context, program clockwork.Program, seed uint64) (o outcome) {
+func play(ctx context.Context, program clockwork.Program, seed uint64, args ...string) (o outcome) {
 	recordings, err := os.MkdirTemp("", "simulation")
 	if err != nil {
 		return outcome{Check: "running", Failure: err.Error()}
@@ -106,7 +108,8 @@ func play(ctx context.Context, program clockwork.Program, seed uint64) (o outcom
 	defer os.RemoveAll(recordings)
 	ctx, cancel := context.WithTimeout(ctx, hangTime)
 	defer cancel()
-	output, err := program.Command(ctx, "-test.run=Whole", fmt.Sprint("-seed=", seed), fmt.Sprint("-trace=", *trace), "-story", recordings).CombinedOutput()
+	args = append(args, "-test.run=Whole", fmt.Sprint("-seed=", seed), fmt.Sprint("-trace=", *trace), "-story", recordings)
+	output, err := program.Command(ctx, args...).CombinedOutput()
 	if err != nil || json.Unmarshal(output, &o) != nil {
 		return outcome{Check: "running", Failure: fmt.Sprintf("%v\n%.4000s", err, output)}
 	}

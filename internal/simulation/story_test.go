@@ -60,13 +60,18 @@ type outcome struct {
 }
 
 // tell is the whole life of a story's process.
-func tell(t *testing.T, seed uint64, folder string) {
+func tell(t *testing.T, seed uint64, folder string, script func(*story)) {
 	cryptotest.SetGlobalRandom(t, seed)
 	synctest.Test(t, func(*testing.T) {
 		clockwork.Start(seed)
 		s := newStory(folder)
 		s.open()
-		s.storm()
+		if script == nil {
+			script = (*story).storm
+		}
+		script(s)
+		s.note("CALM")
+		s.calm = true
 		s.rest()
 		s.empty()
 		s.shutDown()

@@ -1,0 +1,49 @@
+package simulation_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/orrery/orrery/internal/simulation/clockwork"
+)
+
+// scripts bring about, in place of a storm, the bugs that storms have found and that only whole servers show. Each
+// counts staged if its seed let it.
+var scripts = map[string]func(*story){
+	"an empty match that has moved and could not be loaded is opened again and deleted": func(s *story) {
+		for end := time.Now().Add(4 * stormTime); len(s.sites) > 1 && time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
+			i := slices.IndexFunc(s.runs.all, func(r *run) bool {
+				return r.id.Kind == "ring" && len(r.players) > 0 && len(r.world.Players()) == 0 && time.Since(r.ticked) < time.Second/2
+			})
+			if i < 0 {
+				continue
+			}
+			r := s.runs.all[i]
+			for _, site := range s.sites {
+				site.server.db.failing = spell{until: time.Now().Add(time.Second), share: 1, only: "Held"}
+			}
+			r.server.order("move", fmt.Sprintf(`{"world":%q}`, r.id))
+			if time.Sleep(time.Second); s.Counts["finished move"] > 0 {
+				s.count(staged)
+				return
+			}
+		}
+	},
+}
+
+const staged = "staged"
+
+func playScripts(t *testing.T, program clockwork.Program) {
+	for name := range scripts {
+		t.Run(name, func(t *testing.T) {
+			for seed, times := uint64(1), 0; times < 3; seed++ {
+				o := play(t.Context(), program, seed, "-script", name)
+				if times += o.Counts[staged]; o.Check != "" || seed == usualSeeds {
+					t.Fatalf("seed %d, with the script staged %d times: %s: %s", seed, times, o.Check, o.Failure)
+				}
+			}
+		})
+	}
+}
