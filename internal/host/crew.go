@@ -27,7 +27,7 @@ type Crew struct {
 	working int           // of this shift
 	taken   time.Duration // when a worker last took a world
 	timer   *time.Timer
-	alarm   time.Duration // when the timer fires, if armed
+	alarm   time.Duration // when work will be called, if armed
 	armed   bool
 }
 
@@ -81,7 +81,7 @@ func (c *Crew) enter(r *Runner) {
 	c.arm()
 }
 
-// arm sees that the timer fires by the time that another worker may be needed.
+// arm sees that work is called by the time that another worker may be needed.
 func (c *Crew) arm() {
 	if len(c.agenda) == 0 {
 		return
@@ -90,13 +90,16 @@ func (c *Crew) arm() {
 	if c.working >= c.size {
 		at = max(at, c.taken+reliefTime)
 	}
-	switch {
-	case c.armed && c.alarm <= at:
+	if c.armed && c.alarm <= at {
 		return
+	}
+	switch wait := at - c.now(); {
+	case wait <= 0: // not by the timer: two that fire as they are set crash the race detector under testing/synctest
+		go c.work()
 	case c.timer == nil:
-		c.timer = time.AfterFunc(at-c.now(), c.work)
+		c.timer = time.AfterFunc(wait, c.work)
 	default:
-		c.timer.Reset(at - c.now())
+		c.timer.Reset(wait)
 	}
 	c.alarm, c.armed = at, true
 }
