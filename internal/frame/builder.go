@@ -87,9 +87,7 @@ func (b *Builder) Build(now uint64, exposureOf func(ecs.Slot) Exposure) *tick.Fr
 	}
 	if !b.Stale.Empty() {
 		b.shown = ecs.Grown(b.shown, len(b.table.IDs())-1)
-	}
-	for slot := range b.Stale.All() {
-		warm.Fetch(&b.shown[slot])
+		b.fetchStale()
 	}
 	for slot := range b.Stale.All() {
 		next := showing{id: b.table.ID(slot)}
@@ -102,6 +100,20 @@ func (b *Builder) Build(now uint64, exposureOf func(ecs.Slot) Exposure) *tick.Fr
 	built := b.frame
 	b.frame = nil
 	return built
+}
+
+// fetchStale asks for what show will read, and the scan has not.
+func (b *Builder) fetchStale() {
+	for slot := range b.Stale.All() {
+		warm.Fetch(&b.shown[slot])
+	}
+	for i, l := range b.lookouts {
+		if s := &b.shadows[i]; l.used && !l.moving {
+			for slot := range b.Stale.Common(&s.held) {
+				warm.FetchSlice(s.states.of(slot, len(s.Leaves)))
+			}
+		}
+	}
 }
 
 // show publishes a slot's shared record in each of its groups' cells and the rest in its owner's, and withdraws it
