@@ -55,7 +55,13 @@ func zipProxy(t *testing.T, repository string) (url string) {
 	versions := filepath.Join(proxy, command.Engine, "@v")
 	check(t, os.MkdirAll(versions, 0o777))
 	git := shell{t: t, folder: repository}
-	git.run("git", "archive", "--prefix", command.Engine+"@"+release+"/", "--output", filepath.Join(versions, release+".zip"), release, ":!tools")
+	archive := []string{"archive", "--prefix", command.Engine + "@" + release + "/", "--output", filepath.Join(versions, release+".zip"), release}
+	for file := range strings.Lines(git.run("git", "ls-tree", "-r", "--name-only", release)) {
+		if module, nested := strings.CutSuffix(strings.TrimSpace(file), "/go.mod"); nested { // a proxy leaves those out
+			archive = append(archive, ":!"+module)
+		}
+	}
+	git.run("git", archive...)
 	for name, text := range map[string]string{
 		"list": release, release + ".info": `{"Version":"` + release + `"}`, release + ".mod": git.run("git", "show", release+":go.mod"),
 	} {
