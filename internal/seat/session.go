@@ -87,7 +87,7 @@ func (s *session) recall(standing world.Standing, sameStay bool) {
 	s.stranger, s.rolledBack = false, standing.Session != s.id || !standing.Settled || s.outlived && sameStay
 	if standing.Session == s.id {
 		if s.lastCommand = standing.LastCommand; sameStay && standing.FirstEpoch > 0 {
-			s.firstEpoch = standing.FirstEpoch
+			s.firstEpoch = min(standing.FirstEpoch, s.epoch+1) // the client may never have heard of that epoch
 		}
 	}
 }
