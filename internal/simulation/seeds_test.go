@@ -28,7 +28,7 @@ const (
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed")
 	seeds     = flag.Uint64("seeds", usualSeeds, "how many seeds to run")
-	trace     = flag.Bool("trace", false, "print all that happens")
+	trace     = flag.Bool("narrate", false, "print all that happens")
 	script    = flag.String("script", "", "the script of that story, in place of a storm")
 	folder    = flag.String("story", "", "tell one story, with its recordings in this folder; the test passes this to itself")
 )
@@ -57,7 +57,7 @@ func TestWholeServersKeepTheirPromisesUnderFaults(t *testing.T) {
 				fmt.Printf("%s\nhash %x\n", strings.Join(o.Trace, "\n"), o.Hash)
 			}
 			if o.Check != "" {
-				t.Errorf("seed %d fails the check of %s: %s\nrepeat it with: go test ./internal/simulation -run Whole -seed %[1]d -seeds 1 -trace", seed, o.Check, o.Failure)
+				t.Errorf("seed %d fails the check of %s: %s\nrepeat it with: go test ./internal/simulation -run Whole -seed %[1]d -seeds 1 -narrate", seed, o.Check, o.Failure)
 			}
 			for what := range o.Counts {
 				seen[what]++
@@ -108,7 +108,7 @@ func play(ctx context.Context, program clockwork.Program, seed uint64, args ...s
 	defer os.RemoveAll(recordings)
 	ctx, cancel := context.WithTimeout(ctx, hangTime)
 	defer cancel()
-	args = append(args, "-test.run=Whole", fmt.Sprint("-seed=", seed), fmt.Sprint("-trace=", *trace), "-story", recordings)
+	args = append(args, "-test.run=Whole", fmt.Sprint("-seed=", seed), fmt.Sprint("-narrate=", *trace), "-story", recordings)
 	output, err := program.Command(ctx, args...).CombinedOutput()
 	if err != nil || json.Unmarshal(output, &o) != nil {
 		return outcome{Check: "running", Failure: fmt.Sprintf("%v\n%.4000s", err, output)}
