@@ -18,10 +18,14 @@ const longest = 9 * time.Second
 // trouble returns how long a fault is to last.
 func (s *story) trouble() time.Duration {
 	d := upTo(longest)
+	s.troubleFor(d)
+	return d
+}
+
+func (s *story) troubleFor(d time.Duration) {
 	if end := time.Now().Add(d); end.After(s.troubled) {
 		s.troubled = end
 	}
-	return d
 }
 
 var faults = []fault{

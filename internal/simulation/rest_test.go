@@ -13,8 +13,9 @@ import (
 	"github.com/orrery/orrery/internal/store"
 )
 
-// patience covers the last faults, and the minute after which a world that could not be opened is tried again.
-const patience = 2 * time.Minute
+// patience covers the last faults, the minute after which a world that could not be opened is tried again, and the two
+// for which a client that lost its seat keeps asking for a world that has filled up.
+const patience = 3 * time.Minute
 
 // await waits until none of some functions has anything to complain of.
 func (s *story) await(what string, complaints ...func() string) {

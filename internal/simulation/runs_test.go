@@ -109,6 +109,7 @@ func (s *story) meetFate(r *run, here ...string) {
 	s.note("%s fails %s at tick %d", r, r.fate, r.world.Tick())
 	s.count("world failed " + r.fate)
 	if r.spoiled, r.ticked = true, (time.Time{}); r.fate == stuck {
+		s.troubleFor(6 * time.Second) // until the watchdog has given the tick up
 		select {}
 	}
 	panic(doom)
