@@ -135,3 +135,21 @@ func TestAgendaGivesVisitsInTheOrderThatSortingDoes(t *testing.T) {
 		plain = plain[1:]
 	}
 }
+
+func TestFaultsSiteIsTheSameHoweverItsWorkerWasStarted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sites := map[string]bool{}
+		for _, at := range []uint64{1, 2} { // the first tick is at once, and the second by the timer
+			_, ended := hire(t, lonelyCrew(), func(w *sim.World) {
+				if w.Tick() == at {
+					panic("boom")
+				}
+			}, func(*tick.Out) {})
+			failure, _ := errors.AsType[*Failure](<-ended)
+			sites[failure.Site()] = true
+		}
+		if len(sites) != 1 || sites[""] {
+			t.Errorf("the sites are %v", sites)
+		}
+	})
+}

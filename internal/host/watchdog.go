@@ -24,6 +24,9 @@ func (f *Failure) Error() string { return f.What }
 // Site tells one fault in the code from another. It is the stack's files and lines, which hold nothing of a player's.
 func (f *Failure) Site() (site string) {
 	for line := range strings.Lines(f.Stack) {
+		if strings.Contains(line, "host.(*Crew).") { // the rest says only how its worker was started
+			break
+		}
 		if strings.HasPrefix(line, "\t") {
 			site += line
 		}
