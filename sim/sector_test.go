@@ -149,3 +149,33 @@ func TestSavedWorldCanBecomeLarge(t *testing.T) {
 	g.Step(2)
 	same(t, "awake with a player near", w.Alive(rock), true)
 }
+
+func TestPlayerWhoWatchesAfarKeepsBothPlacesAwake(t *testing.T) {
+	game := largeGame()
+	g := orrerytest.Start(t, game)
+	ann, w := g.Join("ann"), g.World()
+	rock, star := w.Spawn(sim.Position{X: 50}), w.Spawn(sim.Position(afar))
+	sim.MutRes[Round](w).Number = 9
+	w.Add(ann.Entity(), Purse{7}, sim.Watching{Target: star})
+	g.Run(asleep)
+	same(t, "awake while she watches", []bool{w.Alive(ann.Entity()), w.Alive(rock), ann.View().Has(star)}, []bool{true, true, true})
+
+	sim.Col[sim.Watching](w).Remove(ann.Entity())
+	g.Run(asleep)
+	same(t, "awake afterwards", []bool{w.Alive(ann.Entity()), ann.View().Has(rock), w.Alive(star)}, []bool{true, true, false})
+
+	must(t, g.Crash(game, 0))
+	ann, w = g.Join("ann"), g.World()
+	same(t, "saved", []int{sim.Col[Purse](w).Get(ann.Entity()).Gold, sim.Res[Round](w).Number}, []int{7, 9})
+}
+
+func TestWhatALeaverWatchedFallsAsleep(t *testing.T) {
+	g := orrerytest.Start(t, largeGame())
+	ann, _, w := g.Join("ann"), g.Join("bob"), g.World()
+	star := w.Spawn(sim.Position(afar))
+	w.Add(ann.Entity(), sim.Watching{Target: star})
+	g.Step(2)
+	ann.Leave()
+	g.Run(asleep)
+	same(t, "awake", w.Alive(star), false)
+}

@@ -118,7 +118,8 @@ func (w *World) leave(leave tick.Leave) {
 		standing.Match = *leave.Match
 	}
 	w.saveLeaver(p, leave.To)
-	w.anchor(p, tick.Place{})
+	w.anchor(&p.anchor, tick.Place{})
+	w.anchor(&p.gaze, tick.Place{})
 	w.roster.remove(p)
 	w.grid.SetPlayer(p.slot, false)
 	w.Destroy(p.entity)

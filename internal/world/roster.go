@@ -19,6 +19,7 @@ type player struct {
 	seen      tick.Place    // the middle of their view, as last published
 	version   int64         // of their character, as last handed over
 	anchor    tick.Place    // the middle of the sectors that are kept awake for them
+	gaze      tick.Place    // and for what they watch
 	travels   [][]tick.Seat // the parties with which they have been sent off, until the server says no
 }
 

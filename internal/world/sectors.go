@@ -26,7 +26,8 @@ type sectors struct {
 	unsettled map[tick.Sector]uint64 // the save after which it can
 	postponed []tick.Sector
 
-	woken []ecs.Slot
+	gazing ecs.Bitset // the players who may have a gaze
+	woken  []ecs.Slot
 }
 
 type sectorState struct {
@@ -62,12 +63,10 @@ func (w *World) tendSectors() {
 	}
 	for slot := range w.grid.Crossed.All() {
 		if p := w.roster.byEntity[w.table.ID(slot)]; p != nil {
-			w.anchor(p, w.grid.Place(w.eye(p)))
+			w.anchor(&p.anchor, w.grid.Place(slot))
 		}
 	}
-	for p := range w.watchers {
-		w.anchor(p, w.grid.Place(w.eye(p)))
-	}
+	w.followGazes()
 	// A stray is saved with what has no place, until its sector is awake and can take it.
 	for slot := range w.grid.Crossed.All() {
 		place := w.grid.Place(slot)
@@ -79,14 +78,27 @@ func (w *World) tendSectors() {
 	w.sleepSectors()
 }
 
-// anchor moves the square of sectors that is kept awake for a player. The new ones are asked for nearest first.
-func (w *World) anchor(p *player, to tick.Place) {
-	if w.sectors == nil || p.anchor == to {
+// followGazes keeps awake what players watch. Their own places stay awake too, since a player must never sleep.
+func (w *World) followGazes() {
+	gazing := &w.sectors.gazing
+	gazing.AddAll(w.columns[watchingColumn].Present())
+	for slot := range gazing.All() {
+		if p := w.playerAt(slot); p != nil && w.eye(p) != slot {
+			w.anchor(&p.gaze, w.grid.Place(w.eye(p)))
+		} else if gazing.Remove(slot); p != nil {
+			w.anchor(&p.gaze, tick.Place{})
+		}
+	}
+}
+
+// anchor moves a square of sectors that is kept awake for a player. The new ones are asked for nearest first.
+func (w *World) anchor(anchor *tick.Place, to tick.Place) {
+	if w.sectors == nil || *anchor == to {
 		return
 	}
 	w.around(to, w.approach)
-	w.around(p.anchor, func(at tick.Sector, _ int32) { w.abandon(at) })
-	p.anchor = to
+	w.around(*anchor, func(at tick.Sector, _ int32) { w.abandon(at) })
+	*anchor = to
 }
 
 func (w *World) around(centre tick.Place, visit func(at tick.Sector, distance int32)) {
