@@ -22,9 +22,9 @@ func Work(w *sim.World) (moved, pairs int) {
 func WatchWrites(w *sim.World) func() int {
 	c := cacheOf(w)
 	watch := ecs.NewWatch(c.position.Column, c.velocity.Column, c.touching.Column)
-	watch.Take()
+	watch.Settle()
 	return func() (n int) {
-		for range watch.Take().All() {
+		for range watch.Settle().All() {
 			n++
 		}
 		return n

@@ -15,6 +15,7 @@ type index struct {
 	*columns
 	watch   *ecs.Watch
 	stale   ecs.Bitset // written to since the last refresh
+	taken   ecs.Bitset // from the watch in this tick
 	entries []entry    // by slot
 
 	all, walls, sensors grid
@@ -56,12 +57,16 @@ func newIndex(c *columns) index {
 // that was written to in the tick.
 func (x *index) settle() *ecs.Bitset {
 	written := x.watch.Settle()
+	written.AddAll(&x.taken)
+	x.taken.Clear()
 	x.stale.AddAll(written)
 	return written
 }
 
 func (x *index) refresh() {
-	x.stale.AddAll(x.watch.Take())
+	written := x.watch.Take()
+	x.taken.AddAll(written)
+	x.stale.AddAll(written)
 	for slot := range x.stale.All() {
 		f := x.read(slot)
 		if f.entity == 0 && int(slot) >= len(x.entries) {

@@ -157,3 +157,21 @@ func TestWhatIsInABagNeitherMovesNorTouches(t *testing.T) {
 	expectContacts(t, g, "let out", motion.Contact{Sensor: bee, Body: bag})
 	expect(t, "position", where(w, bee), v(1, 0))
 }
+
+func TestVelocityWrittenThroughAPointerFromBeforeMoveCountsInTheNextTick(t *testing.T) {
+	var ball sim.Entity
+	game := newGame(nil)
+	game.Worlds[0].Systems = []sim.System{func(w *sim.World) {
+		if ball != 0 {
+			motion.Move(w)
+			return
+		}
+		ball = w.Spawn(at(0, 0), motion.Velocity{})
+		velocity := sim.Col[motion.Velocity](w).Mut(ball)
+		motion.Move(w)
+		*velocity = perTick(5, 0)
+	}}
+	g := orrerytest.Start(t, game)
+	g.Step(2)
+	expect(t, "place", where(g.World(), ball), v(10, 0))
+}

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/orrery/orrery/motion"
+	"github.com/orrery/orrery/orrerytest"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/space"
 )
@@ -66,4 +67,21 @@ func TestAWriteThroughAPointerKeptAcrossAQueryIsSeenInTheNextTick(t *testing.T) 
 	position.X = 500
 	g.Step(1)
 	expect(t, "found", motion.Overlapping(w, v(500, 0), 1), []sim.Entity{e})
+}
+
+func TestNextSystemFindsABodyThatWasMovedThroughAPointerFromBeforeAQuery(t *testing.T) {
+	var body sim.Entity
+	var found []sim.Entity
+	game := newGame(nil)
+	game.Worlds[0].Systems = []sim.System{
+		func(w *sim.World) {
+			body = w.Spawn(at(0, 0), motion.Round(5))
+			if position := sim.Col[sim.Position](w).Mut(body); motion.Overlapping(w, v(500, 0), 10) == nil {
+				*position = at(500, 0)
+			}
+		},
+		func(w *sim.World) { found = motion.Overlapping(w, v(500, 0), 10) },
+	}
+	orrerytest.Start(t, game)
+	expect(t, "found", found, []sim.Entity{body})
 }

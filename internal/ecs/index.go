@@ -20,7 +20,6 @@ func NewIndex[K comparable](c *Column, keyOf func(value unsafe.Pointer) K) *Inde
 
 // Find returns the entities under key, in order of id, in a new slice.
 func Find[E ~uint64, K comparable](x *Index[K], key K) []E {
-	x.refile(x.watch.Lapsed())
 	x.refile(x.watch.Take())
 	slots := x.buckets.Of(key)
 	if len(slots) == 0 {

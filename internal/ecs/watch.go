@@ -6,8 +6,8 @@ type Watch struct {
 	stirred bool // something has been marked since the last Settle
 	fresh   Bitset
 	taken   Bitset // what Take or Settle last returned
-	early   Bitset // all that Take has returned in this tick, or since Lapsed last did
-	era     uint64 // the table's, at the last call of Lapsed
+	early   Bitset // what Take has returned and not yet repeated
+	era     uint64 // the table's, at the last Take
 }
 
 // NewWatch starts watching columns.
@@ -22,15 +22,20 @@ func NewWatch(columns ...*Column) *Watch {
 	return w
 }
 
-// Take returns the slots marked since the last call, in the middle of a tick. The set is good until the next call.
+// Take returns the slots marked since the last call, in the middle of a tick. It repeats, once, those that it returned
+// to game code that has since ended, which may have kept a pointer and written through it after they were looked at.
+// The set is good until the next call.
 func (w *Watch) Take() *Bitset {
-	w.turn()
+	if w.turn(); w.era != w.table.era {
+		w.era, w.early, w.fresh = w.table.era, w.fresh, w.early
+	}
 	w.early.AddAll(&w.taken)
+	w.taken.AddAll(&w.fresh)
+	w.fresh.Clear()
 	return &w.taken
 }
 
-// Settle is Take for the end of a tick. It repeats the slots that Take returned during the tick, since game code
-// may have kept a pointer and written through it after they were looked at.
+// Settle is Take for the end of a tick. It repeats all that Take has yet to.
 func (w *Watch) Settle() *Bitset {
 	w.turn()
 	w.taken.AddAll(&w.early)
@@ -43,16 +48,6 @@ func (w *Watch) Settle() *Bitset {
 func (w *Watch) Still() bool {
 	w.table.flush()
 	return !w.stirred
-}
-
-// Lapsed repeats the slots that Take returned to game code that has since ended, which may have written them
-// afterwards through a pointer that it kept. A reader that answers queries calls it before each Take.
-func (w *Watch) Lapsed() *Bitset {
-	w.taken.Clear()
-	if era := w.table.era; era != w.era {
-		w.era, w.early, w.taken = era, w.taken, w.early
-	}
-	return &w.taken
 }
 
 // Forget unmarks slots whose changes this reader knows of.

@@ -56,10 +56,7 @@ func (g *Grid) List(l *warm.List) {
 }
 
 // Refresh catches up in the middle of a tick.
-func (g *Grid) Refresh() {
-	g.refile(g.watch.Lapsed())
-	g.refile(g.watch.Take())
-}
+func (g *Grid) Refresh() { g.refile(g.watch.Take()) }
 
 // Settle catches up at the end of a tick.
 func (g *Grid) Settle() { g.refile(g.watch.Settle()) }
