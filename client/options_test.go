@@ -94,3 +94,15 @@ func TestClientThatDoesNotDecodeCountsUpdatesAndStaysConnectedWithoutReadingThem
 		wantEqual(t, "a command is refused", c.Command(t.Context(), Order{}) != nil, true)
 	})
 }
+
+func TestClientThatDoesNotDecodeComesBackThoughItHasSkippedMessages(t *testing.T) {
+	onStage(t, func(t *testing.T, s *stage) {
+		bot := s.join(client.Options{NoDecode: true})
+		for range 3 {
+			pass(time.Second)
+			s.last().cut()
+		}
+		pass(time.Second)
+		bot.wantStates(slices.Repeat([]client.State{client.Reconnecting, client.Connected}, 3)...)
+	})
+}

@@ -27,7 +27,7 @@ func (v *View) Epoch() uint64 { return v.core().World().Epoch }
 // RolledBack reports whether this epoch began because the world or its server failed, and it went back to its last save.
 func (v *View) RolledBack() bool { return v.core().World().RolledBack }
 
-// Self returns the player's own entity, or 0 for a spectator.
+// Self returns the player's or the spectator's own entity.
 func (v *View) Self() sim.Entity { return sim.Entity(v.core().World().Self) }
 
 // Tick returns the tick that the view is of.

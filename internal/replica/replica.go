@@ -86,6 +86,9 @@ func (r *Replica) Hello() []byte {
 	r.Disconnect()
 	hello := r.login
 	hello.Protocol, hello.Epoch, hello.Heard, hello.Commands = wire.Version, r.world.Epoch, r.heard, r.outbox.lastSent
+	if r.Blind && r.world.Epoch > 0 { // it has no count, and one beyond the last notice starts the count again
+		hello.Heard = schema.MaxNumber
+	}
 	return wire.Marshal(&hello)
 }
 
