@@ -107,7 +107,7 @@ function overview({ id, simulator }: With<"simulator">): HTMLElement {
 
 function render(): void {
   const station = client.entity(client.self)?.station;
-  const paused = client.resource("clock")?.paused ?? false;
+  const paused = client.resource("clock").paused;
   const directing = station?.role === "director";
   const bar = h(
     "nav",

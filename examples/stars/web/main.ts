@@ -25,7 +25,7 @@ client.onMessage("won", ({ player }) => say(player === client.self ? "You won th
 
 function draw() {
   clear();
-  write({ x: 480, y: 20 }, `Round ${client.resource("round")?.number ?? 1}`);
+  write({ x: 480, y: 20 }, `Round ${client.resource("round").number}`);
   for (const { position } of client.view("position", "comet")) disc(position, 10, "#ff7849");
   for (const { position } of client.view("position", "star")) star(position, 18, "#ffd84d");
   for (const { id, position, score } of client.view("position", "score")) {

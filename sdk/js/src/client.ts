@@ -107,11 +107,11 @@ export class Client<T extends Types> {
     return this.#session.place.view.children(parent, this.#filter(components), this.#moment()) as Entity<T, K>[];
   }
 
-  /** A resource, or undefined while the world has not set it. */
-  resource<K extends Name<T["resources"]>>(name: K): T["resources"][K] | undefined {
+  /** A resource, which has its defaults until the world sets it. */
+  resource<K extends Name<T["resources"]>>(name: K): T["resources"][K] {
     const resources = this.#session.seat.schema.components.filter((entry) => entry.resource);
     find(resources, "resource", name);
-    return this.#session.place.view.resource(name, this.#moment()) as T["resources"][K] | undefined;
+    return this.#session.place.view.resource(name, this.#moment()) as T["resources"][K];
   }
 
   /** Holds an input until it is replaced or the page loses focus. Call it as often as you like. Throws if invalid. */

@@ -86,11 +86,13 @@ export class Prediction {
   }
 
   spawn(command: number, { spawn, velocity = { x: 0, y: 0 } }: Spawn<Types>, now: number): void {
-    const { self, terrain } = this.#setting;
+    const { self, terrain, view } = this.#setting;
+    let newest = 0;
+    for (const { id } of view.states()) newest = Math.max(newest, id);
     const entity = { ...spawn, id: -command, origin: { player: self, command } };
     this.#shots.set(
       command,
-      new Shot(this.stamp(now) || Math.floor(this.#lead.at(now)) + 1, entity, velocity, terrain),
+      new Shot(this.stamp(now) || Math.floor(this.#lead.at(now)) + 1, entity, velocity, terrain, newest),
     );
   }
 

@@ -14,10 +14,12 @@ export class Shot {
   /** The id of the server's entity, once that has been seen. */
   id: number | undefined;
 
+  readonly #newest: number;
   #velocity: Vec;
 
-  /** `entity` is as the command's tick begins. */
-  constructor(tick: number, entity: Shown, velocity: Vec, terrain: Terrain) {
+  /** `entity` is as the command's tick begins, and `newest` is the highest id in view before it. */
+  constructor(tick: number, entity: Shown, velocity: Vec, terrain: Terrain, newest: number) {
+    this.#newest = newest;
     this.#velocity = velocity;
     this.course = new Course(tick - 1, entity, (before) => {
       const from = positionOf(before);
@@ -28,6 +30,7 @@ export class Shot {
   }
 
   follow(state: State, tickRate: number): void {
+    if (state.id <= this.#newest) return; // of an earlier page, whose commands had the same numbers
     const entity = showState(state);
     const [now, next] = [positionOf(entity), positionOf(showState({ ...state, tick: state.tick + 1 }))];
     // In its first frame an entity has no rate yet.

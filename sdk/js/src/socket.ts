@@ -5,7 +5,6 @@ export type Bytes = Uint8Array<ArrayBuffer>;
 
 /** One connection. What is sent while it is not open is dropped. */
 export interface Socket {
-  readonly transport: Transport;
   send(message: string | Bytes): void;
   /** Only WebTransport has it. */
   readonly sendDatagram?: (datagram: Bytes) => void;
@@ -27,7 +26,6 @@ export function bytesOf(message: string | Bytes): Bytes {
 export function openWebSocket(url: URL, listener: Listener): Socket {
   const web = new WebSocket(url.href);
   const socket: Socket = {
-    transport: "websocket",
     send: (message) => web.readyState === 1 && web.send(message),
     close: () => web.close(),
   };

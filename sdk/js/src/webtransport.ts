@@ -34,7 +34,6 @@ export function openWebTransport(url: URL, listener: Listener): Socket {
   const watch = setInterval(() => --looksLeft || fail(), lookMs);
 
   const socket: Socket = {
-    transport: "webtransport",
     send(message) {
       const bytes = bytesOf(message);
       const length: number[] = [];

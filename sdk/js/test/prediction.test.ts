@@ -192,6 +192,21 @@ test.each([{}, bad])(
   },
 );
 
+test("a predicted spawn is not taken over by what an earlier page's command of the same number made", () => {
+  const y = new Yard(bad);
+  y.entities.set(7, { bolt: {}, position: { x: 900, y: 0 }, origin: { player: self, command: 1 } });
+  y.pass(200);
+  y.onCommand = () => "rejected no";
+  void shoot(y).catch(() => {});
+  const shown = y.draw(60, bolts(y)).map((all) =>
+    all
+      .map(({ id }) => id)
+      .sort()
+      .join(),
+  );
+  expect([shown.lastIndexOf("-1,7") > 3, shown.at(-1)]).toEqual([true, "7"]);
+});
+
 test("a predicted spawn vanishes if it is refused, and at a wall", async () => {
   const y = new Yard();
   y.onCommand = () => "rejected no";

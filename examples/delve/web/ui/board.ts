@@ -7,7 +7,7 @@ const row = (tag: "th" | "td", ...cells: string[]) => make("tr", ...cells.map((t
 export function showBoard(client: Delve): void {
   let shown = "";
   client.onUpdate(() => {
-    const best = client.resource("board")?.best ?? [];
+    const best = client.resource("board").best;
     if (shown === JSON.stringify(best)) return;
     shown = JSON.stringify(best);
     const rows = best.map(({ names, gold, kills, seconds }, i) =>

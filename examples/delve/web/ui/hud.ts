@@ -54,7 +54,7 @@ function goal(client: Delve): string {
   if (client.world.kind === "wilds") return `${client.world.key}: what you drop here stays here.`;
   if (self?.delver?.fate === "escaped") return "You escaped with your loot!";
   if (self?.delver?.fate === "fallen") return "You have fallen, and dropped your loot.";
-  if (!run || run.stage === "gathering") return "Down you go…";
+  if (run.stage === "gathering") return "Down you go…";
   const task =
     run.stage === "seeking" ? "Find the lever, in the north-east" : "Run for the stairs, north of the great hall";
   return `Level ${run.depth + 1} · ${task} · ${clock(Math.max(0, run.deadline - client.time) / 1000)}`;
