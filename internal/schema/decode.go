@@ -48,13 +48,7 @@ func (t *Type) Accept(src []byte, p unsafe.Pointer) error {
 }
 
 func (t *Type) decodeWhole(d decoder, p unsafe.Pointer) error {
-	if err := d.value(t, p); err != nil {
-		return err
-	}
-	if len(d.rest) > 0 {
-		return malformed(fmt.Sprintf("is followed by %d stray bytes", len(d.rest)))
-	}
-	return nil
+	return d.finish(d.value(t, p))
 }
 
 type decoder struct {

@@ -34,7 +34,7 @@ type World struct {
 	rules  *Rules
 	config Config
 
-	// The state, which Hash covers.
+	// The state. Hash covers all but instance and hold.
 	instance uint64
 	tick     uint64
 	date     int64
