@@ -72,8 +72,7 @@ func TestHelpNamesTheCommandsAndEachFlagsVariable(t *testing.T) {
 	for args, want := range map[string][]string{
 		"--help":       {"Usage: yard", "serve", "load", "gen"},
 		"serve --help": {"$ORRERY_ADDR", "127.0.0.1:7777", "$ORRERY_DATA", "$ORRERY_ORIGIN"},
-		"load --help":  {"$ORRERY_URL", "$ORRERY_PLAYERS", "$ORRERY_FOR", "$ORRERY_PARAM", "$ORRERY_JSON"},
-		"gen --help":   {"$ORRERY_OUT"},
+		"load --help":  {"$ORRERY_DECODE"},
 	} {
 		p := newProgram(t)
 		p.wantExit(ended(t), 0, strings.Fields(args)...)
@@ -134,8 +133,7 @@ func TestGenWritesTheSameTypesToOutputOrAFile(t *testing.T) {
 	p, file := newProgram(t), filepath.Join(t.TempDir(), "game.gen.ts")
 	p.wantExit(t.Context(), 0, "gen")
 	wantText(t, p.stdout.String(), "guest", "tally")
-	t.Setenv("ORRERY_OUT", file)
-	p.wantExit(t.Context(), 0, "gen")
+	p.wantExit(t.Context(), 0, "gen", "--out", file)
 	written, err := os.ReadFile(file)
 	must(t, err)
 	wantEqual(t, "the file", string(written), p.stdout.String())
@@ -144,10 +142,7 @@ func TestGenWritesTheSameTypesToOutputOrAFile(t *testing.T) {
 
 func TestLoadWithoutABotWatchesAndPrintsATable(t *testing.T) {
 	s, p := startOnLoopback(t), newProgram(t)
-	for name, value := range map[string]string{"PLAYERS": "3", "FOR": "50ms", "PARAM": "name=bot;key=north"} {
-		t.Setenv("ORRERY_"+name, value)
-	}
-	p.wantExit(t.Context(), 0, "load", "--url", s.url)
+	p.wantExit(t.Context(), 0, "load", "--url", s.url, "--players", "3", "--for", "50ms", "--param", "name=bot;key=north")
 	wantText(t, strings.Join(strings.Fields(p.stdout.String()), " "), "players at the end 3 worlds 1", "errors 0")
 	wantEqual(t, "bots that joined", s.diary.count("join bot"), 3)
 	s.diary.await(t, "start north")
@@ -155,9 +150,8 @@ func TestLoadWithoutABotWatchesAndPrintsATable(t *testing.T) {
 
 func TestInterruptedLoadReportsOnTheTimeSoFar(t *testing.T) {
 	s, p := startOnLoopback(t), newProgram(t)
-	t.Setenv("ORRERY_JSON", "true")
 	p.Bot = func(ctx context.Context, c *client.Client) error { return c.Command(ctx, Throw{}) }
-	p.runUntil("20 of 20 bots playing", "load", "--url", s.url, "--players", "20", "--for", "1h")
+	p.runUntil("20 of 20 bots playing", "load", "--url", s.url, "--players", "20", "--for", "1h", "--json")
 	wantEqual(t, "players", p.report().Players, 20)
 	s.diary.await(t, "thrown")
 }

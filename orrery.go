@@ -58,8 +58,8 @@ type Options struct {
 }
 
 // Main runs the game's command line and exits. The commands are serve, which is the default, load, drain, gen, backup,
-// export, import and replay. Flags are also variables: --addr is ORRERY_ADDR. An interrupt or SIGTERM ends it in good
-// order, and a second at once.
+// export, import and replay. A server's settings are also variables: --addr is ORRERY_ADDR. An interrupt or SIGTERM ends
+// it in good order, and a second at once.
 func Main(rules sim.Game, options Options) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)

@@ -42,6 +42,10 @@ func TestBadRouteKeepsOutOnlyItsPlayer(t *testing.T) {
 			func() (sim.WorldID, error) { return sim.WorldID{Kind: "moon"}, nil },
 			client.Error{Code: "denied", Reason: `"moon"`}, "yard, booth",
 		},
+		"reserved key": {
+			func() (sim.WorldID, error) { return sim.WorldID{Key: "_lobby"}, nil },
+			client.Error{Code: "denied", Reason: "cannot start with _"}, "cannot start with _",
+		},
 		"long key": {
 			func() (sim.WorldID, error) { return sim.WorldID{Key: strings.Repeat("k", 129)}, nil },
 			client.Error{Code: "denied", Reason: "128 bytes"}, "128 bytes",

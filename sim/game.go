@@ -80,7 +80,8 @@ type System func(w *World)
 type WorldID struct {
 	// Kind is the name of one of the game's kinds.
 	Kind string
-	// Key tells the world from the others of its kind.
+	// Key tells the world from the others of its kind, in up to 128 bytes of UTF-8. Some starts are the engine's: "match:"
+	// and "invite:" name only a match or a [Private] world that it has made, and "_" is refused.
 	Key string
 }
 

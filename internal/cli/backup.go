@@ -12,10 +12,7 @@ import (
 	"github.com/orrery/orrery/internal/store/sqlite"
 )
 
-// storeFile is the store's name in a data folder.
-const storeFile = "orrery.db"
-
-const howToRestore = "To restore it, stop the server, move the data folder aside, and copy the backup into a new one as " + storeFile + "."
+const howToRestore = "To restore it, stop the server, move the data folder aside, and copy the backup into a new one as " + sqlite.FileName + "."
 
 type backupCommand struct {
 	File string `arg:"" help:"File to write. It must not exist yet."`

@@ -8,7 +8,9 @@ import (
 	"path/filepath"
 
 	"github.com/orrery/orrery/internal/archive"
+	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/store/postgres"
+	"github.com/orrery/orrery/internal/store/sqlite"
 	"github.com/orrery/orrery/internal/web"
 )
 
@@ -16,15 +18,20 @@ import (
 func (c *serveCommand) check(ctx context.Context, p *Program) error {
 	_, pageErr := web.New(p.Web, web.Generate(p.rules.Name, &p.rules.Manifest))
 	_, certificateErr := c.tlsConfig(slog.Default())
-	if err := errors.Join(pageErr, certificateErr, c.checkSaves(ctx, p)); err != nil {
+	verdict, savesErr := ", and what is saved fits them.", c.checkSaves(ctx, p)
+	if errors.Is(savesErr, store.ErrOlder) {
+		verdict, savesErr = ". What is saved was not checked: it is in an older format, which this build upgrades when it starts. "+
+			"Take a backup with the old build first.", nil
+	}
+	if err := errors.Join(pageErr, certificateErr, savesErr); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintln(p.Stdout, "The declarations and the page are in order, and what is saved fits them.")
+	_, err := fmt.Fprintln(p.Stdout, "The declarations and the page are in order"+verdict)
 	return err
 }
 
 func (c *serveCommand) checkSaves(ctx context.Context, p *Program) error {
-	if c.Postgres == "" && missing(filepath.Join(c.Data, storeFile)) {
+	if c.Postgres == "" && missing(filepath.Join(c.Data, sqlite.FileName)) {
 		return nil
 	}
 	saves, _, err := c.openToRead(ctx, c.Data)

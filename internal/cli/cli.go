@@ -31,7 +31,7 @@ type Server interface {
 
 // DataFlag is the flag of every command that uses the saves.
 type DataFlag struct {
-	Data string `help:"Folder in which everything is saved. The default is ${default}." default:"${data}" placeholder:"DIR"`
+	Data string `help:"Folder in which everything is saved. The default is DEFAULT." default:"data" placeholder:"DIR"`
 }
 
 // ServeFlags are the flags of serve that a Server is made with.
@@ -44,6 +44,12 @@ type ServeFlags struct {
 	Record string   `help:"Folder in which to record every world, for replay." placeholder:"DIR"`
 
 	TrustedProxy []string `help:"Address or CIDR range of a proxy whose X-Forwarded-For is believed. May be repeated." placeholder:"ADDRESS"`
+}
+
+// ClusterFlags are the flags of serve that make it a node of a cluster, with --postgres.
+type ClusterFlags struct {
+	NATS      string `name:"nats" help:"NATS server of a cluster, as nats://HOST:4222. It goes with --postgres and --advertise." placeholder:"URL"`
+	Advertise string `help:"Address at which players reach this very node of a cluster, as https://node1.example.com." placeholder:"URL"`
 }
 
 // Program is a game with its surroundings.
@@ -81,8 +87,9 @@ func Run(ctx context.Context, p Program, args []string) int {
 	}
 	return command.Line{
 		Name: cmp.Or(p.Game.Name, "game"), Description: "A game on the Orrery engine.", Grammar: &commands{},
-		Options: []kong.Option{kong.DefaultEnvars("ORRERY"), kong.Vars{"data": p.Data, "postgres": p.Postgres}, kong.Bind(&p)},
-		Prepare: p.compile, Stdout: p.Stdout, Stderr: p.Stderr,
+		Options:  []kong.Option{kong.DefaultEnvars("ORRERY"), kong.Bind(&p)},
+		Defaults: map[string]string{"data": p.Data, "postgres": p.Postgres},
+		Prepare:  p.compile, Stdout: p.Stdout, Stderr: p.Stderr,
 	}.Run(ctx, args)
 }
 

@@ -22,7 +22,7 @@ func (f DataFlag) Validate() error {
 
 // changeStore runs change on the store in dir. Where there is none, one appears only if change succeeds.
 func changeStore(ctx context.Context, dir string, change func(store.Store) error) error {
-	file := filepath.Join(dir, storeFile)
+	file := filepath.Join(dir, sqlite.FileName)
 	if !missing(file) || !missing(file+"-wal") {
 		return withStore(dir, func(saves *sqlite.Store) error { return change(saves) })
 	}

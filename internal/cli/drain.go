@@ -12,12 +12,6 @@ import (
 	"strings"
 )
 
-// ClusterFlags are the flags of serve that make it a node of a cluster, with --postgres.
-type ClusterFlags struct {
-	NATS      string `name:"nats" help:"NATS server of a cluster, as nats://HOST:4222. It goes with --postgres and --advertise." placeholder:"URL"`
-	Advertise string `help:"Address at which players reach this very node of a cluster, as https://node1.example.com." placeholder:"URL"`
-}
-
 type drainCommand struct {
 	URL        string `help:"Address of the node itself, and not of a load balancer." default:"http://127.0.0.1:7777"`
 	AdminToken string `help:"That node's admin token." placeholder:"TOKEN"`

@@ -7,7 +7,7 @@ import (
 )
 
 type genCommand struct {
-	Out string `help:"File to write, such as web/game.gen.ts. The default is standard output." placeholder:"FILE"`
+	Out string `help:"File to write, such as web/game.gen.ts. The default is standard output." placeholder:"FILE" env:"-"`
 }
 
 func (c *genCommand) Run(p *Program) error {

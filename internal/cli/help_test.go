@@ -14,7 +14,7 @@ import (
 const exitFailed, exitUsage = 1, 2
 
 func TestEveryCommandsHelpHasAnExampleThatParses(t *testing.T) {
-	parser := kong.Must(&commands{}, kong.Vars{"data": "data"})
+	parser := kong.Must(&commands{})
 	for _, command := range parser.Model.Leaves(true) {
 		help := run(t, "", command.Name, "--help").want(t, 0, "").stdout
 		example := regexp.MustCompile(`Example:\s+purse (` + command.Name + `[^>\n]*)`).FindStringSubmatch(help)

@@ -10,13 +10,18 @@ import (
 	"github.com/orrery/orrery/internal/store/sqlite"
 )
 
+func TestImportRefusesAWorldThatNobodyCouldOpen(t *testing.T) {
+	t.Chdir(t.TempDir())
+	run(t, strings.ReplaceAll(exportOf(7), "vault/0", "vault/_0"), "import").want(t, exitFailed, "line 2").want(t, exitFailed, "cannot start with _")
+}
+
 func TestExportComesBackTheSameFromAFileOrAPipe(t *testing.T) {
 	withCoin(t)
 	text := run(t, "", "export").want(t, 0, "").stdout
 	must(t, os.WriteFile("saved.jsonl", []byte(text), 0o600))
 	run(t, "", "import", "saved.jsonl", "--data", "filed").want(t, 0, "Imported into filed")
 	run(t, text, "import", "-", "--data", "piped").want(t, 0, "Imported into piped")
-	wantFiles(t, "filed", storeFile)
+	wantFiles(t, "filed", sqlite.FileName)
 	for _, data := range []string{"filed", "piped"} {
 		if again := run(t, "", "export", "--data", data).stdout; again != text {
 			t.Errorf("%s gives\n%s\nwant\n%s", data, again, text)

@@ -13,20 +13,21 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/internal/linksim"
 	"github.com/orrery/orrery/internal/load"
 )
 
 const maxBots = 50_000
 
 type loadCommand struct {
-	URL       string            `help:"Address of the game's page." default:"http://127.0.0.1:7777"`
-	Players   int               `help:"Number of bots." default:"40"`
-	For       time.Duration     `help:"Time to play once the bots are in." default:"20s"`
-	Param     map[string]string `help:"A parameter for Route and OnAdmit. May be repeated." placeholder:"KEY=VALUE"`
+	URL       string            `help:"Address of the game's page." default:"http://127.0.0.1:7777" env:"-"`
+	Players   int               `help:"Number of bots." default:"40" env:"-"`
+	For       time.Duration     `help:"Time to play once the bots are in." default:"20s" env:"-"`
+	Param     map[string]string `help:"A parameter for Route and OnAdmit. May be repeated." placeholder:"KEY=VALUE" env:"-"`
 	Decode    int               `help:"Number of bots that read their updates. The rest only count them, which suits bots that only send inputs. The default is all." placeholder:"N"`
-	Transport string            `help:"How the bots connect: websocket or webtransport. They never fall back." enum:"websocket,webtransport" default:"websocket"`
-	LinkFlag
-	JSON bool `help:"Print the report as one line of JSON."`
+	Transport string            `help:"How the bots connect: websocket or webtransport. They never fall back." enum:"websocket,webtransport" default:"websocket" env:"-"`
+	Link      *linksim.Link     `help:"Simulate a network, as serve does: 150ms,5%, or with jitter 150ms,20ms,5%." placeholder:"150ms,5%" env:"-"`
+	JSON      bool              `help:"Print the report as one line of JSON." env:"-"`
 }
 
 func (c *loadCommand) Validate() error {
@@ -49,7 +50,7 @@ func (c *loadCommand) Run(ctx context.Context, p *Program) error {
 	show, done := c.progress(p.Stderr)
 	report, firstError := load.Run(ctx, load.Config{
 		Game: p.Game, Bot: p.Bot, URL: c.URL, Players: c.Players, Decode: c.Decode, For: c.For,
-		Options:  c.simulate(client.Options{Params: c.Param, Transport: client.Transport(c.Transport)}),
+		Options:  simulate(c.Link, client.Options{Params: c.Param, Transport: client.Transport(c.Transport)}),
 		Progress: show,
 	})
 	done()

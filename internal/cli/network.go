@@ -17,7 +17,7 @@ import (
 
 const udpOff = "off"
 
-// LinkFlag is the flag of the commands that can simulate a network.
+// LinkFlag is the flag with which serve simulates a network.
 type LinkFlag struct {
 	Link *linksim.Link `help:"Simulate a network: a round trip and the loss each way, as in 150ms,5%, or with jitter 150ms,20ms,5%." placeholder:"150ms,5%"`
 }
@@ -67,15 +67,15 @@ func devOrigins(address string) (origins []string) {
 }
 
 // simulate puts a client's sockets behind the link, if there is one.
-func (f LinkFlag) simulate(options client.Options) client.Options {
-	if f.Link != nil {
-		options.HTTPClient = &http.Client{Transport: &http.Transport{DialContext: f.Link.DialContext}}
+func simulate(link *linksim.Link, options client.Options) client.Options {
+	if link != nil {
+		options.HTTPClient = &http.Client{Transport: &http.Transport{DialContext: link.DialContext}}
 		options.ListenUDP = func() (net.PacketConn, error) {
 			socket, err := net.ListenUDP("udp", nil)
 			if err != nil {
 				return nil, err
 			}
-			return f.Link.Packets(socket), nil
+			return link.Packets(socket), nil
 		}
 	}
 	return options

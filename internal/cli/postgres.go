@@ -3,6 +3,9 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/store/postgres"
@@ -11,7 +14,22 @@ import (
 
 // PostgresFlag takes the place of DataFlag, if it is set.
 type PostgresFlag struct {
-	Postgres string `help:"PostgreSQL database to use in place of the data folder, as postgres://USER:PASSWORD@HOST/DATABASE." default:"${postgres=}" placeholder:"URL"`
+	Postgres string `help:"PostgreSQL database to use in place of the data folder, as postgres://USER:PASSWORD@HOST/DATABASE." placeholder:"URL"`
+}
+
+// AfterApply lets a --data on the command line win over a database that only a variable or the program names.
+func (f *PostgresFlag) AfterApply(line *kong.Context) error {
+	typed := func(name string) bool {
+		return slices.ContainsFunc(line.Path, func(step *kong.Path) bool { return step.Flag != nil && step.Flag.Name == name })
+	}
+	if !typed("data") {
+		return nil
+	}
+	if typed("postgres") && f.Postgres != "" {
+		return errors.New("--data and --postgres name two stores; give one")
+	}
+	f.Postgres = ""
+	return nil
 }
 
 // openToRead opens the database, or else the store in dir. It also says what to call it.

@@ -19,7 +19,7 @@ const recordingsEnd = math.MaxUint64
 
 type replayCommand struct {
 	File  string `arg:"" help:"A recording, as serve --record makes them."`
-	Until string `help:"Stop after this tick, or at the end if it is \"end\", and print the state there as export would." placeholder:"TICK"`
+	Until string `help:"Stop after this tick, or at the end if it is \"end\", and print the state there as export would." placeholder:"TICK" env:"-"`
 
 	last uint64 // the tick to stop after
 }

@@ -26,6 +26,9 @@ type Line struct {
 	// example tag holds the arguments of an example, for the help.
 	Grammar any
 	Options []kong.Option
+	// Defaults are those of flags, by name, that are known only when the program runs. Each takes the place of DEFAULT
+	// in its flag's help. Kong's own variables would expand a $ in them.
+	Defaults map[string]string
 	// Prepare, if set, is called once the command line is understood, and before the command runs.
 	Prepare        func() error
 	Stdout, Stderr io.Writer
@@ -44,6 +47,7 @@ func (l Line) Run(ctx context.Context, args []string) int {
 		kong.Embed(&commonFlags{}), kong.Vars{"version": version(l.Name, info)}, kong.PostBuild(finishHelp),
 		kong.Exit(func(int) { answered = true }), kong.BindTo(ctx, (*context.Context)(nil)),
 	})...)
+	l.setDefaults(parser)
 	command, err := parser.Parse(args)
 	switch {
 	case answered:
@@ -60,6 +64,16 @@ func (l Line) Run(ctx context.Context, args []string) int {
 		return l.fail(failed, err)
 	}
 	return 0
+}
+
+func (l Line) setDefaults(parser *kong.Kong) {
+	for _, command := range parser.Model.Leaves(true) {
+		for _, flag := range command.Flags {
+			if value, ok := l.Defaults[flag.Name]; ok {
+				flag.Default, flag.HasDefault, flag.Help = value, true, strings.ReplaceAll(flag.Help, "DEFAULT", value)
+			}
+		}
+	}
 }
 
 func (l Line) fail(status int, err error) int {

@@ -97,9 +97,6 @@ func (o *owner) find(id uint64) *entityDraft {
 	return nil
 }
 
-// maxDepth is the most entities on a path from a root to a leaf, as in a running world.
-const maxDepth = 64
-
 // link gives each entity its depth and its root's home. orphan explains one whose parent is not the owner's.
 func (o *owner) link(orphan func(*entityDraft) error) error {
 	const onPath = -1
@@ -118,8 +115,8 @@ func (o *owner) link(orphan func(*entityDraft) error) error {
 		}
 		above.depth = max(above.depth, 1)
 		for _, e := range slices.Backward(path) {
-			if e.depth, e.home, above = above.depth+1, above.home, e; e.depth > maxDepth {
-				return atLine(e.line, fmt.Errorf("entity %d is nested more than %d deep", e.id, maxDepth))
+			if e.depth, e.home, above = above.depth+1, above.home, e; e.depth > world.MaxDepth {
+				return atLine(e.line, fmt.Errorf("entity %d is nested more than %d deep", e.id, world.MaxDepth))
 			}
 		}
 	}

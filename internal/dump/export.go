@@ -142,7 +142,7 @@ func (g game) homes(entities []tick.Entity, sectorSize float64) map[uint64]int64
 		}
 	}
 	for id, root := range parents {
-		for depth := 0; parents[root] != 0 && depth < maxDepth; depth++ {
+		for depth := 0; parents[root] != 0 && depth < world.MaxDepth; depth++ {
 			root = parents[root]
 		}
 		homes[id] = homes[root]

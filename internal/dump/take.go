@@ -10,6 +10,7 @@ import (
 	"github.com/orrery/orrery/internal/schema"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/world"
 )
 
 // take reads one line, whose sort is told by a key that only that sort has.
@@ -91,7 +92,8 @@ func (im *importer) worldOf(o object, line int) *worldDraft {
 	if name.Kind == "" {
 		o.fail(errors.New(`it names no world; give it one, as in "world":"kind/key"`))
 	}
-	if o.fail(im.checkKind(name.Kind)); *o.err != nil {
+	o.fail(im.checkKind(name.Kind))
+	if o.fail(world.CheckKey(name.Key)); *o.err != nil {
 		return nil
 	}
 	im.worlds[name] = &worldDraft{name: name, kind: im.kind(name.Kind), owner: owner{firstLine: line}}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/orrery/orrery/internal/ecs"
@@ -14,8 +15,13 @@ import (
 // maxName is the most bytes in a world's key or a player's id.
 const maxName = 128
 
-// CheckKey reports whether a world may have a key.
-func CheckKey(key string) error { return checkName("a world's key", key) }
+// CheckKey reports whether a world may have a key. Those that start with _ are kept for later sorts of world.
+func CheckKey(key string) error {
+	if strings.HasPrefix(key, "_") {
+		return errors.New("a world's key cannot start with _, which is kept for the engine")
+	}
+	return checkName("a world's key", key)
+}
 
 // CheckPlayer reports whether a player may have an id.
 func CheckPlayer(id string) error { return checkName("a player's id", id) }

@@ -7,8 +7,8 @@ import (
 	"github.com/orrery/orrery/internal/ecs"
 )
 
-// maxDepth is the most entities on a path from a root to a leaf. It bounds every walk and recursion over a tree.
-const maxDepth = 64
+// MaxDepth is the most entities on a path from a root to a leaf. It bounds every walk and recursion over a tree.
+const MaxDepth = 64
 
 // Parent is the component of every entity that is not a root. Its entity is always alive.
 type Parent struct{ Entity ecs.ID }
@@ -53,7 +53,7 @@ func (w *World) SetParent(child, parent ecs.ID) error {
 			return errors.New("it cannot be put inside itself")
 		}
 	}
-	if depth > maxDepth {
+	if depth > MaxDepth {
 		return errors.New("things cannot be nested more than 64 deep")
 	}
 	(*Parent)(w.columns[parentColumn].Put(slot)).Entity = parent

@@ -11,6 +11,8 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
+
+	"github.com/orrery/orrery/internal/store"
 )
 
 // formatVersion is the number of the last migration.
@@ -26,11 +28,8 @@ const (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-var (
-	// ErrNoStore means that a database to be read has never been written.
-	ErrNoStore = errors.New("there is no store in this database; start a server on it, or import into it")
-	errOlder   = errors.New("the store is in an older format; start the server on it once to upgrade it")
-)
+// ErrNoStore means that a database to be read has never been written.
+var ErrNoStore = errors.New("there is no store in this database; start a server on it, or import into it")
 
 // checkFormat returns nil if the database holds a store of the current format.
 func (s *Store) checkFormat(ctx context.Context) error {
@@ -45,14 +44,14 @@ func (s *Store) checkFormat(ctx context.Context) error {
 	case version > formatVersion:
 		return fmt.Errorf("the store is in format %d, and this build knows only up to %d; use a newer build", version, formatVersion)
 	case version < formatVersion:
-		return errOlder
+		return store.ErrOlder
 	}
 	return nil
 }
 
 // migrate leaves a store of the current format. Any number of processes may call it at once.
 func (s *Store) migrate(ctx context.Context) (err error) {
-	if err := s.checkFormat(ctx); !errors.Is(err, ErrNoStore) && !errors.Is(err, errOlder) {
+	if err := s.checkFormat(ctx); !errors.Is(err, ErrNoStore) && !errors.Is(err, store.ErrOlder) {
 		return err
 	}
 	files, err := fs.Sub(migrations, "migrations")

@@ -15,8 +15,8 @@ import (
 
 func backupOf(t *testing.T, s *Store) image {
 	dir := t.TempDir()
-	ok(t, s.Backup(t.Context(), filepath.Join(dir, fileName)))
-	wantFiles(t, dir, fileName)
+	ok(t, s.Backup(t.Context(), filepath.Join(dir, FileName)))
+	wantFiles(t, dir, FileName)
 	return imageOf(t, dir)
 }
 
@@ -39,15 +39,15 @@ func TestBackupOpensAsTheSameStore(t *testing.T) {
 }
 
 func TestBackupRefusesAnExistingFile(t *testing.T) {
-	files := image{fileName: []byte("precious")}
+	files := image{FileName: []byte("precious")}
 	dir := files.folder(t)
-	file := filepath.Join(dir, fileName)
+	file := filepath.Join(dir, FileName)
 	err := open(t, t.TempDir()).Backup(t.Context(), file)
 	if mentions(t, err, file); !errors.Is(err, fs.ErrExist) {
 		t.Fatal(err)
 	}
 	wantUntouched(t, dir, files)
-	wantFiles(t, dir, fileName)
+	wantFiles(t, dir, FileName)
 }
 
 func TestFailedBackupLeavesNoFile(t *testing.T) {

@@ -35,7 +35,7 @@ func TestPowerCutLosesNoCommitThatReturned(t *testing.T) {
 	d, random := newDisk(t), rand.New(rand.NewPCG(1, 2))
 	cutNow := func() {
 		synced := d.afterPowerCut()
-		delete(synced, fileName+".new")
+		delete(synced, FileName+".new")
 		cuts = append(cuts, cut{synced, returned}, cut{torn(synced, imageOf(t, d.dir), random), returned})
 	}
 	d.before(func(call string) int32 {

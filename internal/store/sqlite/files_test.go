@@ -34,11 +34,11 @@ func wantFiles(t *testing.T, dir string, want ...string) {
 // image is a store's file and log, by name.
 type image map[string][]byte
 
-var logName = logOf(fileName)
+var logName = logOf(FileName)
 
 func imageOf(t *testing.T, dir string) image {
 	files := image{}
-	for _, name := range []string{fileName, logName} {
+	for _, name := range []string{FileName, logName} {
 		if data, _ := os.ReadFile(filepath.Join(dir, name)); len(data) > 0 {
 			files[name] = data
 		}

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 
 	"github.com/pressly/goose/v3"
+
+	"github.com/orrery/orrery/internal/store"
 )
 
 // The migrations write both into the file's header.
@@ -29,7 +31,7 @@ func makeReady(path string) error {
 	switch {
 	case errors.Is(err, errNoStore):
 		return create(path)
-	case errors.Is(err, errOlder):
+	case errors.Is(err, store.ErrOlder):
 		return migrate(path, writing)
 	}
 	return err

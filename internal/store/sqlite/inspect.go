@@ -8,15 +8,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/orrery/orrery/internal/store"
 )
 
 // maxChecked is the size up to which opening reads the whole file. Damage in a larger one is found when it is met.
 const maxChecked = 32 << 20
 
-var (
-	errNoStore = errors.New("there is no store")
-	errOlder   = errors.New("the store is in an older format; start the server on it once to upgrade it")
-)
+var errNoStore = errors.New("there is no store")
 
 // inspect returns nil if path is a sound store of the current format. It writes to neither the file nor its log.
 func inspect(path string) (err error) {
@@ -54,7 +53,7 @@ func inspect(path string) (err error) {
 	case version < 1:
 		return damage("it has no format version")
 	case version < formatVersion:
-		return errOlder
+		return store.ErrOlder
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func closedImage(t *testing.T, changes ...store.Change) image {
 // crashedAfter is what a crash leaves just after a statement, which is then only in the log.
 func (files image) crashedAfter(t *testing.T, statement string) image {
 	dir := files.folder(t)
-	c, err := connectWriter(filepath.Join(dir, fileName))
+	c, err := connectWriter(filepath.Join(dir, FileName))
 	ok(t, err)
 	defer c.close()
 	ok(t, c.exec(statement))
@@ -36,7 +36,7 @@ func (files image) crashedAfter(t *testing.T, statement string) image {
 
 func (files image) edited(edit func(file []byte) []byte) image {
 	files = maps.Clone(files)
-	files[fileName] = edit(bytes.Clone(files[fileName]))
+	files[FileName] = edit(bytes.Clone(files[FileName]))
 	return files
 }
 
@@ -46,7 +46,7 @@ func (files image) cutTo(size int) image {
 
 // spoiled overwrites the head of the first page of a table.
 func (files image) spoiled(t *testing.T, table string) image {
-	c, err := connect(filepath.Join(files.folder(t), fileName), reading)
+	c, err := connect(filepath.Join(files.folder(t), FileName), reading)
 	ok(t, err)
 	defer c.close()
 	page, err := one(c, scalar[int], `SELECT rootpage FROM sqlite_schema WHERE name = $1`, table)
@@ -57,7 +57,7 @@ func (files image) spoiled(t *testing.T, table string) image {
 func wantUntouched(t *testing.T, dir string, before image) {
 	t.Helper()
 	after := imageOf(t, dir)
-	if !bytes.Equal(after[fileName], before[fileName]) || !bytes.Equal(after[logName], before[logName]) {
+	if !bytes.Equal(after[FileName], before[FileName]) || !bytes.Equal(after[logName], before[logName]) {
 		t.Fatal("the files were written to")
 	}
 }
@@ -65,7 +65,7 @@ func wantUntouched(t *testing.T, dir string, before image) {
 func TestUnfitFileIsRefusedByNameAndLeftAlone(t *testing.T) {
 	const touch = `INSERT INTO shapes (text) VALUES ('a')`
 	small, large := closedImage(t, save(town, 1)), closedImage(t, bulk(maxChecked>>20+1))
-	size := len(small[fileName])
+	size := len(small[FileName])
 	newer := small.edited(func(file []byte) []byte { binary.BigEndian.PutUint32(file[60:], formatVersion+1); return file })
 	for name, test := range map[string]struct {
 		files image
@@ -73,12 +73,12 @@ func TestUnfitFileIsRefusedByNameAndLeftAlone(t *testing.T) {
 	}{
 		"newer":                  {newer, "use a newer build"},
 		"newer in its log":       {small.crashedAfter(t, `PRAGMA user_version = 99`), "format 99"},
-		"another program's":      {image{fileName: nil}.crashedAfter(t, `CREATE TABLE theirs (a)`), "another program's"},
-		"text":                   {image{fileName: bytes.Repeat([]byte("hello "), 1000)}, "damaged"},
+		"another program's":      {image{FileName: nil}.crashedAfter(t, `CREATE TABLE theirs (a)`), "another program's"},
+		"text":                   {image{FileName: bytes.Repeat([]byte("hello "), 1000)}, "damaged"},
 		"one byte":               {small.cutTo(1), "damaged"},
 		"cut in half":            {small.cutTo(size / 2), "damaged"},
 		"cut by a byte":          {small.cutTo(size - 1), "damaged"},
-		"large and cut":          {large.cutTo(len(large[fileName]) - 1), "damaged"},
+		"large and cut":          {large.cutTo(len(large[FileName]) - 1), "damaged"},
 		"large, cut, with a log": {large.crashedAfter(t, touch).cutTo(1 << 20), "damaged"},
 		"emptied, with a log":    {small.crashedAfter(t, touch).cutTo(0), "damaged"},
 		"only a log":             {image{logName: small.crashedAfter(t, touch)[logName]}, "damaged"},
@@ -89,7 +89,7 @@ func TestUnfitFileIsRefusedByNameAndLeftAlone(t *testing.T) {
 			dir := test.files.folder(t)
 			for _, opener := range []func(string) (*Store, error){Open, OpenReadOnly, Open} {
 				_, err := opener(dir)
-				mentions(t, err, filepath.Join(dir, fileName), test.says)
+				mentions(t, err, filepath.Join(dir, FileName), test.says)
 				if errors.Is(err, store.ErrDamaged) != (test.says == "damaged") {
 					t.Errorf("wrong sort of error: %v", err)
 				}
@@ -125,17 +125,17 @@ func TestDamageMetLaterStopsAllWriting(t *testing.T) {
 }
 
 func TestWhatACrashInTheFirstStartLeavesIsUsable(t *testing.T) {
-	dir := image{fileName: nil, fileName + ".new": []byte("half of a draft"), lockName: nil}.folder(t)
+	dir := image{FileName: nil, FileName + ".new": []byte("half of a draft"), lockName: nil}.folder(t)
 	s := open(t, dir)
 	ok(t, s.Commit(t.Context(), save(town, 1)))
 	ok(t, s.Close())
-	wantFiles(t, dir, fileName, lockName)
+	wantFiles(t, dir, FileName, lockName)
 }
 
 func TestFormatVersionIsTheLastMigration(t *testing.T) {
 	files, err := migrations.ReadDir("migrations")
 	ok(t, err)
-	written := binary.BigEndian.Uint32(closedImage(t)[fileName][60:])
+	written := binary.BigEndian.Uint32(closedImage(t)[FileName][60:])
 	if len(files) != formatVersion || written != formatVersion {
 		t.Fatalf("%d migrations write version %d, want %d", len(files), written, formatVersion)
 	}

@@ -14,8 +14,10 @@ import (
 	"github.com/orrery/orrery/internal/store"
 )
 
+// FileName is the store's name in its folder.
+const FileName = "orrery.db"
+
 const (
-	fileName    = "orrery.db"
 	lockName    = "orrery.lock"
 	readerCount = 4
 )
@@ -56,7 +58,7 @@ func OpenReadOnly(dir string) (*Store, error) {
 		return nil, err
 	}
 	if err := inspect(s.path); errors.Is(err, errNoStore) {
-		return nil, fmt.Errorf("there is no store in %s; name the folder that holds %s", filepath.Dir(s.path), fileName)
+		return nil, fmt.Errorf("there is no store in %s; name the folder that holds %s", filepath.Dir(s.path), FileName)
 	} else if err != nil {
 		return nil, s.explain(err)
 	}
@@ -67,7 +69,7 @@ func OpenReadOnly(dir string) (*Store, error) {
 }
 
 func newStore(dir string) (*Store, error) {
-	path, err := filepath.Abs(filepath.Join(dir, fileName))
+	path, err := filepath.Abs(filepath.Join(dir, FileName))
 	return &Store{path: path, readers: make(chan *conn, readerCount), closing: make(chan struct{})}, err
 }
 

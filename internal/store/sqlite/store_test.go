@@ -117,7 +117,7 @@ func TestOddlyNamedFolderKeepsItsStore(t *testing.T) {
 		ok(t, s.Backup(t.Context(), name+".backup"))
 		ok(t, s.Close())
 		readFile(t, name+".backup")
-		readFile(t, filepath.Join(name, fileName))
+		readFile(t, filepath.Join(name, FileName))
 		wantSave(t, open(t, name), town, 1)
 	}
 }
@@ -130,7 +130,7 @@ func TestOnlyTheOwnerCanReadTheFolder(t *testing.T) {
 	s := open(t, dir)
 	ok(t, s.Commit(t.Context(), save(town, 1)))
 	ok(t, s.Backup(t.Context(), filepath.Join(dir, "backup")))
-	wantFiles(t, dir, "backup", fileName, fileName+"-shm", fileName+"-wal", lockName)
+	wantFiles(t, dir, "backup", FileName, FileName+"-shm", FileName+"-wal", lockName)
 	for _, name := range append(filesIn(t, dir), ".") {
 		info, err := os.Stat(filepath.Join(dir, name))
 		ok(t, err)
@@ -147,7 +147,7 @@ func TestSecondOpenIsRefusedUntilTheFirstCloses(t *testing.T) {
 	mentions(t, err, dir, "stop that one")
 	ok(t, first.Commit(t.Context(), save(town, 1)))
 	ok(t, first.Close())
-	wantFiles(t, dir, fileName, lockName)
+	wantFiles(t, dir, FileName, lockName)
 	wantSave(t, open(t, dir), town, 1)
 }
 
