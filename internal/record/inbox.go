@@ -41,16 +41,6 @@ type act struct {
 	Seen    uint64
 }
 
-// UnmarshalCBOR also takes an act that ends at its value, as one that has neither For nor Seen.
-func (a *act) UnmarshalCBOR(data []byte) error {
-	const arrayOfFive, arrayOfSeven = 0x85, 0x87
-	if data[0] == arrayOfFive {
-		data = slices.Concat([]byte{arrayOfSeven}, data[1:], []byte{0, 0})
-	}
-	type plain act
-	return decoder.Unmarshal(data, (*plain)(a))
-}
-
 type post struct {
 	_     struct{} `cbor:",toarray"`
 	ID    string

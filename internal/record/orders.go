@@ -1,10 +1,6 @@
 package record
 
-import (
-	"slices"
-
-	"github.com/orrery/orrery/internal/tick"
-)
+import "github.com/orrery/orrery/internal/tick"
 
 type order struct {
 	_         struct{} `cbor:",toarray"`
@@ -12,16 +8,6 @@ type order struct {
 	Entity    uint64
 	Component string
 	Fields    string
-}
-
-// UnmarshalCBOR also takes an inbox that ends before its orders, as one that has none.
-func (b *inbox) UnmarshalCBOR(data []byte) error {
-	const arrayOfFourteen, null = 0x8e, 0xf6
-	if data[0] == arrayOfFourteen {
-		data = slices.Concat([]byte{arrayOfFourteen + 1}, data[1:], []byte{null})
-	}
-	type plain inbox
-	return decoder.Unmarshal(data, (*plain)(b))
 }
 
 func (b *inbox) packOrders(in *tick.In) {
