@@ -19,7 +19,7 @@ var (
 	// complete are the structs that will gain no field, so that they may be written without keys and converted.
 	complete = []string{"space.Vec", "sim.Position", "sim.WorldID", "motion.Velocity", "motion.Steering"}
 	// settings are structs that could be compared today, but may gain a slice or a function.
-	settings = []string{"orrery.Admin", "orrery.Cluster"}
+	settings = []string{"orrery.Admin", "orrery.Cluster", "sim.Ticket", "client.Listing"}
 )
 
 // goAPI describes the exported names of the public packages, as the compiler sees them.

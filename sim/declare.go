@@ -29,6 +29,7 @@ const (
 	// Replicated shows a component to every player who sees its entity, and a resource to every player.
 	Replicated = Trait(world.Replicated)
 	// OwnerOnly shows a component only to the player whose entity has it, or holds the entity that has it.
+	// It takes the place of Replicated.
 	OwnerOnly = Trait(world.OwnerOnly)
 	// Transient keeps a component or a resource out of saves, so it is gone after a restart, a logout or a sleep.
 	Transient = Trait(world.Transient)
@@ -51,8 +52,9 @@ func Resource[T any](name string, traits ...Trait) Type {
 }
 
 // Input declares held state that clients send, such as a direction. It is a component that every player has: the
-// last value received stays until it is replaced, and goes to zero when the client goes silent.
-func Input[T any](name string) Type { return declare[T](world.Input, name, nil) }
+// last value received stays until it is replaced, and goes to zero when the client goes silent. No trait applies to
+// an input yet, and any is refused.
+func Input[T any](name string, traits ...Trait) Type { return declare[T](world.Input, name, traits) }
 
 // Command declares an act that clients ask for, such as picking something up. Each is handled once, in the order
 // sent, and answered. See [OnCommand].
@@ -61,7 +63,10 @@ func Command[T any](name string, traits ...Trait) Type {
 }
 
 // Message declares something that worlds tell clients. Messages are never dropped. See [Send].
-func Message[T any](name string) Type { return declare[T](world.Message, name, nil) }
+// No trait applies to a message yet, and any is refused.
+func Message[T any](name string, traits ...Trait) Type {
+	return declare[T](world.Message, name, traits)
+}
 
 // Event declares something that happens in a world. See [Emit], [After] and [Post].
 func Event[T any](name string, traits ...Trait) Type { return declare[T](world.Event, name, traits) }

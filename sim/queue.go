@@ -19,14 +19,14 @@ type Queue struct {
 	// Gap is how far apart two ratings in a match may be, and GapPerSecond how that widens as its oldest ticket waits. If
 	// both are 0, ratings do not count.
 	Gap, GapPerSecond float64
-	// Match, if it is set, takes the place of the rules above but for Min and Max. It is given the tickets, oldest first, a
-	// few times a second and outside any world, and returns the matches, each as indexes into them.
+	// Match, if it is set, takes the place of the rules above but for Min and Max. It is given the tickets of all modes,
+	// oldest first, a few times a second and outside any world, and returns the matches, each as indexes into them.
 	Match func(tickets []Ticket) [][]int
 }
 
 // Ticket is what a party asks of a queue.
 type Ticket struct {
-	// Mode is up to 64 bytes. Only tickets of the same mode are matched.
+	// Mode is up to 64 bytes. Only tickets of the same mode are matched, unless [Queue.Match] decides otherwise.
 	Mode string
 	// Rating is the party's skill, in the units of [Queue.Gap].
 	Rating float64

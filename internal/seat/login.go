@@ -53,6 +53,7 @@ func (d *Directory) Login(link *Link, who Identity, hello *wire.Hello) {
 	case !d.displace(s, link, hello):
 		return
 	}
+	// The hash is stored in a character's standing, so another way to make it would route everyone anew after an upgrade.
 	asked, _ := json.Marshal([]any{hello.Spectator, hello.Params}) // which sorts the keys
 	if s.login = (login{hello.Params, hello.Spectator, xxh3.Hash(asked)}); s.login.wish != s.wish {
 		s.back = tick.Address{}

@@ -174,6 +174,8 @@ func (r *Rules) add(compiler *schema.Compiler, declaration Declaration) (err err
 
 func (d *declared) checkTraits() error {
 	switch inColumn := d.role.family() == Component; {
+	case (d.role == Input || d.role == Message) && d.traits != 0:
+		return fmt.Errorf("no trait applies to %ss; remove it", d.role)
 	case d.role == Resource && d.traits&OwnerOnly != 0:
 		return errors.New("a resource has no owner; make it Replicated, or a component of the player")
 	case inColumn && d.traits&Durable != 0:
@@ -182,6 +184,8 @@ func (d *declared) checkTraits() error {
 		return errors.New("only a command can be ForSpectators")
 	case !inColumn && d.traits&^(Durable|ForSpectators) != 0:
 		return errors.New("only components and resources can be Replicated, OwnerOnly or Transient")
+	case d.traits&Replicated != 0 && d.traits&OwnerOnly != 0:
+		return errors.New("Replicated shows it to all, and OwnerOnly to its owner alone; keep one") //nolint:staticcheck // a name
 	}
 	return nil
 }
