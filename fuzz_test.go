@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/orrery/orrery"
 	"github.com/orrery/orrery/space"
@@ -31,6 +32,7 @@ func FuzzHTTP(f *testing.F) {
 	}
 	f.Add("/orrery/walls/1/0/-1/2", "http://yard.test")
 	f.Add("/orrery/worlds", "null")
+	f.Add("/orrery/admin/", "")
 	f.Fuzz(func(t *testing.T, path, body string) {
 		if strings.Contains(path, "pprof") || strings.Contains(body, "chores") { // these take as long as they are told to
 			return
@@ -52,6 +54,7 @@ func FuzzHTTP(f *testing.F) {
 			}
 			s.glimpse("yard/0")
 			must(t, s.shutdown())
+			time.Sleep(time.Second) // on the fake clock; a goroutine of the bundler outlives a build by 250 ms
 			wantEqual(t, "errors in the log: "+s.log.String(), s.log.count("level=ERROR"), 0)
 		})
 	})
