@@ -13,9 +13,9 @@ import (
 )
 
 // bareWorld has no stream behind it, so that a tick is measured alone.
-func bareWorld(tb testing.TB, systems ...sim.System) (*world.World, *sim.World) {
+func bareWorld(tb testing.TB, saved bool, systems ...sim.System) (*world.World, *sim.World) {
 	rules, err := game.Compile(sim.Game{
-		Name: "bench", Types: []sim.Type{motion.Types()}, Worlds: []sim.Kind{{Name: "field", Systems: systems}},
+		Name: "bench", Types: []sim.Type{motion.Types()}, Worlds: []sim.Kind{{Name: "field", Unsaved: !saved, Systems: systems}},
 	})
 	if err != nil {
 		tb.Fatal(err)
@@ -25,7 +25,7 @@ func bareWorld(tb testing.TB, systems ...sim.System) (*world.World, *sim.World) 
 }
 
 func movers(tb testing.TB, count int) *sim.World {
-	_, w := bareWorld(tb)
+	_, w := bareWorld(tb, true)
 	for range count {
 		w.Spawn(sim.Position{}, motion.Velocity{X: 1, Y: 2})
 	}
@@ -81,8 +81,11 @@ func BenchmarkJoin(b *testing.B) {
 // BenchmarkTick runs whole ticks in which 100 bodies go to and fro across sectors. The idle bodies are replicated and
 // stand in the same area, and the movers' slots are spread among theirs.
 func BenchmarkTick(b *testing.B) {
-	for _, idle := range []int{0, 100_000} {
-		b.Run(fmt.Sprint("idle=", idle), func(b *testing.B) {
+	for _, c := range []struct {
+		idle  int
+		saved bool
+	}{{0, false}, {100_000, false}, {0, true}, {100_000, true}} {
+		b.Run(fmt.Sprint("idle=", c.idle, "/saved=", c.saved), func(b *testing.B) {
 			var moving []sim.Entity
 			turnBack := func(w *sim.World) {
 				velocities := sim.Col[motion.Velocity](w)
@@ -91,20 +94,30 @@ func BenchmarkTick(b *testing.B) {
 					v.X, v.Y = -v.X, -v.Y
 				}
 			}
-			core, w := bareWorld(b, turnBack, motion.Move)
+			core, w := bareWorld(b, c.saved, turnBack, motion.Move)
 			for i := range 100 {
-				for range idle / 100 {
+				for range c.idle / 100 {
 					w.Spawn(sim.Position{X: float64(w.Rand().IntN(2000)), Y: float64(w.Rand().IntN(2000))}, motion.Round(8))
 				}
 				at := sim.Position{X: float64(i % 10 * 200), Y: float64(i / 10 * 200)}
 				moving = append(moving, w.Spawn(at, motion.Round(8), motion.Velocity{X: 160, Y: 120}))
 			}
+			var in tick.In
+			step := func() {
+				if out := core.Step(in); out.Save != nil { // a world that is not saved pauses
+					in.Saved = out.Save.Number
+				}
+			}
 			for range 100 {
-				core.Step(tick.In{})
+				step()
 			}
 			b.ReportAllocs()
 			for b.Loop() {
-				core.Step(tick.In{})
+				step()
+			}
+			before := w.Position(moving[0])
+			if step(); w.Position(moving[0]) == before {
+				b.Fatal("the world stood still")
 			}
 		})
 	}
