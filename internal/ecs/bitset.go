@@ -5,20 +5,33 @@ import (
 	"math/bits"
 )
 
-// Bitset is a set of slots. Its second level lets a loop skip 4,096 absent slots at a time. The first page is
-// kept apart, so that a small world, whose memory is cold at each tick, follows no pointer to reach it.
+// Bitset is a set of slots. All but its first page is behind a pointer, since a small world, whose memory is cold at
+// each tick, has dozens of sets and pays for each line of the cache that they take.
 type Bitset struct {
-	first   uint64
-	pages   int      // how many of words are not 0, which spares an empty set the search
+	first uint64
+	later *laterPages // nil until one has had a slot
+}
+
+// laterPages has a second level, which lets a loop skip 4,096 absent slots at a time.
+type laterPages struct {
+	count   int      // how many of words are not 0, which spares an empty set the search
 	words   []uint64 // one for each page; that of the first stays 0
 	summary []uint64 // bit i is set just when words[i] is not 0
+}
+
+// pages counts those after the first that have a slot in the set.
+func (b *Bitset) pages() int {
+	if b.later == nil {
+		return 0
+	}
+	return b.later.count
 }
 
 // Has reports whether slot is in the set.
 func (b *Bitset) Has(slot Slot) bool { return b.Word(slot.page())&slot.bit() != 0 }
 
 // Empty reports whether the set has no slot.
-func (b *Bitset) Empty() bool { return b.nextPage(0) < 0 }
+func (b *Bitset) Empty() bool { return b.first == 0 && b.pages() == 0 }
 
 // Add puts slot in the set.
 func (b *Bitset) Add(slot Slot) { b.addWord(slot.page(), slot.bit()) }
@@ -27,10 +40,10 @@ func (b *Bitset) Add(slot Slot) { b.addWord(slot.page(), slot.bit()) }
 func (b *Bitset) Remove(slot Slot) {
 	if page := slot.page(); page == 0 {
 		b.first &^= slot.bit()
-	} else if b.Word(page) != 0 {
-		if b.words[page] &^= slot.bit(); b.words[page] == 0 {
-			b.pages--
-			b.summary[page/64] &^= 1 << (page % 64)
+	} else if l := b.later; b.Word(page) != 0 {
+		if l.words[page] &^= slot.bit(); l.words[page] == 0 {
+			l.count--
+			l.summary[page/64] &^= 1 << (page % 64)
 		}
 	}
 }
@@ -38,10 +51,10 @@ func (b *Bitset) Remove(slot Slot) {
 // AddAll puts every slot of other in the set.
 func (b *Bitset) AddAll(other *Bitset) {
 	b.first |= other.first
-	for i, left := 0, other.pages; left > 0; i++ {
-		for pages := other.summary[i]; pages != 0; pages &= pages - 1 {
+	for i, left := 0, other.pages(); left > 0; i++ {
+		for pages := other.later.summary[i]; pages != 0; pages &= pages - 1 {
 			page := i*64 + bits.TrailingZeros64(pages)
-			b.addWord(page, other.words[page])
+			b.addWord(page, other.later.words[page])
 			left--
 		}
 	}
@@ -50,12 +63,12 @@ func (b *Bitset) AddAll(other *Bitset) {
 // Clear empties the set, in time that follows what it held.
 func (b *Bitset) Clear() {
 	b.first = 0
-	for i := 0; b.pages > 0; i++ {
-		for pages := b.summary[i]; pages != 0; pages &= pages - 1 {
-			b.pages--
-			b.words[i*64+bits.TrailingZeros64(pages)] = 0
+	for i, l := 0, b.later; b.pages() > 0; i++ {
+		for pages := l.summary[i]; pages != 0; pages &= pages - 1 {
+			l.count--
+			l.words[i*64+bits.TrailingZeros64(pages)] = 0
 		}
-		b.summary[i] = 0
+		l.summary[i] = 0
 	}
 }
 
@@ -76,7 +89,7 @@ func (b *Bitset) All() iter.Seq[Slot] {
 func (b *Bitset) Common(other *Bitset) iter.Seq[Slot] {
 	return func(yield func(Slot) bool) {
 		lead := b
-		if other.pages < b.pages {
+		if other.pages() < b.pages() {
 			lead = other
 		}
 		for page := lead.nextPage(0); page >= 0; page = lead.nextPage(page + 1) {
@@ -94,8 +107,8 @@ func (b *Bitset) Word(page int) uint64 {
 	if page == 0 {
 		return b.first
 	}
-	if uint(page) < uint(len(b.words)) {
-		return b.words[page]
+	if l := b.later; l != nil && uint(page) < uint(len(l.words)) {
+		return l.words[page]
 	}
 	return 0
 }
@@ -132,13 +145,17 @@ func (b *Bitset) addWord(page int, word uint64) {
 	if b.Word(page) == 0 {
 		b.occupy(page)
 	}
-	b.words[page] |= word
+	b.later.words[page] |= word
 }
 
 func (b *Bitset) occupy(page int) {
-	b.words, b.summary = Grown(b.words, page), Grown(b.summary, page/64)
-	b.pages++
-	b.summary[page/64] |= 1 << (page % 64)
+	if b.later == nil {
+		b.later = &laterPages{}
+	}
+	l := b.later
+	l.words, l.summary = Grown(l.words, page), Grown(l.summary, page/64)
+	l.count++
+	l.summary[page/64] |= 1 << (page % 64)
 }
 
 // nextPage finds the first page at or after from that has a slot in the set, or returns -1.
@@ -146,9 +163,9 @@ func (b *Bitset) nextPage(from int) int {
 	if from == 0 && b.first != 0 {
 		return 0
 	}
-	mask := ^uint64(0) << (from % 64)
-	for i := from / 64; i < len(b.summary) && b.pages > 0; i++ {
-		if word := b.summary[i] & mask; word != 0 {
+	l, mask := b.later, ^uint64(0)<<(from%64)
+	for i := from / 64; l != nil && l.count > 0 && i < len(l.summary); i++ {
+		if word := l.summary[i] & mask; word != 0 {
 			return i*64 + bits.TrailingZeros64(word)
 		}
 		mask = ^uint64(0)

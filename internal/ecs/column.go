@@ -61,8 +61,8 @@ func (c *Column) Write(id ID) unsafe.Pointer {
 	if !c.present.Has(slot) {
 		return c.spare(id)
 	}
-	if page := slot.page(); page < len(c.changed.words) && c.changed.words[page] != 0 {
-		c.changed.words[page] |= slot.bit()
+	if page, l := slot.page(), c.changed.later; l != nil && page < len(l.words) && l.words[page] != 0 {
+		l.words[page] |= slot.bit()
 	} else {
 		c.mark(page, slot.bit())
 	}

@@ -187,7 +187,7 @@ func (r *Runner) list(out *tick.Out) {
 	}
 	warm.Add(l, out.Frame)
 	warm.AddRoom(l, out.Frame.Changes)
-	warm.AddSlice(l, out.Frame.Packed[:cap(out.Frame.Packed)])
+	warm.AddSlice(l, out.Frame.Packed[:min(2*len(out.Frame.Packed)+64, cap(out.Frame.Packed))])
 	r.tray.list(l)
 }
 

@@ -5,10 +5,10 @@ import "unsafe"
 // These are hints: they do not wait, and cannot fault.
 
 // Fetch asks for all that is listed.
-func (l *List) Fetch() { fetch(unsafe.SliceData(l.runs), len(l.runs)) }
+func (l *List) Fetch() { fetchEach(unsafe.SliceData(l.lines), len(l.lines)) }
 
 // FetchItself asks for the list, some time before Fetch.
-func (l *List) FetchItself() { FetchSlice(l.runs) }
+func (l *List) FetchItself() { FetchSlice(l.lines) }
 
 // Fetch asks for the value at p, which may be nil.
 func Fetch[T any](p *T) { fetchBytes(unsafe.Pointer(p), unsafe.Sizeof(*p)) }
@@ -26,6 +26,6 @@ func FetchString(s string) { fetchBytes(unsafe.Pointer(unsafe.StringData(s)), ui
 
 func fetchBytes(p unsafe.Pointer, size uintptr) {
 	if p != nil && size > 0 {
-		fetch(&run{p, min(size, maxRun)}, 1)
+		fetchRun(p, min(size, maxRun))
 	}
 }

@@ -2,7 +2,14 @@
 
 package warm
 
-// fetch prefetches every line of count runs.
+import "unsafe"
+
+// fetchRun prefetches every line of size bytes, which is at least one.
 //
 //go:noescape
-func fetch(runs *run, count int)
+func fetchRun(p unsafe.Pointer, size uintptr)
+
+// fetchEach prefetches the lines that count pointers lead to.
+//
+//go:noescape
+func fetchEach(lines *unsafe.Pointer, count int)

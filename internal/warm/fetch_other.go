@@ -2,4 +2,8 @@
 
 package warm
 
-func fetch(*run, int) {}
+import "unsafe"
+
+func fetchRun(unsafe.Pointer, uintptr) {}
+
+func fetchEach(*unsafe.Pointer, int) {}

@@ -7,8 +7,8 @@ import "unsafe"
 
 const (
 	lineSize = 64
-	maxRun   = 2 << 10  // bytes of one piece; the processor sees by itself that a longer one is being read in order
-	maxList  = 32 << 10 // bytes, which must fit in the cache beside the work
+	maxRun   = 2 << 10 // bytes of one piece; the processor sees by itself that a longer one is being read in order
+	maxLines = 512     // of a list, which must fit in the cache beside the work
 
 	firstRenewal = 2
 	lastRenewal  = 128
@@ -17,15 +17,8 @@ const (
 // List is the memory that a recurring piece of work is likely to touch, which it keeps alive until it is renewed. The
 // zero value is empty.
 type List struct {
-	runs        []run
-	size        uint32
-	left, every uint8 // uses until the next renewal, and from the last to that
-}
-
-// run is some bytes of one object, and at least one.
-type run struct {
-	at   unsafe.Pointer
-	size uintptr
+	lines       []unsafe.Pointer // a byte of each, inside its object
+	left, every uint8            // uses until the next renewal, and from the last to that
 }
 
 // Renew counts a use. Now and then, and more often at first, it empties the list and reports that it is to be filled.
@@ -34,16 +27,19 @@ func (l *List) Renew() bool {
 		l.left--
 		return false
 	}
-	clear(l.runs)
+	clear(l.lines)
 	l.every = max(firstRenewal, 2*min(l.every, lastRenewal/2))
-	l.runs, l.size, l.left = l.runs[:0], 0, l.every-1
+	l.lines, l.left = l.lines[:0], l.every-1
 	return true
 }
 
 // Bytes adds size bytes of the object at p, unless p is nil or the list is full.
 func (l *List) Bytes(p unsafe.Pointer, size uintptr) {
-	if size = min(size, maxRun); p != nil && size > 0 && l.size < maxList {
-		l.runs, l.size = append(l.runs, run{p, size}), l.size+uint32(max(size, lineSize))
+	if p == nil {
+		return
+	}
+	for offset := uintptr(0); offset < min(size, maxRun) && len(l.lines) < maxLines; offset += lineSize - (uintptr(p)+offset)%lineSize {
+		l.lines = append(l.lines, unsafe.Add(p, offset))
 	}
 }
 
@@ -59,7 +55,7 @@ func AddSlice[T any](l *List, s []T) {
 func AddRoom[T any](l *List, s []T) { AddSlice(l, s[:min(len(s)+1, cap(s))]) }
 
 // AddList adds another list itself, and not what that lists.
-func (l *List) AddList(other *List) { AddSlice(l, other.runs) }
+func (l *List) AddList(other *List) { AddSlice(l, other.lines) }
 
 // Lister knows which of its memory is likely to be touched.
 type Lister interface{ List(l *List) }
@@ -77,11 +73,8 @@ func (l *List) Ask(value any) {
 //go:norace
 //go:noinline
 func (l *List) Load() (sum byte) {
-	for _, r := range l.runs {
-		sum += *(*byte)(r.at)
-		for offset := lineSize - uintptr(r.at)%lineSize; offset < r.size; offset += lineSize {
-			sum += *(*byte)(unsafe.Add(r.at, offset))
-		}
+	for _, line := range l.lines {
+		sum += *(*byte)(line)
 	}
 	return sum
 }

@@ -24,14 +24,14 @@ func TestListLeavesOutNothingnessAndStopsWhenFull(t *testing.T) {
 	var l List
 	Add(&l, (*int)(nil))
 	Add(&l, &struct{}{})
-	if AddRoom(&l, []int(nil)); len(l.runs) != 0 {
-		t.Errorf("listed %v", l.runs)
+	if AddRoom(&l, []int(nil)); len(l.lines) != 0 {
+		t.Errorf("listed %v", l.lines)
 	}
 	for range 100 {
 		Add(&l, new([4096]byte))
 	}
-	if len(l.runs) != maxList/maxRun {
-		t.Errorf("listed %d pieces", len(l.runs))
+	if len(l.lines) != maxLines {
+		t.Errorf("listed %d lines", len(l.lines))
 	}
 }
 
@@ -39,7 +39,7 @@ func TestListIsRenewedOftenAtFirstAndThenSeldom(t *testing.T) {
 	var l List
 	var renewals []int
 	for use := range 400 {
-		if Add(&l, &use); l.Renew() && len(l.runs) == 0 {
+		if Add(&l, &use); l.Renew() && len(l.lines) == 0 {
 			renewals = append(renewals, use)
 		}
 	}
@@ -77,13 +77,14 @@ func BenchmarkChain(b *testing.B) {
 
 func TestRoomIsOneElementAndRenewalLetsGoOfAll(t *testing.T) {
 	var l List
-	AddRoom(&l, make([]byte, 2, 8))
-	AddRoom(&l, make([]byte, 2))
-	runs := l.runs
-	if runs[0].size != 3 || runs[1].size != 2 {
-		t.Errorf("listed %v", runs)
+	memory := make([][lineSize]byte, 1024)
+	AddRoom(&l, memory[:2:8])
+	AddRoom(&l, memory[:2:2])
+	lines := l.lines
+	if len(lines) != 3+2 {
+		t.Errorf("listed %v", lines)
 	}
-	if l.Renew(); !slices.Equal(runs, []run{{}, {}}) {
-		t.Errorf("it still holds %v", runs)
+	if l.Renew(); !slices.Equal(lines, make([]unsafe.Pointer, 5)) {
+		t.Errorf("it still holds %v", lines)
 	}
 }
