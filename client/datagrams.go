@@ -8,7 +8,7 @@ import (
 
 // writeSession is write for a line that has datagrams, which acknowledge, and repeat what the stream may have lost.
 func (c *Client) writeSession(l *line, session *dial.Session) {
-	timer := time.NewTimer(0)
+	timer := time.NewTimer(heartbeat) // the hello comes first, and wakes it
 	defer timer.Stop()
 	var batch [][]byte
 	var lastSent time.Time

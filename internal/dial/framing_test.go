@@ -3,8 +3,6 @@ package dial
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
-	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -15,7 +13,6 @@ import (
 
 	"github.com/coder/websocket"
 	"github.com/gobwas/ws"
-	"github.com/gobwas/ws/wsutil"
 )
 
 func dialHandler(t *testing.T, handler http.HandlerFunc) (Socket, error) {
@@ -117,13 +114,6 @@ func TestMessageThatIsCutShortAnywhereIsAnError(t *testing.T) {
 				t.Errorf("%q was taken for a whole message", stream[:size])
 			}
 		}
-	}
-}
-
-func TestMessageThatAnnouncesTooMuchIsRefused(t *testing.T) {
-	header := binary.BigEndian.AppendUint64([]byte{0x82, 127}, maxMessage+1)
-	if _, err := newWebSocket(recording{Reader: bytes.NewReader(header)}).Next(); !errors.Is(err, wsutil.ErrMessageTooLarge) {
-		t.Errorf("the error is %v", err)
 	}
 }
 

@@ -56,7 +56,7 @@ func (w *way) send(bytes []byte, peer net.Addr) {
 
 func (w *way) run(deliver func(packet)) {
 	defer close(w.done)
-	timer := time.NewTimer(0)
+	timer := time.NewTimer(maxRoundTrip) // any time will do until there is a packet
 	defer timer.Stop()
 	for {
 		select {
