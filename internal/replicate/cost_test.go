@@ -1,8 +1,11 @@
 package replicate_test
 
 import (
+	"fmt"
 	"testing"
 
+	"github.com/orrery/orrery/internal/replicate"
+	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/motion"
 	"github.com/orrery/orrery/sim"
 )
@@ -81,4 +84,25 @@ func TestCellsGoWithTheirLastRecordAndViewer(t *testing.T) {
 		r.step(1)
 	}
 	same(t, "cells", r.stream.Cells(), before)
+}
+
+// BenchmarkOneChangeInAFullCell times a tick in which one of a cell's entities changes, with its coding for one viewer.
+func BenchmarkOneChangeInAFullCell(b *testing.B) {
+	for _, count := range []int{100, 10_000, 100_000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			r, viewer := newRig(b), &onlooker{}
+			r.stream = replicate.NewStream(r.manifest, r.codec, 7, func(tick.Seat) replicate.Client { return viewer })
+			var sign sim.Entity
+			for range count {
+				sign = r.Spawn(Label{})
+			}
+			r.in.Joins = []tick.Join{{Seat: 1, Player: "ann"}}
+			r.step(2)
+			for b.Loop() {
+				r.Add(sign, Label{Count: int(r.Tick())})
+				r.step(1)
+			}
+			same(b, "chunks", r.stream.Coded(), 1)
+		})
+	}
 }

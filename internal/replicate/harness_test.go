@@ -104,7 +104,7 @@ type tap struct {
 }
 
 func newRig(t testing.TB) *rig {
-	rules, err := game.Compile(gameOf(sim.Kind{}))
+	rules, err := game.Compile(gameOf(sim.Kind{Unsaved: true})) // or else it would pause, since nothing saves it
 	if err != nil {
 		t.Fatal(err)
 	}
