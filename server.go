@@ -111,6 +111,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // Shutdown gives each world a last tick, tells every client why, and waits for the saves, the clients and the listeners
 // until ctx ends. A world whose tick does not end is left behind after two seconds. The error names the worlds whose
 // last changes were not saved. A second call returns the same.
+//
+// A node of a cluster first moves its worlds to the others, for at most half the time until ctx's deadline, and at most
+// five minutes.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.shutdown.Do(func() {
 		var late <-chan time.Time

@@ -90,3 +90,21 @@ func TestFirstConnectionThatIsSentOnToAnotherNode(t *testing.T) {
 		})
 	}
 }
+
+func TestClientFollowsEightHopsInARowAndNoMore(t *testing.T) {
+	for hops, follows := range map[int32]bool{8: true, 1000: false} {
+		onStage(t, func(t *testing.T, s *stage) {
+			var made atomic.Int32
+			s.sendOn(1, func(say func([]byte)) {
+				if made.Add(1) < hops {
+					say(wire.Marshal(wire.MovedTo("http://other.test")))
+				} else {
+					say(wire.Marshal(wire.NewGoodbye(wire.Full, "the last stop")))
+				}
+			})
+			_, err := s.tryJoin(client.Options{})
+			wantEqual(t, "the hops", made.Load(), 8)
+			wantEqual(t, "whether it got there", strings.Contains(err.Error(), "the last stop"), follows)
+		})
+	}
+}

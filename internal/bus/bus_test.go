@@ -115,6 +115,15 @@ func TestAConnectionThatNATSEndsWithAnErrorIsMadeAgain(t *testing.T) {
 	a.hears("and back")
 }
 
+func TestWhatWaitsIsLimitedInNumber(t *testing.T) {
+	b := &Bus{outbox: make(chan *nats.Msg, maxWaiting)}
+	for i := range 100_000 {
+		if err := b.Tell(1, []byte("x")); (err == nil) != (i < 16_384) {
+			t.Fatalf("message %d: %v", i, err)
+		}
+	}
+}
+
 func TestWhatWaitsIsLimitedInBytes(t *testing.T) {
 	b, megabyte := &Bus{outbox: make(chan *nats.Msg, maxWaiting)}, make([]byte, 1<<20)
 	for range maxWaiting {

@@ -46,9 +46,6 @@ func NewRoster(self store.NodeID, asked time.Time) *Roster {
 	return &Roster{self: self, renewed: asked}
 }
 
-// Self returns the node's own id.
-func (r *Roster) Self() store.NodeID { return r.self }
-
 // Renewed takes the answer to a renewal, and reports whether there is a node in it that was not known.
 func (r *Roster) Renewed(sent, answered time.Time, nodes []store.Node) (newcomer bool) {
 	blind := answered.Sub(r.renewed) > blindTime

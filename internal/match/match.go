@@ -6,13 +6,13 @@ import (
 	"time"
 )
 
-// Ticket is a party that waits.
+// Ticket is a party that waits. It goes between nodes as JSON.
 type Ticket struct {
-	ID     uint64
-	Size   int // players; a ticket with none, or more than a match takes, is never matched
-	Mode   string
-	Rating float64 // one that is not finite counts as 0
-	Waited time.Duration
+	ID     uint64        `json:"id"`
+	Size   int           `json:"size"` // players; a ticket with none, or more than a match takes, is never matched
+	Mode   string        `json:"mode,omitempty"`
+	Rating float64       `json:"rating,omitempty"` // one that is not finite counts as 0
+	Waited time.Duration `json:"waited"`
 }
 
 // Rules are a queue's.

@@ -37,7 +37,7 @@ func (m *member) handOff(r *room) (done bool) {
 	m.node.locked(func() {
 		to := t.newerBuild()
 		if done = to != 0 && t.claims.Has(name); done {
-			t.claims.Send(to, true, letter{}.encode(), []store.Name{name}, nil)
+			t.claims.Send(to, true, letter{}.encode(m.node.date()), []store.Name{name}, nil)
 			t.flush()
 			m.passOn(r, to)
 		}
@@ -57,7 +57,7 @@ func (m *member) yield(t *term, l opened) bool {
 	case !t.claims.Has(name):
 		return false
 	case w == nil: // it has only been placed here
-		t.claims.Send(l.from, true, letter{}.encode(), []store.Name{name}, nil)
+		t.claims.Send(l.from, true, letter{}.encode(m.node.date()), []store.Name{name}, nil)
 	default:
 		go func() { _ = m.move(t.ctx, p.Run, l.from) }() // if it fails, the party comes again and is turned back
 	}

@@ -2,68 +2,19 @@ package node
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/orrery/orrery/internal/console"
-	"github.com/orrery/orrery/internal/seat"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/tick"
 )
 
-// verb is what a call asks for.
-type verb string
-
-const (
-	lookAgain      verb = "look" // at who is in the cluster
-	readMail       verb = "mail"
-	alertPosts     verb = "alert"
-	deliverPost    verb = "post"
-	askWorld       verb = "request"
-	offerTickets   verb = "offer"
-	startMatches   verb = "match"
-	listWorlds     verb = "list"
-	flushCharacter verb = "flush"
-	eraseCharacter verb = "erase"
-	kickPlayer     verb = "kick"
-	vetParty       verb = "vet"
-	surveyWorlds   verb = "survey"
-	moveWorld      verb = "move"
-	announceText   verb = "announce"
-)
-
-// call is what one node says to another over the bus, as JSON. It may be lost.
-type call struct {
-	Verb    verb                `json:"verb"`
-	Within  time.Duration       `json:"within,omitempty"` // for how long the answer is waited for
-	To      tick.Address        `json:"to,omitzero"`
-	Player  string              `json:"player,omitempty"`
-	Text    string              `json:"text,omitempty"`
-	Event   []byte              `json:"event,omitempty"`
-	Matches []seat.Call         `json:"matches,omitempty"`
-	Count   int                 `json:"count,omitempty"`
-	Node    store.NodeID        `json:"node,omitempty"`
-	Query   console.WorldsQuery `json:"query,omitzero"`
-}
-
-type answer struct {
-	Error    string         `json:"error,omitempty"`
-	Event    []byte         `json:"event,omitempty"`
-	Count    int            `json:"count,omitempty"`
-	Offers   []seat.Offer   `json:"offers,omitempty"`
-	Listings []seat.Listing `json:"listings,omitempty"`
-	Refusal  string         `json:"refusal,omitempty"`
-	Worlds   console.Worlds `json:"worlds,omitzero"`
-}
-
 // tell never waits.
 func (m *member) tell(node store.NodeID, c call) {
-	text, _ := json.Marshal(c)
-	if err := m.bus.Tell(int64(node), text); c.Verb == deliverPost && (err != nil || m.busDown.Load()) {
+	if err := m.bus.Tell(int64(node), c.encode()); c.Verb == deliverPost && (err != nil || m.busDown.Load()) {
 		m.node.log.Limited(slog.LevelError, "a post was lost, since NATS cannot be reached", c.To.Kind, "to", nameOf(c.To))
 	}
 }
@@ -73,45 +24,53 @@ func (m *member) ask(ctx context.Context, node store.NodeID, c call) (a answer, 
 	defer cancel()
 	deadline, _ := ctx.Deadline()
 	c.Within = time.Until(deadline)
-	text, _ := json.Marshal(c)
-	if text, err = m.bus.Ask(ctx, int64(node), text); err != nil {
+	text, err := m.bus.Ask(ctx, int64(node), c.encode())
+	if err != nil {
 		return a, err
 	}
-	if err = json.Unmarshal(text, &a); a.Error != "" {
-		err = errors.New(a.Error)
-	}
-	return a, err
+	return decodeAnswer(text)
 }
 
 // askAll puts a call to every other node at once, and returns the answers that come in time.
 func (m *member) askAll(within time.Duration, c func(store.NodeID) (call, bool)) map[store.NodeID]answer {
+	answers, _ := m.poll(within, c)
+	return answers
+}
+
+// poll is askAll, with why the other answers did not come.
+func (m *member) poll(within time.Duration, c func(store.NodeID) (call, bool)) (map[store.NodeID]answer, map[store.NodeID]error) {
 	var peers []store.Node
 	m.node.locked(func() { peers = m.term.roster.Peers() })
 	ctx, cancel := context.WithTimeout(m.node.life, within)
 	defer cancel()
 	var mu sync.Mutex
 	var group sync.WaitGroup
-	answers := map[store.NodeID]answer{}
+	answers, failures := map[store.NodeID]answer{}, map[store.NodeID]error{}
 	for _, peer := range peers {
 		if question, put := c(peer.ID); put {
 			group.Go(func() {
-				if a, err := m.ask(ctx, peer.ID, question); err == nil {
-					mu.Lock()
-					defer mu.Unlock()
+				a, err := m.ask(ctx, peer.ID, question)
+				mu.Lock()
+				defer mu.Unlock()
+				if err != nil {
+					failures[peer.ID] = err
+				} else {
 					answers[peer.ID] = a
 				}
 			})
 		}
 	}
 	group.Wait()
-	return answers
+	return answers, failures
 }
 
 // hear takes a call. Those that want no answer are dealt with in the order in which they came.
 func (m *member) hear(t *term, message []byte, reply func([]byte)) {
 	n := m.node
-	var c call
-	if json.Unmarshal(message, &c) != nil {
+	c, err := decodeCall(message)
+	if err != nil {
+		m.complain(t, "a call from another node cannot be read", err)
+		reply(answer{Error: err.Error()}.encode())
 		return
 	}
 	switch c.Verb {
@@ -135,8 +94,7 @@ func (m *member) hear(t *term, message []byte, reply func([]byte)) {
 			if err != nil {
 				a = answer{Error: err.Error()}
 			}
-			text, _ := json.Marshal(a)
-			reply(text)
+			reply(a.encode())
 		}()
 	}
 }
@@ -153,7 +111,11 @@ func (m *member) answer(ctx context.Context, c call) (a answer, err error) {
 		}
 		a.Event = n.archive.EncodeEvent(event)
 	case offerTickets:
-		n.locked(func() { a.Offers, m.polled = n.directory.Offers(maxOffered), time.Now() })
+		n.locked(func() {
+			if a.Offers = n.directory.Offers(maxOffered); !c.Unheard {
+				m.polled = time.Now()
+			}
+		})
 	case startMatches:
 		n.locked(func() { n.directory.Answer(c.Matches) })
 	case listWorlds:

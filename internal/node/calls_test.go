@@ -1,6 +1,7 @@
 package node_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/orrery/orrery/internal/bus/natstest"
@@ -8,6 +9,27 @@ import (
 
 func TestCalls(t *testing.T) {
 	tell(t, map[string]func(*fleet){
+		"APostBetweenNodesMayBeThreeQuartersOfMaxPayload": func(f *fleet) {
+			a, b := f.add(), f.add()
+			b.host("town/0")
+			f.must(a.Post(f.t.Context(), worldID("town/0"), Rumour{strings.Repeat("x", 767<<10)}))
+			f.awaitLine("rumour in town/0: xxx")
+			f.must(a.Post(f.t.Context(), worldID("town/0"), Rumour{strings.Repeat("y", 1<<20)}))
+			f.awaitLine("over NATS's max_payload")
+		},
+		"ANodeWhoseOffersAreTooLargeIsNamedAndMatchesItsOwnPlayers": func(f *fleet) {
+			f.nats = natstest.Start(f.t, "max_payload: 150").URL
+			a, b := f.add(), f.add()
+			players := []player{a.join("town/0"), a.join("town/0"), a.join("town/0")}
+			if a.row(a).ID == int64(f.count(`SELECT node FROM claims WHERE kind = 'town'`)) {
+				f.must(a.admin("move", map[string]any{"world": "town/0", "node": a.row(b).ID}, nil))
+			}
+			for _, p := range players {
+				p.do("queue", "")
+			}
+			f.awaitLine("tickets do not reach this one")
+			players[0].awaitWorld("ring/")
+		},
 		"AnErrorOfNATSThatEndsNoConnectionIsNoOutage": func(f *fleet) {
 			f.nats = natstest.Start(f.t, `no_auth_user: game`,
 				`authorization { users = [{user: game, password: game, permissions: {subscribe: {deny: "orrery.*.0"}}}] }`).URL

@@ -11,8 +11,8 @@
 //
 // The rest is a [member] of a cluster, which a lone server lacks. docs/cluster-design.md has its reasons.
 //
-//   - Belonging: member, term, lease, date and chores.
-//   - Talking: exchange and letters through the database, and calls over the bus.
+//   - Belonging: member, addresses, term, lease, date and chores.
+//   - Talking: exchange and letters through the database, and calls, with their verbs, over the bus.
 //   - Who has what: placing for worlds, seating and enquiry for players, and pooling for queues.
 //   - Moving worlds: moving, handover, drain, builds, and fleet for the console's calls.
 package node

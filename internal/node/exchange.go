@@ -11,6 +11,9 @@ import (
 // How often a node looks for mail of which it has had no word.
 const mailPeriod, mailPeriodWithoutBus = 500 * time.Millisecond, 50 * time.Millisecond
 
+// longestExchange is the most time for one try, after shorter ones have run out of it.
+const longestExchange = 16 * controlTime
+
 // exchangeAll takes the node's orders to the registry, and brings back their outcomes and its mail, one batch at a time.
 func (m *member) exchangeAll(t *term) {
 	for t.ctx.Err() == nil {
@@ -34,10 +37,13 @@ func (m *member) exchange(t *term) {
 	var outcomes []store.Outcome
 	var mail []store.Mail
 	var letters []opened
+	within := controlTime
 	err := retry(t.ctx, func() (err error) {
-		ctx, cancel := context.WithTimeout(t.ctx, controlTime)
+		ctx, cancel := context.WithTimeout(t.ctx, within)
 		defer cancel()
-		outcomes, mail, err = m.Registry.Exchange(ctx, t.id, batch)
+		if outcomes, mail, err = m.Registry.Exchange(ctx, t.id, batch); ctx.Err() != nil {
+			within = min(2*within, longestExchange) // neither a batch nor the mail can be made smaller
+		}
 		return err
 	}, func(err error) bool {
 		m.complain(t, "the cluster's directory could not be reached", err)

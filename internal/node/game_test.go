@@ -3,6 +3,7 @@ package node_test
 import (
 	"context"
 	"errors"
+	"strconv"
 	"strings"
 	"time"
 
@@ -112,8 +113,9 @@ func grant(w *sim.World, e sim.Entity, wish Wish) error {
 	case "hoard":
 		w.Spawn(Purse{100})
 	case "ballast":
-		for range 20 {
-			w.Spawn(Ballast{strings.Repeat("x", 1<<20)})
+		kibibytes, _ := strconv.Atoi(wish.Text)
+		for range kibibytes {
+			w.Spawn(Ballast{strings.Repeat("x", 1<<10)})
 		}
 	case "alarm":
 		sim.At(w, e, w.Date().Add(time.Second), Rumour{wish.Text})

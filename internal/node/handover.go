@@ -2,13 +2,15 @@ package node
 
 import (
 	"log/slog"
+	"time"
 
+	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/tick"
 )
 
 // An Unsaved world has no save for another node to open, so it goes whole in the letter that passes it on.
 
-// maxHandover keeps the letters of a drain's movesAtOnce worlds within what PostgreSQL takes in one message.
+// maxHandover leaves room for small worlds beside the largest, in a node's cluster.Freight.
 const maxHandover = 24 << 20
 
 // handOver follows an Unsaved world's last tick. It reports false if the world was to move, and cannot.
@@ -22,6 +24,9 @@ func (r *room) handOver() bool {
 		n.log.Limited(slog.LevelError, "an Unsaved world is too large to move, and starts anew", r.id.Kind, "world", r.id.String(), "bytes", len(state), "most", maxHandover)
 		return false
 	}
+	n.cluster.until(r.saving, func() bool {
+		return n.life.Err() != nil || r.term.freight.Load(store.Name(r.id), len(state), time.Now())
+	})
 	n.locked(func() { r.place.State = state })
 	return true
 }

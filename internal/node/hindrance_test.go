@@ -26,6 +26,7 @@ type hindrance struct {
 	slowHeld           time.Duration
 	hidesDrain         func() bool // is asked at each renewal that says that the node drains
 	afterLinked        func()
+	sends              func(bytes int) // is told of each batch's letters
 	beforeSeek         func()
 	system             sim.System
 }
@@ -48,6 +49,13 @@ func (h hindrance) Renew(ctx context.Context, id store.NodeID, status store.Stat
 func (h hindrance) Exchange(ctx context.Context, id store.NodeID, batch store.Batch) ([]store.Outcome, []store.Mail, error) {
 	if h.beforeSeek != nil && slices.ContainsFunc(batch.Orders, func(o store.Order) bool { return o.Verb == store.Seek }) {
 		h.beforeSeek()
+	}
+	if h.sends != nil {
+		bytes := 0
+		for _, o := range batch.Orders {
+			bytes += len(o.Letter)
+		}
+		h.sends(bytes)
 	}
 	return h.Store.Exchange(ctx, id, batch)
 }

@@ -91,15 +91,6 @@ func (m *member) expelAll(t *term) {
 	}
 }
 
-// woken waits for a signal, and reports false if ctx ends first.
-func woken(ctx context.Context, wake chan struct{}) bool {
-	select {
-	case <-wake:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}
-
 func (m *member) complain(t *term, message string, err error) {
 	if err != nil && t.ctx.Err() == nil {
 		m.node.log.Limited(slog.LevelWarn, message, "", "error", err)

@@ -37,8 +37,8 @@ type letter struct {
 	Yields bool `json:"yields,omitempty"`
 }
 
-func (l letter) encode() []byte {
-	l.Version = letterVersion
+func (l letter) encode(date time.Time) []byte {
+	l.Version, l.Date = letterVersion, date.UnixMilli()
 	text, _ := json.Marshal(l)
 	return text
 }
@@ -63,8 +63,7 @@ func (m *member) send(t *term, to store.NodeID, l letter, done func(store.Outcom
 			names, eager = append(names, store.Name{Kind: p.World.Kind, Key: p.World.Key}), p.Returned == ""
 		}
 	}
-	l.Date = m.node.date().UnixMilli()
-	t.claims.Send(to, eager, l.encode(), names, done)
+	t.claims.Send(to, eager, l.encode(m.node.date()), names, done)
 	t.flush()
 }
 

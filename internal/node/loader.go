@@ -44,10 +44,7 @@ func (l *loader) run(ctx context.Context, r *room, saves *archive.World) {
 	for ctx.Err() == nil {
 		batch := l.next()
 		if len(batch) == 0 {
-			select {
-			case <-l.wake:
-			case <-ctx.Done():
-			}
+			woken(ctx, l.wake)
 			continue
 		}
 		_ = retry(ctx, func() error {

@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net"
-	"net/url"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,7 +17,7 @@ import (
 // controlTime is how long one try at the registry may take, but for a renewal.
 const controlTime = 10 * time.Second
 
-// Cluster is what a node needs to be one of several. docs/cluster.md has the design.
+// Cluster is what a node needs to be one of several. docs/cluster-design.md has the design.
 type Cluster struct {
 	Registry  store.Registry // the other face of Config.Store
 	NATS      string
@@ -36,6 +33,7 @@ type member struct {
 	origins  sync.Map // of the pages of every node that there has been
 	misfits  atomic.Int32
 	lists    lists
+	unheard  map[store.NodeID]error // why nodes' tickets did not come in the last round; the matching goroutine's
 	calendar *cluster.Calendar
 	retire   context.CancelFunc
 	retired  chan struct{}
@@ -47,17 +45,7 @@ type member struct {
 	moves    map[tick.Address]*move
 	pulled   map[tick.Address]bool // the worlds that an older build is sending here
 	pinned   map[string]int        // the players whose seats are kept although the directory may have none, by how many want that
-	polled   time.Time             // when another node last asked for this one's tickets
-}
-
-// CheckAdvertise returns a node's address as the others are to have it.
-func CheckAdvertise(address string) (string, error) {
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || net.ParseIP(u.Hostname()).IsUnspecified() ||
-		u.User != nil || strings.ContainsAny(address, "?#") {
-		return "", errors.New("--advertise takes the address at which players reach this very node, as in https://node1.example.com or http://10.0.0.1:7777")
-	}
-	return strings.TrimSuffix(u.String(), "/"), nil
+	polled   time.Time             // when another node last asked for this one's tickets, and had had the ones before
 }
 
 // join makes a node a member. Nothing else of it is running yet.
@@ -93,28 +81,6 @@ func (m *member) until(ctx context.Context, happened func() bool) (so bool) {
 			return so
 		}
 	}
-}
-
-// pause reports whether it lasted.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
-// allow lets the pages of a node connect.
-func (m *member) allow(address string) {
-	if u, err := url.Parse(strings.ToLower(address)); err == nil {
-		m.origins.Store(u.Scheme+"://"+strings.TrimSuffix(u.Host, map[string]string{"http": ":80", "https": ":443"}[u.Scheme]), true)
-	}
-}
-
-func (m *member) allows(origin string) bool {
-	_, known := m.origins.Load(strings.ToLower(origin))
-	return known
 }
 
 // writing returns the context of what is done for a world or a seat, which in a cluster ends with the lease. mu is held.

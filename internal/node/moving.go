@@ -106,6 +106,7 @@ func (m *member) moved(t *term, mv *move, node store.NodeID) {
 }
 
 func (m *member) settleMove(id tick.Address, outcome error) {
+	m.term.freight.Unload(store.Name{Kind: id.Kind, Key: id.Key})
 	if mv := m.moves[id]; mv != nil && len(mv.outcome) == 0 {
 		mv.outcome <- outcome
 	}

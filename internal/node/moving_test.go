@@ -133,11 +133,28 @@ func TestMoving(t *testing.T) {
 			a := f.add()
 			ann := a.join("tent/0")
 			ann.do("coin", "")
-			ann.do("ballast", "")
+			ann.do("ballast", "20480")
 			f.add()
 			f.must(a.admin("drain", nil, nil))
 			f.awaitLine("too large to move")
 			f.await("a new tent", func() bool { return len(f.diary.with("joined tent/0")) == 2 && ann.purse() == 0 })
+		},
+		"UnsavedWorldsJustUnderTheLimitMoveOneAtATime": func(f *fleet) {
+			var most atomic.Int64
+			a := f.addWith(hindrance{sends: func(bytes int) { most.Store(max(most.Load(), int64(bytes))) }})
+			campers := []player{a.join("tent/0"), a.join("tent/1"), a.join("tent/2")}
+			for _, p := range campers {
+				p.do("coin", "")
+				p.do("ballast", "18000")
+			}
+			f.addWith(hindrance{})
+			f.awaitAcquaintance()
+			f.must(a.admin("drain", nil, nil))
+			f.equal("the MiB of the largest batch", most.Load()>>20, 23)
+			for _, p := range campers {
+				p.do("coin", "")
+				f.await("both coins", func() bool { return p.purse() == 2 })
+			}
 		},
 		"ClientsFollowOverWebTransport": func(f *fleet) {
 			a, b, c := f.three()

@@ -22,7 +22,7 @@ func (n operator) Players() (players []console.Player) {
 	for _, o := range n.occupants() {
 		p := console.Player{ID: o.Player, Entity: o.Entity, Spectator: o.Spectator, Connected: o.Socket != nil}
 		if o.World != (tick.Address{}) {
-			p.World = o.World.Kind + "/" + o.World.Key
+			p.World = nameOf(o.World)
 		}
 		if c, ok := o.Socket.(*connection); ok && c.from.IsValid() {
 			p.Address = c.from.String()
@@ -79,13 +79,12 @@ func (n operator) Announce(_ context.Context, to tick.Address, text string) (int
 // announce sends a text to this node's clients in a world, or to all of them, and counts them.
 func (n *Node) announce(to tick.Address, text string) (clients int) {
 	message := wire.Marshal(&wire.Announcement{Text: text})
-	for _, o := range n.occupants() {
-		if o.Socket != nil && (to == tick.Address{} || o.World == to) {
-			o.Socket.Send(message)
-			clients++
-		}
+	var audience []seat.Socket
+	n.locked(func() { audience = n.directory.Audience(to) })
+	for _, socket := range audience {
+		socket.Send(message)
 	}
-	return clients
+	return len(audience)
 }
 
 func (n operator) World(id tick.Address) console.World {

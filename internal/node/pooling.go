@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	maxOffered = 4000 // parties of one node in one queue, in one round
+	maxOffered = 4000 // parties of one node in one round; they must fit in one message of NATS
 	// unpolledTime is how long a node waits to be asked for its tickets before it matches them by itself.
 	unpolledTime = 2 * time.Second
 	listTime     = 250 * time.Millisecond // for which other nodes' lists are kept
@@ -23,9 +23,7 @@ func (m *member) match() {
 	n, leads := m.node, m.leads()
 	offers := map[int64][]seat.Offer{}
 	if leads {
-		for node, a := range m.askAll(poolTime, func(store.NodeID) (call, bool) { return call{Verb: offerTickets}, true }) {
-			offers[int64(node)] = a.Offers
-		}
+		offers = m.collectOffers()
 	}
 	var self int64
 	n.locked(func() {
@@ -47,6 +45,24 @@ func (m *member) match() {
 	m.askAll(poolTime, func(node store.NodeID) (call, bool) {
 		return call{Verb: startMatches, Matches: calls[int64(node)]}, calls[int64(node)] != nil
 	})
+}
+
+// collectOffers asks the other nodes for their tickets. One whose offers do not come is told so, and matches its own.
+func (m *member) collectOffers() map[int64][]seat.Offer {
+	answers, failures := m.poll(poolTime, func(node store.NodeID) (call, bool) {
+		return call{Verb: offerTickets, Unheard: m.unheard[node] != nil}, true
+	})
+	for node, err := range failures {
+		if m.unheard[node] != nil && !m.busDown.Load() && m.node.life.Err() == nil { // once is what any node's leaving may cause
+			m.node.log.Limited(slog.LevelWarn, "a node's tickets do not reach this one, so its players are matched only with each other", "", "node", node, "error", err)
+		}
+	}
+	m.unheard = failures
+	offers := map[int64][]seat.Offer{}
+	for node, a := range answers {
+		offers[int64(node)] = a.Offers
+	}
+	return offers
 }
 
 // lists keeps what other nodes have listed, so that clients' asking costs the cluster no more than a few calls a second.

@@ -9,14 +9,9 @@ const firstPause, longestPause = 50 * time.Millisecond, 2 * time.Second
 
 // retry calls try until it succeeds, ctx ends, or again says not to, with growing pauses.
 func retry(ctx context.Context, try func() error, again func(error) bool) error {
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+	for wait := firstPause; ; wait = min(2*wait, longestPause) {
 		err := try()
-		if err == nil || ctx.Err() != nil || !again(err) {
-			return err
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if err == nil || ctx.Err() != nil || !again(err) || !pause(ctx, wait) {
 			return err
 		}
 	}
@@ -41,4 +36,23 @@ func signal(wake chan struct{}) {
 	case wake <- struct{}{}:
 	default:
 	}
+}
+
+// pause reports whether it lasted.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// woken waits for a signal, and reports false if ctx ends first.
+func woken(ctx context.Context, wake chan struct{}) bool {
+	select {
+	case <-wake:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
 }

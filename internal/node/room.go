@@ -242,9 +242,13 @@ func (r *room) finish(failed bool) (occupied bool) {
 	if !failed {
 		return r.end(seat.Closed)
 	}
-	if n := r.node; r.keeper != nil && n.life.Err() != nil {
-		n.locked(func() { n.unsaved = append(n.unsaved, r.id.String()) })
-	}
+	n := r.node
+	_, own := errors.AsType[*host.Failure](r.failure) // and not the store's, or the lease's
+	n.locked(func() {
+		if r.keeper != nil && (n.life.Err() != nil || r.term != nil && n.cluster.leaving && !own) {
+			n.unsaved = append(n.unsaved, r.id.String())
+		}
+	})
 	return r.end(seat.Failed)
 }
 

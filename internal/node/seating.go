@@ -24,35 +24,50 @@ var errNoLease = errors.New("this node has lost touch with its cluster")
 // the node that has it. One that seems dead is waited for, until it speaks or is expelled.
 func (m *member) withSeat(ctx context.Context, player string, use func()) (other store.NodeID, url string, err error) {
 	for {
-		var t *term
-		answered := make(chan struct{})
-		var holder store.NodeID
-		var holderURL string
-		m.node.locked(func() {
-			t = m.term
-			candidate := t.id
-			if m.draining {
-				candidate = cmp.Or(t.roster.Place(false, t.id), t.id)
-			}
-			t.claims.Claim(cluster.Seat(player), candidate, func(outcome store.Outcome) {
-				if holder, holderURL = outcome.Node, t.roster.URL(outcome.Node); holder == t.id {
-					use()
-				}
-				close(answered)
-			})
-			t.flush()
-		})
-		switch <-answered; { // which is no later than the lease's end
-		case holder == t.id:
-			return 0, "", nil
-		case holder == 0:
-			return 0, "", errNoLease
-		case holderURL != "":
-			return holder, holderURL, nil
+		switch other, url, err = m.claimSeat(ctx, player, use); {
+		case other == 0 || url != "":
+			return other, url, err
 		case !pause(ctx, holderPause):
 			return 0, "", ctx.Err()
 		}
 	}
+}
+
+// claimSeat is one try of withSeat's. It never calls use after it has returned.
+func (m *member) claimSeat(ctx context.Context, player string, use func()) (store.NodeID, string, error) {
+	var t *term
+	var holder store.NodeID
+	var url string
+	var answered, abandoned bool
+	settled := make(chan struct{})
+	m.node.locked(func() {
+		t = m.term
+		candidate := t.id
+		if m.draining {
+			candidate = cmp.Or(t.roster.Place(false, t.id), t.id)
+		}
+		t.claims.Claim(cluster.Seat(player), candidate, func(outcome store.Outcome) {
+			if answered, holder, url = true, outcome.Node, t.roster.URL(outcome.Node); holder == t.id && !abandoned {
+				use()
+			}
+			close(settled)
+		})
+		t.flush()
+	})
+	select {
+	case <-settled:
+	case <-ctx.Done():
+		m.node.locked(func() { abandoned = !answered })
+	}
+	switch {
+	case abandoned:
+		return 0, "", ctx.Err()
+	case holder == t.id:
+		return 0, "", nil
+	case holder == 0:
+		return 0, "", errNoLease
+	}
+	return holder, url, nil
 }
 
 // seatOrSendOn calls login, with the node's mu held, if a player's seat is here, and otherwise sends their client to it.

@@ -26,8 +26,9 @@ type term struct {
 	newcomer                       atomic.Bool // a node has joined, whose build may have new types
 
 	// Guarded by the node's mu.
-	roster *cluster.Roster
-	claims *cluster.Claims
+	roster  *cluster.Roster
+	claims  *cluster.Claims
+	freight cluster.Freight
 }
 
 // enrol starts a term.
@@ -100,6 +101,8 @@ func (m *member) start() {
 func (m *member) serve(ctx context.Context, t *term) (lapsed bool) {
 	var jobs sync.WaitGroup
 	defer jobs.Wait()
+	// Once a shutdown is out of time no exchange will answer those who wait for a claim, and it waits for them.
+	defer context.AfterFunc(m.node.saving, func() { m.node.locked(t.claims.End) })()
 	defer m.bus.Listen(int64(t.id), func(message []byte, reply func([]byte)) { m.hear(t, message, reply) })()
 	m.tell(bus.Everyone, call{Verb: lookAgain})
 	jobs.Go(func() { m.exchangeAll(t) })

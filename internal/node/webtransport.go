@@ -31,7 +31,6 @@ type offer struct {
 func (n *Node) ServeWebTransport(socket net.PacketConn, secure *tls.Config) error {
 	endpoint, err := n.transport.Listen(socket, secure, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		r.Host = n.udp.pageHost(r)
-		r.Header.Del("X-Forwarded-For") // a proxy that passes UDP on cannot have written it
 		n.connect(w, r)
 	}))
 	if err == nil {

@@ -68,6 +68,16 @@ func (d *Directory) Occupants(yield func(Occupant) bool) {
 	}
 }
 
+// Audience returns the clients in a world, or with the zero address all of them, but for those who await their welcome.
+func (d *Directory) Audience(in tick.Address) (sockets []Socket) {
+	for o := range d.Occupants {
+		if o.Socket != nil && d.seats[o.Player].greeting == nil && (in == tick.Address{} || o.World == in) {
+			sockets = append(sockets, o.Socket)
+		}
+	}
+	return sockets
+}
+
 // Seated reports whether a player has a seat.
 func (d *Directory) Seated(player string) bool { return d.seats[player] != nil }
 

@@ -30,11 +30,15 @@ type Call struct {
 	Parties map[int]uint64 `json:"parties"` // the id of each one's ticket, by its number in the match
 }
 
-// Offers returns the oldest parties that can be matched, up to most in each queue.
+// Offers returns the oldest parties that can be matched, up to most in all. The queues share that equally, and what a
+// short one does not need goes to the rest.
 func (d *Directory) Offers(most int) (offers []Offer) {
 	d.offered = map[uint64][]*ticket{}
-	for _, r := range d.Rounds() {
-		tickets := r.tickets[:min(len(r.tickets), most)]
+	rounds := d.Rounds()
+	slices.SortStableFunc(rounds, func(a, b *Round) int { return len(a.tickets) - len(b.tickets) })
+	for served, r := range rounds {
+		tickets := r.tickets[:min(len(r.tickets), most/(len(rounds)-served))]
+		most -= len(tickets)
 		for i, t := range tickets {
 			d.offered[t.ID] = r.party(i)
 		}

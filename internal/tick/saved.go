@@ -81,7 +81,12 @@ type Holding struct {
 }
 
 // Address is where a post goes: to a player's character, or else a world, or else the server's listeners.
-type Address struct{ Player, Kind, Key string }
+// It goes between nodes as JSON.
+type Address struct {
+	Player string `json:"player,omitempty"`
+	Kind   string `json:"kind,omitempty"`
+	Key    string `json:"key,omitempty"`
+}
 
 // Post is an event on its way out of a world.
 type Post struct {

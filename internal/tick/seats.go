@@ -14,10 +14,11 @@ type Join struct {
 	Match     *Match  // if a queue sent them
 }
 
-// Match is how a player came out of a queue.
+// Match is how a player came out of a queue. It goes between nodes as JSON.
 type Match struct {
-	Queue, Mode string
-	Party       int
+	Queue string `json:"queue"`
+	Mode  string `json:"mode,omitempty"`
+	Party int    `json:"party"`
 }
 
 // Link says that a player's client has come or gone.

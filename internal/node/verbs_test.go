@@ -1,0 +1,41 @@
+package node
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestTrafficOfVersionOneIsReadAndWrittenWithNothingLost(t *testing.T) {
+	var traffic struct{ Letter, Call, Answer json.RawMessage }
+	var l letter
+	text, err := os.ReadFile("testdata/traffic.json")
+	err = errors.Join(err, json.Unmarshal(text, &traffic), json.Unmarshal(traffic.Letter, &l), l.Parcel.Check())
+	c, callErr := decodeCall(traffic.Call)
+	a, answerErr := decodeAnswer(traffic.Answer)
+	if err = errors.Join(err, callErr, answerErr); err != nil {
+		t.Fatal(err)
+	}
+	l.Version, l.Date, c.Version, a.Version = 0, 0, 0, 0
+	again, _ := json.Marshal(map[string]json.RawMessage{"letter": l.encode(time.UnixMilli(1700000000000)), "call": c.encode(), "answer": a.encode()})
+	var want, got any
+	if err := errors.Join(json.Unmarshal(text, &want), json.Unmarshal(again, &got)); err != nil || !cmp.Equal(want, got) {
+		t.Fatal(err, cmp.Diff(want, got))
+	}
+}
+
+func TestCallOrAnswerOfAnotherVersionIsRefused(t *testing.T) {
+	text := []byte(`{"version": 2, "verb": "kick", "count": "of another type"}`)
+	_, callErr := decodeCall(text)
+	_, answerErr := decodeAnswer(text)
+	for _, err := range []error{callErr, answerErr} {
+		if err == nil || !strings.Contains(err.Error(), "of version 1, and the other's of 2") {
+			t.Error(err)
+		}
+	}
+}
