@@ -19,6 +19,9 @@ const calls = "/orrery/admin/api/"
 var (
 	pathInSource   = regexp.MustCompile(`"(?:GET |POST )?/?([a-z][a-z0-9/-]*)"`)
 	metricInSource = regexp.MustCompile(`"(orrery\.[a-z_.]+)"`)
+	keyInSource    = regexp.MustCompile(`json:"(\w+)`)
+	metricInManual = regexp.MustCompile(`(?m)^\| (.orrery_[^|]+)\|([^|]*)\|`)
+	quotedInManual = regexp.MustCompile("`(\\w+)`")
 )
 
 // httpAPI describes the routes and the metrics. Nothing lists the routes, so it asks a server in memory for each text of
@@ -32,6 +35,7 @@ func httpAPI(t *testing.T) (lines []string) {
 			paths = append(paths, "/"+text, "/orrery/"+text, calls+text)
 		}
 	}
+	keys := without(inSource(t, keyInSource, "node", "console"), []string{"all"}) // which the manual does not give
 	for _, path := range paths {
 		for _, method := range []string{http.MethodGet, http.MethodPost} {
 			if method == http.MethodPost && !strings.HasPrefix(path, calls) || !routed(s.ask(method, path, adminToken)) {
@@ -42,17 +46,47 @@ func httpAPI(t *testing.T) (lines []string) {
 				line += " with the admin token"
 			}
 			lines = append(lines, line)
+			if method == http.MethodPost {
+				lines = append(lines, s.keysTaken(path, keys)...)
+			}
 		}
 	}
 	for _, metric := range inSource(t, metricInSource, "telemetry") {
 		lines = append(lines, "metric "+metric)
+	}
+	return append(lines, prometheusAPI(t)...)
+}
+
+// keysTaken follows each key with one that no call takes, so the call is refused and names the first that it does not know.
+func (s *server) keysTaken(path string, keys []string) (lines []string) {
+	for _, key := range keys {
+		if answer := s.send(http.MethodPost, path, adminToken, `{"`+key+`":null,"?":0}`); strings.Contains(answer.Body.String(), `unknown field "?"`) {
+			lines = append(lines, path+" takes the key "+key)
+		}
+	}
+	return lines
+}
+
+// prometheusAPI reads the manual's table, which the root package's tests compare with what a server gives.
+func prometheusAPI(t *testing.T) (lines []string) {
+	for _, row := range metricInManual.FindAllStringSubmatch(read(t, root, "docs/operating.md"), -1) {
+		for _, name := range quotedInManual.FindAllStringSubmatch(row[1], -1) {
+			lines = append(lines, "metric "+name[1])
+			for _, label := range quotedInManual.FindAllStringSubmatch(row[2], -1) {
+				lines = append(lines, "metric "+name[1]+" has the label "+label[1])
+			}
+		}
 	}
 	return lines
 }
 
 // ask sends a body that is not JSON, so that no call is carried out.
 func (s *server) ask(method, path, token string) *httptest.ResponseRecorder {
-	request, answer := httptest.NewRequestWithContext(s.t.Context(), method, path, strings.NewReader("?")), httptest.NewRecorder()
+	return s.send(method, path, token, "?")
+}
+
+func (s *server) send(method, path, token, body string) *httptest.ResponseRecorder {
+	request, answer := httptest.NewRequestWithContext(s.t.Context(), method, path, strings.NewReader(body)), httptest.NewRecorder()
 	request.Header.Set("Authorization", "Bearer "+token)
 	s.ServeHTTP(answer, request)
 	return answer

@@ -14,6 +14,7 @@ func TestAPIOfGoIsAsListed(t *testing.T)         { holdTo(t, "go.txt", goAPI(t))
 func TestAPIOfTypeScriptIsAsListed(t *testing.T) { holdTo(t, "typescript.txt", typeScriptAPI(t)) }
 func TestAPIOfCommandsIsAsListed(t *testing.T)   { holdTo(t, "commands.txt", commandAPI(t)) }
 func TestAPIOfHTTPIsAsListed(t *testing.T)       { holdTo(t, "http.txt", httpAPI(t)) }
+func TestAPIOfJSONIsAsListed(t *testing.T)       { holdTo(t, "json.txt", jsonAPI(t)) }
 
 // holdTo compares what the engine has with a listing, each line of which is one promise.
 func holdTo(t *testing.T, name string, present []string) {

@@ -27,9 +27,10 @@ var newSet = flag.String("make", "", "write this build's fixtures to a new folde
 
 // logins is what the players of the stored fixtures hold.
 type logins struct {
-	Ann      sim.PlayerID    // the guest whom the account took over
-	BeaToken string          // a guest's
-	DeeHello json.RawMessage // with which her client tried to come back after the shutdown
+	Ann        sim.PlayerID    // the guest whom the account took over
+	BeaToken   string          // a guest's
+	DeeHello   json.RawMessage // with which her client tried to come back after the shutdown
+	Invitation string          // to Ivy's private world
 }
 
 // tape is what a client sent, in hexadecimal.
@@ -64,7 +65,7 @@ func makeStored(t *testing.T, set string) {
 	must(t, s.Shutdown(s.ctx))
 
 	deaf := orrery.Listen(func(context.Context, sim.WorldID, rules.Entry) error { return errors.New("not now") })
-	s = serve(t, orrery.Options{Data: data, Record: recordings, Listeners: []orrery.Listener{deaf}})
+	s = serve(t, orrery.Options{Data: data, Record: recordings, Listeners: []orrery.Listener{deaf}, Answerers: []orrery.Answerer{fickleForecaster}})
 	held := logins{Ann: guest.Player(), BeaToken: playInPort(s, guest.Token())}
 	hellos := make(chan []byte, 100)
 	dee, err := s.connect(s.relay(func(message []byte) {
@@ -77,6 +78,9 @@ func makeStored(t *testing.T, set string) {
 	dee.await("the palm", []rules.Palm{{}}, palms)
 	dee.order(rules.Sign, "dee")
 	dee.order(rules.Maroon, "dee was here")
+	hal, invitation := playVoyages(s)
+	held.Invitation = invitation
+	hal.order(rules.Wonder, "") // last, since it is pending for only a few seconds
 
 	run(t, game, "backup", filepath.Join(set, "backup.db"), "--data", data)
 	must(t, s.Shutdown(s.ctx))
@@ -85,9 +89,12 @@ func makeStored(t *testing.T, set string) {
 	writeJSON(t, filepath.Join(set, "logins.json"), held)
 	write(t, filepath.Join(set, "save.db"), read(t, data, "orrery.db"))
 	write(t, filepath.Join(set, "export.jsonl"), run(t, game, "export", "--data", data))
-	recorded, err := filepath.Glob(filepath.Join(recordings, "port-*.orrec"))
-	must(t, err)
-	write(t, filepath.Join(set, "recording.orrec"), read(t, recorded[0]))
+	wantText(t, read(t, set, "export.jsonl"), `{"question":{"day":2}}`)
+	for name, world := range map[string]string{"recording": "port-0", "isles": "isles-0", "voyages": "port-1", "match": "regatta-match"} {
+		recorded, err := filepath.Glob(filepath.Join(recordings, world+"*.orrec"))
+		must(t, err)
+		write(t, filepath.Join(set, name+".orrec"), read(t, recorded[0]))
+	}
 }
 
 // playInPort returns the token of Bea, who stays a guest.
@@ -96,6 +103,7 @@ func playInPort(s *server, guestToken string) string {
 	must(s.t, err)
 	ann.order(rules.Promote, "the wise")
 	s.operate("ban", `{"player":"account:cal","reason":"piracy"}`)
+	s.operate("ban", `{"player":"account:lee","reason":"mutiny","seconds":3000000000}`)
 	bea := s.join("port", "")
 	bea.order(rules.Sign, "bea")
 	bea.order(rules.Moor, "")

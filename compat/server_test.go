@@ -2,6 +2,7 @@ package compat_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -49,7 +50,9 @@ type sailor struct {
 }
 
 func (s *server) connect(url, kind string, options client.Options) (sailor, error) {
-	options.Params, options.Transport = map[string]string{"kind": kind}, client.WebSocket
+	if options.Transport = client.WebSocket; options.Params == nil {
+		options.Params = map[string]string{"kind": kind}
+	}
 	c, err := client.Connect(s.ctx, rules.Game, url, options)
 	if err == nil {
 		s.t.Cleanup(c.Close)
@@ -67,9 +70,7 @@ func (s *server) join(kind, token string) sailor {
 // operate makes one of the console's calls.
 func (s *server) operate(call, body string) {
 	s.t.Helper()
-	request, answer := httptest.NewRequestWithContext(s.ctx, http.MethodPost, calls+call, strings.NewReader(body)), httptest.NewRecorder()
-	request.Header.Set("Authorization", "Bearer "+adminToken)
-	if s.ServeHTTP(answer, request); answer.Code != http.StatusOK {
+	if answer := s.send(http.MethodPost, calls+call, adminToken, body); answer.Code != http.StatusOK {
 		s.t.Fatalf("%s: %d %s", call, answer.Code, answer.Body)
 	}
 }
@@ -77,6 +78,26 @@ func (s *server) operate(call, body string) {
 func (p sailor) order(verb rules.Verb, text string) {
 	p.server.t.Helper()
 	must(p.server.t, p.Command(p.server.ctx, rules.Order{Verb: verb, Text: text}))
+}
+
+// sail gives an order that leads to another world. Its answer may be that the player has left.
+func (p sailor) sail(verb rules.Verb, text, to string) {
+	p.server.t.Helper()
+	err := p.Command(p.server.ctx, rules.Order{Verb: verb, Text: text})
+	if refusal, ok := errors.AsType[*client.Error](err); !ok || refusal.Code != "left" {
+		must(p.server.t, err)
+	}
+	p.arrive(to)
+}
+
+// arrive waits until the player is in a world whose name starts as given.
+func (p sailor) arrive(at string) {
+	p.server.t.Helper()
+	for !strings.HasPrefix(p.View().World().String(), at) {
+		if _, err := p.Next(p.server.ctx); err != nil {
+			p.server.t.Fatalf("%s is in %v, and not in %s: %v", p.Player(), p.View().World(), at, err)
+		}
+	}
 }
 
 // await waits until what look finds in the player's view prints as want does.

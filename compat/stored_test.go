@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -83,10 +84,19 @@ func wantHarbour(t *testing.T, set string, options orrery.Options, parked bool) 
 	s := serve(t, options)
 	wantIsles(s, held, parked)
 	wantPort(s, held)
-	_, err := s.connect(s.url, "port", client.Options{Token: "ticket-cal"})
-	if banned, ok := errors.AsType[*client.Error](err); !ok || banned.Code != "denied" || !strings.Contains(banned.Reason, "piracy") {
-		t.Errorf("a banned player got %v", err)
+	wantVoyages(s, held)
+	for token, reason := range map[string]string{"ticket-cal": `banned: piracy$`, "ticket-lee": `banned until 21\d\d-.*: mutiny$`} {
+		_, err := s.connect(s.url, "port", client.Options{Token: token})
+		if banned, ok := errors.AsType[*client.Error](err); !ok || banned.Code != "denied" || !regexp.MustCompile(reason).MatchString(banned.Reason) {
+			t.Errorf("a banned player got %v, want %s", err, reason)
+		}
 	}
+	where := "--data=" + options.Data
+	if options.Postgres != "" {
+		where = "--postgres=" + options.Postgres
+	}
+	wantText(t, run(t, program(t, "harbour"), "export", where),
+		`"from":"port/1","to":{"world":"regatta/match:OVER","player":""},"event":{"parcel":{"name":"cargo"}}`)
 	select {
 	case entry := <-heard:
 		same(t, "the durable event that was still to be heard", entry, "port/0: a quiet day")

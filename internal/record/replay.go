@@ -22,6 +22,8 @@ type Replay struct {
 	World *world.World
 	// Start is the tick that the recording starts after, and Tick the last one that has run to its end.
 	Start, Tick uint64
+	// Inbox is what the last tick that was begun was given.
+	Inbox tick.In
 
 	rules   *world.Rules
 	scanner *scanner
@@ -111,6 +113,7 @@ func (r *Replay) Step() error {
 	if !r.checker.apply(changes) {
 		return r.scanner.damaged("has the hash of an unknown part")
 	}
+	r.Inbox = in
 	return r.run(in)
 }
 

@@ -29,6 +29,24 @@ func (r *Rules) Columns() (columns []ColumnInfo) {
 	return columns
 }
 
+// TypeInfo is a declared type, as compat lists those that are built in.
+type TypeInfo struct {
+	Role   Role
+	Name   string
+	Traits Trait
+	Type   *schema.Type
+}
+
+// Types lists the declared types of every role, in no order.
+func (r *Rules) Types() (types []TypeInfo) {
+	for _, family := range r.byType {
+		for _, d := range family {
+			types = append(types, TypeInfo{d.role, d.name, d.traits, d.schema})
+		}
+	}
+	return types
+}
+
 // CodeNames lists the names that a world of the kind tells its probe, each once: the systems' in order, and then the
 // handlers'.
 func (k *Kind) CodeNames() (names []string) {

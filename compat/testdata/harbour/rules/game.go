@@ -3,6 +3,7 @@ package rules
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing/fstest"
 	"time"
@@ -29,8 +30,18 @@ var handlers = []sim.Handler{
 		sailor := sim.Col[Sailor](w).Mut(player)
 		sailor.Parcels = sailor.Parcels.Append(parcel.Name)
 	}),
-	sim.OnReply(func(w *sim.World, _ sim.Entity, _ Question, reply Forecast, _ error) {
+	sim.OnReply(func(w *sim.World, _ sim.Entity, asked Question, reply Forecast, err error) {
+		if errors.Is(err, sim.ErrTimeout) {
+			reply.Text = fmt.Sprint("none for day ", asked.Day)
+		}
 		sim.MutRes[Almanac](w).Forecast = reply.Text
+	}),
+	sim.OnRequest(func(w *sim.World, _ Question) (Forecast, error) {
+		return Forecast{Text: sim.Res[Almanac](w).Forecast}, nil
+	}),
+	sim.OnTravelFailed(func(w *sim.World, _ []sim.Entity, reason error) {
+		almanac := sim.MutRes[Almanac](w)
+		almanac.Bells = almanac.Bells.Append(reason.Error())
 	}),
 	motion.OnContact[Item, Purse](func(w *sim.World, coin, player sim.Entity) {
 		sim.Col[Purse](w).Mut(player).Coins++
@@ -38,21 +49,25 @@ var handlers = []sim.Handler{
 	}),
 }
 
-// Game has a small world, a large one and a match.
+// Game has a small world, a large one, a match and a lobby.
 var Game = sim.Game{
 	Name:  "harbour",
 	Types: []sim.Type{types},
 	Worlds: []sim.Kind{
 		{Name: "port", Persistent: true, MaxPlayers: 8, Map: quay(), Systems: []sim.System{motion.Steer, motion.Move, trail}, Handlers: handlers},
 		{Name: "isles", Persistent: true, Large: true, ViewRadius: 1, Grace: time.Hour, Handlers: append([]sim.Handler{sim.OnSector(plant)}, handlers[1:]...)},
-		{Name: "regatta", Unsaved: true, SeeAll: true},
+		{Name: "regatta", SeeAll: true, MaxPlayers: 4, Grace: time.Hour, Handlers: handlers[1:]},
+		{Name: "tavern", Unsaved: true},
 	},
 	Queues: []sim.Queue{{Name: "race", Kind: "regatta", Min: 2}},
 }
 
-// Route goes by the parameter "kind".
+// Route goes by the parameter "code", or else "kind".
 func Route(_ context.Context, login sim.Login) (sim.WorldID, error) {
-	return sim.WorldID{Kind: login.Params["kind"]}, nil
+	if code := login.Params["code"]; code != "" {
+		return sim.Invited(code), nil
+	}
+	return worldNamed(login.Params["kind"]), nil
 }
 
 // Authenticate takes "ticket-NAME".

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/orrery/orrery/sim"
@@ -48,9 +49,31 @@ func obey(w *sim.World, player sim.Entity, order Order) error {
 	case Ask:
 		sim.Request(w, 0, time.Minute, Question{Day: 1})
 	case Race:
-		return w.Enqueue("race", sim.Ticket{Mode: order.Text}, player)
+		return w.Enqueue("race", sim.Ticket{Mode: order.Text, Rating: 1500.5}, player)
 	case Sail:
-		return w.Travel(sim.WorldID{order.Text, "0"}, player)
+		return w.Travel(worldNamed(order.Text), player)
+	case Host:
+		return w.Travel(sim.Private("regatta"), player)
+	case Advertise:
+		w.SetLabel(order.Text)
+	case Retire:
+		w.SendHome(player)
+	case Ship:
+		sim.Post(w, worldNamed(order.Text), Parcel{Name: "cargo"})
+	case Wonder:
+		sim.Request(w, player, 5*time.Second, Question{Day: 2})
+	case Promise:
+		w.Add(player, Errand{Due: sim.After(w, player, 1000*time.Hour, Bell{Name: "errand"})})
+	case Recant:
+		if !w.Cancel(sim.Col[Errand](w).Get(player).Due) {
+			return errors.New("there is no errand")
+		}
 	}
 	return nil
+}
+
+// worldNamed takes "kind" or "kind/key".
+func worldNamed(name string) sim.WorldID {
+	kind, key, _ := strings.Cut(name, "/")
+	return sim.WorldID{kind, key}
 }

@@ -22,6 +22,8 @@ type (
 	Item  struct{ Name string }
 	Palm  struct{ Carving string }
 	Wake  struct{ Length float64 }
+	// Errand is a promise, which can be taken back until its timer runs out.
+	Errand struct{ Due sim.Timer }
 	// Almanac is what a world remembers.
 	Almanac struct {
 		Year     int32 `orrery:"default=1815"`
@@ -85,6 +87,13 @@ const (
 	Ask
 	Race
 	Sail
+	Host
+	Advertise
+	Retire
+	Ship
+	Wonder
+	Promise
+	Recant
 )
 
 // Sample is what the lighthouse holds.
@@ -97,12 +106,14 @@ var Sample = Sampler{
 var types = sim.Types(
 	motion.Types(),
 	sim.Enum[Rank]("deckhand", "mate", "captain"),
-	sim.Enum[Verb]("wait", "sign", "promote", "give", "log", "moor", "castOff", "maroon", "return", "ask", "race", "sail"),
+	sim.Enum[Verb]("wait", "sign", "promote", "give", "log", "moor", "castOff", "maroon", "return", "ask", "race", "sail",
+		"host", "advertise", "retire", "ship", "wonder", "promise", "recant"),
 	sim.Component[Sailor]("sailor", sim.Replicated),
 	sim.Component[Purse]("purse", sim.OwnerOnly),
 	sim.Component[Item]("item", sim.Replicated),
 	sim.Component[Palm]("palm", sim.Replicated),
 	sim.Component[Wake]("wake", sim.Transient),
+	sim.Component[Errand]("errand"),
 	sim.Component[Sampler]("sampler", sim.Replicated),
 	sim.Resource[Almanac]("almanac", sim.Replicated),
 	sim.Command[Order]("order", sim.Durable),
