@@ -70,7 +70,8 @@ func TestShutdownEndsWithItsContextWhileAWorldWaitsForItsClaim(t *testing.T) {
 	done := make(chan error, 1)
 	go func() { done <- n.Shutdown(ctx) }()
 	select {
-	case <-done:
+	case err := <-done:
+		f.must(err) // the world never ran, so nothing was lost
 	case <-time.After(patience / 3):
 		t.Fatal("Shutdown has not returned")
 	}

@@ -10,8 +10,10 @@ import (
 
 	"github.com/orrery/orrery/internal/cluster"
 	"github.com/orrery/orrery/internal/report"
+	"github.com/orrery/orrery/internal/seat"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/wire"
 )
 
 // onFakeClock gives a story node 1 of a cluster. Nothing exchanges its orders unless the story does.
@@ -34,6 +36,29 @@ func TestWaitForASeatEndsWithItsContextAndALateAnswerIsNotUsed(t *testing.T) {
 		m.term.claims.Batch()
 		m.term.claims.Settle([]store.Outcome{{Node: 1}}, nil, func() {})
 	})
+}
+
+func TestLoginWaitsTenSecondsForASilentNode(t *testing.T) {
+	for silence, want := range map[time.Duration]wire.Code{9800 * time.Millisecond: wire.Moved, time.Hour: wire.Busy} {
+		onFakeClock(t, func(t *testing.T, m *member) {
+			ctx, cancel := context.WithTimeout(t.Context(), seat.PatienceTime)
+			defer cancel()
+			began, told := time.Now(), make(chan *wire.Goodbye, 1)
+			go func() { told <- m.seatHere(ctx, "ann", nil) }()
+			for len(told) == 0 && pause(t.Context(), 10*time.Millisecond) {
+				m.node.locked(func() {
+					if time.Since(began) >= silence {
+						m.term.roster.Renewed(time.Now(), time.Now(), []store.Node{{ID: 2, URL: "http://other", Beat: 1}})
+					}
+					m.term.claims.Batch()
+					m.term.claims.Settle([]store.Outcome{{Node: 2}}, nil, func() {})
+				})
+			}
+			if got := (<-told).Code; got != want || time.Since(began).Round(time.Second) != 10*time.Second {
+				t.Errorf("got %s after %v, want %s", got, time.Since(began), want)
+			}
+		})
+	}
 }
 
 func TestPartyWaitsTwoSecondsToHearOfRoom(t *testing.T) {

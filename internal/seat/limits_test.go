@@ -27,3 +27,15 @@ func TestFiftyThousandWorldsOpenAndThenOneMustEndFirst(t *testing.T) {
 	_, refusal = open(-1)
 	same(t, "after one has ended", refusal, nil)
 }
+
+func TestClientHasFiveSecondsToFollowFromAnotherNode(t *testing.T) {
+	r := start(t)
+	r.directory.Arrive(&seat.Parcel{World: tick.Address{Kind: "park", Key: "0"}, Travellers: []seat.Traveller{
+		{Player: "ann", Client: 7, Entered: true, Session: `{"version":1,"id":7}`},
+	}}, nil)
+	r.step(5*rate - 1)
+	w := r.room("park").sim()
+	same(t, "connected just before", w.Connected(w.Players()[0]), true)
+	r.step(1)
+	same(t, "and then", w.Connected(w.Players()[0]), false)
+}

@@ -258,3 +258,20 @@ func TestRegistry(t *testing.T) {
 		}
 	})
 }
+
+func TestBusyNodeHasAtMostEightConnections(t *testing.T) {
+	n := enrol(t, pgtest.Start(t).Database())
+	var group sync.WaitGroup
+	for range 50 {
+		group.Go(func() {
+			_, readErr := n.Nodes(t.Context())
+			if _, err := n.Date(t.Context()); errors.Join(readErr, err) != nil {
+				t.Error(readErr, err)
+			}
+		})
+	}
+	group.Wait()
+	if most := 1 + n.readers.Stat().MaxConns() + n.controls.Stat().MaxConns(); most != 8 { // the one is the writer's
+		t.Errorf("it may have %d", most)
+	}
+}
