@@ -78,3 +78,22 @@ func TestSpectatorHearsTheResultAndIsSeenOff(t *testing.T) {
 	g.Step(1)
 	same(t, "results and goodbye", []any{len(orrerytest.Messages[Outcome](eye)), verdict(eye.Err())}, []any{1, "closed: the match is over"})
 }
+
+func TestPlayerWhoWatchesAfarStillSeesThemselvesAndWhatTheyHold(t *testing.T) {
+	g, w := start(t)
+	ann := g.Join("ann")
+	hat := w.SpawnIn(ann.Entity(), Health{2}, sim.Public{})
+	w.Add(ann.Entity(), sim.Position{}, Health{1})
+	seen := func() []int {
+		g.Step(2)
+		own, _ := client.Get[Health](ann.View(), ann.Entity())
+		held, _ := client.Get[Health](ann.View(), hat)
+		return []int{own.HP, held.HP}
+	}
+	same(t, "before", seen(), []int{1, 2})
+	w.Add(ann.Entity(), sim.Watching{Target: w.Spawn(sim.Position(afar))})
+	same(t, "while she watches", seen(), []int{1, 2})
+	sim.Col[sim.Watching](w).Remove(ann.Entity())
+	w.Add(hat, Health{3})
+	same(t, "afterwards", seen(), []int{1, 3})
+}

@@ -26,6 +26,7 @@ type Exposure struct {
 	tick.Place
 	Groups []string  // the groups that see it from near Place, sorted; "" is everyone
 	Owner  tick.Seat // who sees all of it from anywhere, or 0
+	Away   bool      // the owner may be looking elsewhere, and so cannot count on the cell at Place
 }
 
 // Everyone is the Groups of an entity that is not hidden.
@@ -127,7 +128,7 @@ func (b *Builder) show(slot ecs.Slot, next showing) {
 		shared = b.pack(slot, true, false)
 	}
 	if next.Owner != 0 {
-		own = b.pack(slot, !slices.Equal(next.Groups, Everyone), true)
+		own = b.pack(slot, next.Away || !slices.Equal(next.Groups, Everyone), true)
 	}
 	if shared == nil {
 		next.Groups = nil

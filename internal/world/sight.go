@@ -35,7 +35,7 @@ func (w *World) exposureOf(slot ecs.Slot) frame.Exposure {
 	}
 	exposure.Place = w.placeOf(slot)
 	if p := w.playerAt(slot); p != nil {
-		exposure.Owner = p.seat
+		exposure.Owner, exposure.Away = p.seat, w.columns[watchingColumn].Present().Has(slot)
 	}
 	return exposure
 }

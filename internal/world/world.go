@@ -96,7 +96,7 @@ func New(rules *Rules, config Config) *World {
 	w.grid = sector.NewGrid(config.Kind.SectorSize, w.columns[positionColumn], parents)
 	w.children = ecs.NewIndex(parents, parentOf)
 	w.frames = frame.NewBuilder(w.table, visible)
-	w.exposure = ecs.NewWatch(parents, w.columns[audienceColumn], w.columns[publicColumn])
+	w.exposure = ecs.NewWatch(parents, w.columns[audienceColumn], w.columns[publicColumn], w.columns[watchingColumn])
 	w.viewers = ecs.NewWatch(w.columns[viewerColumn], w.columns[watchingColumn])
 	w.tickets, w.label = ecs.NewWatch(w.columns[queuedColumn]), ecs.NewWatch(w.columns[listingColumn])
 	if !config.Kind.Unsaved {
