@@ -181,3 +181,16 @@ func TestOnStartRunsOnlyForAWorldThatWasNotKept(t *testing.T) {
 		same(t, name+", entities", sim.Col[Health](w).Len(), 1)
 	}
 }
+
+func TestBuildThatWouldDeletePersistentWorldsIsRefused(t *testing.T) {
+	kept, passing := gameOf(sim.Kind{Persistent: true}), gameOf(sim.Kind{})
+	g := orrerytest.Start(t, passing)
+	g.Join("ann")
+	rock := g.World().Spawn(Health{1})
+	must(t, g.Restart(kept, 0))
+	g.Run(2 * time.Second)
+	mentions(t, verdict(g.Restart(passing, 0)), "saved as Persistent", "export")
+	must(t, g.Restart(kept, 0))
+	g.Join("bob")
+	same(t, "the rock", g.World().Alive(rock), true)
+}

@@ -71,7 +71,7 @@ func (a *Archive) Fits(ctx context.Context, registry store.Registry, name store.
 	}
 	header, err := save.DecodeHeader(stored.Header)
 	if err == nil {
-		err = checkSectors(kind, header)
+		err = checkKind(kind, header)
 	}
 	if err != nil {
 		return unreadable{err}

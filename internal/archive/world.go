@@ -35,7 +35,7 @@ func (a *Archive) Load(ctx context.Context, kind *world.Kind, key string) (*Worl
 	if snapshot.Header, err = save.DecodeHeader(stored.Header); err != nil {
 		return nil, nil, err
 	}
-	if err := checkSectors(kind, snapshot.Header); err != nil {
+	if err := checkKind(kind, snapshot.Header); err != nil {
 		return nil, nil, err
 	}
 	for _, row := range rows {

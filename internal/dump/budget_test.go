@@ -74,7 +74,7 @@ func TestAShortFileThatStandsForMuchIsRefusedUnlessThereIsRoom(t *testing.T) {
 	rules := build(t, market, sim.Component[book]("book"))
 	for _, lines := range []string{
 		`{"world":"market/0","header":{}}` + "\n" + `{"world":"market/0","entity":2,"components":{"book":{"pages":[{}` + strings.Repeat(",{}", 1100) + "]}}}\n",
-		`{"world":"market/0","header":{"sectorSize":51300}}` + "\n" + `{"world":"market/0","made":{"x":0,"y":0}}` + "\n",
+		`{"world":"market/0","header":{"sectorSize":51300,"persistent":false}}` + "\n" + `{"world":"market/0","made":{"x":0,"y":0}}` + "\n",
 	} {
 		try := func(memory int64) error {
 			_, err := dump.Import(t.Context(), rules, strings.NewReader(first+lines+last), imported(t, rules, first+last), dump.Options{Overwrite: true, Memory: memory})

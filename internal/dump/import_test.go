@@ -74,7 +74,7 @@ func TestANewSectorSizeMovesTreesAndCarriesMadeSectorsOverByArea(t *testing.T) {
 		rules := build(t, kind, others, tokens)
 		s := imported(t, rules, sample)
 		expect(t, rowsOf(t, s), want)
-		expect(t, len(linesWith(exported(t, rules, s), fmt.Sprintf(`"sectorSize":%v}`, size))), 1)
+		expect(t, len(linesWith(exported(t, rules, s), fmt.Sprintf(`"sectorSize":%v,`, size))), 1)
 	}
 }
 
@@ -84,7 +84,7 @@ func TestAWorldThatStopsBeingLargeHasNothingAsleep(t *testing.T) {
 	rules := build(t, kind, others, tokens)
 	s := imported(t, rules, sample)
 	expect(t, rowsOf(t, s), []string{"awake block 0", "awake block 1", "1,0 block -1"})
-	expect(t, len(linesWith(exported(t, rules, s), `"sectorSize":0}`)), 1)
+	expect(t, len(linesWith(exported(t, rules, s), `"sectorSize":0,"persistent":true}`)), 1)
 }
 
 func TestARetiredKindsWorldsAreKeptAsTheyAre(t *testing.T) {

@@ -7,16 +7,16 @@ import (
 	"github.com/orrery/orrery/internal/tick"
 )
 
-// EncodeHeader writes a world's header: its fields in order, eight bytes each, and Paused last in one.
+// EncodeHeader writes a world's header: its fields in order, eight bytes each, and last Paused and Persistent in one each.
 func EncodeHeader(h tick.Header) []byte {
-	blob := begin(headerBlob, 9*8+1)
+	blob := begin(headerBlob, 9*8+2)
 	for _, word := range [...]uint64{
 		h.Instance, h.Tick, uint64(h.Now), h.NextEntity, uint64(h.LastTimer), h.LastPost,
 		h.Random[0], h.Random[1], math.Float64bits(h.SectorSize),
 	} {
 		blob = binary.LittleEndian.AppendUint64(blob, word)
 	}
-	return seal(appendFlag(blob, h.Paused))
+	return seal(appendFlag(appendFlag(blob, h.Paused), h.Persistent))
 }
 
 // DecodeHeader is the reverse of EncodeHeader.
@@ -25,7 +25,7 @@ func DecodeHeader(data []byte) (tick.Header, error) {
 	h := tick.Header{
 		Instance: r.word(), Tick: r.word(), Now: int64(r.word()),
 		NextEntity: r.word(), LastTimer: int64(r.word()), LastPost: r.word(),
-		Random: [2]uint64{r.word(), r.word()}, SectorSize: math.Float64frombits(r.word()), Paused: r.flag(),
+		Random: [2]uint64{r.word(), r.word()}, SectorSize: math.Float64frombits(r.word()), Paused: r.flag(), Persistent: r.flag(),
 	}
 	if err := r.close(); err != nil {
 		return tick.Header{}, err

@@ -26,6 +26,7 @@ type Header struct {
 	LastPost   uint64
 	Random     [2]uint64
 	SectorSize float64 // by which rows have their homes; 0 if none sleeps
+	Persistent bool    // its kind was
 }
 
 // Snapshot is what a world is restored from: all that is saved of it, less its characters and its sectors' rows.

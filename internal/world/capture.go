@@ -26,6 +26,7 @@ func (w *World) Header() tick.Header {
 	if w.sectors != nil {
 		h.SectorSize = w.config.Kind.SectorSize
 	}
+	h.Persistent = w.config.Kind.Persistent
 	return h
 }
 

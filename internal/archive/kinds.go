@@ -2,6 +2,7 @@ package archive
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/orrery/orrery/internal/save"
@@ -10,10 +11,13 @@ import (
 	"github.com/orrery/orrery/internal/world"
 )
 
-// checkSectors refuses a world whose rows are filed under other sectors than its kind now has.
-func checkSectors(kind *world.Kind, header tick.Header) error {
+// checkKind refuses a world that its kind, as it now is, would misfile or delete.
+func checkKind(kind *world.Kind, header tick.Header) error {
 	if size := header.SectorSize; size != 0 && (size != kind.SectorSize || !kind.Large) {
 		return fmt.Errorf("it was saved as a Large world with a SectorSize of %v; go back to that, or export and import the data with this build", size)
+	}
+	if header.Persistent && !kind.Persistent {
+		return errors.New(`it was saved as Persistent, and would now be deleted when it closes; go back to that, or export the data, set "persistent" to false and import it`)
 	}
 	return nil
 }
@@ -25,7 +29,7 @@ func (a *Archive) misfiled(ctx context.Context) (complaints []error, err error) 
 		kind, unknown := a.rules.Kind(w.Name.Kind)
 		header, damaged := save.DecodeHeader(w.Header)
 		if unknown == nil && damaged == nil && !kind.Unsaved && !named[kind] {
-			if misfit := checkSectors(kind, header); misfit != nil {
+			if misfit := checkKind(kind, header); misfit != nil {
 				complaints, named[kind] = append(complaints, fmt.Errorf("world %s: %w", w.Name, misfit)), true
 			}
 		}
