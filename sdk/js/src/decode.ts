@@ -19,7 +19,7 @@ export function fromNumber(type: Type, n: number): unknown {
     case "fixed":
       return fromSteps(type, n);
     case "enum":
-      return type.names[n] ?? String(n); // Go lets an enum hold any number
+      return type.names?.[n] ?? String(n); // Go lets an enum hold any number, and a damaged welcome has no names
     default:
       return n;
   }

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import golden from "../../../testdata/golden.json";
 import { Client } from "../src/client.js";
+import { fromNumber } from "../src/decode.js";
+import type { Type } from "../src/schema.js";
 import { Session } from "../src/session.js";
 import { random } from "./stage.js";
 
@@ -96,6 +98,10 @@ test("a damaged message ends the client or is read, and never throws or hangs", 
   }
   if (fuzzMs) console.log(`${seed - firstSeed} seeds from ${firstSeed}`);
   expect([...endings]).toEqual(expect.arrayContaining(["", "malformed"]));
+});
+
+test("an enum with no names is shown by its number", () => {
+  expect(fromNumber({ kind: "enum" } as Type, 3)).toBe("3");
 });
 
 test.each([
