@@ -156,6 +156,31 @@ func TestMoving(t *testing.T) {
 				f.await("both coins", func() bool { return p.purse() == 2 })
 			}
 		},
+		"DrainHasAtMost32WorldsOnTheirWay": func(f *fleet) {
+			var exchanges atomic.Int32
+			var mailbox sync.Mutex
+			a := f.addWith(hindrance{sends: func(int) { exchanges.Add(1) }})
+			for i := range 50 {
+				a.join(fmt.Sprint("town/", i))
+			}
+			b := f.addWith(hindrance{sends: func(int) { mailbox.Lock(); defer mailbox.Unlock() }})
+			f.awaitAcquaintance()
+			to := b.row(b).ID
+			passed := func() int { return f.count(`SELECT count(*) FROM claims WHERE kind = 'town' AND node = $1`, to) }
+
+			mailbox.Lock()
+			open := sync.OnceFunc(mailbox.Unlock)
+			defer open()
+			drained := make(chan error, 1)
+			go func() { drained <- a.admin("drain", nil, nil) }()
+			f.await("the first worlds to be passed on", func() bool { return passed() >= 32 })
+			then := exchanges.Load()
+			f.await("two more exchanges", func() bool { return exchanges.Load() >= then+2 })
+			f.equal("worlds on their way", passed(), 32)
+			open()
+			f.must(<-drained)
+			f.equal("worlds moved", passed(), 50)
+		},
 		"ClientsFollowOverWebTransport": func(f *fleet) {
 			a, b, c := f.three()
 			for _, n := range f.nodes {
