@@ -20,7 +20,8 @@ type chores struct {
 	mark   uint64 // for Registry.NewPosts
 	looked time.Time
 	dated  time.Time
-	led    bool // it leads, and has taken stock since it began to
+	led    bool         // it leads, and has taken stock since it began to, and since a node last left
+	nodes  []store.Node // as of the last time that it led
 }
 
 func (m *member) doChores(t *term) {
@@ -69,6 +70,7 @@ func (c *chores) lead() error {
 		c.led = false
 		return nil
 	}
+	c.led = c.allStayed() && c.led
 	orphans, err := c.Registry.Orphans(c.t.ctx, orphansAtOnce)
 	if c.rehome(orphans); err != nil || c.led {
 		return err
@@ -87,6 +89,15 @@ func (c *chores) lead() error {
 		c.rehome(slices.DeleteFunc(unfinished, func(name store.Name) bool { return running[name] }))
 	}
 	return err
+}
+
+// allStayed reports whether no node has left since the last call. One that has may have meant to try a world again.
+func (c *chores) allStayed() bool {
+	before := c.nodes
+	c.node.locked(func() { c.nodes = c.t.roster.Nodes() })
+	return !slices.ContainsFunc(before, func(old store.Node) bool {
+		return !slices.ContainsFunc(c.nodes, func(now store.Node) bool { return now.ID == old.ID })
+	})
 }
 
 func (c *chores) rehome(names []store.Name) {

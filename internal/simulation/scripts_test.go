@@ -12,25 +12,38 @@ import (
 // scripts bring about, in place of a storm, the bugs that storms have found and that only whole servers show. Each
 // counts staged if its seed let it.
 var scripts = map[string]func(*story){
-	"an empty match that has moved and could not be loaded is opened again and deleted": func(s *story) {
-		for end := time.Now().Add(4 * stormTime); len(s.sites) > 1 && time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
-			i := slices.IndexFunc(s.runs.all, func(r *run) bool {
-				return r.id.Kind == "ring" && len(r.players) > 0 && len(r.world.Players()) == 0 && time.Since(r.ticked) < time.Second/2
-			})
-			if i < 0 {
-				continue
-			}
-			r := s.runs.all[i]
-			for _, site := range s.sites {
-				site.server.db.failing = spell{until: time.Now().Add(time.Second), share: 1, only: "Held"}
-			}
-			r.server.order("move", fmt.Sprintf(`{"world":%q}`, r.id))
-			if time.Sleep(time.Second); s.Counts["finished move"] > 0 {
-				s.count(staged)
-				return
+	"an empty match that has moved and could not be loaded is opened again and deleted": func(s *story) { s.strandAMatch() },
+	"so it is if the node that was to try again leaves": func(s *story) {
+		from := s.strandAMatch()
+		time.Sleep(4 * time.Second) // by when the claim has been given up
+		for _, site := range s.sites {
+			if from != nil && site.server != from && site.server.serving() {
+				site.server.stop()
 			}
 		}
 	},
+}
+
+// strandAMatch moves an empty one to a node that fails to load it, and returns the server that it left, or nil.
+func (s *story) strandAMatch() *server {
+	for end := time.Now().Add(4 * stormTime); len(s.sites) > 1 && time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
+		i := slices.IndexFunc(s.runs.all, func(r *run) bool {
+			return r.id.Kind == "ring" && len(r.players) > 0 && len(r.world.Players()) == 0 && time.Since(r.ticked) < time.Second/2
+		})
+		if i < 0 {
+			continue
+		}
+		r := s.runs.all[i]
+		for _, site := range s.sites {
+			site.server.db.failing = spell{until: time.Now().Add(time.Second), share: 1, only: "Held"}
+		}
+		r.server.order("move", fmt.Sprintf(`{"world":%q}`, r.id))
+		if time.Sleep(time.Second); s.Counts["finished move"] > 0 {
+			s.count(staged)
+			return r.server
+		}
+	}
+	return nil
 }
 
 const staged = "staged"
