@@ -22,6 +22,7 @@ import (
 const (
 	usualSeeds = 150
 	repeatRate = 10          // one seed in so many is run twice
+	mostSeeds  = 2000        // in search of a fault that the usual ones did not have
 	hangTime   = time.Minute // of real time, which only ever turns a hang into a failure
 )
 
@@ -43,7 +44,13 @@ func TestWholeServersKeepTheirPromisesUnderFaults(t *testing.T) {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	seen := map[string]int{} // by how many seeds
-	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+	// Any change to the code deals the seeds anew, and some faults come once in a hundred, so it goes on until it has had them.
+	goesOn := func(done uint64) bool {
+		mu.Lock()
+		defer mu.Unlock()
+		return done < *seeds || *seeds >= usualSeeds && done < mostSeeds && len(unseen(seen)) > 0
+	}
+	for seed := *firstSeed; goesOn(seed - *firstSeed); seed++ {
 		group.Go(func() error {
 			o := play(t.Context(), program, seed)
 			if o.Check == "" && seed%repeatRate == 0 {
@@ -71,15 +78,17 @@ func TestWholeServersKeepTheirPromisesUnderFaults(t *testing.T) {
 	}
 }
 
-func wantEveryFault(t *testing.T, seen map[string]int) {
+func unseen(seen map[string]int) []string {
 	wanted := slices.Clone(signs)
 	for _, f := range faults {
 		wanted = append(wanted, f.name)
 	}
-	for _, what := range wanted {
-		if seen[what] == 0 {
-			t.Errorf("no seed had any %q", what)
-		}
+	return slices.DeleteFunc(wanted, func(what string) bool { return seen[what] > 0 })
+}
+
+func wantEveryFault(t *testing.T, seen map[string]int) {
+	for _, what := range unseen(seen) {
+		t.Errorf("no seed had any %q", what)
 	}
 	if testing.Verbose() {
 		for _, what := range slices.Sorted(maps.Keys(seen)) {
