@@ -52,7 +52,8 @@ func newBazaar(t *testing.T) *bazaar {
 	_, err := b.db.Exec(t.Context(), audit)
 	b.must(err)
 	t.Cleanup(b.visits.Wait)
-	scene, _ := sceneNamed("market", "1")
+	scene, err := sceneNamed("market", "1")
+	b.must(err)
 	for i := range customers {
 		s, random := &shopper{}, rand.New(rand.NewPCG(*seed, uint64(i)))
 		b.await("a node to take a shopper", func() bool { // on a busy machine, one may have lost its lease
@@ -142,7 +143,8 @@ func (b *bazaar) check() {
 			b.t.Fatalf("%s was saved at tick %d, and has gone back to %d", world, tick, now.ticks[world])
 		}
 	}
-	if b.last = now; b.count(`SELECT count(*) FROM trespasses`) != 0 {
+	b.last = now
+	if b.count(`SELECT count(*) FROM trespasses`) != 0 {
 		b.t.Fatal("a node has saved a world that was not its own")
 	}
 }

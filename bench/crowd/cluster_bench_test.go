@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -44,7 +45,8 @@ func (w *watcher) updated() {
 func field(b *testing.B) (f *fleet, awaitEnters func(count int), report func()) {
 	f = newFleet(b, []string{"CROWD_SCENE=field", "CROWD_PLAYERS=100", "CROWD_SAVED=1"}, "fsync=on")
 	f.grow(3)
-	scene, _ := sceneNamed("field", "100")
+	scene, err := sceneNamed("field", "100")
+	f.must(err)
 	watchers := make([]watcher, 10)
 	for i := range watchers {
 		w := &watchers[i]
@@ -121,13 +123,19 @@ func BenchmarkDuelLoad(b *testing.B) {
 				"sqlite": {"--data", b.TempDir()}, "postgres": {"--postgres", f.url},
 				"cluster": {"--postgres", f.url, "--nats", f.nats.URL, "--advertise", "http://" + addr},
 			}[mode]...)
-			f.await("the server", func() bool { _, err := p.admin(b.Context(), "nodes", ""); return err == nil })
+			f.retry("the server", func() error {
+				_, err := p.admin(b.Context(), "nodes", "")
+				return err
+			})
 			bots := f.command("load", "--url", p.url(), "--players", "400", "--for", "1h")
 			f.must(bots.Start())
 			b.Cleanup(func() { _, _ = bots.Process.Kill(), bots.Wait() })
-			f.await("all to be in", func() bool {
-				worlds, _ := p.admin(b.Context(), "worlds", "")
-				return strings.Contains(worlds, `"players":400`)
+			f.retry("all to be in", func() error {
+				worlds, err := p.admin(b.Context(), "worlds", "")
+				if err == nil && !strings.Contains(worlds, `"players":400`) {
+					return fmt.Errorf("the server has %.200s", worlds)
+				}
+				return err
 			})
 			if mode == "cluster" {
 				f.nodes = append(f.nodes, p)
@@ -140,16 +148,18 @@ func BenchmarkDuelLoad(b *testing.B) {
 			read := func() [3]float64 {
 				var database float64
 				for _, pid := range backends {
-					database += cpuOf(pid)
+					database += f.cpuOf(pid)
 				}
-				return [3]float64{cpuOf(p.Process.Pid), database, float64(f.count(`SELECT (pg_current_wal_lsn() - '0/0')::bigint`))}
+				return [3]float64{f.cpuOf(p.Process.Pid), database, float64(f.count(`SELECT (pg_current_wal_lsn() - '0/0')::bigint`))}
 			}
 			before := read()
 			for b.Loop() {
 				time.Sleep(time.Second)
 			}
 			after, seconds := read(), b.Elapsed().Seconds()
-			if totals, _ := p.admin(b.Context(), "worlds", `{"filter":"none"}`); !strings.Contains(totals, `"connections":400`) {
+			totals, err := p.admin(b.Context(), "worlds", `{"filter":"none"}`)
+			f.must(err)
+			if !strings.Contains(totals, `"connections":400`) {
 				b.Fatalf("not all have stayed, so the figures are too low: %s", totals)
 			}
 			b.ReportMetric(0, "ns/op")
@@ -161,13 +171,16 @@ func BenchmarkDuelLoad(b *testing.B) {
 }
 
 // cpuOf returns the seconds for which a process has run, or 0 if there is none.
-func cpuOf(pid int) float64 {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	_, rest, found := strings.Cut(string(stat), ") ")
-	if !found {
+func (f *fleet) cpuOf(pid int) float64 {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ESRCH) {
 		return 0
 	}
-	user, _ := strconv.ParseFloat(strings.Fields(rest)[11], 64)
-	system, _ := strconv.ParseFloat(strings.Fields(rest)[12], 64)
+	f.must(err)
+	_, rest, _ := strings.Cut(string(stat), ") ")
+	user, err := strconv.ParseFloat(strings.Fields(rest)[11], 64)
+	f.must(err)
+	system, err := strconv.ParseFloat(strings.Fields(rest)[12], 64)
+	f.must(err)
 	return (user + system) / 100
 }

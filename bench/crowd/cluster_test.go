@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -105,6 +106,16 @@ func TestClusterLosesNothingAtAllUnlessANodeDies(t *testing.T) {
 	}
 }
 
+func TestFleetCanQueryAtOnceAfterPostgreSQLRestarts(t *testing.T) {
+	f := newFleet(t, nil)
+	for range 3 {
+		f.count(`SELECT 1`) // leaves a connection in the pool
+		f.postgres.Stop()
+		f.postgres.Resume()
+	}
+	f.count(`SELECT 1`)
+}
+
 func endure(t *testing.T, each []fault, atRandom ...[]fault) tally {
 	b, random, more := newBazaar(t), rand.New(rand.NewPCG(*seed, 0)), slices.Concat(atRandom...)
 	each = slices.Clone(each)
@@ -141,27 +152,32 @@ func (b *bazaar) awaitTrap(trap <-chan struct{}) {
 
 // spread sees that each node has a market, so that shoppers travel between them all, and returns the busiest.
 func (b *bazaar) spread() (busiest *process) {
-	b.await("each node to have a market", func() bool {
+	b.retry("each node to have a market", func() error {
 		var world string
 		busiest, world = b.busiest()
 		idle := b.count(`SELECT coalesce(min(id), 0) FROM nodes WHERE NOT EXISTS (SELECT FROM claims WHERE node = id AND kind <> '')`)
-		if idle > 0 {
-			_, _ = busiest.admin(b.t.Context(), "move", moveOrder(world, idle))
+		if idle == 0 {
+			return nil
 		}
-		return idle == 0
+		_, err := busiest.admin(b.t.Context(), "move", moveOrder(world, idle))
+		return errors.Join(fmt.Errorf("node %d has none", idle), err)
 	})
 	return busiest
 }
 
-// order starts a move, and does not wait for it.
-func (b *bazaar) order(from, to *process) {
+// order starts a move to the node with that ID, and does not wait for it. A fault may well make
+// the move fail, so its error is only logged.
+func (b *bazaar) order(from *process, to int) {
 	var world string
 	b.must(b.db.QueryRow(b.t.Context(), `SELECT min(encode(kind || '/' || key, 'escape')) FROM claims WHERE node = $1 AND kind <> ''`, b.idOf(from)).Scan(&world))
-	order := moveOrder(world, b.idOf(to))
+	order := moveOrder(world, to)
 	b.visits.Go(func() {
 		for opening := true; opening && !b.closing.Load(); { // it may only just have come
 			_, err := from.admin(b.t.Context(), "move", order)
 			opening = err != nil && strings.Contains(err.Error(), "is not running")
+			if err != nil && !opening {
+				b.t.Logf("move %s: %v", order, err)
+			}
 		}
 	})
 }
@@ -169,7 +185,7 @@ func (b *bazaar) order(from, to *process) {
 // provoke waits for a trap. Saves and travels come by themselves.
 func (b *bazaar) provoke(from, to *process, text string, trap <-chan struct{}) {
 	if text == aMove {
-		b.order(from, to)
+		b.order(from, b.idOf(to))
 	}
 	b.awaitTrap(trap)
 }
@@ -190,11 +206,13 @@ func (b *bazaar) killReceiver(text string) {
 	from := b.spread()
 	to := b.other(from)
 	id := b.idOf(to)
-	if to.proxy.Cut(); text == aMove {
-		b.order(from, to)
+	to.proxy.Cut()
+	if text == aMove {
+		b.order(from, id)
 	}
 	b.await("a letter", func() bool { // a node that is cut off for long is expelled, which is a fault that is as good
-		return b.idOf(to) != id || b.count(`SELECT count(*) FROM mail WHERE node = $1 AND position($2 IN letter) > 0`, id, []byte(text)) > 0
+		expelled := b.count(`SELECT count(*) FROM nodes WHERE id = $1`, id) == 0
+		return expelled || b.count(`SELECT count(*) FROM mail WHERE node = $1 AND position($2 IN letter) > 0`, id, []byte(text)) > 0
 	})
 	to.stop(syscall.SIGKILL)
 	b.revive(to)

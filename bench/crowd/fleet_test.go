@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/orrery/orrery/internal/bus/natstest"
@@ -82,8 +83,12 @@ func (l labelled) Write(text []byte) (int, error) {
 func newFleet(t testing.TB, env []string, settings ...string) *fleet {
 	f := &fleet{t: t, postgres: pgtest.Start(t, settings...), nats: natstest.Start(t), env: env}
 	f.url = f.postgres.Database()
-	var err error
-	f.db, err = pgxpool.New(context.Background(), f.url+"&search_path=orrery")
+	config, err := pgxpool.ParseConfig(f.url + "&search_path=orrery")
+	f.must(err)
+	// A restart of PostgreSQL kills the pool's connections. By default the pool checks only those
+	// that have been idle for a second, and a restart can take less.
+	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return true }
+	f.db, err = pgxpool.NewWithConfig(context.Background(), config)
 	f.must(err)
 	t.Cleanup(func() {
 		if f.db.Close(); t.Failed() {
@@ -109,10 +114,37 @@ func (f *fleet) await(what string, happened func() bool) {
 	}
 }
 
-// count returns -1 if the database cannot say.
+// retry calls try until it succeeds. If it never does, the test fails with the last error.
+func (f *fleet) retry(what string, try func() error) {
+	f.t.Helper()
+	began := time.Now()
+	for err := try(); err != nil; err = try() {
+		if time.Since(began) > patience || f.t.Failed() {
+			f.t.Fatalf("waited in vain for %s: %v", what, err)
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+// awaitRow waits until a query has a row, and scans it. Any other error fails the test.
+func (f *fleet) awaitRow(what, query string, args []any, into ...any) {
+	f.t.Helper()
+	f.await(what, func() bool {
+		err := f.db.QueryRow(f.t.Context(), query, args...).Scan(into...)
+		if errors.Is(err, pgx.ErrNoRows) {
+			return false
+		}
+		f.must(err)
+		return true
+	})
+}
+
+// count returns the one number that a query gives. An error fails the test.
 func (f *fleet) count(query string, args ...any) (n int) {
-	if f.db.QueryRow(f.t.Context(), query, args...).Scan(&n) != nil {
-		return -1
+	f.t.Helper()
+	err := f.db.QueryRow(f.t.Context(), query, args...).Scan(&n)
+	if err != nil {
+		f.t.Fatalf("%s: %v", query, err)
 	}
 	return n
 }
@@ -177,7 +209,10 @@ func (p *process) stop(signal syscall.Signal) int {
 func (p *process) admin(ctx context.Context, call, body string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
-	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, p.url()+"/orrery/admin/api/"+call, strings.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, p.url()+"/orrery/admin/api/"+call, strings.NewReader(body))
+	if err != nil {
+		return "", err
+	}
 	request.Header.Set("Authorization", "Bearer "+adminToken)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
@@ -195,28 +230,38 @@ func (p *process) admin(ctx context.Context, call, body string) (string, error) 
 func (f *fleet) awaitWhole() {
 	f.t.Helper()
 	for _, p := range f.nodes {
-		f.await(p.addr+" to see the whole cluster", func() bool {
+		f.retry(p.addr+" to see the whole cluster", func() error {
 			select {
 			case <-p.ended:
 				f.t.Fatalf("%s has ended: %v", p.addr, p.ProcessState)
 			default:
 			}
-			rows, _ := p.admin(f.t.Context(), "nodes", "")
-			return strings.Count(rows, `"serving"`) == len(f.nodes) && strings.Count(rows, `"id"`) == len(f.nodes)
+			rows, err := p.admin(f.t.Context(), "nodes", "")
+			if err != nil {
+				return err
+			}
+			if strings.Count(rows, `"serving"`) != len(f.nodes) || strings.Count(rows, `"id"`) != len(f.nodes) {
+				return fmt.Errorf("it sees %s", rows)
+			}
+			return nil
 		})
 	}
 }
 
-func (f *fleet) idOf(p *process) int { return f.count(`SELECT id FROM nodes WHERE url = $1`, p.url()) }
+// idOf waits for a node that has lost its lease to register again.
+func (f *fleet) idOf(p *process) (id int) {
+	f.t.Helper()
+	f.awaitRow(p.addr+" to register", `SELECT id FROM nodes WHERE url = $1`, []any{p.url()}, &id)
+	return id
+}
 
 // busiest returns the node that has the most worlds, and one of them.
 func (f *fleet) busiest() (p *process, world string) {
 	f.t.Helper()
 	var url string
-	f.await("a world to be running", func() bool {
-		return f.db.QueryRow(f.t.Context(), `SELECT url, min(encode(kind || '/' || key, 'escape')) FROM claims JOIN nodes ON node = id
-			WHERE kind <> '' GROUP BY url ORDER BY count(*) DESC LIMIT 1`).Scan(&url, &world) == nil
-	})
+	const query = `SELECT url, min(encode(kind || '/' || key, 'escape')) FROM claims JOIN nodes ON node = id
+		WHERE kind <> '' GROUP BY url ORDER BY count(*) DESC LIMIT 1`
+	f.awaitRow("a world to be running", query, nil, &url, &world)
 	for _, p := range f.nodes {
 		if p.url() == url {
 			return p, world
