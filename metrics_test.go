@@ -139,9 +139,16 @@ func TestCollectorGetsTheMetricsAtAShutdownAndItsRefusalIsLogged(t *testing.T) {
 	exports := make(chan *collector.ExportMetricsServiceRequest, 100)
 	otlp := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		export := &collector.ExportMetricsServiceRequest{}
-		if body, err := io.ReadAll(r.Body); err == nil && r.URL.Path == "/v1/metrics" && proto.Unmarshal(body, export) == nil {
-			exports <- export
+		body, err := io.ReadAll(r.Body)
+		if err != nil { // The shutdown may cut a periodic export short.
+			t.Logf("reading an export: %v", err)
+			return
 		}
+		err = proto.Unmarshal(body, export)
+		if err != nil || r.URL.Path != "/v1/metrics" {
+			t.Errorf("the export to %s: %v", r.URL.Path, err)
+		}
+		exports <- export
 		http.Error(w, "over quota", http.StatusForbidden)
 	}))
 	defer otlp.Close()

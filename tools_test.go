@@ -3,6 +3,7 @@ package orrery_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,7 +22,10 @@ func runTool(t *testing.T, stdin []byte, args ...string) (stdout []byte, stderr 
 	tool := exec.CommandContext(t.Context(), self, args...)
 	tool.Stdin, tool.Stderr = bytes.NewReader(stdin), &said
 	tool.Env = append(os.Environ(), asProgram+"=1", "GORACE=atexit_sleep_ms=0")
-	stdout, _ = tool.Output()
+	stdout, err = tool.Output()
+	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
+		must(t, err)
+	}
 	return stdout, said.String(), tool.ProcessState.ExitCode()
 }
 

@@ -21,7 +21,9 @@ func (s *stage) giveWalls(walls ...space.Wall) string {
 func TestEnterNamesTheMapIfThereIsOne(t *testing.T) {
 	for _, walls := range [][]space.Wall{nil, {space.Rect(900, 900, 1, 1)}} {
 		onFakeClock(t, func(t *testing.T, s *stage) {
-			s.rules.Worlds[0].Map, _ = space.NewMap(walls...)
+			m, err := space.NewMap(walls...)
+			must(t, err)
+			s.rules.Worlds[0].Map = m
 			r := s.dial()
 			r.hello("ann")
 			expect[*wire.Welcome](r)

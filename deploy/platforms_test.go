@@ -41,7 +41,11 @@ func TestModuleTypeChecksWithoutCgoOnEveryPlatformOfMakeDist(t *testing.T) {
 			var syntax []*ast.File
 			for _, name := range p.GoFiles {
 				if name = filepath.Join(p.Dir, name); parsed[name] == nil {
-					parsed[name], _ = parser.ParseFile(files, name, read(t, name), parser.SkipObjectResolution)
+					file, err := parser.ParseFile(files, name, read(t, name), parser.SkipObjectResolution)
+					if err != nil {
+						t.Fatal(err)
+					}
+					parsed[name] = file
 				}
 				syntax = append(syntax, parsed[name])
 			}

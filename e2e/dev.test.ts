@@ -60,11 +60,11 @@ async function startDev(folder: string, addr = "127.0.0.1:0") {
   return { url: /listening at (\S+)/.exec(log)?.[1] ?? "", says, stop, log: () => log };
 }
 
-const me = (page: Page) =>
-  page.evaluate(() => drawn.at(-1)?.discs.find(({ edge }) => edge === "#ffffff")).catch(() => undefined);
+// Reading a page throws while it reloads. expect.poll then tries again, and reports the last error if it times out.
+const me = (page: Page) => page.evaluate(() => drawn.at(-1)?.discs.find(({ edge }) => edge === "#ffffff"));
 const panel = (page: Page) => page.locator("orrery-dev section");
 const shown = (page: Page) => expect.poll(() => panel(page).allTextContents().then(String), { timeout: 300_000 });
-const loadedAt = (page: Page) => page.evaluate(() => performance.timeOrigin).catch(() => undefined);
+const loadedAt = (page: Page) => page.evaluate(() => performance.timeOrigin);
 
 /** Shows that the page is live by what the server alone can do: another player appears. */
 async function expectPlaying(page: Page): Promise<void> {
@@ -72,7 +72,7 @@ async function expectPlaying(page: Page): Promise<void> {
   await visitor.goto(page.url());
   await expect.poll(() => me(visitor)).toBeDefined();
   const { x, y } = (await me(visitor)) ?? {};
-  const seen = () => page.evaluate(() => drawn.at(-1)?.discs).catch(() => []);
+  const seen = () => page.evaluate(() => drawn.at(-1)?.discs);
   await expect.poll(seen).toContainEqual(expect.objectContaining({ x, y }));
   expect((await me(page))?.text).toBe("7");
   await visitor.close();
@@ -107,7 +107,7 @@ test("the world outlasts each change; pages reconnect for Go, and reload for the
   const second = await loadedAt(page);
   game.edit("game.go", "struct{ Stars int32 }", "struct{ Stars, Moons int32 }");
   await dev.says("running at");
-  await expect.poll(async () => (await loadedAt(page)) ?? second).not.toBe(second);
+  await expect.poll(() => loadedAt(page)).not.toBe(second);
   await expect.poll(() => me(page)).toEqual(before);
   expect(game.read("web/game.gen.ts")).toContain("moons: number");
   execFileSync(join(repository, "node_modules/.bin/tsc"), { cwd: game.folder, stdio: "inherit" });

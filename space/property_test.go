@@ -57,7 +57,10 @@ func (s scene) walls(n int) *Map {
 			walls = append(walls, w)
 		}
 	}
-	m, _ := NewMap(walls...)
+	m, err := NewMap(walls...)
+	if err != nil {
+		panic(err)
+	}
 	return m
 }
 
@@ -129,7 +132,10 @@ func TestNothingEscapesASpikyPenOfLines(t *testing.T) {
 		for i := range 13 {
 			pen = append(pen, s.origin.Add(Heading(float64(i)*2*math.Pi/13).Scale(30+s.number(400))))
 		}
-		m, _ := NewMap(Polyline(append(pen, pen[0])...))
+		m, err := NewMap(Polyline(append(pen, pen[0])...))
+		if err != nil {
+			t.Fatal(err)
+		}
 		body := s.body()
 		body.Centre = s.origin
 		if seed%3 == 0 {

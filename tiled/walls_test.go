@@ -133,7 +133,10 @@ func TestSolidCellsMergeIntoFewRectangles(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		_, count, _ := m.Walls()
+		_, count, err := m.Walls()
+		if err != nil {
+			t.Fatal(err)
+		}
 		same(t, count, 4)
 	}
 }

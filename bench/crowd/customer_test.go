@@ -37,7 +37,11 @@ func (c *customer) admit() {
 	if c.conn.Load() != nil {
 		return
 	}
-	s, _ := sceneNamed("market", "1")
+	s, err := sceneNamed("market", "1")
+	if err != nil {
+		c.t.Error(err)
+		return
+	}
 	conn, err := client.Connect(c.t.Context(), s.market(), "http://"+c.address, client.Options{OnUpdate: c.updated})
 	if code := codeOf(err); code != "" && code != "shutdown" {
 		c.t.Errorf("a customer was refused: %s %v", code, err)

@@ -10,7 +10,10 @@ import (
 )
 
 func TestNearestTokenIsPickedUpHandedToTheNearestPlayerAndDropped(t *testing.T) {
-	s, _ := sceneNamed("market", "1")
+	s, err := sceneNamed("market", "1")
+	if err != nil {
+		t.Fatal(err)
+	}
 	g := orrerytest.Start(t, s.market())
 	ann, far, near := g.Join("ann"), g.Join("far"), g.Join("near")
 	w := g.World()

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -129,6 +130,9 @@ func (o *ordeal) playUntil(at moment) {
 
 func (o *ordeal) has(file string) bool {
 	_, err := os.Stat(filepath.Join(o.data, file))
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		o.t.Fatal(err)
+	}
 	return err == nil
 }
 

@@ -105,7 +105,10 @@ func TestDuelPairsPlayersInOrderOfArrival(t *testing.T) {
 	route := s.router()
 	var keys []string
 	for range 5 {
-		world, _ := route(t.Context(), sim.Login{})
+		world, err := route(t.Context(), sim.Login{})
+		if err != nil {
+			t.Fatal(err)
+		}
 		keys = append(keys, world.Key)
 	}
 	if want := []string{"0", "0", "1", "1", "2"}; !slices.Equal(keys, want) {

@@ -37,7 +37,10 @@ func TestMain(m *testing.M) {
 func tellCPU() {
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		var usage syscall.Rusage
-		_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+		err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+		if err != nil {
+			panic(err)
+		}
 		fmt.Println(usage.Utime.Nano() + usage.Stime.Nano())
 	}
 	os.Exit(1)
@@ -88,12 +91,14 @@ func (s *server) start() {
 	must(s.b, process.Start())
 	s.process = process
 	for began := time.Now(); time.Since(began) < time.Minute; time.Sleep(time.Millisecond) {
-		if conn, err := net.Dial("tcp", s.address); err == nil {
+		var conn net.Conn
+		conn, err = net.Dial("tcp", s.address)
+		if err == nil {
 			must(s.b, conn.Close())
 			return
 		}
 	}
-	s.b.Fatal("the server did not start; -v shows its log")
+	s.b.Fatalf("the server did not start: %v; -v shows its log", err)
 }
 
 func (s *server) stop() {

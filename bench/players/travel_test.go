@@ -52,7 +52,10 @@ func journey(ctx context.Context, c *client.Client) (fromTick, fromCommand time.
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	origin := c.View().World()
-	here, _ := strconv.Atoi(origin.Key)
+	here, err := strconv.Atoi(origin.Key)
+	if err != nil {
+		return 0, 0, err
+	}
 	sent := time.Now()
 	err = c.Command(ctx, Go{int32(here+1+rand.N(towns-1)) % towns})
 	view := c.View()

@@ -38,19 +38,23 @@ func startServer(ctx context.Context, program, dir string) (*server, error) {
 	if err := s.command.Start(); err != nil {
 		return nil, err
 	}
+	var text []byte
 	for range 300 {
-		if found := serving.FindSubmatch(s.log()); found != nil {
+		text, err = s.log()
+		if err != nil {
+			return nil, errors.Join(err, s.stop())
+		}
+		if found := serving.FindSubmatch(text); found != nil {
 			s.url = string(found[1])
 			return s, nil
 		}
 		pause(ctx, 100*time.Millisecond)
 	}
-	return nil, errors.Join(fmt.Errorf("the server did not start: %s", s.log()), s.stop())
+	return nil, errors.Join(fmt.Errorf("the server did not start: %s", text), s.stop())
 }
 
-func (s *server) log() []byte {
-	text, _ := os.ReadFile(filepath.Join(s.dir, "log"))
-	return text
+func (s *server) log() ([]byte, error) {
+	return os.ReadFile(filepath.Join(s.dir, "log"))
 }
 
 // stop shuts the server down, which must have been in good health.
@@ -59,7 +63,11 @@ func (s *server) stop() error {
 	if err := s.command.Wait(); err != nil {
 		return fmt.Errorf("the server: %w", err)
 	}
-	if count := bytes.Count(s.log(), []byte("level=ERROR")); count > 0 {
+	text, err := s.log()
+	if err != nil {
+		return err
+	}
+	if count := bytes.Count(text, []byte("level=ERROR")); count > 0 {
 		return fmt.Errorf("the server logged %d errors", count)
 	}
 	return nil
@@ -97,13 +105,19 @@ func (s *server) sample(ctx context.Context, profile string) (sample, error) {
 	values := sample{}
 	for line := range strings.Lines(string(metrics)) {
 		if end := strings.IndexAny(line, "{ "); end > 0 && line[0] != '#' {
-			value, _ := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndexByte(line, ' '):]), 64)
+			value, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndexByte(line, ' '):]), 64)
+			if err != nil {
+				return nil, fmt.Errorf("the metric %s: %w", line[:end], err)
+			}
 			values[line[:end]] += value
 		}
 	}
 	for _, name := range []string{database, writeAheadLog} {
-		if info, err := os.Stat(filepath.Join(s.dir, name)); err == nil {
+		info, err := os.Stat(filepath.Join(s.dir, name))
+		if err == nil {
 			values[name] = float64(info.Size())
+		} else if !errors.Is(err, os.ErrNotExist) {
+			return nil, err
 		}
 	}
 	return values, os.WriteFile(profile, heap, 0o600)

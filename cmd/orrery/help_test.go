@@ -84,7 +84,9 @@ func TestNewThatFailsLeavesThingsAsTheyWere(t *testing.T) {
 	wantTool(t, 1, []string{"new", "tag", "--engine", engine, "--module", "no good"}, "malformed module path")
 
 	left, _ := filepath.Glob("*")
-	if mine, _ := os.ReadFile("taken/main.go"); len(left) != 1 || string(mine) != "mine" {
+	mine, err := os.ReadFile("taken/main.go")
+	check(t, err)
+	if len(left) != 1 || string(mine) != "mine" {
 		t.Errorf("the folder has %q, and taken/main.go %q", left, mine)
 	}
 }

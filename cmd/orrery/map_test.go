@@ -39,7 +39,7 @@ func TestMapIsListedAsJSON(t *testing.T) {
 	} {
 		var got, want any
 		out, status := mapOutput(t, orientation, "--json")
-		_ = json.Unmarshal([]byte(`{"orientation":"`+orientation+`",`+tiles+object+rest), &want)
+		check(t, json.Unmarshal([]byte(`{"orientation":"`+orientation+`",`+tiles+object+rest), &want))
 		if err := json.Unmarshal([]byte(out), &got); err != nil || status != 0 || !cmp.Equal(got, want) {
 			t.Errorf("status %d, %v, %s", status, err, cmp.Diff(want, got))
 		}

@@ -37,7 +37,8 @@ func TestTutorialWorksAtEachStepAndEndsAsTheExample(t *testing.T) {
 	}
 
 	for _, pattern := range []string{"*.go", "web/*"} {
-		files, _ := filepath.Glob(filepath.Join(game.folder, pattern))
+		files, err := filepath.Glob(filepath.Join(game.folder, pattern))
+		check(t, err)
 		for _, file := range files {
 			name := strings.TrimPrefix(file, game.folder)
 			if filepath.Base(name) == "game.gen.ts" {
@@ -47,7 +48,9 @@ func TestTutorialWorksAtEachStepAndEndsAsTheExample(t *testing.T) {
 			check(t, err)
 			if example := filepath.Join("../../examples/stars", name); *rewrite {
 				check(t, os.WriteFile(example, made, 0o666))
-			} else if kept, _ := os.ReadFile(example); string(kept) != string(made) {
+			} else if kept, err := os.ReadFile(example); err != nil {
+				t.Errorf("%v; run this test with -rewrite", err)
+			} else if string(kept) != string(made) {
 				t.Errorf("examples/stars%s is not what the tutorial makes; run this test with -rewrite", name)
 			}
 		}

@@ -97,7 +97,10 @@ func recordPlay(t *testing.T) (recordings []string) {
 			places[c] = rules.HubKind
 			bots.Go(func() {
 				defer c.Close()
-				_ = bot.Player(maps)(playing, c)
+				err := bot.Player(maps)(playing, c)
+				if err != nil && playing.Err() == nil {
+					t.Errorf("a bot stopped playing: %v", err)
+				}
 			})
 		}
 		for began := time.Now(); (!left[rules.RunKind] || !left[rules.WildsKind]) && time.Since(began) < 20*time.Minute; time.Sleep(time.Second) {

@@ -20,7 +20,11 @@ func TestGeneratedTypesAreCurrent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if onDisk, _ := os.ReadFile("web/game.gen.ts"); !bytes.Equal(onDisk, bundler.Generate(compiled.Name, &compiled.Manifest)) {
+	onDisk, err := os.ReadFile("web/game.gen.ts")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !bytes.Equal(onDisk, bundler.Generate(compiled.Name, &compiled.Manifest)) {
 		t.Error("run: go generate ./examples/delve")
 	}
 }

@@ -22,9 +22,11 @@ func TestAGuestComesBackAsTheSamePlayer(t *testing.T) {
 
 func TestAGuestOfAnotherServerOrGameIsToldWhich(t *testing.T) {
 	s := start(t, Config{Secret: secret})
-	_, token, _ := guests{NewKey(), "chess"}.invent()
+	_, token, err := guests{NewKey(), "chess"}.invent()
+	must(t, err)
 	s.refuses(token, forgedGuest, false)
-	_, token, _ = guests{guestKey, "go"}.invent()
+	_, token, err = guests{guestKey, "go"}.invent()
+	must(t, err)
 	s.refuses(token, otherGame, false)
 	start(t, Config{}).refuses(tokenOf("ann"), forgedGuest, false)
 }

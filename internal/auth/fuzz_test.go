@@ -46,10 +46,19 @@ func FuzzToken(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Cleanup(a.Close)
-	guest, _ := a.Identify(f.Context(), "", "")
+	guest, err := a.Identify(f.Context(), "", "")
+	if err != nil {
+		f.Fatal(err)
+	}
 	parts := strings.Split(guest.Token, ".")
-	guestHeader, _ := base64.RawURLEncoding.DecodeString(parts[0])
-	guestClaims, _ := base64.RawURLEncoding.DecodeString(parts[1])
+	guestHeader, err := base64.RawURLEncoding.DecodeString(parts[0])
+	if err != nil {
+		f.Fatal(err)
+	}
+	guestClaims, err := base64.RawURLEncoding.DecodeString(parts[1])
+	if err != nil {
+		f.Fatal(err)
+	}
 	f.Add(string(guestHeader), string(guestClaims))
 	f.Add(header, `{"sub":"guest:a\u007f","aud":"chess"}`)
 	f.Add(header, `{"sub":"guest:`+strings.Repeat("a", 123)+`","aud":"chess"}`)
@@ -57,7 +66,8 @@ func FuzzToken(f *testing.F) {
 		_, _ = parseKeys([]byte(header))
 		text := base64.RawURLEncoding.EncodeToString([]byte(header)) + "." + base64.RawURLEncoding.EncodeToString([]byte(claims))
 		for key, prefix := range map[string]string{string(secret): "account:", string(guestKey): "guest:", "another's": ""} {
-			signature, _ := jwt.SigningMethodHS256.Sign(text, []byte(key))
+			signature, err := jwt.SigningMethodHS256.Sign(text, []byte(key))
+			must(t, err)
 			id, err := a.Identify(t.Context(), text+"."+base64.RawURLEncoding.EncodeToString(signature), claims)
 			if refusal, refused := errors.AsType[*Refusal](err); refused && !refusal.Retry {
 				continue

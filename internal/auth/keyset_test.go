@@ -18,8 +18,10 @@ import (
 var oldKey, newKey = newSigner("old"), newSigner("new")
 
 func TestEachSortOfKeyWorksOnlyWithItsOwnAlgorithm(t *testing.T) {
-	rsaKey, _ := rsa.GenerateKey(rand.Reader, 2048)
-	ecKey, _ := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	rsaKey, err := rsa.GenerateKey(rand.Reader, 2048)
+	must(t, err)
+	ecKey, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	must(t, err)
 	rs, ps, es := signer{"rs", jwt.SigningMethodRS256, rsaKey}, signer{"ps", jwt.SigningMethodPS256, rsaKey}, signer{"es", jwt.SigningMethodES256, ecKey}
 	p := startProvider(t, rs.jwk(), ps.jwk(), strings.Replace(es.jwk(), `"alg":"ES256",`, "", 1), oldKey.jwk())
 	for _, s := range []signer{rs, ps, es, oldKey} {

@@ -36,7 +36,8 @@ func TestNeitherAnAccountNorAGuestIsLinkedTwice(t *testing.T) {
 
 func TestAnInvalidGuestTokenIsIgnored(t *testing.T) {
 	s := start(t, Config{Secret: secret})
-	_, foreign, _ := guests{NewKey(), "chess"}.invent()
+	_, foreign, err := guests{NewKey(), "chess"}.invent()
+	must(t, err)
 	for _, token := range []string{"nonsense", foreign, tokenOf("bob")} {
 		expect(t, s.admits(tokenOf("ann"), token).Player, "account:ann")
 	}

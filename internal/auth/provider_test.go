@@ -36,7 +36,10 @@ func (s signer) jwk() string {
 	if err != nil {
 		panic(err)
 	}
-	text, _ := json.Marshal(jwk.Marshal())
+	text, err := json.Marshal(jwk.Marshal())
+	if err != nil {
+		panic(err)
+	}
 	return string(text)
 }
 

@@ -20,7 +20,9 @@ func TestBackupNeverReplacesAFile(t *testing.T) {
 	withCoin(t)
 	must(t, os.WriteFile("taken", []byte("mine"), 0o600))
 	run(t, "", "backup", "taken").want(t, exitFailed, "choose another name")
-	if text, _ := os.ReadFile("taken"); string(text) != "mine" {
+	text, err := os.ReadFile("taken")
+	must(t, err)
+	if string(text) != "mine" {
 		t.Errorf("the file holds %q", text)
 	}
 }

@@ -92,8 +92,8 @@ func TestLongHeadersAndSlowAnswersPassUpToTheirLimits(t *testing.T) {
 	}{{"/slow", 0, "200"}, {"/", 64<<10 - 50, "200"}, {"/", 1 << 20, "431"}} {
 		synctest.Test(t, func(t *testing.T) {
 			answer, _ := sendTo("GET " + c.path + " HTTP/1.1\r\nHost: a\r\nA: " + strings.Repeat("a", c.padding) + "\r\n\r\n")
-			if text, _ := io.ReadAll(answer); !strings.HasPrefix(string(text), "HTTP/1.1 "+c.want) {
-				t.Errorf("%+v: got %.40q", c, text)
+			if text, err := io.ReadAll(answer); !strings.HasPrefix(string(text), "HTTP/1.1 "+c.want) {
+				t.Errorf("%+v: got %.40q, %v", c, text, err)
 			}
 		})
 	}

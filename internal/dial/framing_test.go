@@ -25,7 +25,11 @@ func dialHandler(t *testing.T, handler http.HandlerFunc) (Socket, error) {
 func TestWebSocketTalksToAServerThatWeDidNotWrite(t *testing.T) {
 	socket, err := dialHandler(t, func(w http.ResponseWriter, r *http.Request) {
 		ctx := context.Background()
-		conn, _ := websocket.Accept(w, r, nil)
+		conn, err := websocket.Accept(w, r, nil)
+		if err != nil {
+			t.Error(err)
+			return
+		}
 		conn.SetReadLimit(-1)
 		for {
 			_, message, err := conn.Read(ctx)

@@ -117,8 +117,12 @@ func TestStreamLosesNothingButStallsBehindALostSegment(t *testing.T) {
 		var last time.Time
 		counts, total := map[time.Duration]int{}, 0
 		for b := make([]byte, 8); ; total++ {
-			if _, err := io.ReadFull(peer, b); err != nil {
+			_, err := io.ReadFull(peer, b)
+			if errors.Is(err, io.EOF) {
 				break
+			}
+			if err != nil {
+				t.Fatal(err)
 			}
 			counts[age(t, b, &last)]++
 		}
@@ -134,7 +138,11 @@ func TestWhatIsOnItsWayIsBounded(t *testing.T) {
 		socket, _ := net.Pipe()
 		conn := badLink(1).Conn(socket)
 		_ = conn.SetWriteDeadline(time.Now().Add(time.Minute))
-		if n, _ := conn.Write(make([]byte, 8<<20)); n > (maxSegments+2)*segmentSize {
+		n, err := conn.Write(make([]byte, 8<<20))
+		if !errors.Is(err, os.ErrDeadlineExceeded) {
+			t.Errorf("the write ended with %v, want a time-out", err)
+		}
+		if n > (maxSegments+2)*segmentSize {
 			t.Errorf("%d bytes were taken for a peer that reads none", n)
 		}
 		_ = conn.Close()

@@ -50,10 +50,10 @@ func TestSkewedClocks(t *testing.T) {
 				for _, n := range f.nodes {
 					_, err := n.tryJoin("town/0", client.Options{Token: long.Token()})
 					f.says(err, "banned until")
-					f.await("the short ban to end", func() bool {
+					f.retry("the short ban to end", func() error {
 						_, err := n.tryJoin("town/0", client.Options{Token: short.Token()})
 						<-time.After(100 * time.Millisecond) // logins are limited
-						return err == nil
+						return err
 					})
 				}
 			}

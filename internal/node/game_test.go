@@ -113,7 +113,10 @@ func grant(w *sim.World, e sim.Entity, wish Wish) error {
 	case "hoard":
 		w.Spawn(Purse{100})
 	case "ballast":
-		kibibytes, _ := strconv.Atoi(wish.Text)
+		kibibytes, err := strconv.Atoi(wish.Text)
+		if err != nil {
+			return err
+		}
 		for range kibibytes {
 			w.Spawn(Ballast{strings.Repeat("x", 1<<10)})
 		}

@@ -72,9 +72,13 @@ func TestPlacing(t *testing.T) {
 			b.host("town/b")
 			a.join("town/a").do("label", "first")
 			a.join("town/b").do("label", "second")
-			f.await("both in the list", func() bool {
+			f.retry("both in the list", func() error {
 				worlds, err := client.ListWorlds(f.t.Context(), a.url, client.Options{})
-				return err == nil && len(worlds) == 2 && worlds[0].Label == "first" && worlds[1].Players == 1
+				listed := len(worlds) == 2 && worlds[0].Label == "first" && worlds[1].Players == 1
+				if err == nil && !listed {
+					return fmt.Errorf("the list is %+v", worlds)
+				}
+				return err
 			})
 			f.must(a.stop())
 			for origin, want := range map[string]bool{a.url: true, b.url: true, "http://example.com": false} {

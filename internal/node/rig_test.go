@@ -118,6 +118,18 @@ func (f *fleet) await(what string, happened func() bool) {
 	}
 }
 
+// retry calls try until it succeeds. If it never does, the test fails with the last error.
+func (f *fleet) retry(what string, try func() error) {
+	f.t.Helper()
+	began := time.Now()
+	for err := try(); err != nil; err = try() {
+		if time.Since(began) > patience {
+			f.t.Fatalf("waited in vain for %s: %v", what, err)
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
 func (f *fleet) awaitLine(text string) string {
 	f.t.Helper()
 	f.await(text, func() bool { return len(f.diary.with(text)) > 0 })
@@ -175,15 +187,25 @@ func (f *fleet) three() (a, b, c *node) { return f.add(), f.add(), f.add() }
 
 // admin makes one of the console's calls.
 func (n *node) admin(name string, in, out any) error {
-	body, _ := json.Marshal(in)
-	request, _ := http.NewRequestWithContext(n.fleet.t.Context(), http.MethodPost, n.url+"/orrery/admin/api/"+name, bytes.NewReader(body))
+	body, err := json.Marshal(in)
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(n.fleet.t.Context(), http.MethodPost, n.url+"/orrery/admin/api/"+name, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
 	request.Header.Set("Authorization", "Bearer "+adminToken)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
-	if body, _ = io.ReadAll(response.Body); response.StatusCode != http.StatusOK {
+	body, err = io.ReadAll(response.Body)
+	if err != nil {
+		return err
+	}
+	if response.StatusCode != http.StatusOK {
 		return errors.New(string(body))
 	}
 	return json.Unmarshal(body, &out)

@@ -22,7 +22,10 @@ func TestTrafficOfVersionOneIsReadAndWrittenWithNothingLost(t *testing.T) {
 		t.Fatal(err)
 	}
 	l.Version, l.Date, c.Version, a.Version = 0, 0, 0, 0
-	again, _ := json.Marshal(map[string]json.RawMessage{"letter": l.encode(time.UnixMilli(1700000000000)), "call": c.encode(), "answer": a.encode()})
+	again, err := json.Marshal(map[string]json.RawMessage{"letter": l.encode(time.UnixMilli(1700000000000)), "call": c.encode(), "answer": a.encode()})
+	if err != nil {
+		t.Fatal(err)
+	}
 	var want, got any
 	if err := errors.Join(json.Unmarshal(text, &want), json.Unmarshal(again, &got)); err != nil || !cmp.Equal(want, got) {
 		t.Fatal(err, cmp.Diff(want, got))

@@ -35,7 +35,8 @@ func TestClientFindsItsTypesByNameOnANewerServer(t *testing.T) {
 		t.Fatal(err)
 	}
 	receive(t, r, &wire.Enter{Epoch: 1, TickRate: 30})
-	message, _, _ := r.Command(Fire{})
+	message, _, err := r.Command(Fire{})
+	must(t, err)
 	if request, err := wire.ReadRequest(message); err != nil || request.Type != 1 {
 		t.Errorf("the command went as type %d, %v", request.Type, err)
 	}

@@ -11,7 +11,9 @@ import (
 func TestCommandsBeyondWhatTheServerQueuesWaitForAnswers(t *testing.T) {
 	r, sent := fired(t), 2
 	for range 298 {
-		if message, _, _ := r.Command(Fire{}); message != nil {
+		message, _, err := r.Command(Fire{})
+		must(t, err)
+		if message != nil {
 			sent++
 		}
 	}
@@ -25,7 +27,9 @@ func TestCommandsBeyondWhatTheServerQueuesWaitForAnswers(t *testing.T) {
 	if err != nil || len(due) != 1 {
 		t.Fatalf("an answer let %d go, %v", len(due), err)
 	}
-	if next, _ := wire.ReadRequest(due[0]); next.Number != 258 {
+	next, err := wire.ReadRequest(due[0])
+	must(t, err)
+	if next.Number != 258 {
 		t.Errorf("the next to go was %d", next.Number)
 	}
 }
@@ -50,11 +54,14 @@ func TestClientWithNoNewsAndNoInputHeldSaysNothing(t *testing.T) {
 				t.Errorf("%s, with datagrams %v: it spoke %d times of 4, want %d", when, datagrams, said, want)
 			}
 		}
-		_, _ = r.Receive(wire.NoFrame())
+		_, err := r.Receive(wire.NoFrame())
+		must(t, err)
 		want("after a heartbeat", 1)
-		_, _ = r.Input(Fire{1})
+		_, err = r.Input(Fire{1})
+		must(t, err)
 		want("holding an input", 4)
-		_, _ = r.Input(Fire{})
+		_, err = r.Input(Fire{})
+		must(t, err)
 		want("having let go", 0)
 	}
 }

@@ -9,6 +9,13 @@ import (
 	"github.com/orrery/orrery/sim"
 )
 
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func receive(t *testing.T, r *replica.Replica, message wire.Control) replica.Outcome {
 	t.Helper()
 	outcome, err := r.Receive(wire.Marshal(message))
@@ -24,10 +31,12 @@ func welcome(t *testing.T, resumed bool) *wire.Welcome {
 
 // fired is in epoch 1, and has sent three commands, of which the first is answered.
 func fired(t *testing.T) *replica.Replica {
-	r, _ := welcomed(t, *welcome(t, false))
+	r, err := welcomed(t, *welcome(t, false))
+	must(t, err)
 	receive(t, r, &wire.Enter{Epoch: 1, TickRate: 30})
 	for range 3 {
-		_, _, _ = r.Command(Fire{})
+		_, _, err = r.Command(Fire{})
+		must(t, err)
 	}
 	if _, err := r.Receive(wire.AppendResult(wire.NoFrame(), 1, "", "")); err != nil {
 		t.Fatal(err)
@@ -41,7 +50,8 @@ func TestHelloCountsOnlyTheCommandsThatWereSent(t *testing.T) {
 	if message, _, err := r.Command(Fire{}); message != nil || err != nil {
 		t.Errorf("a command went with no connection: %v", err)
 	}
-	control, _ := wire.Unmarshal(r.Hello())
+	control, err := wire.Unmarshal(r.Hello())
+	must(t, err)
 	if hello := control.(*wire.Hello); hello.Epoch != 1 || hello.Heard != 1 || hello.Commands != 3 {
 		t.Errorf("got %+v", hello)
 	}
@@ -59,7 +69,9 @@ func TestTakenCommandsAreGivenUpOnIfAnyWelcomeSinceWasNotResumed(t *testing.T) {
 		if lost != slices.Contains(welcomes, false) || len(outcome.Send) != 1 {
 			t.Fatalf("after %v: %+v", welcomes, outcome)
 		}
-		if again, _ := wire.ReadRequest(outcome.Send[0]); again.Number != 3 || again.Epoch != 1 {
+		again, err := wire.ReadRequest(outcome.Send[0])
+		must(t, err)
+		if again.Number != 3 || again.Epoch != 1 {
 			t.Errorf("it sent again %+v", again)
 		}
 		if outcome := receive(t, r, &wire.Enter{Epoch: 3, TickRate: 30}); len(outcome.Send) > 0 {

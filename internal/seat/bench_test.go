@@ -51,7 +51,8 @@ func BenchmarkEmptyingAQueue(b *testing.B) {
 	for _, players := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint(players), func(b *testing.B) {
 			rules := start(b).rules
-			kind, _ := rules.Kind("tent")
+			kind, err := rules.Kind("tent")
+			must(b, err)
 			var joins []tick.Join
 			var leaves []tick.Leave
 			for i := range tick.Seat(players) {

@@ -149,7 +149,8 @@ func (c *client) receive(message []byte) {
 		c.beat, c.starts = Beat{}, c.starts+1
 	}
 	if outcome.Entered {
-		control, _ := wire.Unmarshal(message)
+		control, err := wire.Unmarshal(message)
+		must(t, err)
 		c.enters = append(c.enters, *control.(*wire.Enter))
 	}
 	for _, notice := range outcome.Notices {

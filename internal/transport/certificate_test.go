@@ -25,7 +25,8 @@ func TestCertificateAlwaysSuitsABrowserAndIsAnnouncedBeforeItIsServed(t *testing
 	}
 	served := map[string]bool{}
 	for range 30 * 4 {
-		current, next, _ := r.at(now)
+		current, next, err := r.at(now)
+		must(t, err)
 		now = now.Add(day / 4)
 		raw := string(serve().Raw)
 		if served[raw] = true; raw != string(current.Certificate[0]) && raw != string(next.Certificate[0]) {

@@ -56,7 +56,10 @@ func decodeAgain(t *testing.T, steps []goldenStep, datagrams bool) {
 			continue
 		}
 		var got map[string]any
-		text, _ := json.Marshal(expectation(rules, client.View(), outcome))
+		text, err := json.Marshal(expectation(rules, client.View(), outcome))
+		if err != nil {
+			t.Fatal(err)
+		}
 		if err := json.Unmarshal(text, &got); err != nil || !cmp.Equal(step.Expect, got) {
 			t.Fatalf("%s: %v (-then +now):\n%s", step.Note, err, cmp.Diff(step.Expect, got))
 		}

@@ -14,7 +14,11 @@ func FuzzReceiveLossy(f *testing.F) {
 	steps := slices.DeleteFunc(readGolden(f).Lossy, func(s goldenStep) bool { return s.Server+s.Datagram == "" })
 	messages, rules := make([][]byte, len(steps)), goldenRules(f)
 	for i, step := range steps {
-		messages[i], _ = hex.DecodeString(step.Server + step.Datagram)
+		message, err := hex.DecodeString(step.Server + step.Datagram)
+		if err != nil {
+			f.Fatal(err)
+		}
+		messages[i] = message
 		f.Add(uint8(i), messages[i])
 	}
 	f.Fuzz(func(t *testing.T, place uint8, message []byte) {

@@ -183,7 +183,10 @@ func (r *recorder) act(role, name string, value any) {
 	if news := r.link.Receive(message, r.now); err != nil || news != (seat.News{}) {
 		r.t.Fatalf("%s %s: %v, %+v", role, name, err, news.Refused)
 	}
-	request, _ := wire.ReadRequest(message)
+	request, err := wire.ReadRequest(message)
+	if err != nil {
+		r.t.Fatal(err)
+	}
 	t := entries[request.Type].Type
 	taken := reflect.New(t.Go)
 	if err := t.Accept(request.Value, taken.UnsafePointer()); err != nil {

@@ -3,6 +3,7 @@ package js_test
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"testing"
 
 	"github.com/evanw/esbuild/pkg/api"
@@ -17,9 +18,15 @@ func TestWholeClientFitsIn20KBMinifiedAndGzipped(t *testing.T) {
 		t.Fatal(built.Errors[0].Text)
 	}
 	var packed bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression)
-	_, _ = w.Write(built.OutputFiles[0].Contents)
-	_ = w.Close()
+	w, err := gzip.NewWriterLevel(&packed, gzip.BestCompression)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = w.Write(built.OutputFiles[0].Contents)
+	err = errors.Join(err, w.Close())
+	if err != nil {
+		t.Fatal(err)
+	}
 	if t.Logf("%d bytes", packed.Len()); packed.Len() > 20_000 {
 		t.Fail()
 	}

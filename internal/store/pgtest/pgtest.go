@@ -139,10 +139,20 @@ func (s *Server) Resume() {
 		_ = process.Wait()
 		close(exited)
 	}()
-	for s.process, s.exited = process, exited; s.exec("postgres", "SELECT") != nil; {
+	s.process, s.exited = process, exited
+	began := time.Now()
+	for {
+		err := s.exec("postgres", "SELECT")
+		if err == nil {
+			return
+		}
+		if time.Since(began) > 2*time.Minute {
+			s.t.Fatalf("PostgreSQL does not answer: %v", err)
+		}
 		select {
 		case <-exited:
-			said, _ := os.ReadFile(log.Name())
+			said, err := os.ReadFile(log.Name())
+			s.check(err)
 			s.t.Fatalf("PostgreSQL did not start:\n%s", said)
 		case <-time.After(20 * time.Millisecond):
 		}

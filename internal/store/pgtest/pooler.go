@@ -38,11 +38,13 @@ func (s *Server) Pooler(t testing.TB, url, mode string) string {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
-		if conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr); err == nil {
+		var conn net.Conn
+		conn, err = new(net.Dialer).DialContext(ctx, "tcp", addr)
+		if err == nil {
 			_ = conn.Close()
 			return strings.Replace(url, s.Addr, addr, 1)
 		}
 	}
-	t.Fatal("PgBouncer did not start")
+	t.Fatalf("PgBouncer did not start: %v", err)
 	return ""
 }

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -49,9 +50,14 @@ func (m *member) weigh(b *testing.B, parts int, unit string) (report func()) {
 		pids, err := all(b.Context(), m.readers, scalar[int], `SELECT pid FROM pg_stat_activity WHERE application_name = $1`, m.tag)
 		ok(b, err)
 		for _, pid := range pids {
-			stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/schedstat", pid))
+			stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/schedstat", pid))
+			if errors.Is(err, os.ErrNotExist) { // This is not Linux, or the process has ended.
+				continue
+			}
+			ok(b, err)
 			nanoseconds, _, _ := strings.Cut(string(stat), " ")
-			ran, _ := strconv.ParseFloat(nanoseconds, 64)
+			ran, err := strconv.ParseFloat(nanoseconds, 64)
+			ok(b, err)
 			cpu += ran / float64(time.Microsecond)
 		}
 		return wal, cpu

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -39,7 +40,11 @@ var logName = logOf(FileName)
 func imageOf(t *testing.T, dir string) image {
 	files := image{}
 	for _, name := range []string{FileName, logName} {
-		if data, _ := os.ReadFile(filepath.Join(dir, name)); len(data) > 0 {
+		data, err := os.ReadFile(filepath.Join(dir, name))
+		if !errors.Is(err, os.ErrNotExist) {
+			ok(t, err)
+		}
+		if len(data) > 0 {
 			files[name] = data
 		}
 	}

@@ -27,7 +27,8 @@ func TestASaveByTheSameHolderWritesNoPageOfTheIndex(t *testing.T) {
 	defer s.Close()
 	version := int64(0)
 	logged := func(holder store.WorldName) int64 {
-		before, _ := sizeOf(logOf(s.path))
+		before, err := sizeOf(logOf(s.path))
+		ok(t, err)
 		version++
 		ok(t, s.Commit(t.Context(), store.Change{Characters: []store.Character{{Player: "ann", Version: version, Holder: holder}}}))
 		after, err := sizeOf(logOf(s.path))
