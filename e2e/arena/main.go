@@ -33,6 +33,9 @@ var game = sim.Game{
 		sim.Command[Crash]("crash"),
 		sim.Event[Result]("result", sim.Durable),
 		sim.Message[Result]("result"),
+		sim.Component[Gear]("gear"),
+		sim.Event[Alarm]("alarm"),
+		sim.Event[Gift]("gift", sim.Durable),
 	},
 	Worlds: []sim.Kind{
 		{Name: "hub", Persistent: true, Handlers: []sim.Handler{sim.OnJoin(reset), sim.OnCommand(play)}},
@@ -41,6 +44,8 @@ var game = sim.Game{
 			sim.OnCommand(tap),
 			sim.OnCommand(crash),
 		}},
+		workshop,
+		cellar,
 	},
 	Queues: []sim.Queue{{Name: "duel", Kind: "match", Min: 2}},
 }
@@ -55,6 +60,9 @@ func main() {
 func route(_ context.Context, login sim.Login) (sim.WorldID, error) {
 	if login.Spectator {
 		return sim.WorldID{Kind: "match", Key: login.Params["match"]}, nil
+	}
+	if kind := login.Params["kind"]; kind != "" {
+		return sim.WorldID{Kind: kind}, nil
 	}
 	return sim.WorldID{}, nil
 }

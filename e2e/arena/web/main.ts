@@ -8,6 +8,8 @@ const query = new URLSearchParams(location.search);
 
 async function options(): Promise<Options> {
   const account = query.get("account");
+  const kind = query.get("kind");
+  if (account && kind) return { token: async () => account, params: { kind } };
   if (account) return { token: async () => account, linkGuest: true };
   if (!query.has("watch")) return {};
   const [match] = await listWorlds();

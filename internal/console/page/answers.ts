@@ -116,6 +116,58 @@ export interface ClusterNode {
   players: number;
 }
 
+/** The latest of the failures at one place in the game's code. */
+export interface Failure {
+  world: string;
+  kind: string;
+  code: string;
+  player: string;
+  entity: number;
+  text: string;
+  outcome: string;
+  stack: string;
+  count: number;
+  last: number;
+}
+
+export interface Failures {
+  failures: Failure[];
+  stopped: string[];
+  lostCores: number;
+}
+
+export interface HeldEvent {
+  /** Its declared name, or "" if there is none or it cannot be read. */
+  event: string;
+  value: unknown;
+}
+
+export interface QuarantinedItem extends HeldEvent {
+  world: string;
+  item: string;
+  sort: "timer" | "event" | "post" | "reply" | "sector" | "entity" | "call";
+  code: string;
+  player: string;
+  entity: number;
+  about: string;
+  reason: string;
+  since: number;
+}
+
+export interface ParkedPost extends HeldEvent {
+  post: string;
+  /** A world, or "" for a post from outside. */
+  from: string;
+  sender: string;
+  to: string;
+  reason: string;
+}
+
+export interface Quarantine {
+  items: Listing<QuarantinedItem>;
+  posts: Listing<ParkedPost>;
+}
+
 export interface Answers {
   game: Game;
   worlds: Listing<World> & { totals: Totals };
@@ -132,4 +184,9 @@ export interface Answers {
   nodes: ClusterNode[];
   move: object;
   drain: { moved: number };
+  failures: Failures;
+  quarantine: Quarantine;
+  retry: object;
+  drop: object;
+  reopen: object;
 }

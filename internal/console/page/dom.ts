@@ -13,6 +13,20 @@ export function make<Tag extends keyof Tags>(tag: Tag, is: string | Partial<Tags
 export const button = (label: string, onclick: () => unknown, className = "") =>
   make("button", { type: "button", className, onclick }, label);
 
+/**
+ * Has a button ignore the second click of a double click. The first may have been on something that has since gone, and
+ * so have put this button under the pointer.
+ */
+export function singleClick(element: HTMLButtonElement): HTMLButtonElement {
+  const ignoreRepeat = (event: MouseEvent) => {
+    if (event.detail < 2) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  element.addEventListener("click", ignoreRepeat, { capture: true });
+  return element;
+}
+
 export const panel = (title: string, tools: Child[], ...body: Child[]) =>
   make(
     "section",
@@ -57,11 +71,24 @@ export const reasonOf = (error: unknown) => (error instanceof Error ? error.mess
 
 export const complain = (error: unknown) => toast(reasonOf(error), "bad");
 
+/** Shows an error until the operator dismisses it, or another toast takes its place. */
+export function insist(error: unknown): void {
+  document.querySelector(".toast")?.remove();
+  const dismiss = singleClick(button("Dismiss", () => note.remove()));
+  const note = make(
+    "div",
+    { className: "toast bad lasting", role: "alert" },
+    make("p", "long", reasonOf(error)),
+    dismiss,
+  );
+  document.body.append(note);
+}
+
 /** Asks before something is done. The dialog stays, with the error, if that fails. */
 export function ask(title: string, verb: string, body: Child[], act: () => Promise<unknown>): void {
   const problem = make("p", { className: "problem", role: "alert" });
-  const submit = make("button", "primary", verb);
-  const cancel = button("Cancel", () => dialog.close());
+  const submit = singleClick(make("button", "primary", verb));
+  const cancel = singleClick(button("Cancel", () => dialog.close()));
   const form = make("form", {}, make("h2", {}, title), ...body, problem, make("footer", {}, cancel, submit));
   const dialog = make("dialog", { onclose: () => dialog.remove() }, form);
   form.onsubmit = async (event) => {

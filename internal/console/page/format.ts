@@ -13,7 +13,8 @@ export function byteRate(perSecond: number): string {
   return perSecond < 1e6 ? `${short(perSecond / 1e3)} kB/s` : `${short(perSecond / 1e6)} MB/s`;
 }
 
-export const date = (ms: number) => new Date(ms).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+export const date = (ms: number, timeStyle: "short" | "medium" = "short") =>
+  new Date(ms).toLocaleString(undefined, { dateStyle: "medium", timeStyle });
 
 export const worldLink = (name: string, entity = 0) =>
   `#/world/${encodeURIComponent(name)}${entity ? `/${entity}` : ""}`;

@@ -1,6 +1,7 @@
 import type { Game } from "./answers";
 import { call, line, repeat } from "./api";
 import { button, make, setText } from "./dom";
+import { failureCounter, failuresLink, failuresPage } from "./failures";
 import { overview } from "./overview";
 import { announce, banPanel, playerPanel } from "./people";
 import { forgetToken, keepToken, keptToken } from "./token";
@@ -11,6 +12,7 @@ const pages: [address: string, title: string, open: (game: Game, life: AbortSign
   ["", "Worlds", overview],
   ["players", "Players", (_, life) => [playerPanel(life)]],
   ["bans", "Bans", (_, life) => [banPanel(life)]],
+  ["failures", "Failures", failuresPage],
 ];
 
 const logo = () => make("img", { src: "icon.svg", alt: "" });
@@ -60,6 +62,7 @@ function enter(game: Game): void {
   );
   const main = make("main");
   const life = restart(make("header", "top", logo(), make("b", {}, game.name), make("nav", {}, ...links), tools), main);
+  links.find((link) => link.hash === failuresLink)?.append(failureCounter(life));
 
   let visit = new AbortController();
   let shown: { place: string; choose?: (entity: number) => void } | undefined;

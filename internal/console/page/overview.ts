@@ -1,6 +1,8 @@
 import type { ClusterNode, Game, Totals, World } from "./answers";
 import { call, repeat } from "./api";
 import { button, type Live, make, panel, search, setText } from "./dom";
+import { combine } from "./entries";
+import { failuresLink, reopenButton } from "./failures";
 import { byteRate, count, duration, kindOf, worldLink } from "./format";
 import { consoleOf, move, nodePanel } from "./nodes";
 import { badge, fixed, type Heading, table } from "./table";
@@ -64,11 +66,25 @@ function tiles(game: Game): Live<Totals> {
   return [make("div", "tiles", ...Object.values({ ...levels, ...rates }).map(([element]) => element)), update];
 }
 
-function headings(game: Game, pageOf: (world: World) => string): Heading<World>[] {
+/** A stopped world is not in memory, so it has no page and no figures. */
+const isStopped = (world: World) => world.state === "stopped";
+
+const unlessStopped = (text: (world: World) => string) => (world: World) => (isStopped(world) ? "–" : text(world));
+
+function headings(game: Game, pageOf: (world: World) => string, refresh: () => void): Heading<World>[] {
   const name = (world: World): Live<World> => {
     const label = make("span", "dim");
-    const link = make("a", { href: pageOf(world) + worldLink(world.name) }, world.name);
+    const address = isStopped(world) ? failuresLink : worldLink(world.name);
+    const link = make("a", { href: pageOf(world) + address }, world.name);
     return [make("span", {}, link, " ", label), (now) => setText(label, now.label)];
+  };
+  const state = (world: World): Live<World> => {
+    const reopen = isStopped(world) ? [fixed(reopenButton(world.name, refresh))] : [];
+    return combine(
+      make("span", "tools"),
+      badge<World>((now) => now.state),
+      ...reopen,
+    );
   };
   const players = (world: World) => {
     const most = game.kinds[kindOf(world.name)]?.maxPlayers;
@@ -78,21 +94,22 @@ function headings(game: Game, pageOf: (world: World) => string): Heading<World>[
   const load = (world: World): Live<World> => {
     const max = 1000 / (game.kinds[kindOf(world.name)]?.tickRate ?? 30);
     const meter = make("meter", { max, low: max / 2, high: max * 0.9, optimum: 0, title: `of ${duration(max)}` });
+    meter.hidden = isStopped(world);
     return [meter, ({ tick }) => void Object.assign(meter, { value: tick })];
   };
   const metered: Heading<World>[] = [
-    { title: "Entities", className: "number", sort: "entities", text: (w) => count(w.entities) },
-    { title: "Tick", className: "number", sort: "tick", text: (w) => duration(w.tick) },
+    { title: "Entities", className: "number", sort: "entities", text: unlessStopped((w) => count(w.entities)) },
+    { title: "Tick", className: "number", sort: "tick", text: unlessStopped((w) => duration(w.tick)) },
     { title: "Share of its time", cell: load },
-    { title: "Worst tick", className: "number", text: (w) => duration(w.worstTick) },
+    { title: "Worst tick", className: "number", text: unlessStopped((w) => duration(w.worstTick)) },
   ];
   const saveLag = (w: World) => (w.saveLag === null ? "unsaved" : duration(w.saveLag));
   return [
     { title: "World", className: "name", sort: "name", cell: name },
-    { title: "State", cell: () => badge((w) => w.state) },
-    { title: "Players", className: "number", sort: "players", text: players },
+    { title: "State", cell: state },
+    { title: "Players", className: "number", sort: "players", text: unlessStopped(players) },
     ...(game.metered ? metered : []),
-    { title: "Save lag", className: "number", sort: "saveLag", text: saveLag },
+    { title: "Save lag", className: "number", sort: "saveLag", text: unlessStopped(saveLag) },
   ];
 }
 
@@ -103,7 +120,7 @@ export function overview(game: Game, life: AbortSignal): HTMLElement[] {
   const [fleet, showNodes] = nodePanel();
   const placement: Heading<World>[] = [
     { title: "Node", className: "number", text: (world) => `${world.node}` },
-    { title: "", cell: (world) => fixed(button("Move", () => move(world, nodes))) },
+    { title: "", cell: (world) => fixed(isStopped(world) ? make("span") : button("Move", () => move(world, nodes))) },
   ];
   // A world is looked into by the console of the node that has it.
   const pageOf = (world: World) => {
@@ -111,8 +128,8 @@ export function overview(game: Game, life: AbortSignal): HTMLElement[] {
     return node && !node.self ? consoleOf(node.url) : "";
   };
   const [list, showWorlds] = table<World>({
-    headings: [...headings(game, pageOf), ...(game.clustered ? placement : [])],
-    keyOf: (world) => `${world.node} ${world.name}`,
+    headings: [...headings(game, pageOf, () => refresh()), ...(game.clustered ? placement : [])],
+    keyOf: (world) => `${world.node} ${isStopped(world)} ${world.name}`,
     empty: "No world is running, or none matches. A world starts when a player joins it.",
     onSort(by) {
       sort = by;
