@@ -3,6 +3,7 @@ package orrery_test
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -38,7 +39,7 @@ type (
 // Large, and lobby Unsaved.
 type depot struct {
 	*stage
-	doomed  sync.Map          // the worlds that panic in their next tick
+	doomed  sync.Map          // the worlds that fail in their next tick
 	witness func(step string) // called in the ticks that send and receive a parcel
 }
 
@@ -80,7 +81,7 @@ func newDepot(s *stage) *depot {
 
 func (d *depot) doom(w *sim.World) {
 	if _, doomed := d.doomed.LoadAndDelete(w.ID().String()); doomed {
-		panic("doomed")
+		runtime.Goexit()
 	}
 }
 

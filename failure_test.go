@@ -9,35 +9,42 @@ import (
 	"github.com/orrery/orrery/motion"
 )
 
-var rolledBack = client.Error{Code: "rolledBack"}
+var (
+	rolledBack     = client.Error{Code: "rolledBack"}
+	neutralRefusal = client.Error{Code: "rejected", Reason: "the server could not do that"}
+)
 
-// failThrice makes a player's world panic three times, on the fake clock.
+// failThrice makes a player's world fail three times, on the fake clock.
 func failThrice(t *testing.T, c *client.Client) {
 	t.Helper()
 	for range 3 {
-		wantError(t, c.Command(t.Context(), Order{Verb: "panic"}), rolledBack)
+		wantError(t, c.Command(t.Context(), Order{Verb: "exit"}), rolledBack)
 		pass(time.Second)
 	}
 }
 
-func TestPanicRestoresOnlyItsOwnWorld(t *testing.T) {
+func TestPanicCostsOnlyItsCommandAndIsLogged(t *testing.T) {
 	onBothPumps(t, func(t *testing.T, s *stage) {
-		ann, bob := s.join("ann", "doomed"), s.join("bob", "other")
-		wantError(t, ann.Command(t.Context(), Order{Verb: "panic", Text: "boom"}), rolledBack)
-		s.log.await(t, "world failed", "world=yard/doomed", "panic: boom", "(*yard).obey")
-		s.do(bob, Order{Verb: "add"})
-		wantEqual(t, "in the world afterwards", names(s.join("cat", "doomed").View()), "ann cat")
+		ann, bob := s.join("ann", "0"), s.join("bob", "0")
+		s.do(bob, Order{Verb: "add", N: 5})
+		for range 5 {
+			wantError(t, ann.Command(t.Context(), Order{Verb: "panic", Text: "boom"}), neutralRefusal)
+		}
+		s.log.await(t, "game code panicked", "world=yard/0", "player="+string(ann.Player()), "OnCommand[orrery_test.Order]", "panic=boom", "(*yard).obey")
+		s.do(bob, Order{Verb: "add", N: 1})
+		wantEqual(t, "the other's tally", tally(bob.View()), 6)
+		wantEqual(t, "the other's epoch", bob.View().Epoch(), 1)
 	})
 }
 
 func TestOneFaultInTheLogDoesNotHideAnother(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, s *stage) {
 		for key, verb := range map[string]string{"a": "panic", "b": "panic", "c": "divide"} {
-			wantError(t, s.join("ann", key).Command(t.Context(), Order{Verb: verb, Text: "boom"}), rolledBack)
+			wantError(t, s.join("ann", key).Command(t.Context(), Order{Verb: verb, Text: "boom"}), neutralRefusal)
 		}
 		synctest.Wait()
-		wantEqual(t, "lines for the fault that came twice", s.log.count("world failed", "boom"), 1)
-		wantEqual(t, "lines for the other", s.log.count("world failed", "divide by zero"), 1)
+		wantEqual(t, "lines for the fault that came twice", s.log.count("game code panicked", "boom"), 1)
+		wantEqual(t, "lines for the other", s.log.count("game code panicked", "divide by zero"), 1)
 	})
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/orrery/orrery"
 	"github.com/orrery/orrery/client"
-	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/sim"
 )
@@ -184,7 +183,7 @@ func TestPostsDoNotReopenAMatchThatIsOver(t *testing.T) {
 		w.settle(ann.Client, Deal{Verb: "write", To: match})
 		pass(time.Second)
 		wantEqual(t, "times that it has started", w.diary.count("start", match), 1)
-		w.log.await(t, "posts for a world that is over", match)
-		wantEqual(t, "posts kept", w.waiting(store.Address{World: store.WorldName(worldID(match))}), 1)
+		w.log.await(t, "a post is parked", "no such world")
+		wantEqual(t, "posts kept", w.waiting(parkedPosts), 1)
 	})
 }

@@ -81,7 +81,7 @@ func TestMetricsShowLatenessAFailureAndASaveThatLags(t *testing.T) {
 	operated(t, func(t *testing.T, s *stage) {
 		ann := s.join("ann", "0")
 		s.do(ann, Order{Verb: "nap", N: 1000})
-		_ = s.join("bob", "1").Command(t.Context(), Order{Verb: "panic"})
+		_ = s.join("bob", "1").Command(t.Context(), Order{Verb: "exit"})
 		time.Sleep(time.Second)
 		s.disk.set("Commit", func(_ context.Context, change store.Change, call func() error) error {
 			if change.World.Name.Key == "0" {

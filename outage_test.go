@@ -151,7 +151,7 @@ func TestPlayersOfAFailedWorldThatCannotBeRestoredYetAreToldWhy(t *testing.T) {
 		ann := d.guestWith("depot/a", 1)
 		d.disk.fail("Commit")
 		pass(2 * time.Second)
-		wantError(t, ann.Command(t.Context(), Order{Verb: "panic"}), waitingForStore)
+		wantError(t, ann.Command(t.Context(), Order{Verb: "exit"}), waitingForStore)
 		d.disk.mend()
 		wantItems(t, "at the next try", held(d.login(ann.Token(), "depot/a")), 1)
 	})

@@ -3,6 +3,7 @@ package orrery_test
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -127,38 +129,15 @@ func TestPostsForAWorldThatCouldNotBeReadArriveOnceItCan(t *testing.T) {
 	}
 }
 
-func TestPostsThatMakeTheirWorldPanicAreSetAsideUntilTheNextStart(t *testing.T) {
-	inDepot(t, func(t *testing.T, d *depot) {
-		d.rules.Worlds[0].Handlers = append(d.rules.Worlds[0].Handlers,
-			sim.OnPost(func(w *sim.World, _ sim.Entity, p Parcel) { sim.Emit(w, Receipt(p)) }),
-			sim.OnEvent(func(_ *sim.World, r Receipt) {
-				if r.Serial%2 == 0 {
-					panic("poison")
-				}
-			}))
-		ann := d.guestWith("depot/a")
-		for serial := range int32(5) {
-			must(t, d.server.Post(t.Context(), worldID("depot/a"), Parcel{serial}))
-		}
-		must(t, d.server.PostTo(t.Context(), ann.Player(), Parcel{6}))
-		must(t, d.server.PostTo(t.Context(), ann.Player(), Parcel{7}))
-		pass(7 * time.Minute)
-		wantItems(t, "beside the poison", slices.Concat(lying(ann), held(ann)), 1, 3, 7)
-		wantEqual(t, "posts set aside", d.log.count("set aside") > 0, true)
-		d = d.restart()
-		ann = d.login(ann.Token(), "depot/a")
-		pass(time.Second)
-		wantItems(t, "in a mended build", slices.Concat(lying(ann), held(ann)), 0, 1, 2, 3, 4, 6, 7)
-	})
-}
+var parkedPosts = store.Address{Player: tick.Parked.Player}
 
-func TestWorldThatFailsByItselfSetsNoPostAside(t *testing.T) {
+func TestPostOutlastsAWorldThatFailsByItself(t *testing.T) {
 	inDepot(t, func(t *testing.T, d *depot) {
 		var broken atomic.Bool
 		broken.Store(true)
 		d.rules.Worlds[0].Systems = []sim.System{func(*sim.World) {
 			if broken.Load() {
-				panic("broken")
+				runtime.Goexit()
 			}
 		}}
 		d.start()
@@ -209,7 +188,7 @@ func postThroughAFailure(t *testing.T, d *depot, victim, step string) {
 		}
 		return struck
 	}
-	// dies keeps a commit waiting while a world panics.
+	// dies keeps a commit waiting while a world fails.
 	dies := func(at string) bool {
 		struck := reach(at)
 		if struck {

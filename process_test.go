@@ -17,15 +17,22 @@ const asProgram = "YARD_AS_PROGRAM"
 // spawn starts the yard as a process, and joins it.
 func spawn(t *testing.T) (*exec.Cmd, *journal, *client.Client) {
 	t.Helper()
+	return spawnIn(t, t.TempDir(), client.Options{})
+}
+
+// spawnIn is spawn with the folder that the process works in, and the client's options.
+func spawnIn(t *testing.T, folder string, options client.Options) (*exec.Cmd, *journal, *client.Client) {
+	t.Helper()
 	self, err := os.Executable()
 	must(t, err)
 	process, stderr := exec.CommandContext(t.Context(), self, "--addr", "127.0.0.1:0"), newJournal()
-	process.Dir, process.Stderr = t.TempDir(), stderr
+	process.Dir, process.Stderr = folder, stderr
 	process.Env = append(os.Environ(), asProgram+"=1", "GORACE=atexit_sleep_ms=0")
 	must(t, process.Start())
 	t.Cleanup(func() { _ = process.Wait() })
 	_, url, _ := strings.Cut(stderr.await(t, "serving"), "url=")
-	c, err := client.Connect(t.Context(), newYard().game(), strings.Fields(url)[0], client.Options{Patience: -1})
+	options.Patience = -1
+	c, err := client.Connect(t.Context(), newYard().game(), strings.Fields(url)[0], options)
 	must(t, err)
 	t.Cleanup(c.Close)
 	return process, stderr, c
@@ -48,8 +55,8 @@ func TestSignalTellsClientsWhyAndExitsWithZero(t *testing.T) {
 
 func TestLogPrintsAStackAsLinesButNeverAPlayersText(t *testing.T) {
 	_, stderr, c := spawn(t)
-	wantError(t, c.Command(t.Context(), Order{Verb: "panic", Text: "one\nforged\x1b[2J"}), rolledBack)
-	stderr.await(t, "world failed", `panic: one\nforged\x1b[2J`)
+	wantError(t, c.Command(t.Context(), Order{Verb: "panic", Text: "one\nforged\x1b[2J"}), neutralRefusal)
+	stderr.await(t, "game code panicked", `panic="one\nforged\x1b[2J`)
 	if line := stderr.await(t, "(*yard).obey"); !strings.HasPrefix(line, "\t") {
 		t.Errorf("the stack is not on indented lines of its own: %s", line)
 	}

@@ -219,13 +219,16 @@ func TestReplayCatchesARuleThatFollowsAMapsOrder(t *testing.T) {
 	})
 }
 
-func TestReplayPanicsWhereTheWorldDidAndPassesOnceThatIsFixed(t *testing.T) {
+func TestReplayShowsThePanicWhereTheWorldDidAndPassesOnceThatIsFixed(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, s *stage) {
 		s.rules, s.options.Record = heath(func(n int32) int32 { return n / (n - 1) }), t.TempDir()
 		must(t, s.join("ann", "0").Command(t.Context(), Roam{}))
 		time.Sleep(3 * time.Second)
 		crashed := s.recordings()[0]
-		wantReplayFails(t, s.rules, []string{crashed}, "the recorded world failed in tick 3", `panicked: "runtime error: integer divide`, "replay_test.go:")
+		status, summary, said := runReplayLine(t, s.rules, "replay", crashed)
+		wantEqual(t, "the status", status, 0)
+		wantText(t, summary, "matches its recording")
+		wantText(t, said, "tick 32: OnTimer[orrery_test.Berry]", `panic: "runtime error: integer divide`, "replay_test.go:")
 
 		mended := heath(faceValue)
 		w := orrerytest.Replay(t, mended, crashed)
@@ -252,7 +255,8 @@ func TestRecordFlagOfAProcessGivesAFileThatPlays(t *testing.T) {
 	must(t, c.Command(t.Context(), Order{Verb: "add", N: 7}))
 	must(t, process.Process.Signal(os.Interrupt))
 	must(t, process.Wait())
-	paths, _ := filepath.Glob(filepath.Join(folder, "yard-0-*"))
+	paths, err := filepath.Glob(filepath.Join(folder, "yard-0-*"))
+	must(t, err)
 	_, state, stderr := runReplayLine(t, newYard().game(), append([]string{"replay", "--until", "end"}, paths...)...)
 	wantText(t, state, `"tally":7`)
 	wantEqual(t, "lines beside the summary", strings.Count(stderr, "\n"), 1)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"testing"
 	"time"
 
@@ -29,6 +30,8 @@ func withRequests(d *depot) *depot {
 			return Response{}, errors.New("no")
 		case "panic":
 			panic("boom")
+		case "exit":
+			runtime.Goexit()
 		case "dawdle":
 			time.Sleep(4 * time.Second)
 		}
@@ -70,7 +73,8 @@ func TestWorldsRequestGetsOneReplyWhateverComesOfIt(t *testing.T) {
 		{"depot/a", "hi"}:     "depot/a says hi <nil>",
 		{"depot", "hi"}:       "depot/0 says hi <nil>",
 		{"depot/b", "refuse"}: " no timeout=false",
-		{"depot/b", "panic"}:  "depot/b ended before it answered timeout=false",
+		{"depot/b", "panic"}:  "the server could not do that timeout=false",
+		{"depot/b", "exit"}:   "depot/b ended before it answered timeout=false",
 		{"depot/b", "dawdle"}: "timeout=true",
 		{"lobby/b", "hi"}:     "no sim.OnRequest",
 	} {
@@ -130,7 +134,8 @@ func TestServerAsksAWorldAndIsToldWhatWentWrong(t *testing.T) {
 		wantText(t, ask(t.Context(), "depot/a", "hi"), "{depot/a says hi} <nil>")
 		wantText(t, ask(t.Context(), "", "hi"), "depot/0 says hi")
 		wantText(t, ask(t.Context(), "depot/a", "refuse"), "{} no")
-		wantText(t, ask(t.Context(), "depot/a", "panic"), "ended before it answered")
+		wantText(t, ask(t.Context(), "depot/a", "panic"), "could not do that")
+		wantText(t, ask(t.Context(), "depot/a", "exit"), "ended before it answered")
 		wantText(t, ask(t.Context(), "moon/a", "hi"), `"moon"`)
 		wantText(t, ask(briefly(t), "depot/b", "dawdle"), "deadline exceeded")
 		wantText(t, fmt.Sprint(orrery.Request[Note](t.Context(), d.server, worldID("depot/a"), Question{})), "Response, and not a", "Note")

@@ -9,7 +9,7 @@ import (
 )
 
 func TestFailedWorldAloneGoesBackToItsLastSaveWithItsClientsStillThere(t *testing.T) {
-	for _, verb := range []string{"panic", "stick"} {
+	for _, verb := range []string{"exit", "stick"} {
 		inDepot(t, func(t *testing.T, d *depot) {
 			ann, bob, cat := d.guestWith("depot/a"), d.guestWith("depot/a"), d.guestWith("depot/b")
 			d.do(ann, Order{Verb: "add", N: 1})
@@ -55,7 +55,7 @@ func TestHeldInputGoesOnInTheRestoredWorld(t *testing.T) {
 	inDepot(t, func(t *testing.T, d *depot) {
 		ann := d.guestWith("depot/a", 1)
 		must(t, ann.Input(motion.Steering{Y: 1}))
-		wantError(t, ann.Command(t.Context(), Order{Verb: "panic"}), rolledBack)
+		wantError(t, ann.Command(t.Context(), Order{Verb: "exit"}), rolledBack)
 		pass(time.Second)
 		wantEqual(t, "the player moves", stride(ann, ann.View().Self()).Y > 0, true)
 	})

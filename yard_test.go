@@ -3,6 +3,7 @@ package orrery_test
 import (
 	"context"
 	"errors"
+	"runtime"
 	"strings"
 	"time"
 
@@ -49,6 +50,7 @@ func (y *yard) game() sim.Game {
 		Handlers: []sim.Handler{
 			sim.OnStart(func(w *sim.World) { y.diary.note("start", w.ID().Key) }),
 			sim.OnAdmit(admit), sim.OnJoin(y.arrive), sim.OnLeave(y.depart), sim.OnCommand(y.obey),
+			sim.OnCommand(windUp), sim.OnTimer(spiral),
 			sim.OnCommand(func(*sim.World, sim.Entity, Throw) error {
 				y.diary.note("thrown")
 				return nil
@@ -62,6 +64,7 @@ func (y *yard) game() sim.Game {
 		Types: []sim.Type{
 			motion.Types(), sim.Command[Order]("order"), sim.Command[Throw]("throw"), sim.Message[Said]("said"),
 			sim.Component[Guest]("guest", sim.Replicated), sim.Event[Rang]("rang"), sim.Resource[Chores]("chores"),
+			sim.Command[Spiral]("spiral", sim.Durable), sim.Event[Spiral]("spiral"),
 		},
 	}
 }
@@ -106,6 +109,8 @@ func (y *yard) obey(w *sim.World, e sim.Entity, order Order) error {
 		w.Close(order.Text)
 	case "panic":
 		panic(order.Text)
+	case "exit": // Unlike a panic, this ends the world's run.
+		runtime.Goexit()
 	case "divide":
 		sim.Col[Guest](w).Mut(e).Tally /= order.N
 	case "stick":

@@ -96,7 +96,8 @@ func wantHarbour(t *testing.T, set string, options orrery.Options, parked bool) 
 		where = "--postgres=" + options.Postgres
 	}
 	wantText(t, run(t, program(t, "harbour"), "export", where),
-		`"from":"port/1","to":{"world":"regatta/match:OVER","player":""},"event":{"parcel":{"name":"cargo"}}`)
+		`"from":"port/1","addressee":{"world":"regatta/match:OVER","player":""}`,
+		`"to":{"world":"","player":"_parked"},"event":{"parcel":{"name":"cargo"}}`)
 	select {
 	case entry := <-heard:
 		same(t, "the durable event that was still to be heard", entry, "port/0: a quiet day")

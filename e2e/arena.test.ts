@@ -102,7 +102,16 @@ test("a spectator finds the match in the list, watches it, cannot tap, and hears
   await expect.poll(() => log(eve)).toContain("another won");
 });
 
-test("a panic rolls the match back, on the same connections", async () => {
+test("a panic undoes its command, and the match goes on", async () => {
+  const { ada, bob } = await duel();
+  await press(ada, "panic");
+  await see("li", "panic: rejected", ada);
+  await press(bob, "tap");
+  await see("#taps", "1 1", ada, bob);
+  expect(await log(bob)).not.toContain("rollback: match");
+});
+
+test("a failure of the world rolls the match back, on the same connections", async () => {
   const { ada, bob } = await duel();
   await press(bob, "tap");
   await see("#taps", "1 1", ada, bob);

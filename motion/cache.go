@@ -21,6 +21,7 @@ type cache struct {
 	contacts contacts
 	events   []event // of the Move in progress
 	nearby   nearby
+	stirAll  func() // bodies.stirAll, kept so that passing it does not allocate
 }
 
 type columns struct {
@@ -57,6 +58,7 @@ func newCache(w *world.World) *cache {
 	c.steered = ecs.NewWatch(c.steering.Column, c.speed.Column, c.velocity.Column)
 	c.pushed = ecs.NewWatch(c.velocity.Column, c.parent.Column)
 	c.bodies, c.history = newIndex(&c.columns), newHistory(w)
+	c.stirAll = c.bodies.stirAll
 	return c
 }
 

@@ -29,5 +29,10 @@ func (c column[T]) get(slot ecs.Slot) (value T) {
 
 func (c column[T]) set(slot ecs.Slot, value T) { *(*T)(c.Put(slot)) = value }
 
-// page takes one in which some slot has the component.
+// edit is page for writing to the slots in word.
+func (c column[T]) edit(page int, word uint64) *[ecs.PageSize]T {
+	return (*[ecs.PageSize]T)(c.Edit(page, word))
+}
+
+// page takes one in which some slot has the component. The caller only reads it.
 func (c column[T]) page(page int) *[ecs.PageSize]T { return (*[ecs.PageSize]T)(c.Page(page)) }

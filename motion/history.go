@@ -41,7 +41,7 @@ type journal struct {
 }
 
 func newHistory(w *world.World) history {
-	return history{world: w, depth: (w.Kind().Rewind(w.Kind().MaxRewind) + world.RewindUnits - 1) / world.RewindUnits}
+	return history{world: w, depth: w.Kind().RewindTicks()}
 }
 
 // note ends a tick in which some slots were written to.

@@ -115,6 +115,14 @@ func (x *index) file(slot ecs.Slot, f facts) {
 	update(&x.sensors, f.sensor)
 }
 
+// stirAll has the next search for contacts look at every body, as it does in a world that was just restored. It
+// follows a rollback, which undoes the contacts that were found but cannot tell the index what had been stirred.
+func (x *index) stirAll() {
+	for slot := range x.entries {
+		x.stirred.Add(ecs.Slot(slot))
+	}
+}
+
 // find returns the slot of an entity that is placed.
 func (x *index) find(e sim.Entity) (ecs.Slot, bool) {
 	slot, alive := x.table.Slot(ecs.ID(e))

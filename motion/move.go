@@ -16,6 +16,8 @@ type Velocity struct{ X, Y float64 }
 // within a sector that is [sim.World.Unloaded].
 func Move(w *sim.World) {
 	c := cacheOf(w)
+	c.events = c.events[:0] // A Move that ran into a limit has left some.
+	c.bodies.travelled.Clear()
 	c.findMoving()
 	if c.wall.Len() > 0 {
 		c.bodies.refresh()
@@ -23,6 +25,7 @@ func Move(w *sim.World) {
 	c.advance(w)
 	if c.sensor.Len() > 0 || c.touching.Len() > 0 {
 		c.bodies.refresh()
+		c.table.OnRollback(c.stirAll)
 		c.findContacts()
 	}
 	c.bodies.travelled.Clear()
@@ -45,7 +48,7 @@ func (c *cache) advance(w *sim.World) {
 		if word &= c.position.Present().Word(page); word == 0 {
 			continue
 		}
-		positions, velocities, bodies, moved := c.position.page(page), c.velocity.page(page), c.body.Present().Word(page), uint64(0)
+		positions, velocities, bodies, moved := c.position.edit(page, word), c.velocity.page(page), c.body.Present().Word(page), uint64(0)
 		for slot := range ecs.Slots(page, word) {
 			i := slot % ecs.PageSize
 			from, velocity := positions[i], velocities[i]

@@ -44,10 +44,10 @@ func TestPastNeverGlidesAcrossATeleport(t *testing.T) {
 	g, w := start(t)
 	e := w.Spawn(at(0, 0), motion.Round(4))
 	g.Step(5)
-	w.Teleport(e, v(1e15, 0))
+	w.Teleport(e, v(1e11, 0))
 	g.Step(1)
-	expect(t, "x", xAgo(w, e, 0.5, 63.0/64, 1), []float64{1e15, 1e15, 0})
-	w.Teleport(e, v(-1e15, 0))
+	expect(t, "x", xAgo(w, e, 0.5, 63.0/64, 1), []float64{1e11, 1e11, 0})
+	w.Teleport(e, v(-1e11, 0))
 	g.Step(1)
 	expect(t, "where it was", ago(w, 2).Overlapping(v(0, 0), 1), []sim.Entity{e})
 }

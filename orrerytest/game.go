@@ -74,8 +74,8 @@ func (c clock) after(ticks int) time.Time {
 	return c.began.Add(time.Duration(c.ticks+ticks) * time.Second / time.Duration(c.rate))
 }
 
-// Start makes a world of the game's first kind, and runs its first tick. A mistake in the game's declarations, or
-// later in a tick, fails the test.
+// Start makes a world of the game's first kind, and runs its first tick. A mistake in the game's declarations fails
+// the test, and so does a panic, a mistake or a parked post in any later tick. The world then goes on as a server's would.
 func Start(t testing.TB, rules sim.Game) *Game {
 	t.Helper()
 	return StartWith(t, rules, Options{})

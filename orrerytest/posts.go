@@ -17,7 +17,8 @@ type Post[T any] struct {
 	Event  T
 }
 
-// Posts returns the posts of type T that have left any world since the last call for that type. They also arrive.
+// Posts returns the posts of type T that have left any world since the last call for that type. They also arrive,
+// and one that comes back to [sim.OnReturn] is left out.
 func Posts[T any](g *Game) []Post[T] {
 	var posts []Post[T]
 	for _, p := range extract[*T](&g.posts, func(p tick.Post) any { return p.Event }) {
@@ -59,7 +60,14 @@ func (g *Game) route(post tick.Post) {
 		g.must(g.archive.Take(context.Background(), []string{post.ID})) // the test is its listener
 		return
 	}
-	g.posts = append(g.posts, post)
+	if post.To == tick.Parked {
+		event, _ := g.rules.EventJSON(post.Event)
+		g.t.Errorf("the post %q to %q was parked: %s", event, post.Addressee.Name(), post.Reason)
+		return
+	}
+	if !post.Undelivered() {
+		g.posts = append(g.posts, post)
+	}
 	g.deliver(post)
 }
 
@@ -72,7 +80,11 @@ func (g *Game) deliver(post tick.Post) {
 		}
 		return
 	}
-	switch w, refusal := g.directory.Reach(post.To); {
+	reach := g.directory.Reach
+	if post.ID != "" {
+		reach = g.directory.Open // A world that is over returns its stored posts as it fails to open.
+	}
+	switch w, refusal := reach(post.To); {
 	case refusal != nil:
 	case post.ID != "":
 		roomOf(w).fetchPosts(0)

@@ -8,11 +8,13 @@ import (
 
 	"github.com/orrery/orrery/internal/game"
 	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/sim"
 )
 
 // Replay runs a file that serve --record made, and returns the world as it is at the end, for reading. The test fails
-// at the first tick that panics or differs from the recording. A recorded panic that no longer happens passes.
+// at the first tick that panics or differs from the recording. A recorded panic that no longer happens passes, and
+// the replay ends with that tick.
 func Replay(t testing.TB, rules sim.Game, path string) *sim.World {
 	t.Helper()
 	compiled, err := game.Compile(rules)
@@ -27,6 +29,11 @@ func Replay(t testing.TB, rules sim.Game, path string) *sim.World {
 	r, err := record.NewReplay(compiled, file, func(note string) { t.Logf("%s: %s", path, note) })
 	for err == nil {
 		err = r.Step()
+		for _, failure := range r.Failures {
+			if failure.Kind == tick.Panic {
+				t.Fatalf("%s: tick %d panicked: %s", path, r.Tick, &failure)
+			}
+		}
 	}
 	if !errors.Is(err, io.EOF) {
 		t.Fatalf("%s: %v", path, err)

@@ -69,6 +69,7 @@ func (g *Game) boot(rules sim.Game) error {
 	}
 	g.firstID, g.clock = sim.WorldID{Kind: kind.Name, Key: g.options.World.Key}, clock{began: g.now(), rate: kind.TickRate}
 	g.rules, g.codec, g.archive, g.directory = compiled, wire.NewCodec(&compiled.Manifest), opened, seat.New(compiled, shell{g})
+	g.archive.Playing = func(_ context.Context, player string) (bool, error) { return g.directory.Playing(player), nil }
 	_, _ = g.directory.Open(addressOf(g.firstID))
 	for _, name := range unfinished {
 		_, _ = g.directory.Open(tick.Address{Kind: name.Kind, Key: name.Key}) // its kind may be retired

@@ -50,7 +50,12 @@ func (r *room) open() {
 		g.must(err)
 	}
 	if config.Snapshot == nil && len(held) == 0 && g.directory.Over(r.place) {
+		returned, err := g.archive.ReturnAll(context.Background(), r.place.ID)
+		g.must(err)
 		r.end()
+		for _, post := range returned {
+			g.route(post)
+		}
 		return
 	}
 	r.world, r.clock = world.New(g.rules, config), clock{began: g.now(), rate: kind.TickRate}
@@ -73,11 +78,11 @@ func (r *room) step() {
 	g.t.Helper()
 	out := r.world.Step(r.place.Inbox.Take(r.clock.after(0).UnixMilli(), r.world.Tick()+1, r.world.Kind().TickRate))
 	r.clock.ticks++
-	for _, mistake := range out.Mistakes {
+	for _, failure := range out.Failures {
 		if r.place.Kept {
-			g.t.Errorf("tick %d: %s", out.Tick, mistake)
+			g.t.Errorf("tick %d: %s", out.Tick, &failure)
 		} else {
-			g.t.Errorf("%s, tick %d: %s", r.id(), out.Tick, mistake)
+			g.t.Errorf("%s, tick %d: %s", r.id(), out.Tick, &failure)
 		}
 	}
 	g.events = append(g.events, out.Events...)
@@ -131,7 +136,7 @@ func (r *room) keep(out *tick.Out) {
 // fetchPosts gives the world its own stored posts if number is 0, or else a player's.
 func (r *room) fetchPosts(number tick.Seat) {
 	player := r.place.Player(number)
-	if r.saves == nil || !r.place.Kind.TakesPosts() || number != 0 && player == "" {
+	if r.saves == nil || number != 0 && (player == "" || !r.place.Kind.TakesPosts()) {
 		return
 	}
 	deliveries, unreadable, err := r.saves.Posts(context.Background(), number, player)

@@ -9,8 +9,8 @@ import (
 
 // Column is one component of all of a world's entities.
 //
-// Writing to a component that is not there is a mistake, but does not stop the world, since a player can often name
-// the entity: the write goes nowhere, the server logs it, and a test fails.
+// Writing to a component that is not there is a mistake. The write goes nowhere, the server logs it, and a test fails.
+// A handler that makes a mistake is undone when it returns.
 type Column[T any] struct {
 	column *ecs.Column // alone, so that making a Term of it does not allocate
 }
@@ -48,6 +48,9 @@ func (c Column[T]) Remove(e Entity) {
 }
 
 // Len counts the entities that have the component.
-func (c Column[T]) Len() int { return c.column.Len() }
+func (c Column[T]) Len() int {
+	c.column.Table().StopIfHalted()
+	return c.column.Len()
+}
 
 func (c Column[T]) term() ecs.Term { return ecs.Term{Column: c.column} }

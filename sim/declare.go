@@ -16,6 +16,7 @@ import (
 //	step=N        the precision with which a float travels; without it, the float travels whole
 //	smooth        with step: the float changes steadily, so it is sent as a rate and clients interpolate it
 //	angle         smooth, in radians, and interpolated the short way round
+//	unchecked     an Entity in a command may be dead, or out of its sender's sight
 //	default=V     the field's first value in a resource, and its value in what was saved before it was added
 //	was=Name      a name under which the field may have been saved; it can be repeated
 //

@@ -19,8 +19,10 @@ func (w *World) SpawnIn(parent Entity, components ...any) Entity {
 func (w *World) Add(e Entity, components ...any) { w.core().Add(ecs.ID(e), components) }
 
 // Destroy ends an entity, all that it holds and their timers. At once they are no longer alive, and no join, query
-// or Has finds them; [Column.Get] still reads their last values until the end of the tick. Destroying what is not
-// alive does nothing. A player's entity cannot be destroyed: see [World.Kick].
+// or Has finds them; [Column.Get] still reads their last values until the end of the tick, but not in a later
+// command. Destroying what is not alive does nothing.
+//
+// A player's entity cannot be destroyed: see [World.Kick].
 func (w *World) Destroy(e Entity) { w.core().Destroy(ecs.ID(e)) }
 
 // Alive reports whether e is an entity of this world that has not been destroyed.

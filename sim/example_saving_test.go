@@ -39,15 +39,23 @@ func ExamplePostTo() {
 	receive := sim.OnPost(func(w *sim.World, player sim.Entity, p Payment) {
 		sim.Col[Purse](w).Mut(player).Gold += p.Gold
 	})
+	refund := sim.OnReturn(func(w *sim.World, player sim.Entity, p Payment, _ sim.Undelivered) {
+		sim.Col[Purse](w).Mut(player).Gold += p.Gold
+	})
 
 	create := sim.OnCreate(func(w *sim.World, player sim.Entity) { w.Add(player, Purse{Gold: 10}) })
-	game := gameWith(sim.Kind{Handlers: []sim.Handler{create, pay, receive}}, types)
+	game := gameWith(sim.Kind{Handlers: []sim.Handler{create, pay, receive, refund}}, types)
 	g := orrerytest.Start(example{}, game)
-	fmt.Println(g.Join("ann").Command(Pay{To: "bob"}), g.Crash(game, 0))
+	g.Join("bob").Leave()
+	ann := g.Join("ann")
+	fmt.Println(ann.Command(Pay{To: "nobody"}))
+	g.Step(1)
+	fmt.Println(ann.Command(Pay{To: "bob"}), g.Crash(game, 0))
 	ann, bob := g.Join("ann"), g.Join("bob")
 	g.Step(1)
 	fmt.Println(sim.Col[Purse](g.World()).Get(ann.Entity()), sim.Col[Purse](g.World()).Get(bob.Entity()))
 	// Output:
+	// <nil>
 	// <nil> <nil>
 	// {0} {20}
 }

@@ -6,6 +6,9 @@
 // A world's components, resources and timers are all of its state. Game code keeps nothing in package variables,
 // reads no clock, draws from [World.Rand] alone, does no I/O and never lets a map's order decide anything. In return
 // it needs no locks, and the same inputs always give the same world.
+//
+// Each run of a system or a handler happens whole or not at all. One that panics is undone, and so is a handler that
+// returns an error or makes a mistake, such as writing to a component that is not there. The world goes on.
 package sim
 
 import (
@@ -39,6 +42,9 @@ type Kind struct {
 	Copies bool
 	// MaxSpectators is the most spectators in one world. The default is none. See [OnSpectate].
 	MaxSpectators int
+	// MaxEntities is the most entities that are awake in one world. Spawning more panics, which stops code that spawns
+	// without end. Characters and sleeping sectors still come in. The default is 2,097,152.
+	MaxEntities int
 	// Grace is how long a player whose connection has dropped stays in the world, so that they can come back to it. The
 	// default is 30 s, and a negative one means none.
 	Grace time.Duration

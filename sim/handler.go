@@ -20,7 +20,7 @@ func OnStart(fn func(w *World)) Handler {
 }
 
 // OnAdmit runs before a player or a spectator joins a world that has room. An error keeps them out, with all their party,
-// and is shown to them or to the world that they came from.
+// undoes what the handler did, and is shown to them or to the world that they came from.
 func OnAdmit(fn func(w *World, login Login) error) Handler {
 	return Handler(world.Handle(world.OnAdmit, nil, fn, func(w *world.World, _ ecs.ID, value any) error {
 		join := value.(tick.Join)
@@ -52,12 +52,17 @@ func OnLeave(fn func(w *World, player Entity, reason LeaveReason)) Handler {
 }
 
 // OnCommand runs when a player sends a command of type T, whose fields are already within their tags' limits.
-// An error goes back to that player and rolls nothing back, so check first and change after.
+// Each [Entity] in it is 0, or alive and in the player's sight within the last [Kind.MaxRewind], unless it is tagged as
+// unchecked. An error goes back to the player, and undoes all that the handler did: see [KeepChanges].
 func OnCommand[T any](fn func(w *World, player Entity, command T) error) Handler {
 	return Handler(world.Handle(world.OnCommand, reflect.TypeFor[T](), fn, func(w *world.World, e ecs.ID, value any) error {
 		return fn((*World)(w), Entity(e), *value.(*T))
 	}))
 }
+
+// KeepChanges wraps an error so that a handler refuses and is not undone, as when it counts failed attempts. It works in
+// [OnCommand], [OnRequest] and [OnAdmit]. With nil it returns nil.
+func KeepChanges(err error) error { return world.Keep(err) }
 
 // OnEvent runs for each event of type T, after the systems of the tick in which it was emitted.
 func OnEvent[T any](fn func(w *World, event T)) Handler {

@@ -66,7 +66,7 @@ func TestHashNoticesEachKindOfState(t *testing.T) {
 		"one more":         func(s scene) { s.Add(s.a, Team{1<<60 + 1}) },
 		"a group":          func(s scene) { s.Add(s.a, sim.Audience{Groups: sim.ListOf("red")}) },
 		"another group":    func(s scene) { s.Add(s.a, sim.Audience{Groups: sim.ListOf("rex")}) },
-		"a parent":         func(s scene) { _ = s.SetParent(s.a, s.b) },
+		"a parent":         func(s scene) { must(t, s.SetParent(s.a, s.b)) },
 		"a resource":       func(s scene) { sim.MutRes[Round](s.World).Title = "" },
 		"a pause":          func(s scene) { s.SetPaused(true) },
 		"a random draw":    func(s scene) { s.Rand().Uint64() },

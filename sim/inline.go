@@ -9,5 +9,8 @@ import "github.com/orrery/orrery/internal/ecs"
 //nolint:unused // see above
 func inlined(join *ecs.Join, column *ecs.Column) bool {
 	e := join.Visit(ecs.Lowest(0, 0))
-	return join.Disturbed() && column.Has(e) && column.Read(e) == join.Values(column, 0)
+	join.Pass(0)
+	join.End()
+	column.Table().StopIfHalted()
+	return join.Disturbed() && column.Has(e) && column.Read(e) == join.Values(column)
 }

@@ -26,10 +26,12 @@ func Join[T any](first Column[T], more ...Term) iter.Seq[Entity] {
 		for word := join.Next(0); word != 0; word = join.Next(word) {
 			for i := uint(0); word != 0 && !join.Disturbed(); i, word = i+1, word&(word-1) {
 				if i = ecs.Lowest(word, i); !yield(Entity(join.Visit(i))) {
+					join.End()
 					return
 				}
 			}
 		}
+		join.End()
 	}
 }
 
@@ -42,18 +44,22 @@ func Zip[A, B any](changed Column[A], read Column[B], more ...Term) iter.Seq2[*A
 		join.Add(read.term())
 		narrow(&join, changed.column, more)
 		for word := join.Next(0); word != 0; word = join.Next(word) {
-			a := (*[ecs.PageSize]A)(join.Values(changed.column, word))
-			b := (*[ecs.PageSize]B)(join.Values(read.column, 0))
+			a := (*[ecs.PageSize]A)(join.Edit(changed.column, word))
+			b := (*[ecs.PageSize]B)(join.Values(read.column))
 			offered := word
 			for i := uint(0); word != 0 && !join.Disturbed(); i, word = i+1, word&(word-1) {
-				if i = ecs.Lowest(word, i); !yield(&a[i], b[i]) {
+				i = ecs.Lowest(word, i)
+				join.Pass(i)
+				if !yield(&a[i], b[i]) {
+					join.End()
 					return
 				}
 			}
 			if join.Disturbed() { // a query may have collected the marks before the loop wrote
-				join.Values(changed.column, offered&^word)
+				join.Edit(changed.column, offered&^word)
 			}
 		}
+		join.End()
 	}
 }
 
@@ -62,4 +68,5 @@ func narrow(join *ecs.Join, first *ecs.Column, more []Term) {
 	for _, term := range more {
 		join.Add(term.term())
 	}
+	join.Start()
 }

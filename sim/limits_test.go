@@ -14,18 +14,13 @@ import (
 // troubleWith runs game code in a tick, and returns its error, its panic and its mistakes as text.
 func troubleWith(t *testing.T, code func(w *sim.World, player sim.Entity) error) string {
 	test := &lenient{TB: t}
-	rules := gameOf(sim.Kind{Handlers: []sim.Handler{sim.OnJoin(func(w *sim.World, player sim.Entity) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				test.Errorf("panic: %v", cause)
-			}
-		}()
-		if err := code(w, player); err != nil {
-			test.Errorf("%v", err)
-		}
+	rules := gameOf(sim.Kind{MaxEntities: 500, Handlers: []sim.Handler{sim.OnCommand(func(w *sim.World, player sim.Entity, _ Note) error {
+		return code(w, player)
 	})}})
 	rules.Queues = []sim.Queue{{Name: "duel", Kind: "yard", Min: 2}}
-	orrerytest.Start(test, rules).Join("ann")
+	if err := orrerytest.Start(test, rules).Join("ann").Command(Note{}); err != nil {
+		test.Errorf("%v", err)
+	}
 	return strings.Join(test.mistakes, "\n")
 }
 
@@ -35,6 +30,12 @@ func TestEachLimitOnGameCodeIsReachedAndNotPassed(t *testing.T) {
 		says string
 		use  func(w *sim.World, player sim.Entity, n int) error
 	}{
+		{500, "has its most entities, 500", func(w *sim.World, _ sim.Entity, n int) error {
+			for range n - 1 { // The player is one.
+				w.Spawn()
+			}
+			return nil
+		}},
 		{200, "and the most is 200", func(w *sim.World, _ sim.Entity, n int) error {
 			w.SetLabel(strings.Repeat("a", n))
 			return nil

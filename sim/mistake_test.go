@@ -1,7 +1,6 @@
 package sim_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -60,10 +59,9 @@ func TestCodeThatCannotGoOnPanicsWithTheFix(t *testing.T) {
 			}
 		},
 	} {
-		func() {
-			defer func() { mentions(t, fmt.Sprint(recover()), want) }()
-			startKind(t, sim.Kind{Systems: []sim.System{system}})
-		}()
+		test := &lenient{TB: t}
+		startKind(test, sim.Kind{Systems: []sim.System{system}})
+		mentions(t, strings.Join(test.mistakes, "\n"), "panic: ", want)
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 func TestWithinFindsWhatAScanFinds(t *testing.T) {
-	g, w := startKind(t, sim.Kind{SectorSize: 32})
+	g, w := startKind(&lenient{TB: t}, sim.Kind{SectorSize: 32}) // The wild positions are mistakes.
 	random, positions := rand.New(rand.NewPCG(1, 2)), sim.Col[sim.Position](w)
 	coordinate := func() float64 {
 		if random.IntN(30) == 0 {

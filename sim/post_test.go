@@ -63,6 +63,8 @@ func TestDurableEventIsHeardWithItsEffectsSaved(t *testing.T) {
 func TestPostsLeaveWithoutTheirEntities(t *testing.T) {
 	var ran journal
 	g := orrerytest.Start(t, giftGame(sim.Kind{}, &ran))
+	g.Join("bob").Leave()
+	g.Step(2)
 	w, other := g.World(), sim.WorldID{Kind: "yard", Key: "north"}
 	sim.Post(w, other, Gift{1, w.Spawn()})
 	sim.PostTo(w, "bob", Gift{2, w.Spawn()})
@@ -107,13 +109,14 @@ func TestPostsWaitForAnAbsentCharacterAndAWorldThatTakesThem(t *testing.T) {
 
 func TestPostThatCouldNotBeHandledIsAMistake(t *testing.T) {
 	for says, post := range map[string]func(w *sim.World){
-		`no kind of world named "moon"`: func(w *sim.World) { sim.Post(w, sim.WorldID{Kind: "moon"}, Note{}) },
-		"no sim.OnPost":                 func(w *sim.World) { sim.Post(w, w.ID(), Note{}) },
-		"a player's id":                 func(w *sim.World) { sim.PostTo(w, "", Note{}) },
-		"an Unsaved world":              func(w *sim.World) { sim.PostTo(w, "ann", Note{}) },
+		`no kind of world named "moon"`:           func(w *sim.World) { sim.Post(w, sim.WorldID{Kind: "moon"}, Note{}) },
+		"no sim.OnPost":                           func(w *sim.World) { sim.Post(w, w.ID(), Note{}) },
+		"a player's id":                           func(w *sim.World) { sim.PostTo(w, "", Note{}) },
+		"no saved kind of world has a sim.OnPost": func(w *sim.World) { sim.PostTo(w, "ann", Note{}) },
+		"an Unsaved world":                        func(w *sim.World) { sim.PostTo(w, "ann", Note{}) },
 	} {
 		test := &lenient{TB: t}
-		g, w := startKind(test, sim.Kind{Unsaved: true})
+		g, w := startKind(test, sim.Kind{Unsaved: says == "an Unsaved world"})
 		post(w)
 		g.Step(1)
 		same(t, "posts", orrerytest.Posts[Note](g), nil)

@@ -25,7 +25,8 @@ func RequestOf[T any](w *World, to WorldID, e Entity, timeout time.Duration, req
 	return Timer(w.core().Request(to.address(), ecs.ID(e), timeout, &request))
 }
 
-// OnRequest answers the requests of type T that other worlds and the server make of this one.
+// OnRequest answers the requests of type T that other worlds and the server make of this one. An error goes to
+// the asker, and undoes all that the handler did.
 func OnRequest[T, R any](fn func(w *World, request T) (R, error)) Handler {
 	h := world.Handle(world.OnRequest, reflect.TypeFor[T](), fn, func(w *world.World, _ ecs.ID, value any) error {
 		exchange := value.(*world.Exchange)

@@ -12,7 +12,12 @@ import (
 // World is one running world. It may be used only by the system or handler that was given it, until that returns.
 type World world.World
 
-func (w *World) core() *world.World { return (*world.World)(w) }
+// core is how every method reaches the engine, so code in a world that has been abandoned stops at its next call.
+func (w *World) core() *world.World {
+	core := (*world.World)(w)
+	core.Table().StopIfHalted()
+	return core
+}
 
 // ID returns the world's name.
 func (w *World) ID() WorldID { return WorldID{Kind: w.core().Kind().Name, Key: w.core().Key()} }
@@ -46,6 +51,6 @@ func Emit[T any](w *World, event T) {
 }
 
 // Scratch returns the world's one value of type T, at first zero, for buffers and caches. T needs no declaration and
-// may hold slices and maps. It is not state: game code must give the same results if it is zeroed between any two
-// ticks.
+// may hold slices and maps. It is not state: game code must give the same results if it is zeroed between two ticks,
+// or after a system or handler that asked for it has been undone.
 func Scratch[T any](w *World) *T { return w.core().Scratch(reflect.TypeFor[T]()).(*T) }

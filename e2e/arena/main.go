@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"embed"
+	"runtime"
 
 	"github.com/orrery/orrery"
 	"github.com/orrery/orrery/sim"
@@ -18,8 +19,8 @@ type (
 	Play struct{ Mode string }
 	// Tap scores a point.
 	Tap struct{}
-	// Crash scores a point and then panics.
-	Crash struct{}
+	// Crash scores a point and then panics, or if it is fatal ends the world's run.
+	Crash struct{ Fatal bool }
 	// Result ends a match.
 	Result struct{ Winner sim.Entity }
 )
@@ -84,7 +85,10 @@ func tap(w *sim.World, player sim.Entity, _ Tap) error {
 	return nil
 }
 
-func crash(w *sim.World, player sim.Entity, _ Crash) error {
+func crash(w *sim.World, player sim.Entity, c Crash) error {
 	sim.Col[Taps](w).Mut(player).Count++
+	if c.Fatal {
+		runtime.Goexit()
+	}
 	panic("a player asked for it")
 }

@@ -49,10 +49,11 @@ func TestRefusedCommandChangesNothing(t *testing.T) {
 	}{
 		{Changes{Name: sim.Some(" ")}, "give the team a name"},
 		{Changes{Location: sim.Some(crew[0])}, "a deck or a room"},
-		{Changes{Location: sim.Some(seen[Room](stranger)[0])}, "of its own ship"},
+		{Changes{Location: sim.Some(seen[Room](stranger)[0])}, "no longer there"},
 		{Changes{Officers: officers(crew[2], crew[1])}, "Rivet is on Fore"},
-		{Changes{Officers: officers(seen[Officer](medic)[0])}, "not one of your officers"},
-		{Changes{Officers: officers(seen[Officer](stranger)[0])}, "not one of your officers"},
+		{Changes{Officers: officers(seen[Officer](medic)[0])}, "no longer there"},
+		{Changes{Officers: officers(seen[Room](f.damage)[0])}, "not one of your officers"},
+		{Changes{Officers: officers(seen[Officer](stranger)[0])}, "no longer there"},
 	} {
 		c.Orders = sim.Some("changed")
 		f.refused(f.damage, EditTeam{team, c.Changes}, c.reason)
@@ -60,9 +61,12 @@ func TestRefusedCommandChangesNothing(t *testing.T) {
 	}
 	for _, p := range []*orrerytest.Player{medic, stranger, f.director, f.Join("visitor")} {
 		for _, command := range []any{EditTeam{Team: team}, AddOfficer{team, crew[3]}, RemoveOfficer{team, crew[0]}, ClearTeam{team}} {
-			f.refused(p, command, "not one of your teams")
+			if p.Command(command) == nil {
+				t.Errorf("%+v was carried out for somebody else", command)
+			}
 		}
 	}
+	f.refused(f.director, EditTeam{Team: f.ship}, "not one of your teams")
 	f.refused(f.director, FormTeam{}, "only a station")
 	same(t, get[Team](f.damage, team), before)
 	same(t, len(seen[Team](f.damage)), 2)

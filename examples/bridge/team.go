@@ -91,11 +91,7 @@ func formTeam(w *sim.World, player sim.Entity, c FormTeam) error {
 	c.With.Officers = sim.Some(c.With.Officers.Or(sim.ListOf(free[:min(len(free), 1)]...)))
 
 	e := w.SpawnIn(s.Simulator, team, seenBy(s.group()))
-	err := editTeam(w, player, EditTeam{e, c.With})
-	if err != nil {
-		w.Destroy(e)
-	}
-	return err
+	return editTeam(w, player, EditTeam{e, c.With})
 }
 
 // editTeam holds every rule about teams: the other commands are edits too.

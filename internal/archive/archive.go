@@ -19,10 +19,12 @@ import (
 
 // Archive is a store that has been found to fit a game. Any goroutine may use it.
 type Archive struct {
-	rules  *world.Rules
-	store  store.Store
-	codec  atomic.Pointer[save.Codec]
-	doubts doubts
+	rules *world.Rules
+	store store.Store
+	codec atomic.Pointer[save.Codec]
+	// Playing reports whether a player has a seat, and so exists though they may not have been saved yet. It may be set
+	// before the archive is used.
+	Playing func(ctx context.Context, player string) (bool, error)
 
 	refreshing sync.Mutex
 	shapes     []store.Shape // that codec was made from
@@ -150,11 +152,6 @@ func (a *Archive) decodeCharacter(ctx context.Context, stored store.Character) (
 	}
 	character.Version = stored.Version
 	return &character, nil
-}
-
-// Erase deletes a character that no world holds, and the posts to it.
-func (a *Archive) Erase(ctx context.Context, player string) error {
-	return a.store.Commit(ctx, store.Change{Erase: []string{player}})
 }
 
 // Unfinished lists the worlds that should be running: matches that a stop cut short, and worlds with players in

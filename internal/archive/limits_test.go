@@ -1,6 +1,7 @@
 package archive_test
 
 import (
+	"context"
 	"fmt"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 
 func TestTenThousandPostsWaitAndThenOnlyAWorldMayAddToThem(t *testing.T) {
 	r := start(t, sim.Kind{})
+	r.archive.Playing = func(context.Context, string) (bool, error) { return true, nil } // So the posts are for somebody.
 	for serial := range 9_999 {
 		sim.PostTo(r.w, "ann", Parcel{serial})
 	}

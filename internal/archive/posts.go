@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 
 	"github.com/orrery/orrery/internal/save"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/world"
 )
 
 const (
@@ -19,21 +19,21 @@ const (
 	maxWaiting = 10_000
 )
 
-// Post is a stored post.
+// Post is a stored post. Its Event is nil if the type is retired or Err is set.
 type Post struct {
-	Seq   int64
-	ID    string
-	From  store.WorldName
-	Event any // a pointer, or nil if its type is retired or Err is set
-	Err   error
+	tick.Post
+	Seq int64
+	Err error
 }
 
 func addressOf(to tick.Address) store.Address {
 	return store.Address{Player: to.Player, World: store.WorldName{Kind: to.Kind, Key: to.Key}}
 }
 
-func (a *Archive) encodePost(from store.WorldName, post tick.Post) store.Post {
-	return store.Post{ID: post.ID, From: from, To: addressOf(post.To), Data: a.EncodeEvent(post.Event)}
+func (a *Archive) encodePost(post tick.Post) store.Post {
+	from := addressOf(post.From).World
+	post.From = tick.Address{} // The store has columns for it.
+	return store.Post{ID: post.ID, From: from, To: addressOf(post.To), Data: a.codec.Load().EncodePost(post.Envelope, post.Event)}
 }
 
 // Send stores a post from outside any world.
@@ -45,7 +45,7 @@ func (a *Archive) Send(ctx context.Context, post tick.Post) error {
 	if waiting >= maxWaiting {
 		return fmt.Errorf("%d posts are already waiting there", waiting)
 	}
-	return a.store.Commit(ctx, store.Change{Posts: []store.Post{a.encodePost(store.WorldName{}, post)}})
+	return a.store.Commit(ctx, store.Change{Posts: []store.Post{a.encodePost(post)}})
 }
 
 // Waiting returns the next posts to an address, oldest first.
@@ -53,8 +53,9 @@ func (a *Archive) Waiting(ctx context.Context, to tick.Address, afterSeq int64) 
 	stored, err := a.store.Posts(ctx, addressOf(to), afterSeq, postsAtOnce)
 	posts := make([]Post, len(stored))
 	for i, p := range stored {
-		posts[i] = Post{Seq: p.Seq, ID: p.ID, From: p.From}
-		posts[i].Event, posts[i].Err = decode(ctx, a, (*save.Codec).DecodeValue, p.Data)
+		post, err := decode(ctx, a, (*save.Codec).DecodePost, p.Data)
+		post.ID, post.To, post.From = p.ID, to, tick.Address{Kind: p.From.Kind, Key: p.From.Key}
+		posts[i] = Post{Post: post, Seq: p.Seq, Err: err}
 	}
 	return posts, err
 }
@@ -64,16 +65,34 @@ func (a *Archive) Take(ctx context.Context, ids []string) error {
 	return a.store.Commit(ctx, store.Change{Taken: ids})
 }
 
-// Posts returns the stored posts that the world can handle and has not been given: its own if seat is 0, or else a
-// player's. It is called between commits, so a post is either still stored or no longer offered, and comes once.
+// Suspects returns the notes of the calls that were running in a world when they ended a server.
+func (a *Archive) Suspects(ctx context.Context, in tick.Address) (notes []tick.Delivery, err error) {
+	err = a.each(ctx, tick.Suspects, func(post Post) error {
+		if _, isNote := post.Event.(*world.Quarantined); isNote && post.From == in {
+			notes = append(notes, tick.Delivery{ID: post.ID, Event: post.Event})
+		}
+		return nil
+	})
+	return notes, err
+}
+
+// Posts returns the stored posts that the world is to handle or return, and has not been given: its own if seat is 0,
+// or else a player's. It is called between commits, so a post is either still stored or no longer offered, and comes once.
 // Those that it returns count as given, even with an error.
 func (w *World) Posts(ctx context.Context, seat tick.Seat, player string) (deliveries []tick.Delivery, unreadable, err error) {
-	to := tick.Address{Player: player}
 	if seat == 0 {
-		to = tick.Address{Kind: w.name.Kind, Key: w.name.Key}
+		return w.postsTo(ctx, 0, tick.Address{Kind: w.name.Kind, Key: w.name.Key})
 	}
+	ids, err := w.archive.idsOf(ctx, player) // A post may have been stored for an account before it was linked.
+	for _, id := range ids {
+		more, moreUnreadable, moreErr := w.postsTo(ctx, seat, tick.Address{Player: id})
+		deliveries, unreadable, err = append(deliveries, more...), errors.Join(unreadable, moreUnreadable), errors.Join(err, moreErr)
+	}
+	return deliveries, unreadable, err
+}
+
+func (w *World) postsTo(ctx context.Context, seat tick.Seat, to tick.Address) (deliveries []tick.Delivery, unreadable, err error) {
 	var retired []string
-	delete(w.trial.waiting, seat)
 	for after, more := int64(0), true; more && err == nil; {
 		var posts []Post
 		posts, err = w.archive.Waiting(ctx, to, after)
@@ -83,8 +102,8 @@ func (w *World) Posts(ctx context.Context, seat tick.Seat, player string) (deliv
 				unreadable = errors.Join(unreadable, fmt.Errorf("post %s: %w", post.ID, post.Err))
 			case post.Event == nil:
 				retired = append(retired, post.ID)
-			case w.kind.TakesPost(reflect.TypeOf(post.Event).Elem()) && w.offer(seat, post.ID):
-				deliveries = append(deliveries, tick.Delivery{ID: post.ID, Seat: seat, Event: post.Event})
+			case !w.archive.rules.Waits(post.Post, w.kind) && w.offer(seat, post.ID):
+				deliveries = append(deliveries, tick.Delivery{ID: post.ID, Seat: seat, Event: post.Event, Envelope: post.Envelope})
 			}
 		}
 		more = len(posts) == postsAtOnce && !w.Full(seat)
@@ -96,7 +115,7 @@ func (w *World) Posts(ctx context.Context, seat tick.Seat, player string) (deliv
 }
 
 func (w *World) offer(seat tick.Seat, id string) bool {
-	if doubt := w.archive.doubts.of(id); w.offered[seat][id] || w.Full(seat) || doubt == setAside || !w.admit(seat, id, doubt) {
+	if w.offered[seat][id] || w.Full(seat) {
 		return false
 	}
 	if w.offered[seat] == nil {
@@ -107,9 +126,7 @@ func (w *World) offer(seat tick.Seat, id string) bool {
 }
 
 // Full reports whether more posts may be waiting for a seat than it has been given.
-func (w *World) Full(seat tick.Seat) bool {
-	return len(w.offered[seat]) == postsAtOnce || w.trial.waiting[seat] != ""
-}
+func (w *World) Full(seat tick.Seat) bool { return len(w.offered[seat]) == postsAtOnce }
 
 // Owed reports whether the world has been given posts of its own that it has not saved as taken.
 func (w *World) Owed() bool { return len(w.offered[0]) > 0 }

@@ -35,7 +35,13 @@ func gameOf(kind sim.Kind) sim.Game {
 	kind.Handlers = append([]sim.Handler{
 		sim.OnCreate(func(w *sim.World, player sim.Entity) { w.Add(player, at(5, 5)) }),
 		sim.OnCommand(func(w *sim.World, _ sim.Entity, b Buy) error { w.Spawn(Item(b)); return nil }),
-		sim.OnPost(func(w *sim.World, player sim.Entity, p Parcel) { _ = w.SetParent(w.Spawn(Item(p)), player) }),
+		sim.OnPost(func(w *sim.World, player sim.Entity, p Parcel) {
+			if player == 0 {
+				w.Spawn(Item(p))
+			} else {
+				w.SpawnIn(player, Item(p))
+			}
+		}),
 	}, kind.Handlers...)
 	return sim.Game{Name: "test", Worlds: []sim.Kind{kind}, Types: []sim.Type{
 		sim.Component[Item]("item", sim.Replicated), sim.Event[Parcel]("parcel", sim.Durable), sim.Event[Alarm]("alarm"),
@@ -94,8 +100,8 @@ func (r *rig) step() tick.Out {
 	r.t.Helper()
 	out := r.core.Step(r.in)
 	r.in = tick.In{Date: r.in.Date + 1000/rate, Saved: r.in.Saved}
-	for _, mistake := range out.Mistakes {
-		r.t.Errorf("tick %d: %s", out.Tick, mistake)
+	for _, mistake := range out.Failures {
+		r.t.Errorf("tick %d: %s", out.Tick, &mistake)
 	}
 	if r.wanted = append(r.wanted, out.Loads...); out.Save != nil {
 		r.unsaved = append(r.unsaved, out.Save)

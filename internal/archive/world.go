@@ -20,13 +20,12 @@ type World struct {
 
 	// offered holds the stored posts that the world has been given, until the save that takes them is committed.
 	offered map[tick.Seat]map[string]bool
-	trial   trial
+	routed  uint64 // The number of the last save whose posts have been given their final addresses.
 }
 
 // Load starts a run of a saved kind of world. The snapshot is nil if the world is new.
 func (a *Archive) Load(ctx context.Context, kind *world.Kind, key string) (*World, *tick.Snapshot, error) {
 	w := &World{archive: a, kind: kind, name: store.WorldName{Kind: kind.Name, Key: key}, offered: map[tick.Seat]map[string]bool{}}
-	w.trial.waiting = map[tick.Seat]string{}
 	stored, rows, err := a.store.World(ctx, w.name)
 	if w.serial = stored.Serial; err != nil || w.serial == 0 {
 		return w, nil, err
@@ -87,13 +86,15 @@ func (w *World) decodeSector(ctx context.Context, sector tick.Sector, rows []sto
 	return contents, nil
 }
 
-// Commit writes a save. Unless the error is store.ErrConflict, it is to be called again with the same one.
+// Commit writes a save. Unless the error is store.ErrConflict, it is to be called again with the same one. It turns the
+// save's posts that are for nobody into their returns.
 func (w *World) Commit(ctx context.Context, s *tick.Save) error {
+	if err := w.routeAll(ctx, s); err != nil {
+		return err
+	}
 	if err := w.archive.store.Commit(ctx, w.change(s)); err != nil {
 		return err
 	}
-	w.trial.proven = true
-	w.archive.doubts.set(clean, s.Taken...)
 	for _, id := range s.Taken {
 		for _, offered := range w.offered {
 			delete(offered, id)
@@ -102,7 +103,6 @@ func (w *World) Commit(ctx context.Context, s *tick.Save) error {
 	for _, holding := range s.Characters {
 		if holding.Leaving {
 			delete(w.offered, holding.Seat)
-			delete(w.trial.waiting, holding.Seat)
 		}
 	}
 	return nil
@@ -132,7 +132,7 @@ func (w *World) change(s *tick.Save) store.Change {
 		change.Characters = append(change.Characters, stored)
 	}
 	for _, post := range s.Posts {
-		change.Posts = append(change.Posts, w.archive.encodePost(w.name, post))
+		change.Posts = append(change.Posts, w.archive.encodePost(post))
 	}
 	return change
 }

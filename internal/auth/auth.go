@@ -136,6 +136,12 @@ func (a *Authority) account(ctx context.Context, token, guestToken string, seat 
 	return nil
 }
 
+// IsAccount reports whether a player's id is one that an account could have.
+func IsAccount(id string) bool {
+	subject, prefixed := strings.CutPrefix(id, accountPrefix)
+	return prefixed && isSubject(subject)
+}
+
 // isSubject refuses U+FFFD too: JSON decodes all broken text to it, which would make two accounts one.
 func isSubject(subject string) bool {
 	return subject != "" && len(accountPrefix)+len(subject) <= maxPlayer &&

@@ -42,7 +42,7 @@ func (h textHandler) Handle(ctx context.Context, record slog.Record) error {
 	err := h.Handler.Handle(ctx, record)
 	record.Attrs(func(a slog.Attr) bool {
 		if a.Key == "stack" && err == nil {
-			_, err = io.WriteString(h.out, "\t"+strings.ReplaceAll(strings.TrimSpace(a.Value.String()), "\n", "\n\t")+"\n")
+			_, err = io.WriteString(h.out, "\t"+strings.ReplaceAll(strings.TrimSpace(a.Value.Resolve().String()), "\n", "\n\t")+"\n")
 		}
 		return true
 	})

@@ -78,6 +78,7 @@ func (c *replayCommand) play(ctx context.Context, r *record.Replay, file *os.Fil
 	}
 	progress := startProgress(stderr, "replaying")
 	defer progress.stop()
+	seen := map[string]bool{} // The code whose first failure has been printed.
 	for r.Tick < c.last {
 		if ctx.Err() != nil {
 			return fmt.Errorf("interrupted after tick %d", r.Tick)
@@ -86,6 +87,12 @@ func (c *replayCommand) play(ctx context.Context, r *record.Replay, file *os.Fil
 			break
 		} else if err != nil {
 			return err
+		}
+		for _, failure := range r.Failures {
+			if !seen[failure.Code] {
+				seen[failure.Code] = true
+				_, _ = fmt.Fprintf(stderr, "%s: tick %d: %s\n", c.File, r.Tick, &failure)
+			}
 		}
 		if r.Offset() <= info.Size() {
 			progress.set(r.Offset(), info.Size())

@@ -51,6 +51,9 @@ type order struct {
 }
 
 func (a *calls) order(ctx context.Context, o order) (struct{}, error) {
+	if o.Action == tick.Retry || o.Action == tick.Drop { // Here, a missing entity would mean every item.
+		return struct{}{}, Refuse(http.StatusUnprocessableEntity, "%s is a call of its own, and not an action", o.Action)
+	}
 	return struct{}{}, a.within(ctx, o.World, func(ctx context.Context, w World) error {
 		refusal, err := w.Order(ctx, tick.Order{Action: o.Action, Entity: uint64(o.Entity), Component: o.Component, Fields: string(o.Fields)})
 		if refusal != "" {

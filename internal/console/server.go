@@ -32,6 +32,15 @@ type Server interface {
 	Kick(ctx context.Context, player, reason string) (bool, error)
 	// Announce sends a text to the clients in a world, or to all if it is zero, and counts them.
 	Announce(ctx context.Context, to tick.Address, text string) (int, error)
+
+	// Failures lists the recent failures of game code, the latest first.
+	Failures() []Failure
+	// Reopen lets a world that has failed too often run again. It reports false if it is sure that none was stopped.
+	Reopen(id tick.Address) bool
+	// Parked returns the oldest parked posts, and counts them all.
+	Parked(ctx context.Context) ([]tick.Post, int, error)
+	// Unpark retries or drops the parked post with an id, or with "" all of them.
+	Unpark(ctx context.Context, action tick.Action, id string) error
 }
 
 // World is a running world.
@@ -71,11 +80,13 @@ func (c *Console) Operate(rules *world.Rules, server Server, saves store.Store, 
 	for name, handler := range map[string]http.Handler{
 		"game": Call(a.game), "worlds": Call(a.worlds), "players": Call(a.players), "bans": Call(a.bans),
 		"world": Call(a.survey), "walls": Call(a.walls), "entity": Call(a.entity),
+		"failures": Call(a.failures), "quarantine": Call(a.quarantine),
 	} {
 		c.Handle(API+name, handler)
 	}
 	for name, handler := range map[string]http.Handler{
 		"order": Call(a.order), "kick": Call(a.kick), "ban": Call(a.ban), "unban": Call(a.unban), "announce": Call(a.announce),
+		"retry": Call(a.releaser(tick.Retry)), "drop": Call(a.releaser(tick.Drop)), "reopen": Call(a.reopen),
 	} {
 		c.Handle("POST "+API+name, handler)
 	}

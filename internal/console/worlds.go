@@ -159,8 +159,11 @@ func (a *calls) worlds(_ context.Context, q WorldsQuery) (worldsAnswer, error) {
 }
 
 func (a *calls) total(census meter.Census) totals {
-	t := totals{Worlds: len(census.Worlds), Connections: census.Connections}
+	t := totals{Connections: census.Connections}
 	for _, w := range census.Worlds {
+		if w.State != meter.Stopped {
+			t.Worlds++
+		}
 		t.Players, t.SaveLag = t.Players+w.Players, max(t.SaveLag, millis(w.SaveLag))
 	}
 	for _, count := range census.Refused {

@@ -59,7 +59,7 @@ func (im *importer) entity(o object) (e tick.Entity) {
 		t := timers.open(m)
 		t.allow("id", "dated", "due", "event")
 		t.need("id", "due", "event")
-		timer := tick.Timer{ID: int64(t.unsigned("id", idBits)), Dated: t.flag("dated"), Due: t.signed("due", 64), Event: im.event(t)}
+		timer := tick.Timer{ID: timerID(t), Dated: t.flag("dated"), Due: t.signed("due", 64), Event: im.event(t)}
 		if timer.Event != nil {
 			e.Timers = append(e.Timers, timer)
 		}
@@ -105,4 +105,12 @@ func (im *importer) values(o object, family schema.Family) []any {
 		return nil
 	}
 	return pointers
+}
+
+// timerID takes a negative id of any size, which is that of something in quarantine.
+func timerID(t object) int64 {
+	if id := t.signed("id", 64); id < 0 {
+		return id
+	}
+	return int64(t.unsigned("id", idBits))
 }

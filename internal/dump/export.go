@@ -101,12 +101,12 @@ func (x *exporter) takeCharacter(stored store.Character) error {
 }
 
 func (x *exporter) takePost(post store.Post) error {
-	event, err := x.codec().DecodeValue(post.Data)
+	decoded, err := x.codec().DecodePost(post.Data)
 	if err != nil {
 		return fmt.Errorf("post %q: %w", post.ID, err)
 	}
-	if event != nil {
-		x.post(post, event)
+	if decoded.Event != nil {
+		x.post(post, decoded.Envelope, decoded.Event)
 	}
 	return nil
 }

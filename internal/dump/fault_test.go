@@ -68,7 +68,7 @@ func TestAFaultNamesItsLineAndChangesNothing(t *testing.T) {
 		{edited(`"market/0"`, `"mall/0"`), `line 3: the game has no kind of world "mall"`},
 		{edited(`"sectorSize":100`, `"sectorSize":1e9`), "line 3: its 1 made sectors of size 1e+09 would be"},
 		{edited("bazaar", "chess"), `line 1: the export is of the game "chess"`},
-		{`{"novelty":1}` + "\n" + edited(`"version":1`, `"version":2`), "line 2: the export is in format 2"},
+		{`{"novelty":1}` + "\n" + edited(`"version":2`, `"version":3`), "line 2: the export is in format 3"},
 		{sample + sample, `line 17: "format" is already on line 1`},
 		{edited(first, ""), "line 1: the file is not an export"},
 		{edited(last, ""), "line 15: the file is cut short"},

@@ -23,7 +23,7 @@ type (
 )
 
 const (
-	first  = `{"format":"orrery-export","version":1,"game":"bazaar"}` + "\n"
+	first  = `{"format":"orrery-export","version":2,"game":"bazaar"}` + "\n"
 	last   = `{"end":true}` + "\n"
 	header = `{"world":"market/0","header":{"instance":"18446744073709551615","tick":"90","now":"3000","paused":true,` +
 		`"nextEntity":"100","lastTimer":"5","lastPost":"2","random":["1","9007199254740993"],"sectorSize":100,"persistent":true}}` + "\n"

@@ -16,7 +16,7 @@ import (
 
 const (
 	formatName = "orrery-export"
-	version    = 1
+	version    = 2
 
 	// maxLine is the most bytes in a line, as UTF-8 and without its ending.
 	maxLine = 64 << 20

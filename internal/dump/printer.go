@@ -106,11 +106,19 @@ func (p *printer) entity(name store.WorldName, player string, e tick.Entity) {
 }
 
 // post numbers the posts afresh, since an import does not keep the store's numbers.
-func (p *printer) post(post store.Post, event any) {
+func (p *printer) post(post store.Post, envelope tick.Envelope, event any) {
 	p.posts++
 	p.text(`{"post":`, post.ID)
 	p.number(`,"order":`, p.posts)
 	p.world(`,"from":`, post.From)
+	if envelope.Sender != "" {
+		p.text(`,"sender":`, envelope.Sender)
+	}
+	if to := envelope.Addressee; envelope.Undelivered() {
+		p.world(`,"addressee":{"world":`, store.WorldName{Kind: to.Kind, Key: to.Key})
+		p.text(`,"player":`, to.Player)
+		p.text(`},"reason":`, envelope.Reason)
+	}
 	p.world(`,"to":{"world":`, post.To.World)
 	p.text(`,"player":`, post.To.Player)
 	p.values(`},"event":`, schema.Events, event)

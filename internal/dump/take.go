@@ -7,7 +7,6 @@ import (
 	"hash/fnv"
 	"math"
 
-	"github.com/orrery/orrery/internal/schema"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/world"
@@ -182,7 +181,7 @@ type postDraft struct {
 }
 
 func (im *importer) takePost(o object, line int) {
-	o.allow("post", "order", "from", "to", "event")
+	o.allow("post", "order", "from", "sender", "addressee", "reason", "to", "event")
 	o.need("to", "event")
 	to := o.object("to")
 	to.allow("world", "player")
@@ -200,8 +199,21 @@ func (im *importer) takePost(o object, line int) {
 	im.postLines[post.ID] = line
 	o.fail(im.checkKind(post.To.World.Kind))
 	if event := im.event(o); event != nil {
-		post.Data = im.codec.EncodeValue(schema.Events, event)
+		post.Data = im.codec.EncodePost(envelopeOf(o), event)
 		im.posts = append(im.posts, post)
 		o.fail(im.budget.hold(len(post.Data)))
 	}
+}
+
+// envelopeOf reads what a post's line says beyond where it is from and where it goes.
+func envelopeOf(o object) tick.Envelope {
+	envelope := tick.Envelope{Sender: o.text("sender"), Reason: o.text("reason")}
+	if envelope.Undelivered() || o.has("addressee") {
+		o.need("addressee", "reason")
+		to := o.object("addressee")
+		to.allow("world", "player")
+		name := to.world("world")
+		envelope.Addressee = tick.Address{Player: to.text("player"), Kind: name.Kind, Key: name.Key}
+	}
+	return envelope
 }

@@ -12,18 +12,35 @@ type Column struct {
 	table   *Table
 	typ     reflect.Type
 	size    uintptr
-	pages   []unsafe.Pointer // each nil or a *[PageSize]T that never moves; a slot without the component holds zero
-	changed Bitset           // since the last flush to watches
-	marked  bool             // it is in its table's list of those with something in changed
-	written bool             // since the table was last listed
+	pages   []page
+	changed Bitset // since the last flush to watches
+	marked  bool   // it is in its table's list of those with something in changed
+	written bool   // since the table was last listed
 	watches []*Watch
 	buried  Bitset         // the doomed slots whose values are still to be zeroed
 	blank   unsafe.Pointer // a zero value, never written
+
+	number    uint16        // Its place among its table's columns.
+	pointers  bool          // Its type holds a string or a list.
+	holds     bool          // It is in its table's list of the columns that may have something in oldValues.
+	oldValues reflect.Value // If its type holds pointers, a slice of the values that the undo log speaks of.
+}
+
+// page holds the values of PageSize slots in a row.
+type page struct {
+	values unsafe.Pointer // Nil, or a *[PageSize]T that never moves. A slot without the component holds zero.
+	logged uint64         // The slots whose old values the latest savepoint has, if stamp is still the log's.
+	stamp  uint64
 }
 
 // NewColumn adds a column of the given type.
 func (t *Table) NewColumn(typ reflect.Type) *Column {
 	c := &Column{table: t, typ: typ, size: typ.Size(), blank: reflect.New(typ).UnsafePointer()}
+	c.number = uint16(len(t.columns))
+	if holdsPointers(typ) {
+		c.pointers = true
+		c.oldValues = reflect.New(reflect.SliceOf(typ)).Elem()
+	}
 	t.columns = append(t.columns, c)
 	return c
 }
@@ -47,8 +64,8 @@ func (c *Column) Had(id ID) bool { return c.buried.Has(c.table.near(id)) }
 func (c *Column) Read(id ID) unsafe.Pointer {
 	slot := c.table.near(id) // written out below, so that sim's Get is inlined
 	if int(slot/PageSize) < len(c.pages) {
-		if page := c.pages[slot/PageSize]; page != nil {
-			return unsafe.Add(page, uintptr(slot%PageSize)*c.size)
+		if values := c.pages[slot/PageSize].values; values != nil {
+			return unsafe.Add(values, uintptr(slot%PageSize)*c.size)
 		}
 	}
 	return c.blank
@@ -60,6 +77,9 @@ func (c *Column) Write(id ID) unsafe.Pointer {
 	slot := c.table.near(id)
 	if !c.present.Has(slot) {
 		return c.spare(id)
+	}
+	if p := &c.pages[slot.page()]; p.stamp != c.table.log.stamp || p.logged&slot.bit() == 0 {
+		c.remember(slot.page(), slot.bit())
 	}
 	if page, l := slot.page(), c.changed.later; l != nil && page < len(l.words) && l.words[page] != 0 {
 		l.words[page] |= slot.bit()
@@ -80,16 +100,24 @@ func (c *Column) spare(id ID) unsafe.Pointer {
 
 // At points to the value in a slot that has the component.
 func (c *Column) At(slot Slot) unsafe.Pointer {
-	return unsafe.Add(c.pages[slot.page()], uintptr(slot%PageSize)*c.size)
+	return unsafe.Add(c.pages[slot.page()].values, uintptr(slot%PageSize)*c.size)
 }
 
-// Page points to the values of a page in which some slot has the component.
-func (c *Column) Page(page int) unsafe.Pointer { return c.pages[page] }
+func (c *Column) value(slot Slot) reflect.Value { return reflect.NewAt(c.typ, c.At(slot)).Elem() }
+
+// Page points to the values of a page in which some slot has the component. The caller only reads them.
+func (c *Column) Page(page int) unsafe.Pointer { return c.pages[page].values }
+
+// Edit is Page for a caller who may write to the slots in word, and will then Mark those that it has changed.
+func (c *Column) Edit(page int, word uint64) unsafe.Pointer {
+	c.remember(page, word)
+	return c.pages[page].values
+}
 
 // Size is the bytes from one value of a page to the next.
 func (c *Column) Size() uintptr { return c.size }
 
-// Mark notes that some slots of a page have been written to through Page.
+// Mark notes that some slots of a page have been written to through Edit.
 func (c *Column) Mark(page int, word uint64) {
 	if word != 0 {
 		c.mark(page, word)
@@ -98,15 +126,17 @@ func (c *Column) Mark(page int, word uint64) {
 
 // Put gives a living entity's slot the component if it lacks it, marks it changed and points to it.
 func (c *Column) Put(slot Slot) unsafe.Pointer {
-	if !c.present.Has(slot) {
-		if c.pages = Grown(c.pages, slot.page()); c.pages[slot.page()] == nil {
-			c.pages[slot.page()] = reflect.New(reflect.ArrayOf(PageSize, c.typ)).UnsafePointer()
-		}
-		c.present.Add(slot)
-		c.count++
-		c.table.shape++
+	if c.present.Has(slot) {
+		c.remember(slot.page(), slot.bit())
+		c.mark(slot.page(), slot.bit())
+		return c.At(slot)
 	}
-	c.mark(slot.page(), slot.bit())
+	c.table.record(change{kind: componentAdded, column: c.number, slot: slot})
+	c.pages = Grown(c.pages, slot.page())
+	if p := &c.pages[slot.page()]; p.values == nil {
+		p.values = reflect.New(reflect.ArrayOf(PageSize, c.typ)).UnsafePointer()
+	}
+	c.show(slot)
 	return c.At(slot)
 }
 
@@ -118,16 +148,25 @@ func (c *Column) Set(slot Slot, value reflect.Value) {
 // Copy returns a pointer to a copy of the value in a slot that has the component.
 func (c *Column) Copy(slot Slot) any {
 	value := reflect.New(c.typ)
-	value.Elem().Set(reflect.NewAt(c.typ, c.At(slot)).Elem())
+	value.Elem().Set(c.value(slot))
 	return value.Interface()
 }
 
 // Remove takes the component from a slot, if it has it.
 func (c *Column) Remove(slot Slot) {
 	if c.present.Has(slot) {
+		c.remember(slot.page(), slot.bit())
+		c.table.record(change{kind: componentRemoved, column: c.number, slot: slot})
 		c.hide(slot)
 		c.zero(slot)
 	}
+}
+
+func (c *Column) show(slot Slot) {
+	c.present.Add(slot)
+	c.mark(slot.page(), slot.bit())
+	c.count++
+	c.table.shape++
 }
 
 func (c *Column) hide(slot Slot) {
@@ -137,7 +176,7 @@ func (c *Column) hide(slot Slot) {
 	c.table.shape++
 }
 
-func (c *Column) zero(slot Slot) { reflect.NewAt(c.typ, c.At(slot)).Elem().SetZero() }
+func (c *Column) zero(slot Slot) { c.value(slot).SetZero() }
 
 func (c *Column) mark(page int, word uint64) {
 	if c.changed.addWord(page, word); !c.marked {

@@ -44,14 +44,29 @@ func (x *Index[K]) Settle() {
 }
 
 func (x *Index[K]) refile(changed *Bitset) {
-	for slot := range changed.All() {
-		if x.column.present.Has(slot) {
+	for !changed.Empty() {
+		x.refileUntilPanic(changed)
+	}
+}
+
+// refileUntilPanic takes each slot out of changed as it comes to it. An entity whose key panics is left out of the index.
+func (x *Index[K]) refileUntilPanic(changed *Bitset) {
+	var at Slot
+	defer func() {
+		if cause := recover(); cause != nil {
+			x.buckets.Remove(at)
+			x.column.table.KeyPanicked(x.column.table.ids[at], cause)
+		}
+	}()
+	for at = range changed.All() {
+		changed.Remove(at)
+		if x.column.present.Has(at) {
 			// A NaN equals no key, so it could be neither found nor unfiled.
-			if key := x.keyOf(x.column.At(slot)); key == key {
-				x.buckets.Put(slot, key)
+			if key := x.keyOf(x.column.At(at)); key == key {
+				x.buckets.Put(at, key)
 				continue
 			}
 		}
-		x.buckets.Remove(slot)
+		x.buckets.Remove(at)
 	}
 }

@@ -24,6 +24,8 @@ type Join struct {
 	limit ID
 	page  int
 	shape uint64
+	depth int   // How many other joins it is inside.
+	at    *Slot // Where it tells the table which slot it is visiting.
 }
 
 // Add makes the join narrower.
@@ -38,9 +40,21 @@ func (j *Join) Add(term Term) {
 	}
 }
 
+// Start follows the last Add.
+func (j *Join) Start() {
+	v := &j.table.visits
+	j.depth = v.depth
+	j.at = &v.slots[min(v.depth, maxNesting-1)]
+	v.depth++
+}
+
+// End says that the loop is over, and was not ended by a panic.
+func (j *Join) End() { j.table.visits.depth = j.depth }
+
 // Next takes the matches on this page that are still to be visited, a bit each, and returns those that still match.
 // If there are none it returns those of the next page that has any, or 0 at the end.
 func (j *Join) Next(rest uint64) uint64 {
+	j.table.StopIfHalted()
 	if rest != 0 {
 		rest = j.match(rest)
 	}
@@ -69,15 +83,20 @@ func Lowest(word uint64, guess uint) uint {
 func (j *Join) Visit(index uint) ID {
 	slot := Slot(j.page*PageSize) + Slot(index)
 	j.table.hint = slot
+	*j.at = slot
 	return j.table.ids[slot]
 }
 
-// Values points to the current page of a column that the entities must have, and marks the slots in changed.
-func (j *Join) Values(c *Column, changed uint64) unsafe.Pointer {
-	if changed != 0 {
-		c.mark(j.page, changed)
-	}
-	return c.pages[j.page]
+// Pass is Visit for a loop that does not need the entity.
+func (j *Join) Pass(index uint) { *j.at = Slot(j.page*PageSize) + Slot(index) }
+
+// Values points to the current page of a column that the entities must have. The caller only reads it.
+func (j *Join) Values(c *Column) unsafe.Pointer { return c.pages[j.page].values }
+
+// Edit is Values for changing the slots in word, which it marks.
+func (j *Join) Edit(c *Column, word uint64) unsafe.Pointer {
+	c.Mark(j.page, word)
+	return c.Edit(j.page, word)
 }
 
 func (j *Join) match(word uint64) uint64 {
@@ -88,6 +107,9 @@ func (j *Join) match(word uint64) uint64 {
 		} else {
 			word &= term.Column.present.Word(j.page)
 		}
+	}
+	if skipped := j.table.visits.skipped; skipped != nil {
+		word &^= skipped.Word(j.page)
 	}
 	if j.table.next != j.limit {
 		for rest := word; rest != 0; rest &= rest - 1 {

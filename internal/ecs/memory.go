@@ -7,7 +7,7 @@ import (
 	"github.com/orrery/orrery/internal/warm"
 )
 
-// smallValue is the largest that is listed though nobody has written it: a system may well read it.
+// smallValue is the size in bytes up to which it pays to fetch or copy a whole page of values in place of a few.
 const smallValue = 32
 
 // List adds what a tick is likely to touch of the first page, judging by what has been written since the last call.
@@ -16,12 +16,14 @@ func (t *Table) List(l *warm.List) {
 	warm.Add(l, t)
 	warm.AddSlice(l, t.ids)
 	warm.AddSlice(l, t.marked[:cap(t.marked)])
+	warm.AddSlice(l, t.log.changes[:min(cap(t.log.changes), 8)])
+	warm.AddSlice(l, t.log.values[:min(cap(t.log.values), 128)])
 	for _, c := range t.columns {
 		if word := c.present.first; word != 0 && (c.written || c.size <= smallValue) {
 			first, end := uintptr(bits.TrailingZeros64(word)), uintptr(bits.Len64(word))
 			warm.Add(l, c)
 			warm.Add(l, &c.pages[0])
-			l.Bytes(unsafe.Add(c.pages[0], first*c.size), (end-first)*c.size)
+			l.Bytes(unsafe.Add(c.pages[0].values, first*c.size), (end-first)*c.size)
 		}
 		if c.written {
 			warm.AddSlice(l, c.watches)

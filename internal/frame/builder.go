@@ -19,6 +19,8 @@ type Source struct {
 	Column    *ecs.Column
 	Leaves    []schema.Leaf
 	OwnerOnly bool
+	// Unsendable is told of each value with a number that clients are shown wrongly. It may be nil.
+	Unsendable func(ecs.Slot)
 }
 
 // Exposure says who sees an entity.
@@ -39,6 +41,7 @@ type Builder struct {
 	shadows  []shadow    // likewise
 	shown    []showing   // by slot
 	frame    *tick.Frame // being filled, or the next to be
+	past     past
 
 	// Stale holds the slots whose exposure may have changed. The caller adds to it before Build.
 	Stale ecs.Bitset
@@ -53,14 +56,16 @@ type lookout struct {
 
 // showing is where a slot's records are.
 type showing struct {
-	Exposure
+	period
 	id     ecs.ID
 	origin tick.Sector
 }
 
-// NewBuilder takes a table's visible columns, in the manifest's order.
-func NewBuilder(table *ecs.Table, sources []Source) *Builder {
+// NewBuilder takes a table's visible columns, in the manifest's order. It remembers who was shown what for depth ticks
+// before the last.
+func NewBuilder(table *ecs.Table, sources []Source, depth uint64) *Builder {
 	b := &Builder{table: table, lookouts: make([]lookout, len(sources)), shadows: make([]shadow, len(sources))}
+	b.past.depth = depth
 	for i, source := range sources {
 		b.lookouts[i].watch, b.shadows[i] = ecs.NewWatch(source.Column), shadow{Source: source}
 	}
@@ -95,8 +100,9 @@ func (b *Builder) Build(now uint64, exposureOf func(ecs.Slot) Exposure) *tick.Fr
 		if next.id != 0 {
 			next.Exposure = exposureOf(slot)
 		}
-		b.show(slot, next)
+		b.show(slot, next, now)
 	}
+	b.past.forget(now)
 	b.Stale.Clear()
 	built := b.frame
 	b.frame = nil
@@ -119,7 +125,7 @@ func (b *Builder) fetchStale() {
 
 // show publishes a slot's shared record in each of its groups' cells and the rest in its owner's, and withdraws it
 // from the cells where it no longer belongs.
-func (b *Builder) show(slot ecs.Slot, next showing) {
+func (b *Builder) show(slot ecs.Slot, next showing, now uint64) {
 	last := b.shown[slot]
 	next.origin = last.originFor(next)
 
@@ -150,6 +156,10 @@ func (b *Builder) show(slot ecs.Slot, next showing) {
 	}
 	if own != nil {
 		b.put(tick.Cell{Owner: next.Owner}, next.id, own, next.origin)
+	}
+	next.since = now
+	if last.id == next.id {
+		next.period = b.past.next(last.period, next.Exposure, now)
 	}
 	b.shown[slot] = next
 }

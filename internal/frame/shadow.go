@@ -89,6 +89,7 @@ func (s *shadow) end(slot ecs.Slot) {
 func (s *shadow) compare(page int, slots, now uint64) (differing, moving uint64) {
 	last, n := ecs.Slot(page*ecs.PageSize+bits.Len64(slots)-1), len(s.Leaves)
 	states, size := s.states.upTo(last, n), s.Column.Size()
+	var wrong uint64 // The slots with a number that the wire cannot carry.
 	for i, leaf := range s.Leaves {
 		values, scale := unsafe.Add(s.Column.Page(page), leaf.Offset), tick.TrackUnits/leaf.Type.Step
 		for word := slots; word != 0; word &= word - 1 {
@@ -96,7 +97,12 @@ func (s *shadow) compare(page int, slots, now uint64) (differing, moving uint64)
 			p, state := unsafe.Add(values, uintptr(at)*size), &states[at*n+i]
 			switch leaf.Coding {
 			case schema.AsTrack:
-				if x := trackUnits(leaf.Type.Float(p), scale); state.trail.strays(state.value, x, now) {
+				exact := leaf.Type.Float(p)
+				x := trackUnits(exact, scale)
+				if x != float64(exact*scale) {
+					wrong |= 1 << at
+				}
+				if state.trail.strays(state.value, x, now) {
 					state.trail.redraw(&state.value, x, now)
 					differing |= 1 << at
 				} else {
@@ -110,11 +116,23 @@ func (s *shadow) compare(page int, slots, now uint64) (differing, moving uint64)
 				if s.scratch = leaf.Type.Append(s.scratch[:0], p); string(s.scratch) != *text {
 					*text, differing = string(s.scratch), differing|1<<at
 				}
+				if !leaf.Type.Sendable(p) {
+					wrong |= 1 << at
+				}
 			default:
-				if number := leaf.Type.Number(p); number != state.value.N {
+				number := leaf.Type.Number(p)
+				if number != state.value.N {
 					state.value.N, differing = number, differing|1<<at
 				}
+				if mayBeClamped := number == 0 || max(number, -number) == schema.MaxNumber; mayBeClamped && !leaf.Type.Sendable(p) {
+					wrong |= 1 << at
+				}
 			}
+		}
+	}
+	if wrong != 0 && s.Unsendable != nil {
+		for slot := range ecs.Slots(page, wrong) {
+			s.Unsendable(slot)
 		}
 	}
 	return differing, moving

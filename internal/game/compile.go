@@ -41,7 +41,7 @@ func Compile(g sim.Game) (*world.Rules, error) {
 			Name: k.Name, TickRate: k.TickRate, MaxPlayers: k.MaxPlayers, Linger: k.Linger, Map: k.Map,
 			SectorSize: k.SectorSize, ViewRadius: k.ViewRadius, SeeAll: k.SeeAll,
 			Persistent: k.Persistent, Unsaved: k.Unsaved, Large: k.Large,
-			MaxSpectators: k.MaxSpectators, Copies: k.Copies, Grace: k.Grace, MaxRewind: k.MaxRewind,
+			MaxEntities: k.MaxEntities, MaxSpectators: k.MaxSpectators, Copies: k.Copies, Grace: k.Grace, MaxRewind: k.MaxRewind,
 		}
 		for _, system := range k.Systems {
 			kind.Systems = append(kind.Systems, world.Handle("", nil, system, func(w *world.World, _ ecs.ID, _ any) error {

@@ -3,6 +3,7 @@ package host
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/orrery/orrery/internal/warm"
@@ -20,6 +21,7 @@ type Crew struct {
 	size  int
 	burst Burst
 	epoch time.Time // times here count from it
+	lost  atomic.Int32
 
 	mu      sync.Mutex // the last to be taken, and never held while a world runs
 	agenda  agenda
@@ -116,6 +118,8 @@ func (c *Crew) work() {
 		defer c.burst.EndBurst()
 	}
 	heading := new(goroutineHeading())
+	sentry := startSentry()
+	defer sentry.stop()
 	for shared := c.now(); ; {
 		now := c.now()
 		if now-shared >= sharedTime {
@@ -128,6 +132,7 @@ func (c *Crew) work() {
 			return
 		}
 		r.routine.Store(heading)
+		sentry.runner.Store(r)
 		r.visit(c.epoch.Add(now))
 	}
 }

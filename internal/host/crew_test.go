@@ -142,7 +142,7 @@ func TestFaultsSiteIsTheSameHoweverItsWorkerWasStarted(t *testing.T) {
 		for _, at := range []uint64{1, 2} { // the first tick is at once, and the second by the timer
 			_, ended := hire(t, lonelyCrew(), func(w *sim.World) {
 				if w.Tick() == at {
-					panic("boom")
+					runtime.Goexit()
 				}
 			}, func(*tick.Out) {})
 			failure, _ := errors.AsType[*Failure](<-ended)

@@ -77,7 +77,7 @@ func (r *Runner) follow() {
 	}()
 	for follower != nil {
 		closed, followed := false, false
-		if r.contain(func() { closed, followed = r.tray.feed(follower), true }); !followed {
+		if r.contain(func() { closed, followed = r.tray.feed(follower), true }, panicFailure); !followed {
 			return
 		}
 		switch last := follower; {

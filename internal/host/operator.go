@@ -52,6 +52,9 @@ func (r *Runner) account(out *tick.Out, took time.Duration, acts int) {
 	if r.Meter != nil && (r.Meter.Ticked(took, acts) || out.Quiet || out.Closed) {
 		r.Meter.Publish(r.world.Table().Len())
 	}
+	if count := int32(r.world.Quarantined()); count != r.quarantined.Load() {
+		r.quarantined.Store(count)
+	}
 	if len(r.ordering) > 0 {
 		r.held.Store(r.world.Held())
 		for i, outcome := range r.ordering {
@@ -74,7 +77,7 @@ func (i *Inbox) answerLooks() {
 
 // Describe fills in the runner's part of a world's census. Any goroutine may call it.
 func (r *Runner) Describe(c *meter.WorldCensus) {
-	c.Ticks = int(r.tray.count.Load())
+	c.Ticks, c.Quarantined = int(r.tray.count.Load()), int(r.quarantined.Load())
 	if r.Meter != nil {
 		c.Tick, c.WorstTick, c.Entities = r.Meter.Recent()
 	}

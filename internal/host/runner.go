@@ -21,7 +21,7 @@ type Recorder interface {
 	// Before gets the inbox, whose Acts are good only until it returns.
 	Before(in tick.In)
 	// After gets the world once the tick has run.
-	After(w *world.World)
+	After(w *world.World, out *tick.Out)
 }
 
 // Runner runs one world. A worker of its crew visits it for each tick, and then follows that tick, unless another is
@@ -31,6 +31,9 @@ type Runner struct {
 	Recorder Recorder         // may be set before Start
 	Meter    *meter.World     // likewise
 	Date     func() time.Time // likewise; it is the machine's unless it is
+	// Suspect is told of a call that may be about to end the process, and its result is called once that call has
+	// ended. Neither may wait. It may be set before Start.
+	Suspect func(call tick.Call) (acquit func())
 
 	name    string
 	number  uint64
@@ -45,6 +48,13 @@ type Runner struct {
 	routine  atomic.Pointer[string]
 	watchdog watchdog
 	held     atomic.Bool
+
+	call        atomic.Pointer[tick.Call]   // The game code that is running, other than OnStart.
+	starting    atomic.Bool                 // OnStart is running.
+	haltable    atomic.Pointer[world.World] // The world, for other goroutines, which may only halt it.
+	halting     atomic.Pointer[Failure]     // Why it has been halted.
+	goroutine   atomic.Int32                // One of the states of its goroutine.
+	quarantined atomic.Int32
 
 	// The visitor's.
 	create   func() *world.World // until it has been called
@@ -78,26 +88,37 @@ func (r *Runner) Start(rules *world.Rules, config world.Config, follower Followe
 	r.crew.leave(r, true, time.Now())
 }
 
-// Abandon fences the world off: whatever its tick still does reaches nobody.
+// Abandon fences the world off: whatever its tick still does reaches nobody, and it ends at its next call of the engine.
 func (r *Runner) Abandon(why error) {
-	if r.failure.CompareAndSwap(nil, &why) {
-		go r.follow()
+	if !r.failure.CompareAndSwap(nil, &why) {
+		return
 	}
+	if w := r.haltable.Load(); w != nil {
+		w.Halt()
+	}
+	go r.follow()
 }
 
 func (r *Runner) fenced() bool { return r.failure.Load() != nil }
 
 // contain turns a panic, or a runtime.Goexit, into the end of this world alone.
-func (r *Runner) contain(work func()) {
+func (r *Runner) contain(work func(), describe func(cause any) *Failure) {
 	returned := false
 	defer func() {
 		if !returned {
-			cause := recover()
-			r.Abandon(&Failure{What: fmt.Sprintf("panic: %v", cause), Stack: string(debug.Stack())})
+			r.Abandon(describe(recover()))
 		}
 	}()
 	work()
 	returned = true
+}
+
+func panicFailure(cause any) *Failure {
+	what := "runtime.Goexit was called"
+	if cause != nil {
+		what = fmt.Sprintf("panic: %v", cause)
+	}
+	return &Failure{What: what, Stack: string(debug.Stack())}
 }
 
 // visit may come at any time, and does what is due.
@@ -105,7 +126,7 @@ func (r *Runner) visit(now time.Time) {
 	r.memory.Load()
 	again := false
 	if !r.closed && !r.fenced() {
-		r.contain(func() { again = r.turn(now) })
+		r.contain(func() { again = r.turn(now) }, r.tickFailure)
 	}
 	r.crew.leave(r, again, r.pace.due)
 	r.follow()
@@ -117,6 +138,7 @@ func (r *Runner) turn(now time.Time) (again bool) {
 	switch r.stopping = r.stopping || stop; {
 	case r.world == nil:
 		r.world, r.create = r.create(), nil
+		r.haltable.Store(r.world)
 		now = time.Now()
 		r.pace.start(now)
 	case now.Before(r.pace.due) && !stop:
@@ -156,15 +178,13 @@ func (r *Runner) step() (ended time.Time) {
 	}
 	r.progress.Add(1)
 	*out = w.Step(in)
+	w.Table().StopIfHalted()
 	r.progress.Add(1)
 	if r.closed = r.fenced(); r.closed {
 		return began
 	}
 	if r.Recorder != nil {
-		r.Recorder.After(w)
-	}
-	for _, mistake := range out.Mistakes {
-		r.warn("game code made a mistake", "", "mistake", mistake)
+		r.Recorder.After(w, out)
 	}
 	took := time.Since(began)
 	r.account(out, took, len(in.Acts))

@@ -25,6 +25,8 @@ type admin struct {
 	console *console.Console // nil without a token
 	stalled atomic.Int32     // saves that have taken longer than pauseNotice
 	kicks   atomic.Uint64    // goes up under mu
+
+	postsReturned, postsParked atomic.Int64
 	metering
 }
 
@@ -57,22 +59,35 @@ func (n *Node) serveAdmin(w http.ResponseWriter, r *http.Request) {
 	n.console.ServeHTTP(w, r)
 }
 
-func (n *Node) serveReadiness(w http.ResponseWriter) {
+// serveCheck answers a health check with what is wrong, or else with a word.
+func serveCheck(w http.ResponseWriter, trouble error, fine string) {
 	w.Header().Set("Cache-Control", "no-store")
-	if err := n.unready(); err != nil {
-		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+	if trouble != nil {
+		http.Error(w, trouble.Error(), http.StatusServiceUnavailable)
 		return
 	}
-	_, _ = io.WriteString(w, "ready\n")
+	_, _ = io.WriteString(w, fine+"\n")
+}
+
+// unhealthy says why the process is ending or should be replaced, if it is or should.
+func (n *Node) unhealthy() error {
+	if n.life.Err() != nil {
+		return errors.New("shutting down")
+	}
+	if lost := n.crew.Lost(); lost > 0 {
+		return fmt.Errorf("cores lost to game code that cannot be stopped: %d; only a restart frees them", lost)
+	}
+	return nil
 }
 
 // unready says why new players should be sent elsewhere, if they should.
 func (n *Node) unready() error {
+	if err := n.unhealthy(); err != nil {
+		return err
+	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	switch {
-	case n.life.Err() != nil:
-		return errors.New("shutting down")
 	case n.cluster != nil && n.cluster.term.ctx.Err() != nil:
 		return errNoLease
 	case n.cluster != nil && n.cluster.draining:

@@ -15,7 +15,7 @@ import (
 // tell never waits.
 func (m *member) tell(node store.NodeID, c call) {
 	if err := m.bus.Tell(int64(node), c.encode()); c.Verb == deliverPost && (err != nil || m.busDown.Load()) {
-		m.node.log.Limited(slog.LevelError, "a post was lost, since NATS cannot be reached", c.To.Kind, "to", nameOf(c.To))
+		m.node.log.Limited(slog.LevelError, "a post was lost, since NATS cannot be reached", c.To.Kind, "to", c.To.Name())
 	}
 }
 
@@ -135,6 +135,8 @@ func (m *member) answer(ctx context.Context, c call) (a answer, err error) {
 		a.Worlds, err = console.ListWorlds(n.takeCensus(), c.Query)
 	case moveWorld:
 		err = m.moveTo(ctx, c.To, c.Node)
+	case reopenWorld:
+		n.reopen(c.To)
 	case announceText:
 		a.Count = n.announce(tick.Address{}, c.Text)
 	default:

@@ -64,11 +64,23 @@ func (n *Node) Erase(ctx context.Context, player string) error {
 				n.directory.Unlock(player)
 			}
 		})
-		return n.archive.Erase(saving, player)
+		returned, err := n.archive.Erase(saving, player)
+		n.dispatch(returned)
+		return err
 	})
 }
 
-func (n *Node) playing(player string) (is bool) {
+// playing says yes when in doubt.
+func (n *Node) playing(player string) bool {
+	is, err := n.findPlaying(n.life, player)
+	return is || err != nil
+}
+
+// findPlaying reports whether a player has a seat on any node.
+func (n *Node) findPlaying(ctx context.Context, player string) (is bool, err error) {
 	n.locked(func() { is = n.directory.Playing(player) })
-	return is || n.cluster != nil && n.cluster.playsElsewhere(player)
+	if is || n.cluster == nil {
+		return is, nil
+	}
+	return n.cluster.playsElsewhere(ctx, player)
 }

@@ -140,9 +140,9 @@ func (d *drain) round(ctx context.Context, t *term, ids []tick.Address) (stuck i
 }
 
 func (d *drain) explain(err error) error {
-	ids := slices.SortedFunc(maps.Keys(d.reasons), func(a, b tick.Address) int { return cmp.Compare(nameOf(a), nameOf(b)) })
+	ids := slices.SortedFunc(maps.Keys(d.reasons), func(a, b tick.Address) int { return cmp.Compare(a.Name(), b.Name()) })
 	for _, id := range ids[:min(len(ids), maxReasons)] {
-		err = fmt.Errorf("%w\n%s: %w", err, nameOf(id), d.reasons[id])
+		err = fmt.Errorf("%w\n%s: %w", err, id.Name(), d.reasons[id])
 	}
 	if len(ids) > maxReasons {
 		err = fmt.Errorf("%w\nand %d more", err, len(ids)-maxReasons)

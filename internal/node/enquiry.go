@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/cluster"
-	"github.com/orrery/orrery/internal/seat"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/world"
@@ -38,7 +37,7 @@ func (m *member) vet(ctx context.Context, to tick.Address, size int) (refusal st
 		return a.Refusal
 	}
 	if secret && !here && err == nil {
-		return seat.NoSuchWorld
+		return world.NoSuchWorld
 	}
 	return ""
 }

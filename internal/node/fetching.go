@@ -11,7 +11,7 @@ import (
 
 // alert says that there may be stored posts for the world, or for a player who has entered it. It never waits.
 func (k *keeper) alert(seat tick.Seat, player string) {
-	if k.room.kind.TakesPosts() {
+	if seat == 0 || k.room.kind.TakesPosts() { // A world returns the posts of its own that it does not take.
 		k.mu.Lock()
 		defer k.mu.Unlock()
 		k.alerts[seat] = player

@@ -52,7 +52,9 @@ func (k *keeper) load() (snapshot *tick.Snapshot, held map[string]*tick.Characte
 	}
 	if err == nil {
 		k.isNew = snapshot == nil
-		k.alert(0, "")
+		if r.kind.TakesPosts() {
+			k.alert(0, "")
+		}
 		k.fetchPosts()
 	}
 	return snapshot, held, err
@@ -141,9 +143,7 @@ func (k *keeper) committed(save *tick.Save) {
 		}
 	}
 	n.locked(func() { n.directory.Saved(r.place, save) })
-	for _, post := range save.Posts {
-		n.alert(post.To)
-	}
+	n.dispatch(save.Posts)
 	for seat, player := range k.behind {
 		delete(k.behind, seat)
 		k.alert(seat, player)

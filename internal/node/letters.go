@@ -17,7 +17,6 @@ import (
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
-	"github.com/orrery/orrery/sim"
 )
 
 const (
@@ -154,13 +153,13 @@ func (m *member) act(t *term, l opened) {
 		m.settleMove(l.Taken, nil)
 	case l.misfit != nil && m.yield(t, l):
 	case l.misfit != nil && p.Returned == "":
-		m.node.log.Limited(slog.LevelWarn, "this build cannot read what another node has sent, and sends it back", "", "world", nameOf(p.World), "error", l.misfit)
+		m.node.log.Limited(slog.LevelWarn, "this build cannot read what another node has sent, and sends it back", "", "world", p.World.Name(), "error", l.misfit)
 		if p.Returned = "that world's server is being updated"; p.Moves {
 			p.Returned = l.misfit.Error()
 		}
 		m.send(t, l.from, l.letter, nil)
 	case l.misfit != nil: // its sender has gone; the claims are released in time, and the clients log in again
-		m.node.log.Limited(slog.LevelError, "this build cannot read what no other node would take", "", "world", nameOf(p.World), "error", l.misfit)
+		m.node.log.Limited(slog.LevelError, "this build cannot read what no other node would take", "", "world", p.World.Name(), "error", l.misfit)
 	default:
 		if l.Yields {
 			m.pulled[p.Run] = true
@@ -177,11 +176,9 @@ func (m *member) act(t *term, l opened) {
 	}
 }
 
-// open summons a world, unless it is one of which nothing is stored.
+// open summons the world that a letter names, if it names one.
 func (m *member) open(to tick.Address) {
-	if kind, err := m.node.config.Rules.Kind(to.Kind); to.Kind != "" && err == nil && !kind.Unsaved {
-		m.node.summon(sim.WorldID{Kind: to.Kind, Key: to.Key})
+	if to.Kind != "" {
+		m.node.summon(worldID(to))
 	}
 }
-
-func nameOf(id tick.Address) string { return id.Kind + "/" + id.Key }

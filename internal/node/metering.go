@@ -70,8 +70,15 @@ func (n *Node) takeCensus() meter.Census {
 	c := meter.Census{
 		Worlds: make([]meter.WorldCensus, len(rooms)), Connections: len(connections),
 		Events: n.listeners.Unheard(), Refused: n.refusals.all(),
+		CodeFailures: n.failures.totals(), LostCores: n.crew.Lost(),
+		PostsReturned: int(n.postsReturned.Load()), PostsParked: int(n.postsParked.Load()),
 	}
-	n.locked(func() { c.Matching = n.directory.Matching() })
+	n.locked(func() {
+		c.Matching = n.directory.Matching()
+		for _, id := range n.directory.Stopped() {
+			c.Worlds = append(c.Worlds, meter.WorldCensus{Kind: id.Kind, Key: id.Key, State: meter.Stopped})
+		}
+	})
 	for i, r := range rooms {
 		w := &c.Worlds[i]
 		n.locked(func() { *w = r.place.Census() })

@@ -70,7 +70,7 @@ func (m *member) move(ctx context.Context, id tick.Address, to store.NodeID) err
 		}
 	})
 	if mv == nil {
-		return fmt.Errorf("%s is not running on this node", nameOf(id))
+		return fmt.Errorf("%s is not running on this node", id.Name())
 	}
 	return outlast(ctx, func() error {
 		defer n.locked(func() { delete(m.moves, id) })
@@ -82,11 +82,11 @@ func (m *member) move(ctx context.Context, id tick.Address, to store.NodeID) err
 			case <-gone:
 				carried := false
 				if n.locked(func() { carried = mv.carried }); !carried {
-					return fmt.Errorf("%s ended before it could move", nameOf(id))
+					return fmt.Errorf("%s ended before it could move", id.Name())
 				}
 				gone = nil
 			case <-late:
-				return fmt.Errorf("%s has not been taken by node %d within %v", nameOf(id), to, moveTime)
+				return fmt.Errorf("%s has not been taken by node %d within %v", id.Name(), to, moveTime)
 			}
 		}
 	})

@@ -57,6 +57,8 @@ type Node struct {
 	udp       udpSide
 	listeners *host.Listeners
 	refusals  refusals
+	failures  failureLog
+	suspects  suspects
 	archive   *archive.Archive
 	authority *auth.Authority
 	courier   *courier
@@ -122,10 +124,15 @@ func New(config Config) (*Node, error) {
 	if config.Cluster != nil {
 		config.Accounts.Hold = n.holdAccount
 	}
+	n.archive = saves
+	if err := n.suspects.setUp(ctx, n); err != nil {
+		return nil, err
+	}
 	if n.authority, err = auth.New(config.Accounts); err != nil {
 		return nil, err
 	}
-	n.archive, n.log, n.directory = saves, report.New(config.Log), seat.New(config.Rules, shell{n})
+	n.log, n.directory = report.New(config.Log), seat.New(config.Rules, shell{n})
+	saves.Playing = n.findPlaying
 	n.life, n.endLife = context.WithCancel(ctx)
 	n.saving, n.endSaving = context.WithCancel(ctx)
 	if config.Cluster != nil {

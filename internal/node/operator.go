@@ -2,9 +2,12 @@ package node
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
+	"github.com/orrery/orrery/internal/archive"
+	"github.com/orrery/orrery/internal/bus"
 	"github.com/orrery/orrery/internal/console"
 	"github.com/orrery/orrery/internal/meter"
 	"github.com/orrery/orrery/internal/seat"
@@ -22,7 +25,7 @@ func (n operator) Players() (players []console.Player) {
 	for _, o := range n.occupants() {
 		p := console.Player{ID: o.Player, Entity: o.Entity, Spectator: o.Spectator, Connected: o.Socket != nil}
 		if o.World != (tick.Address{}) {
-			p.World = nameOf(o.World)
+			p.World = o.World.Name()
 		}
 		if c, ok := o.Socket.(*connection); ok && c.from.IsValid() {
 			p.Address = c.from.String()
@@ -85,6 +88,42 @@ func (n *Node) announce(to tick.Address, text string) (clients int) {
 		socket.Send(message)
 	}
 	return len(audience)
+}
+
+func (n operator) Failures() []console.Failure { return n.failures.list() }
+
+// Reopen also tells the other nodes, since each counts a world's failures by itself.
+func (n operator) Reopen(id tick.Address) bool {
+	if n.cluster != nil {
+		n.cluster.tell(bus.Everyone, call{Verb: reopenWorld, To: id})
+	}
+	return n.reopen(id) || n.cluster != nil
+}
+
+// reopen lets a world that this node has stopped run again, and reports whether it had stopped it.
+func (n *Node) reopen(id tick.Address) (stopped bool) {
+	n.locked(func() { stopped = n.directory.Forgive(id) })
+	if stopped {
+		n.summon(worldID(id))
+	}
+	return stopped
+}
+
+func (n operator) Parked(ctx context.Context) ([]tick.Post, int, error) { return n.archive.Parked(ctx) }
+
+func (n operator) Unpark(ctx context.Context, action tick.Action, id string) error {
+	err := outlast(ctx, func() error {
+		if action == tick.Drop {
+			return n.archive.DropParked(n.saving, id)
+		}
+		resent, err := n.archive.Resend(n.saving, id)
+		n.dispatch(resent)
+		return err
+	})
+	if errors.Is(err, archive.ErrNotParked) {
+		return console.Refuse(http.StatusNotFound, "%v", err)
+	}
+	return err
 }
 
 func (n operator) World(id tick.Address) console.World {

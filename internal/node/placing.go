@@ -229,7 +229,7 @@ func (m *member) checkAddress(ctx context.Context, to tick.Address) error {
 	}
 	other, here, err := m.seek(ctx, store.Name{Kind: to.Kind, Key: to.Key})
 	if err == nil && other == 0 && !here {
-		return errors.New(seat.NoSuchWorld)
+		return errors.New(world.NoSuchWorld)
 	}
 	return err
 }

@@ -5,13 +5,16 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"log/slog"
 	"reflect"
 	"time"
 
+	"github.com/orrery/orrery/internal/auth"
 	"github.com/orrery/orrery/internal/bus"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/internal/world"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -41,11 +44,25 @@ func (n *Node) Post(ctx context.Context, to tick.Address, event any) error {
 	if n.locked(func() { refusal = n.directory.CheckAddress(post.To) }); refusal != nil {
 		return errors.New(refusal.Reason)
 	}
+	if post.To.Player != "" {
+		if post.To.Player, err = n.addressee(ctx, post.To.Player); err != nil {
+			return err
+		}
+	}
 	post.ID = rand.Text()
 	return outlast(ctx, func() error {
 		defer n.alert(post.To) // a commit that failed may have gone through all the same
 		return n.archive.Send(n.saving, post)
 	})
+}
+
+// addressee returns whom a post from outside is for. An account may be sent one before its first login.
+func (n *Node) addressee(ctx context.Context, id string) (string, error) {
+	player, err := n.archive.Resolve(ctx, id)
+	if player == "" && err == nil && !auth.IsAccount(id) {
+		err = fmt.Errorf("%s: no character has the id %q, and it is not an account's", world.NoSuchPlayer, id)
+	}
+	return cmp.Or(player, id), err
 }
 
 // deliver puts a post that is not stored in its world's inbox.
@@ -87,15 +104,19 @@ func (n *Node) alertHere(to tick.Address) {
 	case to.Key == "":
 		signal(n.courier.wake)
 	default:
-		n.summon(sim.WorldID{Kind: to.Kind, Key: to.Key})
+		n.summon(worldID(to))
 	}
 }
 
 // summon opens a world for what the store has of it, now or as soon as that can be.
 func (n *Node) summon(id sim.WorldID) {
 	kind, err := n.config.Rules.Kind(id.Kind)
+	if err != nil && n.cluster != nil && !n.config.Rules.Catalogue.Retired[id.Kind] {
+		n.log.Limited(slog.LevelWarn, "posts wait for a kind of world that only another build may have", id.Kind, "kind", id.Kind)
+		return
+	}
 	if err != nil || kind.Unsaved {
-		n.log.Limited(slog.LevelWarn, "posts wait for a world that the game no longer saves", id.Kind, "kind", id.Kind)
+		go n.returnPosts(n.saving, tick.Address{Kind: id.Kind, Key: id.Key})
 		return
 	}
 	n.mu.Lock()

@@ -49,15 +49,17 @@ type room struct {
 	pinned   []string     // the players whose seats it has claimed, until it has opened
 }
 
+func worldID(id tick.Address) sim.WorldID { return sim.WorldID{Kind: id.Kind, Key: id.Key} }
+
 func roomOf(w *seat.World) *room { return w.Room.(*room) }
 
 func newRoom(n *Node, w *seat.World) *room {
-	r := &room{node: n, place: w, id: sim.WorldID{Kind: w.ID.Kind, Key: w.ID.Key}, kind: w.Kind, ended: make(chan struct{}), gone: make(chan struct{})}
+	r := &room{node: n, place: w, id: worldID(w.ID), kind: w.Kind, ended: make(chan struct{}), gone: make(chan struct{})}
 	if r.saving = n.writing(); n.cluster != nil {
 		r.term = n.cluster.term
 	}
 	r.runner = n.crew.NewRunner(r.kind, r.id.String(), n.log)
-	r.runner.Date = n.date
+	r.runner.Date, r.runner.Suspect = n.date, r.suspect
 	if r.counts = n.byKind[r.kind]; r.counts != nil {
 		r.runner.Meter = r.counts.NewWorld()
 	}
@@ -107,39 +109,27 @@ func (r *room) run(before *room) {
 	}
 	defer r.start(config, held)()
 	failed := !r.keeper.run() || r.failure != nil
-	r.judgePosts()
 	r.reopen(r.finish(failed))
 }
 
 // isOver ends a world that is not in the store, if it is one that only players may start.
 func (r *room) isOver() (over bool) {
 	n := r.node
-	if n.locked(func() { over = n.directory.Over(r.place) }); over {
-		if r.end(seat.Closed); r.summoned {
-			n.log.Limited(slog.LevelWarn, "posts for a world that is over stay in the store", r.id.Kind, "world", r.id.String())
-		}
+	n.locked(func() { over = n.directory.Over(r.place) })
+	if !over {
+		return false
 	}
-	return over
-}
-
-// judgePosts finds out whether a stored post is why the world failed. Without it, the world may run again at once.
-func (r *room) judgePosts() {
-	n := r.node
-	failure, own := errors.AsType[*host.Failure](r.failure)
-	culprit := r.keeper.saves.Judge(own)
-	if culprit == "" {
-		return
+	if r.keeper != nil {
+		n.returnPosts(r.saving, r.place.ID)
 	}
-	n.log.Limited(slog.LevelError, "a post makes its world fail, and is set aside in the store until the next start", culprit, "world", r.id.String(), "id", culprit)
-	if !failure.Stuck { // each of those costs a core for good
-		r.stopped = false
-		n.locked(func() { n.directory.Forgive(r.place) })
-	}
+	r.end(seat.Closed)
+	return true
 }
 
 // start runs the world. Until the result is called, a shutdown gives the world stopTime for its last tick.
 func (r *room) start(config world.Config, held map[string]*tick.Character) (stop func() bool) {
 	n := r.node
+	r.blockSuspects()
 	n.mu.Lock()
 	if r.term != nil {
 		r.keepOwn(held)
@@ -188,6 +178,9 @@ func (r *room) Apply(out *tick.Out) {
 	} else if out.Closed {
 		r.handover = out.Handover
 	}
+	for i := range out.Failures {
+		r.reportFailure(&out.Failures[i])
+	}
 	n.listeners.Deliver(r.id.Kind, r.id.Key, out.Events)
 	for _, post := range out.Posts {
 		if err := n.deliver(post); err != nil && n.life.Err() == nil {
@@ -215,20 +208,22 @@ func (r *room) Flush() { r.flush(time.Now()) }
 
 func (r *room) Ended(failure error) {
 	n := r.node
-	n.locked(func() { r.stopped = n.directory.Shut(r.place, failure != nil) })
+	own, _ := errors.AsType[*host.Failure](failure)
+	if own != nil && own.Cause != nil {
+		n.suspects.noteStuck(r.place.ID, *own.Cause, own.What)
+	}
+	n.locked(func() {
+		r.stopped = n.directory.Shut(r.place, failure != nil)
+		if own != nil && own.AtStart {
+			n.directory.Condemn(r.place)
+			r.stopped = true
+		}
+	})
 	if failure != nil {
 		if r.counts != nil {
 			r.counts.Failures.Add(1)
 		}
-		subject, args := r.id.Kind, []any{"world", r.id.String(), "error", failure.Error()}
-		if f, ok := errors.AsType[*host.Failure](failure); ok {
-			subject, args = subject+f.Site(), append(args, "stack", f.Stack)
-		}
-		if r.stopped {
-			n.log.Limited(slog.LevelError, "world failed three times, and is stopped", subject, args...)
-		} else {
-			n.log.Limited(slog.LevelError, "world failed, and goes back to its last save", subject, args...)
-		}
+		r.reportEnd(failure)
 	}
 	if r.record != nil {
 		r.record.End(failure)

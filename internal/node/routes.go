@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"net/netip"
@@ -21,14 +20,9 @@ import (
 func (n *Node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch path := strings.TrimPrefix(r.URL.Path, "/"); {
 	case path == "healthz":
-		if n.life.Err() != nil {
-			http.Error(w, "shutting down", http.StatusServiceUnavailable)
-			return
-		}
-		w.Header().Set("Cache-Control", "no-store")
-		_, _ = io.WriteString(w, "ok\n")
+		serveCheck(w, n.unhealthy(), "ok")
 	case path == "readyz":
-		n.serveReadiness(w)
+		serveCheck(w, n.unready(), "ready")
 	case path == "metrics", path == "orrery/admin", strings.HasPrefix(path, "orrery/admin/"):
 		n.serveAdmin(w, r)
 	case path == "orrery/connect":

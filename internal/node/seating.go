@@ -133,8 +133,7 @@ func (m *member) flushElsewhere(ctx context.Context, player string) error {
 	return err
 }
 
-// playsElsewhere says yes when in doubt.
-func (m *member) playsElsewhere(player string) bool {
-	other, _, err := m.seek(m.node.life, cluster.Seat(player))
-	return other != 0 || err != nil
+func (m *member) playsElsewhere(ctx context.Context, player string) (bool, error) {
+	other, _, err := m.seek(ctx, cluster.Seat(player))
+	return other != 0, err
 }

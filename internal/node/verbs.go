@@ -34,6 +34,7 @@ const (
 	vetParty       verb = "vet"
 	surveyWorlds   verb = "survey"
 	moveWorld      verb = "move"
+	reopenWorld    verb = "reopen"
 	announceText   verb = "announce"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 )
 
-// A file is the line "orrery-recording 1", and then records:
+// A file is the line "orrery-recording 2", and then records:
 //
 //	sort      1 byte
 //	length    4 bytes, of the body
@@ -27,17 +27,19 @@ import (
 // Numbers are little-endian, and checksums are CRC-32C.
 const (
 	magic    = "orrery-recording "
-	version  = 1
+	version  = 2 // Version 1 lacked failure records and posts' envelopes, and is read alike.
 	headSize = 9
 	sumSize  = 4
 )
 
-// The sorts of record: a header, an inbox and hashes for each tick, and an end.
+// The sorts of record: a header, an inbox and hashes for each tick, and an end. Before the hashes of a tick in which game
+// code failed comes the number of those failures.
 const (
-	headerRecord = 'H'
-	inboxRecord  = 'I'
-	hashesRecord = 'S'
-	endRecord    = 'E'
+	headerRecord   = 'H'
+	inboxRecord    = 'I'
+	failuresRecord = 'F'
+	hashesRecord   = 'S'
+	endRecord      = 'E'
 )
 
 // end is the body of the last record. Both are empty if the world closed in good order.
@@ -90,12 +92,12 @@ func newScanner(from io.Reader) (*scanner, error) {
 	digits, ours := strings.CutPrefix(string(line), magic)
 	format, _ := strconv.Atoi(strings.TrimSuffix(digits, "\n"))
 	switch {
-	case bytes.Equal(line, firstLine()):
+	case ours && err == nil && format >= 1 && format <= version:
 		s.next = int64(len(line))
 		return s, nil
 	case err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull):
 		return nil, err
-	case bytes.HasPrefix(firstLine(), line):
+	case err != nil && (strings.HasPrefix(magic, string(line)) || ours && format >= 1 && format <= version):
 		return nil, errCut
 	case ours && format > version:
 		return nil, fmt.Errorf("it is in format %d, and this build reads up to %d; use a newer build", format, version)

@@ -82,7 +82,7 @@ func (s *studio) open(key string) *studio {
 func (s *studio) step(in tick.In) tick.Out {
 	s.recorder.Before(in)
 	out := s.world.Step(in)
-	s.recorder.After(s.world)
+	s.recorder.After(s.world, &out)
 	return out
 }
 
@@ -115,7 +115,8 @@ func (s *studio) written() []byte {
 }
 
 func (s *studio) paths() []string {
-	paths, _ := filepath.Glob(filepath.Join(s.folder.path, "*"))
+	paths, err := filepath.Glob(filepath.Join(s.folder.path, "*"))
+	must(s.t, err)
 	return paths
 }
 
@@ -143,10 +144,14 @@ type rawRecord struct {
 func split(t testing.TB, data []byte) (records []rawRecord) {
 	s, err := newScanner(bytes.NewReader(data))
 	must(t, err)
-	for sort, body, err := s.scan(); err == nil; sort, body, err = s.scan() {
+	for {
+		sort, body, err := s.scan()
+		if errors.Is(err, errCut) {
+			return records
+		}
+		must(t, err)
 		records = append(records, rawRecord{sort, slices.Clone(body)})
 	}
-	return records
 }
 
 func joined(records ...rawRecord) []byte {

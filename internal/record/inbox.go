@@ -71,7 +71,7 @@ func packInbox(codec *save.Codec, in *tick.In) *inbox {
 		b.Acts = append(b.Acts, packed)
 	}
 	for _, p := range in.Posts {
-		b.Posts = append(b.Posts, post{ID: p.ID, Seat: p.Seat, Event: codec.EncodeValue(schema.Events, p.Event)})
+		b.Posts = append(b.Posts, post{ID: p.ID, Seat: p.Seat, Event: codec.EncodePost(p.Envelope, p.Event)})
 	}
 	for _, s := range in.Sectors {
 		b.Sectors = append(b.Sectors, sector{X: s.Sector.X, Y: s.Sector.Y, Made: s.Made, Entities: codec.EncodeEntities(s.Entities)})
@@ -92,9 +92,9 @@ func (b *inbox) unpack(codec *save.Codec, manifest *schema.Manifest) (in tick.In
 		}
 	}
 	for _, p := range b.Posts {
-		event, err := codec.DecodeValue(p.Event)
-		if problem = cmp.Or(problem, err); event != nil {
-			in.Posts = append(in.Posts, tick.Delivery{ID: p.ID, Seat: p.Seat, Event: event})
+		decoded, err := codec.DecodePost(p.Event)
+		if problem = cmp.Or(problem, err); decoded.Event != nil {
+			in.Posts = append(in.Posts, tick.Delivery{ID: p.ID, Seat: p.Seat, Event: decoded.Event, Envelope: decoded.Envelope})
 		}
 	}
 	for _, s := range b.Sectors {

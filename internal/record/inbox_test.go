@@ -29,7 +29,9 @@ func fullInbox() tick.In {
 			{Seat: 9, Verb: tick.Command, Type: 1, Number: 10, Session: 29, Value: &Gift{11}, For: 30, Seen: 31},
 			{Seat: 9, Verb: tick.Input, Value: &Lean{12}}, {Seat: 9, Verb: tick.Release},
 		},
-		Posts:   []tick.Delivery{{ID: "p", Seat: 13, Event: &Gift{14}}},
+		Posts: []tick.Delivery{{ID: "p", Seat: 13, Event: &Gift{14}, Envelope: tick.Envelope{
+			From: tick.Address{Player: "none", Kind: "hall", Key: "3"}, Sender: "cat", Addressee: address, Reason: "nobody",
+		}}},
 		Sectors: []tick.Contents{{Sector: tick.Sector{X: -15, Y: 16}, Made: true, Entities: entities}},
 	}
 }
@@ -59,7 +61,9 @@ func TestEveryFieldOfAnInboxIsRecorded(t *testing.T) {
 	must(t, decoder.Unmarshal(split(t, appendRecord(firstLine(), inboxRecord, packInbox(codec, new(fullInbox()))))[0].body, &packed))
 	got, err := packed.unpack(codec, &rules.Manifest)
 	must(t, err)
-	if diff := cmp.Diff(fullInbox(), got); diff != "" {
+	want := fullInbox()
+	want.Posts[0].From.Player = "" // A post is always from a world.
+	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -36,8 +36,9 @@ type Recorder struct {
 
 // entry is an inbox, or else the hashes that it led to.
 type entry struct {
-	in     *tick.In
-	hashes []uint64
+	in       *tick.In
+	hashes   []uint64
+	failures int
 }
 
 // Record starts the recording of a world that is about to be made from config. End must follow.
@@ -80,10 +81,17 @@ func (r *Recorder) Before(in tick.In) {
 }
 
 // After takes the hashes of a world that has just been stepped.
-func (r *Recorder) After(w *world.World) {
+func (r *Recorder) After(w *world.World, out *tick.Out) {
 	if !r.stopped.Load() {
-		r.offer(entry{hashes: w.Hashes()})
+		r.offer(entry{hashes: w.Hashes(), failures: countFailures(out)})
 	}
+}
+
+func countFailures(out *tick.Out) (count int) {
+	for _, f := range out.Failures {
+		count += 1 + f.Repeats
+	}
+	return count
 }
 
 func (r *Recorder) offer(e entry) {
@@ -162,6 +170,9 @@ func (r *Recorder) checkRoom(data []byte) error {
 func (r *Recorder) appendEntry(dst []byte, e entry) []byte {
 	if e.in != nil {
 		return appendRecord(dst, inboxRecord, packInbox(r.folder.codec, e.in))
+	}
+	if e.failures > 0 {
+		dst = appendRecord(dst, failuresRecord, e.failures)
 	}
 	changes := []hashChange{}
 	for part, hash := range e.hashes {

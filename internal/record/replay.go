@@ -24,6 +24,8 @@ type Replay struct {
 	Start, Tick uint64
 	// Inbox is what the last tick that was begun was given.
 	Inbox tick.In
+	// Failures are those of game code in the last tick that ran to its end.
+	Failures []tick.Failure
 
 	rules   *world.Rules
 	scanner *scanner
@@ -32,6 +34,8 @@ type Replay struct {
 	note    func(string)
 	left    map[string]tick.Holding // by player
 	over    bool
+
+	recordedFailures int // in the tick that is being played
 }
 
 // NewReplay reads a header and makes its world. note is told what a user should know, but does not stop the replay.
@@ -107,6 +111,7 @@ func (r *Replay) Step() error {
 	}
 	// What follows is read first, so that a user hears of a tick that got stuck before it does so again.
 	var changes []hashChange
+	r.recordedFailures = 0
 	if err := r.read(hashesRecord, &changes); err != nil {
 		return err
 	}
@@ -123,7 +128,9 @@ func (r *Replay) run(in tick.In) error {
 	if err := contain(func() { out, hashes = r.World.Step(in), r.World.Hashes() }); err != nil {
 		return fmt.Errorf("tick %d %w", r.Tick+1, err)
 	}
-	if r.Tick++; out.Save != nil {
+	r.Tick++
+	r.Failures = out.Failures
+	if out.Save != nil {
 		for _, holding := range out.Save.Characters {
 			if holding.Leaving {
 				r.left[holding.Player] = holding
@@ -132,9 +139,17 @@ func (r *Replay) run(in tick.In) error {
 	}
 	if r.over {
 		r.note(fmt.Sprintf("tick %d ran to its end here, but has no hashes to be checked against", r.Tick))
-	} else if parts := r.checker.differing(hashes); parts != "" {
+		return nil
+	}
+	parts := r.checker.differing(hashes)
+	if parts == "" {
+		return nil
+	}
+	if countFailures(&out) >= r.recordedFailures {
 		return fmt.Errorf("tick %d %w in: %s", r.Tick, ErrDiffers, parts)
 	}
+	r.over = true
+	r.note(fmt.Sprintf("game code failed in the recorded tick %d and no longer does, so the replay ends there", r.Tick))
 	return nil
 }
 
@@ -156,6 +171,11 @@ func (r *Replay) read(want byte, into any) error {
 		return fmt.Errorf("%w, %s", err, moment())
 	case sort == want:
 		return r.scanner.decode(body, into)
+	case sort == failuresRecord && want == hashesRecord && r.recordedFailures == 0:
+		if err := r.scanner.decode(body, &r.recordedFailures); err != nil || r.recordedFailures < 1 {
+			return r.scanner.damaged("cannot be decoded")
+		}
+		return r.read(want, into)
 	case sort != endRecord:
 		return r.scanner.damaged("is out of place")
 	}

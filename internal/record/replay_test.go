@@ -60,7 +60,7 @@ func TestWhatCannotBePlayedIsRefusedByName(t *testing.T) {
 		data []byte
 	}{
 		"not a recording":                       {bank(), bytes.Repeat([]byte("SQLite"), 20_000)},
-		"in format 2, and this build reads":     {bank(), bytes.Replace(data, []byte(" 1\n"), []byte(" 2\n"), 1)},
+		"in format 3, and this build reads":     {bank(), bytes.Replace(data, []byte(" 2\n"), []byte(" 3\n"), 1)},
 		`of the game "bank", and this is "shop`: {other, data},
 		`no kind of world named "hall"`:         {moved, data},
 		"out of place":                          {bank(), joined(slices.Delete(records, 2, 3)...)},
@@ -104,8 +104,11 @@ func TestTypeWithANewFieldIsLeftUncheckedAndSaysSo(t *testing.T) {
 
 func TestAnotherMapIsMentioned(t *testing.T) {
 	later := bank()
-	later.Worlds[0].Map, _ = space.NewMap(space.Rect(0, 0, 1, 1))
-	_, notes, _ := play(compile(t, later), sample(t))
+	walls, err := space.NewMap(space.Rect(0, 0, 1, 1))
+	must(t, err)
+	later.Worlds[0].Map = walls
+	_, notes, err := play(compile(t, later), sample(t))
+	must(t, err)
 	wantText(t, notes, "another map")
 }
 
@@ -113,8 +116,10 @@ func TestMapHashFollowsTheWalls(t *testing.T) {
 	a, b, c := space.Vec{}, space.Vec{X: 9}, space.Vec{Y: 9}
 	seen := map[uint64]bool{0: true}
 	for i, wall := range []space.Wall{space.Circle(a, 1), space.Circle(a, 2), space.Circle(b, 1), space.Polygon(a, b, c), space.Polyline(a, b, c, a)} {
-		first, _ := space.NewMap(wall)
-		second, _ := space.NewMap(wall)
+		first, err := space.NewMap(wall)
+		must(t, err)
+		second, err := space.NewMap(wall)
+		must(t, err)
 		if seen[first.Hash()] || first.Hash() != second.Hash() {
 			t.Errorf("wall %d has the hashes %x and %x", i, first.Hash(), second.Hash())
 		}

@@ -36,7 +36,8 @@ func station() sim.Game {
 	g.Worlds[0].Handlers = []sim.Handler{
 		sim.OnCommand(func(w *sim.World, e sim.Entity, pay Pay) error {
 			sim.Request(w, e, time.Minute, Gift(pay))
-			return errors.Join(w.Enqueue("duel", sim.Ticket{Mode: "fast"}, e), w.Travel(sim.WorldID{Kind: "hall", Key: "far"}, e))
+			queued := w.Enqueue("duel", sim.Ticket{Mode: "fast"}, e)
+			return sim.KeepChanges(errors.Join(queued, w.Travel(sim.WorldID{Kind: "hall", Key: "far"}, e)))
 		}),
 		sim.OnJoin(func(w *sim.World, e sim.Entity) { note(w, "join "+sim.Col[sim.Matched](w).Get(e).Mode) }),
 		sim.OnSpectate(func(w *sim.World, _ sim.Entity) { note(w, "spectator") }),

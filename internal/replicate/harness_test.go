@@ -117,7 +117,7 @@ func newRig(t testing.TB) *rig {
 func (r *rig) step(ticks int) {
 	for range ticks {
 		out := (*world.World)(r.World).Step(r.in)
-		same(r.t, "mistakes", out.Mistakes, nil)
+		same(r.t, "mistakes", out.Failures, nil)
 		r.in = tick.In{}
 		r.stream.Apply(&out)
 		r.stream.Flush(time.Time{})

@@ -13,7 +13,9 @@ import (
 //	sort     1 byte
 //	body
 //	checksum 4 bytes, little-endian: CRC-32C of all before it
-const version = 1
+//
+// The version is that in which its sort was last changed.
+const version, postVersion = 1, 2
 
 // The sorts of blob.
 const (
@@ -21,11 +23,19 @@ const (
 	characterBlob = 'C'
 	valueBlob     = 'V'
 	headerBlob    = 'H'
+	postBlob      = 'P'
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-func begin(sort byte, room int) []byte { return append(make([]byte, 0, room+6), version, sort) }
+func versionOf(sort byte) byte {
+	if sort == postBlob {
+		return postVersion
+	}
+	return version
+}
+
+func begin(sort byte, room int) []byte { return append(make([]byte, 0, room+6), versionOf(sort), sort) }
 
 func seal(blob []byte) []byte {
 	return binary.LittleEndian.AppendUint32(blob, crc32.Checksum(blob, castagnoli))
@@ -51,9 +61,9 @@ func open(blob []byte, sort byte) reader {
 		r.damaged("it is cut short")
 	case crc32.Checksum(blob[:end], castagnoli) != binary.LittleEndian.Uint32(blob[end:]):
 		r.damaged("its checksum is wrong")
-	case blob[0] > version:
-		r.fail(fmt.Errorf("the saved data is in format %d, and this build reads up to %d; use a newer build", blob[0], version))
-	case blob[0] != version || blob[1] != sort:
+	case blob[0] > versionOf(sort):
+		r.fail(fmt.Errorf("the saved data is in format %d, and this build reads up to %d; use a newer build", blob[0], versionOf(sort)))
+	case blob[0] != versionOf(sort) || blob[1] != sort:
 		r.damaged("it is not what belongs in its place")
 	default:
 		r.rest = blob[2:end]
@@ -123,7 +133,12 @@ func (r *reader) count(least int) int {
 // value reads a shape's number and the bytes that it describes.
 func (r *reader) value() (shape int64, data []byte) {
 	shape = int64(r.uvarint())
+	return shape, r.bytes()
+}
+
+// bytes reads a length, and that many bytes.
+func (r *reader) bytes() (data []byte) {
 	size := r.count(1)
 	data, r.rest = r.rest[:size], r.rest[size:]
-	return shape, data
+	return data
 }

@@ -57,7 +57,7 @@ func (c *Codec) Misfits() map[int64]error {
 	return misfits
 }
 
-// EncodeValue writes one event, command or input. An event's is a stored post.
+// EncodeValue writes one event, command or input.
 func (c *Codec) EncodeValue(family schema.Family, pointer any) []byte {
 	return seal(c.writers[family].append(begin(valueBlob, 32), pointer))
 }
@@ -65,7 +65,12 @@ func (c *Codec) EncodeValue(family schema.Family, pointer any) []byte {
 // DecodeValue is the reverse of EncodeValue. It returns nil, nil if the type is retired or migrates to nothing.
 func (c *Codec) DecodeValue(data []byte) (pointer any, err error) {
 	r := open(data, valueBlob)
-	values := c.read(&r, "", nil)
+	return c.readLast(&r)
+}
+
+// readLast reads the one value with which a blob ends.
+func (c *Codec) readLast(r *reader) (pointer any, err error) {
+	values := c.read(r, "", nil)
 	if err := r.close(); err != nil || len(values) == 0 {
 		return nil, err
 	}

@@ -131,24 +131,28 @@ func (c *Codec) readTimers(r *reader) (timers []tick.Timer) {
 	return timers
 }
 
-// ShapesUsed tells use the shape of each value in what EncodeEntities, EncodeCharacter or EncodeValue made.
+// ShapesUsed tells use the shape of each value in what EncodeEntities, EncodeCharacter, EncodeValue or EncodePost made.
 func ShapesUsed(data []byte, use func(number int64)) error {
-	sort := byte(rowBlob)
-	if len(data) > 1 && (data[1] == characterBlob || data[1] == valueBlob) {
-		sort = data[1]
-	}
-	r := open(data, sort)
+	var r reader
 	value := func() {
 		if number, _ := r.value(); r.err == nil {
 			use(number)
 		}
 	}
+	sort := byte(rowBlob)
+	if len(data) > 1 {
+		sort = data[1]
+	}
 	switch sort {
-	case valueBlob:
+	case valueBlob, postBlob:
+		r, _ = openPost(data)
 		value()
 		return r.close()
 	case characterBlob:
+		r = open(data, characterBlob)
 		_, _ = r.word(), r.varint()
+	default:
+		r = open(data, rowBlob)
 	}
 	for range r.count(leastEntity) {
 		r.varint()

@@ -27,7 +27,7 @@ type OptionalMark struct{}
 type Compiler struct {
 	Entities []reflect.Type
 	Time     reflect.Type
-	Timer    reflect.Type
+	Timers   []reflect.Type
 	Enums    map[reflect.Type][]string
 }
 
@@ -69,7 +69,16 @@ func (c *Compiler) compile(goType reflect.Type, tag tag, at place) (*Type, error
 			return nil, at.errorf("has a default, which only numbers, bools, strings and enums take")
 		}
 		at.outer = append(slices.Clip(at.outer), goType)
-		return t, c.compileParts(t, tag, at)
+		if err := c.compileParts(t, tag, at); err != nil {
+			return nil, err
+		}
+		for _, f := range t.Fields {
+			t.properties |= f.Type.properties
+		}
+		if t.Elem != nil {
+			t.properties = t.Elem.properties
+		}
+		return t, nil
 	case reflect.Slice:
 		return nil, at.errorf("is a slice, which a frame cannot share safely; use sim.List[%v]", goType.Elem())
 	case reflect.Map:
@@ -78,6 +87,7 @@ func (c *Compiler) compile(goType reflect.Type, tag tag, at place) (*Type, error
 		return nil, at.errorf("is a pointer, which cannot be saved; use sim.Optional[%v] or sim.Entity", goType.Elem())
 	default:
 		err = c.compileScalar(t, tag)
+		t.properties = t.scalarProperties(tag)
 	}
 	if at.wrapped { // a struct that is smooth elsewhere, such as a position, can still be held
 		t.Smooth, t.Angle = false, false
@@ -185,7 +195,7 @@ func (c *Compiler) compileScalar(t *Type, tag tag) error {
 	case t.goKind == reflect.Uint64:
 		t.Kind, t.Min, t.Max = Uint64, tag.min, tag.max
 	case zero.CanInt() || zero.CanUint() && t.goKind != reflect.Uintptr:
-		t.Kind, t.IsTimer = Int, t.Go == c.Timer
+		t.Kind, t.IsTimer = Int, slices.Contains(c.Timers, t.Go)
 		t.Min, t.Max = intRange(t.Go, tag)
 	case zero.CanFloat():
 		t.Kind, t.Min, t.Max = Kind(t.goKind.String()), tag.min, tag.max

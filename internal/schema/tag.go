@@ -16,6 +16,7 @@ type tag struct {
 	min, max      *float64
 	step          float64
 	smooth, angle bool
+	unchecked     bool
 	initial       *string
 	was           []string
 }
@@ -28,7 +29,7 @@ func parseTag(text string) (tag, error) {
 		if (key == "min" || key == "max" || key == "step") && (err != nil || math.IsNaN(number) || math.IsInf(number, 0)) {
 			return t, fmt.Errorf("has %q in its tag; give it a number, as in %s=10", option, key)
 		}
-		if (key == "smooth" || key == "angle") && valued {
+		if (key == "smooth" || key == "angle" || key == "unchecked") && valued {
 			return t, fmt.Errorf("has %q in its tag; write %s alone, or leave it out", option, key)
 		}
 		switch key {
@@ -44,12 +45,14 @@ func parseTag(text string) (tag, error) {
 			t.smooth = true
 		case "angle":
 			t.angle = true
+		case "unchecked":
+			t.unchecked = true
 		case "was":
 			t.was = append(t.was, wireName(value))
 		case "default":
 			t.initial = &value
 		default:
-			return t, fmt.Errorf("has %q in its tag; the options are min, max, step, smooth, angle, default and was", option)
+			return t, fmt.Errorf("has %q in its tag; the options are min, max, step, smooth, angle, unchecked, default and was", option)
 		}
 	}
 	return t, nil
@@ -62,6 +65,8 @@ func (tag tag) fits(t *Type) error {
 	switch {
 	case (tag.smooth || tag.angle) && t.Kind != Fixed:
 		return errors.New(`is smooth, so it must be a float with a step, as in orrery:"step=0.01,smooth"`)
+	case tag.unchecked && t.Kind != Entity:
+		return errors.New("is unchecked, which only a sim.Entity can be")
 	case tag.step != 0 && t.Kind != Fixed:
 		return errors.New("has a step, which only floats take")
 	case tag.min != nil && t.Min == nil, tag.max != nil && t.Max == nil:

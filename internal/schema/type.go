@@ -45,13 +45,14 @@ type Type struct {
 	Min    *float64 `json:"min,omitempty"`
 	Max    *float64 `json:"max,omitempty"`
 
-	Go        reflect.Type `json:"-"`
-	IsTimer   bool         `json:"-"` // an Int that names a timer
-	goKind    reflect.Kind
-	size      uintptr
-	validAt   uintptr       // of an optional: the offset of its flag; its value comes first
-	itemBytes int           // of a list: the least that an item takes, which is 1 or more
-	initial   reflect.Value // from the default tag, if there is one
+	Go         reflect.Type `json:"-"`
+	IsTimer    bool         `json:"-"` // an Int that names a timer
+	goKind     reflect.Kind
+	properties Property
+	size       uintptr
+	validAt    uintptr       // of an optional: the offset of its flag; its value comes first
+	itemBytes  int           // of a list: the least that an item takes, which is 1 or more
+	initial    reflect.Value // from the default tag, if there is one
 }
 
 // Field is one field of a struct.

@@ -11,7 +11,7 @@ import (
 
 // Concerns reports whether a tick has anything for Before or After. Most have not, and so need no lock.
 func Concerns(out *tick.Out) bool {
-	return len(out.Entered)+len(out.Left)+len(out.Travels)+len(out.Tickets) > 0 || out.Label != nil || out.Closed
+	return len(out.Entered)+len(out.Left)+len(out.Travels)+len(out.Tickets)+len(out.Disconnects) > 0 || out.Label != nil || out.Closed
 }
 
 // Before takes a tick before the world's stream does.
@@ -48,6 +48,11 @@ func (d *Directory) After(w *World, out *tick.Out) {
 			d.refused(s, goodbyeFor(leave))
 		} else if s != nil {
 			d.left(s, leave)
+		}
+	}
+	for _, number := range out.Disconnects {
+		if s := w.seats[number]; s != nil && s.phase == present && s.link != nil {
+			d.Drop(s.link, wire.NewGoodbye(wire.Crashed, "the game's code failed on this player"), false)
 		}
 	}
 	d.noteTickets(w, out.Tickets)

@@ -3,14 +3,12 @@ package seat
 import (
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/internal/world"
 )
 
 // A match or a private world is made for its players, once. Nothing that is merely addressed to it makes it again.
 
-// NoSuchWorld is why one of them cannot be reached.
-const NoSuchWorld = "there is no such world, or it is over"
-
-func noSuchWorld() *wire.Goodbye { return wire.NewGoodbye(wire.Denied, NoSuchWorld) }
+func noSuchWorld() *wire.Goodbye { return wire.NewGoodbye(wire.Denied, world.NoSuchWorld) }
 
 // CheckAddress refuses the name of a match or a private world that is neither running nor on its way back. In a cluster
 // that takes the shell to find out.

@@ -134,7 +134,8 @@ func TestPlayerWhoIsErasedWhileTheirWorldLoadsLeavesItFirst(t *testing.T) {
 		r.directory.Lock("ann", nil, func() {
 			leavers = r.story.leavers
 			r.later("erase", func() {
-				must(t, r.archive.Erase(t.Context(), "ann"))
+				_, err := r.archive.Erase(t.Context(), "ann")
+				must(t, err)
 				r.directory.Unlock("ann")
 			})
 		})

@@ -178,7 +178,7 @@ func (r *rig) run(m *room) {
 		in := w.Inbox.Take(r.now.UnixMilli(), m.world.Tick()+1, rate)
 		r.story.before(m, in)
 		out := m.world.Step(in)
-		same(r.t, "mistakes", out.Mistakes, nil)
+		same(r.t, "mistakes", out.Failures, nil)
 		r.story.after(m, &out)
 		m.outs, m.stopped = append(m.outs, &out), out.Closed
 	}

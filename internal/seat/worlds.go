@@ -199,8 +199,27 @@ func (d *Directory) Shut(w *World, failed bool) (stopped bool) {
 	return d.failures[w.ID].count >= maxFailures
 }
 
-// Forgive forgets a world's failures, since their cause has been found and taken away.
-func (d *Directory) Forgive(w *World) { delete(d.failures, w.ID) }
+// Condemn stops a world that has just failed, without waiting for it to fail again.
+func (d *Directory) Condemn(w *World) { d.failures[w.ID] = failures{maxFailures, d.shell.Now()} }
+
+// Stopped lists the worlds that have failed too often to be opened, in no order.
+func (d *Directory) Stopped() (ids []tick.Address) {
+	for id, f := range d.failures {
+		if f.count >= maxFailures && d.worlds[id] == nil {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// Forgive lets a world that has been stopped be opened again, and reports whether it was stopped.
+func (d *Directory) Forgive(id tick.Address) bool {
+	stopped := d.failures[id].count >= maxFailures
+	if stopped {
+		delete(d.failures, id)
+	}
+	return stopped
+}
 
 func (d *Directory) sweepWorlds(now time.Time) {
 	for _, w := range d.worlds {

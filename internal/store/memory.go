@@ -135,6 +135,16 @@ func (m *memory) CountPosts(ctx context.Context, to Address) (count int, err err
 	return count, err
 }
 
+func (m *memory) Redirect(ctx context.Context, id string, with Post) error {
+	return m.write(ctx, func() error {
+		if _, stored := m.posts[id]; stored {
+			delete(m.posts, id)
+			m.addPost(with)
+		}
+		return nil
+	})
+}
+
 func (m *memory) Addressees(ctx context.Context) (names []WorldName, err error) {
 	err = m.read(ctx, func() {
 		for _, post := range m.posts {

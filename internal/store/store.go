@@ -42,6 +42,9 @@ type Store interface {
 	Posts(ctx context.Context, to Address, after int64, limit int) ([]Post, error)
 	// CountPosts counts the posts to an address.
 	CountPosts(ctx context.Context, to Address) (int, error)
+	// Redirect deletes the post with an id and stores another in its place, in one transaction and as durably as Commit.
+	// If there is no such post it does nothing, so two tries never make two posts.
+	Redirect(ctx context.Context, id string, with Post) error
 	// Addressees lists the worlds that have posts waiting.
 	Addressees(ctx context.Context) ([]WorldName, error)
 

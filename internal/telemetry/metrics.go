@@ -2,6 +2,7 @@ package telemetry
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"go.opentelemetry.io/otel/sdk/instrumentation"
@@ -17,6 +18,7 @@ func (s *Source) Produce(context.Context) ([]metricdata.ScopeMetrics, error) {
 	for _, k := range s.Meter.Kinds {
 		r.counted(k)
 		r.present(k.Name, census.Worlds)
+		r.failures(k.Name, census.CodeFailures)
 	}
 	r.server(s.Meter, census)
 	return []metricdata.ScopeMetrics{{Scope: instrumentation.Scope{Name: "orrery"}, Metrics: r.metrics}}, nil
@@ -35,8 +37,19 @@ func (r *reading) counted(k *meter.Kind) {
 	r.counter("orrery.time.lost", "s", "World time that late worlds gave up.", seconds(k.Lost.Load()), kind...)
 	r.counter("orrery.acts", "{act}", "Inputs and commands that ticks have taken.", float64(k.Acts.Load()), kind...)
 	r.counter("orrery.frames.skipped", "{frame}", "Frames that a client was not sent, since it or the server was behind.", float64(k.Skipped.Load()), kind...)
-	r.counter("orrery.world.failures", "{failure}", "Worlds that panicked, got stuck or lost their store.", float64(k.Failures.Load()), kind...)
+	r.counter("orrery.world.failures", "{failure}", "Worlds that got stuck, failed in OnStart or lost their store.", float64(k.Failures.Load()), kind...)
 	r.counter("orrery.save.failures", "{failure}", "Tries at a save that failed.", float64(k.SaveFailures.Load()), kind...)
+}
+
+// failures always has a series for a kind, so that an alert on the sum has something to start from.
+func (r *reading) failures(kind string, counts map[meter.CodeFailure]int) {
+	own := map[meter.CodeFailure]int{{Kind: kind, Cause: "mistake"}: 0}
+	maps.Copy(own, counts)
+	for of, count := range own {
+		if of.Kind == kind {
+			r.counter("orrery.code.failures", "{failure}", "Panics, mistakes and stuck or blocked calls in game code.", float64(count), "kind", kind, "code", of.Code, "cause", of.Cause)
+		}
+	}
 }
 
 func (r *reading) present(kind string, worlds []meter.WorldCensus) {
@@ -47,15 +60,17 @@ func (r *reading) present(kind string, worlds []meter.WorldCensus) {
 			states[w.State]++
 			sum.Players, sum.Spectators, sum.Away = sum.Players+w.Players, sum.Spectators+w.Spectators, sum.Away+w.Away
 			sum.Entities, sum.SaveLag = sum.Entities+w.Entities, max(sum.SaveLag, w.SaveLag)
+			sum.Quarantined += w.Quarantined
 		}
 	}
-	for _, state := range []meter.State{meter.Loading, meter.Running, meter.Paused, meter.Idle, meter.Closing} {
-		r.gauge("orrery.worlds", "{world}", "Worlds in memory.", float64(states[state]), "kind", kind, "state", string(state))
+	for _, state := range []meter.State{meter.Loading, meter.Running, meter.Paused, meter.Idle, meter.Closing, meter.Stopped} {
+		r.gauge("orrery.worlds", "{world}", "Worlds that are in memory, or stopped after failures.", float64(states[state]), "kind", kind, "state", string(state))
 	}
 	r.gauge("orrery.players", "{player}", "Players who have a place in a world.", float64(sum.Players), "kind", kind)
 	r.gauge("orrery.spectators", "{spectator}", "Spectators who have a place in a world.", float64(sum.Spectators), "kind", kind)
 	r.gauge("orrery.players.away", "{player}", "Players and spectators in their grace.", float64(sum.Away), "kind", kind)
 	r.gauge("orrery.entities", "{entity}", "Entities that are awake.", float64(sum.Entities), "kind", kind)
+	r.gauge("orrery.quarantined", "{item}", "Timers, events, entities and calls that are in quarantine in running worlds.", float64(sum.Quarantined), "kind", kind)
 	r.gauge("orrery.save.lag", "s", "The longest that a world's save in flight, or its last, has taken.", sum.SaveLag.Seconds(), "kind", kind)
 }
 
@@ -77,6 +92,10 @@ func (r *reading) server(m *meter.Server, census meter.Census) {
 	for code, count := range census.Refused {
 		r.counter("orrery.refused", "{message}", "Clients' messages and logins that were refused.", float64(count), "code", code)
 	}
+	r.gauge("orrery.cores.lost", "{core}", "Abandoned ticks that cannot be stopped, and are still running.", float64(census.LostCores))
+	const undelivered = "Durable posts that went back to their senders, or were parked for an operator."
+	r.counter("orrery.posts.undelivered", "{post}", undelivered, float64(census.PostsReturned), "outcome", "returned")
+	r.counter("orrery.posts.undelivered", "{post}", undelivered, float64(census.PostsParked), "outcome", "parked")
 	r.gauge("orrery.connections", "{connection}", "Open connections of clients.", float64(census.Connections))
 	r.gauge("orrery.backlog", "By", "Bytes that wait behind clients' sockets.", float64(census.Backlog))
 	r.counter("orrery.sent", "By", "Bytes of messages to clients.", float64(m.Sent.Load()))

@@ -3,7 +3,7 @@ package tick
 // Order is something that an operator has a world do.
 type Order struct {
 	Action    Action
-	Entity    uint64 // 1 for the resources
+	Entity    uint64 // 1 for the resources; for Retry and Drop, the bits of an item's id, or 0 for all
 	Component string
 	Fields    string // a JSON object; the fields that it leaves out stay as they are
 }
@@ -11,7 +11,7 @@ type Order struct {
 // Action is the sort of an order, by the word that the console and recordings use for it.
 type Action string
 
-// The actions. Step runs one tick of a world, and leaves it paused.
+// The actions. Step runs one tick of a world, and leaves it paused. Retry and Drop take an item out of quarantine.
 const (
 	Pause   Action = "pause"
 	Step    Action = "step"
@@ -20,4 +20,6 @@ const (
 	Add     Action = "add"
 	Remove  Action = "remove"
 	Destroy Action = "destroy"
+	Retry   Action = "retry"
+	Drop    Action = "drop"
 )

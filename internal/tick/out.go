@@ -2,26 +2,27 @@ package tick
 
 // Out is all that a tick hands over.
 type Out struct {
-	Tick     uint64
-	Entered  []Entry
-	Views    []View
-	Frame    *Frame
-	Notices  []Notice
-	Left     []Leave
-	Travels  []Travel
-	Tickets  []Ticket
-	Label    *string // what the world is now listed as, if that has changed
-	Requests []Request
-	Replies  []Reply
-	Events   []any     // those that have listeners
-	Posts    []Post    // those that are not stored
-	Save     *Save     // only when the last one has been committed, or this is the last tick
-	Handover *Handover // takes the place of the last save, in an Unsaved world that moves
-	Loads    []Sector  // the most urgent first
-	Mistakes []string  // calls by game code that could not be carried out
-	Outcomes []string  // for each of In.Orders, why it was refused, or ""
-	Quiet    bool      // there is no need for another tick until something is sent to the world
-	Closed   bool      // this was the world's last tick
+	Tick        uint64
+	Entered     []Entry
+	Views       []View
+	Frame       *Frame
+	Notices     []Notice
+	Left        []Leave
+	Travels     []Travel
+	Tickets     []Ticket
+	Label       *string // what the world is now listed as, if that has changed
+	Requests    []Request
+	Replies     []Reply
+	Events      []any     // those that have listeners
+	Posts       []Post    // those that are not stored
+	Save        *Save     // only when the last one has been committed, or this is the last tick
+	Handover    *Handover // takes the place of the last save, in an Unsaved world that moves
+	Loads       []Sector  // the most urgent first
+	Failures    []Failure
+	Disconnects []Seat   // the players whose entities have made a system panic
+	Outcomes    []string // for each of In.Orders, why it was refused, or ""
+	Quiet       bool     // there is no need for another tick until something is sent to the world
+	Closed      bool     // this was the world's last tick
 }
 
 // Entry says that a seat has its entity.

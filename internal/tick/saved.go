@@ -81,28 +81,6 @@ type Holding struct {
 	To        Address // the world that it is leaving for, if that is known
 }
 
-// Address is where a post goes: to a player's character, or else a world, or else the server's listeners.
-// It goes between nodes as JSON.
-type Address struct {
-	Player string `json:"player,omitempty"`
-	Kind   string `json:"kind,omitempty"`
-	Key    string `json:"key,omitempty"`
-}
-
-// Post is an event on its way out of a world.
-type Post struct {
-	ID    string // unique for good; empty unless the post is stored
-	To    Address
-	Event any // a pointer
-}
-
-// Delivery is a post on its way into a world.
-type Delivery struct {
-	ID    string
-	Seat  Seat // of the player that it is for, or 0
-	Event any  // a pointer
-}
-
 // Save is what has changed since the last one. It is written in one transaction.
 type Save struct {
 	Number     uint64 // counts this run's saves, from 1

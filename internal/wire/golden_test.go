@@ -50,7 +50,7 @@ type (
 		Tenths float64 `orrery:"step=0.1"`
 		Fives  float32 `orrery:"step=5"`
 		Mood   Mood
-		Target sim.Entity
+		Target sim.Entity `orrery:"unchecked"`
 		When   sim.Time
 		Text   string
 		Maybe  sim.Optional[Pair]

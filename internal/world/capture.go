@@ -56,6 +56,9 @@ func (w *World) capture(slot ecs.Slot) tick.Entity {
 		}
 	}
 	for _, t := range w.timers.byEntity[timerOwner(id)] {
+		if item := itemOf(t); item != nil && !item.Sort.saved() {
+			continue
+		}
 		due := t.due
 		if !t.dated {
 			due = w.toMillis(due)
@@ -83,7 +86,7 @@ func (w *World) wakeAll(slots []ecs.Slot, entities []tick.Entity) []ecs.Slot {
 			if !t.Dated {
 				t.Due = w.toTicks(t.Due)
 			}
-			w.timers.add(&timer{id: t.ID, entity: timerOwner(id), dated: t.Dated, due: t.Due, value: t.Event})
+			w.addTimer(&timer{id: t.ID, entity: timerOwner(id), dated: t.Dated, due: t.Due, value: t.Event})
 		}
 		slots = append(slots, slot)
 	}

@@ -48,7 +48,7 @@ func (w *World) SetPaused(paused bool) {
 }
 
 func (w *World) setClock() {
-	if old, paused := w.clock(), w.paused || w.stalled() || w.hold.stops(); old.Paused != paused {
+	if old, paused := w.clock(), w.paused || w.stalled() || w.pause.stops(); old.Paused != paused {
 		*(*Clock)(w.columns[clockColumn].Put(ecs.ResourceSlot)) = Clock{paused, int(w.tick), int(old.Ticks(w.tick))}
 	}
 }

@@ -2,10 +2,12 @@ package world
 
 import (
 	"reflect"
+	"regexp"
 	"runtime"
 	"strings"
 
 	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/tick"
 )
 
 // Role is what a declared type is for.
@@ -95,6 +97,7 @@ const (
 	OnAdmit        Trigger = "OnAdmit"
 	OnCreate       Trigger = "OnCreate"
 	OnPost         Trigger = "OnPost"
+	OnReturn       Trigger = "OnReturn"
 	OnSector       Trigger = "OnSector"
 	OnSpectate     Trigger = "OnSpectate"
 	OnTravelFailed Trigger = "OnTravelFailed"
@@ -117,6 +120,10 @@ type Handler struct {
 	name    string
 	call    Call
 	reply   reflect.Type // of a request's
+
+	// These are set as it is added to a kind.
+	label     string     // Tells it from the kind's other systems and handlers, in logs and in the quarantine.
+	plainCall *tick.Call // Has the label alone.
 }
 
 // Handle wraps the game's function fn, which call invokes. A system has no trigger.
@@ -131,6 +138,25 @@ func Handle(trigger Trigger, goType reflect.Type, fn any, call Call) Handler {
 
 // plainName makes rules.Level.furnish of what Go calls a method value, rules.(*Level).furnish-fm.
 var plainName = strings.NewReplacer("(*", "", ")", "", "-fm", "")
+
+// closureName matches the names that Go makes up for function literals, such as rules.init.func40.
+var closureName = regexp.MustCompile(`\.func\d+(\.|$)`)
+
+// describe names a system by its function, and a handler by what it handles and its function. A function literal has no
+// name that would help.
+func (h *Handler) describe() string {
+	what := string(h.trigger)
+	if h.goType != nil {
+		what += "[" + h.goType.String() + "]"
+	}
+	switch {
+	case what == "":
+		return h.name
+	case closureName.MatchString(h.name):
+		return what
+	}
+	return what + " " + h.name
+}
 
 // Replying returns the handler of a request, or of its reply, with the reply's type noted.
 func Replying(h Handler, reply reflect.Type) Handler {

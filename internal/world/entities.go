@@ -1,6 +1,7 @@
 package world
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -24,6 +25,9 @@ func (w *World) Column(role Role, goType reflect.Type) *ecs.Column {
 
 // Spawn makes an entity with the given component values.
 func (w *World) Spawn(components []any) ecs.ID {
+	if most := w.config.Kind.MaxEntities; w.table.Len() >= most {
+		panic(ecs.LimitError(fmt.Sprintf("the world has its most entities, %d; spawn fewer, or raise its kind's MaxEntities", most)))
+	}
 	id, slot := w.table.Spawn()
 	w.touch(slot)
 	w.Add(id, components)
@@ -50,7 +54,7 @@ func (w *World) Destroy(e ecs.ID) {
 		for _, child := range w.Children(e) {
 			w.Destroy(child)
 		}
-		w.timers.cancelAll(e)
+		w.cancelAll(e)
 		w.table.Doom(slot)
 		w.touch(slot)
 	}
@@ -82,6 +86,7 @@ type namedIndex struct {
 
 // Index returns the world's index of that name, and builds it on first use.
 func (w *World) Index(name any, build func() Index) Index {
+	w.table.StopIfHalted()
 	if i := slices.IndexFunc(w.indexes, func(x namedIndex) bool { return x.name == name }); i >= 0 {
 		return w.indexes[i].Index
 	}
@@ -93,13 +98,30 @@ func (w *World) Index(name any, build func() Index) Index {
 	return index
 }
 
-// Scratch returns a pointer to the world's one value of a type. It is no part of the state.
+// Scratch returns a pointer to the world's one value of a type. It is no part of the state, and a call that is
+// undone takes those that it has asked for with it.
 func (w *World) Scratch(goType reflect.Type) any {
-	if w.scratch[goType] == nil {
+	s := w.scratch[goType]
+	if s == nil {
+		s = &scratch{}
+		s.drop = func() { s.value = nil }
 		if w.scratch == nil {
-			w.scratch = map[reflect.Type]any{}
+			w.scratch = map[reflect.Type]*scratch{}
 		}
-		w.scratch[goType] = reflect.New(goType).Interface()
+		w.scratch[goType] = s
 	}
-	return w.scratch[goType]
+	if s.value == nil {
+		s.value = reflect.New(goType).Interface()
+	}
+	if stamp := w.table.Stamp(); s.stamp != stamp {
+		s.stamp = stamp
+		w.table.OnRollback(s.drop)
+	}
+	return s.value
+}
+
+type scratch struct {
+	value any
+	drop  func()
+	stamp uint64 // The table's, when drop was last logged.
 }

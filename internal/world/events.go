@@ -3,10 +3,26 @@ package world
 import (
 	"fmt"
 	"reflect"
+
+	"github.com/orrery/orrery/internal/ecs"
 )
 
-// maxEvents stops handlers that feed each other for ever before they use up the memory of every world.
-const maxEvents = 1 << 20
+// maxOutgoing is the most events, messages, posts or travels in one tick. It stops code that sends without end before it
+// uses up the memory of every world.
+const maxOutgoing = 1 << 20
+
+// checkRoom is called with the length of one of the tick's lists, before that grows.
+func checkRoom(length int, what string) {
+	if length >= maxOutgoing {
+		panic(ecs.LimitError(fmt.Sprintf("more than %d %s in one tick; does a loop not end, or do handlers emit in a circle?", maxOutgoing, what)))
+	}
+}
+
+// queuedEvent is an event that waits for its handlers.
+type queuedEvent struct {
+	value  any    // A pointer.
+	player string // The player on whose behalf it was emitted, or "".
+}
 
 // Wants reports whether anything would hear an event of a type, so that one nobody hears costs nothing.
 func (w *World) Wants(goType reflect.Type) bool {
@@ -15,10 +31,8 @@ func (w *World) Wants(goType reflect.Type) bool {
 
 // Emit queues an event, given by pointer, for this tick's handlers.
 func (w *World) Emit(event any) {
-	if len(w.events) == maxEvents {
-		panic(fmt.Sprintf("more than %d events in one tick, the last a %v; do handlers emit in a circle?", maxEvents, reflect.TypeOf(event).Elem()))
-	}
-	w.events = append(w.events, event)
+	checkRoom(len(w.events), "events")
+	w.events = append(w.events, queuedEvent{event, w.currentCall().Player})
 }
 
 // handleEvents also sees off the players who must go, since events and departures can each cause the other.
@@ -28,9 +42,8 @@ func (w *World) handleEvents() {
 		case next < len(w.events):
 			event := w.events[next]
 			next++
-			goType := reflect.TypeOf(event).Elem()
-			_ = w.handle(occasion{OnEvent, goType}, 0, event)
-			w.tellListeners(goType, event)
+			w.perform(&task{sort: EventSort, about: subject{player: event.player}, event: event.value})
+			w.tellListeners(event.value)
 		case len(w.roster.departures) > 0:
 			departure := w.roster.departures[0]
 			w.roster.departures = w.roster.departures[1:]

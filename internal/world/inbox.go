@@ -1,8 +1,6 @@
 package world
 
 import (
-	"cmp"
-	"fmt"
 	"reflect"
 
 	"github.com/orrery/orrery/internal/tick"
@@ -35,6 +33,7 @@ func (w *World) take(in tick.In) {
 			w.act(p, act)
 		}
 	}
+	w.table.Reveal()
 	if in.Stop { // there is no later tick for a leave to wait for, so it may follow acts of its own seat
 		w.takeLeaves(in.Leaves)
 		w.callOffTravels()
@@ -57,6 +56,7 @@ func (w *World) act(p *player, act tick.Act) {
 		w.columns[w.rules.inputs[act.Type].column].Set(p.slot, reflect.ValueOf(act.Value).Elem())
 	case tick.Release:
 		w.release(p)
+		w.readmit(p)
 	default:
 		w.command(p, act)
 	}
@@ -67,25 +67,4 @@ func (w *World) release(p *player) {
 	for _, input := range w.rules.inputs {
 		w.columns[input.column].Set(p.slot, reflect.Zero(input.goType))
 	}
-}
-
-func (w *World) command(p *player, act tick.Act) {
-	d, standing := w.rules.commands[act.Type], w.standing(p)
-	standing.Session, standing.LastCommand = act.Session, act.Number
-	result := tick.Notice{To: []tick.Seat{p.seat}, Session: act.Session, Command: act.Number}
-	if at := (occasion{OnCommand, d.goType}); w.config.Kind.handlers[at] == nil {
-		result.Error = fmt.Sprintf("there is no command %q in this world", d.name)
-	} else if p.spectator && d.traits&ForSpectators == 0 {
-		result.Error = "a spectator cannot do that"
-	} else if w.stalled() {
-		result.Error = stalledText
-	} else if w.hold.stops() {
-		result.Error = heldText
-	} else if err := w.obey(at, p, act); err != nil {
-		result.Error = cmp.Or(err.Error(), "refused") // an empty error would read as success
-	} else if l := w.ledger; d.durable() && l != nil {
-		l.next.Answers, l.urgent = append(l.next.Answers, result), true
-		return
-	}
-	w.out.Notices = append(w.out.Notices, result)
 }

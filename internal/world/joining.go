@@ -11,20 +11,44 @@ func (w *World) joinAll(joins []tick.Join) {
 		}
 		party := joins[:size]
 		joins = joins[size:]
-		if refusal := w.admit(party); refusal != nil {
+		if refusal := w.joinParty(party); refusal != nil {
 			for _, join := range party {
 				refusal.Seat = join.Seat
 				w.out.Left = append(w.out.Left, *refusal)
 			}
-			continue
+		}
+	}
+}
+
+// joinParty lets all of a party in, or returns why none is. A refusal leaves their characters as they are in the store.
+func (w *World) joinParty(party []tick.Join) *tick.Leave {
+	if refusal := w.checkOpen(party); refusal != nil {
+		return refusal
+	}
+	err := w.atomically(func() error {
+		for _, join := range party {
+			if err := w.admit(join); err != nil {
+				return err
+			}
 		}
 		for _, join := range party {
 			w.seat(join)
 		}
 		for _, join := range party {
-			w.greet(join)
+			if err := w.greet(join); err != nil {
+				return err
+			}
 		}
+		return nil
+	})
+	if err == nil {
+		return nil
 	}
+	if faultOf(err) != nil {
+		w.report(err, "the join was undone and refused")
+		return &tick.Leave{Cause: tick.Denied, Text: "the server could not let this player in"}
+	}
+	return &tick.Leave{Cause: tick.Denied, Text: err.Error()}
 }
 
 // resumes reports whether a player was here when the world was last saved.
@@ -32,22 +56,24 @@ func (w *World) resumes(join tick.Join) bool {
 	return join.Held && StandingOf(join.Character).Present && join.Character.Instance == w.instance
 }
 
-func (w *World) admit(party []tick.Join) *tick.Leave {
+func (w *World) checkOpen(party []tick.Join) *tick.Leave {
 	for _, join := range party {
 		switch {
 		case w.resumes(join):
 		case w.closing != nil:
 			return new(*w.closing)
-		case join.Sure:
-		case w.stalled():
+		case !join.Sure && w.stalled():
 			return &tick.Leave{Cause: tick.Unsaved, Text: stalledText}
-		default:
-			if err := w.handle(occasion{trigger: OnAdmit}, 0, join); err != nil {
-				return &tick.Leave{Cause: tick.Denied, Text: err.Error()}
-			}
 		}
 	}
 	return nil
+}
+
+func (w *World) admit(join tick.Join) error {
+	if w.resumes(join) || join.Sure {
+		return nil
+	}
+	return w.runAll(occasion{trigger: OnAdmit}, subject{player: join.Player}, 0, join)
 }
 
 func (w *World) seat(join tick.Join) {
@@ -58,6 +84,8 @@ func (w *World) seat(join tick.Join) {
 		p.entity, p.slot = w.embody(join.Character)
 		p.version = join.Character.Version
 	}
+	p.views = []pastView{{View: tick.View{Seat: p.seat}, since: w.tick}} // One with no place and no group is never published.
+	w.table.OnRollback(func() { w.unseat(p) })
 	w.roster.add(p)
 	w.grid.SetPlayer(p.slot, true)
 	w.release(p)
@@ -76,17 +104,22 @@ func (w *World) seat(join tick.Join) {
 	w.out.Entered = append(w.out.Entered, tick.Entry{Seat: p.seat, Entity: uint64(p.entity)})
 }
 
-func (w *World) greet(join tick.Join) {
-	switch p := w.roster.bySeat[join.Seat]; {
-	case w.resumes(join):
-	case p.spectator:
-		_ = w.handle(occasion{trigger: OnSpectate}, p.entity, nil)
-	case join.Character == nil:
-		_ = w.handle(occasion{trigger: OnCreate}, p.entity, nil)
-		fallthrough
-	default:
-		_ = w.handle(occasion{trigger: OnJoin}, p.entity, nil)
+func (w *World) greet(join tick.Join) error {
+	p := w.roster.bySeat[join.Seat]
+	run := func(trigger Trigger) error {
+		return w.runAll(occasion{trigger: trigger}, subject{player: p.id}, p.entity, nil)
 	}
+	switch {
+	case w.resumes(join):
+		return nil
+	case p.spectator:
+		return run(OnSpectate)
+	case join.Character == nil:
+		if err := run(OnCreate); err != nil {
+			return err
+		}
+	}
+	return run(OnJoin)
 }
 
 func (w *World) link(link tick.Link) {
@@ -94,6 +127,7 @@ func (w *World) link(link tick.Link) {
 	if p == nil {
 		return
 	}
+	w.readmit(p)
 	if p.connected = link.Connected; link.Connected {
 		p.untold = false
 		standing := w.standing(p)
@@ -109,7 +143,7 @@ func (w *World) leave(leave tick.Leave) {
 		return
 	}
 	if p.leaving = true; !p.spectator {
-		_ = w.handle(occasion{trigger: OnLeave}, p.entity, leave.Cause)
+		w.runEach(occasion{trigger: OnLeave}, subject{player: p.id}, p.entity, leave.Cause)
 	}
 	w.Dequeue(p.entity)
 	w.clearStay(p)
@@ -120,10 +154,14 @@ func (w *World) leave(leave tick.Leave) {
 	w.saveLeaver(p, leave.To)
 	w.anchor(&p.anchor, tick.Place{})
 	w.anchor(&p.gaze, tick.Place{})
-	w.roster.remove(p)
-	w.grid.SetPlayer(p.slot, false)
+	w.unseat(p)
 	w.Destroy(p.entity)
 	w.out.Left = append(w.out.Left, leave)
+}
+
+func (w *World) unseat(p *player) {
+	w.roster.remove(p)
+	w.grid.SetPlayer(p.slot, false)
 }
 
 // clearStay removes what holds for one stay in one world.

@@ -11,20 +11,22 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/region"
+	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/space"
 )
 
 // The defaults and limits of a kind, as sim.Kind states them.
 const (
-	defaultTickRate   = 30
-	maxTickRate       = 120
-	defaultSectorSize = 256
-	defaultViewRadius = 3
-	maxViewRadius     = 8
-	defaultGrace      = 30 * time.Second
-	defaultLinger     = 10 * time.Second
-	defaultRewind     = 400 * time.Millisecond
-	longestRewind     = 5 * time.Second
+	defaultTickRate    = 30
+	maxTickRate        = 120
+	defaultSectorSize  = 256
+	defaultViewRadius  = 3
+	maxViewRadius      = 8
+	defaultGrace       = 30 * time.Second
+	defaultLinger      = 10 * time.Second
+	defaultRewind      = 400 * time.Millisecond
+	defaultMaxEntities = 1 << 21
+	longestRewind      = 5 * time.Second
 )
 
 // Kind is a sim.Kind with its defaults filled in and its handlers sorted.
@@ -33,6 +35,7 @@ type Kind struct {
 	TickRate      int
 	MaxPlayers    int
 	MaxSpectators int
+	MaxEntities   int
 	Copies        bool
 	Grace         time.Duration
 	SectorSize    float64
@@ -47,7 +50,7 @@ type Kind struct {
 	MapHash       uint64 // 0 for no walls
 	Systems       []Handler
 
-	handlers map[occasion][]Handler
+	handlers map[occasion][]*Handler
 }
 
 // occasion is a trigger with the type that it is for, if it has one.
@@ -65,7 +68,8 @@ func (r *Rules) AddKind(k Kind, handlers []Handler) error {
 	k.Grace = max(0, cmp.Or(k.Grace, defaultGrace))
 	k.MaxRewind = max(0, cmp.Or(k.MaxRewind, defaultRewind))
 	k.MapHash = k.Map.Hash()
-	k.handlers = map[occasion][]Handler{}
+	k.MaxEntities = cmp.Or(k.MaxEntities, defaultMaxEntities)
+	k.handlers = map[occasion][]*Handler{}
 
 	var mistakes []error
 	check := func(ok bool, format string, args ...any) {
@@ -78,6 +82,7 @@ func (r *Rules) AddKind(k Kind, handlers []Handler) error {
 	check(k.TickRate >= 1 && k.TickRate <= maxTickRate, "TickRate is %d; use 1 to %d", k.TickRate, maxTickRate)
 	check(k.MaxPlayers >= 0, "MaxPlayers is %d; use 0 for no limit", k.MaxPlayers)
 	check(k.MaxSpectators >= 0, "MaxSpectators is %d; use 0 for none", k.MaxSpectators)
+	check(k.MaxEntities > 0, "MaxEntities is %d; use a positive number, or 0 for the default", k.MaxEntities)
 	check(!k.Copies || k.MaxPlayers > 0, "it has Copies but is never full; set MaxPlayers")
 	check(k.SectorSize > 0 && !math.IsInf(k.SectorSize, 0), "SectorSize is %v; use a positive number", k.SectorSize)
 	check(k.ViewRadius >= 1 && k.ViewRadius <= maxViewRadius, "ViewRadius is %d; use 1 to %d, with a larger SectorSize or SeeAll to see further", k.ViewRadius, maxViewRadius)
@@ -86,8 +91,10 @@ func (r *Rules) AddKind(k Kind, handlers []Handler) error {
 	check(!k.Unsaved || !k.Persistent && !k.Large, "an Unsaved world cannot be Persistent or Large; choose one")
 	check(!k.Large || !k.SeeAll, "a Large world cannot be seen whole; remove SeeAll")
 	check(!r.Catalogue.Retired[k.Name] || r.names(k.Name), "its name is declared Retired; remove one of the two")
-	for i, s := range k.Systems {
-		check(s.call != nil, "Systems[%d] is nil", i)
+	labels := labeller{}
+	for i := range k.Systems {
+		check(k.Systems[i].call != nil, "Systems[%d] is nil", i)
+		labels.label(&k.Systems[i])
 	}
 	for i, h := range handlers {
 		check(h.call != nil, "Handlers[%d] has no function", i)
@@ -107,13 +114,30 @@ func (r *Rules) AddKind(k Kind, handlers []Handler) error {
 		at := occasion{h.trigger, h.goType}
 		check(h.trigger != OnCommand || k.handlers[at] == nil, "the command %v has two handlers, but only one can answer it", h.goType)
 		check(h.trigger != OnRequest || k.handlers[at] == nil, "the request %v has two handlers, but only one can answer it", h.goType)
-		k.handlers[at] = append(k.handlers[at], h)
+		labels.label(&h)
+		k.handlers[at] = append(k.handlers[at], &h)
 	}
 	for _, h := range handlers {
 		check(h.trigger != OnReply || k.handlers[occasion{OnTimer, h.goType}] == nil, "%v is both a request and a timer's event; give each a type of its own", h.goType)
 	}
 	r.Kinds = append(r.Kinds, &k)
 	return errors.Join(mistakes...)
+}
+
+// labeller counts how many of a kind's systems and handlers have each description.
+type labeller map[string]int
+
+func (seen labeller) label(h *Handler) {
+	description := h.describe()
+	seen[description]++
+	h.label = description
+	if count := seen[description]; count > 1 {
+		h.label = fmt.Sprint(description, " #", count)
+	}
+	if closureName.MatchString(h.name) {
+		h.name = h.label
+	}
+	h.plainCall = &tick.Call{Code: h.label}
 }
 
 // Kind finds a kind by name. The empty name is the first kind's.
@@ -133,10 +157,10 @@ func (k *Kind) TakesPost(goType reflect.Type) bool {
 	return k.handlers[occasion{OnPost, goType}] != nil
 }
 
-// TakesPosts reports whether worlds of the kind have a handler for any posts.
+// TakesPosts reports whether worlds of the kind have a handler for any posts, or for their return.
 func (k *Kind) TakesPosts() bool {
 	for at := range k.handlers {
-		if at.trigger == OnPost {
+		if at.trigger == OnPost || at.trigger == OnReturn {
 			return true
 		}
 	}

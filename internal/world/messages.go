@@ -12,7 +12,12 @@ import (
 
 // Send queues a message, given by pointer, for those of the entities that are players.
 func (w *World) Send(to []ecs.ID, from ecs.ID, message any) {
-	notice := tick.Notice{Type: w.rules.must(Message, reflect.TypeOf(message).Elem()).number, From: uint64(from), Value: message}
+	d := w.rules.must(Message, reflect.TypeOf(message).Elem())
+	checkRoom(len(w.out.Notices), "messages")
+	if !d.schema.Sendable(reflect.ValueOf(message).UnsafePointer()) {
+		w.warn("clients are sent another value", "the message %s has a number %s", d.name, unsendableAdvice)
+	}
+	notice := tick.Notice{Type: d.number, From: uint64(from), Value: message}
 	for _, e := range to {
 		if p := w.roster.byEntity[e]; p != nil {
 			notice.To = append(notice.To, p.seat)

@@ -13,20 +13,20 @@ import (
 
 const heldText = "the world has been paused by an operator"
 
-// hold is an operator's pause. It is apart from the game's own, and is not saved.
-type hold struct {
+// operatorPause is an operator's pause. It is apart from the game's own, and is not saved.
+type operatorPause struct {
 	on       bool
 	stepping bool // the tick in progress runs all the same
 	steps    int  // and so will this many more
 }
 
-func (h hold) stops() bool { return h.on && !h.stepping }
+func (h operatorPause) stops() bool { return h.on && !h.stepping }
 
 // Held reports whether an operator has paused the world.
-func (w *World) Held() bool { return w.hold.on }
+func (w *World) Held() bool { return w.pause.on }
 
 func (w *World) takeOrders(orders []tick.Order) {
-	h := &w.hold
+	h := &w.pause
 	if len(orders) == 0 && !h.on {
 		return
 	}
@@ -44,14 +44,16 @@ func (w *World) takeOrders(orders []tick.Order) {
 func (w *World) carryOut(order tick.Order) error {
 	switch order.Action {
 	case tick.Pause:
-		w.hold.on = true
+		w.pause.on = true
 	case tick.Step:
-		w.hold.on = true
-		w.hold.steps++
+		w.pause.on = true
+		w.pause.steps++
 	case tick.Resume:
-		w.hold = hold{}
+		w.pause = operatorPause{}
 	case tick.Destroy:
 		return w.destroyByOrder(ecs.ID(order.Entity))
+	case tick.Retry, tick.Drop:
+		return w.releaseByOrder(order.Action, int64(order.Entity))
 	case tick.Set, tick.Add, tick.Remove:
 		return w.edit(order)
 	default:

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/orrery/orrery/internal/ecs"
 	"github.com/orrery/orrery/internal/schema"
 	"github.com/orrery/orrery/internal/tick"
 )
@@ -24,7 +23,12 @@ func CheckKey(key string) error {
 }
 
 // CheckPlayer reports whether a player may have an id.
-func CheckPlayer(id string) error { return checkName("a player's id", id) }
+func CheckPlayer(id string) error {
+	if strings.HasPrefix(id, "_") {
+		return errors.New("a player's id cannot start with _, which is kept for the engine")
+	}
+	return checkName("a player's id", id)
+}
 
 func checkName(what, name string) error {
 	if name == "" || len(name) > maxName || !utf8.ValidString(name) {
@@ -43,6 +47,9 @@ func (r *Rules) PreparePost(to tick.Address, event any) (post tick.Post, stored 
 	}
 	if to.Key == "" {
 		stored, err = true, CheckPlayer(to.Player)
+		if err == nil && !r.takes(to, occasion{OnPost, goType}) {
+			err = fmt.Errorf("no saved kind of world has a sim.OnPost for %v, so no player could be given it", goType)
+		}
 	} else {
 		var kind *Kind
 		if kind, err = r.Kind(to.Kind); err != nil {
@@ -70,21 +77,25 @@ func forgetIDs(of *schema.Type, n int64) int64 {
 func (w *World) Post(to tick.Address, event any) {
 	w.rules.must(Event, reflect.TypeOf(event).Elem())
 	post, stored, err := w.rules.PreparePost(to, event)
-	if err == nil && w.ledger == nil && to.Player != "" {
+	if w.ledger == nil && to.Player != "" {
 		err = errors.New("an Unsaved world cannot post to a character")
 	}
 	switch {
 	case err != nil:
 		w.Mistake("a post was not sent: %v", err)
 	case stored && w.ledger != nil:
+		checkRoom(len(w.ledger.next.Posts), "posts")
 		w.lastPost++
+		post.Sender = w.currentCall().Player
 		w.store(post)
 	default:
+		checkRoom(len(w.out.Posts), "posts")
 		w.out.Posts = append(w.out.Posts, post)
 	}
 }
 
-func (w *World) tellListeners(goType reflect.Type, event any) {
+func (w *World) tellListeners(event any) {
+	goType := reflect.TypeOf(event).Elem()
 	if w.ledger != nil && w.rules.must(Event, goType).durable() {
 		// The count goes up whether or not anyone listens, since a replay has no listeners.
 		if w.lastPost++; w.config.Listened(goType) {
@@ -98,21 +109,31 @@ func (w *World) tellListeners(goType reflect.Type, event any) {
 
 func (w *World) store(post tick.Post) {
 	post.ID = fmt.Sprintf("%016x-%d", w.instance, w.lastPost)
+	post.From = w.address()
 	w.ledger.next.Posts, w.ledger.urgent = append(w.ledger.next.Posts, post), true
 }
 
 // deliver handles a post. One for a player who has just left is not taken, and so waits for them.
 func (w *World) deliver(post tick.Delivery) {
-	var player ecs.ID
-	if post.Seat != 0 {
-		p := w.roster.bySeat[post.Seat]
-		if p == nil {
-			return
-		}
-		player = p.entity
+	p := w.roster.bySeat[post.Seat]
+	_, isSuspect := post.Event.(*Quarantined)
+	switch {
+	case isSuspect, post.Seat != 0 && p == nil:
+	case post.ID != "":
+		w.deliverStored(post, p)
+	default:
+		w.perform(&task{sort: PostSort, owner: p.entityOrNone(), event: post.Event})
 	}
-	_ = w.handle(occasion{OnPost, reflect.TypeOf(post.Event).Elem()}, player, post.Event)
-	if post.ID != "" {
-		w.ledger.next.Taken, w.ledger.urgent = append(w.ledger.next.Taken, post.ID), true
+}
+
+// takeSuspects blocks the calls that brought down an earlier run. It comes before any of them could be made again.
+func (w *World) takeSuspects(posts []tick.Delivery) {
+	for _, post := range posts {
+		if suspect, ok := post.Event.(*Quarantined); ok {
+			w.block(suspect)
+			if post.ID != "" && w.ledger != nil {
+				w.takeStored(post.ID)
+			}
+		}
 	}
 }

@@ -1,6 +1,8 @@
 package world
 
 import (
+	"slices"
+
 	"github.com/orrery/orrery/internal/ecs"
 	"github.com/orrery/orrery/internal/tick"
 )
@@ -39,21 +41,32 @@ func (w *World) publishViews(moved *ecs.Bitset) {
 	changed := w.viewers.Settle()
 	changed.AddAll(moved)
 	for p := range w.watchers {
-		if w.placeOf(w.eye(p)) != p.seen {
+		if w.placeOf(w.eye(p)) != p.lookingFrom() {
 			changed.Add(p.slot)
 		}
 	}
 	for slot := range changed.All() {
 		if p := w.playerAt(slot); p != nil {
-			view := w.viewOf(p)
-			w.out.Views, p.seen = append(w.out.Views, view), view.Place
+			w.publishView(p)
 		}
 	}
 }
 
+func (w *World) publishView(p *player) {
+	view, groups := w.viewOf(p)
+	if groups > maxGroups {
+		w.warn("the others do not count", "player %d is in %d groups, and sees through only the first %d by name", p.entity, groups, maxGroups)
+	}
+	w.out.Views = append(w.out.Views, view)
+	for len(p.views) > 1 && p.views[1].since <= w.oldestSeen() {
+		p.views = slices.Delete(p.views, 0, 1)
+	}
+	p.views = append(p.views, pastView{view, w.tick})
+}
+
 // quiet reports whether the world stands still or has nobody in it, and has handed over all that it has to.
 func (w *World) quiet() bool {
-	return (w.roster.len() == 0 || w.paused && w.pausedSince() < w.tick) && !w.hold.stepping &&
+	return (w.roster.len() == 0 || w.paused && w.pausedSince() < w.tick) && !w.pause.stepping &&
 		(w.ledger == nil || w.out.Save != nil) && (w.sectors == nil || !w.sectors.busy())
 }
 

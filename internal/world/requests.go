@@ -1,7 +1,6 @@
 package world
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -36,30 +35,42 @@ func (w *World) hearReply(reply tick.Reply) {
 	if !w.Cancel(reply.ID) {
 		return // it came too late
 	}
+	outcome := w.taskOf(ReplySort, t)
 	switch {
 	case reply.TimedOut:
-		w.conclude(t, nil, ErrTimeout)
+		outcome.replyError = ErrTimeout.Error()
 	case reply.Event == nil:
-		w.conclude(t, nil, errors.New(reply.Error))
+		outcome.replyError = reply.Error
 	default:
-		w.conclude(t, reply.Event, nil)
+		outcome.reply = reply.Event
 	}
+	w.perform(&outcome)
 }
 
-func (w *World) conclude(t *timer, reply any, err error) {
-	for _, h := range w.config.Kind.handlers[occasion{OnReply, reflect.TypeOf(t.value).Elem()}] {
-		exchange := &Exchange{t.value, reply, err}
-		if reply != nil && reflect.TypeOf(reply).Elem() != h.reply {
-			exchange.Reply, exchange.Err = nil, fmt.Errorf("the reply is a %v, and %s takes a %v", reflect.TypeOf(reply).Elem(), h.name, h.reply)
-		}
-		_ = w.run(h, t.entity, exchange)
+// argumentFor returns the value that a handler of the task's sort takes.
+func (t *task) argumentFor(h *Handler) any {
+	if t.sort != ReplySort {
+		return t.event
 	}
+	exchange := &Exchange{Request: t.event}
+	switch {
+	case t.replyError == ErrTimeout.Error():
+		exchange.Err = ErrTimeout
+	case t.reply == nil:
+		exchange.Err = errors.New(t.replyError)
+	case reflect.TypeOf(t.reply).Elem() != h.reply:
+		exchange.Err = fmt.Errorf("the reply is a %v, and %s takes a %v", reflect.TypeOf(t.reply).Elem(), h.name, h.reply)
+	default:
+		exchange.Reply = t.reply
+	}
+	return exchange
 }
 
 func (w *World) answer(request tick.Request) {
 	reply, exchange := tick.Reply{ID: request.ID}, &Exchange{Request: request.Event}
-	if err := w.handle(occasion{OnRequest, reflect.TypeOf(request.Event).Elem()}, 0, exchange); err != nil {
-		reply.Error = cmp.Or(err.Error(), "refused")
+	if err := w.runAll(occasion{OnRequest, reflect.TypeOf(request.Event).Elem()}, subject{}, 0, exchange); err != nil {
+		w.report(err, "the request was undone and refused")
+		reply.Error = err.Error()
 	} else {
 		reply.Event = exchange.Reply
 	}

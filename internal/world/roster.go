@@ -16,11 +16,19 @@ type player struct {
 	connected bool
 	leaving   bool
 	untold    bool          // they came back from a save that was not their last, and have had no client since
-	seen      tick.Place    // the middle of their view, as last published
+	views     []pastView    // as published lately, the latest last
 	version   int64         // of their character, as last handed over
 	anchor    tick.Place    // the middle of the sectors that are kept awake for them
 	gaze      tick.Place    // and for what they watch
 	travels   [][]tick.Seat // the parties with which they have been sent off, until the server says no
+}
+
+// entityOrNone takes a player who may be nil.
+func (p *player) entityOrNone() ecs.ID {
+	if p == nil {
+		return 0
+	}
+	return p.entity
 }
 
 // roster holds the players who are in a world.
@@ -121,6 +129,7 @@ func (w *World) Kick(e ecs.ID, reason string) {
 
 func (w *World) depart(e ecs.ID, leave tick.Leave) {
 	if p := w.roster.byEntity[e]; p != nil && !p.leaving {
+		w.table.OnRollback(func() { p.leaving = false })
 		p.leaving, leave.Seat = true, p.seat
 		w.roster.departures = append(w.roster.departures, leave)
 	}

@@ -87,7 +87,7 @@ func NewRules(name string, builtins Builtins, types []Declaration) (*Rules, erro
 	compiler := &schema.Compiler{
 		Entities: []reflect.Type{builtins.Entity, reflect.TypeFor[ecs.ID]()},
 		Time:     builtins.Time,
-		Timer:    builtins.Timer,
+		Timers:   []reflect.Type{builtins.Timer, reflect.TypeFor[timerID]()},
 		Enums:    map[reflect.Type][]string{},
 	}
 	var mistakes []error
@@ -98,6 +98,7 @@ func NewRules(name string, builtins Builtins, types []Declaration) (*Rules, erro
 		mistakes = append(mistakes, errors.New("the game has no name; set Game.Name"))
 	}
 	all := append(builtins.declarations(), flatten(types)...)
+	all = append(all, Declare(Event, "_quarantined", reflect.TypeFor[Quarantined](), 0))
 	for _, d := range all {
 		if d.role == enum {
 			mistakes = append(mistakes, addEnum(compiler, d))
@@ -210,7 +211,7 @@ func (role Role) family() Role {
 }
 
 func (r *Rules) checkUnique(d *declared) error {
-	if !isName(d.name) {
+	if !isName(d.name) && d.goType != reflect.TypeFor[Quarantined]() {
 		return errors.New("a name is up to 64 letters, digits and underscores, and starts with a letter")
 	}
 	if d.name == "id" && d.role.family() == Component {
@@ -254,6 +255,13 @@ func (r *Rules) find(role Role, goType reflect.Type) (*declared, error) {
 		return nil, fmt.Errorf("%v is declared as a %s, but used as a %s", goType, d.role, role)
 	}
 	return d, nil
+}
+
+// EventJSON returns the name of an event that is given by pointer, and the event as an export writes it.
+func (r *Rules) EventJSON(event any) (name string, value []byte) {
+	pointer := reflect.ValueOf(event)
+	d := r.must(Event, pointer.Type().Elem())
+	return d.name, d.schema.AppendJSON(nil, pointer.UnsafePointer())
 }
 
 // must is find for game code in a tick, which cannot go on with a type that it never declared.

@@ -26,7 +26,8 @@ type sectors struct {
 	unsettled map[tick.Sector]uint64 // the save after which it can
 	postponed []tick.Sector
 
-	gazing ecs.Bitset // the players who may have a gaze
+	failed map[tick.Sector]int64 // the item in quarantine, for those on which OnSector has failed
+	gazing ecs.Bitset            // the players who may have a gaze
 	woken  []ecs.Slot
 }
 
@@ -51,7 +52,7 @@ type idleSector struct {
 }
 
 func newSectors() *sectors {
-	return &sectors{known: map[tick.Sector]sectorState{}, unsettled: map[tick.Sector]uint64{}}
+	return &sectors{known: map[tick.Sector]sectorState{}, unsettled: map[tick.Sector]uint64{}, failed: map[tick.Sector]int64{}}
 }
 
 func (s *sectors) awake(at tick.Sector) bool { return s.known[at].awake }

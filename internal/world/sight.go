@@ -62,16 +62,15 @@ func groupsAt(column *ecs.Column, slot ecs.Slot) []string {
 	return slices.DeleteFunc(slices.Compact(groups), func(group string) bool { return group == "" })
 }
 
-func (w *World) viewOf(p *player) tick.View {
-	view := tick.View{Seat: p.seat, Place: w.placeOf(w.eye(p))}
+// viewOf also counts the groups that the player is in, of which the view may have fewer.
+func (w *World) viewOf(p *player) (view tick.View, groups int) {
+	view = tick.View{Seat: p.seat, Place: w.placeOf(w.eye(p))}
 	if viewers := w.columns[viewerColumn]; viewers.Present().Has(p.slot) {
 		view.Groups = groupsAt(viewers, p.slot)
 	}
-	if len(view.Groups) > maxGroups {
-		w.Mistake("player %d is in %d groups, and sees through only the first %d by name", p.entity, len(view.Groups), maxGroups)
-		view.Groups = view.Groups[:maxGroups]
-	}
-	return view
+	groups = len(view.Groups)
+	view.Groups = view.Groups[:min(groups, maxGroups)]
+	return view, groups
 }
 
 // Sees reports whether a player may see an entity, as things stand.
@@ -82,10 +81,47 @@ func (w *World) Sees(viewer, e ecs.ID) bool {
 		return false
 	}
 	w.grid.Refresh()
-	view, exposure := w.viewOf(p), w.exposureOf(slot)
+	view, _ := w.viewOf(p)
+	return w.shows(view, w.exposureOf(slot))
+}
+
+func (w *World) shows(view tick.View, exposure frame.Exposure) bool {
 	dx, dy := int64(exposure.X)-int64(view.Place.X), int64(exposure.Y)-int64(view.Place.Y)
 	near := !exposure.Placed || view.Place.Placed && max(dx, -dx, dy, -dy) <= int64(w.config.Kind.ViewRadius)
-	return exposure.Owner == p.seat || near && slices.ContainsFunc(exposure.Groups, func(group string) bool {
+	return exposure.Owner == view.Seat || near && slices.ContainsFunc(exposure.Groups, func(group string) bool {
 		return group == "" || slices.Contains(view.Groups, group)
 	})
+}
+
+// pastView is a view that a player had from one tick until their next.
+type pastView struct {
+	tick.View
+	since uint64
+}
+
+// lookingFrom returns the middle of a player's view, as last published.
+func (p *player) lookingFrom() tick.Place { return p.views[len(p.views)-1].Place }
+
+// oldestSeen is the earliest tick whose state a command in this tick may have been aimed at.
+func (w *World) oldestSeen() uint64 { return w.tick - min(w.tick, 1+w.config.Kind.RewindTicks()) }
+
+// sawLately reports whether an entity is alive, and a player sees it or was shown it within the rewind window.
+func (w *World) sawLately(p *player, e ecs.ID) bool {
+	slot, alive := w.table.Slot(e)
+	if !alive {
+		return false
+	}
+	if w.Sees(p.entity, e) {
+		return true
+	}
+	until := w.tick
+	for _, view := range slices.Backward(p.views) {
+		for at := max(view.since, w.oldestSeen()); at < until; at++ {
+			if exposure, shown := w.frames.ExposureAt(slot, at); shown && w.shows(view.View, exposure) {
+				return true
+			}
+		}
+		until = view.since
+	}
+	return false
 }

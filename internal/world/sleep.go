@@ -1,6 +1,7 @@
 package world
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/orrery/orrery/internal/tick"
@@ -52,15 +53,45 @@ func (w *World) wakeSector(ready readySector) {
 		state.awake = true
 		s.known[at] = state
 	}
-	if opening := (occasion{trigger: OnSector}); state.awake && !state.open && state.near > 0 {
-		contents, fills := tick.Contents{Sector: at, Made: state.made}, w.config.Kind.handlers[opening] != nil
-		if fills && !state.made {
-			w.ledger.next.Made, state.made = append(w.ledger.next.Made, at), true
-		}
+	if state.awake && !state.open && state.near > 0 {
 		state.open = true
 		s.known[at] = state
-		_ = w.handle(opening, 0, contents)
+		_ = w.openSector(at)
 	}
+}
+
+// openSector runs OnSector. If that fails the sector does not count as filled, so the next try is a first again.
+func (w *World) openSector(at tick.Sector) *fault {
+	opening, state := occasion{trigger: OnSector}, w.sectors.known[at]
+	if w.config.Kind.handlers[opening] == nil {
+		return nil
+	}
+	about := subject{detail: fmt.Sprintf("sector %d,%d", at.X, at.Y)}
+	f := faultOf(w.atomically(func() error {
+		return w.runAll(opening, about, 0, tick.Contents{Sector: at, Made: state.made})
+	}))
+	if f != nil {
+		w.holdSector(at, f)
+	} else if !state.made {
+		state.made = true
+		w.sectors.known[at] = state
+		w.ledger.next.Made = append(w.ledger.next.Made, at)
+	}
+	return f
+}
+
+// holdSector keeps a sector in quarantine for as long as it is awake. OnSector runs by itself when it next wakes.
+func (w *World) holdSector(at tick.Sector, f *fault) {
+	item := &Quarantined{Sort: SectorSort, Call: f.Call, Reason: f.Text}
+	w.sectors.failed[at] = int64(w.addItem(0, item))
+	w.report(f, "the handler was undone, and its sector quarantined")
+}
+
+func (w *World) forgetSector(at tick.Sector) {
+	if t := w.quarantine.items[w.sectors.failed[at]]; t != nil {
+		w.removeItem(t)
+	}
+	delete(w.sectors.failed, at)
 }
 
 // sleepSectors takes the entities of idle sectors out of memory. It comes after a sweep, and leaves the table swept.
@@ -106,10 +137,11 @@ func (w *World) sleepSector(at tick.Sector) int {
 	}
 	for _, slot := range slots {
 		l.shelves.Remove(slot)
-		w.timers.cancelAll(w.table.ID(slot))
+		w.cancelAll(w.table.ID(slot))
 		w.table.Doom(slot)
 	}
 	delete(s.known, at)
+	w.forgetSector(at)
 	s.unsettled[at], s.woken = l.next.Number, slots
 	return len(slots)
 }

@@ -86,7 +86,7 @@ type Survey struct {
 // Survey takes time in proportion to the awake entities: it is a few copies, and leaves all sorting to its caller.
 func (w *World) Survey() *Survey {
 	s := &Survey{
-		Tick: w.tick, Clock: w.clock(), Held: w.hold.on, IDs: slices.Clone(w.table.IDs()),
+		Tick: w.tick, Clock: w.clock(), Held: w.pause.on, IDs: slices.Clone(w.table.IDs()),
 		Present: make([]ecs.Bitset, len(w.columns)), Players: map[ecs.ID]string{},
 	}
 	for i, column := range w.columns {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/tick"
 )
 
 type timer struct {
@@ -52,7 +53,7 @@ func (w *World) setTimer(trigger Trigger, t *timer) int64 {
 	}
 	w.timers.lastID++
 	t.id = w.timers.lastID
-	w.timers.add(t)
+	w.addTimer(t)
 	w.touchOwner(t)
 	return t.id
 }
@@ -60,8 +61,10 @@ func (w *World) setTimer(trigger Trigger, t *timer) int64 {
 // Cancel stops a timer, and reports whether it was pending.
 func (w *World) Cancel(id int64) bool {
 	t := w.timers.byID[id]
-	if t != nil {
-		w.timers.remove(t)
+	if item := w.quarantine.byEvent[timerID(id)]; item != nil && t != nil {
+		w.removeItem(item)
+	} else if t != nil {
+		w.removeTimer(t)
 		w.touchOwner(t)
 	}
 	return t != nil
@@ -84,15 +87,66 @@ func (w *World) fireTimers() {
 func (w *World) fireDue(queue *timerQueue, now int64) {
 	for len(*queue) > 0 && (*queue)[0].due <= now && !w.clock().Paused {
 		t := (*queue)[0]
-		w.timers.remove(t)
+		w.removeTimer(t)
 		w.touchOwner(t)
-		at := occasion{OnTimer, reflect.TypeOf(t.value).Elem()}
-		if handlers := w.config.Kind.handlers; handlers[at] == nil && handlers[occasion{OnReply, at.goType}] == nil {
-			// It was set in another kind of world, or by an older build.
-			w.Mistake("a timer with a %v fell due, which nothing here handles; add a sim.OnTimer to the world's Handlers", at.goType)
-		}
-		_ = w.handle(at, t.entity, t.value)
-		w.conclude(t, nil, ErrTimeout) // if it was a request's
+		w.fire(t)
+	}
+}
+
+// fire handles a timer, or the time-out of a request.
+func (w *World) fire(t *timer) {
+	due := w.taskOf(TimerSort, t)
+	due.timer = t.id
+	if w.handlersOf(&due) != nil {
+		w.perform(&due)
+		return
+	}
+	timeout := w.taskOf(ReplySort, t)
+	timeout.replyError = ErrTimeout.Error()
+	if w.handlersOf(&timeout) != nil {
+		w.perform(&timeout)
+		return
+	}
+	// It was set in another kind of world, or by an older build.
+	f := w.newFault(tick.Mistake, "a timer with a %v fell due, which nothing here handles; add a sim.OnTimer to the world's Handlers", reflect.TypeOf(t.value).Elem())
+	f.Player = due.about.player
+	w.hold(&due, f)
+}
+
+// taskOf names a character's timer by its player, since its ids are others in each world.
+func (w *World) taskOf(sort Sort, t *timer) task {
+	about := subject{player: w.PlayerID(w.Root(t.entity))}
+	if about.player == "" {
+		about = subject{entity: t.entity, timer: t.id}
+	}
+	return task{sort: sort, about: about, owner: t.entity, event: t.value}
+}
+
+// Every timer comes and goes through these two, which keep the undo log and the quarantine's index.
+
+func (w *World) addTimer(t *timer) {
+	if w.table.Logging() {
+		w.table.OnRollback(func() { w.removeTimer(t) })
+	}
+	w.timers.add(t)
+	if item := itemOf(t); item != nil {
+		w.quarantine.add(t, item)
+	}
+}
+
+func (w *World) removeTimer(t *timer) {
+	if w.table.Logging() {
+		w.table.OnRollback(func() { w.addTimer(t) })
+	}
+	w.timers.remove(t)
+	if item := itemOf(t); item != nil {
+		w.quarantine.remove(t, item)
+	}
+}
+
+func (w *World) cancelAll(e ecs.ID) {
+	for len(w.timers.byEntity[e]) > 0 {
+		w.removeTimer(w.timers.byEntity[e][0])
 	}
 }
 
@@ -121,12 +175,6 @@ func (ts *timers) remove(t *timer) {
 	siblings[t.entityIndex].entityIndex = t.entityIndex
 	if ts.byEntity[t.entity] = slices.Delete(siblings, last, last+1); last == 0 {
 		delete(ts.byEntity, t.entity)
-	}
-}
-
-func (ts *timers) cancelAll(e ecs.ID) {
-	for len(ts.byEntity[e]) > 0 {
-		ts.remove(ts.byEntity[e][0])
 	}
 }
 

@@ -44,6 +44,7 @@ func (w *World) Travel(to tick.Address, entities []ecs.ID) error {
 	if w.parking() {
 		return errors.New(w.closing.Text)
 	}
+	checkRoom(len(w.out.Travels), "travels")
 	travel := tick.Travel{To: to}
 	for _, p := range party {
 		travel.Seats = append(travel.Seats, p.seat)
@@ -55,6 +56,7 @@ func (w *World) Travel(to tick.Address, entities []ecs.ID) error {
 			w.noteHome(leave)
 			w.depart(p.entity, leave)
 		} else {
+			w.table.OnRollback(func() { p.travels = p.travels[:len(p.travels)-1] })
 			p.travels = append(p.travels, travel.Seats)
 		}
 	}
@@ -80,7 +82,7 @@ func (w *World) setBack(setback tick.Setback) {
 		}
 	}
 	if len(party) > 0 {
-		_ = w.handle(occasion{trigger: OnTravelFailed}, 0, Setback{party, errors.New(setback.Reason)})
+		w.runEach(occasion{trigger: OnTravelFailed}, subject{player: w.PlayerID(party[0])}, 0, Setback{party, errors.New(setback.Reason)})
 	}
 }
 

@@ -3,7 +3,6 @@
 package world
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"reflect"
 
@@ -12,9 +11,6 @@ import (
 	"github.com/orrery/orrery/internal/sector"
 	"github.com/orrery/orrery/internal/tick"
 )
-
-// maxMistakes is how many of a tick's mistakes are reported.
-const maxMistakes = 8
 
 // Config is what tells one world of a game from another.
 type Config struct {
@@ -25,8 +21,9 @@ type Config struct {
 	Snapshot       *tick.Snapshot
 	// Listened says which types of event go out in tick.Out.
 	Listened func(reflect.Type) bool
-	// Probe is told the name of each piece of game code as it starts, and "" if none follows at once. It may be nil.
-	Probe func(name string)
+	// Probe is told of each piece of game code as it starts, and of "" and nil if none follows at once. The call is nil for OnStart,
+	// and is never changed afterwards. Probe may be nil.
+	Probe func(name string, call *tick.Call)
 }
 
 // World is one running world. One goroutine at a time owns it. Its fields are hidden, since sim.World shares them.
@@ -34,18 +31,19 @@ type World struct {
 	rules  *Rules
 	config Config
 
-	// The state. Hash covers all but instance and hold.
-	instance uint64
-	tick     uint64
-	date     int64
-	paused   bool // by the game
-	hold     hold
-	lastPost uint64
-	table    *ecs.Table
-	columns  []*ecs.Column // in the order of rules.columns
-	random   *rand.PCG
-	timers   timers
-	roster   roster
+	// The state. Hash covers all but instance and pause.
+	instance   uint64
+	tick       uint64
+	date       int64
+	paused     bool // by the game
+	pause      operatorPause
+	lastPost   uint64
+	table      *ecs.Table
+	columns    []*ecs.Column // in the order of rules.columns
+	random     *rand.PCG
+	timers     timers
+	roster     roster
+	quarantine quarantine
 
 	// What is known of the store. Both are nil in a world that has no use for them.
 	ledger  *ledger
@@ -56,7 +54,7 @@ type World struct {
 	grid           *sector.Grid
 	children       *ecs.Index[ecs.ID]
 	indexes        []namedIndex
-	scratch        map[reflect.Type]any
+	scratch        map[reflect.Type]*scratch
 	frames         *frame.Builder
 	exposure       *ecs.Watch // of the columns that decide who sees an entity
 	viewers        *ecs.Watch
@@ -65,8 +63,9 @@ type World struct {
 	predicting     ecs.Bitset // the players who have stamped an act with its tick
 
 	// The tick in progress.
+	running    running
 	commanding commanding
-	events     []any
+	events     []queuedEvent
 	closing    *tick.Leave // how everyone will leave
 	over       bool        // the world closes for good, and not just until the server is back
 	handsOver  bool        // it is Unsaved, and goes on at another node
@@ -76,11 +75,11 @@ type World struct {
 // New restores a world, or makes an empty one whose first Step runs OnStart.
 func New(rules *Rules, config Config) *World {
 	if config.Probe == nil {
-		config.Probe = func(string) {}
+		config.Probe = func(string, *tick.Call) {}
 	}
 	w := &World{rules: rules, config: config, instance: config.Instance, table: ecs.NewTable(), random: rand.NewPCG(config.Seed, config.Seed)}
-	w.rand = rand.New(w.random)
-	w.table.Mistake = w.Mistake
+	w.rand = rand.New(haltingSource{w})
+	w.table.Mistake, w.table.KeyPanicked = w.Mistake, w.keyPanicked
 	var visible []frame.Source
 	for _, d := range rules.columns {
 		column := w.table.NewColumn(d.goType)
@@ -89,13 +88,13 @@ func New(rules *Rules, config Config) *World {
 			d.schema.Reset(column.Put(ecs.ResourceSlot))
 		}
 		if d.visible() {
-			visible = append(visible, frame.Source{Column: column, Leaves: d.leaves, OwnerOnly: d.traits&OwnerOnly != 0})
+			visible = append(visible, w.sourceOf(d))
 		}
 	}
 	parents := w.columns[parentColumn]
 	w.grid = sector.NewGrid(config.Kind.SectorSize, w.columns[positionColumn], parents)
 	w.children = ecs.NewIndex(parents, parentOf)
-	w.frames = frame.NewBuilder(w.table, visible)
+	w.frames = frame.NewBuilder(w.table, visible, config.Kind.RewindTicks())
 	w.exposure = ecs.NewWatch(parents, w.columns[audienceColumn], w.columns[publicColumn], w.columns[watchingColumn])
 	w.viewers = ecs.NewWatch(w.columns[viewerColumn], w.columns[watchingColumn])
 	w.tickets, w.label = ecs.NewWatch(w.columns[queuedColumn]), ecs.NewWatch(w.columns[listingColumn])
@@ -110,6 +109,14 @@ func New(rules *Rules, config Config) *World {
 		w.config.Snapshot = nil
 	}
 	return w
+}
+
+func (w *World) sourceOf(d *declared) frame.Source {
+	source := frame.Source{Column: w.columns[d.column], Leaves: d.leaves, OwnerOnly: d.traits&OwnerOnly != 0}
+	if d.column != exactColumn { // Its range is narrow on purpose, and clients do without it beyond that.
+		source.Unsendable = func(slot ecs.Slot) { w.reportUnsendable(d, slot) }
+	}
+	return source
 }
 
 // Step runs one tick. The same state and inbox give the same next state, bit for bit.
@@ -129,47 +136,18 @@ func (w *World) Step(in tick.In) tick.Out {
 }
 
 func (w *World) begin(in tick.In) {
+	w.table.StopIfHalted()
 	w.tick++
 	w.date = in.Date
 	w.hearStore(in)
 	if w.tick == 1 {
-		_ = w.handle(occasion{trigger: OnStart}, 0, nil)
+		w.start()
 	}
+	w.takeSuspects(in.Posts)
 	if in.Stop && w.closing == nil {
 		w.closing = &tick.Leave{Cause: tick.Stopped, Text: "the server is shutting down"}
 		w.over, w.handsOver = w.over || in.Idle, w.ledger == nil && in.Flush > 0
 	}
-}
-
-func (w *World) runSystems() {
-	if w.clock().Paused {
-		return
-	}
-	for i := range w.config.Kind.Systems {
-		system := &w.config.Kind.Systems[i]
-		w.config.Probe(system.name)
-		_ = system.call(w, 0, nil)
-		w.table.Expire()
-	}
-	w.config.Probe("")
-}
-
-// handle runs an occasion's handlers in order, until one fails.
-func (w *World) handle(at occasion, e ecs.ID, value any) error {
-	for _, h := range w.config.Kind.handlers[at] {
-		if err := w.run(h, e, value); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *World) run(h Handler, e ecs.ID, value any) error {
-	w.config.Probe(h.name)
-	err := h.call(w, e, value)
-	w.config.Probe("")
-	w.table.Expire()
-	return err
 }
 
 func (w *World) sweep() {
@@ -183,19 +161,19 @@ func (w *World) sweep() {
 	}
 }
 
-// Mistake reports a call by game code that could not be carried out. The world goes on, since the usual cause is a
-// reference to an entity that has died, and a player may have chosen it.
-func (w *World) Mistake(format string, args ...any) {
-	if len(w.out.Mistakes) < maxMistakes {
-		w.out.Mistakes = append(w.out.Mistakes, fmt.Sprintf(format, args...))
-	}
-}
-
 // Kind returns the world's kind.
 func (w *World) Kind() *Kind { return w.config.Kind }
 
 // Key tells the world from the others of its kind.
 func (w *World) Key() string { return w.config.Key }
+
+// haltingSource is the world's random state, as game code draws from it.
+type haltingSource struct{ w *World }
+
+func (s haltingSource) Uint64() uint64 {
+	s.w.table.StopIfHalted()
+	return s.w.random.Uint64()
+}
 
 // Rand returns the world's seeded source.
 func (w *World) Rand() *rand.Rand { return w.rand }

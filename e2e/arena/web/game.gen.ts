@@ -20,7 +20,7 @@ export interface Resources {
 export interface Inputs {}
 
 export interface Commands {
-  crash: Record<string, never>;
+  crash: { fatal: boolean };
   leaveQueue: Record<string, never>;
   play: { mode: string };
   tap: Record<string, never>;
@@ -55,7 +55,7 @@ export const game: Game<Types> = {
     inputs: [
     ],
     commands: [
-      {"name":"crash","type":{"kind":"struct"}},
+      {"name":"crash","type":{"kind":"struct","fields":[{"name":"fatal","type":{"kind":"bool"}}]}},
       {"name":"leaveQueue","type":{"kind":"struct"}},
       {"name":"play","type":{"kind":"struct","fields":[{"name":"mode","type":{"kind":"string","max":1024}}]}},
       {"name":"tap","type":{"kind":"struct"}},

@@ -31,7 +31,8 @@ function button(text: string, act: () => Promise<void>): void {
 for (const mode of ["red", "blue"]) button(mode, () => client.command("play", { mode }));
 button("cancel", () => client.command("leaveQueue", {}));
 button("tap", () => client.command("tap", {}));
-button("crash", () => client.command("crash", {}));
+button("panic", () => client.command("crash", { fatal: false }));
+button("crash", () => client.command("crash", { fatal: true }));
 button("quit", async () => client.close());
 
 function draw(): void {

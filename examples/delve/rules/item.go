@@ -105,13 +105,11 @@ func holderOf(w *sim.World, e sim.Entity) sim.Entity {
 	return e
 }
 
-// reach says why a player cannot handle something. Every verb starts here, since a client may name any entity.
+// reach says why a player cannot handle something. Every verb starts here, since a client may name whatever it sees.
 func reach(w *sim.World, player, e sim.Entity) error {
 	switch {
 	case able(w, player) != nil:
 		return able(w, player)
-	case !w.Alive(e):
-		return errors.New("it is gone")
 	case sim.Col[Locker](w).Has(holderOf(w, e)) && w.Root(e) == player:
 		return atCounter(w, player)
 	case w.Root(e) == player:

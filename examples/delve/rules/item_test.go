@@ -14,6 +14,7 @@ func TestOfTwoWhoGrabOneItemTheSecondIsToldWhy(t *testing.T) {
 	g := orrerytest.Start(t, delve())
 	ann, bob := g.Join("ann"), g.Join("bob")
 	gem := g.World().Spawn(Item{Gem}, mine[sim.Position](ann))
+	g.Step(1)
 	hers, his := ann.Send(PickUp{Item: gem}), bob.Send(PickUp{Item: gem})
 	g.Step(1)
 
@@ -66,7 +67,8 @@ func TestOthersSeeWhatIsWornAndNothingElse(t *testing.T) {
 	if told := orrerytest.Messages[Notice](bob); len(told) != 1 || told[0].Value.Text != mine[Name](ann).Text+", with a sword." {
 		t.Errorf("he was told %v", told)
 	}
-	refused(t, bob.Command(Look{At: dagger}), "no such thing")
+	g.Run(time.Second) // He saw the dagger until she drew the sword.
+	refused(t, bob.Command(Look{At: dagger}), "no longer there")
 	must(t, ann.Command(Equip{Item: sword}))
 	if bob.View().Has(sword) {
 		t.Error("he sees the sword that she has put away")
@@ -82,7 +84,7 @@ func TestBookIsReadByWhoeverFindsItAfterACrash(t *testing.T) {
 	must(t, ann.Command(Write{Book: book, Title: "<h1>Maps", Text: "Go <east>."}))
 	must(t, g.Crash(delve(), time.Second))
 	ann, bob := g.Join("ann"), g.Join("bob")
-	refused(t, bob.Command(Read{Book: book}), "somebody else has it")
+	refused(t, bob.Command(Read{Book: book}), "no longer there")
 	must(t, ann.Command(Drop{Item: book}))
 
 	refused(t, bob.Command(Write{Book: book, Title: "Mine"}), "not carrying")
@@ -100,7 +102,7 @@ func TestPotionHealsOnlyTheHurt(t *testing.T) {
 	refused(t, ann.Command(drink), "not hurt")
 	g.World().Add(ann.Entity(), Health{HP: 70, Max: 100})
 	must(t, ann.Command(drink))
-	refused(t, ann.Command(drink), "gone")
+	refused(t, ann.Command(drink), "no longer there")
 	if hp := mine[Health](ann).HP; hp != 100 {
 		t.Errorf("she has %d HP", hp)
 	}

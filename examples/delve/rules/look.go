@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -14,9 +13,6 @@ type Look struct{ At sim.Entity }
 var lookTypes = sim.Command[Look]("look")
 
 func look(w *sim.World, player sim.Entity, l Look) error {
-	if !w.Sees(player, l.At) {
-		return errors.New("you see no such thing")
-	}
 	sim.Send(w, player, Notice{describe(w, l.At)})
 	return nil
 }

@@ -44,6 +44,19 @@ func (s *Store) Commit(ctx context.Context, change store.Change) error {
 	return err
 }
 
+const redirectPost = `WITH deleted AS (DELETE FROM posts WHERE id = $1 RETURNING id)
+	INSERT INTO posts (id, from_kind, from_key, to_player, to_kind, to_key, data)
+	SELECT $2, $3, $4, $5, $6, $7, $8 FROM deleted ON CONFLICT DO NOTHING`
+
+// Redirect implements store.Store.
+func (s *Store) Redirect(ctx context.Context, id string, with store.Post) error {
+	to := with.To.Canonical()
+	return s.write(ctx, func(batch *pgx.Batch) {
+		batch.Queue(redirectPost, []byte(id), []byte(with.ID), []byte(with.From.Kind), []byte(with.From.Key),
+			[]byte(to.Player), []byte(to.World.Kind), []byte(to.World.Key), blob(with.Data))
+	})
+}
+
 func argumentsOf(change store.Change) []any {
 	args := make([]any, 8, 22)
 	if w := change.World; w != nil {

@@ -11,6 +11,17 @@ func (s *Store) Commit(ctx context.Context, change store.Change) error {
 	return s.write(ctx, func(c *conn) error { return c.apply(change) })
 }
 
+// Redirect implements store.Store.
+func (s *Store) Redirect(ctx context.Context, id string, with store.Post) error {
+	return s.write(ctx, func(c *conn) error {
+		deleted, err := c.changed(`DELETE FROM posts WHERE id = $1`, id)
+		if deleted && err == nil {
+			_, err = c.addPost(with)
+		}
+		return err
+	})
+}
+
 func (c *conn) apply(change store.Change) error {
 	if change.World != nil {
 		if retry, err := c.changeWorld(change.World); retry || err != nil {

@@ -132,6 +132,7 @@ func (s subject) everyCallFails(ctx context.Context, want error) {
 		"Ban":        s.Ban(ctx, ban("ann", 1)),
 		"Unban":      s.Unban(ctx, "ann"),
 		"Posts":      errorOf(s.Posts(ctx, listeners, 0, 1)),
+		"Redirect":   s.Redirect(ctx, "1", post("2", listeners)),
 		"CountPosts": errorOf(s.CountPosts(ctx, listeners)),
 		"Addressees": errorOf(s.Addressees(ctx)),
 		"Shapes":     errorOf(s.Shapes(ctx)),

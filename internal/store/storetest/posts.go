@@ -4,6 +4,7 @@ import "github.com/orrery/orrery/internal/store"
 
 var postTests = []func(subject){
 	postsGoToOneAddress, postsComeInPages, storedPostIsPassedOver, seqIsNeverUsedTwice, addresseesAreWorldsWithPosts,
+	redirectReplacesOnlyAPostThatIsThere,
 }
 
 var listeners store.Address
@@ -39,6 +40,20 @@ func postsComeInPages(s subject) {
 	s.equal(s.ids(listeners, s.posts(listeners)[1].Seq, 2), []string{"a"})
 	s.equal(s.ids(listeners, 0, 0), []string{})
 	s.equal(s.ids(listeners, 0, -1), []string{})
+}
+
+func redirectReplacesOnlyAPostThatIsThere(s subject) {
+	ann := store.Address{Player: "ann"}
+	s.commit(send(post("1", listeners), post("2", listeners)))
+	s.equal(s.Redirect(s.t.Context(), "1", post("1+", ann)), nil)
+	s.equal(s.ids(listeners, 0, 9), []string{"2"})
+	got, want := s.posts(ann)[0], post("1+", ann)
+	want.Seq = got.Seq
+	s.equal(got, want)
+
+	s.commit(store.Change{Taken: []string{"1+"}})
+	s.equal(s.Redirect(s.t.Context(), "1", post("1+", ann)), nil)
+	s.equal(s.ids(ann, 0, 9), []string{})
 }
 
 func storedPostIsPassedOver(s subject) {

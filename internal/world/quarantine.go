@@ -1,0 +1,246 @@
+package world
+
+import (
+	"math"
+	"slices"
+
+	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/tick"
+)
+
+// What is in quarantine is kept as timers that never fall due. One carries a Quarantined, and others the events that it
+// speaks of. So it is undone, saved, exported and migrated as timers are, and it sleeps, travels and dies with its entity.
+
+// never is the date of a timer that holds something in quarantine.
+const never = math.MaxInt64
+
+// The most events that are kept for one handler, of the world's and of one entity's.
+const maxHeldByWorld, maxHeldByEntity = 10_000, 256
+
+// timerID is a field that names a timer, as sim.Timer does.
+type timerID int
+
+// Quarantined is the built-in event "_quarantined", which describes one item.
+type Quarantined struct {
+	Sort   Sort
+	Call   tick.Call // The call that failed.
+	Reason string
+	Date   int64 // When it did, in Unix milliseconds.
+
+	Event      timerID // The timer that holds the event which the handler was given, or 0.
+	Reply      timerID // The timer that holds a request's reply, or 0.
+	ReplyError string  // What came in place of that reply.
+}
+
+// Sort says what an item in quarantine is, by the word that the console uses.
+type Sort string
+
+// The sorts of item. An entity and a sector are not saved as quarantined, since the code that failed on them runs again
+// by itself after a restart.
+const (
+	TimerSort  Sort = "timer"
+	EventSort  Sort = "event"
+	PostSort   Sort = "post"
+	ReplySort  Sort = "reply"
+	SectorSort Sort = "sector"
+	EntitySort Sort = "entity" // A system passes over it.
+	CallSort   Sort = "call"   // It got stuck or ended the process, and is not made again.
+)
+
+// triggers gives the handlers that each sort of event goes to.
+var triggers = map[Sort]Trigger{TimerSort: OnTimer, EventSort: OnEvent, PostSort: OnPost, ReplySort: OnReply}
+
+func (s Sort) saved() bool { return s != EntitySort && s != SectorSort }
+
+// bars reports whether an item of the sort keeps game code from running.
+func (s Sort) bars() bool { return s == EntitySort || s == CallSort }
+
+// quarantine indexes the timers that carry a Quarantined. Its maps are nil until it has had one.
+type quarantine struct {
+	items   map[int64]*timer    // By id.
+	byEvent map[timerID]*timer  // By the timer that holds its event.
+	bars    map[string][]*timer // The items that keep a system or a handler from running, by its label.
+	counts  map[holder]int
+
+	restUntil map[string]uint64 // The tick before which a system does not run, by its label.
+	idTick    uint64            // The tick in which lastID was given out.
+	lastID    int64
+}
+
+// holder is whose events a limit counts together.
+type holder struct {
+	entity ecs.ID
+	code   string
+}
+
+// itemOf returns nil for a timer that carries anything else.
+func itemOf(t *timer) *Quarantined {
+	item, _ := t.value.(*Quarantined)
+	return item
+}
+
+func (q *quarantine) add(t *timer, item *Quarantined) {
+	if q.items == nil {
+		q.items, q.byEvent = map[int64]*timer{}, map[timerID]*timer{}
+		q.bars, q.counts = map[string][]*timer{}, map[holder]int{}
+	}
+	code := item.Call.Code
+	q.items[t.id] = t
+	q.counts[holder{t.entity, code}]++
+	if item.Event != 0 {
+		q.byEvent[item.Event] = t
+	}
+	if item.Sort.bars() {
+		q.bars[code] = append(q.bars[code], t)
+	}
+}
+
+func (q *quarantine) remove(t *timer, item *Quarantined) {
+	code := item.Call.Code
+	delete(q.items, t.id)
+	delete(q.byEvent, item.Event)
+	of := holder{t.entity, code}
+	q.counts[of]--
+	if q.counts[of] == 0 {
+		delete(q.counts, of)
+	}
+	if item.Sort.bars() {
+		q.bars[code] = slices.DeleteFunc(q.bars[code], func(other *timer) bool { return other == t })
+	}
+	if len(q.bars[code]) == 0 {
+		delete(q.bars, code)
+	}
+}
+
+func (q *quarantine) rest(system string, until uint64) {
+	if q.restUntil == nil {
+		q.restUntil = map[string]uint64{}
+	}
+	q.restUntil[system] = until
+}
+
+// Quarantined counts the items in quarantine that are awake.
+func (w *World) Quarantined() int { return len(w.quarantine.items) }
+
+// keepForever puts a value in a timer that never falls due, and returns that timer's id. It takes a new id unless it
+// is given one. New ids are negative and follow from the tick, so the game's own timers get the ids that they would
+// have had without the failure.
+func (w *World) keepForever(id int64, owner ecs.ID, value any) timerID {
+	q := &w.quarantine
+	if q.idTick != w.tick {
+		q.idTick, q.lastID = w.tick, -int64(w.tick)<<20
+	}
+	for id == 0 || w.timers.byID[id] != nil {
+		q.lastID--
+		id = q.lastID
+	}
+	t := &timer{id: id, entity: owner, dated: true, due: never, value: value}
+	w.addTimer(t)
+	w.touchOwner(t)
+	return timerID(id)
+}
+
+func (w *World) addItem(owner ecs.ID, item *Quarantined) timerID {
+	item.Date = w.date
+	return w.keepForever(0, owner, item)
+}
+
+// removeItem takes an item out of quarantine, with the events that it holds.
+func (w *World) removeItem(t *timer) {
+	item := itemOf(t)
+	for _, part := range [...]*timer{t, w.timers.byID[int64(item.Event)], w.timers.byID[int64(item.Reply)]} {
+		if part != nil {
+			w.removeTimer(part)
+			w.touchOwner(part)
+		}
+	}
+}
+
+// task is an event that one handler is to be given, and that is quarantined if the handler fails.
+type task struct {
+	sort  Sort
+	about subject
+	owner ecs.ID // The entity that the handler is given, or 0.
+	event any    // A pointer.
+	timer int64  // The id under which the game knows a timer, so that it can still cancel it.
+
+	// These are what came of a request.
+	reply      any
+	replyError string
+}
+
+// perform gives a task to each handler that takes it.
+func (w *World) perform(t *task) {
+	for _, h := range w.handlersOf(t) {
+		_ = w.performWith(h, t)
+	}
+}
+
+func (w *World) performWith(h *Handler, t *task) *fault {
+	f := faultOf(w.run(h, t.about, t.owner, t.argumentFor(h)))
+	if f != nil {
+		w.hold(t, f)
+	}
+	return f
+}
+
+// hold quarantines a task for the handler that failed on it.
+func (w *World) hold(t *task, f *fault) {
+	owner, most := t.owner, maxHeldByEntity
+	if _, alive := w.table.Slot(owner); !alive && owner != 0 {
+		w.report(f, "the handler was undone, and its entity has been destroyed")
+		return
+	}
+	if owner == 0 {
+		most = maxHeldByWorld
+	}
+	if w.quarantine.counts[holder{owner, f.Code}] >= most {
+		w.report(f, "the handler was undone, and its "+string(t.sort)+" dropped, since its quarantine is full")
+		return
+	}
+	item := &Quarantined{Sort: t.sort, Call: f.Call, Reason: f.Text, ReplyError: t.replyError}
+	item.Event = w.keepForever(t.timer, owner, t.event)
+	if t.reply != nil {
+		item.Reply = w.keepForever(0, owner, t.reply)
+	}
+	w.addItem(owner, item)
+	w.report(f, "the handler was undone, and its "+string(t.sort)+" quarantined")
+}
+
+// Suspect returns the event that has a world block a call, which got stuck or ended the process in an earlier run.
+func Suspect(call tick.Call, reason string) *Quarantined {
+	return &Quarantined{Sort: CallSort, Call: call, Reason: reason}
+}
+
+// block takes what Suspect made. The second call of one system or handler to be blocked blocks them all, so that
+// one bug costs a world two failures at most.
+func (w *World) block(suspect *Quarantined) {
+	item := *suspect
+	for _, t := range w.quarantine.bars[item.Call.Code] {
+		switch earlier := itemOf(t); {
+		case earlier.Sort != CallSort:
+		case earlier.covers(&suspect.Call):
+			return
+		default:
+			item.Call = tick.Call{Code: item.Call.Code}
+		}
+	}
+	w.addItem(0, &item)
+	if w.ledger != nil {
+		w.ledger.urgent = true
+	}
+}
+
+func (item *Quarantined) covers(call *tick.Call) bool {
+	return item.Sort == CallSort && (item.Call == *call || item.Call == tick.Call{Code: call.Code})
+}
+
+// blocked returns the fault of a call that may not be made, or nil.
+func (w *World) blocked(call *tick.Call) *fault {
+	for _, t := range w.quarantine.bars[call.Code] {
+		if item := itemOf(t); item.covers(call) {
+			return &fault{Failure: tick.Failure{Call: *call, Kind: tick.Blocked, Text: item.Reason}}
+		}
+	}
+	return nil
+}
