@@ -186,8 +186,8 @@ func TestCommandNamesOnlyWhatItsSenderCanSee(t *testing.T) {
 func TestCommandMayNameWhatWasInSightWithinTheRewindWindow(t *testing.T) {
 	far := space.Vec{X: 1e5}
 	for name, hide := range map[string]func(w *sim.World, player, e sim.Entity){
-		"it leaves":           func(w *sim.World, _, e sim.Entity) { w.Teleport(e, far) },
-		"she leaves":          func(w *sim.World, player, _ sim.Entity) { w.Teleport(player, far) },
+		"it leaves":  func(w *sim.World, _, e sim.Entity) { w.Teleport(e, far) },
+		"she leaves": func(w *sim.World, player, _ sim.Entity) { w.Teleport(player, far) },
 		"it is put in a bag": func(w *sim.World, _, e sim.Entity) {
 			sim.Col[sim.Audience](w).Remove(e)
 			must(t, w.SetParent(e, w.Spawn()))
@@ -275,4 +275,22 @@ func TestNumberThatClientsWouldBeShownWronglyIsReported(t *testing.T) {
 	w.Add(ann.Entity(), sim.Position{Y: math.NaN()})
 	b.Step(1)
 	mentions(t, b.reported(), "the position of entity", "NaN")
+}
+
+func TestRefusalThatKeepsItsChangesDoesNotKeepThoseOfThePartysOthers(t *testing.T) {
+	toll := sim.OnAdmit(func(w *sim.World, login sim.Login) error {
+		if w.ID().Key == "0" {
+			return nil
+		}
+		sim.MutRes[Round](w).Title += " " + string(login.Player)
+		if login.Player == "bob" {
+			return sim.KeepChanges(errors.New("wrong password"))
+		}
+		return nil
+	})
+	b := openBazaar(t, sim.Kind{Handlers: []sim.Handler{toll}})
+	ann, bob, vault := b.Join("ann"), b.Join("bob"), sim.WorldID{Kind: "yard", Key: "vault"}
+	must(t, b.World().Travel(vault, ann.Entity(), bob.Entity()))
+	b.Step(5)
+	same(t, "what the vault has noted", sim.Res[Round](b.Find(vault)).Title, "warm-up bob")
 }

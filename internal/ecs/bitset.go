@@ -63,13 +63,24 @@ func (b *Bitset) AddAll(other *Bitset) {
 // Clear empties the set, in time that follows what it held.
 func (b *Bitset) Clear() {
 	b.first = 0
-	for i, l := 0, b.later; b.pages() > 0; i++ {
-		for pages := l.summary[i]; pages != 0; pages &= pages - 1 {
-			l.count--
+	if b.pages() == 0 {
+		return
+	}
+	l, left := b.later, b.later.count
+	for i, pages := range l.summary {
+		if pages == 0 {
+			continue
+		}
+		left -= bits.OnesCount64(pages)
+		for ; pages != 0; pages &= pages - 1 {
 			l.words[i*64+bits.TrailingZeros64(pages)] = 0
 		}
 		l.summary[i] = 0
+		if left == 0 {
+			break
+		}
 	}
+	l.count = 0
 }
 
 // All yields the slots in order. The loop may remove the slot that it is at.

@@ -20,6 +20,7 @@ type Column struct {
 	buried  Bitset         // the doomed slots whose values are still to be zeroed
 	blank   unsafe.Pointer // a zero value, never written
 
+	heldBack  Bitset        // The marks of the open savepoints that have been flushed, but not to the late watches.
 	number    uint16        // Its place among its table's columns.
 	pointers  bool          // Its type holds a string or a list.
 	holds     bool          // It is in its table's list of the columns that may have something in oldValues.
@@ -185,16 +186,39 @@ func (c *Column) mark(page int, word uint64) {
 }
 
 // flush hands the columns' marks to their watches, so that a write costs one mark however many there are, and a column
-// that nobody wrote costs nothing.
+// that nobody wrote costs nothing. While a savepoint is open, the marks are held back from the late watches.
 func (t *Table) flush() {
+	open := t.log.open > 0
 	for _, c := range t.marked {
 		for _, w := range c.watches {
-			w.fresh.AddAll(&c.changed)
-			w.stirred = true
+			if !open || !w.late {
+				w.fresh.AddAll(&c.changed)
+				w.stirred = true
+			}
+		}
+		if open {
+			if c.heldBack.Empty() {
+				t.holdingBack = append(t.holdingBack, c)
+			}
+			c.heldBack.AddAll(&c.changed)
 		}
 		c.changed.Clear()
 		c.marked = false
 		t.shape++
 	}
 	t.marked = t.marked[:0]
+}
+
+// settleMarks follows the last savepoint. It gives the late watches the marks that were held back, if they were kept.
+func (t *Table) settleMarks(kept bool) {
+	for _, c := range t.holdingBack {
+		for _, w := range c.watches {
+			if kept && w.late {
+				w.fresh.AddAll(&c.heldBack)
+				w.stirred = true
+			}
+		}
+		c.heldBack.Clear()
+	}
+	t.holdingBack = t.holdingBack[:0]
 }

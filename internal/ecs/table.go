@@ -29,20 +29,21 @@ func (s Slot) bit() uint64 { return 1 << (s % PageSize) }
 
 // Table holds the entities of one world. One goroutine owns it, reads included.
 type Table struct {
-	ids     []ID // by slot; 0 where free
-	slots   map[ID]Slot
-	next    ID
-	hint    Slot   // the slot last looked up or visited by a join, which saves the next look-up
-	halted  uint32 // Not 0 after Halt. It is the one field that another goroutine writes.
-	free    Bitset
-	doomed  Bitset // hidden already, freed by Sweep
-	columns []*Column
-	marked  []*Column // those that have been written since the last flush
-	shape   uint64    // counts flushes and the comings and goings of components, so that a join notices those inside it
-	era     uint64    // counts calls of Expire
-	visits  visits
-	log     undoLog
-	holding []*Column // The columns whose oldValues a commit must clear.
+	ids         []ID // by slot; 0 where free
+	slots       map[ID]Slot
+	next        ID
+	hint        Slot   // the slot last looked up or visited by a join, which saves the next look-up
+	halted      uint32 // Not 0 after Halt. It is the one field that another goroutine writes.
+	free        Bitset
+	doomed      Bitset // hidden already, freed by Sweep
+	columns     []*Column
+	marked      []*Column // those that have been written since the last flush
+	shape       uint64    // counts flushes and the comings and goings of components, so that a join notices those inside it
+	era         uint64    // counts calls of Expire
+	visits      visits
+	log         undoLog
+	holding     []*Column // The columns whose oldValues a commit must clear.
+	holdingBack []*Column // The columns that have marks in heldBack.
 
 	doomedLately bool // An entity has been doomed since the last Conceal.
 	concealed    []concealed

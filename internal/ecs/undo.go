@@ -62,6 +62,9 @@ const (
 // Begin opens a savepoint, which either Commit or Rollback closes. Savepoints nest. A pointer into a column must not be
 // written through after one has opened or closed, and Sweep and Conceal are called with none open.
 func (t *Table) Begin() Savepoint {
+	if t.log.open == 0 {
+		t.flush()
+	}
 	t.log.open++
 	t.log.stamp++
 	return Savepoint{changes: len(t.log.changes), next: t.next}
@@ -72,9 +75,10 @@ func (t *Table) Commit() {
 	log := &t.log
 	log.open--
 	log.stamp++
-	if log.open > 0 || len(log.changes) == 0 {
+	if log.open > 0 {
 		return
 	}
+	t.settleMarks(true)
 	for _, c := range t.holding {
 		c.oldValues.Clear()
 		c.oldValues.SetLen(0)
@@ -88,7 +92,7 @@ func (t *Table) Commit() {
 }
 
 // Rollback closes the latest savepoint and undoes its changes, in time that follows their number. Whatever it changes
-// back is marked as changed, so every watch catches up by itself.
+// back is marked as changed, so every watch that has seen the change catches up by itself.
 func (t *Table) Rollback(to Savepoint) {
 	log := &t.log
 	open, large := log.open, t.Changes(to) > maxIdleLog
@@ -98,7 +102,12 @@ func (t *Table) Rollback(to Savepoint) {
 	}
 	log.changes = log.changes[:to.changes]
 	t.next = to.next
-	log.open = open - 1
+	log.open = open
+	if open == 1 {
+		t.flush()
+		t.settleMarks(false)
+	}
+	log.open--
 	log.stamp++
 	if log.open == 0 && large {
 		*log = undoLog{stamp: log.stamp}

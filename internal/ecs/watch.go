@@ -4,6 +4,7 @@ package ecs
 type Watch struct {
 	table   *Table
 	stirred bool // something has been marked since the last Settle
+	late    bool // It is read only between savepoints.
 	fresh   Bitset
 	taken   Bitset // what Take or Settle last returned
 	early   Bitset // what Take has returned and not yet repeated
@@ -19,6 +20,14 @@ func NewWatch(columns ...*Column) *Watch {
 		w.fresh.AddAll(&c.present)
 	}
 	w.stirred = true
+	return w
+}
+
+// NewLateWatch is NewWatch for a reader that never looks while a savepoint is open. It is not told of changes that are
+// rolled back, so they cost it nothing.
+func NewLateWatch(columns ...*Column) *Watch {
+	w := NewWatch(columns...)
+	w.late = true
 	return w
 }
 

@@ -67,7 +67,7 @@ func NewBuilder(table *ecs.Table, sources []Source, depth uint64) *Builder {
 	b := &Builder{table: table, lookouts: make([]lookout, len(sources)), shadows: make([]shadow, len(sources))}
 	b.past.depth = depth
 	for i, source := range sources {
-		b.lookouts[i].watch, b.shadows[i] = ecs.NewWatch(source.Column), shadow{Source: source}
+		b.lookouts[i].watch, b.shadows[i] = ecs.NewLateWatch(source.Column), shadow{Source: source}
 	}
 	return b
 }

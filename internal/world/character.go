@@ -46,6 +46,10 @@ func (w *World) naturalise(character *tick.Character) []tick.Entity {
 		ids[int64(e.ID)] = int64(w.table.NextID())
 		w.table.Resume(w.table.NextID() + 1)
 		for _, t := range e.Timers {
+			if t.ID < 0 {
+				timerIDs[t.ID] = w.newQuarantineID()
+				continue
+			}
 			w.timers.lastID++
 			timerIDs[t.ID] = w.timers.lastID
 		}

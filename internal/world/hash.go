@@ -69,7 +69,7 @@ func (w *World) Hash() uint64 {
 func (w *World) startDigest() {
 	d := &digest{}
 	for _, column := range w.columns {
-		d.columns = append(d.columns, columnDigest{watch: ecs.NewWatch(column)})
+		d.columns = append(d.columns, columnDigest{watch: ecs.NewLateWatch(column)})
 	}
 	w.timers.toggled = func(t *timer) {
 		value := reflect.ValueOf(t.value)

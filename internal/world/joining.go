@@ -1,6 +1,11 @@
 package world
 
-import "github.com/orrery/orrery/internal/tick"
+import (
+	"cmp"
+	"errors"
+
+	"github.com/orrery/orrery/internal/tick"
+)
 
 // joinAll seats all who are let in before it runs OnJoin for any, so that the first finds the others there.
 func (w *World) joinAll(joins []tick.Join) {
@@ -25,9 +30,15 @@ func (w *World) joinParty(party []tick.Join) *tick.Leave {
 	if refusal := w.checkOpen(party); refusal != nil {
 		return refusal
 	}
+	var insisting *tick.Join // One who is refused with changes to keep, after others were admitted.
 	err := w.atomically(func() error {
-		for _, join := range party {
-			if err := w.admit(join); err != nil {
+		for i, join := range party {
+			err := w.admit(join)
+			if err != nil && keeps(err) && i > 0 {
+				insisting = &join
+				return errors.Unwrap(err)
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -43,6 +54,9 @@ func (w *World) joinParty(party []tick.Join) *tick.Leave {
 	})
 	if err == nil {
 		return nil
+	}
+	if insisting != nil { // The others' admissions have been undone, so that of this one is made again.
+		w.report(w.atomically(func() error { return cmp.Or(w.admit(*insisting), err) }), "the join was undone and refused")
 	}
 	if faultOf(err) != nil {
 		w.report(err, "the join was undone and refused")

@@ -10,6 +10,7 @@ type ledger struct {
 	columns []*ecs.Column // those that are saved
 	watch   *ecs.Watch
 	touched ecs.Bitset // slots that changed in some other way than their components
+	touches []ecs.Slot // those of them that game code has added, in order, so that a rollback can take them out
 	shelves ecs.Buckets[shelf]
 	stale   map[shelf]bool
 
@@ -32,15 +33,26 @@ func newLedger(w *World) *ledger {
 			l.columns = append(l.columns, w.columns[i])
 		}
 	}
-	l.watch = ecs.NewWatch(l.columns...)
+	l.watch = ecs.NewLateWatch(l.columns...)
 	return l
 }
 
 // touch notes that a slot must be saved again.
 func (w *World) touch(slot ecs.Slot) {
-	if w.ledger != nil {
-		w.ledger.touched.Add(slot)
+	if l := w.ledger; l != nil && !l.touched.Has(slot) {
+		l.touched.Add(slot)
+		if w.table.Logging() {
+			l.touches = append(l.touches, slot)
+		}
 	}
+}
+
+// untouch takes back all but the first count of touches.
+func (l *ledger) untouch(count int) {
+	for _, slot := range l.touches[count:] {
+		l.touched.Remove(slot)
+	}
+	l.touches = l.touches[:count]
 }
 
 // reshelve turns what has changed into stale shelves. It comes after a sweep.
@@ -49,6 +61,7 @@ func (w *World) reshelve() {
 	changed := l.watch.Settle()
 	changed.AddAll(&l.touched)
 	l.touched.Clear()
+	l.touches = l.touches[:0]
 	for slot := range changed.All() {
 		w.shelve(slot)
 	}

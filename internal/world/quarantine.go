@@ -122,17 +122,25 @@ func (q *quarantine) rest(system string, until uint64) {
 // Quarantined counts the items in quarantine that are awake.
 func (w *World) Quarantined() int { return len(w.quarantine.items) }
 
-// keepForever puts a value in a timer that never falls due, and returns that timer's id. It takes a new id unless it
-// is given one. New ids are negative and follow from the tick, so the game's own timers get the ids that they would
-// have had without the failure.
-func (w *World) keepForever(id int64, owner ecs.ID, value any) timerID {
+// newQuarantineID gives out negative ids that follow from the tick, so the game's own timers get the ids that they
+// would have had without the failure.
+func (w *World) newQuarantineID() int64 {
 	q := &w.quarantine
 	if q.idTick != w.tick {
 		q.idTick, q.lastID = w.tick, -int64(w.tick)<<20
 	}
-	for id == 0 || w.timers.byID[id] != nil {
+	q.lastID--
+	for w.timers.byID[q.lastID] != nil {
 		q.lastID--
-		id = q.lastID
+	}
+	return q.lastID
+}
+
+// keepForever puts a value in a timer that never falls due, and returns that timer's id. It takes a new id unless it
+// is given one that is free.
+func (w *World) keepForever(id int64, owner ecs.ID, value any) timerID {
+	if id == 0 || w.timers.byID[id] != nil {
+		id = w.newQuarantineID()
 	}
 	t := &timer{id: id, entity: owner, dated: true, due: never, value: value}
 	w.addTimer(t)

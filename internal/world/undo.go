@@ -23,7 +23,7 @@ type savepoint struct {
 	urgent    bool
 
 	// The lengths of the lists.
-	events, departures, entered, notices, travels, requests, posts, storedPosts int
+	events, departures, entered, notices, travels, requests, posts, storedPosts, touches int
 }
 
 // KeptError refuses an action, and still has its changes kept.
@@ -65,7 +65,7 @@ func (w *World) setSavepoint() savepoint {
 		requests: len(w.out.Requests), posts: len(w.out.Posts),
 	}
 	if l := w.ledger; l != nil {
-		s.urgent, s.storedPosts = l.urgent, len(l.next.Posts)
+		s.urgent, s.storedPosts, s.touches = l.urgent, len(l.next.Posts), len(l.touches)
 	}
 	return s
 }
@@ -92,6 +92,7 @@ func (w *World) rollBack(s *savepoint) {
 	truncate(&w.out.Posts, s.posts)
 	if l := w.ledger; l != nil {
 		l.urgent = s.urgent
+		l.untouch(s.touches)
 		truncate(&l.next.Posts, s.storedPosts)
 	}
 }

@@ -95,9 +95,9 @@ func New(rules *Rules, config Config) *World {
 	w.grid = sector.NewGrid(config.Kind.SectorSize, w.columns[positionColumn], parents)
 	w.children = ecs.NewIndex(parents, parentOf)
 	w.frames = frame.NewBuilder(w.table, visible, config.Kind.RewindTicks())
-	w.exposure = ecs.NewWatch(parents, w.columns[audienceColumn], w.columns[publicColumn], w.columns[watchingColumn])
-	w.viewers = ecs.NewWatch(w.columns[viewerColumn], w.columns[watchingColumn])
-	w.tickets, w.label = ecs.NewWatch(w.columns[queuedColumn]), ecs.NewWatch(w.columns[listingColumn])
+	w.exposure = ecs.NewLateWatch(parents, w.columns[audienceColumn], w.columns[publicColumn], w.columns[watchingColumn])
+	w.viewers = ecs.NewLateWatch(w.columns[viewerColumn], w.columns[watchingColumn])
+	w.tickets, w.label = ecs.NewLateWatch(w.columns[queuedColumn]), ecs.NewLateWatch(w.columns[listingColumn])
 	if !config.Kind.Unsaved {
 		w.ledger = newLedger(w)
 	}

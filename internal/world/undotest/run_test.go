@@ -37,10 +37,6 @@ type run struct {
 	clients map[tick.Seat]*client
 	loads   []tick.Sector
 
-	// A tick may repeat a ticket or the label unchanged, so what is compared is the latest of each.
-	tickets map[tick.Seat]tick.Ticket
-	label   string
-
 	seen              [][]any       // What each of this tick's calls that were kept has seen.
 	toReport          int           // How many failures this tick should report.
 	toPark            int           // How many posts the next save should park for their handlers' failures.
@@ -80,8 +76,6 @@ func (r *run) open() {
 	motion.Overlapping((*sim.World)(r.world), space.Vec{}, 0)
 
 	r.clients = map[tick.Seat]*client{}
-	r.tickets = map[tick.Seat]tick.Ticket{}
-	r.label = ""
 	r.loads = nil
 	r.stream = replicate.NewStream(&r.rules.Manifest, r.codec, kind.Side(), func(seat tick.Seat) replicate.Client {
 		r.clients[seat] = &client{run: r, view: wire.View{Layout: wire.Layout{Side: kind.Side()}, Epoch: 1}}
@@ -201,14 +195,6 @@ func orNil[T any](list []T) []T {
 }
 
 func (r *run) outgoing(out *tick.Out) []fact {
-	for _, ticket := range out.Tickets {
-		ticket.Waited -= r.world.Now() // This stays the same while the ticket does.
-		r.tickets[ticket.Seat] = ticket
-	}
-	maps.DeleteFunc(r.tickets, func(_ tick.Seat, ticket tick.Ticket) bool { return ticket.Queue == "" })
-	if out.Label != nil {
-		r.label = *out.Label
-	}
 	rest := *out
 	rest.Entered = orNil(out.Entered)
 	rest.Travels = orNil(out.Travels)
@@ -216,13 +202,11 @@ func (r *run) outgoing(out *tick.Out) []fact {
 	rest.Posts = orNil(out.Posts)
 
 	// These are compared by what they add up to.
-	rest.Frame, rest.Views, rest.Tickets, rest.Label, rest.Save = nil, nil, nil, nil, nil
+	rest.Frame, rest.Views, rest.Save = nil, nil, nil
 	// These belong to the quarantine.
 	rest.Failures, rest.Disconnects, rest.Outcomes = nil, nil, nil
 	return []fact{
 		{"what the tick handed over", rest},
-		{"the tickets", r.tickets},
-		{"the label", r.label},
 		{"whether the tick saved", out.Save != nil},
 	}
 }
