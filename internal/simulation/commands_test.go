@@ -20,14 +20,19 @@ type command struct {
 	player   *player
 	client   *client.Client
 	runs     []*run // that carried it out
+	botched  []*run // that began to, if it is one that fails
 	receipts int
 	answer   string
+	reason   string
 }
 
 func (p *player) send(deed Deed, durable bool) *command {
 	deed.ID = int32(len(p.commands))
 	c := &command{Deed: deed, durable: durable, player: p, client: p.client}
 	p.commands = append(p.commands, c)
+	if deed.Verb == "give" && must(p.database.Store().Character(context.Background(), deed.To)).Version == 0 {
+		p.strangers[sim.PlayerID(deed.To)] = true
+	}
 	p.note("%s sends %v, durable: %v", p.name, deed, durable)
 	go func() {
 		var value any = deed
@@ -45,7 +50,7 @@ func (c *command) settle(err error) {
 	case err == nil:
 		c.answer = ok
 	case refused && !errors.Is(err, c.client.Err()):
-		c.answer = refusal.Code
+		c.answer, c.reason = refusal.Code, refusal.Reason
 	default:
 		c.answer = unanswered
 	}
@@ -56,6 +61,9 @@ func (c *command) settle(err error) {
 }
 
 func (p *player) receive(receipt Receipt) {
+	if receipt.ID == stainID {
+		p.fail("undo", "%s has heard a message that failed code sent", p.name)
+	}
 	c := p.commands[receipt.ID]
 	if c.receipts++; c.receipts > len(c.runs) {
 		p.fail("commands", "%s has heard %d messages of %v, which was carried out %d times", p.name, c.receipts, c.Deed, len(c.runs))
@@ -66,14 +74,18 @@ func (p *player) receive(receipt Receipt) {
 func (s *story) did(w *sim.World, player sim.Entity, deed Deed) {
 	r, c := s.runOf(w), s.commands[deed.ID]
 	s.note("%s carries out %d in tick %d", r, deed.ID, w.Tick())
-	s.count("did " + deed.Verb)
 	for _, id := range sim.Col[Deeds](w).Get(player).IDs.All() {
 		if id >= deed.ID && s.commands[id].client == c.client {
 			s.fail("commands", "%s carried out %v for a character who had already done %v", r, deed, s.commands[id].Deed)
 		}
 	}
-	c.runs = append(c.runs, r)
-	s.meetFate(r, inCommand)
+	if deed.Botch == "" {
+		s.count("did " + deed.Verb)
+		c.runs = append(c.runs, r)
+	} else {
+		c.botched = append(c.botched, r)
+	}
+	s.meetFate(r, gameCall{w.PlayerID(player), c.durable})
 }
 
 // checkCommands holds what each client was told against what is in the store at the end.
@@ -98,9 +110,30 @@ func (s *story) checkCommands() {
 		case kept && !slices.Contains([]string{ok, unanswered, "lost", "rolledBack"}, c.answer):
 			s.fail("commands", "%v was answered %q, and is saved", c.Deed, c.answer)
 		}
+		if c.Botch != "" {
+			s.checkBotched(c, kept)
+		}
 		if c.Verb == "mint" {
 			s.checkMinted(c.ID, kept)
 		}
+	}
+}
+
+// checkBotched holds that a command which failed was refused with the right words, unless its answer was lost.
+func (s *story) checkBotched(c *command, kept bool) {
+	want := "the server could not do that"
+	if c.Botch == byError {
+		want = flawText
+	}
+	sound := slices.ContainsFunc(c.botched, func(r *run) bool { return !r.spoiled })
+	switch {
+	case kept:
+		s.fail("undo", "%v failed, and is saved", c.Deed)
+	case !sound, c.answer == unanswered, c.answer == "lost", c.answer == "rolledBack":
+	case c.answer != "rejected" || c.reason != want:
+		s.fail("undo", "%v failed, and was answered %q: %s", c.Deed, c.answer, c.reason)
+	case c.Verb == "send" || c.Verb == "give":
+		s.count("trade undone after its " + c.Botch)
 	}
 }
 

@@ -124,6 +124,15 @@ func (d *database) Commit(ctx context.Context, change store.Change) error {
 	})
 }
 
+func (d *database) Redirect(ctx context.Context, id string, with store.Post) error {
+	return d.do(ctx, "Redirect", true, func(ctx context.Context) error {
+		err := d.Member.Redirect(ctx, id, with)
+		d.server.note("%s redirects %s to %v: %v", d.server.address, id, with.To, err)
+		d.server.checkItems()
+		return err
+	})
+}
+
 func (d *database) World(ctx context.Context, name store.WorldName) (world store.World, rows []store.Row, err error) {
 	world, err = ask(ctx, d, "World", func(ctx context.Context) (world store.World, err error) {
 		world, rows, err = d.Member.World(ctx, name)
@@ -146,6 +155,18 @@ func (d *database) Held(ctx context.Context, name store.WorldName) ([]store.Char
 
 func (d *database) Posts(ctx context.Context, to store.Address, after int64, limit int) ([]store.Post, error) {
 	return ask(ctx, d, "Posts", func(ctx context.Context) ([]store.Post, error) { return d.Member.Posts(ctx, to, after, limit) })
+}
+
+func (d *database) CountPosts(ctx context.Context, to store.Address) (int, error) {
+	return ask(ctx, d, "CountPosts", func(ctx context.Context) (int, error) { return d.Member.CountPosts(ctx, to) })
+}
+
+func (d *database) Linked(ctx context.Context, account string) (string, error) {
+	return ask(ctx, d, "Linked", func(ctx context.Context) (string, error) { return d.Member.Linked(ctx, account) })
+}
+
+func (d *database) LinkedTo(ctx context.Context, player string) (string, error) {
+	return ask(ctx, d, "LinkedTo", func(ctx context.Context) (string, error) { return d.Member.LinkedTo(ctx, player) })
 }
 
 func (d *database) Addressees(ctx context.Context) ([]store.WorldName, error) {

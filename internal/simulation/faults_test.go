@@ -71,8 +71,10 @@ var faults = []fault{
 		}
 	}},
 
-	{"panic", func(s *server, _ *player) { s.runs.doom(pick(inSystem, inCommand)) }},
-	{"stuck tick", func(s *server, _ *player) { s.runs.doom(stuck) }},
+	{"exit from a tick", func(s *server, _ *player) { s.runs.doom(exits) }},
+	{"three exits", func(s *server, _ *player) { s.runs.condemn() }},
+	{"stuck tick", func(s *server, _ *player) { s.runs.doom(sticks) }},
+	{"lost core", func(s *server, _ *player) { s.runs.doom(losesCore) }},
 	{"crash", func(s *server, _ *player) { s.crash() }},
 	{"power cut", func(s *server, _ *player) { s.losePower() }},
 	{"crash in a write", func(s *server, _ *player) { s.db.trap = s.crash }},
@@ -95,6 +97,8 @@ var faults = []fault{
 
 // storm uses only some kinds of fault, since each hides what others would show.
 func (s *story) storm() {
+	s.chooseFlaws()
+	s.eagerOperator = rand.N(2) == 0
 	chosen := []fault{faults[len(faults)-1]}
 	for range 1 + rand.N(7) {
 		chosen = append(chosen, pick(faults...))
@@ -145,8 +149,20 @@ var signs = []string{
 	"lost segment", "lost datagram", "late datagram", "doubled datagram", "full socket",
 	"failed Commit", "unanswered Commit", "slow Commit", "stalled Commit", "unanswered Exchange", "failed Character", "failed World",
 	"fenced save", "lapsed lease", "take-over", "finished move", "world on another server",
-	"world failed " + inSystem, "world failed " + inCommand, "world failed " + stuck,
+	"world failed " + inSystem, "world failed " + inCommand,
+	"world failed " + exits, "world failed " + sticks, "world failed " + losesCore, "unhealthy server",
 	"client reconnecting", "client connected", "view of town", "view of wilds", "view of tent", "view over WebTransport", "view rolled back", "view of ring", "view of a spectator",
 	"answer ok", "answer rejected", "answer left", "answer lost", "answer rolledBack", "command undone", "command done again",
 	"did travel", "did lead", "did mint", "did take", "did drop", "did send", "did give", "stored item", "replayed tick",
+	"did toss", "did wrap", "did relay", "replayed failure", "replayed retry",
+
+	"trade undone after its error", "trade undone after its panic", "trade undone after its mistake",
+	"panic: the system was undone, and now passes over that entity",
+	"panic: the system was undone, and the player disconnected", "player back after a system's panic",
+	"panic: the join was undone and refused", "panic: the handler was undone",
+	"panic: the handler was undone, and its timer quarantined", "mistake: the handler was undone, and its timer quarantined",
+	"panic: the handler was undone, and its event quarantined", "panic: the handler was undone, and its post parked",
+	"blocked: the system does not run", "blocked: the command was undone and refused",
+	"return from nobody", "return from a match that is over", "return to a world",
+	"retried timer", "retried event", "retried entity", "retried call", "retried parked post", "retry in a storm", "finished reopen",
 }

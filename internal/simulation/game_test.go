@@ -16,6 +16,8 @@ type (
 	Deed struct {
 		ID             int32
 		Verb, To, Item string
+		Botch          string // How the command is to fail, or "".
+		Brittle        bool   // It makes a brittle parcel.
 	}
 	DurableDeed Deed
 	// Deeds lists what a character has done.
@@ -23,8 +25,19 @@ type (
 	// Receipt is the message that follows each deed.
 	Receipt struct{ ID int32 }
 	// Item must exist once. Its tag can be found in the store's bytes.
-	Item   struct{ Tag string }
-	Parcel Item
+	Item struct{ Tag string }
+	// Parcel is an item in a durable post. Its handlers often fail if it is brittle.
+	Parcel struct {
+		Tag     string
+		Brittle bool
+	}
+	// Tossed is an item in an event.
+	Tossed Parcel
+	// Wrapped is an item in a timer, which unpacks it or else posts it to a world.
+	Wrapped struct {
+		Parcel Parcel
+		To     string
+	}
 	// Minted is the durable event for each new item.
 	Minted struct{ ID int32 }
 	// Critter comes, wanders, changes and goes, so that there is something to see.
@@ -44,17 +57,21 @@ var (
 
 // witness is told what happens in the game's worlds, and may make them fail.
 type witness interface {
+	tempted(w *sim.World)
 	ticked(w *sim.World)
 	joined(w *sim.World, player sim.Entity)
 	did(w *sim.World, player sim.Entity, deed Deed)
+	returned(w *sim.World, player sim.Entity, why sim.Undelivered)
 }
 
 // nobody witnesses replays.
 type nobody struct{}
 
-func (nobody) ticked(*sim.World)                {}
-func (nobody) joined(*sim.World, sim.Entity)    {}
-func (nobody) did(*sim.World, sim.Entity, Deed) {}
+func (nobody) tempted(*sim.World)                               {}
+func (nobody) ticked(*sim.World)                                {}
+func (nobody) joined(*sim.World, sim.Entity)                    {}
+func (nobody) did(*sim.World, sim.Entity, Deed)                 {}
+func (nobody) returned(*sim.World, sim.Entity, sim.Undelivered) {}
 
 func newGame(by witness) sim.Game {
 	obey := func(w *sim.World, player sim.Entity, deed Deed) error {
@@ -65,6 +82,9 @@ func newGame(by witness) sim.Game {
 		deeds := sim.Col[Deeds](w).Mut(player)
 		deeds.IDs = deeds.IDs.Append(deed.ID)
 		sim.Send(w, player, Receipt{deed.ID})
+		if deed.Botch != "" {
+			return botch(w, player, deed.Botch)
+		}
 		return nil
 	}
 	kinds := []sim.Kind{
@@ -74,15 +94,24 @@ func newGame(by witness) sim.Game {
 	for i := range kinds {
 		kind := &kinds[i]
 		kind.TickRate, kind.SectorSize, kind.ViewRadius, kind.Grace, kind.Linger = 10, sectorSize, 1, grace, time.Second
-		kind.Systems = []sim.System{breed, motion.Steer, motion.Move, by.ticked}
+		kind.Systems = []sim.System{breed, wither, motion.Steer, motion.Move, by.tempted, by.ticked}
 		kind.Handlers = []sim.Handler{
 			sim.OnAdmit(admit),
 			sim.OnCreate(func(w *sim.World, e sim.Entity) { w.Add(e, Deeds{}, motion.Speed{Max: 40}) }),
 			sim.OnJoin(func(w *sim.World, e sim.Entity) { w.Add(e, sim.Position(somewhere(w, 1))) }),
+			sim.OnJoin(func(w *sim.World, e sim.Entity) { risk(w, e, sim.Col[Jinx](w).Get(e).Joins) }),
 			sim.OnJoin(by.joined),
+			sim.OnLeave(func(w *sim.World, e sim.Entity, _ sim.LeaveReason) { risk(w, e, sim.Col[Jinx](w).Get(e).Leaves) }),
 			sim.OnCommand(obey),
 			sim.OnCommand(func(w *sim.World, e sim.Entity, deed DurableDeed) error { return obey(w, e, Deed(deed)) }),
 			sim.OnPost(unpack),
+			sim.OnReturn(func(w *sim.World, e sim.Entity, parcel Parcel, why sim.Undelivered) {
+				by.returned(w, e, why)
+				unpack(w, e, parcel)
+			}),
+			sim.OnEvent(func(w *sim.World, tossed Tossed) { unpack(w, 0, Parcel(tossed)) }),
+			sim.OnTimer(unwrap),
+			sim.OnTimer(func(w *sim.World, e sim.Entity, _ Cure) { sim.Col[Hex](w).Remove(e) }),
 		}
 	}
 	return sim.Game{
@@ -91,6 +120,8 @@ func newGame(by witness) sim.Game {
 			motion.Types(), sim.Command[Deed]("deed"), sim.Command[DurableDeed]("durableDeed", sim.Durable), sim.Message[Receipt]("receipt"),
 			sim.Component[Deeds]("deeds", sim.OwnerOnly), sim.Component[Item]("item", sim.Replicated), sim.Component[Critter]("critter", sim.Replicated),
 			sim.Event[Parcel]("parcel", sim.Durable), sim.Event[Minted]("minted", sim.Durable),
+			sim.Event[Tossed]("tossed"), sim.Event[Wrapped]("wrapped"), sim.Event[Cure]("cure"),
+			sim.Component[Hex]("hex"), sim.Component[Jinx]("jinx"),
 		},
 	}
 }
@@ -150,7 +181,13 @@ func carryOut(w *sim.World, player sim.Entity, deed Deed) error {
 		w.Kick(player, "as asked")
 	case "close":
 		w.Close("closing time")
-	case "mint", "take", "drop", "send", "give":
+	case "hex":
+		hex(w, player)
+	case "hex a critter":
+		hex(w, w.Spawn(Critter{}, sim.Position(w.Position(player))))
+	case "jinx joins", "jinx leaves":
+		w.Add(player, Jinx{Joins: deed.Verb == "jinx joins", Leaves: deed.Verb == "jinx leaves"})
+	case "mint", "take", "drop", "send", "give", "toss", "wrap", "relay":
 		return trade(w, player, deed)
 	}
 	return nil
@@ -158,7 +195,8 @@ func carryOut(w *sim.World, player sim.Entity, deed Deed) error {
 
 // trade never destroys an item, nor leaves one in a world that will be deleted.
 func trade(w *sim.World, player sim.Entity, deed Deed) error {
-	if kind := w.ID().Kind; kind == "tent" || kind == "ring" && deed.Verb == "drop" {
+	leavesItHere := deed.Verb == "drop" || deed.Verb == "toss" || deed.Verb == "relay"
+	if kind := w.ID().Kind; kind == "tent" || kind == "ring" && leavesItHere {
 		return errors.New("not here")
 	}
 	if deed.Verb == "mint" {
@@ -166,7 +204,8 @@ func trade(w *sim.World, player sim.Entity, deed Deed) error {
 		sim.Emit(w, Minted{deed.ID})
 		return nil
 	}
-	items := sim.Col[Item](w)
+	items, parcel := sim.Col[Item](w), Parcel{deed.Item, deed.Brittle}
+	delay := time.Duration(deed.ID%10) * time.Second / 10
 	for e := range sim.Join(items) {
 		if holder := w.Parent(e); items.Get(e).Tag != deed.Item || holder != 0 && holder != player {
 			continue
@@ -179,9 +218,15 @@ func trade(w *sim.World, player sim.Entity, deed Deed) error {
 			w.Add(e, sim.Position(w.Position(player)))
 			return w.SetParent(e, 0)
 		case "send":
-			sim.Post(w, worldID(deed.To), Parcel{deed.Item})
+			sim.Post(w, worldID(deed.To), parcel)
 		case "give":
-			sim.PostTo(w, sim.PlayerID(deed.To), Parcel{deed.Item})
+			sim.PostTo(w, sim.PlayerID(deed.To), parcel)
+		case "toss":
+			sim.Emit(w, Tossed(parcel))
+		case "wrap":
+			sim.After(w, player, delay, Wrapped{Parcel: parcel})
+		case "relay":
+			sim.After(w, 0, delay, Wrapped{parcel, deed.To})
 		}
 		w.Destroy(e)
 		return nil
@@ -190,11 +235,24 @@ func trade(w *sim.World, player sim.Entity, deed Deed) error {
 }
 
 func unpack(w *sim.World, player sim.Entity, parcel Parcel) {
-	if player != 0 {
-		w.SpawnIn(player, Item(parcel))
-	} else {
-		w.Spawn(Item(parcel), sim.Position(somewhere(w, 2)))
+	switch {
+	case player != 0:
+		w.SpawnIn(player, Item{parcel.Tag})
+	case w.ID().Kind == "ring":
+		sim.Post(w, worldID("town/a"), parcel)
+	default:
+		w.Spawn(Item{parcel.Tag}, sim.Position(somewhere(w, 2)))
 	}
+	risk(w, player, parcel.Brittle)
+}
+
+func unwrap(w *sim.World, owner sim.Entity, wrapped Wrapped) {
+	if wrapped.To == "" {
+		unpack(w, owner, wrapped.Parcel)
+		return
+	}
+	sim.Post(w, worldID(wrapped.To), wrapped.Parcel)
+	risk(w, owner, wrapped.Parcel.Brittle)
 }
 
 const tagStart, tagSize = "<item ", len("<item 0000>")

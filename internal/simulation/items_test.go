@@ -11,12 +11,15 @@ import (
 )
 
 // checkItems follows every commit. An item that has ever been in the store is there exactly once: in a world's row, in a
-// character or in a post. It is found by its bytes, so no code of the engine's has a say.
+// character or in a post, be it in a timer, quarantined or parked. It is found by its bytes, so no code of the engine's has a say.
 func (s *story) checkItems() {
 	places := map[string]any{}
 	search := func(place any, data []byte) error {
 		for at := bytes.Index(data, []byte(tagStart)); at >= 0; at = bytes.Index(data, []byte(tagStart)) {
 			tag := string(data[at : at+tagSize])
+			if tag == stainTag {
+				s.fail("undo", "an item that failed code made is stored in %v", place)
+			}
 			if other, twice := places[tag]; twice {
 				return fmt.Errorf("%s is stored twice, in %v and in %v", tag, other, place)
 			}

@@ -25,7 +25,23 @@ var bugs = map[string]clockwork.Patch{
 		Files: "../record/inbox.go", Old: "unpacked.Value != nil || a.Verb == tick.Release", New: "unpacked.Value != nil",
 	},
 	"a durable command is answered before its save": {
-		Files: "../world/inbox.go", Old: "d.durable() && l != nil", New: "d.durable() && l != nil && !l.last.inFlight",
+		Files: "../world/commands.go", Old: "d.durable() && l != nil", New: "d.durable() && l != nil && !l.last.inFlight",
+	},
+	"undo forgets the posts that were to be stored": {
+		Files: "../world/undo.go", Old: "truncate(&l.next.Posts, s.storedPosts)", New: "",
+	},
+	"a return does not take the old post": {
+		Files: "../archive/returns.go", Old: "a.store.Redirect(ctx, old.ID, a.encodePost(post))",
+		New: "a.store.Commit(ctx, store.Change{Posts: []store.Post{a.encodePost(post)}})",
+	},
+	"a retry leaves its event in quarantine": {
+		Files: "../world/release.go", Old: "_ = w.drop(t)\n\tfor _, h", New: "for _, h",
+	},
+	"a panic in a handler is not contained": {
+		Files: "../world/calls.go", Old: "if w.table.Halted() {", New: "if w.table.Halted() || w.running.strict {",
+	},
+	"a stuck call is not blocked": {
+		Files: "../node/suspects.go", Old: "len(s.stuck) < maxSuspects", New: "len(s.stuck) < 0",
 	},
 	"a world opens with players whose seats another node has": {
 		Files: "../node/placing.go", Old: "return !r.term.claims.HasHad(cluster.Seat(player), r.mark)", New: "return false",

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/orrery/orrery/client"
@@ -29,6 +30,7 @@ type player struct {
 	client  *client.Client // the latest
 	updated time.Time
 	gone    bool
+	hexed   bool // A system's panic has disconnected them, and they are not back yet.
 }
 
 // excusable are the reasons for which a server may end or refuse a client that has done nothing wrong.
@@ -77,6 +79,7 @@ func (p *player) logIn() {
 			p.note("%s is %v: %v", p.name, state, cause)
 			p.count("client " + state.String())
 			p.excuse(cause)
+			p.followHex(state, cause)
 		},
 	})
 	if err != nil {
@@ -100,6 +103,14 @@ func (p *player) excuse(cause error) {
 	}
 }
 
+func (p *player) followHex(state client.State, cause error) {
+	if p.hexed && state == client.Connected {
+		p.count("player back after a system's panic")
+	}
+	refusal, refused := errors.AsType[*client.Error](cause)
+	p.hexed = refused && strings.Contains(refusal.Reason, "failed on this player")
+}
+
 func (p *player) act() {
 	view := p.client.View()
 	deed := Deed{To: pick(destinations...)}
@@ -116,6 +127,9 @@ func (p *player) act() {
 	default:
 		deed = p.chooseTrade(view)
 	}
+	for _, f := range p.flaws {
+		f.spoil(p, &deed)
+	}
 	p.send(deed, rand.N(2) == 0)
 }
 
@@ -127,7 +141,8 @@ func (p *player) chooseTrade(view *client.View) Deed {
 	if len(tags) == 0 || rand.N(6) == 0 {
 		return Deed{Verb: "mint"}
 	}
-	deed := Deed{Verb: pick("take", "drop", "send", "give"), To: pick(lasting...), Item: pick(tags...)}
+	verb := pick("take", "take", "drop", "send", "send", "give", "give", "toss", "wrap", "relay")
+	deed := Deed{Verb: verb, To: pick(lasting...), Item: pick(tags...)}
 	if friend := pick(p.players...); deed.Verb == "give" && friend.id != "" && !friend.spectator {
 		deed.To = string(friend.id)
 	} else if deed.Verb == "give" {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/orrery/orrery/internal/game"
 	"github.com/orrery/orrery/internal/record"
@@ -15,14 +16,28 @@ import (
 func (s *story) checkReplays() {
 	rules := must(game.Compile(newGame(nobody{})))
 	for _, path := range must(filepath.Glob(filepath.Join(s.folder, "*.orrec"))) {
-		replay, err := record.NewReplay(rules, bytes.NewReader(must(os.ReadFile(path))), func(string) {})
+		replay, err := record.NewReplay(rules, bytes.NewReader(must(os.ReadFile(path))), func(note string) {
+			if strings.Contains(note, "no longer does") { // That excuses other hashes only in another build.
+				s.fail("replays", "%s: %s", filepath.Base(path), note)
+			}
+		})
 		for err == nil {
 			if err = replay.Step(); err == nil {
-				s.count("replayed tick")
+				s.countReplayed(replay)
 			}
 		}
 		if !errors.Is(err, io.EOF) {
 			s.fail("replays", "%s: %v", filepath.Base(path), err)
 		}
+	}
+}
+
+func (s *story) countReplayed(replay *record.Replay) {
+	s.count("replayed tick")
+	if len(replay.Failures) > 0 {
+		s.count("replayed failure")
+	}
+	if len(replay.Inbox.Orders) > 0 {
+		s.count("replayed retry")
 	}
 }

@@ -43,6 +43,7 @@ func (s *story) rest() {
 	}
 	probing.Wait()
 	s.await("every post is handled", s.unready, s.unhandledPost)
+	s.await("nothing is stopped, quarantined or parked", s.unready, s.unrepaired(time.Now()), s.unhandledPost)
 }
 
 func (s *story) unready() string {
@@ -92,13 +93,13 @@ func (s *story) unhandledPost() (complaint string) {
 			p.send(Deed{Verb: "travel", To: "town/a"}, false)
 		}
 	}
-	excused := s.setAside
-	_ = s.database.Store().Scan(context.Background(), store.Visitor{Post: func(p store.Post) error {
-		if excused--; excused < 0 {
-			complaint = fmt.Sprintf("the one from %s to %+v is still stored", p.From, p.To)
-		}
+	err := s.database.Store().Scan(context.Background(), store.Visitor{Post: func(p store.Post) error {
+		complaint = fmt.Sprintf("%s, from %s to %+v, is still stored", p.ID, p.From, p.To)
 		return nil
 	}})
+	if err != nil {
+		s.fail("rest", "the posts could not be read: %v", err)
+	}
 	return complaint
 }
 

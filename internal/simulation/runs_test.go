@@ -11,11 +11,6 @@ import (
 	"github.com/orrery/orrery/sim"
 )
 
-// The ways in which a world is made to fail.
-const inSystem, inCommand, stuck = "in a system", "in a command", "stuck"
-
-const doom = "doomed by the simulation"
-
 // run is a world from when a server opens it until it closes or fails.
 type run struct {
 	id      sim.WorldID
@@ -24,7 +19,12 @@ type run struct {
 	ticked  time.Time
 	players []sim.PlayerID    // who have been in it
 	sights  map[uint64]sights // by tick
-	fate    string            // how it is to fail
+	fate    fate              // how it is to fail
+	last    uint64            // the tick that it last ran
+
+	stuckIn   *gameCall // The call that it never finished.
+	blocked   *gameCall // The call that it must not make, since the run before got stuck in it.
+	unblocked bool      // It made that call all the same.
 
 	// A spoiled run failed, or its server did, so its last ticks may be undone.
 	spoiled bool
@@ -41,10 +41,11 @@ func (r *run) String() string { return fmt.Sprint(r.id, " on ", r.server.address
 
 // runs knows which run has each world and each player.
 type runs struct {
-	all      []*run // in order of opening
-	dooms    map[sim.WorldID]int
-	holders  map[sim.PlayerID]*run // that each joined last
-	overlaps []overlap
+	all       []*run                // in order of opening
+	relapses  map[sim.WorldID]int   // how many more runs of each are to fail at once
+	holders   map[sim.PlayerID]*run // that each joined last
+	overlaps  []overlap
+	rollbacks []overlap // Each run whose last ticks a later one did not start from.
 }
 
 // overlap is a run's going on with what a later one has taken. Only a spoiled one may, in the moment before it finds out.
@@ -62,12 +63,24 @@ func (s *story) runOf(w *sim.World) *run {
 	r := &run{id: w.ID(), world: w, sights: map[uint64]sights{}, server: s.servers[clockwork.Current()]}
 	r.node = r.server.db.node
 	r.void = r.expelled()
-	if earlier := s.runs.latest(r.id); earlier != nil && earlier.server.site != r.server.site {
-		s.count("world on another server")
+	if earlier := s.runs.latest(r.id); earlier != nil {
+		s.follow(r, earlier)
 	}
 	s.note("%s opens at tick %d", r, w.Tick())
 	s.runs.all = append(s.runs.all, r)
 	return r
+}
+
+// follow takes a run that has just opened, and the one before it.
+func (s *story) follow(r, earlier *run) {
+	s.runs.inherit(r, earlier)
+	if earlier.server.site != r.server.site {
+		s.count("world on another server")
+	}
+	if first := r.world.Tick(); first <= earlier.last && !r.void && slices.Contains(lasting, r.id.String()) {
+		what := fmt.Sprintf("tick %d was the last, and %s began with tick %d", earlier.last, r, first)
+		s.runs.rollbacks = append(s.runs.rollbacks, overlap{earlier, what})
+	}
 }
 
 func (rs *runs) latest(id sim.WorldID) *run {
@@ -88,37 +101,17 @@ func (rs *runs) any() *run {
 	return pick(ticking...)
 }
 
-// doom spares a world a third failure, which would stop it for five minutes.
-func (rs *runs) doom(fate string) {
-	if r := rs.any(); r != nil && rs.dooms[r.id] < 2 {
-		rs.dooms[r.id]++
-		r.fate = fate
-	}
-}
-
 func (rs *runs) spoil(s *server) {
 	for _, r := range rs.all {
 		r.spoiled = r.spoiled || r.server == s
 	}
 }
 
-func (s *story) meetFate(r *run, here ...string) {
-	if s.calm || !slices.Contains(here, r.fate) {
-		return
-	}
-	s.note("%s fails %s at tick %d", r, r.fate, r.world.Tick())
-	s.count("world failed " + r.fate)
-	if r.spoiled, r.ticked = true, (time.Time{}); r.fate == stuck {
-		s.troubleFor(6 * time.Second) // until the watchdog has given the tick up
-		select {}
-	}
-	panic(doom)
-}
-
 // ticked is every world's last system.
 func (s *story) ticked(w *sim.World) {
 	r, rs := s.runOf(w), &s.runs
-	s.meetFate(r, inSystem, stuck)
+	r.last = w.Tick()
+	s.checkStains(r)
 	if r.ticked = time.Now(); rs.latest(r.id) != r {
 		rs.overlaps = append(rs.overlaps, overlap{r, fmt.Sprint("tick ", w.Tick(), " came after the world had opened again")})
 	}
@@ -144,6 +137,16 @@ func (s *story) checkRuns() {
 	for _, o := range s.runs.overlaps {
 		if !o.run.spoiled {
 			s.fail("one place", "in %s, %s", o.run, o.what)
+		}
+	}
+	for _, o := range s.runs.rollbacks {
+		if !o.run.spoiled {
+			s.fail("containment", "%s went back, though only game code had failed: %s", o.run, o.what)
+		}
+	}
+	for _, r := range s.runs.all {
+		if r.unblocked && !r.server.lapsed { // A lease that is lost ends a stuck tick before the watchdog blames it.
+			s.fail("containment", "%s made the call that its last run had got stuck in", r)
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"reflect"
 	"slices"
 	"strings"
@@ -44,7 +43,11 @@ type server struct {
 	node     *node.Node // nil until it has started
 	stopping bool
 	paused   bool // it is frozen or starved
+	lapsed   bool // it has lost a lease
 	dead     chan struct{}
+
+	attended time.Time // When its operator began the last round that has ended.
+	backlog  string    // What that round found, or "".
 }
 
 func (s *site) url() string { return fmt.Sprintf("http://%s:%d", s.address, port) }
@@ -80,6 +83,7 @@ func (s *server) start() {
 		return
 	}
 	s.node = n
+	go s.attend()
 	if err := n.ServeWebTransport(s.host.ListenUDP(port), nil); err != nil {
 		panic(err)
 	}
@@ -144,49 +148,48 @@ func (s *server) stop() {
 	})
 }
 
-// order makes a call as an operator, and counts it if it succeeds.
-func (s *server) order(call, body string) {
-	s.machine.Go(func() {
-		request, answer := httptest.NewRequest(http.MethodPost, "/orrery/admin/api/"+call, strings.NewReader(body)), httptest.NewRecorder()
-		request.Header.Set("Authorization", "Bearer "+adminToken)
-		if s.node.ServeHTTP(answer, request); answer.Code == http.StatusOK {
-			s.count("finished " + call)
-		}
-		s.note("%s answers %s %s: %s", s.address, call, body, strings.TrimSpace(answer.Body.String()))
-	})
-}
-
 // serverLog copies a server's log to the trace, and looks out for what no fault excuses.
 type serverLog struct {
 	slog.Handler
 	*server
 }
 
-var alarms = []string{"runtime error", "made a mistake", "does not follow", "is not this node's", "cannot be read", "recording stopped"}
+// exitText is how a tick that called runtime.Goexit is logged.
+const exitText = "panic: <nil>"
+
+var alarms = []string{"runtime error", "does not follow", "is not this node's", "cannot be read", "recording stopped"}
 
 func (serverLog) Enabled(context.Context, slog.Level) bool { return true }
 
 func (l serverLog) Handle(_ context.Context, r slog.Record) error {
-	line, stack := r.Message, ""
+	line, stack, attrs := r.Message, "", map[string]string{}
 	for a := range r.Attrs {
 		switch a.Key {
 		case "stack": // which has addresses
-			stack = a.Value.String()
+			stack = a.Value.Resolve().String()
 		case "file":
 		default:
 			line += " " + a.String()
+			attrs[a.Key] = a.Value.String()
 		}
 	}
 	l.note("%s logs: %s", l.address, line)
 	switch says := func(text string) bool { return strings.Contains(line, text) }; {
 	case says("has lost its lease;"):
 		l.count("lapsed lease")
+		l.lapsed = true
 		l.runs.spoil(l.server)
 	case says("its worlds are taken over"):
 		l.count("take-over")
-	case says("is set aside"):
-		l.setAside++
-	case says("panic: ") && !says(doom), slices.ContainsFunc(alarms, says):
+	case says("panic: " + flawText):
+		l.fail("containment", "%s logged: %s\n%s", l.address, line, stack)
+	case attrs["panic"] == flawText:
+		l.count("panic: " + attrs["outcome"])
+	case strings.Contains(strings.ToLower(attrs["mistake"]), "jinx"):
+		l.count("mistake: " + attrs["outcome"])
+	case attrs["blocked"] != "":
+		l.count("blocked: " + attrs["outcome"])
+	case says("panic: ") && !says(exitText), attrs["panic"] != "", attrs["mistake"] != "", slices.ContainsFunc(alarms, says):
 		l.fail("log", "%s logged: %s\n%s", l.address, line, stack)
 	}
 	return nil

@@ -34,6 +34,9 @@ type story struct {
 	calm     bool      // no more faults begin
 	troubled time.Time // when the last fault ends
 
+	flaws         []flaw
+	eagerOperator bool // The operator is at work during the storm too.
+
 	game     sim.Game
 	rules    *world.Rules
 	network  *network.Network
@@ -48,7 +51,8 @@ type story struct {
 	commands []*command     // by ID
 	stored   map[string]any // where each item is
 	heard    map[int32]bool
-	setAside int // posts that were taken to bring a world down
+	// strangers were sent a parcel before they had ever been saved, which comes back if they are not playing.
+	strangers map[sim.PlayerID]bool
 }
 
 // outcome is what a story's process prints.
@@ -86,7 +90,8 @@ func newStory(folder string) *story {
 	s := &story{
 		outcome: outcome{Counts: map[string]int{}}, began: time.Now(), hash: fnv.New64a(), folder: folder,
 		operator: clockwork.NewMachine(), database: store.NewMemoryCluster(), heard: map[int32]bool{},
-		servers: map[*clockwork.Machine]*server{}, runs: runs{dooms: map[sim.WorldID]int{}, holders: map[sim.PlayerID]*run{}},
+		strangers: map[sim.PlayerID]bool{},
+		servers:   map[*clockwork.Machine]*server{}, runs: runs{relapses: map[sim.WorldID]int{}, holders: map[sim.PlayerID]*run{}},
 	}
 	s.network = network.New(s.sent, s.count)
 	s.game = newGame(s)
@@ -141,7 +146,10 @@ func (s *story) end() {
 	if s.Hash = s.hash.Sum64(); !*trace {
 		s.Trace = nil
 	}
-	_ = json.NewEncoder(os.Stdout).Encode(s.outcome)
+	if err := json.NewEncoder(os.Stdout).Encode(s.outcome); err != nil {
+		fmt.Fprintln(os.Stderr, "the outcome could not be written:", err)
+		os.Exit(1)
+	}
 	os.Exit(0)
 }
 

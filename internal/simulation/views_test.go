@@ -31,12 +31,12 @@ func (t thing) matches(other thing) bool {
 }
 
 // look notes the sights once the tick has ended, which is before another goroutine can run. If the next tick follows at
-// once, they stay nil.
+// once, or the world has been abandoned, they stay nil.
 func (r *run) look() {
 	w, tick := r.world, r.world.Tick()
 	r.sights[tick] = nil
 	go func() {
-		if w.Tick() == tick {
+		if !r.halted() && w.Tick() == tick {
 			r.sights[tick] = sightsIn(w)
 		}
 	}()
