@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asProgram) != "" {
 		y := newYard()
 		y.diary.echo = os.Stderr
-		orrery.Main(y.game(), orrery.Options{})
+		orrery.Main(y.game(), orrery.Options{Route: byParams})
 	}
 	goleak.VerifyTestMain(m)
 }

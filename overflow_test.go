@@ -24,9 +24,37 @@ func windUp(w *sim.World, _ sim.Entity, s Spiral) error {
 	return nil
 }
 
+// startSpiral is the OnStart of a world that must never open.
+func startSpiral(w *sim.World) {
+	if w.ID().Key == "spiral" {
+		spiral(w, 0, Spiral{})
+	}
+}
+
+func TestStackOverflowInOnStartCostsOneRestart(t *testing.T) {
+	folder, doomed := t.TempDir(), client.Options{Params: map[string]string{"key": "spiral"}, Patience: -1}
+	visit := func(stderr *journal) error {
+		_, err := client.Connect(t.Context(), newYard().game(), urlIn(t, stderr), doomed)
+		return err
+	}
+	process, before, _ := spawnIn(t, folder, client.Options{})
+	wantEqual(t, "whether the first visit failed", visit(before) != nil, true)
+	_ = process.Wait()
+	wantText(t, before.String(), "stack overflow")
+
+	_, after, c := spawnIn(t, folder, client.Options{})
+	wantError(t, visit(after), client.Error{Code: "crashed"})
+	after.await(t, "world failed in OnStart", "blocked until an operator reopens")
+	must(t, c.Command(t.Context(), Order{Verb: "add"}))
+}
+
 func TestRecursionThatCallsTheEngineDoesNotEndTheProcess(t *testing.T) {
 	_, stderr, c := spawn(t)
+	other, err := client.Connect(t.Context(), newYard().game(), urlIn(t, stderr), client.Options{Params: map[string]string{"key": "other"}})
+	must(t, err)
+	defer other.Close()
 	must(t, c.Command(t.Context(), Spiral{CallsEngine: true}))
+	must(t, other.Command(t.Context(), Order{Verb: "nap", N: 2000})) // Another world's slow call is not blamed.
 	stderr.await(t, "world failed", "about to overflow", "OnTimer[orrery_test.Spiral]")
 	stderr.await(t, "is blocked", "timer quarantined")
 	must(t, c.Err())

@@ -30,12 +30,18 @@ func spawnIn(t *testing.T, folder string, options client.Options) (*exec.Cmd, *j
 	process.Env = append(os.Environ(), asProgram+"=1", "GORACE=atexit_sleep_ms=0")
 	must(t, process.Start())
 	t.Cleanup(func() { _ = process.Wait() })
-	_, url, _ := strings.Cut(stderr.await(t, "serving"), "url=")
 	options.Patience = -1
-	c, err := client.Connect(t.Context(), newYard().game(), strings.Fields(url)[0], options)
+	c, err := client.Connect(t.Context(), newYard().game(), urlIn(t, stderr), options)
 	must(t, err)
 	t.Cleanup(c.Close)
 	return process, stderr, c
+}
+
+// urlIn waits for a process to say where it serves.
+func urlIn(t *testing.T, stderr *journal) string {
+	t.Helper()
+	_, url, _ := strings.Cut(stderr.await(t, "serving"), "url=")
+	return strings.Fields(url)[0]
 }
 
 func TestSignalTellsClientsWhyAndExitsWithZero(t *testing.T) {

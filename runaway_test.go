@@ -113,6 +113,21 @@ func TestSystemThatIsStuckOnAnEntityGoesOnWithoutIt(t *testing.T) {
 	})
 }
 
+func TestTickThatIsStuckInManyShortCallsBlocksTheirHandler(t *testing.T) {
+	inWorkshop(t, func(t *testing.T, ws *workshop) {
+		ws.bug = func(w *sim.World) {
+			time.Sleep(100 * time.Millisecond)
+			sim.After(w, 0, 0, Fuse{})
+			sim.After(w, 0, 0, Fuse{})
+		}
+		ann := ws.guestWith("depot/a")
+		ws.settle(ann, Light{"timer", 7})
+		pass(time.Minute)
+		wantFullRate(t, ann, 2)
+		wantEqual(t, "failures", ws.log.count("world failed"), 1)
+	})
+}
+
 func TestSlowOnStartIsNotTakenForStuck(t *testing.T) {
 	inDepot(t, func(t *testing.T, d *depot) {
 		d.rules.Worlds[0].Handlers = append(d.rules.Worlds[0].Handlers, sim.OnStart(func(*sim.World) { time.Sleep(8 * time.Second) }))

@@ -48,7 +48,7 @@ func (y *yard) game() sim.Game {
 		Name: "yard", SeeAll: true,
 		Systems: []sim.System{motion.Steer, motion.Move, chores},
 		Handlers: []sim.Handler{
-			sim.OnStart(func(w *sim.World) { y.diary.note("start", w.ID().Key) }),
+			sim.OnStart(func(w *sim.World) { y.diary.note("start", w.ID().Key) }), sim.OnStart(startSpiral),
 			sim.OnAdmit(admit), sim.OnJoin(y.arrive), sim.OnLeave(y.depart), sim.OnCommand(y.obey),
 			sim.OnCommand(windUp), sim.OnTimer(spiral),
 			sim.OnCommand(func(*sim.World, sim.Entity, Throw) error {

@@ -132,3 +132,43 @@ func TestStoredPostComesBackWhenALaterBuildHasNoHandlerForIt(t *testing.T) {
 	b.Step(3)
 	ran.expect(t, "gift nothing there takes such a post")
 }
+
+func TestSystemsPostToAWrongAddressComesBack(t *testing.T) {
+	var ran journal
+	kind := paying(&ran, toNobody)
+	kind.Systems = []sim.System{func(w *sim.World) {
+		if w.Tick() == 2 {
+			sim.PostTo(w, "", Payment{1})
+			sim.Post(w, sim.WorldID{Kind: "yadr"}, Payment{2})
+		}
+	}}
+	b := openBazaar(t, kind)
+	b.Step(4)
+	ran.expect(t, "has 1 back from : nothing there takes such a post", "has 2 back from 0: nothing there takes such a post")
+	mentions(t, b.reported(), "a post was not sent")
+}
+
+func TestQuarantinedEventThatAPlayerPaidForOutlivesItsWorld(t *testing.T) {
+	kind := paying(nil, func(w *sim.World, p Payment) { sim.Emit(w, p) })
+	kind.Handlers = append(kind.Handlers, sim.OnEvent(func(*sim.World, Payment) { panic("boom") }))
+	b := openBazaar(t, kind)
+	must(t, b.Join("ann").Command(Handle{}))
+	b.reported()
+	b.World().Close("over")
+	b.Step(1)
+	mentions(t, b.reported(), `"payment"`, "was parked", "boom", "its world has closed")
+}
+
+func TestPartyThatIsTurnedBackIsSeatedThoughAnOnJoinFails(t *testing.T) {
+	broken := false
+	b := openBazaar(t, sim.Kind{Handlers: []sim.Handler{sim.OnJoin(func(w *sim.World, e sim.Entity) {
+		if broken && w.PlayerID(e) == "bob" {
+			panic("boom")
+		}
+	})}})
+	ann, bob := b.Join("ann"), b.Join("bob")
+	broken = true
+	must(t, b.World().Travel(sim.WorldID{Kind: "yard", Key: "far"}, ann.Entity(), bob.Entity()))
+	b.Step(5)
+	same(t, "their errors, and who is back", []any{ann.Err(), bob.Err(), len(b.World().Players())}, []any{nil, nil, 2})
+}

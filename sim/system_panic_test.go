@@ -118,6 +118,104 @@ func TestSystemThatPanicsOutsideAJoinBlamesNobodyAndRunsInTheNextTick(t *testing
 	mentions(t, b.reported(), "tick 4", "boom", "was undone")
 }
 
+func TestAttackersInputDisconnectsTheAttackerAndNotTheVictim(t *testing.T) {
+	gears := []int{1, 2}
+	b := openBazaar(t, sim.Kind{Systems: []sim.System{func(w *sim.World) {
+		throttles := sim.Col[Throttle](w)
+		for attacker := range sim.Join(throttles) {
+			for victim := range sim.Join(sim.Col[Purse](w)) {
+				if victim != attacker {
+					sim.Col[Purse](w).Mut(victim).Gold -= gears[throttles.Get(attacker).Level]
+				}
+			}
+		}
+	}}})
+	ann, bob := b.Join("ann"), b.Join("bob")
+	ann.Input(Throttle{Level: 9})
+	b.Step(2)
+	same(t, "who is connected", []bool{ann.Err() == nil, bob.Err() == nil}, []bool{false, true})
+}
+
+func TestPanicThatAllEntitiesShareDisconnectsNobodyAndEndsWithItsCause(t *testing.T) {
+	for _, count := range []int{0, 100} {
+		b := openBazaar(t, sim.Kind{Systems: []sim.System{func(w *sim.World) {
+			for e := range sim.Join(sim.Col[Purse](w)) {
+				sim.Col[Purse](w).Mut(e).Gold += 1 / sim.Res[Round](w).Number
+			}
+		}}})
+		w, ann, bob := b.World(), b.Join("ann"), b.Join("bob")
+		for range count {
+			w.Spawn(Purse{})
+		}
+		total := func() (gold int) {
+			for e := range sim.Join(sim.Col[Purse](w)) {
+				gold += sim.Col[Purse](w).Get(e).Gold
+			}
+			return gold
+		}
+		sim.MutRes[Round](w).Number = 0
+		b.Step(15)
+		sim.MutRes[Round](w).Number = 1
+		b.Run(4 * time.Second)
+		before := total()
+		b.Step(1)
+		same(t, "entities visited, and the players' errors", []any{total() - before, ann.Err(), bob.Err()}, []any{count + 2, nil, nil})
+	}
+}
+
+func TestQuarantinedEntityIsTriedAgainByItself(t *testing.T) {
+	b := openBazaar(t, sim.Kind{Systems: []sim.System{func(w *sim.World) {
+		for health, team := range sim.Zip(sim.Col[Health](w), sim.Col[Team](w)) {
+			health.HP += 1 / team.Number
+		}
+	}}})
+	w := b.World()
+	good, bad := w.Spawn(Health{}, Team{1}), w.Spawn(Health{}, Team{0})
+	b.Run(15 * time.Second)
+	w.Add(bad, Team{1})
+	b.Run(6 * time.Second)
+	same(t, "visits", hitPoints(w, good, bad), []int{210, 10})
+	same(t, "panics reported", strings.Count(b.reported(), "divide by zero"), 1)
+}
+
+func TestCommandThatRunsAwayRestsForItsSenderAlone(t *testing.T) {
+	for name, runAway := range map[string]func(w *sim.World){
+		"spawning": func(w *sim.World) {
+			for {
+				w.Spawn(Health{})
+			}
+		},
+		"emitting": func(w *sim.World) { sim.Emit(w, Note{}) },
+	} {
+		runs := 0
+		kind := handling(func(w *sim.World, _, what sim.Entity) error {
+			if what != 0 {
+				runs++
+				runAway(w)
+			}
+			return nil
+		}, sim.OnEvent(func(w *sim.World, n Note) {
+			runs++
+			sim.Emit(w, n)
+			sim.Emit(w, n)
+		}))
+		kind.MaxEntities = 30_000
+		b := openBazaar(t, kind)
+		ann, bob := b.Join("ann"), b.Join("bob")
+		for range 4 {
+			ann.Send(Handle{ann.Entity()})
+		}
+		must(t, bob.Command(Handle{}))
+		first := runs
+		ann.Send(Handle{ann.Entity()})
+		b.Step(1)
+		if runs > first+1 || first > 4<<15+8 {
+			t.Errorf("%s: the code ran %d times in the first tick, and %d in the next", name, first, runs-first)
+		}
+		mentions(t, b.reported(), "it rests")
+	}
+}
+
 func TestSystemRunsAgainABoundedNumberOfTimes(t *testing.T) {
 	runs := 0
 	b := openBazaar(t, sim.Kind{Systems: []sim.System{func(w *sim.World) {

@@ -172,7 +172,7 @@ func (a *Archive) Parked(ctx context.Context) (oldest []tick.Post, count int, er
 // Resend sends the parked post with an id again, or with "" all of them. It returns them as they then are.
 func (a *Archive) Resend(ctx context.Context, id string) ([]tick.Post, error) {
 	moved, err := a.redirect(ctx, tick.Parked, a.newRouter(), func(post tick.Post) (tick.Post, bool) {
-		return world.Resend(post), id == "" || post.ID == id
+		return a.rules.Resend(post), id == "" || post.ID == id
 	})
 	if id != "" && len(moved) == 0 {
 		err = cmp.Or(err, ErrNotParked)

@@ -43,8 +43,12 @@ type reopenOrder struct {
 	World string `json:"world"`
 }
 
-func (a *calls) reopen(_ context.Context, o reopenOrder) (struct{}, error) {
-	if !a.server.Reopen(addressOf(o.World)) {
+func (a *calls) reopen(ctx context.Context, o reopenOrder) (struct{}, error) {
+	stopped, err := a.server.Reopen(ctx, addressOf(o.World))
+	if err != nil {
+		return struct{}{}, err
+	}
+	if !stopped {
 		return struct{}{}, Refuse(http.StatusNotFound, "the world %.200q is not stopped", o.World)
 	}
 	a.audit("reopened a world", "world", o.World)

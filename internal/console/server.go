@@ -36,7 +36,7 @@ type Server interface {
 	// Failures lists the recent failures of game code, the latest first.
 	Failures() []Failure
 	// Reopen lets a world that has failed too often run again. It reports false if it is sure that none was stopped.
-	Reopen(id tick.Address) bool
+	Reopen(ctx context.Context, id tick.Address) (bool, error)
 	// Parked returns the oldest parked posts, and counts them all.
 	Parked(ctx context.Context) ([]tick.Post, int, error)
 	// Unpark retries or drops the parked post with an id, or with "" all of them.

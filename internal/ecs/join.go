@@ -64,6 +64,7 @@ func (j *Join) Next(rest uint64) uint64 {
 		}
 		rest = j.match(^uint64(0))
 	}
+	j.table.visits.any = true
 	return rest
 }
 

@@ -21,9 +21,6 @@ type probe struct {
 // observe ends the timing of one piece of code, if one is running, and starts that of the next.
 func (r *Runner) observe(next string, call *tick.Call) {
 	r.call.Store(call)
-	if starting := next != "" && call == nil; starting != r.starting.Load() {
-		r.starting.Store(starting)
-	}
 	now := time.Since(origin)
 	if name, took := r.probe.name, now-r.probe.began; name != "" {
 		if took > min(r.pace.period/2, slowAtMost) {

@@ -49,8 +49,7 @@ type Runner struct {
 	watchdog watchdog
 	held     atomic.Bool
 
-	call        atomic.Pointer[tick.Call]   // The game code that is running, other than OnStart.
-	starting    atomic.Bool                 // OnStart is running.
+	call        atomic.Pointer[tick.Call]   // The game code that is running.
 	haltable    atomic.Pointer[world.World] // The world, for other goroutines, which may only halt it.
 	halting     atomic.Pointer[Failure]     // Why it has been halted.
 	goroutine   atomic.Int32                // One of the states of its goroutine.

@@ -2,6 +2,7 @@ package host
 
 import (
 	"runtime/metrics"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,6 +31,7 @@ type sentry struct {
 	timer    *time.Timer
 	watched  sighting
 	baseline memoryUse
+	deep     bool   // The watched call has been seen to have a deep stack.
 	acquit   func() // Not nil while the watched call is a suspect.
 }
 
@@ -89,7 +91,7 @@ func (s *sentry) watch(next sighting) {
 	if s.acquit != nil {
 		s.acquit()
 	}
-	s.watched, s.acquit = next, nil
+	s.watched, s.deep, s.acquit = next, false, nil
 	if next.call != nil {
 		s.baseline = readMemoryUse()
 	}
@@ -98,6 +100,13 @@ func (s *sentry) watch(next sighting) {
 func (s *sentry) judge() {
 	r, call, use := s.watched.runner, s.watched.call, readMemoryUse()
 	stacks, heap := use.stacks-s.baseline.stacks, use.heap-s.baseline.heap
+	if stacks >= suspectStack && !s.deep {
+		// The growth is the whole process's, so it may be another world's doing. Go leaves out the middle of a deep stack.
+		s.deep = strings.Contains(stackOf(*r.routine.Load()), "frames elided...")
+		if !s.deep {
+			s.baseline.stacks, stacks = use.stacks, 0
+		}
+	}
 	if s.acquit == nil && r.Suspect != nil && (stacks >= suspectStack || heap >= suspectHeap) {
 		s.acquit = r.Suspect(*call)
 	}

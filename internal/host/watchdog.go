@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/world"
 )
 
 // CheckPeriod is how often Check is to be called.
@@ -16,7 +17,6 @@ const CheckPeriod = 250 * time.Millisecond
 const (
 	stuckTime   = 5 * time.Second // The most that a tick may spend in game code, other than OnStart.
 	longestTick = time.Minute     // The most for a whole tick, which may have to make or publish millions of entities.
-	blameTime   = time.Second     // The least that one call must have taken, to be the cause of a stuck tick.
 )
 
 // Failure is how a world's tick or follower went wrong.
@@ -45,10 +45,28 @@ func (f *Failure) Site() (site string) {
 // watchdog counts checks rather than time, so that a process which was suspended in mid-tick is not taken for stuck.
 type watchdog struct {
 	progress uint64
-	call     *tick.Call // What was running at the last check.
-	halted   bool       // The tick had been halted by then.
+	inTick   time.Duration
+	samples  []*tick.Call // What was running at each check that found game code other than OnStart.
+	halted   bool         // The tick had been halted by the last check.
+}
 
-	inTick, inCode, inCall time.Duration
+// cause returns what most of the samples have in common: one call, one handler for one player, or one system or handler.
+func (d *watchdog) cause() *tick.Call {
+	for _, widen := range [...]func(tick.Call) tick.Call{
+		func(c tick.Call) tick.Call { return c },
+		func(c tick.Call) tick.Call { return tick.Call{Code: c.Code, Player: c.Player} },
+		func(c tick.Call) tick.Call { return tick.Call{Code: c.Code} },
+	} {
+		counts := map[tick.Call]int{}
+		for _, sample := range d.samples {
+			call := widen(*sample)
+			counts[call]++
+			if 2*counts[call] > int(stuckTime/CheckPeriod) {
+				return &call
+			}
+		}
+	}
+	return nil
 }
 
 // The states of a world's goroutine, which is lost while it goes on in a tick that has been halted.
@@ -69,23 +87,15 @@ func (r *Runner) Check() {
 		r.giveUp()
 		return
 	}
-	call := r.call.Load()
-	if call != d.call {
-		d.call, d.inCall = call, 0
-	}
 	d.inTick += CheckPeriod
-	if call != nil {
-		d.inCode += CheckPeriod
-		d.inCall += CheckPeriod
-	}
-	if d.inCall < blameTime {
-		call = nil
+	if call := r.call.Load(); call != nil && !world.IsStart(call) {
+		d.samples = append(d.samples, call)
 	}
 	switch {
-	case d.inCode >= stuckTime:
-		r.halt(fmt.Sprintf("a tick has been stuck for %v", stuckTime), call)
+	case len(d.samples) >= int(stuckTime/CheckPeriod):
+		r.halt(fmt.Sprintf("a tick has been stuck for %v", stuckTime), d.cause())
 	case d.inTick >= longestTick:
-		r.halt(fmt.Sprintf("a tick has not ended in %v", longestTick), call)
+		r.halt(fmt.Sprintf("a tick has not ended in %v", longestTick), nil)
 	}
 	d.halted = r.halting.Load() != nil
 }
@@ -106,7 +116,7 @@ func (r *Runner) giveUp() {
 	failure := *r.halting.Load()
 	failure.What += ", in code that does not call the engine and so cannot be stopped"
 	failure.Stack = stackOf(*r.routine.Load())
-	failure.AtStart = r.starting.Load()
+	failure.AtStart = world.IsStart(r.call.Load())
 	r.Abandon(&failure)
 }
 
@@ -119,9 +129,9 @@ func (r *Runner) tickFailure(cause any) *Failure {
 	if halted := r.halting.Load(); halted != nil {
 		failure.What, failure.Cause, failure.Stuck = halted.What, halted.Cause, true
 	}
-	failure.AtStart = r.starting.Load()
+	failure.AtStart = world.IsStart(r.call.Load())
 	if failure.Cause != nil {
-		if stoppedIn := r.world.HaltedIn(); stoppedIn.Code == failure.Cause.Code {
+		if stoppedIn := r.world.HaltedIn(); failure.Cause.Code == stoppedIn.Code && r.kind.IsSystem(stoppedIn.Code) {
 			failure.Cause = &stoppedIn
 		}
 	}

@@ -74,7 +74,7 @@ func (l *failureLog) totals() map[meter.CodeFailure]int {
 var failureMessages = map[tick.FailureKind]string{
 	tick.Panic:   "game code panicked",
 	tick.Mistake: "game code made a mistake",
-	tick.Blocked: "game code is blocked until an operator lets it run again",
+	tick.Blocked: "game code is blocked",
 }
 
 // reportFailure logs a failure that a world has outlived.
@@ -107,7 +107,7 @@ func (r *room) reportEnd(err error) {
 		if own.Stuck {
 			f.Kind = stuck
 		}
-		if own.Cause != nil {
+		if own.Cause != nil && !own.AtStart {
 			f.Call = *own.Cause
 			f.Outcome += ", and that call is blocked"
 		}

@@ -93,11 +93,14 @@ func (n *Node) announce(to tick.Address, text string) (clients int) {
 func (n operator) Failures() []console.Failure { return n.failures.list() }
 
 // Reopen also tells the other nodes, since each counts a world's failures by itself.
-func (n operator) Reopen(id tick.Address) bool {
+func (n operator) Reopen(ctx context.Context, id tick.Address) (bool, error) {
+	if err := n.unblockStart(ctx, id); err != nil {
+		return false, err
+	}
 	if n.cluster != nil {
 		n.cluster.tell(bus.Everyone, call{Verb: reopenWorld, To: id})
 	}
-	return n.reopen(id) || n.cluster != nil
+	return n.reopen(id) || n.cluster != nil, nil
 }
 
 // reopen lets a world that this node has stopped run again, and reports whether it had stopped it.

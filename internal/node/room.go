@@ -209,7 +209,7 @@ func (r *room) Flush() { r.flush(time.Now()) }
 func (r *room) Ended(failure error) {
 	n := r.node
 	own, _ := errors.AsType[*host.Failure](failure)
-	if own != nil && own.Cause != nil {
+	if own != nil && own.Cause != nil && !own.AtStart {
 		n.suspects.noteStuck(r.place.ID, *own.Cause, own.What)
 	}
 	n.locked(func() {

@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"log/slog"
 	"sync"
 
@@ -79,11 +80,26 @@ func (r *room) blockSuspects() {
 		block(note)
 		call := note.Event.(*world.Quarantined).Call
 		n.log.Limited(slog.LevelError, "game code ended a server, and is blocked", r.id.Kind+call.Code, r.describe(&call)...)
-		if r.keeper == nil && err == nil { // A saved world deletes the note in the save that has the block.
+		if r.keeper == nil && err == nil && !world.IsStart(&call) { // A saved world deletes it in the save that has the block.
 			err = n.archive.Take(r.saving, []string{note.ID})
 		}
 	}
 	if err != nil && r.saving.Err() == nil {
 		n.log.Limited(slog.LevelWarn, "the store could not say which calls have ended a server", "", "world", r.id.String(), "error", err)
 	}
+}
+
+// unblockStart deletes the notes that keep a world from running its OnStart. Such a world never saves them as taken.
+func (n *Node) unblockStart(ctx context.Context, id tick.Address) error {
+	notes, err := n.archive.Suspects(ctx, id)
+	var ids []string
+	for _, note := range notes {
+		if world.IsStart(&note.Event.(*world.Quarantined).Call) {
+			ids = append(ids, note.ID)
+		}
+	}
+	if len(ids) == 0 {
+		return err
+	}
+	return errors.Join(err, n.archive.Take(ctx, ids))
 }

@@ -154,9 +154,6 @@ type serverLog struct {
 	*server
 }
 
-// exitText is how a tick that called runtime.Goexit is logged.
-const exitText = "panic: <nil>"
-
 var alarms = []string{"runtime error", "does not follow", "is not this node's", "cannot be read", "recording stopped"}
 
 func (serverLog) Enabled(context.Context, slog.Level) bool { return true }
@@ -189,7 +186,7 @@ func (l serverLog) Handle(_ context.Context, r slog.Record) error {
 		l.count("mistake: " + attrs["outcome"])
 	case attrs["blocked"] != "":
 		l.count("blocked: " + attrs["outcome"])
-	case says("panic: ") && !says(exitText), attrs["panic"] != "", attrs["mistake"] != "", slices.ContainsFunc(alarms, says):
+	case says("panic: "), attrs["panic"] != "", attrs["mistake"] != "", slices.ContainsFunc(alarms, says):
 		l.fail("log", "%s logged: %s\n%s", l.address, line, stack)
 	}
 	return nil

@@ -33,7 +33,7 @@ type FailureKind string
 const (
 	Panic   FailureKind = "panic"
 	Mistake FailureKind = "mistake" // A call of the engine that could not be carried out.
-	Blocked FailureKind = "blocked" // The code was not run, because the same call once got stuck or ended the process.
+	Blocked FailureKind = "blocked" // The code was not run, because the same call has run away before.
 )
 
 // StackText writes a failure's stack as Go does, from the panic or the mistake down to the start of the tick.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 
 	"github.com/orrery/orrery/internal/ecs"
 	"github.com/orrery/orrery/internal/tick"
@@ -84,6 +85,9 @@ func (w *World) run(h *Handler, about subject, e ecs.ID, value any) error {
 	w.table.StartVisits(nil)
 	err := w.attempt(h, running{call: call, strict: true}, e, value)
 	w.config.Probe("", nil)
+	if f := faultOf(err); f != nil && about.player != "" {
+		w.rest(f)
+	}
 	return err
 }
 
@@ -100,7 +104,7 @@ func (w *World) attempt(h *Handler, code running, e ecs.ID, value any) error {
 		err = mistake
 	}
 	if f := faultOf(err); f != nil && f.overLimit {
-		f.work = w.workSince(&start)
+		f.work = w.workSince(&start) + chainWork*w.chainLength()
 	}
 	w.running = running{}
 	w.table.Expire()
@@ -153,13 +157,22 @@ func (w *World) newFault(kind tick.FailureKind, format string, args ...any) *fau
 // start runs OnStart. A panic in it is not contained, since a world that lacks its start must not open.
 func (w *World) start() {
 	for _, h := range w.config.Kind.handlers[occasion{trigger: OnStart}] {
+		if blocked := w.blocked(h.plainCall); blocked != nil {
+			w.config.Probe(h.name, h.plainCall)
+			panic("it is blocked until an operator reopens the world, since " + blocked.Text)
+		}
 		w.running = running{call: h.plainCall}
-		w.config.Probe(h.name, nil)
+		w.config.Probe(h.name, h.plainCall)
 		_ = h.call(w, 0, nil)
 		w.config.Probe("", nil)
 		w.running = running{}
 		w.table.Expire()
 	}
+}
+
+// IsStart reports whether a call, which may be nil, is of OnStart.
+func IsStart(call *tick.Call) bool {
+	return call != nil && strings.HasPrefix(call.Code, string(OnStart))
 }
 
 // Halt makes the tick in progress panic at its next call of the engine, and every later one at once. Any goroutine may

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 
@@ -22,6 +23,23 @@ func checkRoom(length int, what string) {
 type queuedEvent struct {
 	value  any    // A pointer.
 	player string // The player on whose behalf it was emitted, or "".
+	chain  int    // As World.chain was when it was emitted.
+	length int    // If it begins a chain, how many events have followed from it.
+}
+
+const (
+	// maxChain is the most events that follow from one, through the handlers of each.
+	maxChain = 1 << 16
+	// chainWork is what each of them counts for, when code that has made too long a chain is to rest.
+	chainWork = 8
+)
+
+// chainLength is 0 outside an event's handler.
+func (w *World) chainLength() int {
+	if w.chain == 0 {
+		return 0
+	}
+	return w.events[w.chain-1].length
 }
 
 // Wants reports whether anything would hear an event of a type, so that one nobody hears costs nothing.
@@ -32,7 +50,13 @@ func (w *World) Wants(goType reflect.Type) bool {
 // Emit queues an event, given by pointer, for this tick's handlers.
 func (w *World) Emit(event any) {
 	checkRoom(len(w.events), "events")
-	w.events = append(w.events, queuedEvent{event, w.currentCall().Player})
+	if w.chainLength() == maxChain {
+		panic(ecs.LimitError(fmt.Sprintf("more than %d events have followed from one; do handlers emit in a circle?", maxChain)))
+	}
+	if w.chain != 0 {
+		w.events[w.chain-1].length++
+	}
+	w.events = append(w.events, queuedEvent{value: event, player: w.currentCall().Player, chain: w.chain})
 }
 
 // handleEvents also sees off the players who must go, since events and departures can each cause the other.
@@ -42,7 +66,9 @@ func (w *World) handleEvents() {
 		case next < len(w.events):
 			event := w.events[next]
 			next++
+			w.chain = cmp.Or(event.chain, next)
 			w.perform(&task{sort: EventSort, about: subject{player: event.player}, event: event.value})
+			w.chain = 0
 			w.tellListeners(event.value)
 		case len(w.roster.departures) > 0:
 			departure := w.roster.departures[0]

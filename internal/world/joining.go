@@ -133,6 +133,10 @@ func (w *World) greet(join tick.Join) error {
 			return err
 		}
 	}
+	if join.Sure { // They are being turned back, and would have nowhere else to go.
+		w.runEach(occasion{trigger: OnJoin}, subject{player: p.id}, p.entity, nil)
+		return nil
+	}
 	return run(OnJoin)
 }
 

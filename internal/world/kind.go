@@ -152,6 +152,11 @@ func (r *Rules) Kind(name string) (*Kind, error) {
 	return nil, fmt.Errorf("there is no kind of world named %q; the game has %s", name, strings.Join(names, ", "))
 }
 
+// IsSystem reports whether a label is that of one of the kind's systems.
+func (k *Kind) IsSystem(label string) bool {
+	return slices.ContainsFunc(k.Systems, func(system Handler) bool { return system.label == label })
+}
+
 // TakesPost reports whether worlds of the kind have a handler for posts of a type.
 func (k *Kind) TakesPost(goType reflect.Type) bool {
 	return k.handlers[occasion{OnPost, goType}] != nil

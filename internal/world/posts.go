@@ -75,7 +75,7 @@ func forgetIDs(of *schema.Type, n int64) int64 {
 
 // Post sends an event, given by pointer, to a world or a character.
 func (w *World) Post(to tick.Address, event any) {
-	w.rules.must(Event, reflect.TypeOf(event).Elem())
+	d := w.rules.must(Event, reflect.TypeOf(event).Elem())
 	post, stored, err := w.rules.PreparePost(to, event)
 	if w.ledger == nil && to.Player != "" {
 		err = errors.New("an Unsaved world cannot post to a character")
@@ -83,6 +83,9 @@ func (w *World) Post(to tick.Address, event any) {
 	switch {
 	case err != nil:
 		w.Mistake("a post was not sent: %v", err)
+		if valuable := d.durable() || to.Key == ""; valuable && w.ledger != nil && w.running.call != nil && !w.running.strict {
+			w.returnUnsent(to, event)
+		}
 	case stored && w.ledger != nil:
 		checkRoom(len(w.ledger.next.Posts), "posts")
 		w.lastPost++
@@ -107,8 +110,11 @@ func (w *World) tellListeners(event any) {
 	}
 }
 
+// postPrefix starts the ids of all the posts that this world stores, and no other's.
+func (w *World) postPrefix() string { return fmt.Sprintf("%016x-", w.instance) }
+
 func (w *World) store(post tick.Post) {
-	post.ID = fmt.Sprintf("%016x-%d", w.instance, w.lastPost)
+	post.ID = fmt.Sprint(w.postPrefix(), w.lastPost)
 	post.From = w.address()
 	w.ledger.next.Posts, w.ledger.urgent = append(w.ledger.next.Posts, post), true
 }

@@ -2,6 +2,7 @@ package world
 
 import (
 	"math"
+	"reflect"
 	"slices"
 
 	"github.com/orrery/orrery/internal/ecs"
@@ -14,8 +15,8 @@ import (
 // never is the date of a timer that holds something in quarantine.
 const never = math.MaxInt64
 
-// The most events that are kept for one handler, of the world's and of one entity's.
-const maxHeldByWorld, maxHeldByEntity = 10_000, 256
+// The most events that are kept for one handler: by the world in all, and by one entity or for one player.
+const maxHeldByWorld, maxHeldByOne = 10_000, 256
 
 // timerID is a field that names a timer, as sim.Timer does.
 type timerID int
@@ -62,8 +63,8 @@ type quarantine struct {
 	bars    map[string][]*timer // The items that keep a system or a handler from running, by its label.
 	counts  map[holder]int
 
-	restUntil map[string]uint64 // The tick before which a system does not run, by its label.
-	idTick    uint64            // The tick in which lastID was given out.
+	restUntil map[resting]uint64 // The tick before which it does not run.
+	idTick    uint64             // The tick in which lastID was given out.
 	lastID    int64
 }
 
@@ -71,6 +72,26 @@ type quarantine struct {
 type holder struct {
 	entity ecs.ID
 	code   string
+	player string // With "", those of all players and of none.
+}
+
+// count adds to the counts that an item is in.
+func (q *quarantine) count(t *timer, call *tick.Call, change int) {
+	for _, player := range slices.Compact([]string{"", call.Player}) {
+		of := holder{t.entity, call.Code, player}
+		q.counts[of] += change
+		if q.counts[of] == 0 {
+			delete(q.counts, of)
+		}
+	}
+}
+
+func (q *quarantine) full(owner ecs.ID, call *tick.Call) bool {
+	if owner != 0 {
+		return q.counts[holder{owner, call.Code, ""}] >= maxHeldByOne
+	}
+	playersFull := call.Player != "" && q.counts[holder{0, call.Code, call.Player}] >= maxHeldByOne
+	return playersFull || q.counts[holder{0, call.Code, ""}] >= maxHeldByWorld
 }
 
 // itemOf returns nil for a timer that carries anything else.
@@ -86,7 +107,7 @@ func (q *quarantine) add(t *timer, item *Quarantined) {
 	}
 	code := item.Call.Code
 	q.items[t.id] = t
-	q.counts[holder{t.entity, code}]++
+	q.count(t, &item.Call, 1)
 	if item.Event != 0 {
 		q.byEvent[item.Event] = t
 	}
@@ -99,24 +120,13 @@ func (q *quarantine) remove(t *timer, item *Quarantined) {
 	code := item.Call.Code
 	delete(q.items, t.id)
 	delete(q.byEvent, item.Event)
-	of := holder{t.entity, code}
-	q.counts[of]--
-	if q.counts[of] == 0 {
-		delete(q.counts, of)
-	}
+	q.count(t, &item.Call, -1)
 	if item.Sort.bars() {
 		q.bars[code] = slices.DeleteFunc(q.bars[code], func(other *timer) bool { return other == t })
 	}
 	if len(q.bars[code]) == 0 {
 		delete(q.bars, code)
 	}
-}
-
-func (q *quarantine) rest(system string, until uint64) {
-	if q.restUntil == nil {
-		q.restUntil = map[string]uint64{}
-	}
-	q.restUntil[system] = until
 }
 
 // Quarantined counts the items in quarantine that are awake.
@@ -194,15 +204,12 @@ func (w *World) performWith(h *Handler, t *task) *fault {
 
 // hold quarantines a task for the handler that failed on it.
 func (w *World) hold(t *task, f *fault) {
-	owner, most := t.owner, maxHeldByEntity
+	owner := t.owner
 	if _, alive := w.table.Slot(owner); !alive && owner != 0 {
 		w.report(f, "the handler was undone, and its entity has been destroyed")
 		return
 	}
-	if owner == 0 {
-		most = maxHeldByWorld
-	}
-	if w.quarantine.counts[holder{owner, f.Code}] >= most {
+	if w.quarantine.full(owner, &f.Call) {
 		w.report(f, "the handler was undone, and its "+string(t.sort)+" dropped, since its quarantine is full")
 		return
 	}
@@ -215,40 +222,17 @@ func (w *World) hold(t *task, f *fault) {
 	w.report(f, "the handler was undone, and its "+string(t.sort)+" quarantined")
 }
 
-// Suspect returns the event that has a world block a call, which got stuck or ended the process in an earlier run.
-func Suspect(call tick.Call, reason string) *Quarantined {
-	return &Quarantined{Sort: CallSort, Call: call, Reason: reason}
-}
-
-// block takes what Suspect made. The second call of one system or handler to be blocked blocks them all, so that
-// one bug costs a world two failures at most.
-func (w *World) block(suspect *Quarantined) {
-	item := *suspect
-	for _, t := range w.quarantine.bars[item.Call.Code] {
-		switch earlier := itemOf(t); {
-		case earlier.Sort != CallSort:
-		case earlier.covers(&suspect.Call):
-			return
-		default:
-			item.Call = tick.Call{Code: item.Call.Code}
+// parkHeld follows the last tick of a world that is to be deleted. The events in its quarantine that may carry value,
+// being durable or a player's doing, are parked in the store, where an operator still finds them.
+func (w *World) parkHeld() {
+	for _, t := range w.sortedItems() {
+		item := itemOf(t)
+		held := w.timers.byID[int64(item.Event)]
+		if held == nil || item.Call.Player == "" && !w.rules.must(Event, reflect.TypeOf(held.value).Elem()).durable() {
+			continue
 		}
+		post := tick.Post{To: w.address(), Event: w.rules.Exported(held.value), Envelope: tick.Envelope{Sender: item.Call.Player}}
+		w.lastPost++
+		w.store(parked(post, item.Call.Code+" failed: "+item.Reason+"; its world has closed"))
 	}
-	w.addItem(0, &item)
-	if w.ledger != nil {
-		w.ledger.urgent = true
-	}
-}
-
-func (item *Quarantined) covers(call *tick.Call) bool {
-	return item.Sort == CallSort && (item.Call == *call || item.Call == tick.Call{Code: call.Code})
-}
-
-// blocked returns the fault of a call that may not be made, or nil.
-func (w *World) blocked(call *tick.Call) *fault {
-	for _, t := range w.quarantine.bars[call.Code] {
-		if item := itemOf(t); item.covers(call) {
-			return &fault{Failure: tick.Failure{Call: *call, Kind: tick.Blocked, Text: item.Reason}}
-		}
-	}
-	return nil
 }

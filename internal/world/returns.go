@@ -1,8 +1,11 @@
 package world
 
 import (
+	"cmp"
+	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/orrery/orrery/internal/tick"
 )
@@ -53,11 +56,28 @@ func redirected(post tick.Post, to tick.Address, reason string) tick.Post {
 	return post
 }
 
-// Resend returns a parked post as it was first sent, under a new id.
-func Resend(post tick.Post) tick.Post {
+// Resend returns a parked post as it was first sent, under a new id. If that could not be sent today, it bounces again.
+func (r *Rules) Resend(post tick.Post) tick.Post {
 	post.ID, post.To = post.ID+"+", post.Addressee
 	post.Addressee, post.Reason = tick.Address{}, ""
+	if _, _, err := r.PreparePost(post.To, post.Event); err != nil {
+		return r.Bounce(post, noHandler)
+	}
 	return post
+}
+
+// returnUnsent sends back a post with a wrong address. It is for a system, which is not undone for that mistake.
+func (w *World) returnUnsent(to tick.Address, event any) {
+	for _, name := range [...]*string{&to.Player, &to.Kind, &to.Key} {
+		*name = strings.ToValidUTF8(fmt.Sprintf("%.*s", maxName, *name), "?")
+	}
+	if to.Key != "" {
+		to.Kind = cmp.Or(to.Kind, w.rules.Kinds[0].Name)
+	}
+	checkRoom(len(w.ledger.next.Posts), "posts")
+	w.lastPost++
+	post := tick.Post{To: to, Event: w.rules.Exported(event), Envelope: tick.Envelope{From: w.address()}}
+	w.store(w.rules.Bounce(post, noHandler))
 }
 
 // takes reports whether a stored post could be handled at an address: by that world's kind, or for a player by any kind.
@@ -96,7 +116,7 @@ func (w *World) deliverStored(delivery tick.Delivery, to *player) {
 	switch {
 	case w.config.Kind.handlers[at] == nil:
 		next.Posts = append(next.Posts, w.rules.Bounce(post, noHandler))
-	case at.trigger == OnReturn && to == nil && w.tick == 1: // The world that sent it is gone, and this is a new one.
+	case at.trigger == OnReturn && to == nil && !strings.HasPrefix(post.ID, w.postPrefix()): // An earlier world of this name sent it.
 		next.Posts = append(next.Posts, w.rules.Bounce(post, NoSuchWorld))
 	default:
 		if f := faultOf(w.atomically(func() error { return w.runAll(at, about, e, value) })); f != nil {

@@ -64,6 +64,9 @@ func (w *World) save() {
 	}
 	w.reshelve()
 	l.next.Delete = w.over && !w.config.Kind.Persistent
+	if l.next.Delete {
+		w.parkHeld()
+	}
 	for _, s := range slices.SortedFunc(maps.Keys(l.stale), compareShelves) {
 		if p := w.roster.bySeat[s.owner]; p != nil && !p.spectator {
 			p.version++

@@ -3,6 +3,7 @@ package world
 import (
 	"cmp"
 	"container/heap"
+	"fmt"
 	"reflect"
 	"slices"
 	"time"
@@ -11,12 +12,17 @@ import (
 	"github.com/orrery/orrery/internal/tick"
 )
 
+// maxTimers is the most that game code can have pending in one world.
+const maxTimers = 1 << 22
+
 type timer struct {
 	id     int64
 	entity ecs.ID // it dies with this entity; 0 is the world
 	dated  bool
 	due    int64 // Unix milliseconds if dated, else world time in ticks
 	value  any   // a pointer to an event
+
+	retryAt uint64 // of an entity in quarantine: the tick from which its system tries it again
 
 	queueIndex, entityIndex int
 }
@@ -50,6 +56,9 @@ func (w *World) setTimer(trigger Trigger, t *timer) int64 {
 	}
 	if _, alive := w.table.Slot(t.entity); !alive && t.entity != 0 {
 		return 0 // it would have been cancelled
+	}
+	if len(w.timers.byID) >= maxTimers {
+		panic(ecs.LimitError(fmt.Sprintf("the world has its most timers, %d; does a timer set two more?", maxTimers)))
 	}
 	w.timers.lastID++
 	t.id = w.timers.lastID

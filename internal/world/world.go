@@ -21,8 +21,8 @@ type Config struct {
 	Snapshot       *tick.Snapshot
 	// Listened says which types of event go out in tick.Out.
 	Listened func(reflect.Type) bool
-	// Probe is told of each piece of game code as it starts, and of "" and nil if none follows at once. The call is nil for OnStart,
-	// and is never changed afterwards. Probe may be nil.
+	// Probe is told of each piece of game code as it starts, and of "" and nil if none follows at once. The call is never
+	// changed afterwards. Probe may be nil.
 	Probe func(name string, call *tick.Call)
 }
 
@@ -66,6 +66,7 @@ type World struct {
 	running    running
 	commanding commanding
 	events     []queuedEvent
+	chain      int         // One more than the place in events of the one that began the chain which is being handled, or 0.
 	closing    *tick.Leave // how everyone will leave
 	over       bool        // the world closes for good, and not just until the server is back
 	handsOver  bool        // it is Unsaved, and goes on at another node
@@ -140,10 +141,10 @@ func (w *World) begin(in tick.In) {
 	w.tick++
 	w.date = in.Date
 	w.hearStore(in)
+	w.takeSuspects(in.Posts)
 	if w.tick == 1 {
 		w.start()
 	}
-	w.takeSuspects(in.Posts)
 	if in.Stop && w.closing == nil {
 		w.closing = &tick.Leave{Cause: tick.Stopped, Text: "the server is shutting down"}
 		w.over, w.handsOver = w.over || in.Idle, w.ledger == nil && in.Flush > 0
