@@ -53,7 +53,8 @@ func Resource[T any](name string, traits ...Trait) Type {
 }
 
 // Input declares held state that clients send, such as a direction. It is a component that every player has: the
-// last value received stays until it is replaced, and goes to zero when the client goes silent. No trait applies to
+// last value received stays until it is replaced, and goes to neutral when the client goes silent: zero, unless a
+// field is an angle or has the tag neutral or keep. No trait applies to
 // an input yet, and any is refused.
 func Input[T any](name string, traits ...Trait) Type { return declare[T](world.Input, name, traits) }
 

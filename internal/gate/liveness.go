@@ -61,7 +61,7 @@ func (g *Gate) Check(now time.Time, clogged bool) Verdict {
 		return goodbye(wire.Timeout, "nothing came from the client for %v", deadTime)
 	case now.Sub(g.read) >= deadTime || now.Sub(g.flowed) >= deadTime:
 		return goodbye(wire.Slow, "the client read nothing for %v", deadTime)
-	case quiet >= releaseTime && !g.silent && (g.lapsed || slices.ContainsFunc(g.held, isPressed)):
+	case quiet >= releaseTime && !g.silent && (g.lapsed || slices.ContainsFunc(g.held, g.isPressed)):
 		g.silent, g.lapsed = true, true
 		return Verdict{Acts: []Act{{Act: tick.Act{Verb: tick.Release}}}}
 	}
@@ -69,6 +69,6 @@ func (g *Gate) Check(now time.Time, clogged bool) Verdict {
 }
 
 // isPressed reports whether an input is other than neutral. A client with no such input may be silent between heartbeats.
-func isPressed(input Act) bool {
-	return input.Value != nil && !reflect.ValueOf(input.Value).Elem().IsZero()
+func (g *Gate) isPressed(input Act) bool {
+	return input.Value != nil && !g.manifest.Inputs[input.Type].Type.IsNeutral(reflect.ValueOf(input.Value).UnsafePointer())
 }

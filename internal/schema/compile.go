@@ -72,6 +72,7 @@ func (c *Compiler) compile(goType reflect.Type, tag tag, at place) (*Type, error
 		if err := c.compileParts(t, tag, at); err != nil {
 			return nil, err
 		}
+		t.Keep = tag.keep && markOf(goType) != nil // In a struct or an array, the tag has passed down to each part.
 		for _, f := range t.Fields {
 			t.properties |= f.Type.properties
 		}
@@ -93,7 +94,11 @@ func (c *Compiler) compile(goType reflect.Type, tag tag, at place) (*Type, error
 		t.Smooth, t.Angle = false, false
 	}
 	if err == nil && tag.initial != nil {
-		t.initial, err = t.parseDefault(*tag.initial)
+		t.initial, err = t.parseValue("default", *tag.initial)
+	}
+	if err == nil {
+		t.Keep = tag.keep
+		err = t.setNeutral(tag)
 	}
 	if err != nil {
 		return nil, at.errorf("%v", err)
@@ -121,6 +126,8 @@ func (c *Compiler) compileParts(t *Type, tag tag, at place) (err error) {
 		t.Elem, err = c.compile(t.Go.Elem(), tag, at)
 	case markOf(t.Go) != nil && (tag.smooth || tag.angle):
 		return at.errorf("is smooth inside a list or an optional, which travel whole; move it out")
+	case markOf(t.Go) != nil && tag.neutral != nil:
+		return at.errorf("has a neutral value, but a list or an optional is empty when it is neutral; remove it, or use keep")
 	case markOf(t.Go) == reflect.TypeFor[OptionalMark]():
 		t.Kind, t.validAt, at.wrapped = Optional, t.Go.Field(2).Offset, true
 		t.Elem, err = c.compile(t.Go.Field(1).Type, tag, at)

@@ -18,6 +18,8 @@ type tag struct {
 	smooth, angle bool
 	unchecked     bool
 	initial       *string
+	neutral       *string
+	keep          bool
 	was           []string
 }
 
@@ -29,7 +31,7 @@ func parseTag(text string) (tag, error) {
 		if (key == "min" || key == "max" || key == "step") && (err != nil || math.IsNaN(number) || math.IsInf(number, 0)) {
 			return t, fmt.Errorf("has %q in its tag; give it a number, as in %s=10", option, key)
 		}
-		if (key == "smooth" || key == "angle" || key == "unchecked") && valued {
+		if (key == "smooth" || key == "angle" || key == "unchecked" || key == "keep") && valued {
 			return t, fmt.Errorf("has %q in its tag; write %s alone, or leave it out", option, key)
 		}
 		switch key {
@@ -51,9 +53,16 @@ func parseTag(text string) (tag, error) {
 			t.was = append(t.was, wireName(value))
 		case "default":
 			t.initial = &value
+		case "neutral":
+			t.neutral = &value
+		case "keep":
+			t.keep = true
 		default:
-			return t, fmt.Errorf("has %q in its tag; the options are min, max, step, smooth, angle, unchecked, default and was", option)
+			return t, fmt.Errorf("has %q in its tag; the options are min, max, step, smooth, angle, unchecked, neutral, keep, default and was", option)
 		}
+	}
+	if t.keep && t.neutral != nil {
+		return t, errors.New("has both keep and neutral in its tag; choose one")
 	}
 	return t, nil
 }
@@ -79,13 +88,14 @@ func (tag tag) fits(t *Type) error {
 	return nil
 }
 
-func (t *Type) parseDefault(text string) (reflect.Value, error) {
+// parseValue reads a value from a tag. Its errors call the value what.
+func (t *Type) parseValue(what, text string) (reflect.Value, error) {
 	v := reflect.New(t.Go).Elem()
 	var err error
 	if t.Kind == Enum {
 		index := slices.Index(t.Names, text)
 		if index < 0 {
-			return v, fmt.Errorf("has the default %q; use one of %s", text, strings.Join(t.Names, ", "))
+			return v, fmt.Errorf("has the %s %q; use one of %s", what, text, strings.Join(t.Names, ", "))
 		}
 		text = strconv.Itoa(index)
 	}
@@ -110,7 +120,7 @@ func (t *Type) parseDefault(text string) (reflect.Value, error) {
 		v.SetFloat(x)
 	}
 	if err != nil {
-		return v, fmt.Errorf("has the default %q, which does not fit %v", text, t.Go)
+		return v, fmt.Errorf("has the %s %q, which does not fit %v", what, text, t.Go)
 	}
 	return v, nil
 }

@@ -45,6 +45,9 @@ type Type struct {
 	Min    *float64 `json:"min,omitempty"`
 	Max    *float64 `json:"max,omitempty"`
 
+	Neutral *string `json:"neutral,omitempty"` // The text of the neutral tag, if there is one.
+	Keep    bool    `json:"keep,omitempty"`    // In an input, it keeps its value when the player lets go.
+
 	Go         reflect.Type `json:"-"`
 	IsTimer    bool         `json:"-"` // an Int that names a timer
 	goKind     reflect.Kind
@@ -53,6 +56,7 @@ type Type struct {
 	validAt    uintptr       // of an optional: the offset of its flag; its value comes first
 	itemBytes  int           // of a list: the least that an item takes, which is 1 or more
 	initial    reflect.Value // from the default tag, if there is one
+	neutral    reflect.Value // What it is in an input that has been let go, unless that is plain zero.
 }
 
 // Field is one field of a struct.

@@ -62,9 +62,12 @@ func (w *World) act(p *player, act tick.Act) {
 	}
 }
 
-// release puts each of a player's inputs to zero.
+// release puts each of a player's inputs to neutral.
 func (w *World) release(p *player) {
 	for _, input := range w.rules.inputs {
-		w.columns[input.column].Set(p.slot, reflect.Zero(input.goType))
+		column, value := w.columns[input.column], reflect.New(input.goType)
+		value.Elem().Set(reflect.NewAt(input.goType, column.Read(p.entity)).Elem())
+		input.schema.Release(value.UnsafePointer())
+		column.Set(p.slot, value.Elem())
 	}
 }

@@ -1,4 +1,3 @@
-import { assemble, zero } from "./decode.js";
 import { OrreryError } from "./error.js";
 import { type Bounds, type Entry, type Type, toSteps } from "./schema.js";
 
@@ -12,17 +11,6 @@ export function encode(entry: Entry, value: unknown): number[] {
   write(out, entry.type, value, entry.name);
   if (out.length > maxValueBytes) invalid(entry.name, `at most ${maxValueBytes} bytes`, out.length);
   return out;
-}
-
-/** An input at rest: all zeros, or as near as its bounds allow. */
-export function neutral(type: Type): unknown {
-  return assemble(type, (leaf) => {
-    const value = zero(leaf);
-    const { min = -Infinity, max = Infinity } = leaf as Bounds;
-    const nearest = Math.min(Math.max(0, min), max);
-    if (typeof value === "bigint") return BigInt(nearest);
-    return typeof value === "number" ? nearest : value;
-  });
 }
 
 export function uvarint(out: number[], n: number): void {

@@ -42,12 +42,15 @@ export function onDirection(callback: (direction: Direction) => void): Unsubscri
     report();
   };
 
+  // A menu swallows the key coming up. Whether one opens is known only when all the page's listeners have run.
+  const rightClick = (event: Event) => setTimeout(() => event.defaultPrevented || release());
+
   const stop = new AbortController();
   const { signal } = stop;
   window.addEventListener("keydown", press, { signal });
-  window.addEventListener("keyup", lift, { signal });
+  window.addEventListener("keyup", lift, { signal, capture: true });
   window.addEventListener("blur", release, { signal });
-  window.addEventListener("contextmenu", release, { signal }); // the menu swallows the key coming up
+  window.addEventListener("contextmenu", rightClick, { signal, capture: true });
   document.addEventListener("visibilitychange", release, { signal });
   return () => stop.abort();
 }

@@ -1,6 +1,7 @@
 import { type Command, Commands } from "./commands.js";
 import { decode } from "./decode.js";
-import { encode, neutral } from "./encode.js";
+import { encode } from "./encode.js";
+import { neutral } from "./neutral.js";
 import { equal } from "./part.js";
 import type { Place } from "./place.js";
 import { Reader } from "./reader.js";
@@ -85,8 +86,7 @@ export class Outbox {
   release(now: number): void {
     for (const held of this.#held.values()) {
       held.released ??= held.wanted;
-      const entry = this.#input(held.name);
-      held.wanted = encode(entry, neutral(entry.type));
+      held.wanted = this.#neutral(held);
     }
     this.#flush(now);
     this.uplink?.poll(now);
@@ -118,6 +118,11 @@ export class Outbox {
     return find(this.#schema.inputs, "input", name);
   }
 
+  #neutral({ name, wanted }: Held): number[] {
+    const entry = this.#input(name);
+    return encode(entry, neutral(entry.type, decode(new Reader(new Uint8Array(wanted)), entry.type)));
+  }
+
   #pending(): Held[] {
     return this.entered ? [...this.#held.values()].filter((held) => !equal(held.wanted, held.sent)) : [];
   }
@@ -136,7 +141,8 @@ export class Outbox {
 
   #writeInput(held: Held, now: number): void {
     held.sent = held.wanted;
-    if (this.uplink) this.uplink.pressed = [...this.#held.values()].some(({ wanted }) => wanted.some(Boolean));
+    const pressed = [...this.#held.values()].some((input) => !equal(input.wanted, this.#neutral(input)));
+    if (this.uplink) this.uplink.pressed = pressed;
     // One that went out of turn, before a command, is not paid for later.
     const gap = this.#inputGap;
     held.turn = now < this.#turn(held) ? held.turn : Math.max(held.turn, now) + gap;

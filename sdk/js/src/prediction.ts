@@ -1,8 +1,8 @@
 import { Course, type Instant, positionOf } from "./course.js";
-import { zero } from "./decode.js";
 import type { Spawn, Types } from "./game.js";
 import { Lead, type Path } from "./lead.js";
 import { type Shape, steer, type Vec } from "./motion.js";
+import { neutral } from "./neutral.js";
 import { equal } from "./part.js";
 import type { Entry } from "./schema.js";
 import { Shot } from "./shot.js";
@@ -185,7 +185,7 @@ export class Prediction {
     const { steps, inputs, tickRate } = this.#setting;
     const self = { ...before };
     const turn: Turn = { inputs: {}, commands: [], self, delta: 1 / tickRate };
-    for (const { name, type } of inputs) turn.inputs[name] = zero(type);
+    for (const { name, type } of inputs) turn.inputs[name] = neutral(type);
     for (const act of this.#acts) {
       if (!act.command && act.tick <= tick) turn.inputs[act.name] = act.value;
       else if (act.tick === tick) turn.commands.push(act);

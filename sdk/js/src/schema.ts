@@ -12,8 +12,10 @@ export interface Fixed extends Bounds {
   angle?: boolean;
 }
 
-/** A type as the welcome describes it. */
-export type Type =
+/** A type as the welcome describes it. `neutral` and `keep` say what it is in an input that has been let go. */
+export type Type = Layout & { neutral?: string; keep?: boolean };
+
+type Layout =
   | Fixed
   | ({ kind: "int" | "entity" | "time" | "int64" | "uint64" | "float32" | "float64" } & Bounds)
   | { kind: "bool" }
