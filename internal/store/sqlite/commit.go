@@ -8,7 +8,11 @@ import (
 
 // Commit implements store.Store.
 func (s *Store) Commit(ctx context.Context, change store.Change) error {
-	return s.write(ctx, func(c *conn) error { return c.apply(change) })
+	apply := func(c *conn) error { return c.apply(change) }
+	if len(change.Erase) > 0 {
+		return s.commitErasure(ctx, apply)
+	}
+	return s.write(ctx, apply)
 }
 
 // Redirect implements store.Store.

@@ -15,7 +15,7 @@ import (
 // order, so none here depends on another.
 const (
 	reading = "mode=ro&_pragma=busy_timeout(5000)&_pragma=cache_size(-2048)"
-	writing = "mode=rw&_pragma=busy_timeout(5000)&_pragma=cache_size(-8192)&_pragma=cell_size_check(ON)" +
+	writing = "mode=rw&_pragma=busy_timeout(5000)&_pragma=cache_size(-8192)&_pragma=cell_size_check(ON)&_pragma=secure_delete(ON)" +
 		"&_pragma=synchronous(FULL)&_pragma=fullfsync(ON)" + // macOS's plain fsync stops at the drive's cache
 		"&_pragma=wal_autocheckpoint(4096)&_pragma=journal_size_limit(33554432)"
 	drafting = "mode=rw&_pragma=journal_mode(MEMORY)&_pragma=synchronous(OFF)" // a draft is synced once, when it is whole
@@ -85,8 +85,8 @@ func (c *conn) exec(query string, args ...any) error {
 }
 
 // pragma runs a statement that is not worth keeping, or that acts when it is prepared.
-func (c *conn) pragma(text string, result any) error {
-	return c.conn.QueryRowContext(context.Background(), "PRAGMA "+text).Scan(result)
+func (c *conn) pragma(text string, results ...any) error {
+	return c.conn.QueryRowContext(context.Background(), "PRAGMA "+text).Scan(results...)
 }
 
 // transact runs f in a transaction. After an error or a panic none is open.

@@ -120,6 +120,7 @@ func (s *Store) Close() error {
 	if s.damaged.Load() != nil {
 		return s.explain(errors.Join(s.writer.conn.close(), s.closeReaders(readerCount), s.lock.Close()))
 	}
+	s.writer.scrubber.finish()
 	return s.explain(errors.Join(s.closeReaders(readerCount), s.writer.conn.close(), s.lock.Close()))
 }
 

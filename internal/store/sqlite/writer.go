@@ -18,14 +18,21 @@ type writer struct {
 	queue *store.Queue[job]
 
 	// These belong to whoever has the queue's turn.
-	conn   *conn
-	trimAt int64
+	conn     *conn
+	trimAt   int64
+	scrubber scrubber
 }
 
 func startWriter(s *Store, c *conn) *writer {
 	w := &writer{store: s, queue: store.NewQueue[job](s.closing), conn: c, trimAt: maxLog}
+	w.scrubber = scrubber{path: s.path, conn: c}
+	w.scrubber.resume()
+	wake := func() { s.awaitWriter(context.Background()) }
 	go w.queue.Run(func(batch []store.Write[job]) {
 		w.commit(batch)
+		if s.damaged.Load() == nil {
+			w.scrubber.tend(wake)
+		}
 		w.trimLog()
 	})
 	return w
@@ -83,11 +90,18 @@ func (w *writer) trimLog() {
 		return
 	}
 	w.trimAt = size + maxLog/4
-	var ms int
-	// The commits are safe in the log, so a failure here is nobody's error.
-	_ = w.store.explain(errors.Join(
-		w.conn.pragma("busy_timeout = 100", &ms),
-		w.conn.exec("PRAGMA wal_checkpoint(TRUNCATE)"),
-		w.conn.pragma("busy_timeout = 5000", &ms),
-	))
+	_, err = w.conn.emptyLog()
+	_ = w.store.explain(err) // The commits are safe in the log, so a failure here is nobody's error.
+}
+
+// emptyLog moves the log into the database, and reports false if a long read is in the way.
+func (c *conn) emptyLog() (emptied bool, err error) {
+	var ms, pages, moved int
+	var busy bool
+	err = errors.Join(
+		c.pragma("busy_timeout = 100", &ms),
+		c.pragma("wal_checkpoint(TRUNCATE)", &busy, &pages, &moved),
+		c.pragma("busy_timeout = 5000", &ms),
+	)
+	return err == nil && !busy, err
 }
