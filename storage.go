@@ -3,6 +3,7 @@ package orrery
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"path/filepath"
 
 	"github.com/orrery/orrery/internal/node"
@@ -33,8 +34,20 @@ func openStore(config *node.Config, rules sim.Game, options Options) (name strin
 	if err != nil {
 		return "", err
 	}
-	if config.Store = database; config.Cluster != nil {
+	warnOfHazards(database, config.Log)
+	config.Store = database
+	if config.Cluster != nil {
 		config.Cluster.Registry = database
 	}
 	return database.String(), nil
+}
+
+func warnOfHazards(database *postgres.Store, log *slog.Logger) {
+	hazards, err := database.Hazards(context.Background())
+	if err != nil {
+		log.Warn("PostgreSQL's settings could not be checked", "error", err)
+	}
+	for _, hazard := range hazards {
+		log.Warn("PostgreSQL has an unsafe setting", "setting", hazard.Setting, "risk", hazard.Risk)
+	}
 }

@@ -36,6 +36,20 @@ type Server struct {
 // Start makes a server. It does not sync to the disk, unless settings include "fsync=on".
 func Start(t testing.TB, settings ...string) *Server {
 	t.Helper()
+	s := newServer(t, settings)
+	if output, err := s.command("initdb", "--no-sync", "--no-locale", "--encoding=UTF8", "--username=postgres", "data").CombinedOutput(); err != nil {
+		t.Fatalf("initdb: %v\n%s", err, output)
+	}
+	rules := "host all,replication postgres 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 password\n"
+	s.check(os.WriteFile(filepath.Join(s.dir, "data", "pg_hba.conf"), []byte(rules), 0o600))
+	s.Resume()
+	s.Exec("postgres", "CREATE USER orrery PASSWORD '"+Password+"'")
+	return s
+}
+
+// newServer makes the folder of a server that has no data yet.
+func newServer(t testing.TB, settings []string) *Server {
+	t.Helper()
 	s := &Server{t: t, bin: programs(t), Addr: FreeAddr(t), settings: settings}
 	var err error
 	s.dir, err = os.MkdirTemp("", "orrery-pg") // the test's own folder is closed to other users
@@ -45,13 +59,6 @@ func Start(t testing.TB, settings ...string) *Server {
 		_ = os.RemoveAll(s.dir)
 	})
 	s.check(handOver(s.dir))
-	if output, err := s.command("initdb", "--no-sync", "--no-locale", "--encoding=UTF8", "--username=postgres", "data").CombinedOutput(); err != nil {
-		t.Fatalf("initdb: %v\n%s", err, output)
-	}
-	rules := "host all postgres 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 password\n"
-	s.check(os.WriteFile(filepath.Join(s.dir, "data", "pg_hba.conf"), []byte(rules), 0o600))
-	s.Resume()
-	s.Exec("postgres", "CREATE USER orrery PASSWORD '"+Password+"'")
 	return s
 }
 
@@ -65,7 +72,11 @@ func programs(t testing.TB) string {
 	if len(found) == 0 {
 		Missing(t, "PostgreSQL's initdb")
 	}
-	return filepath.Dir(found[len(found)-1])
+	initdb, err := filepath.EvalSymlinks(found[len(found)-1]) // Not every program beside it need have a link on the PATH.
+	if err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Dir(initdb)
 }
 
 // Missing skips a test that needs a program, or fails it under CI=true.

@@ -41,25 +41,36 @@ func backendOf(ctx context.Context, conn *pgx.Conn) (pid uint32, err error) {
 	return pid, err
 }
 
-// checkSessions refuses a pooler that is seen to give two connections one session, and so one's locks to the other.
+// sessionChecks is how often checkSessions looks, since a busy pooler may by chance do what one in session mode does.
+const sessionChecks = 8
+
+// checkSessions refuses a pooler that is seen to give two connections one session, or one connection two, and so one's
+// locks to another. Its connections set nothing, since such a pooler would pass that on to its other clients.
 func (s *Store) checkSessions(ctx context.Context) error {
-	first, err := s.readers.Acquire(ctx)
-	if err != nil {
-		return err
+	plain := s.config.ConnConfig.Copy()
+	plain.AfterConnect = nil
+	var conns []*pgx.Conn
+	var backends []uint32
+	for range 2 {
+		conn, err := pgx.ConnectConfig(ctx, plain)
+		if err != nil {
+			return err
+		}
+		defer hangUp(conn)
+		backend, err := backendOf(ctx, conn)
+		if err != nil || backend == conn.PgConn().PID() { // Then there is no pooler.
+			return err
+		}
+		conns, backends = append(conns, conn), append(backends, backend)
 	}
-	defer first.Release()
-	own, err := backendOf(ctx, first.Conn())
-	if err != nil || own == first.Conn().PgConn().PID() {
-		return err
+	for check := range sessionChecks {
+		backend, err := backendOf(ctx, conns[check%2])
+		if err != nil {
+			return err
+		}
+		if backend != backends[check%2] || backends[0] == backends[1] {
+			return errors.New("this is a pooler in transaction mode, which cannot keep a lock; use session mode, or connect directly")
+		}
 	}
-	second, err := s.dial(ctx)
-	if err != nil {
-		return err
-	}
-	defer hangUp(second)
-	other, err := backendOf(ctx, second)
-	if err == nil && other == own {
-		return errors.New("this is a pooler in transaction mode, which cannot keep a lock; use session mode, or connect directly")
-	}
-	return err
+	return nil
 }

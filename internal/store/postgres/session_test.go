@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -79,9 +80,12 @@ func TestSessions(t *testing.T) {
 	})
 	t.Run("AConnectionThatCannotWriteIsReplaced", func(t *testing.T) { // as is one to a primary that has been demoted
 		url := server.Database()
-		ok(t, openError(t, url, Alone))
-		alter(url, "SET default_transaction_read_only = on")
 		s := open(t, url, Alone)
+		alter(url, "SET default_transaction_read_only = on")
+		ok(t, s.writer.queue.Borrow(t.Context()))
+		_, err := s.writer.conn.Exec(t.Context(), "SET default_transaction_read_only = on")
+		s.writer.queue.GiveBack()
+		ok(t, err)
 		says(t, s.Commit(t.Context(), save(1, "first")), "read-only")
 		alter(url, "RESET default_transaction_read_only")
 		_ = s.Commit(t.Context(), save(1, "first")) // its connection may have been made just before
@@ -111,6 +115,40 @@ func TestSessions(t *testing.T) {
 		ok(t, s.Commit(t.Context(), save(2, "second")))
 	})
 	t.Run("APoolerOfTransactionsIsRefused", func(t *testing.T) {
-		says(t, openError(t, server.Pooler(t, server.Database(), "transaction"), Alone), "transaction mode")
+		url := server.Pooler(t, server.Database(), "transaction")
+		neighbour, err := pgx.Connect(t.Context(), url)
+		ok(t, err)
+		defer hangUp(neighbour)
+		settings := func() (all string) {
+			const query = `SELECT string_agg(name || '=' || setting, ' ') FROM pg_settings WHERE source = 'session' AND name <> 'application_name'`
+			ok(t, neighbour.QueryRow(t.Context(), `SELECT coalesce((`+query+`), '')`, pgx.QueryExecModeExec).Scan(&all))
+			return all
+		}
+		before := settings()
+		says(t, openError(t, url, Alone), "transaction mode")
+		if after := settings(); after != before {
+			t.Errorf("another client's settings were %q, and are now %q", before, after)
+		}
 	})
+}
+
+func TestSavesGoOnAfterASwitchoverBetweenTwoHosts(t *testing.T) {
+	t.Parallel()
+	first := pgtest.Start(t)
+	url := first.Database()
+	second := first.Standby()
+	url = strings.Replace(url, first.Addr, first.Addr+","+second.Addr, 1)
+	s := open(t, url, Alone)
+	ok(t, s.Commit(t.Context(), save(1, "first")))
+
+	first.SwitchOver(second)
+	_ = s.Commit(t.Context(), save(2, "second")) // This may be the one that finds its connection gone.
+	ok(t, s.Commit(t.Context(), save(2, "second")))
+	if serial := serialOf(t, s); serial != 2 {
+		t.Errorf("read save %d", serial)
+	}
+	if standby, err := readOne(t.Context(), s, scalar[bool], `SELECT pg_is_in_recovery()`); standby || err != nil {
+		t.Errorf("reads go to the standby, which may lag: %v", err)
+	}
+	says(t, openError(t, url, Alone), "in use by another server")
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/orrery/orrery/internal/store"
@@ -48,6 +49,9 @@ func Open(ctx context.Context, url string, mode Mode) (*Store, error) {
 	address, err := parse(url)
 	if err != nil {
 		return nil, err
+	}
+	if mode != ReadOnly { // This is target_session_attrs=read-write. Reads need it too, since a standby lags.
+		address.config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	}
 	s := &Store{address: address, mode: mode, closing: make(chan struct{})}
 	if s.readers, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), s.config); err != nil {

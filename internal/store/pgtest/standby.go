@@ -1,0 +1,39 @@
+package pgtest
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// Standby starts a copy of the server, which follows it by streaming replication.
+func (s *Server) Standby() *Server {
+	s.t.Helper()
+	standby := newServer(s.t, s.settings)
+	host, port, _ := net.SplitHostPort(s.Addr)
+	copying := standby.command("pg_basebackup", "--no-sync", "--checkpoint=fast", "-h", host, "-p", port, "-U", "postgres", "-D", "data")
+	if output, err := copying.CombinedOutput(); err != nil {
+		s.t.Fatalf("pg_basebackup: %v\n%s", err, output)
+	}
+	standby.follow(s)
+	return standby
+}
+
+// SwitchOver stops the server, promotes its standby, and starts the server again as a standby of that one.
+func (s *Server) SwitchOver(standby *Server) {
+	s.t.Helper()
+	s.Stop()
+	standby.Exec("postgres", "SELECT pg_promote()")
+	s.follow(standby)
+}
+
+// follow starts a stopped server as a standby.
+func (s *Server) follow(primary *Server) {
+	s.t.Helper()
+	host, port, _ := net.SplitHostPort(primary.Addr)
+	s.settings = append(slices.Clip(s.settings), fmt.Sprintf("primary_conninfo=host=%s port=%s user=postgres", host, port))
+	s.check(os.WriteFile(filepath.Join(s.dir, "data", "standby.signal"), nil, 0o644))
+	s.Resume()
+}
