@@ -82,13 +82,13 @@ func (s *Source) Push(address string, failed func(error)) (stop func(context.Con
 	if u.Path == "" || u.Path == "/" {
 		u.Path = "/v1/metrics"
 	}
-	// The counts are since the start, so the next export makes up for one that fails.
+	// The next export makes up for one that fails.
 	client, err := otlpmetrichttp.New(context.Background(),
 		otlpmetrichttp.WithEndpointURL(u.String()), otlpmetrichttp.WithRetry(otlpmetrichttp.RetryConfig{Enabled: false}))
 	if err != nil {
 		return nil, fmt.Errorf("setting up OTLP: %w", err)
 	}
-	reader := sdk.NewPeriodicReader(reporting{client, failed}, sdk.WithProducer(s))
+	reader := sdk.NewPeriodicReader(reporting{&deltas{Exporter: client}, failed}, sdk.WithProducer(s))
 	provider := sdk.NewMeterProvider(sdk.WithReader(reader), sdk.WithResource(s.resource()))
 	return func(ctx context.Context) { _ = provider.Shutdown(ctx) }, nil
 }
