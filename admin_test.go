@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -106,6 +108,7 @@ func TestServerWithoutATokenHasNothingBehindIt(t *testing.T) {
 func TestBadAdminOptionsStopTheStartAndSayWhy(t *testing.T) {
 	for want, admin := range map[string]orrery.Admin{
 		"no spaces":        {Token: "two words"},
+		"16 or more":       {Token: "hunter2"},
 		"must be a URL":    {OTLP: "localhost:4318"},
 		"cannot carry a":   {OTLP: "http://ann:hunter2@127.0.0.1:1"},
 		"both off and sen": {OTLP: "http://127.0.0.1:1", NoMetrics: true},
@@ -170,19 +173,27 @@ func TestServerIsNotReadyWhileItCannotSaveOrIsShuttingDown(t *testing.T) {
 	})
 }
 
-func TestServePrintsTheTokenThatItMadeAtAnyLevelAndAsJSON(t *testing.T) {
+func TestServeKeepsTheTokenThatItMadeInAPrivateFileAndOutOfTheLog(t *testing.T) {
 	self, err := os.Executable()
 	must(t, err)
-	process := exec.CommandContext(t.Context(), self, "--addr", "127.0.0.1:0", "--log-format", "json", "--log-level", "warn")
+	process := exec.CommandContext(t.Context(), self, "--addr", "127.0.0.1:0", "--log-format", "json", "--log-level", "debug")
 	stderr := newJournal()
 	process.Dir, process.Stderr, process.Env = t.TempDir(), stderr, append(os.Environ(), asProgram+"=1")
 	must(t, process.Start())
 	t.Cleanup(func() { _ = process.Wait() })
-	line := decoded[struct{ Open string }](t, stderr.await(t, `"msg":"console"`))
-	wantEqual(t, "lines below the level", stderr.count("serving"), 0)
+	line := decoded[struct{ Open, TokenFile string }](t, stderr.await(t, `"msg":"console"`))
+	file := filepath.Join(process.Dir, line.TokenFile)
+	kept, err := os.ReadFile(file)
+	must(t, err)
+	token := strings.TrimSpace(string(kept))
+	info, err := os.Stat(file)
+	must(t, err)
+	if runtime.GOOS != "windows" {
+		wantEqual(t, "the file's permissions", info.Mode().Perm(), 0o600)
+	}
+	defer func() { wantEqual(t, "lines with the token", stderr.count(token), 0) }()
 
-	url, token, _ := strings.Cut(line.Open, "#")
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url+"pprof/profile?seconds=0.01", nil)
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, line.Open+"pprof/profile?seconds=0.01", nil)
 	must(t, err)
 	request.Close = true
 	request.Header.Set("Authorization", "Bearer "+token)

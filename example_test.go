@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/orrery/orrery"
@@ -107,10 +108,11 @@ func ExampleNewServer() {
 	mux.Handle("/play/", http.StripPrefix("/play", server))
 	go func() { log.Fatal(http.ListenAndServe("127.0.0.1:8080", mux)) }()
 
-	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	signal.Ignore(syscall.SIGPIPE) // Otherwise a log line to a closed pipe ends the process.
+	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	<-interrupted.Done()
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
 	defer cancel()
 	if err := server.Shutdown(ctx); err != nil {
 		log.Fatal(err)

@@ -63,13 +63,13 @@ var mayImport = []struct {
 	{"clients", map[string]string{"command": "", "client": "warm ecs world sim game wire replica dial", "load": "sim client"}},
 	{"wiring", map[string]string{
 		"node": "warm bus cluster meter console telemetry web tick world sim wire report store archive auth gate host replicate transport record seat",
-		"cli":  "world sim game store store/sqlite store/postgres archive dump web command client load record linksim",
+		"cli":  "world sim game store store/sqlite store/postgres archive dump web console command client load record linksim",
 	}},
 	{"tools", map[string]string{"bus/natstest": "store/pgtest", "dev": "sdk/js", "scaffold": "command dev"}},
 	{"simulation", map[string]string{"simulation": "", "simulation/clockwork": "", "simulation/network": ""}},
 	{"face", map[string]string{
 		"cmd/orrery": "space tmx dev scaffold command",
-		"orrery":     "tick world sim game store store/sqlite store/postgres auth host web client node cli record",
+		"orrery":     "tick world sim game store store/sqlite store/postgres auth host web command client node cli record",
 		"orrerytest": "tick world sim game wire store archive gate host replica replicate client record seat web",
 	}},
 	{"games", map[string]string{

@@ -67,6 +67,7 @@ func TestOneAddressHasItsMostConnectionsAndThenOneMustEndFirst(t *testing.T) {
 				h.ServeHTTP(w, r)
 			})
 		}
+		s.options.Limits.ConnectionsPerAddress = 256
 		first := s.dial()
 		for range 255 {
 			s.dial()

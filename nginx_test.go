@@ -19,6 +19,9 @@ import (
 	"github.com/orrery/orrery/client"
 )
 
+// operatorAddress is the one that the tests allow to reach the console.
+const operatorAddress = "127.0.0.4"
+
 // proxied is a server behind nginx, which has the site that the manual gives.
 type proxied struct {
 	*stage
@@ -33,7 +36,8 @@ func behindNginx(t *testing.T, trusted ...string) proxied {
 	}
 	must(t, err)
 	s := newStage(t, loopback(t), nil)
-	s.options.TrustedProxies = trusted
+	s.options.TrustedProxies, s.options.Admin.Token = trusted, adminToken
+	s.options.Limits.ConnectionsPerAddress = 256
 	s.start()
 
 	// nginx inherits the socket, so no other test can take its port, and nothing need wait for it to start.
@@ -46,7 +50,8 @@ func behindNginx(t *testing.T, trusted ...string) proxied {
 	site, err := os.ReadFile("deploy/nginx.conf")
 	must(t, err)
 	const live = "/etc/letsencrypt/live/game.example.com/"
-	here := strings.NewReplacer("443", listener.Addr().String(), "http://127.0.0.1:7777", s.url, live+"fullchain.pem", cert, live+"privkey.pem", key)
+	here := strings.NewReplacer("443", listener.Addr().String(), "http://127.0.0.1:7777", s.url, live+"fullchain.pem", cert, live+"privkey.pem", key,
+		"# allow 192.0.2.1", "allow "+operatorAddress)
 	folder := t.TempDir()
 	config := "daemon off; pid pid; error_log stderr; events { worker_connections 1024; }\nhttp { access_log off;\n"
 	for _, kind := range strings.Fields("client_body proxy fastcgi uwsgi scgi") {
@@ -120,4 +125,37 @@ func TestNginxThatIsNotNamedIsPointedOutOnce(t *testing.T) {
 		wantEqual(t, "the answer", p.upgrade("127.0.0.1", "Origin", p.site), http.StatusSwitchingProtocols)
 	}
 	wantEqual(t, "warnings", p.log.count("--trusted-proxy"), 1)
+}
+
+func TestNginxKeepsTheConsoleAndTheMetricsForOperators(t *testing.T) {
+	p := behindNginx(t, "127.0.0.1")
+	status := func(from, path string) int {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, p.site+path, nil)
+		must(t, err)
+		request.Header.Set("Authorization", "Bearer "+adminToken)
+		response, err := p.from(from).Do(request)
+		must(t, err)
+		must(t, response.Body.Close())
+		return response.StatusCode
+	}
+	for _, path := range []string{"/orrery/admin/", "/orrery/admin/api/worlds", "/orrery/%61dmin/pprof/heap", "/metrics"} {
+		wantEqual(t, path+" for a player", status("127.0.0.1", path), http.StatusForbidden)
+		wantEqual(t, path+" for an operator", status(operatorAddress, path), http.StatusOK)
+	}
+	wantEqual(t, "a path that leaves the console", status("127.0.0.1", "/orrery/admin/../../healthz"), http.StatusOK)
+}
+
+// Google Cloud's appends the client's address and then its own, which is not the one that it connects from.
+func TestLoadBalancerThatAppendsItsOwnAddressIsNamedInTheLogAtItsLimit(t *testing.T) {
+	const balancer, own = "127.0.0.2", "198.51.100.1"
+	admitted := func(p proxied, most int) (count int) {
+		for count < most && p.upgrade(balancer, "X-Forwarded-For", fmt.Sprintf("10.0.%d.%d, %s", count/256, count%256, own)) == http.StatusSwitchingProtocols {
+			count++
+		}
+		return count
+	}
+	unnamed := behindNginx(t, "127.0.0.1", balancer)
+	admitted(unnamed, 2000)
+	unnamed.log.await(t, "address="+own, "--connections-per-address", "--trusted-proxy")
+	wantEqual(t, "players once it is named", admitted(behindNginx(t, "127.0.0.1", balancer, own), 300), 300)
 }

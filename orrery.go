@@ -10,12 +10,12 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
-	"os/signal"
 	"slices"
-	"syscall"
+	"time"
 
 	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/internal/cli"
+	"github.com/orrery/orrery/internal/command"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -46,11 +46,15 @@ type Options struct {
 	Cluster Cluster
 	// Record is a folder in which each run of each world is recorded, for the replay command. By default none is.
 	Record string
+	// KeepRecordings is how long after its last write a recording is deleted. The default is a week.
+	KeepRecordings time.Duration
 	// Origins lists the other origins whose pages may connect, such as "https://example.com", or "*" for any.
 	Origins []string
 	// TrustedProxies lists the addresses and CIDR ranges of the proxies in front of the server. Only their
 	// X-Forwarded-For is believed, so that limits apply to each client and not to the proxy.
 	TrustedProxies []string
+	// Limits bounds connections and logins.
+	Limits Limits
 	// Admin is about the console and the metrics.
 	Admin Admin
 	// Log is by default text on standard error.
@@ -58,12 +62,10 @@ type Options struct {
 }
 
 // Main runs the game's command line and exits. The commands are serve, which is the default, load, drain, gen, backup,
-// export, import and replay. A server's settings are also variables: --addr is ORRERY_ADDR. An interrupt or SIGTERM ends
-// it in good order, and a second at once.
+// export, import and replay. A server's settings are also variables: --addr is ORRERY_ADDR. An interrupt, SIGTERM or
+// SIGHUP ends it in good order. Another interrupt or SIGTERM, a second or more later, ends it at once.
 func Main(rules sim.Game, options Options) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	os.Exit(cli.Run(ctx, cli.Program{
+	os.Exit(cli.Run(command.UntilSignal(), cli.Program{
 		Game: rules, Data: dataFolder(rules, options), Postgres: options.Postgres, Web: options.Web, AdminToken: options.Admin.Token, Bot: options.Bot,
 		Log: options.Log, Stdout: os.Stdout, Stderr: os.Stderr,
 		NewServer: func(flags cli.ServeFlags, log *slog.Logger) (cli.Server, error) {
@@ -71,6 +73,8 @@ func Main(rules sim.Game, options Options) {
 			options.Postgres = flags.Postgres
 			options.Cluster.take(flags.ClusterFlags)
 			options.Record = cmp.Or(flags.Record, options.Record)
+			options.KeepRecordings = cmp.Or(flags.KeepRecordings, options.KeepRecordings)
+			options.Limits.take(flags.LimitFlags)
 			options.TrustedProxies = slices.Concat(options.TrustedProxies, flags.TrustedProxy)
 			options.Admin.take(flags.AdminFlags)
 			return NewServer(rules, options)

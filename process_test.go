@@ -48,7 +48,7 @@ func TestSignalTellsClientsWhyAndExitsWithZero(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows cannot send a process these signals")
 	}
-	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
+	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
 		t.Run(signal.String(), func(t *testing.T) {
 			process, stderr, c := spawn(t)
 			must(t, process.Process.Signal(signal))

@@ -52,7 +52,11 @@ func newServer(rules sim.Game, options Options, wrap func(store.Store) store.Sto
 		return nil, err
 	}
 	config := node.Config{Rules: compiled, Route: options.Route, Origins: options.Origins, Log: cmp.Or(options.Log, slog.Default())}
-	config.Admin = node.Admin(options.Admin)
+	config.Admin, config.Limits = node.Admin(options.Admin), auth.Bounds(options.Limits)
+	config.KeepRecordings = cmp.Or(options.KeepRecordings, record.DefaultKeep)
+	if config.KeepRecordings < 0 {
+		return nil, errors.New("the time to keep recordings is negative; give --keep-recordings or Options.KeepRecordings one such as 720h")
+	}
 	if config.Page, err = web.New(options.Web, web.Generate(compiled.Name, &compiled.Manifest)); err != nil {
 		return nil, err
 	}
@@ -109,7 +113,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // Shutdown gives each world a last tick, tells every client why, and waits for the saves, the clients and the listeners
-// until ctx ends. A world whose tick does not end is left behind after two seconds. The error names the worlds whose
+// until ctx ends. A world whose tick is stuck is left behind after five seconds. The error names the worlds whose
 // last changes were not saved. A second call returns the same.
 //
 // A node of a cluster first moves its worlds to the others, for at most half the time until ctx's deadline, and at most

@@ -18,7 +18,7 @@ done
 dir=$(mktemp -d)
 nodes=() servers=()
 stop() {
-	trap '' INT TERM
+	trap '' HUP INT TERM PIPE
 	set +em
 	kill -TERM ${nodes[@]+"${nodes[@]}"} 2>/dev/null
 	for pid in ${nodes[@]+"${nodes[@]}"}; do wait "$pid"; done
@@ -27,7 +27,7 @@ stop() {
 	rm -rf "$dir"
 }
 trap stop EXIT
-trap 'exit 0' INT TERM
+trap 'exit 0' HUP INT TERM
 
 as=(env)
 if [ "$(id -u)" = 0 ]; then # which PostgreSQL refuses to be

@@ -15,7 +15,7 @@ x-environment: &environment
   ORRERY_POSTGRES: postgres://orrery@postgres/game
   PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password}
   ORRERY_NATS: nats://nats:4222
-  ORRERY_ADMIN_TOKEN: ${ADMIN_TOKEN:?choose a token}
+  ORRERY_ADMIN_TOKEN: ${ADMIN_TOKEN:?choose a token of 16 or more characters}
 
 services:
   node1:

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 )
 
 func read(t *testing.T, name string) string {
@@ -36,5 +37,21 @@ func TestSystemdHasNothingToSayOfTheUnit(t *testing.T) {
 	said, err := exec.CommandContext(t.Context(), analyze, "verify", unit).CombinedOutput()
 	if err != nil || bytes.Contains(said, []byte("game.service")) {
 		t.Errorf("%v\n%s", err, said)
+	}
+}
+
+// Go exits with 2 after a crash, and a game with 0 after SIGHUP.
+func TestUnitIsRestartedWhateverItsExitStatusAndHoweverOften(t *testing.T) {
+	unit := read(t, "game.service")
+	if strings.Contains(unit, "RestartPrevent") || !strings.Contains(unit, "\nRestart=always\n") || !strings.Contains(unit, "\nStartLimitIntervalSec=0\n") {
+		t.Errorf("systemd could leave the game stopped:\n%s", unit)
+	}
+}
+
+func TestNginxWaitsLongerThanADrainMayTake(t *testing.T) {
+	_, setting, _ := strings.Cut(read(t, "nginx.conf"), "proxy_read_timeout ")
+	setting, _, _ = strings.Cut(setting, ";")
+	if wait, err := time.ParseDuration(setting); err != nil || wait <= 5*time.Minute {
+		t.Errorf("it waits %v: %v", wait, err)
 	}
 }

@@ -6,6 +6,8 @@
 # Players connect to the node that has their world, so each pod has a name, a Service and an Ingress rule of its own. Add
 # one of each for every further replica. An Ingress carries no UDP, so clients use WebSocket.
 #
+# The Ingress does not publish the console. Reach it with: kubectl port-forward game-0 7777
+#
 # This file has been validated, but never run.
 apiVersion: apps/v1
 kind: StatefulSet
@@ -35,6 +37,7 @@ spec:
           args:
             - serve
             - --addr=:7777
+            - --udp=off
             - --nats=nats://nats:4222
             - --advertise=https://$(POD).play.example.com
             - --origin=https://play.example.com
@@ -51,6 +54,11 @@ spec:
             httpGet: { path: /healthz, port: http }
             periodSeconds: 2
             failureThreshold: 150
+          livenessProbe: # It fails while a core is lost to game code that cannot be stopped.
+            httpGet: { path: /healthz, port: http }
+            periodSeconds: 10
+            timeoutSeconds: 5
+            failureThreshold: 6
           readinessProbe:
             httpGet: { path: /readyz, port: http }
             periodSeconds: 2
@@ -116,6 +124,14 @@ spec:
   ports:
     - { name: http, port: 80, targetPort: http }
 ---
+apiVersion: v1
+kind: Service
+metadata:
+  name: game-closed # It selects no pods. An Ingress cannot refuse a path, so it sends the operators' paths here.
+spec:
+  ports:
+    - { name: http, port: 80 }
+---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
@@ -129,18 +145,26 @@ spec:
       http:
         paths:
           - { path: /, pathType: Prefix, backend: { service: { name: game, port: { name: http } } } }
+          - { path: /orrery/admin, pathType: Prefix, backend: { service: { name: game-closed, port: { name: http } } } }
+          - { path: /metrics, pathType: Exact, backend: { service: { name: game-closed, port: { name: http } } } }
     - host: game-0.play.example.com
       http:
         paths:
           - { path: /, pathType: Prefix, backend: { service: { name: game-0, port: { name: http } } } }
+          - { path: /orrery/admin, pathType: Prefix, backend: { service: { name: game-closed, port: { name: http } } } }
+          - { path: /metrics, pathType: Exact, backend: { service: { name: game-closed, port: { name: http } } } }
     - host: game-1.play.example.com
       http:
         paths:
           - { path: /, pathType: Prefix, backend: { service: { name: game-1, port: { name: http } } } }
+          - { path: /orrery/admin, pathType: Prefix, backend: { service: { name: game-closed, port: { name: http } } } }
+          - { path: /metrics, pathType: Exact, backend: { service: { name: game-closed, port: { name: http } } } }
     - host: game-2.play.example.com
       http:
         paths:
           - { path: /, pathType: Prefix, backend: { service: { name: game-2, port: { name: http } } } }
+          - { path: /orrery/admin, pathType: Prefix, backend: { service: { name: game-closed, port: { name: http } } } }
+          - { path: /metrics, pathType: Exact, backend: { service: { name: game-closed, port: { name: http } } } }
 ---
 apiVersion: apps/v1
 kind: Deployment

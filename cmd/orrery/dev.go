@@ -41,6 +41,7 @@ func (c *devCommand) Validate() error {
 }
 
 func (c *devCommand) Run(ctx context.Context, t *terminal) error {
+	command.OutlastOutput()
 	listener, err := command.Listen(ctx, c.Addr)
 	if err != nil {
 		return err
@@ -48,5 +49,6 @@ func (c *devCommand) Run(ctx context.Context, t *terminal) error {
 	defer listener.Close()
 	return dev.Run(ctx, listener, dev.Config{
 		Folder: c.Folder, Flags: c.Flags, Watch: c.Watch, URL: command.URL("http", listener), Stdout: t.out, Stderr: t.err,
+		Terminal: command.IsTerminal(t.err),
 	})
 }

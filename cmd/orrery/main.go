@@ -5,8 +5,6 @@ import (
 	"context"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/alecthomas/kong"
 
@@ -25,9 +23,7 @@ type commands struct {
 type terminal struct{ out, err io.Writer }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	os.Exit(run(ctx, &terminal{os.Stdout, os.Stderr}, os.Args[1:]))
+	os.Exit(run(command.UntilSignal(), &terminal{os.Stdout, os.Stderr}, os.Args[1:]))
 }
 
 func run(ctx context.Context, t *terminal, args []string) int {

@@ -109,3 +109,21 @@ func TestManifestsDecodeAndLeadEachAdvertisedNameToItsOwnPod(t *testing.T) {
 		t.Error("the StatefulSet does not select its own pods")
 	}
 }
+
+func TestIngressIsOfferedNoUDPAndPublishesNoConsole(t *testing.T) {
+	objects := manifests(t)
+	if args := objects["StatefulSet/game"].(*apps.StatefulSet).Spec.Template.Spec.Containers[0].Args; !slices.Contains(args, "--udp=off") {
+		t.Errorf("clients would be offered a UDP port that they cannot reach: %v", args)
+	}
+	for _, rule := range objects["Ingress/game"].(*networking.Ingress).Spec.Rules {
+		var closed []string
+		for _, path := range rule.HTTP.Paths {
+			if objects["Service/"+path.Backend.Service.Name].(*core.Service).Spec.Selector == nil {
+				closed = append(closed, path.Path)
+			}
+		}
+		if !slices.Equal(closed, []string{"/orrery/admin", "/metrics"}) {
+			t.Errorf("%s closes only %v", rule.Host, closed)
+		}
+	}
+}

@@ -1,23 +1,48 @@
 package auth
 
 import (
+	"cmp"
+	"errors"
 	"maps"
 	"net/netip"
 	"time"
 )
 
 const (
-	maxConnections = 256 // from one address
-
-	// maxRemembered is over twice the addresses that allLogins can admit while addressLogins refills, so a sweep at this
-	// size frees at least half.
-	maxRemembered = 1 << 16
+	// maxRemembered is over twice the addresses whose buckets allLogins can keep from being full, so a sweep at this size
+	// frees at least half.
+	maxRemembered = 1 << 17
+	maxBound      = 1_000_000
 )
 
-var (
-	addressLogins = rate{every: time.Second / 10, burst: 100}
-	allLogins     = rate{every: time.Second / 2000, burst: 10_000}
-)
+var allLogins = rate{every: time.Second / 2000, burst: 10_000}
+
+// Bounds is orrery.Limits.
+type Bounds struct {
+	MaxConnections        int
+	ConnectionsPerAddress int
+	LoginsPerAddress      int
+}
+
+// Check refuses a bound that is out of range.
+func (b Bounds) Check() error {
+	if min(b.MaxConnections, b.ConnectionsPerAddress, b.LoginsPerAddress) < 0 || max(b.MaxConnections, b.ConnectionsPerAddress, b.LoginsPerAddress) > maxBound {
+		return errors.New("--max-connections, --connections-per-address and --logins-per-address, like Options.Limits, take numbers from 1 to 1000000")
+	}
+	return nil
+}
+
+// withDefaults leaves room for a campus behind one address, and for a whole game behind a load balancer that nobody named.
+func (b Bounds) withDefaults() Bounds {
+	return Bounds{
+		MaxConnections:        cmp.Or(b.MaxConnections, 50_000),
+		ConnectionsPerAddress: cmp.Or(b.ConnectionsPerAddress, 4096),
+		LoginsPerAddress:      cmp.Or(b.LoginsPerAddress, 50),
+	}
+}
+
+// ErrAddressLimit is the cause of a refusal that is for one address's limit, and not for the whole server's.
+var ErrAddressLimit = errors.New("an address has reached its limit")
 
 // rate is a token bucket's rule. A bucket's whole state is the time at which it is full again.
 type rate struct {
@@ -36,14 +61,21 @@ func (r rate) take(full, now time.Time) (next time.Time, ok bool) {
 // Limits bounds connections and logins. It has no clock and no lock. Its errors are *Refusal, with Retry set, and what
 // it refuses uses up nothing.
 type Limits struct {
+	Bounds        // None is 0, and none changes.
+	addressLogins rate
+
 	open   map[netip.Addr]int       // never 0
 	logins map[netip.Addr]time.Time // buckets; one that is missing is full
 	all    time.Time                // a bucket
 }
 
 // NewLimits returns limits of which nothing is used.
-func NewLimits() *Limits {
-	return &Limits{open: map[netip.Addr]int{}, logins: map[netip.Addr]time.Time{}}
+func NewLimits(bounds Bounds) *Limits {
+	bounds = bounds.withDefaults()
+	return &Limits{
+		Bounds: bounds, open: map[netip.Addr]int{}, logins: map[netip.Addr]time.Time{},
+		addressLogins: rate{every: time.Second / time.Duration(bounds.LoginsPerAddress), burst: bounds.ConnectionsPerAddress},
+	}
 }
 
 // sourceOf returns the address that is counted for addr, if any is.
@@ -60,8 +92,8 @@ func sourceOf(addr netip.Addr) (source netip.Addr, counted bool) {
 // Connect counts a connection, or refuses it. Each that it counts needs one Disconnect.
 func (l *Limits) Connect(addr netip.Addr) error {
 	source, counted := sourceOf(addr)
-	if l.open[source] >= maxConnections {
-		return trouble(tooManyConnections, nil)
+	if l.open[source] >= l.ConnectionsPerAddress {
+		return trouble(tooManyConnections, ErrAddressLimit)
 	}
 	if counted {
 		l.open[source]++
@@ -81,9 +113,9 @@ func (l *Limits) Disconnect(addr netip.Addr) {
 // Login counts an attempt to log in, or refuses it.
 func (l *Limits) Login(addr netip.Addr, now time.Time) error {
 	source, counted := sourceOf(addr)
-	own, ok := addressLogins.take(l.logins[source], now)
+	own, ok := l.addressLogins.take(l.logins[source], now)
 	if !ok {
-		return trouble(tooManyLogins, nil)
+		return trouble(tooManyLogins, ErrAddressLimit)
 	}
 	all, ok := allLogins.take(l.all, now)
 	if !ok {

@@ -27,19 +27,19 @@ func connecting(l *Limits) func(netip.Addr, time.Time) error {
 }
 
 func TestAClosedConnectionMakesRoomForOne(t *testing.T) {
-	l := NewLimits()
-	expect(t, admitted(connecting(l), home, epoch), 256)
+	l := NewLimits(Bounds{})
+	expect(t, admitted(connecting(l), home, epoch), 4096)
 	l.Disconnect(home)
 	l.Sweep(epoch.Add(time.Hour))
 	expect(t, admitted(connecting(l), home, epoch), 1)
-	for range 300 {
+	for range 5000 {
 		l.Disconnect(home)
 	}
 	expect(t, len(l.open), 0)
 }
 
-func TestAnAddressGetsABurstAndThenTenLoginsASecond(t *testing.T) {
-	l := NewLimits()
+func TestAnAddressGetsABurstAndThenItsLoginsASecond(t *testing.T) {
+	l := NewLimits(Bounds{ConnectionsPerAddress: 100, LoginsPerAddress: 10})
 	expect(t, admitted(l.Login, home, epoch), 100)
 	l.Sweep(epoch.Add(time.Second))
 	expect(t, admitted(l.Login, home, epoch.Add(time.Second)), 10)
@@ -49,13 +49,13 @@ func TestAnAddressGetsABurstAndThenTenLoginsASecond(t *testing.T) {
 }
 
 func TestOneSubscribersAddressesCountAsOne(t *testing.T) {
-	l := NewLimits()
+	l := NewLimits(Bounds{})
 	for _, c := range []struct {
 		addr string
 		want int
 	}{
-		{"192.0.2.1", 256}, {"::ffff:192.0.2.1", 0}, {"::ffff:192.0.2.2", 256},
-		{"2001:db8::1", 256}, {"2001:db8::ffff:0:0:1%eth0", 0}, {"2001:db8:0:1::1", 256},
+		{"192.0.2.1", 4096}, {"::ffff:192.0.2.1", 0}, {"::ffff:192.0.2.2", 4096},
+		{"2001:db8::1", 4096}, {"2001:db8::ffff:0:0:1%eth0", 0}, {"2001:db8:0:1::1", 4096},
 	} {
 		expect(t, admitted(connecting(l), netip.MustParseAddr(c.addr), epoch), c.want)
 	}
@@ -63,17 +63,16 @@ func TestOneSubscribersAddressesCountAsOne(t *testing.T) {
 
 func TestLoopbackMeetsOnlyTheLimitOnAllLogins(t *testing.T) {
 	for _, addr := range []netip.Addr{{}, netip.IPv6Loopback(), netip.MustParseAddr("::ffff:127.0.0.2")} {
-		l := NewLimits()
+		l := NewLimits(Bounds{})
 		expect(t, admitted(connecting(l), addr, epoch), 20_000)
 		expect(t, admitted(l.Login, addr, epoch), 10_000)
 		expect(t, admitted(l.Login, home, epoch), 0)
-		expect(t, admitted(l.Login, home, epoch.Add(time.Second)), 100)
-		expect(t, admitted(l.Login, addr, epoch.Add(time.Second)), 1900)
+		expect(t, admitted(l.Login, addr, epoch.Add(time.Second)), 2000)
 	}
 }
 
 func TestEndlessAddressesTakeBoundedMemory(t *testing.T) {
-	l, addr := NewLimits(), netip.MustParseAddr("10.0.0.0")
+	l, addr := NewLimits(Bounds{}), netip.MustParseAddr("10.0.0.0")
 	for i := range 2 * maxRemembered {
 		addr = addr.Next()
 		must(t, l.Login(addr, epoch.Add(time.Duration(i)*time.Millisecond)))

@@ -2,36 +2,75 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
 	"log/slog"
-	"time"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/orrery/orrery/internal/command"
+	"github.com/orrery/orrery/internal/console"
 )
 
-// shortToken is the length below which an admin token draws a warning.
-const shortToken = 16
+// tokenFile is where in the data folder a server keeps an admin token that it has made.
+const tokenFile = "admin-token"
 
 // AdminFlags are the flags of serve for its operator.
 type AdminFlags struct {
-	AdminToken string `help:"Secret that guards the console, the metrics and the profiles. By default one is made and printed." placeholder:"TOKEN"`
+	AdminToken string `help:"Secret of 16 or more characters that guards the console, the metrics and the profiles. By default one is made, and kept in the data folder." placeholder:"TOKEN"`
 	OTLP       string `name:"otlp" help:"OpenTelemetry collector to send the metrics to over HTTP, such as http://localhost:4318." placeholder:"URL"`
 	NoMetrics  bool   `help:"Count nothing: serve no /metrics, and show no times in the console."`
 }
 
-// settleToken makes a token if none was given, unless orrery dev has made one,
-// and returns a function that tells the operator where the console is.
-func (f *AdminFlags) settleToken(p *Program, made string, log *slog.Logger) (tell func(ctx context.Context, url string)) {
-	given := cmp.Or(f.AdminToken, p.AdminToken)
-	f.AdminToken = cmp.Or(given, made, rand.Text())
-	return func(ctx context.Context, url string) {
-		if url += "/orrery/admin/"; given != "" {
-			if log.Info("console", "open", url); len(given) < shortToken {
-				log.Warn("the admin token is short enough to guess; use 16 or more random characters")
-			}
-			return
-		}
-		line := slog.NewRecord(time.Now(), slog.LevelInfo, "console", 0)
-		line.Add("open", url+"#"+f.AdminToken)
-		_ = log.Handler().Handle(ctx, line) // whatever the level, since nothing else tells the token
+// settleToken sets AdminToken, and reports whether it had to make one because the operator gave none.
+func (c *serveCommand) settleToken(p *Program) (made bool) {
+	given := cmp.Or(c.AdminToken, p.AdminToken)
+	c.AdminToken = cmp.Or(given, c.DevToken, c.keptToken(), rand.Text())
+	return given == ""
+}
+
+// keptToken returns the token of the last start, or "" if there is none that can be used.
+func (c *serveCommand) keptToken() string {
+	if c.Postgres != "" {
+		return ""
 	}
+	text, err := os.ReadFile(filepath.Join(c.Data, tokenFile))
+	token := strings.TrimSpace(string(text))
+	if err != nil || console.CheckToken(token) != nil {
+		return ""
+	}
+	return token
+}
+
+// showConsole tells the operator where the console is. A token that was made goes to a terminal and to a file that only
+// its owner can read, and never to the log. The server has its data folder by now.
+func (c *serveCommand) showConsole(p *Program, madeToken bool, url string, log *slog.Logger) {
+	url += console.Root
+	switch file := filepath.Join(c.Data, tokenFile); {
+	case !madeToken:
+		log.Info("console", "open", url)
+		return
+	case c.Postgres != "":
+		log.Info("console", "open", url, "hint", "set ORRERY_ADMIN_TOKEN to a token of your own")
+	default:
+		if err := writeSecret(file, c.AdminToken); err != nil {
+			log.Warn("the admin token could not be kept; set ORRERY_ADMIN_TOKEN to a token of your own", "error", err)
+		} else {
+			log.Info("console", "open", url, "tokenFile", file)
+		}
+	}
+	if c.DevTerminal || command.IsTerminal(p.Stderr) {
+		_, _ = fmt.Fprintf(p.Stderr, "The console is at %s#%s\n", url, c.AdminToken)
+	}
+}
+
+// writeSecret makes the file anew, since one that exists would keep its permissions.
+func writeSecret(file, secret string) error {
+	if err := os.Remove(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return os.WriteFile(file, []byte(secret+"\n"), 0o600)
 }

@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -40,8 +41,11 @@ type ServeFlags struct {
 	AdminFlags
 	PostgresFlag
 	ClusterFlags
+	LimitFlags
 	Origin []string `help:"Another origin whose pages may connect, such as http://localhost:5173. May be repeated." placeholder:"URL"`
 	Record string   `help:"Folder in which to record every world, for replay." placeholder:"DIR"`
+
+	KeepRecordings time.Duration `help:"How long after its last write a recording is deleted. The default is 168h, a week." placeholder:"TIME"`
 
 	TrustedProxy []string `help:"Address or CIDR range of a proxy whose X-Forwarded-For is believed. May be repeated." placeholder:"ADDRESS"`
 }
@@ -50,6 +54,13 @@ type ServeFlags struct {
 type ClusterFlags struct {
 	NATS      string `name:"nats" help:"NATS server of a cluster, as nats://HOST:4222. It goes with --postgres and --advertise." placeholder:"URL"`
 	Advertise string `help:"Address at which players reach this very node of a cluster, as https://node1.example.com." placeholder:"URL"`
+}
+
+// LimitFlags are the flags of serve for the limits that depend on where it runs. 0 leaves one as it is.
+type LimitFlags struct {
+	MaxConnections        int `help:"Most connections of players. The default is 50000." placeholder:"N"`
+	ConnectionsPerAddress int `help:"Most connections from one address, and most logins from it in a burst. The default is 4096." placeholder:"N"`
+	LoginsPerAddress      int `help:"Most logins a second from one address, after a burst. The default is 50." placeholder:"N"`
 }
 
 // Program is a game with its surroundings.

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"os"
+	"runtime"
 	"syscall"
 	"testing"
 )
@@ -47,4 +48,21 @@ func TestMistakenCommandSaysWhatIsWrongAndMakesNothing(t *testing.T) {
 		run(t, exportOf(7), append(command, "--data", "")...).want(t, exitUsage, "--data is empty")
 	}
 	wantFiles(t, ".", "")
+}
+
+func TestExportClosesItsFileToOtherUsers(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no such permissions")
+	}
+	withCoin(t)
+	file, err := os.Create("saves.jsonl")
+	must(t, err)
+	defer file.Close()
+	must(t, file.Chmod(0o644))
+	runWith(t.Context(), Program{Stdout: file}, "export").want(t, 0, "")
+	info, err := file.Stat()
+	must(t, err)
+	if info.Mode().Perm() != 0o600 || info.Size() == 0 {
+		t.Errorf("the file has %d bytes, and the mode %v", info.Size(), info.Mode())
+	}
 }

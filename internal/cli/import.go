@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/orrery/orrery/internal/command"
 	"github.com/orrery/orrery/internal/dump"
 	"github.com/orrery/orrery/internal/store"
 )
@@ -64,7 +65,7 @@ func (c *importCommand) open(ctx context.Context, p *Program) (io.ReadCloser, er
 		if source, err = os.Open(c.File); err != nil {
 			return nil, err
 		}
-	} else if isTerminal(p.Stdin) {
+	} else if command.IsTerminal(p.Stdin) {
 		return nil, errors.New("name the file to import, or pipe an export in")
 	}
 	r, w := io.Pipe()

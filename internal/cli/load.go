@@ -13,6 +13,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/internal/command"
 	"github.com/orrery/orrery/internal/linksim"
 	"github.com/orrery/orrery/internal/load"
 )
@@ -68,7 +69,7 @@ func (c *loadCommand) Run(ctx context.Context, p *Program) error {
 
 // progress returns how to show each second's line, which on a terminal is beside a bar, and how to clear that away.
 func (c *loadCommand) progress(out io.Writer) (show func(line string), done func()) {
-	if !isTerminal(out) {
+	if !command.IsTerminal(out) {
 		return func(line string) { _, _ = fmt.Fprintln(out, line) }, func() {}
 	}
 	bar := progressbar.NewOptions64(int64(c.For), progressbar.OptionSetWriter(out), progressbar.OptionUseANSICodes(true),

@@ -3,12 +3,12 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"sync"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
+
+	"github.com/orrery/orrery/internal/command"
 )
 
 const (
@@ -32,7 +32,7 @@ type progress struct {
 
 func startProgress(out io.Writer, label string) *progress {
 	p := &progress{out: out, label: label, began: time.Now(), stopping: make(chan struct{})}
-	if isTerminal(out) {
+	if command.IsTerminal(out) {
 		p.showing.Go(p.drawBar)
 	} else {
 		p.showing.Go(p.printLines)
@@ -103,9 +103,4 @@ func (p *progress) newBar(total int64) *progressbar.ProgressBar {
 	return progressbar.NewOptions64(total, progressbar.OptionSetWriter(p.out), progressbar.OptionSetDescription(p.label),
 		progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionUseANSICodes(true), progressbar.OptionSetWidth(30),
 		progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false)) // it missed the start of the run
-}
-
-func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/command"
+	"github.com/orrery/orrery/internal/console"
 )
 
 const shutdownTime = 20 * time.Second
@@ -34,10 +35,14 @@ func (c *serveCommand) Validate() error {
 
 func (c *serveCommand) Run(ctx context.Context, p *Program) error {
 	log := c.logger(p)
-	tellConsole := c.settleToken(p, c.DevToken, log)
+	madeToken := c.settleToken(p)
+	if err := console.CheckToken(c.AdminToken); err != nil {
+		return err
+	}
 	if c.Check {
 		return c.check(ctx, p)
 	}
+	command.OutlastOutput() // Ctrl-C also ends whatever reads the log, before the last saves.
 	secure, err := c.tlsConfig(log)
 	if err != nil {
 		return err
@@ -62,14 +67,13 @@ func (c *serveCommand) Run(ctx context.Context, p *Program) error {
 	}
 	url := command.URL(scheme, listener)
 	log.Info("serving", "game", p.Game.Name, "url", cmp.Or(c.DevURL, url))
-	tellConsole(ctx, cmp.Or(c.DevURL, url))
+	c.showConsole(p, madeToken, cmp.Or(c.DevURL, url), log)
 	ctx = c.supervise(ctx, p.Stdin, url)
 	served := make(chan error, 1)
 	go func() { served <- web.Serve(listener) }()
 	select {
 	case err = <-served:
 	case <-ctx.Done():
-		log.Info("shutting down")
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTime)
 	defer cancel()

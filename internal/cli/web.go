@@ -12,12 +12,16 @@ import (
 // maxWaiting is the most connections that may wait for a request, or for the rest of its headers.
 const maxWaiting = 16_384
 
+// idleTime is longer than a load balancer keeps an idle connection, which is 60 s at AWS and 600 s at Google Cloud. If the
+// server closed one first, a request on its way would get a 502.
+const idleTime = 620 * time.Second
+
 // newWebServer limits what a connection can hold before it is a game's. A WebSocket leaves these limits behind.
 func newWebServer(game http.Handler, log *slog.Logger) *http.Server {
 	room := &waitingRoom{places: map[net.Conn]*list.Element{}}
 	return &http.Server{
 		Handler: game, ConnState: room.note, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-		MaxHeaderBytes: 64 << 10, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: time.Minute,
+		MaxHeaderBytes: 64 << 10, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: idleTime,
 		WriteTimeout: 10 * time.Minute, // a profile or a drain may take five
 	}
 }

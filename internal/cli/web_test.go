@@ -66,7 +66,7 @@ func TestNoRequestHoldsItsConnectionForEver(t *testing.T) {
 	}{
 		{"headers that never end", get, true, 10 * time.Second},
 		{"a body that never comes", get + "Content-Length: 9\r\n\r\n", true, 30 * time.Second},
-		{"no second request", get + "\r\n", true, time.Minute},
+		{"no second request", get + "\r\n", true, 620 * time.Second}, // Google Cloud's load balancers keep one for 600 s.
 		{"an answer that is never read", get + "\r\n", false, 10 * time.Minute},
 	} {
 		synctest.Test(t, func(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -30,10 +31,16 @@ type Console struct {
 	log     *report.Log
 }
 
-// CheckToken refuses a token that a header cannot carry.
+// minToken is the fewest characters in a token. Wrong ones are not slowed down, so it must be too long to guess.
+const minToken = 16
+
+// CheckToken refuses a token that a header cannot carry, or that could be guessed. An empty one means no console.
 func CheckToken(token string) error {
 	if strings.ContainsFunc(token, func(c rune) bool { return c <= ' ' || c > '~' }) {
 		return errors.New("the admin token must be printable ASCII with no spaces, since it is sent in a header")
+	}
+	if token != "" && len(token) < minToken {
+		return fmt.Errorf("the admin token is short enough to guess; use %d or more random characters, as from `openssl rand -hex 16`", minToken)
 	}
 	return nil
 }

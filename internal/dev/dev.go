@@ -24,6 +24,7 @@ type Config struct {
 	Watch          []string // absolute paths of further files and folders
 	URL            string   // at which the listener is reached
 	Stdout, Stderr io.Writer
+	Terminal       bool // Stderr is one, so the game may show the console's token there.
 }
 
 // loop is owned by the goroutine of Run.

@@ -48,7 +48,7 @@ func (l *loop) start(ctx context.Context, b *build) (_ *process, err error) {
 	_ = os.Remove(ready)
 	p := &process{build: b, ended: make(chan struct{}), cmd: exec.Command(b.program, l.serveArgs("--dev-url", l.URL, "--dev-file", ready)...)}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = l.Folder, l.Stdout, io.MultiWriter(&p.said, l.Stderr), time.Second
-	p.cmd.Env = append(os.Environ(), "ORRERY_DEV_TOKEN="+adminToken)
+	p.cmd.Env = append(os.Environ(), "ORRERY_DEV_TOKEN="+adminToken, fmt.Sprint("ORRERY_DEV_TERMINAL=", l.Terminal))
 	if p.leash, err = p.cmd.StdinPipe(); err != nil {
 		return nil, err
 	}
@@ -122,7 +122,7 @@ func (t *tail) Write(more []byte) (int, error) {
 	return len(more), nil
 }
 
-// String leaves out the game's ordinary log, which says nothing of a failure and holds the console's token.
+// String leaves out the game's ordinary log, which says nothing of a failure, and the line with the console's token.
 func (t *tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()

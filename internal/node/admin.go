@@ -94,8 +94,8 @@ func (n *Node) unready() error {
 		return errors.New("draining")
 	case n.stalled.Load() > 0:
 		return fmt.Errorf("a save has not gone through for %v", pauseNotice)
-	case len(n.connections) >= maxConnections:
-		return fmt.Errorf("the server has its most connections, %d", maxConnections)
+	case len(n.connections) >= n.limits.MaxConnections:
+		return fmt.Errorf("the server has its most connections, %d", n.limits.MaxConnections)
 	}
 	return nil
 }

@@ -45,6 +45,9 @@ func (n *Node) identify(c *connection, hello *wire.Hello, seated func(auth.Ident
 	n.mu.Lock()
 	err := n.limits.Login(c.from, time.Now())
 	n.mu.Unlock()
+	if errors.Is(err, auth.ErrAddressLimit) {
+		n.logAddressLimit("login", c.from, "--logins-per-address", n.limits.LoginsPerAddress)
+	}
 	if err != nil {
 		return wire.NewGoodbye(wire.Busy, err.Error())
 	}

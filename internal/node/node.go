@@ -23,10 +23,7 @@ import (
 	"github.com/orrery/orrery/sim"
 )
 
-const (
-	maxConnections = 50_000
-	maxBacklog     = 2 << 20 // bytes behind a client's socket
-)
+const maxBacklog = 2 << 20 // bytes behind a client's socket
 
 // Config is all that a node is made from.
 type Config struct {
@@ -41,10 +38,12 @@ type Config struct {
 	Log       *slog.Logger
 	Portable  bool // use the portable pump everywhere
 
-	Recordings *record.Folder // may be nil
-	Admin      Admin
-	Cluster    *Cluster         // nil for a lone server
-	Clock      func() time.Time // the machine's, as far as dates go; nil is time.Now
+	Recordings     *record.Folder // may be nil
+	KeepRecordings time.Duration  // 0 keeps them for good.
+	Limits         auth.Bounds
+	Admin          Admin
+	Cluster        *Cluster         // nil for a lone server
+	Clock          func() time.Time // the machine's, as far as dates go; nil is time.Now
 }
 
 // Node is a running server.
@@ -97,11 +96,11 @@ func New(config Config) (*Node, error) {
 		config.Clock = time.Now
 	}
 	n := &Node{
-		config: config, codec: wire.NewCodec(&config.Rules.Manifest), limits: auth.NewLimits(),
+		config: config, codec: wire.NewCodec(&config.Rules.Manifest), limits: auth.NewLimits(config.Limits),
 		drained: make(chan struct{}), watched: make(chan struct{}),
 		connections: map[*connection]struct{}{}, rooms: map[*room]struct{}{}, overdue: map[sim.WorldID]time.Time{},
 	}
-	if err := errors.Join(host.CheckListeners(config.Rules, config.Listeners), n.requests.setUp(n), checkOrigins(config.Origins), config.Admin.check()); err != nil {
+	if err := errors.Join(host.CheckListeners(config.Rules, config.Listeners), n.requests.setUp(n), checkOrigins(config.Origins), config.Admin.check(), config.Limits.Check()); err != nil {
 		return nil, err
 	}
 	ctx := context.Background()
@@ -151,6 +150,9 @@ func New(config Config) (*Node, error) {
 	}
 	for _, name := range unfinished {
 		n.summon(sim.WorldID(name))
+	}
+	if config.Recordings != nil && config.KeepRecordings > 0 {
+		config.Recordings.Expire(n.life, config.KeepRecordings, n.log)
 	}
 	go n.watch()
 	if len(config.Rules.Queues) > 0 {

@@ -3,6 +3,7 @@ package node
 import (
 	"log/slog"
 	"maps"
+	"net/netip"
 	"slices"
 	"sync"
 
@@ -51,4 +52,11 @@ func (r *refusals) summary() (args []any) {
 
 func (n *Node) countRefusal(code wire.Code, reason string) {
 	n.log.Limited(slog.LevelWarn, "refused a client's message", string(code), "code", code, "reason", reason, "total", n.refusals.add(code))
+}
+
+// logAddressLimit tells the operator what to change if the clients at an address are honest.
+func (n *Node) logAddressLimit(what string, address netip.Addr, flag string, limit int) {
+	message := "refused a " + what + ", since its address has too many; raise " + flag +
+		", or name the address with --trusted-proxy if it is your proxy's or load balancer's"
+	n.log.Limited(slog.LevelWarn, message, "", "address", address, "limit", limit)
 }

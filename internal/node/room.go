@@ -126,7 +126,8 @@ func (r *room) isOver() (over bool) {
 	return true
 }
 
-// start runs the world. Until the result is called, a shutdown gives the world stopTime for its last tick.
+// start runs the world. Until the result is called, a shutdown that runs out of time abandons it. Before that only the
+// watchdog does, since a healthy world may wait long for a worker.
 func (r *room) start(config world.Config, held map[string]*tick.Character) (stop func() bool) {
 	n := r.node
 	r.blockSuspects()
@@ -145,11 +146,9 @@ func (r *room) start(config world.Config, held map[string]*tick.Character) (stop
 	return context.AfterFunc(n.life, func() {
 		select {
 		case <-r.ended:
-			return
-		case <-time.After(stopTime):
 		case <-n.saving.Done():
+			r.runner.Abandon(errors.New("its tick did not end in time for the shutdown"))
 		}
-		r.runner.Abandon(errors.New("its tick did not end in time for the shutdown"))
 	})
 }
 

@@ -75,10 +75,15 @@ func peerOf(r *http.Request) netip.Addr {
 func (n *Node) admit(from netip.Addr) (status int, err error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if len(n.connections) >= maxConnections {
-		return http.StatusServiceUnavailable, fmt.Errorf("the server has its most connections, %d", maxConnections)
+	if most := n.limits.MaxConnections; len(n.connections) >= most {
+		n.log.Limited(slog.LevelWarn, "refused a connection, since the server is full; raise --max-connections", "", "address", from, "limit", most)
+		return http.StatusServiceUnavailable, fmt.Errorf("the server has its most connections, %d", most)
 	}
-	return http.StatusTooManyRequests, n.limits.Connect(from)
+	if err := n.limits.Connect(from); err != nil {
+		n.logAddressLimit("connection", from, "--connections-per-address", n.limits.ConnectionsPerAddress)
+		return http.StatusTooManyRequests, err
+	}
+	return http.StatusOK, nil
 }
 
 // maxListed is the most worlds in the list that clients get.

@@ -11,15 +11,13 @@ import (
 	"github.com/orrery/orrery/internal/seat"
 )
 
-const (
-	stopTime    = 2 * time.Second // for a world's last tick
-	goodbyeTime = 250 * time.Millisecond
-)
+const goodbyeTime = 250 * time.Millisecond
 
 // Shutdown first moves what worlds it can to other nodes. It gives each of the rest a last tick, tells every client why, and waits for the saves, the clients and the
 // listeners until ctx ends. Its error names the worlds whose last changes were not saved.
 func (n *Node) Shutdown(ctx context.Context) error {
 	n.shutdown.Do(func() {
+		n.log.Limited(slog.LevelInfo, "shutting down", "")
 		defer n.endSaving()
 		defer context.AfterFunc(ctx, n.endSaving)()
 		if n.cluster != nil {

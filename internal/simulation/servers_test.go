@@ -22,7 +22,7 @@ import (
 const (
 	natsAddress, natsPort = "192.0.2.100", 4222
 	port                  = 7777
-	adminToken            = "simulated"
+	adminToken            = "a-token-for-the-simulation"
 	shutdownTime          = 20 * time.Second
 )
 

@@ -34,7 +34,7 @@ function signOut(problem = ""): void {
     "panel sign-in",
     make("h1", {}, logo(), "Orrery console"),
     make("label", {}, "Admin token", token),
-    make("p", "dim", "It is the server's --admin-token, or the one that it printed when it started."),
+    make("p", "dim", "It is the server's --admin-token, or else it is in the file admin-token in its data folder."),
     make("p", { className: "problem", role: "alert" }, problem),
     make("button", "primary", "Sign in"),
   );
