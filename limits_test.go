@@ -18,7 +18,7 @@ import (
 
 func TestHelloMayFillItsSixteenKiB(t *testing.T) {
 	onFakeClock(t, func(_ *testing.T, s *stage) {
-		hello := string(wire.Marshal(&wire.Hello{Protocol: wire.Version}))
+		hello := string(wire.Marshal(&wire.Hello{Protocol: wire.Version, Session: 1}))
 		fits, over := s.dial(), s.dial()
 		fits.send([]byte(hello + strings.Repeat(" ", 16<<10-len(hello))))
 		expect[*wire.Welcome](fits)

@@ -136,7 +136,7 @@ func TestMatcherThatPanicsIsLoggedAndHoldsUpNoOtherQueue(t *testing.T) {
 func TestClientAHundredFramesBehindLearnsTheResultAndThenTheChangeOfWorld(t *testing.T) {
 	inTown(t, func(t *testing.T, w *town) {
 		slow := w.dial()
-		slow.send(wire.Marshal(&wire.Hello{Protocol: wire.Version, Params: map[string]string{"key": "hub"}}))
+		slow.send(wire.Marshal(&wire.Hello{Protocol: wire.Version, Session: 1, Params: map[string]string{"key": "hub"}}))
 		expect[*wire.Welcome](slow)
 		expect[*wire.Enter](slow)
 		ann := w.enter("depot/hub")

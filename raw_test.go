@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/coder/websocket"
@@ -13,6 +14,9 @@ import (
 	"github.com/orrery/orrery/internal/schema"
 	"github.com/orrery/orrery/internal/wire"
 )
+
+// rawSessions gives each raw client a session of its own.
+var rawSessions atomic.Uint64
 
 // raw is a client that does only what its test says: it neither reads nor acknowledges by itself.
 type raw struct {
@@ -50,7 +54,7 @@ func (r *raw) send(message []byte) {
 }
 
 func (r *raw) hello(name string) {
-	r.send(wire.Marshal(&wire.Hello{Protocol: wire.Version, Params: map[string]string{"name": name}}))
+	r.send(wire.Marshal(&wire.Hello{Protocol: wire.Version, Session: rawSessions.Add(1), Params: map[string]string{"name": name}}))
 }
 
 func (r *raw) ack(updates uint64) { r.send(wire.Request{Kind: wire.Ack, Ack: updates}.Append(nil)) }
@@ -80,7 +84,7 @@ func (r *raw) control() (wire.Control, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !wire.IsUpdate(message) {
+		if !wire.IsUpdate(message) && !wire.IsPart(message) {
 			return wire.Unmarshal(message)
 		}
 	}

@@ -71,10 +71,10 @@ func TestFloodIsCutOffWhileOthersPlayOn(t *testing.T) {
 		for n := range uint64(250) {
 			r.steer(1+n, 1, 0)
 		}
-		for range 400 {
+		for range 12_500 {
 			r.ack(0)
 		}
-		r.wantGoodbye(client.Error{Code: "flood", Reason: "300 messages"})
+		r.wantGoodbye(client.Error{Code: "flood", Reason: "500 messages", Retry: true})
 		wantFullRate(t, ann, 31)
 		wantEqual(t, "left in the world", names(ann.View()), "ann")
 	})
@@ -96,9 +96,10 @@ func TestOversizedMessageEndsTheConnectionWithAReason(t *testing.T) {
 func TestBadHelloIsRefusedForGood(t *testing.T) {
 	onBothPumps(t, func(t *testing.T, s *stage) {
 		for hello, want := range map[string]client.Error{
-			`{"type":"hello","protocol":7,"params":[]}`:      {Code: "protocol", Reason: "protocol 7 and the server protocol 1"},
-			`{"type":"hello","protocol":1,"game":"chess"}`:   {Code: "protocol", Reason: `"chess", and this server runs "yard"`},
-			`{"type":"hello","protocol":1,"params":{"a":1}}`: {Code: "malformed", Reason: "object of strings"},
+			`{"type":"hello","protocol":1,"params":[]}`:      {Code: "protocol", Reason: "protocol 1 and the server protocol 2; reload or update"},
+			`{"type":"hello","protocol":2}`:                  {Code: "malformed", Reason: "needs a session"},
+			`{"type":"hello","protocol":2,"game":"chess"}`:   {Code: "protocol", Reason: `"chess", and this server runs "yard"`},
+			`{"type":"hello","protocol":2,"params":{"a":1}}`: {Code: "malformed", Reason: "object of strings"},
 			"\x01\x00":                  {Code: "malformed", Reason: "must be a hello"},
 			strings.Repeat(" ", 17_000): {Code: "malformed", Reason: "the most is 16384"},
 		} {

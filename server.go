@@ -52,7 +52,10 @@ func newServer(rules sim.Game, options Options, wrap func(store.Store) store.Sto
 		return nil, err
 	}
 	config := node.Config{Rules: compiled, Route: options.Route, Origins: options.Origins, Log: cmp.Or(options.Log, slog.Default())}
-	config.Admin, config.Limits = node.Admin(options.Admin), auth.Bounds(options.Limits)
+	config.Admin = node.Admin(options.Admin)
+	if err := options.Limits.configure(&config); err != nil {
+		return nil, err
+	}
 	config.KeepRecordings = cmp.Or(options.KeepRecordings, record.DefaultKeep)
 	if config.KeepRecordings < 0 {
 		return nil, errors.New("the time to keep recordings is negative; give --keep-recordings or Options.KeepRecordings one such as 720h")

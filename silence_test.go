@@ -58,6 +58,7 @@ func TestClientThatStopsReadingIsDroppedWithinThirtySecondsAndDelaysNobody(t *te
 		t.Run(name, func(t *testing.T) {
 			onFakeClock(t, func(t *testing.T, s *stage) {
 				s.rules.Worlds[0].Grace = -1
+				s.options.Limits.MessageBuffer = 1
 				ann, r := s.join("ann", ""), s.joinRaw("deaf")
 				s.do(ann, Order{Verb: "chatter", N: c.chatter})
 				for second := uint64(1); second < 30 && names(ann.View()) != "ann"; second++ {
@@ -73,12 +74,13 @@ func TestClientThatStopsReadingIsDroppedWithinThirtySecondsAndDelaysNobody(t *te
 
 func TestClientThatStopsReadingARealSocketIsDroppedBeforeMuchWaitsForIt(t *testing.T) {
 	onBothPumps(t, func(t *testing.T, s *stage) {
+		s.options.Limits.MessageBuffer = 1
 		loud := &s.rules.Worlds[0]
 		loud.Grace, loud.Systems = -1, []sim.System{func(w *sim.World) { sim.Broadcast(w, Said{strings.Repeat("a", 100_000)}) }}
 		ann, err := s.connect(s.rules, map[string]string{"kind": "booth"})
 		must(t, err)
 		s.joinRaw("deaf")
-		s.log.await(t, "disconnected a client", "1024 KiB")
+		s.log.await(t, "disconnected a client", "1024 KiB", "--message-buffer", "address=127.0.0.1")
 		s.diary.await(t, "leave deaf dropped")
 		s.do(ann, Order{Verb: "add"})
 	})

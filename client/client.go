@@ -41,7 +41,6 @@ type Client struct {
 	outage   outage
 
 	mu        sync.Mutex
-	room      sync.Cond // signalled when the line's queue empties or the line goes
 	replica   *replica.Replica
 	line      *line // nil between connections
 	playing   bool  // the line has brought a world into view
@@ -50,6 +49,8 @@ type Client struct {
 	view      *View         // nil if nobody has asked since the last update
 	updated   chan struct{} // closed at the next update; nil if nobody waits
 	pending   map[uint64]chan error
+	pacer     *time.Timer // Calls sendDue. It is nil until something has had to wait.
+	pacerAt   time.Time   // When it will, or zero.
 }
 
 // Connect joins the game whose page is at address, such as "http://127.0.0.1:7777", and returns once the player's
@@ -69,13 +70,13 @@ func Connect(ctx context.Context, rules sim.Game, address string, options Option
 	}
 	c := &Client{rules: compiled, page: page, options: options, inView: make(chan struct{}), pending: map[uint64]chan error{}}
 	c.route.home, c.dialer = page, &dial.Dialer{Page: page, HTTP: options.HTTPClient, ListenUDP: options.ListenUDP}
-	c.room.L = &c.mu
 	c.life, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	c.replica = replica.New(&compiled.Manifest, wire.Hello{
 		Game: compiled.Name, Session: 1 + rand.Uint64N(maxSession), Params: maps.Clone(options.Params),
 		Token: options.Token, GuestToken: options.GuestToken, Spectator: options.Spectator,
 	})
 	c.replica.Blind = options.NoDecode
+	c.replica.Clock = time.Now
 	go c.run()
 	select {
 	case <-c.inView:
@@ -141,18 +142,16 @@ func (c *Client) Next(ctx context.Context) (*View, error) {
 	}
 }
 
-// Input sets one of the player's inputs, which holds until it is set again, across connections and worlds.
+// Input sets one of the player's inputs, which holds until it is set again, across connections and worlds. It
+// never waits, and may be called at any rate: the newest value is sent when its turn comes.
 func (c *Client) Input(value any) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for c.line != nil && len(c.line.queue) >= maxQueue {
-		c.room.Wait()
-	}
 	if err := c.Err(); err != nil {
 		return err
 	}
-	message, err := c.replica.Input(value)
-	c.send(message)
+	err := c.replica.Input(value)
+	c.sendDue()
 	return err
 }
 
@@ -187,12 +186,15 @@ func (c *Client) submit(value any) (chan error, error) {
 	if err := c.Err(); err != nil {
 		return nil, err
 	}
-	message, number, err := c.replica.Command(value)
+	number, err := c.replica.Command(value)
+	if errors.Is(err, replica.ErrTooManyCommands) {
+		return nil, commandError(wire.Busy, err.Error())
+	}
 	if err != nil {
 		return nil, err
 	}
 	c.pending[number] = make(chan error, 1)
-	c.send(message)
+	c.sendDue()
 	return c.pending[number], nil
 }
 

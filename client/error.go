@@ -1,6 +1,10 @@
 package client
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/orrery/orrery/internal/wire"
+)
 
 // ErrClosed is why a client ended if [Client.Close] ended it.
 var ErrClosed = errors.New("the client was closed")
@@ -13,9 +17,13 @@ type Error struct {
 	Code string
 	// Reason is for people.
 	Reason string
-	// Retry says whether connecting again may help.
+	// Retry says whether trying again may help: connecting again or, for a command, sending it again.
 	Retry bool
 }
 
 // Error returns the reason.
 func (e *Error) Error() string { return e.Reason }
+
+func commandError(code wire.Code, reason string) *Error {
+	return &Error{Code: string(code), Reason: reason, Retry: code == wire.Busy || code == wire.Flood}
+}

@@ -15,7 +15,6 @@ import (
 )
 
 const (
-	maxQueue  = 64 // unwritten messages, past which an input waits
 	heartbeat = 250 * time.Millisecond
 	loginTime = 15 * time.Second // of silence after the hello; the server may take ten to check a token
 	deadTime  = 5 * time.Second  // of silence after that
@@ -43,7 +42,7 @@ type line struct {
 	receiving sync.Mutex  // keeps the stream and the datagrams from calling the game at once
 	dismissed bool        // a goodbye has come; under receiving
 
-	queue [][]byte // under the client's mu
+	queue [][]byte // Under the client's mu. Pacing bounds it, since a stalled line ends within 20 s.
 	wake  chan struct{}
 }
 
@@ -90,7 +89,6 @@ func (c *Client) plug(l *line) {
 		c.send(c.replica.Hello())
 		c.replica.UseDatagrams(c.transport == WebTransport)
 	}
-	c.room.Broadcast()
 }
 
 // send queues a message, unless it is nil. mu has been held since it was numbered.
@@ -99,6 +97,31 @@ func (c *Client) send(message []byte) {
 		c.line.queue = append(c.line.queue, message)
 		c.line.rouse()
 	}
+}
+
+// sendDue queues the inputs and commands whose time has come, and sets a timer for the rest. mu is held.
+func (c *Client) sendDue() {
+	if c.line == nil || c.line.leaving.Load() {
+		return
+	}
+	for _, message := range c.replica.Due() {
+		c.send(message)
+	}
+	due, waiting := c.replica.NextDue()
+	if !waiting || !c.pacerAt.IsZero() && !due.Before(c.pacerAt) {
+		return
+	}
+	c.pacerAt = due
+	if c.pacer != nil {
+		c.pacer.Reset(time.Until(due))
+		return
+	}
+	c.pacer = time.AfterFunc(time.Until(due), func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.pacerAt = time.Time{}
+		c.sendDue()
+	})
 }
 
 func (l *line) rouse() {
@@ -143,7 +166,6 @@ func (c *Client) collect(l *line, empty [][]byte, idle bool) (batch [][]byte) {
 		c.send(c.replica.Ack())
 	}
 	batch, l.queue = l.queue, empty
-	c.room.Broadcast()
 	return batch
 }
 

@@ -10,17 +10,19 @@ import (
 	"github.com/orrery/orrery/sim"
 )
 
-// maxUnheard is how many messages are kept for handlers that may yet be added.
+// maxUnheard is how many messages are kept for handlers that may yet be added, beside all that came on joining.
 const maxUnheard = 256
 
 type handlers struct {
-	mu      sync.Mutex // held during calls, which keeps them in order
-	byType  map[reflect.Type][]func(replica.Notice)
-	unheard []replica.Notice // oldest first
+	mu        sync.Mutex // held during calls, which keeps them in order
+	byType    map[reflect.Type][]func(replica.Notice)
+	onJoining []replica.Notice // Those that came up to the first view, before there could be a handler.
+	unheard   []replica.Notice // Later ones, oldest first.
 }
 
 // OnMessage calls fn with each message of type T, in order, and with the entity that it was sent near, or 0. The
-// first handler for a type also gets those that came before it, from among the last 256 that had none.
+// first handler for a type also gets those that came before it: all that came on joining, and any among the last 256
+// since then that had no handler.
 //
 // Updates wait for fn, so it must not wait for a command, and must not call OnMessage. It panics if the game has
 // no such message.
@@ -36,18 +38,24 @@ func OnMessage[T any](c *Client, fn func(from sim.Entity, message T)) {
 	}
 	call := func(n replica.Notice) { fn(sim.Entity(n.From), n.Value.(T)) }
 	h.byType[reflect.TypeFor[T]()] = append(h.byType[reflect.TypeFor[T]()], call)
-	h.unheard = slices.DeleteFunc(h.unheard, func(n replica.Notice) bool {
+	handOver := func(n replica.Notice) bool {
 		_, mine := n.Value.(T)
 		if mine {
 			call(n)
 		}
 		return mine
-	})
+	}
+	h.onJoining = slices.DeleteFunc(h.onJoining, handOver)
+	h.unheard = slices.DeleteFunc(h.unheard, handOver)
 }
 
-func (h *handlers) deliver(n replica.Notice) {
+func (h *handlers) deliver(n replica.Notice, joining bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if joining {
+		h.onJoining = append(h.onJoining, n)
+		return
+	}
 	calls := h.byType[reflect.TypeOf(n.Value)]
 	if calls == nil {
 		h.unheard = append(h.unheard[max(0, len(h.unheard)+1-maxUnheard):], n)

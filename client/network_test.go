@@ -17,6 +17,8 @@ type network struct {
 	refusing atomic.Bool // dials fail
 	hanging  atomic.Bool // dials never end
 
+	upRate, downRate atomic.Int64 // bytes a second, or 0 for no limit
+
 	mu     sync.Mutex
 	dials  []time.Time
 	relays []*relay
@@ -34,8 +36,8 @@ func (n *network) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	if n.relays = append(n.relays, r); n.hanging.Load() {
 		r.stall()
 	}
-	go r.carry(in, out, &r.dropUp)
-	go r.carry(out, in, &r.dropDown)
+	go r.carry(in, slowed{out, &n.upRate}, &r.dropUp)
+	go r.carry(out, slowed{in, &n.downRate}, &r.dropDown)
 	n.arrivals <- far
 	return near, ctx.Err()
 }
@@ -120,4 +122,17 @@ func (r *relay) stall() (resume func()) {
 	stalled := make(chan struct{})
 	r.stalled.Store(&stalled)
 	return func() { close(stalled) }
+}
+
+// slowed is a connection whose writes take as long as they would on a line of that rate.
+type slowed struct {
+	net.Conn
+	rate *atomic.Int64
+}
+
+func (s slowed) Write(p []byte) (int, error) {
+	if rate := s.rate.Load(); rate > 0 {
+		time.Sleep(time.Duration(len(p)) * time.Second / time.Duration(rate))
+	}
+	return s.Conn.Write(p)
 }

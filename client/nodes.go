@@ -22,11 +22,12 @@ const (
 
 // route is a client's way round a cluster. It is guarded by the client's mu.
 type route struct {
-	home    *url.URL // what it was told to connect to, which may be a load balancer
-	hops    int      // since a world was last in view, or the last pause
-	tries   int
-	sent    bool      // on, since a world was last in view
-	setback time.Time // when the first connection first found a node gone
+	home      *url.URL // what it was told to connect to, which may be a load balancer
+	hops      int      // since a world was last in view, or the last pause
+	tries     int
+	slowDials int       // How many have run out of time since a world was last in view.
+	sent      bool      // on, since a world was last in view
+	setback   time.Time // when the first connection first found a node gone
 }
 
 // follow goes to the node that the server has sent the client on to, and reports whether it has. That is no outage.
@@ -91,7 +92,18 @@ func (c *Client) tryNext() {
 	c.route.hops = 0
 }
 
-func (c *Client) aim(page *url.URL) { c.page, c.dialer = page, c.dialer.For(page, nodeTime) }
+func (c *Client) aim(page *url.URL) { c.page, c.dialer = page, c.dialer.For(page) }
+
+// dialTime grows by a second with each dial that has run out of time, so that a slow line gets through in the end.
+func (c *Client) dialTime() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	extra := time.Duration(c.route.slowDials) * time.Second
+	if c.inCluster() {
+		return min(nodeTime+extra, loginTime)
+	}
+	return min(deadTime+extra, loginTime)
+}
 
 // silence is how long a line may be silent. A node of a cluster speaks even before it has answered the hello.
 func (c *Client) silence(spoken bool) time.Duration {

@@ -47,7 +47,7 @@ func (c *Client) deliver(notices []replica.Notice) {
 		switch {
 		case c.Err() != nil:
 		case notice.Value != nil:
-			c.handlers.deliver(notice)
+			c.handlers.deliver(notice, !c.hasPlayed())
 		default:
 			c.answer(notice)
 		}
@@ -63,9 +63,7 @@ func (c *Client) apply(message []byte, datagram bool) (outcome replica.Outcome, 
 	} else {
 		outcome, err = c.replica.Receive(message)
 	}
-	for _, again := range append(outcome.Send, c.replica.Due()...) {
-		c.send(again)
-	}
+	c.sendDue()
 	if outcome.Updated {
 		arrived, c.playing = !c.playing, true
 		if c.view = nil; c.updated != nil {
@@ -86,6 +84,6 @@ func (c *Client) answer(result replica.Notice) {
 	case result.Code == "":
 		answer <- nil
 	default:
-		answer <- &Error{Code: string(result.Code), Reason: result.Reason}
+		answer <- commandError(result.Code, result.Reason)
 	}
 }

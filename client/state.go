@@ -13,6 +13,7 @@ const (
 	defaultPatience = 2 * time.Minute
 	firstPause      = 100 * time.Millisecond
 	longestPause    = 2 * time.Second // so that a crowd is back soon after its server is
+	steadyTime      = 5 * time.Second // A connection that ends sooner than this does not start the pauses afresh.
 )
 
 // State is how a client stands with its server.
@@ -51,9 +52,10 @@ func (c *Client) State() State {
 
 // outage is the time from losing a connection until a world is in view again. The goroutine that runs the client owns it.
 type outage struct {
-	giveUp *time.Timer           // nil if there is no outage
-	cause  atomic.Pointer[error] // of the last failure, for giveUp
-	pause  time.Duration
+	giveUp    *time.Timer           // nil if there is no outage
+	cause     atomic.Pointer[error] // of the last failure, for giveUp
+	pause     time.Duration
+	arrivedAt time.Time // When a world last came into view.
 }
 
 // finish reports whether there was an outage, and it ended in time.
@@ -100,7 +102,10 @@ func (c *Client) backOff(cause error) {
 	c.mu.Unlock()
 	if o.cause.Store(&cause); o.giveUp == nil {
 		patience := cmp.Or(c.options.Patience, defaultPatience)
-		o.pause, o.giveUp = firstPause, time.AfterFunc(patience, func() {
+		if o.pause == 0 || time.Since(o.arrivedAt) >= steadyTime {
+			o.pause = firstPause
+		}
+		o.giveUp = time.AfterFunc(patience, func() {
 			c.end(fmt.Errorf("gave up reconnecting after %v: %w", patience, *o.cause.Load()))
 		})
 		c.announce(Reconnecting, cause)
@@ -115,11 +120,13 @@ func (c *Client) backOff(cause error) {
 // arrive follows a connection's first frame.
 func (c *Client) arrive() {
 	c.mu.Lock()
-	c.route.hops, c.route.sent = 0, false
+	c.route.hops, c.route.sent, c.route.slowDials = 0, false, 0
 	c.mu.Unlock()
 	if !c.hasPlayed() {
+		c.outage.arrivedAt = time.Now()
 		close(c.inView)
 	} else if c.outage.finish() {
+		c.outage.arrivedAt = time.Now()
 		c.announce(Connected, nil)
 	}
 }

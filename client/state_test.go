@@ -28,7 +28,7 @@ func TestPausesDoubleUpToTwoSecondsWithJitterAndStartAgainAfterSuccess(t *testin
 				t.Errorf("only %d pauses differed", len(distinct))
 			}
 			s.refusing.Store(false)
-			pass(3 * time.Second)
+			pass(8 * time.Second)
 			s.takeDials()
 		}
 	})

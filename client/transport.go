@@ -43,7 +43,13 @@ func (c *Client) converse() (fallBack bool, cause error) {
 	if err := c.renewToken(); err != nil {
 		return false, err
 	}
+	c.dialer = c.dialer.Within(c.dialTime())
 	socket, late, err := c.dial(ctx)
+	if errors.Is(err, context.DeadlineExceeded) {
+		c.mu.Lock()
+		c.route.slowDials++
+		c.mu.Unlock()
+	}
 	if err != nil {
 		return false, lineError{fmt.Errorf("connecting to %s: %w", c.page.Redacted(), err)}
 	}

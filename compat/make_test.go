@@ -2,7 +2,6 @@ package compat_test
 
 import (
 	"context"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -10,16 +9,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
-
-	"github.com/evanw/esbuild/pkg/api"
 
 	"github.com/orrery/orrery"
 	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/compat/testdata/harbour/rules"
 	"github.com/orrery/orrery/internal/store/pgtest"
-	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -33,12 +28,6 @@ type logins struct {
 	Invitation string          // to Ivy's private world
 }
 
-// tape is what a client sent, in hexadecimal.
-type tape struct {
-	Stream   []string
-	Datagram string
-}
-
 func TestMakeFixtures(t *testing.T) {
 	if *newSet == "" {
 		t.Skip("it runs only with -make")
@@ -49,7 +38,6 @@ func TestMakeFixtures(t *testing.T) {
 	}
 	makeStored(t, draft)
 	makeDump(t, draft)
-	makeWire(t, draft)
 	write(t, filepath.Join(draft, sumsFile), sums(t, draft))
 	must(t, os.CopyFS(set, os.DirFS(draft)))
 }
@@ -127,33 +115,6 @@ func makeDump(t *testing.T, set string) {
 		return line == "" || line[0] == '\\' || strings.HasPrefix(line, "--")
 	})
 	write(t, filepath.Join(set, "postgres.sql"), strings.Join(lines, "\n")+"\n")
-}
-
-func makeWire(t *testing.T, set string) {
-	write(t, filepath.Join(set, "server.json"), read(t, root, "testdata/golden.json"))
-	script := filepath.Join(set, "client.mjs")
-	built := api.Build(api.BuildOptions{
-		EntryPoints: []string{"testdata/visit.ts"}, Tsconfig: root + "/tsconfig.json", Outfile: script, Write: true,
-		Bundle: true, Format: api.FormatESModule, MinifyWhitespace: true, MinifySyntax: true, LineLimit: 160,
-	})
-	if len(built.Errors) > 0 {
-		t.Fatal(built.Errors)
-	}
-	var mu sync.Mutex
-	var sent tape
-	copies := wire.Datagram{Receipt: wire.Receipt{Updates: 300, Epoch: 1, Tick: 70_000, Probe: 9}, Skipped: 2}
-	s := serve(t, orrery.Options{Data: t.TempDir()})
-	visit(t, script, s.relay(func(message []byte) {
-		mu.Lock()
-		defer mu.Unlock()
-		if sent.Stream = append(sent.Stream, hex.EncodeToString(message)); wire.IsAct(message) && len(copies.Acts) < 2 {
-			copies.Acts = append(copies.Acts, message)
-		}
-	}, unedited))
-	mu.Lock()
-	defer mu.Unlock()
-	sent.Datagram = hex.EncodeToString(copies.Append(nil))
-	writeJSON(t, filepath.Join(set, "client.json"), sent)
 }
 
 func writeJSON(t *testing.T, path string, value any) {

@@ -123,7 +123,7 @@ func wantPort(s *server, held logins) {
 }
 
 func wantIsles(s *server, held logins, parked bool) {
-	_, welcome := s.greet(held.DeeHello)
+	_, welcome := s.greet(inThisVersion(s.t, held.DeeHello))
 	same(s.t, "whether her session was resumed", []any{welcome["player"], welcome["resumed"] == true}, []any{"account:dee", parked})
 	dee := s.join("isles", "ticket-dee")
 	dee.wantCharacter(rules.Sailor{Name: "dee"}, 0)

@@ -124,7 +124,7 @@ test("a client of another protocol version is told both versions, and does not r
 
   await page.locator("#notice").waitFor();
   const notice = await page.locator("#notice").textContent();
-  expect(notice?.match(/\d+/g)?.sort()).toEqual(["1", "77"]);
+  expect(notice?.match(/\d+/g)?.sort()).toEqual(["2", "77"]);
   await page.clock.runFor("05:00");
   expect(sockets).toBe(1);
 });

@@ -56,6 +56,19 @@ test("a cut connection comes back as the same entity, with no blank frame, and a
   expect([selves, await blanks()]).toEqual([[selves[0], selves[0]], 0]);
 });
 
+// Chromium doubles its delay of a new WebSocket with each that has failed. After 8 that is 20 ms, and after 16 up to 5 s.
+test("a long outage costs few WebSockets, so the browser does not hold back the one that matters", async () => {
+  const { wire, page } = await start();
+  let [sockets, requests] = [0, 0];
+  page.on("websocket", () => sockets++);
+  page.on("request", () => requests++); // Each try makes one, to see if the server is up or for WebTransport.
+  wire.cut();
+  await expect.poll(() => requests).toBeGreaterThanOrEqual(12);
+  expect(sockets).toBeLessThanOrEqual(6);
+  wire.mend();
+  await banner(page).toBe("");
+});
+
 test("a connection that goes silent is replaced", async () => {
   const { wire, page, selves } = await start();
   wire.deafen();

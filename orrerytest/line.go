@@ -24,6 +24,8 @@ type line struct {
 
 func (l *line) Send(message []byte) { l.unread = append(l.unread, slices.Clone(message)) }
 
+func (l *line) Allow(int) {}
+
 func (l *line) Clogged() bool { return l.player.stalled }
 
 func (l *line) Close(goodbye *wire.Goodbye) { l.goodbye = goodbye }
@@ -96,11 +98,12 @@ func (l *line) pump() (busy bool) {
 func (l *line) receive(message []byte) {
 	p := l.player
 	outcome, err := p.replica.Receive(message)
-	if err != nil && !wire.IsUpdate(message) { // a new build's types do not fit this client
+	isUpdate := wire.IsUpdate(message) || wire.IsPart(message)
+	if err != nil && !isUpdate { // a new build's types do not fit this client
 		l.cut(err, true)
 		return
 	}
-	if l.game.must(err); wire.IsUpdate(message) {
+	if l.game.must(err); isUpdate {
 		p.received += len(message)
 	}
 	l.follow(outcome)
@@ -111,8 +114,8 @@ func (l *line) follow(outcome replica.Outcome) {
 	for _, notice := range outcome.Notices {
 		l.player.hear(notice)
 	}
-	for _, again := range append(outcome.Send, l.player.replica.Due()...) {
-		l.send(again)
+	for _, message := range l.player.replica.Due() {
+		l.send(message)
 	}
 }
 

@@ -105,9 +105,8 @@ func (p *Player) View() *client.View { return (*client.View)(p.replica.View()) }
 // Input sets one of the player's inputs, from the next tick on. The test fails if it is out of range.
 func (p *Player) Input(value any) {
 	p.game.t.Helper()
-	message, err := p.replica.Input(value)
-	p.game.must(err)
-	p.send(message)
+	p.game.must(p.replica.Input(value))
+	p.sendDue()
 }
 
 // Command sends a command and runs ticks until it is answered, which is one as a rule, or the connection ends.
@@ -133,14 +132,20 @@ func (p *Player) Send(value any) *Result {
 		rate := time.Duration(w.TickRate())
 		p.replica.Behind = max(0, p.lag-(time.Second+rate-1)/rate) // their view is a tick old already
 	}
-	message, number, err := p.replica.Command(value)
+	number, err := p.replica.Command(value)
 	if err != nil {
 		return &Result{Done: true, Err: err}
 	}
 	result := &Result{}
 	p.pending[number] = result
-	p.send(message)
+	p.sendDue()
 	return result
+}
+
+func (p *Player) sendDue() {
+	for _, message := range p.replica.Due() {
+		p.send(message)
+	}
 }
 
 func (p *Player) send(message []byte) {

@@ -61,6 +61,7 @@ type LimitFlags struct {
 	MaxConnections        int `help:"Most connections of players. The default is 50000." placeholder:"N"`
 	ConnectionsPerAddress int `help:"Most connections from one address, and most logins from it in a burst. The default is 4096." placeholder:"N"`
 	LoginsPerAddress      int `help:"Most logins a second from one address, after a burst. The default is 50." placeholder:"N"`
+	MessageBuffer         int `help:"Most MiB of messages that may wait for one client, up to 128. The default is 16." placeholder:"MIB"`
 }
 
 // Program is a game with its surroundings.

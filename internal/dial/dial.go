@@ -44,10 +44,17 @@ type Dialer struct {
 	restUntil time.Time
 }
 
-// For returns a dialer for another node, which has only so long to answer.
-func (d *Dialer) For(page *url.URL, within time.Duration) *Dialer {
+// For returns a dialer for another node.
+func (d *Dialer) For(page *url.URL) *Dialer {
 	next := *d
-	next.Page, next.within = page, within
+	next.Page = page
+	return &next
+}
+
+// Within returns a dialer whose dials may take so long.
+func (d *Dialer) Within(limit time.Duration) *Dialer {
+	next := *d
+	next.within = limit
 	return &next
 }
 

@@ -15,11 +15,15 @@ import (
 	"github.com/orrery/orrery/internal/wire"
 )
 
-// A client may send messageRate messages a second, and have one a second refused, each after a burst.
 const (
-	messageRate  = 300
-	messageBurst = 600
-	strikeBurst  = 20
+	// messageRate is how many messages a client may send in a second. Clients pace themselves to 400 acts.
+	messageRate = 500
+	// messageBurst is what that rate piles up in the longest stall that a connection survives.
+	messageBurst = messageRate * int(deadTime/time.Second)
+	// floodBurst is how many more are refused before a client that sends at over twice the rate is disconnected.
+	floodBurst = 2000
+	// strikeBurst is how many bad messages are refused before only one a second is put up with.
+	strikeBurst = 20
 )
 
 // Verdict is what to do about a message or the passing of time. Any part may be empty.
@@ -45,6 +49,7 @@ type Gate struct {
 	game     string
 	manifest *schema.Manifest
 	messages *rate.Limiter
+	floods   *rate.Limiter
 	strikes  *rate.Limiter
 
 	greeted     bool
@@ -69,6 +74,7 @@ func New(game string, manifest *schema.Manifest, now time.Time) *Gate {
 	return &Gate{
 		game: game, manifest: manifest, held: make([]Act, len(manifest.Inputs)), heard: now, read: now, flowed: now,
 		messages: rate.NewLimiter(messageRate, messageBurst), strikes: rate.NewLimiter(1, strikeBurst),
+		floods: rate.NewLimiter(messageRate, floodBurst),
 	}
 }
 
@@ -93,15 +99,27 @@ func (g *Gate) judge(message []byte, now time.Time) Verdict {
 	g.restoreInputs()
 	refused := g.admit(message, now)
 	verdict := Verdict{Acts: g.acts, Receipt: g.receipt, Refused: refused, Leave: g.leaving}
-	if refused != nil && !g.strikes.AllowN(now, 1) {
+	if refused != nil && !g.tolerate(refused, now) {
 		verdict.Goodbye = wire.NewGoodbye(refused.Code, "too many messages were refused; the last because "+refused.Reason)
 	}
 	return verdict
 }
 
-// Bounce takes back an act for which the world had no room. That is not the client's fault.
+// tolerate reports whether the connection survives a refusal.
+func (g *Gate) tolerate(refused *wire.Refused, now time.Time) bool {
+	if refused.Code == wire.Flood {
+		return g.floods.AllowN(now, 1)
+	}
+	return g.strikes.AllowN(now, 1)
+}
+
+// Bounce takes back an act for which the world had no room. That is not the client's fault. Only a command is refused:
+// the newest value of an input is offered again until there is room.
 func (g *Gate) Bounce(act tick.Act) *wire.Refused {
-	g.lapsed = g.lapsed || act.Verb == tick.Input
+	if act.Verb != tick.Command {
+		g.lapsed = true
+		return nil
+	}
 	return &wire.Refused{Code: wire.Busy, Reason: "the world has too much from this player waiting", Command: act.Number}
 }
 
@@ -133,7 +151,6 @@ func (g *Gate) admit(message []byte, now time.Time) *wire.Refused {
 	case !g.acknowledge(request.Ack, now):
 		refused = refuse(wire.Stale, "it acknowledges %d updates, which is fewer than before or more than were sent", request.Ack)
 	case request.Kind == wire.Ack:
-	case request.Kind == wire.Probe:
 		g.receipt.Probe = request.Number
 	case request.Kind == wire.Leave:
 		g.leaving = true

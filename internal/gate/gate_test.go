@@ -25,7 +25,7 @@ type trade struct {
 	Tip   sim.Optional[uint8]  `orrery:"max=9"`
 }
 
-const hello = `{"type":"hello","protocol":1}`
+const hello = `{"type":"hello","protocol":2,"session":1}`
 
 var opened = time.Unix(1e9, 0)
 
@@ -110,7 +110,7 @@ func TestOnlyAWellFormedLeaveGivesUpTheSeat(t *testing.T) {
 
 func TestHelloWithANumberThatJavaScriptCannotHoldIsRefused(t *testing.T) {
 	for _, key := range []string{"session", "epoch", "heard", "commands"} {
-		v := New("shop", manifest(t), opened).Receive([]byte(`{"type":"hello","protocol":1,"`+key+`":1000000000000001}`), opened)
+		v := New("shop", manifest(t), opened).Receive([]byte(`{"type":"hello","protocol":2,"`+key+`":1000000000000001}`), opened)
 		if v.Hello != nil || v.Goodbye.Code != wire.Range {
 			t.Errorf("%s: got %+v", key, v)
 		}
@@ -149,7 +149,7 @@ func FuzzReceive(f *testing.F) {
 	f.Add([]byte(hello + gap + string(input(1, 1)) + gap + string(ack(0))))
 	f.Add([]byte(hello + gap + "\x03\x00\x01\x01\x00" + "12345678" + "\x02hi" + "\x02\x04\x06" + "\x01\x08"))
 	f.Add([]byte(hello + gap + "\x02\x00\x01\x01\x00" + "\x00\x00\xc0\x7f")) // NaN
-	f.Add([]byte(`{"type":"hello","protocol":1,"game":"x","params":{"a":"b"}}`))
+	f.Add([]byte(`{"type":"hello","protocol":2,"session":1,"game":"x","params":{"a":"b"}}`))
 	f.Add([]byte(hello + gap + string(command(5)) + gap + string(command(5)) + gap + "\x04\x00"))
 	types := manifest(f)
 	f.Fuzz(func(t *testing.T, script []byte) {
@@ -187,4 +187,43 @@ func withinLimits(value any) bool {
 			v.Items.Len() <= 3 && v.Tip.Or(0) <= 9
 	}
 	return false
+}
+
+func TestAllThatTheLongestStallPilesUpIsTaken(t *testing.T) {
+	const clientRate, clientBurst, acks = 400, 800, 4
+	g := greeted(t)
+	for n := range uint64(clientBurst + (clientRate+acks)*deadTime/time.Second) {
+		if v := g.Receive(input(1, 1+n), opened); v.Refused != nil {
+			t.Fatalf("message %d got %+v", n, v.Refused)
+		}
+	}
+}
+
+func TestClientSomewhatOverTheRateIsRefusedAndStays(t *testing.T) {
+	const rate = messageRate * 3 / 2
+	g, refused := greeted(t), 0
+	for n := range uint64(120 * rate) {
+		v := g.Receive(input(1, 1+n), opened.Add(time.Duration(n)*time.Second/rate))
+		if v.Goodbye != nil {
+			t.Fatalf("message %d got %+v", n, v.Goodbye)
+		}
+		if v.Refused != nil {
+			refused++
+		}
+	}
+	if refused == 0 {
+		t.Error("nothing was refused")
+	}
+}
+
+func TestInputThatFindsNoRoomIsOfferedAgainAndNotRefused(t *testing.T) {
+	g := greeted(t)
+	g.Receive(push(1, 1), opened)
+	letGo := g.Receive(input(1, 2), opened).Acts[0]
+	if refused := g.Bounce(letGo.Act); refused != nil {
+		t.Errorf("got %+v", refused)
+	}
+	if v := g.Check(opened, false); len(v.Acts) != 1 || v.Acts[0].Value != letGo.Value {
+		t.Errorf("the next check gave %+v", v.Acts)
+	}
 }

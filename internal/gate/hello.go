@@ -18,7 +18,7 @@ func (g *Gate) greet(message []byte) Verdict {
 	}
 	header, err := wire.ReadHeader(message)
 	if err != nil || header.Type != "hello" {
-		return goodbye(wire.Malformed, `the first message must be a hello, as in {"type":"hello","protocol":%d}`, wire.Version)
+		return goodbye(wire.Malformed, `the first message must be a hello, as in {"type":"hello","protocol":%d,"session":1}`, wire.Version)
 	}
 	if header.Protocol != wire.Version {
 		return goodbye(wire.Protocol, "the client speaks protocol %d and the server protocol %d; reload or update the client", header.Protocol, wire.Version)
@@ -32,6 +32,9 @@ func (g *Gate) greet(message []byte) Verdict {
 	}
 	if hello.Game != "" && hello.Game != g.game {
 		return goodbye(wire.Protocol, "the client was made for the game %.64q, and this server runs %q", hello.Game, g.game)
+	}
+	if hello.Session == 0 {
+		return goodbye(wire.Malformed, "a hello needs a session: a random number from 1 to %v that the client keeps while it runs", schema.MaxNumber)
 	}
 	return Verdict{Hello: &hello}
 }

@@ -17,10 +17,20 @@ const (
 )
 
 // Window counts a connection's updates and acts. The world's sender and the connection's reader share it.
-type Window struct{ sent, acked, taken atomic.Uint64 }
+type Window struct {
+	sent, acked, taken atomic.Uint64
+	lastPart           atomic.Uint64 // The count as of the newest part of a long update.
+}
 
 // Sent counts an update, before it is written, and returns the count.
 func (w *Window) Sent() uint64 { return w.sent.Add(1) }
+
+// SentPart is Sent for a part of a long update.
+func (w *Window) SentPart() uint64 {
+	count := w.Sent()
+	w.lastPart.Store(count)
+	return count
+}
 
 // Acked returns how many updates the client has said that it has.
 func (w *Window) Acked() uint64 { return w.acked.Load() }
@@ -41,6 +51,9 @@ func (g *Gate) acknowledge(count uint64, now time.Time) bool {
 	if count > acked {
 		g.Window.acked.Store(count)
 		g.read, g.receipt.Updates = now, count
+		if count <= g.Window.lastPart.Load() { // A long update keeps the socket clogged for as long as it takes.
+			g.flowed = now
+		}
 	}
 	return true
 }
@@ -64,6 +77,10 @@ func (g *Gate) Check(now time.Time, clogged bool) Verdict {
 	case quiet >= releaseTime && !g.silent && (g.lapsed || slices.ContainsFunc(g.held, g.isPressed)):
 		g.silent, g.lapsed = true, true
 		return Verdict{Acts: []Act{{Act: tick.Act{Verb: tick.Release}}}}
+	case g.lapsed && !g.silent:
+		g.acts = g.acts[:0]
+		g.restoreInputs()
+		return Verdict{Acts: g.acts}
 	}
 	return Verdict{}
 }

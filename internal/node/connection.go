@@ -117,6 +117,8 @@ func (c *connection) Send(message []byte) {
 	c.socket.Send(message)
 }
 
+func (c *connection) Allow(bytes int) { c.socket.Allow(bytes) }
+
 func (c *connection) Clogged() bool { return c.socket.Backlog() > cloggedBacklog }
 
 func (c *connection) Close(goodbye *wire.Goodbye) {
@@ -128,7 +130,7 @@ func (c *connection) Close(goodbye *wire.Goodbye) {
 		status = statusNormal
 	case wire.Malformed, wire.Range, wire.Stale, wire.Flood, wire.Protocol, wire.Timeout, wire.Slow:
 		if goodbye.Reason != seat.Superseded {
-			c.node.log.Limited(slog.LevelInfo, "disconnected a client", string(goodbye.Code), "code", goodbye.Code, "reason", goodbye.Reason)
+			c.node.log.Limited(slog.LevelInfo, "disconnected a client", string(goodbye.Code), "code", goodbye.Code, "reason", goodbye.Reason, "address", c.from)
 		}
 	}
 	c.socket.Send(wire.Marshal(goodbye))

@@ -41,6 +41,7 @@ type Config struct {
 	Recordings     *record.Folder // may be nil
 	KeepRecordings time.Duration  // 0 keeps them for good.
 	Limits         auth.Bounds
+	MessageBuffer  int // Bytes of messages that may wait for one client, or 0 for the default.
 	Admin          Admin
 	Cluster        *Cluster         // nil for a lone server
 	Clock          func() time.Time // the machine's, as far as dates go; nil is time.Now
@@ -131,6 +132,7 @@ func New(config Config) (*Node, error) {
 		return nil, err
 	}
 	n.log, n.directory = report.New(config.Log), seat.New(config.Rules, shell{n})
+	n.directory.MessageBuffer = config.MessageBuffer
 	saves.Playing = n.findPlaying
 	n.life, n.endLife = context.WithCancel(ctx)
 	n.saving, n.endSaving = context.WithCancel(ctx)

@@ -89,7 +89,7 @@ func TestSlowness(t *testing.T) {
 			socket, _, err := websocket.Dial(ctx, a.url+"/orrery/connect", nil) //nolint:bodyclose // the library closes it
 			f.must(err)
 			defer func() { _ = socket.CloseNow() }()
-			f.must(socket.Write(ctx, websocket.MessageText, fmt.Appendf(nil, `{"type":"hello","protocol":1,"token":%q}`, f.token("ann", time.Now().Add(time.Hour)))))
+			f.must(socket.Write(ctx, websocket.MessageText, fmt.Appendf(nil, `{"type":"hello","protocol":2,"session":1,"token":%q}`, f.token("ann", time.Now().Add(time.Hour)))))
 			for range 2 {
 				_, message, err := socket.Read(ctx)
 				f.must(err)

@@ -2,6 +2,7 @@ package replica_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,7 +36,8 @@ func TestClientFindsItsTypesByNameOnANewerServer(t *testing.T) {
 		t.Fatal(err)
 	}
 	receive(t, r, &wire.Enter{Epoch: 1, TickRate: 30})
-	message, _, err := r.Command(Fire{})
+	_, err = r.Command(Fire{})
+	message := slices.Concat(r.Due()...)
 	must(t, err)
 	if request, err := wire.ReadRequest(message); err != nil || request.Type != 1 {
 		t.Errorf("the command went as type %d, %v", request.Type, err)
@@ -45,10 +47,10 @@ func TestClientFindsItsTypesByNameOnANewerServer(t *testing.T) {
 func TestClientRefusesAServerThatItWouldMisread(t *testing.T) {
 	vast := &schema.Type{Kind: schema.Array, Length: 1 << 29, Elem: &schema.Type{Kind: schema.Bool}}
 	for want, welcome := range map[string]wire.Welcome{
-		"protocol 1 and the server protocol 2": {Protocol: 2},
-		"schema is broken":                     {Protocol: 1, Schema: &schema.Manifest{Components: []schema.Entry{{Type: vast}}}},
-		`"fire" is not the one`:                {Protocol: 1, Schema: manifestOf(t, sim.Command[struct{ Power string }]("fire"))},
-		"update the client":                    {Protocol: 1, Schema: manifestOf(t)},
+		"protocol 2 and the server protocol 3": {Protocol: 3},
+		"schema is broken":                     {Protocol: 2, Schema: &schema.Manifest{Components: []schema.Entry{{Type: vast}}}},
+		`"fire" is not the one`:                {Protocol: 2, Schema: manifestOf(t, sim.Command[struct{ Power string }]("fire"))},
+		"update the client":                    {Protocol: 2, Schema: manifestOf(t)},
 	} {
 		if _, err := welcomed(t, welcome); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -5,20 +5,26 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
 )
 
 const (
-	maxUnanswered = 512 // commands that may wait for their answers, sent or not
-	maxInFlight   = 256 // of those, sent; the server would refuse more as busy
+	maxUnanswered    = 10_000   // commands that may wait for their answers, sent or not
+	maxInFlight      = 256      // of those, sent; the server would refuse more as busy
+	maxBytesInFlight = 64 << 10 // of their values, past which no more are sent, so that acks never wait long behind them
 )
 
-// outbox holds what may have to be sent again.
+// ErrTooManyCommands says that a command was not taken, and may be tried again once others have been answered.
+var ErrTooManyCommands = fmt.Errorf("%d commands are already waiting for their answers", maxUnanswered)
+
+// outbox holds what has yet to be sent, or may have to be sent again.
 type outbox struct {
-	held       []act // the last value of each input
+	held       []heldInput
 	unanswered []act // in order of number
+	budget     budget
 
 	lastInput, lastCommand uint64
 	lastSent               uint64 // of the commands
@@ -26,6 +32,16 @@ type outbox struct {
 
 	told wire.Receipt // what the last ack or datagram said
 }
+
+// heldInput is the last value that the game gave an input.
+type heldInput struct {
+	act
+	sent  []byte // What the server has, if known is set.
+	known bool
+	turn  time.Time // When it may next be sent.
+}
+
+func (h heldInput) pending() bool { return !h.known || !bytes.Equal(h.value, h.sent) }
 
 // act is an input or a command. It is kept by Go type, since a new server may number the types anew.
 type act struct {
@@ -48,41 +64,44 @@ func (r *Replica) Ack() []byte {
 func (r *Replica) hasNews() bool {
 	before := r.outbox.told
 	r.outbox.told = wire.Receipt{Updates: r.updates, Epoch: r.view.Epoch, Tick: r.landmark}
-	return r.outbox.told != before || slices.ContainsFunc(r.outbox.held, func(a act) bool { return len(bytes.Trim(a.value, "\x00")) > 0 })
+	return r.outbox.told != before || slices.ContainsFunc(r.outbox.held, func(a heldInput) bool { return len(bytes.Trim(a.value, "\x00")) > 0 })
 }
 
 // Leave returns the message that gives up the seat.
 func (r *Replica) Leave() []byte { return wire.Request{Kind: wire.Leave, Ack: r.updates}.Append(nil) }
 
-// Input holds an input, and returns its message, or nil if that must wait for a world.
-func (r *Replica) Input(value any) ([]byte, error) {
+// Input holds an input, for Due to send.
+func (r *Replica) Input(value any) error {
 	a, err := encode(r.types.inputs, "an input", value)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	o := &r.outbox
-	o.held = append(slices.DeleteFunc(o.held, func(old act) bool { return old.goType == a.goType }), a)
-	return r.inputMessage(a), nil
+	i := slices.IndexFunc(o.held, func(old heldInput) bool { return old.goType == a.goType })
+	if i < 0 {
+		i, o.held = len(o.held), append(o.held, heldInput{})
+	}
+	o.held[i].act = a
+	if r.Clock == nil {
+		o.held[i].known = false
+	}
+	return nil
 }
 
-// Command keeps a command until it is answered by the number returned. The message is nil if it must wait for a world,
-// or for earlier answers.
-func (r *Replica) Command(value any) (message []byte, number uint64, err error) {
+// Command keeps a command, for Due to send, until it is answered by the number returned.
+func (r *Replica) Command(value any) (number uint64, err error) {
 	o := &r.outbox
 	a, err := encode(r.types.commands, "a command", value)
 	if err != nil {
-		return nil, 0, err
+		return 0, err
 	}
 	if len(o.unanswered) == maxUnanswered {
-		return nil, 0, fmt.Errorf("%d commands are already waiting for their answers", maxUnanswered)
+		return 0, ErrTooManyCommands
 	}
 	o.lastCommand++
 	a.epoch, a.number, a.seen = r.world.Epoch, o.lastCommand, r.seen()
 	o.unanswered = append(o.unanswered, a)
-	if len(o.unanswered) <= maxInFlight {
-		message = r.commandMessage(a)
-	}
-	return message, a.number, nil
+	return a.number, nil
 }
 
 // encode refuses what the server would, so that the caller hears of it at once.
@@ -104,23 +123,7 @@ func encode(types map[reflect.Type]binding, role string, value any) (act, error)
 	return a, nil
 }
 
-func (r *Replica) inputMessage(a act) []byte {
-	r.outbox.lastInput++
-	a.epoch, a.number = r.world.Epoch, r.outbox.lastInput
-	return r.message(wire.Input, r.types.inputs, a)
-}
-
-func (r *Replica) commandMessage(a act) []byte {
-	if r.entered {
-		r.outbox.given, r.outbox.lastSent = a.number, max(r.outbox.lastSent, a.number)
-	}
-	return r.message(wire.Command, r.types.commands, a)
-}
-
 func (r *Replica) message(kind wire.RequestKind, types map[reflect.Type]binding, a act) []byte {
-	if !r.entered {
-		return nil
-	}
 	request := wire.Request{Kind: kind, Ack: r.updates, Epoch: a.epoch, Number: a.number, Type: uint64(types[a.goType].number), Seen: a.seen, Value: a.value}
 	message := request.Append(make([]byte, 0, 24+len(a.value)))
 	if r.copies != nil {
@@ -137,30 +140,33 @@ func (r *Replica) seen() uint64 {
 	return uint64(max(float64(r.view.Tick)*tick.SeenUnits-r.Behind.Seconds()*float64(r.world.TickRate*tick.SeenUnits), 1))
 }
 
-// resend follows an enter. Commands are sent again only on a new connection.
-func (r *Replica) resend(newConnection bool, taken uint64) (messages [][]byte) {
-	for _, a := range r.outbox.held {
-		messages = append(messages, r.inputMessage(a))
+// resendInputs is for when the server may not have the held inputs.
+func (o *outbox) resendInputs() {
+	for i := range o.held {
+		o.held[i].known = false
 	}
-	if newConnection {
-		r.outbox.given = taken
-	}
-	return append(messages, r.Due()...)
 }
 
-// Due returns the messages of the commands that answers have made room for. It follows each Receive.
-func (r *Replica) Due() (messages [][]byte) {
-	o := &r.outbox
+// nextCommand returns the first command that has not been sent, unless it must wait for earlier answers.
+func (o *outbox) nextCommand() (next act, ok bool) {
+	inFlight := 0
 	for _, a := range o.unanswered[:min(len(o.unanswered), maxInFlight)] {
-		if r.entered && a.number > o.given {
-			messages = append(messages, r.commandMessage(a))
+		if a.number > o.given {
+			return a, inFlight < maxBytesInFlight
 		}
+		inFlight += len(a.value)
 	}
-	return messages
+	return next, false
 }
 
 func (o *outbox) answered(number uint64) {
-	o.unanswered = slices.DeleteFunc(o.unanswered, func(a act) bool { return a.number == number })
+	switch i := slices.IndexFunc(o.unanswered, func(a act) bool { return a.number == number }); {
+	case i == 0: // As nearly all are, and this moves none of the rest.
+		o.unanswered[0] = act{}
+		o.unanswered = o.unanswered[1:]
+	case i > 0:
+		o.unanswered = slices.Delete(o.unanswered, i, i+1)
+	}
 }
 
 // giveUp fails the commands that the server has taken and will never answer.

@@ -11,15 +11,14 @@ import (
 func TestCommandsBeyondWhatTheServerQueuesWaitForAnswers(t *testing.T) {
 	r, sent := fired(t), 2
 	for range 298 {
-		message, _, err := r.Command(Fire{})
+		_, err := r.Command(Fire{})
 		must(t, err)
-		if message != nil {
-			sent++
-		}
+		sent += len(r.Due())
 	}
 	r.Hello()
 	receive(t, r, welcome(t, true))
-	if again := receive(t, r, &wire.Enter{Epoch: 2, TickRate: 30, LastCommand: 1}).Send; sent != 256 || len(again) != 256 {
+	receive(t, r, &wire.Enter{Epoch: 2, TickRate: 30, LastCommand: 1})
+	if again := r.Due(); sent != 256 || len(again) != 256 {
 		t.Fatalf("of 300 commands, %d went at first and %d on the next connection", sent, len(again))
 	}
 	_, err := r.Receive(wire.AppendResult(wire.NoFrame(), 2, "", ""))
@@ -57,10 +56,10 @@ func TestClientWithNoNewsAndNoInputHeldSaysNothing(t *testing.T) {
 		_, err := r.Receive(wire.NoFrame())
 		must(t, err)
 		want("after a heartbeat", 1)
-		_, err = r.Input(Fire{1})
+		err = r.Input(Fire{1})
 		must(t, err)
 		want("holding an input", 4)
-		_, err = r.Input(Fire{})
+		err = r.Input(Fire{})
 		must(t, err)
 		want("having let go", 0)
 	}

@@ -18,6 +18,8 @@ type Replica struct {
 	Blind bool
 	// Behind is how long before the newest frame the moment is that commands say their player saw.
 	Behind time.Duration
+	// Clock paces inputs and commands. Without one each is due at once, which suits a test that runs tick by tick.
+	Clock func() time.Time
 
 	local    *schema.Manifest
 	login    wire.Hello
@@ -36,6 +38,7 @@ type Replica struct {
 
 	// Of this connection.
 	updates           uint64
+	parts             wire.Parts
 	welcomed, entered bool
 	copies            *copies // nil without datagrams
 }
@@ -51,8 +54,6 @@ type Outcome struct {
 	Announcement *wire.Announcement
 	// Landmark says that a Datagram is due now.
 	Landmark bool
-	// Send is to be sent before any later message.
-	Send [][]byte
 }
 
 // Notice is one of the game's messages, or a command's result if Value is nil.
@@ -93,7 +94,10 @@ func (r *Replica) Hello() []byte {
 }
 
 // Disconnect says that the connection has ended, so inputs and commands wait for the next.
-func (r *Replica) Disconnect() { r.updates, r.welcomed, r.entered, r.copies = 0, false, false, nil }
+func (r *Replica) Disconnect() {
+	r.updates, r.welcomed, r.entered, r.copies = 0, false, false, nil
+	r.parts = wire.Parts{}
+}
 
 // Nodes returns the addresses of a cluster's nodes, or none for a lone server.
 func (r *Replica) Nodes() []string { return r.nodes }
@@ -103,7 +107,7 @@ func (r *Replica) Onward() string { return r.onward }
 
 // Receive takes a message from the server. After an error the client is no use.
 func (r *Replica) Receive(message []byte) (outcome Outcome, err error) {
-	if wire.IsUpdate(message) {
+	if wire.IsUpdate(message) || wire.IsPart(message) {
 		if outcome, err = r.update(message); err != nil {
 			err = fmt.Errorf("an update cannot be read: %w", err)
 		}
@@ -120,6 +124,9 @@ func (r *Replica) Receive(message []byte) (outcome Outcome, err error) {
 		return r.enter(m)
 	case *wire.Refused:
 		outcome.Refused = m
+		if m.Code == wire.Flood { // It may have been a key coming up, which nothing else would send again.
+			r.outbox.resendInputs()
+		}
 	case *wire.Announcement:
 		outcome.Announcement = m
 	case *wire.Goodbye:
@@ -154,9 +161,11 @@ func (r *Replica) enter(m *wire.Enter) (outcome Outcome, err error) {
 	if outcome.Notices = r.release(true); r.missed {
 		r.missed, outcome.Notices = false, append(outcome.Notices, r.outbox.giveUp(m)...)
 	}
-	again := !r.entered
+	if !r.entered { // Commands are sent again only on a new connection.
+		r.outbox.given = m.LastCommand
+	}
 	r.entered = true
-	outcome.Send = r.resend(again, m.LastCommand)
+	r.outbox.resendInputs()
 	return outcome, nil
 }
 
@@ -165,6 +174,13 @@ func (r *Replica) update(message []byte) (Outcome, error) {
 		return Outcome{}, errors.New("it came before the welcome")
 	}
 	r.updates++
+	if wire.IsPart(message) {
+		whole, err := r.parts.Add(message)
+		if whole == nil {
+			return Outcome{}, err
+		}
+		message = whole
+	}
 	update, err := r.view.Apply(r.types.codec, message)
 	if err != nil {
 		return Outcome{}, err

@@ -35,9 +35,10 @@ func fired(t *testing.T) *replica.Replica {
 	must(t, err)
 	receive(t, r, &wire.Enter{Epoch: 1, TickRate: 30})
 	for range 3 {
-		_, _, err = r.Command(Fire{})
+		_, err = r.Command(Fire{})
 		must(t, err)
 	}
+	r.Due()
 	if _, err := r.Receive(wire.AppendResult(wire.NoFrame(), 1, "", "")); err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +48,7 @@ func fired(t *testing.T) *replica.Replica {
 func TestHelloCountsOnlyTheCommandsThatWereSent(t *testing.T) {
 	r := fired(t)
 	r.Disconnect()
-	if message, _, err := r.Command(Fire{}); message != nil || err != nil {
+	if _, err := r.Command(Fire{}); r.Due() != nil || err != nil {
 		t.Errorf("a command went with no connection: %v", err)
 	}
 	control, err := wire.Unmarshal(r.Hello())
@@ -65,16 +66,18 @@ func TestTakenCommandsAreGivenUpOnIfAnyWelcomeSinceWasNotResumed(t *testing.T) {
 			receive(t, r, welcome(t, resumed))
 		}
 		outcome := receive(t, r, &wire.Enter{Epoch: 2, TickRate: 30, LastCommand: 2})
+		sent := r.Due()
 		lost := len(outcome.Notices) == 1 && outcome.Notices[0].Command == 2 && outcome.Notices[0].Code == replica.Lost
-		if lost != slices.Contains(welcomes, false) || len(outcome.Send) != 1 {
+		if lost != slices.Contains(welcomes, false) || len(sent) != 1 {
 			t.Fatalf("after %v: %+v", welcomes, outcome)
 		}
-		again, err := wire.ReadRequest(outcome.Send[0])
+		again, err := wire.ReadRequest(sent[0])
 		must(t, err)
 		if again.Number != 3 || again.Epoch != 1 {
 			t.Errorf("it sent again %+v", again)
 		}
-		if outcome := receive(t, r, &wire.Enter{Epoch: 3, TickRate: 30}); len(outcome.Send) > 0 {
+		receive(t, r, &wire.Enter{Epoch: 3, TickRate: 30})
+		if len(r.Due()) > 0 {
 			t.Error("it sent a command twice on one connection")
 		}
 	}
@@ -82,8 +85,8 @@ func TestTakenCommandsAreGivenUpOnIfAnyWelcomeSinceWasNotResumed(t *testing.T) {
 
 func TestOnlySoManyCommandsWait(t *testing.T) {
 	r := fired(t)
-	for waiting := 2; waiting <= 512; waiting++ {
-		if _, _, err := r.Command(Fire{}); (err != nil) != (waiting == 512) {
+	for waiting := 2; waiting <= 10_000; waiting++ {
+		if _, err := r.Command(Fire{}); (err != nil) != (waiting == 10_000) {
 			t.Fatalf("with %d waiting: %v", waiting, err)
 		}
 	}

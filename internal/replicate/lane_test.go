@@ -33,11 +33,11 @@ func TestClientTooFarBehindForItsMessagesIsToldSoAndHarmsNobody(t *testing.T) {
 	bob := g.Join("bob")
 	ann.SetStalled(true)
 	for range 20 {
-		sim.Broadcast(w, Note{strings.Repeat("x", 64<<10)})
+		sim.Broadcast(w, Note{strings.Repeat("x", 1<<20)})
 		g.Step(1)
 	}
 	why, _ := errors.AsType[*client.Error](ann.Err())
-	same(t, "why", why, &client.Error{Code: "slow", Reason: "more than 1024 KiB of messages were waiting for this client", Retry: true})
+	same(t, "why", why, &client.Error{Code: "slow", Reason: "more than 16384 KiB of messages were waiting for this client; the server's --message-buffer sets that limit", Retry: true})
 	same(t, "bob's messages", len(orrerytest.Messages[Note](bob)), 20)
 	ann.SetStalled(false)
 	same(t, "coming back", ann.Reconnect(), nil)

@@ -34,6 +34,7 @@ type line struct {
 }
 
 func (l *line) Send(message []byte)         { l.down = append(l.down, slices.Clone(message)) }
+func (l *line) Allow(int)                   {}
 func (l *line) Clogged() bool               { return false }
 func (l *line) Close(goodbye *wire.Goodbye) { l.goodbye = goodbye }
 
@@ -66,10 +67,16 @@ func (c *client) send(message []byte) {
 }
 
 func (c *client) command(value any) {
-	message, number, err := c.replica.Command(value)
+	number, err := c.replica.Command(value)
 	must(c.rig.t, err)
 	c.pending[number] = value
-	c.send(message)
+	c.sendDue()
+}
+
+func (c *client) sendDue() {
+	for _, message := range c.replica.Due() {
+		c.send(message)
+	}
 }
 
 func (c *client) leave() {
@@ -169,7 +176,5 @@ func (c *client) receive(message []byte) {
 		c.answers = append(c.answers, notice.Code)
 		c.rig.story.answered(command, notice.Code)
 	}
-	for _, again := range outcome.Send {
-		c.send(again)
-	}
+	c.sendDue()
 }

@@ -29,6 +29,9 @@ type Shell interface {
 
 // Directory holds the seats and the worlds. One goroutine at a time uses it.
 type Directory struct {
+	// MessageBuffer is the most bytes of notices that may wait for one client, or 0 for the default.
+	MessageBuffer int
+
 	rules  *world.Rules
 	shell  Shell
 	hellos atomic.Uint64

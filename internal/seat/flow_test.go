@@ -16,7 +16,7 @@ func TestProbeThatWaitedForASleepingWorldIsNotRepeated(t *testing.T) {
 	repeatedAfter := func(steps int) bool {
 		ack, err := wire.ReadRequest(ann.replica.Leave())
 		must(t, err)
-		ann.send(wire.Request{Kind: wire.Probe, Ack: ack.Ack, Number: 7}.Append(nil))
+		ann.send(wire.Request{Kind: wire.Ack, Ack: ack.Ack, Number: 7}.Append(nil))
 		r.held["tick"] = true
 		r.step(steps)
 		r.held["tick"], r.held["down"] = false, true

@@ -100,7 +100,8 @@ func (d *Directory) enter(s *seat, entity uint64) {
 	if s.resumed = j.carried != nil || j.held && world.StandingOf(s.character).Present; !w.Kind.Unsaved {
 		s.character = nil // the world has the truth now
 	}
-	if s.session.begin(s.stay, s.resumed); d.evictIfDue(s) {
+	s.session.begin(s.stay, s.resumed, d.MessageBuffer)
+	if d.evictIfDue(s) {
 		return
 	}
 	if s.link != nil {

@@ -2,8 +2,8 @@ package seat
 
 import "slices"
 
-// maxLane is the most bytes of notices that a client may leave unacknowledged.
-const maxLane = 1 << 20
+// DefaultMessageBuffer is the most bytes of notices that a client may leave unacknowledged, unless the operator says otherwise.
+const DefaultMessageBuffer = 16 << 20
 
 // lane holds the notices that a client has not acknowledged. They outlast a connection, and a change of world.
 type lane struct {
@@ -22,8 +22,8 @@ type mark struct{ update, notices uint64 }
 
 func (l *lane) end() uint64 { return l.first + uint64(len(l.pending)) }
 
-func (l *lane) add(notice []byte) bool {
-	if l.size+len(notice) > maxLane {
+func (l *lane) add(notice []byte, limit int) bool {
+	if l.size+len(notice) > limit {
 		return false
 	}
 	l.pending, l.size = append(l.pending, notice), l.size+len(notice)
@@ -31,12 +31,9 @@ func (l *lane) add(notice []byte) bool {
 }
 
 // appendUnsent adds to an update the notices before upTo that have not been sent.
-func (l *lane) appendUnsent(message []byte, update, upTo uint64) []byte {
-	if l.sent < upTo {
-		for ; l.sent < upTo; l.sent++ {
-			message = append(message, l.pending[l.sent-l.first]...)
-		}
-		l.marks = append(l.marks, mark{update, l.sent})
+func (l *lane) appendUnsent(message []byte, upTo uint64) []byte {
+	for ; l.sent < upTo; l.sent++ {
+		message = append(message, l.pending[l.sent-l.first]...)
 	}
 	return message
 }

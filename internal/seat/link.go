@@ -14,6 +14,8 @@ import (
 // Socket is a connection's transport. None of its methods may block, or call back.
 type Socket interface {
 	Send(message []byte)
+	// Allow lets that many bytes more than usual wait for the client. It comes before the parts of a long update.
+	Allow(bytes int)
 	// Clogged reports whether what is sent is piling up.
 	Clogged() bool
 	// Close sends a goodbye, and ends the connection.
@@ -116,8 +118,10 @@ func (l *Link) obey(verdict gate.Verdict, now time.Time) News {
 			news.Refused = &wire.Refused{Code: wire.Stale, Reason: "it came before the welcome"}
 			l.refuse(s, news.Refused)
 		} else if s != nil && !s.post(l, act) {
-			news.Refused = l.gate.Bounce(act.Act)
-			l.refuse(s, news.Refused)
+			if refused := l.gate.Bounce(act.Act); refused != nil {
+				news.Refused = refused
+				l.refuse(s, refused)
+			}
 		}
 	}
 	if verdict.Refused != nil {
@@ -132,6 +136,21 @@ func (l *Link) refuse(s *session, refused *wire.Refused) {
 	} else {
 		l.Socket.Send(wire.Marshal(refused))
 	}
+}
+
+// sendUpdate returns the count by which the client will acknowledge the whole update.
+func (l *Link) sendUpdate(update []byte) (count uint64) {
+	if len(update) <= wire.PartSize {
+		count = l.gate.Window.Sent()
+		l.Socket.Send(update)
+		return count
+	}
+	l.Socket.Allow(len(update))
+	wire.Split(update, func(part []byte) {
+		count = l.gate.Window.SentPart()
+		l.Socket.Send(part)
+	})
+	return count
 }
 
 // close says goodbye, unless one has been said. With nil, the connection has ended by itself.

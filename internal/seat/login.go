@@ -6,7 +6,6 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/orrery/orrery/internal/schema"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/internal/world"
@@ -31,9 +30,6 @@ type login struct {
 
 // Login gives a client its player's seat, or a new one.
 func (d *Directory) Login(link *Link, who Identity, hello *wire.Hello) {
-	if hello.Session == 0 {
-		hello.Session = schema.MaxNumber + link.number // no client can name it
-	}
 	s, known := d.seats[who.Player]
 	switch farewell := d.farewell(who.Player, hello); {
 	case link.closed.Load():

@@ -1,6 +1,7 @@
 package seat
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -35,11 +36,12 @@ func (s *session) notice(notice []byte) {
 	if s.link != nil {
 		s.lane.acknowledge(s.link.gate.Window.Acked())
 	}
+	limit := cmp.Or(s.messageBuffer, DefaultMessageBuffer)
 	switch {
 	case s.broken:
-	case !s.lane.add(notice):
+	case !s.lane.add(notice, limit):
 		if s.lane, s.broken = (lane{}), true; s.link != nil {
-			s.link.close(wire.NewGoodbye(wire.Slow, fmt.Sprintf("more than %d KiB of messages were waiting for this client", maxLane>>10)))
+			s.link.close(wire.NewGoodbye(wire.Slow, fmt.Sprintf("more than %d KiB of messages were waiting for this client; the server's --message-buffer sets that limit", limit>>10)))
 		}
 	case s.stay == nil:
 		s.lane.earlier = s.lane.end()
@@ -56,8 +58,11 @@ func (s *session) flush(upTo uint64) {
 
 // send returns the update's number on its connection.
 func (s *session) send(update []byte, noticesUpTo uint64) uint64 {
-	number := s.link.gate.Window.Sent()
-	s.link.Socket.Send(s.lane.appendUnsent(update, number, noticesUpTo))
+	hasNotices := s.lane.sent < noticesUpTo
+	number := s.link.sendUpdate(s.lane.appendUnsent(update, noticesUpTo))
+	if hasNotices {
+		s.lane.marks = append(s.lane.marks, mark{number, s.lane.sent})
+	}
 	s.spoke = true
 	return number
 }

@@ -60,6 +60,12 @@ func (c *conn) Send(message []byte) {
 	c.server.poller.gatherer.flushIfFull()
 }
 
+func (c *conn) Allow(bytes int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.maxBacklog = max(c.maxBacklog, c.server.options.MaxBacklog+bytes)
+}
+
 func (c *conn) Backlog() int { return c.waiting.len() }
 
 func (c *conn) send(op ws.OpCode, payload []byte) {
@@ -94,19 +100,17 @@ func (c *conn) hasOutput() bool {
 	return !c.outputDone && (c.waiting.len() > 0 || c.closing.Load())
 }
 
-// take handles bytes from the client, and may overwrite them.
-func (c *conn) take(data []byte, now time.Time) {
+// take handles bytes from the client, and may overwrite them. It returns how long to wait before reading more.
+func (c *conn) take(data []byte, now time.Time) (pause time.Duration) {
 	if c.parser.done {
-		return
+		return 0
 	}
-	v := c.budget.spendBytes(now, len(data))
-	if v == nil {
-		v = c.parser.feed(data, c.handle)
-	}
-	if v != nil {
+	if v := c.parser.feed(data, c.handle); v != nil {
 		c.parser.done = true
 		c.close(closePayload(int(v.status), v.reason), v)
+		return 0
 	}
+	return c.budget.spendBytes(now, len(data))
 }
 
 func (c *conn) handle(op ws.OpCode, payload []byte) *violation {

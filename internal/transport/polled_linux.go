@@ -28,6 +28,7 @@ type polled struct {
 	events   uint32 // what it is watched for
 	gathered bool   // it is in a batch, which will write what waits
 	eof      bool   // an EOF is always readable, so it must not be watched for again
+	paused   bool   // the client is over its rate, and is not read for now
 
 	memory warm.List // the loop's
 }
@@ -83,7 +84,7 @@ func (p *polled) cut() {
 }
 
 func (p *polled) wanted() (events uint32) {
-	if !p.eof {
+	if !p.eof && !p.paused {
 		events |= unix.EPOLLIN
 	}
 	if p.hasOutput() && !p.gathered {
@@ -121,7 +122,9 @@ func (p *polled) read(buf []byte, now time.Time) (eof bool) {
 	n, errno := rawReceive(p.fd, buf)
 	switch {
 	case n > 0:
-		p.take(buf[:n], now)
+		if pause := p.take(buf[:n], now); pause > 0 {
+			p.pauseReading(pause)
+		}
 	case errno == 0:
 		p.endInput(io.EOF)
 		return true
@@ -129,6 +132,21 @@ func (p *polled) read(buf []byte, now time.Time) (eof bool) {
 		p.endInput(os.NewSyscallError("recvfrom", errno))
 	}
 	return false
+}
+
+// pauseReading takes effect at the end of the loop's turn.
+func (p *polled) pauseReading(pause time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.paused = true
+	time.AfterFunc(pause, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.paused = false
+		if !p.ended {
+			p.wake()
+		}
+	})
 }
 
 func (p *polled) flush() {

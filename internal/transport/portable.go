@@ -70,11 +70,12 @@ func (p *portable) read() {
 	buf := make([]byte, portableRead)
 	for {
 		n, err := p.socket.Read(buf)
-		p.take(buf[:n], time.Now())
+		pause := p.take(buf[:n], time.Now())
 		if err != nil {
 			p.endInput(err)
 			return
 		}
+		time.Sleep(pause)
 	}
 }
 

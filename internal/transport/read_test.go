@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gobwas/ws"
 )
@@ -89,7 +90,6 @@ func TestFloodIsDisconnectedWhileOthersAreServed(t *testing.T) {
 		"pings":           final(ws.OpPing, ""),
 		"pongs":           final(ws.OpPong, ""),
 		"empty fragments": fragment(ws.OpContinuation, ""),
-		"bytes":           slices.Concat(final(ws.OpContinuation, ""), fragment(ws.OpBinary, strings.Repeat("x", 1000))),
 	}
 	for name, frames := range floods {
 		t.Run(name, func(t *testing.T) {
@@ -101,13 +101,6 @@ func TestFloodIsDisconnectedWhileOthersAreServed(t *testing.T) {
 				other, _ := r.dial()
 				burst := bytes.Repeat(frames, 250)
 				flooder.write(burst)
-				if name == "bytes" { // the others are over their limit already
-					go func() {
-						for err := error(nil); err == nil; {
-							_, err = flooder.Write(burst)
-						}
-					}()
-				}
 				other.write(final(ws.OpBinary, "still here"))
 				other.want(ws.OpBinary, []byte("still here"))
 				flooder.wantClose(ws.StatusPolicyViolation)
@@ -115,4 +108,22 @@ func TestFloodIsDisconnectedWhileOthersAreServed(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestClientOverItsRateOfBytesIsSlowedAndLosesNothing(t *testing.T) {
+	t.Parallel()
+	const size, count = 32 << 10, byteRate * (stallSeconds + 1) / (32 << 10)
+	eachPump(t, Options{}, func(t *testing.T, r *rig) {
+		arrived := make(chan struct{}, count)
+		r.onAccept = func(p *peer) { p.onReceive = func([]byte) { arrived <- struct{}{} } }
+		began := time.Now()
+		sender, _ := r.dial()
+		sender.write(bytes.Repeat(final(ws.OpBinary, strings.Repeat("x", size)), count))
+		for range count {
+			<-arrived
+		}
+		if took := time.Since(began); took < time.Second/2 { // A busy machine only makes it longer.
+			t.Errorf("a second's worth beyond the burst was read in %v", took)
+		}
+	})
 }

@@ -21,6 +21,7 @@ type session struct {
 
 	mu        sync.Mutex // never held while the receiver runs or a write blocks
 	waiting   queue
+	allowed   int // Bytes that may wait beyond MaxBacklog.
 	datagrams datagrams
 	spoke     bool        // something was sent since the last beat
 	closing   atomic.Bool // the cause is settled and no more messages pass; written under mu

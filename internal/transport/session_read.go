@@ -53,6 +53,7 @@ func (c *session) readMessages(reader *bufio.Reader) error {
 		if v := c.deliver(message.Bytes(), Receiver.Receive); v != nil {
 			return v
 		}
+		time.Sleep(c.budget.spendBytes(time.Now(), size))
 		if message.Reset(); message.Cap() > keepBuffer {
 			message = bytes.Buffer{}
 		}
@@ -87,7 +88,7 @@ func (c *session) readDatagrams() {
 		var v *violation
 		if len(datagram) > MaxDatagram {
 			v = &violation{ws.StatusMessageTooBig, fmt.Sprintf("a datagram may have at most %d bytes", MaxDatagram)}
-		} else {
+		} else if v = c.budget.spendDatagram(time.Now(), len(datagram)); v == nil {
 			v = c.deliver(datagram, receiveDatagram)
 		}
 		if v != nil {
@@ -108,9 +109,8 @@ func (c *session) deliver(message []byte, to func(Receiver, []byte)) *violation 
 	if len(message) == 0 {
 		return c.budget.spendIdleFrame(time.Now())
 	}
-	v := c.budget.spendBytes(time.Now(), len(message))
-	if v == nil && !c.closing.Load() {
+	if !c.closing.Load() {
 		to(c.receiver, message)
 	}
-	return v
+	return nil
 }

@@ -187,7 +187,6 @@ func TestSessionsViolationEndsItWithItsCause(t *testing.T) {
 		{func(c *rawSession) { _ = c.web.SendDatagram(make([]byte, MaxDatagram+1)) }, ErrTooLarge},
 		{func(c *rawSession) { c.write(bytes.Repeat([]byte{0x80}, 6)) }, ErrProtocol},
 		{func(c *rawSession) { c.write(make([]byte, 10_000)) }, ErrProtocol},
-		{func(c *rawSession) { _, _ = c.stream.Write(bytes.Repeat(framed(strings.Repeat("x", 1000)), 8000)) }, ErrProtocol},
 		{func(c *rawSession) { c.write(framed("cut")[:2]); _ = c.stream.Close() }, io.ErrUnexpectedEOF},
 	} {
 		client, p := r.open()
@@ -291,5 +290,20 @@ func TestArrivalsAreCountedUntilTheyHaveAStreamOrEndAndAreBounded(t *testing.T) 
 	r.endpoint.arrivals.Store(maxArrivals)
 	if _, err := r.endpoint.arrive(t.Context(), nil); err == nil {
 		t.Error("one too many was taken")
+	}
+}
+
+func TestSessionOverItsRateOfBytesIsSlowedAndLosesNothing(t *testing.T) {
+	const size, count = 32 << 10, byteRate * (stallSeconds + 1) / (32 << 10)
+	r, arrived := newSessionRig(t, Options{}), make(chan struct{}, count)
+	r.onAccept = func(p *peer) { p.onReceive = func([]byte) { arrived <- struct{}{} } }
+	began := time.Now()
+	client, _ := r.open()
+	client.write(bytes.Repeat(framed(strings.Repeat("x", size)), count))
+	for range count {
+		<-arrived
+	}
+	if took := time.Since(began); took < time.Second/2 { // A busy machine only makes it longer.
+		t.Errorf("a second's worth beyond the burst was read in %v", took)
 	}
 }

@@ -19,7 +19,7 @@ func (c *session) Send(message []byte) {
 func (c *session) sendLocked(message []byte) {
 	switch {
 	case c.closing.Load():
-	case c.waiting.len() > c.server.options.MaxBacklog:
+	case c.waiting.len() > c.server.options.MaxBacklog+c.allowed:
 		c.endLocked(ErrBacklog)
 	default:
 		var size [binary.MaxVarintLen64]byte
@@ -28,6 +28,12 @@ func (c *session) sendLocked(message []byte) {
 		c.spoke = true
 		signal(c.toWrite)
 	}
+}
+
+func (c *session) Allow(bytes int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.allowed = max(c.allowed, bytes)
 }
 
 func (c *session) Backlog() int { return c.waiting.len() }

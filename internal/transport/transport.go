@@ -34,6 +34,10 @@ type Conn interface {
 	// Send sends one binary message and does not keep it. It does nothing once the connection is closing.
 	Send(message []byte)
 
+	// Allow raises the connection's limit to that many bytes above MaxBacklog, unless it is higher already. It comes
+	// before messages that the client needs all of, as it would one long message.
+	Allow(bytes int)
+
 	// Backlog is the number of bytes, frame headers included, that Send accepted and the kernel has not taken.
 	Backlog() int
 

@@ -7,8 +7,8 @@ import (
 	"github.com/orrery/orrery/internal/schema"
 )
 
-// Version is the protocol's version.
-const Version = 1
+// Version is the one version of the protocol that this build speaks.
+const Version = 2
 
 // MaxRequest is the most bytes in a client's message.
 const MaxRequest = 64 << 10
@@ -54,7 +54,7 @@ type Hello struct {
 	Spectator  bool   `json:"spectator,omitempty"`
 
 	// Session names the client, and the rest say how far it had got if this is not its first connection.
-	Session  uint64 `json:"session,omitempty"`
+	Session  uint64 `json:"session"`
 	Epoch    uint64 `json:"epoch,omitempty"`
 	Heard    uint64 `json:"heard,omitempty"`
 	Commands uint64 `json:"commands,omitempty"`
@@ -114,7 +114,7 @@ func (*Goodbye) controlType() string      { return "goodbye" }
 // NewGoodbye sets Retry by the code.
 func NewGoodbye(code Code, reason string) *Goodbye {
 	switch code {
-	case Busy, Full, Crashed, Timeout, Slow, Shutdown, Moved:
+	case Busy, Flood, Full, Crashed, Timeout, Slow, Shutdown, Moved:
 		return &Goodbye{Code: code, Reason: reason, Retry: true}
 	}
 	return &Goodbye{Code: code, Reason: reason}

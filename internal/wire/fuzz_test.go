@@ -29,7 +29,7 @@ func goldenMessages(t testing.TB) (server, client [][]byte) {
 
 func FuzzReadRequest(f *testing.F) {
 	_, client := goldenMessages(f)
-	for _, message := range append(client, []byte{byte(wire.Ack), 5}, []byte{byte(wire.Leave), 5}) {
+	for _, message := range append(client, []byte{byte(wire.Ack), 5, 0}, []byte{byte(wire.Leave), 5}) {
 		f.Add(message)
 	}
 	f.Fuzz(func(t *testing.T, message []byte) {

@@ -9,6 +9,7 @@ import (
 	"math"
 	"os"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 	"unsafe"
@@ -144,6 +145,7 @@ func (r *recorder) Secret() string              { return "" }
 func (r *recorder) Load(seat.Errand)            {}
 func (r *recorder) Route(errand seat.Errand)    { r.errand = errand }
 func (r *recorder) Open(w *seat.World)          { r.run, w.Inbox = w, host.NewInbox() }
+func (r *recorder) Allow(int)                   {}
 func (r *recorder) Clogged() bool               { return r.stalled }
 func (r *recorder) Close(goodbye *wire.Goodbye) { r.Send(wire.Marshal(goodbye)) }
 
@@ -171,15 +173,15 @@ func (r *recorder) logIn(socket seat.Socket) {
 }
 
 func (r *recorder) act(role, name string, value any) {
-	var message []byte
 	var err error
 	entries := r.rules.Manifest.Inputs
 	if role == "input" {
-		message, err = r.replica.Input(value)
+		err = r.replica.Input(value)
 	} else {
 		entries = r.rules.Manifest.Commands
-		message, _, err = r.replica.Command(value)
+		_, err = r.replica.Command(value)
 	}
+	message := slices.Concat(r.replica.Due()...)
 	if news := r.link.Receive(message, r.now); err != nil || news != (seat.News{}) {
 		r.t.Fatalf("%s %s: %v, %+v", role, name, err, news.Refused)
 	}

@@ -16,7 +16,6 @@ const (
 	Input
 	Command
 	Leave
-	Probe
 
 	timed = 16 // added to an input's or a command's kind
 )
@@ -24,7 +23,7 @@ const (
 // Request is a client's binary message:
 //
 //	byte kind, uvarint ack
-//	for a probe: uvarint number
+//	for an ack: uvarint number of its probe, or 0
 //	for an act: uvarint epoch, number and type; if it is timed, uvarint for and seen; then the value
 type Request struct {
 	Kind      RequestKind
@@ -44,9 +43,9 @@ func IsAct(message []byte) bool {
 // Append writes the request.
 func (r Request) Append(dst []byte) []byte {
 	switch {
-	case r.Kind == Ack || r.Kind == Leave:
+	case r.Kind == Leave:
 		return appendNumbers(append(dst, byte(r.Kind)), r.Ack)
-	case r.Kind == Probe:
+	case r.Kind == Ack:
 		return appendNumbers(append(dst, byte(r.Kind)), r.Ack, r.Number)
 	case r.For == 0 && r.Seen == 0:
 		dst = appendNumbers(append(dst, byte(r.Kind)), r.Ack, r.Epoch, r.Number, r.Type)
@@ -62,9 +61,9 @@ func ReadRequest(message []byte) (r Request, err error) {
 		return r, errors.New("it is empty")
 	}
 	switch r.Kind = RequestKind(message[0]); r.Kind {
-	case Ack, Leave:
+	case Leave:
 		r.Value, err = readNumbers(message[1:], &r.Ack)
-	case Probe:
+	case Ack:
 		r.Value, err = readNumbers(message[1:], &r.Ack, &r.Number)
 	case Input, Command:
 		r.Value, err = readNumbers(message[1:], &r.Ack, &r.Epoch, &r.Number, &r.Type)
@@ -72,7 +71,7 @@ func ReadRequest(message []byte) (r Request, err error) {
 		r.Kind -= timed
 		r.Value, err = readNumbers(message[1:], &r.Ack, &r.Epoch, &r.Number, &r.Type, &r.For, &r.Seen)
 	default:
-		err = errors.New("it is not an ack, an input, a command, a leave or a probe")
+		err = errors.New("it is not an ack, an input, a command or a leave")
 	}
 	if !IsAct(message) && len(r.Value) > 0 {
 		err = errors.New("stray bytes follow the ack")

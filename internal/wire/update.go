@@ -2,13 +2,15 @@ package wire
 
 import "github.com/orrery/orrery/internal/warm"
 
-// The first byte of the server's binary messages. All but a piece are updates: they go on the stream, and are counted.
+// The first byte of the server's binary messages. All but a piece go on the stream, and are counted.
 //
 //	nextFrame   uvarint epoch, ticks since the last frame; chunks; notices
 //	noFrame     notices
 //	framePiece  uvarint epoch, tick; a byte, 4 × (pieces − 1) + index; that piece of a body
 //	wholeFrame  uvarint epoch, tick; a body; notices
 //	afterFrame  uvarint tick of the frame that the notices wait for; notices
+//	updatePart  some bytes of a long update
+//	lastPart    the rest of them
 //
 //	body        uvarint ticks since the baseline, acts taken, probe; a byte that counts frames; chunks
 //	chunks      { 1, small(1) slots skipped, 1 bit set to empty the slot first, chunk } 0, padded to a byte
@@ -18,6 +20,8 @@ const (
 	framePiece
 	wholeFrame
 	afterFrame
+	updatePart
+	lastPart
 )
 
 const (

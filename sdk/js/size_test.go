@@ -9,7 +9,7 @@ import (
 	"github.com/evanw/esbuild/pkg/api"
 )
 
-func TestWholeClientFitsIn20KBMinifiedAndGzipped(t *testing.T) {
+func TestWholeClientFitsIn21KBMinifiedAndGzipped(t *testing.T) {
 	built := api.Build(api.BuildOptions{
 		EntryPoints: []string{"src/index.ts"}, Bundle: true, Format: api.FormatESModule, Target: api.ES2022,
 		MinifyWhitespace: true, MinifyIdentifiers: true, MinifySyntax: true,
@@ -27,7 +27,7 @@ func TestWholeClientFitsIn20KBMinifiedAndGzipped(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if t.Logf("%d bytes", packed.Len()); packed.Len() > 20_000 {
+	if t.Logf("%d bytes", packed.Len()); packed.Len() > 21_000 {
 		t.Fail()
 	}
 }

@@ -10,7 +10,7 @@ export interface Command {
   readonly settle: (error?: OrreryError) => void;
 }
 
-const maxUnanswered = 512;
+const maxUnanswered = 10_000;
 
 /** The commands that wait for their answers, sent or not. */
 export class Commands {

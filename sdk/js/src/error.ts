@@ -35,7 +35,7 @@ export class OrreryError extends Error {
   readonly code: Code;
   /** For people; the same text as `message`. */
   readonly reason: string;
-  /** Whether connecting again may help. */
+  /** Whether trying again may help: connecting again or, for a command, sending it again. */
   readonly retry: boolean;
 
   constructor(code: Code, reason: string, retry = false) {

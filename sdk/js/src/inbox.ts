@@ -6,6 +6,8 @@ import type { Notice } from "./notices.js";
 export class Inbox {
   /** Notices since the last welcome that was not resumed. */
   heard = 0;
+  /** True up to the first view, before which the game can have no handlers. */
+  joining = true;
 
   readonly #commands: Commands;
   readonly #mailboxes = new Map<string, Mailbox>();
@@ -30,7 +32,7 @@ export class Inbox {
   release(tick = Infinity): void {
     while (this.#early[0] && this.#early[0].after <= tick) {
       for (const notice of this.#early.shift()?.notices ?? []) {
-        if ("name" in notice) this.mailbox(notice.name).deliver(notice.value, notice.from);
+        if ("name" in notice) this.mailbox(notice.name).deliver([notice.value, notice.from], this.joining);
         else this.#commands.settle(notice.command, notice.error);
       }
     }

@@ -4,10 +4,11 @@ import type { Game } from "./game.js";
 import { Line } from "./line.js";
 import type { Login } from "./login.js";
 import { Nodes, nodeMs } from "./nodes.js";
+import { askIfUp, dialsUnasked } from "./reachable.js";
 import { Session } from "./session.js";
 import type { Transport } from "./socket.js";
 
-const joinWithinMs = 15_000; // from a dial to its first frame
+const joinWithinMs = 15_000; // from a dial to the server's first word
 // Silence is judged in two steps. A page that was frozen may run its timers before the messages that have piled up.
 const quietMs = 4000;
 const lastChanceMs = 1000;
@@ -41,6 +42,8 @@ export class Link {
   #wokeAt = 0; // when the page last ran again after being stopped
   #attempt = 0; // rises at each hang-up, so that what comes late from an earlier one is ignored
   #failures = 0;
+  #unopened = 0; // attempts since a socket last opened
+  #slowDials = 0; // those that have run out of time since a world was last in view
   #connectedAt = Infinity;
   #outage: { error: OrreryError; giveUpAt: number } | undefined;
   #next = { at: Infinity, step() {} }; // what happens unless the server speaks first
@@ -68,6 +71,7 @@ export class Link {
     session.sentOn.on((address, goodbye) => (this.#nodes.follow(address) ? this.#dial(true) : this.#fail(goodbye)));
     session.updated.on(() => {
       this.#playing = true;
+      this.#slowDials = 0;
       this.#nodes.arrive();
     });
     session.dismissed.on((error) => this.#fail(error));
@@ -119,7 +123,28 @@ export class Link {
     this.#hangUp(moving);
     this.session.server = this.#nodes.url;
     this.#failAfter(joinWithinMs, unanswered);
-    this.#withToken((token) => this.#open(token));
+    const open = () => this.#withToken((token) => this.#open(token));
+    if (dialsUnasked(this.#unopened++)) open();
+    else this.#whenUp(open);
+  }
+
+  #whenUp(step: () => void): void {
+    const attempt = this.#attempt;
+    this.#limitDial();
+    askIfUp(this.#nodes.url, (up) => {
+      if (attempt !== this.#attempt) return;
+      if (up) step();
+      else this.#lose();
+    });
+  }
+
+  // A node gets a second more for each dial that has run out of time, so that a slow line gets through in the end.
+  #limitDial(): void {
+    if (!this.#nodes.many) return;
+    this.#after(Math.min(nodeMs + 1000 * this.#slowDials, joinWithinMs), () => {
+      this.#slowDials++;
+      this.#fail(new OrreryError("timeout", unanswered, true));
+    });
   }
 
   #withToken(step: (token?: string) => void): void {
@@ -141,10 +166,11 @@ export class Link {
 
   #open(token?: string): void {
     const { url, many } = this.#nodes;
-    if (many) this.#failAfter(nodeMs, unanswered);
+    this.#limitDial();
     try {
       this.#line = new Line(url, this.#only, this.#rest.until - now(), {
         opened: () => {
+          this.#unopened = 0;
           if (many) this.#failAfter(nodeMs, unanswered);
           this.#greet(token);
         },
@@ -165,8 +191,8 @@ export class Link {
     if (datagram) this.session.receiveDatagram(message, now());
     else this.session.receive(message, now());
     const { many } = this.#nodes;
-    // A node that has begun to speak goes on, even while its player has no world.
-    if (many ? this.#line?.socket : this.#playing) {
+    // A server that has begun to speak goes on, even while its player has no world or their first view is on its way.
+    if (this.#line?.socket) {
       const ms = many ? nodeMs - lastChanceMs : quietMs;
       this.#after(ms, () => this.#failAfter(lastChanceMs, "the server has gone silent"));
     }

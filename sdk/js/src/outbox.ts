@@ -23,8 +23,12 @@ const seenUnits = 64; // in a tick
 
 const predictedBurst = 2; // changes of an input that need not wait their turn, so that two keys at once both show at once
 const maxInFlight = 256; // commands; the server would refuse more as busy
+const maxBytesInFlight = 65_536; // of their values, so that acks never wait long behind them
 const maxInputRate = 60; // a second, for each input
-const maxTotalInputRate = 200; // which leaves a third of the server's allowance for commands
+const maxTotalInputRate = 200; // a second, for all inputs
+const maxActRate = 400; // a second, for inputs and commands together; the server allows more
+const maxByteRate = 131_072;
+const burstMs = 2000; // this much of the last two may be spent ahead
 
 /**
  * Decides what goes to the server and when: commands, and inputs at no more than the rate that counts. It lasts
@@ -44,10 +48,12 @@ export class Outbox {
   #place: Place | undefined; // of the last enter
   #inputs = 0;
   #given = 0; // the last command that the server had taken before this connection, or was sent on it
+  #opensAt = -Infinity; // when the allowance of acts and bytes next has room
 
   /** The time at which `poll` next has something to send. */
   get due(): number {
-    return Math.min(this.uplink?.due ?? Infinity, ...this.#pending().map((held) => this.#turn(held)));
+    const turn = this.#nextCommand() ? -Infinity : Math.min(...this.#pending().map((held) => this.#turn(held)));
+    return Math.min(this.uplink?.due ?? Infinity, Math.max(turn, this.#opensAt));
   }
 
   welcome(schema: Schema, uplink: Uplink): void {
@@ -110,7 +116,9 @@ export class Outbox {
 
   poll(now: number): void {
     this.#sendCommands(now);
-    for (const held of this.#pending()) if (now >= this.#turn(held)) this.#writeInput(held, now);
+    if (now >= this.#opensAt) {
+      for (const held of this.#pending()) if (now >= this.#turn(held)) this.#writeInput(held, now);
+    }
     this.uplink?.poll(now);
   }
 
@@ -150,12 +158,20 @@ export class Outbox {
     this.#write(inputTag, ++this.#inputs, act, now);
   }
 
-  #sendCommands(now: number): void {
-    if (!this.entered) return;
-    let count = 0;
+  /** Returns the first command that has not been sent, unless it must wait for earlier answers. */
+  #nextCommand(): [number, Command] | undefined {
+    let [count, bytes] = [0, 0];
     for (const [number, command] of this.commands.unanswered) {
-      if (++count > maxInFlight) return;
-      if (number <= this.#given) continue;
+      if (!this.entered || ++count > maxInFlight || bytes >= maxBytesInFlight) break;
+      if (number > this.#given) return [number, command];
+      bytes += command.value.length;
+    }
+    return undefined;
+  }
+
+  #sendCommands(now: number): void {
+    for (let next = this.#nextCommand(); next && now >= this.#opensAt; next = this.#nextCommand()) {
+      const [number, command] = next;
       this.#flush(now); // the inputs that were set before a command go before it
       this.#given = number;
       this.lastSent = Math.max(this.lastSent, number);
@@ -170,6 +186,9 @@ export class Outbox {
     const prediction = epoch === this.#place?.epoch ? this.#place.prediction : undefined;
     const tick = prediction?.stamp(now) ?? 0;
     prediction?.act({ tick, name, command, value: decode(new Reader(new Uint8Array(value)), entry.type) }, now);
+
+    const cost = 1000 * Math.max(1 / maxActRate, value.length / maxByteRate);
+    this.#opensAt = Math.max(this.#opensAt, now - burstMs) + cost;
 
     const times = tick || seen ? [tick, Math.round(seen * seenUnits)] : [];
     this.uplink?.act(

@@ -4,7 +4,7 @@ import { OrreryError } from "./error.js";
 import { type Layout, layOut } from "./record.js";
 import type { Schema } from "./schema.js";
 
-export const protocol = 1;
+export const protocol = 2;
 
 /** What a welcome brings. It lasts until the next. */
 export interface Seat {

@@ -6,6 +6,7 @@ import { Inbox } from "./inbox.js";
 import { Meter, type Network } from "./meter.js";
 import { readNotices } from "./notices.js";
 import { Outbox } from "./outbox.js";
+import { Parts } from "./parts.js";
 import { type Cause, enter, type Place, succeed } from "./place.js";
 import type { Steps } from "./prediction.js";
 import { Reader } from "./reader.js";
@@ -17,6 +18,7 @@ import { type SendBytes, Uplink } from "./uplink.js";
 import type { Change } from "./view.js";
 
 const [nextFrameTag, noFrameTag, pieceTag, wholeFrameTag, afterFrameTag] = [1, 2, 3, 4, 5];
+const [partTag, lastPartTag] = [6, 7];
 const jsonTag = 0x7b; // "{"
 
 /** What `client.state` can be. "closed" is final. */
@@ -55,6 +57,7 @@ export class Session {
   readonly #outbox = new Outbox();
   readonly inbox = new Inbox(this.#outbox.commands);
   readonly #meter = new Meter();
+  #parts = new Parts();
   #sendDatagram: SendBytes | undefined;
   #expected: Schema | undefined;
   #missed = false; // a welcome was not resumed, and its commands are yet to be given up on
@@ -108,6 +111,7 @@ export class Session {
     try {
       const r = new Reader(message);
       if (message[0] === jsonTag) this.#json(JSON.parse(r.text(r.left)), now);
+      else if (message[0] === partTag || message[0] === lastPartTag) this.#part(message, now);
       else this.#update(r, now);
     } catch (error) {
       this.end(
@@ -211,6 +215,7 @@ export class Session {
     this.#expected ??= seat.schema;
     this.#outbox.welcome(seat.schema, new Uplink(this.#send, this.#sendDatagram, now));
     this.#meter.reset();
+    this.#parts = new Parts();
     if (!welcome.resumed) {
       this.inbox.heard = 0;
       this.#missed = true;
@@ -234,9 +239,16 @@ export class Session {
 
   #refuse({ code, reason }: Refusal): void {
     // It may have been a key coming up, which nothing else would send again.
-    if (code === "flood" || code === "busy") this.#outbox.resend();
+    if (code === "flood") this.#outbox.resend();
     if (this.refused.empty) console.warn(`orrery: the server refused a message: ${reason}`);
     this.refused.emit(new OrreryError(code, reason));
+  }
+
+  #part(part: Uint8Array, now: number): void {
+    const uplink = this.#outbox.uplink ?? malformed("it came before the welcome");
+    this.#parts.add(part);
+    if (part[0] === lastPartTag) this.#update(new Reader(this.#parts.take()), now);
+    else uplink.receipt.updates++;
   }
 
   // All of an update is read before any of it is applied, so a bad one leaves the view whole.
@@ -270,6 +282,7 @@ export class Session {
     this.#become("connected");
     if (cause) this.entered.emit({ cause });
     this.inbox.release(frame.tick);
+    this.inbox.joining = false;
     this.updated.emit();
   }
 }

@@ -3,8 +3,8 @@ import type { Head } from "./frames.js";
 
 export type SendBytes = (message: Uint8Array<ArrayBuffer>) => void;
 
+const ackTag = 1;
 const leaveTag = 4;
-const probeTag = 5;
 const datagramTag = 6;
 
 const maxDatagram = 1024; // Firefox's maxDatagramSize, which is below the server's
@@ -19,10 +19,10 @@ const repeatForMs = 1000; // a sleeping world sends no frame, and by then the st
 
 /**
  * The way to the server over one connection. Acts go on the stream, and their copies in datagrams too if there are
- * any. Probes acknowledge what has come, and the frame that repeats one tells how long the way is.
+ * any. Acks say what has come, and the frame that repeats an ack's probe tells how long the way is.
  */
 export class Uplink {
-  /** What has come: a count of updates, and the newest landmark. */
+  /** What has come: a count of updates and their parts, and the newest landmark. */
   readonly receipt = { updates: 0, epoch: 0, tick: 0 };
   readonly sendDatagram: SendBytes | undefined;
   /** Whether the server holds an input that is not neutral, which silence would release. */
@@ -88,7 +88,7 @@ export class Uplink {
     this.#told = { updates, epoch, tick };
     const probe = now < this.#probeAt ? 0 : this.#nextProbe(now);
     if (!this.sendDatagram) {
-      this.#send(new Uint8Array(pack(probeTag, updates, probe)));
+      this.#send(new Uint8Array(pack(ackTag, updates, probe)));
       return;
     }
     const out = pack(datagramTag, updates, epoch, tick, probe, this.#taken);

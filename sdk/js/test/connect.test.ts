@@ -15,7 +15,7 @@ test("connect finds the server relative to the page, and resolves with the first
   expect(sockets[0].url).toBe("wss://game.test/play/orrery/connect");
   expect(JSON.parse(sockets[0].sent[0] as string)).toEqual({
     type: "hello",
-    protocol: 1,
+    protocol: 2,
     game: "sample",
     params: { room: "a" },
     session: expect.any(Number),
@@ -32,9 +32,9 @@ test("timers send the waiting input and the acks, and closing sends a leave and 
   client.input("steer", { x: 1, y: 0 });
   client.input("steer", { x: 0, y: 1 });
   vi.advanceTimersByTime(34);
-  expect(tags()).toEqual([5, 2, 2]);
+  expect(tags()).toEqual([1, 2, 2]);
   vi.advanceTimersByTime(500);
-  expect(tags()).toEqual([5, 2, 2, 5, 5]);
+  expect(tags()).toEqual([1, 2, 2, 1, 1]);
   client.close();
   expect(sockets[0].sent.at(-1)).toEqual(new Uint8Array([4, 1]));
   expect([vi.getTimerCount(), sockets[0].readyState, client.closed?.code]).toEqual([0, 3, "left"]);
@@ -64,8 +64,8 @@ test.each<[string, (socket: FakeSocket) => unknown, object]>([
   ["sends no update", (socket) => socket.answer(welcome, enter), { code: "timeout", retry: true }],
   [
     "speaks another version",
-    (socket) => socket.answer({ ...welcome, protocol: 2 }),
-    { code: "protocol", reason: "the server speaks protocol 2, and this client 1", retry: false },
+    (socket) => socket.answer({ ...welcome, protocol: 3 }),
+    { code: "protocol", reason: "the server speaks protocol 3, and this client 2", retry: false },
   ],
 ])("connect rejects, and does not try again, if the server %s", async (_, act, error) => {
   const joining = connect(game);

@@ -110,7 +110,7 @@ test.each([
   [1e9, "malformed"],
 ])("a welcome whose component has %i values ends the client as %s", (length, code) => {
   const type = { kind: "struct", fields: [{ name: "a", type: { kind: "array", length, elem: { kind: "bool" } } }] };
-  const welcome = { type: "welcome", protocol: 1, player: "ada", schema: { components: [{ name: "big", type }] } };
+  const welcome = { type: "welcome", protocol: 2, player: "ada", schema: { components: [{ name: "big", type }] } };
   const session = new Session({ name: "golden" }, () => {});
   session.receive(Buffer.from(JSON.stringify(welcome)), 0);
   expect(session.error?.code).toBe(code);

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Client } from "../src/client.js";
 import type { Entry, Type } from "../src/schema.js";
@@ -25,17 +25,13 @@ function fromFile(entries: Entry[], name: string, value: Values): Values {
   return { ...value, ...Object.fromEntries(big.map(({ name }) => [name, BigInt(value[name] as string)])) };
 }
 
-const root = new URL("../../../", import.meta.url);
-const fixtures = "compat/testdata/fixtures";
-const earlier = readdirSync(new URL(fixtures, root)).map((set) => `${fixtures}/${set}/server.json`);
-const exchanges = ["testdata/golden.json", ...earlier].flatMap((file) => ["steps", "lossy"].map((key) => [key, file]));
+const golden = JSON.parse(readFileSync(new URL("../../../testdata/golden.json", import.meta.url), "utf8"));
 
-test.each(exchanges)("the client decodes and encodes the %s that Go recorded in %s", async (exchange, file) => {
-  const golden = JSON.parse(readFileSync(new URL(file, root), "utf8"));
+test.each(["steps", "lossy"])("the client decodes and encodes the %s that Go recorded", async (exchange) => {
   let now = 0;
   let sent = "";
   const session = new Session({ name: "golden" }, (message) => {
-    if (message[0] !== 5) sent = Buffer.from(message).toString("hex"); // the Go client sends no probes
+    if (message[0] !== 1) sent = Buffer.from(message).toString("hex"); // the file has no acks
   });
   // A frame long after the last update shows that update exactly.
   const client = new Client<AnyGame>(session, { now: () => now, frameTime: () => now + 1e9, wake() {} });

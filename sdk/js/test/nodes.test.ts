@@ -42,13 +42,13 @@ test("a client that is sent on goes at once, stays connected, and sends its comm
   expect(states).toEqual([]);
 });
 
-test("a silent node and a silent dial are each given 3 s, and then every other address is tried", async () => {
+test("a silent node and a silent dial are each given 3 s at first, and then every other address is tried", async () => {
   const { states } = await join();
   const tried = new Set<string>();
   for (let i = 0; i < 8; i++) {
     const waited = nextDial();
     expect(waited).toBeGreaterThanOrEqual(3000);
-    expect(waited).toBeLessThanOrEqual(i === 0 ? 3101 : 5001);
+    expect(waited).toBeLessThanOrEqual(i === 0 ? 3101 : 4001 + 1000 * i);
     tried.add(host());
   }
   expect([[...tried].sort(), states]).toEqual([["a", "b", "c", "door"], ["reconnecting"]]);

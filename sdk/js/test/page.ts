@@ -43,6 +43,9 @@ beforeEach(() => {
   sockets.length = 0;
   vi.useFakeTimers();
   vi.stubGlobal("WebSocket", FakeSocket);
+  // The server answers requests, and does so at once, so that a test need not await each dial.
+  // biome-ignore lint/suspicious/noThenProperty: It stands for a promise that has no delay.
+  vi.stubGlobal("fetch", () => ({ then: (answer: (response: object) => void) => answer({ status: 204 }) }));
   vi.stubGlobal("window", new EventTarget());
   vi.stubGlobal("document", Object.assign(new EventTarget(), { baseURI: "https://game.test/play/?room=a#top" }));
 });

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { add, at, bytes, change, handOver, plus, random, remove, result, Stage, same, shout, update } from "./stage.js";
 
-test("messages wait for their first handler, the newest 256 of them, and for no later one", () => {
+test("messages wait for their first handler, the newest 256 of those since joining, and for no later one", () => {
   const s = new Stage();
+  s.update();
   s.update({}, { notices: Array.from({ length: 300 }, (_, i) => shout(7, `${i}`)) });
   const heard: string[] = [];
   const listen = () => s.client.onMessage("shout", ({ text }, from) => heard.push(`${from}: ${text}`));

@@ -76,7 +76,7 @@ test("each hello says how far the session has got, and acks count from the conne
   last().answer(resumed, noFrame(shout(0, "c")));
   expect(hello()).toMatchObject({ session, epoch: 1, heard: 2, commands: 1, params: { room: "a" }, spectator: true });
   vi.advanceTimersByTime(250);
-  expect(sent(5).at(-1)).toEqual([5, 1, 2]);
+  expect(sent(1).at(-1)).toEqual([1, 1, 2]);
   drop();
   last().answer(welcome, again);
   expect(hello().heard).toBe(3);
@@ -113,10 +113,10 @@ test("commands that a lost session took are given up on, even if the next connec
   expect(await Promise.all(outcomes)).toEqual(["lost", "done"]);
 });
 
-test("512 commands may wait, and closing meanwhile rejects them and stops the dialling", async () => {
+test("10000 commands may wait, and closing meanwhile rejects them and stops the dialling", async () => {
   const { client, say, log } = await join();
   last().onclose();
-  const outcomes = Array.from({ length: 513 }, () => say());
+  const outcomes = Array.from({ length: 10_001 }, () => say());
   client.close();
   window.dispatchEvent(new Event("online"));
   expect((await Promise.all(outcomes)).slice(-2)).toEqual(["left", "busy"]);
@@ -217,4 +217,20 @@ test("a new build that has changed a type closes the client, naming it", async (
   last().answer({ ...welcome, schema: { ...welcome.schema, inputs: [] } });
   expect(client.closed).toMatchObject({ code: "reload", retry: false, reason: expect.stringMatching('input "steer"') });
   expect(client.view("score")).toHaveLength(3);
+});
+
+test("while the server is down few sockets are tried, since a browser holds back new ones after many have failed", async () => {
+  const { client } = await join();
+  let status = 502;
+  vi.stubGlobal("fetch", async () => ({ status }));
+  last().onclose();
+  for (let waited = 0; waited < 100_000; waited += 100) {
+    await vi.advanceTimersByTimeAsync(100);
+    if (last().readyState === 0) last().onclose();
+  }
+  expect(sockets.length).toBeLessThanOrEqual(10);
+  status = 204;
+  await vi.advanceTimersByTimeAsync(2001);
+  last().answer(resumed, again, update({}, { epoch: 2 }));
+  expect(client.state).toBe("connected");
 });

@@ -84,9 +84,9 @@ test("a quiet client acks every 250 ms, counting updates that it ignored", () =>
   s.update({}, { epoch: 9 });
   s.pass(600);
   expect(s.probes).toEqual([
-    [5, 0, 1],
-    [5, 2, 2],
-    [5, 2, 3],
+    [1, 0, 1],
+    [1, 2, 2],
+    [1, 2, 3],
   ]);
 });
 

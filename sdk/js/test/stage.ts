@@ -111,16 +111,16 @@ export function update(
 
 export const noFrame = (...notices: number[][]) => new Uint8Array([2, ...notices.flat()]);
 
-export const welcome = { type: "welcome", protocol: 1, game: "sample", player: "ada", schema };
+export const welcome = { type: "welcome", protocol: 2, game: "sample", player: "ada", schema };
 export const enter = { type: "enter", epoch: 1, kind: "meadow", key: "", tickRate: 30, self: 2, side: 3 };
 
 /** A client that has entered a world, with the test as its server and its clock. */
 export class Stage {
   now = 0;
-  readonly sent: number[][] = []; // but for the probes
+  readonly sent: number[][] = []; // but for the acks
   readonly probes: number[][] = [];
   readonly session = new Session(game, (message) =>
-    (message[0] === 5 ? this.probes : this.sent).push([...(message as Uint8Array)]),
+    (message[0] === 1 ? this.probes : this.sent).push([...(message as Uint8Array)]),
   );
   readonly client = new Client<Types>(this.session, { now: () => this.now, frameTime: () => this.now, wake() {} });
 

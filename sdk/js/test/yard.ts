@@ -160,7 +160,7 @@ export class Yard {
 
   #up(message: Uint8Array): void {
     this.#surely("up", () => {
-      if (message[0] === 5) this.#counts.probe = message.at(-1) as number;
+      if (message[0] === 1) this.#counts.probe = message.at(-1) as number;
       else if (this.#counts.streamed++ === this.#counts.taken) this.#take(message);
     });
   }
