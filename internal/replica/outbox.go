@@ -17,6 +17,8 @@ const (
 	maxBytesInFlight = 64 << 10 // of their values, past which no more are sent, so that acks never wait long behind them
 )
 
+const inputRole = "an input"
+
 // ErrTooManyCommands says that a command was not taken, and may be tried again once others have been answered.
 var ErrTooManyCommands = fmt.Errorf("%d commands are already waiting for their answers", maxUnanswered)
 
@@ -49,6 +51,7 @@ type act struct {
 	value         []byte
 	epoch, number uint64
 	seen          uint64
+	pressed       bool // It is not neutral, so silence would change it.
 }
 
 // Ack returns a message that only acknowledges, or nil if it is too early for one or there is no need.
@@ -64,7 +67,7 @@ func (r *Replica) Ack() []byte {
 func (r *Replica) hasNews() bool {
 	before := r.outbox.told
 	r.outbox.told = wire.Receipt{Updates: r.updates, Epoch: r.view.Epoch, Tick: r.landmark}
-	return r.outbox.told != before || slices.ContainsFunc(r.outbox.held, func(a heldInput) bool { return len(bytes.Trim(a.value, "\x00")) > 0 })
+	return r.outbox.told != before || slices.ContainsFunc(r.outbox.held, func(a heldInput) bool { return a.pressed })
 }
 
 // Leave returns the message that gives up the seat.
@@ -72,7 +75,7 @@ func (r *Replica) Leave() []byte { return wire.Request{Kind: wire.Leave, Ack: r.
 
 // Input holds an input, for Due to send.
 func (r *Replica) Input(value any) error {
-	a, err := encode(r.types.inputs, "an input", value)
+	a, err := encode(r.types.inputs, inputRole, value)
 	if err != nil {
 		return err
 	}
@@ -117,6 +120,7 @@ func encode(types map[reflect.Type]binding, role string, value any) (act, error)
 	if err := b.Type.Accept(a.value, copied.UnsafePointer()); err != nil {
 		return a, fmt.Errorf("%s: %w", b.Name, err)
 	}
+	a.pressed = role == inputRole && !b.Type.IsNeutral(copied.UnsafePointer())
 	if len(a.value) > maxValue {
 		return a, fmt.Errorf("%s: it takes %d bytes, and the most is %d", b.Name, len(a.value), maxValue)
 	}

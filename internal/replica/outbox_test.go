@@ -64,3 +64,18 @@ func TestClientWithNoNewsAndNoInputHeldSaysNothing(t *testing.T) {
 		want("having let go", 0)
 	}
 }
+
+func TestZeroThatIsNotNeutralCountsAsHeld(t *testing.T) {
+	type Throttle struct {
+		Level int32 `orrery:"neutral=5"`
+	}
+	manifest := manifestOf(t, sim.Input[Throttle]("throttle"))
+	r := replica.New(manifest, wire.Hello{})
+	receive(t, r, &wire.Welcome{Protocol: wire.Version, Schema: manifest})
+	for level, held := range map[int32]bool{0: true, 5: false} {
+		must(t, r.Input(Throttle{level}))
+		if speaks := r.Ack() != nil; speaks != held {
+			t.Errorf("at %d it speaks: %v", level, speaks)
+		}
+	}
+}
