@@ -24,11 +24,11 @@ var mayImport = []struct {
 	floor    string
 	packages map[string]string
 }{
-	{"leaves", map[string]string{"region": "", "space": "region", "warm": "", "ecs": "warm", "schema": "", "tick": "", "match": ""}},
+	{"leaves", map[string]string{"space": "", "warm": "", "ecs": "warm", "schema": "", "tick": "", "match": ""}},
 	{"core", map[string]string{
 		"sector": "warm space ecs tick",
 		"frame":  "warm ecs schema tick",
-		"world":  "warm region space ecs schema tick match sector frame",
+		"world":  "warm space ecs schema tick match sector frame",
 	}},
 	{"rules", map[string]string{
 		"sim":    "space ecs schema tick sector world",
@@ -40,7 +40,7 @@ var mayImport = []struct {
 	{"jobs", map[string]string{
 		"archive":         "schema tick world save store",
 		"auth":            "store",
-		"console":         "region space ecs tick sector world store report meter",
+		"console":         "space ecs tick sector world store report meter",
 		"telemetry":       "meter",
 		"dump":            "space ecs schema tick sector world save store",
 		"store/sqlite":    "store",

@@ -45,6 +45,7 @@ func newTown(d *depot, current *atomic.Pointer[stage]) *town {
 	d.rules.Queues = []sim.Queue{{Name: "two", Kind: "yard", Min: 2}, {Name: "four", Kind: "yard", Min: 4}}
 	booth := d.rules.Worlds[1]
 	booth.Name, booth.MaxPlayers, booth.MaxSpectators = "booth", 2, 1
+	booth.PublicInvitations = true
 	d.rules.Worlds = append(d.rules.Worlds, booth)
 	w.handle(sim.OnCommand(w.grant),
 		sim.OnJoin(func(world *sim.World, e sim.Entity) {

@@ -7,12 +7,14 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/orrery/orrery"
 	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/compat/testdata/harbour/rules"
+	"github.com/orrery/orrery/sim"
 )
 
 const adminToken = "the-harbour-masters-token"
@@ -29,7 +31,7 @@ func serve(t *testing.T, options orrery.Options) *server {
 	t.Helper()
 	options.Route, options.Accounts.Authenticate, options.Admin.Token = rules.Route, rules.Authenticate, adminToken
 	options.Log = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	game, err := orrery.NewServer(rules.Game, options)
+	game, err := orrery.NewServer(upgraded(rules.Game), options)
 	must(t, err)
 	web := httptest.NewServer(game)
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
@@ -41,6 +43,15 @@ func serve(t *testing.T, options orrery.Options) *server {
 		cancel()
 	})
 	return &server{game, t, ctx, web.URL}
+}
+
+// upgraded takes the changelog's upgrade steps that the frozen game needs.
+func upgraded(game sim.Game) sim.Game {
+	game.Worlds = slices.Clone(game.Worlds)
+	for i := range game.Worlds {
+		game.Worlds[i].PublicInvitations = true
+	}
+	return game
 }
 
 // sailor is a player of the frozen game.

@@ -10,7 +10,6 @@ import (
 	"os"
 	"testing"
 
-	"github.com/orrery/orrery/internal/region"
 	"github.com/orrery/orrery/motion"
 	"github.com/orrery/orrery/orrerytest"
 	"github.com/orrery/orrery/sim"
@@ -93,7 +92,7 @@ func (s *scene) start(t *testing.T) *orrerytest.Game {
 	for i := range 9 {
 		x, y := int(math.Floor(s.centre.X/1024))+i%3-1, int(math.Floor(s.centre.Y/1024))+i/3-1
 		least := v(float64(x), float64(y)).Scale(1024)
-		if part := region.JSON(game.Worlds[0].Map, least.X, least.Y, least.X+1024, least.Y+1024); !bytes.HasPrefix(part, []byte(`{"pieces":[]`)) {
+		if part := game.Worlds[0].Map.RegionJSON(least, least.Add(v(1024, 1024))); !bytes.HasPrefix(part, []byte(`{"pieces":[]`)) {
 			s.Regions[fmt.Sprintf("%d/%d", x, y)] = part
 		}
 	}

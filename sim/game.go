@@ -40,6 +40,9 @@ type Kind struct {
 	MaxPlayers int
 	// Copies sends those for whom there is no room to another copy of the world, whose key ends in ~2, ~3 and so on.
 	Copies bool
+	// PublicInvitations lets [World.SetLabel] list a [Private] world, with its invitation, so that anyone can enter it.
+	// By default a private world is never listed.
+	PublicInvitations bool
 	// MaxSpectators is the most spectators in one world. The default is none. See [OnSpectate].
 	MaxSpectators int
 	// MaxEntities is the most entities that are awake in one world. Spawning more panics, which stops code that spawns

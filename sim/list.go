@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"encoding/json"
 	"fmt"
 	"iter"
 	"slices"
@@ -47,3 +48,22 @@ func (l List[T]) Without(i int) List[T] {
 
 // String prints the list as a slice is printed.
 func (l List[T]) String() string { return fmt.Sprint(l.items) }
+
+// MarshalJSON writes the list as an array, even if it is empty or holds bytes.
+func (l List[T]) MarshalJSON() ([]byte, error) {
+	pointers := make([]*T, len(l.items)) // a []byte would be written in base64
+	for i := range l.items {
+		pointers[i] = &l.items[i]
+	}
+	return json.Marshal(pointers)
+}
+
+// UnmarshalJSON reads an array, or null as the empty list. Copies of the list keep what they had.
+func (l *List[T]) UnmarshalJSON(text []byte) error {
+	var items []T
+	if err := json.Unmarshal(text, &items); err != nil {
+		return err
+	}
+	*l = ListOf(items...)
+	return nil
+}

@@ -1,6 +1,10 @@
 package sim
 
-import "github.com/orrery/orrery/internal/schema"
+import (
+	"encoding/json"
+
+	"github.com/orrery/orrery/internal/schema"
+)
 
 // Optional is a value that may be missing, for use in declared types. The zero Optional is missing, and TypeScript
 // sees that as null.
@@ -22,4 +26,25 @@ func (o Optional[T]) Or(fallback T) T {
 		return o.value
 	}
 	return fallback
+}
+
+// MarshalJSON writes the value, or null if there is none.
+func (o Optional[T]) MarshalJSON() ([]byte, error) {
+	if !o.valid {
+		return []byte("null"), nil
+	}
+	return json.Marshal(&o.value)
+}
+
+// UnmarshalJSON reads a value, or null as none.
+func (o *Optional[T]) UnmarshalJSON(text []byte) error {
+	var value *T
+	if err := json.Unmarshal(text, &value); err != nil {
+		return err
+	}
+	*o = Optional[T]{}
+	if value != nil {
+		*o = Some(*value)
+	}
+	return nil
 }

@@ -49,8 +49,16 @@ func TestLoginCannotNameAMatchExceptToWatch(t *testing.T) {
 	same(t, "to watch", joining(g, login), "<nil>")
 }
 
+func TestLabelDoesNotListAPrivateWorldByDefault(t *testing.T) {
+	g := startRouted(t, towns(sim.Kind{}, sim.Kind{}))
+	admitted(t, g, loginTo(sim.Private("arena"), "ann")).World().SetLabel("friends")
+	admitted(t, g, loginTo(arena, "bob")).World().SetLabel("all")
+	g.Step(1)
+	same(t, "listed", g.ListWorlds(), []client.Listing{{Kind: "arena", Key: "0", Label: "all", Players: 1}})
+}
+
 func TestLabelListsAWorldAcrossARestartUntilItIsTakenAway(t *testing.T) {
-	game := towns(sim.Kind{}, sim.Kind{})
+	game := towns(sim.Kind{}, sim.Kind{PublicInvitations: true})
 	g := startRouted(t, game)
 	ann := admitted(t, g, loginTo(sim.Private("arena"), "ann"))
 	same(t, "with no label", g.ListWorlds(), nil)

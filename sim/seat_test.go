@@ -1,6 +1,7 @@
 package sim_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -66,4 +67,23 @@ func TestEmptyWorldClosesAfterItsLinger(t *testing.T) {
 	same(t, "worlds", len(g.Worlds()), 2)
 	g.Run(2 * time.Second)
 	same(t, "the arena and the test's own world are running", []bool{g.Find(arena) != nil, g.Find(town) != nil}, []bool{false, true})
+}
+
+func TestPlayersInACopyOfAWorldWithTheLongestKeyComeBackAfterARestart(t *testing.T) {
+	for _, size := range []int{127, 128} {
+		game := towns(sim.Kind{MaxPlayers: 1, Copies: true}, sim.Kind{})
+		g := startRouted(t, game)
+		id := sim.WorldID{Kind: "town", Key: strings.Repeat("k", size)}
+		admitted(t, g, loginTo(id, "ann"))
+		bob := admitted(t, g, loginTo(id, "bob"))
+		bob.World().Add(bob.Entity(), Team{2})
+		g.Step(1)
+		must(t, g.Restart(game, 0))
+
+		bob = admitted(t, g, loginTo(id, "bob"))
+		same(t, "his world", bob.World().ID().Key, id.Key+"~2")
+		same(t, "his team", sim.Col[Team](bob.World()).Get(bob.Entity()), Team{2})
+		friend := admitted(t, g, loginTo(bob.World().ID(), "cy"))
+		same(t, "the world of one who asks for his", friend.World().ID().Key, id.Key+"~3")
+	}
 }

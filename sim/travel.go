@@ -66,8 +66,8 @@ func (w *World) Invitation() string {
 	return ""
 }
 
-// SetLabel puts the world in the list of open ones that any client can read, with its name, its invitation if it has
-// one, and a label of up to 200 bytes. An empty label takes it out.
+// SetLabel puts the world in the list of open ones that any client can read, with its name and a label of up to 200
+// bytes. An empty label takes it out. A [Private] world is listed only if its kind has [Kind.PublicInvitations].
 func (w *World) SetLabel(label string) { w.core().SetLabel(label) }
 
 func (id WorldID) address() tick.Address {

@@ -7,8 +7,6 @@ import (
 	"strconv"
 
 	"github.com/zeebo/xxh3"
-
-	"github.com/orrery/orrery/internal/region"
 )
 
 // Hash tells one map from another, the same in every build. It is 0 for no walls, and reads all of them.
@@ -29,13 +27,9 @@ func (m *Map) Hash() uint64 {
 	return hash.Sum64()
 }
 
-func init() {
-	region.JSON = func(walls any, minX, minY, maxX, maxY float64) []byte {
-		return walls.(*Map).partJSON(Vec{minX, minY}, Vec{maxX, maxY})
-	}
-}
-
-func (m *Map) partJSON(least, greatest Vec) []byte {
+// RegionJSON returns all the walls that a body within a rectangle can meet, exactly, as clients are sent them.
+// docs/formats.md describes the text, under "Wall regions".
+func (m *Map) RegionJSON(least, greatest Vec) []byte {
 	var ids []int
 	if !m.empty() {
 		ids = slices.Compact(slices.Sorted(m.grid.near(bounds{least, greatest})))

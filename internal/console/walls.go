@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/orrery/orrery/internal/region"
+	"github.com/orrery/orrery/space"
 )
 
 // maxWalls is the most bytes of walls that the map is sent.
@@ -22,7 +22,8 @@ func (a *calls) walls(_ context.Context, q wallsQuery) (json.RawMessage, error) 
 		return nil, notRunning(q.World)
 	}
 	view := q.View.clamped()
-	if part := region.JSON(kind.Map, view[0], view[1], view[2], view[3]); len(part) <= maxWalls {
+	part := kind.Map.RegionJSON(space.Vec{X: view[0], Y: view[1]}, space.Vec{X: view[2], Y: view[3]})
+	if len(part) <= maxWalls {
 		return part, nil
 	}
 	return nil, nil

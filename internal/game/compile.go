@@ -42,6 +42,7 @@ func Compile(g sim.Game) (*world.Rules, error) {
 			SectorSize: k.SectorSize, ViewRadius: k.ViewRadius, SeeAll: k.SeeAll,
 			Persistent: k.Persistent, Unsaved: k.Unsaved, Large: k.Large,
 			MaxEntities: k.MaxEntities, MaxSpectators: k.MaxSpectators, Copies: k.Copies, Grace: k.Grace, MaxRewind: k.MaxRewind,
+			PublicInvitations: k.PublicInvitations,
 		}
 		for _, system := range k.Systems {
 			kind.Systems = append(kind.Systems, world.Handle("", nil, system, func(w *world.World, _ ecs.ID, _ any) error {

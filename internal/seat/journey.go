@@ -8,6 +8,7 @@ import (
 
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/internal/world"
 )
 
 // journey is a party on its way into a world, which has a place reserved for each. They join in one tick, once all are
@@ -70,7 +71,7 @@ func (d *Directory) book(j *journey, party []*seat, to tick.Address) *wire.Goodb
 			return full(who, most)
 		}
 		j.copy++
-		to.Key = fmt.Sprint(j.wanted.Key, "~", j.copy)
+		to.Key = world.CopyKey(j.wanted.Key, j.copy)
 	}
 	sought := j.seeks && (!d.isOpen(to) || d.worlds[to].Sought)
 	w, refusal := d.Open(to)

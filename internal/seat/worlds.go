@@ -247,13 +247,15 @@ type Listing struct {
 func (d *Directory) Listings() []Listing {
 	listings := []Listing{}
 	for _, w := range d.worlds {
-		if w.label != "" && !w.shut {
-			listing := Listing{Kind: w.ID.Kind, Key: w.ID.Key, Label: w.label, Players: w.players, MaxPlayers: w.Kind.MaxPlayers}
-			if code, private := strings.CutPrefix(w.ID.Key, tick.InvitePrefix); private {
-				listing.Invitation = code
-			}
-			listings = append(listings, listing)
+		code, private := strings.CutPrefix(w.ID.Key, tick.InvitePrefix)
+		if w.label == "" || w.shut || private && !w.Kind.PublicInvitations {
+			continue
 		}
+		listing := Listing{Kind: w.ID.Kind, Key: w.ID.Key, Label: w.label, Players: w.players, MaxPlayers: w.Kind.MaxPlayers}
+		if private {
+			listing.Invitation = code
+		}
+		listings = append(listings, listing)
 	}
 	return listings
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/orrery/orrery/internal/region"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/space"
 )
@@ -31,24 +30,25 @@ const (
 
 // Kind is a sim.Kind with its defaults filled in and its handlers sorted.
 type Kind struct {
-	Name          string
-	TickRate      int
-	MaxPlayers    int
-	MaxSpectators int
-	MaxEntities   int
-	Copies        bool
-	Grace         time.Duration
-	SectorSize    float64
-	ViewRadius    int
-	SeeAll        bool
-	Persistent    bool
-	Unsaved       bool
-	Large         bool
-	Linger        time.Duration
-	MaxRewind     time.Duration
-	Map           *space.Map
-	MapHash       uint64 // 0 for no walls
-	Systems       []Handler
+	Name              string
+	TickRate          int
+	MaxPlayers        int
+	MaxSpectators     int
+	MaxEntities       int
+	Copies            bool
+	PublicInvitations bool
+	Grace             time.Duration
+	SectorSize        float64
+	ViewRadius        int
+	SeeAll            bool
+	Persistent        bool
+	Unsaved           bool
+	Large             bool
+	Linger            time.Duration
+	MaxRewind         time.Duration
+	Map               *space.Map
+	MapHash           uint64 // 0 for no walls
+	Systems           []Handler
 
 	handlers map[occasion][]*Handler
 }
@@ -184,7 +184,7 @@ func (k *Kind) Walls() string {
 func (k *Kind) Region(x, y int32) []byte {
 	const side = 1024
 	left, top := int64(x)*side, int64(y)*side
-	return region.JSON(k.Map, float64(left), float64(top), float64(left+side), float64(top+side))
+	return k.Map.RegionJSON(space.Vec{X: float64(left), Y: float64(top)}, space.Vec{X: float64(left + side), Y: float64(top + side)})
 }
 
 // Side is the width of a player's view in sectors, or 0 if sectors do not limit it.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -19,7 +20,24 @@ func CheckKey(key string) error {
 	if strings.HasPrefix(key, "_") {
 		return errors.New("a world's key cannot start with _, which is kept for the engine")
 	}
-	return checkName("a world's key", key)
+	return checkName("a world's key", withinLimit(key))
+}
+
+// CopyKey returns the key of a world's nth copy. Its ending does not count towards the limit on keys.
+func CopyKey(key string, n int) string { return withinLimit(key) + "~" + strconv.Itoa(n) }
+
+// withinLimit takes a copy's ending off a key that is too long with it.
+func withinLimit(key string) string {
+	const mostDigits = 9
+	if len(key) <= maxName {
+		return key
+	}
+	rest := strings.TrimRight(key, "0123456789")
+	original, isCopy := strings.CutSuffix(rest, "~")
+	if digits := len(key) - len(rest); isCopy && digits >= 1 && digits <= mostDigits {
+		return original
+	}
+	return key
 }
 
 // CheckPlayer reports whether a player may have an id.
