@@ -15,9 +15,12 @@ func Renamed(former, present string) Type { return Type(world.DeclareRenamed(for
 // it, a save that holds a name which the game no longer has refuses to load.
 func Retired(name string) Type { return Type(world.DeclareRetired(name)) }
 
-// Migrate declares how to convert a value that was saved under a name, and does not fit the type that has the name
-// now, if any does. Old is the struct as it was, and needs no declaration. convert returns what takes its place:
-// components for a component, resources for a resource, or one event for an event.
+// Migrate declares how to convert a value that was saved under a name. Old is the struct as it was, and needs no
+// declaration. convert returns what takes its place: components for a component, resources for a resource, or one
+// event for an event.
+//
+// It runs on all that was saved as an Old, even if that would fit today's type. So the two must differ in their name or
+// their fields, or the game does not start. It also runs on an earlier type that fits Old and not today's.
 //
 // Values are converted as they are loaded, so keep the declaration while an old one may still be asleep. convert runs
 // outside any world, and must depend on its argument alone.

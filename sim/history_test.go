@@ -136,6 +136,7 @@ func TestMistakesInAGamesHistoryAreRefused(t *testing.T) {
 		"renamed twice":                        {team, sim.Renamed("side", "team"), sim.Renamed("side", "team")},
 		"in a circle":                          {sim.Renamed("a", "b"), sim.Renamed("b", "a")},
 		`migration "team": it has no function`: {sim.Migrate[Team]("team", nil)},
+		"it would never run":                   {team, sim.Migrate("team", func(Team) []any { return nil })},
 		"slice":                                {sim.Migrate("team", func(struct{ Old []int }) []any { return nil })},
 		`world "land": its name is declared Retired`: {sim.Retired("land")},
 	} {

@@ -103,7 +103,7 @@ func TestNewGameWorksWithAnEngineThatWasFetched(t *testing.T) {
 
 			game := home.in(filepath.Join(home.folder, "tag")).with("GOPROXY=off", "GONOPROXY=none") // there is no further step
 			game.run("go", "test", "./...")
-			game.run("go", "run", ".", "serve", "--check")
+			game.run("go", "run", ".", "serve", "--check", "--data", t.TempDir())
 			for want, got := range map[string]string{
 				"tag (devel), built with orrery " + release: game.run("go", "run", ".", "--version"),
 				"orrery " + release:                         game.run("go", "tool", "orrery", "--version"),

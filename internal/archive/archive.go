@@ -46,10 +46,14 @@ func Open(ctx context.Context, rules *world.Rules, s store.Store) (*Archive, err
 	return a, a.Refresh(ctx)
 }
 
-// Check returns the error with which Open would refuse a store, and only reads it.
+// Check returns the error with which Open would refuse a store, or with which something in it would fail to load
+// later. It only reads the store.
 func Check(ctx context.Context, rules *world.Rules, s store.Store) error {
-	_, err := (&Archive{rules: rules, store: s}).check(ctx)
-	return err
+	a := &Archive{rules: rules, store: s}
+	if _, err := a.check(ctx); err != nil || !a.codec.Load().Converts() {
+		return err
+	}
+	return a.convertAll(ctx)
 }
 
 // check returns the shapes that do not fit the game, if nothing stored has one.

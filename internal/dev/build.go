@@ -79,7 +79,7 @@ func (l *loop) prepare(ctx context.Context, b *build) error {
 	if l.running == nil {
 		return nil
 	}
-	return l.ask(ctx, b, l.serveArgs("--check")...)
+	return l.ask(ctx, b, l.serveArgs("--check", "--dev-url", l.URL)...)
 }
 
 // ask runs one of a build's commands that end by themselves.

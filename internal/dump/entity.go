@@ -86,12 +86,8 @@ func (im *importer) values(o object, family schema.Family) []any {
 		if *o.err != nil {
 			break
 		}
-		name := typeName{family, m.Key}
-		if im.lineages[name] == nil {
-			im.lineages[name] = im.Catalogue.Lineage(family, m.Key)
-		}
 		var err error
-		pointers, err = im.lineages[name].ReadJSON(pointers, m.Value)
+		pointers, err = im.lineage(family, m.Key).ReadJSON(pointers, m.Value)
 		o.fail(err)
 	}
 	for i, pointer := range pointers {
@@ -105,6 +101,21 @@ func (im *importer) values(o object, family schema.Family) []any {
 		return nil
 	}
 	return pointers
+}
+
+func (im *importer) lineage(family schema.Family, name string) *schema.Lineage {
+	l := im.lineages[typeName{family, name}]
+	if l != nil {
+		return l
+	}
+	l = im.Catalogue.Lineage(family, name)
+	for _, m := range l.Migrations {
+		if underFormerName := l.Today != nil && m.Name != l.Today.Name; underFormerName || im.pending[m.ID()] {
+			l.Pending = append(l.Pending, m)
+		}
+	}
+	im.lineages[typeName{family, name}] = l
+	return l
 }
 
 // timerID takes a negative id of any size, which is that of something in quarantine.

@@ -66,6 +66,7 @@ type importer struct {
 	shapes   []string // each has its index plus one for a number
 	codec    *save.Codec
 	lineages map[typeName]*schema.Lineage
+	pending  map[string]bool // the ids of the migrations that the file's values are known not to have been through
 
 	once       map[string]int // the lines of the format, the key and the end
 	key        []byte

@@ -128,3 +128,31 @@ func TestAnOldExportFollowsTheGamesChanges(t *testing.T) {
 	expect(t, linesWith(file, "resources"), []string{`{"world":"market/0","resources":{"prices":{}}}`})
 	expect(t, linesWith(file, "event"), nil)
 }
+
+func TestAMigrationRunsOnceThoughTheValueFitsTodaysType(t *testing.T) {
+	type coins struct{ Worth int32 }
+	type cents struct{ Worth int64 }
+	type marked struct {
+		Worth int64
+		Mark  bool
+	}
+	export := func(version int) string {
+		return fmt.Sprintf(`{"format":"orrery-export","version":%d,"game":"bazaar"}
+			{"world":"market/0","header":{}}
+			{"world":"market/0","entity":2,"components":{"coin":{"worth":7}}}
+			{"end":true}`, version)
+	}
+	wider := build(t, market, sim.Component[cents]("coin"),
+		sim.Migrate("coin", func(old coins) []any { return []any{cents{100 * int64(old.Worth)}} }))
+	file := again(t, wider, export(2))
+	expect(t, len(linesWith(file, `"coin":{"worth":700}`)), 1)
+	expect(t, again(t, wider, file), file)
+
+	first, rest, _ := strings.Cut(file, "\n")
+	_, err := load(wider, rest+first, store.NewMemory())
+	expectError(t, err, "move this line to the top")
+
+	longer := build(t, market, sim.Component[marked]("coin"),
+		sim.Migrate("coin", func(old coins) []any { return []any{marked{100 * int64(old.Worth), true}} }))
+	expect(t, len(linesWith(again(t, longer, export(1)), `"coin":{"worth":700,"mark":true}`)), 1)
+}

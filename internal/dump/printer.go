@@ -30,6 +30,14 @@ func newPrinter(rules *world.Rules, to io.Writer) *printer {
 	p.text(`{"format":`, formatName)
 	p.number(`,"version":`, version)
 	p.text(`,"game":`, rules.Name)
+	if migrations := rules.Catalogue.Migrations; len(migrations) > 0 {
+		before := `,"migrated":[`
+		for _, m := range migrations {
+			p.text(before, m.ID())
+			before = ","
+		}
+		p.raw("]")
+	}
 	p.endLine()
 	return p
 }

@@ -66,10 +66,30 @@ func (im *importer) takeFormat(o object, line int) {
 	} else if n < 1 {
 		o.fail(fmt.Errorf("there is no format %d", n))
 	}
-	o.allow("format", "version", "game")
+	o.allow("format", "version", "game", "migrated")
 	o.need("game")
 	if name := o.text("game"); name != im.Name {
 		o.fail(fmt.Errorf("the export is of the game %.80q, and this is %q; if it has been renamed, change this line", name, im.Name))
+	}
+	if o.signed("version", 64) >= 2 { // the first did not say
+		im.takeMigrated(o)
+	}
+}
+
+// takeMigrated notes which of the game's migrations the exporting build lacked, and so has not run.
+func (im *importer) takeMigrated(o object) {
+	im.pending = map[string]bool{}
+	for _, m := range im.Catalogue.Migrations {
+		im.pending[m.ID()] = true
+	}
+	migrated := o.array("migrated")
+	for _, m := range migrated.members {
+		delete(im.pending, migrated.text(m.Key))
+	}
+	for _, lineage := range im.lineages {
+		if len(lineage.Migrations) > 0 {
+			o.fail(errors.New("it says which migrations have run, and comes after values that depend on that; move this line to the top"))
+		}
 	}
 }
 

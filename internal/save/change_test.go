@@ -141,13 +141,11 @@ func TestATypeIsDroppedWithItsTimersAndPostsOnlyIfItIsRetired(t *testing.T) {
 	expect(t, post, err, nil)
 }
 
-func TestTodaysTypeIsTriedFirstAndThenEachMigration(t *testing.T) {
+func TestAValueThatDoesNotFitGoesToTheFirstMigrationThatItFits(t *testing.T) {
 	next := sim.Types(sim.Component[of[int8]]("count"), sim.Component[score]("score"), sim.Renamed("thing", "count"),
 		sim.Migrate("count", func(old of[int32]) []any { return []any{of[int8]{1}, score{old.V}} }),
 		sim.Migrate("thing", func(of[int64]) []any { return nil }))
-	got, err := upgrade(t, of[int8]{5}, next)
-	expect(t, got, err, entity(&of[int8]{5}))
-	got, err = upgrade(t, of[int16]{500}, next)
+	got, err := upgrade(t, of[int16]{500}, next)
 	expect(t, got, err, entity(&of[int8]{1}, &score{500}))
 	got, err = upgrade(t, of[int64]{5}, next)
 	expect(t, got, err, entity())
@@ -175,4 +173,19 @@ func TestAnEventMigratesToAtMostOne(t *testing.T) {
 	expect(t, got, err, &ring{1})
 	_, err = next.DecodeValue(old.EncodeValue(schema.Events, &of[uint8]{2}))
 	expectError(t, err, "returned 2 values")
+}
+
+func TestAMigrationFromTheSavedTypeRunsThoughThatFitsTodays(t *testing.T) {
+	cents := sim.Migrate("thing", func(old of[int32]) []any { return []any{of[int64]{100 * int64(old.V)}} })
+	fits(t, int32(5), int64(500), cents)
+	fits(t, int64(5), int64(5), cents)
+
+	got, err := upgrade(t, of[int32]{5}, sim.Component[of[int32]]("cents"), sim.Renamed("thing", "cents"),
+		sim.Migrate("thing", func(old of[int32]) []any { return []any{of[int32]{100 * old.V}} }))
+	expect(t, got, err, entity(&of[int32]{500}))
+}
+
+func TestAValueThatMayOrMayNotBeForAMigrationIsRefused(t *testing.T) {
+	_, err := upgrade(t, of[int16]{5}, sim.Component[of[int64]]("thing"), sim.Migrate("thing", func(of[int32]) []any { return nil }))
+	expectError(t, err, "fits both", "{v int16}", `sim.Migrate("thing"`)
 }

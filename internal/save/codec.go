@@ -16,6 +16,7 @@ import (
 type Codec struct {
 	writers map[schema.Family]writers
 	plans   map[int64]*plan
+	older   bool // some shape is not today's
 }
 
 // writers are those of one family, by the type of a pointer to the value.
@@ -40,6 +41,7 @@ func NewCodec(c *schema.Catalogue, shapes map[int64]string) *Codec {
 			codec.plans[number] = &plan{family: t.Family, name: t.Name, into: t.Type.Go, read: t.Type.DecodeExact}
 		} else {
 			codec.plans[number] = planFor(c, number, shapes[number])
+			codec.older = true
 		}
 	}
 	return codec
@@ -56,6 +58,9 @@ func (c *Codec) Misfits() map[int64]error {
 	}
 	return misfits
 }
+
+// Converts reports whether a stored value may be of another type than today's.
+func (c *Codec) Converts() bool { return c.older }
 
 // EncodeValue writes one event, command or input.
 func (c *Codec) EncodeValue(family schema.Family, pointer any) []byte {

@@ -1,6 +1,7 @@
 package save
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -54,34 +55,48 @@ type plan struct {
 	then   func(old any) ([]any, error) // the migration, if it takes one
 }
 
-// planFor tries today's type, then the migrations in order.
+// planFor tries a migration from just the saved type, then today's type, then any migration that the saved type fits.
 func planFor(c *schema.Catalogue, number int64, text string) *plan {
 	s, err := parseShape(text)
 	if err != nil {
 		return &plan{misfit: fmt.Errorf("the saved shape %d %w", number, err)}
 	}
-	p, lineage := &plan{family: s.Family, name: s.Name}, c.Lineage(s.Family, s.Name)
+	lineage := c.Lineage(s.Family, s.Name)
 	var problems []error
-	if lineage.Today != nil {
-		if p.read, err = lineage.Fit(&s.Layout, lineage.Today.Type); err == nil {
-			p.into = lineage.Today.Type.Go
-			return p
+	var direct, migrated *plan
+	if today := lineage.Today; today != nil {
+		if read, err := lineage.Fit(&s.Layout, today.Type); err == nil {
+			direct = &plan{family: s.Family, name: s.Name, into: today.Type.Go, read: read}
+		} else {
+			problems = append(problems, fmt.Errorf("the saved %s %q does not fit %v: %w", s.Family, s.Name, today.Type.Go, err))
 		}
-		problems = append(problems, fmt.Errorf("the saved %s %q does not fit %v: %w", s.Family, s.Name, lineage.Today.Type.Go, err))
 	}
 	for _, m := range lineage.Migrations {
-		if p.read, err = lineage.Fit(&s.Layout, m.Old); err == nil {
-			p.into, p.then = m.Old.Go, func(old any) ([]any, error) { return lineage.Migrate(m, old) }
+		read, err := lineage.Fit(&s.Layout, m.Old)
+		if err != nil {
+			problems = append(problems, fmt.Errorf("the saved %s %q does not fit the migration from %v: %w", s.Family, s.Name, m.Old.Go, err))
+			continue
+		}
+		p := &plan{family: s.Family, name: s.Name, into: m.Old.Go, read: read}
+		p.then = func(old any) ([]any, error) { return lineage.Migrate(m, old) }
+		if s.Layout.Same(m.Old.Layout()) {
 			return p
 		}
-		problems = append(problems, fmt.Errorf("the saved %s %q does not fit the migration from %v: %w", s.Family, s.Name, m.Old.Go, err))
+		migrated = cmp.Or(migrated, p)
 	}
+
+	none := &plan{family: s.Family, name: s.Name}
 	switch {
+	case direct != nil && migrated != nil && !s.Layout.Same(lineage.Today.Type.Layout()):
+		none.misfit = fmt.Errorf("the saved %s %q fits both %v and the migration from %v, and is neither, so it is unclear whether to convert it; "+
+			"give sim.Migrate(%[2]q, ...) a struct that is just as it was saved: %[5]s", s.Family, s.Name, direct.into, migrated.into, s.Layout.Signature())
+	case direct != nil || migrated != nil:
+		return cmp.Or(direct, migrated)
 	case lineage.Retired:
 	case len(problems) == 0:
-		p.misfit = lineage.Undeclared()
+		none.misfit = lineage.Undeclared()
 	default:
-		p.misfit = errors.Join(problems...)
+		none.misfit = errors.Join(problems...)
 	}
-	return p
+	return none
 }

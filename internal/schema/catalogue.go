@@ -29,10 +29,13 @@ type Named struct {
 	Type   *Type
 }
 
-// Migration turns what was saved under Name, and does not fit the type of that name today, into other values.
+// Migration turns what was saved under Name, as an Old, into other values.
 type Migration struct {
 	Name string
 	Old  *Type
 	// Apply takes a pointer to an Old, and returns structs, not pointers. It is game code, and may panic.
 	Apply func(old any) []any
 }
+
+// ID names a migration in an export, as in "purse {copper int64; silver int64}".
+func (m Migration) ID() string { return m.Name + " " + m.Old.Layout().Signature() }

@@ -59,7 +59,9 @@ func (t *Type) appendJSONRun(dst []byte, first unsafe.Pointer, count int) []byte
 	return append(dst, ']')
 }
 
-// ReadJSON appends pointers to what a value is today. Like a saved one, it tries today's type and then the migrations.
+// ReadJSON appends pointers to what a value is today. JSON has no widths, so its keys tell which type it was. A
+// migration whose Old has just those keys comes first, if it is pending or today's type has other keys. Then come
+// today's type, and the migrations in order.
 func (l *Lineage) ReadJSON(dst []any, value JSON) ([]any, error) {
 	var problems []string
 	read := func(t *Type) any {
@@ -70,6 +72,20 @@ func (l *Lineage) ReadJSON(dst []any, value JSON) ([]any, error) {
 		}
 		return v.Interface()
 	}
+	first := l.Pending
+	if len(l.Migrations) > 0 && (l.Today == nil || !l.Today.Type.hasSameKeys(value)) {
+		first = l.Migrations
+	}
+	for _, m := range first {
+		if !m.Old.hasSameKeys(value) {
+			continue
+		}
+		if old := read(m.Old); old != nil {
+			results, err := l.Migrate(m, old)
+			return append(dst, results...), err
+		}
+	}
+	problems = nil // they are met again below
 	if l.Today != nil {
 		if pointer := read(l.Today.Type); pointer != nil {
 			return append(dst, pointer), nil

@@ -14,6 +14,8 @@ type Lineage struct {
 	Today      *Named      // nil if the family has no type of that name or a later one
 	Migrations []Migration // in the order declared
 	Retired    bool        // never together with Today, since the declaration may mean another family or a world
+	// Pending holds those of Migrations that the writer of some JSON is known to have lacked. ReadJSON's caller sets it.
+	Pending []Migration
 
 	catalogue *Catalogue
 	dropped   paths

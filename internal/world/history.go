@@ -42,6 +42,7 @@ func (r *Rules) addHistory(compiler *schema.Compiler, all []Declaration) error {
 			var old *schema.Type
 			if old, err = compiler.Compile(d.goType); err == nil {
 				c.Migrations = append(c.Migrations, schema.Migration{Name: d.name, Old: old, Apply: d.migrate})
+				err = r.checkMigration(d.name, old)
 			}
 		}
 		mistakes = append(mistakes, d.blame(err))
@@ -52,6 +53,19 @@ func (r *Rules) addHistory(compiler *schema.Compiler, all []Declaration) error {
 		}
 	}
 	return errors.Join(mistakes...)
+}
+
+// checkMigration refuses a migration whose old values could not be told from today's. One name may be in several
+// families, and the migration may be for any of them.
+func (r *Rules) checkMigration(name string, old *schema.Type) error {
+	differs := slices.ContainsFunc(r.Catalogue.Types, func(t schema.Named) bool {
+		return t.Name == name && t.Family != schema.Commands && !t.Type.Layout().Same(old.Layout())
+	})
+	if differs || !r.saves(name) {
+		return nil
+	}
+	return fmt.Errorf("%v is saved just as today's type of that name is, so it would never run; "+
+		"give today's type a new name, and keep the migration under the old one", old.Go)
 }
 
 // checkRenaming follows a former name to the end of its chain.
