@@ -1,14 +1,12 @@
 // Package bus carries messages between the nodes of a cluster, over plain NATS. A message may be lost, so nothing that
-// must be safe goes this way.
+// must be safe goes this way. Other users of NATS can read the messages, but can neither forge nor repeat one.
 package bus
 
 import (
 	"context"
-	"crypto/sha256"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -30,12 +28,16 @@ var ErrDown = errors.New("NATS cannot be reached")
 
 // Bus is one node's connection. Any goroutine may use it.
 type Bus struct {
-	url, prefix string
-	changed     func(error)
+	url     string
+	changed func(error)
+
+	cluster atomic.Pointer[identity]
+	id      [idSize]byte
+	sent    atomic.Uint64 // counts the messages
 
 	conn    atomic.Pointer[nats.Conn]
 	dropped chan struct{} // has room for the one word of a connection's end
-	outbox  chan *nats.Msg
+	outbox  chan outgoing
 	waiting atomic.Int64 // bytes in outbox
 	closing chan struct{}
 	closed  chan struct{}
@@ -44,20 +46,34 @@ type Bus struct {
 	listeners map[*listener]*nats.Subscription
 }
 
-// Dial connects, or goes on trying to. Clusters that share a NATS are kept apart by their secrets. changed is told of each
-// outage by an ErrDown, and with nil of its end. Any other error means only that messages were lost. None holds the URL's
-// password.
-func Dial(url string, secret []byte, changed func(error)) (*Bus, error) {
-	digest := sha256.Sum256(append([]byte("bus"), secret...))
+// outgoing is a message that has yet to be sealed and written.
+type outgoing struct {
+	subject  string
+	message  []byte
+	question []byte // the signature of the call that it answers, if it is an answer
+}
+
+// Dial connects, or goes on trying to. changed is told of each outage by an ErrDown, and with nil of its end. Any other
+// error means only that messages were lost. None holds the URL's password.
+func Dial(url string, changed func(error)) (*Bus, error) {
 	b := &Bus{
-		url: url, prefix: fmt.Sprintf("orrery.%x.", digest[:8]), changed: changed, listeners: map[*listener]*nats.Subscription{},
-		dropped: make(chan struct{}, 1), outbox: make(chan *nats.Msg, maxWaiting), closing: make(chan struct{}), closed: make(chan struct{}),
+		url: url, changed: changed, listeners: map[*listener]*nats.Subscription{},
+		dropped: make(chan struct{}, 1), outbox: make(chan outgoing, maxWaiting), closing: make(chan struct{}), closed: make(chan struct{}),
 	}
+	rand.Read(b.id[:])
 	if err := b.connect(); err != nil {
 		return nil, err
 	}
 	go b.write()
 	return b, nil
+}
+
+// SetSecret says which cluster the node is in. It comes before any message, and before Listen. The secret gives the
+// cluster subjects of its own, and signs its messages.
+func (b *Bus) SetSecret(secret []byte) { b.cluster.Store(newIdentity(secret)) }
+
+func (b *Bus) seal(message, scope []byte) []byte {
+	return b.cluster.Load().seal(message, scope, stamp{b.id, b.sent.Add(1)})
 }
 
 // write has a goroutine of its own, since a write to a stalled socket waits.
@@ -79,16 +95,20 @@ func (b *Bus) write() {
 }
 
 // publish passes over the errors of an outage, which has been reported.
-func (b *Bus) publish(message *nats.Msg) {
-	b.waiting.Add(-int64(len(message.Data)))
-	conn := b.conn.Load()
-	if !errors.Is(conn.PublishMsg(message), nats.ErrMaxPayload) {
+func (b *Bus) publish(out outgoing) {
+	b.waiting.Add(-int64(len(out.message)))
+	scope := out.question
+	if scope == nil {
+		scope = []byte(out.subject)
+	}
+	conn, sealed := b.conn.Load(), b.seal(out.message, scope)
+	if !errors.Is(conn.Publish(out.subject, sealed), nats.ErrMaxPayload) {
 		return
 	}
-	if err := b.tooLarge(message.Data); strings.HasPrefix(message.Subject, b.prefix) {
+	if err := b.tooLarge(sealed); out.question == nil {
 		b.changed(err)
-	} else { // it is an answer, for which somebody waits
-		_ = conn.PublishMsg(&nats.Msg{Subject: message.Subject, Header: nats.Header{failureHeader: {err.Error()}}})
+	} else { // somebody waits for it
+		_ = conn.PublishMsg(&nats.Msg{Subject: out.subject, Header: nats.Header{failureHeader: {err.Error()}}})
 	}
 }
 
@@ -99,34 +119,54 @@ func (b *Bus) tooLarge(message []byte) error {
 // Up reports whether messages are likely to arrive.
 func (b *Bus) Up() bool { return b.conn.Load().IsConnected() }
 
-func (b *Bus) subject(node int64) string { return b.prefix + strconv.FormatInt(node, 10) }
-
 // Listen has hear called, on one goroutine for each address, with what is sent to a node and to everyone. If the sender
 // waits for an answer, reply gives it, at any time.
 func (b *Bus) Listen(node int64, hear func(message []byte, reply func([]byte))) (stop func()) {
-	handle := func(m *nats.Msg) { hear(m.Data, func(answer []byte) { _ = b.post(m.Reply, answer) }) }
-	stopOwn, stopAll := b.listen(b.subject(node), handle), b.listen(b.subject(Everyone), handle)
+	cluster := b.cluster.Load()
+	stopOwn := b.listen(cluster.subject(node), b.guard(cluster, hear))
+	stopAll := b.listen(cluster.subject(Everyone), b.guard(cluster, hear))
 	return func() {
 		stopOwn()
 		stopAll()
 	}
 }
 
-// Tell sends a message, after all that were told before. It never waits.
-func (b *Bus) Tell(node int64, message []byte) error { return b.post(b.subject(node), message) }
+// guard passes on the messages of one subject that a node of the cluster has sent, each once.
+func (b *Bus) guard(cluster *identity, hear func(message []byte, reply func([]byte))) nats.MsgHandler {
+	var mu sync.Mutex // the handlers of two connections may overlap
+	heard := history{}
+	return func(m *nats.Msg) {
+		message, s, err := cluster.unseal(m.Data, []byte(m.Subject))
+		if err == nil {
+			mu.Lock()
+			err = heard.admit(s)
+			mu.Unlock()
+		}
+		if err != nil {
+			b.changed(err)
+			return
+		}
+		hear(message, func(answer []byte) { _ = b.post(outgoing{m.Reply, answer, signatureOf(m.Data)}) })
+	}
+}
 
-func (b *Bus) post(subject string, message []byte) error {
-	if subject == "" {
+// Tell sends a message, after all that were told before. It never waits.
+func (b *Bus) Tell(node int64, message []byte) error {
+	return b.post(outgoing{subject: b.cluster.Load().subject(node), message: message})
+}
+
+func (b *Bus) post(out outgoing) error {
+	if out.subject == "" {
 		return nil
 	}
-	if b.waiting.Add(int64(len(message))) <= maxWaitingBytes {
+	if b.waiting.Add(int64(len(out.message))) <= maxWaitingBytes {
 		select {
-		case b.outbox <- &nats.Msg{Subject: subject, Data: message}:
+		case b.outbox <- out:
 			return nil
 		default:
 		}
 	}
-	b.waiting.Add(-int64(len(message)))
+	b.waiting.Add(-int64(len(out.message)))
 	return ErrDown
 }
 
@@ -135,18 +175,21 @@ func (b *Bus) Ask(ctx context.Context, node int64, message []byte) ([]byte, erro
 	if !b.Up() {
 		return nil, ErrDown
 	}
-	answer, err := b.conn.Load().RequestWithContext(ctx, b.subject(node), message)
+	subject := b.cluster.Load().subject(node)
+	question := b.seal(message, []byte(subject))
+	answer, err := b.conn.Load().RequestWithContext(ctx, subject, question)
 	switch {
 	case errors.Is(err, nats.ErrNoResponders):
 		return nil, fmt.Errorf("node %d is not listening", node)
 	case errors.Is(err, nats.ErrMaxPayload):
-		return nil, b.tooLarge(message)
+		return nil, b.tooLarge(question)
 	case err != nil:
 		return nil, err
 	case answer.Header.Get(failureHeader) != "":
 		return nil, fmt.Errorf("node %d could not answer: %s", node, answer.Header.Get(failureHeader))
 	}
-	return answer.Data, nil
+	message, _, err = b.cluster.Load().unseal(answer.Data, signatureOf(question))
+	return message, err
 }
 
 // Close sends what it can, and ends the connection.

@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"strings"
@@ -25,10 +26,11 @@ type node struct {
 func join(t *testing.T, url string, id int64) node {
 	n := node{t: t, changes: make(chan error, 1000), heard: make(chan string, 1000)}
 	var err error
-	if n.Bus, err = Dial(url, nil, func(err error) { n.changes <- err }); err != nil {
+	if n.Bus, err = Dial(url, func(err error) { n.changes <- err }); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(n.Close)
+	n.SetSecret([]byte("secret"))
 	n.Listen(id, func(message []byte, reply func([]byte)) {
 		n.heard <- string(message)
 		reply([]byte(strings.Repeat(string(message), 100)))
@@ -94,7 +96,7 @@ func TestWhatIsTooLargeIsReportedAndCostsNothingElse(t *testing.T) {
 		_, err := a.Ask(ctx, 2, make([]byte, size))
 		wantNoOutage(t, err, "max_payload")
 	}
-	if answer, err := a.Ask(ctx, 2, make([]byte, 10)); len(answer) != 1000 {
+	if answer, err := a.Ask(ctx, 2, make([]byte, 9)); len(answer) != 900 {
 		t.Fatal(len(answer), err)
 	}
 }
@@ -115,8 +117,62 @@ func TestAConnectionThatNATSEndsWithAnErrorIsMadeAgain(t *testing.T) {
 	a.hears("and back")
 }
 
+func TestAnAnswerCountsOnlyFromANodeAndForItsOwnQuestion(t *testing.T) {
+	t.Parallel()
+	server := natstest.Start(t)
+	a := join(t, server.URL, 1)
+	stranger, err := nats.Connect(server.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stranger.Close()
+	_, err = stranger.Subscribe(a.cluster.Load().subject(2), func(m *nats.Msg) { _ = m.Respond(m.Data) })
+	if err := errors.Join(err, stranger.Flush()); err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	if answer, err := a.Ask(ctx, 2, []byte("echo")); !errors.Is(err, errUnsigned) {
+		t.Fatalf("got %q, %v", answer, err)
+	}
+}
+
+func TestMessagesMayOvertakeEachOtherButNoneComesTwice(t *testing.T) {
+	heard := history{}
+	for i, c := range []struct {
+		stamp
+		want error
+	}{
+		{stamp{number: 2}, nil}, {stamp{number: 1}, nil}, {stamp{number: 2}, errRepeated}, {stamp{[idSize]byte{1}, 2}, nil},
+		{stamp{number: 2 + windowSize}, nil}, {stamp{number: 2}, errRepeated},
+	} {
+		if err := heard.admit(c.stamp); !errors.Is(err, c.want) {
+			t.Errorf("message %d: got %v, want %v", i, err, c.want)
+		}
+	}
+}
+
+func FuzzUnseal(f *testing.F) {
+	cluster, scope := newIdentity([]byte("secret")), []byte("subject")
+	sealed := cluster.seal([]byte("call"), scope, stamp{number: 1})
+	f.Add(sealed)
+	f.Add(sealed[1:])
+	f.Add(sealed[:sealSize-1])
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if _, _, err := cluster.unseal(data, scope); (err == nil) != bytes.Equal(data, sealed) {
+			t.Fatal(err)
+		}
+	})
+}
+
+func unconnected() *Bus {
+	b := &Bus{outbox: make(chan outgoing, maxWaiting)}
+	b.SetSecret(nil)
+	return b
+}
+
 func TestWhatWaitsIsLimitedInNumber(t *testing.T) {
-	b := &Bus{outbox: make(chan *nats.Msg, maxWaiting)}
+	b := unconnected()
 	for i := range 100_000 {
 		if err := b.Tell(1, []byte("x")); (err == nil) != (i < 16_384) {
 			t.Fatalf("message %d: %v", i, err)
@@ -125,7 +181,7 @@ func TestWhatWaitsIsLimitedInNumber(t *testing.T) {
 }
 
 func TestWhatWaitsIsLimitedInBytes(t *testing.T) {
-	b, megabyte := &Bus{outbox: make(chan *nats.Msg, maxWaiting)}, make([]byte, 1<<20)
+	b, megabyte := unconnected(), make([]byte, 1<<20)
 	for range maxWaiting {
 		_ = b.Tell(1, megabyte)
 	}

@@ -116,6 +116,8 @@ func (m *member) answer(ctx context.Context, c call) (a answer, err error) {
 				m.polled = time.Now()
 			}
 		})
+	case checkMatches:
+		n.locked(func() { a.Stale = n.directory.Stale(c.Matches) })
 	case startMatches:
 		n.locked(func() { n.directory.Answer(c.Matches) })
 	case listWorlds:

@@ -18,7 +18,7 @@ func TestCalls(t *testing.T) {
 			f.awaitLine("over NATS's max_payload")
 		},
 		"ANodeWhoseOffersAreTooLargeIsNamedAndMatchesItsOwnPlayers": func(f *fleet) {
-			f.nats = natstest.Start(f.t, "max_payload: 150").URL
+			f.nats = natstest.Start(f.t, "max_payload: 198").URL
 			a, b := f.add(), f.add()
 			players := []player{a.join("town/0"), a.join("town/0"), a.join("town/0")}
 			if a.row(a).ID == int64(f.count(`SELECT node FROM claims WHERE kind = 'town'`)) {

@@ -49,11 +49,11 @@ type member struct {
 }
 
 // join makes a node a member. Nothing else of it is running yet.
-func join(n *Node, config Cluster, key []byte) (*member, error) {
+func join(n *Node, config Cluster) (*member, error) {
 	m := &member{Cluster: config, node: n, moves: map[tick.Address]*move{}, pulled: map[tick.Address]bool{}, retired: make(chan struct{})}
 	m.calendar, m.pinned = cluster.NewCalendar(n.config.Clock()), map[string]int{}
 	var err error
-	if m.bus, err = bus.Dial(config.NATS, key, m.busChanged); err != nil {
+	if m.bus, err = bus.Dial(config.NATS, m.busChanged); err != nil {
 		return nil, err
 	}
 	if m.term, err = m.enrol(n.life); err != nil {

@@ -137,7 +137,7 @@ func New(config Config) (*Node, error) {
 	n.life, n.endLife = context.WithCancel(ctx)
 	n.saving, n.endSaving = context.WithCancel(ctx)
 	if config.Cluster != nil {
-		if n.cluster, err = join(n, *config.Cluster, key); err != nil {
+		if n.cluster, err = join(n, *config.Cluster); err != nil {
 			n.authority.Close()
 			n.log.Close(ctx)
 			return nil, err

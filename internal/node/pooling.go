@@ -8,6 +8,7 @@ import (
 
 	"github.com/orrery/orrery/internal/seat"
 	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/tick"
 )
 
 const (
@@ -41,10 +42,33 @@ func (m *member) match() {
 			calls[node] = append(calls[node], drawn[node]...)
 		}
 	}
+	m.dropStale(calls, self)
 	n.locked(func() { n.directory.Answer(calls[self]) })
 	m.askAll(poolTime, func(node store.NodeID) (call, bool) {
-		return call{Verb: startMatches, Matches: calls[int64(node)]}, calls[int64(node)] != nil
+		return call{Verb: startMatches, Matches: calls[int64(node)]}, len(calls[int64(node)]) > 0
 	})
+}
+
+// dropStale cancels the matches that somebody has left since the offers were made, or that have a part on a node which
+// does not answer. Their other players have heard nothing, and wait on.
+func (m *member) dropStale(calls map[int64][]seat.Call, self int64) {
+	answers := m.askAll(poolTime, func(node store.NodeID) (call, bool) {
+		return call{Verb: checkMatches, Matches: calls[int64(node)]}, len(calls[int64(node)]) > 0
+	})
+	m.node.locked(func() { answers[store.NodeID(self)] = answer{Stale: m.node.directory.Stale(calls[self])} })
+	stale := map[tick.Address]bool{}
+	for node, parts := range calls {
+		a, answered := answers[store.NodeID(node)]
+		for _, world := range a.Stale {
+			stale[world] = true
+		}
+		for _, part := range parts {
+			stale[part.World] = stale[part.World] || !answered
+		}
+	}
+	for node := range calls {
+		calls[node] = slices.DeleteFunc(calls[node], func(part seat.Call) bool { return stale[part.World] })
+	}
 }
 
 // collectOffers asks the other nodes for their tickets. One whose offers do not come is told so, and matches its own.

@@ -36,6 +36,7 @@ const (
 type fleet struct {
 	t              *testing.T
 	postgres, nats string
+	database       func() string // makes another
 	nodes          []*node
 	diary          diary
 }
@@ -77,7 +78,7 @@ func tell(t *testing.T, stories map[string]func(*fleet)) {
 	for name, story := range stories {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := &fleet{t: t, postgres: postgres.Database(), nats: nats.URL}
+			f := &fleet{t: t, postgres: postgres.Database(), nats: nats.URL, database: postgres.Database}
 			t.Cleanup(func() {
 				if t.Failed() {
 					t.Log(strings.Join(f.diary.with(""), "\n"))

@@ -45,6 +45,11 @@ func (m *member) enrol(ctx context.Context) (*term, error) {
 	if err != nil {
 		return nil, err
 	}
+	secret, err := m.Registry.Secret(ctx)
+	if err != nil {
+		return nil, err
+	}
+	m.bus.SetSecret(secret)
 	for _, address := range urls {
 		m.allow(address)
 	}

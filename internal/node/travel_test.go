@@ -3,6 +3,7 @@ package node_test
 import (
 	"errors"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/orrery/orrery"
@@ -93,14 +94,15 @@ func TestTravel(t *testing.T) {
 			}
 			f.awaitLine("heard a draw")
 		},
-		"AMatchStartsWithoutOneWhoLeftAsItWasMade": func(f *fleet) {
+		"AMatchIsCancelledIfOneLeftAsItWasMadeAndTheRestWaitOn": func(f *fleet) {
 			drawn, left := make(chan struct{}), make(chan struct{})
+			draw := sync.OnceFunc(func() { close(drawn) })
 			slow := func(game *sim.Game) {
 				game.Queues[0].Match = func(tickets []sim.Ticket) [][]int {
 					if len(tickets) < 3 {
 						return nil
 					}
-					close(drawn)
+					draw()
 					<-left
 					return [][]int{{0, 1, 2}}
 				}
@@ -116,9 +118,12 @@ func TestTravel(t *testing.T) {
 			cy.Close()
 			f.awaitLine("left town/b")
 			close(left)
+			di := a.join("town/a")
+			di.do("queue", "")
 			ann.awaitWorld("ring/")
+			f.equal("those who found three there", len(f.diary.with("joined "+ann.where()+" with 3")), 3)
 			bob.awaitWorld(ann.where())
-			f.equal("those who found the other there", len(f.diary.with("joined "+ann.where()+" with 2")), 2)
+			f.equal("those who were turned back", f.diary.with("turned back"), "[]")
 		},
 	})
 }

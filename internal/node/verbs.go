@@ -26,6 +26,7 @@ const (
 	deliverPost    verb = "post"
 	askWorld       verb = "request"
 	offerTickets   verb = "offer"
+	checkMatches   verb = "check"
 	startMatches   verb = "match"
 	listWorlds     verb = "list"
 	flushCharacter verb = "flush"
@@ -66,6 +67,7 @@ type answer struct {
 	Event    []byte         `json:"event,omitempty"`
 	Count    int            `json:"count,omitempty"`
 	Offers   []seat.Offer   `json:"offers,omitempty"`
+	Stale    []tick.Address `json:"stale,omitempty"` // the matches that somebody has left
 	Listings []seat.Listing `json:"listings,omitempty"`
 	Refusal  string         `json:"refusal,omitempty"`
 	Worlds   console.Worlds `json:"worlds,omitzero"`

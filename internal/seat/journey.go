@@ -136,6 +136,10 @@ func (d *Directory) setOff(j *journey) {
 		d.sendOn(j)
 		return
 	}
+	if d.tooFew(j) {
+		d.turnBack(j, d.cancel(j), wire.NewGoodbye(wire.Busy, "the match was cancelled, since too few of its players came"))
+		return
+	}
 	var joins []tick.Join
 	setback := tick.Setback{Reason: j.setback}
 	for _, s := range j.seats {

@@ -91,6 +91,19 @@ func (d *Directory) Draw(queue *world.Queue, offers map[int64][]Offer) (map[int6
 	return calls, err
 }
 
+// Stale returns the worlds of the calls in which a party from the last Offers has changed its mind.
+func (d *Directory) Stale(calls []Call) (worlds []tick.Address) {
+	for _, call := range calls {
+		for _, id := range call.Parties {
+			if party := d.offered[id]; len(party) == 0 || !ready(party) {
+				worlds = append(worlds, call.World)
+				break
+			}
+		}
+	}
+	return worlds
+}
+
 // Answer sends the parties that have been called from the last Offers to their matches, but for those that have changed
 // their minds.
 func (d *Directory) Answer(calls []Call) {
@@ -106,6 +119,14 @@ func (d *Directory) Answer(calls []Call) {
 			d.depart(j)
 		}
 	}
+}
+
+// tooFew reports whether a journey would start a match with fewer players than its queue's Min.
+func (d *Directory) tooFew(j *journey) bool {
+	m, isMatch := j.matched[j.seats[0]]
+	queue := d.rules.Queue(m.Queue)
+	started := len(j.to.seats) > 0
+	return isMatch && queue != nil && !started && len(j.seats) < queue.Rules.Min
 }
 
 // gathered adds the other parts of a match that are ready to one that is, and reports whether it is time to go in.

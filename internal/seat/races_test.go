@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/orrery/orrery/internal/seat"
+	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/sim"
 )
@@ -160,6 +162,22 @@ func TestTravellerDoesNotOverfillAWorldThatIsStillBeingRestored(t *testing.T) {
 	same(t, "players", len(r.room("cave").sim().Players()), 2)
 	same(t, "setbacks", r.story.setbacks, []string{"the world is full: the most players that it takes is 2"})
 }
+
+func TestMatchWhoseOtherPartNeverComesIsCancelled(t *testing.T) {
+	r := start(t)
+	ann := r.join("ann", "cave")
+	ann.command(Wait{})
+	r.settle()
+	ticket := r.directory.Offers(1)[0].Tickets[0]
+	r.directory.Join(noCarrier{})
+	r.directory.Answer([]seat.Call{{World: tick.Address{Kind: "duel", Key: "match:AAAAAAAAAAAA"}, Size: 2, Parties: map[int]uint64{0: ticket.ID}}})
+	r.step(5 * rate)
+	same(t, "her world", ann.world(), "cave")
+	same(t, "what her world was told", r.story.setbacks, []string{"the match was cancelled, since too few of its players came"})
+}
+
+// noCarrier makes a directory one of a cluster's, for a story in which nobody leaves the node.
+type noCarrier struct{ seat.Carrier }
 
 func TestMatchThatFailsBeforeItsFirstSaveKeepsItsTermsAndItsWayHome(t *testing.T) {
 	r := start(t)

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"maps"
 	"math"
@@ -19,7 +20,8 @@ type Member interface {
 
 // MemoryCluster is a cluster's database that never touches the disk.
 type MemoryCluster struct {
-	store *memory
+	store  *memory
+	secret string
 
 	mu       sync.Mutex // held for each whole call, and taken before the store's
 	nodes    []*memoryNode
@@ -38,7 +40,7 @@ type memoryNode struct {
 
 // NewMemoryCluster returns one that is empty.
 func NewMemoryCluster() *MemoryCluster {
-	return &MemoryCluster{store: NewMemory().(*memory), claims: map[Name]NodeID{}}
+	return &MemoryCluster{store: NewMemory().(*memory), secret: rand.Text(), claims: map[Name]NodeID{}}
 }
 
 // Store returns the saves with no fence before them, as a lone server has them.
@@ -97,6 +99,10 @@ func (m *memoryMember) Commit(ctx context.Context, change Change) error {
 		}
 		return m.memory.Commit(ctx, change)
 	})
+}
+
+func (m *memoryMember) Secret(ctx context.Context) ([]byte, error) {
+	return []byte(m.cluster.secret), m.read(ctx, func() {})
 }
 
 func (m *memoryMember) Enrol(ctx context.Context, url string) (id NodeID, err error) {

@@ -24,6 +24,8 @@ type Registry interface {
 	Expel(ctx context.Context, node Node) error
 	// Date reads the clock by which all nodes go. No lease depends on it.
 	Date(ctx context.Context) (time.Time, error)
+	// Secret returns what names the cluster and signs its calls. It is in no export, and a copy of the database has another.
+	Secret(ctx context.Context) ([]byte, error)
 	// URLs returns the address of every node that there has been.
 	URLs(ctx context.Context) ([]string, error)
 

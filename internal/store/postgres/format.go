@@ -16,7 +16,7 @@ import (
 )
 
 // formatVersion is the number of the last migration.
-const formatVersion = 2
+const formatVersion = 4
 
 // The keys of advisory locks, which are the database's own.
 const (

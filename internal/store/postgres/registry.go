@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"crypto/rand"
 	"math"
 	"time"
 
@@ -92,6 +93,15 @@ func (s *Store) Date(ctx context.Context) (date time.Time, err error) {
 	batch.Queue(`SELECT clock_timestamp()`).QueryRow(into(&date))
 	err = s.control(ctx, &batch)
 	return date, err
+}
+
+// Secret implements store.Registry.
+func (s *Store) Secret(ctx context.Context) (secret []byte, err error) {
+	var batch pgx.Batch
+	batch.Queue(`INSERT INTO cluster VALUES (1, $1) ON CONFLICT DO NOTHING`, rand.Text())
+	batch.Queue(`SELECT secret || ' ' || database_identity() FROM cluster`).QueryRow(into(&secret))
+	err = s.control(ctx, &batch)
+	return secret, err
 }
 
 // URLs implements store.Registry.

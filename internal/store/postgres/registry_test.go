@@ -86,6 +86,22 @@ func TestRegistry(t *testing.T) {
 		url := server.Database()
 		storetest.AgreesWithMemoryCluster(t, func() store.Member { return open(t, url, Together) })
 	})
+	t.Run("NodesShareASecretThatACopyOfTheirDatabaseLacks", func(t *testing.T) {
+		secretOf := func(n *node) string {
+			secret, err := n.Secret(t.Context())
+			ok(t, err)
+			return string(secret)
+		}
+		a, b := pair(t)
+		equal(t, secretOf(a), secretOf(b))
+
+		var row string
+		ok(t, a.readers.QueryRow(t.Context(), `SELECT secret FROM cluster`).Scan(&row))
+		restored := enrol(t, server.Database())
+		_, err := restored.readers.Exec(t.Context(), `INSERT INTO cluster VALUES (1, $1)`, row)
+		ok(t, err)
+		equal(t, secretOf(restored) == secretOf(a), false)
+	})
 	t.Run("TwoNodesThatAskForTheSameNewWorldsGetOneOfEach", func(t *testing.T) {
 		a, b := pair(t)
 		for round := range 20 {

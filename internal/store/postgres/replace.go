@@ -40,7 +40,7 @@ func (s *Store) Replace(ctx context.Context, overwrite bool, fill func(put store
 	} else if used && !overwrite {
 		return store.ErrNotEmpty
 	}
-	for _, table := range []string{"blocks", "worlds", "characters", "links", "bans", "posts", "shapes", "claims", "mail", "nodes"} {
+	for _, table := range []string{"blocks", "worlds", "characters", "links", "bans", "posts", "shapes", "claims", "mail", "nodes", "cluster"} {
 		f.batch.Queue(`DELETE FROM ` + table) // TRUNCATE would make readers wait
 	}
 	if err := store.Fill(ctx, f, fill); err != nil {

@@ -1,0 +1,91 @@
+package bus
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+)
+
+// A message ends in a seal: its sender's random id, its number among that sender's messages, and an HMAC-SHA256. That
+// covers the message, the id, the number and a scope, which is a call's subject or an answer's question.
+const (
+	idSize   = 8
+	sealSize = idSize + 8 + sha256.Size
+
+	// windowSize is how many of a sender's later messages may overtake one before it may be taken for a repeat.
+	windowSize = 1024
+)
+
+var (
+	errUnsigned = errors.New("a message was not signed by a node of this cluster, and was dropped")
+	errRepeated = errors.New("a message came twice, and was dropped the second time")
+)
+
+// identity is what the nodes of one cluster share.
+type identity struct {
+	prefix string // of its subjects
+	key    []byte
+}
+
+func newIdentity(secret []byte) *identity {
+	id := sign(secret, []byte("id"), nil)
+	return &identity{prefix: fmt.Sprintf("orrery.%x.", id[:8]), key: sign(secret, []byte("key"), nil)}
+}
+
+func (c *identity) subject(node int64) string { return c.prefix + strconv.FormatInt(node, 10) }
+
+func sign(key, scope, text []byte) []byte {
+	mac := hmac.New(sha256.New, key)
+	mac.Write(binary.AppendUvarint(nil, uint64(len(scope))))
+	mac.Write(scope)
+	mac.Write(text)
+	return mac.Sum(nil)
+}
+
+// stamp tells one message from every other.
+type stamp struct {
+	sender [idSize]byte
+	number uint64 // from 1
+}
+
+func (c *identity) seal(message, scope []byte, s stamp) []byte {
+	sealed := append(make([]byte, 0, len(message)+sealSize), message...)
+	sealed = append(sealed, s.sender[:]...)
+	sealed = binary.BigEndian.AppendUint64(sealed, s.number)
+	return append(sealed, sign(c.key, scope, sealed)...)
+}
+
+func (c *identity) unseal(sealed, scope []byte) (message []byte, s stamp, err error) {
+	size := len(sealed) - sealSize
+	if size < 0 {
+		return nil, s, errUnsigned
+	}
+	signed := sealed[:len(sealed)-sha256.Size]
+	if !hmac.Equal(signatureOf(sealed), sign(c.key, scope, signed)) {
+		return nil, s, errUnsigned
+	}
+	s = stamp{[idSize]byte(signed[size:]), binary.BigEndian.Uint64(signed[size+idSize:])}
+	return slices.Clip(sealed[:size]), s, nil
+}
+
+func signatureOf(sealed []byte) []byte { return sealed[len(sealed)-sha256.Size:] }
+
+// history has each sender's highest number for each remainder of windowSize. Only sealed messages add to it.
+type history map[[idSize]byte]*[windowSize]uint64
+
+// admit notes a message, and refuses one that may have come before.
+func (h history) admit(s stamp) error {
+	if h[s.sender] == nil {
+		h[s.sender] = new([windowSize]uint64)
+	}
+	highest := &h[s.sender][s.number%windowSize]
+	if s.number <= *highest {
+		return errRepeated
+	}
+	*highest = s.number
+	return nil
+}

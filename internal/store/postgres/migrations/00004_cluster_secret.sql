@@ -1,0 +1,20 @@
+-- +goose Up
+
+-- The secret names a cluster on NATS, and signs its calls. The first node to find none makes one.
+CREATE TABLE cluster (
+    id     integer PRIMARY KEY CHECK (id = 1),
+    secret text NOT NULL
+);
+
+-- database_identity differs in a copy that pg_dump or a template has made, though that has the same secret. It is the
+-- same on a standby. Some hosts withhold the server's own identifier.
+-- +goose StatementBegin
+CREATE FUNCTION database_identity() RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    objects text := (SELECT oid FROM pg_database WHERE datname = current_database()) || ' ' || 'cluster'::regclass::oid;
+BEGIN
+    RETURN objects || ' ' || (SELECT system_identifier FROM pg_control_system());
+EXCEPTION WHEN insufficient_privilege OR feature_not_supported OR undefined_function THEN
+    RETURN objects;
+END $$;
+-- +goose StatementEnd
