@@ -131,3 +131,10 @@ func TestRequestsBeyondThoseBeingWorkedOnFailAtOnceAndNoneOutlastsFiveMinutes(t 
 		wantEqual(t, fmt.Sprint("timed out, of ", replies), replies["minute 5: "+sim.ErrTimeout.Error()], 16_384)
 	})
 }
+
+func TestMessageBufferOutOfRangeIsRefusedAtTheStart(t *testing.T) {
+	for _, size := range []int{-1, 129} {
+		_, err := orrery.NewServer(newYard().game(), orrery.Options{Data: t.TempDir(), Limits: orrery.Limits{MessageBuffer: size}})
+		wantText(t, fmt.Sprint(err), "--message-buffer", "1 to 128")
+	}
+}
