@@ -29,8 +29,20 @@ type Map struct {
 
 // Load reads a map, and the tilesets and templates that it names, which must be in fsys too. It opens no image.
 // Its error names the file, the line and the cause.
+//
+// The defaults of classes come from the .tiled-project file in the map's folder, or the nearest above it in fsys.
 func Load(fsys fs.FS, name string) (*Map, error) {
-	source, err := tmx.Load(fsys, name)
+	project, err := tmx.FindProject(fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	return LoadInProject(fsys, project, name)
+}
+
+// LoadInProject is [Load] for a map whose project file is elsewhere in fsys, or is one of several. With an empty
+// project it reads none.
+func LoadInProject(fsys fs.FS, project, name string) (*Map, error) {
+	source, err := tmx.LoadInProject(fsys, project, name)
 	if err != nil {
 		return nil, err
 	}
@@ -46,9 +58,12 @@ func Load(fsys fs.FS, name string) (*Map, error) {
 //   - cells and objects whose property solid is true: their own, or else the nearest of their tile, layer and groups;
 //   - objects of class wall.
 //
-// It fails if the map is not orthogonal, or a shape cannot be a wall.
-func (m *Map) Walls() (*space.Map, error) {
-	walls, _, err := m.source.Walls()
+// Each of solid names a layer, a class or a bool property, as in Walls("Collision"). What has that name, class or
+// property is solid too, unless its own property solid says otherwise.
+//
+// It fails if the map is not orthogonal, has nothing of such a name, or has a shape that cannot be a wall.
+func (m *Map) Walls(solid ...string) (*space.Map, error) {
+	walls, _, err := m.source.Walls(solid...)
 	return walls, err
 }
 

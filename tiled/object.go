@@ -7,7 +7,7 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-// Object is an object of a map, with what it has from its template and its tile. Places are in the map's pixels.
+// Object is an object of a map, with what it has from its template, its tile and its class. Places are in the map's pixels.
 type Object struct {
 	ID         int         // what a property of type object holds
 	Layer      string      // as in [Tile]

@@ -7,7 +7,7 @@ import (
 )
 
 // Properties holds custom properties by name. A string, colour or file is a string; an int, float or object is a
-// float64; a bool is a bool; a class is a map[string]any of the members that are set; and a list is a []any.
+// float64; a bool is a bool; a class is a map[string]any of its members; and a list is a []any.
 // They are shared, so do not change them.
 type Properties map[string]any
 

@@ -144,6 +144,8 @@ func (h hugeFile) Stat(string) (fs.FileInfo, error) { return h, nil }
 func (hugeFile) Size() int64                        { return 1 << 40 }
 func (hugeFile) Mode() fs.FileMode                  { return 0 }
 
+func (hugeFile) ReadDir(string) ([]fs.DirEntry, error) { return nil, nil }
+
 func TestHugeFileIsNotOpened(t *testing.T) {
 	_, err := tiled.Load(hugeFile{}, "m")
 	wantError(t, err, "the limit for a map and its files is 256 MiB")

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -19,17 +20,24 @@ type mapCommand struct {
 	File  string `arg:"" help:"A map saved by Tiled, as XML or JSON."`
 	JSON  bool   `xor:"output" help:"Print every tile and object as JSON."`
 	Solid *pixel `xor:"output" placeholder:"X,Y" help:"Print whether that pixel is inside a wall."`
+
+	Walls   []string `placeholder:"NAME" sep:"none" help:"Count a layer, a class or a bool property of this name as solid, as Walls does in a game. It can be repeated."`
+	Project string   `placeholder:"FILE" help:"The .tiled-project file with the defaults of the classes. By default it is the nearest in or above the map's folder."`
 }
 
 func (*mapCommand) Help() string {
 	return `Examples:
 
   orrery map web/maps/hub.tmx
-  orrery map web/maps/hub.tmx --solid -16,40.5`
+  orrery map web/maps/hub.tmx --solid -16,40.5
+  orrery map web/maps/hub.tmx --walls Collision`
 }
 
 func (c *mapCommand) Run(t *terminal) error {
-	m, err := tmx.Load(disk{}, c.File)
+	if err := c.findProject(); err != nil {
+		return err
+	}
+	m, err := tmx.LoadInProject(disk{}, c.Project, c.File)
 	if err != nil {
 		return err
 	}
@@ -39,14 +47,26 @@ func (c *mapCommand) Run(t *terminal) error {
 		err = listMap(out, m)
 	case c.Solid != nil:
 		var walls *space.Map
-		if walls, _, err = m.Walls(); err == nil {
+		if walls, _, err = m.Walls(c.Walls...); err == nil {
 			fmt.Fprintln(out, walls.Contains(c.Solid.inside()))
 		}
 	default:
-		err = sumUpMap(out, m)
+		err = c.sumUp(out, m)
 	}
 	if failed := out.Flush(); failed != nil {
 		return failed
+	}
+	return err
+}
+
+// findProject looks above the working directory too.
+func (c *mapCommand) findProject() error {
+	if c.Project != "" {
+		return nil
+	}
+	file, err := filepath.Abs(strings.ReplaceAll(c.File, `\`, "/"))
+	if err == nil {
+		c.Project, err = tmx.FindProject(disk{}, file)
 	}
 	return err
 }

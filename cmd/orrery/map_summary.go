@@ -14,8 +14,8 @@ import (
 	"github.com/orrery/orrery/internal/tmx"
 )
 
-// sumUpMap describes a map to a person. If its walls cannot be built, it says so after the rest.
-func sumUpMap(out io.Writer, m *tmx.Map) error {
+// sumUp describes a map to a person. If its walls cannot be built, it says so after the rest.
+func (c *mapCommand) sumUp(out io.Writer, m *tmx.Map) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	defer w.Flush()
 
@@ -28,6 +28,9 @@ func sumUpMap(out io.Writer, m *tmx.Map) error {
 		fmt.Fprintf(w, ", from %g,%g to %g,%g", lo.X, lo.Y, hi.X, hi.Y)
 	}
 	fmt.Fprintln(w)
+	if c.Project != "" {
+		fmt.Fprintf(w, "Classes are from %s. A game reads that only if it is in the fs.FS with the map.\n", printable(c.Project))
+	}
 
 	var tilesets, layers, classes []string
 	for _, set := range m.Tilesets {
@@ -55,11 +58,23 @@ func sumUpMap(out io.Writer, m *tmx.Map) error {
 		fmt.Fprintf(w, "\nWalls, the places of objects and drawing are not supported on %s maps.\n", m.Orientation)
 		return nil
 	}
-	_, walls, err := m.Walls()
-	if err == nil {
-		fmt.Fprintf(w, "\nWalls: %s\n", counted(walls, "shape"))
+	return c.sumUpWalls(w, m)
+}
+
+func (c *mapCommand) sumUpWalls(w io.Writer, m *tmx.Map) error {
+	_, walls, err := m.Walls(c.Walls...)
+	if err != nil {
+		return err
 	}
-	return err
+	fmt.Fprintf(w, "\nWalls: %s\n", counted(walls, "shape"))
+	suggested := m.SuggestMarks(c.Walls)
+	for _, mark := range suggested {
+		fmt.Fprintf(w, "%q is not solid. If it should be, call m.Walls(%[1]q) in the game, and try it here with --walls %[1]q.\n", mark)
+	}
+	if walls == 0 && len(suggested) == 0 {
+		fmt.Fprintln(w, `To make a layer or a class solid, give it the bool property "solid", or name it in the game's m.Walls(...).`)
+	}
+	return nil
 }
 
 func section(w io.Writer, title string, rows []string) {

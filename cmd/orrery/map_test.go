@@ -68,3 +68,26 @@ func TestMapIsSummedUpOrAskedAboutAPixel(t *testing.T) {
 		}
 	}
 }
+
+func TestMapSuggestsItsWallsAndReadsTheProjectAboveIt(t *testing.T) {
+	t.Chdir(t.TempDir())
+	check(t, os.WriteFile("game.tiled-project", []byte(`{"folders": ["."], "propertyTypes": [
+		{"type": "class", "name": "blocker", "useAs": ["object"], "members": [{"name": "solid", "type": "bool", "value": true}]}]}`), 0o600))
+	check(t, os.Mkdir("maps", 0o700))
+	t.Chdir("maps")
+	check(t, os.WriteFile("m.tmx", []byte(`<map width="2" height="1" tilewidth="8" tileheight="8">
+		<tileset firstgid="1" name="set"/><layer name="Collision"><data encoding="csv">0,1</data></layer>
+		<objectgroup name="o"><object id="1" type="blocker" x="0" y="20" width="5" height="5"/></objectgroup></map>`), 0o600))
+	for flags, want := range map[string]string{
+		"":                              "Walls: 1 shape\n" + `"Collision" is not solid. If it should be, call m.Walls("Collision") in the game, and try it here with --walls "Collision".`,
+		"--walls Collision":             "Walls: 2 shapes",
+		"--walls Collision --solid 9,1": "true",
+		"--walls collision":             `no layer, class or true property is named "collision"; the map has ["Collision" "blocker" "o" "solid"]`,
+	} {
+		var out strings.Builder
+		run(t.Context(), &terminal{&out, &out}, append([]string{"map", "m.tmx"}, strings.Fields(flags)...))
+		if !strings.HasSuffix(out.String(), want+"\n") {
+			t.Errorf("with %q it printed:\n%s", flags, &out)
+		}
+	}
+}

@@ -24,6 +24,8 @@ var layerKinds = map[string]string{
 // Layer is a layer or a group. Its offset, visibility, opacity, tint and parallax include those of its groups.
 type Layer struct {
 	Path       string // the names of its groups and its own, joined by /
+	Name       string
+	Class      string
 	Kind       string
 	Offset     space.Vec
 	Visible    bool
@@ -58,7 +60,7 @@ func (f *file) layers(m *Map, parent *node, group *Layer) {
 			}
 		}
 		if kind != "" && f.copied(n, len(group.Path)) {
-			f.readLayer(m, n, &Layer{Path: n.str("name"), Kind: kind, group: group})
+			f.readLayer(m, n, &Layer{Path: n.str("name"), Name: n.str("name"), Class: n.str("class"), Kind: kind, group: group})
 		}
 	}
 }
@@ -70,7 +72,7 @@ func (f *file) readLayer(m *Map, n *node, l *Layer) {
 	f.layer, m.Layers = l, append(m.Layers, l)
 	l.Offset = l.group.Offset.Add(f.vec(n, "offsetx", "offsety", space.Vec{}))
 	l.Visible = f.flag(n, "visible", true) && l.group.Visible
-	l.Properties = f.properties(n)
+	l.Properties = f.withDefaults(n, f.classes[classKey{l.Class, asLayer}], f.properties(n))
 	l.opacity = l.group.opacity * min(max(f.number(n, "opacity", 1), 0), 1)
 	l.tint = l.group.tint.times(parseColour(n.str("tintcolor")))
 	l.parallax = times(l.group.parallax, f.vec(n, "parallaxx", "parallaxy", space.Vec{X: 1, Y: 1}))

@@ -21,13 +21,14 @@ type loader struct {
 	done map[[2]string]any // by kind and path
 	open []string          // the files being read, outermost first
 	inflater
+	project
 
 	bytes, nodes, declared, stored, copies int
 }
 
 func newLoader(fsys fs.FS) *loader { return &loader{fsys: fsys, done: map[[2]string]any{}} }
 
-// read returns what build makes of a file, which must be a map, a tileset or a template, as kind says.
+// read returns what build makes of a file, which must be a map, a tileset, a template or a project, as kind says.
 func read[T any](l *loader, name, kind string, build func(*file, *node) *T) (*T, error) {
 	if made, ok := l.done[[2]string{kind, name}]; ok {
 		return made.(*T), nil
@@ -104,7 +105,8 @@ func (f *file) parse(kind string) (root *node) {
 		found = root.name
 	case start[0] == '{':
 		root = f.parseJSON()
-		if found = root.str("type"); found == "" && root.get(telltale[kind]) != nil {
+		found = root.str("type")
+		if found == "" && slices.ContainsFunc(telltales[kind], func(key string) bool { return root.get(key) != nil }) {
 			found = kind
 		}
 	default:
@@ -118,8 +120,8 @@ func (f *file) parse(kind string) (root *node) {
 	return root
 }
 
-// telltale has a key of each kind of file, for JSON that is too old to state its type.
-var telltale = map[string]string{"map": "layers", "tileset": "tilewidth", "template": "object"}
+// telltales has keys of each kind of file, for JSON that does not state its type.
+var telltales = map[string][]string{"map": {"layers"}, "tileset": {"tilewidth"}, "template": {"object"}, "project": {"folders", "propertyTypes"}}
 
 // resolve returns the path of a file that this one names.
 func (f *file) resolve(name string) string {

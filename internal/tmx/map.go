@@ -31,10 +31,20 @@ type Map struct {
 	parallaxOrigin          space.Vec
 }
 
-// Load reads a map and the files that it names.
-func Load(fsys fs.FS, name string) (*Map, error) {
+// Load reads a map and the files that it names, with no project.
+func Load(fsys fs.FS, name string) (*Map, error) { return LoadInProject(fsys, "", name) }
+
+// LoadInProject is Load, with the defaults of a project's classes unless projectFile is empty.
+func LoadInProject(fsys fs.FS, projectFile, name string) (*Map, error) {
 	l := newLoader(fsys)
 	defer l.close()
+	if projectFile != "" {
+		p, err := read(l, slashed(projectFile), "project", (*file).readProject)
+		if err != nil {
+			return nil, err
+		}
+		l.project = *p
+	}
 	return read(l, slashed(name), "map", (*file).readMap)
 }
 
@@ -46,7 +56,7 @@ func (f *file) readMap(n *node) *Map {
 		Width:          f.whole(n, "width", 0),
 		Height:         f.whole(n, "height", 0),
 		Cell:           f.vec(n, "tilewidth", "tileheight", space.Vec{}),
-		Properties:     f.properties(n),
+		Properties:     f.withDefaults(n, f.classes[classKey{n.str("class"), asMap}], f.properties(n)),
 		background:     n.str("backgroundcolor"),
 		renderOrder:    cmp.Or(n.str("renderorder"), "right-down"),
 		parallaxOrigin: f.vec(n, "parallaxoriginx", "parallaxoriginy", space.Vec{}),

@@ -7,7 +7,7 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-// Object is an object of a layer or a collision shape of a tile, with what it has from its template and its tile.
+// Object is an object of a layer or a collision shape of a tile, with what it has from its template, its tile and its class.
 type Object struct {
 	ID         int
 	Name       string
@@ -40,11 +40,16 @@ func (f *file) objects(layer *node, sets Tilesets, offset space.Vec) (objects []
 	for _, n := range layer.list("object", "objects") {
 		o := f.object(n, sets)
 		tile := o.Tile.info()
-		if !f.copied(n, len(tile.properties)) {
+		if !f.copied(n, len(tile.stated)) {
 			return nil
 		}
 		o.at = o.at.Add(offset)
-		o.Class, o.Properties = cmp.Or(o.Class, tile.class), over(tile.properties, o.Properties)
+		c := f.classes[classKey{o.Class, asObject}]
+		if o.Class == "" {
+			o.Class = tile.class
+			c = cmp.Or(f.classes[classKey{o.Class, asObject}], f.classes[classKey{o.Class, asTile}])
+		}
+		o.Properties = f.withDefaults(n, c, over(tile.stated, o.Properties))
 		if o.Tile.Set != nil {
 			size := o.Tile.size()
 			o.Shape, o.size = rectangle, space.Vec{X: cmp.Or(o.size.X, size.X), Y: cmp.Or(o.size.Y, size.Y)}

@@ -51,6 +51,10 @@ func byName(n *node) map[string]*node {
 
 // typed reads a property or an item of a list: a node with a type and a value.
 func (f *file) typed(name string, n *node) any {
+	return f.complete(n, f.classes[classKey{n.str("propertytype"), asProperty}], f.stated(name, n))
+}
+
+func (f *file) stated(name string, n *node) any {
 	if value := n.get("value"); value != nil {
 		return f.value(name, n.str("type"), value)
 	}

@@ -34,7 +34,7 @@ func (t Tile) info() *tileInfo {
 // Class returns the class that the tileset gives the tile.
 func (t Tile) Class() string { return t.info().class }
 
-// Properties returns the properties that the tileset gives the tile.
+// Properties returns the properties that the tileset and its class give the tile.
 func (t Tile) Properties() Properties { return t.info().properties }
 
 // Flip returns the tile's flips as some of the letters "dhv", in the order in which they apply.

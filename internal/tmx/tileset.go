@@ -23,7 +23,8 @@ type Tileset struct {
 // tileInfo is what a tileset says of one tile.
 type tileInfo struct {
 	class      string
-	properties Properties
+	stated     Properties
+	properties Properties // with the defaults of its class
 	shapes     []*Object
 	frames     []frame
 	picture    picture   // in a collection
@@ -96,7 +97,7 @@ func (f *file) tileset(n *node) *Tileset {
 	for _, old := range n.get("tileproperties").children() {
 		id := int(f.parseNumber(old, "a tile's id", old.name))
 		t.tiles[id] = cmp.Or(t.tiles[id], &tileInfo{})
-		t.tiles[id].properties = f.members(old, types[old.name])
+		f.describe(old, t.tiles[id], f.members(old, types[old.name]))
 	}
 	return t
 }
@@ -109,7 +110,8 @@ func (f *file) tileID(n *node) int {
 }
 
 func (f *file) tileInfo(n *node) *tileInfo {
-	t := &tileInfo{class: n.class(), properties: f.properties(n), picture: f.picture(n)}
+	t := &tileInfo{class: n.class(), picture: f.picture(n)}
+	f.describe(n, t, f.properties(n))
 	t.from, t.size = f.vec(n, "x", "y", space.Vec{}), f.vec(n, "width", "height", t.picture.size)
 	group := n.get("objectgroup")
 	t.shapes = f.objects(group, nil, f.vec(group, "offsetx", "offsety", space.Vec{}))
@@ -117,6 +119,11 @@ func (f *file) tileInfo(n *node) *tileInfo {
 		t.frames = append(t.frames, frame{f.whole(step, "tileid", 0), f.whole(step, "duration", 0)})
 	}
 	return t
+}
+
+func (f *file) describe(n *node, t *tileInfo, stated Properties) {
+	t.stated = stated
+	t.properties = f.withDefaults(n, f.classes[classKey{t.class, asTile}], stated)
 }
 
 // picture reads the image of a tileset, a tile or a layer.

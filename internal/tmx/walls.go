@@ -1,6 +1,7 @@
 package tmx
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -17,13 +18,13 @@ const (
 	blaming         // also checks wall by wall, to learn whose the bad one is
 )
 
-// Walls returns the map's walls, and how many there are.
-func (m *Map) Walls() (walls *space.Map, count int, err error) {
-	if err := m.Placed("walls"); err != nil {
+// Walls returns the map's walls, and how many there are. What has one of the marks is solid too.
+func (m *Map) Walls(marks ...string) (walls *space.Map, count int, err error) {
+	if err := cmp.Or(m.Placed("walls"), m.checkMarks(marks)); err != nil {
 		return nil, 0, err
 	}
 	for _, p := range []pass{asDrawn, untangling, blaming} {
-		b := builder{Map: m, pass: p}
+		b := builder{Map: m, given: marks, pass: p}
 		if err := b.addLayers(); err != nil {
 			return nil, 0, err
 		}
@@ -37,6 +38,7 @@ func (m *Map) Walls() (walls *space.Map, count int, err error) {
 // builder collects the walls of a map.
 type builder struct {
 	*Map
+	given  []string // the marks that make something solid
 	pass   pass
 	walls  []space.Wall
 	pieces int
@@ -66,7 +68,7 @@ func (b *builder) addLayers() error {
 	solid := map[*Layer]bool{}
 	for _, l := range b.Layers {
 		var err error
-		if solid[l], err = solidity(l.Properties, solid[l.group]); err == nil {
+		if solid[l], err = l.marked().solid(b.given, solid[l.group]); err == nil {
 			err = errors.Join(b.addCells(l, solid[l]), b.addObjects(l, solid[l]))
 		}
 		if err != nil {
@@ -78,7 +80,7 @@ func (b *builder) addLayers() error {
 
 func (b *builder) addObjects(l *Layer, solidLayer bool) error {
 	for _, o := range l.Objects {
-		solid, err := solidity(o.Properties, solidLayer)
+		solid, err := o.marked().solid(b.given, solidLayer)
 		if err == nil && (solid || o.Class == "wall") {
 			err = b.addShape(o, shift(space.Vec{}))
 		}
@@ -111,7 +113,7 @@ type footprint struct {
 
 func (b *builder) footprint(id GID, solidLayer bool) (*footprint, error) {
 	t := b.Tilesets.Tile(id)
-	whole, err := solidity(t.Properties(), solidLayer)
+	whole, err := t.info().marked().solid(b.given, solidLayer)
 	if err != nil {
 		return nil, fmt.Errorf("tile %d of %s: %w", t.ID, t.Set.File, err)
 	}

@@ -1,0 +1,115 @@
+package tmx
+
+import (
+	"fmt"
+	"iter"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A mark is a name by which a game can call something solid: the name or path of a layer, a class, or a property that is
+// true.
+
+// wallLike matches the marks that people give to walls.
+var wallLike = regexp.MustCompile(`(?i)colli[sd]|wall|solid|block|obstacle|barrier|impass`)
+
+// marked is a layer, a tile or an object.
+type marked struct {
+	names      []string
+	properties Properties
+	shaped     bool // it is a wall by its class or its collision shapes, whatever its marks
+}
+
+func (l *Layer) marked() marked {
+	return marked{[]string{l.Path, l.Name, l.Class}, l.Properties, false}
+}
+
+func (o *Object) marked() marked {
+	return marked{[]string{o.Class}, o.Properties, o.Class == "wall" || o.Tile.info().shapes != nil}
+}
+
+func (t *tileInfo) marked() marked { return marked{[]string{t.class}, t.properties, t.shapes != nil} }
+
+func (k marked) has(mark string) bool {
+	value := k.properties[mark]
+	return slices.Contains(k.names, mark) || value == true || value == "true"
+}
+
+// solid reports whether it is a wall. Its property solid counts first, then the game's marks, and then what holds it.
+func (k marked) solid(marks []string, inherited bool) (bool, error) {
+	return solidity(k.properties, inherited || slices.ContainsFunc(marks, k.has))
+}
+
+// allMarked yields the layers that can hold walls, their objects, and the tiles that the tilesets describe.
+func (m *Map) allMarked() iter.Seq[marked] {
+	return func(yield func(marked) bool) {
+		for _, l := range m.Layers {
+			if l.Kind != ImageLayer && !yield(l.marked()) {
+				return
+			}
+			for _, o := range l.Objects {
+				if !yield(o.marked()) {
+					return
+				}
+			}
+		}
+		for _, set := range m.Tilesets {
+			for _, t := range set.tiles {
+				if !yield(t.marked()) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// marks returns, in order, the marks of all for which keep is true.
+func (m *Map) marks(keep func(marked) bool) []string {
+	found := map[string]bool{}
+	for k := range m.allMarked() {
+		if !keep(k) {
+			continue
+		}
+		for _, name := range k.names {
+			found[name] = true
+		}
+		for name := range k.properties {
+			if k.has(name) {
+				found[name] = true
+			}
+		}
+	}
+	delete(found, "")
+	return slices.Sorted(maps.Keys(found))
+}
+
+// checkMarks refuses a mark that nothing has, which would leave the map without the walls that were meant.
+func (m *Map) checkMarks(marks []string) error {
+	if len(marks) == 0 {
+		return nil
+	}
+	known := m.marks(func(marked) bool { return true })
+	for _, mark := range marks {
+		if !slices.Contains(known, mark) {
+			const mostShown = 30
+			return fmt.Errorf("%s: no layer, class or true property is named %q; the map has %.60q", m.File, mark, known[:min(len(known), mostShown)])
+		}
+	}
+	return nil
+}
+
+// SuggestMarks returns the marks that sound like walls, and would add some to those that the given ones make.
+func (m *Map) SuggestMarks(given []string) []string {
+	const mostTried = 8 // each costs a build of the walls
+	marks := m.marks(func(k marked) bool { return !k.shaped })
+	marks = slices.DeleteFunc(marks, func(mark string) bool {
+		return !wallLike.MatchString(mark) || strings.Contains(mark, "/") // a layer's own name will do
+	})
+	without, _, err := m.Walls(given...)
+	return slices.DeleteFunc(marks[:min(len(marks), mostTried)], func(mark string) bool {
+		with, _, failed := m.Walls(append(slices.Clip(given), mark)...)
+		return err != nil || failed != nil || with.Hash() == without.Hash()
+	})
+}
