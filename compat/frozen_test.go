@@ -18,7 +18,7 @@ const (
 	fixtures = "testdata/fixtures"
 	sumsFile = "SHA256SUMS"
 	harbour  = "testdata/harbour"
-	// harbourSum is that of the frozen game's files. If a change needs them edited, it breaks other people's games too.
+	// harbourSum is that of the frozen game's files. A change that needs them edited needs an upgrade step.
 	harbourSum = "33bb7bf75f0d25e256ddf128c8e6b189a9ea5dd5cc14a32a5c6524b50472099c"
 )
 
@@ -60,7 +60,7 @@ func TestFixturesAreAsTheyWereMade(t *testing.T) {
 
 func TestFrozenGameIsUnchanged(t *testing.T) {
 	if sum := fmt.Sprintf("%x", sha256.Sum256([]byte(sums(t, harbour)))); sum != harbourSum {
-		t.Errorf("compat/%s stands for other people's games, which nobody can edit. Put it back. Its sum is now %s.", harbour, sum)
+		t.Errorf("compat/%s stands for other people's games, so edit it only by an upgrade step in CHANGELOG.md. Its sum is now %s.", harbour, sum)
 	}
 }
 

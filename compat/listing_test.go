@@ -16,22 +16,22 @@ func TestAPIOfCommandsIsAsListed(t *testing.T)   { holdTo(t, "commands.txt", com
 func TestAPIOfHTTPIsAsListed(t *testing.T)       { holdTo(t, "http.txt", httpAPI(t)) }
 func TestAPIOfJSONIsAsListed(t *testing.T)       { holdTo(t, "json.txt", jsonAPI(t)) }
 
-// holdTo compares what the engine has with a listing, each line of which is one promise.
+// holdTo compares what the engine has with a listing, so that nothing comes or goes unnoticed.
 func holdTo(t *testing.T, name string, present []string) {
 	path := filepath.Join("api", name)
 	listed := strings.FieldsFunc(read(t, path), func(c rune) bool { return c == '\n' })
 	gone, fresh := without(listed, present), without(present, listed)
 	switch {
 	case len(gone) > 0:
-		t.Errorf("This breaks programs that work today. compat/api/%s promises, and the engine no longer has:\n\t%s\n"+
-			"Put that back, and give what is new a name of its own. See docs/compatibility.md.", name, strings.Join(gone, "\n\t"))
+		t.Errorf("This may break programs that work today. compat/api/%s lists, and the engine no longer has:\n\t%s\n"+
+			"Delete those lines if CHANGELOG.md has the upgrade step, or if no user doc showed them. Otherwise put that back.", name, strings.Join(gone, "\n\t"))
 		if len(fresh) > 0 {
 			t.Logf("It has instead:\n\t%s", strings.Join(fresh, "\n\t"))
 		}
 	case len(fresh) > 0 && *add:
 		write(t, path, strings.Join(slices.Sorted(slices.Values(append(listed, fresh...))), "\n")+"\n")
 	case len(fresh) > 0:
-		t.Errorf("compat/api/%s does not list:\n\t%s\nTo promise that for good, run: go test ./compat -run API -add", name, strings.Join(fresh, "\n\t"))
+		t.Errorf("compat/api/%s does not list:\n\t%s\nTo add that, run: go test ./compat -run API -add", name, strings.Join(fresh, "\n\t"))
 	}
 }
 
