@@ -6,6 +6,7 @@ import (
 
 	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/motion"
+	"github.com/orrery/orrery/sim"
 )
 
 func TestFailedWorldAloneGoesBackToItsLastSaveWithItsClientsStillThere(t *testing.T) {
@@ -149,4 +150,27 @@ func TestWorldReopenedWhileItsLastSaveIsInFlightStartsFromThatSave(t *testing.T)
 		time.AfterFunc(3*time.Second, d.disk.mend)
 		wantItems(t, "in the world", lying(d.login("", "depot/a")), 1)
 	})
+}
+
+func TestIdThatWasShownIsNotGivenOutAgainAfterARollbackOrACrash(t *testing.T) {
+	for _, world := range []string{"depot/a", "yard/a", "lobby/a"} {
+		inDepot(t, func(t *testing.T, d *depot) {
+			var last sim.Entity
+			admit := func(after string) {
+				t.Helper()
+				if self := d.login("", world).View().Self(); self > last {
+					last = self
+				} else {
+					t.Errorf("in %s after %s, the id %d followed %d", world, after, self, last)
+				}
+			}
+			admit("the start")
+			d.doomed.Store(world, true)
+			d.log.await(t, "world failed")
+			d.disk.fail("Commit")
+			admit("a rollback")
+			d = d.crash()
+			admit("a crash")
+		})
+	}
 }

@@ -21,7 +21,8 @@ type room struct {
 	place  *seat.World
 	next   *room          // opens when this one has ended
 	saves  *archive.World // nil in an Unsaved world
-	world  *world.World   // nil until it has opened
+	ids    *archive.IDs
+	world  *world.World // nil until it has opened
 	stream *replicate.Stream
 	clock  clock
 	seats  []tick.Seat // that may have posts
@@ -58,6 +59,9 @@ func (r *room) open() {
 		}
 		return
 	}
+	ids, err := g.archive.ReserveIDs(context.Background(), r.place.ID, config.Snapshot)
+	g.must(err)
+	r.ids, config.FirstID = ids, ids.First
 	r.world, r.clock = world.New(g.rules, config), clock{began: g.now(), rate: kind.TickRate}
 	r.stream = replicate.NewStream(&g.rules.Manifest, g.codec, kind.Side(), r.place.Client)
 	r.fetchPosts(0)
@@ -78,6 +82,9 @@ func (r *room) step() {
 	g.t.Helper()
 	out := r.world.Step(r.place.Inbox.Take(r.clock.after(0).UnixMilli(), r.world.Tick()+1, r.world.Kind().TickRate))
 	r.clock.ticks++
+	if !r.ids.Covers(out.NextID) {
+		g.must(r.ids.Extend(context.Background(), out.NextID))
+	}
 	for _, failure := range out.Failures {
 		if r.place.Kept {
 			g.t.Errorf("tick %d: %s", out.Tick, &failure)

@@ -54,9 +54,8 @@ func Resource[T any](name string, traits ...Trait) Type {
 
 // Input declares held state that clients send, such as a direction. It is a component that every player has: the
 // last value received stays until it is replaced, and goes to neutral when the client goes silent: zero, unless a
-// field is an angle or has the tag neutral or keep. No trait applies to
-// an input yet, and any is refused.
-func Input[T any](name string, traits ...Trait) Type { return declare[T](world.Input, name, traits) }
+// field is an angle or has the tag neutral or keep.
+func Input[T any](name string) Type { return declare[T](world.Input, name, nil) }
 
 // Command declares an act that clients ask for, such as picking something up. Each is handled once, in the order
 // sent, and answered. See [OnCommand].
@@ -65,10 +64,7 @@ func Command[T any](name string, traits ...Trait) Type {
 }
 
 // Message declares something that worlds tell clients. Messages are never dropped. See [Send].
-// No trait applies to a message yet, and any is refused.
-func Message[T any](name string, traits ...Trait) Type {
-	return declare[T](world.Message, name, traits)
-}
+func Message[T any](name string) Type { return declare[T](world.Message, name, nil) }
 
 // Event declares something that happens in a world. See [Emit], [After] and [Post].
 func Event[T any](name string, traits ...Trait) Type { return declare[T](world.Event, name, traits) }

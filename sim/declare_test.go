@@ -73,8 +73,6 @@ func TestBadDeclarationStopsTheStartNamingTheFix(t *testing.T) {
 		`message "": a name is up to 64 letters`:                        sim.Message[fresh](""),
 		`component "id": clients use that name`:                         sim.Component[fresh]("id"),
 		`resource "r": a resource has no owner; make it Replicated`:     sim.Resource[fresh]("r", sim.OwnerOnly),
-		`input "i": no trait applies to inputs`:                         sim.Input[fresh]("i", sim.Replicated),
-		`message "m": no trait applies to messages`:                     sim.Message[fresh]("m", sim.Durable),
 		`component "c": Replicated shows it to all, and OwnerOnly`:      sim.Component[fresh]("c", sim.Replicated, sim.OwnerOnly),
 		`an empty sim.Type; make each with sim.Component`:               {},
 		`enum uint8: give it a type of its own`:                         sim.Enum[uint8]("a"),

@@ -2,8 +2,8 @@ package sim
 
 import "github.com/orrery/orrery/internal/ecs"
 
-// Entity names a thing in a world. A world never gives an id out twice, so a reference that outlives its target
-// finds nothing. 0 is no entity.
+// Entity names a thing in a world. No id is given out twice under one world's name, even after a crash, so a reference
+// that outlives its target finds nothing. 0 is no entity.
 type Entity uint64
 
 // Spawn makes an entity with the given components.

@@ -71,8 +71,8 @@ func TestWhatWasRemovedStaysRemovedAndIdsAreNotReused(t *testing.T) {
 	w = restart(t, g, game)
 	same(t, "alive", []bool{w.Alive(cured), w.Alive(bare), w.Alive(bare + 1)}, []bool{true, true, false})
 	same(t, "poisoned", sim.Col[Poisoned](w).Len(), 0)
-	same(t, "the next entity", w.Spawn(), bare+2)
-	same(t, "the next timer", sim.After(w, 0, time.Hour, Note{}), timer+1)
+	same(t, "the next entity is new", w.Spawn() > bare+1, true)
+	same(t, "the next timer is new", sim.After(w, 0, time.Hour, Note{}) > timer, true)
 	g.Run(3 * time.Second)
 	ran.expect(t)
 }

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -29,6 +30,8 @@ type room struct {
 	runner   *host.Runner
 	stream   *replicate.Stream // the follower's
 	keeper   *keeper           // nil in an Unsaved world
+	ids      *archive.IDs      // the follower's
+	withheld error             // the follower's; why a tick could not be shown, after which none is
 	record   *record.Recorder  // nil unless the server records
 	failure  error             // set before ended is closed
 	stopped  bool              // likewise; that failure was one too many
@@ -88,6 +91,9 @@ func (r *room) run(before *room) {
 		if config.Snapshot = r.takeOver(); config.Snapshot == nil && r.isOver() {
 			return
 		}
+		if !r.reserveIDs(&config) {
+			return
+		}
 		defer r.start(config, nil)()
 		<-r.ended
 		r.finish(r.failure != nil || !r.handOver())
@@ -105,6 +111,9 @@ func (r *room) run(before *room) {
 		return
 	}
 	if snapshot == nil && len(held) == 0 && r.isOver() {
+		return
+	}
+	if !r.reserveIDs(&config) {
 		return
 	}
 	defer r.start(config, held)()
@@ -164,7 +173,22 @@ func (r *room) reopen(occupied bool) {
 	}
 }
 
+// prepare writes what the store must have before anyone learns of a tick. If it cannot, the run fails.
+func (r *room) prepare(out *tick.Out) bool {
+	if r.withheld != nil {
+		return false
+	}
+	r.withheld = r.coverIDs(out)
+	if r.withheld != nil {
+		r.runner.Abandon(r.withheld)
+	}
+	return r.withheld == nil
+}
+
 func (r *room) Apply(out *tick.Out) {
+	if !r.prepare(out) {
+		return
+	}
 	n, concerns := r.node, seat.Concerns(out)
 	if concerns {
 		n.locked(func() { r.before(out) })
@@ -207,6 +231,7 @@ func (r *room) Flush() { r.flush(time.Now()) }
 
 func (r *room) Ended(failure error) {
 	n := r.node
+	failure = cmp.Or(failure, r.withheld)
 	own, _ := errors.AsType[*host.Failure](failure)
 	if own != nil && own.Cause != nil && !own.AtStart {
 		n.suspects.noteStuck(r.place.ID, *own.Cause, own.What)

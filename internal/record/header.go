@@ -17,6 +17,7 @@ type header struct {
 	Key       string           `cbor:"key"`
 	Seed      uint64           `cbor:"seed"`
 	Instance  uint64           `cbor:"instance"`
+	FirstID   uint64           `cbor:"firstId,omitempty"`
 	Map       uint64           `cbor:"map"`
 	HashNames []string         `cbor:"hashes"`
 	Shapes    map[int64]string `cbor:"shapes"`
@@ -39,6 +40,7 @@ func gameHeader(rules *world.Rules) header {
 
 func (h *header) setConfig(codec *save.Codec, c world.Config) {
 	h.Kind, h.Key, h.Seed, h.Instance = c.Kind.Name, c.Key, c.Seed, c.Instance
+	h.FirstID = c.FirstID
 	if s := c.Snapshot; s != nil {
 		h.Snapshot = &snapshot{Header: save.EncodeHeader(s.Header), Entities: codec.EncodeEntities(s.Entities)}
 	}
@@ -47,7 +49,7 @@ func (h *header) setConfig(codec *save.Codec, c world.Config) {
 // config is the reverse of setConfig.
 func (h *header) config(rules *world.Rules, codec *save.Codec) (world.Config, error) {
 	kind, err := rules.Kind(h.Kind)
-	c := world.Config{Kind: kind, Key: h.Key, Seed: h.Seed, Instance: h.Instance}
+	c := world.Config{Kind: kind, Key: h.Key, Seed: h.Seed, Instance: h.Instance, FirstID: h.FirstID}
 	if err != nil || h.Snapshot == nil {
 		return c, err
 	}

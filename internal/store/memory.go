@@ -12,14 +12,15 @@ import (
 type memory struct {
 	turn chan struct{} // full while someone writes, so that Replace can fill without holding mu
 
-	mu     sync.RWMutex
-	closed bool
+	mu        sync.RWMutex
+	closed    bool
+	sequences map[int64]int64 // The next number of each.
 	contents
 }
 
 // NewMemory returns an empty store that never touches the disk.
 func NewMemory() Store {
-	return &memory{turn: make(chan struct{}, 1), contents: newContents()}
+	return &memory{turn: make(chan struct{}, 1), sequences: map[int64]int64{}, contents: newContents()}
 }
 
 func (m *memory) read(ctx context.Context, f func()) error {

@@ -65,6 +65,10 @@ type Store interface {
 	// Unban deletes a player's ban, if there is one.
 	Unban(ctx context.Context, player string) error
 
+	// Reserve takes count numbers from a sequence, as durably as Commit, and returns the first. That is the lowest number
+	// which is at least from and above all that were taken before. Sequences start at 0, and Replace leaves them as they are.
+	Reserve(ctx context.Context, sequence, from, count int64) (first int64, err error)
+
 	// Shapes returns every shape, in order of number.
 	Shapes(ctx context.Context) ([]Shape, error)
 	// AddShapes gives a number to each text that has none, and writes nothing if all have. Numbers start at 1 and are

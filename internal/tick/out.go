@@ -3,6 +3,7 @@ package tick
 // Out is all that a tick hands over.
 type Out struct {
 	Tick        uint64
+	NextID      uint64 // above the id of every entity and timer so far
 	Entered     []Entry
 	Views       []View
 	Frame       *Frame

@@ -27,6 +27,7 @@ func (w *World) publish() tick.Out {
 
 	out := w.out
 	out.Tick, out.Closed, out.Quiet = w.tick, w.closing != nil, w.quiet()
+	out.NextID = max(uint64(w.table.NextID()), uint64(w.timers.lastID)+1)
 	w.out = tick.Out{}
 	return out
 }

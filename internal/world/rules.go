@@ -175,8 +175,6 @@ func (r *Rules) add(compiler *schema.Compiler, declaration Declaration) (err err
 
 func (d *declared) checkTraits() error {
 	switch inColumn := d.role.family() == Component; {
-	case (d.role == Input || d.role == Message) && d.traits != 0:
-		return fmt.Errorf("no trait applies to %ss; remove it", d.role)
 	case d.role == Resource && d.traits&OwnerOnly != 0:
 		return errors.New("a resource has no owner; make it Replicated, or a component of the player")
 	case inColumn && d.traits&Durable != 0:

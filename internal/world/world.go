@@ -19,6 +19,8 @@ type Config struct {
 	// Seed and Instance are a new world's. A restored one has its own in Snapshot.
 	Seed, Instance uint64
 	Snapshot       *tick.Snapshot
+	// FirstID is the lowest id that this run may give an entity or a timer. Earlier runs may have shown those below it.
+	FirstID uint64
 	// Listened says which types of event go out in tick.Out.
 	Listened func(reflect.Type) bool
 	// Probe is told of each piece of game code as it starts, and of "" and nil if none follows at once. The call is never
@@ -109,6 +111,8 @@ func New(rules *Rules, config Config) *World {
 		w.restore(config.Snapshot)
 		w.config.Snapshot = nil
 	}
+	w.table.Resume(ecs.ID(config.FirstID))
+	w.timers.lastID = max(w.timers.lastID, int64(config.FirstID)-1)
 	return w
 }
 

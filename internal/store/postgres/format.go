@@ -18,6 +18,9 @@ import (
 // formatVersion is the number of the last migration.
 const formatVersion = 4
 
+// oldestReadable is the first format that can be read as it is. Later migrations added only what writers use.
+const oldestReadable = 2
+
 // The keys of advisory locks, which are the database's own.
 const (
 	usersLock = 0x4F727279_00000001 + iota // "Orry"
@@ -31,8 +34,8 @@ var migrations embed.FS
 // ErrNoStore means that a database to be read has never been written.
 var ErrNoStore = errors.New("there is no store in this database; start a server on it, or import into it")
 
-// checkFormat returns nil if the database holds a store of the current format.
-func (s *Store) checkFormat(ctx context.Context) error {
+// checkFormat returns nil if the database holds a store of the oldest format given, or a later one that this build knows.
+func (s *Store) checkFormat(ctx context.Context, oldest int64) error {
 	const undefinedTable = "42P01"
 	var version int64
 	err := s.readers.QueryRow(ctx, `SELECT coalesce(max(version_id), 0) FROM migrations`).Scan(&version)
@@ -43,7 +46,7 @@ func (s *Store) checkFormat(ctx context.Context) error {
 		return err
 	case version > formatVersion:
 		return fmt.Errorf("the store is in format %d, and this build knows only up to %d; use a newer build", version, formatVersion)
-	case version < formatVersion:
+	case version < oldest:
 		return store.ErrOlder
 	}
 	return nil
@@ -51,7 +54,7 @@ func (s *Store) checkFormat(ctx context.Context) error {
 
 // migrate leaves a store of the current format. Any number of processes may call it at once.
 func (s *Store) migrate(ctx context.Context) (err error) {
-	if err := s.checkFormat(ctx); !errors.Is(err, ErrNoStore) && !errors.Is(err, store.ErrOlder) {
+	if err := s.checkFormat(ctx, formatVersion); !errors.Is(err, ErrNoStore) && !errors.Is(err, store.ErrOlder) {
 		return err
 	}
 	files, err := fs.Sub(migrations, "migrations")

@@ -69,7 +69,7 @@ func (s *Store) open(ctx context.Context) error {
 		return fmt.Errorf("cannot connect: %w", err)
 	}
 	if s.mode == ReadOnly {
-		return s.checkFormat(ctx)
+		return s.checkFormat(ctx, oldestReadable)
 	}
 	w := newWriter(s)
 	if err := w.connect(ctx); err != nil {

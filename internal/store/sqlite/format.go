@@ -16,8 +16,11 @@ import (
 // The migrations write both into the file's header.
 const (
 	applicationID = 0x4F727279
-	formatVersion = 2 // the number of the last migration
+	formatVersion = 3 // the number of the last migration
 )
+
+// oldestReadable is the first format that can be read as it is. Later migrations added only what writers use.
+const oldestReadable = 2
 
 //go:embed migrations/*.sql
 var migrations embed.FS
@@ -27,7 +30,7 @@ func makeReady(path string) error {
 	if err := checkLogBelongs(path); err != nil {
 		return err
 	}
-	err := inspect(path)
+	err := inspect(path, formatVersion)
 	switch {
 	case errors.Is(err, errNoStore):
 		return create(path)

@@ -17,8 +17,9 @@ const maxChecked = 32 << 20
 
 var errNoStore = errors.New("there is no store")
 
-// inspect returns nil if path is a sound store of the current format. It writes to neither the file nor its log.
-func inspect(path string) (err error) {
+// inspect returns nil if path is a sound store of the oldest format given, or a later one that this build knows.
+// It writes to neither the file nor its log.
+func inspect(path string, oldest int64) (err error) {
 	logSize, size, err := sizes(path)
 	switch {
 	case err != nil:
@@ -52,7 +53,7 @@ func inspect(path string) (err error) {
 	switch {
 	case version < 1:
 		return damage("it has no format version")
-	case version < formatVersion:
+	case version < oldest:
 		return store.ErrOlder
 	}
 	return nil

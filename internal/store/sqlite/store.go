@@ -57,7 +57,7 @@ func OpenReadOnly(dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := inspect(s.path); errors.Is(err, errNoStore) {
+	if err := inspect(s.path, oldestReadable); errors.Is(err, errNoStore) {
 		return nil, fmt.Errorf("there is no store in %s; name the folder that holds %s", filepath.Dir(s.path), FileName)
 	} else if err != nil {
 		return nil, s.explain(err)

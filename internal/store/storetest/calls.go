@@ -135,6 +135,7 @@ func (s subject) everyCallFails(ctx context.Context, want error) {
 		"Redirect":   s.Redirect(ctx, "1", post("2", listeners)),
 		"CountPosts": errorOf(s.CountPosts(ctx, listeners)),
 		"Addressees": errorOf(s.Addressees(ctx)),
+		"Reserve":    errorOf(s.Reserve(ctx, 0, 0, 1)),
 		"Shapes":     errorOf(s.Shapes(ctx)),
 		"AddShapes":  s.AddShapes(ctx, nil),
 		"DropShapes": s.DropShapes(ctx, nil),
