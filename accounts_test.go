@@ -105,7 +105,9 @@ func TestAuthenticateDecidesAndItsTroubleCostsOneLoginAndLogsNoToken(t *testing.
 		d.options.Accounts.Authenticate = func(ctx context.Context, token string) (string, error) {
 			switch what := strings.TrimPrefix(token, "ticket-"); what {
 			case "old":
-				return "", errors.New(token + " has run out")
+				return "", orrery.Refuse(token + " has run out")
+			case "down":
+				return "", errors.New("looking up " + token + ": no answer from db.internal")
 			case "panic":
 				panic(token)
 			case "slow":
@@ -117,15 +119,18 @@ func TestAuthenticateDecidesAndItsTroubleCostsOneLoginAndLogsNoToken(t *testing.
 		}
 		for token, want := range map[string]client.Error{
 			"ticket-old":   {Code: "token", Reason: "has run out"},
+			"ticket-down":  {Code: "busy", Reason: "cannot check accounts", Retry: true},
 			"ticket-panic": {Code: "busy", Reason: "failed while checking", Retry: true},
 			"ticket-slow":  {Code: "busy", Reason: "cannot check accounts", Retry: true},
 		} {
 			_, err := d.tryLogin(token, "depot/a")
 			wantError(t, err, want)
+			wantEqual(t, "the player is shown the host", strings.Contains(err.Error(), "db.internal"), false)
 			pass(11 * time.Second)
 		}
 		wantEqual(t, "the player", d.login("ticket-ann", "depot/a").Player(), "account:ann")
 		d.log.await(t, "a panic in Authenticate")
+		d.log.await(t, "db.internal", "orrery.Refuse")
 		wantEqual(t, "lines with a token", d.log.count("ticket-"), 0)
 
 		waiting := inBackground(func() error { _, err := d.tryLogin("ticket-slow", "depot/a"); return err })

@@ -46,7 +46,7 @@ func (s *Server) Character(ctx context.Context, player sim.PlayerID) (*Entity, e
 }
 
 // Erase deletes a player's character and the posts that wait for it. If they are in a world, they leave it first.
-// Should they come back, they start anew.
+// Should they come back, they start anew. A ban on them stays.
 func (s *Server) Erase(ctx context.Context, player sim.PlayerID) error {
 	return s.node.Erase(ctx, string(player))
 }

@@ -23,7 +23,7 @@ func ExampleOptions_route() {
 	route := func(_ context.Context, login sim.Login) (sim.WorldID, error) {
 		room := login.Params["room"]
 		if room != "north" && room != "south" {
-			return sim.WorldID{}, errors.New("choose north or south")
+			return sim.WorldID{}, orrery.Refuse("choose north or south")
 		}
 		return sim.WorldID{Kind: "yard", Key: room}, nil
 	}
@@ -77,7 +77,7 @@ func ExampleAccounts_authenticate() {
 	authenticate := func(_ context.Context, token string) (account string, err error) {
 		account, ok := sessions[token]
 		if !ok {
-			return "", errors.New("your session has ended; log in again")
+			return "", orrery.Refuse("your session has ended; log in again")
 		}
 		return account, nil
 	}

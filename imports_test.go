@@ -59,11 +59,11 @@ var mayImport = []struct {
 		"linksim":         "",
 		"web":             "schema sdk/js tmx",
 	}},
-	{"seats", map[string]string{"seat": "warm meter schema tick match world wire gate host replicate"}},
+	{"seats", map[string]string{"seat": "warm meter schema tick match world wire auth gate host replicate"}},
 	{"clients", map[string]string{"command": "", "client": "warm ecs world sim game wire replica dial", "load": "sim client"}},
 	{"wiring", map[string]string{
 		"node": "warm bus cluster meter console telemetry web tick world sim wire report store archive auth gate host replicate transport record seat",
-		"cli":  "world sim game store store/sqlite store/postgres archive dump web console command client load record linksim",
+		"cli":  "world sim game store store/sqlite store/postgres auth archive dump web console command client load record linksim",
 	}},
 	{"tools", map[string]string{"bus/natstest": "store/pgtest", "dev": "sdk/js", "scaffold": "command dev"}},
 	{"simulation", map[string]string{"simulation": "", "simulation/clockwork": "", "simulation/network": ""}},

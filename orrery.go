@@ -24,7 +24,8 @@ type Options struct {
 	// Web holds the game's page: index.html, and TypeScript that is bundled when the server starts.
 	Web fs.FS
 	// Route chooses the world of a player who is in none, which is made if it is not running. An empty Kind means the game's first, and an
-	// empty Key "0". An error keeps the player out, and is shown to them. Route runs outside any world, for many
+	// empty Key "0". An error made by [Refuse] keeps the player out, and is shown to them. Any other is logged, and the
+	// player is told to try again. Route runs outside any world, for many
 	// players at once. Its context ends after ten seconds, or when the client has gone.
 	Route func(ctx context.Context, login sim.Login) (sim.WorldID, error)
 	// Accounts says who may log in.
@@ -62,8 +63,8 @@ type Options struct {
 }
 
 // Main runs the game's command line and exits. The commands are serve, which is the default, load, drain, gen, backup,
-// export, import and replay. A server's settings are also variables: --addr is ORRERY_ADDR. An interrupt, SIGTERM or
-// SIGHUP ends it in good order. Another interrupt or SIGTERM, a second or more later, ends it at once.
+// export, import, replay, rotate-key and retire-keys. A server's settings are also variables: --addr is ORRERY_ADDR.
+// An interrupt, SIGTERM or SIGHUP ends it in good order. Another interrupt or SIGTERM, a second or more later, ends it at once.
 func Main(rules sim.Game, options Options) {
 	os.Exit(cli.Run(command.UntilSignal(), cli.Program{
 		Game: rules, Data: dataFolder(rules, options), Postgres: options.Postgres, Web: options.Web, AdminToken: options.Admin.Token, Bot: options.Bot,

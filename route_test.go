@@ -3,12 +3,14 @@ package orrery_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/orrery/orrery"
 	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/sim"
@@ -30,9 +32,15 @@ func TestBadRouteKeepsOutOnlyItsPlayer(t *testing.T) {
 		want   client.Error
 		logged string
 	}{
+		"refusal": {
+			route: func() (sim.WorldID, error) {
+				return sim.WorldID{}, fmt.Errorf("secret: %w", orrery.Refuse("no \xff"+strings.Repeat("é", 200)))
+			},
+			want: client.Error{Code: "denied", Reason: strings.Repeat("é", 200)},
+		},
 		"error": {
-			route: func() (sim.WorldID, error) { return sim.WorldID{}, errors.New("no \xff" + strings.Repeat("é", 200)) },
-			want:  client.Error{Code: "denied", Reason: strings.Repeat("é", 200)},
+			func() (sim.WorldID, error) { return sim.WorldID{}, errors.New("no answer from secret.internal") },
+			client.Error{Code: "busy", Reason: "try again", Retry: true}, "secret.internal",
 		},
 		"panic": {
 			func() (sim.WorldID, error) { panic("secret") },
@@ -40,15 +48,15 @@ func TestBadRouteKeepsOutOnlyItsPlayer(t *testing.T) {
 		},
 		"unknown kind": {
 			func() (sim.WorldID, error) { return sim.WorldID{Kind: "moon"}, nil },
-			client.Error{Code: "denied", Reason: `"moon"`}, "yard, booth",
+			client.Error{Code: "denied", Reason: "no such world"}, "yard, booth",
 		},
 		"reserved key": {
 			func() (sim.WorldID, error) { return sim.WorldID{Key: "_lobby"}, nil },
-			client.Error{Code: "denied", Reason: "cannot start with _"}, "cannot start with _",
+			client.Error{Code: "denied", Reason: "no such world"}, "cannot start with _",
 		},
 		"long key": {
 			func() (sim.WorldID, error) { return sim.WorldID{Key: strings.Repeat("k", 129)}, nil },
-			client.Error{Code: "denied", Reason: "128 bytes"}, "128 bytes",
+			client.Error{Code: "denied", Reason: "no such world"}, "128 bytes",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -56,6 +64,7 @@ func TestBadRouteKeepsOutOnlyItsPlayer(t *testing.T) {
 				s.troubleRoute(func(context.Context) (sim.WorldID, error) { return c.route() })
 				_, err := s.tryJoin("odd", "")
 				wantError(t, err, c.want)
+				wantEqual(t, "the player is shown a secret", strings.Contains(err.Error(), "secret"), false)
 				wantEqual(t, "in the world", names(s.join("ann", "").View()), "ann")
 				if c.logged != "" {
 					s.log.await(t, "level=ERROR", c.logged)

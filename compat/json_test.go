@@ -73,10 +73,10 @@ func TestBrowserFindsTheGuestThatItStored(t *testing.T) {
 	const script = `import { TokenStore } from "./token";
 const stored = { 'orrery:["harbour","https://example.com/play/","second"]': "TOKEN guest:ANN" };
 globalThis.window = { localStorage: { getItem: (key) => stored[key] } };
-console.log(JSON.stringify(new TokenStore("harbour", new URL("https://example.com/play/"), "second").get()));`
+console.log(JSON.stringify(new TokenStore("harbour", new URL("https://example.com/play/"), "second").tokens[0]));`
 	built := api.Build(api.BuildOptions{Stdin: &api.StdinOptions{Contents: script, ResolveDir: root + "/sdk/js/src"}, Bundle: true})
 	if len(built.Errors) > 0 {
 		t.Fatal(built.Errors)
 	}
-	same(t, "the guest", run(t, need(t, "node"), "-e", string(built.OutputFiles[0].Contents)), `{"token":"TOKEN","player":"guest:ANN"}`+"\n")
+	same(t, "the guest", run(t, need(t, "node"), "-e", string(built.OutputFiles[0].Contents)), `"TOKEN"`+"\n")
 }

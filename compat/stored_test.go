@@ -116,6 +116,7 @@ func wantPort(s *server, held logins) {
 	ann.await("the world's timers", []string{"date", "world"}, bells)
 
 	bea := s.join("port", held.BeaToken)
+	same(s.t, "the guest's token", bea.Token(), held.BeaToken)
 	bea.await("her own timer", []string{"date", "world", "sailor"}, bells)
 	parcels := sim.ListOf("from ann", "from the server")
 	bea.await("the posts that waited for her", parcels, func(v *client.View) any { return own[rules.Sailor](v).Parcels })

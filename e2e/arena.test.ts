@@ -121,15 +121,6 @@ test("a failure of the world rolls the match back, on the same connections", asy
   expect(await ada.locator("#taps").textContent()).not.toContain("2");
 });
 
-test("an account takes over the stored guest, whose token is then forgotten", async () => {
-  const server = await serve(inject("arena"));
-  const page = await visit(server.url);
-  const guest = (await page.locator("#player").textContent()) as string;
-  await page.goto(`${server.url}?account=ada`);
-  await see("#player", guest, page);
-  expect(await page.evaluate(() => localStorage.length)).toBe(0);
-});
-
 test("a player who leaves says so, and is gone", async () => {
   const { ada, bob } = await duel();
   const tags = await ada.evaluateHandle(() => {

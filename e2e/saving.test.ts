@@ -15,8 +15,6 @@ async function score(page: Page): Promise<number> {
   return Number((await look(page)).me.text);
 }
 
-const tokens = (page: Page) => page.evaluate(() => Object.values(localStorage));
-
 async function start() {
   const server = await serve(inject("hello"));
   const page = await open(browser);
@@ -37,17 +35,6 @@ test("a score survives a reload, and a restart of the server", async () => {
   await serve(inject("hello"), server);
   await page.reload();
   expect(await score(page)).toBeGreaterThanOrEqual(won);
-});
-
-test("once the data folder is gone, the page comes back as a new guest", async () => {
-  const { server, page } = await start();
-  const before = await tokens(page);
-  await server.stop();
-  await serve(inject("hello"), { url: server.url });
-  await page.reload();
-  await score(page);
-  expect(await tokens(page)).toHaveLength(1);
-  expect(await tokens(page)).not.toEqual(before);
 });
 
 test("the same player in a second tab replaces the first, which says why", async () => {

@@ -74,7 +74,7 @@ func (l *line) obey(news seat.News) {
 	case news.Leave:
 		g.directory.Drop(l.link, wire.NewGoodbye(wire.Left, "the player has left"), true)
 	case news.Hello != nil:
-		g.directory.Login(l.link, seat.Identity{Player: string(l.player.id)}, news.Hello)
+		g.directory.Login(l.link, seat.Identity{Player: string(l.player.id), Account: string(l.player.account)}, news.Hello)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 type Player struct {
 	game     *Game
 	id       sim.PlayerID
+	account  sim.PlayerID
 	replica  *replica.Replica
 	line     *line      // nil while they are not connected
 	path     *lossyPath // nil without datagrams
@@ -55,11 +56,13 @@ func (g *Game) Join(id sim.PlayerID) *Player {
 }
 
 // TryJoin is [Game.Join] for a player who has params, is a spectator or may be refused. A refusal is a [*client.Error].
+// A login's Account is a second id by which worlds find the player, as a linked account's is.
 func (g *Game) TryJoin(login sim.Login) (*Player, error) {
 	g.t.Helper()
 	g.sessions++
 	hello := wire.Hello{Game: g.rules.Name, Params: login.Params, Spectator: login.Spectator, Session: g.sessions}
 	p := &Player{game: g, id: login.Player, replica: replica.New(&g.rules.Manifest, hello), pending: map[uint64]*Result{}}
+	p.account = login.Account
 	if err := p.Reconnect(); err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/orrery/orrery/internal/host"
 	"github.com/orrery/orrery/internal/seat"
+	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/sim"
 )
@@ -35,15 +36,23 @@ func (g shell) Load(e seat.Errand) {
 
 func (g shell) Route(e seat.Errand) {
 	g.jobs = append(g.jobs, func() {
-		to, refusal := g.firstID, (*wire.Goodbye)(nil)
-		if g.options.Route != nil {
-			var err error
-			if to, err = g.options.Route(context.Background(), sim.Login{Player: sim.PlayerID(e.Player), Params: e.Params, Spectator: e.Spectator}); err != nil {
-				refusal = wire.NewGoodbye(wire.Denied, err.Error())
-			}
-		}
-		g.directory.Routed(e, addressOf(to), refusal)
+		to, refusal := g.route(sim.Login{
+			Player: sim.PlayerID(e.Player), Account: sim.PlayerID(e.Account), Params: e.Params, Spectator: e.Spectator,
+		})
+		g.directory.Routed(e, to, refusal)
 	})
+}
+
+func (g shell) route(login sim.Login) (tick.Address, *wire.Goodbye) {
+	if g.options.Route == nil {
+		return addressOf(g.firstID), nil
+	}
+	id, err := g.options.Route(context.Background(), login)
+	refusal, fault := seat.JudgeRoute(g.rules, addressOf(id), err)
+	if fault != nil {
+		g.t.Logf("Route failed for %s: %v", login.Player, fault)
+	}
+	return addressOf(id), refusal
 }
 
 func (g shell) Open(w *seat.World) {

@@ -24,7 +24,10 @@ func OnStart(fn func(w *World)) Handler {
 func OnAdmit(fn func(w *World, login Login) error) Handler {
 	return Handler(world.Handle(world.OnAdmit, nil, fn, func(w *world.World, _ ecs.ID, value any) error {
 		join := value.(tick.Join)
-		return fn((*World)(w), Login{Player: PlayerID(join.Player), Params: join.Params, Spectator: join.Spectator})
+		return fn((*World)(w), Login{
+			Player: PlayerID(join.Player), Account: PlayerID(tick.AccountOf(join.Player, join.Account)),
+			Params: join.Params, Spectator: join.Spectator,
+		})
 	}))
 }
 

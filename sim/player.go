@@ -13,6 +13,8 @@ type PlayerID string
 type Login struct {
 	// Player is who the server has found them to be.
 	Player PlayerID
+	// Account is their account's id, or "" for a guest. It differs from Player if the account has taken over a guest.
+	Account PlayerID
 	// Params is what their client passed when it connected, so trust it no further than a command. It is read-only.
 	Params map[string]string
 	// Spectator says that they ask only to watch.
@@ -54,7 +56,7 @@ func (w *World) Connected(player Entity) bool { return w.core().Connected(ecs.ID
 // PlayerID returns the id of the player whose entity e is, or "" if it is not a player's.
 func (w *World) PlayerID(e Entity) PlayerID { return PlayerID(w.core().PlayerID(ecs.ID(e))) }
 
-// PlayerEntity returns a player's entity, or 0 if they are not here.
+// PlayerEntity returns a player's entity, or 0 if they are not here. It takes a linked account's own id too.
 func (w *World) PlayerEntity(id PlayerID) Entity { return Entity(w.core().PlayerEntity(string(id))) }
 
 // Kick has a player leave at the end of this tick, and shows them the reason.

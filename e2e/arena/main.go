@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"embed"
+	"os"
 	"runtime"
 
 	"github.com/orrery/orrery"
@@ -55,7 +56,8 @@ var game = sim.Game{
 var web embed.FS
 
 func main() {
-	orrery.Main(game, orrery.Options{Web: web, Route: route, Accounts: orrery.Accounts{Authenticate: trust}})
+	accounts := orrery.Accounts{Authenticate: trust, NoGuests: os.Getenv("ARENA_NO_GUESTS") != ""}
+	orrery.Main(game, orrery.Options{Web: web, Route: route, Accounts: accounts})
 }
 
 func route(_ context.Context, login sim.Login) (sim.WorldID, error) {

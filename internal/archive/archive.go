@@ -146,6 +146,15 @@ func (w *World) Held(ctx context.Context) (map[string]*tick.Character, error) {
 			return nil, err
 		}
 	}
+	if len(held) == 0 {
+		return held, err
+	}
+	links, err := w.archive.store.HeldLinks(ctx, w.name)
+	for _, link := range links {
+		if character := held[link.Player]; character != nil {
+			character.Account = link.Account
+		}
+	}
 	return held, err
 }
 

@@ -132,6 +132,9 @@ func (a *Archive) Erase(ctx context.Context, player string) (returned []tick.Pos
 	if err != nil {
 		return nil, err
 	}
+	if err := a.spreadBan(ctx, ids); err != nil {
+		return nil, err
+	}
 	for _, id := range ids {
 		moved, err := a.redirect(ctx, tick.Address{Player: id}, a.newRouter(), func(post tick.Post) (tick.Post, bool) {
 			theirs := post.From == tick.Address{} || post.Sender == player
@@ -151,6 +154,17 @@ func (a *Archive) idsOf(ctx context.Context, player string) ([]string, error) {
 		return []string{player}, err
 	}
 	return []string{player, account}, err
+}
+
+// spreadBan puts a ban on one of a player's ids on the other too, so that it outlasts the link between them.
+func (a *Archive) spreadBan(ctx context.Context, ids []string) error {
+	ban, err := store.LongestBan(ctx, a.store, ids)
+	for _, id := range ids {
+		if err == nil && ban.Player != "" && id != ban.Player {
+			err = a.store.Ban(ctx, store.Ban{Player: id, Reason: ban.Reason, Since: ban.Since, Until: ban.Until})
+		}
+	}
+	return err
 }
 
 // ErrNotParked means that no parked post that can be used has an id.

@@ -24,6 +24,7 @@ type Authority struct {
 	noGuests bool
 	accounts accounts // nil if the game has none
 	store    store.Store
+	date     func() time.Time
 	playing  func(player string) bool                                              // may be nil
 	hold     func(ctx context.Context, account string) (release func(), err error) // likewise
 	turns    turns
@@ -37,9 +38,10 @@ type accounts interface {
 
 // Identity is who a client turned out to be.
 type Identity struct {
-	Player string
-	Token  string // a guest's, to keep; empty for an account
-	New    bool   // made up just now, so nothing is stored of it
+	Player  string
+	Account string // The id of the account that is linked to Player, if there is one.
+	Token   string // a guest's, to keep; empty for an account
+	New     bool   // made up just now, so nothing is stored of it
 }
 
 // New checks a configuration. It makes no request: a JWKS URL is first fetched when a token needs it.
@@ -47,11 +49,16 @@ func New(config Config) (*Authority, error) {
 	if err := config.check(); err != nil {
 		return nil, err
 	}
-	a := &Authority{guests: guests{config.Key, config.Game}, noGuests: config.NoGuests, store: config.Store, playing: config.Playing}
+	keys, err := ParseKeyRing(config.Key)
+	if err != nil {
+		return nil, err
+	}
+	a := &Authority{guests: guests{keys, config.Game}, noGuests: config.NoGuests, store: config.Store, playing: config.Playing}
 	a.turns.taken, a.hold = map[string]chan struct{}{}, config.Hold
 	if config.Date == nil {
 		config.Date = time.Now
 	}
+	a.date = config.Date
 	switch {
 	case config.Authenticate != nil:
 		a.accounts = newHook(config.Authenticate)
@@ -95,11 +102,7 @@ func (a *Authority) guest(ctx context.Context, token string) (Identity, *Refusal
 		return Identity{}, refuse(guestsOff)
 	}
 	if token == "" {
-		player, token, err := a.guests.invent()
-		if err != nil {
-			return Identity{}, trouble(serverFault, err)
-		}
-		return Identity{Player: player, Token: token, New: true}, nil
+		return a.withToken(Identity{Player: newGuest(), New: true})
 	}
 	player, refusal := a.guests.check(token)
 	if refusal != nil {
@@ -111,7 +114,17 @@ func (a *Authority) guest(ctx context.Context, token string) (Identity, *Refusal
 	case account != "":
 		return Identity{}, refuse(guestLinked)
 	}
-	return Identity{Player: player, Token: token}, nil
+	return a.withToken(Identity{Player: player})
+}
+
+// withToken signs with the newest key, so that a guest who logs in no longer needs an earlier one.
+func (a *Authority) withToken(guest Identity) (Identity, *Refusal) {
+	token, err := a.guests.sign(guest.Player)
+	if err != nil {
+		return Identity{}, trouble(serverFault, err)
+	}
+	guest.Token = token
+	return guest, nil
 }
 
 func (a *Authority) account(ctx context.Context, token, guestToken string, seat func(Identity)) *Refusal {

@@ -22,10 +22,10 @@ func TestAGuestComesBackAsTheSamePlayer(t *testing.T) {
 
 func TestAGuestOfAnotherServerOrGameIsToldWhich(t *testing.T) {
 	s := start(t, Config{Secret: secret})
-	_, token, err := guests{NewKey(), "chess"}.invent()
+	token, err := guests{KeyRing{NewKey()}, "chess"}.sign(newGuest())
 	must(t, err)
 	s.refuses(token, forgedGuest, false)
-	_, token, err = guests{guestKey, "go"}.invent()
+	token, err = guests{KeyRing{guestKey}, "go"}.sign(newGuest())
 	must(t, err)
 	s.refuses(token, otherGame, false)
 	start(t, Config{}).refuses(tokenOf("ann"), forgedGuest, false)

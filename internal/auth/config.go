@@ -16,14 +16,14 @@ const minSecret = 32 // bytes
 // Config says who may log in. At most one of Secret, JWKSURL and Authenticate is set.
 type Config struct {
 	Game     string
-	Key      []byte // signs guests' tokens
+	Key      []byte // A stored KeyRing, which signs guests' tokens.
 	NoGuests bool
 
 	Secret           []byte // for JWTs signed with HS256, HS384 or HS512
 	JWKSURL          string // for JWTs signed with a private key
 	Issuer, Audience string // required with either
 
-	// Authenticate is game code. Its error is shown to the player.
+	// Authenticate is game code. Only a Refusal in its error is shown to the player.
 	Authenticate func(ctx context.Context, token string) (account string, err error)
 
 	Store store.Store
@@ -50,7 +50,7 @@ func (c Config) check() error {
 	case c.hasJWTs() && c.Authenticate != nil:
 		return errors.New("accounts: Authenticate replaces the checking of JWTs; remove it, or JWTSecret and JWKSURL")
 	case c.hasJWTs() && (c.Issuer == "" || c.Audience == ""):
-		return errors.New(`accounts: set Issuer and Audience to your tokens' "iss" and "aud", so that tokens meant for others are refused`)
+		return errors.New(`accounts: set Issuer and Audience to your tokens' "iss" and "aud" (or, if they have no "aud", "azp" or "client_id"), so that tokens meant for others are refused`)
 	case !c.hasJWTs() && (c.Issuer != "" || c.Audience != ""):
 		return errors.New("accounts: Issuer and Audience are checked only in JWTs; set JWTSecret or JWKSURL, or remove them")
 	case c.NoGuests && !c.hasJWTs() && c.Authenticate == nil:

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"strings"
@@ -10,29 +11,28 @@ import (
 
 const guestPrefix = "guest:"
 
-// NewKey makes a signing key.
-func NewKey() []byte {
-	key := make([]byte, 32)
-	_, _ = rand.Read(key) // it never fails
-	return key
-}
-
 // guests gives out and checks the tokens of players who have no account. A token never expires, since it is the only
 // way back to its character.
 type guests struct {
-	key  []byte
+	keys KeyRing
 	game string
 }
 
-func (g guests) invent() (player, token string, err error) {
-	player = guestPrefix + rand.Text()
-	token, err = jwt.NewWithClaims(jwt.SigningMethodHS256, jwt.RegisteredClaims{Subject: player, Audience: []string{g.game}}).SignedString(g.key)
-	return player, token, err
+func newGuest() string { return guestPrefix + rand.Text() }
+
+// sign gives the same token each time, until the key is rotated.
+func (g guests) sign(player string) (token string, err error) {
+	claims := jwt.RegisteredClaims{Subject: player, Audience: []string{g.game}}
+	return jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(g.keys[0])
 }
 
 func (g guests) check(token string) (player string, _ *Refusal) {
+	var keys jwt.VerificationKeySet
+	for _, key := range g.keys {
+		keys.Keys = append(keys.Keys, key)
+	}
 	var claims jwt.RegisteredClaims
-	_, err := jwt.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return g.key, nil },
+	_, err := jwt.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return keys, nil },
 		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()}), jwt.WithAudience(g.game))
 	switch {
 	case errors.Is(err, jwt.ErrTokenInvalidAudience):
@@ -53,4 +53,30 @@ func isGuestToken(token string) bool {
 // isGuest does not go by the subject alone, since an account may have any.
 func isGuest(claims jwt.RegisteredClaims) bool {
 	return strings.HasPrefix(claims.Subject, guestPrefix) && claims.Issuer == "" && claims.ExpiresAt == nil
+}
+
+// FirstGuest returns the first of the tokens that is a guest's here, whom no account has taken over, or else "".
+func (a *Authority) FirstGuest(ctx context.Context, tokens []string) (string, error) {
+	linked := map[string]bool{}
+	for _, token := range tokens {
+		player, refusal := a.guests.check(token)
+		if refusal != nil || linked[player] {
+			continue
+		}
+		account, err := a.store.LinkedTo(ctx, player)
+		if err != nil {
+			return "", err
+		}
+		if account == "" {
+			return token, nil
+		}
+		linked[player] = true
+	}
+	return "", nil
+}
+
+// MadeToken reports whether a token is a guest's, signed with one of this server's keys.
+func (a *Authority) MadeToken(token string) bool {
+	_, refusal := a.guests.check(token)
+	return refusal == nil
 }

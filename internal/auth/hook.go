@@ -12,7 +12,6 @@ import (
 const (
 	hookTimeout  = 10 * time.Second
 	maxHookCalls = 4096 // at once, with those that have outlived their login
-	maxReason    = 500  // bytes
 	minHidden    = 8    // bytes; a shorter token may well be a word of the game's own message
 )
 
@@ -67,25 +66,20 @@ func (h *hook) call(ctx context.Context, token string, answer chan<- verdict) {
 		answer <- *v
 	}()
 	subject, err := h.authenticate(ctx, token)
+	reason, refused := ReasonIn(err)
 	switch {
 	case err == nil:
 		v = &verdict{subject: subject}
+	case refused && len(token) < minHidden:
+		v = &verdict{refusal: refuse(shorten(reason))}
+	case refused:
+		v = &verdict{refusal: refuse(shorten(hide(token, reason)))}
 	case ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded):
 		v = &verdict{refusal: trouble(accountsDown, errors.New("a time-out in Authenticate: "+hide(token, err.Error())))}
 	default:
-		v = &verdict{refusal: refuse(reasonOf(err, token))}
+		cause := fmt.Errorf("an error from Authenticate: %s; %s", hide(token, err.Error()), HowToRefuse)
+		v = &verdict{refusal: trouble(accountsDown, cause)}
 	}
-}
-
-func reasonOf(err error, token string) string {
-	reason := err.Error()
-	if len(token) >= minHidden {
-		reason = hide(token, reason)
-	}
-	if reason = strings.ToValidUTF8(reason[:min(len(reason), maxReason)], ""); reason == "" {
-		return "the login was refused"
-	}
-	return reason
 }
 
 func hide(token, text string) string { return strings.ReplaceAll(text, token, "[token]") }

@@ -2,7 +2,6 @@ package auth
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 	"strings"
@@ -22,10 +21,12 @@ func TestAuthenticateNamesAccountsAndNeverSeesAGuest(t *testing.T) {
 	expect(t, s.admits(guest.Token, "").Player, guest.Player)
 }
 
-func TestAuthenticatesErrorReachesThePlayerWithoutTheToken(t *testing.T) {
-	s := hooked(t, func(token string) (string, error) { return "ann", fmt.Errorf("%s is banned", token) })
+func TestAuthenticatesRefusalReachesThePlayerWithoutTheToken(t *testing.T) {
+	s := hooked(t, func(token string) (string, error) {
+		return "ann", fmt.Errorf("in db-1: %w", refuse(token+" is banned"))
+	})
 	s.refuses("session-1234", "[token] is banned", false)
-	s = hooked(t, func(string) (string, error) { return "", errors.New("!" + strings.Repeat("é", 1000)) })
+	s = hooked(t, func(string) (string, error) { return "", refuse("!" + strings.Repeat("é", 1000)) })
 	s.refuses("session-1234", "!"+strings.Repeat("é", 249), false)
 }
 

@@ -90,12 +90,27 @@ func download(ctx context.Context, from string) ([]byte, error) {
 func parseKeys(body []byte) (keys []key, _ error) {
 	var set struct{ Keys []json.RawMessage }
 	if json.Unmarshal(body, &set) != nil || set.Keys == nil {
-		return nil, errors.New(`JWKSURL does not serve a key set, which is JSON of the form {"keys":[...]}`)
+		return parseCertificates(body)
 	}
 	for _, raw := range set.Keys {
 		if k, ok := parseKey(raw); ok {
 			keys = append(keys, k)
 		}
+	}
+	return keys, nil
+}
+
+// parseCertificates reads the form in which Firebase publishes its keys: a certificate in PEM for each key's id.
+func parseCertificates(body []byte) (keys []key, _ error) {
+	var certificates map[string]string
+	_ = json.Unmarshal(body, &certificates) // What is not of this form gives no key.
+	for id, text := range certificates {
+		if public, err := jwt.ParseRSAPublicKeyFromPEM([]byte(text)); err == nil {
+			keys = append(keys, key{id: id, public: public})
+		}
+	}
+	if len(keys) == 0 {
+		return nil, errors.New(`JWKSURL does not serve a key set, which is JSON of the form {"keys":[...]}`)
 	}
 	return keys, nil
 }

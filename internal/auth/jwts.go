@@ -2,9 +2,7 @@ package auth
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -18,27 +16,14 @@ type jwts struct {
 	secret           []byte
 	keys             *keySet
 	issuer, audience string
+	noGuests         bool
 	date             func() time.Time
 	parser           *jwt.Parser
 }
 
-// exactClaims heeds the case of names. Decoded as a struct, a claim "Sub" that a user may set would pass for "sub".
-type exactClaims struct{ jwt.RegisteredClaims }
-
-func (c *exactClaims) UnmarshalJSON(text []byte) error {
-	var claims map[string]json.RawMessage
-	err := json.Unmarshal(text, &claims)
-	for name, field := range map[string]any{"iss": &c.Issuer, "sub": &c.Subject, "aud": &c.Audience, "exp": &c.ExpiresAt, "nbf": &c.NotBefore} {
-		if value, ok := claims[name]; ok {
-			err = errors.Join(err, json.Unmarshal(value, field))
-		}
-	}
-	return err
-}
-
 func newJWTs(config Config) *jwts {
 	j := &jwts{
-		secret: config.Secret, issuer: config.Issuer, audience: config.Audience, date: config.Date,
+		secret: config.Secret, issuer: config.Issuer, audience: config.Audience, noGuests: config.NoGuests, date: config.Date,
 		parser: jwt.NewParser(jwt.WithoutClaimsValidation()), // judge gives each fault a reason of its own
 	}
 	if config.JWKSURL != "" {
@@ -118,7 +103,7 @@ func (j *jwts) judge(claims exactClaims, now time.Time) *Refusal {
 	switch {
 	case claims.Issuer != j.issuer:
 		return refuse(otherIssuer)
-	case !slices.Contains(claims.Audience, j.audience):
+	case !claims.isFor(j.audience):
 		return refuse(otherAudience)
 	case claims.ExpiresAt == nil:
 		return refuse(noExpiry)
@@ -126,6 +111,10 @@ func (j *jwts) judge(claims exactClaims, now time.Time) *Refusal {
 		return refuse(expired)
 	case claims.NotBefore != nil && now.Add(leeway).Before(claims.NotBefore.Time):
 		return refuse(notYetValid)
+	case claims.isPending():
+		return refuse(pending)
+	case j.noGuests && claims.isAnonymous():
+		return refuse(guestsOff)
 	}
 	return nil
 }

@@ -28,7 +28,11 @@ func (a *Authority) seatAccount(ctx context.Context, account, guestToken string,
 			return err
 		}
 	}
-	seat(Identity{Player: player})
+	who := Identity{Player: player}
+	if player != account {
+		who.Account = account
+	}
+	seat(who)
 	return nil
 }
 
@@ -50,6 +54,9 @@ func (a *Authority) playerOf(ctx context.Context, account, guestToken string) (s
 	}
 	if own, err := a.store.Character(ctx, account); own.Version > 0 || err != nil {
 		return account, err
+	}
+	if ban, err := a.store.Banned(ctx, account); ban.Holds(a.date().UnixMilli()) || err != nil {
+		return account, err // The guest would be locked out with the account.
 	}
 	if err := a.store.Link(ctx, account, guest); !errors.Is(err, store.ErrConflict) {
 		return guest, err

@@ -12,8 +12,8 @@ import (
 func TestALinkedAccountPlaysAsTheGuestWhoMustNowLogIn(t *testing.T) {
 	s := start(t, Config{Secret: secret})
 	guest := s.admits("", "")
-	expect(t, s.admits(tokenOf("ann"), guest.Token), Identity{Player: guest.Player})
-	expect(t, s.admits(tokenOf("ann"), ""), Identity{Player: guest.Player})
+	expect(t, s.admits(tokenOf("ann"), guest.Token), Identity{Player: guest.Player, Account: "account:ann"})
+	expect(t, s.admits(tokenOf("ann"), ""), Identity{Player: guest.Player, Account: "account:ann"})
 	s.refuses(guest.Token, guestLinked, false)
 }
 
@@ -36,7 +36,7 @@ func TestNeitherAnAccountNorAGuestIsLinkedTwice(t *testing.T) {
 
 func TestAnInvalidGuestTokenIsIgnored(t *testing.T) {
 	s := start(t, Config{Secret: secret})
-	_, foreign, err := guests{NewKey(), "chess"}.invent()
+	foreign, err := guests{KeyRing{NewKey()}, "chess"}.sign(newGuest())
 	must(t, err)
 	for _, token := range []string{"nonsense", foreign, tokenOf("bob")} {
 		expect(t, s.admits(tokenOf("ann"), token).Player, "account:ann")

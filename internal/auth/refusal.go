@@ -1,5 +1,16 @@
 package auth
 
+import (
+	"cmp"
+	"errors"
+	"strings"
+)
+
+const maxReason = 500 // bytes
+
+// HowToRefuse goes in the log after any other error from Route or Authenticate.
+const HowToRefuse = "if this is meant for the player, return orrery.Refuse(reason)"
+
 // Refusal is why a client is not let in.
 type Refusal struct {
 	Reason string // for the player
@@ -10,6 +21,20 @@ type Refusal struct {
 func (r *Refusal) Error() string { return r.Reason }
 
 func (r *Refusal) Unwrap() error { return r.Cause }
+
+// ReasonIn returns the reason of the Refusal that an error of game code wraps, if it wraps one.
+func ReasonIn(err error) (reason string, refused bool) {
+	refusal, refused := errors.AsType[*Refusal](err)
+	if !refused {
+		return "", false
+	}
+	return refusal.Reason, true
+}
+
+// shorten makes any reason fit to be shown.
+func shorten(reason string) string {
+	return cmp.Or(strings.ToValidUTF8(reason[:min(len(reason), maxReason)], ""), "the login was refused")
+}
 
 func refuse(reason string) *Refusal { return &Refusal{Reason: reason} }
 
@@ -36,6 +61,7 @@ const (
 	noExpiry       = "the token has no expiry"
 	expired        = "the token has expired; log in again"
 	notYetValid    = "the token is not valid yet"
+	pending        = "the sign-in is not finished"
 	badSubject     = "the account's id is not 1 to 120 bytes of UTF-8 without control characters"
 
 	storeDown    = "the server cannot reach its store; try again"

@@ -90,6 +90,9 @@ type commands struct {
 	Export exportCommand `cmd:"" help:"Print the saves as JSON lines. The server may be running." example:"export > saves.jsonl"`
 	Import importCommand `cmd:"" help:"Fill a data folder from an export." example:"import saves.jsonl --data copy"`
 	Replay replayCommand `cmd:"" help:"Run a recording again, and check that every tick comes out the same." example:"replay match.orrec --until 900"`
+
+	RotateKey  rotateKeyCommand  `cmd:"" help:"Sign guests' tokens with a new key. No guest is lost." example:"rotate-key --data saves"`
+	RetireKeys retireKeysCommand `cmd:"" help:"Refuse the tokens of every signing key but the newest." example:"retire-keys --data saves"`
 }
 
 // Run runs a command until it is done or ctx ends, and returns the exit status.

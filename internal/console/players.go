@@ -26,7 +26,7 @@ type playersQuery struct {
 
 func (a *calls) players(_ context.Context, q playersQuery) (listing[Player], error) {
 	players := slices.DeleteFunc(a.server.Players(), func(p Player) bool {
-		return q.World != "" && p.World != q.World || !matches(q.Filter, p.ID, p.World, p.Address)
+		return q.World != "" && p.World != q.World || !matches(q.Filter, p.ID, p.Account, p.World, p.Address)
 	})
 	slices.SortFunc(players, func(a, b Player) int { return cmp.Or(cmp.Compare(a.World, b.World), cmp.Compare(a.ID, b.ID)) })
 	return list(players), nil
@@ -93,7 +93,26 @@ func (a *calls) ban(ctx context.Context, b banOrder) (kicked, error) {
 	}
 	a.audit("banned a player", "player", b.Player, "reason", b.Reason, "seconds", b.Seconds)
 	seated, err := a.server.Kick(ctx, b.Player, BanText(ban))
-	return kicked{seated}, err
+	return kicked{seated}, cmp.Or(err, a.dropOtherBan(ctx, b.Player))
+}
+
+// dropOtherBan deletes any ban on a linked player's other id, so that a new ban takes the place of the old.
+func (a *calls) dropOtherBan(ctx context.Context, banned string) error {
+	ids, err := store.IDsOf(ctx, a.store, banned)
+	if err != nil {
+		return err
+	}
+	return store.UnbanAll(ctx, a.store, slices.DeleteFunc(ids, func(id string) bool { return id == banned }))
+}
+
+// banOn returns the ban on whoever has an id, and all their ids.
+func (a *calls) banOn(ctx context.Context, id string) (store.Ban, []string, error) {
+	ids, err := store.IDsOf(ctx, a.store, id)
+	if err != nil {
+		return store.Ban{}, nil, err
+	}
+	ban, err := store.LongestBan(ctx, a.store, ids)
+	return ban, ids, err
 }
 
 // BanText is what a banned player is told.
@@ -114,11 +133,11 @@ func (a *calls) unban(ctx context.Context, u struct {
 	if err := checkText("player", u.Player, true); err != nil {
 		return none, err
 	}
-	ban, err := a.store.Banned(ctx, u.Player)
+	ban, ids, err := a.banOn(ctx, u.Player)
 	if err != nil || ban.Player == "" {
 		return none, cmp.Or(err, Refuse(http.StatusNotFound, "the player %q is not banned", u.Player))
 	}
-	if err = a.store.Unban(ctx, u.Player); err == nil {
+	if err = store.UnbanAll(ctx, a.store, ids); err == nil {
 		a.audit("lifted a ban", "player", u.Player)
 	}
 	return none, err
@@ -131,7 +150,7 @@ type banRow struct {
 	Until  int64  `json:"until"`
 }
 
-// bans lists the latest that hold. One that is older is still found by its player's whole id.
+// bans lists the latest that hold. One that is older is still found by either of its player's whole ids.
 func (a *calls) bans(ctx context.Context, q struct {
 	Filter string `json:"filter"`
 }) (listing[banRow], error) {
@@ -139,13 +158,14 @@ func (a *calls) bans(ctx context.Context, q struct {
 		return listing[banRow]{}, err
 	}
 	bans, err := a.store.Bans(ctx, maxBans)
-	exact, exactErr := a.store.Banned(ctx, q.Filter)
+	exact, _, exactErr := a.banOn(ctx, q.Filter)
 	if !slices.Contains(bans, exact) {
 		bans = append(bans, exact)
 	}
 	var rows []banRow
 	for _, ban := range bans {
-		if ban.Holds(a.server.Date().UnixMilli()) && matches(q.Filter, ban.Player, ban.Reason) {
+		wanted := ban == exact || matches(q.Filter, ban.Player, ban.Reason)
+		if wanted && ban.Holds(a.server.Date().UnixMilli()) {
 			rows = append(rows, banRow(ban))
 		}
 	}

@@ -57,8 +57,9 @@ type World interface {
 // Player is somebody who has a seat.
 type Player struct {
 	ID        string `json:"id"`
-	World     string `json:"world"`  // "" between worlds
-	Entity    uint64 `json:"entity"` // 0 unless they are present
+	Account   string `json:"account,omitempty"` // The account that is linked to them, if there is one.
+	World     string `json:"world"`             // "" between worlds
+	Entity    uint64 `json:"entity"`            // 0 unless they are present
 	Spectator bool   `json:"spectator"`
 	Connected bool   `json:"connected"`
 	Address   string `json:"address"`

@@ -7,6 +7,7 @@ import (
 	"github.com/orrery/orrery/internal/auth"
 	"github.com/orrery/orrery/internal/console"
 	"github.com/orrery/orrery/internal/seat"
+	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/wire"
 )
 
@@ -18,23 +19,27 @@ func (n *Node) unlessBanned(life context.Context, who auth.Identity, login func(
 		return nil
 	}
 	kicks := n.kicks.Load()
-	if refusal := n.lookForBan(life, who.Player); refusal != nil {
+	if refusal := n.lookForBan(life, who); refusal != nil {
 		return refusal
 	}
 	if login(); kicks == n.kicks.Load() {
 		return nil
 	}
-	refusal := n.lookForBan(n.life, who.Player)
+	refusal := n.lookForBan(n.life, who)
 	if refusal != nil && refusal.Code == wire.Denied {
 		n.kick(who.Player, refusal.Reason)
 	}
 	return refusal
 }
 
-func (n *Node) lookForBan(life context.Context, player string) *wire.Goodbye {
+func (n *Node) lookForBan(life context.Context, who auth.Identity) *wire.Goodbye {
 	ctx, cancel := context.WithTimeout(life, seat.PatienceTime)
 	defer cancel()
-	switch ban, err := n.config.Store.Banned(ctx, player); {
+	ids := []string{who.Player}
+	if who.Account != "" {
+		ids = append(ids, who.Account)
+	}
+	switch ban, err := store.LongestBan(ctx, n.config.Store, ids); {
 	case err != nil:
 		if life.Err() == nil {
 			n.log.Limited(slog.LevelError, "a login could not be checked", "", "error", err)

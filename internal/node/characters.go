@@ -1,16 +1,21 @@
 package node
 
 import (
+	"cmp"
 	"context"
 
+	"github.com/orrery/orrery/internal/auth"
 	"github.com/orrery/orrery/internal/seat"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
 )
 
 // Character reads a character from the store, after a save if a world holds it. It is nil if the player has none.
-func (n *Node) Character(ctx context.Context, player string) (*tick.Character, error) {
-	err := n.flushHolder(ctx, player)
+func (n *Node) Character(ctx context.Context, id string) (*tick.Character, error) {
+	player, err := n.playerOf(ctx, id)
+	if err == nil {
+		err = n.flushHolder(ctx, player)
+	}
 	if err == nil && n.cluster != nil {
 		err = n.cluster.flushElsewhere(ctx, player)
 	}
@@ -18,6 +23,17 @@ func (n *Node) Character(ctx context.Context, player string) (*tick.Character, e
 		return nil, err
 	}
 	return n.archive.Character(ctx, player)
+}
+
+// playerOf returns the id that somebody plays as, which for a linked account is its guest's.
+func (n *Node) playerOf(ctx context.Context, id string) (string, error) {
+	var playing bool
+	n.locked(func() { playing = n.directory.Playing(id) })
+	if playing || !auth.IsAccount(id) { // So a kick needs no store, unless there may be a link.
+		return id, nil
+	}
+	linked, err := n.config.Store.Linked(ctx, id)
+	return cmp.Or(linked, id), err
 }
 
 func (n *Node) flushHolder(ctx context.Context, player string) error {
@@ -35,8 +51,9 @@ func (n *Node) holder(player string) (w *seat.World) {
 
 // Erase takes a player out of their world, if they are in one, and deletes their character. If ctx ends first, that
 // goes on all the same.
-func (n *Node) Erase(ctx context.Context, player string) error {
-	if err := ctx.Err(); err != nil {
+func (n *Node) Erase(ctx context.Context, id string) error {
+	player, err := n.playerOf(ctx, id)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return err
 	}
 	granted := make(chan struct{})

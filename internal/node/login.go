@@ -30,7 +30,7 @@ func (n *Node) login(c *connection, hello *wire.Hello) {
 }
 
 func (n *Node) giveSeat(c *connection, who auth.Identity, hello *wire.Hello) {
-	identity := seat.Identity{Player: who.Player, Token: who.Token, New: who.New}
+	identity := seat.Identity{Player: who.Player, Account: who.Account, Token: who.Token, New: who.New}
 	if n.cluster == nil {
 		n.locked(func() { n.directory.Login(c.link, identity, hello) })
 		return

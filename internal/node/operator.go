@@ -23,7 +23,7 @@ func (n operator) Census() meter.Census { return n.takeCensus() }
 
 func (n operator) Players() (players []console.Player) {
 	for _, o := range n.occupants() {
-		p := console.Player{ID: o.Player, Entity: o.Entity, Spectator: o.Spectator, Connected: o.Socket != nil}
+		p := console.Player{ID: o.Player, Account: o.Account, Entity: o.Entity, Spectator: o.Spectator, Connected: o.Socket != nil}
 		if o.World != (tick.Address{}) {
 			p.World = o.World.Name()
 		}
@@ -48,7 +48,11 @@ func (n operator) Date() time.Time { return n.date() }
 
 func (n operator) Clustered() bool { return n.cluster != nil }
 
-func (n operator) Kick(ctx context.Context, player, reason string) (bool, error) {
+func (n operator) Kick(ctx context.Context, id, reason string) (bool, error) {
+	player, err := n.playerOf(ctx, id)
+	if err != nil {
+		return false, err
+	}
 	if n.cluster != nil {
 		return n.cluster.kick(ctx, player, reason)
 	}

@@ -29,6 +29,8 @@ func (n *Node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		n.connect(w, r)
 	case path == "orrery/webtransport":
 		n.offerWebTransport(w, r)
+	case path == guestPath:
+		n.serveGuestToken(w, r)
 	case path == "orrery/worlds":
 		n.listWorlds(w, r)
 	case strings.HasPrefix(path, wallsPath):
@@ -40,10 +42,19 @@ func (n *Node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// checkOrigin refuses a page of an origin that is not allowed, and reports false.
+func (n *Node) checkOrigin(w http.ResponseWriter, r *http.Request) bool {
+	origin := r.Header.Get("Origin")
+	if n.allows(origin, r.Host) {
+		return true
+	}
+	n.log.Limited(slog.LevelWarn, "refused a page of another origin; allow it with --origin", "", "origin", fmt.Sprintf("%.200s", origin))
+	http.Error(w, "pages of this origin may not connect", http.StatusForbidden)
+	return false
+}
+
 func (n *Node) connect(w http.ResponseWriter, r *http.Request) {
-	if origin := r.Header.Get("Origin"); !n.allows(origin, r.Host) {
-		n.log.Limited(slog.LevelWarn, "refused a page of another origin; allow it with --origin", "", "origin", fmt.Sprintf("%.200s", origin))
-		http.Error(w, "pages of this origin may not connect", http.StatusForbidden)
+	if !n.checkOrigin(w, r) {
 		return
 	}
 	peer := peerOf(r)
@@ -129,8 +140,13 @@ func (n *Node) share(w http.ResponseWriter, r *http.Request) {
 
 // allows lets in what sends no origin, since that is no browser and so cannot be another site's page.
 func (n *Node) allows(origin, host string) bool {
-	if origin == "" || n.cluster != nil && n.cluster.allows(origin) || slices.ContainsFunc(n.config.Origins, func(allowed string) bool {
-		return allowed == "*" || strings.EqualFold(strings.TrimSuffix(allowed, "/"), origin)
+	return origin == "" || slices.Contains(n.config.Origins, "*") || n.trusts(origin, host)
+}
+
+// trusts reports whether an origin is the server's own, or one that the operator has named.
+func (n *Node) trusts(origin, host string) bool {
+	if n.cluster != nil && n.cluster.allows(origin) || slices.ContainsFunc(n.config.Origins, func(allowed string) bool {
+		return strings.EqualFold(strings.TrimSuffix(allowed, "/"), origin)
 	}) {
 		return true
 	}

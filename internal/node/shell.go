@@ -1,7 +1,6 @@
 package node
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -13,7 +12,6 @@ import (
 	"github.com/orrery/orrery/internal/seat"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
-	"github.com/orrery/orrery/internal/world"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -60,7 +58,9 @@ func (n shell) Route(e seat.Errand) {
 	go func() {
 		ctx, cancel := context.WithTimeout(life, seat.PatienceTime)
 		defer cancel()
-		to, refusal := n.route(ctx, sim.Login{Player: sim.PlayerID(e.Player), Params: e.Params, Spectator: e.Spectator})
+		to, refusal := n.route(ctx, sim.Login{
+			Player: sim.PlayerID(e.Player), Account: sim.PlayerID(e.Account), Params: e.Params, Spectator: e.Spectator,
+		})
 		if ctx.Err() != nil {
 			refusal = wire.NewGoodbye(wire.Busy, "no world was found within "+seat.PatienceTime.String())
 		}
@@ -82,12 +82,10 @@ func (n *Node) route(ctx context.Context, login sim.Login) (to tick.Address, ref
 		}
 	}()
 	id, err := n.config.Route(ctx, login)
-	if err != nil {
-		return to, wire.NewGoodbye(wire.Denied, err.Error())
+	to = tick.Address{Kind: id.Kind, Key: id.Key}
+	refusal, fault := seat.JudgeRoute(n.config.Rules, to, err)
+	if fault != nil && !errors.Is(ctx.Err(), context.Canceled) { // A client that has gone is no failure.
+		n.log.Limited(slog.LevelError, "Route failed", "", "player", login.Player, "error", fault)
 	}
-	_, err = n.config.Rules.Kind(id.Kind)
-	if err = cmp.Or(err, world.CheckKey(cmp.Or(id.Key, "0"))); err != nil {
-		n.log.Limited(slog.LevelError, "Route gave a world that cannot be", "", "error", err)
-	}
-	return tick.Address{Kind: id.Kind, Key: id.Key}, nil
+	return to, refusal
 }

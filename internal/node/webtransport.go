@@ -3,6 +3,7 @@ package node
 import (
 	"crypto/tls"
 	"encoding/json"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
@@ -45,7 +46,8 @@ func (n *Node) offerWebTransport(w http.ResponseWriter, r *http.Request) {
 	o, err := n.udp.offer(r)
 	switch {
 	case err != nil:
-		http.Error(w, err.Error(), http.StatusInternalServerError)
+		n.log.Limited(slog.LevelError, "WebTransport could not be offered", "", "error", err)
+		http.Error(w, "WebTransport cannot be offered; the server's log says why", http.StatusInternalServerError)
 	case o == nil:
 		w.WriteHeader(http.StatusNoContent) // a 404 would show as an error in a browser's console
 	default:

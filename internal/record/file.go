@@ -33,10 +33,11 @@ const (
 )
 
 // The sorts of record: a header, an inbox and hashes for each tick, and an end. Before the hashes of a tick in which game
-// code failed comes the number of those failures.
+// code failed comes the number of those failures. After an inbox that names linked accounts come those.
 const (
 	headerRecord   = 'H'
 	inboxRecord    = 'I'
+	accountsRecord = 'A'
 	failuresRecord = 'F'
 	hashesRecord   = 'S'
 	endRecord      = 'E'

@@ -15,13 +15,13 @@ func fullInbox() tick.In {
 	address := tick.Address{Player: "bob", Kind: "hall", Key: "2"}
 	return tick.In{
 		Date: 1, Stop: true, Idle: true, Saved: 2, Flush: 3,
-		Joins: []tick.Join{{Seat: 4, Player: "ann", Params: map[string]string{"not UTF-8": "\xff"},
-			Character: &tick.Character{Instance: 5, Now: 6, Entities: entities, Version: 7},
+		Joins: []tick.Join{{Seat: 4, Player: "ann", Account: "account:a", Params: map[string]string{"not UTF-8": "\xff"},
+			Character: &tick.Character{Instance: 5, Now: 6, Entities: entities, Version: 7, Account: "account:a"},
 			Spectator: true, Party: 17, Held: true, Sure: true, Home: address, Match: &tick.Match{Queue: "duel", Mode: "fast", Party: 18},
 		}, {Seat: 5, Spectator: true}, {Seat: 6, Held: true}},
 		Orders:   []tick.Order{{Action: tick.Set, Entity: 40, Component: "purse", Fields: `{"coins":41}`}},
 		Leaves:   []tick.Leave{{Seat: 8, Cause: tick.Kicked, Text: "out", To: address, Match: &tick.Match{Queue: "duel", Mode: "slow", Party: 40}}},
-		Links:    []tick.Link{{Seat: 19, Connected: true, Session: 20, FirstEpoch: 41, Wish: 1 << 63}},
+		Links:    []tick.Link{{Seat: 19, Connected: true, Session: 20, FirstEpoch: 41, Wish: 1 << 63, Account: "account:b"}},
 		Setbacks: []tick.Setback{{Seats: []tick.Seat{21, 22}, Reason: "full"}},
 		Requests: []tick.Request{{ID: 23, To: address, Timeout: 24, Event: &Gift{25}}},
 		Replies:  []tick.Reply{{ID: 26, Event: &Gift{27}, Error: "no", TimedOut: true}, {ID: 28, Error: "no"}},
@@ -61,8 +61,10 @@ func TestEveryFieldOfAnInboxIsRecorded(t *testing.T) {
 	must(t, decoder.Unmarshal(split(t, appendRecord(firstLine(), inboxRecord, packInbox(codec, new(fullInbox()))))[0].body, &packed))
 	got, err := packed.unpack(codec, &rules.Manifest)
 	must(t, err)
+	packAccounts(new(fullInbox())).unpack(&got)
 	want := fullInbox()
-	want.Posts[0].From.Player = "" // A post is always from a world.
+	want.Joins[0].Character.Account = "" // A world reads the join's.
+	want.Posts[0].From.Player = ""       // A post is always from a world.
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

@@ -169,7 +169,11 @@ func (r *Recorder) checkRoom(data []byte) error {
 
 func (r *Recorder) appendEntry(dst []byte, e entry) []byte {
 	if e.in != nil {
-		return appendRecord(dst, inboxRecord, packInbox(r.folder.codec, e.in))
+		dst = appendRecord(dst, inboxRecord, packInbox(r.folder.codec, e.in))
+		if linked := packAccounts(e.in); !linked.isEmpty() {
+			dst = appendRecord(dst, accountsRecord, linked)
+		}
+		return dst
 	}
 	if e.failures > 0 {
 		dst = appendRecord(dst, failuresRecord, e.failures)

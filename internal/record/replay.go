@@ -35,7 +35,8 @@ type Replay struct {
 	left    map[string]tick.Holding // by player
 	over    bool
 
-	recordedFailures int // in the tick that is being played
+	recordedFailures int      // in the tick that is being played
+	accounts         accounts // Those of that tick's inbox.
 }
 
 // NewReplay reads a header and makes its world. note is told what a user should know, but does not stop the replay.
@@ -111,13 +112,14 @@ func (r *Replay) Step() error {
 	}
 	// What follows is read first, so that a user hears of a tick that got stuck before it does so again.
 	var changes []hashChange
-	r.recordedFailures = 0
+	r.recordedFailures, r.accounts = 0, accounts{}
 	if err := r.read(hashesRecord, &changes); err != nil {
 		return err
 	}
 	if !r.checker.apply(changes) {
 		return r.scanner.damaged("has the hash of an unknown part")
 	}
+	r.accounts.unpack(&in)
 	r.Inbox = in
 	return r.run(in)
 }
@@ -173,6 +175,11 @@ func (r *Replay) read(want byte, into any) error {
 		return r.scanner.decode(body, into)
 	case sort == failuresRecord && want == hashesRecord && r.recordedFailures == 0:
 		if err := r.scanner.decode(body, &r.recordedFailures); err != nil || r.recordedFailures < 1 {
+			return r.scanner.damaged("cannot be decoded")
+		}
+		return r.read(want, into)
+	case sort == accountsRecord && want == hashesRecord && r.accounts.isEmpty():
+		if err := r.scanner.decode(body, &r.accounts); err != nil || r.accounts.isEmpty() {
 			return r.scanner.damaged("cannot be decoded")
 		}
 		return r.read(want, into)

@@ -108,3 +108,21 @@ func TestRecordingInTheFirstFormatStillPlaysAndNamesItsBuild(t *testing.T) {
 	must(t, err)
 	wantText(t, wantJourney(t, data), "another build", "an earlier one", thisBuild())
 }
+
+func TestLinkedAccountsAreReplayed(t *testing.T) {
+	s := newStudioOf(t, station(), t.TempDir()).open("0")
+	s.step(tick.In{
+		Joins: []tick.Join{{Seat: 2, Player: "eve", Account: "account:eve"}},
+		Links: []tick.Link{{Seat: 1, Connected: true, Account: "account:ann"}},
+	})
+	r, err := NewReplay(compile(t, station()), bytes.NewReader(s.finish()), func(string) {})
+	for err == nil {
+		err = r.Step()
+	}
+	if !errors.Is(err, io.EOF) {
+		t.Fatal(err)
+	}
+	if r.World.PlayerEntity("account:eve") == 0 || r.World.PlayerEntity("account:ann") == 0 {
+		t.Error("a player is not found by their account's id")
+	}
+}

@@ -43,6 +43,7 @@ func (d *Directory) Matching() map[string]int {
 // Occupant is a player who has a seat.
 type Occupant struct {
 	Player    string
+	Account   string       // The account that is linked to Player, if there is one.
 	World     tick.Address // zero between worlds
 	Entity    uint64       // 0 unless they are present
 	Spectator bool
@@ -52,7 +53,7 @@ type Occupant struct {
 // Occupants yields everyone who has a seat, in no order.
 func (d *Directory) Occupants(yield func(Occupant) bool) {
 	for _, s := range d.seats {
-		o := Occupant{Player: s.player, Spectator: s.spectator}
+		o := Occupant{Player: s.player, Account: s.account, Spectator: s.spectator}
 		if s.world != nil {
 			o.World = s.world.ID
 		}

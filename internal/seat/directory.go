@@ -82,6 +82,7 @@ const (
 // seat is the one record of a player who is anywhere. While it lasts, nobody else loads or writes their character.
 type seat struct {
 	player  string
+	account string // The account that is linked to them, if there is one.
 	session session
 	phase   phase
 	turn    uint64 // counts the errands, so that a late answer is known for one

@@ -11,6 +11,7 @@ import (
 // Errand is a question about a player.
 type Errand struct {
 	Player    string
+	Account   string // Their own or the linked one. A guest has none.
 	Params    map[string]string
 	Spectator bool
 	Socket    Socket // nil if they are away
@@ -49,6 +50,7 @@ func (d *Directory) route(s *seat) {
 func (s *seat) errand() Errand {
 	s.turn++
 	errand := Errand{Player: s.player, Params: s.login.params, Spectator: s.login.spectator, seat: s, turn: s.turn}
+	errand.Account = tick.AccountOf(s.player, s.account)
 	if s.link != nil {
 		errand.Socket = s.link.Socket
 	}

@@ -129,6 +129,7 @@ func (d *Directory) tellWorld(s *seat) {
 func linksOf(seats ...*seat) (links []tick.Link) {
 	for _, s := range seats {
 		link := tick.Link{Seat: s.number, Connected: s.connected(), Session: s.session.id, FirstEpoch: s.session.firstEpoch, Wish: s.wish}
+		link.Account = s.account
 		if s.phase == joining {
 			link.FirstEpoch = s.session.epoch + 1
 		}

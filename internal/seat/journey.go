@@ -146,7 +146,8 @@ func (d *Directory) setOff(j *journey) {
 		d.lastSeat++
 		s.phase, s.world, s.number, w.seats[d.lastSeat] = joining, w, d.lastSeat, s
 		join := tick.Join{
-			Seat: s.number, Player: s.player, Params: s.login.params, Character: cmp.Or(j.carried, s.character), Spectator: s.spectator,
+			Seat: s.number, Player: s.player, Account: s.account, Params: s.login.params,
+			Character: cmp.Or(j.carried, s.character), Spectator: s.spectator,
 			Party: j.seats[0].number, Held: j.held, Sure: j.setback != "", Home: j.homeOf(s),
 		}
 		if m, ok := j.matched[s]; ok {

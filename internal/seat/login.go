@@ -17,6 +17,7 @@ const PatienceTime = 10 * time.Second
 // Identity is who a client has been found to be.
 type Identity struct {
 	Player, Token string
+	Account       string   // The account that is linked to Player, if there is one.
 	New           bool     // there is nothing to load
 	Nodes         []string // for the welcome
 }
@@ -56,6 +57,7 @@ func (d *Directory) Login(link *Link, who Identity, hello *wire.Hello) {
 	}
 	s.link, s.since, s.quit, s.goodbye, link.seat = link, d.shell.Now(), false, nil, s
 	s.expected = expected{}
+	s.account = who.Account
 	s.greeting = &greeting{hello, wire.Welcome{
 		Protocol: wire.Version, Game: d.rules.Name, Player: who.Player, Token: who.Token, Schema: &d.rules.Manifest, Nodes: who.Nodes,
 	}}

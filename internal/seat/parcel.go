@@ -39,6 +39,7 @@ type Parcel struct {
 // Traveller is a seat in a parcel.
 type Traveller struct {
 	Player    string            `json:"player"`
+	Account   string            `json:"account,omitempty"`
 	Client    uint64            `json:"client,omitempty"` // the session number of a client that has been sent after it
 	Session   string            `json:"session,omitempty"`
 	Stranger  bool              `json:"stranger,omitempty"` // its character has yet to say how far its client had got
@@ -66,7 +67,7 @@ type expected struct {
 func (d *Directory) pack(s *seat, p *Parcel, sockets *[]Socket) *Traveller {
 	t := Traveller{
 		Player: s.player, Client: s.expected.client, Stranger: s.recall != nil, Quit: s.quit, Entered: s.entered, Spectator: s.spectator,
-		Wish: s.wish, Home: s.home, Params: s.login.params, Watches: s.login.spectator, Wants: s.login.wish,
+		Account: s.account, Wish: s.wish, Home: s.home, Params: s.login.params, Watches: s.login.spectator, Wants: s.login.wish,
 	}
 	if s.link != nil {
 		t.Client, *sockets = s.client(), append(*sockets, s.link.Socket)
@@ -86,7 +87,7 @@ func (d *Directory) unpack(t Traveller, character *tick.Character) *seat {
 	now := d.shell.Now()
 	s := &seat{
 		player: t.Player, since: now.Add(-t.Away), quit: t.Quit, entered: t.Entered, spectator: t.Spectator, wish: t.Wish, home: t.Home,
-		login: login{t.Params, t.Watches, t.Wants}, expected: expected{client: t.Client, until: now.Add(followTime)},
+		account: t.Account, login: login{t.Params, t.Watches, t.Wants}, expected: expected{client: t.Client, until: now.Add(followTime)},
 	}
 	s.session.pickUp(t.Session, d.rules.Manifest.Messages)
 	if t.Stranger {

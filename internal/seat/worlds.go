@@ -183,6 +183,7 @@ func (d *Directory) adopt(w *World, player string, character *tick.Character) {
 	d.remember(s, standing)
 	s.character, s.wish, s.home, s.back = character, standing.Wish, standing.Home(), tick.Address{}
 	s.entered, s.spectator = true, false
+	s.account = cmp.Or(s.account, character.Account)
 	d.seatAlone(s, &journey{forced: true, held: true}, w.ID)
 }
 

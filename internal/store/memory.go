@@ -193,6 +193,13 @@ func (m *memory) Key(ctx context.Context, fresh []byte) (key []byte, err error) 
 	return key, err
 }
 
+func (m *memory) SetKey(ctx context.Context, key []byte) error {
+	return m.write(ctx, func() error {
+		m.key = key
+		return nil
+	})
+}
+
 func (m *memory) Close() error {
 	return m.write(context.Background(), func() error {
 		m.closed = true

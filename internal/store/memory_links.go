@@ -1,6 +1,10 @@
 package store
 
-import "context"
+import (
+	"context"
+	"maps"
+	"slices"
+)
 
 // links holds each link both ways.
 type links struct {
@@ -29,6 +33,18 @@ func (m *memory) Linked(ctx context.Context, account string) (player string, err
 func (m *memory) LinkedTo(ctx context.Context, player string) (account string, err error) {
 	err = m.read(ctx, func() { account = m.links.accounts[player] })
 	return account, err
+}
+
+func (m *memory) HeldLinks(ctx context.Context, name WorldName) (held []Link, err error) {
+	err = m.read(ctx, func() {
+		for _, account := range slices.Sorted(maps.Keys(m.links.players)) {
+			player := m.links.players[account]
+			if name.Kind != "" && m.characters[player].Holder == name {
+				held = append(held, Link{account, player})
+			}
+		}
+	})
+	return held, err
 }
 
 func (m *memory) Link(ctx context.Context, account, player string) error {

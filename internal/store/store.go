@@ -52,6 +52,8 @@ type Store interface {
 	Linked(ctx context.Context, account string) (player string, err error)
 	// LinkedTo returns the account that is linked to a player, or "".
 	LinkedTo(ctx context.Context, player string) (account string, err error)
+	// HeldLinks returns the links of the characters that Held returns, in order of account.
+	HeldLinks(ctx context.Context, name WorldName) ([]Link, error)
 	// Link ties an account to a player, as durably as Commit. It returns ErrConflict if either is linked to another.
 	// Making the same link again does nothing.
 	Link(ctx context.Context, account, player string) error
@@ -78,6 +80,8 @@ type Store interface {
 	DropShapes(ctx context.Context, numbers []int64) error
 	// Key returns the signing key. If there is none, fresh becomes it.
 	Key(ctx context.Context, fresh []byte) ([]byte, error)
+	// SetKey replaces the signing key, as durably as Commit.
+	SetKey(ctx context.Context, key []byte) error
 
 	// Scan visits everything as of one moment, in the order of Visitor's fields, each world followed by its rows in order
 	// of home and block. Its memory does not follow the store's size. It stops at the first error, and returns it.

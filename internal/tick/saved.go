@@ -70,6 +70,7 @@ type Character struct {
 	Now      int64    // that world's time when this was taken
 	Entities []Entity // the player's first
 	Version  int64    // counts the times that it has been saved; the store keeps this beside the rest
+	Account  string   // The account that is linked to its player. It is set only when a world loads those that it held.
 }
 
 // Holding is a character that a world saves.

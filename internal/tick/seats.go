@@ -1,9 +1,20 @@
 package tick
 
+import "strings"
+
+// AccountOf returns the id of a player's account, given that of the one which is linked to them. A guest has none.
+func AccountOf(player, linked string) string {
+	if strings.HasPrefix(player, "account:") {
+		return player
+	}
+	return linked
+}
+
 // Join asks for a player to be let in. There is room for them.
 type Join struct {
 	Seat      Seat
 	Player    string
+	Account   string // The account that is linked to Player, if there is one.
 	Params    map[string]string
 	Character *Character // nil for a player who has none yet
 	Spectator bool
@@ -28,6 +39,7 @@ type Link struct {
 	Session    uint64 // names the client
 	FirstEpoch uint64 // in which it was in this stay
 	Wish       uint64 // a hash of what it asked for when it logged in
+	Account    string // As in Join. A guest may be linked while they are in a world.
 }
 
 // Leave says that a player is to go, has gone, or was never let in.

@@ -101,6 +101,7 @@ func (w *World) seat(join tick.Join) {
 	p.views = []pastView{{View: tick.View{Seat: p.seat}, since: w.tick}} // One with no place and no group is never published.
 	w.table.OnRollback(func() { w.unseat(p) })
 	w.roster.add(p)
+	w.roster.link(p, join.Account)
 	w.grid.SetPlayer(p.slot, true)
 	w.release(p)
 	standing := w.standing(p)
@@ -145,6 +146,7 @@ func (w *World) link(link tick.Link) {
 	if p == nil {
 		return
 	}
+	w.roster.link(p, link.Account)
 	w.readmit(p)
 	if p.connected = link.Connected; link.Connected {
 		p.untold = false

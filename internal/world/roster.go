@@ -10,6 +10,7 @@ type player struct {
 
 	seat      tick.Seat
 	id        string
+	account   string // The id of the account that is linked to them, if there is one.
 	entity    ecs.ID
 	slot      ecs.Slot
 	spectator bool
@@ -36,7 +37,7 @@ type roster struct {
 	first, last *player
 	parties     *ecs.Index[ecs.ID] // the queued, by leader; nil until one is looked for
 	bySeat      map[tick.Seat]*player
-	byID        map[string]*player
+	byID        map[string]*player // A linked account's id is here too.
 	byEntity    map[ecs.ID]*player
 	departures  []tick.Leave // to be carried out once the tick's events are handled
 }
@@ -50,6 +51,13 @@ func (r *roster) add(p *player) {
 	r.bySeat[p.seat], r.byID[p.id], r.byEntity[p.entity] = p, p, p
 }
 
+// link lets a player be found by the id of their account too. With "" it does nothing.
+func (r *roster) link(p *player, account string) {
+	if account != "" {
+		p.account, r.byID[account] = account, p
+	}
+}
+
 func (r *roster) remove(p *player) {
 	if *r.after(p.earlier) = p.later; p.later != nil {
 		p.later.earlier = p.earlier
@@ -58,6 +66,7 @@ func (r *roster) remove(p *player) {
 	}
 	delete(r.bySeat, p.seat)
 	delete(r.byID, p.id)
+	delete(r.byID, p.account)
 	delete(r.byEntity, p.entity)
 }
 

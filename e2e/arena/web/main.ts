@@ -1,4 +1,4 @@
-import { connect, listWorlds, type Options, type Transport } from "orrery";
+import { connect, listWorlds, type Options, onDirection, type Transport } from "orrery";
 import { game } from "./game.gen";
 
 const find = (selector: string) => document.querySelector(selector) as HTMLElement;
@@ -11,6 +11,7 @@ async function options(): Promise<Options> {
   const kind = query.get("kind");
   if (account && kind) return { token: async () => account, params: { kind } };
   if (account) return { token: async () => account, linkGuest: true };
+  if (query.has("signedOut")) return { token: async () => null };
   if (!query.has("watch")) return {};
   const [match] = await listWorlds();
   return { spectator: true, params: { match: match?.key ?? "" } };
@@ -18,6 +19,7 @@ async function options(): Promise<Options> {
 
 const transport = (query.get("transport") ?? undefined) as Transport | undefined;
 const client = await connect(game, { ...(await options()), transport });
+onDirection(({ x, y }) => find("body").setAttribute("data-direction", `${x} ${y}`));
 client.onAnnouncement(log);
 client.onState((state) => log(state));
 client.onEnter(({ cause }) => log(`${cause}: ${client.world.kind}`));

@@ -20,6 +20,14 @@ func (s *Store) LinkedTo(ctx context.Context, player string) (account string, er
 	return readOne(ctx, s, textField, `SELECT account FROM links WHERE player = $1`, []byte(player))
 }
 
+const selectHeldLinks = `SELECT account, player FROM links JOIN characters USING (player)
+	WHERE holder_kind <> '' AND holder_kind = $1 AND holder_key = $2 ORDER BY account`
+
+// HeldLinks implements store.Store.
+func (s *Store) HeldLinks(ctx context.Context, name store.WorldName) ([]store.Link, error) {
+	return readAll(ctx, s, linkFields, selectHeldLinks, []byte(name.Kind), []byte(name.Key))
+}
+
 // Link implements store.Store.
 func (s *Store) Link(ctx context.Context, account, player string) error {
 	link := store.Link{Account: account, Player: player}

@@ -55,3 +55,10 @@ func (s *Store) Key(ctx context.Context, fresh []byte) ([]byte, error) {
 	}
 	return readOne(ctx, s, scalar[[]byte], selectKey)
 }
+
+// SetKey implements store.Store.
+func (s *Store) SetKey(ctx context.Context, key []byte) error {
+	return s.write(ctx, func(batch *pgx.Batch) {
+		batch.Queue(`INSERT INTO signing_key VALUES (1, $1) ON CONFLICT (id) DO UPDATE SET secret = excluded.secret`, key)
+	})
+}

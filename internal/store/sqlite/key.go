@@ -15,3 +15,10 @@ func (s *Store) Key(ctx context.Context, fresh []byte) ([]byte, error) {
 	}
 	return readOne(ctx, s, scalar[[]byte], selectKey)
 }
+
+// SetKey implements store.Store.
+func (s *Store) SetKey(ctx context.Context, key []byte) error {
+	return s.write(ctx, func(c *conn) error {
+		return c.exec(`INSERT INTO signing_key (id, secret) VALUES (1, $1) ON CONFLICT (id) DO UPDATE SET secret = excluded.secret`, key)
+	})
+}

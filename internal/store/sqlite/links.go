@@ -18,6 +18,14 @@ func (s *Store) LinkedTo(ctx context.Context, player string) (account string, er
 	return readOne(ctx, s, scalar[string], `SELECT account FROM links WHERE player = $1`, player)
 }
 
+const selectHeldLinks = `SELECT account, player FROM links JOIN characters USING (player)
+	WHERE holder_kind <> '' AND holder_kind = $1 AND holder_key = $2 ORDER BY account`
+
+// HeldLinks implements store.Store.
+func (s *Store) HeldLinks(ctx context.Context, name store.WorldName) ([]store.Link, error) {
+	return readAll(ctx, s, linkFields, selectHeldLinks, name.Kind, name.Key)
+}
+
 // Link implements store.Store.
 func (s *Store) Link(ctx context.Context, account, player string) error {
 	link := store.Link{Account: account, Player: player}

@@ -126,6 +126,7 @@ func (s subject) everyCallFails(ctx context.Context, want error) {
 		"Holders":    errorOf(s.Holders(ctx)),
 		"Linked":     errorOf(s.Linked(ctx, "a")),
 		"LinkedTo":   errorOf(s.LinkedTo(ctx, "ann")),
+		"HeldLinks":  errorOf(s.HeldLinks(ctx, town)),
 		"Link":       s.Link(ctx, "a", "ann"),
 		"Banned":     errorOf(s.Banned(ctx, "ann")),
 		"Bans":       errorOf(s.Bans(ctx, 1)),
@@ -140,6 +141,7 @@ func (s subject) everyCallFails(ctx context.Context, want error) {
 		"AddShapes":  s.AddShapes(ctx, nil),
 		"DropShapes": s.DropShapes(ctx, nil),
 		"Key":        errorOf(s.Key(ctx, []byte("key"))),
+		"SetKey":     s.SetKey(ctx, []byte("key")),
 		"Scan":       s.Scan(ctx, store.Visitor{}),
 		"Replace":    s.Replace(ctx, true, func(store.Visitor) error { return nil }),
 	} {

@@ -9,6 +9,7 @@ import (
 
 var linkTests = []func(subject){
 	linkIsFoundFromBothEnds, neitherEndTakesASecondLink, linkNeedsBothEnds, oneRivalWinsALink, erasingFreesBothEndsOfALink,
+	linksOfHeldCharactersAreListed,
 }
 
 func link(account, player string) store.Link { return store.Link{Account: account, Player: player} }
@@ -59,4 +60,16 @@ func erasingFreesBothEndsOfALink(s subject) {
 	s.equal(s.contents(), []any{link("b", "bob")})
 	s.ok(s.Link(ctx, "a", "cy"))
 	s.ok(s.Link(ctx, "c", "ann"))
+}
+
+func linksOfHeldCharactersAreListed(s subject) {
+	ctx := s.t.Context()
+	held := func(player string, holder store.WorldName) store.Character {
+		return store.Character{Player: player, Version: 1, Holder: holder, Data: []byte("data")}
+	}
+	s.ok(s.Commit(ctx, store.Change{Characters: []store.Character{held("ann", town), held("bob", store.WorldName{}), held("cy", town)}}))
+	s.ok(s.Link(ctx, "a", "ann"))
+	s.ok(s.Link(ctx, "b", "bob"))
+	s.equal(must(s.HeldLinks(ctx, town)), []store.Link{link("a", "ann")})
+	s.equal(len(must(s.HeldLinks(ctx, store.WorldName{}))), 0)
 }

@@ -47,4 +47,6 @@ func firstKeyStays(s subject) {
 		s.equal(len(key), 1)
 		s.equal(key, must(s.Key(s.t.Context(), []byte("late"))))
 	}
+	s.ok(s.SetKey(s.t.Context(), []byte("rotated")))
+	s.equal(must(s.Key(s.t.Context(), []byte("late"))), []byte("rotated"))
 }

@@ -33,11 +33,12 @@ export async function connect<T extends Types>(game: Game<T>, options: Options =
         resolve(new Client(session, { now, frameTime, wake }));
       });
     });
+  if (login.mustRecall) await login.recall();
   try {
     return await join();
   } catch (error) {
-    // The server has lost its data or linked the guest, so a stored token will never work again.
-    if ((error as OrreryError).code === "token" && login.forget()) return join();
+    // The server has other data than last time, or has linked the guest to an account.
+    if ((error as OrreryError).code === "token" && (await login.fallBack())) return join();
     throw error;
   }
 }

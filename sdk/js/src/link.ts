@@ -64,8 +64,8 @@ export class Link {
     };
     globalThis.window?.addEventListener("online", online);
     globalThis.window?.addEventListener("pageshow", shown); // the back-forward cache closes a page's connections
-    session.welcomed.on((player, token, nodes) => {
-      login.welcome(player, token);
+    session.welcomed.on((_player, token, nodes) => {
+      login.welcome(token);
       this.#nodes.learn(nodes);
     });
     session.sentOn.on((address, goodbye) => (this.#nodes.follow(address) ? this.#dial(true) : this.#fail(goodbye)));

@@ -1,29 +1,60 @@
-export interface Guest {
-  token: string;
-  /** By this id a welcome shows that an account has taken the guest over. */
-  player?: string | undefined;
-}
+import { route } from "./address.js";
+import { OrreryError } from "./error.js";
 
-/** Keeps one guest in localStorage. Where that is missing, barred or full, it keeps nothing. */
+const maxOffered = 256; // tokens, which is all that the server reads
+const answerWithinMs = 10_000;
+
+/**
+ * Keeps the token of every guest that this browser has been, the newest first. None is ever deleted, since a server
+ * that refuses one may only have been started on the wrong data folder. They are in localStorage, and the server copies
+ * the one in use to a cookie, which Safari does not clear after a week as it does localStorage.
+ */
 export class TokenStore {
-  readonly #key: string;
+  /** Where localStorage is missing or barred, nothing is kept. */
+  readonly usable = withStorage((storage) => storage.length) !== undefined;
 
+  readonly #key: string;
+  readonly #server: URL;
+  readonly #profile: string;
+
+  /** `server` is the address of the game's WebSocket. */
   constructor(game: string, server: URL, profile: string) {
     this.#key = `orrery:${JSON.stringify([game, server.origin + server.pathname, profile])}`;
+    this.#server = server;
+    this.#profile = profile;
   }
 
-  get(): Guest | undefined {
-    const [token, player] = withStorage((storage) => storage.getItem(this.#key))?.split(" ") ?? [];
-    return token ? { token, player } : undefined;
+  get tokens(): string[] {
+    return withStorage((storage) => storage.getItem(this.#key)?.split(" ")) ?? [];
   }
 
-  set({ token, player }: Guest): void {
-    withStorage((storage) => storage.setItem(this.#key, `${token} ${player}`));
+  /** Makes a token the newest, and renews its cookie. */
+  keep(token: string): void {
+    if (!this.usable) return;
+    const tokens = new Set([token, ...this.tokens]);
+    withStorage((storage) => storage.setItem(this.#key, [...tokens].join(" ")));
+    this.#ask([token]).catch(() => {}); // The next visit tries again.
   }
 
-  /** Spares another token, which a second tab may have stored meanwhile. */
-  forget(token: string): void {
-    if (this.get()?.token === token) withStorage((storage) => storage.removeItem(this.#key));
+  /** Asks the server for the newest stored token that is still a guest's there. */
+  recall(): Promise<string | undefined> {
+    return this.#ask(this.tokens.slice(0, maxOffered));
+  }
+
+  // No answer is an error, and not "none": a new guest would hide the one in the cookie.
+  async #ask(tokens: string[]): Promise<string | undefined> {
+    try {
+      const response = await fetch(route(new URL("..", this.#server), "guest/token", "http"), {
+        method: "POST",
+        body: JSON.stringify({ profile: this.#profile, tokens }),
+        credentials: "include",
+        signal: AbortSignal.timeout(answerWithinMs),
+      });
+      if (response.ok) return (await response.json()).token;
+    } catch {
+      // This is reported below, like any other failure.
+    }
+    throw new OrreryError("lost", `could not connect to ${this.#server}`, true);
   }
 }
 

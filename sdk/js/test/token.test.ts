@@ -5,23 +5,31 @@ import { game } from "./sample.gen.js";
 import { enter, update, welcome } from "./stage.js";
 
 let stored: Map<string, string>;
+/** The server's answer when it is asked which of some tokens it knows. */
+let known: (tokens: string[]) => string | undefined;
 
 beforeEach(() => {
   stored = new Map();
   const localStorage = {
     getItem: (key: string) => stored.get(key) ?? null,
     setItem: (key: string, value: string) => stored.set(key, value),
-    removeItem: (key: string) => stored.delete(key),
+    length: 0,
   };
   Object.assign(window, { localStorage });
+  known = (tokens) => tokens[0];
+  vi.stubGlobal("fetch", async (url: URL, { body }: { body: string }) => {
+    expect(url.pathname).toMatch(/^\/\w+\/orrery\/guest\/token$/);
+    return { ok: true, json: async () => ({ token: known(JSON.parse(body).tokens) }) };
+  });
 });
 
 const goodbye = (code: string) => ({ type: "goodbye", code, reason: "no" });
 const admit = (token: string) => sockets.at(-1)?.answer({ ...welcome, token }, enter, update({}));
 const offered = () => sockets.map(({ sent }) => JSON.parse(sent[0] as string).token);
 
-function join(token: string, options: Options = {}, name = game.name) {
+async function join(token: string, options: Options = {}, name = game.name) {
   const joining = connect({ ...game, name }, options);
+  await vi.advanceTimersByTimeAsync(0);
   admit(token);
   return joining;
 }
@@ -60,22 +68,50 @@ test("a token that is passed leaves storage alone, and its refusal is final", as
   await join("guest", { token: "" });
   const outcome = connect(game, { token: "old" }).catch((error) => error.code);
   await refuse("token");
-  expect([offered(), [...stored.values()]]).toEqual([[undefined, "mine", undefined, "old"], ["kept ada"]]);
+  expect([offered(), [...stored.values()]]).toEqual([[undefined, "mine", undefined, "old"], ["kept"]]);
   expect(await outcome).toBe("token");
 });
 
-test("a stored token that the server does not know gives way to a new guest's", async () => {
+test("a stored token that the server does not know is kept behind a new guest's, and used when it is known again", async () => {
   await join("old");
-  const joining = connect(game);
-  await refuse("token");
-  expect(stored.size).toBe(0);
-  admit("new");
-  expect((await joining).token).toBe("new");
-  expect([offered(), [...stored.values()]]).toEqual([[undefined, "old", undefined], ["new ada"]]);
+  for (const [knows, welcomed] of [
+    [undefined, "new"],
+    ["old", "old"],
+  ]) {
+    known = (tokens) => tokens.find((token) => token === knows);
+    const joining = connect(game);
+    await refuse("token");
+    admit(welcomed as string);
+    await joining;
+  }
+  expect([offered(), [...stored.values()]]).toEqual([[undefined, "old", undefined, "new", "old"], ["old new"]]);
 });
 
-test("that second try is the last", async () => {
+test("a guest whom the server knows but refuses is kept, and not replaced", async () => {
   await join("old");
+  const outcome = connect(game).catch((error) => error.code);
+  await refuse("token");
+  expect([sockets.length, await outcome, [...stored.values()]]).toEqual([2, "token", ["old"]]);
+});
+
+test("no new guest is made while the server cannot say whether there is a cookie", async () => {
+  known = fail;
+  await expect(connect(game)).rejects.toMatchObject({ code: "lost", retry: true });
+  expect(sockets).toEqual([]);
+});
+
+test.each([() => null, () => undefined, async () => "", null])(
+  "the token %s is an error, and no guest",
+  async (token) => {
+    const outcome = connect(game, { token } as Options).catch((error) => error.code);
+    await vi.advanceTimersByTimeAsync(0);
+    expect([await outcome, sockets]).toEqual(["token", []]);
+  },
+);
+
+test("the second try is the last", async () => {
+  await join("old");
+  known = () => undefined;
   const outcome = connect(game).catch((error) => error.code);
   await refuse("token");
   await refuse("token");
@@ -87,7 +123,7 @@ test("being turned away or replaced keeps the token, and is not retried", async 
   await refuse("replaced");
   const outcome = connect(game).catch((error) => error.code);
   await refuse("full");
-  expect([sockets.length, [...stored.values()]]).toEqual([2, ["kept ada"]]);
+  expect([sockets.length, [...stored.values()]]).toEqual([2, ["kept"]]);
   expect([client.closed?.code, await outcome]).toEqual(["replaced", "full"]);
 });
 
@@ -98,7 +134,7 @@ function fail(): never {
 test.each<[string, PropertyDescriptor]>([
   ["missing", { value: undefined }],
   ["barred", { get: fail }],
-  ["full", { value: { getItem: () => null, setItem: fail } }],
+  ["full", { value: { length: 0, getItem: () => null, setItem: fail } }],
 ])("with storage %s, each connection is a new guest", async (_, storage) => {
   Object.defineProperty(window, "localStorage", storage);
   expect((await join("a")).token).toBe("a");
@@ -117,7 +153,7 @@ test("a guest reconnects with the welcome's token, and a refusal of it then is f
   const client = await join("kept");
   await drop();
   await refuse("token");
-  expect([offered(), client.closed?.code, [...stored.values()]]).toEqual([[undefined, "kept"], "token", ["kept ada"]]);
+  expect([offered(), client.closed?.code, [...stored.values()]]).toEqual([[undefined, "kept"], "token", ["kept"]]);
 });
 
 test("a token function is asked before each connection, and again if it fails, and nothing is stored", async () => {
@@ -140,14 +176,10 @@ test("a token that comes after the dial has timed out opens no socket", async ()
 });
 
 test.each([
-  ["is forgotten once linked", true, "ada", "guest", 0],
-  ["is kept if the account has a character", true, "account:ada", "guest", 1],
-  ["is kept if the account has another guest's", true, "guest:other", "guest", 1],
-  ["is not offered unasked", false, "account:ada", undefined, 1],
-])("the stored guest %s", async (_, linkGuest, player, guestToken, kept) => {
+  ["is offered for a link", true, "guest"],
+  ["is not offered unasked", false, undefined],
+])("the stored guest %s, and is kept", async (_, linkGuest, guestToken) => {
   await join("guest");
-  const joining = connect(game, { token: "jwt", linkGuest });
-  sockets[1].answer({ ...welcome, player }, enter, update({}));
-  await joining;
-  expect([hello().token, hello().guestToken, stored.size]).toEqual(["jwt", guestToken, kept]);
+  await join("", { token: "jwt", linkGuest });
+  expect([hello().token, hello().guestToken, [...stored.values()]]).toEqual(["jwt", guestToken, ["guest"]]);
 });

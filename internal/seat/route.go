@@ -1,0 +1,27 @@
+package seat
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/orrery/orrery/internal/auth"
+	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/internal/world"
+)
+
+// JudgeRoute takes what the game's Route returned. It gives the player's refusal if there is one, and what is wrong if
+// that is the game's fault. The fault is for the log alone, since it may name a database or the game's kinds of world.
+func JudgeRoute(rules *world.Rules, to tick.Address, err error) (refusal *wire.Goodbye, fault error) {
+	if reason, refused := auth.ReasonIn(err); refused {
+		return wire.NewGoodbye(wire.Denied, reason), nil
+	}
+	if err != nil {
+		return wire.NewGoodbye(wire.Busy, "the server cannot find a world just now; try again"), fmt.Errorf("%w; %s", err, auth.HowToRefuse)
+	}
+	_, err = rules.Kind(to.Kind)
+	if err = cmp.Or(err, world.CheckKey(cmp.Or(to.Key, "0"))); err != nil {
+		return noSuchWorld(), fmt.Errorf("it gave a world that cannot be: %w", err)
+	}
+	return nil, nil
+}
