@@ -1,9 +1,10 @@
 package node
 
 import (
-	"log/slog"
+	"fmt"
 	"time"
 
+	"github.com/orrery/orrery/internal/seat"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/tick"
 )
@@ -13,22 +14,39 @@ import (
 // maxHandover leaves room for small worlds beside the largest, in a node's cluster.Freight.
 const maxHandover = 24 << 20
 
-// handOver follows an Unsaved world's last tick. It reports false if the world was to move, and cannot.
-func (r *room) handOver() bool {
+// handOver follows an Unsaved world's last tick.
+func (r *room) handOver() {
 	if r.handover == nil {
-		return true
+		return
 	}
 	n := r.node
 	state := n.archive.EncodeHandover(r.handover)
-	if r.handover = nil; len(state) > maxHandover {
-		n.log.Limited(slog.LevelError, "an Unsaved world is too large to move, and starts anew", r.id.Kind, "world", r.id.String(), "bytes", len(state), "most", maxHandover)
+	r.handover = nil
+	if len(state) <= maxHandover {
+		n.cluster.until(r.saving, func() bool {
+			return n.life.Err() != nil || r.term.freight.Load(store.Name(r.id), len(state), time.Now())
+		})
+	}
+	n.locked(func() { r.place.State = state })
+}
+
+// holdBack makes the parcel of a world that is too large to move one that has been returned, and reports whether it did.
+// The world waits in memory, while its claim and seats go round through the mail. The node's mu is held.
+func (t *term) holdBack(p *seat.Parcel) bool {
+	if len(p.State) <= maxHandover {
 		return false
 	}
-	n.cluster.until(r.saving, func() bool {
-		return n.life.Err() != nil || r.term.freight.Load(store.Name(r.id), len(state), time.Now())
-	})
-	n.locked(func() { r.place.State = state })
+	p.Returned = fmt.Sprintf("it is Unsaved and too large to move: it needs %d bytes, and the most is %d", len(p.State), maxHandover)
+	t.heldBack[p.World], p.State = p.State, nil
 	return true
+}
+
+// restore puts back what holdBack took out of a parcel, if it took anything. The node's mu is held.
+func (t *term) restore(p *seat.Parcel) {
+	if state, held := t.heldBack[p.World]; held && p.Moves {
+		p.State = state
+		delete(t.heldBack, p.World)
+	}
 }
 
 // takeOver returns what an Unsaved world starts from, which is nil unless it has moved here.

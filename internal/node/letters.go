@@ -74,6 +74,9 @@ func (m *member) Carry(parcel *seat.Parcel, node int64, sockets []seat.Socket) {
 		mv = m.moves[parcel.World]
 		mv.carried = true
 	}
+	if t.holdBack(parcel) {
+		node, mv = int64(t.id), nil // the move is settled when the parcel comes back
+	}
 	m.send(t, store.NodeID(node), letter{Parcel: parcel}, func(outcome store.Outcome) {
 		goodbye := wire.MovedTo(t.roster.URL(outcome.Node)) // with none they come back here, and wait for the node
 		for _, socket := range sockets {
@@ -96,6 +99,9 @@ func (m *member) read(t *term, mail []store.Mail) (letters []opened, err error) 
 		if err = cmp.Or(err, l.Parcel.Check()); err != nil || l.Version != letterVersion {
 			m.node.log.Limited(slog.LevelError, "a letter from another node cannot be read; its players will log in again", "", "node", item.From, "version", l.Version, "error", err)
 			continue
+		}
+		if l.from == t.id && l.Parcel != nil {
+			m.node.locked(func() { t.restore(l.Parcel) })
 		}
 		m.calendar.Hear(time.UnixMilli(l.Date))
 		letters = append(letters, l)
@@ -170,6 +176,8 @@ func (m *member) act(t *term, l opened) {
 		}
 		if p.Moves && p.Returned == "" {
 			m.send(t, l.from, letter{Taken: p.World}, nil)
+		} else if p.Moves && l.from == t.id {
+			m.settleMove(p.World, refusedBy{errors.New(p.Returned)})
 		} else if p.Moves {
 			m.settleMove(p.World, refusedBy{fmt.Errorf("node %d would not take it: %s", l.from, p.Returned)})
 		}

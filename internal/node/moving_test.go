@@ -129,15 +129,17 @@ func TestMoving(t *testing.T) {
 			f.equal("saved tents", f.count(`SELECT count(*) FROM worlds WHERE kind = 'tent'`), 0)
 			f.await("its letter to be gone", func() bool { return f.count(`SELECT count(*) FROM mail`) == 0 })
 		},
-		"AnUnsavedWorldThatIsTooLargeToMoveStartsAnew": func(f *fleet) {
+		"AnUnsavedWorldThatIsTooLargeToMoveStaysAsItIs": func(f *fleet) {
 			a := f.add()
 			ann := a.join("tent/0")
 			ann.do("coin", "")
 			ann.do("ballast", "20480")
 			f.add()
-			f.must(a.admin("drain", nil, nil))
-			f.awaitLine("too large to move")
-			f.await("a new tent", func() bool { return len(f.diary.with("joined tent/0")) == 2 && ann.purse() == 0 })
+			f.says(a.admin("drain", nil, nil), "too large to move")
+			ann.do("coin", "")
+			f.await("both coins", func() bool { return ann.purse() == 2 })
+			f.equal("its node", a.holder("tent/0").name, a.name)
+			f.equal("her joins", len(f.diary.with("joined tent/0")), 1)
 		},
 		"UnsavedWorldsJustUnderTheLimitMoveOneAtATime": func(f *fleet) {
 			var most atomic.Int64

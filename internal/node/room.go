@@ -96,7 +96,10 @@ func (r *room) run(before *room) {
 		}
 		defer r.start(config, nil)()
 		<-r.ended
-		r.finish(r.failure != nil || !r.handOver())
+		if r.failure == nil {
+			r.handOver()
+		}
+		r.finish(r.failure != nil)
 		return
 	}
 	snapshot, held, err := r.keeper.load()

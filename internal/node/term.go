@@ -12,6 +12,7 @@ import (
 	"github.com/orrery/orrery/internal/bus"
 	"github.com/orrery/orrery/internal/cluster"
 	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
 )
 
@@ -29,6 +30,8 @@ type term struct {
 	roster  *cluster.Roster
 	claims  *cluster.Claims
 	freight cluster.Freight
+	// heldBack has the Unsaved worlds that were too large to move, until they run here again.
+	heldBack map[tick.Address][]byte
 }
 
 // enrol starts a term.
@@ -60,7 +63,7 @@ func (m *member) enrol(ctx context.Context) (*term, error) {
 		return nil, err
 	}
 	t := &term{
-		id: id, roster: cluster.NewRoster(id, asked), claims: cluster.NewClaims(id),
+		id: id, roster: cluster.NewRoster(id, asked), claims: cluster.NewClaims(id), heldBack: map[tick.Address][]byte{},
 		renew: make(chan struct{}, 1), exchange: make(chan struct{}, 1), expel: make(chan struct{}, 1), chores: make(chan struct{}, 1),
 	}
 	if err := m.renew(ctx, t); err != nil {
