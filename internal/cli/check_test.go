@@ -13,6 +13,7 @@ func TestCheckRefusesAFolderThatIsNotTheDataFolder(t *testing.T) {
 	t.Chdir(t.TempDir())
 	run(t, "", "--check").want(t, exitFailed, "there are no saves in")
 	run(t, "", "--check", "--data", "misspelt").want(t, exitFailed, "there are no saves in misspelt")
+	run(t, "", "--check", "--dev-url", "http://127.0.0.1:7777").want(t, 0, "") // as under orrery dev
 	if said := run(t, "", "--check", "--data", ".").want(t, 0, "").stdout; !strings.Contains(said, "Nothing is saved") {
 		t.Errorf("of an empty folder it said %q", said)
 	}
