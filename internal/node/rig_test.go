@@ -149,6 +149,7 @@ func (f *fleet) options(url string) orrery.Options {
 	return orrery.Options{
 		Postgres: f.postgres, Cluster: orrery.Cluster{NATS: f.nats, Advertise: url}, Admin: orrery.Admin{Token: adminToken},
 		Log: slog.New(slog.NewTextHandler(&f.diary, nil)), Route: route,
+		Accounts: orrery.Accounts{Authenticate: func(_ context.Context, token string) (string, error) { return token, nil }},
 		Listeners: []orrery.Listener{orrery.Listen(func(_ context.Context, _ sim.WorldID, v Verdict) error {
 			f.diary.note("heard %s", v.Text)
 			return nil
