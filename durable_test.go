@@ -141,3 +141,28 @@ func TestDurableEventOfTheLastSaveIsHeardBeforeShutdownReturns(t *testing.T) {
 		wantEqual(t, "events still stored", next.waiting(store.Address{}), 0)
 	})
 }
+
+func TestMatchsResultOutlastsAFailingListenerAndACrashWhateverItsTypeAndWorld(t *testing.T) {
+	for _, world := range []string{"yard/a", "lobby/a"} {
+		inDepot(t, func(t *testing.T, d *depot) {
+			listen := func(result error) {
+				d.options.Listeners = []orrery.Listener{orrery.Listen(func(_ context.Context, _ sim.WorldID, n Note) error {
+					d.diary.note("heard", n.Text)
+					return result
+				})}
+			}
+			finish := sim.OnLeave(func(w *sim.World, _ sim.Entity, _ sim.LeaveReason) { sim.Finish(w, Note{"a draw"}) })
+			for i := range d.rules.Worlds {
+				d.rules.Worlds[i].Handlers = append(d.rules.Worlds[i].Handlers, finish)
+			}
+			listen(errors.New("not now"))
+			d.guestWith(world).Close()
+			d.diary.await(t, "heard a draw")
+
+			d = d.crash()
+			listen(nil)
+			d.start()
+			d.diary.await(t, "heard a draw")
+		})
+	}
+}

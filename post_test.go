@@ -76,7 +76,7 @@ func TestPlainPostsBeyondTheLimitAreRefusedUntilTheWorldCatchesUp(t *testing.T) 
 		}
 		wantText(t, fmt.Sprint(d.server.Post(t.Context(), worldID("depot/a"), Note{})), "too many posts", "depot/a")
 		d.settle(bob, HastyDeal{Verb: "write", To: "depot/a"})
-		d.log.await(t, "a post was lost", "from=depot/b")
+		d.log.await(t, "a post was lost", "world=depot/b", "too many posts")
 		d.unstick <- struct{}{}
 		pass(time.Second)
 		wantEqual(t, "posts handled", d.diary.count("note depot/a"), 4096)
@@ -230,4 +230,43 @@ func postThroughAFailure(t *testing.T, d *depot, victim, step string) {
 	}
 	d = d.crash()
 	check(d.login(ann.Token(), "depot/a"), d.login(bob.Token(), "depot/b"))
+}
+
+func TestPlainPostThatAFailedWorldNeverReadReachesItsNextRun(t *testing.T) {
+	inDepot(t, func(t *testing.T, d *depot) {
+		d.stick(d.guestWith("depot/a"))
+		must(t, d.server.Post(t.Context(), worldID("depot/a"), Note{"unread"}))
+		d.diary.await(t, "note depot/a unread")
+	})
+}
+
+func TestPlainPostToAWorldThatCannotBeOpenedIsReported(t *testing.T) {
+	inDepot(t, func(t *testing.T, d *depot) {
+		ann := d.guestWith("depot/a")
+		d.disk.fail("World")
+		d.settle(ann, HastyDeal{Verb: "write", To: "depot/b"})
+		d.log.await(t, "made a mistake", "note to depot/b did not arrive")
+	})
+}
+
+func TestPlainPostOfTheLastTickArrivesAfterTheRestart(t *testing.T) {
+	inDepot(t, func(t *testing.T, d *depot) {
+		lobby := &d.rules.Worlds[3]
+		lobby.Handlers = append(lobby.Handlers, sim.OnLeave(func(w *sim.World, _ sim.Entity, _ sim.LeaveReason) {
+			sim.Post(w, worldID("depot/a"), Note{"farewell"})
+		}))
+		d.guestWith("lobby/a")
+		d = d.restart()
+		d.start()
+		d.diary.await(t, "note depot/a farewell")
+	})
+}
+
+func TestItemPostedToAWorldOfTheDefaultKindOutlastsItsLinger(t *testing.T) {
+	inDepot(t, func(t *testing.T, d *depot) {
+		d.settle(d.guestWith("depot/a", 1), Deal{Verb: "send", To: "yard/b", Serial: 1})
+		pass(time.Minute)
+		d = d.restart()
+		wantItems(t, "lying there", lying(d.guestWith("yard/b")), 1)
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -71,7 +72,7 @@ func (g *Game) route(post tick.Post) {
 	g.deliver(post)
 }
 
-// deliver opens a world for its post. In a shutdown none opens, and only a stored post outlasts that.
+// deliver opens a world for its post. In a shutdown none opens, so a plain post is stored if its world is saved.
 func (g *Game) deliver(post tick.Post) {
 	g.t.Helper()
 	if post.To.Player != "" {
@@ -85,10 +86,25 @@ func (g *Game) deliver(post tick.Post) {
 		reach = g.directory.Open // A world that is over returns its stored posts as it fails to open.
 	}
 	switch w, refusal := reach(post.To); {
+	case refusal != nil && post.ID == "":
+		g.strand(post, refusal)
 	case refusal != nil:
 	case post.ID != "":
 		roomOf(w).fetchPosts(0)
 	case !w.Inbox.Deliver(tick.Delivery{Event: post.Event}):
 		g.t.Errorf("too many posts are waiting for %s, and one was lost", roomOf(w).id())
 	}
+}
+
+// strand deals with a plain post whose world cannot be opened.
+func (g *Game) strand(post tick.Post, refusal *wire.Goodbye) {
+	g.t.Helper()
+	if kind, _ := g.rules.Kind(post.To.Kind); refusal.Code == wire.Shutdown && !kind.Unsaved {
+		g.sent++
+		post.ID = fmt.Sprint("test-", g.sent)
+		g.must(g.archive.Store(context.Background(), []tick.Post{post}))
+		return
+	}
+	event, _ := g.rules.EventJSON(post.Event)
+	g.t.Errorf("the post %q to %q was lost: %s", event, post.To.Name(), refusal.Reason)
 }

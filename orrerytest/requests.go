@@ -42,9 +42,6 @@ func (g *Game) noteRequests(r *room, out *tick.Out) {
 	for _, reply := range out.Replies {
 		for _, q := range g.requests {
 			if q.to == r && q.number == reply.ID {
-				if reply.Event != nil {
-					reply.Event = g.rules.Exported(reply.Event)
-				}
 				q.reply(reply)
 			}
 		}
@@ -70,7 +67,7 @@ func (g *Game) ask(q *request) {
 	}
 	g.asked++
 	q.to, q.number = roomOf(w), g.asked
-	asked := tick.Request{ID: q.number, Event: g.rules.Exported(q.Event)}
+	asked := tick.Request{ID: q.number, Event: q.Event}
 	w.Inbox.Send(func(in *tick.In) { in.Requests = append(in.Requests, asked) })
 }
 

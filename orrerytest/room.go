@@ -118,6 +118,9 @@ func (r *room) keep(out *tick.Out) {
 	for _, post := range out.Posts {
 		g.route(post)
 	}
+	for _, post := range out.Durable {
+		g.events = append(g.events, post.Event)
+	}
 	if save := out.Save; save != nil {
 		g.must(r.saves.Commit(context.Background(), save))
 		r.place.Inbox.Saved(save.Number)
@@ -158,6 +161,9 @@ func (r *room) end() {
 	r.ended, g.rooms = true, slices.DeleteFunc(g.rooms, func(other *room) bool { return other == r })
 	if g.directory.Ended(r.place, seat.Closed); r.next != nil {
 		g.jobs = append(g.jobs, r.next.open)
+	}
+	for _, event := range r.place.Inbox.Unread() {
+		g.deliver(tick.Post{To: r.place.ID, Event: event})
 	}
 	if r.saves != nil && r.saves.Owed() {
 		_, _ = g.directory.Open(r.place.ID) // which only a shutdown refuses

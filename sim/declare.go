@@ -36,7 +36,8 @@ const (
 	Transient = Trait(world.Transient)
 	// Durable ties a command or an event to the save that holds its effects. Such a command is answered only after that
 	// save. Such an event is part of it: after it, listeners hear the event at least once, and a world that it was
-	// posted to handles it exactly once, whatever crashes. In an Unsaved world, Durable has no effect.
+	// posted to handles it exactly once, whatever crashes. An Unsaved world answers at once, stores such an event
+	// for the listeners alone, and can neither send nor be sent such a post.
 	Durable = Trait(world.Durable)
 	// ForSpectators lets spectators send a command, as well as players.
 	ForSpectators = Trait(world.ForSpectators)

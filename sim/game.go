@@ -56,7 +56,7 @@ type Kind struct {
 	Linger time.Duration
 
 	// Persistent keeps a world for good. By default a world is saved only while it lasts, so that a restart resumes it,
-	// and is deleted when it closes.
+	// and is deleted when it closes. One that has handled a durable post is kept until [World.Close] or [Finish].
 	Persistent bool
 	// Unsaved has nothing saved at all. A character leaves such a world as it entered. In a cluster it still moves.
 	Unsaved bool

@@ -12,7 +12,8 @@ func Send[T any](w *World, player Entity, message T) {
 }
 
 // SendNear sends a message to the players within radius of an entity, but for those in except. Clients learn which
-// entity it came from. Its cost follows the players nearby, not the entities.
+// entity it came from. If the entity or one that holds it has an [Audience], only that and its owner are sent
+// the message. Its cost follows the players nearby, not the entities.
 func SendNear[T any](w *World, from Entity, radius float64, message T, except ...Entity) {
 	w.core().SendNear(ecs.ID(from), radius, &message, func(e ecs.ID) bool { return slices.Contains(except, Entity(e)) })
 }

@@ -48,3 +48,20 @@ func TestFuseInsideABombThatWasJustDestroyedIsStillHeard(t *testing.T) {
 	g.Step(1)
 	same(t, "messages", orrerytest.Messages[Note](ann), []orrerytest.Message[Note]{{From: fuse, Value: Note{"bang"}}})
 }
+
+func TestSendNearKeepsToItsSendersAudience(t *testing.T) {
+	g, w := start(t)
+	spy, friend, foe := g.Join("spy"), g.Join("friend"), g.Join("foe")
+	red := sim.ListOf("red")
+	w.Add(spy.Entity(), sim.Position{}, sim.Audience{Groups: red})
+	w.Add(friend.Entity(), sim.Position{}, sim.Viewer{Groups: red})
+	w.Add(foe.Entity(), sim.Position{}, sim.Viewer{Groups: sim.ListOf("blue", "")})
+	mine := w.Spawn(sim.Position{}, sim.Audience{Groups: red})
+	w.Destroy(mine)
+	sim.SendNear(w, spy.Entity(), 10, Note{"spy"})
+	sim.SendNear(w, w.SpawnIn(spy.Entity()), 10, Note{"watch"})
+	sim.SendNear(w, mine, 10, Note{"mine"})
+	sim.SendNear(w, w.Spawn(sim.Position{}, sim.Audience{Groups: sim.ListOf("")}), 10, Note{"nobody's"})
+	g.Step(1)
+	same(t, "heard", [][]string{heard(spy), heard(friend), heard(foe)}, [][]string{{"spy", "watch"}, {"spy", "watch", "mine"}, nil})
+}

@@ -9,11 +9,12 @@ import (
 )
 
 // Post sends an event to the [OnPost] handler of another world, which is opened if it is not running, unless it
-// is a match or a private world that is over. An empty Key means "0". Entities and timers mean nothing there, so fields
-// of those types arrive as 0. A [Time] arrives as it is, though each world has its own.
+// is a match or a private world that is over. An empty Key means "0". Entities and timers mean nothing there, so it is
+// a mistake to send one other than 0. A [Time] arrives as it is, though each world has its own.
 //
 // A plain post leaves at once, so a crash may lose it, or undo its cause. A [Durable] one leaves with this world's next
-// save and is handled exactly once or else comes back to [OnReturn], so it can carry an item.
+// save and is handled exactly once or else comes back to [OnReturn], so it can carry an item. It is a mistake to send
+// one from an Unsaved world, or to one.
 func Post[T any](w *World, to WorldID, event T) {
 	w.core().Post(to.address(), &event)
 }

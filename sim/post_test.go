@@ -2,6 +2,7 @@ package sim_test
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
@@ -60,18 +61,95 @@ func TestDurableEventIsHeardWithItsEffectsSaved(t *testing.T) {
 	same(t, "purses", sim.Col[Purse](g.World()).Len(), 1)
 }
 
-func TestPostsLeaveWithoutTheirEntities(t *testing.T) {
+func TestPostThatWouldLoseOrDoubleSomethingUndoesItsCommand(t *testing.T) {
+	for says, c := range map[string]struct {
+		from, to sim.Kind
+		send     func(w *sim.World, player sim.Entity)
+	}{
+		"an Unsaved world cannot":  {from: sim.Kind{Unsaved: true}, send: func(w *sim.World, _ sim.Entity) { sim.Post(w, arena, Gift{Gold: 1}) }},
+		`the Unsaved kind "arena"`: {to: sim.Kind{Unsaved: true}, send: func(w *sim.World, _ sim.Entity) { sim.Post(w, arena, Gift{Gold: 1}) }},
+		"holds an Entity":          {send: func(w *sim.World, player sim.Entity) { sim.Post(w, arena, Gift{From: player}) }},
+		"a post was not sent":      {send: func(w *sim.World, player sim.Entity) { sim.PostTo(w, "ann", Gift{From: player}) }},
+		"a request was not sent":   {send: func(w *sim.World, player sim.Entity) { sim.RequestOf(w, arena, 0, time.Second, Gift{From: player}) }},
+	} {
+		var ran journal
+		reply := sim.OnReply(func(*sim.World, sim.Entity, Gift, Note, error) { ran.add("reply") })
+		c.from.Handlers = []sim.Handler{reply, sim.OnCommand(func(w *sim.World, player sim.Entity, _ Note) error {
+			w.Add(player, Poisoned{})
+			c.send(w, player)
+			return nil
+		})}
+		game := giftGame(c.from, &ran)
+		c.to.Name, c.to.Handlers = "arena", game.Worlds[0].Handlers
+		game.Worlds = append(game.Worlds, c.to)
+		test := &lenient{TB: t}
+		g := orrerytest.Start(test, game)
+		same(t, "the answer", verdict(g.Join("ann").Command(Note{})), "rejected: the server could not do that")
+		g.Run(time.Second)
+		ran.expect(t)
+		same(t, "what the command did", sim.Col[Poisoned](g.World()).Len(), 0)
+		mentions(t, fmt.Sprint(test.mistakes), says)
+	}
+}
+
+func TestReplyThatNamesAnEntityIsAMistake(t *testing.T) {
 	var ran journal
-	g := orrerytest.Start(t, giftGame(sim.Kind{}, &ran))
-	g.Join("bob").Leave()
+	test := &lenient{TB: t}
+	g := orrerytest.Start(test, giftGame(handlers(
+		sim.OnRequest(func(w *sim.World, _ Note) (Gift, error) { return Gift{From: w.Spawn(Poisoned{})}, nil }),
+		sim.OnReply(func(_ *sim.World, _ sim.Entity, _ Note, _ Gift, err error) { ran.add(err) }),
+	), &ran))
+	sim.RequestOf(g.World(), g.World().ID(), 0, time.Second, Note{})
+	g.Step(4)
+	ran.expect(t, "the server could not do that")
+	same(t, "what the handler spawned", sim.Col[Poisoned](g.World()).Len(), 0)
+	mentions(t, fmt.Sprint(test.mistakes), "a reply was not sent")
+}
+
+func TestWorldKeepsWhatADurablePostBroughtUntilTheGameClosesIt(t *testing.T) {
+	var ran journal
+	game := giftGame(handlers(sim.OnPost(func(w *sim.World, _ sim.Entity, g Gift) { w.Spawn(Purse{g.Gold}) })), &ran)
+	g, vault := orrerytest.Start(t, game), sim.WorldID{Kind: "yard", Key: "vault"}
+	purses := func() int {
+		sim.Post(g.World(), vault, Note{})
+		g.Step(3)
+		return sim.Col[Purse](g.Find(vault)).Len()
+	}
+	sim.Post(g.World(), vault, Gift{Gold: 5})
+	g.Run(15 * time.Second)
+	restart(t, g, game)
+	same(t, "it runs with nobody in it", g.Find(vault) != nil, false)
+	same(t, "purses after it has lingered", purses(), 1)
+	g.Run(15 * time.Second)
+	same(t, "purses after it has lingered again", purses(), 1)
+	g.Find(vault).Close("over")
 	g.Step(2)
-	w, other := g.World(), sim.WorldID{Kind: "yard", Key: "north"}
-	sim.Post(w, other, Gift{1, w.Spawn()})
-	sim.PostTo(w, "bob", Gift{2, w.Spawn()})
-	sim.Post(w, sim.WorldID{Kind: "yard"}, Note{"to myself"})
-	g.Run(2 * time.Second)
-	same(t, "posts", orrerytest.Posts[Gift](g), []orrerytest.Post[Gift]{{World: other, Event: Gift{Gold: 1}}, {Player: "bob", Event: Gift{Gold: 2}}})
-	ran.expect(t, "to myself", "gift 1")
+	same(t, "purses after it was closed", purses(), 0)
+}
+
+func TestPlainPostOutlastsAShutdownAndALostOneFailsTheTest(t *testing.T) {
+	var ran journal
+	game, test := giftGame(sim.Kind{}, &ran), &lenient{TB: t}
+	g := orrerytest.Start(test, game)
+	sim.Post(g.World(), sim.WorldID{Kind: "yard", Key: "north"}, Note{"last words"})
+	restart(t, g, game)
+	g.Step(2)
+	ran.expect(t, "last words")
+	same(t, "mistakes", test.mistakes, nil)
+
+	sim.Post(g.World(), sim.Invited("OVER"), Note{})
+	g.Step(2)
+	mentions(t, fmt.Sprint(test.mistakes), "was lost", "no such world")
+}
+
+func TestMatchHasOnlyItsFirstResult(t *testing.T) {
+	g, w := start(t)
+	ann := g.Join("ann")
+	sim.Finish(w, Note{"won"})
+	sim.Finish(w, Note{"lost"})
+	g.Step(2)
+	same(t, "results", orrerytest.Events[Note](g), []Note{{"won"}})
+	same(t, "heard", heard(ann), []string{"won"})
 }
 
 func TestDurablePostSurvivesACrashAndAPlainOneMayNot(t *testing.T) {

@@ -20,7 +20,8 @@ func Request[T any](w *World, e Entity, timeout time.Duration, request T) Timer 
 }
 
 // RequestOf is [Request], answered by the [OnRequest] handler of another world, which is opened if it is not running.
-// Neither world waits for a save, so to move an item use a durable [Post].
+// Neither world waits for a save, so to move an item use a durable [Post]. As in a post, an [Entity] or a [Timer] in the
+// request or its reply must be 0.
 func RequestOf[T any](w *World, to WorldID, e Entity, timeout time.Duration, request T) Timer {
 	return Timer(w.core().Request(to.address(), ecs.ID(e), timeout, &request))
 }

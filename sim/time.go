@@ -56,6 +56,6 @@ func At[T any](w *World, e Entity, date time.Time, event T) Timer {
 	return Timer(w.core().At(ecs.ID(e), date, &event))
 }
 
-// Cancel stops a timer, and reports whether it was still pending. It does not reach one that is asleep or has left with
-// a character.
+// Cancel stops a timer, and reports whether it was pending and awake. One that is asleep is stopped as it wakes. One that
+// has left with a character is out of reach, and that is reported as a mistake.
 func (w *World) Cancel(timer Timer) bool { return w.core().Cancel(int64(timer)) }

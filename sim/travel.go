@@ -35,10 +35,13 @@ func OnTravelFailed(fn func(w *World, party []Entity, reason error)) Handler {
 // they travelled from, not counting matches and private worlds. One who has none goes where Route says.
 func (w *World) SendHome(player Entity) { w.core().SendHome(ecs.ID(player)) }
 
-// Finish ends a match with this tick. It emits the result, which should be a [Durable] event, sends it to everyone here
-// if its type is also a message, sends the players home, and closes the world.
+// Finish ends a match with this tick. It emits the result, sends it to everyone here if its type is also a message,
+// sends the players home, and closes the world. Listeners get the result as a [Durable] event, whether or not it is
+// declared as one. Only the first call counts.
 func Finish[T any](w *World, result T) {
-	Emit(w, result)
+	if !w.core().EmitResult(new(result)) {
+		return
+	}
 	if w.core().IsMessage(&result) {
 		Broadcast(w, result)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/orrery/orrery/orrerytest"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -53,4 +54,37 @@ func TestSetParentRefusesWhatWouldBreakATreeAndChangesNothing(t *testing.T) {
 	}
 	same(t, "the hash", g.Hash(), before)
 	must(t, w.SetParent(short[1], long[62]))
+}
+
+func TestWhatIsTakenOutOfABagStaysWhereItsHolderIs(t *testing.T) {
+	g, w := start(t)
+	ann, far := g.Join("ann"), g.Join("far")
+	w.Add(far.Entity(), sim.Position{})
+	bag := w.SpawnIn(ann.Entity())
+	made, found, thrown := w.SpawnIn(bag, Health{}), w.Spawn(Health{}, sim.Position{}), w.SpawnIn(bag)
+	must(t, w.SetParent(found, bag))
+	w.Teleport(ann.Entity(), afar)
+	w.Add(thrown, sim.Position{X: 7})
+	for _, item := range []sim.Entity{made, found, thrown} {
+		must(t, w.SetParent(item, 0))
+	}
+	g.Step(1)
+	same(t, "where they are", []bool{w.Position(made) == afar, w.Position(found) == afar, w.Position(thrown).X == 7}, []bool{true, true, true})
+	same(t, "seen from afar", far.View().Has(made) || far.View().Has(found), false)
+}
+
+func TestWhatAHiddenHolderDropsIsAsHiddenUntilItIsPickedUp(t *testing.T) {
+	game := gameOf(sim.Kind{})
+	g := orrerytest.Start(t, game)
+	w, red := g.World(), sim.ListOf("red")
+	friend, foe := g.Join("friend"), g.Join("foe")
+	w.Add(friend.Entity(), sim.Viewer{Groups: red})
+	key := w.SpawnIn(w.SpawnIn(w.Spawn(sim.Audience{Groups: red})), Health{})
+	must(t, w.SetParent(key, 0))
+	g.Step(1)
+	same(t, "seen on the ground", []bool{friend.View().Has(key), foe.View().Has(key)}, []bool{true, false})
+
+	w = restart(t, g, game)
+	must(t, w.SetParent(key, w.PlayerEntity("foe")))
+	same(t, "seen in another's bag", w.Sees(w.PlayerEntity("friend"), key), false)
 }

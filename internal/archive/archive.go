@@ -178,12 +178,24 @@ func (a *Archive) Unfinished(ctx context.Context) ([]store.WorldName, error) {
 		}
 	}
 	err = errors.Join(err, holdersErr)
-	for _, kind := range a.rules.Kinds {
-		if err == nil && !kind.Persistent && !kind.Unsaved {
-			var matches []store.WorldName
-			matches, err = a.store.Worlds(ctx, kind.Name)
-			names = append(names, matches...)
-		}
+	if err != nil {
+		return nil, err
 	}
+	err = a.store.Scan(ctx, store.Visitor{World: func(w store.World) error {
+		if a.isToBeDeleted(w) {
+			names = append(names, w.Name)
+		}
+		return nil
+	}})
 	return names, err
+}
+
+// isToBeDeleted reports whether a saved world would be deleted if it were opened and nobody came.
+func (a *Archive) isToBeDeleted(w store.World) bool {
+	kind, unknown := a.rules.Kind(w.Name.Kind)
+	if unknown != nil || kind.Persistent || kind.Unsaved {
+		return false
+	}
+	header, _ := save.DecodeHeader(w.Header) // A damaged one is reported as its world fails to load.
+	return !header.Retained || world.IsSecret(w.Name.Key)
 }

@@ -48,6 +48,15 @@ func (a *Archive) Send(ctx context.Context, post tick.Post) error {
 	return a.store.Commit(ctx, store.Change{Posts: []store.Post{a.encodePost(post)}})
 }
 
+// Store stores posts that have left a world without a save, in one transaction. None is for a player.
+func (a *Archive) Store(ctx context.Context, posts []tick.Post) error {
+	var change store.Change
+	for _, post := range posts {
+		change.Posts = append(change.Posts, a.encodePost(post))
+	}
+	return a.store.Commit(ctx, change)
+}
+
 // Waiting returns the next posts to an address, oldest first.
 func (a *Archive) Waiting(ctx context.Context, to tick.Address, afterSeq int64) ([]Post, error) {
 	stored, err := a.store.Posts(ctx, addressOf(to), afterSeq, postsAtOnce)

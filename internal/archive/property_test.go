@@ -159,9 +159,19 @@ func (s *storm) place(w *sim.World, e sim.Entity, to sim.Position) {
 }
 
 func (s *storm) reparent(w *sim.World, e, parent sim.Entity) {
-	if w.SetParent(e, parent) == nil {
-		s.edit(e, func(t *thing) { t.Parent = parent })
+	if w.SetParent(e, parent) != nil {
+		return
 	}
+	root := s.things[s.root(e)]
+	s.edit(e, func(t *thing) {
+		switch {
+		case t.Parent == 0 && parent != 0:
+			t.Placed, t.At = false, sim.Position{}
+		case parent == 0 && !t.Placed:
+			t.Placed, t.At = root.Placed, root.At
+		}
+		t.Parent = parent
+	})
 }
 
 // play is the system that does a few things to what is awake.

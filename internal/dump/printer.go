@@ -60,7 +60,11 @@ func (p *printer) header(name store.WorldName, h tick.Header) {
 	p.line = fmt.Appendf(p.line, `,"header":{"instance":"%d","tick":"%d","now":"%d","paused":%t,"nextEntity":"%d",`+
 		`"lastTimer":"%d","lastPost":"%d","random":["%d","%d"],"sectorSize":`,
 		h.Instance, h.Tick, h.Now, h.Paused, h.NextEntity, h.LastTimer, h.LastPost, h.Random[0], h.Random[1])
-	p.line = fmt.Appendf(schema.AppendFloat(p.line, h.SectorSize, 64), `,"persistent":%t}`, h.Persistent)
+	p.line = fmt.Appendf(schema.AppendFloat(p.line, h.SectorSize, 64), `,"persistent":%t`, h.Persistent)
+	if h.Retained {
+		p.line = append(p.line, `,"retained":true`...)
+	}
+	p.line = append(p.line, '}')
 	p.endLine()
 }
 

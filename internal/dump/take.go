@@ -149,13 +149,14 @@ func (im *importer) takeHeader(o object, line int) {
 		o.fail(fmt.Errorf("the world %q already has a header, on line %d", w.name, w.headLine))
 	}
 	h := o.object("header")
-	h.allow("instance", "tick", "now", "paused", "nextEntity", "lastTimer", "lastPost", "random", "sectorSize", "persistent")
+	h.allow("instance", "tick", "now", "paused", "nextEntity", "lastTimer", "lastPost", "random", "sectorSize", "persistent", "retained")
 	random := h.array("random")
 	random.allow("0", "1")
 	w.headLine, w.header = line, tick.Header{
 		Instance: h.unsigned("instance", 64), Tick: h.unsigned("tick", 64), Now: h.signed("now", 64), Paused: h.flag("paused"),
 		NextEntity: h.unsigned("nextEntity", 64), LastTimer: h.signed("lastTimer", 64), LastPost: h.unsigned("lastPost", 64),
 		Random: [2]uint64{random.unsigned("0", 64), random.unsigned("1", 64)}, SectorSize: h.float("sectorSize"), Persistent: h.flag("persistent"),
+		Retained: h.flag("retained"),
 	}
 	if !h.has("instance") { // no two worlds may share one
 		hash := fnv.New64a()

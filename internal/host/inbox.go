@@ -35,6 +35,7 @@ type letter struct {
 	next  *letter
 	from  *Mailbox // nil if it has fill
 	fill  func(*tick.In)
+	post  any // the event of a post that is not stored, which fill adds
 	act   tick.Act
 	leave *tick.Leave
 	due   uint64 // the tick that it waits for, once a Take has seen it
@@ -90,15 +91,17 @@ func (i *Inbox) add(l *letter) {
 }
 
 // Offer is Send for what anyone may send any amount of. It reports false if too much of that is waiting.
-func (i *Inbox) Offer(fill func(in *tick.In)) bool {
+func (i *Inbox) Offer(fill func(in *tick.In)) bool { return i.offer(fill, nil) }
+
+func (i *Inbox) offer(fill func(in *tick.In), post any) bool {
 	if i.offered.Add(1) > maxOffered {
 		i.offered.Add(-1)
 		return false
 	}
-	i.Send(func(in *tick.In) {
+	i.add(&letter{post: post, fill: func(in *tick.In) {
 		i.offered.Add(-1)
 		fill(in)
-	})
+	}})
 	return true
 }
 
@@ -106,10 +109,20 @@ func (i *Inbox) Offer(fill func(in *tick.In)) bool {
 func (i *Inbox) Deliver(post tick.Delivery) bool {
 	fill := func(in *tick.In) { in.Posts = append(in.Posts, post) }
 	if post.ID == "" {
-		return i.Offer(fill)
+		return i.offer(fill, post.Event)
 	}
 	i.Send(fill)
 	return true
+}
+
+// Unread empties the inbox of a world that has no more ticks, and returns the events of its posts that are not stored.
+func (i *Inbox) Unread() (events []any) {
+	for l := reversed(i.newest.Swap(nil)); l != nil; l = l.next {
+		if l.post != nil {
+			events = append(events, l.post)
+		}
+	}
+	return events
 }
 
 // Loaded queues sectors that the world asked for.

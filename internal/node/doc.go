@@ -5,8 +5,8 @@
 //
 //   - The server: node, shutdown and sessions. Its HTTP side is routes, walls and webtransport.
 //   - A client: connection, login, bans and refusals. The directory asks for slow work through shell, and matching runs its queues.
-//   - A world: room, with keeper, fetching and loader between it and the store.
-//   - Between worlds, and from outside: posts, requests, characters, and courier for durable events.
+//   - A world: room, with keeper, ids, fetching and loader between it and the store.
+//   - Between worlds, and from outside: posts, plain_posts, requests, characters, and courier for durable events.
 //   - The operator: admin, operator, metering and weighing.
 //
 // The rest is a [member] of a cluster, which a lone server lacks. docs/cluster-design.md has its reasons.

@@ -144,6 +144,9 @@ func (k *keeper) committed(save *tick.Save) {
 	}
 	n.locked(func() { n.directory.Saved(r.place, save) })
 	n.dispatch(save.Posts)
+	if save.Delete && save.Header.Retained {
+		n.log.Limited(slog.LevelInfo, "world is over, and has been deleted with what durable posts had brought it", r.id.Kind, "world", r.id.String())
+	}
 	for seat, player := range k.behind {
 		delete(k.behind, seat)
 		k.alert(seat, player)

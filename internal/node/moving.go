@@ -103,6 +103,7 @@ func (m *member) moved(t *term, mv *move, node store.NodeID) {
 	default:
 		m.forwardPosts(mv.room, node)
 	}
+	mv.room.loseUnread("the world could not be moved")
 }
 
 func (m *member) settleMove(id tick.Address, outcome error) {

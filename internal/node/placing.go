@@ -85,10 +85,8 @@ func (m *member) passOn(r *room, node store.NodeID) {
 
 // forwardPosts empties the inbox of a room that has no more ticks. Its stored posts are still stored.
 func (m *member) forwardPosts(r *room, node store.NodeID) {
-	for _, post := range r.runner.Inbox.Take(0, 0, 1).Posts {
-		if post.ID == "" {
-			m.tell(node, call{Verb: deliverPost, To: r.place.ID, Event: m.node.archive.EncodeEvent(post.Event)})
-		}
+	for _, event := range r.runner.Inbox.Unread() {
+		m.tell(node, call{Verb: deliverPost, To: r.place.ID, Event: m.node.archive.EncodeEvent(event)})
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/orrery/orrery/internal/auth"
 	"github.com/orrery/orrery/internal/bus"
+	"github.com/orrery/orrery/internal/host"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/internal/world"
@@ -67,19 +68,19 @@ func (n *Node) addressee(ctx context.Context, id string) (string, error) {
 
 // deliver puts a post that is not stored in its world's inbox.
 func (n *Node) deliver(post tick.Post) error {
-	_, err := n.offer(post.To, func(in *tick.In) { in.Posts = append(in.Posts, tick.Delivery{Event: post.Event}) })
+	_, err := n.offer(post.To, func(inbox *host.Inbox) bool { return inbox.Deliver(tick.Delivery{Event: post.Event}) })
 	return err
 }
 
 // offer opens a world if need be, and adds to its next inbox unless too much is waiting.
-func (n *Node) offer(to tick.Address, fill func(in *tick.In)) (*room, error) {
+func (n *Node) offer(to tick.Address, add func(*host.Inbox) bool) (*room, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	w, refusal := n.directory.Reach(to)
 	if refusal != nil {
 		return nil, errors.New(refusal.Reason)
 	}
-	if !w.Inbox.Offer(fill) {
+	if !add(w.Inbox) {
 		return nil, errors.New("too many posts are waiting for " + roomOf(w).id.String())
 	}
 	return roomOf(w), nil

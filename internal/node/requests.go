@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/orrery/orrery/internal/host"
 	"github.com/orrery/orrery/internal/tick"
 	"github.com/orrery/orrery/internal/world"
 )
@@ -120,13 +121,15 @@ func (rs *requests) ask(ctx context.Context, to tick.Address, event any) (any, e
 	replies := make(chan tick.Reply, 1)
 	rs.mu.Lock()
 	rs.last++
-	request := tick.Request{ID: rs.last, Event: rs.node.config.Rules.Exported(event)}
+	request := tick.Request{ID: rs.last, Event: event}
 	rs.waiting[request.ID] = replies
 	rs.mu.Unlock()
 	defer rs.settle(tick.Reply{ID: request.ID})
 
 	to.Kind = kind.Name
-	r, err := rs.node.offer(to, func(in *tick.In) { in.Requests = append(in.Requests, request) })
+	r, err := rs.node.offer(to, func(inbox *host.Inbox) bool {
+		return inbox.Offer(func(in *tick.In) { in.Requests = append(in.Requests, request) })
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -152,7 +155,7 @@ func (rs *requests) ask(ctx context.Context, to tick.Address, event any) (any, e
 	if reply.Event == nil {
 		return nil, errors.New(reply.Error)
 	}
-	return rs.node.config.Rules.Exported(reply.Event), nil
+	return reply.Event, nil
 }
 
 // settle hands a world's reply to whoever still waits for it.

@@ -32,6 +32,7 @@ type room struct {
 	keeper   *keeper           // nil in an Unsaved world
 	ids      *archive.IDs      // the follower's
 	withheld error             // the follower's; why a tick could not be shown, after which none is
+	stranded []tick.Post       // the follower's; the plain posts that a shutdown has kept from their worlds
 	record   *record.Recorder  // nil unless the server records
 	failure  error             // set before ended is closed
 	stopped  bool              // likewise; that failure was one too many
@@ -80,6 +81,7 @@ func newRoom(n *Node, w *seat.World) *room {
 // run is a room's life. It starts when the world's last room has written all that it will.
 func (r *room) run(before *room) {
 	n := r.node
+	defer r.settlePosts()
 	if before != nil {
 		<-before.gone
 	}
@@ -182,10 +184,19 @@ func (r *room) prepare(out *tick.Out) bool {
 		return false
 	}
 	r.withheld = r.coverIDs(out)
+	if r.withheld == nil && len(out.Durable) > 0 {
+		r.withheld = r.storeDurable(out.Durable)
+	}
 	if r.withheld != nil {
 		r.runner.Abandon(r.withheld)
 	}
 	return r.withheld == nil
+}
+
+// storeDurable hands an Unsaved world's durable events to the listeners, by way of the store.
+func (r *room) storeDurable(events []tick.Post) error {
+	defer r.node.alert(tick.Address{})
+	return r.insist("durable events could not be stored", func() error { return r.node.archive.Store(r.saving, events) })
 }
 
 func (r *room) Apply(out *tick.Out) {
@@ -209,9 +220,7 @@ func (r *room) Apply(out *tick.Out) {
 	}
 	n.listeners.Deliver(r.id.Kind, r.id.Key, out.Events)
 	for _, post := range out.Posts {
-		if err := n.deliver(post); err != nil && n.life.Err() == nil {
-			n.log.Limited(slog.LevelError, "a post was lost", post.To.Kind, "from", r.id.String(), "error", err)
-		}
+		r.sendPlain(post)
 	}
 	for _, request := range out.Requests {
 		n.requests.serve(r, request)

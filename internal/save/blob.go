@@ -15,7 +15,7 @@ import (
 //	checksum 4 bytes, little-endian: CRC-32C of all before it
 //
 // The version is that in which its sort was last changed.
-const version, postVersion = 1, 2
+const version, laterVersion = 1, 2
 
 // The sorts of blob.
 const (
@@ -23,14 +23,15 @@ const (
 	characterBlob = 'C'
 	valueBlob     = 'V'
 	headerBlob    = 'H'
+	retainedBlob  = 'K'
 	postBlob      = 'P'
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 func versionOf(sort byte) byte {
-	if sort == postBlob {
-		return postVersion
+	if sort == postBlob || sort == retainedBlob {
+		return laterVersion
 	}
 	return version
 }

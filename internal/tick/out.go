@@ -16,6 +16,7 @@ type Out struct {
 	Replies     []Reply
 	Events      []any     // those that have listeners
 	Posts       []Post    // those that are not stored
+	Durable     []Post    // an Unsaved world's events for listeners, which are stored before the tick is shown
 	Save        *Save     // only when the last one has been committed, or this is the last tick
 	Handover    *Handover // takes the place of the last save, in an Unsaved world that moves
 	Loads       []Sector  // the most urgent first

@@ -27,6 +27,7 @@ type Header struct {
 	Random     [2]uint64
 	SectorSize float64 // by which rows have their homes; 0 if none sleeps
 	Persistent bool    // its kind was
+	Retained   bool    // a durable post has brought it something, so it is not deleted for lack of players
 }
 
 // Snapshot is what a world is restored from: all that is saved of it, less its characters and its sectors' rows.

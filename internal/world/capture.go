@@ -27,12 +27,14 @@ func (w *World) Header() tick.Header {
 		h.SectorSize = w.config.Kind.SectorSize
 	}
 	h.Persistent = w.config.Kind.Persistent
+	h.Retained = w.retained
 	return h
 }
 
 func (w *World) restore(snapshot *tick.Snapshot) {
 	h := snapshot.Header
 	w.instance, w.tick, w.paused, w.timers.lastID, w.lastPost = h.Instance, h.Tick, h.Paused, h.LastTimer, h.LastPost
+	w.retained = h.Retained
 	w.table.Resume(ecs.ID(h.NextEntity))
 	w.random.Seed(h.Random[0], h.Random[1])
 	*(*Clock)(w.columns[clockColumn].Put(ecs.ResourceSlot)) = Clock{h.Paused, int(h.Tick), int(w.toTicks(h.Now))}
@@ -87,6 +89,9 @@ func (w *World) wakeAll(slots []ecs.Slot, entities []tick.Entity) []ecs.Slot {
 				t.Due = w.toTicks(t.Due)
 			}
 			w.addTimer(&timer{id: t.ID, entity: timerOwner(id), dated: t.Dated, due: t.Due, value: t.Event})
+		}
+		if w.sectors != nil {
+			eachTarget(&e, func(t target) { w.sectors.sleepers.note(t, false) })
 		}
 		slots = append(slots, slot)
 	}

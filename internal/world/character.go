@@ -28,6 +28,8 @@ func (w *World) embody(character *tick.Character) (ecs.ID, ecs.Slot) {
 	entities := character.Entities
 	if character.Instance != w.instance || slices.ContainsFunc(entities, w.isTaken) {
 		entities = w.naturalise(character)
+	} else {
+		w.noteReturn(entities)
 	}
 	return ecs.ID(entities[0].ID), w.wakeAll(nil, entities)[0]
 }

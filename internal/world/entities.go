@@ -57,6 +57,8 @@ func (w *World) Destroy(e ecs.ID) {
 		w.cancelAll(e)
 		w.table.Doom(slot)
 		w.touch(slot)
+	} else {
+		w.removeAbsent(target{Entity: e})
 	}
 }
 

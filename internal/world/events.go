@@ -21,10 +21,11 @@ func checkRoom(length int, what string) {
 
 // queuedEvent is an event that waits for its handlers.
 type queuedEvent struct {
-	value  any    // A pointer.
-	player string // The player on whose behalf it was emitted, or "".
-	chain  int    // As World.chain was when it was emitted.
-	length int    // If it begins a chain, how many events have followed from it.
+	value    any    // A pointer.
+	player   string // The player on whose behalf it was emitted, or "".
+	chain    int    // As World.chain was when it was emitted.
+	length   int    // If it begins a chain, how many events have followed from it.
+	isResult bool   // It ends a match, and so is durable whatever its type.
 }
 
 const (
@@ -59,6 +60,18 @@ func (w *World) Emit(event any) {
 	w.events = append(w.events, queuedEvent{value: event, player: w.currentCall().Player, chain: w.chain})
 }
 
+// EmitResult is Emit for a match's result. A match has only one, so it reports false and does nothing after the first.
+func (w *World) EmitResult(result any) bool {
+	w.rules.must(Event, reflect.TypeOf(result).Elem())
+	if w.finished {
+		return false
+	}
+	w.Emit(result)
+	w.events[len(w.events)-1].isResult = true
+	w.finished = true
+	return true
+}
+
 // handleEvents also sees off the players who must go, since events and departures can each cause the other.
 func (w *World) handleEvents() {
 	for next := 0; ; {
@@ -69,7 +82,7 @@ func (w *World) handleEvents() {
 			w.chain = cmp.Or(event.chain, next)
 			w.perform(&task{sort: EventSort, about: subject{player: event.player}, event: event.value})
 			w.chain = 0
-			w.tellListeners(event.value)
+			w.tellListeners(event, next)
 		case len(w.roster.departures) > 0:
 			departure := w.roster.departures[0]
 			w.roster.departures = w.roster.departures[1:]

@@ -28,7 +28,8 @@ func (w *World) Send(to []ecs.ID, from ecs.ID, message any) {
 	}
 }
 
-// SendNear queues a message for the players within radius of from's root, less those in except.
+// SendNear queues a message for the players within radius of from's root, less those in except and those from whom
+// an Audience hides it.
 func (w *World) SendNear(from ecs.ID, radius float64, message any, except func(ecs.ID) bool) {
 	positions, root := w.columns[positionColumn], w.Root(from)
 	// A sender that was destroyed in this tick still has its say.
@@ -46,7 +47,16 @@ func (w *World) SendNear(from ecs.ID, radius float64, message any, except func(e
 			}
 		}
 	}
+	if groups, limited := w.audienceOf(from); limited {
+		near = slices.DeleteFunc(near, func(e ecs.ID) bool { return e != root && !w.isInGroups(e, groups) })
+	}
 	w.Send(slices.DeleteFunc(near, except), from, message)
+}
+
+// isInGroups reports whether a player sees through one of some groups.
+func (w *World) isInGroups(player ecs.ID, groups []string) bool {
+	view, _ := w.viewOf(w.roster.byEntity[player])
+	return slices.ContainsFunc(view.Groups, func(group string) bool { return slices.Contains(groups, group) })
 }
 
 // IsMessage reports whether a value, given by pointer, is of a type that is declared as a message.

@@ -92,6 +92,8 @@ func (w *World) edit(order tick.Order) error {
 		d.schema.Reset(value.UnsafePointer())
 	case !has:
 		return fmt.Errorf("entity %d has no %s", e, d.name)
+	case order.Action == tick.Remove && d.column == parentColumn:
+		return w.SetParent(e, 0)
 	case order.Action == tick.Remove:
 		column.Remove(slot)
 		return nil

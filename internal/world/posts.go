@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -73,12 +74,15 @@ func (r *Rules) PreparePost(to tick.Address, event any) (post tick.Post, stored 
 		if kind, err = r.Kind(to.Kind); err != nil {
 			return post, false, err
 		}
-		to.Kind, stored, err = kind.Name, d.durable() && !kind.Unsaved, CheckKey(to.Key)
-		if !kind.TakesPost(goType) {
+		to.Kind, stored, err = kind.Name, d.durable(), CheckKey(to.Key)
+		switch {
+		case !kind.TakesPost(goType):
 			err = fmt.Errorf("worlds of the kind %q have no sim.OnPost for %v", kind.Name, goType)
+		case stored && kind.Unsaved:
+			err = fmt.Errorf("%v is Durable, and the Unsaved kind %q would lose it; post a plain event, or save that kind", goType, kind.Name)
 		}
 	}
-	return tick.Post{To: to, Event: r.Exported(event)}, stored, err
+	return tick.Post{To: to, Event: event}, stored, cmp.Or(err, r.checkPortable(event))
 }
 
 // Exported returns a copy of an event, both by pointer, without the entities and timers that mean nothing elsewhere.
@@ -91,12 +95,26 @@ func forgetIDs(of *schema.Type, n int64) int64 {
 	return 0
 }
 
+// checkPortable refuses an event, given by pointer, that names an entity or a timer. Those mean nothing in another world.
+func (r *Rules) checkPortable(event any) error {
+	names := false
+	r.rewritten(Event, event, func(of *schema.Type, n int64) int64 {
+		names = names || of.Kind != schema.Time
+		return n
+	})
+	if !names {
+		return nil
+	}
+	return fmt.Errorf("the %v holds an Entity or a Timer, which means nothing outside its world; "+
+		"leave it 0, and send the thing's values or a PlayerID", reflect.TypeOf(event).Elem())
+}
+
 // Post sends an event, given by pointer, to a world or a character.
 func (w *World) Post(to tick.Address, event any) {
 	d := w.rules.must(Event, reflect.TypeOf(event).Elem())
 	post, stored, err := w.rules.PreparePost(to, event)
-	if w.ledger == nil && to.Player != "" {
-		err = errors.New("an Unsaved world cannot post to a character")
+	if w.ledger == nil && stored {
+		err = errors.New("an Unsaved world cannot send a durable post, since it would not keep what that cost; send it from a saved world")
 	}
 	switch {
 	case err != nil:
@@ -104,7 +122,7 @@ func (w *World) Post(to tick.Address, event any) {
 		if valuable := d.durable() || to.Key == ""; valuable && w.ledger != nil && w.running.call != nil && !w.running.strict {
 			w.returnUnsent(to, event)
 		}
-	case stored && w.ledger != nil:
+	case stored:
 		checkRoom(len(w.ledger.next.Posts), "posts")
 		w.lastPost++
 		post.Sender = w.currentCall().Player
@@ -115,16 +133,29 @@ func (w *World) Post(to tick.Address, event any) {
 	}
 }
 
-func (w *World) tellListeners(event any) {
-	goType := reflect.TypeOf(event).Elem()
-	if w.ledger != nil && w.rules.must(Event, goType).durable() {
+// tellListeners takes an event with its place among those of the tick.
+func (w *World) tellListeners(event queuedEvent, place int) {
+	goType := reflect.TypeOf(event.value).Elem()
+	durable := w.rules.must(Event, goType).durable()
+	switch {
+	case durable && w.ledger != nil:
 		// The count goes up whether or not anyone listens, since a replay has no listeners.
-		if w.lastPost++; w.config.Listened(goType) {
-			w.store(tick.Post{Event: event})
+		w.lastPost++
+		if w.config.Listened(goType) {
+			w.store(tick.Post{Event: event.value})
 		}
 		w.ledger.urgent = true
-	} else if w.config.Listened(goType) {
-		w.out.Events = append(w.out.Events, event)
+	case !w.config.Listened(goType):
+	case durable || event.isResult:
+		post := tick.Post{ID: fmt.Sprintf("%s%d.%d", w.postPrefix(), w.tick, place), Event: event.value}
+		post.From = w.address()
+		if w.ledger == nil {
+			w.out.Durable = append(w.out.Durable, post)
+		} else { // A result comes in the last tick, which always saves.
+			w.ledger.next.Posts = append(w.ledger.next.Posts, post)
+		}
+	default:
+		w.out.Events = append(w.out.Events, event.value)
 	}
 }
 

@@ -22,6 +22,13 @@ type Exchange struct {
 // Request sends an event, given by pointer, that wants a reply. While it waits it is a timer, so it is saved, dies
 // with its entity and can be cancelled, and it times out even after a restore.
 func (w *World) Request(to tick.Address, e ecs.ID, timeout time.Duration, event any) int64 {
+	if to != (tick.Address{}) {
+		w.rules.must(Event, reflect.TypeOf(event).Elem())
+		if err := w.rules.checkPortable(event); err != nil {
+			w.Mistake("a request was not sent: %v", err)
+			return 0
+		}
+	}
 	millis := max(1, timeout.Milliseconds())
 	id := w.setTimer(OnReply, &timer{entity: e, dated: true, due: w.date + millis, value: event})
 	if id != 0 {
@@ -32,9 +39,10 @@ func (w *World) Request(to tick.Address, e ecs.ID, timeout time.Duration, event 
 
 func (w *World) hearReply(reply tick.Reply) {
 	t := w.timers.byID[reply.ID]
-	if !w.Cancel(reply.ID) {
+	if t == nil {
 		return // it came too late
 	}
+	w.Cancel(reply.ID)
 	outcome := w.taskOf(ReplySort, t)
 	switch {
 	case reply.TimedOut:
@@ -68,7 +76,19 @@ func (t *task) argumentFor(h *Handler) any {
 
 func (w *World) answer(request tick.Request) {
 	reply, exchange := tick.Reply{ID: request.ID}, &Exchange{Request: request.Event}
-	if err := w.runAll(occasion{OnRequest, reflect.TypeOf(request.Event).Elem()}, subject{}, 0, exchange); err != nil {
+	at := occasion{OnRequest, reflect.TypeOf(request.Event).Elem()}
+	err := w.atomically(func() error {
+		if err := w.runAll(at, subject{}, 0, exchange); err != nil || exchange.Reply == nil {
+			return err
+		}
+		if err := w.rules.checkPortable(exchange.Reply); err != nil {
+			f := w.newFault(tick.Mistake, "a reply was not sent: %v", err)
+			f.Code = w.config.Kind.handlers[at][0].label
+			return f
+		}
+		return nil
+	})
+	if err != nil {
 		w.report(err, "the request was undone and refused")
 		reply.Error = err.Error()
 	} else {
@@ -86,5 +106,5 @@ func (r *Rules) CheckRequest(to tick.Address, event any) (*Kind, error) {
 	if goType := reflect.TypeOf(event).Elem(); kind.handlers[occasion{OnRequest, goType}] == nil {
 		return nil, fmt.Errorf("worlds of the kind %q have no sim.OnRequest for %v", kind.Name, goType)
 	}
-	return kind, CheckKey(to.Key)
+	return kind, errors.Join(CheckKey(to.Key), r.checkPortable(event))
 }

@@ -122,6 +122,8 @@ func (w *World) deliverStored(delivery tick.Delivery, to *player) {
 		if f := faultOf(w.atomically(func() error { return w.runAll(at, about, e, value) })); f != nil {
 			next.Posts = append(next.Posts, parked(post, f.Code+" failed: "+f.Text))
 			w.report(f, "the handler was undone, and its post parked")
+		} else if to == nil && !w.config.Kind.Persistent {
+			w.retained = w.retained || w.rules.must(Event, at.goType).durable()
 		}
 	}
 	w.takeStored(post.ID)

@@ -80,6 +80,13 @@ func (b Builtins) declarations() []Declaration {
 	}
 }
 
+// engineEvents are the values that the engine keeps in timers that never fall due.
+var engineEvents = []Declaration{
+	Declare(Event, "_quarantined", reflect.TypeFor[Quarantined](), 0),
+	Declare(Event, "_removal", reflect.TypeFor[target](), 0),
+	Declare(Event, "_inheritedAudience", reflect.TypeFor[inheritedAudience](), 0),
+}
+
 // NewRules checks a game's types. Its error lists every mistake in them.
 func NewRules(name string, builtins Builtins, types []Declaration) (*Rules, error) {
 	r := &Rules{Name: name, byType: map[Role]map[reflect.Type]*declared{}}
@@ -98,7 +105,7 @@ func NewRules(name string, builtins Builtins, types []Declaration) (*Rules, erro
 		mistakes = append(mistakes, errors.New("the game has no name; set Game.Name"))
 	}
 	all := append(builtins.declarations(), flatten(types)...)
-	all = append(all, Declare(Event, "_quarantined", reflect.TypeFor[Quarantined](), 0))
+	all = append(all, engineEvents...)
 	for _, d := range all {
 		if d.role == enum {
 			mistakes = append(mistakes, addEnum(compiler, d))
@@ -209,7 +216,8 @@ func (role Role) family() Role {
 }
 
 func (r *Rules) checkUnique(d *declared) error {
-	if !isName(d.name) && d.goType != reflect.TypeFor[Quarantined]() {
+	isEngines := slices.ContainsFunc(engineEvents, func(own Declaration) bool { return own.goType == d.goType })
+	if !isName(d.name) && !isEngines {
 		return errors.New("a name is up to 64 letters, digits and underscores, and starts with a letter")
 	}
 	if d.name == "id" && d.role.family() == Component {

@@ -63,7 +63,7 @@ func (w *World) save() {
 		return
 	}
 	w.reshelve()
-	l.next.Delete = w.over && !w.config.Kind.Persistent
+	l.next.Delete = w.over && !w.outlastsClosing()
 	if l.next.Delete {
 		w.parkHeld()
 	}
@@ -81,6 +81,12 @@ func (w *World) save() {
 	w.out.Save = &save
 	l.last = handedOver{number: save.Number, tick: w.tick, date: w.date, inFlight: true, dozing: w.quiet()}
 	l.next, l.urgent = tick.Save{Number: save.Number + 1, Flush: save.Flush}, false
+}
+
+// outlastsClosing reports whether the world is kept in the store once it is over. What a durable post has brought is
+// deleted only if the game closes the world, or if nobody could ever open it again.
+func (w *World) outlastsClosing() bool {
+	return w.config.Kind.Persistent || w.retained && w.idle && !IsSecret(w.config.Key)
 }
 
 // park readies the players for the world's next run, which gets an Unsaved world whole.
@@ -110,6 +116,7 @@ func (w *World) saveLeaver(p *player, to tick.Address) {
 		p.version++
 		holding := w.holding(p)
 		holding.Leaving, holding.To = true, to
+		w.absent.noteDeparture(holding.Character.Entities)
 		l.next.Characters, l.urgent = append(l.next.Characters, holding), true
 	}
 }

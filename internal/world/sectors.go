@@ -26,9 +26,10 @@ type sectors struct {
 	unsettled map[tick.Sector]uint64 // the save after which it can
 	postponed []tick.Sector
 
-	failed map[tick.Sector]int64 // the item in quarantine, for those on which OnSector has failed
-	gazing ecs.Bitset            // the players who may have a gaze
-	woken  []ecs.Slot
+	failed   map[tick.Sector]int64 // the item in quarantine, for those on which OnSector has failed
+	sleepers sleepers
+	gazing   ecs.Bitset // the players who may have a gaze
+	woken    []ecs.Slot
 }
 
 type sectorState struct {
@@ -51,8 +52,11 @@ type idleSector struct {
 	since uint64
 }
 
-func newSectors() *sectors {
-	return &sectors{known: map[tick.Sector]sectorState{}, unsettled: map[tick.Sector]uint64{}, failed: map[tick.Sector]int64{}}
+func newSectors(snapshot *tick.Snapshot) *sectors {
+	return &sectors{
+		known: map[tick.Sector]sectorState{}, unsettled: map[tick.Sector]uint64{}, failed: map[tick.Sector]int64{},
+		sleepers: newSleepers(snapshot),
+	}
 }
 
 func (s *sectors) awake(at tick.Sector) bool { return s.known[at].awake }

@@ -40,6 +40,17 @@ func (w *World) exposureOf(slot ecs.Slot) frame.Exposure {
 	return exposure
 }
 
+// audienceOf returns the groups of an entity's Audience, or else of the nearest one above it. The caller only reads them.
+// It also answers for an entity that was destroyed in this tick.
+func (w *World) audienceOf(e ecs.ID) (groups []string, limited bool) {
+	for audiences := w.columns[audienceColumn]; e != 0; e = w.Parent(e) {
+		if audiences.Has(e) || audiences.Had(e) {
+			return *(*[]string)(audiences.Read(e)), true
+		}
+	}
+	return nil, false
+}
+
 // playerAt spares most slots the look-up.
 func (w *World) playerAt(slot ecs.Slot) *player {
 	if !w.grid.IsPlayer(slot) {

@@ -50,6 +50,7 @@ func (w *World) wakeSector(ready readySector) {
 		}
 		s.woken = w.wakeAll(s.woken[:0], ready.Entities)
 		w.shelveLoaded(s.woken, tick.Place{Sector: at, Placed: true})
+		w.applyRemovals(ready.Entities)
 		state.awake = true
 		s.known[at] = state
 	}
@@ -137,7 +138,12 @@ func (w *World) sleepSector(at tick.Sector) int {
 	}
 	for _, slot := range slots {
 		l.shelves.Remove(slot)
-		w.cancelAll(w.table.ID(slot))
+		id := w.table.ID(slot)
+		s.sleepers.note(target{Entity: id}, true)
+		for _, t := range w.timers.byEntity[id] {
+			s.sleepers.note(target{Timer: timerID(t.id)}, true)
+		}
+		w.cancelAll(id)
 		w.table.Doom(slot)
 	}
 	delete(s.known, at)

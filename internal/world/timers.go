@@ -55,7 +55,10 @@ func (w *World) setTimer(trigger Trigger, t *timer) int64 {
 		return 0
 	}
 	if _, alive := w.table.Slot(t.entity); !alive && t.entity != 0 {
-		return 0 // it would have been cancelled
+		if w.mayBeAbsent(target{Entity: t.entity}) {
+			w.warn("that call did nothing", "a timer was set on entity %d, which is asleep or away; check Alive first", t.entity)
+		}
+		return 0 // if it is dead, that would have cancelled the timer
 	}
 	if len(w.timers.byID) >= maxTimers {
 		panic(ecs.LimitError(fmt.Sprintf("the world has its most timers, %d; does a timer set two more?", maxTimers)))
@@ -67,7 +70,7 @@ func (w *World) setTimer(trigger Trigger, t *timer) int64 {
 	return t.id
 }
 
-// Cancel stops a timer, and reports whether it was pending.
+// Cancel stops a timer, and reports whether it was pending and awake.
 func (w *World) Cancel(id int64) bool {
 	t := w.timers.byID[id]
 	if item := w.quarantine.byEvent[timerID(id)]; item != nil && t != nil {
@@ -75,6 +78,8 @@ func (w *World) Cancel(id int64) bool {
 	} else if t != nil {
 		w.removeTimer(t)
 		w.touchOwner(t)
+	} else {
+		w.removeAbsent(target{Timer: timerID(id)})
 	}
 	return t != nil
 }
@@ -131,13 +136,14 @@ func (w *World) taskOf(sort Sort, t *timer) task {
 	return task{sort: sort, about: about, owner: t.entity, event: t.value}
 }
 
-// Every timer comes and goes through these two, which keep the undo log and the quarantine's index.
+// Every timer comes and goes through these two, which keep the undo log and the indexes of the engine's own.
 
 func (w *World) addTimer(t *timer) {
 	if w.table.Logging() {
 		w.table.OnRollback(func() { w.removeTimer(t) })
 	}
 	w.timers.add(t)
+	w.absent.index(t, true)
 	if item := itemOf(t); item != nil {
 		w.quarantine.add(t, item)
 	}
@@ -148,6 +154,7 @@ func (w *World) removeTimer(t *timer) {
 		w.table.OnRollback(func() { w.addTimer(t) })
 	}
 	w.timers.remove(t)
+	w.absent.index(t, false)
 	if item := itemOf(t); item != nil {
 		w.quarantine.remove(t, item)
 	}

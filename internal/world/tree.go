@@ -2,9 +2,11 @@ package world
 
 import (
 	"errors"
+	"fmt"
 	"unsafe"
 
 	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/space"
 )
 
 // MaxDepth is the most entities on a path from a root to a leaf. It bounds every walk and recursion over a tree.
@@ -36,6 +38,59 @@ func (w *World) Children(e ecs.ID) []ecs.ID {
 
 // SetParent puts child in parent, or makes it a root if parent is 0. Its errors are fit to show to a player.
 func (w *World) SetParent(child, parent ecs.ID) error {
+	holder := w.Parent(child)
+	if err := w.attach(child, parent); err != nil {
+		return err
+	}
+	switch slot, _ := w.table.Slot(child); {
+	case holder == 0 && parent != 0:
+		w.pickUp(slot)
+	case holder != 0 && parent == 0:
+		w.setDown(slot, holder)
+	}
+	return nil
+}
+
+// inheritedAudience is the built-in event "_inheritedAudience". In a timer that never falls due, it marks an entity
+// whose Audience is only a copy of its last holder's.
+type inheritedAudience struct{ Groups string }
+
+func (w *World) describeAudience(slot ecs.Slot) inheritedAudience {
+	return inheritedAudience{fmt.Sprintf("%q", groupsAt(w.columns[audienceColumn], slot))}
+}
+
+// setDown leaves what has become a root where its holder is, and as hidden, unless it has a position or an Audience of its own.
+func (w *World) setDown(slot ecs.Slot, holder ecs.ID) {
+	positions, audiences := w.columns[positionColumn], w.columns[audienceColumn]
+	if root := w.Root(holder); positions.Has(root) && !positions.Present().Has(slot) {
+		at := w.Position(root)
+		*(*space.Vec)(positions.Put(slot)) = at
+	}
+	if groups, limited := w.audienceOf(holder); limited && !audiences.Present().Has(slot) {
+		*(*[]string)(audiences.Put(slot)) = groups
+		w.keepForever(0, w.table.ID(slot), new(w.describeAudience(slot)))
+	}
+}
+
+// pickUp takes from what is no longer a root its position, which would go stale, and an Audience that setDown gave it.
+func (w *World) pickUp(slot ecs.Slot) {
+	w.columns[positionColumn].Remove(slot)
+	audiences := w.columns[audienceColumn]
+	for _, t := range w.timers.byEntity[w.table.ID(slot)] {
+		mark, isMark := t.value.(*inheritedAudience)
+		if !isMark {
+			continue
+		}
+		if audiences.Present().Has(slot) && *mark == w.describeAudience(slot) {
+			audiences.Remove(slot)
+		}
+		w.removeTimer(t)
+		return
+	}
+}
+
+// attach changes only an entity's parent.
+func (w *World) attach(child, parent ecs.ID) error {
 	slot, alive := w.table.Slot(child)
 	if _, parentAlive := w.table.Slot(parent); !alive || parent != 0 && !parentAlive {
 		return errors.New("it is no longer there")
@@ -63,7 +118,7 @@ func (w *World) SetParent(child, parent ecs.ID) error {
 // SpawnIn makes a child. One that cannot be put in its parent is destroyed, since as a root everyone would see it.
 func (w *World) SpawnIn(parent ecs.ID, components []any) ecs.ID {
 	child := w.Spawn(components)
-	err := w.SetParent(child, parent)
+	err := w.attach(child, parent)
 	if parent == 0 {
 		err = errors.New("that is no entity")
 	}

@@ -33,13 +33,14 @@ type World struct {
 	rules  *Rules
 	config Config
 
-	// The state. Hash covers all but instance and pause.
+	// The state. Hash covers all but instance, pause and retained.
 	instance   uint64
 	tick       uint64
 	date       int64
 	paused     bool // by the game
 	pause      operatorPause
 	lastPost   uint64
+	retained   bool // a durable post has brought it something
 	table      *ecs.Table
 	columns    []*ecs.Column // in the order of rules.columns
 	random     *rand.PCG
@@ -50,6 +51,9 @@ type World struct {
 	// What is known of the store. Both are nil in a world that has no use for them.
 	ledger  *ledger
 	sectors *sectors
+
+	// What is known of the entities and timers that are not awake.
+	absent absentees
 
 	// What follows from the state.
 	rand           *rand.Rand
@@ -71,6 +75,8 @@ type World struct {
 	chain      int         // One more than the place in events of the one that began the chain which is being handled, or 0.
 	closing    *tick.Leave // how everyone will leave
 	over       bool        // the world closes for good, and not just until the server is back
+	idle       bool        // that is for lack of players
+	finished   bool        // its match has a result
 	handsOver  bool        // it is Unsaved, and goes on at another node
 	out        tick.Out
 }
@@ -105,7 +111,7 @@ func New(rules *Rules, config Config) *World {
 		w.ledger = newLedger(w)
 	}
 	if config.Kind.Large {
-		w.sectors = newSectors()
+		w.sectors = newSectors(config.Snapshot)
 	}
 	if config.Snapshot != nil {
 		w.restore(config.Snapshot)
@@ -151,6 +157,7 @@ func (w *World) begin(in tick.In) {
 	}
 	if in.Stop && w.closing == nil {
 		w.closing = &tick.Leave{Cause: tick.Stopped, Text: "the server is shutting down"}
+		w.idle = in.Idle
 		w.over, w.handsOver = w.over || in.Idle, w.ledger == nil && in.Flush > 0
 	}
 }

@@ -220,6 +220,11 @@ var entityCalls = []apiCall{
 	{"Destroy a tree", func(s *script) bool { return isThing(s) && len(s.w.Children(s.e)) > 0 }, func(s *script) {
 		s.w.Destroy(s.e)
 	}},
+	{"Destroy what may be asleep", always, func(s *script) {
+		if e := sim.Entity(s.Uint64N(s.core().Header().NextEntity)); !s.w.Alive(e) {
+			s.w.Destroy(e)
+		}
+	}},
 	{"SetParent", isThing, func(s *script) { s.see(fmt.Sprint(s.w.SetParent(s.e, s.anyEntity()))) }},
 	{"SetParent to none", func(s *script) bool { return alive(s) && s.w.Parent(s.e) != 0 }, func(s *script) {
 		s.see(fmt.Sprint(s.w.SetParent(s.e, 0)))
@@ -307,7 +312,7 @@ var sendingCalls = []apiCall{
 		sim.SendNear(s.w, s.e, 150, Noise{s.Uint32()}, s.anyPlayer())
 	}},
 	{"Post", always, func(s *script) { sim.Post(s.w, neighbour, Letter{s.Uint32()}) }},
-	{"Post a durable event", seldom(16, always), func(s *script) { sim.Post(s.w, neighbour, Parcel{s.Uint32()}) }},
+	{"Post a durable event", seldom(16, isSaved), func(s *script) { sim.Post(s.w, neighbour, Parcel{s.Uint32()}) }},
 	{"PostTo", seldom(16, isSaved), func(s *script) { sim.PostTo(s.w, "ann", Parcel{s.Uint32()}) }},
 	{"SetLabel", always, func(s *script) { s.w.SetLabel(pick(s.Rand, "", s.word())) }},
 }

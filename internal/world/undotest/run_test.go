@@ -135,7 +135,10 @@ func (r *run) complete(in inbox) tick.In {
 func (r *run) checkFailures(out *tick.Out) {
 	reported := 0
 	for _, failure := range out.Failures {
-		reported += 1 + failure.Repeats
+		// A script cannot tell what has left with a character.
+		if !strings.Contains(failure.Text, "has left with a character") {
+			reported += 1 + failure.Repeats
+		}
 	}
 	// A system that panics at several entities is reported once for each, so the counts agree there too.
 	if reported != r.toReport {

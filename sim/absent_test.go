@@ -1,0 +1,89 @@
+package sim_test
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/orrery/orrery/orrerytest"
+	"github.com/orrery/orrery/sim"
+	"github.com/orrery/orrery/space"
+)
+
+func TestDestroyAndCancelReachWhatIsAsleep(t *testing.T) {
+	for _, restarts := range []bool{false, true} {
+		var ran journal
+		var cart, load, spared sim.Entity
+		var alarm sim.Timer
+		game := largeGame(
+			sim.OnTimer(func(_ *sim.World, _ sim.Entity, n Note) { ran.add(n.Text) }),
+			sim.OnCommand(func(w *sim.World, _ sim.Entity, _ Note) error {
+				w.Destroy(spared)
+				return errors.New("on second thoughts")
+			}),
+		)
+		g := orrerytest.Start(t, game)
+		g.Join("ann")
+		w := g.World()
+		cart, spared = w.Spawn(sim.Position(afar)), w.Spawn(sim.Position(afar))
+		load, alarm = w.SpawnIn(cart), sim.After(w, spared, 10*time.Second, Note{"cancelled"})
+		sim.After(w, spared, 10*time.Second, Note{"kept"})
+		g.Run(asleep)
+		if restarts {
+			w = restart(t, g, game)
+		}
+		w.Destroy(cart)
+		w.Cancel(alarm)
+		same(t, "the command", verdict(g.Join("ann").Command(Note{})), "rejected: on second thoughts")
+		if restarts {
+			w = restart(t, g, game)
+		}
+
+		for _, to := range []space.Vec{afar, {}, afar} {
+			w.Teleport(w.PlayerEntity("ann"), to)
+			g.Run(asleep)
+		}
+		same(t, "alive", []bool{w.Alive(cart), w.Alive(load), w.Alive(spared)}, []bool{false, false, true})
+		ran.expect(t, "kept")
+	}
+}
+
+func TestRemovingWhatIsDeadLeavesNothingBehindInALargeWorld(t *testing.T) {
+	game := largeGame()
+	g := orrerytest.Start(t, game)
+	old := g.World().Spawn()
+	w := restart(t, g, game)
+	young := w.Spawn()
+	w.Destroy(old)
+	w.Destroy(young)
+	g.Step(1)
+	before := g.Hash()
+	w.Destroy(old)
+	w.Destroy(young)
+	w.Destroy(0)
+	w.Cancel(0)
+	same(t, "the state", g.Hash(), before)
+}
+
+func TestReachingForWhatHasLeftWithACharacterIsAMistake(t *testing.T) {
+	test := &lenient{TB: t}
+	g, w := start(test, sim.OnTimer(func(*sim.World, sim.Entity, Note) {}))
+	ann := g.Join("ann")
+	sword := w.SpawnIn(ann.Entity())
+	curse := sim.After(w, sword, time.Hour, Note{})
+	ann.Leave()
+	g.Step(2)
+	w.Destroy(sword)
+	w.Cancel(curse)
+	sim.After(w, sword, time.Hour, Note{})
+	g.Step(1)
+	same(t, "mistakes", len(test.mistakes), 3)
+
+	g.Join("ann")
+	for range 2 {
+		w.Destroy(sword)
+		w.Cancel(curse)
+		g.Step(1)
+	}
+	same(t, "mistakes once she is back", len(test.mistakes), 3)
+}
