@@ -141,3 +141,14 @@ func TestProgressEndsAtItsTotal(t *testing.T) {
 	must(t, dump.Export(t.Context(), bazaar(t), s, io.Discard, watch))
 	expect(t, [2]int64{done, total}, [2]int64{9, 9})
 }
+
+func TestRetainedWorldAndItsPendingRemovalsComeBackFromAnExport(t *testing.T) {
+	const removal = `{"id":-9,"dated":true,"due":"9223372036854775807","event":{"_removal":{"entity":5,"timer":0}}}`
+	file := strings.Replace(sample, `"persistent":true}`, `"persistent":true,"retained":true}`, 1)
+	file = strings.Replace(file, `"timers":[`, `"timers":[`+removal+`,`, 1)
+	s := store.NewMemory()
+	_, err := load(bazaar(t), file, s)
+	must(t, err)
+	expect(t, strings.Count(file, "retained")+strings.Count(file, "_removal"), 2)
+	expect(t, exported(t, bazaar(t), s), file)
+}
