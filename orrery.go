@@ -10,12 +10,14 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/internal/cli"
 	"github.com/orrery/orrery/internal/command"
+	"github.com/orrery/orrery/internal/node"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -78,7 +80,11 @@ func Main(rules sim.Game, options Options) {
 			options.Limits.take(flags.LimitFlags)
 			options.TrustedProxies = slices.Concat(options.TrustedProxies, flags.TrustedProxy)
 			options.Admin.take(flags.AdminFlags)
-			return NewServer(rules, options)
+			return newServer(rules, options, func(config *node.Config) {
+				if options.Postgres == "" {
+					config.CrashFile = filepath.Join(dataFolder(rules, options), "last-crash")
+				}
+			})
 		},
 	}, os.Args[1:]))
 }

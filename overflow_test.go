@@ -1,6 +1,8 @@
 package orrery_test
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -9,13 +11,23 @@ import (
 )
 
 // Spiral is a timer whose handler calls itself without end.
-type Spiral struct{ CallsEngine bool }
+type Spiral struct {
+	CallsEngine bool
+	Bytes       int // It first asks for this much memory.
+}
+
+var hoard []byte
 
 func spiral(w *sim.World, e sim.Entity, s Spiral) {
+	if s.Bytes > 0 {
+		hoard = make([]byte, s.Bytes)
+	}
 	if s.CallsEngine {
 		w.Tick()
 	}
-	spiral(w, e, s)
+	if hoard == nil {
+		spiral(w, e, s)
+	}
 }
 
 // windUp sets a Spiral that is saved before it falls due.
@@ -60,19 +72,26 @@ func TestRecursionThatCallsTheEngineDoesNotEndTheProcess(t *testing.T) {
 	must(t, c.Err())
 }
 
-func TestStackOverflowInASavedTimerCostsOneRestart(t *testing.T) {
-	folder := t.TempDir()
-	process, before, c := spawnIn(t, folder, client.Options{})
-	must(t, c.Command(t.Context(), Spiral{}))
-	_ = process.Wait()
-	wantText(t, before.String(), "stack overflow")
+func TestTimerThatEndsTheProcessCostsOneRestart(t *testing.T) {
+	for name, timer := range map[string]Spiral{"stack overflow": {}, "out of memory": {Bytes: 1 << 47}} {
+		t.Run(name, func(t *testing.T) {
+			folder := t.TempDir()
+			process, before, c := spawnIn(t, folder, client.Options{})
+			must(t, c.Command(t.Context(), timer))
+			_ = process.Wait()
+			wantText(t, before.String(), "fatal error: ")
+			if timer.Bytes == 0 { // The note in the store must do alone, as it does on PostgreSQL.
+				must(t, os.Remove(filepath.Join(folder, "data", "yard", "last-crash")))
+			}
 
-	_, after, c := spawnIn(t, folder, client.Options{Token: c.Token()})
-	after.await(t, "game code ended a server", "OnTimer[orrery_test.Spiral]")
-	for began := c.View().Tick(); c.View().Tick() < began+30; { // By then the timer is due, wherever the save was.
-		must(t, c.Command(t.Context(), Order{Verb: "add"}))
+			_, after, c := spawnIn(t, folder, client.Options{Token: c.Token()})
+			after.await(t, "game code ended a server", "world=yard/0")
+			for began := c.View().Tick(); c.View().Tick() < began+30; { // By then the timer is due, wherever the save was.
+				must(t, c.Command(t.Context(), Order{Verb: "add"}))
+			}
+			wantEqual(t, "failures after the restart", after.count("world failed"), 0)
+			// On a slow machine the first server has time to give a tick up, and to quarantine the timer itself.
+			wantText(t, before.String()+after.String(), "OnTimer[orrery_test.Spiral]", "timer quarantined")
+		})
 	}
-	wantEqual(t, "failures after the restart", after.count("world failed"), 0)
-	// On a slow machine the first server has time to give the tick up, and to quarantine the timer itself.
-	wantText(t, before.String()+after.String(), "timer quarantined")
 }

@@ -38,11 +38,11 @@ type Server struct {
 // NewServer starts a server, which must be shut down. Its error lists every mistake in the game's declarations,
 // or says why the data cannot be used.
 func NewServer(rules sim.Game, options Options) (*Server, error) {
-	return newServer(rules, options, func(s store.Store) store.Store { return s })
+	return newServer(rules, options, func(*node.Config) {})
 }
 
-// newServer lets a test put faults in front of the store.
-func newServer(rules sim.Game, options Options, wrap func(store.Store) store.Store) (*Server, error) {
+// newServer lets its caller adjust the node once the store is open, as when a test puts faults in front of that.
+func newServer(rules sim.Game, options Options, adjust func(*node.Config)) (*Server, error) {
 	compiled, err := game.Compile(rules)
 	if err != nil {
 		return nil, err
@@ -82,7 +82,7 @@ func newServer(rules sim.Game, options Options, wrap func(store.Store) store.Sto
 	if err != nil {
 		return nil, err
 	}
-	config.Store = wrap(config.Store)
+	adjust(&config)
 	n, err := node.New(config)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("starting with the data in %s: %w", where, err), config.Store.Close())

@@ -77,7 +77,7 @@ func (a *Archive) Take(ctx context.Context, ids []string) error {
 // Suspects returns the notes of the calls that were running in a world when they ended a server.
 func (a *Archive) Suspects(ctx context.Context, in tick.Address) (notes []tick.Delivery, err error) {
 	err = a.each(ctx, tick.Suspects, func(post Post) error {
-		if _, isNote := post.Event.(*world.Quarantined); isNote && post.From == in {
+		if note, ok := post.Event.(*world.Quarantined); ok && (post.From == in || note.Fingerprints(in)) {
 			notes = append(notes, tick.Delivery{ID: post.ID, Event: post.Event})
 		}
 		return nil

@@ -38,6 +38,9 @@ type Config struct {
 	Log       *slog.Logger
 	Portable  bool // use the portable pump everywhere
 
+	// CrashFile is where Go is to report a crash of the process, if the process is this node's alone. It may be empty.
+	CrashFile string
+
 	Recordings     *record.Folder // may be nil
 	KeepRecordings time.Duration  // 0 keeps them for good.
 	Limits         auth.Bounds

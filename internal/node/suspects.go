@@ -1,10 +1,15 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
+	"io"
 	"log/slog"
+	"os"
+	"runtime/debug"
 	"sync"
 
 	"github.com/orrery/orrery/internal/tick"
@@ -26,9 +31,35 @@ type suspects struct {
 }
 
 func (s *suspects) setUp(ctx context.Context, n *Node) error {
+	if err := n.takeCrashReport(ctx); err != nil {
+		return fmt.Errorf("the report of the last crash: %w", err)
+	}
 	posts, err := n.archive.Waiting(ctx, tick.Suspects, 0)
 	s.stored, s.stuck = len(posts) > 0, map[tick.Address]*world.Quarantined{}
 	return err
+}
+
+// maxCrashReport is how many bytes are read of a crash report. The goroutine that crashed comes first.
+const maxCrashReport = 1 << 20
+
+// takeCrashReport notes in the store which call crashed the last server, if one did, and has Go write the next report.
+func (n *Node) takeCrashReport(ctx context.Context) error {
+	if n.config.CrashFile == "" {
+		return nil
+	}
+	file, err := os.OpenFile(n.config.CrashFile, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	report, err := io.ReadAll(io.NewSectionReader(file, 0, maxCrashReport))
+	if suspect := world.SuspectIn(string(report)); suspect != nil {
+		err = errors.Join(err, n.archive.Send(ctx, tick.Post{ID: rand.Text(), To: tick.Suspects, Event: suspect}))
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Truncate(0), debug.SetCrashOutput(file, debug.CrashOptions{}))
 }
 
 func (s *suspects) noteStuck(id tick.Address, call tick.Call, reason string) {
@@ -79,7 +110,7 @@ func (r *room) blockSuspects() {
 	for _, note := range notes {
 		block(note)
 		call := note.Event.(*world.Quarantined).Call
-		n.log.Limited(slog.LevelError, "game code ended a server, and is blocked", r.id.Kind+call.Code, r.describe(&call)...)
+		n.log.Limited(slog.LevelError, "game code ended a server, and is blocked", r.id.Kind+call.Code, "world", r.id.String(), "in", cmp.Or(call.Code, call.Detail))
 		if r.keeper == nil && err == nil && !world.IsStart(&call) { // A saved world deletes it in the save that has the block.
 			err = n.archive.Take(r.saving, []string{note.ID})
 		}
@@ -94,7 +125,7 @@ func (n *Node) unblockStart(ctx context.Context, id tick.Address) error {
 	notes, err := n.archive.Suspects(ctx, id)
 	var ids []string
 	for _, note := range notes {
-		if world.IsStart(&note.Event.(*world.Quarantined).Call) {
+		if item := note.Event.(*world.Quarantined); world.IsStart(&item.Call) || item.Fingerprints(id) {
 			ids = append(ids, note.ID)
 		}
 	}

@@ -45,7 +45,7 @@ func (w *World) block(suspect *Quarantined) {
 		case earlier.Sort != CallSort:
 		case earlier.covers(&suspect.Call):
 			return
-		default:
+		case item.Call.Code != "":
 			item.Call = tick.Call{Code: item.Call.Code}
 		}
 	}
@@ -61,6 +61,10 @@ func (item *Quarantined) covers(call *tick.Call) bool {
 
 // blocked returns the fault of a call that may not be made, or nil.
 func (w *World) blocked(call *tick.Call) *fault {
+	if len(w.quarantine.bars)+len(w.quarantine.restUntil) == 0 {
+		return nil
+	}
+	w.recognise(call)
 	if w.tick < w.quarantine.restUntil[resting{call.Code, call.Player}] {
 		return &fault{Failure: tick.Failure{Call: *call, Kind: tick.Blocked, Text: "it rests, since it has just run into a limit"}}
 	}

@@ -125,7 +125,7 @@ func (w *World) contain(h *Handler, e ecs.ID, value any) (err error) {
 			err = f
 		}
 	}()
-	return settled(h.call(w, e, value))
+	return settled(w.invoke(h, e, value))
 }
 
 // settled returns an error like a handler's that runs no more game code. Even a handler's Error method can panic.
@@ -163,7 +163,7 @@ func (w *World) start() {
 		}
 		w.running = running{call: h.plainCall}
 		w.config.Probe(h.name, h.plainCall)
-		_ = h.call(w, 0, nil)
+		_ = w.invoke(h, 0, nil)
 		w.config.Probe("", nil)
 		w.running = running{}
 		w.table.Expire()

@@ -124,6 +124,7 @@ type Handler struct {
 	// These are set as it is added to a kind.
 	label     string     // Tells it from the kind's other systems and handlers, in logs and in the quarantine.
 	plainCall *tick.Call // Has the label alone.
+	plainHash uint64
 }
 
 // Handle wraps the game's function fn, which call invokes. A system has no trigger.

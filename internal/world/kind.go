@@ -138,6 +138,7 @@ func (seen labeller) label(h *Handler) {
 		h.name = h.label
 	}
 	h.plainCall = &tick.Call{Code: h.label}
+	h.plainHash = hashOfCall(h.plainCall)
 }
 
 // Kind finds a kind by name. The empty name is the first kind's.

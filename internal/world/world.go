@@ -30,8 +30,9 @@ type Config struct {
 
 // World is one running world. One goroutine at a time owns it. Its fields are hidden, since sim.World shares them.
 type World struct {
-	rules  *Rules
-	config Config
+	rules    *Rules
+	config   Config
+	nameHash uint64
 
 	// The state. Hash covers all but instance, pause and retained.
 	instance   uint64
@@ -87,6 +88,7 @@ func New(rules *Rules, config Config) *World {
 		config.Probe = func(string, *tick.Call) {}
 	}
 	w := &World{rules: rules, config: config, instance: config.Instance, table: ecs.NewTable(), random: rand.NewPCG(config.Seed, config.Seed)}
+	w.nameHash = hashOfWorld(w.address())
 	w.rand = rand.New(haltingSource{w})
 	w.table.Mistake, w.table.KeyPanicked = w.Mistake, w.keyPanicked
 	var visible []frame.Source
