@@ -43,6 +43,21 @@ func TestGuestsCookieIsGivenBackOnlyToItsProfileOnATrustedPage(t *testing.T) {
 	})
 }
 
+// Whoever is on a player's network can forge a page at the game's host over plain HTTP. A browser that takes both
+// schemes for one site sends the cookie with that page's requests to the real server.
+func TestGuestsCookieFromTLSIsNotGivenToAPageWithout(t *testing.T) {
+	inDepot(t, func(t *testing.T, d *depot) {
+		const plain = "http://game.example.com"
+		token := d.login("", "depot/a").Token()
+		comesBack := func(from, to string) bool {
+			cookie := cookiesIn(d.askForGuest(from, fmt.Sprintf(`{"tokens":[%q]}`, token)))[0]
+			return strings.Contains(d.askForGuest(to, `{}`, cookie).Body.String(), token)
+		}
+		wantEqual(t, "from HTTPS to HTTP", comesBack(ownOrigin, plain), false)
+		wantEqual(t, "from HTTP to HTTP", comesBack(plain, plain), true)
+	})
+}
+
 func TestTooManyCookiesCostOneOfAnotherDataFolderAndNotAGuestOfThisOne(t *testing.T) {
 	inDepot(t, func(t *testing.T, d *depot) {
 		keep := func(cookies ...*http.Cookie) []*http.Cookie {

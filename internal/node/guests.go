@@ -50,7 +50,9 @@ func (n *Node) serveGuestToken(w http.ResponseWriter, r *http.Request) {
 	// Under --origin '*' any page may ask, but it is not given what another page's cookies hold.
 	origin := r.Header.Get("Origin")
 	useCookies := origin != "" && n.trusts(origin, r.Host)
-	prefix := cookiePrefix + digest(query.Profile) + "-"
+	// Nor is a page over plain HTTP, which anybody on the player's network can forge, given those of a page over TLS.
+	scheme, _, _ := strings.Cut(origin, ":")
+	prefix := cookiePrefix + digest(scheme+":"+query.Profile) + "-"
 	for _, cookie := range slices.Backward(r.Cookies()) { // Browsers send the oldest first.
 		if useCookies && strings.HasPrefix(cookie.Name, prefix) {
 			query.Tokens = append(query.Tokens, cookie.Value)
