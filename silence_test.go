@@ -1,11 +1,14 @@
 package orrery_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/internal/schema"
+	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/motion"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/space"
@@ -70,6 +73,26 @@ func TestClientThatStopsReadingIsDroppedWithinThirtySecondsAndDelaysNobody(t *te
 			})
 		})
 	}
+}
+
+func TestClientCannotFillItsMessageBufferWithTheResultsOfItsOwnCommands(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *stage) {
+		r, number := s.joinRaw("deaf"), uint64(0)
+		throw := slices.IndexFunc(r.schema.Commands, func(e schema.Entry) bool { return e.Name == "throw" })
+		send := func(count int) { // Each is for a world that the player is not in, so the server answers it at once.
+			for range count {
+				number++
+				r.send(wire.Request{Kind: wire.Command, Epoch: 9, Number: number, Type: uint64(throw), Value: floats(0)}.Append(nil))
+			}
+		}
+		send(9000)
+		for range 17 {
+			time.Sleep(time.Second)
+			send(450)
+		}
+		time.Sleep(time.Second)
+		wantText(t, s.log.String(), "disconnected a client", "--message-buffer")
+	})
 }
 
 func TestClientThatStopsReadingARealSocketIsDroppedBeforeMuchWaitsForIt(t *testing.T) {

@@ -1,15 +1,38 @@
 package seat
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/orrery/orrery/internal/wire"
+)
 
 // DefaultMessageBuffer is the most bytes of notices that a client may leave unacknowledged, unless the operator says otherwise.
 const DefaultMessageBuffer = 16 << 20
+
+// What a notice counts for beyond its bytes.
+const (
+	messageOverhead = 32 // Its place in the lane, which is several times a short message.
+	// resultOverhead is large since a client can cause results at will, while an honest one leaves only some hundreds
+	// unacknowledged.
+	resultOverhead = 1 << 10
+)
+
+// weight is how much of the message buffer a notice takes.
+func weight(notice []byte) int {
+	if len(notice) == 0 {
+		return 0
+	}
+	if _, isMessage := wire.MessageType(notice); isMessage {
+		return len(notice) + messageOverhead
+	}
+	return len(notice) + resultOverhead
+}
 
 // lane holds the notices that a client has not acknowledged. They outlast a connection, and a change of world.
 type lane struct {
 	first   uint64   // how many notices came before pending[0]
 	pending [][]byte // oldest first; never dropped, so a full lane ends the session; nil is one that this build cannot say
-	size    int      // bytes in pending
+	size    int      // the weight of pending
 	earlier uint64   // how many notices there had been when the player last left a world
 
 	// Of the present connection.
@@ -23,10 +46,11 @@ type mark struct{ update, notices uint64 }
 func (l *lane) end() uint64 { return l.first + uint64(len(l.pending)) }
 
 func (l *lane) add(notice []byte, limit int) bool {
-	if l.size+len(notice) > limit {
+	size := l.size + weight(notice)
+	if size > limit {
 		return false
 	}
-	l.pending, l.size = append(l.pending, notice), l.size+len(notice)
+	l.pending, l.size = append(l.pending, notice), size
 	return true
 }
 
@@ -64,7 +88,7 @@ func (l *lane) rewind(heard uint64) bool {
 func (l *lane) forget(upTo uint64) {
 	count := int(upTo - l.first)
 	for _, notice := range l.pending[:count] {
-		l.size -= len(notice)
+		l.size -= weight(notice)
 	}
 	l.first, l.pending = upTo, slices.Delete(l.pending, 0, count)
 }

@@ -72,7 +72,7 @@ func (s *session) pickUp(text string, messages []schema.Entry) {
 				notice = nil
 			}
 		}
-		s.lane.pending, s.lane.size = append(s.lane.pending, notice), s.lane.size+len(notice)
+		s.lane.pending, s.lane.size = append(s.lane.pending, notice), s.lane.size+weight(notice)
 	}
 	s.lane.earlier = min(p.Earlier, s.lane.end())
 }
