@@ -1,8 +1,10 @@
 package orrery_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -92,6 +94,32 @@ func TestClientCannotFillItsMessageBufferWithTheResultsOfItsOwnCommands(t *testi
 		}
 		time.Sleep(time.Second)
 		wantText(t, s.log.String(), "disconnected a client", "--message-buffer")
+	})
+}
+
+func TestClientsThatAreBehindShareOneLimit(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *stage) {
+		s.options.Limits.MessageBuffer = 1
+		var bursts atomic.Int32
+		loud := &s.rules.Worlds[0]
+		loud.Grace = -1
+		loud.Systems = []sim.System{func(w *sim.World) {
+			if bursts.Load() > 0 {
+				bursts.Add(-1)
+				sim.Broadcast(w, Said{strings.Repeat("a", 100_000)})
+			}
+		}}
+		for i := range 90 {
+			s.joinRaw(fmt.Sprint("deaf", i))
+		}
+		bursts.Store(9) // Each then holds 834,000 bytes beyond its own 64 KiB, so 64 MiB have room for 80.
+		time.Sleep(3 * time.Second)
+		drops := 0
+		for i := range 90 {
+			drops += s.diary.count(fmt.Sprintf("leave deaf%d dropped", i))
+		}
+		wantEqual(t, "drops", drops, 10)
+		wantText(t, s.log.String(), "disconnected a client", "64 MiB", "furthest behind")
 	})
 }
 

@@ -135,7 +135,7 @@ func New(config Config) (*Node, error) {
 		return nil, err
 	}
 	n.log, n.directory = report.New(config.Log), seat.New(config.Rules, shell{n})
-	n.directory.MessageBuffer = config.MessageBuffer
+	n.directory.Backlog.MessageBuffer = config.MessageBuffer
 	saves.Playing = n.findPlaying
 	n.life, n.endLife = context.WithCancel(ctx)
 	n.saving, n.endSaving = context.WithCancel(ctx)

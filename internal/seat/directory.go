@@ -29,8 +29,7 @@ type Shell interface {
 
 // Directory holds the seats and the worlds. One goroutine at a time uses it.
 type Directory struct {
-	// MessageBuffer is the most bytes of notices that may wait for one client, or 0 for the default.
-	MessageBuffer int
+	Backlog Backlog
 
 	rules  *world.Rules
 	shell  Shell
@@ -127,6 +126,7 @@ func (d *Directory) Sweep() {
 		d.stopExpecting(s, now)
 		d.evictIfDue(s)
 	}
+	d.shedBacklog()
 	d.sweepAbroad(now)
 	d.sweepWorlds(now)
 }

@@ -100,7 +100,7 @@ func (d *Directory) enter(s *seat, entity uint64) {
 	if s.resumed = j.carried != nil || j.held && world.StandingOf(s.character).Present; !w.Kind.Unsaved {
 		s.character = nil // the world has the truth now
 	}
-	s.session.begin(s.stay, s.resumed, d.MessageBuffer)
+	s.session.begin(s.stay, s.resumed, &d.Backlog)
 	if d.evictIfDue(s) {
 		return
 	}

@@ -6,9 +6,6 @@ import (
 	"github.com/orrery/orrery/internal/wire"
 )
 
-// DefaultMessageBuffer is the most bytes of notices that a client may leave unacknowledged, unless the operator says otherwise.
-const DefaultMessageBuffer = 16 << 20
-
 // What a notice counts for beyond its bytes.
 const (
 	messageOverhead = 32 // Its place in the lane, which is several times a short message.

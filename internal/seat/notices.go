@@ -1,7 +1,6 @@
 package seat
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -36,16 +35,24 @@ func (s *session) notice(notice []byte) {
 	if s.link != nil {
 		s.lane.acknowledge(s.link.gate.Window.Acked())
 	}
-	limit := cmp.Or(s.messageBuffer, DefaultMessageBuffer)
+	limit := s.backlog.limit()
 	switch {
 	case s.broken:
 	case !s.lane.add(notice, limit):
-		if s.lane, s.broken = (lane{}), true; s.link != nil {
-			s.link.close(wire.NewGoodbye(wire.Slow, fmt.Sprintf("more than %d KiB of messages were waiting for this client; the server's --message-buffer sets that limit", limit>>10)))
-		}
+		s.overflow(fmt.Sprintf("more than %d KiB of messages were waiting for this client; the server's --message-buffer sets that limit", limit>>10))
 	case s.stay == nil:
 		s.lane.earlier = s.lane.end()
 		s.flush(s.lane.earlier)
+	}
+	s.backlog.observe(s.lane.size)
+}
+
+// overflow gives up on the notices that wait, and so on the connection.
+func (s *session) overflow(reason string) {
+	s.lane = lane{}
+	s.broken = true
+	if s.link != nil {
+		s.link.close(wire.NewGoodbye(wire.Slow, reason))
 	}
 }
 

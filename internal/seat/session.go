@@ -27,13 +27,13 @@ type session struct {
 	unclaimed  bool   // it was picked up, and has had no connection since
 	midStay    bool   // it was picked up, and has been in no world since
 
-	lastCommand   uint64
-	unanswered    []uint64 // ascending
-	wanted        []uint64 // ascending; they came too late for the last server, and are to be sent again
-	lane          lane
-	messageBuffer int      // The most bytes in the lane, or 0 for the default.
-	broken        bool     // the lane overflowed
-	outset        progress // the client's, when the lane was started
+	lastCommand uint64
+	unanswered  []uint64 // ascending
+	wanted      []uint64 // ascending; they came too late for the last server, and are to be sent again
+	lane        lane
+	backlog     *Backlog // It limits the lane.
+	broken      bool     // the lane overflowed
+	outset      progress // the client's, when the lane was started
 
 	owed     bool      // a frame was skipped
 	spoke    bool      // since the last tend
@@ -114,14 +114,14 @@ func (s *session) release() {
 }
 
 // begin starts a stay. sameStay says that the player never left that world.
-func (s *session) begin(stay *stay, sameStay bool, messageBuffer int) {
+func (s *session) begin(stay *stay, sameStay bool, backlog *Backlog) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !sameStay || !s.midStay {
 		s.firstEpoch = s.epoch + 1
 	}
 	s.stay, s.told, s.midStay = stay, false, false
-	s.messageBuffer = messageBuffer
+	s.backlog = backlog
 }
 
 // spoil marks a session as one that no other server may carry on with.

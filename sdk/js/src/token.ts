@@ -43,8 +43,9 @@ export class TokenStore {
 
   // No answer is an error, and not "none": a new guest would hide the one in the cookie.
   async #ask(tokens: string[]): Promise<string | undefined> {
+    const url = route(new URL("..", this.#server), "guest/token", "http");
     try {
-      const response = await fetch(route(new URL("..", this.#server), "guest/token", "http"), {
+      const response = await fetch(url, {
         method: "POST",
         body: JSON.stringify({ profile: this.#profile, tokens }),
         credentials: "include",
@@ -54,7 +55,7 @@ export class TokenStore {
     } catch {
       // This is reported below, like any other failure.
     }
-    throw new OrreryError("lost", `could not connect to ${this.#server}`, true);
+    throw new OrreryError("lost", `could not connect to ${url}`, true);
   }
 }
 
