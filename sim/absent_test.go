@@ -87,3 +87,23 @@ func TestReachingForWhatHasLeftWithACharacterIsAMistake(t *testing.T) {
 	}
 	same(t, "mistakes once she is back", len(test.mistakes), 3)
 }
+
+func TestRemovalThatMissedAnAbsentCharacterDoesNotStrikeLater(t *testing.T) {
+	test, game := &lenient{TB: t}, largeGame()
+	g := orrerytest.Start(test, game)
+	ann := g.Join("ann")
+	sword := g.World().SpawnIn(ann.Entity())
+	ann.Leave()
+	g.Step(2)
+	w := restart(t, g, game)
+	w.Destroy(sword) // This run cannot tell it from one that is asleep.
+	g.Join("ann")
+	same(t, "mistakes", len(test.mistakes), 1)
+
+	must(t, w.SetParent(sword, 0))
+	for _, to := range []space.Vec{afar, {}} {
+		w.Teleport(w.PlayerEntity("ann"), to)
+		g.Run(asleep)
+	}
+	same(t, "the sword that she dropped is alive", w.Alive(sword), true)
+}

@@ -127,6 +127,30 @@ func TestWorldKeepsWhatADurablePostBroughtUntilTheGameClosesIt(t *testing.T) {
 	same(t, "purses after it was closed", purses(), 0)
 }
 
+func TestCloseDeletesARetainedWorldEvenInItsLastIdleTick(t *testing.T) {
+	for ticks := range 75 {
+		closed := false
+		game := giftGame(sim.Kind{Linger: time.Second, Handlers: []sim.Handler{
+			sim.OnPost(func(w *sim.World, _ sim.Entity, g Gift) {
+				w.Spawn(Purse{g.Gold})
+				sim.After(w, 0, time.Duration(ticks)*time.Second/30, Note{})
+			}),
+			sim.OnTimer(func(w *sim.World, _ sim.Entity, _ Note) {
+				closed = true
+				w.Close("over")
+			}),
+		}}, new(journal))
+		g, vault := orrerytest.Start(t, game), sim.WorldID{Kind: "yard", Key: "vault"}
+		sim.Post(g.World(), vault, Gift{Gold: 5})
+		g.Run(3 * time.Second)
+		if closed {
+			sim.Post(g.World(), vault, Note{})
+			g.Step(3)
+			same(t, fmt.Sprint("purses after a Close in tick ", ticks), sim.Col[Purse](g.Find(vault)).Len(), 0)
+		}
+	}
+}
+
 func TestPlainPostOutlastsAShutdownAndALostOneFailsTheTest(t *testing.T) {
 	var ran journal
 	game, test := giftGame(sim.Kind{}, &ran), &lenient{TB: t}

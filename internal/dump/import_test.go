@@ -9,9 +9,12 @@ import (
 	"testing"
 	"unicode/utf16"
 
+	"github.com/orrery/orrery/internal/archive"
+	"github.com/orrery/orrery/internal/ecs"
 	"github.com/orrery/orrery/internal/save"
 	"github.com/orrery/orrery/internal/store"
 	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/world"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -85,6 +88,27 @@ func TestAWorldThatStopsBeingLargeHasNothingAsleep(t *testing.T) {
 	s := imported(t, rules, sample)
 	expect(t, rowsOf(t, s), []string{"awake block 0", "awake block 1", "1,0 block -1"})
 	expect(t, len(linesWith(exported(t, rules, s), `"sectorSize":0,"persistent":true}`)), 1)
+}
+
+func TestWhatWasDestroyedAsleepStaysGoneWhenItsWorldStopsBeingLarge(t *testing.T) {
+	const removal = `{"id":-9,"dated":true,"due":"9223372036854775807","event":{"_removal":{"entity":5,"timer":0}}}`
+	kind := market
+	kind.Large = false
+	rules := build(t, kind, others, tokens)
+	saves, err := archive.Open(t.Context(), rules, imported(t, rules, edited(`"timers":[`, `"timers":[`+removal+`,`)))
+	must(t, err)
+	_, snapshot, err := saves.Load(t.Context(), rules.Kinds[0], "0")
+	must(t, err)
+	w := world.New(rules, world.Config{Kind: rules.Kinds[0], Key: "0", Snapshot: snapshot})
+	out := w.Step(tick.In{Stop: true})
+	var saved []uint64
+	for _, row := range out.Save.Rows {
+		for _, e := range row.Entities {
+			saved = append(saved, e.ID)
+		}
+	}
+	expect(t, saved, []uint64{uint64(ecs.ResourceID), 6})
+	expect(t, len(out.Save.Rows), 2) // The row of the child is emptied.
 }
 
 func TestARetiredKindsWorldsAreKeptAsTheyAre(t *testing.T) {

@@ -136,6 +136,11 @@ func (a *absentees) noteDeparture(entities []tick.Entity) {
 func (w *World) noteReturn(entities []tick.Entity) {
 	for i := range entities {
 		eachTarget(&entities[i], func(t target) {
+			if removal := w.absent.removals[t]; removal != nil { // It left in an earlier run, and was taken to be asleep.
+				w.removeTimer(removal)
+				w.touchOwner(removal)
+				w.warnOfDeparted(t)
+			}
 			for _, set := range [...]targetSet{w.absent.departed, w.absent.departedEarlier} {
 				if t.Timer >= 0 && set.has(t) {
 					set.remove(t)
@@ -162,13 +167,17 @@ func (w *World) removeAbsent(t target) {
 	switch {
 	case !w.mayBeAbsent(t):
 	case a.hasDeparted(t):
-		w.warn("that call did nothing", "%s has left with a character, and is out of reach; remove it in OnLeave, or use PostTo", t.describe())
+		w.warnOfDeparted(t)
 	case a.removals[t] == nil:
 		if len(a.removals) >= maxRemovals {
 			w.forgetOldRemovals()
 		}
 		w.keepForever(0, 0, new(t))
 	}
+}
+
+func (w *World) warnOfDeparted(t target) {
+	w.warn("that call did nothing", "%s has left with a character, and is out of reach; remove it in OnLeave, or use PostTo", t.describe())
 }
 
 func (t target) describe() string {

@@ -39,6 +39,8 @@ func (w *World) restore(snapshot *tick.Snapshot) {
 	w.random.Seed(h.Random[0], h.Random[1])
 	*(*Clock)(w.columns[clockColumn].Put(ecs.ResourceSlot)) = Clock{h.Paused, int(h.Tick), int(w.toTicks(h.Now))}
 	w.shelveLoaded(w.wakeAll(nil, snapshot.Entities), tick.Place{})
+	// An import may have woken what was meant to go.
+	w.applyRemovals(snapshot.Entities)
 	w.touch(ecs.ResourceSlot) // it may have resources that are new
 }
 

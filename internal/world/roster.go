@@ -146,6 +146,7 @@ func (w *World) depart(e ecs.ID, leave tick.Leave) {
 
 // Close makes this tick the last.
 func (w *World) Close(reason string) {
+	w.idle = false
 	if !w.over {
 		w.over, w.closing = true, &tick.Leave{Cause: tick.Closed, Text: reason}
 	}

@@ -19,6 +19,7 @@ type savepoint struct {
 	lastPost  uint64
 	closing   *tick.Leave
 	over      bool
+	idle      bool
 	finished  bool
 	paused    bool
 	urgent    bool
@@ -60,7 +61,7 @@ func (w *World) atomically(action func() error) error {
 func (w *World) setSavepoint() savepoint {
 	s := savepoint{
 		table: w.table.Begin(), lastTimer: w.timers.lastID, lastPost: w.lastPost,
-		closing: w.closing, over: w.over, finished: w.finished, paused: w.paused,
+		closing: w.closing, over: w.over, idle: w.idle, finished: w.finished, paused: w.paused,
 		events: len(w.events), departures: len(w.roster.departures),
 		entered: len(w.out.Entered), notices: len(w.out.Notices), travels: len(w.out.Travels),
 		requests: len(w.out.Requests), posts: len(w.out.Posts),
@@ -84,7 +85,7 @@ func (w *World) rollBack(s *savepoint) {
 	w.table.Rollback(s.table)
 	w.timers.lastID, w.lastPost = s.lastTimer, s.lastPost
 	w.closing, w.over, w.paused = s.closing, s.over, s.paused
-	w.finished = s.finished
+	w.idle, w.finished = s.idle, s.finished
 	truncate(&w.events, s.events)
 	truncate(&w.roster.departures, s.departures)
 	truncate(&w.out.Entered, s.entered)
