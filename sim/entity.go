@@ -21,7 +21,7 @@ func (w *World) Add(e Entity, components ...any) { w.core().Add(ecs.ID(e), compo
 // Destroy ends an entity, all that it holds and their timers. At once they are no longer alive, and no join, query
 // or Has finds them; [Column.Get] still reads their last values until the end of the tick, but not in a later
 // command. Destroying what is dead does nothing. What is asleep is destroyed as it wakes. What has left with a
-// character is out of reach, and that is reported as a mistake.
+// character is out of reach, and that is reported as a mistake if it left since the world opened.
 //
 // A player's entity cannot be destroyed: see [World.Kick].
 func (w *World) Destroy(e Entity) { w.core().Destroy(ecs.ID(e)) }
@@ -35,11 +35,11 @@ func (w *World) Alive(e Entity) bool {
 // SetParent puts child inside parent, like a sword in a bag, or makes it a root again if parent is 0.
 //
 // A child is destroyed with its parent, is wherever its root is, and is seen only by the player who is its root
-// unless it is [Public] or has an [Audience]. A root that is put inside something loses its [Position]. A child that
-// becomes a root gets its holder's Position and Audience, unless it has its own.
+// unless it is [Public] or has an [Audience]. A root that is put in a player, or in a tree with a [Position], loses
+// its own. A child that becomes a root gets its holder's Position and Audience, unless it has its own.
 //
-// SetParent changes nothing and returns an error that is fit to show to a
-// player if either entity is not alive, child is a player, or the tree would loop or be more than 64 deep.
+// SetParent changes nothing and returns an error that is fit to show to a player if either entity is not alive,
+// child is a player, or the tree would loop or be more than 64 deep.
 func (w *World) SetParent(child, parent Entity) error {
 	return w.core().SetParent(ecs.ID(child), ecs.ID(parent))
 }

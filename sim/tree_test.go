@@ -73,6 +73,19 @@ func TestWhatIsTakenOutOfABagStaysWhereItsHolderIs(t *testing.T) {
 	same(t, "seen from afar", far.View().Has(made) || far.View().Has(found), false)
 }
 
+func TestWhatIsPutInSomethingWithNoPositionKeepsItsOwnUntilItIsCarried(t *testing.T) {
+	g, w := start(t)
+	ann, shelf := g.Join("ann"), w.Spawn()
+	kept, carried := w.Spawn(sim.Position{X: 7}), w.Spawn(sim.Position{X: 7})
+	must(t, w.SetParent(kept, shelf))
+	must(t, w.SetParent(carried, shelf))
+	w.Teleport(ann.Entity(), afar)
+	must(t, w.SetParent(carried, ann.Entity()))
+	must(t, w.SetParent(kept, 0))
+	must(t, w.SetParent(carried, 0))
+	same(t, "where they are", []bool{w.Position(kept).X == 7, w.Position(carried) == afar}, []bool{true, true})
+}
+
 func TestWhatAHiddenHolderDropsIsAsHiddenUntilItIsPickedUp(t *testing.T) {
 	game := gameOf(sim.Kind{})
 	g := orrerytest.Start(t, game)

@@ -162,10 +162,13 @@ func (s *storm) reparent(w *sim.World, e, parent sim.Entity) {
 	if w.SetParent(e, parent) != nil {
 		return
 	}
-	root := s.things[s.root(e)]
+	carries := func(holder sim.Entity) bool {
+		return holder != 0 && (s.things[s.root(holder)].Placed || slices.Contains(w.Players(), s.root(holder)))
+	}
+	root, takenAlong := s.things[s.root(e)], !carries(s.things[e].Parent) && carries(parent)
 	s.edit(e, func(t *thing) {
 		switch {
-		case t.Parent == 0 && parent != 0:
+		case takenAlong:
 			t.Placed, t.At = false, sim.Position{}
 		case parent == 0 && !t.Placed:
 			t.Placed, t.At = root.Placed, root.At

@@ -39,16 +39,27 @@ func (w *World) Children(e ecs.ID) []ecs.ID {
 // SetParent puts child in parent, or makes it a root if parent is 0. Its errors are fit to show to a player.
 func (w *World) SetParent(child, parent ecs.ID) error {
 	holder := w.Parent(child)
+	wasCarried := w.isCarried(child)
 	if err := w.attach(child, parent); err != nil {
 		return err
 	}
-	switch slot, _ := w.table.Slot(child); {
+	slot, _ := w.table.Slot(child)
+	if !wasCarried && w.isCarried(child) {
+		w.columns[positionColumn].Remove(slot) // It would go stale.
+	}
+	switch {
 	case holder == 0 && parent != 0:
 		w.pickUp(slot)
 	case holder != 0 && parent == 0:
 		w.setDown(slot, holder)
 	}
 	return nil
+}
+
+// isCarried reports whether e is inside a root that has a position, or is a player and so may get one.
+func (w *World) isCarried(e ecs.ID) bool {
+	root := w.Root(e)
+	return root != e && (w.columns[positionColumn].Has(root) || w.roster.byEntity[root] != nil)
 }
 
 // inheritedAudience is the built-in event "_inheritedAudience". In a timer that never falls due, it marks an entity
@@ -72,9 +83,8 @@ func (w *World) setDown(slot ecs.Slot, holder ecs.ID) {
 	}
 }
 
-// pickUp takes from what is no longer a root its position, which would go stale, and an Audience that setDown gave it.
+// pickUp takes from what is no longer a root an Audience that setDown gave it.
 func (w *World) pickUp(slot ecs.Slot) {
-	w.columns[positionColumn].Remove(slot)
 	audiences := w.columns[audienceColumn]
 	for _, t := range w.timers.byEntity[w.table.ID(slot)] {
 		mark, isMark := t.value.(*inheritedAudience)
