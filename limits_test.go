@@ -32,7 +32,8 @@ func TestWorldsKeyMayHave128Bytes(t *testing.T) {
 		key := strings.Repeat("é", 64)
 		wantEqual(t, "the key", s.join("ann", key).View().World().Key, key)
 		_, err := s.tryJoin("bob", key+"a")
-		wantError(t, err, client.Error{Code: "denied", Reason: "128 bytes"})
+		wantError(t, err, client.Error{Code: "denied", Reason: "no such world"})
+		wantText(t, s.log.String(), "128 bytes")
 	})
 }
 
