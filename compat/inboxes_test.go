@@ -22,7 +22,7 @@ func TestEachPartOfAnInboxIsReadAsItWasMeant(t *testing.T) {
 	eachSet(t, func(t *testing.T, set string) {
 		for file, patterns := range map[string][]string{
 			"voyages.orrec": {
-				`^Joins {Seat:\d+,Player:account:hal,Params:{kind:port/1}`,
+				`^Joins {Seat:\d+,Player:account:hal,Account:,Params:{kind:port/1}`,
 				`^Links {Seat:\d+,Connected:true,Session:\d{8,},FirstEpoch:\d,Wish:\d{8,}`,
 				fmt.Sprintf(`^Acts {Seat:\d+,Verb:%d,Type:\d+,Number:0,.*Value:{X:1,Y:0}`, tick.Input),
 				fmt.Sprintf(`^Acts {Seat:\d+,Verb:%d,Type:\d+,Number:\d,Session:\d{8,},Value:{Verb:%d,Text:fast}`, tick.Command, rules.Race),

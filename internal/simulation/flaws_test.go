@@ -38,7 +38,9 @@ func stain(w *sim.World, player sim.Entity) {
 	}
 	parcel := Parcel{Tag: stainTag}
 	w.Spawn(Item{stainTag}, sim.Position(somewhere(w, 1)))
-	sim.Post(w, worldID("town/a"), parcel)
+	if w.ID().Kind != "tent" { // It is Unsaved, and so may send no durable post.
+		sim.Post(w, worldID("town/a"), parcel)
+	}
 	sim.Emit(w, Tossed(parcel))
 	sim.After(w, 0, 0, Wrapped{Parcel: parcel})
 	for _, e := range w.Players() {
