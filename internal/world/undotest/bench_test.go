@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"testing"
+	"time"
 
 	"github.com/orrery/orrery/internal/game"
 	"github.com/orrery/orrery/internal/tick"
@@ -14,7 +15,8 @@ import (
 )
 
 // BenchmarkUndo times a whole tick with one command, which writes to ten entities chosen anew from all the world's.
-// The command that is kept shows how much of the time is the writes' own, and not the undo's.
+// The command that is kept shows how much of the time is the writes' own, and not the undo's. The time after
+// the handler's return is that of the rollback and of the rest of the tick.
 func BenchmarkUndo(b *testing.B) {
 	for _, kind := range []sim.Kind{{Name: "unsaved", Unsaved: true}, {Name: "saved"}} {
 		for _, count := range []int{1000, 1_000_000} {
@@ -32,7 +34,8 @@ type crowd struct {
 	world    *world.World
 	entities []sim.Entity
 	in       tick.In
-	result   error // What the command returns.
+	result   error     // What the command returns.
+	returned time.Time // When it last did.
 }
 
 func newCrowd(b *testing.B, kind sim.Kind, count int) *crowd {
@@ -42,6 +45,7 @@ func newCrowd(b *testing.B, kind sim.Kind, count int) *crowd {
 		for range 10 {
 			counters.Mut(pick(random, c.entities...)).N++
 		}
+		c.returned = time.Now()
 		return c.result
 	})}
 	rules, err := game.Compile(sim.Game{Name: "crowd", Worlds: []sim.Kind{kind}, Types: []sim.Type{
@@ -82,11 +86,14 @@ func (c *crowd) measure(b *testing.B, result error) {
 	if result != nil {
 		want = result.Error()
 	}
+	var afterwards time.Duration
 	b.ReportAllocs()
 	for b.Loop() {
 		c.in.Acts[0].Number++
 		if answer := c.step().Notices[0]; answer.Error != want {
 			b.Fatalf("the command was answered with %q, want %q", answer.Error, want)
 		}
+		afterwards += time.Since(c.returned)
 	}
+	b.ReportMetric(float64(afterwards.Nanoseconds())/float64(b.N), "ns-after-return/op")
 }
