@@ -3,7 +3,6 @@ package node
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"sync"
 	"time"
 
@@ -14,9 +13,7 @@ import (
 
 // tell never waits.
 func (m *member) tell(node store.NodeID, c call) {
-	if err := m.bus.Tell(int64(node), c.encode()); c.Verb == deliverPost && (err != nil || m.busDown.Load()) {
-		m.node.log.Limited(slog.LevelError, "a post was lost, since NATS cannot be reached", c.To.Kind, "to", c.To.Name())
-	}
+	_ = m.bus.Tell(int64(node), c.encode()) // Any call may be lost.
 }
 
 func (m *member) ask(ctx context.Context, node store.NodeID, c call) (a answer, err error) {
@@ -81,11 +78,9 @@ func (m *member) hear(t *term, message []byte, reply func([]byte)) {
 	case alertPosts:
 		n.alertHere(c.To)
 	case deliverPost:
-		event, err := n.archive.DecodeEvent(t.ctx, c.Event)
-		if err == nil {
-			err = n.deliver(tick.Post{To: c.To, Event: event})
-		}
-		m.complain(t, "a post from another node was lost", err)
+		m.receivePost(t, c)
+	case confirmPost:
+		m.receipts.settle(c.Receipt, c.Text)
 	default:
 		go func() {
 			ctx, cancel := context.WithTimeout(t.ctx, c.Within)

@@ -17,6 +17,17 @@ func TestCalls(t *testing.T) {
 			f.must(a.Post(f.t.Context(), worldID("town/0"), Rumour{strings.Repeat("y", 1<<20)}))
 			f.awaitLine("over NATS's max_payload")
 		},
+		"APostThatNeverReachesTheOtherNodeIsAMistakeAndOneThatDoesIsNot": func(f *fleet) {
+			f.nats = natstest.Start(f.t, "max_payload: 4096").URL
+			a, b := f.add(), f.add()
+			b.host("town/0")
+			f.must(a.Post(f.t.Context(), worldID("town/0"), Rumour{"short"}))
+			f.awaitLine("rumour in town/0: short")
+			b.host("town/1")
+			f.must(a.Post(f.t.Context(), worldID("town/1"), Rumour{strings.Repeat("y", 5000)}))
+			f.awaitLine("the post rumour to town/1 did not arrive: its world's node did not confirm it")
+			f.equal("the reports of the other", f.diary.with("to town/0 did not arrive"), "[]")
+		},
 		"ANodeWhoseOffersAreTooLargeIsNamedAndMatchesItsOwnPlayers": func(f *fleet) {
 			f.nats = natstest.Start(f.t, "max_payload: 198").URL
 			a, b := f.add(), f.add()

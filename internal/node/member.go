@@ -33,6 +33,7 @@ type member struct {
 	origins  sync.Map // of the pages of every node that there has been
 	misfits  atomic.Int32
 	lists    lists
+	receipts receipts
 	unheard  map[store.NodeID]error // why nodes' tickets did not come in the last round; the matching goroutine's
 	calendar *cluster.Calendar
 	retire   context.CancelFunc

@@ -83,13 +83,6 @@ func (m *member) passOn(r *room, node store.NodeID) {
 	close(r.gone)
 }
 
-// forwardPosts empties the inbox of a room that has no more ticks. Its stored posts are still stored.
-func (m *member) forwardPosts(r *room, node store.NodeID) {
-	for _, event := range r.runner.Inbox.Unread() {
-		m.tell(node, call{Verb: deliverPost, To: r.place.ID, Event: m.node.archive.EncodeEvent(event)})
-	}
-}
-
 // summonAt has a node open a world. The node's mu is held.
 func (m *member) summonAt(t *term, node store.NodeID, id sim.WorldID) {
 	m.send(t, node, letter{Open: tick.Address{Kind: id.Kind, Key: id.Key}}, nil)

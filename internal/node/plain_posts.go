@@ -7,7 +7,7 @@ import (
 	"github.com/orrery/orrery/internal/tick"
 )
 
-// A plain post arrives, or is reported as a mistake. Only a crash, a rollback or the bus loses one in silence.
+// A plain post arrives, or is reported as a mistake. Only a crash or a rollback loses one in silence.
 
 // sendPlain delivers a plain post. One that a shutdown keeps from its world is set aside for settlePosts.
 func (r *room) sendPlain(post tick.Post) {

@@ -24,6 +24,7 @@ const (
 	readMail       verb = "mail"
 	alertPosts     verb = "alert"
 	deliverPost    verb = "post"
+	confirmPost    verb = "confirm" // Its text is why the post did not arrive, if it did not.
 	askWorld       verb = "request"
 	offerTickets   verb = "offer"
 	checkMatches   verb = "check"
@@ -48,6 +49,7 @@ type call struct {
 	Player  string              `json:"player,omitempty"`
 	Text    string              `json:"text,omitempty"`
 	Event   []byte              `json:"event,omitempty"`
+	Receipt uint64              `json:"receipt,omitempty"`
 	Matches []seat.Call         `json:"matches,omitempty"`
 	Count   int                 `json:"count,omitempty"`
 	Node    store.NodeID        `json:"node,omitempty"`
