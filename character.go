@@ -26,7 +26,8 @@ type Entity struct {
 // Get returns an entity's component, and whether it has one.
 func Get[T any](e *Entity) (component T, ok bool) {
 	for _, c := range e.Components {
-		if component, ok = c.(T); ok {
+		component, ok = c.(T)
+		if ok {
 			break
 		}
 	}

@@ -42,7 +42,8 @@ func FuzzHTTP(f *testing.F) {
 			s.options.Admin, s.rules.Worlds[0].Map = orrery.Admin{Token: adminToken}, walls
 			s.join("ann", "0")
 			request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", strings.NewReader(body))
-			if request.URL = (&url.URL{Path: path}); !strings.Contains(path, "/api/") {
+			request.URL = (&url.URL{Path: path})
+			if !strings.Contains(path, "/api/") {
 				request.Method = http.MethodGet
 				request.Header.Set("Origin", body)
 			}

@@ -103,7 +103,8 @@ func TestLoginsAtOnceGiveOneCharacter(t *testing.T) {
 		for i := range clients {
 			logins.Go(func() {
 				var err error
-				if clients[i], err = d.tryLogin(token, "depot/a"); err != nil {
+				clients[i], err = d.tryLogin(token, "depot/a")
+				if err != nil {
 					wantError(t, err, replaced)
 				}
 			})

@@ -193,7 +193,8 @@ func TestDashboardAndManualHaveExactlyTheRealMetrics(t *testing.T) {
 		labels, unused := map[string][]string{}, map[string]bool{}
 		for series := range s.scrape() {
 			name := words(series)[0]
-			if labels[name] = words(series); strings.HasPrefix(name, "orrery_") {
+			labels[name] = words(series)
+			if strings.HasPrefix(name, "orrery_") {
 				unused[family(name)] = true
 				wantText(t, string(manual), "`"+family(name)+"`")
 			}

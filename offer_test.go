@@ -66,7 +66,8 @@ func TestWebTransportTakesTheOriginsThatWebSocketDoes(t *testing.T) {
 		if response == nil {
 			t.Fatal(err)
 		}
-		if wantEqual(t, origin, response.StatusCode, want); session != nil {
+		wantEqual(t, origin, response.StatusCode, want)
+		if session != nil {
 			_ = session.CloseWithError(0, "")
 		}
 	}

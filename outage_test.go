@@ -82,7 +82,8 @@ func TestMatchOfOneTickPassesOnAnItemOnceThoughAnAnswerIsLostOrTheServerDies(t *
 				return errDisk
 			})
 			must(t, d.server.Post(t.Context(), worldID("yard/a"), Parcel{1}))
-			if pass(3 * time.Second); dies {
+			pass(3 * time.Second)
+			if dies {
 				d = d.crash()
 				relay(d)
 				pass(3 * time.Second)

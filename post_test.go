@@ -179,7 +179,8 @@ func postThroughAFailure(t *testing.T, d *depot, victim, step string) {
 	reach := func(at string) (struck bool) {
 		if at == step {
 			strike.Do(func() {
-				if struck = true; victim == "server" {
+				struck = true
+				if victim == "server" {
 					d.disk.fail("Commit")
 				}
 				d.doomed.Store(victim, true)

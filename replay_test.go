@@ -36,7 +36,8 @@ type (
 // heath is a Large world that uses every part of an inbox. A berry is worth what the rule says.
 func heath(worth func(n int32) int32) sim.Game {
 	pick := func(w *sim.World, e sim.Entity, berry Berry) {
-		if sim.MutRes[Harvest](w).Berries += berry.N; e != 0 {
+		sim.MutRes[Harvest](w).Berries += berry.N
+		if e != 0 {
 			sim.Col[Basket](w).Mut(e).Berries += worth(berry.N)
 		}
 	}
@@ -120,7 +121,8 @@ func runReplayLine(t *testing.T, rules sim.Game, args ...string) (status int, st
 func wantReplayFails(t *testing.T, rules sim.Game, args []string, parts ...string) (stdout, stderr string) {
 	t.Helper()
 	status, stdout, stderr := runReplayLine(t, rules, append([]string{"replay"}, args...)...)
-	if wantText(t, stderr, parts...); status == 0 {
+	wantText(t, stderr, parts...)
+	if status == 0 {
 		t.Errorf("replay %q succeeded", args)
 	}
 	return stdout, stderr

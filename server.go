@@ -60,7 +60,8 @@ func newServer(rules sim.Game, options Options, adjust func(*node.Config)) (*Ser
 	if config.KeepRecordings < 0 {
 		return nil, errors.New("the time to keep recordings is negative; give --keep-recordings or Options.KeepRecordings one such as 720h")
 	}
-	if config.Page, err = web.New(options.Web, web.Generate(compiled.Name, &compiled.Manifest)); err != nil {
+	config.Page, err = web.New(options.Web, web.Generate(compiled.Name, &compiled.Manifest))
+	if err != nil {
 		return nil, err
 	}
 	for _, l := range options.Listeners {
@@ -74,7 +75,8 @@ func newServer(rules sim.Game, options Options, adjust func(*node.Config)) (*Ser
 		NoGuests: a.NoGuests, Secret: a.JWTSecret, JWKSURL: a.JWKSURL, Issuer: a.Issuer, Audience: a.Audience, Authenticate: a.Authenticate,
 	}
 	if options.Record != "" {
-		if config.Recordings, err = record.OpenFolder(options.Record, compiled); err != nil {
+		config.Recordings, err = record.OpenFolder(options.Record, compiled)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -124,7 +126,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.shutdown.Do(func() {
 		var late <-chan time.Time
-		if s.outcome = s.node.Shutdown(ctx); s.outcome != nil { // Close waits for a commit, which may be what hangs
+		s.outcome = s.node.Shutdown(ctx)
+		if s.outcome != nil { // Close waits for a commit, which may be what hangs
 			late = time.After(closeTime)
 		}
 		closed := make(chan error, 1)

@@ -18,7 +18,8 @@ func dataFolder(rules sim.Game, options Options) string {
 
 // openStore gives a node its store, and says what to call that.
 func openStore(config *node.Config, rules sim.Game, options Options) (name string, err error) {
-	if config.Cluster, err = options.Cluster.check(options.Postgres); err != nil {
+	config.Cluster, err = options.Cluster.check(options.Postgres)
+	if err != nil {
 		return "", err
 	}
 	if options.Postgres == "" {

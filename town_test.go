@@ -206,7 +206,8 @@ func (c *cable) Write(p []byte) (int, error) {
 }
 
 func (c *cable) Close() error {
-	if c.closing.Do(func() { close(c.closed) }); c.dead.Load() {
+	c.closing.Do(func() { close(c.closed) })
+	if c.dead.Load() {
 		return nil
 	}
 	return c.Conn.Close()

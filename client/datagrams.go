@@ -27,7 +27,8 @@ func (c *Client) writeSession(l *line, session *dial.Session) {
 			continue
 		}
 		lastSent = time.Now()
-		if timer.Reset(wait); datagram != nil {
+		timer.Reset(wait)
+		if datagram != nil {
 			_ = session.SendDatagram(datagram) // one that fails is one that is lost
 		}
 		for _, message := range batch {

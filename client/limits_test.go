@@ -16,7 +16,8 @@ func TestListOfWorldsHasALimit(t *testing.T) {
 			_, _ = io.WriteString(w, "[{}"+strings.Repeat(" ", size-4)+"]")
 		}))
 		listed, err := client.ListWorlds(t.Context(), server.URL, client.Options{})
-		if server.Close(); fits && len(listed) != 1 || !fits && (err == nil || !strings.Contains(err.Error(), "limit of 16 MiB")) {
+		server.Close()
+		if fits && len(listed) != 1 || !fits && (err == nil || !strings.Contains(err.Error(), "limit of 16 MiB")) {
 			t.Errorf("of %d bytes, got %v and %v", size, listed, err)
 		}
 	}

@@ -142,7 +142,8 @@ func (c *Client) write(l *line) {
 	defer timer.Stop()
 	context.AfterFunc(l.life, l.rouse)
 	for batch := [][]byte(nil); ; {
-		if <-l.wake; l.life.Err() != nil {
+		<-l.wake
+		if l.life.Err() != nil {
 			return
 		}
 		due := idle.Swap(false)
@@ -176,7 +177,8 @@ func (c *Client) read(l *line) error {
 		message.Reset()
 		room := message.AvailableBuffer()
 		var err error
-		if l.body, err = l.socket.Next(); err == nil {
+		l.body, err = l.socket.Next()
+		if err == nil {
 			warm.Fetch(l)
 			warm.Fetch(c)
 			warm.Fetch(state)
@@ -213,7 +215,8 @@ func (l *line) watch(silence func(spoken bool) time.Duration) {
 		}
 		heard := time.Duration(l.heard.Load())
 		limit := silence(heard != 0)
-		if wait = min(heard+limit-time.Since(l.opened), nodeTime); wait <= 0 {
+		wait = min(heard+limit-time.Since(l.opened), nodeTime)
+		if wait <= 0 {
 			l.cut(lineError{fmt.Errorf("the connection was lost: nothing came from the server for %v", limit)})
 			return
 		}

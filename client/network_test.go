@@ -27,13 +27,15 @@ type network struct {
 func (n *network) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.dials = append(n.dials, time.Now()); n.refusing.Load() {
+	n.dials = append(n.dials, time.Now())
+	if n.refusing.Load() {
 		return nil, errors.New("connection refused")
 	}
 	near, in := net.Pipe()
 	out, far := net.Pipe()
 	r := &relay{ends: [2]net.Conn{in, out}, gone: make(chan struct{})}
-	if n.relays = append(n.relays, r); n.hanging.Load() {
+	n.relays = append(n.relays, r)
+	if n.hanging.Load() {
 		r.stall()
 	}
 	go r.carry(in, slowed{out, &n.upRate}, &r.dropUp)
@@ -97,7 +99,8 @@ func (r *relay) carry(from, to net.Conn, drop *atomic.Bool) {
 			}
 		}
 		if !drop.Load() {
-			if _, _ = to.Write(buffer[:n]); err != nil {
+			_, _ = to.Write(buffer[:n])
+			if err != nil {
 				r.cut()
 			}
 		}

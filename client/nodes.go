@@ -41,7 +41,8 @@ func (c *Client) follow(cause error) bool {
 	if err != nil {
 		page = c.page
 	}
-	if c.route.hops++; c.route.hops > maxHops {
+	c.route.hops++
+	if c.route.hops > maxHops {
 		return false
 	}
 	c.aim(page)
@@ -84,7 +85,8 @@ func (c *Client) tryNext() {
 	}
 	for range pages {
 		page := pages[c.route.tries%len(pages)]
-		if c.route.tries++; page.String() != c.page.String() {
+		c.route.tries++
+		if page.String() != c.page.String() {
 			c.aim(page)
 			break
 		}

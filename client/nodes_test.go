@@ -29,7 +29,8 @@ func (s *stage) sendOn(times int32, other func(say func([]byte))) {
 		}
 		defer func() { _ = socket.CloseNow() }()
 		say := func(message []byte) { _ = socket.Write(context.Background(), websocket.MessageBinary, message) }
-		if _, _, _ = socket.Read(context.Background()); r.Host == "other.test" {
+		_, _, _ = socket.Read(context.Background())
+		if r.Host == "other.test" {
 			other(say)
 		} else {
 			say(wire.Marshal(wire.MovedTo("http://other.test")))

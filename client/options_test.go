@@ -22,7 +22,8 @@ func TestEachConnectionGetsAFreshToken(t *testing.T) {
 		}
 		s.start(counter())
 		ann := s.join(client.Options{FreshToken: func(context.Context) (string, error) {
-			switch asked++; asked {
+			asked++
+			switch asked {
 			case 2:
 				return "", errors.New("the issuer is down")
 			case 3:

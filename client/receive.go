@@ -66,7 +66,8 @@ func (c *Client) apply(message []byte, datagram bool) (outcome replica.Outcome, 
 	c.sendDue()
 	if outcome.Updated {
 		arrived, c.playing = !c.playing, true
-		if c.view = nil; c.updated != nil {
+		c.view = nil
+		if c.updated != nil {
 			close(c.updated)
 			c.updated = nil
 		}

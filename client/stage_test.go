@@ -137,7 +137,8 @@ func (s *stage) tryJoin(options client.Options) (p *player, err error) {
 		defer p.mu.Unlock()
 		p.states = append(p.states, state)
 	}
-	if p.Client, err = client.Connect(s.t.Context(), counter(), address, options); err != nil {
+	p.Client, err = client.Connect(s.t.Context(), counter(), address, options)
+	if err != nil {
 		return nil, err
 	}
 	s.t.Cleanup(p.Close)

@@ -82,7 +82,8 @@ func (c *Client) run() {
 			c.backOff(cause)
 		}
 	}
-	if c.outage.finish(); c.hasPlayed() {
+	c.outage.finish()
+	if c.hasPlayed() {
 		c.announce(Closed, c.Err())
 	}
 }
@@ -100,7 +101,8 @@ func (c *Client) backOff(cause error) {
 	c.mu.Lock()
 	c.moving = false
 	c.mu.Unlock()
-	if o.cause.Store(&cause); o.giveUp == nil {
+	o.cause.Store(&cause)
+	if o.giveUp == nil {
 		patience := cmp.Or(c.options.Patience, defaultPatience)
 		if o.pause == 0 || time.Since(o.arrivedAt) >= steadyTime {
 			o.pause = firstPause

@@ -59,14 +59,16 @@ func (c *Client) converse() (fallBack bool, cause error) {
 		// The WebSocket is left for the server to close, so that the world never sees the player away.
 		socket = m.to
 		defer socket.Close()
-		if cause = c.renewToken(); cause == nil {
+		cause = c.renewToken()
+		if cause == nil {
 			cause = c.use(socket, nil)
 		}
 	}
 	c.mu.Lock()
 	c.moving = false
 	c.mu.Unlock()
-	if fallBack = c.options.Transport == "" && transportOf(socket) == WebTransport && errors.As(cause, new(lineError)); fallBack {
+	fallBack = c.options.Transport == "" && transportOf(socket) == WebTransport && errors.As(cause, new(lineError))
+	if fallBack {
 		c.dialer.Rest()
 	}
 	return fallBack, cause
@@ -96,7 +98,8 @@ func (c *Client) moveIfReady(l *line) error {
 	}
 	select {
 	case session, ok := <-l.late:
-		if l.late, c.moving = nil, ok; ok {
+		l.late, c.moving = nil, ok
+		if ok {
 			return move{session}
 		}
 	default:

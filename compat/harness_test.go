@@ -28,7 +28,8 @@ var programFolder string
 
 func TestMain(m *testing.M) {
 	var err error
-	if programFolder, err = os.MkdirTemp("", "orrery-compat"); err != nil {
+	programFolder, err = os.MkdirTemp("", "orrery-compat")
+	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(programFolder)

@@ -50,7 +50,8 @@ func TestRecordingIsReadToItsEnd(t *testing.T) {
 func TestReplaySaysThatAnotherBuildMadeTheRecordingAndHowItCameOut(t *testing.T) {
 	eachSet(t, func(t *testing.T, set string) {
 		summary, said, err := try(t, program(t, "harbour"), "replay", filepath.Join(set, "recording.orrec"))
-		if wantText(t, said, "it was recorded by another build"); err == nil {
+		wantText(t, said, "it was recorded by another build")
+		if err == nil {
 			wantText(t, summary, `"port/0" matches its recording`)
 		} else {
 			wantText(t, said, "differs from the recording in:")

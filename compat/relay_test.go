@@ -47,7 +47,8 @@ func (s *server) carry(near *websocket.Conn, heard func([]byte), edit func([]byt
 		}()
 	}
 	for sort, message, err := near.Read(s.ctx); err == nil; sort, message, err = near.Read(s.ctx) {
-		if heard(message); unreachable != nil {
+		heard(message)
+		if unreachable != nil {
 			return
 		}
 		_ = far.Write(s.ctx, sort, message)

@@ -61,7 +61,8 @@ type sailor struct {
 }
 
 func (s *server) connect(url, kind string, options client.Options) (sailor, error) {
-	if options.Transport = client.WebSocket; options.Params == nil {
+	options.Transport = client.WebSocket
+	if options.Params == nil {
 		options.Params = map[string]string{"kind": kind}
 	}
 	c, err := client.Connect(s.ctx, rules.Game, url, options)

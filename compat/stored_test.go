@@ -55,7 +55,8 @@ func TestNewerFormatsAreRefusedAsSuch(t *testing.T) {
 	refused := func(args ...string) {
 		t.Helper()
 		_, said, err := try(t, program(t, "harbour"), args...)
-		if wantText(t, said, "format 99", "use a newer build"); err == nil {
+		wantText(t, said, "format 99", "use a newer build")
+		if err == nil {
 			t.Errorf("%q succeeded", args)
 		}
 	}

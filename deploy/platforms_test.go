@@ -40,7 +40,8 @@ func TestModuleTypeChecksWithoutCgoOnEveryPlatformOfMakeDist(t *testing.T) {
 		for _, p := range listPackages(t, system, processor) {
 			var syntax []*ast.File
 			for _, name := range p.GoFiles {
-				if name = filepath.Join(p.Dir, name); parsed[name] == nil {
+				name = filepath.Join(p.Dir, name)
+				if parsed[name] == nil {
 					file, err := parser.ParseFile(files, name, read(t, name), parser.SkipObjectResolution)
 					if err != nil {
 						t.Fatal(err)

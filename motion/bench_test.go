@@ -18,7 +18,8 @@ func walkers(w *sim.World, n int, more ...any) func() {
 	}
 	steering, calls := sim.Col[motion.Steering](w), 0
 	step := func() {
-		if calls++; calls%30 == 0 {
+		calls++
+		if calls%30 == 0 {
 			for e := range sim.Join(steering) {
 				steering.Set(e, motion.Steering(space.Vec(steering.Get(e)).Scale(-1)))
 			}

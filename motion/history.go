@@ -49,7 +49,8 @@ func (h *history) note(x *index, written *ecs.Bitset) {
 	if h.depth == 0 {
 		return
 	}
-	if h.last = h.world.Tick(); h.first == 0 {
+	h.last = h.world.Tick()
+	if h.first == 0 {
 		h.first = h.last
 	}
 	for slot := range written.Common(&h.held) {
@@ -107,7 +108,8 @@ func (h *history) previous(p *pose) *pose {
 func (h *history) at(slot ecs.Slot, moment uint64) (pose, bool) {
 	later, p := (moment+world.RewindUnits-1)/world.RewindUnits, &h.latest[slot]
 	for p.since > later {
-		if p = h.previous(p); p == nil {
+		p = h.previous(p)
+		if p == nil {
 			return pose{}, false
 		}
 	}
@@ -152,7 +154,8 @@ func (h *history) refile() {
 		a := areaOf(p.shape)
 		for p.since > oldest && p.before >= 0 {
 			old := h.previous(p)
-			if a = a.union(areaOf(old.shape)); old.shape.Half != p.shape.Half || old.shape.Radius != p.shape.Radius {
+			a = a.union(areaOf(old.shape))
+			if old.shape.Half != p.shape.Half || old.shape.Radius != p.shape.Radius {
 				a = a.union(areaAlong(p.shape, old.shape.Centre))
 			}
 			p = old

@@ -87,7 +87,8 @@ func (x *index) read(slot ecs.Slot) facts {
 	f := facts{entity: sim.Entity(x.table.ID(slot))}
 	if x.body.has(slot) && x.position.has(slot) && !x.parent.has(slot) && finite(x.position.at(slot).Vec()) {
 		f.placed, f.shape = true, x.body.at(slot).at(x.position.at(slot))
-		if f.sensor = x.sensor.has(slot); x.wall.get(slot).Off {
+		f.sensor = x.sensor.has(slot)
+		if x.wall.get(slot).Off {
 			f.door = open
 		} else if x.wall.has(slot) {
 			f.door = shut

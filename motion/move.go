@@ -45,7 +45,8 @@ func (c *cache) findMoving() {
 func (c *cache) advance(w *sim.World) {
 	rate, large := float64(w.TickRate()), (*world.World)(w).Kind().Large
 	for page, word := range c.moving.Pages {
-		if word &= c.position.Present().Word(page); word == 0 {
+		word &= c.position.Present().Word(page)
+		if word == 0 {
 			continue
 		}
 		positions, velocities, bodies, moved := c.position.edit(page, word), c.velocity.page(page), c.body.Present().Word(page), uint64(0)

@@ -22,7 +22,8 @@ func TestFortyPixelsTakeExactlySixTicksWhoeverStandsThere(t *testing.T) {
 			w.Teleport(p.Entity(), v(origin, 0))
 			p.Input(motion.Steering{X: sign})
 			for leg := 1.0; leg <= 20; leg++ {
-				if g.Step(6); where(w, p.Entity()) != v(origin+sign*40*leg, 0) {
+				g.Step(6)
+				if where(w, p.Entity()) != v(origin+sign*40*leg, 0) {
 					t.Fatalf("from %v, leg %v ended at %v", origin, leg, where(w, p.Entity()))
 				}
 			}

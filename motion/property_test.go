@@ -85,14 +85,16 @@ func TestContactsAndRangesAgreeWithAScan(t *testing.T) {
 						continue
 					}
 					pair := motion.Contact{Sensor: a, Body: b}
-					if touching[pair] = shape.Touches(after[b]); touching[pair] {
+					touching[pair] = shape.Touches(after[b])
+					if touching[pair] {
 						listed = append(listed, b)
 					}
 					if _, met := before[a].Meets(shape.Centre.Sub(after[b].Centre).Add(before[b].Centre), before[b]); met && !touched[pair] {
 						want[pair] = 1
 					}
 				}
-				if slices.Sort(listed); !slices.Equal(motion.Touching(w, a).Slice(), listed) {
+				slices.Sort(listed)
+				if !slices.Equal(motion.Touching(w, a).Slice(), listed) {
 					t.Fatalf("seed %d, tick %d: %d touches %v, want %v", seed, tick, a, motion.Touching(w, a), listed)
 				}
 			}
@@ -114,7 +116,8 @@ func TestAWorldGoesOnTheSameWithoutItsCache(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 0))
 			g, w := start(t, space.Polyline(v(-700, -700), v(700, -650), v(650, 700), v(-700, 700), v(-700, -700)))
 			for tick := range 60 {
-				if meddle(w, r, true); forget && tick%3 == 0 {
+				meddle(w, r, true)
+				if forget && tick%3 == 0 {
 					motion.Forget(w)
 				}
 				g.Step(1)

@@ -28,7 +28,8 @@ func CheckUnfused(t testing.TB, packages ...string) {
 	for _, match := range fusedInstruction.FindAllSubmatch(listing, -1) {
 		places = append(places, string(match[1]))
 	}
-	if slices.Sort(places); len(places) > 0 {
+	slices.Sort(places)
+	if len(places) > 0 {
 		t.Errorf("x*y + z is fused on some processors; write float64(x*y) + z at:\n%s", strings.Join(slices.Compact(places), "\n"))
 	}
 }

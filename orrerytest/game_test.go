@@ -55,7 +55,8 @@ func TestCommandThatCanGetNoAnswerReturnsAnErrorInsteadOfHanging(t *testing.T) {
 	} {
 		g := orrerytest.Start(t, game)
 		ann := g.Join("ann")
-		if cut(g, ann); ann.Command(Ping{}) == nil {
+		cut(g, ann)
+		if ann.Command(Ping{}) == nil {
 			t.Errorf("%s: the command succeeded", name)
 		}
 	}

@@ -103,7 +103,8 @@ func (l *line) receive(message []byte) {
 		l.cut(err, true)
 		return
 	}
-	if l.game.must(err); isUpdate {
+	l.game.must(err)
+	if isUpdate {
 		p.received += len(message)
 	}
 	l.follow(outcome)
@@ -123,7 +124,8 @@ func (l *line) follow(outcome replica.Outcome) {
 func (l *line) cut(why error, finished bool) {
 	g := l.game
 	g.directory.Drop(l.link, nil, false)
-	if g.lines = slices.DeleteFunc(g.lines, func(other *line) bool { return other == l }); l.player.line == l {
+	g.lines = slices.DeleteFunc(g.lines, func(other *line) bool { return other == l })
+	if l.player.line == l {
 		l.player.end(why, finished)
 	}
 }

@@ -9,7 +9,8 @@ import (
 // and as many again are doubled or held up for a few ticks, the same ones in each run. 0 is a connection without datagrams.
 func (p *Player) SetLoss(share float64) {
 	p.game.t.Helper()
-	if p.path = nil; share > 0 {
+	p.path = nil
+	if share > 0 {
 		p.game.sessions++
 		p.path = &lossyPath{Rand: rand.New(rand.NewPCG(p.game.sessions, 0)), share: share}
 	}
@@ -72,7 +73,8 @@ func (l *line) pumpDatagram() bool {
 		return false
 	}
 	d := l.datagrams[at]
-	if l.datagrams = slices.Delete(l.datagrams, at, at+1); d.toServer {
+	l.datagrams = slices.Delete(l.datagrams, at, at+1)
+	if d.toServer {
 		l.obey(l.link.ReceiveDatagram(d.bytes, l.game.now()))
 	} else {
 		l.player.received += len(d.bytes)

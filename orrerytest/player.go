@@ -201,7 +201,8 @@ func (p *Player) Err() error { return p.gone }
 
 func (p *Player) end(why error, finished bool) {
 	p.replica.Disconnect()
-	if p.line, p.gone, p.finished = nil, why, finished; finished {
+	p.line, p.gone, p.finished = nil, why, finished
+	if finished {
 		for command := range p.pending {
 			p.answer(command, why)
 		}

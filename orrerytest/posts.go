@@ -45,7 +45,8 @@ func (g *Game) send(to tick.Address, event any) {
 	pointer := reflect.New(reflect.TypeOf(event))
 	pointer.Elem().Set(reflect.ValueOf(event))
 	post, stored, err := g.rules.PreparePost(to, pointer.Interface())
-	if g.must(err); stored {
+	g.must(err)
+	if stored {
 		g.sent++
 		post.ID = fmt.Sprint("test-", g.sent)
 		g.must(g.archive.Send(context.Background(), post))

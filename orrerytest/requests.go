@@ -48,7 +48,8 @@ func (g *Game) noteRequests(r *room, out *tick.Out) {
 	}
 	for _, asked := range out.Requests {
 		q := &request{Request: asked, from: r, deadline: r.clock.after(-1).Add(time.Duration(asked.Timeout) * time.Millisecond)}
-		if g.requests = append(g.requests, q); q.To != (tick.Address{}) {
+		g.requests = append(g.requests, q)
+		if q.To != (tick.Address{}) {
 			g.ask(q)
 		}
 	}

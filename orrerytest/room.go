@@ -159,7 +159,8 @@ func (r *room) fetchPosts(number tick.Seat) {
 func (r *room) end() {
 	g := r.game
 	r.ended, g.rooms = true, slices.DeleteFunc(g.rooms, func(other *room) bool { return other == r })
-	if g.directory.Ended(r.place, seat.Closed); r.next != nil {
+	g.directory.Ended(r.place, seat.Closed)
+	if r.next != nil {
 		g.jobs = append(g.jobs, r.next.open)
 	}
 	for _, event := range r.place.Inbox.Unread() {

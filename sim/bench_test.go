@@ -116,7 +116,8 @@ func BenchmarkTick(b *testing.B) {
 				step()
 			}
 			before := w.Position(moving[0])
-			if step(); w.Position(moving[0]) == before {
+			step()
+			if w.Position(moving[0]) == before {
 				b.Fatal("the world stood still")
 			}
 		})

@@ -25,7 +25,8 @@ func Join[T any](first Column[T], more ...Term) iter.Seq[Entity] {
 		narrow(&join, first.column, more)
 		for word := join.Next(0); word != 0; word = join.Next(word) {
 			for i := uint(0); word != 0 && !join.Disturbed(); i, word = i+1, word&(word-1) {
-				if i = ecs.Lowest(word, i); !yield(Entity(join.Visit(i))) {
+				i = ecs.Lowest(word, i)
+				if !yield(Entity(join.Visit(i))) {
 					join.End()
 					return
 				}

@@ -15,7 +15,8 @@ func TestJoinYieldsWhatAScanFinds(t *testing.T) {
 	for i := range 9000 { // past two words of the bitsets' second level
 		e := w.Spawn(Health{})
 		if i%3 == 0 && (i < 200 || i > 8500) {
-			if w.Add(e, Team{}); i%2 == 0 {
+			w.Add(e, Team{})
+			if i%2 == 0 {
 				w.Add(e, Poisoned{})
 			} else {
 				want = append(want, e)
@@ -35,7 +36,8 @@ func TestJoinPassesOverWhatStopsMatchingAndWhatIsSpawnedInsideIt(t *testing.T) {
 	g.Step(1)
 	var visited []sim.Entity
 	for at := range sim.Join(sim.Col[Health](w), sim.Not(sim.Col[Poisoned](w))) {
-		if visited = append(visited, at); at == e[0] {
+		visited = append(visited, at)
+		if at == e[0] {
 			w.Destroy(e[1])
 			sim.Col[Health](w).Remove(e[2])
 			w.Add(e[3], Poisoned{})
@@ -79,12 +81,14 @@ func TestZipDoesWhatJoinDoes(t *testing.T) {
 			return random.IntN(300) > 0
 		}
 		for range 200 {
-			if spawn(); random.IntN(5) == 0 {
+			spawn()
+			if random.IntN(5) == 0 {
 				w.Add(all[len(all)-1], Poisoned{})
 			}
 		}
 		for range 4 {
-			if g.Step(1); zip {
+			g.Step(1)
+			if zip {
 				sim.Zip(health, teams, healthy)(body)
 			} else {
 				sim.Join(health, teams, healthy)(func(e sim.Entity) bool { return body(health.Mut(e), teams.Get(e)) })

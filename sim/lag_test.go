@@ -78,7 +78,8 @@ func TestOnlyAPlayerWhoPredictsIsSentTheirExactPosition(t *testing.T) {
 	at, placed := sim.Position{X: 1000.123456789}, true
 	w, rules := twoSeats(t, sim.Kind{Systems: []sim.System{func(w *sim.World) {
 		for _, e := range w.Players() {
-			if w.Add(e, at); !placed {
+			w.Add(e, at)
+			if !placed {
 				sim.Col[sim.Position](w).Remove(e)
 			}
 		}

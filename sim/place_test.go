@@ -44,7 +44,8 @@ func TestWithinFindsWhatAScanFinds(t *testing.T) {
 				want = append(want, e)
 			}
 		}
-		if same(t, "within", w.Within(centre, radius), want); t.Failed() {
+		same(t, "within", w.Within(centre, radius), want)
+		if t.Failed() {
 			t.Fatalf("%v of %v", radius, centre)
 		}
 	}

@@ -22,7 +22,8 @@ func TestSectorIsFirstOnceAndOpensAfterItsEntitiesWake(t *testing.T) {
 	var ran journal
 	game := largeGame(sim.OnSector(func(w *sim.World, s sim.Sector, first bool) {
 		if s.X == -1 && s.Y == 2 {
-			if ran.add(s.Min, s.Max, first, len(w.Within(s.Min, 1))); first {
+			ran.add(s.Min, s.Max, first, len(w.Within(s.Min, 1)))
+			if first {
 				w.Spawn(sim.Position(s.Min))
 			}
 		} else if s.X == 0 && s.Y == 0 { // which stays empty

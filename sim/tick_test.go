@@ -38,7 +38,8 @@ func TestEventsThatHandlersEmitFollowInTheSameTick(t *testing.T) {
 	var ran journal
 	g, w := start(t,
 		sim.OnEvent(func(w *sim.World, n Note) {
-			if ran.add("first", n.Text); n.Text == "a" {
+			ran.add("first", n.Text)
+			if n.Text == "a" {
 				sim.Emit(w, Note{"c"})
 			}
 		}),
@@ -83,7 +84,8 @@ func TestBurstOfCommandsIsSpreadOverTicksInOrder(t *testing.T) {
 
 func TestCommandIsAnsweredWithItsEffectsInViewOrWithItsError(t *testing.T) {
 	g, _ := start(t, sim.OnCommand(func(w *sim.World, player sim.Entity, n Note) error {
-		if w.Add(player, Health{len(n.Text)}); n.Text != "please" {
+		w.Add(player, Health{len(n.Text)})
+		if n.Text != "please" {
 			return errors.New(n.Text)
 		}
 		return nil

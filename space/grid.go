@@ -52,7 +52,8 @@ func newGrid(pieces []piece) grid {
 func (g *grid) tooFine() bool {
 	room := 3 * int64(len(g.pieces))
 	for i := range g.pieces {
-		if room -= g.block(g.pieces[i].bounds()).cells(); room < 0 {
+		room -= g.block(g.pieces[i].bounds()).cells()
+		if room < 0 {
 			return true
 		}
 	}

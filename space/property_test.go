@@ -147,7 +147,8 @@ func TestNothingEscapesASpikyPenOfLines(t *testing.T) {
 			if _, ok := m.Ray(body.Centre, to); !ok {
 				t.Fatalf("seed %d: a ray from %v to %v got out", seed, body.Centre, to)
 			}
-			if body.Centre, _, _ = m.Slide(body, to); !pen.contains(body.Centre) {
+			body.Centre, _, _ = m.Slide(body, to)
+			if !pen.contains(body.Centre) {
 				t.Fatalf("seed %d: %+v got out", seed, body)
 			}
 		}

@@ -33,7 +33,8 @@ func (m *Map) Slide(body Body, to Vec, others ...Body) (end Vec, hit Hit, blocke
 		if !ok {
 			return to, hit, blocked
 		}
-		if stalls++; next.Distance > slop {
+		stalls++
+		if next.Distance > slop {
 			stalls = 0
 		}
 		if !blocked {

@@ -104,7 +104,8 @@ func TestHugeSizesAndBombsAreRefusedWithoutTheirMemory(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		_, err := c.load()
 		runtime.ReadMemStats(&after)
-		if wantError(t, err, c.want); after.TotalAlloc-before.TotalAlloc > 20<<20 {
+		wantError(t, err, c.want)
+		if after.TotalAlloc-before.TotalAlloc > 20<<20 {
 			t.Errorf("%s: took %d bytes", c.want, after.TotalAlloc-before.TotalAlloc)
 		}
 	}

@@ -79,7 +79,8 @@ func (b *bazaar) shop(s *shopper, random *rand.Rand) {
 			command, worth = Roam{}, 0
 		}
 		s.unsure.Add(worth)
-		switch err = s.Command(ctx, command); codeOf(err) {
+		err = s.Command(ctx, command)
+		switch codeOf(err) {
 		case "lost", "rolledBack":
 			err = nil
 		case "rejected", "left":
@@ -164,7 +165,8 @@ func (b *bazaar) close() (total tally) {
 		total.rollbacks += int(s.rollbacks.Load())
 		total.journeys += int(s.journeys.Load())
 	}
-	if b.t.Logf("%+v", total); total.journeys == 0 || b.count(`SELECT count(*) FROM nodes`) != 0 {
+	b.t.Logf("%+v", total)
+	if total.journeys == 0 || b.count(`SELECT count(*) FROM nodes`) != 0 {
 		b.t.Error("nobody travelled, or a node has left its lease behind")
 	}
 	if log := b.log.String(); strings.Contains(log, "does not follow") || strings.Contains(log, "is not this node's") {

@@ -83,11 +83,13 @@ func (c *customer) beginTrade() bool {
 func (c *customer) endTrade(answer error, worth int) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	switch c.unsure = 0; {
+	c.unsure = 0
+	switch {
 	case answer == nil:
 		c.answered += worth
 	case codeOf(answer) == "lost": // it is not sent again, so the last save has settled it
-		if c.lost++; worth > 0 {
+		c.lost++
+		if worth > 0 {
 			c.answered = c.exported
 		}
 	case codeOf(answer) != "rejected" && codeOf(answer) != "left":
@@ -111,7 +113,8 @@ func (c *customer) updated() {
 			c.journeys++
 		}
 	}
-	if c.lastSeen = view; c.backIn != r && (r.trading || c.unsure == 0) {
+	c.lastSeen = view
+	if c.backIn != r && (r.trading || c.unsure == 0) {
 		c.backIn = r
 		r.back.Add(1)
 	}
@@ -133,11 +136,13 @@ func (c *customer) check(now saved) (age uint64) {
 	if conn == nil {
 		return 0
 	}
-	if c.exported = now.trades[string(conn.Player())]; c.exported < c.answered || c.exported > c.answered+c.unsure {
+	c.exported = now.trades[string(conn.Player())]
+	if c.exported < c.answered || c.exported > c.answered+c.unsure {
 		c.t.Errorf("%s had %d trades answered and %d not, and the save has %d", conn.Player(), c.answered, c.unsure, c.exported)
 	}
 	world, seen := conn.View().World().String(), conn.View().Tick()
-	if age = seen - min(seen, now.ticks[world]); age > maxAge {
+	age = seen - min(seen, now.ticks[world])
+	if age > maxAge {
 		c.t.Errorf("%s was seen at tick %d, and its save is %d ticks older", world, seen, age)
 	}
 	return age

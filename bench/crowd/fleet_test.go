@@ -91,7 +91,8 @@ func newFleet(t testing.TB, env []string, settings ...string) *fleet {
 	f.db, err = pgxpool.NewWithConfig(context.Background(), config)
 	f.must(err)
 	t.Cleanup(func() {
-		if f.db.Close(); t.Failed() {
+		f.db.Close()
+		if t.Failed() {
 			t.Log(f.log.String())
 		}
 	})

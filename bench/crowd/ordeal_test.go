@@ -72,7 +72,8 @@ func newOrdeal(t *testing.T, signal os.Signal) *ordeal {
 func (o *ordeal) endure(at moment) {
 	o.playUntil(at)
 	o.stops++
-	if o.check(); o.t.Failed() {
+	o.check()
+	if o.t.Failed() {
 		o.t.Fatalf("that was stop %d of -seed %d, at %+v", o.stops, *seed, at)
 	}
 }

@@ -73,7 +73,8 @@ func TestEverythingMovesAtFullSpeedInsideTheWorldAndChangesAtTheStatedRates(t *t
 			before[e] = now
 		}
 	}
-	if turns, wounds = turns/(60*ticks/30), wounds/(61*ticks/300); math.Abs(turns-1) > 0.1 || math.Abs(wounds-1) > 0.25 {
+	turns, wounds = turns/(60*ticks/30), wounds/(61*ticks/300)
+	if math.Abs(turns-1) > 0.1 || math.Abs(wounds-1) > 0.25 {
 		t.Errorf("turns came at %.2f of their rate, and changes of health at %.2f", turns, wounds)
 	}
 }

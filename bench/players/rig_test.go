@@ -81,7 +81,8 @@ func (s *server) start() {
 	self, err := os.Executable()
 	must(s.b, err)
 	process := exec.Command(self, "serve", "--addr", s.address, "--data", s.data)
-	if process.Env = append(os.Environ(), asServer+"=1"); testing.Verbose() {
+	process.Env = append(os.Environ(), asServer+"=1")
+	if testing.Verbose() {
 		process.Stderr = os.Stderr
 	}
 	s.in, err = process.StdinPipe()

@@ -16,7 +16,8 @@ func amongRocks(b *testing.B, run func(b *testing.B, r *rig, rocks []sim.Entity)
 			r := newRig(b, quarry(false), b.TempDir())
 			rocks := make([]sim.Entity, count)
 			for i := range rocks {
-				if rocks[i] = r.world.Spawn(Rock{int32(i / 10)}); i%11 == 0 {
+				rocks[i] = r.world.Spawn(Rock{int32(i / 10)})
+				if i%11 == 0 {
 					r.world.Add(rocks[i], sim.Position{X: float64(i % 1000 * 50), Y: float64(i / 1000 * 50)})
 				} else {
 					must(b, r.world.SetParent(rocks[i], rocks[i-i%11]))

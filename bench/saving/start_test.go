@@ -117,7 +117,8 @@ func startAndWalk(b *testing.B, folder string, side int) (playing, took time.Dur
 	joining.Wait()
 	playing = time.Since(began)
 	arriving.Wait()
-	if took = time.Since(began); b.Failed() {
+	took = time.Since(began)
+	if b.Failed() {
 		b.FailNow()
 	}
 	for _, c := range players {

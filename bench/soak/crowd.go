@@ -84,7 +84,8 @@ func (c *crowd) record(token string, transport client.Transport, end ending, err
 		c.datagrams++
 	}
 	if err != nil {
-		if c.failures++; c.failures == 1 {
+		c.failures++
+		if c.failures == 1 {
 			c.firstFailure = fmt.Errorf("by %s: %w", transport, err)
 		}
 	}

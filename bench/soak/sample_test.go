@@ -13,7 +13,8 @@ func hour(changing string, step float64) []sample {
 	for i := range samples {
 		samples[i] = sample{}
 		for _, c := range columns {
-			if samples[i][c.key] = float64(min(4*i, 100) + 500*(i%10/9)); c.key == changing {
+			samples[i][c.key] = float64(min(4*i, 100) + 500*(i%10/9))
+			if c.key == changing {
 				samples[i][c.key] += step * float64(i)
 			}
 		}

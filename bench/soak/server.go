@@ -129,10 +129,12 @@ func (s *server) drain(ctx context.Context, empty sample, profile string) (err e
 	for range 24 {
 		pause(ctx, 5*time.Second)
 		var now sample
-		if now, err = s.sample(ctx, profile); err != nil {
+		now, err = s.sample(ctx, profile)
+		if err != nil {
 			return err
 		}
-		if err = leftBehind(empty, now); err == nil {
+		err = leftBehind(empty, now)
+		if err == nil {
 			fmt.Printf("\n%8s%s\n%8s%s\n%8s%s\n", "", heading(), "before", empty, "after", now)
 			return nil
 		}

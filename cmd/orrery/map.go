@@ -47,7 +47,8 @@ func (c *mapCommand) Run(t *terminal) error {
 		err = listMap(out, m)
 	case c.Solid != nil:
 		var walls *space.Map
-		if walls, _, err = m.Walls(c.Walls...); err == nil {
+		walls, _, err = m.Walls(c.Walls...)
+		if err == nil {
 			fmt.Fprintln(out, walls.Contains(c.Solid.inside()))
 		}
 	default:

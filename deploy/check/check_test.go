@@ -105,7 +105,8 @@ func TestManifestsDecodeAndLeadEachAdvertisedNameToItsOwnPod(t *testing.T) {
 		}
 	}
 	selector, err := meta.LabelSelectorAsSelector(set.Spec.Selector)
-	if must(t, err); !selector.Matches(labels.Set(set.Spec.Template.Labels)) {
+	must(t, err)
+	if !selector.Matches(labels.Set(set.Spec.Template.Labels)) {
 		t.Error("the StatefulSet does not select its own pods")
 	}
 }

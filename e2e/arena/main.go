@@ -81,7 +81,8 @@ func play(w *sim.World, player sim.Entity, p Play) error {
 
 func tap(w *sim.World, player sim.Entity, _ Tap) error {
 	taps := sim.Col[Taps](w).Mut(player)
-	if taps.Count++; taps.Count == tapsToWin {
+	taps.Count++
+	if taps.Count == tapsToWin {
 		sim.Finish(w, Result{Winner: player})
 	}
 	return nil

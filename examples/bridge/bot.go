@@ -56,7 +56,8 @@ func oneOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choi
 // anyOf returns a random entity that has a T, or 0, and how many there are.
 func anyOf[T any](r *rand.Rand, v *client.View) (chosen sim.Entity, count int) {
 	for e := range client.All[T](v) {
-		if count++; r.IntN(count) == 0 {
+		count++
+		if r.IntN(count) == 0 {
 			chosen = e
 		}
 	}

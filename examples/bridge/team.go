@@ -164,7 +164,8 @@ func repair(w *sim.World) {
 			if found := faultsIn.Find(w, Fault{Role: t.Station.Role, Room: room}); len(found) > 0 {
 				pace := len(members(w, t.Station, e)) * int(t.Priority+1)
 				fault := sim.Col[Fault](w).Mut(found[0])
-				if fault.Severity -= float64(pace) / float64(w.TickRate()); fault.Severity <= 0 {
+				fault.Severity -= float64(pace) / float64(w.TickRate())
+				if fault.Severity <= 0 {
 					w.Destroy(found[0])
 				}
 				break

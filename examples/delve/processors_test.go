@@ -71,7 +71,8 @@ func wantEveryKindChecked(t *testing.T, said string) {
 			t.Error(line)
 		}
 	}
-	if t.Log(ticks); min(ticks[rules.HubKind], ticks[rules.RunKind], ticks[rules.WildsKind]) < 300 {
+	t.Log(ticks)
+	if min(ticks[rules.HubKind], ticks[rules.RunKind], ticks[rules.WildsKind]) < 300 {
 		t.Errorf("too little was played: %v", ticks)
 	}
 }
@@ -105,7 +106,8 @@ func recordPlay(t *testing.T) (recordings []string) {
 		}
 		for began := time.Now(); (!left[rules.RunKind] || !left[rules.WildsKind]) && time.Since(began) < 20*time.Minute; time.Sleep(time.Second) {
 			for c, was := range places {
-				if places[c] = c.View().World().Kind; places[c] != was {
+				places[c] = c.View().World().Kind
+				if places[c] != was {
 					left[was] = true
 				}
 			}

@@ -80,7 +80,8 @@ func (a *Archive) check(ctx context.Context) (misfits map[int64]error, err error
 	if err != nil {
 		return nil, err
 	}
-	if complaints = append(complaints, misfiled...); len(complaints) > 0 {
+	complaints = append(complaints, misfiled...)
+	if len(complaints) > 0 {
 		return nil, fmt.Errorf("what is saved does not fit the game, and has been left as it is:\n%w", errors.Join(complaints...))
 	}
 	return misfits, nil

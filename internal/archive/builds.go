@@ -49,7 +49,8 @@ func decode[T any](ctx context.Context, a *Archive, read func(*save.Codec, []byt
 	if err := a.Refresh(ctx); err != nil {
 		return value, err
 	}
-	if value, err = read(a.codec.Load(), data); err != nil {
+	value, err = read(a.codec.Load(), data)
+	if err != nil {
 		err = unreadable{err}
 	}
 	return value, err

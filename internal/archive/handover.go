@@ -45,7 +45,8 @@ func (a *Archive) DecodeHandover(ctx context.Context, kind string, text []byte) 
 	if err != nil {
 		return nil, unreadable{err}
 	}
-	if h.Entities, err = decode(ctx, a, (*save.Codec).DecodeEntities, packed.Entities); err != nil {
+	h.Entities, err = decode(ctx, a, (*save.Codec).DecodeEntities, packed.Entities)
+	if err != nil {
 		return nil, err
 	}
 	for _, c := range packed.Characters {

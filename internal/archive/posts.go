@@ -106,7 +106,8 @@ func (w *World) postsTo(ctx context.Context, seat tick.Seat, to tick.Address) (d
 		var posts []Post
 		posts, err = w.archive.Waiting(ctx, to, after)
 		for _, post := range posts {
-			switch after = post.Seq; {
+			after = post.Seq
+			switch {
 			case post.Err != nil:
 				unreadable = errors.Join(unreadable, fmt.Errorf("post %s: %w", post.ID, post.Err))
 			case post.Event == nil:

@@ -77,7 +77,8 @@ func (s *storm) chance(oneIn int) bool { return s.IntN(oneIn) == 0 }
 
 func (s *storm) turn() {
 	s.comeAndGo()
-	if s.tick++; s.step().Save != nil {
+	s.tick++
+	if s.step().Save != nil {
 		same(s.t, "saves in flight", len(s.unsaved), 1)
 		s.handed = s.clone()
 	}
@@ -128,7 +129,8 @@ func (s *storm) create(w *sim.World, player sim.Entity) {
 
 func (s *storm) fill(w *sim.World, area sim.Sector, first bool) {
 	same(s.t, "first", first, !s.made[area])
-	if s.made[area] = true; first && s.chance(4) {
+	s.made[area] = true
+	if first && s.chance(4) {
 		s.place(w, s.spawn(w), sim.Position(area.Min))
 	}
 }
@@ -227,7 +229,8 @@ func (s *storm) act(w *sim.World, e, other sim.Entity, anywhere sim.Position) {
 	default:
 		s.edit(other, func(t *thing) {
 			same(s.t, "a timer was pending", w.Cancel(t.Timer), t.Timer != 0)
-			if t.Timer = 0; !s.chance(4) {
+			t.Timer = 0
+			if !s.chance(4) {
 				t.Timer = sim.After(w, other, time.Duration(s.IntN(20))*time.Second, Alarm{})
 			}
 		})

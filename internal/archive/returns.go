@@ -24,7 +24,8 @@ func (a *Archive) Resolve(ctx context.Context, id string) (string, error) {
 		}
 	}
 	// The player may have been saved and left since the first look.
-	if stored, err = a.store.Character(ctx, id); err != nil || stored.Version > 0 {
+	stored, err = a.store.Character(ctx, id)
+	if err != nil || stored.Version > 0 {
 		return id, err
 	}
 	return a.store.Linked(ctx, id)
@@ -44,7 +45,8 @@ func (r router) route(ctx context.Context, post tick.Post) (tick.Post, error) {
 		player, known := r.players[post.To.Player]
 		if !known {
 			var err error
-			if player, err = r.archive.Resolve(ctx, post.To.Player); err != nil {
+			player, err = r.archive.Resolve(ctx, post.To.Player)
+			if err != nil {
 				return post, err
 			}
 			r.players[post.To.Player] = player
@@ -104,7 +106,8 @@ func (a *Archive) each(ctx context.Context, to tick.Address, visit func(Post) er
 	left, err := a.store.CountPosts(ctx, addressOf(to))
 	for after := int64(0); left > 0 && err == nil; {
 		var posts []Post
-		if posts, err = a.Waiting(ctx, to, after); len(posts) == 0 {
+		posts, err = a.Waiting(ctx, to, after)
+		if len(posts) == 0 {
 			break
 		}
 		for _, post := range posts[:min(len(posts), left)] {
@@ -140,7 +143,8 @@ func (a *Archive) Erase(ctx context.Context, player string) (returned []tick.Pos
 			theirs := post.From == tick.Address{} || post.Sender == player
 			return a.rules.Bounce(post, world.NoSuchPlayer), !theirs
 		})
-		if returned = append(returned, moved...); err != nil {
+		returned = append(returned, moved...)
+		if err != nil {
 			return returned, err
 		}
 	}

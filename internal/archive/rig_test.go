@@ -103,7 +103,8 @@ func (r *rig) step() tick.Out {
 	for _, mistake := range out.Failures {
 		r.t.Errorf("tick %d: %s", out.Tick, &mistake)
 	}
-	if r.wanted = append(r.wanted, out.Loads...); out.Save != nil {
+	r.wanted = append(r.wanted, out.Loads...)
+	if out.Save != nil {
 		r.unsaved = append(r.unsaved, out.Save)
 	}
 	return out

@@ -160,7 +160,8 @@ func TestPauseForTheStoreIsNeitherBroughtOnNorPutOffByAJumpOfTheDate(t *testing.
 		r.settle("ann")
 		ran = 0
 		for i := range 60 * rate {
-			if r.step(); i == 2*rate {
+			r.step()
+			if i == 2*rate {
 				r.in.Date += jump.Milliseconds()
 			}
 		}

@@ -135,7 +135,8 @@ func TestItemCarriedOverABorderAsItsSectorIsDroppedExistsOnce(t *testing.T) {
 				r.run(idle - early)
 				r.w.Add(cart, to)
 				for i := range crashAfter {
-					if r.step(); i%3 == 2 {
+					r.step()
+					if i%3 == 2 {
 						r.commit()
 					}
 				}

@@ -27,11 +27,13 @@ type World struct {
 func (a *Archive) Load(ctx context.Context, kind *world.Kind, key string) (*World, *tick.Snapshot, error) {
 	w := &World{archive: a, kind: kind, name: store.WorldName{Kind: kind.Name, Key: key}, offered: map[tick.Seat]map[string]bool{}}
 	stored, rows, err := a.store.World(ctx, w.name)
-	if w.serial = stored.Serial; err != nil || w.serial == 0 {
+	w.serial = stored.Serial
+	if err != nil || w.serial == 0 {
 		return w, nil, err
 	}
 	snapshot := &tick.Snapshot{}
-	if snapshot.Header, err = save.DecodeHeader(stored.Header); err != nil {
+	snapshot.Header, err = save.DecodeHeader(stored.Header)
+	if err != nil {
 		return nil, nil, err
 	}
 	if err := checkKind(kind, snapshot.Header); err != nil {
@@ -126,7 +128,8 @@ func (w *World) change(s *tick.Save) store.Change {
 	}
 	for _, h := range s.Characters {
 		stored := store.Character{Player: h.Player, Version: h.Character.Version, Data: codec.EncodeCharacter(h.Character)}
-		if stored.Holder = w.name; h.Leaving {
+		stored.Holder = w.name
+		if h.Leaving {
 			stored.Holder = addressOf(h.To).World
 		}
 		change.Characters = append(change.Characters, stored)

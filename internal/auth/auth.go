@@ -85,7 +85,8 @@ func (a *Authority) Admit(ctx context.Context, token, guestToken string, seat fu
 		refusal = refuse(tooLong)
 	case token == "" || isGuestToken(token):
 		var id Identity
-		if id, refusal = a.guest(ctx, token); refusal == nil {
+		id, refusal = a.guest(ctx, token)
+		if refusal == nil {
 			seat(id)
 		}
 	default:

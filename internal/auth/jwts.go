@@ -53,7 +53,8 @@ func (j *jwts) subject(ctx context.Context, token string) (string, *Refusal) {
 // verify drops the parser's errors, which may quote the token.
 func (j *jwts) verify(ctx context.Context, token string) (claims exactClaims, refusal *Refusal) {
 	_, err := j.parser.ParseWithClaims(token, &claims, func(t *jwt.Token) (key any, _ error) {
-		if key, refusal = j.keyFor(ctx, t); refusal != nil {
+		key, refusal = j.keyFor(ctx, t)
+		if refusal != nil {
 			return nil, refusal
 		}
 		return key, nil

@@ -55,7 +55,8 @@ func (s *keySet) find(ctx context.Context, id string) ([]key, *Refusal) {
 		return keys, nil
 	}
 	refreshed := s.refresh(ctx)
-	switch keys, _, err = s.known(id); {
+	keys, _, err = s.known(id)
+	switch {
 	case ctx.Err() != nil:
 		return nil, trouble(accountsDown, ctx.Err())
 	case len(keys) > 0:
@@ -107,7 +108,8 @@ func (s *keySet) start() <-chan struct{} {
 func (s *keySet) finish(keys []key, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.tried, s.err = s.now(), err; err == nil {
+	s.tried, s.err = s.now(), err
+	if err == nil {
 		s.keys, s.fetched = keys, s.tried
 	}
 	close(s.flight)

@@ -80,7 +80,8 @@ func NewLimits(bounds Bounds) *Limits {
 
 // sourceOf returns the address that is counted for addr, if any is.
 func sourceOf(addr netip.Addr) (source netip.Addr, counted bool) {
-	if addr = addr.Unmap(); !addr.IsValid() || addr.IsLoopback() {
+	addr = addr.Unmap()
+	if !addr.IsValid() || addr.IsLoopback() {
 		return netip.Addr{}, false
 	}
 	if addr.Is6() { // one subscriber has a whole /64
@@ -121,7 +122,8 @@ func (l *Limits) Login(addr netip.Addr, now time.Time) error {
 	if !ok {
 		return trouble(serverBusy, nil)
 	}
-	if l.all = all; counted {
+	l.all = all
+	if counted {
 		l.logins[source] = own
 	}
 	if len(l.logins) >= maxRemembered {

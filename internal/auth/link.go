@@ -12,7 +12,8 @@ import (
 func (a *Authority) seatAccount(ctx context.Context, account, guestToken string, seat func(Identity)) (err error) {
 	var player string
 	if a.hold != nil {
-		if player, err = a.store.Linked(ctx, account); err != nil {
+		player, err = a.store.Linked(ctx, account)
+		if err != nil {
 			return err
 		}
 		if player == "" {
@@ -24,7 +25,8 @@ func (a *Authority) seatAccount(ctx context.Context, account, guestToken string,
 		}
 	}
 	if player == "" {
-		if player, err = a.playerOf(ctx, account, guestToken); err != nil {
+		player, err = a.playerOf(ctx, account, guestToken)
+		if err != nil {
 			return err
 		}
 	}

@@ -29,7 +29,8 @@ func ParseProxies(names []string) (proxies Proxies, err error) {
 // appends its own peer, so they are read from the end, and only as far as a named proxy wrote them: the rest is
 // whatever the client chose to send. It reports false if the peer is not a named proxy.
 func (p Proxies) Client(peer string, forwardedFor []string) (client netip.Addr, ok bool) {
-	if client = addressIn(peer); !p.has(client) {
+	client = addressIn(peer)
+	if !p.has(client) {
 		return client, false
 	}
 	for _, hop := range slices.Backward(strings.Split(strings.Join(forwardedFor, ","), ",")) {

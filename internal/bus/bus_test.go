@@ -26,7 +26,8 @@ type node struct {
 func join(t *testing.T, url string, id int64) node {
 	n := node{t: t, changes: make(chan error, 1000), heard: make(chan string, 1000)}
 	var err error
-	if n.Bus, err = Dial(url, func(err error) { n.changes <- err }); err != nil {
+	n.Bus, err = Dial(url, func(err error) { n.changes <- err })
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(n.Close)

@@ -109,7 +109,8 @@ func Run(ctx context.Context, p Program, args []string) int {
 }
 
 func (p *Program) compile() (err error) {
-	if p.rules, err = game.Compile(p.Game); err != nil {
+	p.rules, err = game.Compile(p.Game)
+	if err != nil {
 		return fmt.Errorf("the game is not declared right:\n%w", err)
 	}
 	return nil

@@ -37,7 +37,8 @@ func (c *drainCommand) Run(ctx context.Context, p *Program) error {
 	request.Header.Set("Authorization", "Bearer "+token)
 	progress := startProgress(p.Stderr, "still draining")
 	response, err := http.DefaultClient.Do(request)
-	if progress.stop(); err != nil {
+	progress.stop()
+	if err != nil {
 		return interrupted(err, "the worlds that have not moved stay where they are")
 	}
 	defer response.Body.Close()

@@ -62,7 +62,8 @@ func (c *importCommand) open(ctx context.Context, p *Program) (io.ReadCloser, er
 	source := io.NopCloser(p.Stdin)
 	if c.File != "-" {
 		var err error
-		if source, err = os.Open(c.File); err != nil {
+		source, err = os.Open(c.File)
+		if err != nil {
 			return nil, err
 		}
 	} else if command.IsTerminal(p.Stdin) {

@@ -65,7 +65,8 @@ func (f keyFlags) changeKeys(ctx context.Context, change func(auth.KeyRing) (aut
 		if len(stored) == 0 {
 			return errors.New("there is no signing key yet; the server makes one at its first start")
 		}
-		if before, err = auth.ParseKeyRing(stored); err != nil {
+		before, err = auth.ParseKeyRing(stored)
+		if err != nil {
 			return err
 		}
 		after, err := change(before)

@@ -44,7 +44,8 @@ func (f UDPFlag) serveUDP(ctx context.Context, game Server, page net.Addr, link 
 	socket, err := new(net.ListenConfig).ListenPacket(ctx, "udp", address)
 	if err == nil {
 		socket = link.Packets(socket)
-		if err = game.ServeWebTransport(socket, secure); err != nil {
+		err = game.ServeWebTransport(socket, secure)
+		if err != nil {
 			err = errors.Join(err, socket.Close())
 		}
 	}

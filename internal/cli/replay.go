@@ -25,11 +25,13 @@ type replayCommand struct {
 }
 
 func (c *replayCommand) Validate() error {
-	if c.last = recordingsEnd; c.Until == "" || c.Until == "end" {
+	c.last = recordingsEnd
+	if c.Until == "" || c.Until == "end" {
 		return nil
 	}
 	var err error
-	if c.last, err = strconv.ParseUint(c.Until, 10, 63); err != nil {
+	c.last, err = strconv.ParseUint(c.Until, 10, 63)
+	if err != nil {
 		return fmt.Errorf(`--until takes the number of a tick, or "end", not %q`, c.Until)
 	}
 	return nil

@@ -20,7 +20,8 @@ type watched struct {
 }
 
 func (w *watched) Close() error {
-	if w.closed.Store(true); w.Conn == nil {
+	w.closed.Store(true)
+	if w.Conn == nil {
 		return nil
 	}
 	return w.Conn.Close()
@@ -32,7 +33,8 @@ type oneConn struct {
 }
 
 func (l *oneConn) Accept() (conn net.Conn, err error) {
-	if conn, l.conn = l.conn, nil; conn == nil {
+	conn, l.conn = l.conn, nil
+	if conn == nil {
 		err = net.ErrClosed
 	}
 	return conn, err
@@ -76,7 +78,8 @@ func TestNoRequestHoldsItsConnectionForEver(t *testing.T) {
 			}
 			time.Sleep(c.lasts - time.Second)
 			early := server.closed.Load()
-			if time.Sleep(2 * time.Second); early || !server.closed.Load() {
+			time.Sleep(2 * time.Second)
+			if early || !server.closed.Load() {
 				t.Errorf("with %s, the connection did not last %v", c.what, c.lasts)
 			}
 			_ = server.Close()
@@ -103,7 +106,8 @@ func TestConnectionThatHasWaitedLongestMakesRoom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		note, conns := newWebServer(nil, slog.Default()).ConnState, make([]watched, 16_384+4)
 		for i := range conns {
-			if note(&conns[i], http.StateNew); i == 2 {
+			note(&conns[i], http.StateNew)
+			if i == 2 {
 				note(&conns[0], http.StateActive)
 				note(&conns[1], http.StateHijacked)
 			}

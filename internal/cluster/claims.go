@@ -174,7 +174,8 @@ func (c *Claims) Settle(outcomes []store.Outcome, mail []store.Mail, open func()
 	}
 	c.read = nil
 	for _, m := range mail {
-		if c.read = append(c.read, m.ID); m.Letter == nil {
+		c.read = append(c.read, m.ID)
+		if m.Letter == nil {
 			c.gain(m.Name)
 		}
 	}

@@ -28,7 +28,8 @@ func (r *registry) exchange(me store.NodeID, batch store.Batch) (outcomes []stor
 		holder := r.holders[o.Name]
 		switch {
 		case o.Verb == store.Claim && holder == 0, o.Verb == store.Give && holder == me:
-			if r.holders[o.Name] = o.To; o.To != me || o.Verb == store.Give {
+			r.holders[o.Name] = o.To
+			if o.To != me || o.Verb == store.Give {
 				post(o.To, store.Mail{Name: o.Name})
 			}
 		case o.Verb == store.Release && holder == me:
@@ -52,7 +53,8 @@ type peer struct {
 }
 
 func (p *peer) advance(r *registry, open func()) {
-	switch p.step++; p.step % 3 {
+	p.step++
+	switch p.step % 3 {
 	case 1:
 		p.batch = p.Batch()
 	case 2:
@@ -80,7 +82,8 @@ func TestNodeNeverBelievesItHasWhatAnotherHas(t *testing.T) {
 			case 0, 1:
 				unanswered++
 				p.Claim(name, to, func(outcome store.Outcome) {
-					if unanswered--; (outcome.Node == p.self) != p.Has(name) {
+					unanswered--
+					if (outcome.Node == p.self) != p.Has(name) {
 						t.Fatalf("node %d was told that %v is node %d's", p.self, name, outcome.Node)
 					}
 				})
@@ -131,7 +134,8 @@ func TestOnlyAClaimThatHasLainIdleIsReleased(t *testing.T) {
 	inUse := func(name store.Name) bool { return name == used }
 	c.Sweep(now, inUse)
 	c.Claim(asked, 1, func(store.Outcome) {})
-	if c.Sweep(now.Add(idleTime-1), inUse); c.Waiting() {
+	c.Sweep(now.Add(idleTime-1), inUse)
+	if c.Waiting() {
 		t.Error("released early")
 	}
 	c.Sweep(now.Add(idleTime), inUse)

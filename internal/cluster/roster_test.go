@@ -46,10 +46,12 @@ func TestSilentNodeIsAvoidedAndThenExpelledWhateverTheClocksSay(t *testing.T) {
 		if s.URL(1) != "" || len(s.Peers()) != 1 || s.Place(false, 2, 3) != 0 {
 			t.Errorf("clients or worlds are still sent to it")
 		}
-		if s.run(LeaseTime-quietTime-BeatPeriod, 1); len(s.Overdue()) > 0 {
+		s.run(LeaseTime-quietTime-BeatPeriod, 1)
+		if len(s.Overdue()) > 0 {
 			t.Errorf("it is expelled early")
 		}
-		if s.run(BeatPeriod, 1); len(s.Overdue()) != 1 || s.Overdue()[0] != s.nodes[0] || !victim.Expiry().Before(s.now) {
+		s.run(BeatPeriod, 1)
+		if len(s.Overdue()) != 1 || s.Overdue()[0] != s.nodes[0] || !victim.Expiry().Before(s.now) {
 			t.Errorf("overdue are %v at %v, and it runs until %v", s.Overdue(), s.now, victim.Expiry())
 		}
 	}
@@ -58,10 +60,12 @@ func TestSilentNodeIsAvoidedAndThenExpelledWhateverTheClocksSay(t *testing.T) {
 func TestOutageOfTheRegistryCountsAgainstNobody(t *testing.T) {
 	s := newScene(time.Unix(1e9, 0))
 	s.now = s.now.Add(4 * time.Second)
-	if s.run(LeaseTime, 1, 3); len(s.Overdue()) > 0 {
+	s.run(LeaseTime, 1, 3)
+	if len(s.Overdue()) > 0 {
 		t.Errorf("%v had no time to come back", s.Overdue())
 	}
-	if s.run(BeatPeriod, 1); len(s.Overdue()) != 1 {
+	s.run(BeatPeriod, 1)
+	if len(s.Overdue()) != 1 {
 		t.Errorf("overdue are %v", s.Overdue())
 	}
 }
@@ -77,7 +81,8 @@ func TestWorldsGoToTheLeastLoadedAndABurstIsSpread(t *testing.T) {
 	if got := fmt.Sprint(chosen); got != "[2 3 2 3 2 3 1]" {
 		t.Error(got)
 	}
-	if s.Unplace(3); s.Place(false) != 3 {
+	s.Unplace(3)
+	if s.Place(false) != 3 {
 		t.Error("a choice that came to nothing still counts")
 	}
 }
@@ -85,7 +90,8 @@ func TestWorldsGoToTheLeastLoadedAndABurstIsSpread(t *testing.T) {
 func TestSavedWorldsPreferTheBuildThatReadsMost(t *testing.T) {
 	s := newScene(time.Unix(1e9, 0))
 	s.nodes[0].Players, s.nodes[1].Misfits, s.nodes[2].Misfits = 100, 1, 1
-	if s.run(BeatPeriod); s.Place(true) != 1 || s.Place(false) != 2 || s.Place(true, 1) != 3 {
+	s.run(BeatPeriod)
+	if s.Place(true) != 1 || s.Place(false) != 2 || s.Place(true, 1) != 3 {
 		t.Error("wrong node")
 	}
 }
@@ -93,7 +99,8 @@ func TestSavedWorldsPreferTheBuildThatReadsMost(t *testing.T) {
 func TestNewerBuildKeepsItsNewWorldsOffOlderOnes(t *testing.T) {
 	s := newScene(time.Unix(1e9, 0))
 	s.nodes[0].Misfits, s.nodes[1].Players, s.nodes[2].Players = 1, 100, 50
-	if s.run(BeatPeriod); s.Place(false) != 3 || s.ReadsMore(1) || s.ReadsMore(3) {
+	s.run(BeatPeriod)
+	if s.Place(false) != 3 || s.ReadsMore(1) || s.ReadsMore(3) {
 		t.Error("wrong node")
 	}
 }
@@ -104,7 +111,8 @@ func TestOldestNodeThatIsNotDrainingLeadsAndTakesWorlds(t *testing.T) {
 		t.Error("it leads ahead of an older one")
 	}
 	s.nodes[0].Draining = true
-	if s.run(BeatPeriod); !s.Leads() || s.Place(false, 2, 3) != 0 {
+	s.run(BeatPeriod)
+	if !s.Leads() || s.Place(false, 2, 3) != 0 {
 		t.Error("the draining node still counts")
 	}
 }

@@ -71,7 +71,8 @@ func (c *chart) count(s *world.Survey, view, squares box, sectorSize float64) {
 	counts, awake := map[tick.Sector]int32{}, map[tick.Sector]bool{}
 	for slot := range s.Placed.All() {
 		if at := s.Positions[slot]; squares.holds(at) {
-			if counts[sector.Of(at, c.Square)]++; view.holds(at) {
+			counts[sector.Of(at, c.Square)]++
+			if view.holds(at) {
 				c.InView++
 			}
 		}

@@ -137,7 +137,8 @@ func (a *calls) unban(ctx context.Context, u struct {
 	if err != nil || ban.Player == "" {
 		return none, cmp.Or(err, Refuse(http.StatusNotFound, "the player %q is not banned", u.Player))
 	}
-	if err = store.UnbanAll(ctx, a.store, ids); err == nil {
+	err = store.UnbanAll(ctx, a.store, ids)
+	if err == nil {
 		a.audit("lifted a ban", "player", u.Player)
 	}
 	return none, err

@@ -55,7 +55,8 @@ func (a *calls) survey(ctx context.Context, q surveyQuery) (answer surveyAnswer,
 		bytes, over := w.Weigh()
 		answer.Bytes = weights{millis(over), bytes}
 		return w.Look(ctx, func(w *world.World, m *meter.World) {
-			if s, kind = w.Survey(), w.Kind(); m != nil {
+			s, kind = w.Survey(), w.Kind()
+			if m != nil {
 				totals = new(m.Totals())
 			}
 		})
@@ -112,8 +113,10 @@ func (a *calls) listEntities(s *world.Survey, with string, sortOf func(ecs.Slot)
 		if id <= ecs.ResourceID {
 			continue
 		}
-		if all++; with == "" || column >= 0 && s.Present[column].Has(ecs.Slot(slot)) {
-			if l.Matched++; l.Matched <= maxRows {
+		all++
+		if with == "" || column >= 0 && s.Present[column].Has(ecs.Slot(slot)) {
+			l.Matched++
+			if l.Matched <= maxRows {
 				l.Rows = append(l.Rows, listedThing{id, sortOf(ecs.Slot(slot))})
 			}
 		}

@@ -34,7 +34,8 @@ func Failure(err error, said string) error {
 	if errors.Is(err, exec.ErrNotFound) {
 		return errors.New("the go command is not on PATH; install Go 1.26 or later from https://go.dev/dl")
 	}
-	if said = strings.TrimSpace(said); said != "" {
+	said = strings.TrimSpace(said)
+	if said != "" {
 		return errors.New(said)
 	}
 	return err

@@ -41,14 +41,17 @@ type loop struct {
 // Run serves the game on a listener until ctx ends. Its error is of dev itself, or of the game's last shutdown.
 func Run(ctx context.Context, listener net.Listener, config Config) (err error) {
 	l := &loop{Config: config, front: newFront()}
-	if l.Folder, err = locate(ctx, config); err != nil {
+	l.Folder, err = locate(ctx, config)
+	if err != nil {
 		return err
 	}
-	if l.scratch, err = os.MkdirTemp("", "orrery-dev-"); err != nil {
+	l.scratch, err = os.MkdirTemp("", "orrery-dev-")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(l.scratch)
-	if l.watcher, err = newWatcher(); err != nil {
+	l.watcher, err = newWatcher()
+	if err != nil {
 		return err
 	}
 	defer l.watcher.close()
@@ -113,7 +116,8 @@ func (l *loop) swap(ctx context.Context, next *build) error {
 	started, err := l.start(ctx, next)
 	if err != nil && old != nil && ctx.Err() == nil {
 		var again error
-		if started, again = l.start(ctx, old.build); again != nil {
+		started, again = l.start(ctx, old.build)
+		if again != nil {
 			err = errors.Join(err, fmt.Errorf("\nnor does the build before it start again:\n%w", again))
 		}
 	}
@@ -128,7 +132,8 @@ func (l *loop) adopt(p *process) {
 	}
 	l.running = p
 	l.front.update(func(s *state) {
-		if s.swapping, s.game = false, nil; p != nil {
+		s.swapping, s.game = false, nil
+		if p != nil {
 			s.game, s.Page, s.Run = p.url, p.build.page, s.Run+1
 		}
 	})

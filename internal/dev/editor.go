@@ -35,7 +35,8 @@ func WriteClient(folder string) error {
 
 // refreshTypes copies a file of generated types over each one that the game embeds, and returns them.
 func refreshTypes(folder string, s sources, generated string) (types []byte, err error) {
-	if types, err = os.ReadFile(generated); err != nil {
+	types, err = os.ReadFile(generated)
+	if err != nil {
 		return nil, err
 	}
 	for _, file := range s.types {

@@ -129,7 +129,8 @@ func forward(w http.ResponseWriter, r *http.Request, s state) {
 	proxy := httputil.ReverseProxy{ErrorHandler: unavailable, Rewrite: func(pr *httputil.ProxyRequest) {
 		pr.SetURL(s.game)
 		pr.SetXForwarded()
-		if pr.Out.Host = pr.In.Host; isPage { // the script is added to the whole of its text
+		pr.Out.Host = pr.In.Host
+		if isPage { // the script is added to the whole of its text
 			for _, name := range []string{"Accept-Encoding", "If-None-Match", "If-Modified-Since", "Range"} {
 				pr.Out.Header.Del(name)
 			}

@@ -49,7 +49,8 @@ func (l *loop) start(ctx context.Context, b *build) (_ *process, err error) {
 	p := &process{build: b, ended: make(chan struct{}), cmd: exec.Command(b.program, l.serveArgs("--dev-url", l.URL, "--dev-file", ready)...)}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = l.Folder, l.Stdout, io.MultiWriter(&p.said, l.Stderr), time.Second
 	p.cmd.Env = append(os.Environ(), "ORRERY_DEV_TOKEN="+adminToken, fmt.Sprint("ORRERY_DEV_TERMINAL=", l.Terminal))
-	if p.leash, err = p.cmd.StdinPipe(); err != nil {
+	p.leash, err = p.cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	if err := p.cmd.Start(); err != nil {
@@ -63,7 +64,8 @@ func (l *loop) start(ctx context.Context, b *build) (_ *process, err error) {
 	defer cancel()
 	for {
 		if text, _ := os.ReadFile(ready); strings.HasSuffix(string(text), "\n") {
-			if p.url, err = url.Parse(strings.TrimSpace(string(text))); err == nil {
+			p.url, err = url.Parse(strings.TrimSpace(string(text)))
+			if err == nil {
 				return p, nil
 			}
 		}
@@ -102,7 +104,8 @@ func (p *process) stop() error {
 	_ = p.leash.Close()
 	kill := time.AfterFunc(stopTime, func() { _ = p.cmd.Process.Kill() })
 	defer kill.Stop()
-	if <-p.ended; p.err != nil {
+	<-p.ended
+	if p.err != nil {
 		return fmt.Errorf("the game did not shut down cleanly, so its last changes may be lost: %w", p.err)
 	}
 	return nil

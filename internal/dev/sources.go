@@ -96,7 +96,8 @@ func (s *sources) add(p listedPackage) {
 	}
 	for _, name := range p.EmbedFiles {
 		file := filepath.Join(p.Dir, name)
-		if s.folders = append(s.folders, filepath.Dir(file)); p.Module.Dir == s.root && filepath.Base(name) == TypesFile {
+		s.folders = append(s.folders, filepath.Dir(file))
+		if p.Module.Dir == s.root && filepath.Base(name) == TypesFile {
 			s.types = append(s.types, file)
 		}
 	}

@@ -88,7 +88,8 @@ func (w *watcher) take(event fsnotify.Event) bool {
 	matters := event.Op != fsnotify.Chmod && s.concern(event.Name)
 	if info, err := os.Lstat(event.Name); err == nil && info.IsDir() && event.Has(fsnotify.Create) && !ignored(event.Name) {
 		walk(event.Name, func(path string, isFolder bool) {
-			if matters = matters || s.concern(path); isFolder {
+			matters = matters || s.concern(path)
+			if isFolder {
 				_ = w.add(path) // the next follow reports a failure
 			}
 		})

@@ -87,14 +87,16 @@ func (d *Dialer) Race(ctx context.Context) (socket Socket, late <-chan Socket, e
 	for pending, answered := webTransport, false; !answered || pending != nil && rest <= 0; {
 		select {
 		case session, ok := <-pending:
-			if pending = nil; ok {
+			pending = nil
+			if ok {
 				if fallback.socket != nil {
 					fallback.socket.Close()
 				}
 				return session, nil, nil
 			}
 		case fallback = <-webSocket:
-			if answered = true; fallback.err == nil {
+			answered = true
+			if fallback.err == nil {
 				headStart = time.After(min(max(time.Since(began), minHeadStart), maxHeadStart))
 			} else if rest > 0 { // TCP fails too, so UDP was not to blame
 				d.rest, d.restUntil = 0, time.Time{}

@@ -90,10 +90,12 @@ func (s *Session) open(ctx context.Context, d *Dialer, offer offer, address *url
 	if err != nil {
 		return err
 	}
-	if _, s.web, err = client.Dial(ctx, address.String(), nil); err != nil {
+	_, s.web, err = client.Dial(ctx, address.String(), nil)
+	if err != nil {
 		return errors.Join(err, ctx.Err())
 	}
-	if s.stream, err = s.web.OpenStreamSync(ctx); err != nil {
+	s.stream, err = s.web.OpenStreamSync(ctx)
+	if err != nil {
 		return err
 	}
 	s.reader = bufio.NewReader(s.stream)

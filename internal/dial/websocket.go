@@ -44,7 +44,8 @@ func (s *webSocket) Next() (io.Reader, error) {
 		warm.Fetch(s)
 		header, err := s.reader.NextFrame()
 		if err == nil && header.OpCode.IsControl() {
-			if err = s.control(header, &s.reader); err == nil {
+			err = s.control(header, &s.reader)
+			if err == nil {
 				continue
 			}
 		}

@@ -22,7 +22,8 @@ type endless struct {
 
 func (e *endless) Read(p []byte) (int, error) {
 	if e.rest == "" {
-		if e.lines++; e.lines > budget {
+		e.lines++
+		if e.lines > budget {
 			return 0, io.EOF // the budget has failed
 		}
 		e.rest = fmt.Sprintf(e.format+"\n", e.lines+1)

@@ -106,7 +106,8 @@ func (o *owner) link(orphan func(*entityDraft) error) error {
 		for path = path[:0]; above.depth == 0 && above.parent != 0; {
 			e := above
 			e.depth, path = onPath, append(path, e)
-			if above = o.find(e.parent); above == nil {
+			above = o.find(e.parent)
+			if above == nil {
 				return atLine(e.line, orphan(e))
 			}
 			if above.depth == onPath {
@@ -115,7 +116,8 @@ func (o *owner) link(orphan func(*entityDraft) error) error {
 		}
 		above.depth = max(above.depth, 1)
 		for _, e := range slices.Backward(path) {
-			if e.depth, e.home, above = above.depth+1, above.home, e; e.depth > world.MaxDepth {
+			e.depth, e.home, above = above.depth+1, above.home, e
+			if e.depth > world.MaxDepth {
 				return atLine(e.line, fmt.Errorf("entity %d is nested more than %d deep", e.id, world.MaxDepth))
 			}
 		}

@@ -49,7 +49,8 @@ func (im *importer) entity(o object) (e tick.Entity) {
 	} else {
 		o.allow("world", "player", "entity", "components", "timers")
 		o.need("entity")
-		if e.ID = o.unsigned("entity", idBits); e.ID <= worldEntity {
+		e.ID = o.unsigned("entity", idBits)
+		if e.ID <= worldEntity {
 			o.fail(fmt.Errorf("the entity's id is %d, and ids start at 2", e.ID))
 		}
 		e.Components = im.values(o.object("components"), schema.Components)

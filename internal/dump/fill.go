@@ -67,7 +67,8 @@ func (im *importer) fillWorld(ctx context.Context, put store.Visitor, w *worldDr
 		if err != nil {
 			return err
 		}
-		if rest = rest[count:]; first.id == worldEntity {
+		rest = rest[count:]
+		if first.id == worldEntity {
 			count--
 		}
 		row := store.Row{Home: first.home, Block: int64(first.id / tick.BlockSize), Data: im.codec.EncodeEntities(entities)}

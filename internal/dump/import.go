@@ -127,7 +127,8 @@ func (im *importer) read(ctx context.Context, from io.Reader) error {
 		}
 		return im.advance(ctx, 1)
 	})
-	switch err = cmp.Or(ctx.Err(), fault, err); {
+	err = cmp.Or(ctx.Err(), fault, err)
+	switch {
 	case err != nil:
 		return err
 	case last == 0:
@@ -143,7 +144,8 @@ func (im *importer) read(ctx context.Context, from io.Reader) error {
 func (im *importer) advance(ctx context.Context, count int) error {
 	const stride = 1024
 	before := im.done
-	if im.done += int64(count); im.done/stride == before/stride && im.done != im.total {
+	im.done += int64(count)
+	if im.done/stride == before/stride && im.done != im.total {
 		return nil
 	}
 	im.progress.tell(im.done, im.total)

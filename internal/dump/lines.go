@@ -80,7 +80,8 @@ func (r *utf16Reader) Read(p []byte) (int, error) {
 	for r.err == nil && r.ready.Len() < min(len(p), 4096) {
 		c := r.unit()
 		if utf16.IsSurrogate(c) {
-			if c = utf16.DecodeRune(c, r.unit()); c == utf8.RuneError && (r.err == nil || errors.Is(r.err, io.EOF)) {
+			c = utf16.DecodeRune(c, r.unit())
+			if c == utf8.RuneError && (r.err == nil || errors.Is(r.err, io.EOF)) {
 				r.err = errors.New("it has half of a UTF-16 surrogate pair")
 			}
 		}
@@ -96,7 +97,8 @@ func (r *utf16Reader) Read(p []byte) (int, error) {
 
 func (r *utf16Reader) unit() rune {
 	pair, err := r.from.Peek(2)
-	if r.err = err; len(pair) == 1 && errors.Is(err, io.EOF) {
+	r.err = err
+	if len(pair) == 1 && errors.Is(err, io.EOF) {
 		r.err = errors.New("the file is cut short in the middle of a UTF-16 character")
 	}
 	if r.err != nil {

@@ -44,7 +44,8 @@ func newPrinter(rules *world.Rules, to io.Writer) *printer {
 
 func (p *printer) close() error {
 	p.raw(`{"end":true`)
-	if p.endLine(); p.err != nil {
+	p.endLine()
+	if p.err != nil {
 		return p.err
 	}
 	return p.out.Flush()
@@ -182,7 +183,8 @@ func (p *printer) world(before string, name store.WorldName) {
 }
 
 func (p *printer) endLine() {
-	if p.raw("}"); p.err == nil && len(p.line) > maxLine {
+	p.raw("}")
+	if p.err == nil && len(p.line) > maxLine {
 		p.err = fmt.Errorf("the line that starts %.80s is longer than the %d MiB that an import takes", p.line, maxLine>>20)
 	}
 	if p.err == nil {

@@ -107,7 +107,8 @@ func (w *worldDraft) settle(kin []*characterDraft) error {
 	if w.kind != nil {
 		size = w.kind.SectorSize // also if it is not Large, for the day that it is again
 	}
-	if w.made, err = carryOver(w.made, cmp.Or(w.header.SectorSize, size), size); err != nil {
+	w.made, err = carryOver(w.made, cmp.Or(w.header.SectorSize, size), size)
+	if err != nil {
 		return atLine(w.headLine, err)
 	}
 	w.header.SectorSize = w.sectorSize()
@@ -143,7 +144,8 @@ func (ch *characterDraft) settle(holder *worldDraft, all []*characterDraft) erro
 		return err
 	}
 	roots := slices.DeleteFunc(slices.Clone(ch.entities), func(e entityDraft) bool { return e.parent != 0 })
-	if slices.SortFunc(roots, func(a, b entityDraft) int { return cmp.Compare(a.line, b.line) }); len(roots) > 1 {
+	slices.SortFunc(roots, func(a, b entityDraft) int { return cmp.Compare(a.line, b.line) })
+	if len(roots) > 1 {
 		return atLine(roots[1].line, fmt.Errorf("entity %d has no parent, and nor has entity %d on line %d; the character of %q is one tree",
 			roots[1].id, roots[0].id, roots[0].line, ch.player))
 	}

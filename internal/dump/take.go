@@ -38,7 +38,8 @@ func (im *importer) take(o object, line, size int) {
 	case o.has("key"):
 		im.takeKey(o, line)
 	case o.has("end"):
-		if o.allow("end"); !o.flag("end") {
+		o.allow("end")
+		if !o.flag("end") {
 			o.fail(errors.New(`the closing line is {"end":true}`))
 		}
 		im.onlyOnce(o, "end", line)
@@ -97,7 +98,8 @@ func (im *importer) takeKey(o object, line int) {
 	o.allow("key")
 	im.onlyOnce(o, "key", line)
 	var err error
-	if im.key, err = base64.StdEncoding.DecodeString(o.text("key")); err != nil || len(im.key) == 0 {
+	im.key, err = base64.StdEncoding.DecodeString(o.text("key"))
+	if err != nil || len(im.key) == 0 {
 		o.fail(errors.New("the signing key is not in base64; restore the line, or remove it to keep the store's key"))
 	}
 }
@@ -112,7 +114,8 @@ func (im *importer) worldOf(o object, line int) *worldDraft {
 		o.fail(errors.New(`it names no world; give it one, as in "world":"kind/key"`))
 	}
 	o.fail(im.checkKind(name.Kind))
-	if o.fail(world.CheckKey(name.Key)); *o.err != nil {
+	o.fail(world.CheckKey(name.Key))
+	if *o.err != nil {
 		return nil
 	}
 	im.worlds[name] = &worldDraft{name: name, kind: im.kind(name.Kind), owner: owner{firstLine: line}}

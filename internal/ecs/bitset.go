@@ -41,7 +41,8 @@ func (b *Bitset) Remove(slot Slot) {
 	if page := slot.page(); page == 0 {
 		b.first &^= slot.bit()
 	} else if l := b.later; b.Word(page) != 0 {
-		if l.words[page] &^= slot.bit(); l.words[page] == 0 {
+		l.words[page] &^= slot.bit()
+		if l.words[page] == 0 {
 			l.count--
 			l.summary[page/64] &^= 1 << (page % 64)
 		}

@@ -180,7 +180,8 @@ func (c *Column) hide(slot Slot) {
 func (c *Column) zero(slot Slot) { c.value(slot).SetZero() }
 
 func (c *Column) mark(page int, word uint64) {
-	if c.changed.addWord(page, word); !c.marked {
+	c.changed.addWord(page, word)
+	if !c.marked {
 		c.marked, c.written, c.table.marked = true, true, append(c.table.marked, c)
 	}
 }

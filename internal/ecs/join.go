@@ -59,7 +59,8 @@ func (j *Join) Next(rest uint64) uint64 {
 		rest = j.match(rest)
 	}
 	for rest == 0 {
-		if j.page = j.lead.present.nextPage(j.page + 1); j.page < 0 {
+		j.page = j.lead.present.nextPage(j.page + 1)
+		if j.page < 0 {
 			return 0
 		}
 		rest = j.match(^uint64(0))

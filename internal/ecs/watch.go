@@ -35,7 +35,8 @@ func NewLateWatch(columns ...*Column) *Watch {
 // to game code that has since ended, which may have kept a pointer and written through it after they were looked at.
 // The set is good until the next call.
 func (w *Watch) Take() *Bitset {
-	if w.turn(); w.era != w.table.era {
+	w.turn()
+	if w.era != w.table.era {
 		w.era, w.early, w.fresh = w.table.era, w.fresh, w.early
 	}
 	w.early.AddAll(&w.taken)

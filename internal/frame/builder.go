@@ -204,7 +204,8 @@ func (b *Builder) List(l *warm.List) {
 		lookout.watch.List(l)
 		if s := &b.shadows[i]; lookout.used {
 			warm.Add(l, s)
-			if warm.AddSlice(l, s.states); lookout.moving {
+			warm.AddSlice(l, s.states)
+			if lookout.moving {
 				warm.AddSlice(l, s.states[0][:min(len(s.states[0]), len(b.shown)*len(s.Leaves))])
 			}
 		}

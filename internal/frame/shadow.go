@@ -58,7 +58,8 @@ func (s *shadow) scan(now uint64, written, changed *ecs.Bitset) (moving bool) {
 		for slot := range ecs.Slots(page, had&^has) {
 			s.end(slot)
 		}
-		if changed.AddWord(page, has^had); has != 0 {
+		changed.AddWord(page, has^had)
+		if has != 0 {
 			differing, going := s.compare(page, has, now)
 			changed.AddWord(page, differing)
 			s.moving.AddWord(page, going)
@@ -80,7 +81,8 @@ func (s *shadow) begin(slot ecs.Slot) {
 
 func (s *shadow) end(slot ecs.Slot) {
 	s.held.Remove(slot)
-	if clear(s.states.of(slot, len(s.Leaves))); s.texts != nil {
+	clear(s.states.of(slot, len(s.Leaves)))
+	if s.texts != nil {
 		clear(s.texts.of(slot, len(s.Leaves)))
 	}
 }
@@ -113,7 +115,8 @@ func (s *shadow) compare(page int, slots, now uint64) (differing, moving uint64)
 				}
 			case schema.AsBytes:
 				text := &s.texts.upTo(last, n)[at*n+i]
-				if s.scratch = leaf.Type.Append(s.scratch[:0], p); string(s.scratch) != *text {
+				s.scratch = leaf.Type.Append(s.scratch[:0], p)
+				if string(s.scratch) != *text {
 					*text, differing = string(s.scratch), differing|1<<at
 				}
 				if !leaf.Type.Sendable(p) {

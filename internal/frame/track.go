@@ -21,7 +21,8 @@ type trail struct {
 
 // trackUnits is short enough to be inlined. It takes NaN for 0.
 func trackUnits(x, scale float64) float64 {
-	switch x = float64(x * scale); {
+	x = float64(x * scale)
+	switch {
 	case x > maxTrack:
 		return maxTrack
 	case x >= -maxTrack:

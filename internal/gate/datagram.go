@@ -28,12 +28,14 @@ func (g *Gate) ReceiveDatagram(message []byte, now time.Time) iter.Seq[Verdict] 
 			return
 		}
 		g.heard, g.silent = now, false
-		if g.restoreInputs(); !yield(Verdict{Acts: g.acts, Receipt: d.Receipt}) {
+		g.restoreInputs()
+		if !yield(Verdict{Acts: g.acts, Receipt: d.Receipt}) {
 			return
 		}
 		for i, act := range d.Acts {
 			if d.Skipped+uint64(i) == g.Window.Taken() && wire.IsAct(act) {
-				if g.Window.taken.Add(1); !yield(g.judge(act, now)) {
+				g.Window.taken.Add(1)
+				if !yield(g.judge(act, now)) {
 					return
 				}
 			}

@@ -86,7 +86,8 @@ func (g *Gate) Receive(message []byte, now time.Time) Verdict {
 		return g.greet(message)
 	}
 	if wire.IsAct(message) {
-		if g.streamed++; g.streamed <= g.Window.Taken() { // its copy came first
+		g.streamed++
+		if g.streamed <= g.Window.Taken() { // its copy came first
 			return Verdict{}
 		}
 		g.Window.taken.Add(1)

@@ -59,7 +59,8 @@ func (c *Crew) hurry(r *Runner) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if b := &r.booking; !b.booked || now < b.at {
-		if b.at, b.booked = now, true; !b.visited {
+		b.at, b.booked = now, true
+		if !b.visited {
 			c.enter(r)
 		}
 	}
@@ -73,7 +74,8 @@ func (c *Crew) leave(r *Runner, again bool, at time.Time) {
 	if again && !b.booked {
 		b.at, b.booked = at.Sub(c.epoch), true
 	}
-	if b.visited = false; b.booked {
+	b.visited = false
+	if b.booked {
 		c.enter(r)
 	}
 }
@@ -173,7 +175,8 @@ func (c *Crew) take(shift uint64, now time.Duration) *Runner {
 		v := c.agenda.pop()
 		if b := &v.runner.booking; b.booked && !b.visited && b.at == v.at { // or else it was hurried since
 			b.booked, b.visited, c.taken = false, true, now
-			if c.arm(); c.agenda.due(now) {
+			c.arm()
+			if c.agenda.due(now) {
 				warm.Fetch(c.agenda[0].runner)
 			}
 			return v.runner

@@ -71,7 +71,8 @@ func TestWorldKeepsItsBeatWhateverTheOthersDoToTheWorkers(t *testing.T) {
 							t.Errorf("tick %d was followed %v late", out.Tick, late)
 						}
 					})
-					if time.Sleep(10*period - 1); ticks.Load() != 10 {
+					time.Sleep(10*period - 1)
+					if ticks.Load() != 10 {
 						t.Errorf("%d ticks, want 10", ticks.Load())
 					}
 				})

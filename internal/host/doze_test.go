@@ -33,7 +33,8 @@ func withDozer(t *testing.T, story func(d *dozer)) {
 			d.ticks = append(d.ticks, time.Now())
 		})
 		defer func() {
-			if d.Abandon(errors.New("the test is over")); d.ended != nil {
+			d.Abandon(errors.New("the test is over"))
+			if d.ended != nil {
 				_ = d.end()
 			}
 		}()
@@ -54,7 +55,8 @@ func (d *dozer) wantTicks(span time.Duration, want ...time.Duration) {
 	for _, at := range d.ticks {
 		got = append(got, at.Sub(began))
 	}
-	if d.ticks = nil; !slices.Equal(got, want) {
+	d.ticks = nil
+	if !slices.Equal(got, want) {
 		d.t.Fatalf("%d ticks came, the first at %v; want %v", len(got), got[:min(len(got), 8)], want)
 	}
 }
@@ -177,7 +179,8 @@ func TestNoWakeUpIsLostToARace(t *testing.T) {
 					done := make(chan struct{})
 					inbox.Send(func(*tick.In) {
 						left--
-						if close(done); left%2 == 0 {
+						close(done)
+						if left%2 == 0 {
 							runtime.Gosched() // so that the next comes in the middle of a Take
 						}
 					})

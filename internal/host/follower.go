@@ -59,7 +59,8 @@ func (r *Runner) collect(held Follower) (follower Follower, failure *error) {
 	if held != nil {
 		t.follower = held
 	}
-	if failure = r.failure.Load(); t.follower == nil || len(t.unread) == 0 && failure == nil {
+	failure = r.failure.Load()
+	if t.follower == nil || len(t.unread) == 0 && failure == nil {
 		return nil, nil
 	}
 	follower, t.follower, t.read, t.unread = t.follower, nil, t.unread, t.read[:0]
@@ -77,7 +78,8 @@ func (r *Runner) follow() {
 	}()
 	for follower != nil {
 		closed, followed := false, false
-		if r.contain(func() { closed, followed = r.tray.feed(follower), true }, panicFailure); !followed {
+		r.contain(func() { closed, followed = r.tray.feed(follower), true }, panicFailure)
+		if !followed {
 			return
 		}
 		switch last := follower; {
@@ -105,7 +107,8 @@ func (t *tray) feed(follower Follower) (closed bool) {
 		closed, *out, t.read[i] = out.Closed, tick.Out{Frame: out.Frame}, nil
 		t.spare.Store(out)
 	}
-	if follower.Flush(); t.memory.Renew() {
+	follower.Flush()
+	if t.memory.Renew() {
 		t.memory.Ask(follower)
 	}
 	return closed
@@ -115,7 +118,8 @@ func (t *tray) feed(follower Follower) (closed bool) {
 func (t *tray) list(l *warm.List) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if warm.AddRoom(l, t.unread); t.follower != nil {
+	warm.AddRoom(l, t.unread)
+	if t.follower != nil {
 		warm.AddSlice(l, t.read)
 		l.AddList(&t.memory)
 	}

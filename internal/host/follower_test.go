@@ -55,7 +55,8 @@ func TestWorldSkipsTurnsRatherThanOutrunItsFollower(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var last uint64
 		r, ended := follow(t, func(out *tick.Out) {
-			if last++; out.Tick != last {
+			last++
+			if out.Tick != last {
 				t.Errorf("tick %d came when %d was next", out.Tick, last)
 			}
 			if out.Tick == 1 {
@@ -81,7 +82,8 @@ func TestInboxDoesNotKeepAnEndedWorldInMemory(t *testing.T) {
 			t.Fatal(err)
 		}
 		time.Sleep(2 * period)
-		if runtime.GC(); runner.Value() != nil {
+		runtime.GC()
+		if runner.Value() != nil {
 			t.Error("it is still there")
 		}
 		inbox.Nudge()

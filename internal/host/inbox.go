@@ -146,7 +146,8 @@ func (i *Inbox) wake() {
 // doze reports whether nothing has been sent since the last Take. If so, whatever is sent next wakes the world.
 func (i *Inbox) doze() bool {
 	i.dozing.Store(true)
-	if i.answerLooks(); i.carried == nil && !i.stirred.Load() {
+	i.answerLooks()
+	if i.carried == nil && !i.stirred.Load() {
 		return true
 	}
 	i.dozing.Store(false)
@@ -187,7 +188,8 @@ func (i *Inbox) Take(date int64, number uint64, tickRate int) tick.In {
 	for _, next := range lists {
 		for next != nil {
 			l := next
-			if next, l.next = l.next, nil; !i.deliver(l, &i.taken) {
+			next, l.next = l.next, nil
+			if !i.deliver(l, &i.taken) {
 				*carry, carry = l, &l.next
 			}
 		}
@@ -210,12 +212,14 @@ func (i *Inbox) deliver(l *letter, in *tick.In) bool {
 		m.commands++
 	}
 	if l.due == 0 {
-		if l.due = i.tick; l.act.For <= i.horizon {
+		l.due = i.tick
+		if l.act.For <= i.horizon {
 			l.due = max(l.act.For, i.tick)
 		}
 	}
 	// Any tick but the last takes leaves before all else, so a leave waits until it is its seat's only letter.
-	if m.waiting = !in.Stop && (m.waiting || l.due > i.tick || l.leave != nil && !first || m.commands > commandsPerTick); m.waiting {
+	m.waiting = !in.Stop && (m.waiting || l.due > i.tick || l.leave != nil && !first || m.commands > commandsPerTick)
+	if m.waiting {
 		return false
 	}
 	switch {

@@ -74,7 +74,8 @@ func TestFullMailboxRefusesThatVerbUntilATickMakesRoom(t *testing.T) {
 	if m.Post(command(0)) || !m.Post(tick.Act{Verb: tick.Input}) {
 		t.Error("want a further command refused, and an input taken")
 	}
-	if inbox.Take(0, 1, 30); !m.Post(command(0)) {
+	inbox.Take(0, 1, 30)
+	if !m.Post(command(0)) {
 		t.Error("a tick made no room")
 	}
 }
@@ -111,12 +112,14 @@ func TestConcurrentPostersLoseNothingAndKeepTheirOrder(t *testing.T) {
 	for left := 0; left < seats; runtime.Gosched() {
 		in := inbox.Take(0, 1, 30)
 		for _, leave := range in.Leaves {
-			if left++; last[leave.Seat] != commands {
+			left++
+			if last[leave.Seat] != commands {
 				t.Fatalf("seat %d left after command %d of %d", leave.Seat, last[leave.Seat], commands)
 			}
 		}
 		for _, act := range in.Acts {
-			if last[act.Seat]++; act.Number != last[act.Seat] {
+			last[act.Seat]++
+			if act.Number != last[act.Seat] {
 				t.Fatalf("seat %d: command %d came when %d was next", act.Seat, act.Number, last[act.Seat])
 			}
 		}

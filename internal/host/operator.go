@@ -19,7 +19,8 @@ func (r *Runner) Look(ctx context.Context, look func(w *world.World)) error {
 	done := make(chan struct{})
 	select {
 	case r.Inbox.looks <- func() { look(r.world); close(done) }:
-		if r.Inbox.looked.Store(true); r.Inbox.dozing.Load() {
+		r.Inbox.looked.Store(true)
+		if r.Inbox.dozing.Load() {
 			r.Inbox.wake()
 		}
 	case <-ctx.Done():

@@ -134,7 +134,8 @@ func (r *Runner) visit(now time.Time) {
 // turn runs a tick if it is time for one, and reports whether the next is to be booked.
 func (r *Runner) turn(now time.Time) (again bool) {
 	stop := !r.stopping && r.Inbox.stop.Load()
-	switch r.stopping = r.stopping || stop; {
+	r.stopping = r.stopping || stop
+	switch {
 	case r.world == nil:
 		r.world, r.create = r.create(), nil
 		r.haltable.Store(r.world)
@@ -147,10 +148,14 @@ func (r *Runner) turn(now time.Time) (again bool) {
 	case r.quiet:
 		r.pace.start(now)
 	}
-	if r.quiet = false; r.tray.full() {
+	r.quiet = false
+	if r.tray.full() {
 		r.warn("world is waiting for its updates to be sent", "")
-	} else if now = r.step(); r.closed {
-		return false
+	} else {
+		now = r.step()
+		if r.closed {
+			return false
+		}
 	}
 	r.Inbox.answerLooks()
 	wait, lost := r.pace.advance(now)
@@ -179,7 +184,8 @@ func (r *Runner) step() (ended time.Time) {
 	*out = w.Step(in)
 	w.Table().StopIfHalted()
 	r.progress.Add(1)
-	if r.closed = r.fenced(); r.closed {
+	r.closed = r.fenced()
+	if r.closed {
 		return began
 	}
 	if r.Recorder != nil {
@@ -201,7 +207,8 @@ func (r *Runner) list(out *tick.Out) {
 	warm.Add(l, r.Inbox)
 	warm.AddRoom(l, r.Inbox.taken.Acts)
 	warm.Add(l, out)
-	if r.world.List(l); r.Meter != nil {
+	r.world.List(l)
+	if r.Meter != nil {
 		r.Meter.List(l)
 	}
 	warm.Add(l, out.Frame)

@@ -39,7 +39,8 @@ func (l *Link) parse(parts []string) (err error) {
 	l.Jitter, l.Loss = 0, 0
 	if percent, ok := strings.CutSuffix(parts[len(parts)-1], "%"); ok {
 		l.Loss, err = strconv.ParseFloat(percent, 64)
-		if l.Loss /= 100; err != nil || !(l.Loss >= 0 && l.Loss <= maxLoss) {
+		l.Loss /= 100
+		if err != nil || !(l.Loss >= 0 && l.Loss <= maxLoss) {
 			return fmt.Errorf("the loss must be from 0%% to %g%%", maxLoss*100)
 		}
 		parts = parts[:len(parts)-1]
@@ -47,11 +48,13 @@ func (l *Link) parse(parts []string) (err error) {
 	if len(parts) < 1 || len(parts) > 2 {
 		return errors.New("it needs one or two times")
 	}
-	if l.RoundTrip, err = time.ParseDuration(parts[0]); err != nil || l.RoundTrip < 0 || l.RoundTrip > maxRoundTrip {
+	l.RoundTrip, err = time.ParseDuration(parts[0])
+	if err != nil || l.RoundTrip < 0 || l.RoundTrip > maxRoundTrip {
 		return fmt.Errorf("the round trip must be from 0ms to %v", maxRoundTrip)
 	}
 	if len(parts) == 2 {
-		if l.Jitter, err = time.ParseDuration(parts[1]); err != nil || l.Jitter < 0 || l.Jitter > l.RoundTrip/2 {
+		l.Jitter, err = time.ParseDuration(parts[1])
+		if err != nil || l.Jitter < 0 || l.Jitter > l.RoundTrip/2 {
 			return errors.New("the jitter must be a time of at most half the round trip")
 		}
 	}

@@ -152,7 +152,8 @@ func TestWhatIsOnItsWayIsBounded(t *testing.T) {
 		for range 2 * maxPackets {
 			w.send(nil, &net.UDPAddr{})
 		}
-		if w.stop(); delivered != maxPackets {
+		w.stop()
+		if delivered != maxPackets {
 			t.Errorf("%d packets were kept", delivered)
 		}
 		time.Sleep(time.Minute)

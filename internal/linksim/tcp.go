@@ -92,7 +92,8 @@ func carry(to io.WriteCloser, from io.Reader, d dice, ready time.Time) {
 	var err error
 	for s := range segments {
 		if err == nil {
-			if time.Sleep(time.Until(s.due)); len(s.bytes) > 0 {
+			time.Sleep(time.Until(s.due))
+			if len(s.bytes) > 0 {
 				_, err = to.Write(s.bytes)
 			}
 		}

@@ -46,7 +46,8 @@ func (w *way) send(bytes []byte, peer net.Addr) {
 		k.due = last.Add(1)
 	}
 	w.last[k.name] = k.due
-	if heap.Push(&w.flying, k); w.flying[0].due.Equal(k.due) {
+	heap.Push(&w.flying, k)
+	if w.flying[0].due.Equal(k.due) {
 		select {
 		case w.sooner <- struct{}{}:
 		default:

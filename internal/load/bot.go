@@ -56,7 +56,8 @@ func (b *bot) play(ctx context.Context, c *client.Client, behave client.Bot) {
 func (b *bot) changed(state client.State, cause error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.dropped = cause; state == client.Connected {
+	b.dropped = cause
+	if state == client.Connected {
 		b.reconnects++
 	}
 }

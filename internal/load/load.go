@@ -47,7 +47,8 @@ func Run(ctx context.Context, config Config) (Report, error) {
 			// A few bots need not wait long, and many must not all arrive at once.
 			pause(joinBy, min(rampTime/time.Duration(len(bots)), 10*time.Millisecond)*time.Duration(i))
 			c := bots[i].connect(joinBy, config)
-			if joined.Done(); c != nil {
+			joined.Done()
+			if c != nil {
 				bots[i].play(playing, c, config.Bot)
 			}
 		})

@@ -60,12 +60,14 @@ func summarise(bots []*bot, gaps *histogram, began, ended time.Time) (report Rep
 	for _, b := range bots {
 		err := b.failure()
 		b.mu.Lock()
-		if b.recording = false; err == nil && b.dropped != nil {
+		b.recording = false
+		if err == nil && b.dropped != nil {
 			err = fmt.Errorf("a bot was still reconnecting at the end: %w", b.dropped)
 		}
 		report.Reconnects += b.reconnects
 		longest = max(longest, b.longestGap)
-		if seen, samples = seen+b.seen, samples+b.samples; err == nil {
+		seen, samples = seen+b.seen, samples+b.samples
+		if err == nil {
 			report.Players++
 			worlds[b.client.View().World().String()] = true
 			longest = max(longest, ended.Sub(b.lastUpdate))

@@ -30,7 +30,8 @@ func BenchmarkPass(b *testing.B) {
 		{"too far apart", widening(2), func(t *ticket) { t.Rating *= 1e9 }},
 		{"too sparse for a hundred", match.Rules{Min: 100, Max: 100, Gap: 70}, func(t *ticket) { t.Rating = random.Float64() * 1e4 }},
 		{"too narrow", match.Rules{Min: 4, Max: 4, GapPerSecond: 1}, func(t *ticket) {
-			if t.Size = 3; t.ID >= 5000 {
+			t.Size = 3
+			if t.ID >= 5000 {
 				t.Size, t.Waited = 1, 0
 			}
 		}},
@@ -38,7 +39,8 @@ func BenchmarkPass(b *testing.B) {
 		{"threes for four unrated", fours, func(t *ticket) { t.Size = 3 }},
 		{"evens for eleven", widening(11), func(t *ticket) { t.Size = 2 + 2*random.IntN(2) }},
 		{"evens and a distant solo", widening(11), func(t *ticket) {
-			if t.Size = 2 + 2*random.IntN(2); t.ID == 0 {
+			t.Size = 2 + 2*random.IntN(2)
+			if t.ID == 0 {
 				t.Size, t.Rating = 1, 1e6
 			}
 		}},

@@ -70,7 +70,8 @@ func (p *pool) arrange() {
 	p.most = p.sums.best
 	p.ranked, p.spare = rank(p.ranked, p.spare)
 	p.fillLanes()
-	if p.markHopeful(p.rules.Max); p.rules.Min < p.rules.Max {
+	p.markHopeful(p.rules.Max)
+	if p.rules.Min < p.rules.Max {
 		p.markHopeful(p.rules.Min)
 	}
 }

@@ -103,7 +103,8 @@ func (s *search) rewind() {
 
 // move puts a cursor on the first free party from a slot on, other than the anchor.
 func (s *search) move(c *cursor, from int) {
-	if c.at = c.row.free(from, s.taken); c.at < len(c.row) && int(c.row[c.at].party) == s.anchor {
+	c.at = c.row.free(from, s.taken)
+	if c.at < len(c.row) && int(c.row[c.at].party) == s.anchor {
 		c.at = c.row.free(c.at+1, s.taken)
 	}
 	c.distance = ended

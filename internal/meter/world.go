@@ -41,7 +41,8 @@ func (k *Kind) NewWorld() *World {
 func (w *World) Ran(name string, took time.Duration) {
 	i := w.next
 	if code := w.kind.Code; i >= len(code) || code[i] != name {
-		if i = slices.Index(code, name); i < 0 {
+		i = slices.Index(code, name)
+		if i < 0 {
 			return
 		}
 	}

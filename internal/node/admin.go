@@ -39,7 +39,8 @@ func (a Admin) check() error {
 
 // openAdmin comes before any world or connection, and lists what is behind the admin token.
 func (n *Node) openAdmin() {
-	if n.startMetering(); n.config.Admin.Token == "" {
+	n.startMetering()
+	if n.config.Admin.Token == "" {
 		return
 	}
 	n.console = console.New(n.config.Admin.Token, n.log)

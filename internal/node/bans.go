@@ -22,7 +22,8 @@ func (n *Node) unlessBanned(life context.Context, who auth.Identity, login func(
 	if refusal := n.lookForBan(life, who); refusal != nil {
 		return refusal
 	}
-	if login(); kicks == n.kicks.Load() {
+	login()
+	if kicks == n.kicks.Load() {
 		return nil
 	}
 	refusal := n.lookForBan(n.life, who)

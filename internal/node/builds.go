@@ -36,7 +36,8 @@ func (m *member) handOff(r *room) (done bool) {
 	t, name := r.term, store.Name(r.id)
 	m.node.locked(func() {
 		to := t.newerBuild()
-		if done = to != 0 && t.claims.Has(name); done {
+		done = to != 0 && t.claims.Has(name)
+		if done {
 			t.claims.Send(to, true, letter{}.encode(m.node.date()), []store.Name{name}, nil)
 			t.flush()
 			m.passOn(r, to)

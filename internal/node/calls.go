@@ -107,7 +107,8 @@ func (m *member) answer(ctx context.Context, c call) (a answer, err error) {
 		a.Event = n.archive.EncodeEvent(event)
 	case offerTickets:
 		n.locked(func() {
-			if a.Offers = n.directory.Offers(maxOffered); !c.Unheard {
+			a.Offers = n.directory.Offers(maxOffered)
+			if !c.Unheard {
 				m.polled = time.Now()
 			}
 		})
@@ -123,7 +124,8 @@ func (m *member) answer(ctx context.Context, c call) (a answer, err error) {
 		err = n.Erase(ctx, c.Player)
 	case kickPlayer:
 		var seated bool
-		if seated, err = m.kick(ctx, c.Player, c.Text); seated {
+		seated, err = m.kick(ctx, c.Player, c.Text)
+		if seated {
 			a.Count = 1
 		}
 	case vetParty:
@@ -147,11 +149,13 @@ func (m *member) pursue(ctx context.Context, r *room, event any) (reply any, pur
 	n := m.node
 	var moving bool
 	var away store.NodeID
-	if n.locked(func() { moving, away = r.moving, r.away }); moving {
+	n.locked(func() { moving, away = r.moving, r.away })
+	if moving {
 		reply, err = n.Ask(ctx, r.place.ID, event)
 	} else if away != 0 {
 		var a answer
-		if a, err = m.ask(ctx, away, call{Verb: askWorld, To: r.place.ID, Event: n.archive.EncodeEvent(event)}); err == nil {
+		a, err = m.ask(ctx, away, call{Verb: askWorld, To: r.place.ID, Event: n.archive.EncodeEvent(event)})
+		if err == nil {
 			reply, err = n.archive.DecodeEvent(ctx, a.Event)
 		}
 	}

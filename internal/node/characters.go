@@ -53,7 +53,8 @@ func (n *Node) holder(player string) (w *seat.World) {
 // goes on all the same.
 func (n *Node) Erase(ctx context.Context, id string) error {
 	player, err := n.playerOf(ctx, id)
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	err = cmp.Or(ctx.Err(), err)
+	if err != nil {
 		return err
 	}
 	granted := make(chan struct{})

@@ -36,7 +36,8 @@ func (c *chores) learnShapes() error {
 		return nil
 	}
 	err := c.node.archive.Refresh(c.t.ctx)
-	if c.misfits.Store(int32(c.node.archive.Misfits())); err != nil {
+	c.misfits.Store(int32(c.node.archive.Misfits()))
+	if err != nil {
 		c.t.newcomer.Store(true)
 	}
 	return err
@@ -72,7 +73,8 @@ func (c *chores) lead() error {
 	}
 	c.led = c.allStayed() && c.led
 	orphans, err := c.Registry.Orphans(c.t.ctx, orphansAtOnce)
-	if c.rehome(orphans); err != nil || c.led {
+	c.rehome(orphans)
+	if err != nil || c.led {
 		return err
 	}
 	c.node.courier.rewind(c.t.ctx, 0)
@@ -81,7 +83,8 @@ func (c *chores) lead() error {
 		return err
 	}
 	claimed, err := c.Registry.Claimed(c.t.ctx)
-	if c.led = err == nil; c.led {
+	c.led = err == nil
+	if c.led {
 		running := map[store.Name]bool{}
 		for _, name := range slices.Concat(claimed, orphans) {
 			running[name] = true

@@ -81,7 +81,8 @@ func (c *courier) run() {
 	for stop := c.stop; ; {
 		c.deleteHeard()
 		c.dispatch(&c.repeats, repeatCalls)
-		if c.dispatch(&c.fresh, courierCalls); stop == nil && c.calls() == 0 {
+		c.dispatch(&c.fresh, courierCalls)
+		if stop == nil && c.calls() == 0 {
 			return
 		}
 		again := c.again
@@ -114,7 +115,8 @@ func (c *courier) dispatch(from *cursor, most int) {
 	n := c.node
 	for c.calls() < courierCalls && from.calls < most && c.refill(from) {
 		post := from.fetched[0]
-		switch from.fetched, from.passed = from.fetched[1:], post.Seq; {
+		from.fetched, from.passed = from.fetched[1:], post.Seq
+		switch {
 		case post.Err != nil:
 			n.log.Limited(slog.LevelError, "a durable event cannot be read, and stays in the store", "", "id", post.ID, "error", post.Err)
 		case post.Event != nil && !n.listeners.Hears(reflect.TypeOf(post.Event).Elem()):
@@ -154,7 +156,8 @@ func (c *courier) refill(from *cursor) bool {
 }
 
 func (c *courier) note(result hearing) {
-	if result.from.calls--; result.heard {
+	result.from.calls--
+	if result.heard {
 		c.heard = append(c.heard, result.id)
 	} else {
 		delete(c.busy, result.id)
@@ -173,7 +176,8 @@ func (c *courier) deleteHeard() {
 	for _, id := range c.heard {
 		delete(c.busy, id)
 	}
-	if c.heard = nil; c.again == nil {
+	c.heard = nil
+	if c.again == nil {
 		c.pause = 0
 	}
 }

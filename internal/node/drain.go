@@ -31,7 +31,8 @@ func (n *Node) drain(ctx context.Context) (moved int, err error) {
 	if m == nil {
 		return 0, errAlone
 	}
-	if moved, err = m.drain(ctx); err != nil {
+	moved, err = m.drain(ctx)
+	if err != nil {
 		n.locked(func() { m.draining = m.leaving })
 	}
 	return moved, err
@@ -91,7 +92,8 @@ func (m *member) drain(ctx context.Context) (moved int, err error) {
 			return d.moved, nil
 		case known && !closed: // what was placed here before the others could know has come by the end of one more exchange
 			_, _, err := m.seek(ctx, store.Name{})
-			if closed = true; err != nil {
+			closed = true
+			if err != nil {
 				return d.moved, d.explain(fmt.Errorf("the node is not yet empty: %w", err))
 			}
 		case alone:

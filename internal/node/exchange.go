@@ -41,7 +41,8 @@ func (m *member) exchange(t *term) {
 	err := retry(t.ctx, func() (err error) {
 		ctx, cancel := context.WithTimeout(t.ctx, within)
 		defer cancel()
-		if outcomes, mail, err = m.Registry.Exchange(ctx, t.id, batch); ctx.Err() != nil {
+		outcomes, mail, err = m.Registry.Exchange(ctx, t.id, batch)
+		if ctx.Err() != nil {
 			within = min(2*within, longestExchange) // neither a batch nor the mail can be made smaller
 		}
 		return err

@@ -45,7 +45,8 @@ func newKeeper(r *room) *keeper {
 // them again and again.
 func (k *keeper) load() (snapshot *tick.Snapshot, held map[string]*tick.Character, err error) {
 	r := k.room
-	if k.saves, snapshot, err = r.node.archive.Load(r.saving, r.kind, r.id.Key); err == nil && r.term != nil {
+	k.saves, snapshot, err = r.node.archive.Load(r.saving, r.kind, r.id.Key)
+	if err == nil && r.term != nil {
 		held, err = r.node.cluster.claimHeld(r)
 	} else if err == nil {
 		held, err = k.saves.Held(r.saving)
@@ -116,7 +117,8 @@ func (k *keeper) commit(save *tick.Save) bool {
 	defer k.lag.time(began, r.counts)()
 	failed := false
 	err := retry(r.saving, func() error { return k.saves.Commit(r.saving, save) }, func(err error) bool {
-		if failed = true; r.counts != nil {
+		failed = true
+		if r.counts != nil {
 			r.counts.SaveFailures.Add(1)
 		}
 		n.log.Limited(slog.LevelError, "a save failed", r.id.Kind, "world", r.id.String(), "error", err)

@@ -33,7 +33,8 @@ func (m *member) keepLease(ctx context.Context, t *term) error {
 		} else {
 			err = cause
 		}
-		switch cancel(); {
+		cancel()
+		switch {
 		case ctx.Err() != nil:
 			return nil
 		case errors.Is(err, store.ErrExpelled), err != nil && !time.Now().Before(expiry):
@@ -80,7 +81,8 @@ func (m *member) expelAll(t *term) {
 		for _, node := range overdue {
 			ctx, cancel := context.WithTimeout(t.ctx, controlTime)
 			err := m.Registry.Expel(ctx, node)
-			if cancel(); err != nil {
+			cancel()
+			if err != nil {
 				m.complain(t, "a silent node could not be expelled", err)
 				continue
 			}

@@ -96,7 +96,8 @@ func (m *member) read(t *term, mail []store.Mail) (letters []opened, err error) 
 			continue
 		}
 		err := json.Unmarshal(item.Letter, &l.letter)
-		if err = cmp.Or(err, l.Parcel.Check()); err != nil || l.Version != letterVersion {
+		err = cmp.Or(err, l.Parcel.Check())
+		if err != nil || l.Version != letterVersion {
 			m.node.log.Limited(slog.LevelError, "a letter from another node cannot be read; its players will log in again", "", "node", item.From, "version", l.Version, "error", err)
 			continue
 		}
@@ -160,7 +161,8 @@ func (m *member) act(t *term, l opened) {
 	case l.misfit != nil && m.yield(t, l):
 	case l.misfit != nil && p.Returned == "":
 		m.node.log.Limited(slog.LevelWarn, "this build cannot read what another node has sent, and sends it back", "", "world", p.World.Name(), "error", l.misfit)
-		if p.Returned = "that world's server is being updated"; p.Moves {
+		p.Returned = "that world's server is being updated"
+		if p.Moves {
 			p.Returned = l.misfit.Error()
 		}
 		m.send(t, l.from, l.letter, nil)

@@ -49,7 +49,8 @@ func (l *loader) run(ctx context.Context, r *room, saves *archive.World) {
 		}
 		_ = retry(ctx, func() error {
 			loaded, unreadable, err := saves.Sectors(ctx, batch)
-			if r.runner.Inbox.Loaded(loaded); unreadable != nil {
+			r.runner.Inbox.Loaded(loaded)
+			if unreadable != nil {
 				complain("a sector cannot be read, and stays unloaded", unreadable)
 			}
 			return err

@@ -18,7 +18,8 @@ func (n *Node) login(c *connection, hello *wire.Hello) {
 	refusal := n.identify(c, hello, func(who auth.Identity) {
 		banned = n.unlessBanned(c.life, who, func() { n.giveSeat(c, who, hello) })
 	})
-	if refusal = cmp.Or(refusal, banned); refusal == nil {
+	refusal = cmp.Or(refusal, banned)
+	if refusal == nil {
 		return
 	}
 	if n.life.Err() != nil {
@@ -53,7 +54,8 @@ func (n *Node) identify(c *connection, hello *wire.Hello, seated func(auth.Ident
 	}
 	ctx, cancel := context.WithTimeout(c.life, seat.PatienceTime)
 	defer cancel()
-	if err = n.authority.Admit(ctx, hello.Token, hello.GuestToken, seated); err == nil {
+	err = n.authority.Admit(ctx, hello.Token, hello.GuestToken, seated)
+	if err == nil {
 		return nil
 	}
 	code := wire.BadToken

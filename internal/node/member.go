@@ -54,10 +54,12 @@ func join(n *Node, config Cluster) (*member, error) {
 	m := &member{Cluster: config, node: n, moves: map[tick.Address]*move{}, pulled: map[tick.Address]bool{}, retired: make(chan struct{})}
 	m.calendar, m.pinned = cluster.NewCalendar(n.config.Clock()), map[string]int{}
 	var err error
-	if m.bus, err = bus.Dial(config.NATS, m.busChanged); err != nil {
+	m.bus, err = bus.Dial(config.NATS, m.busChanged)
+	if err != nil {
 		return nil, err
 	}
-	if m.term, err = m.enrol(n.life); err != nil {
+	m.term, err = m.enrol(n.life)
+	if err != nil {
 		m.bus.Close()
 		return nil, err
 	}
@@ -78,7 +80,8 @@ func (m *member) busChanged(err error) {
 // until waits for something that is asked under the node's mu, and reports whether it came before ctx ended.
 func (m *member) until(ctx context.Context, happened func() bool) (so bool) {
 	for {
-		if m.node.locked(func() { so = happened() }); so || !pause(ctx, 10*time.Millisecond) {
+		m.node.locked(func() { so = happened() })
+		if so || !pause(ctx, 10*time.Millisecond) {
 			return so
 		}
 	}

@@ -39,7 +39,8 @@ func (n *Node) startMetering() {
 	}
 	failed := func(err error) { n.log.Limited(slog.LevelWarn, "metrics could not be sent by OTLP", "", "error", err) }
 	var err error
-	if m.endPush, err = m.source.Push(config.OTLP, failed); err != nil {
+	m.endPush, err = m.source.Push(config.OTLP, failed)
+	if err != nil {
 		failed(err)
 	}
 }
@@ -82,7 +83,8 @@ func (n *Node) takeCensus() meter.Census {
 	for i, r := range rooms {
 		w := &c.Worlds[i]
 		n.locked(func() { *w = r.place.Census() })
-		if r.runner.Describe(w); r.keeper != nil {
+		r.runner.Describe(w)
+		if r.keeper != nil {
 			w.Saving, w.SaveLag = r.keeper.lag.read()
 		}
 	}
@@ -104,7 +106,8 @@ func (l *saveLag) time(began time.Time, kind *meter.Kind) (done func()) {
 	return func() {
 		took := time.Since(began)
 		l.took.Store(int64(took))
-		if l.began.Store(nil); kind != nil {
+		l.began.Store(nil)
+		if kind != nil {
 			kind.Saves.Add(took)
 		}
 	}

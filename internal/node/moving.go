@@ -81,7 +81,8 @@ func (m *member) move(ctx context.Context, id tick.Address, to store.NodeID) err
 				return err
 			case <-gone:
 				carried := false
-				if n.locked(func() { carried = mv.carried }); !carried {
+				n.locked(func() { carried = mv.carried })
+				if !carried {
 					return fmt.Errorf("%s ended before it could move", id.Name())
 				}
 				gone = nil

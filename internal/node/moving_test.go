@@ -86,7 +86,8 @@ func (f *fleet) passRound(world string) {
 	ann, bob := a.earn(world), c.earn(world)
 	for i := range 9 {
 		f.nodes[i%3].host(world)
-		if f.equal("its node", a.holder(world).name, f.nodes[i%3].name); i%2 == 0 {
+		f.equal("its node", a.holder(world).name, f.nodes[i%3].name)
+		if i%2 == 0 {
 			ann.awaitMore()
 		}
 	}

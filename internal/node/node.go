@@ -118,7 +118,8 @@ func New(config Config) (*Node, error) {
 	}
 	var unfinished []store.WorldName
 	if config.Cluster == nil { // or else the node that leads sees to them
-		if unfinished, err = saves.Unfinished(ctx); err != nil {
+		unfinished, err = saves.Unfinished(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -131,7 +132,8 @@ func New(config Config) (*Node, error) {
 	if err := n.suspects.setUp(ctx, n); err != nil {
 		return nil, err
 	}
-	if n.authority, err = auth.New(config.Accounts); err != nil {
+	n.authority, err = auth.New(config.Accounts)
+	if err != nil {
 		return nil, err
 	}
 	n.log, n.directory = report.New(config.Log), seat.New(config.Rules, shell{n})
@@ -140,7 +142,8 @@ func New(config Config) (*Node, error) {
 	n.life, n.endLife = context.WithCancel(ctx)
 	n.saving, n.endSaving = context.WithCancel(ctx)
 	if config.Cluster != nil {
-		if n.cluster, err = join(n, *config.Cluster); err != nil {
+		n.cluster, err = join(n, *config.Cluster)
+		if err != nil {
 			n.authority.Close()
 			n.log.Close(ctx)
 			return nil, err
@@ -150,7 +153,8 @@ func New(config Config) (*Node, error) {
 	n.crew = host.NewCrew(n.transport)
 	n.listeners = host.StartListeners(config.Listeners, n.log)
 	n.courier = startCourier(n)
-	if n.openAdmin(); n.cluster != nil {
+	n.openAdmin()
+	if n.cluster != nil {
 		n.cluster.start()
 	}
 	for _, name := range unfinished {
@@ -180,7 +184,8 @@ func (n *Node) watch() {
 		if now := time.Now(); n.life.Err() == nil {
 			n.locked(func() {
 				n.directory.Sweep()
-				if n.limits.Sweep(now); n.cluster != nil {
+				n.limits.Sweep(now)
+				if n.cluster != nil {
 					n.cluster.sweep(now)
 				}
 			})

@@ -67,7 +67,8 @@ func (n *Node) kick(player, reason string) bool {
 }
 
 func (n *Node) kickLocked(player, reason string) bool {
-	if n.kicks.Add(1); !n.directory.Seated(player) {
+	n.kicks.Add(1)
+	if !n.directory.Seated(player) {
 		return false
 	}
 	n.directory.Lock(player, wire.NewGoodbye(wire.Kicked, reason), func() {

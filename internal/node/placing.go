@@ -41,7 +41,8 @@ func (t *term) flush() {
 func (m *member) place(r *room) bool {
 	n, t, name, here := m.node, r.term, store.Name(r.id), make(chan bool, 1)
 	placed := func(node store.NodeID) {
-		switch here <- node == t.id; node {
+		here <- node == t.id
+		switch node {
 		case t.id:
 		case 0:
 			r.endLocked(seat.Unloaded)
@@ -77,7 +78,8 @@ func (m *member) passOn(r *room, node store.NodeID) {
 	r.away = node
 	delete(n.rooms, r)
 	n.directory.Elsewhere(r.place, int64(node))
-	if m.forwardPosts(r, node); r.summoned {
+	m.forwardPosts(r, node)
+	if r.summoned {
 		m.summonAt(r.term, node, r.id)
 	}
 	close(r.gone)
@@ -154,7 +156,8 @@ func (r *room) unpin() {
 
 // unpin lets a seat's claim go, once nothing else uses it. The node's mu is held.
 func (m *member) unpin(player string) {
-	if m.pinned[player]--; m.pinned[player] == 0 {
+	m.pinned[player]--
+	if m.pinned[player] == 0 {
 		delete(m.pinned, player)
 	}
 }

@@ -28,7 +28,8 @@ func (m *member) match() {
 	}
 	var self int64
 	n.locked(func() {
-		if self = int64(m.term.id); leads || time.Since(m.polled) >= unpolledTime {
+		self = int64(m.term.id)
+		if leads || time.Since(m.polled) >= unpolledTime {
 			offers[self] = n.directory.Offers(maxOffered)
 		}
 	})

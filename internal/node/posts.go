@@ -30,7 +30,8 @@ func (n *Node) Post(ctx context.Context, to tick.Address, event any) error {
 	pointer := reflect.New(reflect.TypeOf(event))
 	pointer.Elem().Set(reflect.ValueOf(event))
 	post, stored, err := n.config.Rules.PreparePost(to, pointer.Interface())
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	err = cmp.Or(err, ctx.Err())
+	if err != nil {
 		return err
 	}
 	if n.cluster != nil {
@@ -42,11 +43,13 @@ func (n *Node) Post(ctx context.Context, to tick.Address, event any) error {
 		return n.deliver(post)
 	}
 	var refusal *wire.Goodbye
-	if n.locked(func() { refusal = n.directory.CheckAddress(post.To) }); refusal != nil {
+	n.locked(func() { refusal = n.directory.CheckAddress(post.To) })
+	if refusal != nil {
 		return errors.New(refusal.Reason)
 	}
 	if post.To.Player != "" {
-		if post.To.Player, err = n.addressee(ctx, post.To.Player); err != nil {
+		post.To.Player, err = n.addressee(ctx, post.To.Player)
+		if err != nil {
 			return err
 		}
 	}
@@ -88,7 +91,8 @@ func (n *Node) offer(to tick.Address, add func(*host.Inbox) bool) (*room, error)
 
 // alert says that the store has something for an address. A world is opened for it; a character is not.
 func (n *Node) alert(to tick.Address) {
-	if n.alertHere(to); n.cluster != nil && (to.Player != "" && n.holder(to.Player) == nil || to == tick.Address{}) {
+	n.alertHere(to)
+	if n.cluster != nil && (to.Player != "" && n.holder(to.Player) == nil || to == tick.Address{}) {
 		n.cluster.tell(bus.Everyone, call{Verb: alertPosts, To: to})
 	}
 }

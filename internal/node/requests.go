@@ -115,7 +115,8 @@ func (n *Node) Ask(ctx context.Context, to tick.Address, event any) (any, error)
 
 func (rs *requests) ask(ctx context.Context, to tick.Address, event any) (any, error) {
 	kind, err := rs.node.config.Rules.CheckRequest(to, event)
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	err = cmp.Or(err, ctx.Err())
+	if err != nil {
 		return nil, err
 	}
 	replies := make(chan tick.Reply, 1)

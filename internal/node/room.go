@@ -59,12 +59,14 @@ func roomOf(w *seat.World) *room { return w.Room.(*room) }
 
 func newRoom(n *Node, w *seat.World) *room {
 	r := &room{node: n, place: w, id: worldID(w.ID), kind: w.Kind, ended: make(chan struct{}), gone: make(chan struct{})}
-	if r.saving = n.writing(); n.cluster != nil {
+	r.saving = n.writing()
+	if n.cluster != nil {
 		r.term = n.cluster.term
 	}
 	r.runner = n.crew.NewRunner(r.kind, r.id.String(), n.log)
 	r.runner.Date, r.runner.Suspect = n.date, r.suspect
-	if r.counts = n.byKind[r.kind]; r.counts != nil {
+	r.counts = n.byKind[r.kind]
+	if r.counts != nil {
 		r.runner.Meter = r.counts.NewWorld()
 	}
 	r.stream = replicate.NewStream(&n.config.Rules.Manifest, n.codec, r.kind.Side(), func(number tick.Seat) replicate.Client {
@@ -90,7 +92,8 @@ func (r *room) run(before *room) {
 	}
 	config := world.Config{Kind: r.kind, Key: r.id.Key, Seed: rand.Uint64(), Instance: rand.Uint64(), Listened: n.listeners.Hears}
 	if r.keeper == nil {
-		if config.Snapshot = r.takeOver(); config.Snapshot == nil && r.isOver() {
+		config.Snapshot = r.takeOver()
+		if config.Snapshot == nil && r.isOver() {
 			return
 		}
 		if !r.reserveIDs(&config) {
@@ -105,12 +108,14 @@ func (r *room) run(before *room) {
 		return
 	}
 	snapshot, held, err := r.keeper.load()
-	if config.Snapshot = snapshot; err != nil {
+	config.Snapshot = snapshot
+	if err != nil {
 		if r.term != nil && errors.Is(err, archive.ErrUnreadable) && n.cluster.handOff(r) {
 			return
 		}
 		n.log.Limited(slog.LevelError, "world could not be loaded, and its save has been left as it is", r.id.Kind, "world", r.id.String(), "error", err)
-		if r.end(seat.Unloaded); r.summoned {
+		r.end(seat.Unloaded)
+		if r.summoned {
 			n.summonLater(r.id)
 		}
 		return
@@ -207,7 +212,8 @@ func (r *room) Apply(out *tick.Out) {
 	if concerns {
 		n.locked(func() { r.before(out) })
 	}
-	if r.stream.Apply(out); concerns {
+	r.stream.Apply(out)
+	if concerns {
 		n.locked(func() { n.directory.After(r.place, out) })
 	}
 	if r.keeper != nil {

@@ -24,7 +24,8 @@ var errNoLease = errors.New("this node has lost touch with its cluster")
 // the node that has it. One that seems dead is waited for, until it speaks or is expelled.
 func (m *member) withSeat(ctx context.Context, player string, use func()) (other store.NodeID, url string, err error) {
 	for {
-		switch other, url, err = m.claimSeat(ctx, player, use); {
+		other, url, err = m.claimSeat(ctx, player, use)
+		switch {
 		case other == 0 || url != "":
 			return other, url, err
 		case !pause(ctx, holderPause):
@@ -47,7 +48,8 @@ func (m *member) claimSeat(ctx context.Context, player string, use func()) (stor
 			candidate = cmp.Or(t.roster.Place(false, t.id), t.id)
 		}
 		t.claims.Claim(cluster.Seat(player), candidate, func(outcome store.Outcome) {
-			if answered, holder, url = true, outcome.Node, t.roster.URL(outcome.Node); holder == t.id && !abandoned {
+			answered, holder, url = true, outcome.Node, t.roster.URL(outcome.Node)
+			if holder == t.id && !abandoned {
 				use()
 			}
 			close(settled)

@@ -44,7 +44,8 @@ func (n shell) Load(e seat.Errand) {
 		e.Abroad = n.cluster != nil && n.cluster.runsElsewhere(character, holder)
 		n.mu.Lock()
 		defer n.mu.Unlock()
-		if n.directory.Loaded(e, character, holder, err); err != nil && n.cluster != nil {
+		n.directory.Loaded(e, character, holder, err)
+		if err != nil && n.cluster != nil {
 			n.cluster.dropSeat(e.Player)
 		}
 	}()

@@ -87,7 +87,8 @@ func (m *member) succeed(ctx context.Context) error {
 		if err := m.Registry.Expel(ctx, twin); err != nil {
 			return err
 		}
-		if nodes, err = m.Registry.Nodes(ctx); slices.ContainsFunc(nodes, func(n store.Node) bool { return n.ID == twin.ID }) {
+		nodes, err = m.Registry.Nodes(ctx)
+		if slices.ContainsFunc(nodes, func(n store.Node) bool { return n.ID == twin.ID }) {
 			return fmt.Errorf("another node is running as %s; give each its own --advertise", m.Advertise)
 		}
 	}
@@ -117,7 +118,8 @@ func (m *member) serve(ctx context.Context, t *term) (lapsed bool) {
 	jobs.Go(func() { m.expelAll(t) })
 	jobs.Go(func() { m.doChores(t) })
 	cause := m.keepLease(ctx, t)
-	if t.end(); cause != nil {
+	t.end()
+	if cause != nil {
 		m.node.log.Limited(slog.LevelError, "this node has lost its lease; its worlds go back to their last saves, and it will join again", fmt.Sprint(t.id), "node", t.id, "error", cause)
 		m.giveUp(t)
 	}
@@ -158,7 +160,8 @@ func (m *member) rejoin() (t *term) {
 		if t != nil {
 			m.term = t
 		}
-		if n.directory.Restart(); n.life.Err() != nil {
+		n.directory.Restart()
+		if n.life.Err() != nil {
 			n.directory.Stop()
 		}
 	})

@@ -88,10 +88,12 @@ func decodeCall(text []byte) (c call, err error) {
 
 // decodeAnswer returns nothing of an answer that is an error, or cannot be read.
 func decodeAnswer(text []byte) (a answer, err error) {
-	if err = json.Unmarshal(text, &a); a.Error != "" {
+	err = json.Unmarshal(text, &a)
+	if a.Error != "" {
 		err = errors.New(a.Error)
 	}
-	if err = cmp.Or(checkVersion(a.Version), err); err != nil {
+	err = cmp.Or(checkVersion(a.Version), err)
+	if err != nil {
 		return answer{}, err
 	}
 	return a, nil

@@ -18,7 +18,8 @@ func TestTrafficOfVersionOneIsReadAndWrittenWithNothingLost(t *testing.T) {
 	err = errors.Join(err, json.Unmarshal(text, &traffic), json.Unmarshal(traffic.Letter, &l), l.Parcel.Check())
 	c, callErr := decodeCall(traffic.Call)
 	a, answerErr := decodeAnswer(traffic.Answer)
-	if err = errors.Join(err, callErr, answerErr); err != nil {
+	err = errors.Join(err, callErr, answerErr)
+	if err != nil {
 		t.Fatal(err)
 	}
 	l.Version, l.Date, c.Version, a.Version = 0, 0, 0, 0

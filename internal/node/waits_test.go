@@ -78,7 +78,8 @@ func TestWelcomeHasAtMostSixteenAddresses(t *testing.T) {
 			for i := range size {
 				nodes = append(nodes, store.Node{ID: store.NodeID(i + 1), URL: fmt.Sprint("http://node", i), Beat: 1})
 			}
-			if m.term.roster.Renewed(time.Now(), time.Now(), nodes); len(m.addresses()) != want {
+			m.term.roster.Renewed(time.Now(), time.Now(), nodes)
+			if len(m.addresses()) != want {
 				t.Errorf("%d nodes give %d addresses", size, len(m.addresses()))
 			}
 		})
@@ -98,7 +99,8 @@ func TestSlowExchangeIsGivenLongerUntilItGoesThrough(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		m.Registry, m.term.ctx = slowRegistry{}, ctx
-		if m.exchange(m.term); ctx.Err() != nil {
+		m.exchange(m.term)
+		if ctx.Err() != nil {
 			t.Error("it was still being tried after a minute")
 		}
 	})

@@ -24,7 +24,8 @@ func (r *room) flush(now time.Time) {
 	} else {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		if r.stream.Weigh(now, &w.scale); now.Sub(w.asked) > weighTime {
+		r.stream.Weigh(now, &w.scale)
+		if now.Sub(w.asked) > weighTime {
 			r.weighing.Store(nil)
 		}
 	}

@@ -63,7 +63,8 @@ func (f *Folder) prepare() error {
 
 func (f *Folder) measure() error {
 	entries, err := os.ReadDir(f.path)
-	if f.measured = time.Now(); err != nil {
+	f.measured = time.Now()
+	if err != nil {
 		return err
 	}
 	f.used = 0
@@ -127,7 +128,8 @@ func (f *Folder) write(to *file, data []byte, endMark bool) error {
 		return err
 	}
 	_, err = open.WriteAt(data, to.size)
-	switch err = errors.Join(err, open.Close()); {
+	err = errors.Join(err, open.Close())
+	switch {
 	case err == nil:
 		f.used, to.size = f.used+cost, to.size+int64(len(data))
 	case to.size == 0:

@@ -87,13 +87,15 @@ func (b *inbox) unpack(codec *save.Codec, manifest *schema.Manifest) (in tick.In
 	in.Acts = slices.Grow(in.Acts, len(b.Acts))
 	for _, a := range b.Acts {
 		unpacked, err := a.unpack(codec, manifest)
-		if problem = cmp.Or(problem, err); unpacked.Value != nil || a.Verb == tick.Release {
+		problem = cmp.Or(problem, err)
+		if unpacked.Value != nil || a.Verb == tick.Release {
 			in.Acts = append(in.Acts, unpacked)
 		}
 	}
 	for _, p := range b.Posts {
 		decoded, err := codec.DecodePost(p.Event)
-		if problem = cmp.Or(problem, err); decoded.Event != nil {
+		problem = cmp.Or(problem, err)
+		if decoded.Event != nil {
 			in.Posts = append(in.Posts, tick.Delivery{ID: p.ID, Seat: p.Seat, Event: decoded.Event, Envelope: decoded.Envelope})
 		}
 	}
@@ -110,14 +112,16 @@ func (a act) unpack(codec *save.Codec, manifest *schema.Manifest) (unpacked tick
 	if a.Verb == tick.Release {
 		return unpacked, nil
 	}
-	if unpacked.Value, err = codec.DecodeValue(a.Value); unpacked.Value == nil {
+	unpacked.Value, err = codec.DecodeValue(a.Value)
+	if unpacked.Value == nil {
 		return unpacked, err
 	}
 	role, entries, goType := "a command", manifest.Commands, reflect.TypeOf(unpacked.Value).Elem()
 	if a.Verb == tick.Input {
 		role, entries = "an input", manifest.Inputs
 	}
-	if unpacked.Type = slices.IndexFunc(entries, func(e schema.Entry) bool { return e.Type.Go == goType }); unpacked.Type < 0 {
+	unpacked.Type = slices.IndexFunc(entries, func(e schema.Entry) bool { return e.Type.Go == goType })
+	if unpacked.Type < 0 {
 		return unpacked, fmt.Errorf("%v was sent as %s, but is not declared as one", goType, role)
 	}
 	return unpacked, nil

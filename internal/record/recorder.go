@@ -50,7 +50,8 @@ func (f *Folder) Record(config world.Config, log *report.Log) *Recorder {
 	}
 	f.recorders.Go(func() {
 		mark, err := r.run(config)
-		if r.stopped.Store(true); err != nil {
+		r.stopped.Store(true)
+		if err != nil {
 			mark.Stopped = fmt.Sprintf("%.*s", maxEndText, err)
 		}
 		for len(r.queue) > 0 {
@@ -120,7 +121,8 @@ func (r *Recorder) run(config world.Config) (mark end, err error) {
 		case <-ticker.C:
 			err = r.flush()
 		case failure := <-r.ended:
-			if err = r.flush(); err == nil && failure != nil {
+			err = r.flush()
+			if err == nil && failure != nil {
 				mark.Failure = fmt.Sprintf("%.*s", maxEndText, failure)
 			}
 			return mark, err
@@ -146,7 +148,8 @@ func (r *Recorder) flush() (err error) {
 	var data []byte
 	for range len(r.queue) {
 		longer := r.appendEntry(data, <-r.queue)
-		if err = r.checkRoom(longer); err != nil {
+		err = r.checkRoom(longer)
+		if err != nil {
 			break
 		}
 		data = longer

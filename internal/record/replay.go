@@ -187,7 +187,8 @@ func (r *Replay) read(want byte, into any) error {
 		return r.scanner.damaged("is out of place")
 	}
 	var mark end
-	if r.over, err = true, r.scanner.decode(body, &mark); mark.Failure != "" {
+	r.over, err = true, r.scanner.decode(body, &mark)
+	if mark.Failure != "" {
 		r.note(fmt.Sprintf("the recorded world failed %s: %q", moment(), mark.Failure))
 	} else if mark.Stopped != "" {
 		r.note(fmt.Sprintf("recording stopped %s, and the world went on: %q", moment(), mark.Stopped))

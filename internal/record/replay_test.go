@@ -28,7 +28,8 @@ func TestRecordingCutAtAnyBytePlaysUpToTheCut(t *testing.T) {
 			wantText(t, err, "cut short before its first tick")
 			continue
 		}
-		if wantText(t, notes, "cut short"); err != nil || last < reached {
+		wantText(t, notes, "cut short")
+		if err != nil || last < reached {
 			t.Fatalf("%d bytes played to tick %d, and fewer to tick %d: %v", size, last, reached, err)
 		}
 		reached = last
@@ -78,7 +79,8 @@ func TestFalseLengthAllocatesLittle(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		_, _, err := play(rules, data)
 		runtime.ReadMemStats(&after)
-		if wantText(t, err, want); after.TotalAlloc-before.TotalAlloc > 1<<20 {
+		wantText(t, err, want)
+		if after.TotalAlloc-before.TotalAlloc > 1<<20 {
 			t.Errorf("allocated %d bytes", after.TotalAlloc-before.TotalAlloc)
 		}
 	}
@@ -88,7 +90,8 @@ func TestLaterBuildMatchesTypesByName(t *testing.T) {
 	later := bank()
 	later.Types = append([]sim.Type{giftCommand, sim.Component[Gift]("parcel")}, later.Types...)
 	last, notes, err := play(compile(t, later), sample(t))
-	if wantText(t, notes, `not checked`, `["component parcel"]`); last != 4 || err != nil {
+	wantText(t, notes, `not checked`, `["component parcel"]`)
+	if last != 4 || err != nil {
 		t.Errorf("played to tick %d: %v", last, err)
 	}
 }

@@ -41,7 +41,8 @@ func (b *inbox) packRequests(codec *save.Codec, in *tick.In) {
 func (b *inbox) unpackRequests(codec *save.Codec, in *tick.In) (problem error) {
 	for _, r := range b.Requests {
 		event, err := codec.DecodeValue(r.Event)
-		if problem = cmp.Or(problem, err); event != nil {
+		problem = cmp.Or(problem, err)
+		if event != nil {
 			in.Requests = append(in.Requests, tick.Request{ID: r.ID, To: r.To.unpack(), Timeout: r.Timeout, Event: event})
 		}
 	}
@@ -50,7 +51,8 @@ func (b *inbox) unpackRequests(codec *save.Codec, in *tick.In) (problem error) {
 		if r.Event != nil {
 			var err error
 			unpacked.Event, err = codec.DecodeValue(r.Event)
-			if problem = cmp.Or(problem, err); unpacked.Event == nil {
+			problem = cmp.Or(problem, err)
+			if unpacked.Event == nil {
 				continue
 			}
 		}

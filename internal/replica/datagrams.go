@@ -25,7 +25,8 @@ type copies struct {
 
 // UseDatagrams follows Hello, and says whether the connection has them.
 func (r *Replica) UseDatagrams(has bool) {
-	if r.copies = nil; has {
+	r.copies = nil
+	if has {
 		r.copies = &copies{}
 	}
 }
@@ -57,7 +58,8 @@ func (r *Replica) Datagram() (datagram []byte, wait time.Duration) {
 		count := min(r.view.Taken-c.taken, uint64(len(c.acts)))
 		c.taken, c.acts = c.taken+count, slices.Delete(c.acts, 0, int(count))
 	}
-	if wait = receiptTime; len(c.acts) > 0 {
+	wait = receiptTime
+	if len(c.acts) > 0 {
 		wait = repeatTime
 	}
 	if !r.hasNews() && len(c.acts) == 0 {

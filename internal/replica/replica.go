@@ -108,7 +108,8 @@ func (r *Replica) Onward() string { return r.onward }
 // Receive takes a message from the server. After an error the client is no use.
 func (r *Replica) Receive(message []byte) (outcome Outcome, err error) {
 	if wire.IsUpdate(message) || wire.IsPart(message) {
-		if outcome, err = r.update(message); err != nil {
+		outcome, err = r.update(message)
+		if err != nil {
 			err = fmt.Errorf("an update cannot be read: %w", err)
 		}
 		return outcome, err
@@ -141,7 +142,8 @@ func (r *Replica) welcome(m *wire.Welcome) error {
 		return err
 	}
 	r.before, r.view = r.View(), wire.View{}
-	if r.types, r.player, r.welcomed = types, m.Player, true; m.Token != "" {
+	r.types, r.player, r.welcomed = types, m.Player, true
+	if m.Token != "" {
 		r.login.Token = m.Token
 	}
 	r.nodes = m.Nodes
@@ -158,7 +160,8 @@ func (r *Replica) enter(m *wire.Enter) (outcome Outcome, err error) {
 	}
 	r.before, r.landmark = r.View(), 0
 	r.world, r.view, outcome.Entered = *m, wire.View{Layout: wire.Layout{Side: m.Side}, Epoch: m.Epoch}, true
-	if outcome.Notices = r.release(true); r.missed {
+	outcome.Notices = r.release(true)
+	if r.missed {
 		r.missed, outcome.Notices = false, append(outcome.Notices, r.outbox.giveUp(m)...)
 	}
 	if !r.entered { // Commands are sent again only on a new connection.
@@ -197,7 +200,8 @@ func (r *Replica) update(message []byte) (Outcome, error) {
 // follow gives the outcome of a message that may have moved the view on.
 func (r *Replica) follow(framed bool) Outcome {
 	if framed && !r.view.Blind {
-		if r.before = nil; r.Blind {
+		r.before = nil
+		if r.Blind {
 			r.before, r.view.Blind = r.View(), true
 		}
 	}

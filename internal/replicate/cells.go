@@ -80,12 +80,14 @@ func newCells() cells {
 func (cs *cells) get(key tick.Cell) (c *cell) {
 	switch {
 	case key.Group != "" || key.Owner != 0:
-		if c = cs.others[key]; c == nil {
+		c = cs.others[key]
+		if c == nil {
 			c = cs.add(key)
 			cs.others[key] = c
 		}
 	case key.Placed:
-		if c = cs.sectors[key.Sector]; c == nil {
+		c = cs.sectors[key.Sector]
+		if c == nil {
 			c = cs.add(key)
 			cs.sectors[key.Sector] = c
 		}
@@ -110,7 +112,8 @@ func (cs *cells) dropIfUnused(c *cell) {
 	if c.viewers > 0 || cs.heads[c.number].newest != nil || c == cs.global {
 		return
 	}
-	if cs.free, cs.byNumber[c.number] = append(cs.free, c.number), nil; c.key.Group != "" || c.key.Owner != 0 {
+	cs.free, cs.byNumber[c.number] = append(cs.free, c.number), nil
+	if c.key.Group != "" || c.key.Owner != 0 {
 		delete(cs.others, c.key)
 	} else {
 		delete(cs.sectors, c.key.Sector)
@@ -137,7 +140,8 @@ func (cs *cells) apply(changes []tick.Change) {
 	}
 	for _, c := range cs.touched {
 		// A large cell that nobody sees is not copied for every small change.
-		if c.touched = false; c.viewers > 0 || len(c.pending) > len(cs.heads[c.number].newest.list())/4 {
+		c.touched = false
+		if c.viewers > 0 || len(c.pending) > len(cs.heads[c.number].newest.list())/4 {
 			cs.merge(c)
 			cs.dropIfUnused(c)
 		}
@@ -177,7 +181,8 @@ func (cs *cells) merge(c *cell) {
 			continue
 		}
 		at, found := old.Find(record.ID)
-		if records, old = append(records, old[:at]...), old[at:]; found {
+		records, old = append(records, old[:at]...), old[at:]
+		if found {
 			warm.FetchString(string(old[0].Parts)) // it is about to be coded against
 			old = old[1:]
 		}
@@ -187,7 +192,8 @@ func (cs *cells) merge(c *cell) {
 	}
 	clear(c.pending)
 	c.pending, h.newest = c.pending[:0], nil
-	if next.records = append(records, old...); len(next.records) > 0 {
+	next.records = append(records, old...)
+	if len(next.records) > 0 {
 		h.newest = next
 	}
 }

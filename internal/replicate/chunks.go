@@ -36,7 +36,8 @@ type origin struct {
 }
 
 func (cs *chunks) begin(now uint64, heads []head) {
-	if cs.frame++; cs.frame == 0 { // after years, when a head may have been left alone for just as long
+	cs.frame++
+	if cs.frame == 0 { // after years, when a head may have been left alone for just as long
 		for i := range heads {
 			heads[i].frame = 0
 		}
@@ -103,7 +104,8 @@ func (s *Stream) code(v *viewer, slot int, base *snapshot) int32 {
 			return nil
 		}
 		o := origin{offset: offset, slots: index - slot}
-		if o.held = s.neighbour(v, slot, o); !slices.Contains(cs.origins[first:], o) {
+		o.held = s.neighbour(v, slot, o)
+		if !slices.Contains(cs.origins[first:], o) {
 			cs.origins = append(cs.origins, o)
 		}
 		return o.held.list()

@@ -30,7 +30,8 @@ func (*onlooker) Result(tick.Notice) {}
 
 func (o *onlooker) Update(frame *wire.Frame) (sure bool) {
 	o.updates++
-	if sure = o.late == 0 || frame.Base == 0 || !frame.Scatter(func([]byte) {}); sure {
+	sure = o.late == 0 || frame.Base == 0 || !frame.Scatter(func([]byte) {})
+	if sure {
 		frame.Whole()
 	}
 	return sure
@@ -85,7 +86,8 @@ func TestCrowdOnOneSpotIsCodedOnceForEachBaseline(t *testing.T) {
 func TestThoseWhoLeaveTogetherGetNoMoreFramesAndTheRestDo(t *testing.T) {
 	c := newCrowd(t, 0)
 	for i := range c.onlookers {
-		if c.onlookers[i].updates = 0; i%2 == 0 {
+		c.onlookers[i].updates = 0
+		if i%2 == 0 {
 			c.in.Leaves = append(c.in.Leaves, tick.Leave{Seat: tick.Seat(i + 1)})
 		}
 	}

@@ -104,7 +104,8 @@ func (p *Pace) Acknowledge(updates, tick uint64, now time.Time) (sent bool) {
 	}
 	// The client may have sat on that frame, so the wait is measured by the first that it had not yet got.
 	queue := time.Duration(0)
-	if p.flight = slices.Delete(p.flight, 0, newest+1); len(p.flight) > 0 {
+	p.flight = slices.Delete(p.flight, 0, newest+1)
+	if len(p.flight) > 0 {
 		queue = now.Sub(p.flight[0].at) - p.trip
 	}
 	p.adjust(queue, sentAt, now)
@@ -116,8 +117,10 @@ func (p *Pace) Acknowledge(updates, tick uint64, now time.Time) (sent bool) {
 func (p *Pace) adjust(queue time.Duration, sentAt, now time.Time) {
 	switch {
 	case queue > tolerance/2:
-		if p.calm = now; p.queue > tolerance && queue >= p.queue && sentAt.After(p.slowed) {
-			if p.slowed = now; 1<<p.halved < maxStride {
+		p.calm = now
+		if p.queue > tolerance && queue >= p.queue && sentAt.After(p.slowed) {
+			p.slowed = now
+			if 1<<p.halved < maxStride {
 				p.halved++
 			} else {
 				p.drained = false

@@ -80,7 +80,8 @@ func (p *play) tick() {
 		if s.stalledUntil <= p.w.Tick() && p.IntN(12) == 0 {
 			s.stalledUntil = p.w.Tick() + oneOf[uint64](p, 1, 1, 2, 5, 20)
 		}
-		if s.SetStalled(s.stalledUntil > p.w.Tick()); p.IntN(30) == 0 {
+		s.SetStalled(s.stalledUntil > p.w.Tick())
+		if p.IntN(30) == 0 {
 			s.Drop()
 		}
 	}
@@ -151,7 +152,8 @@ func (p *play) meddle() {
 
 // toggle removes a component one time in n, and otherwise sets it.
 func toggle[T any](p *play, e sim.Entity, n int, value T) {
-	if sim.Col[T](p.w).Remove(e); p.IntN(n) > 0 {
+	sim.Col[T](p.w).Remove(e)
+	if p.IntN(n) > 0 {
 		p.w.Add(e, value)
 	}
 }

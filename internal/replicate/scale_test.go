@@ -16,7 +16,8 @@ func TestFrameMayBeWeighedAfterItWasSentToOthersUnweighed(t *testing.T) {
 	r.step(1)
 	late.stalled = false
 	var scale replicate.Scale
-	if r.stream.Weigh(time.Time{}, &scale); scale.Frames == 0 || late.rewritten != 1 {
+	r.stream.Weigh(time.Time{}, &scale)
+	if scale.Frames == 0 || late.rewritten != 1 {
 		t.Errorf("%d bits were weighed, and %d slots rewritten", scale.Frames, late.rewritten)
 	}
 }

@@ -52,7 +52,8 @@ func TestPlayerWhoLeavesAGroupWhileStalledGetsNothingOfItAfterwards(t *testing.T
 			ann.stalled = true
 			r.Add(ann.self, sim.Viewer{})
 			r.Add(orders, Label{Text: secret})
-			if sim.Broadcast(r.World, Note{}); kicked {
+			sim.Broadcast(r.World, Note{})
+			if kicked {
 				r.Kick(ann.self, "")
 			}
 			r.step(1)

@@ -99,7 +99,8 @@ func (s *Stream) Flush(now time.Time) {
 		if epoch != v.epoch {
 			v.startOver(epoch)
 		}
-		if v.advance(acked); ready {
+		v.advance(acked)
+		if ready {
 			s.update(v)
 		}
 		if v.memory.Renew() {
@@ -129,7 +130,8 @@ func (s *Stream) List(l *warm.List) {
 	warm.AddSlice(l, s.viewers)
 	for i, v := range s.viewers[:min(len(s.viewers), 3)] {
 		warm.Add(l, v)
-		if l.AddList(&v.memory); i == 0 {
+		l.AddList(&v.memory)
+		if i == 0 {
 			v.List(l)
 		}
 	}

@@ -31,7 +31,8 @@ type unsure struct {
 // look points the viewer's slots at the cells that a view covers. Those that it covered before keep their slots.
 func (s *Stream) look(v *viewer, view tick.View) {
 	old, side := v.view, int32(s.layout.Side)
-	if v.view = view; len(v.cells) == 0 {
+	v.view = view
+	if len(v.cells) == 0 {
 		v.grow(s.layout.Slots(1))
 		s.point(v, wire.PrivateSlot, tick.Cell{Owner: v.seat}, true)
 		s.point(v, s.layout.Slot(0, tick.Place{}), tick.Cell{}, true)
@@ -73,7 +74,8 @@ func (v *viewer) grow(slots int) {
 
 func (s *Stream) point(v *viewer, slot int, key tick.Cell, inUse bool) {
 	old := v.cells[slot]
-	if v.cells[slot] = void; inUse {
+	v.cells[slot] = void
+	if inUse {
 		v.cells[slot] = s.cells.watch(key)
 	}
 	s.cells.unwatch(old)
@@ -90,7 +92,8 @@ func (s *Stream) update(v *viewer) {
 	for _, slot := range stale {
 		s.addChunk(v, int(slot))
 	}
-	if s.frame.Finish(); !v.client.Update(&s.frame) {
+	s.frame.Finish()
+	if !v.client.Update(&s.frame) {
 		v.remember(s.chunks.tick, s.cells.heads)
 		return
 	}
@@ -126,7 +129,8 @@ func (s *Stream) addChunk(v *viewer, slot int) {
 		i = s.code(v, slot, base)
 	}
 	if cs, ch := &s.chunks, &s.chunks.coded[i]; ch.differs || fresh {
-		if s.frame.Add(slot, fresh, &cs.bits, ch.span); cs.scale != nil {
+		s.frame.Add(slot, fresh, &cs.bits, ch.span)
+		if cs.scale != nil {
 			cs.scale.add(ch.span, cs.tallies[i])
 		}
 	}

@@ -73,7 +73,8 @@ func open(blob []byte, sort byte) reader {
 }
 
 func (r *reader) fail(err error) {
-	if r.rest = nil; r.err == nil {
+	r.rest = nil
+	if r.err == nil {
 		r.err = err
 	}
 }

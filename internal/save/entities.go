@@ -40,7 +40,8 @@ func (c *Codec) EncodeCharacter(ch tick.Character) []byte {
 func (c *Codec) DecodeCharacter(data []byte) (ch tick.Character, err error) {
 	r := open(data, characterBlob)
 	ch.Instance, ch.Now = r.word(), r.varint()
-	if ch.Entities, err = c.readEntities(&r); err != nil {
+	ch.Entities, err = c.readEntities(&r)
+	if err != nil {
 		return tick.Character{}, err
 	}
 	return ch, nil

@@ -141,7 +141,8 @@ func (c *Compiler) compileParts(t *Type, tag tag, at place) (err error) {
 		if err != nil {
 			return err
 		}
-		if t.itemBytes = t.Elem.leastBytes(); t.itemBytes == 0 {
+		t.itemBytes = t.Elem.leastBytes()
+		if t.itemBytes == 0 {
 			return at.errorf("is a list of empty structs; use a number to count them")
 		}
 	case t.Go.PkgPath() == "time":
@@ -171,7 +172,8 @@ func (c *Compiler) compileFields(t *Type, outer tag, at place) error {
 		tag.was = nil
 		if text, ok := f.Tag.Lookup("orrery"); ok {
 			var err error
-			if tag, err = parseTag(text); err != nil {
+			tag, err = parseTag(text)
+			if err != nil {
 				return at.errorf("%v", err)
 			}
 		}

@@ -73,7 +73,8 @@ func TestResetGivesDefaultsAtAnyDepthAndZeroElsewhere(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := whole{Text: "left over"}
-	if compiled.Reset(reflect.ValueOf(&got).UnsafePointer()); got != (whole{On: true, Parts: [2]part{{1, 0.5}, {1, 0.5}}}) {
+	compiled.Reset(reflect.ValueOf(&got).UnsafePointer())
+	if got != (whole{On: true, Parts: [2]part{{1, 0.5}, {1, 0.5}}}) {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -105,7 +105,8 @@ func (d *decoder) float(size int) (float64, *ValueError) {
 
 // setWhole is SetInt that refuses to lose bits.
 func (t *Type) setWhole(p unsafe.Pointer, n int64) *ValueError {
-	if t.SetInt(p, n); t.Int(p) != n {
+	t.SetInt(p, n)
+	if t.Int(p) != n {
 		return outOfRange("is %d, which does not fit %v", n, t.goKind)
 	}
 	return nil

@@ -25,7 +25,8 @@ func (j JSON) Members() ([]Member, *ValueError) {
 	for key, rest := j[1:].next(); key != nil; key, rest = rest.next() {
 		var m Member
 		var err *ValueError
-		if m.Key, err = key.Text(); err != nil {
+		m.Key, err = key.Text()
+		if err != nil {
 			return nil, err
 		}
 		twice := seen[m.Key]

@@ -122,7 +122,8 @@ func (t *Type) readJSON(j JSON, p unsafe.Pointer, dropped paths) (err *ValueErro
 		*(*string)(p), err = j.Text()
 		return err
 	case Optional:
-		if *t.valid(p) = j[0] != 'n'; !*t.valid(p) {
+		*t.valid(p) = j[0] != 'n'
+		if !*t.valid(p) {
 			return nil
 		}
 		if t.Elem.Kind == Optional {

@@ -127,7 +127,8 @@ func (d *decoder) skip(l *Layout) (err *ValueError) {
 		}
 	case Bool, Optional:
 		var set bool
-		if err = d.flag(&set); set && Kind(l.Kind) == Optional {
+		err = d.flag(&set)
+		if set && Kind(l.Kind) == Optional {
 			count = 1
 		}
 	case String:

@@ -40,7 +40,8 @@ func parseTag(text string) (tag, error) {
 		case "max":
 			t.max = &number
 		case "step":
-			if t.step = number; number < 1e-9 {
+			t.step = number
+			if number < 1e-9 {
 				return t, fmt.Errorf("has %q in its tag; a step is at least 1e-9", option)
 			}
 		case "smooth":

@@ -147,7 +147,8 @@ func TestFalseCountOfLargeItemsAllocatesLittle(t *testing.T) {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		err := read(src, unsafe.Pointer(new(album)))
-		if runtime.ReadMemStats(&after); err == nil || after.TotalAlloc-before.TotalAlloc > 1<<20 {
+		runtime.ReadMemStats(&after)
+		if err == nil || after.TotalAlloc-before.TotalAlloc > 1<<20 {
 			t.Errorf("%s allocated %d bytes, and returned %v", name, after.TotalAlloc-before.TotalAlloc, err)
 		}
 	}

@@ -34,7 +34,8 @@ func widen(saved *Layout, t *Type) step {
 func (f *fitter) enum(saved *Layout, t *Type, path string) step {
 	now := make([]int64, len(saved.Names))
 	for i, name := range saved.Names {
-		if now[i] = int64(slices.Index(t.Names, name)); now[i] < 0 {
+		now[i] = int64(slices.Index(t.Names, name))
+		if now[i] < 0 {
 			return f.refuse(path, "may hold %q, which its enum no longer has; put the name back, or read the field as a string in sim.Migrate(%q, ...)",
 				name, f.name)
 		}

@@ -52,7 +52,8 @@ func (d *Directory) sendOn(j *journey) {
 			t.Match, t.Origin = &m.Match, m.origin
 		}
 	}
-	if j.seats = nil; len(p.Travellers) > 0 {
+	j.seats = nil
+	if len(p.Travellers) > 0 {
 		d.carrier.Carry(p, j.to.away, sockets)
 	}
 }
@@ -63,7 +64,8 @@ func (d *Directory) Move(w *World, node int64) bool {
 	if !w.opened || w.shut {
 		return false
 	}
-	if w.shut, w.movesTo = true, node; w.Kind.Unsaved {
+	w.shut, w.movesTo = true, node
+	if w.Kind.Unsaved {
 		w.Inbox.Flush()
 	}
 	w.Inbox.Stop()
@@ -106,7 +108,8 @@ func (d *Directory) sweepAbroad(now time.Time) {
 	waiting := d.gathering
 	d.gathering = nil
 	for _, j := range waiting {
-		if j.listed = false; slices.Contains(j.to.journeys, j) {
+		j.listed = false
+		if slices.Contains(j.to.journeys, j) {
 			d.setOff(j)
 		}
 	}

@@ -18,7 +18,8 @@ func (w *World) Census() meter.WorldCensus {
 	}
 	for _, s := range w.seats {
 		if s.phase == present {
-			if c.Acts += s.stay.mailbox.Waiting(); s.link == nil {
+			c.Acts += s.stay.mailbox.Waiting()
+			if s.link == nil {
 				c.Away++
 			}
 		}

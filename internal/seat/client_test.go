@@ -80,7 +80,8 @@ func (c *client) sendDue() {
 }
 
 func (c *client) leave() {
-	if c.finished = true; c.line != nil {
+	c.finished = true
+	if c.line != nil {
 		c.send(c.replica.Leave())
 	}
 }
@@ -102,7 +103,8 @@ func (c *client) told() wire.Code {
 
 // drop closes the connection, and loses what was on its way to the client.
 func (l *line) drop() {
-	if l.closed = true; l.client.line == l {
+	l.closed = true
+	if l.client.line == l {
 		l.client.line = nil
 		l.client.replica.Disconnect()
 	}
@@ -128,7 +130,8 @@ func (l *line) carry() {
 		c.send(c.replica.Ack())
 	}
 	if l.goodbye != nil || l.closed && r.due("close") {
-		if r.directory.Drop(l.link, nil, false); c.line != l {
+		r.directory.Drop(l.link, nil, false)
+		if c.line != l {
 			r.lines = slices.DeleteFunc(r.lines, func(other *line) bool { return other == l })
 		}
 	}

@@ -33,7 +33,8 @@ func (s *session) post(from *Link, act gate.Act) bool {
 	if act.Epoch != s.epoch { // the world's ticks may have gone back since
 		act.For, act.Seen = 0, 0
 	}
-	switch act.Session = s.id; {
+	act.Session = s.id
+	switch {
 	case s.link != from:
 	case act.Verb != tick.Command:
 		if s.stay != nil && (act.Epoch == s.epoch && s.told || act.Verb == tick.Release) {
@@ -66,7 +67,8 @@ func (s *session) refuse(from *Link, refused *wire.Refused) {
 	if s.link == from && (s.take(refused.Command) || refused.Code == wire.Busy) {
 		// With no effects to wait for, it goes even while the world is stuck, unless that would hurry other notices.
 		alone := s.lane.sent == s.lane.end()
-		if s.answer(refused.Command, refused.Code, refused.Reason); alone {
+		s.answer(refused.Command, refused.Code, refused.Reason)
+		if alone {
 			s.flush(s.lane.end())
 		}
 	}

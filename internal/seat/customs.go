@@ -25,7 +25,8 @@ func (p *Parcel) Check() error {
 		if seen[t.Player] {
 			return fmt.Errorf("it has %q twice", t.Player)
 		}
-		if seen[t.Player] = true; !p.Moves && t.Spectator != p.Travellers[0].Spectator {
+		seen[t.Player] = true
+		if !p.Moves && t.Spectator != p.Travellers[0].Spectator {
 			return errors.New("its party has both players and spectators")
 		}
 	}

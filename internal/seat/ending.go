@@ -23,7 +23,8 @@ func (d *Directory) Ended(w *World, how Ending) (occupied bool) {
 	if w.Kind.Unsaved && w.State == nil {
 		w.movesTo = 0 // it closed before it could move
 	}
-	if d.unlist(w); how == Closed && w.movesTo != 0 && !d.stopping {
+	d.unlist(w)
+	if how == Closed && w.movesTo != 0 && !d.stopping {
 		d.moveOut(w)
 	}
 	left := sortedWhere(w.seats, func(*seat) bool { return true })
@@ -43,7 +44,8 @@ func (d *Directory) Ended(w *World, how Ending) (occupied bool) {
 }
 
 func (d *Directory) unlist(w *World) {
-	if w.shut = true; d.worlds[w.ID] == w {
+	w.shut = true
+	if d.worlds[w.ID] == w {
 		delete(d.worlds, w.ID)
 	}
 	if d.secret[w.ID.Key] == w {
@@ -63,7 +65,8 @@ func (d *Directory) strand(s *seat, how Ending, refusal *wire.Goodbye) {
 	wasIn, wasLeaving := s.phase != joining, s.phase == saving && s.journey == nil
 	newcomer := !wasIn && s.journey.routed && !isSecret(w.ID) // who has no claim on a place in the next run
 	delete(w.seats, s.number)
-	if s.world, s.ticket = nil, nil; s.phase == joining {
+	s.world, s.ticket = nil, nil
+	if s.phase == joining {
 		s.home, s.journey = s.journey.homeOf(s), nil
 	}
 	s.sentTo = tick.Address{}
@@ -77,7 +80,8 @@ func (d *Directory) strand(s *seat, how Ending, refusal *wire.Goodbye) {
 		return
 	}
 	s.session.exit()
-	if s.since = d.shell.Now(); wasIn {
+	s.since = d.shell.Now()
+	if wasIn {
 		s.session.writeOff(wire.RolledBack, "the world was rolled back before the command was answered")
 	}
 	if s.goodbye != nil {

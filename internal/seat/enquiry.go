@@ -50,7 +50,8 @@ func (d *Directory) doubts(travel tick.Travel) (to tick.Address, doubtful bool) 
 func (d *Directory) followUp(from *World, last bool) {
 	for len(from.enquiries) > 0 && (last || from.enquiries[0].answered) {
 		e := from.enquiries[0]
-		if from.enquiries = from.enquiries[1:]; e.refusal == "" {
+		from.enquiries = from.enquiries[1:]
+		if e.refusal == "" {
 			d.travel(from, e.Travel)
 		} else {
 			from.callOff(e.Travel, e.refusal)

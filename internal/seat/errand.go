@@ -26,7 +26,8 @@ type Errand struct {
 
 // load starts a seat on its way to a world.
 func (d *Directory) load(s *seat) {
-	if s.character = nil; s.login.spectator && len(s.lockers) == 0 {
+	s.character = nil
+	if s.login.spectator && len(s.lockers) == 0 {
 		d.route(s)
 		return
 	}

@@ -64,7 +64,8 @@ func (s *session) sendFrame(frame *wire.Frame) (sure bool) {
 	case f.datagrams == nil || f.way == replicate.Surely || frame.Base == 0 || !frame.Scatter(f.datagrams.SendDatagram):
 		f.pace.Sent(f.offer, s.send(frame.Whole(), s.lane.end()))
 	default:
-		if f.pace.Sent(f.offer, 0); s.lane.sent < s.lane.end() {
+		f.pace.Sent(f.offer, 0)
+		if s.lane.sent < s.lane.end() {
 			s.send(wire.AfterFrame(frame.Tick), s.lane.end())
 		}
 		return false

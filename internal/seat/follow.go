@@ -97,7 +97,8 @@ func (d *Directory) enter(s *seat, entity uint64) {
 		Kind: w.ID.Kind, Key: w.ID.Key, TickRate: w.Kind.TickRate, Self: entity, Side: w.Kind.Side(), Walls: w.Kind.Walls(),
 	}}
 	s.phase, s.entered, s.journey, s.home = present, true, nil, j.homeOf(s)
-	if s.resumed = j.carried != nil || j.held && world.StandingOf(s.character).Present; !w.Kind.Unsaved {
+	s.resumed = j.carried != nil || j.held && world.StandingOf(s.character).Present
+	if !w.Kind.Unsaved {
 		s.character = nil // the world has the truth now
 	}
 	s.session.begin(s.stay, s.resumed, &d.Backlog)
@@ -188,10 +189,12 @@ func (d *Directory) left(s *seat, leave tick.Leave) {
 		asked = false // the world had other plans, which came first
 		d.withdraw(s)
 	}
-	switch s.sentTo = (tick.Address{}); {
+	s.sentTo = (tick.Address{})
+	switch {
 	case asked:
 	case leave.Cause != tick.Travelled:
-		if s.goodbye = goodbyeFor(leave); s.link != nil && !s.session.waiting() {
+		s.goodbye = goodbyeFor(leave)
+		if s.link != nil && !s.session.waiting() {
 			d.detach(s, s.goodbye)
 		}
 	case leave.To != (tick.Address{}): // home, which if it cannot be had leaves them to Route

@@ -103,7 +103,8 @@ func FuzzLetter(f *testing.F) {
 		waiter.command(Wait{})
 		r.settle()
 		_, _ = r.directory.Draw(r.directory.Rounds()[0].Queue, map[int64][]seat.Offer{1: r.directory.Offers(1), 2: l.Offers})
-		if r.directory.Answer(l.Calls); l.Parcel != nil && l.Parcel.Check() == nil {
+		r.directory.Answer(l.Calls)
+		if l.Parcel != nil && l.Parcel.Check() == nil {
 			r.directory.Arrive(l.Parcel, nil)
 		}
 		r.settle()

@@ -30,7 +30,8 @@ func (s *seat) client() uint64 {
 // remember takes what a character that has just been read says of its session.
 func (d *Directory) remember(s *seat, standing world.Standing) {
 	s.session.pickUp(standing.Parked, d.rules.Manifest.Messages)
-	if standing.Parked = ""; s.recall != nil {
+	standing.Parked = ""
+	if s.recall != nil {
 		*s.recall = standing
 	}
 	s.greet()

@@ -161,7 +161,8 @@ func (d *Directory) setOff(j *journey) {
 	}
 	links := linksOf(j.seats...)
 	w.Inbox.Send(func(in *tick.In) {
-		if in.Joins, in.Links = append(in.Joins, joins...), append(in.Links, links...); setback.Reason != "" {
+		in.Joins, in.Links = append(in.Joins, joins...), append(in.Links, links...)
+		if setback.Reason != "" {
 			in.Setbacks = append(in.Setbacks, setback)
 		}
 	})
@@ -195,8 +196,11 @@ func (d *Directory) travel(from *World, travel tick.Travel) {
 		reason = "one of the party is already leaving"
 	} else if refusal == nil && to == from.ID {
 		reason = "they are there already"
-	} else if refusal = d.book(j, party, travel.To); refusal != nil {
-		reason = refusal.Reason
+	} else {
+		refusal = d.book(j, party, travel.To)
+		if refusal != nil {
+			reason = refusal.Reason
+		}
 	}
 	if reason == "" {
 		d.depart(j)
@@ -235,7 +239,8 @@ func (d *Directory) depart(j *journey) {
 		to.Kind = ""
 	}
 	for _, s := range j.seats {
-		if s.phase, s.sentTo = leaving, to; s.link != nil {
+		s.phase, s.sentTo = leaving, to
+		if s.link != nil {
 			s.since = d.shell.Now()
 		}
 		leave := tick.Leave{Seat: s.number, Cause: tick.Travelled, To: to}

@@ -82,7 +82,8 @@ func (l *Link) ReceiveDatagram(datagram []byte, now time.Time) (news News) {
 	}
 	for verdict := range l.gate.ReceiveDatagram(datagram, now) {
 		latest := l.obey(verdict, now)
-		if news.Refused, news.Goodbye = cmp.Or(latest.Refused, news.Refused), latest.Goodbye; news.Goodbye != nil {
+		news.Refused, news.Goodbye = cmp.Or(latest.Refused, news.Refused), latest.Goodbye
+		if news.Goodbye != nil {
 			break
 		}
 	}

@@ -14,10 +14,12 @@ func (d *Directory) Lock(player string, goodbye *wire.Goodbye, granted func()) {
 		s = &seat{player: player, recall: &world.Standing{}}
 		d.seats[player] = s
 	}
-	if s.lockers = append(s.lockers, granted); s.link != nil {
+	s.lockers = append(s.lockers, granted)
+	if s.link != nil {
 		d.detach(s, goodbye)
 	}
-	switch d.keepGoodbye(s, goodbye); {
+	d.keepGoodbye(s, goodbye)
+	switch {
 	case !known: // their world may be on its way back
 		d.load(s)
 	case s.phase == present:

@@ -52,7 +52,8 @@ func (d *Directory) Login(link *Link, who Identity, hello *wire.Hello) {
 	}
 	// The hash is stored in a character's standing, so another way to make it would route everyone anew after an upgrade.
 	asked, _ := json.Marshal([]any{hello.Spectator, hello.Params}) // which sorts the keys
-	if s.login = (login{hello.Params, hello.Spectator, xxh3.Hash(asked)}); s.login.wish != s.wish {
+	s.login = (login{hello.Params, hello.Spectator, xxh3.Hash(asked)})
+	if s.login.wish != s.wish {
 		s.back = tick.Address{}
 	}
 	s.link, s.since, s.quit, s.goodbye, link.seat = link, d.shell.Now(), false, nil, s
@@ -108,7 +109,8 @@ func (d *Directory) Drop(link *Link, goodbye *wire.Goodbye, quit bool) {
 		return
 	}
 	d.detach(s, goodbye)
-	if s.quit = quit || !s.entered; s.quit { // one who never saw a world has nothing to come back to
+	s.quit = quit || !s.entered
+	if s.quit { // one who never saw a world has nothing to come back to
 		d.abandon(s)
 	}
 	if s.phase == present && !d.evictIfDue(s) {
@@ -162,7 +164,8 @@ func (d *Directory) free(s *seat) {
 	case s.link != nil, s.expected.client != 0 && !d.stopping:
 		d.load(s)
 	default:
-		if s.phase = locked; d.stopping {
+		s.phase = locked
+		if d.stopping {
 			d.park(s)
 		}
 		delete(d.seats, s.player)

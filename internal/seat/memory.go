@@ -8,7 +8,8 @@ func (st *stay) List(l *warm.List) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	warm.Add(l, st)
-	if warm.Add(l, s); s.link != nil {
+	warm.Add(l, s)
+	if s.link != nil {
 		warm.Add(l, s.link)
 		warm.Add(l, &s.link.gate.Window)
 		s.link.flow.pace.List(l)
@@ -29,7 +30,8 @@ func (l *Link) List(list *warm.List) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	warm.Add(list, s)
-	if l.flow.pace.List(list); s.stay != nil {
+	l.flow.pace.List(list)
+	if s.stay != nil {
 		warm.Add(list, &s.stay.mailbox)
 		warm.Add(list, s.stay.mailbox)
 		s.stay.inbox.List(list)

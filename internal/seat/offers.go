@@ -78,7 +78,8 @@ func (d *Directory) Draw(queue *world.Queue, offers map[int64][]Offer) (map[int6
 	for _, indexes := range r.matches {
 		parts, size := map[int64]map[int]uint64{}, 0
 		for number, i := range indexes {
-			if size += all[i].Size; parts[all[i].node] == nil {
+			size += all[i].Size
+			if parts[all[i].node] == nil {
 				parts[all[i].node] = map[int]uint64{}
 			}
 			parts[all[i].node][number] = all[i].ID
@@ -139,7 +140,8 @@ func (d *Directory) gathered(j *journey) bool {
 		for _, s := range other.seats {
 			s.journey, j.matched[s] = j, other.matched[s]
 		}
-		if j.seats, other.seats = append(j.seats, other.seats...), nil; other.since.Before(j.since) {
+		j.seats, other.seats = append(j.seats, other.seats...), nil
+		if other.since.Before(j.since) {
 			j.since = other.since
 		}
 		return true

@@ -114,14 +114,16 @@ func (d *Directory) Arrive(p *Parcel, characters map[string]*tick.Character) {
 	var party []*seat
 	for _, t := range p.Travellers {
 		s := d.unpack(t, characters[t.Player])
-		if s.phase, party = reserved, append(party, s); t.Match != nil {
+		s.phase, party = reserved, append(party, s)
+		if t.Match != nil {
 			j.matched[s] = matched{Match: *t.Match, origin: t.Origin}
 		}
 	}
 	if len(j.matched) == 0 {
 		j.matched = nil
 	}
-	if j.wanted = p.World; p.Returned != "" {
+	j.wanted = p.World
+	if p.Returned != "" {
 		d.turnBack(j, party, wire.NewGoodbye(wire.Busy, p.Returned))
 	} else {
 		d.rebook(j, party)
@@ -171,7 +173,8 @@ func (s *seat) connected() bool {
 // stopExpecting starts the grace of a player whose client has not followed in time.
 func (d *Directory) stopExpecting(s *seat, now time.Time) {
 	if s.expected.client != 0 && !now.Before(s.expected.until) {
-		if s.expected, s.since = (expected{}), now; s.phase == present {
+		s.expected, s.since = (expected{}), now
+		if s.phase == present {
 			d.tellWorld(s)
 		}
 	}
@@ -179,7 +182,8 @@ func (d *Directory) stopExpecting(s *seat, now time.Time) {
 
 // keepGoodbye has a goodbye wait for a client that is still on its way.
 func (d *Directory) keepGoodbye(s *seat, goodbye *wire.Goodbye) {
-	if s.expected.goodbye = goodbye; s.expected.client != 0 && goodbye != nil {
+	s.expected.goodbye = goodbye
+	if s.expected.client != 0 && goodbye != nil {
 		d.farewells[s.player] = s.expected
 	}
 	s.expected = expected{}
@@ -188,7 +192,8 @@ func (d *Directory) keepGoodbye(s *seat, goodbye *wire.Goodbye) {
 // farewell returns the goodbye that waits for a client, or nil.
 func (d *Directory) farewell(player string, hello *wire.Hello) *wire.Goodbye {
 	kept, waits := d.farewells[player]
-	if delete(d.farewells, player); waits && kept.client == hello.Session {
+	delete(d.farewells, player)
+	if waits && kept.client == hello.Session {
 		return kept.goodbye
 	}
 	return nil

@@ -112,7 +112,8 @@ func (r *rig) calmDown() {
 				c.connect()
 			}
 		}
-		if r.settle(); round == 0 && r.anyTold("crashed") {
+		r.settle()
+		if round == 0 && r.anyTold("crashed") {
 			r.now = r.now.Add(5 * time.Minute) // for which a world that keeps failing is stopped
 		}
 	}
@@ -147,7 +148,8 @@ func (r *rig) checkItems() {
 	count := map[int]int{}
 	for _, player := range players {
 		for _, serial := range r.storedItems(player) {
-			if count[serial]++; count[serial] > 1 {
+			count[serial]++
+			if count[serial] > 1 {
 				r.t.Fatalf("item %d exists twice", serial)
 			}
 		}
@@ -159,7 +161,8 @@ func (r *rig) checkItems() {
 
 func (r *rig) storedItems(player string) (serials []int) {
 	character, err := r.archive.Character(r.t.Context(), player)
-	if must(r.t, err); character == nil {
+	must(r.t, err)
+	if character == nil {
 		return nil
 	}
 	for _, e := range character.Entities {

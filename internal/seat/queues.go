@@ -27,7 +27,8 @@ func (d *Directory) noteTickets(w *World, tickets []tick.Ticket) {
 	now := d.shell.Now().Sub(d.began)
 	for _, t := range tickets {
 		s := w.seats[t.Seat]
-		if s.ticket = nil; t.Queue == "" {
+		s.ticket = nil
+		if t.Queue == "" {
 			continue
 		}
 		s.ticket = &ticket{t, s, now - time.Duration(t.Waited)*time.Millisecond}
@@ -80,7 +81,8 @@ func (d *Directory) Rounds() []*Round {
 // sortTickets has only the newest to sort, unless some of those were restored and have waited long.
 func (d *Directory) sortTickets() {
 	old, fresh := d.tickets[:d.sorted], d.tickets[d.sorted:]
-	if slices.SortFunc(fresh, compareTickets); len(old) > 0 && len(fresh) > 0 && compareTickets(old[len(old)-1], fresh[0]) > 0 {
+	slices.SortFunc(fresh, compareTickets)
+	if len(old) > 0 && len(fresh) > 0 && compareTickets(old[len(old)-1], fresh[0]) > 0 {
 		slices.SortFunc(d.tickets, compareTickets)
 	}
 }

@@ -10,7 +10,8 @@ import (
 func TestCommandsAreTakenAfterACrashThatHidEpochsFromTheClient(t *testing.T) {
 	for saved, want := range map[uint64]uint64{2: 2, 4: 4, 6: 4} {
 		s := session{id: 7, epoch: 3, firstEpoch: 4, stranger: true}
-		if s.recall(world.Standing{Session: 7, FirstEpoch: saved}, true); s.firstEpoch != want {
+		s.recall(world.Standing{Session: 7, FirstEpoch: saved}, true)
+		if s.firstEpoch != want {
 			t.Errorf("with %d saved, commands are taken from epoch %d, want %d", saved, s.firstEpoch, want)
 		}
 	}

@@ -188,7 +188,8 @@ func (r *rig) run(m *room) {
 		r.directory.Before(w, out)
 		m.stream.Apply(out)
 		r.directory.After(w, out)
-		if m.stream.Flush(r.now); out.Save != nil {
+		m.stream.Flush(r.now)
+		if out.Save != nil {
 			m.unsaved = append(m.unsaved, out.Save)
 		}
 	}
@@ -242,7 +243,8 @@ func (r *rig) crash() {
 func (r *rig) restart() {
 	r.directory.Stop()
 	for steps := 0; len(r.rooms) > 0; steps++ {
-		if r.step(1); steps > 200 {
+		r.step(1)
+		if steps > 200 {
 			r.t.Fatal("the shutdown hangs")
 		}
 	}

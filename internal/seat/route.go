@@ -20,7 +20,8 @@ func JudgeRoute(rules *world.Rules, to tick.Address, err error) (refusal *wire.G
 		return wire.NewGoodbye(wire.Busy, "the server cannot find a world just now; try again"), fmt.Errorf("%w; %s", err, auth.HowToRefuse)
 	}
 	_, err = rules.Kind(to.Kind)
-	if err = cmp.Or(err, world.CheckKey(cmp.Or(to.Key, "0"))); err != nil {
+	err = cmp.Or(err, world.CheckKey(cmp.Or(to.Key, "0")))
+	if err != nil {
 		return noSuchWorld(), fmt.Errorf("it gave a world that cannot be: %w", err)
 	}
 	return nil, nil

@@ -57,7 +57,8 @@ func (s *session) attach(link *Link, hello *wire.Hello, welcome wire.Welcome) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	same := s.id == hello.Session && hello.Epoch <= s.epoch
-	if s.unclaimed = false; !same {
+	s.unclaimed = false
+	if !same {
 		// What it sent to a session that is gone may have been carried out, so none of that is taken again.
 		s.outlived = s.id == hello.Session
 		s.epoch = max(s.epoch, hello.Epoch) // never back, since a stream starts over only for an epoch that is new to it
@@ -87,7 +88,8 @@ func (s *session) recall(standing world.Standing, sameStay bool) {
 	}
 	s.stranger, s.rolledBack = false, standing.Session != s.id || !standing.Settled || s.outlived && sameStay
 	if standing.Session == s.id {
-		if s.lastCommand = standing.LastCommand; sameStay && standing.FirstEpoch > 0 {
+		s.lastCommand = standing.LastCommand
+		if sameStay && standing.FirstEpoch > 0 {
 			s.firstEpoch = min(standing.FirstEpoch, s.epoch+1) // the client may never have heard of that epoch
 		}
 	}

@@ -150,7 +150,8 @@ func end(w *sim.World, player sim.Entity, e End) error {
 }
 
 func (s *story) before(m *room, in tick.In) {
-	if s.ticking = m; s.newcomers[m] == nil {
+	s.ticking = m
+	if s.newcomers[m] == nil {
 		s.newcomers[m] = map[tick.Seat]bool{}
 	}
 	for _, leave := range in.Leaves {
@@ -158,7 +159,8 @@ func (s *story) before(m *room, in tick.In) {
 	}
 	for _, join := range in.Joins {
 		s.stays[join.Player]++
-		if s.seated[join.Seat] = join.Player; !join.Held && !join.Sure && !join.Spectator && !s.mayReturn[join.Player] {
+		s.seated[join.Seat] = join.Player
+		if !join.Held && !join.Sure && !join.Spectator && !s.mayReturn[join.Player] {
 			s.newcomers[m][join.Seat] = true
 		}
 		s.mayReturn[join.Player], s.sent[join.Seat] = true, false // until they leave in good order

@@ -91,7 +91,8 @@ func isSecret(id tick.Address) bool { return world.IsSecret(id.Key) }
 // resolve turns what a game asked for into a world's name. A secret name is made here, or else is a running world's.
 func (d *Directory) resolve(to tick.Address, j *journey, spectator bool) (tick.Address, *wire.Goodbye) {
 	kind, err := d.rules.Kind(to.Kind)
-	if to.Key = cmp.Or(to.Key, "0"); err == nil {
+	to.Key = cmp.Or(to.Key, "0")
+	if err == nil {
 		err = world.CheckKey(to.Key)
 	}
 	if err != nil {
@@ -133,7 +134,8 @@ func (d *Directory) Open(id tick.Address) (*World, *wire.Goodbye) {
 		return nil, wire.NewGoodbye(wire.Busy, fmt.Sprintf("the server has its most worlds, %d", maxWorlds))
 	}
 	w := &World{ID: id, Kind: kind, Follows: before, seats: map[tick.Seat]*seat{}, outdated: map[string]bool{}}
-	if d.worlds[id] = w; isSecret(id) {
+	d.worlds[id] = w
+	if isSecret(id) {
 		d.secret[id.Key] = w
 	}
 	d.running++
@@ -189,7 +191,8 @@ func (d *Directory) adopt(w *World, player string, character *tick.Character) {
 
 // Shut says that a world will have no further tick. It reports whether that failure, if it is one, was one too many.
 func (d *Directory) Shut(w *World, failed bool) (stopped bool) {
-	if w.shut, w.failed = true, failed; failed {
+	w.shut, w.failed = true, failed
+	if failed {
 		for _, s := range w.seats {
 			if s.link != nil {
 				s.since = d.shell.Now()

@@ -55,7 +55,8 @@ func (c *command) settle(err error) {
 		c.answer = unanswered
 	}
 	p.note("%s has the answer to %d: %s", p.name, c.ID, c.answer)
-	if p.count("answer " + c.answer); c.answer == ok && (len(c.runs) == 0 || c.receipts == 0) {
+	p.count("answer " + c.answer)
+	if c.answer == ok && (len(c.runs) == 0 || c.receipts == 0) {
 		p.fail("commands", "%v succeeded, having been carried out %d times, with %d of its messages heard", c.Deed, len(c.runs), c.receipts)
 	}
 }
@@ -65,7 +66,8 @@ func (p *player) receive(receipt Receipt) {
 		p.fail("undo", "%s has heard a message that failed code sent", p.name)
 	}
 	c := p.commands[receipt.ID]
-	if c.receipts++; c.receipts > len(c.runs) {
+	c.receipts++
+	if c.receipts > len(c.runs) {
 		p.fail("commands", "%s has heard %d messages of %v, which was carried out %d times", p.name, c.receipts, c.Deed, len(c.runs))
 	}
 }

@@ -41,7 +41,8 @@ func (s spell) strikes(method string) bool {
 
 func newDatabase(s *server) *database {
 	d := &database{Member: s.database.Connect(), server: s}
-	if d.commit = d.Member.Commit; len(s.sites) == 1 {
+	d.commit = d.Member.Commit
+	if len(s.sites) == 1 {
 		d.commit = s.database.Store().Commit
 	}
 	return d

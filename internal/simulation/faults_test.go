@@ -136,7 +136,8 @@ func (s *server) pause(during func()) {
 	}
 	s.paused = true
 	s.operator.Go(func() {
-		if during(); s.alive() {
+		during()
+		if s.alive() {
 			s.note("%s runs freely", s.address)
 			s.machine.Resume()
 		}

@@ -45,7 +45,8 @@ func (s *story) checkItems() {
 
 // hear is the listener for new items.
 func (s *story) hear(id int32) {
-	if s.heard[id] = true; s.stored[tagOf(id)] == nil {
+	s.heard[id] = true
+	if s.stored[tagOf(id)] == nil {
 		s.fail("items", "a listener has heard of %s, which is not saved", tagOf(id))
 	}
 }

@@ -92,7 +92,8 @@ func (p *player) logIn() {
 	}
 	p.note("%s is %s, in %s", p.name, p.id, c.View().World())
 	client.OnMessage(c, func(_ sim.Entity, receipt Receipt) { p.receive(receipt) })
-	if p.client = c; p.gone {
+	p.client = c
+	if p.gone {
 		c.Close()
 	}
 }

@@ -39,7 +39,8 @@ func (d *database) Expel(ctx context.Context, node store.Node) error {
 
 func (d *database) Exchange(ctx context.Context, id store.NodeID, batch store.Batch) (outcomes []store.Outcome, mail []store.Mail, err error) {
 	err = d.do(ctx, "Exchange", len(batch.Orders) > 0, func(ctx context.Context) (err error) {
-		if outcomes, mail, err = d.Member.Exchange(ctx, id, batch); err != nil {
+		outcomes, mail, err = d.Member.Exchange(ctx, id, batch)
+		if err != nil {
 			return err
 		}
 		for i, o := range batch.Orders {

@@ -22,7 +22,8 @@ func (s *story) checkReplays() {
 			}
 		})
 		for err == nil {
-			if err = replay.Step(); err == nil {
+			err = replay.Step()
+			if err == nil {
 				s.countReplayed(replay)
 			}
 		}

@@ -52,7 +52,8 @@ func (s *story) unready() string {
 			return site.address + " is not running"
 		}
 		answer := httptest.NewRecorder()
-		if site.server.node.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/readyz", nil)); answer.Code != http.StatusOK {
+		site.server.node.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/readyz", nil))
+		if answer.Code != http.StatusOK {
 			return site.address + " says " + answer.Body.String()
 		}
 	}
@@ -106,7 +107,8 @@ func (s *story) unhandledPost() (complaint string) {
 // empty has all players leave, after which nothing may be left of them.
 func (s *story) empty() {
 	for _, p := range s.players {
-		if p.gone = true; p.client != nil {
+		p.gone = true
+		if p.client != nil {
 			go p.client.Close()
 		}
 	}

@@ -112,7 +112,8 @@ func (s *story) ticked(w *sim.World) {
 	r, rs := s.runOf(w), &s.runs
 	r.last = w.Tick()
 	s.checkStains(r)
-	if r.ticked = time.Now(); rs.latest(r.id) != r {
+	r.ticked = time.Now()
+	if rs.latest(r.id) != r {
 		rs.overlaps = append(rs.overlaps, overlap{r, fmt.Sprint("tick ", w.Tick(), " came after the world had opened again")})
 	}
 	for _, e := range w.Players() {
@@ -127,7 +128,8 @@ func (s *story) ticked(w *sim.World) {
 
 func (s *story) joined(w *sim.World, player sim.Entity) {
 	r := s.runOf(w)
-	if r.players = append(r.players, w.PlayerID(player)); !r.expelled() {
+	r.players = append(r.players, w.PlayerID(player))
+	if !r.expelled() {
 		s.runs.holders[w.PlayerID(player)] = r
 	}
 	s.note("%s has %s in tick %d", r, w.PlayerID(player), w.Tick())

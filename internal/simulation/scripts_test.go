@@ -59,7 +59,8 @@ func (s *story) strandAMatch() *server {
 			site.server.db.failing = spell{until: time.Now().Add(time.Second), share: 1, only: "Held"}
 		}
 		r.server.order("move", fmt.Sprintf(`{"world":%q}`, r.id))
-		if time.Sleep(time.Second); s.Counts["finished move"] > 0 {
+		time.Sleep(time.Second)
+		if s.Counts["finished move"] > 0 {
 			s.count(staged)
 			return r.server
 		}
@@ -74,7 +75,8 @@ func playScripts(t *testing.T, program clockwork.Program) {
 		t.Run(name, func(t *testing.T) {
 			for seed, times := uint64(1), 0; times < 3; seed++ {
 				o := play(t.Context(), program, seed, "-script", name)
-				if times += o.Counts[staged]; o.Check != "" || seed == usualSeeds {
+				times += o.Counts[staged]
+				if o.Check != "" || seed == usualSeeds {
 					t.Fatalf("seed %d, with the script staged %d times: %s: %s", seed, times, o.Check, o.Failure)
 				}
 			}

@@ -143,7 +143,8 @@ func (s *story) fail(check, format string, args ...any) {
 
 // end exits, since the goroutines of crashed servers never do.
 func (s *story) end() {
-	if s.Hash = s.hash.Sum64(); !*trace {
+	s.Hash = s.hash.Sum64()
+	if !*trace {
 		s.Trace = nil
 	}
 	if err := json.NewEncoder(os.Stdout).Encode(s.outcome); err != nil {

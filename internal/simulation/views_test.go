@@ -70,7 +70,8 @@ func thingsIn(view *client.View) (things []thing) {
 		t.item, isItem = client.Get[Item](view, e)
 		t.critter, _ = client.Get[Critter](view, e)
 		deeds, _ := client.Get[Deeds](view, e)
-		if t.deeds = deeds.IDs.Len(); placed || isItem || t.deeds > 0 {
+		t.deeds = deeds.IDs.Len()
+		if placed || isItem || t.deeds > 0 {
 			things = append(things, t)
 		}
 	}

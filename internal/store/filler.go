@@ -25,7 +25,8 @@ type Filler interface {
 func Fill(ctx context.Context, to Filler, fill func(put Visitor) error) error {
 	var failed error
 	add := func(what func() string, count int64, f func() (bool, error)) error {
-		if failed = cmp.Or(failed, ctx.Err()); failed != nil {
+		failed = cmp.Or(failed, ctx.Err())
+		if failed != nil {
 			return failed
 		}
 		if count < 1 {

@@ -55,7 +55,8 @@ func (c *MemoryCluster) obey(from *memoryNode, o Order) (outcome Outcome) {
 	case o.Verb == Seek, o.Verb == Claim && holder != 0:
 		outcome.Node = holder
 	case o.Verb == Claim:
-		if c.claims[o.Name], outcome = to.ID, (Outcome{Node: to.ID, Made: true}); to != from {
+		c.claims[o.Name], outcome = to.ID, (Outcome{Node: to.ID, Made: true})
+		if to != from {
 			post(o.Name, nil)
 		}
 	case o.Verb == Release && holder == from.ID:

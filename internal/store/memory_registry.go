@@ -109,7 +109,8 @@ func (m *memoryMember) Enrol(ctx context.Context, url string) (id NodeID, err er
 	err = m.transact(ctx, func(c *MemoryCluster) error {
 		c.lastNode++
 		id, m.self = c.lastNode, c.lastNode
-		if c.nodes = append(c.nodes, &memoryNode{Node: Node{ID: id, URL: url}}); !slices.Contains(c.urls, url) {
+		c.nodes = append(c.nodes, &memoryNode{Node: Node{ID: id, URL: url}})
+		if !slices.Contains(c.urls, url) {
 			c.urls = append(c.urls, url)
 		}
 		return nil
@@ -148,7 +149,8 @@ func (m *memoryMember) Expel(ctx context.Context, gone Node) error {
 		return m.read(ctx, func() {
 			c.nodes = slices.DeleteFunc(c.nodes, func(n *memoryNode) bool { return n == node })
 			for _, name := range c.names(func(_ Name, holder NodeID) bool { return holder == gone.ID }) {
-				if c.claims[name] = 0; name.Kind == "" || !m.hasAnythingOf(name) {
+				c.claims[name] = 0
+				if name.Kind == "" || !m.hasAnythingOf(name) {
 					delete(c.claims, name)
 				}
 			}

@@ -34,7 +34,8 @@ func (p Parts) Next() (component int, values Values, rest Parts) {
 // Find returns the values of a component, if it is among the parts.
 func (p Parts) Find(component int) (values Values, found bool) {
 	for at := 0; p != ""; {
-		if at, values, p = p.Next(); at == component {
+		at, values, p = p.Next()
+		if at == component {
 			return values, true
 		}
 	}

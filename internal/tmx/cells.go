@@ -100,7 +100,8 @@ func (f *file) store(blocks map[[2]int]*block, sets Tilesets, p patch, ids []GID
 				return
 			}
 			if key := [2]int{x &^ (blockSide - 1), y &^ (blockSide - 1)}; b == nil || b.x != key[0] || b.y != key[1] {
-				if b = blocks[key]; b == nil {
+				b = blocks[key]
+				if b == nil {
 					b = &block{x: key[0], y: key[1]}
 					blocks[key] = b
 					f.stored += len(b.cells)

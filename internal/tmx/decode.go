@@ -54,7 +54,8 @@ func parseCSV(text string, want int) ([]GID, error) {
 		for ; i < len(text) && text[i]-'0' < 10 && id <= math.MaxUint32; i++ {
 			id = id*10 + uint64(text[i]-'0')
 		}
-		if i = skipSpace(text, i); i == start || id > math.MaxUint32 || i < len(text) && text[i] != ',' {
+		i = skipSpace(text, i)
+		if i == start || id > math.MaxUint32 || i < len(text) && text[i] != ',' {
 			field, _, _ := strings.Cut(text[start:], ",")
 			return nil, fmt.Errorf("cell %d of its data is %.20q, which is not a tile id", len(ids)+1, strings.TrimSpace(field))
 		}

@@ -112,14 +112,16 @@ func (m *Map) runs(b *block, p *palette, reach *box) (code []byte) {
 		for count < len(cells) && cells[count] == id {
 			count++
 		}
-		if cells = cells[count:]; id != 0 {
+		cells = cells[count:]
+		if id != 0 {
 			t := m.Tilesets.Tile(id)
 			s := p.sprite(t, t.sizeIn(m.Cell))
 			number = s.number
 			reach.add(s.bounds.lo, space.Vec{})
 			reach.add(s.bounds.hi, space.Vec{})
 		}
-		if code = binary.AppendUvarint(code, uint64(2*number+min(count-1, 1))); count > 1 {
+		code = binary.AppendUvarint(code, uint64(2*number+min(count-1, 1)))
+		if count > 1 {
 			code = binary.AppendUvarint(code, uint64(count-1))
 		}
 	}

@@ -38,7 +38,8 @@ func (f *file) failAt(offset int, format string, args ...any) {
 
 // grow counts a new node at a depth, and reports whether parsing may go on.
 func (f *file) grow(at, depth int) bool {
-	if f.nodes++; f.nodes > maxNodes {
+	f.nodes++
+	if f.nodes > maxNodes {
 		f.failAt(at, "the map and its files pass the limit of %d elements and values", maxNodes)
 	}
 	if depth > maxDepth {
@@ -49,7 +50,8 @@ func (f *file) grow(at, depth int) bool {
 
 // copied counts what is written once and held many times, and reports whether reading may go on.
 func (f *file) copied(n *node, count int) bool {
-	if f.copies += count; f.copies > maxCopies {
+	f.copies += count
+	if f.copies > maxCopies {
 		f.fail(n, "what objects and layers inherit passes the limit of %d properties, points and letters", maxCopies)
 	}
 	return f.err == nil

@@ -33,7 +33,8 @@ func (f *file) jsonValue(d *json.Decoder, key string, depth int) (*node, error) 
 	case bool:
 		n.kind, n.text = jsonBool, strconv.FormatBool(t)
 	case json.Delim:
-		if n.kind = jsonArray; t == '{' {
+		n.kind = jsonArray
+		if t == '{' {
 			n.kind = jsonObject
 		}
 		for d.More() {

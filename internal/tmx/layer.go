@@ -100,7 +100,8 @@ var white = colour{255, 255, 255, 255}
 
 // parseColour reads #RRGGBB or #AARRGGBB, with or without the #. Anything else is white.
 func parseColour(text string) colour {
-	if text = strings.TrimPrefix(text, "#"); len(text) == 6 {
+	text = strings.TrimPrefix(text, "#")
+	if len(text) == 6 {
 		text = "ff" + text
 	}
 	argb, err := strconv.ParseUint(text, 16, 32)

@@ -125,7 +125,8 @@ var telltales = map[string][]string{"map": {"layers"}, "tileset": {"tilewidth"},
 
 // resolve returns the path of a file that this one names.
 func (f *file) resolve(name string) string {
-	if name = slashed(name); path.IsAbs(name) || strings.Index(name, ":") == 1 {
+	name = slashed(name)
+	if path.IsAbs(name) || strings.Index(name, ":") == 1 {
 		return name
 	}
 	return path.Join(path.Dir(f.path), name)

@@ -80,7 +80,8 @@ func (f *file) object(n *node, sets Tilesets) *Object {
 	o.Visible = f.flag(n, "visible", o.Visible)
 	if n.get("gid") != nil {
 		gid := GID(f.whole(n, "gid", 0))
-		if o.Tile = sets.Tile(gid); o.Tile.Set == nil && gid.bare() != 0 {
+		o.Tile = sets.Tile(gid)
+		if o.Tile.Set == nil && gid.bare() != 0 {
 			f.fail(n, "object %d has tile %d, which is in no tileset", id, gid.bare())
 		}
 	}

@@ -73,7 +73,8 @@ func (p *palette) sprite(t Tile, size space.Vec) sprite {
 	if steps == nil {
 		steps = []frame{{tile: t.ID}}
 	}
-	if p.frames += len(steps); p.frames > maxSprites {
+	p.frames += len(steps)
+	if p.frames > maxSprites {
 		p.err = fmt.Errorf("the map passes the limit of %d different tiles, flips and frames to draw", maxSprites)
 		return s
 	}

@@ -28,7 +28,8 @@ func (m *Map) Walls(marks ...string) (walls *space.Map, count int, err error) {
 		if err := b.addLayers(); err != nil {
 			return nil, 0, err
 		}
-		if walls, err = space.NewMap(b.walls...); err == nil {
+		walls, err = space.NewMap(b.walls...)
+		if err == nil {
 			return walls, len(b.walls), nil
 		}
 	}
@@ -45,7 +46,8 @@ type builder struct {
 }
 
 func (b *builder) count(pieces int) error {
-	if b.pieces += pieces; b.pieces > maxPieces {
+	b.pieces += pieces
+	if b.pieces > maxPieces {
 		return fmt.Errorf("the map's walls pass the limit of %d shapes and corners", maxPieces)
 	}
 	return nil
@@ -68,7 +70,8 @@ func (b *builder) addLayers() error {
 	solid := map[*Layer]bool{}
 	for _, l := range b.Layers {
 		var err error
-		if solid[l], err = l.marked().solid(b.given, solid[l.group]); err == nil {
+		solid[l], err = l.marked().solid(b.given, solid[l.group])
+		if err == nil {
 			err = errors.Join(b.addCells(l, solid[l]), b.addObjects(l, solid[l]))
 		}
 		if err != nil {
@@ -141,7 +144,8 @@ func (b *builder) addCells(l *Layer, solidLayer bool) error {
 			var err error
 			p := footprints[id]
 			if p == nil {
-				if p, err = b.footprint(id, solidLayer); len(footprints) < maxSprites {
+				p, err = b.footprint(id, solidLayer)
+				if len(footprints) < maxSprites {
 					footprints[id] = p
 				}
 			}

@@ -42,7 +42,8 @@ func (f *file) parseXML() *node {
 			top.content = append(top.content, t...)
 		case xml.EndElement:
 			top.text = string(top.content)
-			if open = open[:len(open)-1]; len(open) == 1 {
+			open = open[:len(open)-1]
+			if len(open) == 1 {
 				return top.node
 			}
 			open[len(open)-1].adopt(top.node)

@@ -37,11 +37,13 @@ func (r *rotation) at(now time.Time) (current, next *tls.Certificate, err error)
 	current, began = r.next, r.changeAt
 	if now.Before(began) || now.Sub(began) >= certificateTurn { // the first use, a long idle time, or a clock set back
 		began = now
-		if current, err = selfSigned(began); err != nil {
+		current, err = selfSigned(began)
+		if err != nil {
 			return nil, nil, err
 		}
 	}
-	if next, err = selfSigned(began.Add(certificateTurn)); err != nil {
+	next, err = selfSigned(began.Add(certificateTurn))
+	if err != nil {
 		return nil, nil, err
 	}
 	r.current, r.next, r.changeAt = current, next, began.Add(certificateTurn)

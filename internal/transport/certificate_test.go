@@ -29,7 +29,8 @@ func TestCertificateAlwaysSuitsABrowserAndIsAnnouncedBeforeItIsServed(t *testing
 		must(t, err)
 		now = now.Add(day / 4)
 		raw := string(serve().Raw)
-		if served[raw] = true; raw != string(current.Certificate[0]) && raw != string(next.Certificate[0]) {
+		served[raw] = true
+		if raw != string(current.Certificate[0]) && raw != string(next.Certificate[0]) {
 			t.Fatal("a certificate is served that was not announced six hours before")
 		}
 	}

@@ -86,7 +86,8 @@ func (c *conn) writeLocked(op ws.OpCode, payload []byte) {
 	header := appendHeader(space[:0], op, len(payload))
 	n := 0
 	if c.waiting.len() == 0 {
-		if n = c.pump.offer(op, payload); n == len(header)+len(payload) {
+		n = c.pump.offer(op, payload)
+		if n == len(header)+len(payload) {
 			return
 		}
 	}

@@ -50,7 +50,8 @@ func (d *datagrams) pop(to []byte) (message []byte, ok bool) {
 }
 
 func (d *datagrams) drop() {
-	if d.size--; d.size == 0 {
+	d.size--
+	if d.size == 0 {
 		d.first = 0 // so that a client that keeps up uses few of the buffers
 	} else {
 		d.first = (d.first + 1) % len(d.ring)

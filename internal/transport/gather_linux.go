@@ -44,7 +44,8 @@ func (g *gatherer) add(p *polled) bool {
 	if len(g.batch.sockets) == ringSize || g.batch.ring == nil && !g.open() {
 		return false
 	}
-	if g.batch.sockets = append(g.batch.sockets, p); len(g.batch.sockets) == ringSize {
+	g.batch.sockets = append(g.batch.sockets, p)
+	if len(g.batch.sockets) == ringSize {
 		g.full.Store(true)
 	}
 	return true
@@ -103,13 +104,15 @@ func (g *gatherer) flush() {
 // send leaves errors, and whatever a socket did not take, to the loop.
 func (b batch) send() (ok bool) {
 	for i, p := range b.sockets {
-		if p.mu.Lock(); !p.ended && !p.outputDone && p.waiting.len() > 0 {
+		p.mu.Lock()
+		if !p.ended && !p.outputDone && p.waiting.len() > 0 {
 			b.ring.add(p.fd, p.waiting.bytes(), i)
 		}
 	}
 	ok = b.ring.send(func(i, bytes int) { b.sockets[i].waiting.pop(bytes) })
 	for _, p := range b.sockets {
-		if p.gathered = false; !p.ended {
+		p.gathered = false
+		if !p.ended {
 			p.wake()
 		}
 		p.mu.Unlock()

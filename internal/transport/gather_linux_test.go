@@ -101,7 +101,8 @@ func TestRingThatStopsWorkingLosesNothingAndIsGivenUp(t *testing.T) {
 	g.flush()
 	client.want(ws.OpBinary, []byte("first"))
 	until(t, "the loop has written it", func() bool { return p.Backlog() == 0 })
-	if p.Send([]byte("second")); !g.refused.Load() || p.Backlog() != 0 {
+	p.Send([]byte("second"))
+	if !g.refused.Load() || p.Backlog() != 0 {
 		t.Error("the next message was not sent at once")
 	}
 	client.want(ws.OpBinary, []byte("second"))
@@ -114,7 +115,8 @@ func TestBurstMakesNoBacklogForAClientThatKeepsUp(t *testing.T) {
 	r.holdTimer()
 	sizes := []int{1, 10 << 10, 2}
 	for _, size := range sizes {
-		if p.Send(pattern(size, size)); p.Backlog() > 4<<10 {
+		p.Send(pattern(size, size))
+		if p.Backlog() > 4<<10 {
 			t.Fatalf("%d bytes wait, though the kernel would take them", p.Backlog())
 		}
 	}

@@ -75,7 +75,8 @@ func (l *loop) run() {
 		}
 		clear(sockets)
 
-		if empty++; len(ready) > 0 {
+		empty++
+		if len(ready) > 0 {
 			empty = 0
 		}
 		if len(ready) == len(events) {

@@ -86,7 +86,8 @@ func newRing() (_ *ring, err error) {
 	}
 	sizes := [...]uintptr{max(uintptr(p.sq.array)+4*ringSize, uintptr(p.cq.entries)+unsafe.Sizeof(*r.completions)), unsafe.Sizeof(*r.submissions)}
 	for i, offset := range [...]int64{offsetRings, offsetSubmission} {
-		if r.maps[i], err = unix.Mmap(r.fd, offset, int(sizes[i]), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_POPULATE); err != nil {
+		r.maps[i], err = unix.Mmap(r.fd, offset, int(sizes[i]), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_POPULATE)
+		if err != nil {
 			return nil, os.NewSyscallError("mmap", err)
 		}
 	}

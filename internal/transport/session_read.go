@@ -54,7 +54,8 @@ func (c *session) readMessages(reader *bufio.Reader) error {
 			return v
 		}
 		time.Sleep(c.budget.spendBytes(time.Now(), size))
-		if message.Reset(); message.Cap() > keepBuffer {
+		message.Reset()
+		if message.Cap() > keepBuffer {
 			message = bytes.Buffer{}
 		}
 	}
@@ -69,7 +70,8 @@ func readSize(reader *bufio.Reader, limit int) (int, error) {
 		} else if err != nil {
 			return 0, err
 		}
-		if size |= uint64(b&0x7f) << (7 * i); size > uint64(limit) {
+		size |= uint64(b&0x7f) << (7 * i)
+		if size > uint64(limit) {
 			return 0, &violation{ws.StatusMessageTooBig, fmt.Sprintf("a message may have at most %d bytes", limit)}
 		}
 		if b < 0x80 {
@@ -88,8 +90,11 @@ func (c *session) readDatagrams() {
 		var v *violation
 		if len(datagram) > MaxDatagram {
 			v = &violation{ws.StatusMessageTooBig, fmt.Sprintf("a datagram may have at most %d bytes", MaxDatagram)}
-		} else if v = c.budget.spendDatagram(time.Now(), len(datagram)); v == nil {
-			v = c.deliver(datagram, receiveDatagram)
+		} else {
+			v = c.budget.spendDatagram(time.Now(), len(datagram))
+			if v == nil {
+				v = c.deliver(datagram, receiveDatagram)
+			}
 		}
 		if v != nil {
 			c.close(v.reason, v)

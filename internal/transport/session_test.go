@@ -207,7 +207,8 @@ func TestSessionsCloseDeliversTheBacklogAndDropsWhatFollows(t *testing.T) {
 	client.want(pattern(0, 200_000))
 	client.want([]byte("goodbye"))
 	client.wantEnd()
-	if p.wantClosed(nil); len(p.messages) > 0 {
+	p.wantClosed(nil)
+	if len(p.messages) > 0 {
 		t.Error("a message was received after Close")
 	}
 }
@@ -257,7 +258,8 @@ func TestShutdownEndsSessionsAndArrivalsAndFreesThePort(t *testing.T) {
 	}()
 	client.wantEnd()
 	await(t, done)
-	if await(t, streamless.conn.Context().Done()); len(p.closed) != 1 {
+	await(t, streamless.conn.Context().Done())
+	if len(p.closed) != 1 {
 		t.Error("Shutdown returned before Closed was called")
 	}
 	if _, err := r.udp.WriteTo(nil, r.udp.LocalAddr()); err == nil {

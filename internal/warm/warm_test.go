@@ -13,7 +13,8 @@ func TestLoadReadsOneByteOfEachLineAndNoneOutside(t *testing.T) {
 	start := int(-uintptr(unsafe.Pointer(&memory[0])) % lineSize)
 	for _, c := range []struct{ from, size, lines int }{{0, 1, 1}, {0, 64, 1}, {63, 1, 1}, {63, 2, 2}, {64, 65, 2}, {0, 1 << 15, maxRun / lineSize}} {
 		var l List
-		if AddSlice(&l, memory[start+c.from:][:c.size]); int(l.Load()) != c.lines {
+		AddSlice(&l, memory[start+c.from:][:c.size])
+		if int(l.Load()) != c.lines {
 			t.Errorf("%d bytes from %d took %d reads, want %d", c.size, c.from, l.Load(), c.lines)
 		}
 		l.Fetch()
@@ -24,7 +25,8 @@ func TestListLeavesOutNothingnessAndStopsWhenFull(t *testing.T) {
 	var l List
 	Add(&l, (*int)(nil))
 	Add(&l, &struct{}{})
-	if AddRoom(&l, []int(nil)); len(l.lines) != 0 {
+	AddRoom(&l, []int(nil))
+	if len(l.lines) != 0 {
 		t.Errorf("listed %v", l.lines)
 	}
 	for range 100 {
@@ -39,7 +41,8 @@ func TestListIsRenewedOftenAtFirstAndThenSeldom(t *testing.T) {
 	var l List
 	var renewals []int
 	for use := range 400 {
-		if Add(&l, &use); l.Renew() && len(l.lines) == 0 {
+		Add(&l, &use)
+		if l.Renew() && len(l.lines) == 0 {
 			renewals = append(renewals, use)
 		}
 	}
@@ -84,7 +87,8 @@ func TestRoomIsOneElementAndRenewalLetsGoOfAll(t *testing.T) {
 	if len(lines) != 3+2 {
 		t.Errorf("listed %v", lines)
 	}
-	if l.Renew(); !slices.Equal(lines, make([]unsafe.Pointer, 5)) {
+	l.Renew()
+	if !slices.Equal(lines, make([]unsafe.Pointer, 5)) {
 		t.Errorf("it still holds %v", lines)
 	}
 }

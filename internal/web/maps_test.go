@@ -26,7 +26,8 @@ func TestMapIsServedForDrawingOrSaysWhyNot(t *testing.T) {
 		"iso.tmx":  "the map is isometric",
 	} {
 		answer := get(handler, "/maps/"+name+".tiles")
-		if wantText(t, answer.Body.String(), want); answer.Code != http.StatusUnprocessableEntity {
+		wantText(t, answer.Body.String(), want)
+		if answer.Code != http.StatusUnprocessableEntity {
 			t.Errorf("%s: status %d", name, answer.Code)
 		}
 	}

@@ -19,7 +19,8 @@ func readPage(files fs.FS) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	if files, err = fs.Sub(files, root); err != nil {
+	files, err = fs.Sub(files, root)
+	if err != nil {
 		return page{}, err
 	}
 	p := page{root, map[string][]byte{}}

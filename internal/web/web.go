@@ -123,7 +123,8 @@ func addSlash(w http.ResponseWriter, asked *url.URL) {
 func (a asset) serve(w http.ResponseWriter, r *http.Request) {
 	if a.make != nil {
 		var err error
-		if a, err = a.make(); err != nil {
+		a, err = a.make()
+		if err != nil {
 			http.Error(w, err.Error(), http.StatusUnprocessableEntity)
 			return
 		}

@@ -165,7 +165,8 @@ func (r *bitReader) small(k int) uint64 {
 	if zeros < r.left() && zeros+k > 52 {
 		r.fail(errTooLarge)
 	}
-	if r.take(zeros + 1); r.err != nil {
+	r.take(zeros + 1)
+	if r.err != nil {
 		return 0
 	}
 	return (1<<(zeros+k) | r.take(zeros+k)) - 1<<k

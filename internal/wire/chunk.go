@@ -116,7 +116,8 @@ func (c *Codec) readChunk(r *bitReader, now uint64, base Cell, neighbours Neighb
 	if r.err != nil {
 		return nil
 	}
-	if next = append(next, base...); added {
+	next = append(next, base...)
+	if added {
 		slices.SortFunc(next, func(a, b tick.Record) int { return cmp.Compare(a.ID, b.ID) })
 		for i := 1; i < len(next); i++ {
 			if next[i].ID == next[i-1].ID {

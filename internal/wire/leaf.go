@@ -18,13 +18,15 @@ func writeLeaf(b *Bits, coding schema.Coding, now uint64, before, after tick.Val
 	switch coding {
 	case schema.AsTrack:
 		old, before = before.Track()
-		if next, after = after.Track(); b.flag(next != old) {
+		next, after = after.Track()
+		if b.flag(next != old) {
 			writeTrack(b, now, old, next)
 		}
 	case schema.AsBytes:
 		var oldBytes, bytes string
 		oldBytes, before = before.Bytes()
-		if bytes, after = after.Bytes(); b.flag(bytes != oldBytes) {
+		bytes, after = after.Bytes()
+		if b.flag(bytes != oldBytes) {
 			b.small(uint64(len(bytes)), lengthOrder)
 			for i := range len(bytes) {
 				b.put(uint64(bytes[i]), 8)
@@ -32,7 +34,8 @@ func writeLeaf(b *Bits, coding schema.Coding, now uint64, before, after tick.Val
 		}
 	default:
 		old, before = before.Number()
-		if next, after = after.Number(); b.flag(next != old) && coding == schema.AsNumber { // that a flag changed says it all
+		next, after = after.Number()
+		if b.flag(next != old) && coding == schema.AsNumber { // that a flag changed says it all
 			b.signedSmall(next.N-old.N, numberOrder)
 		}
 	}
@@ -44,18 +47,21 @@ func readLeaf(r *bitReader, coding schema.Coding, now uint64, before tick.Values
 	var value tick.Value
 	switch changed := r.flag(); coding {
 	case schema.AsTrack:
-		if value, rest = before.Track(); changed {
+		value, rest = before.Track()
+		if changed {
 			value = readTrack(r, now, value)
 		}
 		after.Track(value)
 	case schema.AsBytes:
 		var bytes string
-		if bytes, rest = before.Bytes(); changed {
+		bytes, rest = before.Bytes()
+		if changed {
 			bytes = readBytes(r)
 		}
 		after.Bytes(bytes)
 	default:
-		if value, rest = before.Number(); changed && coding == schema.AsFlag {
+		value, rest = before.Number()
+		if changed && coding == schema.AsFlag {
 			value.N ^= 1
 		} else if changed {
 			value.N += r.signed(r.small(numberOrder))

@@ -33,14 +33,16 @@ type Notice struct {
 func readNotices(src []byte) (notices []Notice, err error) {
 	for len(src) > 0 {
 		var tag, size uint64
-		if src, err = readNumbers(src, &tag, &size); err != nil {
+		src, err = readNumbers(src, &tag, &size)
+		if err != nil {
 			return nil, err
 		}
 		if size > uint64(len(src)) {
 			return nil, errCutShort
 		}
 		notice := Notice{Type: int(min(tag, 1<<30)) - 1}
-		if notice.Body, err = readNumbers(src[:size], &notice.Number); err != nil {
+		notice.Body, err = readNumbers(src[:size], &notice.Number)
+		if err != nil {
 			return nil, err
 		}
 		notices, src = append(notices, notice), src[size:]

@@ -34,7 +34,8 @@ func (ps *pieces) add(tick uint64, piece []byte) (body []byte) {
 		at = len(*ps) - 1
 	}
 	parts := (*ps)[at].parts
-	if parts[index] = slices.Clone(part); slices.ContainsFunc(parts, func(p []byte) bool { return p == nil }) {
+	parts[index] = slices.Clone(part)
+	if slices.ContainsFunc(parts, func(p []byte) bool { return p == nil }) {
 		return nil
 	}
 	return bytes.Join(parts, nil)

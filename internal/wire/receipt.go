@@ -38,13 +38,15 @@ func (d Datagram) Append(dst []byte) []byte {
 
 // Read fills the datagram from a message, of which its acts are then part.
 func (d *Datagram) Read(message []byte) error {
-	if d.Acts = d.Acts[:0]; len(message) == 0 || message[0] != receiptByte {
+	d.Acts = d.Acts[:0]
+	if len(message) == 0 || message[0] != receiptByte {
 		return errors.New("it is not a client's datagram")
 	}
 	rest, err := readNumbers(message[1:], &d.Updates, &d.Epoch, &d.Tick, &d.Probe, &d.Skipped)
 	for err == nil && len(rest) > 0 {
 		var size uint64
-		if rest, err = readNumbers(rest, &size); err != nil || size > uint64(len(rest)) {
+		rest, err = readNumbers(rest, &size)
+		if err != nil || size > uint64(len(rest)) {
 			return errCutShort
 		}
 		d.Acts, rest = append(d.Acts, rest[:size]), rest[size:]

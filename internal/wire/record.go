@@ -35,7 +35,8 @@ func NewCodec(manifest *schema.Manifest) *Codec {
 func sameComponents(a, b tick.Parts) bool {
 	for inA, inB := 0, 0; a != "" && b != ""; {
 		inA, _, a = a.Next()
-		if inB, _, b = b.Next(); inA != inB {
+		inB, _, b = b.Next()
+		if inA != inB {
 			return false
 		}
 	}
@@ -72,7 +73,8 @@ func (c *Codec) writeRecord(b *Bits, now uint64, old, next tick.Parts) {
 				before, values = writeLeaf(b, leaves[i].Coding, now, before, values)
 			}
 		}
-		if next = rest; b.Tally != nil {
+		next = rest
+		if b.Tally != nil {
 			b.Tally[component] += b.count - start
 		}
 	}
@@ -82,7 +84,8 @@ func (c *Codec) readRecord(r *bitReader, now, id uint64, old tick.Parts) tick.Re
 	components := make([]int, 0, 16)
 	if r.flag() {
 		for component := uint64(0); r.flag(); component++ {
-			if component += r.small(0); component >= uint64(len(c.leaves)) {
+			component += r.small(0)
+			if component >= uint64(len(c.leaves)) {
 				r.fail(errors.New("it names a component that the schema lacks"))
 				break
 			}

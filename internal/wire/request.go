@@ -60,7 +60,8 @@ func ReadRequest(message []byte) (r Request, err error) {
 	if len(message) == 0 {
 		return r, errors.New("it is empty")
 	}
-	switch r.Kind = RequestKind(message[0]); r.Kind {
+	r.Kind = RequestKind(message[0])
+	switch r.Kind {
 	case Leave:
 		r.Value, err = readNumbers(message[1:], &r.Ack)
 	case Ack:

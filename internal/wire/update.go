@@ -122,7 +122,8 @@ func (f *Frame) appendBody(dst []byte) []byte {
 // readBody fills in the rest of a head that has its tick, and returns the chunks.
 func (h *Head) readBody(body []byte) (chunks []byte, err error) {
 	var back uint64
-	switch chunks, err = readNumbers(body, &back, &h.Taken, &h.Probe); {
+	chunks, err = readNumbers(body, &back, &h.Taken, &h.Probe)
+	switch {
 	case err != nil:
 		return nil, err
 	case len(chunks) == 0:

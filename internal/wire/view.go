@@ -52,11 +52,13 @@ func (v *View) Apply(codec *Codec, update []byte) (u Update, err error) {
 		rest, err = readNumbers(rest, &head.Epoch, &head.Tick)
 		head.Base, head.Tick = v.Tick, v.Tick+head.Tick
 	case wholeFrame:
-		if rest, err = readNumbers(rest, &head.Epoch, &head.Tick); err == nil {
+		rest, err = readNumbers(rest, &head.Epoch, &head.Tick)
+		if err == nil {
 			rest, err = head.readBody(rest)
 		}
 	}
-	if u.Framed = HasFrame(update); err != nil || u.Framed && head.Epoch != v.Epoch {
+	u.Framed = HasFrame(update)
+	if err != nil || u.Framed && head.Epoch != v.Epoch {
 		return Update{}, err
 	}
 	var base []Cell
@@ -106,7 +108,8 @@ func (v *View) ApplyDatagram(codec *Codec, datagram []byte) bool {
 // read puts a frame's cells in pending. It leaves the slots alone, since a hand-over refers to them as they were.
 func (v *View) read(codec *Codec, head Head, chunks []byte) (base []Cell, rest []byte, err error) {
 	clear(v.pending)
-	if v.pending, base = v.pending[:0], v.Slots; head.Base != v.Tick {
+	v.pending, base = v.pending[:0], v.Slots
+	if head.Base != v.Tick {
 		at := slices.IndexFunc(v.older, func(b baseline) bool { return b.tick == head.Base })
 		if at < 0 {
 			return nil, nil, errNoBaseline
@@ -118,7 +121,8 @@ func (v *View) read(codec *Codec, head Head, chunks []byte) (base []Cell, rest [
 	}
 	r := bitReader{src: chunks}
 	for next := uint64(0); r.flag(); next++ {
-		if next += r.small(1); next >= maxSlots {
+		next += r.small(1)
+		if next >= maxSlots {
 			return nil, nil, errors.New("it names a slot beyond the last")
 		}
 		slot := int(next)

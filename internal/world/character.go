@@ -72,7 +72,8 @@ func (w *World) naturalise(character *tick.Character) []tick.Entity {
 			e.Components = append(e.Components, w.rules.rewritten(Component, component, change))
 		}
 		for _, t := range old.Timers {
-			if t.ID, t.Event = timerIDs[t.ID], w.rules.rewritten(Event, t.Event, change); !t.Dated {
+			t.ID, t.Event = timerIDs[t.ID], w.rules.rewritten(Event, t.Event, change)
+			if !t.Dated {
 				t.Due += later
 			}
 			e.Timers = append(e.Timers, t)

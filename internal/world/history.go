@@ -40,7 +40,8 @@ func (r *Rules) addHistory(compiler *schema.Compiler, all []Declaration) error {
 			err = errors.New("it has no function")
 		default:
 			var old *schema.Type
-			if old, err = compiler.Compile(d.goType); err == nil {
+			old, err = compiler.Compile(d.goType)
+			if err == nil {
 				c.Migrations = append(c.Migrations, schema.Migration{Name: d.name, Old: old, Apply: d.migrate})
 				err = r.checkMigration(d.name, old)
 			}

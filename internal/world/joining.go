@@ -109,7 +109,8 @@ func (w *World) seat(join tick.Join) {
 	if join.Held && standing.Match.Queue != "" { // the server that sent them is gone
 		join.Match = new(standing.Match)
 	}
-	if standing.Settled, standing.Match, standing.Parked = false, (tick.Match{}), ""; !w.resumes(join) {
+	standing.Settled, standing.Match, standing.Parked = false, (tick.Match{}), ""
+	if !w.resumes(join) {
 		standing.Present, standing.FirstEpoch, standing.HomeKind, standing.HomeKey = true, 0, join.Home.Kind, join.Home.Key
 		w.clearStay(p) // an earlier one may have been cut short
 	}
@@ -148,10 +149,12 @@ func (w *World) link(link tick.Link) {
 	}
 	w.roster.link(p, link.Account)
 	w.readmit(p)
-	if p.connected = link.Connected; link.Connected {
+	p.connected = link.Connected
+	if link.Connected {
 		p.untold = false
 		standing := w.standing(p)
-		if standing.Wish, standing.FirstEpoch = link.Wish, link.FirstEpoch; standing.Session != link.Session {
+		standing.Wish, standing.FirstEpoch = link.Wish, link.FirstEpoch
+		if standing.Session != link.Session {
 			standing.Session, standing.LastCommand = link.Session, 0
 		}
 	}
@@ -162,13 +165,15 @@ func (w *World) leave(leave tick.Leave) {
 	if p == nil {
 		return
 	}
-	if p.leaving = true; !p.spectator {
+	p.leaving = true
+	if !p.spectator {
 		w.runEach(occasion{trigger: OnLeave}, subject{player: p.id}, p.entity, leave.Cause)
 	}
 	w.Dequeue(p.entity)
 	w.clearStay(p)
 	standing := w.standing(p)
-	if standing.Present, standing.Settled = false, !p.untold; leave.Match != nil {
+	standing.Present, standing.Settled = false, !p.untold
+	if leave.Match != nil {
 		standing.Match = *leave.Match
 	}
 	w.saveLeaver(p, leave.To)

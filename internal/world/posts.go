@@ -71,7 +71,8 @@ func (r *Rules) PreparePost(to tick.Address, event any) (post tick.Post, stored 
 		}
 	} else {
 		var kind *Kind
-		if kind, err = r.Kind(to.Kind); err != nil {
+		kind, err = r.Kind(to.Kind)
+		if err != nil {
 			return post, false, err
 		}
 		to.Kind, stored, err = kind.Name, d.durable(), CheckKey(to.Key)

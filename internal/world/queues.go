@@ -50,7 +50,8 @@ func (r *Rules) AddQueue(q Queue) error {
 	case rules.Wait < 0 || !(rules.Gap >= 0) || !(rules.GapPerSecond >= 0):
 		err = errors.New("none of Wait, Gap and GapPerSecond can be negative")
 	}
-	if r.Queues = append(r.Queues, &q); err != nil {
+	r.Queues = append(r.Queues, &q)
+	if err != nil {
 		return fmt.Errorf("queue %q: %w", q.Name, err)
 	}
 	return nil

@@ -59,7 +59,8 @@ func (r *roster) link(p *player, account string) {
 }
 
 func (r *roster) remove(p *player) {
-	if *r.after(p.earlier) = p.later; p.later != nil {
+	*r.after(p.earlier) = p.later
+	if p.later != nil {
 		p.later.earlier = p.earlier
 	} else {
 		r.last = p.earlier

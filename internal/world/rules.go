@@ -150,7 +150,8 @@ func (r *Rules) add(compiler *schema.Compiler, declaration Declaration) (err err
 	if err := d.checkTraits(); err != nil {
 		return err
 	}
-	if d.schema, err = compiler.Compile(d.goType); err != nil {
+	d.schema, err = compiler.Compile(d.goType)
+	if err != nil {
 		return err
 	}
 	if family, stored := storedFamilies[d.role]; stored {

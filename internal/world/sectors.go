@@ -90,8 +90,11 @@ func (w *World) followGazes() {
 	for slot := range gazing.All() {
 		if p := w.playerAt(slot); p != nil && w.eye(p) != slot {
 			w.anchor(&p.gaze, w.grid.Place(w.eye(p)))
-		} else if gazing.Remove(slot); p != nil {
-			w.anchor(&p.gaze, tick.Place{})
+		} else {
+			gazing.Remove(slot)
+			if p != nil {
+				w.anchor(&p.gaze, tick.Place{})
+			}
 		}
 	}
 }
@@ -137,7 +140,8 @@ func (w *World) approach(at tick.Sector, distance int32) {
 func (w *World) abandon(at tick.Sector) {
 	s := w.sectors
 	state := s.known[at]
-	if state.near--; state.near == 0 {
+	state.near--
+	if state.near == 0 {
 		state.idleSince = w.tick
 		s.idle = append(s.idle, idleSector{at, w.tick})
 	}

@@ -189,7 +189,8 @@ func (ts *timers) remove(t *timer) {
 	last := len(siblings) - 1
 	siblings[t.entityIndex] = siblings[last]
 	siblings[t.entityIndex].entityIndex = t.entityIndex
-	if ts.byEntity[t.entity] = slices.Delete(siblings, last, last+1); last == 0 {
+	ts.byEntity[t.entity] = slices.Delete(siblings, last, last+1)
+	if last == 0 {
 		delete(ts.byEntity, t.entity)
 	}
 }

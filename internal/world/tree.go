@@ -114,7 +114,8 @@ func (w *World) attach(child, parent ecs.ID) error {
 	}
 	depth := w.height(child)
 	for above := parent; above != 0; above = w.Parent(above) {
-		if depth++; above == child {
+		depth++
+		if above == child {
 			return errors.New("it cannot be put inside itself")
 		}
 	}

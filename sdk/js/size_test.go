@@ -27,7 +27,8 @@ func TestWholeClientFitsIn21KBMinifiedAndGzipped(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if t.Logf("%d bytes", packed.Len()); packed.Len() > 21_000 {
+	t.Logf("%d bytes", packed.Len())
+	if packed.Len() > 21_000 {
 		t.Fail()
 	}
 }

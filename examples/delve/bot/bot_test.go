@@ -27,7 +27,8 @@ func play(t *testing.T, bots int, d time.Duration) (*orrerytest.Game, map[string
 	for range d / bot.Pace {
 		for i, p := range players {
 			step := brains[i].Decide(p.View())
-			if p.Input(step.Steer); step.Command != nil {
+			p.Input(step.Steer)
+			if step.Command != nil {
 				sent[p.Send(step.Command)] = step.Command
 			}
 			if kind := p.View().World().Kind; kind != places[i] {

@@ -53,7 +53,8 @@ func Build(ctx context.Context, folder string, options Options) (Program, error)
 		err = errors.Join(err, files.edit(pattern, addYields))
 	}
 	list, program := filepath.Join(folder, "overlay.json"), filepath.Join(folder, "clockwork.exe")
-	if err = errors.Join(err, files.write(list)); err != nil {
+	err = errors.Join(err, files.write(list))
+	if err != nil {
 		return "", err
 	}
 	build := exec.CommandContext(ctx, "go", "test", "-c", "-trimpath", "-vet=off", "-ldflags=-s", "-overlay", list, "-o", program)
@@ -94,7 +95,8 @@ func (o overlay) edit(pattern string, change func(text string) string) error {
 		text, known := o[path]
 		if !known {
 			read, err := os.ReadFile(path)
-			if text = string(read); err != nil {
+			text = string(read)
+			if err != nil {
 				return err
 			}
 		}

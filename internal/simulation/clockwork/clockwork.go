@@ -34,7 +34,8 @@ func Start(seed uint64) { hooks.start(seed, bind) }
 func bind(f func()) func() {
 	m := Current()
 	return func() {
-		if hooks.enter(m.number); m.hold > 0 {
+		hooks.enter(m.number)
+		if m.hold > 0 {
 			time.Sleep(time.Nanosecond) // so that it may be held
 		}
 		f()

@@ -109,7 +109,8 @@ func (c *conn) Read(p []byte) (int, error) {
 		case passed(c.readBy):
 			return 0, os.ErrDeadlineExceeded
 		case len(c.incoming) > 0:
-			if next = c.incoming[0].at; passed(next) {
+			next = c.incoming[0].at
+			if passed(next) {
 				return c.take(p)
 			}
 		}
@@ -123,7 +124,8 @@ func (c *conn) take(p []byte) (int, error) {
 		return 0, io.EOF
 	}
 	n := copy(p, first.data)
-	if first.data, c.unread = first.data[n:], c.unread-n; len(first.data) == 0 {
+	first.data, c.unread = first.data[n:], c.unread-n
+	if len(first.data) == 0 {
 		c.incoming = c.incoming[1:]
 	}
 	c.peer.writable.raise()
@@ -152,14 +154,16 @@ func (c *conn) Write(p []byte) (int, error) {
 
 func (c *conn) send(data []byte) {
 	from, to := c.host, c.peer.host
-	if c.peer.unread += len(data); from.dead {
+	c.peer.unread += len(data)
+	if from.dead {
 		return
 	}
 	at := from.openAt(to).Add(from.latency(to))
 	if from.unlucky(to, "lost segment") {
 		at = at.Add(retransmission)
 	}
-	if c.peer.incoming = append(c.peer.incoming, segment{data, at}); len(c.peer.incoming) == 1 {
+	c.peer.incoming = append(c.peer.incoming, segment{data, at})
+	if len(c.peer.incoming) == 1 {
 		c.peer.readable.raise()
 	}
 }

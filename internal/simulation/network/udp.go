@@ -45,7 +45,8 @@ func (s *socket) ReadFrom(p []byte) (int, net.Addr, error) {
 		case passed(s.readBy):
 			return 0, nil, os.ErrDeadlineExceeded
 		case len(s.incoming) > 0:
-			if next = s.incoming[0]; passed(next.at) {
+			next = s.incoming[0]
+			if passed(next.at) {
 				s.incoming = s.incoming[1:]
 				return copy(p, next.data), net.UDPAddrFromAddrPort(next.from), nil
 			}
@@ -76,7 +77,8 @@ func (s *socket) WriteTo(p []byte, address net.Addr) (int, error) {
 
 func (s *socket) receive(d datagram) {
 	place, _ := slices.BinarySearchFunc(s.incoming, d.at, func(d datagram, at time.Time) int { return d.at.Compare(at) })
-	if s.incoming = slices.Insert(s.incoming, place, d); place == 0 {
+	s.incoming = slices.Insert(s.incoming, place, d)
+	if place == 0 {
 		s.raise()
 	}
 }

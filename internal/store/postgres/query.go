@@ -47,7 +47,8 @@ func readAll[T any](ctx context.Context, s *Store, fields func(*T) []any, query 
 	for began := time.Now(); s.ended(ctx) == nil; {
 		attempt, cancel := context.WithTimeout(ctx, readTime)
 		values, err := all(attempt, s.readers, fields, query, args...)
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			return values, nil
 		}
 		if refusal(err) != nil || time.Since(began) > outageTime {

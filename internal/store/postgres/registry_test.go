@@ -191,7 +191,8 @@ func TestRegistry(t *testing.T) {
 		ok(t, b.Commit(t.Context(), save(2, "taken over")))
 		equal(t, b.order(give(ann, a)), []store.Outcome{{Node: b.id}})
 
-		if proxy.Mend(); <-thawed == nil {
+		proxy.Mend()
+		if <-thawed == nil {
 			t.Fatal("the frozen save went through")
 		}
 		fails(t, a.Commit(t.Context(), save(3, "zombie")), store.ErrExpelled)

@@ -87,7 +87,8 @@ func (f *filler) add(what string, size int, insert string, args ...any) (bool, e
 		}
 		return nil
 	})
-	if f.size += size; f.size < fillSize && f.batch.Len() < fillCount {
+	f.size += size
+	if f.size < fillSize && f.batch.Len() < fillCount {
 		return true, nil
 	}
 	return true, f.flush()
@@ -116,7 +117,8 @@ func (f *filler) HasWorld(name store.WorldName) (has bool, err error) {
 	}
 	f.batch.Queue(`SELECT EXISTS (SELECT FROM worlds WHERE kind = $1 AND key = $2)`, []byte(name.Kind), []byte(name.Key)).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&has) })
-	if err = f.flush(); has {
+	err = f.flush()
+	if has {
 		f.last = &name
 	}
 	return has && err == nil, err

@@ -81,7 +81,8 @@ func walk[T any](sc *scan, fields func(*T) []any, visit func(T) error, query str
 		return
 	}
 	err := each(sc.ctx, sc.conn, fields, func(value T) error {
-		if sc.err = sc.store.ended(sc.ctx); sc.err == nil {
+		sc.err = sc.store.ended(sc.ctx)
+		if sc.err == nil {
 			sc.err = visit(value)
 		}
 		if sc.err != nil {

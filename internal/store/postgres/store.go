@@ -54,7 +54,8 @@ func Open(ctx context.Context, url string, mode Mode) (*Store, error) {
 		address.config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	}
 	s := &Store{address: address, mode: mode, closing: make(chan struct{})}
-	if s.readers, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), s.config); err != nil {
+	s.readers, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), s.config)
+	if err != nil {
 		return nil, s.explain(err)
 	}
 	if err := s.open(ctx); err != nil {
@@ -83,7 +84,8 @@ func (s *Store) open(ctx context.Context) error {
 		config := s.config.Copy()
 		config.MaxConns = controlCount
 		var err error
-		if s.controls, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
+		s.controls, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+		if err != nil {
 			w.disconnect()
 			return err
 		}

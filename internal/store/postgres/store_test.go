@@ -76,7 +76,8 @@ func TestOpening(t *testing.T) {
 		for i := range errs {
 			group.Go(func() {
 				var s *Store
-				if s, errs[i] = Open(t.Context(), url, Together); errs[i] == nil {
+				s, errs[i] = Open(t.Context(), url, Together)
+				if errs[i] == nil {
 					errs[i] = errors.Join(s.AddShapes(t.Context(), []string{"a", "b"}), s.Close())
 				}
 			})
@@ -119,7 +120,8 @@ func TestOpening(t *testing.T) {
 			"host=127.0.0.1 port=none password = hunter2":                 "cannot be read",
 		} {
 			err := openError(t, url, Alone)
-			if says(t, err, want); strings.Contains(err.Error(), "hunter2") {
+			says(t, err, want)
+			if strings.Contains(err.Error(), "hunter2") {
 				t.Errorf("%v", err)
 			}
 		}

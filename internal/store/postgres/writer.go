@@ -93,7 +93,8 @@ func (w *writer) send(jobs []store.Write[job]) error {
 		write.Job(&batch)
 	}
 	err := w.conn.SendBatch(ctx, &batch).Close()
-	if w.used = time.Now(); err != nil && refusal(err) == nil {
+	w.used = time.Now()
+	if err != nil && refusal(err) == nil {
 		w.disconnect()
 	}
 	if isReadOnly(err) {

@@ -43,7 +43,8 @@ func TestBackupRefusesAnExistingFile(t *testing.T) {
 	dir := files.folder(t)
 	file := filepath.Join(dir, FileName)
 	err := open(t, t.TempDir()).Backup(t.Context(), file)
-	if mentions(t, err, file); !errors.Is(err, fs.ErrExist) {
+	mentions(t, err, file)
+	if !errors.Is(err, fs.ErrExist) {
 		t.Fatal(err)
 	}
 	wantUntouched(t, dir, files)

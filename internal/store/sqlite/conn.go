@@ -57,8 +57,10 @@ func (c *conn) close() error {
 }
 
 func (c *conn) prepared(query string) (statement *sql.Stmt, err error) {
-	if statement = c.statements[query]; statement == nil {
-		if statement, err = c.conn.PrepareContext(context.Background(), query); err == nil {
+	statement = c.statements[query]
+	if statement == nil {
+		statement, err = c.conn.PrepareContext(context.Background(), query)
+		if err == nil {
 			c.statements[query] = statement
 		}
 	}

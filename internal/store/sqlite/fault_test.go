@@ -75,7 +75,8 @@ func TestStoreOutlivesAFailureAtEveryStepOfACommit(t *testing.T) {
 			for n := int64(1); ; n++ {
 				left := n // the nth call fails, and all after it
 				d.before(func(string) int32 {
-					if left--; left <= 0 {
+					left--
+					if left <= 0 {
 						return code
 					}
 					return 0
@@ -87,7 +88,8 @@ func TestStoreOutlivesAFailureAtEveryStepOfACommit(t *testing.T) {
 					wantSave(t, open(t, d.afterPowerCut().folder(t)), town, n)
 					return
 				}
-				if mentions(t, err, s.path); errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrConflict) {
+				mentions(t, err, s.path)
+				if errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrConflict) {
 					t.Fatalf("%v says not to try again", err)
 				}
 				wantSave(t, s, town, n-1)

@@ -79,7 +79,8 @@ func checkPages(c *conn, path string, wanted int64) error {
 
 // sizes measures the log first: a running server moves pages from it to the file, and none may be missed.
 func sizes(path string) (logSize, size int64, err error) {
-	if logSize, err = sizeOf(logOf(path)); err == nil {
+	logSize, err = sizeOf(logOf(path))
+	if err == nil {
 		size, err = sizeOf(path)
 	}
 	return logSize, size, err

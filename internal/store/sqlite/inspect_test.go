@@ -114,7 +114,8 @@ func TestDamageMetLaterStopsAllWriting(t *testing.T) {
 			dir := files.folder(t)
 			s := open(t, dir) // too large to be read through
 			for _, err := range []error{meet(s), s.Commit(t.Context(), store.Change{Posts: []store.Post{{ID: "1"}}})} {
-				if mentions(t, err, s.path); !errors.Is(err, store.ErrDamaged) {
+				mentions(t, err, s.path)
+				if !errors.Is(err, store.ErrDamaged) {
 					t.Fatalf("got %v, want %v", err, store.ErrDamaged)
 				}
 			}

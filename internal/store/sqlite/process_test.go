@@ -29,7 +29,8 @@ func serveUntilKilled(dir string) {
 		go func() {
 			world, _, err := s.World(context.Background(), nthWorld(i))
 			for n := world.Serial + 1; err == nil; n++ {
-				if err = s.Commit(context.Background(), save(nthWorld(i), n)); err == nil {
+				err = s.Commit(context.Background(), save(nthWorld(i), n))
+				if err == nil {
 					fmt.Println(i, n)
 				}
 			}

@@ -44,7 +44,8 @@ func (s *Store) World(ctx context.Context, name store.WorldName) (store.World, [
 	var stored storedWorld
 	rows, err := read(ctx, s, func(c *conn) (rows []store.Row, err error) {
 		err = c.transact("BEGIN", func() error {
-			if stored, err = c.world(name); err == nil {
+			stored, err = c.world(name)
+			if err == nil {
 				rows, err = all(c, rowFields, selectRows+`WHERE world = $1 AND home = 0 ORDER BY block`, stored.id)
 			}
 			return err

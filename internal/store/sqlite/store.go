@@ -42,7 +42,8 @@ func Open(dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.lock, err = lockFolder(filepath.Dir(s.path)); err != nil {
+	s.lock, err = lockFolder(filepath.Dir(s.path))
+	if err != nil {
 		return nil, err
 	}
 	if err := s.openForWriting(); err != nil {

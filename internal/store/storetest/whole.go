@@ -101,7 +101,8 @@ func scanStopsAtTheFirstError(s subject) {
 	for last := range len(s.populate()) {
 		visits := 0
 		s.fails(s.Scan(s.t.Context(), visitor(func(any) error {
-			if visits++; visits > last {
+			visits++
+			if visits > last {
 				return errMine
 			}
 			return nil
