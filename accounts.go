@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/orrery/orrery/internal/auth"
+	"github.com/orrery/orrery/internal/server/auth"
 )
 
 // Accounts says who may log in. The zero value takes guests only. A game with accounts of its own sets one of

@@ -3,7 +3,7 @@ package orrery
 import (
 	"cmp"
 
-	"github.com/orrery/orrery/internal/cli"
+	"github.com/orrery/orrery/internal/tooling/cli"
 )
 
 // Admin is the operator's side of a server.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/orrery/orrery/internal/cli"
-	"github.com/orrery/orrery/internal/node"
+	"github.com/orrery/orrery/internal/server/node"
+	"github.com/orrery/orrery/internal/tooling/cli"
 )
 
 // Cluster is how a server joins others. The zero value is a server that runs alone.

@@ -17,7 +17,30 @@ import (
 	"github.com/orrery/orrery/sim"
 )
 
-var rules = newYard().game()
+type (
+	Guest    struct{ Name string }
+	Order    struct{ Verb, Text string }
+	Said     struct{ Text string }
+	Rang     struct{ N int32 }
+	Note     struct{ Text string }
+	Question struct{ Text string }
+	Response struct{ Text string }
+)
+
+var rules = sim.Game{
+	Name:   "yard",
+	Worlds: []sim.Kind{{Name: "yard", Systems: []sim.System{motion.Steer, motion.Move}}},
+	Types: []sim.Type{
+		motion.Types(),
+		sim.Component[Guest]("guest", sim.Replicated),
+		sim.Command[Order]("order"),
+		sim.Message[Said]("said"),
+		sim.Event[Rang]("rang"),
+		sim.Event[Note]("note"),
+		sim.Event[Question]("question"),
+		sim.Event[Response]("response"),
+	},
+}
 
 func ExampleOptions_route() {
 	route := func(_ context.Context, login sim.Login) (sim.WorldID, error) {

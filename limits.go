@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/orrery/orrery/internal/auth"
-	"github.com/orrery/orrery/internal/cli"
-	"github.com/orrery/orrery/internal/node"
+	"github.com/orrery/orrery/internal/server/auth"
+	"github.com/orrery/orrery/internal/server/node"
+	"github.com/orrery/orrery/internal/tooling/cli"
 )
 
 // Limits are those that depend on where a server runs. Zero means the default.

@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/client"
-	"github.com/orrery/orrery/internal/cli"
-	"github.com/orrery/orrery/internal/command"
-	"github.com/orrery/orrery/internal/node"
+	"github.com/orrery/orrery/internal/server/node"
+	"github.com/orrery/orrery/internal/tooling/cli"
+	"github.com/orrery/orrery/internal/tooling/command"
 	"github.com/orrery/orrery/sim"
 )
 

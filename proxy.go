@@ -6,7 +6,7 @@ import (
 	"net/netip"
 	"sync"
 
-	"github.com/orrery/orrery/internal/auth"
+	"github.com/orrery/orrery/internal/server/auth"
 )
 
 // forwarding gives a request that came through a named proxy its client's address, before any route sees it.

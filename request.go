@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/orrery/orrery/internal/node"
+	"github.com/orrery/orrery/internal/server/node"
 	"github.com/orrery/orrery/sim"
 )
 

@@ -10,14 +10,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/orrery/orrery/internal/auth"
-	"github.com/orrery/orrery/internal/game"
-	"github.com/orrery/orrery/internal/host"
-	"github.com/orrery/orrery/internal/node"
-	"github.com/orrery/orrery/internal/record"
-	"github.com/orrery/orrery/internal/store"
-	"github.com/orrery/orrery/internal/tick"
-	"github.com/orrery/orrery/internal/web"
+	"github.com/orrery/orrery/internal/assets/web"
+	"github.com/orrery/orrery/internal/engine/game"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/server/auth"
+	"github.com/orrery/orrery/internal/server/node"
+	"github.com/orrery/orrery/internal/server/scheduler"
+	"github.com/orrery/orrery/internal/storage/recording"
+	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -42,6 +42,7 @@ func NewServer(rules sim.Game, options Options) (*Server, error) {
 }
 
 // newServer lets its caller adjust the node once the store is open, as when a test puts faults in front of that.
+// test/integration links to it by name.
 func newServer(rules sim.Game, options Options, adjust func(*node.Config)) (*Server, error) {
 	compiled, err := game.Compile(rules)
 	if err != nil {
@@ -56,7 +57,7 @@ func newServer(rules sim.Game, options Options, adjust func(*node.Config)) (*Ser
 	if err := options.Limits.configure(&config); err != nil {
 		return nil, err
 	}
-	config.KeepRecordings = cmp.Or(options.KeepRecordings, record.DefaultKeep)
+	config.KeepRecordings = cmp.Or(options.KeepRecordings, recording.DefaultKeep)
 	if config.KeepRecordings < 0 {
 		return nil, errors.New("the time to keep recordings is negative; give --keep-recordings or Options.KeepRecordings one such as 720h")
 	}
@@ -65,7 +66,7 @@ func newServer(rules sim.Game, options Options, adjust func(*node.Config)) (*Ser
 		return nil, err
 	}
 	for _, l := range options.Listeners {
-		config.Listeners = append(config.Listeners, host.Listener(l))
+		config.Listeners = append(config.Listeners, scheduler.Listener(l))
 	}
 	for _, a := range options.Answerers {
 		config.Answerers = append(config.Answerers, node.Answerer(a))
@@ -75,7 +76,7 @@ func newServer(rules sim.Game, options Options, adjust func(*node.Config)) (*Ser
 		NoGuests: a.NoGuests, Secret: a.JWTSecret, JWKSURL: a.JWKSURL, Issuer: a.Issuer, Audience: a.Audience, Authenticate: a.Authenticate,
 	}
 	if options.Record != "" {
-		config.Recordings, err = record.OpenFolder(options.Record, compiled)
+		config.Recordings, err = recording.OpenFolder(options.Record, compiled)
 		if err != nil {
 			return nil, err
 		}

@@ -6,9 +6,9 @@ import (
 	"log/slog"
 	"path/filepath"
 
-	"github.com/orrery/orrery/internal/node"
-	"github.com/orrery/orrery/internal/store/postgres"
-	"github.com/orrery/orrery/internal/store/sqlite"
+	"github.com/orrery/orrery/internal/server/node"
+	"github.com/orrery/orrery/internal/storage/store/postgres"
+	"github.com/orrery/orrery/internal/storage/store/sqlite"
 	"github.com/orrery/orrery/sim"
 )
 

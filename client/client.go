@@ -11,11 +11,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/orrery/orrery/internal/dial"
-	"github.com/orrery/orrery/internal/game"
-	"github.com/orrery/orrery/internal/replica"
-	"github.com/orrery/orrery/internal/wire"
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/game"
+	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/net/dial"
+	"github.com/orrery/orrery/internal/net/replica"
+	"github.com/orrery/orrery/internal/net/wire"
 	"github.com/orrery/orrery/sim"
 )
 

@@ -3,7 +3,7 @@ package client
 import (
 	"time"
 
-	"github.com/orrery/orrery/internal/dial"
+	"github.com/orrery/orrery/internal/net/dial"
 )
 
 // writeSession is write for a line that has datagrams, which acknowledge, and repeat what the stream may have lost.

@@ -3,7 +3,7 @@ package client
 import (
 	"errors"
 
-	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/internal/net/wire"
 )
 
 // ErrClosed is why a client ended if [Client.Close] ended it.

@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/orrery/orrery/internal/dial"
-	"github.com/orrery/orrery/internal/warm"
+	"github.com/orrery/orrery/internal/engine/warm"
+	"github.com/orrery/orrery/internal/net/dial"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/client"
-	"github.com/orrery/orrery/internal/load"
+	"github.com/orrery/orrery/internal/tooling/load"
 )
 
 func TestLoadCountsABotThatIsBackAsAReconnectAndOneThatIsNotAsAnError(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/orrery/orrery/internal/replica"
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/net/replica"
 	"github.com/orrery/orrery/sim"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/internal/net/wire"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/orrery/orrery/client"
-	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/internal/net/wire"
 )
 
 // sendOn has the stage's address send its first so many connections on to another node, which does as it is told with

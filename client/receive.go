@@ -3,7 +3,7 @@ package client
 import (
 	"errors"
 
-	"github.com/orrery/orrery/internal/replica"
+	"github.com/orrery/orrery/internal/net/replica"
 )
 
 // receive takes one of the server's messages. An error ends the connection.

@@ -22,13 +22,13 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/orrery/orrery/client"
-	"github.com/orrery/orrery/internal/game"
-	"github.com/orrery/orrery/internal/schema"
-	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/internal/engine/game"
+	"github.com/orrery/orrery/internal/engine/schema"
+	"github.com/orrery/orrery/internal/net/wire"
 	"github.com/orrery/orrery/sim"
 )
 
-// transcripts is testdata/sessions.json, which every client plays. docs/sessions.md says what each key means.
+// transcripts is testdata/sessions.json, which every client plays. docs/reference/sessions.md says what each key means.
 type transcripts struct {
 	Schema              schema.Manifest
 	Scenes, Transcripts map[string][]step

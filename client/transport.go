@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/orrery/orrery/internal/dial"
+	"github.com/orrery/orrery/internal/net/dial"
 )
 
 // Transport is a way to reach a server.

@@ -4,9 +4,9 @@ import (
 	"iter"
 	"reflect"
 
-	"github.com/orrery/orrery/internal/ecs"
-	"github.com/orrery/orrery/internal/replica"
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/net/replica"
 	"github.com/orrery/orrery/sim"
 )
 

@@ -3,9 +3,9 @@ package motion
 import (
 	"reflect"
 
-	"github.com/orrery/orrery/internal/ecs"
-	"github.com/orrery/orrery/internal/warm"
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/warm"
+	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/sim"
 )
 

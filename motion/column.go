@@ -3,8 +3,8 @@ package motion
 import (
 	"reflect"
 
-	"github.com/orrery/orrery/internal/ecs"
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/world"
 )
 
 // column is a component by slot, which is how watches name entities.

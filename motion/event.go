@@ -5,8 +5,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/orrery/orrery/internal/ecs"
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/space"
 )

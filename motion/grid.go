@@ -3,7 +3,7 @@ package motion
 import (
 	"math"
 
-	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/engine/ecs"
 )
 
 const (

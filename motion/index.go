@@ -3,7 +3,7 @@ package motion
 import (
 	"slices"
 
-	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/engine/ecs"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/space"
 )

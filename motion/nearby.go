@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/engine/ecs"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/space"
 )

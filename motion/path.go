@@ -1,7 +1,7 @@
 package motion
 
 import (
-	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/engine/ecs"
 	"github.com/orrery/orrery/space"
 )
 

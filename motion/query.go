@@ -1,7 +1,7 @@
 package motion
 
 import (
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/space"
 )

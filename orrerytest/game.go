@@ -11,12 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/orrery/orrery/internal/archive"
-	"github.com/orrery/orrery/internal/seat"
-	"github.com/orrery/orrery/internal/store"
-	"github.com/orrery/orrery/internal/tick"
-	"github.com/orrery/orrery/internal/wire"
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/net/wire"
+	"github.com/orrery/orrery/internal/server/players"
+	"github.com/orrery/orrery/internal/storage/repository"
+	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -53,8 +53,8 @@ type Game struct {
 	// Of this run of the server.
 	rules     *world.Rules
 	codec     *wire.Codec
-	archive   *archive.Archive
-	directory *seat.Directory
+	archive   *repository.Archive
+	directory *players.Directory
 	firstID   sim.WorldID // Options.World, with its kind filled in
 	first     *room       // the latest of Options.World
 	rooms     []*room     // in order of opening

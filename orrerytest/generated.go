@@ -5,8 +5,8 @@ import (
 	"os"
 	"testing"
 
-	"github.com/orrery/orrery/internal/game"
-	"github.com/orrery/orrery/internal/web"
+	"github.com/orrery/orrery/internal/assets/web"
+	"github.com/orrery/orrery/internal/engine/game"
 	"github.com/orrery/orrery/sim"
 )
 

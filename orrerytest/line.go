@@ -4,16 +4,16 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/client"
-	"github.com/orrery/orrery/internal/replica"
-	"github.com/orrery/orrery/internal/seat"
-	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/internal/net/replica"
+	"github.com/orrery/orrery/internal/net/wire"
+	"github.com/orrery/orrery/internal/server/players"
 )
 
 // line is one connection of a player, and its seat.Socket. What the server sends waits in it until the game settles.
 type line struct {
 	game    *Game
 	player  *Player // who has given up on it if their line is another
-	link    *seat.Link
+	link    *players.Link
 	unread  [][]byte
 	goodbye *wire.Goodbye
 	shown   bool // it has carried a frame
@@ -33,7 +33,7 @@ func (l *line) Close(goodbye *wire.Goodbye) { l.goodbye = goodbye }
 // connect gives a player a new line. The server has yet to notice the end of any that they had.
 func (g *Game) connect(p *Player) *line {
 	l := &line{game: g, player: p, path: p.path}
-	var socket seat.Socket = l
+	var socket players.Socket = l
 	if l.path != nil {
 		socket = lossyLine{l}
 	}
@@ -63,7 +63,7 @@ func (l *line) tend() {
 	l.obey(l.link.Check(l.game.now()))
 }
 
-func (l *line) obey(news seat.News) {
+func (l *line) obey(news players.News) {
 	g := l.game
 	if news.Refused != nil && news.Refused.Command == 0 {
 		g.t.Errorf("the server refused a message: %s", news.Refused.Reason)
@@ -74,7 +74,7 @@ func (l *line) obey(news seat.News) {
 	case news.Leave:
 		g.directory.Drop(l.link, wire.NewGoodbye(wire.Left, "the player has left"), true)
 	case news.Hello != nil:
-		g.directory.Login(l.link, seat.Identity{Player: string(l.player.id), Account: string(l.player.account)}, news.Hello)
+		g.directory.Login(l.link, players.Identity{Player: string(l.player.id), Account: string(l.player.account)}, news.Hello)
 	}
 }
 

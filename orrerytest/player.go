@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/client"
-	"github.com/orrery/orrery/internal/replica"
-	"github.com/orrery/orrery/internal/seat"
-	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/internal/net/replica"
+	"github.com/orrery/orrery/internal/net/wire"
+	"github.com/orrery/orrery/internal/server/players"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -81,9 +81,9 @@ func (p *Player) Reconnect() error {
 		return &client.Error{Code: string(wire.Closed), Reason: "the server is not running", Retry: true}
 	}
 	l := g.connect(p)
-	for end := g.now().Add(2 * seat.PatienceTime); p.gone == nil && !l.shown; g.Step(1) {
+	for end := g.now().Add(2 * players.PatienceTime); p.gone == nil && !l.shown; g.Step(1) {
 		if g.now().After(end) {
-			return fmt.Errorf("%s has been shown no world for %v", p.id, 2*seat.PatienceTime)
+			return fmt.Errorf("%s has been shown no world for %v", p.id, 2*players.PatienceTime)
 		}
 	}
 	return p.gone

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/orrery/orrery/internal/tick"
-	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/net/wire"
 	"github.com/orrery/orrery/sim"
 )
 

@@ -6,9 +6,9 @@ import (
 	"os"
 	"testing"
 
-	"github.com/orrery/orrery/internal/game"
-	"github.com/orrery/orrery/internal/record"
-	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/engine/game"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/storage/recording"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -26,7 +26,7 @@ func Replay(t testing.TB, rules sim.Game, path string) *sim.World {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	r, err := record.NewReplay(compiled, file, func(note string) { t.Logf("%s: %s", path, note) })
+	r, err := recording.NewReplay(compiled, file, func(note string) { t.Logf("%s: %s", path, note) })
 	for err == nil {
 		err = r.Step()
 		for _, failure := range r.Failures {

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/orrery/orrery/internal/archive"
-	"github.com/orrery/orrery/internal/game"
-	"github.com/orrery/orrery/internal/seat"
-	"github.com/orrery/orrery/internal/tick"
-	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/internal/engine/game"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/net/wire"
+	"github.com/orrery/orrery/internal/server/players"
+	"github.com/orrery/orrery/internal/storage/repository"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -25,7 +25,7 @@ func (g *Game) Restart(rules sim.Game, downtime time.Duration) error {
 			g.Step(1)
 		}
 		for _, l := range g.lines {
-			g.directory.Drop(l.link, seat.ShuttingDown(), false)
+			g.directory.Drop(l.link, players.ShuttingDown(), false)
 		}
 		g.settle()
 		g.must(g.archive.Park(context.Background(), g.directory.Park()))
@@ -56,7 +56,7 @@ func (g *Game) boot(rules sim.Game) error {
 	if err != nil {
 		return err
 	}
-	opened, err := archive.Open(ctx, compiled, g.store)
+	opened, err := repository.Open(ctx, compiled, g.store)
 	if err == nil && !kind.Unsaved {
 		_, _, err = opened.Load(ctx, kind, g.options.World.Key)
 	}
@@ -68,7 +68,7 @@ func (g *Game) boot(rules sim.Game) error {
 		return err
 	}
 	g.firstID, g.clock = sim.WorldID{Kind: kind.Name, Key: g.options.World.Key}, clock{began: g.now(), rate: kind.TickRate}
-	g.rules, g.codec, g.archive, g.directory = compiled, wire.NewCodec(&compiled.Manifest), opened, seat.New(compiled, shell{g})
+	g.rules, g.codec, g.archive, g.directory = compiled, wire.NewCodec(&compiled.Manifest), opened, players.New(compiled, shell{g})
 	g.archive.Playing = func(_ context.Context, player string) (bool, error) { return g.directory.Playing(player), nil }
 	_, _ = g.directory.Open(addressOf(g.firstID))
 	for _, name := range unfinished {

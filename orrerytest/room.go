@@ -7,21 +7,21 @@ import (
 	"slices"
 	"time"
 
-	"github.com/orrery/orrery/internal/archive"
-	"github.com/orrery/orrery/internal/replicate"
-	"github.com/orrery/orrery/internal/seat"
-	"github.com/orrery/orrery/internal/tick"
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/net/replicate"
+	"github.com/orrery/orrery/internal/server/players"
+	"github.com/orrery/orrery/internal/storage/repository"
 	"github.com/orrery/orrery/sim"
 )
 
 // room is one run of a world.
 type room struct {
 	game   *Game
-	place  *seat.World
-	next   *room          // opens when this one has ended
-	saves  *archive.World // nil in an Unsaved world
-	ids    *archive.IDs
+	place  *players.World
+	next   *room             // opens when this one has ended
+	saves  *repository.World // nil in an Unsaved world
+	ids    *repository.IDs
 	world  *world.World // nil until it has opened
 	stream *replicate.Stream
 	clock  clock
@@ -29,7 +29,7 @@ type room struct {
 	ended  bool
 }
 
-func roomOf(w *seat.World) *room { return w.Room.(*room) }
+func roomOf(w *players.World) *room { return w.Room.(*room) }
 
 func addressOf(id sim.WorldID) tick.Address { return tick.Address{Kind: id.Kind, Key: id.Key} }
 
@@ -93,7 +93,7 @@ func (r *room) step() {
 		}
 	}
 	g.events = append(g.events, out.Events...)
-	if seat.Concerns(&out) {
+	if players.Concerns(&out) {
 		g.directory.Before(r.place, &out)
 	}
 	r.stream.Apply(&out)
@@ -159,7 +159,7 @@ func (r *room) fetchPosts(number tick.Seat) {
 func (r *room) end() {
 	g := r.game
 	r.ended, g.rooms = true, slices.DeleteFunc(g.rooms, func(other *room) bool { return other == r })
-	g.directory.Ended(r.place, seat.Closed)
+	g.directory.Ended(r.place, players.Closed)
 	if r.next != nil {
 		g.jobs = append(g.jobs, r.next.open)
 	}

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/orrery/orrery/internal/host"
-	"github.com/orrery/orrery/internal/seat"
-	"github.com/orrery/orrery/internal/tick"
-	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/net/wire"
+	"github.com/orrery/orrery/internal/server/players"
+	"github.com/orrery/orrery/internal/server/scheduler"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -26,7 +26,7 @@ func (g shell) Secret() string {
 	return string(secret)
 }
 
-func (g shell) Load(e seat.Errand) {
+func (g shell) Load(e players.Errand) {
 	g.jobs = append(g.jobs, func() {
 		character, holder, err := g.archive.Whereabouts(context.Background(), e.Player)
 		g.must(err)
@@ -34,7 +34,7 @@ func (g shell) Load(e seat.Errand) {
 	})
 }
 
-func (g shell) Route(e seat.Errand) {
+func (g shell) Route(e players.Errand) {
 	g.jobs = append(g.jobs, func() {
 		to, refusal := g.route(sim.Login{
 			Player: sim.PlayerID(e.Player), Account: sim.PlayerID(e.Account), Params: e.Params, Spectator: e.Spectator,
@@ -48,16 +48,16 @@ func (g shell) route(login sim.Login) (tick.Address, *wire.Goodbye) {
 		return addressOf(g.firstID), nil
 	}
 	id, err := g.options.Route(context.Background(), login)
-	refusal, fault := seat.JudgeRoute(g.rules, addressOf(id), err)
+	refusal, fault := players.JudgeRoute(g.rules, addressOf(id), err)
 	if fault != nil {
 		g.t.Logf("Route failed for %s: %v", login.Player, fault)
 	}
 	return addressOf(id), refusal
 }
 
-func (g shell) Open(w *seat.World) {
+func (g shell) Open(w *players.World) {
 	r := &room{game: g.Game, place: w}
-	w.Inbox, w.Room, w.Kept, g.rooms = host.NewInbox(), r, r.id() == g.firstID, append(g.rooms, r)
+	w.Inbox, w.Room, w.Kept, g.rooms = scheduler.NewInbox(), r, r.id() == g.firstID, append(g.rooms, r)
 	if w.Follows == nil {
 		g.jobs = append(g.jobs, r.open)
 	} else {

@@ -5,9 +5,9 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/orrery/orrery/internal/game"
-	"github.com/orrery/orrery/internal/tick"
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/game"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/motion"
 	"github.com/orrery/orrery/sim"
 )

@@ -3,8 +3,8 @@ package sim
 import (
 	"reflect"
 
-	"github.com/orrery/orrery/internal/ecs"
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/world"
 )
 
 // Column is one component of all of a world's entities.

@@ -3,7 +3,7 @@ package sim
 import (
 	"reflect"
 
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/world"
 )
 
 // Type declares a struct to the engine, under the name by which clients know it.

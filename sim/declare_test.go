@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/orrery/orrery/internal/game"
+	"github.com/orrery/orrery/internal/engine/game"
 	"github.com/orrery/orrery/sim"
 )
 

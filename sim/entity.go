@@ -1,6 +1,6 @@
 package sim
 
-import "github.com/orrery/orrery/internal/ecs"
+import "github.com/orrery/orrery/internal/engine/ecs"
 
 // Entity names a thing in a world. No id is given out twice under one world's name, even after a crash, so a reference
 // that outlives its target finds nothing. 0 is no entity.

@@ -3,7 +3,7 @@ package sim
 import (
 	"reflect"
 
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/world"
 )
 
 // Renamed declares that the type which was saved under one name now has another. To rename a field, give it the tag

@@ -3,8 +3,8 @@ package sim
 import (
 	"unsafe"
 
-	"github.com/orrery/orrery/internal/ecs"
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/world"
 )
 
 // Index finds the entities whose component T gives a key, without looking at the others. One Index serves every

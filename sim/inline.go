@@ -1,6 +1,6 @@
 package sim
 
-import "github.com/orrery/orrery/internal/ecs"
+import "github.com/orrery/orrery/internal/engine/ecs"
 
 // inlined is never called. A game does not import ecs, so the compiler can inline one of that package's functions
 // into a game's loop only if it has already done so here, and generic code does not count. Without this, a loop over

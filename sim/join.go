@@ -3,7 +3,7 @@ package sim
 import (
 	"iter"
 
-	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/engine/ecs"
 )
 
 // Term narrows a join. It is a [Column], for the entities that have it, or [Not] of one.

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/client"
-	"github.com/orrery/orrery/internal/game"
-	"github.com/orrery/orrery/internal/schema"
-	"github.com/orrery/orrery/internal/tick"
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/game"
+	"github.com/orrery/orrery/internal/engine/schema"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/sim"
 )
 

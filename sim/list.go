@@ -6,7 +6,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/orrery/orrery/internal/schema"
+	"github.com/orrery/orrery/internal/engine/schema"
 )
 
 // List is a sequence for use in declared types. It is immutable, so that copies can share it safely: the methods

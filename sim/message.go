@@ -3,7 +3,7 @@ package sim
 import (
 	"slices"
 
-	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/engine/ecs"
 )
 
 // Send sends a message to one player. If the entity is not a player who is here, it does nothing.

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/orrery/orrery/internal/game"
+	"github.com/orrery/orrery/internal/engine/game"
 	"github.com/orrery/orrery/orrerytest"
 	"github.com/orrery/orrery/sim"
 )

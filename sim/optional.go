@@ -3,7 +3,7 @@ package sim
 import (
 	"encoding/json"
 
-	"github.com/orrery/orrery/internal/schema"
+	"github.com/orrery/orrery/internal/engine/schema"
 )
 
 // Optional is a value that may be missing, for use in declared types. The zero Optional is missing, and TypeScript

@@ -1,8 +1,8 @@
 package sim
 
 import (
-	"github.com/orrery/orrery/internal/ecs"
-	"github.com/orrery/orrery/internal/sector"
+	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/sector"
 	"github.com/orrery/orrery/space"
 )
 

@@ -1,9 +1,9 @@
 package sim
 
 import (
-	"github.com/orrery/orrery/internal/ecs"
-	"github.com/orrery/orrery/internal/tick"
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
 )
 
 // PlayerID names a player, whichever world they are in. Other clients never learn it unless the game shows it.

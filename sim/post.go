@@ -3,9 +3,9 @@ package sim
 import (
 	"reflect"
 
-	"github.com/orrery/orrery/internal/ecs"
-	"github.com/orrery/orrery/internal/tick"
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
 )
 
 // Post sends an event to the [OnPost] handler of another world, which is opened if it is not running, unless it

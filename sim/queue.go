@@ -3,7 +3,7 @@ package sim
 import (
 	"time"
 
-	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/engine/ecs"
 )
 
 // Queue gathers players from any worlds into matches. Each match is a new world, which they all join in one tick.

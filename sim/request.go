@@ -4,9 +4,9 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/orrery/orrery/internal/ecs"
-	"github.com/orrery/orrery/internal/tick"
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
 )
 
 // ErrTimeout is the error of a request that had no reply in time. It may have been carried out all the same.

@@ -1,9 +1,9 @@
 package sim
 
 import (
-	"github.com/orrery/orrery/internal/ecs"
-	"github.com/orrery/orrery/internal/tick"
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/space"
 )
 

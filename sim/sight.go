@@ -1,6 +1,6 @@
 package sim
 
-import "github.com/orrery/orrery/internal/ecs"
+import "github.com/orrery/orrery/internal/engine/ecs"
 
 // Audience is a component, which every game has, that hides its entity from all but the players whose [Viewer] is in
 // one of the groups. Distance still applies, and players always see their own tree. With no groups it hides the

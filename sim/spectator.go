@@ -1,6 +1,6 @@
 package sim
 
-import "github.com/orrery/orrery/internal/world"
+import "github.com/orrery/orrery/internal/engine/world"
 
 // Watching is a component, which every game has as "watching", that makes a player or a spectator see and hear from
 // where another entity is, for as long as it lives. They do not see what only its owner does.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/orrery/orrery/internal/ecs"
+	"github.com/orrery/orrery/internal/engine/ecs"
 )
 
 // Time is a moment of world time, in milliseconds since the world began. It follows the ticks, not a clock, and

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/orrery/orrery/internal/ecs"
-	"github.com/orrery/orrery/internal/tick"
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
 )
 
 // Travel sends a player, or a party, to another world with all that they hold, on the connections that they have. An

@@ -4,8 +4,8 @@ import (
 	"math/rand/v2"
 	"reflect"
 
-	"github.com/orrery/orrery/internal/ecs"
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/space"
 )
 

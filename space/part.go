@@ -28,7 +28,7 @@ func (m *Map) Hash() uint64 {
 }
 
 // RegionJSON returns all the walls that a body within a rectangle can meet, exactly, as clients are sent them.
-// docs/formats.md describes the text, under "Wall regions".
+// docs/reference/formats.md describes the text, under "Wall regions".
 func (m *Map) RegionJSON(least, greatest Vec) []byte {
 	var ids []int
 	if !m.empty() {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/orrery/orrery/internal/tmx"
+	"github.com/orrery/orrery/internal/assets/tmx"
 )
 
 // FuzzCompressedCells changes the bytes under the base64, which FuzzLoad seldom gets through. It has two layers, since

@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"iter"
 
-	"github.com/orrery/orrery/internal/tmx"
+	"github.com/orrery/orrery/internal/assets/tmx"
 	"github.com/orrery/orrery/space"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/orrery/orrery/internal/tmx"
+	"github.com/orrery/orrery/internal/assets/tmx"
 	"github.com/orrery/orrery/tiled"
 )
 

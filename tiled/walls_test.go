@@ -7,7 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/orrery/orrery/internal/tmx"
+	"github.com/orrery/orrery/internal/assets/tmx"
 	"github.com/orrery/orrery/orrerytest"
 	"github.com/orrery/orrery/space"
 )
@@ -142,7 +142,7 @@ func TestSolidCellsMergeIntoFewRectangles(t *testing.T) {
 }
 
 func TestWallsAreTheSameOnEveryProcessor(t *testing.T) {
-	orrerytest.CheckUnfused(t, ".", "../internal/tmx")
+	orrerytest.CheckUnfused(t, ".", "../internal/assets/tmx")
 }
 
 func TestPolygonThatCrossesItselfIsAWall(t *testing.T) {

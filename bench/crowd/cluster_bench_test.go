@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/client"
-	"github.com/orrery/orrery/internal/store/pgtest"
+	"github.com/orrery/orrery/internal/storage/store/pgtest"
 )
 
 // watcher is a client that notes the gap before each enter's first frame, and the ticks that it was set back by.

@@ -20,8 +20,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/orrery/orrery/internal/bus/natstest"
-	"github.com/orrery/orrery/internal/store/pgtest"
+	"github.com/orrery/orrery/internal/cluster/bus/natstest"
+	"github.com/orrery/orrery/internal/storage/store/pgtest"
 )
 
 const (

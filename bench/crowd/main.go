@@ -1,4 +1,4 @@
-// Crowd is the workload behind docs/performance.md: many things that all move all the time. CROWD_SCENE chooses hub,
+// Crowd is the workload behind docs/reference/performance.md: many things that all move all the time. CROWD_SCENE chooses hub,
 // field, duel or market, and CROWD_PLAYERS says how many players the field is sized for. Only the market is saved,
 // unless CROWD_SAVED=1.
 package main

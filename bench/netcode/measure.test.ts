@@ -1,6 +1,6 @@
 import { expect, inject, test } from "vitest";
-import { launch } from "../../e2e/browser.js";
-import { serve } from "../../e2e/server.js";
+import { launch } from "../../test/browser/browser.js";
+import { serve } from "../../test/browser/server.js";
 
 // RANGE_URL names a server that is already running, on a link that is bad for real.
 const { RANGE_LINK = "150ms,20ms,5%", RANGE_SECONDS = "120", RANGE_URL, RANGE_TRANSPORT } = process.env;

@@ -5,11 +5,11 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/orrery/orrery/internal/archive"
-	"github.com/orrery/orrery/internal/game"
-	"github.com/orrery/orrery/internal/store/sqlite"
-	"github.com/orrery/orrery/internal/tick"
-	"github.com/orrery/orrery/internal/world"
+	"github.com/orrery/orrery/internal/engine/game"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/storage/repository"
+	"github.com/orrery/orrery/internal/storage/store/sqlite"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -29,7 +29,7 @@ func quarry(large bool, handlers ...sim.Handler) sim.Game {
 type rig struct {
 	b     *testing.B
 	store *sqlite.Store
-	saves *archive.World
+	saves *repository.World
 	core  *world.World
 	world *sim.World
 	next  tick.In
@@ -42,7 +42,7 @@ func newRig(b *testing.B, g sim.Game, folder string) *rig {
 	r.store, err = sqlite.Open(folder)
 	must(b, err)
 	b.Cleanup(func() { _ = r.store.Close() })
-	a, err := archive.Open(b.Context(), rules, r.store)
+	a, err := repository.Open(b.Context(), rules, r.store)
 	must(b, err)
 	config := world.Config{Kind: rules.Kinds[0], Key: "0", Listened: func(reflect.Type) bool { return false }}
 	r.saves, config.Snapshot, err = a.Load(b.Context(), config.Kind, "0")

@@ -17,7 +17,7 @@ import (
 
 	"github.com/orrery/orrery"
 	"github.com/orrery/orrery/client"
-	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/motion"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/space"

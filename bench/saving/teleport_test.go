@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/orrery/orrery/internal/tick"
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/space"
 )

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/orrery/orrery/internal/command"
-	"github.com/orrery/orrery/internal/dev"
+	"github.com/orrery/orrery/internal/tooling/command"
+	"github.com/orrery/orrery/internal/tooling/dev"
 )
 
 type devCommand struct {

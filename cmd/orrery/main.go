@@ -8,7 +8,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/orrery/orrery/internal/command"
+	"github.com/orrery/orrery/internal/tooling/command"
 )
 
 // commands has a field for each command. Its type has a file of its own, and a Run method, which may take a

@@ -12,7 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/orrery/orrery/internal/tmx"
+	"github.com/orrery/orrery/internal/assets/tmx"
 	"github.com/orrery/orrery/space"
 )
 

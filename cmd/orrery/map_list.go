@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/orrery/orrery/internal/tmx"
+	"github.com/orrery/orrery/internal/assets/tmx"
 )
 
 type listedObject struct {

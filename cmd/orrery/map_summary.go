@@ -11,7 +11,7 @@ import (
 	"text/tabwriter"
 	"unicode"
 
-	"github.com/orrery/orrery/internal/tmx"
+	"github.com/orrery/orrery/internal/assets/tmx"
 )
 
 // sumUp describes a map to a person. If its walls cannot be built, it says so after the rest.

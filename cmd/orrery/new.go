@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/orrery/orrery/internal/scaffold"
+	"github.com/orrery/orrery/internal/tooling/scaffold"
 )
 
 type newCommand struct {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/orrery/orrery/internal/command"
+	"github.com/orrery/orrery/internal/tooling/command"
 )
 
 const release = "v0.1.0"

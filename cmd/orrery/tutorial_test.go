@@ -15,7 +15,7 @@ var rewrite = flag.Bool("rewrite", false, "write examples/stars from the tutoria
 var tutorialBlock = regexp.MustCompile("(?s)(?:`([\\w./]+)`:\n\n)?```(go|ts|diff)\n(.*?)```")
 
 func TestTutorialWorksAtEachStepAndEndsAsTheExample(t *testing.T) {
-	text, err := os.ReadFile("../../docs/tutorial.md")
+	text, err := os.ReadFile("../../docs/guides/tutorial.md")
 	check(t, err)
 	game := shell{t: t, folder: filepath.Join(t.TempDir(), "stars")}
 	wantTool(t, 0, []string{"new", game.folder, "--engine", "../.."})

@@ -22,7 +22,7 @@ import (
 	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/examples/delve/bot"
 	"github.com/orrery/orrery/examples/delve/rules"
-	"github.com/orrery/orrery/internal/store/pgtest"
+	"github.com/orrery/orrery/internal/storage/store/pgtest"
 )
 
 // This tests the engine, with Delve for its walls, angles, dice and timers. Both processors fuse x*y + z if Go lets them.

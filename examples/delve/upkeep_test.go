@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/orrery/orrery/examples/delve/rules"
-	compiler "github.com/orrery/orrery/internal/game"
-	bundler "github.com/orrery/orrery/internal/web"
+	bundler "github.com/orrery/orrery/internal/assets/web"
+	compiler "github.com/orrery/orrery/internal/engine/game"
 )
 
 // This keeps the example in order. The tests to copy are in rules and bot.

@@ -44,7 +44,8 @@ func TestBotFindsAStar(t *testing.T) {
 	robot := g.Join("robot")
 	for range 300 { // ten seconds of play, which take no time here
 		robot.Input(towardsStar(robot.View()))
-		if g.Step(1); stars(robot) > 0 {
+		g.Step(1)
+		if stars(robot) > 0 {
 			return
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"time"
 
-	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/storage/store"
 )
 
 // idleTime is how long a claim that nothing uses is kept. It spans a world's failure and reopening, and the time from

@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/storage/store"
 )
 
 // registry is the rules of store.Registry's Exchange, with no faults.

@@ -3,7 +3,7 @@ package cluster
 import (
 	"time"
 
-	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/storage/store"
 )
 
 const (

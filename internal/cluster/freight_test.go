@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/storage/store"
 )
 
 func TestFreightHasRoomAgainWhenAWorldIsTakenOrNotHeardOf(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/storage/store"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/orrery/orrery/internal/store"
+	"github.com/orrery/orrery/internal/storage/store"
 )
 
 // scene is a registry's nodes, as node 2 sees them by a clock of its own.

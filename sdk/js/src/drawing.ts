@@ -1,4 +1,4 @@
-/** A map as the server gives it for drawing. internal/tmx/drawing.go writes it. Empty lists are left out. */
+/** A map as the server gives it for drawing. internal/assets/tmx/drawing.go writes it. Empty lists are left out. */
 export interface Drawing {
   format: number;
   cell: Pair;

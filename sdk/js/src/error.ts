@@ -1,6 +1,6 @@
 /** Why something failed. A newer server may send a code that is not listed. */
 export type Code =
-  // From the server; docs/protocol.md says what each means.
+  // From the server; docs/reference/protocol.md says what each means.
   | "malformed"
   | "range"
   | "stale"

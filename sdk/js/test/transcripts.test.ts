@@ -12,7 +12,7 @@ type Values = Record<string, unknown>;
 type AnyGame = Record<"components" | "resources" | "inputs" | "commands" | "messages", Values>;
 type Range = [least: number, most: number];
 
-/** docs/sessions.md says what each key means. */
+/** docs/reference/sessions.md says what each key means. */
 interface Step {
   play?: string;
   repeat?: number;

@@ -10,8 +10,8 @@ import (
 	"os"
 
 	"github.com/orrery/orrery/examples/delve/rules"
-	"github.com/orrery/orrery/internal/game"
-	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/engine/game"
+	"github.com/orrery/orrery/internal/storage/recording"
 )
 
 func main() {
@@ -22,7 +22,7 @@ func main() {
 	for _, name := range os.Args[1:] {
 		file, err := os.Open(name)
 		check(err)
-		r, err := record.NewReplay(compiled, file, func(note string) { fmt.Println("note:", note) })
+		r, err := recording.NewReplay(compiled, file, func(note string) { fmt.Println("note:", note) })
 		for err == nil {
 			err = r.Step()
 		}

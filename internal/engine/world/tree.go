@@ -1,0 +1,149 @@
+package world
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/space"
+)
+
+// MaxDepth is the most entities on a path from a root to a leaf. It bounds every walk and recursion over a tree.
+const MaxDepth = 64
+
+// Parent is the component of every entity that is not a root. Its entity is always alive.
+type Parent struct{ Entity ecs.ID }
+
+func parentOf(p unsafe.Pointer) ecs.ID { return (*Parent)(p).Entity }
+
+// Parent returns the entity that holds e, or 0.
+func (w *World) Parent(e ecs.ID) ecs.ID { return parentOf(w.columns[parentColumn].Read(e)) }
+
+// Root returns the top of e's tree.
+func (w *World) Root(e ecs.ID) ecs.ID {
+	for parent := w.Parent(e); parent != 0; parent = w.Parent(e) {
+		e = parent
+	}
+	return e
+}
+
+// Children returns the entities that e holds, oldest first.
+func (w *World) Children(e ecs.ID) []ecs.ID {
+	if w.columns[parentColumn].Len() == 0 {
+		return nil
+	}
+	return ecs.Find[ecs.ID](w.children, e)
+}
+
+// SetParent puts child in parent, or makes it a root if parent is 0. Its errors are fit to show to a player.
+func (w *World) SetParent(child, parent ecs.ID) error {
+	holder := w.Parent(child)
+	wasCarried := w.isCarried(child)
+	if err := w.attach(child, parent); err != nil {
+		return err
+	}
+	slot, _ := w.table.Slot(child)
+	if !wasCarried && w.isCarried(child) {
+		w.columns[positionColumn].Remove(slot) // It would go stale.
+	}
+	switch {
+	case holder == 0 && parent != 0:
+		w.pickUp(slot)
+	case holder != 0 && parent == 0:
+		w.setDown(slot, holder)
+	}
+	return nil
+}
+
+// isCarried reports whether e is inside a root that has a position, or is a player and so may get one.
+func (w *World) isCarried(e ecs.ID) bool {
+	root := w.Root(e)
+	return root != e && (w.columns[positionColumn].Has(root) || w.roster.byEntity[root] != nil)
+}
+
+// inheritedAudience is the built-in event "_inheritedAudience". In a timer that never falls due, it marks an entity
+// whose Audience is only a copy of its last holder's.
+type inheritedAudience struct{ Groups string }
+
+func (w *World) describeAudience(slot ecs.Slot) inheritedAudience {
+	return inheritedAudience{fmt.Sprintf("%q", groupsAt(w.columns[audienceColumn], slot))}
+}
+
+// setDown leaves what has become a root where its holder is, and as hidden, unless it has a position or an Audience of its own.
+func (w *World) setDown(slot ecs.Slot, holder ecs.ID) {
+	positions, audiences := w.columns[positionColumn], w.columns[audienceColumn]
+	if root := w.Root(holder); positions.Has(root) && !positions.Present().Has(slot) {
+		at := w.Position(root)
+		*(*space.Vec)(positions.Put(slot)) = at
+	}
+	if groups, limited := w.audienceOf(holder); limited && !audiences.Present().Has(slot) {
+		*(*[]string)(audiences.Put(slot)) = groups
+		w.keepForever(0, w.table.ID(slot), new(w.describeAudience(slot)))
+	}
+}
+
+// pickUp takes from what is no longer a root an Audience that setDown gave it.
+func (w *World) pickUp(slot ecs.Slot) {
+	audiences := w.columns[audienceColumn]
+	for _, t := range w.timers.byEntity[w.table.ID(slot)] {
+		mark, isMark := t.value.(*inheritedAudience)
+		if !isMark {
+			continue
+		}
+		if audiences.Present().Has(slot) && *mark == w.describeAudience(slot) {
+			audiences.Remove(slot)
+		}
+		w.removeTimer(t)
+		return
+	}
+}
+
+// attach changes only an entity's parent.
+func (w *World) attach(child, parent ecs.ID) error {
+	slot, alive := w.table.Slot(child)
+	if _, parentAlive := w.table.Slot(parent); !alive || parent != 0 && !parentAlive {
+		return errors.New("it is no longer there")
+	}
+	if parent == 0 {
+		w.columns[parentColumn].Remove(slot)
+		return nil
+	}
+	if w.roster.byEntity[child] != nil {
+		return errors.New("a player cannot be put inside anything")
+	}
+	depth := w.height(child)
+	for above := parent; above != 0; above = w.Parent(above) {
+		depth++
+		if above == child {
+			return errors.New("it cannot be put inside itself")
+		}
+	}
+	if depth > MaxDepth {
+		return errors.New("things cannot be nested more than 64 deep")
+	}
+	(*Parent)(w.columns[parentColumn].Put(slot)).Entity = parent
+	return nil
+}
+
+// SpawnIn makes a child. One that cannot be put in its parent is destroyed, since as a root everyone would see it.
+func (w *World) SpawnIn(parent ecs.ID, components []any) ecs.ID {
+	child := w.Spawn(components)
+	err := w.attach(child, parent)
+	if parent == 0 {
+		err = errors.New("that is no entity")
+	}
+	if err != nil {
+		w.Mistake("nothing was spawned in entity %d: %v", parent, err)
+		w.Destroy(child)
+	}
+	return child
+}
+
+func (w *World) height(e ecs.ID) int {
+	tallest := 0
+	for _, child := range w.Children(e) {
+		tallest = max(tallest, w.height(child))
+	}
+	return tallest + 1
+}

@@ -1,0 +1,139 @@
+package undotest
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
+)
+
+// store is what a world's saves add up to. An undo may have a row saved again unchanged, so stores are compared, and
+// not saves.
+type store struct {
+	header     *tick.Header // It is nil before the first save.
+	rows       map[tick.RowKey][]tick.Entity
+	made       map[tick.Sector]bool
+	characters map[string]tick.Holding
+}
+
+func newStore() *store {
+	return &store{rows: map[tick.RowKey][]tick.Entity{}, made: map[tick.Sector]bool{}, characters: map[string]tick.Holding{}}
+}
+
+func (s *store) commit(save *tick.Save) {
+	s.header = &save.Header
+	for _, row := range save.Rows {
+		s.rows[row.RowKey] = row.Entities
+		if len(row.Entities) == 0 {
+			delete(s.rows, row.RowKey)
+		}
+	}
+	for _, sector := range save.Made {
+		s.made[sector] = true
+	}
+	for _, holding := range save.Characters {
+		s.characters[holding.Player] = holding
+	}
+}
+
+func (s *store) entitiesAt(home tick.Place) (entities []tick.Entity) {
+	for key, row := range s.rows {
+		if key.Home == home {
+			entities = append(entities, row...)
+		}
+	}
+	slices.SortFunc(entities, func(a, b tick.Entity) int { return cmp.Compare(a.ID, b.ID) })
+	return entities
+}
+
+func (s *store) snapshot() *tick.Snapshot {
+	if s.header == nil {
+		return nil
+	}
+	return &tick.Snapshot{Header: *s.header, Entities: s.entitiesAt(tick.Place{})}
+}
+
+func (s *store) sector(at tick.Sector) tick.Contents {
+	return tick.Contents{Sector: at, Made: s.made[at], Entities: s.entitiesAt(tick.Place{Sector: at, Placed: true})}
+}
+
+// character returns nil for a player who has none.
+func (s *store) character(player string, travelled bool) *tick.Character {
+	holding, ok := s.characters[player]
+	if !ok {
+		return nil
+	}
+	character := holding.Character
+	if travelled {
+		character.Instance++
+		// What a character holds in quarantine would take new timer ids, as all its timers do in another world.
+		character.Entities = comparableEntities(character.Entities)
+	}
+	return &character
+}
+
+// contents returns what must be the same in the twin's store.
+func (s *store) contents() []fact {
+	rows := maps.Clone(s.rows)
+	for key, row := range rows {
+		rows[key] = comparableEntities(row)
+	}
+	characters := maps.Clone(s.characters)
+	for player, holding := range characters {
+		characters[player] = comparableHolding(holding)
+	}
+	return []fact{
+		{"the stored header", comparableHeader(*s.header)},
+		{"the stored rows", rows},
+		{"the sectors stored as filled", s.made},
+		{"the stored characters", characters},
+	}
+}
+
+func comparableHeader(header tick.Header) tick.Header {
+	header.Random = [2]uint64{}
+	return header
+}
+
+// comparableHolding also leaves out how often and when a character that stays was saved. A failed command's number is
+// reason enough for that.
+func comparableHolding(holding tick.Holding) tick.Holding {
+	holding.Character.Entities = comparableEntities(holding.Character.Entities)
+	holding.Character.Version = 0
+	if !holding.Leaving {
+		holding.Character.Now = 0
+	}
+	return holding
+}
+
+// comparableEntities returns a copy of entities without their command numbers and their quarantine.
+func comparableEntities(entities []tick.Entity) []tick.Entity {
+	entities = slices.Clone(entities)
+	for i := range entities {
+		e := &entities[i]
+		e.Timers = without(e.Timers, func(t tick.Timer) bool { return t.Due == math.MaxInt64 })
+		for k, component := range e.Components {
+			if standing, ok := component.(*world.Standing); ok {
+				plain := *standing
+				plain.Session = 0
+				plain.LastCommand = 0
+				e.Components = slices.Clone(e.Components)
+				e.Components[k] = &plain
+			}
+		}
+	}
+	return entities
+}
+
+// without returns a new list of the items that are not unwanted, or nil if there are none.
+func without[T any](list []T, unwanted func(T) bool) (rest []T) {
+	for _, item := range list {
+		if !unwanted(item) {
+			rest = append(rest, item)
+		}
+	}
+	return rest
+}

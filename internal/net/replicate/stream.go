@@ -1,0 +1,170 @@
+// Package replicate turns a world's ticks into each client's updates. It is a state machine: it starts no goroutine,
+// reads no clock and never waits for a client.
+package replicate
+
+import (
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/orrery/orrery/internal/engine/schema"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/warm"
+	"github.com/orrery/orrery/internal/net/wire"
+)
+
+// Client is the far end of a seat. None of its methods may block. It may be a warm.Lister.
+type Client interface {
+	// Ready reports whether the client can take this frame; if not, it gets a later one instead. When the epoch changes,
+	// the client's view is empty. acked is the tick of a frame that it has said that it has.
+	Ready(offer Offer) (epoch, acked uint64, ready bool)
+	// Update sends a frame, with the notices that are due, and does not keep it. It reports whether the frame is sure
+	// to arrive, and so can be the baseline before it is acknowledged.
+	Update(frame *wire.Frame) (sure bool)
+	// Message queues a notice, which others share.
+	Message(notice []byte)
+	// Result queues a command's result.
+	Result(result tick.Notice)
+}
+
+// Offer is a frame that is about to be sent.
+type Offer struct {
+	Tick uint64
+	Time time.Time
+	Last bool // there may be no other for a long while
+}
+
+// Stream holds the newest frame of one world, and its viewers. One goroutine owns it.
+type Stream struct {
+	manifest *schema.Manifest
+	layout   wire.Layout
+	clientOf func(tick.Seat) Client
+	cells    cells
+	chunks   chunks
+	viewers  []*viewer // in order of entry, so that each keeps its place within a tick
+	bySeat   map[tick.Seat]*viewer
+	quiet    bool
+	skipped  int
+
+	stale []int32
+	frame wire.Frame
+	value []byte
+}
+
+// NewStream makes the stream of a world whose views are side sectors wide. clientOf knows each seat that enters.
+func NewStream(manifest *schema.Manifest, codec *wire.Codec, side int, clientOf func(tick.Seat) Client) *Stream {
+	return &Stream{
+		manifest: manifest, layout: wire.Layout{Side: side}, clientOf: clientOf,
+		cells: newCells(), chunks: chunks{codec: codec},
+		bySeat: map[tick.Seat]*viewer{},
+	}
+}
+
+// Apply takes the world's next tick.
+func (s *Stream) Apply(out *tick.Out) {
+	s.chunks.begin(out.Tick, s.cells.heads)
+	s.quiet = out.Quiet || out.Closed
+	s.cells.apply(out.Frame.Changes)
+	for _, entry := range out.Entered {
+		v := &viewer{client: s.clientOf(entry.Seat), seat: entry.Seat}
+		s.viewers, s.bySeat[v.seat] = append(s.viewers, v), v
+		s.look(v, tick.View{})
+	}
+	for _, view := range out.Views {
+		if v := s.bySeat[view.Seat]; v != nil {
+			s.look(v, view)
+		}
+	}
+	for _, notice := range out.Notices {
+		s.queue(notice)
+	}
+	// A leaver gets no last frame: their view stopped following their groups when they left, so it may cover what they
+	// are no longer meant to see.
+	for _, leave := range out.Left {
+		if v := s.bySeat[leave.Seat]; v != nil {
+			s.forget(v)
+		}
+	}
+	if len(s.viewers) > len(s.bySeat) { // in one pass, however many have left
+		s.viewers = slices.DeleteFunc(s.viewers, func(v *viewer) bool { return s.bySeat[v.seat] != v })
+	}
+}
+
+// Flush sends the newest frame to every client that is ready for it.
+func (s *Stream) Flush(now time.Time) {
+	offer := Offer{s.chunks.tick, now, s.quiet}
+	for i, v := range s.viewers {
+		s.fetchAfter(i)
+		epoch, acked, ready := v.client.Ready(offer)
+		if epoch != v.epoch {
+			v.startOver(epoch)
+		}
+		v.advance(acked)
+		if ready {
+			s.update(v)
+		}
+		if v.memory.Renew() {
+			v.List(&v.memory)
+		}
+	}
+}
+
+// fetchAfter asks for the memory of the next few viewers, a step further for each, so that it arrives while the kernel
+// sends this one's frame.
+func (s *Stream) fetchAfter(i int) {
+	switch next := s.viewers[i+1:]; {
+	case len(next) > 2:
+		warm.Fetch(next[2])
+		fallthrough
+	case len(next) > 1:
+		next[1].memory.FetchItself()
+		fallthrough
+	case len(next) > 0:
+		next[0].memory.Fetch()
+	}
+}
+
+// List adds what Apply and the start of Flush are likely to touch.
+func (s *Stream) List(l *warm.List) {
+	warm.Add(l, s)
+	warm.AddSlice(l, s.viewers)
+	for i, v := range s.viewers[:min(len(s.viewers), 3)] {
+		warm.Add(l, v)
+		l.AddList(&v.memory)
+		if i == 0 {
+			v.List(l)
+		}
+	}
+	warm.AddSlice(l, s.stale[:cap(s.stale)])
+	warm.AddSlice(l, s.cells.heads)
+	warm.Add(l, s.cells.global)
+	warm.AddRoom(l, s.cells.global.pending)
+	warm.AddRoom(l, s.cells.found)
+	warm.AddRoom(l, s.cells.touched)
+	warm.AddRoom(l, s.chunks.coded)
+	s.chunks.bits.List(l)
+	s.frame.List(l)
+}
+
+// queue codes a message once, for all who get it.
+func (s *Stream) queue(notice tick.Notice) {
+	var message []byte
+	if notice.Value != nil {
+		s.value = s.manifest.Messages[notice.Type].Type.Append(s.value[:0], reflect.ValueOf(notice.Value).UnsafePointer())
+		message = wire.AppendMessage(nil, notice.Type, notice.From, s.value)
+	}
+	for _, seat := range notice.To {
+		if v := s.bySeat[seat]; v != nil && message != nil {
+			v.client.Message(message)
+		} else if v != nil {
+			v.client.Result(notice)
+		}
+	}
+}
+
+func (s *Stream) forget(v *viewer) {
+	for _, number := range v.cells {
+		s.cells.unwatch(number)
+	}
+	delete(s.bySeat, v.seat)
+}

@@ -1,0 +1,170 @@
+package transport
+
+import (
+	"io"
+	"os"
+	"time"
+
+	"github.com/gobwas/ws"
+	"golang.org/x/sys/unix"
+
+	"github.com/orrery/orrery/internal/engine/warm"
+)
+
+const (
+	smallPayload = 496     // the largest that is copied behind its header, which costs less than a gathering write
+	maxGathered  = 4 << 10 // bytes that wait for a batch; more would make a client that keeps up look slow
+)
+
+// polled is the pump for a TCP socket that a loop watches. The conn's lock guards its fields.
+//
+// Only the loop closes fd, and only once the conn has ended. Other goroutines use fd under the lock and before the end,
+// so none can reach a descriptor that has been reused.
+type polled struct {
+	*conn
+	loop     *loop
+	fd       int
+	watched  bool   // fd is in the loop's epoll
+	events   uint32 // what it is watched for
+	gathered bool   // it is in a batch, which will write what waits
+	eof      bool   // an EOF is always readable, so it must not be watched for again
+	paused   bool   // the client is over its rate, and is not read for now
+
+	memory warm.List // the loop's
+}
+
+func (p *polled) start() {
+	p.mu.Lock()
+	p.events = p.wanted()
+	err := p.loop.add(p, p.events)
+	p.watched = err == nil
+	p.mu.Unlock()
+	if err != nil {
+		p.end(err)
+		p.release()
+	}
+}
+
+func (p *polled) listOwn(l *warm.List) { warm.Add(l, p) }
+
+// offer leaves errors to flush, which meets them again.
+func (p *polled) offer(op ws.OpCode, payload []byte) (n int) {
+	if p.gathered || len(payload) <= smallPayload && p.server.poller.gatherer.add(p) {
+		p.gathered = true
+		return 0
+	}
+	var space [ws.MaxHeaderSize + smallPayload]byte
+	header := appendHeader(space[:0], op, len(payload))
+	if len(payload) <= smallPayload {
+		n, _ = rawSend(p.fd, append(header, payload...))
+	} else {
+		n, _ = rawSendBoth(p.fd, header, payload)
+	}
+	return n
+}
+
+func (p *polled) wake() {
+	if p.gathered && p.waiting.len() > maxGathered {
+		n, _ := rawSend(p.fd, p.waiting.bytes()) // flush meets an error again
+		p.waiting.pop(n)
+	}
+	events := p.wanted()
+	if !p.watched || events == p.events {
+		return
+	}
+	p.events = events
+	if err := p.loop.control(unix.EPOLL_CTL_MOD, p.fd, events); err != nil {
+		p.endLocked(err)
+	}
+}
+
+// cut makes epoll report a hang-up, whatever the socket is watched for.
+func (p *polled) cut() {
+	_ = unix.Shutdown(p.fd, unix.SHUT_RDWR) // fails only if it has hung up already
+}
+
+func (p *polled) wanted() (events uint32) {
+	if !p.eof && !p.paused {
+		events |= unix.EPOLLIN
+	}
+	if p.hasOutput() && !p.gathered {
+		events |= unix.EPOLLOUT
+	}
+	return events
+}
+
+// serve is the loop's turn at this socket: at most one read and one write.
+func (p *polled) serve(events uint32, buf []byte, now time.Time) {
+	const broken = unix.EPOLLHUP | unix.EPOLLERR
+	eof := events&(unix.EPOLLIN|broken) != 0 && p.read(buf, now)
+
+	p.mu.Lock()
+	p.eof = p.eof || eof
+	if events&(unix.EPOLLOUT|broken) != 0 && p.hasOutput() {
+		p.flush()
+	}
+	if !p.ended {
+		p.wake()
+	}
+	ended := p.ended
+	p.mu.Unlock()
+
+	if ended {
+		p.release()
+	}
+}
+
+func (p *polled) read(buf []byte, now time.Time) (eof bool) {
+	if p.memory.Renew() {
+		p.listReading(&p.memory)
+	}
+	p.memory.Fetch() // it arrives during the system call
+	n, errno := rawReceive(p.fd, buf)
+	switch {
+	case n > 0:
+		if pause := p.take(buf[:n], now); pause > 0 {
+			p.pauseReading(pause)
+		}
+	case errno == 0:
+		p.endInput(io.EOF)
+		return true
+	case failed(errno):
+		p.endInput(os.NewSyscallError("recvfrom", errno))
+	}
+	return false
+}
+
+// pauseReading takes effect at the end of the loop's turn.
+func (p *polled) pauseReading(pause time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.paused = true
+	time.AfterFunc(pause, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.paused = false
+		if !p.ended {
+			p.wake()
+		}
+	})
+}
+
+func (p *polled) flush() {
+	if p.waiting.len() > 0 {
+		n, errno := rawSend(p.fd, p.waiting.bytes())
+		if failed(errno) {
+			p.endOutputLocked(os.NewSyscallError("sendto", errno))
+			return
+		}
+		p.waiting.pop(n)
+	}
+	if p.waiting.len() == 0 && p.closing.Load() {
+		p.endOutputLocked(os.NewSyscallError("shutdown", unix.Shutdown(p.fd, unix.SHUT_WR)))
+	}
+}
+
+func (p *polled) release() {
+	p.loop.remove(p)
+	_ = unix.Close(p.fd) // Linux frees the descriptor even when this fails
+	p.finish()
+}

@@ -1,0 +1,116 @@
+package transport
+
+import (
+	"net"
+	"time"
+
+	"github.com/gobwas/ws"
+
+	"github.com/orrery/orrery/internal/engine/warm"
+)
+
+const (
+	portableRead  = 2 << 10  // every connection has a buffer of this size
+	portableWrite = 16 << 10 // at most this much a write, so that the backlog falls as the peer reads
+)
+
+// portable is the pump for any net.Conn: one goroutine reads and another writes.
+type portable struct {
+	*conn
+	socket  net.Conn
+	woken   chan struct{} // holds one token
+	stopped chan struct{} // closed after the socket
+	written chan struct{} // closed when the writer has returned, which is after stopped
+}
+
+func newPortable(c *conn, socket net.Conn) *portable {
+	return &portable{
+		conn:    c,
+		socket:  socket,
+		woken:   make(chan struct{}, 1),
+		stopped: make(chan struct{}),
+		written: make(chan struct{}),
+	}
+}
+
+func (p *portable) start() {
+	go p.write()
+	go func() {
+		p.read()
+		<-p.written
+		p.finish()
+	}()
+}
+
+func (p *portable) listOwn(l *warm.List) { warm.Add(l, p) }
+
+// offer takes nothing, because any write to a net.Conn may block.
+func (p *portable) offer(ws.OpCode, []byte) int { return 0 }
+
+func (p *portable) wake() {
+	select {
+	case p.woken <- struct{}{}:
+	default:
+	}
+}
+
+// cut closes the socket from a goroutine of its own: that may block, and so may both the reader and the writer until then.
+func (p *portable) cut() {
+	go func() {
+		// TLS is closed from beneath, or it would wait for a stalled peer to take its closing alert.
+		if _, layered := p.socket.(layer); layered {
+			_ = innermost(p.socket).Close()
+		}
+		_ = p.socket.Close()
+		close(p.stopped)
+	}()
+}
+
+func (p *portable) read() {
+	buf := make([]byte, portableRead)
+	for {
+		n, err := p.socket.Read(buf)
+		pause := p.take(buf[:n], time.Now())
+		if err != nil {
+			p.endInput(err)
+			return
+		}
+		time.Sleep(pause)
+	}
+}
+
+func (p *portable) write() {
+	defer close(p.written)
+	for {
+		select {
+		case <-p.woken:
+			p.flush()
+		case <-p.stopped:
+			return
+		}
+	}
+}
+
+func (p *portable) flush() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for p.hasOutput() {
+		chunk := p.waiting.bytes()
+		chunk = chunk[:min(len(chunk), portableWrite)]
+
+		p.mu.Unlock()
+		var err error
+		if len(chunk) > 0 {
+			_, err = p.socket.Write(chunk)
+		} else if half, ok := p.socket.(interface{ CloseWrite() error }); ok {
+			err = half.CloseWrite()
+		}
+		p.mu.Lock()
+
+		if err != nil || len(chunk) == 0 {
+			p.endOutputLocked(err)
+		} else if !p.ended {
+			p.waiting.pop(len(chunk))
+		}
+	}
+}

@@ -1,0 +1,144 @@
+package wire
+
+import (
+	"cmp"
+	"errors"
+	"math/bits"
+	"slices"
+	"sort"
+
+	"github.com/orrery/orrery/internal/engine/tick"
+)
+
+// Cell is a list of records in order of id. It does not change once it is shared.
+type Cell []tick.Record
+
+// Find returns the index of an entity's record.
+func (c Cell) Find(id uint64) (int, bool) {
+	i := sort.Search(len(c), func(i int) bool { return c[i].ID >= id })
+	return i, i < len(c) && c[i].ID == id
+}
+
+// Neighbours returns what the client holds for the sector at an offset from the one being coded.
+type Neighbours func(offset tick.Sector) Cell
+
+var directions = [8]tick.Sector{{X: -1, Y: -1}, {Y: -1}, {X: 1, Y: -1}, {X: -1}, {X: 1}, {X: -1, Y: 1}, {Y: 1}, {X: 1, Y: 1}}
+
+const (
+	opEnd = iota
+	opChange
+	opRemove
+	opAdd
+)
+
+func skipOrder(base Cell) int { return max(0, bits.Len(uint(len(base)))-3) }
+
+// WriteChunk adds to b the operations that turn base into next, and reports whether there are any:
+//
+//	bits(2) 1, small(k) records skipped, record delta                             change
+//	bits(2) 2, small(k) records skipped                                           remove
+//	bits(2) 3, 0, wide id, record delta                                           add
+//	bits(2) 3, 1, bits(3) direction, small(1) index, 1 bit, [record delta]        hand over
+//	bits(2) 0                                                                     end
+func (c *Codec) WriteChunk(b *Bits, now uint64, base, next Cell, neighbours Neighbours) (chunk Span, differs bool) {
+	chunk = b.align()
+	order, named := skipOrder(base), 0
+	name := func(op uint64, index int) {
+		b.put(op, 2)
+		b.small(uint64(index-named), order)
+		named = index + 1
+	}
+	for i, j := 0, 0; i < len(base) || j < len(next); {
+		switch {
+		case j == len(next) || i < len(base) && base[i].ID < next[j].ID:
+			name(opRemove, i)
+			i++
+		case i == len(base) || next[j].ID < base[i].ID:
+			b.put(opAdd, 2)
+			c.writeArrival(b, now, &next[j], neighbours)
+			j++
+		default:
+			if base[i].Parts != next[j].Parts {
+				name(opChange, i)
+				c.writeRecord(b, now, base[i].Parts, next[j].Parts)
+			}
+			i, j = i+1, j+1
+		}
+	}
+	b.put(opEnd, 2)
+	chunk.count = b.count - chunk.word*64
+	return chunk, chunk.count > 2
+}
+
+func (c *Codec) writeArrival(b *Bits, now uint64, record *tick.Record, neighbours Neighbours) {
+	var origin Cell
+	if record.Origin != (tick.Sector{}) {
+		origin = neighbours(record.Origin)
+	}
+	index, known := origin.Find(record.ID)
+	if !b.flag(known) {
+		b.wide(record.ID)
+		c.writeRecord(b, now, "", record.Parts)
+		return
+	}
+	b.put(uint64(slices.Index(directions[:], record.Origin)), 3)
+	b.small(uint64(index), 1)
+	if b.flag(origin[index].Parts != record.Parts) {
+		c.writeRecord(b, now, origin[index].Parts, record.Parts)
+	}
+}
+
+var errNoRecord = errors.New("it names a record that the view lacks")
+
+func (c *Codec) readChunk(r *bitReader, now uint64, base Cell, neighbours Neighbours) Cell {
+	next, order, added, lastAdded := make(Cell, 0, len(base)+1), skipOrder(base), false, uint64(0)
+	for op := r.take(2); op != opEnd; op = r.take(2) {
+		if op == opAdd {
+			record := c.readArrival(r, now, neighbours)
+			if added && record.ID <= lastAdded { // or a few bits could have one large record copied again and again
+				r.fail(errors.New("it adds entities out of order"))
+				break
+			}
+			next, added, lastAdded = append(next, record), true, record.ID
+			continue
+		}
+		skipped := r.small(order)
+		if skipped >= uint64(len(base)) {
+			r.fail(errNoRecord)
+			break
+		}
+		next = append(next, base[:skipped]...)
+		if old := base[skipped]; op == opChange {
+			next = append(next, c.readRecord(r, now, old.ID, old.Parts))
+		}
+		base = base[skipped+1:]
+	}
+	if r.err != nil {
+		return nil
+	}
+	next = append(next, base...)
+	if added {
+		slices.SortFunc(next, func(a, b tick.Record) int { return cmp.Compare(a.ID, b.ID) })
+		for i := 1; i < len(next); i++ {
+			if next[i].ID == next[i-1].ID {
+				r.fail(errors.New("it adds an entity to a cell that has it"))
+			}
+		}
+	}
+	return next
+}
+
+func (c *Codec) readArrival(r *bitReader, now uint64, neighbours Neighbours) tick.Record {
+	if !r.flag() {
+		return c.readRecord(r, now, r.wide(), "")
+	}
+	origin, index := neighbours(directions[r.take(3)]), r.small(1)
+	if index >= uint64(len(origin)) {
+		r.fail(errNoRecord)
+		return tick.Record{}
+	}
+	if !r.flag() {
+		return origin[index]
+	}
+	return c.readRecord(r, now, origin[index].ID, origin[index].Parts)
+}

@@ -1,0 +1,72 @@
+package console
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"reflect"
+
+	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/ops/metrics"
+)
+
+type entityQuery struct {
+	World  string `json:"world"`
+	Entity ecs.ID `json:"entity"`
+}
+
+type entityAnswer struct {
+	Player     string                     `json:"player"`
+	Components map[string]json.RawMessage `json:"components"`
+	Children   listing[ecs.ID]            `json:"children"`
+}
+
+func (a *calls) entity(ctx context.Context, q entityQuery) (entityAnswer, error) {
+	var portrait *world.Portrait
+	var missing error
+	if err := a.within(ctx, q.World, func(ctx context.Context, w World) error {
+		return w.Look(ctx, func(w *world.World, _ *metrics.World) { portrait, missing = w.Portrait(q.Entity) })
+	}); err != nil {
+		return entityAnswer{}, err
+	}
+	if missing != nil {
+		return entityAnswer{}, Refuse(http.StatusNotFound, "%v", missing)
+	}
+	answer := entityAnswer{portrait.Player, map[string]json.RawMessage{}, list(portrait.Children)}
+	for i, value := range portrait.Values {
+		if column := a.columns[i]; value != nil {
+			answer.Components[column.Name] = column.Type.AppendJSON(nil, reflect.ValueOf(value).UnsafePointer())
+		}
+	}
+	return answer, nil
+}
+
+type order struct {
+	entityQuery
+	Action    tick.Action     `json:"action"`
+	Component string          `json:"component"`
+	Fields    json.RawMessage `json:"fields"`
+}
+
+func (a *calls) order(ctx context.Context, o order) (struct{}, error) {
+	if o.Action == tick.Retry || o.Action == tick.Drop { // Here, a missing entity would mean every item.
+		return struct{}{}, Refuse(http.StatusUnprocessableEntity, "%s is a call of its own, and not an action", o.Action)
+	}
+	return struct{}{}, a.within(ctx, o.World, func(ctx context.Context, w World) error {
+		refusal, err := w.Order(ctx, tick.Order{Action: o.Action, Entity: uint64(o.Entity), Component: o.Component, Fields: string(o.Fields)})
+		if refusal != "" {
+			return Refuse(http.StatusUnprocessableEntity, "%s", refusal)
+		}
+		args := []any{"world", o.World, "action", o.Action}
+		if o.Entity != 0 {
+			args = append(args, "entity", o.Entity, "component", o.Component, "fields", string(o.Fields))
+		}
+		if err != nil { // it may be carried out all the same
+			args = append(args, "error", err)
+		}
+		a.audit("gave an order", args...)
+		return err
+	})
+}

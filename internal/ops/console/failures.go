@@ -1,0 +1,56 @@
+package console
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/ops/metrics"
+)
+
+// Failure is the latest of the failures at one place in the game's code.
+type Failure struct {
+	World   string           `json:"world"`
+	Kind    tick.FailureKind `json:"kind"`
+	Code    string           `json:"code"`
+	Player  string           `json:"player"`
+	Entity  uint64           `json:"entity"`
+	Text    string           `json:"text"`
+	Outcome string           `json:"outcome"`
+	Stack   string           `json:"stack"`
+	Count   int              `json:"count"` // Of all the failures at that place.
+	Last    int64            `json:"last"`  // The date of this one.
+}
+
+type failuresAnswer struct {
+	Failures  []Failure `json:"failures"` // The latest is first.
+	Stopped   []string  `json:"stopped"`  // The worlds that have failed too often.
+	LostCores int       `json:"lostCores"`
+}
+
+func (a *calls) failures(context.Context, struct{}) (failuresAnswer, error) {
+	census := a.server.Census()
+	answer := failuresAnswer{Failures: append([]Failure{}, a.server.Failures()...), Stopped: []string{}, LostCores: census.LostCores}
+	for _, w := range census.Worlds {
+		if w.State == metrics.Stopped && len(answer.Stopped) < maxRows {
+			answer.Stopped = append(answer.Stopped, w.Kind+"/"+w.Key)
+		}
+	}
+	return answer, nil
+}
+
+type reopenOrder struct {
+	World string `json:"world"`
+}
+
+func (a *calls) reopen(ctx context.Context, o reopenOrder) (struct{}, error) {
+	stopped, err := a.server.Reopen(ctx, addressOf(o.World))
+	if err != nil {
+		return struct{}{}, err
+	}
+	if !stopped {
+		return struct{}{}, Refuse(http.StatusNotFound, "the world %.200q is not stopped", o.World)
+	}
+	a.audit("reopened a world", "world", o.World)
+	return struct{}{}, nil
+}

@@ -1,0 +1,179 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/ops/metrics"
+)
+
+// maxRows is the most worlds, players or entities in a list. A filter finds the others.
+const maxRows = 200
+
+// Every time in an answer is in milliseconds.
+func millis(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+type kindInfo struct {
+	TickRate   int     `json:"tickRate"`
+	MaxPlayers int     `json:"maxPlayers"`
+	SectorSize float64 `json:"sectorSize"`
+	Side       int     `json:"side"`
+}
+
+type gameInfo struct {
+	Name      string              `json:"name"`
+	Metered   bool                `json:"metered"`
+	Clustered bool                `json:"clustered"`
+	Kinds     map[string]kindInfo `json:"kinds"`
+	Columns   []world.ColumnInfo  `json:"columns"`
+}
+
+func (a *calls) game(context.Context, struct{}) (gameInfo, error) {
+	info := gameInfo{a.rules.Name, a.meter != nil, a.server.Clustered(), map[string]kindInfo{}, a.columns}
+	for _, k := range a.rules.Kinds {
+		info.Kinds[k.Name] = kindInfo{k.TickRate, k.MaxPlayers, k.SectorSize, k.Side()}
+	}
+	return info, nil
+}
+
+// WorldsQuery asks for a list of worlds.
+type WorldsQuery struct {
+	Filter string `json:"filter"`
+	Sort   string `json:"sort"`
+	All    bool   `json:"all"` // of every node, and not only this one
+}
+
+// Worlds is the answer.
+type Worlds = listing[worldRow]
+
+type worldRow struct {
+	Name       string        `json:"name"`
+	Label      string        `json:"label"`
+	State      metrics.State `json:"state"`
+	Players    int           `json:"players"`
+	Spectators int           `json:"spectators"`
+	Away       int           `json:"away"`
+	Entities   int           `json:"entities"`
+	Tick       float64       `json:"tick"`
+	WorstTick  float64       `json:"worstTick"`
+	SaveLag    *float64      `json:"saveLag"`        // null in an Unsaved world
+	Node       int64         `json:"node,omitempty"` // in a list of every node's
+}
+
+type totals struct {
+	Worlds      int     `json:"worlds"`
+	Players     int     `json:"players"`
+	Connections int     `json:"connections"`
+	SaveLag     float64 `json:"saveLag"`
+
+	// Since the start.
+	Busy     float64 `json:"busy"`
+	Late     int64   `json:"late"`
+	Sent     int64   `json:"sent"`
+	Received int64   `json:"received"`
+	Refused  int     `json:"refused"`
+}
+
+// listing is the first rows of those that a filter matched.
+type listing[Row any] struct {
+	Rows    []Row `json:"rows"`
+	Matched int   `json:"matched"`
+}
+
+func list[Row any](rows []Row) listing[Row] {
+	return listing[Row]{append([]Row{}, rows[:min(len(rows), maxRows)]...), len(rows)}
+}
+
+func matches(filter string, texts ...string) bool {
+	return filter == "" || slices.ContainsFunc(texts, func(text string) bool {
+		return strings.Contains(strings.ToLower(text), strings.ToLower(filter))
+	})
+}
+
+type worldsAnswer struct {
+	listing[worldRow]
+	Totals totals `json:"totals"`
+}
+
+// ranks say what comes first in each order of the worlds: the most of it.
+var ranks = map[string]func(worldRow) float64{
+	"name":     func(worldRow) float64 { return 0 },
+	"players":  func(w worldRow) float64 { return float64(w.Players) },
+	"entities": func(w worldRow) float64 { return float64(w.Entities) },
+	"tick":     func(w worldRow) float64 { return w.Tick },
+	"saveLag":  func(w worldRow) float64 { return *cmp.Or(w.SaveLag, new(0.0)) },
+}
+
+func (q WorldsQuery) sort(rows []worldRow) error {
+	rank := ranks[cmp.Or(q.Sort, "players")]
+	if rank == nil {
+		return Refuse(http.StatusBadRequest, "worlds are sorted by name, players, entities, tick or saveLag")
+	}
+	slices.SortFunc(rows, func(a, b worldRow) int {
+		x, y := addressOf(a.Name), addressOf(b.Name)
+		return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(x.Kind, y.Kind), cmp.Compare(len(x.Key), len(y.Key)), cmp.Compare(x.Key, y.Key))
+	})
+	return nil
+}
+
+// ListWorlds answers a query from one server's census.
+func ListWorlds(census metrics.Census, q WorldsQuery) (Worlds, error) {
+	var rows []worldRow
+	for _, w := range census.Worlds {
+		row := worldRow{w.Kind + "/" + w.Key, w.Label, w.State, w.Players, w.Spectators, w.Away, w.Entities, millis(w.Tick), millis(w.WorstTick), nil, 0}
+		if w.Saved {
+			row.SaveLag = new(millis(w.SaveLag))
+		}
+		if matches(q.Filter, row.Name, row.Label) {
+			rows = append(rows, row)
+		}
+	}
+	err := q.sort(rows)
+	return list(rows), err
+}
+
+func (a *calls) worlds(_ context.Context, q WorldsQuery) (worldsAnswer, error) {
+	census := a.server.Census()
+	worlds, err := ListWorlds(census, q)
+	if err != nil || !q.All || !a.server.Clustered() {
+		return worldsAnswer{worlds, a.total(census)}, err
+	}
+	self, nodes := a.server.OtherWorlds(q)
+	nodes[self] = worlds
+	var rows []worldRow
+	matched := 0
+	for node, its := range nodes {
+		for _, row := range its.Rows {
+			row.Node = node
+			rows = append(rows, row)
+		}
+		matched += its.Matched
+	}
+	err = q.sort(rows)
+	return worldsAnswer{Worlds{list(rows).Rows, matched}, a.total(census)}, err
+}
+
+func (a *calls) total(census metrics.Census) totals {
+	t := totals{Connections: census.Connections}
+	for _, w := range census.Worlds {
+		if w.State != metrics.Stopped {
+			t.Worlds++
+		}
+		t.Players, t.SaveLag = t.Players+w.Players, max(t.SaveLag, millis(w.SaveLag))
+	}
+	for _, count := range census.Refused {
+		t.Refused += count
+	}
+	if a.meter != nil {
+		t.Sent, t.Received = a.meter.Sent.Load(), a.meter.Received.Load()
+		for _, k := range a.meter.Kinds {
+			t.Busy, t.Late = t.Busy+millis(time.Duration(k.Ticks.Sum.Load())), t.Late+k.Late.Load()
+		}
+	}
+	return t
+}

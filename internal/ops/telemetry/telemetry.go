@@ -1,0 +1,107 @@
+// Package telemetry gives what a server has counted to OpenTelemetry's exporters: Prometheus's and OTLP's. The SDK's
+// instruments are not used, since each measurement would cost a tick a lock and a look-up. Nothing is set up until it
+// is needed.
+package telemetry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetrichttp"
+	otelprometheus "go.opentelemetry.io/otel/exporters/prometheus"
+	sdk "go.opentelemetry.io/otel/sdk/metric"
+	"go.opentelemetry.io/otel/sdk/metric/metricdata"
+	"go.opentelemetry.io/otel/sdk/resource"
+
+	"github.com/orrery/orrery/internal/ops/metrics"
+)
+
+// Source is where a server's metrics come from.
+type Source struct {
+	Game     string
+	Instance string // tells this run of the server from all others
+	Started  time.Time
+	Meter    *metrics.Server
+	Census   func() metrics.Census
+}
+
+// resource lets OTEL_SERVICE_NAME and OTEL_RESOURCE_ATTRIBUTES have the last word.
+func (s *Source) resource() *resource.Resource {
+	own := resource.NewSchemaless(attribute.String("service.name", s.Game), attribute.String("service.instance.id", s.Instance))
+	merged, _ := resource.Merge(own, resource.Environment()) // only schemas can clash
+	return merged
+}
+
+// Prometheus returns the handler of /metrics.
+func (s *Source) Prometheus() http.Handler {
+	handler := sync.OnceValues(func() (http.Handler, error) {
+		registry := prometheus.NewRegistry()
+		registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), collectors.NewGoCollector())
+		reader, err := otelprometheus.New(otelprometheus.WithRegisterer(registry), otelprometheus.WithProducer(s), otelprometheus.WithoutScopeInfo())
+		if err != nil {
+			return nil, err
+		}
+		sdk.NewMeterProvider(sdk.WithReader(reader), sdk.WithResource(s.resource())) // which starts nothing that must be stopped
+		return promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), nil
+	})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if h, err := handler(); err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+		} else {
+			h.ServeHTTP(w, r)
+		}
+	})
+}
+
+// CheckCollector refuses what Push could not send to. Its error does not quote the address, which may hold a secret.
+func CheckCollector(address string) error {
+	u, err := url.Parse(address)
+	switch {
+	case address == "":
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "":
+		return errors.New("the OTLP collector's address must be a URL, as in http://localhost:4318")
+	case u.User != nil || u.RawQuery != "":
+		return errors.New("the OTLP collector's URL cannot carry a password or a query; put credentials in OTEL_EXPORTER_OTLP_HEADERS")
+	}
+	return nil
+}
+
+// Push sends the metrics to a collector by OTLP over HTTP, each minute or OTEL_METRIC_EXPORT_INTERVAL, and once more
+// when it is stopped. The address has passed CheckCollector.
+func (s *Source) Push(address string, failed func(error)) (stop func(context.Context), _ error) {
+	u, _ := url.Parse(address)
+	if u.Path == "" || u.Path == "/" {
+		u.Path = "/v1/metrics"
+	}
+	// The next export makes up for one that fails.
+	client, err := otlpmetrichttp.New(context.Background(),
+		otlpmetrichttp.WithEndpointURL(u.String()), otlpmetrichttp.WithRetry(otlpmetrichttp.RetryConfig{Enabled: false}))
+	if err != nil {
+		return nil, fmt.Errorf("setting up OTLP: %w", err)
+	}
+	reader := sdk.NewPeriodicReader(reporting{&deltas{Exporter: client}, failed}, sdk.WithProducer(s))
+	provider := sdk.NewMeterProvider(sdk.WithReader(reader), sdk.WithResource(s.resource()))
+	return func(ctx context.Context) { _ = provider.Shutdown(ctx) }, nil
+}
+
+// reporting keeps an exporter's errors from OpenTelemetry's handler, which belongs to the whole program.
+type reporting struct {
+	sdk.Exporter
+	failed func(error)
+}
+
+func (r reporting) Export(ctx context.Context, metrics *metricdata.ResourceMetrics) error {
+	if err := r.Exporter.Export(ctx, metrics); err != nil {
+		r.failed(err)
+	}
+	return nil
+}

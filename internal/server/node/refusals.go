@@ -1,0 +1,62 @@
+package node
+
+import (
+	"log/slog"
+	"maps"
+	"net/netip"
+	"slices"
+	"sync"
+
+	"github.com/orrery/orrery/internal/net/wire"
+)
+
+// refusals counts the bad messages that clients have sent, by code.
+type refusals struct {
+	mu     sync.Mutex
+	counts map[wire.Code]int
+}
+
+func (r *refusals) add(code wire.Code) int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.counts == nil {
+		r.counts = map[wire.Code]int{}
+	}
+	r.counts[code]++
+	return r.counts[code]
+}
+
+// all has the codes that bad input gets even at 0, so that a graph of their rate shows the first.
+func (r *refusals) all() map[string]int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	all := map[string]int{}
+	for _, code := range []wire.Code{wire.Malformed, wire.Range, wire.Stale, wire.Flood, wire.Busy, wire.Protocol, wire.Denied, wire.BadToken} {
+		all[string(code)] = 0
+	}
+	for code, count := range r.counts {
+		all[string(code)] = count
+	}
+	return all
+}
+
+// summary gives the counts as arguments for a log line.
+func (r *refusals) summary() (args []any) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, code := range slices.Sorted(maps.Keys(r.counts)) {
+		args = append(args, "refused."+string(code), r.counts[code])
+	}
+	return args
+}
+
+func (n *Node) countRefusal(code wire.Code, reason string) {
+	n.log.Limited(slog.LevelWarn, "refused a client's message", string(code), "code", code, "reason", reason, "total", n.refusals.add(code))
+}
+
+// logAddressLimit tells the operator what to change if the clients at an address are honest.
+func (n *Node) logAddressLimit(what string, address netip.Addr, flag string, limit int) {
+	message := "refused a " + what + ", since its address has too many; raise " + flag +
+		", or name the address with --trusted-proxy if it is your proxy's or load balancer's"
+	n.log.Limited(slog.LevelWarn, message, "", "address", address, "limit", limit)
+}

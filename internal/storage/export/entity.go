@@ -1,0 +1,128 @@
+package export
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/orrery/orrery/internal/engine/schema"
+	"github.com/orrery/orrery/internal/engine/tick"
+)
+
+// idBits keeps the ids of entities and timers exact in JavaScript.
+const idBits = 53
+
+// takeEntity reads an entity of a world or of a character, or a world's resources.
+func (im *importer) takeEntity(o object, line int) {
+	var own *owner
+	var sectorSize float64
+	if o.has("player") && !o.has("resources") {
+		own = &im.characterOf(o, line).owner
+	} else if w := im.worldOf(o, line); w != nil {
+		own, sectorSize = &w.owner, w.sectorSize()
+	} else {
+		return
+	}
+	e := im.entity(o)
+	parent, home := im.place(e, sectorSize)
+	if parent != nil && parent.Entity == 0 {
+		o.fail(errors.New(`its parent is 0, which is no entity; remove "parent" to make it a root`))
+	}
+	for _, t := range e.Timers {
+		o.fail(own.addTimer(t.ID, line))
+	}
+	if *o.err != nil {
+		return
+	}
+	d := entityDraft{id: e.ID, home: home, line: line, row: string(im.codec.EncodeEntities([]tick.Entity{e}))}
+	o.fail(im.budget.hold(entityCost + len(d.row) + timerCost*len(e.Timers)))
+	if parent != nil {
+		d.parent = uint64(parent.Entity)
+	}
+	own.entities, own.hasResources = append(own.entities, d), own.hasResources || e.ID == worldEntity
+}
+
+func (im *importer) entity(o object) (e tick.Entity) {
+	if o.has("resources") {
+		o.allow("world", "resources", "timers")
+		e.ID, e.Components = worldEntity, im.values(o.object("resources"), schema.Resources)
+	} else {
+		o.allow("world", "player", "entity", "components", "timers")
+		o.need("entity")
+		e.ID = o.unsigned("entity", idBits)
+		if e.ID <= worldEntity {
+			o.fail(fmt.Errorf("the entity's id is %d, and ids start at 2", e.ID))
+		}
+		e.Components = im.values(o.object("components"), schema.Components)
+	}
+	timers := o.array("timers")
+	for _, m := range timers.members {
+		t := timers.open(m)
+		t.allow("id", "dated", "due", "event")
+		t.need("id", "due", "event")
+		timer := tick.Timer{ID: timerID(t), Dated: t.flag("dated"), Due: t.signed("due", 64), Event: im.event(t)}
+		if timer.Event != nil {
+			e.Timers = append(e.Timers, timer)
+		}
+	}
+	return e
+}
+
+// event reads the key "event". It returns nil for one that is retired or at fault.
+func (im *importer) event(o object) any {
+	event := o.object("event")
+	if len(event.members) != 1 {
+		o.fail(fmt.Errorf(`%q must hold one event, as in {"name":{...}}`, o.path+"event"))
+	}
+	if values := im.values(event, schema.Events); len(values) > 0 {
+		return values[0]
+	}
+	return nil
+}
+
+// values reads an object whose keys are the names of types.
+func (im *importer) values(o object, family schema.Family) []any {
+	pointers := make([]any, 0, len(o.members))
+	for _, m := range o.members {
+		if *o.err != nil {
+			break
+		}
+		var err error
+		pointers, err = im.lineage(family, m.Key).ReadJSON(pointers, m.Value)
+		o.fail(err)
+	}
+	for i, pointer := range pointers {
+		for _, other := range pointers[:i] {
+			if goType := reflect.TypeOf(other); goType == reflect.TypeOf(pointer) {
+				o.fail(fmt.Errorf("after renamings and migrations it would have the %s %q twice", family, im.types[family][goType].Name))
+			}
+		}
+	}
+	if *o.err != nil {
+		return nil
+	}
+	return pointers
+}
+
+func (im *importer) lineage(family schema.Family, name string) *schema.Lineage {
+	l := im.lineages[typeName{family, name}]
+	if l != nil {
+		return l
+	}
+	l = im.Catalogue.Lineage(family, name)
+	for _, m := range l.Migrations {
+		if underFormerName := l.Today != nil && m.Name != l.Today.Name; underFormerName || im.pending[m.ID()] {
+			l.Pending = append(l.Pending, m)
+		}
+	}
+	im.lineages[typeName{family, name}] = l
+	return l
+}
+
+// timerID takes a negative id of any size, which is that of something in quarantine.
+func timerID(t object) int64 {
+	if id := t.signed("id", 64); id < 0 {
+		return id
+	}
+	return int64(t.unsigned("id", idBits))
+}

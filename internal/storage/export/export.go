@@ -1,0 +1,151 @@
+package export
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/storage/codec"
+	"github.com/orrery/orrery/internal/storage/store"
+)
+
+// Export prints a store as of one moment, one row at a time, and never writes to it. Values go through today's
+// types: a misfit is an error, and retired types and fields are left out.
+func Export(ctx context.Context, rules *world.Rules, from store.Store, to io.Writer, progress Progress) error {
+	x := &exporter{printer: newPrinter(rules, to), shapes: map[int64]string{}}
+	var done, total int64
+	step := func(err error) error {
+		done++
+		progress.tell(done, total)
+		return cmp.Or(err, x.err, ctx.Err())
+	}
+	err := from.Scan(ctx, store.Visitor{
+		Total: func(count int64) { total = count },
+		Key: func(key []byte) error {
+			if len(key) > 0 {
+				x.key(key)
+			}
+			return nil
+		},
+		Shape: func(s store.Shape) error {
+			x.shapes[s.Number] = s.Text
+			return nil
+		},
+		World:     func(w store.World) error { return step(x.takeWorld(w)) },
+		Row:       func(name store.WorldName, row store.Row) error { return step(x.takeRow(name, row)) },
+		Character: func(ch store.Character) error { return step(x.takeCharacter(ch)) },
+		Link: func(link store.Link) error {
+			x.link(link)
+			return step(nil)
+		},
+		Ban: func(ban store.Ban) error {
+			x.ban(ban)
+			return step(nil)
+		},
+		Post: func(post store.Post) error { return step(x.takePost(post)) },
+	})
+	if err != nil {
+		return err
+	}
+	return x.close()
+}
+
+type exporter struct {
+	*printer
+	shapes map[int64]string
+	ready  *codec.Codec // made on first use, when all shapes are known
+}
+
+func (x *exporter) codec() *codec.Codec {
+	if x.ready == nil {
+		x.ready = codec.NewCodec(&x.Catalogue, x.shapes)
+	}
+	return x.ready
+}
+
+func (x *exporter) takeWorld(w store.World) error {
+	header, err := codec.DecodeHeader(w.Header)
+	if err != nil {
+		return fmt.Errorf("world %q: %w", w.Name, err)
+	}
+	x.header(w.Name, header)
+	return nil
+}
+
+func (x *exporter) takeRow(name store.WorldName, row store.Row) error {
+	entities, err := x.codec().DecodeEntities(row.Data)
+	if err != nil {
+		return fmt.Errorf("world %q: %w", name, err)
+	}
+	if row.Block == codec.MadeBlock {
+		x.made(name, codec.PlaceOf(row.Home).Sector)
+	}
+	slices.SortFunc(entities, byID)
+	for _, e := range entities {
+		x.entity(name, "", e)
+	}
+	return nil
+}
+
+func (x *exporter) takeCharacter(stored store.Character) error {
+	ch, err := x.codec().DecodeCharacter(stored.Data)
+	if err != nil {
+		return fmt.Errorf("the character of %q: %w", stored.Player, err)
+	}
+	x.character(stored.Holder, stored.Player, ch)
+	return nil
+}
+
+func (x *exporter) takePost(post store.Post) error {
+	decoded, err := x.codec().DecodePost(post.Data)
+	if err != nil {
+		return fmt.Errorf("post %q: %w", post.ID, err)
+	}
+	if decoded.Event != nil {
+		x.post(post, decoded.Envelope, decoded.Event)
+	}
+	return nil
+}
+
+// WriteWorld prints one world as Export would, between the same first and last lines.
+func WriteWorld(rules *world.Rules, to io.Writer, kind, key string, header tick.Header, entities []tick.Entity, characters []tick.Holding) error {
+	p, name := newPrinter(rules, to), store.WorldName{Kind: kind, Key: key}
+	p.header(name, header)
+	homes := p.homes(entities, header.SectorSize)
+	for _, e := range slices.SortedFunc(slices.Values(entities), func(a, b tick.Entity) int {
+		return cmp.Or(cmp.Compare(homes[a.ID], homes[b.ID]), byID(a, b))
+	}) {
+		p.entity(name, "", e)
+	}
+	for _, h := range slices.SortedFunc(slices.Values(characters), func(a, b tick.Holding) int { return cmp.Compare(a.Player, b.Player) }) {
+		if h.Leaving {
+			p.character(store.WorldName{}, h.Player, h.Character)
+		} else {
+			p.character(name, h.Player, h.Character)
+		}
+	}
+	return p.close()
+}
+
+// homes gives each entity of a world its root's home.
+func (g game) homes(entities []tick.Entity, sectorSize float64) map[uint64]int64 {
+	homes, parents := map[uint64]int64{}, map[uint64]uint64{}
+	for _, e := range entities {
+		if parent, home := g.place(e, sectorSize); parent != nil {
+			parents[e.ID] = uint64(parent.Entity)
+		} else {
+			homes[e.ID] = home
+		}
+	}
+	for id, root := range parents {
+		for depth := 0; parents[root] != 0 && depth < world.MaxDepth; depth++ {
+			root = parents[root]
+		}
+		homes[id] = homes[root]
+	}
+	return homes
+}

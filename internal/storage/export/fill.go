@@ -1,0 +1,117 @@
+package export
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/storage/codec"
+	"github.com/orrery/orrery/internal/storage/store"
+)
+
+// fill puts a settled import into a store.
+func (im *importer) fill(ctx context.Context, put store.Visitor) error {
+	worlds, characters := im.inOrder()
+	im.total = im.done + int64(im.summary().Entities+len(im.links.all)+len(im.bans)+len(im.posts))
+	if im.key != nil {
+		if err := put.Key(im.key); err != nil {
+			return err
+		}
+	}
+	for i, text := range im.shapes {
+		if err := put.Shape(store.Shape{Number: int64(i + 1), Text: text}); err != nil {
+			return err
+		}
+	}
+	for _, w := range worlds {
+		if err := im.fillWorld(ctx, put, w); err != nil {
+			return err
+		}
+	}
+	for _, ch := range characters {
+		if err := cmp.Or(im.fillCharacter(put, ch), im.advance(ctx, len(ch.entities))); err != nil {
+			return err
+		}
+	}
+	for _, link := range im.links.all {
+		if err := cmp.Or(put.Link(link), im.advance(ctx, 1)); err != nil {
+			return err
+		}
+	}
+	for _, ban := range im.bans {
+		if err := cmp.Or(put.Ban(ban), im.advance(ctx, 1)); err != nil {
+			return err
+		}
+	}
+	slices.SortStableFunc(im.posts, func(a, b postDraft) int { return cmp.Compare(a.order, b.order) })
+	for _, post := range im.posts {
+		if err := cmp.Or(put.Post(post.Post), im.advance(ctx, 1)); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (im *importer) fillWorld(ctx context.Context, put store.Visitor, w *worldDraft) error {
+	if err := put.World(store.World{Name: w.name, Serial: 1, Header: codec.EncodeHeader(w.header)}); err != nil {
+		return err
+	}
+	slices.SortFunc(w.entities, func(a, b entityDraft) int { return cmp.Or(cmp.Compare(a.home, b.home), cmp.Compare(a.id, b.id)) })
+	for rest := w.entities; len(rest) > 0; {
+		first, count := rest[0], 1
+		for count < len(rest) && rest[count].home == first.home && rest[count].id/tick.BlockSize == first.id/tick.BlockSize {
+			count++
+		}
+		entities, err := im.decode(rest[:count])
+		if err != nil {
+			return err
+		}
+		rest = rest[count:]
+		if first.id == worldEntity {
+			count--
+		}
+		row := store.Row{Home: first.home, Block: int64(first.id / tick.BlockSize), Data: im.codec.EncodeEntities(entities)}
+		if err := cmp.Or(put.Row(w.name, row), im.advance(ctx, count)); err != nil {
+			return err
+		}
+	}
+	marker := im.codec.EncodeEntities(nil)
+	for _, s := range w.made {
+		row := store.Row{Home: codec.Home(tick.Place{Sector: s, Placed: true}), Block: codec.MadeBlock, Data: marker}
+		if err := cmp.Or(put.Row(w.name, row), ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fillCharacter orders a tree as a world does: breadth first, and siblings by id.
+func (im *importer) fillCharacter(put store.Visitor, ch *characterDraft) error {
+	children := map[uint64][]entityDraft{}
+	for _, e := range ch.entities {
+		children[e.parent] = append(children[e.parent], e)
+	}
+	tree := children[0]
+	for i := 0; i < len(tree); i++ {
+		tree = append(tree, children[tree[i].id]...)
+	}
+	entities, err := im.decode(tree)
+	if err != nil {
+		return err
+	}
+	data := im.codec.EncodeCharacter(tick.Character{Instance: ch.instance, Now: ch.now, Entities: entities})
+	return put.Character(store.Character{Player: ch.player, Version: 1, Holder: ch.holder, Data: data})
+}
+
+func (im *importer) decode(drafts []entityDraft) ([]tick.Entity, error) {
+	entities := make([]tick.Entity, 0, len(drafts))
+	for _, d := range drafts {
+		one, err := im.codec.DecodeEntities([]byte(d.row))
+		if err != nil {
+			return nil, atLine(d.line, err)
+		}
+		entities = append(entities, one...)
+	}
+	return entities, nil
+}

@@ -1,0 +1,243 @@
+package export
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"math"
+
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/storage/store"
+)
+
+// take reads one line, whose sort is told by a key that only that sort has.
+func (im *importer) take(o object, line, size int) {
+	switch {
+	case o.has("format"):
+		im.takeFormat(o, line)
+	case o.has("entity") || o.has("components") || o.has("resources"):
+		im.takeEntity(o, line)
+	case o.has("made"):
+		im.takeMade(o, line)
+		o.fail(im.budget.hold(sectorCost))
+	case o.has("header"):
+		im.takeHeader(o, line)
+	case o.has("character"):
+		im.takeCharacter(o, line)
+	case o.has("account"):
+		im.takeLink(o, line)
+		o.fail(im.budget.hold(recordCost + size))
+	case o.has("banned"):
+		im.takeBan(o, line)
+		o.fail(im.budget.hold(recordCost + size))
+	case o.has("post"):
+		im.takePost(o, line)
+		o.fail(im.budget.hold(recordCost + size))
+	case o.has("key"):
+		im.takeKey(o, line)
+	case o.has("end"):
+		o.allow("end")
+		if !o.flag("end") {
+			o.fail(errors.New(`the closing line is {"end":true}`))
+		}
+		im.onlyOnce(o, "end", line)
+	default:
+		o.fail(errors.New("it is no line of an export, each of which has one of the keys " +
+			"format, key, header, resources, entity, made, character, account, banned, post and end"))
+	}
+}
+
+func (im *importer) onlyOnce(o object, key string, line int) {
+	if first := im.once[key]; first != 0 {
+		o.fail(fmt.Errorf("%q is already on line %d; a file holds one export", key, first))
+	}
+	im.once[key] = line
+}
+
+func (im *importer) takeFormat(o object, line int) {
+	im.onlyOnce(o, "format", line)
+	if name := o.text("format"); name != formatName {
+		o.fail(fmt.Errorf("the format is %.80q, and that of an export is %q", name, formatName))
+	}
+	o.need("version")
+	if n := o.signed("version", 64); n > version {
+		o.fail(fmt.Errorf("the export is in format %d, and this build reads up to %d; use a newer build", n, version))
+	} else if n < 1 {
+		o.fail(fmt.Errorf("there is no format %d", n))
+	}
+	o.allow("format", "version", "game", "migrated")
+	o.need("game")
+	if name := o.text("game"); name != im.Name {
+		o.fail(fmt.Errorf("the export is of the game %.80q, and this is %q; if it has been renamed, change this line", name, im.Name))
+	}
+	if o.signed("version", 64) >= 2 { // the first did not say
+		im.takeMigrated(o)
+	}
+}
+
+// takeMigrated notes which of the game's migrations the exporting build lacked, and so has not run.
+func (im *importer) takeMigrated(o object) {
+	im.pending = map[string]bool{}
+	for _, m := range im.Catalogue.Migrations {
+		im.pending[m.ID()] = true
+	}
+	migrated := o.array("migrated")
+	for _, m := range migrated.members {
+		delete(im.pending, migrated.text(m.Key))
+	}
+	for _, lineage := range im.lineages {
+		if len(lineage.Migrations) > 0 {
+			o.fail(errors.New("it says which migrations have run, and comes after values that depend on that; move this line to the top"))
+		}
+	}
+}
+
+func (im *importer) takeKey(o object, line int) {
+	o.allow("key")
+	im.onlyOnce(o, "key", line)
+	var err error
+	im.key, err = base64.StdEncoding.DecodeString(o.text("key"))
+	if err != nil || len(im.key) == 0 {
+		o.fail(errors.New("the signing key is not in base64; restore the line, or remove it to keep the store's key"))
+	}
+}
+
+// worldOf returns the world that a line is about, or nil if the line is at fault.
+func (im *importer) worldOf(o object, line int) *worldDraft {
+	name := o.world("world")
+	if w := im.worlds[name]; w != nil {
+		return w
+	}
+	if name.Kind == "" {
+		o.fail(errors.New(`it names no world; give it one, as in "world":"kind/key"`))
+	}
+	o.fail(im.checkKind(name.Kind))
+	o.fail(world.CheckKey(name.Key))
+	if *o.err != nil {
+		return nil
+	}
+	im.worlds[name] = &worldDraft{name: name, kind: im.kind(name.Kind), owner: owner{firstLine: line}}
+	o.fail(im.budget.hold(ownerCost + len(name.Key)))
+	return im.worlds[name]
+}
+
+// characterOf returns the character that a line is about.
+func (im *importer) characterOf(o object, line int) *characterDraft {
+	player, holder := o.text("player"), o.world("world")
+	if player == "" {
+		o.fail(errors.New(`it names no "player"`))
+	}
+	o.fail(im.checkKind(holder.Kind))
+	ch := im.characters[player]
+	if ch == nil {
+		ch = &characterDraft{player: player, holder: holder, owner: owner{firstLine: line}}
+		im.characters[player] = ch
+		o.fail(im.budget.hold(ownerCost + len(player) + len(holder.Key)))
+	}
+	if ch.holder != holder {
+		o.fail(fmt.Errorf(`line %d gives the player %q another "world"; a character is in one world, or "" if absent`, ch.firstLine, player))
+	}
+	return ch
+}
+
+func (im *importer) takeHeader(o object, line int) {
+	o.allow("world", "header")
+	w := im.worldOf(o, line)
+	if w == nil {
+		return
+	}
+	if w.headLine != 0 {
+		o.fail(fmt.Errorf("the world %q already has a header, on line %d", w.name, w.headLine))
+	}
+	h := o.object("header")
+	h.allow("instance", "tick", "now", "paused", "nextEntity", "lastTimer", "lastPost", "random", "sectorSize", "persistent", "retained")
+	random := h.array("random")
+	random.allow("0", "1")
+	w.headLine, w.header = line, tick.Header{
+		Instance: h.unsigned("instance", 64), Tick: h.unsigned("tick", 64), Now: h.signed("now", 64), Paused: h.flag("paused"),
+		NextEntity: h.unsigned("nextEntity", 64), LastTimer: h.signed("lastTimer", 64), LastPost: h.unsigned("lastPost", 64),
+		Random: [2]uint64{random.unsigned("0", 64), random.unsigned("1", 64)}, SectorSize: h.float("sectorSize"), Persistent: h.flag("persistent"),
+		Retained: h.flag("retained"),
+	}
+	if !h.has("instance") { // no two worlds may share one
+		hash := fnv.New64a()
+		hash.Write([]byte(w.name.String()))
+		w.header.Instance = hash.Sum64()
+	}
+	if size := w.header.SectorSize; !(size >= 0) || math.IsInf(size, 0) {
+		o.fail(fmt.Errorf(`"header.sectorSize" is %v; use a positive number, or 0`, size))
+	}
+	if w.header.NextEntity > 1<<idBits {
+		o.fail(fmt.Errorf(`"header.nextEntity" is %d, and ids are below 2^%d`, w.header.NextEntity, idBits))
+	}
+}
+
+func (im *importer) takeMade(o object, line int) {
+	o.allow("world", "made")
+	at := o.object("made")
+	at.allow("x", "y")
+	at.need("x", "y")
+	s := tick.Sector{X: int32(at.signed("x", 32)), Y: int32(at.signed("y", 32))}
+	if min(s.X, s.Y) < -madeEdge || max(s.X, s.Y) > madeEdge {
+		o.fail(fmt.Errorf("the sector %d, %d is beyond the edge of the world", s.X, s.Y))
+	}
+	if w := im.worldOf(o, line); w != nil {
+		w.made = append(w.made, s)
+	}
+}
+
+func (im *importer) takeCharacter(o object, line int) {
+	o.allow("world", "player", "character")
+	ch, head := im.characterOf(o, line), o.object("character")
+	if ch.headLine != 0 {
+		o.fail(fmt.Errorf("the player %q already has a character, on line %d", ch.player, ch.headLine))
+	}
+	head.allow("instance", "now")
+	ch.headLine, ch.instance, ch.now = line, head.unsigned("instance", 64), head.signed("now", 64)
+}
+
+// postDraft is a post, and where it stands among the others.
+type postDraft struct {
+	store.Post
+	order int64
+}
+
+func (im *importer) takePost(o object, line int) {
+	o.allow("post", "order", "from", "sender", "addressee", "reason", "to", "event")
+	o.need("to", "event")
+	to := o.object("to")
+	to.allow("world", "player")
+	post := postDraft{order: math.MaxInt64, Post: store.Post{
+		ID: o.text("post"), From: o.world("from"), To: store.Address{Player: to.text("player"), World: to.world("world")},
+	}}
+	if o.has("order") {
+		post.order = o.signed("order", 64)
+	}
+	if first := im.postLines[post.ID]; first != 0 {
+		o.fail(fmt.Errorf("the post %q is already on line %d", post.ID, first))
+	} else if post.ID == "" {
+		o.fail(errors.New(`"post" is empty; give it an id that no other post has`))
+	}
+	im.postLines[post.ID] = line
+	o.fail(im.checkKind(post.To.World.Kind))
+	if event := im.event(o); event != nil {
+		post.Data = im.codec.EncodePost(envelopeOf(o), event)
+		im.posts = append(im.posts, post)
+		o.fail(im.budget.hold(len(post.Data)))
+	}
+}
+
+// envelopeOf reads what a post's line says beyond where it is from and where it goes.
+func envelopeOf(o object) tick.Envelope {
+	envelope := tick.Envelope{Sender: o.text("sender"), Reason: o.text("reason")}
+	if envelope.Undelivered() || o.has("addressee") {
+		o.need("addressee", "reason")
+		to := o.object("addressee")
+		to.allow("world", "player")
+		name := to.world("world")
+		envelope.Addressee = tick.Address{Player: to.text("player"), Kind: name.Kind, Key: name.Key}
+	}
+	return envelope
+}

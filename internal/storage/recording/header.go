@@ -1,0 +1,63 @@
+package recording
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/storage/codec"
+)
+
+// header is the body of the first record: all that a run starts from, and what the later records refer to.
+type header struct {
+	Game      string           `cbor:"game"`
+	Build     string           `cbor:"build"`
+	Kind      string           `cbor:"kind"`
+	Key       string           `cbor:"key"`
+	Seed      uint64           `cbor:"seed"`
+	Instance  uint64           `cbor:"instance"`
+	FirstID   uint64           `cbor:"firstId,omitempty"`
+	Map       uint64           `cbor:"map"`
+	HashNames []string         `cbor:"hashes"`
+	Shapes    map[int64]string `cbor:"shapes"`
+	Snapshot  *snapshot        `cbor:"snapshot"`
+}
+
+type snapshot struct {
+	_                struct{} `cbor:",toarray"`
+	Header, Entities []byte
+}
+
+// gameHeader returns what the headers of all a game's recordings have in common.
+func gameHeader(rules *world.Rules) header {
+	h := header{Game: rules.Name, Build: thisBuild(), HashNames: rules.HashNames(), Shapes: map[int64]string{}}
+	for i, text := range codec.Shapes(&rules.Catalogue) {
+		h.Shapes[int64(i+1)] = text
+	}
+	return h
+}
+
+func (h *header) setConfig(coder *codec.Codec, c world.Config) {
+	h.Kind, h.Key, h.Seed, h.Instance = c.Kind.Name, c.Key, c.Seed, c.Instance
+	h.FirstID = c.FirstID
+	if s := c.Snapshot; s != nil {
+		h.Snapshot = &snapshot{Header: codec.EncodeHeader(s.Header), Entities: coder.EncodeEntities(s.Entities)}
+	}
+}
+
+// config is the reverse of setConfig.
+func (h *header) config(rules *world.Rules, coder *codec.Codec) (world.Config, error) {
+	kind, err := rules.Kind(h.Kind)
+	c := world.Config{Kind: kind, Key: h.Key, Seed: h.Seed, Instance: h.Instance, FirstID: h.FirstID}
+	if err != nil || h.Snapshot == nil {
+		return c, err
+	}
+	state, headerErr := codec.DecodeHeader(h.Snapshot.Header)
+	entities, err := coder.DecodeEntities(h.Snapshot.Entities)
+	if err := cmp.Or(headerErr, err); err != nil {
+		return c, fmt.Errorf("the state that it starts from: %w", err)
+	}
+	c.Snapshot = &tick.Snapshot{Header: state, Entities: entities}
+	return c, nil
+}

@@ -1,0 +1,121 @@
+package recording
+
+import (
+	"cmp"
+
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/storage/codec"
+)
+
+type join struct {
+	_          struct{} `cbor:",toarray"`
+	Seat       tick.Seat
+	Player     string
+	Params     map[string]string
+	Character  []byte
+	Version    int64
+	Spectator  bool
+	Party      tick.Seat
+	Held, Sure bool
+	Home       address
+	Match      *match
+}
+
+type match struct {
+	_           struct{} `cbor:",toarray"`
+	Queue, Mode string
+	Party       int
+}
+
+type leave struct {
+	_     struct{} `cbor:",toarray"`
+	Seat  tick.Seat
+	Cause tick.Cause
+	Text  string
+	To    address
+	Match *match
+}
+
+type link struct {
+	_                         struct{} `cbor:",toarray"`
+	Seat                      tick.Seat
+	Connected                 bool
+	Session, FirstEpoch, Wish uint64
+}
+
+type setback struct {
+	_      struct{} `cbor:",toarray"`
+	Seats  []tick.Seat
+	Reason string
+}
+
+type address struct {
+	_                 struct{} `cbor:",toarray"`
+	Player, Kind, Key string
+}
+
+func packAddress(a tick.Address) address { return address{Player: a.Player, Kind: a.Kind, Key: a.Key} }
+
+func (a address) unpack() tick.Address {
+	return tick.Address{Player: a.Player, Kind: a.Kind, Key: a.Key}
+}
+
+func packMatch(m *tick.Match) *match {
+	if m == nil {
+		return nil
+	}
+	return &match{Queue: m.Queue, Mode: m.Mode, Party: m.Party}
+}
+
+func (m *match) unpack() *tick.Match {
+	if m == nil {
+		return nil
+	}
+	return &tick.Match{Queue: m.Queue, Mode: m.Mode, Party: m.Party}
+}
+
+func (b *inbox) packSeats(codec *codec.Codec, in *tick.In) {
+	for _, j := range in.Joins {
+		packed := join{
+			Seat: j.Seat, Player: j.Player, Params: j.Params,
+			Spectator: j.Spectator, Party: j.Party, Held: j.Held, Sure: j.Sure, Home: packAddress(j.Home), Match: packMatch(j.Match),
+		}
+		if j.Character != nil {
+			packed.Character, packed.Version = codec.EncodeCharacter(*j.Character), j.Character.Version
+		}
+		b.Joins = append(b.Joins, packed)
+	}
+	for _, l := range in.Leaves {
+		b.Leaves = append(b.Leaves, leave{Seat: l.Seat, Cause: l.Cause, Text: l.Text, To: packAddress(l.To), Match: packMatch(l.Match)})
+	}
+	for _, l := range in.Links {
+		b.Links = append(b.Links, link{Seat: l.Seat, FirstEpoch: l.FirstEpoch, Connected: l.Connected, Session: l.Session, Wish: l.Wish})
+	}
+	for _, s := range in.Setbacks {
+		b.Setbacks = append(b.Setbacks, setback{Seats: s.Seats, Reason: s.Reason})
+	}
+}
+
+func (b *inbox) unpackSeats(codec *codec.Codec, in *tick.In) (problem error) {
+	for _, j := range b.Joins {
+		unpacked := tick.Join{
+			Seat: j.Seat, Player: j.Player, Params: j.Params,
+			Spectator: j.Spectator, Party: j.Party, Held: j.Held, Sure: j.Sure, Home: j.Home.unpack(), Match: j.Match.unpack(),
+		}
+		if j.Character != nil {
+			character, err := codec.DecodeCharacter(j.Character)
+			character.Version, unpacked.Character, problem = j.Version, &character, cmp.Or(problem, err)
+		}
+		in.Joins = append(in.Joins, unpacked)
+	}
+	for _, l := range b.Leaves {
+		in.Leaves = append(in.Leaves, tick.Leave{Seat: l.Seat, Cause: l.Cause, Text: l.Text, To: l.To.unpack(), Match: l.Match.unpack()})
+	}
+	for _, l := range b.Links {
+		in.Links = append(in.Links, tick.Link{Seat: l.Seat, FirstEpoch: l.FirstEpoch, Connected: l.Connected, Session: l.Session, Wish: l.Wish})
+	}
+	for _, s := range b.Setbacks {
+		in.Setbacks = append(in.Setbacks, tick.Setback{Seats: s.Seats, Reason: s.Reason})
+	}
+	return problem
+}

@@ -1,0 +1,51 @@
+package repository_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/orrery/orrery/internal/engine/game"
+	"github.com/orrery/orrery/internal/storage/repository"
+	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/sim"
+)
+
+func everything(t *testing.T, s store.Store) (all []any) {
+	t.Helper()
+	note := func(v any) error { all = append(all, v); return nil }
+	must(t, s.Scan(t.Context(), store.Visitor{
+		Shape:     func(s store.Shape) error { return note(s) },
+		World:     func(w store.World) error { return note(w) },
+		Row:       func(_ store.WorldName, r store.Row) error { return note(r) },
+		Character: func(c store.Character) error { return note(c) },
+		Post:      func(p store.Post) error { return note(p) },
+	}))
+	return all
+}
+
+func TestMisfitAnywhereInTheStoreRefusesAndWritesNothing(t *testing.T) {
+	type Shrunk struct{ Serial int8 }
+	type Other struct{ Serial int8 }
+	rules, err := game.Compile(sim.Game{
+		Name: "test", Worlds: []sim.Kind{{Name: "land"}},
+		Types: []sim.Type{sim.Component[Shrunk]("item"), sim.Event[Other]("parcel")},
+	})
+	must(t, err)
+	for where, put := range map[string]func(r *rig, ann sim.Entity){
+		"the world":           func(r *rig, _ sim.Entity) { r.w.Spawn(Item{1}) },
+		"a sleeping sector":   func(r *rig, _ sim.Entity) { r.w.Spawn(Item{1}, at(500, 500)) },
+		"an absent character": func(r *rig, ann sim.Entity) { must(t, r.w.SetParent(r.w.Spawn(Item{1}), ann)) },
+		"a waiting post":      func(r *rig, _ sim.Entity) { sim.PostTo(r.w, "bob", Parcel{1}) },
+	} {
+		r := start(t, sim.Kind{Large: true})
+		seat, ann := r.settle("ann")
+		put(r, ann)
+		r.leave(seat)
+		r.run(2 * idle)
+		before := everything(t, r.store)
+		if _, err := repository.Open(t.Context(), rules, r.store); err == nil || !strings.Contains(err.Error(), ".serial") {
+			t.Errorf("a misfit in %s gave %v", where, err)
+		}
+		same(t, "the store", everything(t, r.store), before)
+	}
+}

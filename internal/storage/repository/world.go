@@ -1,0 +1,141 @@
+package repository
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/storage/codec"
+	"github.com/orrery/orrery/internal/storage/store"
+)
+
+// World is one run of a world, as the store sees it. One goroutine owns it, but any may call Sectors.
+type World struct {
+	archive *Archive
+	kind    *world.Kind
+	name    store.WorldName
+	serial  int64 // of the save that this run started from
+
+	// offered holds the stored posts that the world has been given, until the save that takes them is committed.
+	offered map[tick.Seat]map[string]bool
+	routed  uint64 // The number of the last save whose posts have been given their final addresses.
+}
+
+// Load starts a run of a saved kind of world. The snapshot is nil if the world is new.
+func (a *Archive) Load(ctx context.Context, kind *world.Kind, key string) (*World, *tick.Snapshot, error) {
+	w := &World{archive: a, kind: kind, name: store.WorldName{Kind: kind.Name, Key: key}, offered: map[tick.Seat]map[string]bool{}}
+	stored, rows, err := a.store.World(ctx, w.name)
+	w.serial = stored.Serial
+	if err != nil || w.serial == 0 {
+		return w, nil, err
+	}
+	snapshot := &tick.Snapshot{}
+	snapshot.Header, err = codec.DecodeHeader(stored.Header)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := checkKind(kind, snapshot.Header); err != nil {
+		return nil, nil, err
+	}
+	for _, row := range rows {
+		entities, err := decode(ctx, a, (*codec.Codec).DecodeEntities, row.Data)
+		if err != nil {
+			return nil, nil, err
+		}
+		snapshot.Entities = append(snapshot.Entities, entities...)
+	}
+	return w, snapshot, nil
+}
+
+// Sectors loads sectors in one query, and keeps their order. One that cannot be read is left out, so that it stays
+// unloaded and is never written over; unreadable says why.
+func (w *World) Sectors(ctx context.Context, sectors []tick.Sector) (loaded []tick.Contents, unreadable, err error) {
+	homes := make([]int64, len(sectors))
+	for i, sector := range sectors {
+		homes[i] = homeOf(sector)
+	}
+	rows, err := w.archive.store.Rows(ctx, w.name, homes)
+	if err != nil {
+		return nil, nil, err
+	}
+	byHome := map[int64][]store.Row{}
+	for _, row := range rows {
+		byHome[row.Home] = append(byHome[row.Home], row)
+	}
+	for i, sector := range sectors {
+		if contents, err := w.decodeSector(ctx, sector, byHome[homes[i]]); err != nil {
+			unreadable = errors.Join(unreadable, fmt.Errorf("sector %d,%d: %w", sector.X, sector.Y, err))
+		} else {
+			loaded = append(loaded, contents)
+		}
+	}
+	return loaded, unreadable, nil
+}
+
+func homeOf(sector tick.Sector) int64 { return codec.Home(tick.Place{Sector: sector, Placed: true}) }
+
+func (w *World) decodeSector(ctx context.Context, sector tick.Sector, rows []store.Row) (tick.Contents, error) {
+	contents := tick.Contents{Sector: sector}
+	for _, row := range rows {
+		entities, err := decode(ctx, w.archive, (*codec.Codec).DecodeEntities, row.Data)
+		if err != nil {
+			return contents, err
+		}
+		contents.Entities, contents.Made = append(contents.Entities, entities...), contents.Made || row.Block == codec.MadeBlock
+	}
+	return contents, nil
+}
+
+// Commit writes a save. Unless the error is store.ErrConflict, it is to be called again with the same one. It turns the
+// save's posts that are for nobody into their returns.
+func (w *World) Commit(ctx context.Context, s *tick.Save) error {
+	if err := w.routeAll(ctx, s); err != nil {
+		return err
+	}
+	if err := w.archive.store.Commit(ctx, w.change(s)); err != nil {
+		return err
+	}
+	for _, id := range s.Taken {
+		for _, offered := range w.offered {
+			delete(offered, id)
+		}
+	}
+	for _, holding := range s.Characters {
+		if holding.Leaving {
+			delete(w.offered, holding.Seat)
+		}
+	}
+	return nil
+}
+
+func (w *World) change(s *tick.Save) store.Change {
+	coder := w.archive.codec.Load()
+	change := store.Change{Taken: s.Taken, World: &store.WorldChange{
+		World:  store.World{Name: w.name, Serial: w.serial + int64(s.Number), Header: codec.EncodeHeader(s.Header)},
+		Delete: s.Delete,
+	}}
+	for _, row := range s.Rows {
+		stored := store.Row{Home: codec.Home(row.Home), Block: int64(row.Block)}
+		if len(row.Entities) > 0 {
+			stored.Data = coder.EncodeEntities(row.Entities)
+		}
+		change.World.Rows = append(change.World.Rows, stored)
+	}
+	for _, sector := range s.Made {
+		change.World.Rows = append(change.World.Rows, store.Row{Home: homeOf(sector), Block: codec.MadeBlock, Data: coder.EncodeEntities(nil)})
+	}
+	for _, h := range s.Characters {
+		stored := store.Character{Player: h.Player, Version: h.Character.Version, Data: coder.EncodeCharacter(h.Character)}
+		stored.Holder = w.name
+		if h.Leaving {
+			stored.Holder = addressOf(h.To).World
+		}
+		change.Characters = append(change.Characters, stored)
+	}
+	for _, post := range s.Posts {
+		change.Posts = append(change.Posts, w.archive.encodePost(post))
+	}
+	return change
+}

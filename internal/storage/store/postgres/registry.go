@@ -1,0 +1,168 @@
+package postgres
+
+import (
+	"context"
+	"crypto/rand"
+	"math"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orrery/orrery/internal/storage/store"
+)
+
+var _ store.Registry = (*Store)(nil)
+
+const selectNodes = `SELECT id, url, beat, draining, worlds, players, misfits FROM nodes ORDER BY id`
+
+func nodeFields(n *store.Node) []any {
+	return []any{&n.ID, &n.URL, &n.Beat, &n.Draining, &n.Worlds, &n.Players, &n.Misfits}
+}
+
+// control sends statements as one transaction, on a connection for which no save or load waits.
+func (s *Store) control(ctx context.Context, batch *pgx.Batch) error {
+	if err := s.ended(ctx); err != nil {
+		return err
+	}
+	err := s.controls.SendBatch(ctx, batch).Close()
+	if refused := refusal(err); refused != nil && refused.Code == expelled {
+		return store.ErrExpelled
+	} else if err != nil && refused == nil {
+		s.controls.Reset() // the others are likely to be dead as well
+	}
+	return s.explain(err)
+}
+
+func into(fields ...any) func(pgx.Row) error {
+	return func(row pgx.Row) error { return row.Scan(fields...) }
+}
+
+func intoAll[T any](values *[]T, fields func(*T) []any) func(pgx.Rows) error {
+	return func(rows pgx.Rows) (err error) {
+		*values, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (value T, err error) {
+			err = row.Scan(fields(&value)...)
+			return value, err
+		})
+		return err
+	}
+}
+
+// Enrol implements store.Registry.
+func (s *Store) Enrol(ctx context.Context, url string) (id store.NodeID, err error) {
+	var batch pgx.Batch
+	batch.Queue(`INSERT INTO urls VALUES ($1) ON CONFLICT DO NOTHING`, url)
+	batch.Queue(`WITH n AS (INSERT INTO nodes (url, tag) VALUES ($1, $2) RETURNING id) INSERT INTO batches SELECT id FROM n RETURNING node`,
+		url, s.tag).QueryRow(into(&id))
+	if err := s.control(ctx, &batch); err != nil {
+		return 0, err
+	}
+	s.writer.interrupt() // a write of the last term may be on a dead connection, and would hold up this one's for writeTime
+	s.node.Store(int64(id))
+	return id, nil
+}
+
+// Renew implements store.Registry.
+func (s *Store) Renew(ctx context.Context, id store.NodeID, status store.Status) (nodes []store.Node, err error) {
+	var batch pgx.Batch
+	batch.Queue(`SELECT fence($1, NULL, NULL)`, id)
+	batch.Queue(`UPDATE nodes SET beat = beat + 1, draining = $2, worlds = $3, players = $4, misfits = $5 WHERE id = $1`,
+		id, status.Draining, status.Worlds, status.Players, status.Misfits)
+	batch.Queue(selectNodes).Query(intoAll(&nodes, nodeFields))
+	err = s.control(ctx, &batch)
+	return nodes, err
+}
+
+// Nodes implements store.Registry.
+func (s *Store) Nodes(ctx context.Context) ([]store.Node, error) {
+	return readAll(ctx, s, nodeFields, selectNodes)
+}
+
+// Expel implements store.Registry. A node that expels itself may have beaten without knowing it.
+func (s *Store) Expel(ctx context.Context, node store.Node) error {
+	if int64(node.ID) == s.node.Load() {
+		node.Beat = math.MaxInt64
+	}
+	var batch pgx.Batch
+	batch.Queue(`SELECT expel($1, $2)`, node.ID, node.Beat)
+	return s.control(ctx, &batch)
+}
+
+// Date implements store.Registry.
+func (s *Store) Date(ctx context.Context) (date time.Time, err error) {
+	var batch pgx.Batch
+	batch.Queue(`SELECT clock_timestamp()`).QueryRow(into(&date))
+	err = s.control(ctx, &batch)
+	return date, err
+}
+
+// Secret implements store.Registry.
+func (s *Store) Secret(ctx context.Context) (secret []byte, err error) {
+	var batch pgx.Batch
+	batch.Queue(`INSERT INTO cluster VALUES (1, $1) ON CONFLICT DO NOTHING`, rand.Text())
+	batch.Queue(`SELECT secret || ' ' || database_identity() FROM cluster`).QueryRow(into(&secret))
+	err = s.control(ctx, &batch)
+	return secret, err
+}
+
+// URLs implements store.Registry.
+func (s *Store) URLs(ctx context.Context) ([]string, error) {
+	return readAll(ctx, s, scalar[string], `SELECT url FROM urls`)
+}
+
+// Exchange implements store.Registry. With nothing to do it writes nothing.
+func (s *Store) Exchange(ctx context.Context, id store.NodeID, b store.Batch) (_ []store.Outcome, mail []store.Mail, err error) {
+	var batch pgx.Batch
+	var results []store.NodeID
+	if len(b.Orders) > 0 {
+		batch.Queue(`SELECT exchange($1, $2, $3, $4, $5, $6, $7, $8)`, id, b.Number,
+			column(b.Orders, func(o store.Order) int16 { return int16(o.Verb) }),
+			names(b.Orders, func(o store.Order) string { return o.Name.Kind }),
+			names(b.Orders, func(o store.Order) string { return o.Name.Key }),
+			column(b.Orders, func(o store.Order) int64 { return int64(o.To) }),
+			column(b.Orders, func(o store.Order) bool { return o.Eager }),
+			column(b.Orders, func(o store.Order) []byte { return o.Letter }),
+		).QueryRow(into(&results))
+	}
+	if len(b.Read) > 0 {
+		batch.Queue(`DELETE FROM mail WHERE node = $1 AND id = ANY ($2)`, id, b.Read)
+	}
+	batch.Queue(`SELECT id, sender, kind, key, letter FROM mail WHERE node = $1 ORDER BY id`, id).Query(intoAll(&mail, func(m *store.Mail) []any {
+		return []any{&m.ID, &m.From, text(&m.Name.Kind), text(&m.Name.Key), &m.Letter}
+	}))
+	if err := s.control(ctx, &batch); err != nil {
+		return nil, nil, err
+	}
+	return column(results, func(n store.NodeID) store.Outcome { return store.Outcome{Node: max(n, -n), Made: n < 0} }), mail, nil
+}
+
+// Orphans implements store.Registry.
+func (s *Store) Orphans(ctx context.Context, limit int) ([]store.Name, error) {
+	return readAll(ctx, s, nameFields, `SELECT kind, key FROM claims WHERE node IS NULL LIMIT $1`, limit)
+}
+
+// Claimed implements store.Registry.
+func (s *Store) Claimed(ctx context.Context) ([]store.Name, error) {
+	return readAll(ctx, s, nameFields, `SELECT kind, key FROM claims WHERE node IS NOT NULL AND kind <> ''`)
+}
+
+// NewPosts implements store.Registry. The mark is the oldest transaction that had not ended.
+func (s *Store) NewPosts(ctx context.Context, id store.NodeID, mark uint64) ([]store.News, uint64, error) {
+	next, err := readOne(ctx, s, scalar[uint64], `SELECT pg_snapshot_xmin(pg_current_snapshot())`)
+	if err != nil || mark == 0 {
+		return nil, max(mark, next), err
+	}
+	news, err := readAll(ctx, s, func(n *store.News) []any {
+		return []any{text(&n.To.Player), text(&n.To.World.Kind), text(&n.To.World.Key), &n.Seq}
+	}, `SELECT * FROM (SELECT to_player, to_kind, to_key, min(seq) FROM posts WHERE written_in >= $2 GROUP BY 1, 2, 3) AS p
+		WHERE coalesce((SELECT node = $1 FROM claims WHERE key = to_player || to_key AND kind = to_kind), to_player = '')`, id, mark)
+	if err != nil {
+		return nil, mark, err
+	}
+	return news, next, nil
+}
+
+// Contents implements store.Registry.
+func (s *Store) Contents(ctx context.Context, name store.WorldName, visit func(data []byte) error) error {
+	return each(ctx, s.readers, scalar[[]byte], visit, `SELECT data FROM blocks WHERE world = (SELECT id FROM worlds WHERE kind = $1 AND key = $2)
+		UNION ALL SELECT data FROM characters WHERE holder_kind <> '' AND holder_kind = $1 AND holder_key = $2`, []byte(name.Kind), []byte(name.Key))
+}

@@ -1,0 +1,140 @@
+// Package postgres is the store that several machines can share. Its tables are in the schema "orrery".
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/orrery/orrery/internal/storage/store"
+)
+
+const closeTime = 5 * time.Second
+
+// Mode is how a store is used.
+type Mode uint8
+
+// The modes.
+const (
+	Alone    Mode = iota // by one server, which keeps all other writers out
+	Together             // by a node of a cluster
+	ReadOnly             // whoever else uses it
+)
+
+// Store is a store.Store on PostgreSQL.
+type Store struct {
+	address
+	mode    Mode
+	readers *pgxpool.Pool
+	writer  *writer // nil if read-only
+
+	// In a cluster.
+	controls *pgxpool.Pool
+	node     atomic.Int64
+
+	closed  atomic.Bool
+	closing chan struct{}
+}
+
+var _ store.Store = (*Store)(nil)
+
+// Open connects to a database. Unless it is to be read only, the tables are made or brought up to date. No error holds
+// the password.
+func Open(ctx context.Context, url string, mode Mode) (*Store, error) {
+	address, err := parse(url)
+	if err != nil {
+		return nil, err
+	}
+	if mode != ReadOnly { // This is target_session_attrs=read-write. Reads need it too, since a standby lags.
+		address.config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	}
+	s := &Store{address: address, mode: mode, closing: make(chan struct{})}
+	s.readers, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), s.config)
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	if err := s.open(ctx); err != nil {
+		s.readers.Close()
+		return nil, s.explain(err)
+	}
+	return s, nil
+}
+
+func (s *Store) open(ctx context.Context) error {
+	if err := s.checkSessions(ctx); err != nil {
+		return fmt.Errorf("cannot connect: %w", err)
+	}
+	if s.mode == ReadOnly {
+		return s.checkFormat(ctx, oldestReadable)
+	}
+	w := newWriter(s)
+	if err := w.connect(ctx); err != nil {
+		return err
+	}
+	if err := s.migrate(ctx); err != nil {
+		w.disconnect()
+		return err
+	}
+	if s.mode == Together {
+		config := s.config.Copy()
+		config.MaxConns = controlCount
+		var err error
+		s.controls, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+		if err != nil {
+			w.disconnect()
+			return err
+		}
+	}
+	s.writer = w
+	w.start()
+	return nil
+}
+
+// Close implements store.Store. It does not wait longer than closeTime for a server that has gone silent.
+func (s *Store) Close() error {
+	if s.closed.Swap(true) {
+		return store.ErrClosed
+	}
+	close(s.closing)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		s.disconnect()
+	}()
+	select {
+	case <-done:
+	case <-time.After(closeTime):
+	}
+	return nil
+}
+
+func (s *Store) disconnect() {
+	if s.writer != nil {
+		s.writer.close()
+	}
+	if s.controls != nil {
+		s.controls.Close()
+	}
+	s.readers.Close()
+}
+
+// ended says why a call cannot go on, if it cannot.
+func (s *Store) ended(ctx context.Context) error {
+	if s.closed.Load() {
+		return store.ErrClosed
+	}
+	return ctx.Err()
+}
+
+// explain names the database in an error.
+func (s *Store) explain(err error) error {
+	if err == nil || errors.Is(err, store.ErrConflict) {
+		return err
+	}
+	return fmt.Errorf("%s: %w", s, err)
+}

@@ -1,0 +1,44 @@
+package sqlite
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/orrery/orrery/internal/storage/store"
+)
+
+func TestHeldCharactersAreFoundByTheirIndex(t *testing.T) {
+	s, err := Open(t.TempDir())
+	ok(t, err)
+	defer s.Close()
+	for _, query := range []string{selectHeld, selectHolders} {
+		steps, err := readAll(t.Context(), s, func(s *string) []any { return []any{new(int), new(int), new(int), s} },
+			"EXPLAIN QUERY PLAN "+query, "", "")
+		ok(t, err)
+		if len(steps) != 1 || !strings.Contains(steps[0], "characters_by_holder") {
+			t.Errorf("%s\n%s", query, steps)
+		}
+	}
+}
+
+func TestASaveByTheSameHolderWritesNoPageOfTheIndex(t *testing.T) {
+	s, err := Open(t.TempDir())
+	ok(t, err)
+	defer s.Close()
+	version := int64(0)
+	logged := func(holder store.WorldName) int64 {
+		before, err := sizeOf(logOf(s.path))
+		ok(t, err)
+		version++
+		ok(t, s.Commit(t.Context(), store.Change{Characters: []store.Character{{Player: "ann", Version: version, Holder: holder}}}))
+		after, err := sizeOf(logOf(s.path))
+		ok(t, err)
+		return after - before
+	}
+	var nobody, town = store.WorldName{}, store.WorldName{Kind: "town", Key: "0"}
+	logged(nobody)
+	logged(nobody)
+	if absent, moved, stayed := logged(nobody), logged(town), logged(town); stayed != absent || stayed >= moved {
+		t.Errorf("the log grew by %d bytes for an absent character, %d for a move and %d for a stay", absent, moved, stayed)
+	}
+}

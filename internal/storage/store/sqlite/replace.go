@@ -1,0 +1,86 @@
+package sqlite
+
+import (
+	"context"
+
+	"github.com/orrery/orrery/internal/storage/store"
+)
+
+// Replace implements store.Store. It borrows the writer's connection, so fill runs once, on the caller's goroutine.
+func (s *Store) Replace(ctx context.Context, overwrite bool, fill func(put store.Visitor) error) error {
+	// A commit whose caller gave up may still be in the queue, and must not land on the new contents.
+	if err := s.write(ctx, func(*conn) error { return nil }); err != nil {
+		return err
+	}
+	w := s.writer
+	if err := w.queue.Borrow(ctx); err != nil {
+		return err
+	}
+	defer w.queue.GiveBack()
+	defer w.trimLog()
+	return s.explainOwn(w.transact(func() error {
+		if err := w.conn.empty(overwrite); err != nil {
+			return err
+		}
+		return store.Fill(ctx, &filler{conn: w.conn}, fill)
+	}))
+}
+
+func (c *conn) empty(overwrite bool) error {
+	used, err := one(c, scalar[bool],
+		`SELECT EXISTS (SELECT 1 FROM worlds) OR EXISTS (SELECT 1 FROM characters)
+			OR EXISTS (SELECT 1 FROM links) OR EXISTS (SELECT 1 FROM bans) OR EXISTS (SELECT 1 FROM posts)`)
+	if err != nil {
+		return err
+	}
+	if used && !overwrite {
+		return store.ErrNotEmpty
+	}
+	for _, table := range []string{"blocks", "worlds", "characters", "links", "bans", "posts", "shapes"} {
+		if err := c.exec(`DELETE FROM ` + table); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// filler is a store.Filler.
+type filler struct {
+	conn *conn
+	last storedWorld // the one that HasWorld last found: rows mostly come a world at a time
+}
+
+func (f *filler) SetKey(key []byte) error {
+	return f.conn.exec(`INSERT INTO signing_key (id, secret) VALUES (1, $1)
+		ON CONFLICT (id) DO UPDATE SET secret = excluded.secret`, key)
+}
+
+func (f *filler) AddShape(s store.Shape) (bool, error) {
+	return f.conn.changed(`INSERT INTO shapes (number, text) VALUES ($1, $2) ON CONFLICT DO NOTHING`, s.Number, s.Text)
+}
+
+func (f *filler) AddWorld(w store.World) (bool, error) {
+	id, err := f.conn.addWorld(w)
+	return id != 0, err
+}
+
+func (f *filler) HasWorld(name store.WorldName) (_ bool, err error) {
+	if f.last.id == 0 || f.last.Name != name {
+		f.last, err = f.conn.world(name)
+	}
+	return f.last.id != 0 && err == nil, err
+}
+
+func (f *filler) AddRow(name store.WorldName, r store.Row) (bool, error) {
+	if _, err := f.HasWorld(name); err != nil {
+		return false, err
+	}
+	return f.conn.changed(`INSERT INTO blocks (world, home, block, data) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+		f.last.id, r.Home, r.Block, blob(r.Data))
+}
+
+func (f *filler) AddCharacter(c store.Character) (bool, error) { return f.conn.addCharacter(c) }
+
+func (f *filler) AddLink(l store.Link) (bool, error) { return f.conn.addLink(l) }
+
+func (f *filler) AddPost(p store.Post) (bool, error) { return f.conn.addPost(p) }

@@ -1,0 +1,142 @@
+// Package sqlite is the store of a single machine: one SQLite file in a folder that one server holds at a time.
+package sqlite
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync/atomic"
+
+	"github.com/gofrs/flock"
+
+	"github.com/orrery/orrery/internal/storage/store"
+)
+
+// FileName is the store's name in its folder.
+const FileName = "orrery.db"
+
+const (
+	lockName    = "orrery.lock"
+	readerCount = 4
+)
+
+// Store is a store.Store on SQLite.
+type Store struct {
+	path    string       // absolute
+	lock    *flock.Flock // nil if read-only
+	writer  *writer      // nil if read-only
+	readers chan *conn   // the idle ones
+
+	closed  atomic.Bool
+	closing chan struct{}
+	damaged atomic.Pointer[error] // the first damage met; from then on nothing is written
+}
+
+var _ store.Store = (*Store)(nil)
+
+// Open opens the store in dir, and makes it if there is none. It holds the folder until Close or the process's end.
+func Open(dir string) (*Store, error) {
+	s, err := newStore(dir)
+	if err != nil {
+		return nil, err
+	}
+	s.lock, err = lockFolder(filepath.Dir(s.path))
+	if err != nil {
+		return nil, err
+	}
+	if err := s.openForWriting(); err != nil {
+		return nil, errors.Join(s.explain(err), s.lock.Close())
+	}
+	return s, nil
+}
+
+// OpenReadOnly opens the store in dir for reading, whether or not a server holds it.
+func OpenReadOnly(dir string) (*Store, error) {
+	s, err := newStore(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := inspect(s.path, oldestReadable); errors.Is(err, errNoStore) {
+		return nil, fmt.Errorf("there is no store in %s; name the folder that holds %s", filepath.Dir(s.path), FileName)
+	} else if err != nil {
+		return nil, s.explain(err)
+	}
+	if err := s.connectReaders(); err != nil {
+		return nil, s.explain(err)
+	}
+	return s, nil
+}
+
+func newStore(dir string) (*Store, error) {
+	path, err := filepath.Abs(filepath.Join(dir, FileName))
+	return &Store{path: path, readers: make(chan *conn, readerCount), closing: make(chan struct{})}, err
+}
+
+func (s *Store) openForWriting() error {
+	if err := makeReady(s.path); err != nil {
+		return err
+	}
+	c, err := connectWriter(s.path)
+	if err != nil {
+		return err
+	}
+	if err := s.connectReaders(); err != nil {
+		return errors.Join(err, c.close())
+	}
+	s.writer = startWriter(s, c)
+	return nil
+}
+
+func (s *Store) connectReaders() error {
+	for opened := range readerCount {
+		c, err := connect(s.path, reading)
+		if err != nil {
+			return errors.Join(err, s.closeReaders(opened))
+		}
+		s.readers <- c
+	}
+	return nil
+}
+
+func (s *Store) closeReaders(count int) (err error) {
+	for range count {
+		err = errors.Join(err, (<-s.readers).close())
+	}
+	return err
+}
+
+// Close implements store.Store.
+func (s *Store) Close() error {
+	if s.closed.Swap(true) {
+		return store.ErrClosed
+	}
+	close(s.closing)
+	if s.writer == nil {
+		return s.explain(s.closeReaders(readerCount))
+	}
+	s.writer.queue.Wait()
+	// The writer moves the log into the file if it is the last to close, which a damaged file must be spared.
+	if s.damaged.Load() != nil {
+		return s.explain(errors.Join(s.writer.conn.close(), s.closeReaders(readerCount), s.lock.Close()))
+	}
+	s.writer.scrubber.finish()
+	return s.explain(errors.Join(s.closeReaders(readerCount), s.writer.conn.close(), s.lock.Close()))
+}
+
+// ended says why a call cannot go on, if it cannot.
+func (s *Store) ended(ctx context.Context) error {
+	if s.closed.Load() {
+		return store.ErrClosed
+	}
+	return ctx.Err()
+}
+
+// unwritable says why a write cannot begin, if it cannot.
+func (s *Store) unwritable(ctx context.Context) error {
+	if s.writer == nil {
+		return cmp.Or(s.ended(ctx), fmt.Errorf("%s is open for reading only", s.path))
+	}
+	return s.ended(ctx)
+}

@@ -1,0 +1,67 @@
+package storetest
+
+import "github.com/orrery/orrery/internal/storage/store"
+
+var characterTests = []func(subject){
+	characterComesBackAsLastWritten, staleCharacterUndoesTheWholeChange, erasingTakesTheCharacterAndItsPosts,
+	heldFollowsACharacterFromWorldToWorld,
+}
+
+func (s subject) character(player string) store.Character {
+	return must(s.Character(s.t.Context(), player))
+}
+
+func characterComesBackAsLastWritten(s subject) {
+	s.equal(s.character("ann"), store.Character{Player: "ann"})
+	s.commit(write(character("ann", 1)))
+	s.equal(s.character("ann"), character("ann", 1))
+	released := store.Character{Player: "ann", Version: 2}
+	s.commit(write(released))
+	s.equal(s.character("ann"), released)
+}
+
+func staleCharacterUndoesTheWholeChange(s subject) {
+	s.populate()
+	s.commit(write(character("ann", 2)))
+	for _, stale := range []store.Character{
+		character("ann", 0), character("ann", 1), character("ann", 2), character("ann", 4),
+		character("nobody", 0), character("nobody", 2), character("newcomer", 1),
+	} {
+		change := withEverything(save(town, 2, row(0, 0, "x")))
+		change.Characters = append(change.Characters, stale)
+		s.changesNothing(change, store.ErrConflict)
+	}
+}
+
+func erasingTakesTheCharacterAndItsPosts(s subject) {
+	ann, bob := store.Address{Player: "ann"}, store.Address{Player: "bob"}
+	s.commit(
+		write(character("ann", 1), character("bob", 1)),
+		send(post("1", ann), post("2", bob), post("3", store.Address{World: town}), post("4", store.Address{})),
+		store.Change{Erase: []string{"ann", "nobody", ""}},
+	)
+	s.equal(s.character("ann"), store.Character{Player: "ann"})
+	s.equal(s.ids(ann, 0, 9), []string{})
+	s.equal(len(s.contents()), 4)
+	s.changesNothing(write(character("ann", 2)), store.ErrConflict)
+	s.commit(write(character("ann", 1)))
+}
+
+func heldFollowsACharacterFromWorldToWorld(s subject) {
+	ctx, annex := s.t.Context(), store.WorldName{Kind: "town", Key: "1"}
+	in := func(holder store.WorldName, player string, version int64) store.Character {
+		ch := character(player, version)
+		ch.Holder = holder
+		return ch
+	}
+	s.commit(write(in(town, "bob", 1), in(annex, "cy", 1), in(town, "ann", 1), in(store.WorldName{}, "dee", 1)))
+	s.commit(write(in(town, "bob", 2)))
+	s.equal(must(s.Held(ctx, town)), []store.Character{in(town, "ann", 1), in(town, "bob", 2)})
+	s.equal(must(s.Held(ctx, store.WorldName{})), []store.Character{})
+	s.equal(must(s.Holders(ctx)), []store.WorldName{town, annex})
+
+	s.commit(write(in(annex, "ann", 2), in(store.WorldName{}, "bob", 3), in(cave, "dee", 2)), store.Change{Erase: []string{"cy"}})
+	s.equal(must(s.Held(ctx, town)), []store.Character{})
+	s.equal(must(s.Held(ctx, annex)), []store.Character{in(annex, "ann", 2)})
+	s.equal(must(s.Holders(ctx)), []store.WorldName{cave, annex})
+}

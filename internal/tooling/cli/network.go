@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+
+	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/internal/net/linksim"
+)
+
+const udpOff = "off"
+
+// LinkFlag is the flag with which serve simulates a network.
+type LinkFlag struct {
+	Link *linksim.Link `help:"Simulate a network: a round trip and the loss each way, as in 150ms,5%, or with jitter 150ms,20ms,5%." placeholder:"150ms,5%"`
+}
+
+// UDPFlag says where serve takes WebTransport.
+type UDPFlag struct {
+	UDP string `name:"udp" help:"Address for WebTransport, or off for WebSocket alone. The default is that of --addr." placeholder:"ADDR"`
+}
+
+// serveUDP goes without WebTransport if the page's own port cannot be had, but not if an address was asked for.
+func (f UDPFlag) serveUDP(ctx context.Context, game Server, page net.Addr, link *linksim.Link, secure *tls.Config, log *slog.Logger) error {
+	if link != nil {
+		log.Warn("simulating a bad network for every client", "link", link.String())
+	}
+	address := f.UDP
+	switch address {
+	case udpOff:
+		return nil
+	case "":
+		address = page.String()
+	}
+	// QUIC would complain of the kernel's default buffers, outside the log, at each start on most machines.
+	_ = os.Setenv("QUIC_GO_DISABLE_RECEIVE_BUFFER_WARNING", "true")
+	socket, err := new(net.ListenConfig).ListenPacket(ctx, "udp", address)
+	if err == nil {
+		socket = link.Packets(socket)
+		err = game.ServeWebTransport(socket, secure)
+		if err != nil {
+			err = errors.Join(err, socket.Close())
+		}
+	}
+	if err != nil && f.UDP != "" {
+		return fmt.Errorf("%w; --udp takes a host and a port, as in :7778, or %s", err, udpOff)
+	} else if err != nil {
+		log.Warn("serving WebSocket alone, since WebTransport cannot listen; choose another address with --udp", "error", err)
+	}
+	return nil
+}
+
+// devOrigins are those of the page of orrery dev, which is on another port than WebTransport.
+func devOrigins(address string) (origins []string) {
+	if page, err := url.Parse(address); err == nil && page.Port() != "" {
+		for _, host := range []string{"localhost", "127.0.0.1", "::1"} {
+			origins = append(origins, page.Scheme+"://"+net.JoinHostPort(host, page.Port()))
+		}
+	}
+	return origins
+}
+
+// simulate puts a client's sockets behind the link, if there is one.
+func simulate(link *linksim.Link, options client.Options) client.Options {
+	if link != nil {
+		options.HTTPClient = &http.Client{Transport: &http.Transport{DialContext: link.DialContext}}
+		options.ListenUDP = func() (net.PacketConn, error) {
+			socket, err := net.ListenUDP("udp", nil)
+			if err != nil {
+				return nil, err
+			}
+			return link.Packets(socket), nil
+		}
+	}
+	return options
+}

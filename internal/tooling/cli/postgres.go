@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/postgres"
+	"github.com/orrery/orrery/internal/storage/store/sqlite"
+)
+
+// PostgresFlag takes the place of DataFlag, if it is set.
+type PostgresFlag struct {
+	Postgres string `help:"PostgreSQL database to use in place of the data folder, as postgres://USER:PASSWORD@HOST/DATABASE." placeholder:"URL"`
+}
+
+// AfterApply lets a --data on the command line win over a database that only a variable or the program names.
+func (f *PostgresFlag) AfterApply(line *kong.Context) error {
+	typed := func(name string) bool {
+		return slices.ContainsFunc(line.Path, func(step *kong.Path) bool { return step.Flag != nil && step.Flag.Name == name })
+	}
+	if !typed("data") {
+		return nil
+	}
+	if typed("postgres") && f.Postgres != "" {
+		return errors.New("--data and --postgres name two stores; give one")
+	}
+	f.Postgres = ""
+	return nil
+}
+
+// openToRead opens the database, or else the store in dir. It also says what to call it.
+func (f PostgresFlag) openToRead(ctx context.Context, dir string) (saves store.Store, name string, err error) {
+	if f.Postgres == "" {
+		saves, err = sqlite.OpenReadOnly(dir)
+		return saves, dir, err
+	}
+	database, err := postgres.Open(ctx, f.Postgres, postgres.ReadOnly)
+	if err != nil {
+		return nil, "", err
+	}
+	return database, database.String(), nil
+}
+
+// change runs change on the database, or else on the store in dir, with every server kept out.
+func (f PostgresFlag) change(ctx context.Context, dir string, change func(store.Store) error) (name string, err error) {
+	if f.Postgres == "" {
+		return dir, changeStore(ctx, dir, change)
+	}
+	database, err := postgres.Open(ctx, f.Postgres, postgres.Alone)
+	if err != nil {
+		return "", err
+	}
+	return database.String(), errors.Join(change(database), database.Close())
+}

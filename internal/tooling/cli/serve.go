@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"time"
+
+	"github.com/orrery/orrery/internal/ops/console"
+	"github.com/orrery/orrery/internal/tooling/command"
+)
+
+const shutdownTime = 20 * time.Second
+
+type serveCommand struct {
+	Addr    string `help:"Address to listen on. Use :7777 to be reached from other machines." default:"127.0.0.1:7777"`
+	TLSCert string `name:"tls-cert" help:"PEM file of a certificate, to serve HTTPS with. Without it, use a proxy for that." placeholder:"FILE" and:"tls"`
+	TLSKey  string `name:"tls-key" help:"PEM file of its private key." placeholder:"FILE" and:"tls"`
+	UDPFlag
+	LinkFlag
+	ServeFlags
+	logFlags
+	Check bool `help:"Check the declarations, the page, the certificate and that the saves fit, and exit. A server may be running." env:"-"`
+	DevFlags
+}
+
+// Validate refuses an empty address, such as a blank ORRERY_ADDR, which would listen on every interface.
+func (c *serveCommand) Validate() error {
+	if c.Addr == "" {
+		return errors.New("--addr is empty; it takes a host and a port, as in 127.0.0.1:7777")
+	}
+	return c.DataFlag.Validate()
+}
+
+func (c *serveCommand) Run(ctx context.Context, p *Program) error {
+	log := c.logger(p)
+	madeToken := c.settleToken(p)
+	if err := console.CheckToken(c.AdminToken); err != nil {
+		return err
+	}
+	if c.Check {
+		return c.check(ctx, p)
+	}
+	command.OutlastOutput() // Ctrl-C also ends whatever reads the log, before the last saves.
+	secure, err := c.tlsConfig(log)
+	if err != nil {
+		return err
+	}
+	listener, err := command.Listen(ctx, c.Addr)
+	if err != nil {
+		return err
+	}
+	c.Origin = append(c.Origin, devOrigins(c.DevURL)...)
+	game, err := p.NewServer(c.ServeFlags, log)
+	if err != nil {
+		return errors.Join(err, listener.Close())
+	}
+	if err := c.serveUDP(ctx, game, listener.Addr(), c.Link, secure, log); err != nil {
+		return errors.Join(err, game.Shutdown(ctx), listener.Close())
+	}
+	listener = c.Link.Listener(listener)
+	web := newWebServer(game, log)
+	scheme := "http"
+	if secure != nil {
+		scheme, listener = "https", tls.NewListener(listener, secure)
+	}
+	url := command.URL(scheme, listener)
+	log.Info("serving", "game", p.Game.Name, "url", cmp.Or(c.DevURL, url))
+	c.showConsole(p, madeToken, cmp.Or(c.DevURL, url), log)
+	ctx = c.supervise(ctx, p.Stdin, url)
+	served := make(chan error, 1)
+	go func() { served <- web.Serve(listener) }()
+	select {
+	case err = <-served:
+	case <-ctx.Done():
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTime)
+	defer cancel()
+	return errors.Join(err, game.Shutdown(ctx), web.Close())
+}

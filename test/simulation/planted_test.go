@@ -1,0 +1,71 @@
+package simulation_test
+
+import (
+	"flag"
+	"strings"
+	"testing"
+
+	"github.com/orrery/orrery/test/simulation/clockwork"
+)
+
+var plant = flag.Bool("plant", false, "plant bugs in the engine, one at a time, and see each caught")
+
+// bugs are made to the text that the compiler sees, and never to the files.
+var bugs = map[string]clockwork.Patch{
+	"a view keeps what was in a sector that it has left": {
+		Files: "../../internal/net/replicate/viewer.go", Old: "ch.differs || fresh {", New: "ch.differs {",
+	},
+	"a session forgets after a crash which commands were saved": {
+		Files: "../../internal/server/players/session.go", Old: "s.lastCommand = standing.LastCommand;", New: "s.lastCommand = standing.LastCommand / 2;",
+	},
+	"a post that is being saved is handed out again": {
+		Files: "../../internal/storage/repository/posts.go", Old: "w.offered[seat][id] || ", New: "",
+	},
+	"a replay leaves out that a client went silent": {
+		Files: "../../internal/storage/recording/inbox.go", Old: "unpacked.Value != nil || a.Verb == tick.Release", New: "unpacked.Value != nil",
+	},
+	"a durable command is answered before its save": {
+		Files: "../../internal/engine/world/commands.go", Old: "d.durable() && l != nil", New: "d.durable() && l != nil && !l.last.inFlight",
+	},
+	"undo forgets the posts that were to be stored": {
+		Files: "../../internal/engine/world/undo.go", Old: "truncate(&l.next.Posts, s.storedPosts)", New: "",
+	},
+	"a return does not take the old post": {
+		Files: "../../internal/storage/repository/returns.go", Old: "a.store.Redirect(ctx, old.ID, a.encodePost(post))",
+		New: "a.store.Commit(ctx, store.Change{Posts: []store.Post{a.encodePost(post)}})",
+	},
+	"a retry leaves its event in quarantine": {
+		Files: "../../internal/engine/world/release.go", Old: "_ = w.drop(t)\n\tfor _, h", New: "for _, h",
+	},
+	"a panic in a handler is not contained": {
+		Files: "../../internal/engine/world/calls.go", Old: "if w.table.Halted() {", New: "if w.table.Halted() || w.running.strict {",
+	},
+	"a stuck call is not blocked": {
+		Files: "../../internal/server/node/suspects.go", Old: "len(s.stuck) < maxSuspects", New: "len(s.stuck) < 0",
+	},
+	"a world opens with players whose seats another node has": {
+		Files: "../../internal/server/node/placing.go", Old: "return !r.term.claims.HasHad(cluster.Seat(player), r.mark)", New: "return false",
+	},
+	"a save whose answer was lost is taken for another's": {
+		Files: "../../internal/storage/store/rules.go", Old: "stored.Serial > 0 && c.Serial == stored.Serial", New: "stored.Serial == 1 && c.Serial == stored.Serial",
+	},
+}
+
+func TestPlantedBugsAreCaught(t *testing.T) {
+	if !*plant {
+		t.Skip("this builds the engine once for each bug; ask for it with -plant")
+	}
+	for name, bug := range bugs {
+		t.Run(name, func(t *testing.T) {
+			program := build(t, bug)
+			for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+				if o := play(t.Context(), program, seed); o.Check != "" {
+					headline, _, _ := strings.Cut(o.Failure, "\n")
+					t.Logf("seed %d fails the check of %s: %s", seed, o.Check, headline)
+					return
+				}
+			}
+			t.Errorf("%d seeds did not catch it", *seeds)
+		})
+	}
+}
