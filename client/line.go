@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/orrery/orrery/internal/engine/warm"
 	"github.com/orrery/orrery/internal/net/dial"
 )
 
@@ -173,16 +172,11 @@ func (c *Client) collect(l *line, empty [][]byte, idle bool) (batch [][]byte) {
 func (c *Client) read(l *line) error {
 	go l.watch(c.silence)
 	var message bytes.Buffer
-	for state := c.replica; ; {
+	for {
 		message.Reset()
-		room := message.AvailableBuffer()
 		var err error
 		l.body, err = l.socket.Next()
 		if err == nil {
-			warm.Fetch(l)
-			warm.Fetch(c)
-			warm.Fetch(state)
-			warm.FetchSlice(room[:min(cap(room), 1)])
 			_, err = message.ReadFrom(l)
 		}
 		if err != nil {

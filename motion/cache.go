@@ -4,7 +4,7 @@ import (
 	"reflect"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
-	"github.com/orrery/orrery/internal/engine/warm"
+	"github.com/orrery/orrery/internal/engine/prefetch"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/sim"
 )
@@ -66,15 +66,15 @@ func newCache(w *world.World) *cache {
 func (c *cache) Settle() { c.history.note(&c.bodies, c.bodies.settle()) }
 
 // List adds what Steer, Move and Settle touch when there are no bodies, which take far longer than any wait for memory.
-func (c *cache) List(l *warm.List) {
-	warm.Add(l, &c.columns)
-	warm.Add(l, &c.moving)
-	warm.Add(l, &c.bodies.watch)
-	warm.Add(l, &c.bodies.stale)
-	warm.Add(l, &c.bodies.travelled)
-	warm.Add(l, &c.history.depth)
-	warm.Add(l, &c.history.held)
-	warm.Add(l, &c.events)
+func (c *cache) List(l *prefetch.List) {
+	prefetch.Add(l, &c.columns)
+	prefetch.Add(l, &c.moving)
+	prefetch.Add(l, &c.bodies.watch)
+	prefetch.Add(l, &c.bodies.stale)
+	prefetch.Add(l, &c.bodies.travelled)
+	prefetch.Add(l, &c.history.depth)
+	prefetch.Add(l, &c.history.held)
+	prefetch.Add(l, &c.events)
 	for _, column := range [...]*ecs.Column{c.body.Column, c.wall.Column, c.sensor.Column, c.touching.Column} {
 		column.List(l)
 	}

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/prefetch"
 	"github.com/orrery/orrery/internal/engine/schema"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/warm"
 )
 
 // maxReused is the most changes in a frame whose memory is kept.
@@ -112,12 +112,12 @@ func (b *Builder) Build(now uint64, exposureOf func(ecs.Slot) Exposure) *tick.Fr
 // fetchStale asks for what show will read, and the scan has not.
 func (b *Builder) fetchStale() {
 	for slot := range b.Stale.All() {
-		warm.Fetch(&b.shown[slot])
+		prefetch.Fetch(&b.shown[slot])
 	}
 	for i, l := range b.lookouts {
 		if s := &b.shadows[i]; l.used && !l.moving {
 			for slot := range b.Stale.Common(&s.held) {
-				warm.FetchSlice(s.states.of(slot, len(s.Leaves)))
+				prefetch.FetchSlice(s.states.of(slot, len(s.Leaves)))
 			}
 		}
 	}
@@ -197,16 +197,21 @@ func (b *Builder) pack(slot ecs.Slot, shared, ownerOnly bool) tick.Packing {
 }
 
 // List adds what Build is likely to touch.
-func (b *Builder) List(l *warm.List) {
-	warm.Add(l, b)
-	warm.AddSlice(l, b.lookouts)
+func (b *Builder) List(l *prefetch.List) {
+	prefetch.Add(l, b)
+	if f := b.frame; f != nil {
+		prefetch.Add(l, f)
+		prefetch.AddSlice(l, f.Changes[:min(cap(f.Changes), 8)])
+		prefetch.AddSlice(l, f.Packed[:min(cap(f.Packed), 256)])
+	}
+	prefetch.AddSlice(l, b.lookouts)
 	for i, lookout := range b.lookouts {
 		lookout.watch.List(l)
 		if s := &b.shadows[i]; lookout.used {
-			warm.Add(l, s)
-			warm.AddSlice(l, s.states)
+			prefetch.Add(l, s)
+			prefetch.AddSlice(l, s.states)
 			if lookout.moving {
-				warm.AddSlice(l, s.states[0][:min(len(s.states[0]), len(b.shown)*len(s.Leaves))])
+				prefetch.AddSlice(l, s.states[0][:min(len(s.states[0]), len(b.shown)*len(s.Leaves))])
 			}
 		}
 	}

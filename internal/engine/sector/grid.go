@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/prefetch"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/warm"
 	"github.com/orrery/orrery/space"
 )
 
@@ -50,9 +50,9 @@ func (g *Grid) SetPlayer(slot ecs.Slot, is bool) {
 func (g *Grid) IsPlayer(slot ecs.Slot) bool { return g.isPlayer.Has(slot) }
 
 // List adds what a tick touches, unless it settles the grid.
-func (g *Grid) List(l *warm.List) {
-	warm.Add(l, &g.Crossed)
-	warm.Add(l, &g.isPlayer)
+func (g *Grid) List(l *prefetch.List) {
+	prefetch.Add(l, &g.Crossed)
+	prefetch.Add(l, &g.isPlayer)
 }
 
 // Refresh catches up in the middle of a tick.

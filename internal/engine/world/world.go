@@ -8,6 +8,7 @@ import (
 
 	"github.com/orrery/orrery/internal/engine/ecs"
 	"github.com/orrery/orrery/internal/engine/frame"
+	"github.com/orrery/orrery/internal/engine/prefetch"
 	"github.com/orrery/orrery/internal/engine/sector"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
@@ -30,6 +31,8 @@ type Config struct {
 
 // World is one running world. One goroutine at a time owns it. Its fields are hidden, since sim.World shares them.
 type World struct {
+	hot prefetch.List // The memory that its ticks usually touch.
+
 	rules    *Rules
 	config   Config
 	nameHash uint64

@@ -10,8 +10,6 @@ import (
 
 	"github.com/gobwas/ws"
 	"github.com/gobwas/ws/wsutil"
-
-	"github.com/orrery/orrery/internal/engine/warm"
 )
 
 const maxMessage = 256 << 20 // bytes
@@ -41,7 +39,6 @@ func (s *webSocket) Next() (io.Reader, error) {
 		if _, err := s.input.Peek(1); err != nil {
 			return nil, err
 		}
-		warm.Fetch(s)
 		header, err := s.reader.NextFrame()
 		if err == nil && header.OpCode.IsControl() {
 			err = s.control(header, &s.reader)

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/orrery/orrery/internal/engine/prefetch"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/warm"
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
@@ -125,18 +125,18 @@ func (cs *cells) apply(changes []tick.Change) {
 	for i := range changes {
 		c := cs.get(changes[i].Cell)
 		cs.found = append(cs.found, c)
-		warm.Fetch(c)
+		prefetch.Fetch(c)
 	}
 	for i, c := range cs.found {
 		change := &changes[i]
 		c.pending = append(c.pending, tick.Record{ID: change.ID, Parts: tick.Parts(change.Parts), Origin: change.Origin})
 		if !c.touched {
 			c.touched, cs.touched = true, append(cs.touched, c)
-			warm.FetchAs[smallSnapshot](cs.heads[c.number].newest)
+			prefetch.FetchAs[smallSnapshot](cs.heads[c.number].newest)
 		}
 	}
 	for _, c := range cs.touched {
-		warm.FetchSlice(cs.heads[c.number].newest.list())
+		prefetch.FetchSlice(cs.heads[c.number].newest.list())
 	}
 	for _, c := range cs.touched {
 		// A large cell that nobody sees is not copied for every small change.
@@ -155,7 +155,7 @@ func (cs *cells) watch(key tick.Cell) (number uint32) {
 	c := cs.get(key)
 	c.viewers++
 	cs.merge(c)
-	warm.FetchAs[smallSnapshot](cs.heads[c.number].newest)
+	prefetch.FetchAs[smallSnapshot](cs.heads[c.number].newest)
 	return c.number
 }
 
@@ -183,7 +183,7 @@ func (cs *cells) merge(c *cell) {
 		at, found := old.Find(record.ID)
 		records, old = append(records, old[:at]...), old[at:]
 		if found {
-			warm.FetchString(string(old[0].Parts)) // it is about to be coded against
+			prefetch.FetchString(string(old[0].Parts)) // it is about to be coded against
 			old = old[1:]
 		}
 		if record.Parts != "" {

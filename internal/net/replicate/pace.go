@@ -3,8 +3,6 @@ package replicate
 import (
 	"slices"
 	"time"
-
-	"github.com/orrery/orrery/internal/engine/warm"
 )
 
 const (
@@ -130,6 +128,3 @@ func (p *Pace) adjust(queue time.Duration, sentAt, now time.Time) {
 		p.halved, p.calm = p.halved-1, now
 	}
 }
-
-// List adds the frames in flight, of which there are seldom more than this before an acknowledgement.
-func (p *Pace) List(l *warm.List) { warm.AddSlice(l, p.flight[:min(cap(p.flight), 4)]) }

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/prefetch"
 	"github.com/orrery/orrery/internal/engine/schema"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/warm"
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
-// Client is the far end of a seat. None of its methods may block. It may be a warm.Lister.
+// Client is the far end of a seat. None of its methods may block.
 type Client interface {
 	// Ready reports whether the client can take this frame; if not, it gets a later one instead. When the epoch changes,
 	// the client's view is empty. acked is the tick of a frame that it has said that it has.
@@ -36,6 +36,8 @@ type Offer struct {
 
 // Stream holds the newest frame of one world, and its viewers. One goroutine owns it.
 type Stream struct {
+	hot prefetch.List // The memory that it usually touches.
+
 	manifest *schema.Manifest
 	layout   wire.Layout
 	clientOf func(tick.Seat) Client
@@ -62,6 +64,7 @@ func NewStream(manifest *schema.Manifest, codec *wire.Codec, side int, clientOf 
 
 // Apply takes the world's next tick.
 func (s *Stream) Apply(out *tick.Out) {
+	s.prefetch()
 	s.chunks.begin(out.Tick, s.cells.heads)
 	s.quiet = out.Quiet || out.Closed
 	s.cells.apply(out.Frame.Changes)
@@ -94,7 +97,7 @@ func (s *Stream) Apply(out *tick.Out) {
 func (s *Stream) Flush(now time.Time) {
 	offer := Offer{s.chunks.tick, now, s.quiet}
 	for i, v := range s.viewers {
-		s.fetchAfter(i)
+		s.prefetchAfter(i)
 		epoch, acked, ready := v.client.Ready(offer)
 		if epoch != v.epoch {
 			v.startOver(epoch)
@@ -103,47 +106,7 @@ func (s *Stream) Flush(now time.Time) {
 		if ready {
 			s.update(v)
 		}
-		if v.memory.Renew() {
-			v.List(&v.memory)
-		}
 	}
-}
-
-// fetchAfter asks for the memory of the next few viewers, a step further for each, so that it arrives while the kernel
-// sends this one's frame.
-func (s *Stream) fetchAfter(i int) {
-	switch next := s.viewers[i+1:]; {
-	case len(next) > 2:
-		warm.Fetch(next[2])
-		fallthrough
-	case len(next) > 1:
-		next[1].memory.FetchItself()
-		fallthrough
-	case len(next) > 0:
-		next[0].memory.Fetch()
-	}
-}
-
-// List adds what Apply and the start of Flush are likely to touch.
-func (s *Stream) List(l *warm.List) {
-	warm.Add(l, s)
-	warm.AddSlice(l, s.viewers)
-	for i, v := range s.viewers[:min(len(s.viewers), 3)] {
-		warm.Add(l, v)
-		l.AddList(&v.memory)
-		if i == 0 {
-			v.List(l)
-		}
-	}
-	warm.AddSlice(l, s.stale[:cap(s.stale)])
-	warm.AddSlice(l, s.cells.heads)
-	warm.Add(l, s.cells.global)
-	warm.AddRoom(l, s.cells.global.pending)
-	warm.AddRoom(l, s.cells.found)
-	warm.AddRoom(l, s.cells.touched)
-	warm.AddRoom(l, s.chunks.coded)
-	s.chunks.bits.List(l)
-	s.frame.List(l)
 }
 
 // queue codes a message once, for all who get it.

@@ -4,13 +4,11 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/warm"
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
 // viewer is a seat's view: what it should hold, and its baseline, which is the newest frame that it is sure to have.
 type viewer struct {
-	memory warm.List
 	client Client
 	epoch  uint64
 	tick   uint64      // of the baseline
@@ -134,13 +132,6 @@ func (s *Stream) addChunk(v *viewer, slot int) {
 			cs.scale.add(ch.span, cs.tallies[i])
 		}
 	}
-}
-
-// List adds what sending the viewer a frame is likely to touch.
-func (v *viewer) List(l *warm.List) {
-	warm.AddSlice(l, v.cells)
-	warm.AddSlice(l, v.sent)
-	l.Ask(v.client)
 }
 
 // remember notes what the client will hold if the newest frame arrives.

@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"github.com/gobwas/ws"
-
-	"github.com/orrery/orrery/internal/engine/warm"
 )
 
 // pump moves a conn's bytes. No method blocks, and all but start are called with the conn's lock held and never after cut.
@@ -20,8 +18,6 @@ type pump interface {
 	wake()
 	// cut makes the pump release the socket and finish.
 	cut()
-	// listOwn adds the memory that offer and wake touch, beside the conn's.
-	listOwn(l *warm.List)
 }
 
 // conn is the part of a connection that does not depend on its pump. It ends when both directions are done, or is cut

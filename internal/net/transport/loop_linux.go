@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/orrery/orrery/internal/engine/warm"
 )
 
 const (
@@ -68,9 +66,6 @@ func (l *loop) run() {
 			if p == nil { // it is quit
 				return
 			}
-			if i+1 < len(sockets) && sockets[i+1] != nil {
-				sockets[i+1].memory.FetchItself()
-			}
 			p.serve(ready[i].Events, buf, now)
 		}
 		clear(sockets)
@@ -96,7 +91,6 @@ func (l *loop) find(sockets []*polled, events []unix.EpollEvent) []*polled {
 		if int(event.Fd) != l.quit {
 			p = l.sockets[event.Fd]
 		}
-		warm.Fetch(p)
 		sockets = append(sockets, p)
 	}
 	return sockets

@@ -7,8 +7,6 @@ import (
 
 	"github.com/gobwas/ws"
 	"golang.org/x/sys/unix"
-
-	"github.com/orrery/orrery/internal/engine/warm"
 )
 
 const (
@@ -30,7 +28,6 @@ type polled struct {
 	eof      bool   // an EOF is always readable, so it must not be watched for again
 	paused   bool   // the client is over its rate, and is not read for now
 
-	memory warm.List // the loop's
 }
 
 func (p *polled) start() {
@@ -44,8 +41,6 @@ func (p *polled) start() {
 		p.release()
 	}
 }
-
-func (p *polled) listOwn(l *warm.List) { warm.Add(l, p) }
 
 // offer leaves errors to flush, which meets them again.
 func (p *polled) offer(op ws.OpCode, payload []byte) (n int) {
@@ -115,10 +110,6 @@ func (p *polled) serve(events uint32, buf []byte, now time.Time) {
 }
 
 func (p *polled) read(buf []byte, now time.Time) (eof bool) {
-	if p.memory.Renew() {
-		p.listReading(&p.memory)
-	}
-	p.memory.Fetch() // it arrives during the system call
 	n, errno := rawReceive(p.fd, buf)
 	switch {
 	case n > 0:

@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"github.com/gobwas/ws"
-
-	"github.com/orrery/orrery/internal/engine/warm"
 )
 
 const (
@@ -41,8 +39,6 @@ func (p *portable) start() {
 		p.finish()
 	}()
 }
-
-func (p *portable) listOwn(l *warm.List) { warm.Add(l, p) }
 
 // offer takes nothing, because any write to a net.Conn may block.
 func (p *portable) offer(ws.OpCode, []byte) int { return 0 }

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"math/bits"
 
+	"github.com/orrery/orrery/internal/engine/prefetch"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/warm"
 )
 
 // Bits is a string of bits being written, lowest first.
@@ -28,7 +28,7 @@ func (s Span) Len() int { return s.count }
 func (b *Bits) Reset() { b.words, b.count = b.words[:0], 0 }
 
 // List adds the memory that the next bits will go to.
-func (b *Bits) List(l *warm.List) { warm.AddRoom(l, b.words) }
+func (b *Bits) List(l *prefetch.List) { prefetch.AddRoom(l, b.words) }
 
 // put writes the n bits of v, which has no higher ones. n is from 1 to 64.
 func (b *Bits) put(v uint64, n int) {

@@ -1,6 +1,6 @@
 package wire
 
-import "github.com/orrery/orrery/internal/engine/warm"
+import "github.com/orrery/orrery/internal/engine/prefetch"
 
 // The first byte of the server's binary messages. All but a piece go on the stream, and are counted.
 //
@@ -71,9 +71,9 @@ func (f *Frame) Reset(head Head) {
 }
 
 // List adds the memory that the next frame will go to.
-func (f *Frame) List(l *warm.List) {
+func (f *Frame) List(l *prefetch.List) {
 	f.bits.List(l)
-	warm.AddRoom(l, f.packet)
+	prefetch.AddRoom(l, f.packet)
 }
 
 // Add copies a chunk from the bits it was written to. Slots come in ascending order.

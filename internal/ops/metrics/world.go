@@ -4,8 +4,6 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
-
-	"github.com/orrery/orrery/internal/engine/warm"
 )
 
 // World counts for one world. Whoever runs that world owns it, and anyone may call Recent.
@@ -105,10 +103,4 @@ func (w *World) Totals() Totals {
 // Recent is about the last second in which the world ticked.
 func (w *World) Recent() (mean, worst time.Duration, entities int) {
 	return time.Duration(w.mean.Load()), time.Duration(w.worst.Load()), int(w.entities.Load())
-}
-
-// List adds what a tick touches.
-func (w *World) List(l *warm.List) {
-	warm.Add(l, w)
-	warm.AddSlice(l, w.totals.Spent)
 }

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/orrery/orrery/internal/engine/warm"
+	"github.com/orrery/orrery/internal/engine/prefetch"
 )
 
 const (
@@ -177,7 +177,7 @@ func (c *Crew) take(shift uint64, now time.Duration) *Runner {
 			b.booked, b.visited, c.taken = false, true, now
 			c.arm()
 			if c.agenda.due(now) {
-				warm.Fetch(c.agenda[0].runner)
+				prefetch.Fetch(c.agenda[0].runner)
 			}
 			return v.runner
 		}

@@ -5,14 +5,12 @@ import (
 	"sync/atomic"
 
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/warm"
 )
 
 // maxUnread is how many ticks a world may be ahead of its follower. Past that it skips its turn.
 const maxUnread = 32
 
 // Follower takes what a world's ticks hand over. One goroutine at a time calls it, perhaps while a later tick runs.
-// It may be a warm.Lister.
 type Follower interface {
 	// Apply gets every tick, in order, and keeps neither out itself nor anything of its frame.
 	Apply(out *tick.Out)
@@ -30,9 +28,8 @@ type tray struct {
 	count    atomic.Int32             // len(unread)
 	spare    atomic.Pointer[tick.Out] // one that the follower has done with
 
-	// These go with the follower.
-	read   []*tick.Out
-	memory warm.List
+	// This goes with the follower.
+	read []*tick.Out
 }
 
 func (t *tray) open(follower Follower) {
@@ -101,26 +98,11 @@ func (r *Runner) end(follower Follower, failure error) {
 }
 
 func (t *tray) feed(follower Follower) (closed bool) {
-	t.memory.Load()
 	for i, out := range t.read {
 		follower.Apply(out)
 		closed, *out, t.read[i] = out.Closed, tick.Out{Frame: out.Frame}, nil
 		t.spare.Store(out)
 	}
 	follower.Flush()
-	if t.memory.Renew() {
-		t.memory.Ask(follower)
-	}
 	return closed
-}
-
-// list is for the tick's list. It leaves out what goes with the follower while somebody has that.
-func (t *tray) list(l *warm.List) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	warm.AddRoom(l, t.unread)
-	if t.follower != nil {
-		warm.AddSlice(l, t.read)
-		l.AddList(&t.memory)
-	}
 }

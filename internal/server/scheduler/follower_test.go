@@ -72,7 +72,7 @@ func TestWorldSkipsTurnsRatherThanOutrunItsFollower(t *testing.T) {
 	})
 }
 
-// A connection's warm.List holds an inbox for minutes after its player has left.
+// A connection's prefetch.List holds an inbox for minutes after its player has left.
 func TestInboxDoesNotKeepAnEndedWorldInMemory(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, ended := follow(t, func(*tick.Out) {})

@@ -4,7 +4,6 @@ import (
 	"sync/atomic"
 
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/warm"
 )
 
 const (
@@ -238,6 +237,3 @@ func reversed(l *letter) (head *letter) {
 	}
 	return head
 }
-
-// List adds what a post touches.
-func (i *Inbox) List(l *warm.List) { warm.Add(l, &i.newest) }

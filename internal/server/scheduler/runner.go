@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/prefetch"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/warm"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/ops/logging"
 	"github.com/orrery/orrery/internal/ops/metrics"
@@ -60,7 +60,6 @@ type Runner struct {
 	world    *world.World
 	pace     pacer
 	probe    probe
-	memory   warm.List
 	ordering []chan string // one for each order of the tick in progress
 	quiet    bool          // the last tick was
 	closed   bool
@@ -122,7 +121,7 @@ func panicFailure(cause any) *Failure {
 
 // visit may come at any time, and does what is due.
 func (r *Runner) visit(now time.Time) {
-	r.memory.Load()
+	r.prefetch()
 	again := false
 	if !r.closed && !r.fenced() {
 		r.contain(func() { again = r.turn(now) }, r.tickFailure)
@@ -177,6 +176,7 @@ func (r *Runner) step() (ended time.Time) {
 	} else {
 		w.Reuse(out.Frame)
 	}
+	w.Prefetch()
 	if r.Recorder != nil {
 		r.Recorder.Before(in)
 	}
@@ -193,30 +193,19 @@ func (r *Runner) step() (ended time.Time) {
 	}
 	took := time.Since(began)
 	r.account(out, took, len(in.Acts))
-	if r.memory.Renew() {
-		r.list(out)
-	}
 	r.quiet, r.closed = out.Quiet, out.Closed
 	r.tray.put(out)
 	return began.Add(took)
 }
 
-// list notes what the next ticks are likely to touch.
-func (r *Runner) list(out *tick.Out) {
-	l := &r.memory
-	warm.Add(l, r.Inbox)
-	warm.AddRoom(l, r.Inbox.taken.Acts)
-	warm.Add(l, out)
-	r.world.List(l)
-	if r.Meter != nil {
-		r.Meter.List(l)
-	}
-	warm.Add(l, out.Frame)
-	warm.AddRoom(l, out.Frame.Changes)
-	warm.AddSlice(l, out.Frame.Packed[:min(2*len(out.Frame.Packed)+64, cap(out.Frame.Packed))])
-	r.tray.list(l)
-}
-
 func (r *Runner) warn(message, subject string, args ...any) {
 	r.log.Limited(slog.LevelWarn, message, r.kind.Name+" "+subject, append([]any{"world", r.name}, args...)...)
+}
+
+// prefetch asks for what a visit touches first, so that it all arrives together.
+func (r *Runner) prefetch() {
+	prefetch.Fetch(r.Inbox)
+	prefetch.Fetch(r.Meter)
+	prefetch.Fetch(r.world)
+	prefetch.Fetch(r.tray.spare.Load())
 }

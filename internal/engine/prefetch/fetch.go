@@ -1,14 +1,10 @@
-package warm
+package prefetch
 
-import "unsafe"
+import (
+	"unsafe"
+)
 
-// These are hints: they do not wait, and cannot fault.
-
-// Fetch asks for all that is listed.
-func (l *List) Fetch() { fetchEach(unsafe.SliceData(l.lines), len(l.lines)) }
-
-// FetchItself asks for the list, some time before Fetch.
-func (l *List) FetchItself() { FetchSlice(l.lines) }
+// The functions here give the processor hints. They neither wait nor read, so any memory may be named.
 
 // Fetch asks for the value at p, which may be nil.
 func Fetch[T any](p *T) { fetchBytes(unsafe.Pointer(p), unsafe.Sizeof(*p)) }

@@ -1,7 +1,7 @@
-// Package warm brings memory into the processor's cache before it is needed. Between two ticks, all that belongs to a
-// world or a client leaves the cache. Following its pointers then waits for one miss after another, while the same
+// Package prefetch brings memory into the processor's cache before it is needed. Between two ticks, all that belongs to a
+// world leaves the cache. Following its pointers then waits for one miss after another, while the same
 // lines asked for together cost a tenth of that. Nothing here changes anything but speed.
-package warm
+package prefetch
 
 import "unsafe"
 
@@ -54,9 +54,6 @@ func AddSlice[T any](l *List, s []T) {
 // AddRoom adds a slice's elements, and the room for one more that it has.
 func AddRoom[T any](l *List, s []T) { AddSlice(l, s[:min(len(s)+1, cap(s))]) }
 
-// AddList adds another list itself, and not what that lists.
-func (l *List) AddList(other *List) { AddSlice(l, other.lines) }
-
 // Lister knows which of its memory is likely to be touched.
 type Lister interface{ List(l *List) }
 
@@ -67,10 +64,9 @@ func (l *List) Ask(value any) {
 	}
 }
 
-// Load reads a byte of each line, and so waits for them all. It is for long lists, since a processor drops the hints
-// that it has no room for. Others may be writing those bytes, so their sum means nothing: it only keeps the reads.
+// Load reads a byte of each line, so that the processor waits for them all at once. No other goroutine may be writing
+// them. The sum only keeps the compiler from dropping the reads.
 //
-//go:norace
 //go:noinline
 func (l *List) Load() (sum byte) {
 	for _, line := range l.lines {

@@ -1,6 +1,6 @@
 //go:build amd64 || arm64
 
-package warm
+package prefetch
 
 import "unsafe"
 
@@ -8,8 +8,3 @@ import "unsafe"
 //
 //go:noescape
 func fetchRun(p unsafe.Pointer, size uintptr)
-
-// fetchEach prefetches the lines that count pointers lead to.
-//
-//go:noescape
-func fetchEach(lines *unsafe.Pointer, count int)

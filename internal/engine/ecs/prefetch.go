@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"unsafe"
 
-	"github.com/orrery/orrery/internal/engine/warm"
+	"github.com/orrery/orrery/internal/engine/prefetch"
 )
 
 // smallValue is the size in bytes up to which it pays to fetch or copy a whole page of values in place of a few.
@@ -12,23 +12,23 @@ const smallValue = 32
 
 // List adds what a tick is likely to touch of the first page, judging by what has been written since the last call.
 // The later pages are read in long runs, which need no hint.
-func (t *Table) List(l *warm.List) {
-	warm.Add(l, t)
-	warm.AddSlice(l, t.ids)
-	warm.AddSlice(l, t.marked[:cap(t.marked)])
-	warm.AddSlice(l, t.log.changes[:min(cap(t.log.changes), 8)])
-	warm.AddSlice(l, t.log.values[:min(cap(t.log.values), 128)])
+func (t *Table) List(l *prefetch.List) {
+	prefetch.Add(l, t)
+	prefetch.AddSlice(l, t.ids)
+	prefetch.AddSlice(l, t.marked[:cap(t.marked)])
+	prefetch.AddSlice(l, t.log.changes[:min(cap(t.log.changes), 8)])
+	prefetch.AddSlice(l, t.log.values[:min(cap(t.log.values), 128)])
 	for _, c := range t.columns {
 		if word := c.present.first; word != 0 && (c.written || c.size <= smallValue) {
 			first, end := uintptr(bits.TrailingZeros64(word)), uintptr(bits.Len64(word))
-			warm.Add(l, c)
-			warm.Add(l, &c.pages[0])
+			prefetch.Add(l, c)
+			prefetch.Add(l, &c.pages[0])
 			l.Bytes(unsafe.Add(c.pages[0].values, first*c.size), (end-first)*c.size)
 		}
 		if c.written {
-			warm.AddSlice(l, c.watches)
+			prefetch.AddSlice(l, c.watches)
 			for _, w := range c.watches {
-				warm.Add(l, w)
+				prefetch.Add(l, w)
 			}
 		}
 		c.written = false
@@ -36,13 +36,13 @@ func (t *Table) List(l *warm.List) {
 }
 
 // List adds what Len and Has need, for a column that is asked about in each tick though it may be empty.
-func (c *Column) List(l *warm.List) { warm.Add(l, &c.count) }
+func (c *Column) List(l *prefetch.List) { prefetch.Add(l, &c.count) }
 
 // List adds what Still needs.
-func (w *Watch) List(l *warm.List) { warm.Add(l, &w.stirred) }
+func (w *Watch) List(l *prefetch.List) { prefetch.Add(l, &w.stirred) }
 
 // List adds what Settle needs when nothing has changed.
-func (x *Index[K]) List(l *warm.List) {
-	warm.Add(l, &x.watch)
+func (x *Index[K]) List(l *prefetch.List) {
+	prefetch.Add(l, &x.watch)
 	x.watch.List(l)
 }

@@ -13,18 +13,3 @@ line:
 	CMP  R3, R2
 	BLO  line
 	RET
-
-// func fetchEach(lines *unsafe.Pointer, count int)
-TEXT ·fetchEach(SB), NOSPLIT, $0-16
-	MOVD lines+0(FP), R0
-	MOVD count+8(FP), R1
-
-line:
-	CBZ    R1, done
-	SUB    $1, R1
-	MOVD.P 8(R0), R2
-	PRFM   (R2), PLDL1KEEP
-	B      line
-
-done:
-	RET

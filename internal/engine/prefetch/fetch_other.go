@@ -1,9 +1,7 @@
 //go:build !amd64 && !arm64
 
-package warm
+package prefetch
 
 import "unsafe"
 
 func fetchRun(unsafe.Pointer, uintptr) {}
-
-func fetchEach(*unsafe.Pointer, int) {}

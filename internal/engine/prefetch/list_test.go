@@ -1,4 +1,4 @@
-package warm
+package prefetch
 
 import (
 	"bytes"
@@ -17,7 +17,6 @@ func TestLoadReadsOneByteOfEachLineAndNoneOutside(t *testing.T) {
 		if int(l.Load()) != c.lines {
 			t.Errorf("%d bytes from %d took %d reads, want %d", c.size, c.from, l.Load(), c.lines)
 		}
-		l.Fetch()
 	}
 }
 
@@ -25,7 +24,6 @@ func TestListLeavesOutNothingnessAndStopsWhenFull(t *testing.T) {
 	var l List
 	Add(&l, (*int)(nil))
 	Add(&l, &struct{}{})
-	AddRoom(&l, []int(nil))
 	if len(l.lines) != 0 {
 		t.Errorf("listed %v", l.lines)
 	}
@@ -65,7 +63,7 @@ func BenchmarkChain(b *testing.B) {
 		links[order[i]].next = &links[order[i+1]]
 		Add(&lists[i/length], &links[order[i]].next)
 	}
-	for name, prepare := range map[string]func(*List){"plain": func(*List) {}, "Fetch": (*List).Fetch, "Load": func(l *List) { l.Load() }} {
+	for name, prepare := range map[string]func(*List){"plain": func(*List) {}, "Load": func(l *List) { l.Load() }} {
 		b.Run(name, func(b *testing.B) {
 			for i := 0; b.Loop(); i = (i + 1) % len(lists) {
 				prepare(&lists[i])
@@ -78,11 +76,11 @@ func BenchmarkChain(b *testing.B) {
 	}
 }
 
-func TestRoomIsOneElementAndRenewalLetsGoOfAll(t *testing.T) {
+func TestRenewalLetsGoOfAll(t *testing.T) {
 	var l List
 	memory := make([][lineSize]byte, 1024)
-	AddRoom(&l, memory[:2:8])
-	AddRoom(&l, memory[:2:2])
+	AddSlice(&l, memory[:3])
+	AddSlice(&l, memory[4:6])
 	lines := l.lines
 	if len(lines) != 3+2 {
 		t.Errorf("listed %v", lines)

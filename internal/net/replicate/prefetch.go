@@ -1,0 +1,42 @@
+package replicate
+
+import "github.com/orrery/orrery/internal/engine/prefetch"
+
+// prefetch brings what Apply and the start of Flush are likely to touch into the processor's cache.
+func (s *Stream) prefetch() {
+	if s.hot.Renew() {
+		s.list(&s.hot)
+	}
+	s.hot.Load()
+}
+
+func (s *Stream) list(l *prefetch.List) {
+	prefetch.Add(l, s)
+	prefetch.AddSlice(l, s.viewers)
+	for _, v := range s.viewers[:min(len(s.viewers), 3)] {
+		prefetch.Add(l, v)
+		prefetch.AddSlice(l, v.cells)
+		prefetch.AddSlice(l, v.sent)
+	}
+	prefetch.AddSlice(l, s.stale[:cap(s.stale)])
+	prefetch.AddSlice(l, s.cells.heads)
+	prefetch.Add(l, s.cells.global)
+	prefetch.AddRoom(l, s.cells.global.pending)
+	prefetch.AddRoom(l, s.cells.found)
+	prefetch.AddRoom(l, s.cells.touched)
+	prefetch.AddRoom(l, s.chunks.coded)
+	s.chunks.bits.List(l)
+	s.frame.List(l)
+}
+
+// prefetchAfter asks for the memory of the next two viewers, so that it arrives while this one's update is made.
+func (s *Stream) prefetchAfter(i int) {
+	next := s.viewers[i+1:]
+	if len(next) > 1 {
+		prefetch.Fetch(next[1])
+	}
+	if len(next) > 0 {
+		prefetch.FetchSlice(next[0].cells)
+		prefetch.FetchSlice(next[0].sent)
+	}
+}
