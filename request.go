@@ -27,7 +27,7 @@ func Answer[T, R any](fn func(ctx context.Context, world sim.WorldID, request T)
 
 // Request has a world's [sim.OnRequest] handler answer a request, and opens the world if it is not running.
 func Request[R, T any](ctx context.Context, s *Server, to sim.WorldID, request T) (R, error) {
-	reply, err := s.node.Ask(ctx, addressOf(to), &request)
+	reply, err := s.node.Ask(ctx, worldOf(to), &request)
 	if typed, ok := reply.(*R); ok {
 		return *typed, nil
 	}

@@ -100,11 +100,12 @@ func newServer(rules sim.Game, options Options, adjust func(*node.Config)) (*Ser
 // Post sends an event to a world, as [sim.Post] does. A durable one is in the store when this returns nil. If the
 // store fails or ctx ends first, it may or may not arrive.
 func (s *Server) Post(ctx context.Context, to sim.WorldID, event any) error {
-	return s.node.Post(ctx, addressOf(to), event)
+	return s.node.Post(ctx, tick.Address{World: worldOf(to)}, event)
 }
 
-func addressOf(id sim.WorldID) tick.Address {
-	return tick.Address{Kind: id.Kind, Key: cmp.Or(id.Key, "0")}
+// worldOf fills in the default key.
+func worldOf(id sim.WorldID) tick.WorldID {
+	return tick.WorldID{Kind: id.Kind, Key: cmp.Or(id.Key, "0")}
 }
 
 // PostTo sends an event to a player's character, present or not, as [sim.PostTo] does. It is in the store when this

@@ -23,7 +23,7 @@ type Post[T any] struct {
 func Posts[T any](g *Game) []Post[T] {
 	var posts []Post[T]
 	for _, p := range extract[*T](&g.posts, func(p tick.Post) any { return p.Event }) {
-		posts = append(posts, Post[T]{sim.WorldID{Kind: p.To.Kind, Key: p.To.Key}, sim.PlayerID(p.To.Player), *p.Event.(*T)})
+		posts = append(posts, Post[T]{sim.WorldID(p.To.World), sim.PlayerID(p.To.Player), *p.Event.(*T)})
 	}
 	return posts
 }
@@ -31,7 +31,7 @@ func Posts[T any](g *Game) []Post[T] {
 // Post sends [Options.World] an event from outside. It arrives in the next tick.
 func (g *Game) Post(event any) {
 	g.t.Helper()
-	g.send(g.first.place.ID, event)
+	g.send(tick.Address{World: g.first.place.ID}, event)
 }
 
 // PostTo sends a player's character an event from outside. It arrives in the next tick, or after they next join.
@@ -64,7 +64,7 @@ func (g *Game) route(post tick.Post) {
 	}
 	if post.To == tick.Parked {
 		event, _ := g.rules.EventJSON(post.Event)
-		g.t.Errorf("the post %q to %q was parked: %s", event, post.Addressee.Name(), post.Reason)
+		g.t.Errorf("the post %q to %q was parked: %s", event, post.Addressee.String(), post.Reason)
 		return
 	}
 	if !post.Undelivered() {
@@ -86,7 +86,7 @@ func (g *Game) deliver(post tick.Post) {
 	if post.ID != "" {
 		reach = g.directory.Open // A world that is over returns its stored posts as it fails to open.
 	}
-	switch w, refusal := reach(post.To); {
+	switch w, refusal := reach(post.To.World); {
 	case refusal != nil && post.ID == "":
 		g.strand(post, refusal)
 	case refusal != nil:
@@ -100,12 +100,12 @@ func (g *Game) deliver(post tick.Post) {
 // strand deals with a plain post whose world cannot be opened.
 func (g *Game) strand(post tick.Post, refusal *wire.Goodbye) {
 	g.t.Helper()
-	if kind, _ := g.rules.Kind(post.To.Kind); refusal.Code == wire.Shutdown && !kind.Unsaved {
+	if kind, _ := g.rules.Kind(post.To.World.Kind); refusal.Code == wire.Shutdown && !kind.Unsaved {
 		g.sent++
 		post.ID = fmt.Sprint("test-", g.sent)
 		g.must(g.archive.Store(context.Background(), []tick.Post{post}))
 		return
 	}
 	event, _ := g.rules.EventJSON(post.Event)
-	g.t.Errorf("the post %q to %q was lost: %s", event, post.To.Name(), refusal.Reason)
+	g.t.Errorf("the post %q to %q was lost: %s", event, post.To.String(), refusal.Reason)
 }

@@ -49,7 +49,7 @@ func (g *Game) noteRequests(r *room, out *tick.Out) {
 	for _, asked := range out.Requests {
 		q := &request{Request: asked, from: r, deadline: r.clock.after(-1).Add(time.Duration(asked.Timeout) * time.Millisecond)}
 		g.requests = append(g.requests, q)
-		if q.To != (tick.Address{}) {
+		if q.To != (tick.WorldID{}) {
 			g.ask(q)
 		}
 	}
@@ -61,7 +61,7 @@ func (g *Game) ask(q *request) {
 		q.fail(err.Error())
 		return
 	}
-	w, refusal := g.directory.Reach(tick.Address{Kind: kind.Name, Key: q.To.Key})
+	w, refusal := g.directory.Reach(tick.WorldID{Kind: kind.Name, Key: q.To.Key})
 	if refusal != nil {
 		q.fail(refusal.Reason)
 		return

@@ -72,7 +72,7 @@ func (g *Game) boot(rules sim.Game) error {
 	g.archive.Playing = func(_ context.Context, player string) (bool, error) { return g.directory.Playing(player), nil }
 	_, _ = g.directory.Open(addressOf(g.firstID))
 	for _, name := range unfinished {
-		_, _ = g.directory.Open(tick.Address{Kind: name.Kind, Key: name.Key}) // its kind may be retired
+		_, _ = g.directory.Open(tick.WorldID{Kind: name.Kind, Key: name.Key}) // its kind may be retired
 	}
 	g.Step(1)
 	return nil

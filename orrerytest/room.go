@@ -31,7 +31,7 @@ type room struct {
 
 func roomOf(w *players.World) *room { return w.Room.(*room) }
 
-func addressOf(id sim.WorldID) tick.Address { return tick.Address{Kind: id.Kind, Key: id.Key} }
+func addressOf(id sim.WorldID) tick.WorldID { return tick.WorldID{Kind: id.Kind, Key: id.Key} }
 
 func (r *room) id() sim.WorldID { return sim.WorldID{Kind: r.place.ID.Kind, Key: r.place.ID.Key} }
 
@@ -164,7 +164,7 @@ func (r *room) end() {
 		g.jobs = append(g.jobs, r.next.open)
 	}
 	for _, event := range r.place.Inbox.Unread() {
-		g.deliver(tick.Post{To: r.place.ID, Event: event})
+		g.deliver(tick.Post{To: tick.Address{World: r.place.ID}, Event: event})
 	}
 	if r.saves != nil && r.saves.Owed() {
 		_, _ = g.directory.Open(r.place.ID) // which only a shutdown refuses

@@ -43,7 +43,7 @@ func (g shell) Route(e players.Errand) {
 	})
 }
 
-func (g shell) route(login sim.Login) (tick.Address, *wire.Goodbye) {
+func (g shell) route(login sim.Login) (tick.WorldID, *wire.Goodbye) {
 	if g.options.Route == nil {
 		return addressOf(g.firstID), nil
 	}

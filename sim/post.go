@@ -16,7 +16,7 @@ import (
 // save and is handled exactly once or else comes back to [OnReturn], so it can carry an item. It is a mistake to send
 // one from an Unsaved world, or to one.
 func Post[T any](w *World, to WorldID, event T) {
-	w.core().Post(to.address(), &event)
+	w.core().Post(tick.Address{World: to.internal()}, &event)
 }
 
 // PostTo sends an event to a player's character, wherever they are. It is always durable, and waits in the store until
@@ -43,7 +43,7 @@ func OnReturn[T any](fn func(w *World, player Entity, event T, why Undelivered))
 	return Handler(world.Handle(world.OnReturn, reflect.TypeFor[T](), fn, func(w *world.World, e ecs.ID, value any) error {
 		back := value.(world.Return)
 		to := back.Addressee
-		why := Undelivered{Player: PlayerID(to.Player), World: WorldID{Kind: to.Kind, Key: to.Key}, Reason: back.Reason}
+		why := Undelivered{Player: PlayerID(to.Player), World: WorldID(to.World), Reason: back.Reason}
 		fn((*World)(w), Entity(e), *back.Event.(*T), why)
 		return nil
 	}))

@@ -16,14 +16,14 @@ var ErrTimeout = world.ErrTimeout
 // reply are declared events. [OnReply] runs once, with the reply or an error, unless e is destroyed or the timer is
 // cancelled first; with 0 for e, the request is the world's. One that is pending at a restart times out.
 func Request[T any](w *World, e Entity, timeout time.Duration, request T) Timer {
-	return Timer(w.core().Request(tick.Address{}, ecs.ID(e), timeout, &request))
+	return Timer(w.core().Request(tick.WorldID{}, ecs.ID(e), timeout, &request))
 }
 
 // RequestOf is [Request], answered by the [OnRequest] handler of another world, which is opened if it is not running.
 // Neither world waits for a save, so to move an item use a durable [Post]. As in a post, an [Entity] or a [Timer] in the
 // request or its reply must be 0.
 func RequestOf[T any](w *World, to WorldID, e Entity, timeout time.Duration, request T) Timer {
-	return Timer(w.core().Request(to.address(), ecs.ID(e), timeout, &request))
+	return Timer(w.core().Request(to.internal(), ecs.ID(e), timeout, &request))
 }
 
 // OnRequest answers the requests of type T that other worlds and the server make of this one. An error goes to

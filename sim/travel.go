@@ -14,7 +14,7 @@ import (
 // this one if the other kind has no MaxPlayers. Then all go, or else none, and [OnTravelFailed] runs. The error says at
 // once that the party or the kind is not one, or that the server is shutting down.
 func (w *World) Travel(to WorldID, party ...Entity) error {
-	return w.core().Travel(to.address(), ids(party))
+	return w.core().Travel(to.internal(), ids(party))
 }
 
 // OnTravelFailed runs when a party could not go where [World.Travel] sent it. If the other world's OnAdmit refused
@@ -73,8 +73,8 @@ func (w *World) Invitation() string {
 // bytes. An empty label takes it out. A [Private] world is listed only if its kind has [Kind.PublicInvitations].
 func (w *World) SetLabel(label string) { w.core().SetLabel(label) }
 
-func (id WorldID) address() tick.Address {
-	return tick.Address{Kind: id.Kind, Key: cmp.Or(id.Key, "0")}
+func (id WorldID) internal() tick.WorldID {
+	return tick.WorldID{Kind: id.Kind, Key: cmp.Or(id.Key, "0")}
 }
 
 func ids(entities []Entity) []ecs.ID {

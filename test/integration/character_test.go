@@ -8,7 +8,7 @@ import (
 
 	"github.com/orrery/orrery"
 	"github.com/orrery/orrery/client"
-	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -76,7 +76,7 @@ func TestEraseTakesThePlayerOutAndLeavesNothingOfThem(t *testing.T) {
 			pass(2 * time.Second)
 			_, err := d.server.Character(t.Context(), ann.Player())
 			wantEqual(t, "the error", err, orrery.ErrNoCharacter)
-			wantEqual(t, "posts that wait", d.waiting(store.Address{Player: string(ann.Player())}), 0)
+			wantEqual(t, "posts that wait", d.waiting(tick.Address{Player: string(ann.Player())}), 0)
 			back := d.login(ann.Token(), "depot/a")
 			d.settle(back, Deal{Verb: "make", Serial: 3})
 			wantItems(t, fmt.Sprint("on coming back, present ", present), held(back), 3)

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/client"
-	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/motion"
 	"github.com/orrery/orrery/sim"
 )
@@ -190,7 +190,7 @@ func (d *depot) saved(kind string) string {
 	return strings.Join(keys, " ")
 }
 
-func (d *depot) waiting(to store.Address) int {
+func (d *depot) waiting(to tick.Address) int {
 	d.t.Helper()
 	count, err := d.disk.CountPosts(d.t.Context(), to)
 	must(d.t, err)

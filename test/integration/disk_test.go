@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -90,12 +91,12 @@ func (d *disk) Commit(ctx context.Context, change store.Change) error {
 	return d.through(ctx, "Commit", change, func() error { return d.Store.Commit(context.WithoutCancel(ctx), change) })
 }
 
-func (d *disk) World(ctx context.Context, name store.WorldName) (world store.World, rows []store.Row, err error) {
+func (d *disk) World(ctx context.Context, name tick.WorldID) (world store.World, rows []store.Row, err error) {
 	err = d.through(ctx, "World", store.Change{}, func() error { world, rows, err = d.Store.World(ctx, name); return err })
 	return world, rows, err
 }
 
-func (d *disk) Rows(ctx context.Context, name store.WorldName, homes []int64) (rows []store.Row, err error) {
+func (d *disk) Rows(ctx context.Context, name tick.WorldID, homes []int64) (rows []store.Row, err error) {
 	err = d.through(ctx, "Rows", store.Change{}, func() error { rows, err = d.Store.Rows(ctx, name, homes); return err })
 	return rows, err
 }
@@ -105,7 +106,7 @@ func (d *disk) Character(ctx context.Context, player string) (character store.Ch
 	return character, err
 }
 
-func (d *disk) Posts(ctx context.Context, to store.Address, after int64, limit int) (posts []store.Post, err error) {
+func (d *disk) Posts(ctx context.Context, to tick.Address, after int64, limit int) (posts []store.Post, err error) {
 	err = d.through(ctx, "Posts", store.Change{}, func() error { posts, err = d.Store.Posts(ctx, to, after, limit); return err })
 	return posts, err
 }

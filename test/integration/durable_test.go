@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery"
-	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -52,7 +52,7 @@ func TestDurableEventIsHeardOnceAfterItsCommitAndThenDeleted(t *testing.T) {
 		if lines := d.diary.find("heard #1 from depot/a"); len(lines) != 2 || lines[0] == lines[1] {
 			t.Errorf("got %q, want two events with an id each", lines)
 		}
-		wantEqual(t, "events still stored", d.waiting(store.Address{}), 0)
+		wantEqual(t, "events still stored", d.waiting(tick.Address{}), 0)
 	})
 }
 
@@ -138,7 +138,7 @@ func TestDurableEventOfTheLastSaveIsHeardBeforeShutdownReturns(t *testing.T) {
 		next := d.restart()
 		wantEqual(t, "hearings", d.diary.count("heard"), 1)
 		next.start()
-		wantEqual(t, "events still stored", next.waiting(store.Address{}), 0)
+		wantEqual(t, "events still stored", next.waiting(tick.Address{}), 0)
 	})
 }
 

@@ -129,7 +129,7 @@ func TestPostsForAWorldThatCouldNotBeReadArriveOnceItCan(t *testing.T) {
 	}
 }
 
-var parkedPosts = store.Address{Player: tick.Parked.Player}
+var parkedPosts = tick.Address{Player: tick.Parked.Player}
 
 func TestPostOutlastsAWorldThatFailsByItself(t *testing.T) {
 	inDepot(t, func(t *testing.T, d *depot) {

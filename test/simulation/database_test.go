@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -134,7 +135,7 @@ func (d *database) Redirect(ctx context.Context, id string, with store.Post) err
 	})
 }
 
-func (d *database) World(ctx context.Context, name store.WorldName) (world store.World, rows []store.Row, err error) {
+func (d *database) World(ctx context.Context, name tick.WorldID) (world store.World, rows []store.Row, err error) {
 	world, err = ask(ctx, d, "World", func(ctx context.Context) (world store.World, err error) {
 		world, rows, err = d.Member.World(ctx, name)
 		return world, err
@@ -142,7 +143,7 @@ func (d *database) World(ctx context.Context, name store.WorldName) (world store
 	return world, rows, err
 }
 
-func (d *database) Rows(ctx context.Context, name store.WorldName, homes []int64) ([]store.Row, error) {
+func (d *database) Rows(ctx context.Context, name tick.WorldID, homes []int64) ([]store.Row, error) {
 	return ask(ctx, d, "Rows", func(ctx context.Context) ([]store.Row, error) { return d.Member.Rows(ctx, name, homes) })
 }
 
@@ -150,15 +151,15 @@ func (d *database) Character(ctx context.Context, player string) (store.Characte
 	return ask(ctx, d, "Character", func(ctx context.Context) (store.Character, error) { return d.Member.Character(ctx, player) })
 }
 
-func (d *database) Held(ctx context.Context, name store.WorldName) ([]store.Character, error) {
+func (d *database) Held(ctx context.Context, name tick.WorldID) ([]store.Character, error) {
 	return ask(ctx, d, "Held", func(ctx context.Context) ([]store.Character, error) { return d.Member.Held(ctx, name) })
 }
 
-func (d *database) Posts(ctx context.Context, to store.Address, after int64, limit int) ([]store.Post, error) {
+func (d *database) Posts(ctx context.Context, to tick.Address, after int64, limit int) ([]store.Post, error) {
 	return ask(ctx, d, "Posts", func(ctx context.Context) ([]store.Post, error) { return d.Member.Posts(ctx, to, after, limit) })
 }
 
-func (d *database) CountPosts(ctx context.Context, to store.Address) (int, error) {
+func (d *database) CountPosts(ctx context.Context, to tick.Address) (int, error) {
 	return ask(ctx, d, "CountPosts", func(ctx context.Context) (int, error) { return d.Member.CountPosts(ctx, to) })
 }
 
@@ -170,7 +171,7 @@ func (d *database) LinkedTo(ctx context.Context, player string) (string, error) 
 	return ask(ctx, d, "LinkedTo", func(ctx context.Context) (string, error) { return d.Member.LinkedTo(ctx, player) })
 }
 
-func (d *database) Addressees(ctx context.Context) ([]store.WorldName, error) {
+func (d *database) Addressees(ctx context.Context) ([]tick.WorldID, error) {
 	return ask(ctx, d, "Addressees", d.Member.Addressees)
 }
 

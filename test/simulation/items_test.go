@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -28,7 +29,7 @@ func (s *story) checkItems() {
 		return nil
 	}
 	err := s.database.Store().Scan(context.Background(), store.Visitor{
-		Row:       func(name store.WorldName, row store.Row) error { return search(name, row.Data) },
+		Row:       func(name tick.WorldID, row store.Row) error { return search(name, row.Data) },
 		Character: func(c store.Character) error { return search(c.Player, c.Data) },
 		Post:      func(p store.Post) error { return search(p.To, p.Data) },
 	})

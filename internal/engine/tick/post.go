@@ -3,17 +3,24 @@ package tick
 // Address is where a post goes: to a player's character, or else a world, or else the server's listeners.
 // It goes between nodes as JSON.
 type Address struct {
-	Player string `json:"player,omitempty"`
-	Kind   string `json:"kind,omitempty"`
-	Key    string `json:"key,omitempty"`
+	Player string  `json:"player,omitempty"`
+	World  WorldID `json:"world,omitzero"`
 }
 
-// Name returns a player's id, or a world's name such as meadow/0, or "" for the zero address.
-func (a Address) Name() string {
-	if a.Kind == "" && a.Key == "" {
+// String returns a player's id, or a world's name such as meadow/0, or "" for the zero address.
+func (a Address) String() string {
+	if a.World.IsZero() {
 		return a.Player
 	}
-	return a.Kind + "/" + a.Key
+	return a.World.String()
+}
+
+// Canonical returns the address without a world if it has a player, which is how it is stored.
+func (a Address) Canonical() Address {
+	if a.Player != "" {
+		return Address{Player: a.Player}
+	}
+	return a
 }
 
 // The addresses under which the engine keeps posts for itself. No player's id starts with an underscore.
@@ -26,7 +33,7 @@ var (
 
 // Envelope says where a stored post comes from, and what has become of it.
 type Envelope struct {
-	From   Address // The world that sent it, or zero if it came from outside.
+	From   WorldID // The world that sent it, or zero if it came from outside.
 	Sender string  // The player on whose behalf that world did, or "".
 
 	// These two are set once it has been returned or parked.

@@ -80,7 +80,7 @@ type Holding struct {
 	Player    string
 	Character Character
 	Leaving   bool    // the world no longer holds it
-	To        Address // the world that it is leaving for, if that is known
+	To        WorldID // the world that it is leaving for, if that is known
 }
 
 // Save is what has changed since the last one. It is written in one transaction.

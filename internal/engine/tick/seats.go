@@ -21,7 +21,7 @@ type Join struct {
 	Party     Seat    // joins that follow each other with the same Party, if it is not 0, are let in all or none
 	Held      bool    // the store says that this world holds the character, so it may never have left
 	Sure      bool    // the player was here a moment ago, and is not put to OnAdmit
-	Home      Address // where SendHome leads
+	Home      WorldID // where SendHome leads
 	Match     *Match  // if a queue sent them
 }
 
@@ -47,7 +47,7 @@ type Leave struct {
 	Seat  Seat
 	Cause Cause
 	Text  string  // for the player
-	To    Address // of one who travelled; zero if Route is to say
+	To    WorldID // of one who travelled; zero if Route is to say
 	Match *Match  // if a queue sends them
 }
 
@@ -69,7 +69,7 @@ const (
 // Travel asks for a party to be moved to another world. The answer is their Leaves, or a Setback.
 type Travel struct {
 	Seats []Seat
-	To    Address
+	To    WorldID
 	Gone  bool // there was no need to ask, so they have left in this tick
 }
 
@@ -78,13 +78,6 @@ type Setback struct {
 	Seats  []Seat
 	Reason string
 }
-
-// The keys of worlds that no player can name without having been told. What follows the prefix is random, and a key
-// that is InvitePrefix alone asks for a new world.
-const (
-	InvitePrefix = "invite:"
-	MatchPrefix  = "match:"
-)
 
 // Ticket is a player's place in a queue, or says that they have none if Queue is empty.
 type Ticket struct {
@@ -97,7 +90,7 @@ type Ticket struct {
 // Request is an event that wants a reply. Each side numbers its own.
 type Request struct {
 	ID      int64
-	To      Address // a world, or zero for the server
+	To      WorldID // a world, or zero for the server
 	Timeout int64   // milliseconds
 	Event   any     // a pointer
 }

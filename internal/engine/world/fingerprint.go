@@ -18,7 +18,7 @@ import (
 // fingerprintDetail marks a tick.Call that is known only by its hashes: the world's as Entity, and its own as Timer.
 const fingerprintDetail = "the call in a crash report"
 
-func hashOfWorld(id tick.Address) uint64 { return xxh3.HashString(id.Name()) }
+func hashOfWorld(id tick.WorldID) uint64 { return xxh3.HashString(id.String()) }
 
 func hashOfCall(call *tick.Call) uint64 {
 	hash := xxh3.HashStringSeed(call.Code, call.Entity<<32+uint64(call.Timer))
@@ -59,7 +59,7 @@ func SuspectIn(crashReport string) *Quarantined {
 }
 
 // Fingerprints reports whether an item is what SuspectIn made of a crash in a world.
-func (item *Quarantined) Fingerprints(id tick.Address) bool {
+func (item *Quarantined) Fingerprints(id tick.WorldID) bool {
 	return item.Call.Detail == fingerprintDetail && item.Call.Entity == hashOfWorld(id)
 }
 

@@ -64,18 +64,18 @@ func (r *Rules) PreparePost(to tick.Address, event any) (post tick.Post, stored 
 	if err != nil {
 		return post, false, err
 	}
-	if to.Key == "" {
+	if to.World.Key == "" {
 		stored, err = true, CheckPlayer(to.Player)
 		if err == nil && !r.takes(to, occasion{OnPost, goType}) {
 			err = fmt.Errorf("no saved kind of world has a sim.OnPost for %v, so no player could be given it", goType)
 		}
 	} else {
 		var kind *Kind
-		kind, err = r.Kind(to.Kind)
+		kind, err = r.Kind(to.World.Kind)
 		if err != nil {
 			return post, false, err
 		}
-		to.Kind, stored, err = kind.Name, d.durable(), CheckKey(to.Key)
+		to.World.Kind, stored, err = kind.Name, d.durable(), CheckKey(to.World.Key)
 		switch {
 		case !kind.TakesPost(goType):
 			err = fmt.Errorf("worlds of the kind %q have no sim.OnPost for %v", kind.Name, goType)
@@ -120,7 +120,7 @@ func (w *World) Post(to tick.Address, event any) {
 	switch {
 	case err != nil:
 		w.Mistake("a post was not sent: %v", err)
-		if valuable := d.durable() || to.Key == ""; valuable && w.ledger != nil && w.running.call != nil && !w.running.strict {
+		if valuable := d.durable() || to.World.Key == ""; valuable && w.ledger != nil && w.running.call != nil && !w.running.strict {
 			w.returnUnsent(to, event)
 		}
 	case stored:
@@ -149,7 +149,7 @@ func (w *World) tellListeners(event queuedEvent, place int) {
 	case !w.config.Listened(goType):
 	case durable || event.isResult:
 		post := tick.Post{ID: fmt.Sprintf("%s%d.%d", w.postPrefix(), w.tick, place), Event: event.value}
-		post.From = w.address()
+		post.From = w.ID()
 		if w.ledger == nil {
 			w.out.Durable = append(w.out.Durable, post)
 		} else { // A result comes in the last tick, which always saves.
@@ -165,7 +165,7 @@ func (w *World) postPrefix() string { return fmt.Sprintf("%016x-", w.instance) }
 
 func (w *World) store(post tick.Post) {
 	post.ID = fmt.Sprint(w.postPrefix(), w.lastPost)
-	post.From = w.address()
+	post.From = w.ID()
 	w.ledger.next.Posts, w.ledger.urgent = append(w.ledger.next.Posts, post), true
 }
 

@@ -231,7 +231,7 @@ func (w *World) parkHeld() {
 		if held == nil || item.Call.Player == "" && !w.rules.must(Event, reflect.TypeOf(held.value).Elem()).durable() {
 			continue
 		}
-		post := tick.Post{To: w.address(), Event: w.rules.Exported(held.value), Envelope: tick.Envelope{Sender: item.Call.Player}}
+		post := tick.Post{To: tick.Address{World: w.ID()}, Event: w.rules.Exported(held.value), Envelope: tick.Envelope{Sender: item.Call.Player}}
 		w.lastPost++
 		w.store(parked(post, item.Call.Code+" failed: "+item.Reason+"; its world has closed"))
 	}

@@ -21,8 +21,8 @@ type Exchange struct {
 
 // Request sends an event, given by pointer, that wants a reply. While it waits it is a timer, so it is saved, dies
 // with its entity and can be cancelled, and it times out even after a restore.
-func (w *World) Request(to tick.Address, e ecs.ID, timeout time.Duration, event any) int64 {
-	if to != (tick.Address{}) {
+func (w *World) Request(to tick.WorldID, e ecs.ID, timeout time.Duration, event any) int64 {
+	if to != (tick.WorldID{}) {
 		w.rules.must(Event, reflect.TypeOf(event).Elem())
 		if err := w.rules.checkPortable(event); err != nil {
 			w.Mistake("a request was not sent: %v", err)
@@ -98,7 +98,7 @@ func (w *World) answer(request tick.Request) {
 }
 
 // CheckRequest reports whether a world could answer a request, given by pointer, and returns its kind.
-func (r *Rules) CheckRequest(to tick.Address, event any) (*Kind, error) {
+func (r *Rules) CheckRequest(to tick.WorldID, event any) (*Kind, error) {
 	kind, err := r.Kind(to.Kind)
 	if err != nil {
 		return nil, err

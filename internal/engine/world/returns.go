@@ -31,7 +31,7 @@ func (r *Rules) Bounce(post tick.Post, reason string) tick.Post {
 	if post.Undelivered() {
 		return parked(post, "its return failed too: "+reason)
 	}
-	back := post.From
+	back := tick.Address{World: post.From}
 	if post.Sender != "" {
 		back = tick.Address{Player: post.Sender}
 	}
@@ -68,22 +68,22 @@ func (r *Rules) Resend(post tick.Post) tick.Post {
 
 // returnUnsent sends back a post with a wrong address. It is for a system, which is not undone for that mistake.
 func (w *World) returnUnsent(to tick.Address, event any) {
-	for _, name := range [...]*string{&to.Player, &to.Kind, &to.Key} {
+	for _, name := range [...]*string{&to.Player, &to.World.Kind, &to.World.Key} {
 		*name = strings.ToValidUTF8(fmt.Sprintf("%.*s", maxName, *name), "?")
 	}
-	if to.Key != "" {
-		to.Kind = cmp.Or(to.Kind, w.rules.Kinds[0].Name)
+	if to.World.Key != "" {
+		to.World.Kind = cmp.Or(to.World.Kind, w.rules.Kinds[0].Name)
 	}
 	checkRoom(len(w.ledger.next.Posts), "posts")
 	w.lastPost++
-	post := tick.Post{To: to, Event: w.rules.Exported(event), Envelope: tick.Envelope{From: w.address()}}
+	post := tick.Post{To: to, Event: w.rules.Exported(event), Envelope: tick.Envelope{From: w.ID()}}
 	w.store(w.rules.Bounce(post, noHandler))
 }
 
 // takes reports whether a stored post could be handled at an address: by that world's kind, or for a player by any kind.
 func (r *Rules) takes(to tick.Address, at occasion) bool {
 	return slices.ContainsFunc(r.Kinds, func(k *Kind) bool {
-		return !k.Unsaved && k.handlers[at] != nil && (to.Player != "" || to.Kind == k.Name)
+		return !k.Unsaved && k.handlers[at] != nil && (to.Player != "" || to.World.Kind == k.Name)
 	})
 }
 
@@ -103,7 +103,7 @@ func (r *Rules) Waits(post tick.Post, in *Kind) bool {
 
 // deliverStored handles, returns or parks a stored post. Its handlers are undone together, so that it can be sent again.
 func (w *World) deliverStored(delivery tick.Delivery, to *player) {
-	post := tick.Post{ID: delivery.ID, Event: delivery.Event, Envelope: delivery.Envelope, To: w.address()}
+	post := tick.Post{ID: delivery.ID, Event: delivery.Event, Envelope: delivery.Envelope, To: tick.Address{World: w.ID()}}
 	about, e := subject{detail: post.ID}, to.entityOrNone()
 	if to != nil {
 		post.To, about.player = tick.Address{Player: to.id}, to.id
@@ -133,8 +133,4 @@ func (w *World) deliverStored(delivery tick.Delivery, to *player) {
 func (w *World) takeStored(id string) {
 	w.ledger.next.Taken = append(w.ledger.next.Taken, id)
 	w.ledger.urgent = true
-}
-
-func (w *World) address() tick.Address {
-	return tick.Address{Kind: w.config.Kind.Name, Key: w.config.Key}
 }

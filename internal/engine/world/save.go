@@ -109,7 +109,7 @@ func (w *World) saveIsDue() bool {
 
 // saveLeaver puts a character in the next save as it is now, and asks for that at once: the player cannot enter any
 // world until it is committed.
-func (w *World) saveLeaver(p *player, to tick.Address) {
+func (w *World) saveLeaver(p *player, to tick.WorldID) {
 	if l := w.ledger; l != nil && p.spectator {
 		l.next.Spectators, l.urgent = append(l.next.Spectators, p.seat), true
 	} else if l != nil {

@@ -45,7 +45,7 @@ func Park(character *tick.Character, session string) {
 }
 
 // Home returns where SendHome leads.
-func (s Standing) Home() tick.Address { return tick.Address{Kind: s.HomeKind, Key: s.HomeKey} }
+func (s Standing) Home() tick.WorldID { return tick.WorldID{Kind: s.HomeKind, Key: s.HomeKey} }
 
 // standing returns a player's standing for changing.
 func (w *World) standing(p *player) *Standing {

@@ -35,7 +35,7 @@ func (w *World) party(entities []ecs.ID) ([]*player, error) {
 }
 
 // Travel asks for a party to be moved to another world.
-func (w *World) Travel(to tick.Address, entities []ecs.ID) error {
+func (w *World) Travel(to tick.WorldID, entities []ecs.ID) error {
 	party, err := w.party(entities)
 	kind, unknown := w.rules.Kind(to.Kind)
 	if err != nil || unknown != nil {
@@ -49,7 +49,7 @@ func (w *World) Travel(to tick.Address, entities []ecs.ID) error {
 	for _, p := range party {
 		travel.Seats = append(travel.Seats, p.seat)
 	}
-	to = tick.Address{Kind: kind.Name, Key: cmp.Or(to.Key, "0")}
+	to = tick.WorldID{Kind: kind.Name, Key: cmp.Or(to.Key, "0")}
 	travel.Gone = w.isSure(kind, to.Key, party)
 	for _, p := range party {
 		if leave := (tick.Leave{Seat: p.seat, Cause: tick.Travelled, To: to}); travel.Gone {

@@ -91,7 +91,7 @@ func New(rules *Rules, config Config) *World {
 		config.Probe = func(string, *tick.Call) {}
 	}
 	w := &World{rules: rules, config: config, instance: config.Instance, table: ecs.NewTable(), random: rand.NewPCG(config.Seed, config.Seed)}
-	w.nameHash = hashOfWorld(w.address())
+	w.nameHash = hashOfWorld(w.ID())
 	w.rand = rand.New(haltingSource{w})
 	w.table.Mistake, w.table.KeyPanicked = w.Mistake, w.keyPanicked
 	var visible []frame.Source
@@ -177,6 +177,9 @@ func (w *World) sweep() {
 		index.Settle()
 	}
 }
+
+// ID returns the world's name.
+func (w *World) ID() tick.WorldID { return tick.WorldID{Kind: w.config.Kind.Name, Key: w.config.Key} }
 
 // Kind returns the world's kind.
 func (w *World) Kind() *Kind { return w.config.Kind }

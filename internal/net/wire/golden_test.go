@@ -166,7 +166,7 @@ func (r *recorder) logIn(socket players.Socket) {
 	r.directory = players.New(r.rules, r)
 	r.link = r.directory.NewLink(socket)
 	r.directory.Login(r.link, players.Identity{Player: "guest:one", New: true}, r.link.Receive(r.replica.Hello(), r.now).Hello)
-	r.directory.Routed(r.errand, tick.Address{Kind: "yard"}, nil)
+	r.directory.Routed(r.errand, tick.WorldID{Kind: "yard"}, nil)
 	r.world = world.New(r.rules, world.Config{Kind: r.run.Kind, Listened: func(reflect.Type) bool { return false }})
 	r.stream = replicate.NewStream(&r.rules.Manifest, wire.NewCodec(&r.rules.Manifest), r.run.Kind.Side(), r.run.Client)
 	r.directory.Opened(r.run, nil)

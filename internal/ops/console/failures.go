@@ -44,7 +44,7 @@ type reopenOrder struct {
 }
 
 func (a *calls) reopen(ctx context.Context, o reopenOrder) (struct{}, error) {
-	stopped, err := a.server.Reopen(ctx, addressOf(o.World))
+	stopped, err := a.server.Reopen(ctx, tick.ParseWorldID(o.World))
 	if err != nil {
 		return struct{}{}, err
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -186,7 +187,7 @@ func (a *calls) announce(ctx context.Context, q announcement) (announced, error)
 	if err := checkText("text", q.Text, true); err != nil {
 		return announced{}, err
 	}
-	to := addressOf(q.World)
+	to := tick.ParseWorldID(q.World)
 	if q.World != "" && a.server.World(to) == nil {
 		return announced{}, notRunning(q.World)
 	}

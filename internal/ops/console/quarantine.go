@@ -63,7 +63,7 @@ func (a *calls) quarantine(ctx context.Context, _ struct{}) (quarantineAnswer, e
 	}
 	var posts []postRow
 	for _, p := range parked {
-		posts = append(posts, postRow{p.ID, p.From.Name(), p.Sender, p.Addressee.Name(), p.Reason, a.heldEvent(p.Event)})
+		posts = append(posts, postRow{p.ID, p.From.String(), p.Sender, p.Addressee.String(), p.Reason, a.heldEvent(p.Event)})
 	}
 	return quarantineAnswer{a.items(ctx), listing[postRow]{list(posts).Rows, count}}, nil
 }

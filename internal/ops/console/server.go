@@ -3,7 +3,6 @@ package console
 import (
 	"context"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/orrery/orrery/internal/engine/tick"
@@ -26,17 +25,17 @@ type Server interface {
 	// Date is what bans run out by.
 	Date() time.Time
 	// World returns a world that is running, or nil.
-	World(id tick.Address) World
+	World(id tick.WorldID) World
 	// Kick ends a player's seat and tells their client why. It reports whether they had one. A login that is under way
 	// then looks for their ban again.
 	Kick(ctx context.Context, player, reason string) (bool, error)
 	// Announce sends a text to the clients in a world, or to all if it is zero, and counts them.
-	Announce(ctx context.Context, to tick.Address, text string) (int, error)
+	Announce(ctx context.Context, to tick.WorldID, text string) (int, error)
 
 	// Failures lists the recent failures of game code, the latest first.
 	Failures() []Failure
 	// Reopen lets a world that has failed too often run again. It reports false if it is sure that none was stopped.
-	Reopen(ctx context.Context, id tick.Address) (bool, error)
+	Reopen(ctx context.Context, id tick.WorldID) (bool, error)
 	// Parked returns the oldest parked posts, and counts them all.
 	Parked(ctx context.Context) ([]tick.Post, int, error)
 	// Unpark retries or drops the parked post with an id, or with "" all of them.
@@ -98,14 +97,9 @@ func (a *calls) audit(what string, args ...any) {
 	a.console.log.Direct().Info("operator "+what, args...)
 }
 
-func addressOf(name string) tick.Address {
-	kind, key, _ := strings.Cut(name, "/")
-	return tick.Address{Kind: kind, Key: key}
-}
-
 // within runs a call's work on a world, which has patience to answer.
 func (a *calls) within(ctx context.Context, name string, work func(context.Context, World) error) error {
-	w := a.server.World(addressOf(name))
+	w := a.server.World(tick.ParseWorldID(name))
 	if w == nil {
 		return notRunning(name)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/space"
 )
 
@@ -17,7 +18,7 @@ type wallsQuery struct {
 
 // walls gives null for a view that has too many to draw.
 func (a *calls) walls(_ context.Context, q wallsQuery) (json.RawMessage, error) {
-	kind, err := a.rules.Kind(addressOf(q.World).Kind)
+	kind, err := a.rules.Kind(tick.ParseWorldID(q.World).Kind)
 	if err != nil {
 		return nil, notRunning(q.World)
 	}

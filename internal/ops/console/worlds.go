@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/ops/metrics"
 )
@@ -115,7 +116,7 @@ func (q WorldsQuery) sort(rows []worldRow) error {
 		return Refuse(http.StatusBadRequest, "worlds are sorted by name, players, entities, tick or saveLag")
 	}
 	slices.SortFunc(rows, func(a, b worldRow) int {
-		x, y := addressOf(a.Name), addressOf(b.Name)
+		x, y := tick.ParseWorldID(a.Name), tick.ParseWorldID(b.Name)
 		return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(x.Kind, y.Kind), cmp.Compare(len(x.Key), len(y.Key)), cmp.Compare(x.Key, y.Key))
 	})
 	return nil

@@ -76,7 +76,7 @@ func (m *member) hear(t *term, message []byte, reply func([]byte)) {
 	case readMail:
 		signal(t.exchange)
 	case alertPosts:
-		n.alertHere(c.To)
+		n.alertHere(tick.Address{Player: c.Player, World: c.To})
 	case deliverPost:
 		m.receivePost(t, c)
 	case confirmPost:
@@ -137,7 +137,7 @@ func (m *member) answer(ctx context.Context, c call) (a answer, err error) {
 	case reopenWorld:
 		n.reopen(c.To)
 	case announceText:
-		a.Count = n.announce(tick.Address{}, c.Text)
+		a.Count = n.announce(tick.WorldID{}, c.Text)
 	default:
 		err = fmt.Errorf("this node's build does not know the call %q", c.Verb)
 	}

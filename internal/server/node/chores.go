@@ -51,10 +51,10 @@ func (c *chores) findPosts() error {
 	news, next, err := c.Registry.NewPosts(c.t.ctx, c.t.id, c.mark)
 	c.mark, c.looked = next, time.Now()
 	for _, post := range news {
-		if post.To == (store.Address{}) {
+		if post.To == (tick.Address{}) {
 			c.node.courier.rewind(c.t.ctx, post.Seq-1)
 		} else {
-			c.node.alertHere(tick.Address{Player: post.To.Player, Kind: post.To.World.Kind, Key: post.To.World.Key})
+			c.node.alertHere(post.To)
 		}
 	}
 	return err

@@ -62,17 +62,17 @@ type drain struct {
 	*member
 	mu       sync.Mutex
 	moved    int
-	refusers map[tick.Address][]store.NodeID
-	reasons  map[tick.Address]error // the last failure of each world that is still here
+	refusers map[tick.WorldID][]store.NodeID
+	reasons  map[tick.WorldID]error // the last failure of each world that is still here
 }
 
 func (m *member) drain(ctx context.Context) (moved int, err error) {
-	n, d := m.node, &drain{member: m, refusers: map[tick.Address][]store.NodeID{}, reasons: map[tick.Address]error{}}
+	n, d := m.node, &drain{member: m, refusers: map[tick.WorldID][]store.NodeID{}, reasons: map[tick.WorldID]error{}}
 	var t *term
 	n.locked(func() { m.draining, t = true, m.term })
 	signal(t.renew)
 	for closed := false; ; {
-		var ids []tick.Address
+		var ids []tick.WorldID
 		var empty, alone, known, awaited bool
 		n.locked(func() {
 			for r := range n.rooms {
@@ -107,7 +107,7 @@ func (m *member) drain(ctx context.Context) (moved int, err error) {
 }
 
 // round tries to move each world once, and returns how many of them every node has refused.
-func (d *drain) round(ctx context.Context, t *term, ids []tick.Address) (stuck int) {
+func (d *drain) round(ctx context.Context, t *term, ids []tick.WorldID) (stuck int) {
 	var group errgroup.Group
 	group.SetLimit(movesAtOnce)
 	for _, id := range ids {
@@ -142,9 +142,9 @@ func (d *drain) round(ctx context.Context, t *term, ids []tick.Address) (stuck i
 }
 
 func (d *drain) explain(err error) error {
-	ids := slices.SortedFunc(maps.Keys(d.reasons), func(a, b tick.Address) int { return cmp.Compare(a.Name(), b.Name()) })
+	ids := slices.SortedFunc(maps.Keys(d.reasons), func(a, b tick.WorldID) int { return cmp.Compare(a.String(), b.String()) })
 	for _, id := range ids[:min(len(ids), maxReasons)] {
-		err = fmt.Errorf("%w\n%s: %w", err, id.Name(), d.reasons[id])
+		err = fmt.Errorf("%w\n%s: %w", err, id.String(), d.reasons[id])
 	}
 	if len(ids) > maxReasons {
 		err = fmt.Errorf("%w\nand %d more", err, len(ids)-maxReasons)

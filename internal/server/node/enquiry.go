@@ -14,7 +14,7 @@ import (
 const enquiryTime = 2 * time.Second
 
 // Enquire implements seat.Carrier.
-func (m *member) Enquire(to tick.Address, size int, answer func(refusal string)) {
+func (m *member) Enquire(to tick.WorldID, size int, answer func(refusal string)) {
 	go func() {
 		ctx, cancel := context.WithTimeout(m.node.life, enquiryTime)
 		defer cancel()
@@ -23,7 +23,7 @@ func (m *member) Enquire(to tick.Address, size int, answer func(refusal string))
 	}()
 }
 
-func (m *member) vet(ctx context.Context, to tick.Address, size int) (refusal string) {
+func (m *member) vet(ctx context.Context, to tick.WorldID, size int) (refusal string) {
 	secret := world.IsSecret(to.Key)
 	other, here, err := m.find(ctx, func(claims *cluster.Claims, done func(store.Outcome)) {
 		if secret { // its kind is a guess

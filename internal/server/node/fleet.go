@@ -111,7 +111,7 @@ func (n operator) OtherWorlds(q console.WorldsQuery) (self int64, others map[int
 
 // announce sends a text to the clients of every node.
 func (m *member) announce(text string) (clients int, err error) {
-	clients, silent := m.node.announce(tick.Address{}, text), 0
+	clients, silent := m.node.announce(tick.WorldID{}, text), 0
 	for _, a := range m.askAll(controlTime, func(store.NodeID) (call, bool) { silent++; return call{Verb: announceText, Text: text}, true }) {
 		clients, silent = clients+a.Count, silent-1
 	}

@@ -64,7 +64,7 @@ func (r *receipts) settle(number uint64, refusal string) {
 // forwardPosts empties the inbox of a room that has no more ticks. Its stored posts are still stored.
 func (m *member) forwardPosts(r *room, node store.NodeID) {
 	for _, event := range r.runner.Inbox.Unread() {
-		post := tick.Post{To: r.place.ID, Event: event}
+		post := tick.Post{To: tick.Address{World: r.place.ID}, Event: event}
 		number := m.receipts.await(func(reason string) {
 			if m.node.life.Err() == nil { // After a shutdown no receipt could come.
 				r.reportLost(post, reason)
@@ -74,7 +74,7 @@ func (m *member) forwardPosts(r *room, node store.NodeID) {
 			r.reportLost(post, "too many posts are on their way to other nodes")
 			continue
 		}
-		m.tell(node, call{Verb: deliverPost, To: post.To, Event: m.node.archive.EncodeEvent(event), Node: r.term.id, Receipt: number})
+		m.tell(node, call{Verb: deliverPost, To: post.To.World, Event: m.node.archive.EncodeEvent(event), Node: r.term.id, Receipt: number})
 	}
 }
 
@@ -82,7 +82,7 @@ func (m *member) forwardPosts(r *room, node store.NodeID) {
 func (m *member) receivePost(t *term, c call) {
 	event, err := m.node.archive.DecodeEvent(t.ctx, c.Event)
 	if err == nil {
-		err = m.node.deliver(tick.Post{To: c.To, Event: event})
+		err = m.node.deliver(tick.Post{To: tick.Address{World: c.To}, Event: event})
 	}
 	confirmation := call{Verb: confirmPost, Receipt: c.Receipt}
 	if err != nil {

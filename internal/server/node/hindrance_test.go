@@ -11,6 +11,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/orrery/orrery/internal/engine/game"
+	"github.com/orrery/orrery/internal/engine/tick"
 	engine "github.com/orrery/orrery/internal/server/node"
 	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/internal/storage/store/postgres"
@@ -36,7 +37,7 @@ func (h hindrance) Date(ctx context.Context) (time.Time, error) {
 	return date.Add(h.databaseSkew), err
 }
 
-func (h hindrance) Held(ctx context.Context, name store.WorldName) ([]store.Character, error) {
+func (h hindrance) Held(ctx context.Context, name tick.WorldID) ([]store.Character, error) {
 	<-time.After(h.slowHeld)
 	return h.Store.Held(ctx, name)
 }

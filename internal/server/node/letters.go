@@ -30,8 +30,8 @@ type letter struct {
 	Version int             `json:"version"`
 	Date    int64           `json:"date,omitempty"` // the sender's, in Unix milliseconds
 	Parcel  *players.Parcel `json:"parcel,omitempty"`
-	Open    tick.Address    `json:"open,omitzero"`  // a world that is to run
-	Taken   tick.Address    `json:"taken,omitzero"` // a world that has come, and can be read
+	Open    tick.WorldID    `json:"open,omitzero"`  // a world that is to run
+	Taken   tick.WorldID    `json:"taken,omitzero"` // a world that has come, and can be read
 	// Yields says that a party is sent back because the world that it was for is coming after it.
 	Yields bool `json:"yields,omitempty"`
 }
@@ -160,14 +160,14 @@ func (m *member) act(t *term, l opened) {
 		m.settleMove(l.Taken, nil)
 	case l.misfit != nil && m.yield(t, l):
 	case l.misfit != nil && p.Returned == "":
-		m.node.log.Limited(slog.LevelWarn, "this build cannot read what another node has sent, and sends it back", "", "world", p.World.Name(), "error", l.misfit)
+		m.node.log.Limited(slog.LevelWarn, "this build cannot read what another node has sent, and sends it back", "", "world", p.World.String(), "error", l.misfit)
 		p.Returned = "that world's server is being updated"
 		if p.Moves {
 			p.Returned = l.misfit.Error()
 		}
 		m.send(t, l.from, l.letter, nil)
 	case l.misfit != nil: // its sender has gone; the claims are released in time, and the clients log in again
-		m.node.log.Limited(slog.LevelError, "this build cannot read what no other node would take", "", "world", p.World.Name(), "error", l.misfit)
+		m.node.log.Limited(slog.LevelError, "this build cannot read what no other node would take", "", "world", p.World.String(), "error", l.misfit)
 	default:
 		if l.Yields {
 			m.pulled[p.Run] = true
@@ -187,7 +187,7 @@ func (m *member) act(t *term, l opened) {
 }
 
 // open summons the world that a letter names, if it names one.
-func (m *member) open(to tick.Address) {
+func (m *member) open(to tick.WorldID) {
 	if to.Kind != "" {
 		m.node.summon(worldID(to))
 	}

@@ -43,15 +43,15 @@ type member struct {
 	term     *term // the latest, which may have ended
 	draining bool
 	leaving  bool // a shutdown has begun
-	moves    map[tick.Address]*move
-	pulled   map[tick.Address]bool // the worlds that an older build is sending here
+	moves    map[tick.WorldID]*move
+	pulled   map[tick.WorldID]bool // the worlds that an older build is sending here
 	pinned   map[string]int        // the players whose seats are kept although the directory may have none, by how many want that
 	polled   time.Time             // when another node last asked for this one's tickets, and had had the ones before
 }
 
 // join makes a node a member. Nothing else of it is running yet.
 func join(n *Node, config Cluster) (*member, error) {
-	m := &member{Cluster: config, node: n, moves: map[tick.Address]*move{}, pulled: map[tick.Address]bool{}, retired: make(chan struct{})}
+	m := &member{Cluster: config, node: n, moves: map[tick.WorldID]*move{}, pulled: map[tick.WorldID]bool{}, retired: make(chan struct{})}
 	m.calendar, m.pinned = cluster.NewCalendar(n.config.Clock()), map[string]int{}
 	var err error
 	m.bus, err = bus.Dial(config.NATS, m.busChanged)

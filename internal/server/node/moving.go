@@ -33,7 +33,7 @@ func (n *Node) move(ctx context.Context, id sim.WorldID, to store.NodeID) error 
 	if m == nil {
 		return errAlone
 	}
-	address := tick.Address{Kind: id.Kind, Key: id.Key}
+	address := tick.WorldID{Kind: id.Kind, Key: id.Key}
 	switch other, _, err := m.seek(ctx, store.Name(id)); {
 	case err != nil:
 		return err
@@ -45,7 +45,7 @@ func (n *Node) move(ctx context.Context, id sim.WorldID, to store.NodeID) error 
 }
 
 // moveTo is move for one of this node's worlds.
-func (m *member) moveTo(ctx context.Context, id tick.Address, to store.NodeID) error {
+func (m *member) moveTo(ctx context.Context, id tick.WorldID, to store.NodeID) error {
 	known := false
 	m.node.locked(func() {
 		roster := m.term.roster
@@ -60,7 +60,7 @@ func (m *member) moveTo(ctx context.Context, id tick.Address, to store.NodeID) e
 	return m.move(ctx, id, to)
 }
 
-func (m *member) move(ctx context.Context, id tick.Address, to store.NodeID) error {
+func (m *member) move(ctx context.Context, id tick.WorldID, to store.NodeID) error {
 	n := m.node
 	var mv *move
 	n.locked(func() {
@@ -70,7 +70,7 @@ func (m *member) move(ctx context.Context, id tick.Address, to store.NodeID) err
 		}
 	})
 	if mv == nil {
-		return fmt.Errorf("%s is not running on this node", id.Name())
+		return fmt.Errorf("%s is not running on this node", id.String())
 	}
 	return outlast(ctx, func() error {
 		defer n.locked(func() { delete(m.moves, id) })
@@ -83,11 +83,11 @@ func (m *member) move(ctx context.Context, id tick.Address, to store.NodeID) err
 				carried := false
 				n.locked(func() { carried = mv.carried })
 				if !carried {
-					return fmt.Errorf("%s ended before it could move", id.Name())
+					return fmt.Errorf("%s ended before it could move", id.String())
 				}
 				gone = nil
 			case <-late:
-				return fmt.Errorf("%s has not been taken by node %d within %v", id.Name(), to, moveTime)
+				return fmt.Errorf("%s has not been taken by node %d within %v", id.String(), to, moveTime)
 			}
 		}
 	})
@@ -107,7 +107,7 @@ func (m *member) moved(t *term, mv *move, node store.NodeID) {
 	mv.room.loseUnread("the world could not be moved")
 }
 
-func (m *member) settleMove(id tick.Address, outcome error) {
+func (m *member) settleMove(id tick.WorldID, outcome error) {
 	m.term.freight.Unload(store.Name{Kind: id.Kind, Key: id.Key})
 	if mv := m.moves[id]; mv != nil && len(mv.outcome) == 0 {
 		mv.outcome <- outcome

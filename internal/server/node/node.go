@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/net/transport"
 	"github.com/orrery/orrery/internal/net/wire"
@@ -116,7 +117,7 @@ func New(config Config) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	var unfinished []store.WorldName
+	var unfinished []tick.WorldID
 	if config.Cluster == nil { // or else the node that leads sees to them
 		unfinished, err = saves.Unfinished(ctx)
 		if err != nil {

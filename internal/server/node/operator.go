@@ -24,8 +24,8 @@ func (n operator) Census() metrics.Census { return n.takeCensus() }
 func (n operator) Players() (players []console.Player) {
 	for _, o := range n.occupants() {
 		p := console.Player{ID: o.Player, Account: o.Account, Entity: o.Entity, Spectator: o.Spectator, Connected: o.Socket != nil}
-		if o.World != (tick.Address{}) {
-			p.World = o.World.Name()
+		if o.World != (tick.WorldID{}) {
+			p.World = o.World.String()
 		}
 		if c, ok := o.Socket.(*connection); ok && c.from.IsValid() {
 			p.Address = c.from.String()
@@ -77,15 +77,15 @@ func (n *Node) kickLocked(player, reason string) bool {
 	return true
 }
 
-func (n operator) Announce(_ context.Context, to tick.Address, text string) (int, error) {
-	if n.cluster != nil && to == (tick.Address{}) {
+func (n operator) Announce(_ context.Context, to tick.WorldID, text string) (int, error) {
+	if n.cluster != nil && to == (tick.WorldID{}) {
 		return n.cluster.announce(text)
 	}
 	return n.announce(to, text), nil
 }
 
 // announce sends a text to this node's clients in a world, or to all of them, and counts them.
-func (n *Node) announce(to tick.Address, text string) (clients int) {
+func (n *Node) announce(to tick.WorldID, text string) (clients int) {
 	message := wire.Marshal(&wire.Announcement{Text: text})
 	var audience []players.Socket
 	n.locked(func() { audience = n.directory.Audience(to) })
@@ -98,7 +98,7 @@ func (n *Node) announce(to tick.Address, text string) (clients int) {
 func (n operator) Failures() []console.Failure { return n.failures.list() }
 
 // Reopen also tells the other nodes, since each counts a world's failures by itself.
-func (n operator) Reopen(ctx context.Context, id tick.Address) (bool, error) {
+func (n operator) Reopen(ctx context.Context, id tick.WorldID) (bool, error) {
 	if err := n.unblockStart(ctx, id); err != nil {
 		return false, err
 	}
@@ -109,7 +109,7 @@ func (n operator) Reopen(ctx context.Context, id tick.Address) (bool, error) {
 }
 
 // reopen lets a world that this node has stopped run again, and reports whether it had stopped it.
-func (n *Node) reopen(id tick.Address) (stopped bool) {
+func (n *Node) reopen(id tick.WorldID) (stopped bool) {
 	n.locked(func() { stopped = n.directory.Forgive(id) })
 	if stopped {
 		n.summon(worldID(id))
@@ -134,7 +134,7 @@ func (n operator) Unpark(ctx context.Context, action tick.Action, id string) err
 	return err
 }
 
-func (n operator) World(id tick.Address) console.World {
+func (n operator) World(id tick.WorldID) console.World {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if w := n.directory.Running(id); w != nil {

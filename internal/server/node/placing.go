@@ -87,7 +87,7 @@ func (m *member) passOn(r *room, node store.NodeID) {
 
 // summonAt has a node open a world. The node's mu is held.
 func (m *member) summonAt(t *term, node store.NodeID, id sim.WorldID) {
-	m.send(t, node, letter{Open: tick.Address{Kind: id.Kind, Key: id.Key}}, nil)
+	m.send(t, node, letter{Open: tick.WorldID{Kind: id.Kind, Key: id.Key}}, nil)
 }
 
 // claimHeld claims the seats of the players whom a world holds, and reads their characters once it has.
@@ -185,7 +185,7 @@ func (m *member) sweep(now time.Time) {
 		if name.Kind == "" {
 			return directory.Knows(name.Key) || m.pinned[name.Key] > 0
 		}
-		return directory.Running(tick.Address{Kind: name.Kind, Key: name.Key}) != nil
+		return directory.Running(tick.WorldID{Kind: name.Kind, Key: name.Key}) != nil
 	})
 	m.term.flush()
 }
@@ -217,7 +217,7 @@ func (m *member) find(ctx context.Context, order func(*cluster.Claims, func(stor
 }
 
 // checkAddress refuses the name of a match or a private world that no node has.
-func (m *member) checkAddress(ctx context.Context, to tick.Address) error {
+func (m *member) checkAddress(ctx context.Context, to tick.WorldID) error {
 	if !world.IsSecret(to.Key) {
 		return nil
 	}
@@ -229,7 +229,7 @@ func (m *member) checkAddress(ctx context.Context, to tick.Address) error {
 }
 
 // runsElsewhere reports whether another node has the world for which a character has left its last.
-func (m *member) runsElsewhere(character *tick.Character, holder tick.Address) bool {
+func (m *member) runsElsewhere(character *tick.Character, holder tick.WorldID) bool {
 	if holder.Kind == "" || world.StandingOf(character).Present {
 		return false
 	}

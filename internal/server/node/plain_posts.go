@@ -30,7 +30,7 @@ func (r *room) settlePosts() {
 		r.loseUnread("the world is over, or could not be opened")
 	default:
 		for _, event := range r.runner.Inbox.Unread() {
-			r.sendPlain(tick.Post{To: r.place.ID, Event: event})
+			r.sendPlain(tick.Post{To: tick.Address{World: r.place.ID}, Event: event})
 		}
 	}
 	r.storeStranded()
@@ -40,7 +40,7 @@ func (r *room) settlePosts() {
 func (r *room) storeStranded() {
 	var posts []tick.Post
 	for _, post := range r.stranded {
-		if kind, _ := r.node.config.Rules.Kind(post.To.Kind); kind.Unsaved {
+		if kind, _ := r.node.config.Rules.Kind(post.To.World.Kind); kind.Unsaved {
 			r.reportLost(post, "the server is shutting down")
 			continue
 		}
@@ -59,7 +59,7 @@ func (r *room) storeStranded() {
 
 func (r *room) loseUnread(reason string) {
 	for _, event := range r.runner.Inbox.Unread() {
-		r.reportLost(tick.Post{To: r.place.ID, Event: event}, reason)
+		r.reportLost(tick.Post{To: tick.Address{World: r.place.ID}, Event: event}, reason)
 	}
 }
 
@@ -67,7 +67,7 @@ func (r *room) reportLost(post tick.Post, reason string) {
 	event, _ := r.node.config.Rules.EventJSON(post.Event)
 	r.reportFailure(&tick.Failure{
 		Kind:    tick.Mistake,
-		Text:    fmt.Sprintf("the post %s to %s did not arrive: %s; declare it Durable if it must", event, post.To.Name(), reason),
+		Text:    fmt.Sprintf("the post %s to %s did not arrive: %s; declare it Durable if it must", event, post.To.String(), reason),
 		Outcome: "a post was lost",
 	})
 }

@@ -57,7 +57,7 @@ func (m *member) dropStale(calls map[int64][]players.Call, self int64) {
 		return call{Verb: checkMatches, Matches: calls[int64(node)]}, len(calls[int64(node)]) > 0
 	})
 	m.node.locked(func() { answers[store.NodeID(self)] = answer{Stale: m.node.directory.Stale(calls[self])} })
-	stale := map[tick.Address]bool{}
+	stale := map[tick.WorldID]bool{}
 	for node, parts := range calls {
 		a, answered := answers[store.NodeID(node)]
 		for _, world := range a.Stale {

@@ -35,7 +35,7 @@ func (n *Node) Post(ctx context.Context, to tick.Address, event any) error {
 		return err
 	}
 	if n.cluster != nil {
-		if err := n.cluster.checkAddress(ctx, post.To); err != nil {
+		if err := n.cluster.checkAddress(ctx, post.To.World); err != nil {
 			return err
 		}
 	}
@@ -43,7 +43,7 @@ func (n *Node) Post(ctx context.Context, to tick.Address, event any) error {
 		return n.deliver(post)
 	}
 	var refusal *wire.Goodbye
-	n.locked(func() { refusal = n.directory.CheckAddress(post.To) })
+	n.locked(func() { refusal = n.directory.CheckAddress(post.To.World) })
 	if refusal != nil {
 		return errors.New(refusal.Reason)
 	}
@@ -71,12 +71,12 @@ func (n *Node) addressee(ctx context.Context, id string) (string, error) {
 
 // deliver puts a post that is not stored in its world's inbox.
 func (n *Node) deliver(post tick.Post) error {
-	_, err := n.offer(post.To, func(inbox *scheduler.Inbox) bool { return inbox.Deliver(tick.Delivery{Event: post.Event}) })
+	_, err := n.offer(post.To.World, func(inbox *scheduler.Inbox) bool { return inbox.Deliver(tick.Delivery{Event: post.Event}) })
 	return err
 }
 
 // offer opens a world if need be, and adds to its next inbox unless too much is waiting.
-func (n *Node) offer(to tick.Address, add func(*scheduler.Inbox) bool) (*room, error) {
+func (n *Node) offer(to tick.WorldID, add func(*scheduler.Inbox) bool) (*room, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	w, refusal := n.directory.Reach(to)
@@ -93,7 +93,7 @@ func (n *Node) offer(to tick.Address, add func(*scheduler.Inbox) bool) (*room, e
 func (n *Node) alert(to tick.Address) {
 	n.alertHere(to)
 	if n.cluster != nil && (to.Player != "" && n.holder(to.Player) == nil || to == tick.Address{}) {
-		n.cluster.tell(bus.Everyone, call{Verb: alertPosts, To: to})
+		n.cluster.tell(bus.Everyone, call{Verb: alertPosts, To: to.World, Player: to.Player})
 	}
 }
 
@@ -106,10 +106,10 @@ func (n *Node) alertHere(to tick.Address) {
 		if w, number := n.directory.Holder(to.Player); w != nil && !w.Kind.Unsaved {
 			roomOf(w).keeper.alert(number, to.Player)
 		}
-	case to.Key == "":
+	case to.World.Key == "":
 		signal(n.courier.wake)
 	default:
-		n.summon(worldID(to))
+		n.summon(worldID(to.World))
 	}
 }
 
@@ -121,11 +121,11 @@ func (n *Node) summon(id sim.WorldID) {
 		return
 	}
 	if err != nil || kind.Unsaved {
-		go n.returnPosts(n.saving, tick.Address{Kind: id.Kind, Key: id.Key})
+		go n.returnPosts(n.saving, tick.WorldID{Kind: id.Kind, Key: id.Key})
 		return
 	}
 	n.mu.Lock()
-	w, refusal := n.directory.Open(tick.Address{Kind: id.Kind, Key: id.Key})
+	w, refusal := n.directory.Open(tick.WorldID{Kind: id.Kind, Key: id.Key})
 	if refusal == nil {
 		roomOf(w).summoned = true
 		roomOf(w).keeper.alert(0, "")

@@ -91,7 +91,7 @@ func (rs *requests) serve(from *room, request tick.Request) {
 }
 
 func (rs *requests) answer(ctx context.Context, from *room, request tick.Request) (event any, err error) {
-	if request.To != (tick.Address{}) {
+	if request.To != (tick.WorldID{}) {
 		return rs.ask(ctx, request.To, request.Event)
 	}
 	goType := reflect.TypeOf(request.Event).Elem()
@@ -109,11 +109,11 @@ func (rs *requests) answer(ctx context.Context, from *room, request tick.Request
 }
 
 // Ask has a world answer a request. Both it and the reply are pointers.
-func (n *Node) Ask(ctx context.Context, to tick.Address, event any) (any, error) {
+func (n *Node) Ask(ctx context.Context, to tick.WorldID, event any) (any, error) {
 	return n.requests.ask(ctx, to, event)
 }
 
-func (rs *requests) ask(ctx context.Context, to tick.Address, event any) (any, error) {
+func (rs *requests) ask(ctx context.Context, to tick.WorldID, event any) (any, error) {
 	kind, err := rs.node.config.Rules.CheckRequest(to, event)
 	err = cmp.Or(err, ctx.Err())
 	if err != nil {

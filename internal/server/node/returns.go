@@ -17,7 +17,7 @@ func (n *Node) dispatch(posts []tick.Post) {
 			continue
 		}
 		event, _ := n.config.Rules.EventJSON(post.Event)
-		args := []any{"event", event, "from", post.From.Name(), "sender", post.Sender, "to", post.Addressee.Name(), "reason", post.Reason}
+		args := []any{"event", event, "from", post.From.String(), "sender", post.Sender, "to", post.Addressee.String(), "reason", post.Reason}
 		if post.To == tick.Parked {
 			n.postsParked.Add(1)
 			n.log.Limited(slog.LevelError, "a post is parked until an operator retries or drops it", event, args...)
@@ -29,11 +29,11 @@ func (n *Node) dispatch(posts []tick.Post) {
 }
 
 // returnPosts sends back the posts to a world that will never run.
-func (n *Node) returnPosts(ctx context.Context, to tick.Address) {
+func (n *Node) returnPosts(ctx context.Context, to tick.WorldID) {
 	returned, err := n.archive.ReturnAll(ctx, to)
 	n.dispatch(returned)
 	if err != nil && ctx.Err() == nil {
-		n.log.Limited(slog.LevelError, "posts could not be returned, and will be tried again", to.Kind, "world", to.Name(), "error", err)
+		n.log.Limited(slog.LevelError, "posts could not be returned, and will be tried again", to.Kind, "world", to.String(), "error", err)
 		n.summonLater(worldID(to))
 	}
 }

@@ -53,7 +53,7 @@ type room struct {
 	pinned   []string     // the players whose seats it has claimed, until it has opened
 }
 
-func worldID(id tick.Address) sim.WorldID { return sim.WorldID{Kind: id.Kind, Key: id.Key} }
+func worldID(id tick.WorldID) sim.WorldID { return sim.WorldID{Kind: id.Kind, Key: id.Key} }
 
 func roomOf(w *players.World) *room { return w.Room.(*room) }
 

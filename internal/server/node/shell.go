@@ -72,7 +72,7 @@ func (n shell) Route(e players.Errand) {
 }
 
 // route asks the game where a player goes.
-func (n *Node) route(ctx context.Context, login sim.Login) (to tick.Address, refusal *wire.Goodbye) {
+func (n *Node) route(ctx context.Context, login sim.Login) (to tick.WorldID, refusal *wire.Goodbye) {
 	if n.config.Route == nil {
 		return to, nil
 	}
@@ -83,7 +83,7 @@ func (n *Node) route(ctx context.Context, login sim.Login) (to tick.Address, ref
 		}
 	}()
 	id, err := n.config.Route(ctx, login)
-	to = tick.Address{Kind: id.Kind, Key: id.Key}
+	to = tick.WorldID{Kind: id.Kind, Key: id.Key}
 	refusal, fault := players.JudgeRoute(n.config.Rules, to, err)
 	if fault != nil && !errors.Is(ctx.Err(), context.Canceled) { // A client that has gone is no failure.
 		n.log.Limited(slog.LevelError, "Route failed", "", "player", login.Player, "error", fault)

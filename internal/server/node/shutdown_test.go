@@ -15,7 +15,7 @@ import (
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
-var town = tick.Address{Kind: "town", Key: "0"}
+var town = tick.WorldID{Kind: "town", Key: "0"}
 
 // ailing is a way to the database on which exchanges can hang, and saves find that the lease has gone.
 type ailing struct {
@@ -63,7 +63,7 @@ func TestShutdownEndsWithItsContextWhileAWorldWaitsForItsClaim(t *testing.T) {
 	f := &fleet{t: t, nats: natstest.Start(t).URL}
 	n, db := f.addAiling(store.NewMemoryCluster(), "http://a.invalid")
 	db.hung.Store(true)
-	f.must(n.Post(t.Context(), town, Rumour{"hi"}))
+	f.must(n.Post(t.Context(), tick.Address{World: town}, Rumour{"hi"}))
 	<-db.claimed
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()

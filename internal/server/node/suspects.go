@@ -27,7 +27,7 @@ type suspects struct {
 	stored bool // The store had some at the start.
 
 	mu    sync.Mutex
-	stuck map[tick.Address]*world.Quarantined
+	stuck map[tick.WorldID]*world.Quarantined
 }
 
 func (s *suspects) setUp(ctx context.Context, n *Node) error {
@@ -35,7 +35,7 @@ func (s *suspects) setUp(ctx context.Context, n *Node) error {
 		return fmt.Errorf("the report of the last crash: %w", err)
 	}
 	posts, err := n.archive.Waiting(ctx, tick.Suspects, 0)
-	s.stored, s.stuck = len(posts) > 0, map[tick.Address]*world.Quarantined{}
+	s.stored, s.stuck = len(posts) > 0, map[tick.WorldID]*world.Quarantined{}
 	return err
 }
 
@@ -62,7 +62,7 @@ func (n *Node) takeCrashReport(ctx context.Context) error {
 	return errors.Join(file.Truncate(0), debug.SetCrashOutput(file, debug.CrashOptions{}))
 }
 
-func (s *suspects) noteStuck(id tick.Address, call tick.Call, reason string) {
+func (s *suspects) noteStuck(id tick.WorldID, call tick.Call, reason string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.stuck) < maxSuspects {
@@ -70,7 +70,7 @@ func (s *suspects) noteStuck(id tick.Address, call tick.Call, reason string) {
 	}
 }
 
-func (s *suspects) takeStuck(id tick.Address) *world.Quarantined {
+func (s *suspects) takeStuck(id tick.WorldID) *world.Quarantined {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer delete(s.stuck, id)
@@ -121,7 +121,7 @@ func (r *room) blockSuspects() {
 }
 
 // unblockStart deletes the notes that keep a world from running its OnStart. Such a world never saves them as taken.
-func (n *Node) unblockStart(ctx context.Context, id tick.Address) error {
+func (n *Node) unblockStart(ctx context.Context, id tick.WorldID) error {
 	notes, err := n.archive.Suspects(ctx, id)
 	var ids []string
 	for _, note := range notes {

@@ -31,7 +31,7 @@ type term struct {
 	claims  *cluster.Claims
 	freight cluster.Freight
 	// heldBack has the Unsaved worlds that were too large to move, until they run here again.
-	heldBack map[tick.Address][]byte
+	heldBack map[tick.WorldID][]byte
 }
 
 // enrol starts a term.
@@ -63,7 +63,7 @@ func (m *member) enrol(ctx context.Context) (*term, error) {
 		return nil, err
 	}
 	t := &term{
-		id: id, roster: cluster.NewRoster(id, asked), claims: cluster.NewClaims(id), heldBack: map[tick.Address][]byte{},
+		id: id, roster: cluster.NewRoster(id, asked), claims: cluster.NewClaims(id), heldBack: map[tick.WorldID][]byte{},
 		renew: make(chan struct{}, 1), exchange: make(chan struct{}, 1), expel: make(chan struct{}, 1), chores: make(chan struct{}, 1),
 	}
 	if err := m.renew(ctx, t); err != nil {

@@ -45,7 +45,7 @@ type call struct {
 	Version int                 `json:"version"`
 	Verb    verb                `json:"verb"`
 	Within  time.Duration       `json:"within,omitempty"` // for how long the answer is waited for
-	To      tick.Address        `json:"to,omitzero"`
+	To      tick.WorldID        `json:"to,omitzero"`
 	Player  string              `json:"player,omitempty"`
 	Text    string              `json:"text,omitempty"`
 	Event   []byte              `json:"event,omitempty"`
@@ -69,7 +69,7 @@ type answer struct {
 	Event    []byte            `json:"event,omitempty"`
 	Count    int               `json:"count,omitempty"`
 	Offers   []players.Offer   `json:"offers,omitempty"`
-	Stale    []tick.Address    `json:"stale,omitempty"` // the matches that somebody has left
+	Stale    []tick.WorldID    `json:"stale,omitempty"` // the matches that somebody has left
 	Listings []players.Listing `json:"listings,omitempty"`
 	Refusal  string            `json:"refusal,omitempty"`
 	Worlds   console.Worlds    `json:"worlds,omitzero"`

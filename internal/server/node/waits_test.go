@@ -64,7 +64,7 @@ func TestLoginWaitsTenSecondsForASilentNode(t *testing.T) {
 func TestPartyWaitsTwoSecondsToHearOfRoom(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, m *member) {
 		began, answer := time.Now(), make(chan string)
-		m.Enquire(tick.Address{Kind: "booth", Key: "0"}, 1, func(refusal string) { answer <- refusal })
+		m.Enquire(tick.WorldID{Kind: "booth", Key: "0"}, 1, func(refusal string) { answer <- refusal })
 		if refusal := <-answer; refusal != "" || time.Since(began) != 2*time.Second {
 			t.Errorf("got %q after %v", refusal, time.Since(began))
 		}

@@ -19,7 +19,7 @@ type Carrier interface {
 	Carry(parcel *Parcel, node int64, sockets []Socket)
 	// Enquire finds the node that has a world, and asks its Vet about a party. It calls answer, as the directory's
 	// goroutine, with the refusal, or with "" if there is none or it cannot tell in good time.
-	Enquire(to tick.Address, size int, answer func(refusal string))
+	Enquire(to tick.WorldID, size int, answer func(refusal string))
 }
 
 // Join makes the directory one of a cluster's. Its shell must from then on give it only players whose seat is this node's.

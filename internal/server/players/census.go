@@ -45,7 +45,7 @@ func (d *Directory) Matching() map[string]int {
 type Occupant struct {
 	Player    string
 	Account   string       // The account that is linked to Player, if there is one.
-	World     tick.Address // zero between worlds
+	World     tick.WorldID // zero between worlds
 	Entity    uint64       // 0 unless they are present
 	Spectator bool
 	Socket    Socket // nil while they are away
@@ -71,9 +71,9 @@ func (d *Directory) Occupants(yield func(Occupant) bool) {
 }
 
 // Audience returns the clients in a world, or with the zero address all of them, but for those who await their welcome.
-func (d *Directory) Audience(in tick.Address) (sockets []Socket) {
+func (d *Directory) Audience(in tick.WorldID) (sockets []Socket) {
 	for o := range d.Occupants {
-		if o.Socket != nil && d.seats[o.Player].greeting == nil && (in == tick.Address{} || o.World == in) {
+		if o.Socket != nil && d.seats[o.Player].greeting == nil && (in == tick.WorldID{} || o.World == in) {
 			sockets = append(sockets, o.Socket)
 		}
 	}
@@ -84,4 +84,4 @@ func (d *Directory) Audience(in tick.Address) (sockets []Socket) {
 func (d *Directory) Seated(player string) bool { return d.seats[player] != nil }
 
 // Running returns the latest run of a world, or nil.
-func (d *Directory) Running(id tick.Address) *World { return d.worlds[id] }
+func (d *Directory) Running(id tick.WorldID) *World { return d.worlds[id] }

@@ -40,11 +40,11 @@ type Directory struct {
 	tickets  []*ticket // as of the last Rounds oldest first, and then the newer; one that is not its seat's is void
 	sorted   int       // how many of tickets the last Rounds left
 	began    time.Time
-	worlds   map[tick.Address]*World // the latest of each, until it has ended
+	worlds   map[tick.WorldID]*World // the latest of each, until it has ended
 	secret   map[string]*World       // those of them with a random key
 	opening  map[*World]bool         // those that are being loaded
 	running  int
-	failures map[tick.Address]failures
+	failures map[tick.WorldID]failures
 	stopping bool
 	matcher  match.Matcher     // only Round.Run uses it
 	parked   map[string]string // the sessions of the seats that a shutdown has ended, by player
@@ -60,7 +60,7 @@ type Directory struct {
 func New(rules *world.Rules, shell Shell) *Directory {
 	return &Directory{
 		rules: rules, shell: shell, began: shell.Now(), seats: map[string]*seat{}, opening: map[*World]bool{}, parked: map[string]string{},
-		worlds: map[tick.Address]*World{}, secret: map[string]*World{}, failures: map[tick.Address]failures{},
+		worlds: map[tick.WorldID]*World{}, secret: map[string]*World{}, failures: map[tick.WorldID]failures{},
 	}
 }
 
@@ -100,10 +100,10 @@ type seat struct {
 	spectator bool
 	entered   bool // they have been in a world
 	journey   *journey
-	sentTo    tick.Address // where the world that they are leaving was told that they go, if they are travelling
+	sentTo    tick.WorldID // where the world that they are leaving was told that they go, if they are travelling
 	match     *matched     // how they came to the last match that they were sent to
-	back      tick.Address // the world that failed under them
-	home      tick.Address
+	back      tick.WorldID // the world that failed under them
+	home      tick.WorldID
 	ticket    *ticket
 
 	character *tick.Character // as it is in the store

@@ -69,7 +69,7 @@ func (d *Directory) strand(s *seat, how Ending, refusal *wire.Goodbye) {
 	if s.phase == joining {
 		s.home, s.journey = s.journey.homeOf(s), nil
 	}
-	s.sentTo = tick.Address{}
+	s.sentTo = tick.WorldID{}
 	d.withdraw(s)
 	d.outdate(s, w.ID)
 	if d.stopping { // what has no answer is sent again after the restart

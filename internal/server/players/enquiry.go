@@ -32,7 +32,7 @@ func (d *Directory) enquire(from *World, travel tick.Travel) {
 }
 
 // doubts reports whether a travel is to a world that may be on another node, and may have no place for the party.
-func (d *Directory) doubts(travel tick.Travel) (to tick.Address, doubtful bool) {
+func (d *Directory) doubts(travel tick.Travel) (to tick.WorldID, doubtful bool) {
 	if d.carrier == nil {
 		return to, false
 	}
@@ -60,7 +60,7 @@ func (d *Directory) followUp(from *World, last bool) {
 }
 
 // Vet returns why a world that runs here has no room for a party, or "". It reserves nothing.
-func (d *Directory) Vet(to tick.Address, size int) string {
+func (d *Directory) Vet(to tick.WorldID, size int) string {
 	w := cmp.Or(d.secret[to.Key], d.worlds[to])
 	if w == nil || w.shut || w.Kind.MaxPlayers == 0 || w.players+size <= w.Kind.MaxPlayers {
 		return ""

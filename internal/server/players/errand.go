@@ -36,12 +36,12 @@ func (d *Directory) load(s *seat) {
 }
 
 func (d *Directory) route(s *seat) {
-	if back := s.back; back != (tick.Address{}) {
-		s.back = tick.Address{}
+	if back := s.back; back != (tick.WorldID{}) {
+		s.back = tick.WorldID{}
 		d.seatAlone(s, &journey{forced: true}, back)
 		return
 	}
-	s.phase, s.spectator, s.wish, s.home = routing, s.login.spectator, s.login.wish, tick.Address{}
+	s.phase, s.spectator, s.wish, s.home = routing, s.login.spectator, s.login.wish, tick.WorldID{}
 	if s.spectator {
 		s.character = nil
 	}
@@ -59,7 +59,7 @@ func (s *seat) errand() Errand {
 }
 
 // Loaded answers Shell.Load. holder is the world that the store says has the character, or is to have it.
-func (d *Directory) Loaded(e Errand, character *tick.Character, holder tick.Address, err error) {
+func (d *Directory) Loaded(e Errand, character *tick.Character, holder tick.WorldID, err error) {
 	s := e.seat
 	if s.turn != e.turn {
 		return
@@ -80,13 +80,13 @@ func (d *Directory) Loaded(e Errand, character *tick.Character, holder tick.Addr
 	case !held || !standing.Present && !d.isOpen(holder) && !e.Abroad:
 		d.route(s)
 	default:
-		s.back, s.wish, s.home = tick.Address{}, standing.Wish, standing.Home()
+		s.back, s.wish, s.home = tick.WorldID{}, standing.Wish, standing.Home()
 		d.seatAlone(s, &journey{forced: true, held: true}, holder)
 	}
 }
 
 // Routed answers Shell.Route, with a world or a refusal.
-func (d *Directory) Routed(e Errand, to tick.Address, refusal *wire.Goodbye) {
+func (d *Directory) Routed(e Errand, to tick.WorldID, refusal *wire.Goodbye) {
 	switch s := e.seat; {
 	case s.turn != e.turn:
 	case refusal != nil:
@@ -96,7 +96,7 @@ func (d *Directory) Routed(e Errand, to tick.Address, refusal *wire.Goodbye) {
 	}
 }
 
-func (d *Directory) seatAlone(s *seat, j *journey, to tick.Address) {
+func (d *Directory) seatAlone(s *seat, j *journey, to tick.WorldID) {
 	if refusal := d.book(j, []*seat{s}, to); refusal != nil {
 		d.turnAway(s, refusal)
 		return

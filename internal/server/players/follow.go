@@ -184,12 +184,12 @@ func (d *Directory) left(s *seat, leave tick.Leave) {
 	if s.link != nil {
 		s.since = d.shell.Now()
 	}
-	onward := leave.To == s.sentTo || w.shut && leave.To == (tick.Address{}) // a world that closes leaves it to the journey
-	if s.sentTo != (tick.Address{}) && (leave.Cause != tick.Travelled || !onward) {
+	onward := leave.To == s.sentTo || w.shut && leave.To == (tick.WorldID{}) // a world that closes leaves it to the journey
+	if s.sentTo != (tick.WorldID{}) && (leave.Cause != tick.Travelled || !onward) {
 		asked = false // the world had other plans, which came first
 		d.withdraw(s)
 	}
-	s.sentTo = (tick.Address{})
+	s.sentTo = (tick.WorldID{})
 	switch {
 	case asked:
 	case leave.Cause != tick.Travelled:
@@ -197,8 +197,8 @@ func (d *Directory) left(s *seat, leave tick.Leave) {
 		if s.link != nil && !s.session.waiting() {
 			d.detach(s, s.goodbye)
 		}
-	case leave.To != (tick.Address{}): // home, which if it cannot be had leaves them to Route
-		s.home = tick.Address{}
+	case leave.To != (tick.WorldID{}): // home, which if it cannot be had leaves them to Route
+		s.home = tick.WorldID{}
 		d.book(&journey{origin: w.ID, forced: true}, []*seat{s}, leave.To)
 	}
 	if w.Kind.Unsaved || s.spectator && !s.session.waiting() {

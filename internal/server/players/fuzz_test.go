@@ -65,7 +65,7 @@ type alone struct {
 	rig *rig
 }
 
-func (a alone) Enquire(_ tick.Address, _ int, answer func(string)) {
+func (a alone) Enquire(_ tick.WorldID, _ int, answer func(string)) {
 	a.rig.later("enquire", func() { answer("") })
 }
 
@@ -77,12 +77,12 @@ func FuzzLetter(f *testing.F) {
 		Calls  []players.Call
 	}
 	_, _, session := parkAnn(f)
-	party := []players.Traveller{{Player: "ann", Client: 1, Session: session, Entered: true, Home: tick.Address{Kind: "hub"}}, {Player: "cy", Quit: true}}
+	party := []players.Traveller{{Player: "ann", Client: 1, Session: session, Entered: true, Home: tick.WorldID{Kind: "hub"}}, {Player: "cy", Quit: true}}
 	for _, parcel := range []players.Parcel{
-		{World: tick.Address{Kind: "cave"}, Travellers: party, Origin: tick.Address{Kind: "park"}, Copy: 1},
-		{World: tick.Address{Kind: "hub"}, Travellers: party, Moves: true},
-		{World: tick.Address{Kind: "cave"}, Travellers: party, Returned: "no", Routed: true},
-		{World: tick.Address{Kind: "duel", Key: tick.MatchPrefix + "A"}, Travellers: []players.Traveller{{Player: "ann", Match: &tick.Match{}}}, Made: true, Size: 2},
+		{World: tick.WorldID{Kind: "cave"}, Travellers: party, Origin: tick.WorldID{Kind: "park"}, Copy: 1},
+		{World: tick.WorldID{Kind: "hub"}, Travellers: party, Moves: true},
+		{World: tick.WorldID{Kind: "cave"}, Travellers: party, Returned: "no", Routed: true},
+		{World: tick.WorldID{Kind: "duel", Key: tick.MatchPrefix + "A"}, Travellers: []players.Traveller{{Player: "ann", Match: &tick.Match{}}}, Made: true, Size: 2},
 	} {
 		text, _ := json.Marshal(letter{Parcel: &parcel})
 		f.Add(text)

@@ -16,8 +16,8 @@ import (
 type journey struct {
 	seats  []*seat
 	to     *World
-	wanted tick.Address // of which that may be a copy
-	origin tick.Address // where they go back to if it refuses them; zero for those who come from no world
+	wanted tick.WorldID // of which that may be a copy
+	origin tick.WorldID // where they go back to if it refuses them; zero for those who come from no world
 
 	forced  bool   // they are let in even if it is full
 	routed  bool   // Route chose the world, and so perhaps the client
@@ -43,11 +43,11 @@ func (j *journey) free() bool {
 
 type matched struct {
 	tick.Match
-	origin, to tick.Address
+	origin, to tick.WorldID
 }
 
 // book reserves places for a party, or says why not.
-func (d *Directory) book(j *journey, party []*seat, to tick.Address) *wire.Goodbye {
+func (d *Directory) book(j *journey, party []*seat, to tick.WorldID) *wire.Goodbye {
 	spectator := party[0].spectator
 	to, refusal := d.resolve(to, j, spectator)
 	if refusal != nil {
@@ -58,7 +58,7 @@ func (d *Directory) book(j *journey, party []*seat, to tick.Address) *wire.Goodb
 	if spectator {
 		most, who = kind.MaxSpectators, "spectators"
 	}
-	fits := func(at tick.Address) bool {
+	fits := func(at tick.WorldID) bool {
 		taken := 0
 		if d.isOpen(at) {
 			taken = *d.worlds[at].count(spectator)
@@ -168,7 +168,7 @@ func (d *Directory) setOff(j *journey) {
 	})
 }
 
-func (j *journey) originOf(s *seat) tick.Address {
+func (j *journey) originOf(s *seat) tick.WorldID {
 	if m, ok := j.matched[s]; ok {
 		return m.origin
 	}
@@ -176,8 +176,8 @@ func (j *journey) originOf(s *seat) tick.Address {
 }
 
 // homeOf is a seat's home once it has arrived.
-func (j *journey) homeOf(s *seat) tick.Address {
-	if origin := j.originOf(s); origin != (tick.Address{}) && !isSecret(origin) && !j.forced {
+func (j *journey) homeOf(s *seat) tick.WorldID {
+	if origin := j.originOf(s); origin != (tick.WorldID{}) && !isSecret(origin) && !j.forced {
 		return origin
 	}
 	return s.home
@@ -221,7 +221,7 @@ func (d *Directory) catchUp(from *World, travel tick.Travel) {
 	for i, number := range travel.Seats {
 		s := from.seats[number]
 		d.withdraw(s) // from a match that was made before their leaving the queue was known
-		party[i], s.phase, s.sentTo = s, leaving, tick.Address{}
+		party[i], s.phase, s.sentTo = s, leaving, tick.WorldID{}
 	}
 	if refusal := d.book(j, party, travel.To); refusal != nil {
 		d.turnBack(j, party, refusal)
@@ -262,11 +262,11 @@ func (d *Directory) turnBack(j *journey, party []*seat, refusal *wire.Goodbye) {
 		party = slices.DeleteFunc(party, func(s *seat) bool { return j.originOf(s) == origin })
 		back := &journey{forced: true, setback: cmp.Or(refusal.Reason, "refused")}
 		switch {
-		case origin != (tick.Address{}) && !j.forced && d.book(back, together, origin) == nil:
+		case origin != (tick.WorldID{}) && !j.forced && d.book(back, together, origin) == nil:
 			d.setOff(back)
 		case j.held && together[0].link != nil && refusal.Code == wire.Denied: // the store would send them there for ever
 			d.route(together[0])
-		case origin == (tick.Address{}) && refusal.Code != wire.Closed:
+		case origin == (tick.WorldID{}) && refusal.Code != wire.Closed:
 			for _, s := range together {
 				d.turnAway(s, refusal)
 			}

@@ -12,7 +12,7 @@ import (
 func TestFiftyThousandWorldsOpenAndThenOneMustEndFirst(t *testing.T) {
 	r := start(t)
 	open := func(n int) (*players.World, *wire.Goodbye) {
-		return r.directory.Open(tick.Address{Kind: "tent", Key: fmt.Sprint(n)})
+		return r.directory.Open(tick.WorldID{Kind: "tent", Key: fmt.Sprint(n)})
 	}
 	for n := range 50_000 {
 		if _, refusal := open(n); refusal != nil {
@@ -30,7 +30,7 @@ func TestFiftyThousandWorldsOpenAndThenOneMustEndFirst(t *testing.T) {
 
 func TestClientHasFiveSecondsToFollowFromAnotherNode(t *testing.T) {
 	r := start(t)
-	r.directory.Arrive(&players.Parcel{World: tick.Address{Kind: "park", Key: "0"}, Travellers: []players.Traveller{
+	r.directory.Arrive(&players.Parcel{World: tick.WorldID{Kind: "park", Key: "0"}, Travellers: []players.Traveller{
 		{Player: "ann", Client: 7, Entered: true, Session: `{"version":1,"id":7}`},
 	}}, nil)
 	r.step(5*rate - 1)

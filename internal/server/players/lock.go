@@ -35,7 +35,7 @@ func (d *Directory) Unlock(player string) {
 	if s == nil || len(s.lockers) == 0 { // it went in a Restart
 		return
 	}
-	s.lockers, s.back = s.lockers[1:], tick.Address{}
-	d.outdate(s, tick.Address{})
+	s.lockers, s.back = s.lockers[1:], tick.WorldID{}
+	d.outdate(s, tick.WorldID{})
 	d.free(s)
 }

@@ -54,7 +54,7 @@ func (d *Directory) Login(link *Link, who Identity, hello *wire.Hello) {
 	asked, _ := json.Marshal([]any{hello.Spectator, hello.Params}) // which sorts the keys
 	s.login = (login{hello.Params, hello.Spectator, xxh3.Hash(asked)})
 	if s.login.wish != s.wish {
-		s.back = tick.Address{}
+		s.back = tick.WorldID{}
 	}
 	s.link, s.since, s.quit, s.goodbye, link.seat = link, d.shell.Now(), false, nil, s
 	s.expected = expected{}
@@ -134,7 +134,7 @@ func (d *Directory) abandon(s *seat) {
 	if len(s.lockers) > 0 && (s.phase == loading || s.phase == reserved && s.journey.held) || s.phase == reserved && s.journey.carried != nil {
 		return // a world may still have them, and must see them go
 	}
-	if s.phase <= routing || s.phase == reserved && s.journey.origin == (tick.Address{}) {
+	if s.phase <= routing || s.phase == reserved && s.journey.origin == (tick.WorldID{}) {
 		d.withdraw(s)
 		d.free(s)
 	}

@@ -25,7 +25,7 @@ type Offer struct {
 
 // Call is one node's part of a match.
 type Call struct {
-	World   tick.Address   `json:"world"`
+	World   tick.WorldID   `json:"world"`
 	Size    int            `json:"size"`    // the players of all parts
 	Parties map[int]uint64 `json:"parties"` // the id of each one's ticket, by its number in the match
 }
@@ -84,7 +84,7 @@ func (d *Directory) Draw(queue *world.Queue, offers map[int64][]Offer) (map[int6
 			}
 			parts[all[i].node][number] = all[i].ID
 		}
-		to := tick.Address{Kind: r.Queue.Kind, Key: tick.MatchPrefix + d.shell.Secret()[:codeSize]}
+		to := tick.WorldID{Kind: r.Queue.Kind, Key: tick.MatchPrefix + d.shell.Secret()[:codeSize]}
 		for node, parties := range parts {
 			calls[node] = append(calls[node], Call{to, size, parties})
 		}
@@ -93,7 +93,7 @@ func (d *Directory) Draw(queue *world.Queue, offers map[int64][]Offer) (map[int6
 }
 
 // Stale returns the worlds of the calls in which a party from the last Offers has changed its mind.
-func (d *Directory) Stale(calls []Call) (worlds []tick.Address) {
+func (d *Directory) Stale(calls []Call) (worlds []tick.WorldID) {
 	for _, call := range calls {
 		for _, id := range call.Parties {
 			if party := d.offered[id]; len(party) == 0 || !ready(party) {

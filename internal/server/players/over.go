@@ -12,7 +12,7 @@ func noSuchWorld() *wire.Goodbye { return wire.NewGoodbye(wire.Denied, world.NoS
 
 // CheckAddress refuses the name of a match or a private world that is neither running nor on its way back. In a cluster
 // that takes the shell to find out.
-func (d *Directory) CheckAddress(id tick.Address) *wire.Goodbye {
+func (d *Directory) CheckAddress(id tick.WorldID) *wire.Goodbye {
 	if isSecret(id) && !d.isOpen(id) && d.failures[id].count == 0 && !d.stopping && d.carrier == nil {
 		return noSuchWorld()
 	}
@@ -20,7 +20,7 @@ func (d *Directory) CheckAddress(id tick.Address) *wire.Goodbye {
 }
 
 // Reach is Open for a post or a request.
-func (d *Directory) Reach(id tick.Address) (*World, *wire.Goodbye) {
+func (d *Directory) Reach(id tick.WorldID) (*World, *wire.Goodbye) {
 	if refusal := d.CheckAddress(id); refusal != nil {
 		return nil, refusal
 	}

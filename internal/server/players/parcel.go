@@ -15,17 +15,17 @@ const followTime = 5 * time.Second
 // Parcel is seats on their way to another node: a party on a journey, or all who are in a world that moves. Their
 // characters are in the store. It goes as JSON, between builds that may differ.
 type Parcel struct {
-	World      tick.Address `json:"world"`
+	World      tick.WorldID `json:"world"`
 	Travellers []Traveller  `json:"travellers,omitempty"`
 	// State is an Unsaved world that moves, with its characters as they are there. The receiver's shell reads it into Handover.
 	State    json.RawMessage `json:"state,omitempty"`
 	Handover *tick.Handover  `json:"-"`
 	// Moves says that the world itself comes. The fields after it are a journey's.
 	Moves   bool         `json:"moves,omitempty"`
-	Run     tick.Address `json:"run,omitzero"`    // World, or the copy of it
+	Run     tick.WorldID `json:"run,omitzero"`    // World, or the copy of it
 	Again   bool         `json:"again,omitempty"` // it has been to a build that could not read it, and that gave up the world
 	Copy    int          `json:"copy,omitempty"`
-	Origin  tick.Address `json:"origin,omitzero"`
+	Origin  tick.WorldID `json:"origin,omitzero"`
 	Forced  bool         `json:"forced,omitempty"`
 	Routed  bool         `json:"routed,omitempty"`
 	Held    bool         `json:"held,omitempty"`
@@ -48,12 +48,12 @@ type Traveller struct {
 	Entered   bool              `json:"entered,omitempty"`
 	Spectator bool              `json:"spectator,omitempty"`
 	Wish      uint64            `json:"wish,omitempty"`
-	Home      tick.Address      `json:"home,omitzero"`
+	Home      tick.WorldID      `json:"home,omitzero"`
 	Params    map[string]string `json:"params,omitempty"` // with the next two, of the last login
 	Watches   bool              `json:"watches,omitempty"`
 	Wants     uint64            `json:"wants,omitempty"`
 	Match     *tick.Match       `json:"match,omitempty"`
-	Origin    tick.Address      `json:"origin,omitzero"` // of one who was matched
+	Origin    tick.WorldID      `json:"origin,omitzero"` // of one who was matched
 }
 
 // expected is a client that is on its way from another node.

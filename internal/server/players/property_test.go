@@ -15,7 +15,7 @@ var seeds = flag.Uint64("seeds", 60, "how many runs the property test makes")
 
 var (
 	population = []string{"ann", "bob", "cy", "di", "ed", "flo"}
-	kinds   = []string{"hub", "hub", "cave", "tent", "park"}
+	kinds      = []string{"hub", "hub", "cave", "tent", "park"}
 )
 
 func pick[T any](r *rig, from []T) T { return from[r.rand.IntN(len(from))] }
@@ -137,7 +137,7 @@ func (r *rig) checkPlaying(c *client) {
 	same(r.t, c.player+"'s unanswered commands", c.pending, nil)
 	enter := c.enters[len(c.enters)-1]
 	for _, m := range r.rooms {
-		if m.place.ID == (tick.Address{Kind: enter.Kind, Key: enter.Key}) && m.world != nil && m.sim().PlayerID(sim.Entity(enter.Self)) == sim.PlayerID(c.player) {
+		if m.place.ID == (tick.WorldID{Kind: enter.Kind, Key: enter.Key}) && m.world != nil && m.sim().PlayerID(sim.Entity(enter.Self)) == sim.PlayerID(c.player) {
 			return
 		}
 	}

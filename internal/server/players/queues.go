@@ -142,7 +142,7 @@ func (d *Directory) Start(r *Round) {
 		for number, i := range indexes {
 			seats = j.enlist(seats, r.party(i), number)
 		}
-		if d.book(j, seats, tick.Address{Kind: r.Queue.Kind, Key: tick.MatchPrefix}) == nil {
+		if d.book(j, seats, tick.WorldID{Kind: r.Queue.Kind, Key: tick.MatchPrefix}) == nil {
 			d.depart(j)
 		}
 	}

@@ -170,7 +170,7 @@ func TestMatchWhoseOtherPartNeverComesIsCancelled(t *testing.T) {
 	r.settle()
 	ticket := r.directory.Offers(1)[0].Tickets[0]
 	r.directory.Join(noCarrier{})
-	r.directory.Answer([]players.Call{{World: tick.Address{Kind: "duel", Key: "match:AAAAAAAAAAAA"}, Size: 2, Parties: map[int]uint64{0: ticket.ID}}})
+	r.directory.Answer([]players.Call{{World: tick.WorldID{Kind: "duel", Key: "match:AAAAAAAAAAAA"}, Size: 2, Parties: map[int]uint64{0: ticket.ID}}})
 	r.step(5 * rate)
 	same(t, "her world", ann.world(), "cave")
 	same(t, "what her world was told", r.story.setbacks, []string{"the match was cancelled, since too few of its players came"})

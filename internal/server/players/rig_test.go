@@ -93,7 +93,7 @@ func (r *rig) Load(e players.Errand) {
 }
 
 func (r *rig) Route(e players.Errand) {
-	r.later("route", func() { r.directory.Routed(e, tick.Address{Kind: e.Params["kind"]}, nil) })
+	r.later("route", func() { r.directory.Routed(e, tick.WorldID{Kind: e.Params["kind"]}, nil) })
 }
 
 func (r *rig) Open(w *players.World) {
@@ -235,7 +235,7 @@ func (r *rig) crash() {
 	names, err := r.archive.Unfinished(r.t.Context())
 	must(r.t, err)
 	for _, name := range names {
-		_, _ = r.directory.Open(tick.Address{Kind: name.Kind, Key: name.Key})
+		_, _ = r.directory.Open(tick.WorldID{Kind: name.Kind, Key: name.Key})
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 
 // JudgeRoute takes what the game's Route returned. It gives the player's refusal if there is one, and what is wrong if
 // that is the game's fault. The fault is for the log alone, since it may name a database or the game's kinds of world.
-func JudgeRoute(rules *world.Rules, to tick.Address, err error) (refusal *wire.Goodbye, fault error) {
+func JudgeRoute(rules *world.Rules, to tick.WorldID, err error) (refusal *wire.Goodbye, fault error) {
 	if reason, refused := auth.ReasonIn(err); refused {
 		return wire.NewGoodbye(wire.Denied, reason), nil
 	}

@@ -31,7 +31,7 @@ type failures struct {
 
 // World is one run of a world.
 type World struct {
-	ID   tick.Address
+	ID   tick.WorldID
 	Kind *world.Kind
 	// Follows is the run before, if that has not ended. The shell takes it.
 	Follows *World
@@ -74,11 +74,11 @@ func (d *Directory) vacate(w *World, spectator bool) {
 	w.emptied = d.shell.Now()
 }
 
-func (d *Directory) isOpen(id tick.Address) bool { return d.worlds[id] != nil && !d.worlds[id].shut }
+func (d *Directory) isOpen(id tick.WorldID) bool { return d.worlds[id] != nil && !d.worlds[id].shut }
 
 // outdate tells the worlds that are being loaded that what they have read of a character may be old. A later run of
 // the world that wrote it is spared, since it reads only when that has ended.
-func (d *Directory) outdate(s *seat, writer tick.Address) {
+func (d *Directory) outdate(s *seat, writer tick.WorldID) {
 	for w := range d.opening {
 		if w.ID != writer {
 			w.outdated[s.player] = true
@@ -86,10 +86,10 @@ func (d *Directory) outdate(s *seat, writer tick.Address) {
 	}
 }
 
-func isSecret(id tick.Address) bool { return world.IsSecret(id.Key) }
+func isSecret(id tick.WorldID) bool { return world.IsSecret(id.Key) }
 
 // resolve turns what a game asked for into a world's name. A secret name is made here, or else is a running world's.
-func (d *Directory) resolve(to tick.Address, j *journey, spectator bool) (tick.Address, *wire.Goodbye) {
+func (d *Directory) resolve(to tick.WorldID, j *journey, spectator bool) (tick.WorldID, *wire.Goodbye) {
 	kind, err := d.rules.Kind(to.Kind)
 	to.Key = cmp.Or(to.Key, "0")
 	if err == nil {
@@ -118,7 +118,7 @@ func (d *Directory) resolve(to tick.Address, j *journey, spectator bool) (tick.A
 }
 
 // Open returns a world, and starts it if it is not running. What is then sent to it is taken by a tick.
-func (d *Directory) Open(id tick.Address) (*World, *wire.Goodbye) {
+func (d *Directory) Open(id tick.WorldID) (*World, *wire.Goodbye) {
 	before := d.worlds[id]
 	kind, err := d.rules.Kind(id.Kind)
 	switch {
@@ -177,13 +177,13 @@ func (d *Directory) adopt(w *World, player string, character *tick.Character) {
 		d.seats[s.player] = s
 	case s.phase <= routing:
 		s.turn++
-	case s.phase == reserved && s.journey.origin == (tick.Address{}) && len(s.journey.seats) == 1:
+	case s.phase == reserved && s.journey.origin == (tick.WorldID{}) && len(s.journey.seats) == 1:
 		d.cancel(s.journey)
 	default:
 		return
 	}
 	d.remember(s, standing)
-	s.character, s.wish, s.home, s.back = character, standing.Wish, standing.Home(), tick.Address{}
+	s.character, s.wish, s.home, s.back = character, standing.Wish, standing.Home(), tick.WorldID{}
 	s.entered, s.spectator = true, false
 	s.account = cmp.Or(s.account, character.Account)
 	d.seatAlone(s, &journey{forced: true, held: true}, w.ID)
@@ -207,7 +207,7 @@ func (d *Directory) Shut(w *World, failed bool) (stopped bool) {
 func (d *Directory) Condemn(w *World) { d.failures[w.ID] = failures{maxFailures, d.shell.Now()} }
 
 // Stopped lists the worlds that have failed too often to be opened, in no order.
-func (d *Directory) Stopped() (ids []tick.Address) {
+func (d *Directory) Stopped() (ids []tick.WorldID) {
 	for id, f := range d.failures {
 		if f.count >= maxFailures && d.worlds[id] == nil {
 			ids = append(ids, id)
@@ -217,7 +217,7 @@ func (d *Directory) Stopped() (ids []tick.Address) {
 }
 
 // Forgive lets a world that has been stopped be opened again, and reports whether it was stopped.
-func (d *Directory) Forgive(id tick.Address) bool {
+func (d *Directory) Forgive(id tick.WorldID) bool {
 	stopped := d.failures[id].count >= maxFailures
 	if stopped {
 		delete(d.failures, id)
@@ -234,7 +234,7 @@ func (d *Directory) sweepWorlds(now time.Time) {
 			w.Inbox.Stop()
 		}
 	}
-	maps.DeleteFunc(d.failures, func(_ tick.Address, f failures) bool { return now.Sub(f.last) >= failureMemory })
+	maps.DeleteFunc(d.failures, func(_ tick.WorldID, f failures) bool { return now.Sub(f.last) >= failureMemory })
 }
 
 // Listing is an open world that has a label.

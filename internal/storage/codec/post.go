@@ -9,7 +9,7 @@ import (
 
 // textsOf lists an envelope's parts in the order in which they are written.
 func textsOf(e *tick.Envelope) []*string {
-	return []*string{&e.From.Kind, &e.From.Key, &e.Sender, &e.Addressee.Player, &e.Addressee.Kind, &e.Addressee.Key, &e.Reason}
+	return []*string{&e.From.Kind, &e.From.Key, &e.Sender, &e.Addressee.Player, &e.Addressee.World.Kind, &e.Addressee.World.Key, &e.Reason}
 }
 
 // EncodePost writes an event, given by pointer, in its envelope. With an empty one it is as EncodeValue.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
-	"github.com/orrery/orrery/internal/storage/store"
 )
 
 // entityDraft is an entity that has been read. It is small, since all of them are in memory at once.
@@ -32,7 +31,7 @@ type owner struct {
 
 type worldDraft struct {
 	owner
-	name   store.WorldName
+	name   tick.WorldID
 	kind   *world.Kind // nil if it is retired
 	header tick.Header
 	made   []tick.Sector
@@ -41,7 +40,7 @@ type worldDraft struct {
 type characterDraft struct {
 	owner
 	player   string
-	holder   store.WorldName
+	holder   tick.WorldID
 	instance uint64
 	now      int64
 }

@@ -36,7 +36,7 @@ func Export(ctx context.Context, rules *world.Rules, from store.Store, to io.Wri
 			return nil
 		},
 		World:     func(w store.World) error { return step(x.takeWorld(w)) },
-		Row:       func(name store.WorldName, row store.Row) error { return step(x.takeRow(name, row)) },
+		Row:       func(name tick.WorldID, row store.Row) error { return step(x.takeRow(name, row)) },
 		Character: func(ch store.Character) error { return step(x.takeCharacter(ch)) },
 		Link: func(link store.Link) error {
 			x.link(link)
@@ -76,7 +76,7 @@ func (x *exporter) takeWorld(w store.World) error {
 	return nil
 }
 
-func (x *exporter) takeRow(name store.WorldName, row store.Row) error {
+func (x *exporter) takeRow(name tick.WorldID, row store.Row) error {
 	entities, err := x.codec().DecodeEntities(row.Data)
 	if err != nil {
 		return fmt.Errorf("world %q: %w", name, err)
@@ -113,7 +113,7 @@ func (x *exporter) takePost(post store.Post) error {
 
 // WriteWorld prints one world as Export would, between the same first and last lines.
 func WriteWorld(rules *world.Rules, to io.Writer, kind, key string, header tick.Header, entities []tick.Entity, characters []tick.Holding) error {
-	p, name := newPrinter(rules, to), store.WorldName{Kind: kind, Key: key}
+	p, name := newPrinter(rules, to), tick.WorldID{Kind: kind, Key: key}
 	p.header(name, header)
 	homes := p.homes(entities, header.SectorSize)
 	for _, e := range slices.SortedFunc(slices.Values(entities), func(a, b tick.Entity) int {
@@ -123,7 +123,7 @@ func WriteWorld(rules *world.Rules, to io.Writer, kind, key string, header tick.
 	}
 	for _, h := range slices.SortedFunc(slices.Values(characters), func(a, b tick.Holding) int { return cmp.Compare(a.Player, b.Player) }) {
 		if h.Leaving {
-			p.character(store.WorldName{}, h.Player, h.Character)
+			p.character(tick.WorldID{}, h.Player, h.Character)
 		} else {
 			p.character(name, h.Player, h.Character)
 		}

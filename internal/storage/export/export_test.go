@@ -23,7 +23,7 @@ import (
 
 func init() { _ = flag.Set("rapid.seed", "1") }
 
-var marketName = store.WorldName{Kind: "market", Key: "0"}
+var marketName = tick.WorldID{Kind: "market", Key: "0"}
 
 func codecOf(t failer, rules *world.Rules, s store.Store) *codec.Codec {
 	shapes, err := s.Shapes(context.Background())

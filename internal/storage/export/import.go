@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/orrery/orrery/internal/engine/schema"
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/storage/codec"
 	"github.com/orrery/orrery/internal/storage/store"
@@ -70,7 +71,7 @@ type importer struct {
 
 	once       map[string]int // the lines of the format, the key and the end
 	key        []byte
-	worlds     map[store.WorldName]*worldDraft
+	worlds     map[tick.WorldID]*worldDraft
 	characters map[string]*characterDraft
 	links      linkDrafts
 	bans       []store.Ban
@@ -91,7 +92,7 @@ type typeName struct {
 func newImporter(rules *world.Rules, options Options) *importer {
 	im := &importer{
 		game: newGame(rules), shapes: codec.Shapes(&rules.Catalogue), lineages: map[typeName]*schema.Lineage{},
-		once: map[string]int{}, worlds: map[store.WorldName]*worldDraft{}, characters: map[string]*characterDraft{},
+		once: map[string]int{}, worlds: map[tick.WorldID]*worldDraft{}, characters: map[string]*characterDraft{},
 		links:    linkDrafts{accountLines: map[string]int{}, playerLines: map[string]int{}},
 		banLines: map[string]int{}, postLines: map[string]int{}, progress: options.Progress,
 		budget: newBudget(cmp.Or(options.Memory, math.MaxInt64), &rules.Catalogue),

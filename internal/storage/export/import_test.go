@@ -52,7 +52,7 @@ func TestLinesMayComeInAnyOrder(t *testing.T) {
 }
 
 func rowsOf(t *testing.T, s store.Store) (rows []string) {
-	must(t, s.Scan(t.Context(), store.Visitor{Row: func(_ store.WorldName, row store.Row) error {
+	must(t, s.Scan(t.Context(), store.Visitor{Row: func(_ tick.WorldID, row store.Row) error {
 		where := "awake"
 		if place := codec.PlaceOf(row.Home); place.Placed {
 			where = fmt.Sprint(place.X, ",", place.Y)

@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/orrery/orrery/internal/engine/schema"
-	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/engine/tick"
 )
 
 // object is a line, or an object inside one. A key that is missing, or at fault, reads as zero.
@@ -133,11 +133,11 @@ func (o object) float(key string) float64 {
 }
 
 // world reads "kind/key", or "" for no world.
-func (o object) world(key string) store.WorldName {
+func (o object) world(key string) tick.WorldID {
 	text := o.text(key)
 	kind, rest, found := strings.Cut(text, "/")
 	if text != "" && (!found || kind == "" || !utf8.ValidString(text)) {
 		o.fail(fmt.Errorf("%q is %.80q, which is not a world's name; write its kind, a slash and its key", o.path+key, text))
 	}
-	return store.WorldName{Kind: kind, Key: rest}
+	return tick.WorldID{Kind: kind, Key: rest}
 }

@@ -56,7 +56,7 @@ func (p *printer) key(key []byte) {
 	p.endLine()
 }
 
-func (p *printer) header(name store.WorldName, h tick.Header) {
+func (p *printer) header(name tick.WorldID, h tick.Header) {
 	p.world(`{"world":`, name)
 	p.line = fmt.Appendf(p.line, `,"header":{"instance":"%d","tick":"%d","now":"%d","paused":%t,"nextEntity":"%d",`+
 		`"lastTimer":"%d","lastPost":"%d","random":["%d","%d"],"sectorSize":`,
@@ -69,13 +69,13 @@ func (p *printer) header(name store.WorldName, h tick.Header) {
 	p.endLine()
 }
 
-func (p *printer) made(name store.WorldName, s tick.Sector) {
+func (p *printer) made(name tick.WorldID, s tick.Sector) {
 	p.world(`{"world":`, name)
 	p.line = fmt.Appendf(p.line, `,"made":{"x":%d,"y":%d}`, s.X, s.Y)
 	p.endLine()
 }
 
-func (p *printer) character(holder store.WorldName, player string, ch tick.Character) {
+func (p *printer) character(holder tick.WorldID, player string, ch tick.Character) {
 	p.world(`{"world":`, holder)
 	p.text(`,"player":`, player)
 	p.line = fmt.Appendf(p.line, `,"character":{"instance":"%d","now":"%d"}`, ch.Instance, ch.Now)
@@ -93,7 +93,7 @@ func (p *printer) link(link store.Link) {
 
 func byID(a, b tick.Entity) int { return cmp.Compare(a.ID, b.ID) }
 
-func (p *printer) entity(name store.WorldName, player string, e tick.Entity) {
+func (p *printer) entity(name tick.WorldID, player string, e tick.Entity) {
 	p.world(`{"world":`, name)
 	if player != "" {
 		p.text(`,"player":`, player)
@@ -128,7 +128,7 @@ func (p *printer) post(post store.Post, envelope tick.Envelope, event any) {
 		p.text(`,"sender":`, envelope.Sender)
 	}
 	if to := envelope.Addressee; envelope.Undelivered() {
-		p.world(`,"addressee":{"world":`, store.WorldName{Kind: to.Kind, Key: to.Key})
+		p.world(`,"addressee":{"world":`, to.World)
 		p.text(`,"player":`, to.Player)
 		p.text(`},"reason":`, envelope.Reason)
 	}
@@ -174,8 +174,8 @@ func (p *printer) number(before string, n int64) {
 	p.line = schema.AppendInt(append(p.line, before...), n, false)
 }
 
-func (p *printer) world(before string, name store.WorldName) {
-	if name == (store.WorldName{}) {
+func (p *printer) world(before string, name tick.WorldID) {
+	if name == (tick.WorldID{}) {
 		p.text(before, "")
 	} else {
 		p.text(before, name.String())

@@ -210,7 +210,7 @@ func (im *importer) takePost(o object, line int) {
 	to := o.object("to")
 	to.allow("world", "player")
 	post := postDraft{order: math.MaxInt64, Post: store.Post{
-		ID: o.text("post"), From: o.world("from"), To: store.Address{Player: to.text("player"), World: to.world("world")},
+		ID: o.text("post"), From: o.world("from"), To: tick.Address{Player: to.text("player"), World: to.world("world")},
 	}}
 	if o.has("order") {
 		post.order = o.signed("order", 64)
@@ -237,7 +237,7 @@ func envelopeOf(o object) tick.Envelope {
 		to := o.object("addressee")
 		to.allow("world", "player")
 		name := to.world("world")
-		envelope.Addressee = tick.Address{Player: to.text("player"), Kind: name.Kind, Key: name.Key}
+		envelope.Addressee = tick.Address{Player: to.text("player"), World: name}
 	}
 	return envelope
 }

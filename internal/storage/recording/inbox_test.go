@@ -12,7 +12,7 @@ import (
 
 func fullInbox() tick.In {
 	entities := []tick.Entity{{ID: 5, Components: []any{&Purse{3}}, Timers: []tick.Timer{{ID: 1, Dated: true, Due: 2, Event: &Gift{4}}}}}
-	address := tick.Address{Player: "bob", Kind: "hall", Key: "2"}
+	address := tick.WorldID{Kind: "hall", Key: "2"}
 	return tick.In{
 		Date: 1, Stop: true, Idle: true, Saved: 2, Flush: 3,
 		Joins: []tick.Join{{Seat: 4, Player: "ann", Account: "account:a", Params: map[string]string{"not UTF-8": "\xff"},
@@ -30,7 +30,7 @@ func fullInbox() tick.In {
 			{Seat: 9, Verb: tick.Input, Value: &Lean{12}}, {Seat: 9, Verb: tick.Release},
 		},
 		Posts: []tick.Delivery{{ID: "p", Seat: 13, Event: &Gift{14}, Envelope: tick.Envelope{
-			From: tick.Address{Player: "none", Kind: "hall", Key: "3"}, Sender: "cat", Addressee: address, Reason: "nobody",
+			From: tick.WorldID{Kind: "hall", Key: "3"}, Sender: "cat", Addressee: tick.Address{Player: "bob", World: address}, Reason: "nobody",
 		}}},
 		Sectors: []tick.Contents{{Sector: tick.Sector{X: -15, Y: 16}, Made: true, Entities: entities}},
 	}
@@ -64,7 +64,6 @@ func TestEveryFieldOfAnInboxIsRecorded(t *testing.T) {
 	packAccounts(new(fullInbox())).unpack(&got)
 	want := fullInbox()
 	want.Joins[0].Character.Account = "" // A world reads the join's.
-	want.Posts[0].From.Player = ""       // A post is always from a world.
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

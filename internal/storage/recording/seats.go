@@ -49,16 +49,15 @@ type setback struct {
 	Reason string
 }
 
+// address is a world's name. Player is always empty, and keeps its place in the format.
 type address struct {
 	_                 struct{} `cbor:",toarray"`
 	Player, Kind, Key string
 }
 
-func packAddress(a tick.Address) address { return address{Player: a.Player, Kind: a.Kind, Key: a.Key} }
+func packAddress(id tick.WorldID) address { return address{Kind: id.Kind, Key: id.Key} }
 
-func (a address) unpack() tick.Address {
-	return tick.Address{Player: a.Player, Kind: a.Kind, Key: a.Key}
-}
+func (a address) unpack() tick.WorldID { return tick.WorldID{Kind: a.Kind, Key: a.Key} }
 
 func packMatch(m *tick.Match) *match {
 	if m == nil {

@@ -66,7 +66,7 @@ func journey(t *testing.T) []byte {
 	s.step(tick.In{Replies: []tick.Reply{{ID: ask(1), Event: &Quote{"cheap"}}}, Setbacks: []tick.Setback{{Seats: []tick.Seat{1}, Reason: "full"}}})
 	s.step(tick.In{Replies: []tick.Reply{{ID: ask(2), Error: "closed"}, {ID: ask(3), TimedOut: true}}})
 	s.step(tick.In{Requests: []tick.Request{{ID: 1, Event: &Quote{"rates"}}}})
-	far := tick.Address{Kind: "hall", Key: "far"}
+	far := tick.WorldID{Kind: "hall", Key: "far"}
 	character := s.step(tick.In{Saved: 1 << 20, Leaves: []tick.Leave{{Seat: 1, Cause: tick.Travelled, To: far}}}).Save.Characters[0].Character
 	s.step(tick.In{Joins: []tick.Join{{Seat: 3, Player: "ann", Character: &character, Home: far, Match: &tick.Match{Queue: "duel", Mode: "fast"}}}})
 	return s.finish()

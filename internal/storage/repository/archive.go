@@ -106,7 +106,7 @@ func (a *Archive) inUse(ctx context.Context, misfits map[int64]error) (complaint
 		return err
 	}
 	err = a.store.Scan(ctx, store.Visitor{
-		Row:       func(_ store.WorldName, row store.Row) error { return look(row.Data) },
+		Row:       func(_ tick.WorldID, row store.Row) error { return look(row.Data) },
 		Character: func(c store.Character) error { return look(c.Data) },
 		Post:      func(p store.Post) error { return look(p.Data) },
 	})
@@ -126,13 +126,13 @@ func (a *Archive) Character(ctx context.Context, player string) (*tick.Character
 }
 
 // Whereabouts is Character, with the world that holds it or that it was on its way to.
-func (a *Archive) Whereabouts(ctx context.Context, player string) (*tick.Character, tick.Address, error) {
+func (a *Archive) Whereabouts(ctx context.Context, player string) (*tick.Character, tick.WorldID, error) {
 	stored, err := a.store.Character(ctx, player)
 	if err != nil || stored.Version == 0 {
-		return nil, tick.Address{}, err
+		return nil, tick.WorldID{}, err
 	}
 	character, err := a.decodeCharacter(ctx, stored)
-	return character, tick.Address{Kind: stored.Holder.Kind, Key: stored.Holder.Key}, err
+	return character, stored.Holder, err
 }
 
 // Held loads the characters that a world holds or that were on their way to it, by player. One that cannot be read is
@@ -170,7 +170,7 @@ func (a *Archive) decodeCharacter(ctx context.Context, stored store.Character) (
 
 // Unfinished lists the worlds that should be running: matches that a stop cut short, and worlds with players in
 // them or posts waiting.
-func (a *Archive) Unfinished(ctx context.Context) ([]store.WorldName, error) {
+func (a *Archive) Unfinished(ctx context.Context) ([]tick.WorldID, error) {
 	names, err := a.store.Addressees(ctx)
 	holders, holdersErr := a.store.Holders(ctx)
 	for _, name := range holders {

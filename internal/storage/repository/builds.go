@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/schema"
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/codec"
 	"github.com/orrery/orrery/internal/storage/store"
 )
@@ -58,7 +59,7 @@ func decode[T any](ctx context.Context, a *Archive, read func(*codec.Codec, []by
 
 // Fits returns an ErrUnreadable unless this build can run a stored world, with its sleeping sectors and its characters.
 // Those are read only if the store has a shape that does not fit.
-func (a *Archive) Fits(ctx context.Context, registry store.Registry, name store.WorldName) error {
+func (a *Archive) Fits(ctx context.Context, registry store.Registry, name tick.WorldID) error {
 	kind, err := a.rules.Kind(name.Kind)
 	if err != nil || kind.Unsaved {
 		return unreadable{fmt.Errorf("its build has no saved kind of world %q", name.Kind)}

@@ -29,8 +29,8 @@ type IDs struct {
 }
 
 // ReserveIDs comes before a run of any world, saved or not. The snapshot is nil if the world is new.
-func (a *Archive) ReserveIDs(ctx context.Context, name tick.Address, snapshot *tick.Snapshot) (*IDs, error) {
-	ids := &IDs{store: a.store, sequence: int64(crc32.ChecksumIEEE([]byte(name.Name())) % idSequences)}
+func (a *Archive) ReserveIDs(ctx context.Context, name tick.WorldID, snapshot *tick.Snapshot) (*IDs, error) {
+	ids := &IDs{store: a.store, sequence: int64(crc32.ChecksumIEEE([]byte(name.String())) % idSequences)}
 	var from uint64
 	if snapshot != nil {
 		// A save that was imported comes without its sequence, and its last run may have gone on after it.

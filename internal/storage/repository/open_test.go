@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/orrery/orrery/internal/engine/game"
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/repository"
 	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/sim"
@@ -16,7 +17,7 @@ func everything(t *testing.T, s store.Store) (all []any) {
 	must(t, s.Scan(t.Context(), store.Visitor{
 		Shape:     func(s store.Shape) error { return note(s) },
 		World:     func(w store.World) error { return note(w) },
-		Row:       func(_ store.WorldName, r store.Row) error { return note(r) },
+		Row:       func(_ tick.WorldID, r store.Row) error { return note(r) },
 		Character: func(c store.Character) error { return note(c) },
 		Post:      func(p store.Post) error { return note(p) },
 	}))

@@ -26,19 +26,15 @@ type Post struct {
 	Err error
 }
 
-func addressOf(to tick.Address) store.Address {
-	return store.Address{Player: to.Player, World: store.WorldName{Kind: to.Kind, Key: to.Key}}
-}
-
 func (a *Archive) encodePost(post tick.Post) store.Post {
-	from := addressOf(post.From).World
-	post.From = tick.Address{} // The store has columns for it.
-	return store.Post{ID: post.ID, From: from, To: addressOf(post.To), Data: a.codec.Load().EncodePost(post.Envelope, post.Event)}
+	from := post.From
+	post.From = tick.WorldID{} // The store has columns for it.
+	return store.Post{ID: post.ID, From: from, To: post.To, Data: a.codec.Load().EncodePost(post.Envelope, post.Event)}
 }
 
 // Send stores a post from outside any world.
 func (a *Archive) Send(ctx context.Context, post tick.Post) error {
-	waiting, err := a.store.CountPosts(ctx, addressOf(post.To))
+	waiting, err := a.store.CountPosts(ctx, post.To)
 	if err != nil {
 		return err
 	}
@@ -59,11 +55,11 @@ func (a *Archive) Store(ctx context.Context, posts []tick.Post) error {
 
 // Waiting returns the next posts to an address, oldest first.
 func (a *Archive) Waiting(ctx context.Context, to tick.Address, afterSeq int64) ([]Post, error) {
-	stored, err := a.store.Posts(ctx, addressOf(to), afterSeq, postsAtOnce)
+	stored, err := a.store.Posts(ctx, to, afterSeq, postsAtOnce)
 	posts := make([]Post, len(stored))
 	for i, p := range stored {
 		post, err := decode(ctx, a, (*codec.Codec).DecodePost, p.Data)
-		post.ID, post.To, post.From = p.ID, to, tick.Address{Kind: p.From.Kind, Key: p.From.Key}
+		post.ID, post.To, post.From = p.ID, to, p.From
 		posts[i] = Post{Post: post, Seq: p.Seq, Err: err}
 	}
 	return posts, err
@@ -75,7 +71,7 @@ func (a *Archive) Take(ctx context.Context, ids []string) error {
 }
 
 // Suspects returns the notes of the calls that were running in a world when they ended a server.
-func (a *Archive) Suspects(ctx context.Context, in tick.Address) (notes []tick.Delivery, err error) {
+func (a *Archive) Suspects(ctx context.Context, in tick.WorldID) (notes []tick.Delivery, err error) {
 	err = a.each(ctx, tick.Suspects, func(post Post) error {
 		if note, ok := post.Event.(*world.Quarantined); ok && (post.From == in || note.Fingerprints(in)) {
 			notes = append(notes, tick.Delivery{ID: post.ID, Event: post.Event})
@@ -90,7 +86,7 @@ func (a *Archive) Suspects(ctx context.Context, in tick.Address) (notes []tick.D
 // Those that it returns count as given, even with an error.
 func (w *World) Posts(ctx context.Context, seat tick.Seat, player string) (deliveries []tick.Delivery, unreadable, err error) {
 	if seat == 0 {
-		return w.postsTo(ctx, 0, tick.Address{Kind: w.name.Kind, Key: w.name.Key})
+		return w.postsTo(ctx, 0, tick.Address{World: w.name})
 	}
 	ids, err := w.archive.idsOf(ctx, player) // A post may have been stored for an account before it was linked.
 	for _, id := range ids {

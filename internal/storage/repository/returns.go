@@ -103,7 +103,7 @@ func (a *Archive) redirect(ctx context.Context, to tick.Address, r router, chang
 
 // each visits the posts to an address, oldest first. It leaves out those that visit itself has put there.
 func (a *Archive) each(ctx context.Context, to tick.Address, visit func(Post) error) error {
-	left, err := a.store.CountPosts(ctx, addressOf(to))
+	left, err := a.store.CountPosts(ctx, to)
 	for after := int64(0); left > 0 && err == nil; {
 		var posts []Post
 		posts, err = a.Waiting(ctx, to, after)
@@ -122,8 +122,8 @@ func (a *Archive) each(ctx context.Context, to tick.Address, visit func(Post) er
 }
 
 // ReturnAll sends back, or parks, the posts to a world that will never run. It returns them as they then are.
-func (a *Archive) ReturnAll(ctx context.Context, to tick.Address) ([]tick.Post, error) {
-	return a.redirect(ctx, to, a.newRouter(), func(post tick.Post) (tick.Post, bool) {
+func (a *Archive) ReturnAll(ctx context.Context, to tick.WorldID) ([]tick.Post, error) {
+	return a.redirect(ctx, tick.Address{World: to}, a.newRouter(), func(post tick.Post) (tick.Post, bool) {
 		return a.rules.Bounce(post, world.NoSuchWorld), true
 	})
 }
@@ -140,7 +140,7 @@ func (a *Archive) Erase(ctx context.Context, player string) (returned []tick.Pos
 	}
 	for _, id := range ids {
 		moved, err := a.redirect(ctx, tick.Address{Player: id}, a.newRouter(), func(post tick.Post) (tick.Post, bool) {
-			theirs := post.From == tick.Address{} || post.Sender == player
+			theirs := post.From.IsZero() || post.Sender == player
 			return a.rules.Bounce(post, world.NoSuchPlayer), !theirs
 		})
 		returned = append(returned, moved...)
@@ -176,7 +176,7 @@ var ErrNotParked = errors.New("that post is no longer parked, or this build cann
 
 // Parked returns the oldest parked posts, and counts them all.
 func (a *Archive) Parked(ctx context.Context) (oldest []tick.Post, count int, err error) {
-	count, err = a.store.CountPosts(ctx, addressOf(tick.Parked))
+	count, err = a.store.CountPosts(ctx, tick.Parked)
 	if count == 0 || err != nil {
 		return nil, 0, err
 	}

@@ -203,7 +203,7 @@ func (r *rig) stored() (all []filed) {
 	}
 	coder := codec.NewCodec(&r.rules.Catalogue, texts)
 	must(r.t, r.store.Scan(r.t.Context(), store.Visitor{
-		Row: func(_ store.WorldName, row store.Row) error {
+		Row: func(_ tick.WorldID, row store.Row) error {
 			entities, err := coder.DecodeEntities(row.Data)
 			for _, e := range entities {
 				all = append(all, filed{Entity: e, home: codec.PlaceOf(row.Home)})

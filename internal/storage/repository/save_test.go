@@ -71,7 +71,7 @@ func TestLastSaveFollowsTheOneInFlight(t *testing.T) {
 }
 
 func TestIdleMatchIsDeletedButOneCutShortIsResumed(t *testing.T) {
-	for idle, want := range map[bool][]store.WorldName{true: nil, false: {{Kind: "land", Key: "0"}}} {
+	for idle, want := range map[bool][]tick.WorldID{true: nil, false: {{Kind: "land", Key: "0"}}} {
 		r := start(t, sim.Kind{})
 		r.run(1)
 		r.in.Stop, r.in.Idle = true, idle

@@ -175,7 +175,7 @@ func TestUnreadableSectorStaysUnloadedAndIsNotWrittenOver(t *testing.T) {
 	r := start(t, sim.Kind{Large: true, Persistent: true})
 	r.w.Spawn(Item{1}, sim.Position(home))
 	r.run(2 * idle)
-	name := store.WorldName{Kind: "land", Key: "0"}
+	name := tick.WorldID{Kind: "land", Key: "0"}
 	stored, _, err := r.store.World(t.Context(), name)
 	must(t, err)
 	stored.Serial++

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -28,7 +29,7 @@ func (a *Archive) convertAll(ctx context.Context) error {
 	}
 	codec := a.codec.Load()
 	err := a.store.Scan(ctx, store.Visitor{
-		Row: func(name store.WorldName, row store.Row) error {
+		Row: func(name tick.WorldID, row store.Row) error {
 			_, err := codec.DecodeEntities(row.Data)
 			return note(err, "world", name)
 		},

@@ -15,7 +15,7 @@ import (
 type World struct {
 	archive *Archive
 	kind    *world.Kind
-	name    store.WorldName
+	name    tick.WorldID
 	serial  int64 // of the save that this run started from
 
 	// offered holds the stored posts that the world has been given, until the save that takes them is committed.
@@ -25,7 +25,7 @@ type World struct {
 
 // Load starts a run of a saved kind of world. The snapshot is nil if the world is new.
 func (a *Archive) Load(ctx context.Context, kind *world.Kind, key string) (*World, *tick.Snapshot, error) {
-	w := &World{archive: a, kind: kind, name: store.WorldName{Kind: kind.Name, Key: key}, offered: map[tick.Seat]map[string]bool{}}
+	w := &World{archive: a, kind: kind, name: tick.WorldID{Kind: kind.Name, Key: key}, offered: map[tick.Seat]map[string]bool{}}
 	stored, rows, err := a.store.World(ctx, w.name)
 	w.serial = stored.Serial
 	if err != nil || w.serial == 0 {
@@ -130,7 +130,7 @@ func (w *World) change(s *tick.Save) store.Change {
 		stored := store.Character{Player: h.Player, Version: h.Character.Version, Data: coder.EncodeCharacter(h.Character)}
 		stored.Holder = w.name
 		if h.Leaving {
-			stored.Holder = addressOf(h.To).World
+			stored.Holder = h.To
 		}
 		change.Characters = append(change.Characters, stored)
 	}

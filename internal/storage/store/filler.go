@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/orrery/orrery/internal/engine/tick"
 )
 
 // Filler is a store's side of Replace. Each method adds one thing, or reports that its name is taken.
@@ -12,8 +14,8 @@ type Filler interface {
 	SetKey(key []byte) error
 	AddShape(Shape) (added bool, err error)
 	AddWorld(World) (added bool, err error)
-	HasWorld(WorldName) (bool, error)
-	AddRow(WorldName, Row) (added bool, err error) // only for a world that it has
+	HasWorld(tick.WorldID) (bool, error)
+	AddRow(tick.WorldID, Row) (added bool, err error) // only for a world that it has
 	AddCharacter(Character) (added bool, err error)
 	AddLink(Link) (added bool, err error)
 	AddBan(Ban) (added bool, err error)
@@ -53,7 +55,7 @@ func Fill(ctx context.Context, to Filler, fill func(put Visitor) error) error {
 		World: func(w World) error {
 			return add(named("world %s", w.Name), w.Serial, func() (bool, error) { return to.AddWorld(w) })
 		},
-		Row: func(name WorldName, r Row) error {
+		Row: func(name tick.WorldID, r Row) error {
 			return add(named("block %d of home %d of %s", r.Block, r.Home, name), 1, func() (bool, error) {
 				if ok, err := to.HasWorld(name); !ok {
 					return false, cmp.Or(err, errNoWorld)

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/orrery/orrery/internal/engine/tick"
 )
 
 // memory is a store that lasts as long as the process.
@@ -65,15 +67,15 @@ func (m *memory) Commit(ctx context.Context, change Change) error {
 	return m.write(ctx, func() error { return m.commit(change) })
 }
 
-func (m *memory) World(ctx context.Context, name WorldName) (world World, rows []Row, err error) {
+func (m *memory) World(ctx context.Context, name tick.WorldID) (world World, rows []Row, err error) {
 	err = m.read(ctx, func() { world, rows = m.worlds[name], m.rowsOf(name, []int64{0}) })
 	world.Name = name
 	return world, rows, err
 }
 
-func (m *memory) Worlds(ctx context.Context, kind string) (names []WorldName, err error) {
+func (m *memory) Worlds(ctx context.Context, kind string) (names []tick.WorldID, err error) {
 	err = m.read(ctx, func() {
-		names = slices.DeleteFunc(m.worldNames(), func(n WorldName) bool { return n.Kind != kind })
+		names = slices.DeleteFunc(m.worldNames(), func(n tick.WorldID) bool { return n.Kind != kind })
 	})
 	return names, err
 }
@@ -87,7 +89,7 @@ func (m *memory) Kinds(ctx context.Context) (kinds []string, err error) {
 	return slices.Compact(kinds), err
 }
 
-func (m *memory) Rows(ctx context.Context, name WorldName, homes []int64) (rows []Row, err error) {
+func (m *memory) Rows(ctx context.Context, name tick.WorldID, homes []int64) (rows []Row, err error) {
 	err = m.read(ctx, func() { rows = m.rowsOf(name, homes) })
 	return rows, err
 }
@@ -98,7 +100,7 @@ func (m *memory) Character(ctx context.Context, player string) (character Charac
 	return character, err
 }
 
-func (m *memory) Held(ctx context.Context, name WorldName) (held []Character, err error) {
+func (m *memory) Held(ctx context.Context, name tick.WorldID) (held []Character, err error) {
 	err = m.read(ctx, func() {
 		for _, character := range m.characters {
 			if character.Holder == name && name.Kind != "" {
@@ -110,7 +112,7 @@ func (m *memory) Held(ctx context.Context, name WorldName) (held []Character, er
 	return held, err
 }
 
-func (m *memory) Holders(ctx context.Context) (names []WorldName, err error) {
+func (m *memory) Holders(ctx context.Context) (names []tick.WorldID, err error) {
 	err = m.read(ctx, func() {
 		for _, character := range m.characters {
 			if character.Holder.Kind != "" {
@@ -122,14 +124,14 @@ func (m *memory) Holders(ctx context.Context) (names []WorldName, err error) {
 	return slices.Compact(names), err
 }
 
-func (m *memory) Posts(ctx context.Context, to Address, after int64, limit int) (posts []Post, err error) {
+func (m *memory) Posts(ctx context.Context, to tick.Address, after int64, limit int) (posts []Post, err error) {
 	err = m.read(ctx, func() {
 		posts = m.postsWhere(func(p Post) bool { return p.To == to.Canonical() && p.Seq > after })
 	})
 	return posts[:min(len(posts), max(limit, 0))], err
 }
 
-func (m *memory) CountPosts(ctx context.Context, to Address) (count int, err error) {
+func (m *memory) CountPosts(ctx context.Context, to tick.Address) (count int, err error) {
 	err = m.read(ctx, func() {
 		count = len(m.postsWhere(func(p Post) bool { return p.To == to.Canonical() }))
 	})
@@ -146,10 +148,10 @@ func (m *memory) Redirect(ctx context.Context, id string, with Post) error {
 	})
 }
 
-func (m *memory) Addressees(ctx context.Context) (names []WorldName, err error) {
+func (m *memory) Addressees(ctx context.Context) (names []tick.WorldID, err error) {
 	err = m.read(ctx, func() {
 		for _, post := range m.posts {
-			if post.To.World != (WorldName{}) {
+			if post.To.World != (tick.WorldID{}) {
 				names = append(names, post.To.World)
 			}
 		}
@@ -207,6 +209,6 @@ func (m *memory) Close() error {
 	})
 }
 
-func compareNames(a, b WorldName) int {
+func compareNames(a, b tick.WorldID) int {
 	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Key, b.Key))
 }

@@ -4,14 +4,16 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/orrery/orrery/internal/engine/tick"
 )
 
 // contents is what a memory store holds. Whatever leaves it is sorted, so that a simulation repeats.
 type contents struct {
 	key        []byte
 	shapes     map[string]int64
-	worlds     map[WorldName]World
-	rows       map[WorldName]map[int64]map[int64][]byte // by world, home and block
+	worlds     map[tick.WorldID]World
+	rows       map[tick.WorldID]map[int64]map[int64][]byte // by world, home and block
 	characters map[string]Character
 	posts      map[string]Post // by ID
 	links      links
@@ -23,8 +25,8 @@ type contents struct {
 func newContents() contents {
 	return contents{
 		shapes:     map[string]int64{},
-		worlds:     map[WorldName]World{},
-		rows:       map[WorldName]map[int64]map[int64][]byte{},
+		worlds:     map[tick.WorldID]World{},
+		rows:       map[tick.WorldID]map[int64]map[int64][]byte{},
 		characters: map[string]Character{},
 		posts:      map[string]Post{},
 		bans:       map[string]Ban{},
@@ -85,7 +87,7 @@ func (c *contents) changeWorld(w *WorldChange) {
 	}
 }
 
-func (c *contents) setRow(name WorldName, row Row) {
+func (c *contents) setRow(name tick.WorldID, row Row) {
 	if c.rows[name] == nil {
 		c.rows[name] = map[int64]map[int64][]byte{}
 	}
@@ -105,11 +107,11 @@ func (c *contents) addPost(post Post) (added bool) {
 	return true
 }
 
-func (c *contents) worldNames() []WorldName {
+func (c *contents) worldNames() []tick.WorldID {
 	return slices.SortedFunc(maps.Keys(c.worlds), compareNames)
 }
 
-func (c *contents) rowsOf(name WorldName, homes []int64) (rows []Row) {
+func (c *contents) rowsOf(name tick.WorldID, homes []int64) (rows []Row) {
 	for _, home := range slices.Compact(slices.Sorted(slices.Values(homes))) {
 		blocks := c.rows[name][home]
 		for _, block := range slices.Sorted(maps.Keys(blocks)) {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"maps"
 	"slices"
+
+	"github.com/orrery/orrery/internal/engine/tick"
 )
 
 // links holds each link both ways.
@@ -35,7 +37,7 @@ func (m *memory) LinkedTo(ctx context.Context, player string) (account string, e
 	return account, err
 }
 
-func (m *memory) HeldLinks(ctx context.Context, name WorldName) (held []Link, err error) {
+func (m *memory) HeldLinks(ctx context.Context, name tick.WorldID) (held []Link, err error) {
 	err = m.read(ctx, func() {
 		for _, account := range slices.Sorted(maps.Keys(m.links.players)) {
 			player := m.links.players[account]

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/orrery/orrery/internal/engine/tick"
 )
 
 // Member is one node's way to a cluster's database.
@@ -158,7 +160,7 @@ func (m *memoryMember) Expel(ctx context.Context, gone Node) error {
 	})
 }
 
-func (c *contents) hasAnythingOf(name WorldName) bool {
+func (c *contents) hasAnythingOf(name tick.WorldID) bool {
 	for _, character := range c.characters {
 		if character.Holder == name {
 			return true
@@ -205,9 +207,9 @@ func (m *memoryMember) NewPosts(ctx context.Context, id NodeID, mark uint64) (ne
 	return news, next, err
 }
 
-func (m *memoryMember) Contents(ctx context.Context, name WorldName, visit func(data []byte) error) error {
+func (m *memoryMember) Contents(ctx context.Context, name tick.WorldID, visit func(data []byte) error) error {
 	return m.Scan(ctx, Visitor{
-		Row: func(world WorldName, row Row) error {
+		Row: func(world tick.WorldID, row Row) error {
 			if world != name {
 				return nil
 			}

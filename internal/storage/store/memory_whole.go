@@ -4,6 +4,8 @@ import (
 	"context"
 	"maps"
 	"slices"
+
+	"github.com/orrery/orrery/internal/engine/tick"
 )
 
 // Scan lists its calls before it makes any, so that a visitor may use the store.
@@ -98,11 +100,11 @@ func (f memoryFiller) AddWorld(w World) (bool, error) {
 	return !taken, nil
 }
 
-func (f memoryFiller) HasWorld(name WorldName) (bool, error) {
+func (f memoryFiller) HasWorld(name tick.WorldID) (bool, error) {
 	return f.worlds[name].Serial > 0, nil
 }
 
-func (f memoryFiller) AddRow(name WorldName, r Row) (bool, error) {
+func (f memoryFiller) AddRow(name tick.WorldID, r Row) (bool, error) {
 	_, taken := f.rows[name][r.Home][r.Block]
 	if r.Data == nil {
 		r.Data = []byte{}

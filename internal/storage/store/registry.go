@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/orrery/orrery/internal/engine/tick"
 )
 
 // ErrExpelled means that a node is no longer in its cluster. It is a conflict, since trying again cannot mend it.
@@ -40,7 +42,7 @@ type Registry interface {
 	// leaves out other nodes' worlds, and players whose seat is not this node's. With a mark of 0 it returns only a mark.
 	NewPosts(ctx context.Context, id NodeID, mark uint64) (news []News, next uint64, err error)
 	// Contents visits the data of all a world's rows, and of the characters that it holds.
-	Contents(ctx context.Context, name WorldName, visit func(data []byte) error) error
+	Contents(ctx context.Context, name tick.WorldID, visit func(data []byte) error) error
 }
 
 // NodeID names one membership of a cluster, and is never used twice. 0 is no node.
@@ -62,7 +64,7 @@ type Status struct {
 }
 
 // Name is what can be claimed: a world, or with no Kind the seat of the player whose id is Key.
-type Name = WorldName
+type Name = tick.WorldID
 
 // Batch is a node's orders.
 type Batch struct {
@@ -110,6 +112,6 @@ type Mail struct {
 
 // News says that an address has posts, from Seq on.
 type News struct {
-	To  Address
+	To  tick.Address
 	Seq int64
 }

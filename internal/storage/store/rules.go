@@ -44,11 +44,3 @@ func (l Link) Check() error {
 func (l Link) Conflict() error {
 	return fmt.Errorf("%q or %q is linked to another: %w", l.Account, l.Player, ErrConflict)
 }
-
-// Canonical is the address as it is stored: a player's has no world.
-func (a Address) Canonical() Address {
-	if a.Player != "" {
-		return Address{Player: a.Player}
-	}
-	return a
-}

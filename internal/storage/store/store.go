@@ -4,6 +4,8 @@ package store
 import (
 	"context"
 	"errors"
+
+	"github.com/orrery/orrery/internal/engine/tick"
 )
 
 // The errors that trying again cannot mend.
@@ -25,35 +27,35 @@ type Store interface {
 	Commit(ctx context.Context, change Change) error
 
 	// World returns a world and the rows whose home is 0, as of one moment. If there is none, its Serial is 0.
-	World(ctx context.Context, name WorldName) (World, []Row, error)
+	World(ctx context.Context, name tick.WorldID) (World, []Row, error)
 	// Worlds lists the names of the worlds of a kind.
-	Worlds(ctx context.Context, kind string) ([]WorldName, error)
+	Worlds(ctx context.Context, kind string) ([]tick.WorldID, error)
 	// Kinds lists the kinds that have a world, at a cost that does not follow the number of rows.
 	Kinds(ctx context.Context) ([]string, error)
 	// Rows returns the rows of some homes of a world, in order of home and block, in one query.
-	Rows(ctx context.Context, name WorldName, homes []int64) ([]Row, error)
+	Rows(ctx context.Context, name tick.WorldID, homes []int64) ([]Row, error)
 	// Character returns a player's character, in one query. If there is none, its Version is 0.
 	Character(ctx context.Context, player string) (Character, error)
 	// Held returns the characters whose Holder a world is, in order of player. The zero name holds none.
-	Held(ctx context.Context, name WorldName) ([]Character, error)
+	Held(ctx context.Context, name tick.WorldID) ([]Character, error)
 	// Holders lists the worlds that hold a character, in order of kind and key.
-	Holders(ctx context.Context) ([]WorldName, error)
+	Holders(ctx context.Context) ([]tick.WorldID, error)
 	// Posts returns up to limit of the posts to an address whose Seq is above after, in order of Seq.
-	Posts(ctx context.Context, to Address, after int64, limit int) ([]Post, error)
+	Posts(ctx context.Context, to tick.Address, after int64, limit int) ([]Post, error)
 	// CountPosts counts the posts to an address.
-	CountPosts(ctx context.Context, to Address) (int, error)
+	CountPosts(ctx context.Context, to tick.Address) (int, error)
 	// Redirect deletes the post with an id and stores another in its place, in one transaction and as durably as Commit.
 	// If there is no such post it does nothing, so two tries never make two posts.
 	Redirect(ctx context.Context, id string, with Post) error
 	// Addressees lists the worlds that have posts waiting.
-	Addressees(ctx context.Context) ([]WorldName, error)
+	Addressees(ctx context.Context) ([]tick.WorldID, error)
 
 	// Linked returns the player whom an account is linked to, or "".
 	Linked(ctx context.Context, account string) (player string, err error)
 	// LinkedTo returns the account that is linked to a player, or "".
 	LinkedTo(ctx context.Context, player string) (account string, err error)
 	// HeldLinks returns the links of the characters that Held returns, in order of account.
-	HeldLinks(ctx context.Context, name WorldName) ([]Link, error)
+	HeldLinks(ctx context.Context, name tick.WorldID) ([]Link, error)
 	// Link ties an account to a player, as durably as Commit. It returns ErrConflict if either is linked to another.
 	// Making the same link again does nothing.
 	Link(ctx context.Context, account, player string) error
@@ -102,21 +104,16 @@ type Visitor struct {
 	Key       func(key []byte) error
 	Shape     func(Shape) error
 	World     func(World) error
-	Row       func(WorldName, Row) error
+	Row       func(tick.WorldID, Row) error
 	Character func(Character) error
 	Link      func(Link) error // in order of account
 	Ban       func(Ban) error  // in order of player
 	Post      func(Post) error // in order of Seq; Replace ignores Seq, and keeps the order
 }
 
-// WorldName names a world. Both parts are UTF-8.
-type WorldName struct{ Kind, Key string }
-
-func (n WorldName) String() string { return n.Kind + "/" + n.Key }
-
 // World is a world without its rows.
 type World struct {
-	Name   WorldName
+	Name   tick.WorldID
 	Serial int64 // counts its saves
 	Header []byte
 }
@@ -130,26 +127,20 @@ type Row struct {
 // Character is a player's tree.
 type Character struct {
 	Player  string
-	Version int64     // counts its writes
-	Holder  WorldName // the world that held it when it was written, or zero
+	Version int64        // counts its writes
+	Holder  tick.WorldID // the world that held it when it was written, or zero
 	Data    []byte
 }
 
 // Link makes an account play as a player who was there before it. Each is in one link at most, and neither is empty.
 type Link struct{ Account, Player string }
 
-// Address is where a post goes: to a player, or else a world, or else, if it is zero, the server's listeners.
-type Address struct {
-	Player string
-	World  WorldName
-}
-
 // Post is an event that waits to be handled.
 type Post struct {
 	Seq  int64 // given by the store, ascending and never used twice
 	ID   string
-	From WorldName
-	To   Address
+	From tick.WorldID
+	To   tick.Address
 	Data []byte
 }
 

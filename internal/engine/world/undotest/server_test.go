@@ -78,7 +78,7 @@ func (s *server) open() {
 }
 
 func (s *server) newJoin(name string) tick.Join {
-	return tick.Join{Seat: tick.Seat(s.number()), Player: name, Home: tick.Address{Kind: "meadow", Key: name}}
+	return tick.Join{Seat: tick.Seat(s.number()), Player: name, Home: tick.WorldID{Kind: "meadow", Key: name}}
 }
 
 func (s *server) seat(join tick.Join) {
@@ -218,7 +218,7 @@ func (s *server) addPosts(in *inbox, seats []tick.Seat) {
 	}
 	post := tick.Delivery{ID: fmt.Sprint(s.number()), Seat: pick(s.Rand, seats...), Event: &Parcel{s.Uint32()}}
 	if s.oneIn(2) {
-		post.Envelope = tick.Envelope{Addressee: tick.Address{Player: "zed"}, Reason: "there is no such player"}
+		post.Envelope = tick.Envelope{Addressee: tick.WorldID{Player: "zed"}, Reason: "there is no such player"}
 	}
 	in.Posts = append(in.Posts, post)
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/internal/storage/store/pgtest"
 )
@@ -117,7 +118,7 @@ func BenchmarkSaves(b *testing.B) {
 				_, _ = rand.NewChaCha8([32]byte{byte(serial)}).Read(noise)
 				var group sync.WaitGroup
 				for i := range worlds {
-					name := store.WorldName{Kind: "duel", Key: fmt.Sprint(i)}
+					name := tick.WorldID{Kind: "duel", Key: fmt.Sprint(i)}
 					change := store.Change{World: &store.WorldChange{
 						World: store.World{Name: name, Serial: serial, Header: noise[:60]}, Rows: []store.Row{{Data: noise}},
 					}}

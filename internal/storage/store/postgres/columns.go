@@ -1,6 +1,9 @@
 package postgres
 
-import "github.com/orrery/orrery/internal/storage/store"
+import (
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/storage/store"
+)
 
 // name reads a bytea into a string.
 type name string
@@ -55,4 +58,4 @@ func shapeFields(s *store.Shape) []any { return []any{&s.Number, text(&s.Text)} 
 
 const selectKey = `SELECT secret FROM signing_key`
 
-func nameFields(n *store.WorldName) []any { return []any{text(&n.Kind), text(&n.Key)} }
+func nameFields(n *tick.WorldID) []any { return []any{text(&n.Kind), text(&n.Key)} }

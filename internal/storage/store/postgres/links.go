@@ -5,6 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -24,7 +25,7 @@ const selectHeldLinks = `SELECT account, player FROM links JOIN characters USING
 	WHERE holder_kind <> '' AND holder_kind = $1 AND holder_key = $2 ORDER BY account`
 
 // HeldLinks implements store.Store.
-func (s *Store) HeldLinks(ctx context.Context, name store.WorldName) ([]store.Link, error) {
+func (s *Store) HeldLinks(ctx context.Context, name tick.WorldID) ([]store.Link, error) {
 	return readAll(ctx, s, linkFields, selectHeldLinks, []byte(name.Kind), []byte(name.Key))
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -162,7 +163,7 @@ func (s *Store) NewPosts(ctx context.Context, id store.NodeID, mark uint64) ([]s
 }
 
 // Contents implements store.Registry.
-func (s *Store) Contents(ctx context.Context, name store.WorldName, visit func(data []byte) error) error {
+func (s *Store) Contents(ctx context.Context, name tick.WorldID, visit func(data []byte) error) error {
 	return each(ctx, s.readers, scalar[[]byte], visit, `SELECT data FROM blocks WHERE world = (SELECT id FROM worlds WHERE kind = $1 AND key = $2)
 		UNION ALL SELECT data FROM characters WHERE holder_kind <> '' AND holder_kind = $1 AND holder_key = $2`, []byte(name.Kind), []byte(name.Key))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/internal/storage/store/pgtest"
 	"github.com/orrery/orrery/internal/storage/store/storetest"
@@ -226,7 +227,7 @@ func TestRegistry(t *testing.T) {
 	t.Run("AWorldThatWasNeverSavedIsAnOrphanIfPostsWaitForIt", func(t *testing.T) {
 		a, b := pair(t)
 		a.order(claim(town, a), claim(store.Name{Kind: "cave", Key: "0"}, a))
-		ok(t, b.Commit(t.Context(), store.Change{Posts: []store.Post{{ID: "1", To: store.Address{World: town}}}}))
+		ok(t, b.Commit(t.Context(), store.Change{Posts: []store.Post{{ID: "1", To: tick.Address{World: town}}}}))
 		ok(t, b.Expel(t.Context(), store.Node{ID: a.id}))
 		orphans, err := b.Orphans(t.Context(), 9)
 		ok(t, err)
@@ -247,27 +248,27 @@ func TestRegistry(t *testing.T) {
 		bob, cave := store.Name{Key: "bob"}, store.Name{Kind: "cave", Key: "0"}
 		b.order(claim(ann, b), claim(bob, slow), claim(cave, slow))
 		var mark uint64
-		news := func() (to []store.Address) {
+		news := func() (to []tick.Address) {
 			found, next, err := b.NewPosts(t.Context(), b.id, mark)
 			ok(t, err)
 			mark = next
-			return column(found, func(n store.News) store.Address { return n.To })
+			return column(found, func(n store.News) tick.Address { return n.To })
 		}
 		news()
 		ok(t, slow.Commit(t.Context(), store.Change{}))
 		stalled, done := proxy.Stall("tardy"), make(chan error)
 		go func() {
-			done <- slow.Commit(t.Context(), store.Change{Posts: []store.Post{{ID: "tardy", To: store.Address{Player: "ann"}}}})
+			done <- slow.Commit(t.Context(), store.Change{Posts: []store.Post{{ID: "tardy", To: tick.Address{Player: "ann"}}}})
 		}()
 		<-stalled
 		for numbered := false; !numbered; {
 			ok(t, b.readers.QueryRow(t.Context(), `SELECT is_called FROM posts_seq_seq`).Scan(&numbered))
 		}
 		ok(t, b.Commit(t.Context(), store.Change{Posts: []store.Post{
-			{ID: "1", To: store.Address{World: town}}, {ID: "2", To: store.Address{World: cave}},
-			{ID: "3", To: store.Address{Player: "bob"}}, {ID: "4", To: store.Address{Player: "absent"}},
+			{ID: "1", To: tick.Address{World: town}}, {ID: "2", To: tick.Address{World: cave}},
+			{ID: "3", To: tick.Address{Player: "bob"}}, {ID: "4", To: tick.Address{Player: "absent"}},
 		}}))
-		equal(t, news(), []store.Address{{World: town}})
+		equal(t, news(), []tick.Address{{World: town}})
 		proxy.Mend()
 		ok(t, <-done)
 		if found := fmt.Sprint(news()); found != "[{ town/0} {ann /}]" && found != "[{ann /} { town/0}]" {

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -59,7 +60,7 @@ type filler struct {
 	conn  *pgx.Conn
 	batch pgx.Batch
 	size  int
-	last  *store.WorldName // one that it has: rows mostly come a world at a time
+	last  *tick.WorldID // one that it has: rows mostly come a world at a time
 	err   error
 }
 
@@ -111,7 +112,7 @@ func (f *filler) AddWorld(w store.World) (bool, error) {
 		[]byte(w.Name.Kind), []byte(w.Name.Key), w.Serial, blob(w.Header))
 }
 
-func (f *filler) HasWorld(name store.WorldName) (has bool, err error) {
+func (f *filler) HasWorld(name tick.WorldID) (has bool, err error) {
 	if f.last != nil && *f.last == name {
 		return true, nil
 	}
@@ -124,7 +125,7 @@ func (f *filler) HasWorld(name store.WorldName) (has bool, err error) {
 	return has && err == nil, err
 }
 
-func (f *filler) AddRow(name store.WorldName, r store.Row) (bool, error) {
+func (f *filler) AddRow(name tick.WorldID, r store.Row) (bool, error) {
 	return f.add(fmt.Sprintf("block %d of home %d of %s", r.Block, r.Home, name), len(r.Data),
 		`INSERT INTO blocks SELECT id, $3, $4, $5 FROM worlds WHERE kind = $1 AND key = $2 ON CONFLICT DO NOTHING`,
 		[]byte(name.Kind), []byte(name.Key), r.Home, r.Block, blob(r.Data))

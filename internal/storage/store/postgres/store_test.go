@@ -9,12 +9,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/internal/storage/store/pgtest"
 	"github.com/orrery/orrery/internal/storage/store/storetest"
 )
 
-var town = store.WorldName{Kind: "town", Key: "0"}
+var town = tick.WorldID{Kind: "town", Key: "0"}
 
 func ok(t testing.TB, err error) {
 	t.Helper()
@@ -141,7 +142,7 @@ func TestFaults(t *testing.T) {
 		}
 		ok(t, s.Commit(t.Context(), store.Change{Taken: []string{"first", "second"}}))
 		ok(t, s.Commit(t.Context(), save(2, "second")))
-		if count, err := s.CountPosts(t.Context(), store.Address{}); count != 0 || err != nil {
+		if count, err := s.CountPosts(t.Context(), tick.Address{}); count != 0 || err != nil {
 			t.Fatalf("the retry stored %d posts again: %v", count, err)
 		}
 	})

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -17,7 +18,7 @@ func noise(size int) []byte {
 	return data
 }
 
-func rowsOf(name store.WorldName, serial int64, rows ...store.Row) store.Change {
+func rowsOf(name tick.WorldID, serial int64, rows ...store.Row) store.Change {
 	return store.Change{World: &store.WorldChange{World: store.World{Name: name, Serial: serial, Header: noise(64)}, Rows: rows}}
 }
 

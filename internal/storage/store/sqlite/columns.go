@@ -1,6 +1,9 @@
 package sqlite
 
-import "github.com/orrery/orrery/internal/storage/store"
+import (
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/storage/store"
+)
 
 // Each query's start, followed by where its columns go.
 
@@ -41,4 +44,4 @@ func shapeFields(s *store.Shape) []any { return []any{&s.Number, &s.Text} }
 
 const selectKey = `SELECT secret FROM signing_key`
 
-func nameFields(n *store.WorldName) []any { return []any{&n.Kind, &n.Key} }
+func nameFields(n *tick.WorldID) []any { return []any{&n.Kind, &n.Key} }

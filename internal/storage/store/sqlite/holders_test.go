@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -26,7 +27,7 @@ func TestASaveByTheSameHolderWritesNoPageOfTheIndex(t *testing.T) {
 	ok(t, err)
 	defer s.Close()
 	version := int64(0)
-	logged := func(holder store.WorldName) int64 {
+	logged := func(holder tick.WorldID) int64 {
 		before, err := sizeOf(logOf(s.path))
 		ok(t, err)
 		version++
@@ -35,7 +36,7 @@ func TestASaveByTheSameHolderWritesNoPageOfTheIndex(t *testing.T) {
 		ok(t, err)
 		return after - before
 	}
-	var nobody, town = store.WorldName{}, store.WorldName{Kind: "town", Key: "0"}
+	var nobody, town = tick.WorldID{}, tick.WorldID{Kind: "town", Key: "0"}
 	logged(nobody)
 	logged(nobody)
 	if absent, moved, stayed := logged(nobody), logged(town), logged(town); stayed != absent || stayed >= moved {

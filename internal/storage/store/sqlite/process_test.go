@@ -9,7 +9,7 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/engine/tick"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 	childWorlds = 4
 )
 
-func nthWorld(i int) store.WorldName { return store.WorldName{Kind: "world", Key: fmt.Sprint(i)} }
+func nthWorld(i int) tick.WorldID { return tick.WorldID{Kind: "world", Key: fmt.Sprint(i)} }
 
 // serveUntilKilled saves some worlds without a pause, and prints each save that has returned.
 func serveUntilKilled(dir string) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -35,12 +36,12 @@ func readOne[T any](ctx context.Context, s *Store, fields func(*T) []any, query 
 	return read(ctx, s, func(c *conn) (T, error) { return one(c, fields, query, args...) })
 }
 
-func (c *conn) world(name store.WorldName) (storedWorld, error) {
+func (c *conn) world(name tick.WorldID) (storedWorld, error) {
 	return one(c, worldFields, selectWorlds+`WHERE kind = $1 AND key = $2`, name.Kind, name.Key)
 }
 
 // World implements store.Store.
-func (s *Store) World(ctx context.Context, name store.WorldName) (store.World, []store.Row, error) {
+func (s *Store) World(ctx context.Context, name tick.WorldID) (store.World, []store.Row, error) {
 	var stored storedWorld
 	rows, err := read(ctx, s, func(c *conn) (rows []store.Row, err error) {
 		err = c.transact("BEGIN", func() error {
@@ -57,7 +58,7 @@ func (s *Store) World(ctx context.Context, name store.WorldName) (store.World, [
 }
 
 // Worlds implements store.Store.
-func (s *Store) Worlds(ctx context.Context, kind string) ([]store.WorldName, error) {
+func (s *Store) Worlds(ctx context.Context, kind string) ([]tick.WorldID, error) {
 	return readAll(ctx, s, nameFields, `SELECT kind, key FROM worlds WHERE kind = $1 ORDER BY key`, kind)
 }
 
@@ -71,7 +72,7 @@ const selectHomes = selectRows + `WHERE world = (SELECT id FROM worlds WHERE kin
 	AND home IN (SELECT value FROM json_each($3)) ORDER BY home, block`
 
 // Rows implements store.Store.
-func (s *Store) Rows(ctx context.Context, name store.WorldName, homes []int64) ([]store.Row, error) {
+func (s *Store) Rows(ctx context.Context, name tick.WorldID, homes []int64) ([]store.Row, error) {
 	list, err := json.Marshal(homes)
 	if err != nil {
 		return nil, err
@@ -93,32 +94,32 @@ const (
 )
 
 // Held implements store.Store.
-func (s *Store) Held(ctx context.Context, name store.WorldName) ([]store.Character, error) {
+func (s *Store) Held(ctx context.Context, name tick.WorldID) ([]store.Character, error) {
 	return readAll(ctx, s, characterFields, selectHeld, name.Kind, name.Key)
 }
 
 // Holders implements store.Store.
-func (s *Store) Holders(ctx context.Context) ([]store.WorldName, error) {
+func (s *Store) Holders(ctx context.Context) ([]tick.WorldID, error) {
 	return readAll(ctx, s, nameFields, selectHolders)
 }
 
 const whereAddress = `WHERE to_player = $1 AND to_kind = $2 AND to_key = $3 `
 
 // Posts implements store.Store.
-func (s *Store) Posts(ctx context.Context, to store.Address, after int64, limit int) ([]store.Post, error) {
+func (s *Store) Posts(ctx context.Context, to tick.Address, after int64, limit int) ([]store.Post, error) {
 	to = to.Canonical()
 	return readAll(ctx, s, postFields, selectPosts+whereAddress+`AND seq > $4 ORDER BY seq LIMIT $5`,
 		to.Player, to.World.Kind, to.World.Key, after, max(limit, 0))
 }
 
 // CountPosts implements store.Store.
-func (s *Store) CountPosts(ctx context.Context, to store.Address) (int, error) {
+func (s *Store) CountPosts(ctx context.Context, to tick.Address) (int, error) {
 	to = to.Canonical()
 	return readOne(ctx, s, scalar[int], `SELECT count(*) FROM posts `+whereAddress, to.Player, to.World.Kind, to.World.Key)
 }
 
 // Addressees implements store.Store.
-func (s *Store) Addressees(ctx context.Context) ([]store.WorldName, error) {
+func (s *Store) Addressees(ctx context.Context) ([]tick.WorldID, error) {
 	return readAll(ctx, s, nameFields, `SELECT DISTINCT to_kind, to_key FROM posts
 		WHERE to_player = '' AND (to_kind, to_key) > ('', '') ORDER BY to_kind, to_key`)
 }

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -64,14 +65,14 @@ func (f *filler) AddWorld(w store.World) (bool, error) {
 	return id != 0, err
 }
 
-func (f *filler) HasWorld(name store.WorldName) (_ bool, err error) {
+func (f *filler) HasWorld(name tick.WorldID) (_ bool, err error) {
 	if f.last.id == 0 || f.last.Name != name {
 		f.last, err = f.conn.world(name)
 	}
 	return f.last.id != 0 && err == nil, err
 }
 
-func (f *filler) AddRow(name store.WorldName, r store.Row) (bool, error) {
+func (f *filler) AddRow(name tick.WorldID, r store.Row) (bool, error) {
 	if _, err := f.HasWorld(name); err != nil {
 		return false, err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/internal/storage/store/storetest"
 )
@@ -26,7 +27,7 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-var town = store.WorldName{Kind: "town", Key: "0"}
+var town = tick.WorldID{Kind: "town", Key: "0"}
 
 func ok(t testing.TB, err error) {
 	t.Helper()
@@ -59,7 +60,7 @@ func openWith(t testing.TB, opener func(string) (*Store, error), dir string) *St
 }
 
 // save is a world's nth change. Every part of it says n, over several pages, so that half of one shows.
-func save(name store.WorldName, n int64) store.Change {
+func save(name tick.WorldID, n int64) store.Change {
 	stamp := fmt.Appendf(nil, "%08d", n)
 	change := store.Change{
 		World:      &store.WorldChange{World: store.World{Name: name, Serial: n, Header: stamp}},
@@ -72,7 +73,7 @@ func save(name store.WorldName, n int64) store.Change {
 }
 
 // savedAt returns which save a world is at, having checked that it is there whole. Nothing may be writing.
-func savedAt(t *testing.T, s *Store, name store.WorldName) int64 {
+func savedAt(t *testing.T, s *Store, name tick.WorldID) int64 {
 	t.Helper()
 	world, rows, err := s.World(t.Context(), name)
 	ok(t, err)
@@ -88,7 +89,7 @@ func savedAt(t *testing.T, s *Store, name store.WorldName) int64 {
 	return world.Serial
 }
 
-func wantSave(t *testing.T, s *Store, name store.WorldName, want int64) {
+func wantSave(t *testing.T, s *Store, name tick.WorldID, want int64) {
 	t.Helper()
 	if got := savedAt(t, s, name); got != want {
 		t.Fatalf("%s is at save %d, want %d", name, got, want)
@@ -97,7 +98,7 @@ func wantSave(t *testing.T, s *Store, name store.WorldName, want int64) {
 
 // bulk is a world's first change, of about so many MB.
 func bulk(megabytes int64) store.Change {
-	change := &store.WorldChange{World: store.World{Name: store.WorldName{Kind: "bulk"}, Serial: 1}}
+	change := &store.WorldChange{World: store.World{Name: tick.WorldID{Kind: "bulk"}, Serial: 1}}
 	data := make([]byte, 1<<20)
 	for block := range megabytes {
 		change.Rows = append(change.Rows, store.Row{Block: block, Data: data})

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -44,7 +45,7 @@ func readsSeeWholeCommits(s subject) {
 func oneRivalWinsACharacter(s subject) {
 	const players, rivals = 10, 5
 	errs := make([]error, players*rivals)
-	name := func(i int) store.WorldName { return store.WorldName{Kind: "rival", Key: fmt.Sprint(i)} }
+	name := func(i int) tick.WorldID { return tick.WorldID{Kind: "rival", Key: fmt.Sprint(i)} }
 	var group sync.WaitGroup
 	for i := range errs {
 		claim := save(name(i), 1)

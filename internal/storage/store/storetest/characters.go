@@ -1,6 +1,9 @@
 package storetest
 
-import "github.com/orrery/orrery/internal/storage/store"
+import (
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/storage/store"
+)
 
 var characterTests = []func(subject){
 	characterComesBackAsLastWritten, staleCharacterUndoesTheWholeChange, erasingTakesTheCharacterAndItsPosts,
@@ -34,10 +37,10 @@ func staleCharacterUndoesTheWholeChange(s subject) {
 }
 
 func erasingTakesTheCharacterAndItsPosts(s subject) {
-	ann, bob := store.Address{Player: "ann"}, store.Address{Player: "bob"}
+	ann, bob := tick.Address{Player: "ann"}, tick.Address{Player: "bob"}
 	s.commit(
 		write(character("ann", 1), character("bob", 1)),
-		send(post("1", ann), post("2", bob), post("3", store.Address{World: town}), post("4", store.Address{})),
+		send(post("1", ann), post("2", bob), post("3", tick.Address{World: town}), post("4", tick.Address{})),
 		store.Change{Erase: []string{"ann", "nobody", ""}},
 	)
 	s.equal(s.character("ann"), store.Character{Player: "ann"})
@@ -48,20 +51,20 @@ func erasingTakesTheCharacterAndItsPosts(s subject) {
 }
 
 func heldFollowsACharacterFromWorldToWorld(s subject) {
-	ctx, annex := s.t.Context(), store.WorldName{Kind: "town", Key: "1"}
-	in := func(holder store.WorldName, player string, version int64) store.Character {
+	ctx, annex := s.t.Context(), tick.WorldID{Kind: "town", Key: "1"}
+	in := func(holder tick.WorldID, player string, version int64) store.Character {
 		ch := character(player, version)
 		ch.Holder = holder
 		return ch
 	}
-	s.commit(write(in(town, "bob", 1), in(annex, "cy", 1), in(town, "ann", 1), in(store.WorldName{}, "dee", 1)))
+	s.commit(write(in(town, "bob", 1), in(annex, "cy", 1), in(town, "ann", 1), in(tick.WorldID{}, "dee", 1)))
 	s.commit(write(in(town, "bob", 2)))
 	s.equal(must(s.Held(ctx, town)), []store.Character{in(town, "ann", 1), in(town, "bob", 2)})
-	s.equal(must(s.Held(ctx, store.WorldName{})), []store.Character{})
-	s.equal(must(s.Holders(ctx)), []store.WorldName{town, annex})
+	s.equal(must(s.Held(ctx, tick.WorldID{})), []store.Character{})
+	s.equal(must(s.Holders(ctx)), []tick.WorldID{town, annex})
 
-	s.commit(write(in(annex, "ann", 2), in(store.WorldName{}, "bob", 3), in(cave, "dee", 2)), store.Change{Erase: []string{"cy"}})
+	s.commit(write(in(annex, "ann", 2), in(tick.WorldID{}, "bob", 3), in(cave, "dee", 2)), store.Change{Erase: []string{"cy"}})
 	s.equal(must(s.Held(ctx, town)), []store.Character{})
 	s.equal(must(s.Held(ctx, annex)), []store.Character{in(annex, "ann", 2)})
-	s.equal(must(s.Holders(ctx)), []store.WorldName{cave, annex})
+	s.equal(must(s.Holders(ctx)), []tick.WorldID{cave, annex})
 }

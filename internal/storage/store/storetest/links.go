@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -64,12 +65,12 @@ func erasingFreesBothEndsOfALink(s subject) {
 
 func linksOfHeldCharactersAreListed(s subject) {
 	ctx := s.t.Context()
-	held := func(player string, holder store.WorldName) store.Character {
+	held := func(player string, holder tick.WorldID) store.Character {
 		return store.Character{Player: player, Version: 1, Holder: holder, Data: []byte("data")}
 	}
-	s.ok(s.Commit(ctx, store.Change{Characters: []store.Character{held("ann", town), held("bob", store.WorldName{}), held("cy", town)}}))
+	s.ok(s.Commit(ctx, store.Change{Characters: []store.Character{held("ann", town), held("bob", tick.WorldID{}), held("cy", town)}}))
 	s.ok(s.Link(ctx, "a", "ann"))
 	s.ok(s.Link(ctx, "b", "bob"))
 	s.equal(must(s.HeldLinks(ctx, town)), []store.Link{link("a", "ann")})
-	s.equal(len(must(s.HeldLinks(ctx, store.WorldName{}))), 0)
+	s.equal(len(must(s.HeldLinks(ctx, tick.WorldID{}))), 0)
 }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -28,7 +29,7 @@ func randomChange(random *rand.Rand, model subject) (change store.Change) {
 	name := func() string { return fmt.Sprint(random.IntN(3)) }
 	step := func() int64 { return []int64{1, 1, 1, 1, 1, 1, 0, 2}[random.IntN(8)] }
 	if random.IntN(4) > 0 {
-		stored, _, err := model.World(model.t.Context(), store.WorldName{Kind: "k", Key: name()})
+		stored, _, err := model.World(model.t.Context(), tick.WorldID{Kind: "k", Key: name()})
 		model.ok(err)
 		change = save(stored.Name, stored.Serial+step())
 		change.World.Delete = random.IntN(8) == 0
@@ -42,7 +43,7 @@ func randomChange(random *rand.Rand, model subject) (change store.Change) {
 		change.Characters = append(change.Characters, character(stored.Player, stored.Version+step()))
 	}
 	for range random.IntN(3) {
-		to := []store.Address{listeners, {World: town}, {Player: name()}, {Player: name(), World: town}}[random.IntN(4)]
+		to := []tick.Address{listeners, {World: town}, {Player: name()}, {Player: name(), World: town}}[random.IntN(4)]
 		change.Posts = append(change.Posts, post(name(), to))
 	}
 	if random.IntN(4) == 0 {

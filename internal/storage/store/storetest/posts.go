@@ -1,19 +1,22 @@
 package storetest
 
-import "github.com/orrery/orrery/internal/storage/store"
+import (
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/storage/store"
+)
 
 var postTests = []func(subject){
 	postsGoToOneAddress, postsComeInPages, storedPostIsPassedOver, seqIsNeverUsedTwice, addresseesAreWorldsWithPosts,
 	redirectReplacesOnlyAPostThatIsThere,
 }
 
-var listeners store.Address
+var listeners tick.Address
 
-func (s subject) posts(to store.Address) []store.Post {
+func (s subject) posts(to tick.Address) []store.Post {
 	return must(s.Posts(s.t.Context(), to, 0, 1000))
 }
 
-func (s subject) ids(to store.Address, after int64, limit int) (ids []string) {
+func (s subject) ids(to tick.Address, after int64, limit int) (ids []string) {
 	for _, p := range must(s.Posts(s.t.Context(), to, after, limit)) {
 		ids = append(ids, p.ID)
 	}
@@ -21,9 +24,9 @@ func (s subject) ids(to store.Address, after int64, limit int) (ids []string) {
 }
 
 func postsGoToOneAddress(s subject) {
-	ann, inTown, both := store.Address{Player: "ann"}, store.Address{World: town}, store.Address{Player: "ann", World: town}
+	ann, inTown, both := tick.Address{Player: "ann"}, tick.Address{World: town}, tick.Address{Player: "ann", World: town}
 	s.commit(send(post("1", ann), post("2", inTown), post("3", listeners), post("4", both)))
-	for to, want := range map[store.Address][]string{
+	for to, want := range map[tick.Address][]string{
 		ann: {"1", "4"}, both: {"1", "4"}, inTown: {"2"}, listeners: {"3"}, {World: cave}: nil,
 	} {
 		s.equal(s.ids(to, 0, 9), want)
@@ -43,7 +46,7 @@ func postsComeInPages(s subject) {
 }
 
 func redirectReplacesOnlyAPostThatIsThere(s subject) {
-	ann := store.Address{Player: "ann"}
+	ann := tick.Address{Player: "ann"}
 	s.commit(send(post("1", listeners), post("2", listeners)))
 	s.equal(s.Redirect(s.t.Context(), "1", post("1+", ann)), nil)
 	s.equal(s.ids(listeners, 0, 9), []string{"2"})
@@ -57,7 +60,7 @@ func redirectReplacesOnlyAPostThatIsThere(s subject) {
 }
 
 func storedPostIsPassedOver(s subject) {
-	s.commit(send(post("1", listeners), post("1", store.Address{Player: "ann"})))
+	s.commit(send(post("1", listeners), post("1", tick.Address{Player: "ann"})))
 	s.equal(len(s.contents()), 1)
 	s.changesNothing(send(store.Post{ID: "1", Data: []byte("other")}), nil)
 	s.changesNothing(store.Change{Taken: []string{"unknown"}}, nil)
@@ -80,10 +83,10 @@ func seqIsNeverUsedTwice(s subject) {
 }
 
 func addresseesAreWorldsWithPosts(s subject) {
-	inTown, inCave := store.Address{World: town}, store.Address{World: cave}
+	inTown, inCave := tick.Address{World: town}, tick.Address{World: cave}
 	s.commit(send(post("1", inTown), post("2", inTown), post("3", inCave), post("4", listeners),
-		post("5", store.Address{Player: "ann", World: cave})))
-	s.equal(must(s.Addressees(s.t.Context())), []store.WorldName{cave, town})
+		post("5", tick.Address{Player: "ann", World: cave})))
+	s.equal(must(s.Addressees(s.t.Context())), []tick.WorldID{cave, town})
 	s.commit(store.Change{Taken: []string{"1", "3"}})
-	s.equal(must(s.Addressees(s.t.Context())), []store.WorldName{town})
+	s.equal(must(s.Addressees(s.t.Context())), []tick.WorldID{town})
 }

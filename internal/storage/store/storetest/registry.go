@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -115,9 +116,9 @@ func (f *fleet) commit(m *member) (any, error) {
 		change.World.Delete = f.random.IntN(2) == 0
 		return nil, m.Commit(ctx, change)
 	}
-	to := store.Address{World: name}
+	to := tick.Address{World: name}
 	if name.Kind == "" {
-		to = store.Address{Player: name.Key}
+		to = tick.Address{Player: name.Key}
 	}
 	_, mark, err := other.NewPosts(ctx, other.id, 0)
 	f.ok(err)

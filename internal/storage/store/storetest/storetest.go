@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -40,8 +41,8 @@ type subject struct {
 }
 
 var (
-	town = store.WorldName{Kind: "town", Key: "0"}
-	cave = store.WorldName{Kind: "cave", Key: "0"}
+	town = tick.WorldID{Kind: "town", Key: "0"}
+	cave = tick.WorldID{Kind: "cave", Key: "0"}
 
 	errMine = errors.New("the test's own error")
 )
@@ -106,7 +107,7 @@ func Contents(t testing.TB, s store.Store) []any {
 }
 
 type worldRow struct {
-	World store.WorldName
+	World tick.WorldID
 	Row   store.Row
 }
 
@@ -115,7 +116,7 @@ func visitor(see func(any) error) store.Visitor {
 		Key:       func(key []byte) error { return see(key) },
 		Shape:     func(v store.Shape) error { return see(v) },
 		World:     func(v store.World) error { return see(v) },
-		Row:       func(name store.WorldName, v store.Row) error { return see(worldRow{name, v}) },
+		Row:       func(name tick.WorldID, v store.Row) error { return see(worldRow{name, v}) },
 		Character: func(v store.Character) error { return see(v) },
 		Link:      func(v store.Link) error { return see(v) },
 		Ban:       func(v store.Ban) error { return see(v) },
@@ -123,15 +124,15 @@ func visitor(see func(any) error) store.Visitor {
 	}
 }
 
-func world(name store.WorldName, serial int64) store.World {
+func world(name tick.WorldID, serial int64) store.World {
 	return store.World{Name: name, Serial: serial, Header: []byte{'h', byte(serial)}}
 }
 
-func save(name store.WorldName, serial int64, rows ...store.Row) store.Change {
+func save(name tick.WorldID, serial int64, rows ...store.Row) store.Change {
 	return store.Change{World: &store.WorldChange{World: world(name, serial), Rows: rows}}
 }
 
-func deletion(name store.WorldName, serial int64) store.Change {
+func deletion(name tick.WorldID, serial int64) store.Change {
 	return store.Change{World: &store.WorldChange{World: world(name, serial), Delete: true}}
 }
 
@@ -145,7 +146,7 @@ func character(player string, version int64) store.Character {
 
 func write(characters ...store.Character) store.Change { return store.Change{Characters: characters} }
 
-func post(id string, to store.Address) store.Post {
+func post(id string, to tick.Address) store.Post {
 	return store.Post{ID: id, From: cave, To: to, Data: []byte("for " + id)}
 }
 

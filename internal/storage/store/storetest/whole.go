@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -80,7 +81,7 @@ func scanPassesOverWhatHasNoFunction(s subject) {
 	s.populate()
 	s.ok(s.Scan(s.t.Context(), store.Visitor{}))
 	var rows, worlds int
-	s.ok(s.Scan(s.t.Context(), store.Visitor{Row: func(store.WorldName, store.Row) error { rows++; return nil }}))
+	s.ok(s.Scan(s.t.Context(), store.Visitor{Row: func(tick.WorldID, store.Row) error { rows++; return nil }}))
 	s.ok(s.Scan(s.t.Context(), store.Visitor{World: func(store.World) error { worlds++; return nil }}))
 	s.equal([]int{rows, worlds}, []int{4, 2})
 }
@@ -173,8 +174,8 @@ func failedFillChangesNothing(s subject) {
 func replaceRefusesWhatCannotBeHeld(s subject) {
 	want := s.populate()
 	bad := []any{
-		shape(1, "other"), shape(9, "z"), shape(0, "zero"), character("cy", 0), world(store.WorldName{Kind: "x"}, 0),
-		worldRow{store.WorldName{Kind: "absent"}, row(0, 0, "")},
+		shape(1, "other"), shape(9, "z"), shape(0, "zero"), character("cy", 0), world(tick.WorldID{Kind: "x"}, 0),
+		worldRow{tick.WorldID{Kind: "absent"}, row(0, 0, "")},
 		link("a", "cy"), link("c", "ann"), link("", "cy"), link("c", ""), ban("", 1),
 	}
 	for _, thing := range slices.Concat(bad, want[1:]) { // the rest are given twice

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -13,7 +14,7 @@ var worldTests = []func(subject){
 	worldsAndKindsAreListed, oddNamesAndLargeDataComeBack, slicesAreLeftAlone,
 }
 
-func (s subject) rows(name store.WorldName, homes ...int64) []store.Row {
+func (s subject) rows(name tick.WorldID, homes ...int64) []store.Row {
 	return must(s.Rows(s.t.Context(), name, homes))
 }
 
@@ -69,7 +70,7 @@ func nilDataDeletesARowAndEmptyDataDoesNot(s subject) {
 func withEverything(change store.Change) store.Change {
 	change.Characters = []store.Character{character("newcomer", 1)}
 	change.Erase = []string{"ann"}
-	change.Posts = []store.Post{post("new", store.Address{})}
+	change.Posts = []store.Post{post("new", tick.Address{})}
 	change.Taken = []string{"p1"}
 	return change
 }
@@ -85,7 +86,7 @@ func serialMustBeOneMore(s subject) {
 	rival.World.Header = []byte("another's")
 	s.changesNothing(rival, store.ErrConflict)
 
-	absent := store.WorldName{Kind: "absent"}
+	absent := tick.WorldID{Kind: "absent"}
 	s.changesNothing(save(absent, 2), store.ErrConflict)
 	s.changesNothing(store.Change{World: &store.WorldChange{World: store.World{Name: absent}}}, store.ErrConflict)
 }
@@ -117,25 +118,25 @@ func retriedDeletionDoesNothing(s subject) {
 }
 
 func worldsAndKindsAreListed(s subject) {
-	second, gone := store.WorldName{Kind: "town", Key: "1"}, store.WorldName{Kind: "gone"}
+	second, gone := tick.WorldID{Kind: "town", Key: "1"}, tick.WorldID{Kind: "gone"}
 	s.commit(save(second, 1), save(town, 1), save(cave, 1), save(gone, 1), deletion(gone, 2))
-	s.equal(must(s.Worlds(s.t.Context(), "town")), []store.WorldName{town, second})
-	s.equal(must(s.Worlds(s.t.Context(), "gone")), []store.WorldName{})
+	s.equal(must(s.Worlds(s.t.Context(), "town")), []tick.WorldID{town, second})
+	s.equal(must(s.Worlds(s.t.Context(), "gone")), []tick.WorldID{})
 	s.equal(must(s.Kinds(s.t.Context())), []string{"cave", "town"})
 }
 
 func oddNamesAndLargeDataComeBack(s subject) {
 	names := []string{"", "a", "A", "a ", "a\x00", "a\x00b", "a/b", "%", "'\"", "1", "01", "1.0", "é", "e\u0301", "🪐"}
 	for _, n := range names {
-		change := save(store.WorldName{Kind: n, Key: n}, 1, row(0, 0, n))
+		change := save(tick.WorldID{Kind: n, Key: n}, 1, row(0, 0, n))
 		change.Characters = []store.Character{character(n, 1)}
-		change.Posts = []store.Post{post(n, store.Address{Player: n})}
+		change.Posts = []store.Post{post(n, tick.Address{Player: n})}
 		s.commit(change)
 	}
 	for _, n := range names {
-		s.hasWorld(world(store.WorldName{Kind: n, Key: n}, 1), row(0, 0, n))
+		s.hasWorld(world(tick.WorldID{Kind: n, Key: n}, 1), row(0, 0, n))
 		s.equal(s.character(n), character(n, 1))
-		s.equal(s.ids(store.Address{Player: n}, 0, 9), []string{n})
+		s.equal(s.ids(tick.Address{Player: n}, 0, 9), []string{n})
 	}
 	large := bytes.Repeat([]byte{0, 0xff, 1}, 1<<20)
 	s.commit(save(town, 1, store.Row{Data: large}))
@@ -144,7 +145,7 @@ func oddNamesAndLargeDataComeBack(s subject) {
 
 func slicesAreLeftAlone(s subject) {
 	first := save(town, 1, row(2, 0, "b"), row(1, 0, "a"))
-	first.Posts = []store.Post{post("p", store.Address{})}
+	first.Posts = []store.Post{post("p", tick.Address{})}
 	homes := []int64{2, 1, 2}
 	s.commit(first)
 	read := s.rows(town, homes...)
@@ -153,6 +154,6 @@ func slicesAreLeftAlone(s subject) {
 
 	s.equal(homes, []int64{2, 1, 2})
 	s.equal(first.World, save(town, 1, row(2, 0, "b"), row(1, 0, "a")).World)
-	s.equal(first.Posts, []store.Post{post("p", store.Address{})})
+	s.equal(first.Posts, []store.Post{post("p", tick.Address{})})
 	s.equal(read, []store.Row{row(1, 0, "a"), row(2, 0, "b")})
 }
