@@ -53,7 +53,7 @@ type Game struct {
 	// Of this run of the server.
 	rules     *world.Rules
 	codec     *wire.Codec
-	archive   *repository.Archive
+	archive   *repository.Repository
 	directory *players.Directory
 	firstID   sim.WorldID // Options.World, with its kind filled in
 	first     *room       // the latest of Options.World

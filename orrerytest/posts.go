@@ -49,7 +49,7 @@ func (g *Game) send(to tick.Address, event any) {
 	if stored {
 		g.sent++
 		post.ID = fmt.Sprint("test-", g.sent)
-		g.must(g.archive.Send(context.Background(), post))
+		g.must(g.archive.SendPost(context.Background(), post))
 	}
 	g.deliver(post)
 }
@@ -59,7 +59,7 @@ func (g *Game) route(post tick.Post) {
 	g.t.Helper()
 	if post.To == (tick.Address{}) {
 		g.events = append(g.events, post.Event)
-		g.must(g.archive.Take(context.Background(), []string{post.ID})) // the test is its listener
+		g.must(g.archive.DeletePosts(context.Background(), []string{post.ID})) // the test is its listener
 		return
 	}
 	if post.To == tick.Parked {
@@ -103,7 +103,7 @@ func (g *Game) strand(post tick.Post, refusal *wire.Goodbye) {
 	if kind, _ := g.rules.Kind(post.To.World.Kind); refusal.Code == wire.Shutdown && !kind.Unsaved {
 		g.sent++
 		post.ID = fmt.Sprint("test-", g.sent)
-		g.must(g.archive.Store(context.Background(), []tick.Post{post}))
+		g.must(g.archive.StorePosts(context.Background(), []tick.Post{post}))
 		return
 	}
 	event, _ := g.rules.EventJSON(post.Event)

@@ -28,7 +28,7 @@ func (g *Game) Restart(rules sim.Game, downtime time.Duration) error {
 			g.directory.Drop(l.link, players.ShuttingDown(), false)
 		}
 		g.settle()
-		g.must(g.archive.Park(context.Background(), g.directory.Park()))
+		g.must(g.archive.SuspendSessions(context.Background(), g.directory.Park()))
 	}
 	return g.Crash(rules, downtime)
 }

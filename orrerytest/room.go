@@ -19,8 +19,8 @@ import (
 type room struct {
 	game   *Game
 	place  *players.World
-	next   *room             // opens when this one has ended
-	saves  *repository.World // nil in an Unsaved world
+	next   *room                  // opens when this one has ended
+	saves  *repository.WorldSaves // nil in an Unsaved world
 	ids    *repository.IDs
 	world  *world.World // nil until it has opened
 	stream *replicate.Stream
@@ -166,7 +166,7 @@ func (r *room) end() {
 	for _, event := range r.place.Inbox.Unread() {
 		g.deliver(tick.Post{To: tick.Address{World: r.place.ID}, Event: event})
 	}
-	if r.saves != nil && r.saves.Owed() {
+	if r.saves != nil && r.saves.HasUnhandledPosts() {
 		_, _ = g.directory.Open(r.place.ID) // which only a shutdown refuses
 	}
 }

@@ -28,7 +28,7 @@ func (g shell) Secret() string {
 
 func (g shell) Load(e players.Errand) {
 	g.jobs = append(g.jobs, func() {
-		character, holder, err := g.archive.Whereabouts(context.Background(), e.Player)
+		character, holder, err := g.archive.Locate(context.Background(), e.Player)
 		g.must(err)
 		g.directory.Loaded(e, character, holder, nil)
 	})

@@ -29,7 +29,7 @@ func quarry(large bool, handlers ...sim.Handler) sim.Game {
 type rig struct {
 	b     *testing.B
 	store *sqlite.Store
-	saves *repository.World
+	saves *repository.WorldSaves
 	core  *world.World
 	world *sim.World
 	next  tick.In

@@ -15,14 +15,14 @@ const idleTime = 2 * time.Second
 // another, as long as the lease holds. All its orders reach the registry in the order in which they were given.
 type Claims struct {
 	self  store.NodeID
-	held  map[store.Name]*claim
+	held  map[store.ClaimKey]*claim
 	clock uint64 // counts the claims that have been gained and lost
 
 	queue, sent []order
 	number      int64
 	batched     uint64 // the clock when sent was
 	read        []int64
-	lost        map[store.Name]uint64 // when, by the clock, for as long as an earlier order may be unanswered
+	lost        map[store.ClaimKey]uint64 // when, by the clock, for as long as an earlier order may be unanswered
 	ended       bool
 }
 
@@ -32,20 +32,20 @@ type claim struct {
 }
 
 type order struct {
-	store.Order
+	store.ClaimOp
 	done func(store.Outcome) // may be nil
 }
 
 // NewClaims starts with none.
 func NewClaims(self store.NodeID) *Claims {
-	return &Claims{self: self, held: map[store.Name]*claim{}, lost: map[store.Name]uint64{}}
+	return &Claims{self: self, held: map[store.ClaimKey]*claim{}, lost: map[store.ClaimKey]uint64{}}
 }
 
 // Seat names a player's seat.
-func Seat(player string) store.Name { return store.Name{Key: player} }
+func Seat(player string) store.ClaimKey { return store.ClaimKey{Key: player} }
 
 // Has reports whether a name is this node's.
-func (c *Claims) Has(name store.Name) bool { return c.held[name] != nil }
+func (c *Claims) Has(name store.ClaimKey) bool { return c.held[name] != nil }
 
 // HasWorld reports whether any world is this node's, running or not.
 func (c *Claims) HasWorld() bool {
@@ -61,20 +61,20 @@ func (c *Claims) HasWorld() bool {
 func (c *Claims) Mark() uint64 { return c.clock }
 
 // HasHad reports whether a name has been this node's ever since a mark.
-func (c *Claims) HasHad(name store.Name, mark uint64) bool {
+func (c *Claims) HasHad(name store.ClaimKey, mark uint64) bool {
 	return c.Has(name) && c.held[name].gained <= mark
 }
 
 // Claim finds out whose a name is, and makes it candidate's if it is nobody's. If that is known, done is called at once.
 // When it is told that the name is this node's, it is. It is told of no node if the lease has ended.
-func (c *Claims) Claim(name store.Name, candidate store.NodeID, done func(store.Outcome)) {
+func (c *Claims) Claim(name store.ClaimKey, candidate store.NodeID, done func(store.Outcome)) {
 	if held := c.held[name]; held != nil {
 		held.idle = time.Time{}
 		done(store.Outcome{Node: c.self})
 		return
 	}
 	asked := c.clock
-	c.add(store.Order{Verb: store.Claim, Name: name, To: candidate, Eager: true}, func(outcome store.Outcome) {
+	c.add(store.ClaimOp{Verb: store.Claim, Name: name, To: candidate, Eager: true}, func(outcome store.Outcome) {
 		switch {
 		case c.ended:
 		case c.lost[name] > asked: // the answer is already out of date
@@ -89,29 +89,29 @@ func (c *Claims) Claim(name store.Name, candidate store.NodeID, done func(store.
 }
 
 // Seek finds out who has a name.
-func (c *Claims) Seek(name store.Name, done func(store.Outcome)) {
-	c.add(store.Order{Verb: store.Seek, Name: name}, done)
+func (c *Claims) Seek(name store.ClaimKey, done func(store.Outcome)) {
+	c.add(store.ClaimOp{Verb: store.Seek, Name: name}, done)
 }
 
 // SeekKey finds out who has a world of any kind with a key.
 func (c *Claims) SeekKey(key string, done func(store.Outcome)) {
-	c.add(store.Order{Verb: store.SeekKey, Name: store.Name{Key: key}}, done)
+	c.add(store.ClaimOp{Verb: store.SeekKey, Name: store.ClaimKey{Key: key}}, done)
 }
 
 // Send passes names that are this node's to a node with a letter, all or nothing. They come back by mail if it is gone, or if eager is set and
 // it is draining. They are no longer this node's from now on.
-func (c *Claims) Send(to store.NodeID, eager bool, letter []byte, names []store.Name, done func(store.Outcome)) {
+func (c *Claims) Send(to store.NodeID, eager bool, letter []byte, names []store.ClaimKey, done func(store.Outcome)) {
 	for _, name := range names {
-		c.part(store.Order{Verb: store.Give, Name: name, To: to, Eager: eager})
+		c.part(store.ClaimOp{Verb: store.Give, Name: name, To: to, Eager: eager})
 	}
-	c.add(store.Order{Verb: store.Send, To: to, Eager: eager, Letter: letter}, done)
+	c.add(store.ClaimOp{Verb: store.Send, To: to, Eager: eager, Letter: letter}, done)
 }
 
 // Release frees a name that is this node's.
-func (c *Claims) Release(name store.Name) { c.part(store.Order{Verb: store.Release, Name: name}) }
+func (c *Claims) Release(name store.ClaimKey) { c.part(store.ClaimOp{Verb: store.Release, Name: name}) }
 
 // Sweep releases what has not been in use for a while.
-func (c *Claims) Sweep(now time.Time, inUse func(store.Name) bool) {
+func (c *Claims) Sweep(now time.Time, inUse func(store.ClaimKey) bool) {
 	for name, held := range c.held {
 		switch {
 		case inUse(name):
@@ -124,7 +124,7 @@ func (c *Claims) Sweep(now time.Time, inUse func(store.Name) bool) {
 	}
 }
 
-func (c *Claims) gain(name store.Name) {
+func (c *Claims) gain(name store.ClaimKey) {
 	if c.held[name] == nil {
 		c.clock++
 		c.held[name] = &claim{gained: c.clock}
@@ -132,14 +132,14 @@ func (c *Claims) gain(name store.Name) {
 	c.held[name].idle = time.Time{}
 }
 
-func (c *Claims) part(o store.Order) {
+func (c *Claims) part(o store.ClaimOp) {
 	delete(c.held, o.Name)
 	c.clock++
 	c.lost[o.Name] = c.clock
 	c.add(o, nil)
 }
 
-func (c *Claims) add(o store.Order, done func(store.Outcome)) {
+func (c *Claims) add(o store.ClaimOp, done func(store.Outcome)) {
 	if !c.ended {
 		c.queue = append(c.queue, order{o, done})
 	} else if done != nil {
@@ -157,11 +157,11 @@ func (c *Claims) Settled() bool { return len(c.queue)+len(c.sent) == 0 }
 func (c *Claims) Batch() store.Batch {
 	c.sent, c.queue = c.queue, nil
 	c.number++
-	maps.DeleteFunc(c.lost, func(_ store.Name, when uint64) bool { return when <= c.batched })
+	maps.DeleteFunc(c.lost, func(_ store.ClaimKey, when uint64) bool { return when <= c.batched })
 	c.batched = c.clock
 	batch := store.Batch{Number: c.number, Read: c.read}
 	for _, o := range c.sent {
-		batch.Orders = append(batch.Orders, o.Order)
+		batch.Ops = append(batch.Ops, o.ClaimOp)
 	}
 	return batch
 }

@@ -13,7 +13,7 @@ import (
 
 // registry is the rules of store.Registry's Exchange, with no faults.
 type registry struct {
-	holders map[store.Name]store.NodeID
+	holders map[store.ClaimKey]store.NodeID
 	mail    map[store.NodeID][]store.Mail
 	last    int64
 }
@@ -24,7 +24,7 @@ func (r *registry) exchange(me store.NodeID, batch store.Batch) (outcomes []stor
 		m.ID = r.last
 		r.mail[to] = append(r.mail[to], m)
 	}
-	for _, o := range batch.Orders {
+	for _, o := range batch.Ops {
 		holder := r.holders[o.Name]
 		switch {
 		case o.Verb == store.Claim && holder == 0, o.Verb == store.Give && holder == me:
@@ -65,9 +65,9 @@ func (p *peer) advance(r *registry, open func()) {
 }
 
 func TestNodeNeverBelievesItHasWhatAnotherHas(t *testing.T) {
-	names := []store.Name{Seat("ann"), {Kind: "town", Key: "0"}}
+	names := []store.ClaimKey{Seat("ann"), {Kind: "town", Key: "0"}}
 	rapid.Check(t, func(t *rapid.T) {
-		r := &registry{holders: map[store.Name]store.NodeID{}, mail: map[store.NodeID][]store.Mail{}}
+		r := &registry{holders: map[store.ClaimKey]store.NodeID{}, mail: map[store.NodeID][]store.Mail{}}
 		peers := []*peer{{Claims: NewClaims(1)}, {Claims: NewClaims(2)}}
 		unanswered := 0
 		for range 300 {
@@ -75,7 +75,7 @@ func TestNodeNeverBelievesItHasWhatAnotherHas(t *testing.T) {
 			p, name, to := peers[choice&1], names[choice>>1&1], store.NodeID(1+choice>>2&1)
 			passOn := func() {
 				if p.Has(name) {
-					p.Send(to, false, []byte("letter"), []store.Name{name}, nil)
+					p.Send(to, false, []byte("letter"), []store.ClaimKey{name}, nil)
 				}
 			}
 			switch choice >> 3 {
@@ -120,7 +120,7 @@ func TestNodeNeverBelievesItHasWhatAnotherHas(t *testing.T) {
 	})
 }
 
-func gained(names ...store.Name) *Claims {
+func gained(names ...store.ClaimKey) *Claims {
 	c := NewClaims(1)
 	for _, name := range names {
 		c.Settle(nil, []store.Mail{{Name: name}}, func() {})
@@ -131,7 +131,7 @@ func gained(names ...store.Name) *Claims {
 func TestOnlyAClaimThatHasLainIdleIsReleased(t *testing.T) {
 	used, asked, idle := Seat("used"), Seat("asked"), Seat("idle")
 	c, now := gained(used, asked, idle), time.Unix(1e9, 0)
-	inUse := func(name store.Name) bool { return name == used }
+	inUse := func(name store.ClaimKey) bool { return name == used }
 	c.Sweep(now, inUse)
 	c.Claim(asked, 1, func(store.Outcome) {})
 	c.Sweep(now.Add(idleTime-1), inUse)
@@ -139,7 +139,7 @@ func TestOnlyAClaimThatHasLainIdleIsReleased(t *testing.T) {
 		t.Error("released early")
 	}
 	c.Sweep(now.Add(idleTime), inUse)
-	if orders := c.Batch().Orders; len(orders) != 1 || orders[0].Verb != store.Release || orders[0].Name != idle || c.Has(idle) {
+	if orders := c.Batch().Ops; len(orders) != 1 || orders[0].Verb != store.Release || orders[0].Name != idle || c.Has(idle) {
 		t.Errorf("ordered %v", orders)
 	}
 }
@@ -148,8 +148,8 @@ func TestSeatThatWasAwayMeanwhileHasNotBeenHad(t *testing.T) {
 	stayed, roamed := Seat("stayed"), Seat("roamed")
 	c := gained(stayed, roamed)
 	mark := c.Mark()
-	c.Send(2, false, []byte("letter"), []store.Name{roamed}, nil)
-	c.Settle(make([]store.Outcome, len(c.Batch().Orders)), []store.Mail{{Name: roamed}}, func() {})
+	c.Send(2, false, []byte("letter"), []store.ClaimKey{roamed}, nil)
+	c.Settle(make([]store.Outcome, len(c.Batch().Ops)), []store.Mail{{Name: roamed}}, func() {})
 	if !c.HasHad(stayed, mark) || !c.Has(roamed) || c.HasHad(roamed, mark) {
 		t.Error("what was read at the mark would be trusted wrongly")
 	}

@@ -15,7 +15,7 @@ const (
 // Freight is the Unsaved worlds that a node has sent, and that have not been taken. They go whole in its batches and in
 // the others' mail. Mail cannot be fetched in parts, since a letter must come with its claims, so the sender holds back.
 // The zero value has none.
-type Freight struct{ loads map[store.Name]load }
+type Freight struct{ loads map[store.ClaimKey]load }
 
 type load struct {
 	bytes int
@@ -23,7 +23,7 @@ type load struct {
 }
 
 // Load adds a world if there is room for it, and reports whether there was.
-func (f *Freight) Load(world store.Name, bytes int, now time.Time) bool {
+func (f *Freight) Load(world store.ClaimKey, bytes int, now time.Time) bool {
 	total := bytes
 	for name, l := range f.loads {
 		if now.Sub(l.since) >= freightTime {
@@ -36,11 +36,11 @@ func (f *Freight) Load(world store.Name, bytes int, now time.Time) bool {
 		return false
 	}
 	if f.loads == nil {
-		f.loads = map[store.Name]load{}
+		f.loads = map[store.ClaimKey]load{}
 	}
 	f.loads[world] = load{bytes, now}
 	return true
 }
 
 // Unload says that a world has been taken, or has come back.
-func (f *Freight) Unload(world store.Name) { delete(f.loads, world) }
+func (f *Freight) Unload(world store.ClaimKey) { delete(f.loads, world) }

@@ -137,7 +137,7 @@ func (r *Roster) Place(saved bool, except ...store.NodeID) store.NodeID {
 	var best *member
 	enough := 0
 	if self := r.member(r.self); self != nil && !saved {
-		enough = self.Misfits
+		enough = self.SchemaMismatches
 	}
 	for _, m := range r.members {
 		if m.Draining || !r.lively(m) || slices.Contains(except, m.ID) {
@@ -145,7 +145,7 @@ func (r *Roster) Place(saved bool, except ...store.NodeID) store.NodeID {
 		}
 		order := -1
 		if best != nil {
-			order = cmp.Or(cmp.Compare(max(m.Misfits, enough), max(best.Misfits, enough)), cmp.Compare(m.load(), best.load()))
+			order = cmp.Or(cmp.Compare(max(m.SchemaMismatches, enough), max(best.SchemaMismatches, enough)), cmp.Compare(m.load(), best.load()))
 		}
 		if order < 0 || order == 0 && m.ID == r.self {
 			best = m
@@ -161,7 +161,7 @@ func (r *Roster) Place(saved bool, except ...store.NodeID) store.NodeID {
 // ReadsMore reports whether a node takes worlds, and has a build that can read more than this one's.
 func (r *Roster) ReadsMore(id store.NodeID) bool {
 	m, self := r.member(id), r.member(r.self)
-	return m != nil && self != nil && r.lively(m) && !m.Draining && m.Misfits < self.Misfits
+	return m != nil && self != nil && r.lively(m) && !m.Draining && m.SchemaMismatches < self.SchemaMismatches
 }
 
 // Unplace takes back a choice of Place's that came to nothing.

@@ -89,7 +89,7 @@ func TestWorldsGoToTheLeastLoadedAndABurstIsSpread(t *testing.T) {
 
 func TestSavedWorldsPreferTheBuildThatReadsMost(t *testing.T) {
 	s := newScene(time.Unix(1e9, 0))
-	s.nodes[0].Players, s.nodes[1].Misfits, s.nodes[2].Misfits = 100, 1, 1
+	s.nodes[0].Players, s.nodes[1].SchemaMismatches, s.nodes[2].SchemaMismatches = 100, 1, 1
 	s.run(BeatPeriod)
 	if s.Place(true) != 1 || s.Place(false) != 2 || s.Place(true, 1) != 3 {
 		t.Error("wrong node")
@@ -98,7 +98,7 @@ func TestSavedWorldsPreferTheBuildThatReadsMost(t *testing.T) {
 
 func TestNewerBuildKeepsItsNewWorldsOffOlderOnes(t *testing.T) {
 	s := newScene(time.Unix(1e9, 0))
-	s.nodes[0].Misfits, s.nodes[1].Players, s.nodes[2].Players = 1, 100, 50
+	s.nodes[0].SchemaMismatches, s.nodes[1].Players, s.nodes[2].Players = 1, 100, 50
 	s.run(BeatPeriod)
 	if s.Place(false) != 3 || s.ReadsMore(1) || s.ReadsMore(3) {
 		t.Error("wrong node")

@@ -68,7 +68,7 @@ func (d *database) do(ctx context.Context, method string, writes bool, apply fun
 		return d.broken("failed", method)
 	}
 	outcome := apply(ctx)
-	if errors.Is(outcome, store.ErrExpelled) && method == "Commit" {
+	if errors.Is(outcome, store.ErrEvicted) && method == "Commit" {
 		d.server.count("fenced save")
 	}
 	if err := d.travel(ctx, method, writes); err != nil {
@@ -135,8 +135,8 @@ func (d *database) Redirect(ctx context.Context, id string, with store.Post) err
 	})
 }
 
-func (d *database) World(ctx context.Context, name tick.WorldID) (world store.World, rows []store.Row, err error) {
-	world, err = ask(ctx, d, "World", func(ctx context.Context) (world store.World, err error) {
+func (d *database) World(ctx context.Context, name tick.WorldID) (world store.WorldRecord, rows []store.Row, err error) {
+	world, err = ask(ctx, d, "World", func(ctx context.Context) (world store.WorldRecord, err error) {
 		world, rows, err = d.Member.World(ctx, name)
 		return world, err
 	})

@@ -9,10 +9,10 @@ import (
 
 // The registry's calls, with the database's faults.
 
-func (d *database) Enrol(ctx context.Context, url string) (store.NodeID, error) {
+func (d *database) Register(ctx context.Context, url string) (store.NodeID, error) {
 	d.commits++
-	return ask(ctx, d, "Enrol", func(ctx context.Context) (_ store.NodeID, err error) {
-		d.node, err = d.Member.Enrol(ctx, url)
+	return ask(ctx, d, "Register", func(ctx context.Context) (_ store.NodeID, err error) {
+		d.node, err = d.Member.Register(ctx, url)
 		return d.node, err
 	})
 }
@@ -30,20 +30,20 @@ func (d *database) Nodes(ctx context.Context) ([]store.Node, error) {
 	return ask(ctx, d, "Nodes", d.Member.Nodes)
 }
 
-func (d *database) Expel(ctx context.Context, node store.Node) error {
-	return d.do(ctx, "Expel", true, func(ctx context.Context) error {
+func (d *database) Evict(ctx context.Context, node store.Node) error {
+	return d.do(ctx, "Evict", true, func(ctx context.Context) error {
 		d.server.note("%s expels node %d", d.server.address, node.ID)
-		return d.Member.Expel(ctx, node)
+		return d.Member.Evict(ctx, node)
 	})
 }
 
 func (d *database) Exchange(ctx context.Context, id store.NodeID, batch store.Batch) (outcomes []store.Outcome, mail []store.Mail, err error) {
-	err = d.do(ctx, "Exchange", len(batch.Orders) > 0, func(ctx context.Context) (err error) {
+	err = d.do(ctx, "Exchange", len(batch.Ops) > 0, func(ctx context.Context) (err error) {
 		outcomes, mail, err = d.Member.Exchange(ctx, id, batch)
 		if err != nil {
 			return err
 		}
-		for i, o := range batch.Orders {
+		for i, o := range batch.Ops {
 			verb := []string{"claims", "seeks", "releases", "gives", "sends", "seeks the key of"}[o.Verb]
 			d.server.note("%s as node %d %s %s%s for %d: %d", d.server.address, id, verb, o.Name, o.Letter, o.To, outcomes[i].Node)
 		}
@@ -55,11 +55,11 @@ func (d *database) Exchange(ctx context.Context, id store.NodeID, batch store.Ba
 	return outcomes, mail, nil
 }
 
-func (d *database) Orphans(ctx context.Context, limit int) ([]store.Name, error) {
-	return ask(ctx, d, "Orphans", func(ctx context.Context) ([]store.Name, error) { return d.Member.Orphans(ctx, limit) })
+func (d *database) Orphans(ctx context.Context, limit int) ([]store.ClaimKey, error) {
+	return ask(ctx, d, "Orphans", func(ctx context.Context) ([]store.ClaimKey, error) { return d.Member.Orphans(ctx, limit) })
 }
 
-func (d *database) Claimed(ctx context.Context) ([]store.Name, error) {
+func (d *database) Claimed(ctx context.Context) ([]store.ClaimKey, error) {
 	return ask(ctx, d, "Claimed", d.Member.Claimed)
 }
 

@@ -113,14 +113,14 @@ func (s *story) empty() {
 		}
 	}
 	ctx, database := context.Background(), s.database.Connect()
-	left := func(what string, names []store.Name) string {
+	left := func(what string, names []store.ClaimKey) string {
 		if len(names) > 0 {
 			return fmt.Sprint(names, what)
 		}
 		return ""
 	}
 	s.await("all worlds have closed", func() string {
-		holders := slices.DeleteFunc(must(database.Holders(ctx)), func(name store.Name) bool { return name.Kind == "tent" }) // which cannot say that it has let go
+		holders := slices.DeleteFunc(must(database.Holders(ctx)), func(name store.ClaimKey) bool { return name.Kind == "tent" }) // which cannot say that it has let go
 		return cmp.Or(
 			left(" hold characters", holders), left(" are still stored", must(database.Worlds(ctx, "ring"))),
 			left(" are claimed", must(database.Claimed(ctx))), left(" are orphans", must(database.Orphans(ctx, 1))),

@@ -7,18 +7,18 @@ type Seat uint64
 
 // In is all that a tick learns from outside.
 type In struct {
-	Date     int64   // Unix milliseconds
-	Orders   []Order // an operator's, which come before all else
-	Leaves   []Leave // taken first, so that they make room
-	Joins    []Join
-	Links    []Link
-	Setbacks []Setback
-	Posts    []Delivery
-	Requests []Request
-	Replies  []Reply
-	Acts     []Act // each seat's in the order sent
-	Stop     bool  // this tick is the last
-	Idle     bool  // with Stop: the world is over for lack of players, and not just until the server is back
+	Date             int64        // Unix milliseconds
+	Orders           []AdminOrder // an operator's, which come before all else
+	Leaves           []Leave      // taken first, so that they make room
+	Joins            []Join
+	Connections      []ConnectionChange
+	TransferFailures []TransferFailure
+	Posts            []Delivery
+	Requests         []Request
+	Replies          []Reply
+	Acts             []Act // each seat's in the order sent
+	Stop             bool  // this tick is the last
+	Idle             bool  // with Stop: the world is over for lack of players, and not just until the server is back
 
 	Saved   uint64     // the number of the latest save that has been committed
 	Sectors []Contents // asked for in Out.Loads

@@ -1,7 +1,7 @@
 package tick
 
-// Order is something that an operator has a world do.
-type Order struct {
+// AdminOrder is something that an operator has a world do.
+type AdminOrder struct {
 	Action    Action
 	Entity    uint64 // 1 for the resources; for Retry and Drop, the bits of an item's id, or 0 for all
 	Component string

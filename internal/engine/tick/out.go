@@ -7,7 +7,7 @@ type Out struct {
 	Entered     []Entry
 	Views       []View
 	Frame       *Frame
-	Notices     []Notice
+	Reliables   []Reliable
 	Left        []Leave
 	Travels     []Travel
 	Tickets     []Ticket
@@ -40,8 +40,8 @@ type View struct {
 	Groups []string // sorted, each once
 }
 
-// Notice is a message, or a command's result if Value is nil.
-type Notice struct {
+// Reliable is a message, or a command's result if Value is nil.
+type Reliable struct {
 	To []Seat
 
 	Type  int // among the manifest's messages

@@ -91,9 +91,9 @@ type Save struct {
 	Made       []Sector
 	Characters []Holding
 	Posts      []Post
-	Taken      []string // the ids of the stored posts that have been handled
-	Answers    []Notice // the results of the durable commands whose effects are in it
-	Spectators []Seat   // who have left, and so have no more answers to wait for
-	Flush      uint64   // the latest In.Flush before it
-	Delete     bool     // the world has ended and is not kept; its characters and posts still are
+	Taken      []string   // the ids of the stored posts that have been handled
+	Answers    []Reliable // the results of the durable commands whose effects are in it
+	Spectators []Seat     // who have left, and so have no more answers to wait for
+	Flush      uint64     // the latest In.Flush before it
+	Delete     bool       // the world has ended and is not kept; its characters and posts still are
 }

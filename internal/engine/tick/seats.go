@@ -32,13 +32,13 @@ type Match struct {
 	Party int    `json:"party"`
 }
 
-// Link says that a player's client has come or gone.
-type Link struct {
+// ConnectionChange says that a player's client has come or gone.
+type ConnectionChange struct {
 	Seat       Seat
 	Connected  bool
 	Session    uint64 // names the client
 	FirstEpoch uint64 // in which it was in this stay
-	Wish       uint64 // a hash of what it asked for when it logged in
+	LoginHash  uint64 // a hash of what it asked for when it logged in
 	Account    string // As in Join. A guest may be linked while they are in a world.
 }
 
@@ -73,8 +73,8 @@ type Travel struct {
 	Gone  bool // there was no need to ask, so they have left in this tick
 }
 
-// Setback says that a party could not go where it was sent.
-type Setback struct {
+// TransferFailure says that a party could not go where it was sent.
+type TransferFailure struct {
 	Seats  []Seat
 	Reason string
 }

@@ -27,14 +27,14 @@ func (w *World) command(p *player, act tick.Act) {
 	if err == nil {
 		err = w.obey(d, p, act)
 	}
-	result := tick.Notice{To: []tick.Seat{p.seat}, Session: act.Session, Command: act.Number}
+	result := tick.Reliable{To: []tick.Seat{p.seat}, Session: act.Session, Command: act.Number}
 	if err != nil {
 		result.Error = err.Error()
 	}
 	if l := w.ledger; d.durable() && l != nil && keeps(err) {
 		l.next.Answers, l.urgent = append(l.next.Answers, result), true
 	} else {
-		w.out.Notices = append(w.out.Notices, result)
+		w.out.Reliables = append(w.out.Reliables, result)
 	}
 }
 

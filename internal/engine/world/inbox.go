@@ -12,10 +12,10 @@ func (w *World) take(in tick.In) {
 		w.takeLeaves(in.Leaves)
 	}
 	w.joinAll(in.Joins)
-	for _, link := range in.Links {
+	for _, link := range in.Connections {
 		w.link(link)
 	}
-	for _, setback := range in.Setbacks {
+	for _, setback := range in.TransferFailures {
 		w.setBack(setback)
 	}
 	w.wakeSectors(in.Sectors)

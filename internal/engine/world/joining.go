@@ -142,7 +142,7 @@ func (w *World) greet(join tick.Join) error {
 	return run(OnJoin)
 }
 
-func (w *World) link(link tick.Link) {
+func (w *World) link(link tick.ConnectionChange) {
 	p := w.roster.bySeat[link.Seat]
 	if p == nil {
 		return
@@ -153,7 +153,7 @@ func (w *World) link(link tick.Link) {
 	if link.Connected {
 		p.untold = false
 		standing := w.standing(p)
-		standing.Wish, standing.FirstEpoch = link.Wish, link.FirstEpoch
+		standing.Wish, standing.FirstEpoch = link.LoginHash, link.FirstEpoch
 		if standing.Session != link.Session {
 			standing.Session, standing.LastCommand = link.Session, 0
 		}

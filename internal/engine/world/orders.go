@@ -25,7 +25,7 @@ func (h operatorPause) stops() bool { return h.on && !h.stepping }
 // Held reports whether an operator has paused the world.
 func (w *World) Held() bool { return w.pause.on }
 
-func (w *World) takeOrders(orders []tick.Order) {
+func (w *World) takeOrders(orders []tick.AdminOrder) {
 	h := &w.pause
 	if len(orders) == 0 && !h.on {
 		return
@@ -41,7 +41,7 @@ func (w *World) takeOrders(orders []tick.Order) {
 	w.setClock()
 }
 
-func (w *World) carryOut(order tick.Order) error {
+func (w *World) carryOut(order tick.AdminOrder) error {
 	switch order.Action {
 	case tick.Pause:
 		w.pause.on = true
@@ -76,7 +76,7 @@ func (w *World) destroyByOrder(e ecs.ID) error {
 }
 
 // edit changes all that an order asks for, or nothing.
-func (w *World) edit(order tick.Order) error {
+func (w *World) edit(order tick.AdminOrder) error {
 	e := ecs.ID(order.Entity)
 	slot, d, err := w.target(e, order.Component)
 	if err != nil {

@@ -71,7 +71,7 @@ func (w *World) isSure(kind *Kind, key string, party []*player) bool {
 		!slices.ContainsFunc(party, func(p *player) bool { return len(p.travels) > 0 || w.columns[queuedColumn].Present().Has(p.slot) })
 }
 
-func (w *World) setBack(setback tick.Setback) {
+func (w *World) setBack(setback tick.TransferFailure) {
 	var party []ecs.ID
 	for _, seat := range setback.Seats {
 		if p := w.roster.bySeat[seat]; p != nil {
@@ -90,7 +90,7 @@ func (w *World) setBack(setback tick.Setback) {
 func (w *World) callOffTravels() {
 	for _, e := range w.Everyone() {
 		for p := w.roster.byEntity[e]; w.parking() && len(p.travels) > 0; {
-			w.setBack(tick.Setback{Seats: p.travels[0], Reason: w.closing.Text})
+			w.setBack(tick.TransferFailure{Seats: p.travels[0], Reason: w.closing.Text})
 		}
 	}
 }

@@ -24,7 +24,7 @@ type Client interface {
 	// Message queues a notice, which others share.
 	Message(notice []byte)
 	// Result queues a command's result.
-	Result(result tick.Notice)
+	Result(result tick.Reliable)
 }
 
 // Offer is a frame that is about to be sent.
@@ -78,7 +78,7 @@ func (s *Stream) Apply(out *tick.Out) {
 			s.look(v, view)
 		}
 	}
-	for _, notice := range out.Notices {
+	for _, notice := range out.Reliables {
 		s.queue(notice)
 	}
 	// A leaver gets no last frame: their view stopped following their groups when they left, so it may cover what they
@@ -110,7 +110,7 @@ func (s *Stream) Flush(now time.Time) {
 }
 
 // queue codes a message once, for all who get it.
-func (s *Stream) queue(notice tick.Notice) {
+func (s *Stream) queue(notice tick.Reliable) {
 	var message []byte
 	if notice.Value != nil {
 		s.value = s.manifest.Messages[notice.Type].Type.Append(s.value[:0], reflect.ValueOf(notice.Value).UnsafePointer())

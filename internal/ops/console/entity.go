@@ -26,8 +26,8 @@ type entityAnswer struct {
 func (a *calls) entity(ctx context.Context, q entityQuery) (entityAnswer, error) {
 	var portrait *world.Portrait
 	var missing error
-	if err := a.within(ctx, q.World, func(ctx context.Context, w World) error {
-		return w.Look(ctx, func(w *world.World, _ *metrics.World) { portrait, missing = w.Portrait(q.Entity) })
+	if err := a.within(ctx, q.World, func(ctx context.Context, w RunningWorld) error {
+		return w.Look(ctx, func(w *world.World, _ *metrics.WorldMeter) { portrait, missing = w.Portrait(q.Entity) })
 	}); err != nil {
 		return entityAnswer{}, err
 	}
@@ -54,8 +54,8 @@ func (a *calls) order(ctx context.Context, o order) (struct{}, error) {
 	if o.Action == tick.Retry || o.Action == tick.Drop { // Here, a missing entity would mean every item.
 		return struct{}{}, Refuse(http.StatusUnprocessableEntity, "%s is a call of its own, and not an action", o.Action)
 	}
-	return struct{}{}, a.within(ctx, o.World, func(ctx context.Context, w World) error {
-		refusal, err := w.Order(ctx, tick.Order{Action: o.Action, Entity: uint64(o.Entity), Component: o.Component, Fields: string(o.Fields)})
+	return struct{}{}, a.within(ctx, o.World, func(ctx context.Context, w RunningWorld) error {
+		refusal, err := w.Order(ctx, tick.AdminOrder{Action: o.Action, Entity: uint64(o.Entity), Component: o.Component, Fields: string(o.Fields)})
 		if refusal != "" {
 			return Refuse(http.StatusUnprocessableEntity, "%s", refusal)
 		}

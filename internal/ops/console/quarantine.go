@@ -90,8 +90,8 @@ func (a *calls) items(ctx context.Context) listing[itemRow] {
 
 func (a *calls) itemsIn(ctx context.Context, name string, most int) (rows []itemRow) {
 	var items []world.QuarantineItem
-	if a.within(ctx, name, func(ctx context.Context, w World) error {
-		return w.Look(ctx, func(w *world.World, _ *metrics.World) { items = w.Quarantine() })
+	if a.within(ctx, name, func(ctx context.Context, w RunningWorld) error {
+		return w.Look(ctx, func(w *world.World, _ *metrics.WorldMeter) { items = w.Quarantine() })
 	}) != nil {
 		return nil
 	}
@@ -131,8 +131,8 @@ func (a *calls) releaser(action tick.Action) func(context.Context, release) (str
 		if r.World == "" {
 			return struct{}{}, a.server.Unpark(ctx, action, r.Post)
 		}
-		return struct{}{}, a.within(ctx, r.World, func(ctx context.Context, w World) error {
-			refusal, err := w.Order(ctx, tick.Order{Action: action, Entity: uint64(r.Item)})
+		return struct{}{}, a.within(ctx, r.World, func(ctx context.Context, w RunningWorld) error {
+			refusal, err := w.Order(ctx, tick.AdminOrder{Action: action, Entity: uint64(r.Item)})
 			if refusal != "" {
 				return Refuse(http.StatusUnprocessableEntity, "%s", refusal)
 			}

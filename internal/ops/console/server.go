@@ -25,7 +25,7 @@ type Server interface {
 	// Date is what bans run out by.
 	Date() time.Time
 	// World returns a world that is running, or nil.
-	World(id tick.WorldID) World
+	World(id tick.WorldID) RunningWorld
 	// Kick ends a player's seat and tells their client why. It reports whether they had one. A login that is under way
 	// then looks for their ban again.
 	Kick(ctx context.Context, player, reason string) (bool, error)
@@ -42,12 +42,12 @@ type Server interface {
 	Unpark(ctx context.Context, action tick.Action, id string) error
 }
 
-// World is a running world.
-type World interface {
+// RunningWorld is a running world.
+type RunningWorld interface {
 	// Look runs a function that only reads between two ticks. The meter may be nil.
-	Look(ctx context.Context, look func(*world.World, *metrics.World)) error
+	Look(ctx context.Context, look func(*world.World, *metrics.WorldMeter)) error
 	// Order goes through the inbox, and returns why the world refused it, or "".
-	Order(ctx context.Context, order tick.Order) (refusal string, err error)
+	Order(ctx context.Context, order tick.AdminOrder) (refusal string, err error)
 	// Weigh has what clients are sent weighed for the next few seconds, and returns the bytes so far by component, and
 	// how long has been weighed.
 	Weigh() (bytes map[string]float64, over time.Duration)
@@ -98,7 +98,7 @@ func (a *calls) audit(what string, args ...any) {
 }
 
 // within runs a call's work on a world, which has patience to answer.
-func (a *calls) within(ctx context.Context, name string, work func(context.Context, World) error) error {
+func (a *calls) within(ctx context.Context, name string, work func(context.Context, RunningWorld) error) error {
 	w := a.server.World(tick.ParseWorldID(name))
 	if w == nil {
 		return notRunning(name)

@@ -51,10 +51,10 @@ func (a *calls) survey(ctx context.Context, q surveyQuery) (answer surveyAnswer,
 	var s *world.Survey
 	var kind *world.Kind
 	var totals *metrics.Totals
-	if err := a.within(ctx, q.World, func(ctx context.Context, w World) error {
+	if err := a.within(ctx, q.World, func(ctx context.Context, w RunningWorld) error {
 		bytes, over := w.Weigh()
 		answer.Bytes = weights{millis(over), bytes}
-		return w.Look(ctx, func(w *world.World, m *metrics.World) {
+		return w.Look(ctx, func(w *world.World, m *metrics.WorldMeter) {
 			s, kind = w.Survey(), w.Kind()
 			if m != nil {
 				totals = new(m.Totals())

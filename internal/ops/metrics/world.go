@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// World counts for one world. Whoever runs that world owns it, and anyone may call Recent.
-type World struct {
+// WorldMeter counts for one world. Whoever runs that world owns it, and anyone may call Recent.
+type WorldMeter struct {
 	second tally // since the last Publish
 	kind   *Kind
 	next   int // the piece of code that is likely to run next
@@ -31,12 +31,12 @@ type Totals struct {
 }
 
 // NewWorld makes the meter of a world of the kind.
-func (k *Kind) NewWorld() *World {
-	return &World{kind: k, totals: Totals{Spent: make([]time.Duration, len(k.Code))}, told: make([]time.Duration, len(k.Code))}
+func (k *Kind) NewWorld() *WorldMeter {
+	return &WorldMeter{kind: k, totals: Totals{Spent: make([]time.Duration, len(k.Code))}, told: make([]time.Duration, len(k.Code))}
 }
 
 // Ran counts a run of a system or a handler.
-func (w *World) Ran(name string, took time.Duration) {
+func (w *WorldMeter) Ran(name string, took time.Duration) {
 	i := w.next
 	if code := w.kind.Code; i >= len(code) || code[i] != name {
 		i = slices.Index(code, name)
@@ -49,7 +49,7 @@ func (w *World) Ran(name string, took time.Duration) {
 }
 
 // Ticked counts a tick, and reports whether it is time to Publish.
-func (w *World) Ticked(took time.Duration, acts int) (due bool) {
+func (w *WorldMeter) Ticked(took time.Duration, acts int) (due bool) {
 	s := &w.second
 	s.ticks++
 	s.counts[bucket(took)]++
@@ -58,13 +58,13 @@ func (w *World) Ticked(took time.Duration, acts int) (due bool) {
 }
 
 // Late counts a tick that ended after the next was due, and the time that was given up for it.
-func (w *World) Late(lost time.Duration) {
+func (w *WorldMeter) Late(lost time.Duration) {
 	w.second.late++
 	w.second.lost += lost
 }
 
 // Publish adds what has been counted to the kind's, and makes it what Recent returns.
-func (w *World) Publish(entities int) {
+func (w *WorldMeter) Publish(entities int) {
 	s, k := &w.second, w.kind
 	if s.ticks == 0 {
 		return
@@ -96,11 +96,11 @@ func add(to *atomic.Int64, n int64) {
 }
 
 // Totals returns a copy that is up to the last tick.
-func (w *World) Totals() Totals {
+func (w *WorldMeter) Totals() Totals {
 	return Totals{w.totals.Ticks + int64(w.second.ticks), w.totals.Busy + w.second.sum, slices.Clone(w.totals.Spent)}
 }
 
 // Recent is about the last second in which the world ticked.
-func (w *World) Recent() (mean, worst time.Duration, entities int) {
+func (w *WorldMeter) Recent() (mean, worst time.Duration, entities int) {
 	return time.Duration(w.mean.Load()), time.Duration(w.worst.Load()), int(w.entities.Load())
 }

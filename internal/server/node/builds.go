@@ -33,12 +33,12 @@ func (m *member) toNewerBuild() (goodbye *wire.Goodbye) {
 
 // handOff gives away a world that cannot be read, and reports whether any node would do better.
 func (m *member) handOff(r *room) (done bool) {
-	t, name := r.term, store.Name(r.id)
+	t, name := r.term, store.ClaimKey(r.id)
 	m.node.locked(func() {
 		to := t.newerBuild()
 		done = to != 0 && t.claims.Has(name)
 		if done {
-			t.claims.Send(to, true, letter{}.encode(m.node.date()), []store.Name{name}, nil)
+			t.claims.Send(to, true, letter{}.encode(m.node.date()), []store.ClaimKey{name}, nil)
 			t.flush()
 			m.passOn(r, to)
 		}
@@ -53,12 +53,12 @@ func (m *member) yield(t *term, l opened) bool {
 	if p.Moves || p.Again || p.Returned != "" || !t.roster.ReadsMore(l.from) {
 		return false
 	}
-	w, name := m.node.directory.Running(p.Run), store.Name{Kind: p.Run.Kind, Key: p.Run.Key}
+	w, name := m.node.directory.Running(p.Run), store.ClaimKey{Kind: p.Run.Kind, Key: p.Run.Key}
 	switch {
 	case !t.claims.Has(name):
 		return false
 	case w == nil: // it has only been placed here
-		t.claims.Send(l.from, true, letter{}.encode(m.node.date()), []store.Name{name}, nil)
+		t.claims.Send(l.from, true, letter{}.encode(m.node.date()), []store.ClaimKey{name}, nil)
 	default:
 		go func() { _ = m.move(t.ctx, p.Run, l.from) }() // if it fails, the party comes again and is turned back
 	}
@@ -77,6 +77,6 @@ func (m *member) awaitPulled(r *room) {
 	if pulled {
 		ctx, cancel := context.WithTimeout(r.saving, pullTime)
 		defer cancel()
-		m.until(ctx, func() bool { return r.term.claims.Has(store.Name(r.id)) })
+		m.until(ctx, func() bool { return r.term.claims.Has(store.ClaimKey(r.id)) })
 	}
 }

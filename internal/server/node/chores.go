@@ -36,7 +36,7 @@ func (c *chores) learnShapes() error {
 		return nil
 	}
 	err := c.node.archive.Refresh(c.t.ctx)
-	c.misfits.Store(int32(c.node.archive.Misfits()))
+	c.misfits.Store(int32(c.node.archive.SchemaMismatches()))
 	if err != nil {
 		c.t.newcomer.Store(true)
 	}
@@ -85,11 +85,11 @@ func (c *chores) lead() error {
 	claimed, err := c.Registry.Claimed(c.t.ctx)
 	c.led = err == nil
 	if c.led {
-		running := map[store.Name]bool{}
+		running := map[store.ClaimKey]bool{}
 		for _, name := range slices.Concat(claimed, orphans) {
 			running[name] = true
 		}
-		c.rehome(slices.DeleteFunc(unfinished, func(name store.Name) bool { return running[name] }))
+		c.rehome(slices.DeleteFunc(unfinished, func(name store.ClaimKey) bool { return running[name] }))
 	}
 	return err
 }
@@ -103,7 +103,7 @@ func (c *chores) allStayed() bool {
 	})
 }
 
-func (c *chores) rehome(names []store.Name) {
+func (c *chores) rehome(names []store.ClaimKey) {
 	t := c.t
 	c.node.locked(func() {
 		for _, name := range names {

@@ -138,7 +138,7 @@ func (c *courier) refill(from *cursor) bool {
 		from.fetched, from.more = nil, false
 	}
 	for len(from.fetched) == 0 && from.more {
-		posts, err := c.node.archive.Waiting(c.node.saving, tick.Address{}, from.passed)
+		posts, err := c.node.archive.PostsTo(c.node.saving, tick.Address{}, from.passed)
 		if err != nil {
 			c.fail(err)
 		}
@@ -169,7 +169,7 @@ func (c *courier) deleteHeard() {
 	if len(c.heard) == 0 {
 		return
 	}
-	if err := c.node.archive.Take(c.node.saving, c.heard); err != nil {
+	if err := c.node.archive.DeletePosts(c.node.saving, c.heard); err != nil {
 		c.fail(err)
 		return
 	}

@@ -91,7 +91,7 @@ func (m *member) drain(ctx context.Context) (moved int, err error) {
 		case empty && (closed && !awaited || alone):
 			return d.moved, nil
 		case known && !closed: // what was placed here before the others could know has come by the end of one more exchange
-			_, _, err := m.seek(ctx, store.Name{})
+			_, _, err := m.seek(ctx, store.ClaimKey{})
 			closed = true
 			if err != nil {
 				return d.moved, d.explain(fmt.Errorf("the node is not yet empty: %w", err))

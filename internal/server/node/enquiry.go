@@ -29,7 +29,7 @@ func (m *member) vet(ctx context.Context, to tick.WorldID, size int) (refusal st
 		if secret { // its kind is a guess
 			claims.SeekKey(to.Key, done)
 		} else {
-			claims.Seek(store.Name{Kind: to.Kind, Key: to.Key}, done)
+			claims.Seek(store.ClaimKey{Kind: to.Kind, Key: to.Key}, done)
 		}
 	})
 	if other != 0 {

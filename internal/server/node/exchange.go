@@ -48,7 +48,7 @@ func (m *member) exchange(t *term) {
 		return err
 	}, func(err error) bool {
 		m.complain(t, "the cluster's directory could not be reached", err)
-		return !errors.Is(err, store.ErrExpelled)
+		return !errors.Is(err, store.ErrEvicted)
 	})
 	if err == nil {
 		m.wakeAddressees(t, batch, outcomes)
@@ -75,7 +75,7 @@ func (m *member) exchange(t *term) {
 func (m *member) wakeAddressees(t *term, batch store.Batch, outcomes []store.Outcome) {
 	woken := map[store.NodeID]bool{t.id: true}
 	for i, outcome := range outcomes {
-		if batch.Orders[i].Verb == store.Send && !woken[outcome.Node] {
+		if batch.Ops[i].Verb == store.Send && !woken[outcome.Node] {
 			woken[outcome.Node] = true
 			m.tell(outcome.Node, call{Verb: readMail})
 		}

@@ -54,5 +54,5 @@ func (k *keeper) owed() bool {
 	defer k.mu.Unlock()
 	_, alerted := k.alerts[0]
 	_, behind := k.behind[0]
-	return alerted || behind || k.saves.Owed()
+	return alerted || behind || k.saves.HasUnhandledPosts()
 }

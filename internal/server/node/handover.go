@@ -24,7 +24,7 @@ func (r *room) handOver() {
 	r.handover = nil
 	if len(state) <= maxHandover {
 		n.cluster.until(r.saving, func() bool {
-			return n.life.Err() != nil || r.term.freight.Load(store.Name(r.id), len(state), time.Now())
+			return n.life.Err() != nil || r.term.freight.Load(store.ClaimKey(r.id), len(state), time.Now())
 		})
 	}
 	n.locked(func() { r.place.State = state })

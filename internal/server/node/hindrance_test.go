@@ -48,12 +48,12 @@ func (h hindrance) Renew(ctx context.Context, id store.NodeID, status store.Stat
 }
 
 func (h hindrance) Exchange(ctx context.Context, id store.NodeID, batch store.Batch) ([]store.Outcome, []store.Mail, error) {
-	if h.beforeSeek != nil && slices.ContainsFunc(batch.Orders, func(o store.Order) bool { return o.Verb == store.Seek }) {
+	if h.beforeSeek != nil && slices.ContainsFunc(batch.Ops, func(o store.ClaimOp) bool { return o.Verb == store.Seek }) {
 		h.beforeSeek()
 	}
 	if h.sends != nil {
 		bytes := 0
-		for _, o := range batch.Orders {
+		for _, o := range batch.Ops {
 			bytes += len(o.Letter)
 		}
 		h.sends(bytes)

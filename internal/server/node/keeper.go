@@ -18,7 +18,7 @@ const pauseNotice = 30 * time.Second
 // keeper is a room's way to the store. On the room's goroutine it commits saves and fetches posts, in turn.
 type keeper struct {
 	room   *room
-	saves  *repository.World
+	saves  *repository.WorldSaves
 	queue  chan *tick.Save // has room for the one in flight and the last
 	wake   chan struct{}
 	loader loader

@@ -37,7 +37,7 @@ func (m *member) keepLease(ctx context.Context, t *term) error {
 		switch {
 		case ctx.Err() != nil:
 			return nil
-		case errors.Is(err, store.ErrExpelled), err != nil && !time.Now().Before(expiry):
+		case errors.Is(err, store.ErrEvicted), err != nil && !time.Now().Before(expiry):
 			return err
 		case err != nil:
 			cause = err
@@ -50,7 +50,7 @@ func (m *member) renew(ctx context.Context, t *term) error {
 	n := m.node
 	ctx, cancel := context.WithTimeout(ctx, renewTime)
 	defer cancel()
-	status := store.Status{Misfits: int(m.misfits.Load())}
+	status := store.Status{SchemaMismatches: int(m.misfits.Load())}
 	n.locked(func() {
 		status.Draining = m.draining
 		status.Players, status.Worlds = n.directory.Counts()
@@ -80,7 +80,7 @@ func (m *member) expelAll(t *term) {
 		m.node.locked(func() { overdue = t.roster.Overdue() })
 		for _, node := range overdue {
 			ctx, cancel := context.WithTimeout(t.ctx, controlTime)
-			err := m.Registry.Expel(ctx, node)
+			err := m.Registry.Evict(ctx, node)
 			cancel()
 			if err != nil {
 				m.complain(t, "a silent node could not be expelled", err)

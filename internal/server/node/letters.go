@@ -52,14 +52,14 @@ type opened struct {
 
 // send is called with the node's mu held, and so is done, which may be nil.
 func (m *member) send(t *term, to store.NodeID, l letter, done func(store.Outcome)) {
-	var names []store.Name
+	var names []store.ClaimKey
 	eager := false
 	if p := l.Parcel; p != nil {
 		for _, traveller := range p.Travellers {
 			names = append(names, cluster.Seat(traveller.Player))
 		}
 		if p.Moves {
-			names, eager = append(names, store.Name{Kind: p.World.Kind, Key: p.World.Key}), p.Returned == ""
+			names, eager = append(names, store.ClaimKey{Kind: p.World.Kind, Key: p.World.Key}), p.Returned == ""
 		}
 	}
 	t.claims.Send(to, eager, l.encode(m.node.date()), names, done)
@@ -126,7 +126,7 @@ func (m *member) read(t *term, mail []store.Mail) (letters []opened, err error) 
 		case l.Parcel == nil:
 		case l.Parcel.Moves && l.Parcel.State == nil:
 			fetch(l, func() error {
-				return m.node.archive.Fits(t.ctx, m.Registry, store.Name{Kind: l.Parcel.World.Kind, Key: l.Parcel.World.Key})
+				return m.node.archive.Fits(t.ctx, m.Registry, store.ClaimKey{Kind: l.Parcel.World.Kind, Key: l.Parcel.World.Key})
 			})
 		default:
 			if p := l.Parcel; p.Moves {

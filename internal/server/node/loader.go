@@ -37,7 +37,7 @@ func (l *loader) next() []tick.Sector {
 	return batch
 }
 
-func (l *loader) run(ctx context.Context, r *room, saves *repository.World) {
+func (l *loader) run(ctx context.Context, r *room, saves *repository.WorldSaves) {
 	complain := func(message string, err error) {
 		r.node.log.Limited(slog.LevelError, message, r.id.Kind, "world", r.id.String(), "error", err)
 	}

@@ -34,7 +34,7 @@ func (n *Node) move(ctx context.Context, id sim.WorldID, to store.NodeID) error 
 		return errAlone
 	}
 	address := tick.WorldID{Kind: id.Kind, Key: id.Key}
-	switch other, _, err := m.seek(ctx, store.Name(id)); {
+	switch other, _, err := m.seek(ctx, store.ClaimKey(id)); {
 	case err != nil:
 		return err
 	case other != 0 && id.Kind != "":
@@ -108,7 +108,7 @@ func (m *member) moved(t *term, mv *move, node store.NodeID) {
 }
 
 func (m *member) settleMove(id tick.WorldID, outcome error) {
-	m.term.freight.Unload(store.Name{Kind: id.Kind, Key: id.Key})
+	m.term.freight.Unload(store.ClaimKey{Kind: id.Kind, Key: id.Key})
 	if mv := m.moves[id]; mv != nil && len(mv.outcome) == 0 {
 		mv.outcome <- outcome
 	}

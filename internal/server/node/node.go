@@ -57,13 +57,13 @@ type Node struct {
 	codec     *wire.Codec
 	log       *logging.Log
 	transport *transport.Server
-	crew      *scheduler.Crew
+	crew      *scheduler.Pool
 	udp       udpSide
 	listeners *scheduler.Listeners
 	refusals  refusals
 	failures  failureLog
 	suspects  suspects
-	archive   *repository.Archive
+	archive   *repository.Repository
 	authority *auth.Authority
 	courier   *courier
 	requests  requests
@@ -151,7 +151,7 @@ func New(config Config) (*Node, error) {
 		}
 	}
 	n.transport = transport.NewServer(transport.Options{MaxMessage: wire.MaxRequest, MaxBacklog: maxBacklog, Portable: config.Portable})
-	n.crew = scheduler.NewCrew(n.transport)
+	n.crew = scheduler.NewPool(n.transport)
 	n.listeners = scheduler.StartListeners(config.Listeners, n.log)
 	n.courier = startCourier(n)
 	n.openAdmin()

@@ -117,7 +117,9 @@ func (n *Node) reopen(id tick.WorldID) (stopped bool) {
 	return stopped
 }
 
-func (n operator) Parked(ctx context.Context) ([]tick.Post, int, error) { return n.archive.Parked(ctx) }
+func (n operator) Parked(ctx context.Context) ([]tick.Post, int, error) {
+	return n.archive.ParkedPosts(ctx)
+}
 
 func (n operator) Unpark(ctx context.Context, action tick.Action, id string) error {
 	err := outlast(ctx, func() error {
@@ -134,7 +136,7 @@ func (n operator) Unpark(ctx context.Context, action tick.Action, id string) err
 	return err
 }
 
-func (n operator) World(id tick.WorldID) console.World {
+func (n operator) World(id tick.WorldID) console.RunningWorld {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if w := n.directory.Running(id); w != nil {
@@ -146,13 +148,13 @@ func (n operator) World(id tick.WorldID) console.World {
 // watchedRoom is a room as the console sees it.
 type watchedRoom struct{ *room }
 
-func (r watchedRoom) Look(ctx context.Context, look func(*world.World, *metrics.World)) error {
+func (r watchedRoom) Look(ctx context.Context, look func(*world.World, *metrics.WorldMeter)) error {
 	ctx, release := r.whileRunning(ctx)
 	defer release()
 	return r.runner.Look(ctx, func(w *world.World) { look(w, r.runner.Meter) })
 }
 
-func (r watchedRoom) Order(ctx context.Context, order tick.Order) (string, error) {
+func (r watchedRoom) Order(ctx context.Context, order tick.AdminOrder) (string, error) {
 	ctx, release := r.whileRunning(ctx)
 	defer release()
 	return r.runner.Order(ctx, order)

@@ -19,7 +19,7 @@ import (
 const latecomerTime, latecomerPause = time.Second, 25 * time.Millisecond
 
 // claimWorld finds out which node has a world, and places it if none has. It is called, and calls done, with the node's mu held.
-func (m *member) claimWorld(t *term, name store.Name, saved bool, done func(store.NodeID)) {
+func (m *member) claimWorld(t *term, name store.ClaimKey, saved bool, done func(store.NodeID)) {
 	candidate := t.roster.Place(saved)
 	t.claims.Claim(name, cmp.Or(candidate, t.id), func(outcome store.Outcome) {
 		if !outcome.Made {
@@ -39,7 +39,7 @@ func (t *term) flush() {
 
 // place reports whether a room is to run here. If not, it has ended.
 func (m *member) place(r *room) bool {
-	n, t, name, here := m.node, r.term, store.Name(r.id), make(chan bool, 1)
+	n, t, name, here := m.node, r.term, store.ClaimKey(r.id), make(chan bool, 1)
 	placed := func(node store.NodeID) {
 		here <- node == t.id
 		switch node {
@@ -165,13 +165,13 @@ func (m *member) unpin(player string) {
 // ended keeps a draining node from running a world again. The node's mu is held.
 func (m *member) ended(r *room) {
 	if m.draining {
-		m.release(r.term, store.Name(r.id))
+		m.release(r.term, store.ClaimKey(r.id))
 	}
 }
 
 // release frees a name at once, unless the node is stopping. It then keeps all until it leaves: a world so as to be an
 // orphan, which another node opens, and a seat because its session is yet to be parked. The node's mu is held.
-func (m *member) release(t *term, name store.Name) {
+func (m *member) release(t *term, name store.ClaimKey) {
 	if t.claims.Has(name) && m.node.life.Err() == nil {
 		t.claims.Release(name)
 		t.flush()
@@ -181,7 +181,7 @@ func (m *member) release(t *term, name store.Name) {
 // sweep releases the claims that are no longer used. The node's mu is held.
 func (m *member) sweep(now time.Time) {
 	directory := m.node.directory
-	m.term.claims.Sweep(now, func(name store.Name) bool {
+	m.term.claims.Sweep(now, func(name store.ClaimKey) bool {
 		if name.Kind == "" {
 			return directory.Knows(name.Key) || m.pinned[name.Key] > 0
 		}
@@ -191,7 +191,7 @@ func (m *member) sweep(now time.Time) {
 }
 
 // seek returns the other node that has a seat or a world, or 0. here says that this one has.
-func (m *member) seek(ctx context.Context, name store.Name) (other store.NodeID, here bool, err error) {
+func (m *member) seek(ctx context.Context, name store.ClaimKey) (other store.NodeID, here bool, err error) {
 	return m.find(ctx, func(claims *cluster.Claims, done func(store.Outcome)) { claims.Seek(name, done) })
 }
 
@@ -221,7 +221,7 @@ func (m *member) checkAddress(ctx context.Context, to tick.WorldID) error {
 	if !world.IsSecret(to.Key) {
 		return nil
 	}
-	other, here, err := m.seek(ctx, store.Name{Kind: to.Kind, Key: to.Key})
+	other, here, err := m.seek(ctx, store.ClaimKey{Kind: to.Kind, Key: to.Key})
 	if err == nil && other == 0 && !here {
 		return errors.New(world.NoSuchWorld)
 	}
@@ -233,6 +233,6 @@ func (m *member) runsElsewhere(character *tick.Character, holder tick.WorldID) b
 	if holder.Kind == "" || world.StandingOf(character).Present {
 		return false
 	}
-	other, _, _ := m.seek(m.node.life, store.Name{Kind: holder.Kind, Key: holder.Key})
+	other, _, _ := m.seek(m.node.life, store.ClaimKey{Kind: holder.Kind, Key: holder.Key})
 	return other != 0
 }

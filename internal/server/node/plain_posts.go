@@ -50,7 +50,7 @@ func (r *room) storeStranded() {
 	if len(posts) == 0 {
 		return
 	}
-	if err := r.node.archive.Store(r.saving, posts); err != nil {
+	if err := r.node.archive.StorePosts(r.saving, posts); err != nil {
 		for _, post := range posts {
 			r.reportLost(post, err.Error())
 		}

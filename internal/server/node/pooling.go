@@ -109,9 +109,9 @@ func (m *member) withOthers(own []players.Listing) []players.Listing {
 		}
 		l.fetched = time.Now()
 	}
-	seen := map[store.Name]bool{}
+	seen := map[store.ClaimKey]bool{}
 	return slices.DeleteFunc(append(own, l.listings...), func(listing players.Listing) bool {
-		name := store.Name{Kind: listing.Kind, Key: listing.Key}
+		name := store.ClaimKey{Kind: listing.Kind, Key: listing.Key}
 		defer func() { seen[name] = true }()
 		return seen[name]
 	})

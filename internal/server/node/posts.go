@@ -56,7 +56,7 @@ func (n *Node) Post(ctx context.Context, to tick.Address, event any) error {
 	post.ID = rand.Text()
 	return outlast(ctx, func() error {
 		defer n.alert(post.To) // a commit that failed may have gone through all the same
-		return n.archive.Send(n.saving, post)
+		return n.archive.SendPost(n.saving, post)
 	})
 }
 

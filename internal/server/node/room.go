@@ -201,7 +201,7 @@ func (r *room) prepare(out *tick.Out) bool {
 // storeDurable hands an Unsaved world's durable events to the listeners, by way of the store.
 func (r *room) storeDurable(events []tick.Post) error {
 	defer r.node.alert(tick.Address{})
-	return r.insist("durable events could not be stored", func() error { return r.node.archive.Store(r.saving, events) })
+	return r.insist("durable events could not be stored", func() error { return r.node.archive.StorePosts(r.saving, events) })
 }
 
 func (r *room) Apply(out *tick.Out) {

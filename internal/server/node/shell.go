@@ -34,7 +34,7 @@ func (n shell) Open(w *players.World) {
 
 func (n shell) Load(e players.Errand) {
 	go func() {
-		character, holder, err := n.archive.Whereabouts(n.life, e.Player)
+		character, holder, err := n.archive.Locate(n.life, e.Player)
 		if n.cluster != nil && errors.Is(err, repository.ErrUnreadable) {
 			e.Onward = n.cluster.toNewerBuild()
 		}

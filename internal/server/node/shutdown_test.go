@@ -25,7 +25,7 @@ type ailing struct {
 }
 
 func (a *ailing) Exchange(ctx context.Context, id store.NodeID, b store.Batch) ([]store.Outcome, []store.Mail, error) {
-	if len(b.Orders) > 0 && a.hung.Load() {
+	if len(b.Ops) > 0 && a.hung.Load() {
 		a.claimed <- struct{}{}
 		<-ctx.Done()
 		return nil, nil, ctx.Err()
@@ -35,7 +35,7 @@ func (a *ailing) Exchange(ctx context.Context, id store.NodeID, b store.Batch) (
 
 func (a *ailing) Renew(ctx context.Context, id store.NodeID, status store.Status) ([]store.Node, error) {
 	if a.expelled.Load() && status.Draining {
-		return nil, store.ErrExpelled
+		return nil, store.ErrEvicted
 	}
 	return a.Member.Renew(ctx, id, status)
 }

@@ -34,7 +34,7 @@ func (s *suspects) setUp(ctx context.Context, n *Node) error {
 	if err := n.takeCrashReport(ctx); err != nil {
 		return fmt.Errorf("the report of the last crash: %w", err)
 	}
-	posts, err := n.archive.Waiting(ctx, tick.Suspects, 0)
+	posts, err := n.archive.PostsTo(ctx, tick.Suspects, 0)
 	s.stored, s.stuck = len(posts) > 0, map[tick.WorldID]*world.Quarantined{}
 	return err
 }
@@ -54,7 +54,7 @@ func (n *Node) takeCrashReport(ctx context.Context) error {
 	defer file.Close()
 	report, err := io.ReadAll(io.NewSectionReader(file, 0, maxCrashReport))
 	if suspect := world.SuspectIn(string(report)); suspect != nil {
-		err = errors.Join(err, n.archive.Send(ctx, tick.Post{ID: rand.Text(), To: tick.Suspects, Event: suspect}))
+		err = errors.Join(err, n.archive.SendPost(ctx, tick.Post{ID: rand.Text(), To: tick.Suspects, Event: suspect}))
 	}
 	if err != nil {
 		return err
@@ -84,10 +84,10 @@ func (r *room) suspect(call tick.Call) (acquit func()) {
 	note.From = r.place.ID
 	ended := make(chan struct{})
 	go func() {
-		_ = n.archive.Send(n.saving, note) // With no store there is nothing else to try in time.
+		_ = n.archive.SendPost(n.saving, note) // With no store there is nothing else to try in time.
 		select {
 		case <-ended:
-			_ = retry(n.saving, func() error { return n.archive.Take(n.saving, []string{note.ID}) }, func(error) bool { return true })
+			_ = retry(n.saving, func() error { return n.archive.DeletePosts(n.saving, []string{note.ID}) }, func(error) bool { return true })
 		case <-n.saving.Done():
 		}
 	}()
@@ -112,7 +112,7 @@ func (r *room) blockSuspects() {
 		call := note.Event.(*world.Quarantined).Call
 		n.log.Limited(slog.LevelError, "game code ended a server, and is blocked", r.id.Kind+call.Code, "world", r.id.String(), "in", cmp.Or(call.Code, call.Detail))
 		if r.keeper == nil && err == nil && !world.IsStart(&call) { // A saved world deletes it in the save that has the block.
-			err = n.archive.Take(r.saving, []string{note.ID})
+			err = n.archive.DeletePosts(r.saving, []string{note.ID})
 		}
 	}
 	if err != nil && r.saving.Err() == nil {
@@ -132,5 +132,5 @@ func (n *Node) unblockStart(ctx context.Context, id tick.WorldID) error {
 	if len(ids) == 0 {
 		return err
 	}
-	return errors.Join(err, n.archive.Take(ctx, ids))
+	return errors.Join(err, n.archive.DeletePosts(ctx, ids))
 }

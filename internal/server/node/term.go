@@ -56,9 +56,9 @@ func (m *member) enrol(ctx context.Context) (*term, error) {
 	for _, address := range urls {
 		m.allow(address)
 	}
-	m.misfits.Store(int32(m.node.archive.Misfits()))
+	m.misfits.Store(int32(m.node.archive.SchemaMismatches()))
 	asked := time.Now()
-	id, err := m.Registry.Enrol(ctx, m.Advertise)
+	id, err := m.Registry.Register(ctx, m.Advertise)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func (m *member) succeed(ctx context.Context) error {
 		if m.term == nil || twin.ID != m.term.id { // it is spared if it beats meanwhile
 			pause(ctx, 3*cluster.BeatPeriod)
 		}
-		if err := m.Registry.Expel(ctx, twin); err != nil {
+		if err := m.Registry.Evict(ctx, twin); err != nil {
 			return err
 		}
 		nodes, err = m.Registry.Nodes(ctx)
@@ -132,7 +132,7 @@ func (m *member) giveUp(t *term) {
 	n := m.node
 	n.locked(func() {
 		for r := range n.rooms {
-			r.runner.Abandon(store.ErrExpelled)
+			r.runner.Abandon(store.ErrEvicted)
 		}
 		n.directory.Stop()
 		t.claims.End()
@@ -176,7 +176,7 @@ func (m *member) leave(ctx context.Context) {
 	<-m.retired
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	if m.Registry.Expel(ctx, store.Node{ID: t.id}) == nil {
+	if m.Registry.Evict(ctx, store.Node{ID: t.id}) == nil {
 		m.tell(bus.Everyone, call{Verb: lookAgain})
 	}
 	m.bus.Close()

@@ -74,7 +74,7 @@ func (s *session) refuse(from *Link, refused *wire.Refused) {
 	}
 }
 
-func (s *session) result(result tick.Notice) {
+func (s *session) result(result tick.Reliable) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {

@@ -124,12 +124,12 @@ func (d *Directory) show(s *seat) {
 
 func (d *Directory) tellWorld(s *seat) {
 	links := linksOf(s)
-	s.world.Inbox.Send(func(in *tick.In) { in.Links = append(in.Links, links...) })
+	s.world.Inbox.Send(func(in *tick.In) { in.Connections = append(in.Connections, links...) })
 }
 
-func linksOf(seats ...*seat) (links []tick.Link) {
+func linksOf(seats ...*seat) (links []tick.ConnectionChange) {
 	for _, s := range seats {
-		link := tick.Link{Seat: s.number, Connected: s.connected(), Session: s.session.id, FirstEpoch: s.session.firstEpoch, Wish: s.wish}
+		link := tick.ConnectionChange{Seat: s.number, Connected: s.connected(), Session: s.session.id, FirstEpoch: s.session.firstEpoch, LoginHash: s.wish}
 		link.Account = s.account
 		if s.phase == joining {
 			link.FirstEpoch = s.session.epoch + 1

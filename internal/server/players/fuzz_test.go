@@ -48,7 +48,7 @@ func FuzzParkedSession(f *testing.F) {
 	f.Add(session)
 	f.Fuzz(func(t *testing.T, session string) {
 		r, ann, _ := parkAnn(t)
-		must(t, r.archive.Park(t.Context(), map[string]string{"ann": session}))
+		must(t, r.archive.SuspendSessions(t.Context(), map[string]string{"ann": session}))
 		r.crash()
 		bob := r.dial("bob", "hub", false)
 		ann.returnToAnything()

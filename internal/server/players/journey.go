@@ -141,7 +141,7 @@ func (d *Directory) setOff(j *journey) {
 		return
 	}
 	var joins []tick.Join
-	setback := tick.Setback{Reason: j.setback}
+	setback := tick.TransferFailure{Reason: j.setback}
 	for _, s := range j.seats {
 		d.lastSeat++
 		s.phase, s.world, s.number, w.seats[d.lastSeat] = joining, w, d.lastSeat, s
@@ -161,9 +161,9 @@ func (d *Directory) setOff(j *journey) {
 	}
 	links := linksOf(j.seats...)
 	w.Inbox.Send(func(in *tick.In) {
-		in.Joins, in.Links = append(in.Joins, joins...), append(in.Links, links...)
+		in.Joins, in.Connections = append(in.Joins, joins...), append(in.Connections, links...)
 		if setback.Reason != "" {
-			in.Setbacks = append(in.Setbacks, setback)
+			in.TransferFailures = append(in.TransferFailures, setback)
 		}
 	})
 }
@@ -211,7 +211,7 @@ func (d *Directory) travel(from *World, travel tick.Travel) {
 
 func (w *World) callOff(travel tick.Travel, reason string) {
 	w.Inbox.Send(func(in *tick.In) {
-		in.Setbacks = append(in.Setbacks, tick.Setback{Seats: travel.Seats, Reason: reason})
+		in.TransferFailures = append(in.TransferFailures, tick.TransferFailure{Seats: travel.Seats, Reason: reason})
 	})
 }
 

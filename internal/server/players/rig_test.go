@@ -40,7 +40,7 @@ type rig struct {
 	clients []*client
 	lines   []*line
 
-	archive   *repository.Archive
+	archive   *repository.Repository
 	directory *players.Directory
 	rooms     []*room
 	jobs      []job
@@ -55,7 +55,7 @@ type job struct {
 type room struct {
 	place   *players.World
 	follows *room
-	saves   *repository.World
+	saves   *repository.WorldSaves
 	world   *world.World
 	stream  *replicate.Stream
 	outs    []*tick.Out  // not yet followed
@@ -87,7 +87,7 @@ func (r *rig) later(sort string, do func()) { r.jobs = append(r.jobs, job{sort, 
 
 func (r *rig) Load(e players.Errand) {
 	r.later("load", func() {
-		character, holder, err := r.archive.Whereabouts(r.t.Context(), e.Player)
+		character, holder, err := r.archive.Locate(r.t.Context(), e.Player)
 		r.later("load", func() { r.directory.Loaded(e, character, holder, err) })
 	})
 }
@@ -252,7 +252,7 @@ func (r *rig) restart() {
 	for _, l := range r.lines {
 		r.directory.Drop(l.link, players.ShuttingDown(), false)
 	}
-	must(r.t, r.archive.Park(r.t.Context(), r.directory.Park()))
+	must(r.t, r.archive.SuspendSessions(r.t.Context(), r.directory.Park()))
 	r.crash()
 }
 

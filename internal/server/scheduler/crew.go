@@ -14,10 +14,10 @@ const (
 	sharedTime = time.Millisecond     // of a worker's, between chances for other goroutines to run
 )
 
-// Crew runs any number of worlds on about one goroutine for each processor. Going from world to world on one warm
+// Pool runs any number of worlds on about one goroutine for each processor. Going from world to world on one warm
 // stack costs much less than waking a goroutine for each. Workers start when a world is due and end when none is, and
 // those that a slow world holds up are replaced, so that it delays no other.
-type Crew struct {
+type Pool struct {
 	size  int
 	burst Burst
 	epoch time.Time // times here count from it
@@ -46,15 +46,15 @@ type Burst interface {
 	EndBurst()
 }
 
-// NewCrew makes a crew. It needs no stopping: without worlds it has no goroutine. burst may be nil.
-func NewCrew(burst Burst) *Crew {
-	return &Crew{size: runtime.GOMAXPROCS(0), burst: burst, epoch: time.Now()}
+// NewPool makes a crew. It needs no stopping: without worlds it has no goroutine. burst may be nil.
+func NewPool(burst Burst) *Pool {
+	return &Pool{size: runtime.GOMAXPROCS(0), burst: burst, epoch: time.Now()}
 }
 
-func (c *Crew) now() time.Duration { return time.Since(c.epoch) }
+func (c *Pool) now() time.Duration { return time.Since(c.epoch) }
 
 // hurry has a runner visited as soon as can be.
-func (c *Crew) hurry(r *Runner) {
+func (c *Pool) hurry(r *Runner) {
 	now := c.now()
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -67,7 +67,7 @@ func (c *Crew) hurry(r *Runner) {
 }
 
 // leave ends a visit. If again is set, the next is at that time, unless the runner has been hurried meanwhile.
-func (c *Crew) leave(r *Runner, again bool, at time.Time) {
+func (c *Pool) leave(r *Runner, again bool, at time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	b := &r.booking
@@ -80,13 +80,13 @@ func (c *Crew) leave(r *Runner, again bool, at time.Time) {
 	}
 }
 
-func (c *Crew) enter(r *Runner) {
+func (c *Pool) enter(r *Runner) {
 	c.agenda.push(visit{r.booking.at, r.number, r})
 	c.arm()
 }
 
 // arm sees that work is called by the time that another worker may be needed.
-func (c *Crew) arm() {
+func (c *Pool) arm() {
 	if len(c.agenda) == 0 {
 		return
 	}
@@ -109,7 +109,7 @@ func (c *Crew) arm() {
 }
 
 // work is a worker's life, if one is needed.
-func (c *Crew) work() {
+func (c *Pool) work() {
 	shift, needed := c.signOn()
 	if !needed {
 		return
@@ -139,7 +139,7 @@ func (c *Crew) work() {
 	}
 }
 
-func (c *Crew) signOn() (shift uint64, needed bool) {
+func (c *Pool) signOn() (shift uint64, needed bool) {
 	now := c.now()
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -158,7 +158,7 @@ func (c *Crew) signOn() (shift uint64, needed bool) {
 	return c.shift, true
 }
 
-func (c *Crew) signOff(shift uint64) {
+func (c *Pool) signOff(shift uint64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if shift == c.shift {
@@ -168,7 +168,7 @@ func (c *Crew) signOff(shift uint64) {
 }
 
 // take returns the runner that is most overdue, or nil. It asks for the next one's memory meanwhile.
-func (c *Crew) take(shift uint64, now time.Duration) *Runner {
+func (c *Pool) take(shift uint64, now time.Duration) *Runner {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for shift == c.shift && c.agenda.due(now) {

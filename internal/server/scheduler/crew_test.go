@@ -21,14 +21,14 @@ import (
 )
 
 // lonelyCrew has one worker, as on one processor.
-func lonelyCrew() *Crew {
-	c := NewCrew(nil)
+func lonelyCrew() *Pool {
+	c := NewPool(nil)
 	c.size = 1
 	return c
 }
 
 // hire runs a world with a player in it until the test ends.
-func hire(t *testing.T, c *Crew, system sim.System, apply func(*tick.Out)) (*Runner, chan error) {
+func hire(t *testing.T, c *Pool, system sim.System, apply func(*tick.Out)) (*Runner, chan error) {
 	kind := sim.Kind{Name: "busy", TickRate: int(time.Second / period), Unsaved: true, Systems: []sim.System{system}}
 	rules, err := game.Compile(sim.Game{Name: "busy", Worlds: []sim.Kind{kind}})
 	if err != nil {
@@ -107,7 +107,7 @@ func TestWorldsThatAreDueTogetherShareAWorkerAndKeepTheirOrder(t *testing.T) {
 func TestWorldAbandonedBeforeItsStartEndsWithNoTick(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		why, f := errors.New("too late"), follower{func(*tick.Out) { t.Error("it ticked") }, make(chan error)}
-		r := NewCrew(nil).NewRunner(&world.Kind{TickRate: 10}, "late/0", nil)
+		r := NewPool(nil).NewRunner(&world.Kind{TickRate: 10}, "late/0", nil)
 		r.Inbox.Stop()
 		r.Abandon(why)
 		synctest.Wait()

@@ -10,8 +10,8 @@ import (
 // maxUnread is how many ticks a world may be ahead of its follower. Past that it skips its turn.
 const maxUnread = 32
 
-// Follower takes what a world's ticks hand over. One goroutine at a time calls it, perhaps while a later tick runs.
-type Follower interface {
+// Publisher takes what a world's ticks hand over. One goroutine at a time calls it, perhaps while a later tick runs.
+type Publisher interface {
 	// Apply gets every tick, in order, and keeps neither out itself nor anything of its frame.
 	Apply(out *tick.Out)
 	// Flush follows the last tick that is ready, so a follower that is behind does its heavy work once.
@@ -23,7 +23,7 @@ type Follower interface {
 // tray holds the ticks that have yet to be followed.
 type tray struct {
 	mu       sync.Mutex
-	follower Follower // nil before the start, while somebody has it, and after the end
+	follower Publisher // nil before the start, while somebody has it, and after the end
 	unread   []*tick.Out
 	count    atomic.Int32             // len(unread)
 	spare    atomic.Pointer[tick.Out] // one that the follower has done with
@@ -32,7 +32,7 @@ type tray struct {
 	read []*tick.Out
 }
 
-func (t *tray) open(follower Follower) {
+func (t *tray) open(follower Publisher) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.follower = follower
@@ -49,7 +49,7 @@ func (t *tray) put(out *tick.Out) {
 
 // collect gives the caller the follower, with the unread ticks in read, if there is something for it to do. The caller
 // may have it already. A failure is read first, so that no tick from before it is left behind.
-func (r *Runner) collect(held Follower) (follower Follower, failure *error) {
+func (r *Runner) collect(held Publisher) (follower Publisher, failure *error) {
 	t := &r.tray
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -92,12 +92,12 @@ func (r *Runner) follow() {
 	}
 }
 
-func (r *Runner) end(follower Follower, failure error) {
+func (r *Runner) end(follower Publisher, failure error) {
 	r.Inbox.hurry.Store(nil)
 	follower.Ended(failure)
 }
 
-func (t *tray) feed(follower Follower) (closed bool) {
+func (t *tray) feed(follower Publisher) (closed bool) {
 	for i, out := range t.read {
 		follower.Apply(out)
 		closed, *out, t.read[i] = out.Closed, tick.Out{Frame: out.Frame}, nil

@@ -36,7 +36,7 @@ func follow(t *testing.T, apply func(*tick.Out)) (*Runner, chan error) {
 	}
 	log, f := logging.New(slog.New(slog.DiscardHandler)), follower{apply, make(chan error)}
 	t.Cleanup(func() { log.Close(t.Context()) })
-	r := NewCrew(nil).NewRunner(rules.Kinds[0], "empty/0", log)
+	r := NewPool(nil).NewRunner(rules.Kinds[0], "empty/0", log)
 	r.Start(rules, world.Config{Kind: rules.Kinds[0]}, f)
 	return r, f.ended
 }

@@ -35,7 +35,7 @@ func (r *Runner) Look(ctx context.Context, look func(w *world.World)) error {
 }
 
 // Order has the next tick carry out an order, and returns why it did not, or "". After an error it yet may.
-func (r *Runner) Order(ctx context.Context, order tick.Order) (refusal string, err error) {
+func (r *Runner) Order(ctx context.Context, order tick.AdminOrder) (refusal string, err error) {
 	outcome := make(chan string, 1)
 	if !r.Inbox.Offer(func(in *tick.In) { in.Orders, r.ordering = append(in.Orders, order), append(r.ordering, outcome) }) {
 		return "", errors.New("the world's inbox is full")

@@ -28,9 +28,9 @@ type Recorder interface {
 // still following an earlier one.
 type Runner struct {
 	Inbox    *Inbox
-	Recorder Recorder         // may be set before Start
-	Meter    *metrics.World   // likewise
-	Date     func() time.Time // likewise; it is the machine's unless it is
+	Recorder Recorder            // may be set before Start
+	Meter    *metrics.WorldMeter // likewise
+	Date     func() time.Time    // likewise; it is the machine's unless it is
 	// Suspect is told of a call that may be about to end the process, and its result is called once that call has
 	// ended. Neither may wait. It may be set before Start.
 	Suspect func(call tick.Call) (acquit func())
@@ -39,7 +39,7 @@ type Runner struct {
 	number  uint64
 	kind    *world.Kind
 	log     *logging.Log
-	crew    *Crew
+	crew    *Pool
 	booking booking
 	tray    tray
 	failure atomic.Pointer[error]
@@ -69,7 +69,7 @@ type Runner struct {
 var runners atomic.Uint64
 
 // NewRunner makes the runner of a world of the given kind and name.
-func (c *Crew) NewRunner(kind *world.Kind, name string, log *logging.Log) *Runner {
+func (c *Pool) NewRunner(kind *world.Kind, name string, log *logging.Log) *Runner {
 	r := &Runner{
 		name: name, number: runners.Add(1), kind: kind, log: log, crew: c, Inbox: NewInbox(), Date: time.Now,
 		booking: booking{visited: true}, pace: pacer{period: time.Second / time.Duration(kind.TickRate)},
@@ -79,7 +79,7 @@ func (c *Crew) NewRunner(kind *world.Kind, name string, log *logging.Log) *Runne
 }
 
 // Start makes the world and runs it until it closes or fails. The first tick is at once.
-func (r *Runner) Start(rules *world.Rules, config world.Config, follower Follower) {
+func (r *Runner) Start(rules *world.Rules, config world.Config, follower Publisher) {
 	config.Probe = r.observe
 	r.create = func() *world.World { return world.New(rules, config) }
 	r.tray.open(follower)

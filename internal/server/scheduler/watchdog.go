@@ -32,7 +32,7 @@ func (f *Failure) Error() string { return f.What }
 // Site tells one fault in the code from another. It is the stack's files and lines, which hold nothing of a player's.
 func (f *Failure) Site() (site string) {
 	for line := range strings.Lines(f.Stack) {
-		if strings.Contains(line, "scheduler.(*Crew).") { // the rest says only how its worker was started
+		if strings.Contains(line, "scheduler.(*Pool).") { // the rest says only how its worker was started
 			break
 		}
 		if strings.HasPrefix(line, "\t") {
@@ -139,7 +139,7 @@ func (r *Runner) tickFailure(cause any) *Failure {
 }
 
 // Lost counts the abandoned ticks that are still running, each of which may be using a whole core.
-func (c *Crew) Lost() int { return int(c.lost.Load()) }
+func (c *Pool) Lost() int { return int(c.lost.Load()) }
 
 // goroutineHeading returns how the calling goroutine's part of a stack dump begins, such as "goroutine 12 ".
 func goroutineHeading() string {

@@ -35,10 +35,10 @@ func Export(ctx context.Context, rules *world.Rules, from store.Store, to io.Wri
 			x.shapes[s.Number] = s.Text
 			return nil
 		},
-		World:     func(w store.World) error { return step(x.takeWorld(w)) },
+		World:     func(w store.WorldRecord) error { return step(x.takeWorld(w)) },
 		Row:       func(name tick.WorldID, row store.Row) error { return step(x.takeRow(name, row)) },
 		Character: func(ch store.Character) error { return step(x.takeCharacter(ch)) },
-		Link: func(link store.Link) error {
+		Link: func(link store.AccountLink) error {
 			x.link(link)
 			return step(nil)
 		},
@@ -67,7 +67,7 @@ func (x *exporter) codec() *codec.Codec {
 	return x.ready
 }
 
-func (x *exporter) takeWorld(w store.World) error {
+func (x *exporter) takeWorld(w store.WorldRecord) error {
 	header, err := codec.DecodeHeader(w.Header)
 	if err != nil {
 		return fmt.Errorf("world %q: %w", w.Name, err)

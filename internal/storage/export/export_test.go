@@ -92,7 +92,7 @@ func TestEveryValueSurvivesEvenAToolThatKnowsOnlyFloats(t *testing.T) {
 
 		stored, rows, err := s.World(context.Background(), marketName)
 		must(t, err)
-		expect(t, stored, store.World{Name: marketName, Serial: 1, Header: codec.EncodeHeader(h)})
+		expect(t, stored, store.WorldRecord{Name: marketName, Serial: 1, Header: codec.EncodeHeader(h)})
 		entities, err := codecOf(t, rules, s).DecodeEntities(rows[0].Data)
 		must(t, err)
 		expect(t, fmt.Sprintf("%#v", entities[0].Components[0]), fmt.Sprintf("%#v", value))

@@ -54,7 +54,7 @@ func (im *importer) fill(ctx context.Context, put store.Visitor) error {
 }
 
 func (im *importer) fillWorld(ctx context.Context, put store.Visitor, w *worldDraft) error {
-	if err := put.World(store.World{Name: w.name, Serial: 1, Header: codec.EncodeHeader(w.header)}); err != nil {
+	if err := put.World(store.WorldRecord{Name: w.name, Serial: 1, Header: codec.EncodeHeader(w.header)}); err != nil {
 		return err
 	}
 	slices.SortFunc(w.entities, func(a, b entityDraft) int { return cmp.Or(cmp.Compare(a.home, b.home), cmp.Compare(a.id, b.id)) })

@@ -85,7 +85,7 @@ func (p *printer) character(holder tick.WorldID, player string, ch tick.Characte
 	}
 }
 
-func (p *printer) link(link store.Link) {
+func (p *printer) link(link store.AccountLink) {
 	p.text(`{"account":`, link.Account)
 	p.text(`,"player":`, link.Player)
 	p.endLine()

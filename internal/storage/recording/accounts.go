@@ -22,7 +22,7 @@ func packAccounts(in *tick.In) (a accounts) {
 	for i, join := range in.Joins {
 		note(&a.Joins, i, join.Account)
 	}
-	for i, link := range in.Links {
+	for i, link := range in.Connections {
 		note(&a.Links, i, link.Account)
 	}
 	return a
@@ -34,7 +34,7 @@ func (a accounts) unpack(in *tick.In) {
 	for i := range in.Joins {
 		in.Joins[i].Account = a.Joins[i]
 	}
-	for i := range in.Links {
-		in.Links[i].Account = a.Links[i]
+	for i := range in.Connections {
+		in.Connections[i].Account = a.Links[i]
 	}
 }

@@ -18,6 +18,6 @@ func (b *inbox) packOrders(in *tick.In) {
 
 func (b *inbox) unpackOrders(in *tick.In) {
 	for _, o := range b.Orders {
-		in.Orders = append(in.Orders, tick.Order{Action: o.Action, Entity: o.Entity, Component: o.Component, Fields: o.Fields})
+		in.Orders = append(in.Orders, tick.AdminOrder{Action: o.Action, Entity: o.Entity, Component: o.Component, Fields: o.Fields})
 	}
 }

@@ -87,10 +87,10 @@ func (b *inbox) packSeats(codec *codec.Codec, in *tick.In) {
 	for _, l := range in.Leaves {
 		b.Leaves = append(b.Leaves, leave{Seat: l.Seat, Cause: l.Cause, Text: l.Text, To: packAddress(l.To), Match: packMatch(l.Match)})
 	}
-	for _, l := range in.Links {
-		b.Links = append(b.Links, link{Seat: l.Seat, FirstEpoch: l.FirstEpoch, Connected: l.Connected, Session: l.Session, Wish: l.Wish})
+	for _, l := range in.Connections {
+		b.Links = append(b.Links, link{Seat: l.Seat, FirstEpoch: l.FirstEpoch, Connected: l.Connected, Session: l.Session, Wish: l.LoginHash})
 	}
-	for _, s := range in.Setbacks {
+	for _, s := range in.TransferFailures {
 		b.Setbacks = append(b.Setbacks, setback{Seats: s.Seats, Reason: s.Reason})
 	}
 }
@@ -111,10 +111,10 @@ func (b *inbox) unpackSeats(codec *codec.Codec, in *tick.In) (problem error) {
 		in.Leaves = append(in.Leaves, tick.Leave{Seat: l.Seat, Cause: l.Cause, Text: l.Text, To: l.To.unpack(), Match: l.Match.unpack()})
 	}
 	for _, l := range b.Links {
-		in.Links = append(in.Links, tick.Link{Seat: l.Seat, FirstEpoch: l.FirstEpoch, Connected: l.Connected, Session: l.Session, Wish: l.Wish})
+		in.Connections = append(in.Connections, tick.ConnectionChange{Seat: l.Seat, FirstEpoch: l.FirstEpoch, Connected: l.Connected, Session: l.Session, LoginHash: l.Wish})
 	}
 	for _, s := range b.Setbacks {
-		in.Setbacks = append(in.Setbacks, tick.Setback{Seats: s.Seats, Reason: s.Reason})
+		in.TransferFailures = append(in.TransferFailures, tick.TransferFailure{Seats: s.Seats, Reason: s.Reason})
 	}
 	return problem
 }

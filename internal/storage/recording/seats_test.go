@@ -62,8 +62,8 @@ func journey(t *testing.T) []byte {
 	ask := func(number uint64) int64 {
 		return s.step(tick.In{Acts: []tick.Act{{Seat: 1, Verb: tick.Command, Session: 77, Number: number, Value: &Pay{}}}}).Requests[0].ID
 	}
-	s.step(tick.In{Joins: []tick.Join{{Seat: 2, Player: "eve", Spectator: true}}, Links: []tick.Link{{Seat: 1, Connected: true, Session: 77, Wish: 5}}})
-	s.step(tick.In{Replies: []tick.Reply{{ID: ask(1), Event: &Quote{"cheap"}}}, Setbacks: []tick.Setback{{Seats: []tick.Seat{1}, Reason: "full"}}})
+	s.step(tick.In{Joins: []tick.Join{{Seat: 2, Player: "eve", Spectator: true}}, Connections: []tick.ConnectionChange{{Seat: 1, Connected: true, Session: 77, LoginHash: 5}}})
+	s.step(tick.In{Replies: []tick.Reply{{ID: ask(1), Event: &Quote{"cheap"}}}, TransferFailures: []tick.TransferFailure{{Seats: []tick.Seat{1}, Reason: "full"}}})
 	s.step(tick.In{Replies: []tick.Reply{{ID: ask(2), Error: "closed"}, {ID: ask(3), TimedOut: true}}})
 	s.step(tick.In{Requests: []tick.Request{{ID: 1, Event: &Quote{"rates"}}}})
 	far := tick.WorldID{Kind: "hall", Key: "far"}
@@ -112,8 +112,8 @@ func TestRecordingInTheFirstFormatStillPlaysAndNamesItsBuild(t *testing.T) {
 func TestLinkedAccountsAreReplayed(t *testing.T) {
 	s := newStudioOf(t, station(), t.TempDir()).open("0")
 	s.step(tick.In{
-		Joins: []tick.Join{{Seat: 2, Player: "eve", Account: "account:eve"}},
-		Links: []tick.Link{{Seat: 1, Connected: true, Account: "account:ann"}},
+		Joins:       []tick.Join{{Seat: 2, Player: "eve", Account: "account:eve"}},
+		Connections: []tick.ConnectionChange{{Seat: 1, Connected: true, Account: "account:ann"}},
 	})
 	r, err := NewReplay(compile(t, station()), bytes.NewReader(s.finish()), func(string) {})
 	for err == nil {

@@ -17,8 +17,8 @@ import (
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
-// Archive is a store that has been found to fit a game. Any goroutine may use it.
-type Archive struct {
+// Repository is a store that has been found to fit a game. Any goroutine may use it.
+type Repository struct {
 	rules *world.Rules
 	store store.Store
 	codec atomic.Pointer[codec.Codec]
@@ -31,8 +31,8 @@ type Archive struct {
 }
 
 // Open checks that the game can read all that the store holds, asleep or not. If it cannot, nothing is written.
-func Open(ctx context.Context, rules *world.Rules, s store.Store) (*Archive, error) {
-	a := &Archive{rules: rules, store: s}
+func Open(ctx context.Context, rules *world.Rules, s store.Store) (*Repository, error) {
+	a := &Repository{rules: rules, store: s}
 	misfits, err := a.check(ctx)
 	if err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func Open(ctx context.Context, rules *world.Rules, s store.Store) (*Archive, err
 // Check returns the error with which Open would refuse a store, or with which something in it would fail to load
 // later. It only reads the store.
 func Check(ctx context.Context, rules *world.Rules, s store.Store) error {
-	a := &Archive{rules: rules, store: s}
+	a := &Repository{rules: rules, store: s}
 	if _, err := a.check(ctx); err != nil || !a.codec.Load().Converts() {
 		return err
 	}
@@ -57,7 +57,7 @@ func Check(ctx context.Context, rules *world.Rules, s store.Store) error {
 }
 
 // check returns the shapes that do not fit the game, if nothing stored has one.
-func (a *Archive) check(ctx context.Context) (misfits map[int64]error, err error) {
+func (a *Repository) check(ctx context.Context) (misfits map[int64]error, err error) {
 	if err := a.Refresh(ctx); err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func (a *Archive) check(ctx context.Context) (misfits map[int64]error, err error
 
 // inUse returns the misfits of the shapes that something stored has. That takes reading the whole store, but only on
 // the first start after a type was changed: a shape that nothing has is then dropped.
-func (a *Archive) inUse(ctx context.Context, misfits map[int64]error) (complaints []error, err error) {
+func (a *Repository) inUse(ctx context.Context, misfits map[int64]error) (complaints []error, err error) {
 	if len(misfits) == 0 {
 		return nil, nil
 	}
@@ -120,13 +120,13 @@ func (a *Archive) inUse(ctx context.Context, misfits map[int64]error) (complaint
 }
 
 // Character loads a player's character, or nil if they have none.
-func (a *Archive) Character(ctx context.Context, player string) (*tick.Character, error) {
-	character, _, err := a.Whereabouts(ctx, player)
+func (a *Repository) Character(ctx context.Context, player string) (*tick.Character, error) {
+	character, _, err := a.Locate(ctx, player)
 	return character, err
 }
 
-// Whereabouts is Character, with the world that holds it or that it was on its way to.
-func (a *Archive) Whereabouts(ctx context.Context, player string) (*tick.Character, tick.WorldID, error) {
+// Locate is Character, with the world that holds it or that it was on its way to.
+func (a *Repository) Locate(ctx context.Context, player string) (*tick.Character, tick.WorldID, error) {
 	stored, err := a.store.Character(ctx, player)
 	if err != nil || stored.Version == 0 {
 		return nil, tick.WorldID{}, err
@@ -137,7 +137,7 @@ func (a *Archive) Whereabouts(ctx context.Context, player string) (*tick.Charact
 
 // Held loads the characters that a world holds or that were on their way to it, by player. One that cannot be read is
 // left out, and its own login says why.
-func (w *World) Held(ctx context.Context) (map[string]*tick.Character, error) {
+func (w *WorldSaves) Held(ctx context.Context) (map[string]*tick.Character, error) {
 	stored, err := w.archive.store.Held(ctx, w.name)
 	held := map[string]*tick.Character{}
 	for _, c := range stored {
@@ -159,7 +159,7 @@ func (w *World) Held(ctx context.Context) (map[string]*tick.Character, error) {
 	return held, err
 }
 
-func (a *Archive) decodeCharacter(ctx context.Context, stored store.Character) (*tick.Character, error) {
+func (a *Repository) decodeCharacter(ctx context.Context, stored store.Character) (*tick.Character, error) {
 	character, err := decode(ctx, a, (*codec.Codec).DecodeCharacter, stored.Data)
 	if err != nil {
 		return nil, fmt.Errorf("the character of %s: %w", stored.Player, err)
@@ -170,7 +170,7 @@ func (a *Archive) decodeCharacter(ctx context.Context, stored store.Character) (
 
 // Unfinished lists the worlds that should be running: matches that a stop cut short, and worlds with players in
 // them or posts waiting.
-func (a *Archive) Unfinished(ctx context.Context) ([]tick.WorldID, error) {
+func (a *Repository) Unfinished(ctx context.Context) ([]tick.WorldID, error) {
 	names, err := a.store.Addressees(ctx)
 	holders, holdersErr := a.store.Holders(ctx)
 	for _, name := range holders {
@@ -182,7 +182,7 @@ func (a *Archive) Unfinished(ctx context.Context) ([]tick.WorldID, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = a.store.Scan(ctx, store.Visitor{World: func(w store.World) error {
+	err = a.store.Scan(ctx, store.Visitor{World: func(w store.WorldRecord) error {
 		if a.isToBeDeleted(w) {
 			names = append(names, w.Name)
 		}
@@ -192,7 +192,7 @@ func (a *Archive) Unfinished(ctx context.Context) ([]tick.WorldID, error) {
 }
 
 // isToBeDeleted reports whether a saved world would be deleted if it were opened and nobody came.
-func (a *Archive) isToBeDeleted(w store.World) bool {
+func (a *Repository) isToBeDeleted(w store.WorldRecord) bool {
 	kind, unknown := a.rules.Kind(w.Name.Kind)
 	if unknown != nil || kind.Persistent || kind.Unsaved {
 		return false

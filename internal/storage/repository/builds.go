@@ -22,7 +22,7 @@ type unreadable struct{ error }
 func (unreadable) Is(target error) bool { return target == ErrUnreadable }
 
 // Refresh learns the shapes that have been added since the archive was opened.
-func (a *Archive) Refresh(ctx context.Context) error {
+func (a *Repository) Refresh(ctx context.Context) error {
 	a.refreshing.Lock()
 	defer a.refreshing.Unlock()
 	shapes, err := a.store.Shapes(ctx)
@@ -38,11 +38,11 @@ func (a *Archive) Refresh(ctx context.Context) error {
 	return nil
 }
 
-// Misfits counts the known shapes that this build cannot read.
-func (a *Archive) Misfits() int { return len(a.codec.Load().Misfits()) }
+// SchemaMismatches counts the known shapes that this build cannot read.
+func (a *Repository) SchemaMismatches() int { return len(a.codec.Load().Misfits()) }
 
 // decode tries once more after a failure, in case that was for a new shape.
-func decode[T any](ctx context.Context, a *Archive, read func(*codec.Codec, []byte) (T, error), data []byte) (T, error) {
+func decode[T any](ctx context.Context, a *Repository, read func(*codec.Codec, []byte) (T, error), data []byte) (T, error) {
 	value, err := read(a.codec.Load(), data)
 	if err == nil {
 		return value, nil
@@ -59,7 +59,7 @@ func decode[T any](ctx context.Context, a *Archive, read func(*codec.Codec, []by
 
 // Fits returns an ErrUnreadable unless this build can run a stored world, with its sleeping sectors and its characters.
 // Those are read only if the store has a shape that does not fit.
-func (a *Archive) Fits(ctx context.Context, registry store.Registry, name tick.WorldID) error {
+func (a *Repository) Fits(ctx context.Context, registry store.Registry, name tick.WorldID) error {
 	kind, err := a.rules.Kind(name.Kind)
 	if err != nil || kind.Unsaved {
 		return unreadable{fmt.Errorf("its build has no saved kind of world %q", name.Kind)}
@@ -97,12 +97,12 @@ func (a *Archive) Fits(ctx context.Context, registry store.Registry, name tick.W
 }
 
 // EncodeEvent writes an event, given by pointer, for another node.
-func (a *Archive) EncodeEvent(event any) []byte {
+func (a *Repository) EncodeEvent(event any) []byte {
 	return a.codec.Load().EncodeValue(schema.Events, event)
 }
 
 // DecodeEvent is the reverse of EncodeEvent.
-func (a *Archive) DecodeEvent(ctx context.Context, data []byte) (any, error) {
+func (a *Repository) DecodeEvent(ctx context.Context, data []byte) (any, error) {
 	event, err := decode(ctx, a, (*codec.Codec).DecodeValue, data)
 	if event == nil && err == nil {
 		err = errors.New("the event's type is retired")

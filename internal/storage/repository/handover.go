@@ -22,7 +22,7 @@ type handed struct {
 }
 
 // EncodeHandover writes an Unsaved world for another node.
-func (a *Archive) EncodeHandover(h *tick.Handover) []byte {
+func (a *Repository) EncodeHandover(h *tick.Handover) []byte {
 	coder := a.codec.Load()
 	packed := handover{Header: codec.EncodeHeader(h.Header), Entities: coder.EncodeEntities(h.Entities)}
 	for _, holding := range h.Characters {
@@ -33,7 +33,7 @@ func (a *Archive) EncodeHandover(h *tick.Handover) []byte {
 }
 
 // DecodeHandover is the reverse of EncodeHandover. It returns an ErrUnreadable unless this build can run the world.
-func (a *Archive) DecodeHandover(ctx context.Context, kind string, text []byte) (*tick.Handover, error) {
+func (a *Repository) DecodeHandover(ctx context.Context, kind string, text []byte) (*tick.Handover, error) {
 	if k, err := a.rules.Kind(kind); err != nil || !k.Unsaved {
 		return nil, unreadable{fmt.Errorf("its build has no Unsaved kind of world %q", kind)}
 	}

@@ -29,7 +29,7 @@ type IDs struct {
 }
 
 // ReserveIDs comes before a run of any world, saved or not. The snapshot is nil if the world is new.
-func (a *Archive) ReserveIDs(ctx context.Context, name tick.WorldID, snapshot *tick.Snapshot) (*IDs, error) {
+func (a *Repository) ReserveIDs(ctx context.Context, name tick.WorldID, snapshot *tick.Snapshot) (*IDs, error) {
 	ids := &IDs{store: a.store, sequence: int64(crc32.ChecksumIEEE([]byte(name.String())) % idSequences)}
 	var from uint64
 	if snapshot != nil {

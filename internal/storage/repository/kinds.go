@@ -23,9 +23,9 @@ func checkKind(kind *world.Kind, header tick.Header) error {
 }
 
 // misfiled names one such world of each kind. It reads only headers, and leaves a damaged one to fail its own world.
-func (a *Archive) misfiled(ctx context.Context) (complaints []error, err error) {
+func (a *Repository) misfiled(ctx context.Context) (complaints []error, err error) {
 	named := map[*world.Kind]bool{}
-	err = a.store.Scan(ctx, store.Visitor{World: func(w store.World) error {
+	err = a.store.Scan(ctx, store.Visitor{World: func(w store.WorldRecord) error {
 		kind, unknown := a.rules.Kind(w.Name.Kind)
 		header, damaged := codec.DecodeHeader(w.Header)
 		if unknown == nil && damaged == nil && !kind.Unsaved && !named[kind] {

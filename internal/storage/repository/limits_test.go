@@ -17,7 +17,7 @@ func TestTenThousandPostsWaitAndThenOnlyAWorldMayAddToThem(t *testing.T) {
 	}
 	r.run(2)
 	send := func(player string) error {
-		return r.archive.Send(t.Context(), tick.Post{ID: "to " + player + fmt.Sprint(r.w.Tick()), To: tick.Address{Player: player}, Event: &Parcel{}})
+		return r.archive.SendPost(t.Context(), tick.Post{ID: "to " + player + fmt.Sprint(r.w.Tick()), To: tick.Address{Player: player}, Event: &Parcel{}})
 	}
 	must(t, send("ann"))
 	sim.PostTo(r.w, "ann", Parcel{})

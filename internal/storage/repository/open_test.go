@@ -16,7 +16,7 @@ func everything(t *testing.T, s store.Store) (all []any) {
 	note := func(v any) error { all = append(all, v); return nil }
 	must(t, s.Scan(t.Context(), store.Visitor{
 		Shape:     func(s store.Shape) error { return note(s) },
-		World:     func(w store.World) error { return note(w) },
+		World:     func(w store.WorldRecord) error { return note(w) },
 		Row:       func(_ tick.WorldID, r store.Row) error { return note(r) },
 		Character: func(c store.Character) error { return note(c) },
 		Post:      func(p store.Post) error { return note(p) },

@@ -26,14 +26,14 @@ type Post struct {
 	Err error
 }
 
-func (a *Archive) encodePost(post tick.Post) store.Post {
+func (a *Repository) encodePost(post tick.Post) store.Post {
 	from := post.From
 	post.From = tick.WorldID{} // The store has columns for it.
 	return store.Post{ID: post.ID, From: from, To: post.To, Data: a.codec.Load().EncodePost(post.Envelope, post.Event)}
 }
 
-// Send stores a post from outside any world.
-func (a *Archive) Send(ctx context.Context, post tick.Post) error {
+// SendPost stores a post from outside any world.
+func (a *Repository) SendPost(ctx context.Context, post tick.Post) error {
 	waiting, err := a.store.CountPosts(ctx, post.To)
 	if err != nil {
 		return err
@@ -44,8 +44,8 @@ func (a *Archive) Send(ctx context.Context, post tick.Post) error {
 	return a.store.Commit(ctx, store.Change{Posts: []store.Post{a.encodePost(post)}})
 }
 
-// Store stores posts that have left a world without a save, in one transaction. None is for a player.
-func (a *Archive) Store(ctx context.Context, posts []tick.Post) error {
+// StorePosts stores posts that have left a world without a save, in one transaction. None is for a player.
+func (a *Repository) StorePosts(ctx context.Context, posts []tick.Post) error {
 	var change store.Change
 	for _, post := range posts {
 		change.Posts = append(change.Posts, a.encodePost(post))
@@ -53,8 +53,8 @@ func (a *Archive) Store(ctx context.Context, posts []tick.Post) error {
 	return a.store.Commit(ctx, change)
 }
 
-// Waiting returns the next posts to an address, oldest first.
-func (a *Archive) Waiting(ctx context.Context, to tick.Address, afterSeq int64) ([]Post, error) {
+// PostsTo returns the next posts to an address, oldest first.
+func (a *Repository) PostsTo(ctx context.Context, to tick.Address, afterSeq int64) ([]Post, error) {
 	stored, err := a.store.Posts(ctx, to, afterSeq, postsAtOnce)
 	posts := make([]Post, len(stored))
 	for i, p := range stored {
@@ -65,13 +65,13 @@ func (a *Archive) Waiting(ctx context.Context, to tick.Address, afterSeq int64) 
 	return posts, err
 }
 
-// Take deletes posts that no world has to answer for.
-func (a *Archive) Take(ctx context.Context, ids []string) error {
+// DeletePosts deletes posts that no world has to answer for.
+func (a *Repository) DeletePosts(ctx context.Context, ids []string) error {
 	return a.store.Commit(ctx, store.Change{Taken: ids})
 }
 
 // Suspects returns the notes of the calls that were running in a world when they ended a server.
-func (a *Archive) Suspects(ctx context.Context, in tick.WorldID) (notes []tick.Delivery, err error) {
+func (a *Repository) Suspects(ctx context.Context, in tick.WorldID) (notes []tick.Delivery, err error) {
 	err = a.each(ctx, tick.Suspects, func(post Post) error {
 		if note, ok := post.Event.(*world.Quarantined); ok && (post.From == in || note.Fingerprints(in)) {
 			notes = append(notes, tick.Delivery{ID: post.ID, Event: post.Event})
@@ -84,7 +84,7 @@ func (a *Archive) Suspects(ctx context.Context, in tick.WorldID) (notes []tick.D
 // Posts returns the stored posts that the world is to handle or return, and has not been given: its own if seat is 0,
 // or else a player's. It is called between commits, so a post is either still stored or no longer offered, and comes once.
 // Those that it returns count as given, even with an error.
-func (w *World) Posts(ctx context.Context, seat tick.Seat, player string) (deliveries []tick.Delivery, unreadable, err error) {
+func (w *WorldSaves) Posts(ctx context.Context, seat tick.Seat, player string) (deliveries []tick.Delivery, unreadable, err error) {
 	if seat == 0 {
 		return w.postsTo(ctx, 0, tick.Address{World: w.name})
 	}
@@ -96,11 +96,11 @@ func (w *World) Posts(ctx context.Context, seat tick.Seat, player string) (deliv
 	return deliveries, unreadable, err
 }
 
-func (w *World) postsTo(ctx context.Context, seat tick.Seat, to tick.Address) (deliveries []tick.Delivery, unreadable, err error) {
+func (w *WorldSaves) postsTo(ctx context.Context, seat tick.Seat, to tick.Address) (deliveries []tick.Delivery, unreadable, err error) {
 	var retired []string
 	for after, more := int64(0), true; more && err == nil; {
 		var posts []Post
-		posts, err = w.archive.Waiting(ctx, to, after)
+		posts, err = w.archive.PostsTo(ctx, to, after)
 		for _, post := range posts {
 			after = post.Seq
 			switch {
@@ -115,12 +115,12 @@ func (w *World) postsTo(ctx context.Context, seat tick.Seat, to tick.Address) (d
 		more = len(posts) == postsAtOnce && !w.Full(seat)
 	}
 	if err == nil && len(retired) > 0 {
-		err = w.archive.Take(ctx, retired)
+		err = w.archive.DeletePosts(ctx, retired)
 	}
 	return deliveries, unreadable, err
 }
 
-func (w *World) offer(seat tick.Seat, id string) bool {
+func (w *WorldSaves) offer(seat tick.Seat, id string) bool {
 	if w.offered[seat][id] || w.Full(seat) {
 		return false
 	}
@@ -132,7 +132,7 @@ func (w *World) offer(seat tick.Seat, id string) bool {
 }
 
 // Full reports whether more posts may be waiting for a seat than it has been given.
-func (w *World) Full(seat tick.Seat) bool { return len(w.offered[seat]) == postsAtOnce }
+func (w *WorldSaves) Full(seat tick.Seat) bool { return len(w.offered[seat]) == postsAtOnce }
 
-// Owed reports whether the world has been given posts of its own that it has not saved as taken.
-func (w *World) Owed() bool { return len(w.offered[0]) > 0 }
+// HasUnhandledPosts reports whether the world has been given posts of its own that it has not saved as taken.
+func (w *WorldSaves) HasUnhandledPosts() bool { return len(w.offered[0]) > 0 }

@@ -13,7 +13,7 @@ import (
 // This file sees that a stored post is never left where nobody will ever take it.
 
 // Resolve returns the player whom an id stands for, which for a linked account is its guest, or "" if the id is nobody's.
-func (a *Archive) Resolve(ctx context.Context, id string) (string, error) {
+func (a *Repository) Resolve(ctx context.Context, id string) (string, error) {
 	stored, err := a.store.Character(ctx, id)
 	if err != nil || stored.Version > 0 {
 		return id, err
@@ -33,11 +33,11 @@ func (a *Archive) Resolve(ctx context.Context, id string) (string, error) {
 
 // router addresses posts, and remembers whom it has looked up.
 type router struct {
-	archive *Archive
+	archive *Repository
 	players map[string]string // What Resolve gave, by id.
 }
 
-func (a *Archive) newRouter() router { return router{a, map[string]string{}} }
+func (a *Repository) newRouter() router { return router{a, map[string]string{}} }
 
 // route returns a post as it is to be stored: for the player whom its id stands for, or else on its way back, or parked.
 func (r router) route(ctx context.Context, post tick.Post) (tick.Post, error) {
@@ -61,7 +61,7 @@ func (r router) route(ctx context.Context, post tick.Post) (tick.Post, error) {
 }
 
 // routeAll addresses a save's posts, in place. Those that it has dealt with stay as they are if it is called again.
-func (w *World) routeAll(ctx context.Context, s *tick.Save) error {
+func (w *WorldSaves) routeAll(ctx context.Context, s *tick.Save) error {
 	if len(s.Posts) == 0 || w.routed == s.Number {
 		return nil
 	}
@@ -82,7 +82,7 @@ func (w *World) routeAll(ctx context.Context, s *tick.Save) error {
 
 // redirect puts another post in the place of each one to an address for which change gives one. It returns those, even
 // with an error, since a write that has failed may have gone through.
-func (a *Archive) redirect(ctx context.Context, to tick.Address, r router, change func(tick.Post) (tick.Post, bool)) (moved []tick.Post, err error) {
+func (a *Repository) redirect(ctx context.Context, to tick.Address, r router, change func(tick.Post) (tick.Post, bool)) (moved []tick.Post, err error) {
 	err = a.each(ctx, to, func(old Post) error {
 		if old.Event == nil {
 			return nil
@@ -102,11 +102,11 @@ func (a *Archive) redirect(ctx context.Context, to tick.Address, r router, chang
 }
 
 // each visits the posts to an address, oldest first. It leaves out those that visit itself has put there.
-func (a *Archive) each(ctx context.Context, to tick.Address, visit func(Post) error) error {
+func (a *Repository) each(ctx context.Context, to tick.Address, visit func(Post) error) error {
 	left, err := a.store.CountPosts(ctx, to)
 	for after := int64(0); left > 0 && err == nil; {
 		var posts []Post
-		posts, err = a.Waiting(ctx, to, after)
+		posts, err = a.PostsTo(ctx, to, after)
 		if len(posts) == 0 {
 			break
 		}
@@ -122,7 +122,7 @@ func (a *Archive) each(ctx context.Context, to tick.Address, visit func(Post) er
 }
 
 // ReturnAll sends back, or parks, the posts to a world that will never run. It returns them as they then are.
-func (a *Archive) ReturnAll(ctx context.Context, to tick.WorldID) ([]tick.Post, error) {
+func (a *Repository) ReturnAll(ctx context.Context, to tick.WorldID) ([]tick.Post, error) {
 	return a.redirect(ctx, tick.Address{World: to}, a.newRouter(), func(post tick.Post) (tick.Post, bool) {
 		return a.rules.Bounce(post, world.NoSuchWorld), true
 	})
@@ -130,7 +130,7 @@ func (a *Archive) ReturnAll(ctx context.Context, to tick.WorldID) ([]tick.Post, 
 
 // Erase deletes a character that no world holds, and the posts to it. Those that worlds sent for anyone else go back
 // first, and it returns them.
-func (a *Archive) Erase(ctx context.Context, player string) (returned []tick.Post, err error) {
+func (a *Repository) Erase(ctx context.Context, player string) (returned []tick.Post, err error) {
 	ids, err := a.idsOf(ctx, player)
 	if err != nil {
 		return nil, err
@@ -152,7 +152,7 @@ func (a *Archive) Erase(ctx context.Context, player string) (returned []tick.Pos
 }
 
 // idsOf returns a player's id, and that of the account which is linked to them if there is one.
-func (a *Archive) idsOf(ctx context.Context, player string) ([]string, error) {
+func (a *Repository) idsOf(ctx context.Context, player string) ([]string, error) {
 	account, err := a.store.LinkedTo(ctx, player)
 	if account == "" {
 		return []string{player}, err
@@ -161,7 +161,7 @@ func (a *Archive) idsOf(ctx context.Context, player string) ([]string, error) {
 }
 
 // spreadBan puts a ban on one of a player's ids on the other too, so that it outlasts the link between them.
-func (a *Archive) spreadBan(ctx context.Context, ids []string) error {
+func (a *Repository) spreadBan(ctx context.Context, ids []string) error {
 	ban, err := store.LongestBan(ctx, a.store, ids)
 	for _, id := range ids {
 		if err == nil && ban.Player != "" && id != ban.Player {
@@ -174,13 +174,13 @@ func (a *Archive) spreadBan(ctx context.Context, ids []string) error {
 // ErrNotParked means that no parked post that can be used has an id.
 var ErrNotParked = errors.New("that post is no longer parked, or this build cannot read it")
 
-// Parked returns the oldest parked posts, and counts them all.
-func (a *Archive) Parked(ctx context.Context) (oldest []tick.Post, count int, err error) {
+// ParkedPosts returns the oldest parked posts, and counts them all.
+func (a *Repository) ParkedPosts(ctx context.Context) (oldest []tick.Post, count int, err error) {
 	count, err = a.store.CountPosts(ctx, tick.Parked)
 	if count == 0 || err != nil {
 		return nil, 0, err
 	}
-	posts, err := a.Waiting(ctx, tick.Parked, 0)
+	posts, err := a.PostsTo(ctx, tick.Parked, 0)
 	for _, post := range posts {
 		oldest = append(oldest, post.Post)
 	}
@@ -188,7 +188,7 @@ func (a *Archive) Parked(ctx context.Context) (oldest []tick.Post, count int, er
 }
 
 // Resend sends the parked post with an id again, or with "" all of them. It returns them as they then are.
-func (a *Archive) Resend(ctx context.Context, id string) ([]tick.Post, error) {
+func (a *Repository) Resend(ctx context.Context, id string) ([]tick.Post, error) {
 	moved, err := a.redirect(ctx, tick.Parked, a.newRouter(), func(post tick.Post) (tick.Post, bool) {
 		return a.rules.Resend(post), id == "" || post.ID == id
 	})
@@ -199,7 +199,7 @@ func (a *Archive) Resend(ctx context.Context, id string) ([]tick.Post, error) {
 }
 
 // DropParked deletes the parked post with an id, or with "" all of them.
-func (a *Archive) DropParked(ctx context.Context, id string) error {
+func (a *Repository) DropParked(ctx context.Context, id string) error {
 	var ids []string
 	err := a.each(ctx, tick.Parked, func(post Post) error {
 		if id == "" || post.ID == id {
@@ -213,5 +213,5 @@ func (a *Archive) DropParked(ctx context.Context, id string) error {
 	case id != "" && len(ids) == 0:
 		return ErrNotParked
 	}
-	return a.Take(ctx, ids)
+	return a.DeletePosts(ctx, ids)
 }

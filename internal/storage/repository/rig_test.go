@@ -60,8 +60,8 @@ type rig struct {
 	runs  uint64
 	seat  tick.Seat
 
-	archive *repository.Archive
-	saves   *repository.World
+	archive *repository.Repository
+	saves   *repository.WorldSaves
 	core    *world.World
 	w       *sim.World
 	in      tick.In // of the next tick

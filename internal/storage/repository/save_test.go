@@ -107,15 +107,15 @@ func TestDurableCommandIsAnsweredOnlyAfterItsOwnSave(t *testing.T) {
 	r := start(t, sim.Kind{})
 	seat, _ := r.settle("ann")
 	r.buy(seat, 1)
-	same(t, "answers at once", r.step().Notices, nil)
+	same(t, "answers at once", r.step().Reliables, nil)
 	r.buy(seat, 2) // too late for the save in flight
-	same(t, "answers while it is in flight", r.step().Notices, nil)
+	same(t, "answers while it is in flight", r.step().Reliables, nil)
 
 	for serial, stored := range [][]int{{1}, {1, 2}} {
-		same(t, "answers in the save", r.unsaved[0].Answers, []tick.Notice{{To: []tick.Seat{seat}, Command: uint64(serial + 1)}})
+		same(t, "answers in the save", r.unsaved[0].Answers, []tick.Reliable{{To: []tick.Seat{seat}, Command: uint64(serial + 1)}})
 		r.commit()
 		same(t, "stored", r.storedItems(), stored)
-		same(t, "answers in a tick", r.step().Notices, nil)
+		same(t, "answers in a tick", r.step().Reliables, nil)
 	}
 }
 
@@ -138,7 +138,7 @@ func TestWorldPausesAfterThirtySecondsUnsavedAndLosesNothing(t *testing.T) {
 	r.join("bob")
 	out := r.step()
 	same(t, "why bob was refused", out.Left[0].Cause, tick.Unsaved)
-	if why := out.Notices[0].Error; !strings.Contains(why, "save") {
+	if why := out.Reliables[0].Error; !strings.Contains(why, "save") {
 		t.Errorf("the command got %q", why)
 	}
 

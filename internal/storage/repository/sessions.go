@@ -12,9 +12,9 @@ import (
 // sessionsAtOnce is how many sessions share a transaction.
 const sessionsAtOnce = 256
 
-// Park keeps sessions, given by player, with characters that no running world holds. It takes those that it has dealt
+// SuspendSessions keeps sessions, given by player, with characters that no running world holds. It takes those that it has dealt
 // with out of the map, so after an error it can be called again. A player with no character that can be read is passed over.
-func (a *Archive) Park(ctx context.Context, sessions map[string]string) error {
+func (a *Repository) SuspendSessions(ctx context.Context, sessions map[string]string) error {
 	for players := range slices.Chunk(slices.Sorted(maps.Keys(sessions)), sessionsAtOnce) {
 		var change store.Change
 		for _, player := range players {

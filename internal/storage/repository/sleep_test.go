@@ -180,7 +180,7 @@ func TestUnreadableSectorStaysUnloadedAndIsNotWrittenOver(t *testing.T) {
 	must(t, err)
 	stored.Serial++
 	damaged := []store.Row{{Home: 1 << 31, Data: []byte("junk")}} // of sector 0, 0
-	must(t, r.store.Commit(t.Context(), store.Change{World: &store.WorldChange{World: stored, Rows: damaged}}))
+	must(t, r.store.Commit(t.Context(), store.Change{World: &store.WorldChange{WorldRecord: stored, Rows: damaged}}))
 
 	r.crash()
 	r.join("ann")

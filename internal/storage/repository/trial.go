@@ -14,7 +14,7 @@ const maxFailuresNamed = 10
 
 // convertAll reads everything that is stored into today's types, and throws it away. So it runs every migration on
 // every value that the migration is for.
-func (a *Archive) convertAll(ctx context.Context) error {
+func (a *Repository) convertAll(ctx context.Context) error {
 	var named []error
 	count := 0
 	note := func(err error, what string, name any) error {

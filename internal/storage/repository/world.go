@@ -11,9 +11,9 @@ import (
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
-// World is one run of a world, as the store sees it. One goroutine owns it, but any may call Sectors.
-type World struct {
-	archive *Archive
+// WorldSaves is one run of a world, as the store sees it. One goroutine owns it, but any may call Sectors.
+type WorldSaves struct {
+	archive *Repository
 	kind    *world.Kind
 	name    tick.WorldID
 	serial  int64 // of the save that this run started from
@@ -24,8 +24,8 @@ type World struct {
 }
 
 // Load starts a run of a saved kind of world. The snapshot is nil if the world is new.
-func (a *Archive) Load(ctx context.Context, kind *world.Kind, key string) (*World, *tick.Snapshot, error) {
-	w := &World{archive: a, kind: kind, name: tick.WorldID{Kind: kind.Name, Key: key}, offered: map[tick.Seat]map[string]bool{}}
+func (a *Repository) Load(ctx context.Context, kind *world.Kind, key string) (*WorldSaves, *tick.Snapshot, error) {
+	w := &WorldSaves{archive: a, kind: kind, name: tick.WorldID{Kind: kind.Name, Key: key}, offered: map[tick.Seat]map[string]bool{}}
 	stored, rows, err := a.store.World(ctx, w.name)
 	w.serial = stored.Serial
 	if err != nil || w.serial == 0 {
@@ -51,7 +51,7 @@ func (a *Archive) Load(ctx context.Context, kind *world.Kind, key string) (*Worl
 
 // Sectors loads sectors in one query, and keeps their order. One that cannot be read is left out, so that it stays
 // unloaded and is never written over; unreadable says why.
-func (w *World) Sectors(ctx context.Context, sectors []tick.Sector) (loaded []tick.Contents, unreadable, err error) {
+func (w *WorldSaves) Sectors(ctx context.Context, sectors []tick.Sector) (loaded []tick.Contents, unreadable, err error) {
 	homes := make([]int64, len(sectors))
 	for i, sector := range sectors {
 		homes[i] = homeOf(sector)
@@ -76,7 +76,7 @@ func (w *World) Sectors(ctx context.Context, sectors []tick.Sector) (loaded []ti
 
 func homeOf(sector tick.Sector) int64 { return codec.Home(tick.Place{Sector: sector, Placed: true}) }
 
-func (w *World) decodeSector(ctx context.Context, sector tick.Sector, rows []store.Row) (tick.Contents, error) {
+func (w *WorldSaves) decodeSector(ctx context.Context, sector tick.Sector, rows []store.Row) (tick.Contents, error) {
 	contents := tick.Contents{Sector: sector}
 	for _, row := range rows {
 		entities, err := decode(ctx, w.archive, (*codec.Codec).DecodeEntities, row.Data)
@@ -90,7 +90,7 @@ func (w *World) decodeSector(ctx context.Context, sector tick.Sector, rows []sto
 
 // Commit writes a save. Unless the error is store.ErrConflict, it is to be called again with the same one. It turns the
 // save's posts that are for nobody into their returns.
-func (w *World) Commit(ctx context.Context, s *tick.Save) error {
+func (w *WorldSaves) Commit(ctx context.Context, s *tick.Save) error {
 	if err := w.routeAll(ctx, s); err != nil {
 		return err
 	}
@@ -110,11 +110,11 @@ func (w *World) Commit(ctx context.Context, s *tick.Save) error {
 	return nil
 }
 
-func (w *World) change(s *tick.Save) store.Change {
+func (w *WorldSaves) change(s *tick.Save) store.Change {
 	coder := w.archive.codec.Load()
 	change := store.Change{Taken: s.Taken, World: &store.WorldChange{
-		World:  store.World{Name: w.name, Serial: w.serial + int64(s.Number), Header: codec.EncodeHeader(s.Header)},
-		Delete: s.Delete,
+		WorldRecord: store.WorldRecord{Name: w.name, Serial: w.serial + int64(s.Number), Header: codec.EncodeHeader(s.Header)},
+		Delete:      s.Delete,
 	}}
 	for _, row := range s.Rows {
 		stored := store.Row{Home: codec.Home(row.Home), Block: int64(row.Block)}

@@ -13,11 +13,11 @@ import (
 type Filler interface {
 	SetKey(key []byte) error
 	AddShape(Shape) (added bool, err error)
-	AddWorld(World) (added bool, err error)
+	AddWorld(WorldRecord) (added bool, err error)
 	HasWorld(tick.WorldID) (bool, error)
 	AddRow(tick.WorldID, Row) (added bool, err error) // only for a world that it has
 	AddCharacter(Character) (added bool, err error)
-	AddLink(Link) (added bool, err error)
+	AddLink(AccountLink) (added bool, err error)
 	AddBan(Ban) (added bool, err error)
 	AddPost(Post) (added bool, err error)
 }
@@ -52,7 +52,7 @@ func Fill(ctx context.Context, to Filler, fill func(put Visitor) error) error {
 		Shape: func(s Shape) error {
 			return add(named("shape %d", s.Number), s.Number, func() (bool, error) { return to.AddShape(s) })
 		},
-		World: func(w World) error {
+		World: func(w WorldRecord) error {
 			return add(named("world %s", w.Name), w.Serial, func() (bool, error) { return to.AddWorld(w) })
 		},
 		Row: func(name tick.WorldID, r Row) error {
@@ -66,7 +66,7 @@ func Fill(ctx context.Context, to Filler, fill func(put Visitor) error) error {
 		Character: func(c Character) error {
 			return add(named("character %q", c.Player), c.Version, func() (bool, error) { return to.AddCharacter(c) })
 		},
-		Link: func(l Link) error {
+		Link: func(l AccountLink) error {
 			return add(named("a link of %q or %q", l.Account, l.Player), 1, func() (bool, error) {
 				if err := l.Check(); err != nil {
 					return false, err

@@ -67,7 +67,7 @@ func (m *memory) Commit(ctx context.Context, change Change) error {
 	return m.write(ctx, func() error { return m.commit(change) })
 }
 
-func (m *memory) World(ctx context.Context, name tick.WorldID) (world World, rows []Row, err error) {
+func (m *memory) World(ctx context.Context, name tick.WorldID) (world WorldRecord, rows []Row, err error) {
 	err = m.read(ctx, func() { world, rows = m.worlds[name], m.rowsOf(name, []int64{0}) })
 	world.Name = name
 	return world, rows, err

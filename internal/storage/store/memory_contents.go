@@ -12,7 +12,7 @@ import (
 type contents struct {
 	key        []byte
 	shapes     map[string]int64
-	worlds     map[tick.WorldID]World
+	worlds     map[tick.WorldID]WorldRecord
 	rows       map[tick.WorldID]map[int64]map[int64][]byte // by world, home and block
 	characters map[string]Character
 	posts      map[string]Post // by ID
@@ -25,7 +25,7 @@ type contents struct {
 func newContents() contents {
 	return contents{
 		shapes:     map[string]int64{},
-		worlds:     map[tick.WorldID]World{},
+		worlds:     map[tick.WorldID]WorldRecord{},
 		rows:       map[tick.WorldID]map[int64]map[int64][]byte{},
 		characters: map[string]Character{},
 		posts:      map[string]Post{},
@@ -77,7 +77,7 @@ func (c *contents) changeWorld(w *WorldChange) {
 		delete(c.rows, w.Name)
 		return
 	}
-	c.worlds[w.Name] = w.World
+	c.worlds[w.Name] = w.WorldRecord
 	for _, row := range w.Rows {
 		if row.Data == nil {
 			delete(c.rows[w.Name][row.Home], row.Block)

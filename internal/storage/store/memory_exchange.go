@@ -10,13 +10,13 @@ func (m *memoryMember) Exchange(ctx context.Context, id NodeID, batch Batch) (ou
 	err = m.transact(ctx, func(c *MemoryCluster) error {
 		node := c.node(id)
 		switch {
-		case node == nil && len(batch.Orders) == 0:
+		case node == nil && len(batch.Ops) == 0:
 			return nil
 		case node == nil:
-			return ErrExpelled
-		case len(batch.Orders) > 0:
+			return ErrEvicted
+		case len(batch.Ops) > 0:
 			if batch.Number > node.batch {
-				node.batch, node.outcomes = batch.Number, c.carryOut(node, batch.Orders)
+				node.batch, node.outcomes = batch.Number, c.carryOut(node, batch.Ops)
 			}
 			outcomes = node.outcomes
 		}
@@ -28,7 +28,7 @@ func (m *memoryMember) Exchange(ctx context.Context, id NodeID, batch Batch) (ou
 }
 
 // carryOut goes through orders by name, as PostgreSQL must, so that mail comes in the same order.
-func (c *MemoryCluster) carryOut(node *memoryNode, orders []Order) []Outcome {
+func (c *MemoryCluster) carryOut(node *memoryNode, orders []ClaimOp) []Outcome {
 	places, outcomes := make([]int, len(orders)), make([]Outcome, len(orders))
 	for i := range places {
 		places[i] = i
@@ -42,12 +42,12 @@ func (c *MemoryCluster) carryOut(node *memoryNode, orders []Order) []Outcome {
 	return outcomes
 }
 
-func (c *MemoryCluster) obey(from *memoryNode, o Order) (outcome Outcome) {
+func (c *MemoryCluster) obey(from *memoryNode, o ClaimOp) (outcome Outcome) {
 	to, holder := c.node(o.To), c.claims[o.Name]
 	if to == nil || o.Eager && to.Draining {
 		to = from
 	}
-	post := func(name Name, letter []byte) {
+	post := func(name ClaimKey, letter []byte) {
 		c.lastMail++
 		to.mail = append(to.mail, Mail{ID: c.lastMail, From: from.ID, Name: name, Letter: letter})
 	}
@@ -66,7 +66,7 @@ func (c *MemoryCluster) obey(from *memoryNode, o Order) (outcome Outcome) {
 		post(o.Name, nil)
 	case o.Verb == Send:
 		outcome.Node = to.ID
-		post(Name{}, o.Letter)
+		post(ClaimKey{}, o.Letter)
 	case o.Verb == SeekKey:
 		for name, holder := range c.claims {
 			if name.Kind != "" && name.Key == o.Name.Key {

@@ -14,7 +14,7 @@ type links struct {
 	accounts map[string]string // by player
 }
 
-func (l links) add(link Link) (added bool) {
+func (l links) add(link AccountLink) (added bool) {
 	if l.players[link.Account] != "" || l.accounts[link.Player] != "" {
 		return false
 	}
@@ -37,12 +37,12 @@ func (m *memory) LinkedTo(ctx context.Context, player string) (account string, e
 	return account, err
 }
 
-func (m *memory) HeldLinks(ctx context.Context, name tick.WorldID) (held []Link, err error) {
+func (m *memory) HeldLinks(ctx context.Context, name tick.WorldID) (held []AccountLink, err error) {
 	err = m.read(ctx, func() {
 		for _, account := range slices.Sorted(maps.Keys(m.links.players)) {
 			player := m.links.players[account]
 			if name.Kind != "" && m.characters[player].Holder == name {
-				held = append(held, Link{account, player})
+				held = append(held, AccountLink{account, player})
 			}
 		}
 	})
@@ -50,7 +50,7 @@ func (m *memory) HeldLinks(ctx context.Context, name tick.WorldID) (held []Link,
 }
 
 func (m *memory) Link(ctx context.Context, account, player string) error {
-	link := Link{account, player}
+	link := AccountLink{account, player}
 	if err := link.Check(); err != nil {
 		return err
 	}

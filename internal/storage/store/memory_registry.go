@@ -28,7 +28,7 @@ type MemoryCluster struct {
 	mu       sync.Mutex // held for each whole call, and taken before the store's
 	nodes    []*memoryNode
 	urls     []string
-	claims   map[Name]NodeID // 0 for an orphan
+	claims   map[ClaimKey]NodeID // 0 for an orphan
 	lastNode NodeID
 	lastMail int64
 }
@@ -42,7 +42,7 @@ type memoryNode struct {
 
 // NewMemoryCluster returns one that is empty.
 func NewMemoryCluster() *MemoryCluster {
-	return &MemoryCluster{store: NewMemory().(*memory), secret: rand.Text(), claims: map[Name]NodeID{}}
+	return &MemoryCluster{store: NewMemory().(*memory), secret: rand.Text(), claims: map[ClaimKey]NodeID{}}
 }
 
 // Store returns the saves with no fence before them, as a lone server has them.
@@ -73,7 +73,7 @@ func (m *memoryMember) fenced(ctx context.Context, id NodeID, f func(c *MemoryCl
 		if node := c.node(id); node != nil {
 			return f(c, node)
 		}
-		return ErrExpelled
+		return ErrEvicted
 	})
 }
 
@@ -94,7 +94,7 @@ func (c *MemoryCluster) list() (nodes []Node) {
 func (m *memoryMember) Commit(ctx context.Context, change Change) error {
 	return m.transact(ctx, func(c *MemoryCluster) error {
 		if c.node(m.self) == nil {
-			return ErrExpelled
+			return ErrEvicted
 		}
 		if w := change.World; w != nil && c.claims[w.Name] != m.self {
 			return fmt.Errorf("world %s is not this node's: %w", w.Name, ErrConflict)
@@ -107,7 +107,7 @@ func (m *memoryMember) Secret(ctx context.Context) ([]byte, error) {
 	return []byte(m.cluster.secret), m.read(ctx, func() {})
 }
 
-func (m *memoryMember) Enrol(ctx context.Context, url string) (id NodeID, err error) {
+func (m *memoryMember) Register(ctx context.Context, url string) (id NodeID, err error) {
 	err = m.transact(ctx, func(c *MemoryCluster) error {
 		c.lastNode++
 		id, m.self = c.lastNode, c.lastNode
@@ -139,7 +139,7 @@ func (m *memoryMember) URLs(ctx context.Context) (urls []string, err error) {
 	return urls, err
 }
 
-func (m *memoryMember) Expel(ctx context.Context, gone Node) error {
+func (m *memoryMember) Evict(ctx context.Context, gone Node) error {
 	return m.transact(ctx, func(c *MemoryCluster) error {
 		if gone.ID == m.self {
 			gone.Beat = math.MaxInt64
@@ -150,7 +150,7 @@ func (m *memoryMember) Expel(ctx context.Context, gone Node) error {
 		}
 		return m.read(ctx, func() {
 			c.nodes = slices.DeleteFunc(c.nodes, func(n *memoryNode) bool { return n == node })
-			for _, name := range c.names(func(_ Name, holder NodeID) bool { return holder == gone.ID }) {
+			for _, name := range c.names(func(_ ClaimKey, holder NodeID) bool { return holder == gone.ID }) {
 				c.claims[name] = 0
 				if name.Kind == "" || !m.hasAnythingOf(name) {
 					delete(c.claims, name)
@@ -169,21 +169,21 @@ func (c *contents) hasAnythingOf(name tick.WorldID) bool {
 	return c.worlds[name].Serial > 0 || len(c.postsWhere(func(p Post) bool { return p.To.World == name })) > 0
 }
 
-func (c *MemoryCluster) names(keep func(Name, NodeID) bool) []Name {
-	return slices.DeleteFunc(slices.SortedFunc(maps.Keys(c.claims), compareNames), func(name Name) bool { return !keep(name, c.claims[name]) })
+func (c *MemoryCluster) names(keep func(ClaimKey, NodeID) bool) []ClaimKey {
+	return slices.DeleteFunc(slices.SortedFunc(maps.Keys(c.claims), compareNames), func(name ClaimKey) bool { return !keep(name, c.claims[name]) })
 }
 
-func (m *memoryMember) Orphans(ctx context.Context, limit int) (names []Name, err error) {
+func (m *memoryMember) Orphans(ctx context.Context, limit int) (names []ClaimKey, err error) {
 	err = m.transact(ctx, func(c *MemoryCluster) error {
-		names = c.names(func(_ Name, holder NodeID) bool { return holder == 0 })
+		names = c.names(func(_ ClaimKey, holder NodeID) bool { return holder == 0 })
 		return nil
 	})
 	return names[:min(len(names), limit)], err
 }
 
-func (m *memoryMember) Claimed(ctx context.Context) (names []Name, err error) {
+func (m *memoryMember) Claimed(ctx context.Context) (names []ClaimKey, err error) {
 	err = m.transact(ctx, func(c *MemoryCluster) error {
-		names = c.names(func(name Name, holder NodeID) bool { return holder != 0 && name.Kind != "" })
+		names = c.names(func(name ClaimKey, holder NodeID) bool { return holder != 0 && name.Kind != "" })
 		return nil
 	})
 	return names, err
@@ -196,7 +196,7 @@ func (m *memoryMember) NewPosts(ctx context.Context, id NodeID, mark uint64) (ne
 		return m.read(ctx, func() {
 			next = uint64(m.lastSeq) + 1
 			for _, post := range m.postsWhere(func(p Post) bool { return mark > 0 && uint64(p.Seq) >= mark }) {
-				holder := c.claims[Name{Kind: post.To.World.Kind, Key: cmp.Or(post.To.Player, post.To.World.Key)}]
+				holder := c.claims[ClaimKey{Kind: post.To.World.Kind, Key: cmp.Or(post.To.Player, post.To.World.Key)}]
 				told := slices.ContainsFunc(news, func(n News) bool { return n.To == post.To })
 				if !told && (holder == id || holder == 0 && post.To.Player == "") {
 					news = append(news, News{post.To, post.Seq})

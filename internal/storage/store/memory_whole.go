@@ -29,7 +29,7 @@ func (m *memory) Scan(ctx context.Context, visit Visitor) error {
 			calls = plan(calls, visit.Character, m.characters[player])
 		}
 		for _, account := range slices.Sorted(maps.Keys(m.links.players)) {
-			calls = plan(calls, visit.Link, Link{account, m.links.players[account]})
+			calls = plan(calls, visit.Link, AccountLink{account, m.links.players[account]})
 		}
 		for _, player := range slices.Sorted(maps.Keys(m.bans)) {
 			calls = plan(calls, visit.Ban, m.bans[player])
@@ -94,7 +94,7 @@ func (f memoryFiller) AddShape(s Shape) (bool, error) {
 	return !taken, nil
 }
 
-func (f memoryFiller) AddWorld(w World) (bool, error) {
+func (f memoryFiller) AddWorld(w WorldRecord) (bool, error) {
 	_, taken := f.worlds[w.Name]
 	f.worlds[w.Name] = w
 	return !taken, nil
@@ -119,6 +119,6 @@ func (f memoryFiller) AddCharacter(c Character) (bool, error) {
 	return !taken, nil
 }
 
-func (f memoryFiller) AddLink(l Link) (bool, error) { return f.links.add(l), nil }
+func (f memoryFiller) AddLink(l AccountLink) (bool, error) { return f.links.add(l), nil }
 
 func (f memoryFiller) AddPost(p Post) (bool, error) { return f.addPost(p), nil }

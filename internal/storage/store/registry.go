@@ -8,22 +8,22 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-// ErrExpelled means that a node is no longer in its cluster. It is a conflict, since trying again cannot mend it.
-var ErrExpelled = fmt.Errorf("this node has lost its lease: %w", ErrConflict)
+// ErrEvicted means that a node is no longer in its cluster. It is a conflict, since trying again cannot mend it.
+var ErrEvicted = fmt.Errorf("this node has lost its lease: %w", ErrConflict)
 
 // Registry is what the nodes of a cluster share beside their saves: who they are, and which of them has each world and
 // each seat. It stores no time. Any goroutine may use it.
 type Registry interface {
-	// Enrol adds a node. From then on this store's commits are that node's, and fail with ErrExpelled once it has
+	// Register adds a node. From then on this store's commits are that node's, and fail with ErrEvicted once it has
 	// been expelled, or with ErrConflict if they change a world that it has not claimed.
-	Enrol(ctx context.Context, url string) (NodeID, error)
+	Register(ctx context.Context, url string) (NodeID, error)
 	// Renew counts a beat of a node's, and returns all nodes, in order of id.
 	Renew(ctx context.Context, id NodeID, status Status) ([]Node, error)
 	// Nodes returns all nodes, in order of id.
 	Nodes(ctx context.Context) ([]Node, error)
-	// Expel removes a node unless it has beaten since, and does not wait for it. Once that has returned, none of the
+	// Evict removes a node unless it has beaten since, and does not wait for it. Once that has returned, none of the
 	// node's writes can be applied. Its seats are free, and its worlds of which anything is stored are orphans.
-	Expel(ctx context.Context, node Node) error
+	Evict(ctx context.Context, node Node) error
 	// Date reads the clock by which all nodes go. No lease depends on it.
 	Date(ctx context.Context) (time.Time, error)
 	// Secret returns what names the cluster and signs its calls. It is in no export, and a copy of the database has another.
@@ -35,9 +35,9 @@ type Registry interface {
 	// called again with the same batch, which is not carried out twice.
 	Exchange(ctx context.Context, id NodeID, batch Batch) ([]Outcome, []Mail, error)
 	// Orphans returns up to limit of the worlds whose node has been expelled, and that none has claimed since.
-	Orphans(ctx context.Context, limit int) ([]Name, error)
+	Orphans(ctx context.Context, limit int) ([]ClaimKey, error)
 	// Claimed returns the worlds that a node has, whichever it is.
-	Claimed(ctx context.Context) ([]Name, error)
+	Claimed(ctx context.Context) ([]ClaimKey, error)
 	// NewPosts returns who has been sent posts since the call that returned mark, and maybe some from before. It
 	// leaves out other nodes' worlds, and players whose seat is not this node's. With a mark of 0 it returns only a mark.
 	NewPosts(ctx context.Context, id NodeID, mark uint64) (news []News, next uint64, err error)
@@ -58,25 +58,25 @@ type Node struct {
 
 // Status is what a node says of itself.
 type Status struct {
-	Draining        bool
-	Worlds, Players int
-	Misfits         int // the stored shapes that its build cannot read
+	Draining         bool
+	Worlds, Players  int
+	SchemaMismatches int // the stored shapes that its build cannot read
 }
 
-// Name is what can be claimed: a world, or with no Kind the seat of the player whose id is Key.
-type Name = tick.WorldID
+// ClaimKey is what can be claimed: a world, or with no Kind the seat of the player whose id is Key.
+type ClaimKey = tick.WorldID
 
 // Batch is a node's orders.
 type Batch struct {
 	Number int64 // rises with each batch that has orders
-	Orders []Order
+	Ops    []ClaimOp
 	Read   []int64 // the mail that is to be deleted
 }
 
-// Order is one step of a batch. Those of one name are carried out in order.
-type Order struct {
+// ClaimOp is one step of a batch. Those of one name are carried out in order.
+type ClaimOp struct {
 	Verb Verb
-	Name Name
+	Name ClaimKey
 	// To is a node. The one that gives the order takes its place if it is gone, or if Eager is set and it is draining.
 	To     NodeID
 	Eager  bool
@@ -106,7 +106,7 @@ type Outcome struct {
 type Mail struct {
 	ID     int64
 	From   NodeID
-	Name   Name
+	Name   ClaimKey
 	Letter []byte
 }
 

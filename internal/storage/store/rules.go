@@ -10,7 +10,7 @@ import (
 var ErrClosed = errors.New("the store is closed")
 
 // Check is how every store judges a change against the stored world, whose Serial is 0 if there is none.
-func (c *WorldChange) Check(stored World) (retry bool, err error) {
+func (c *WorldChange) Check(stored WorldRecord) (retry bool, err error) {
 	switch {
 	case c.Serial == stored.Serial+1:
 		return false, nil
@@ -33,7 +33,7 @@ func (c Character) Conflict() error {
 }
 
 // Check refuses a link that would read as none.
-func (l Link) Check() error {
+func (l AccountLink) Check() error {
 	if l.Account == "" || l.Player == "" {
 		return errors.New("a link needs both an account and a player")
 	}
@@ -41,6 +41,6 @@ func (l Link) Check() error {
 }
 
 // Conflict is the error for a link whose account or player is linked to another.
-func (l Link) Conflict() error {
+func (l AccountLink) Conflict() error {
 	return fmt.Errorf("%q or %q is linked to another: %w", l.Account, l.Player, ErrConflict)
 }

@@ -27,7 +27,7 @@ type Store interface {
 	Commit(ctx context.Context, change Change) error
 
 	// World returns a world and the rows whose home is 0, as of one moment. If there is none, its Serial is 0.
-	World(ctx context.Context, name tick.WorldID) (World, []Row, error)
+	World(ctx context.Context, name tick.WorldID) (WorldRecord, []Row, error)
 	// Worlds lists the names of the worlds of a kind.
 	Worlds(ctx context.Context, kind string) ([]tick.WorldID, error)
 	// Kinds lists the kinds that have a world, at a cost that does not follow the number of rows.
@@ -55,7 +55,7 @@ type Store interface {
 	// LinkedTo returns the account that is linked to a player, or "".
 	LinkedTo(ctx context.Context, player string) (account string, err error)
 	// HeldLinks returns the links of the characters that Held returns, in order of account.
-	HeldLinks(ctx context.Context, name tick.WorldID) ([]Link, error)
+	HeldLinks(ctx context.Context, name tick.WorldID) ([]AccountLink, error)
 	// Link ties an account to a player, as durably as Commit. It returns ErrConflict if either is linked to another.
 	// Making the same link again does nothing.
 	Link(ctx context.Context, account, player string) error
@@ -103,16 +103,16 @@ type Visitor struct {
 	Total     func(count int64)
 	Key       func(key []byte) error
 	Shape     func(Shape) error
-	World     func(World) error
+	World     func(WorldRecord) error
 	Row       func(tick.WorldID, Row) error
 	Character func(Character) error
-	Link      func(Link) error // in order of account
-	Ban       func(Ban) error  // in order of player
-	Post      func(Post) error // in order of Seq; Replace ignores Seq, and keeps the order
+	Link      func(AccountLink) error // in order of account
+	Ban       func(Ban) error         // in order of player
+	Post      func(Post) error        // in order of Seq; Replace ignores Seq, and keeps the order
 }
 
-// World is a world without its rows.
-type World struct {
+// WorldRecord is a world without its rows.
+type WorldRecord struct {
 	Name   tick.WorldID
 	Serial int64 // counts its saves
 	Header []byte
@@ -132,8 +132,8 @@ type Character struct {
 	Data    []byte
 }
 
-// Link makes an account play as a player who was there before it. Each is in one link at most, and neither is empty.
-type Link struct{ Account, Player string }
+// AccountLink makes an account play as a player who was there before it. Each is in one link at most, and neither is empty.
+type AccountLink struct{ Account, Player string }
 
 // Post is an event that waits to be handled.
 type Post struct {
@@ -165,7 +165,7 @@ type WorldChange struct {
 	// World's Serial must be one more than the stored one. If it equals the stored one and so does Header, or if Delete
 	// is set, Serial is above 1 and the world is gone, this is a retry of a change that went through, and the commit
 	// succeeds without doing anything.
-	World
+	WorldRecord
 	Rows   []Row // nil Data deletes a row
 	Delete bool  // the world goes, with all its rows
 }

@@ -90,7 +90,7 @@ func (c *crowd) measure(b *testing.B, result error) {
 	b.ReportAllocs()
 	for b.Loop() {
 		c.in.Acts[0].Number++
-		if answer := c.step().Notices[0]; answer.Error != want {
+		if answer := c.step().Reliables[0]; answer.Error != want {
 			b.Fatalf("the command was answered with %q, want %q", answer.Error, want)
 		}
 		afterwards += time.Since(c.returned)

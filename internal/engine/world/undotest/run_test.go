@@ -125,7 +125,7 @@ func (r *run) complete(in inbox) tick.In {
 	}
 	for _, item := range r.world.Quarantine() {
 		if item.Sort == world.EntitySort {
-			in.Orders = append(in.Orders, tick.Order{Action: tick.Drop, Entity: uint64(item.ID)})
+			in.Orders = append(in.Orders, tick.AdminOrder{Action: tick.Drop, Entity: uint64(item.ID)})
 		}
 	}
 	return in.In
@@ -151,7 +151,7 @@ func (r *run) checkFailures(out *tick.Out) {
 
 // dropRefusals takes out the answers to what the twin was never asked, if they say no.
 func (r *run) dropRefusals(out *tick.Out, in inbox) {
-	out.Notices = without(out.Notices, func(n tick.Notice) bool { return in.failedCommands[n.Command] && n.Error != "" })
+	out.Reliables = without(out.Reliables, func(n tick.Reliable) bool { return in.failedCommands[n.Command] && n.Error != "" })
 	out.Replies = without(out.Replies, func(reply tick.Reply) bool { return in.failedRequests[reply.ID] && reply.Error != "" })
 	out.Left = without(out.Left, func(leave tick.Leave) bool { return in.failedSeats[leave.Seat] })
 }
@@ -263,7 +263,7 @@ func (c *client) Ready(replicate.Offer) (epoch, acked uint64, ready bool) {
 
 func (c *client) Message(notice []byte) { c.queued = append(c.queued, notice...) }
 
-func (c *client) Result(tick.Notice) {}
+func (c *client) Result(tick.Reliable) {}
 
 func (c *client) Update(frame *wire.Frame) bool {
 	update, err := c.view.Apply(c.run.codec, slices.Concat(frame.Next(), c.queued))

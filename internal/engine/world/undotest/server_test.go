@@ -107,7 +107,7 @@ func (s *server) inbox() inbox {
 			in.Leaves = append(in.Leaves, tick.Leave{Seat: seat, Cause: pick(s.Rand, tick.Quit, tick.Dropped)})
 		}
 		if s.oneIn(8) {
-			in.Links = append(in.Links, tick.Link{Seat: seat, Connected: !s.oneIn(3), Session: 1})
+			in.Connections = append(in.Connections, tick.ConnectionChange{Seat: seat, Connected: !s.oneIn(3), Session: 1})
 		}
 	}
 	for i := s.IntN(8); i > 0 && len(seats) > 0; i-- {
@@ -218,7 +218,7 @@ func (s *server) addPosts(in *inbox, seats []tick.Seat) {
 	}
 	post := tick.Delivery{ID: fmt.Sprint(s.number()), Seat: pick(s.Rand, seats...), Event: &Parcel{s.Uint32()}}
 	if s.oneIn(2) {
-		post.Envelope = tick.Envelope{Addressee: tick.WorldID{Player: "zed"}, Reason: "there is no such player"}
+		post.Envelope = tick.Envelope{Addressee: tick.Address{Player: "zed"}, Reason: "there is no such player"}
 	}
 	in.Posts = append(in.Posts, post)
 }
@@ -247,7 +247,7 @@ func (s *server) hear(out *tick.Out) {
 				s.next.Leaves = append(s.next.Leaves, tick.Leave{Seat: seat, Cause: tick.Travelled, To: travel.To})
 			}
 		default:
-			s.next.Setbacks = append(s.next.Setbacks, tick.Setback{Seats: travel.Seats, Reason: "it is full"})
+			s.next.TransferFailures = append(s.next.TransferFailures, tick.TransferFailure{Seats: travel.Seats, Reason: "it is full"})
 		}
 	}
 	for _, request := range out.Requests {

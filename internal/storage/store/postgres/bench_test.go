@@ -26,21 +26,21 @@ type member struct {
 func newMember(b *testing.B, worlds int) *member {
 	m := &member{Store: open(b, pgtest.Start(b, "fsync=on").Database(), Together)}
 	var err error
-	m.id, err = m.Enrol(b.Context(), "http://node")
+	m.id, err = m.Register(b.Context(), "http://node")
 	ok(b, err)
-	var orders []store.Order
+	var orders []store.ClaimOp
 	for i := range worlds {
-		for _, name := range []store.Name{{Kind: "duel", Key: fmt.Sprint(i)}, {Key: fmt.Sprint("a", i)}, {Key: fmt.Sprint("b", i)}} {
-			orders = append(orders, store.Order{Verb: store.Claim, Name: name, To: m.id})
+		for _, name := range []store.ClaimKey{{Kind: "duel", Key: fmt.Sprint(i)}, {Key: fmt.Sprint("a", i)}, {Key: fmt.Sprint("b", i)}} {
+			orders = append(orders, store.ClaimOp{Verb: store.Claim, Name: name, To: m.id})
 		}
 	}
 	m.exchange(b, orders...)
 	return m
 }
 
-func (m *member) exchange(b *testing.B, orders ...store.Order) {
+func (m *member) exchange(b *testing.B, orders ...store.ClaimOp) {
 	m.batches++
-	_, _, err := m.Exchange(b.Context(), m.id, store.Batch{Number: m.batches, Orders: orders})
+	_, _, err := m.Exchange(b.Context(), m.id, store.Batch{Number: m.batches, Ops: orders})
 	ok(b, err)
 }
 
@@ -91,17 +91,17 @@ func BenchmarkDirectory(b *testing.B) {
 		b.Run(fmt.Sprint("login/worlds=", worlds), func(b *testing.B) {
 			defer m.weigh(b, 1, "login")()
 			for b.Loop() {
-				seat := store.Name{Key: fmt.Sprint("guest:", rand.Uint64())}
-				m.exchange(b, store.Order{Verb: store.Claim, Name: seat, To: m.id})
+				seat := store.ClaimKey{Key: fmt.Sprint("guest:", rand.Uint64())}
+				m.exchange(b, store.ClaimOp{Verb: store.Claim, Name: seat, To: m.id})
 				_, err := m.Character(b.Context(), seat.Key)
 				ok(b, err)
-				m.exchange(b, store.Order{Verb: store.Release, Name: seat})
+				m.exchange(b, store.ClaimOp{Verb: store.Release, Name: seat})
 			}
 		})
 		b.Run(fmt.Sprint("lookup/worlds=", worlds), func(b *testing.B) { // as a post to another node's world does
 			defer m.weigh(b, 1, "lookup")()
 			for b.Loop() {
-				m.exchange(b, store.Order{Verb: store.Claim, Name: store.Name{Kind: "duel", Key: fmt.Sprint(rand.IntN(worlds))}, To: m.id})
+				m.exchange(b, store.ClaimOp{Verb: store.Claim, Name: store.ClaimKey{Kind: "duel", Key: fmt.Sprint(rand.IntN(worlds))}, To: m.id})
 			}
 		})
 	}
@@ -120,7 +120,7 @@ func BenchmarkSaves(b *testing.B) {
 				for i := range worlds {
 					name := tick.WorldID{Kind: "duel", Key: fmt.Sprint(i)}
 					change := store.Change{World: &store.WorldChange{
-						World: store.World{Name: name, Serial: serial, Header: noise[:60]}, Rows: []store.Row{{Data: noise}},
+						WorldRecord: store.WorldRecord{Name: name, Serial: serial, Header: noise[:60]}, Rows: []store.Row{{Data: noise}},
 					}}
 					for p := range players {
 						change.Characters = append(change.Characters, store.Character{Player: fmt.Sprint(i, "/", p), Version: serial, Holder: name, Data: noise[:300]})

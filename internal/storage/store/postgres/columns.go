@@ -23,7 +23,7 @@ func textField(s *string) []any { return []any{text(s)} }
 
 type storedWorld struct {
 	id int64
-	store.World
+	store.WorldRecord
 }
 
 const selectWorlds = `SELECT id, kind, key, serial, header FROM worlds `
@@ -44,7 +44,7 @@ func characterFields(c *store.Character) []any {
 
 const selectLinks = `SELECT account, player FROM links ORDER BY account`
 
-func linkFields(l *store.Link) []any { return []any{text(&l.Account), text(&l.Player)} }
+func linkFields(l *store.AccountLink) []any { return []any{text(&l.Account), text(&l.Player)} }
 
 const selectPosts = `SELECT seq, id, from_kind, from_key, to_player, to_kind, to_key, data FROM posts `
 

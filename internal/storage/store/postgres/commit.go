@@ -32,7 +32,7 @@ func (s *Store) Commit(ctx context.Context, change store.Change) error {
 	if refused := refusal(err); refused != nil {
 		switch detail, _ := strconv.ParseInt(refused.Detail, 10, 64); refused.Code {
 		case expelled:
-			return store.ErrExpelled
+			return store.ErrEvicted
 		case unclaimed:
 			return fmt.Errorf("world %s is not this node's: %w", change.World.Name, store.ErrConflict)
 		case worldConflict:

@@ -25,13 +25,13 @@ const selectHeldLinks = `SELECT account, player FROM links JOIN characters USING
 	WHERE holder_kind <> '' AND holder_kind = $1 AND holder_key = $2 ORDER BY account`
 
 // HeldLinks implements store.Store.
-func (s *Store) HeldLinks(ctx context.Context, name tick.WorldID) ([]store.Link, error) {
+func (s *Store) HeldLinks(ctx context.Context, name tick.WorldID) ([]store.AccountLink, error) {
 	return readAll(ctx, s, linkFields, selectHeldLinks, []byte(name.Kind), []byte(name.Key))
 }
 
 // Link implements store.Store.
 func (s *Store) Link(ctx context.Context, account, player string) error {
-	link := store.Link{Account: account, Player: player}
+	link := store.AccountLink{Account: account, Player: player}
 	if err := link.Check(); err != nil {
 		return err
 	}

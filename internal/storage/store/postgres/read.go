@@ -8,14 +8,14 @@ import (
 )
 
 // World implements store.Store. It is one statement, and so one moment: the header comes first, as if it were a row.
-func (s *Store) World(ctx context.Context, name tick.WorldID) (store.World, []store.Row, error) {
+func (s *Store) World(ctx context.Context, name tick.WorldID) (store.WorldRecord, []store.Row, error) {
 	rows, err := readAll(ctx, s, rowFields, `WITH w AS (SELECT * FROM worlds WHERE kind = $1 AND key = $2)
 		SELECT -1, serial, header FROM w UNION ALL `+selectRows+`WHERE world = (SELECT id FROM w) AND home = 0 ORDER BY 1, 2`,
 		[]byte(name.Kind), []byte(name.Key))
 	if len(rows) == 0 {
-		return store.World{Name: name}, nil, err
+		return store.WorldRecord{Name: name}, nil, err
 	}
-	return store.World{Name: name, Serial: rows[0].Block, Header: rows[0].Data}, rows[1:], nil
+	return store.WorldRecord{Name: name, Serial: rows[0].Block, Header: rows[0].Data}, rows[1:], nil
 }
 
 // Worlds implements store.Store.

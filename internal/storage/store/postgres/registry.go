@@ -17,7 +17,7 @@ var _ store.Registry = (*Store)(nil)
 const selectNodes = `SELECT id, url, beat, draining, worlds, players, misfits FROM nodes ORDER BY id`
 
 func nodeFields(n *store.Node) []any {
-	return []any{&n.ID, &n.URL, &n.Beat, &n.Draining, &n.Worlds, &n.Players, &n.Misfits}
+	return []any{&n.ID, &n.URL, &n.Beat, &n.Draining, &n.Worlds, &n.Players, &n.SchemaMismatches}
 }
 
 // control sends statements as one transaction, on a connection for which no save or load waits.
@@ -27,7 +27,7 @@ func (s *Store) control(ctx context.Context, batch *pgx.Batch) error {
 	}
 	err := s.controls.SendBatch(ctx, batch).Close()
 	if refused := refusal(err); refused != nil && refused.Code == expelled {
-		return store.ErrExpelled
+		return store.ErrEvicted
 	} else if err != nil && refused == nil {
 		s.controls.Reset() // the others are likely to be dead as well
 	}
@@ -48,8 +48,8 @@ func intoAll[T any](values *[]T, fields func(*T) []any) func(pgx.Rows) error {
 	}
 }
 
-// Enrol implements store.Registry.
-func (s *Store) Enrol(ctx context.Context, url string) (id store.NodeID, err error) {
+// Register implements store.Registry.
+func (s *Store) Register(ctx context.Context, url string) (id store.NodeID, err error) {
 	var batch pgx.Batch
 	batch.Queue(`INSERT INTO urls VALUES ($1) ON CONFLICT DO NOTHING`, url)
 	batch.Queue(`WITH n AS (INSERT INTO nodes (url, tag) VALUES ($1, $2) RETURNING id) INSERT INTO batches SELECT id FROM n RETURNING node`,
@@ -67,7 +67,7 @@ func (s *Store) Renew(ctx context.Context, id store.NodeID, status store.Status)
 	var batch pgx.Batch
 	batch.Queue(`SELECT fence($1, NULL, NULL)`, id)
 	batch.Queue(`UPDATE nodes SET beat = beat + 1, draining = $2, worlds = $3, players = $4, misfits = $5 WHERE id = $1`,
-		id, status.Draining, status.Worlds, status.Players, status.Misfits)
+		id, status.Draining, status.Worlds, status.Players, status.SchemaMismatches)
 	batch.Queue(selectNodes).Query(intoAll(&nodes, nodeFields))
 	err = s.control(ctx, &batch)
 	return nodes, err
@@ -78,8 +78,8 @@ func (s *Store) Nodes(ctx context.Context) ([]store.Node, error) {
 	return readAll(ctx, s, nodeFields, selectNodes)
 }
 
-// Expel implements store.Registry. A node that expels itself may have beaten without knowing it.
-func (s *Store) Expel(ctx context.Context, node store.Node) error {
+// Evict implements store.Registry. A node that expels itself may have beaten without knowing it.
+func (s *Store) Evict(ctx context.Context, node store.Node) error {
 	if int64(node.ID) == s.node.Load() {
 		node.Beat = math.MaxInt64
 	}
@@ -114,14 +114,14 @@ func (s *Store) URLs(ctx context.Context) ([]string, error) {
 func (s *Store) Exchange(ctx context.Context, id store.NodeID, b store.Batch) (_ []store.Outcome, mail []store.Mail, err error) {
 	var batch pgx.Batch
 	var results []store.NodeID
-	if len(b.Orders) > 0 {
+	if len(b.Ops) > 0 {
 		batch.Queue(`SELECT exchange($1, $2, $3, $4, $5, $6, $7, $8)`, id, b.Number,
-			column(b.Orders, func(o store.Order) int16 { return int16(o.Verb) }),
-			names(b.Orders, func(o store.Order) string { return o.Name.Kind }),
-			names(b.Orders, func(o store.Order) string { return o.Name.Key }),
-			column(b.Orders, func(o store.Order) int64 { return int64(o.To) }),
-			column(b.Orders, func(o store.Order) bool { return o.Eager }),
-			column(b.Orders, func(o store.Order) []byte { return o.Letter }),
+			column(b.Ops, func(o store.ClaimOp) int16 { return int16(o.Verb) }),
+			names(b.Ops, func(o store.ClaimOp) string { return o.Name.Kind }),
+			names(b.Ops, func(o store.ClaimOp) string { return o.Name.Key }),
+			column(b.Ops, func(o store.ClaimOp) int64 { return int64(o.To) }),
+			column(b.Ops, func(o store.ClaimOp) bool { return o.Eager }),
+			column(b.Ops, func(o store.ClaimOp) []byte { return o.Letter }),
 		).QueryRow(into(&results))
 	}
 	if len(b.Read) > 0 {
@@ -137,12 +137,12 @@ func (s *Store) Exchange(ctx context.Context, id store.NodeID, b store.Batch) (_
 }
 
 // Orphans implements store.Registry.
-func (s *Store) Orphans(ctx context.Context, limit int) ([]store.Name, error) {
+func (s *Store) Orphans(ctx context.Context, limit int) ([]store.ClaimKey, error) {
 	return readAll(ctx, s, nameFields, `SELECT kind, key FROM claims WHERE node IS NULL LIMIT $1`, limit)
 }
 
 // Claimed implements store.Registry.
-func (s *Store) Claimed(ctx context.Context) ([]store.Name, error) {
+func (s *Store) Claimed(ctx context.Context) ([]store.ClaimKey, error) {
 	return readAll(ctx, s, nameFields, `SELECT kind, key FROM claims WHERE node IS NOT NULL AND kind <> ''`)
 }
 

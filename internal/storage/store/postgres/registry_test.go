@@ -16,7 +16,7 @@ import (
 	"github.com/orrery/orrery/internal/storage/store/storetest"
 )
 
-var ann = store.Name{Key: "ann"}
+var ann = store.ClaimKey{Key: "ann"}
 
 // node is a member of a cluster, as the registry sees one.
 type node struct {
@@ -31,34 +31,34 @@ func enrol(t *testing.T, url string) *node {
 	t.Helper()
 	n := &node{Store: open(t, url, Together), t: t}
 	var err error
-	n.id, err = n.Enrol(t.Context(), "http://node")
+	n.id, err = n.Register(t.Context(), "http://node")
 	ok(t, err)
 	return n
 }
 
-func (n *node) try(orders ...store.Order) (outcomes []store.Outcome, err error) {
-	n.batch = store.Batch{Number: n.batch.Number + 1, Orders: orders, Read: column(n.mail, func(m store.Mail) int64 { return m.ID })}
+func (n *node) try(orders ...store.ClaimOp) (outcomes []store.Outcome, err error) {
+	n.batch = store.Batch{Number: n.batch.Number + 1, Ops: orders, Read: column(n.mail, func(m store.Mail) int64 { return m.ID })}
 	outcomes, n.mail, err = n.Exchange(n.t.Context(), n.id, n.batch)
 	return outcomes, err
 }
 
-func (n *node) order(orders ...store.Order) []store.Outcome {
+func (n *node) order(orders ...store.ClaimOp) []store.Outcome {
 	n.t.Helper()
 	outcomes, err := n.try(orders...)
 	ok(n.t, err)
 	return outcomes
 }
 
-func (n *node) holderOf(name store.Name) store.NodeID {
-	return n.order(store.Order{Verb: store.Seek, Name: name})[0].Node
+func (n *node) holderOf(name store.ClaimKey) store.NodeID {
+	return n.order(store.ClaimOp{Verb: store.Seek, Name: name})[0].Node
 }
 
-func claim(name store.Name, by *node) store.Order {
-	return store.Order{Verb: store.Claim, Name: name, To: by.id, Eager: true}
+func claim(name store.ClaimKey, by *node) store.ClaimOp {
+	return store.ClaimOp{Verb: store.Claim, Name: name, To: by.id, Eager: true}
 }
 
-func give(name store.Name, to *node) store.Order {
-	return store.Order{Verb: store.Give, Name: name, To: to.id}
+func give(name store.ClaimKey, to *node) store.ClaimOp {
+	return store.ClaimOp{Verb: store.Give, Name: name, To: to.id}
 }
 
 func equal(t *testing.T, got, want any) {
@@ -106,10 +106,10 @@ func TestRegistry(t *testing.T) {
 	t.Run("TwoNodesThatAskForTheSameNewWorldsGetOneOfEach", func(t *testing.T) {
 		a, b := pair(t)
 		for round := range 20 {
-			var forward, backward []store.Order
+			var forward, backward []store.ClaimOp
 			for i := range 50 {
-				forward = append(forward, claim(store.Name{Kind: "k", Key: fmt.Sprint(round, i)}, a))
-				backward = append(backward, claim(store.Name{Kind: "k", Key: fmt.Sprint(round, 49-i)}, b))
+				forward = append(forward, claim(store.ClaimKey{Kind: "k", Key: fmt.Sprint(round, i)}, a))
+				backward = append(backward, claim(store.ClaimKey{Kind: "k", Key: fmt.Sprint(round, 49-i)}, b))
 			}
 			var ofA, ofB []store.Outcome
 			var errA, errB error
@@ -129,7 +129,7 @@ func TestRegistry(t *testing.T) {
 		a.order(claim(town, a))
 		fails(t, b.Commit(t.Context(), save(1, "another's")), store.ErrConflict)
 		ok(t, a.Commit(t.Context(), save(1, "first")))
-		b.order(give(town, b), store.Order{Verb: store.Release, Name: town})
+		b.order(give(town, b), store.ClaimOp{Verb: store.Release, Name: town})
 		equal(t, b.holderOf(town), a.id)
 		a.order(give(town, b))
 		fails(t, a.Commit(t.Context(), save(2, "late")), store.ErrConflict)
@@ -137,7 +137,7 @@ func TestRegistry(t *testing.T) {
 	})
 	t.Run("MailComesUntilItIsRead", func(t *testing.T) {
 		a, b := pair(t)
-		a.order(claim(town, b), claim(ann, a), give(ann, b), store.Order{Verb: store.Send, To: b.id, Letter: []byte("hi")})
+		a.order(claim(town, b), claim(ann, a), give(ann, b), store.ClaimOp{Verb: store.Send, To: b.id, Letter: []byte("hi")})
 		for range 2 {
 			b.mail = nil
 			b.order()
@@ -158,7 +158,7 @@ func TestRegistry(t *testing.T) {
 		a, b := enrol(t, proxy.URL), enrol(t, url)
 		a.order(claim(ann, a))
 		proxy.LoseAnswer("farewell")
-		if _, err := a.try(give(ann, b), store.Order{Verb: store.Send, To: b.id, Letter: []byte("farewell")}); err == nil {
+		if _, err := a.try(give(ann, b), store.ClaimOp{Verb: store.Send, To: b.id, Letter: []byte("farewell")}); err == nil {
 			t.Fatal("the answer came")
 		}
 		b.order()
@@ -174,7 +174,7 @@ func TestRegistry(t *testing.T) {
 		url := server.Database()
 		proxy := server.Proxy(t, url)
 		a, b := enrol(t, proxy.URL), enrol(t, url)
-		unsaved := store.Name{Kind: "cave", Key: "0"}
+		unsaved := store.ClaimKey{Kind: "cave", Key: "0"}
 		a.order(claim(town, a), claim(unsaved, a), claim(ann, a))
 		ok(t, a.Commit(t.Context(), save(1, "first")))
 		stalled, thawed := proxy.Stall("frozen"), make(chan error)
@@ -184,10 +184,10 @@ func TestRegistry(t *testing.T) {
 			ok(t, b.readers.QueryRow(t.Context(), `SELECT NOT EXISTS (SELECT FROM worlds FOR UPDATE SKIP LOCKED)`).Scan(&locked))
 		}
 
-		ok(t, b.Expel(t.Context(), store.Node{ID: a.id}))
+		ok(t, b.Evict(t.Context(), store.Node{ID: a.id}))
 		orphans, err := b.Orphans(t.Context(), 9)
 		ok(t, err)
-		equal(t, orphans, []store.Name{town})
+		equal(t, orphans, []store.ClaimKey{town})
 		equal(t, b.order(claim(town, b), claim(ann, b)), []store.Outcome{{Node: b.id, Made: true}, {Node: b.id, Made: true}})
 		ok(t, b.Commit(t.Context(), save(2, "taken over")))
 		equal(t, b.order(give(ann, a)), []store.Outcome{{Node: b.id}})
@@ -196,12 +196,12 @@ func TestRegistry(t *testing.T) {
 		if <-thawed == nil {
 			t.Fatal("the frozen save went through")
 		}
-		fails(t, a.Commit(t.Context(), save(3, "zombie")), store.ErrExpelled)
-		fails(t, a.Commit(t.Context(), store.Change{Erase: []string{"ann"}}), store.ErrExpelled)
+		fails(t, a.Commit(t.Context(), save(3, "zombie")), store.ErrEvicted)
+		fails(t, a.Commit(t.Context(), store.Change{Erase: []string{"ann"}}), store.ErrEvicted)
 		_, err = a.try(claim(unsaved, a))
-		fails(t, err, store.ErrExpelled)
+		fails(t, err, store.ErrEvicted)
 		_, err = a.Renew(t.Context(), a.id, store.Status{})
-		fails(t, err, store.ErrExpelled)
+		fails(t, err, store.ErrEvicted)
 	})
 	t.Run("ANodeThatJoinsAgainDoesNotWaitForASaveOnADeadConnection", func(t *testing.T) {
 		proxy := server.Proxy(t, server.Database())
@@ -212,9 +212,9 @@ func TestRegistry(t *testing.T) {
 		<-stalled
 		proxy.Forget()
 		a.controls.Reset() // as the renewals that failed would have
-		ok(t, a.Expel(t.Context(), store.Node{ID: a.id}))
+		ok(t, a.Evict(t.Context(), store.Node{ID: a.id}))
 		var err error
-		a.id, err = a.Enrol(t.Context(), "http://node")
+		a.id, err = a.Register(t.Context(), "http://node")
 		ok(t, err)
 		a.order(claim(town, a))
 		ctx, cancel := context.WithTimeout(t.Context(), writeTime/2)
@@ -226,17 +226,17 @@ func TestRegistry(t *testing.T) {
 	})
 	t.Run("AWorldThatWasNeverSavedIsAnOrphanIfPostsWaitForIt", func(t *testing.T) {
 		a, b := pair(t)
-		a.order(claim(town, a), claim(store.Name{Kind: "cave", Key: "0"}, a))
+		a.order(claim(town, a), claim(store.ClaimKey{Kind: "cave", Key: "0"}, a))
 		ok(t, b.Commit(t.Context(), store.Change{Posts: []store.Post{{ID: "1", To: tick.Address{World: town}}}}))
-		ok(t, b.Expel(t.Context(), store.Node{ID: a.id}))
+		ok(t, b.Evict(t.Context(), store.Node{ID: a.id}))
 		orphans, err := b.Orphans(t.Context(), 9)
 		ok(t, err)
-		equal(t, orphans, []store.Name{town})
+		equal(t, orphans, []store.ClaimKey{town})
 	})
 	t.Run("ANodeThatHasBeatenSinceIsSpared", func(t *testing.T) {
 		a, b := pair(t)
 		_, err := a.Renew(t.Context(), a.id, store.Status{Players: 3})
-		ok(t, errors.Join(err, b.Expel(t.Context(), store.Node{ID: a.id, Beat: 0})))
+		ok(t, errors.Join(err, b.Evict(t.Context(), store.Node{ID: a.id, Beat: 0})))
 		nodes, err := b.Nodes(t.Context())
 		ok(t, err)
 		equal(t, nodes, []store.Node{{ID: a.id, URL: "http://node", Beat: 1, Status: store.Status{Players: 3}}, {ID: b.id, URL: "http://node"}})
@@ -245,7 +245,7 @@ func TestRegistry(t *testing.T) {
 		url := server.Database()
 		proxy := server.Proxy(t, url)
 		slow, b := enrol(t, proxy.URL), enrol(t, url)
-		bob, cave := store.Name{Key: "bob"}, store.Name{Kind: "cave", Key: "0"}
+		bob, cave := store.ClaimKey{Key: "bob"}, store.ClaimKey{Kind: "cave", Key: "0"}
 		b.order(claim(ann, b), claim(bob, slow), claim(cave, slow))
 		var mark uint64
 		news := func() (to []tick.Address) {

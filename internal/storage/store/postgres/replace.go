@@ -106,7 +106,7 @@ func (f *filler) AddShape(s store.Shape) (bool, error) {
 		`INSERT INTO shapes SELECT $1, $2 WHERE NOT EXISTS (SELECT FROM shapes WHERE text = $2) ON CONFLICT DO NOTHING`, s.Number, []byte(s.Text))
 }
 
-func (f *filler) AddWorld(w store.World) (bool, error) {
+func (f *filler) AddWorld(w store.WorldRecord) (bool, error) {
 	f.last = &w.Name
 	return f.add("world "+w.Name.String(), len(w.Header), `INSERT INTO worlds (kind, key, serial, header) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
 		[]byte(w.Name.Kind), []byte(w.Name.Key), w.Serial, blob(w.Header))
@@ -136,7 +136,7 @@ func (f *filler) AddCharacter(c store.Character) (bool, error) {
 		[]byte(c.Player), c.Version, []byte(c.Holder.Kind), []byte(c.Holder.Key), blob(c.Data))
 }
 
-func (f *filler) AddLink(l store.Link) (bool, error) {
+func (f *filler) AddLink(l store.AccountLink) (bool, error) {
 	return f.add(fmt.Sprintf("a link of %q or %q", l.Account, l.Player), 0, insertLink, []byte(l.Account), []byte(l.Player))
 }
 

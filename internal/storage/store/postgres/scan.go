@@ -66,7 +66,7 @@ func (sc *scan) worlds(visit store.Visitor) {
 		walk(sc, worldFields, func(w storedWorld) error { page = append(page, w); return nil }, `FETCH 256 FROM pages`)
 		for _, w := range page {
 			if sc.err == nil && visit.World != nil {
-				sc.err = visit.World(w.World)
+				sc.err = visit.World(w.WorldRecord)
 			}
 			if visit.Row != nil {
 				walk(sc, rowFields, func(row store.Row) error { return visit.Row(w.Name, row) }, selectRows+`WHERE world = $1 ORDER BY home, block`, w.id)

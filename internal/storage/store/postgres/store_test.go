@@ -49,7 +49,7 @@ func openError(t *testing.T, url string, mode Mode) error {
 
 func save(serial int64, header string) store.Change {
 	return store.Change{
-		World:      &store.WorldChange{World: store.World{Name: town, Serial: serial, Header: []byte(header)}},
+		World:      &store.WorldChange{WorldRecord: store.WorldRecord{Name: town, Serial: serial, Header: []byte(header)}},
 		Characters: []store.Character{{Player: "ann", Version: serial}},
 		Posts:      []store.Post{{ID: header}},
 	}

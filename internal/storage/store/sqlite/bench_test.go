@@ -19,7 +19,7 @@ func noise(size int) []byte {
 }
 
 func rowsOf(name tick.WorldID, serial int64, rows ...store.Row) store.Change {
-	return store.Change{World: &store.WorldChange{World: store.World{Name: name, Serial: serial, Header: noise(64)}, Rows: rows}}
+	return store.Change{World: &store.WorldChange{WorldRecord: store.WorldRecord{Name: name, Serial: serial, Header: noise(64)}, Rows: rows}}
 }
 
 // BenchmarkLargeWorld has one row of 500 bytes in each home.
@@ -29,7 +29,7 @@ func BenchmarkLargeWorld(b *testing.B) {
 			dir, serial, data := b.TempDir(), int64(1), noise(500)
 			s := open(b, dir)
 			ok(b, s.Replace(b.Context(), false, func(put store.Visitor) error {
-				err := put.World(store.World{Name: town, Serial: serial})
+				err := put.World(store.WorldRecord{Name: town, Serial: serial})
 				for home := int64(0); home < count && err == nil; home++ {
 					err = put.Row(town, store.Row{Home: home, Data: data})
 				}

@@ -9,7 +9,7 @@ import (
 
 type storedWorld struct {
 	id int64 // 0 if there is none
-	store.World
+	store.WorldRecord
 }
 
 const selectWorlds = `SELECT id, kind, key, serial, header FROM worlds `
@@ -30,7 +30,7 @@ func characterFields(c *store.Character) []any {
 
 const selectLinks = `SELECT account, player FROM links ORDER BY account`
 
-func linkFields(l *store.Link) []any { return []any{&l.Account, &l.Player} }
+func linkFields(l *store.AccountLink) []any { return []any{&l.Account, &l.Player} }
 
 const selectPosts = `SELECT seq, id, from_kind, from_key, to_player, to_kind, to_key, data FROM posts `
 

@@ -60,14 +60,14 @@ func (c *conn) changeWorld(change *store.WorldChange) (retry bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if retry, err := change.Check(stored.World); retry || err != nil {
+	if retry, err := change.Check(stored.WorldRecord); retry || err != nil {
 		return retry, err
 	}
 	switch {
 	case change.Delete:
 		return false, c.deleteWorld(stored.id)
 	case stored.Serial == 0:
-		stored.id, err = c.addWorld(change.World)
+		stored.id, err = c.addWorld(change.WorldRecord)
 	default:
 		err = c.exec(`UPDATE worlds SET serial = $1, header = $2 WHERE id = $3`, change.Serial, blob(change.Header), stored.id)
 	}
@@ -83,7 +83,7 @@ func (c *conn) changeWorld(change *store.WorldChange) (retry bool, err error) {
 }
 
 // addWorld returns the new world's id, or 0 if its name is taken.
-func (c *conn) addWorld(w store.World) (int64, error) {
+func (c *conn) addWorld(w store.WorldRecord) (int64, error) {
 	return one(c, scalar[int64],
 		`INSERT INTO worlds (kind, key, serial, header) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING RETURNING id`,
 		w.Name.Kind, w.Name.Key, w.Serial, blob(w.Header))

@@ -106,7 +106,7 @@ func TestReplaceOnAFullDiskChangesNothing(t *testing.T) {
 	d.before(func(string) int32 { return diskFull })
 	mentions(t, s.Replace(t.Context(), true, func(put store.Visitor) error {
 		change := bulk(12).World // more than the cache holds
-		ok(t, put.World(change.World))
+		ok(t, put.World(change.WorldRecord))
 		for _, row := range change.Rows {
 			if put.Row(change.Name, row) != nil {
 				d.before(nil) // a careless fill goes on, with the transaction gone

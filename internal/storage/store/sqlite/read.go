@@ -41,7 +41,7 @@ func (c *conn) world(name tick.WorldID) (storedWorld, error) {
 }
 
 // World implements store.Store.
-func (s *Store) World(ctx context.Context, name tick.WorldID) (store.World, []store.Row, error) {
+func (s *Store) World(ctx context.Context, name tick.WorldID) (store.WorldRecord, []store.Row, error) {
 	var stored storedWorld
 	rows, err := read(ctx, s, func(c *conn) (rows []store.Row, err error) {
 		err = c.transact("BEGIN", func() error {
@@ -54,7 +54,7 @@ func (s *Store) World(ctx context.Context, name tick.WorldID) (store.World, []st
 		return rows, err
 	})
 	stored.Name = name
-	return stored.World, rows, err
+	return stored.WorldRecord, rows, err
 }
 
 // Worlds implements store.Store.

@@ -60,7 +60,7 @@ func (f *filler) AddShape(s store.Shape) (bool, error) {
 	return f.conn.changed(`INSERT INTO shapes (number, text) VALUES ($1, $2) ON CONFLICT DO NOTHING`, s.Number, s.Text)
 }
 
-func (f *filler) AddWorld(w store.World) (bool, error) {
+func (f *filler) AddWorld(w store.WorldRecord) (bool, error) {
 	id, err := f.conn.addWorld(w)
 	return id != 0, err
 }
@@ -82,6 +82,6 @@ func (f *filler) AddRow(name tick.WorldID, r store.Row) (bool, error) {
 
 func (f *filler) AddCharacter(c store.Character) (bool, error) { return f.conn.addCharacter(c) }
 
-func (f *filler) AddLink(l store.Link) (bool, error) { return f.conn.addLink(l) }
+func (f *filler) AddLink(l store.AccountLink) (bool, error) { return f.conn.addLink(l) }
 
 func (f *filler) AddPost(p store.Post) (bool, error) { return f.conn.addPost(p) }

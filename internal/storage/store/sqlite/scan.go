@@ -48,7 +48,7 @@ func (sc *scan) run(visit store.Visitor) error {
 
 func (sc *scan) world(w storedWorld, visit store.Visitor) error {
 	if visit.World != nil {
-		sc.err = visit.World(w.World)
+		sc.err = visit.World(w.WorldRecord)
 	}
 	if visit.Row != nil {
 		walk(sc, rowFields, func(row store.Row) error { return visit.Row(w.Name, row) },

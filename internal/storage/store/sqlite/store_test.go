@@ -63,7 +63,7 @@ func openWith(t testing.TB, opener func(string) (*Store, error), dir string) *St
 func save(name tick.WorldID, n int64) store.Change {
 	stamp := fmt.Appendf(nil, "%08d", n)
 	change := store.Change{
-		World:      &store.WorldChange{World: store.World{Name: name, Serial: n, Header: stamp}},
+		World:      &store.WorldChange{WorldRecord: store.WorldRecord{Name: name, Serial: n, Header: stamp}},
 		Characters: []store.Character{{Player: name.String(), Version: n, Data: stamp}},
 	}
 	for block := range int64(4) {
@@ -98,7 +98,7 @@ func wantSave(t *testing.T, s *Store, name tick.WorldID, want int64) {
 
 // bulk is a world's first change, of about so many MB.
 func bulk(megabytes int64) store.Change {
-	change := &store.WorldChange{World: store.World{Name: tick.WorldID{Kind: "bulk"}, Serial: 1}}
+	change := &store.WorldChange{WorldRecord: store.WorldRecord{Name: tick.WorldID{Kind: "bulk"}, Serial: 1}}
 	data := make([]byte, 1<<20)
 	for block := range megabytes {
 		change.Rows = append(change.Rows, store.Row{Block: block, Data: data})

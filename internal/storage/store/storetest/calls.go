@@ -59,7 +59,7 @@ func oneRivalWinsACharacter(s subject) {
 			s.hasWorld(world(name(i), 1))
 		} else {
 			s.fails(err, store.ErrConflict)
-			s.hasWorld(store.World{Name: name(i)})
+			s.hasWorld(store.WorldRecord{Name: name(i)})
 		}
 	}
 	s.equal(len(must(s.Worlds(s.t.Context(), "rival"))), players)

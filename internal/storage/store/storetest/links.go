@@ -13,7 +13,9 @@ var linkTests = []func(subject){
 	linksOfHeldCharactersAreListed,
 }
 
-func link(account, player string) store.Link { return store.Link{Account: account, Player: player} }
+func link(account, player string) store.AccountLink {
+	return store.AccountLink{Account: account, Player: player}
+}
 
 func linkIsFoundFromBothEnds(s subject) {
 	ctx := s.t.Context()
@@ -71,6 +73,6 @@ func linksOfHeldCharactersAreListed(s subject) {
 	s.ok(s.Commit(ctx, store.Change{Characters: []store.Character{held("ann", town), held("bob", tick.WorldID{}), held("cy", town)}}))
 	s.ok(s.Link(ctx, "a", "ann"))
 	s.ok(s.Link(ctx, "b", "bob"))
-	s.equal(must(s.HeldLinks(ctx, town)), []store.Link{link("a", "ann")})
+	s.equal(must(s.HeldLinks(ctx, town)), []store.AccountLink{link("a", "ann")})
 	s.equal(len(must(s.HeldLinks(ctx, tick.WorldID{}))), 0)
 }

@@ -47,11 +47,11 @@ func newFleet(t *testing.T, connect func() store.Member) *fleet {
 }
 
 func (f *fleet) enrol(m *member) {
-	m.id, m.batch, m.mail = must(m.Enrol(f.t.Context(), "http://node")), store.Batch{}, nil
+	m.id, m.batch, m.mail = must(m.Register(f.t.Context(), "http://node")), store.Batch{}, nil
 }
 
-func (f *fleet) name() store.Name {
-	return store.Name{Kind: []string{"", "cave", "town"}[f.random.IntN(3)], Key: fmt.Sprint(f.random.IntN(2))}
+func (f *fleet) name() store.ClaimKey {
+	return store.ClaimKey{Kind: []string{"", "cave", "town"}[f.random.IntN(3)], Key: fmt.Sprint(f.random.IntN(2))}
 }
 
 func (f *fleet) member() *member { return f.members[f.random.IntN(len(f.members))] }
@@ -67,18 +67,18 @@ func (f *fleet) step() []any {
 	case roll < 13:
 		result, err = m.Renew(ctx, m.id, store.Status{Draining: f.random.IntN(3) == 0, Players: roll})
 	case roll < 15:
-		err = m.Expel(ctx, store.Node{ID: f.member().id, Beat: f.random.Int64N(3)})
+		err = m.Evict(ctx, store.Node{ID: f.member().id, Beat: f.random.Int64N(3)})
 	default:
 		result, err = f.commit(m)
 	}
-	if errors.Is(err, store.ErrExpelled) {
+	if errors.Is(err, store.ErrEvicted) {
 		f.enrol(m)
 	}
 	if err != nil {
 		result = nil
 	}
-	sorted := func(names []store.Name) []store.Name {
-		return slices.SortedFunc(slices.Values(names), func(a, b store.Name) int { return strings.Compare(a.String(), b.String()) })
+	sorted := func(names []store.ClaimKey) []store.ClaimKey {
+		return slices.SortedFunc(slices.Values(names), func(a, b store.ClaimKey) int { return strings.Compare(a.String(), b.String()) })
 	}
 	return []any{result, fmt.Sprint(err), must(m.Nodes(ctx)), sorted(must(m.Orphans(ctx, 9))), sorted(must(m.Claimed(ctx)))}
 }
@@ -91,11 +91,11 @@ func (f *fleet) exchange(m *member, again bool) (any, error) {
 			m.batch.Read = append(m.batch.Read, item.ID)
 		}
 		for range f.random.IntN(5) {
-			order := store.Order{Verb: store.Verb(max(f.random.IntN(8)-2, 0)), Name: f.name(), To: f.member().id, Eager: f.random.IntN(2) == 0}
+			order := store.ClaimOp{Verb: store.Verb(max(f.random.IntN(8)-2, 0)), Name: f.name(), To: f.member().id, Eager: f.random.IntN(2) == 0}
 			if order.Verb == store.Send {
-				order.Name, order.Letter = store.Name{}, []byte{byte(m.batch.Number)}
+				order.Name, order.Letter = store.ClaimKey{}, []byte{byte(m.batch.Number)}
 			}
-			m.batch.Orders = append(m.batch.Orders, order)
+			m.batch.Ops = append(m.batch.Ops, order)
 		}
 	}
 	outcomes, mail, err := m.Exchange(f.t.Context(), m.id, m.batch)

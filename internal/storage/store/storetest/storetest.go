@@ -115,25 +115,25 @@ func visitor(see func(any) error) store.Visitor {
 	return store.Visitor{
 		Key:       func(key []byte) error { return see(key) },
 		Shape:     func(v store.Shape) error { return see(v) },
-		World:     func(v store.World) error { return see(v) },
+		World:     func(v store.WorldRecord) error { return see(v) },
 		Row:       func(name tick.WorldID, v store.Row) error { return see(worldRow{name, v}) },
 		Character: func(v store.Character) error { return see(v) },
-		Link:      func(v store.Link) error { return see(v) },
+		Link:      func(v store.AccountLink) error { return see(v) },
 		Ban:       func(v store.Ban) error { return see(v) },
 		Post:      func(v store.Post) error { return see(v) },
 	}
 }
 
-func world(name tick.WorldID, serial int64) store.World {
-	return store.World{Name: name, Serial: serial, Header: []byte{'h', byte(serial)}}
+func world(name tick.WorldID, serial int64) store.WorldRecord {
+	return store.WorldRecord{Name: name, Serial: serial, Header: []byte{'h', byte(serial)}}
 }
 
 func save(name tick.WorldID, serial int64, rows ...store.Row) store.Change {
-	return store.Change{World: &store.WorldChange{World: world(name, serial), Rows: rows}}
+	return store.Change{World: &store.WorldChange{WorldRecord: world(name, serial), Rows: rows}}
 }
 
 func deletion(name tick.WorldID, serial int64) store.Change {
-	return store.Change{World: &store.WorldChange{World: world(name, serial), Delete: true}}
+	return store.Change{World: &store.WorldChange{WorldRecord: world(name, serial), Delete: true}}
 }
 
 func row(home, block int64, data string) store.Row {

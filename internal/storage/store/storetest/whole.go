@@ -43,13 +43,13 @@ func give(put store.Visitor, thing any) error {
 		return put.Key(v)
 	case store.Shape:
 		return put.Shape(v)
-	case store.World:
+	case store.WorldRecord:
 		return put.World(v)
 	case worldRow:
 		return put.Row(v.World, v.Row)
 	case store.Character:
 		return put.Character(v)
-	case store.Link:
+	case store.AccountLink:
 		return put.Link(v)
 	case store.Ban:
 		return put.Ban(v)
@@ -82,7 +82,7 @@ func scanPassesOverWhatHasNoFunction(s subject) {
 	s.ok(s.Scan(s.t.Context(), store.Visitor{}))
 	var rows, worlds int
 	s.ok(s.Scan(s.t.Context(), store.Visitor{Row: func(tick.WorldID, store.Row) error { rows++; return nil }}))
-	s.ok(s.Scan(s.t.Context(), store.Visitor{World: func(store.World) error { worlds++; return nil }}))
+	s.ok(s.Scan(s.t.Context(), store.Visitor{World: func(store.WorldRecord) error { worlds++; return nil }}))
 	s.equal([]int{rows, worlds}, []int{4, 2})
 }
 

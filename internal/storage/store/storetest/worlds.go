@@ -18,7 +18,7 @@ func (s subject) rows(name tick.WorldID, homes ...int64) []store.Row {
 	return must(s.Rows(s.t.Context(), name, homes))
 }
 
-func (s subject) hasWorld(want store.World, wantRows ...store.Row) {
+func (s subject) hasWorld(want store.WorldRecord, wantRows ...store.Row) {
 	s.t.Helper()
 	got, rows, err := s.World(s.t.Context(), want.Name)
 	s.ok(err)
@@ -28,7 +28,7 @@ func (s subject) hasWorld(want store.World, wantRows ...store.Row) {
 
 func missingWorldHasSerialZero(s subject) {
 	s.commit(store.Change{}, save(cave, 1, row(0, 0, "a")))
-	s.hasWorld(store.World{Name: town})
+	s.hasWorld(store.WorldRecord{Name: town})
 	s.equal(s.rows(town, 0), []store.Row{})
 }
 
@@ -88,7 +88,7 @@ func serialMustBeOneMore(s subject) {
 
 	absent := tick.WorldID{Kind: "absent"}
 	s.changesNothing(save(absent, 2), store.ErrConflict)
-	s.changesNothing(store.Change{World: &store.WorldChange{World: store.World{Name: absent}}}, store.ErrConflict)
+	s.changesNothing(store.Change{World: &store.WorldChange{WorldRecord: store.WorldRecord{Name: absent}}}, store.ErrConflict)
 }
 
 func retryDoesNothing(s subject) {
@@ -99,7 +99,7 @@ func retryDoesNothing(s subject) {
 
 func deletedWorldTakesItsRows(s subject) {
 	s.commit(save(cave, 1, row(0, 0, "kept")), save(town, 1, row(0, 0, "a"), row(3, 0, "b")), deletion(town, 2))
-	s.hasWorld(store.World{Name: town})
+	s.hasWorld(store.WorldRecord{Name: town})
 	s.commit(save(town, 1))
 	s.equal(s.rows(town, 0, 3), []store.Row{})
 	s.hasWorld(world(cave, 1), row(0, 0, "kept"))
@@ -114,7 +114,7 @@ func retriedDeletionDoesNothing(s subject) {
 	neverSaved.Characters = []store.Character{character("bob", 1)}
 	s.commit(neverSaved)
 	s.equal(s.character("bob"), character("bob", 1))
-	s.hasWorld(store.World{Name: cave})
+	s.hasWorld(store.WorldRecord{Name: cave})
 }
 
 func worldsAndKindsAreListed(s subject) {
