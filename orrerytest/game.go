@@ -17,6 +17,7 @@ import (
 	"github.com/orrery/orrery/internal/server/players"
 	"github.com/orrery/orrery/internal/storage/repository"
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/memory"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -86,7 +87,7 @@ func StartWith(t testing.TB, rules sim.Game, options Options) *Game {
 	t.Helper()
 	options.World.Key = cmp.Or(options.World.Key, "0")
 	g := &Game{
-		t: t, options: options, store: store.NewMemory(), secrets: rand.New(rand.NewPCG(options.Seed, 0)),
+		t: t, options: options, store: memory.New(), secrets: rand.New(rand.NewPCG(options.Seed, 0)),
 		clock:     clock{began: cmp.Or(options.Date, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)), rate: 1},
 		answerers: map[reflect.Type]answerer{},
 	}

@@ -9,7 +9,7 @@
 //
 // These are stood in for:
 //   - TCP, UDP and the NATS server, by package network;
-//   - SQLite and PostgreSQL, by store.MemoryCluster, which package storetest holds to the same behaviour;
+//   - SQLite and PostgreSQL, by memory.Cluster, which package storetest holds to the same behaviour;
 //   - processes, by clockwork's machines. A crash is one that never runs again.
 //
 // These do not run at all: the polled pump, TLS over TCP, the command line, accounts other than guests, requests,

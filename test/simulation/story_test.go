@@ -17,7 +17,7 @@ import (
 	"github.com/orrery/orrery/internal/cluster/bus"
 	"github.com/orrery/orrery/internal/engine/game"
 	"github.com/orrery/orrery/internal/engine/world"
-	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/memory"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/test/simulation/clockwork"
 	"github.com/orrery/orrery/test/simulation/network"
@@ -42,7 +42,7 @@ type story struct {
 	network  *network.Network
 	nats     *network.Host
 	operator *clockwork.Machine // for what must go on while a server is stopped
-	database *store.MemoryCluster
+	database *memory.Cluster
 	sites    []*site
 	servers  map[*clockwork.Machine]*server
 	players  []*player
@@ -89,7 +89,7 @@ func tell(t *testing.T, seed uint64, folder string, script func(*story)) {
 func newStory(folder string) *story {
 	s := &story{
 		outcome: outcome{Counts: map[string]int{}}, began: time.Now(), hash: fnv.New64a(), folder: folder,
-		operator: clockwork.NewMachine(), database: store.NewMemoryCluster(), heard: map[int32]bool{},
+		operator: clockwork.NewMachine(), database: memory.NewCluster(), heard: map[int32]bool{},
 		strangers: map[sim.PlayerID]bool{},
 		servers:   map[*clockwork.Machine]*server{}, runs: runs{relapses: map[sim.WorldID]int{}, holders: map[sim.PlayerID]*run{}},
 	}

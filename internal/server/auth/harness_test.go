@@ -12,7 +12,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 	"go.uber.org/goleak"
 
-	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/memory"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -32,7 +32,7 @@ type server struct {
 func filled(config Config) Config {
 	config.Game, config.Key = "chess", guestKey
 	if config.Store == nil {
-		config.Store = store.NewMemory()
+		config.Store = memory.New()
 	}
 	if config.hasJWTs() {
 		config.Issuer, config.Audience = "login", "chess"

@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/memory"
 )
 
 func TestALinkedAccountPlaysAsTheGuestWhoMustNowLogIn(t *testing.T) {
@@ -63,7 +64,7 @@ func (o *overtaken) Link(ctx context.Context, account, player string) error {
 }
 
 func TestTheLoserOfTwoRacingLinksFollowsTheWinner(t *testing.T) {
-	racing := &overtaken{Store: store.NewMemory()}
+	racing := &overtaken{Store: memory.New()}
 	s := start(t, Config{Secret: secret, Store: racing})
 	winner, loser := s.admits("", ""), s.admits("", "")
 	other := start(t, Config{Secret: secret, Store: racing})

@@ -13,6 +13,7 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 	engine "github.com/orrery/orrery/internal/server/node"
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/memory"
 )
 
 var town = tick.WorldID{Kind: "town", Key: "0"}
@@ -47,7 +48,7 @@ func (a *ailing) Commit(ctx context.Context, c store.Change) error {
 	return a.Member.Commit(ctx, c)
 }
 
-func (f *fleet) addAiling(db *store.MemoryCluster, url string) (*engine.Node, *ailing) {
+func (f *fleet) addAiling(db *memory.Cluster, url string) (*engine.Node, *ailing) {
 	a := &ailing{Member: db.Connect(), claimed: make(chan struct{}, 100)}
 	rules, err := game.Compile((&node{fleet: f, name: "a"}).game())
 	f.must(err)
@@ -61,7 +62,7 @@ func (f *fleet) addAiling(db *store.MemoryCluster, url string) (*engine.Node, *a
 func TestShutdownEndsWithItsContextWhileAWorldWaitsForItsClaim(t *testing.T) {
 	t.Parallel()
 	f := &fleet{t: t, nats: natstest.Start(t).URL}
-	n, db := f.addAiling(store.NewMemoryCluster(), "http://a.invalid")
+	n, db := f.addAiling(memory.NewCluster(), "http://a.invalid")
 	db.hung.Store(true)
 	f.must(n.Post(t.Context(), tick.Address{World: town}, Rumour{"hi"}))
 	<-db.claimed
@@ -79,7 +80,7 @@ func TestShutdownEndsWithItsContextWhileAWorldWaitsForItsClaim(t *testing.T) {
 
 func TestShutdownNamesAWorldThatIsLostWithTheLeaseAsItDrains(t *testing.T) {
 	t.Parallel()
-	f, cluster := &fleet{t: t, nats: natstest.Start(t).URL}, store.NewMemoryCluster()
+	f, cluster := &fleet{t: t, nats: natstest.Start(t).URL}, memory.NewCluster()
 	other, _ := f.addAiling(cluster, "http://b.invalid")
 	defer func() { _ = other.Shutdown(t.Context()) }()
 	n, db := f.addAiling(cluster, "http://a.invalid")

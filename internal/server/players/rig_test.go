@@ -20,6 +20,7 @@ import (
 	"github.com/orrery/orrery/internal/server/scheduler"
 	"github.com/orrery/orrery/internal/storage/repository"
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/memory"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -68,7 +69,7 @@ func start(t testing.TB) *rig { return startSeeded(t, 0) }
 
 func startSeeded(t testing.TB, seed uint64) *rig {
 	t.Helper()
-	r := &rig{t: t, rand: rand.New(rand.NewPCG(seed, 0)), held: map[string]bool{}, store: store.NewMemory(), now: time.Unix(1e9, 0)}
+	r := &rig{t: t, rand: rand.New(rand.NewPCG(seed, 0)), held: map[string]bool{}, store: memory.New(), now: time.Unix(1e9, 0)}
 	r.story = newStory(t)
 	var err error
 	r.rules, err = game.Compile(r.story.game())

@@ -22,7 +22,7 @@ func TestANewFieldReorderedTypesAndARenamingLeaveEveryValueWhereItBelongs(t *tes
 	next := s.build(t, sim.Component[mana]("magic"), sim.Component[score]("score"), sim.Component[newStats]("stats"), sim.Renamed("mana", "magic"))
 	got, err := next.DecodeEntities(old.EncodeEntities(entity(&oldStats{1, 2}, &score{3}, &mana{4})))
 	expect(t, got, err, entity(&newStats{1, 5, 2}, &score{3}, &mana{4}))
-	expect(t, len(next.Misfits()), nil, 0)
+	expect(t, len(next.SchemaMismatches()), nil, 0)
 }
 
 type of[T any] struct{ V T }
@@ -132,7 +132,7 @@ func TestATypeIsDroppedWithItsTimersAndPostsOnlyIfItIsRetired(t *testing.T) {
 	forgetful := s.build(t)
 	_, err := forgetful.DecodeEntities(row)
 	expectError(t, err, "entity 7", `no component "score"`, `sim.Retired("score")`)
-	expect(t, len(forgetful.Misfits()), nil, 2)
+	expect(t, len(forgetful.SchemaMismatches()), nil, 2)
 
 	next := s.build(t, sim.Retired("score"), sim.Renamed("ring", "bell"), sim.Retired("bell"))
 	got, err := next.DecodeEntities(row)
@@ -157,7 +157,7 @@ func TestAMigrationThatGoesWrongIsNamed(t *testing.T) {
 	for want, convert := range map[string]func(of[int8]) []any{
 		`migration of "thing" from codec_test.of[int8] panicked: oops`: func(of[int8]) []any { panic("oops") },
 		"returned a codec_test.ring, which is not a saved component":   func(of[int8]) []any { return []any{ring{}} },
-		"returned a <nil>":                    func(of[int8]) []any { return []any{nil} },
+		"returned a <nil>":                     func(of[int8]) []any { return []any{nil} },
 		"the component codec_test.score twice": func(of[int8]) []any { return []any{score{}, score{}} },
 	} {
 		_, err := upgrade(t, of[int8]{}, sim.Component[score]("score"), sim.Event[ring]("ring"), sim.Migrate("thing", convert))

@@ -47,9 +47,9 @@ func NewCodec(c *schema.Catalogue, shapes map[int64]string) *Codec {
 	return codec
 }
 
-// Misfits gives, for each shape that cannot be read into today's types, an error that names the type, the field and
+// SchemaMismatches gives, for each shape that cannot be read into today's types, an error that names the type, the field and
 // the fix.
-func (c *Codec) Misfits() map[int64]error {
+func (c *Codec) SchemaMismatches() map[int64]error {
 	misfits := map[int64]error{}
 	for number, p := range c.plans {
 		if p.misfit != nil {

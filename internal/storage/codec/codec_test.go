@@ -187,7 +187,7 @@ func TestAnyFlippedBitOrCutIsDamage(t *testing.T) {
 
 func TestANewerFormatIsRefusedAsSuch(t *testing.T) {
 	coder := shelf{1: `{"version":2,"layout":[]}`}.build(t)
-	expectError(t, coder.Misfits()[1], "format 2", "newer build")
+	expectError(t, coder.SchemaMismatches()[1], "format 2", "newer build")
 	_, err := coder.DecodeEntities(sealed([]byte{2, 'R', 0}))
 	expectError(t, err, "format 2", "newer build")
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/memory"
 )
 
 const bans = `{"banned":"bob","reason":"said \"no\"","since":1000,"until":2000}
@@ -11,7 +12,7 @@ const bans = `{"banned":"bob","reason":"said \"no\"","since":1000,"until":2000}
 `
 
 func TestBansSurviveImportAndExport(t *testing.T) {
-	s := store.NewMemory()
+	s := memory.New()
 	_, err := load(bazaar(t), sample+bans, s)
 	must(t, err)
 	ban, err := s.Banned(t.Context(), "bob")
@@ -26,7 +27,7 @@ func TestAFaultyBanNamesItsLine(t *testing.T) {
 		`{"banned":""}`:            "line 19: a ban needs a player",
 		`{"banned":"ann","for":1}`: `line 19: the key "for" is unknown`,
 	} {
-		_, err := load(bazaar(t), sample+bans+line, store.NewMemory())
+		_, err := load(bazaar(t), sample+bans+line, memory.New())
 		expectError(t, err, want)
 	}
 }

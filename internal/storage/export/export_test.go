@@ -18,6 +18,7 @@ import (
 	"github.com/orrery/orrery/internal/storage/codec"
 	"github.com/orrery/orrery/internal/storage/export"
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/memory"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -36,7 +37,7 @@ func codecOf(t failer, rules *world.Rules, s store.Store) *codec.Codec {
 }
 
 func TestAnExportComesBackByteForByte(t *testing.T) {
-	s := store.NewMemory()
+	s := memory.New()
 	summary, err := load(bazaar(t), sample, s)
 	must(t, err)
 	expect(t, summary, export.Summary{Worlds: 1, Entities: 6, Characters: 2, Posts: 2})
@@ -134,7 +135,7 @@ func TestExportReportsAWriterThatFails(t *testing.T) {
 func TestProgressEndsAtItsTotal(t *testing.T) {
 	var done, total int64
 	watch := func(d, of int64) { done, total = d, of }
-	s := store.NewMemory()
+	s := memory.New()
 	_, err := export.Import(t.Context(), bazaar(t), strings.NewReader(sample), s, export.Options{Progress: watch})
 	must(t, err)
 	expect(t, [2]int64{done, total}, [2]int64{24, 24})
@@ -146,7 +147,7 @@ func TestRetainedWorldAndItsPendingRemovalsComeBackFromAnExport(t *testing.T) {
 	const removal = `{"id":-9,"dated":true,"due":"9223372036854775807","event":{"_removal":{"entity":5,"timer":0}}}`
 	file := strings.Replace(sample, `"persistent":true}`, `"persistent":true,"retained":true}`, 1)
 	file = strings.Replace(file, `"timers":[`, `"timers":[`+removal+`,`, 1)
-	s := store.NewMemory()
+	s := memory.New()
 	_, err := load(bazaar(t), file, s)
 	must(t, err)
 	expect(t, strings.Count(file, "retained")+strings.Count(file, "_removal"), 2)

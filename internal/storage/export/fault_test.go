@@ -12,6 +12,7 @@ import (
 
 	"github.com/orrery/orrery/internal/storage/export"
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/memory"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -84,7 +85,7 @@ func TestAFileCutAnywhereIsRefused(t *testing.T) {
 	rules := bazaar(t)
 	for _, file := range []string{strings.TrimSpace(sample), asUTF16(binary.LittleEndian, first+`{"end":true}`)} {
 		for size := range len(file) {
-			if _, err := load(rules, file[:size], store.NewMemory()); err == nil {
+			if _, err := load(rules, file[:size], memory.New()); err == nil {
 				t.Fatalf("the first %d bytes were taken", size)
 			}
 		}
@@ -92,18 +93,18 @@ func TestAFileCutAnywhereIsRefused(t *testing.T) {
 }
 
 func TestAnEntityCannotGetOneTypeUnderTwoNames(t *testing.T) {
-	_, err := load(build(t, market, others, tokens, sim.Renamed("chit", "token")), edited(`"token":`, `"chit":{},"token":`), store.NewMemory())
+	_, err := load(build(t, market, others, tokens, sim.Renamed("chit", "token")), edited(`"token":`, `"chit":{},"token":`), memory.New())
 	expectError(t, err, `line 4: after renamings and migrations it would have the component "token" twice`)
 }
 
 func TestALineHasALimit(t *testing.T) {
-	_, err := load(bazaar(t), first+strings.Repeat("x", 64<<20+1), store.NewMemory())
+	_, err := load(bazaar(t), first+strings.Repeat("x", 64<<20+1), memory.New())
 	expectError(t, err, "line 2: it is longer than the limit of 64 MiB")
 }
 
 func TestAFailedReadIsNotBlamedOnTheFile(t *testing.T) {
 	from := io.MultiReader(strings.NewReader(first+`{"key`), iotest.ErrReader(errors.New("disk gone")))
-	_, err := export.Import(t.Context(), bazaar(t), from, store.NewMemory(), export.Options{})
+	_, err := export.Import(t.Context(), bazaar(t), from, memory.New(), export.Options{})
 	expectError(t, err, "line 2: disk gone")
 }
 
@@ -114,7 +115,7 @@ func TestAStoreInUseIsRefusedBeforeTheFileIsRead(t *testing.T) {
 
 func TestAnImportThatIsCancelledChangesNothing(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	s := store.NewMemory()
+	s := memory.New()
 	_, err := export.Import(ctx, bazaar(t), strings.NewReader(sample), s, export.Options{Progress: func(_, _ int64) { cancel() }})
 	expectError(t, err, context.Canceled.Error())
 	expect(t, exported(t, bazaar(t), s), first+last)
@@ -124,7 +125,7 @@ func FuzzImport(f *testing.F) {
 	f.Add(sample)
 	rules := bazaar(f)
 	f.Fuzz(func(t *testing.T, file string) {
-		s := store.NewMemory()
+		s := memory.New()
 		if _, err := load(rules, file, s); err == nil {
 			once := exported(t, rules, s)
 			expect(t, again(t, rules, once), once)

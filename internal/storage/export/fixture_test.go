@@ -10,6 +10,7 @@ import (
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/storage/export"
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/memory"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -95,7 +96,7 @@ func load(rules *world.Rules, file string, into store.Store) (export.Summary, er
 
 func imported(t failer, rules *world.Rules, file string) store.Store {
 	t.Helper()
-	s := store.NewMemory()
+	s := memory.New()
 	_, err := load(rules, file, s)
 	must(t, err)
 	return s

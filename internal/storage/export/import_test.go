@@ -15,6 +15,7 @@ import (
 	"github.com/orrery/orrery/internal/storage/codec"
 	"github.com/orrery/orrery/internal/storage/repository"
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/memory"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -173,7 +174,7 @@ func TestAMigrationRunsOnceThoughTheValueFitsTodaysType(t *testing.T) {
 	expect(t, again(t, wider, file), file)
 
 	first, rest, _ := strings.Cut(file, "\n")
-	_, err := load(wider, rest+first, store.NewMemory())
+	_, err := load(wider, rest+first, memory.New())
 	expectError(t, err, "move this line to the top")
 
 	longer := build(t, market, sim.Component[marked]("coin"),

@@ -3,7 +3,7 @@ package export_test
 import (
 	"testing"
 
-	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/memory"
 )
 
 const links = `{"account":"account:1","player":"bob"}
@@ -11,7 +11,7 @@ const links = `{"account":"account:1","player":"bob"}
 `
 
 func TestLinksSurviveImportAndExport(t *testing.T) {
-	s := store.NewMemory()
+	s := memory.New()
 	summary, err := load(bazaar(t), sample+links, s)
 	must(t, err)
 	expect(t, summary.Links, 2)
@@ -28,7 +28,7 @@ func TestAFaultyLinkNamesItsLine(t *testing.T) {
 		`{"account":"account:3"}`:                          "line 19: a link needs both an account and a player",
 		`{"account":"account:3","player":"ann","world":1}`: `line 19: the key "world" is unknown`,
 	} {
-		_, err := load(bazaar(t), sample+links+line, store.NewMemory())
+		_, err := load(bazaar(t), sample+links+line, memory.New())
 		expectError(t, err, want)
 	}
 }

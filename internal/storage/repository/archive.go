@@ -61,7 +61,7 @@ func (a *Repository) check(ctx context.Context) (misfits map[int64]error, err er
 	if err := a.Refresh(ctx); err != nil {
 		return nil, err
 	}
-	misfits = a.codec.Load().Misfits()
+	misfits = a.codec.Load().SchemaMismatches()
 	complaints, err := a.inUse(ctx, misfits)
 	if err != nil {
 		return nil, err

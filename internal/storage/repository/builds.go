@@ -39,7 +39,7 @@ func (a *Repository) Refresh(ctx context.Context) error {
 }
 
 // SchemaMismatches counts the known shapes that this build cannot read.
-func (a *Repository) SchemaMismatches() int { return len(a.codec.Load().Misfits()) }
+func (a *Repository) SchemaMismatches() int { return len(a.codec.Load().SchemaMismatches()) }
 
 // decode tries once more after a failure, in case that was for a new shape.
 func decode[T any](ctx context.Context, a *Repository, read func(*codec.Codec, []byte) (T, error), data []byte) (T, error) {
@@ -78,7 +78,7 @@ func (a *Repository) Fits(ctx context.Context, registry store.Registry, name tic
 	if err != nil {
 		return unreadable{err}
 	}
-	misfits := a.codec.Load().Misfits()
+	misfits := a.codec.Load().SchemaMismatches()
 	if len(misfits) == 0 {
 		return nil
 	}

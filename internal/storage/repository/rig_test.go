@@ -15,6 +15,7 @@ import (
 	"github.com/orrery/orrery/internal/storage/codec"
 	"github.com/orrery/orrery/internal/storage/repository"
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/memory"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -69,7 +70,7 @@ type rig struct {
 	wanted  []tick.Sector
 }
 
-func start(t testing.TB, kind sim.Kind) *rig { return startOn(t, store.NewMemory(), gameOf(kind), "0") }
+func start(t testing.TB, kind sim.Kind) *rig { return startOn(t, memory.New(), gameOf(kind), "0") }
 
 func startOn(t testing.TB, s store.Store, g sim.Game, key string) *rig {
 	t.Helper()

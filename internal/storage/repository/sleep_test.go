@@ -6,6 +6,7 @@ import (
 
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/memory"
 	"github.com/orrery/orrery/motion"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/space"
@@ -39,7 +40,7 @@ func TestWakingAndSleepingWriteNothing(t *testing.T) {
 func TestNoQueryRayOrBroadcastLoads(t *testing.T) {
 	g := gameOf(sim.Kind{Large: true})
 	g.Types = append(g.Types, motion.Types())
-	r := startOn(t, store.NewMemory(), g, "0")
+	r := startOn(t, memory.New(), g, "0")
 	r.w.Spawn(Item{1}, sim.Position(far), motion.Round(1))
 	_, ann := r.settle("ann")
 	r.run(2 * idle)

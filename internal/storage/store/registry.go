@@ -45,6 +45,12 @@ type Registry interface {
 	Contents(ctx context.Context, name tick.WorldID, visit func(data []byte) error) error
 }
 
+// Member is one node's connection to the database of a cluster.
+type Member interface {
+	Store
+	Registry
+}
+
 // NodeID names one membership of a cluster, and is never used twice. 0 is no node.
 type NodeID int64
 

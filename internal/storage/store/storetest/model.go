@@ -8,12 +8,13 @@ import (
 
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/memory"
 )
 
 // agreesWithMemory makes the same changes to a store and to the one in memory. They are drawn from so few names that
 // their parts collide, which is where games that are tested on one store and served from another would differ.
 func agreesWithMemory(t *testing.T, open func(t *testing.T) store.Store) {
-	s, model := subject{open(t), t}, subject{store.NewMemory(), t}
+	s, model := subject{open(t), t}, subject{memory.New(), t}
 	defer s.Close()
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 300 {

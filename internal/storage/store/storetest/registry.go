@@ -10,12 +10,13 @@ import (
 
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/memory"
 )
 
 // AgreesWithMemoryCluster has three nodes make the same calls of a cluster's database and of the one in memory, which
 // stands in for it in the simulation. connect returns a new member of one database, at first empty.
 func AgreesWithMemoryCluster(t *testing.T, connect func() store.Member) {
-	got, want := newFleet(t, connect), newFleet(t, store.NewMemoryCluster().Connect)
+	got, want := newFleet(t, connect), newFleet(t, memory.NewCluster().Connect)
 	for range 600 {
 		subject{t: t}.equal(got.step(), want.step())
 	}

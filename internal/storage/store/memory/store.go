@@ -1,4 +1,6 @@
-package store
+// Package memory is a store that never touches the disk. Tests use it in place of SQLite, and the
+// simulation uses its Cluster in place of PostgreSQL.
+package memory
 
 import (
 	"cmp"
@@ -8,10 +10,11 @@ import (
 	"sync"
 
 	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/storage/store"
 )
 
-// memory is a store that lasts as long as the process.
-type memory struct {
+// memoryStore is a store that lasts as long as the process.
+type memoryStore struct {
 	turn chan struct{} // full while someone writes, so that Replace can fill without holding mu
 
 	mu        sync.RWMutex
@@ -20,16 +23,16 @@ type memory struct {
 	contents
 }
 
-// NewMemory returns an empty store that never touches the disk.
-func NewMemory() Store {
-	return &memory{turn: make(chan struct{}, 1), sequences: map[int64]int64{}, contents: newContents()}
+// New returns an empty store that never touches the disk.
+func New() store.Store {
+	return &memoryStore{turn: make(chan struct{}, 1), sequences: map[int64]int64{}, contents: newContents()}
 }
 
-func (m *memory) read(ctx context.Context, f func()) error {
+func (m *memoryStore) read(ctx context.Context, f func()) error {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	if m.closed {
-		return ErrClosed
+		return store.ErrClosed
 	}
 	if err := ctx.Err(); err != nil {
 		return err
@@ -39,7 +42,7 @@ func (m *memory) read(ctx context.Context, f func()) error {
 }
 
 // inTurn runs f as the only writer, which may read without mu.
-func (m *memory) inTurn(ctx context.Context, f func() error) error {
+func (m *memoryStore) inTurn(ctx context.Context, f func() error) error {
 	select {
 	case m.turn <- struct{}{}:
 		defer func() { <-m.turn }()
@@ -47,7 +50,7 @@ func (m *memory) inTurn(ctx context.Context, f func() error) error {
 		return ctx.Err()
 	}
 	if m.closed {
-		return ErrClosed
+		return store.ErrClosed
 	}
 	if err := ctx.Err(); err != nil {
 		return err
@@ -55,7 +58,7 @@ func (m *memory) inTurn(ctx context.Context, f func() error) error {
 	return f()
 }
 
-func (m *memory) write(ctx context.Context, f func() error) error {
+func (m *memoryStore) write(ctx context.Context, f func() error) error {
 	return m.inTurn(ctx, func() error {
 		m.mu.Lock()
 		defer m.mu.Unlock()
@@ -63,24 +66,24 @@ func (m *memory) write(ctx context.Context, f func() error) error {
 	})
 }
 
-func (m *memory) Commit(ctx context.Context, change Change) error {
+func (m *memoryStore) Commit(ctx context.Context, change store.Change) error {
 	return m.write(ctx, func() error { return m.commit(change) })
 }
 
-func (m *memory) World(ctx context.Context, name tick.WorldID) (world WorldRecord, rows []Row, err error) {
+func (m *memoryStore) World(ctx context.Context, name tick.WorldID) (world store.WorldRecord, rows []store.Row, err error) {
 	err = m.read(ctx, func() { world, rows = m.worlds[name], m.rowsOf(name, []int64{0}) })
 	world.Name = name
 	return world, rows, err
 }
 
-func (m *memory) Worlds(ctx context.Context, kind string) (names []tick.WorldID, err error) {
+func (m *memoryStore) Worlds(ctx context.Context, kind string) (names []tick.WorldID, err error) {
 	err = m.read(ctx, func() {
 		names = slices.DeleteFunc(m.worldNames(), func(n tick.WorldID) bool { return n.Kind != kind })
 	})
 	return names, err
 }
 
-func (m *memory) Kinds(ctx context.Context) (kinds []string, err error) {
+func (m *memoryStore) Kinds(ctx context.Context) (kinds []string, err error) {
 	err = m.read(ctx, func() {
 		for _, name := range m.worldNames() {
 			kinds = append(kinds, name.Kind)
@@ -89,18 +92,18 @@ func (m *memory) Kinds(ctx context.Context) (kinds []string, err error) {
 	return slices.Compact(kinds), err
 }
 
-func (m *memory) Rows(ctx context.Context, name tick.WorldID, homes []int64) (rows []Row, err error) {
+func (m *memoryStore) Rows(ctx context.Context, name tick.WorldID, homes []int64) (rows []store.Row, err error) {
 	err = m.read(ctx, func() { rows = m.rowsOf(name, homes) })
 	return rows, err
 }
 
-func (m *memory) Character(ctx context.Context, player string) (character Character, err error) {
+func (m *memoryStore) Character(ctx context.Context, player string) (character store.Character, err error) {
 	err = m.read(ctx, func() { character = m.characters[player] })
 	character.Player = player
 	return character, err
 }
 
-func (m *memory) Held(ctx context.Context, name tick.WorldID) (held []Character, err error) {
+func (m *memoryStore) Held(ctx context.Context, name tick.WorldID) (held []store.Character, err error) {
 	err = m.read(ctx, func() {
 		for _, character := range m.characters {
 			if character.Holder == name && name.Kind != "" {
@@ -108,11 +111,11 @@ func (m *memory) Held(ctx context.Context, name tick.WorldID) (held []Character,
 			}
 		}
 	})
-	slices.SortFunc(held, func(a, b Character) int { return cmp.Compare(a.Player, b.Player) })
+	slices.SortFunc(held, func(a, b store.Character) int { return cmp.Compare(a.Player, b.Player) })
 	return held, err
 }
 
-func (m *memory) Holders(ctx context.Context) (names []tick.WorldID, err error) {
+func (m *memoryStore) Holders(ctx context.Context) (names []tick.WorldID, err error) {
 	err = m.read(ctx, func() {
 		for _, character := range m.characters {
 			if character.Holder.Kind != "" {
@@ -124,21 +127,21 @@ func (m *memory) Holders(ctx context.Context) (names []tick.WorldID, err error) 
 	return slices.Compact(names), err
 }
 
-func (m *memory) Posts(ctx context.Context, to tick.Address, after int64, limit int) (posts []Post, err error) {
+func (m *memoryStore) Posts(ctx context.Context, to tick.Address, after int64, limit int) (posts []store.Post, err error) {
 	err = m.read(ctx, func() {
-		posts = m.postsWhere(func(p Post) bool { return p.To == to.Canonical() && p.Seq > after })
+		posts = m.postsWhere(func(p store.Post) bool { return p.To == to.Canonical() && p.Seq > after })
 	})
 	return posts[:min(len(posts), max(limit, 0))], err
 }
 
-func (m *memory) CountPosts(ctx context.Context, to tick.Address) (count int, err error) {
+func (m *memoryStore) CountPosts(ctx context.Context, to tick.Address) (count int, err error) {
 	err = m.read(ctx, func() {
-		count = len(m.postsWhere(func(p Post) bool { return p.To == to.Canonical() }))
+		count = len(m.postsWhere(func(p store.Post) bool { return p.To == to.Canonical() }))
 	})
 	return count, err
 }
 
-func (m *memory) Redirect(ctx context.Context, id string, with Post) error {
+func (m *memoryStore) Redirect(ctx context.Context, id string, with store.Post) error {
 	return m.write(ctx, func() error {
 		if _, stored := m.posts[id]; stored {
 			delete(m.posts, id)
@@ -148,7 +151,7 @@ func (m *memory) Redirect(ctx context.Context, id string, with Post) error {
 	})
 }
 
-func (m *memory) Addressees(ctx context.Context) (names []tick.WorldID, err error) {
+func (m *memoryStore) Addressees(ctx context.Context) (names []tick.WorldID, err error) {
 	err = m.read(ctx, func() {
 		for _, post := range m.posts {
 			if post.To.World != (tick.WorldID{}) {
@@ -160,12 +163,12 @@ func (m *memory) Addressees(ctx context.Context) (names []tick.WorldID, err erro
 	return slices.Compact(names), err
 }
 
-func (m *memory) Shapes(ctx context.Context) (shapes []Shape, err error) {
+func (m *memoryStore) Shapes(ctx context.Context) (shapes []store.Shape, err error) {
 	err = m.read(ctx, func() { shapes = m.sortedShapes() })
 	return shapes, err
 }
 
-func (m *memory) AddShapes(ctx context.Context, texts []string) error {
+func (m *memoryStore) AddShapes(ctx context.Context, texts []string) error {
 	return m.write(ctx, func() error {
 		for _, text := range texts {
 			if m.shapes[text] == 0 {
@@ -177,14 +180,14 @@ func (m *memory) AddShapes(ctx context.Context, texts []string) error {
 	})
 }
 
-func (m *memory) DropShapes(ctx context.Context, numbers []int64) error {
+func (m *memoryStore) DropShapes(ctx context.Context, numbers []int64) error {
 	return m.write(ctx, func() error {
 		maps.DeleteFunc(m.shapes, func(_ string, number int64) bool { return slices.Contains(numbers, number) })
 		return nil
 	})
 }
 
-func (m *memory) Key(ctx context.Context, fresh []byte) (key []byte, err error) {
+func (m *memoryStore) Key(ctx context.Context, fresh []byte) (key []byte, err error) {
 	err = m.write(ctx, func() error {
 		if len(m.key) == 0 {
 			m.key = fresh
@@ -195,14 +198,14 @@ func (m *memory) Key(ctx context.Context, fresh []byte) (key []byte, err error) 
 	return key, err
 }
 
-func (m *memory) SetKey(ctx context.Context, key []byte) error {
+func (m *memoryStore) SetKey(ctx context.Context, key []byte) error {
 	return m.write(ctx, func() error {
 		m.key = key
 		return nil
 	})
 }
 
-func (m *memory) Close() error {
+func (m *memoryStore) Close() error {
 	return m.write(context.Background(), func() error {
 		m.closed = true
 		return nil

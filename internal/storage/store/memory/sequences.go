@@ -1,8 +1,10 @@
-package store
+package memory
 
-import "context"
+import (
+	"context"
+)
 
-func (m *memory) Reserve(ctx context.Context, sequence, from, count int64) (first int64, err error) {
+func (m *memoryStore) Reserve(ctx context.Context, sequence, from, count int64) (first int64, err error) {
 	err = m.write(ctx, func() error {
 		first = max(m.sequences[sequence], from)
 		m.sequences[sequence] = first + count

@@ -1,4 +1,4 @@
-package store
+package memory
 
 import (
 	"cmp"
@@ -6,18 +6,19 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/storage/store"
 )
 
 // contents is what a memory store holds. Whatever leaves it is sorted, so that a simulation repeats.
 type contents struct {
 	key        []byte
 	shapes     map[string]int64
-	worlds     map[tick.WorldID]WorldRecord
+	worlds     map[tick.WorldID]store.WorldRecord
 	rows       map[tick.WorldID]map[int64]map[int64][]byte // by world, home and block
-	characters map[string]Character
-	posts      map[string]Post // by ID
+	characters map[string]store.Character
+	posts      map[string]store.Post // by ID
 	links      links
-	bans       map[string]Ban // by player
+	bans       map[string]store.Ban // by player
 
 	lastShape, lastSeq int64
 }
@@ -25,23 +26,23 @@ type contents struct {
 func newContents() contents {
 	return contents{
 		shapes:     map[string]int64{},
-		worlds:     map[tick.WorldID]WorldRecord{},
+		worlds:     map[tick.WorldID]store.WorldRecord{},
 		rows:       map[tick.WorldID]map[int64]map[int64][]byte{},
-		characters: map[string]Character{},
-		posts:      map[string]Post{},
-		bans:       map[string]Ban{},
+		characters: map[string]store.Character{},
+		posts:      map[string]store.Post{},
+		bans:       map[string]store.Ban{},
 		links:      links{players: map[string]string{}, accounts: map[string]string{}},
 	}
 }
 
 // commit checks everything before it writes anything.
-func (c *contents) commit(change Change) error {
+func (c *contents) commit(change store.Change) error {
 	if w := change.World; w != nil {
 		if retry, err := w.Check(c.worlds[w.Name]); retry || err != nil {
 			return err
 		}
 	}
-	written := map[string]Character{}
+	written := map[string]store.Character{}
 	for _, character := range change.Characters {
 		before, ok := written[character.Player]
 		if !ok {
@@ -60,7 +61,7 @@ func (c *contents) commit(change Change) error {
 	for _, player := range change.Erase {
 		delete(c.characters, player)
 		c.links.remove(player)
-		maps.DeleteFunc(c.posts, func(_ string, p Post) bool { return player != "" && p.To.Player == player })
+		maps.DeleteFunc(c.posts, func(_ string, p store.Post) bool { return player != "" && p.To.Player == player })
 	}
 	for _, post := range change.Posts {
 		c.addPost(post)
@@ -71,7 +72,7 @@ func (c *contents) commit(change Change) error {
 	return nil
 }
 
-func (c *contents) changeWorld(w *WorldChange) {
+func (c *contents) changeWorld(w *store.WorldChange) {
 	if w.Delete {
 		delete(c.worlds, w.Name)
 		delete(c.rows, w.Name)
@@ -87,7 +88,7 @@ func (c *contents) changeWorld(w *WorldChange) {
 	}
 }
 
-func (c *contents) setRow(name tick.WorldID, row Row) {
+func (c *contents) setRow(name tick.WorldID, row store.Row) {
 	if c.rows[name] == nil {
 		c.rows[name] = map[int64]map[int64][]byte{}
 	}
@@ -97,7 +98,7 @@ func (c *contents) setRow(name tick.WorldID, row Row) {
 	c.rows[name][row.Home][row.Block] = row.Data
 }
 
-func (c *contents) addPost(post Post) (added bool) {
+func (c *contents) addPost(post store.Post) (added bool) {
 	if _, ok := c.posts[post.ID]; ok {
 		return false
 	}
@@ -111,30 +112,30 @@ func (c *contents) worldNames() []tick.WorldID {
 	return slices.SortedFunc(maps.Keys(c.worlds), compareNames)
 }
 
-func (c *contents) rowsOf(name tick.WorldID, homes []int64) (rows []Row) {
+func (c *contents) rowsOf(name tick.WorldID, homes []int64) (rows []store.Row) {
 	for _, home := range slices.Compact(slices.Sorted(slices.Values(homes))) {
 		blocks := c.rows[name][home]
 		for _, block := range slices.Sorted(maps.Keys(blocks)) {
-			rows = append(rows, Row{home, block, blocks[block]})
+			rows = append(rows, store.Row{Home: home, Block: block, Data: blocks[block]})
 		}
 	}
 	return rows
 }
 
-func (c *contents) postsWhere(keep func(Post) bool) (posts []Post) {
+func (c *contents) postsWhere(keep func(store.Post) bool) (posts []store.Post) {
 	for _, post := range c.posts {
 		if keep(post) {
 			posts = append(posts, post)
 		}
 	}
-	slices.SortFunc(posts, func(a, b Post) int { return cmp.Compare(a.Seq, b.Seq) })
+	slices.SortFunc(posts, func(a, b store.Post) int { return cmp.Compare(a.Seq, b.Seq) })
 	return posts
 }
 
-func (c *contents) sortedShapes() (shapes []Shape) {
+func (c *contents) sortedShapes() (shapes []store.Shape) {
 	for text, number := range c.shapes {
-		shapes = append(shapes, Shape{number, text})
+		shapes = append(shapes, store.Shape{Number: number, Text: text})
 	}
-	slices.SortFunc(shapes, func(a, b Shape) int { return cmp.Compare(a.Number, b.Number) })
+	slices.SortFunc(shapes, func(a, b store.Shape) int { return cmp.Compare(a.Number, b.Number) })
 	return shapes
 }

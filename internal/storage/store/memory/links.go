@@ -1,4 +1,4 @@
-package store
+package memory
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/storage/store"
 )
 
 // links holds each link both ways.
@@ -14,7 +15,7 @@ type links struct {
 	accounts map[string]string // by player
 }
 
-func (l links) add(link AccountLink) (added bool) {
+func (l links) add(link store.AccountLink) (added bool) {
 	if l.players[link.Account] != "" || l.accounts[link.Player] != "" {
 		return false
 	}
@@ -27,30 +28,30 @@ func (l links) remove(player string) {
 	delete(l.accounts, player)
 }
 
-func (m *memory) Linked(ctx context.Context, account string) (player string, err error) {
+func (m *memoryStore) Linked(ctx context.Context, account string) (player string, err error) {
 	err = m.read(ctx, func() { player = m.links.players[account] })
 	return player, err
 }
 
-func (m *memory) LinkedTo(ctx context.Context, player string) (account string, err error) {
+func (m *memoryStore) LinkedTo(ctx context.Context, player string) (account string, err error) {
 	err = m.read(ctx, func() { account = m.links.accounts[player] })
 	return account, err
 }
 
-func (m *memory) HeldLinks(ctx context.Context, name tick.WorldID) (held []AccountLink, err error) {
+func (m *memoryStore) HeldLinks(ctx context.Context, name tick.WorldID) (held []store.AccountLink, err error) {
 	err = m.read(ctx, func() {
 		for _, account := range slices.Sorted(maps.Keys(m.links.players)) {
 			player := m.links.players[account]
 			if name.Kind != "" && m.characters[player].Holder == name {
-				held = append(held, AccountLink{account, player})
+				held = append(held, store.AccountLink{Account: account, Player: player})
 			}
 		}
 	})
 	return held, err
 }
 
-func (m *memory) Link(ctx context.Context, account, player string) error {
-	link := AccountLink{account, player}
+func (m *memoryStore) Link(ctx context.Context, account, player string) error {
+	link := store.AccountLink{Account: account, Player: player}
 	if err := link.Check(); err != nil {
 		return err
 	}
