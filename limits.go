@@ -36,7 +36,7 @@ func (l *Limits) configure(config *node.Config) error {
 		return fmt.Errorf("the message buffer is %d MiB; --message-buffer and Limits.MessageBuffer take 1 to %d", l.MessageBuffer, most)
 	}
 	config.MessageBuffer = l.MessageBuffer << 20
-	config.Limits = auth.Bounds{
+	config.Limits = auth.LimitOptions{
 		MaxConnections: l.MaxConnections, ConnectionsPerAddress: l.ConnectionsPerAddress, LoginsPerAddress: l.LoginsPerAddress,
 	}
 	return nil

@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	maxSession = 1_000_000_000_000_000
-	leaveTime  = time.Second // for the server to answer a leave
+	maxSession   = 1_000_000_000_000_000
+	leaveTimeout = time.Second // for the server to answer a leave
 )
 
 // Bot plays one client until ctx ends. See orrery.Options.
@@ -34,23 +34,23 @@ type Client struct {
 	route    route
 	options  Options
 	dialer   *dial.Dialer
-	life     context.Context // its cause is why the client ended
+	lifetime context.Context // its cause is why the client ended
 	end      context.CancelCauseFunc
 	inView   chan struct{} // closed at the first update
 	handlers handlers
 	outage   outage
 
-	mu        sync.Mutex
-	replica   *replica.Replica
-	line      *line // nil between connections
-	playing   bool  // the line has brought a world into view
-	moving    bool  // from a WebSocket to WebTransport, or to another node, which is no outage
-	transport Transport
-	view      *View         // nil if nobody has asked since the last update
-	updated   chan struct{} // closed at the next update; nil if nobody waits
-	pending   map[uint64]chan error
-	pacer     *time.Timer // Calls sendDue. It is nil until something has had to wait.
-	pacerAt   time.Time   // When it will, or zero.
+	mu          sync.Mutex
+	replica     *replica.Replica
+	conn        *connection // nil between connections
+	playing     bool        // the line has brought a world into view
+	switching   bool        // from a WebSocket to WebTransport, or to another node, which is no outage
+	transport   Transport
+	view        *View         // nil if nobody has asked since the last update
+	updated     chan struct{} // closed at the next update; nil if nobody waits
+	pending     map[uint64]chan error
+	sendTimer   *time.Timer // Calls sendDue. It is nil until something has had to wait.
+	sendTimerAt time.Time   // When it will, or zero.
 }
 
 // Connect joins the game whose page is at address, such as "http://127.0.0.1:7777", and returns once the player's
@@ -70,12 +70,12 @@ func Connect(ctx context.Context, rules sim.Game, address string, options Option
 	}
 	c := &Client{rules: compiled, page: page, options: options, inView: make(chan struct{}), pending: map[uint64]chan error{}}
 	c.route.home, c.dialer = page, &dial.Dialer{Page: page, HTTP: options.HTTPClient, ListenUDP: options.ListenUDP}
-	c.life, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	c.lifetime, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	c.replica = replica.New(&compiled.Manifest, wire.Hello{
 		Game: compiled.Name, Session: 1 + rand.Uint64N(maxSession), Params: maps.Clone(options.Params),
 		Token: options.Token, GuestToken: options.GuestToken, Spectator: options.Spectator,
 	})
-	c.replica.Blind = options.NoDecode
+	c.replica.NoDecode = options.NoDecode
 	c.replica.Clock = time.Now
 	go c.run()
 	select {
@@ -202,24 +202,24 @@ func (c *Client) submit(value any) (chan error, error) {
 // If the client is between connections, the seat stays for its grace.
 func (c *Client) Close() {
 	c.mu.Lock()
-	l := c.line
-	if l != nil && c.Err() == nil {
-		l.leaving.Store(true)
+	conn := c.conn
+	if conn != nil && c.Err() == nil {
+		conn.leaving.Store(true)
 		c.send(c.replica.Leave())
 	}
 	c.end(ErrClosed)
 	c.mu.Unlock()
-	if l != nil {
+	if conn != nil {
 		select {
-		case <-l.life.Done():
-		case <-time.After(leaveTime):
-			l.cut(ErrClosed)
+		case <-conn.lifetime.Done():
+		case <-time.After(leaveTimeout):
+			conn.abort(ErrClosed)
 		}
 	}
 }
 
 // Done is closed when the client has ended for good.
-func (c *Client) Done() <-chan struct{} { return c.life.Done() }
+func (c *Client) Done() <-chan struct{} { return c.lifetime.Done() }
 
 // Err returns why the client ended, or nil. If the server ended it, that is an [*Error].
-func (c *Client) Err() error { return context.Cause(c.life) }
+func (c *Client) Err() error { return context.Cause(c.lifetime) }

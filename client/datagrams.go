@@ -6,23 +6,23 @@ import (
 	"github.com/orrery/orrery/internal/net/dial"
 )
 
-// writeSession is write for a line that has datagrams, which acknowledge, and repeat what the stream may have lost.
-func (c *Client) writeSession(l *line, session *dial.Session) {
+// writeWebTransport is write for a line that has datagrams, which acknowledge, and repeat what the stream may have lost.
+func (c *Client) writeWebTransport(conn *connection, session *dial.WebTransportConn) {
 	timer := time.NewTimer(heartbeat) // the hello comes first, and wakes it
 	defer timer.Stop()
 	var batch [][]byte
 	var lastSent time.Time
 	for {
 		select {
-		case <-l.wake:
+		case <-conn.wake:
 		case <-timer.C:
-		case <-l.life.Done():
+		case <-conn.lifetime.Done():
 			return
 		}
-		landmark := l.landmark.Swap(false)
-		batch = c.collect(l, batch[:0], false)
-		datagram, wait := c.nextDatagram(l)
-		if left := wait - time.Since(lastSent); len(batch) == 0 && left > 0 && !landmark { // what was to be repeated has arrived meanwhile
+		keyframe := conn.keyframe.Swap(false)
+		batch = c.takeQueued(conn, batch[:0], false)
+		datagram, wait := c.nextDatagram(conn)
+		if left := wait - time.Since(lastSent); len(batch) == 0 && left > 0 && !keyframe { // what was to be repeated has arrived meanwhile
 			timer.Reset(left)
 			continue
 		}
@@ -39,23 +39,23 @@ func (c *Client) writeSession(l *line, session *dial.Session) {
 	}
 }
 
-func (c *Client) nextDatagram(l *line) (datagram []byte, wait time.Duration) {
+func (c *Client) nextDatagram(conn *connection) (datagram []byte, wait time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.line != l {
+	if c.conn != conn {
 		return nil, heartbeat
 	}
 	return c.replica.Datagram()
 }
 
 // readDatagrams runs until the session is closed.
-func (c *Client) readDatagrams(l *line, session *dial.Session) {
+func (c *Client) readDatagrams(conn *connection, session *dial.WebTransportConn) {
 	for {
 		datagram, err := session.ReceiveDatagram()
 		if err != nil {
 			return // the stream's reader finds out why
 		}
-		l.hear()
-		_ = c.receive(l, datagram, true) // a bad datagram is no error
+		conn.markHeard()
+		_ = c.receive(conn, datagram, true) // a bad datagram is no error
 	}
 }

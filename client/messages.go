@@ -10,14 +10,14 @@ import (
 	"github.com/orrery/orrery/sim"
 )
 
-// maxUnheard is how many messages are kept for handlers that may yet be added, beside all that came on joining.
-const maxUnheard = 256
+// maxUnhandled is how many messages are kept for handlers that may yet be added, beside all that came on joining.
+const maxUnhandled = 256
 
 type handlers struct {
 	mu        sync.Mutex // held during calls, which keeps them in order
-	byType    map[reflect.Type][]func(replica.Notice)
-	onJoining []replica.Notice // Those that came up to the first view, before there could be a handler.
-	unheard   []replica.Notice // Later ones, oldest first.
+	byType    map[reflect.Type][]func(replica.ReliableMessage)
+	onJoining []replica.ReliableMessage // Those that came up to the first view, before there could be a handler.
+	unhandled []replica.ReliableMessage // Later ones, oldest first.
 }
 
 // OnMessage calls fn with each message of type T, in order, and with the entity that it was sent near, or 0. The
@@ -34,11 +34,11 @@ func OnMessage[T any](c *Client, fn func(from sim.Entity, message T)) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.byType == nil {
-		h.byType = map[reflect.Type][]func(replica.Notice){}
+		h.byType = map[reflect.Type][]func(replica.ReliableMessage){}
 	}
-	call := func(n replica.Notice) { fn(sim.Entity(n.From), n.Value.(T)) }
+	call := func(n replica.ReliableMessage) { fn(sim.Entity(n.From), n.Value.(T)) }
 	h.byType[reflect.TypeFor[T]()] = append(h.byType[reflect.TypeFor[T]()], call)
-	handOver := func(n replica.Notice) bool {
+	handOver := func(n replica.ReliableMessage) bool {
 		_, mine := n.Value.(T)
 		if mine {
 			call(n)
@@ -46,10 +46,10 @@ func OnMessage[T any](c *Client, fn func(from sim.Entity, message T)) {
 		return mine
 	}
 	h.onJoining = slices.DeleteFunc(h.onJoining, handOver)
-	h.unheard = slices.DeleteFunc(h.unheard, handOver)
+	h.unhandled = slices.DeleteFunc(h.unhandled, handOver)
 }
 
-func (h *handlers) deliver(n replica.Notice, joining bool) {
+func (h *handlers) deliver(n replica.ReliableMessage, joining bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if joining {
@@ -58,7 +58,7 @@ func (h *handlers) deliver(n replica.Notice, joining bool) {
 	}
 	calls := h.byType[reflect.TypeOf(n.Value)]
 	if calls == nil {
-		h.unheard = append(h.unheard[max(0, len(h.unheard)+1-maxUnheard):], n)
+		h.unhandled = append(h.unhandled[max(0, len(h.unhandled)+1-maxUnhandled):], n)
 	}
 	for _, call := range calls {
 		call(n)

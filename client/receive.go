@@ -7,31 +7,31 @@ import (
 )
 
 // receive takes one of the server's messages. An error ends the connection.
-func (c *Client) receive(l *line, message []byte, datagram bool) error {
-	l.receiving.Lock()
-	defer l.receiving.Unlock()
-	if l.dismissed {
+func (c *Client) receive(conn *connection, message []byte, datagram bool) error {
+	conn.receiving.Lock()
+	defer conn.receiving.Unlock()
+	if conn.gotGoodbye {
 		return nil
 	}
-	outcome, arrived, err := c.apply(message, datagram)
-	if outcome.Landmark {
-		l.landmark.Store(true)
-		l.rouse()
+	outcome, firstFrame, err := c.apply(message, datagram)
+	if outcome.Keyframe {
+		conn.keyframe.Store(true)
+		conn.wakeWriter()
 	}
 	if goodbye := outcome.Goodbye; goodbye != nil {
-		l.dismissed = true
-		c.deliver(outcome.Notices) // those that waited for a frame which was lost or overtaken
+		conn.gotGoodbye = true
+		c.deliver(outcome.Reliables) // those that waited for a frame which was lost or overtaken
 		return &Error{Code: string(goodbye.Code), Reason: goodbye.Reason, Retry: goodbye.Retry}
 	}
 	if c.Err() != nil {
 		return err // only the answer to a leave is awaited
 	}
-	c.deliver(outcome.Notices)
+	c.deliver(outcome.Reliables)
 	if said := outcome.Announcement; said != nil && c.options.OnAnnouncement != nil {
 		c.options.OnAnnouncement(said.Text)
 	}
-	if arrived {
-		c.arrive()
+	if firstFrame {
+		c.onFirstFrame()
 	}
 	if outcome.Updated && c.options.OnUpdate != nil {
 		c.options.OnUpdate()
@@ -42,20 +42,20 @@ func (c *Client) receive(l *line, message []byte, datagram bool) error {
 	return err
 }
 
-func (c *Client) deliver(notices []replica.Notice) {
-	for _, notice := range notices {
+func (c *Client) deliver(reliables []replica.ReliableMessage) {
+	for _, reliable := range reliables {
 		switch {
 		case c.Err() != nil:
-		case notice.Value != nil:
-			c.handlers.deliver(notice, !c.hasPlayed())
+		case reliable.Value != nil:
+			c.handlers.deliver(reliable, !c.hasPlayed())
 		default:
-			c.answer(notice)
+			c.answer(reliable)
 		}
 	}
 }
 
 // apply also reports whether this was the connection's first frame.
-func (c *Client) apply(message []byte, datagram bool) (outcome replica.Outcome, arrived bool, err error) {
+func (c *Client) apply(message []byte, datagram bool) (outcome replica.Outcome, firstFrame bool, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if datagram {
@@ -65,17 +65,17 @@ func (c *Client) apply(message []byte, datagram bool) (outcome replica.Outcome, 
 	}
 	c.sendDue()
 	if outcome.Updated {
-		arrived, c.playing = !c.playing, true
+		firstFrame, c.playing = !c.playing, true
 		c.view = nil
 		if c.updated != nil {
 			close(c.updated)
 			c.updated = nil
 		}
 	}
-	return outcome, arrived, err
+	return outcome, firstFrame, err
 }
 
-func (c *Client) answer(result replica.Notice) {
+func (c *Client) answer(result replica.ReliableMessage) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	answer := c.pending[result.Command]

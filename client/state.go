@@ -44,7 +44,7 @@ func (c *Client) State() State {
 	switch {
 	case c.Err() != nil:
 		return Closed
-	case c.playing || c.moving:
+	case c.playing || c.switching:
 		return Connected
 	}
 	return Reconnecting
@@ -52,10 +52,10 @@ func (c *Client) State() State {
 
 // outage is the time from losing a connection until a world is in view again. The goroutine that runs the client owns it.
 type outage struct {
-	giveUp    *time.Timer           // nil if there is no outage
-	cause     atomic.Pointer[error] // of the last failure, for giveUp
-	pause     time.Duration
-	arrivedAt time.Time // When a world last came into view.
+	giveUp      *time.Timer           // nil if there is no outage
+	cause       atomic.Pointer[error] // of the last failure, for failLostCommands
+	pause       time.Duration
+	connectedAt time.Time // When a world last came into view.
 }
 
 // finish reports whether there was an outage, and it ended in time.
@@ -68,23 +68,23 @@ func (o *outage) finish() bool {
 // run makes one connection after another.
 func (c *Client) run() {
 	for c.Err() == nil {
-		fallBack, cause := c.converse()
-		if c.follow(cause) {
+		fallBack, cause := c.connectOnce()
+		if c.followRedirect(cause) {
 			continue
 		}
-		if !c.hasPlayed() && (fallBack || c.startOver(cause)) {
+		if !c.hasPlayed() && (fallBack || c.retryFirstConnect(cause)) {
 			continue // the one try is not over until WebSocket has had it, and a node that is alive
 		}
 		if !c.hasPlayed() || c.options.Patience < 0 || !worthRetrying(cause) {
 			c.end(cause)
 		} else if c.Err() == nil {
-			c.tryNext()
+			c.pickNextNode()
 			c.backOff(cause)
 		}
 	}
 	c.outage.finish()
 	if c.hasPlayed() {
-		c.announce(Closed, c.Err())
+		c.reportState(Closed, c.Err())
 	}
 }
 
@@ -92,25 +92,25 @@ func worthRetrying(cause error) bool {
 	if refusal, ok := errors.AsType[*Error](cause); ok && refusal.Retry {
 		return true
 	}
-	return errors.As(cause, new(lineError))
+	return errors.As(cause, new(networkError))
 }
 
 // backOff waits for between a half and the whole of a pause that doubles, so that a crowd does not come back in step.
 func (c *Client) backOff(cause error) {
 	o := &c.outage
 	c.mu.Lock()
-	c.moving = false
+	c.switching = false
 	c.mu.Unlock()
 	o.cause.Store(&cause)
 	if o.giveUp == nil {
 		patience := cmp.Or(c.options.Patience, defaultPatience)
-		if o.pause == 0 || time.Since(o.arrivedAt) >= steadyTime {
+		if o.pause == 0 || time.Since(o.connectedAt) >= steadyTime {
 			o.pause = firstPause
 		}
 		o.giveUp = time.AfterFunc(patience, func() {
 			c.end(fmt.Errorf("gave up reconnecting after %v: %w", patience, *o.cause.Load()))
 		})
-		c.announce(Reconnecting, cause)
+		c.reportState(Reconnecting, cause)
 	}
 	select {
 	case <-time.After(o.pause - rand.N(o.pause/2)):
@@ -119,17 +119,17 @@ func (c *Client) backOff(cause error) {
 	o.pause = min(2*o.pause, longestPause)
 }
 
-// arrive follows a connection's first frame.
-func (c *Client) arrive() {
+// onFirstFrame follows a connection's first frame.
+func (c *Client) onFirstFrame() {
 	c.mu.Lock()
-	c.route.hops, c.route.sent, c.route.slowDials = 0, false, 0
+	c.route.redirects, c.route.redirected, c.route.slowDials = 0, false, 0
 	c.mu.Unlock()
 	if !c.hasPlayed() {
-		c.outage.arrivedAt = time.Now()
+		c.outage.connectedAt = time.Now()
 		close(c.inView)
 	} else if c.outage.finish() {
-		c.outage.arrivedAt = time.Now()
-		c.announce(Connected, nil)
+		c.outage.connectedAt = time.Now()
+		c.reportState(Connected, nil)
 	}
 }
 
@@ -142,7 +142,7 @@ func (c *Client) hasPlayed() bool {
 	}
 }
 
-func (c *Client) announce(state State, cause error) {
+func (c *Client) reportState(state State, cause error) {
 	if c.options.OnState != nil {
 		c.options.OnState(state, cause)
 	}

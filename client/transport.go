@@ -25,56 +25,56 @@ func (c *Client) Transport() Transport {
 }
 
 func transportOf(socket dial.Socket) Transport {
-	if _, ok := socket.(*dial.Session); ok {
+	if _, ok := socket.(*dial.WebTransportConn); ok {
 		return WebTransport
 	}
 	return WebSocket
 }
 
-// move is why a WebSocket's line ends when WebTransport has come up beside it.
-type move struct{ to dial.Socket }
+// transportUpgrade is why a WebSocket's line ends when WebTransport has come up beside it.
+type transportUpgrade struct{ to dial.Socket }
 
-func (move) Error() string { return "moving to WebTransport" }
+func (transportUpgrade) Error() string { return "moving to WebTransport" }
 
-// converse makes a connection, and returns why it ended. fallBack says that it is now WebSocket's turn.
-func (c *Client) converse() (fallBack bool, cause error) {
-	ctx, cancel := context.WithCancel(c.life)
+// connectOnce makes a connection, and returns why it ended. fallBack says that it is now WebSocket's turn.
+func (c *Client) connectOnce() (fallBack bool, cause error) {
+	ctx, cancel := context.WithCancel(c.lifetime)
 	defer cancel()
 	if err := c.renewToken(); err != nil {
 		return false, err
 	}
-	c.dialer = c.dialer.Within(c.dialTime())
-	socket, late, err := c.dial(ctx)
+	c.dialer = c.dialer.WithTimeout(c.dialTimeout())
+	socket, upgrade, err := c.dial(ctx)
 	if errors.Is(err, context.DeadlineExceeded) {
 		c.mu.Lock()
 		c.route.slowDials++
 		c.mu.Unlock()
 	}
 	if err != nil {
-		return false, lineError{fmt.Errorf("connecting to %s: %w", c.page.Redacted(), err)}
+		return false, networkError{fmt.Errorf("connecting to %s: %w", c.page.Redacted(), err)}
 	}
 	defer socket.Close()
-	cause = c.use(socket, late)
-	if m, ok := errors.AsType[move](cause); ok {
+	cause = c.serve(socket, upgrade)
+	if m, ok := errors.AsType[transportUpgrade](cause); ok {
 		// The WebSocket is left for the server to close, so that the world never sees the player away.
 		socket = m.to
 		defer socket.Close()
 		cause = c.renewToken()
 		if cause == nil {
-			cause = c.use(socket, nil)
+			cause = c.serve(socket, nil)
 		}
 	}
 	c.mu.Lock()
-	c.moving = false
+	c.switching = false
 	c.mu.Unlock()
-	fallBack = c.options.Transport == "" && transportOf(socket) == WebTransport && errors.As(cause, new(lineError))
+	fallBack = c.options.Transport == "" && transportOf(socket) == WebTransport && errors.As(cause, new(networkError))
 	if fallBack {
-		c.dialer.Rest()
+		c.dialer.SuspendWebTransport()
 	}
 	return fallBack, cause
 }
 
-func (c *Client) dial(ctx context.Context) (socket dial.Socket, late <-chan dial.Socket, err error) {
+func (c *Client) dial(ctx context.Context) (socket dial.Socket, upgrade <-chan dial.Socket, err error) {
 	switch c.options.Transport {
 	case WebSocket:
 		socket, err = c.dialer.WebSocket(ctx)
@@ -86,9 +86,9 @@ func (c *Client) dial(ctx context.Context) (socket dial.Socket, late <-chan dial
 	return socket, nil, err
 }
 
-// moveIfReady waits for a world to be in view, by when a new guest has the token with which to resume.
-func (c *Client) moveIfReady(l *line) error {
-	if l.late == nil {
+// upgradeIfReady waits for a world to be in view, by when a new guest has the token with which to resume.
+func (c *Client) upgradeIfReady(conn *connection) error {
+	if conn.upgrade == nil {
 		return nil
 	}
 	c.mu.Lock()
@@ -97,10 +97,10 @@ func (c *Client) moveIfReady(l *line) error {
 		return nil
 	}
 	select {
-	case session, ok := <-l.late:
-		l.late, c.moving = nil, ok
+	case session, ok := <-conn.upgrade:
+		conn.upgrade, c.switching = nil, ok
 		if ok {
-			return move{session}
+			return transportUpgrade{session}
 		}
 	default:
 	}
@@ -111,17 +111,17 @@ func (c *Client) renewToken() error {
 	if c.options.FreshToken == nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(c.life, loginTime)
+	ctx, cancel := context.WithTimeout(c.lifetime, loginTimeout)
 	defer cancel()
 	token, err := c.options.FreshToken(ctx)
 	if err == nil && token == "" { // it would come back as a new guest
 		err = errors.New("it is empty")
 	}
 	if err != nil {
-		return lineError{fmt.Errorf("getting a token: %w", err)}
+		return networkError{fmt.Errorf("getting a token: %w", err)}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.replica.Present(token)
+	c.replica.SetToken(token)
 	return nil
 }

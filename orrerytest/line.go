@@ -112,7 +112,7 @@ func (l *line) receive(message []byte) {
 
 func (l *line) follow(outcome replica.Outcome) {
 	l.shown = l.shown || outcome.Updated
-	for _, notice := range outcome.Notices {
+	for _, notice := range outcome.Reliables {
 		l.player.hear(notice)
 	}
 	for _, message := range l.player.replica.Due() {

@@ -21,7 +21,7 @@ type Player struct {
 	line     *line      // nil while they are not connected
 	path     *lossyPath // nil without datagrams
 	pending  map[uint64]*Result
-	messages []replica.Notice
+	messages []replica.ReliableMessage
 	received int
 	lag      time.Duration
 	stalled  bool
@@ -133,7 +133,7 @@ func (p *Player) Send(value any) *Result {
 	}
 	if w := p.World(); w != nil {
 		rate := time.Duration(w.TickRate())
-		p.replica.Behind = max(0, p.lag-(time.Second+rate-1)/rate) // their view is a tick old already
+		p.replica.RenderDelay = max(0, p.lag-(time.Second+rate-1)/rate) // their view is a tick old already
 	}
 	number, err := p.replica.Command(value)
 	if err != nil {
@@ -161,7 +161,7 @@ func (p *Player) send(message []byte) {
 // Messages returns the messages of type T that a player has received since the last call for that type.
 func Messages[T any](p *Player) []Message[T] {
 	var messages []Message[T]
-	for _, notice := range extract[T](&p.messages, func(n replica.Notice) any { return n.Value }) {
+	for _, notice := range extract[T](&p.messages, func(n replica.ReliableMessage) any { return n.Value }) {
 		messages = append(messages, Message[T]{sim.Entity(notice.From), notice.Value.(T)})
 	}
 	return messages
@@ -209,7 +209,7 @@ func (p *Player) end(why error, finished bool) {
 	}
 }
 
-func (p *Player) hear(notice replica.Notice) {
+func (p *Player) hear(notice replica.ReliableMessage) {
 	switch {
 	case notice.Value != nil:
 		p.messages = append(p.messages, notice)

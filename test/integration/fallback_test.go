@@ -39,13 +39,13 @@ type etherPacket struct {
 	from  net.Addr
 }
 
-func (e *ether) socket(link *linksim.Link) net.PacketConn {
+func (e *ether) socket(link *linksim.Network) net.PacketConn {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	s := &etherSocket{ether: e, inbox: make(chan etherPacket, 1024), closed: make(chan struct{}), born: time.Now()}
 	s.addr, s.close = &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1), Port: len(e.sockets) + 1}, sync.OnceFunc(func() { close(s.closed) })
 	e.sockets = append(e.sockets, s)
-	return link.Packets(s)
+	return link.PacketConn(s)
 }
 
 func (e *ether) block(blocked bool) {
@@ -90,15 +90,15 @@ func (s *etherSocket) Close() error        { s.close(); return nil }
 type crossing struct {
 	*stage
 	*ether
-	tcp, udp *linksim.Link // of each client
+	tcp, udp *linksim.Network // of each client
 	outages  atomic.Int32
 }
 
 func atCrossing(t *testing.T, tell func(t *testing.T, x *crossing)) {
 	onFakeClock(t, func(t *testing.T, s *stage) {
-		x := &crossing{stage: s, ether: &ether{}, udp: &linksim.Link{RoundTrip: 10 * time.Millisecond}}
+		x := &crossing{stage: s, ether: &ether{}, udp: &linksim.Network{RoundTrip: 10 * time.Millisecond}}
 		t.Cleanup(func() { time.Sleep(time.Minute) })
-		s.url, s.transport, s.udp = "http://127.0.0.1", "", x.socket(&linksim.Link{})
+		s.url, s.transport, s.udp = "http://127.0.0.1", "", x.socket(&linksim.Network{})
 		s.http.Transport.(*http.Transport).DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 			conn, err := s.listener.(*pipeListener).dial(ctx, network, address)
 			if err != nil {
@@ -243,7 +243,7 @@ func TestClientDoesNotFlapBehindSuchAFirewall(t *testing.T) {
 func TestBothTransportsCarryEveryCommandOnceOverABadLink(t *testing.T) {
 	for _, over := range []client.Transport{client.WebSocket, client.WebTransport} {
 		atCrossing(t, func(t *testing.T, x *crossing) {
-			x.udp = &linksim.Link{RoundTrip: 150 * time.Millisecond, Jitter: 20 * time.Millisecond, Loss: 0.05}
+			x.udp = &linksim.Network{RoundTrip: 150 * time.Millisecond, Jitter: 20 * time.Millisecond, Loss: 0.05}
 			x.tcp = x.udp
 			ann, err := x.tryEnter(client.Options{Transport: over})
 			must(t, err)

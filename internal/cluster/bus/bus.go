@@ -28,19 +28,19 @@ var ErrDown = errors.New("NATS cannot be reached")
 
 // Bus is one node's connection. Any goroutine may use it.
 type Bus struct {
-	url     string
-	changed func(error)
+	url      string
+	onStatus func(error)
 
-	cluster atomic.Pointer[identity]
+	cluster atomic.Pointer[clusterKeys]
 	id      [idSize]byte
 	sent    atomic.Uint64 // counts the messages
 
-	conn    atomic.Pointer[nats.Conn]
-	dropped chan struct{} // has room for the one word of a connection's end
-	outbox  chan outgoing
-	waiting atomic.Int64 // bytes in outbox
-	closing chan struct{}
-	closed  chan struct{}
+	conn         atomic.Pointer[nats.Conn]
+	dropped      chan struct{} // has room for the one word of a connection's end
+	outbox       chan outgoing
+	waitingBytes atomic.Int64 // bytes in outbox
+	closing      chan struct{}
+	closed       chan struct{}
 
 	mu        sync.Mutex
 	listeners map[*listener]*nats.Subscription
@@ -48,16 +48,16 @@ type Bus struct {
 
 // outgoing is a message that has yet to be sealed and written.
 type outgoing struct {
-	subject  string
-	message  []byte
-	question []byte // the signature of the call that it answers, if it is an answer
+	subject          string
+	message          []byte
+	requestSignature []byte // the signature of the call that it answers, if it is an answer
 }
 
 // Dial connects, or goes on trying to. changed is told of each outage by an ErrDown, and with nil of its end. Any other
 // error means only that messages were lost. None holds the URL's password.
-func Dial(url string, changed func(error)) (*Bus, error) {
+func Dial(url string, onStatus func(error)) (*Bus, error) {
 	b := &Bus{
-		url: url, changed: changed, listeners: map[*listener]*nats.Subscription{},
+		url: url, onStatus: onStatus, listeners: map[*listener]*nats.Subscription{},
 		dropped: make(chan struct{}, 1), outbox: make(chan outgoing, maxWaiting), closing: make(chan struct{}), closed: make(chan struct{}),
 	}
 	rand.Read(b.id[:])
@@ -70,10 +70,10 @@ func Dial(url string, changed func(error)) (*Bus, error) {
 
 // SetSecret says which cluster the node is in. It comes before any message, and before Listen. The secret gives the
 // cluster subjects of its own, and signs its messages.
-func (b *Bus) SetSecret(secret []byte) { b.cluster.Store(newIdentity(secret)) }
+func (b *Bus) SetSecret(secret []byte) { b.cluster.Store(newClusterKeys(secret)) }
 
 func (b *Bus) seal(message, scope []byte) []byte {
-	return b.cluster.Load().seal(message, scope, stamp{b.id, b.sent.Add(1)})
+	return b.cluster.Load().seal(message, scope, messageID{b.id, b.sent.Add(1)})
 }
 
 // write has a goroutine of its own, since a write to a stalled socket waits.
@@ -96,8 +96,8 @@ func (b *Bus) write() {
 
 // publish passes over the errors of an outage, which has been reported.
 func (b *Bus) publish(out outgoing) {
-	b.waiting.Add(-int64(len(out.message)))
-	scope := out.question
+	b.waitingBytes.Add(-int64(len(out.message)))
+	scope := out.requestSignature
 	if scope == nil {
 		scope = []byte(out.subject)
 	}
@@ -105,8 +105,8 @@ func (b *Bus) publish(out outgoing) {
 	if !errors.Is(conn.Publish(out.subject, sealed), nats.ErrMaxPayload) {
 		return
 	}
-	if err := b.tooLarge(sealed); out.question == nil {
-		b.changed(err)
+	if err := b.tooLarge(sealed); out.requestSignature == nil {
+		b.onStatus(err)
 	} else { // somebody waits for it
 		_ = conn.PublishMsg(&nats.Msg{Subject: out.subject, Header: nats.Header{failureHeader: {err.Error()}}})
 	}
@@ -121,52 +121,52 @@ func (b *Bus) Up() bool { return b.conn.Load().IsConnected() }
 
 // Listen has hear called, on one goroutine for each address, with what is sent to a node and to everyone. If the sender
 // waits for an answer, reply gives it, at any time.
-func (b *Bus) Listen(node int64, hear func(message []byte, reply func([]byte))) (stop func()) {
+func (b *Bus) Listen(node int64, handle func(message []byte, reply func([]byte))) (stop func()) {
 	cluster := b.cluster.Load()
-	stopOwn := b.listen(cluster.subject(node), b.guard(cluster, hear))
-	stopAll := b.listen(cluster.subject(Everyone), b.guard(cluster, hear))
+	stopOwn := b.listen(cluster.subject(node), b.verified(cluster, handle))
+	stopAll := b.listen(cluster.subject(Everyone), b.verified(cluster, handle))
 	return func() {
 		stopOwn()
 		stopAll()
 	}
 }
 
-// guard passes on the messages of one subject that a node of the cluster has sent, each once.
-func (b *Bus) guard(cluster *identity, hear func(message []byte, reply func([]byte))) nats.MsgHandler {
+// verified passes on the messages of one subject that a node of the cluster has sent, each once.
+func (b *Bus) verified(cluster *clusterKeys, handle func(message []byte, reply func([]byte))) nats.MsgHandler {
 	var mu sync.Mutex // the handlers of two connections may overlap
-	heard := history{}
+	seen := replayWindow{}
 	return func(m *nats.Msg) {
 		message, s, err := cluster.unseal(m.Data, []byte(m.Subject))
 		if err == nil {
 			mu.Lock()
-			err = heard.admit(s)
+			err = seen.admit(s)
 			mu.Unlock()
 		}
 		if err != nil {
-			b.changed(err)
+			b.onStatus(err)
 			return
 		}
-		hear(message, func(answer []byte) { _ = b.post(outgoing{m.Reply, answer, signatureOf(m.Data)}) })
+		handle(message, func(answer []byte) { _ = b.enqueue(outgoing{m.Reply, answer, signatureOf(m.Data)}) })
 	}
 }
 
 // Tell sends a message, after all that were told before. It never waits.
 func (b *Bus) Tell(node int64, message []byte) error {
-	return b.post(outgoing{subject: b.cluster.Load().subject(node), message: message})
+	return b.enqueue(outgoing{subject: b.cluster.Load().subject(node), message: message})
 }
 
-func (b *Bus) post(out outgoing) error {
+func (b *Bus) enqueue(out outgoing) error {
 	if out.subject == "" {
 		return nil
 	}
-	if b.waiting.Add(int64(len(out.message))) <= maxWaitingBytes {
+	if b.waitingBytes.Add(int64(len(out.message))) <= maxWaitingBytes {
 		select {
 		case b.outbox <- out:
 			return nil
 		default:
 		}
 	}
-	b.waiting.Add(-int64(len(out.message)))
+	b.waitingBytes.Add(-int64(len(out.message)))
 	return ErrDown
 }
 
@@ -176,19 +176,19 @@ func (b *Bus) Ask(ctx context.Context, node int64, message []byte) ([]byte, erro
 		return nil, ErrDown
 	}
 	subject := b.cluster.Load().subject(node)
-	question := b.seal(message, []byte(subject))
-	answer, err := b.conn.Load().RequestWithContext(ctx, subject, question)
+	request := b.seal(message, []byte(subject))
+	answer, err := b.conn.Load().RequestWithContext(ctx, subject, request)
 	switch {
 	case errors.Is(err, nats.ErrNoResponders):
 		return nil, fmt.Errorf("node %d is not listening", node)
 	case errors.Is(err, nats.ErrMaxPayload):
-		return nil, b.tooLarge(question)
+		return nil, b.tooLarge(request)
 	case err != nil:
 		return nil, err
 	case answer.Header.Get(failureHeader) != "":
 		return nil, fmt.Errorf("node %d could not answer: %s", node, answer.Header.Get(failureHeader))
 	}
-	message, _, err = b.cluster.Load().unseal(answer.Data, signatureOf(question))
+	message, _, err = b.cluster.Load().unseal(answer.Data, signatureOf(request))
 	return message, err
 }
 

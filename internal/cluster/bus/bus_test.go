@@ -139,23 +139,23 @@ func TestAnAnswerCountsOnlyFromANodeAndForItsOwnQuestion(t *testing.T) {
 }
 
 func TestMessagesMayOvertakeEachOtherButNoneComesTwice(t *testing.T) {
-	heard := history{}
+	seen := replayWindow{}
 	for i, c := range []struct {
-		stamp
+		messageID
 		want error
 	}{
-		{stamp{number: 2}, nil}, {stamp{number: 1}, nil}, {stamp{number: 2}, errRepeated}, {stamp{[idSize]byte{1}, 2}, nil},
-		{stamp{number: 2 + windowSize}, nil}, {stamp{number: 2}, errRepeated},
+		{messageID{number: 2}, nil}, {messageID{number: 1}, nil}, {messageID{number: 2}, errReplayed}, {messageID{[idSize]byte{1}, 2}, nil},
+		{messageID{number: 2 + windowSize}, nil}, {messageID{number: 2}, errReplayed},
 	} {
-		if err := heard.admit(c.stamp); !errors.Is(err, c.want) {
+		if err := seen.admit(c.messageID); !errors.Is(err, c.want) {
 			t.Errorf("message %d: got %v, want %v", i, err, c.want)
 		}
 	}
 }
 
 func FuzzUnseal(f *testing.F) {
-	cluster, scope := newIdentity([]byte("secret")), []byte("subject")
-	sealed := cluster.seal([]byte("call"), scope, stamp{number: 1})
+	cluster, scope := newClusterKeys([]byte("secret")), []byte("subject")
+	sealed := cluster.seal([]byte("call"), scope, messageID{number: 1})
 	f.Add(sealed)
 	f.Add(sealed[1:])
 	f.Add(sealed[:sealSize-1])

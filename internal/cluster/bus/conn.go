@@ -30,14 +30,14 @@ func (b *Bus) connect() error {
 	up := func(*nats.Conn) {
 		b.mu.Lock() // so that the subscriptions come first
 		defer b.mu.Unlock()
-		b.changed(nil)
+		b.onStatus(nil)
 	}
-	down := func(conn *nats.Conn, err error) { b.changed(errors.Join(ErrDown, cmp.Or(err, conn.LastError()))) }
+	down := func(conn *nats.Conn, err error) { b.onStatus(errors.Join(ErrDown, cmp.Or(err, conn.LastError()))) }
 	conn, err := nats.Connect(b.url, nats.Name("orrery"), nats.NoEcho(), nats.NoCallbacksAfterClientClose(), nats.SetCustomDialer(Dialer),
 		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(), nats.ReconnectWait(reconnectTime),
 		nats.ReconnectBufSize(-1), nats.PingInterval(pingPeriod), nats.FlusherTimeout(2*pingPeriod),
 		nats.ConnectHandler(up), nats.ReconnectHandler(up), nats.DisconnectErrHandler(down), nats.ReconnectErrHandler(down),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { b.changed(err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { b.onStatus(err) }),
 		nats.ClosedHandler(func(*nats.Conn) { time.AfterFunc(reconnectTime, func() { b.dropped <- struct{}{} }) }))
 	if err != nil {
 		return errors.New("the NATS URL cannot be read; write nats://HOST:4222, or nats://USER:PASSWORD@HOST:4222")

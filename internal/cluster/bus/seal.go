@@ -22,21 +22,21 @@ const (
 
 var (
 	errUnsigned = errors.New("a message was not signed by a node of this cluster, and was dropped")
-	errRepeated = errors.New("a message came twice, and was dropped the second time")
+	errReplayed = errors.New("a message came twice, and was dropped the second time")
 )
 
-// identity is what the nodes of one cluster share.
-type identity struct {
+// clusterKeys is what the nodes of one cluster share.
+type clusterKeys struct {
 	prefix string // of its subjects
 	key    []byte
 }
 
-func newIdentity(secret []byte) *identity {
+func newClusterKeys(secret []byte) *clusterKeys {
 	id := sign(secret, []byte("id"), nil)
-	return &identity{prefix: fmt.Sprintf("orrery.%x.", id[:8]), key: sign(secret, []byte("key"), nil)}
+	return &clusterKeys{prefix: fmt.Sprintf("orrery.%x.", id[:8]), key: sign(secret, []byte("key"), nil)}
 }
 
-func (c *identity) subject(node int64) string { return c.prefix + strconv.FormatInt(node, 10) }
+func (c *clusterKeys) subject(node int64) string { return c.prefix + strconv.FormatInt(node, 10) }
 
 func sign(key, scope, text []byte) []byte {
 	mac := hmac.New(sha256.New, key)
@@ -46,20 +46,20 @@ func sign(key, scope, text []byte) []byte {
 	return mac.Sum(nil)
 }
 
-// stamp tells one message from every other.
-type stamp struct {
+// messageID tells one message from every other.
+type messageID struct {
 	sender [idSize]byte
 	number uint64 // from 1
 }
 
-func (c *identity) seal(message, scope []byte, s stamp) []byte {
+func (c *clusterKeys) seal(message, scope []byte, s messageID) []byte {
 	sealed := append(make([]byte, 0, len(message)+sealSize), message...)
 	sealed = append(sealed, s.sender[:]...)
 	sealed = binary.BigEndian.AppendUint64(sealed, s.number)
 	return append(sealed, sign(c.key, scope, sealed)...)
 }
 
-func (c *identity) unseal(sealed, scope []byte) (message []byte, s stamp, err error) {
+func (c *clusterKeys) unseal(sealed, scope []byte) (message []byte, s messageID, err error) {
 	size := len(sealed) - sealSize
 	if size < 0 {
 		return nil, s, errUnsigned
@@ -68,23 +68,23 @@ func (c *identity) unseal(sealed, scope []byte) (message []byte, s stamp, err er
 	if !hmac.Equal(signatureOf(sealed), sign(c.key, scope, signed)) {
 		return nil, s, errUnsigned
 	}
-	s = stamp{[idSize]byte(signed[size:]), binary.BigEndian.Uint64(signed[size+idSize:])}
+	s = messageID{[idSize]byte(signed[size:]), binary.BigEndian.Uint64(signed[size+idSize:])}
 	return slices.Clip(sealed[:size]), s, nil
 }
 
 func signatureOf(sealed []byte) []byte { return sealed[len(sealed)-sha256.Size:] }
 
-// history has each sender's highest number for each remainder of windowSize. Only sealed messages add to it.
-type history map[[idSize]byte]*[windowSize]uint64
+// replayWindow has each sender's highest number for each remainder of windowSize. Only sealed messages add to it.
+type replayWindow map[[idSize]byte]*[windowSize]uint64
 
 // admit notes a message, and refuses one that may have come before.
-func (h history) admit(s stamp) error {
+func (h replayWindow) admit(s messageID) error {
 	if h[s.sender] == nil {
 		h[s.sender] = new([windowSize]uint64)
 	}
 	highest := &h[s.sender][s.number%windowSize]
 	if s.number <= *highest {
-		return errRepeated
+		return errReplayed
 	}
 	*highest = s.number
 	return nil

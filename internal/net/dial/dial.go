@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	dialTime = 5 * time.Second
+	defaultTimeout = 5 * time.Second
 
 	// An open WebSocket waits for WebTransport as long again as it took itself, within these bounds.
 	minHeadStart = 100 * time.Millisecond
@@ -19,9 +19,9 @@ const (
 
 	// After WebTransport has failed in use, it is left alone for a time that grows sixteenfold with each failure. It must
 	// then last through a probation before the client moves back.
-	firstRest = time.Minute
-	maxRest   = 24 * time.Hour
-	probation = 3 * time.Second
+	firstSuspension = time.Minute
+	maxSuspension   = 24 * time.Hour
+	probation       = 3 * time.Second
 )
 
 // Socket is a connection. One goroutine may read it, and one write it.
@@ -39,26 +39,26 @@ type Dialer struct {
 	HTTP      *http.Client                   // may be nil
 	ListenUDP func() (net.PacketConn, error) // may be nil
 
-	within    time.Duration // for a dial; if 0, dialTime
-	rest      time.Duration
-	restUntil time.Time
+	timeout        time.Duration // for a dial; if 0, dialTimeout
+	suspension     time.Duration
+	suspendedUntil time.Time
 }
 
-// For returns a dialer for another node.
-func (d *Dialer) For(page *url.URL) *Dialer {
+// WithPage returns a dialer for another node.
+func (d *Dialer) WithPage(page *url.URL) *Dialer {
 	next := *d
 	next.Page = page
 	return &next
 }
 
-// Within returns a dialer whose dials may take so long.
-func (d *Dialer) Within(limit time.Duration) *Dialer {
+// WithTimeout returns a dialer whose dials may take so long.
+func (d *Dialer) WithTimeout(limit time.Duration) *Dialer {
 	next := *d
-	next.within = limit
+	next.timeout = limit
 	return &next
 }
 
-type outcome struct {
+type dialResult struct {
 	socket Socket
 	err    error
 }
@@ -66,25 +66,25 @@ type outcome struct {
 // Race dials both transports, and returns WebTransport if it comes within its head start. If it comes later, while ctx
 // lasts, it is offered on late.
 func (d *Dialer) Race(ctx context.Context) (socket Socket, late <-chan Socket, err error) {
-	began, rest := time.Now(), time.Until(d.restUntil)
+	began, suspension := time.Now(), time.Until(d.suspendedUntil)
 	overTCP, stopTCP := context.WithCancel(ctx)
 	defer stopTCP()
-	webSocket, webTransport := make(chan outcome), make(chan Socket)
+	webSocket, webTransport := make(chan dialResult), make(chan Socket)
 	go func() {
 		socket, err := d.WebSocket(overTCP)
 		select {
-		case webSocket <- outcome{socket, err}:
+		case webSocket <- dialResult{socket, err}:
 		case <-overTCP.Done():
 			if err == nil {
 				socket.Close()
 			}
 		}
 	}()
-	go d.offerSession(ctx, rest, webTransport)
+	go d.dialInBackground(ctx, suspension, webTransport)
 
-	var fallback outcome
+	var fallback dialResult
 	var headStart <-chan time.Time
-	for pending, answered := webTransport, false; !answered || pending != nil && rest <= 0; {
+	for pending, answered := webTransport, false; !answered || pending != nil && suspension <= 0; {
 		select {
 		case session, ok := <-pending:
 			pending = nil
@@ -98,8 +98,8 @@ func (d *Dialer) Race(ctx context.Context) (socket Socket, late <-chan Socket, e
 			answered = true
 			if fallback.err == nil {
 				headStart = time.After(min(max(time.Since(began), minHeadStart), maxHeadStart))
-			} else if rest > 0 { // TCP fails too, so UDP was not to blame
-				d.rest, d.restUntil = 0, time.Time{}
+			} else if suspension > 0 { // TCP fails too, so UDP was not to blame
+				d.suspension, d.suspendedUntil = 0, time.Time{}
 			}
 		case <-headStart:
 			pending = nil
@@ -113,18 +113,18 @@ func (d *Dialer) Race(ctx context.Context) (socket Socket, late <-chan Socket, e
 	return fallback.socket, webTransport, fallback.err
 }
 
-// offerSession closes to once it has handed over a session, or has none.
-func (d *Dialer) offerSession(ctx context.Context, rest time.Duration, to chan<- Socket) {
+// dialInBackground closes to once it has handed over a session, or has none.
+func (d *Dialer) dialInBackground(ctx context.Context, suspension time.Duration, to chan<- Socket) {
 	defer close(to)
-	if rest > 0 && !sleep(ctx, rest) {
+	if suspension > 0 && !sleep(ctx, suspension) {
 		return
 	}
 	session, err := d.WebTransport(ctx)
 	if err != nil {
 		return
 	}
-	go session.watch()
-	if rest > 0 {
+	go session.closeWhenSilent()
+	if suspension > 0 {
 		sleep(ctx, probation)
 	}
 	if ctx.Err() == nil && session.conn.Context().Err() == nil {
@@ -138,10 +138,10 @@ func (d *Dialer) offerSession(ctx context.Context, rest time.Duration, to chan<-
 	session.Close()
 }
 
-// Rest says that a WebTransport connection has broken, so that the next Race goes straight to WebSocket.
-func (d *Dialer) Rest() {
-	d.rest = min(max(16*d.rest, firstRest), maxRest)
-	d.restUntil = time.Now().Add(d.rest)
+// SuspendWebTransport says that a WebTransport connection has broken, so that the next Race goes straight to WebSocket.
+func (d *Dialer) SuspendWebTransport() {
+	d.suspension = min(max(16*d.suspension, firstSuspension), maxSuspension)
+	d.suspendedUntil = time.Now().Add(d.suspension)
 }
 
 func sleep(ctx context.Context, d time.Duration) (whole bool) {

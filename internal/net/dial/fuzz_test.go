@@ -17,17 +17,17 @@ func FuzzServersWords(f *testing.F) {
 	f.Add([]byte(`{"host":"[::1]","port":443,"hashes":["AAAA"]}`))
 	page := &url.URL{Scheme: "https", Host: "game.test"}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		var o offer
+		var o endpointInfo
 		if json.Unmarshal(data, &o) == nil {
-			if config := o.trust(nil, o.address(page).Hostname()); config.InsecureSkipVerify && config.VerifyConnection == nil {
+			if config := o.tlsConfig(nil, o.address(page).Hostname()); config.InsecureSkipVerify && config.VerifyConnection == nil {
 				t.Fatalf("%+v has any certificate trusted", o)
 			}
 		}
-		s := &Session{reader: bufio.NewReader(bytes.NewReader(data))}
-		for rest := data; ; {
-			size, n := binary.Uvarint(rest)
+		s := &WebTransportConn{reader: bufio.NewReader(bytes.NewReader(data))}
+		for suspension := data; ; {
+			size, n := binary.Uvarint(suspension)
 			if n > 0 && size == 0 {
-				rest = rest[n:]
+				suspension = suspension[n:]
 				continue
 			}
 			var got []byte
@@ -35,16 +35,16 @@ func FuzzServersWords(f *testing.F) {
 			if err == nil {
 				got, err = io.ReadAll(body)
 			}
-			if n <= 0 || size > uint64(len(rest)-n) {
+			if n <= 0 || size > uint64(len(suspension)-n) {
 				if err == nil {
-					t.Fatalf("%x was taken for a whole message", rest)
+					t.Fatalf("%x was taken for a whole message", suspension)
 				}
 				return
 			}
-			if want := rest[n:][:size]; err != nil || !bytes.Equal(got, want) {
+			if want := suspension[n:][:size]; err != nil || !bytes.Equal(got, want) {
 				t.Fatalf("got %x and %v, want %x", got, err, want)
 			}
-			rest = rest[n+int(size):]
+			suspension = suspension[n+int(size):]
 		}
 	})
 }

@@ -26,7 +26,7 @@ func TestMessageOfTheLongestLengthIsReadAndALongerOneRefused(t *testing.T) {
 			return newWebSocket(recording{Reader: io.MultiReader(frame(0x02, 1<<16), frame(0x80, size-1<<16))})
 		},
 		"a session": func(size uint64) Socket {
-			return &Session{reader: bufio.NewReader(with(binary.AppendUvarint(nil, size), size))}
+			return &WebTransportConn{reader: bufio.NewReader(with(binary.AppendUvarint(nil, size), size))}
 		},
 	} {
 		for _, size := range []uint64{256 << 20, 256<<20 + 1, 1 << 32} {

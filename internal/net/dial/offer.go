@@ -18,17 +18,17 @@ import (
 	"strings"
 )
 
-const maxOffer = 4 << 10 // bytes
+const maxEndpointInfo = 4 << 10 // bytes
 
-// offer is how a server says that its WebTransport is reached. What it leaves out is as for the page.
-type offer struct {
+// endpointInfo is how a server says that its WebTransport is reached. What it leaves out is as for the page.
+type endpointInfo struct {
 	Host   string   `json:"host"`
 	Port   int      `json:"port"`
 	Hashes [][]byte `json:"hashes"` // of the certificates to accept, if they are self-made
 }
 
-// ask gets the offer afresh, since a server that has restarted has another certificate.
-func (d *Dialer) ask(ctx context.Context) (o offer, err error) {
+// fetchEndpointInfo gets the offer afresh, since a server that has restarted has another certificate.
+func (d *Dialer) fetchEndpointInfo(ctx context.Context) (o endpointInfo, err error) {
 	address := d.Page.JoinPath("orrery/webtransport")
 	address.Scheme = "http"
 	if isSecure(d.Page) {
@@ -47,7 +47,7 @@ func (d *Dialer) ask(ctx context.Context) (o offer, err error) {
 	if response.StatusCode != http.StatusOK {
 		return o, fmt.Errorf("the server does not offer WebTransport; it answered %s", response.Status)
 	}
-	if err := json.NewDecoder(io.LimitReader(response.Body, maxOffer)).Decode(&o); err != nil {
+	if err := json.NewDecoder(io.LimitReader(response.Body, maxEndpointInfo)).Decode(&o); err != nil {
 		return o, fmt.Errorf("reading the server's offer of WebTransport: %w", err)
 	}
 	return o, nil
@@ -55,7 +55,7 @@ func (d *Dialer) ask(ctx context.Context) (o offer, err error) {
 
 func isSecure(page *url.URL) bool { return page.Scheme == "https" || page.Scheme == "wss" }
 
-func (o offer) address(page *url.URL) *url.URL {
+func (o endpointInfo) address(page *url.URL) *url.URL {
 	port := cmp.Or(page.Port(), "80")
 	if o.Port != 0 {
 		port = strconv.Itoa(o.Port)
@@ -65,8 +65,8 @@ func (o offer) address(page *url.URL) *url.URL {
 	return &url.URL{Scheme: "https", Host: net.JoinHostPort(cmp.Or(strings.Trim(o.Host, "[]"), page.Hostname()), port), Path: "/orrery/connect"}
 }
 
-// trust accepts the offered certificates, or if there are none, those that the HTTP client would.
-func (o offer) trust(client *http.Client, host string) *tls.Config {
+// tlsConfig accepts the offered certificates, or if there are none, those that the HTTP client would.
+func (o endpointInfo) tlsConfig(client *http.Client, host string) *tls.Config {
 	config := &tls.Config{}
 	if web, ok := cmp.Or(cmp.Or(client, http.DefaultClient).Transport, http.DefaultTransport).(*http.Transport); ok && web.TLSClientConfig != nil {
 		config = web.TLSClientConfig.Clone()

@@ -22,14 +22,14 @@ import (
 
 // The server is never a second without sending a packet. Counting looks, and not time, spares a process that was frozen.
 const (
-	lookPeriod  = 250 * time.Millisecond
-	silentLooks = 8
+	checkPeriod     = 250 * time.Millisecond
+	maxSilentChecks = 8
 )
 
-var errSilent = fmt.Errorf("no UDP packet came from the server for %v", silentLooks*lookPeriod)
+var errSilent = fmt.Errorf("no UDP packet came from the server for %v", maxSilentChecks*checkPeriod)
 
-// Session is a WebTransport connection: a Socket that has datagrams too.
-type Session struct {
+// WebTransportConn is a WebTransport connection: a Socket that has datagrams too.
+type WebTransportConn struct {
 	udp    net.PacketConn
 	quic   *quic.Transport
 	conn   *quic.Conn
@@ -38,19 +38,19 @@ type Session struct {
 	silent atomic.Bool
 
 	reader *bufio.Reader
-	body   body
+	body   messageReader
 	out    []byte
 }
 
 // WebTransport dials that transport alone.
-func (d *Dialer) WebTransport(ctx context.Context) (*Session, error) {
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(d.within, dialTime))
+func (d *Dialer) WebTransport(ctx context.Context) (*WebTransportConn, error) {
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(d.timeout, defaultTimeout))
 	defer cancel()
-	offer, err := d.ask(ctx)
+	info, err := d.fetchEndpointInfo(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s, address := &Session{}, offer.address(d.Page)
+	s, address := &WebTransportConn{}, info.address(d.Page)
 	if d.ListenUDP != nil {
 		s.udp, err = d.ListenUDP()
 	} else {
@@ -60,7 +60,7 @@ func (d *Dialer) WebTransport(ctx context.Context) (*Session, error) {
 		return nil, err
 	}
 	s.quic = &quic.Transport{Conn: plainUDP{s.udp}}
-	if err := s.open(ctx, d, offer, address); err != nil {
+	if err := s.open(ctx, d, info, address); err != nil {
 		s.Close()
 		return nil, fmt.Errorf("WebTransport to UDP %s: %w", address.Host, err)
 	}
@@ -73,19 +73,19 @@ type plainUDP struct{ net.PacketConn }
 func (plainUDP) SetReadBuffer(int) error  { return nil }
 func (plainUDP) SetWriteBuffer(int) error { return nil }
 
-func (s *Session) open(ctx context.Context, d *Dialer, offer offer, address *url.URL) error {
+func (s *WebTransportConn) open(ctx context.Context, d *Dialer, info endpointInfo, address *url.URL) error {
 	server, err := resolve(ctx, address)
 	if err != nil {
 		return err
 	}
-	s.conn, err = s.quic.Dial(ctx, server, offer.trust(d.HTTP, address.Hostname()), &quic.Config{
+	s.conn, err = s.quic.Dial(ctx, server, info.tlsConfig(d.HTTP, address.Hostname()), &quic.Config{
 		EnableDatagrams: true, EnableStreamResetPartialDelivery: true, RequireStreamCreditRelease: true,
 		InitialPacketSize: 1200, DisablePathMTUDiscovery: true,
 	})
 	if err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, s.hangUp)() // waiting for the response does not heed ctx
+	defer context.AfterFunc(ctx, s.closeQUIC)() // waiting for the response does not heed ctx
 	client, err := new(webtransport.Transport).NewClientConn(s.conn)
 	if err != nil {
 		return err
@@ -117,7 +117,7 @@ func resolve(ctx context.Context, address *url.URL) (*net.UDPAddr, error) {
 }
 
 // Next passes over empty messages, which only show that the path works.
-func (s *Session) Next() (io.Reader, error) {
+func (s *WebTransportConn) Next() (io.Reader, error) {
 	for {
 		size, err := binary.ReadUvarint(s.reader)
 		switch {
@@ -134,10 +134,10 @@ func (s *Session) Next() (io.Reader, error) {
 	}
 }
 
-// body is a message, which must not be taken for whole if the stream ends inside it.
-type body struct{ io.LimitedReader }
+// messageReader is a message, which must not be taken for whole if the stream ends inside it.
+type messageReader struct{ io.LimitedReader }
 
-func (b *body) Read(p []byte) (int, error) {
+func (b *messageReader) Read(p []byte) (int, error) {
 	n, err := b.LimitedReader.Read(p)
 	if errors.Is(err, io.EOF) && b.N > 0 {
 		err = io.ErrUnexpectedEOF
@@ -145,39 +145,39 @@ func (b *body) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (s *Session) Write(message []byte) error {
+func (s *WebTransportConn) Write(message []byte) error {
 	s.out = append(binary.AppendUvarint(s.out[:0], uint64(len(message))), message...)
 	_, err := s.stream.Write(s.out)
 	return err
 }
 
 // SendDatagram waits only if the path has long been full.
-func (s *Session) SendDatagram(message []byte) error { return s.web.SendDatagram(message) }
+func (s *WebTransportConn) SendDatagram(message []byte) error { return s.web.SendDatagram(message) }
 
 // ReceiveDatagram waits for one, and may be called beside Next.
-func (s *Session) ReceiveDatagram() ([]byte, error) {
+func (s *WebTransportConn) ReceiveDatagram() ([]byte, error) {
 	return s.web.ReceiveDatagram(context.Background())
 }
 
 // Close may be called more than once.
-func (s *Session) Close() {
+func (s *WebTransportConn) Close() {
 	if s.conn != nil {
-		s.hangUp()
+		s.closeQUIC()
 	}
 	_ = s.quic.Close()
 	_ = s.udp.Close()
 }
 
-func (s *Session) hangUp() {
+func (s *WebTransportConn) closeQUIC() {
 	_ = s.conn.CloseWithError(quic.ApplicationErrorCode(http3.ErrCodeNoError), "")
 }
 
-// watch ends the session soon after UDP is blocked, for a client that has somewhere else to go.
-func (s *Session) watch() {
-	ticker := time.NewTicker(lookPeriod)
+// closeWhenSilent ends the session soon after UDP is blocked, for a client that has somewhere else to go.
+func (s *WebTransportConn) closeWhenSilent() {
+	ticker := time.NewTicker(checkPeriod)
 	defer ticker.Stop()
 	var heard uint64
-	for silent := 0; silent < silentLooks; {
+	for silent := 0; silent < maxSilentChecks; {
 		select {
 		case <-ticker.C:
 		case <-s.conn.Context().Done():
@@ -189,5 +189,5 @@ func (s *Session) watch() {
 		}
 	}
 	s.silent.Store(true)
-	s.hangUp()
+	s.closeQUIC()
 }

@@ -21,11 +21,11 @@ const (
 
 // WebSocket dials that transport alone. It goes through the HTTP client, for its proxies, trust and dialling.
 func (d *Dialer) WebSocket(ctx context.Context) (Socket, error) {
-	web, within := *cmp.Or(d.HTTP, http.DefaultClient), cmp.Or(d.within, dialTime)
+	web, timeout := *cmp.Or(d.HTTP, http.DefaultClient), cmp.Or(d.timeout, defaultTimeout)
 	if web.Timeout > 0 { // it would go on to cover the whole connection
-		within, web.Timeout = min(within, web.Timeout), 0
+		timeout, web.Timeout = min(timeout, web.Timeout), 0
 	}
-	ctx, cancel := context.WithTimeout(ctx, within)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
 	address := d.Page.JoinPath("orrery/connect")
@@ -44,7 +44,7 @@ func (d *Dialer) WebSocket(ctx context.Context) (Socket, error) {
 	if err != nil {
 		return nil, err
 	}
-	conn, err := upgraded(response, key)
+	conn, err := checkUpgrade(response, key)
 	if err != nil {
 		_ = response.Body.Close()
 		return nil, fmt.Errorf("%s did not open a WebSocket: %w", address.Redacted(), err)
@@ -52,7 +52,7 @@ func (d *Dialer) WebSocket(ctx context.Context) (Socket, error) {
 	return newWebSocket(conn), nil
 }
 
-func upgraded(response *http.Response, key string) (io.ReadWriteCloser, error) {
+func checkUpgrade(response *http.Response, key string) (io.ReadWriteCloser, error) {
 	header, accept := response.Header, sha1.Sum([]byte(key+acceptSalt))
 	conn, writable := response.Body.(io.ReadWriteCloser)
 	switch refused := response.StatusCode != http.StatusSwitchingProtocols; {

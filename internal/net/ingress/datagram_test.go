@@ -8,12 +8,12 @@ import (
 )
 
 // commandsOf returns the numbers of the commands that a datagram got through.
-func commandsOf(t *testing.T, g *Gate, d wire.Datagram) (numbers []uint64) {
-	for verdict := range g.ReceiveDatagram(d.Append(nil), opened) {
-		if verdict.Refused != nil {
-			t.Errorf("refused: %+v", verdict.Refused)
+func commandsOf(t *testing.T, v *Validator, d wire.Datagram) (numbers []uint64) {
+	for decision := range v.ReceiveDatagram(d.Append(nil), opened) {
+		if decision.Refused != nil {
+			t.Errorf("refused: %+v", decision.Refused)
 		}
-		for _, act := range verdict.Acts {
+		for _, act := range decision.Acts {
 			numbers = append(numbers, act.Number)
 		}
 	}
@@ -21,19 +21,19 @@ func commandsOf(t *testing.T, g *Gate, d wire.Datagram) (numbers []uint64) {
 }
 
 func TestEachActIsTakenOnceAndInOrderWhicheverWayItComesFirst(t *testing.T) {
-	g, acts := greeted(t), [][]byte{command(1), command(2), command(3), command(4), command(5)}
+	v, acts := greeted(t), [][]byte{command(1), command(2), command(3), command(4), command(5)}
 	var got []uint64
 	stream := func(i int) {
-		verdict := g.Receive(acts[i], opened)
-		for _, act := range verdict.Acts {
+		decision := v.Receive(acts[i], opened)
+		for _, act := range decision.Acts {
 			got = append(got, act.Number)
 		}
-		if verdict.Refused != nil {
-			t.Errorf("refused: %+v", verdict.Refused)
+		if decision.Refused != nil {
+			t.Errorf("refused: %+v", decision.Refused)
 		}
 	}
 	datagram := func(from, to int) {
-		got = append(got, commandsOf(t, g, wire.Datagram{Skipped: uint64(from), Acts: acts[from:to]})...)
+		got = append(got, commandsOf(t, v, wire.Datagram{Skipped: uint64(from), Acts: acts[from:to]})...)
 	}
 	datagram(1, 3) // the first is missing
 	datagram(0, 2)
@@ -45,21 +45,21 @@ func TestEachActIsTakenOnceAndInOrderWhicheverWayItComesFirst(t *testing.T) {
 	stream(3)
 	stream(4)
 	datagram(0, 5)
-	if !slices.Equal(got, []uint64{1, 2, 3, 4, 5}) || g.Window.Taken() != 5 {
-		t.Errorf("took %v, and counts %d", got, g.Window.Taken())
+	if !slices.Equal(got, []uint64{1, 2, 3, 4, 5}) || v.Counters.ActsReceived() != 5 {
+		t.Errorf("took %v, and counts %d", got, v.Counters.ActsReceived())
 	}
 }
 
 func TestDatagramThatAcknowledgesWhatWasNeverSentIsIgnored(t *testing.T) {
-	g := greeted(t)
-	g.Window.Sent()
-	if got := commandsOf(t, g, wire.Datagram{Receipt: wire.Receipt{Updates: 2}, Acts: [][]byte{command(1)}}); got != nil || g.Window.Acked() != 0 {
-		t.Errorf("took %v, with %d acknowledged", got, g.Window.Acked())
+	v := greeted(t)
+	v.Counters.CountUpdate()
+	if got := commandsOf(t, v, wire.Datagram{Acknowledgement: wire.Acknowledgement{Updates: 2}, Acts: [][]byte{command(1)}}); got != nil || v.Counters.Acked() != 0 {
+		t.Errorf("took %v, with %d acknowledged", got, v.Counters.Acked())
 	}
 	// The stream's older count is no fault once a datagram has overtaken it.
-	commandsOf(t, g, wire.Datagram{Receipt: wire.Receipt{Updates: 1}})
-	if v := g.Receive(command(1), opened); v.Refused != nil || g.Window.Acked() != 1 {
-		t.Errorf("got %+v, with %d acknowledged", v.Refused, g.Window.Acked())
+	commandsOf(t, v, wire.Datagram{Acknowledgement: wire.Acknowledgement{Updates: 1}})
+	if d := v.Receive(command(1), opened); d.Refused != nil || v.Counters.Acked() != 1 {
+		t.Errorf("got %+v, with %d acknowledged", d.Refused, v.Counters.Acked())
 	}
 }
 
@@ -67,15 +67,15 @@ func FuzzReceiveDatagram(f *testing.F) {
 	f.Add(wire.Datagram{Acts: [][]byte{input(1, 1), command(1), ack(0)}}.Append(nil))
 	types := manifest(f)
 	f.Fuzz(func(t *testing.T, datagram []byte) {
-		g, acts := New("shop", types, opened), uint64(0)
-		g.Receive([]byte(hello), opened)
+		v, acts := New("shop", types, opened), uint64(0)
+		v.Receive([]byte(hello), opened)
 		for range 2 {
-			for verdict := range g.ReceiveDatagram(datagram, opened) {
-				acts += uint64(len(verdict.Acts))
+			for decision := range v.ReceiveDatagram(datagram, opened) {
+				acts += uint64(len(decision.Acts))
 			}
 		}
-		if acts > g.Window.Taken() {
-			t.Fatalf("%d acts came of %d", acts, g.Window.Taken())
+		if acts > v.Counters.ActsReceived() {
+			t.Fatalf("%d acts came of %d", acts, v.Counters.ActsReceived())
 		}
 	})
 }

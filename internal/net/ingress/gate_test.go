@@ -39,10 +39,10 @@ func manifest(t testing.TB) *schema.Manifest {
 	return &rules.Manifest
 }
 
-func greeted(t testing.TB) *Gate {
-	g := New("shop", manifest(t), opened)
-	g.Receive([]byte(hello), opened)
-	return g
+func greeted(t testing.TB) *Validator {
+	v := New("shop", manifest(t), opened)
+	v.Receive([]byte(hello), opened)
+	return v
 }
 
 func ack(count uint64) []byte { return wire.Request{Kind: wire.Ack, Ack: count}.Append(nil) }
@@ -60,50 +60,50 @@ func push(epoch, number uint64) []byte {
 }
 
 func TestSilenceWakesNoWorldIfNoInputIsHeld(t *testing.T) {
-	g := greeted(t)
-	g.Receive(push(1, 1), opened)
-	g.Receive(input(1, 2), opened)
-	later := opened.Add(releaseTime)
-	if silent, back := g.Check(later, false), g.Receive(ack(0), later); len(silent.Acts)+len(back.Acts) > 0 {
+	v := greeted(t)
+	v.Receive(push(1, 1), opened)
+	v.Receive(input(1, 2), opened)
+	later := opened.Add(releaseTimeout)
+	if silent, back := v.Check(later, false), v.Receive(ack(0), later); len(silent.Acts)+len(back.Acts) > 0 {
 		t.Errorf("the silence gave %+v, and its end %+v", silent.Acts, back.Acts)
 	}
 }
 
 func TestActCarriesItsEpochEvenWhenRestoredAfterASilence(t *testing.T) {
-	g, later := greeted(t), opened.Add(releaseTime)
-	if v := g.Receive(push(7, 1), opened); len(v.Acts) != 1 || v.Acts[0].Epoch != 7 {
+	v, later := greeted(t), opened.Add(releaseTimeout)
+	if v := v.Receive(push(7, 1), opened); len(v.Acts) != 1 || v.Acts[0].Epoch != 7 {
 		t.Errorf("an input for epoch 7 got %+v", v)
 	}
-	if v := g.Check(later, false); len(v.Acts) != 1 || v.Acts[0].Verb != tick.Release {
+	if v := v.Check(later, false); len(v.Acts) != 1 || v.Acts[0].Verb != tick.Release {
 		t.Errorf("silence gave %+v, want a release", v.Acts)
 	}
-	if v := g.Receive(ack(0), later); len(v.Acts) != 1 || v.Acts[0].Verb != tick.Input || v.Acts[0].Epoch != 7 {
+	if v := v.Receive(ack(0), later); len(v.Acts) != 1 || v.Acts[0].Verb != tick.Input || v.Acts[0].Epoch != 7 {
 		t.Errorf("the end of the silence gave %+v, want the input again", v.Acts)
 	}
 }
 
 func TestCommandNumbersMaySkipButNotGoBack(t *testing.T) {
-	g := greeted(t)
+	v := greeted(t)
 	for _, number := range []uint64{40, 41, 90} {
-		if v := g.Receive(command(number), opened); len(v.Acts) != 1 || v.Acts[0].Number != number {
+		if v := v.Receive(command(number), opened); len(v.Acts) != 1 || v.Acts[0].Number != number {
 			t.Errorf("command %d got %+v", number, v.Refused)
 		}
 	}
 	for _, number := range []uint64{90, 50, 0} {
-		if v := g.Receive(command(number), opened); len(v.Acts) > 0 || v.Refused == nil || v.Refused.Code != wire.Stale || v.Refused.Command != 0 {
+		if v := v.Receive(command(number), opened); len(v.Acts) > 0 || v.Refused == nil || v.Refused.Code != wire.Stale || v.Refused.Command != 0 {
 			t.Errorf("command %d got %+v, want it stale, and no command answered", number, v.Refused)
 		}
 	}
 }
 
 func TestOnlyAWellFormedLeaveGivesUpTheSeat(t *testing.T) {
-	g, leave := greeted(t), wire.Request{Kind: wire.Leave}.Append(nil)
+	v, leave := greeted(t), wire.Request{Kind: wire.Leave}.Append(nil)
 	for _, message := range [][]byte{ack(0), leave[:1], append(leave, 0)} {
-		if g.Receive(message, opened).Leave {
+		if v.Receive(message, opened).Leave {
 			t.Errorf("%x was taken for a leave", message)
 		}
 	}
-	if v := g.Receive(leave, opened); !v.Leave || v.Refused != nil {
+	if v := v.Receive(leave, opened); !v.Leave || v.Refused != nil {
 		t.Errorf("a leave got %+v", v)
 	}
 }
@@ -118,13 +118,13 @@ func TestHelloWithANumberThatJavaScriptCannotHoldIsRefused(t *testing.T) {
 }
 
 func TestClientAtTheFullRateWithAMistakeEachSecondStays(t *testing.T) {
-	g := greeted(t)
+	v := greeted(t)
 	for n := range uint64(60 * messageRate) {
 		message, mistaken := input(1, 1+n), n%messageRate == 0
 		if mistaken {
 			message = nil
 		}
-		v := g.Receive(message, opened.Add(time.Duration(n)*time.Second/messageRate))
+		v := v.Receive(message, opened.Add(time.Duration(n)*time.Second/messageRate))
 		if v.Goodbye != nil || (v.Refused != nil) != mistaken {
 			t.Fatalf("message %d got %+v and %+v", n, v.Refused, v.Goodbye)
 		}
@@ -132,12 +132,12 @@ func TestClientAtTheFullRateWithAMistakeEachSecondStays(t *testing.T) {
 }
 
 func TestSlowReaderStaysThoughEveryCheckFindsItClogged(t *testing.T) {
-	g := greeted(t)
+	v := greeted(t)
 	for second := range uint64(60) {
 		now := opened.Add(time.Duration(second) * time.Second)
-		g.Window.Sent()
-		g.Receive(ack(second), now)
-		if v := g.Check(now, true); v.Goodbye != nil {
+		v.Counters.CountUpdate()
+		v.Receive(ack(second), now)
+		if v := v.Check(now, true); v.Goodbye != nil {
 			t.Fatalf("dropped after %d s: %s", second, v.Goodbye.Reason)
 		}
 	}
@@ -153,10 +153,10 @@ func FuzzReceive(f *testing.F) {
 	f.Add([]byte(hello + gap + string(command(5)) + gap + string(command(5)) + gap + "\x04\x00"))
 	types := manifest(f)
 	f.Fuzz(func(t *testing.T, script []byte) {
-		g := New("shop", types, opened)
+		v := New("shop", types, opened)
 		var lastCommand uint64
 		for message := range bytes.SplitSeq(script, []byte(gap)) {
-			v := g.Receive(message, opened)
+			v := v.Receive(message, opened)
 			if v.Refused != nil && (len(v.Acts) > 0 || v.Refused.Reason == "" || len(v.Refused.Reason) > 200) {
 				t.Fatalf("%+v came with %+v, want a short reason and no act", v.Refused, v.Acts)
 			}
@@ -191,9 +191,9 @@ func withinLimits(value any) bool {
 
 func TestAllThatTheLongestStallPilesUpIsTaken(t *testing.T) {
 	const clientRate, clientBurst, acks = 400, 800, 4
-	g := greeted(t)
-	for n := range uint64(clientBurst + (clientRate+acks)*deadTime/time.Second) {
-		if v := g.Receive(input(1, 1+n), opened); v.Refused != nil {
+	v := greeted(t)
+	for n := range uint64(clientBurst + (clientRate+acks)*idleTimeout/time.Second) {
+		if v := v.Receive(input(1, 1+n), opened); v.Refused != nil {
 			t.Fatalf("message %d got %+v", n, v.Refused)
 		}
 	}
@@ -201,9 +201,9 @@ func TestAllThatTheLongestStallPilesUpIsTaken(t *testing.T) {
 
 func TestClientSomewhatOverTheRateIsRefusedAndStays(t *testing.T) {
 	const rate = messageRate * 3 / 2
-	g, refused := greeted(t), 0
+	v, refused := greeted(t), 0
 	for n := range uint64(120 * rate) {
-		v := g.Receive(input(1, 1+n), opened.Add(time.Duration(n)*time.Second/rate))
+		v := v.Receive(input(1, 1+n), opened.Add(time.Duration(n)*time.Second/rate))
 		if v.Goodbye != nil {
 			t.Fatalf("message %d got %+v", n, v.Goodbye)
 		}
@@ -217,13 +217,13 @@ func TestClientSomewhatOverTheRateIsRefusedAndStays(t *testing.T) {
 }
 
 func TestInputThatFindsNoRoomIsOfferedAgainAndNotRefused(t *testing.T) {
-	g := greeted(t)
-	g.Receive(push(1, 1), opened)
-	letGo := g.Receive(input(1, 2), opened).Acts[0]
-	if refused := g.Bounce(letGo.Act); refused != nil {
+	v := greeted(t)
+	v.Receive(push(1, 1), opened)
+	letGo := v.Receive(input(1, 2), opened).Acts[0]
+	if refused := v.InboxFull(letGo.Act); refused != nil {
 		t.Errorf("got %+v", refused)
 	}
-	if v := g.Check(opened, false); len(v.Acts) != 1 || v.Acts[0].Value != letGo.Value {
+	if v := v.Check(opened, false); len(v.Acts) != 1 || v.Acts[0].Value != letGo.Value {
 		t.Errorf("the next check gave %+v", v.Acts)
 	}
 }

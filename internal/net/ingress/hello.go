@@ -11,8 +11,8 @@ import (
 // maxHello is the most bytes in a hello, params and all.
 const maxHello = 16 << 10
 
-// greet judges the first message. There is no second try.
-func (g *Gate) greet(message []byte) Verdict {
+// checkHello judges the first message. There is no second try.
+func (v *Validator) checkHello(message []byte) Decision {
 	if len(message) > maxHello {
 		return goodbye(wire.Malformed, "the hello has %d bytes, and the most is %d", len(message), maxHello)
 	}
@@ -30,15 +30,15 @@ func (g *Gate) greet(message []byte) Verdict {
 	if max(hello.Session, hello.Epoch, hello.Heard, hello.Commands) > schema.MaxNumber {
 		return goodbye(wire.Range, "a hello's numbers are at most %v", schema.MaxNumber)
 	}
-	if hello.Game != "" && hello.Game != g.game {
-		return goodbye(wire.Protocol, "the client was made for the game %.64q, and this server runs %q", hello.Game, g.game)
+	if hello.Game != "" && hello.Game != v.game {
+		return goodbye(wire.Protocol, "the client was made for the game %.64q, and this server runs %q", hello.Game, v.game)
 	}
 	if hello.Session == 0 {
 		return goodbye(wire.Malformed, "a hello needs a session: a random number from 1 to %v that the client keeps while it runs", schema.MaxNumber)
 	}
-	return Verdict{Hello: &hello}
+	return Decision{Hello: &hello}
 }
 
-func goodbye(code wire.Code, format string, args ...any) Verdict {
-	return Verdict{Goodbye: wire.NewGoodbye(code, fmt.Sprintf(format, args...))}
+func goodbye(code wire.Code, format string, args ...any) Decision {
+	return Decision{Goodbye: wire.NewGoodbye(code, fmt.Sprintf(format, args...))}
 }

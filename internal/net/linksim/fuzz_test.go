@@ -5,16 +5,16 @@ import (
 	"testing"
 )
 
-func FuzzLink(f *testing.F) {
+func FuzzLink(h *testing.F) {
 	for _, text := range []string{"150ms", "150ms,5%", "2s, 1s, 50%", "1.5ms,20us", "5%", "1s,NaN%"} {
-		f.Add(text)
+		h.Add(text)
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		var link, again Link
+	h.Fuzz(func(t *testing.T, text string) {
+		var link, again Network
 		if link.UnmarshalText([]byte(text)) != nil {
 			return
 		}
-		if delay := link.newDice().delay(); delay < 0 || delay > maxRoundTrip || !(link.Loss >= 0 && link.Loss <= maxLoss) {
+		if delay := link.newRandomizer().delay(); delay < 0 || delay > maxRoundTrip || !(link.Loss >= 0 && link.Loss <= maxLoss) {
 			t.Fatalf("%v was taken, and delays by %v", &link, delay)
 		}
 		err := again.UnmarshalText([]byte(link.String()))

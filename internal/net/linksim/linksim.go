@@ -17,30 +17,30 @@ const (
 	maxLoss      = 0.5
 )
 
-// Link is a network. A nil one is no simulation, and hands back the sockets that it is given.
-type Link struct {
+// Network is a network. A nil one is no simulation, and hands back the sockets that it is given.
+type Network struct {
 	RoundTrip time.Duration
 	Jitter    time.Duration // each way takes half the round trip, plus or minus up to this
 	Loss      float64       // the share of packets lost, each way
 	Seed      uint64
 
-	ways atomic.Uint64 // made so far
+	directions atomic.Uint64 // made so far
 }
 
 // UnmarshalText reads "150ms", "150ms,5%", "150ms,20ms" or "150ms,20ms,5%".
-func (l *Link) UnmarshalText(text []byte) error {
-	if err := l.parse(strings.Split(strings.ReplaceAll(string(text), " ", ""), ",")); err != nil {
+func (n *Network) UnmarshalText(text []byte) error {
+	if err := n.parse(strings.Split(strings.ReplaceAll(string(text), " ", ""), ",")); err != nil {
 		return fmt.Errorf("%q is not a link: %w; write a round trip and a loss, as in 150ms,5%%, or with jitter 150ms,20ms,5%%", text, err)
 	}
 	return nil
 }
 
-func (l *Link) parse(parts []string) (err error) {
-	l.Jitter, l.Loss = 0, 0
+func (n *Network) parse(parts []string) (err error) {
+	n.Jitter, n.Loss = 0, 0
 	if percent, ok := strings.CutSuffix(parts[len(parts)-1], "%"); ok {
-		l.Loss, err = strconv.ParseFloat(percent, 64)
-		l.Loss /= 100
-		if err != nil || !(l.Loss >= 0 && l.Loss <= maxLoss) {
+		n.Loss, err = strconv.ParseFloat(percent, 64)
+		n.Loss /= 100
+		if err != nil || !(n.Loss >= 0 && n.Loss <= maxLoss) {
 			return fmt.Errorf("the loss must be from 0%% to %g%%", maxLoss*100)
 		}
 		parts = parts[:len(parts)-1]
@@ -48,13 +48,13 @@ func (l *Link) parse(parts []string) (err error) {
 	if len(parts) < 1 || len(parts) > 2 {
 		return errors.New("it needs one or two times")
 	}
-	l.RoundTrip, err = time.ParseDuration(parts[0])
-	if err != nil || l.RoundTrip < 0 || l.RoundTrip > maxRoundTrip {
+	n.RoundTrip, err = time.ParseDuration(parts[0])
+	if err != nil || n.RoundTrip < 0 || n.RoundTrip > maxRoundTrip {
 		return fmt.Errorf("the round trip must be from 0ms to %v", maxRoundTrip)
 	}
 	if len(parts) == 2 {
-		l.Jitter, err = time.ParseDuration(parts[1])
-		if err != nil || l.Jitter < 0 || l.Jitter > l.RoundTrip/2 {
+		n.Jitter, err = time.ParseDuration(parts[1])
+		if err != nil || n.Jitter < 0 || n.Jitter > n.RoundTrip/2 {
 			return errors.New("the jitter must be a time of at most half the round trip")
 		}
 	}
@@ -62,18 +62,22 @@ func (l *Link) parse(parts []string) (err error) {
 }
 
 // String is what UnmarshalText reads.
-func (l *Link) String() string { return fmt.Sprintf("%v,%v,%.4g%%", l.RoundTrip, l.Jitter, l.Loss*100) }
-
-// dice decide the fates of one direction of one socket.
-type dice struct {
-	link   *Link
-	random *rand.Rand
+func (n *Network) String() string {
+	return fmt.Sprintf("%v,%v,%.4g%%", n.RoundTrip, n.Jitter, n.Loss*100)
 }
 
-func (l *Link) newDice() dice { return dice{l, rand.New(rand.NewPCG(l.Seed, l.ways.Add(1)))} }
+// randomizer decide the fates of one direction of one socket.
+type randomizer struct {
+	network *Network
+	random  *rand.Rand
+}
 
-func (d dice) lost() bool { return d.random.Float64() < d.link.Loss }
+func (n *Network) newRandomizer() randomizer {
+	return randomizer{n, rand.New(rand.NewPCG(n.Seed, n.directions.Add(1)))}
+}
 
-func (d dice) delay() time.Duration {
-	return d.link.RoundTrip/2 + time.Duration((2*d.random.Float64()-1)*float64(d.link.Jitter))
+func (r randomizer) lost() bool { return r.random.Float64() < r.network.Loss }
+
+func (r randomizer) delay() time.Duration {
+	return r.network.RoundTrip/2 + time.Duration((2*r.random.Float64()-1)*float64(r.network.Jitter))
 }

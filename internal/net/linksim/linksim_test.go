@@ -15,8 +15,8 @@ import (
 
 const ms = time.Millisecond
 
-func badLink(seed uint64) *Link {
-	return &Link{RoundTrip: 150 * ms, Jitter: 20 * ms, Loss: 0.05, Seed: seed}
+func badLink(seed uint64) *Network {
+	return &Network{RoundTrip: 150 * ms, Jitter: 20 * ms, Loss: 0.05, Seed: seed}
 }
 
 func TestLinkIsReadOrRefusedWithTheReason(t *testing.T) {
@@ -25,18 +25,18 @@ func TestLinkIsReadOrRefusedWithTheReason(t *testing.T) {
 		"": "round trip must", "150": "round trip must", "-1ms": "round trip must", "3s": "round trip must", "5%": "one or two times",
 		"150ms,5": "jitter must", "150ms,80ms": "jitter must", "150ms,60%": "loss must", "150ms,NaN%": "loss must", "1s,1ms,1ms": "one or two",
 	} {
-		var l Link
-		err := l.UnmarshalText([]byte(text))
-		if err == nil && l.String() != want || err != nil && (strings.HasSuffix(want, "%") || !strings.Contains(err.Error(), want)) {
-			t.Errorf("%q gave %v and %v, want %s", text, &l, err, want)
+		var n Network
+		err := n.UnmarshalText([]byte(text))
+		if err == nil && n.String() != want || err != nil && (strings.HasSuffix(want, "%") || !strings.Contains(err.Error(), want)) {
+			t.Errorf("%q gave %v and %v, want %s", text, &n, err, want)
 		}
 	}
 }
 
 func TestNoLinkLeavesSocketsAsTheyAre(t *testing.T) {
-	var l *Link
+	var n *Network
 	tcp, udp, listener := new(net.TCPConn), new(net.UDPConn), new(net.TCPListener)
-	if l.Conn(tcp) != tcp || l.Packets(udp) != udp || l.Listener(listener) != listener {
+	if n.Conn(tcp) != tcp || n.PacketConn(udp) != udp || n.Listener(listener) != listener {
 		t.Error("a socket was wrapped")
 	}
 }
@@ -77,7 +77,7 @@ func age(t *testing.T, stamp []byte, last *time.Time) time.Duration {
 
 func roundTrips(t *testing.T, seed uint64) (trips []time.Duration) {
 	synctest.Test(t, func(t *testing.T) {
-		socket := badLink(seed).Packets(mirror{packets: make(chan []byte)})
+		socket := badLink(seed).PacketConn(mirror{packets: make(chan []byte)})
 		defer socket.Close()
 		go stamp(4000, func(b []byte) { _, _ = socket.WriteTo(b, &net.UDPAddr{}) })
 		time.AfterFunc(time.Minute, func() { _ = socket.SetReadDeadline(time.Now()) })
@@ -108,7 +108,7 @@ func TestPacketsAreDelayedAndLostBothWaysAsTheSeedSays(t *testing.T) {
 func TestStreamLosesNothingButStallsBehindALostSegment(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		socket, peer := net.Pipe()
-		conn := (&Link{RoundTrip: 160 * ms, Loss: 0.01}).Conn(socket)
+		conn := (&Network{RoundTrip: 160 * ms, Loss: 0.01}).Conn(socket)
 		go func() {
 			time.Sleep(time.Second)
 			stamp(4000, func(b []byte) { _, _ = conn.Write(b) })
@@ -148,11 +148,11 @@ func TestWhatIsOnItsWayIsBounded(t *testing.T) {
 		_ = conn.Close()
 
 		delivered := 0
-		w := startWay(badLink(1).newDice(), func(packet) { delivered++ })
+		q := startDelayQueue(badLink(1).newRandomizer(), func(packet) { delivered++ })
 		for range 2 * maxPackets {
-			w.send(nil, &net.UDPAddr{})
+			q.send(nil, &net.UDPAddr{})
 		}
-		w.stop()
+		q.stop()
 		if delivered != maxPackets {
 			t.Errorf("%d packets were kept", delivered)
 		}

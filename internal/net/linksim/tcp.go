@@ -17,57 +17,57 @@ const (
 )
 
 // Listener puts each connection that is accepted behind the link.
-func (l *Link) Listener(inner net.Listener) net.Listener {
-	if l == nil {
+func (n *Network) Listener(inner net.Listener) net.Listener {
+	if n == nil {
 		return inner
 	}
-	return listener{inner, l}
+	return listener{inner, n}
 }
 
 type listener struct {
 	net.Listener
-	link *Link
+	network *Network
 }
 
-func (l listener) Accept() (net.Conn, error) {
-	socket, err := l.Listener.Accept()
+func (n listener) Accept() (net.Conn, error) {
+	socket, err := n.Listener.Accept()
 	if err != nil {
 		return nil, err
 	}
-	return l.link.Conn(socket), nil
+	return n.network.Conn(socket), nil
 }
 
 // DialContext makes a connection behind the link.
-func (l *Link) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+func (n *Network) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
 	socket, err := new(net.Dialer).DialContext(ctx, network, address)
 	if err != nil {
 		return nil, err
 	}
-	return l.Conn(socket), nil
+	return n.Conn(socket), nil
 }
 
 // Conn puts a connection that has just been made behind the link. Nothing sets off until a handshake's round trip is over.
-func (l *Link) Conn(socket net.Conn) net.Conn {
-	if l == nil {
+func (n *Network) Conn(socket net.Conn) net.Conn {
+	if n == nil {
 		return socket
 	}
 	near, far := net.Pipe()
-	ready := time.Now().Add(l.RoundTrip)
-	go carry(socket, far, l.newDice(), ready)
-	go carry(far, socket, l.newDice(), ready)
-	return stream{near, socket}
+	ready := time.Now().Add(n.RoundTrip)
+	go forward(socket, far, n.newRandomizer(), ready)
+	go forward(far, socket, n.newRandomizer(), ready)
+	return pipeConn{near, socket}
 }
 
-// stream is a pipe that has its socket's addresses.
-type stream struct {
+// pipeConn is a pipe that has its socket's addresses.
+type pipeConn struct {
 	net.Conn
 	socket net.Conn
 }
 
-func (s stream) LocalAddr() net.Addr  { return s.socket.LocalAddr() }
-func (s stream) RemoteAddr() net.Addr { return s.socket.RemoteAddr() }
+func (s pipeConn) LocalAddr() net.Addr  { return s.socket.LocalAddr() }
+func (s pipeConn) RemoteAddr() net.Addr { return s.socket.RemoteAddr() }
 
-func (s stream) Close() error {
+func (s pipeConn) Close() error {
 	_ = s.socket.SetDeadline(time.Now().Add(lingerTime))
 	return s.Conn.Close()
 }
@@ -77,8 +77,8 @@ type segment struct {
 	due   time.Time
 }
 
-// carry delivers segments in order, so one that is late holds up all behind it. At their end it closes to.
-func carry(to io.WriteCloser, from io.Reader, d dice, ready time.Time) {
+// forward delivers segments in order, so one that is late holds up all behind it. At their end it closes to.
+func forward(to io.WriteCloser, from io.Reader, r randomizer, ready time.Time) {
 	segments := make(chan segment, maxSegments)
 	go func() {
 		defer close(segments)
@@ -86,7 +86,7 @@ func carry(to io.WriteCloser, from io.Reader, d dice, ready time.Time) {
 		for err := error(nil); err == nil; {
 			var n int
 			n, err = from.Read(buffer)
-			segments <- segment{bytes.Clone(buffer[:n]), time.Now().Add(max(time.Until(ready), 0) + d.delay() + d.repairs())}
+			segments <- segment{bytes.Clone(buffer[:n]), time.Now().Add(max(time.Until(ready), 0) + r.delay() + r.retransmitDelay())}
 		}
 	}()
 	var err error
@@ -101,14 +101,14 @@ func carry(to io.WriteCloser, from io.Reader, d dice, ready time.Time) {
 	_ = to.Close()
 }
 
-// repairs is the time that loss adds to a segment. The first loss is noticed from the acknowledgements of later segments,
+// retransmitDelay is the time that loss adds to a segment. The first loss is noticed from the acknowledgements of later segments,
 // a quarter of a round trip after its own was due. Each further one takes a timeout, which doubles.
-func (d dice) repairs() (stall time.Duration) {
-	for try := 0; try < maxRetries && d.lost(); try++ {
+func (r randomizer) retransmitDelay() (stall time.Duration) {
+	for try := 0; try < maxRetries && r.lost(); try++ {
 		if try == 0 {
-			stall += d.link.RoundTrip * 5 / 4
+			stall += r.network.RoundTrip * 5 / 4
 		} else {
-			stall += (d.link.RoundTrip + minTimeout) << (try - 1)
+			stall += (r.network.RoundTrip + minTimeout) << (try - 1)
 		}
 	}
 	return stall

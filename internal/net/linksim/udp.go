@@ -14,16 +14,16 @@ const (
 	maxUnread = 1024 // packets that have arrived; more are dropped, as by a kernel
 )
 
-// Packets puts a UDP socket behind the link. Closing the result closes the socket.
-func (l *Link) Packets(socket net.PacketConn) net.PacketConn {
-	if l == nil {
+// PacketConn puts a UDP socket behind the link. Closing the result closes the socket.
+func (n *Network) PacketConn(socket net.PacketConn) net.PacketConn {
+	if n == nil {
 		return socket
 	}
-	p := &packets{PacketConn: socket, unread: make(chan packet, maxUnread), moved: make(chan struct{}), broken: make(chan struct{})}
-	p.out = startWay(l.newDice(), func(k packet) { _, _ = socket.WriteTo(k.bytes, k.peer) })
-	p.in = startWay(l.newDice(), func(k packet) {
+	p := &packetConn{PacketConn: socket, unread: make(chan packet, maxUnread), deadlineChanged: make(chan struct{}), broken: make(chan struct{})}
+	p.out = startDelayQueue(n.newRandomizer(), func(pkt packet) { _, _ = socket.WriteTo(pkt.bytes, pkt.peer) })
+	p.in = startDelayQueue(n.newRandomizer(), func(pkt packet) {
 		select {
-		case p.unread <- k:
+		case p.unread <- pkt:
 		default:
 		}
 	})
@@ -31,18 +31,18 @@ func (l *Link) Packets(socket net.PacketConn) net.PacketConn {
 	return p
 }
 
-type packets struct {
+type packetConn struct {
 	net.PacketConn
-	in, out *way
+	in, out *delayQueue
 	unread  chan packet
 	broken  chan struct{} // closed when the socket can no longer be read
 
-	mu       sync.Mutex
-	deadline time.Time
-	moved    chan struct{} // closed and replaced when the deadline changes
+	mu              sync.Mutex
+	deadline        time.Time
+	deadlineChanged chan struct{} // closed and replaced when the deadline changes
 }
 
-func (p *packets) listen() {
+func (p *packetConn) listen() {
 	defer close(p.broken)
 	for buffer := make([]byte, maxPacket); ; {
 		if n, peer, err := p.PacketConn.ReadFrom(buffer); err == nil {
@@ -53,18 +53,18 @@ func (p *packets) listen() {
 	}
 }
 
-func (p *packets) ReadFrom(b []byte) (int, net.Addr, error) {
+func (p *packetConn) ReadFrom(b []byte) (int, net.Addr, error) {
 	for {
 		p.mu.Lock()
 		var late <-chan time.Time
 		if !p.deadline.IsZero() {
 			late = time.After(time.Until(p.deadline))
 		}
-		moved := p.moved
+		moved := p.deadlineChanged
 		p.mu.Unlock()
 		select {
-		case k := <-p.unread:
-			return copy(b, k.bytes), k.peer, nil
+		case pkt := <-p.unread:
+			return copy(b, pkt.bytes), pkt.peer, nil
 		case <-late:
 			return 0, nil, os.ErrDeadlineExceeded
 		case <-p.broken:
@@ -74,37 +74,37 @@ func (p *packets) ReadFrom(b []byte) (int, net.Addr, error) {
 	}
 }
 
-func (p *packets) WriteTo(b []byte, peer net.Addr) (int, error) {
+func (p *packetConn) WriteTo(b []byte, peer net.Addr) (int, error) {
 	p.out.send(bytes.Clone(b), peer)
 	return len(b), nil
 }
 
 // Close first lets out what is on its way, since a real network would not lose that either.
-func (p *packets) Close() error {
+func (p *packetConn) Close() error {
 	p.out.stop()
 	p.in.stop()
 	return p.PacketConn.Close()
 }
 
-func (p *packets) SetDeadline(t time.Time) error { return p.SetReadDeadline(t) }
+func (p *packetConn) SetDeadline(t time.Time) error { return p.SetReadDeadline(t) }
 
-func (p *packets) SetReadDeadline(t time.Time) error {
+func (p *packetConn) SetReadDeadline(t time.Time) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	close(p.moved)
-	p.deadline, p.moved = t, make(chan struct{})
+	close(p.deadlineChanged)
+	p.deadline, p.deadlineChanged = t, make(chan struct{})
 	return nil
 }
 
 // SetReadBuffer and SetWriteBuffer are how QUIC sizes a socket.
-func (p *packets) SetReadBuffer(size int) error {
+func (p *packetConn) SetReadBuffer(size int) error {
 	if socket, ok := p.PacketConn.(*net.UDPConn); ok {
 		return socket.SetReadBuffer(size)
 	}
 	return nil
 }
 
-func (p *packets) SetWriteBuffer(size int) error {
+func (p *packetConn) SetWriteBuffer(size int) error {
 	if socket, ok := p.PacketConn.(*net.UDPConn); ok {
 		return socket.SetWriteBuffer(size)
 	}

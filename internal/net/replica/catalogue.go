@@ -10,8 +10,8 @@ import (
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
-// catalogue ties the client's Go types to the server's numbers, by name. It is immutable.
-type catalogue struct {
+// typeTable ties the client's Go types to the server's numbers, by name. It is immutable.
+type typeTable struct {
 	codec                        *wire.Codec
 	components, inputs, commands map[reflect.Type]binding
 	messages                     []*schema.Type // by the server's number; nil where the client lacks the type
@@ -29,7 +29,7 @@ type MismatchError string
 
 func (e MismatchError) Error() string { return string(e) }
 
-func newCatalogue(local *schema.Manifest, welcome *wire.Welcome) (*catalogue, error) {
+func newTypeTable(local *schema.Manifest, welcome *wire.Welcome) (*typeTable, error) {
 	remote := welcome.Schema
 	if welcome.Protocol != wire.Version {
 		return nil, MismatchError(fmt.Sprintf("the client speaks protocol %d and the server protocol %d", wire.Version, welcome.Protocol))
@@ -50,7 +50,7 @@ func newCatalogue(local *schema.Manifest, welcome *wire.Welcome) (*catalogue, er
 		}
 		return bindings
 	}
-	c := &catalogue{
+	c := &typeTable{
 		codec:      wire.NewCodec(remote),
 		components: bind(local.Components, remote.Components),
 		inputs:     bind(local.Inputs, remote.Inputs),

@@ -10,40 +10,40 @@ import (
 
 // A connection that has datagrams sends one this often, in place of acks on the stream.
 const (
-	repeatTime  = 30 * time.Millisecond  // while the server may lack an act
-	receiptTime = 250 * time.Millisecond // and at each landmark
+	repeatInterval = 30 * time.Millisecond  // while the server may lack an act
+	ackInterval    = 250 * time.Millisecond // and at each landmark
 )
 
-// landmarkRate is the least number of landmarks in a second, and half the most.
-const landmarkRate = 7
+// keyframeRate is the least number of landmarks in a second, and half the most.
+const keyframeRate = 7
 
-// copies holds the acts of a connection that the server is not known to have taken.
-type copies struct {
-	taken uint64
-	acts  [][]byte
+// actCopies holds the acts of a connection that the server is not known to have taken.
+type actCopies struct {
+	confirmed uint64
+	acts      [][]byte
 }
 
 // UseDatagrams follows Hello, and says whether the connection has them.
 func (r *Replica) UseDatagrams(has bool) {
 	r.copies = nil
 	if has {
-		r.copies = &copies{}
+		r.copies = &actCopies{}
 	}
 }
 
 // ReceiveDatagram takes a datagram from the server, which is ignored if it is of no use.
 func (r *Replica) ReceiveDatagram(datagram []byte) Outcome {
-	return r.follow(r.entered && r.view.ApplyDatagram(r.types.codec, datagram))
+	return r.outcomeOf(r.entered && r.view.ApplyDatagram(r.types.codec, datagram))
 }
 
-// mark reports whether the view has reached a new landmark. Only those are acknowledged, and they are the same ticks for
+// reachKeyframe reports whether the view has reached a new landmark. Only those are acknowledged, and they are the same ticks for
 // every client, so the server has few baselines to code against.
-func (r *Replica) mark() bool {
-	shift := max(bits.Len(uint(r.world.TickRate/landmarkRate))-1, 0)
-	if r.copies == nil || r.landmark != 0 && r.view.Tick>>shift == r.landmark>>shift {
+func (r *Replica) reachKeyframe() bool {
+	shift := max(bits.Len(uint(r.world.TickRate/keyframeRate))-1, 0)
+	if r.copies == nil || r.keyframe != 0 && r.view.Tick>>shift == r.keyframe>>shift {
 		return false
 	}
-	r.landmark = r.view.Tick
+	r.keyframe = r.view.Tick
 	return true
 }
 
@@ -52,18 +52,18 @@ func (r *Replica) mark() bool {
 func (r *Replica) Datagram() (datagram []byte, wait time.Duration) {
 	c := r.copies
 	if c == nil || !r.welcomed {
-		return nil, receiptTime
+		return nil, ackInterval
 	}
-	if r.view.Taken > c.taken {
-		count := min(r.view.Taken-c.taken, uint64(len(c.acts)))
-		c.taken, c.acts = c.taken+count, slices.Delete(c.acts, 0, int(count))
+	if r.view.ActsReceived > c.confirmed {
+		count := min(r.view.ActsReceived-c.confirmed, uint64(len(c.acts)))
+		c.confirmed, c.acts = c.confirmed+count, slices.Delete(c.acts, 0, int(count))
 	}
-	wait = receiptTime
+	wait = ackInterval
 	if len(c.acts) > 0 {
-		wait = repeatTime
+		wait = repeatInterval
 	}
-	if !r.hasNews() && len(c.acts) == 0 {
+	if !r.takeAck() && len(c.acts) == 0 {
 		return nil, wait
 	}
-	return wire.Datagram{Receipt: r.outbox.told, Skipped: c.taken, Acts: c.acts}.Append(nil), wait
+	return wire.Datagram{Acknowledgement: r.outbox.lastAck, Skipped: c.confirmed, Acts: c.acts}.Append(nil), wait
 }

@@ -30,20 +30,20 @@ type outbox struct {
 
 	lastInput, lastCommand uint64
 	lastSent               uint64 // of the commands
-	given                  uint64 // the last command that the server had taken before this connection, or was sent on it
+	lastDelivered          uint64 // the last command that the server had taken before this connection, or was sent on it
 
-	told wire.Receipt // what the last ack or datagram said
+	lastAck wire.Acknowledgement // what the last ack or datagram said
 }
 
 // heldInput is the last value that the game gave an input.
 type heldInput struct {
 	act
-	sent  []byte // What the server has, if known is set.
-	known bool
-	turn  time.Time // When it may next be sent.
+	sent       []byte // What the server has, if known is set.
+	sentValid  bool
+	nextSendAt time.Time // When it may next be sent.
 }
 
-func (h heldInput) pending() bool { return !h.known || !bytes.Equal(h.value, h.sent) }
+func (h heldInput) pending() bool { return !h.sentValid || !bytes.Equal(h.value, h.sent) }
 
 // act is an input or a command. It is kept by Go type, since a new server may number the types anew.
 type act struct {
@@ -56,18 +56,18 @@ type act struct {
 
 // Ack returns a message that only acknowledges, or nil if it is too early for one or there is no need.
 func (r *Replica) Ack() []byte {
-	if !r.welcomed || !r.hasNews() {
+	if !r.welcomed || !r.takeAck() {
 		return nil
 	}
 	return wire.Request{Kind: wire.Ack, Ack: r.updates}.Append(nil)
 }
 
-// hasNews reports whether the server is due a receipt, and counts that as sent. With nothing new and no input that
+// takeAck reports whether the server is due a receipt, and counts that as sent. With nothing new and no input that
 // silence would release, it is not, so a paused world's clients answer only its heartbeat.
-func (r *Replica) hasNews() bool {
-	before := r.outbox.told
-	r.outbox.told = wire.Receipt{Updates: r.updates, Epoch: r.view.Epoch, Tick: r.landmark}
-	return r.outbox.told != before || slices.ContainsFunc(r.outbox.held, func(a heldInput) bool { return a.pressed })
+func (r *Replica) takeAck() bool {
+	before := r.outbox.lastAck
+	r.outbox.lastAck = wire.Acknowledgement{Updates: r.updates, Epoch: r.view.Epoch, Tick: r.keyframe}
+	return r.outbox.lastAck != before || slices.ContainsFunc(r.outbox.held, func(a heldInput) bool { return a.pressed })
 }
 
 // Leave returns the message that gives up the seat.
@@ -86,7 +86,7 @@ func (r *Replica) Input(value any) error {
 	}
 	o.held[i].act = a
 	if r.Clock == nil {
-		o.held[i].known = false
+		o.held[i].sentValid = false
 	}
 	return nil
 }
@@ -127,7 +127,7 @@ func encode(types map[reflect.Type]binding, role string, value any) (act, error)
 	return a, nil
 }
 
-func (r *Replica) message(kind wire.RequestKind, types map[reflect.Type]binding, a act) []byte {
+func (r *Replica) encodeRequest(kind wire.RequestKind, types map[reflect.Type]binding, a act) []byte {
 	request := wire.Request{Kind: kind, Ack: r.updates, Epoch: a.epoch, Number: a.number, Type: uint64(types[a.goType].number), Seen: a.seen, Value: a.value}
 	message := request.Append(make([]byte, 0, 24+len(a.value)))
 	if r.copies != nil {
@@ -141,13 +141,13 @@ func (r *Replica) seen() uint64 {
 	if r.view.Tick == 0 {
 		return 0
 	}
-	return uint64(max(float64(r.view.Tick)*tick.SeenUnits-r.Behind.Seconds()*float64(r.world.TickRate*tick.SeenUnits), 1))
+	return uint64(max(float64(r.view.Tick)*tick.SeenUnits-r.RenderDelay.Seconds()*float64(r.world.TickRate*tick.SeenUnits), 1))
 }
 
 // resendInputs is for when the server may not have the held inputs.
 func (o *outbox) resendInputs() {
 	for i := range o.held {
-		o.held[i].known = false
+		o.held[i].sentValid = false
 	}
 }
 
@@ -155,7 +155,7 @@ func (o *outbox) resendInputs() {
 func (o *outbox) nextCommand() (next act, ok bool) {
 	inFlight := 0
 	for _, a := range o.unanswered[:min(len(o.unanswered), maxInFlight)] {
-		if a.number > o.given {
+		if a.number > o.lastDelivered {
 			return a, inFlight < maxBytesInFlight
 		}
 		inFlight += len(a.value)
@@ -173,10 +173,10 @@ func (o *outbox) answered(number uint64) {
 	}
 }
 
-// giveUp fails the commands that the server has taken and will never answer.
-func (o *outbox) giveUp(enter *wire.Enter) (results []Notice) {
+// failLostCommands fails the commands that the server has taken and will never answer.
+func (o *outbox) failLostCommands(enter *wire.Enter) (results []ReliableMessage) {
 	for len(o.unanswered) > 0 && o.unanswered[0].number <= enter.LastCommand {
-		results = append(results, Notice{Command: o.unanswered[0].number, Code: Lost, Reason: "the answer was lost; the command may or may not have been carried out"})
+		results = append(results, ReliableMessage{Command: o.unanswered[0].number, Code: Lost, Reason: "the answer was lost; the command may or may not have been carried out"})
 		o.unanswered = o.unanswered[1:]
 	}
 	return results

@@ -18,7 +18,7 @@ const (
 // budget is the time up to which the client has spent its allowance of acts and bytes.
 type budget struct{ spentUntil time.Time }
 
-func (b *budget) opens() time.Time { return b.spentUntil.Add(-burstTime) }
+func (b *budget) availableAt() time.Time { return b.spentUntil.Add(-burstTime) }
 
 func (b *budget) spend(now time.Time, bytes int) {
 	cost := max(time.Second/maxActRate, time.Duration(bytes)*time.Second/maxByteRate)
@@ -36,7 +36,7 @@ func (r *Replica) Due() (messages [][]byte) {
 		now = r.Clock()
 	}
 	reached := func(moment time.Time) bool { return r.Clock == nil || !now.Before(moment) }
-	for command, ok := o.nextCommand(); ok && reached(o.budget.opens()); command, ok = o.nextCommand() {
+	for command, ok := o.nextCommand(); ok && reached(o.budget.availableAt()); command, ok = o.nextCommand() {
 		for i := range o.held { // The inputs that were set before a command go before it.
 			if o.held[i].pending() {
 				messages = append(messages, r.inputMessage(&o.held[i], now))
@@ -44,9 +44,9 @@ func (r *Replica) Due() (messages [][]byte) {
 		}
 		messages = append(messages, r.commandMessage(command, now))
 	}
-	open := reached(o.budget.opens()) // Asked once, so that one large input does not keep the others waiting for ever.
+	open := reached(o.budget.availableAt()) // Asked once, so that one large input does not keep the others waiting for ever.
 	for i := range o.held {
-		if h := &o.held[i]; open && h.pending() && reached(h.turn) {
+		if h := &o.held[i]; open && h.pending() && reached(h.nextSendAt) {
 			messages = append(messages, r.inputMessage(h, now))
 		}
 	}
@@ -60,26 +60,26 @@ func (r *Replica) NextDue() (due time.Time, waiting bool) {
 		return due, false
 	}
 	if _, ok := o.nextCommand(); ok {
-		return o.budget.opens(), true
+		return o.budget.availableAt(), true
 	}
 	for i := range o.held {
-		if h := &o.held[i]; h.pending() && (!waiting || h.turn.Before(due)) {
-			due, waiting = h.turn, true
+		if h := &o.held[i]; h.pending() && (!waiting || h.nextSendAt.Before(due)) {
+			due, waiting = h.nextSendAt, true
 		}
 	}
-	return later(due, o.budget.opens()), waiting
+	return later(due, o.budget.availableAt()), waiting
 }
 
 func (r *Replica) inputMessage(h *heldInput, now time.Time) []byte {
 	o := &r.outbox
-	if !now.Before(h.turn) { // One that goes out of turn, before a command, is not paid for later.
-		h.turn = now.Add(r.inputGap())
+	if !now.Before(h.nextSendAt) { // One that goes out of turn, before a command, is not paid for later.
+		h.nextSendAt = now.Add(r.inputGap())
 	}
 	o.lastInput++
-	h.sent, h.known = h.value, true
+	h.sent, h.sentValid = h.value, true
 	h.epoch, h.number = r.world.Epoch, o.lastInput
 	o.budget.spend(now, len(h.value))
-	return r.message(wire.Input, r.types.inputs, h.act)
+	return r.encodeRequest(wire.Input, r.types.inputs, h.act)
 }
 
 func (r *Replica) inputGap() time.Duration {
@@ -90,9 +90,9 @@ func (r *Replica) inputGap() time.Duration {
 
 func (r *Replica) commandMessage(a act, now time.Time) []byte {
 	o := &r.outbox
-	o.given, o.lastSent = a.number, max(o.lastSent, a.number)
+	o.lastDelivered, o.lastSent = a.number, max(o.lastSent, a.number)
 	o.budget.spend(now, len(a.value))
-	return r.message(wire.Command, r.types.commands, a)
+	return r.encodeRequest(wire.Command, r.types.commands, a)
 }
 
 func later(a, b time.Time) time.Time {

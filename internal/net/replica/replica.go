@@ -14,33 +14,33 @@ import (
 
 // Replica is the state of one client. It is not safe for use by two goroutines.
 type Replica struct {
-	// Blind has all but the first frame of each world counted and not read.
-	Blind bool
-	// Behind is how long before the newest frame the moment is that commands say their player saw.
-	Behind time.Duration
+	// NoDecode has all but the first frame of each world counted and not read.
+	NoDecode bool
+	// RenderDelay is how long before the newest frame the moment is that commands say their player saw.
+	RenderDelay time.Duration
 	// Clock paces inputs and commands. Without one each is due at once, which suits a test that runs tick by tick.
 	Clock func() time.Time
 
-	local    *schema.Manifest
-	login    wire.Hello
-	player   string
-	nodes    []string   // from the last welcome
-	onward   string     // from the last goodbye
-	types    *catalogue // nil until the first welcome
-	world    wire.Enter
-	view     wire.View
-	before   *View  // stays in view from an enter until its first frame, and from then on if Blind
-	landmark uint64 // the tick of the frame that receipts name
-	heard    uint64
-	missed   bool // a session has not been resumed, and its commands are yet to be given up on
-	outbox   outbox
-	early    []earlyNotice // in order
+	local             *schema.Manifest
+	login             wire.Hello
+	player            string
+	nodes             []string   // from the last welcome
+	movedTo           string     // from the last goodbye
+	types             *typeTable // nil until the first welcome
+	world             wire.Enter
+	view              wire.View
+	frozenView        *View  // stays in view from an enter until its first frame, and from then on if Blind
+	keyframe          uint64 // the tick of the frame that receipts name
+	reliablesReceived uint64
+	sessionLost       bool // a session has not been resumed, and its commands are yet to be given up on
+	outbox            outbox
+	heldMessages      []heldMessage // in order
 
 	// Of this connection.
 	updates           uint64
 	parts             wire.Parts
 	welcomed, entered bool
-	copies            *copies // nil without datagrams
+	copies            *actCopies // nil without datagrams
 }
 
 // Outcome is what came of a server's message.
@@ -48,16 +48,16 @@ type Outcome struct {
 	Welcome      *wire.Welcome
 	Entered      bool
 	Updated      bool
-	Notices      []Notice
+	Reliables    []ReliableMessage
 	Refused      *wire.Refused
 	Goodbye      *wire.Goodbye
 	Announcement *wire.Announcement
-	// Landmark says that a Datagram is due now.
-	Landmark bool
+	// Keyframe says that a Datagram is due now.
+	Keyframe bool
 }
 
-// Notice is one of the game's messages, or a command's result if Value is nil.
-type Notice struct {
+// ReliableMessage is one of the game's messages, or a command's result if Value is nil.
+type ReliableMessage struct {
 	From    uint64
 	Value   any
 	Command uint64
@@ -79,15 +79,15 @@ func (r *Replica) Player() string { return r.player }
 // Token returns the token with which the next hello will be sent.
 func (r *Replica) Token() string { return r.login.Token }
 
-// Present changes that token.
-func (r *Replica) Present(token string) { r.login.Token = token }
+// SetToken changes that token.
+func (r *Replica) SetToken(token string) { r.login.Token = token }
 
 // Hello starts a connection, and returns its first message.
 func (r *Replica) Hello() []byte {
 	r.Disconnect()
 	hello := r.login
-	hello.Protocol, hello.Epoch, hello.Heard, hello.Commands = wire.Version, r.world.Epoch, r.heard, r.outbox.lastSent
-	if r.Blind && r.world.Epoch > 0 { // it has no count, and one beyond the last notice starts the count again
+	hello.Protocol, hello.Epoch, hello.Heard, hello.Commands = wire.Version, r.world.Epoch, r.reliablesReceived, r.outbox.lastSent
+	if r.NoDecode && r.world.Epoch > 0 { // it has no count, and one beyond the last notice starts the count again
 		hello.Heard = schema.MaxNumber
 	}
 	return wire.Marshal(&hello)
@@ -102,8 +102,8 @@ func (r *Replica) Disconnect() {
 // Nodes returns the addresses of a cluster's nodes, or none for a lone server.
 func (r *Replica) Nodes() []string { return r.nodes }
 
-// Onward returns the address to which the last goodbye sent the client, or "".
-func (r *Replica) Onward() string { return r.onward }
+// MovedTo returns the address to which the last goodbye sent the client, or "".
+func (r *Replica) MovedTo() string { return r.movedTo }
 
 // Receive takes a message from the server. After an error the client is no use.
 func (r *Replica) Receive(message []byte) (outcome Outcome, err error) {
@@ -120,7 +120,7 @@ func (r *Replica) Receive(message []byte) (outcome Outcome, err error) {
 	}
 	switch m := control.(type) {
 	case *wire.Welcome:
-		outcome.Welcome, outcome.Notices, err = m, r.release(true), r.welcome(m)
+		outcome.Welcome, outcome.Reliables, err = m, r.releaseMessages(true), r.welcome(m)
 	case *wire.Enter:
 		return r.enter(m)
 	case *wire.Refused:
@@ -131,17 +131,17 @@ func (r *Replica) Receive(message []byte) (outcome Outcome, err error) {
 	case *wire.Announcement:
 		outcome.Announcement = m
 	case *wire.Goodbye:
-		outcome.Goodbye, outcome.Notices, r.onward = m, r.release(true), m.To
+		outcome.Goodbye, outcome.Reliables, r.movedTo = m, r.releaseMessages(true), m.To
 	}
 	return outcome, err
 }
 
 func (r *Replica) welcome(m *wire.Welcome) error {
-	types, err := newCatalogue(r.local, m)
+	types, err := newTypeTable(r.local, m)
 	if err != nil {
 		return err
 	}
-	r.before, r.view = r.View(), wire.View{}
+	r.frozenView, r.view = r.View(), wire.View{}
 	r.types, r.player, r.welcomed = types, m.Player, true
 	if m.Token != "" {
 		r.login.Token = m.Token
@@ -149,7 +149,7 @@ func (r *Replica) welcome(m *wire.Welcome) error {
 	r.nodes = m.Nodes
 	r.login.GuestToken = "" // it has been linked
 	if !m.Resumed {
-		r.heard, r.missed = 0, true
+		r.reliablesReceived, r.sessionLost = 0, true
 	}
 	return nil
 }
@@ -158,14 +158,14 @@ func (r *Replica) enter(m *wire.Enter) (outcome Outcome, err error) {
 	if !r.welcomed || m.Epoch == 0 || m.TickRate < 1 || m.Side < 0 || m.Side > 127 {
 		return outcome, errors.New("the server described a world that cannot be")
 	}
-	r.before, r.landmark = r.View(), 0
+	r.frozenView, r.keyframe = r.View(), 0
 	r.world, r.view, outcome.Entered = *m, wire.View{Layout: wire.Layout{Side: m.Side}, Epoch: m.Epoch}, true
-	outcome.Notices = r.release(true)
-	if r.missed {
-		r.missed, outcome.Notices = false, append(outcome.Notices, r.outbox.giveUp(m)...)
+	outcome.Reliables = r.releaseMessages(true)
+	if r.sessionLost {
+		r.sessionLost, outcome.Reliables = false, append(outcome.Reliables, r.outbox.failLostCommands(m)...)
 	}
 	if !r.entered { // Commands are sent again only on a new connection.
-		r.outbox.given = m.LastCommand
+		r.outbox.lastDelivered = m.LastCommand
 	}
 	r.entered = true
 	r.outbox.resendInputs()
@@ -188,30 +188,30 @@ func (r *Replica) update(message []byte) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	r.heard += uint64(len(update.Notices))
-	for _, n := range update.Notices {
-		if err := r.queue(n, update.After); err != nil {
+	r.reliablesReceived += uint64(len(update.Reliables))
+	for _, n := range update.Reliables {
+		if err := r.holdMessage(n, update.After); err != nil {
 			return Outcome{}, err
 		}
 	}
-	return r.follow(update.Framed && r.entered), nil
+	return r.outcomeOf(update.HasFrame && r.entered), nil
 }
 
-// follow gives the outcome of a message that may have moved the view on.
-func (r *Replica) follow(framed bool) Outcome {
-	if framed && !r.view.Blind {
-		r.before = nil
-		if r.Blind {
-			r.before, r.view.Blind = r.View(), true
+// outcomeOf gives the outcome of a message that may have moved the view on.
+func (r *Replica) outcomeOf(newFrame bool) Outcome {
+	if newFrame && !r.view.NoDecode {
+		r.frozenView = nil
+		if r.NoDecode {
+			r.frozenView, r.view.NoDecode = r.View(), true
 		}
 	}
-	return Outcome{Updated: framed, Landmark: framed && r.mark(), Notices: r.release(false)}
+	return Outcome{Updated: newFrame, Keyframe: newFrame && r.reachKeyframe(), Reliables: r.releaseMessages(false)}
 }
 
 // View returns the view as of the last frame. Later updates do not change it.
 func (r *Replica) View() *View {
-	if r.before != nil {
-		return r.before
+	if r.frozenView != nil {
+		return r.frozenView
 	}
 	return &View{types: r.types, world: r.world, tick: r.view.Tick, slots: slices.Clone(r.view.Slots)}
 }

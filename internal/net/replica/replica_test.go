@@ -67,7 +67,7 @@ func TestTakenCommandsAreGivenUpOnIfAnyWelcomeSinceWasNotResumed(t *testing.T) {
 		}
 		outcome := receive(t, r, &wire.Enter{Epoch: 2, TickRate: 30, LastCommand: 2})
 		sent := r.Due()
-		lost := len(outcome.Notices) == 1 && outcome.Notices[0].Command == 2 && outcome.Notices[0].Code == replica.Lost
+		lost := len(outcome.Reliables) == 1 && outcome.Reliables[0].Command == 2 && outcome.Reliables[0].Code == replica.Lost
 		if lost != slices.Contains(welcomes, false) || len(sent) != 1 {
 			t.Fatalf("after %v: %+v", welcomes, outcome)
 		}

@@ -14,10 +14,10 @@ import (
 
 // View is what a player saw at one tick. It is immutable. Its fields are hidden, since client.View shares them.
 type View struct {
-	types *catalogue
+	types *typeTable
 	world wire.Enter
 	tick  uint64
-	slots []wire.Cell
+	slots []wire.Records
 }
 
 // World describes the world.
@@ -46,7 +46,7 @@ func Entities[E ~uint64](v *View, goType reflect.Type) []E {
 
 // Has reports whether an entity is in view.
 func (v *View) Has(id uint64) bool {
-	return id != uint64(ecs.ResourceID) && slices.ContainsFunc(v.slots, func(cell wire.Cell) bool {
+	return id != uint64(ecs.ResourceID) && slices.ContainsFunc(v.slots, func(cell wire.Records) bool {
 		_, found := cell.Find(id)
 		return found
 	})

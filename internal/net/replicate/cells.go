@@ -13,26 +13,26 @@ import (
 // viewers that hold the same pointer hold the same thing. An empty cell's snapshot is nil.
 type snapshot struct {
 	cell    *cell
-	records wire.Cell
+	records wire.Records
 }
 
 // smallSnapshot is how most are allocated: with their records, in two lines of the cache.
 type smallSnapshot struct {
 	snapshot
-	room [3]tick.Record
+	storage [3]tick.Record
 }
 
 // newSnapshot makes an empty one with room for about that many records.
-func newSnapshot(c *cell, room int) *snapshot {
-	if room > len(smallSnapshot{}.room) {
-		return &snapshot{c, make(wire.Cell, 0, room)}
+func newSnapshot(c *cell, capacity int) *snapshot {
+	if capacity > len(smallSnapshot{}.storage) {
+		return &snapshot{c, make(wire.Records, 0, capacity)}
 	}
 	s := &smallSnapshot{}
-	s.snapshot = snapshot{c, s.room[:0]}
+	s.snapshot = snapshot{c, s.storage[:0]}
 	return &s.snapshot
 }
 
-func (s *snapshot) list() wire.Cell {
+func (s *snapshot) list() wire.Records {
 	if s == nil {
 		return nil
 	}
@@ -47,20 +47,20 @@ type cell struct {
 	touched bool          // it is in cells.touched
 }
 
-// head is all that a viewer needs of a cell in most frames. Heads lie side by side, so they stay in the cache.
-type head struct {
+// cellHead is all that a viewer needs of a cell in most frames. Heads lie side by side, so they stay in the cache.
+type cellHead struct {
 	newest *snapshot // without pending
 	chunk  int32     // the cell's newest in chunks.coded, if frame is the present one
 	frame  uint32
 }
 
-// void is the number of a cell that is always empty.
-const void = 0
+// emptyCell is the number of a cell that is always empty.
+const emptyCell = 0
 
-// cells is the newest frame: every cell that has a record or a viewer.
-type cells struct {
-	heads    []head  // by number
-	byNumber []*cell // nil where free
+// cellTable is the newest frame: every cell that has a record or a viewer.
+type cellTable struct {
+	heads    []cellHead // by number
+	byNumber []*cell    // nil where free
 	free     []uint32
 
 	// By key. Nearly every change is to one of the first two sorts, which are quicker to find.
@@ -71,13 +71,13 @@ type cells struct {
 	found, touched []*cell
 }
 
-func newCells() cells {
-	cs := cells{heads: []head{void: {}}, byNumber: []*cell{void: {}}, sectors: map[tick.Sector]*cell{}, others: map[tick.Cell]*cell{}}
+func newCellTable() cellTable {
+	cs := cellTable{heads: []cellHead{emptyCell: {}}, byNumber: []*cell{emptyCell: {}}, sectors: map[tick.Sector]*cell{}, others: map[tick.Cell]*cell{}}
 	cs.global = cs.add(tick.Cell{})
 	return cs
 }
 
-func (cs *cells) get(key tick.Cell) (c *cell) {
+func (cs *cellTable) get(key tick.Cell) (c *cell) {
 	switch {
 	case key.Group != "" || key.Owner != 0:
 		c = cs.others[key]
@@ -97,18 +97,18 @@ func (cs *cells) get(key tick.Cell) (c *cell) {
 	return c
 }
 
-func (cs *cells) add(key tick.Cell) *cell {
+func (cs *cellTable) add(key tick.Cell) *cell {
 	c := &cell{key: key, number: uint32(len(cs.heads))}
 	if last := len(cs.free) - 1; last >= 0 {
 		c.number, cs.free = cs.free[last], cs.free[:last]
 	} else {
-		cs.heads, cs.byNumber = append(cs.heads, head{}), append(cs.byNumber, nil)
+		cs.heads, cs.byNumber = append(cs.heads, cellHead{}), append(cs.byNumber, nil)
 	}
-	cs.heads[c.number], cs.byNumber[c.number] = head{}, c
+	cs.heads[c.number], cs.byNumber[c.number] = cellHead{}, c
 	return c
 }
 
-func (cs *cells) dropIfUnused(c *cell) {
+func (cs *cellTable) dropIfUnused(c *cell) {
 	if c.viewers > 0 || cs.heads[c.number].newest != nil || c == cs.global {
 		return
 	}
@@ -121,7 +121,7 @@ func (cs *cells) dropIfUnused(c *cell) {
 }
 
 // apply goes over the changes in passes, each of which asks for the memory that the next will need.
-func (cs *cells) apply(changes []tick.Change) {
+func (cs *cellTable) apply(changes []tick.Change) {
 	for i := range changes {
 		c := cs.get(changes[i].Cell)
 		cs.found = append(cs.found, c)
@@ -151,7 +151,7 @@ func (cs *cells) apply(changes []tick.Change) {
 	cs.found, cs.touched = cs.found[:0], cs.touched[:0]
 }
 
-func (cs *cells) watch(key tick.Cell) (number uint32) {
+func (cs *cellTable) watch(key tick.Cell) (number uint32) {
 	c := cs.get(key)
 	c.viewers++
 	cs.merge(c)
@@ -159,15 +159,15 @@ func (cs *cells) watch(key tick.Cell) (number uint32) {
 	return c.number
 }
 
-func (cs *cells) unwatch(number uint32) {
-	if c := cs.byNumber[number]; number != void {
+func (cs *cellTable) unwatch(number uint32) {
+	if c := cs.byNumber[number]; number != emptyCell {
 		c.viewers--
 		cs.dropIfUnused(c)
 	}
 }
 
 // merge makes a new snapshot with the pending records.
-func (cs *cells) merge(c *cell) {
+func (cs *cellTable) merge(c *cell) {
 	if len(c.pending) == 0 {
 		return
 	}
@@ -199,7 +199,7 @@ func (cs *cells) merge(c *cell) {
 }
 
 // growth is the most records that the pending ones add to old.
-func (c *cell) growth(old wire.Cell) (count int) {
+func (c *cell) growth(old wire.Records) (count int) {
 	for _, record := range c.pending {
 		if _, found := old.Find(record.ID); !found && record.Parts != "" {
 			count++

@@ -22,7 +22,7 @@ type onlooker struct {
 	updates int
 }
 
-func (o *onlooker) Ready(offer replicate.Offer) (epoch, acked uint64, ready bool) {
+func (o *onlooker) Ready(offer replicate.FrameInfo) (epoch, acked uint64, ready bool) {
 	return 1, offer.Tick - o.late, true
 }
 func (*onlooker) Message([]byte)       {}
@@ -30,9 +30,9 @@ func (*onlooker) Result(tick.Reliable) {}
 
 func (o *onlooker) Update(frame *wire.Frame) (sure bool) {
 	o.updates++
-	sure = o.late == 0 || frame.Base == 0 || !frame.Scatter(func([]byte) {})
+	sure = o.late == 0 || frame.Base == 0 || !frame.SendDatagrams(func([]byte) {})
 	if sure {
-		frame.Whole()
+		frame.FullUpdate()
 	}
 	return sure
 }

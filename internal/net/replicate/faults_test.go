@@ -48,7 +48,7 @@ func TestNewEpochStartsAViewOver(t *testing.T) {
 	}
 }
 
-func sizes(slots []wire.Cell) (counts []int) {
+func sizes(slots []wire.Records) (counts []int) {
 	for _, cell := range slots {
 		counts = append(counts, len(cell))
 	}

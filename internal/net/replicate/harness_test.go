@@ -139,15 +139,17 @@ func (r *rig) join(components ...any) *tap {
 // enter empties the view, as a client does on a new connection.
 func (c *tap) enter() { c.view = wire.View{Layout: wire.Layout{Side: 7}, Epoch: c.view.Epoch + 1} }
 
-func (c *tap) Ready(replicate.Offer) (uint64, uint64, bool) { return c.view.Epoch, c.acked, !c.stalled }
-func (c *tap) Message(notice []byte)                        { c.notices = append(c.notices, notice...) }
-func (c *tap) Result(result tick.Reliable)                  { c.results = append(c.results, result.Command) }
+func (c *tap) Ready(replicate.FrameInfo) (uint64, uint64, bool) {
+	return c.view.Epoch, c.acked, !c.stalled
+}
+func (c *tap) Message(notice []byte)       { c.notices = append(c.notices, notice...) }
+func (c *tap) Result(result tick.Reliable) { c.results = append(c.results, result.Command) }
 
 func (c *tap) Update(frame *wire.Frame) bool {
 	if c.lossy && c.scatter(frame) {
 		return false
 	}
-	message := append(frame.Next(), c.notices...)
+	message := append(frame.ShortUpdate(), c.notices...)
 	c.notices = nil
 	c.updates = append(c.updates, slices.Clone(message))
 	before := slices.Clone(c.view.Slots)

@@ -13,7 +13,7 @@ import (
 // scatter takes a frame as datagrams, which reach the view only when the test says so.
 func (c *tap) scatter(frame *wire.Frame) bool {
 	c.datagrams = nil
-	return frame.Scatter(func(datagram []byte) { c.datagrams = append(c.datagrams, slices.Clone(datagram)) })
+	return frame.SendDatagrams(func(datagram []byte) { c.datagrams = append(c.datagrams, slices.Clone(datagram)) })
 }
 
 // deliver hands over the last frame's datagrams, and acknowledges it.

@@ -6,125 +6,125 @@ import (
 )
 
 const (
-	maxStride   = 8
-	tolerance   = 150 * time.Millisecond  // of queueing; with more, the client gets half the frames
-	calmTime    = 2 * time.Second         // without queueing, before it gets twice as many again
-	patience    = 750 * time.Millisecond  // beyond the round trip, for an acknowledgement; clients send four a second
-	longestTrip = 1250 * time.Millisecond // that is waited for, since the frames on their way are kept meanwhile
+	maxStride     = 8
+	maxQueueDelay = 150 * time.Millisecond  // of queueing; with more, the client gets half the frames
+	recoveryTime  = 2 * time.Second         // without queueing, before it gets twice as many again
+	ackTimeout    = 750 * time.Millisecond  // beyond the round trip, for an acknowledgement; clients send four a second
+	maxRoundTrip  = 1250 * time.Millisecond // that is waited for, since the frames on their way are kept meanwhile
 )
 
-// Way is how a frame is to travel.
-type Way uint8
+// Delivery is how a frame is to travel.
+type Delivery uint8
 
 // The ways.
 const (
-	Skip Way = iota
-	Surely
-	Anyhow // as datagrams, if the connection has them
+	Skip Delivery = iota
+	SendReliably
+	SendUnreliably // as datagrams, if the connection has them
 )
 
-// Pace decides which frames one connection gets, so that what waits on its way stays small however thin it is. A frame's
+// Pacer decides which frames one connection gets, so that what waits on its way stays small however thin it is. A frame's
 // round trip beyond the shortest seen is time spent in a queue. The zero value is a new connection's.
-type Pace struct {
-	flight  []flown       // not acknowledged, oldest first
-	trip    time.Duration // the shortest since the link was last known to be empty, if timed
-	timed   bool
-	queue   time.Duration // at the last acknowledgement
-	halved  uint8         // the client gets one frame in 2 to this power
-	last    uint64        // the tick of the last frame sent
-	slowed  time.Time
-	calm    time.Time // since when nothing has queued
-	drained bool      // false while the link is left to empty
+type Pacer struct {
+	inFlight     []sentFrame   // not acknowledged, oldest first
+	minRoundTrip time.Duration // the shortest since the link was last known to be empty, if timed
+	measured     bool
+	queueDelay   time.Duration // at the last acknowledgement
+	halvings     uint8         // the client gets one frame in 2 to this power
+	lastTick     uint64        // the tick of the last frame sent
+	slowedAt     time.Time
+	calmSince    time.Time // since when nothing has queued
+	drained      bool      // false while the link is left to empty
 }
 
-type flown struct {
+type sentFrame struct {
 	tick   uint64
 	update uint64 // its number on the stream, or 0 for datagrams
 	at     time.Time
 }
 
-// Way says what to do with a frame. Clients at one stride get the same ticks, and so still share chunks.
-func (p *Pace) Way(offer Offer) Way {
+// Choose says what to do with a frame. Clients at one stride get the same ticks, and so still share chunks.
+func (p *Pacer) Choose(frame FrameInfo) Delivery {
 	switch {
-	case len(p.flight) > 0 && (!p.drained || p.Overdue(offer.Time)):
-		if slices.ContainsFunc(p.flight, func(f flown) bool { return f.update != 0 }) {
+	case len(p.inFlight) > 0 && (!p.drained || p.Overdue(frame.Time)):
+		if slices.ContainsFunc(p.inFlight, func(f sentFrame) bool { return f.update != 0 }) {
 			return Skip
 		}
-		return Surely // all that is on its way may have been lost
-	case offer.Last:
-		return Surely
-	case p.halved > 0 && offer.Tick>>p.halved == p.last>>p.halved:
+		return SendReliably // all that is on its way may have been lost
+	case frame.Last:
+		return SendReliably
+	case p.halvings > 0 && frame.Tick>>p.halvings == p.lastTick>>p.halvings:
 		return Skip
 	}
-	return Anyhow
+	return SendUnreliably
 }
 
 // Overdue reports whether a frame should have been acknowledged by now.
-func (p *Pace) Overdue(now time.Time) bool {
-	trip := longestTrip
-	if p.timed {
-		trip = min(p.trip, trip)
+func (p *Pacer) Overdue(now time.Time) bool {
+	trip := maxRoundTrip
+	if p.measured {
+		trip = min(p.minRoundTrip, trip)
 	}
-	return len(p.flight) > 0 && now.Sub(p.flight[0].at) >= trip+patience
+	return len(p.inFlight) > 0 && now.Sub(p.inFlight[0].at) >= trip+ackTimeout
 }
 
 // Sent notes a frame, with its number among the stream's updates if it went that way.
-func (p *Pace) Sent(offer Offer, update uint64) {
-	if !p.drained && len(p.flight) == 0 {
-		p.drained, p.timed = true, false // this one meets no queue, so it tells whether the path itself has got longer
+func (p *Pacer) Sent(frame FrameInfo, update uint64) {
+	if !p.drained && len(p.inFlight) == 0 {
+		p.drained, p.measured = true, false // this one meets no queue, so it tells whether the path itself has got longer
 	}
-	p.flight, p.last = append(p.flight, flown{offer.Tick, update, offer.Time}), offer.Tick
+	p.inFlight, p.lastTick = append(p.inFlight, sentFrame{frame.Tick, update, frame.Time}), frame.Tick
 }
 
-// StartOver follows a change of epoch, after which the old frames' ticks mean nothing.
-func (p *Pace) StartOver() {
-	p.flight = slices.DeleteFunc(p.flight, func(f flown) bool { return f.update == 0 })
-	for i := range p.flight {
-		p.flight[i].tick = 0
+// ResetEpoch follows a change of epoch, after which the old frames' ticks mean nothing.
+func (p *Pacer) ResetEpoch() {
+	p.inFlight = slices.DeleteFunc(p.inFlight, func(f sentFrame) bool { return f.update == 0 })
+	for i := range p.inFlight {
+		p.inFlight[i].tick = 0
 	}
 }
 
 // Acknowledge says that the client has that many updates and, unless tick is 0, that frame. It reports whether
 // that frame was on its way: what was never sent is ignored.
-func (p *Pace) Acknowledge(updates, tick uint64, now time.Time) (sent bool) {
-	newest := len(p.flight) - 1
+func (p *Pacer) Acknowledge(updates, tick uint64, now time.Time) (sent bool) {
+	newest := len(p.inFlight) - 1
 	for ; newest >= 0; newest-- {
-		if f := p.flight[newest]; f.update != 0 && f.update <= updates || tick != 0 && f.tick == tick {
+		if f := p.inFlight[newest]; f.update != 0 && f.update <= updates || tick != 0 && f.tick == tick {
 			break
 		}
 	}
 	if newest < 0 {
 		return false
 	}
-	sentAt, sent := p.flight[newest].at, p.flight[newest].tick == tick
-	if trip := now.Sub(sentAt); !p.timed || trip < p.trip {
-		p.trip, p.timed = trip, true
+	sentAt, sent := p.inFlight[newest].at, p.inFlight[newest].tick == tick
+	if trip := now.Sub(sentAt); !p.measured || trip < p.minRoundTrip {
+		p.minRoundTrip, p.measured = trip, true
 	}
 	// The client may have sat on that frame, so the wait is measured by the first that it had not yet got.
 	queue := time.Duration(0)
-	p.flight = slices.Delete(p.flight, 0, newest+1)
-	if len(p.flight) > 0 {
-		queue = now.Sub(p.flight[0].at) - p.trip
+	p.inFlight = slices.Delete(p.inFlight, 0, newest+1)
+	if len(p.inFlight) > 0 {
+		queue = now.Sub(p.inFlight[0].at) - p.minRoundTrip
 	}
 	p.adjust(queue, sentAt, now)
-	p.queue = queue
+	p.queueDelay = queue
 	return sent
 }
 
 // adjust slows down only for a queue that lasts and is not shrinking, so that one stall of a stream costs no frames.
-func (p *Pace) adjust(queue time.Duration, sentAt, now time.Time) {
+func (p *Pacer) adjust(queue time.Duration, sentAt, now time.Time) {
 	switch {
-	case queue > tolerance/2:
-		p.calm = now
-		if p.queue > tolerance && queue >= p.queue && sentAt.After(p.slowed) {
-			p.slowed = now
-			if 1<<p.halved < maxStride {
-				p.halved++
+	case queue > maxQueueDelay/2:
+		p.calmSince = now
+		if p.queueDelay > maxQueueDelay && queue >= p.queueDelay && sentAt.After(p.slowedAt) {
+			p.slowedAt = now
+			if 1<<p.halvings < maxStride {
+				p.halvings++
 			} else {
 				p.drained = false
 			}
 		}
-	case p.halved > 0 && now.Sub(p.calm) >= calmTime:
-		p.halved, p.calm = p.halved-1, now
+	case p.halvings > 0 && now.Sub(p.calmSince) >= recoveryTime:
+		p.halvings, p.calmSince = p.halvings-1, now
 	}
 }

@@ -11,7 +11,7 @@ const period = time.Second / 30
 
 // pipe is a stream that carries so many frames a second, to a client that acknowledges four times a second.
 type pipe struct {
-	pace     replicate.Pace
+	pace     replicate.Pacer
 	perFrame time.Duration
 	oneWay   time.Duration
 
@@ -42,7 +42,7 @@ func (p *pipe) run(length time.Duration) (rate float64, worst time.Duration) {
 		for ; len(p.acks) > 0 && !p.acks[0].at.After(p.now); p.acks = p.acks[1:] {
 			p.pace.Acknowledge(p.acks[0].updates, 0, p.acks[0].at)
 		}
-		if offer := (replicate.Offer{Tick: p.tick, Time: p.now}); p.pace.Way(offer) != replicate.Skip {
+		if offer := (replicate.FrameInfo{Tick: p.tick, Time: p.now}); p.pace.Choose(offer) != replicate.Skip {
 			p.freeAt = p.now.Add(max(p.freeAt.Sub(p.now), 0) + p.perFrame)
 			p.arrivals = append(p.arrivals, p.freeAt.Add(p.oneWay))
 			p.pace.Sent(offer, uint64(len(p.arrivals)))
@@ -92,47 +92,47 @@ func TestPathThatGetsLongerIsNotTakenForAQueueForGood(t *testing.T) {
 }
 
 func TestDatagramsThatAreNeverAcknowledgedEndInOneSureFrame(t *testing.T) {
-	var pace replicate.Pace
-	var ways []replicate.Way
+	var pace replicate.Pacer
+	var ways []replicate.Delivery
 	for tick := range uint64(300) {
-		offer := replicate.Offer{Tick: tick + 1, Time: time.Time{}.Add(time.Duration(tick) * period)}
-		way := pace.Way(offer)
+		offer := replicate.FrameInfo{Tick: tick + 1, Time: time.Time{}.Add(time.Duration(tick) * period)}
+		way := pace.Choose(offer)
 		if len(ways) == 0 || ways[len(ways)-1] != way {
 			ways = append(ways, way)
 		}
 		switch way {
-		case replicate.Surely:
+		case replicate.SendReliably:
 			pace.Sent(offer, 1)
-		case replicate.Anyhow:
+		case replicate.SendUnreliably:
 			pace.Sent(offer, 0)
 		}
 	}
-	same(t, "ways", ways, []replicate.Way{replicate.Anyhow, replicate.Surely, replicate.Skip})
+	same(t, "ways", ways, []replicate.Delivery{replicate.SendUnreliably, replicate.SendReliably, replicate.Skip})
 	same(t, "a frame that was never sent counts", pace.Acknowledge(0, 1000, time.Time{}), false)
 }
 
 // The server keeps every frame that is on its way, and codes against the one before them.
 func TestClientThatFeignsALongPathHasOnlyTwoSecondsOfFramesKept(t *testing.T) {
-	var pace replicate.Pace
+	var pace replicate.Pacer
 	now := time.Time{}.Add(19 * time.Second)
-	pace.Sent(replicate.Offer{Tick: 1}, 1)
+	pace.Sent(replicate.FrameInfo{Tick: 1}, 1)
 	pace.Acknowledge(1, 1, now)
-	offer := replicate.Offer{Tick: 2, Time: now}
-	for ; pace.Way(offer) == replicate.Anyhow; offer.Tick, offer.Time = offer.Tick+1, offer.Time.Add(period) {
+	offer := replicate.FrameInfo{Tick: 2, Time: now}
+	for ; pace.Choose(offer) == replicate.SendUnreliably; offer.Tick, offer.Time = offer.Tick+1, offer.Time.Add(period) {
 		pace.Sent(offer, 0)
 	}
 	same(t, "frames went unacknowledged for", offer.Time.Sub(now).Round(time.Second), 2*time.Second)
 }
 
 func TestLastFrameBeforeASleepGoesSurely(t *testing.T) {
-	var pace replicate.Pace
-	same(t, "the way", pace.Way(replicate.Offer{Tick: 1, Last: true}), replicate.Surely)
+	var pace replicate.Pacer
+	same(t, "the way", pace.Choose(replicate.FrameInfo{Tick: 1, Last: true}), replicate.SendReliably)
 }
 
 func TestFramesOfAnOldEpochAreNotTakenForThoseOfTheNew(t *testing.T) {
-	var pace replicate.Pace
-	pace.Sent(replicate.Offer{Tick: 1}, 1)
-	pace.Sent(replicate.Offer{Tick: 2}, 0)
-	pace.StartOver()
+	var pace replicate.Pacer
+	pace.Sent(replicate.FrameInfo{Tick: 1}, 1)
+	pace.Sent(replicate.FrameInfo{Tick: 2}, 0)
+	pace.ResetEpoch()
 	same(t, "acknowledged", []bool{pace.Acknowledge(0, 1, time.Time{}), pace.Acknowledge(0, 2, time.Time{})}, []bool{false, false})
 }

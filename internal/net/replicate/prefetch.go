@@ -5,18 +5,18 @@ import "github.com/orrery/orrery/internal/engine/prefetch"
 // prefetch brings what Apply and the start of Flush are likely to touch into the processor's cache.
 func (s *Stream) prefetch() {
 	if s.hot.Renew() {
-		s.list(&s.hot)
+		s.listHotMemory(&s.hot)
 	}
 	s.hot.Load()
 }
 
-func (s *Stream) list(l *prefetch.List) {
+func (s *Stream) listHotMemory(l *prefetch.List) {
 	prefetch.Add(l, s)
 	prefetch.AddSlice(l, s.viewers)
 	for _, v := range s.viewers[:min(len(s.viewers), 3)] {
 		prefetch.Add(l, v)
 		prefetch.AddSlice(l, v.cells)
-		prefetch.AddSlice(l, v.sent)
+		prefetch.AddSlice(l, v.baseline)
 	}
 	prefetch.AddSlice(l, s.stale[:cap(s.stale)])
 	prefetch.AddSlice(l, s.cells.heads)
@@ -25,8 +25,8 @@ func (s *Stream) list(l *prefetch.List) {
 	prefetch.AddRoom(l, s.cells.found)
 	prefetch.AddRoom(l, s.cells.touched)
 	prefetch.AddRoom(l, s.chunks.coded)
-	s.chunks.bits.List(l)
-	s.frame.List(l)
+	s.chunks.bits.AddToPrefetch(l)
+	s.frame.AddToPrefetch(l)
 }
 
 // prefetchAfter asks for the memory of the next two viewers, so that it arrives while this one's update is made.
@@ -37,6 +37,6 @@ func (s *Stream) prefetchAfter(i int) {
 	}
 	if len(next) > 0 {
 		prefetch.FetchSlice(next[0].cells)
-		prefetch.FetchSlice(next[0].sent)
+		prefetch.FetchSlice(next[0].baseline)
 	}
 }

@@ -15,8 +15,8 @@ func TestFrameMayBeWeighedAfterItWasSentToOthersUnweighed(t *testing.T) {
 	r.Spawn(middleOf(0, 0))
 	r.step(1)
 	late.stalled = false
-	var scale replicate.Scale
-	r.stream.Weigh(time.Time{}, &scale)
+	var scale replicate.BitCounts
+	r.stream.FlushAndMeasure(time.Time{}, &scale)
 	if scale.Frames == 0 || late.rewritten != 1 {
 		t.Errorf("%d bits were weighed, and %d slots rewritten", scale.Frames, late.rewritten)
 	}

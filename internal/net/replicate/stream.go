@@ -17,18 +17,18 @@ import (
 type Client interface {
 	// Ready reports whether the client can take this frame; if not, it gets a later one instead. When the epoch changes,
 	// the client's view is empty. acked is the tick of a frame that it has said that it has.
-	Ready(offer Offer) (epoch, acked uint64, ready bool)
+	Ready(frame FrameInfo) (epoch, acked uint64, ready bool)
 	// Update sends a frame, with the notices that are due, and does not keep it. It reports whether the frame is sure
 	// to arrive, and so can be the baseline before it is acknowledged.
 	Update(frame *wire.Frame) (sure bool)
 	// Message queues a notice, which others share.
-	Message(notice []byte)
+	Message(reliable []byte)
 	// Result queues a command's result.
 	Result(result tick.Reliable)
 }
 
-// Offer is a frame that is about to be sent.
-type Offer struct {
+// FrameInfo is a frame that is about to be sent.
+type FrameInfo struct {
 	Tick uint64
 	Time time.Time
 	Last bool // there may be no other for a long while
@@ -41,8 +41,8 @@ type Stream struct {
 	manifest *schema.Manifest
 	layout   wire.Layout
 	clientOf func(tick.Seat) Client
-	cells    cells
-	chunks   chunks
+	cells    cellTable
+	chunks   chunkCache
 	viewers  []*viewer // in order of entry, so that each keeps its place within a tick
 	bySeat   map[tick.Seat]*viewer
 	quiet    bool
@@ -57,7 +57,7 @@ type Stream struct {
 func NewStream(manifest *schema.Manifest, codec *wire.Codec, side int, clientOf func(tick.Seat) Client) *Stream {
 	return &Stream{
 		manifest: manifest, layout: wire.Layout{Side: side}, clientOf: clientOf,
-		cells: newCells(), chunks: chunks{codec: codec},
+		cells: newCellTable(), chunks: chunkCache{codec: codec},
 		bySeat: map[tick.Seat]*viewer{},
 	}
 }
@@ -71,21 +71,21 @@ func (s *Stream) Apply(out *tick.Out) {
 	for _, entry := range out.Entered {
 		v := &viewer{client: s.clientOf(entry.Seat), seat: entry.Seat}
 		s.viewers, s.bySeat[v.seat] = append(s.viewers, v), v
-		s.look(v, tick.View{})
+		s.setView(v, tick.View{})
 	}
 	for _, view := range out.Views {
 		if v := s.bySeat[view.Seat]; v != nil {
-			s.look(v, view)
+			s.setView(v, view)
 		}
 	}
-	for _, notice := range out.Reliables {
-		s.queue(notice)
+	for _, reliable := range out.Reliables {
+		s.queueReliable(reliable)
 	}
 	// A leaver gets no last frame: their view stopped following their groups when they left, so it may cover what they
 	// are no longer meant to see.
 	for _, leave := range out.Left {
 		if v := s.bySeat[leave.Seat]; v != nil {
-			s.forget(v)
+			s.removeViewer(v)
 		}
 	}
 	if len(s.viewers) > len(s.bySeat) { // in one pass, however many have left
@@ -95,37 +95,37 @@ func (s *Stream) Apply(out *tick.Out) {
 
 // Flush sends the newest frame to every client that is ready for it.
 func (s *Stream) Flush(now time.Time) {
-	offer := Offer{s.chunks.tick, now, s.quiet}
+	frame := FrameInfo{s.chunks.tick, now, s.quiet}
 	for i, v := range s.viewers {
 		s.prefetchAfter(i)
-		epoch, acked, ready := v.client.Ready(offer)
+		epoch, acked, ready := v.client.Ready(frame)
 		if epoch != v.epoch {
-			v.startOver(epoch)
+			v.resetEpoch(epoch)
 		}
-		v.advance(acked)
+		v.acknowledge(acked)
 		if ready {
-			s.update(v)
+			s.sendFrame(v)
 		}
 	}
 }
 
-// queue codes a message once, for all who get it.
-func (s *Stream) queue(notice tick.Reliable) {
+// queueReliable codes a message once, for all who get it.
+func (s *Stream) queueReliable(reliable tick.Reliable) {
 	var message []byte
-	if notice.Value != nil {
-		s.value = s.manifest.Messages[notice.Type].Type.Append(s.value[:0], reflect.ValueOf(notice.Value).UnsafePointer())
-		message = wire.AppendMessage(nil, notice.Type, notice.From, s.value)
+	if reliable.Value != nil {
+		s.value = s.manifest.Messages[reliable.Type].Type.Append(s.value[:0], reflect.ValueOf(reliable.Value).UnsafePointer())
+		message = wire.AppendMessage(nil, reliable.Type, reliable.From, s.value)
 	}
-	for _, seat := range notice.To {
+	for _, seat := range reliable.To {
 		if v := s.bySeat[seat]; v != nil && message != nil {
 			v.client.Message(message)
 		} else if v != nil {
-			v.client.Result(notice)
+			v.client.Result(reliable)
 		}
 	}
 }
 
-func (s *Stream) forget(v *viewer) {
+func (s *Stream) removeViewer(v *viewer) {
 	for _, number := range v.cells {
 		s.cells.unwatch(number)
 	}

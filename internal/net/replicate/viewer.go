@@ -9,31 +9,31 @@ import (
 
 // viewer is a seat's view: what it should hold, and its baseline, which is the newest frame that it is sure to have.
 type viewer struct {
-	client Client
-	epoch  uint64
-	tick   uint64      // of the baseline
-	last   uint64      // the tick of the last frame that it was sent in this epoch, or 0
-	cells  []uint32    // by slot: the cell's number, which is void if the slot is not in use
-	sent   []*snapshot // by slot: the baseline; of another cell, if the slot has been given a new one since
-	unsure []unsure    // sent since the baseline, oldest first
-	seat   tick.Seat
-	view   tick.View // that cells covers
+	client       Client
+	epoch        uint64
+	baseTick     uint64         // of the baseline
+	lastSentTick uint64         // the tick of the last frame that it was sent in this epoch, or 0
+	cells        []uint32       // by slot: the cell's number, which is void if the slot is not in use
+	baseline     []*snapshot    // by slot: the baseline; of another cell, if the slot has been given a new one since
+	unacked      []unackedFrame // sent since the baseline, oldest first
+	seat         tick.Seat
+	view         tick.View // that cells covers
 }
 
-// unsure is a frame that may have been lost.
-type unsure struct {
+// unackedFrame is a frame that may have been lost.
+type unackedFrame struct {
 	tick uint64
 	held []*snapshot // by slot
 }
 
-// look points the viewer's slots at the cells that a view covers. Those that it covered before keep their slots.
-func (s *Stream) look(v *viewer, view tick.View) {
+// setView points the viewer's slots at the cells that a view covers. Those that it covered before keep their slots.
+func (s *Stream) setView(v *viewer, view tick.View) {
 	old, side := v.view, int32(s.layout.Side)
 	v.view = view
 	if len(v.cells) == 0 {
 		v.grow(s.layout.Slots(1))
-		s.point(v, wire.PrivateSlot, tick.Cell{Owner: v.seat}, true)
-		s.point(v, s.layout.Slot(0, tick.Place{}), tick.Cell{}, true)
+		s.setSlot(v, wire.PrivateSlot, tick.Cell{Owner: v.seat}, true)
+		s.setSlot(v, s.layout.Slot(0, tick.Place{}), tick.Cell{}, true)
 	}
 	v.grow(s.layout.Slots(1 + len(view.Groups)))
 	for layer := 0; s.layout.Slots(layer) < len(v.cells); layer++ {
@@ -41,7 +41,7 @@ func (s *Stream) look(v *viewer, view tick.View) {
 		oldGroup, wasInUse := groupOf(old, layer)
 		key, same := tick.Cell{Group: group}, inUse == wasInUse && group == oldGroup
 		if !same {
-			s.point(v, s.layout.Slot(layer, key.Place), key, inUse)
+			s.setSlot(v, s.layout.Slot(layer, key.Place), key, inUse)
 		}
 		key.Placed, same = true, same && view.Place.Placed == old.Place.Placed
 		left, top := view.Place.X-side/2, view.Place.Y-side/2
@@ -49,7 +49,7 @@ func (s *Stream) look(v *viewer, view tick.View) {
 			for key.X = left; key.X < left+side; key.X++ {
 				dx, dy := int64(key.X)-int64(old.Place.X), int64(key.Y)-int64(old.Place.Y)
 				if !same || max(dx, -dx, dy, -dy) > int64(side/2) {
-					s.point(v, s.layout.Slot(layer, key.Place), key, inUse && view.Place.Placed)
+					s.setSlot(v, s.layout.Slot(layer, key.Place), key, inUse && view.Place.Placed)
 				}
 			}
 		}
@@ -66,46 +66,46 @@ func groupOf(view tick.View, layer int) (group string, inUse bool) {
 
 func (v *viewer) grow(slots int) {
 	if more := slots - len(v.cells); more > 0 {
-		v.cells, v.sent = append(v.cells, make([]uint32, more)...), append(v.sent, make([]*snapshot, more)...)
+		v.cells, v.baseline = append(v.cells, make([]uint32, more)...), append(v.baseline, make([]*snapshot, more)...)
 	}
 }
 
-func (s *Stream) point(v *viewer, slot int, key tick.Cell, inUse bool) {
+func (s *Stream) setSlot(v *viewer, slot int, key tick.Cell, inUse bool) {
 	old := v.cells[slot]
-	v.cells[slot] = void
+	v.cells[slot] = emptyCell
 	if inUse {
 		v.cells[slot] = s.cells.watch(key)
 	}
 	s.cells.unwatch(old)
 }
 
-// update sends a viewer the newest frame, however old its baseline is.
-func (s *Stream) update(v *viewer) {
-	s.frame.Reset(wire.Head{Epoch: v.epoch, Tick: s.chunks.tick, Base: v.tick})
-	if v.last != 0 && s.chunks.tick > v.last {
-		s.skipped += int(s.chunks.tick - v.last - 1)
+// sendFrame sends a viewer the newest frame, however old its baseline is.
+func (s *Stream) sendFrame(v *viewer) {
+	s.frame.Reset(wire.FrameHeader{Epoch: v.epoch, Tick: s.chunks.tick, Base: v.baseTick})
+	if v.lastSentTick != 0 && s.chunks.tick > v.lastSentTick {
+		s.skipped += int(s.chunks.tick - v.lastSentTick - 1)
 	}
-	v.last = s.chunks.tick
+	v.lastSentTick = s.chunks.tick
 	stale := s.staleSlots(v)
 	for _, slot := range stale {
 		s.addChunk(v, int(slot))
 	}
 	s.frame.Finish()
 	if !v.client.Update(&s.frame) {
-		v.remember(s.chunks.tick, s.cells.heads)
+		v.addUnacked(s.chunks.tick, s.cells.heads)
 		return
 	}
 	for _, slot := range stale {
-		v.sent[slot] = s.cells.heads[v.cells[slot]].newest
+		v.baseline[slot] = s.cells.heads[v.cells[slot]].newest
 	}
-	v.tick = s.chunks.tick
-	v.forget(len(v.unsure))
+	v.baseTick = s.chunks.tick
+	v.dropUnacked(len(v.unacked))
 }
 
 // staleSlots has no branch that depends on a slot, since which are stale cannot be guessed.
 func (s *Stream) staleSlots(v *viewer) []int32 {
 	s.stale = slices.Grow(s.stale[:0], len(v.cells))
-	stale, heads, sent, count := s.stale[:len(v.cells)], s.cells.heads, v.sent[:len(v.cells)], 0
+	stale, heads, sent, count := s.stale[:len(v.cells)], s.cells.heads, v.baseline[:len(v.cells)], 0
 	for slot, number := range v.cells {
 		differs := 0
 		if heads[number].newest != sent[slot] {
@@ -117,59 +117,59 @@ func (s *Stream) staleSlots(v *viewer) []int32 {
 }
 
 func (s *Stream) addChunk(v *viewer, slot int) {
-	base, fresh := v.sent[slot], false
-	i := s.cached(v, slot, base)
+	base, fresh := v.baseline[slot], false
+	i := s.findChunk(v, slot, base)
 	if i < 0 && base != nil && base.cell != s.cells.byNumber[v.cells[slot]] {
 		base, fresh = nil, true
-		i = s.cached(v, slot, nil)
+		i = s.findChunk(v, slot, nil)
 	}
 	if i < 0 {
-		i = s.code(v, slot, base)
+		i = s.encodeChunk(v, slot, base)
 	}
 	if cs, ch := &s.chunks, &s.chunks.coded[i]; ch.differs || fresh {
 		s.frame.Add(slot, fresh, &cs.bits, ch.span)
-		if cs.scale != nil {
-			cs.scale.add(ch.span, cs.tallies[i])
+		if cs.counts != nil {
+			cs.counts.add(ch.span, cs.componentBits[i])
 		}
 	}
 }
 
-// remember notes what the client will hold if the newest frame arrives.
-func (v *viewer) remember(tick uint64, heads []head) {
-	v.unsure = slices.Grow(v.unsure, 1)[:len(v.unsure)+1]
-	frame := &v.unsure[len(v.unsure)-1]
+// addUnacked notes what the client will hold if the newest frame arrives.
+func (v *viewer) addUnacked(tick uint64, heads []cellHead) {
+	v.unacked = slices.Grow(v.unacked, 1)[:len(v.unacked)+1]
+	frame := &v.unacked[len(v.unacked)-1]
 	frame.tick, frame.held = tick, frame.held[:0]
 	for _, number := range v.cells {
 		frame.held = append(frame.held, heads[number].newest)
 	}
 }
 
-// advance makes a frame the baseline, if it is one that was sent.
-func (v *viewer) advance(tick uint64) {
-	at := slices.IndexFunc(v.unsure, func(frame unsure) bool { return frame.tick == tick })
+// acknowledge makes a frame the baseline, if it is one that was sent.
+func (v *viewer) acknowledge(tick uint64) {
+	at := slices.IndexFunc(v.unacked, func(frame unackedFrame) bool { return frame.tick == tick })
 	if at < 0 {
 		return
 	}
-	copy(v.sent, v.unsure[at].held) // slots are only ever added, and start empty
-	v.tick = tick
-	v.forget(at + 1)
+	copy(v.baseline, v.unacked[at].held) // slots are only ever added, and start empty
+	v.baseTick = tick
+	v.dropUnacked(at + 1)
 }
 
-// forget drops the oldest unsure frames, and leaves their memory past the end for remember.
-func (v *viewer) forget(count int) {
-	for i := range v.unsure {
+// dropUnacked drops the oldest unsure frames, and leaves their memory past the end for remember.
+func (v *viewer) dropUnacked(count int) {
+	for i := range v.unacked {
 		if i < count {
-			clear(v.unsure[i].held)
+			clear(v.unacked[i].held)
 		} else {
-			v.unsure[i-count], v.unsure[i] = v.unsure[i], v.unsure[i-count]
+			v.unacked[i-count], v.unacked[i] = v.unacked[i], v.unacked[i-count]
 		}
 	}
-	v.unsure = v.unsure[:len(v.unsure)-count]
+	v.unacked = v.unacked[:len(v.unacked)-count]
 }
 
-// startOver follows a client that has emptied its view.
-func (v *viewer) startOver(epoch uint64) {
-	v.epoch, v.tick, v.last = epoch, 0, 0
-	v.forget(len(v.unsure))
-	clear(v.sent)
+// retryFirstConnect follows a client that has emptied its view.
+func (v *viewer) resetEpoch(epoch uint64) {
+	v.epoch, v.baseTick, v.lastSentTick = epoch, 0, 0
+	v.dropUnacked(len(v.unacked))
+	clear(v.baseline)
 }

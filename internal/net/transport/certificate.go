@@ -14,48 +14,48 @@ import (
 
 // A browser takes a certificate by its hash only if it is ECDSA P-256, and valid now and for at most two weeks in all.
 const (
-	certificateTurn = 4 * 24 * time.Hour // for which one is served
-	clockSlack      = 4 * 24 * time.Hour // for which it is valid before and after its turn
+	certificatePeriod = 4 * 24 * time.Hour // for which one is served
+	clockSlack        = 4 * 24 * time.Hour // for which it is valid before and after its turn
 )
 
-// rotation makes certificates as time passes. The next one is announced a whole turn early, so a hash that a client has
+// certificateRotation makes certificates as time passes. The next one is announced a whole turn early, so a hash that a client has
 // just been given never goes out of date on its way to the handshake.
-type rotation struct {
+type certificateRotation struct {
 	mu            sync.Mutex
 	current, next *tls.Certificate
 	changeAt      time.Time
 }
 
-func (r *rotation) at(now time.Time) (current, next *tls.Certificate, err error) {
+func (r *certificateRotation) at(now time.Time) (current, next *tls.Certificate, err error) {
 	now = now.Round(0) // the wall clock, which runs on while the machine sleeps
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	began := r.changeAt.Add(-certificateTurn)
+	began := r.changeAt.Add(-certificatePeriod)
 	if !now.Before(began) && now.Before(r.changeAt) {
 		return r.current, r.next, nil
 	}
 	current, began = r.next, r.changeAt
-	if now.Before(began) || now.Sub(began) >= certificateTurn { // the first use, a long idle time, or a clock set back
+	if now.Before(began) || now.Sub(began) >= certificatePeriod { // the first use, a long idle time, or a clock set back
 		began = now
 		current, err = selfSigned(began)
 		if err != nil {
 			return nil, nil, err
 		}
 	}
-	next, err = selfSigned(began.Add(certificateTurn))
+	next, err = selfSigned(began.Add(certificatePeriod))
 	if err != nil {
 		return nil, nil, err
 	}
-	r.current, r.next, r.changeAt = current, next, began.Add(certificateTurn)
+	r.current, r.next, r.changeAt = current, next, began.Add(certificatePeriod)
 	return current, next, nil
 }
 
-func (r *rotation) certificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+func (r *certificateRotation) certificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	current, _, err := r.at(time.Now())
 	return current, err
 }
 
-func (r *rotation) hashes() ([][]byte, error) {
+func (r *certificateRotation) hashes() ([][]byte, error) {
 	current, next, err := r.at(time.Now())
 	if err != nil {
 		return nil, err
@@ -64,14 +64,14 @@ func (r *rotation) hashes() ([][]byte, error) {
 	return [][]byte{a[:], b[:]}, nil
 }
 
-func selfSigned(turn time.Time) (*tls.Certificate, error) {
+func selfSigned(start time.Time) (*tls.Certificate, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, err
 	}
 	template := &x509.Certificate{
 		Subject:   pkix.Name{CommonName: "orrery"},
-		NotBefore: turn.Add(-clockSlack), NotAfter: turn.Add(certificateTurn + clockSlack),
+		NotBefore: start.Add(-clockSlack), NotAfter: start.Add(certificatePeriod + clockSlack),
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)

@@ -10,7 +10,7 @@ import (
 
 func TestCertificateAlwaysSuitsABrowserAndIsAnnouncedBeforeItIsServed(t *testing.T) {
 	const day = 24 * time.Hour
-	var r rotation
+	var r certificateRotation
 	now := time.Now()
 	serve := func() *x509.Certificate {
 		current, _, err := r.at(now)

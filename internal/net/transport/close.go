@@ -22,7 +22,7 @@ func (c *conn) close(payload []byte, cause error) {
 	c.setDeadlineLocked(cause)
 	if !c.outputDone {
 		c.writeLocked(ws.OpClose, payload)
-		c.pump.wake()
+		c.driver.wake()
 	}
 }
 
@@ -56,7 +56,7 @@ func (c *conn) endInput(err error) {
 
 func (c *conn) setDeadlineLocked(cause error) {
 	if c.deadline == nil && !c.ended {
-		c.deadline = time.AfterFunc(closeLimit, func() { c.end(cause) })
+		c.deadline = time.AfterFunc(closeTimeout, func() { c.end(cause) })
 	}
 }
 
@@ -79,7 +79,7 @@ func (c *conn) endLocked(cause error) {
 	if c.deadline != nil {
 		c.deadline.Stop()
 	}
-	c.pump.cut()
+	c.driver.abort()
 }
 
 // finish is called once by the pump, without the lock, when the connection has ended and its socket is released.

@@ -8,23 +8,23 @@ import (
 	"github.com/gobwas/ws"
 )
 
-// pump moves a conn's bytes. No method blocks, and all but start are called with the conn's lock held and never after cut.
-type pump interface {
+// driver moves a conn's bytes. No method blocks, and all but start are called with the conn's lock held and never after cut.
+type driver interface {
 	// start begins to read into conn.take and to write from conn.waiting. The pump's last act is conn.finish.
 	start()
-	// offer writes as much of a frame as can be written at once, and returns how many bytes that was.
-	offer(op ws.OpCode, payload []byte) int
+	// tryWrite writes as much of a frame as can be written at once, and returns how many bytes that was.
+	tryWrite(op ws.OpCode, payload []byte) int
 	// wake says that conn.hasOutput has become true.
 	wake()
-	// cut makes the pump release the socket and finish.
-	cut()
+	// abort makes the pump release the socket and finish.
+	abort()
 }
 
 // conn is the part of a connection that does not depend on its pump. It ends when both directions are done, or is cut
-// short: by a backlog, by the network or after closeLimit.
+// short: by a backlog, by the network or after closeTimeout.
 type conn struct {
 	mu         sync.Mutex // never held while the receiver runs or a write blocks
-	pump       pump
+	driver     driver
 	waiting    queue
 	maxBacklog int
 	closing    atomic.Bool // the cause is settled and no more messages pass; written under mu
@@ -53,7 +53,7 @@ func newConn(s *Server) *conn {
 
 func (c *conn) Send(message []byte) {
 	c.send(ws.OpBinary, message)
-	c.server.poller.gatherer.flushIfFull()
+	c.server.poller.batcher.flushIfFull()
 }
 
 func (c *conn) Allow(bytes int) {
@@ -82,14 +82,14 @@ func (c *conn) writeLocked(op ws.OpCode, payload []byte) {
 	header := appendHeader(space[:0], op, len(payload))
 	n := 0
 	if c.waiting.len() == 0 {
-		n = c.pump.offer(op, payload)
+		n = c.driver.tryWrite(op, payload)
 		if n == len(header)+len(payload) {
 			return
 		}
 	}
 	c.waiting.push(header[min(n, len(header)):])
 	c.waiting.push(payload[max(n-len(header), 0):])
-	c.pump.wake()
+	c.driver.wake()
 }
 
 // hasOutput reports whether the pump has bytes to write or, after the last of them, its side to close. It needs the lock.
@@ -97,8 +97,8 @@ func (c *conn) hasOutput() bool {
 	return !c.outputDone && (c.waiting.len() > 0 || c.closing.Load())
 }
 
-// take handles bytes from the client, and may overwrite them. It returns how long to wait before reading more.
-func (c *conn) take(data []byte, now time.Time) (pause time.Duration) {
+// handleInput handles bytes from the client, and may overwrite them. It returns how long to wait before reading more.
+func (c *conn) handleInput(data []byte, now time.Time) (pause time.Duration) {
 	if c.parser.done {
 		return 0
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/quic-go/quic-go"
 )
 
-func drain(d *datagrams) (firsts []byte) {
+func drain(d *datagramQueue) (firsts []byte) {
 	for message, ok := d.pop(nil); ok; message, ok = d.pop(nil) {
 		firsts = append(firsts, message[0])
 	}
@@ -16,7 +16,7 @@ func drain(d *datagrams) (firsts []byte) {
 }
 
 func TestWaitingDatagramsAreDroppedOldestFirst(t *testing.T) {
-	var d datagrams
+	var d datagramQueue
 	now := time.Now()
 	for i := range maxDatagrams + 3 {
 		d.push([]byte{byte(i)}, now)
@@ -34,7 +34,7 @@ func TestWaitingDatagramsAreDroppedOldestFirst(t *testing.T) {
 
 func TestPaceLetsOneWindowOutAtOnceAndThenOneEachRoundTrip(t *testing.T) {
 	path := quic.ConnectionStats{SmoothedRTT: 200*time.Millisecond - ackDelay, CongestionWindow: 5000}
-	var p pace
+	var p pacer
 	began := time.Now()
 	now, atOnce, sent := began, 0, 0
 	for ; now.Sub(began) < 2*time.Second; sent++ {

@@ -17,12 +17,12 @@ import (
 )
 
 const (
-	maxArrivals   = 4096             // QUIC connections that have no stream yet
-	arrivalTime   = 10 * time.Second // from a first packet to the stream
-	unprovenRate  = 200              // handshakes a second, past which a client must first prove its address
-	receiveWindow = 128 << 10
-	maxHeaders    = 16 << 10
-	endless       = 1 << 60 // the most streams that QUIC can count
+	maxPendingConns = 4096             // QUIC connections that have no stream yet
+	setupTimeout    = 10 * time.Second // from a first packet to the stream
+	unverifiedRate  = 200              // handshakes a second, past which a client must first prove its address
+	receiveWindow   = 128 << 10
+	maxHeaders      = 16 << 10
+	maxStreams      = 1 << 60 // the most streams that QUIC can count
 
 	noError = quic.ApplicationErrorCode(http3.ErrCodeNoError)
 )
@@ -32,25 +32,25 @@ type Endpoint struct {
 	socket   net.PacketConn
 	quic     *quic.Transport
 	web      *webtransport.Server
-	rotation *rotation // nil with a real certificate
-	arrivals atomic.Int64
+	rotation *certificateRotation // nil with a real certificate
+	pending  atomic.Int64
 	serving  sync.WaitGroup
 
-	open   context.Context // ends when shutdown begins
-	refuse context.CancelFunc
+	accepting     context.Context // ends when shutdown begins
+	stopAccepting context.CancelFunc
 }
 
-// arrival is a QUIC connection on its way to being a session, of which it gets one. Its requests' contexts hold it.
-type arrival struct {
-	endpoint *Endpoint
-	conn     *quic.Conn
-	due      context.Context // ends when its time is up, or at shutdown
-	leave    func()          // stops counting it
-	reprieve func() bool     // keeps it past due, unless that has come
-	asked    atomic.Bool
+// pendingConn is a QUIC connection on its way to being a session, of which it gets one. Its requests' contexts hold it.
+type pendingConn struct {
+	endpoint  *Endpoint
+	conn      *quic.Conn
+	timeout   context.Context // ends when its time is up, or at shutdown
+	release   func()          // stops counting it
+	keepOpen  func() bool     // keeps it past due, unless that has come
+	requested atomic.Bool
 }
 
-type arrivalKey struct{}
+type pendingConnKey struct{}
 
 // Listen serves WebTransport on a socket until Shutdown, which closes it. Requests go to handler, which is to call
 // Upgrade. If secure is nil, the certificate is self-made. A Server has at most one Endpoint.
@@ -58,36 +58,36 @@ func (s *Server) Listen(socket net.PacketConn, secure *tls.Config, handler http.
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case s.dismiss != nil:
+	case s.shutdownAction != nil:
 		return nil, errShutdown
 	case s.endpoint != nil:
 		return nil, errors.New("WebTransport is already being served")
 	}
 	e := &Endpoint{socket: socket}
 	if secure == nil {
-		e.rotation = new(rotation)
+		e.rotation = new(certificateRotation)
 		secure = &tls.Config{GetCertificate: e.rotation.certificate}
 	}
-	e.open, e.refuse = context.WithCancel(context.Background())
-	unproven := rate.NewLimiter(unprovenRate, unprovenRate)
-	e.quic = &quic.Transport{Conn: socket, ConnContext: e.arrive, VerifySourceAddress: func(net.Addr) bool { return !unproven.Allow() }}
+	e.accepting, e.stopAccepting = context.WithCancel(context.Background())
+	unverified := rate.NewLimiter(unverifiedRate, unverifiedRate)
+	e.quic = &quic.Transport{Conn: socket, ConnContext: e.addPending, VerifySourceAddress: func(net.Addr) bool { return !unverified.Allow() }}
 	e.web = &webtransport.Server{
 		H3:          &http3.Server{Handler: oneRequest(handler), MaxHeaderBytes: maxHeaders},
 		CheckOrigin: func(*http.Request) bool { return true }, // the handler's job
 		// Safari refuses a server that gives a session no credit. QUIC's own limits, below, are the ones that bind.
-		Config: &webtransport.Config{MaxIncomingStreams: endless, MaxIncomingUniStreams: endless, MaxIncomingData: endless},
+		Config: &webtransport.Config{MaxIncomingStreams: maxStreams, MaxIncomingUniStreams: maxStreams, MaxIncomingData: maxStreams},
 	}
 	listener, err := e.quic.ListenEarly(http3.ConfigureTLSConfig(secure), &quic.Config{
 		EnableDatagrams: true, EnableStreamResetPartialDelivery: true, RequireStreamCreditRelease: true,
 		InitialStreamReceiveWindow: receiveWindow, MaxStreamReceiveWindow: receiveWindow,
 		InitialConnectionReceiveWindow: 2 * receiveWindow, MaxConnectionReceiveWindow: 2 * receiveWindow,
 		MaxIncomingStreams: 4, MaxIncomingUniStreams: 8, // HTTP/3 itself takes one and three
-		MaxIdleTimeout: arrivalTime,
+		MaxIdleTimeout: setupTimeout,
 		// The smallest packet holds the largest datagram, and passes through tunnels.
 		InitialPacketSize: 1200, DisablePathMTUDiscovery: true,
 	})
 	if err != nil {
-		e.refuse()
+		e.stopAccepting()
 		return nil, err
 	}
 	e.serving.Go(func() { e.accept(listener) })
@@ -106,19 +106,19 @@ func (e *Endpoint) Hashes() ([][]byte, error) {
 	return e.rotation.hashes()
 }
 
-// arrive is called at a connection's first packet, with a context that ends when the connection does.
-func (e *Endpoint) arrive(ctx context.Context, _ *quic.ClientInfo) (context.Context, error) {
-	if e.open.Err() != nil || e.arrivals.Load() >= maxArrivals {
+// addPending is called at a connection's first packet, with a context that ends when the connection does.
+func (e *Endpoint) addPending(ctx context.Context, _ *quic.ClientInfo) (context.Context, error) {
+	if e.accepting.Err() != nil || e.pending.Load() >= maxPendingConns {
 		return nil, errors.New("no more connections are being taken")
 	}
-	e.arrivals.Add(1)
-	due, cancel := context.WithTimeout(e.open, arrivalTime)
-	a := &arrival{endpoint: e, due: due, leave: sync.OnceFunc(func() {
+	e.pending.Add(1)
+	due, cancel := context.WithTimeout(e.accepting, setupTimeout)
+	a := &pendingConn{endpoint: e, timeout: due, release: sync.OnceFunc(func() {
 		cancel()
-		e.arrivals.Add(-1)
+		e.pending.Add(-1)
 	})}
-	context.AfterFunc(ctx, a.leave)
-	return context.WithValue(ctx, arrivalKey{}, a), nil
+	context.AfterFunc(ctx, a.release)
+	return context.WithValue(ctx, pendingConnKey{}, a), nil
 }
 
 func (e *Endpoint) accept(listener *quic.EarlyListener) {
@@ -127,9 +127,9 @@ func (e *Endpoint) accept(listener *quic.EarlyListener) {
 		if err != nil {
 			return
 		}
-		a := conn.Context().Value(arrivalKey{}).(*arrival)
+		a := conn.Context().Value(pendingConnKey{}).(*pendingConn)
 		a.conn = conn
-		a.reprieve = context.AfterFunc(a.due, func() { _ = conn.CloseWithError(noError, "no stream was opened in time") })
+		a.keepOpen = context.AfterFunc(a.timeout, func() { _ = conn.CloseWithError(noError, "no stream was opened in time") })
 		e.serving.Go(func() {
 			_ = e.web.ServeQUICConn(conn) // a session finds out for itself why it has ended
 			_ = conn.CloseWithError(noError, "")
@@ -140,7 +140,7 @@ func (e *Endpoint) accept(listener *quic.EarlyListener) {
 // oneRequest ends a connection that asks twice, so that the limits on connections bound requests too.
 func oneRequest(handler http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if a := r.Context().Value(arrivalKey{}).(*arrival); a.asked.Swap(true) {
+		if a := r.Context().Value(pendingConnKey{}).(*pendingConn); a.requested.Swap(true) {
 			_ = a.conn.CloseWithError(quic.ApplicationErrorCode(http3.ErrCodeExcessiveLoad), "a connection may make one request")
 			return
 		}
@@ -149,17 +149,17 @@ func oneRequest(handler http.Handler) http.Handler {
 }
 
 // upgrade answers the request, whatever the outcome, and waits for the client's stream.
-func (a *arrival) upgrade(w http.ResponseWriter, r *http.Request) (*webtransport.Session, *webtransport.Stream, error) {
+func (a *pendingConn) upgrade(w http.ResponseWriter, r *http.Request) (*webtransport.Session, *webtransport.Stream, error) {
 	web, err := a.endpoint.web.Upgrade(w, r)
 	if err != nil {
 		http.Error(w, "this port serves WebTransport alone", http.StatusBadRequest)
 		return nil, nil, err
 	}
-	stream, err := web.AcceptStream(a.due)
-	if err == nil && !a.reprieve() {
-		err = a.due.Err()
+	stream, err := web.AcceptStream(a.timeout)
+	if err == nil && !a.keepOpen() {
+		err = a.timeout.Err()
 	}
-	a.leave() // which closes the connection, unless it was reprieved
+	a.release() // which closes the connection, unless it was reprieved
 	return web, stream, err
 }
 

@@ -38,7 +38,7 @@ func FuzzSessionStream(f *testing.F) {
 			bufio.NewReaderSize(bytes.NewReader(stream), streamRead), bufio.NewReaderSize(iotest.OneByteReader(bytes.NewReader(stream)), streamRead),
 		} {
 			var got collector
-			c := &session{server: &Server{options: Options{MaxMessage: most}}, receiver: &got, budget: newBudget(most)}
+			c := &webTransportConn{server: &Server{options: Options{MaxMessage: most}}, receiver: &got, budget: newBudget(most)}
 			err := c.readMessages(reader)
 			if _, refused := errors.AsType[*violation](err); refused && empty > idleFrameRate*burstSeconds {
 				return

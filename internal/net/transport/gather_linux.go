@@ -6,14 +6,14 @@ import (
 	"time"
 )
 
-const gatherTime = 2 * time.Millisecond
+const maxBatchDelay = 2 * time.Millisecond
 
-// gatherer lets the sockets that are sent something in a burst share a system call, which takes a sixth off the cost
+// batcher lets the sockets that are sent something in a burst share a system call, which takes a sixth off the cost
 // of each. Where there is no io_uring, as under Docker's default profile, it never gathers.
-type gatherer struct {
-	bursts  atomic.Int32
-	full    atomic.Bool // the batch is
-	refused atomic.Bool // by the kernel, or stopped
+type batcher struct {
+	bursts   atomic.Int32
+	full     atomic.Bool // the batch is
+	disabled atomic.Bool // by the kernel, or stopped
 
 	mu    sync.Mutex  // is taken under a conn's
 	batch batch       // being filled
@@ -23,20 +23,20 @@ type gatherer struct {
 
 // batch is sockets with bytes waiting, each of which is in no other. So two batches never wait for each other's locks.
 type batch struct {
-	sockets []*polled
+	sockets []*epollDriver
 	ring    *ring
 }
 
-func (g *gatherer) begin() { g.bursts.Add(1) }
+func (g *batcher) begin() { g.bursts.Add(1) }
 
-func (g *gatherer) end() {
+func (g *batcher) end() {
 	g.bursts.Add(-1)
 	g.flush()
 }
 
 // add reports whether a flush will send the socket's bytes.
-func (g *gatherer) add(p *polled) bool {
-	if g.bursts.Load() == 0 || g.refused.Load() {
+func (g *batcher) add(p *epollDriver) bool {
+	if g.bursts.Load() == 0 || g.disabled.Load() {
 		return false
 	}
 	g.mu.Lock()
@@ -52,31 +52,31 @@ func (g *gatherer) add(p *polled) bool {
 }
 
 // open starts a batch.
-func (g *gatherer) open() bool {
+func (g *batcher) open() bool {
 	if last := len(g.idle) - 1; last >= 0 {
 		g.batch, g.idle = g.idle[last], g.idle[:last]
 	} else if r, err := newRing(); err == nil {
 		g.batch.ring = r
 	} else {
-		g.refused.Store(g.timer == nil) // later, it is only for want of a descriptor or of memory
+		g.disabled.Store(g.timer == nil) // later, it is only for want of a descriptor or of memory
 		return false
 	}
 	if g.timer == nil {
-		g.timer = time.AfterFunc(gatherTime, g.flush)
+		g.timer = time.AfterFunc(maxBatchDelay, g.flush)
 	} else {
-		g.timer.Reset(gatherTime)
+		g.timer.Reset(maxBatchDelay)
 	}
 	return true
 }
 
-func (g *gatherer) flushIfFull() {
+func (g *batcher) flushIfFull() {
 	if g.full.Load() {
 		g.flush()
 	}
 }
 
 // flush is called with no conn's lock held.
-func (g *gatherer) flush() {
+func (g *batcher) flush() {
 	g.mu.Lock()
 	b := g.batch
 	if len(b.sockets) == 0 {
@@ -93,8 +93,8 @@ func (g *gatherer) flush() {
 
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if !ok || g.refused.Load() {
-		g.refused.Store(true)
+	if !ok || g.disabled.Load() {
+		g.disabled.Store(true)
 		b.ring.close()
 	} else {
 		g.idle = append(g.idle, batch{b.sockets[:0], b.ring})
@@ -111,7 +111,7 @@ func (b batch) send() (ok bool) {
 	}
 	ok = b.ring.send(func(i, bytes int) { b.sockets[i].waiting.pop(bytes) })
 	for _, p := range b.sockets {
-		p.gathered = false
+		p.batched = false
 		if !p.ended {
 			p.wake()
 		}
@@ -121,8 +121,8 @@ func (b batch) send() (ok bool) {
 }
 
 // stop comes when there are no sockets left.
-func (g *gatherer) stop() {
-	g.refused.Store(true)
+func (g *batcher) stop() {
+	g.disabled.Store(true)
 	g.flush()
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -27,7 +27,7 @@ func (r *rig) crowd(size int) (clients []*raw, peers []*peer) {
 
 // holdTimer opens a batch whose timer will not flush it.
 func (r *rig) holdTimer() {
-	g := &r.poller.gatherer
+	g := &r.poller.batcher
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.open()
@@ -95,14 +95,14 @@ func TestRingThatStopsWorkingLosesNothingAndIsGivenUp(t *testing.T) {
 	r := newRig(t, "gathered", Options{})
 	client, p := r.dial()
 	r.holdTimer()
-	g := &r.poller.gatherer
+	g := &r.poller.batcher
 	must(t, unix.Dup3(unix.Stdin, g.batch.ring.fd, unix.O_CLOEXEC))
 	p.Send([]byte("first"))
 	g.flush()
 	client.want(ws.OpBinary, []byte("first"))
 	until(t, "the loop has written it", func() bool { return p.Backlog() == 0 })
 	p.Send([]byte("second"))
-	if !g.refused.Load() || p.Backlog() != 0 {
+	if !g.disabled.Load() || p.Backlog() != 0 {
 		t.Error("the next message was not sent at once")
 	}
 	client.want(ws.OpBinary, []byte("second"))
@@ -120,7 +120,7 @@ func TestBurstMakesNoBacklogForAClientThatKeepsUp(t *testing.T) {
 			t.Fatalf("%d bytes wait, though the kernel would take them", p.Backlog())
 		}
 	}
-	r.poller.gatherer.flush()
+	r.poller.batcher.flush()
 	for _, size := range sizes {
 		client.want(ws.OpBinary, pattern(size, size))
 	}

@@ -19,7 +19,7 @@ func handshake(w http.ResponseWriter, r *http.Request) (socket net.Conn, early [
 	}
 
 	// The upgrader clears the caller's deadlines, so without its own a peer that does not read could hold up Shutdown.
-	socket, buffered, _, err := ws.HTTPUpgrader{Timeout: closeLimit}.Upgrade(r, w)
+	socket, buffered, _, err := ws.HTTPUpgrader{Timeout: closeTimeout}.Upgrade(r, w)
 	if errors.Is(err, ws.ErrNotHijacker) {
 		return nil, nil, fmt.Errorf("cannot take over the connection from a %T; middleware that wraps the "+
 			"ResponseWriter needs the method Unwrap() http.ResponseWriter", w)

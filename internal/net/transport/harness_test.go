@@ -45,8 +45,8 @@ func newRig(t testing.TB, pump string, options Options) *rig {
 	r := &rig{Server: NewServer(options), t: t, peers: make(chan *peer, 1024)}
 	r.web = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		_ = r.Upgrade(w, request, func(c Conn) Receiver {
-			if _, got := c.(*conn).pump.(*portable); got == polled {
-				t.Errorf("a %s connection has a %T", pump, c.(*conn).pump)
+			if _, got := c.(*conn).driver.(*portableDriver); got == polled {
+				t.Errorf("a %s connection has a %T", pump, c.(*conn).driver)
 			}
 			p := newPeer(t, c)
 			if r.onAccept != nil {

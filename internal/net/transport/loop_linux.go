@@ -26,7 +26,7 @@ type loop struct {
 	done  chan struct{}
 
 	mu      sync.Mutex
-	sockets []*polled // by descriptor
+	sockets []*epollDriver // by descriptor
 }
 
 func startLoop() (*loop, error) {
@@ -57,7 +57,7 @@ func (l *loop) run() {
 	defer close(l.done)
 	events := make([]unix.EpollEvent, pollEvents)
 	buf := make([]byte, pollRead)
-	var sockets []*polled
+	var sockets []*epollDriver
 	for empty := 0; ; {
 		ready := epollWait(l.epoll, events, empty >= idlePolls)
 		now := time.Now()
@@ -83,11 +83,11 @@ func (l *loop) run() {
 }
 
 // find adds the events' sockets to a list. They stay in the loop until it has served them, since only it takes one out.
-func (l *loop) find(sockets []*polled, events []unix.EpollEvent) []*polled {
+func (l *loop) find(sockets []*epollDriver, events []unix.EpollEvent) []*epollDriver {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, event := range events {
-		var p *polled
+		var p *epollDriver
 		if int(event.Fd) != l.quit {
 			p = l.sockets[event.Fd]
 		}
@@ -96,19 +96,19 @@ func (l *loop) find(sockets []*polled, events []unix.EpollEvent) []*polled {
 	return sockets
 }
 
-func (l *loop) add(p *polled, events uint32) error {
+func (l *loop) add(p *epollDriver, events uint32) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err := l.control(unix.EPOLL_CTL_ADD, p.fd, events); err != nil {
 		return err
 	}
-	l.sockets = append(l.sockets, make([]*polled, max(0, p.fd+1-len(l.sockets)))...)
+	l.sockets = append(l.sockets, make([]*epollDriver, max(0, p.fd+1-len(l.sockets)))...)
 	l.sockets[p.fd] = p
 	return nil
 }
 
 // remove comes before the descriptor is closed. Closing alone would leave it in the epoll while a forked child has a copy.
-func (l *loop) remove(p *polled) {
+func (l *loop) remove(p *epollDriver) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	_ = l.control(unix.EPOLL_CTL_DEL, p.fd, 0) // fails only if add did

@@ -10,27 +10,27 @@ import (
 )
 
 const (
-	smallPayload = 496     // the largest that is copied behind its header, which costs less than a gathering write
-	maxGathered  = 4 << 10 // bytes that wait for a batch; more would make a client that keeps up look slow
+	smallPayload    = 496     // the largest that is copied behind its header, which costs less than a gathering write
+	maxBatchedBytes = 4 << 10 // bytes that wait for a batch; more would make a client that keeps up look slow
 )
 
-// polled is the pump for a TCP socket that a loop watches. The conn's lock guards its fields.
+// epollDriver is the pump for a TCP socket that a loop watches. The conn's lock guards its fields.
 //
 // Only the loop closes fd, and only once the conn has ended. Other goroutines use fd under the lock and before the end,
 // so none can reach a descriptor that has been reused.
-type polled struct {
+type epollDriver struct {
 	*conn
-	loop     *loop
-	fd       int
-	watched  bool   // fd is in the loop's epoll
-	events   uint32 // what it is watched for
-	gathered bool   // it is in a batch, which will write what waits
-	eof      bool   // an EOF is always readable, so it must not be watched for again
-	paused   bool   // the client is over its rate, and is not read for now
+	loop    *loop
+	fd      int
+	watched bool   // fd is in the loop's epoll
+	events  uint32 // what it is watched for
+	batched bool   // it is in a batch, which will write what waits
+	eof     bool   // an EOF is always readable, so it must not be watched for again
+	paused  bool   // the client is over its rate, and is not read for now
 
 }
 
-func (p *polled) start() {
+func (p *epollDriver) start() {
 	p.mu.Lock()
 	p.events = p.wanted()
 	err := p.loop.add(p, p.events)
@@ -42,10 +42,10 @@ func (p *polled) start() {
 	}
 }
 
-// offer leaves errors to flush, which meets them again.
-func (p *polled) offer(op ws.OpCode, payload []byte) (n int) {
-	if p.gathered || len(payload) <= smallPayload && p.server.poller.gatherer.add(p) {
-		p.gathered = true
+// tryWrite leaves errors to flush, which meets them again.
+func (p *epollDriver) tryWrite(op ws.OpCode, payload []byte) (n int) {
+	if p.batched || len(payload) <= smallPayload && p.server.poller.batcher.add(p) {
+		p.batched = true
 		return 0
 	}
 	var space [ws.MaxHeaderSize + smallPayload]byte
@@ -58,8 +58,8 @@ func (p *polled) offer(op ws.OpCode, payload []byte) (n int) {
 	return n
 }
 
-func (p *polled) wake() {
-	if p.gathered && p.waiting.len() > maxGathered {
+func (p *epollDriver) wake() {
+	if p.batched && p.waiting.len() > maxBatchedBytes {
 		n, _ := rawSend(p.fd, p.waiting.bytes()) // flush meets an error again
 		p.waiting.pop(n)
 	}
@@ -73,23 +73,23 @@ func (p *polled) wake() {
 	}
 }
 
-// cut makes epoll report a hang-up, whatever the socket is watched for.
-func (p *polled) cut() {
+// abort makes epoll report a hang-up, whatever the socket is watched for.
+func (p *epollDriver) abort() {
 	_ = unix.Shutdown(p.fd, unix.SHUT_RDWR) // fails only if it has hung up already
 }
 
-func (p *polled) wanted() (events uint32) {
+func (p *epollDriver) wanted() (events uint32) {
 	if !p.eof && !p.paused {
 		events |= unix.EPOLLIN
 	}
-	if p.hasOutput() && !p.gathered {
+	if p.hasOutput() && !p.batched {
 		events |= unix.EPOLLOUT
 	}
 	return events
 }
 
 // serve is the loop's turn at this socket: at most one read and one write.
-func (p *polled) serve(events uint32, buf []byte, now time.Time) {
+func (p *epollDriver) serve(events uint32, buf []byte, now time.Time) {
 	const broken = unix.EPOLLHUP | unix.EPOLLERR
 	eof := events&(unix.EPOLLIN|broken) != 0 && p.read(buf, now)
 
@@ -109,11 +109,11 @@ func (p *polled) serve(events uint32, buf []byte, now time.Time) {
 	}
 }
 
-func (p *polled) read(buf []byte, now time.Time) (eof bool) {
+func (p *epollDriver) read(buf []byte, now time.Time) (eof bool) {
 	n, errno := rawReceive(p.fd, buf)
 	switch {
 	case n > 0:
-		if pause := p.take(buf[:n], now); pause > 0 {
+		if pause := p.handleInput(buf[:n], now); pause > 0 {
 			p.pauseReading(pause)
 		}
 	case errno == 0:
@@ -126,7 +126,7 @@ func (p *polled) read(buf []byte, now time.Time) (eof bool) {
 }
 
 // pauseReading takes effect at the end of the loop's turn.
-func (p *polled) pauseReading(pause time.Duration) {
+func (p *epollDriver) pauseReading(pause time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.paused = true
@@ -140,7 +140,7 @@ func (p *polled) pauseReading(pause time.Duration) {
 	})
 }
 
-func (p *polled) flush() {
+func (p *epollDriver) flush() {
 	if p.waiting.len() > 0 {
 		n, errno := rawSend(p.fd, p.waiting.bytes())
 		if failed(errno) {
@@ -154,7 +154,7 @@ func (p *polled) flush() {
 	}
 }
 
-func (p *polled) release() {
+func (p *epollDriver) release() {
 	p.loop.remove(p)
 	_ = unix.Close(p.fd) // Linux frees the descriptor even when this fails
 	p.finish()

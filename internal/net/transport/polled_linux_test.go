@@ -58,7 +58,7 @@ func TestIdleLoopBlocksAndIsWokenByInputBacklogAndShutdown(t *testing.T) {
 
 func TestAdoptedSocketIsTunedAndNotInherited(t *testing.T) {
 	_, p := newRig(t, "polled", Options{}).dial()
-	fd := p.Conn.(*conn).pump.(*polled).fd
+	fd := p.Conn.(*conn).driver.(*epollDriver).fd
 	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
 	must(t, err)
 	size, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_SNDBUF)

@@ -13,7 +13,7 @@ const (
 
 // poller deals sockets out to a few loops, and starts each loop when it is first needed.
 type poller struct {
-	gatherer gatherer
+	batcher batcher
 
 	mu    sync.Mutex
 	loops []*loop
@@ -21,7 +21,7 @@ type poller struct {
 }
 
 // adopt takes tcp out of Go's poller and closes it. After an error, tcp is as it was.
-func (p *poller) adopt(c *conn, tcp *net.TCPConn) (pump, error) {
+func (p *poller) adopt(c *conn, tcp *net.TCPConn) (driver, error) {
 	l, err := p.next()
 	if err != nil {
 		return nil, err
@@ -30,7 +30,7 @@ func (p *poller) adopt(c *conn, tcp *net.TCPConn) (pump, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &polled{conn: c, loop: l, fd: fd}, nil
+	return &epollDriver{conn: c, loop: l, fd: fd}, nil
 }
 
 func (p *poller) next() (*loop, error) {
@@ -49,7 +49,7 @@ func (p *poller) next() (*loop, error) {
 
 // stop ends the loops, which must have no sockets left.
 func (p *poller) stop() {
-	p.gatherer.stop()
+	p.batcher.stop()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, l := range p.loops {

@@ -12,8 +12,8 @@ const (
 	portableWrite = 16 << 10 // at most this much a write, so that the backlog falls as the peer reads
 )
 
-// portable is the pump for any net.Conn: one goroutine reads and another writes.
-type portable struct {
+// portableDriver is the pump for any net.Conn: one goroutine reads and another writes.
+type portableDriver struct {
 	*conn
 	socket  net.Conn
 	woken   chan struct{} // holds one token
@@ -21,8 +21,8 @@ type portable struct {
 	written chan struct{} // closed when the writer has returned, which is after stopped
 }
 
-func newPortable(c *conn, socket net.Conn) *portable {
-	return &portable{
+func newPortableDriver(c *conn, socket net.Conn) *portableDriver {
+	return &portableDriver{
 		conn:    c,
 		socket:  socket,
 		woken:   make(chan struct{}, 1),
@@ -31,7 +31,7 @@ func newPortable(c *conn, socket net.Conn) *portable {
 	}
 }
 
-func (p *portable) start() {
+func (p *portableDriver) start() {
 	go p.write()
 	go func() {
 		p.read()
@@ -40,18 +40,18 @@ func (p *portable) start() {
 	}()
 }
 
-// offer takes nothing, because any write to a net.Conn may block.
-func (p *portable) offer(ws.OpCode, []byte) int { return 0 }
+// tryWrite takes nothing, because any write to a net.Conn may block.
+func (p *portableDriver) tryWrite(ws.OpCode, []byte) int { return 0 }
 
-func (p *portable) wake() {
+func (p *portableDriver) wake() {
 	select {
 	case p.woken <- struct{}{}:
 	default:
 	}
 }
 
-// cut closes the socket from a goroutine of its own: that may block, and so may both the reader and the writer until then.
-func (p *portable) cut() {
+// abort closes the socket from a goroutine of its own: that may block, and so may both the reader and the writer until then.
+func (p *portableDriver) abort() {
 	go func() {
 		// TLS is closed from beneath, or it would wait for a stalled peer to take its closing alert.
 		if _, layered := p.socket.(layer); layered {
@@ -62,11 +62,11 @@ func (p *portable) cut() {
 	}()
 }
 
-func (p *portable) read() {
+func (p *portableDriver) read() {
 	buf := make([]byte, portableRead)
 	for {
 		n, err := p.socket.Read(buf)
-		pause := p.take(buf[:n], time.Now())
+		pause := p.handleInput(buf[:n], time.Now())
 		if err != nil {
 			p.endInput(err)
 			return
@@ -75,7 +75,7 @@ func (p *portable) read() {
 	}
 }
 
-func (p *portable) write() {
+func (p *portableDriver) write() {
 	defer close(p.written)
 	for {
 		select {
@@ -87,7 +87,7 @@ func (p *portable) write() {
 	}
 }
 
-func (p *portable) flush() {
+func (p *portableDriver) flush() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for p.hasOutput() {

@@ -13,8 +13,8 @@ import (
 
 var errShutdown = errors.New("server is shutting down")
 
-// member is a connection of either kind, as its Server sees it.
-type member interface {
+// serverConn is a connection of either kind, as its Server sees it.
+type serverConn interface {
 	Conn
 	end(cause error)
 }
@@ -25,10 +25,10 @@ type Server struct {
 	poller  poller
 	active  sync.WaitGroup // upgrades under way, and connections whose Closed has not returned
 
-	mu       sync.Mutex // taken before a conn's
-	conns    map[member]struct{}
-	dismiss  func(member) // nil until Shutdown; then what it has done to every connection
-	endpoint *Endpoint    // nil until Listen
+	mu             sync.Mutex // taken before a conn's
+	conns          map[serverConn]struct{}
+	shutdownAction func(serverConn) // nil until Shutdown; then what it has done to every connection
+	endpoint       *Endpoint        // nil until Listen
 }
 
 // NewServer returns a Server, which holds no goroutine or descriptor until its first connection.
@@ -39,7 +39,7 @@ func NewServer(options Options) *Server {
 	if options.MaxBacklog <= 0 {
 		options.MaxBacklog = defaultMaxBacklog
 	}
-	return &Server{options: options, conns: map[member]struct{}{}}
+	return &Server{options: options, conns: map[serverConn]struct{}{}}
 }
 
 // Upgrade makes a WebSocket of the request, or a DatagramConn if it came to the Endpoint, and returns without waiting for
@@ -48,50 +48,50 @@ func NewServer(options Options) *Server {
 //
 // If it returns an error, it has answered the request and has not called accept.
 func (s *Server) Upgrade(w http.ResponseWriter, r *http.Request, accept func(Conn) Receiver) error {
-	if !s.enter() {
+	if !s.beginUpgrade() {
 		http.Error(w, errShutdown.Error(), http.StatusServiceUnavailable)
 		return errShutdown
 	}
 	defer s.active.Done()
 
-	if a, ok := r.Context().Value(arrivalKey{}).(*arrival); ok {
-		return s.upgradeSession(a, w, r, accept)
+	if a, ok := r.Context().Value(pendingConnKey{}).(*pendingConn); ok {
+		return s.upgradeWebTransport(a, w, r, accept)
 	}
 	socket, early, err := handshake(w, r)
 	if err != nil {
 		return err
 	}
 	c := newConn(s)
-	c.pump = s.newPump(c, socket)
+	c.driver = s.newDriver(c, socket)
 	s.add(c)
 	defer func() { // deferred, so that a panic in accept does not leak the socket
 		if c.receiver == nil {
 			c.end(nil)
 		}
-		c.pump.start()
+		c.driver.start()
 	}()
 	c.receiver = accept(c)
-	c.take(early, time.Now())
+	c.handleInput(early, time.Now())
 	return nil
 }
 
 // Shutdown closes every open connection with status 1001, waits for them until ctx ends, and then cuts the rest. When
 // it returns, so has every Closed, which means that a Receiver must not call it.
 func (s *Server) Shutdown(ctx context.Context) {
-	s.dismissAll(func(c member) { c.Close(int(ws.StatusGoingAway), errShutdown.Error()) })
+	s.applyToAll(func(c serverConn) { c.Close(int(ws.StatusGoingAway), errShutdown.Error()) })
 	if e := s.endpoint; e != nil { // which cannot change once dismiss is set
-		e.refuse()
+		e.stopAccepting()
 		defer e.close()
 	}
 	stop := context.AfterFunc(ctx, func() {
-		s.dismissAll(func(c member) { c.end(nil) })
+		s.applyToAll(func(c serverConn) { c.end(nil) })
 	})
 	s.active.Wait()
 	stop()
 	s.poller.stop()
 }
 
-func (s *Server) newPump(c *conn, socket net.Conn) pump {
+func (s *Server) newDriver(c *conn, socket net.Conn) driver {
 	if tcp, ok := innermost(socket).(*net.TCPConn); ok {
 		// A socket that refuses these still works.
 		_ = tcp.SetNoDelay(true)
@@ -103,41 +103,41 @@ func (s *Server) newPump(c *conn, socket net.Conn) pump {
 			return p
 		}
 	}
-	return newPortable(c, socket)
+	return newPortableDriver(c, socket)
 }
 
-func (s *Server) enter() bool {
+func (s *Server) beginUpgrade() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.dismiss != nil {
+	if s.shutdownAction != nil {
 		return false
 	}
 	s.active.Add(1)
 	return true
 }
 
-func (s *Server) add(c member) {
+func (s *Server) add(c serverConn) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.active.Add(1)
 	s.conns[c] = struct{}{}
-	if s.dismiss != nil { // Shutdown began during the handshake
-		s.dismiss(c)
+	if s.shutdownAction != nil { // Shutdown began during the handshake
+		s.shutdownAction(c)
 	}
 }
 
-func (s *Server) remove(c member) {
+func (s *Server) remove(c serverConn) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.conns, c)
 	s.active.Done()
 }
 
-func (s *Server) dismissAll(dismiss func(member)) {
+func (s *Server) applyToAll(action func(serverConn)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.dismiss = dismiss
+	s.shutdownAction = action
 	for c := range s.conns {
-		dismiss(c)
+		action(c)
 	}
 }

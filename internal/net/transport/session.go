@@ -11,23 +11,23 @@ import (
 	"github.com/quic-go/webtransport-go"
 )
 
-// session is a WebTransport connection. On its stream, each message is a uvarint length and that many bytes; an empty
+// webTransportConn is a WebTransport connection. On its stream, each message is a uvarint length and that many bytes; an empty
 // one only shows that the path works. It closes as TCP does: each side finishes the stream, and the client hangs up.
-type session struct {
+type webTransportConn struct {
 	server *Server
 	quic   *quic.Conn
 	web    *webtransport.Session
 	stream *webtransport.Stream
 
-	mu        sync.Mutex // never held while the receiver runs or a write blocks
-	waiting   queue
-	allowed   int // Bytes that may wait beyond MaxBacklog.
-	datagrams datagrams
-	spoke     bool        // something was sent since the last beat
-	closing   atomic.Bool // the cause is settled and no more messages pass; written under mu
-	cause     error
-	reason    string
-	deadline  *time.Timer
+	mu           sync.Mutex // never held while the receiver runs or a write blocks
+	waiting      queue
+	extraBacklog int // Bytes that may wait beyond MaxBacklog.
+	datagrams    datagramQueue
+	sentRecently bool        // something was sent since the last beat
+	closing      atomic.Bool // the cause is settled and no more messages pass; written under mu
+	cause        error
+	reason       string
+	deadline     *time.Timer
 
 	toWrite chan struct{} // holds one token
 	toSend  chan struct{} // likewise, for datagrams
@@ -38,12 +38,12 @@ type session struct {
 	budget     budget
 }
 
-func (s *Server) upgradeSession(a *arrival, w http.ResponseWriter, r *http.Request, accept func(Conn) Receiver) error {
+func (s *Server) upgradeWebTransport(a *pendingConn, w http.ResponseWriter, r *http.Request, accept func(Conn) Receiver) error {
 	web, stream, err := a.upgrade(w, r)
 	if err != nil {
 		return err
 	}
-	c := &session{
+	c := &webTransportConn{
 		server: s, quic: a.conn, web: web, stream: stream, budget: newBudget(s.options.MaxMessage),
 		toWrite: make(chan struct{}, 1), toSend: make(chan struct{}, 1), ended: make(chan struct{}),
 	}
@@ -58,47 +58,47 @@ func (s *Server) upgradeSession(a *arrival, w http.ResponseWriter, r *http.Reque
 	return nil
 }
 
-func (c *session) run() {
+func (c *webTransportConn) run() {
 	defer c.server.remove(c)
-	var pumps sync.WaitGroup
+	var workers sync.WaitGroup
 	for _, pump := range []func(){c.readStream, c.readDatagrams, c.writeStream, c.sendDatagrams} {
-		pumps.Go(pump)
+		workers.Go(pump)
 	}
-	c.beat()
+	c.heartbeat()
 	_ = c.quic.CloseWithError(noError, c.reason) // which frees any pump that is blocked
-	pumps.Wait()
+	workers.Wait()
 	if c.receiver != nil {
 		c.receiver.Closed(c.cause)
 	}
 }
 
-func (c *session) Close(_ int, reason string) { c.close(reason, nil) }
+func (c *webTransportConn) Close(_ int, reason string) { c.close(reason, nil) }
 
 // close finishes the stream after what is waiting. Hanging up at once would lose what has not been acknowledged.
-func (c *session) close(reason string, cause error) {
+func (c *webTransportConn) close(reason string, cause error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.closing.Swap(true) {
 		c.cause, c.reason = cause, string(closePayload(1000, reason)[2:])
-		c.deadline = time.AfterFunc(closeLimit, func() { c.end(nil) })
+		c.deadline = time.AfterFunc(closeTimeout, func() { c.end(nil) })
 		signal(c.toWrite)
 	}
 }
 
 // end cuts the connection now. If it was already closing, the earlier cause stands.
-func (c *session) end(cause error) {
+func (c *webTransportConn) end(cause error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.endLocked(cause)
 }
 
-func (c *session) endLocked(cause error) {
+func (c *webTransportConn) endLocked(cause error) {
 	if c.hasEnded() {
 		return
 	}
 	if c.closing.Swap(true) {
 		c.deadline.Stop()
-	} else if !hungUp(cause) {
+	} else if !isOrderlyClose(cause) {
 		c.cause = cause
 	}
 	c.waiting.clear()
@@ -106,7 +106,7 @@ func (c *session) endLocked(cause error) {
 	signal(c.toSend)
 }
 
-func (c *session) hasEnded() bool {
+func (c *webTransportConn) hasEnded() bool {
 	select {
 	case <-c.ended:
 		return true
@@ -115,8 +115,8 @@ func (c *session) hasEnded() bool {
 	}
 }
 
-// hungUp reports whether an error only says that the client has closed the session, or its connection, in good order.
-func hungUp(err error) bool {
+// isOrderlyClose reports whether an error only says that the client has closed the session, or its connection, in good order.
+func isOrderlyClose(err error) bool {
 	if closed, ok := errors.AsType[*quic.ApplicationError](err); ok {
 		return closed.Remote && closed.ErrorCode == noError
 	}

@@ -15,7 +15,7 @@ import (
 
 const streamRead = 512 // every session has a buffer of this size
 
-func (c *session) readStream() {
+func (c *webTransportConn) readStream() {
 	reader := bufio.NewReaderSize(c.stream, streamRead)
 	err := c.readMessages(reader)
 	if v, ok := errors.AsType[*violation](err); ok {
@@ -32,7 +32,7 @@ func (c *session) readStream() {
 }
 
 // readMessages returns nil if the client finishes the stream between two messages.
-func (c *session) readMessages(reader *bufio.Reader) error {
+func (c *webTransportConn) readMessages(reader *bufio.Reader) error {
 	var message bytes.Buffer // grows with what has arrived, not with what was announced
 	for {
 		size, err := readSize(reader, c.server.options.MaxMessage)
@@ -81,7 +81,7 @@ func readSize(reader *bufio.Reader, limit int) (int, error) {
 	return 0, &violation{ws.StatusProtocolError, "malformed message length"}
 }
 
-func (c *session) readDatagrams() {
+func (c *webTransportConn) readDatagrams() {
 	for {
 		datagram, err := c.web.ReceiveDatagram(context.Background())
 		if err != nil {
@@ -108,7 +108,7 @@ func receiveDatagram(r Receiver, datagram []byte) {
 	}
 }
 
-func (c *session) deliver(message []byte, to func(Receiver, []byte)) *violation {
+func (c *webTransportConn) deliver(message []byte, to func(Receiver, []byte)) *violation {
 	c.delivering.Lock()
 	defer c.delivering.Unlock()
 	if len(message) == 0 {

@@ -283,14 +283,14 @@ func TestArrivalsAreCountedUntilTheyHaveAStreamOrEndAndAreBounded(t *testing.T) 
 	r := newSessionRig(t, Options{})
 	r.open()
 	streamless := r.connect()
-	if got := r.endpoint.arrivals.Load(); got != 1 {
+	if got := r.endpoint.pending.Load(); got != 1 {
 		t.Errorf("%d arrivals, want 1", got)
 	}
 	streamless.hangUp()
-	until(t, "none is left", func() bool { return r.endpoint.arrivals.Load() == 0 })
+	until(t, "none is left", func() bool { return r.endpoint.pending.Load() == 0 })
 
-	r.endpoint.arrivals.Store(maxArrivals)
-	if _, err := r.endpoint.arrive(t.Context(), nil); err == nil {
+	r.endpoint.pending.Store(maxPendingConns)
+	if _, err := r.endpoint.addPending(t.Context(), nil); err == nil {
 		t.Error("one too many was taken")
 	}
 }

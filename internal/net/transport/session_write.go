@@ -6,39 +6,39 @@ import (
 )
 
 const (
-	beatPeriod  = 500 * time.Millisecond
-	silentBeats = 6 // in a row with no packet from the client, before the connection ends
+	heartbeatPeriod  = 500 * time.Millisecond
+	maxSilentPeriods = 6 // in a row with no packet from the client, before the connection ends
 )
 
-func (c *session) Send(message []byte) {
+func (c *webTransportConn) Send(message []byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.sendLocked(message)
 }
 
-func (c *session) sendLocked(message []byte) {
+func (c *webTransportConn) sendLocked(message []byte) {
 	switch {
 	case c.closing.Load():
-	case c.waiting.len() > c.server.options.MaxBacklog+c.allowed:
+	case c.waiting.len() > c.server.options.MaxBacklog+c.extraBacklog:
 		c.endLocked(ErrBacklog)
 	default:
 		var size [binary.MaxVarintLen64]byte
 		c.waiting.push(binary.AppendUvarint(size[:0], uint64(len(message))))
 		c.waiting.push(message)
-		c.spoke = true
+		c.sentRecently = true
 		signal(c.toWrite)
 	}
 }
 
-func (c *session) Allow(bytes int) {
+func (c *webTransportConn) Allow(bytes int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.allowed = max(c.allowed, bytes)
+	c.extraBacklog = max(c.extraBacklog, bytes)
 }
 
-func (c *session) Backlog() int { return c.waiting.len() }
+func (c *webTransportConn) Backlog() int { return c.waiting.len() }
 
-func (c *session) writeStream() {
+func (c *webTransportConn) writeStream() {
 	for {
 		select {
 		case <-c.toWrite:
@@ -57,7 +57,7 @@ func (c *session) writeStream() {
 }
 
 // flush writes what is waiting, and reports whether that was the last.
-func (c *session) flush() (finish bool, err error) {
+func (c *webTransportConn) flush() (finish bool, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for c.waiting.len() > 0 && err == nil {
@@ -73,10 +73,10 @@ func (c *session) flush() (finish bool, err error) {
 	return c.closing.Load(), err
 }
 
-// beat runs until the session ends. UDP can be blocked at any moment and in either direction, with no word to anyone, so
+// heartbeat runs until the session ends. UDP can be blocked at any moment and in either direction, with no word to anyone, so
 // the client is never left a second without a packet. QUIC acknowledges those even for a page that is frozen.
-func (c *session) beat() {
-	ticker := time.NewTicker(beatPeriod)
+func (c *webTransportConn) heartbeat() {
+	ticker := time.NewTicker(heartbeatPeriod)
 	defer ticker.Stop()
 	var heard uint64
 	for silent := 0; ; {
@@ -90,12 +90,12 @@ func (c *session) beat() {
 			heard, silent = packets, 0
 		}
 		c.mu.Lock()
-		if silent >= silentBeats {
+		if silent >= maxSilentPeriods {
 			c.endLocked(ErrSilent)
-		} else if !c.spoke && c.waiting.len() == 0 {
+		} else if !c.sentRecently && c.waiting.len() == 0 {
 			c.sendLocked(nil)
 		}
-		c.spoke = false
+		c.sentRecently = false
 		c.mu.Unlock()
 	}
 }

@@ -30,7 +30,7 @@ func detach(tcp *net.TCPConn) (fd int, err error) {
 }
 
 func rawSend(fd int, b []byte) (int, unix.Errno) {
-	return count(unix.RawSyscall6(unix.SYS_SENDTO, uintptr(fd), uintptr(unsafe.Pointer(&b[0])), uintptr(len(b)), sendFlags, 0, 0))
+	return syscallResult(unix.RawSyscall6(unix.SYS_SENDTO, uintptr(fd), uintptr(unsafe.Pointer(&b[0])), uintptr(len(b)), sendFlags, 0, 0))
 }
 
 func rawSendBoth(fd int, first, second []byte) (int, unix.Errno) {
@@ -38,11 +38,11 @@ func rawSendBoth(fd int, first, second []byte) (int, unix.Errno) {
 	parts[0].SetLen(len(first))
 	parts[1].SetLen(len(second))
 	message := unix.Msghdr{Iov: &parts[0], Iovlen: 2}
-	return count(unix.RawSyscall(unix.SYS_SENDMSG, uintptr(fd), uintptr(unsafe.Pointer(&message)), sendFlags))
+	return syscallResult(unix.RawSyscall(unix.SYS_SENDMSG, uintptr(fd), uintptr(unsafe.Pointer(&message)), sendFlags))
 }
 
 func rawReceive(fd int, b []byte) (int, unix.Errno) {
-	return count(unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(fd), uintptr(unsafe.Pointer(&b[0])), uintptr(len(b)), unix.MSG_DONTWAIT, 0, 0))
+	return syscallResult(unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(fd), uintptr(unsafe.Pointer(&b[0])), uintptr(len(b)), unix.MSG_DONTWAIT, 0, 0))
 }
 
 // epollWait returns the part of events that it filled, which may be empty even if it blocks.
@@ -51,9 +51,9 @@ func epollWait(epoll int, events []unix.EpollEvent, block bool) []unix.EpollEven
 	var errno unix.Errno
 	if block {
 		const forever = ^uintptr(0)
-		n, errno = count(unix.Syscall6(unix.SYS_EPOLL_PWAIT, uintptr(epoll), uintptr(unsafe.Pointer(&events[0])), uintptr(len(events)), forever, 0, 0))
+		n, errno = syscallResult(unix.Syscall6(unix.SYS_EPOLL_PWAIT, uintptr(epoll), uintptr(unsafe.Pointer(&events[0])), uintptr(len(events)), forever, 0, 0))
 	} else {
-		n, errno = count(unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(epoll), uintptr(unsafe.Pointer(&events[0])), uintptr(len(events)), 0, 0, 0))
+		n, errno = syscallResult(unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(epoll), uintptr(unsafe.Pointer(&events[0])), uintptr(len(events)), 0, 0, 0))
 	}
 	if failed(errno) {
 		panic(os.NewSyscallError("epoll_pwait", errno)) // something else in the process has closed our descriptor
@@ -61,7 +61,7 @@ func epollWait(epoll int, events []unix.EpollEvent, block bool) []unix.EpollEven
 	return events[:n]
 }
 
-func count(n, _ uintptr, errno unix.Errno) (int, unix.Errno) {
+func syscallResult(n, _ uintptr, errno unix.Errno) (int, unix.Errno) {
 	if errno != 0 {
 		return 0, errno
 	}

@@ -50,8 +50,8 @@ func ages(t *testing.T, frames, datagrams, size int) (ages []time.Duration) {
 	synctest.Test(t, func(t *testing.T) {
 		up, down := make(chan []byte, 256), make(chan []byte, 256)
 		s, peers := NewServer(Options{}), make(chan *peer, 1)
-		bad := &linksim.Link{RoundTrip: 150 * time.Millisecond, Loss: 0.05}
-		_, err := s.Listen(bad.Packets(cable{in: up, out: down, closed: make(chan struct{})}), nil, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		bad := &linksim.Network{RoundTrip: 150 * time.Millisecond, Loss: 0.05}
+		_, err := s.Listen(bad.PacketConn(cable{in: up, out: down, closed: make(chan struct{})}), nil, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			_ = s.Upgrade(w, r, func(c Conn) Receiver {
 				p := newPeer(t, c)
 				peers <- p
@@ -59,7 +59,7 @@ func ages(t *testing.T, frames, datagrams, size int) (ages []time.Duration) {
 			})
 		}))
 		must(t, err)
-		socket := new(linksim.Link).Packets(cable{in: down, out: up, closed: make(chan struct{})})
+		socket := new(linksim.Network).PacketConn(cable{in: down, out: up, closed: make(chan struct{})})
 		defer func() {
 			s.Shutdown(expired())
 			_ = socket.Close()

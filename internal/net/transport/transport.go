@@ -90,8 +90,8 @@ const (
 	defaultMaxMessage = 64 << 10
 	defaultMaxBacklog = 1 << 20
 
-	// closeLimit is how long a closing connection waits for its peer.
-	closeLimit = 2 * time.Second
+	// closeTimeout is how long a closing connection waits for its peer.
+	closeTimeout = 2 * time.Second
 
 	// sendBuffer is asked of the kernel, and Linux doubles it. It is small so that a stall soon shows as backlog.
 	sendBuffer = 32 << 10

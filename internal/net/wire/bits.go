@@ -15,7 +15,7 @@ type Bits struct {
 	count int
 
 	// Tally, unless it is nil, has the bits of each component that is written added to it.
-	Tally []int
+	ComponentBits []int
 }
 
 // Span is a run of bits in a Bits that starts on a word.
@@ -27,8 +27,8 @@ func (s Span) Len() int { return s.count }
 // Reset empties b and keeps its memory.
 func (b *Bits) Reset() { b.words, b.count = b.words[:0], 0 }
 
-// List adds the memory that the next bits will go to.
-func (b *Bits) List(l *prefetch.List) { prefetch.AddRoom(l, b.words) }
+// AddToPrefetch adds the memory that the next bits will go to.
+func (b *Bits) AddToPrefetch(l *prefetch.List) { prefetch.AddRoom(l, b.words) }
 
 // put writes the n bits of v, which has no higher ones. n is from 1 to 64.
 func (b *Bits) put(v uint64, n int) {

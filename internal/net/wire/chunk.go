@@ -10,17 +10,17 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-// Cell is a list of records in order of id. It does not change once it is shared.
-type Cell []tick.Record
+// Records is a list of records in order of id. It does not change once it is shared.
+type Records []tick.Record
 
 // Find returns the index of an entity's record.
-func (c Cell) Find(id uint64) (int, bool) {
+func (c Records) Find(id uint64) (int, bool) {
 	i := sort.Search(len(c), func(i int) bool { return c[i].ID >= id })
 	return i, i < len(c) && c[i].ID == id
 }
 
 // Neighbours returns what the client holds for the sector at an offset from the one being coded.
-type Neighbours func(offset tick.Sector) Cell
+type Neighbours func(offset tick.Sector) Records
 
 var directions = [8]tick.Sector{{X: -1, Y: -1}, {Y: -1}, {X: 1, Y: -1}, {X: -1}, {X: 1}, {X: -1, Y: 1}, {Y: 1}, {X: 1, Y: 1}}
 
@@ -31,7 +31,7 @@ const (
 	opAdd
 )
 
-func skipOrder(base Cell) int { return max(0, bits.Len(uint(len(base)))-3) }
+func skipOrder(base Records) int { return max(0, bits.Len(uint(len(base)))-3) }
 
 // WriteChunk adds to b the operations that turn base into next, and reports whether there are any:
 //
@@ -40,7 +40,7 @@ func skipOrder(base Cell) int { return max(0, bits.Len(uint(len(base)))-3) }
 //	bits(2) 3, 0, wide id, record delta                                           add
 //	bits(2) 3, 1, bits(3) direction, small(1) index, 1 bit, [record delta]        hand over
 //	bits(2) 0                                                                     end
-func (c *Codec) WriteChunk(b *Bits, now uint64, base, next Cell, neighbours Neighbours) (chunk Span, differs bool) {
+func (c *Codec) WriteChunk(b *Bits, now uint64, base, next Records, neighbours Neighbours) (chunk Span, differs bool) {
 	chunk = b.align()
 	order, named := skipOrder(base), 0
 	name := func(op uint64, index int) {
@@ -55,7 +55,7 @@ func (c *Codec) WriteChunk(b *Bits, now uint64, base, next Cell, neighbours Neig
 			i++
 		case i == len(base) || next[j].ID < base[i].ID:
 			b.put(opAdd, 2)
-			c.writeArrival(b, now, &next[j], neighbours)
+			c.writeAdd(b, now, &next[j], neighbours)
 			j++
 		default:
 			if base[i].Parts != next[j].Parts {
@@ -70,8 +70,8 @@ func (c *Codec) WriteChunk(b *Bits, now uint64, base, next Cell, neighbours Neig
 	return chunk, chunk.count > 2
 }
 
-func (c *Codec) writeArrival(b *Bits, now uint64, record *tick.Record, neighbours Neighbours) {
-	var origin Cell
+func (c *Codec) writeAdd(b *Bits, now uint64, record *tick.Record, neighbours Neighbours) {
+	var origin Records
 	if record.Origin != (tick.Sector{}) {
 		origin = neighbours(record.Origin)
 	}
@@ -90,11 +90,11 @@ func (c *Codec) writeArrival(b *Bits, now uint64, record *tick.Record, neighbour
 
 var errNoRecord = errors.New("it names a record that the view lacks")
 
-func (c *Codec) readChunk(r *bitReader, now uint64, base Cell, neighbours Neighbours) Cell {
-	next, order, added, lastAdded := make(Cell, 0, len(base)+1), skipOrder(base), false, uint64(0)
+func (c *Codec) readChunk(r *bitReader, now uint64, base Records, neighbours Neighbours) Records {
+	next, order, added, lastAdded := make(Records, 0, len(base)+1), skipOrder(base), false, uint64(0)
 	for op := r.take(2); op != opEnd; op = r.take(2) {
 		if op == opAdd {
-			record := c.readArrival(r, now, neighbours)
+			record := c.readAdd(r, now, neighbours)
 			if added && record.ID <= lastAdded { // or a few bits could have one large record copied again and again
 				r.fail(errors.New("it adds entities out of order"))
 				break
@@ -128,7 +128,7 @@ func (c *Codec) readChunk(r *bitReader, now uint64, base Cell, neighbours Neighb
 	return next
 }
 
-func (c *Codec) readArrival(r *bitReader, now uint64, neighbours Neighbours) tick.Record {
+func (c *Codec) readAdd(r *bitReader, now uint64, neighbours Neighbours) tick.Record {
 	if !r.flag() {
 		return c.readRecord(r, now, r.wide(), "")
 	}

@@ -137,14 +137,14 @@ func Marshal(message Control) []byte {
 	return append([]byte(`{"type":"`+message.controlType()+`",`), fields[1:]...)
 }
 
-// Header is what a JSON message of any version of the protocol has.
-type Header struct {
+// ControlHeader is what a JSON message of any version of the protocol has.
+type ControlHeader struct {
 	Type     string `json:"type"`
 	Protocol int    `json:"protocol"`
 }
 
 // ReadHeader reads just enough of a JSON message to know how to read the rest.
-func ReadHeader(message []byte) (h Header, err error) {
+func ReadHeader(message []byte) (h ControlHeader, err error) {
 	err = json.Unmarshal(message, &h)
 	return h, err
 }

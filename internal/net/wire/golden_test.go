@@ -308,7 +308,7 @@ func expectation(rules *world.Rules, view *replica.View, outcome replica.Outcome
 	for _, id := range replica.Entities[uint64](view, nil) {
 		entities[fmt.Sprint(id)] = partsOf(id)
 	}
-	for _, n := range outcome.Notices {
+	for _, n := range outcome.Reliables {
 		if n.Value == nil {
 			notices = append(notices, map[string]any{"command": n.Command, "code": n.Code, "error": n.Reason})
 		} else {

@@ -5,19 +5,19 @@ import (
 	"slices"
 )
 
-// maxUnfinished is how many frames may wait for more of their pieces. Datagrams seldom overtake more than one frame.
-const maxUnfinished = 4
+// maxPartialFrames is how many frames may wait for more of their pieces. Datagrams seldom overtake more than one frame.
+const maxPartialFrames = 4
 
-// pieces puts frames together from datagrams, which may be lost, doubled, reordered or cut.
-type pieces []unfinished
+// reassembler puts frames together from datagrams, which may be lost, doubled, reordered or cut.
+type reassembler []partialFrame
 
-type unfinished struct {
+type partialFrame struct {
 	tick  uint64
 	parts [][]byte
 }
 
 // add takes what follows a datagram's tick, and returns the frame's body if that was the last of it to come.
-func (ps *pieces) add(tick uint64, piece []byte) (body []byte) {
+func (r *reassembler) add(tick uint64, piece []byte) (body []byte) {
 	if len(piece) < 2 {
 		return nil
 	}
@@ -28,12 +28,12 @@ func (ps *pieces) add(tick uint64, piece []byte) (body []byte) {
 	case count == 1:
 		return part
 	}
-	at := slices.IndexFunc(*ps, func(u unfinished) bool { return u.tick == tick && len(u.parts) == count })
+	at := slices.IndexFunc(*r, func(u partialFrame) bool { return u.tick == tick && len(u.parts) == count })
 	if at < 0 {
-		*ps = append((*ps)[max(len(*ps)+1-maxUnfinished, 0):], unfinished{tick, make([][]byte, count)})
-		at = len(*ps) - 1
+		*r = append((*r)[max(len(*r)+1-maxPartialFrames, 0):], partialFrame{tick, make([][]byte, count)})
+		at = len(*r) - 1
 	}
-	parts := (*ps)[at].parts
+	parts := (*r)[at].parts
 	parts[index] = slices.Clone(part)
 	if slices.ContainsFunc(parts, func(p []byte) bool { return p == nil }) {
 		return nil

@@ -2,13 +2,13 @@ package wire
 
 import "errors"
 
-const receiptByte = 6
+const datagramByte = 6
 
-// Receipt says how far a client has got.
-type Receipt struct {
+// Acknowledgement says how far a client has got.
+type Acknowledgement struct {
 	Updates     uint64 // received on this connection's stream
 	Epoch, Tick uint64 // of its newest frame
-	Probe       uint64 // if not 0, the next frame is to repeat it
+	Ping        uint64 // if not 0, the next frame is to repeat it
 }
 
 // Datagram is a client's datagram:
@@ -17,7 +17,7 @@ type Receipt struct {
 //
 // The acts are copies of some that follow one another on the stream, and serve if they come before those do.
 type Datagram struct {
-	Receipt
+	Acknowledgement
 	Skipped uint64 // how many acts the connection had before these
 	Acts    [][]byte
 }
@@ -26,7 +26,7 @@ type Datagram struct {
 func (d Datagram) Append(dst []byte) []byte {
 	const lengthSize = 2
 	limit := len(dst) + MaxDatagram
-	dst = appendNumbers(append(dst, receiptByte), d.Updates, d.Epoch, d.Tick, d.Probe, d.Skipped)
+	dst = appendNumbers(append(dst, datagramByte), d.Updates, d.Epoch, d.Tick, d.Ping, d.Skipped)
 	for _, act := range d.Acts {
 		if len(dst)+lengthSize+len(act) > limit {
 			break
@@ -39,10 +39,10 @@ func (d Datagram) Append(dst []byte) []byte {
 // Read fills the datagram from a message, of which its acts are then part.
 func (d *Datagram) Read(message []byte) error {
 	d.Acts = d.Acts[:0]
-	if len(message) == 0 || message[0] != receiptByte {
+	if len(message) == 0 || message[0] != datagramByte {
 		return errors.New("it is not a client's datagram")
 	}
-	rest, err := readNumbers(message[1:], &d.Updates, &d.Epoch, &d.Tick, &d.Probe, &d.Skipped)
+	rest, err := readNumbers(message[1:], &d.Updates, &d.Epoch, &d.Tick, &d.Ping, &d.Skipped)
 	for err == nil && len(rest) > 0 {
 		var size uint64
 		rest, err = readNumbers(rest, &size)

@@ -43,8 +43,8 @@ func sameComponents(a, b tick.Parts) bool {
 	return a == b
 }
 
-// before returns the values that a component's changes start from.
-func (c *Codec) before(old tick.Parts, component int) tick.Values {
+// baseValues returns the values that a component's changes start from.
+func (c *Codec) baseValues(old tick.Parts, component int) tick.Values {
 	if values, found := old.Find(component); found {
 		return values
 	}
@@ -67,15 +67,15 @@ func (c *Codec) writeRecord(b *Bits, now uint64, old, next tick.Parts) {
 	}
 	for next != "" {
 		component, values, rest := next.Next()
-		before, leaves, start := c.before(old, component), c.leaves[component], b.count
+		before, leaves, start := c.baseValues(old, component), c.leaves[component], b.count
 		if len(leaves) <= 1 || b.flag(before != values) {
 			for i := range leaves {
 				before, values = writeLeaf(b, leaves[i].Coding, now, before, values)
 			}
 		}
 		next = rest
-		if b.Tally != nil {
-			b.Tally[component] += b.count - start
+		if b.ComponentBits != nil {
+			b.ComponentBits[component] += b.count - start
 		}
 	}
 }
@@ -98,7 +98,7 @@ func (c *Codec) readRecord(r *bitReader, now, id uint64, old tick.Parts) tick.Re
 	}
 	parts := r.packing[:0]
 	for _, component := range components {
-		before, leaves, start := c.before(old, component), c.leaves[component], parts.Begin(component)
+		before, leaves, start := c.baseValues(old, component), c.leaves[component], parts.Begin(component)
 		if len(leaves) > 1 && !r.flag() {
 			parts = append(parts, before...)
 		} else {

@@ -46,33 +46,33 @@ func IsUpdate(message []byte) bool {
 // HasFrame reports whether an update has a frame.
 func HasFrame(update []byte) bool { return update[0] == nextFrame || update[0] == wholeFrame }
 
-// Head says which frame a message holds, and what the server has heard from its client.
-type Head struct {
-	Epoch, Tick uint64
-	Base        uint64 // the tick of the frame that it is coded against, or 0 for the empty view
-	Taken       uint64 // how many of this connection's inputs and commands have come
-	Probe       uint64 // the number of a probe that has come since the last frame, or 0
-	Count       byte   // goes up by one with each frame, so that loss can be told from skipping
+// FrameHeader says which frame a message holds, and what the server has heard from its client.
+type FrameHeader struct {
+	Epoch, Tick  uint64
+	Base         uint64 // the tick of the frame that it is coded against, or 0 for the empty view
+	ActsReceived uint64 // how many of this connection's inputs and commands have come
+	Ping         uint64 // the number of a probe that has come since the last frame, or 0
+	Count        byte   // goes up by one with each frame, so that loss can be told from skipping
 }
 
 // Frame puts chunks together for one client. The zero value is ready, and so is one that has been Reset. The messages
 // that it returns are good until the next is asked for.
 type Frame struct {
-	Head
+	FrameHeader
 	bits         Bits
 	nextSlot     int
 	packet, body []byte
 }
 
 // Reset starts another frame.
-func (f *Frame) Reset(head Head) {
-	f.Head, f.nextSlot = head, 0
+func (f *Frame) Reset(head FrameHeader) {
+	f.FrameHeader, f.nextSlot = head, 0
 	f.bits.Reset()
 }
 
-// List adds the memory that the next frame will go to.
-func (f *Frame) List(l *prefetch.List) {
-	f.bits.List(l)
+// AddToPrefetch adds the memory that the next frame will go to.
+func (f *Frame) AddToPrefetch(l *prefetch.List) {
+	f.bits.AddToPrefetch(l)
 	prefetch.AddRoom(l, f.packet)
 }
 
@@ -88,20 +88,20 @@ func (f *Frame) Add(slot int, fresh bool, from *Bits, chunk Span) {
 // Finish follows the last chunk.
 func (f *Frame) Finish() { f.bits.flag(false) }
 
-// Next returns the shortest update, up to where its notices go. The baseline must be the last frame that was sent.
-func (f *Frame) Next() []byte {
+// ShortUpdate returns the shortest update, up to where its notices go. The baseline must be the last frame that was sent.
+func (f *Frame) ShortUpdate() []byte {
 	f.packet = f.bits.appendTo(appendNumbers(append(f.packet[:0], nextFrame), f.Epoch, f.Tick-f.Base))
 	return f.packet
 }
 
-// Whole returns the update with all of its head, up to where its notices go.
-func (f *Frame) Whole() []byte {
+// FullUpdate returns the update with all of its head, up to where its notices go.
+func (f *Frame) FullUpdate() []byte {
 	f.packet = f.appendBody(appendNumbers(append(f.packet[:0], wholeFrame), f.Epoch, f.Tick))
 	return f.packet
 }
 
-// Scatter sends the frame as datagrams, unless it would take too many.
-func (f *Frame) Scatter(send func(datagram []byte)) (sent bool) {
+// SendDatagrams sends the frame as datagrams, unless it would take too many.
+func (f *Frame) SendDatagrams(send func(datagram []byte)) (sent bool) {
 	f.body = f.appendBody(f.body[:0])
 	pieces := (len(f.body) + pieceSize - 1) / pieceSize
 	if pieces > maxPieces {
@@ -116,13 +116,13 @@ func (f *Frame) Scatter(send func(datagram []byte)) (sent bool) {
 }
 
 func (f *Frame) appendBody(dst []byte) []byte {
-	return f.bits.appendTo(append(appendNumbers(dst, f.Tick-f.Base, f.Taken, f.Probe), f.Count))
+	return f.bits.appendTo(append(appendNumbers(dst, f.Tick-f.Base, f.ActsReceived, f.Ping), f.Count))
 }
 
 // readBody fills in the rest of a head that has its tick, and returns the chunks.
-func (h *Head) readBody(body []byte) (chunks []byte, err error) {
+func (h *FrameHeader) readBody(body []byte) (chunks []byte, err error) {
 	var back uint64
-	chunks, err = readNumbers(body, &back, &h.Taken, &h.Probe)
+	chunks, err = readNumbers(body, &back, &h.ActsReceived, &h.Ping)
 	switch {
 	case err != nil:
 		return nil, err

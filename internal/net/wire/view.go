@@ -11,39 +11,39 @@ var errNoBaseline = errors.New("it is coded against a frame that the client does
 
 // View is what a client holds of a world.
 type View struct {
-	Layout Layout
-	Epoch  uint64
-	Tick   uint64
-	Slots  []Cell
-	Taken  uint64 // the most that any frame has said
-	// Blind has frames acknowledged and not read, so Slots stays as it is.
-	Blind bool
+	Layout       Layout
+	Epoch        uint64
+	Tick         uint64
+	Slots        []Records
+	ActsReceived uint64 // the most that any frame has said
+	// NoDecode has frames acknowledged and not read, so Slots stays as it is.
+	NoDecode bool
 
-	older   []baseline // the frames that the server may still code against, oldest first
-	pieces  pieces
-	pending []slotChange
+	baselines []baseline // the frames that the server may still code against, oldest first
+	pieces    reassembler
+	pending   []slotChange
 }
 
 type baseline struct {
 	tick  uint64
-	slots []Cell
+	slots []Records
 }
 
 type slotChange struct {
 	slot int
-	cell Cell
+	cell Records
 }
 
 // Update is what an update held.
 type Update struct {
-	Framed  bool   // a frame of this epoch
-	After   uint64 // the tick that the view must reach before the notices are delivered
-	Notices []Notice
+	HasFrame  bool   // a frame of this epoch
+	After     uint64 // the tick that the view must reach before the notices are delivered
+	Reliables []ReliableMessage
 }
 
 // Apply reads an update into the view, whole or not at all.
 func (v *View) Apply(codec *Codec, update []byte) (u Update, err error) {
-	var head Head
+	var head FrameHeader
 	rest := update[1:]
 	switch update[0] {
 	case afterFrame:
@@ -57,22 +57,22 @@ func (v *View) Apply(codec *Codec, update []byte) (u Update, err error) {
 			rest, err = head.readBody(rest)
 		}
 	}
-	u.Framed = HasFrame(update)
-	if err != nil || u.Framed && head.Epoch != v.Epoch {
+	u.HasFrame = HasFrame(update)
+	if err != nil || u.HasFrame && head.Epoch != v.Epoch {
 		return Update{}, err
 	}
-	var base []Cell
-	if u.Framed {
+	var base []Records
+	if u.HasFrame {
 		base, rest, err = v.read(codec, head, rest)
 	}
 	if err == nil {
-		u.Notices, err = readNotices(rest)
+		u.Reliables, err = readReliables(rest)
 	}
 	if err != nil {
 		return Update{}, err
 	}
-	if u.Framed {
-		v.older = nil // what comes on the stream is the baseline from then on
+	if u.HasFrame {
+		v.baselines = nil // what comes on the stream is the baseline from then on
 		v.commit(head, base)
 	}
 	return u, nil
@@ -84,7 +84,7 @@ func (v *View) ApplyDatagram(codec *Codec, datagram []byte) bool {
 	if len(datagram) == 0 || datagram[0] != framePiece {
 		return false
 	}
-	var head Head
+	var head FrameHeader
 	piece, err := readNumbers(datagram[1:], &head.Epoch, &head.Tick)
 	if err != nil || head.Epoch != v.Epoch || head.Tick <= v.Tick {
 		return false
@@ -97,8 +97,8 @@ func (v *View) ApplyDatagram(codec *Codec, datagram []byte) bool {
 	if err != nil || len(rest) > 0 {
 		return false
 	}
-	v.older = slices.DeleteFunc(append(v.older, baseline{v.Tick, v.Slots}), func(b baseline) bool { return b.tick < head.Base })
-	if !v.Blind {
+	v.baselines = slices.DeleteFunc(append(v.baselines, baseline{v.Tick, v.Slots}), func(b baseline) bool { return b.tick < head.Base })
+	if !v.NoDecode {
 		base = slices.Clone(base)
 	}
 	v.commit(head, base)
@@ -106,17 +106,17 @@ func (v *View) ApplyDatagram(codec *Codec, datagram []byte) bool {
 }
 
 // read puts a frame's cells in pending. It leaves the slots alone, since a hand-over refers to them as they were.
-func (v *View) read(codec *Codec, head Head, chunks []byte) (base []Cell, rest []byte, err error) {
+func (v *View) read(codec *Codec, head FrameHeader, chunks []byte) (base []Records, rest []byte, err error) {
 	clear(v.pending)
 	v.pending, base = v.pending[:0], v.Slots
 	if head.Base != v.Tick {
-		at := slices.IndexFunc(v.older, func(b baseline) bool { return b.tick == head.Base })
+		at := slices.IndexFunc(v.baselines, func(b baseline) bool { return b.tick == head.Base })
 		if at < 0 {
 			return nil, nil, errNoBaseline
 		}
-		base = v.older[at].slots
+		base = v.baselines[at].slots
 	}
-	if v.Blind {
+	if v.NoDecode {
 		return base, nil, nil
 	}
 	r := bitReader{src: chunks}
@@ -130,7 +130,7 @@ func (v *View) read(codec *Codec, head Head, chunks []byte) (base []Cell, rest [
 		if fresh := r.flag(); fresh {
 			old = nil
 		}
-		cell := codec.readChunk(&r, head.Tick, old, func(offset tick.Sector) Cell { return cellAt(base, v.Layout.Neighbour(slot, offset)) })
+		cell := codec.readChunk(&r, head.Tick, old, func(offset tick.Sector) Records { return cellAt(base, v.Layout.Neighbour(slot, offset)) })
 		v.pending = append(v.pending, slotChange{slot, cell})
 	}
 	if r.err != nil {
@@ -140,17 +140,17 @@ func (v *View) read(codec *Codec, head Head, chunks []byte) (base []Cell, rest [
 }
 
 // commit writes the pending cells into slots, which become the view.
-func (v *View) commit(head Head, slots []Cell) {
+func (v *View) commit(head FrameHeader, slots []Records) {
 	for _, change := range v.pending {
 		for len(slots) <= change.slot {
 			slots = append(slots, nil)
 		}
 		slots[change.slot] = change.cell
 	}
-	v.Tick, v.Slots, v.Taken = head.Tick, slots, max(v.Taken, head.Taken)
+	v.Tick, v.Slots, v.ActsReceived = head.Tick, slots, max(v.ActsReceived, head.ActsReceived)
 }
 
-func cellAt(slots []Cell, slot int) Cell {
+func cellAt(slots []Records, slot int) Records {
 	if slot < 0 || slot >= len(slots) {
 		return nil
 	}

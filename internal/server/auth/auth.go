@@ -18,20 +18,20 @@ const (
 	maxToken      = 16 << 10 // bytes
 )
 
-// Authority turns tokens into players. Any goroutine may use it.
-type Authority struct {
-	guests   guests
-	noGuests bool
-	accounts accounts // nil if the game has none
-	store    store.Store
-	date     func() time.Time
-	playing  func(player string) bool                                              // may be nil
-	hold     func(ctx context.Context, account string) (release func(), err error) // likewise
-	turns    turns
+// Authenticator turns tokens into players. Any goroutine may use it.
+type Authenticator struct {
+	guests      guestTokens
+	noGuests    bool
+	accounts    accountVerifier // nil if the game has none
+	store       store.Store
+	now         func() time.Time
+	playing     func(player string) bool                                              // may be nil
+	lockAccount func(ctx context.Context, account string) (release func(), err error) // likewise
+	localLocks  accountLocks
 }
 
-// accounts is a way to check the token of an account.
-type accounts interface {
+// accountVerifier is a way to check the token of an account.
+type accountVerifier interface {
 	subject(ctx context.Context, token string) (string, *Refusal)
 	close()
 }
@@ -45,7 +45,7 @@ type Identity struct {
 }
 
 // New checks a configuration. It makes no request: a JWKS URL is first fetched when a token needs it.
-func New(config Config) (*Authority, error) {
+func New(config Config) (*Authenticator, error) {
 	if err := config.check(); err != nil {
 		return nil, err
 	}
@@ -53,23 +53,23 @@ func New(config Config) (*Authority, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Authority{guests: guests{keys, config.Game}, noGuests: config.NoGuests, store: config.Store, playing: config.Playing}
-	a.turns.taken, a.hold = map[string]chan struct{}{}, config.Hold
-	if config.Date == nil {
-		config.Date = time.Now
+	a := &Authenticator{guests: guestTokens{keys, config.Game}, noGuests: config.NoGuests, store: config.Store, playing: config.Playing}
+	a.localLocks.locked, a.lockAccount = map[string]chan struct{}{}, config.LockAccount
+	if config.Now == nil {
+		config.Now = time.Now
 	}
-	a.date = config.Date
+	a.now = config.Now
 	switch {
 	case config.Authenticate != nil:
-		a.accounts = newHook(config.Authenticate)
+		a.accounts = newHookVerifier(config.Authenticate)
 	case config.hasJWTs():
-		a.accounts = newJWTs(config)
+		a.accounts = newJWTVerifier(config)
 	}
 	return a, nil
 }
 
 // Close ends the work in progress. It does not wait for a game's Authenticate, whose context it cancels.
-func (a *Authority) Close() {
+func (a *Authenticator) Close() {
 	if a.accounts != nil {
 		a.accounts.close()
 	}
@@ -78,19 +78,19 @@ func (a *Authority) Close() {
 // Admit finds whose token this is, or makes up a guest if it is empty, and has seat give them a seat. guestToken counts
 // only beside an account's token, and asks for the two to be linked. No other login of that account is looked at until
 // seat returns, so none links an account that is about to play as itself. Every error is a *Refusal.
-func (a *Authority) Admit(ctx context.Context, token, guestToken string, seat func(Identity)) error {
+func (a *Authenticator) Admit(ctx context.Context, token, guestToken string, seat func(Identity)) error {
 	var refusal *Refusal
 	switch {
 	case len(token) > maxToken:
 		refusal = refuse(tooLong)
 	case token == "" || isGuestToken(token):
 		var id Identity
-		id, refusal = a.guest(ctx, token)
+		id, refusal = a.identifyGuest(ctx, token)
 		if refusal == nil {
 			seat(id)
 		}
 	default:
-		refusal = a.account(ctx, token, guestToken, seat)
+		refusal = a.admitAccount(ctx, token, guestToken, seat)
 	}
 	if refusal != nil {
 		return refusal
@@ -98,7 +98,7 @@ func (a *Authority) Admit(ctx context.Context, token, guestToken string, seat fu
 	return nil
 }
 
-func (a *Authority) guest(ctx context.Context, token string) (Identity, *Refusal) {
+func (a *Authenticator) identifyGuest(ctx context.Context, token string) (Identity, *Refusal) {
 	if a.noGuests {
 		return Identity{}, refuse(guestsOff)
 	}
@@ -111,7 +111,7 @@ func (a *Authority) guest(ctx context.Context, token string) (Identity, *Refusal
 	}
 	switch account, err := a.store.LinkedTo(ctx, player); {
 	case err != nil:
-		return Identity{}, trouble(storeDown, err)
+		return Identity{}, refuseForNow(storeDown, err)
 	case account != "":
 		return Identity{}, refuse(guestLinked)
 	}
@@ -119,16 +119,16 @@ func (a *Authority) guest(ctx context.Context, token string) (Identity, *Refusal
 }
 
 // withToken signs with the newest key, so that a guest who logs in no longer needs an earlier one.
-func (a *Authority) withToken(guest Identity) (Identity, *Refusal) {
+func (a *Authenticator) withToken(guest Identity) (Identity, *Refusal) {
 	token, err := a.guests.sign(guest.Player)
 	if err != nil {
-		return Identity{}, trouble(serverFault, err)
+		return Identity{}, refuseForNow(serverFault, err)
 	}
 	guest.Token = token
 	return guest, nil
 }
 
-func (a *Authority) account(ctx context.Context, token, guestToken string, seat func(Identity)) *Refusal {
+func (a *Authenticator) admitAccount(ctx context.Context, token, guestToken string, seat func(Identity)) *Refusal {
 	if a.accounts == nil {
 		return refuse(forgedGuest)
 	}
@@ -139,13 +139,13 @@ func (a *Authority) account(ctx context.Context, token, guestToken string, seat 
 	if !isSubject(subject) {
 		return &Refusal{Reason: badSubject, Cause: errors.New(badSubject)}
 	}
-	end, err := a.turns.take(ctx, subject)
+	end, err := a.localLocks.lock(ctx, subject)
 	if err != nil {
-		return trouble(storeDown, err)
+		return refuseForNow(storeDown, err)
 	}
 	defer end()
 	if err := a.seatAccount(ctx, accountPrefix+subject, guestToken, seat); err != nil {
-		return trouble(storeDown, err)
+		return refuseForNow(storeDown, err)
 	}
 	return nil
 }

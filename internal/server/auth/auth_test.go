@@ -22,10 +22,10 @@ func TestAGuestComesBackAsTheSamePlayer(t *testing.T) {
 
 func TestAGuestOfAnotherServerOrGameIsToldWhich(t *testing.T) {
 	s := start(t, Config{Secret: secret})
-	token, err := guests{KeyRing{NewKey()}, "chess"}.sign(newGuest())
+	token, err := guestTokens{KeyRing{NewKey()}, "chess"}.sign(newGuest())
 	must(t, err)
 	s.refuses(token, forgedGuest, false)
-	token, err = guests{KeyRing{guestKey}, "go"}.sign(newGuest())
+	token, err = guestTokens{KeyRing{guestKey}, "go"}.sign(newGuest())
 	must(t, err)
 	s.refuses(token, otherGame, false)
 	start(t, Config{}).refuses(tokenOf("ann"), forgedGuest, false)

@@ -29,11 +29,11 @@ type Config struct {
 	Store store.Store
 	// Playing reports whether a player has a seat, and so perhaps a character that the store lacks. It may be nil.
 	Playing func(player string) bool
-	// Hold keeps other servers from looking at an account's logins until release is called. Its error is the Cause of
+	// LockAccount keeps other servers from looking at an account's logins until release is called. Its error is the Cause of
 	// the refusal. It is nil if there are no others.
-	Hold func(ctx context.Context, account string) (release func(), err error)
-	// Date is what tokens expire by. If nil, it is time.Now.
-	Date func() time.Time
+	LockAccount func(ctx context.Context, account string) (release func(), err error)
+	// Now is what tokens expire by. If nil, it is time.Now.
+	Now func() time.Time
 }
 
 func (c Config) hasJWTs() bool { return len(c.Secret) > 0 || c.JWKSURL != "" }

@@ -11,9 +11,9 @@ import (
 
 const guestPrefix = "guest:"
 
-// guests gives out and checks the tokens of players who have no account. A token never expires, since it is the only
+// guestTokens gives out and checks the tokens of players who have no account. A token never expires, since it is the only
 // way back to its character.
-type guests struct {
+type guestTokens struct {
 	keys KeyRing
 	game string
 }
@@ -21,12 +21,12 @@ type guests struct {
 func newGuest() string { return guestPrefix + rand.Text() }
 
 // sign gives the same token each time, until the key is rotated.
-func (g guests) sign(player string) (token string, err error) {
+func (g guestTokens) sign(player string) (token string, err error) {
 	claims := jwt.RegisteredClaims{Subject: player, Audience: []string{g.game}}
 	return jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(g.keys[0])
 }
 
-func (g guests) check(token string) (player string, _ *Refusal) {
+func (g guestTokens) check(token string) (player string, _ *Refusal) {
 	var keys jwt.VerificationKeySet
 	for _, key := range g.keys {
 		keys.Keys = append(keys.Keys, key)
@@ -56,7 +56,7 @@ func isGuest(claims jwt.RegisteredClaims) bool {
 }
 
 // FirstGuest returns the first of the tokens that is a guest's here, whom no account has taken over, or else "".
-func (a *Authority) FirstGuest(ctx context.Context, tokens []string) (string, error) {
+func (a *Authenticator) FirstGuest(ctx context.Context, tokens []string) (string, error) {
 	linked := map[string]bool{}
 	for _, token := range tokens {
 		player, refusal := a.guests.check(token)
@@ -75,8 +75,8 @@ func (a *Authority) FirstGuest(ctx context.Context, tokens []string) (string, er
 	return "", nil
 }
 
-// MadeToken reports whether a token is a guest's, signed with one of this server's keys.
-func (a *Authority) MadeToken(token string) bool {
+// IssuedToken reports whether a token is a guest's, signed with one of this server's keys.
+func (a *Authenticator) IssuedToken(token string) bool {
 	_, refusal := a.guests.check(token)
 	return refusal == nil
 }

@@ -24,7 +24,7 @@ var (
 
 // server is an authority under test.
 type server struct {
-	*Authority
+	*Authenticator
 	t *testing.T
 }
 
@@ -49,7 +49,7 @@ func start(t *testing.T, config Config) server {
 }
 
 // Identify is Admit with no seat to give.
-func (a *Authority) Identify(ctx context.Context, token, guestToken string) (id Identity, err error) {
+func (a *Authenticator) Identify(ctx context.Context, token, guestToken string) (id Identity, err error) {
 	err = a.Admit(ctx, token, guestToken, func(found Identity) { id = found })
 	return id, err
 }

@@ -11,19 +11,19 @@ import (
 // leeway allows for an issuer whose clock differs from ours.
 const leeway = 30 * time.Second
 
-// jwts checks a game's own JWTs, against a secret or else a key set.
-type jwts struct {
+// jwtVerifier checks a game's own JWTs, against a secret or else a key set.
+type jwtVerifier struct {
 	secret           []byte
 	keys             *keySet
 	issuer, audience string
 	noGuests         bool
-	date             func() time.Time
+	now              func() time.Time
 	parser           *jwt.Parser
 }
 
-func newJWTs(config Config) *jwts {
-	j := &jwts{
-		secret: config.Secret, issuer: config.Issuer, audience: config.Audience, noGuests: config.NoGuests, date: config.Date,
+func newJWTVerifier(config Config) *jwtVerifier {
+	j := &jwtVerifier{
+		secret: config.Secret, issuer: config.Issuer, audience: config.Audience, noGuests: config.NoGuests, now: config.Now,
 		parser: jwt.NewParser(jwt.WithoutClaimsValidation()), // judge gives each fault a reason of its own
 	}
 	if config.JWKSURL != "" {
@@ -32,26 +32,26 @@ func newJWTs(config Config) *jwts {
 	return j
 }
 
-func (j *jwts) close() {
+func (j *jwtVerifier) close() {
 	if j.keys != nil {
 		j.keys.close()
 	}
 }
 
-func (j *jwts) subject(ctx context.Context, token string) (string, *Refusal) {
+func (j *jwtVerifier) subject(ctx context.Context, token string) (string, *Refusal) {
 	claims, refusal := j.verify(ctx, token)
 	// A key may have been replaced under the same id, or have none.
 	if refusal != nil && refusal.Reason == forged && j.keys != nil && j.keys.refresh(ctx) {
 		claims, refusal = j.verify(ctx, token)
 	}
 	if refusal == nil {
-		refusal = j.judge(claims, j.date())
+		refusal = j.checkClaims(claims, j.now())
 	}
 	return claims.Subject, refusal
 }
 
 // verify drops the parser's errors, which may quote the token.
-func (j *jwts) verify(ctx context.Context, token string) (claims exactClaims, refusal *Refusal) {
+func (j *jwtVerifier) verify(ctx context.Context, token string) (claims exactClaims, refusal *Refusal) {
 	_, err := j.parser.ParseWithClaims(token, &claims, func(t *jwt.Token) (key any, _ error) {
 		key, refusal = j.keyFor(ctx, t)
 		if refusal != nil {
@@ -71,7 +71,7 @@ func (j *jwts) verify(ctx context.Context, token string) (claims exactClaims, re
 }
 
 // keyFor never lets a token choose between a secret and a public key.
-func (j *jwts) keyFor(ctx context.Context, t *jwt.Token) (any, *Refusal) {
+func (j *jwtVerifier) keyFor(ctx context.Context, t *jwt.Token) (any, *Refusal) {
 	_, symmetric := t.Method.(*jwt.SigningMethodHMAC)
 	switch {
 	case t.Method == jwt.SigningMethodNone:
@@ -100,7 +100,7 @@ func (j *jwts) keyFor(ctx context.Context, t *jwt.Token) (any, *Refusal) {
 	return fitting, nil
 }
 
-func (j *jwts) judge(claims exactClaims, now time.Time) *Refusal {
+func (j *jwtVerifier) checkClaims(claims exactClaims, now time.Time) *Refusal {
 	switch {
 	case claims.Issuer != j.issuer:
 		return refuse(otherIssuer)

@@ -11,8 +11,8 @@ import (
 
 const (
 	maxKeys = 64
-	// ringMark starts a stored ring of several keys. A ring of one is stored as the key itself.
-	ringMark = "orrery key ring 1\n"
+	// ringPrefix starts a stored ring of several keys. A ring of one is stored as the key itself.
+	ringPrefix = "orrery key ring 1\n"
 )
 
 // KeyRing holds the keys of guests' tokens, the newest first. The newest signs, and a token of any of them is accepted.
@@ -27,7 +27,7 @@ func NewKey() []byte {
 
 // ParseKeyRing reads what a store holds as its key.
 func ParseKeyRing(stored []byte) (KeyRing, error) {
-	list, several := bytes.CutPrefix(stored, []byte(ringMark))
+	list, several := bytes.CutPrefix(stored, []byte(ringPrefix))
 	if !several {
 		return KeyRing{stored}, nil
 	}
@@ -45,7 +45,7 @@ func (r KeyRing) Bytes() []byte {
 		return r[0]
 	}
 	list, _ := json.Marshal(r) // Slices of bytes cannot fail.
-	return append([]byte(ringMark), list...)
+	return append([]byte(ringPrefix), list...)
 }
 
 // Rotated returns the ring with a new key in front.

@@ -17,36 +17,36 @@ const (
 // keyfunc's client is not used: it holds up the start, makes logins queue for its rate limit or fail while another is
 // fetching their key, and cannot tell them an unknown key from a URL that is down.
 type keySet struct {
-	url     string
-	now     func() time.Time
-	life    context.Context
-	end     context.CancelFunc
-	running sync.WaitGroup
+	url      string
+	now      func() time.Time
+	lifetime context.Context
+	cancel   context.CancelFunc
+	running  sync.WaitGroup
 
-	mu      sync.Mutex
-	keys    []key
-	fetched time.Time     // when keys came
-	tried   time.Time     // when the last fetch ended
-	err     error         // that fetch's
-	flight  chan struct{} // closed when the fetch in progress ends; nil if there is none
+	mu        sync.Mutex
+	keys      []key
+	fetchedAt time.Time     // when keys came
+	triedAt   time.Time     // when the last fetch ended
+	err       error         // that fetch's
+	fetching  chan struct{} // closed when the fetch in progress ends; nil if there is none
 }
 
 func newKeySet(url string) *keySet {
 	s := &keySet{url: url, now: time.Now}
-	s.life, s.end = context.WithCancel(context.Background())
+	s.lifetime, s.cancel = context.WithCancel(context.Background())
 	return s
 }
 
 func (s *keySet) close() {
 	s.mu.Lock()
-	s.end()
+	s.cancel()
 	s.mu.Unlock()
 	s.running.Wait()
 }
 
 // find returns the keys with an id or with none, or all if it is empty.
 func (s *keySet) find(ctx context.Context, id string) ([]key, *Refusal) {
-	keys, age, err := s.known(id)
+	keys, age, err := s.cached(id)
 	switch {
 	case len(keys) > 0 && age < keysFresh:
 		return keys, nil
@@ -55,23 +55,23 @@ func (s *keySet) find(ctx context.Context, id string) ([]key, *Refusal) {
 		return keys, nil
 	}
 	refreshed := s.refresh(ctx)
-	keys, _, err = s.known(id)
+	keys, _, err = s.cached(id)
 	switch {
 	case ctx.Err() != nil:
-		return nil, trouble(accountsDown, ctx.Err())
+		return nil, refuseForNow(accountsDown, ctx.Err())
 	case len(keys) > 0:
 		return keys, nil
 	case err != nil:
-		return nil, trouble(accountsDown, err)
+		return nil, refuseForNow(accountsDown, err)
 	}
 	// Unless we have only just looked, the key may have been published since.
 	return nil, &Refusal{Reason: unknownKey, Retry: !refreshed}
 }
 
-func (s *keySet) known(id string) (keys []key, age time.Duration, err error) {
+func (s *keySet) cached(id string) (keys []key, age time.Duration, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	age = s.now().Sub(s.fetched)
+	age = s.now().Sub(s.fetchedAt)
 	for _, key := range s.keys {
 		if (id == "" || key.id == "" || key.id == id) && age < keysUsable {
 			keys = append(keys, key)
@@ -82,12 +82,12 @@ func (s *keySet) known(id string) (keys []key, age time.Duration, err error) {
 
 // refresh waits for a fetch, and reports whether there was one.
 func (s *keySet) refresh(ctx context.Context) bool {
-	flight := s.start()
-	if flight == nil {
+	fetching := s.start()
+	if fetching == nil {
 		return false
 	}
 	select {
-	case <-flight:
+	case <-fetching:
 		return true
 	case <-ctx.Done():
 		return false
@@ -98,20 +98,20 @@ func (s *keySet) refresh(ctx context.Context) bool {
 func (s *keySet) start() <-chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.flight == nil && s.now().Sub(s.tried) >= fetchPause && s.life.Err() == nil {
-		s.flight = make(chan struct{})
-		s.running.Go(func() { s.finish(fetchKeys(s.life, s.url)) })
+	if s.fetching == nil && s.now().Sub(s.triedAt) >= fetchPause && s.lifetime.Err() == nil {
+		s.fetching = make(chan struct{})
+		s.running.Go(func() { s.finish(fetchKeys(s.lifetime, s.url)) })
 	}
-	return s.flight
+	return s.fetching
 }
 
 func (s *keySet) finish(keys []key, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.tried, s.err = s.now(), err
+	s.triedAt, s.err = s.now(), err
 	if err == nil {
-		s.keys, s.fetched = keys, s.tried
+		s.keys, s.fetchedAt = keys, s.triedAt
 	}
-	close(s.flight)
-	s.flight = nil
+	close(s.fetching)
+	s.fetching = nil
 }

@@ -12,29 +12,29 @@ const (
 	// maxRemembered is over twice the addresses whose buckets allLogins can keep from being full, so a sweep at this size
 	// frees at least half.
 	maxRemembered = 1 << 17
-	maxBound      = 1_000_000
+	maxLimit      = 1_000_000
 )
 
-var allLogins = rate{every: time.Second / 2000, burst: 10_000}
+var allLogins = bucketRule{every: time.Second / 2000, burst: 10_000}
 
-// Bounds is orrery.Limits.
-type Bounds struct {
+// LimitOptions is orrery.Limits.
+type LimitOptions struct {
 	MaxConnections        int
 	ConnectionsPerAddress int
 	LoginsPerAddress      int
 }
 
 // Check refuses a bound that is out of range.
-func (b Bounds) Check() error {
-	if min(b.MaxConnections, b.ConnectionsPerAddress, b.LoginsPerAddress) < 0 || max(b.MaxConnections, b.ConnectionsPerAddress, b.LoginsPerAddress) > maxBound {
+func (b LimitOptions) Check() error {
+	if min(b.MaxConnections, b.ConnectionsPerAddress, b.LoginsPerAddress) < 0 || max(b.MaxConnections, b.ConnectionsPerAddress, b.LoginsPerAddress) > maxLimit {
 		return errors.New("--max-connections, --connections-per-address and --logins-per-address, like Options.Limits, take numbers from 1 to 1000000")
 	}
 	return nil
 }
 
 // withDefaults leaves room for a campus behind one address, and for a whole game behind a load balancer that nobody named.
-func (b Bounds) withDefaults() Bounds {
-	return Bounds{
+func (b LimitOptions) withDefaults() LimitOptions {
+	return LimitOptions{
 		MaxConnections:        cmp.Or(b.MaxConnections, 50_000),
 		ConnectionsPerAddress: cmp.Or(b.ConnectionsPerAddress, 4096),
 		LoginsPerAddress:      cmp.Or(b.LoginsPerAddress, 50),
@@ -44,13 +44,13 @@ func (b Bounds) withDefaults() Bounds {
 // ErrAddressLimit is the cause of a refusal that is for one address's limit, and not for the whole server's.
 var ErrAddressLimit = errors.New("an address has reached its limit")
 
-// rate is a token bucket's rule. A bucket's whole state is the time at which it is full again.
-type rate struct {
+// bucketRule is a token bucket's rule. A bucket's whole state is the time at which it is full again.
+type bucketRule struct {
 	every time.Duration
 	burst int
 }
 
-func (r rate) take(full, now time.Time) (next time.Time, ok bool) {
+func (r bucketRule) take(full, now time.Time) (next time.Time, ok bool) {
 	if full.Before(now) {
 		full = now
 	}
@@ -58,23 +58,23 @@ func (r rate) take(full, now time.Time) (next time.Time, ok bool) {
 	return next, next.Sub(now) <= r.every*time.Duration(r.burst)
 }
 
-// Limits bounds connections and logins. It has no clock and no lock. Its errors are *Refusal, with Retry set, and what
+// Limiter bounds connections and logins. It has no clock and no lock. Its errors are *Refusal, with Retry set, and what
 // it refuses uses up nothing.
-type Limits struct {
-	Bounds        // None is 0, and none changes.
-	addressLogins rate
+type Limiter struct {
+	LimitOptions  // None is 0, and none changes.
+	addressLogins bucketRule
 
 	open   map[netip.Addr]int       // never 0
 	logins map[netip.Addr]time.Time // buckets; one that is missing is full
 	all    time.Time                // a bucket
 }
 
-// NewLimits returns limits of which nothing is used.
-func NewLimits(bounds Bounds) *Limits {
-	bounds = bounds.withDefaults()
-	return &Limits{
-		Bounds: bounds, open: map[netip.Addr]int{}, logins: map[netip.Addr]time.Time{},
-		addressLogins: rate{every: time.Second / time.Duration(bounds.LoginsPerAddress), burst: bounds.ConnectionsPerAddress},
+// NewLimiter returns limits of which nothing is used.
+func NewLimiter(options LimitOptions) *Limiter {
+	options = options.withDefaults()
+	return &Limiter{
+		LimitOptions: options, open: map[netip.Addr]int{}, logins: map[netip.Addr]time.Time{},
+		addressLogins: bucketRule{every: time.Second / time.Duration(options.LoginsPerAddress), burst: options.ConnectionsPerAddress},
 	}
 }
 
@@ -91,10 +91,10 @@ func sourceOf(addr netip.Addr) (source netip.Addr, counted bool) {
 }
 
 // Connect counts a connection, or refuses it. Each that it counts needs one Disconnect.
-func (l *Limits) Connect(addr netip.Addr) error {
+func (l *Limiter) Connect(addr netip.Addr) error {
 	source, counted := sourceOf(addr)
 	if l.open[source] >= l.ConnectionsPerAddress {
-		return trouble(tooManyConnections, ErrAddressLimit)
+		return refuseForNow(tooManyConnections, ErrAddressLimit)
 	}
 	if counted {
 		l.open[source]++
@@ -103,7 +103,7 @@ func (l *Limits) Connect(addr netip.Addr) error {
 }
 
 // Disconnect undoes a Connect.
-func (l *Limits) Disconnect(addr netip.Addr) {
+func (l *Limiter) Disconnect(addr netip.Addr) {
 	if source, _ := sourceOf(addr); l.open[source] > 1 {
 		l.open[source]--
 	} else {
@@ -112,15 +112,15 @@ func (l *Limits) Disconnect(addr netip.Addr) {
 }
 
 // Login counts an attempt to log in, or refuses it.
-func (l *Limits) Login(addr netip.Addr, now time.Time) error {
+func (l *Limiter) Login(addr netip.Addr, now time.Time) error {
 	source, counted := sourceOf(addr)
 	own, ok := l.addressLogins.take(l.logins[source], now)
 	if !ok {
-		return trouble(tooManyLogins, ErrAddressLimit)
+		return refuseForNow(tooManyLogins, ErrAddressLimit)
 	}
 	all, ok := allLogins.take(l.all, now)
 	if !ok {
-		return trouble(serverBusy, nil)
+		return refuseForNow(serverBusy, nil)
 	}
 	l.all = all
 	if counted {
@@ -133,6 +133,6 @@ func (l *Limits) Login(addr netip.Addr, now time.Time) error {
 }
 
 // Sweep forgets the addresses that have been quiet. It changes no answer, and memory is bounded without it.
-func (l *Limits) Sweep(now time.Time) {
+func (l *Limiter) Sweep(now time.Time) {
 	maps.DeleteFunc(l.logins, func(_ netip.Addr, full time.Time) bool { return !full.After(now) })
 }

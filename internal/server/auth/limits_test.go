@@ -22,12 +22,12 @@ func admitted(call func(netip.Addr, time.Time) error, addr netip.Addr, now time.
 	return count
 }
 
-func connecting(l *Limits) func(netip.Addr, time.Time) error {
+func connecting(l *Limiter) func(netip.Addr, time.Time) error {
 	return func(addr netip.Addr, _ time.Time) error { return l.Connect(addr) }
 }
 
 func TestAClosedConnectionMakesRoomForOne(t *testing.T) {
-	l := NewLimits(Bounds{})
+	l := NewLimiter(LimitOptions{})
 	expect(t, admitted(connecting(l), home, epoch), 4096)
 	l.Disconnect(home)
 	l.Sweep(epoch.Add(time.Hour))
@@ -39,7 +39,7 @@ func TestAClosedConnectionMakesRoomForOne(t *testing.T) {
 }
 
 func TestAnAddressGetsABurstAndThenItsLoginsASecond(t *testing.T) {
-	l := NewLimits(Bounds{ConnectionsPerAddress: 100, LoginsPerAddress: 10})
+	l := NewLimiter(LimitOptions{ConnectionsPerAddress: 100, LoginsPerAddress: 10})
 	expect(t, admitted(l.Login, home, epoch), 100)
 	l.Sweep(epoch.Add(time.Second))
 	expect(t, admitted(l.Login, home, epoch.Add(time.Second)), 10)
@@ -49,7 +49,7 @@ func TestAnAddressGetsABurstAndThenItsLoginsASecond(t *testing.T) {
 }
 
 func TestOneSubscribersAddressesCountAsOne(t *testing.T) {
-	l := NewLimits(Bounds{})
+	l := NewLimiter(LimitOptions{})
 	for _, c := range []struct {
 		addr string
 		want int
@@ -63,7 +63,7 @@ func TestOneSubscribersAddressesCountAsOne(t *testing.T) {
 
 func TestLoopbackMeetsOnlyTheLimitOnAllLogins(t *testing.T) {
 	for _, addr := range []netip.Addr{{}, netip.IPv6Loopback(), netip.MustParseAddr("::ffff:127.0.0.2")} {
-		l := NewLimits(Bounds{})
+		l := NewLimiter(LimitOptions{})
 		expect(t, admitted(connecting(l), addr, epoch), 20_000)
 		expect(t, admitted(l.Login, addr, epoch), 10_000)
 		expect(t, admitted(l.Login, home, epoch), 0)
@@ -72,7 +72,7 @@ func TestLoopbackMeetsOnlyTheLimitOnAllLogins(t *testing.T) {
 }
 
 func TestEndlessAddressesTakeBoundedMemory(t *testing.T) {
-	l, addr := NewLimits(Bounds{}), netip.MustParseAddr("10.0.0.0")
+	l, addr := NewLimiter(LimitOptions{}), netip.MustParseAddr("10.0.0.0")
 	for i := range 2 * maxRemembered {
 		addr = addr.Next()
 		must(t, l.Login(addr, epoch.Add(time.Duration(i)*time.Millisecond)))

@@ -9,15 +9,15 @@ import (
 )
 
 // seatAccount seats whom an account plays as. A link is for good, so only an account that has none needs to be held.
-func (a *Authority) seatAccount(ctx context.Context, account, guestToken string, seat func(Identity)) (err error) {
+func (a *Authenticator) seatAccount(ctx context.Context, account, guestToken string, seat func(Identity)) (err error) {
 	var player string
-	if a.hold != nil {
+	if a.lockAccount != nil {
 		player, err = a.store.Linked(ctx, account)
 		if err != nil {
 			return err
 		}
 		if player == "" {
-			release, err := a.hold(ctx, account)
+			release, err := a.lockAccount(ctx, account)
 			if err != nil {
 				return err
 			}
@@ -39,7 +39,7 @@ func (a *Authority) seatAccount(ctx context.Context, account, guestToken string,
 }
 
 // playerOf returns whom an account plays as. It first links the account to the guest, if neither loses a character by it.
-func (a *Authority) playerOf(ctx context.Context, account, guestToken string) (string, error) {
+func (a *Authenticator) playerOf(ctx context.Context, account, guestToken string) (string, error) {
 	linked, err := a.store.Linked(ctx, account)
 	if linked != "" || err != nil {
 		return linked, err
@@ -57,7 +57,7 @@ func (a *Authority) playerOf(ctx context.Context, account, guestToken string) (s
 	if own, err := a.store.Character(ctx, account); own.Version > 0 || err != nil {
 		return account, err
 	}
-	if ban, err := a.store.Banned(ctx, account); ban.Holds(a.date().UnixMilli()) || err != nil {
+	if ban, err := a.store.Banned(ctx, account); ban.Holds(a.now().UnixMilli()) || err != nil {
 		return account, err // The guest would be locked out with the account.
 	}
 	if err := a.store.Link(ctx, account, guest); !errors.Is(err, store.ErrConflict) {

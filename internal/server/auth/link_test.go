@@ -37,7 +37,7 @@ func TestNeitherAnAccountNorAGuestIsLinkedTwice(t *testing.T) {
 
 func TestAnInvalidGuestTokenIsIgnored(t *testing.T) {
 	s := start(t, Config{Secret: secret})
-	foreign, err := guests{KeyRing{NewKey()}, "chess"}.sign(newGuest())
+	foreign, err := guestTokens{KeyRing{NewKey()}, "chess"}.sign(newGuest())
 	must(t, err)
 	for _, token := range []string{"nonsense", foreign, tokenOf("bob")} {
 		expect(t, s.admits(tokenOf("ann"), token).Player, "account:ann")

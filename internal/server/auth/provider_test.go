@@ -60,7 +60,7 @@ func startProvider(t *testing.T, jwks ...string) *provider {
 	}))
 	t.Cleanup(web.Close)
 	p.server = start(t, Config{JWKSURL: web.URL + "/keys?password=hunter2"})
-	p.accounts.(*jwts).keys.now = func() time.Time { return time.Unix(0, p.elapsed.Load()) }
+	p.accounts.(*jwtVerifier).keys.now = func() time.Time { return time.Unix(0, p.elapsed.Load()) }
 	return p
 }
 

@@ -38,7 +38,7 @@ func shorten(reason string) string {
 
 func refuse(reason string) *Refusal { return &Refusal{Reason: reason} }
 
-func trouble(reason string, cause error) *Refusal {
+func refuseForNow(reason string, cause error) *Refusal {
 	return &Refusal{Reason: reason, Retry: true, Cause: cause}
 }
 

@@ -5,27 +5,27 @@ import (
 	"sync"
 )
 
-// turns has the logins of one account go one at a time.
-type turns struct {
-	mu    sync.Mutex
-	taken map[string]chan struct{} // each is closed when its turn ends
+// accountLocks has the logins of one account go one at a time.
+type accountLocks struct {
+	mu     sync.Mutex
+	locked map[string]chan struct{} // each is closed when its turn ends
 }
 
-// take waits for an account's turn, which lasts until end is called.
-func (t *turns) take(ctx context.Context, account string) (end func(), err error) {
+// lock waits for an account's turn, which lasts until end is called.
+func (t *accountLocks) lock(ctx context.Context, account string) (end func(), err error) {
 	for {
 		t.mu.Lock()
-		over, taken := t.taken[account]
+		over, taken := t.locked[account]
 		if !taken {
 			over = make(chan struct{})
-			t.taken[account] = over
+			t.locked[account] = over
 		}
 		t.mu.Unlock()
 		if !taken {
 			return func() {
 				t.mu.Lock()
 				defer t.mu.Unlock()
-				delete(t.taken, account)
+				delete(t.locked, account)
 				close(over)
 			}, nil
 		}

@@ -114,7 +114,7 @@ func (n *Node) setGuestCookie(w http.ResponseWriter, r *http.Request, name, toke
 	if len(others) < maxGuestCookies {
 		return
 	}
-	foreign := slices.IndexFunc(others[:maxGuestCookies], func(cookie *http.Cookie) bool { return !n.authority.MadeToken(cookie.Value) })
+	foreign := slices.IndexFunc(others[:maxGuestCookies], func(cookie *http.Cookie) bool { return !n.authority.IssuedToken(cookie.Value) })
 	set(others[max(foreign, 0)].Name, "", -1)
 }
 

@@ -44,7 +44,7 @@ type Config struct {
 
 	Recordings     *recording.Folder // may be nil
 	KeepRecordings time.Duration     // 0 keeps them for good.
-	Limits         auth.Bounds
+	Limits         auth.LimitOptions
 	MessageBuffer  int // Bytes of messages that may wait for one client, or 0 for the default.
 	Admin          Admin
 	Cluster        *Cluster         // nil for a lone server
@@ -64,7 +64,7 @@ type Node struct {
 	failures  failureLog
 	suspects  suspects
 	archive   *repository.Repository
-	authority *auth.Authority
+	authority *auth.Authenticator
 	courier   *courier
 	requests  requests
 	cluster   *member // nil for a lone server
@@ -82,7 +82,7 @@ type Node struct {
 	// mu is never held for long, nor by a tick. It is taken before a session's lock, and never under a link's.
 	mu          sync.Mutex
 	directory   *players.Directory
-	limits      *auth.Limits
+	limits      *auth.Limiter
 	connections map[*connection]struct{}
 	rooms       map[*room]struct{}        // until they have ended
 	unsaved     []string                  // the worlds whose last changes a shutdown lost
@@ -101,7 +101,7 @@ func New(config Config) (*Node, error) {
 		config.Clock = time.Now
 	}
 	n := &Node{
-		config: config, codec: wire.NewCodec(&config.Rules.Manifest), limits: auth.NewLimits(config.Limits),
+		config: config, codec: wire.NewCodec(&config.Rules.Manifest), limits: auth.NewLimiter(config.Limits),
 		drained: make(chan struct{}), watched: make(chan struct{}),
 		connections: map[*connection]struct{}{}, rooms: map[*room]struct{}{}, overdue: map[sim.WorldID]time.Time{},
 	}
@@ -125,9 +125,9 @@ func New(config Config) (*Node, error) {
 		}
 	}
 	config.Accounts.Game, config.Accounts.Key, config.Accounts.Store = config.Rules.Name, key, config.Store
-	config.Accounts.Playing, config.Accounts.Date = n.playing, n.date
+	config.Accounts.Playing, config.Accounts.Now = n.playing, n.date
 	if config.Cluster != nil {
-		config.Accounts.Hold = n.holdAccount
+		config.Accounts.LockAccount = n.holdAccount
 	}
 	n.archive = saves
 	if err := n.suspects.setUp(ctx, n); err != nil {

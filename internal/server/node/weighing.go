@@ -14,7 +14,7 @@ const weighTime = 10 * time.Second
 type weighing struct {
 	mu           sync.Mutex
 	began, asked time.Time
-	scale        replicate.Scale
+	scale        replicate.BitCounts
 }
 
 // flush sends the newest frame, and counts for the metrics and for whoever watches.
@@ -24,7 +24,7 @@ func (r *room) flush(now time.Time) {
 	} else {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		r.stream.Weigh(now, &w.scale)
+		r.stream.FlushAndMeasure(now, &w.scale)
 		if now.Sub(w.asked) > weighTime {
 			r.weighing.Store(nil)
 		}

@@ -163,7 +163,7 @@ func (c *client) receive(message []byte) {
 		must(t, err)
 		c.enters = append(c.enters, *control.(*wire.Enter))
 	}
-	for _, notice := range outcome.Notices {
+	for _, notice := range outcome.Reliables {
 		if beat, ok := notice.Value.(Beat); ok {
 			if beat.Stay < c.beat.Stay || beat.Stay == c.beat.Stay && beat.Tick != c.beat.Tick+1 {
 				t.Fatalf("%s heard %v after %v", c.player, beat, c.beat)

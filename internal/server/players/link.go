@@ -34,7 +34,7 @@ type Link struct {
 	Socket Socket
 
 	mu   sync.Mutex // is taken before a session's
-	gate *ingress.Gate
+	gate *ingress.Validator
 	// In a cluster, where a client soon gives up on a silent node, one that waits for its welcome is told so.
 	reassures bool
 	reassured time.Time // or when its hello came; zero before that
@@ -106,20 +106,20 @@ func (l *Link) Check(now time.Time) News {
 	return l.obey(l.gate.Check(now, l.Socket.Clogged()), now)
 }
 
-func (l *Link) obey(verdict ingress.Verdict, now time.Time) News {
+func (l *Link) obey(verdict ingress.Decision, now time.Time) News {
 	news, s := News{verdict.Hello, verdict.Refused, verdict.Leave, verdict.Goodbye}, l.session.Load()
 	if verdict.Hello != nil {
 		l.number, l.reassured = l.hellos.Add(1), now
 	}
-	if s != nil && verdict.Receipt != (wire.Receipt{}) {
-		s.hear(l, verdict.Receipt, now)
+	if s != nil && verdict.Ack != (wire.Acknowledgement{}) {
+		s.hear(l, verdict.Ack, now)
 	}
 	for _, act := range verdict.Acts {
 		if s == nil && act.Verb != tick.Release {
 			news.Refused = &wire.Refused{Code: wire.Stale, Reason: "it came before the welcome"}
 			l.refuse(s, news.Refused)
 		} else if s != nil && !s.post(l, act) {
-			if refused := l.gate.Bounce(act.Act); refused != nil {
+			if refused := l.gate.InboxFull(act.Act); refused != nil {
 				news.Refused = refused
 				l.refuse(s, refused)
 			}
@@ -142,13 +142,13 @@ func (l *Link) refuse(s *session, refused *wire.Refused) {
 // sendUpdate returns the count by which the client will acknowledge the whole update.
 func (l *Link) sendUpdate(update []byte) (count uint64) {
 	if len(update) <= wire.PartSize {
-		count = l.gate.Window.Sent()
+		count = l.gate.Counters.CountUpdate()
 		l.Socket.Send(update)
 		return count
 	}
 	l.Socket.Allow(len(update))
 	wire.Split(update, func(part []byte) {
-		count = l.gate.Window.SentPart()
+		count = l.gate.Counters.CountPart()
 		l.Socket.Send(part)
 	})
 	return count

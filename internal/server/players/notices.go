@@ -17,7 +17,7 @@ func (s *session) tend(from *Link, now time.Time) {
 	if s.link != from {
 		return
 	}
-	s.lane.acknowledge(from.gate.Window.Acked())
+	s.lane.acknowledge(from.gate.Counters.Acked())
 	if s.stay != nil && (s.owed || s.lane.sent < s.lane.end() || from.flow.pace.Overdue(now)) {
 		s.stay.inbox.Nudge()
 	}
@@ -33,7 +33,7 @@ func (s *session) tend(from *Link, now time.Time) {
 
 func (s *session) notice(notice []byte) {
 	if s.link != nil {
-		s.lane.acknowledge(s.link.gate.Window.Acked())
+		s.lane.acknowledge(s.link.gate.Counters.Acked())
 	}
 	limit := s.backlog.limit()
 	switch {

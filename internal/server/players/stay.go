@@ -16,7 +16,7 @@ type stay struct {
 	mailbox *scheduler.Mailbox
 }
 
-func (st *stay) Ready(offer replicate.Offer) (epoch, acked uint64, ready bool) {
+func (st *stay) Ready(offer replicate.FrameInfo) (epoch, acked uint64, ready bool) {
 	s := st.session
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -27,7 +27,7 @@ type loadCommand struct {
 	Param     map[string]string `help:"A parameter for Route and OnAdmit. May be repeated." placeholder:"KEY=VALUE" env:"-"`
 	Decode    int               `help:"Number of bots that read their updates. The rest only count them, which suits bots that only send inputs. The default is all." placeholder:"N"`
 	Transport string            `help:"How the bots connect: websocket or webtransport. They never fall back." enum:"websocket,webtransport" default:"websocket" env:"-"`
-	Link      *linksim.Link     `help:"Simulate a network, as serve does: 150ms,5%, or with jitter 150ms,20ms,5%." placeholder:"150ms,5%" env:"-"`
+	Link      *linksim.Network  `help:"Simulate a network, as serve does: 150ms,5%, or with jitter 150ms,20ms,5%." placeholder:"150ms,5%" env:"-"`
 	JSON      bool              `help:"Print the report as one line of JSON." env:"-"`
 }
 

@@ -19,7 +19,7 @@ const udpOff = "off"
 
 // LinkFlag is the flag with which serve simulates a network.
 type LinkFlag struct {
-	Link *linksim.Link `help:"Simulate a network: a round trip and the loss each way, as in 150ms,5%, or with jitter 150ms,20ms,5%." placeholder:"150ms,5%"`
+	Link *linksim.Network `help:"Simulate a network: a round trip and the loss each way, as in 150ms,5%, or with jitter 150ms,20ms,5%." placeholder:"150ms,5%"`
 }
 
 // UDPFlag says where serve takes WebTransport.
@@ -28,7 +28,7 @@ type UDPFlag struct {
 }
 
 // serveUDP goes without WebTransport if the page's own port cannot be had, but not if an address was asked for.
-func (f UDPFlag) serveUDP(ctx context.Context, game Server, page net.Addr, link *linksim.Link, secure *tls.Config, log *slog.Logger) error {
+func (f UDPFlag) serveUDP(ctx context.Context, game Server, page net.Addr, link *linksim.Network, secure *tls.Config, log *slog.Logger) error {
 	if link != nil {
 		log.Warn("simulating a bad network for every client", "link", link.String())
 	}
@@ -43,7 +43,7 @@ func (f UDPFlag) serveUDP(ctx context.Context, game Server, page net.Addr, link 
 	_ = os.Setenv("QUIC_GO_DISABLE_RECEIVE_BUFFER_WARNING", "true")
 	socket, err := new(net.ListenConfig).ListenPacket(ctx, "udp", address)
 	if err == nil {
-		socket = link.Packets(socket)
+		socket = link.PacketConn(socket)
 		err = game.ServeWebTransport(socket, secure)
 		if err != nil {
 			err = errors.Join(err, socket.Close())
@@ -68,7 +68,7 @@ func devOrigins(address string) (origins []string) {
 }
 
 // simulate puts a client's sockets behind the link, if there is one.
-func simulate(link *linksim.Link, options client.Options) client.Options {
+func simulate(link *linksim.Network, options client.Options) client.Options {
 	if link != nil {
 		options.HTTPClient = &http.Client{Transport: &http.Transport{DialContext: link.DialContext}}
 		options.ListenUDP = func() (net.PacketConn, error) {
@@ -76,7 +76,7 @@ func simulate(link *linksim.Link, options client.Options) client.Options {
 			if err != nil {
 				return nil, err
 			}
-			return link.Packets(socket), nil
+			return link.PacketConn(socket), nil
 		}
 	}
 	return options

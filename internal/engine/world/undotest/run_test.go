@@ -254,10 +254,10 @@ type client struct {
 	run      *run
 	view     wire.View
 	queued   []byte // The messages for the next update.
-	received []wire.Notice
+	received []wire.ReliableMessage
 }
 
-func (c *client) Ready(replicate.Offer) (epoch, acked uint64, ready bool) {
+func (c *client) Ready(replicate.FrameInfo) (epoch, acked uint64, ready bool) {
 	return 1, c.view.Tick, true
 }
 
@@ -266,12 +266,12 @@ func (c *client) Message(notice []byte) { c.queued = append(c.queued, notice...)
 func (c *client) Result(tick.Reliable) {}
 
 func (c *client) Update(frame *wire.Frame) bool {
-	update, err := c.view.Apply(c.run.codec, slices.Concat(frame.Next(), c.queued))
+	update, err := c.view.Apply(c.run.codec, slices.Concat(frame.ShortUpdate(), c.queued))
 	if err != nil {
 		c.run.t.Fatal(err)
 	}
 	c.queued = nil
-	c.received = append(c.received, update.Notices...)
+	c.received = append(c.received, update.Reliables...)
 	return true
 }
 
