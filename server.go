@@ -10,7 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/orrery/orrery/internal/assets/web"
+	"github.com/orrery/orrery/internal/assets/bundle"
+	"github.com/orrery/orrery/internal/assets/codegen"
 	"github.com/orrery/orrery/internal/engine/game"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/server/auth"
@@ -61,7 +62,7 @@ func newServer(rules sim.Game, options Options, adjust func(*node.Config)) (*Ser
 	if config.KeepRecordings < 0 {
 		return nil, errors.New("the time to keep recordings is negative; give --keep-recordings or Options.KeepRecordings one such as 720h")
 	}
-	config.Page, err = web.New(options.Web, web.Generate(compiled.Name, &compiled.Manifest))
+	config.Page, err = bundle.New(options.Web, codegen.Generate(compiled.Name, &compiled.Manifest))
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/orrery/orrery/internal/assets/web"
+	"github.com/orrery/orrery/internal/assets/codegen"
 	"github.com/orrery/orrery/internal/engine/game"
 	"github.com/orrery/orrery/sim"
 )
@@ -21,7 +21,7 @@ func CheckGenerated(t testing.TB, rules sim.Game, file string) {
 	text, err := os.ReadFile(file)
 	if err != nil {
 		t.Errorf("%v; write it with the game's command gen --out", err)
-	} else if !bytes.Equal(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), web.Generate(compiled.Name, &compiled.Manifest)) {
+	} else if !bytes.Equal(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), codegen.Generate(compiled.Name, &compiled.Manifest)) {
 		t.Errorf("%s is out of date; write it again with the game's command gen --out", file)
 	}
 }

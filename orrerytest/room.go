@@ -129,7 +129,7 @@ func (r *room) keep(out *tick.Out) {
 			g.route(post)
 		}
 		r.seats = slices.DeleteFunc(r.seats, func(number tick.Seat) bool { return r.place.Player(number) == "" })
-		if len(save.Taken) > 0 { // there may be more than came at once
+		if len(save.HandledPosts) > 0 { // there may be more than came at once
 			for _, number := range append([]tick.Seat{0}, r.seats...) {
 				r.fetchPosts(number)
 			}

@@ -49,7 +49,7 @@ func onPlayer(trigger world.Trigger, fn func(w *World, player Entity)) Handler {
 // no leaving: the players are still there afterwards, in their grace.
 func OnLeave(fn func(w *World, player Entity, reason LeaveReason)) Handler {
 	return Handler(world.Handle(world.OnLeave, nil, fn, func(w *world.World, e ecs.ID, value any) error {
-		fn((*World)(w), Entity(e), LeaveReason(value.(tick.Cause)))
+		fn((*World)(w), Entity(e), LeaveReason(value.(tick.LeaveCause)))
 		return nil
 	}))
 }

@@ -50,7 +50,7 @@ func TestLagIsWhatThePlayerSawWithinTheCap(t *testing.T) {
 		for w.Tick() < 99 {
 			w.Step(tick.In{})
 		}
-		w.Step(tick.In{Acts: []tick.Act{{Seat: 1, Verb: tick.Command, Value: &Note{}, Seen: c.seen}}})
+		w.Step(tick.In{Acts: []tick.Act{{Seat: 1, Kind: tick.Command, Value: &Note{}, Seen: c.seen}}})
 		same(t, name, []time.Duration{inHandler, inSystem}, []time.Duration{c.want, 0})
 	}
 }

@@ -19,11 +19,11 @@ type Sector struct {
 // first is true once in the world's life, and is the time to fill it.
 func OnSector(fn func(w *World, sector Sector, first bool)) Handler {
 	return Handler(world.Handle(world.OnSector, nil, fn, func(w *world.World, _ ecs.ID, value any) error {
-		contents, size := value.(tick.Contents), w.Kind().SectorSize
+		contents, size := value.(tick.SectorContents), w.Kind().SectorSize
 		x, y := float64(contents.Sector.X), float64(contents.Sector.Y)
 		fn((*World)(w), Sector{
 			X: int(x), Y: int(y), Min: space.Vec{X: x * size, Y: y * size}, Max: space.Vec{X: (x + 1) * size, Y: (y + 1) * size},
-		}, !contents.Made)
+		}, !contents.Generated)
 		return nil
 	}))
 }

@@ -41,7 +41,7 @@ func (c *devCommand) Validate() error {
 }
 
 func (c *devCommand) Run(ctx context.Context, t *terminal) error {
-	command.OutlastOutput()
+	command.SurviveBrokenPipe()
 	listener, err := command.Listen(ctx, c.Addr)
 	if err != nil {
 		return err

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/orrery/orrery/examples/delve/rules"
-	bundler "github.com/orrery/orrery/internal/assets/web"
+	"github.com/orrery/orrery/internal/assets/codegen"
 	compiler "github.com/orrery/orrery/internal/engine/game"
 )
 
@@ -24,7 +24,7 @@ func TestGeneratedTypesAreCurrent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !bytes.Equal(onDisk, bundler.Generate(compiled.Name, &compiled.Manifest)) {
+	if !bytes.Equal(onDisk, codegen.Generate(compiled.Name, &compiled.Manifest)) {
 		t.Error("run: go generate ./examples/delve")
 	}
 }

@@ -24,17 +24,17 @@ func TestEachPartOfAnInboxIsReadAsItWasMeant(t *testing.T) {
 			"voyages.orrec": {
 				`^Joins {Seat:\d+,Player:account:hal,Account:,Params:{kind:port/1}`,
 				`^Connections {Seat:\d+,Connected:true,Session:\d{8,},FirstEpoch:\d,LoginHash:\d{8,}`,
-				fmt.Sprintf(`^Acts {Seat:\d+,Verb:%d,Type:\d+,Number:0,.*Value:{X:1,Y:0}`, tick.Input),
-				fmt.Sprintf(`^Acts {Seat:\d+,Verb:%d,Type:\d+,Number:\d,Session:\d{8,},Value:{Verb:%d,Text:fast}`, tick.Command, rules.Race),
-				fmt.Sprintf(`^Acts {Seat:\d+,Verb:%d,.*Value:null`, tick.Release),
+				fmt.Sprintf(`^Acts {Seat:\d+,Kind:%d,Type:\d+,Number:0,.*Value:{X:1,Y:0}`, tick.Input),
+				fmt.Sprintf(`^Acts {Seat:\d+,Kind:%d,Type:\d+,Number:\d,Session:\d{8,},Value:{Verb:%d,Text:fast}`, tick.Command, rules.Race),
+				fmt.Sprintf(`^Acts {Seat:\d+,Kind:%d,.*Value:null`, tick.Release),
 				`^Posts {ID:\w+,Seat:[1-9]\d*,Event:{Name:rope}`,
 				`^Requests {ID:[1-9]\d*,To:{},Timeout:0,Event:{Day:3}`,
 				`^Replies {ID:[1-9]\d*,Event:{Text:fair},Error:,TimedOut:false`,
 				`^TransferFailures {Seats:\[\d+],Reason:.*no such world`,
 				fmt.Sprintf(`^Leaves {Seat:\d+,Cause:%d,Text:,To:{kind:regatta,key:match:\w+},`+fast, tick.Travelled),
 			},
-			"match.orrec":     {`^Joins {Seat:\d+,Player:account:fay,.*Spectator:false,Party:[1-9]\d*,Held:false,Sure:false,Home:{kind:port,key:1},` + fast},
-			"isles.orrec":     {`^Sectors {Sector:{X:-198,Y:271},Made:false`},
+			"match.orrec":     {`^Joins {Seat:\d+,Player:account:fay,.*Spectator:false,Party:[1-9]\d*,HeldHere:false,SkipAdmit:false,Home:{kind:port,key:1},` + fast},
+			"isles.orrec":     {`^Sectors {Sector:{X:-198,Y:271},Generated:false`},
 			"recording.orrec": {`^Orders {.*Entity:1,Component:almanac,Fields:.*1816`},
 		} {
 			parts := inboxParts(t, read(t, set, file))

@@ -22,7 +22,7 @@ var bugs = map[string]clockwork.Patch{
 		Files: "../../internal/storage/repository/posts.go", Old: "w.offered[seat][id] || ", New: "",
 	},
 	"a replay leaves out that a client went silent": {
-		Files: "../../internal/storage/recording/inbox.go", Old: "unpacked.Value != nil || a.Verb == tick.Release", New: "unpacked.Value != nil",
+		Files: "../../internal/storage/recording/inbox.go", Old: "unpacked.Value != nil || a.Kind == tick.Release", New: "unpacked.Value != nil",
 	},
 	"a durable command is answered before its save": {
 		Files: "../../internal/engine/world/commands.go", Old: "d.durable() && l != nil", New: "d.durable() && l != nil && !l.last.inFlight",

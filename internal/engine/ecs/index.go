@@ -38,7 +38,7 @@ func (x *Index[K]) Slots(key K) []Slot { return x.buckets.Of(key) }
 
 // Settle ends the index's tick.
 func (x *Index[K]) Settle() {
-	if !x.watch.Still() {
+	if !x.watch.Unchanged() {
 		x.refile(x.watch.Settle())
 	}
 }

@@ -141,8 +141,8 @@ func (t *Table) IDs() []ID { return t.ids }
 // NextID returns the id that the next entity will get.
 func (t *Table) NextID() ID { return t.next }
 
-// Expire says that game code has returned, and so holds no pointer into a column any more.
-func (t *Table) Expire() { t.era++ }
+// ExpirePointers says that game code has returned, and so holds no pointer into a column any more.
+func (t *Table) ExpirePointers() { t.era++ }
 
 // Doom hides a living entity from everything but Column.Read and Column.Write, until Sweep frees it.
 func (t *Table) Doom(slot Slot) {

@@ -54,8 +54,8 @@ func (w *Watch) Settle() *Bitset {
 	return &w.taken
 }
 
-// Still reports whether Settle would certainly return nothing. It is much cheaper, in a world whose memory is cold.
-func (w *Watch) Still() bool {
+// Unchanged reports whether Settle would certainly return nothing. It is much cheaper, in a world whose memory is cold.
+func (w *Watch) Unchanged() bool {
 	w.table.flush()
 	return !w.stirred
 }

@@ -74,8 +74,8 @@ func NewBuilder(table *ecs.Table, sources []Source, depth uint64) *Builder {
 
 // Reuse takes back a frame that nobody reads any more, unless it is so large that keeping it would be a waste.
 func (b *Builder) Reuse(f *tick.Frame) {
-	if cap(f.Changes) <= maxReused && cap(f.Packed) <= 128*maxReused {
-		*f = tick.Frame{Changes: f.Changes[:0], Packed: f.Packed[:0]}
+	if cap(f.Changes) <= maxReused && cap(f.Buffer) <= 128*maxReused {
+		*f = tick.Frame{Changes: f.Changes[:0], Buffer: f.Buffer[:0]}
 		b.frame = f
 	}
 }
@@ -86,7 +86,7 @@ func (b *Builder) Build(now uint64, exposureOf func(ecs.Slot) Exposure) *tick.Fr
 		b.frame = &tick.Frame{}
 	}
 	for i := range b.lookouts {
-		if l, s := &b.lookouts[i], &b.shadows[i]; l.moving || !l.watch.Still() {
+		if l, s := &b.lookouts[i], &b.shadows[i]; l.moving || !l.watch.Unchanged() {
 			l.moving = s.scan(now, l.watch.Settle(), &b.Stale)
 			l.used = l.used || !s.held.Empty()
 		}
@@ -129,7 +129,7 @@ func (b *Builder) show(slot ecs.Slot, next showing, now uint64) {
 	last := b.shown[slot]
 	next.origin = last.originFor(next)
 
-	var shared, own tick.Packing
+	var shared, own tick.PartsBuffer
 	if len(next.Groups) > 0 {
 		shared = b.pack(slot, true, false)
 	}
@@ -164,7 +164,7 @@ func (b *Builder) show(slot ecs.Slot, next showing, now uint64) {
 	b.shown[slot] = next
 }
 
-func (b *Builder) put(cell tick.Cell, id ecs.ID, parts tick.Packing, origin tick.Sector) {
+func (b *Builder) put(cell tick.Cell, id ecs.ID, parts tick.PartsBuffer, origin tick.Sector) {
 	b.frame.Changes = append(b.frame.Changes, tick.Change{Cell: cell, ID: uint64(id), Parts: parts, Origin: origin})
 }
 
@@ -180,8 +180,8 @@ func (last showing) originFor(next showing) tick.Sector {
 }
 
 // pack copies a slot's shared components, its owner-only ones or both out of the shadows. With none, it returns nil.
-func (b *Builder) pack(slot ecs.Slot, shared, ownerOnly bool) tick.Packing {
-	to := &b.frame.Packed
+func (b *Builder) pack(slot ecs.Slot, shared, ownerOnly bool) tick.PartsBuffer {
+	to := &b.frame.Buffer
 	first := len(*to)
 	for i := range b.shadows {
 		if s := &b.shadows[i]; b.lookouts[i].used && s.held.Has(slot) && (s.OwnerOnly && ownerOnly || !s.OwnerOnly && shared) {
@@ -202,7 +202,7 @@ func (b *Builder) List(l *prefetch.List) {
 	if f := b.frame; f != nil {
 		prefetch.Add(l, f)
 		prefetch.AddSlice(l, f.Changes[:min(cap(f.Changes), 8)])
-		prefetch.AddSlice(l, f.Packed[:min(cap(f.Packed), 256)])
+		prefetch.AddSlice(l, f.Buffer[:min(cap(f.Buffer), 256)])
 	}
 	prefetch.AddSlice(l, b.lookouts)
 	for i, lookout := range b.lookouts {

@@ -142,7 +142,7 @@ func (s *shadow) compare(page int, slots, now uint64) (differing, moving uint64)
 }
 
 // pack adds a slot's values.
-func (s *shadow) pack(to *tick.Packing, slot ecs.Slot) {
+func (s *shadow) pack(to *tick.PartsBuffer, slot ecs.Slot) {
 	for i, state := range s.states.of(slot, len(s.Leaves)) {
 		switch s.Leaves[i].Coding {
 		case schema.AsTrack:

@@ -42,8 +42,8 @@ func (t *Type) Decode(src []byte, p unsafe.Pointer) error {
 	return t.decodeWhole(decoder{rest: src}, p)
 }
 
-// Accept is Decode for what a client sent: every limit holds, and every float is finite.
-func (t *Type) Accept(src []byte, p unsafe.Pointer) error {
+// DecodeUntrusted is Decode for what a client sent: every limit holds, and every float is finite.
+func (t *Type) DecodeUntrusted(src []byte, p unsafe.Pointer) error {
 	return t.decodeWhole(decoder{rest: src, strict: true}, p)
 }
 

@@ -12,8 +12,8 @@ import (
 // Converter reads the whole of src into the zero value at p.
 type Converter func(src []byte, p unsafe.Pointer) error
 
-// Fit plans how values saved in one layout become a t. Its error names each field that stands in the way, and the fix.
-func (l *Lineage) Fit(saved *Layout, t *Type) (Converter, error) {
+// PlanConversion plans how values saved in one layout become a t. Its error names each field that stands in the way, and the fix.
+func (l *Lineage) PlanConversion(saved *Layout, t *Type) (Converter, error) {
 	f := fitter{name: l.Name}
 	read := f.value(saved, t, l.Name, l.dropped)
 	if len(f.problems) > 0 {

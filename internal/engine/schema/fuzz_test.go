@@ -35,7 +35,7 @@ func FuzzTag(f *testing.F) {
 		}
 		initial, again := reflect.New(compiled.Go).UnsafePointer(), reflect.New(compiled.Go).UnsafePointer()
 		compiled.Reset(initial)
-		_ = compiled.Accept(compiled.Append(nil, initial), again) // a default may be beyond what a client may send
+		_ = compiled.DecodeUntrusted(compiled.Append(nil, initial), again) // a default may be beyond what a client may send
 		if err := compiled.DecodeExact(compiled.AppendExact(nil, initial), again); err != nil {
 			t.Fatalf("its default cannot be saved: %v", err)
 		}

@@ -73,7 +73,7 @@ func (l *Lineage) ReadJSON(dst []any, value JSON) ([]any, error) {
 		return v.Interface()
 	}
 	first := l.Pending
-	if len(l.Migrations) > 0 && (l.Today == nil || !l.Today.Type.hasSameKeys(value)) {
+	if len(l.Migrations) > 0 && (l.Current == nil || !l.Current.Type.hasSameKeys(value)) {
 		first = l.Migrations
 	}
 	for _, m := range first {
@@ -86,8 +86,8 @@ func (l *Lineage) ReadJSON(dst []any, value JSON) ([]any, error) {
 		}
 	}
 	problems = nil // they are met again below
-	if l.Today != nil {
-		if pointer := read(l.Today.Type); pointer != nil {
+	if l.Current != nil {
+		if pointer := read(l.Current.Type); pointer != nil {
 			return append(dst, pointer), nil
 		}
 	}

@@ -11,7 +11,7 @@ import (
 type Lineage struct {
 	Family     Family
 	Name       string      // as saved
-	Today      *Named      // nil if the family has no type of that name or a later one
+	Current    *Named      // nil if the family has no type of that name or a later one
 	Migrations []Migration // in the order declared
 	Retired    bool        // never together with Today, since the declaration may mean another family or a world
 	// Pending holds those of Migrations that the writer of some JSON is known to have lacked. ReadJSON's caller sets it.
@@ -25,11 +25,11 @@ type Lineage struct {
 func (c *Catalogue) Lineage(family Family, name string) *Lineage {
 	l := &Lineage{Family: family, Name: name, catalogue: c}
 	var names []string
-	for more := true; more && l.Today == nil && !slices.Contains(names, name); name, more = c.next(name) {
+	for more := true; more && l.Current == nil && !slices.Contains(names, name); name, more = c.next(name) {
 		names = append(names, name)
 		l.Retired = l.Retired || c.Retired[name]
 		if i := slices.IndexFunc(c.Types, func(t Named) bool { return t.Family == family && t.Name == name }); i >= 0 {
-			l.Today, l.Retired = &c.Types[i], false
+			l.Current, l.Retired = &c.Types[i], false
 		}
 	}
 	for _, m := range c.Migrations {

@@ -59,7 +59,7 @@ func encode[T any](t testing.TB, value T) []byte {
 }
 
 func accept[T any](t testing.TB, src []byte) (value T, err error) {
-	err = typeOf[T](t).Accept(src, unsafe.Pointer(&value))
+	err = typeOf[T](t).DecodeUntrusted(src, unsafe.Pointer(&value))
 	return value, err
 }
 
@@ -143,7 +143,7 @@ func TestBytesThatNoClientOfOursWritesAreRefused(t *testing.T) {
 func TestFalseCountOfLargeItemsAllocatesLittle(t *testing.T) {
 	type album struct{ Pages sim.List[[4096]float64] }
 	compiled, src := typeOf[album](t), append(binary.AppendUvarint(nil, 256), make([]byte, 256)...)
-	for name, read := range map[string]func([]byte, unsafe.Pointer) error{"Accept": compiled.Accept, "DecodeExact": compiled.DecodeExact} {
+	for name, read := range map[string]func([]byte, unsafe.Pointer) error{"Accept": compiled.DecodeUntrusted, "DecodeExact": compiled.DecodeExact} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		err := read(src, unsafe.Pointer(new(album)))
@@ -207,7 +207,7 @@ func FuzzAccept(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, src []byte) {
 		var s, again Sampler
-		if sampler.Accept(src, unsafe.Pointer(&s)) != nil {
+		if sampler.DecodeUntrusted(src, unsafe.Pointer(&s)) != nil {
 			return
 		}
 		ok := s.Big <= 1000 && s.Single >= -0.1 && s.Single <= 0.1 && math.Abs(s.Double) <= math.MaxFloat64 &&
@@ -218,7 +218,7 @@ func FuzzAccept(f *testing.F) {
 		if !ok {
 			t.Fatalf("%+v was taken", s)
 		}
-		err := sampler.Accept(sampler.Append(nil, unsafe.Pointer(&s)), unsafe.Pointer(&again))
+		err := sampler.DecodeUntrusted(sampler.Append(nil, unsafe.Pointer(&s)), unsafe.Pointer(&again))
 		if err != nil || !bytes.Equal(sampler.AppendExact(nil, unsafe.Pointer(&s)), sampler.AppendExact(nil, unsafe.Pointer(&again))) {
 			t.Fatalf("%+v came back as %+v, %v", s, again, err)
 		}

@@ -20,13 +20,13 @@ type Cell struct {
 // copies, and may then hand it back to be filled again, which spares the tick from allocating.
 type Frame struct {
 	Changes []Change
-	Packed  Packing // the memory of their parts
+	Buffer  PartsBuffer // the memory of their parts
 }
 
 // Change puts a record in a cell, or takes the entity out of the cell if it has no parts.
 type Change struct {
 	Cell   Cell
 	ID     uint64
-	Parts  Packing
+	Parts  PartsBuffer
 	Origin Sector
 }

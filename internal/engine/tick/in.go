@@ -18,17 +18,17 @@ type In struct {
 	Replies          []Reply
 	Acts             []Act // each seat's in the order sent
 	Stop             bool  // this tick is the last
-	Idle             bool  // with Stop: the world is over for lack of players, and not just until the server is back
+	Deserted         bool  // with Stop: the world is over for lack of players, and not just until the server is back
 
-	Saved   uint64     // the number of the latest save that has been committed
-	Sectors []Contents // asked for in Out.Loads
-	Flush   uint64     // if above the last, asks for a save as soon as can be; with Stop in an Unsaved world, for a Handover
+	Saved   uint64           // the number of the latest save that has been committed
+	Sectors []SectorContents // asked for in Out.Loads
+	Flush   uint64           // if above the last, asks for a save as soon as can be; with Stop in an Unsaved world, for a Handover
 }
 
 // Act is something that a player did.
 type Act struct {
 	Seat    Seat
-	Verb    Verb
+	Kind    ActKind
 	Type    int    // among the manifest's inputs or commands
 	Number  uint64 // of a command, within Session
 	Session uint64
@@ -43,12 +43,12 @@ type Act struct {
 // SeenUnits is how many parts of a tick Act.Seen tells apart.
 const SeenUnits = 64
 
-// Verb is the sort of an act.
-type Verb uint8
+// ActKind is the sort of an act.
+type ActKind uint8
 
 // The verbs. Release puts all of a player's inputs to neutral.
 const (
-	Input Verb = iota
+	Input ActKind = iota
 	Command
 	Release
 )

@@ -61,31 +61,31 @@ func word[S ~string](s S) uint64 {
 		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
 }
 
-// Packing is parts that are being put together.
-type Packing []byte
+// PartsBuffer is parts that are being put together.
+type PartsBuffer []byte
 
 // Begin starts a part, and returns what End needs once its values have been added.
-func (p *Packing) Begin(component int) (start int) {
+func (p *PartsBuffer) Begin(component int) (start int) {
 	p.Number(int64(component))
 	return len(*p)
 }
 
 // End finishes a part.
-func (p *Packing) End(start int) {
+func (p *PartsBuffer) End(start int) {
 	binary.LittleEndian.PutUint32((*p)[start-4:], uint32(len(*p)-start))
 }
 
 // Number adds a flag or a number.
-func (p *Packing) Number(n int64) { *p = binary.LittleEndian.AppendUint64(*p, uint64(n)) }
+func (p *PartsBuffer) Number(n int64) { *p = binary.LittleEndian.AppendUint64(*p, uint64(n)) }
 
 // Track adds a track.
-func (p *Packing) Track(v Value) {
+func (p *PartsBuffer) Track(v Value) {
 	p.Number(v.N)
 	p.Number(v.Rate)
 }
 
 // Bytes adds a leaf that is coded as bytes.
-func (p *Packing) Bytes(bytes string) {
+func (p *PartsBuffer) Bytes(bytes string) {
 	p.Number(int64(len(bytes)))
 	*p = append(*p, bytes...)
 }

@@ -39,7 +39,7 @@ type Snapshot struct {
 // Handover is the whole of an Unsaved world, on its way to another node.
 type Handover struct {
 	Snapshot
-	Characters []Holding // in order of joining
+	Characters []HeldCharacter // in order of joining
 }
 
 // BlockSize is how many consecutive ids share a row, if they share a home.
@@ -58,11 +58,11 @@ type Row struct {
 	Entities []Entity
 }
 
-// Contents is all that is stored of one sector.
-type Contents struct {
-	Sector   Sector
-	Made     bool // OnSector has filled it
-	Entities []Entity
+// SectorContents is all that is stored of one sector.
+type SectorContents struct {
+	Sector    Sector
+	Generated bool // OnSector has filled it
+	Entities  []Entity
 }
 
 // Character is a player's tree. Its ids and times are those of the world that last held it.
@@ -74,8 +74,8 @@ type Character struct {
 	Account  string   // The account that is linked to its player. It is set only when a world loads those that it held.
 }
 
-// Holding is a character that a world saves.
-type Holding struct {
+// HeldCharacter is a character that a world saves.
+type HeldCharacter struct {
 	Seat      Seat
 	Player    string
 	Character Character
@@ -85,15 +85,15 @@ type Holding struct {
 
 // Save is what has changed since the last one. It is written in one transaction.
 type Save struct {
-	Number     uint64 // counts this run's saves, from 1
-	Header     Header
-	Rows       []Row
-	Made       []Sector
-	Characters []Holding
-	Posts      []Post
-	Taken      []string   // the ids of the stored posts that have been handled
-	Answers    []Reliable // the results of the durable commands whose effects are in it
-	Spectators []Seat     // who have left, and so have no more answers to wait for
-	Flush      uint64     // the latest In.Flush before it
-	Delete     bool       // the world has ended and is not kept; its characters and posts still are
+	Number         uint64 // counts this run's saves, from 1
+	Header         Header
+	Rows           []Row
+	Generated      []Sector
+	Characters     []HeldCharacter
+	Posts          []Post
+	HandledPosts   []string          // the ids of the stored posts that have been handled
+	CommandResults []ReliableMessage // the results of the durable commands whose effects are in it
+	LeftSpectators []Seat            // who have left, and so have no more answers to wait for
+	Flush          uint64            // the latest In.Flush before it
+	Delete         bool              // the world has ended and is not kept; its characters and posts still are
 }

@@ -19,8 +19,8 @@ type Join struct {
 	Character *Character // nil for a player who has none yet
 	Spectator bool
 	Party     Seat    // joins that follow each other with the same Party, if it is not 0, are let in all or none
-	Held      bool    // the store says that this world holds the character, so it may never have left
-	Sure      bool    // the player was here a moment ago, and is not put to OnAdmit
+	HeldHere  bool    // the store says that this world holds the character, so it may never have left
+	SkipAdmit bool    // the player was here a moment ago, and is not put to OnAdmit
 	Home      WorldID // where SendHome leads
 	Match     *Match  // if a queue sent them
 }
@@ -45,18 +45,18 @@ type ConnectionChange struct {
 // Leave says that a player is to go, has gone, or was never let in.
 type Leave struct {
 	Seat  Seat
-	Cause Cause
+	Cause LeaveCause
 	Text  string  // for the player
 	To    WorldID // of one who travelled; zero if Route is to say
 	Match *Match  // if a queue sends them
 }
 
-// Cause is why a seat ended.
-type Cause uint8
+// LeaveCause is why a seat ended.
+type LeaveCause uint8
 
 // The causes. The first six are sim.LeaveReason's.
 const (
-	Quit Cause = iota
+	Quit LeaveCause = iota
 	Dropped
 	Kicked
 	Closed
@@ -68,9 +68,9 @@ const (
 
 // Travel asks for a party to be moved to another world. The answer is their Leaves, or a Setback.
 type Travel struct {
-	Seats []Seat
-	To    WorldID
-	Gone  bool // there was no need to ask, so they have left in this tick
+	Seats       []Seat
+	To          WorldID
+	AlreadyLeft bool // there was no need to ask, so they have left in this tick
 }
 
 // TransferFailure says that a party could not go where it was sent.

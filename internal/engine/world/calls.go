@@ -107,7 +107,7 @@ func (w *World) attempt(h *Handler, code running, e ecs.ID, value any) error {
 		f.work = w.workSince(&start) + chainWork*w.chainLength()
 	}
 	w.running = running{}
-	w.table.Expire()
+	w.table.ExpirePointers()
 	w.conclude(&start, err)
 	return err
 }
@@ -166,7 +166,7 @@ func (w *World) start() {
 		_ = w.invoke(h, 0, nil)
 		w.config.Probe("", nil)
 		w.running = running{}
-		w.table.Expire()
+		w.table.ExpirePointers()
 	}
 }
 

@@ -109,7 +109,7 @@ func timerOwner(id ecs.ID) ecs.ID {
 }
 
 // Contents returns what a save would hold of everything that is awake, between two ticks.
-func (w *World) Contents() (entities []tick.Entity, characters []tick.Holding) {
+func (w *World) Contents() (entities []tick.Entity, characters []tick.HeldCharacter) {
 	for slot, id := range w.table.IDs() {
 		if id != 0 && w.roster.byEntity[w.Root(id)] == nil {
 			entities = append(entities, w.capture(ecs.Slot(slot)))

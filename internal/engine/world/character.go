@@ -11,7 +11,7 @@ import (
 )
 
 // holding copies a player's tree.
-func (w *World) holding(p *player) tick.Holding {
+func (w *World) holding(p *player) tick.HeldCharacter {
 	character := tick.Character{Instance: w.instance, Now: w.Now(), Version: p.version, Entities: []tick.Entity{w.capture(p.slot)}}
 	for i := 0; i < len(character.Entities); i++ {
 		for _, child := range w.Children(ecs.ID(character.Entities[i].ID)) {
@@ -19,7 +19,7 @@ func (w *World) holding(p *player) tick.Holding {
 			character.Entities = append(character.Entities, w.capture(slot))
 		}
 	}
-	return tick.Holding{Seat: p.seat, Player: p.id, Character: character}
+	return tick.HeldCharacter{Seat: p.seat, Player: p.id, Character: character}
 }
 
 // embody brings a character in. One that was last in this very world has in effect been asleep, and keeps its ids, so

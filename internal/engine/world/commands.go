@@ -27,14 +27,14 @@ func (w *World) command(p *player, act tick.Act) {
 	if err == nil {
 		err = w.obey(d, p, act)
 	}
-	result := tick.Reliable{To: []tick.Seat{p.seat}, Session: act.Session, Command: act.Number}
+	result := tick.ReliableMessage{To: []tick.Seat{p.seat}, Session: act.Session, Command: act.Number}
 	if err != nil {
 		result.Error = err.Error()
 	}
 	if l := w.ledger; d.durable() && l != nil && keeps(err) {
-		l.next.Answers, l.urgent = append(l.next.Answers, result), true
+		l.next.CommandResults, l.urgent = append(l.next.CommandResults, result), true
 	} else {
-		w.out.Reliables = append(w.out.Reliables, result)
+		w.out.ReliableMessages = append(w.out.ReliableMessages, result)
 	}
 }
 

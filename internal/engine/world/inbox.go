@@ -51,7 +51,7 @@ func (w *World) act(p *player, act tick.Act) {
 	if act.For != 0 {
 		w.predicting.Add(p.slot)
 	}
-	switch act.Verb {
+	switch act.Kind {
 	case tick.Input:
 		w.columns[w.rules.inputs[act.Type].column].Set(p.slot, reflect.ValueOf(act.Value).Elem())
 	case tick.Release:

@@ -67,7 +67,7 @@ func (w *World) joinParty(party []tick.Join) *tick.Leave {
 
 // resumes reports whether a player was here when the world was last saved.
 func (w *World) resumes(join tick.Join) bool {
-	return join.Held && StandingOf(join.Character).Present && join.Character.Instance == w.instance
+	return join.HeldHere && StandingOf(join.Character).Present && join.Character.Instance == w.instance
 }
 
 func (w *World) checkOpen(party []tick.Join) *tick.Leave {
@@ -76,7 +76,7 @@ func (w *World) checkOpen(party []tick.Join) *tick.Leave {
 		case w.resumes(join):
 		case w.closing != nil:
 			return new(*w.closing)
-		case !join.Sure && w.stalled():
+		case !join.SkipAdmit && w.stalled():
 			return &tick.Leave{Cause: tick.Unsaved, Text: stalledText}
 		}
 	}
@@ -84,7 +84,7 @@ func (w *World) checkOpen(party []tick.Join) *tick.Leave {
 }
 
 func (w *World) admit(join tick.Join) error {
-	if w.resumes(join) || join.Sure {
+	if w.resumes(join) || join.SkipAdmit {
 		return nil
 	}
 	return w.runAll(occasion{trigger: OnAdmit}, subject{player: join.Player}, 0, join)
@@ -106,7 +106,7 @@ func (w *World) seat(join tick.Join) {
 	w.release(p)
 	standing := w.standing(p)
 	p.untold = w.resumes(join) && !standing.Settled
-	if join.Held && standing.Match.Queue != "" { // the server that sent them is gone
+	if join.HeldHere && standing.Match.Queue != "" { // the server that sent them is gone
 		join.Match = new(standing.Match)
 	}
 	standing.Settled, standing.Match, standing.Parked = false, (tick.Match{}), ""
@@ -117,7 +117,7 @@ func (w *World) seat(join tick.Join) {
 	if join.Match != nil {
 		*(*tick.Match)(w.columns[matchedColumn].Put(p.slot)) = *join.Match
 	}
-	w.out.Entered = append(w.out.Entered, tick.Entry{Seat: p.seat, Entity: uint64(p.entity)})
+	w.out.Entered = append(w.out.Entered, tick.SeatEntity{Seat: p.seat, Entity: uint64(p.entity)})
 }
 
 func (w *World) greet(join tick.Join) error {
@@ -135,7 +135,7 @@ func (w *World) greet(join tick.Join) error {
 			return err
 		}
 	}
-	if join.Sure { // They are being turned back, and would have nowhere else to go.
+	if join.SkipAdmit { // They are being turned back, and would have nowhere else to go.
 		w.runEach(occasion{trigger: OnJoin}, subject{player: p.id}, p.entity, nil)
 		return nil
 	}

@@ -16,7 +16,7 @@ func (w *World) SetLabel(label string) {
 }
 
 func (w *World) publishLabel() {
-	if !w.label.Still() && !w.label.Settle().Empty() {
+	if !w.label.Unchanged() && !w.label.Settle().Empty() {
 		w.out.Label = new((*listing)(w.columns[listingColumn].At(ecs.ResourceSlot)).Label)
 	}
 }

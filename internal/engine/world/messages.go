@@ -13,18 +13,18 @@ import (
 // Send queues a message, given by pointer, for those of the entities that are players.
 func (w *World) Send(to []ecs.ID, from ecs.ID, message any) {
 	d := w.rules.must(Message, reflect.TypeOf(message).Elem())
-	checkRoom(len(w.out.Reliables), "messages")
+	checkRoom(len(w.out.ReliableMessages), "messages")
 	if !d.schema.Sendable(reflect.ValueOf(message).UnsafePointer()) {
 		w.warn("clients are sent another value", "the message %s has a number %s", d.name, unsendableAdvice)
 	}
-	notice := tick.Reliable{Type: d.number, From: uint64(from), Value: message}
+	notice := tick.ReliableMessage{Type: d.number, From: uint64(from), Value: message}
 	for _, e := range to {
 		if p := w.roster.byEntity[e]; p != nil {
 			notice.To = append(notice.To, p.seat)
 		}
 	}
 	if len(notice.To) > 0 {
-		w.out.Reliables = append(w.out.Reliables, notice)
+		w.out.ReliableMessages = append(w.out.ReliableMessages, notice)
 	}
 }
 

@@ -35,7 +35,7 @@ func (w *World) takeOrders(orders []tick.AdminOrder) {
 		if err := w.carryOut(order); err != nil {
 			outcome = err.Error()
 		}
-		w.out.Outcomes = append(w.out.Outcomes, outcome)
+		w.out.OrderRefusals = append(w.out.OrderRefusals, outcome)
 	}
 	h.stepping, h.steps = h.steps > 0, max(0, h.steps-1)
 	w.setClock()

@@ -13,7 +13,7 @@ func (w *World) publish() tick.Out {
 		moved.Clear()
 	}
 	w.publishViews(moved)
-	if !w.exposure.Still() {
+	if !w.exposure.Unchanged() {
 		moved.AddAll(w.exposure.Settle())
 	}
 	for slot := range moved.All() {
@@ -26,7 +26,7 @@ func (w *World) publish() tick.Out {
 	w.publishLabel()
 
 	out := w.out
-	out.Tick, out.Closed, out.Quiet = w.tick, w.closing != nil, w.quiet()
+	out.Tick, out.Closed, out.CanIdle = w.tick, w.closing != nil, w.quiet()
 	out.NextID = max(uint64(w.table.NextID()), uint64(w.timers.lastID)+1)
 	w.out = tick.Out{}
 	return out
@@ -36,7 +36,7 @@ func (w *World) publish() tick.Out {
 func (w *World) Reuse(frame *tick.Frame) { w.frames.Reuse(frame) }
 
 func (w *World) publishViews(moved *ecs.Bitset) {
-	if w.viewers.Still() && moved.Empty() && (w.config.Kind.SeeAll || w.columns[watchingColumn].Len() == 0) {
+	if w.viewers.Unchanged() && moved.Empty() && (w.config.Kind.SeeAll || w.columns[watchingColumn].Len() == 0) {
 		return
 	}
 	changed := w.viewers.Settle()

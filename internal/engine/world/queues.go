@@ -109,7 +109,7 @@ func (w *World) publishTickets() {
 	if w.roster.parties != nil {
 		w.roster.parties.Settle()
 	}
-	if w.tickets.Still() {
+	if w.tickets.Unchanged() {
 		return
 	}
 	column := w.columns[queuedColumn]

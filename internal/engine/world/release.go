@@ -59,7 +59,7 @@ func (w *World) sortedItems() []*timer {
 }
 
 // releaseByOrder retries or drops the item with an id, or with 0 every item.
-func (w *World) releaseByOrder(action tick.Action, id int64) error {
+func (w *World) releaseByOrder(action tick.AdminAction, id int64) error {
 	release := w.retry
 	if action == tick.Drop {
 		release = w.drop

@@ -131,6 +131,6 @@ func (w *World) deliverStored(delivery tick.Delivery, to *player) {
 
 // takeStored has the next save delete a stored post.
 func (w *World) takeStored(id string) {
-	w.ledger.next.Taken = append(w.ledger.next.Taken, id)
+	w.ledger.next.HandledPosts = append(w.ledger.next.HandledPosts, id)
 	w.ledger.urgent = true
 }

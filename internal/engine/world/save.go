@@ -111,7 +111,7 @@ func (w *World) saveIsDue() bool {
 // world until it is committed.
 func (w *World) saveLeaver(p *player, to tick.WorldID) {
 	if l := w.ledger; l != nil && p.spectator {
-		l.next.Spectators, l.urgent = append(l.next.Spectators, p.seat), true
+		l.next.LeftSpectators, l.urgent = append(l.next.LeftSpectators, p.seat), true
 	} else if l != nil {
 		p.version++
 		holding := w.holding(p)

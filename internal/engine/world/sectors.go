@@ -43,7 +43,7 @@ type sectorState struct {
 
 // readySector is one to wake with the contents that were loaded, or else just to open.
 type readySector struct {
-	tick.Contents
+	tick.SectorContents
 	loaded bool
 }
 
@@ -131,7 +131,7 @@ func (w *World) approach(at tick.Sector, distance int32) {
 	case !state.awake:
 		state.rank = min(state.rank, distance)
 	case !state.open && state.near == 0:
-		s.ready[distance] = append(s.ready[distance], readySector{Contents: tick.Contents{Sector: at}})
+		s.ready[distance] = append(s.ready[distance], readySector{SectorContents: tick.SectorContents{Sector: at}})
 	}
 	state.near++
 	s.known[at] = state

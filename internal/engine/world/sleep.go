@@ -16,14 +16,14 @@ func (w *World) budget() int {
 }
 
 // wakeSectors takes in what was loaded, and wakes as much as one tick may, nearest first.
-func (w *World) wakeSectors(loaded []tick.Contents) {
+func (w *World) wakeSectors(loaded []tick.SectorContents) {
 	s := w.sectors
 	if s == nil {
 		return
 	}
 	for _, contents := range loaded {
 		state := s.known[contents.Sector]
-		state.made = contents.Made
+		state.made = contents.Generated
 		s.known[contents.Sector], s.ready[state.rank] = state, append(s.ready[state.rank], readySector{contents, true})
 	}
 	budget := w.budget()
@@ -69,14 +69,14 @@ func (w *World) openSector(at tick.Sector) *fault {
 	}
 	about := subject{detail: fmt.Sprintf("sector %d,%d", at.X, at.Y)}
 	f := faultOf(w.atomically(func() error {
-		return w.runAll(opening, about, 0, tick.Contents{Sector: at, Made: state.made})
+		return w.runAll(opening, about, 0, tick.SectorContents{Sector: at, Generated: state.made})
 	}))
 	if f != nil {
 		w.holdSector(at, f)
 	} else if !state.made {
 		state.made = true
 		w.sectors.known[at] = state
-		w.ledger.next.Made = append(w.ledger.next.Made, at)
+		w.ledger.next.Generated = append(w.ledger.next.Generated, at)
 	}
 	return f
 }

@@ -50,9 +50,9 @@ func (w *World) Travel(to tick.WorldID, entities []ecs.ID) error {
 		travel.Seats = append(travel.Seats, p.seat)
 	}
 	to = tick.WorldID{Kind: kind.Name, Key: cmp.Or(to.Key, "0")}
-	travel.Gone = w.isSure(kind, to.Key, party)
+	travel.AlreadyLeft = w.isSure(kind, to.Key, party)
 	for _, p := range party {
-		if leave := (tick.Leave{Seat: p.seat, Cause: tick.Travelled, To: to}); travel.Gone {
+		if leave := (tick.Leave{Seat: p.seat, Cause: tick.Travelled, To: to}); travel.AlreadyLeft {
 			w.noteHome(leave)
 			w.depart(p.entity, leave)
 		} else {

@@ -63,7 +63,7 @@ func (w *World) setSavepoint() savepoint {
 		table: w.table.Begin(), lastTimer: w.timers.lastID, lastPost: w.lastPost,
 		closing: w.closing, over: w.over, idle: w.idle, finished: w.finished, paused: w.paused,
 		events: len(w.events), departures: len(w.roster.departures),
-		entered: len(w.out.Entered), notices: len(w.out.Reliables), travels: len(w.out.Travels),
+		entered: len(w.out.Entered), notices: len(w.out.ReliableMessages), travels: len(w.out.Travels),
 		requests: len(w.out.Requests), posts: len(w.out.Posts),
 	}
 	if l := w.ledger; l != nil {
@@ -89,7 +89,7 @@ func (w *World) rollBack(s *savepoint) {
 	truncate(&w.events, s.events)
 	truncate(&w.roster.departures, s.departures)
 	truncate(&w.out.Entered, s.entered)
-	truncate(&w.out.Reliables, s.notices)
+	truncate(&w.out.ReliableMessages, s.notices)
 	truncate(&w.out.Travels, s.travels)
 	truncate(&w.out.Requests, s.requests)
 	truncate(&w.out.Posts, s.posts)
@@ -102,7 +102,7 @@ func (w *World) rollBack(s *savepoint) {
 
 // workSince measures how much has been done since a savepoint that is still open.
 func (w *World) workSince(s *savepoint) int {
-	work := w.table.Changes(s.table) + len(w.events) - s.events + len(w.out.Reliables) - s.notices
+	work := w.table.Changes(s.table) + len(w.events) - s.events + len(w.out.ReliableMessages) - s.notices
 	work += len(w.out.Posts) - s.posts + len(w.out.Travels) - s.travels
 	return work + int(w.lastPost-s.lastPost)
 }

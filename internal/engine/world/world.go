@@ -162,8 +162,8 @@ func (w *World) begin(in tick.In) {
 	}
 	if in.Stop && w.closing == nil {
 		w.closing = &tick.Leave{Cause: tick.Stopped, Text: "the server is shutting down"}
-		w.idle = in.Idle
-		w.over, w.handsOver = w.over || in.Idle, w.ledger == nil && in.Flush > 0
+		w.idle = in.Deserted
+		w.over, w.handsOver = w.over || in.Deserted, w.ledger == nil && in.Flush > 0
 	}
 }
 

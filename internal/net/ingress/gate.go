@@ -117,7 +117,7 @@ func (v *Validator) tolerate(refused *wire.Refused, now time.Time) bool {
 // InboxFull takes back an act for which the world had no room. That is not the client's fault. Only a command is refused:
 // the newest value of an input is offered again until there is room.
 func (v *Validator) InboxFull(act tick.Act) *wire.Refused {
-	if act.Verb != tick.Command {
+	if act.Kind != tick.Command {
 		v.inputsStale = true
 		return nil
 	}
@@ -180,16 +180,16 @@ func (v *Validator) checkSequence(request wire.Request) *wire.Refused {
 }
 
 func (v *Validator) decode(request wire.Request) *wire.Refused {
-	act, entries, role := tick.Act{Verb: tick.Input}, v.manifest.Inputs, "input"
+	act, entries, role := tick.Act{Kind: tick.Input}, v.manifest.Inputs, "input"
 	if request.Kind == wire.Command {
-		act, entries, role = tick.Act{Verb: tick.Command, Number: request.Number}, v.manifest.Commands, "command"
+		act, entries, role = tick.Act{Kind: tick.Command, Number: request.Number}, v.manifest.Commands, "command"
 	}
 	if request.Type >= uint64(len(entries)) {
 		return refuse(wire.Malformed, "the game has no %s number %d", role, request.Type)
 	}
 	entry := entries[request.Type]
 	value := reflect.New(entry.Type.Go)
-	if err := entry.Type.Accept(request.Value, value.UnsafePointer()); err != nil {
+	if err := entry.Type.DecodeUntrusted(request.Value, value.UnsafePointer()); err != nil {
 		code := wire.Malformed
 		if fault, ok := errors.AsType[*schema.ValueError](err); ok && fault.Range {
 			code = wire.Range
@@ -197,7 +197,7 @@ func (v *Validator) decode(request wire.Request) *wire.Refused {
 		return refuse(code, "%s %q: %v", role, entry.Name, err)
 	}
 	act.Type, act.For, act.Seen, act.Value = int(request.Type), request.For, request.Seen, value.Interface()
-	if act.Verb == tick.Input {
+	if act.Kind == tick.Input {
 		v.heldInputs[act.Type] = Act{act, request.Epoch}
 	}
 	v.acts = append(v.acts, Act{act, request.Epoch})

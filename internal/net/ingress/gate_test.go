@@ -74,10 +74,10 @@ func TestActCarriesItsEpochEvenWhenRestoredAfterASilence(t *testing.T) {
 	if v := v.Receive(push(7, 1), opened); len(v.Acts) != 1 || v.Acts[0].Epoch != 7 {
 		t.Errorf("an input for epoch 7 got %+v", v)
 	}
-	if v := v.Check(later, false); len(v.Acts) != 1 || v.Acts[0].Verb != tick.Release {
+	if v := v.Check(later, false); len(v.Acts) != 1 || v.Acts[0].Kind != tick.Release {
 		t.Errorf("silence gave %+v, want a release", v.Acts)
 	}
-	if v := v.Receive(ack(0), later); len(v.Acts) != 1 || v.Acts[0].Verb != tick.Input || v.Acts[0].Epoch != 7 {
+	if v := v.Receive(ack(0), later); len(v.Acts) != 1 || v.Acts[0].Kind != tick.Input || v.Acts[0].Epoch != 7 {
 		t.Errorf("the end of the silence gave %+v, want the input again", v.Acts)
 	}
 }
@@ -164,7 +164,7 @@ func FuzzReceive(f *testing.F) {
 				if !withinLimits(act.Value) {
 					t.Fatalf("%+v passed", act.Value)
 				}
-				if act.Verb == tick.Command {
+				if act.Kind == tick.Command {
 					if act.Number <= lastCommand {
 						t.Fatalf("command %d passed after %d", act.Number, lastCommand)
 					}

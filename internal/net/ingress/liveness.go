@@ -76,7 +76,7 @@ func (v *Validator) Check(now time.Time, clogged bool) Decision {
 		return goodbye(wire.Slow, "the client read nothing for %v", idleTimeout)
 	case quiet >= releaseTimeout && !v.released && (v.inputsStale || slices.ContainsFunc(v.heldInputs, v.isPressed)):
 		v.released, v.inputsStale = true, true
-		return Decision{Acts: []Act{{Act: tick.Act{Verb: tick.Release}}}}
+		return Decision{Acts: []Act{{Act: tick.Act{Kind: tick.Release}}}}
 	case v.inputsStale && !v.released:
 		v.acts = v.acts[:0]
 		v.restoreInputs()

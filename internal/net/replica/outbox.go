@@ -117,7 +117,7 @@ func encode(types map[reflect.Type]binding, role string, value any) (act, error)
 	copied := reflect.New(b.Type.Go)
 	copied.Elem().Set(reflect.ValueOf(value))
 	a := act{goType: b.Type.Go, value: b.Type.Append(nil, copied.UnsafePointer())}
-	if err := b.Type.Accept(a.value, copied.UnsafePointer()); err != nil {
+	if err := b.Type.DecodeUntrusted(a.value, copied.UnsafePointer()); err != nil {
 		return a, fmt.Errorf("%s: %w", b.Name, err)
 	}
 	a.pressed = role == inputRole && !b.Type.IsNeutral(copied.UnsafePointer())

@@ -25,8 +25,8 @@ type onlooker struct {
 func (o *onlooker) Ready(offer replicate.FrameInfo) (epoch, acked uint64, ready bool) {
 	return 1, offer.Tick - o.late, true
 }
-func (*onlooker) Message([]byte)       {}
-func (*onlooker) Result(tick.Reliable) {}
+func (*onlooker) Message([]byte)              {}
+func (*onlooker) Result(tick.ReliableMessage) {}
 
 func (o *onlooker) Update(frame *wire.Frame) (sure bool) {
 	o.updates++

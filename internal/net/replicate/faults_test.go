@@ -58,7 +58,7 @@ func sizes(slots []wire.Records) (counts []int) {
 func TestLeaverIsGivenTheirOwnNoticesButNoLastFrame(t *testing.T) {
 	r := newRig(t)
 	ann, bob := r.join(), r.join()
-	r.in.Acts = []tick.Act{{Seat: 1, Verb: tick.Command, Number: 5, Value: &Note{}}}
+	r.in.Acts = []tick.Act{{Seat: 1, Kind: tick.Command, Number: 5, Value: &Note{}}}
 	r.step(1)
 	updates := len(ann.updates)
 	sim.Send(r.World, ann.self, Note{"bye"})

@@ -142,8 +142,8 @@ func (c *tap) enter() { c.view = wire.View{Layout: wire.Layout{Side: 7}, Epoch: 
 func (c *tap) Ready(replicate.FrameInfo) (uint64, uint64, bool) {
 	return c.view.Epoch, c.acked, !c.stalled
 }
-func (c *tap) Message(notice []byte)       { c.notices = append(c.notices, notice...) }
-func (c *tap) Result(result tick.Reliable) { c.results = append(c.results, result.Command) }
+func (c *tap) Message(notice []byte)              { c.notices = append(c.notices, notice...) }
+func (c *tap) Result(result tick.ReliableMessage) { c.results = append(c.results, result.Command) }
 
 func (c *tap) Update(frame *wire.Frame) bool {
 	if c.lossy && c.scatter(frame) {

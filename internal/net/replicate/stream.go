@@ -24,7 +24,7 @@ type Client interface {
 	// Message queues a notice, which others share.
 	Message(reliable []byte)
 	// Result queues a command's result.
-	Result(result tick.Reliable)
+	Result(result tick.ReliableMessage)
 }
 
 // FrameInfo is a frame that is about to be sent.
@@ -66,7 +66,7 @@ func NewStream(manifest *schema.Manifest, codec *wire.Codec, side int, clientOf 
 func (s *Stream) Apply(out *tick.Out) {
 	s.prefetch()
 	s.chunks.begin(out.Tick, s.cells.heads)
-	s.quiet = out.Quiet || out.Closed
+	s.quiet = out.CanIdle || out.Closed
 	s.cells.apply(out.Frame.Changes)
 	for _, entry := range out.Entered {
 		v := &viewer{client: s.clientOf(entry.Seat), seat: entry.Seat}
@@ -78,7 +78,7 @@ func (s *Stream) Apply(out *tick.Out) {
 			s.setView(v, view)
 		}
 	}
-	for _, reliable := range out.Reliables {
+	for _, reliable := range out.ReliableMessages {
 		s.queueReliable(reliable)
 	}
 	// A leaver gets no last frame: their view stopped following their groups when they left, so it may cover what they
@@ -110,7 +110,7 @@ func (s *Stream) Flush(now time.Time) {
 }
 
 // queueReliable codes a message once, for all who get it.
-func (s *Stream) queueReliable(reliable tick.Reliable) {
+func (s *Stream) queueReliable(reliable tick.ReliableMessage) {
 	var message []byte
 	if reliable.Value != nil {
 		s.value = s.manifest.Messages[reliable.Type].Type.Append(s.value[:0], reflect.ValueOf(reliable.Value).UnsafePointer())

@@ -124,7 +124,7 @@ type bitReader struct {
 	at  int // in bits
 	err error
 
-	packing tick.Packing // memory for the record that is being read
+	packing tick.PartsBuffer // memory for the record that is being read
 }
 
 func (r *bitReader) fail(err error) {

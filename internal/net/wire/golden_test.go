@@ -191,7 +191,7 @@ func (r *recorder) act(role, name string, value any) {
 	}
 	t := entries[request.Type].Type
 	taken := reflect.New(t.Go)
-	if err := t.Accept(request.Value, taken.UnsafePointer()); err != nil {
+	if err := t.DecodeUntrusted(request.Value, taken.UnsafePointer()); err != nil {
 		r.t.Fatal(err)
 	}
 	send := map[string]any{role: name, "value": plainValue(t, taken.Elem())}

@@ -43,7 +43,7 @@ func writeLeaf(b *Bits, coding schema.Coding, now uint64, before, after tick.Val
 }
 
 // readLeaf packs what the first of some values has become, and returns the rest.
-func readLeaf(r *bitReader, coding schema.Coding, now uint64, before tick.Values, after *tick.Packing) (rest tick.Values) {
+func readLeaf(r *bitReader, coding schema.Coding, now uint64, before tick.Values, after *tick.PartsBuffer) (rest tick.Values) {
 	var value tick.Value
 	switch changed := r.flag(); coding {
 	case schema.AsTrack:

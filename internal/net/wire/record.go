@@ -19,7 +19,7 @@ func NewCodec(manifest *schema.Manifest) *Codec {
 	for _, entry := range manifest.Components {
 		leaves := entry.Type.Leaves()
 		c.leaves = append(c.leaves, leaves)
-		var zeros tick.Packing
+		var zeros tick.PartsBuffer
 		for _, leaf := range leaves {
 			if leaf.Coding == schema.AsTrack {
 				zeros.Track(tick.Value{})

@@ -45,9 +45,9 @@ func (a *calls) entity(ctx context.Context, q entityQuery) (entityAnswer, error)
 
 type order struct {
 	entityQuery
-	Action    tick.Action     `json:"action"`
-	Component string          `json:"component"`
-	Fields    json.RawMessage `json:"fields"`
+	Action    tick.AdminAction `json:"action"`
+	Component string           `json:"component"`
+	Fields    json.RawMessage  `json:"fields"`
 }
 
 func (a *calls) order(ctx context.Context, o order) (struct{}, error) {

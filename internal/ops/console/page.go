@@ -11,9 +11,9 @@ import (
 //go:embed page
 var pageFiles embed.FS
 
-// ShowPage serves the console's page, which holds no secret, to anyone. It is bundled when it is first asked for, so that
+// AddPage serves the console's page, which holds no secret, to anyone. It is bundled when it is first asked for, so that
 // a server which nobody looks at pays nothing for it.
-func (c *Console) ShowPage(bundle func(fs.FS) (http.Handler, error)) {
+func (c *Console) AddPage(bundle func(fs.FS) (http.Handler, error)) {
 	page := sync.OnceValues(func() (http.Handler, error) { return bundle(pageFiles) })
 	c.page = http.StripPrefix(strings.TrimSuffix(Root, "/"), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if handler, err := page(); err != nil {

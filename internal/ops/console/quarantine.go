@@ -122,7 +122,7 @@ func (r release) check() error {
 	return Refuse(http.StatusBadRequest, `give "world" with "item" or "all", or for parked posts "post" or "all"`)
 }
 
-func (a *calls) releaser(action tick.Action) func(context.Context, release) (struct{}, error) {
+func (a *calls) releaser(action tick.AdminAction) func(context.Context, release) (struct{}, error) {
 	return func(ctx context.Context, r release) (struct{}, error) {
 		if err := r.check(); err != nil {
 			return struct{}{}, err

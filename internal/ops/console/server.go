@@ -39,7 +39,7 @@ type Server interface {
 	// Parked returns the oldest parked posts, and counts them all.
 	Parked(ctx context.Context) ([]tick.Post, int, error)
 	// Unpark retries or drops the parked post with an id, or with "" all of them.
-	Unpark(ctx context.Context, action tick.Action, id string) error
+	Unpark(ctx context.Context, action tick.AdminAction, id string) error
 }
 
 // RunningWorld is a running world.
@@ -74,8 +74,8 @@ type calls struct {
 	console *Console
 }
 
-// Operate adds the calls that see and work on a server. The meter may be nil.
-func (c *Console) Operate(rules *world.Rules, server Server, saves store.Store, counts *metrics.Server) {
+// AddCalls adds the calls that see and work on a server. The meter may be nil.
+func (c *Console) AddCalls(rules *world.Rules, server Server, saves store.Store, counts *metrics.Server) {
 	a := &calls{rules, rules.Columns(), server, saves, counts, c}
 	for name, handler := range map[string]http.Handler{
 		"game": Call(a.game), "worlds": Call(a.worlds), "players": Call(a.players), "bans": Call(a.bans),

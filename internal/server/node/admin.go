@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"sync/atomic"
 
-	"github.com/orrery/orrery/internal/assets/web"
+	"github.com/orrery/orrery/internal/assets/bundle"
 	"github.com/orrery/orrery/internal/ops/console"
 	"github.com/orrery/orrery/internal/ops/telemetry"
 )
@@ -44,8 +44,8 @@ func (n *Node) openAdmin() {
 		return
 	}
 	n.console = console.New(n.config.Admin.Token, n.log)
-	n.console.ShowPage(func(files fs.FS) (http.Handler, error) { return web.New(files, nil) })
-	n.console.Operate(n.config.Rules, operator{n}, n.config.Store, n.counts)
+	n.console.AddPage(func(files fs.FS) (http.Handler, error) { return bundle.New(files, nil) })
+	n.console.AddCalls(n.config.Rules, operator{n}, n.config.Store, n.counts)
 	n.serveCluster()
 	if n.source != nil {
 		n.console.Handle("GET /metrics", n.source.Prometheus())

@@ -121,7 +121,7 @@ func (n operator) Parked(ctx context.Context) ([]tick.Post, int, error) {
 	return n.archive.ParkedPosts(ctx)
 }
 
-func (n operator) Unpark(ctx context.Context, action tick.Action, id string) error {
+func (n operator) Unpark(ctx context.Context, action tick.AdminAction, id string) error {
 	err := outlast(ctx, func() error {
 		if action == tick.Drop {
 			return n.archive.DropParked(n.saving, id)

@@ -36,8 +36,8 @@ func (s *session) post(from *Link, act ingress.Act) bool {
 	act.Session = s.id
 	switch {
 	case s.link != from:
-	case act.Verb != tick.Command:
-		if s.stay != nil && (act.Epoch == s.epoch && s.told || act.Verb == tick.Release) {
+	case act.Kind != tick.Command:
+		if s.stay != nil && (act.Epoch == s.epoch && s.told || act.Kind == tick.Release) {
 			return s.stay.mailbox.Post(act.Act)
 		}
 	case !s.take(act.Number):
@@ -74,7 +74,7 @@ func (s *session) refuse(from *Link, refused *wire.Refused) {
 	}
 }
 
-func (s *session) result(result tick.Reliable) {
+func (s *session) result(result tick.ReliableMessage) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {

@@ -37,7 +37,7 @@ func (w *World) Player(number tick.Seat) string {
 func (d *Directory) After(w *World, out *tick.Out) {
 	d.followUp(w, out.Closed)
 	for _, travel := range out.Travels { // those for which the world has not waited to be asked to let go
-		if travel.Gone {
+		if travel.AlreadyLeft {
 			d.catchUp(w, travel)
 		} else if out.Closed {
 			d.travel(w, travel)
@@ -57,7 +57,7 @@ func (d *Directory) After(w *World, out *tick.Out) {
 	}
 	d.noteTickets(w, out.Tickets)
 	for _, travel := range out.Travels {
-		if !travel.Gone && !out.Closed {
+		if !travel.AlreadyLeft && !out.Closed {
 			d.enquire(w, travel)
 		}
 	}
@@ -71,7 +71,7 @@ func (d *Directory) Saved(w *World, save *tick.Save) {
 	if save.Delete {
 		w.movesTo = 0 // nothing is left to move
 	}
-	for _, answer := range save.Answers {
+	for _, answer := range save.CommandResults {
 		if s := w.seats[answer.To[0]]; s != nil {
 			s.session.result(answer)
 			w.Inbox.Nudge()
@@ -84,7 +84,7 @@ func (d *Directory) Saved(w *World, save *tick.Save) {
 			d.released(s)
 		}
 	}
-	for _, number := range save.Spectators {
+	for _, number := range save.LeftSpectators {
 		if s := w.seats[number]; s != nil {
 			d.released(s)
 		}
@@ -141,7 +141,7 @@ func linksOf(seats ...*seat) (links []tick.ConnectionChange) {
 
 // evictIfDue has a player who is present leave, if their time there is over, and reports whether it is.
 func (d *Directory) evictIfDue(s *seat) bool {
-	var cause tick.Cause
+	var cause tick.LeaveCause
 	switch {
 	case s.phase != present:
 		return false

@@ -148,7 +148,7 @@ func (d *Directory) setOff(j *journey) {
 		join := tick.Join{
 			Seat: s.number, Player: s.player, Account: s.account, Params: s.login.params,
 			Character: cmp.Or(j.carried, s.character), Spectator: s.spectator,
-			Party: j.seats[0].number, Held: j.held, Sure: j.setback != "", Home: j.homeOf(s),
+			Party: j.seats[0].number, HeldHere: j.held, SkipAdmit: j.setback != "", Home: j.homeOf(s),
 		}
 		if m, ok := j.matched[s]; ok {
 			m.to = w.ID

@@ -115,7 +115,7 @@ func (l *Link) obey(verdict ingress.Decision, now time.Time) News {
 		s.hear(l, verdict.Ack, now)
 	}
 	for _, act := range verdict.Acts {
-		if s == nil && act.Verb != tick.Release {
+		if s == nil && act.Kind != tick.Release {
 			news.Refused = &wire.Refused{Code: wire.Stale, Reason: "it came before the welcome"}
 			l.refuse(s, news.Refused)
 		} else if s != nil && !s.post(l, act) {

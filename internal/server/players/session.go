@@ -111,7 +111,7 @@ func (s *session) release() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.stay != nil {
-		s.stay.mailbox.Post(tick.Act{Verb: tick.Release})
+		s.stay.mailbox.Post(tick.Act{Kind: tick.Release})
 	}
 }
 

@@ -49,4 +49,4 @@ func (st *stay) Message(notice []byte) {
 	}
 }
 
-func (st *stay) Result(result tick.Reliable) { st.session.result(result) }
+func (st *stay) Result(result tick.ReliableMessage) { st.session.result(result) }

@@ -160,7 +160,7 @@ func (s *story) before(m *room, in tick.In) {
 	for _, join := range in.Joins {
 		s.stays[join.Player]++
 		s.seated[join.Seat] = join.Player
-		if !join.Held && !join.Sure && !join.Spectator && !s.mayReturn[join.Player] {
+		if !join.HeldHere && !join.SkipAdmit && !join.Spectator && !s.mayReturn[join.Player] {
 			s.newcomers[m][join.Seat] = true
 		}
 		s.mayReturn[join.Player], s.sent[join.Seat] = true, false // until they leave in good order

@@ -63,17 +63,17 @@ func (i *Inbox) Send(fill func(in *tick.In)) { i.add(&letter{fill: fill}) }
 
 // Post queues an act, unless the player has too many of its kind waiting.
 func (m *Mailbox) Post(act tick.Act) bool {
-	if m.queued[act.Verb].Load() >= maxQueued {
+	if m.queued[act.Kind].Load() >= maxQueued {
 		return false
 	}
-	m.queued[act.Verb].Add(1)
+	m.queued[act.Kind].Add(1)
 	act.Seat = m.seat
 	m.send(&letter{act: act})
 	return true
 }
 
 // Leave ends the seat, once all that was posted before has been taken.
-func (m *Mailbox) Leave(cause tick.Cause) {
+func (m *Mailbox) Leave(cause tick.LeaveCause) {
 	m.send(&letter{leave: &tick.Leave{Seat: m.seat, Cause: cause}})
 }
 
@@ -125,7 +125,7 @@ func (i *Inbox) Unread() (events []any) {
 }
 
 // Loaded queues sectors that the world asked for.
-func (i *Inbox) Loaded(sectors []tick.Contents) {
+func (i *Inbox) Loaded(sectors []tick.SectorContents) {
 	i.Send(func(in *tick.In) { in.Sectors = append(in.Sectors, sectors...) })
 }
 
@@ -180,7 +180,7 @@ func (i *Inbox) Take(date int64, number uint64, tickRate int) tick.In {
 	i.tick, i.horizon = number, number+uint64(tickRate)
 	i.stirred.Store(false)
 	clear(i.taken.Acts)
-	i.taken = tick.In{Date: date, Stop: i.stop.Load(), Idle: i.idle.Load(), Saved: i.saved.Load(), Flush: i.flush.Load(), Acts: i.taken.Acts[:0]}
+	i.taken = tick.In{Date: date, Stop: i.stop.Load(), Deserted: i.idle.Load(), Saved: i.saved.Load(), Flush: i.flush.Load(), Acts: i.taken.Acts[:0]}
 	lists := [...]*letter{i.carried, reversed(i.newest.Swap(nil))}
 	i.carried = nil
 	carry := &i.carried
@@ -207,7 +207,7 @@ func (i *Inbox) deliver(l *letter, in *tick.In) bool {
 	if first {
 		m.round, m.commands, m.waiting = i.round, 0, false
 	}
-	if l.act.Verb == tick.Command {
+	if l.act.Kind == tick.Command {
 		m.commands++
 	}
 	if l.due == 0 {
@@ -226,7 +226,7 @@ func (i *Inbox) deliver(l *letter, in *tick.In) bool {
 		in.Leaves = append(in.Leaves, *l.leave)
 	default:
 		in.Acts = append(in.Acts, l.act)
-		m.queued[l.act.Verb].Add(-1)
+		m.queued[l.act.Kind].Add(-1)
 	}
 	return true
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-func command(number uint64) tick.Act { return tick.Act{Verb: tick.Command, Number: number} }
+func command(number uint64) tick.Act { return tick.Act{Kind: tick.Command, Number: number} }
 
 func join(inbox *Inbox, seat tick.Seat) *Mailbox {
 	inbox.Send(func(in *tick.In) { in.Joins = append(in.Joins, tick.Join{Seat: seat}) })
@@ -47,7 +47,7 @@ func TestInputDoesNotOvertakeACommandThatWaits(t *testing.T) {
 	inbox := NewInbox()
 	m := join(inbox, 1)
 	postCommands(m, 17)
-	m.Post(tick.Act{Verb: tick.Input})
+	m.Post(tick.Act{Kind: tick.Input})
 	wantTakes(t, inbox, "1 16 0", "0 2 0")
 }
 
@@ -71,7 +71,7 @@ func TestFullMailboxRefusesThatVerbUntilATickMakesRoom(t *testing.T) {
 	inbox := NewInbox()
 	m := join(inbox, 1)
 	postCommands(m, maxQueued)
-	if m.Post(command(0)) || !m.Post(tick.Act{Verb: tick.Input}) {
+	if m.Post(command(0)) || !m.Post(tick.Act{Kind: tick.Input}) {
 		t.Error("want a further command refused, and an input taken")
 	}
 	inbox.Take(0, 1, 30)

@@ -50,7 +50,7 @@ func (r *Runner) Order(ctx context.Context, order tick.AdminOrder) (refusal stri
 
 // account follows a tick of so many acts. It tells the meter, and those who gave orders.
 func (r *Runner) account(out *tick.Out, took time.Duration, acts int) {
-	if r.Meter != nil && (r.Meter.Ticked(took, acts) || out.Quiet || out.Closed) {
+	if r.Meter != nil && (r.Meter.Ticked(took, acts) || out.CanIdle || out.Closed) {
 		r.Meter.Publish(r.world.Table().Len())
 	}
 	if count := int32(r.world.Quarantined()); count != r.quarantined.Load() {
@@ -59,7 +59,7 @@ func (r *Runner) account(out *tick.Out, took time.Duration, acts int) {
 	if len(r.ordering) > 0 {
 		r.held.Store(r.world.Held())
 		for i, outcome := range r.ordering {
-			outcome <- out.Outcomes[i]
+			outcome <- out.OrderRefusals[i]
 		}
 		r.ordering = nil
 	}

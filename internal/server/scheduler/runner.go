@@ -193,7 +193,7 @@ func (r *Runner) step() (ended time.Time) {
 	}
 	took := time.Since(began)
 	r.account(out, took, len(in.Acts))
-	r.quiet, r.closed = out.Quiet, out.Closed
+	r.quiet, r.closed = out.CanIdle, out.Closed
 	r.tray.put(out)
 	return began.Add(took)
 }

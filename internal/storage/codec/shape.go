@@ -64,15 +64,15 @@ func planFor(c *schema.Catalogue, number int64, text string) *plan {
 	lineage := c.Lineage(s.Family, s.Name)
 	var problems []error
 	var direct, migrated *plan
-	if today := lineage.Today; today != nil {
-		if read, err := lineage.Fit(&s.Layout, today.Type); err == nil {
+	if today := lineage.Current; today != nil {
+		if read, err := lineage.PlanConversion(&s.Layout, today.Type); err == nil {
 			direct = &plan{family: s.Family, name: s.Name, into: today.Type.Go, read: read}
 		} else {
 			problems = append(problems, fmt.Errorf("the saved %s %q does not fit %v: %w", s.Family, s.Name, today.Type.Go, err))
 		}
 	}
 	for _, m := range lineage.Migrations {
-		read, err := lineage.Fit(&s.Layout, m.Old)
+		read, err := lineage.PlanConversion(&s.Layout, m.Old)
 		if err != nil {
 			problems = append(problems, fmt.Errorf("the saved %s %q does not fit the migration from %v: %w", s.Family, s.Name, m.Old.Go, err))
 			continue
@@ -87,7 +87,7 @@ func planFor(c *schema.Catalogue, number int64, text string) *plan {
 
 	none := &plan{family: s.Family, name: s.Name}
 	switch {
-	case direct != nil && migrated != nil && !s.Layout.Same(lineage.Today.Type.Layout()):
+	case direct != nil && migrated != nil && !s.Layout.Same(lineage.Current.Type.Layout()):
 		none.misfit = fmt.Errorf("the saved %s %q fits both %v and the migration from %v, and is neither, so it is unclear whether to convert it; "+
 			"give sim.Migrate(%[2]q, ...) a struct that is just as it was saved: %[5]s", s.Family, s.Name, direct.into, migrated.into, s.Layout.Signature())
 	case direct != nil || migrated != nil:

@@ -111,7 +111,7 @@ func (im *importer) lineage(family schema.Family, name string) *schema.Lineage {
 	}
 	l = im.Catalogue.Lineage(family, name)
 	for _, m := range l.Migrations {
-		if underFormerName := l.Today != nil && m.Name != l.Today.Name; underFormerName || im.pending[m.ID()] {
+		if underFormerName := l.Current != nil && m.Name != l.Current.Name; underFormerName || im.pending[m.ID()] {
 			l.Pending = append(l.Pending, m)
 		}
 	}

@@ -112,7 +112,7 @@ func (x *exporter) takePost(post store.Post) error {
 }
 
 // WriteWorld prints one world as Export would, between the same first and last lines.
-func WriteWorld(rules *world.Rules, to io.Writer, kind, key string, header tick.Header, entities []tick.Entity, characters []tick.Holding) error {
+func WriteWorld(rules *world.Rules, to io.Writer, kind, key string, header tick.Header, entities []tick.Entity, characters []tick.HeldCharacter) error {
 	p, name := newPrinter(rules, to), tick.WorldID{Kind: kind, Key: key}
 	p.header(name, header)
 	homes := p.homes(entities, header.SectorSize)
@@ -121,7 +121,7 @@ func WriteWorld(rules *world.Rules, to io.Writer, kind, key string, header tick.
 	}) {
 		p.entity(name, "", e)
 	}
-	for _, h := range slices.SortedFunc(slices.Values(characters), func(a, b tick.Holding) int { return cmp.Compare(a.Player, b.Player) }) {
+	for _, h := range slices.SortedFunc(slices.Values(characters), func(a, b tick.HeldCharacter) int { return cmp.Compare(a.Player, b.Player) }) {
 		if h.Leaving {
 			p.character(tick.WorldID{}, h.Player, h.Character)
 		} else {

@@ -105,7 +105,7 @@ func TestWriteWorldPrintsWhatExportWould(t *testing.T) {
 	entities := []tick.Entity{
 		{ID: 2}, {ID: 3, Components: []any{&world.Parent{Entity: 4}}}, {ID: 4, Components: []any{&sim.Position{X: -1}}},
 	}
-	holdings := []tick.Holding{
+	holdings := []tick.HeldCharacter{
 		{Player: "bob", Leaving: true, Character: tick.Character{Entities: []tick.Entity{{ID: 6}}}},
 		{Player: "ann", Character: tick.Character{Entities: []tick.Entity{{ID: 5}}}},
 	}

@@ -90,7 +90,7 @@ func (s *studio) step(in tick.In) tick.Out {
 func (s *studio) pay(ticks int) *studio {
 	acts := make([]tick.Act, 1)
 	for i := range ticks {
-		acts[0] = tick.Act{Seat: 1, Verb: tick.Command, Value: &Pay{int32(i + 1)}}
+		acts[0] = tick.Act{Seat: 1, Kind: tick.Command, Value: &Pay{int32(i + 1)}}
 		s.step(tick.In{Acts: acts})
 	}
 	return s

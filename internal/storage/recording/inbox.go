@@ -33,7 +33,7 @@ type inbox struct {
 type act struct {
 	_       struct{} `cbor:",toarray"`
 	Seat    tick.Seat
-	Verb    tick.Verb
+	Verb    tick.ActKind
 	Number  uint64
 	Session uint64
 	Value   []byte
@@ -56,13 +56,13 @@ type sector struct {
 }
 
 func packInbox(codec *codec.Codec, in *tick.In) *inbox {
-	b := &inbox{Date: in.Date, Stop: in.Stop, Idle: in.Idle, Saved: in.Saved, Flush: in.Flush}
+	b := &inbox{Date: in.Date, Stop: in.Stop, Idle: in.Deserted, Saved: in.Saved, Flush: in.Flush}
 	b.packSeats(codec, in)
 	b.packRequests(codec, in)
 	b.packOrders(in)
 	for _, a := range in.Acts {
-		packed := act{Seat: a.Seat, Verb: a.Verb, Number: a.Number, Session: a.Session, For: a.For, Seen: a.Seen}
-		switch a.Verb {
+		packed := act{Seat: a.Seat, Verb: a.Kind, Number: a.Number, Session: a.Session, For: a.For, Seen: a.Seen}
+		switch a.Kind {
 		case tick.Input:
 			packed.Value = codec.EncodeValue(schema.Components, a.Value)
 		case tick.Command:
@@ -74,14 +74,14 @@ func packInbox(codec *codec.Codec, in *tick.In) *inbox {
 		b.Posts = append(b.Posts, post{ID: p.ID, Seat: p.Seat, Event: codec.EncodePost(p.Envelope, p.Event)})
 	}
 	for _, s := range in.Sectors {
-		b.Sectors = append(b.Sectors, sector{X: s.Sector.X, Y: s.Sector.Y, Made: s.Made, Entities: codec.EncodeEntities(s.Entities)})
+		b.Sectors = append(b.Sectors, sector{X: s.Sector.X, Y: s.Sector.Y, Made: s.Generated, Entities: codec.EncodeEntities(s.Entities)})
 	}
 	return b
 }
 
 // unpack is the reverse of packInbox, into today's types. It leaves out acts and events whose types are retired.
 func (b *inbox) unpack(codec *codec.Codec, manifest *schema.Manifest) (in tick.In, problem error) {
-	in = tick.In{Date: b.Date, Stop: b.Stop, Idle: b.Idle, Saved: b.Saved, Flush: b.Flush}
+	in = tick.In{Date: b.Date, Stop: b.Stop, Deserted: b.Idle, Saved: b.Saved, Flush: b.Flush}
 	problem = cmp.Or(b.unpackSeats(codec, &in), b.unpackRequests(codec, &in))
 	b.unpackOrders(&in)
 	in.Acts = slices.Grow(in.Acts, len(b.Acts))
@@ -102,13 +102,13 @@ func (b *inbox) unpack(codec *codec.Codec, manifest *schema.Manifest) (in tick.I
 	for _, s := range b.Sectors {
 		entities, err := codec.DecodeEntities(s.Entities)
 		problem = cmp.Or(problem, err)
-		in.Sectors = append(in.Sectors, tick.Contents{Sector: tick.Sector{X: s.X, Y: s.Y}, Made: s.Made, Entities: entities})
+		in.Sectors = append(in.Sectors, tick.SectorContents{Sector: tick.Sector{X: s.X, Y: s.Y}, Generated: s.Made, Entities: entities})
 	}
 	return in, problem
 }
 
 func (a act) unpack(codec *codec.Codec, manifest *schema.Manifest) (unpacked tick.Act, err error) {
-	unpacked = tick.Act{Seat: a.Seat, Verb: a.Verb, Number: a.Number, Session: a.Session, For: a.For, Seen: a.Seen}
+	unpacked = tick.Act{Seat: a.Seat, Kind: a.Verb, Number: a.Number, Session: a.Session, For: a.For, Seen: a.Seen}
 	if a.Verb == tick.Release {
 		return unpacked, nil
 	}

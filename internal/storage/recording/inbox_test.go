@@ -14,11 +14,11 @@ func fullInbox() tick.In {
 	entities := []tick.Entity{{ID: 5, Components: []any{&Purse{3}}, Timers: []tick.Timer{{ID: 1, Dated: true, Due: 2, Event: &Gift{4}}}}}
 	address := tick.WorldID{Kind: "hall", Key: "2"}
 	return tick.In{
-		Date: 1, Stop: true, Idle: true, Saved: 2, Flush: 3,
+		Date: 1, Stop: true, Deserted: true, Saved: 2, Flush: 3,
 		Joins: []tick.Join{{Seat: 4, Player: "ann", Account: "account:a", Params: map[string]string{"not UTF-8": "\xff"},
 			Character: &tick.Character{Instance: 5, Now: 6, Entities: entities, Version: 7, Account: "account:a"},
-			Spectator: true, Party: 17, Held: true, Sure: true, Home: address, Match: &tick.Match{Queue: "duel", Mode: "fast", Party: 18},
-		}, {Seat: 5, Spectator: true}, {Seat: 6, Held: true}},
+			Spectator: true, Party: 17, HeldHere: true, SkipAdmit: true, Home: address, Match: &tick.Match{Queue: "duel", Mode: "fast", Party: 18},
+		}, {Seat: 5, Spectator: true}, {Seat: 6, HeldHere: true}},
 		Orders:           []tick.AdminOrder{{Action: tick.Set, Entity: 40, Component: "purse", Fields: `{"coins":41}`}},
 		Leaves:           []tick.Leave{{Seat: 8, Cause: tick.Kicked, Text: "out", To: address, Match: &tick.Match{Queue: "duel", Mode: "slow", Party: 40}}},
 		Connections:      []tick.ConnectionChange{{Seat: 19, Connected: true, Session: 20, FirstEpoch: 41, LoginHash: 1 << 63, Account: "account:b"}},
@@ -26,13 +26,13 @@ func fullInbox() tick.In {
 		Requests:         []tick.Request{{ID: 23, To: address, Timeout: 24, Event: &Gift{25}}},
 		Replies:          []tick.Reply{{ID: 26, Event: &Gift{27}, Error: "no", TimedOut: true}, {ID: 28, Error: "no"}},
 		Acts: []tick.Act{
-			{Seat: 9, Verb: tick.Command, Type: 1, Number: 10, Session: 29, Value: &Gift{11}, For: 30, Seen: 31},
-			{Seat: 9, Verb: tick.Input, Value: &Lean{12}}, {Seat: 9, Verb: tick.Release},
+			{Seat: 9, Kind: tick.Command, Type: 1, Number: 10, Session: 29, Value: &Gift{11}, For: 30, Seen: 31},
+			{Seat: 9, Kind: tick.Input, Value: &Lean{12}}, {Seat: 9, Kind: tick.Release},
 		},
 		Posts: []tick.Delivery{{ID: "p", Seat: 13, Event: &Gift{14}, Envelope: tick.Envelope{
 			From: tick.WorldID{Kind: "hall", Key: "3"}, Sender: "cat", Addressee: tick.Address{Player: "bob", World: address}, Reason: "nobody",
 		}}},
-		Sectors: []tick.Contents{{Sector: tick.Sector{X: -15, Y: 16}, Made: true, Entities: entities}},
+		Sectors: []tick.SectorContents{{Sector: tick.Sector{X: -15, Y: 16}, Generated: true, Entities: entities}},
 	}
 }
 

@@ -25,7 +25,7 @@ func TestRewoundQueriesReplay(t *testing.T) {
 	}
 	s := newStudioOf(t, g, t.TempDir()).open("0")
 	for range 30 {
-		s.step(tick.In{Acts: []tick.Act{{Seat: 1, Verb: tick.Command, Value: &Pay{}, For: s.world.Tick() + 1, Seen: 5.5 * tick.SeenUnits}}})
+		s.step(tick.In{Acts: []tick.Act{{Seat: 1, Kind: tick.Command, Value: &Pay{}, For: s.world.Tick() + 1, Seen: 5.5 * tick.SeenUnits}}})
 	}
 	r, err := NewReplay(s.rules, bytes.NewReader(s.finish()), func(note string) { t.Error(note) })
 	for err == nil {

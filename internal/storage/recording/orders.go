@@ -4,7 +4,7 @@ import "github.com/orrery/orrery/internal/engine/tick"
 
 type order struct {
 	_         struct{} `cbor:",toarray"`
-	Action    tick.Action
+	Action    tick.AdminAction
 	Entity    uint64
 	Component string
 	Fields    string

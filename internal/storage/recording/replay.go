@@ -32,7 +32,7 @@ type Replay struct {
 	codec   *codec.Codec
 	checker *checker
 	note    func(string)
-	left    map[string]tick.Holding // by player
+	left    map[string]tick.HeldCharacter // by player
 	over    bool
 
 	recordedFailures int      // in the tick that is being played
@@ -53,7 +53,7 @@ func NewReplay(rules *world.Rules, from io.Reader, note func(string)) (*Replay, 
 	}
 	r := &Replay{
 		rules: rules, scanner: s, codec: codec.NewCodec(&rules.Catalogue, h.Shapes), checker: newChecker(rules, h),
-		note: note, left: map[string]tick.Holding{},
+		note: note, left: map[string]tick.HeldCharacter{},
 	}
 	if h.Build != thisBuild() {
 		note(fmt.Sprintf("it was recorded by another build, %q; this one is %q", h.Build, thisBuild()))
@@ -197,7 +197,7 @@ func (r *Replay) read(want byte, into any) error {
 }
 
 // Contents is World.Contents, and the characters of those who have left as they were saved then.
-func (r *Replay) Contents() (entities []tick.Entity, characters []tick.Holding) {
+func (r *Replay) Contents() (entities []tick.Entity, characters []tick.HeldCharacter) {
 	entities, characters = r.World.Contents()
 	absent := maps.Clone(r.left)
 	for _, present := range characters {

@@ -30,7 +30,7 @@ type match struct {
 type leave struct {
 	_     struct{} `cbor:",toarray"`
 	Seat  tick.Seat
-	Cause tick.Cause
+	Cause tick.LeaveCause
 	Text  string
 	To    address
 	Match *match
@@ -77,7 +77,7 @@ func (b *inbox) packSeats(codec *codec.Codec, in *tick.In) {
 	for _, j := range in.Joins {
 		packed := join{
 			Seat: j.Seat, Player: j.Player, Params: j.Params,
-			Spectator: j.Spectator, Party: j.Party, Held: j.Held, Sure: j.Sure, Home: packAddress(j.Home), Match: packMatch(j.Match),
+			Spectator: j.Spectator, Party: j.Party, Held: j.HeldHere, Sure: j.SkipAdmit, Home: packAddress(j.Home), Match: packMatch(j.Match),
 		}
 		if j.Character != nil {
 			packed.Character, packed.Version = codec.EncodeCharacter(*j.Character), j.Character.Version
@@ -99,7 +99,7 @@ func (b *inbox) unpackSeats(codec *codec.Codec, in *tick.In) (problem error) {
 	for _, j := range b.Joins {
 		unpacked := tick.Join{
 			Seat: j.Seat, Player: j.Player, Params: j.Params,
-			Spectator: j.Spectator, Party: j.Party, Held: j.Held, Sure: j.Sure, Home: j.Home.unpack(), Match: j.Match.unpack(),
+			Spectator: j.Spectator, Party: j.Party, HeldHere: j.Held, SkipAdmit: j.Sure, Home: j.Home.unpack(), Match: j.Match.unpack(),
 		}
 		if j.Character != nil {
 			character, err := codec.DecodeCharacter(j.Character)

@@ -60,7 +60,7 @@ func station() sim.Game {
 func journey(t *testing.T) []byte {
 	s := newStudioOf(t, station(), t.TempDir()).open("0")
 	ask := func(number uint64) int64 {
-		return s.step(tick.In{Acts: []tick.Act{{Seat: 1, Verb: tick.Command, Session: 77, Number: number, Value: &Pay{}}}}).Requests[0].ID
+		return s.step(tick.In{Acts: []tick.Act{{Seat: 1, Kind: tick.Command, Session: 77, Number: number, Value: &Pay{}}}}).Requests[0].ID
 	}
 	s.step(tick.In{Joins: []tick.Join{{Seat: 2, Player: "eve", Spectator: true}}, Connections: []tick.ConnectionChange{{Seat: 1, Connected: true, Session: 77, LoginHash: 5}}})
 	s.step(tick.In{Replies: []tick.Reply{{ID: ask(1), Event: &Quote{"cheap"}}}, TransferFailures: []tick.TransferFailure{{Seats: []tick.Seat{1}, Reason: "full"}}})

@@ -54,7 +54,7 @@ func (a *Repository) DecodeHandover(ctx context.Context, kind string, text []byt
 		if err != nil {
 			return nil, err
 		}
-		h.Characters = append(h.Characters, tick.Holding{Player: c.Player, Character: character})
+		h.Characters = append(h.Characters, tick.HeldCharacter{Player: c.Player, Character: character})
 	}
 	return h, nil
 }

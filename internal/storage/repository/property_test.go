@@ -51,9 +51,9 @@ type storm struct {
 	serial            int
 	handed, committed model // as of the save in flight, and of the last that the store has
 	seats             map[string]tick.Seat
-	left              map[string]uint64 // the tick in which each player last did
-	reading           []tick.Contents   // read from the store, and not yet in the inbox
-	lag               int               // the store takes each step in one tick of this many
+	left              map[string]uint64     // the tick in which each player last did
+	reading           []tick.SectorContents // read from the store, and not yet in the inbox
+	lag               int                   // the store takes each step in one tick of this many
 }
 
 func TestStoreHoldsExactlyTheLastCommittedTickWhateverHappens(t *testing.T) {

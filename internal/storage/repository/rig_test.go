@@ -121,7 +121,7 @@ func (r *rig) commit() {
 }
 
 // read returns the sectors that have been asked for.
-func (r *rig) read() []tick.Contents {
+func (r *rig) read() []tick.SectorContents {
 	r.t.Helper()
 	loaded, unreadable, err := r.saves.Sectors(r.t.Context(), r.wanted)
 	must(r.t, errors.Join(unreadable, err))
@@ -173,7 +173,7 @@ func (r *rig) settle(player string) (tick.Seat, sim.Entity) {
 func (r *rig) leave(seat tick.Seat) { r.in.Leaves = append(r.in.Leaves, tick.Leave{Seat: seat}) }
 
 func (r *rig) buy(seat tick.Seat, serial int) {
-	r.in.Acts = append(r.in.Acts, tick.Act{Seat: seat, Verb: tick.Command, Number: uint64(serial), Value: &Buy{serial}})
+	r.in.Acts = append(r.in.Acts, tick.Act{Seat: seat, Kind: tick.Command, Number: uint64(serial), Value: &Buy{serial}})
 }
 
 // awake returns the serials of the items in memory, sorted.
@@ -239,7 +239,7 @@ func (r *rig) storedItems() (serials []int) {
 // written counts the rows and the characters in some saves.
 func written(saves []*tick.Save) (count int) {
 	for _, s := range saves {
-		count += len(s.Rows) + len(s.Characters) + len(s.Made)
+		count += len(s.Rows) + len(s.Characters) + len(s.Generated)
 	}
 	return count
 }

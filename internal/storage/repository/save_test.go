@@ -74,7 +74,7 @@ func TestIdleMatchIsDeletedButOneCutShortIsResumed(t *testing.T) {
 	for idle, want := range map[bool][]tick.WorldID{true: nil, false: {{Kind: "land", Key: "0"}}} {
 		r := start(t, sim.Kind{})
 		r.run(1)
-		r.in.Stop, r.in.Idle = true, idle
+		r.in.Stop, r.in.Deserted = true, idle
 		r.run(1)
 		unfinished, err := r.archive.Unfinished(t.Context())
 		must(t, err)
@@ -107,15 +107,15 @@ func TestDurableCommandIsAnsweredOnlyAfterItsOwnSave(t *testing.T) {
 	r := start(t, sim.Kind{})
 	seat, _ := r.settle("ann")
 	r.buy(seat, 1)
-	same(t, "answers at once", r.step().Reliables, nil)
+	same(t, "answers at once", r.step().ReliableMessages, nil)
 	r.buy(seat, 2) // too late for the save in flight
-	same(t, "answers while it is in flight", r.step().Reliables, nil)
+	same(t, "answers while it is in flight", r.step().ReliableMessages, nil)
 
 	for serial, stored := range [][]int{{1}, {1, 2}} {
-		same(t, "answers in the save", r.unsaved[0].Answers, []tick.Reliable{{To: []tick.Seat{seat}, Command: uint64(serial + 1)}})
+		same(t, "answers in the save", r.unsaved[0].CommandResults, []tick.ReliableMessage{{To: []tick.Seat{seat}, Command: uint64(serial + 1)}})
 		r.commit()
 		same(t, "stored", r.storedItems(), stored)
-		same(t, "answers in a tick", r.step().Reliables, nil)
+		same(t, "answers in a tick", r.step().ReliableMessages, nil)
 	}
 }
 
@@ -138,7 +138,7 @@ func TestWorldPausesAfterThirtySecondsUnsavedAndLosesNothing(t *testing.T) {
 	r.join("bob")
 	out := r.step()
 	same(t, "why bob was refused", out.Left[0].Cause, tick.Unsaved)
-	if why := out.Reliables[0].Error; !strings.Contains(why, "save") {
+	if why := out.ReliableMessages[0].Error; !strings.Contains(why, "save") {
 		t.Errorf("the command got %q", why)
 	}
 
@@ -171,7 +171,7 @@ func TestPauseForTheStoreIsNeitherBroughtOnNorPutOffByAJumpOfTheDate(t *testing.
 
 func TestWorldThatHasDozedForThirtySecondsUnsavedRefusesAJoin(t *testing.T) {
 	r := start(t, sim.Kind{})
-	for !r.step().Quiet {
+	for !r.step().CanIdle {
 	}
 	r.in.Date += 30_000
 	r.join("ann")

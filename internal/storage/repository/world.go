@@ -51,7 +51,7 @@ func (a *Repository) Load(ctx context.Context, kind *world.Kind, key string) (*W
 
 // Sectors loads sectors in one query, and keeps their order. One that cannot be read is left out, so that it stays
 // unloaded and is never written over; unreadable says why.
-func (w *WorldSaves) Sectors(ctx context.Context, sectors []tick.Sector) (loaded []tick.Contents, unreadable, err error) {
+func (w *WorldSaves) Sectors(ctx context.Context, sectors []tick.Sector) (loaded []tick.SectorContents, unreadable, err error) {
 	homes := make([]int64, len(sectors))
 	for i, sector := range sectors {
 		homes[i] = homeOf(sector)
@@ -76,14 +76,14 @@ func (w *WorldSaves) Sectors(ctx context.Context, sectors []tick.Sector) (loaded
 
 func homeOf(sector tick.Sector) int64 { return codec.Home(tick.Place{Sector: sector, Placed: true}) }
 
-func (w *WorldSaves) decodeSector(ctx context.Context, sector tick.Sector, rows []store.Row) (tick.Contents, error) {
-	contents := tick.Contents{Sector: sector}
+func (w *WorldSaves) decodeSector(ctx context.Context, sector tick.Sector, rows []store.Row) (tick.SectorContents, error) {
+	contents := tick.SectorContents{Sector: sector}
 	for _, row := range rows {
 		entities, err := decode(ctx, w.archive, (*codec.Codec).DecodeEntities, row.Data)
 		if err != nil {
 			return contents, err
 		}
-		contents.Entities, contents.Made = append(contents.Entities, entities...), contents.Made || row.Block == codec.MadeBlock
+		contents.Entities, contents.Generated = append(contents.Entities, entities...), contents.Generated || row.Block == codec.MadeBlock
 	}
 	return contents, nil
 }
@@ -97,7 +97,7 @@ func (w *WorldSaves) Commit(ctx context.Context, s *tick.Save) error {
 	if err := w.archive.store.Commit(ctx, w.change(s)); err != nil {
 		return err
 	}
-	for _, id := range s.Taken {
+	for _, id := range s.HandledPosts {
 		for _, offered := range w.offered {
 			delete(offered, id)
 		}
@@ -112,7 +112,7 @@ func (w *WorldSaves) Commit(ctx context.Context, s *tick.Save) error {
 
 func (w *WorldSaves) change(s *tick.Save) store.Change {
 	coder := w.archive.codec.Load()
-	change := store.Change{Taken: s.Taken, World: &store.WorldChange{
+	change := store.Change{Taken: s.HandledPosts, World: &store.WorldChange{
 		WorldRecord: store.WorldRecord{Name: w.name, Serial: w.serial + int64(s.Number), Header: codec.EncodeHeader(s.Header)},
 		Delete:      s.Delete,
 	}}
@@ -123,7 +123,7 @@ func (w *WorldSaves) change(s *tick.Save) store.Change {
 		}
 		change.World.Rows = append(change.World.Rows, stored)
 	}
-	for _, sector := range s.Made {
+	for _, sector := range s.Generated {
 		change.World.Rows = append(change.World.Rows, store.Row{Home: homeOf(sector), Block: codec.MadeBlock, Data: coder.EncodeEntities(nil)})
 	}
 	for _, h := range s.Characters {

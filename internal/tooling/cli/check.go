@@ -8,7 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/orrery/orrery/internal/assets/web"
+	"github.com/orrery/orrery/internal/assets/bundle"
+	"github.com/orrery/orrery/internal/assets/codegen"
 	"github.com/orrery/orrery/internal/storage/repository"
 	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/internal/storage/store/postgres"
@@ -20,7 +21,7 @@ var errNothingSaved = errors.New("nothing is saved")
 
 // check finds what it can of the reasons that this build would not start, and disturbs no server that is running.
 func (c *serveCommand) check(ctx context.Context, p *Program) error {
-	_, pageErr := web.New(p.Web, web.Generate(p.rules.Name, &p.rules.Manifest))
+	_, pageErr := bundle.New(p.Web, codegen.Generate(p.rules.Name, &p.rules.Manifest))
 	_, certificateErr := c.tlsConfig(slog.Default())
 	verdict, savesErr := ", and what is saved fits them.", c.checkSaves(ctx, p)
 	if errors.Is(savesErr, errNothingSaved) {

@@ -3,7 +3,7 @@ package cli
 import (
 	"os"
 
-	"github.com/orrery/orrery/internal/assets/web"
+	"github.com/orrery/orrery/internal/assets/codegen"
 )
 
 type genCommand struct {
@@ -11,7 +11,7 @@ type genCommand struct {
 }
 
 func (c *genCommand) Run(p *Program) error {
-	module := web.Generate(p.rules.Name, &p.rules.Manifest)
+	module := codegen.Generate(p.rules.Name, &p.rules.Manifest)
 	if c.Out != "" {
 		return os.WriteFile(c.Out, module, 0o644)
 	}

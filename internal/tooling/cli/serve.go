@@ -42,7 +42,7 @@ func (c *serveCommand) Run(ctx context.Context, p *Program) error {
 	if c.Check {
 		return c.check(ctx, p)
 	}
-	command.OutlastOutput() // Ctrl-C also ends whatever reads the log, before the last saves.
+	command.SurviveBrokenPipe() // Ctrl-C also ends whatever reads the log, before the last saves.
 	secure, err := c.tlsConfig(log)
 	if err != nil {
 		return err

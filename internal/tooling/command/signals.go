@@ -23,6 +23,6 @@ func UntilSignal() context.Context {
 	return ctx
 }
 
-// OutlastOutput makes a write to a closed standard output or error fail, where Go would end the process. Unlike ignoring
+// SurviveBrokenPipe makes a write to a closed standard output or error fail, where Go would end the process. Unlike ignoring
 // SIGPIPE, this is not passed on to child processes.
-func OutlastOutput() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
+func SurviveBrokenPipe() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }

@@ -67,7 +67,7 @@ func newCrowd(b *testing.B, kind sim.Kind, count int) *crowd {
 	for range 60 { // The first frame and the first save hold every entity.
 		c.step()
 	}
-	c.in.Acts = []tick.Act{{Seat: 1, Verb: tick.Command, Type: commandNumber(&rules.Manifest, &Act{}), Value: &Act{}}}
+	c.in.Acts = []tick.Act{{Seat: 1, Kind: tick.Command, Type: commandNumber(&rules.Manifest, &Act{}), Value: &Act{}}}
 	return c
 }
 
@@ -90,7 +90,7 @@ func (c *crowd) measure(b *testing.B, result error) {
 	b.ReportAllocs()
 	for b.Loop() {
 		c.in.Acts[0].Number++
-		if answer := c.step().Reliables[0]; answer.Error != want {
+		if answer := c.step().ReliableMessages[0]; answer.Error != want {
 			b.Fatalf("the command was answered with %q, want %q", answer.Error, want)
 		}
 		afterwards += time.Since(c.returned)

@@ -117,7 +117,7 @@ func (r *run) complete(in inbox) tick.In {
 	in.Joins = slices.Clone(in.Joins)
 	for i, join := range in.Joins {
 		if !join.Spectator {
-			in.Joins[i].Character = r.store.character(join.Player, in.travelled && !join.Held)
+			in.Joins[i].Character = r.store.character(join.Player, in.travelled && !join.HeldHere)
 		}
 	}
 	for _, sector := range r.loads {
@@ -151,7 +151,7 @@ func (r *run) checkFailures(out *tick.Out) {
 
 // dropRefusals takes out the answers to what the twin was never asked, if they say no.
 func (r *run) dropRefusals(out *tick.Out, in inbox) {
-	out.Reliables = without(out.Reliables, func(n tick.Reliable) bool { return in.failedCommands[n.Command] && n.Error != "" })
+	out.ReliableMessages = without(out.ReliableMessages, func(n tick.ReliableMessage) bool { return in.failedCommands[n.Command] && n.Error != "" })
 	out.Replies = without(out.Replies, func(reply tick.Reply) bool { return in.failedRequests[reply.ID] && reply.Error != "" })
 	out.Left = without(out.Left, func(leave tick.Leave) bool { return in.failedSeats[leave.Seat] })
 }
@@ -207,7 +207,7 @@ func (r *run) outgoing(out *tick.Out) []fact {
 	// These are compared by what they add up to.
 	rest.Frame, rest.Views, rest.Save = nil, nil, nil
 	// These belong to the quarantine.
-	rest.Failures, rest.Disconnects, rest.Outcomes = nil, nil, nil
+	rest.Failures, rest.Disconnects, rest.OrderRefusals = nil, nil, nil
 	return []fact{
 		{"what the tick handed over", rest},
 		{"whether the tick saved", out.Save != nil},
@@ -217,7 +217,7 @@ func (r *run) outgoing(out *tick.Out) []fact {
 func (r *run) commit(save *tick.Save) []fact {
 	// The twin's OnSector has returned without doing anything, which the world takes for having filled the sector.
 	if r.isTwin {
-		save.Made = without(save.Made, func(at tick.Sector) bool { return slices.Contains(r.unfilled, at) })
+		save.Generated = without(save.Generated, func(at tick.Sector) bool { return slices.Contains(r.unfilled, at) })
 	}
 	r.unfilled = nil
 	r.store.commit(save)
@@ -263,7 +263,7 @@ func (c *client) Ready(replicate.FrameInfo) (epoch, acked uint64, ready bool) {
 
 func (c *client) Message(notice []byte) { c.queued = append(c.queued, notice...) }
 
-func (c *client) Result(tick.Reliable) {}
+func (c *client) Result(tick.ReliableMessage) {}
 
 func (c *client) Update(frame *wire.Frame) bool {
 	update, err := c.view.Apply(c.run.codec, slices.Concat(frame.ShortUpdate(), c.queued))

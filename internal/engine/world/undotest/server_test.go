@@ -70,7 +70,7 @@ func (s *server) open() {
 	for _, name := range names {
 		if stored, ok := s.twin.store.characters[name]; ok && !stored.Leaving {
 			join := s.newJoin(name)
-			join.Held = true
+			join.HeldHere = true
 			s.next.Joins = append(s.next.Joins, join)
 			s.seat(join)
 		}
@@ -188,12 +188,12 @@ func (s *server) addAct(in *inbox, seat tick.Seat) {
 	manifest, now := &s.twin.rules.Manifest, s.twin.world.Tick()
 	act := tick.Act{Seat: seat, Session: 1}
 	if s.oneIn(4) {
-		act.Verb = tick.Input
+		act.Kind = tick.Input
 		act.Value = &motion.Steering{X: s.Float64() - 0.5, Y: s.Float64() - 0.5}
 		act.For = pick(s.Rand, 0, now+1)
 	} else {
 		seed := s.Uint32()
-		act.Verb = tick.Command
+		act.Kind = tick.Command
 		act.Value = pick[any](s.Rand, &Act{seed}, &Act{seed}, &Act{seed}, &Buy{seed})
 		act.Type = commandNumber(manifest, act.Value)
 		act.Number = s.number()
@@ -241,7 +241,7 @@ func (s *server) hear(out *tick.Out) {
 	}
 	for _, travel := range out.Travels {
 		switch {
-		case travel.Gone:
+		case travel.AlreadyLeft:
 		case s.oneIn(6):
 			for _, seat := range travel.Seats {
 				s.next.Leaves = append(s.next.Leaves, tick.Leave{Seat: seat, Cause: tick.Travelled, To: travel.To})

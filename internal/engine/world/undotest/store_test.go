@@ -16,11 +16,11 @@ type store struct {
 	header     *tick.Header // It is nil before the first save.
 	rows       map[tick.RowKey][]tick.Entity
 	made       map[tick.Sector]bool
-	characters map[string]tick.Holding
+	characters map[string]tick.HeldCharacter
 }
 
 func newStore() *store {
-	return &store{rows: map[tick.RowKey][]tick.Entity{}, made: map[tick.Sector]bool{}, characters: map[string]tick.Holding{}}
+	return &store{rows: map[tick.RowKey][]tick.Entity{}, made: map[tick.Sector]bool{}, characters: map[string]tick.HeldCharacter{}}
 }
 
 func (s *store) commit(save *tick.Save) {
@@ -31,7 +31,7 @@ func (s *store) commit(save *tick.Save) {
 			delete(s.rows, row.RowKey)
 		}
 	}
-	for _, sector := range save.Made {
+	for _, sector := range save.Generated {
 		s.made[sector] = true
 	}
 	for _, holding := range save.Characters {
@@ -56,8 +56,8 @@ func (s *store) snapshot() *tick.Snapshot {
 	return &tick.Snapshot{Header: *s.header, Entities: s.entitiesAt(tick.Place{})}
 }
 
-func (s *store) sector(at tick.Sector) tick.Contents {
-	return tick.Contents{Sector: at, Made: s.made[at], Entities: s.entitiesAt(tick.Place{Sector: at, Placed: true})}
+func (s *store) sector(at tick.Sector) tick.SectorContents {
+	return tick.SectorContents{Sector: at, Generated: s.made[at], Entities: s.entitiesAt(tick.Place{Sector: at, Placed: true})}
 }
 
 // character returns nil for a player who has none.
@@ -100,7 +100,7 @@ func comparableHeader(header tick.Header) tick.Header {
 
 // comparableHolding also leaves out how often and when a character that stays was saved. A failed command's number is
 // reason enough for that.
-func comparableHolding(holding tick.Holding) tick.Holding {
+func comparableHolding(holding tick.HeldCharacter) tick.HeldCharacter {
 	holding.Character.Entities = comparableEntities(holding.Character.Entities)
 	holding.Character.Version = 0
 	if !holding.Leaving {

@@ -1,4 +1,4 @@
-package web_test
+package bundle_test
 
 import (
 	"net/http"

@@ -1,4 +1,4 @@
-package web
+package bundle
 
 import (
 	"bytes"
@@ -41,8 +41,8 @@ type modules struct {
 	generated []byte
 }
 
-// bundle returns the page's script and its source map by name, or nothing if the page has no entry point.
-func bundle(p page, generated []byte) (map[string][]byte, error) {
+// bundleScript returns the page's script and its source map by name, or nothing if the page has no entry point.
+func bundleScript(p page, generated []byte) (map[string][]byte, error) {
 	m := modules{p, generated}
 	entry, ok := m.find(fromPage, script)
 	if err := checkScripts(p, ok); err != nil || !ok {

@@ -1,4 +1,4 @@
-package web_test
+package bundle_test
 
 import (
 	"net/http"
@@ -7,7 +7,8 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/orrery/orrery/internal/assets/web"
+	"github.com/orrery/orrery/internal/assets/bundle"
+	"github.com/orrery/orrery/internal/assets/codegen"
 	"github.com/orrery/orrery/internal/engine/schema"
 )
 
@@ -20,7 +21,7 @@ func build(given files) (http.Handler, error) {
 	for name, text := range given {
 		folder[name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	return web.New(folder, web.Generate("fresh-name", &schema.Manifest{}))
+	return bundle.New(folder, codegen.Generate("fresh-name", &schema.Manifest{}))
 }
 
 func mustBuild(t *testing.T, given files) http.Handler {
@@ -150,7 +151,7 @@ func TestUnderAPrefixFoldersGainTheirSlashByARelativeRedirect(t *testing.T) {
 }
 
 func TestAGameWithNoPageSaysSo(t *testing.T) {
-	handler, err := web.New(nil, nil)
+	handler, err := bundle.New(nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

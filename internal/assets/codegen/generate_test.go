@@ -1,4 +1,4 @@
-package web_test
+package codegen_test
 
 import (
 	"encoding/json"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/orrery/orrery/internal/assets/web"
+	"github.com/orrery/orrery/internal/assets/codegen"
 	"github.com/orrery/orrery/internal/engine/schema"
 )
 
@@ -27,12 +27,12 @@ func TestGenerateCoversEveryKindWhateverTheOrder(t *testing.T) {
 		t.Fatal(err)
 	}
 	if *update {
-		if err := os.WriteFile(sampleTypes, web.Generate("sample", &manifest), 0o644); err != nil {
+		if err := os.WriteFile(sampleTypes, codegen.Generate("sample", &manifest), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
 	slices.Reverse(manifest.Components)
-	if diff := cmp.Diff(string(read(t, sampleTypes)), string(web.Generate("sample", &manifest))); diff != "" {
+	if diff := cmp.Diff(string(read(t, sampleTypes)), string(codegen.Generate("sample", &manifest))); diff != "" {
 		t.Errorf("if this is meant, run the test with -update (-want +got):\n%s", diff)
 	}
 }

@@ -1,4 +1,5 @@
-package web
+// Package codegen writes game.gen.ts, the TypeScript module that describes a game's types to its page.
+package codegen
 
 import (
 	"encoding/json"

@@ -1,5 +1,5 @@
-// Package web serves a game's page. It bundles the page's TypeScript with the client at start, so a game needs no Node.
-package web
+// Package bundle serves a game's page. It bundles the page's TypeScript with the client at start, so a game needs no Node.
+package bundle
 
 import (
 	"bytes"
@@ -60,7 +60,7 @@ func New(files fs.FS, generated []byte) (http.Handler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the game's page: %w", err)
 	}
-	bundled, err := bundle(page, generated)
+	bundled, err := bundleScript(page, generated)
 	if err != nil {
 		return nil, fmt.Errorf("the game's page: %w", err)
 	}
