@@ -5,6 +5,7 @@ import (
 	"errors"
 	"reflect"
 
+	"github.com/orrery/orrery/internal/engine/resume"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/sim"
@@ -62,7 +63,7 @@ func treeOf(entities []tick.Entity) *Entity {
 			if parent, ok := component.(*world.Parent); ok {
 				holder := byID[uint64(parent.Entity)]
 				holder.Children = append(holder.Children, byID[e.ID])
-			} else if _, engines := component.(*world.Standing); !engines {
+			} else if _, engines := component.(*resume.State); !engines {
 				byID[e.ID].Components = append(byID[e.ID].Components, reflect.ValueOf(component).Elem().Interface())
 			}
 		}

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/engine/game"
-	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/net/dial"
 	"github.com/orrery/orrery/internal/net/replica"
 	"github.com/orrery/orrery/internal/net/wire"
@@ -29,7 +29,7 @@ type Bot func(ctx context.Context, c *Client) error
 
 // Client is one player, over however many connections. Any goroutine may use it.
 type Client struct {
-	rules    *world.Rules
+	rules    *rules.Game
 	page     *url.URL // of the node in use
 	route    route
 	options  Options

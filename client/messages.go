@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/net/replica"
 	"github.com/orrery/orrery/sim"
 )
@@ -27,7 +27,7 @@ type handlers struct {
 // Updates wait for fn, so it must not wait for a command, and must not call OnMessage. It panics if the game has
 // no such message.
 func OnMessage[T any](c *Client, fn func(from sim.Entity, message T)) {
-	if err := c.rules.Declares(world.Message, reflect.TypeFor[T]()); err != nil {
+	if err := c.rules.Declares(rules.Message, reflect.TypeFor[T]()); err != nil {
 		panic(err)
 	}
 	h := &c.handlers

@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/world"
 )
 
@@ -11,7 +12,7 @@ import (
 type column[T any] struct{ *ecs.Column }
 
 func columnOf[T any](w *world.World) column[T] {
-	return column[T]{w.Column(world.Component, reflect.TypeFor[T]())}
+	return column[T]{w.Column(rules.Component, reflect.TypeFor[T]())}
 }
 
 func (c column[T]) has(slot ecs.Slot) bool { return c.Present().Has(slot) }

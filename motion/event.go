@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/space"
@@ -29,7 +30,7 @@ type WallHit struct {
 // What has been destroyed has no components, so a coin that two players reach in one tick goes to the first.
 func OnContact[A, B any](fn func(w *sim.World, sensor, body sim.Entity)) sim.Handler {
 	// Unlike sim.OnEvent around a closure, this keeps fn's name for the log of slow handlers.
-	return sim.Handler(world.Handle(world.OnEvent, reflect.TypeFor[Contact](), fn, func(core *world.World, _ ecs.ID, value any) error {
+	return sim.Handler(world.Handle(rules.OnEvent, reflect.TypeFor[Contact](), fn, func(core *world.World, _ ecs.ID, value any) error {
 		w, contact := (*sim.World)(core), value.(*Contact)
 		if sim.Col[A](w).Has(contact.Sensor) && sim.Col[B](w).Has(contact.Body) {
 			fn(w, contact.Sensor, contact.Body)

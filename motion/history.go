@@ -2,6 +2,7 @@ package motion
 
 import (
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/space"
@@ -106,7 +107,7 @@ func (h *history) previous(p *pose) *pose {
 // at returns a held slot's pose at a moment between the oldest tick and the last. Between two ticks it is that of the
 // later, as on a screen, with the centre on its way from the earlier unless it was teleported.
 func (h *history) at(slot ecs.Slot, moment uint64) (pose, bool) {
-	later, p := (moment+world.RewindUnits-1)/world.RewindUnits, &h.latest[slot]
+	later, p := (moment+rules.RewindUnits-1)/rules.RewindUnits, &h.latest[slot]
 	for p.since > later {
 		p = h.previous(p)
 		if p == nil {
@@ -114,10 +115,10 @@ func (h *history) at(slot ecs.Slot, moment uint64) (pose, bool) {
 		}
 	}
 	then := *p
-	if part := moment % world.RewindUnits; part != 0 && p.since == later {
+	if part := moment % rules.RewindUnits; part != 0 && p.since == later {
 		if old := h.previous(p); old != nil && old.teleports == p.teleports {
 			from := old.shape.Centre
-			then.shape.Centre = from.Add(p.shape.Centre.Sub(from).Scale(float64(part) / world.RewindUnits))
+			then.shape.Centre = from.Add(p.shape.Centre.Sub(from).Scale(float64(part) / rules.RewindUnits))
 		}
 	}
 	return then, true

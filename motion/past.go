@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/space"
@@ -15,7 +16,7 @@ import (
 // have had one ever since, so it finds nothing that is dead. [Ago] makes one.
 type Past struct {
 	world *sim.World
-	back  uint64 // in 1/world.RewindUnits of a tick
+	back  uint64 // in 1/rules.RewindUnits of a tick
 }
 
 // Ago returns the bodies as they were some time before this tick, as a rule [sim.World.Lag], and at most
@@ -27,9 +28,9 @@ func Ago(w *sim.World, lag time.Duration) Past {
 
 // moment returns false for the present.
 func (p Past) moment(h *history) (uint64, bool) {
-	now := p.world.Tick() * world.RewindUnits
-	moment := max(now-min(now, p.back), h.oldest()*world.RewindUnits)
-	return moment, p.back > 0 && h.last > 0 && moment <= h.last*world.RewindUnits
+	now := p.world.Tick() * rules.RewindUnits
+	moment := max(now-min(now, p.back), h.oldest()*rules.RewindUnits)
+	return moment, p.back > 0 && h.last > 0 && moment <= h.last*rules.RewindUnits
 }
 
 // Position returns where an entity's body was, or false if it is not one of the past's.

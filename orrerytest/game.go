@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/net/wire"
 	"github.com/orrery/orrery/internal/server/players"
 	"github.com/orrery/orrery/internal/storage/repository"
@@ -52,7 +52,7 @@ type Game struct {
 	answerers map[reflect.Type]answerer
 
 	// Of this run of the server.
-	rules     *world.Rules
+	rules     *rules.Game
 	codec     *wire.Codec
 	archive   *repository.Repository
 	directory *players.Directory

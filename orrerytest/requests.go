@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -30,7 +30,7 @@ type request struct {
 // tick. Until there is such a function a request waits, so that a test can answer it late or let it time out.
 func Answer[T, R any](g *Game, fn func(ctx context.Context, world sim.WorldID, request T) (R, error)) {
 	g.t.Helper()
-	g.must(errors.Join(g.rules.Declares(world.Event, reflect.TypeFor[T]()), g.rules.Declares(world.Event, reflect.TypeFor[R]())))
+	g.must(errors.Join(g.rules.Declares(rules.Event, reflect.TypeFor[T]()), g.rules.Declares(rules.Event, reflect.TypeFor[R]())))
 	g.answerers[reflect.TypeFor[T]()] = func(from sim.WorldID, request any) (any, error) {
 		reply, err := fn(context.Background(), from, *request.(*T))
 		return &reply, err

@@ -4,7 +4,7 @@ import (
 	"reflect"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
-	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/engine/rules"
 )
 
 // Column is one component of all of a world's entities.
@@ -17,7 +17,7 @@ type Column[T any] struct {
 
 // Col returns the column of a component or an input. Take it once, before a loop.
 func Col[T any](w *World) Column[T] {
-	return Column[T]{w.core().Column(world.Component, reflect.TypeFor[T]())}
+	return Column[T]{w.core().Column(rules.Component, reflect.TypeFor[T]())}
 }
 
 // Has reports whether e is alive and has the component.

@@ -3,17 +3,17 @@ package sim
 import (
 	"reflect"
 
-	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/engine/rules"
 )
 
 // Renamed declares that the type which was saved under one name now has another. To rename a field, give it the tag
 // `orrery:"was=OldName"`.
-func Renamed(former, present string) Type { return Type(world.DeclareRenamed(former, present)) }
+func Renamed(former, present string) Type { return Type(rules.DeclareRenamed(former, present)) }
 
 // Retired declares that what was saved under a name is to be dropped: a type, as in "mana", or a field, as in
 // "score.bonus". It can also name a kind of world that is no longer served, whose saves are then left alone. Without
 // it, a save that holds a name which the game no longer has refuses to load.
-func Retired(name string) Type { return Type(world.DeclareRetired(name)) }
+func Retired(name string) Type { return Type(rules.DeclareRetired(name)) }
 
 // Migrate declares how to convert a value that was saved under a name. Old is the struct as it was, and needs no
 // declaration. convert returns what takes its place: components for a component, resources for a resource, or one
@@ -29,5 +29,5 @@ func Migrate[Old any](name string, convert func(old Old) []any) Type {
 	if convert != nil {
 		migrate = func(old any) []any { return convert(*old.(*Old)) }
 	}
-	return Type(world.DeclareMigration(name, reflect.TypeFor[Old](), migrate))
+	return Type(rules.DeclareMigration(name, reflect.TypeFor[Old](), migrate))
 }

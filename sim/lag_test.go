@@ -9,6 +9,7 @@ import (
 
 	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/internal/engine/game"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/schema"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
@@ -16,7 +17,7 @@ import (
 )
 
 // twoSeats has no server around it, so that a test can put anything in an act. Its seats are 1 and 2.
-func twoSeats(t *testing.T, kind sim.Kind) (*world.World, *world.Rules) {
+func twoSeats(t *testing.T, kind sim.Kind) (*world.World, *rules.Game) {
 	rules, err := game.Compile(gameOf(kind))
 	must(t, err)
 	w := world.New(rules, world.Config{Kind: rules.Kinds[0], Listened: func(reflect.Type) bool { return false }})

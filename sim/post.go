@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 )
@@ -40,7 +41,7 @@ type Undelivered struct {
 //
 // Without this handler, such a post is parked in the store, where the console shows it.
 func OnReturn[T any](fn func(w *World, player Entity, event T, why Undelivered)) Handler {
-	return Handler(world.Handle(world.OnReturn, reflect.TypeFor[T](), fn, func(w *world.World, e ecs.ID, value any) error {
+	return Handler(world.Handle(rules.OnReturn, reflect.TypeFor[T](), fn, func(w *world.World, e ecs.ID, value any) error {
 		back := value.(world.Return)
 		to := back.Addressee
 		why := Undelivered{Player: PlayerID(to.Player), World: WorldID(to.World), Reason: back.Reason}

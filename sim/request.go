@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 )
@@ -29,18 +30,18 @@ func RequestOf[T any](w *World, to WorldID, e Entity, timeout time.Duration, req
 // OnRequest answers the requests of type T that other worlds and the server make of this one. An error goes to
 // the asker, and undoes all that the handler did.
 func OnRequest[T, R any](fn func(w *World, request T) (R, error)) Handler {
-	h := world.Handle(world.OnRequest, reflect.TypeFor[T](), fn, func(w *world.World, _ ecs.ID, value any) error {
+	h := world.Handle(rules.OnRequest, reflect.TypeFor[T](), fn, func(w *world.World, _ ecs.ID, value any) error {
 		exchange := value.(*world.Exchange)
 		reply, err := fn((*World)(w), *exchange.Request.(*T))
 		exchange.Reply = &reply
 		return err
 	})
-	return Handler(world.Replying(h, reflect.TypeFor[R]()))
+	return Handler(rules.WithReply(h, reflect.TypeFor[R]()))
 }
 
 // OnReply runs when a request of type T has had its reply, or failed.
 func OnReply[T, R any](fn func(w *World, e Entity, request T, reply R, err error)) Handler {
-	h := world.Handle(world.OnReply, reflect.TypeFor[T](), fn, func(w *world.World, e ecs.ID, value any) error {
+	h := world.Handle(rules.OnReply, reflect.TypeFor[T](), fn, func(w *world.World, e ecs.ID, value any) error {
 		exchange, reply := value.(*world.Exchange), *new(R)
 		if exchange.Reply != nil {
 			reply = *exchange.Reply.(*R)
@@ -48,5 +49,5 @@ func OnReply[T, R any](fn func(w *World, e Entity, request T, reply R, err error
 		fn((*World)(w), Entity(e), *exchange.Request.(*T), reply, exchange.Err)
 		return nil
 	})
-	return Handler(world.Replying(h, reflect.TypeFor[R]()))
+	return Handler(rules.WithReply(h, reflect.TypeFor[R]()))
 }

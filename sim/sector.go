@@ -2,6 +2,7 @@ package sim
 
 import (
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/space"
@@ -18,7 +19,7 @@ type Sector struct {
 // OnSector runs in a Large world when a player comes near a sector that was asleep, after its entities have woken.
 // first is true once in the world's life, and is the time to fill it.
 func OnSector(fn func(w *World, sector Sector, first bool)) Handler {
-	return Handler(world.Handle(world.OnSector, nil, fn, func(w *world.World, _ ecs.ID, value any) error {
+	return Handler(world.Handle(rules.OnSector, nil, fn, func(w *world.World, _ ecs.ID, value any) error {
 		contents, size := value.(tick.SectorContents), w.Kind().SectorSize
 		x, y := float64(contents.Sector.X), float64(contents.Sector.Y)
 		fn((*World)(w), Sector{

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 )
@@ -20,8 +21,8 @@ func (w *World) Travel(to WorldID, party ...Entity) error {
 // OnTravelFailed runs when a party could not go where [World.Travel] sent it. If the other world's OnAdmit refused
 // them, or it could not be opened, they may have left this one and joined it again meanwhile.
 func OnTravelFailed(fn func(w *World, party []Entity, reason error)) Handler {
-	return Handler(world.Handle(world.OnTravelFailed, nil, fn, func(w *world.World, _ ecs.ID, value any) error {
-		setback := value.(world.Setback)
+	return Handler(world.Handle(rules.OnTravelFailed, nil, fn, func(w *world.World, _ ecs.ID, value any) error {
+		setback := value.(world.TravelFailure)
 		party := make([]Entity, len(setback.Party))
 		for i, e := range setback.Party {
 			party[i] = Entity(e)

@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/space"
 )
@@ -34,13 +35,13 @@ func (w *World) Close(reason string) { w.core().Close(reason) }
 
 // Res returns a copy of the world's resource of type T.
 func Res[T any](w *World) T {
-	return *(*T)(w.core().Column(world.Resource, reflect.TypeFor[T]()).At(ecs.ResourceSlot))
+	return *(*T)(w.core().Column(rules.Resource, reflect.TypeFor[T]()).At(ecs.ResourceSlot))
 }
 
 // MutRes returns the world's resource of type T for changing. The pointer is good until the system or handler
 // returns.
 func MutRes[T any](w *World) *T {
-	return (*T)(w.core().Column(world.Resource, reflect.TypeFor[T]()).Put(ecs.ResourceSlot))
+	return (*T)(w.core().Column(rules.Resource, reflect.TypeFor[T]()).Put(ecs.ResourceSlot))
 }
 
 // Emit queues an event for this tick's [OnEvent] handlers, and then for the server's listeners.

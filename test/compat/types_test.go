@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/orrery/orrery/internal/engine/game"
-	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/motion"
 	"github.com/orrery/orrery/sim"
 )
@@ -41,18 +41,18 @@ func builtInTypes(t *testing.T) (lines []string) {
 	for _, d := range compiled.Types() {
 		name := fmt.Sprintf("%s %q", d.Role, d.Name)
 		lines = append(lines, name+" has the traits "+traitNames(d.Traits))
-		if d.Traits&(world.Replicated|world.OwnerOnly) != 0 || slices.Contains([]world.Role{world.Input, world.Command, world.Message}, d.Role) {
-			lines = append(lines, name+" travels as "+layout(d.Type)) // whole, since a page reloads for any change
+		if d.Traits&(rules.Replicated|rules.OwnerOnly) != 0 || slices.Contains([]rules.Role{rules.Input, rules.Command, rules.Message}, d.Role) {
+			lines = append(lines, name+" travels as "+layout(d.Schema)) // whole, since a page reloads for any change
 			continue
 		}
-		for _, field := range d.Type.Fields {
+		for _, field := range d.Schema.Fields {
 			lines = append(lines, name+" saves "+field.Name+" as "+layout(field.Type))
 		}
 	}
 	return lines
 }
 
-func traitNames(traits world.Trait) string {
+func traitNames(traits rules.Trait) string {
 	var names []string
 	for bit, name := range []string{"Replicated", "OwnerOnly", "Transient", "Durable", "ForSpectators"} {
 		if traits&(1<<bit) != 0 {

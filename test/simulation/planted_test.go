@@ -25,7 +25,7 @@ var bugs = map[string]clockwork.Patch{
 		Files: "../../internal/storage/recording/inbox.go", Old: "unpacked.Value != nil || a.Kind == tick.Release", New: "unpacked.Value != nil",
 	},
 	"a durable command is answered before its save": {
-		Files: "../../internal/engine/world/commands.go", Old: "d.durable() && l != nil", New: "d.durable() && l != nil && !l.last.inFlight",
+		Files: "../../internal/engine/world/commands.go", Old: "d.Has(rules.Durable) && l != nil", New: "d.Has(rules.Durable) && l != nil && !l.last.inFlight",
 	},
 	"undo forgets the posts that were to be stored": {
 		Files: "../../internal/engine/world/undo.go", Old: "truncate(&l.next.Posts, s.storedPosts)", New: "",

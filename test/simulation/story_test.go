@@ -16,7 +16,7 @@ import (
 	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/internal/cluster/bus"
 	"github.com/orrery/orrery/internal/engine/game"
-	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/storage/store/memory"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/test/simulation/clockwork"
@@ -38,7 +38,7 @@ type story struct {
 	eagerOperator bool // The operator is at work during the storm too.
 
 	game     sim.Game
-	rules    *world.Rules
+	rules    *rules.Game
 	network  *network.Network
 	nats     *network.Host
 	operator *clockwork.Machine // for what must go on while a server is stopped

@@ -5,12 +5,12 @@ import (
 	"errors"
 
 	"github.com/orrery/orrery/internal/engine/match"
-	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/sim"
 )
 
-func queueOf(q sim.Queue) world.Queue {
-	queue := world.Queue{Name: q.Name, Kind: q.Kind, Rules: match.Rules{
+func queueOf(q sim.Queue) rules.Queue {
+	queue := rules.Queue{Name: q.Name, Kind: q.Kind, Rules: match.Rules{
 		Min: q.Min, Max: cmp.Or(q.Max, q.Min), Wait: q.Wait, Gap: q.Gap, GapPerSecond: q.GapPerSecond,
 	}}
 	if q.Match != nil {

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime"
 	"strings"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
@@ -52,16 +54,16 @@ func faultOf(err error) *fault {
 	return f
 }
 
-func (h *Handler) callFor(about subject) *tick.Call {
+func callFor(h *rules.Handler, about subject) *tick.Call {
 	if about == (subject{}) {
-		return h.plainCall
+		return h.PlainCall()
 	}
-	return &tick.Call{Code: h.label, Player: about.player, Entity: uint64(about.entity), Timer: about.timer, Detail: about.detail}
+	return &tick.Call{Code: h.Label(), Player: about.player, Entity: uint64(about.entity), Timer: about.timer, Detail: about.detail}
 }
 
 // runAll runs an occasion's handlers in order, until one fails. The caller undoes the earlier ones, if it is to.
 func (w *World) runAll(at occasion, about subject, e ecs.ID, value any) error {
-	for _, h := range w.config.Kind.handlers[at] {
+	for _, h := range w.handlers(at) {
 		if err := w.run(h, about, e, value); err != nil {
 			return err
 		}
@@ -71,14 +73,14 @@ func (w *World) runAll(at occasion, about subject, e ecs.ID, value any) error {
 
 // runEach runs all of an occasion's handlers, for what goes ahead whether or not they fail.
 func (w *World) runEach(at occasion, about subject, e ecs.ID, value any) {
-	for _, h := range w.config.Kind.handlers[at] {
+	for _, h := range w.handlers(at) {
 		w.report(w.run(h, about, e, value), "the handler was undone")
 	}
 }
 
 // run runs a handler, and undoes it if it fails. The error is the handler's own, or a *fault that the caller reports.
-func (w *World) run(h *Handler, about subject, e ecs.ID, value any) error {
-	call := h.callFor(about)
+func (w *World) run(h *rules.Handler, about subject, e ecs.ID, value any) error {
+	call := callFor(h, about)
 	if blocked := w.blocked(call); blocked != nil {
 		return blocked
 	}
@@ -91,11 +93,11 @@ func (w *World) run(h *Handler, about subject, e ecs.ID, value any) error {
 	return err
 }
 
-func (w *World) attempt(h *Handler, code running, e ecs.ID, value any) error {
+func (w *World) attempt(h *rules.Handler, code running, e ecs.ID, value any) error {
 	w.table.StopIfHalted()
 	start := w.setSavepoint()
 	w.running = code
-	w.config.Probe(h.name, code.call)
+	w.config.Probe(h.Name(), code.call)
 	err := w.contain(h, e, value)
 	if code.strict && keeps(err) {
 		w.checkPositions(start.table)
@@ -113,7 +115,7 @@ func (w *World) attempt(h *Handler, code running, e ecs.ID, value any) error {
 }
 
 // contain turns a panic into a fault. It lets one go on in a world that has been halted, which is how that stops.
-func (w *World) contain(h *Handler, e ecs.ID, value any) (err error) {
+func (w *World) contain(h *rules.Handler, e ecs.ID, value any) (err error) {
 	defer func() {
 		if w.table.Halted() {
 			return
@@ -156,13 +158,13 @@ func (w *World) newFault(kind tick.FailureKind, format string, args ...any) *fau
 
 // start runs OnStart. A panic in it is not contained, since a world that lacks its start must not open.
 func (w *World) start() {
-	for _, h := range w.config.Kind.handlers[occasion{trigger: OnStart}] {
-		if blocked := w.blocked(h.plainCall); blocked != nil {
-			w.config.Probe(h.name, h.plainCall)
+	for _, h := range w.handlers(occasion{trigger: rules.OnStart}) {
+		if blocked := w.blocked(h.PlainCall()); blocked != nil {
+			w.config.Probe(h.Name(), h.PlainCall())
 			panic("it is blocked until an operator reopens the world, since " + blocked.Text)
 		}
-		w.running = running{call: h.plainCall}
-		w.config.Probe(h.name, h.plainCall)
+		w.running = running{call: h.PlainCall()}
+		w.config.Probe(h.Name(), h.PlainCall())
 		_ = w.invoke(h, 0, nil)
 		w.config.Probe("", nil)
 		w.running = running{}
@@ -172,7 +174,7 @@ func (w *World) start() {
 
 // IsStart reports whether a call, which may be nil, is of OnStart.
 func IsStart(call *tick.Call) bool {
-	return call != nil && strings.HasPrefix(call.Code, string(OnStart))
+	return call != nil && strings.HasPrefix(call.Code, string(rules.OnStart))
 }
 
 // Halt makes the tick in progress panic at its next call of the engine, and every later one at once. Any goroutine may
@@ -195,4 +197,22 @@ func (w *World) blame(call *tick.Call, e ecs.ID) {
 	if call.Player == "" {
 		call.Entity = uint64(e)
 	}
+}
+
+// Adapter calls one function of the game. What e and value are depends on the trigger.
+type Adapter func(w *World, e ecs.ID, value any) error
+
+// Handle makes a handler of the game's function fn, which adapter calls. A system has no trigger.
+func Handle(trigger rules.Trigger, goType reflect.Type, fn any, adapter Adapter) rules.Handler {
+	return rules.NewHandler(trigger, goType, fn, adapter)
+}
+
+// occasion is a trigger with the type that it is for, if it has one.
+type occasion struct {
+	trigger rules.Trigger
+	goType  reflect.Type
+}
+
+func (w *World) handlers(at occasion) []*rules.Handler {
+	return w.config.Kind.Handlers(at.trigger, at.goType)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
@@ -47,7 +48,9 @@ func (w *World) restore(snapshot *tick.Snapshot) {
 // capture copies what is saved of an entity.
 func (w *World) capture(slot ecs.Slot) tick.Entity {
 	id, count := w.table.ID(slot), 0
-	saved := func(i int) bool { return w.columns[i].Present().Has(slot) && w.rules.columns[i].traits&Transient == 0 }
+	saved := func(i int) bool {
+		return w.columns[i].Present().Has(slot) && w.game.Columns[i].Traits&rules.Transient == 0
+	}
 	for i := range w.columns {
 		if saved(i) {
 			count++
@@ -82,8 +85,8 @@ func (w *World) wakeAll(slots []ecs.Slot, entities []tick.Entity) []ecs.Slot {
 		}
 		for _, component := range e.Components {
 			value := reflect.ValueOf(component).Elem()
-			if d := w.rules.byType[Component][value.Type()]; d.traits&Transient == 0 { // an older build may have saved it
-				w.columns[d.column].Set(slot, value)
+			if d := w.game.ColumnType(value.Type()); d.Traits&rules.Transient == 0 { // an older build may have saved it
+				w.columns[d.Column].Set(slot, value)
 			}
 		}
 		for _, t := range e.Timers {

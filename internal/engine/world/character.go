@@ -2,10 +2,10 @@ package world
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/schema"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
@@ -69,10 +69,10 @@ func (w *World) naturalise(character *tick.Character) []tick.Entity {
 	for _, old := range character.Entities {
 		e := tick.Entity{ID: uint64(ids[int64(old.ID)])}
 		for _, component := range old.Components {
-			e.Components = append(e.Components, w.rules.rewritten(Component, component, change))
+			e.Components = append(e.Components, w.game.Rewrite(rules.Component, component, change))
 		}
 		for _, t := range old.Timers {
-			t.ID, t.Event = timerIDs[t.ID], w.rules.rewritten(Event, t.Event, change)
+			t.ID, t.Event = timerIDs[t.ID], w.game.Rewrite(rules.Event, t.Event, change)
 			if !t.Dated {
 				t.Due += later
 			}
@@ -81,13 +81,4 @@ func (w *World) naturalise(character *tick.Character) []tick.Entity {
 		entities = append(entities, e)
 	}
 	return entities
-}
-
-// rewritten returns a changed copy of a value, both by pointer.
-func (r *Rules) rewritten(role Role, value any, change func(of *schema.Type, n int64) int64) any {
-	old := reflect.ValueOf(value).Elem()
-	copied := reflect.New(old.Type())
-	copied.Elem().Set(old)
-	r.byType[role][old.Type()].schema.Rewrite(copied.UnsafePointer(), change)
-	return copied.Interface()
 }

@@ -25,13 +25,14 @@ func (c Clock) Ticks(tick uint64) int64 {
 // Millis returns world time at a tick, in milliseconds.
 func (c Clock) Millis(tick uint64, tickRate int) int64 { return c.Ticks(tick) * 1000 / int64(tickRate) }
 
-func (w *World) clock() Clock { return *(*Clock)(w.columns[clockColumn].At(ecs.ResourceSlot)) }
+// Clock returns the world's clock.
+func (w *World) Clock() Clock { return *(*Clock)(w.columns[clockColumn].At(ecs.ResourceSlot)) }
 
 // Tick returns the number of the tick in progress, from 1.
 func (w *World) Tick() uint64 { return w.tick }
 
 // Now returns world time in milliseconds.
-func (w *World) Now() int64 { return w.clock().Millis(w.tick, w.config.Kind.TickRate) }
+func (w *World) Now() int64 { return w.Clock().Millis(w.tick, w.config.Kind.TickRate) }
 
 // Date returns the date that came with this tick's inbox.
 func (w *World) Date() time.Time { return time.UnixMilli(w.date).UTC() }
@@ -39,7 +40,7 @@ func (w *World) Date() time.Time { return time.UnixMilli(w.date).UTC() }
 // Paused reports whether the game has paused the world.
 func (w *World) Paused() bool { return w.paused }
 
-func (w *World) pausedSince() uint64 { return uint64(w.clock().Since) }
+func (w *World) pausedSince() uint64 { return uint64(w.Clock().Since) }
 
 // SetPaused stops or starts world time, and with it the systems and the timers.
 func (w *World) SetPaused(paused bool) {
@@ -48,7 +49,7 @@ func (w *World) SetPaused(paused bool) {
 }
 
 func (w *World) setClock() {
-	if old, paused := w.clock(), w.paused || w.stalled() || w.pause.stops(); old.Paused != paused {
+	if old, paused := w.Clock(), w.paused || w.stalled() || w.pause.stops(); old.Paused != paused {
 		*(*Clock)(w.columns[clockColumn].Put(ecs.ResourceSlot)) = Clock{paused, int(w.tick), int(old.Ticks(w.tick))}
 	}
 }

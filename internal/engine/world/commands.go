@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/schema"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
@@ -21,7 +22,7 @@ type commanding struct {
 }
 
 func (w *World) command(p *player, act tick.Act) {
-	d, standing := w.rules.commands[act.Type], w.standing(p)
+	d, standing := w.game.Commands[act.Type], w.resumeState(p)
 	standing.Session, standing.LastCommand = act.Session, act.Number
 	err := w.checkCommand(p, d, act.Value)
 	if err == nil {
@@ -31,7 +32,7 @@ func (w *World) command(p *player, act tick.Act) {
 	if err != nil {
 		result.Error = err.Error()
 	}
-	if l := w.ledger; d.durable() && l != nil && keeps(err) {
+	if l := w.ledger; d.Has(rules.Durable) && l != nil && keeps(err) {
 		l.next.CommandResults, l.urgent = append(l.next.CommandResults, result), true
 	} else {
 		w.out.ReliableMessages = append(w.out.ReliableMessages, result)
@@ -39,18 +40,18 @@ func (w *World) command(p *player, act tick.Act) {
 }
 
 // checkCommand returns why a command is refused before its handler runs.
-func (w *World) checkCommand(p *player, d *declared, value any) error {
+func (w *World) checkCommand(p *player, d *rules.Type, value any) error {
 	switch {
-	case w.config.Kind.handlers[occasion{OnCommand, d.goType}] == nil:
-		return fmt.Errorf("there is no command %q in this world", d.name)
-	case p.spectator && d.traits&ForSpectators == 0:
+	case w.handlers(occasion{rules.OnCommand, d.Go}) == nil:
+		return fmt.Errorf("there is no command %q in this world", d.Name)
+	case p.spectator && d.Traits&rules.ForSpectators == 0:
 		return errors.New("a spectator cannot do that")
 	case w.stalled():
 		return errors.New(stalledText)
 	case w.pause.stops():
 		return errors.New(heldText)
 	}
-	inSight := d.schema.Every(reflect.ValueOf(value).UnsafePointer(), schema.NamesEntities, func(t *schema.Type, field unsafe.Pointer) bool {
+	inSight := d.Schema.Every(reflect.ValueOf(value).UnsafePointer(), schema.NamesEntities, func(t *schema.Type, field unsafe.Pointer) bool {
 		e := ecs.ID(t.Int(field))
 		return e == 0 || w.sawLately(p, e)
 	})
@@ -62,10 +63,10 @@ func (w *World) checkCommand(p *player, d *declared, value any) error {
 
 // obey runs a command's handler. It cannot read what was destroyed before it, or many commands in one tick could each
 // take the same thing.
-func (w *World) obey(d *declared, p *player, act tick.Act) error {
+func (w *World) obey(d *rules.Type, p *player, act tick.Act) error {
 	w.table.Conceal()
 	w.commanding = commanding{p.entity, act.Number, act.Seen}
-	err := w.runAll(occasion{OnCommand, d.goType}, subject{player: p.id}, p.entity, act.Value)
+	err := w.runAll(occasion{rules.OnCommand, d.Go}, subject{player: p.id}, p.entity, act.Value)
 	w.commanding = commanding{}
 	w.report(err, "the command was undone and refused")
 	return err

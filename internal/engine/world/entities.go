@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/space"
 )
 
@@ -19,8 +20,8 @@ type teleports struct{ Count uint8 }
 func (w *World) Table() *ecs.Table { return w.table }
 
 // Column returns the column of a component, an input or a resource.
-func (w *World) Column(role Role, goType reflect.Type) *ecs.Column {
-	return w.columns[w.rules.must(role, goType).column]
+func (w *World) Column(role rules.Role, goType reflect.Type) *ecs.Column {
+	return w.columns[w.game.MustType(role, goType).Column]
 }
 
 // Spawn makes an entity with the given component values.
@@ -42,7 +43,7 @@ func (w *World) Add(e ecs.ID, components []any) {
 		return
 	}
 	for _, component := range components {
-		w.Column(Component, reflect.TypeOf(component)).Set(slot, reflect.ValueOf(component))
+		w.Column(rules.Component, reflect.TypeOf(component)).Set(slot, reflect.ValueOf(component))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 )
 
 // maxOutgoing is the most events, messages, posts or travels in one tick. It stops code that sends without end before it
@@ -45,7 +46,7 @@ func (w *World) chainLength() int {
 
 // Wants reports whether anything would hear an event of a type, so that one nobody hears costs nothing.
 func (w *World) Wants(goType reflect.Type) bool {
-	return w.rules.must(Event, goType).durable() || w.config.Kind.handlers[occasion{OnEvent, goType}] != nil || w.config.Listened(goType)
+	return w.game.MustType(rules.Event, goType).Has(rules.Durable) || w.handlers(occasion{rules.OnEvent, goType}) != nil || w.config.Listened(goType)
 }
 
 // Emit queues an event, given by pointer, for this tick's handlers.
@@ -62,7 +63,7 @@ func (w *World) Emit(event any) {
 
 // EmitResult is Emit for a match's result. A match has only one, so it reports false and does nothing after the first.
 func (w *World) EmitResult(result any) bool {
-	w.rules.must(Event, reflect.TypeOf(result).Elem())
+	w.game.MustType(rules.Event, reflect.TypeOf(result).Elem())
 	if w.finished {
 		return false
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/space"
 )
@@ -75,6 +76,6 @@ func (w *World) checkPositions(since ecs.Savepoint) {
 const unsendableAdvice = "which is NaN, infinite or too large for clients; use an int64 for a whole number beyond ±10^15"
 
 // reportUnsendable is told of a value that clients are shown wrongly.
-func (w *World) reportUnsendable(d *declared, slot ecs.Slot) {
-	w.warn("clients are shown another value", "the %s of entity %d has a number %s", d.name, w.table.ID(slot), unsendableAdvice)
+func (w *World) reportUnsendable(d *rules.Type, slot ecs.Slot) {
+	w.warn("clients are shown another value", "the %s of entity %d has a number %s", d.Name, w.table.ID(slot), unsendableAdvice)
 }

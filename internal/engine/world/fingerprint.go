@@ -8,6 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
@@ -20,16 +21,11 @@ const fingerprintDetail = "the call in a crash report"
 
 func hashOfWorld(id tick.WorldID) uint64 { return xxh3.HashString(id.String()) }
 
-func hashOfCall(call *tick.Call) uint64 {
-	hash := xxh3.HashStringSeed(call.Code, call.Entity<<32+uint64(call.Timer))
-	return xxh3.HashStringSeed(call.Detail, xxh3.HashStringSeed(call.Player, hash))
-}
-
 // invoke calls the code that w.running describes.
-func (w *World) invoke(h *Handler, e ecs.ID, value any) error {
-	hash := h.plainHash
-	if w.running.call != h.plainCall {
-		hash = hashOfCall(w.running.call)
+func (w *World) invoke(h *rules.Handler, e ecs.ID, value any) error {
+	hash := h.PlainHash()
+	if w.running.call != h.PlainCall() {
+		hash = rules.HashCall(w.running.call)
 	}
 	return enterGameCode([2]uint64{w.nameHash, hash}, w, h, e, value)
 }
@@ -37,8 +33,8 @@ func (w *World) invoke(h *Handler, e ecs.ID, value any) error {
 // enterGameCode takes an array, since that is passed on the stack, from where Go prints it exactly.
 //
 //go:noinline
-func enterGameCode(_ [2]uint64, w *World, h *Handler, e ecs.ID, value any) error {
-	return h.call(w, e, value)
+func enterGameCode(_ [2]uint64, w *World, h *rules.Handler, e ecs.ID, value any) error {
+	return h.Adapter().(Adapter)(w, e, value)
 }
 
 var enteredInReport = regexp.MustCompile(`world\.enterGameCode\(\{0x([0-9a-f]+), 0x([0-9a-f]+)\}`)
@@ -66,7 +62,7 @@ func (item *Quarantined) Fingerprints(id tick.WorldID) bool {
 // recognise blocks a call by its name, if it has been blocked by its hash.
 func (w *World) recognise(call *tick.Call) {
 	for _, t := range w.quarantine.bars[""] {
-		if item := itemOf(t); uint64(item.Call.Timer) == hashOfCall(call) {
+		if item := itemOf(t); uint64(item.Call.Timer) == rules.HashCall(call) {
 			w.removeItem(t)
 			w.block(Suspect(*call, item.Reason))
 			return

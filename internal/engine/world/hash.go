@@ -7,6 +7,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 )
 
 // digest keeps a hash of each column and of the timers. Each is the exclusive or of its values' hashes, so that
@@ -24,10 +25,10 @@ type columnDigest struct {
 }
 
 // HashNames says what each of the numbers from Hashes is the hash of.
-func (r *Rules) HashNames() []string {
+func HashNames(game *rules.Game) []string {
 	names := []string{"the random state", "the entities, players and clock", "the timers"}
-	for _, d := range r.columns {
-		names = append(names, string(d.role)+" "+d.name)
+	for _, d := range game.Columns {
+		names = append(names, string(d.Role)+" "+d.Name)
 	}
 	return names
 }
@@ -50,7 +51,7 @@ func (w *World) Hashes() []uint64 {
 		for slot := range c.watch.Settle().All() {
 			var hash uint64
 			if column.Present().Has(slot) {
-				hash = d.hash(w.rules.columns[i].schema.AppendExact(d.buffer[:0], column.At(slot)), uint64(slot), uint64(w.table.ID(slot)))
+				hash = d.hash(w.game.Columns[i].Schema.AppendExact(d.buffer[:0], column.At(slot)), uint64(slot), uint64(w.table.ID(slot)))
 			}
 			c.bySlot = ecs.Grown(c.bySlot, int(slot))
 			c.sum, c.bySlot[slot] = c.sum^c.bySlot[slot]^hash, hash
@@ -73,8 +74,8 @@ func (w *World) startDigest() {
 	}
 	w.timers.toggled = func(t *timer) {
 		value := reflect.ValueOf(t.value)
-		event := w.rules.must(Event, value.Type().Elem())
-		bytes := event.schema.AppendExact(append(d.buffer[:0], event.name...), value.UnsafePointer())
+		event := w.game.MustType(rules.Event, value.Type().Elem())
+		bytes := event.Schema.AppendExact(append(d.buffer[:0], event.Name...), value.UnsafePointer())
 		if t.dated {
 			bytes = append(bytes, 1)
 		}

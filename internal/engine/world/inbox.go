@@ -53,7 +53,7 @@ func (w *World) act(p *player, act tick.Act) {
 	}
 	switch act.Kind {
 	case tick.Input:
-		w.columns[w.rules.inputs[act.Type].column].Set(p.slot, reflect.ValueOf(act.Value).Elem())
+		w.columns[w.game.Inputs[act.Type].Column].Set(p.slot, reflect.ValueOf(act.Value).Elem())
 	case tick.Release:
 		w.release(p)
 		w.readmit(p)
@@ -64,10 +64,10 @@ func (w *World) act(p *player, act tick.Act) {
 
 // release puts each of a player's inputs to neutral.
 func (w *World) release(p *player) {
-	for _, input := range w.rules.inputs {
-		column, value := w.columns[input.column], reflect.New(input.goType)
-		value.Elem().Set(reflect.NewAt(input.goType, column.Read(p.entity)).Elem())
-		input.schema.Release(value.UnsafePointer())
+	for _, input := range w.game.Inputs {
+		column, value := w.columns[input.Column], reflect.New(input.Go)
+		value.Elem().Set(reflect.NewAt(input.Go, column.Read(p.entity)).Elem())
+		input.Schema.Release(value.UnsafePointer())
 		column.Set(p.slot, value.Elem())
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 
+	"github.com/orrery/orrery/internal/engine/resume"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
@@ -67,7 +69,7 @@ func (w *World) joinParty(party []tick.Join) *tick.Leave {
 
 // resumes reports whether a player was here when the world was last saved.
 func (w *World) resumes(join tick.Join) bool {
-	return join.HeldHere && StandingOf(join.Character).Present && join.Character.Instance == w.instance
+	return join.HeldHere && resume.Of(join.Character).Present && join.Character.Instance == w.instance
 }
 
 func (w *World) checkOpen(party []tick.Join) *tick.Leave {
@@ -87,7 +89,7 @@ func (w *World) admit(join tick.Join) error {
 	if w.resumes(join) || join.SkipAdmit {
 		return nil
 	}
-	return w.runAll(occasion{trigger: OnAdmit}, subject{player: join.Player}, 0, join)
+	return w.runAll(occasion{trigger: rules.OnAdmit}, subject{player: join.Player}, 0, join)
 }
 
 func (w *World) seat(join tick.Join) {
@@ -104,7 +106,7 @@ func (w *World) seat(join tick.Join) {
 	w.roster.link(p, join.Account)
 	w.grid.SetPlayer(p.slot, true)
 	w.release(p)
-	standing := w.standing(p)
+	standing := w.resumeState(p)
 	p.untold = w.resumes(join) && !standing.Settled
 	if join.HeldHere && standing.Match.Queue != "" { // the server that sent them is gone
 		join.Match = new(standing.Match)
@@ -122,24 +124,24 @@ func (w *World) seat(join tick.Join) {
 
 func (w *World) greet(join tick.Join) error {
 	p := w.roster.bySeat[join.Seat]
-	run := func(trigger Trigger) error {
+	run := func(trigger rules.Trigger) error {
 		return w.runAll(occasion{trigger: trigger}, subject{player: p.id}, p.entity, nil)
 	}
 	switch {
 	case w.resumes(join):
 		return nil
 	case p.spectator:
-		return run(OnSpectate)
+		return run(rules.OnSpectate)
 	case join.Character == nil:
-		if err := run(OnCreate); err != nil {
+		if err := run(rules.OnCreate); err != nil {
 			return err
 		}
 	}
 	if join.SkipAdmit { // They are being turned back, and would have nowhere else to go.
-		w.runEach(occasion{trigger: OnJoin}, subject{player: p.id}, p.entity, nil)
+		w.runEach(occasion{trigger: rules.OnJoin}, subject{player: p.id}, p.entity, nil)
 		return nil
 	}
-	return run(OnJoin)
+	return run(rules.OnJoin)
 }
 
 func (w *World) link(link tick.ConnectionChange) {
@@ -152,7 +154,7 @@ func (w *World) link(link tick.ConnectionChange) {
 	p.connected = link.Connected
 	if link.Connected {
 		p.untold = false
-		standing := w.standing(p)
+		standing := w.resumeState(p)
 		standing.Wish, standing.FirstEpoch = link.LoginHash, link.FirstEpoch
 		if standing.Session != link.Session {
 			standing.Session, standing.LastCommand = link.Session, 0
@@ -167,11 +169,11 @@ func (w *World) leave(leave tick.Leave) {
 	}
 	p.leaving = true
 	if !p.spectator {
-		w.runEach(occasion{trigger: OnLeave}, subject{player: p.id}, p.entity, leave.Cause)
+		w.runEach(occasion{trigger: rules.OnLeave}, subject{player: p.id}, p.entity, leave.Cause)
 	}
 	w.Dequeue(p.entity)
 	w.clearStay(p)
-	standing := w.standing(p)
+	standing := w.resumeState(p)
 	standing.Present, standing.Settled = false, !p.untold
 	if leave.Match != nil {
 		standing.Match = *leave.Match

@@ -2,6 +2,7 @@ package world
 
 import (
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
@@ -28,8 +29,8 @@ type shelf struct {
 
 func newLedger(w *World) *ledger {
 	l := &ledger{stale: map[shelf]bool{}, next: tick.Save{Number: 1}}
-	for i, d := range w.rules.columns {
-		if d.traits&Transient == 0 {
+	for i, d := range w.game.Columns {
+		if d.Traits&rules.Transient == 0 {
 			l.columns = append(l.columns, w.columns[i])
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/sector"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/space"
@@ -12,12 +13,12 @@ import (
 
 // Send queues a message, given by pointer, for those of the entities that are players.
 func (w *World) Send(to []ecs.ID, from ecs.ID, message any) {
-	d := w.rules.must(Message, reflect.TypeOf(message).Elem())
+	d := w.game.MustType(rules.Message, reflect.TypeOf(message).Elem())
 	checkRoom(len(w.out.ReliableMessages), "messages")
-	if !d.schema.Sendable(reflect.ValueOf(message).UnsafePointer()) {
-		w.warn("clients are sent another value", "the message %s has a number %s", d.name, unsendableAdvice)
+	if !d.Schema.Sendable(reflect.ValueOf(message).UnsafePointer()) {
+		w.warn("clients are sent another value", "the message %s has a number %s", d.Name, unsendableAdvice)
 	}
-	notice := tick.ReliableMessage{Type: d.number, From: uint64(from), Value: message}
+	notice := tick.ReliableMessage{Type: d.Number, From: uint64(from), Value: message}
 	for _, e := range to {
 		if p := w.roster.byEntity[e]; p != nil {
 			notice.To = append(notice.To, p.seat)
@@ -61,5 +62,5 @@ func (w *World) isInGroups(player ecs.ID, groups []string) bool {
 
 // IsMessage reports whether a value, given by pointer, is of a type that is declared as a message.
 func (w *World) IsMessage(value any) bool {
-	return w.rules.byType[Message][reflect.TypeOf(value).Elem()] != nil
+	return w.game.Declares(rules.Message, reflect.TypeOf(value).Elem()) == nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/space"
 )
@@ -22,8 +23,8 @@ type operatorPause struct {
 
 func (h operatorPause) stops() bool { return h.on && !h.stepping }
 
-// Held reports whether an operator has paused the world.
-func (w *World) Held() bool { return w.pause.on }
+// PausedByOperator reports whether an operator has paused the world.
+func (w *World) PausedByOperator() bool { return w.pause.on }
 
 func (w *World) takeOrders(orders []tick.AdminOrder) {
 	h := &w.pause
@@ -82,17 +83,17 @@ func (w *World) edit(order tick.AdminOrder) error {
 	if err != nil {
 		return err
 	}
-	column, value := w.columns[d.column], reflect.New(d.goType)
+	column, value := w.columns[d.Column], reflect.New(d.Go)
 	switch has := column.Present().Has(slot); {
-	case order.Action != tick.Set && d.role == Resource:
+	case order.Action != tick.Set && d.Role == rules.Resource:
 		return errors.New("a resource cannot be added or removed")
 	case order.Action == tick.Add && has:
-		return fmt.Errorf("entity %d already has %s", e, d.name)
+		return fmt.Errorf("entity %d already has %s", e, d.Name)
 	case order.Action == tick.Add:
-		d.schema.Reset(value.UnsafePointer())
+		d.Schema.Reset(value.UnsafePointer())
 	case !has:
-		return fmt.Errorf("entity %d has no %s", e, d.name)
-	case order.Action == tick.Remove && d.column == parentColumn:
+		return fmt.Errorf("entity %d has no %s", e, d.Name)
+	case order.Action == tick.Remove && d.Column == parentColumn:
 		return w.SetParent(e, 0)
 	case order.Action == tick.Remove:
 		column.Remove(slot)
@@ -101,11 +102,11 @@ func (w *World) edit(order tick.AdminOrder) error {
 		value = reflect.ValueOf(column.Copy(slot))
 	}
 	if order.Fields != "" {
-		if err := d.schema.Patch(order.Fields, value.UnsafePointer()); err != nil {
-			return fmt.Errorf("%s: %w", d.name, err)
+		if err := d.Schema.Patch(order.Fields, value.UnsafePointer()); err != nil {
+			return fmt.Errorf("%s: %w", d.Name, err)
 		}
 	}
-	switch d.column {
+	switch d.Column {
 	case parentColumn:
 		return w.SetParent(e, parentOf(value.UnsafePointer()))
 	case positionColumn:
@@ -117,21 +118,21 @@ func (w *World) edit(order tick.AdminOrder) error {
 }
 
 // target finds what an edit names. It follows a renaming, for a recording that an older build made.
-func (w *World) target(e ecs.ID, name string) (ecs.Slot, *declared, error) {
-	slot, alive := w.slotOf(e)
-	if !alive {
-		return 0, nil, notAwake(e)
+func (w *World) target(e ecs.ID, name string) (ecs.Slot, *rules.Type, error) {
+	slot, err := w.AwakeSlot(e)
+	if err != nil {
+		return 0, nil, err
 	}
-	for range len(w.rules.Catalogue.Renamed) + 1 {
-		i := slices.IndexFunc(w.rules.columns, func(d *declared) bool { return d.name == name })
-		if next, renamed := w.rules.Catalogue.Renamed[name]; i < 0 && renamed {
+	for range len(w.game.Catalogue.Renamed) + 1 {
+		i := slices.IndexFunc(w.game.Columns, func(d *rules.Type) bool { return d.Name == name })
+		if next, renamed := w.game.Catalogue.Renamed[name]; i < 0 && renamed {
 			name = next
 			continue
 		}
-		if i < 0 || (w.rules.columns[i].role == Resource) != (e == ecs.ResourceID) {
+		if i < 0 || (w.game.Columns[i].Role == rules.Resource) != (e == ecs.ResourceID) {
 			break
 		}
-		if d := w.rules.columns[i]; d.editable() {
+		if d := w.game.Columns[i]; Editable(d) {
 			return slot, d, nil
 		}
 		return 0, nil, fmt.Errorf("%s is kept by the engine, and cannot be edited", name)
@@ -139,22 +140,14 @@ func (w *World) target(e ecs.ID, name string) (ecs.Slot, *declared, error) {
 	return 0, nil, fmt.Errorf("entity %d can have nothing named %.64q", e, name)
 }
 
-// slotOf is Table.Slot, and also finds the resources.
-func (w *World) slotOf(e ecs.ID) (ecs.Slot, bool) {
+// AwakeSlot returns the slot of an entity or of the resources, or an error for an operator.
+func (w *World) AwakeSlot(e ecs.ID) (ecs.Slot, error) {
 	if e == ecs.ResourceID {
-		return ecs.ResourceSlot, true
+		return ecs.ResourceSlot, nil
 	}
-	return w.table.Slot(e)
-}
-
-// builtinColumns counts the columns that every world has.
-var builtinColumns = len(Builtins{}.declarations())
-
-// editable leaves out what only the engine writes.
-func (d *declared) editable() bool {
-	switch d.column {
-	case positionColumn, parentColumn, audienceColumn, viewerColumn, publicColumn, watchingColumn:
-		return true
+	slot, alive := w.table.Slot(e)
+	if !alive {
+		return 0, notAwake(e)
 	}
-	return d.column >= builtinColumns && d.role != Input
+	return slot, nil
 }

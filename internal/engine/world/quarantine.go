@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
@@ -49,7 +50,7 @@ const (
 )
 
 // triggers gives the handlers that each sort of event goes to.
-var triggers = map[Sort]Trigger{TimerSort: OnTimer, EventSort: OnEvent, PostSort: OnPost, ReplySort: OnReply}
+var triggers = map[Sort]rules.Trigger{TimerSort: rules.OnTimer, EventSort: rules.OnEvent, PostSort: rules.OnPost, ReplySort: rules.OnReply}
 
 func (s Sort) saved() bool { return s != EntitySort && s != SectorSort }
 
@@ -194,7 +195,7 @@ func (w *World) perform(t *task) {
 	}
 }
 
-func (w *World) performWith(h *Handler, t *task) *fault {
+func (w *World) performWith(h *rules.Handler, t *task) *fault {
 	f := faultOf(w.run(h, t.about, t.owner, t.argumentFor(h)))
 	if f != nil {
 		w.hold(t, f)
@@ -228,11 +229,11 @@ func (w *World) parkHeld() {
 	for _, t := range w.sortedItems() {
 		item := itemOf(t)
 		held := w.timers.byID[int64(item.Event)]
-		if held == nil || item.Call.Player == "" && !w.rules.must(Event, reflect.TypeOf(held.value).Elem()).durable() {
+		if held == nil || item.Call.Player == "" && !w.game.MustType(rules.Event, reflect.TypeOf(held.value).Elem()).Has(rules.Durable) {
 			continue
 		}
-		post := tick.Post{To: tick.Address{World: w.ID()}, Event: w.rules.Exported(held.value), Envelope: tick.Envelope{Sender: item.Call.Player}}
+		post := tick.Post{To: tick.Address{World: w.ID()}, Event: w.game.Exported(held.value), Envelope: tick.Envelope{Sender: item.Call.Player}}
 		w.lastPost++
-		w.store(parked(post, item.Call.Code+" failed: "+item.Reason+"; its world has closed"))
+		w.store(rules.ParkPost(post, item.Call.Code+" failed: "+item.Reason+"; its world has closed"))
 	}
 }

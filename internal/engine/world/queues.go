@@ -8,18 +8,10 @@ import (
 	"unsafe"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
-	"github.com/orrery/orrery/internal/engine/match"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
 const maxMode = 64 // bytes
-
-// Queue is a sim.Queue.
-type Queue struct {
-	Name, Kind string
-	Rules      match.Rules
-	Match      func([]match.Ticket) [][]int // the game's own, or nil
-}
 
 // queued is laid out as sim.Queued. The component is the truth: the server's queues follow it, so they are saved
 // and restored with it.
@@ -30,46 +22,11 @@ type queued struct {
 	Leader      ecs.ID
 }
 
-// AddQueue checks a queue and makes it part of the rules. It comes after the kinds.
-func (r *Rules) AddQueue(q Queue) error {
-	kind, err := r.Kind(q.Kind)
-	switch rules := q.Rules; {
-	case !isName(q.Name):
-		err = errors.New("its name must be up to 64 letters, digits and underscores, and start with a letter")
-	case r.Queue(q.Name) != nil:
-		err = errors.New("two queues have this name; rename one")
-	case q.Kind == "":
-		err = errors.New("set Kind to the kind of world in which its matches are played")
-	case err != nil:
-	case kind.Persistent:
-		err = fmt.Errorf("its matches would be kept for good; make %q not Persistent", kind.Name)
-	case rules.Min < 1 || rules.Max < rules.Min:
-		err = fmt.Errorf("its Min is %d and Max %d; use at least 1, and a Max no less than Min", rules.Min, rules.Max)
-	case kind.MaxPlayers > 0 && kind.MaxPlayers < rules.Max:
-		err = fmt.Errorf("its Max is %d, but %q has a MaxPlayers of %d", rules.Max, kind.Name, kind.MaxPlayers)
-	case rules.Wait < 0 || !(rules.Gap >= 0) || !(rules.GapPerSecond >= 0):
-		err = errors.New("none of Wait, Gap and GapPerSecond can be negative")
-	}
-	r.Queues = append(r.Queues, &q)
-	if err != nil {
-		return fmt.Errorf("queue %q: %w", q.Name, err)
-	}
-	return nil
-}
-
-// Queue finds a queue by name, or returns nil.
-func (r *Rules) Queue(name string) *Queue {
-	if i := slices.IndexFunc(r.Queues, func(q *Queue) bool { return q.Name == name }); i >= 0 {
-		return r.Queues[i]
-	}
-	return nil
-}
-
 // Enqueue puts a party in a queue. Its errors are fit to show to them.
 func (w *World) Enqueue(name, mode string, rating float64, entities []ecs.ID) error {
 	party, err := w.party(entities)
 	column := w.columns[queuedColumn]
-	switch q := w.rules.Queue(name); {
+	switch q := w.game.Queue(name); {
 	case err != nil:
 		return err
 	case q == nil:

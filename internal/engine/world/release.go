@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
@@ -32,22 +33,6 @@ func (w *World) Quarantine() []QuarantineItem {
 		}
 		items = append(items, item)
 	}
-	return items
-}
-
-// Foremost returns the items that an operator should see first, in order: the oldest of each system and handler, then
-// the second oldest, and so on. So a flood from one does not hide the others.
-func Foremost(items []QuarantineItem, most int) []QuarantineItem {
-	byAge := func(a, b QuarantineItem) int { return cmp.Or(cmp.Compare(a.Date, b.Date), cmp.Compare(b.ID, a.ID)) }
-	slices.SortFunc(items, byAge)
-	ranks, counts := map[int64]int{}, map[string]int{}
-	for _, item := range items {
-		ranks[item.ID] = counts[item.Call.Code]
-		counts[item.Call.Code]++
-	}
-	slices.SortStableFunc(items, func(a, b QuarantineItem) int { return cmp.Compare(ranks[a.ID], ranks[b.ID]) })
-	items = items[:min(len(items), most)]
-	slices.SortFunc(items, byAge)
 	return items
 }
 
@@ -141,8 +126,8 @@ func failedAgain(f *fault) error {
 }
 
 // pickHandlers finds the handler that failed, perhaps in another build. The others have had the event already.
-func pickHandlers(all []*Handler, label string) ([]*Handler, error) {
-	i := slices.IndexFunc(all, func(h *Handler) bool { return h.label == label })
+func pickHandlers(all []*rules.Handler, label string) ([]*rules.Handler, error) {
+	i := slices.IndexFunc(all, func(h *rules.Handler) bool { return h.Label() == label })
 	switch {
 	case len(all) == 0:
 		return nil, errors.New("this kind of world has no handler for it")
@@ -168,6 +153,6 @@ func (w *World) retrySector(t *timer) error {
 	return nil
 }
 
-func (w *World) handlersOf(t *task) []*Handler {
-	return w.config.Kind.handlers[occasion{triggers[t.sort], reflect.TypeOf(t.event).Elem()}]
+func (w *World) handlersOf(t *task) []*rules.Handler {
+	return w.handlers(occasion{triggers[t.sort], reflect.TypeOf(t.event).Elem()})
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
@@ -23,14 +24,14 @@ type Exchange struct {
 // with its entity and can be cancelled, and it times out even after a restore.
 func (w *World) Request(to tick.WorldID, e ecs.ID, timeout time.Duration, event any) int64 {
 	if to != (tick.WorldID{}) {
-		w.rules.must(Event, reflect.TypeOf(event).Elem())
-		if err := w.rules.checkPortable(event); err != nil {
+		w.game.MustType(rules.Event, reflect.TypeOf(event).Elem())
+		if err := w.game.CheckPortable(event); err != nil {
 			w.Mistake("a request was not sent: %v", err)
 			return 0
 		}
 	}
 	millis := max(1, timeout.Milliseconds())
-	id := w.setTimer(OnReply, &timer{entity: e, dated: true, due: w.date + millis, value: event})
+	id := w.setTimer(rules.OnReply, &timer{entity: e, dated: true, due: w.date + millis, value: event})
 	if id != 0 {
 		w.out.Requests = append(w.out.Requests, tick.Request{ID: id, To: to, Timeout: millis, Event: event})
 	}
@@ -56,7 +57,7 @@ func (w *World) hearReply(reply tick.Reply) {
 }
 
 // argumentFor returns the value that a handler of the task's sort takes.
-func (t *task) argumentFor(h *Handler) any {
+func (t *task) argumentFor(h *rules.Handler) any {
 	if t.sort != ReplySort {
 		return t.event
 	}
@@ -66,8 +67,8 @@ func (t *task) argumentFor(h *Handler) any {
 		exchange.Err = ErrTimeout
 	case t.reply == nil:
 		exchange.Err = errors.New(t.replyError)
-	case reflect.TypeOf(t.reply).Elem() != h.reply:
-		exchange.Err = fmt.Errorf("the reply is a %v, and %s takes a %v", reflect.TypeOf(t.reply).Elem(), h.name, h.reply)
+	case reflect.TypeOf(t.reply).Elem() != h.Reply():
+		exchange.Err = fmt.Errorf("the reply is a %v, and %s takes a %v", reflect.TypeOf(t.reply).Elem(), h.Name(), h.Reply())
 	default:
 		exchange.Reply = t.reply
 	}
@@ -76,14 +77,14 @@ func (t *task) argumentFor(h *Handler) any {
 
 func (w *World) answer(request tick.Request) {
 	reply, exchange := tick.Reply{ID: request.ID}, &Exchange{Request: request.Event}
-	at := occasion{OnRequest, reflect.TypeOf(request.Event).Elem()}
+	at := occasion{rules.OnRequest, reflect.TypeOf(request.Event).Elem()}
 	err := w.atomically(func() error {
 		if err := w.runAll(at, subject{}, 0, exchange); err != nil || exchange.Reply == nil {
 			return err
 		}
-		if err := w.rules.checkPortable(exchange.Reply); err != nil {
+		if err := w.game.CheckPortable(exchange.Reply); err != nil {
 			f := w.newFault(tick.Mistake, "a reply was not sent: %v", err)
-			f.Code = w.config.Kind.handlers[at][0].label
+			f.Code = w.handlers(at)[0].Label()
 			return f
 		}
 		return nil
@@ -95,16 +96,4 @@ func (w *World) answer(request tick.Request) {
 		reply.Event = exchange.Reply
 	}
 	w.out.Replies = append(w.out.Replies, reply)
-}
-
-// CheckRequest reports whether a world could answer a request, given by pointer, and returns its kind.
-func (r *Rules) CheckRequest(to tick.WorldID, event any) (*Kind, error) {
-	kind, err := r.Kind(to.Kind)
-	if err != nil {
-		return nil, err
-	}
-	if goType := reflect.TypeOf(event).Elem(); kind.handlers[occasion{OnRequest, goType}] == nil {
-		return nil, fmt.Errorf("worlds of the kind %q have no sim.OnRequest for %v", kind.Name, goType)
-	}
-	return kind, errors.Join(CheckKey(to.Key), r.checkPortable(event))
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
@@ -86,13 +87,13 @@ func (w *World) save() {
 // outlastsClosing reports whether the world is kept in the store once it is over. What a durable post has brought is
 // deleted only if the game closes the world, or if nobody could ever open it again.
 func (w *World) outlastsClosing() bool {
-	return w.config.Kind.Persistent || w.retained && w.idle && !IsSecret(w.config.Key)
+	return w.config.Kind.Persistent || w.retained && w.idle && !rules.IsSecret(w.config.Key)
 }
 
 // park readies the players for the world's next run, which gets an Unsaved world whole.
 func (w *World) park() {
 	for p := range w.roster.all {
-		w.standing(p).Settled = !p.untold
+		w.resumeState(p).Settled = !p.untold
 	}
 	if w.handsOver {
 		entities, characters := w.Contents()

@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
@@ -13,7 +14,7 @@ const (
 	// idleSeconds is how long a sector stays awake with nobody near.
 	idleSeconds = 5
 	// farthest is the rank of a sector that is wanted only because something was put there.
-	farthest = maxViewRadius + ahead + 1
+	farthest = rules.MaxViewRadius + ahead + 1
 )
 
 // sectors follows the sectors of a Large world from asleep, to loading, to awake and back.
@@ -175,4 +176,17 @@ func (s *sectors) busy() bool {
 		}
 	}
 	return len(s.postponed) > 0
+}
+
+// AwakeSectors lists the sectors of a Large world that are awake, in no order.
+func (w *World) AwakeSectors() (awake []tick.Sector) {
+	if w.sectors == nil {
+		return nil
+	}
+	for at, state := range w.sectors.known {
+		if state.awake {
+			awake = append(awake, at)
+		}
+	}
+	return awake
 }

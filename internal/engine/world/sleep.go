@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
@@ -63,8 +64,8 @@ func (w *World) wakeSector(ready readySector) {
 
 // openSector runs OnSector. If that fails the sector does not count as filled, so the next try is a first again.
 func (w *World) openSector(at tick.Sector) *fault {
-	opening, state := occasion{trigger: OnSector}, w.sectors.known[at]
-	if w.config.Kind.handlers[opening] == nil {
+	opening, state := occasion{trigger: rules.OnSector}, w.sectors.known[at]
+	if w.handlers(opening) == nil {
 		return nil
 	}
 	about := subject{detail: fmt.Sprintf("sector %d,%d", at.X, at.Y)}

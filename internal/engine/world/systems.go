@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 )
 
 const (
@@ -19,14 +20,14 @@ const (
 
 // turn is one system's part of a tick, when that is not simply one run.
 type turn struct {
-	system   *Handler
+	system   *rules.Handler
 	onTrial  []*timer // The quarantined entities that it tries again.
 	faults   []*fault
 	suspects []ecs.ID // The entities that it passes over because of those faults.
 }
 
 func (w *World) runSystems() {
-	if w.clock().Paused {
+	if w.Clock().Paused {
 		return
 	}
 	for i := range w.config.Kind.Systems {
@@ -37,8 +38,8 @@ func (w *World) runSystems() {
 }
 
 // takeTurn runs a system. After a panic it runs it again without the entity that was at hand.
-func (w *World) takeTurn(system *Handler) {
-	if blocked := w.blocked(system.plainCall); blocked != nil {
+func (w *World) takeTurn(system *rules.Handler) {
+	if blocked := w.blocked(system.PlainCall()); blocked != nil {
 		w.report(blocked, "the system does not run")
 		return
 	}
@@ -57,8 +58,8 @@ func (w *World) takeTurn(system *Handler) {
 	}
 }
 
-func (w *World) dueForTrial(system *Handler) (due []*timer) {
-	for _, bar := range w.quarantine.bars[system.label] {
+func (w *World) dueForTrial(system *rules.Handler) (due []*timer) {
+	for _, bar := range w.quarantine.bars[system.Label()] {
 		if itemOf(bar).Sort == EntitySort && bar.retryAt <= w.tick && len(due) < maxOnTrial {
 			due = append(due, bar)
 		}
@@ -68,12 +69,12 @@ func (w *World) dueForTrial(system *Handler) (due []*timer) {
 
 func (w *World) runSystem(t *turn) *fault {
 	w.table.StartVisits(w.skippedIn(t))
-	return faultOf(w.attempt(t.system, running{call: t.system.plainCall}, 0, nil))
+	return faultOf(w.attempt(t.system, running{call: t.system.PlainCall()}, 0, nil))
 }
 
 // skippedIn returns the slots that a turn's joins pass over: the suspects, and those in quarantine that are not on trial.
 func (w *World) skippedIn(t *turn) *ecs.Bitset {
-	bars := w.quarantine.bars[t.system.label]
+	bars := w.quarantine.bars[t.system.Label()]
 	if len(t.suspects)+len(bars) == 0 {
 		return nil
 	}
@@ -130,7 +131,7 @@ func (f *fault) involves(e ecs.ID) bool { return f.outer == e || f.inner == e }
 // judge ends a turn whose last run had a fault, or nil. A suspect is a culprit only if the system could do its work
 // without them. If it had nobody left to work on, the cause is something that they share.
 func (w *World) judge(t *turn, last *fault) {
-	passedOver := len(t.suspects) + len(w.quarantine.bars[t.system.label]) - len(t.onTrial)
+	passedOver := len(t.suspects) + len(w.quarantine.bars[t.system.Label()]) - len(t.onTrial)
 	shared := last == nil && !w.table.Visited() && passedOver > 1
 	proven := last == nil && !shared
 	for _, e := range t.suspects {

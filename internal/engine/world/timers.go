@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
@@ -38,19 +39,19 @@ type timers struct {
 
 // After sets a timer in world time, and returns its id.
 func (w *World) After(e ecs.ID, d time.Duration, value any) int64 {
-	return w.setTimer(OnTimer, &timer{entity: e, due: w.clock().Ticks(w.tick) + w.TicksIn(d), value: value})
+	return w.setTimer(rules.OnTimer, &timer{entity: e, due: w.Clock().Ticks(w.tick) + w.TicksIn(d), value: value})
 }
 
 // At sets a timer for a date, and returns its id. It never fires in the tick that set it.
 func (w *World) At(e ecs.ID, date time.Time, value any) int64 {
 	due := date.Add(time.Millisecond - 1).UnixMilli() // rounded up, so that it is never early
-	return w.setTimer(OnTimer, &timer{entity: e, dated: true, due: max(due, w.date+1), value: value})
+	return w.setTimer(rules.OnTimer, &timer{entity: e, dated: true, due: max(due, w.date+1), value: value})
 }
 
-func (w *World) setTimer(trigger Trigger, t *timer) int64 {
+func (w *World) setTimer(trigger rules.Trigger, t *timer) int64 {
 	goType := reflect.TypeOf(t.value).Elem()
-	w.rules.must(Event, goType)
-	if w.config.Kind.handlers[occasion{trigger, goType}] == nil {
+	w.game.MustType(rules.Event, goType)
+	if w.handlers(occasion{trigger, goType}) == nil {
 		w.Mistake("nothing would handle the %v when its time comes; add a sim.%s to the world's Handlers", goType, trigger)
 		return 0
 	}
@@ -94,12 +95,12 @@ func (w *World) touchOwner(t *timer) {
 }
 
 func (w *World) fireTimers() {
-	w.fireDue(&w.timers.byTicks, w.clock().Ticks(w.tick))
+	w.fireDue(&w.timers.byTicks, w.Clock().Ticks(w.tick))
 	w.fireDue(&w.timers.byDate, w.date)
 }
 
 func (w *World) fireDue(queue *timerQueue, now int64) {
-	for len(*queue) > 0 && (*queue)[0].due <= now && !w.clock().Paused {
+	for len(*queue) > 0 && (*queue)[0].due <= now && !w.Clock().Paused {
 		t := (*queue)[0]
 		w.removeTimer(t)
 		w.touchOwner(t)

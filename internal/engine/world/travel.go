@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-// Setback is what OnTravelFailed is told.
-type Setback struct {
+// TravelFailure is what OnTravelFailed is told.
+type TravelFailure struct {
 	Party  []ecs.ID
 	Reason error
 }
@@ -37,7 +37,7 @@ func (w *World) party(entities []ecs.ID) ([]*player, error) {
 // Travel asks for a party to be moved to another world.
 func (w *World) Travel(to tick.WorldID, entities []ecs.ID) error {
 	party, err := w.party(entities)
-	kind, unknown := w.rules.Kind(to.Kind)
+	kind, unknown := w.game.Kind(to.Kind)
 	if err != nil || unknown != nil {
 		return errors.Join(err, unknown)
 	}
@@ -66,8 +66,8 @@ func (w *World) Travel(to tick.WorldID, entities []ecs.ID) error {
 
 // isSure reports whether the server could only say yes to a travel, so that the party need not wait a tick to hear it:
 // the world is another, is open to all and has no limit, and nothing else may be about to move any of them.
-func (w *World) isSure(kind *Kind, key string, party []*player) bool {
-	return kind.MaxPlayers == 0 && !IsSecret(key) && CheckKey(key) == nil && (kind != w.config.Kind || key != w.config.Key) &&
+func (w *World) isSure(kind *rules.Kind, key string, party []*player) bool {
+	return kind.MaxPlayers == 0 && !rules.IsSecret(key) && rules.CheckKey(key) == nil && (kind != w.config.Kind || key != w.config.Key) &&
 		!slices.ContainsFunc(party, func(p *player) bool { return len(p.travels) > 0 || w.columns[queuedColumn].Present().Has(p.slot) })
 }
 
@@ -82,7 +82,7 @@ func (w *World) setBack(setback tick.TransferFailure) {
 		}
 	}
 	if len(party) > 0 {
-		w.runEach(occasion{trigger: OnTravelFailed}, subject{player: w.PlayerID(party[0])}, 0, Setback{party, errors.New(setback.Reason)})
+		w.runEach(occasion{trigger: rules.OnTravelFailed}, subject{player: w.PlayerID(party[0])}, 0, TravelFailure{party, errors.New(setback.Reason)})
 	}
 }
 
@@ -108,21 +108,16 @@ func (w *World) lastLeave(p *player) tick.Leave {
 // noteHome makes this world the home of one who travels from it, so that they have it even if the server stops while
 // they are on their way.
 func (w *World) noteHome(leave tick.Leave) {
-	if p := w.roster.bySeat[leave.Seat]; p != nil && leave.Cause == tick.Travelled && !IsSecret(w.config.Key) {
-		standing := w.standing(p)
+	if p := w.roster.bySeat[leave.Seat]; p != nil && leave.Cause == tick.Travelled && !rules.IsSecret(w.config.Key) {
+		standing := w.resumeState(p)
 		standing.HomeKind, standing.HomeKey = w.config.Kind.Name, w.config.Key
 	}
-}
-
-// IsSecret reports whether a key is a match's or a private world's.
-func IsSecret(key string) bool {
-	return strings.HasPrefix(key, tick.InvitePrefix) || strings.HasPrefix(key, tick.MatchPrefix)
 }
 
 // SendHome has a player leave at the end of the tick, for the world that they came from.
 func (w *World) SendHome(e ecs.ID) {
 	if p := w.roster.byEntity[e]; p != nil && !p.spectator && !p.leaving {
-		standing := w.standing(p)
+		standing := w.resumeState(p)
 		w.depart(e, tick.Leave{Cause: tick.Travelled, To: standing.Home()})
 		standing.HomeKind, standing.HomeKey = "", ""
 	}

@@ -9,13 +9,14 @@ import (
 	"github.com/orrery/orrery/internal/engine/ecs"
 	"github.com/orrery/orrery/internal/engine/frame"
 	"github.com/orrery/orrery/internal/engine/prefetch"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/sector"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
 // Config is what tells one world of a game from another.
 type Config struct {
-	Kind *Kind
+	Kind *rules.Kind
 	Key  string
 	// Seed and Instance are a new world's. A restored one has its own in Snapshot.
 	Seed, Instance uint64
@@ -33,7 +34,7 @@ type Config struct {
 type World struct {
 	hot prefetch.List // The memory that its ticks usually touch.
 
-	rules    *Rules
+	game     *rules.Game
 	config   Config
 	nameHash uint64
 
@@ -86,22 +87,22 @@ type World struct {
 }
 
 // New restores a world, or makes an empty one whose first Step runs OnStart.
-func New(rules *Rules, config Config) *World {
+func New(game *rules.Game, config Config) *World {
 	if config.Probe == nil {
 		config.Probe = func(string, *tick.Call) {}
 	}
-	w := &World{rules: rules, config: config, instance: config.Instance, table: ecs.NewTable(), random: rand.NewPCG(config.Seed, config.Seed)}
+	w := &World{game: game, config: config, instance: config.Instance, table: ecs.NewTable(), random: rand.NewPCG(config.Seed, config.Seed)}
 	w.nameHash = hashOfWorld(w.ID())
 	w.rand = rand.New(haltingSource{w})
 	w.table.Mistake, w.table.KeyPanicked = w.Mistake, w.keyPanicked
 	var visible []frame.Source
-	for _, d := range rules.columns {
-		column := w.table.NewColumn(d.goType)
+	for _, d := range game.Columns {
+		column := w.table.NewColumn(d.Go)
 		w.columns = append(w.columns, column)
-		if d.role == Resource {
-			d.schema.Reset(column.Put(ecs.ResourceSlot))
+		if d.Role == rules.Resource {
+			d.Schema.Reset(column.Put(ecs.ResourceSlot))
 		}
-		if d.visible() {
+		if d.Visible() {
 			visible = append(visible, w.sourceOf(d))
 		}
 	}
@@ -127,9 +128,9 @@ func New(rules *Rules, config Config) *World {
 	return w
 }
 
-func (w *World) sourceOf(d *declared) frame.Source {
-	source := frame.Source{Column: w.columns[d.column], Leaves: d.leaves, OwnerOnly: d.traits&OwnerOnly != 0}
-	if d.column != exactColumn { // Its range is narrow on purpose, and clients do without it beyond that.
+func (w *World) sourceOf(d *rules.Type) frame.Source {
+	source := frame.Source{Column: w.columns[d.Column], Leaves: d.Leaves, OwnerOnly: d.Traits&rules.OwnerOnly != 0}
+	if d.Column != exactColumn { // Its range is narrow on purpose, and clients do without it beyond that.
 		source.Unsendable = func(slot ecs.Slot) { w.reportUnsendable(d, slot) }
 	}
 	return source
@@ -182,7 +183,7 @@ func (w *World) sweep() {
 func (w *World) ID() tick.WorldID { return tick.WorldID{Kind: w.config.Kind.Name, Key: w.config.Key} }
 
 // Kind returns the world's kind.
-func (w *World) Kind() *Kind { return w.config.Kind }
+func (w *World) Kind() *rules.Kind { return w.config.Kind }
 
 // Key tells the world from the others of its kind.
 func (w *World) Key() string { return w.config.Key }

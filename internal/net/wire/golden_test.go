@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/orrery/orrery/internal/engine/game"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/schema"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
@@ -126,7 +127,7 @@ type goldenStep struct {
 // directory's shell and the link's socket.
 type recorder struct {
 	t         *testing.T
-	rules     *world.Rules
+	rules     *rules.Game
 	world     *world.World
 	stream    *replicate.Stream
 	directory *players.Directory
@@ -218,7 +219,7 @@ func (r *recorder) idle(note string) {
 	r.link.Check(r.now)
 }
 
-func record(t *testing.T, rules *world.Rules) []goldenStep {
+func record(t *testing.T, rules *rules.Game) []goldenStep {
 	r := &recorder{t: t, rules: rules, replica: newReplica(rules), now: time.UnixMilli(0), note: "the handshake"}
 	r.logIn(r)
 	w := (*sim.World)(r.world)
@@ -294,7 +295,7 @@ func record(t *testing.T, rules *world.Rules) []goldenStep {
 }
 
 // expectation describes what a client holds.
-func expectation(rules *world.Rules, view *replica.View, outcome replica.Outcome) map[string]any {
+func expectation(rules *rules.Game, view *replica.View, outcome replica.Outcome) map[string]any {
 	partsOf := func(id uint64) map[string]any {
 		parts := map[string]any{}
 		for _, entry := range rules.Manifest.Components {
@@ -351,11 +352,11 @@ func plainValue(t *schema.Type, v reflect.Value) any {
 	return v.Interface()
 }
 
-func newReplica(rules *world.Rules) *replica.Replica {
+func newReplica(rules *rules.Game) *replica.Replica {
 	return replica.New(&rules.Manifest, wire.Hello{Game: "golden", Session: 1})
 }
 
-func goldenRules(t testing.TB) *world.Rules {
+func goldenRules(t testing.TB) *rules.Game {
 	rules, err := game.Compile(goldenGame)
 	if err != nil {
 		t.Fatal(err)

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -36,7 +36,7 @@ func (r *lossyRecorder) acknowledge() {
 	r.link.ReceiveDatagram(datagram, r.now)
 }
 
-func recordLossy(t *testing.T, rules *world.Rules) []goldenStep {
+func recordLossy(t *testing.T, rules *rules.Game) []goldenStep {
 	r := &lossyRecorder{recorder: &recorder{t: t, rules: rules, replica: newReplica(rules), now: time.UnixMilli(0), note: "the handshake"}}
 	r.logIn(r)
 	r.replica.UseDatagrams(true)

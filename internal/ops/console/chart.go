@@ -4,9 +4,9 @@ import (
 	"math"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/inspect"
 	"github.com/orrery/orrery/internal/engine/sector"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/space"
 )
 
@@ -41,7 +41,7 @@ type chart struct {
 	Awake  [][2]int32   `json:"awake"`  // the squares of a Large world that have an awake sector
 }
 
-func drawChart(s *world.Survey, sectorSize float64, wanted *box, sortOf func(ecs.Slot) int) chart {
+func drawChart(s *inspect.Survey, sectorSize float64, wanted *box, sortOf func(ecs.Slot) int) chart {
 	c := chart{Bounds: boundsOf(s), Dots: [][4]float64{}, Square: sectorSize, Counts: [][3]int32{}, Awake: [][2]int32{}}
 	var view box
 	if wanted != nil {
@@ -67,7 +67,7 @@ func drawChart(s *world.Survey, sectorSize float64, wanted *box, sortOf func(ecs
 	return c
 }
 
-func (c *chart) count(s *world.Survey, view, squares box, sectorSize float64) {
+func (c *chart) count(s *inspect.Survey, view, squares box, sectorSize float64) {
 	counts, awake := map[tick.Sector]int32{}, map[tick.Sector]bool{}
 	for slot := range s.Placed.All() {
 		if at := s.Positions[slot]; squares.holds(at) {
@@ -90,7 +90,7 @@ func (c *chart) count(s *world.Survey, view, squares box, sectorSize float64) {
 	}
 }
 
-func boundsOf(s *world.Survey) (bounds *box) {
+func boundsOf(s *inspect.Survey) (bounds *box) {
 	for slot := range s.Placed.All() {
 		switch at := s.Positions[slot]; {
 		case !(box{-farthest, -farthest, farthest, farthest}).holds(at):

@@ -9,14 +9,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/inspect"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/space"
 )
 
 // surveyOf gives the entities the ids from 10 up.
-func surveyOf(places ...space.Vec) *world.Survey {
-	s := &world.Survey{Positions: places}
+func surveyOf(places ...space.Vec) *inspect.Survey {
+	s := &inspect.Survey{Positions: places}
 	for slot := range places {
 		s.IDs = append(s.IDs, ecs.ID(10+slot))
 		s.Placed.Add(ecs.Slot(slot))

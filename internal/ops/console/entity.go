@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/inspect"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/ops/metrics"
@@ -24,10 +25,10 @@ type entityAnswer struct {
 }
 
 func (a *calls) entity(ctx context.Context, q entityQuery) (entityAnswer, error) {
-	var portrait *world.Portrait
+	var portrait *inspect.Entity
 	var missing error
 	if err := a.within(ctx, q.World, func(ctx context.Context, w RunningWorld) error {
-		return w.Look(ctx, func(w *world.World, _ *metrics.WorldMeter) { portrait, missing = w.Portrait(q.Entity) })
+		return w.Look(ctx, func(w *world.World, _ *metrics.WorldMeter) { portrait, missing = inspect.CopyEntity(w, q.Entity) })
 	}); err != nil {
 		return entityAnswer{}, err
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/inspect"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/ops/metrics"
@@ -95,7 +96,7 @@ func (a *calls) itemsIn(ctx context.Context, name string, most int) (rows []item
 	}) != nil {
 		return nil
 	}
-	for _, item := range world.Foremost(items, most) {
+	for _, item := range inspect.Foremost(items, most) {
 		rows = append(rows, itemRow{
 			World: name, Item: item.ID, Sort: item.Sort, Code: item.Call.Code, Player: item.Call.Player,
 			Entity: cmp.Or(uint64(item.Owner), item.Call.Entity), About: item.Call.Detail, Reason: item.Reason, Since: item.Date,

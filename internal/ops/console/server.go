@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/inspect"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/ops/metrics"
@@ -66,8 +68,8 @@ type Player struct {
 
 // calls are what the page, or a script, can ask for.
 type calls struct {
-	rules   *world.Rules
-	columns []world.ColumnInfo
+	rules   *rules.Game
+	columns []inspect.ColumnInfo
 	server  Server
 	store   store.Store
 	meter   *metrics.Server // may be nil
@@ -75,8 +77,8 @@ type calls struct {
 }
 
 // AddCalls adds the calls that see and work on a server. The meter may be nil.
-func (c *Console) AddCalls(rules *world.Rules, server Server, saves store.Store, counts *metrics.Server) {
-	a := &calls{rules, rules.Columns(), server, saves, counts, c}
+func (c *Console) AddCalls(rules *rules.Game, server Server, saves store.Store, counts *metrics.Server) {
+	a := &calls{rules, inspect.Columns(rules), server, saves, counts, c}
 	for name, handler := range map[string]http.Handler{
 		"game": Call(a.game), "worlds": Call(a.worlds), "players": Call(a.players), "bans": Call(a.bans),
 		"world": Call(a.survey), "walls": Call(a.walls), "entity": Call(a.entity),

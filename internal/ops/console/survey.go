@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/inspect"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/ops/metrics"
 )
@@ -48,14 +50,14 @@ type weights struct {
 }
 
 func (a *calls) survey(ctx context.Context, q surveyQuery) (answer surveyAnswer, _ error) {
-	var s *world.Survey
-	var kind *world.Kind
+	var s *inspect.Survey
+	var kind *rules.Kind
 	var totals *metrics.Totals
 	if err := a.within(ctx, q.World, func(ctx context.Context, w RunningWorld) error {
 		bytes, over := w.Weigh()
 		answer.Bytes = weights{millis(over), bytes}
 		return w.Look(ctx, func(w *world.World, m *metrics.WorldMeter) {
-			s, kind = w.Survey(), w.Kind()
+			s, kind = inspect.TakeSurvey(w), w.Kind()
 			if m != nil {
 				totals = new(m.Totals())
 			}
@@ -82,10 +84,10 @@ const noSort = -1
 
 // sorter guesses what an entity is, as a column: the rarest of the game's own components that it has, or else of those
 // of package motion, which say less.
-func (a *calls) sorter(s *world.Survey) func(ecs.Slot) int {
+func (a *calls) sorter(s *inspect.Survey) func(ecs.Slot) int {
 	var columns []int
 	for i, column := range a.columns {
-		if !column.Builtin && column.Role == world.Component && s.Counts[i] > 0 {
+		if !column.Builtin && column.Role == rules.Component && s.Counts[i] > 0 {
 			columns = append(columns, i)
 		}
 	}
@@ -106,8 +108,8 @@ func (a *calls) sorter(s *world.Survey) func(ecs.Slot) int {
 	}
 }
 
-func (a *calls) listEntities(s *world.Survey, with string, sortOf func(ecs.Slot) int) (all int, l listing[listedThing]) {
-	column := slices.IndexFunc(a.columns, func(c world.ColumnInfo) bool { return c.Name == with })
+func (a *calls) listEntities(s *inspect.Survey, with string, sortOf func(ecs.Slot) int) (all int, l listing[listedThing]) {
+	column := slices.IndexFunc(a.columns, func(c inspect.ColumnInfo) bool { return c.Name == with })
 	l.Rows = []listedThing{}
 	for slot, id := range s.IDs {
 		if id <= ecs.ResourceID {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/inspect"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/ops/metrics"
 )
 
@@ -27,11 +27,11 @@ type kindInfo struct {
 }
 
 type gameInfo struct {
-	Name      string              `json:"name"`
-	Metered   bool                `json:"metered"`
-	Clustered bool                `json:"clustered"`
-	Kinds     map[string]kindInfo `json:"kinds"`
-	Columns   []world.ColumnInfo  `json:"columns"`
+	Name      string               `json:"name"`
+	Metered   bool                 `json:"metered"`
+	Clustered bool                 `json:"clustered"`
+	Kinds     map[string]kindInfo  `json:"kinds"`
+	Columns   []inspect.ColumnInfo `json:"columns"`
 }
 
 func (a *calls) game(context.Context, struct{}) (gameInfo, error) {

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/cluster"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -24,7 +24,7 @@ func (m *member) Enquire(to tick.WorldID, size int, answer func(refusal string))
 }
 
 func (m *member) vet(ctx context.Context, to tick.WorldID, size int) (refusal string) {
-	secret := world.IsSecret(to.Key)
+	secret := rules.IsSecret(to.Key)
 	other, here, err := m.find(ctx, func(claims *cluster.Claims, done func(store.Outcome)) {
 		if secret { // its kind is a guess
 			claims.SeekKey(to.Key, done)
@@ -37,7 +37,7 @@ func (m *member) vet(ctx context.Context, to tick.WorldID, size int) (refusal st
 		return a.Refusal
 	}
 	if secret && !here && err == nil {
-		return world.NoSuchWorld
+		return rules.NoSuchWorld
 	}
 	return ""
 }

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/ops/console"
 	"github.com/orrery/orrery/internal/ops/metrics"
 	"github.com/orrery/orrery/internal/server/scheduler"
@@ -112,7 +112,7 @@ func (r *room) reportEnd(err error) {
 			f.Outcome += ", and that call is blocked"
 		}
 		if own.AtStart {
-			message, f.Code = "world failed in OnStart, and is stopped", string(world.OnStart)
+			message, f.Code = "world failed in OnStart, and is stopped", string(rules.OnStart)
 		}
 	}
 	r.note(&f, message+site, func() string { return stack })

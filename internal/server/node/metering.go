@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/ops/metrics"
 	"github.com/orrery/orrery/internal/ops/telemetry"
 )
@@ -18,7 +18,7 @@ const lastPushTime = 2 * time.Second
 // metering is all nil in a node that counts nothing.
 type metering struct {
 	counts  *metrics.Server
-	byKind  map[*world.Kind]*metrics.Kind
+	byKind  map[*rules.Kind]*metrics.Kind
 	source  *telemetry.Source
 	endPush func(context.Context)
 }
@@ -29,7 +29,7 @@ func (n *Node) startMetering() {
 	if config.NoMetrics || config.OTLP == "" && config.Token == "" {
 		return
 	}
-	m.counts, m.byKind = &metrics.Server{}, map[*world.Kind]*metrics.Kind{}
+	m.counts, m.byKind = &metrics.Server{}, map[*rules.Kind]*metrics.Kind{}
 	for _, k := range n.config.Rules.Kinds {
 		m.byKind[k] = m.counts.AddKind(k.Name, k.TickRate, k.CodeNames())
 	}

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/net/transport"
 	"github.com/orrery/orrery/internal/net/wire"
 	"github.com/orrery/orrery/internal/ops/logging"
@@ -28,7 +28,7 @@ const maxBacklog = 2 << 20 // bytes behind a client's socket
 
 // Config is all that a node is made from.
 type Config struct {
-	Rules     *world.Rules
+	Rules     *rules.Game
 	Store     store.Store                                                     // the caller closes it, after Shutdown
 	Route     func(ctx context.Context, login sim.Login) (sim.WorldID, error) // may be nil
 	Listeners []scheduler.Listener

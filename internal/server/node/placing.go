@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/cluster"
+	"github.com/orrery/orrery/internal/engine/resume"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/server/players"
 	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/sim"
@@ -126,7 +127,7 @@ func (m *member) claimSeats(r *room, held map[string]*tick.Character) (gained, a
 				asked++
 				t.claims.Claim(name, t.id, func(outcome store.Outcome) {
 					gained = gained || outcome.Node == t.id
-					awaited = awaited || outcome.Node != t.id && world.StandingOf(character).Present
+					awaited = awaited || outcome.Node != t.id && resume.Of(character).Present
 					answers <- struct{}{}
 				})
 			}
@@ -218,19 +219,19 @@ func (m *member) find(ctx context.Context, order func(*cluster.Claims, func(stor
 
 // checkAddress refuses the name of a match or a private world that no node has.
 func (m *member) checkAddress(ctx context.Context, to tick.WorldID) error {
-	if !world.IsSecret(to.Key) {
+	if !rules.IsSecret(to.Key) {
 		return nil
 	}
 	other, here, err := m.seek(ctx, store.ClaimKey{Kind: to.Kind, Key: to.Key})
 	if err == nil && other == 0 && !here {
-		return errors.New(world.NoSuchWorld)
+		return errors.New(rules.NoSuchWorld)
 	}
 	return err
 }
 
 // runsElsewhere reports whether another node has the world for which a character has left its last.
 func (m *member) runsElsewhere(character *tick.Character, holder tick.WorldID) bool {
-	if holder.Kind == "" || world.StandingOf(character).Present {
+	if holder.Kind == "" || resume.Of(character).Present {
 		return false
 	}
 	other, _, _ := m.seek(m.node.life, store.ClaimKey{Kind: holder.Kind, Key: holder.Key})

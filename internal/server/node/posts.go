@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/cluster/bus"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/net/wire"
 	"github.com/orrery/orrery/internal/server/auth"
 	"github.com/orrery/orrery/internal/server/scheduler"
@@ -64,7 +64,7 @@ func (n *Node) Post(ctx context.Context, to tick.Address, event any) error {
 func (n *Node) addressee(ctx context.Context, id string) (string, error) {
 	player, err := n.archive.Resolve(ctx, id)
 	if player == "" && err == nil && !auth.IsAccount(id) {
-		err = fmt.Errorf("%s: no character has the id %q, and it is not an account's", world.NoSuchPlayer, id)
+		err = fmt.Errorf("%s: no character has the id %q, and it is not an account's", rules.NoSuchPlayer, id)
 	}
 	return cmp.Or(player, id), err
 }

@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/server/scheduler"
 )
 
@@ -53,7 +53,7 @@ func (rs *requests) setUp(n *Node) error {
 		if _, twice := rs.answerers[a.request]; twice {
 			return fmt.Errorf("the request %v has two answerers; remove one", a.request)
 		}
-		if err := errors.Join(n.config.Rules.Declares(world.Event, a.request), n.config.Rules.Declares(world.Event, a.reply)); err != nil {
+		if err := errors.Join(n.config.Rules.Declares(rules.Event, a.request), n.config.Rules.Declares(rules.Event, a.reply)); err != nil {
 			return fmt.Errorf("answerer %d: %w", i, err)
 		}
 		rs.answerers[a.request] = a

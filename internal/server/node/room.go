@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/net/replicate"
@@ -26,7 +27,7 @@ type room struct {
 	node     *Node
 	place    *players.World
 	id       sim.WorldID
-	kind     *world.Kind
+	kind     *rules.Kind
 	runner   *scheduler.Runner
 	stream   *replicate.Stream   // the follower's
 	keeper   *keeper             // nil in an Unsaved world

@@ -8,7 +8,7 @@ import (
 
 	"github.com/klauspost/compress/gzhttp"
 
-	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/engine/rules"
 )
 
 // wallsPath ends in the format's version, since what is under it is cached for good.
@@ -22,7 +22,7 @@ func (n *Node) serveWalls(w http.ResponseWriter, r *http.Request, name string) {
 	x, errX := strconv.ParseInt(column, 10, 32)
 	y, errY := strconv.ParseInt(row, 10, 32)
 	kinds := n.config.Rules.Kinds
-	i := slices.IndexFunc(kinds, func(k *world.Kind) bool { return k.Walls() == hash })
+	i := slices.IndexFunc(kinds, func(k *rules.Kind) bool { return k.Walls() == hash })
 	if errX != nil || errY != nil || hash == "" || i < 0 {
 		w.Header().Set("Cache-Control", "no-store") // the next build may have it
 		http.Error(w, "no such region; ask for "+wallsPath+"HASH/X/Y, with the hash of a map that this server has", http.StatusNotFound)

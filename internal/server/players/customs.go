@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/engine/rules"
 )
 
 // Check refuses a parcel that no directory packs, and which Arrive must not be given. A nil one passes.
@@ -19,7 +19,7 @@ func (p *Parcel) Check() error {
 	}
 	seen := map[string]bool{}
 	for _, t := range p.Travellers {
-		if err := world.CheckPlayer(t.Player); err != nil {
+		if err := rules.CheckPlayer(t.Player); err != nil {
 			return err
 		}
 		if seen[t.Player] {

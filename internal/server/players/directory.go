@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/engine/match"
+	"github.com/orrery/orrery/internal/engine/resume"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
@@ -31,7 +32,7 @@ type Shell interface {
 type Directory struct {
 	Backlog Backlog
 
-	rules  *world.Rules
+	rules  *rules.Game
 	shell  Shell
 	hellos atomic.Uint64
 
@@ -57,7 +58,7 @@ type Directory struct {
 }
 
 // New makes an empty directory.
-func New(rules *world.Rules, shell Shell) *Directory {
+func New(rules *rules.Game, shell Shell) *Directory {
 	return &Directory{
 		rules: rules, shell: shell, began: shell.Now(), seats: map[string]*seat{}, opening: map[*World]bool{}, parked: map[string]string{},
 		worlds: map[tick.WorldID]*World{}, secret: map[string]*World{}, failures: map[tick.WorldID]failures{},
@@ -107,7 +108,7 @@ type seat struct {
 	ticket    *ticket
 
 	character *tick.Character // as it is in the store
-	recall    *world.Standing // until a client has had the use of it
+	recall    *resume.State   // until a client has had the use of it
 	resumed   bool            // this stay is the one that recall speaks of
 	goodbye   *wire.Goodbye   // to be said once their leaving is saved
 	lockers   []func()

@@ -3,8 +3,8 @@ package players
 import (
 	"cmp"
 
+	"github.com/orrery/orrery/internal/engine/resume"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
@@ -68,7 +68,7 @@ func (d *Directory) Loaded(e Errand, character *tick.Character, holder tick.Worl
 		d.turnAway(s, cmp.Or(e.Onward, wire.NewGoodbye(wire.Crashed, "the player's character could not be loaded; the server's log says why")))
 		return
 	}
-	standing := world.StandingOf(character)
+	standing := resume.Of(character)
 	s.character = character
 	d.remember(s, standing)
 	stopped := d.failures[holder].count >= maxFailures && d.worlds[holder] == nil // it must not keep them from all others

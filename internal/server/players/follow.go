@@ -3,8 +3,8 @@ package players
 import (
 	"slices"
 
+	"github.com/orrery/orrery/internal/engine/resume"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/net/replicate"
 	"github.com/orrery/orrery/internal/net/wire"
 )
@@ -97,7 +97,7 @@ func (d *Directory) enter(s *seat, entity uint64) {
 		Kind: w.ID.Kind, Key: w.ID.Key, TickRate: w.Kind.TickRate, Self: entity, Side: w.Kind.Side(), Walls: w.Kind.Walls(),
 	}}
 	s.phase, s.entered, s.journey, s.home = present, true, nil, j.homeOf(s)
-	s.resumed = j.carried != nil || j.held && world.StandingOf(s.character).Present
+	s.resumed = j.carried != nil || j.held && resume.Of(s.character).Present
 	if !w.Kind.Unsaved {
 		s.character = nil // the world has the truth now
 	}

@@ -1,7 +1,7 @@
 package players
 
 import (
-	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/engine/resume"
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
@@ -28,7 +28,7 @@ func (s *seat) client() uint64 {
 }
 
 // remember takes what a character that has just been read says of its session.
-func (d *Directory) remember(s *seat, standing world.Standing) {
+func (d *Directory) remember(s *seat, standing resume.State) {
 	s.session.pickUp(standing.Parked, d.rules.Manifest.Messages)
 	standing.Parked = ""
 	if s.recall != nil {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
@@ -71,7 +71,7 @@ func (d *Directory) book(j *journey, party []*seat, to tick.WorldID) *wire.Goodb
 			return full(who, most)
 		}
 		j.copy++
-		to.Key = world.CopyKey(j.wanted.Key, j.copy)
+		to.Key = rules.CopyKey(j.wanted.Key, j.copy)
 	}
 	sought := j.seeks && (!d.isOpen(to) || d.worlds[to].Sought)
 	w, refusal := d.Open(to)

@@ -1,8 +1,8 @@
 package players
 
 import (
+	"github.com/orrery/orrery/internal/engine/resume"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
@@ -11,7 +11,7 @@ import (
 func (d *Directory) Lock(player string, goodbye *wire.Goodbye, granted func()) {
 	s, known := d.seats[player]
 	if !known {
-		s = &seat{player: player, recall: &world.Standing{}}
+		s = &seat{player: player, recall: &resume.State{}}
 		d.seats[player] = s
 	}
 	s.lockers = append(s.lockers, granted)

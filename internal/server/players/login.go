@@ -6,8 +6,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/orrery/orrery/internal/engine/resume"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
@@ -42,7 +42,7 @@ func (d *Directory) Login(link *Link, who Identity, hello *wire.Hello) {
 		link.close(ShuttingDown())
 		return
 	case !known:
-		s = &seat{player: who.Player, recall: &world.Standing{}}
+		s = &seat{player: who.Player, recall: &resume.State{}}
 		d.seats[s.player] = s
 	case s.session.outgrown(hello):
 		link.close(superseded())

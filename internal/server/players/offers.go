@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/engine/match"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 )
 
 // In a cluster each directory keeps its own players' tickets, and one node matches them all. Each then sends its part of
@@ -49,7 +49,7 @@ func (d *Directory) Offers(most int) (offers []Offer) {
 
 // Draw matches the offers of several nodes in one queue, without the directory's lock, and returns the calls for each. The
 // error is as Run's.
-func (d *Directory) Draw(queue *world.Queue, offers map[int64][]Offer) (map[int64][]Call, error) {
+func (d *Directory) Draw(queue *rules.Queue, offers map[int64][]Offer) (map[int64][]Call, error) {
 	r := &Round{Queue: queue, matcher: &d.matcher}
 	type source struct {
 		node int64

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 )
 
 type stillShell struct{ Shell }
@@ -17,10 +17,10 @@ func TestQueuesShareWhatANodeOffers(t *testing.T) {
 	for want, waiting := range map[string][]int{
 		"map[a:3999]": {3999}, "map[a:4000]": {20_000}, "map[a:1995 b:10 c:1995]": {5000, 10, 5000},
 	} {
-		d := &Directory{shell: stillShell{}, rules: &world.Rules{}}
+		d := &Directory{shell: stillShell{}, rules: &rules.Game{}}
 		for i, parties := range waiting {
 			name := string(rune('a' + i))
-			d.rules.Queues = append(d.rules.Queues, &world.Queue{Name: name})
+			d.rules.Queues = append(d.rules.Queues, &rules.Queue{Name: name})
 			for range parties {
 				s := &seat{link: &Link{}, phase: present}
 				s.ticket = &ticket{Ticket: tick.Ticket{Queue: name, Leader: tick.Seat(len(d.tickets))}, seat: s}

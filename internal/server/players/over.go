@@ -1,14 +1,14 @@
 package players
 
 import (
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
 // A match or a private world is made for its players, once. Nothing that is merely addressed to it makes it again.
 
-func noSuchWorld() *wire.Goodbye { return wire.NewGoodbye(wire.Denied, world.NoSuchWorld) }
+func noSuchWorld() *wire.Goodbye { return wire.NewGoodbye(wire.Denied, rules.NoSuchWorld) }
 
 // CheckAddress refuses the name of a match or a private world that is neither running nor on its way back. In a cluster
 // that takes the shell to find out.

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/resume"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
@@ -91,7 +91,7 @@ func (d *Directory) unpack(t Traveller, character *tick.Character) *seat {
 	}
 	s.session.pickUp(t.Session, d.rules.Manifest.Messages)
 	if t.Stranger {
-		s.recall = new(world.StandingOf(character))
+		s.recall = new(resume.Of(character))
 	}
 	if !s.spectator {
 		s.character = character
@@ -159,7 +159,7 @@ func (d *Directory) moveIn(p *Parcel, characters map[string]*tick.Character) {
 // carryIn puts a player back in an Unsaved world as they were there. Their seat keeps the character that they entered with.
 func (d *Directory) carryIn(s *seat, w *World, character *tick.Character) {
 	if s.recall != nil {
-		*s.recall = world.StandingOf(character)
+		*s.recall = resume.Of(character)
 	}
 	d.seatAlone(s, &journey{forced: true, held: true, carried: character}, w.ID)
 }

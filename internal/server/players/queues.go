@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/engine/match"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 )
 
 // ticket is a seat's place in a queue. It is immutable, and a change makes a new one.
@@ -39,7 +39,7 @@ func (d *Directory) noteTickets(w *World, tickets []tick.Ticket) {
 // Round is one pass over one queue. Directory.Rounds takes it down, Run works it out without the directory, since that
 // may run a game's own matcher, and Directory.Start acts on it.
 type Round struct {
-	Queue   *world.Queue
+	Queue   *rules.Queue
 	tickets []match.Ticket // one for each party
 	members []*ticket      // of all the parties
 	bounds  []int32        // where each party starts in members, and where the last ends
@@ -64,7 +64,7 @@ func (d *Directory) Rounds() []*Round {
 			}
 		}
 		if party := d.tickets[start:kept]; len(party) > 0 && ready(party) {
-			i := slices.IndexFunc(d.rules.Queues, func(q *world.Queue) bool { return q.Name == party[0].Queue })
+			i := slices.IndexFunc(d.rules.Queues, func(q *rules.Queue) bool { return q.Name == party[0].Queue })
 			if i >= 0 && rounds[i] == nil {
 				rounds[i] = d.newRound(d.rules.Queues[i], len(party)+len(rest))
 			}
@@ -87,7 +87,7 @@ func (d *Directory) sortTickets() {
 	}
 }
 
-func (d *Directory) newRound(queue *world.Queue, room int) *Round {
+func (d *Directory) newRound(queue *rules.Queue, room int) *Round {
 	return &Round{
 		Queue: queue, matcher: &d.matcher,
 		tickets: make([]match.Ticket, 0, room), members: make([]*ticket, 0, room), bounds: make([]int32, 1, room+1),

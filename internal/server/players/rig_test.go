@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/orrery/orrery/internal/engine/game"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/net/replicate"
@@ -32,7 +33,7 @@ type rig struct {
 	rand  *rand.Rand
 	slow  bool            // work takes a random number of steps
 	held  map[string]bool // the sorts of work that wait: "load", "route", "open KIND", "opened KIND", "commit KIND", "down"
-	rules *world.Rules
+	rules *rules.Game
 	store store.Store
 	now   time.Time
 	runs  uint64

@@ -4,8 +4,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/resume"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
@@ -80,7 +80,7 @@ func (s *session) attach(link *Link, hello *wire.Hello, welcome wire.Welcome) {
 }
 
 // recall gives a stranger back its place from what its character says. sameStay says that it never left its world.
-func (s *session) recall(standing world.Standing, sameStay bool) {
+func (s *session) recall(standing resume.State, sameStay bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.stranger {

@@ -8,8 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/resume"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/net/wire"
 	"github.com/orrery/orrery/internal/server/scheduler"
 )
@@ -32,7 +33,7 @@ type failures struct {
 // World is one run of a world.
 type World struct {
 	ID   tick.WorldID
-	Kind *world.Kind
+	Kind *rules.Kind
 	// Follows is the run before, if that has not ended. The shell takes it.
 	Follows *World
 	Inbox   *scheduler.Inbox
@@ -86,14 +87,14 @@ func (d *Directory) outdate(s *seat, writer tick.WorldID) {
 	}
 }
 
-func isSecret(id tick.WorldID) bool { return world.IsSecret(id.Key) }
+func isSecret(id tick.WorldID) bool { return rules.IsSecret(id.Key) }
 
 // resolve turns what a game asked for into a world's name. A secret name is made here, or else is a running world's.
 func (d *Directory) resolve(to tick.WorldID, j *journey, spectator bool) (tick.WorldID, *wire.Goodbye) {
 	kind, err := d.rules.Kind(to.Kind)
 	to.Key = cmp.Or(to.Key, "0")
 	if err == nil {
-		err = world.CheckKey(to.Key)
+		err = rules.CheckKey(to.Key)
 	}
 	if err != nil {
 		return to, wire.NewGoodbye(wire.Denied, err.Error())
@@ -167,13 +168,13 @@ func (d *Directory) Opened(w *World, held map[string]*tick.Character) {
 }
 
 func (d *Directory) adopt(w *World, player string, character *tick.Character) {
-	standing := world.StandingOf(character)
+	standing := resume.Of(character)
 	s := d.seats[player]
 	switch {
 	case w.shut, w.outdated[player]:
 		return
 	case s == nil:
-		s = &seat{player: player, since: d.shell.Now(), recall: &world.Standing{}}
+		s = &seat{player: player, since: d.shell.Now(), recall: &resume.State{}}
 		d.seats[s.player] = s
 	case s.phase <= routing:
 		s.turn++

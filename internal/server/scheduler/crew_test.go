@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/engine/game"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/ops/logging"
@@ -107,7 +108,7 @@ func TestWorldsThatAreDueTogetherShareAWorkerAndKeepTheirOrder(t *testing.T) {
 func TestWorldAbandonedBeforeItsStartEndsWithNoTick(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		why, f := errors.New("too late"), follower{func(*tick.Out) { t.Error("it ticked") }, make(chan error)}
-		r := NewPool(nil).NewRunner(&world.Kind{TickRate: 10}, "late/0", nil)
+		r := NewPool(nil).NewRunner(&rules.Kind{TickRate: 10}, "late/0", nil)
 		r.Inbox.Stop()
 		r.Abandon(why)
 		synctest.Wait()

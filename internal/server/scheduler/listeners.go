@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/ops/logging"
 )
 
@@ -50,12 +50,12 @@ type delivery struct {
 }
 
 // CheckListeners reports the listeners that could never be called.
-func CheckListeners(rules *world.Rules, listeners []Listener) error {
+func CheckListeners(compiled *rules.Game, listeners []Listener) error {
 	var mistakes []error
 	for i, l := range listeners {
 		if l.call == nil {
 			mistakes = append(mistakes, fmt.Errorf("listener %d has no function; make it with orrery.Listen", i))
-		} else if err := rules.Declares(world.Event, l.goType); err != nil {
+		} else if err := compiled.Declares(rules.Event, l.goType); err != nil {
 			mistakes = append(mistakes, fmt.Errorf("listener %d: %w", i, err))
 		}
 	}

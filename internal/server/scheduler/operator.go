@@ -57,7 +57,7 @@ func (r *Runner) account(out *tick.Out, took time.Duration, acts int) {
 		r.quarantined.Store(count)
 	}
 	if len(r.ordering) > 0 {
-		r.held.Store(r.world.Held())
+		r.held.Store(r.world.PausedByOperator())
 		for i, outcome := range r.ordering {
 			outcome <- out.OrderRefusals[i]
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/engine/prefetch"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/ops/logging"
@@ -37,7 +38,7 @@ type Runner struct {
 
 	name    string
 	number  uint64
-	kind    *world.Kind
+	kind    *rules.Kind
 	log     *logging.Log
 	crew    *Pool
 	booking booking
@@ -69,7 +70,7 @@ type Runner struct {
 var runners atomic.Uint64
 
 // NewRunner makes the runner of a world of the given kind and name.
-func (c *Pool) NewRunner(kind *world.Kind, name string, log *logging.Log) *Runner {
+func (c *Pool) NewRunner(kind *rules.Kind, name string, log *logging.Log) *Runner {
 	r := &Runner{
 		name: name, number: runners.Add(1), kind: kind, log: log, crew: c, Inbox: NewInbox(), Date: time.Now,
 		booking: booking{visited: true}, pace: pacer{period: time.Second / time.Duration(kind.TickRate)},
@@ -79,7 +80,7 @@ func (c *Pool) NewRunner(kind *world.Kind, name string, log *logging.Log) *Runne
 }
 
 // Start makes the world and runs it until it closes or fails. The first tick is at once.
-func (r *Runner) Start(rules *world.Rules, config world.Config, follower Publisher) {
+func (r *Runner) Start(rules *rules.Game, config world.Config, follower Publisher) {
 	config.Probe = r.observe
 	r.create = func() *world.World { return world.New(rules, config) }
 	r.tray.open(follower)

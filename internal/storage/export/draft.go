@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 )
@@ -32,7 +33,7 @@ type owner struct {
 type worldDraft struct {
 	owner
 	name   tick.WorldID
-	kind   *world.Kind // nil if it is retired
+	kind   *rules.Kind // nil if it is retired
 	header tick.Header
 	made   []tick.Sector
 }

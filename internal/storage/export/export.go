@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/storage/codec"
@@ -15,7 +16,7 @@ import (
 
 // Export prints a store as of one moment, one row at a time, and never writes to it. Values go through today's
 // types: a misfit is an error, and retired types and fields are left out.
-func Export(ctx context.Context, rules *world.Rules, from store.Store, to io.Writer, progress Progress) error {
+func Export(ctx context.Context, rules *rules.Game, from store.Store, to io.Writer, progress Progress) error {
 	x := &exporter{printer: newPrinter(rules, to), shapes: map[int64]string{}}
 	var done, total int64
 	step := func(err error) error {
@@ -112,7 +113,7 @@ func (x *exporter) takePost(post store.Post) error {
 }
 
 // WriteWorld prints one world as Export would, between the same first and last lines.
-func WriteWorld(rules *world.Rules, to io.Writer, kind, key string, header tick.Header, entities []tick.Entity, characters []tick.HeldCharacter) error {
+func WriteWorld(rules *rules.Game, to io.Writer, kind, key string, header tick.Header, entities []tick.Entity, characters []tick.HeldCharacter) error {
 	p, name := newPrinter(rules, to), tick.WorldID{Kind: kind, Key: key}
 	p.header(name, header)
 	homes := p.homes(entities, header.SectorSize)

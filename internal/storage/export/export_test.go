@@ -13,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/storage/codec"
@@ -26,7 +27,7 @@ func init() { _ = flag.Set("rapid.seed", "1") }
 
 var marketName = tick.WorldID{Kind: "market", Key: "0"}
 
-func codecOf(t failer, rules *world.Rules, s store.Store) *codec.Codec {
+func codecOf(t failer, rules *rules.Game, s store.Store) *codec.Codec {
 	shapes, err := s.Shapes(context.Background())
 	must(t, err)
 	numbered := map[int64]string{}

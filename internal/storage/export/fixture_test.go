@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/orrery/orrery/internal/engine/game"
-	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/storage/export"
 	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/internal/storage/store/memory"
@@ -81,20 +81,20 @@ func expectError(t failer, err error, words string) {
 	}
 }
 
-func build(t failer, kind sim.Kind, types ...sim.Type) *world.Rules {
+func build(t failer, kind sim.Kind, types ...sim.Type) *rules.Game {
 	t.Helper()
 	rules, err := game.Compile(sim.Game{Name: "bazaar", Types: types, Worlds: []sim.Kind{kind}})
 	must(t, err)
 	return rules
 }
 
-func bazaar(t failer) *world.Rules { return build(t, market, others, tokens) }
+func bazaar(t failer) *rules.Game { return build(t, market, others, tokens) }
 
-func load(rules *world.Rules, file string, into store.Store) (export.Summary, error) {
+func load(rules *rules.Game, file string, into store.Store) (export.Summary, error) {
 	return export.Import(context.Background(), rules, strings.NewReader(file), into, export.Options{Overwrite: true})
 }
 
-func imported(t failer, rules *world.Rules, file string) store.Store {
+func imported(t failer, rules *rules.Game, file string) store.Store {
 	t.Helper()
 	s := memory.New()
 	_, err := load(rules, file, s)
@@ -102,14 +102,14 @@ func imported(t failer, rules *world.Rules, file string) store.Store {
 	return s
 }
 
-func exported(t failer, rules *world.Rules, s store.Store) string {
+func exported(t failer, rules *rules.Game, s store.Store) string {
 	t.Helper()
 	var file strings.Builder
 	must(t, export.Export(context.Background(), rules, s, &file, nil))
 	return file.String()
 }
 
-func again(t failer, rules *world.Rules, file string) string {
+func again(t failer, rules *rules.Game, file string) string {
 	t.Helper()
 	return exported(t, rules, imported(t, rules, file))
 }

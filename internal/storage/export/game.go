@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/schema"
 	"github.com/orrery/orrery/internal/engine/sector"
 	"github.com/orrery/orrery/internal/engine/tick"
@@ -36,11 +37,11 @@ func (p Progress) tell(done, total int64) {
 
 // game is what both directions look up in the rules.
 type game struct {
-	*world.Rules
+	*rules.Game
 	types map[schema.Family]map[reflect.Type]*schema.Named // by the type of a pointer
 }
 
-func newGame(rules *world.Rules) game {
+func newGame(rules *rules.Game) game {
 	g := game{rules, map[schema.Family]map[reflect.Type]*schema.Named{}}
 	for i, t := range rules.Catalogue.Types {
 		if g.types[t.Family] == nil {
@@ -52,8 +53,8 @@ func newGame(rules *world.Rules) game {
 }
 
 // kind returns nil if the game has none of that name.
-func (g game) kind(name string) *world.Kind {
-	if i := slices.IndexFunc(g.Kinds, func(k *world.Kind) bool { return k.Name == name }); i >= 0 {
+func (g game) kind(name string) *rules.Kind {
+	if i := slices.IndexFunc(g.Kinds, func(k *rules.Kind) bool { return k.Name == name }); i >= 0 {
 		return g.Kinds[i]
 	}
 	return nil

@@ -7,9 +7,9 @@ import (
 	"io"
 	"math"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/schema"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/storage/codec"
 	"github.com/orrery/orrery/internal/storage/store"
 )
@@ -33,7 +33,7 @@ type Options struct {
 
 // Import replaces a store's contents with an export's. If it fails, nothing has changed and the error names the line
 // at fault.
-func Import(ctx context.Context, rules *world.Rules, from io.Reader, to store.Store, options Options) (Summary, error) {
+func Import(ctx context.Context, rules *rules.Game, from io.Reader, to store.Store, options Options) (Summary, error) {
 	if !options.Overwrite {
 		if err := checkEmpty(ctx, to); err != nil {
 			return Summary{}, err
@@ -89,7 +89,7 @@ type typeName struct {
 	name   string
 }
 
-func newImporter(rules *world.Rules, options Options) *importer {
+func newImporter(rules *rules.Game, options Options) *importer {
 	im := &importer{
 		game: newGame(rules), shapes: codec.Shapes(&rules.Catalogue), lineages: map[typeName]*schema.Lineage{},
 		once: map[string]int{}, worlds: map[tick.WorldID]*worldDraft{}, characters: map[string]*characterDraft{},

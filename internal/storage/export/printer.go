@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/schema"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -25,7 +25,7 @@ type printer struct {
 	err   error
 }
 
-func newPrinter(rules *world.Rules, to io.Writer) *printer {
+func newPrinter(rules *rules.Game, to io.Writer) *printer {
 	p := &printer{game: newGame(rules), out: bufio.NewWriterSize(to, 64<<10)}
 	p.text(`{"format":`, formatName)
 	p.number(`,"version":`, version)

@@ -7,8 +7,8 @@ import (
 	"hash/fnv"
 	"math"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -114,7 +114,7 @@ func (im *importer) worldOf(o object, line int) *worldDraft {
 		o.fail(errors.New(`it names no world; give it one, as in "world":"kind/key"`))
 	}
 	o.fail(im.checkKind(name.Kind))
-	o.fail(world.CheckKey(name.Key))
+	o.fail(rules.CheckKey(name.Key))
 	if *o.err != nil {
 		return nil
 	}

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/storage/codec"
 )
 
@@ -41,7 +41,7 @@ type Folder struct {
 }
 
 // OpenFolder makes the folder if need be, and checks that it can be written to.
-func OpenFolder(path string, rules *world.Rules) (*Folder, error) {
+func OpenFolder(path string, rules *rules.Game) (*Folder, error) {
 	f := &Folder{path: path, common: gameHeader(rules), fileLimit: maxFileBytes, folderLimit: maxFolderBytes}
 	f.codec = codec.NewCodec(&rules.Catalogue, f.common.Shapes)
 	if err := f.prepare(); err != nil {

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/orrery/orrery/internal/engine/game"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/ops/logging"
@@ -41,7 +42,7 @@ func bank() sim.Game {
 	}
 }
 
-func compile(t testing.TB, g sim.Game) *world.Rules {
+func compile(t testing.TB, g sim.Game) *rules.Game {
 	t.Helper()
 	rules, err := game.Compile(g)
 	must(t, err)
@@ -51,7 +52,7 @@ func compile(t testing.TB, g sim.Game) *world.Rules {
 // studio records worlds of a game, which it steps by hand.
 type studio struct {
 	t      testing.TB
-	rules  *world.Rules
+	rules  *rules.Game
 	folder *Folder
 	log    *logging.Log
 	logged bytes.Buffer // to be read after finish
@@ -124,7 +125,7 @@ func (s *studio) paths() []string {
 func sample(t testing.TB) []byte { return newStudio(t, t.TempDir()).open("0").pay(3).finish() }
 
 // play returns the last tick that ran, the notes, and the error.
-func play(rules *world.Rules, data []byte) (last uint64, notes string, err error) {
+func play(rules *rules.Game, data []byte) (last uint64, notes string, err error) {
 	r, err := NewReplay(rules, bytes.NewReader(data), func(note string) { notes += note + "\n" })
 	for err == nil {
 		err = r.Step()

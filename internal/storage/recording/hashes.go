@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/schema"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/storage/codec"
@@ -28,9 +29,9 @@ type checker struct {
 	skipped  []string // the parts, of either build, that cannot be compared
 }
 
-func newChecker(rules *world.Rules, h *header) *checker {
-	c := &checker{names: rules.HashNames(), recorded: make([]uint64, len(h.HashNames))}
-	reshaped := reshapedParts(rules, h)
+func newChecker(compiled *rules.Game, h *header) *checker {
+	c := &checker{names: world.HashNames(compiled), recorded: make([]uint64, len(h.HashNames))}
+	reshaped := reshapedParts(compiled, h)
 	for _, name := range c.names {
 		place := slices.Index(h.HashNames, name)
 		if place < 0 || reshaped[name] {
@@ -47,8 +48,8 @@ func newChecker(rules *world.Rules, h *header) *checker {
 }
 
 // reshapedParts finds those whose types have other fields today, so that equal values have unequal hashes.
-func reshapedParts(rules *world.Rules, h *header) map[string]bool {
-	today, parts := codec.Shapes(&rules.Catalogue), map[string]bool{}
+func reshapedParts(compiled *rules.Game, h *header) map[string]bool {
+	today, parts := codec.Shapes(&compiled.Catalogue), map[string]bool{}
 	for _, text := range h.Shapes {
 		var shape struct {
 			Family schema.Family
@@ -61,7 +62,7 @@ func reshapedParts(rules *world.Rules, h *header) map[string]bool {
 		case schema.Events:
 			parts[timersPart] = true
 		case schema.Components, schema.Resources:
-			for _, role := range []world.Role{world.Component, world.Resource, world.Input} {
+			for _, role := range []rules.Role{rules.Component, rules.Resource, rules.Input} {
 				parts[string(role)+" "+shape.Name] = true
 			}
 		}

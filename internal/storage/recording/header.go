@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/storage/codec"
@@ -30,8 +31,8 @@ type snapshot struct {
 }
 
 // gameHeader returns what the headers of all a game's recordings have in common.
-func gameHeader(rules *world.Rules) header {
-	h := header{Game: rules.Name, Build: thisBuild(), HashNames: rules.HashNames(), Shapes: map[int64]string{}}
+func gameHeader(rules *rules.Game) header {
+	h := header{Game: rules.Name, Build: thisBuild(), HashNames: world.HashNames(rules), Shapes: map[int64]string{}}
 	for i, text := range codec.Shapes(&rules.Catalogue) {
 		h.Shapes[int64(i+1)] = text
 	}
@@ -47,7 +48,7 @@ func (h *header) setConfig(coder *codec.Codec, c world.Config) {
 }
 
 // config is the reverse of setConfig.
-func (h *header) config(rules *world.Rules, coder *codec.Codec) (world.Config, error) {
+func (h *header) config(rules *rules.Game, coder *codec.Codec) (world.Config, error) {
 	kind, err := rules.Kind(h.Kind)
 	c := world.Config{Kind: kind, Key: h.Key, Seed: h.Seed, Instance: h.Instance, FirstID: h.FirstID}
 	if err != nil || h.Snapshot == nil {

@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/storage/codec"
@@ -27,7 +28,7 @@ type Replay struct {
 	// Failures are those of game code in the last tick that ran to its end.
 	Failures []tick.Failure
 
-	rules   *world.Rules
+	rules   *rules.Game
 	scanner *scanner
 	codec   *codec.Codec
 	checker *checker
@@ -41,7 +42,7 @@ type Replay struct {
 
 // NewReplay reads a header and makes its world. note is told what a user should know, but does not stop the replay.
 // Errors speak of the recording as "it", to follow its name.
-func NewReplay(rules *world.Rules, from io.Reader, note func(string)) (*Replay, error) {
+func NewReplay(rules *rules.Game, from io.Reader, note func(string)) (*Replay, error) {
 	s, h, err := readHeader(from)
 	if errors.Is(err, errCut) {
 		return nil, errors.New("it is cut short before its first tick, so there is nothing to play")

@@ -11,15 +11,15 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/storage/codec"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
 // Repository is a store that has been found to fit a game. Any goroutine may use it.
 type Repository struct {
-	rules *world.Rules
+	rules *rules.Game
 	store store.Store
 	codec atomic.Pointer[codec.Codec]
 	// Playing reports whether a player has a seat, and so exists though they may not have been saved yet. It may be set
@@ -31,7 +31,7 @@ type Repository struct {
 }
 
 // Open checks that the game can read all that the store holds, asleep or not. If it cannot, nothing is written.
-func Open(ctx context.Context, rules *world.Rules, s store.Store) (*Repository, error) {
+func Open(ctx context.Context, rules *rules.Game, s store.Store) (*Repository, error) {
 	a := &Repository{rules: rules, store: s}
 	misfits, err := a.check(ctx)
 	if err != nil {
@@ -48,7 +48,7 @@ func Open(ctx context.Context, rules *world.Rules, s store.Store) (*Repository, 
 
 // Check returns the error with which Open would refuse a store, or with which something in it would fail to load
 // later. It only reads the store.
-func Check(ctx context.Context, rules *world.Rules, s store.Store) error {
+func Check(ctx context.Context, rules *rules.Game, s store.Store) error {
 	a := &Repository{rules: rules, store: s}
 	if _, err := a.check(ctx); err != nil || !a.codec.Load().Converts() {
 		return err
@@ -198,5 +198,5 @@ func (a *Repository) isToBeDeleted(w store.WorldRecord) bool {
 		return false
 	}
 	header, _ := codec.DecodeHeader(w.Header) // A damaged one is reported as its world fails to load.
-	return !header.Retained || world.IsSecret(w.Name.Key)
+	return !header.Retained || rules.IsSecret(w.Name.Key)
 }

@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -55,7 +55,7 @@ func (r router) route(ctx context.Context, post tick.Post) (tick.Post, error) {
 			post.To.Player = player
 			break
 		}
-		post = r.archive.rules.Bounce(post, world.NoSuchPlayer)
+		post = r.archive.rules.Bounce(post, rules.NoSuchPlayer)
 	}
 	return post, nil
 }
@@ -124,7 +124,7 @@ func (a *Repository) each(ctx context.Context, to tick.Address, visit func(Post)
 // ReturnAll sends back, or parks, the posts to a world that will never run. It returns them as they then are.
 func (a *Repository) ReturnAll(ctx context.Context, to tick.WorldID) ([]tick.Post, error) {
 	return a.redirect(ctx, tick.Address{World: to}, a.newRouter(), func(post tick.Post) (tick.Post, bool) {
-		return a.rules.Bounce(post, world.NoSuchWorld), true
+		return a.rules.Bounce(post, rules.NoSuchWorld), true
 	})
 }
 
@@ -141,7 +141,7 @@ func (a *Repository) Erase(ctx context.Context, player string) (returned []tick.
 	for _, id := range ids {
 		moved, err := a.redirect(ctx, tick.Address{Player: id}, a.newRouter(), func(post tick.Post) (tick.Post, bool) {
 			theirs := post.From.IsZero() || post.Sender == player
-			return a.rules.Bounce(post, world.NoSuchPlayer), !theirs
+			return a.rules.Bounce(post, rules.NoSuchPlayer), !theirs
 		})
 		returned = append(returned, moved...)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/orrery/orrery/internal/engine/game"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/storage/codec"
@@ -56,7 +57,7 @@ func at(x, y float64) sim.Position { return sim.Position{X: x, Y: y} }
 type rig struct {
 	t     testing.TB
 	store store.Store
-	rules *world.Rules
+	rules *rules.Game
 	key   string
 	runs  uint64
 	seat  tick.Seat

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/engine/resume"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -23,7 +23,7 @@ func (a *Repository) SuspendSessions(ctx context.Context, sessions map[string]st
 				return err
 			}
 			if character, err := a.codec.Load().DecodeCharacter(stored.Data); stored.Version > 0 && err == nil {
-				world.Park(&character, sessions[player])
+				resume.Suspend(&character, sessions[player])
 				stored.Version, stored.Data = stored.Version+1, a.codec.Load().EncodeCharacter(character)
 				change.Characters = append(change.Characters, stored)
 			}

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/storage/codec"
 	"github.com/orrery/orrery/internal/storage/store"
 )
@@ -14,7 +14,7 @@ import (
 // WorldSaves is one run of a world, as the store sees it. One goroutine owns it, but any may call Sectors.
 type WorldSaves struct {
 	archive *Repository
-	kind    *world.Kind
+	kind    *rules.Kind
 	name    tick.WorldID
 	serial  int64 // of the save that this run started from
 
@@ -24,7 +24,7 @@ type WorldSaves struct {
 }
 
 // Load starts a run of a saved kind of world. The snapshot is nil if the world is new.
-func (a *Repository) Load(ctx context.Context, kind *world.Kind, key string) (*WorldSaves, *tick.Snapshot, error) {
+func (a *Repository) Load(ctx context.Context, kind *rules.Kind, key string) (*WorldSaves, *tick.Snapshot, error) {
 	w := &WorldSaves{archive: a, kind: kind, name: tick.WorldID{Kind: kind.Name, Key: key}, offered: map[tick.Seat]map[string]bool{}}
 	stored, rows, err := a.store.World(ctx, w.name)
 	w.serial = stored.Serial

@@ -18,7 +18,7 @@ import (
 
 	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/internal/engine/game"
-	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/tooling/command"
 	"github.com/orrery/orrery/sim"
 )
@@ -77,7 +77,7 @@ type Program struct {
 	Stdin          io.Reader    // if nil, the process's
 	Stdout, Stderr io.Writer
 
-	rules *world.Rules
+	rules *rules.Game
 }
 
 type commands struct {

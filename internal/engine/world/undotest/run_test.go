@@ -11,6 +11,7 @@ import (
 
 	"github.com/orrery/orrery/internal/engine/ecs"
 	"github.com/orrery/orrery/internal/engine/game"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/net/replicate"
@@ -29,7 +30,7 @@ type run struct {
 	arrivals map[string]arrival // The server's plans for this tick's joins.
 	coverage coverage
 
-	rules   *world.Rules
+	rules   *rules.Game
 	codec   *wire.Codec
 	store   *store
 	world   *world.World
@@ -172,7 +173,7 @@ func (r *run) state() []fact {
 		characters[i] = comparableHolding(holding)
 	}
 	hashes := map[string]uint64{}
-	hashNames := r.rules.HashNames()
+	hashNames := world.HashNames(r.rules)
 	for i, hash := range r.world.Hashes() {
 		name := hashNames[i]
 		mayDiffer := name == "the random state" || name == "the timers" || strings.HasSuffix(name, "standing")

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/orrery/orrery/internal/engine/resume"
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/engine/world"
 )
 
 // store is what a world's saves add up to. An undo may have a row saved again unchanged, so stores are compared, and
@@ -116,7 +116,7 @@ func comparableEntities(entities []tick.Entity) []tick.Entity {
 		e := &entities[i]
 		e.Timers = without(e.Timers, func(t tick.Timer) bool { return t.Due == math.MaxInt64 })
 		for k, component := range e.Components {
-			if standing, ok := component.(*world.Standing); ok {
+			if standing, ok := component.(*resume.State); ok {
 				plain := *standing
 				plain.Session = 0
 				plain.LastCommand = 0
