@@ -70,7 +70,7 @@ func (s *server) keysTaken(path string, keys []string) (lines []string) {
 
 // prometheusAPI reads the manual's table, which the root package's tests compare with what a server gives.
 func prometheusAPI(t *testing.T) (lines []string) {
-	for _, row := range metricInManual.FindAllStringSubmatch(read(t, root, "docs/guides/operating.md"), -1) {
+	for _, row := range metricInManual.FindAllStringSubmatch(read(t, root, "docs/reference/metrics.md"), -1) {
 		for _, name := range quotedInManual.FindAllStringSubmatch(row[1], -1) {
 			lines = append(lines, "metric "+name[1])
 			for _, label := range quotedInManual.FindAllStringSubmatch(row[2], -1) {

@@ -177,7 +177,7 @@ const promQL = "sum max by rate increase histogram_quantile topk job instance"
 func TestDashboardAndManualHaveExactlyTheRealMetrics(t *testing.T) {
 	file, err := os.ReadFile(root + "deploy/grafana.json")
 	must(t, err)
-	manual, err := os.ReadFile(root + "docs/guides/operating.md")
+	manual, err := os.ReadFile(root + "docs/reference/metrics.md")
 	must(t, err)
 	dashboard := decoded[struct {
 		Panels []struct {
