@@ -1,5 +1,5 @@
-// Package recording writes down all that goes into a run of a world, and runs it again from that. docs/guides/replay.md
-// describes the file.
+// Package recording writes down all that goes into a run of a world, and runs it again from that.
+// docs/reference/recordings.md describes the file.
 package recording
 
 import (
