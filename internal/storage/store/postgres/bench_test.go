@@ -14,6 +14,7 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/internal/storage/store/pgtest"
+	"github.com/orrery/orrery/internal/storage/store/sqlstore"
 )
 
 // member is a node that has claimed so many worlds, and twice as many seats.
@@ -48,7 +49,7 @@ func (m *member) exchange(b *testing.B, orders ...store.ClaimOp) {
 func (m *member) weigh(b *testing.B, parts int, unit string) (report func()) {
 	read := func() (wal, cpu float64) {
 		ok(b, m.readers.QueryRow(b.Context(), `SELECT pg_current_wal_lsn() - '0/0'`).Scan(&wal))
-		pids, err := all(b.Context(), m.readers, scalar[int], `SELECT pid FROM pg_stat_activity WHERE application_name = $1`, m.tag)
+		pids, err := sqlstore.All(queryConn{b.Context(), m.readers}, sqlstore.Scalar[int], `SELECT pid FROM pg_stat_activity WHERE application_name = $1`, m.tag)
 		ok(b, err)
 		for _, pid := range pids {
 			stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/schedstat", pid))

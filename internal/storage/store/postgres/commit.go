@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/sqlstore"
 )
 
 // The errors that the stored functions raise, and their details.
@@ -50,17 +51,13 @@ const redirectPost = `WITH deleted AS (DELETE FROM posts WHERE id = $1 RETURNING
 
 // Redirect implements store.Store.
 func (s *Store) Redirect(ctx context.Context, id string, with store.Post) error {
-	to := with.To.Canonical()
-	return s.write(ctx, func(batch *pgx.Batch) {
-		batch.Queue(redirectPost, []byte(id), []byte(with.ID), []byte(with.From.Kind), []byte(with.From.Key),
-			[]byte(to.Player), []byte(to.World.Kind), []byte(to.World.Key), blob(with.Data))
-	})
+	return database{s}.Write(ctx, redirectPost, append([]any{id}, sqlstore.PostArgs(with)...)...)
 }
 
 func argumentsOf(change store.Change) []any {
 	args := make([]any, 8, 22)
 	if w := change.World; w != nil {
-		args = append(args[:0], []byte(w.Name.Kind), []byte(w.Name.Key), w.Serial, blob(w.Header), w.Delete,
+		args = append(args[:0], []byte(w.Name.Kind), []byte(w.Name.Key), w.Serial, sqlstore.Blob(w.Header), w.Delete,
 			column(w.Rows, func(r store.Row) int64 { return r.Home }),
 			column(w.Rows, func(r store.Row) int64 { return r.Block }),
 			column(w.Rows, func(r store.Row) []byte { return r.Data }))
@@ -70,7 +67,7 @@ func argumentsOf(change store.Change) []any {
 		column(change.Characters, func(c store.Character) int64 { return c.Version }),
 		names(change.Characters, func(c store.Character) string { return c.Holder.Kind }),
 		names(change.Characters, func(c store.Character) string { return c.Holder.Key }),
-		column(change.Characters, func(c store.Character) []byte { return blob(c.Data) }),
+		column(change.Characters, func(c store.Character) []byte { return sqlstore.Blob(c.Data) }),
 		names(change.Erase, itself),
 		names(change.Posts, func(p store.Post) string { return p.ID }),
 		names(change.Posts, func(p store.Post) string { return p.From.Kind }),
@@ -78,7 +75,7 @@ func argumentsOf(change store.Change) []any {
 		names(change.Posts, func(p store.Post) string { return p.To.Player }),
 		names(change.Posts, func(p store.Post) string { return p.To.Canonical().World.Kind }),
 		names(change.Posts, func(p store.Post) string { return p.To.Canonical().World.Key }),
-		column(change.Posts, func(p store.Post) []byte { return blob(p.Data) }),
+		column(change.Posts, func(p store.Post) []byte { return sqlstore.Blob(p.Data) }),
 		names(change.Taken, itself))
 }
 
@@ -99,11 +96,3 @@ func names[T any](things []T, field func(T) string) [][]byte {
 }
 
 func itself(name string) string { return name }
-
-// blob keeps nil from being NULL.
-func blob(data []byte) []byte {
-	if data == nil {
-		return []byte{}
-	}
-	return data
-}

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/orrery/orrery/internal/storage/store/sqlstore"
 )
 
 // Hazard is a setting of the database that can lose a commit, and that a connection cannot change for itself.
@@ -19,13 +21,14 @@ type durability struct {
 	commit, standbyNames  string
 }
 
-func durabilityFields(d *durability) []any {
+func durabilityColumns(d *durability) []any {
 	return []any{&d.fsync, &d.fullPageWrites, &d.commit, &d.standbyNames}
 }
 
 // Hazards lists the database's unsafe settings. Those of replication count only if the URL names several servers.
 func (s *Store) Hazards(ctx context.Context) ([]Hazard, error) {
-	d, err := readOne(ctx, s, durabilityFields, `SELECT current_setting('fsync')::bool, current_setting('full_page_writes')::bool,
+	d, err := sqlstore.ReadOne(ctx, database{s}, durabilityColumns, `SELECT
+		current_setting('fsync')::bool, current_setting('full_page_writes')::bool,
 		current_setting('synchronous_commit'), current_setting('synchronous_standby_names')`)
 	if err != nil {
 		return nil, err

@@ -1,72 +1,78 @@
 package postgres
 
 import (
-	"cmp"
 	"context"
-	"time"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/orrery/orrery/internal/storage/store/sqlstore"
 )
 
-const (
-	readTime = 30 * time.Second
-	// outageTime is how long a read is tried again while the server cannot be reached, which covers its restart.
-	outageTime  = 5 * time.Second
-	outagePause = 100 * time.Millisecond
-)
-
+// querier is a pgx connection or a pool of them.
 type querier interface {
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
 }
 
-// each visits a query's rows as they come.
-func each[T any](ctx context.Context, q querier, fields func(*T) []any, visit func(T) error, query string, args ...any) error {
-	rows, err := q.Query(ctx, query, args...)
+// queryConn is a sqlstore.Conn whose queries run under one context.
+type queryConn struct {
+	ctx     context.Context
+	querier querier
+}
+
+func (c queryConn) Query(query string, args, columns []any, visit func() error) error {
+	rows, err := c.querier.Query(c.ctx, query, byteaArgs(args)...)
 	if err != nil {
 		return err
 	}
-	defer rows.Close()
-	for rows.Next() {
+	_, err = pgx.ForEachRow(rows, byteaColumns(columns), visit)
+	return err
+}
+
+// byteaArgs returns args with each string turned into bytes. Names are stored as bytea, because
+// the type text cannot hold every Go string.
+func byteaArgs(args []any) []any {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if text, ok := arg.(string); ok {
+			args[i] = []byte(text)
+		}
+	}
+	return args
+}
+
+// byteaColumns returns columns with each *string made able to receive a bytea.
+func byteaColumns(columns []any) []any {
+	columns = slices.Clone(columns)
+	for i, column := range columns {
+		if text, ok := column.(*string); ok {
+			columns[i] = (*byteaString)(text)
+		}
+	}
+	return columns
+}
+
+// byteaString is a string that pgx fills with the bytes of a column as they are.
+type byteaString string
+
+func (s *byteaString) ScanBytes(data []byte) error {
+	*s = byteaString(data)
+	return nil
+}
+
+// into returns a callback that stores the one row of a batched query in columns.
+func into(columns ...any) func(pgx.Row) error {
+	return func(row pgx.Row) error { return row.Scan(columns...) }
+}
+
+// intoAll returns a callback that appends the rows of a batched query to values.
+func intoAll[T any](values *[]T, columns sqlstore.Columns[T]) func(pgx.Rows) error {
+	return func(rows pgx.Rows) error {
 		var value T
-		if err := rows.Scan(fields(&value)...); err != nil {
-			return err
-		}
-		if err := visit(value); err != nil {
-			return err
-		}
+		_, err := pgx.ForEachRow(rows, byteaColumns(columns(&value)), func() error {
+			*values = append(*values, value)
+			return nil
+		})
+		return err
 	}
-	return rows.Err()
-}
-
-func all[T any](ctx context.Context, q querier, fields func(*T) []any, query string, args ...any) (values []T, err error) {
-	err = each(ctx, q, fields, func(value T) error { values = append(values, value); return nil }, query, args...)
-	return values, err
-}
-
-func readAll[T any](ctx context.Context, s *Store, fields func(*T) []any, query string, args ...any) ([]T, error) {
-	for began := time.Now(); s.ended(ctx) == nil; {
-		attempt, cancel := context.WithTimeout(ctx, readTime)
-		values, err := all(attempt, s.readers, fields, query, args...)
-		cancel()
-		if err == nil {
-			return values, nil
-		}
-		if refusal(err) != nil || time.Since(began) > outageTime {
-			return nil, cmp.Or(s.ended(ctx), s.explain(err))
-		}
-		select {
-		case <-time.After(outagePause):
-		case <-ctx.Done():
-		}
-	}
-	return nil, s.ended(ctx)
-}
-
-// readOne returns the zero value if there is no row.
-func readOne[T any](ctx context.Context, s *Store, fields func(*T) []any, query string, args ...any) (value T, err error) {
-	values, err := readAll(ctx, s, fields, query, args...)
-	if len(values) > 0 {
-		value = values[0]
-	}
-	return value, err
 }

@@ -10,19 +10,28 @@ import (
 
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/sqlstore"
 )
 
 var _ store.Registry = (*Store)(nil)
 
 const selectNodes = `SELECT id, url, beat, draining, worlds, players, misfits FROM nodes ORDER BY id`
 
-func nodeFields(n *store.Node) []any {
+func nodeColumns(n *store.Node) []any {
 	return []any{&n.ID, &n.URL, &n.Beat, &n.Draining, &n.Worlds, &n.Players, &n.SchemaMismatches}
+}
+
+func mailColumns(m *store.Mail) []any {
+	return []any{&m.ID, &m.From, &m.Name.Kind, &m.Name.Key, &m.Letter}
+}
+
+func newsColumns(n *store.News) []any {
+	return []any{&n.To.Player, &n.To.World.Kind, &n.To.World.Key, &n.Seq}
 }
 
 // control sends statements as one transaction, on a connection for which no save or load waits.
 func (s *Store) control(ctx context.Context, batch *pgx.Batch) error {
-	if err := s.ended(ctx); err != nil {
+	if err := s.checkOpen(ctx); err != nil {
 		return err
 	}
 	err := s.controls.SendBatch(ctx, batch).Close()
@@ -32,20 +41,6 @@ func (s *Store) control(ctx context.Context, batch *pgx.Batch) error {
 		s.controls.Reset() // the others are likely to be dead as well
 	}
 	return s.explain(err)
-}
-
-func into(fields ...any) func(pgx.Row) error {
-	return func(row pgx.Row) error { return row.Scan(fields...) }
-}
-
-func intoAll[T any](values *[]T, fields func(*T) []any) func(pgx.Rows) error {
-	return func(rows pgx.Rows) (err error) {
-		*values, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (value T, err error) {
-			err = row.Scan(fields(&value)...)
-			return value, err
-		})
-		return err
-	}
 }
 
 // Register implements store.Registry.
@@ -68,14 +63,14 @@ func (s *Store) Renew(ctx context.Context, id store.NodeID, status store.Status)
 	batch.Queue(`SELECT fence($1, NULL, NULL)`, id)
 	batch.Queue(`UPDATE nodes SET beat = beat + 1, draining = $2, worlds = $3, players = $4, misfits = $5 WHERE id = $1`,
 		id, status.Draining, status.Worlds, status.Players, status.SchemaMismatches)
-	batch.Queue(selectNodes).Query(intoAll(&nodes, nodeFields))
+	batch.Queue(selectNodes).Query(intoAll(&nodes, nodeColumns))
 	err = s.control(ctx, &batch)
 	return nodes, err
 }
 
 // Nodes implements store.Registry.
 func (s *Store) Nodes(ctx context.Context) ([]store.Node, error) {
-	return readAll(ctx, s, nodeFields, selectNodes)
+	return sqlstore.ReadAll(ctx, database{s}, nodeColumns, selectNodes)
 }
 
 // Evict implements store.Registry. A node that expels itself may have beaten without knowing it.
@@ -107,7 +102,7 @@ func (s *Store) Secret(ctx context.Context) (secret []byte, err error) {
 
 // URLs implements store.Registry.
 func (s *Store) URLs(ctx context.Context) ([]string, error) {
-	return readAll(ctx, s, scalar[string], `SELECT url FROM urls`)
+	return sqlstore.ReadAll(ctx, database{s}, sqlstore.Scalar[string], `SELECT url FROM urls`)
 }
 
 // Exchange implements store.Registry. With nothing to do it writes nothing.
@@ -127,9 +122,8 @@ func (s *Store) Exchange(ctx context.Context, id store.NodeID, b store.Batch) (_
 	if len(b.Read) > 0 {
 		batch.Queue(`DELETE FROM mail WHERE node = $1 AND id = ANY ($2)`, id, b.Read)
 	}
-	batch.Queue(`SELECT id, sender, kind, key, letter FROM mail WHERE node = $1 ORDER BY id`, id).Query(intoAll(&mail, func(m *store.Mail) []any {
-		return []any{&m.ID, &m.From, text(&m.Name.Kind), text(&m.Name.Key), &m.Letter}
-	}))
+	batch.Queue(`SELECT id, sender, kind, key, letter FROM mail WHERE node = $1 ORDER BY id`, id).
+		Query(intoAll(&mail, mailColumns))
 	if err := s.control(ctx, &batch); err != nil {
 		return nil, nil, err
 	}
@@ -138,24 +132,30 @@ func (s *Store) Exchange(ctx context.Context, id store.NodeID, b store.Batch) (_
 
 // Orphans implements store.Registry.
 func (s *Store) Orphans(ctx context.Context, limit int) ([]store.ClaimKey, error) {
-	return readAll(ctx, s, nameFields, `SELECT kind, key FROM claims WHERE node IS NULL LIMIT $1`, limit)
+	const query = `SELECT kind, key FROM claims WHERE node IS NULL LIMIT $1`
+	return sqlstore.ReadAll(ctx, database{s}, sqlstore.WorldIDColumns, query, limit)
 }
 
 // Claimed implements store.Registry.
 func (s *Store) Claimed(ctx context.Context) ([]store.ClaimKey, error) {
-	return readAll(ctx, s, nameFields, `SELECT kind, key FROM claims WHERE node IS NOT NULL AND kind <> ''`)
+	const query = `SELECT kind, key FROM claims WHERE node IS NOT NULL AND kind <> ''`
+	return sqlstore.ReadAll(ctx, database{s}, sqlstore.WorldIDColumns, query)
 }
 
-// NewPosts implements store.Registry. The mark is the oldest transaction that had not ended.
+// NewPosts implements store.Registry. The mark is the id of the oldest transaction that was still
+// running, so every post that commits later was written by that transaction or a newer one.
 func (s *Store) NewPosts(ctx context.Context, id store.NodeID, mark uint64) ([]store.News, uint64, error) {
-	next, err := readOne(ctx, s, scalar[uint64], `SELECT pg_snapshot_xmin(pg_current_snapshot())`)
+	const selectMark = `SELECT pg_snapshot_xmin(pg_current_snapshot())`
+	const selectNews = `SELECT * FROM (
+			SELECT to_player, to_kind, to_key, min(seq) FROM posts WHERE written_in >= $2 GROUP BY 1, 2, 3
+		) AS p WHERE coalesce(
+			(SELECT node = $1 FROM claims WHERE key = to_player || to_key AND kind = to_kind),
+			to_player = '')`
+	next, err := sqlstore.ReadOne(ctx, database{s}, sqlstore.Scalar[uint64], selectMark)
 	if err != nil || mark == 0 {
 		return nil, max(mark, next), err
 	}
-	news, err := readAll(ctx, s, func(n *store.News) []any {
-		return []any{text(&n.To.Player), text(&n.To.World.Kind), text(&n.To.World.Key), &n.Seq}
-	}, `SELECT * FROM (SELECT to_player, to_kind, to_key, min(seq) FROM posts WHERE written_in >= $2 GROUP BY 1, 2, 3) AS p
-		WHERE coalesce((SELECT node = $1 FROM claims WHERE key = to_player || to_key AND kind = to_kind), to_player = '')`, id, mark)
+	news, err := sqlstore.ReadAll(ctx, database{s}, newsColumns, selectNews, id, mark)
 	if err != nil {
 		return nil, mark, err
 	}
@@ -164,6 +164,10 @@ func (s *Store) NewPosts(ctx context.Context, id store.NodeID, mark uint64) ([]s
 
 // Contents implements store.Registry.
 func (s *Store) Contents(ctx context.Context, name tick.WorldID, visit func(data []byte) error) error {
-	return each(ctx, s.readers, scalar[[]byte], visit, `SELECT data FROM blocks WHERE world = (SELECT id FROM worlds WHERE kind = $1 AND key = $2)
-		UNION ALL SELECT data FROM characters WHERE holder_kind <> '' AND holder_kind = $1 AND holder_key = $2`, []byte(name.Kind), []byte(name.Key))
+	const query = `SELECT data FROM blocks
+		WHERE world = (SELECT id FROM worlds WHERE kind = $1 AND key = $2)
+		UNION ALL SELECT data FROM characters
+		WHERE holder_kind <> '' AND holder_kind = $1 AND holder_key = $2`
+	conn := queryConn{ctx, s.readers}
+	return sqlstore.Each(conn, sqlstore.Scalar[[]byte], visit, query, name.Kind, name.Key)
 }

@@ -10,10 +10,14 @@ import (
 
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/sqlstore"
 )
 
-// A filler sends what it has once that is so many statements, or so many bytes.
-const fillCount, fillSize = 500, 4 << 20
+// A filler sends its batch once it has this many statements, or this many bytes of data.
+const (
+	maxFillStatements = 500
+	maxFillBytes      = 4 << 20
+)
 
 // Replace implements store.Store. It borrows the writer's connection, so fill runs once, on the caller's goroutine.
 func (s *Store) Replace(ctx context.Context, overwrite bool, fill func(put store.Visitor) error) error {
@@ -36,12 +40,14 @@ func (s *Store) Replace(ctx context.Context, overwrite bool, fill func(put store
 		}
 	}()
 	f := &filler{ctx: ctx, conn: w.conn}
-	if used, err := f.begin(); err != nil {
+	inUse, err := f.begin()
+	if err != nil {
 		return s.explain(err)
-	} else if used && !overwrite {
+	}
+	if inUse && !overwrite {
 		return store.ErrNotEmpty
 	}
-	for _, table := range []string{"blocks", "worlds", "characters", "links", "bans", "posts", "shapes", "claims", "mail", "nodes", "cluster"} {
+	for _, table := range append(sqlstore.ReplacedTables(), "claims", "mail", "nodes", "cluster") {
 		f.batch.Queue(`DELETE FROM ` + table) // TRUNCATE would make readers wait
 	}
 	if err := store.Fill(ctx, f, fill); err != nil {
@@ -56,21 +62,20 @@ func (s *Store) Replace(ctx context.Context, overwrite bool, fill func(put store
 
 // filler is a store.Filler. To save round trips it takes most things on trust, and fails later if one was given twice.
 type filler struct {
-	ctx   context.Context
-	conn  *pgx.Conn
-	batch pgx.Batch
-	size  int
-	last  *tick.WorldID // one that it has: rows mostly come a world at a time
-	err   error
+	ctx       context.Context
+	conn      *pgx.Conn
+	batch     pgx.Batch
+	size      int
+	lastWorld *tick.WorldID // one that it has: rows mostly come a world at a time
+	err       error
 }
 
-func (f *filler) begin() (used bool, err error) {
+func (f *filler) begin() (inUse bool, err error) {
 	if _, err := f.conn.Exec(f.ctx, `BEGIN`); err != nil {
 		return false, err
 	}
-	err = f.conn.QueryRow(f.ctx, `SELECT EXISTS (SELECT FROM worlds) OR EXISTS (SELECT FROM characters)
-		OR EXISTS (SELECT FROM links) OR EXISTS (SELECT FROM bans) OR EXISTS (SELECT FROM posts)`).Scan(&used)
-	return used, err
+	err = f.conn.QueryRow(f.ctx, sqlstore.SelectInUse).Scan(&inUse)
+	return inUse, err
 }
 
 func (f *filler) flush() error {
@@ -82,45 +87,46 @@ func (f *filler) flush() error {
 }
 
 func (f *filler) add(what string, size int, insert string, args ...any) (bool, error) {
-	f.batch.Queue(insert, args...).Exec(func(tag pgconn.CommandTag) error {
+	f.batch.Queue(insert, byteaArgs(args)...).Exec(func(tag pgconn.CommandTag) error {
 		if tag.RowsAffected() == 0 {
 			return fmt.Errorf("%s is given twice", what)
 		}
 		return nil
 	})
 	f.size += size
-	if f.size < fillSize && f.batch.Len() < fillCount {
+	if f.size < maxFillBytes && f.batch.Len() < maxFillStatements {
 		return true, nil
 	}
 	return true, f.flush()
 }
 
 func (f *filler) SetKey(key []byte) error {
-	f.batch.Queue(`INSERT INTO signing_key VALUES (1, $1) ON CONFLICT (id) DO UPDATE SET secret = excluded.secret`, key)
+	f.batch.Queue(sqlstore.UpsertKey, key)
 	return nil
 }
 
 func (f *filler) AddShape(s store.Shape) (bool, error) {
 	f.batch.Queue(`UPDATE last_shape SET number = $1 WHERE number < $1`, s.Number)
 	return f.add(fmt.Sprint("shape ", s.Number), len(s.Text),
-		`INSERT INTO shapes SELECT $1, $2 WHERE NOT EXISTS (SELECT FROM shapes WHERE text = $2) ON CONFLICT DO NOTHING`, s.Number, []byte(s.Text))
+		`INSERT INTO shapes SELECT $1, $2
+		WHERE NOT EXISTS (SELECT FROM shapes WHERE text = $2) ON CONFLICT DO NOTHING`,
+		s.Number, s.Text)
 }
 
 func (f *filler) AddWorld(w store.WorldRecord) (bool, error) {
-	f.last = &w.Name
-	return f.add("world "+w.Name.String(), len(w.Header), `INSERT INTO worlds (kind, key, serial, header) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-		[]byte(w.Name.Kind), []byte(w.Name.Key), w.Serial, blob(w.Header))
+	f.lastWorld = &w.Name
+	return f.add("world "+w.Name.String(), len(w.Header), sqlstore.InsertWorld, sqlstore.WorldArgs(w)...)
 }
 
 func (f *filler) HasWorld(name tick.WorldID) (has bool, err error) {
-	if f.last != nil && *f.last == name {
+	if f.lastWorld != nil && *f.lastWorld == name {
 		return true, nil
 	}
-	f.batch.Queue(`SELECT EXISTS (SELECT FROM worlds WHERE kind = $1 AND key = $2)`, []byte(name.Kind), []byte(name.Key)).
-		QueryRow(func(row pgx.Row) error { return row.Scan(&has) })
+	f.batch.Queue(`SELECT EXISTS (SELECT FROM worlds WHERE kind = $1 AND key = $2)`,
+		[]byte(name.Kind), []byte(name.Key)).QueryRow(into(&has))
 	err = f.flush()
 	if has {
-		f.last = &name
+		f.lastWorld = &name
 	}
 	return has && err == nil, err
 }
@@ -128,20 +134,25 @@ func (f *filler) HasWorld(name tick.WorldID) (has bool, err error) {
 func (f *filler) AddRow(name tick.WorldID, r store.Row) (bool, error) {
 	return f.add(fmt.Sprintf("block %d of home %d of %s", r.Block, r.Home, name), len(r.Data),
 		`INSERT INTO blocks SELECT id, $3, $4, $5 FROM worlds WHERE kind = $1 AND key = $2 ON CONFLICT DO NOTHING`,
-		[]byte(name.Kind), []byte(name.Key), r.Home, r.Block, blob(r.Data))
+		name.Kind, name.Key, r.Home, r.Block, sqlstore.Blob(r.Data))
 }
 
 func (f *filler) AddCharacter(c store.Character) (bool, error) {
-	return f.add(fmt.Sprintf("character %q", c.Player), len(c.Data), `INSERT INTO characters VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
-		[]byte(c.Player), c.Version, []byte(c.Holder.Kind), []byte(c.Holder.Key), blob(c.Data))
+	what := fmt.Sprintf("character %q", c.Player)
+	return f.add(what, len(c.Data), sqlstore.InsertCharacter, sqlstore.CharacterArgs(c)...)
 }
 
 func (f *filler) AddLink(l store.AccountLink) (bool, error) {
-	return f.add(fmt.Sprintf("a link of %q or %q", l.Account, l.Player), 0, insertLink, []byte(l.Account), []byte(l.Player))
+	what := fmt.Sprintf("a link of %q or %q", l.Account, l.Player)
+	return f.add(what, 0, sqlstore.InsertLink, l.Account, l.Player)
+}
+
+func (f *filler) AddBan(b store.Ban) (bool, error) {
+	what := fmt.Sprintf("a ban of %q", b.Player)
+	return f.add(what, len(b.Reason), sqlstore.InsertBan, sqlstore.BanArgs(b)...)
 }
 
 func (f *filler) AddPost(p store.Post) (bool, error) {
-	return f.add(fmt.Sprintf("post %q", p.ID), len(p.Data), `INSERT INTO posts (to_player, to_kind, to_key, id, from_kind, from_key, data)
-		VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
-		addressArguments(p.To, []byte(p.ID), []byte(p.From.Kind), []byte(p.From.Key), blob(p.Data))...)
+	what := fmt.Sprintf("post %q", p.ID)
+	return f.add(what, len(p.Data), sqlstore.InsertPost, sqlstore.PostArgs(p)...)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/internal/storage/store/pgtest"
+	"github.com/orrery/orrery/internal/storage/store/sqlstore"
 )
 
 // await returns once a query gives true. It has a connection of its own.
@@ -62,7 +63,7 @@ func TestSessions(t *testing.T) {
 	t.Run("AStricterCommitIsKept", func(t *testing.T) {
 		url := server.Database()
 		alter(url, "SET synchronous_commit = remote_apply")
-		if got, err := readOne(t.Context(), open(t, url, Alone), scalar[string], `SHOW synchronous_commit`); got != "remote_apply" {
+		if got, err := sqlstore.ReadOne(t.Context(), database{open(t, url, Alone)}, sqlstore.Scalar[string], `SHOW synchronous_commit`); got != "remote_apply" {
 			t.Fatal(got, err)
 		}
 	})
@@ -147,7 +148,7 @@ func TestSavesGoOnAfterASwitchoverBetweenTwoHosts(t *testing.T) {
 	if serial := serialOf(t, s); serial != 2 {
 		t.Errorf("read save %d", serial)
 	}
-	if standby, err := readOne(t.Context(), s, scalar[bool], `SELECT pg_is_in_recovery()`); standby || err != nil {
+	if standby, err := sqlstore.ReadOne(t.Context(), database{s}, sqlstore.Scalar[bool], `SELECT pg_is_in_recovery()`); standby || err != nil {
 		t.Errorf("reads go to the standby, which may lag: %v", err)
 	}
 	says(t, openError(t, url, Alone), "in use by another server")

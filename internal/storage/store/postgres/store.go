@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/sqlstore"
 )
 
 const closeTime = 5 * time.Second
@@ -28,6 +29,7 @@ const (
 
 // Store is a store.Store on PostgreSQL.
 type Store struct {
+	sqlstore.Shared
 	address
 	mode    Mode
 	readers *pgxpool.Pool
@@ -54,6 +56,7 @@ func Open(ctx context.Context, url string, mode Mode) (*Store, error) {
 		address.config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	}
 	s := &Store{address: address, mode: mode, closing: make(chan struct{})}
+	s.Shared = sqlstore.New(database{s})
 	s.readers, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), s.config)
 	if err != nil {
 		return nil, s.explain(err)
@@ -123,8 +126,8 @@ func (s *Store) disconnect() {
 	s.readers.Close()
 }
 
-// ended says why a call cannot go on, if it cannot.
-func (s *Store) ended(ctx context.Context) error {
+// checkOpen says why a call cannot go on, if it cannot.
+func (s *Store) checkOpen(ctx context.Context) error {
 	if s.closed.Load() {
 		return store.ErrClosed
 	}

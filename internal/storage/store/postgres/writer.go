@@ -37,7 +37,7 @@ func newWriter(s *Store) *writer { return &writer{store: s, queue: store.NewQueu
 
 // write queues a job, and waits until it is on the disk.
 func (s *Store) write(ctx context.Context, j job) error {
-	if err := s.ended(ctx); err != nil {
+	if err := s.checkOpen(ctx); err != nil {
 		return err
 	}
 	if s.writer == nil {

@@ -13,7 +13,7 @@ import (
 // Backup writes one moment of the store to a new file, which is on the disk when it returns. To restore it, copy it
 // into an empty folder as orrery.db.
 func (s *Store) Backup(ctx context.Context, file string) error {
-	if err := s.ended(ctx); err != nil {
+	if err := s.checkOpen(ctx); err != nil {
 		return err
 	}
 	if err := s.backup(ctx, file); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/sqlstore"
 )
 
 // Commit implements store.Store.
@@ -56,7 +57,7 @@ func (c *conn) apply(change store.Change) error {
 }
 
 func (c *conn) changeWorld(change *store.WorldChange) (retry bool, err error) {
-	stored, err := c.world(change.Name)
+	stored, err := sqlstore.FindWorld(c, change.Name)
 	if err != nil {
 		return false, err
 	}
@@ -65,17 +66,18 @@ func (c *conn) changeWorld(change *store.WorldChange) (retry bool, err error) {
 	}
 	switch {
 	case change.Delete:
-		return false, c.deleteWorld(stored.id)
+		return false, c.deleteWorld(stored.ID)
 	case stored.Serial == 0:
-		stored.id, err = c.addWorld(change.WorldRecord)
+		stored.ID, err = c.addWorld(change.WorldRecord)
 	default:
-		err = c.exec(`UPDATE worlds SET serial = $1, header = $2 WHERE id = $3`, change.Serial, blob(change.Header), stored.id)
+		err = c.exec(`UPDATE worlds SET serial = $1, header = $2 WHERE id = $3`,
+			change.Serial, sqlstore.Blob(change.Header), stored.ID)
 	}
 	if err != nil {
 		return false, err
 	}
 	for _, row := range change.Rows {
-		if err := c.writeRow(stored.id, row); err != nil {
+		if err := c.writeRow(stored.ID, row); err != nil {
 			return false, err
 		}
 	}
@@ -84,9 +86,8 @@ func (c *conn) changeWorld(change *store.WorldChange) (retry bool, err error) {
 
 // addWorld returns the new world's id, or 0 if its name is taken.
 func (c *conn) addWorld(w store.WorldRecord) (int64, error) {
-	return one(c, scalar[int64],
-		`INSERT INTO worlds (kind, key, serial, header) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING RETURNING id`,
-		w.Name.Kind, w.Name.Key, w.Serial, blob(w.Header))
+	const insert = sqlstore.InsertWorld + ` RETURNING id`
+	return sqlstore.One(c, sqlstore.Scalar[int64], insert, sqlstore.WorldArgs(w)...)
 }
 
 func (c *conn) deleteWorld(id int64) error {
@@ -121,7 +122,8 @@ func (c *conn) writeCharacter(ch store.Character) error {
 		return ch.Conflict()
 	}
 	for _, query := range []string{updateCharacter, moveCharacter} {
-		written, err := c.changed(query, ch.Version, ch.Holder.Kind, ch.Holder.Key, blob(ch.Data), ch.Player)
+		written, err := c.changed(query,
+			ch.Version, ch.Holder.Kind, ch.Holder.Key, sqlstore.Blob(ch.Data), ch.Player)
 		if written || err != nil {
 			return err
 		}
@@ -130,8 +132,7 @@ func (c *conn) writeCharacter(ch store.Character) error {
 }
 
 func (c *conn) addCharacter(ch store.Character) (added bool, err error) {
-	return c.changed(`INSERT INTO characters (player, version, holder_kind, holder_key, data) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT DO NOTHING`, ch.Player, ch.Version, ch.Holder.Kind, ch.Holder.Key, blob(ch.Data))
+	return c.changed(sqlstore.InsertCharacter, sqlstore.CharacterArgs(ch)...)
 }
 
 func (c *conn) erase(player string) error {
@@ -145,8 +146,5 @@ func (c *conn) erase(player string) error {
 }
 
 func (c *conn) addPost(p store.Post) (added bool, err error) {
-	to := p.To.Canonical()
-	return c.changed(`INSERT INTO posts (id, from_kind, from_key, to_player, to_kind, to_key, data)
-		VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
-		p.ID, p.From.Kind, p.From.Key, to.Player, to.World.Kind, to.World.Key, blob(p.Data))
+	return c.changed(sqlstore.InsertPost, sqlstore.PostArgs(p)...)
 }

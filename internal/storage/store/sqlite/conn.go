@@ -110,8 +110,8 @@ func (c *conn) transact(begin string, f func() error) error {
 	return err
 }
 
-// each visits the results of a query. fields says where in a T each column goes.
-func each[T any](c *conn, fields func(*T) []any, visit func(T) error, query string, args ...any) error {
+// Query implements sqlstore.Conn.
+func (c *conn) Query(query string, args, columns []any, visit func() error) error {
 	statement, err := c.prepared(query)
 	if err != nil {
 		return err
@@ -121,36 +121,14 @@ func each[T any](c *conn, fields func(*T) []any, visit func(T) error, query stri
 		return err
 	}
 	defer rows.Close()
-	var value T
-	into := fields(&value)
 	for rows.Next() {
-		if err := rows.Scan(into...); err != nil {
-			return damage(err.Error()) // the tables are strict, so SQLite wrote no such value
+		if err := rows.Scan(columns...); err != nil {
+			// The tables are strict, so a value of the wrong type can only be damage.
+			return damage(err.Error())
 		}
-		if err := visit(value); err != nil {
+		if err := visit(); err != nil {
 			return err
 		}
 	}
 	return rows.Err()
-}
-
-func all[T any](c *conn, fields func(*T) []any, query string, args ...any) (values []T, err error) {
-	err = each(c, fields, func(v T) error { values = append(values, v); return nil }, query, args...)
-	return values, err
-}
-
-// one returns a query's only result, or the zero T.
-func one[T any](c *conn, fields func(*T) []any, query string, args ...any) (value T, err error) {
-	err = each(c, fields, func(v T) error { value = v; return nil }, query, args...)
-	return value, err
-}
-
-func scalar[T any](v *T) []any { return []any{v} }
-
-// blob keeps the driver from binding nil as NULL.
-func blob(data []byte) []byte {
-	if data == nil {
-		return []byte{}
-	}
-	return data
 }

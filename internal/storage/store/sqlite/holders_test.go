@@ -6,14 +6,15 @@ import (
 
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/sqlstore"
 )
 
 func TestHeldCharactersAreFoundByTheirIndex(t *testing.T) {
 	s, err := Open(t.TempDir())
 	ok(t, err)
 	defer s.Close()
-	for _, query := range []string{selectHeld, selectHolders} {
-		steps, err := readAll(t.Context(), s, func(s *string) []any { return []any{new(int), new(int), new(int), s} },
+	for _, query := range []string{sqlstore.SelectHeld, sqlstore.SelectHolders} {
+		steps, err := sqlstore.ReadAll(t.Context(), database{s}, func(s *string) []any { return []any{new(int), new(int), new(int), s} },
 			"EXPLAIN QUERY PLAN "+query, "", "")
 		ok(t, err)
 		if len(steps) != 1 || !strings.Contains(steps[0], "characters_by_holder") {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/sqlstore"
 )
 
 const pageSize = 4096
@@ -49,7 +50,7 @@ func (files image) spoiled(t *testing.T, table string) image {
 	c, err := connect(filepath.Join(files.folder(t), FileName), reading)
 	ok(t, err)
 	defer c.close()
-	page, err := one(c, scalar[int], `SELECT rootpage FROM sqlite_schema WHERE name = $1`, table)
+	page, err := sqlstore.One(c, sqlstore.Scalar[int], `SELECT rootpage FROM sqlite_schema WHERE name = $1`, table)
 	ok(t, err)
 	return files.edited(func(file []byte) []byte { copy(file[(page-1)*pageSize:], "not a page"); return file })
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/sqlstore"
 )
 
 // Replace implements store.Store. It borrows the writer's connection, so fill runs once, on the caller's goroutine.
@@ -20,24 +21,23 @@ func (s *Store) Replace(ctx context.Context, overwrite bool, fill func(put store
 	defer w.queue.GiveBack()
 	defer w.trimLog()
 	return s.explainOwn(w.transact(func() error {
-		if err := w.conn.empty(overwrite); err != nil {
+		if err := w.conn.deleteAll(overwrite); err != nil {
 			return err
 		}
 		return store.Fill(ctx, &filler{conn: w.conn}, fill)
 	}))
 }
 
-func (c *conn) empty(overwrite bool) error {
-	used, err := one(c, scalar[bool],
-		`SELECT EXISTS (SELECT 1 FROM worlds) OR EXISTS (SELECT 1 FROM characters)
-			OR EXISTS (SELECT 1 FROM links) OR EXISTS (SELECT 1 FROM bans) OR EXISTS (SELECT 1 FROM posts)`)
+// deleteAll empties the tables that Replace fills.
+func (c *conn) deleteAll(overwrite bool) error {
+	inUse, err := sqlstore.One(c, sqlstore.Scalar[bool], sqlstore.SelectInUse)
 	if err != nil {
 		return err
 	}
-	if used && !overwrite {
+	if inUse && !overwrite {
 		return store.ErrNotEmpty
 	}
-	for _, table := range []string{"blocks", "worlds", "characters", "links", "bans", "posts", "shapes"} {
+	for _, table := range sqlstore.ReplacedTables() {
 		if err := c.exec(`DELETE FROM ` + table); err != nil {
 			return err
 		}
@@ -48,16 +48,15 @@ func (c *conn) empty(overwrite bool) error {
 // filler is a store.Filler.
 type filler struct {
 	conn *conn
-	last storedWorld // the one that HasWorld last found: rows mostly come a world at a time
+	// lastWorld is the world that HasWorld last found. Rows mostly come a world at a time.
+	lastWorld sqlstore.WorldRow
 }
 
-func (f *filler) SetKey(key []byte) error {
-	return f.conn.exec(`INSERT INTO signing_key (id, secret) VALUES (1, $1)
-		ON CONFLICT (id) DO UPDATE SET secret = excluded.secret`, key)
-}
+func (f *filler) SetKey(key []byte) error { return f.conn.exec(sqlstore.UpsertKey, key) }
 
 func (f *filler) AddShape(s store.Shape) (bool, error) {
-	return f.conn.changed(`INSERT INTO shapes (number, text) VALUES ($1, $2) ON CONFLICT DO NOTHING`, s.Number, s.Text)
+	return f.conn.changed(`INSERT INTO shapes (number, text) VALUES ($1, $2) ON CONFLICT DO NOTHING`,
+		s.Number, s.Text)
 }
 
 func (f *filler) AddWorld(w store.WorldRecord) (bool, error) {
@@ -66,22 +65,29 @@ func (f *filler) AddWorld(w store.WorldRecord) (bool, error) {
 }
 
 func (f *filler) HasWorld(name tick.WorldID) (_ bool, err error) {
-	if f.last.id == 0 || f.last.Name != name {
-		f.last, err = f.conn.world(name)
+	if f.lastWorld.ID == 0 || f.lastWorld.Name != name {
+		f.lastWorld, err = sqlstore.FindWorld(f.conn, name)
 	}
-	return f.last.id != 0 && err == nil, err
+	return f.lastWorld.ID != 0 && err == nil, err
 }
 
 func (f *filler) AddRow(name tick.WorldID, r store.Row) (bool, error) {
 	if _, err := f.HasWorld(name); err != nil {
 		return false, err
 	}
-	return f.conn.changed(`INSERT INTO blocks (world, home, block, data) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-		f.last.id, r.Home, r.Block, blob(r.Data))
+	return f.conn.changed(`INSERT INTO blocks (world, home, block, data)
+		VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+		f.lastWorld.ID, r.Home, r.Block, sqlstore.Blob(r.Data))
 }
 
 func (f *filler) AddCharacter(c store.Character) (bool, error) { return f.conn.addCharacter(c) }
 
-func (f *filler) AddLink(l store.AccountLink) (bool, error) { return f.conn.addLink(l) }
+func (f *filler) AddLink(l store.AccountLink) (bool, error) {
+	return f.conn.changed(sqlstore.InsertLink, l.Account, l.Player)
+}
+
+func (f *filler) AddBan(b store.Ban) (bool, error) {
+	return f.conn.changed(sqlstore.InsertBan, sqlstore.BanArgs(b)...)
+}
 
 func (f *filler) AddPost(p store.Post) (bool, error) { return f.conn.addPost(p) }

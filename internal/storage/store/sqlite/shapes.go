@@ -2,31 +2,17 @@ package sqlite
 
 import (
 	"context"
-	"slices"
-
-	"github.com/orrery/orrery/internal/storage/store"
 )
-
-// Shapes implements store.Store.
-func (s *Store) Shapes(ctx context.Context) ([]store.Shape, error) {
-	return readAll(ctx, s, shapeFields, selectShapes)
-}
 
 // AddShapes implements store.Store. If no text is new, it succeeds on a read-only store too.
 func (s *Store) AddShapes(ctx context.Context, texts []string) error {
-	shapes, err := s.Shapes(ctx)
-	if err != nil {
+	texts, err := s.UnnumberedShapes(ctx, texts)
+	if err != nil || len(texts) == 0 {
 		return err
 	}
-	known := map[string]bool{}
-	for _, shape := range shapes {
-		known[shape.Text] = true
-	}
-	if !slices.ContainsFunc(texts, func(text string) bool { return !known[text] }) {
-		return nil
-	}
-	// ON CONFLICT would use up a number for each text that has one.
-	return writeEach(ctx, s, `INSERT INTO shapes (text) SELECT $1 WHERE NOT EXISTS (SELECT 1 FROM shapes WHERE text = $1)`, texts)
+	// ON CONFLICT would use up a number for each text that already has one.
+	return writeEach(ctx, s, `INSERT INTO shapes (text)
+		SELECT $1 WHERE NOT EXISTS (SELECT 1 FROM shapes WHERE text = $1)`, texts)
 }
 
 // DropShapes implements store.Store.

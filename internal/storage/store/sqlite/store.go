@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/sqlstore"
 )
 
 // FileName is the store's name in its folder.
@@ -24,6 +25,8 @@ const (
 
 // Store is a store.Store on SQLite.
 type Store struct {
+	sqlstore.Shared
+
 	path    string       // absolute
 	lock    *flock.Flock // nil if read-only
 	writer  *writer      // nil if read-only
@@ -71,7 +74,9 @@ func OpenReadOnly(dir string) (*Store, error) {
 
 func newStore(dir string) (*Store, error) {
 	path, err := filepath.Abs(filepath.Join(dir, FileName))
-	return &Store{path: path, readers: make(chan *conn, readerCount), closing: make(chan struct{})}, err
+	s := &Store{path: path, readers: make(chan *conn, readerCount), closing: make(chan struct{})}
+	s.Shared = sqlstore.New(database{s})
+	return s, err
 }
 
 func (s *Store) openForWriting() error {
@@ -125,8 +130,8 @@ func (s *Store) Close() error {
 	return s.explain(errors.Join(s.closeReaders(readerCount), s.writer.conn.close(), s.lock.Close()))
 }
 
-// ended says why a call cannot go on, if it cannot.
-func (s *Store) ended(ctx context.Context) error {
+// checkOpen says why a call cannot go on, if it cannot.
+func (s *Store) checkOpen(ctx context.Context) error {
 	if s.closed.Load() {
 		return store.ErrClosed
 	}
@@ -136,7 +141,7 @@ func (s *Store) ended(ctx context.Context) error {
 // unwritable says why a write cannot begin, if it cannot.
 func (s *Store) unwritable(ctx context.Context) error {
 	if s.writer == nil {
-		return cmp.Or(s.ended(ctx), fmt.Errorf("%s is open for reading only", s.path))
+		return cmp.Or(s.checkOpen(ctx), fmt.Errorf("%s is open for reading only", s.path))
 	}
-	return s.ended(ctx)
+	return s.checkOpen(ctx)
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/sqlstore"
 	"github.com/orrery/orrery/internal/storage/store/storetest"
 )
 
@@ -193,8 +194,8 @@ func TestNoReadWalksATable(t *testing.T) {
 	c, err := connect(open(t, t.TempDir()).path, reading)
 	ok(t, err)
 	defer c.close()
-	for _, query := range []string{selectHomes, selectPosts + whereAddress + `AND seq > $4 ORDER BY seq LIMIT $5`} {
-		steps, err := all(c, func(s *string) []any { return []any{new(int), new(int), new(int), s} },
+	for _, query := range []string{selectHomes, sqlstore.SelectWorld, sqlstore.SelectPostPage} {
+		steps, err := sqlstore.All(c, func(s *string) []any { return []any{new(int), new(int), new(int), s} },
 			"EXPLAIN QUERY PLAN "+query, "", "", "[]", 0, 0)
 		ok(t, err)
 		plan := strings.ReplaceAll(strings.Join(steps, "\n"), "SCAN json_each", "")

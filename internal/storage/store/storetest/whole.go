@@ -2,6 +2,8 @@ package storetest
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/tick"
@@ -11,7 +13,7 @@ import (
 var wholeTests = []func(subject){
 	scanVisitsEverythingInOrder, scanPassesOverWhatHasNoFunction, scanSeesOneMoment, scanStopsAtTheFirstError,
 	replaceSwapsTheContents, replaceKeepsTheKeyUnlessGivenOne, replaceRefusesAStoreInUse, failedFillChangesNothing,
-	replaceRefusesWhatCannotBeHeld, readsDoNotWaitForReplace,
+	replaceRefusesWhatCannotBeHeld, readsDoNotWaitForReplace, scanVisitsEachOfManyWorldsOnce,
 }
 
 // populate fills a store with some of everything, out of order, and returns what a scan must visit.
@@ -75,6 +77,24 @@ func scanVisitsEverythingInOrder(s subject) {
 	visit.Total = func(count int64) { seen = append(seen, count) }
 	s.ok(s.Scan(s.t.Context(), visit))
 	s.equal(seen, append([]any{int64(14)}, want...))
+}
+
+// The SQL stores read worlds in pages. Here one page ends within a kind, and one spans two kinds.
+func scanVisitsEachOfManyWorldsOnce(s subject) {
+	var want []any
+	for _, kind := range []string{"cave", "town"} {
+		for i := range 300 {
+			name := tick.WorldID{Kind: kind, Key: fmt.Sprintf("%03d", i)}
+			want = append(want, world(name, 1), worldRow{name, row(0, 0, name.String())})
+		}
+	}
+	s.ok(s.Replace(s.t.Context(), false, func(put store.Visitor) (err error) {
+		for _, thing := range want {
+			err = errors.Join(err, give(put, thing))
+		}
+		return err
+	}))
+	s.equal(s.contents(), want)
 }
 
 func scanPassesOverWhatHasNoFunction(s subject) {
