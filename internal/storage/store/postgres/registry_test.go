@@ -271,7 +271,7 @@ func TestRegistry(t *testing.T) {
 		equal(t, news(), []tick.Address{{World: town}})
 		proxy.Mend()
 		ok(t, <-done)
-		if found := fmt.Sprint(news()); found != "[{ town/0} {ann /}]" && found != "[{ann /} { town/0}]" {
+		if found := fmt.Sprint(news()); found != "[town/0 ann]" && found != "[ann town/0]" {
 			t.Fatal(found)
 		}
 	})
