@@ -11,38 +11,53 @@ import (
 )
 
 const (
-	maxDots    = 5000 // or about that; the players come on top
-	maxSquares = 128  // across a chart
-	farthest   = 1e15 // what is beyond is left off, with what is not a number
+	maxDots       = 5000 // A chart shows about this many entities, plus all the players.
+	maxSquares    = 128  // A chart is at most this many squares across.
+	maxCoordinate = 1e15 // Positions beyond this, or that are NaN, are left off the chart.
 )
 
-// box is the least x and y, and the greatest.
+// box is a rectangle: its least x and y, followed by its greatest x and y.
 type box [4]float64
 
-func (b box) holds(at space.Vec) bool {
+func (b box) contains(at space.Vec) bool {
 	return at.X >= b[0] && at.Y >= b[1] && at.X <= b[2] && at.Y <= b[3]
 }
 
-// clamped also turns a box that is inside out into a line.
+// clamped limits a box to ±maxCoordinate. A box that is inside out becomes a line.
 func (b box) clamped() box {
 	for i, edge := range b {
-		b[i] = min(max(edge, -farthest), farthest)
+		b[i] = min(max(edge, -maxCoordinate), maxCoordinate)
 	}
 	return box{b[0], b[1], max(b[0], b[2]), max(b[1], b[3])}
 }
 
-// chart is a part of a world as the map draws it. Its size does not follow the world's.
+// chart is a part of a world as the console's map draws it. Its size is bounded, however large the
+// world is.
 type chart struct {
-	Bounds *box         `json:"bounds"` // of all that has a place, in view or not; null if nothing has
-	InView int          `json:"inView"`
-	Dots   [][4]float64 `json:"dots"`   // id, x, y and sort
-	Square float64      `json:"square"` // the side of one below: a sector's, doubled until few enough are in view
-	Counts [][3]int32   `json:"counts"` // x, y and entities, of each square that has any
-	Awake  [][2]int32   `json:"awake"`  // the squares of a Large world that have an awake sector
+	// Bounds covers every entity that has a position, in view or not. It is null if there is none.
+	Bounds *box `json:"bounds"`
+	// InView counts the entities in the view.
+	InView int `json:"inView"`
+	// Dots has the id, x, y and category of each entity that is drawn.
+	Dots [][4]float64 `json:"dots"`
+	// Square is the side of the squares in Counts and Awake. It starts as the sector size, and is
+	// doubled until few enough squares are in view.
+	Square float64 `json:"square"`
+	// Counts has the x, y and number of entities of each square that is not empty.
+	Counts [][3]int32 `json:"counts"`
+	// Awake lists the squares of a Large world that contain an awake sector.
+	Awake [][2]int32 `json:"awake"`
 }
 
-func drawChart(s *inspect.Survey, sectorSize float64, wanted *box, sortOf func(ecs.Slot) int) chart {
-	c := chart{Bounds: boundsOf(s), Dots: [][4]float64{}, Square: sectorSize, Counts: [][3]int32{}, Awake: [][2]int32{}}
+// drawChart charts the wanted part of a world, or all of it if wanted is nil.
+func drawChart(s *inspect.Survey, sectorSize float64, wanted *box, categoryOf func(ecs.Slot) int) chart {
+	c := chart{
+		Bounds: boundsOf(s),
+		Dots:   [][4]float64{},
+		Square: sectorSize,
+		Counts: [][3]int32{},
+		Awake:  [][2]int32{},
+	}
 	var view box
 	if wanted != nil {
 		view = wanted.clamped()
@@ -52,27 +67,34 @@ func drawChart(s *inspect.Survey, sectorSize float64, wanted *box, sortOf func(e
 	for max(view[2]-view[0], view[3]-view[1]) > maxSquares*c.Square {
 		c.Square *= 2
 	}
-	squares := box{ // the view, out to the edges of the squares that it touches
+	// Widen the view to the edges of the squares that it touches.
+	squares := box{
 		math.Floor(view[0]/c.Square) * c.Square, math.Floor(view[1]/c.Square) * c.Square,
 		math.Floor(view[2]/c.Square+1) * c.Square, math.Floor(view[3]/c.Square+1) * c.Square,
 	}
 	c.count(s, view, squares, sectorSize)
-	// Which are left out follows from their ids, so that the same ones are from one chart to the next.
+	// A crowded view shows a sample. It is chosen by id, so the same entities stay on the map from
+	// one chart to the next.
 	share := maxDots / float64(max(c.InView, 1))
 	for slot := range s.Placed.All() {
-		if id, at := s.IDs[slot], s.Positions[slot]; view.holds(at) && (scatter(id) < share || s.Players[id] != "") {
-			c.Dots = append(c.Dots, [4]float64{float64(id), round(at.X), round(at.Y), float64(sortOf(slot))})
+		id, at := s.IDs[slot], s.Positions[slot]
+		if view.contains(at) && (scatter(id) < share || s.Players[id] != "") {
+			c.Dots = append(c.Dots, [4]float64{
+				float64(id), round(at.X), round(at.Y), float64(categoryOf(slot)),
+			})
 		}
 	}
 	return c
 }
 
+// count fills in InView, Counts and Awake.
 func (c *chart) count(s *inspect.Survey, view, squares box, sectorSize float64) {
-	counts, awake := map[tick.Sector]int32{}, map[tick.Sector]bool{}
+	counts := map[tick.Sector]int32{}
+	awake := map[tick.Sector]bool{}
 	for slot := range s.Placed.All() {
-		if at := s.Positions[slot]; squares.holds(at) {
+		if at := s.Positions[slot]; squares.contains(at) {
 			counts[sector.Of(at, c.Square)]++
-			if view.holds(at) {
+			if view.contains(at) {
 				c.InView++
 			}
 		}
@@ -81,7 +103,8 @@ func (c *chart) count(s *inspect.Survey, view, squares box, sectorSize float64) 
 		c.Counts = append(c.Counts, [3]int32{at.X, at.Y, count})
 	}
 	for _, at := range s.Awake {
-		if middle := (space.Vec{X: (float64(at.X) + 0.5) * sectorSize, Y: (float64(at.Y) + 0.5) * sectorSize}); squares.holds(middle) {
+		middle := space.Vec{X: float64(at.X) + 0.5, Y: float64(at.Y) + 0.5}.Scale(sectorSize)
+		if squares.contains(middle) {
 			awake[sector.Of(middle, c.Square)] = true
 		}
 	}
@@ -90,14 +113,19 @@ func (c *chart) count(s *inspect.Survey, view, squares box, sectorSize float64) 
 	}
 }
 
+// boundsOf returns the box around all positions that can be charted, or nil if there are none.
 func boundsOf(s *inspect.Survey) (bounds *box) {
+	chartable := box{-maxCoordinate, -maxCoordinate, maxCoordinate, maxCoordinate}
 	for slot := range s.Placed.All() {
-		switch at := s.Positions[slot]; {
-		case !(box{-farthest, -farthest, farthest, farthest}).holds(at):
-		case bounds == nil:
+		at := s.Positions[slot]
+		if !chartable.contains(at) {
+			continue
+		}
+		if bounds == nil {
 			bounds = &box{at.X, at.Y, at.X, at.Y}
-		default:
-			*bounds = box{min(bounds[0], at.X), min(bounds[1], at.Y), max(bounds[2], at.X), max(bounds[3], at.Y)}
+		}
+		*bounds = box{
+			min(bounds[0], at.X), min(bounds[1], at.Y), max(bounds[2], at.X), max(bounds[3], at.Y),
 		}
 	}
 	return bounds

@@ -1,8 +1,11 @@
-// Package console is the operator's side of a server: the guard of the admin token, the calls behind it, and the page
-// that makes them.
+// Package console serves the operator's side of a server: the admin calls, the token that guards
+// them, and the page that makes them.
 //
-// The token travels only as a bearer, which a browser never adds by itself. So another site's page has nothing to ride
-// on, and since no answer allows another origin, it can read nothing either.
+// The token is only accepted in an Authorization header, which a browser never adds by itself, so
+// another site cannot forge a call. No answer allows another origin, so another site cannot read
+// one either.
+//
+// To add an admin call, write a method of calls and list it in [Console.AddCalls].
 package console
 
 import (
@@ -12,6 +15,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"path"
 	"strings"
 
 	"github.com/orrery/orrery/internal/ops/logging"
@@ -23,61 +27,85 @@ const (
 	API  = Root + "api/"
 )
 
-// Console serves Root, and whatever else is put behind its token.
+// Console is the HTTP handler for Root, and for any other route that needs the admin token.
 type Console struct {
-	token   [sha256.Size]byte // hashed, so that a comparison does not tell its length
-	guarded *http.ServeMux
-	page    http.Handler
+	token   [sha256.Size]byte // The token is hashed so that comparing it does not reveal its length.
+	public  *http.ServeMux    // The routes of the page, which need no token.
+	guarded *http.ServeMux    // The routes that need the token.
 	log     *logging.Log
 }
 
-// minToken is the fewest characters in a token. Wrong ones are not slowed down, so it must be too long to guess.
-const minToken = 16
+// minTokenLength makes a token too long to guess. Wrong guesses are not rate limited.
+const minTokenLength = 16
 
-// CheckToken refuses a token that a header cannot carry, or that could be guessed. An empty one means no console.
+// CheckToken refuses a token that a header cannot carry, or that could be guessed. An empty one
+// means no console.
 func CheckToken(token string) error {
 	if strings.ContainsFunc(token, func(c rune) bool { return c <= ' ' || c > '~' }) {
-		return errors.New("the admin token must be printable ASCII with no spaces, since it is sent in a header")
+		return errors.New("the admin token must be printable ASCII with no spaces, " +
+			"since it is sent in a header")
 	}
-	if token != "" && len(token) < minToken {
-		return fmt.Errorf("the admin token is short enough to guess; use %d or more random characters, as from `openssl rand -hex 16`", minToken)
+	if token != "" && len(token) < minTokenLength {
+		return fmt.Errorf("the admin token is short enough to guess; "+
+			"use %d or more random characters, as from `openssl rand -hex 16`", minTokenLength)
 	}
 	return nil
 }
 
-// New makes a console. The token is not empty.
+// New makes a console. The token must not be empty.
 func New(token string, log *logging.Log) *Console {
-	c := &Console{token: sha256.Sum256([]byte(token)), guarded: http.NewServeMux(), log: log}
-	c.Handle("GET "+Root+"pprof/{profile...}", http.HandlerFunc(serveProfile))
+	c := &Console{
+		token:   sha256.Sum256([]byte(token)),
+		public:  http.NewServeMux(),
+		guarded: http.NewServeMux(),
+		log:     log,
+	}
+	c.addProfiles()
 	return c
 }
 
-// Handle puts a route behind the token. The pattern is an [http.ServeMux]'s, as in "POST " + API + "drain".
-func (c *Console) Handle(pattern string, handler http.Handler) { c.guarded.Handle(pattern, handler) }
+// Handle puts a route behind the token. The pattern is an [http.ServeMux]'s, as in "POST " + API +
+// "drain".
+func (c *Console) Handle(pattern string, handler http.Handler) {
+	c.guarded.Handle(pattern, handler)
+}
 
-// ServeHTTP takes paths with or without their first slash.
+// ServeHTTP serves a request. Its path may lack the leading slash, as it does when the server is
+// mounted under a prefix that ends in one.
 func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r = r.Clone(r.Context())
-	r.URL.Path, r.URL.RawPath = "/"+strings.TrimPrefix(r.URL.Path, "/"), ""
-	for name, value := range headers {
+	r.URL.Path = "/" + strings.TrimPrefix(r.URL.Path, "/")
+	r.URL.RawPath = ""
+	for name, value := range securityHeaders {
 		w.Header().Set(name, value)
 	}
-	if c.page != nil && isPage(r.URL.Path) {
-		c.page.ServeHTTP(w, r)
+	if c.isPublic(r) {
+		c.public.ServeHTTP(w, r)
 		return
 	}
-	if !c.admits(r) {
+	if !c.hasToken(r) {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="orrery"`)
-		http.Error(w, "this needs the server's admin token, in the header `Authorization: Bearer TOKEN`", http.StatusUnauthorized)
+		http.Error(w,
+			"this needs the server's admin token, in the header `Authorization: Bearer TOKEN`",
+			http.StatusUnauthorized)
 		return
 	}
 	c.guarded.ServeHTTP(w, r)
 }
 
-// headers keep the page out of other sites' frames and windows, and have the browser refuse to read any text as HTML.
-var headers = map[string]string{
-	"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; " +
-		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
+// isPublic reports whether a request is for the page. A path that is not clean does not count,
+// because the mux would redirect it to an absolute path, which is wrong under a prefix.
+func (c *Console) isPublic(r *http.Request) bool {
+	_, pattern := c.public.Handler(r)
+	return pattern != "" && path.Clean(r.URL.Path) == strings.TrimSuffix(r.URL.Path, "/")
+}
+
+// securityHeaders keep the page out of other sites' frames and windows, and stop the browser from
+// reading any text as HTML.
+var securityHeaders = map[string]string{
+	"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; " +
+		"connect-src 'self'; img-src 'self'; base-uri 'none'; form-action 'none'; " +
+		"frame-ancestors 'none'; require-trusted-types-for 'script'",
 	"Cross-Origin-Opener-Policy":   "same-origin",
 	"Cross-Origin-Resource-Policy": "same-origin",
 	"Referrer-Policy":              "no-referrer",
@@ -85,7 +113,8 @@ var headers = map[string]string{
 	"Cache-Control":                "no-store",
 }
 
-func (c *Console) admits(r *http.Request) bool {
+// hasToken reports whether a request carries the admin token, and logs a wrong one.
+func (c *Console) hasToken(r *http.Request) bool {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return false

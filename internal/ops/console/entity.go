@@ -24,11 +24,14 @@ type entityAnswer struct {
 	Children   listing[ecs.ID]            `json:"children"`
 }
 
+// entity returns all the components of one entity.
 func (a *calls) entity(ctx context.Context, q entityQuery) (entityAnswer, error) {
 	var portrait *inspect.Entity
 	var missing error
-	if err := a.within(ctx, q.World, func(ctx context.Context, w RunningWorld) error {
-		return w.Look(ctx, func(w *world.World, _ *metrics.WorldMeter) { portrait, missing = inspect.CopyEntity(w, q.Entity) })
+	if err := a.withWorld(ctx, q.World, func(ctx context.Context, w RunningWorld) error {
+		return w.Look(ctx, func(w *world.World, _ *metrics.WorldMeter) {
+			portrait, missing = inspect.CopyEntity(w, q.Entity)
+		})
 	}); err != nil {
 		return entityAnswer{}, err
 	}
@@ -44,19 +47,27 @@ func (a *calls) entity(ctx context.Context, q entityQuery) (entityAnswer, error)
 	return answer, nil
 }
 
-type order struct {
+type orderRequest struct {
 	entityQuery
 	Action    tick.AdminAction `json:"action"`
 	Component string           `json:"component"`
 	Fields    json.RawMessage  `json:"fields"`
 }
 
-func (a *calls) order(ctx context.Context, o order) (struct{}, error) {
-	if o.Action == tick.Retry || o.Action == tick.Drop { // Here, a missing entity would mean every item.
-		return struct{}{}, Refuse(http.StatusUnprocessableEntity, "%s is a call of its own, and not an action", o.Action)
+// order sends an operator's order to a world, and logs it unless the world refuses it.
+func (a *calls) order(ctx context.Context, o orderRequest) (struct{}, error) {
+	// An order without an entity would retry or drop every quarantined item by accident.
+	if o.Action == tick.Retry || o.Action == tick.Drop {
+		return struct{}{}, Refuse(http.StatusUnprocessableEntity,
+			"%s is a call of its own, and not an action", o.Action)
 	}
-	return struct{}{}, a.within(ctx, o.World, func(ctx context.Context, w RunningWorld) error {
-		refusal, err := w.Order(ctx, tick.AdminOrder{Action: o.Action, Entity: uint64(o.Entity), Component: o.Component, Fields: string(o.Fields)})
+	return struct{}{}, a.withWorld(ctx, o.World, func(ctx context.Context, w RunningWorld) error {
+		refusal, err := w.Order(ctx, tick.AdminOrder{
+			Action:    o.Action,
+			Entity:    uint64(o.Entity),
+			Component: o.Component,
+			Fields:    string(o.Fields),
+		})
 		if refusal != "" {
 			return Refuse(http.StatusUnprocessableEntity, "%s", refusal)
 		}
@@ -64,7 +75,7 @@ func (a *calls) order(ctx context.Context, o order) (struct{}, error) {
 		if o.Entity != 0 {
 			args = append(args, "entity", o.Entity, "component", o.Component, "fields", string(o.Fields))
 		}
-		if err != nil { // it may be carried out all the same
+		if err != nil { // The order may still be carried out.
 			args = append(args, "error", err)
 		}
 		a.audit("gave an order", args...)

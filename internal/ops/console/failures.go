@@ -18,19 +18,24 @@ type Failure struct {
 	Text    string           `json:"text"`
 	Outcome string           `json:"outcome"`
 	Stack   string           `json:"stack"`
-	Count   int              `json:"count"` // Of all the failures at that place.
-	Last    int64            `json:"last"`  // The date of this one.
+	Count   int              `json:"count"` // The number of failures at that place.
+	Last    int64            `json:"last"`  // The date of the latest one.
 }
 
 type failuresAnswer struct {
-	Failures  []Failure `json:"failures"` // The latest is first.
+	Failures  []Failure `json:"failures"` // The latest failure comes first.
 	Stopped   []string  `json:"stopped"`  // The worlds that have failed too often.
 	LostCores int       `json:"lostCores"`
 }
 
+// failures lists the recent failures of game code, and the worlds that were stopped for them.
 func (a *calls) failures(context.Context, struct{}) (failuresAnswer, error) {
 	census := a.server.Census()
-	answer := failuresAnswer{Failures: append([]Failure{}, a.server.Failures()...), Stopped: []string{}, LostCores: census.LostCores}
+	answer := failuresAnswer{
+		Failures:  append([]Failure{}, a.server.Failures()...),
+		Stopped:   []string{},
+		LostCores: census.LostCores,
+	}
 	for _, w := range census.Worlds {
 		if w.State == metrics.Stopped && len(answer.Stopped) < maxRows {
 			answer.Stopped = append(answer.Stopped, w.Kind+"/"+w.Key)
@@ -39,11 +44,12 @@ func (a *calls) failures(context.Context, struct{}) (failuresAnswer, error) {
 	return answer, nil
 }
 
-type reopenOrder struct {
+type reopenRequest struct {
 	World string `json:"world"`
 }
 
-func (a *calls) reopen(ctx context.Context, o reopenOrder) (struct{}, error) {
+// reopen lets a world that was stopped for failing run again.
+func (a *calls) reopen(ctx context.Context, o reopenRequest) (struct{}, error) {
 	stopped, err := a.server.Reopen(ctx, tick.ParseWorldID(o.World))
 	if err != nil {
 		return struct{}{}, err

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	maxText       = 500 // characters of a reason, an announcement or a player's id
+	maxText       = 500 // The most characters in a reason, an announcement or a player's id.
 	maxBans       = 1000
 	maxBanSeconds = 100 * 365 * 24 * 3600
 )
@@ -25,17 +25,22 @@ type playersQuery struct {
 	World  string `json:"world"`
 }
 
+// players lists the players that match a filter, by world and then by id.
 func (a *calls) players(_ context.Context, q playersQuery) (listing[Player], error) {
 	players := slices.DeleteFunc(a.server.Players(), func(p Player) bool {
-		return q.World != "" && p.World != q.World || !matches(q.Filter, p.ID, p.Account, p.World, p.Address)
+		inOtherWorld := q.World != "" && p.World != q.World
+		return inOtherWorld || !matches(q.Filter, p.ID, p.Account, p.World, p.Address)
 	})
-	slices.SortFunc(players, func(a, b Player) int { return cmp.Or(cmp.Compare(a.World, b.World), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(players, func(a, b Player) int {
+		return cmp.Or(cmp.Compare(a.World, b.World), cmp.Compare(a.ID, b.ID))
+	})
 	return list(players), nil
 }
 
-func checkText(what, text string, needed bool) error {
+// checkText validates a text that the operator typed. Its errors call the text what.
+func checkText(what, text string, required bool) error {
 	switch {
-	case needed && strings.TrimSpace(text) == "":
+	case required && strings.TrimSpace(text) == "":
 		return Refuse(http.StatusBadRequest, "the %s is empty", what)
 	case utf8.RuneCountInString(text) > maxText:
 		return Refuse(http.StatusBadRequest, "the %s is over the limit of %d characters", what, maxText)
@@ -45,68 +50,75 @@ func checkText(what, text string, needed bool) error {
 	return nil
 }
 
-type kick struct {
+type kickRequest struct {
 	Player string `json:"player"`
 	Reason string `json:"reason"`
 }
 
-func (k kick) check() error {
+func (k kickRequest) check() error {
 	return cmp.Or(checkText("player", k.Player, true), checkText("reason", k.Reason, false))
 }
 
-type kicked struct {
+type kickAnswer struct {
 	Kicked bool `json:"kicked"`
 }
 
-func (a *calls) kick(ctx context.Context, k kick) (kicked, error) {
+// kick removes a player from the server.
+func (a *calls) kick(ctx context.Context, k kickRequest) (kickAnswer, error) {
 	if err := k.check(); err != nil {
-		return kicked{}, err
+		return kickAnswer{}, err
 	}
 	seated, err := a.server.Kick(ctx, k.Player, cmp.Or(k.Reason, "an operator has removed this player"))
 	if err != nil {
-		return kicked{}, err
-	} else if !seated {
-		return kicked{}, Refuse(http.StatusNotFound, "the player %q is not here", k.Player)
+		return kickAnswer{}, err
+	}
+	if !seated {
+		return kickAnswer{}, Refuse(http.StatusNotFound, "the player %q is not here", k.Player)
 	}
 	a.audit("kicked a player", "player", k.Player, "reason", k.Reason)
-	return kicked{true}, nil
+	return kickAnswer{true}, nil
 }
 
-type banOrder struct {
-	kick
-	Seconds int64 `json:"seconds"` // 0 is for good
+type banRequest struct {
+	kickRequest
+	Seconds int64 `json:"seconds"` // With 0, the ban never ends.
 }
 
-func (a *calls) ban(ctx context.Context, b banOrder) (kicked, error) {
+// ban stores a ban, and then kicks the player if they are here.
+func (a *calls) ban(ctx context.Context, b banRequest) (kickAnswer, error) {
 	if err := b.check(); err != nil {
-		return kicked{}, err
+		return kickAnswer{}, err
 	}
 	if b.Seconds < 0 || b.Seconds > maxBanSeconds {
-		return kicked{}, Refuse(http.StatusBadRequest, "a ban lasts up to 100 years; give 0 seconds for one that never ends")
+		return kickAnswer{}, Refuse(http.StatusBadRequest,
+			"a ban lasts up to 100 years; give 0 seconds for one that never ends")
 	}
 	ban := store.Ban{Player: b.Player, Reason: b.Reason, Since: a.server.Date().UnixMilli()}
 	if b.Seconds > 0 {
 		ban.Until = ban.Since + 1000*b.Seconds
 	}
-	ctx = context.WithoutCancel(ctx) // a write that is given up may yet be applied, and must be followed by the kick
+	// A cancelled write may still be applied, and a stored ban must be followed by the kick.
+	ctx = context.WithoutCancel(ctx)
 	if err := a.store.Ban(ctx, ban); err != nil {
-		return kicked{}, fmt.Errorf("the ban could not be stored: %w", err)
+		return kickAnswer{}, fmt.Errorf("the ban could not be stored: %w", err)
 	}
 	a.audit("banned a player", "player", b.Player, "reason", b.Reason, "seconds", b.Seconds)
 	seated, err := a.server.Kick(ctx, b.Player, BanText(ban))
-	return kicked{seated}, cmp.Or(err, a.dropOtherBan(ctx, b.Player))
+	return kickAnswer{seated}, cmp.Or(err, a.dropOtherBan(ctx, b.Player))
 }
 
-// dropOtherBan deletes any ban on a linked player's other id, so that a new ban takes the place of the old.
+// dropOtherBan deletes any ban on a linked player's other id, so that a new ban takes the place of
+// the old.
 func (a *calls) dropOtherBan(ctx context.Context, banned string) error {
 	ids, err := store.IDsOf(ctx, a.store, banned)
 	if err != nil {
 		return err
 	}
-	return store.UnbanAll(ctx, a.store, slices.DeleteFunc(ids, func(id string) bool { return id == banned }))
+	return store.UnbanAll(ctx, a.store,
+		slices.DeleteFunc(ids, func(id string) bool { return id == banned }))
 }
 
-// banOn returns the ban on whoever has an id, and all their ids.
+// banOn returns the longest ban on the player with an id, and all the ids of that player.
 func (a *calls) banOn(ctx context.Context, id string) (store.Ban, []string, error) {
 	ids, err := store.IDsOf(ctx, a.store, id)
 	if err != nil {
@@ -116,7 +128,7 @@ func (a *calls) banOn(ctx context.Context, id string) (store.Ban, []string, erro
 	return ban, ids, err
 }
 
-// BanText is what a banned player is told.
+// BanText returns the reason that a banned player is shown.
 func BanText(ban store.Ban) string {
 	text := "this player is banned"
 	if ban.Until != 0 {
@@ -128,9 +140,12 @@ func BanText(ban store.Ban) string {
 	return text
 }
 
-func (a *calls) unban(ctx context.Context, u struct {
+type unbanRequest struct {
 	Player string `json:"player"`
-}) (none struct{}, _ error) {
+}
+
+// unban lifts the bans on all of a player's ids.
+func (a *calls) unban(ctx context.Context, u unbanRequest) (none struct{}, _ error) {
 	if err := checkText("player", u.Player, true); err != nil {
 		return none, err
 	}
@@ -152,10 +167,13 @@ type banRow struct {
 	Until  int64  `json:"until"`
 }
 
-// bans lists the latest that hold. One that is older is still found by either of its player's whole ids.
-func (a *calls) bans(ctx context.Context, q struct {
+type bansQuery struct {
 	Filter string `json:"filter"`
-}) (listing[banRow], error) {
+}
+
+// bans lists the most recent bans that are still in force. An older ban is found too if the filter
+// is exactly one of its player's ids.
+func (a *calls) bans(ctx context.Context, q bansQuery) (listing[banRow], error) {
 	if err := checkText("filter", q.Filter, false); err != nil {
 		return listing[banRow]{}, err
 	}
@@ -174,26 +192,27 @@ func (a *calls) bans(ctx context.Context, q struct {
 	return list(rows), cmp.Or(err, exactErr)
 }
 
-type announcement struct {
+type announceRequest struct {
 	Text  string `json:"text"`
 	World string `json:"world"`
 }
 
-type announced struct {
+type announceAnswer struct {
 	Clients int `json:"clients"`
 }
 
-func (a *calls) announce(ctx context.Context, q announcement) (announced, error) {
+// announce shows a text to the clients in one world, or in all.
+func (a *calls) announce(ctx context.Context, q announceRequest) (announceAnswer, error) {
 	if err := checkText("text", q.Text, true); err != nil {
-		return announced{}, err
+		return announceAnswer{}, err
 	}
 	to := tick.ParseWorldID(q.World)
 	if q.World != "" && a.server.World(to) == nil {
-		return announced{}, notRunning(q.World)
+		return announceAnswer{}, notRunning(q.World)
 	}
 	clients, err := a.server.Announce(ctx, to, q.Text)
-	if err == nil || clients > 0 { // a node that does not answer stops no other
+	if err == nil || clients > 0 { // A node that does not answer does not stop the others.
 		a.audit("made an announcement", "world", q.World, "text", q.Text, "clients", clients)
 	}
-	return announced{clients}, err
+	return announceAnswer{clients}, err
 }

@@ -14,50 +14,54 @@ import (
 
 type surveyQuery struct {
 	World string `json:"world"`
-	View  *box   `json:"view"` // by default, all that has a place
-	With  string `json:"with"` // the component that the listed entities have, or "" for any
+	View  *box   `json:"view"` // The part to chart. The default covers every position.
+	With  string `json:"with"` // If this is not "", only entities with that component are listed.
 }
 
 type surveyAnswer struct {
-	Tick     uint64               `json:"tick"`
-	Time     int64                `json:"time"` // world time, in ticks
-	Stopped  bool                 `json:"stopped"`
-	Paused   bool                 `json:"paused"` // by an operator
-	Entities int                  `json:"entities"`
-	Counts   []int                `json:"counts"` // by column
-	Players  map[ecs.ID]string    `json:"players"`
-	Chart    chart                `json:"chart"`
-	List     listing[listedThing] `json:"list"`
-	Times    *times               `json:"times"` // null if nothing is counted
-	Bytes    weights              `json:"bytes"`
+	Tick     uint64             `json:"tick"`
+	Time     int64              `json:"time"`    // The world time, in ticks.
+	Stopped  bool               `json:"stopped"` // The game has paused the world's clock.
+	Paused   bool               `json:"paused"`  // An operator has paused the world.
+	Entities int                `json:"entities"`
+	Counts   []int              `json:"counts"` // The number of entities in each column.
+	Players  map[ecs.ID]string  `json:"players"`
+	Chart    chart              `json:"chart"`
+	List     listing[entityRow] `json:"list"`
+	Times    *tickTimes         `json:"times"` // Times is null if metrics are off.
+	Bytes    trafficBytes       `json:"bytes"`
 }
 
-type listedThing struct {
+type entityRow struct {
 	ID   ecs.ID `json:"id"`
-	Sort int    `json:"sort"`
+	Sort int    `json:"sort"` // The entity's category. See categoriser.
 }
 
-// times and weights only grow, so that each watcher can take its own differences.
-type times struct {
+// tickTimes says where a world's time has gone. Like trafficBytes it only grows, so that each open
+// console can work out its own rates.
+type tickTimes struct {
 	Ticks int64              `json:"ticks"`
 	Busy  float64            `json:"busy"`
 	Code  map[string]float64 `json:"code"`
 }
 
-type weights struct {
+// trafficBytes has the bytes that clients were sent by component, and the time that they cover.
+type trafficBytes struct {
 	Over       float64            `json:"over"`
 	Components map[string]float64 `json:"components"`
 }
 
+// survey returns all that the console's page shows of one world.
 func (a *calls) survey(ctx context.Context, q surveyQuery) (answer surveyAnswer, _ error) {
 	var s *inspect.Survey
 	var kind *rules.Kind
 	var totals *metrics.Totals
-	if err := a.within(ctx, q.World, func(ctx context.Context, w RunningWorld) error {
+	if err := a.withWorld(ctx, q.World, func(ctx context.Context, w RunningWorld) error {
 		bytes, over := w.Weigh()
-		answer.Bytes = weights{millis(over), bytes}
+		answer.Bytes = trafficBytes{millis(over), bytes}
 		return w.Look(ctx, func(w *world.World, m *metrics.WorldMeter) {
-			s, kind = inspect.TakeSurvey(w), w.Kind()
+			s = inspect.TakeSurvey(w)
+			kind = w.Kind()
 			if m != nil {
 				totals = new(m.Totals())
 			}
@@ -65,13 +69,17 @@ func (a *calls) survey(ctx context.Context, q surveyQuery) (answer surveyAnswer,
 	}); err != nil {
 		return surveyAnswer{}, err
 	}
-	answer.Tick, answer.Time, answer.Stopped, answer.Paused = s.Tick, s.Clock.Ticks(s.Tick), s.Clock.Paused, s.Held
-	answer.Counts, answer.Players = s.Counts, s.Players
-	sorts := a.sorter(s)
-	answer.Chart = drawChart(s, kind.SectorSize, q.View, sorts)
-	answer.Entities, answer.List = a.listEntities(s, q.With, sorts)
+	answer.Tick = s.Tick
+	answer.Time = s.Clock.Ticks(s.Tick)
+	answer.Stopped = s.Clock.Paused
+	answer.Paused = s.Held
+	answer.Counts = s.Counts
+	answer.Players = s.Players
+	categoryOf := a.categoriser(s)
+	answer.Chart = drawChart(s, kind.SectorSize, q.View, categoryOf)
+	answer.Entities, answer.List = a.listEntities(s, q.With, categoryOf)
 	if totals != nil {
-		answer.Times = &times{totals.Ticks, millis(totals.Busy), map[string]float64{}}
+		answer.Times = &tickTimes{totals.Ticks, millis(totals.Busy), map[string]float64{}}
 		for i, name := range kind.CodeNames() {
 			answer.Times.Code[name] = millis(totals.Spent[i])
 		}
@@ -79,12 +87,13 @@ func (a *calls) survey(ctx context.Context, q surveyQuery) (answer surveyAnswer,
 	return answer, nil
 }
 
-// noSort is the sort of an entity that has no component of the game's.
-const noSort = -1
+// noCategory is the category of an entity that has none of the game's components.
+const noCategory = -1
 
-// sorter guesses what an entity is, as a column: the rarest of the game's own components that it has, or else of those
-// of package motion, which say less.
-func (a *calls) sorter(s *inspect.Survey) func(ecs.Slot) int {
+// categoriser returns a function that guesses what an entity is. The answer is the column of the
+// rarest of the game's own components that the entity has. The components of package motion say
+// less, so they come last.
+func (a *calls) categoriser(s *inspect.Survey) func(ecs.Slot) int {
 	var columns []int
 	for i, column := range a.columns {
 		if !column.Builtin && column.Role == rules.Component && s.Counts[i] > 0 {
@@ -104,13 +113,17 @@ func (a *calls) sorter(s *inspect.Survey) func(ecs.Slot) int {
 				return i
 			}
 		}
-		return noSort
+		return noCategory
 	}
 }
 
-func (a *calls) listEntities(s *inspect.Survey, with string, sortOf func(ecs.Slot) int) (all int, l listing[listedThing]) {
+// listEntities counts all entities, and lists the first of those that have the component named by
+// with.
+func (a *calls) listEntities(
+	s *inspect.Survey, with string, categoryOf func(ecs.Slot) int,
+) (all int, l listing[entityRow]) {
 	column := slices.IndexFunc(a.columns, func(c inspect.ColumnInfo) bool { return c.Name == with })
-	l.Rows = []listedThing{}
+	l.Rows = []entityRow{}
 	for slot, id := range s.IDs {
 		if id <= ecs.ResourceID {
 			continue
@@ -119,7 +132,7 @@ func (a *calls) listEntities(s *inspect.Survey, with string, sortOf func(ecs.Slo
 		if with == "" || column >= 0 && s.Present[column].Has(ecs.Slot(slot)) {
 			l.Matched++
 			if l.Matched <= maxRows {
-				l.Rows = append(l.Rows, listedThing{id, sortOf(ecs.Slot(slot))})
+				l.Rows = append(l.Rows, entityRow{id, categoryOf(ecs.Slot(slot))})
 			}
 		}
 	}

@@ -8,15 +8,15 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-// maxWalls is the most bytes of walls that the map is sent.
-const maxWalls = 1 << 20
+// maxWallBytes limits the size of the walls that are sent for one view.
+const maxWallBytes = 1 << 20
 
 type wallsQuery struct {
 	World string `json:"world"`
 	View  box    `json:"view"`
 }
 
-// walls gives null for a view that has too many to draw.
+// walls returns the walls in a view, or null if there are too many to draw.
 func (a *calls) walls(_ context.Context, q wallsQuery) (json.RawMessage, error) {
 	kind, err := a.rules.Kind(tick.ParseWorldID(q.World).Kind)
 	if err != nil {
@@ -24,7 +24,7 @@ func (a *calls) walls(_ context.Context, q wallsQuery) (json.RawMessage, error) 
 	}
 	view := q.View.clamped()
 	part := kind.Map.RegionJSON(space.Vec{X: view[0], Y: view[1]}, space.Vec{X: view[2], Y: view[3]})
-	if len(part) <= maxWalls {
+	if len(part) <= maxWallBytes {
 		return part, nil
 	}
 	return nil, nil

@@ -16,7 +16,7 @@ import (
 // maxRows is the most worlds, players or entities in a list. A filter finds the others.
 const maxRows = 200
 
-// Every time in an answer is in milliseconds.
+// millis converts a duration to milliseconds, the unit of every time in an answer.
 func millis(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 type kindInfo struct {
@@ -34,10 +34,22 @@ type gameInfo struct {
 	Columns   []inspect.ColumnInfo `json:"columns"`
 }
 
+// game describes the game's declarations, which do not change while the server runs.
 func (a *calls) game(context.Context, struct{}) (gameInfo, error) {
-	info := gameInfo{a.rules.Name, a.meter != nil, a.server.Clustered(), map[string]kindInfo{}, a.columns}
+	info := gameInfo{
+		Name:      a.rules.Name,
+		Metered:   a.meter != nil,
+		Clustered: a.server.Clustered(),
+		Kinds:     map[string]kindInfo{},
+		Columns:   a.columns,
+	}
 	for _, k := range a.rules.Kinds {
-		info.Kinds[k.Name] = kindInfo{k.TickRate, k.MaxPlayers, k.SectorSize, k.Side()}
+		info.Kinds[k.Name] = kindInfo{
+			TickRate:   k.TickRate,
+			MaxPlayers: k.MaxPlayers,
+			SectorSize: k.SectorSize,
+			Side:       k.Side(),
+		}
 	}
 	return info, nil
 }
@@ -46,10 +58,10 @@ func (a *calls) game(context.Context, struct{}) (gameInfo, error) {
 type WorldsQuery struct {
 	Filter string `json:"filter"`
 	Sort   string `json:"sort"`
-	All    bool   `json:"all"` // of every node, and not only this one
+	All    bool   `json:"all"` // All asks for the worlds of every node, and not only of this one.
 }
 
-// Worlds is the answer.
+// Worlds is the answer to a WorldsQuery.
 type Worlds = listing[worldRow]
 
 type worldRow struct {
@@ -62,17 +74,18 @@ type worldRow struct {
 	Entities   int           `json:"entities"`
 	Tick       float64       `json:"tick"`
 	WorstTick  float64       `json:"worstTick"`
-	SaveLag    *float64      `json:"saveLag"`        // null in an Unsaved world
-	Node       int64         `json:"node,omitempty"` // in a list of every node's
+	SaveLag    *float64      `json:"saveLag"` // SaveLag is null in an Unsaved world.
+	// Node is set only in a list of every node's worlds.
+	Node int64 `json:"node,omitempty"`
 }
 
-type totals struct {
+type serverTotals struct {
 	Worlds      int     `json:"worlds"`
 	Players     int     `json:"players"`
 	Connections int     `json:"connections"`
 	SaveLag     float64 `json:"saveLag"`
 
-	// Since the start.
+	// The remaining fields count from the start of the server.
 	Busy     float64 `json:"busy"`
 	Late     int64   `json:"late"`
 	Sent     int64   `json:"sent"`
@@ -80,7 +93,7 @@ type totals struct {
 	Refused  int     `json:"refused"`
 }
 
-// listing is the first rows of those that a filter matched.
+// listing has the first maxRows rows that matched a filter, and the number of all that did.
 type listing[Row any] struct {
 	Rows    []Row `json:"rows"`
 	Matched int   `json:"matched"`
@@ -90,6 +103,7 @@ func list[Row any](rows []Row) listing[Row] {
 	return listing[Row]{append([]Row{}, rows[:min(len(rows), maxRows)]...), len(rows)}
 }
 
+// matches reports whether any of the texts contains the filter, ignoring case.
 func matches(filter string, texts ...string) bool {
 	return filter == "" || slices.ContainsFunc(texts, func(text string) bool {
 		return strings.Contains(strings.ToLower(text), strings.ToLower(filter))
@@ -98,11 +112,11 @@ func matches(filter string, texts ...string) bool {
 
 type worldsAnswer struct {
 	listing[worldRow]
-	Totals totals `json:"totals"`
+	Totals serverTotals `json:"totals"`
 }
 
-// ranks say what comes first in each order of the worlds: the most of it.
-var ranks = map[string]func(worldRow) float64{
+// sortKeys has the value behind each order in which worlds can be listed. The greatest comes first.
+var sortKeys = map[string]func(worldRow) float64{
 	"name":     func(worldRow) float64 { return 0 },
 	"players":  func(w worldRow) float64 { return float64(w.Players) },
 	"entities": func(w worldRow) float64 { return float64(w.Entities) },
@@ -110,14 +124,19 @@ var ranks = map[string]func(worldRow) float64{
 	"saveLag":  func(w worldRow) float64 { return *cmp.Or(w.SaveLag, new(0.0)) },
 }
 
+// sort orders rows as the query asks. Ties go by name, with shorter keys first so that 2 comes
+// before 10.
 func (q WorldsQuery) sort(rows []worldRow) error {
-	rank := ranks[cmp.Or(q.Sort, "players")]
+	rank := sortKeys[cmp.Or(q.Sort, "players")]
 	if rank == nil {
-		return Refuse(http.StatusBadRequest, "worlds are sorted by name, players, entities, tick or saveLag")
+		return Refuse(http.StatusBadRequest,
+			"worlds are sorted by name, players, entities, tick or saveLag")
 	}
 	slices.SortFunc(rows, func(a, b worldRow) int {
-		x, y := tick.ParseWorldID(a.Name), tick.ParseWorldID(b.Name)
-		return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(x.Kind, y.Kind), cmp.Compare(len(x.Key), len(y.Key)), cmp.Compare(x.Key, y.Key))
+		x := tick.ParseWorldID(a.Name)
+		y := tick.ParseWorldID(b.Name)
+		return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(x.Kind, y.Kind),
+			cmp.Compare(len(x.Key), len(y.Key)), cmp.Compare(x.Key, y.Key))
 	})
 	return nil
 }
@@ -126,7 +145,17 @@ func (q WorldsQuery) sort(rows []worldRow) error {
 func ListWorlds(census metrics.Census, q WorldsQuery) (Worlds, error) {
 	var rows []worldRow
 	for _, w := range census.Worlds {
-		row := worldRow{w.Kind + "/" + w.Key, w.Label, w.State, w.Players, w.Spectators, w.Away, w.Entities, millis(w.Tick), millis(w.WorstTick), nil, 0}
+		row := worldRow{
+			Name:       w.Kind + "/" + w.Key,
+			Label:      w.Label,
+			State:      w.State,
+			Players:    w.Players,
+			Spectators: w.Spectators,
+			Away:       w.Away,
+			Entities:   w.Entities,
+			Tick:       millis(w.Tick),
+			WorstTick:  millis(w.WorstTick),
+		}
 		if w.Saved {
 			row.SaveLag = new(millis(w.SaveLag))
 		}
@@ -138,6 +167,7 @@ func ListWorlds(census metrics.Census, q WorldsQuery) (Worlds, error) {
 	return list(rows), err
 }
 
+// worlds lists the worlds of this node, or of the whole cluster. The totals are always this node's.
 func (a *calls) worlds(_ context.Context, q WorldsQuery) (worldsAnswer, error) {
 	census := a.server.Census()
 	worlds, err := ListWorlds(census, q)
@@ -148,32 +178,35 @@ func (a *calls) worlds(_ context.Context, q WorldsQuery) (worldsAnswer, error) {
 	nodes[self] = worlds
 	var rows []worldRow
 	matched := 0
-	for node, its := range nodes {
-		for _, row := range its.Rows {
+	for node, listed := range nodes {
+		for _, row := range listed.Rows {
 			row.Node = node
 			rows = append(rows, row)
 		}
-		matched += its.Matched
+		matched += listed.Matched
 	}
 	err = q.sort(rows)
 	return worldsAnswer{Worlds{list(rows).Rows, matched}, a.total(census)}, err
 }
 
-func (a *calls) total(census metrics.Census) totals {
-	t := totals{Connections: census.Connections}
+func (a *calls) total(census metrics.Census) serverTotals {
+	t := serverTotals{Connections: census.Connections}
 	for _, w := range census.Worlds {
 		if w.State != metrics.Stopped {
 			t.Worlds++
 		}
-		t.Players, t.SaveLag = t.Players+w.Players, max(t.SaveLag, millis(w.SaveLag))
+		t.Players += w.Players
+		t.SaveLag = max(t.SaveLag, millis(w.SaveLag))
 	}
 	for _, count := range census.Refused {
 		t.Refused += count
 	}
 	if a.meter != nil {
-		t.Sent, t.Received = a.meter.Sent.Load(), a.meter.Received.Load()
+		t.Sent = a.meter.Sent.Load()
+		t.Received = a.meter.Received.Load()
 		for _, k := range a.meter.Kinds {
-			t.Busy, t.Late = t.Busy+millis(time.Duration(k.Ticks.Sum.Load())), t.Late+k.Late.Load()
+			t.Busy += millis(time.Duration(k.Ticks.Sum.Load()))
+			t.Late += k.Late.Load()
 		}
 	}
 	return t

@@ -1,4 +1,5 @@
-// Package logging logs from places that must not wait, and keeps a fault that repeats from flooding the log.
+// Package logging is a log for code that must not block. It also keeps a fault that repeats from
+// flooding the log.
 package logging
 
 import (
@@ -10,8 +11,9 @@ import (
 )
 
 const (
-	quietTime = 10 * time.Second // between two lines with the same message and subject
-	maxQueued = 1024
+	// The least time between two lines with the same message and subject.
+	repeatInterval = 10 * time.Second
+	maxQueued      = 1024
 )
 
 // Log writes lines on a goroutine of its own.
@@ -19,8 +21,8 @@ type Log struct {
 	out     *slog.Logger
 	queue   chan line
 	began   time.Time
-	topics  sync.Map // of topic to *history
-	dropped atomic.Int64
+	topics  sync.Map     // This maps each topic to its *rateLimit.
+	dropped atomic.Int64 // The lines lost to a full queue since the last one was written.
 	stop    chan struct{}
 	done    chan struct{}
 }
@@ -32,46 +34,54 @@ type line struct {
 	repeats int64
 }
 
+// topic identifies the lines that are rate limited together.
 type topic struct{ message, subject string }
 
-// history is what has become of a topic's lines.
-type history struct {
-	quiet   atomic.Int64 // until this long after the log began
-	skipped atomic.Int64
+// rateLimit is the state of one topic.
+type rateLimit struct {
+	quietUntil atomic.Int64 // The topic is silent until this duration after Log.began.
+	skipped    atomic.Int64 // The lines left out since the topic's last line.
 }
 
 // New starts a log, which must be closed.
 func New(out *slog.Logger) *Log {
-	l := &Log{out: out, began: time.Now(), queue: make(chan line, maxQueued), stop: make(chan struct{}), done: make(chan struct{})}
+	l := &Log{
+		out:   out,
+		began: time.Now(),
+		queue: make(chan line, maxQueued),
+		stop:  make(chan struct{}),
+		done:  make(chan struct{}),
+	}
 	go l.run()
 	return l
 }
 
-// Limited logs a line unless one with the same message and subject was logged lately; the next one that is logged
-// counts those left out. Subjects come from a small set, such as the names of systems. It never waits.
+// Limited logs a line, unless one with the same message and subject was logged recently. The next
+// line that does get logged says how many were left out. Subjects must come from a small set, such
+// as the names of systems. Limited never blocks.
 func (l *Log) Limited(level slog.Level, message, subject string, args ...any) {
 	found, ok := l.topics.Load(topic{message, subject})
 	if !ok {
-		found, _ = l.topics.LoadOrStore(topic{message, subject}, &history{})
+		found, _ = l.topics.LoadOrStore(topic{message, subject}, &rateLimit{})
 	}
-	h, now := found.(*history), time.Since(l.began)
-	quiet := h.quiet.Load()
-	if int64(now) < quiet || !h.quiet.CompareAndSwap(quiet, int64(now+quietTime)) {
+	h, now := found.(*rateLimit), time.Since(l.began)
+	quiet := h.quietUntil.Load()
+	if int64(now) < quiet || !h.quietUntil.CompareAndSwap(quiet, int64(now+repeatInterval)) {
 		h.skipped.Add(1)
 		return
 	}
 	select {
 	case l.queue <- line{level, message, args, h.skipped.Swap(0)}:
 	default:
-		h.quiet.Store(quiet)
+		h.quietUntil.Store(quiet)
 		l.dropped.Add(1)
 	}
 }
 
-// Direct returns the logger underneath, for callers that may wait.
+// Direct returns the underlying logger, for callers that may block.
 func (l *Log) Direct() *slog.Logger { return l.out }
 
-// Close writes what is queued, until ctx ends.
+// Close writes the queued lines, but stops waiting for that when ctx ends.
 func (l *Log) Close(ctx context.Context) {
 	close(l.stop)
 	select {

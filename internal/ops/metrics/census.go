@@ -2,44 +2,46 @@ package metrics
 
 import "time"
 
-// Census is what there is at one moment. It is taken only when somebody asks, so it costs nothing in between.
+// Census counts what a server holds at one moment. It is taken only on request, so it costs nothing
+// in between.
 type Census struct {
 	Worlds      []WorldCensus
 	Connections int
-	Backlog     int            // bytes behind the sockets
-	Events      int            // that wait for a listener
-	Matching    map[string]int // players, for every queue of the game's
-	Refused     map[string]int // since the start, by code
+	Backlog     int            // The bytes that are waiting to be written to sockets.
+	Events      int            // The events that are waiting for a listener.
+	Matching    map[string]int // The number of players in each of the game's matchmaking queues.
+	Refused     map[string]int // The messages and logins refused since the start, by error code.
 
-	CodeFailures               map[CodeFailure]int // since the start
-	PostsReturned, PostsParked int                 // likewise
-	LostCores                  int                 // abandoned ticks that are still running
+	CodeFailures               map[CodeFailure]int // The failures of game code since the start.
+	PostsReturned, PostsParked int                 // The posts returned and parked since the start.
+	LostCores                  int                 // The abandoned ticks that are still running.
 }
 
-// CodeFailure is what failures of game code are counted by.
+// CodeFailure is the key by which failures of game code are counted.
 type CodeFailure struct{ Kind, Code, Cause string }
 
 // WorldCensus is one world's part of a census.
 type WorldCensus struct {
 	Kind, Key, Label    string
 	State               State
-	Players, Spectators int // with those on their way in, and in their grace
-	Away                int // those of both who have no client
+	Players, Spectators int // These include players who are joining or in their grace period.
+	Away                int // The players and spectators who have no client.
 	Entities            int
 	Quarantined         int
-	Acts                int // that wait for a tick
-	Ticks               int // that wait to be sent
-	Tick, WorstTick     time.Duration
-	Saved               bool          // it is not an Unsaved world
-	Saving              bool          // a save is in flight
-	SaveLag             time.Duration // how long that has taken so far, or the last took if that is longer
+	Acts                int           // The acts that are waiting for a tick.
+	Ticks               int           // The ticks that are waiting to be published.
+	Tick, WorstTick     time.Duration // The mean and the longest tick of the last second.
+	Saved               bool          // The world's kind is not Unsaved.
+	Saving              bool          // A save is in flight.
+	// The time that the save in flight has taken, or the last save if that took longer.
+	SaveLag time.Duration
 }
 
 // State is what a world is doing.
 type State string
 
-// The states. Paused is by an operator, and an idle world waits for something to be sent to it. A stopped one has
-// failed too often, and is not in memory.
+// The states. A Paused world was paused by an operator. An Idle world waits for something to be
+// sent to it. A Stopped world has failed too often, and is not in memory.
 const (
 	Loading State = "loading"
 	Running State = "running"

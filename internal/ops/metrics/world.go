@@ -6,33 +6,39 @@ import (
 	"time"
 )
 
-// WorldMeter counts for one world. Whoever runs that world owns it, and anyone may call Recent.
+// WorldMeter counts for one world. Only the goroutine that is running the world may use it, except
+// that anyone may call Recent.
 type WorldMeter struct {
-	second tally // since the last Publish
-	kind   *Kind
-	next   int // the piece of code that is likely to run next
-	totals Totals
-	told   []time.Duration // as much of totals.Spent as the kind has
+	unpublished tally // What has been counted since the last Publish.
+	kind        *Kind
+	next        int // The index in kind.Code of the code that is likely to run next.
+	totals      Totals
+	published   []time.Duration // The part of totals.Spent that has been added to the kind.
 
-	mean, worst, entities atomic.Int64
+	mean, worst, entities atomic.Int64 // The values that Recent returns.
 }
 
 type tally struct {
 	ticks, late, acts int
 	sum, worst, lost  time.Duration
-	counts            [len(Bounds) + 1]uint8 // a second has at most 120 ticks
+	// A histogram of tick times. A second has at most 120 ticks.
+	counts [len(Bounds) + 1]uint8
 }
 
 // Totals is where a world's time has gone since it started.
 type Totals struct {
 	Ticks int64
 	Busy  time.Duration
-	Spent []time.Duration // as Kind.Code
+	Spent []time.Duration // The time spent in each entry of Kind.Code.
 }
 
 // NewWorld makes the meter of a world of the kind.
 func (k *Kind) NewWorld() *WorldMeter {
-	return &WorldMeter{kind: k, totals: Totals{Spent: make([]time.Duration, len(k.Code))}, told: make([]time.Duration, len(k.Code))}
+	return &WorldMeter{
+		kind:      k,
+		totals:    Totals{Spent: make([]time.Duration, len(k.Code))},
+		published: make([]time.Duration, len(k.Code)),
+	}
 }
 
 // Ran counts a run of a system or a handler.
@@ -50,22 +56,25 @@ func (w *WorldMeter) Ran(name string, took time.Duration) {
 
 // Ticked counts a tick, and reports whether it is time to Publish.
 func (w *WorldMeter) Ticked(took time.Duration, acts int) (due bool) {
-	s := &w.second
+	s := &w.unpublished
 	s.ticks++
 	s.counts[bucket(took)]++
-	s.acts, s.sum, s.worst = s.acts+acts, s.sum+took, max(s.worst, took)
+	s.acts += acts
+	s.sum += took
+	s.worst = max(s.worst, took)
 	return s.ticks >= w.kind.TickRate || s.sum >= time.Second
 }
 
 // Late counts a tick that ended after the next was due, and the time that was given up for it.
 func (w *WorldMeter) Late(lost time.Duration) {
-	w.second.late++
-	w.second.lost += lost
+	w.unpublished.late++
+	w.unpublished.lost += lost
 }
 
-// Publish adds what has been counted to the kind's, and makes it what Recent returns.
+// Publish adds the counts since the last call to the kind's counters, and updates what Recent
+// returns.
 func (w *WorldMeter) Publish(entities int) {
-	s, k := &w.second, w.kind
+	s, k := &w.unpublished, w.kind
 	if s.ticks == 0 {
 		return
 	}
@@ -75,9 +84,9 @@ func (w *WorldMeter) Publish(entities int) {
 		}
 	}
 	for i, spent := range w.totals.Spent {
-		add(&k.Spent[i], int64(spent-w.told[i]))
+		add(&k.Spent[i], int64(spent-w.published[i]))
 	}
-	copy(w.told, w.totals.Spent)
+	copy(w.published, w.totals.Spent)
 	add(&k.Ticks.Sum, int64(s.sum))
 	add(&k.Late, int64(s.late))
 	add(&k.Lost, int64(s.lost))
@@ -85,22 +94,29 @@ func (w *WorldMeter) Publish(entities int) {
 	w.mean.Store(int64(s.sum) / int64(s.ticks))
 	w.worst.Store(int64(s.worst))
 	w.entities.Store(int64(entities))
-	w.totals.Ticks, w.totals.Busy, *s = w.totals.Ticks+int64(s.ticks), w.totals.Busy+s.sum, tally{}
+	w.totals.Ticks += int64(s.ticks)
+	w.totals.Busy += s.sum
+	*s = tally{}
 }
 
-// add leaves a counter that other cores share alone, if it can.
+// add skips an addition of zero, because writing to a counter that other cores share is slow.
 func add(to *atomic.Int64, n int64) {
 	if n != 0 {
 		to.Add(n)
 	}
 }
 
-// Totals returns a copy that is up to the last tick.
+// Totals returns a copy of the totals, including the ticks that have not been published.
 func (w *WorldMeter) Totals() Totals {
-	return Totals{w.totals.Ticks + int64(w.second.ticks), w.totals.Busy + w.second.sum, slices.Clone(w.totals.Spent)}
+	return Totals{
+		Ticks: w.totals.Ticks + int64(w.unpublished.ticks),
+		Busy:  w.totals.Busy + w.unpublished.sum,
+		Spent: slices.Clone(w.totals.Spent),
+	}
 }
 
-// Recent is about the last second in which the world ticked.
+// Recent returns the mean and the longest tick, and the number of entities, of the last second in
+// which the world ticked.
 func (w *WorldMeter) Recent() (mean, worst time.Duration, entities int) {
 	return time.Duration(w.mean.Load()), time.Duration(w.worst.Load()), int(w.entities.Load())
 }

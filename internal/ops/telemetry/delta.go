@@ -10,7 +10,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 )
 
-// series names one line of a metric.
+// series identifies one time series: a metric with one set of labels.
 type series struct {
 	metric string
 	labels attribute.Distinct
@@ -22,15 +22,19 @@ type totals struct {
 	histograms map[series]metricdata.HistogramDataPoint[float64]
 }
 
-// deltas is an exporter that sends the change since its last successful export, if the exporter within prefers that. The
-// SDK does so for its own instruments, but not for a producer's data. It makes one export at a time.
-type deltas struct {
+// deltaExporter converts cumulative counts into the change since its last successful export, if the
+// exporter that it wraps prefers that. The SDK does this for its own instruments, but not for a
+// producer's data. Exports must not overlap.
+type deltaExporter struct {
 	sdk.Exporter
 	sent totals
 }
 
-func (d *deltas) Export(ctx context.Context, metrics *metricdata.ResourceMetrics) error {
-	now := totals{map[series]metricdata.DataPoint[float64]{}, map[series]metricdata.HistogramDataPoint[float64]{}}
+func (d *deltaExporter) Export(ctx context.Context, metrics *metricdata.ResourceMetrics) error {
+	now := totals{
+		map[series]metricdata.DataPoint[float64]{},
+		map[series]metricdata.HistogramDataPoint[float64]{},
+	}
 	for _, scope := range metrics.ScopeMetrics {
 		for i := range scope.Metrics {
 			d.convert(&scope.Metrics[i], now)
@@ -43,38 +47,47 @@ func (d *deltas) Export(ctx context.Context, metrics *metricdata.ResourceMetrics
 	return err
 }
 
-// convert changes a metric in place, and notes in now what it was.
-func (d *deltas) convert(m *metricdata.Metrics, now totals) {
+// convert turns a metric into deltas in place, and records its cumulative values in now.
+func (d *deltaExporter) convert(m *metricdata.Metrics, now totals) {
 	switch data := m.Data.(type) {
 	case metricdata.Sum[float64]:
-		data.Temporality = d.Temporality(sdk.InstrumentKindCounter)
-		if data.Temporality != metricdata.DeltaTemporality {
-			return
+		if d.wantsDeltas(sdk.InstrumentKindCounter) {
+			m.Data = d.convertSum(m.Name, data, now)
 		}
-		for i, total := range data.DataPoints {
-			of := series{m.Name, total.Attributes.Equivalent()}
-			now.sums[of] = total
-			data.DataPoints[i] = sumSince(total, d.sent.sums[of])
-		}
-		m.Data = data
 	case metricdata.Histogram[float64]:
-		data.Temporality = d.Temporality(sdk.InstrumentKindHistogram)
-		if data.Temporality != metricdata.DeltaTemporality {
-			return
+		if d.wantsDeltas(sdk.InstrumentKindHistogram) {
+			m.Data = d.convertHistogram(m.Name, data, now)
 		}
-		for i, total := range data.DataPoints {
-			of := series{m.Name, total.Attributes.Equivalent()}
-			now.histograms[of] = total
-			data.DataPoints[i] = histogramSince(total, d.sent.histograms[of])
-		}
-		m.Data = data
 	}
 }
 
-func sumSince(point, before metricdata.DataPoint[float64]) metricdata.DataPoint[float64] {
-	point.StartTime = later(point.StartTime, before.Time)
-	point.Value -= before.Value
-	return point
+func (d *deltaExporter) wantsDeltas(kind sdk.InstrumentKind) bool {
+	return d.Temporality(kind) == metricdata.DeltaTemporality
+}
+
+func (d *deltaExporter) convertSum(name string, data metricdata.Sum[float64], now totals) metricdata.Aggregation {
+	data.Temporality = metricdata.DeltaTemporality
+	for i := range data.DataPoints {
+		point := &data.DataPoints[i]
+		key := series{name, point.Attributes.Equivalent()}
+		now.sums[key] = *point
+		before := d.sent.sums[key]
+		point.StartTime = later(point.StartTime, before.Time)
+		point.Value -= before.Value
+	}
+	return data
+}
+
+func (d *deltaExporter) convertHistogram(
+	name string, data metricdata.Histogram[float64], now totals,
+) metricdata.Aggregation {
+	data.Temporality = metricdata.DeltaTemporality
+	for i, total := range data.DataPoints {
+		key := series{name, total.Attributes.Equivalent()}
+		now.histograms[key] = total
+		data.DataPoints[i] = histogramSince(total, d.sent.histograms[key])
+	}
+	return data
 }
 
 func histogramSince(point, before metricdata.HistogramDataPoint[float64]) metricdata.HistogramDataPoint[float64] {

@@ -10,16 +10,19 @@ import (
 	"github.com/orrery/orrery/internal/ops/metrics"
 )
 
-// reading gathers one moment's points under their metrics. Labels are given as a name, a value, a name and so on.
+// reading collects the data points of one moment under their metrics. Its methods take labels as
+// alternating names and values.
 type reading struct {
 	start, now time.Time
 	metrics    []metricdata.Metrics
 }
 
+// metric returns the metric with a name, adding it if it is new.
 func (r *reading) metric(name, unit, help string) *metricdata.Metrics {
 	i := slices.IndexFunc(r.metrics, func(m metricdata.Metrics) bool { return m.Name == name })
 	if i < 0 {
-		i, r.metrics = len(r.metrics), append(r.metrics, metricdata.Metrics{Name: name, Unit: unit, Description: help})
+		i = len(r.metrics)
+		r.metrics = append(r.metrics, metricdata.Metrics{Name: name, Unit: unit, Description: help})
 	}
 	return &r.metrics[i]
 }
@@ -33,7 +36,12 @@ func labelSet(labels []string) attribute.Set {
 }
 
 func (r *reading) point(value float64, labels []string) metricdata.DataPoint[float64] {
-	return metricdata.DataPoint[float64]{Attributes: labelSet(labels), StartTime: r.start, Time: r.now, Value: value}
+	return metricdata.DataPoint[float64]{
+		Attributes: labelSet(labels),
+		StartTime:  r.start,
+		Time:       r.now,
+		Value:      value,
+	}
 }
 
 func (r *reading) gauge(name, unit, help string, value float64, labels ...string) {
@@ -46,20 +54,31 @@ func (r *reading) counter(name, unit, help string, value float64, labels ...stri
 	m := r.metric(name, unit, help)
 	sum, _ := m.Data.(metricdata.Sum[float64])
 	m.Data = metricdata.Sum[float64]{
-		DataPoints: append(sum.DataPoints, r.point(value, labels)), Temporality: metricdata.CumulativeTemporality, IsMonotonic: true,
+		DataPoints:  append(sum.DataPoints, r.point(value, labels)),
+		Temporality: metricdata.CumulativeTemporality,
+		IsMonotonic: true,
 	}
 }
 
 func (r *reading) histogram(name, help string, h *metrics.Histogram, labels ...string) {
-	point := metricdata.HistogramDataPoint[float64]{Attributes: labelSet(labels), StartTime: r.start, Time: r.now, Sum: seconds(h.Sum.Load())}
+	point := metricdata.HistogramDataPoint[float64]{
+		Attributes: labelSet(labels),
+		StartTime:  r.start,
+		Time:       r.now,
+		Sum:        seconds(h.Sum.Load()),
+	}
 	for _, bound := range metrics.Bounds {
 		point.Bounds = append(point.Bounds, bound.Seconds())
 	}
 	for i := range h.Counts {
 		count := h.Counts[i].Load()
-		point.BucketCounts, point.Count = append(point.BucketCounts, count), point.Count+count
+		point.BucketCounts = append(point.BucketCounts, count)
+		point.Count += count
 	}
 	m := r.metric(name, "s", help)
 	histogram, _ := m.Data.(metricdata.Histogram[float64])
-	m.Data = metricdata.Histogram[float64]{DataPoints: append(histogram.DataPoints, point), Temporality: metricdata.CumulativeTemporality}
+	m.Data = metricdata.Histogram[float64]{
+		DataPoints:  append(histogram.DataPoints, point),
+		Temporality: metricdata.CumulativeTemporality,
+	}
 }

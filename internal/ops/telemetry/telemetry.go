@@ -1,6 +1,6 @@
-// Package telemetry gives what a server has counted to OpenTelemetry's exporters: Prometheus's and OTLP's. The SDK's
-// instruments are not used, since each measurement would cost a tick a lock and a look-up. Nothing is set up until it
-// is needed.
+// Package telemetry exports what package metrics has counted, through OpenTelemetry's Prometheus
+// and OTLP exporters. It does not use the SDK's instruments, because each measurement would cost a
+// tick a lock and a look-up. Nothing is set up until it is needed.
 package telemetry
 
 import (
@@ -28,16 +28,19 @@ import (
 // Source is where a server's metrics come from.
 type Source struct {
 	Game     string
-	Instance string // tells this run of the server from all others
+	Instance string // Instance tells this run of the server from all others.
 	Started  time.Time
 	Meter    *metrics.Server
 	Census   func() metrics.Census
 }
 
-// resource lets OTEL_SERVICE_NAME and OTEL_RESOURCE_ATTRIBUTES have the last word.
+// resource describes the server. OTEL_SERVICE_NAME and OTEL_RESOURCE_ATTRIBUTES override its
+// defaults.
 func (s *Source) resource() *resource.Resource {
-	own := resource.NewSchemaless(attribute.String("service.name", s.Game), attribute.String("service.instance.id", s.Instance))
-	merged, _ := resource.Merge(own, resource.Environment()) // only schemas can clash
+	own := resource.NewSchemaless(attribute.String("service.name", s.Game),
+		attribute.String("service.instance.id", s.Instance))
+	// Only schemas can clash, and own has none.
+	merged, _ := resource.Merge(own, resource.Environment())
 	return merged
 }
 
@@ -45,61 +48,73 @@ func (s *Source) resource() *resource.Resource {
 func (s *Source) Prometheus() http.Handler {
 	handler := sync.OnceValues(func() (http.Handler, error) {
 		registry := prometheus.NewRegistry()
-		registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), collectors.NewGoCollector())
-		reader, err := otelprometheus.New(otelprometheus.WithRegisterer(registry), otelprometheus.WithProducer(s), otelprometheus.WithoutScopeInfo())
+		registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+			collectors.NewGoCollector())
+		reader, err := otelprometheus.New(otelprometheus.WithRegisterer(registry),
+			otelprometheus.WithProducer(s), otelprometheus.WithoutScopeInfo())
 		if err != nil {
 			return nil, err
 		}
-		sdk.NewMeterProvider(sdk.WithReader(reader), sdk.WithResource(s.resource())) // which starts nothing that must be stopped
+		// The provider starts nothing that would have to be stopped.
+		sdk.NewMeterProvider(sdk.WithReader(reader), sdk.WithResource(s.resource()))
 		return promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), nil
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if h, err := handler(); err != nil {
+		h, err := handler()
+		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
-		} else {
-			h.ServeHTTP(w, r)
+			return
 		}
+		h.ServeHTTP(w, r)
 	})
 }
 
-// CheckCollector refuses what Push could not send to. Its error does not quote the address, which may hold a secret.
+// CheckCollector returns an error for an address that Push could not send to. The error does not
+// quote the address, which may hold a secret.
 func CheckCollector(address string) error {
+	if address == "" {
+		return nil
+	}
 	u, err := url.Parse(address)
 	switch {
-	case address == "":
 	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "":
 		return errors.New("the OTLP collector's address must be a URL, as in http://localhost:4318")
 	case u.User != nil || u.RawQuery != "":
-		return errors.New("the OTLP collector's URL cannot carry a password or a query; put credentials in OTEL_EXPORTER_OTLP_HEADERS")
+		return errors.New("the OTLP collector's URL cannot carry a password or a query; " +
+			"put credentials in OTEL_EXPORTER_OTLP_HEADERS")
 	}
 	return nil
 }
 
-// Push sends the metrics to a collector by OTLP over HTTP, each minute or OTEL_METRIC_EXPORT_INTERVAL, and once more
-// when it is stopped. The address has passed CheckCollector.
+// Push sends the metrics to a collector by OTLP over HTTP, each minute or
+// OTEL_METRIC_EXPORT_INTERVAL, and once more when it is stopped. The address has passed
+// CheckCollector.
 func (s *Source) Push(address string, failed func(error)) (stop func(context.Context), _ error) {
 	u, _ := url.Parse(address)
 	if u.Path == "" || u.Path == "/" {
 		u.Path = "/v1/metrics"
 	}
-	// The next export makes up for one that fails.
+	// Retries are off, because the next export makes up for one that fails.
 	client, err := otlpmetrichttp.New(context.Background(),
-		otlpmetrichttp.WithEndpointURL(u.String()), otlpmetrichttp.WithRetry(otlpmetrichttp.RetryConfig{Enabled: false}))
+		otlpmetrichttp.WithEndpointURL(u.String()),
+		otlpmetrichttp.WithRetry(otlpmetrichttp.RetryConfig{Enabled: false}))
 	if err != nil {
 		return nil, fmt.Errorf("setting up OTLP: %w", err)
 	}
-	reader := sdk.NewPeriodicReader(reporting{&deltas{Exporter: client}, failed}, sdk.WithProducer(s))
+	reader := sdk.NewPeriodicReader(reportingExporter{&deltaExporter{Exporter: client}, failed},
+		sdk.WithProducer(s))
 	provider := sdk.NewMeterProvider(sdk.WithReader(reader), sdk.WithResource(s.resource()))
 	return func(ctx context.Context) { _ = provider.Shutdown(ctx) }, nil
 }
 
-// reporting keeps an exporter's errors from OpenTelemetry's handler, which belongs to the whole program.
-type reporting struct {
+// reportingExporter passes an exporter's errors to a function of ours. They would otherwise go to
+// OpenTelemetry's error handler, which belongs to the whole program.
+type reportingExporter struct {
 	sdk.Exporter
 	failed func(error)
 }
 
-func (r reporting) Export(ctx context.Context, metrics *metricdata.ResourceMetrics) error {
+func (r reportingExporter) Export(ctx context.Context, metrics *metricdata.ResourceMetrics) error {
 	if err := r.Exporter.Export(ctx, metrics); err != nil {
 		r.failed(err)
 	}
