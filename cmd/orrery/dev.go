@@ -18,19 +18,22 @@ type devCommand struct {
 }
 
 func (*devCommand) Help() string {
-	return "Worlds keep their state. Browsers reload if the page or the types have changed, and otherwise reconnect. " +
-		"A build that does not compile or start is reported here and on the page, and the one before it goes on."
+	return "Worlds keep their state. Browsers reload if the page or the types have changed, " +
+		"and otherwise reconnect. A build that does not compile or start is reported here and " +
+		"on the page, and the one before it goes on."
 }
 
 func (c *devCommand) Validate() error {
-	if strings.HasPrefix(c.Folder, "-") { // no folder came before the --
-		c.Folder, c.Flags = ".", append([]string{c.Folder}, c.Flags...)
+	if strings.HasPrefix(c.Folder, "-") { // No folder was given before the --, so this is a flag.
+		c.Flags = append([]string{c.Folder}, c.Flags...)
+		c.Folder = "."
 	}
 	if c.Addr == "" {
 		return errors.New("--addr is empty; it takes a host and a port, as in 127.0.0.1:7777")
 	}
 	for _, flag := range c.Flags {
-		switch name, _, _ := strings.Cut(flag, "="); name {
+		name, _, _ := strings.Cut(flag, "=")
+		switch name {
 		case "--addr":
 			return errors.New("put --addr before the --, since it is dev that listens there")
 		case "--tls-cert", "--tls-key":
@@ -48,7 +51,12 @@ func (c *devCommand) Run(ctx context.Context, t *terminal) error {
 	}
 	defer listener.Close()
 	return dev.Run(ctx, listener, dev.Config{
-		Folder: c.Folder, Flags: c.Flags, Watch: c.Watch, URL: command.URL("http", listener), Stdout: t.out, Stderr: t.err,
+		Folder:   c.Folder,
+		Flags:    c.Flags,
+		Watch:    c.Watch,
+		URL:      command.URL("http", listener),
+		Stdout:   t.out,
+		Stderr:   t.err,
 		Terminal: command.IsTerminal(t.err),
 	})
 }

@@ -52,7 +52,7 @@ func (c *mapCommand) Run(t *terminal) error {
 			fmt.Fprintln(out, walls.Contains(c.Solid.inside()))
 		}
 	default:
-		err = c.sumUp(out, m)
+		err = c.printSummary(out, m)
 	}
 	if failed := out.Flush(); failed != nil {
 		return failed
@@ -60,7 +60,8 @@ func (c *mapCommand) Run(t *terminal) error {
 	return err
 }
 
-// findProject looks above the working directory too.
+// findProject sets Project, unless it was given. It uses the map's absolute path, so that the
+// search goes above the working directory too.
 func (c *mapCommand) findProject() error {
 	if c.Project != "" {
 		return nil
@@ -72,12 +73,14 @@ func (c *mapCommand) findProject() error {
 	return err
 }
 
+// pixel is the value of --solid.
 type pixel space.Vec
 
-// inside returns a point just within the pixel, so that the first pixel past a wall is not taken for its border.
+// inside returns a point just within the pixel, so that the first pixel past a wall is not taken
+// for its border.
 func (p pixel) inside() space.Vec { return space.Vec{X: p.X + 0x1p-12, Y: p.Y + 0x1p-12} }
 
-// Decode takes the next word whatever it is, since a negative number looks like a flag.
+// Decode parses the next argument even if it looks like a flag, as a negative number does.
 func (p *pixel) Decode(ctx *kong.DecodeContext) error {
 	word := ""
 	if token := ctx.Scan.Pop(); !token.IsEOL() {
@@ -93,7 +96,8 @@ func (p *pixel) Decode(ctx *kong.DecodeContext) error {
 	return nil
 }
 
-// disk opens any path, where [os.DirFS] would keep a map from a tileset in a folder above its own.
+// disk is a file system that opens any path. [os.DirFS] would not let a map use a tileset in a
+// folder above its own.
 type disk struct{}
 
 func (disk) Open(name string) (fs.File, error)     { return os.Open(name) }

@@ -18,9 +18,11 @@ type listedObject struct {
 	Properties tmx.Properties `json:"properties"`
 }
 
-// listMap writes a tile or an object on each line, as it goes: a large map has millions.
+// listMap writes the map as JSON, with one tile or object on each line. It streams them, because a
+// large map has millions.
 func listMap(w io.Writer, m *tmx.Map) error {
-	fmt.Fprintf(w, `{"orientation":%s,"tilewidth":%g,"tileheight":%g,`, quoted(m.Orientation), m.Cell.X, m.Cell.Y)
+	fmt.Fprintf(w, `{"orientation":%s,"tilewidth":%g,"tileheight":%g,`, quoted(m.Orientation),
+		m.Cell.X, m.Cell.Y)
 	unplaced := m.Placed("the bounds of objects")
 	if unplaced != nil {
 		fmt.Fprintf(w, `"note":%s,`, quoted(unplaced.Error()))
@@ -36,7 +38,8 @@ func listMap(w io.Writer, m *tmx.Map) error {
 		path := quoted(layer.Path)
 		for c := range layer.Cells() {
 			t := m.Tilesets.Tile(c.GID)
-			fmt.Fprintf(w, "%s\n"+`{"layer":%s,"x":%d,"y":%d,"tileset":%s,"id":%d,"flip":"%s"}`, comma, path, c.X, c.Y, names[t.Set], t.ID, t.Flip())
+			fmt.Fprintf(w, "%s\n"+`{"layer":%s,"x":%d,"y":%d,"tileset":%s,"id":%d,"flip":"%s"}`,
+				comma, path, c.X, c.Y, names[t.Set], t.ID, t.Flip())
 			comma = ","
 		}
 	}
@@ -45,7 +48,14 @@ func listMap(w io.Writer, m *tmx.Map) error {
 	comma = ""
 	for _, layer := range m.Layers {
 		for _, o := range layer.Objects {
-			listed := listedObject{layer.Path, o.ID, o.Name, o.Class, o.Shape, nil, o.Properties}
+			listed := listedObject{
+				Layer:      layer.Path,
+				ID:         o.ID,
+				Name:       o.Name,
+				Class:      o.Class,
+				Shape:      o.Shape,
+				Properties: o.Properties,
+			}
 			if listed.Properties == nil {
 				listed.Properties = tmx.Properties{}
 			}
@@ -65,6 +75,6 @@ func listMap(w io.Writer, m *tmx.Map) error {
 }
 
 func quoted(text string) []byte {
-	q, _ := json.Marshal(text) // a string cannot fail
+	q, _ := json.Marshal(text) // Marshalling a string cannot fail.
 	return q
 }

@@ -14,8 +14,9 @@ import (
 	"github.com/orrery/orrery/internal/assets/tmx"
 )
 
-// sumUp describes a map to a person. If its walls cannot be built, it says so after the rest.
-func (c *mapCommand) sumUp(out io.Writer, m *tmx.Map) error {
+// printSummary describes a map for a person. If its walls cannot be built, it prints the rest and
+// then returns the error.
+func (c *mapCommand) printSummary(out io.Writer, m *tmx.Map) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	defer w.Flush()
 
@@ -29,7 +30,9 @@ func (c *mapCommand) sumUp(out io.Writer, m *tmx.Map) error {
 	}
 	fmt.Fprintln(w)
 	if c.Project != "" {
-		fmt.Fprintf(w, "Classes are from %s. A game reads that only if it is in the fs.FS with the map.\n", printable(c.Project))
+		fmt.Fprintf(w,
+			"Classes are from %s. A game reads that only if it is in the fs.FS with the map.\n",
+			printable(c.Project))
 	}
 
 	var tilesets, layers, classes []string
@@ -55,24 +58,28 @@ func (c *mapCommand) sumUp(out io.Writer, m *tmx.Map) error {
 	section(w, "Objects", classes)
 
 	if m.Orientation != tmx.Orthogonal {
-		fmt.Fprintf(w, "\nWalls, the places of objects and drawing are not supported on %s maps.\n", m.Orientation)
+		fmt.Fprintf(w, "\nWalls, the places of objects and drawing are not supported on %s maps.\n",
+			m.Orientation)
 		return nil
 	}
-	return c.sumUpWalls(w, m)
+	return c.printWalls(w, m)
 }
 
-func (c *mapCommand) sumUpWalls(w io.Writer, m *tmx.Map) error {
+func (c *mapCommand) printWalls(w io.Writer, m *tmx.Map) error {
 	_, walls, err := m.Walls(c.Walls...)
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(w, "\nWalls: %s\n", counted(walls, "shape"))
+	fmt.Fprintf(w, "\nWalls: %s\n", countOf(walls, "shape"))
 	suggested := m.SuggestMarks(c.Walls)
 	for _, mark := range suggested {
-		fmt.Fprintf(w, "%q is not solid. If it should be, call m.Walls(%[1]q) in the game, and try it here with --walls %[1]q.\n", mark)
+		fmt.Fprintf(w, "%q is not solid. If it should be, call m.Walls(%[1]q) in the game, "+
+			"and try it here with --walls %[1]q.\n", mark)
 	}
 	if walls == 0 && len(suggested) == 0 {
-		fmt.Fprintln(w, `To make a layer or a class solid, give it the bool property "solid", or name it in the game's m.Walls(...).`)
+		fmt.Fprintln(w,
+			`To make a layer or a class solid, give it the bool property "solid", `+
+				`or name it in the game's m.Walls(...).`)
 	}
 	return nil
 }
@@ -91,9 +98,9 @@ func describeLayer(l *tmx.Layer) string {
 		for range l.Cells() {
 			tiles++
 		}
-		text = counted(tiles, "tile")
+		text = countOf(tiles, "tile")
 	case tmx.ObjectLayer:
-		text = counted(len(l.Objects), "object")
+		text = countOf(len(l.Objects), "object")
 	}
 	if solid := l.Properties["solid"]; solid == true || solid == "true" {
 		text += ", solid"
@@ -107,14 +114,15 @@ func describeLayer(l *tmx.Layer) string {
 	return text
 }
 
-func counted(n int, noun string) string {
+// countOf formats a number with a noun, as in "1 tile" or "2 tiles".
+func countOf(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-// printable keeps a name from steering the terminal.
+// printable quotes a name that is empty or has control characters, which a terminal would act on.
 func printable(name string) string {
 	if name == "" || strings.ContainsFunc(name, unicode.IsControl) {
 		return strconv.Quote(name)

@@ -19,7 +19,7 @@ type newCommand struct {
 }
 
 func (c *newCommand) Validate() error {
-	if c.Name == "" { // kong has its own words for one that is missing
+	if c.Name == "" { // Kong reports a missing argument itself.
 		return nil
 	}
 	_, err := scaffold.NameOf(c.Name)
@@ -32,7 +32,9 @@ func (c *newCommand) Run(ctx context.Context, t *terminal) error {
 		return err
 	}
 	err = scaffold.Game{
-		Folder: c.Name, Module: c.Module, Engine: engine,
+		Folder:   c.Name,
+		Module:   c.Module,
+		Engine:   engine,
 		Progress: func(step string) { _, _ = fmt.Fprintf(t.err, "%s...\n", step) },
 	}.Write(ctx)
 	if err != nil {

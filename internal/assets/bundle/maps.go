@@ -9,11 +9,12 @@ import (
 	"github.com/orrery/orrery/internal/assets/tmx"
 )
 
-// drawingSuffix, after the path of a Tiled map, is where orrery/tiles finds what it needs to draw it.
+// drawingSuffix is added to the path of a Tiled map to get the data with which orrery/tiles draws
+// it.
 const drawingSuffix = ".tiles"
 
-// addDrawings gives a drawing to each file that may be a map. It is made when it is first asked for, so a file that
-// nobody draws costs nothing and need not be sound.
+// addDrawings serves drawing data for each file that may be a map. The data is made on the first
+// request, so a file that nobody draws costs nothing and need not be a valid map.
 func (s site) addDrawings(p page) {
 	files := fstest.MapFS{}
 	for name, body := range p.files {

@@ -10,8 +10,8 @@ import (
 
 // page is a game's web folder, read into memory.
 type page struct {
-	root  string            // the folder of index.html in what the game gave, for messages
-	files map[string][]byte // by path below root
+	root  string            // The folder that holds index.html, for error messages.
+	files map[string][]byte // The files by their paths below root.
 }
 
 func readPage(files fs.FS) (page, error) {
@@ -30,7 +30,7 @@ func readPage(files fs.FS) (page, error) {
 			return err
 		case hidden(name) && entry.IsDir():
 			return fs.SkipDir
-		case hidden(name) || !entry.Type().IsRegular(): // a link could lead out of the folder
+		case hidden(name) || !entry.Type().IsRegular(): // A link could lead out of the folder.
 			return nil
 		}
 		p.files[name], err = fs.ReadFile(files, name)
@@ -43,7 +43,8 @@ func hidden(name string) bool {
 	return strings.HasPrefix(base, ".") || base == "node_modules"
 }
 
-// findRoot looks one folder down as well, since "//go:embed web" keeps the folder's name in every path.
+// findRoot returns the folder that holds index.html. It also looks one folder down, because
+// "//go:embed web" keeps the folder's name in every path.
 func findRoot(files fs.FS) (string, error) {
 	entries, err := fs.ReadDir(files, ".")
 	if err != nil {
@@ -51,18 +52,21 @@ func findRoot(files fs.FS) (string, error) {
 	}
 	var roots []string
 	for _, entry := range entries {
-		if entry.Name() == index {
+		if entry.Name() == indexFile {
 			return ".", nil
 		}
-		if _, err := fs.Stat(files, path.Join(entry.Name(), index)); err == nil && !hidden(entry.Name()) {
+		_, err := fs.Stat(files, path.Join(entry.Name(), indexFile))
+		if err == nil && !hidden(entry.Name()) {
 			roots = append(roots, entry.Name())
 		}
 	}
 	switch len(roots) {
 	case 0:
-		return "", errors.New("there is no index.html at the top or one folder down; add one, or use fs.Sub to reach it")
+		return "", errors.New("there is no index.html at the top or one folder down; " +
+			"add one, or use fs.Sub to reach it")
 	case 1:
 		return roots[0], nil
 	}
-	return "", fmt.Errorf("each of %s has an index.html; use fs.Sub to choose one", strings.Join(roots, ", "))
+	return "", fmt.Errorf("each of %s has an index.html; use fs.Sub to choose one",
+		strings.Join(roots, ", "))
 }

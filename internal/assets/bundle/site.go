@@ -1,4 +1,5 @@
-// Package bundle serves a game's page. It bundles the page's TypeScript with the client at start, so a game needs no Node.
+// Package bundle serves a game's page. It bundles the page's TypeScript with the client at start,
+// so a game needs no Node.
 package bundle
 
 import (
@@ -15,7 +16,7 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-const index = "index.html"
+const indexFile = "index.html"
 
 const noPage = `<!doctype html>
 <html lang="en">
@@ -27,7 +28,7 @@ const noPage = `<!doctype html>
 </html>
 `
 
-// contentTypes comes before the system's table, which may lack these or take .ts for video.
+// contentTypes overrides the system's table, which may lack these extensions or take .ts for video.
 var contentTypes = map[string]string{
 	".js":    "text/javascript; charset=utf-8",
 	".mjs":   "text/javascript; charset=utf-8",
@@ -40,21 +41,24 @@ var contentTypes = map[string]string{
 	".woff2": "font/woff2",
 }
 
-// site is everything that is served, by path. It never changes, so it cannot disagree with its bundle.
+// site is everything that is served, by path. It never changes, so its files always match its
+// bundle. It does not use an http.ServeMux, whose absolute redirects would be wrong under a prefix.
 type site map[string]asset
 
 type asset struct {
 	body        []byte
-	contentType string // if empty, it is guessed from the body
+	contentType string // If this is empty, the type is guessed from the body.
 	etag        string
-	make        func() (asset, error) // if set, gives the asset in place of the fields above
+	// If this is set, it makes the asset, and the other fields are unused.
+	make func() (asset, error)
 }
 
-// New bundles the TypeScript in files and returns the handler for the game's page. The bundle takes ./game.gen from
-// generated, whatever files holds. With nil files it serves a page that says only that the server is up.
+// New bundles the TypeScript in files and returns the handler for the game's page. An import of
+// ./game.gen gets generated, even if files has such a module. With nil files it serves a page that
+// says only that the server is up.
 func New(files fs.FS, generated []byte) (http.Handler, error) {
 	if files == nil {
-		return site{index: newAsset(index, []byte(noPage))}, nil
+		return site{indexFile: newAsset(indexFile, []byte(noPage))}, nil
 	}
 	page, err := readPage(files)
 	if err != nil {
@@ -72,8 +76,8 @@ func New(files fs.FS, generated []byte) (http.Handler, error) {
 	for name, body := range bundled {
 		s[name] = newAsset(name, body)
 	}
-	if _, ok := bundled[script]; ok {
-		s[source] = s[script]
+	if _, ok := bundled[entryJS]; ok {
+		s[entryTS] = s[entryJS]
 	}
 	return s, nil
 }
@@ -84,17 +88,21 @@ func newAsset(name string, body []byte) asset {
 	if !ok {
 		contentType = mime.TypeByExtension(extension)
 	}
-	return asset{body: body, contentType: contentType, etag: fmt.Sprintf(`"%016x"`, xxh3.Hash(body))}
+	return asset{
+		body:        body,
+		contentType: contentType,
+		etag:        fmt.Sprintf(`"%016x"`, xxh3.Hash(body)),
+	}
 }
 
 func (s site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	name := strings.TrimPrefix(path.Clean("/"+r.URL.Path), "/")
 	a, isFile := s[name]
-	folder, isFolder := s[path.Join(name, index)]
+	folder, isFolder := s[path.Join(name, indexFile)]
 	if isFolder {
 		a = folder
 	}
-	// The path as the browser has it, before any prefix was stripped.
+	// A redirect needs the path that the browser asked for, before any prefix was stripped.
 	asked := r.URL
 	if u, err := url.ParseRequestURI(r.RequestURI); err == nil {
 		asked = u
@@ -131,7 +139,8 @@ func (a asset) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	header := w.Header()
 	header.Set("ETag", a.etag)
-	header.Set("Cache-Control", "no-cache") // browsers ask each time, so a new build is never hidden by an old one
+	// Browsers revalidate each time, so a cached file never hides a new build.
+	header.Set("Cache-Control", "no-cache")
 	header.Set("X-Content-Type-Options", "nosniff")
 	if a.contentType != "" {
 		header.Set("Content-Type", a.contentType)

@@ -1,4 +1,5 @@
-// Package codegen writes game.gen.ts, the TypeScript module that describes a game's types to its page.
+// Package codegen writes game.gen.ts, the TypeScript module that describes a game's types to its
+// page.
 package codegen
 
 import (
@@ -32,8 +33,8 @@ export const game: Game<Types> = {
 };
 `
 
-// Generate returns the TypeScript module game.gen.ts: the game's types, and the value that connect takes.
-// Types are listed by name, so the order of their declarations does not show in it.
+// Generate returns the TypeScript module game.gen.ts: the game's types, and the value that connect
+// takes. Types are listed by name, so the order of their declarations does not show in it.
 func Generate(game string, s *schema.Manifest) []byte {
 	var components, resources []schema.Entry
 	for _, entry := range s.Components {
@@ -43,37 +44,45 @@ func Generate(game string, s *schema.Manifest) []byte {
 			components = append(components, entry)
 		}
 	}
-	layouts := describe("components", s.Components) + describe("inputs", s.Inputs) +
-		describe("commands", s.Commands) + describe("messages", s.Messages)
+	layouts := schemaList("components", s.Components) + schemaList("inputs", s.Inputs) +
+		schemaList("commands", s.Commands) + schemaList("messages", s.Messages)
 	return []byte(generatedHeader +
-		declare("Components", components, received) +
-		declare("Resources", resources, received) +
-		declare("Inputs", s.Inputs, sent) +
-		declare("Commands", s.Commands, sent) +
-		declare("Messages", s.Messages, received) +
+		declareInterface("Components", components, received) +
+		declareInterface("Resources", resources, received) +
+		declareInterface("Inputs", s.Inputs, sent) +
+		declareInterface("Commands", s.Commands, sent) +
+		declareInterface("Messages", s.Messages, received) +
 		fmt.Sprintf(generatedFooter, quote(game), layouts))
 }
 
-// describe writes entries as a welcome has them, so that a client can tell whether it still fits its server.
-func describe(list string, entries []schema.Entry) string {
+// schemaList writes entries as the server's welcome message has them, so that a client can tell
+// whether its types still match the server's.
+func schemaList(list string, entries []schema.Entry) string {
 	var b strings.Builder
 	for _, entry := range byName(entries) {
-		layout, _ := json.Marshal(entry) // as every welcome does
+		layout, _ := json.Marshal(entry) // An entry always marshals.
 		fmt.Fprintf(&b, "      %s,\n", layout)
 	}
 	return fmt.Sprintf("    %s: [\n%s    ],\n", list, &b)
 }
 
 func byName(entries []schema.Entry) []schema.Entry {
-	return slices.SortedFunc(slices.Values(entries), func(a, b schema.Entry) int { return strings.Compare(a.Name, b.Name) })
+	return slices.SortedFunc(slices.Values(entries), func(a, b schema.Entry) int {
+		return strings.Compare(a.Name, b.Name)
+	})
 }
 
-// direction is the way that a value goes. What a client sends may leave out its optional fields.
+// direction says whether a client receives or sends a value. When sending, it may leave out
+// optional fields.
 type direction bool
 
-const received, sent direction = false, true
+const (
+	received direction = false
+	sent     direction = true
+)
 
-func declare(name string, entries []schema.Entry, d direction) string {
+// declareInterface writes an interface that has a property for each entry.
+func declareInterface(name string, entries []schema.Entry, d direction) string {
 	if len(entries) == 0 {
 		return fmt.Sprintf("\nexport interface %s {}\n", name)
 	}
@@ -84,6 +93,7 @@ func declare(name string, entries []schema.Entry, d direction) string {
 	return fmt.Sprintf("\nexport interface %s {\n%s}\n", name, &b)
 }
 
+// typeScript returns the TypeScript type for t.
 func typeScript(t *schema.Type, d direction) string {
 	switch t.Kind {
 	case schema.Bool:
@@ -118,7 +128,7 @@ func union(names []string) string {
 
 func object(fields []schema.Field, d direction) string {
 	if len(fields) == 0 {
-		return "Record<string, never>" // {} would mean anything but null
+		return "Record<string, never>" // In TypeScript, {} means anything but null.
 	}
 	members := make([]string, len(fields))
 	for i, field := range fields {
@@ -140,8 +150,9 @@ func key(name string) string {
 	return quote(name)
 }
 
-// quote uses JSON's escapes, since some of Go's mean something else in TypeScript.
+// quote writes a string literal. It uses JSON's escapes, because some of Go's mean something else
+// in TypeScript.
 func quote(text string) string {
-	quoted, _ := json.Marshal(text) // a string always marshals
+	quoted, _ := json.Marshal(text) // A string always marshals.
 	return string(quoted)
 }

@@ -6,37 +6,40 @@ import (
 	"strings"
 )
 
-// Call names one run of a system or a handler, in terms that still hold after its world has gone back to a save.
-// The fields after Code are zero where they do not apply.
+// Call identifies one run of a system or a handler, in terms that are still valid after its world
+// has been restored from a save. The fields after Code are zero where they do not apply.
 type Call struct {
 	Code   string // The system or the handler, as in OnCommand[rules.Trade].
 	Player string // The player on whose behalf it runs.
-	Entity uint64 // The entity of a timer, or the one that a system was visiting, unless that is a player's.
-	Timer  int64
+	Entity uint64 // The timer's entity, or the one that a system was visiting. It is never a player's.
+	Timer  int64  // The id of the timer that fired.
 	Detail string // The id of a stored post, or a sector.
 }
 
-// Failure is a fault of game code that the world has outlived.
+// Failure describes a fault in game code that the world survived.
 type Failure struct {
 	Call
 	Kind    FailureKind
 	Text    string    // The panic's value, or what the mistake was. It may hold a player's text.
-	Stack   []uintptr // As from runtime.Callers, or nil if no game code was running.
+	Stack   []uintptr // The stack as runtime.Callers gives it, or nil if no game code was running.
 	Outcome string    // What the world did about it.
-	Repeats int       // How many more of this kind the same code had in the tick, beyond those that are reported.
+	// The number of further failures of this kind and code in the tick that were not reported.
+	Repeats int
 }
 
-// FailureKind is how game code failed, by the word that the log, the metrics and the console use.
+// FailureKind says how game code failed. Its text appears in the log, the metrics and the console.
 type FailureKind string
 
 // The kinds of failure.
 const (
 	Panic   FailureKind = "panic"
-	Mistake FailureKind = "mistake" // A call of the engine that could not be carried out.
-	Blocked FailureKind = "blocked" // The code was not run, because the same call has run away before.
+	Mistake FailureKind = "mistake" // Game code made an engine call that could not be carried out.
+	// The code was not run, because the same call got stuck or used up memory before.
+	Blocked FailureKind = "blocked"
 )
 
-// StackText writes a failure's stack as Go does, from the panic or the mistake down to the start of the tick.
+// StackText formats a failure's stack as Go does, from the panic or the mistake down to the start
+// of the tick.
 func (f *Failure) StackText() string {
 	var text strings.Builder
 	frames := runtime.CallersFrames(f.Stack)
@@ -54,7 +57,8 @@ func (f *Failure) StackText() string {
 	return text.String()
 }
 
-// String gives all that is known of a failure, for a test or a replay. It quotes the text, which may be a player's.
+// String describes a failure in full, for a test or a replay. It quotes a panic's text, which may
+// come from a player.
 func (f *Failure) String() string {
 	text := f.Text
 	if f.Kind == Panic {

@@ -3,7 +3,7 @@ package tick
 // Sector is a square of the world, counted from the origin.
 type Sector struct{ X, Y int32 }
 
-// Place is a sector, or nowhere in particular.
+// Place is a sector, or no sector at all if Placed is false.
 type Place struct {
 	Sector
 	Placed bool
@@ -12,15 +12,16 @@ type Place struct {
 // Cell names a set of records that are all seen by the same players.
 type Cell struct {
 	Place
-	Group string // if not empty, only this group sees it
-	Owner Seat   // if not 0, only this seat sees it
+	Group string // If Group is not empty, only that group sees the cell.
+	Owner Seat   // If Owner is not 0, only that seat sees the cell.
 }
 
-// Frame is what players see after a tick, as its difference from the last one. Its reader keeps nothing of it but
-// copies, and may then hand it back to be filled again, which spares the tick from allocating.
+// Frame is what players see after a tick, expressed as the changes since the previous frame. A
+// reader copies what it wants to keep, and may then hand the frame back for reuse, so that the tick
+// need not allocate.
 type Frame struct {
 	Changes []Change
-	Buffer  PartsBuffer // the memory of their parts
+	Buffer  PartsBuffer // The memory that the Parts of all the changes point into.
 }
 
 // Change puts a record in a cell, or takes the entity out of the cell if it has no parts.
@@ -28,5 +29,5 @@ type Change struct {
 	Cell   Cell
 	ID     uint64
 	Parts  PartsBuffer
-	Origin Sector
+	Origin Sector // See Record.Origin.
 }

@@ -1,52 +1,62 @@
-// Package tick holds what goes into a world's tick and what comes out. All of it is plain data, immutable once
-// handed over.
+// Package tick defines what goes into a world's tick and what comes out. All of it is plain data,
+// which nobody changes once it has been handed over.
 package tick
 
-// Seat stands for one player's stay in one world. Numbers are not reused, so word from an earlier stay changes nothing.
+// Seat identifies one player's stay in one world. Numbers are not reused, so a late message about
+// an earlier stay has no effect.
 type Seat uint64
 
-// In is all that a tick learns from outside.
+// In is a tick's inbox: everything that the tick learns from outside.
 type In struct {
-	Date             int64        // Unix milliseconds
-	Orders           []AdminOrder // an operator's, which come before all else
-	Leaves           []Leave      // taken first, so that they make room
+	Date             int64        // The date in Unix milliseconds.
+	Orders           []AdminOrder // An operator's orders, which are carried out before anything else.
+	Leaves           []Leave      // Leaves are applied before joins, so that they make room.
 	Joins            []Join
 	Connections      []ConnectionChange
 	TransferFailures []TransferFailure
 	Posts            []Delivery
 	Requests         []Request
 	Replies          []Reply
-	Acts             []Act // each seat's in the order sent
-	Stop             bool  // this tick is the last
-	Deserted         bool  // with Stop: the world is over for lack of players, and not just until the server is back
+	Acts             []Act // The acts of each seat are in the order in which it sent them.
 
-	Saved   uint64           // the number of the latest save that has been committed
-	Sectors []SectorContents // asked for in Out.Loads
-	Flush   uint64           // if above the last, asks for a save as soon as can be; with Stop in an Unsaved world, for a Handover
+	// Stop makes this tick the last.
+	Stop bool
+	// Deserted goes with Stop. It says that the world is ending for lack of players, and is not
+	// just stopping until the server is back.
+	Deserted bool
+
+	// Saved is the Number of the latest save that has been committed.
+	Saved uint64
+	// Sectors has the sectors that an earlier tick asked for in Out.Loads.
+	Sectors []SectorContents
+	// Flush asks for a save as soon as possible, if it is greater than any earlier Flush. Together
+	// with Stop in an Unsaved world, it asks for a Handover instead.
+	Flush uint64
 }
 
-// Act is something that a player did.
+// Act is something that a player did: an input, a command, or letting go of all inputs.
 type Act struct {
 	Seat    Seat
 	Kind    ActKind
-	Type    int    // among the manifest's inputs or commands
-	Number  uint64 // of a command, within Session
-	Session uint64
-	Value   any // a pointer to the type's struct
+	Type    int    // The type's index among the manifest's inputs or commands.
+	Number  uint64 // A command's sequence number within Session.
+	Session uint64 // The session that sent a command.
+	Value   any    // A pointer to a struct of the type.
 
-	For uint64 // the tick that a predicting client made it for, or 0
-	// Seen is the moment that a command's player saw, in 1/SeenUnits of a tick, or 0 if that is unknown.
-	// Moment t is the state that tick t published.
+	// For is the tick for which a predicting client made the act, or 0.
+	For uint64
+	// Seen is the moment that a command's player saw, in 1/SeenUnits of a tick, or 0 if that is
+	// unknown. Moment t is the state that tick t published.
 	Seen uint64
 }
 
 // SeenUnits is how many parts of a tick Act.Seen tells apart.
 const SeenUnits = 64
 
-// ActKind is the sort of an act.
+// ActKind says what sort of thing an Act is.
 type ActKind uint8
 
-// The verbs. Release puts all of a player's inputs to neutral.
+// The kinds of act. Release sets all of a player's inputs to their neutral values.
 const (
 	Input ActKind = iota
 	Command

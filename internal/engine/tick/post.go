@@ -1,7 +1,7 @@
 package tick
 
-// Address is where a post goes: to a player's character, or else a world, or else the server's listeners.
-// It goes between nodes as JSON.
+// Address is where a post goes: to a player's character if Player is set, otherwise to World if
+// that is set, and otherwise to the server's listeners. It goes between nodes as JSON.
 type Address struct {
 	Player string  `json:"player,omitempty"`
 	World  WorldID `json:"world,omitzero"`
@@ -15,7 +15,7 @@ func (a Address) String() string {
 	return a.World.String()
 }
 
-// Canonical returns the address without a world if it has a player, which is how it is stored.
+// Canonical returns the address as it is stored: without a world if it has a player.
 func (a Address) Canonical() Address {
 	if a.Player != "" {
 		return Address{Player: a.Player}
@@ -23,9 +23,11 @@ func (a Address) Canonical() Address {
 	return a
 }
 
-// The addresses under which the engine keeps posts for itself. No player's id starts with an underscore.
+// The addresses under which the engine keeps posts for itself. No player's id starts with an
+// underscore.
 var (
-	// Parked has the posts that could be neither handled nor returned, until an operator retries or drops them.
+	// Parked has the posts that could be neither handled nor returned, until an operator retries or
+	// drops them.
 	Parked = Address{Player: "_parked"}
 	// Suspects has a post for each call of game code that may be about to end the process.
 	Suspects = Address{Player: "_suspects"}
@@ -34,9 +36,9 @@ var (
 // Envelope says where a stored post comes from, and what has become of it.
 type Envelope struct {
 	From   WorldID // The world that sent it, or zero if it came from outside.
-	Sender string  // The player on whose behalf that world did, or "".
+	Sender string  // The player on whose behalf that world sent it, or "".
 
-	// These two are set once it has been returned or parked.
+	// Addressee and Reason are set once the post has been returned or parked.
 	Addressee Address // Where it was first sent.
 	Reason    string  // Why it did not arrive.
 }
@@ -46,16 +48,16 @@ func (e Envelope) Undelivered() bool { return e.Reason != "" }
 
 // Post is an event on its way out of a world.
 type Post struct {
-	ID    string // unique for good; empty unless the post is stored
+	ID    string // The id of a stored post, which is never reused. Other posts have none.
 	To    Address
-	Event any // a pointer
+	Event any // A pointer to the event's struct.
 	Envelope
 }
 
 // Delivery is a post on its way into a world.
 type Delivery struct {
-	ID    string
-	Seat  Seat // of the player that it is for, or 0
-	Event any  // a pointer
+	ID    string // The same as Post.ID.
+	Seat  Seat   // The seat of the player that the post is for, or 0 if it is for the world.
+	Event any    // A pointer to the event's struct.
 	Envelope
 }

@@ -6,12 +6,14 @@ import "encoding/binary"
 type Record struct {
 	ID    uint64
 	Parts Parts
-	// Origin leads from the entity's sector to the neighbouring one that it last came from, or is zero.
+	// Origin is the offset from the entity's sector to the neighbouring sector that it last came
+	// from, or zero.
 	Origin Sector
 }
 
-// Parts is a record's components, in the manifest's order. They are packed in one string, which is one allocation, is
-// nothing to the garbage collector, and compares with ==. It never leaves the process.
+// Parts holds a record's components, called parts, in the manifest's order. They are packed in one
+// string, which takes one allocation, is not scanned by the garbage collector, and compares with
+// ==. The format is never stored or sent.
 //
 //	part     uint32 the component's number, uint32 the size of its values, the values
 //	number   int64 N
@@ -19,21 +21,23 @@ type Record struct {
 //	bytes    int64 their count, the bytes
 type Parts string
 
-// Values is the leaves of one part. Its reader must know how each is coded.
+// Values holds the leaves of one part. Its reader must know how each leaf is coded.
 type Values string
 
-const partHead = 8
+// partHeaderSize is the size in bytes of a part's component number and length.
+const partHeaderSize = 8
 
-// Next takes the first part, of parts that are not empty.
+// Next splits off the first part. p must not be empty.
 func (p Parts) Next() (component int, values Values, rest Parts) {
-	head := word(p)
-	end := partHead + head>>32
-	return int(uint32(head)), Values(p[partHead:end]), p[end:]
+	head := readUint64(p)
+	end := partHeaderSize + head>>32
+	return int(uint32(head)), Values(p[partHeaderSize:end]), p[end:]
 }
 
 // Find returns the values of a component, if it is among the parts.
 func (p Parts) Find(component int) (values Values, found bool) {
-	for at := 0; p != ""; {
+	for p != "" {
+		var at int
 		at, values, p = p.Next()
 		if at == component {
 			return values, true
@@ -42,26 +46,29 @@ func (p Parts) Find(component int) (values Values, found bool) {
 	return "", false
 }
 
-// Number takes a flag or a number.
-func (v Values) Number() (Value, Values) { return Value{N: int64(word(v))}, v[8:] }
+// Number reads a flag or a number, and also returns the values after it.
+func (v Values) Number() (Value, Values) { return Value{N: int64(readUint64(v))}, v[8:] }
 
-// Track takes a track.
-func (v Values) Track() (Value, Values) { return Value{int64(word(v)), int64(word(v[8:]))}, v[16:] }
+// Track reads a track, and also returns the values after it.
+func (v Values) Track() (Value, Values) {
+	return Value{N: int64(readUint64(v)), Rate: int64(readUint64(v[8:]))}, v[16:]
+}
 
-// Bytes takes a leaf that is coded as bytes.
+// Bytes reads a leaf that is coded as bytes, and also returns the values after it.
 func (v Values) Bytes() (string, Values) {
-	end := 8 + word(v)
+	end := 8 + readUint64(v)
 	return string(v[8:end]), v[end:]
 }
 
-// word is written out, since the compiler makes one load of it and encoding/binary takes no string.
-func word[S ~string](s S) uint64 {
+// readUint64 reads a little-endian uint64. encoding/binary takes no string, and the compiler turns
+// this into one load.
+func readUint64[S ~string](s S) uint64 {
 	_ = s[7]
 	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
 		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
 }
 
-// PartsBuffer is parts that are being put together.
+// PartsBuffer is a buffer in which Parts are built.
 type PartsBuffer []byte
 
 // Begin starts a part, and returns what End needs once its values have been added.
@@ -90,11 +97,12 @@ func (p *PartsBuffer) Bytes(bytes string) {
 	*p = append(*p, bytes...)
 }
 
-// Value is a quantised leaf. A flag or a number is N. A track is the line N + Rate × tick, which may wrap around.
+// Value is a quantised leaf. A flag or a number is N. A track is the line N + Rate × tick, which
+// may wrap around.
 type Value struct{ N, Rate int64 }
 
-// Tracks are in units of 1/TrackUnits step. Their rates, and the jumps between them, are cheapest to send as
-// multiples of TrackGrain.
+// A track's unit is 1/TrackUnits of its field's step. Rates, and the jumps from one track to the
+// next, are cheapest to send as multiples of TrackGrain.
 const (
 	TrackUnits = 128
 	TrackGrain = 64

@@ -2,8 +2,10 @@ package tick
 
 // Entity is an entity outside its world: on its way to the store, or back.
 type Entity struct {
-	ID         uint64
-	Components []any // pointers to copies, each of another type; entity 1 has the resources and the world's timers
+	ID uint64
+	// Components has a pointer to a copy of each component. Entity 1 holds the resources and the
+	// world's own timers.
+	Components []any
 	Timers     []Timer
 }
 
@@ -11,26 +13,28 @@ type Entity struct {
 type Timer struct {
 	ID    int64
 	Dated bool
-	Due   int64 // in milliseconds: of Unix time if Dated, else of world time
-	Event any   // a pointer
+	Due   int64 // In milliseconds: Unix time if Dated is set, and world time otherwise.
+	Event any   // A pointer to the event's struct.
 }
 
 // Header is the state of a world that is in none of its entities.
 type Header struct {
-	Instance   uint64 // tells the world from every other, and from an earlier one of the same name
+	Instance   uint64 // Instance tells the world from all others, even an earlier one of the same name.
 	Tick       uint64
-	Now        int64 // world time in milliseconds
+	Now        int64 // The world time in milliseconds.
 	Paused     bool
 	NextEntity uint64
 	LastTimer  int64
 	LastPost   uint64
 	Random     [2]uint64
-	SectorSize float64 // by which rows have their homes; 0 if none sleeps
-	Persistent bool    // its kind was
-	Retained   bool    // a durable post has brought it something, so it is not deleted for lack of players
+	// The sector size by which rows were given their homes, or 0 if no sector sleeps.
+	SectorSize float64
+	Persistent bool // The world's kind was Persistent when this was saved.
+	Retained   bool // The world has taken a durable post, so it is not deleted for lack of players.
 }
 
-// Snapshot is what a world is restored from: all that is saved of it, less its characters and its sectors' rows.
+// Snapshot is what a world is restored from. It has all that is saved of the world, except its
+// characters and the rows of its sectors.
 type Snapshot struct {
 	Header   Header
 	Entities []Entity
@@ -39,17 +43,17 @@ type Snapshot struct {
 // Handover is the whole of an Unsaved world, on its way to another node.
 type Handover struct {
 	Snapshot
-	Characters []HeldCharacter // in order of joining
+	Characters []HeldCharacter // The characters are in the order in which they joined.
 }
 
 // BlockSize is how many consecutive ids share a row, if they share a home.
 const BlockSize = 64
 
-// RowKey names the entities of a block of ids that have one home. An entity's home is its root's sector if that may
-// sleep, and otherwise the zero Place.
+// RowKey identifies a stored row: the entities that are in one block of ids and have the same home.
+// An entity's home is its root's sector if that sector may sleep, and otherwise the zero Place.
 type RowKey struct {
 	Home  Place
-	Block uint64 // id / BlockSize
+	Block uint64 // The entities' id divided by BlockSize.
 }
 
 // Row replaces what is stored under its key. With no entities, it deletes it.
@@ -61,39 +65,45 @@ type Row struct {
 // SectorContents is all that is stored of one sector.
 type SectorContents struct {
 	Sector    Sector
-	Generated bool // OnSector has filled it
+	Generated bool // OnSector has already run for this sector.
 	Entities  []Entity
 }
 
-// Character is a player's tree. Its ids and times are those of the world that last held it.
+// Character is a player's entity with its descendants. Its ids and times are those of the world
+// that last held it.
 type Character struct {
-	Instance uint64   // of that world
-	Now      int64    // that world's time when this was taken
-	Entities []Entity // the player's first
-	Version  int64    // counts the times that it has been saved; the store keeps this beside the rest
-	Account  string   // The account that is linked to its player. It is set only when a world loads those that it held.
+	Instance uint64   // The Header.Instance of the world that last held the character.
+	Now      int64    // That world's time when this copy was made.
+	Entities []Entity // The player's own entity comes first.
+	Version  int64    // The number of times that the character has been saved. It is stored separately.
+	// The account linked to the player. It is set only when a world loads the characters that it
+	// held.
+	Account string
 }
 
-// HeldCharacter is a character that a world saves.
+// HeldCharacter is a character that a world holds, and therefore saves.
 type HeldCharacter struct {
 	Seat      Seat
 	Player    string
 	Character Character
-	Leaving   bool    // the world no longer holds it
-	To        WorldID // the world that it is leaving for, if that is known
+	Leaving   bool    // The world no longer holds the character after this save.
+	To        WorldID // The world that the character is leaving for, if that is known.
 }
 
-// Save is what has changed since the last one. It is written in one transaction.
+// Save is what has changed since the previous save. It is written in one transaction.
 type Save struct {
-	Number         uint64 // counts this run's saves, from 1
-	Header         Header
-	Rows           []Row
-	Generated      []Sector
-	Characters     []HeldCharacter
-	Posts          []Post
-	HandledPosts   []string          // the ids of the stored posts that have been handled
-	CommandResults []ReliableMessage // the results of the durable commands whose effects are in it
-	LeftSpectators []Seat            // who have left, and so have no more answers to wait for
-	Flush          uint64            // the latest In.Flush before it
-	Delete         bool              // the world has ended and is not kept; its characters and posts still are
+	Number       uint64 // A room's saves are numbered from 1.
+	Header       Header
+	Rows         []Row
+	Generated    []Sector // The sectors for which OnSector has run since the previous save.
+	Characters   []HeldCharacter
+	Posts        []Post
+	HandledPosts []string // The ids of the stored posts that have been handled.
+	// The results of the durable commands whose effects are in this save.
+	CommandResults []ReliableMessage
+	// The spectators who have left, and so have no more results to wait for.
+	LeftSpectators []Seat
+	Flush          uint64 // The latest In.Flush before this save.
+	// The world has ended and is deleted. Its characters and posts are still saved.
+	Delete bool
 }

@@ -2,7 +2,8 @@ package tick
 
 import "strings"
 
-// AccountOf returns the id of a player's account, given that of the one which is linked to them. A guest has none.
+// AccountOf returns the id of a player's account: the player's own id if that is an account's, and
+// otherwise the linked account. A guest has none.
 func AccountOf(player, linked string) string {
 	if strings.HasPrefix(player, "account:") {
 		return player
@@ -10,51 +11,59 @@ func AccountOf(player, linked string) string {
 	return linked
 }
 
-// Join asks for a player to be let in. There is room for them.
+// Join asks the world to let a player in. The server has already checked that there is room.
 type Join struct {
 	Seat      Seat
 	Player    string
 	Account   string // The account that is linked to Player, if there is one.
 	Params    map[string]string
-	Character *Character // nil for a player who has none yet
+	Character *Character // Character is nil for a player who has none yet.
 	Spectator bool
-	Party     Seat    // joins that follow each other with the same Party, if it is not 0, are let in all or none
-	HeldHere  bool    // the store says that this world holds the character, so it may never have left
-	SkipAdmit bool    // the player was here a moment ago, and is not put to OnAdmit
-	Home      WorldID // where SendHome leads
-	Match     *Match  // if a queue sent them
+	// Consecutive joins with the same non-zero Party are let in together or not at all.
+	Party Seat
+	// HeldHere means that the store lists this world as the character's holder, so the character
+	// may never have left it.
+	HeldHere bool
+	// SkipAdmit means that the player was here a moment ago, so OnAdmit is not asked.
+	SkipAdmit bool
+	// Home is the world that SendHome sends the player to.
+	Home WorldID
+	// Match is set if a matchmaking queue sent the player.
+	Match *Match
 }
 
-// Match is how a player came out of a queue. It goes between nodes as JSON.
+// Match says which matchmaking queue matched a player, in which mode and party. It goes between
+// nodes as JSON.
 type Match struct {
 	Queue string `json:"queue"`
 	Mode  string `json:"mode,omitempty"`
 	Party int    `json:"party"`
 }
 
-// ConnectionChange says that a player's client has come or gone.
+// ConnectionChange says that a player's client has connected or disconnected.
 type ConnectionChange struct {
 	Seat       Seat
 	Connected  bool
-	Session    uint64 // names the client
-	FirstEpoch uint64 // in which it was in this stay
-	LoginHash  uint64 // a hash of what it asked for when it logged in
-	Account    string // As in Join. A guest may be linked while they are in a world.
+	Session    uint64 // The id of the client's session.
+	FirstEpoch uint64 // The session's first epoch during this stay in the world.
+	LoginHash  uint64 // A hash of what the client asked for when it logged in.
+	Account    string // The account linked to the player. A guest may be linked while in a world.
 }
 
-// Leave says that a player is to go, has gone, or was never let in.
+// Leave ends a seat. In the inbox it tells the world to remove a player. In a tick's output it says
+// that a player has left or was not let in.
 type Leave struct {
 	Seat  Seat
 	Cause LeaveCause
-	Text  string  // for the player
-	To    WorldID // of one who travelled; zero if Route is to say
-	Match *Match  // if a queue sends them
+	Text  string  // The reason that the player is shown.
+	To    WorldID // The destination of a player who travels. If it is zero, Route decides.
+	Match *Match  // Match is set if a matchmaking queue sends the player on.
 }
 
-// LeaveCause is why a seat ended.
+// LeaveCause says why a seat ended.
 type LeaveCause uint8
 
-// The causes. The first six are sim.LeaveReason's.
+// The causes. The first six have the same values as those of sim.LeaveReason.
 const (
 	Quit LeaveCause = iota
 	Dropped
@@ -63,14 +72,15 @@ const (
 	Stopped
 	Travelled
 	Denied
-	Unsaved // the world's saves are not going through
+	Unsaved // The world's saves are failing.
 )
 
-// Travel asks for a party to be moved to another world. The answer is their Leaves, or a Setback.
+// Travel asks for a party to be moved to another world. The server answers with a Leave for each
+// member, or with a TransferFailure.
 type Travel struct {
 	Seats       []Seat
 	To          WorldID
-	AlreadyLeft bool // there was no need to ask, so they have left in this tick
+	AlreadyLeft bool // The destination needs no capacity check, so the party left in this tick.
 }
 
 // TransferFailure says that a party could not go where it was sent.
@@ -84,18 +94,19 @@ type Ticket struct {
 	Seat, Leader Seat
 	Queue, Mode  string
 	Rating       float64
-	Waited       int64 // milliseconds
+	Waited       int64 // The time spent in the queue, in milliseconds.
 }
 
-// Request is an event that wants a reply. Each side numbers its own.
+// Request is an event that expects a reply. The world and the server each number their own
+// requests.
 type Request struct {
 	ID      int64
-	To      WorldID // a world, or zero for the server
-	Timeout int64   // milliseconds
-	Event   any     // a pointer
+	To      WorldID // The world that is asked, or zero for the server.
+	Timeout int64   // The time to wait for the reply, in milliseconds.
+	Event   any     // A pointer to the event's struct.
 }
 
-// Reply answers a request with an event, given by pointer, or an error.
+// Reply answers a Request, either with a pointer to an event or with an error.
 type Reply struct {
 	ID       int64
 	Event    any

@@ -2,15 +2,15 @@ package tick
 
 import "strings"
 
-// WorldID names a world everywhere inside the engine. Game code sees it as sim.WorldID, which converts to it. Both parts
-// are UTF-8. It goes between nodes as JSON.
+// WorldID names a world everywhere inside the engine. Game code sees it as sim.WorldID, which
+// converts to it. Both parts are UTF-8. It goes between nodes as JSON.
 type WorldID struct {
 	Kind string `json:"kind,omitempty"`
 	Key  string `json:"key,omitempty"`
 }
 
-// The keys of worlds that no player can name without having been told. What follows the prefix is random, and a key
-// that is InvitePrefix alone asks for a new world.
+// These prefixes mark the keys of worlds that a player can only name after being told. The rest of
+// such a key is random. A key that is just InvitePrefix asks for a new world.
 const (
 	InvitePrefix = "invite:"
 	MatchPrefix  = "match:"

@@ -15,25 +15,26 @@ import (
 	"github.com/orrery/orrery/internal/tooling/command"
 )
 
-// tokenFile is where in the data folder a server keeps an admin token that it has made.
+// tokenFile is the file in the data folder where a server keeps an admin token that it generated.
 const tokenFile = "admin-token"
 
-// AdminFlags are the flags of serve for its operator.
+// AdminFlags are the flags of serve that concern its operator.
 type AdminFlags struct {
 	AdminToken string `help:"Secret of 16 or more characters that guards the console, the metrics and the profiles. By default one is made, and kept in the data folder." placeholder:"TOKEN"`
 	OTLP       string `name:"otlp" help:"OpenTelemetry collector to send the metrics to over HTTP, such as http://localhost:4318." placeholder:"URL"`
 	NoMetrics  bool   `help:"Count nothing: serve no /metrics, and show no times in the console."`
 }
 
-// settleToken sets AdminToken, and reports whether it had to make one because the operator gave none.
-func (c *serveCommand) settleToken(p *Program) (made bool) {
+// chooseToken sets AdminToken. It reports whether the token is a generated one, because the
+// operator gave none.
+func (c *serveCommand) chooseToken(p *Program) (made bool) {
 	given := cmp.Or(c.AdminToken, p.AdminToken)
-	c.AdminToken = cmp.Or(given, c.DevToken, c.keptToken(), rand.Text())
+	c.AdminToken = cmp.Or(given, c.DevToken, c.savedToken(), rand.Text())
 	return given == ""
 }
 
-// keptToken returns the token of the last start, or "" if there is none that can be used.
-func (c *serveCommand) keptToken() string {
+// savedToken returns the token that the last start generated, or "" if there is no usable one.
+func (c *serveCommand) savedToken() string {
 	if c.Postgres != "" {
 		return ""
 	}
@@ -45,11 +46,13 @@ func (c *serveCommand) keptToken() string {
 	return token
 }
 
-// showConsole tells the operator where the console is. A token that was made goes to a terminal and to a file that only
-// its owner can read, and never to the log. The server has its data folder by now.
+// showConsole tells the operator where the console is. A generated token is shown on a terminal and
+// saved in a file that only its owner can read, and never goes to the log. The data folder must
+// exist.
 func (c *serveCommand) showConsole(p *Program, madeToken bool, url string, log *slog.Logger) {
 	url += console.Root
-	switch file := filepath.Join(c.Data, tokenFile); {
+	file := filepath.Join(c.Data, tokenFile)
+	switch {
 	case !madeToken:
 		log.Info("console", "open", url)
 		return
@@ -57,7 +60,8 @@ func (c *serveCommand) showConsole(p *Program, madeToken bool, url string, log *
 		log.Info("console", "open", url, "hint", "set ORRERY_ADMIN_TOKEN to a token of your own")
 	default:
 		if err := writeSecret(file, c.AdminToken); err != nil {
-			log.Warn("the admin token could not be kept; set ORRERY_ADMIN_TOKEN to a token of your own", "error", err)
+			log.Warn("the admin token could not be kept; set ORRERY_ADMIN_TOKEN to a token of your own",
+				"error", err)
 		} else {
 			log.Info("console", "open", url, "tokenFile", file)
 		}
@@ -67,7 +71,8 @@ func (c *serveCommand) showConsole(p *Program, madeToken bool, url string, log *
 	}
 }
 
-// writeSecret makes the file anew, since one that exists would keep its permissions.
+// writeSecret writes a file that only its owner can read. It removes any old file first, because
+// that would keep its permissions.
 func writeSecret(file, secret string) error {
 	if err := os.Remove(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -12,7 +12,8 @@ import (
 	"github.com/orrery/orrery/internal/storage/store/sqlite"
 )
 
-const howToRestore = "To restore it, stop the server, move the data folder aside, and copy the backup into a new one as " + sqlite.FileName + "."
+const howToRestore = "To restore it, stop the server, move the data folder aside, " +
+	"and copy the backup into a new one as " + sqlite.FileName + "."
 
 type backupCommand struct {
 	File string `arg:"" help:"File to write. It must not exist yet."`
@@ -43,14 +44,14 @@ func (c *backupCommand) Run(ctx context.Context, p *Program) error {
 		err = copyToFile(ctx, saves, c.File)
 	}
 	progress.stop()
-	if err := errors.Join(interrupted(err, "no backup was made"), saves.Close()); err != nil {
+	if err := errors.Join(explainInterrupt(err, "no backup was made"), saves.Close()); err != nil {
 		return err
 	}
 	_, _ = fmt.Fprintf(p.Stderr, "Backed up %s to %s.\n%s\n", name, c.File, howToRestore)
 	return nil
 }
 
-// copyToFile makes a backup of any store, by way of a folder beside the file.
+// copyToFile backs up any store into an SQLite file, by way of a temporary folder beside that file.
 func copyToFile(ctx context.Context, from store.Store, file string) error {
 	if !missing(file) {
 		return fmt.Errorf("backup to %s: %w; choose another name", file, fs.ErrExist)
@@ -61,7 +62,9 @@ func copyToFile(ctx context.Context, from store.Store, file string) error {
 	}
 	defer os.RemoveAll(draft)
 	return withStore(draft, func(to *sqlite.Store) error {
-		if err := to.Replace(ctx, false, func(put store.Visitor) error { return from.Scan(ctx, put) }); err != nil {
+		if err := to.Replace(ctx, false, func(put store.Visitor) error {
+			return from.Scan(ctx, put)
+		}); err != nil {
 			return err
 		}
 		return to.Backup(ctx, file)

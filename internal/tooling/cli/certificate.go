@@ -11,49 +11,55 @@ import (
 	"sync"
 )
 
-// maxPEM is the most bytes in either file.
+// maxPEM limits the size in bytes of a certificate file or a key file.
 const maxPEM = 1 << 20
 
-// certificate follows a pair of PEM files. They are read at each handshake, which costs little beside the handshake,
-// and sees a renewal however it was made: in place, by a rename or through a link.
-type certificate struct {
+// certificateLoader serves the certificate in a pair of PEM files. It reads them at each handshake,
+// which is cheap compared with the handshake itself. That way it notices a renewal whether it was
+// made in place, by a rename or through a link.
+type certificateLoader struct {
 	certFile, keyFile string
 	log               *slog.Logger
 
 	mu        sync.Mutex
-	pem       []byte           // both files, as last tried
-	current   *tls.Certificate // the last that could be used
-	complaint string           // the last one logged, until a renewal
+	pem       []byte           // The contents of both files when they were last read.
+	current   *tls.Certificate // The last certificate that was valid.
+	lastError string           // The last error that was logged. A renewal clears it.
 }
 
-// tlsConfig offers HTTP/1.1 alone, since a WebSocket needs it. It is nil without a certificate.
+// tlsConfig returns nil if no certificate was given. The configuration offers only HTTP/1.1, which
+// a WebSocket needs.
 func (c *serveCommand) tlsConfig(log *slog.Logger) (*tls.Config, error) {
 	if c.TLSCert == "" && c.TLSKey == "" {
 		return nil, nil
 	}
-	cert := &certificate{certFile: c.TLSCert, keyFile: c.TLSKey, log: log}
+	cert := &certificateLoader{certFile: c.TLSCert, keyFile: c.TLSKey, log: log}
 	if _, err := cert.refresh(); err != nil {
-		return nil, fmt.Errorf("--tls-cert and --tls-key take a certificate and its private key, as PEM files: %w", err)
+		return nil, fmt.Errorf("--tls-cert and --tls-key take a certificate and its private key, "+
+			"as PEM files: %w", err)
 	}
 	return &tls.Config{GetCertificate: cert.get, NextProtos: []string{"http/1.1"}}, nil
 }
 
-// get keeps to the old certificate while the files are of no use, as they are halfway through a renewal.
-func (c *certificate) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+// get returns the certificate for a handshake. While the files are invalid, as they are halfway
+// through a renewal, it returns the old one.
+func (c *certificateLoader) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	switch renewed, err := c.refresh(); {
+	renewed, err := c.refresh()
+	switch {
 	case renewed:
-		c.complaint = ""
+		c.lastError = ""
 		c.log.Info("the certificate was renewed", "file", c.certFile)
-	case err != nil && err.Error() != c.complaint:
-		c.complaint = err.Error()
+	case err != nil && err.Error() != c.lastError:
+		c.lastError = err.Error()
 		c.log.Warn("the certificate's files cannot be used, so the old one is still served", "error", err)
 	}
 	return c.current, nil
 }
 
-func (c *certificate) refresh() (renewed bool, err error) {
+// refresh reads the files, and reports whether they hold a new and valid certificate.
+func (c *certificateLoader) refresh() (renewed bool, err error) {
 	cert, certErr := readPEM(c.certFile)
 	key, keyErr := readPEM(c.keyFile)
 	if err := errors.Join(certErr, keyErr); err != nil {

@@ -1,4 +1,5 @@
-// Package cli is the command line that every game gets.
+// Package cli is the command line that every game's program gets: serve, load, export and so on.
+// Each command is a field of the type commands, and has a file of its own.
 package cli
 
 import (
@@ -26,7 +27,7 @@ import (
 // Server is what serve runs.
 type Server interface {
 	http.Handler
-	ServeWebTransport(socket net.PacketConn, secure *tls.Config) error
+	ServeWebTransport(socket net.PacketConn, tlsConfig *tls.Config) error
 	Shutdown(ctx context.Context) error
 }
 
@@ -56,7 +57,7 @@ type ClusterFlags struct {
 	Advertise string `help:"Address at which players reach this very node of a cluster, as https://node1.example.com." placeholder:"URL"`
 }
 
-// LimitFlags are the flags of serve for the limits that depend on where it runs. 0 leaves one as it is.
+// LimitFlags are the flags of serve that set limits. A value of 0 keeps the default.
 type LimitFlags struct {
 	MaxConnections        int `help:"Most connections of players. The default is 50000." placeholder:"N"`
 	ConnectionsPerAddress int `help:"Most connections from one address, and most logins from it in a burst. The default is 4096." placeholder:"N"`
@@ -64,17 +65,17 @@ type LimitFlags struct {
 	MessageBuffer         int `help:"Most MiB of messages that may wait for one client, up to 128. The default is 16." placeholder:"MIB"`
 }
 
-// Program is a game with its surroundings.
+// Program is a game, with the defaults and the streams that its commands use.
 type Program struct {
 	Game           sim.Game
-	Data           string // the default folder
-	Postgres       string // the default database, if any
+	Data           string // The default for --data.
+	Postgres       string // The default for --postgres, if there is one.
 	Web            fs.FS
-	AdminToken     string // the default
+	AdminToken     string // The default for --admin-token.
 	Bot            client.Bot
 	NewServer      func(ServeFlags, *slog.Logger) (Server, error)
-	Log            *slog.Logger // if nil, text on Stderr
-	Stdin          io.Reader    // if nil, the process's
+	Log            *slog.Logger // If Log is nil, the log flags say how to log to Stderr.
+	Stdin          io.Reader    // If Stdin is nil, os.Stdin is used.
 	Stdout, Stderr io.Writer
 
 	rules *rules.Game
@@ -101,10 +102,14 @@ func Run(ctx context.Context, p Program, args []string) int {
 		p.Stdin = os.Stdin
 	}
 	return command.Line{
-		Name: cmp.Or(p.Game.Name, "game"), Description: "A game on the Orrery engine.", Grammar: &commands{},
-		Options:  []kong.Option{kong.DefaultEnvars("ORRERY"), kong.Bind(&p)},
-		Defaults: map[string]string{"data": p.Data, "postgres": p.Postgres},
-		Prepare:  p.compile, Stdout: p.Stdout, Stderr: p.Stderr,
+		Name:        cmp.Or(p.Game.Name, "game"),
+		Description: "A game on the Orrery engine.",
+		Grammar:     &commands{},
+		Options:     []kong.Option{kong.DefaultEnvars("ORRERY"), kong.Bind(&p)},
+		Defaults:    map[string]string{"data": p.Data, "postgres": p.Postgres},
+		Prepare:     p.compile,
+		Stdout:      p.Stdout,
+		Stderr:      p.Stderr,
 	}.Run(ctx, args)
 }
 

@@ -12,7 +12,8 @@ import (
 	"github.com/orrery/orrery/internal/storage/store/sqlite"
 )
 
-// Validate refuses an empty folder name, such as a blank ORRERY_DATA, which would mean the working directory.
+// Validate refuses an empty folder name, such as a blank ORRERY_DATA, which would mean the working
+// directory.
 func (f DataFlag) Validate() error {
 	if f.Data == "" {
 		return errors.New("--data is empty; it takes the name of a folder")
@@ -20,19 +21,17 @@ func (f DataFlag) Validate() error {
 	return nil
 }
 
-// changeStore runs change on the store in dir. Where there is none, one appears only if change succeeds.
+// changeStore runs change on the SQLite store in dir. If there is no store yet, it works on a
+// draft, which becomes the store only if change succeeds.
 func changeStore(ctx context.Context, dir string, change func(store.Store) error) error {
 	file := filepath.Join(dir, sqlite.FileName)
 	if !missing(file) || !missing(file+"-wal") {
 		return withStore(dir, func(saves *sqlite.Store) error { return change(saves) })
 	}
-	var made []string // deepest first
-	for folder := filepath.Clean(dir); missing(folder) && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
-		made = append(made, folder)
-	}
+	newFolders := missingFolders(dir)
 	defer func() {
-		for _, folder := range made {
-			_ = os.Remove(folder) // which spares one that has anything in it
+		for _, folder := range newFolders {
+			_ = os.Remove(folder) // This leaves a folder alone unless it is empty.
 		}
 	}()
 	if err := sqlite.MakeFolder(dir); err != nil {
@@ -55,6 +54,17 @@ func changeStore(ctx context.Context, dir string, change func(store.Store) error
 	})
 }
 
+// missingFolders returns dir and those of its parents that do not exist, the deepest first.
+func missingFolders(dir string) (folders []string) {
+	dir = filepath.Clean(dir)
+	for missing(dir) && dir != filepath.Dir(dir) {
+		folders = append(folders, dir)
+		dir = filepath.Dir(dir)
+	}
+	return folders
+}
+
+// withStore opens the SQLite store in dir, calls use, and closes the store.
 func withStore(dir string, use func(*sqlite.Store) error) error {
 	saves, err := sqlite.Open(dir)
 	if err != nil {
@@ -68,8 +78,8 @@ func missing(path string) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-// interrupted puts the error of a Ctrl-C in words, with what came of it.
-func interrupted(err error, outcome string) error {
+// explainInterrupt replaces the error of a Ctrl-C with one that says what the outcome was.
+func explainInterrupt(err error, outcome string) error {
 	if errors.Is(err, context.Canceled) {
 		return errors.New("interrupted; " + outcome)
 	}

@@ -18,7 +18,8 @@ type drainCommand struct {
 }
 
 func (*drainCommand) Help() string {
-	return "It returns when the node is empty, which then takes no worlds until it is started again. SIGTERM does the same, and then stops the node."
+	return "It returns when the node is empty, which then takes no worlds until it is started again. " +
+		"SIGTERM does the same, and then stops the node."
 }
 
 func (c *drainCommand) Run(ctx context.Context, p *Program) error {
@@ -30,7 +31,8 @@ func (c *drainCommand) Run(ctx context.Context, p *Program) error {
 	if token == "" {
 		return errors.New("give the node's admin token with --admin-token")
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, node.JoinPath("orrery/admin/api/drain").String(), nil)
+	address := node.JoinPath("orrery/admin/api/drain").String()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, nil)
 	if err != nil {
 		return err
 	}
@@ -39,7 +41,7 @@ func (c *drainCommand) Run(ctx context.Context, p *Program) error {
 	response, err := http.DefaultClient.Do(request)
 	progress.stop()
 	if err != nil {
-		return interrupted(err, "the worlds that have not moved stay where they are")
+		return explainInterrupt(err, "the worlds that have not moved stay where they are")
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, 64<<10))

@@ -18,7 +18,8 @@ type exportCommand struct {
 }
 
 func (*exportCommand) Help() string {
-	return "The output holds the key that signs players' tokens, so a file that it goes to is made readable by its owner alone."
+	return "The output holds the key that signs players' tokens, " +
+		"so a file that it goes to is made readable by its owner alone."
 }
 
 func (c *exportCommand) Run(ctx context.Context, p *Program) error {
@@ -30,16 +31,17 @@ func (c *exportCommand) Run(ctx context.Context, p *Program) error {
 		return err
 	}
 	status := p.Stderr
-	if command.IsTerminal(p.Stdout) { // a bar would be drawn over the lines
+	if command.IsTerminal(p.Stdout) { // A progress bar would be drawn over the output.
 		status = io.Discard
 	}
 	progress := startProgress(status, "exporting")
 	defer progress.stop()
 	err = export.Export(ctx, p.rules, saves, p.Stdout, progress.set)
-	return errors.Join(interrupted(err, "the export is not complete"), saves.Close())
+	return errors.Join(explainInterrupt(err, "the export is not complete"), saves.Close())
 }
 
-// makePrivate closes a file that the shell has opened for the output to all but its owner. Windows has no such permissions.
+// makePrivate makes the output readable only by its owner, if the shell has redirected it to a
+// file. Windows has no such permissions.
 func makePrivate(out io.Writer) error {
 	const others = 0o077
 	file, ok := out.(*os.File)
@@ -54,7 +56,8 @@ func makePrivate(out io.Writer) error {
 		return nil
 	}
 	if err := file.Chmod(info.Mode() &^ others); err != nil {
-		return fmt.Errorf("an export holds the signing key, and others could read this file: %w; delete it, run `umask 077`, and export again", err)
+		return fmt.Errorf("an export holds the signing key, and others could read this file: %w; "+
+			"delete it, run `umask 077`, and export again", err)
 	}
 	return nil
 }

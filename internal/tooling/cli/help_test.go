@@ -34,7 +34,7 @@ func TestMistakeNamesTheHelpOfTheCommandThatWasTyped(t *testing.T) {
 	run(t, "", "lode").want(t, exitUsage, `"purse --help"`)
 }
 
-func TestHelpNeedsNoSoundDeclarations(t *testing.T) {
+func TestHelpNeedsNoValidDeclarations(t *testing.T) {
 	var said strings.Builder
 	p := Program{Game: sim.Game{Name: "empty"}, Stdout: &said, Stderr: &said}
 	if help, gen := Run(t.Context(), p, []string{"--help"}), Run(t.Context(), p, []string{"gen"}); help != 0 || gen != exitFailed {

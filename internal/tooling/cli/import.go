@@ -39,18 +39,22 @@ func (c *importCommand) Run(ctx context.Context, p *Program) error {
 	defer from.Close()
 
 	var got export.Summary
+	options := export.Options{Overwrite: c.Overwrite, Memory: int64(c.Memory) << 20}
 	progress := startProgress(p.Stderr, "importing")
+	options.Progress = progress.set
 	name, err := c.change(ctx, c.Data, func(saves store.Store) (err error) {
-		got, err = export.Import(ctx, p.rules, from, saves, export.Options{Overwrite: c.Overwrite, Memory: int64(c.Memory) << 20, Progress: progress.set})
+		got, err = export.Import(ctx, p.rules, from, saves, options)
 		return err
 	})
 	progress.stop()
-	if errors.Is(err, store.ErrNotEmpty) {
-		return fmt.Errorf("%s already has data; add --overwrite to replace it, or choose another with --data or --postgres", name)
-	} else if errors.Is(err, export.ErrTooLarge) {
+	switch {
+	case errors.Is(err, store.ErrNotEmpty):
+		return fmt.Errorf("%s already has data; add --overwrite to replace it, "+
+			"or choose another with --data or --postgres", name)
+	case errors.Is(err, export.ErrTooLarge):
 		return fmt.Errorf("%w; raise --memory", err)
-	} else if err != nil {
-		return interrupted(err, "nothing was imported")
+	case err != nil:
+		return explainInterrupt(err, "nothing was imported")
 	}
 	_, _ = fmt.Fprintf(p.Stderr, "Imported into %s: worlds %d, characters %d, entities %d, posts %d.\n",
 		name, got.Worlds, got.Characters, got.Entities, got.Posts)

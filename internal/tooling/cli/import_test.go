@@ -29,7 +29,7 @@ func TestExportComesBackTheSameFromAFileOrAPipe(t *testing.T) {
 	}
 }
 
-func TestImportReplacesDataOnlyIfToldToAndTheFileIsSound(t *testing.T) {
+func TestImportReplacesDataOnlyIfToldToAndTheFileIsValid(t *testing.T) {
 	withCoin(t)
 	run(t, exportOf(8), "import").want(t, exitFailed, "add --overwrite")
 	run(t, exportOf(`"much"`), "import", "--overwrite").want(t, exitFailed, "line 3")

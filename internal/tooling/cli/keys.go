@@ -11,7 +11,7 @@ import (
 	"github.com/orrery/orrery/internal/storage/store/sqlite"
 )
 
-// keyFlags say whose signing keys a command changes.
+// keyFlags name the store whose signing keys a command changes.
 type keyFlags struct {
 	DataFlag
 	PostgresFlag
@@ -20,7 +20,8 @@ type keyFlags struct {
 type rotateKeyCommand struct{ keyFlags }
 
 func (*rotateKeyCommand) Help() string {
-	return "Stop the server first. Tokens of earlier keys still work, and each guest is given a new one at their next login."
+	return "Stop the server first. Tokens of earlier keys still work, " +
+		"and each guest is given a new one at their next login."
 }
 
 func (c *rotateKeyCommand) Run(ctx context.Context, p *Program) error {
@@ -28,20 +29,24 @@ func (c *rotateKeyCommand) Run(ctx context.Context, p *Program) error {
 	if err != nil {
 		return err
 	}
-	_, _ = fmt.Fprintf(p.Stderr, "%s has a new signing key. Earlier keys that work until you run retire-keys: %d.\n", name, len(earlier))
+	_, _ = fmt.Fprintf(p.Stderr,
+		"%s has a new signing key. Earlier keys that work until you run retire-keys: %d.\n", name,
+		len(earlier))
 	return nil
 }
 
 type retireKeysCommand struct{ keyFlags }
 
 func (*retireKeysCommand) Help() string {
-	return "Stop the server first. A guest who has not logged in since the last rotate-key loses the way to their character."
+	return "Stop the server first. A guest who has not logged in since the last rotate-key " +
+		"loses the way to their character."
 }
 
 func (c *retireKeysCommand) Run(ctx context.Context, p *Program) error {
 	name, _, err := c.changeKeys(ctx, func(ring auth.KeyRing) (auth.KeyRing, error) {
 		if len(ring) == 1 {
-			return nil, errors.New("there is only the key in use, so nothing was retired; run rotate-key first")
+			return nil, errors.New("there is only the key in use, so nothing was retired; " +
+				"run rotate-key first")
 		}
 		return ring[:1], nil
 	})
@@ -52,8 +57,11 @@ func (c *retireKeysCommand) Run(ctx context.Context, p *Program) error {
 	return nil
 }
 
-// changeKeys replaces the stored keys, with every server kept out. It returns the store's name and its keys as they were.
-func (f keyFlags) changeKeys(ctx context.Context, change func(auth.KeyRing) (auth.KeyRing, error)) (name string, before auth.KeyRing, err error) {
+// changeKeys replaces the stored keys, while keeping every server out of the store. It returns the
+// store's name and the keys as they were before.
+func (f keyFlags) changeKeys(
+	ctx context.Context, change func(auth.KeyRing) (auth.KeyRing, error),
+) (name string, before auth.KeyRing, err error) {
 	if f.Postgres == "" && missing(filepath.Join(f.Data, sqlite.FileName)) {
 		return "", nil, fmt.Errorf("%s has no saves; name the server's data folder with --data", f.Data)
 	}

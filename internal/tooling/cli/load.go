@@ -36,7 +36,8 @@ func (c *loadCommand) Validate() error {
 		return fmt.Errorf("--players must be from 1 to %d", maxBots)
 	}
 	if page, err := url.Parse(c.URL); err != nil || page.Host == "" {
-		return fmt.Errorf("--url takes the address of the game's page, as in http://127.0.0.1:7777, not %q", c.URL)
+		return fmt.Errorf("--url takes the address of the game's page, as in http://127.0.0.1:7777, not %q",
+			c.URL)
 	}
 	if c.Decode < 0 {
 		return errors.New("--decode cannot be negative")
@@ -50,15 +51,24 @@ func (c *loadCommand) Validate() error {
 func (c *loadCommand) Run(ctx context.Context, p *Program) error {
 	show, done := c.progress(p.Stderr)
 	report, firstError := load.Run(ctx, load.Config{
-		Game: p.Game, Bot: p.Bot, URL: c.URL, Players: c.Players, Decode: c.Decode, For: c.For,
-		Options:  simulate(c.Link, client.Options{Params: c.Param, Transport: client.Transport(c.Transport)}),
+		Game:    p.Game,
+		Bot:     p.Bot,
+		URL:     c.URL,
+		Players: c.Players,
+		Decode:  c.Decode,
+		For:     c.For,
+		Options: simulate(c.Link, client.Options{
+			Params:    c.Param,
+			Transport: client.Transport(c.Transport),
+		}),
 		Progress: show,
 	})
 	done()
 	if firstError != nil {
 		firstError = fmt.Errorf("%d of %d bots failed; the first: %w", report.Errors, c.Players, firstError)
 	}
-	if dialing, ok := errors.AsType[*net.OpError](firstError); ok && dialing.Op == "dial" && report.Players == 0 {
+	opErr, isOpErr := errors.AsType[*net.OpError](firstError)
+	if isOpErr && opErr.Op == "dial" && report.Players == 0 {
 		firstError = fmt.Errorf("%w\nstart the server first, or say where it is with --url", firstError)
 	}
 	if c.JSON {
@@ -67,20 +77,28 @@ func (c *loadCommand) Run(ctx context.Context, p *Program) error {
 	return errors.Join(report.Print(p.Stdout), firstError)
 }
 
-// progress returns how to show each second's line, which on a terminal is beside a bar, and how to clear that away.
+// progress returns a function that shows each second's status line, and one that clears the
+// display. On a terminal the line is shown beside a progress bar.
 func (c *loadCommand) progress(out io.Writer) (show func(line string), done func()) {
 	if !command.IsTerminal(out) {
 		return func(line string) { _, _ = fmt.Fprintln(out, line) }, func() {}
 	}
-	bar := progressbar.NewOptions64(int64(c.For), progressbar.OptionSetWriter(out), progressbar.OptionUseANSICodes(true),
-		progressbar.OptionSetWidth(30), progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
-		progressbar.OptionSetDescription(fmt.Sprintf("connecting %d bots", c.Players)), progressbar.OptionSetRenderBlankState(true))
+	bar := progressbar.NewOptions64(int64(c.For),
+		progressbar.OptionSetWriter(out),
+		progressbar.OptionUseANSICodes(true),
+		progressbar.OptionSetWidth(30),
+		progressbar.OptionSetPredictTime(false),
+		progressbar.OptionSetElapsedTime(false),
+		progressbar.OptionSetDescription(fmt.Sprintf("connecting %d bots", c.Players)),
+		progressbar.OptionSetRenderBlankState(true),
+	)
 	var began time.Time
-	return func(line string) {
+	show = func(line string) {
 		if began.IsZero() {
 			began = time.Now()
 		}
 		bar.Describe(line)
 		_ = bar.Set64(int64(min(time.Since(began), c.For-1)))
-	}, func() { _ = bar.Clear() }
+	}
+	return show, func() { _ = bar.Clear() }
 }

@@ -23,26 +23,30 @@ func (f logFlags) logger(p *Program) *slog.Logger {
 	return slog.New(newTextHandler(p.Stderr, f.LogLevel))
 }
 
-// textHandler is slog's, but prints a stack under its line, where a person can read it.
+// textHandler is slog's text handler, except that it prints a stack trace on lines of its own,
+// where a person can read it.
 type textHandler struct {
 	slog.Handler
 	out io.Writer
 }
 
 func newTextHandler(out io.Writer, level slog.Level) slog.Handler {
-	return textHandler{slog.NewTextHandler(out, &slog.HandlerOptions{Level: level, ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
+	dropStack := func(_ []string, a slog.Attr) slog.Attr {
 		if a.Key == "stack" {
 			return slog.Attr{}
 		}
 		return a
-	}}), out}
+	}
+	options := &slog.HandlerOptions{Level: level, ReplaceAttr: dropStack}
+	return textHandler{Handler: slog.NewTextHandler(out, options), out: out}
 }
 
 func (h textHandler) Handle(ctx context.Context, record slog.Record) error {
 	err := h.Handler.Handle(ctx, record)
 	record.Attrs(func(a slog.Attr) bool {
 		if a.Key == "stack" && err == nil {
-			_, err = io.WriteString(h.out, "\t"+strings.ReplaceAll(strings.TrimSpace(a.Value.Resolve().String()), "\n", "\n\t")+"\n")
+			stack := strings.TrimSpace(a.Value.Resolve().String())
+			_, err = io.WriteString(h.out, "\t"+strings.ReplaceAll(stack, "\n", "\n\t")+"\n")
 		}
 		return true
 	})

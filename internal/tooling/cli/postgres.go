@@ -12,15 +12,18 @@ import (
 	"github.com/orrery/orrery/internal/storage/store/sqlite"
 )
 
-// PostgresFlag takes the place of DataFlag, if it is set.
+// PostgresFlag names a database. If it is set, it takes the place of DataFlag.
 type PostgresFlag struct {
 	Postgres string `help:"PostgreSQL database to use in place of the data folder, as postgres://USER:PASSWORD@HOST/DATABASE." placeholder:"URL"`
 }
 
-// AfterApply lets a --data on the command line win over a database that only a variable or the program names.
+// AfterApply lets a --data on the command line override a database that was named only by an
+// environment variable or by the program.
 func (f *PostgresFlag) AfterApply(line *kong.Context) error {
 	typed := func(name string) bool {
-		return slices.ContainsFunc(line.Path, func(step *kong.Path) bool { return step.Flag != nil && step.Flag.Name == name })
+		return slices.ContainsFunc(line.Path, func(step *kong.Path) bool {
+			return step.Flag != nil && step.Flag.Name == name
+		})
 	}
 	if !typed("data") {
 		return nil
@@ -32,7 +35,8 @@ func (f *PostgresFlag) AfterApply(line *kong.Context) error {
 	return nil
 }
 
-// openToRead opens the database, or else the store in dir. It also says what to call it.
+// openToRead opens the database if there is one, and otherwise the store in dir. It also returns
+// the store's name, for messages.
 func (f PostgresFlag) openToRead(ctx context.Context, dir string) (saves store.Store, name string, err error) {
 	if f.Postgres == "" {
 		saves, err = sqlite.OpenReadOnly(dir)
@@ -45,8 +49,11 @@ func (f PostgresFlag) openToRead(ctx context.Context, dir string) (saves store.S
 	return database, database.String(), nil
 }
 
-// change runs change on the database, or else on the store in dir, with every server kept out.
-func (f PostgresFlag) change(ctx context.Context, dir string, change func(store.Store) error) (name string, err error) {
+// change runs change on the database if there is one, and otherwise on the store in dir. Every
+// server is kept out meanwhile.
+func (f PostgresFlag) change(
+	ctx context.Context, dir string, change func(store.Store) error,
+) (name string, err error) {
 	if f.Postgres == "" {
 		return dir, changeStore(ctx, dir, change)
 	}

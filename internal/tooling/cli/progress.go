@@ -12,30 +12,31 @@ import (
 )
 
 const (
-	quietTime  = 2 * time.Second // a run that is shorter shows nothing
+	quietTime  = 2 * time.Second // A run that is shorter than this shows no progress.
 	barPeriod  = 100 * time.Millisecond
 	linePeriod = 10 * time.Second
 )
 
-// progress shows how far a long run has come. It keeps its own time, so that a run which is waiting still shows.
+// progress shows how far a long run has come. It has its own goroutine, so it keeps showing while
+// the run is blocked.
 type progress struct {
 	out   io.Writer
 	label string
 	began time.Time
 
 	mu          sync.Mutex
-	done, total int64 // the total is 0 while it is unknown
+	done, total int64 // The total is 0 while it is unknown.
 
 	stopping chan struct{}
-	showing  sync.WaitGroup
+	display  sync.WaitGroup
 }
 
 func startProgress(out io.Writer, label string) *progress {
 	p := &progress{out: out, label: label, began: time.Now(), stopping: make(chan struct{})}
 	if command.IsTerminal(out) {
-		p.showing.Go(p.drawBar)
+		p.display.Go(p.drawBar)
 	} else {
-		p.showing.Go(p.printLines)
+		p.display.Go(p.printLines)
 	}
 	return p
 }
@@ -43,7 +44,8 @@ func startProgress(out io.Writer, label string) *progress {
 func (p *progress) set(done, total int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.done, p.total = done, total
+	p.done = done
+	p.total = total
 }
 
 func (p *progress) get() (done, total int64) {
@@ -52,13 +54,13 @@ func (p *progress) get() (done, total int64) {
 	return p.done, p.total
 }
 
-// stop returns once the output is free for others.
+// stop ends the display, and returns once others may write to the output.
 func (p *progress) stop() {
 	close(p.stopping)
-	p.showing.Wait()
+	p.display.Wait()
 }
 
-// wait reports whether the run is still going after d.
+// wait sleeps for d or until stop is called, and reports whether the run is still going.
 func (p *progress) wait(d time.Duration) bool {
 	select {
 	case <-p.stopping:
@@ -69,14 +71,15 @@ func (p *progress) wait(d time.Duration) bool {
 }
 
 func (p *progress) printLines() {
-	for going := p.wait(quietTime); going; going = p.wait(linePeriod) {
-		far := ""
+	for pause := quietTime; p.wait(pause); pause = linePeriod {
+		amount := ""
 		if done, total := p.get(); total > 0 {
-			far = fmt.Sprintf(" %d%%", 100*done/total)
+			amount = fmt.Sprintf(" %d%%", 100*done/total)
 		} else if done > 0 {
-			far = fmt.Sprintf(" %d so far", done)
+			amount = fmt.Sprintf(" %d so far", done)
 		}
-		_, _ = fmt.Fprintf(p.out, "%s:%s after %v\n", p.label, far, time.Since(p.began).Round(time.Second))
+		_, _ = fmt.Fprintf(p.out, "%s:%s after %v\n", p.label, amount,
+			time.Since(p.began).Round(time.Second))
 	}
 }
 
@@ -84,10 +87,11 @@ func (p *progress) printLines() {
 func (p *progress) drawBar() {
 	var bar *progressbar.ProgressBar
 	var barTotal int64
-	for going := p.wait(quietTime); going; going = p.wait(barPeriod) {
+	for pause := quietTime; p.wait(pause); pause = barPeriod {
 		done, total := p.get()
 		if bar == nil || total != barTotal {
-			bar, barTotal = p.newBar(total), total
+			bar = p.newBar(total)
+			barTotal = total
 		}
 		_ = bar.Set64(done)
 	}
@@ -98,9 +102,16 @@ func (p *progress) drawBar() {
 
 func (p *progress) newBar(total int64) *progressbar.ProgressBar {
 	if total == 0 {
-		total = -1
+		total = -1 // This asks for a spinner.
 	}
-	return progressbar.NewOptions64(total, progressbar.OptionSetWriter(p.out), progressbar.OptionSetDescription(p.label),
-		progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionUseANSICodes(true), progressbar.OptionSetWidth(30),
-		progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false)) // it missed the start of the run
+	return progressbar.NewOptions64(total,
+		progressbar.OptionSetWriter(p.out),
+		progressbar.OptionSetDescription(p.label),
+		progressbar.OptionSetSpinnerChangeInterval(0),
+		progressbar.OptionUseANSICodes(true),
+		progressbar.OptionSetWidth(30),
+		// The bar's own times would be wrong, because it is made after the run has started.
+		progressbar.OptionSetPredictTime(false),
+		progressbar.OptionSetElapsedTime(false),
+	)
 }

@@ -15,8 +15,8 @@ func TestProgressIsSilentAtFirstAndThenOccasional(t *testing.T) {
 		short.stop()
 
 		long := startProgress(&out, "long")
-		for _, far := range [][2]int64{{0, 0}, {5, 0}, {5, 20}} {
-			long.set(far[0], far[1])
+		for _, amount := range [][2]int64{{0, 0}, {5, 0}, {5, 20}} {
+			long.set(amount[0], amount[1])
 			time.Sleep(linePeriod)
 		}
 		long.stop()

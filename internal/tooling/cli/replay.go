@@ -14,18 +14,18 @@ import (
 	"github.com/orrery/orrery/internal/storage/recording"
 )
 
-// recordingsEnd is beyond any tick that --until takes.
-const recordingsEnd = math.MaxUint64
+// endOfRecording is greater than any tick that --until accepts.
+const endOfRecording = math.MaxUint64
 
 type replayCommand struct {
 	File  string `arg:"" help:"A recording, as serve --record makes them."`
 	Until string `help:"Stop after this tick, or at the end if it is \"end\", and print the state there as export would." placeholder:"TICK" env:"-"`
 
-	last uint64 // the tick to stop after
+	last uint64 // The tick after which to stop.
 }
 
 func (c *replayCommand) Validate() error {
-	c.last = recordingsEnd
+	c.last = endOfRecording
 	if c.Until == "" || c.Until == "end" {
 		return nil
 	}
@@ -50,7 +50,9 @@ func (c *replayCommand) Run(ctx context.Context, p *Program) error {
 }
 
 func (c *replayCommand) replay(ctx context.Context, p *Program, file *os.File) error {
-	r, err := recording.NewReplay(p.rules, file, func(note string) { _, _ = fmt.Fprintf(p.Stderr, "%s: %s\n", c.File, note) })
+	r, err := recording.NewReplay(p.rules, file, func(note string) {
+		_, _ = fmt.Fprintf(p.Stderr, "%s: %s\n", c.File, note)
+	})
 	if err != nil {
 		return err
 	}
@@ -59,12 +61,14 @@ func (c *replayCommand) replay(ctx context.Context, p *Program, file *os.File) e
 	}
 	began := time.Now()
 	err = c.play(ctx, r, file, p.Stderr)
-	switch took := time.Since(began); {
-	case errors.Is(err, recording.ErrDiffers) && r.Tick == c.last: // the state that went wrong is the one to look at
+	took := time.Since(began)
+	switch {
+	case errors.Is(err, recording.ErrDiffers) && r.Tick == c.last:
+		// The state that went wrong is the one that the user asked to see.
 		return errors.Join(err, printReplayed(p, r))
 	case err != nil:
 		return err
-	case c.last != recordingsEnd && r.Tick < c.last:
+	case c.last != endOfRecording && r.Tick < c.last:
 		return fmt.Errorf("tick %d is not in it: it runs from tick %d to tick %d", c.last, r.Start, r.Tick)
 	case c.Until == "":
 		return summariseReplay(p.Stdout, r, took)
@@ -73,6 +77,7 @@ func (c *replayCommand) replay(ctx context.Context, p *Program, file *os.File) e
 	}
 }
 
+// play steps through the recording up to the last tick that was asked for.
 func (c *replayCommand) play(ctx context.Context, r *recording.Replay, file *os.File, stderr io.Writer) error {
 	info, err := file.Stat()
 	if err != nil {
@@ -85,9 +90,11 @@ func (c *replayCommand) play(ctx context.Context, r *recording.Replay, file *os.
 		if ctx.Err() != nil {
 			return fmt.Errorf("interrupted after tick %d", r.Tick)
 		}
-		if err := r.Step(); errors.Is(err, io.EOF) {
+		err := r.Step()
+		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		for _, failure := range r.Failures {
@@ -98,7 +105,8 @@ func (c *replayCommand) play(ctx context.Context, r *recording.Replay, file *os.
 		}
 		if r.Offset() <= info.Size() {
 			progress.set(r.Offset(), info.Size())
-		} else { // a pipe, or a file that is still growing
+		} else {
+			// The input is a pipe, or a file that is still growing.
 			progress.set(int64(r.Tick-r.Start), 0)
 		}
 	}
@@ -107,13 +115,16 @@ func (c *replayCommand) play(ctx context.Context, r *recording.Replay, file *os.
 
 func printReplayed(p *Program, r *recording.Replay) error {
 	entities, characters := r.Contents()
-	return export.WriteWorld(p.rules, p.Stdout, r.World.Kind().Name, r.World.Key(), r.World.Header(), entities, characters)
+	return export.WriteWorld(p.rules, p.Stdout, r.World.Kind().Name, r.World.Key(), r.World.Header(),
+		entities, characters)
 }
 
 func summariseReplay(to io.Writer, r *recording.Replay, took time.Duration) error {
 	ticks, kind := r.Tick-r.Start, r.World.Kind()
 	seconds := float64(ticks) / float64(kind.TickRate)
-	_, err := fmt.Fprintf(to, "%q matches its recording up to tick %d: %d ticks (%.1f s) in %.3f s, %.0fx real time\n",
-		kind.Name+"/"+r.World.Key(), r.Tick, ticks, seconds, took.Seconds(), seconds/max(took, time.Microsecond).Seconds())
+	_, err := fmt.Fprintf(to,
+		"%q matches its recording up to tick %d: %d ticks (%.1f s) in %.3f s, %.0fx real time\n",
+		kind.Name+"/"+r.World.Key(), r.Tick, ticks, seconds, took.Seconds(),
+		seconds/max(took, time.Microsecond).Seconds())
 	return err
 }

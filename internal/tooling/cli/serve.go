@@ -5,13 +5,15 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"net"
+	"net/http"
 	"time"
 
 	"github.com/orrery/orrery/internal/ops/console"
 	"github.com/orrery/orrery/internal/tooling/command"
 )
 
-const shutdownTime = 20 * time.Second
+const shutdownTimeout = 20 * time.Second
 
 type serveCommand struct {
 	Addr    string `help:"Address to listen on. Use :7777 to be reached from other machines." default:"127.0.0.1:7777"`
@@ -25,7 +27,8 @@ type serveCommand struct {
 	DevFlags
 }
 
-// Validate refuses an empty address, such as a blank ORRERY_ADDR, which would listen on every interface.
+// Validate refuses an empty address, such as a blank ORRERY_ADDR, which would listen on every
+// interface.
 func (c *serveCommand) Validate() error {
 	if c.Addr == "" {
 		return errors.New("--addr is empty; it takes a host and a port, as in 127.0.0.1:7777")
@@ -33,17 +36,20 @@ func (c *serveCommand) Validate() error {
 	return c.DataFlag.Validate()
 }
 
+// Run serves the game until ctx ends, and then shuts it down.
 func (c *serveCommand) Run(ctx context.Context, p *Program) error {
 	log := c.logger(p)
-	madeToken := c.settleToken(p)
+	madeToken := c.chooseToken(p)
 	if err := console.CheckToken(c.AdminToken); err != nil {
 		return err
 	}
 	if c.Check {
 		return c.check(ctx, p)
 	}
-	command.SurviveBrokenPipe() // Ctrl-C also ends whatever reads the log, before the last saves.
-	secure, err := c.tlsConfig(log)
+	// Ctrl-C also ends a program that reads the log through a pipe. The last saves must still
+	// happen.
+	command.SurviveBrokenPipe()
+	tlsConfig, err := c.tlsConfig(log)
 	if err != nil {
 		return err
 	}
@@ -56,26 +62,33 @@ func (c *serveCommand) Run(ctx context.Context, p *Program) error {
 	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
-	if err := c.serveUDP(ctx, game, listener.Addr(), c.Link, secure, log); err != nil {
+	if err := c.serveUDP(ctx, game, listener.Addr(), c.Link, tlsConfig, log); err != nil {
 		return errors.Join(err, game.Shutdown(ctx), listener.Close())
 	}
 	listener = c.Link.Listener(listener)
 	web := newWebServer(game, log)
 	scheme := "http"
-	if secure != nil {
-		scheme, listener = "https", tls.NewListener(listener, secure)
+	if tlsConfig != nil {
+		scheme = "https"
+		listener = tls.NewListener(listener, tlsConfig)
 	}
 	url := command.URL(scheme, listener)
 	log.Info("serving", "game", p.Game.Name, "url", cmp.Or(c.DevURL, url))
 	c.showConsole(p, madeToken, cmp.Or(c.DevURL, url), log)
-	ctx = c.supervise(ctx, p.Stdin, url)
+	ctx = c.reportToDev(ctx, p.Stdin, url)
+	return serveUntilDone(ctx, web, listener, game)
+}
+
+// serveUntilDone serves HTTP until ctx ends or the listener fails, and then shuts the game
+// down.
+func serveUntilDone(ctx context.Context, web *http.Server, listener net.Listener, game Server) (err error) {
 	served := make(chan error, 1)
 	go func() { served <- web.Serve(listener) }()
 	select {
 	case err = <-served:
 	case <-ctx.Done():
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTime)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
 	defer cancel()
 	return errors.Join(err, game.Shutdown(ctx), web.Close())
 }

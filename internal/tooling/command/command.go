@@ -1,4 +1,5 @@
-// Package command gives the orrery tool and every game's program the same manners: help, version and exit statuses.
+// Package command gives the orrery tool and every game's program the same help, version flag and
+// exit statuses.
 package command
 
 import (
@@ -15,19 +16,20 @@ import (
 
 // Exit statuses.
 const (
-	failed  = 1 // the command was understood, and did not succeed
-	misused = 2 // the command line was not understood
+	exitFailure = 1 // The command was understood, but did not succeed.
+	exitUsage   = 2 // The command line was not understood.
 )
 
 // Line is a program's command line.
 type Line struct {
 	Name, Description string
-	// Grammar is a kong grammar. Each command's Run may take a context, and whatever Options bind. Its field's
-	// example tag holds the arguments of an example, for the help.
+	// Grammar is a kong grammar. A command's Run method may take a context, and whatever Options
+	// bind. The example tag on a command's field holds the arguments of an example for the help.
 	Grammar any
 	Options []kong.Option
-	// Defaults are those of flags, by name, that are known only when the program runs. Each takes the place of DEFAULT
-	// in its flag's help. Kong's own variables would expand a $ in them.
+	// Defaults has, by flag name, the defaults that are known only at run time. Each replaces the
+	// word DEFAULT in its flag's help. Kong's own variables are not used, because they would expand
+	// a $ in a value.
 	Defaults map[string]string
 	// Prepare, if set, is called once the command line is understood, and before the command runs.
 	Prepare        func() error
@@ -40,12 +42,17 @@ type commonFlags struct {
 
 // Run runs the command that args name until it is done or ctx ends, and returns the exit status.
 func (l Line) Run(ctx context.Context, args []string) int {
-	answered := false // by --help or --version
+	answered := false // Kong has answered --help or --version.
 	info, _ := debug.ReadBuildInfo()
 	parser := kong.Must(l.Grammar, slices.Concat(l.Options, []kong.Option{
-		kong.Name(l.Name), kong.Description(l.Description), kong.Writers(l.Stdout, l.Stderr),
-		kong.Embed(&commonFlags{}), kong.Vars{"version": version(l.Name, info)}, kong.PostBuild(finishHelp),
-		kong.Exit(func(int) { answered = true }), kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Name(l.Name),
+		kong.Description(l.Description),
+		kong.Writers(l.Stdout, l.Stderr),
+		kong.Embed(&commonFlags{}),
+		kong.Vars{"version": version(l.Name, info)},
+		kong.PostBuild(finishHelp),
+		kong.Exit(func(int) { answered = true }),
+		kong.BindTo(ctx, (*context.Context)(nil)),
 	})...)
 	l.setDefaults(parser)
 	command, err := parser.Parse(args)
@@ -53,7 +60,8 @@ func (l Line) Run(ctx context.Context, args []string) int {
 	case answered:
 		return 0
 	case err != nil:
-		return l.fail(misused, fmt.Errorf("%w\nrun \"%s --help\" to see how it is used", err, l.meant(err)))
+		return l.fail(exitUsage,
+			fmt.Errorf("%w\nrun \"%s --help\" to see how it is used", err, l.typedCommand(err)))
 	case l.Prepare != nil:
 		err = l.Prepare()
 	}
@@ -61,7 +69,7 @@ func (l Line) Run(ctx context.Context, args []string) int {
 		err = command.Run()
 	}
 	if err != nil {
-		return l.fail(failed, err)
+		return l.fail(exitFailure, err)
 	}
 	return 0
 }
@@ -70,7 +78,9 @@ func (l Line) setDefaults(parser *kong.Kong) {
 	for _, command := range parser.Model.Leaves(true) {
 		for _, flag := range command.Flags {
 			if value, ok := l.Defaults[flag.Name]; ok {
-				flag.Default, flag.HasDefault, flag.Help = value, true, strings.ReplaceAll(flag.Help, "DEFAULT", value)
+				flag.Default = value
+				flag.HasDefault = true
+				flag.Help = strings.ReplaceAll(flag.Help, "DEFAULT", value)
 			}
 		}
 	}
@@ -81,13 +91,15 @@ func (l Line) fail(status int, err error) int {
 	return status
 }
 
-// meant returns the program's name, with as much of a command as was typed before a mistake.
-func (l Line) meant(mistake error) string {
+// typedCommand returns the program's name, followed by as much of a command as was typed before a
+// mistake.
+func (l Line) typedCommand(mistake error) string {
 	words := []string{l.Name}
 	if parse, ok := errors.AsType[*kong.ParseError](mistake); ok && parse.Context != nil {
 		for _, step := range parse.Context.Path {
 			// A default command is in the path without having been typed.
-			if args := parse.Context.Args; step.Command != nil && len(args) >= len(words) && args[len(words)-1] == step.Command.Name {
+			args, next := parse.Context.Args, len(words)-1
+			if step.Command != nil && next < len(args) && args[next] == step.Command.Name {
 				words = append(words, step.Command.Name)
 			}
 		}
@@ -97,9 +109,12 @@ func (l Line) meant(mistake error) string {
 
 // finishHelp puts each command's example in its help, and all of them in the program's.
 func finishHelp(k *kong.Kong) error {
-	for _, flag := range k.Model.Flags { // only kong.DefaultEnvars knows that "-" means no variable
+	// Only kong.DefaultEnvars knows that "-" means no environment variable, and the tool does not
+	// use it.
+	for _, flag := range k.Model.Flags {
 		if slices.Contains(flag.Envs, "-") {
-			flag.Envs, flag.Tag.Envs = nil, nil
+			flag.Envs = nil
+			flag.Tag.Envs = nil
 		}
 	}
 	var all strings.Builder

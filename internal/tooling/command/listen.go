@@ -19,9 +19,11 @@ func Listen(ctx context.Context, addr string) (net.Listener, error) {
 	case err == nil:
 		return listener, nil
 	case errors.Is(err, syscall.EADDRINUSE), errors.Is(err, inUseOnWindows):
-		return nil, fmt.Errorf("%s is in use; stop what is listening there, or choose another with --addr", addr)
+		return nil, fmt.Errorf("%s is in use; stop what is listening there, or choose another with --addr",
+			addr)
 	case errors.Is(err, fs.ErrPermission):
-		return nil, fmt.Errorf("this user may not listen on %s; choose a port from 1024 up with --addr, or grant CAP_NET_BIND_SERVICE", addr)
+		return nil, fmt.Errorf("this user may not listen on %s; choose a port from 1024 up with "+
+			"--addr, or grant CAP_NET_BIND_SERVICE", addr)
 	}
 	return nil, fmt.Errorf("%w; --addr takes a host and a port of this machine, as in 127.0.0.1:7777", err)
 }

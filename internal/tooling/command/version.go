@@ -12,7 +12,8 @@ const Engine = "github.com/orrery/orrery"
 
 // version is the line that --version prints: the versions that Go stamped into the program.
 func version(name string, info *debug.BuildInfo) string {
-	own, parts := "(devel)", []string{runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
+	own := "(devel)"
+	parts := []string{runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
 	if info == nil {
 		info = &debug.BuildInfo{}
 	}

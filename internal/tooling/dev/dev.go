@@ -1,8 +1,9 @@
-// Package dev runs a game while it is being written, and puts each new build in the place of the last.
+// Package dev runs a game while it is being written, and replaces it with a new build at each
+// change.
 //
-// It holds the address that browsers use, and passes their requests to the build that is running. So a page gets an
-// answer even when no build is, and a client that reconnects during a swap just waits. Worlds keep their state because
-// a swap is an ordinary restart.
+// It listens at the address that browsers use, and proxies their requests to the running build. So
+// a page gets an answer even when no build is running, and a client that reconnects during a swap
+// just waits. Worlds keep their state, because a swap is an ordinary restart.
 package dev
 
 import (
@@ -19,57 +20,69 @@ import (
 
 // Config says what to run.
 type Config struct {
-	Folder         string   // of the main package
-	Flags          []string // for serve
-	Watch          []string // absolute paths of further files and folders
-	URL            string   // at which the listener is reached
+	Folder         string   // The folder of the game's main package.
+	Flags          []string // Flags for the game's serve command.
+	Watch          []string // The absolute paths of further files and folders to watch.
+	URL            string   // The address at which browsers reach the listener.
 	Stdout, Stderr io.Writer
-	Terminal       bool // Stderr is one, so the game may show the console's token there.
+	Terminal       bool // Stderr is a terminal, so the game may show the console's token there.
 }
 
-// loop is owned by the goroutine of Run.
+// loop is the state of the loop that builds and restarts the game. Only Run's goroutine uses it.
 type loop struct {
 	Config
-	scratch string // holds the builds
-	front   *front
+	tempDir string // A temporary folder that holds the builds.
+	proxy   *devProxy
 	watcher *watcher
 	builds  int
-	running *process // or nil
-	failed  bool     // the last attempt did
+	running *process // This is nil while no build is running.
+	failed  bool     // The last attempt to build or start the game failed.
 }
 
-// Run serves the game on a listener until ctx ends. Its error is of dev itself, or of the game's last shutdown.
+// Run serves the game on a listener until ctx ends. It returns an error only if dev itself fails,
+// or the game's last shutdown does.
 func Run(ctx context.Context, listener net.Listener, config Config) (err error) {
-	l := &loop{Config: config, front: newFront()}
-	l.Folder, err = locate(ctx, config)
+	l := &loop{Config: config, proxy: newDevProxy()}
+	l.Folder, err = gameFolder(ctx, config)
 	if err != nil {
 		return err
 	}
-	l.scratch, err = os.MkdirTemp("", "orrery-dev-")
+	l.tempDir, err = os.MkdirTemp("", "orrery-dev-")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(l.scratch)
+	defer os.RemoveAll(l.tempDir)
 	l.watcher, err = newWatcher()
 	if err != nil {
 		return err
 	}
 	defer l.watcher.close()
-	pages, hangUp := context.WithCancel(context.WithoutCancel(ctx))
-	defer hangUp()
-	web := &http.Server{Handler: l.front, ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return pages }}
+	// Closing an HTTP server leaves its WebSockets open, so they end with this context.
+	pages, closePages := context.WithCancel(context.WithoutCancel(ctx))
+	defer closePages()
+	web := &http.Server{
+		Handler:           l.proxy,
+		ReadHeaderTimeout: 10 * time.Second,
+		BaseContext:       func(net.Listener) context.Context { return pages },
+	}
 	go func() { _ = web.Serve(listener) }()
 	defer web.Close()
 
-	l.say("listening at %s", l.URL)
-	for l.update(ctx); ctx.Err() == nil; {
+	l.logf("listening at %s", l.URL)
+	return l.watch(ctx)
+}
+
+// watch starts the game, and updates it at each change until ctx ends.
+func (l *loop) watch(ctx context.Context) error {
+	l.update(ctx)
+	for ctx.Err() == nil {
 		select {
 		case <-l.watcher.changed:
 			l.update(ctx)
-		case <-l.running.ending():
-			if ctx.Err() == nil { // Ctrl-C reaches the game too
+		case <-l.running.done():
+			if ctx.Err() == nil { // Ctrl-C also reaches the game, and is no failure.
 				ended := l.running
-				l.adopt(nil)
+				l.setRunning(nil)
 				l.report("The game has stopped", ended.failure())
 			}
 		case <-ctx.Done():
@@ -87,7 +100,8 @@ func (l *loop) update(ctx context.Context) {
 	}
 	problem := "The game does not compile"
 	if err == nil {
-		problem, err = "The new build refuses to start", l.prepare(ctx, next)
+		problem = "The new build refuses to start"
+		err = l.prepare(ctx, next)
 	}
 	if err == nil && ctx.Err() == nil {
 		err = l.swap(ctx, next)
@@ -98,67 +112,81 @@ func (l *loop) update(ctx context.Context) {
 		l.report(problem, err)
 	default:
 		l.failed = false
-		l.front.update(func(s *state) { s.Problem, s.Detail = "", "" })
-		l.say("running at %s after %.1f s; watching for changes", l.URL, time.Since(began).Seconds())
+		l.proxy.update(func(s *state) {
+			s.Problem = ""
+			s.Detail = ""
+		})
+		l.logf("running at %s after %.1f s; watching for changes", l.URL, time.Since(began).Seconds())
 	}
 	if next != nil && (l.running == nil || l.running.build != next) {
 		_ = os.Remove(next.program)
 	}
 }
 
-// swap stops the running build and starts the next. If that will not start, it goes back.
+// swap stops the running build and starts the next. If that fails to start, it restarts the old
+// one.
 func (l *loop) swap(ctx context.Context, next *build) error {
 	old := l.running
-	l.front.update(func(s *state) { s.swapping = true })
+	l.proxy.update(func(s *state) { s.swapping = true })
 	if err := old.stop(); err != nil {
-		l.say("%v", err)
+		l.logf("%v", err)
 	}
 	started, err := l.start(ctx, next)
 	if err != nil && old != nil && ctx.Err() == nil {
-		var again error
-		started, again = l.start(ctx, old.build)
-		if again != nil {
-			err = errors.Join(err, fmt.Errorf("\nnor does the build before it start again:\n%w", again))
+		var restartErr error
+		started, restartErr = l.start(ctx, old.build)
+		if restartErr != nil {
+			err = errors.Join(err,
+				fmt.Errorf("\nnor does the build before it start again:\n%w", restartErr))
 		}
 	}
-	l.adopt(started)
+	l.setRunning(started)
 	return err
 }
 
-// adopt sends requests to a process, or to none.
-func (l *loop) adopt(p *process) {
+// setRunning makes the proxy send requests to a process, which may be nil. It deletes the program
+// of the build that this replaces.
+func (l *loop) setRunning(p *process) {
 	if old := l.running; old != nil && (p == nil || p.build != old.build) {
 		_ = os.Remove(old.build.program)
 	}
 	l.running = p
-	l.front.update(func(s *state) {
-		s.swapping, s.game = false, nil
+	l.proxy.update(func(s *state) {
+		s.swapping = false
+		s.game = nil
 		if p != nil {
-			s.game, s.Page, s.Run = p.url, p.build.page, s.Run+1
+			s.game = p.url
+			s.Page = p.build.pageVersion
+			s.Run = s.Run + 1
 		}
 	})
 }
 
-// report shows a problem on every page and in the terminal, where the game may have printed its own words already.
+// report shows a problem on every open page and in the terminal. It does not repeat what the game
+// has already printed.
 func (l *loop) report(problem string, err error) {
 	l.failed = true
 	if l.running != nil {
 		problem += ". The last good build is still running"
 	}
-	l.front.update(func(s *state) { s.Problem, s.Detail = problem+".", err.Error() })
+	l.proxy.update(func(s *state) {
+		s.Problem = problem + "."
+		s.Detail = err.Error()
+	})
 	if _, printed := errors.AsType[printedError](err); printed {
-		l.say("%s. Watching for changes.", problem)
+		l.logf("%s. Watching for changes.", problem)
 	} else {
-		l.say("%s:\n\n%v\n", problem, err)
+		l.logf("%s:\n\n%v\n", problem, err)
 	}
 }
 
-func (l *loop) say(format string, args ...any) {
+func (l *loop) logf(format string, args ...any) {
 	_, _ = fmt.Fprintf(l.Stderr, "orrery dev: "+format+"\n", args...)
 }
 
-// locate returns the game's real folder, and refuses what no edit there would mend.
-func locate(ctx context.Context, config Config) (string, error) {
+// gameFolder returns the game's folder with links resolved. It fails for mistakes that editing the
+// game would not fix.
+func gameFolder(ctx context.Context, config Config) (string, error) {
 	for _, path := range config.Watch {
 		if _, err := os.Stat(path); err != nil {
 			return "", fmt.Errorf("--watch takes a file or a folder: %w", err)
@@ -176,7 +204,9 @@ func locate(ctx context.Context, config Config) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%w\n%s", err, advice)
 	}
-	if game := packages[len(packages)-1]; game.Name != "main" && (game.Name != "" || len(game.InvalidGoFiles) == 0) {
+	game := packages[len(packages)-1]
+	doesNotParse := game.Name == "" && len(game.InvalidGoFiles) > 0
+	if game.Name != "main" && !doesNotParse {
 		return "", fmt.Errorf("%s has no main package; %s", folder, advice)
 	}
 	return folder, nil

@@ -10,7 +10,7 @@ import (
 	"github.com/orrery/orrery/sdk/js"
 )
 
-// These are for editors and tsc alone. A server bundles its page with its own copies.
+// These files are only for editors and tsc. A server bundles its page with its own copies.
 const (
 	// TypesFile holds a game's types.
 	TypesFile = "game.gen.ts"
@@ -33,7 +33,8 @@ func WriteClient(folder string) error {
 	})
 }
 
-// refreshTypes copies a file of generated types over each one that the game embeds, and returns them.
+// refreshTypes copies the generated types over each TypesFile that the game embeds, and returns
+// their text. It also refreshes the ClientFolder, if the game uses one.
 func refreshTypes(folder string, s sources, generated string) (types []byte, err error) {
 	types, err = os.ReadFile(generated)
 	if err != nil {
@@ -42,7 +43,8 @@ func refreshTypes(folder string, s sources, generated string) (types []byte, err
 	for _, file := range s.types {
 		err = errors.Join(err, writeIfChanged(file, types))
 	}
-	if config, _ := os.ReadFile(filepath.Join(folder, "tsconfig.json")); bytes.Contains(config, []byte(ClientFolder+"/")) {
+	config, _ := os.ReadFile(filepath.Join(folder, "tsconfig.json"))
+	if bytes.Contains(config, []byte(ClientFolder+"/")) {
 		err = errors.Join(err, WriteClient(folder))
 	}
 	return types, err

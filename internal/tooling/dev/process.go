@@ -16,40 +16,46 @@ import (
 )
 
 const (
-	startTime = time.Minute
-	stopTime  = 30 * time.Second // more than a server gives its own shutdown
-	maxTail   = 16 << 10         // bytes of a game's last words that a page is shown
+	startTimeout = time.Minute
+	stopTimeout  = 30 * time.Second // This is longer than a server allows for its own shutdown.
+	maxTail      = 16 << 10         // The most bytes of a failed game's output that a page is shown.
 )
 
 // adminToken is the same for every build, so that an open console outlasts a swap.
 var adminToken = rand.Text()
 
-// process is a build that was started. A nil one has already stopped.
+// process is a build that has been started. A nil *process counts as stopped.
 type process struct {
-	build *build
-	url   *url.URL
-	cmd   *exec.Cmd
-	leash io.Closer // its standard input, at whose end it shuts down
-	said  tail
-	ended chan struct{}
-	err   error // set before ended is closed
+	build  *build
+	url    *url.URL
+	cmd    *exec.Cmd
+	stdin  io.Closer // Closing its standard input makes the game shut down.
+	stderr tail
+	ended  chan struct{}
+	err    error // This is set before ended is closed.
 }
 
-// printedError is one that the terminal has already shown.
+// printedError is an error that the terminal has already shown.
 type printedError struct{ error }
 
 func (l *loop) serveArgs(more ...string) []string {
-	return slices.Concat([]string{"serve"}, l.Flags, []string{"--addr=127.0.0.1:0", "--trusted-proxy=127.0.0.1"}, more)
+	own := []string{"--addr=127.0.0.1:0", "--trusted-proxy=127.0.0.1"}
+	return slices.Concat([]string{"serve"}, l.Flags, own, more)
 }
 
-// start returns once the build serves.
+// start runs a build, and returns once it is serving.
 func (l *loop) start(ctx context.Context, b *build) (_ *process, err error) {
-	ready := filepath.Join(l.scratch, "ready")
+	ready := filepath.Join(l.tempDir, "ready")
 	_ = os.Remove(ready)
-	p := &process{build: b, ended: make(chan struct{}), cmd: exec.Command(b.program, l.serveArgs("--dev-url", l.URL, "--dev-file", ready)...)}
-	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = l.Folder, l.Stdout, io.MultiWriter(&p.said, l.Stderr), time.Second
-	p.cmd.Env = append(os.Environ(), "ORRERY_DEV_TOKEN="+adminToken, fmt.Sprint("ORRERY_DEV_TERMINAL=", l.Terminal))
-	p.leash, err = p.cmd.StdinPipe()
+	args := l.serveArgs("--dev-url", l.URL, "--dev-file", ready)
+	p := &process{build: b, ended: make(chan struct{}), cmd: exec.Command(b.program, args...)}
+	p.cmd.Dir = l.Folder
+	p.cmd.Stdout = l.Stdout
+	p.cmd.Stderr = io.MultiWriter(&p.stderr, l.Stderr)
+	p.cmd.WaitDelay = time.Second
+	p.cmd.Env = append(os.Environ(), "ORRERY_DEV_TOKEN="+adminToken,
+		fmt.Sprint("ORRERY_DEV_TERMINAL=", l.Terminal))
+	p.stdin, err = p.cmd.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
@@ -60,49 +66,59 @@ func (l *loop) start(ctx context.Context, b *build) (_ *process, err error) {
 		defer close(p.ended)
 		p.err = p.cmd.Wait()
 	}()
-	ctx, cancel := context.WithTimeout(ctx, startTime)
+	if err := p.awaitURL(ctx, ready); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// awaitURL waits for the game to write its address to a file. It kills a game that takes too
+// long.
+func (p *process) awaitURL(ctx context.Context, ready string) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	for {
 		if text, _ := os.ReadFile(ready); strings.HasSuffix(string(text), "\n") {
 			p.url, err = url.Parse(strings.TrimSpace(string(text)))
 			if err == nil {
-				return p, nil
+				return nil
 			}
 		}
 		select {
 		case <-time.After(5 * time.Millisecond):
 		case <-p.ended:
-			return nil, p.failure()
+			return p.failure()
 		case <-ctx.Done():
 			_ = p.cmd.Process.Kill()
 			<-p.ended
-			return nil, fmt.Errorf("it was not serving after %v", startTime)
+			return fmt.Errorf("it was not serving after %v", startTimeout)
 		}
 	}
 }
 
-func (p *process) ending() <-chan struct{} {
+// done returns a channel that is closed when the process ends. For a nil process it never is.
+func (p *process) done() <-chan struct{} {
 	if p == nil {
 		return nil
 	}
 	return p.ended
 }
 
-// failure says why a process ended that was not asked to.
+// failure says why a process ended without being asked to.
 func (p *process) failure() error {
-	if said := p.said.String(); said != "" {
-		return printedError{fmt.Errorf("%s\n%v", said, p.cmd.ProcessState)}
+	if output := p.stderr.String(); output != "" {
+		return printedError{fmt.Errorf("%s\n%v", output, p.cmd.ProcessState)}
 	}
 	return fmt.Errorf("it ended without a word: %v", p.cmd.ProcessState)
 }
 
-// stop has the game save and exit.
+// stop tells the game to save and exit, and kills it if that takes too long.
 func (p *process) stop() error {
 	if p == nil {
 		return nil
 	}
-	_ = p.leash.Close()
-	kill := time.AfterFunc(stopTime, func() { _ = p.cmd.Process.Kill() })
+	_ = p.stdin.Close()
+	kill := time.AfterFunc(stopTimeout, func() { _ = p.cmd.Process.Kill() })
 	defer kill.Stop()
 	<-p.ended
 	if p.err != nil {
@@ -125,12 +141,14 @@ func (t *tail) Write(more []byte) (int, error) {
 	return len(more), nil
 }
 
-// String leaves out the game's ordinary log, which says nothing of a failure, and the line with the console's token.
+// String returns the output without the game's INFO lines, which say nothing about a failure, and
+// without the line that shows the console's token.
 func (t *tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	lines := slices.DeleteFunc(strings.Split(string(t.text), "\n"), func(line string) bool {
-		return strings.Contains(line, " level=INFO ") || strings.Contains(line, `"level":"INFO"`) || strings.Contains(line, adminToken)
+		isInfo := strings.Contains(line, " level=INFO ") || strings.Contains(line, `"level":"INFO"`)
+		return isInfo || strings.Contains(line, adminToken)
 	})
 	return strings.TrimSpace(strings.Join(lines, "\n"))
 }

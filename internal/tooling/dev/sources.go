@@ -15,19 +15,20 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// sources are the files that a build depends on and that can be edited: those of the game's module, and of modules
-// that it takes from local folders.
+// sources are the files that a build depends on and that can be edited: those of the game's module,
+// and of modules that it takes from local folders.
 type sources struct {
-	root    string   // the game's module, anywhere in which a package may appear
-	folders []string // of packages and modules
-	code    []string // files
-	assets  []string // glob patterns of files and folders
-	types   []string // the TypesFiles among the assets of the game's module
+	root    string   // The folder of the game's module. A new package may appear anywhere in it.
+	folders []string // The folders of the packages and modules.
+	code    []string // The source files.
+	assets  []string // Glob patterns of embedded and watched files and folders.
+	types   []string // The TypesFiles among the assets of the game's module.
 }
 
-// stamp sums up the contents of sources.
-type stamp struct{ code, assets uint64 }
+// contentHash has hashes of the contents of sources.
+type contentHash struct{ code, assets uint64 }
 
+// listedPackage is a package as "go list -json" describes it.
 type listedPackage struct {
 	Dir, Name                                  string
 	GoFiles, InvalidGoFiles                    []string
@@ -40,18 +41,20 @@ type listedPackage struct {
 	}
 }
 
-// listPackages returns what the package in a folder imports, and last that package. Errors in them are left for the
-// compiler to word.
+// listPackages returns all that the package in a folder imports, followed by that package. It
+// ignores errors in the packages, which the compiler will report.
 func listPackages(ctx context.Context, folder string) (packages []listedPackage, err error) {
-	var said bytes.Buffer
+	var output bytes.Buffer
 	list := Go(ctx, folder, "list", "-e", "-deps",
-		"-json=Dir,Name,GoFiles,InvalidGoFiles,CgoFiles,CFiles,CXXFiles,HFiles,SFiles,EmbedPatterns,EmbedFiles,Module")
-	list.Stderr = &said
+		"-json=Dir,Name,GoFiles,InvalidGoFiles,CgoFiles,CFiles,CXXFiles,HFiles,SFiles,"+
+			"EmbedPatterns,EmbedFiles,Module")
+	list.Stderr = &output
 	answer, err := list.Output()
 	if err != nil || len(answer) == 0 {
-		return nil, Failure(errors.Join(err, errors.New("go list found no package")), said.String())
+		return nil, Failure(errors.Join(err, errors.New("go list found no package")), output.String())
 	}
-	for decoder := json.NewDecoder(bytes.NewReader(answer)); decoder.More(); {
+	decoder := json.NewDecoder(bytes.NewReader(answer))
+	for decoder.More() {
 		var p listedPackage
 		if err := decoder.Decode(&p); err != nil {
 			return nil, err
@@ -71,10 +74,11 @@ func findSources(ctx context.Context, folder string, more []string) (sources, er
 		s.root = game.Dir
 	}
 	for _, path := range more {
-		s.folders, s.assets = append(s.folders, filepath.Dir(path)), append(s.assets, literal(path))
+		s.folders = append(s.folders, filepath.Dir(path))
+		s.assets = append(s.assets, escapeGlob(path))
 	}
 	for _, p := range packages {
-		if m := p.Module; m != nil && (m.Main || m.Replace != nil && m.Replace.Version == "") {
+		if p.isEditable() {
 			s.add(p)
 		}
 	}
@@ -85,14 +89,25 @@ func findSources(ctx context.Context, folder string, more []string) (sources, er
 	return s, nil
 }
 
+// isEditable reports whether a package is in the game's module, or in one that is replaced by a
+// local folder.
+func (p listedPackage) isEditable() bool {
+	m := p.Module
+	return m != nil && (m.Main || m.Replace != nil && m.Replace.Version == "")
+}
+
 func (s *sources) add(p listedPackage) {
 	s.folders = append(s.folders, p.Dir, p.Module.Dir)
-	s.assets = append(s.assets, literal(p.Module.GoMod)) // another version of the engine is another client
-	for _, name := range slices.Concat(p.GoFiles, p.InvalidGoFiles, p.CgoFiles, p.CFiles, p.CXXFiles, p.HFiles, p.SFiles) {
+	// The go.mod counts as an asset, because another version of the engine brings another browser
+	// client.
+	s.assets = append(s.assets, escapeGlob(p.Module.GoMod))
+	names := slices.Concat(p.GoFiles, p.InvalidGoFiles, p.CgoFiles, p.CFiles, p.CXXFiles, p.HFiles,
+		p.SFiles)
+	for _, name := range names {
 		s.code = append(s.code, filepath.Join(p.Dir, name))
 	}
 	for _, pattern := range p.EmbedPatterns {
-		s.assets = append(s.assets, filepath.Join(literal(p.Dir), strings.TrimPrefix(pattern, "all:")))
+		s.assets = append(s.assets, filepath.Join(escapeGlob(p.Dir), strings.TrimPrefix(pattern, "all:")))
 	}
 	for _, name := range p.EmbedFiles {
 		file := filepath.Join(p.Dir, name)
@@ -103,19 +118,24 @@ func (s *sources) add(p listedPackage) {
 	}
 }
 
-// literal returns the pattern that matches a path and nothing else.
-var literal = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace
+// escapeGlob returns the glob pattern that matches a path and nothing else.
+var escapeGlob = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace
 
-// ignored names are editors' own files, what dev itself writes, and folders too large to follow.
+// ignored reports whether a path is an editor's own file, something that dev itself writes, or a
+// folder too large to watch.
 func ignored(path string) bool {
 	name := filepath.Base(path)
-	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") || name == TypesFile || name == "node_modules"
+	isEditorFile := strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~")
+	return isEditorFile || name == TypesFile || name == "node_modules"
 }
 
-// concern reports whether a change to a file may change the build. What the game saves must not.
-func (s sources) concern(path string) bool {
-	switch name := filepath.Base(path); {
-	case slices.Contains(s.assets, literal(path)): // named in full, as a .env may be
+// affectedBy reports whether a change to a file may change the build. It must be false for the
+// files that the game saves.
+func (s sources) affectedBy(path string) bool {
+	name := filepath.Base(path)
+	switch {
+	case slices.Contains(s.assets, escapeGlob(path)):
+		// A file that is named in full counts even if it is hidden, like .env.
 		return true
 	case ignored(path), strings.HasSuffix(name, "_test.go"):
 		return false
@@ -125,8 +145,10 @@ func (s sources) concern(path string) bool {
 		return true
 	}
 	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		if slices.ContainsFunc(s.assets, func(pattern string) bool { matched, _ := filepath.Match(pattern, path); return matched }) {
-			return true
+		for _, pattern := range s.assets {
+			if matched, _ := filepath.Match(pattern, path); matched {
+				return true
+			}
 		}
 	}
 	return false
@@ -142,7 +164,8 @@ func (s sources) walkAssets(visit func(path string, isFolder bool)) {
 	}
 }
 
-// walk passes over what is ignored, and what has gone since it was listed.
+// walk visits the files and folders under top. It skips those that are ignored, and those that were
+// deleted after being listed.
 func walk(top string, visit func(path string, isFolder bool)) {
 	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		switch {
@@ -156,7 +179,7 @@ func walk(top string, visit func(path string, isFolder bool)) {
 	})
 }
 
-func (s sources) stamp() stamp {
+func (s sources) hash() contentHash {
 	code, assets := xxh3.New(), xxh3.New()
 	add := func(sum *xxh3.Hasher, path string) {
 		if file, err := os.Open(path); err == nil {
@@ -173,5 +196,5 @@ func (s sources) stamp() stamp {
 			add(assets, path)
 		}
 	})
-	return stamp{code.Sum64(), assets.Sum64()}
+	return contentHash{code.Sum64(), assets.Sum64()}
 }

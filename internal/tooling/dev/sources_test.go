@@ -41,7 +41,7 @@ func project(t *testing.T) (s sources, at func(string) string) {
 	return s, at
 }
 
-func TestOnlyWhatMayChangeTheBuildConcernsIt(t *testing.T) {
+func TestOnlyWhatMayChangeTheBuildAffectsIt(t *testing.T) {
 	s, at := project(t)
 	for name, want := range map[string]bool{
 		"game/main.go": true, "game/new/new.go": true, "game/go.sum": true, "lib/lib.go": true, "game/.env": true,
@@ -49,21 +49,21 @@ func TestOnlyWhatMayChangeTheBuildConcernsIt(t *testing.T) {
 		"game/main_test.go": false, "game/data/game/orrery.db-wal": false, "game/README.md": false,
 		"game/web/game.gen.ts": false, "game/web/.main.ts.swp": false, "game/web/main.ts~": false,
 	} {
-		if got := s.concern(at(name)); got != want {
+		if got := s.affectedBy(at(name)); got != want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}
 }
 
-func TestStampTellsCodeFromWhatAPageMayShow(t *testing.T) {
+func TestContentHashTellsCodeFromWhatAPageMayShow(t *testing.T) {
 	s, at := project(t)
 	for name, want := range map[string]struct{ code, assets bool }{
 		"game/main.go": {true, false}, "lib/lib.go": {true, false}, "game/web/game.gen.ts": {false, false},
 		"game/web/art/new.png": {false, true}, "game/hub.tmx": {false, true}, "game/.env": {false, true},
 	} {
-		before := s.stamp()
+		before := s.hash()
 		write(t, at(name), "changed")
-		if after := s.stamp(); (after.code != before.code) != want.code || (after.assets != before.assets) != want.assets {
+		if after := s.hash(); (after.code != before.code) != want.code || (after.assets != before.assets) != want.assets {
 			t.Errorf("%s: went from %v to %v, want changes in %+v", name, before, after, want)
 		}
 	}

@@ -12,12 +12,14 @@ import (
 	"github.com/fsnotify/fsnotify"
 )
 
-// settleTime is how long files must be left alone before a build, since one save is often several events.
-const settleTime = 80 * time.Millisecond
+// debounceTime is how long files must stay unchanged before a build, because one save is often
+// several events.
+const debounceTime = 80 * time.Millisecond
 
-// watcher follows folders and not files, since many editors save by replacing the file.
+// watcher reports changes to the sources. It watches folders and not files, because many editors
+// save by replacing the file.
 type watcher struct {
-	changed chan struct{} // holds one, so a change during a build leads to one more
+	changed chan struct{} // This holds one signal, so a change during a build leads to one more build.
 	events  *fsnotify.Watcher
 	sources atomic.Pointer[sources]
 }
@@ -66,12 +68,12 @@ func (w *watcher) run() {
 			if !open {
 				return
 			}
-			if w.take(event) {
-				settled = time.After(settleTime)
+			if w.handle(event) {
+				settled = time.After(debounceTime)
 			}
 		case err := <-w.events.Errors:
-			if err != nil { // events may have been lost
-				settled = time.After(settleTime)
+			if err != nil { // Events may have been lost.
+				settled = time.After(debounceTime)
 			}
 		case <-settled:
 			select {
@@ -82,15 +84,18 @@ func (w *watcher) run() {
 	}
 }
 
-// take reports whether an event matters. A new folder may have been filled before it is watched.
-func (w *watcher) take(event fsnotify.Event) bool {
+// handle reports whether an event may change the build. It also starts watching a new folder, and
+// looks at what was put in it before then.
+func (w *watcher) handle(event fsnotify.Event) bool {
 	s := w.sources.Load()
-	matters := event.Op != fsnotify.Chmod && s.concern(event.Name)
-	if info, err := os.Lstat(event.Name); err == nil && info.IsDir() && event.Has(fsnotify.Create) && !ignored(event.Name) {
+	matters := event.Op != fsnotify.Chmod && s.affectedBy(event.Name)
+	info, err := os.Lstat(event.Name)
+	isNewFolder := err == nil && info.IsDir() && event.Has(fsnotify.Create)
+	if isNewFolder && !ignored(event.Name) {
 		walk(event.Name, func(path string, isFolder bool) {
-			matters = matters || s.concern(path)
+			matters = matters || s.affectedBy(path)
 			if isFolder {
-				_ = w.add(path) // the next follow reports a failure
+				_ = w.add(path) // The next call of follow reports a failure.
 			}
 		})
 	}

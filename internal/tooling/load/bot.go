@@ -10,7 +10,7 @@ import (
 	"github.com/orrery/orrery/client"
 )
 
-// bot is one client and what it has met.
+// bot is one client, with its errors and measurements.
 type bot struct {
 	noDecode bool
 	gaps     *histogram
@@ -18,21 +18,22 @@ type bot struct {
 	mu         sync.Mutex
 	client     *client.Client
 	err        error
-	dropped    error // why it is reconnecting
+	dropped    error // Why the client is reconnecting, or nil if it is not.
 	reconnects int
 	recording  bool
 	lastUpdate time.Time
 	longestGap time.Duration
-	seen       int // entities, summed over the samples
+	seen       int // The number of entities in view, summed over the samples.
 	samples    int
 }
 
 func (b *bot) connect(ctx context.Context, config Config) *client.Client {
-	config.Options.OnUpdate, config.Options.OnState = b.updated, b.changed
+	config.Options.OnUpdate = b.updated
+	config.Options.OnState = b.stateChanged
 	config.Options.NoDecode = b.noDecode
 	c, err := client.Connect(ctx, config.Game, config.URL, config.Options)
 	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("a bot was not in its world within %v", connectTime)
+		err = fmt.Errorf("a bot was not in its world within %v", connectTimeout)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -53,7 +54,7 @@ func (b *bot) play(ctx context.Context, c *client.Client, behave client.Bot) {
 	<-ctx.Done()
 }
 
-func (b *bot) changed(state client.State, cause error) {
+func (b *bot) stateChanged(state client.State, cause error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.dropped = cause
@@ -93,9 +94,11 @@ func (b *bot) updated() {
 	b.lastUpdate = now
 }
 
+// sample counts the entities that the bot sees now.
 func (b *bot) sample() {
 	if !b.noDecode && b.connected() {
 		seen := len(b.client.View().Entities())
-		b.seen, b.samples = b.seen+seen, b.samples+1
+		b.seen += seen
+		b.samples++
 	}
 }

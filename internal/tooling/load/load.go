@@ -13,39 +13,43 @@ import (
 )
 
 const (
-	rampTime    = 2 * time.Second // over which the bots start
-	connectTime = 5 * time.Second // by when they must all be in
-	samplePause = time.Second     // between two looks at a bot's view
+	rampTime       = 2 * time.Second // The bots' starts are spread over at most this time.
+	connectTimeout = 5 * time.Second // All bots must have joined within this time.
+	samplePause    = time.Second     // The time between two samples of a bot's view.
 )
 
 // Config says what to run.
 type Config struct {
 	Game    sim.Game
-	Bot     client.Bot // if nil, the bots only watch
+	Bot     client.Bot // If Bot is nil, the bots only watch.
 	URL     string
 	Options client.Options
 	Players int
-	Decode  int // how many bots read their updates, or 0 for all
+	Decode  int // The number of bots that decode their updates, or 0 for all.
 	For     time.Duration
-	// Progress is told how things stand, about once a second.
+	// Progress is given a status line about once a second.
 	Progress func(line string)
 }
 
-// Run connects the bots, lets them play, and sums up. It stops early if ctx ends. The error is the first that a bot met.
+// Run connects the bots, lets them play, and reports on the run. It stops early if ctx ends. The
+// error is the first that any bot had.
 func Run(ctx context.Context, config Config) (Report, error) {
-	config.Options.Transport = cmp.Or(config.Options.Transport, client.WebSocket) // a bot never falls back
-	playing, stop := context.WithCancel(context.WithoutCancel(ctx))               // the bots stay until they are counted
+	// With a transport named, a bot never falls back to another.
+	config.Options.Transport = cmp.Or(config.Options.Transport, client.WebSocket)
+	// The bots stay connected until they have been counted, even after ctx ends.
+	playing, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	joinBy, cancel := context.WithTimeout(ctx, connectTime)
+	joinBy, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
+
 	var joined, ended sync.WaitGroup
-	bots, gaps := make([]*bot, config.Players), &histogram{}
+	gaps := &histogram{}
+	bots := make([]*bot, config.Players)
 	for i := range bots {
-		bots[i] = &bot{gaps: gaps, noDecode: config.Decode > 0 && i*config.Decode%len(bots) >= config.Decode} // spread evenly
+		bots[i] = &bot{gaps: gaps, noDecode: !config.decodes(i)}
 		joined.Add(1)
 		ended.Go(func() {
-			// A few bots need not wait long, and many must not all arrive at once.
-			pause(joinBy, min(rampTime/time.Duration(len(bots)), 10*time.Millisecond)*time.Duration(i))
+			pause(joinBy, config.startDelay(i))
 			c := bots[i].connect(joinBy, config)
 			joined.Done()
 			if c != nil {
@@ -56,20 +60,39 @@ func Run(ctx context.Context, config Config) (Report, error) {
 	joined.Wait()
 
 	began := time.Now()
-	for _, b := range bots {
-		b.startRecording()
-	}
-	for left := config.For; left > 0 && ctx.Err() == nil && count(bots, (*bot).alive) > 0; left = config.For - time.Since(began) {
-		config.Progress(fmt.Sprintf("%d of %d bots playing, %v to go", count(bots, (*bot).connected), len(bots), left.Round(time.Second)))
-		pause(ctx, min(left, samplePause))
-		for _, b := range bots {
-			b.sample()
-		}
-	}
+	measure(ctx, config, bots, began)
 	report, err := summarise(bots, gaps, began, time.Now())
 	stop()
 	ended.Wait()
 	return report, err
+}
+
+// decodes reports whether bot i decodes its updates. Those that do are spread evenly.
+func (c Config) decodes(i int) bool {
+	return c.Decode <= 0 || i*c.Decode%c.Players < c.Decode
+}
+
+// startDelay returns how long bot i waits to connect. A few bots start quickly, and many are spread
+// over rampTime.
+func (c Config) startDelay(i int) time.Duration {
+	return min(rampTime/time.Duration(c.Players), 10*time.Millisecond) * time.Duration(i)
+}
+
+// measure samples the bots until their time is up, ctx ends, or all have failed.
+func measure(ctx context.Context, config Config, bots []*bot, began time.Time) {
+	for _, b := range bots {
+		b.startRecording()
+	}
+	left := config.For
+	for left > 0 && ctx.Err() == nil && count(bots, (*bot).alive) > 0 {
+		config.Progress(fmt.Sprintf("%d of %d bots playing, %v to go",
+			count(bots, (*bot).connected), len(bots), left.Round(time.Second)))
+		pause(ctx, min(left, samplePause))
+		for _, b := range bots {
+			b.sample()
+		}
+		left = config.For - time.Since(began)
+	}
 }
 
 func pause(ctx context.Context, d time.Duration) {

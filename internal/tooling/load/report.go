@@ -11,14 +11,15 @@ import (
 
 // Report sums up a run.
 type Report struct {
-	Players          int     `json:"players"` // still connected at the end
+	Players          int     `json:"players"` // The bots that were still connected at the end.
 	UpdatesPerSecond float64 `json:"updatesPerSecond"`
-	GapP99Ms         float64 `json:"gapP99Ms"` // between two updates of one bot
+	GapP99Ms         float64 `json:"gapP99Ms"` // A gap is the time between two updates of one bot.
 	GapMaxMs         float64 `json:"gapMaxMs"`
 	Visible          float64 `json:"visible"`
 	Worlds           int     `json:"worlds"`
-	Reconnects       int     `json:"reconnects"` // lost connections that were resumed
-	Errors           int     `json:"errors"`     // failed joins, connections not resumed by the end, and bots that gave up
+	Reconnects       int     `json:"reconnects"` // The lost connections that were resumed.
+	// Failed joins, connections not resumed by the end, and bots that gave up.
+	Errors int `json:"errors"`
 }
 
 // Print writes the report for a person.
@@ -30,19 +31,21 @@ gap between updates     %.0f ms at the 99th percentile, %.0f ms at most
 entities in view        %.1f
 reconnects              %d
 errors                  %d
-`, r.Players, r.Worlds, r.UpdatesPerSecond, r.GapP99Ms, math.Ceil(r.GapMaxMs), r.Visible, r.Reconnects, r.Errors)
+`, r.Players, r.Worlds, r.UpdatesPerSecond, r.GapP99Ms, math.Ceil(r.GapMaxMs), r.Visible,
+		r.Reconnects, r.Errors)
 	return err
 }
 
-// histogram counts all bots' gaps by the millisecond, rounded up, so that a long run takes no more memory than a short
-// one. A gap of over a minute counts as a minute.
+// histogram counts all bots' gaps by the millisecond, rounded up, so that a long run takes no more
+// memory than a short one. A gap of over a minute counts as a minute.
 type histogram [60_001]atomic.Int64
 
 func (h *histogram) add(gap time.Duration) {
 	h[min(int((gap+time.Millisecond-1)/time.Millisecond), len(h)-1)].Add(1)
 }
 
-// summary returns the number of gaps, and the least length in milliseconds that 99 in 100 of them do not exceed.
+// summary returns the number of gaps, and the least length in milliseconds that 99 in 100 of them
+// do not exceed.
 func (h *histogram) summary() (total int64, p99 int) {
 	for i := range h {
 		total += h[i].Load()
@@ -66,7 +69,8 @@ func summarise(bots []*bot, gaps *histogram, began, ended time.Time) (report Rep
 		}
 		report.Reconnects += b.reconnects
 		longest = max(longest, b.longestGap)
-		seen, samples = seen+b.seen, samples+b.samples
+		seen += b.seen
+		samples += b.samples
 		if err == nil {
 			report.Players++
 			worlds[b.client.View().World().String()] = true
@@ -80,7 +84,9 @@ func summarise(bots []*bot, gaps *histogram, began, ended time.Time) (report Rep
 	updates, p99 := gaps.summary()
 	round := func(x float64) float64 { return math.Round(x*100) / 100 }
 	report.UpdatesPerSecond = round(float64(updates) / float64(len(bots)) / max(ended.Sub(began).Seconds(), 1e-3))
-	report.GapP99Ms, report.GapMaxMs = float64(p99), round(longest.Seconds()*1000)
-	report.Visible, report.Worlds = round(float64(seen)/float64(max(samples, 1))), len(worlds)
+	report.GapP99Ms = float64(p99)
+	report.GapMaxMs = round(longest.Seconds() * 1000)
+	report.Visible = round(float64(seen) / float64(max(samples, 1)))
+	report.Worlds = len(worlds)
 	return report, firstError
 }

@@ -17,10 +17,10 @@ import (
 	"github.com/orrery/orrery/internal/tooling/dev"
 )
 
-// Engine is where a game takes the engine from. One field is set.
+// Engine says where a game takes the engine from. Exactly one field is set.
 type Engine struct {
-	Checkout string // an absolute path
-	Version  string // as go get takes it
+	Checkout string // The absolute path of a local checkout.
+	Version  string // A version in the form that go get takes.
 }
 
 var engineModule = regexp.MustCompile(`(?m)^module\s+` + regexp.QuoteMeta(command.Engine) + `\s*$`)
@@ -28,14 +28,17 @@ var engineModule = regexp.MustCompile(`(?m)^module\s+` + regexp.QuoteMeta(comman
 // Checkout returns the engine that is in a folder.
 func Checkout(folder string) (Engine, error) {
 	absolute, err := filepath.Abs(folder)
-	if text, _ := os.ReadFile(filepath.Join(absolute, "go.mod")); err != nil || !engineModule.Match(text) {
-		return Engine{}, fmt.Errorf("%s is not a checkout of the engine; name the folder that has the go.mod of %s", folder, command.Engine)
+	text, _ := os.ReadFile(filepath.Join(absolute, "go.mod"))
+	if err != nil || !engineModule.Match(text) {
+		return Engine{}, fmt.Errorf("%s is not a checkout of the engine; "+
+			"name the folder that has the go.mod of %s", folder, command.Engine)
 	}
 	return Engine{Checkout: absolute}, nil
 }
 
-// Matching returns the engine that a build of the tool came with, since the starter is written for that one. A tool
-// that was not itself fetched as a module takes the checkout that it is run in, if there is one.
+// Matching returns the engine that this build of the tool came with, because the starter is written
+// for that one. A tool that was not fetched as a module uses the checkout that it is run in, if
+// there is one.
 func Matching(tool debug.Module, workingFolder string) Engine {
 	if tool.Replace != nil {
 		tool = *tool.Replace
@@ -51,9 +54,10 @@ func Matching(tool debug.Module, workingFolder string) Engine {
 	return Engine{Version: "latest"}
 }
 
-// require writes a game's go.mod and go.sum. It fetches only what the game, its tests and the tool are built from,
-// where go mod tidy would also fetch what the engine's libraries test themselves with.
-func (e Engine) require(ctx context.Context, folder, module string) error {
+// writeModuleFiles writes a game's go.mod and go.sum. It fetches only what the game, its tests and
+// the tool are built from. (go mod tidy would also fetch the test dependencies of the engine's
+// libraries.)
+func (e Engine) writeModuleFiles(ctx context.Context, folder, module string) error {
 	if _, err := runGo(ctx, folder, "mod", "init", module); err != nil {
 		return err
 	}
@@ -62,25 +66,33 @@ func (e Engine) require(ctx context.Context, folder, module string) error {
 	if e.Checkout != "" {
 		edit = append(edit, "-replace="+command.Engine+"="+e.Checkout)
 	} else {
-		// An answer with an error comes as JSON too.
+		// Even when it fails, this command prints JSON, with the error in it.
 		answer, err := runGo(ctx, folder, "mod", "download", "-json", command.Engine+"@"+e.Version)
 		if err != nil {
 			failure := struct{ Error string }{err.Error()}
 			_ = json.Unmarshal(answer, &failure)
-			return fmt.Errorf("the engine could not be fetched: %s\nto use a local checkout of it, add --engine PATH", failure.Error)
+			return fmt.Errorf("the engine could not be fetched: %s\nto use a local checkout of "+
+				"it, add --engine PATH", failure.Error)
 		}
 		if err := json.Unmarshal(answer, &found); err != nil {
 			return err
 		}
 	}
-	sums, err := os.ReadFile(filepath.Join(found.Dir, "go.sum")) // which spares a look-up for each library
+	// Copying the engine's checksums saves a look-up for each library.
+	sums, err := os.ReadFile(filepath.Join(found.Dir, "go.sum"))
 	if err := errors.Join(err, os.WriteFile(filepath.Join(folder, "go.sum"), sums, 0o666)); err != nil {
 		return err
 	}
-	if _, err := runGo(ctx, folder, append(edit, "-require="+command.Engine+"@"+found.Version)...); err != nil {
+	edit = append(edit, "-require="+command.Engine+"@"+found.Version)
+	if _, err := runGo(ctx, folder, edit...); err != nil {
 		return err
 	}
-	// Other systems import other libraries, and the game should build for them too.
+	return addDependencies(ctx, folder)
+}
+
+// addDependencies adds the libraries that a game needs to its go.mod. Each operating system
+// imports different ones, and the game should build for all of them.
+func addDependencies(ctx context.Context, folder string) error {
 	for _, system := range []string{"linux", "darwin", "windows"} {
 		list := dev.Go(ctx, folder, "list", "-mod=mod", "-deps", "-test", ".")
 		tool := dev.Go(ctx, folder, "list", "-mod=mod", "-deps", "tool")
@@ -97,13 +109,15 @@ func runGo(ctx context.Context, folder string, args ...string) ([]byte, error) {
 	return output(dev.Go(ctx, folder, args...))
 }
 
-// output keeps out any workspace above the game, which would not know of it yet.
+// output runs a go command and returns what it prints. It ignores any go.work above the game, which
+// would not list the game yet.
 func output(cmd *exec.Cmd, env ...string) ([]byte, error) {
-	var complaint bytes.Buffer
-	cmd.Env, cmd.Stderr = append(append(os.Environ(), "GOWORK=off"), env...), &complaint
+	var stderr bytes.Buffer
+	cmd.Env = append(append(os.Environ(), "GOWORK=off"), env...)
+	cmd.Stderr = &stderr
 	answer, err := cmd.Output()
 	if err != nil {
-		return answer, dev.Failure(err, complaint.String())
+		return answer, dev.Failure(err, stderr.String())
 	}
 	return answer, nil
 }

@@ -20,7 +20,7 @@ func TestScriptIsAddedToTheGamesPagesAlone(t *testing.T) {
 		_, _ = io.WriteString(w, "for "+r.Host)
 	}))
 	defer game.Close()
-	f := newFront()
+	f := newDevProxy()
 	f.state.game, _ = url.Parse(game.URL)
 	for path, want := range map[string]bool{"/": true, "/more/": true, "/notes.txt": false, "/orrery/admin/": false} {
 		request, answer := httptest.NewRequest(http.MethodGet, "http://localhost:1234"+path, nil), httptest.NewRecorder()
@@ -34,9 +34,9 @@ func TestScriptIsAddedToTheGamesPagesAlone(t *testing.T) {
 
 func TestRequestWaitsOutASwap(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f, got := newFront(), make(chan state, 1)
+		f, got := newDevProxy(), make(chan state, 1)
 		f.update(func(s *state) { s.swapping = true })
-		go func() { got <- f.settled(t.Context()) }()
+		go func() { got <- f.stateAfterSwap(t.Context()) }()
 		synctest.Wait()
 		f.update(func(s *state) { s.swapping, s.Run = false, 2 })
 		if s := <-got; s.Run != 2 {
@@ -46,7 +46,7 @@ func TestRequestWaitsOutASwap(t *testing.T) {
 }
 
 func TestAnotherSitesPageIsToldNoErrors(t *testing.T) {
-	server := httptest.NewServer(newFront())
+	server := httptest.NewServer(newDevProxy())
 	defer server.Close()
 	_, response, err := websocket.Dial(t.Context(), server.URL+"/orrery/dev/state",
 		&websocket.DialOptions{HTTPHeader: http.Header{"Origin": {"https://example.com"}}})
@@ -55,10 +55,10 @@ func TestAnotherSitesPageIsToldNoErrors(t *testing.T) {
 	}
 }
 
-func TestLastWordsAreBoundedAndLackTheToken(t *testing.T) {
-	var said tail
-	_, _ = io.WriteString(&said, strings.Repeat("noise\n", maxTail)+"console #"+adminToken+"\npanic: bang\n")
-	if got := said.String(); len(got) > maxTail || !strings.HasSuffix(got, "noise\npanic: bang") {
+func TestFailureOutputIsBoundedAndLacksTheToken(t *testing.T) {
+	var output tail
+	_, _ = io.WriteString(&output, strings.Repeat("noise\n", maxTail)+"console #"+adminToken+"\npanic: bang\n")
+	if got := output.String(); len(got) > maxTail || !strings.HasSuffix(got, "noise\npanic: bang") {
 		t.Errorf("got %d bytes that end in %q", len(got), got[len(got)-60:])
 	}
 }

@@ -20,7 +20,8 @@ import (
 //go:embed page.js
 var pageScript []byte
 
-const standIn = `<!doctype html>
+// placeholderPage is served while no build is running.
+const placeholderPage = `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width">
@@ -29,27 +30,28 @@ const standIn = `<!doctype html>
 <p style="font: 16px system-ui, sans-serif; margin: 2em">This page will load by itself once the game is running.</p>
 `
 
-// state is how things stand. Pages are sent what is exported, as page.js describes.
+// state is the state of the running game. Its exported fields are sent to open pages, and page.js
+// explains them.
 type state struct {
 	Page    string `json:"page"`
 	Run     int    `json:"run"`
 	Problem string `json:"problem"`
 	Detail  string `json:"detail"`
 
-	game     *url.URL // or nil, while none runs
+	game     *url.URL // The address of the running build, or nil if there is none.
 	swapping bool
 }
 
-// front is what browsers talk to.
-type front struct {
+// devProxy is the HTTP handler that browsers talk to.
+type devProxy struct {
 	mu       sync.Mutex
 	state    state
-	outdated chan struct{} // closed when the state next changes
+	outdated chan struct{} // This is closed when the state next changes.
 }
 
-func newFront() *front { return &front{outdated: make(chan struct{})} }
+func newDevProxy() *devProxy { return &devProxy{outdated: make(chan struct{})} }
 
-func (f *front) update(change func(*state)) {
+func (f *devProxy) update(change func(*state)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	change(&f.state)
@@ -57,14 +59,14 @@ func (f *front) update(change func(*state)) {
 	f.outdated = make(chan struct{})
 }
 
-func (f *front) current() (state, <-chan struct{}) {
+func (f *devProxy) current() (state, <-chan struct{}) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.state, f.outdated
 }
 
-// settled waits out a swap.
-func (f *front) settled(ctx context.Context) state {
+// stateAfterSwap returns the state, first waiting for any swap in progress to end.
+func (f *devProxy) stateAfterSwap(ctx context.Context) state {
 	for {
 		s, outdated := f.current()
 		if !s.swapping {
@@ -78,28 +80,30 @@ func (f *front) settled(ctx context.Context) state {
 	}
 }
 
-func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (f *devProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch r.URL.Path {
 	case "/orrery/dev/page.js":
 		w.Header().Set("Content-Type", "text/javascript; charset=utf-8")
 		w.Header().Set("Cache-Control", "no-store")
 		_, _ = w.Write(pageScript)
 	case "/orrery/dev/state":
-		f.tell(w, r)
+		f.streamState(w, r)
 	default:
-		forward(w, r, f.settled(r.Context()))
+		forward(w, r, f.stateAfterSwap(r.Context()))
 	}
 }
 
-// tell uses a WebSocket, since six event streams would use up a browser's connections, and a game is tried in many tabs.
-// Accept refuses other sites' pages, which have no business with the game's errors.
-func (f *front) tell(w http.ResponseWriter, r *http.Request) {
+// streamState sends a page the state whenever it changes. It uses a WebSocket, because a game is
+// tried in many tabs and six event streams would use up a browser's connections. Accept refuses
+// other sites' pages, so they cannot read the game's errors.
+func (f *devProxy) streamState(w http.ResponseWriter, r *http.Request) {
 	socket, err := websocket.Accept(w, r, nil)
 	if err != nil {
 		return
 	}
 	defer func() { _ = socket.CloseNow() }()
-	for ctx := socket.CloseRead(r.Context()); ctx.Err() == nil; {
+	ctx := socket.CloseRead(r.Context())
+	for ctx.Err() == nil {
 		s, outdated := f.current()
 		if wsjson.Write(ctx, socket, s) != nil {
 			return
@@ -111,8 +115,10 @@ func (f *front) tell(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// forward passes a request on to the running build, and adds dev's script to an HTML page.
 func forward(w http.ResponseWriter, r *http.Request, s state) {
-	isPage := r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html") && !strings.HasPrefix(r.URL.Path, "/orrery/")
+	wantsHTML := r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html")
+	isPage := wantsHTML && !strings.HasPrefix(r.URL.Path, "/orrery/")
 	unavailable := func(w http.ResponseWriter, _ *http.Request, _ error) {
 		if !isPage {
 			http.Error(w, "the game is not running", http.StatusServiceUnavailable)
@@ -120,7 +126,7 @@ func forward(w http.ResponseWriter, r *http.Request, s state) {
 		}
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		w.WriteHeader(http.StatusServiceUnavailable)
-		_, _ = io.WriteString(w, standIn+scriptTag(state{Run: s.Run}))
+		_, _ = io.WriteString(w, placeholderPage+scriptTag(state{Run: s.Run}))
 	}
 	if s.game == nil {
 		unavailable(w, r, nil)
@@ -130,8 +136,10 @@ func forward(w http.ResponseWriter, r *http.Request, s state) {
 		pr.SetURL(s.game)
 		pr.SetXForwarded()
 		pr.Out.Host = pr.In.Host
-		if isPage { // the script is added to the whole of its text
-			for _, name := range []string{"Accept-Encoding", "If-None-Match", "If-Modified-Since", "Range"} {
+		if isPage { // Adding the script needs the page's whole text, uncompressed.
+			for _, name := range []string{
+				"Accept-Encoding", "If-None-Match", "If-Modified-Since", "Range",
+			} {
 				pr.Out.Header.Del(name)
 			}
 		}
@@ -143,10 +151,11 @@ func forward(w http.ResponseWriter, r *http.Request, s state) {
 }
 
 func scriptTag(s state) string {
-	return fmt.Sprintf(`<script src="/orrery/dev/page.js" data-page="%s" data-run="%d"></script>`, s.Page, s.Run)
+	return fmt.Sprintf(`<script src="/orrery/dev/page.js" data-page="%s" data-run="%d"></script>`,
+		s.Page, s.Run)
 }
 
-// addScript puts the tag after the end of a page, from where a browser moves it into the body.
+// addScript appends the script tag to an HTML page. A browser moves it into the body.
 func addScript(response *http.Response, s state) error {
 	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
 		return nil
@@ -154,7 +163,8 @@ func addScript(response *http.Response, s state) error {
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	text = append(text, scriptTag(s)...)
-	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(text)), int64(len(text))
+	response.Body = io.NopCloser(bytes.NewReader(text))
+	response.ContentLength = int64(len(text))
 	response.Header.Set("Content-Length", strconv.Itoa(len(text)))
 	response.Header.Set("Cache-Control", "no-store")
 	response.Header.Del("ETag")

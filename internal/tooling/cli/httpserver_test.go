@@ -44,8 +44,8 @@ func (*oneConn) Close() error { return nil }
 
 // sendTo starts a request to a server that takes five minutes over /slow, unless it is cancelled.
 func sendTo(request string) (answer *bufio.Reader, server *watched) {
-	near, far := net.Pipe()
-	server = &watched{Conn: far}
+	near, amount := net.Pipe()
+	server = &watched{Conn: amount}
 	_ = newWebServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/slow" {
 			select {
