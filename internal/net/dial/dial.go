@@ -1,4 +1,5 @@
-// Package dial makes a Go client's connections: WebTransport where it works, and otherwise WebSocket.
+// Package dial makes a Go client's connections: WebTransport where it works, and otherwise
+// WebSocket.
 package dial
 
 import (
@@ -13,45 +14,46 @@ import (
 const (
 	defaultTimeout = 5 * time.Second
 
-	// An open WebSocket waits for WebTransport as long again as it took itself, within these bounds.
+	// Once a WebSocket is open, WebTransport gets as long again as the WebSocket took to open,
+	// within these bounds.
 	minHeadStart = 100 * time.Millisecond
 	maxHeadStart = 300 * time.Millisecond
 
-	// After WebTransport has failed in use, it is left alone for a time that grows sixteenfold with each failure. It must
-	// then last through a probation before the client moves back.
+	// After WebTransport fails in use, it is suspended for a time that grows sixteenfold with each
+	// failure. A new connection must then stay up for the probation before the client moves to it.
 	firstSuspension = time.Minute
 	maxSuspension   = 24 * time.Hour
 	probation       = 3 * time.Second
 )
 
-// Socket is a connection. One goroutine may read it, and one write it.
+// Socket is a connection. One goroutine may read it while another writes it.
 type Socket interface {
-	// Next waits for a message, which must be read to its end.
+	// Next waits for a message. The caller must read it to its end.
 	Next() (io.Reader, error)
 	Write(message []byte) error
-	// Close cuts the connection, which frees its reader and writer.
+	// Close ends the connection at once, which unblocks its reader and its writer.
 	Close()
 }
 
 // Dialer makes one client's connections, one after another, from one goroutine.
 type Dialer struct {
-	Page      *url.URL
-	HTTP      *http.Client                   // may be nil
-	ListenUDP func() (net.PacketConn, error) // may be nil
+	Page      *url.URL                       // The address of the game's page.
+	HTTP      *http.Client                   // If nil, http.DefaultClient is used.
+	ListenUDP func() (net.PacketConn, error) // If nil, any port is used.
 
-	timeout        time.Duration // for a dial; if 0, dialTimeout
-	suspension     time.Duration
+	timeout        time.Duration // The limit on one dial. If 0, it is defaultTimeout.
+	suspension     time.Duration // The length of WebTransport's last suspension.
 	suspendedUntil time.Time
 }
 
-// WithPage returns a dialer for another node.
+// WithPage returns a copy of the dialer for another node.
 func (d *Dialer) WithPage(page *url.URL) *Dialer {
 	next := *d
 	next.Page = page
 	return &next
 }
 
-// WithTimeout returns a dialer whose dials may take so long.
+// WithTimeout returns a copy of the dialer with another limit on each dial.
 func (d *Dialer) WithTimeout(limit time.Duration) *Dialer {
 	next := *d
 	next.timeout = limit
@@ -63,43 +65,41 @@ type dialResult struct {
 	err    error
 }
 
-// Race dials both transports, and returns WebTransport if it comes within its head start. If it comes later, while ctx
-// lasts, it is offered on late.
+// Race dials both transports. It returns WebTransport if that connects within its head start, and
+// otherwise the WebSocket. If WebTransport connects later, while ctx lasts, it is sent on late.
 func (d *Dialer) Race(ctx context.Context) (socket Socket, late <-chan Socket, err error) {
-	began, suspension := time.Now(), time.Until(d.suspendedUntil)
+	began := time.Now()
+	suspension := time.Until(d.suspendedUntil)
+	suspended := suspension > 0
+
 	overTCP, stopTCP := context.WithCancel(ctx)
 	defer stopTCP()
-	webSocket, webTransport := make(chan dialResult), make(chan Socket)
-	go func() {
-		socket, err := d.WebSocket(overTCP)
-		select {
-		case webSocket <- dialResult{socket, err}:
-		case <-overTCP.Done():
-			if err == nil {
-				socket.Close()
-			}
-		}
-	}()
-	go d.dialInBackground(ctx, suspension, webTransport)
+	webSocket := make(chan dialResult)
+	go d.raceWebSocket(overTCP, webSocket)
+	webTransport := make(chan Socket)
+	go d.raceWebTransport(ctx, suspension, webTransport)
 
 	var fallback dialResult
 	var headStart <-chan time.Time
-	for pending, answered := webTransport, false; !answered || pending != nil && suspension <= 0; {
+	pending := webTransport // This becomes nil when WebTransport has failed or run out of time.
+	webSocketDone := false
+	for !webSocketDone || pending != nil && !suspended {
 		select {
-		case session, ok := <-pending:
+		case conn, ok := <-pending:
 			pending = nil
 			if ok {
 				if fallback.socket != nil {
 					fallback.socket.Close()
 				}
-				return session, nil, nil
+				return conn, nil, nil
 			}
 		case fallback = <-webSocket:
-			answered = true
+			webSocketDone = true
 			if fallback.err == nil {
 				headStart = time.After(min(max(time.Since(began), minHeadStart), maxHeadStart))
-			} else if suspension > 0 { // TCP fails too, so UDP was not to blame
-				d.suspension, d.suspendedUntil = 0, time.Time{}
+			} else if suspended { // TCP fails too, so UDP was not to blame.
+				d.suspension = 0
+				d.suspendedUntil = time.Time{}
 			}
 		case <-headStart:
 			pending = nil
@@ -113,38 +113,53 @@ func (d *Dialer) Race(ctx context.Context) (socket Socket, late <-chan Socket, e
 	return fallback.socket, webTransport, fallback.err
 }
 
-// dialInBackground closes to once it has handed over a session, or has none.
-func (d *Dialer) dialInBackground(ctx context.Context, suspension time.Duration, to chan<- Socket) {
+// raceWebSocket dials a WebSocket and sends the result, or closes it if the race is over.
+func (d *Dialer) raceWebSocket(ctx context.Context, to chan<- dialResult) {
+	socket, err := d.WebSocket(ctx)
+	select {
+	case to <- dialResult{socket, err}:
+	case <-ctx.Done():
+		if err == nil {
+			socket.Close()
+		}
+	}
+}
+
+// raceWebTransport waits out a suspension, dials WebTransport and sends the connection. It closes
+// the channel when it is done, whether or not it has sent one.
+func (d *Dialer) raceWebTransport(ctx context.Context, suspension time.Duration, to chan<- Socket) {
 	defer close(to)
 	if suspension > 0 && !sleep(ctx, suspension) {
 		return
 	}
-	session, err := d.WebTransport(ctx)
+	socket, err := d.WebTransport(ctx)
 	if err != nil {
 		return
 	}
-	go session.closeWhenSilent()
+	go socket.closeWhenSilent()
 	if suspension > 0 {
 		sleep(ctx, probation)
 	}
-	if ctx.Err() == nil && session.conn.Context().Err() == nil {
+	if ctx.Err() == nil && socket.conn.Context().Err() == nil {
 		select {
-		case to <- session:
+		case to <- socket:
 			return
-		case <-session.conn.Context().Done():
+		case <-socket.conn.Context().Done():
 		case <-ctx.Done():
 		}
 	}
-	session.Close()
+	socket.Close()
 }
 
-// SuspendWebTransport says that a WebTransport connection has broken, so that the next Race goes straight to WebSocket.
+// SuspendWebTransport records that a WebTransport connection has broken, so that the next Race goes
+// straight to WebSocket.
 func (d *Dialer) SuspendWebTransport() {
 	d.suspension = min(max(16*d.suspension, firstSuspension), maxSuspension)
 	d.suspendedUntil = time.Now().Add(d.suspension)
 }
 
-func sleep(ctx context.Context, d time.Duration) (whole bool) {
+// sleep returns false if ctx ends before the time has passed.
+func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):
 		return true

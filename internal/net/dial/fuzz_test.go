@@ -10,8 +10,8 @@ import (
 	"testing"
 )
 
-// FuzzServersWords reads the same bytes as a session's stream and as an offer.
-func FuzzServersWords(f *testing.F) {
+// FuzzServerInput reads the same bytes as a WebTransport stream and as an endpoint's description.
+func FuzzServerInput(f *testing.F) {
 	f.Add([]byte("\x02hi\x00\x81\x00a\x05cut"))
 	f.Add(binary.AppendUvarint(nil, maxMessage+1))
 	f.Add([]byte(`{"host":"[::1]","port":443,"hashes":["AAAA"]}`))
@@ -24,10 +24,10 @@ func FuzzServersWords(f *testing.F) {
 			}
 		}
 		s := &WebTransportConn{reader: bufio.NewReader(bytes.NewReader(data))}
-		for suspension := data; ; {
-			size, n := binary.Uvarint(suspension)
+		for rest := data; ; {
+			size, n := binary.Uvarint(rest)
 			if n > 0 && size == 0 {
-				suspension = suspension[n:]
+				rest = rest[n:]
 				continue
 			}
 			var got []byte
@@ -35,16 +35,16 @@ func FuzzServersWords(f *testing.F) {
 			if err == nil {
 				got, err = io.ReadAll(body)
 			}
-			if n <= 0 || size > uint64(len(suspension)-n) {
+			if n <= 0 || size > uint64(len(rest)-n) {
 				if err == nil {
-					t.Fatalf("%x was taken for a whole message", suspension)
+					t.Fatalf("%x was taken for a whole message", rest)
 				}
 				return
 			}
-			if want := suspension[n:][:size]; err != nil || !bytes.Equal(got, want) {
+			if want := rest[n:][:size]; err != nil || !bytes.Equal(got, want) {
 				t.Fatalf("got %x and %v, want %x", got, err, want)
 			}
-			suspension = suspension[n+int(size):]
+			rest = rest[n+int(size):]
 		}
 	})
 }

@@ -15,15 +15,20 @@ import (
 )
 
 const (
-	acceptSalt = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
-	maxRefusal = 1 << 10 // bytes of its text that are read
+	acceptSalt = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11" // Fixed by RFC 6455.
+	maxRefusal = 1 << 10                                // Bytes read of an error response.
 )
 
-// WebSocket dials that transport alone. It goes through the HTTP client, for its proxies, trust and dialling.
+// WebSocket dials a WebSocket. It goes through the HTTP client, so that client's proxy,
+// certificates and dialer apply.
 func (d *Dialer) WebSocket(ctx context.Context) (Socket, error) {
-	web, timeout := *cmp.Or(d.HTTP, http.DefaultClient), cmp.Or(d.timeout, defaultTimeout)
-	if web.Timeout > 0 { // it would go on to cover the whole connection
-		timeout, web.Timeout = min(timeout, web.Timeout), 0
+	web := *cmp.Or(d.HTTP, http.DefaultClient)
+	timeout := cmp.Or(d.timeout, defaultTimeout)
+	if web.Timeout > 0 {
+		// The HTTP client's timeout would cover the connection's whole life, so apply it to the
+		// dial alone.
+		timeout = min(timeout, web.Timeout)
+		web.Timeout = 0
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -35,10 +40,13 @@ func (d *Dialer) WebSocket(ctx context.Context) (Socket, error) {
 		return nil, err
 	}
 	var nonce [16]byte
-	_, _ = rand.Read(nonce[:]) // never fails
+	_, _ = rand.Read(nonce[:]) // It never fails.
 	key := base64.StdEncoding.EncodeToString(nonce[:])
 	request.Header = http.Header{
-		"Connection": {"Upgrade"}, "Upgrade": {"websocket"}, "Sec-Websocket-Version": {"13"}, "Sec-Websocket-Key": {key},
+		"Connection":            {"Upgrade"},
+		"Upgrade":               {"websocket"},
+		"Sec-Websocket-Version": {"13"},
+		"Sec-Websocket-Key":     {key},
 	}
 	response, err := web.Do(request)
 	if err != nil {
@@ -52,10 +60,13 @@ func (d *Dialer) WebSocket(ctx context.Context) (Socket, error) {
 	return newWebSocket(conn), nil
 }
 
+// checkUpgrade checks the server's answer to the handshake, and returns the connection.
 func checkUpgrade(response *http.Response, key string) (io.ReadWriteCloser, error) {
-	header, accept := response.Header, sha1.Sum([]byte(key+acceptSalt))
+	header := response.Header
+	accept := sha1.Sum([]byte(key + acceptSalt))
 	conn, writable := response.Body.(io.ReadWriteCloser)
-	switch refused := response.StatusCode != http.StatusSwitchingProtocols; {
+	refused := response.StatusCode != http.StatusSwitchingProtocols
+	switch {
 	case refused && strings.HasPrefix(header.Get("Content-Type"), "text/plain"):
 		reason, _ := io.ReadAll(io.LimitReader(response.Body, maxRefusal))
 		return nil, fmt.Errorf("it answered %d: %q", response.StatusCode, bytes.TrimSpace(reason))

@@ -14,14 +14,14 @@ import (
 
 const maxMessage = 256 << 20 // bytes
 
-// webSocket frames messages with no more than a lock around writing. A fuller client's channels and time-outs took a
-// fifth of the time of a process with many bots.
+// webSocket is a minimal WebSocket client, whose only synchronisation is a lock around writes. The
+// channels and timeouts of a full library cost a fifth of the CPU time of a process with many bots.
 type webSocket struct {
 	conn   io.ReadWriteCloser
 	input  bufio.Reader
 	reader wsutil.Reader
 
-	mu    sync.Mutex
+	mu    sync.Mutex // Guards frame, and writes to conn.
 	frame bytes.Buffer
 
 	closing sync.Once
@@ -30,7 +30,12 @@ type webSocket struct {
 func newWebSocket(conn io.ReadWriteCloser) *webSocket {
 	s := &webSocket{conn: conn}
 	s.input.Reset(conn)
-	s.reader = wsutil.Reader{Source: &s.input, State: ws.StateClientSide, MaxMessageSize: maxMessage, OnIntermediate: s.control}
+	s.reader = wsutil.Reader{
+		Source:         &s.input,
+		State:          ws.StateClientSide,
+		MaxMessageSize: maxMessage,
+		OnIntermediate: s.control,
+	}
 	return s
 }
 
@@ -50,28 +55,29 @@ func (s *webSocket) Next() (io.Reader, error) {
 	}
 }
 
-// control answers a ping or a close. The latter is an error, with the server's status and reason.
+// control answers a ping or a close frame. For a close it returns an error with the server's status
+// and reason.
 func (s *webSocket) control(header ws.Header, payload io.Reader) error {
 	var answer bytes.Buffer
 	err := wsutil.ControlFrameHandler(&answer, ws.StateClientSide)(header, payload)
-	if errors.Is(err, io.EOF) { // between fragments, that would pass for the end of the message
+	if errors.Is(err, io.EOF) { // Between fragments, io.EOF would look like the end of the message.
 		err = io.ErrUnexpectedEOF
 	}
 	if answer.Len() > 0 {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		_, _ = s.conn.Write(answer.Bytes()) // the next read fails too
+		_, _ = s.conn.Write(answer.Bytes()) // If this fails, so does the next read.
 	}
 	return err
 }
 
 func (s *webSocket) Write(message []byte) error {
 	header := ws.Header{Fin: true, OpCode: ws.OpBinary, Masked: true, Length: int64(len(message))}
-	_, _ = rand.Read(header.Mask[:]) // never fails
+	_, _ = rand.Read(header.Mask[:]) // It never fails.
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.frame.Reset()
-	_ = ws.WriteHeader(&s.frame, header) // nor does a buffer
+	_ = ws.WriteHeader(&s.frame, header) // Writing to a buffer never fails.
 	s.frame.Write(message)
 	frame := s.frame.Bytes()
 	ws.Cipher(frame[len(frame)-len(message):], header.Mask, 0)

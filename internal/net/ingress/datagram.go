@@ -9,25 +9,29 @@ import (
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
-// datagramState is what a connection needs only if it has them.
+// datagramState is the part of a Validator that is allocated when the first datagram arrives.
 type datagramState struct {
 	limiter *rate.Limiter
-	last    wire.Datagram
+	last    wire.Datagram // Reused for each datagram, to save allocations.
 }
 
-// ReceiveDatagram judges a datagram's receipt, and then each of its acts that is the next of the connection's. One that
-// is of no use counts as lost, and is not refused: the stream brings each act too.
+// ReceiveDatagram yields a decision for a datagram's acknowledgement, and then one for each act in
+// it that is the next in the connection's order. A datagram that cannot be used is treated as lost
+// and is not refused, because every act also comes on the stream.
 func (v *Validator) ReceiveDatagram(message []byte, now time.Time) iter.Seq[Decision] {
 	return func(yield func(Decision) bool) {
 		if v.datagrams == nil {
 			v.datagrams = &datagramState{limiter: rate.NewLimiter(messageRate, messageBurst)}
 		}
 		d := &v.datagrams.last
-		v.acts, v.ack = v.acts[:0], wire.Acknowledgement{}
-		if !v.gotHello || !v.datagrams.limiter.AllowN(now, 1) || d.Read(message) != nil || !v.acknowledge(d.Updates, now) {
+		v.resetDecision()
+		if !v.gotHello || !v.datagrams.limiter.AllowN(now, 1) {
 			return
 		}
-		v.lastHeard, v.released = now, false
+		if d.Read(message) != nil || !v.acknowledge(d.Updates, now) {
+			return
+		}
+		v.markHeard(now)
 		v.restoreInputs()
 		if !yield(Decision{Acts: v.acts, Ack: d.Acknowledgement}) {
 			return

@@ -5,11 +5,11 @@ import (
 	"testing"
 )
 
-func FuzzLink(h *testing.F) {
+func FuzzUnmarshalText(f *testing.F) {
 	for _, text := range []string{"150ms", "150ms,5%", "2s, 1s, 50%", "1.5ms,20us", "5%", "1s,NaN%"} {
-		h.Add(text)
+		f.Add(text)
 	}
-	h.Fuzz(func(t *testing.T, text string) {
+	f.Fuzz(func(t *testing.T, text string) {
 		var link, again Network
 		if link.UnmarshalText([]byte(text)) != nil {
 			return

@@ -1,5 +1,6 @@
-// Package linksim puts a simulated bad network under real sockets: it delays and drops UDP packets, and delays TCP as
-// loss would. The same seed gives the same fate to the nth packet of the nth socket.
+// Package linksim puts a simulated bad network under real sockets: it delays and drops UDP packets,
+// and delays TCP as loss would. The same seed gives the same loss and delay to the nth packet of
+// the nth socket.
 package linksim
 
 import (
@@ -17,20 +18,23 @@ const (
 	maxLoss      = 0.5
 )
 
-// Network is a network. A nil one is no simulation, and hands back the sockets that it is given.
+// Network describes a simulated network. A nil *Network simulates nothing, and returns the sockets
+// that it is given.
 type Network struct {
 	RoundTrip time.Duration
-	Jitter    time.Duration // each way takes half the round trip, plus or minus up to this
-	Loss      float64       // the share of packets lost, each way
+	Jitter    time.Duration // Each direction takes half the round trip, plus or minus up to this.
+	Loss      float64       // The fraction of packets that are lost in each direction.
 	Seed      uint64
 
-	directions atomic.Uint64 // made so far
+	directions atomic.Uint64 // Counts the randomizers, so that each gets its own sequence.
 }
 
 // UnmarshalText reads "150ms", "150ms,5%", "150ms,20ms" or "150ms,20ms,5%".
 func (n *Network) UnmarshalText(text []byte) error {
-	if err := n.parse(strings.Split(strings.ReplaceAll(string(text), " ", ""), ",")); err != nil {
-		return fmt.Errorf("%q is not a link: %w; write a round trip and a loss, as in 150ms,5%%, or with jitter 150ms,20ms,5%%", text, err)
+	parts := strings.Split(strings.ReplaceAll(string(text), " ", ""), ",")
+	if err := n.parse(parts); err != nil {
+		return fmt.Errorf("%q is not a link: %w; write a round trip and a loss, "+
+			"as in 150ms,5%%, or with jitter 150ms,20ms,5%%", text, err)
 	}
 	return nil
 }
@@ -61,12 +65,12 @@ func (n *Network) parse(parts []string) (err error) {
 	return nil
 }
 
-// String is what UnmarshalText reads.
+// String returns the form that UnmarshalText reads.
 func (n *Network) String() string {
 	return fmt.Sprintf("%v,%v,%.4g%%", n.RoundTrip, n.Jitter, n.Loss*100)
 }
 
-// randomizer decide the fates of one direction of one socket.
+// randomizer decides the loss and the delay of the packets in one direction of one socket.
 type randomizer struct {
 	network *Network
 	random  *rand.Rand

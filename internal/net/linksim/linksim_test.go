@@ -19,7 +19,7 @@ func badLink(seed uint64) *Network {
 	return &Network{RoundTrip: 150 * ms, Jitter: 20 * ms, Loss: 0.05, Seed: seed}
 }
 
-func TestLinkIsReadOrRefusedWithTheReason(t *testing.T) {
+func TestNetworkIsReadOrRefusedWithTheReason(t *testing.T) {
 	for text, want := range map[string]string{
 		"150ms,5%": "150ms,0s,5%", "150ms, 20ms, 0.5%": "150ms,20ms,0.5%", "1s": "1s,0s,0%", "80ms,10ms": "80ms,10ms,0%",
 		"": "round trip must", "150": "round trip must", "-1ms": "round trip must", "3s": "round trip must", "5%": "one or two times",
@@ -33,7 +33,7 @@ func TestLinkIsReadOrRefusedWithTheReason(t *testing.T) {
 	}
 }
 
-func TestNoLinkLeavesSocketsAsTheyAre(t *testing.T) {
+func TestNilNetworkLeavesSocketsAsTheyAre(t *testing.T) {
 	var n *Network
 	tcp, udp, listener := new(net.TCPConn), new(net.UDPConn), new(net.TCPListener)
 	if n.Conn(tcp) != tcp || n.PacketConn(udp) != udp || n.Listener(listener) != listener {

@@ -10,13 +10,16 @@ import (
 
 const (
 	segmentSize = 1448
-	maxSegments = 256                    // on their way, in each direction; a sender then waits
-	minTimeout  = 200 * time.Millisecond // what Linux adds to the round trip before it gives up on a segment
-	maxRetries  = 6
-	lingerTime  = 10 * time.Second // for what was written before a Close
+	// maxSegments is how many segments may be in flight in each direction before the sender waits.
+	maxSegments = 256
+	// minTimeout is what Linux adds to the round trip before it retransmits a segment.
+	minTimeout = 200 * time.Millisecond
+	maxRetries = 6
+	// lingerTime is how long data that was written before a Close has to be delivered.
+	lingerTime = 10 * time.Second
 )
 
-// Listener puts each connection that is accepted behind the link.
+// Listener returns a listener whose connections go through the simulated network.
 func (n *Network) Listener(inner net.Listener) net.Listener {
 	if n == nil {
 		return inner
@@ -37,7 +40,7 @@ func (n listener) Accept() (net.Conn, error) {
 	return n.network.Conn(socket), nil
 }
 
-// DialContext makes a connection behind the link.
+// DialContext makes a connection that goes through the simulated network.
 func (n *Network) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
 	socket, err := new(net.Dialer).DialContext(ctx, network, address)
 	if err != nil {
@@ -46,7 +49,8 @@ func (n *Network) DialContext(ctx context.Context, network, address string) (net
 	return n.Conn(socket), nil
 }
 
-// Conn puts a connection that has just been made behind the link. Nothing sets off until a handshake's round trip is over.
+// Conn routes a new connection through the simulated network. No data moves until one round trip
+// has passed, as in a TCP handshake.
 func (n *Network) Conn(socket net.Conn) net.Conn {
 	if n == nil {
 		return socket
@@ -58,7 +62,7 @@ func (n *Network) Conn(socket net.Conn) net.Conn {
 	return pipeConn{near, socket}
 }
 
-// pipeConn is a pipe that has its socket's addresses.
+// pipeConn is one end of a pipe that reports the addresses of the real socket.
 type pipeConn struct {
 	net.Conn
 	socket net.Conn
@@ -73,20 +77,24 @@ func (s pipeConn) Close() error {
 }
 
 type segment struct {
-	bytes []byte // none for the end of the stream
+	bytes []byte // This is empty at the end of the stream.
 	due   time.Time
 }
 
-// forward delivers segments in order, so one that is late holds up all behind it. At their end it closes to.
+// forward copies a stream in delayed segments. They stay in order, so a late one holds up all that
+// follow it. At the end of the stream it closes to.
 func forward(to io.WriteCloser, from io.Reader, r randomizer, ready time.Time) {
 	segments := make(chan segment, maxSegments)
 	go func() {
 		defer close(segments)
 		buffer := make([]byte, segmentSize)
-		for err := error(nil); err == nil; {
-			var n int
-			n, err = from.Read(buffer)
-			segments <- segment{bytes.Clone(buffer[:n]), time.Now().Add(max(time.Until(ready), 0) + r.delay() + r.retransmitDelay())}
+		for {
+			n, err := from.Read(buffer)
+			delay := max(time.Until(ready), 0) + r.delay() + r.retransmitDelay()
+			segments <- segment{bytes.Clone(buffer[:n]), time.Now().Add(delay)}
+			if err != nil {
+				return
+			}
 		}
 	}()
 	var err error
@@ -101,8 +109,9 @@ func forward(to io.WriteCloser, from io.Reader, r randomizer, ready time.Time) {
 	_ = to.Close()
 }
 
-// retransmitDelay is the time that loss adds to a segment. The first loss is noticed from the acknowledgements of later segments,
-// a quarter of a round trip after its own was due. Each further one takes a timeout, which doubles.
+// retransmitDelay returns the time that loss adds to a segment. The sender notices the first loss
+// from the acks of later segments, a quarter of a round trip after the segment's own ack was due.
+// Each further loss costs a timeout, which doubles.
 func (r randomizer) retransmitDelay() (stall time.Duration) {
 	for try := 0; try < maxRetries && r.lost(); try++ {
 		if try == 0 {

@@ -11,16 +11,25 @@ import (
 
 const (
 	maxPacket = 2048
-	maxUnread = 1024 // packets that have arrived; more are dropped, as by a kernel
+	// maxUnread is how many packets may wait to be read. More are dropped, as a kernel would.
+	maxUnread = 1024
 )
 
-// PacketConn puts a UDP socket behind the link. Closing the result closes the socket.
+// PacketConn routes a UDP socket through the simulated network. Closing the result closes the
+// socket.
 func (n *Network) PacketConn(socket net.PacketConn) net.PacketConn {
 	if n == nil {
 		return socket
 	}
-	p := &packetConn{PacketConn: socket, unread: make(chan packet, maxUnread), deadlineChanged: make(chan struct{}), broken: make(chan struct{})}
-	p.out = startDelayQueue(n.newRandomizer(), func(pkt packet) { _, _ = socket.WriteTo(pkt.bytes, pkt.peer) })
+	p := &packetConn{
+		PacketConn:      socket,
+		unread:          make(chan packet, maxUnread),
+		broken:          make(chan struct{}),
+		deadlineChanged: make(chan struct{}),
+	}
+	p.out = startDelayQueue(n.newRandomizer(), func(pkt packet) {
+		_, _ = socket.WriteTo(pkt.bytes, pkt.peer)
+	})
 	p.in = startDelayQueue(n.newRandomizer(), func(pkt packet) {
 		select {
 		case p.unread <- pkt:
@@ -35,16 +44,17 @@ type packetConn struct {
 	net.PacketConn
 	in, out *delayQueue
 	unread  chan packet
-	broken  chan struct{} // closed when the socket can no longer be read
+	broken  chan struct{} // Closed when the socket can no longer be read.
 
 	mu              sync.Mutex
 	deadline        time.Time
-	deadlineChanged chan struct{} // closed and replaced when the deadline changes
+	deadlineChanged chan struct{} // Closed and replaced when the deadline changes.
 }
 
 func (p *packetConn) listen() {
 	defer close(p.broken)
-	for buffer := make([]byte, maxPacket); ; {
+	buffer := make([]byte, maxPacket)
+	for {
 		if n, peer, err := p.PacketConn.ReadFrom(buffer); err == nil {
 			p.in.send(bytes.Clone(buffer[:n]), peer)
 		} else if errors.Is(err, net.ErrClosed) {
@@ -79,7 +89,7 @@ func (p *packetConn) WriteTo(b []byte, peer net.Addr) (int, error) {
 	return len(b), nil
 }
 
-// Close first lets out what is on its way, since a real network would not lose that either.
+// Close first delivers the packets in flight, since a real network would not lose them either.
 func (p *packetConn) Close() error {
 	p.out.stop()
 	p.in.stop()
@@ -92,11 +102,12 @@ func (p *packetConn) SetReadDeadline(t time.Time) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	close(p.deadlineChanged)
-	p.deadline, p.deadlineChanged = t, make(chan struct{})
+	p.deadline = t
+	p.deadlineChanged = make(chan struct{})
 	return nil
 }
 
-// SetReadBuffer and SetWriteBuffer are how QUIC sizes a socket.
+// SetReadBuffer and SetWriteBuffer let QUIC size the real socket's buffers.
 func (p *packetConn) SetReadBuffer(size int) error {
 	if socket, ok := p.PacketConn.(*net.UDPConn); ok {
 		return socket.SetReadBuffer(size)

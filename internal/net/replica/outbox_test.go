@@ -33,7 +33,7 @@ func TestCommandsBeyondWhatTheServerQueuesWaitForAnswers(t *testing.T) {
 	}
 }
 
-func TestClientWithNoNewsAndNoInputHeldSaysNothing(t *testing.T) {
+func TestClientWithNothingToAckAndNoInputHeldSaysNothing(t *testing.T) {
 	for _, datagrams := range []bool{false, true} {
 		manifest := manifestOf(t, sim.Input[Fire]("fire"))
 		r := replica.New(manifest, wire.Hello{})

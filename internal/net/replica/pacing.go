@@ -6,16 +6,19 @@ import (
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
-// What a client allows itself, which is less than the server does. docs/reference/sessions.md has the rules.
+// A client keeps to these limits, which are lower than the server's. docs/reference/sessions.md has
+// the rules.
 const (
-	maxInputRate      = 60  // a second, for each input
-	maxTotalInputRate = 200 // a second, for all inputs
-	maxActRate        = 400 // a second, for inputs and commands together
-	maxByteRate       = 128 << 10
-	burstTime         = 2 * time.Second // This much of the last two may be spent ahead.
+	maxInputRate      = 60        // Per second, for each input.
+	maxTotalInputRate = 200       // Per second, for all inputs.
+	maxActRate        = 400       // Per second, for inputs and commands together.
+	maxByteRate       = 128 << 10 // Per second.
+	// burstTime is how far ahead maxActRate and maxByteRate may be spent.
+	burstTime = 2 * time.Second
 )
 
-// budget is the time up to which the client has spent its allowance of acts and bytes.
+// budget is the rate limit on acts and bytes. Its only state is the time up to which the allowance
+// has been spent.
 type budget struct{ spentUntil time.Time }
 
 func (b *budget) availableAt() time.Time { return b.spentUntil.Add(-burstTime) }
@@ -25,7 +28,8 @@ func (b *budget) spend(now time.Time, bytes int) {
 	b.spentUntil = later(b.spentUntil, now).Add(cost)
 }
 
-// Due returns the inputs and commands that are to be sent now, in order. It follows each Input, Command and Receive.
+// Due returns the inputs and commands to send now, in order. Call it after each Input, Command and
+// Receive, and at the time that NextDue gives.
 func (r *Replica) Due() (messages [][]byte) {
 	if _, waiting := r.NextDue(); !waiting {
 		return nil
@@ -36,7 +40,11 @@ func (r *Replica) Due() (messages [][]byte) {
 		now = r.Clock()
 	}
 	reached := func(moment time.Time) bool { return r.Clock == nil || !now.Before(moment) }
-	for command, ok := o.nextCommand(); ok && reached(o.budget.availableAt()); command, ok = o.nextCommand() {
+	for {
+		command, ok := o.nextCommand()
+		if !ok || !reached(o.budget.availableAt()) {
+			break
+		}
 		for i := range o.held { // The inputs that were set before a command go before it.
 			if o.held[i].pending() {
 				messages = append(messages, r.inputMessage(&o.held[i], now))
@@ -44,7 +52,8 @@ func (r *Replica) Due() (messages [][]byte) {
 		}
 		messages = append(messages, r.commandMessage(command, now))
 	}
-	open := reached(o.budget.availableAt()) // Asked once, so that one large input does not keep the others waiting for ever.
+	// The budget is checked once, so that one large input cannot keep the others waiting for ever.
+	open := reached(o.budget.availableAt())
 	for i := range o.held {
 		if h := &o.held[i]; open && h.pending() && reached(h.nextSendAt) {
 			messages = append(messages, r.inputMessage(h, now))
@@ -53,7 +62,8 @@ func (r *Replica) Due() (messages [][]byte) {
 	return messages
 }
 
-// NextDue returns when Due will have something to send, if anything waits only for time to pass.
+// NextDue returns when Due will next have something to send. waiting is false if nothing is waiting
+// for time to pass.
 func (r *Replica) NextDue() (due time.Time, waiting bool) {
 	o := &r.outbox
 	if !r.entered {
@@ -72,16 +82,19 @@ func (r *Replica) NextDue() (due time.Time, waiting bool) {
 
 func (r *Replica) inputMessage(h *heldInput, now time.Time) []byte {
 	o := &r.outbox
-	if !now.Before(h.nextSendAt) { // One that goes out of turn, before a command, is not paid for later.
+	// An input that is sent early, to precede a command, does not delay its next send.
+	if !now.Before(h.nextSendAt) {
 		h.nextSendAt = now.Add(r.inputGap())
 	}
 	o.lastInput++
 	h.sent, h.sentValid = h.value, true
-	h.epoch, h.number = r.world.Epoch, o.lastInput
+	h.epoch = r.world.Epoch
+	h.number = o.lastInput
 	o.budget.spend(now, len(h.value))
 	return r.encodeRequest(wire.Input, r.types.inputs, h.act)
 }
 
+// inputGap returns the shortest time between two sends of one input.
 func (r *Replica) inputGap() time.Duration {
 	own := time.Second / time.Duration(min(r.world.TickRate, maxInputRate))
 	share := time.Duration(len(r.outbox.held)) * time.Second / maxTotalInputRate
@@ -90,7 +103,8 @@ func (r *Replica) inputGap() time.Duration {
 
 func (r *Replica) commandMessage(a act, now time.Time) []byte {
 	o := &r.outbox
-	o.lastDelivered, o.lastSent = a.number, max(o.lastSent, a.number)
+	o.lastDelivered = a.number
+	o.lastSent = max(o.lastSent, a.number)
 	o.budget.spend(now, len(a.value))
 	return r.encodeRequest(wire.Command, r.types.commands, a)
 }

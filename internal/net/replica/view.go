@@ -12,7 +12,8 @@ import (
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
-// View is what a player saw at one tick. It is immutable. Its fields are hidden, since client.View shares them.
+// View is what a player saw at one tick. It is immutable. Its fields are unexported because the
+// public client.View is defined as this type.
 type View struct {
 	types *typeTable
 	world wire.Enter
@@ -20,13 +21,14 @@ type View struct {
 	slots []wire.Records
 }
 
-// World describes the world.
+// World returns the message with which the player entered the world.
 func (v *View) World() wire.Enter { return v.world }
 
 // Tick returns the tick that the view is of.
 func (v *View) Tick() uint64 { return v.tick }
 
-// Entities returns the entities in view that have a component, or all of them if goType is nil, in order of id.
+// Entities returns the entities in view that have a component, or all of them if goType is nil, in
+// order of id.
 func Entities[E ~uint64](v *View, goType reflect.Type) []E {
 	wanted := -1
 	if goType != nil {
@@ -35,7 +37,8 @@ func Entities[E ~uint64](v *View, goType reflect.Type) []E {
 	var entities []E
 	for _, cell := range v.slots {
 		for _, record := range cell {
-			if _, has := record.Parts.Find(wanted); record.ID != uint64(ecs.ResourceID) && (wanted < 0 || has) {
+			_, has := record.Parts.Find(wanted)
+			if record.ID != uint64(ecs.ResourceID) && (wanted < 0 || has) {
 				entities = append(entities, E(record.ID))
 			}
 		}
@@ -46,7 +49,10 @@ func Entities[E ~uint64](v *View, goType reflect.Type) []E {
 
 // Has reports whether an entity is in view.
 func (v *View) Has(id uint64) bool {
-	return id != uint64(ecs.ResourceID) && slices.ContainsFunc(v.slots, func(cell wire.Records) bool {
+	if id == uint64(ecs.ResourceID) {
+		return false
+	}
+	return slices.ContainsFunc(v.slots, func(cell wire.Records) bool {
 		_, found := cell.Find(id)
 		return found
 	})
@@ -58,7 +64,7 @@ func Get[T any](v *View, id uint64) (value T, ok bool) {
 	return value, ok
 }
 
-// Read is Get into the zero value at p.
+// Read is like Get for a type that is known only at run time. p must point to a zero value of it.
 func (v *View) Read(id uint64, goType reflect.Type, p unsafe.Pointer) bool {
 	b := v.binding(goType)
 	for _, cell := range v.slots {
@@ -72,17 +78,19 @@ func (v *View) Read(id uint64, goType reflect.Type, p unsafe.Pointer) bool {
 	return false
 }
 
+// fill decodes a component's values into the Go value that component points to.
 func (v *View) fill(component unsafe.Pointer, leaves []schema.Leaf, values tick.Values) {
 	var value tick.Value
 	var bytes string
 	for _, leaf := range leaves {
-		switch p := unsafe.Add(component, leaf.Offset); leaf.Coding {
+		p := unsafe.Add(component, leaf.Offset)
+		switch leaf.Coding {
 		case schema.AsTrack:
 			value, values = values.Track()
 			leaf.Type.SetFloat(p, leaf.Type.FromSteps(float64(value.At(v.tick))/tick.TrackUnits))
 		case schema.AsBytes:
 			bytes, values = values.Bytes()
-			_ = leaf.Type.Decode([]byte(bytes), p) // a server that sent nonsense gets a zero for it
+			_ = leaf.Type.Decode([]byte(bytes), p) // A value that cannot be decoded stays zero.
 		default:
 			value, values = values.Number()
 			leaf.Type.SetNumber(p, value.N)
@@ -93,7 +101,8 @@ func (v *View) fill(component unsafe.Pointer, leaves []schema.Leaf, values tick.
 func (v *View) binding(goType reflect.Type) binding {
 	b, ok := v.types.components[goType]
 	if !ok {
-		panic(fmt.Sprintf("clients never see %v; declare it with sim.Replicated or sim.OwnerOnly", goType))
+		panic(fmt.Sprintf(
+			"clients never see %v; declare it with sim.Replicated or sim.OwnerOnly", goType))
 	}
 	return b
 }

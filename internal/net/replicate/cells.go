@@ -9,20 +9,21 @@ import (
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
-// snapshot is a cell's records at some frame. It is immutable, so a viewer's baseline is a few pointers, and two
-// viewers that hold the same pointer hold the same thing. An empty cell's snapshot is nil.
+// snapshot is a cell's records at one frame. It is immutable, so a viewer's baseline is only a list
+// of pointers, and equal pointers mean equal contents. The snapshot of an empty cell is nil.
 type snapshot struct {
 	cell    *cell
 	records wire.Records
 }
 
-// smallSnapshot is how most are allocated: with their records, in two lines of the cache.
+// smallSnapshot puts a snapshot and its records in one allocation of two cache lines. Most
+// snapshots are this small.
 type smallSnapshot struct {
 	snapshot
 	storage [3]tick.Record
 }
 
-// newSnapshot makes an empty one with room for about that many records.
+// newSnapshot returns an empty snapshot with room for at least that many records.
 func newSnapshot(c *cell, capacity int) *snapshot {
 	if capacity > len(smallSnapshot{}.storage) {
 		return &snapshot{c, make(wire.Records, 0, capacity)}
@@ -39,44 +40,57 @@ func (s *snapshot) list() wire.Records {
 	return s.records
 }
 
+// cell is a set of records that the same players can see, such as those of one sector.
 type cell struct {
-	key     tick.Cell
-	number  uint32 // of its head
+	key tick.Cell
+	// number is the cell's index in cellTable.heads and cellTable.byNumber.
+	number  uint32
 	viewers int32
-	pending []tick.Record // oldest first, and without parts to take one out; none between frames while it has viewers
-	touched bool          // it is in cells.touched
+	// pending holds the changes that are not yet in a snapshot, oldest first. A record without
+	// parts is a removal. If the cell has viewers, it is empty between frames.
+	pending []tick.Record
+	// touched says that the cell is in cellTable.touched.
+	touched bool
 }
 
-// cellHead is all that a viewer needs of a cell in most frames. Heads lie side by side, so they stay in the cache.
+// cellHead is all that a viewer needs of a cell in most frames. The heads are stored side by side,
+// so that they stay in the processor's cache.
 type cellHead struct {
-	newest *snapshot // without pending
-	chunk  int32     // the cell's newest in chunks.coded, if frame is the present one
-	frame  uint32
+	newest *snapshot // The cell's records, without its pending changes.
+	chunk  int32     // The index of the cell's newest chunk in chunkCache.coded.
+	frame  uint32    // The value of chunkCache.frame for which chunk is valid.
 }
 
-// emptyCell is the number of a cell that is always empty.
+// emptyCell is the number of a cell that is always empty. Unused slots point to it.
 const emptyCell = 0
 
-// cellTable is the newest frame: every cell that has a record or a viewer.
+// cellTable holds the newest frame: every cell that has a record or a viewer.
 type cellTable struct {
-	heads    []cellHead // by number
-	byNumber []*cell    // nil where free
-	free     []uint32
+	heads    []cellHead // Indexed by cell number.
+	byNumber []*cell    // An entry is nil if its number is free.
+	free     []uint32   // Numbers that can be reused.
 
-	// By key. Nearly every change is to one of the first two sorts, which are quicker to find.
+	// These three find a cell by its key. Nearly every change is to the global cell or to a public
+	// sector, so those have faster look-ups.
 	global  *cell
 	sectors map[tick.Sector]*cell
 	others  map[tick.Cell]*cell
 
-	found, touched []*cell
+	found, touched []*cell // Scratch space for apply.
 }
 
 func newCellTable() cellTable {
-	cs := cellTable{heads: []cellHead{emptyCell: {}}, byNumber: []*cell{emptyCell: {}}, sectors: map[tick.Sector]*cell{}, others: map[tick.Cell]*cell{}}
+	cs := cellTable{
+		heads:    []cellHead{emptyCell: {}},
+		byNumber: []*cell{emptyCell: {}},
+		sectors:  map[tick.Sector]*cell{},
+		others:   map[tick.Cell]*cell{},
+	}
 	cs.global = cs.add(tick.Cell{})
 	return cs
 }
 
+// get returns the cell with a key, and creates it if necessary.
 func (cs *cellTable) get(key tick.Cell) (c *cell) {
 	switch {
 	case key.Group != "" || key.Owner != 0:
@@ -100,11 +114,14 @@ func (cs *cellTable) get(key tick.Cell) (c *cell) {
 func (cs *cellTable) add(key tick.Cell) *cell {
 	c := &cell{key: key, number: uint32(len(cs.heads))}
 	if last := len(cs.free) - 1; last >= 0 {
-		c.number, cs.free = cs.free[last], cs.free[:last]
+		c.number = cs.free[last]
+		cs.free = cs.free[:last]
 	} else {
-		cs.heads, cs.byNumber = append(cs.heads, cellHead{}), append(cs.byNumber, nil)
+		cs.heads = append(cs.heads, cellHead{})
+		cs.byNumber = append(cs.byNumber, nil)
 	}
-	cs.heads[c.number], cs.byNumber[c.number] = cellHead{}, c
+	cs.heads[c.number] = cellHead{}
+	cs.byNumber[c.number] = c
 	return c
 }
 
@@ -112,7 +129,8 @@ func (cs *cellTable) dropIfUnused(c *cell) {
 	if c.viewers > 0 || cs.heads[c.number].newest != nil || c == cs.global {
 		return
 	}
-	cs.free, cs.byNumber[c.number] = append(cs.free, c.number), nil
+	cs.free = append(cs.free, c.number)
+	cs.byNumber[c.number] = nil
 	if c.key.Group != "" || c.key.Owner != 0 {
 		delete(cs.others, c.key)
 	} else {
@@ -120,7 +138,8 @@ func (cs *cellTable) dropIfUnused(c *cell) {
 	}
 }
 
-// apply goes over the changes in passes, each of which asks for the memory that the next will need.
+// apply applies one tick's changes. It works in passes, and each pass prefetches the memory that
+// the next one needs.
 func (cs *cellTable) apply(changes []tick.Change) {
 	for i := range changes {
 		c := cs.get(changes[i].Cell)
@@ -129,9 +148,14 @@ func (cs *cellTable) apply(changes []tick.Change) {
 	}
 	for i, c := range cs.found {
 		change := &changes[i]
-		c.pending = append(c.pending, tick.Record{ID: change.ID, Parts: tick.Parts(change.Parts), Origin: change.Origin})
+		c.pending = append(c.pending, tick.Record{
+			ID:     change.ID,
+			Parts:  tick.Parts(change.Parts),
+			Origin: change.Origin,
+		})
 		if !c.touched {
-			c.touched, cs.touched = true, append(cs.touched, c)
+			c.touched = true
+			cs.touched = append(cs.touched, c)
 			prefetch.FetchAs[smallSnapshot](cs.heads[c.number].newest)
 		}
 	}
@@ -139,8 +163,8 @@ func (cs *cellTable) apply(changes []tick.Change) {
 		prefetch.FetchSlice(cs.heads[c.number].newest.list())
 	}
 	for _, c := range cs.touched {
-		// A large cell that nobody sees is not copied for every small change.
 		c.touched = false
+		// A large cell that nobody sees is not copied for every small change.
 		if c.viewers > 0 || len(c.pending) > len(cs.heads[c.number].newest.list())/4 {
 			cs.merge(c)
 			cs.dropIfUnused(c)
@@ -148,9 +172,11 @@ func (cs *cellTable) apply(changes []tick.Change) {
 	}
 	clear(cs.found)
 	clear(cs.touched)
-	cs.found, cs.touched = cs.found[:0], cs.touched[:0]
+	cs.found = cs.found[:0]
+	cs.touched = cs.touched[:0]
 }
 
+// watch adds a viewer to a cell, brings the cell's snapshot up to date, and returns its number.
 func (cs *cellTable) watch(key tick.Cell) (number uint32) {
 	c := cs.get(key)
 	c.viewers++
@@ -160,13 +186,14 @@ func (cs *cellTable) watch(key tick.Cell) (number uint32) {
 }
 
 func (cs *cellTable) unwatch(number uint32) {
-	if c := cs.byNumber[number]; number != emptyCell {
+	if number != emptyCell {
+		c := cs.byNumber[number]
 		c.viewers--
 		cs.dropIfUnused(c)
 	}
 }
 
-// merge makes a new snapshot with the pending records.
+// merge replaces a cell's snapshot with one that includes its pending changes.
 func (cs *cellTable) merge(c *cell) {
 	if len(c.pending) == 0 {
 		return
@@ -178,12 +205,13 @@ func (cs *cellTable) merge(c *cell) {
 	records := next.records
 	for i, record := range c.pending {
 		if i+1 < len(c.pending) && c.pending[i+1].ID == record.ID {
-			continue
+			continue // A later change to the same entity replaces this one.
 		}
 		at, found := old.Find(record.ID)
-		records, old = append(records, old[:at]...), old[at:]
+		records = append(records, old[:at]...)
+		old = old[at:]
 		if found {
-			prefetch.FetchString(string(old[0].Parts)) // it is about to be coded against
+			prefetch.FetchString(string(old[0].Parts)) // The next chunk is a delta against this.
 			old = old[1:]
 		}
 		if record.Parts != "" {
@@ -191,14 +219,15 @@ func (cs *cellTable) merge(c *cell) {
 		}
 	}
 	clear(c.pending)
-	c.pending, h.newest = c.pending[:0], nil
+	c.pending = c.pending[:0]
+	h.newest = nil
 	next.records = append(records, old...)
 	if len(next.records) > 0 {
 		h.newest = next
 	}
 }
 
-// growth is the most records that the pending ones add to old.
+// growth returns an upper bound on how many records the pending changes add to old.
 func (c *cell) growth(old wire.Records) (count int) {
 	for _, record := range c.pending {
 		if _, found := old.Find(record.ID); !found && record.Parts != "" {

@@ -7,37 +7,43 @@ import (
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
-// chunkCache codes the cells of one frame, each once for all the viewers that hold the same baseline.
+// chunkCache holds the chunks of the current frame. A cell is encoded once for all the viewers that
+// have the same baseline of it, which is what makes a crowd cheap.
 type chunkCache struct {
 	codec         *wire.Codec
-	frame         uint32 // counts calls of begin, and is never 0
+	frame         uint32 // Counts the calls of begin, and is never 0.
 	tick          uint64
-	bits          wire.Bits
+	bits          wire.Bits // The encoded bits of all the chunks.
 	coded         []chunk
 	origins       []origin
-	counts        *BitCounts // nil unless this frame is being weighed
-	componentBits [][]int    // if it is, each chunk's bits by component
+	counts        *BitCounts // This is nil except during FlushAndMeasure.
+	componentBits [][]int    // While measuring, the bits of each chunk by component.
 }
 
-// chunk is a cell coded against a baseline. It serves any viewer that holds that and the same origins.
+// chunk is a cell encoded against one baseline. It can be sent to any viewer that has that baseline
+// and the same origins.
 type chunk struct {
 	base                   *snapshot
 	span                   wire.Span
-	firstOrigin, endOrigin int32 // its part of chunks.origins
-	older                  int32 // the cell's next chunk in chunks.coded, or -1
-	differs                bool
+	firstOrigin, endOrigin int32 // The chunk's range of chunkCache.origins.
+	older                  int32 // The index of the same cell's previous chunk, or -1.
+	differs                bool  // The chunk has at least one operation.
 }
 
-// origin is a neighbouring cell in which a hand-over was looked for.
+// origin is a neighbouring cell that a chunk depends on. An entity that crosses into a sector is
+// encoded against its record in the sector that it left, so the viewer must have the same snapshot
+// of that sector.
 type origin struct {
-	held   *snapshot
+	held   *snapshot // The viewer's snapshot of the neighbour, or nil if it had none.
 	offset tick.Sector
-	slots  int // from the chunk's slot to the neighbour's, which is the same in every view
+	slots  int // The neighbour's slot minus the chunk's, which is the same in every view.
 }
 
+// begin empties the cache for a new frame.
 func (cs *chunkCache) begin(now uint64, heads []cellHead) {
 	cs.frame++
-	if cs.frame == 0 { // after years, when a head may have been left alone for just as long
+	// The counter wraps after years. A head that was idle all that time must not look current.
+	if cs.frame == 0 {
 		for i := range heads {
 			heads[i].frame = 0
 		}
@@ -47,34 +53,47 @@ func (cs *chunkCache) begin(now uint64, heads []cellHead) {
 	cs.bits.Reset()
 	clear(cs.coded)
 	clear(cs.origins)
-	cs.coded, cs.origins, cs.componentBits = cs.coded[:0], cs.origins[:0], nil
+	cs.coded = cs.coded[:0]
+	cs.origins = cs.origins[:0]
+	cs.componentBits = nil
 }
 
-// findChunk returns the number of a chunk that brings one of a viewer's slots from base to its cell's newest records, or -1.
+// findChunk returns the index of a cached chunk that brings one of a viewer's slots from base to
+// the cell's newest records, or -1.
 func (s *Stream) findChunk(v *viewer, slot int, base *snapshot) int32 {
-	cs, h := &s.chunks, &s.cells.heads[v.cells[slot]]
+	cs := &s.chunks
+	h := &s.cells.heads[v.cells[slot]]
 	if h.frame != cs.frame {
 		return -1
 	}
 	i := h.chunk
 	for ; i >= 0; i = cs.coded[i].older {
-		if ch := &cs.coded[i]; ch.base == base && (ch.firstOrigin == ch.endOrigin || s.hasOrigins(v, slot, cs.origins[ch.firstOrigin:ch.endOrigin])) {
+		ch := &cs.coded[i]
+		if ch.base != base {
+			continue
+		}
+		if ch.firstOrigin == ch.endOrigin ||
+			s.hasOrigins(v, slot, cs.origins[ch.firstOrigin:ch.endOrigin]) {
 			break
 		}
 	}
 	return i
 }
 
+// hasOrigins reports whether a viewer has the same neighbouring snapshots that a chunk was encoded
+// with.
 func (s *Stream) hasOrigins(v *viewer, slot int, origins []origin) bool {
 	for _, o := range origins {
-		if o.held != nil && v.baseline[slot+o.slots] != o.held || o.held == nil && s.neighbour(v, slot, o) != nil {
+		if o.held != nil && v.baseline[slot+o.slots] != o.held ||
+			o.held == nil && s.neighbour(v, slot, o) != nil {
 			return false
 		}
 	}
 	return true
 }
 
-// neighbour returns what the client holds of the sector at an offset from a slot's.
+// neighbour returns the viewer's snapshot of the sector at an offset from a slot. It returns nil if
+// the neighbouring slot holds some other sector, as it does at the edge of the view.
 func (s *Stream) neighbour(v *viewer, slot int, o origin) *snapshot {
 	held := v.baseline[slot+o.slots]
 	if held == nil {
@@ -87,9 +106,10 @@ func (s *Stream) neighbour(v *viewer, slot int, o origin) *snapshot {
 	return held
 }
 
-// encodeChunk makes the chunk that cached did not find.
+// encodeChunk encodes and caches the chunk that findChunk did not find, and returns its index.
 func (s *Stream) encodeChunk(v *viewer, slot int, base *snapshot) int32 {
-	cs, h := &s.chunks, &s.cells.heads[v.cells[slot]]
+	cs := &s.chunks
+	h := &s.cells.heads[v.cells[slot]]
 	if h.frame != cs.frame {
 		h.frame, h.chunk = cs.frame, -1
 	}
@@ -98,7 +118,8 @@ func (s *Stream) encodeChunk(v *viewer, slot int, base *snapshot) int32 {
 		cs.componentBits = append(cs.componentBits, cs.bits.ComponentBits)
 	}
 	first := len(cs.origins)
-	span, differs := cs.codec.WriteChunk(&cs.bits, cs.tick, base.list(), h.newest.list(), func(offset tick.Sector) wire.Records {
+	// neighbours records each cell that the encoder consults as one of the chunk's origins.
+	neighbours := func(offset tick.Sector) wire.Records {
 		index := s.layout.Neighbour(slot, offset)
 		if index < 0 {
 			return nil
@@ -109,8 +130,16 @@ func (s *Stream) encodeChunk(v *viewer, slot int, base *snapshot) int32 {
 			cs.origins = append(cs.origins, o)
 		}
 		return o.held.list()
+	}
+	span, differs := cs.codec.WriteChunk(&cs.bits, cs.tick, base.list(), h.newest.list(), neighbours)
+	cs.coded = append(cs.coded, chunk{
+		base:        base,
+		span:        span,
+		firstOrigin: int32(first),
+		endOrigin:   int32(len(cs.origins)),
+		older:       h.chunk,
+		differs:     differs,
 	})
-	cs.coded = append(cs.coded, chunk{base, span, int32(first), int32(len(cs.origins)), h.chunk, differs})
 	h.chunk = int32(len(cs.coded) - 1)
 	return h.chunk
 }

@@ -55,7 +55,7 @@ func sizes(slots []wire.Records) (counts []int) {
 	return counts
 }
 
-func TestLeaverIsGivenTheirOwnNoticesButNoLastFrame(t *testing.T) {
+func TestLeaverIsGivenTheirOwnReliableMessagesButNoLastFrame(t *testing.T) {
 	r := newRig(t)
 	ann, bob := r.join(), r.join()
 	r.in.Acts = []tick.Act{{Seat: 1, Kind: tick.Command, Number: 5, Value: &Note{}}}
@@ -65,7 +65,7 @@ func TestLeaverIsGivenTheirOwnNoticesButNoLastFrame(t *testing.T) {
 	r.Kick(ann.self, "")
 	r.step(1)
 	same(t, "updates", len(ann.updates), updates)
-	same(t, "messages", ann.notices, wire.AppendMessage(nil, 0, 0, []byte("\x03bye")))
+	same(t, "messages", ann.reliables, wire.AppendMessage(nil, 0, 0, []byte("\x03bye")))
 	same(t, "results", [][]uint64{ann.results, bob.results}, [][]uint64{{5}, nil})
 }
 

@@ -93,7 +93,7 @@ type tap struct {
 	self      sim.Entity
 	stalled   bool
 	updates   [][]byte
-	notices   []byte // for the next update
+	reliables []byte // for the next update
 	results   []uint64
 	view      wire.View
 	rewritten int // slots, by the last update
@@ -142,15 +142,15 @@ func (c *tap) enter() { c.view = wire.View{Layout: wire.Layout{Side: 7}, Epoch: 
 func (c *tap) Ready(replicate.FrameInfo) (uint64, uint64, bool) {
 	return c.view.Epoch, c.acked, !c.stalled
 }
-func (c *tap) Message(notice []byte)              { c.notices = append(c.notices, notice...) }
+func (c *tap) Message(reliable []byte)            { c.reliables = append(c.reliables, reliable...) }
 func (c *tap) Result(result tick.ReliableMessage) { c.results = append(c.results, result.Command) }
 
 func (c *tap) Update(frame *wire.Frame) bool {
 	if c.lossy && c.scatter(frame) {
 		return false
 	}
-	message := append(frame.ShortUpdate(), c.notices...)
-	c.notices = nil
+	message := append(frame.ShortUpdate(), c.reliables...)
+	c.reliables = nil
 	c.updates = append(c.updates, slices.Clone(message))
 	before := slices.Clone(c.view.Slots)
 	if _, err := c.view.Apply(c.rig.codec, message); err != nil {

@@ -29,7 +29,8 @@ func (s *Stream) listHotMemory(l *prefetch.List) {
 	s.frame.AddToPrefetch(l)
 }
 
-// prefetchAfter asks for the memory of the next two viewers, so that it arrives while this one's update is made.
+// prefetchAfter prefetches the two viewers after the ith, so that their memory arrives while its
+// frame is built.
 func (s *Stream) prefetchAfter(i int) {
 	next := s.viewers[i+1:]
 	if len(next) > 1 {

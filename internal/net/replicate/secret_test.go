@@ -59,7 +59,7 @@ func TestPlayerWhoLeavesAGroupWhileStalledGetsNothingOfItAfterwards(t *testing.T
 			r.step(1)
 			ann.stalled = false
 			r.step(1)
-			return append(ann.updates, ann.notices)
+			return append(ann.updates, ann.reliables)
 		}
 		same(t, "bytes", play("attack at dawn"), play("wait"))
 	}

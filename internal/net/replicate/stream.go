@@ -1,5 +1,9 @@
-// Package replicate turns a world's ticks into each client's updates. It is a state machine: it starts no goroutine,
-// reads no clock and never waits for a client.
+// Package replicate turns a world's ticks into each client's updates. It starts no goroutine, reads
+// no clock and never waits for a client.
+//
+// A Stream keeps the newest records of every cell. For each viewer it also keeps a baseline, which
+// is the newest frame that the client is known to have. A frame is the difference between the two,
+// and has one chunk for each cell that differs.
 package replicate
 
 import (
@@ -13,25 +17,28 @@ import (
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
-// Client is the far end of a seat. None of its methods may block.
+// Client receives the updates of one seat. None of its methods may block.
 type Client interface {
-	// Ready reports whether the client can take this frame; if not, it gets a later one instead. When the epoch changes,
-	// the client's view is empty. acked is the tick of a frame that it has said that it has.
+	// Ready reports whether the client can take this frame. If not, it gets a later one instead. A
+	// new epoch means that the client has emptied its view. acked is the tick of a frame that the
+	// client has acknowledged.
 	Ready(frame FrameInfo) (epoch, acked uint64, ready bool)
-	// Update sends a frame, with the notices that are due, and does not keep it. It reports whether the frame is sure
-	// to arrive, and so can be the baseline before it is acknowledged.
-	Update(frame *wire.Frame) (sure bool)
-	// Message queues a notice, which others share.
+	// Update sends a frame together with the reliable messages that are due. It must not keep the
+	// frame. It reports whether the frame was sent reliably, in which case it becomes the baseline
+	// without waiting for an ack.
+	Update(frame *wire.Frame) (reliably bool)
+	// Message queues an encoded game's message. Other clients share the bytes, so it must not
+	// change them.
 	Message(reliable []byte)
 	// Result queues a command's result.
 	Result(result tick.ReliableMessage)
 }
 
-// FrameInfo is a frame that is about to be sent.
+// FrameInfo describes a frame that is about to be sent.
 type FrameInfo struct {
 	Tick uint64
 	Time time.Time
-	Last bool // there may be no other for a long while
+	Last bool // The world is going idle or closing, so no other frame may follow soon.
 }
 
 // Stream holds the newest frame of one world, and its viewers. One goroutine owns it.
@@ -43,26 +50,33 @@ type Stream struct {
 	clientOf func(tick.Seat) Client
 	cells    cellTable
 	chunks   chunkCache
-	viewers  []*viewer // in order of entry, so that each keeps its place within a tick
+	viewers  []*viewer // In order of entry, so that each is served at the same point of every tick.
 	bySeat   map[tick.Seat]*viewer
-	quiet    bool
-	skipped  int
+	quiet    bool // The newest tick may be the last for a while.
+	skipped  int  // See TakeSkipped.
 
+	// These three are scratch space.
 	stale []int32
 	frame wire.Frame
 	value []byte
 }
 
-// NewStream makes the stream of a world whose views are side sectors wide. clientOf knows each seat that enters.
-func NewStream(manifest *schema.Manifest, codec *wire.Codec, side int, clientOf func(tick.Seat) Client) *Stream {
+// NewStream returns the stream of a world whose views are side sectors wide. clientOf is called for
+// each seat that enters the world.
+func NewStream(
+	manifest *schema.Manifest, codec *wire.Codec, side int, clientOf func(tick.Seat) Client,
+) *Stream {
 	return &Stream{
-		manifest: manifest, layout: wire.Layout{Side: side}, clientOf: clientOf,
-		cells: newCellTable(), chunks: chunkCache{codec: codec},
-		bySeat: map[tick.Seat]*viewer{},
+		manifest: manifest,
+		layout:   wire.Layout{Side: side},
+		clientOf: clientOf,
+		cells:    newCellTable(),
+		chunks:   chunkCache{codec: codec},
+		bySeat:   map[tick.Seat]*viewer{},
 	}
 }
 
-// Apply takes the world's next tick.
+// Apply takes the output of the world's next tick. It sends no frames; Flush does.
 func (s *Stream) Apply(out *tick.Out) {
 	s.prefetch()
 	s.chunks.begin(out.Tick, s.cells.heads)
@@ -70,7 +84,8 @@ func (s *Stream) Apply(out *tick.Out) {
 	s.cells.apply(out.Frame.Changes)
 	for _, entry := range out.Entered {
 		v := &viewer{client: s.clientOf(entry.Seat), seat: entry.Seat}
-		s.viewers, s.bySeat[v.seat] = append(s.viewers, v), v
+		s.viewers = append(s.viewers, v)
+		s.bySeat[v.seat] = v
 		s.setView(v, tick.View{})
 	}
 	for _, view := range out.Views {
@@ -81,21 +96,23 @@ func (s *Stream) Apply(out *tick.Out) {
 	for _, reliable := range out.ReliableMessages {
 		s.queueReliable(reliable)
 	}
-	// A leaver gets no last frame: their view stopped following their groups when they left, so it may cover what they
-	// are no longer meant to see.
+	// A player who leaves gets no last frame. Their view stopped following their groups when they
+	// left, so it may cover things that they are no longer meant to see.
 	for _, leave := range out.Left {
 		if v := s.bySeat[leave.Seat]; v != nil {
 			s.removeViewer(v)
 		}
 	}
-	if len(s.viewers) > len(s.bySeat) { // in one pass, however many have left
-		s.viewers = slices.DeleteFunc(s.viewers, func(v *viewer) bool { return s.bySeat[v.seat] != v })
+	if len(s.viewers) > len(s.bySeat) { // One pass removes them all, however many have left.
+		s.viewers = slices.DeleteFunc(s.viewers, func(v *viewer) bool {
+			return s.bySeat[v.seat] != v
+		})
 	}
 }
 
 // Flush sends the newest frame to every client that is ready for it.
 func (s *Stream) Flush(now time.Time) {
-	frame := FrameInfo{s.chunks.tick, now, s.quiet}
+	frame := FrameInfo{Tick: s.chunks.tick, Time: now, Last: s.quiet}
 	for i, v := range s.viewers {
 		s.prefetchAfter(i)
 		epoch, acked, ready := v.client.Ready(frame)
@@ -109,17 +126,23 @@ func (s *Stream) Flush(now time.Time) {
 	}
 }
 
-// queueReliable codes a message once, for all who get it.
+// queueReliable passes a message or a result to its recipients. A message is encoded once for all
+// of them.
 func (s *Stream) queueReliable(reliable tick.ReliableMessage) {
 	var message []byte
 	if reliable.Value != nil {
-		s.value = s.manifest.Messages[reliable.Type].Type.Append(s.value[:0], reflect.ValueOf(reliable.Value).UnsafePointer())
+		value := reflect.ValueOf(reliable.Value).UnsafePointer()
+		s.value = s.manifest.Messages[reliable.Type].Type.Append(s.value[:0], value)
 		message = wire.AppendMessage(nil, reliable.Type, reliable.From, s.value)
 	}
 	for _, seat := range reliable.To {
-		if v := s.bySeat[seat]; v != nil && message != nil {
+		v := s.bySeat[seat]
+		if v == nil {
+			continue
+		}
+		if message != nil {
 			v.client.Message(message)
-		} else if v != nil {
+		} else {
 			v.client.Result(reliable)
 		}
 	}

@@ -9,18 +9,26 @@ import (
 )
 
 const (
-	byteRate      = 256 << 10 // a second, or MaxMessage if that is more; clients pace themselves to half of it
-	datagramRate  = 1 << 20   // bytes a second; each act is repeated in many datagrams
-	idleFrameRate = 50        // a second
-	burstSeconds  = 4         // this many seconds' worth may come at once
-	stallSeconds  = 20        // or this many on the stream, where all that was sent during a stall arrives together
+	// byteRate is how many bytes a second are read from a client's stream, unless MaxMessage is
+	// more. Clients limit themselves to half of it.
+	byteRate = 256 << 10
+	// datagramRate is the limit on bytes a second in datagrams. It is higher because each act is
+	// repeated in many of them.
+	datagramRate = 1 << 20
+	// idleFrameRate is the limit on frames a second that carry no message.
+	idleFrameRate = 50
+	// burstSeconds is how many seconds' worth of datagrams or idle frames may arrive at once.
+	burstSeconds = 4
+	// stallSeconds is how many seconds' worth of bytes may arrive at once on the stream, where
+	// everything that was sent during a stall arrives together.
+	stallSeconds = 20
 )
 
 // budget limits the work that a client can cause without its Receiver seeing a message.
 type budget struct {
 	bytes      *rate.Limiter
-	datagrams  *rate.Limiter // nil until one has come; only their reader uses it
-	idleFrames *rate.Limiter // pings, pongs, and empty fragments, messages and datagrams
+	datagrams  *rate.Limiter // Created at the first datagram, and used only by their reader.
+	idleFrames *rate.Limiter // Limits pings, pongs, and empty fragments, messages and datagrams.
 }
 
 func newBudget(maxMessage int) budget {
@@ -31,7 +39,8 @@ func newBudget(maxMessage int) budget {
 	}
 }
 
-// spendBytes returns how long the stream must now go unread, which slows its client down and loses nothing.
+// spendBytes counts bytes from the stream, and returns how long to stop reading it. That slows the
+// client down without losing anything.
 func (b *budget) spendBytes(now time.Time, n int) (pause time.Duration) {
 	if b.bytes.AllowN(now, n) {
 		return 0

@@ -12,30 +12,37 @@ import (
 	"time"
 )
 
-// A browser takes a certificate by its hash only if it is ECDSA P-256, and valid now and for at most two weeks in all.
+// A browser accepts a certificate by its hash only if it is ECDSA P-256, is valid now, and is valid
+// for at most two weeks in all.
 const (
-	certificatePeriod = 4 * 24 * time.Hour // for which one is served
-	clockSlack        = 4 * 24 * time.Hour // for which it is valid before and after its turn
+	// certificatePeriod is how long each certificate is served.
+	certificatePeriod = 4 * 24 * time.Hour
+	// clockSlack is how long a certificate is valid before and after its period.
+	clockSlack = 4 * 24 * time.Hour
 )
 
-// certificateRotation makes certificates as time passes. The next one is announced a whole turn early, so a hash that a client has
-// just been given never goes out of date on its way to the handshake.
+// certificateRotation makes self-signed certificates as time passes. Each one's hash is announced a
+// whole period before it is served, so the hashes that a client has just fetched are still right
+// when its handshake arrives.
 type certificateRotation struct {
 	mu            sync.Mutex
 	current, next *tls.Certificate
-	changeAt      time.Time
+	changeAt      time.Time // When next replaces current.
 }
 
+// at returns the certificate to serve at a time and the one after it, making them if necessary.
 func (r *certificateRotation) at(now time.Time) (current, next *tls.Certificate, err error) {
-	now = now.Round(0) // the wall clock, which runs on while the machine sleeps
+	now = now.Round(0) // Use the wall clock, which keeps running while the machine sleeps.
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	began := r.changeAt.Add(-certificatePeriod)
 	if !now.Before(began) && now.Before(r.changeAt) {
 		return r.current, r.next, nil
 	}
-	current, began = r.next, r.changeAt
-	if now.Before(began) || now.Sub(began) >= certificatePeriod { // the first use, a long idle time, or a clock set back
+	current = r.next
+	began = r.changeAt
+	// Start afresh on first use, after a long idle time, or if the clock was set back.
+	if now.Before(began) || now.Sub(began) >= certificatePeriod {
 		began = now
 		current, err = selfSigned(began)
 		if err != nil {
@@ -46,7 +53,8 @@ func (r *certificateRotation) at(now time.Time) (current, next *tls.Certificate,
 	if err != nil {
 		return nil, nil, err
 	}
-	r.current, r.next, r.changeAt = current, next, began.Add(certificatePeriod)
+	r.current, r.next = current, next
+	r.changeAt = began.Add(certificatePeriod)
 	return current, next, nil
 }
 
@@ -64,15 +72,18 @@ func (r *certificateRotation) hashes() ([][]byte, error) {
 	return [][]byte{a[:], b[:]}, nil
 }
 
+// selfSigned makes the certificate for the period that begins at start.
 func selfSigned(start time.Time) (*tls.Certificate, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, err
 	}
 	template := &x509.Certificate{
-		Subject:   pkix.Name{CommonName: "orrery"},
-		NotBefore: start.Add(-clockSlack), NotAfter: start.Add(certificatePeriod + clockSlack),
-		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+		Subject:     pkix.Name{CommonName: "orrery"},
+		NotBefore:   start.Add(-clockSlack),
+		NotAfter:    start.Add(certificatePeriod + clockSlack),
+		KeyUsage:    x509.KeyUsageDigitalSignature,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, err

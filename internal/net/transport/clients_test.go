@@ -17,7 +17,7 @@ import (
 var sizes = []int{0, 1, 60, 125, 126, 496, 497, 65535, 65536, 300_000}
 
 func TestCoderClientIsEchoedAndCloses(t *testing.T) {
-	eachPump(t, Options{MaxMessage: 300_000}, func(t *testing.T, r *rig) {
+	eachDriver(t, Options{MaxMessage: 300_000}, func(t *testing.T, r *rig) {
 		r.echo()
 		ctx, cancel := context.WithTimeout(t.Context(), patience)
 		defer cancel()
@@ -43,7 +43,7 @@ func TestCoderClientIsEchoedAndCloses(t *testing.T) {
 }
 
 func TestGorillaClientIsEchoedAndToldWhyItIsClosed(t *testing.T) {
-	eachPump(t, Options{MaxMessage: 300_000}, func(t *testing.T, r *rig) {
+	eachDriver(t, Options{MaxMessage: 300_000}, func(t *testing.T, r *rig) {
 		r.echo()
 		dialer := gorilla.Dialer{
 			TLSClientConfig: r.web.Client().Transport.(*http.Transport).TLSClientConfig,

@@ -10,8 +10,9 @@ import (
 
 func (c *conn) Close(status int, reason string) { c.close(closePayload(status, reason), nil) }
 
-// close sends a close frame after what is waiting. The pump then closes its side and reads on until the peer is done:
-// a socket closed with input unread is reset, and the peer may lose our last messages.
+// close queues a close frame. After writing it, the driver closes its side and keeps reading until
+// the peer is done. Closing a socket that has unread input would reset it, and the peer could lose
+// our last messages.
 func (c *conn) close(payload []byte, cause error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -26,8 +27,8 @@ func (c *conn) close(payload []byte, cause error) {
 	}
 }
 
-// endOutputLocked records that nothing more will be written. A failed write does not end the connection at once,
-// because the peer's last messages and its close frame may still be unread.
+// endOutputLocked records that nothing more will be written. A failed write does not end the
+// connection at once, because the peer's last messages and its close frame may still be unread.
 func (c *conn) endOutputLocked(err error) {
 	c.outputDone = true
 	c.waiting.clear()
@@ -38,7 +39,8 @@ func (c *conn) endOutputLocked(err error) {
 	}
 }
 
-// endInput records the peer's close frame (nil), its EOF or a failed read.
+// endInput records that nothing more will be read. err is nil for a close frame, io.EOF for the end
+// of the stream, or the error of a failed read.
 func (c *conn) endInput(err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -46,7 +48,7 @@ func (c *conn) endInput(err error) {
 	if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 		if c.closing.Load() {
-			err = nil // the peer may have closed only its own side, and still be reading
+			err = nil // The peer may have closed only its own side, and still be reading.
 		}
 	}
 	if err != nil || c.outputDone {
@@ -54,13 +56,14 @@ func (c *conn) endInput(err error) {
 	}
 }
 
+// setDeadlineLocked ends the connection after closeTimeout, unless it has ended by then.
 func (c *conn) setDeadlineLocked(cause error) {
 	if c.deadline == nil && !c.ended {
 		c.deadline = time.AfterFunc(closeTimeout, func() { c.end(cause) })
 	}
 }
 
-// end cuts the connection now. If it was already closing, the earlier cause stands.
+// end aborts the connection. If it was already closing, the earlier cause is kept.
 func (c *conn) end(cause error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -82,7 +85,8 @@ func (c *conn) endLocked(cause error) {
 	c.driver.abort()
 }
 
-// finish is called once by the pump, without the lock, when the connection has ended and its socket is released.
+// finish is called once by the driver, without the lock, when the connection has ended and its
+// socket is released.
 func (c *conn) finish() {
 	defer c.server.remove(c)
 	if c.receiver != nil {

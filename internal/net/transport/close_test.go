@@ -11,7 +11,7 @@ import (
 )
 
 func TestCloseDeliversTheBacklogToAClientThatKeepsWriting(t *testing.T) {
-	eachPump(t, Options{}, func(t *testing.T, r *rig) {
+	eachDriver(t, Options{}, func(t *testing.T, r *rig) {
 		client, p := r.dial()
 		p.Send(pattern(0, 400_000))
 		p.Close(4000, "first")
@@ -35,7 +35,7 @@ func TestCloseDeliversTheBacklogToAClientThatKeepsWriting(t *testing.T) {
 }
 
 func TestClientsCloseIsEchoed(t *testing.T) {
-	eachPump(t, Options{}, func(t *testing.T, r *rig) {
+	eachDriver(t, Options{}, func(t *testing.T, r *rig) {
 		for status, frame := range map[ws.StatusCode][]byte{
 			0:    final(ws.OpClose, ""),
 			1000: closeFrame(1000, "bye"),
@@ -52,7 +52,7 @@ func TestClientsCloseIsEchoed(t *testing.T) {
 }
 
 func TestClientThatClosesItsSideStillGetsTheBacklog(t *testing.T) {
-	eachPump(t, Options{}, func(t *testing.T, r *rig) {
+	eachDriver(t, Options{}, func(t *testing.T, r *rig) {
 		client, p := r.dial()
 		p.Send(pattern(0, 400_000))
 		client.write(closeFrame(1000, ""))
@@ -64,7 +64,7 @@ func TestClientThatClosesItsSideStillGetsTheBacklog(t *testing.T) {
 }
 
 func TestCloseEndsAConnectionWhosePeerIsStalled(t *testing.T) {
-	eachPump(t, Options{MaxBacklog: 16 << 20}, func(t *testing.T, r *rig) {
+	eachDriver(t, Options{MaxBacklog: 16 << 20}, func(t *testing.T, r *rig) {
 		t.Parallel()
 		_, p := r.dial()
 		stall(p)
@@ -74,7 +74,7 @@ func TestCloseEndsAConnectionWhosePeerIsStalled(t *testing.T) {
 }
 
 func TestVanishedClientIsNotAnOrderlyClose(t *testing.T) {
-	eachPump(t, Options{}, func(t *testing.T, r *rig) {
+	eachDriver(t, Options{}, func(t *testing.T, r *rig) {
 		client, p := r.dial()
 		must(t, client.Close())
 		p.wantClosed(io.ErrUnexpectedEOF)
@@ -90,7 +90,7 @@ func TestVanishedClientIsNotAnOrderlyClose(t *testing.T) {
 }
 
 func TestSendAndCloseWorkInsideAcceptAndReceive(t *testing.T) {
-	eachPump(t, Options{}, func(t *testing.T, r *rig) {
+	eachDriver(t, Options{}, func(t *testing.T, r *rig) {
 		r.onAccept = func(p *peer) {
 			p.Send([]byte("full"))
 			p.Close(1013, "")
@@ -118,7 +118,7 @@ func TestSendAndCloseWorkInsideAcceptAndReceive(t *testing.T) {
 
 // Each new connection is likely to get the descriptor of an old one, which is still being used.
 func TestCallsOnAClosedConnectionNeverReachAnother(t *testing.T) {
-	eachPump(t, Options{}, func(t *testing.T, r *rig) {
+	eachDriver(t, Options{}, func(t *testing.T, r *rig) {
 		var old []*peer
 		for i := range 30 {
 			client, p := r.dial()

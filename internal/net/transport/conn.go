@@ -8,33 +8,37 @@ import (
 	"github.com/gobwas/ws"
 )
 
-// driver moves a conn's bytes. No method blocks, and all but start are called with the conn's lock held and never after cut.
+// driver moves bytes between a conn and its socket. No method blocks. All but start are called with
+// the conn's lock held, and never after abort.
 type driver interface {
-	// start begins to read into conn.take and to write from conn.waiting. The pump's last act is conn.finish.
+	// start begins to pass input to conn.handleInput and to write from conn.waiting. The driver
+	// calls conn.finish when it is done.
 	start()
-	// tryWrite writes as much of a frame as can be written at once, and returns how many bytes that was.
+	// tryWrite writes as much of a frame as it can without blocking, and returns how many bytes
+	// that was.
 	tryWrite(op ws.OpCode, payload []byte) int
-	// wake says that conn.hasOutput has become true.
+	// wake tells the driver that conn.hasOutput has become true.
 	wake()
-	// abort makes the pump release the socket and finish.
+	// abort makes the driver release the socket and finish.
 	abort()
 }
 
-// conn is the part of a connection that does not depend on its pump. It ends when both directions are done, or is cut
-// short: by a backlog, by the network or after closeTimeout.
+// conn is the part of a WebSocket connection that does not depend on its driver. It ends when both
+// directions are done. It is aborted sooner by too large a backlog, by a network error, or by
+// closeTimeout.
 type conn struct {
-	mu         sync.Mutex // never held while the receiver runs or a write blocks
+	mu         sync.Mutex // Never held while the receiver runs or a write blocks.
 	driver     driver
 	waiting    queue
 	maxBacklog int
-	closing    atomic.Bool // the cause is settled and no more messages pass; written under mu
-	outputDone bool        // the close frame has been written, or a write has failed
-	inputDone  bool        // the peer has sent its close frame, or its EOF
-	ended      bool        // the pump has been cut
-	cause      error
-	deadline   *time.Timer
+	closing    atomic.Bool // No more messages pass, and cause is final. Written under mu.
+	outputDone bool        // The close frame has been written, or a write has failed.
+	inputDone  bool        // The peer has sent its close frame, or ended the stream.
+	ended      bool        // The driver has been aborted.
+	cause      error       // The argument for Receiver.Closed.
+	deadline   *time.Timer // Enforces closeTimeout.
 
-	// Whichever goroutine reads owns these.
+	// Only the goroutine that reads the socket uses these.
 	parser   parser
 	budget   budget
 	receiver Receiver
@@ -68,7 +72,7 @@ func (c *conn) send(op ws.OpCode, payload []byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
-	case c.closing.Load() || c.outputDone:
+	case c.closing.Load() || c.outputDone: // The message is dropped.
 	case c.waiting.len() > c.maxBacklog:
 		c.endLocked(ErrBacklog)
 	default:
@@ -76,7 +80,7 @@ func (c *conn) send(op ws.OpCode, payload []byte) {
 	}
 }
 
-// writeLocked gives a frame to the pump, and queues the part that it does not take.
+// writeLocked offers a frame to the driver, and queues the part that it does not write.
 func (c *conn) writeLocked(op ws.OpCode, payload []byte) {
 	var space [ws.MaxHeaderSize]byte
 	header := appendHeader(space[:0], op, len(payload))
@@ -92,12 +96,14 @@ func (c *conn) writeLocked(op ws.OpCode, payload []byte) {
 	c.driver.wake()
 }
 
-// hasOutput reports whether the pump has bytes to write or, after the last of them, its side to close. It needs the lock.
+// hasOutput reports whether the driver has bytes to write, or has to close its side of the socket.
+// The caller holds the lock.
 func (c *conn) hasOutput() bool {
 	return !c.outputDone && (c.waiting.len() > 0 || c.closing.Load())
 }
 
-// handleInput handles bytes from the client, and may overwrite them. It returns how long to wait before reading more.
+// handleInput parses bytes from the client, and may overwrite them. It returns how long to wait
+// before reading more.
 func (c *conn) handleInput(data []byte, now time.Time) (pause time.Duration) {
 	if c.parser.done {
 		return 0
@@ -110,6 +116,7 @@ func (c *conn) handleInput(data []byte, now time.Time) (pause time.Duration) {
 	return c.budget.spendBytes(now, len(data))
 }
 
+// handle is the parser's emitter.
 func (c *conn) handle(op ws.OpCode, payload []byte) *violation {
 	switch op {
 	case ws.OpText, ws.OpBinary:
@@ -117,7 +124,7 @@ func (c *conn) handle(op ws.OpCode, payload []byte) *violation {
 			c.receiver.Receive(payload)
 		}
 	case ws.OpClose:
-		c.close(payload[:min(len(payload), 2)], nil) // echoes the status, if there is one
+		c.close(payload[:min(len(payload), 2)], nil) // Echo the status, if there is one.
 		c.endInput(nil)
 	default:
 		if v := c.budget.spendIdleFrame(time.Now()); v != nil {

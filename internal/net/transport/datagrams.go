@@ -7,14 +7,20 @@ import (
 )
 
 const (
-	maxDatagrams   = 32                    // that wait for one client
-	maxDatagramAge = 60 * time.Millisecond // of waiting for the path, after which one is dropped if a newer has come
+	// maxDatagrams is how many datagrams may be queued for one client.
+	maxDatagrams = 32
+	// maxDatagramAge is how much older than the newest in the queue a datagram may be before it is
+	// dropped.
+	maxDatagramAge = 60 * time.Millisecond
 
-	packetOverhead = 40                    // bytes around a datagram that count against the congestion window
-	ackDelay       = 25 * time.Millisecond // for which a peer may hold an acknowledgement, and the window stays used
+	// packetOverhead is the bytes around a datagram that count against the congestion window.
+	packetOverhead = 40
+	// ackDelay is how long a QUIC peer may delay an ack, during which the window stays in use.
+	ackDelay = 25 * time.Millisecond
 )
 
-// datagramQueue is a ring of those that wait for the path. Its session's lock guards it.
+// datagramQueue is a ring buffer of datagrams that wait to be sent. Its connection's lock guards
+// it.
 type datagramQueue struct {
 	ring        [maxDatagrams]datagram
 	first, size int
@@ -25,17 +31,18 @@ type datagram struct {
 	at    time.Time
 }
 
-// push drops the oldest if the ring is full.
+// push adds a copy of a message. It drops the oldest datagram if the queue is full.
 func (d *datagramQueue) push(message []byte, now time.Time) {
 	if d.size == len(d.ring) {
 		d.drop()
 	}
 	slot := &d.ring[(d.first+d.size)%len(d.ring)]
-	slot.bytes, slot.at = append(slot.bytes[:0], message...), now
+	slot.bytes = append(slot.bytes[:0], message...)
+	slot.at = now
 	d.size++
 }
 
-// pop appends the oldest that is still worth sending, if there is one.
+// pop removes the oldest datagram that is still worth sending, and appends it to a buffer.
 func (d *datagramQueue) pop(to []byte) (message []byte, ok bool) {
 	if d.size == 0 {
 		return to, false
@@ -52,16 +59,16 @@ func (d *datagramQueue) pop(to []byte) (message []byte, ok bool) {
 func (d *datagramQueue) drop() {
 	d.size--
 	if d.size == 0 {
-		d.first = 0 // so that a client that keeps up uses few of the buffers
+		d.first = 0 // A client that keeps up then reuses the same few buffers.
 	} else {
 		d.first = (d.first + 1) % len(d.ring)
 	}
 }
 
-// pacer keeps to one congestion window in each round trip. QUIC would take more, but into a queue of its own, which drops
-// nothing and so would hold seconds of old frames on a thin link.
+// pacer limits datagrams to one congestion window per round trip. QUIC would accept more, but its
+// queue never drops anything, so on a slow connection it would hold seconds of stale frames.
 type pacer struct {
-	drainedAt time.Time // when all that was sent will have left the window
+	drainedAt time.Time // When everything sent so far will have left the window.
 }
 
 // spend counts a datagram, and returns how long to wait before the next.
@@ -70,7 +77,8 @@ func (p *pacer) spend(size int, path quic.ConnectionStats, now time.Time) time.D
 	if p.drainedAt.Before(now) {
 		p.drainedAt = now
 	}
-	p.drainedAt = p.drainedAt.Add(trip * time.Duration(size+packetOverhead) / time.Duration(max(path.CongestionWindow, MaxDatagram)))
+	window := max(path.CongestionWindow, MaxDatagram)
+	p.drainedAt = p.drainedAt.Add(trip * time.Duration(size+packetOverhead) / time.Duration(window))
 	return p.drainedAt.Sub(now) - trip
 }
 
@@ -84,7 +92,8 @@ func (c *webTransportConn) SendDatagram(message []byte) {
 	}
 }
 
-// sendDatagrams is woken for each frame of each client, so it waits on one channel, which is cheaper than a select.
+// sendDatagrams sends the queued datagrams until the connection ends. It wakes for every frame, so
+// it waits on a single channel, which is cheaper than a select.
 func (c *webTransportConn) sendDatagrams() {
 	var pace pacer
 	var message []byte
@@ -97,7 +106,7 @@ func (c *webTransportConn) sendDatagrams() {
 			<-c.toSend
 			continue
 		}
-		_ = c.web.SendDatagram(message) // one that fails is one that is lost
+		_ = c.web.SendDatagram(message) // A failure is the same as a loss.
 		if wait := pace.spend(len(message), c.quic.ConnectionStats(), time.Now()); wait > 0 {
 			select {
 			case <-time.After(wait):

@@ -32,7 +32,7 @@ func TestWaitingDatagramsAreDroppedOldestFirst(t *testing.T) {
 	}
 }
 
-func TestPaceLetsOneWindowOutAtOnceAndThenOneEachRoundTrip(t *testing.T) {
+func TestPacerLetsOneWindowOutAtOnceAndThenOneEachRoundTrip(t *testing.T) {
 	path := quic.ConnectionStats{SmoothedRTT: 200*time.Millisecond - ackDelay, CongestionWindow: 5000}
 	var p pacer
 	began := time.Now()

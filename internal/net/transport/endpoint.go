@@ -17,12 +17,16 @@ import (
 )
 
 const (
-	maxPendingConns = 4096             // QUIC connections that have no stream yet
-	setupTimeout    = 10 * time.Second // from a first packet to the stream
-	unverifiedRate  = 200              // handshakes a second, past which a client must first prove its address
-	receiveWindow   = 128 << 10
-	maxHeaders      = 16 << 10
-	maxStreams      = 1 << 60 // the most streams that QUIC can count
+	// maxPendingConns is how many QUIC connections may be waiting to open their stream.
+	maxPendingConns = 4096
+	// setupTimeout is how long a client has from its first packet to opening its stream.
+	setupTimeout = 10 * time.Second
+	// unverifiedRate is how many handshakes a second are accepted before clients must prove their
+	// address first.
+	unverifiedRate = 200
+	receiveWindow  = 128 << 10
+	maxHeaders     = 16 << 10
+	maxStreams     = 1 << 60 // The most streams that QUIC can count.
 
 	noError = quic.ApplicationErrorCode(http3.ErrCodeNoError)
 )
@@ -32,29 +36,33 @@ type Endpoint struct {
 	socket   net.PacketConn
 	quic     *quic.Transport
 	web      *webtransport.Server
-	rotation *certificateRotation // nil with a real certificate
-	pending  atomic.Int64
+	rotation *certificateRotation // This is nil if a certificate was supplied.
+	pending  atomic.Int64         // Counts the pendingConns.
 	serving  sync.WaitGroup
 
-	accepting     context.Context // ends when shutdown begins
+	accepting     context.Context // Ends when shutdown begins.
 	stopAccepting context.CancelFunc
 }
 
-// pendingConn is a QUIC connection on its way to being a session, of which it gets one. Its requests' contexts hold it.
+// pendingConn is a QUIC connection that has not yet opened its one WebTransport session and stream.
+// It is stored in the context of the connection's requests.
 type pendingConn struct {
 	endpoint  *Endpoint
 	conn      *quic.Conn
-	timeout   context.Context // ends when its time is up, or at shutdown
-	release   func()          // stops counting it
-	keepOpen  func() bool     // keeps it past due, unless that has come
-	requested atomic.Bool
+	timeout   context.Context // Ends after setupTimeout, or at shutdown.
+	release   func()          // Stops counting the connection as pending, and ends timeout.
+	keepOpen  func() bool     // Stops timeout from closing it. It returns false if that is too late.
+	requested atomic.Bool     // The connection has made its one request.
 }
 
 type pendingConnKey struct{}
 
-// Listen serves WebTransport on a socket until Shutdown, which closes it. Requests go to handler, which is to call
-// Upgrade. If secure is nil, the certificate is self-made. A Server has at most one Endpoint.
-func (s *Server) Listen(socket net.PacketConn, secure *tls.Config, handler http.Handler) (*Endpoint, error) {
+// Listen serves WebTransport on a socket until Shutdown, which closes the socket. Requests go to
+// handler, which should call Upgrade. If secure is nil, the certificate is self-signed. A Server
+// has at most one Endpoint.
+func (s *Server) Listen(
+	socket net.PacketConn, secure *tls.Config, handler http.Handler,
+) (*Endpoint, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -70,22 +78,13 @@ func (s *Server) Listen(socket net.PacketConn, secure *tls.Config, handler http.
 	}
 	e.accepting, e.stopAccepting = context.WithCancel(context.Background())
 	unverified := rate.NewLimiter(unverifiedRate, unverifiedRate)
-	e.quic = &quic.Transport{Conn: socket, ConnContext: e.addPending, VerifySourceAddress: func(net.Addr) bool { return !unverified.Allow() }}
-	e.web = &webtransport.Server{
-		H3:          &http3.Server{Handler: oneRequest(handler), MaxHeaderBytes: maxHeaders},
-		CheckOrigin: func(*http.Request) bool { return true }, // the handler's job
-		// Safari refuses a server that gives a session no credit. QUIC's own limits, below, are the ones that bind.
-		Config: &webtransport.Config{MaxIncomingStreams: maxStreams, MaxIncomingUniStreams: maxStreams, MaxIncomingData: maxStreams},
+	e.quic = &quic.Transport{
+		Conn:                socket,
+		ConnContext:         e.addPending,
+		VerifySourceAddress: func(net.Addr) bool { return !unverified.Allow() },
 	}
-	listener, err := e.quic.ListenEarly(http3.ConfigureTLSConfig(secure), &quic.Config{
-		EnableDatagrams: true, EnableStreamResetPartialDelivery: true, RequireStreamCreditRelease: true,
-		InitialStreamReceiveWindow: receiveWindow, MaxStreamReceiveWindow: receiveWindow,
-		InitialConnectionReceiveWindow: 2 * receiveWindow, MaxConnectionReceiveWindow: 2 * receiveWindow,
-		MaxIncomingStreams: 4, MaxIncomingUniStreams: 8, // HTTP/3 itself takes one and three
-		MaxIdleTimeout: setupTimeout,
-		// The smallest packet holds the largest datagram, and passes through tunnels.
-		InitialPacketSize: 1200, DisablePathMTUDiscovery: true,
-	})
+	e.web = newWebTransportServer(handler)
+	listener, err := e.quic.ListenEarly(http3.ConfigureTLSConfig(secure), quicConfig())
 	if err != nil {
 		e.stopAccepting()
 		return nil, err
@@ -95,10 +94,43 @@ func (s *Server) Listen(socket net.PacketConn, secure *tls.Config, handler http.
 	return e, nil
 }
 
+func newWebTransportServer(handler http.Handler) *webtransport.Server {
+	return &webtransport.Server{
+		H3:          &http3.Server{Handler: oneRequest(handler), MaxHeaderBytes: maxHeaders},
+		CheckOrigin: func(*http.Request) bool { return true }, // The handler checks it.
+		// Safari refuses a server that gives a session no flow-control credit. The limits that
+		// matter are those in quicConfig.
+		Config: &webtransport.Config{
+			MaxIncomingStreams:    maxStreams,
+			MaxIncomingUniStreams: maxStreams,
+			MaxIncomingData:       maxStreams,
+		},
+	}
+}
+
+func quicConfig() *quic.Config {
+	return &quic.Config{
+		EnableDatagrams:                  true,
+		EnableStreamResetPartialDelivery: true,
+		RequireStreamCreditRelease:       true,
+		InitialStreamReceiveWindow:       receiveWindow,
+		MaxStreamReceiveWindow:           receiveWindow,
+		InitialConnectionReceiveWindow:   2 * receiveWindow,
+		MaxConnectionReceiveWindow:       2 * receiveWindow,
+		MaxIncomingStreams:               4, // HTTP/3 itself uses one.
+		MaxIncomingUniStreams:            8, // HTTP/3 itself uses three.
+		MaxIdleTimeout:                   setupTimeout,
+		// QUIC's smallest packet size holds our largest datagram, and fits through tunnels.
+		InitialPacketSize:       1200,
+		DisablePathMTUDiscovery: true,
+	}
+}
+
 // Addr returns the socket's address.
 func (e *Endpoint) Addr() net.Addr { return e.socket.LocalAddr() }
 
-// Hashes returns the SHA-256 of each self-made certificate that a client may meet, or none if the certificate is real.
+// Hashes returns the SHA-256 of each self-signed certificate that a client may be served. It
+// returns none if a certificate was supplied.
 func (e *Endpoint) Hashes() ([][]byte, error) {
 	if e.rotation == nil {
 		return nil, nil
@@ -106,17 +138,19 @@ func (e *Endpoint) Hashes() ([][]byte, error) {
 	return e.rotation.hashes()
 }
 
-// addPending is called at a connection's first packet, with a context that ends when the connection does.
+// addPending is called at a connection's first packet, with a context that ends when the connection
+// does.
 func (e *Endpoint) addPending(ctx context.Context, _ *quic.ClientInfo) (context.Context, error) {
 	if e.accepting.Err() != nil || e.pending.Load() >= maxPendingConns {
 		return nil, errors.New("no more connections are being taken")
 	}
 	e.pending.Add(1)
-	due, cancel := context.WithTimeout(e.accepting, setupTimeout)
-	a := &pendingConn{endpoint: e, timeout: due, release: sync.OnceFunc(func() {
+	timeout, cancel := context.WithTimeout(e.accepting, setupTimeout)
+	release := sync.OnceFunc(func() {
 		cancel()
 		e.pending.Add(-1)
-	})}
+	})
+	a := &pendingConn{endpoint: e, timeout: timeout, release: release}
 	context.AfterFunc(ctx, a.release)
 	return context.WithValue(ctx, pendingConnKey{}, a), nil
 }
@@ -129,19 +163,24 @@ func (e *Endpoint) accept(listener *quic.EarlyListener) {
 		}
 		a := conn.Context().Value(pendingConnKey{}).(*pendingConn)
 		a.conn = conn
-		a.keepOpen = context.AfterFunc(a.timeout, func() { _ = conn.CloseWithError(noError, "no stream was opened in time") })
+		a.keepOpen = context.AfterFunc(a.timeout, func() {
+			_ = conn.CloseWithError(noError, "no stream was opened in time")
+		})
 		e.serving.Go(func() {
-			_ = e.web.ServeQUICConn(conn) // a session finds out for itself why it has ended
+			_ = e.web.ServeQUICConn(conn) // The connection's own reader reports why it ended.
 			_ = conn.CloseWithError(noError, "")
 		})
 	}
 }
 
-// oneRequest ends a connection that asks twice, so that the limits on connections bound requests too.
+// oneRequest closes a connection that makes a second request, so that the limits on connections
+// also limit requests.
 func oneRequest(handler http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if a := r.Context().Value(pendingConnKey{}).(*pendingConn); a.requested.Swap(true) {
-			_ = a.conn.CloseWithError(quic.ApplicationErrorCode(http3.ErrCodeExcessiveLoad), "a connection may make one request")
+		a := r.Context().Value(pendingConnKey{}).(*pendingConn)
+		if a.requested.Swap(true) {
+			code := quic.ApplicationErrorCode(http3.ErrCodeExcessiveLoad)
+			_ = a.conn.CloseWithError(code, "a connection may make one request")
 			return
 		}
 		handler.ServeHTTP(w, r)
@@ -149,7 +188,9 @@ func oneRequest(handler http.Handler) http.Handler {
 }
 
 // upgrade answers the request, whatever the outcome, and waits for the client's stream.
-func (a *pendingConn) upgrade(w http.ResponseWriter, r *http.Request) (*webtransport.Session, *webtransport.Stream, error) {
+func (a *pendingConn) upgrade(
+	w http.ResponseWriter, r *http.Request,
+) (*webtransport.Session, *webtransport.Stream, error) {
 	web, err := a.endpoint.web.Upgrade(w, r)
 	if err != nil {
 		http.Error(w, "this port serves WebTransport alone", http.StatusBadRequest)
@@ -159,11 +200,11 @@ func (a *pendingConn) upgrade(w http.ResponseWriter, r *http.Request) (*webtrans
 	if err == nil && !a.keepOpen() {
 		err = a.timeout.Err()
 	}
-	a.release() // which closes the connection, unless it was reprieved
+	a.release() // This closes the connection, unless keepOpen succeeded.
 	return web, stream, err
 }
 
-// close is for when no session is left.
+// close releases the endpoint. Every connection must have ended.
 func (e *Endpoint) close() {
 	_ = e.web.Close()
 	_ = e.quic.Close()

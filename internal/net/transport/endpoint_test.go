@@ -25,7 +25,7 @@ func TestEndpointGivesTheCreditThatSafariWaitsFor(t *testing.T) {
 	}
 }
 
-func TestSessionWorksUnderAClientsFlowControl(t *testing.T) {
+func TestWebTransportWorksUnderAClientsFlowControl(t *testing.T) {
 	r := newSessionRig(t, Options{})
 	r.client.Config = &webtransport.Config{MaxIncomingData: 4 << 10}
 	client, p := r.open()

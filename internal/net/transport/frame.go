@@ -9,14 +9,15 @@ import (
 	"github.com/gobwas/ws"
 )
 
-// A frame is a header and a payload:
+// A WebSocket frame is a header and a payload. This is the header:
 //
 //	byte 0     final (1 bit), reserved (3), opcode (4)
 //	byte 1     masked (1 bit), length (7); 126 and 127 mean that the length follows
 //	0, 2 or 8  length, big-endian
 //	0 or 4     mask, from clients only
 //
-// Headers are coded here because gobwas/ws does it through io.Reader and io.Writer, which block or allocate.
+// Headers are coded here because gobwas/ws does it through io.Reader and io.Writer, which block or
+// allocate.
 const (
 	finalBit  = 0x80
 	maskedBit = 0x80
@@ -39,7 +40,8 @@ func appendHeader(b []byte, op ws.OpCode, length int) []byte {
 	}
 }
 
-// headerSize is the size of the header that b begins, as far as b tells.
+// headerSize returns the size of the header that starts with b. If b is too short to tell, it
+// returns the minimum.
 func headerSize(b []byte) int {
 	size := ws.MinHeaderSize
 	if len(b) < size {
@@ -57,7 +59,8 @@ func headerSize(b []byte) int {
 	return size
 }
 
-// decodeHeader decodes a whole header. It is not ok if the length is out of range or not in its shortest form.
+// decodeHeader decodes a whole header. ok is false if the length is out of range or not in its
+// shortest form.
 func decodeHeader(b []byte) (h ws.Header, ok bool) {
 	h = ws.Header{
 		Fin:    b[0]&finalBit != 0,
@@ -80,13 +83,16 @@ func decodeHeader(b []byte) (h ws.Header, ok bool) {
 	return h, true
 }
 
-// validStatus reports whether a close frame may carry status. ws.CheckCloseFrameData will not do: it refuses the
-// registered 1012 to 1014 and takes 5000 and above.
+// validStatus reports whether a close frame may carry status. ws.CheckCloseFrameData will not do:
+// it refuses the registered 1012 to 1014 and takes 5000 and above.
 func validStatus(status int) bool {
-	return 1000 <= status && status <= 1003 || 1007 <= status && status <= 1014 || 3000 <= status && status <= 4999
+	return 1000 <= status && status <= 1003 ||
+		1007 <= status && status <= 1014 ||
+		3000 <= status && status <= 4999
 }
 
-// closePayload is always valid, because a browser hides the reason of a close frame that is not.
+// closePayload returns a valid payload for a close frame, correcting the status and the reason if
+// necessary. A browser hides the reason of an invalid one.
 func closePayload(status int, reason string) []byte {
 	if !validStatus(status) {
 		status = int(ws.StatusInternalServerError)

@@ -15,7 +15,7 @@ type collector struct{ messages []string }
 func (c *collector) Receive(message []byte) { c.messages = append(c.messages, string(message)) }
 func (*collector) Closed(error)             {}
 
-func FuzzSessionStream(f *testing.F) {
+func FuzzWebTransportStream(f *testing.F) {
 	const most = 2 * streamRead
 	f.Add([]byte("\x02hi\x00\x81\x00a\x05cut"))
 	f.Add(slices.Concat(binary.AppendUvarint(nil, most), make([]byte, most), binary.AppendUvarint(nil, most+1)))

@@ -9,20 +9,23 @@ import (
 	"github.com/gobwas/ws"
 )
 
-// handshake answers the request, whatever the outcome, and returns its socket with no deadlines set. Early is what
-// net/http had already read beyond the request.
+// handshake upgrades a request to a WebSocket, and returns its socket with no deadlines set. It
+// answers the request even if it fails. early holds any bytes that net/http had already read beyond
+// the request.
 func handshake(w http.ResponseWriter, r *http.Request) (socket net.Conn, early []byte, err error) {
 	if r.ProtoMajor > 1 {
-		err := fmt.Errorf("a WebSocket needs HTTP/1.1, but the request came over %s; have the client or proxy use HTTP/1.1", r.Proto)
+		err := fmt.Errorf("a WebSocket needs HTTP/1.1, but the request came over %s; "+
+			"have the client or proxy use HTTP/1.1", r.Proto)
 		http.Error(w, err.Error(), http.StatusHTTPVersionNotSupported)
 		return nil, nil, err
 	}
 
-	// The upgrader clears the caller's deadlines, so without its own a peer that does not read could hold up Shutdown.
+	// The upgrader clears the caller's deadlines, so without its own a peer that does not read
+	// could hold up Shutdown.
 	socket, buffered, _, err := ws.HTTPUpgrader{Timeout: closeTimeout}.Upgrade(r, w)
 	if errors.Is(err, ws.ErrNotHijacker) {
-		return nil, nil, fmt.Errorf("cannot take over the connection from a %T; middleware that wraps the "+
-			"ResponseWriter needs the method Unwrap() http.ResponseWriter", w)
+		return nil, nil, fmt.Errorf("cannot take over the connection from a %T; middleware that "+
+			"wraps the ResponseWriter needs the method Unwrap() http.ResponseWriter", w)
 	}
 	if err == nil {
 		early, err = buffered.Peek(buffered.Reader.Buffered())
@@ -36,7 +39,7 @@ func handshake(w http.ResponseWriter, r *http.Request) (socket net.Conn, early [
 	return socket, early, nil
 }
 
-// layer is a connection over another, as TLS is.
+// layer is a connection that wraps another, as TLS does.
 type layer interface{ NetConn() net.Conn }
 
 func innermost(socket net.Conn) net.Conn {

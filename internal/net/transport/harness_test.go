@@ -29,24 +29,24 @@ type rig struct {
 	peers    chan *peer
 }
 
-// eachPump runs test on the polled pump, on that in a burst that never ends, on the portable one, and the portable one over TLS.
-func eachPump(t *testing.T, options Options, test func(*testing.T, *rig)) {
-	for _, name := range []string{"polled", "gathered", "portable", "tls"} {
+// eachDriver runs test on the epoll driver, on that in a burst that never ends, on the portable one, and the portable one over TLS.
+func eachDriver(t *testing.T, options Options, test func(*testing.T, *rig)) {
+	for _, name := range []string{"epoll", "batched", "portable", "tls"} {
 		t.Run(name, func(t *testing.T) { test(t, newRig(t, name, options)) })
 	}
 }
 
-func newRig(t testing.TB, pump string, options Options) *rig {
-	polled := pump == "polled" || pump == "gathered"
-	if polled && runtime.GOOS != "linux" {
-		t.Skip("the polled pump needs Linux")
+func newRig(t testing.TB, driver string, options Options) *rig {
+	epoll := driver == "epoll" || driver == "batched"
+	if epoll && runtime.GOOS != "linux" {
+		t.Skip("the epoll driver needs Linux")
 	}
-	options.Portable = pump == "portable"
+	options.Portable = driver == "portable"
 	r := &rig{Server: NewServer(options), t: t, peers: make(chan *peer, 1024)}
 	r.web = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		_ = r.Upgrade(w, request, func(c Conn) Receiver {
-			if _, got := c.(*conn).driver.(*portableDriver); got == polled {
-				t.Errorf("a %s connection has a %T", pump, c.(*conn).driver)
+			if _, got := c.(*conn).driver.(*portableDriver); got == epoll {
+				t.Errorf("a %s connection has a %T", driver, c.(*conn).driver)
 			}
 			p := newPeer(t, c)
 			if r.onAccept != nil {
@@ -56,10 +56,10 @@ func newRig(t testing.TB, pump string, options Options) *rig {
 			return p
 		})
 	}))
-	if pump == "gathered" {
+	if driver == "batched" {
 		r.BeginBurst()
 	}
-	if pump == "tls" {
+	if driver == "tls" {
 		r.web.StartTLS()
 	} else {
 		r.web.Start()

@@ -12,21 +12,25 @@ import (
 )
 
 const (
-	pollInterval = 5 * time.Millisecond // inputs gather for this long and share one wake-up
-	idlePolls    = 50                   // empty polls in a row before the loop blocks
-	pollEvents   = 512                  // sockets served between chances for other goroutines to run
-	pollRead     = 16 << 10             // most bytes from one socket in one poll, so that none starves the rest
+	// pollInterval is the sleep between polls. The inputs that arrive during it share one wake-up.
+	pollInterval = 5 * time.Millisecond
+	// idlePolls is how many polls in a row must find nothing before the loop blocks.
+	idlePolls = 50
+	// pollEvents is how many sockets are served before the loop yields to other goroutines.
+	pollEvents = 512
+	// pollRead is the most bytes read from one socket in one poll, so that none starves the rest.
+	pollRead = 16 << 10
 )
 
-// loop serves many sockets from one goroutine. Its epoll is level-triggered, so what is left unread is reported again,
-// after the other ready sockets.
+// loop serves many sockets from one goroutine. Its epoll is level-triggered, so a socket with
+// unread input is reported again, after the other ready sockets.
 type loop struct {
 	epoll int
-	quit  int // an eventfd, which becomes readable when the loop is to end
+	quit  int // An eventfd that becomes readable when the loop should end.
 	done  chan struct{}
 
 	mu      sync.Mutex
-	sockets []*epollDriver // by descriptor
+	sockets []*epollDriver // Indexed by descriptor.
 }
 
 func startLoop() (*loop, error) {
@@ -47,7 +51,7 @@ func startLoop() (*loop, error) {
 }
 
 func (l *loop) stop() {
-	_, _ = unix.Write(l.quit, binary.NativeEndian.AppendUint64(nil, 1)) // fails only if the counter overflows
+	_, _ = unix.Write(l.quit, binary.NativeEndian.AppendUint64(nil, 1)) // Cannot fail in practice.
 	<-l.done
 	_ = unix.Close(l.quit)
 	_ = unix.Close(l.epoll)
@@ -58,12 +62,13 @@ func (l *loop) run() {
 	events := make([]unix.EpollEvent, pollEvents)
 	buf := make([]byte, pollRead)
 	var sockets []*epollDriver
-	for empty := 0; ; {
+	empty := 0 // Counts the polls in a row that found nothing.
+	for {
 		ready := epollWait(l.epoll, events, empty >= idlePolls)
 		now := time.Now()
 		sockets = l.find(sockets[:0], ready)
 		for i, p := range sockets {
-			if p == nil { // it is quit
+			if p == nil { // The event is from l.quit.
 				return
 			}
 			p.serve(ready[i].Events, buf, now)
@@ -82,7 +87,8 @@ func (l *loop) run() {
 	}
 }
 
-// find adds the events' sockets to a list. They stay in the loop until it has served them, since only it takes one out.
+// find appends the socket of each event to a list, or nil for l.quit. They can be used without the
+// lock, because only the loop itself removes a socket.
 func (l *loop) find(sockets []*epollDriver, events []unix.EpollEvent) []*epollDriver {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -107,16 +113,18 @@ func (l *loop) add(p *epollDriver, events uint32) error {
 	return nil
 }
 
-// remove comes before the descriptor is closed. Closing alone would leave it in the epoll while a forked child has a copy.
+// remove must be called before the descriptor is closed. Closing alone would leave it in the epoll
+// for as long as a forked child has a copy.
 func (l *loop) remove(p *epollDriver) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	_ = l.control(unix.EPOLL_CTL_DEL, p.fd, 0) // fails only if add did
+	_ = l.control(unix.EPOLL_CTL_DEL, p.fd, 0) // This fails only if add did.
 	if p.fd < len(l.sockets) {
 		l.sockets[p.fd] = nil
 	}
 }
 
 func (l *loop) control(op, fd int, events uint32) error {
-	return os.NewSyscallError("epoll_ctl", unix.EpollCtl(l.epoll, op, fd, &unix.EpollEvent{Events: events, Fd: int32(fd)}))
+	event := &unix.EpollEvent{Events: events, Fd: int32(fd)}
+	return os.NewSyscallError("epoll_ctl", unix.EpollCtl(l.epoll, op, fd, event))
 }

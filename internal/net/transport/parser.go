@@ -9,25 +9,26 @@ import (
 	"github.com/gobwas/ws"
 )
 
-// parser turns a client's bytes into messages and control frames, with the same result however the bytes are split.
-// It copies only what comes in pieces, and its buffers grow with what has arrived, not with what was announced.
+// parser turns a client's bytes into messages and control frames, with the same result however the
+// bytes are split. It copies only payloads that arrive in pieces. Its buffers grow with the bytes
+// that have arrived, and not with the length that a header announces.
 type parser struct {
 	maxMessage int
-	done       bool // a close frame or a violation has been seen, and the rest is ignored
+	done       bool // A close frame or a violation has been seen, so the rest is ignored.
 
 	head    [ws.MaxHeaderSize]byte
-	headLen int       // bytes in head
-	inFrame bool      // the header is complete and the payload is not
-	frame   ws.Header // the current frame
-	got     int       // bytes of its payload seen
+	headLen int       // How many bytes of head are filled.
+	inFrame bool      // The header is complete and the payload is not.
+	frame   ws.Header // The header of the current frame.
+	got     int       // How many bytes of its payload have arrived.
 
-	kind    ws.OpCode // text or binary while a message is unfinished, else zero
-	message []byte    // that message so far, at most maxMessage
-	control []byte    // an unfinished control frame, which may come between fragments
+	kind    ws.OpCode // The type of the unfinished message, or zero if there is none.
+	message []byte    // The unfinished message, of at most maxMessage bytes.
+	control []byte    // An unfinished control frame, which may come between fragments.
 }
 
-// emitter is given each whole message and control frame, and OpContinuation for each fragment that neither adds to its
-// message nor ends it. The payload is valid only during the call.
+// emitter is given each whole message and control frame, and OpContinuation for each fragment that
+// neither adds to its message nor ends it. The payload is valid only during the call.
 type emitter func(op ws.OpCode, payload []byte) *violation
 
 // feed parses data, which it unmasks in place and does not keep.
@@ -62,6 +63,7 @@ func (p *parser) takeHeader(data []byte) (rest []byte, v *violation) {
 	}
 }
 
+// begin checks a complete header, and starts its frame.
 func (p *parser) begin(header []byte) *violation {
 	h, ok := decodeHeader(header)
 	if !ok {
@@ -76,13 +78,16 @@ func (p *parser) begin(header []byte) *violation {
 	}
 	if h.OpCode.IsData() {
 		if h.Length > int64(p.maxMessage-len(p.message)) {
-			return &violation{ws.StatusMessageTooBig, fmt.Sprintf("a message may have at most %d bytes", p.maxMessage)}
+			reason := fmt.Sprintf("a message may have at most %d bytes", p.maxMessage)
+			return &violation{ws.StatusMessageTooBig, reason}
 		}
 		if p.kind == 0 {
 			p.kind = h.OpCode
 		}
 	}
-	p.frame, p.got, p.inFrame = h, 0, true
+	p.frame = h
+	p.got = 0
+	p.inFrame = true
 	return nil
 }
 
@@ -115,7 +120,8 @@ func (p *parser) takePayload(data []byte, emit emitter) (rest []byte, v *violati
 		return nil, v
 	}
 	p.done = op == ws.OpClose
-	return rest, emit(op, slices.Clip(payload)) // clipped, so that an append cannot reach the next frame
+	// The payload is clipped so that an append to it cannot overwrite the next frame.
+	return rest, emit(op, slices.Clip(payload))
 }
 
 func checkPayload(op ws.OpCode, payload []byte) *violation {

@@ -36,7 +36,7 @@ func parse(data, pieces []byte) (events []string) {
 		if len(p.message) > parserLimit || len(p.control) > ws.MaxControlFramePayloadSize {
 			panic("the parser holds too much")
 		}
-		clear(piece) // as a pump reuses its buffer
+		clear(piece) // as a driver reuses its buffer
 	}
 	return events
 }

@@ -7,20 +7,21 @@ import (
 )
 
 const (
-	procsPerLoop = 4 // loops only read, which is the smaller part of the work
+	procsPerLoop = 4 // Loops mostly read, which is the smaller part of the work.
 	maxLoops     = 8
 )
 
-// poller deals sockets out to a few loops, and starts each loop when it is first needed.
+// poller spreads sockets over a few epoll loops, and starts each loop when it is first needed.
 type poller struct {
 	batcher batcher
 
 	mu    sync.Mutex
 	loops []*loop
-	turn  int
+	turn  int // The index of the loop that got the last socket.
 }
 
-// adopt takes tcp out of Go's poller and closes it. After an error, tcp is as it was.
+// adopt moves a socket from Go's poller to one of the loops, and closes tcp. After an error, tcp
+// can still be used.
 func (p *poller) adopt(c *conn, tcp *net.TCPConn) (driver, error) {
 	l, err := p.next()
 	if err != nil {

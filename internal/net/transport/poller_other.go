@@ -8,15 +8,15 @@ import (
 )
 
 // poller adopts nothing on systems without epoll.
-type poller struct{ gatherer gatherer }
+type poller struct{ batcher batcher }
 
-func (*poller) adopt(*conn, *net.TCPConn) (pump, error) { return nil, errors.ErrUnsupported }
+func (*poller) adopt(*conn, *net.TCPConn) (driver, error) { return nil, errors.ErrUnsupported }
 
 func (*poller) stop() {}
 
-// gatherer has no sockets to gather.
-type gatherer struct{}
+// batcher does nothing on systems without io_uring.
+type batcher struct{}
 
-func (gatherer) begin()       {}
-func (gatherer) end()         {}
-func (gatherer) flushIfFull() {}
+func (batcher) begin()       {}
+func (batcher) end()         {}
+func (batcher) flushIfFull() {}

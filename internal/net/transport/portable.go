@@ -8,17 +8,17 @@ import (
 )
 
 const (
-	portableRead  = 2 << 10  // every connection has a buffer of this size
-	portableWrite = 16 << 10 // at most this much a write, so that the backlog falls as the peer reads
+	portableRead  = 2 << 10  // The size of each connection's read buffer.
+	portableWrite = 16 << 10 // The most bytes in one write, so that the backlog falls as the peer reads.
 )
 
-// portableDriver is the pump for any net.Conn: one goroutine reads and another writes.
+// portableDriver is the driver for any net.Conn. One goroutine reads and another writes.
 type portableDriver struct {
 	*conn
 	socket  net.Conn
-	woken   chan struct{} // holds one token
-	stopped chan struct{} // closed after the socket
-	written chan struct{} // closed when the writer has returned, which is after stopped
+	woken   chan struct{} // Signals the writer.
+	stopped chan struct{} // Closed once the socket is closed.
+	written chan struct{} // Closed once the writer has returned, which is after stopped.
 }
 
 func newPortableDriver(c *conn, socket net.Conn) *portableDriver {
@@ -40,20 +40,17 @@ func (p *portableDriver) start() {
 	}()
 }
 
-// tryWrite takes nothing, because any write to a net.Conn may block.
+// tryWrite writes nothing, because any write to a net.Conn may block.
 func (p *portableDriver) tryWrite(ws.OpCode, []byte) int { return 0 }
 
-func (p *portableDriver) wake() {
-	select {
-	case p.woken <- struct{}{}:
-	default:
-	}
-}
+func (p *portableDriver) wake() { signal(p.woken) }
 
-// abort closes the socket from a goroutine of its own: that may block, and so may both the reader and the writer until then.
+// abort closes the socket on a new goroutine. Closing may block, and the reader and the writer may
+// both be blocked until it is done.
 func (p *portableDriver) abort() {
 	go func() {
-		// TLS is closed from beneath, or it would wait for a stalled peer to take its closing alert.
+		// Close the socket under TLS first, or TLS would wait for a stalled peer to take its
+		// closing alert.
 		if _, layered := p.socket.(layer); layered {
 			_ = innermost(p.socket).Close()
 		}

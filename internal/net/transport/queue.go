@@ -2,16 +2,18 @@ package transport
 
 import "sync/atomic"
 
-// queue holds the bytes that the kernel has not taken. Its conn's lock guards all but size.
+// queue holds the bytes that the kernel has not yet accepted. Its connection's lock guards
+// everything but size.
 type queue struct {
 	buf  []byte
-	head int          // buf[:head] has been written
-	size atomic.Int64 // len(buf) - head
+	head int          // buf[:head] has been written.
+	size atomic.Int64 // Always len(buf) - head.
 }
 
 func (q *queue) len() int { return int(q.size.Load()) }
 
-// bytes stays valid across push and clear, so it can be written without the lock.
+// bytes returns the queued bytes. They stay valid across push and clear, so they can be written
+// without the lock.
 func (q *queue) bytes() []byte { return q.buf[q.head:] }
 
 func (q *queue) push(b []byte) {
@@ -25,7 +27,7 @@ func (q *queue) pop(n int) {
 	switch {
 	case q.head == len(q.buf) && cap(q.buf) > keepBuffer:
 		q.clear()
-	case q.head >= len(q.buf)-q.head: // moves no more than was written since the last move
+	case q.head >= len(q.buf)-q.head: // Compact only when that copies no more than was written.
 		q.buf = q.buf[:copy(q.buf, q.buf[q.head:])]
 		q.head = 0
 	}

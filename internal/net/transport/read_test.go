@@ -11,7 +11,7 @@ import (
 )
 
 func TestFragmentsAndAPingArriveAByteAtATime(t *testing.T) {
-	eachPump(t, Options{}, func(t *testing.T, r *rig) {
+	eachDriver(t, Options{}, func(t *testing.T, r *rig) {
 		r.echo()
 		client, _ := r.dial()
 		pacer, _ := r.dial()
@@ -28,7 +28,7 @@ func TestFragmentsAndAPingArriveAByteAtATime(t *testing.T) {
 }
 
 func TestBytesSentWithTheRequestAreNotLost(t *testing.T) {
-	eachPump(t, Options{}, func(t *testing.T, r *rig) {
+	eachDriver(t, Options{}, func(t *testing.T, r *rig) {
 		second := final(ws.OpBinary, "second")
 		client, p := r.dial(slices.Concat(final(ws.OpBinary, "first"), second[:8])...)
 		p.wantMessage("first")
@@ -65,7 +65,7 @@ func TestViolationIsAnsweredWithItsStatus(t *testing.T) {
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			eachPump(t, Options{MaxMessage: 10}, func(t *testing.T, r *rig) {
+			eachDriver(t, Options{MaxMessage: 10}, func(t *testing.T, r *rig) {
 				client, p := r.dial()
 				client.write(final(ws.OpBinary, "just right"), c.bytes)
 				if client.wantClose(c.status) == "" {
@@ -94,7 +94,7 @@ func TestFloodIsDisconnectedWhileOthersAreServed(t *testing.T) {
 	for name, frames := range floods {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			eachPump(t, Options{}, func(t *testing.T, r *rig) {
+			eachDriver(t, Options{}, func(t *testing.T, r *rig) {
 				r.onAccept = func(p *peer) { p.onReceive = func([]byte) {} }
 				flooder, flooded := r.dial(fragment(ws.OpBinary, "x")...)
 				r.echo()
@@ -113,7 +113,7 @@ func TestFloodIsDisconnectedWhileOthersAreServed(t *testing.T) {
 func TestClientOverItsRateOfBytesIsSlowedAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	const size, count = 32 << 10, byteRate * (stallSeconds + 1) / (32 << 10)
-	eachPump(t, Options{}, func(t *testing.T, r *rig) {
+	eachDriver(t, Options{}, func(t *testing.T, r *rig) {
 		arrived := make(chan struct{}, count)
 		r.onAccept = func(p *peer) { p.onReceive = func([]byte) { arrived <- struct{}{} } }
 		began := time.Now()

@@ -10,7 +10,7 @@ import (
 )
 
 func TestStalledReaderResumesAndGetsEverythingInOrder(t *testing.T) {
-	eachPump(t, Options{MaxBacklog: 16 << 20}, func(t *testing.T, r *rig) {
+	eachDriver(t, Options{MaxBacklog: 16 << 20}, func(t *testing.T, r *rig) {
 		client, p := r.dial()
 		count := stall(p)
 		for i := range count + 20 {
@@ -25,7 +25,7 @@ func TestStalledReaderResumesAndGetsEverythingInOrder(t *testing.T) {
 
 func TestReaderThatNeverReadsIsDroppedAndDelaysNobody(t *testing.T) {
 	const limit, size = 100_000, 10_000
-	eachPump(t, Options{MaxBacklog: limit}, func(t *testing.T, r *rig) {
+	eachDriver(t, Options{MaxBacklog: limit}, func(t *testing.T, r *rig) {
 		_, stalled := r.dial()
 		client, healthy := r.dial()
 		until(t, "the reader is dropped", func() bool {
@@ -42,7 +42,7 @@ func TestReaderThatNeverReadsIsDroppedAndDelaysNobody(t *testing.T) {
 }
 
 func TestOneMessageMayExceedMaxBacklogAndIsNotKept(t *testing.T) {
-	eachPump(t, Options{MaxBacklog: 1000}, func(t *testing.T, r *rig) {
+	eachDriver(t, Options{MaxBacklog: 1000}, func(t *testing.T, r *rig) {
 		client, p := r.dial()
 		message := pattern(1, 1<<20)
 		p.Send(message)
@@ -53,7 +53,7 @@ func TestOneMessageMayExceedMaxBacklogAndIsNotKept(t *testing.T) {
 
 func TestConcurrentSendersKeepTheirOwnOrder(t *testing.T) {
 	const senders, each = 4, 200
-	eachPump(t, Options{MaxBacklog: 16 << 20}, func(t *testing.T, r *rig) {
+	eachDriver(t, Options{MaxBacklog: 16 << 20}, func(t *testing.T, r *rig) {
 		client, p := r.dial()
 		var wg sync.WaitGroup
 		defer wg.Wait()
@@ -79,9 +79,9 @@ func TestConcurrentSendersKeepTheirOwnOrder(t *testing.T) {
 // BenchmarkSend sends 60 bytes to each of many clients, as a tick does, and waits until the kernel has them.
 func BenchmarkSend(b *testing.B) {
 	const clients, ticksBetweenReads, size = 200, 50, 60
-	for _, pump := range []string{"polled", "gathered", "portable"} {
-		b.Run(pump, func(b *testing.B) {
-			r := newRig(b, pump, Options{})
+	for _, driver := range []string{"epoll", "batched", "portable"} {
+		b.Run(driver, func(b *testing.B) {
+			r := newRig(b, driver, Options{})
 			var readers [clients]*raw
 			var peers [clients]*peer
 			for i := range clients {
@@ -92,7 +92,7 @@ func BenchmarkSend(b *testing.B) {
 			for sent := 1; b.Loop(); sent++ {
 				peers[sent%clients].Send(message)
 				if sent%clients == 0 {
-					if pump == "gathered" {
+					if driver == "batched" {
 						r.EndBurst()
 						r.BeginBurst()
 					}

@@ -13,7 +13,7 @@ import (
 
 var errShutdown = errors.New("server is shutting down")
 
-// serverConn is a connection of either kind, as its Server sees it.
+// serverConn is a WebSocket or a WebTransport connection, as its Server sees it.
 type serverConn interface {
 	Conn
 	end(cause error)
@@ -23,12 +23,14 @@ type serverConn interface {
 type Server struct {
 	options Options
 	poller  poller
-	active  sync.WaitGroup // upgrades under way, and connections whose Closed has not returned
+	active  sync.WaitGroup // Counts upgrades in progress, and connections not yet Closed.
 
-	mu             sync.Mutex // taken before a conn's
-	conns          map[serverConn]struct{}
-	shutdownAction func(serverConn) // nil until Shutdown; then what it has done to every connection
-	endpoint       *Endpoint        // nil until Listen
+	mu    sync.Mutex // Taken before a connection's lock.
+	conns map[serverConn]struct{}
+	// shutdownAction is nil until Shutdown. Then it is what was last done to every connection, and
+	// is done to any that is added later.
+	shutdownAction func(serverConn)
+	endpoint       *Endpoint // This is nil until Listen.
 }
 
 // NewServer returns a Server, which holds no goroutine or descriptor until its first connection.
@@ -42,9 +44,9 @@ func NewServer(options Options) *Server {
 	return &Server{options: options, conns: map[serverConn]struct{}{}}
 }
 
-// Upgrade makes a WebSocket of the request, or a DatagramConn if it came to the Endpoint, and returns without waiting for
-// it to close. It calls accept, which may already Send and Close, before any Receive. Receive and Closed may be called
-// before Upgrade returns.
+// Upgrade turns a request into a WebSocket, or into a DatagramConn if it came to the Endpoint. It
+// does not wait for the connection to close. It calls accept before any Receive, and accept may
+// already call Send and Close. Receive and Closed may be called before Upgrade returns.
 //
 // If it returns an error, it has answered the request and has not called accept.
 func (s *Server) Upgrade(w http.ResponseWriter, r *http.Request, accept func(Conn) Receiver) error {
@@ -64,7 +66,7 @@ func (s *Server) Upgrade(w http.ResponseWriter, r *http.Request, accept func(Con
 	c := newConn(s)
 	c.driver = s.newDriver(c, socket)
 	s.add(c)
-	defer func() { // deferred, so that a panic in accept does not leak the socket
+	defer func() { // Deferred, so that a panic in accept does not leak the socket.
 		if c.receiver == nil {
 			c.end(nil)
 		}
@@ -75,11 +77,11 @@ func (s *Server) Upgrade(w http.ResponseWriter, r *http.Request, accept func(Con
 	return nil
 }
 
-// Shutdown closes every open connection with status 1001, waits for them until ctx ends, and then cuts the rest. When
-// it returns, so has every Closed, which means that a Receiver must not call it.
+// Shutdown closes every connection with status 1001, waits for them until ctx ends, and then aborts
+// the rest. It returns only after every Closed has returned, so a Receiver must not call it.
 func (s *Server) Shutdown(ctx context.Context) {
 	s.applyToAll(func(c serverConn) { c.Close(int(ws.StatusGoingAway), errShutdown.Error()) })
-	if e := s.endpoint; e != nil { // which cannot change once dismiss is set
+	if e := s.endpoint; e != nil { // This cannot change once shutdownAction is set.
 		e.stopAccepting()
 		defer e.close()
 	}
@@ -93,12 +95,12 @@ func (s *Server) Shutdown(ctx context.Context) {
 
 func (s *Server) newDriver(c *conn, socket net.Conn) driver {
 	if tcp, ok := innermost(socket).(*net.TCPConn); ok {
-		// A socket that refuses these still works.
+		// A socket that refuses these options still works.
 		_ = tcp.SetNoDelay(true)
 		_ = tcp.SetWriteBuffer(sendBuffer)
 	}
 	if tcp, ok := socket.(*net.TCPConn); ok && !s.options.Portable {
-		// Where this fails, as it does without a spare descriptor, the portable pump still works.
+		// If this fails, as it does without a spare descriptor, the portable driver still works.
 		if p, err := s.poller.adopt(c, tcp); err == nil {
 			return p
 		}
@@ -106,6 +108,7 @@ func (s *Server) newDriver(c *conn, socket net.Conn) driver {
 	return newPortableDriver(c, socket)
 }
 
+// beginUpgrade counts an upgrade as active, or returns false if the server is shutting down.
 func (s *Server) beginUpgrade() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -121,7 +124,7 @@ func (s *Server) add(c serverConn) {
 	defer s.mu.Unlock()
 	s.active.Add(1)
 	s.conns[c] = struct{}{}
-	if s.shutdownAction != nil { // Shutdown began during the handshake
+	if s.shutdownAction != nil { // Shutdown began during the handshake.
 		s.shutdownAction(c)
 	}
 }
@@ -133,6 +136,7 @@ func (s *Server) remove(c serverConn) {
 	s.active.Done()
 }
 
+// applyToAll applies a step of the shutdown to every connection, including those added later.
 func (s *Server) applyToAll(action func(serverConn)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -14,7 +14,7 @@ import (
 )
 
 func TestShutdownSaysGoodbyeAndThenRefuses(t *testing.T) {
-	eachPump(t, Options{}, func(t *testing.T, r *rig) {
+	eachDriver(t, Options{}, func(t *testing.T, r *rig) {
 		client, p := r.dial()
 		var wg sync.WaitGroup
 		wg.Go(func() { r.Shutdown(context.Background()) })
@@ -28,7 +28,7 @@ func TestShutdownSaysGoodbyeAndThenRefuses(t *testing.T) {
 }
 
 func TestShutdownReachesAConnectionThatIsBeingAccepted(t *testing.T) {
-	eachPump(t, Options{}, func(t *testing.T, r *rig) {
+	eachDriver(t, Options{}, func(t *testing.T, r *rig) {
 		done := make(chan struct{})
 		r.onAccept = func(p *peer) {
 			go func() {
@@ -44,7 +44,7 @@ func TestShutdownReachesAConnectionThatIsBeingAccepted(t *testing.T) {
 }
 
 func TestPanicInAcceptReleasesTheSocket(t *testing.T) {
-	eachPump(t, Options{}, func(t *testing.T, r *rig) {
+	eachDriver(t, Options{}, func(t *testing.T, r *rig) {
 		r.onAccept = func(p *peer) {
 			r.peers <- p
 			panic(http.ErrAbortHandler)
@@ -57,7 +57,7 @@ func TestPanicInAcceptReleasesTheSocket(t *testing.T) {
 }
 
 func TestPlainRequestIsRefused(t *testing.T) {
-	eachPump(t, Options{}, func(t *testing.T, r *rig) { wantStatus(t, r.web, http.StatusBadRequest) })
+	eachDriver(t, Options{}, func(t *testing.T, r *rig) { wantStatus(t, r.web, http.StatusBadRequest) })
 }
 
 type opaqueWriter struct{ http.ResponseWriter }

@@ -6,7 +6,8 @@ import (
 	"github.com/gobwas/ws"
 )
 
-// violation is a client's fault: both the cause for the Receiver and the close frame for the client.
+// violation is a client's breach of the protocol. It is the cause given to the Receiver, and
+// supplies the close frame for the client.
 type violation struct {
 	status ws.StatusCode
 	reason string

@@ -9,28 +9,28 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-// Bits is a string of bits being written, lowest first.
+// Bits is a buffer that is written bit by bit, least significant bit first.
 type Bits struct {
-	words []uint64 // bits past the end are clear
-	count int
+	words []uint64 // Bits past the end are zero.
+	count int      // The number of bits written.
 
-	// Tally, unless it is nil, has the bits of each component that is written added to it.
+	// ComponentBits, unless it is nil, adds up the bits written for each component.
 	ComponentBits []int
 }
 
-// Span is a run of bits in a Bits that starts on a word.
+// Span is a range of a Bits. It starts on a word boundary, so it can be copied a word at a time.
 type Span struct{ word, count int }
 
-// Len counts the bits.
+// Len returns the number of bits.
 func (s Span) Len() int { return s.count }
 
 // Reset empties b and keeps its memory.
 func (b *Bits) Reset() { b.words, b.count = b.words[:0], 0 }
 
-// AddToPrefetch adds the memory that the next bits will go to.
+// AddToPrefetch adds the memory that the next bits will be written to.
 func (b *Bits) AddToPrefetch(l *prefetch.List) { prefetch.AddRoom(l, b.words) }
 
-// put writes the n bits of v, which has no higher ones. n is from 1 to 64.
+// put writes the low n bits of v, where n is from 1 to 64. The higher bits of v must be zero.
 func (b *Bits) put(v uint64, n int) {
 	used := b.count & 63
 	b.count += n
@@ -44,6 +44,7 @@ func (b *Bits) put(v uint64, n int) {
 	}
 }
 
+// flag writes one bit and returns it, so that the caller can branch on what it wrote.
 func (b *Bits) flag(set bool) bool {
 	var bit uint64
 	if set {
@@ -53,13 +54,14 @@ func (b *Bits) flag(set bool) bool {
 	return set
 }
 
-// belowTop writes the bits of v under its highest.
+// belowTop writes v without its highest set bit, which the reader infers from the length.
 func (b *Bits) belowTop(v uint64) {
 	if n := bits.Len64(v) - 1; n > 0 {
 		b.put(v&^(1<<n), n)
 	}
 }
 
+// small writes v as an exponential-Golomb code of order k, which is short for small numbers.
 func (b *Bits) small(v uint64, k int) {
 	m := v + 1<<k
 	zeros := bits.Len64(m) - 1 - k
@@ -71,6 +73,7 @@ func (b *Bits) small(v uint64, k int) {
 	b.belowTop(m)
 }
 
+// wide writes the length of v in six bits and then v, which suits numbers of any size.
 func (b *Bits) wide(v uint64) {
 	b.put(uint64(bits.Len64(v)), 6)
 	b.belowTop(v)
@@ -86,25 +89,27 @@ func (b *Bits) signedWide(v int64) {
 	b.sign(v)
 }
 
+// sign writes the sign of v. Zero needs none.
 func (b *Bits) sign(v int64) {
 	if v != 0 {
 		b.flag(v < 0)
 	}
 }
 
-// align skips to the next word, where a span can start.
+// align skips to the next word boundary, and returns an empty span that starts there.
 func (b *Bits) align() Span {
 	b.count = len(b.words) * 64
 	return Span{word: len(b.words)}
 }
 
+// copySpan appends a span of another buffer.
 func (b *Bits) copySpan(from *Bits, span Span) {
 	for i, left := span.word, span.count; left > 0; i, left = i+1, left-64 {
 		b.put(from.words[i], min(left, 64))
 	}
 }
 
-// appendTo writes the bits as whole bytes.
+// appendTo appends the bits to dst, padded to a whole number of bytes.
 func (b *Bits) appendTo(dst []byte) []byte {
 	size := len(dst) + (b.count+7)/8
 	for _, word := range b.words {
@@ -118,13 +123,14 @@ var (
 	errTooLarge = errors.New("a number in it is too large")
 )
 
-// bitReader reads what Bits wrote. After the first fault it gives zeros, which end every list.
+// bitReader reads what Bits wrote. After the first error it returns zeros. A zero ends every list
+// in the format, so callers need only check err at the end.
 type bitReader struct {
 	src []byte
-	at  int // in bits
+	at  int // The position, in bits.
 	err error
 
-	packing tick.PartsBuffer // memory for the record that is being read
+	packing tick.PartsBuffer // Scratch space for the record that is being read.
 }
 
 func (r *bitReader) fail(err error) {
@@ -183,6 +189,7 @@ func (r *bitReader) wide() uint64 {
 	return 1<<(n-1) | r.take(n-1)
 }
 
+// signed reads the sign that follows a magnitude, and applies it.
 func (r *bitReader) signed(magnitude uint64) int64 {
 	if magnitude != 0 && r.flag() {
 		return -int64(magnitude)

@@ -10,7 +10,7 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-// Records is a list of records in order of id. It does not change once it is shared.
+// Records is the contents of one cell, sorted by entity id. It must not change once it is shared.
 type Records []tick.Record
 
 // Find returns the index of an entity's record.
@@ -19,11 +19,18 @@ func (c Records) Find(id uint64) (int, bool) {
 	return i, i < len(c) && c[i].ID == id
 }
 
-// Neighbours returns what the client holds for the sector at an offset from the one being coded.
+// Neighbours returns the records that the client holds for a nearby sector. The offset is from the
+// sector that is being encoded.
 type Neighbours func(offset tick.Sector) Records
 
-var directions = [8]tick.Sector{{X: -1, Y: -1}, {Y: -1}, {X: 1, Y: -1}, {X: -1}, {X: 1}, {X: -1, Y: 1}, {Y: 1}, {X: 1, Y: 1}}
+// directions lists the eight neighbours of a sector. A hand-over names one by its index here.
+var directions = [8]tick.Sector{
+	{X: -1, Y: -1}, {Y: -1}, {X: 1, Y: -1},
+	{X: -1}, {X: 1},
+	{X: -1, Y: 1}, {Y: 1}, {X: 1, Y: 1},
+}
 
+// These are the operations of a chunk, which is the difference between two states of one cell.
 const (
 	opEnd = iota
 	opChange
@@ -31,6 +38,7 @@ const (
 	opAdd
 )
 
+// skipOrder returns the order of the code for skipped records. Larger cells have longer skips.
 func skipOrder(base Records) int { return max(0, bits.Len(uint(len(base)))-3) }
 
 // WriteChunk adds to b the operations that turn base into next, and reports whether there are any:
@@ -40,18 +48,24 @@ func skipOrder(base Records) int { return max(0, bits.Len(uint(len(base)))-3) }
 //	bits(2) 3, 0, wide id, record delta                                           add
 //	bits(2) 3, 1, bits(3) direction, small(1) index, 1 bit, [record delta]        hand over
 //	bits(2) 0                                                                     end
-func (c *Codec) WriteChunk(b *Bits, now uint64, base, next Records, neighbours Neighbours) (chunk Span, differs bool) {
+//
+// A hand-over adds an entity that the client already holds in a neighbouring sector, by reference
+// to that record.
+func (c *Codec) WriteChunk(
+	b *Bits, now uint64, base, next Records, neighbours Neighbours,
+) (chunk Span, differs bool) {
 	chunk = b.align()
-	order, named := skipOrder(base), 0
-	name := func(op uint64, index int) {
+	order := skipOrder(base)
+	cursor := 0 // The index in base that the next skip is counted from.
+	writeOp := func(op uint64, index int) {
 		b.put(op, 2)
-		b.small(uint64(index-named), order)
-		named = index + 1
+		b.small(uint64(index-cursor), order)
+		cursor = index + 1
 	}
 	for i, j := 0, 0; i < len(base) || j < len(next); {
 		switch {
 		case j == len(next) || i < len(base) && base[i].ID < next[j].ID:
-			name(opRemove, i)
+			writeOp(opRemove, i)
 			i++
 		case i == len(base) || next[j].ID < base[i].ID:
 			b.put(opAdd, 2)
@@ -59,7 +73,7 @@ func (c *Codec) WriteChunk(b *Bits, now uint64, base, next Records, neighbours N
 			j++
 		default:
 			if base[i].Parts != next[j].Parts {
-				name(opChange, i)
+				writeOp(opChange, i)
 				c.writeRecord(b, now, base[i].Parts, next[j].Parts)
 			}
 			i, j = i+1, j+1
@@ -70,6 +84,7 @@ func (c *Codec) WriteChunk(b *Bits, now uint64, base, next Records, neighbours N
 	return chunk, chunk.count > 2
 }
 
+// writeAdd writes a record that is new to the cell, as a hand-over if it can.
 func (c *Codec) writeAdd(b *Bits, now uint64, record *tick.Record, neighbours Neighbours) {
 	var origin Records
 	if record.Origin != (tick.Sector{}) {
@@ -90,16 +105,22 @@ func (c *Codec) writeAdd(b *Bits, now uint64, record *tick.Record, neighbours Ne
 
 var errNoRecord = errors.New("it names a record that the view lacks")
 
+// readChunk returns the records that result from applying a chunk to base.
 func (c *Codec) readChunk(r *bitReader, now uint64, base Records, neighbours Neighbours) Records {
-	next, order, added, lastAdded := make(Records, 0, len(base)+1), skipOrder(base), false, uint64(0)
+	next := make(Records, 0, len(base)+1)
+	order := skipOrder(base)
+	added := false
+	var lastAdded uint64
 	for op := r.take(2); op != opEnd; op = r.take(2) {
 		if op == opAdd {
 			record := c.readAdd(r, now, neighbours)
-			if added && record.ID <= lastAdded { // or a few bits could have one large record copied again and again
+			// Without this check, a few bits could have one large record copied again and again.
+			if added && record.ID <= lastAdded {
 				r.fail(errors.New("it adds entities out of order"))
 				break
 			}
-			next, added, lastAdded = append(next, record), true, record.ID
+			next = append(next, record)
+			added, lastAdded = true, record.ID
 			continue
 		}
 		skipped := r.small(order)
@@ -108,7 +129,8 @@ func (c *Codec) readChunk(r *bitReader, now uint64, base Records, neighbours Nei
 			break
 		}
 		next = append(next, base[:skipped]...)
-		if old := base[skipped]; op == opChange {
+		if op == opChange {
+			old := base[skipped]
 			next = append(next, c.readRecord(r, now, old.ID, old.Parts))
 		}
 		base = base[skipped+1:]
@@ -132,7 +154,8 @@ func (c *Codec) readAdd(r *bitReader, now uint64, neighbours Neighbours) tick.Re
 	if !r.flag() {
 		return c.readRecord(r, now, r.wide(), "")
 	}
-	origin, index := neighbours(directions[r.take(3)]), r.small(1)
+	origin := neighbours(directions[r.take(3)])
+	index := r.small(1)
 	if index >= uint64(len(origin)) {
 		r.fail(errNoRecord)
 		return tick.Record{}

@@ -1,4 +1,5 @@
-// Package wire is the protocol of docs/reference/protocol.md. Each layout is written and read side by side, in one file.
+// Package wire encodes and decodes the protocol that docs/reference/protocol.md specifies. The
+// writer and the reader of each format are side by side, in one file.
 package wire
 
 import (
@@ -10,13 +11,13 @@ import (
 // Version is the one version of the protocol that this build speaks.
 const Version = 2
 
-// MaxRequest is the most bytes in a client's message.
+// MaxRequest is the size limit of a client's message, in bytes.
 const MaxRequest = 64 << 10
 
 // Code says why a message was refused or a connection ended.
 type Code string
 
-// The codes.
+// docs/reference/protocol.md says when each of these codes is used.
 const (
 	Malformed  Code = "malformed"
 	Range      Code = "range"
@@ -53,11 +54,13 @@ type Hello struct {
 	GuestToken string `json:"guestToken,omitempty"`
 	Spectator  bool   `json:"spectator,omitempty"`
 
-	// Session names the client, and the rest say how far it had got if this is not its first connection.
-	Session  uint64 `json:"session"`
-	Epoch    uint64 `json:"epoch,omitempty"`
-	Heard    uint64 `json:"heard,omitempty"`
-	Commands uint64 `json:"commands,omitempty"`
+	// Session is a random number that the client keeps for as long as it runs.
+	Session uint64 `json:"session"`
+
+	// A client that reconnects says how far it had got.
+	Epoch    uint64 `json:"epoch,omitempty"`    // The last epoch that it entered.
+	Heard    uint64 `json:"heard,omitempty"`    // How many reliable messages it has received.
+	Commands uint64 `json:"commands,omitempty"` // The number of the last command that it sent.
 }
 
 // Welcome answers a hello.
@@ -68,7 +71,8 @@ type Welcome struct {
 	Token    string           `json:"token,omitempty"`
 	Resumed  bool             `json:"resumed,omitempty"`
 	Schema   *schema.Manifest `json:"schema"`
-	Nodes    []string         `json:"nodes,omitempty"` // in a cluster, the addresses to try when this one fails
+	// Nodes lists the addresses of a cluster, for the client to try when this node fails.
+	Nodes []string `json:"nodes,omitempty"`
 }
 
 // Enter starts a client's view of a world.
@@ -79,19 +83,21 @@ type Enter struct {
 	TickRate    int    `json:"tickRate"`
 	Self        uint64 `json:"self"`
 	Side        int    `json:"side"`
-	Walls       string `json:"walls,omitempty"` // names the map, if there is one
+	Walls       string `json:"walls,omitempty"` // Identifies the map, if there is one.
 	RolledBack  bool   `json:"rolledBack,omitempty"`
 	LastCommand uint64 `json:"lastCommand,omitempty"`
 }
 
-// Refused says that one of a client's messages was not taken.
+// Refused tells a client that one of its messages was not accepted.
 type Refused struct {
-	Code    Code   `json:"code"`
-	Reason  string `json:"reason"`
-	Command uint64 `json:"-"` // if it was a command, which is answered by a result instead
+	Code   Code   `json:"code"`
+	Reason string `json:"reason"`
+	// Command is the number of the refused command, or 0. The refusal of a command is sent as its
+	// result, and not as this message.
+	Command uint64 `json:"-"`
 }
 
-// Announcement is an operator's word to the players.
+// Announcement is a message from an operator to the players.
 type Announcement struct {
 	Text string `json:"text"`
 }
@@ -101,7 +107,8 @@ type Goodbye struct {
 	Code   Code   `json:"code"`
 	Reason string `json:"reason"`
 	Retry  bool   `json:"retry"`
-	To     string `json:"to,omitempty"` // with Moved, the address at which to go on; if empty, the same
+	// To is the address to reconnect to when Code is Moved. Empty means the same address.
+	To string `json:"to,omitempty"`
 }
 
 func (*Hello) controlType() string        { return "hello" }
@@ -111,7 +118,7 @@ func (*Refused) controlType() string      { return "refused" }
 func (*Announcement) controlType() string { return "announcement" }
 func (*Goodbye) controlType() string      { return "goodbye" }
 
-// NewGoodbye sets Retry by the code.
+// NewGoodbye returns a goodbye whose Retry is set if the code describes a temporary failure.
 func NewGoodbye(code Code, reason string) *Goodbye {
 	switch code {
 	case Busy, Flood, Full, Crashed, Timeout, Slow, Shutdown, Moved:
@@ -120,24 +127,24 @@ func NewGoodbye(code Code, reason string) *Goodbye {
 	return &Goodbye{Code: code, Reason: reason}
 }
 
-// MovedTo sends a client on to another node.
+// MovedTo returns a goodbye that redirects a client to another node.
 func MovedTo(address string) *Goodbye {
 	return &Goodbye{Code: Moved, Reason: "the player is on another node", Retry: true, To: address}
 }
 
-// Waiting is what a node of a cluster says while a hello has no answer yet. It only breaks the silence.
+// Waiting returns the keep-alive that a node of a cluster sends until it can answer a hello.
 func Waiting() []byte { return []byte(`{"type":"waiting"}`) }
 
 // Marshal writes a control message.
 func Marshal(message Control) []byte {
 	fields, err := json.Marshal(message)
 	if err != nil {
-		panic(err) // they hold nothing that JSON cannot
+		panic(err) // Control messages hold nothing that JSON cannot encode.
 	}
 	return append([]byte(`{"type":"`+message.controlType()+`",`), fields[1:]...)
 }
 
-// ControlHeader is what a JSON message of any version of the protocol has.
+// ControlHeader holds the fields that mean the same in every version of the protocol.
 type ControlHeader struct {
 	Type     string `json:"type"`
 	Protocol int    `json:"protocol"`
@@ -152,7 +159,10 @@ func ReadHeader(message []byte) (h ControlHeader, err error) {
 // Unmarshal reads a control message. It returns nil for a type that it does not know.
 func Unmarshal(message []byte) (Control, error) {
 	header, err := ReadHeader(message)
-	for _, control := range []Control{&Hello{}, &Welcome{}, &Enter{}, &Refused{}, &Announcement{}, &Goodbye{}} {
+	candidates := []Control{
+		&Hello{}, &Welcome{}, &Enter{}, &Refused{}, &Announcement{}, &Goodbye{},
+	}
+	for _, control := range candidates {
 		if err == nil && control.controlType() == header.Type {
 			return control, json.Unmarshal(message, control)
 		}

@@ -2,13 +2,17 @@ package wire
 
 import "github.com/orrery/orrery/internal/engine/tick"
 
-// PrivateSlot holds the player's own cell.
+// PrivateSlot is the slot of the cell that only this player sees.
 const PrivateSlot = 0
 
 const maxSlots = 16384
 
-// Layout numbers the slots of a view that is Side sectors wide. Sectors wrap around, so one that stays in view keeps
-// its slot, and has the same neighbours for every client.
+// Layout numbers the slots of a view that is Side sectors wide. A slot holds one cell. After
+// PrivateSlot comes a layer for everyone and then one for each of the player's groups. Each layer
+// has a slot for entities without a position, and Side × Side slots for sectors.
+//
+// Sector coordinates wrap around, so a sector keeps its slot while it stays in view, and has the
+// same neighbouring slots for every client.
 type Layout struct{ Side int }
 
 // Slots counts the slots of a view with the given number of layers.
@@ -24,7 +28,9 @@ func (l Layout) Slot(layer int, place tick.Place) int {
 
 // Neighbour returns the slot at an offset from a sector's slot, or -1 if slot is not a sector's.
 func (l Layout) Neighbour(slot int, offset tick.Sector) int {
-	layer, index := (slot-1)/(1+l.Side*l.Side), (slot-1)%(1+l.Side*l.Side)-1
+	layerSize := 1 + l.Side*l.Side
+	layer := (slot - 1) / layerSize
+	index := (slot-1)%layerSize - 1
 	if slot == PrivateSlot || index < 0 {
 		return -1
 	}

@@ -5,15 +5,19 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-// The orders of the small codes, chosen for the sizes that are usual.
+// These are the orders of the codes that Bits.small writes, chosen to suit typical values.
 const (
 	numberOrder = 3
 	lengthOrder = 3
 	rateOrder   = 12
 )
 
-// writeLeaf writes how the first of some values has changed, and returns the rest.
-func writeLeaf(b *Bits, coding schema.Coding, now uint64, before, after tick.Values) (_, _ tick.Values) {
+// writeLeaf writes the change from the first value of before to the first value of after, and
+// returns the remaining values of each. A leaf is one field of a component, as the schema flattens
+// it.
+func writeLeaf(
+	b *Bits, coding schema.Coding, now uint64, before, after tick.Values,
+) (restBefore, restAfter tick.Values) {
 	var old, next tick.Value
 	switch coding {
 	case schema.AsTrack:
@@ -35,17 +39,22 @@ func writeLeaf(b *Bits, coding schema.Coding, now uint64, before, after tick.Val
 	default:
 		old, before = before.Number()
 		next, after = after.Number()
-		if b.flag(next != old) && coding == schema.AsNumber { // that a flag changed says it all
+		// A boolean needs no more than the bit that says that it changed.
+		if b.flag(next != old) && coding == schema.AsNumber {
 			b.signedSmall(next.N-old.N, numberOrder)
 		}
 	}
 	return before, after
 }
 
-// readLeaf packs what the first of some values has become, and returns the rest.
-func readLeaf(r *bitReader, coding schema.Coding, now uint64, before tick.Values, after *tick.PartsBuffer) (rest tick.Values) {
+// readLeaf reads the change to the first value of before, and appends the new value to after. It
+// returns the remaining values of before.
+func readLeaf(
+	r *bitReader, coding schema.Coding, now uint64, before tick.Values, after *tick.PartsBuffer,
+) (rest tick.Values) {
 	var value tick.Value
-	switch changed := r.flag(); coding {
+	changed := r.flag()
+	switch coding {
 	case schema.AsTrack:
 		value, rest = before.Track()
 		if changed {
@@ -71,6 +80,8 @@ func readLeaf(r *bitReader, coding schema.Coding, now uint64, before tick.Values
 	return rest
 }
 
+// writeTrack writes a value that changes at a steady rate: first the new rate, and then how far the
+// old track misses the new one. Each is shorter if it is a multiple of tick.TrackGrain.
 func writeTrack(b *Bits, now uint64, old, next tick.Value) {
 	if b.flag(next.Rate%tick.TrackGrain == 0) {
 		b.signedSmall(next.Rate/tick.TrackGrain-old.Rate/tick.TrackGrain, 0)

@@ -2,14 +2,14 @@ package wire
 
 import "errors"
 
-// PartSize is the most bytes of an update in one message. A browser shows a page nothing of a WebSocket message until
-// it is whole, so a longer one on a slow line would look like silence.
+// PartSize is the most bytes of an update that go in one message. A browser delivers a WebSocket
+// message only when it is complete, so a longer one on a slow connection would look like silence.
 const PartSize = 8 << 10
 
-// maxUpdate is the most bytes in an update that a client puts together.
+// maxUpdate is the size limit of an update that a client reassembles, in bytes.
 const maxUpdate = 256 << 20
 
-// Split hands over an update as parts, each of which is good until the next.
+// Split cuts an update into parts and calls send with each. A part is valid only during the call.
 func Split(update []byte, send func(part []byte)) {
 	part := make([]byte, 0, 1+PartSize)
 	for len(update) > PartSize {
@@ -24,10 +24,10 @@ func IsPart(message []byte) bool {
 	return len(message) > 0 && (message[0] == updatePart || message[0] == lastPart)
 }
 
-// Parts puts a long update together again. The zero value is ready.
+// Parts reassembles an update that Split has cut up. The zero value is ready to use.
 type Parts struct{ joined []byte }
 
-// Add takes a part. It returns the update if that was its last, and otherwise nil.
+// Add takes the next part. It returns the update after the last part, and nil before that.
 func (p *Parts) Add(part []byte) (update []byte, err error) {
 	if len(p.joined)+len(part)-1 > maxUpdate {
 		return nil, errors.New("its parts add up to more than 256 MiB")

@@ -9,11 +9,11 @@ import (
 
 // Codec writes and reads the updates of one manifest. It is immutable.
 type Codec struct {
-	leaves [][]schema.Leaf // by component
-	zeros  []tick.Values   // likewise
+	leaves [][]schema.Leaf // The leaves of each component.
+	zeros  []tick.Values   // The zero value of each component.
 }
 
-// NewCodec takes a manifest whose components are all usable.
+// NewCodec returns the codec of a manifest. The type of every component must be Usable.
 func NewCodec(manifest *schema.Manifest) *Codec {
 	c := &Codec{}
 	for _, entry := range manifest.Components {
@@ -24,7 +24,7 @@ func NewCodec(manifest *schema.Manifest) *Codec {
 			if leaf.Coding == schema.AsTrack {
 				zeros.Track(tick.Value{})
 			} else {
-				zeros.Number(0) // which is also no bytes
+				zeros.Number(0) // An empty byte string is packed in the same way.
 			}
 		}
 		c.zeros = append(c.zeros, tick.Values(zeros))
@@ -32,8 +32,10 @@ func NewCodec(manifest *schema.Manifest) *Codec {
 	return c
 }
 
+// sameComponents reports whether two records have the same set of components.
 func sameComponents(a, b tick.Parts) bool {
-	for inA, inB := 0, 0; a != "" && b != ""; {
+	for a != "" && b != "" {
+		var inA, inB int
 		inA, _, a = a.Next()
 		inB, _, b = b.Next()
 		if inA != inB {
@@ -43,7 +45,8 @@ func sameComponents(a, b tick.Parts) bool {
 	return a == b
 }
 
-// baseValues returns the values that a component's changes start from.
+// baseValues returns the values that a component's changes are relative to: its old values, or
+// zeros if it is new.
 func (c *Codec) baseValues(old tick.Parts, component int) tick.Values {
 	if values, found := old.Find(component); found {
 		return values
@@ -51,23 +54,29 @@ func (c *Codec) baseValues(old tick.Parts, component int) tick.Values {
 	return c.zeros[component]
 }
 
-// A record delta:
+// writeRecord writes the difference between two states of an entity, which is called a record
+// delta:
 //
 //	1 bit   the list of components changed; then { 1, small(0) types skipped } 0
 //	for each component:  1 bit if it has several leaves, set if any changed
 //	  for each leaf:  1 bit, set if it changed; then the change
 func (c *Codec) writeRecord(b *Bits, now uint64, old, next tick.Parts) {
 	if b.flag(!sameComponents(old, next)) {
-		for rest, component, last := next, 0, -1; rest != ""; last = component {
+		last := -1
+		for rest := next; rest != ""; {
+			var component int
 			component, _, rest = rest.Next()
 			b.flag(true)
 			b.small(uint64(component-last-1), 0)
+			last = component
 		}
 		b.flag(false)
 	}
 	for next != "" {
 		component, values, rest := next.Next()
-		before, leaves, start := c.baseValues(old, component), c.leaves[component], b.count
+		before := c.baseValues(old, component)
+		leaves := c.leaves[component]
+		start := b.count
 		if len(leaves) <= 1 || b.flag(before != values) {
 			for i := range leaves {
 				before, values = writeLeaf(b, leaves[i].Coding, now, before, values)
@@ -80,6 +89,7 @@ func (c *Codec) writeRecord(b *Bits, now uint64, old, next tick.Parts) {
 	}
 }
 
+// readRecord reads a record delta, and returns the result of applying it to old.
 func (c *Codec) readRecord(r *bitReader, now, id uint64, old tick.Parts) tick.Record {
 	components := make([]int, 0, 16)
 	if r.flag() {
@@ -92,13 +102,17 @@ func (c *Codec) readRecord(r *bitReader, now, id uint64, old tick.Parts) tick.Re
 			components = append(components, int(component))
 		}
 	} else {
-		for rest, component := old, 0; rest != ""; components = append(components, component) {
+		for rest := old; rest != ""; {
+			var component int
 			component, _, rest = rest.Next()
+			components = append(components, component)
 		}
 	}
 	parts := r.packing[:0]
 	for _, component := range components {
-		before, leaves, start := c.baseValues(old, component), c.leaves[component], parts.Begin(component)
+		before := c.baseValues(old, component)
+		leaves := c.leaves[component]
+		start := parts.Begin(component)
 		if len(leaves) > 1 && !r.flag() {
 			parts = append(parts, before...)
 		} else {

@@ -10,34 +10,38 @@ import (
 // RequestKind is the first byte of a client's binary message.
 type RequestKind byte
 
-// The kinds of request.
+// These are the kinds of request. Inputs and commands are together called acts.
 const (
 	Ack RequestKind = 1 + iota
 	Input
 	Command
 	Leave
 
-	timed = 16 // added to an input's or a command's kind
+	timed = 16 // This is added to the kind of an act that has For and Seen.
 )
 
 // Request is a client's binary message:
 //
 //	byte kind, uvarint ack
-//	for an ack: uvarint number of its probe, or 0
+//	for an ack: uvarint number of its ping, or 0
 //	for an act: uvarint epoch, number and type; if it is timed, uvarint for and seen; then the value
 type Request struct {
 	Kind      RequestKind
-	Ack       uint64
+	Ack       uint64 // How many updates the client has received on this connection.
 	Epoch     uint64
 	Number    uint64
 	Type      uint64
-	For, Seen uint64 // as in tick.Act
+	For, Seen uint64 // See tick.Act.
 	Value     []byte
 }
 
 // IsAct reports whether a client's message says that it is an input or a command.
 func IsAct(message []byte) bool {
-	return len(message) > 0 && (RequestKind(message[0])&^timed == Input || RequestKind(message[0])&^timed == Command)
+	if len(message) == 0 {
+		return false
+	}
+	kind := RequestKind(message[0]) &^ timed
+	return kind == Input || kind == Command
 }
 
 // Append writes the request.
@@ -50,12 +54,13 @@ func (r Request) Append(dst []byte) []byte {
 	case r.For == 0 && r.Seen == 0:
 		dst = appendNumbers(append(dst, byte(r.Kind)), r.Ack, r.Epoch, r.Number, r.Type)
 	default:
-		dst = appendNumbers(append(dst, byte(r.Kind+timed)), r.Ack, r.Epoch, r.Number, r.Type, r.For, r.Seen)
+		dst = append(dst, byte(r.Kind+timed))
+		dst = appendNumbers(dst, r.Ack, r.Epoch, r.Number, r.Type, r.For, r.Seen)
 	}
 	return append(dst, r.Value...)
 }
 
-// ReadRequest reads a request. Its Value is part of message.
+// ReadRequest decodes a request. Its Value points into message.
 func ReadRequest(message []byte) (r Request, err error) {
 	if len(message) == 0 {
 		return r, errors.New("it is empty")
@@ -70,7 +75,8 @@ func ReadRequest(message []byte) (r Request, err error) {
 		r.Value, err = readNumbers(message[1:], &r.Ack, &r.Epoch, &r.Number, &r.Type)
 	case Input + timed, Command + timed:
 		r.Kind -= timed
-		r.Value, err = readNumbers(message[1:], &r.Ack, &r.Epoch, &r.Number, &r.Type, &r.For, &r.Seen)
+		r.Value, err = readNumbers(message[1:],
+			&r.Ack, &r.Epoch, &r.Number, &r.Type, &r.For, &r.Seen)
 	default:
 		err = errors.New("it is not an ack, an input, a command or a leave")
 	}
@@ -87,6 +93,7 @@ func appendNumbers(dst []byte, numbers ...uint64) []byte {
 	return dst
 }
 
+// readNumbers reads one uvarint into each pointer. It refuses numbers that JavaScript cannot hold.
 func readNumbers(src []byte, numbers ...*uint64) (rest []byte, err error) {
 	for _, p := range numbers {
 		n, size := binary.Uvarint(src)
@@ -96,7 +103,8 @@ func readNumbers(src []byte, numbers ...*uint64) (rest []byte, err error) {
 		if size < 0 || n > schema.MaxNumber {
 			return nil, errTooLarge
 		}
-		*p, src = n, src[size:]
+		*p = n
+		src = src[size:]
 	}
 	return src, nil
 }

@@ -11,17 +11,19 @@ var errNoBaseline = errors.New("it is coded against a frame that the client does
 
 // View is what a client holds of a world.
 type View struct {
-	Layout       Layout
-	Epoch        uint64
-	Tick         uint64
-	Slots        []Records
-	ActsReceived uint64 // the most that any frame has said
-	// NoDecode has frames acknowledged and not read, so Slots stays as it is.
+	Layout Layout
+	Epoch  uint64
+	Tick   uint64
+	Slots  []Records
+	// ActsReceived is the highest count of acts that any frame has reported.
+	ActsReceived uint64
+	// NoDecode skips the chunks of each frame, so Slots stays as it is. Frames are still
+	// acknowledged.
 	NoDecode bool
 
-	baselines []baseline // the frames that the server may still code against, oldest first
+	baselines []baseline // Older frames that the server may still use as a baseline, oldest first.
 	pieces    reassembler
-	pending   []slotChange
+	pending   []slotChange // The changes of the frame that is being read.
 }
 
 type baseline struct {
@@ -34,14 +36,15 @@ type slotChange struct {
 	cell Records
 }
 
-// Update is what an update held.
+// Update describes an update that Apply has read.
 type Update struct {
-	HasFrame  bool   // a frame of this epoch
-	After     uint64 // the tick that the view must reach before the notices are delivered
+	HasFrame  bool   // The update had a frame of the current epoch.
+	After     uint64 // The tick that the view must reach before Reliables are delivered.
 	Reliables []ReliableMessage
 }
 
-// Apply reads an update into the view, whole or not at all.
+// Apply applies an update from the stream. If it returns an error, the view is unchanged. An update
+// with a frame of another epoch is ignored.
 func (v *View) Apply(codec *Codec, update []byte) (u Update, err error) {
 	var head FrameHeader
 	rest := update[1:]
@@ -50,7 +53,8 @@ func (v *View) Apply(codec *Codec, update []byte) (u Update, err error) {
 		rest, err = readNumbers(rest, &u.After)
 	case nextFrame:
 		rest, err = readNumbers(rest, &head.Epoch, &head.Tick)
-		head.Base, head.Tick = v.Tick, v.Tick+head.Tick
+		head.Base = v.Tick
+		head.Tick += v.Tick // The update gave the number of ticks since the last frame.
 	case wholeFrame:
 		rest, err = readNumbers(rest, &head.Epoch, &head.Tick)
 		if err == nil {
@@ -72,14 +76,14 @@ func (v *View) Apply(codec *Codec, update []byte) (u Update, err error) {
 		return Update{}, err
 	}
 	if u.HasFrame {
-		v.baselines = nil // what comes on the stream is the baseline from then on
+		v.baselines = nil // A frame from the stream is the baseline from now on.
 		v.commit(head, base)
 	}
 	return u, nil
 }
 
-// ApplyDatagram reports whether a datagram completed a newer frame. One that is of no use, for whatever reason, is as
-// good as lost.
+// ApplyDatagram reports whether a datagram completed a newer frame. A datagram that cannot be used,
+// for whatever reason, is treated as lost.
 func (v *View) ApplyDatagram(codec *Codec, datagram []byte) bool {
 	if len(datagram) == 0 || datagram[0] != framePiece {
 		return false
@@ -97,7 +101,8 @@ func (v *View) ApplyDatagram(codec *Codec, datagram []byte) bool {
 	if err != nil || len(rest) > 0 {
 		return false
 	}
-	v.baselines = slices.DeleteFunc(append(v.baselines, baseline{v.Tick, v.Slots}), func(b baseline) bool { return b.tick < head.Base })
+	v.baselines = append(v.baselines, baseline{v.Tick, v.Slots})
+	v.baselines = slices.DeleteFunc(v.baselines, func(b baseline) bool { return b.tick < head.Base })
 	if !v.NoDecode {
 		base = slices.Clone(base)
 	}
@@ -105,10 +110,14 @@ func (v *View) ApplyDatagram(codec *Codec, datagram []byte) bool {
 	return true
 }
 
-// read puts a frame's cells in pending. It leaves the slots alone, since a hand-over refers to them as they were.
-func (v *View) read(codec *Codec, head FrameHeader, chunks []byte) (base []Records, rest []byte, err error) {
+// read decodes a frame's chunks into v.pending, and returns the slots of its baseline. It does not
+// change those slots, because a hand-over refers to them as they were before the frame.
+func (v *View) read(
+	codec *Codec, head FrameHeader, chunks []byte,
+) (base []Records, rest []byte, err error) {
 	clear(v.pending)
-	v.pending, base = v.pending[:0], v.Slots
+	v.pending = v.pending[:0]
+	base = v.Slots
 	if head.Base != v.Tick {
 		at := slices.IndexFunc(v.baselines, func(b baseline) bool { return b.tick == head.Base })
 		if at < 0 {
@@ -130,7 +139,10 @@ func (v *View) read(codec *Codec, head FrameHeader, chunks []byte) (base []Recor
 		if fresh := r.flag(); fresh {
 			old = nil
 		}
-		cell := codec.readChunk(&r, head.Tick, old, func(offset tick.Sector) Records { return cellAt(base, v.Layout.Neighbour(slot, offset)) })
+		neighbours := func(offset tick.Sector) Records {
+			return cellAt(base, v.Layout.Neighbour(slot, offset))
+		}
+		cell := codec.readChunk(&r, head.Tick, old, neighbours)
 		v.pending = append(v.pending, slotChange{slot, cell})
 	}
 	if r.err != nil {
@@ -147,7 +159,9 @@ func (v *View) commit(head FrameHeader, slots []Records) {
 		}
 		slots[change.slot] = change.cell
 	}
-	v.Tick, v.Slots, v.ActsReceived = head.Tick, slots, max(v.ActsReceived, head.ActsReceived)
+	v.Tick = head.Tick
+	v.Slots = slots
+	v.ActsReceived = max(v.ActsReceived, head.ActsReceived)
 }
 
 func cellAt(slots []Records, slot int) Records {

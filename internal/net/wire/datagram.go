@@ -2,23 +2,25 @@ package wire
 
 import "errors"
 
+// datagramByte is the first byte of a client's datagram.
 const datagramByte = 6
 
-// Acknowledgement says how far a client has got.
+// Acknowledgement says what a client has received.
 type Acknowledgement struct {
-	Updates     uint64 // received on this connection's stream
-	Epoch, Tick uint64 // of its newest frame
-	Ping        uint64 // if not 0, the next frame is to repeat it
+	Updates     uint64 // How many updates have arrived on this connection's stream.
+	Epoch, Tick uint64 // The newest frame that the client acknowledges.
+	Ping        uint64 // If this is not 0, the server echoes it in the next frame.
 }
 
 // Datagram is a client's datagram:
 //
-//	byte 6, uvarint updates, epoch, tick, probe and skipped, then acts, each a uvarint length and a request
+//	byte 6, uvarint updates, epoch, tick, ping and skipped, then acts, each a uvarint length and a request
 //
-// The acts are copies of some that follow one another on the stream, and serve if they come before those do.
+// An act is an input or a command. Acts holds copies of consecutive acts that were also sent on the
+// stream. The server uses whichever copy arrives first.
 type Datagram struct {
 	Acknowledgement
-	Skipped uint64 // how many acts the connection had before these
+	Skipped uint64 // How many acts were sent on the connection before these.
 	Acts    [][]byte
 }
 
@@ -36,7 +38,7 @@ func (d Datagram) Append(dst []byte) []byte {
 	return dst
 }
 
-// Read fills the datagram from a message, of which its acts are then part.
+// Read decodes a message into d. The acts point into the message.
 func (d *Datagram) Read(message []byte) error {
 	d.Acts = d.Acts[:0]
 	if len(message) == 0 || message[0] != datagramByte {
@@ -49,7 +51,8 @@ func (d *Datagram) Read(message []byte) error {
 		if err != nil || size > uint64(len(rest)) {
 			return errCutShort
 		}
-		d.Acts, rest = append(d.Acts, rest[:size]), rest[size:]
+		d.Acts = append(d.Acts, rest[:size])
+		rest = rest[size:]
 	}
 	return err
 }

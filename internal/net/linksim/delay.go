@@ -7,30 +7,38 @@ import (
 	"time"
 )
 
-const maxPackets = 1 << 15 // on one way; more are dropped
+// maxPackets is how many packets may be in flight in one direction. More are dropped.
+const maxPackets = 1 << 15
 
 type packet struct {
 	bytes    []byte
 	peer     net.Addr
-	peerName string // the peer's
+	peerName string // The result of peer.String, for use as a map key.
 	due      time.Time
 }
 
-// delayQueue is one direction of a UDP socket. Jitter bunches a peer's packets but keeps their order, as a router's queue does.
+// delayQueue delays and drops the packets of one direction of a UDP socket. Jitter bunches a peer's
+// packets but keeps their order, as a router's queue does.
 type delayQueue struct {
 	mu       sync.Mutex
 	random   randomizer
 	inFlight packetHeap
-	lastDue  map[string]time.Time // when each peer's newest packet is due, while it has one flying
+	lastDue  map[string]time.Time // When each peer's newest packet in flight is due.
 
-	wake    chan struct{} // holds one token
+	wake    chan struct{} // Signals that a new packet is now the first one due.
 	stopped chan struct{}
 	done    chan struct{}
 	once    sync.Once
 }
 
 func startDelayQueue(r randomizer, deliver func(packet)) *delayQueue {
-	q := &delayQueue{random: r, lastDue: map[string]time.Time{}, wake: make(chan struct{}, 1), stopped: make(chan struct{}), done: make(chan struct{})}
+	q := &delayQueue{
+		random:  r,
+		lastDue: map[string]time.Time{},
+		wake:    make(chan struct{}, 1),
+		stopped: make(chan struct{}),
+		done:    make(chan struct{}),
+	}
 	go q.run(deliver)
 	return q
 }
@@ -57,7 +65,7 @@ func (q *delayQueue) send(bytes []byte, peer net.Addr) {
 
 func (q *delayQueue) run(deliver func(packet)) {
 	defer close(q.done)
-	timer := time.NewTimer(maxRoundTrip) // any time will do until there is a packet
+	timer := time.NewTimer(maxRoundTrip) // Any time will do until there is a packet.
 	defer timer.Stop()
 	for {
 		select {
@@ -73,7 +81,8 @@ func (q *delayQueue) run(deliver func(packet)) {
 	}
 }
 
-// deliverDue delivers what is due by a time, and returns when the next is, if there is one.
+// deliverDue delivers the packets that are due by a time. It returns when the next one is due, or
+// zero if there is none.
 func (q *delayQueue) deliverDue(by time.Time, deliver func(packet)) (next time.Time) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -97,7 +106,7 @@ func (q *delayQueue) stop() {
 	<-q.done
 }
 
-// packetHeap is a heap, soonest first.
+// packetHeap orders packets by when they are due, soonest first.
 type packetHeap []packet
 
 func (h packetHeap) Len() int           { return len(h) }
@@ -108,6 +117,7 @@ func (h *packetHeap) Push(pkt any)      { *h = append(*h, pkt.(packet)) }
 func (h *packetHeap) Pop() any {
 	last := len(*h) - 1
 	pkt := (*h)[last]
-	(*h)[last], *h = packet{}, (*h)[:last]
+	(*h)[last] = packet{}
+	*h = (*h)[:last]
 	return pkt
 }

@@ -20,7 +20,7 @@ func TestShutdownLeavesNoDescriptor(t *testing.T) {
 		return len(entries)
 	}
 	before := descriptors()
-	eachPump(t, Options{MaxBacklog: 16 << 20}, func(t *testing.T, r *rig) {
+	eachDriver(t, Options{MaxBacklog: 16 << 20}, func(t *testing.T, r *rig) {
 		r.dial()
 		r.dial(final(3, "")...)
 		_, stalled := r.dial()
@@ -40,7 +40,7 @@ func TestIdleLoopBlocksAndIsWokenByInputBacklogAndShutdown(t *testing.T) {
 		}
 		return false
 	}
-	r := newRig(t, "polled", Options{})
+	r := newRig(t, "epoll", Options{})
 	client, p := r.dial()
 
 	until(t, "the loop blocks", blocked)
@@ -57,7 +57,7 @@ func TestIdleLoopBlocksAndIsWokenByInputBacklogAndShutdown(t *testing.T) {
 }
 
 func TestAdoptedSocketIsTunedAndNotInherited(t *testing.T) {
-	_, p := newRig(t, "polled", Options{}).dial()
+	_, p := newRig(t, "epoll", Options{}).dial()
 	fd := p.Conn.(*conn).driver.(*epollDriver).fd
 	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
 	must(t, err)
@@ -70,8 +70,8 @@ func TestAdoptedSocketIsTunedAndNotInherited(t *testing.T) {
 	}
 }
 
-func TestPolledSendDoesNotAllocate(t *testing.T) {
-	_, p := newRig(t, "polled", Options{}).dial()
+func TestEpollSendDoesNotAllocate(t *testing.T) {
+	_, p := newRig(t, "epoll", Options{}).dial()
 	for _, size := range []int{60, smallPayload + 1} {
 		message := pattern(0, size)
 		if n := testing.AllocsPerRun(10, func() { p.Send(message) }); n > 0 {
@@ -81,7 +81,7 @@ func TestPolledSendDoesNotAllocate(t *testing.T) {
 }
 
 func TestLastWordsAreReadAfterAWriteFails(t *testing.T) {
-	r := newRig(t, "polled", Options{})
+	r := newRig(t, "epoll", Options{})
 	entered, resume := make(chan struct{}), make(chan struct{})
 	r.onAccept = func(p *peer) {
 		p.onReceive = func(message []byte) {
@@ -108,7 +108,7 @@ func TestCrowdIsServedByOneLoopOrSeveral(t *testing.T) {
 	for _, loops := range []int{1, 3} {
 		t.Run(fmt.Sprint(loops), func(t *testing.T) {
 			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(loops * procsPerLoop))
-			r := newRig(t, "polled", Options{})
+			r := newRig(t, "epoll", Options{})
 			r.echo()
 			clients := make([]*raw, pollEvents+50)
 			for i := range clients {

@@ -52,7 +52,7 @@ func (p *pipe) run(length time.Duration) (rate float64, worst time.Duration) {
 	return float64(len(p.arrivals)-before) / length.Seconds(), worst
 }
 
-func TestThinLinkGetsFewerFramesWithNoGrowingDelayAndRecovers(t *testing.T) {
+func TestSlowConnectionGetsFewerFramesWithNoGrowingDelayAndRecovers(t *testing.T) {
 	for _, carries := range []float64{29, 20, 10, 5, 2} {
 		p := &pipe{oneWay: 75 * time.Millisecond}
 		p.run(5 * time.Second)
@@ -91,7 +91,7 @@ func TestPathThatGetsLongerIsNotTakenForAQueueForGood(t *testing.T) {
 	}
 }
 
-func TestDatagramsThatAreNeverAcknowledgedEndInOneSureFrame(t *testing.T) {
+func TestDatagramsThatAreNeverAcknowledgedEndInOneReliableFrame(t *testing.T) {
 	var pace replicate.Pacer
 	var ways []replicate.Delivery
 	for tick := range uint64(300) {
@@ -124,7 +124,7 @@ func TestClientThatFeignsALongPathHasOnlyTwoSecondsOfFramesKept(t *testing.T) {
 	same(t, "frames went unacknowledged for", offer.Time.Sub(now).Round(time.Second), 2*time.Second)
 }
 
-func TestLastFrameBeforeASleepGoesSurely(t *testing.T) {
+func TestLastFrameBeforeAWorldIdlesIsSentReliably(t *testing.T) {
 	var pace replicate.Pacer
 	same(t, "the way", pace.Choose(replicate.FrameInfo{Tick: 1, Last: true}), replicate.SendReliably)
 }

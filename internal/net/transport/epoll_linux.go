@@ -10,23 +10,28 @@ import (
 )
 
 const (
-	smallPayload    = 496     // the largest that is copied behind its header, which costs less than a gathering write
-	maxBatchedBytes = 4 << 10 // bytes that wait for a batch; more would make a client that keeps up look slow
+	// smallPayload is the largest payload that is copied behind its header, which costs less than a
+	// vectored write.
+	smallPayload = 496
+	// maxBatchedBytes is how many bytes may wait for a batch. More would make a client that keeps
+	// up look slow.
+	maxBatchedBytes = 4 << 10
 )
 
-// epollDriver is the pump for a TCP socket that a loop watches. The conn's lock guards its fields.
+// epollDriver is the driver for a TCP socket that a loop watches. The conn's lock guards its
+// fields.
 //
-// Only the loop closes fd, and only once the conn has ended. Other goroutines use fd under the lock and before the end,
-// so none can reach a descriptor that has been reused.
+// Only the loop closes fd, and only once the conn has ended. Other goroutines use fd under the lock
+// and before the end, so none can reach a descriptor that has been reused.
 type epollDriver struct {
 	*conn
 	loop    *loop
 	fd      int
-	watched bool   // fd is in the loop's epoll
-	events  uint32 // what it is watched for
-	batched bool   // it is in a batch, which will write what waits
-	eof     bool   // an EOF is always readable, so it must not be watched for again
-	paused  bool   // the client is over its rate, and is not read for now
+	watched bool   // fd is in the loop's epoll.
+	events  uint32 // The events that it is watched for.
+	batched bool   // It is in a batch, which will write its queue.
+	eof     bool   // The input has ended. epoll would report that for ever, so it is not watched.
+	paused  bool   // The client is over its rate, and is not being read for now.
 
 }
 
@@ -42,7 +47,7 @@ func (p *epollDriver) start() {
 	}
 }
 
-// tryWrite leaves errors to flush, which meets them again.
+// tryWrite ignores errors, because flush will get the same error and handle it.
 func (p *epollDriver) tryWrite(op ws.OpCode, payload []byte) (n int) {
 	if p.batched || len(payload) <= smallPayload && p.server.poller.batcher.add(p) {
 		p.batched = true
@@ -60,7 +65,7 @@ func (p *epollDriver) tryWrite(op ws.OpCode, payload []byte) (n int) {
 
 func (p *epollDriver) wake() {
 	if p.batched && p.waiting.len() > maxBatchedBytes {
-		n, _ := rawSend(p.fd, p.waiting.bytes()) // flush meets an error again
+		n, _ := rawSend(p.fd, p.waiting.bytes()) // If this fails, so will flush.
 		p.waiting.pop(n)
 	}
 	events := p.wanted()
@@ -75,9 +80,10 @@ func (p *epollDriver) wake() {
 
 // abort makes epoll report a hang-up, whatever the socket is watched for.
 func (p *epollDriver) abort() {
-	_ = unix.Shutdown(p.fd, unix.SHUT_RDWR) // fails only if it has hung up already
+	_ = unix.Shutdown(p.fd, unix.SHUT_RDWR) // This fails only if it has hung up already.
 }
 
+// wanted returns the events that the socket should be watched for.
 func (p *epollDriver) wanted() (events uint32) {
 	if !p.eof && !p.paused {
 		events |= unix.EPOLLIN
@@ -88,10 +94,13 @@ func (p *epollDriver) wanted() (events uint32) {
 	return events
 }
 
-// serve is the loop's turn at this socket: at most one read and one write.
+// serve handles the socket's events, with at most one read and one write.
 func (p *epollDriver) serve(events uint32, buf []byte, now time.Time) {
 	const broken = unix.EPOLLHUP | unix.EPOLLERR
-	eof := events&(unix.EPOLLIN|broken) != 0 && p.read(buf, now)
+	eof := false
+	if events&(unix.EPOLLIN|broken) != 0 {
+		eof = p.read(buf, now)
+	}
 
 	p.mu.Lock()
 	p.eof = p.eof || eof
@@ -125,7 +134,7 @@ func (p *epollDriver) read(buf []byte, now time.Time) (eof bool) {
 	return false
 }
 
-// pauseReading takes effect at the end of the loop's turn.
+// pauseReading stops reading for a time. It takes effect when serve next calls wake.
 func (p *epollDriver) pauseReading(pause time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -140,6 +149,8 @@ func (p *epollDriver) pauseReading(pause time.Duration) {
 	})
 }
 
+// flush writes what the socket will take. After the last byte of a closing connection, it closes
+// the writing side.
 func (p *epollDriver) flush() {
 	if p.waiting.len() > 0 {
 		n, errno := rawSend(p.fd, p.waiting.bytes())
@@ -156,6 +167,6 @@ func (p *epollDriver) flush() {
 
 func (p *epollDriver) release() {
 	p.loop.remove(p)
-	_ = unix.Close(p.fd) // Linux frees the descriptor even when this fails
+	_ = unix.Close(p.fd) // Linux frees the descriptor even when this fails.
 	p.finish()
 }

@@ -6,8 +6,10 @@ import (
 )
 
 const (
-	heartbeatPeriod  = 500 * time.Millisecond
-	maxSilentPeriods = 6 // in a row with no packet from the client, before the connection ends
+	heartbeatPeriod = 500 * time.Millisecond
+	// maxSilentPeriods is how many heartbeat periods in a row may pass with no packet from the
+	// client before the connection ends.
+	maxSilentPeriods = 6
 )
 
 func (c *webTransportConn) Send(message []byte) {
@@ -18,7 +20,7 @@ func (c *webTransportConn) Send(message []byte) {
 
 func (c *webTransportConn) sendLocked(message []byte) {
 	switch {
-	case c.closing.Load():
+	case c.closing.Load(): // The message is dropped.
 	case c.waiting.len() > c.server.options.MaxBacklog+c.extraBacklog:
 		c.endLocked(ErrBacklog)
 	default:
@@ -46,17 +48,19 @@ func (c *webTransportConn) writeStream() {
 			return
 		}
 		finish, err := c.flush()
-		if err != nil { // the client's last messages may still be unread
+		if err != nil { // Close gently, because the client's last messages may still be unread.
 			c.close("", nil)
 			return
-		} else if finish {
+		}
+		if finish {
 			_ = c.stream.Close()
 			return
 		}
 	}
 }
 
-// flush writes what is waiting, and reports whether that was the last.
+// flush writes the queue to the stream. finish says that the connection is closing, so nothing more
+// will be queued.
 func (c *webTransportConn) flush() (finish bool, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -73,13 +77,15 @@ func (c *webTransportConn) flush() (finish bool, err error) {
 	return c.closing.Load(), err
 }
 
-// heartbeat runs until the session ends. UDP can be blocked at any moment and in either direction, with no word to anyone, so
-// the client is never left a second without a packet. QUIC acknowledges those even for a page that is frozen.
+// heartbeat runs until the connection ends. UDP can be blocked at any moment, in either direction,
+// without an error. So the client is sent a packet at least once a second, and the connection ends
+// if none comes back. The browser's QUIC stack acknowledges packets even while the page is frozen.
 func (c *webTransportConn) heartbeat() {
 	ticker := time.NewTicker(heartbeatPeriod)
 	defer ticker.Stop()
-	var heard uint64
-	for silent := 0; ; {
+	var heard uint64 // The count of packets received, at the last check.
+	silent := 0
+	for {
 		select {
 		case <-ticker.C:
 		case <-c.ended:

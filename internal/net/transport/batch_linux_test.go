@@ -36,7 +36,7 @@ func (r *rig) holdTimer() {
 
 func TestBurstsMessagesWaitForAFullBatchOrTheEnd(t *testing.T) {
 	needRing(t)
-	r := newRig(t, "polled", Options{})
+	r := newRig(t, "epoll", Options{})
 	clients, peers := r.crowd(ringSize)
 	for _, count := range []int{ringSize, 3} {
 		r.BeginBurst()
@@ -61,7 +61,7 @@ func TestBurstsMessagesWaitForAFullBatchOrTheEnd(t *testing.T) {
 
 func TestOverlappingBurstsKeepEachSendersOrderThroughFullSocketsAndCloses(t *testing.T) {
 	const senders, each = 3, 300 // more than the kernel's buffers hold
-	r := newRig(t, "polled", Options{MaxBacklog: 16 << 20})
+	r := newRig(t, "epoll", Options{MaxBacklog: 16 << 20})
 	clients, peers := r.crowd(ringSize + 6)
 	var wg sync.WaitGroup
 	for sender := range senders {
@@ -92,7 +92,7 @@ func TestOverlappingBurstsKeepEachSendersOrderThroughFullSocketsAndCloses(t *tes
 
 func TestRingThatStopsWorkingLosesNothingAndIsGivenUp(t *testing.T) {
 	needRing(t)
-	r := newRig(t, "gathered", Options{})
+	r := newRig(t, "batched", Options{})
 	client, p := r.dial()
 	r.holdTimer()
 	g := &r.poller.batcher
@@ -110,7 +110,7 @@ func TestRingThatStopsWorkingLosesNothingAndIsGivenUp(t *testing.T) {
 
 func TestBurstMakesNoBacklogForAClientThatKeepsUp(t *testing.T) {
 	needRing(t)
-	r := newRig(t, "gathered", Options{MaxBacklog: 8 << 10})
+	r := newRig(t, "batched", Options{MaxBacklog: 8 << 10})
 	client, p := r.dial()
 	r.holdTimer()
 	sizes := []int{1, 10 << 10, 2}
@@ -128,7 +128,7 @@ func TestBurstMakesNoBacklogForAClientThatKeepsUp(t *testing.T) {
 
 func TestBurstThatIsHeldUpStillSendsEachBatch(t *testing.T) {
 	needRing(t)
-	client, p := newRig(t, "gathered", Options{}).dial()
+	client, p := newRig(t, "batched", Options{}).dial()
 	for i := range 3 {
 		p.Send(pattern(i, 10))
 		client.want(ws.OpBinary, pattern(i, 10))

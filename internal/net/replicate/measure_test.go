@@ -8,7 +8,7 @@ import (
 )
 
 // A world that fails is flushed once more, with no new tick.
-func TestFrameMayBeWeighedAfterItWasSentToOthersUnweighed(t *testing.T) {
+func TestFrameMayBeMeasuredAfterItWasSentToOthersUnmeasured(t *testing.T) {
 	r := newRig(t)
 	_, late := r.join(middleOf(0, 0)), r.join(middleOf(0, 0))
 	late.stalled = true

@@ -20,7 +20,8 @@ import (
 	"github.com/quic-go/webtransport-go"
 )
 
-// The server is never a second without sending a packet. Counting looks, and not time, spares a process that was frozen.
+// The server sends a packet at least once a second. Silence is counted in checks and not in time,
+// so that a process that was frozen does not take its own pause for a dead connection.
 const (
 	checkPeriod     = 250 * time.Millisecond
 	maxSilentChecks = 8
@@ -28,21 +29,21 @@ const (
 
 var errSilent = fmt.Errorf("no UDP packet came from the server for %v", maxSilentChecks*checkPeriod)
 
-// WebTransportConn is a WebTransport connection: a Socket that has datagrams too.
+// WebTransportConn is a Socket that also has datagrams.
 type WebTransportConn struct {
 	udp    net.PacketConn
 	quic   *quic.Transport
 	conn   *quic.Conn
 	web    *webtransport.Session
 	stream *webtransport.Stream
-	silent atomic.Bool
+	silent atomic.Bool // closeWhenSilent has closed the connection.
 
 	reader *bufio.Reader
-	body   messageReader
-	out    []byte
+	body   messageReader // The message that is being read.
+	out    []byte        // Scratch space for Write.
 }
 
-// WebTransport dials that transport alone.
+// WebTransport dials a WebTransport connection, with no fallback.
 func (d *Dialer) WebTransport(ctx context.Context) (*WebTransportConn, error) {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(d.timeout, defaultTimeout))
 	defer cancel()
@@ -50,7 +51,8 @@ func (d *Dialer) WebTransport(ctx context.Context) (*WebTransportConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, address := &WebTransportConn{}, info.address(d.Page)
+	s := &WebTransportConn{}
+	address := info.address(d.Page)
 	if d.ListenUDP != nil {
 		s.udp, err = d.ListenUDP()
 	} else {
@@ -67,25 +69,34 @@ func (d *Dialer) WebTransport(ctx context.Context) (*WebTransportConn, error) {
 	return s, nil
 }
 
-// plainUDP keeps QUIC from asking for buffers of megabytes, and from complaining on standard error if it is refused.
+// plainUDP stops QUIC from asking for socket buffers of several megabytes, and from writing to
+// standard error when it does not get them.
 type plainUDP struct{ net.PacketConn }
 
 func (plainUDP) SetReadBuffer(int) error  { return nil }
 func (plainUDP) SetWriteBuffer(int) error { return nil }
 
-func (s *WebTransportConn) open(ctx context.Context, d *Dialer, info endpointInfo, address *url.URL) error {
+func (s *WebTransportConn) open(
+	ctx context.Context, d *Dialer, info endpointInfo, address *url.URL,
+) error {
 	server, err := resolve(ctx, address)
 	if err != nil {
 		return err
 	}
-	s.conn, err = s.quic.Dial(ctx, server, info.tlsConfig(d.HTTP, address.Hostname()), &quic.Config{
-		EnableDatagrams: true, EnableStreamResetPartialDelivery: true, RequireStreamCreditRelease: true,
-		InitialPacketSize: 1200, DisablePathMTUDiscovery: true,
-	})
+	config := &quic.Config{
+		EnableDatagrams:                  true,
+		EnableStreamResetPartialDelivery: true,
+		RequireStreamCreditRelease:       true,
+		InitialPacketSize:                1200,
+		DisablePathMTUDiscovery:          true,
+	}
+	s.conn, err = s.quic.Dial(ctx, server, info.tlsConfig(d.HTTP, address.Hostname()), config)
 	if err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, s.closeQUIC)() // waiting for the response does not heed ctx
+	// The library ignores ctx while it waits for the response, so close the connection to stop it.
+	stop := context.AfterFunc(ctx, s.closeQUIC)
+	defer stop()
 	client, err := new(webtransport.Transport).NewClientConn(s.conn)
 	if err != nil {
 		return err
@@ -99,10 +110,10 @@ func (s *WebTransportConn) open(ctx context.Context, d *Dialer, info endpointInf
 		return err
 	}
 	s.reader = bufio.NewReader(s.stream)
-	return s.Write(nil) // the server learns of a stream from its first bytes
+	return s.Write(nil) // The server learns of a stream only from its first bytes.
 }
 
-// resolve prefers IPv4, which more often gets through.
+// resolve looks up an address. It prefers IPv4, which gets through more often.
 func resolve(ctx context.Context, address *url.URL) (*net.UDPAddr, error) {
 	port, err := net.DefaultResolver.LookupPort(ctx, "udp", address.Port())
 	if err != nil {
@@ -116,7 +127,7 @@ func resolve(ctx context.Context, address *url.URL) (*net.UDPAddr, error) {
 	return net.UDPAddrFromAddrPort(netip.AddrPortFrom(ip.Unmap(), uint16(port))), nil
 }
 
-// Next passes over empty messages, which only show that the path works.
+// Next waits for a message. It skips empty ones, which are the server's heartbeats.
 func (s *WebTransportConn) Next() (io.Reader, error) {
 	for {
 		size, err := binary.ReadUvarint(s.reader)
@@ -134,7 +145,7 @@ func (s *WebTransportConn) Next() (io.Reader, error) {
 	}
 }
 
-// messageReader is a message, which must not be taken for whole if the stream ends inside it.
+// messageReader reads one message, and fails if the stream ends before the message does.
 type messageReader struct{ io.LimitedReader }
 
 func (b *messageReader) Read(p []byte) (int, error) {
@@ -145,21 +156,22 @@ func (b *messageReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// Write sends a message on the stream.
 func (s *WebTransportConn) Write(message []byte) error {
 	s.out = append(binary.AppendUvarint(s.out[:0], uint64(len(message))), message...)
 	_, err := s.stream.Write(s.out)
 	return err
 }
 
-// SendDatagram waits only if the path has long been full.
+// SendDatagram sends a datagram. It blocks only if the path has been full for a long time.
 func (s *WebTransportConn) SendDatagram(message []byte) error { return s.web.SendDatagram(message) }
 
-// ReceiveDatagram waits for one, and may be called beside Next.
+// ReceiveDatagram waits for a datagram. It may be called concurrently with Next.
 func (s *WebTransportConn) ReceiveDatagram() ([]byte, error) {
 	return s.web.ReceiveDatagram(context.Background())
 }
 
-// Close may be called more than once.
+// Close ends the connection at once. It may be called more than once.
 func (s *WebTransportConn) Close() {
 	if s.conn != nil {
 		s.closeQUIC()
@@ -172,7 +184,8 @@ func (s *WebTransportConn) closeQUIC() {
 	_ = s.conn.CloseWithError(quic.ApplicationErrorCode(http3.ErrCodeNoError), "")
 }
 
-// closeWhenSilent ends the session soon after UDP is blocked, for a client that has somewhere else to go.
+// closeWhenSilent closes the connection soon after UDP is blocked, so that the client can fall back
+// to WebSocket.
 func (s *WebTransportConn) closeWhenSilent() {
 	ticker := time.NewTicker(checkPeriod)
 	defer ticker.Stop()

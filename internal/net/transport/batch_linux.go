@@ -8,20 +8,23 @@ import (
 
 const maxBatchDelay = 2 * time.Millisecond
 
-// batcher lets the sockets that are sent something in a burst share a system call, which takes a sixth off the cost
-// of each. Where there is no io_uring, as under Docker's default profile, it never gathers.
+// batcher sends to many sockets in one io_uring system call during a burst, which takes a sixth off
+// the cost of each send. It does nothing where io_uring is unavailable, as under Docker's default
+// profile.
 type batcher struct {
-	bursts   atomic.Int32
-	full     atomic.Bool // the batch is
-	disabled atomic.Bool // by the kernel, or stopped
+	bursts   atomic.Int32 // How many bursts are in progress.
+	full     atomic.Bool  // The current batch has no room left.
+	disabled atomic.Bool  // The kernel refused io_uring, or the server has stopped.
 
-	mu    sync.Mutex  // is taken under a conn's
-	batch batch       // being filled
-	idle  []batch     // each with a ring
-	timer *time.Timer // runs while the batch has a socket, in case the burst is held up; nil until there has been one
+	mu    sync.Mutex // Taken while a conn's lock is held.
+	batch batch      // The batch that is being filled.
+	idle  []batch    // Empty batches for reuse, each with its ring.
+	// timer flushes the batch if the burst is held up. It is nil until the first batch is opened.
+	timer *time.Timer
 }
 
-// batch is sockets with bytes waiting, each of which is in no other. So two batches never wait for each other's locks.
+// batch is a set of sockets with bytes to send. A socket is in at most one batch, so two batches
+// never wait for each other's locks.
 type batch struct {
 	sockets []*epollDriver
 	ring    *ring
@@ -34,7 +37,8 @@ func (g *batcher) end() {
 	g.flush()
 }
 
-// add reports whether a flush will send the socket's bytes.
+// add puts a socket in the current batch. If it returns false, the caller must send the bytes
+// itself.
 func (g *batcher) add(p *epollDriver) bool {
 	if g.bursts.Load() == 0 || g.disabled.Load() {
 		return false
@@ -54,11 +58,13 @@ func (g *batcher) add(p *epollDriver) bool {
 // open starts a batch.
 func (g *batcher) open() bool {
 	if last := len(g.idle) - 1; last >= 0 {
-		g.batch, g.idle = g.idle[last], g.idle[:last]
+		g.batch = g.idle[last]
+		g.idle = g.idle[:last]
 	} else if r, err := newRing(); err == nil {
 		g.batch.ring = r
 	} else {
-		g.disabled.Store(g.timer == nil) // later, it is only for want of a descriptor or of memory
+		// If a ring has worked before, this is only a passing shortage of descriptors or memory.
+		g.disabled.Store(g.timer == nil)
 		return false
 	}
 	if g.timer == nil {
@@ -75,7 +81,7 @@ func (g *batcher) flushIfFull() {
 	}
 }
 
-// flush is called with no conn's lock held.
+// flush sends the current batch. The caller must not hold any conn's lock.
 func (g *batcher) flush() {
 	g.mu.Lock()
 	b := g.batch
@@ -101,7 +107,8 @@ func (g *batcher) flush() {
 	}
 }
 
-// send leaves errors, and whatever a socket did not take, to the loop.
+// send writes each socket's queue, and reports whether the ring still works. Socket errors and
+// unsent bytes are left for the epoll loop.
 func (b batch) send() (ok bool) {
 	for i, p := range b.sockets {
 		p.mu.Lock()
@@ -120,7 +127,7 @@ func (b batch) send() (ok bool) {
 	return ok
 }
 
-// stop comes when there are no sockets left.
+// stop releases the rings. No sockets may be left.
 func (g *batcher) stop() {
 	g.disabled.Store(true)
 	g.flush()

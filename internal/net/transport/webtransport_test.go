@@ -145,7 +145,7 @@ func (c *rawSession) wantEnd() {
 
 func (c *rawSession) hangUp() { _ = c.conn.CloseWithError(noError, "") }
 
-func TestSessionCarriesMessagesHoweverTheyAreSplit(t *testing.T) {
+func TestWebTransportCarriesMessagesHoweverTheyAreSplit(t *testing.T) {
 	client, p := newSessionRig(t, Options{}).open()
 	long := string(pattern(1, defaultMaxMessage))
 	for _, b := range slices.Concat(framed("one"), framed(""), framed(long[:200])) {
@@ -160,7 +160,7 @@ func TestSessionCarriesMessagesHoweverTheyAreSplit(t *testing.T) {
 	p.wantClosed(nil)
 }
 
-func TestSessionCarriesTheLargestDatagramBothWays(t *testing.T) {
+func TestWebTransportCarriesTheLargestDatagramBothWays(t *testing.T) {
 	client, p := newSessionRig(t, Options{}).open()
 	message := pattern(2, MaxDatagram)
 	must(t, client.web.SendDatagram(message))
@@ -176,7 +176,7 @@ func TestSessionCarriesTheLargestDatagramBothWays(t *testing.T) {
 	}
 }
 
-func TestSessionsViolationEndsItWithItsCause(t *testing.T) {
+func TestWebTransportViolationEndsItWithItsCause(t *testing.T) {
 	r := newSessionRig(t, Options{MaxMessage: 1000})
 	r.onAccept = func(p *peer) { p.onReceive = func([]byte) {} }
 	for _, c := range []struct {
@@ -197,7 +197,7 @@ func TestSessionsViolationEndsItWithItsCause(t *testing.T) {
 	}
 }
 
-func TestSessionsCloseDeliversTheBacklogAndDropsWhatFollows(t *testing.T) {
+func TestWebTransportCloseDeliversTheBacklogAndDropsWhatFollows(t *testing.T) {
 	client, p := newSessionRig(t, Options{}).open()
 	p.Send(pattern(0, 200_000))
 	p.Send([]byte("goodbye"))
@@ -213,7 +213,7 @@ func TestSessionsCloseDeliversTheBacklogAndDropsWhatFollows(t *testing.T) {
 	}
 }
 
-func TestSessionThatNeverReadsIsDroppedOrCutAtItsClose(t *testing.T) {
+func TestWebTransportThatNeverReadsIsDroppedOrCutAtItsClose(t *testing.T) {
 	t.Parallel()
 	r := newSessionRig(t, Options{MaxBacklog: 100_000})
 	_, p := r.open()
@@ -229,7 +229,7 @@ func TestSessionThatNeverReadsIsDroppedOrCutAtItsClose(t *testing.T) {
 	p.wantClosed(nil)
 }
 
-func TestIdleSessionBeatsAndEndsWhenItsClientCannotBeHeard(t *testing.T) {
+func TestIdleWebTransportSendsHeartbeatsAndEndsWhenItsClientCannotBeHeard(t *testing.T) {
 	t.Parallel()
 	r := newSessionRig(t, Options{})
 	client, p := r.open()
@@ -247,7 +247,7 @@ func TestIdleSessionBeatsAndEndsWhenItsClientCannotBeHeard(t *testing.T) {
 	await(t, client.conn.Context().Done())
 }
 
-func TestShutdownEndsSessionsAndArrivalsAndFreesThePort(t *testing.T) {
+func TestShutdownEndsOpenAndPendingConnectionsAndFreesThePort(t *testing.T) {
 	r := newSessionRig(t, Options{})
 	client, p := r.open()
 	streamless := r.connect()
@@ -279,7 +279,7 @@ func TestConnectionGetsOneRequest(t *testing.T) {
 	_ = await(t, p.closed)
 }
 
-func TestArrivalsAreCountedUntilTheyHaveAStreamOrEndAndAreBounded(t *testing.T) {
+func TestPendingConnectionsAreCountedUntilTheyHaveAStreamOrEndAndAreBounded(t *testing.T) {
 	r := newSessionRig(t, Options{})
 	r.open()
 	streamless := r.connect()
@@ -295,7 +295,7 @@ func TestArrivalsAreCountedUntilTheyHaveAStreamOrEndAndAreBounded(t *testing.T) 
 	}
 }
 
-func TestSessionOverItsRateOfBytesIsSlowedAndLosesNothing(t *testing.T) {
+func TestWebTransportOverItsRateOfBytesIsSlowedAndLosesNothing(t *testing.T) {
 	const size, count = 32 << 10, byteRate * (stallSeconds + 1) / (32 << 10)
 	r, arrived := newSessionRig(t, Options{}), make(chan struct{}, count)
 	r.onAccept = func(p *peer) { p.onReceive = func([]byte) { arrived <- struct{}{} } }

@@ -13,7 +13,7 @@ import (
 	"github.com/gobwas/ws"
 )
 
-const streamRead = 512 // every session has a buffer of this size
+const streamRead = 512 // The size of each connection's read buffer.
 
 func (c *webTransportConn) readStream() {
 	reader := bufio.NewReaderSize(c.stream, streamRead)
@@ -31,23 +31,19 @@ func (c *webTransportConn) readStream() {
 	c.end(nil)
 }
 
-// readMessages returns nil if the client finishes the stream between two messages.
+// readMessages delivers the stream's messages. It returns nil if the client finishes the stream
+// between two of them.
 func (c *webTransportConn) readMessages(reader *bufio.Reader) error {
-	var message bytes.Buffer // grows with what has arrived, not with what was announced
+	var message bytes.Buffer // It grows with the bytes that arrive, not with the announced size.
 	for {
 		size, err := readSize(reader, c.server.options.MaxMessage)
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
-		if size <= reader.Buffered() { // as nearly all are
-			whole, _ := reader.Peek(size)
-			message.Write(whole)
-			_, _ = reader.Discard(size)
-		} else if _, err := io.CopyN(&message, reader, int64(size)); errors.Is(err, io.EOF) {
-			return io.ErrUnexpectedEOF
-		} else if err != nil {
+		if err := readPayload(&message, reader, size); err != nil {
 			return err
 		}
 		if v := c.deliver(message.Bytes(), Receiver.Receive); v != nil {
@@ -61,18 +57,36 @@ func (c *webTransportConn) readMessages(reader *bufio.Reader) error {
 	}
 }
 
+// readPayload appends the next size bytes to message.
+func readPayload(message *bytes.Buffer, reader *bufio.Reader, size int) error {
+	if size <= reader.Buffered() { // Nearly every message has arrived whole.
+		whole, _ := reader.Peek(size)
+		message.Write(whole)
+		_, _ = reader.Discard(size)
+		return nil
+	}
+	_, err := io.CopyN(message, reader, int64(size))
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
+// readSize reads a message's length, and fails as soon as it exceeds limit.
 func readSize(reader *bufio.Reader, limit int) (int, error) {
 	var size uint64
 	for i := range binary.MaxVarintLen32 {
 		b, err := reader.ReadByte()
 		if errors.Is(err, io.EOF) && i > 0 {
 			return 0, io.ErrUnexpectedEOF
-		} else if err != nil {
+		}
+		if err != nil {
 			return 0, err
 		}
 		size |= uint64(b&0x7f) << (7 * i)
 		if size > uint64(limit) {
-			return 0, &violation{ws.StatusMessageTooBig, fmt.Sprintf("a message may have at most %d bytes", limit)}
+			reason := fmt.Sprintf("a message may have at most %d bytes", limit)
+			return 0, &violation{ws.StatusMessageTooBig, reason}
 		}
 		if b < 0x80 {
 			return int(size), nil
@@ -85,21 +99,23 @@ func (c *webTransportConn) readDatagrams() {
 	for {
 		datagram, err := c.web.ReceiveDatagram(context.Background())
 		if err != nil {
-			return // the stream's reader finds out why
+			return // The stream's reader reports the reason.
 		}
-		var v *violation
-		if len(datagram) > MaxDatagram {
-			v = &violation{ws.StatusMessageTooBig, fmt.Sprintf("a datagram may have at most %d bytes", MaxDatagram)}
-		} else {
-			v = c.budget.spendDatagram(time.Now(), len(datagram))
-			if v == nil {
-				v = c.deliver(datagram, receiveDatagram)
-			}
-		}
-		if v != nil {
+		if v := c.handleDatagram(datagram); v != nil {
 			c.close(v.reason, v)
 		}
 	}
+}
+
+func (c *webTransportConn) handleDatagram(datagram []byte) *violation {
+	if len(datagram) > MaxDatagram {
+		reason := fmt.Sprintf("a datagram may have at most %d bytes", MaxDatagram)
+		return &violation{ws.StatusMessageTooBig, reason}
+	}
+	if v := c.budget.spendDatagram(time.Now(), len(datagram)); v != nil {
+		return v
+	}
+	return c.deliver(datagram, receiveDatagram)
 }
 
 func receiveDatagram(r Receiver, datagram []byte) {

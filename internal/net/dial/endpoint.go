@@ -20,14 +20,17 @@ import (
 
 const maxEndpointInfo = 4 << 10 // bytes
 
-// endpointInfo is how a server says that its WebTransport is reached. What it leaves out is as for the page.
+// endpointInfo is a server's description of how to reach its WebTransport endpoint. An empty host
+// or port means the page's.
 type endpointInfo struct {
-	Host   string   `json:"host"`
-	Port   int      `json:"port"`
-	Hashes [][]byte `json:"hashes"` // of the certificates to accept, if they are self-made
+	Host string `json:"host"`
+	Port int    `json:"port"`
+	// Hashes lists the certificates to accept, if the server's are self-signed.
+	Hashes [][]byte `json:"hashes"`
 }
 
-// fetchEndpointInfo gets the offer afresh, since a server that has restarted has another certificate.
+// fetchEndpointInfo is called for every dial, because a server that has restarted has another
+// certificate.
 func (d *Dialer) fetchEndpointInfo(ctx context.Context) (o endpointInfo, err error) {
 	address := d.Page.JoinPath("orrery/webtransport")
 	address.Scheme = "http"
@@ -47,7 +50,8 @@ func (d *Dialer) fetchEndpointInfo(ctx context.Context) (o endpointInfo, err err
 	if response.StatusCode != http.StatusOK {
 		return o, fmt.Errorf("the server does not offer WebTransport; it answered %s", response.Status)
 	}
-	if err := json.NewDecoder(io.LimitReader(response.Body, maxEndpointInfo)).Decode(&o); err != nil {
+	body := io.LimitReader(response.Body, maxEndpointInfo)
+	if err := json.NewDecoder(body).Decode(&o); err != nil {
 		return o, fmt.Errorf("reading the server's offer of WebTransport: %w", err)
 	}
 	return o, nil
@@ -62,21 +66,28 @@ func (o endpointInfo) address(page *url.URL) *url.URL {
 	} else if page.Port() == "" && isSecure(page) {
 		port = "443"
 	}
-	return &url.URL{Scheme: "https", Host: net.JoinHostPort(cmp.Or(strings.Trim(o.Host, "[]"), page.Hostname()), port), Path: "/orrery/connect"}
+	host := cmp.Or(strings.Trim(o.Host, "[]"), page.Hostname())
+	return &url.URL{Scheme: "https", Host: net.JoinHostPort(host, port), Path: "/orrery/connect"}
 }
 
-// tlsConfig accepts the offered certificates, or if there are none, those that the HTTP client would.
+// tlsConfig accepts the certificates with the listed hashes. If there are none, it accepts those
+// that the HTTP client would.
 func (o endpointInfo) tlsConfig(client *http.Client, host string) *tls.Config {
 	config := &tls.Config{}
-	if web, ok := cmp.Or(cmp.Or(client, http.DefaultClient).Transport, http.DefaultTransport).(*http.Transport); ok && web.TLSClientConfig != nil {
+	roundTripper := cmp.Or(cmp.Or(client, http.DefaultClient).Transport, http.DefaultTransport)
+	if web, ok := roundTripper.(*http.Transport); ok && web.TLSClientConfig != nil {
 		config = web.TLSClientConfig.Clone()
 	}
-	config.NextProtos, config.ServerName = []string{"h3"}, cmp.Or(config.ServerName, host)
+	config.NextProtos = []string{"h3"}
+	config.ServerName = cmp.Or(config.ServerName, host)
 	if len(o.Hashes) > 0 {
-		config.InsecureSkipVerify, config.VerifyPeerCertificate = true, nil // the hash stands in for the chain
+		// The check of the hash replaces the check of the chain.
+		config.InsecureSkipVerify = true
+		config.VerifyPeerCertificate = nil
 		config.VerifyConnection = func(state tls.ConnectionState) error {
 			got := sha256.Sum256(state.PeerCertificates[0].Raw)
-			if !slices.ContainsFunc(o.Hashes, func(hash []byte) bool { return bytes.Equal(hash, got[:]) }) {
+			matches := func(hash []byte) bool { return bytes.Equal(hash, got[:]) }
+			if !slices.ContainsFunc(o.Hashes, matches) {
 				return errors.New("the server's certificate is not one that it offered")
 			}
 			return nil

@@ -10,11 +10,13 @@ import (
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
-// typeTable ties the client's Go types to the server's numbers, by name. It is immutable.
+// typeTable maps the client's Go types to the server's type numbers, matching them by name. It is
+// immutable.
 type typeTable struct {
 	codec                        *wire.Codec
 	components, inputs, commands map[reflect.Type]binding
-	messages                     []*schema.Type // by the server's number; nil where the client lacks the type
+	// messages is indexed by the server's number. An entry is nil if the client lacks that type.
+	messages []*schema.Type
 }
 
 // binding is one of the client's types with the server's number for it.
@@ -29,12 +31,16 @@ type MismatchError string
 
 func (e MismatchError) Error() string { return string(e) }
 
+// newTypeTable checks that the server has each of the client's types, with the same layout.
 func newTypeTable(local *schema.Manifest, welcome *wire.Welcome) (*typeTable, error) {
 	remote := welcome.Schema
 	if welcome.Protocol != wire.Version {
-		return nil, MismatchError(fmt.Sprintf("the client speaks protocol %d and the server protocol %d", wire.Version, welcome.Protocol))
+		return nil, MismatchError(fmt.Sprintf(
+			"the client speaks protocol %d and the server protocol %d",
+			wire.Version, welcome.Protocol))
 	}
-	if remote == nil || slices.ContainsFunc(remote.Components, func(e schema.Entry) bool { return !e.Type.Usable() }) {
+	unusable := func(e schema.Entry) bool { return !e.Type.Usable() }
+	if remote == nil || slices.ContainsFunc(remote.Components, unusable) {
 		return nil, errors.New("the server's schema is broken")
 	}
 	var mismatch error
@@ -43,7 +49,9 @@ func newTypeTable(local *schema.Manifest, welcome *wire.Welcome) (*typeTable, er
 		for _, entry := range mine {
 			number := slices.IndexFunc(theirs, func(e schema.Entry) bool { return e.Name == entry.Name })
 			if number < 0 || !entry.Type.SameLayout(theirs[number].Type) {
-				mismatch = MismatchError(fmt.Sprintf("the server's %q is not the one that this client was built with; update the client", entry.Name))
+				mismatch = MismatchError(fmt.Sprintf(
+					"the server's %q is not the one that this client was built with; update the client",
+					entry.Name))
 				continue
 			}
 			bindings[entry.Type.Go] = binding{entry, number, entry.Type.Leaves()}
