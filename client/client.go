@@ -1,4 +1,8 @@
-// Package client plays an Orrery game from Go: for bots, tools and games that are not in a browser.
+// Package client plays an Orrery game from Go. Use it for bots, tools and games that do not run in
+// a browser.
+//
+// [Connect] joins a game. Send with [Client.Input] and [Client.Command], read the world with
+// [Client.View], and receive messages with [OnMessage]. The client reconnects by itself.
 package client
 
 import (
@@ -20,42 +24,46 @@ import (
 )
 
 const (
-	maxSession   = 1_000_000_000_000_000
-	leaveTimeout = time.Second // for the server to answer a leave
+	maxSession   = 1_000_000_000_000_000 // The largest session number that is picked.
+	leaveTimeout = time.Second           // How long Close waits for the server to confirm.
 )
 
-// Bot plays one client until ctx ends. See orrery.Options.
+// Bot is a function that plays one client until ctx ends. See orrery.Options.
 type Bot func(ctx context.Context, c *Client) error
 
-// Client is one player, over however many connections. Any goroutine may use it.
+// Client is one player's session, which lasts across reconnections. It is safe for concurrent use.
 type Client struct {
 	rules    *rules.Game
-	page     *url.URL // of the node in use
+	page     *url.URL // The address of the node in use.
 	route    route
 	options  Options
 	dialer   *dial.Dialer
-	lifetime context.Context // its cause is why the client ended
+	lifetime context.Context // Its cause is why the client ended.
 	end      context.CancelCauseFunc
-	inView   chan struct{} // closed at the first update
+	inView   chan struct{} // Closed when the first frame arrives.
 	handlers handlers
 	outage   outage
 
 	mu          sync.Mutex
 	replica     *replica.Replica
-	conn        *connection // nil between connections
-	playing     bool        // the line has brought a world into view
-	switching   bool        // from a WebSocket to WebTransport, or to another node, which is no outage
+	conn        *connection // This is nil between connections.
+	playing     bool        // The current connection has delivered a frame.
+	switching   bool        // The client is changing transport or node, and still counts as connected.
 	transport   Transport
-	view        *View         // nil if nobody has asked since the last update
-	updated     chan struct{} // closed at the next update; nil if nobody waits
-	pending     map[uint64]chan error
-	sendTimer   *time.Timer // Calls sendDue. It is nil until something has had to wait.
-	sendTimerAt time.Time   // When it will, or zero.
+	view        *View                 // Caches View until the next update.
+	updated     chan struct{}         // Closed at the next update. It is nil if nobody is waiting.
+	pending     map[uint64]chan error // The commands that wait for results, by number.
+	sendTimer   *time.Timer           // Calls sendDue. It is nil until something has had to wait.
+	sendTimerAt time.Time             // When sendTimer will fire, or zero.
 }
 
-// Connect joins the game whose page is at address, such as "http://127.0.0.1:7777", and returns once the player's
-// world is in view. It tries once, or for 15 s if it is sent to a node that has just gone. If the server says no, the
-// error is an [*Error]. From then on the client reconnects by itself, and ctx no longer matters.
+// Connect joins the game whose page is at address, such as "http://127.0.0.1:7777". It returns once
+// the first view of the player's world has arrived. If the server refuses the player, the error is
+// an [*Error].
+//
+// Connect makes one attempt, except that it keeps trying for 15 s if a cluster redirects it to a
+// node that has just gone down. After it returns, the client reconnects by itself and ctx has no
+// effect.
 func Connect(ctx context.Context, rules sim.Game, address string, options Options) (*Client, error) {
 	compiled, err := game.Compile(rules)
 	if err != nil {
@@ -66,17 +74,10 @@ func Connect(ctx context.Context, rules sim.Game, address string, options Option
 		return nil, err
 	}
 	if t := options.Transport; t != "" && t != WebSocket && t != WebTransport {
-		return nil, fmt.Errorf("%q is not a transport; there are %q and %q", t, WebSocket, WebTransport)
+		return nil, fmt.Errorf("%q is not a transport; there are %q and %q",
+			t, WebSocket, WebTransport)
 	}
-	c := &Client{rules: compiled, page: page, options: options, inView: make(chan struct{}), pending: map[uint64]chan error{}}
-	c.route.home, c.dialer = page, &dial.Dialer{Page: page, HTTP: options.HTTPClient, ListenUDP: options.ListenUDP}
-	c.lifetime, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
-	c.replica = replica.New(&compiled.Manifest, wire.Hello{
-		Game: compiled.Name, Session: 1 + rand.Uint64N(maxSession), Params: maps.Clone(options.Params),
-		Token: options.Token, GuestToken: options.GuestToken, Spectator: options.Spectator,
-	})
-	c.replica.NoDecode = options.NoDecode
-	c.replica.Clock = time.Now
+	c := newClient(ctx, compiled, page, options)
 	go c.run()
 	select {
 	case <-c.inView:
@@ -92,10 +93,36 @@ func Connect(ctx context.Context, rules sim.Game, address string, options Option
 	}
 }
 
+func newClient(ctx context.Context, compiled *rules.Game, page *url.URL, options Options) *Client {
+	c := &Client{
+		rules:   compiled,
+		page:    page,
+		route:   route{home: page},
+		options: options,
+		dialer:  &dial.Dialer{Page: page, HTTP: options.HTTPClient, ListenUDP: options.ListenUDP},
+		inView:  make(chan struct{}),
+		outage:  outage{pauses: newBackOff(firstPause, longestPause)},
+		pending: map[uint64]chan error{},
+	}
+	c.lifetime, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	c.replica = replica.New(&compiled.Manifest, wire.Hello{
+		Game:       compiled.Name,
+		Session:    1 + rand.Uint64N(maxSession),
+		Params:     maps.Clone(options.Params),
+		Token:      options.Token,
+		GuestToken: options.GuestToken,
+		Spectator:  options.Spectator,
+	})
+	c.replica.NoDecode = options.NoDecode
+	c.replica.Clock = time.Now
+	return c
+}
+
 func parseAddress(address string) (*url.URL, error) {
 	page, err := url.Parse(address)
 	if err != nil || page.Host == "" {
-		return nil, fmt.Errorf("%q is not a game's address; write it as in http://127.0.0.1:7777", address)
+		return nil, fmt.Errorf(
+			"%q is not a game's address; write it as in http://127.0.0.1:7777", address)
 	}
 	return page, nil
 }
@@ -107,14 +134,16 @@ func (c *Client) Player() sim.PlayerID {
 	return sim.PlayerID(c.replica.Player())
 }
 
-// Token returns the secret by which the player can come back to their character.
+// Token returns the player's login token. Pass it as [Options.Token] to come back to the same
+// character later. Keep it secret.
 func (c *Client) Token() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.replica.Token()
 }
 
-// View returns what the player sees now. Between connections, and between worlds, that is the last thing they saw.
+// View returns what the player sees now. While the client is reconnecting or changing worlds, it
+// returns the last view.
 func (c *Client) View() *View {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -142,8 +171,9 @@ func (c *Client) Next(ctx context.Context) (*View, error) {
 	}
 }
 
-// Input sets one of the player's inputs, which holds until it is set again, across connections and worlds. It
-// never waits, and may be called at any rate: the newest value is sent when its turn comes.
+// Input sets one of the player's inputs. The value holds until it is set again, even across
+// connections and worlds. Input never blocks and may be called at any rate, because the client
+// limits how often it sends and always sends the newest value.
 func (c *Client) Input(value any) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -155,12 +185,16 @@ func (c *Client) Input(value any) error {
 	return err
 }
 
-// Command sends a command and waits for its answer, by when its effects are in view. It waits out a lost connection,
-// and is never carried out twice. If it fails, the error is an [*Error]. If ctx or the client ends first, the command
-// may have been carried out, or may yet be.
+// Command sends a command and waits for its result. When it returns nil, the command's effects are
+// in the view. If the connection is lost, Command waits for the client to reconnect, and the
+// command is never carried out twice.
+//
+// If the command fails, the error is an [*Error]. If ctx or the client ends first, the command may
+// have been carried out, or may still be.
 func (c *Client) Command(ctx context.Context, value any) error {
 	if c.options.NoDecode {
-		return errors.New("a client with NoDecode cannot send commands, since it would not read their answers")
+		return errors.New(
+			"a client with NoDecode cannot send commands, since it would not read their answers")
 	}
 	answer, err := c.submit(value)
 	if err != nil {
@@ -174,12 +208,13 @@ func (c *Client) Command(ctx context.Context, value any) error {
 	case <-ctx.Done():
 		err = ctx.Err()
 	}
-	if len(answer) > 0 {
+	if len(answer) > 0 { // Prefer a result that arrived at the same time.
 		return <-answer
 	}
 	return err
 }
 
+// submit queues a command, and returns the channel that its result will be sent on.
 func (c *Client) submit(value any) (chan error, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -198,8 +233,9 @@ func (c *Client) submit(value any) (chan error, error) {
 	return c.pending[number], nil
 }
 
-// Close leaves the game, which frees the player's seat at once, and waits up to a second for the server to say so.
-// If the client is between connections, the seat stays for its grace.
+// Close leaves the game, which frees the player's seat at once. It waits up to a second for the
+// server to confirm. If the client is reconnecting, the server keeps the seat until its grace
+// period ends.
 func (c *Client) Close() {
 	c.mu.Lock()
 	conn := c.conn
@@ -218,8 +254,9 @@ func (c *Client) Close() {
 	}
 }
 
-// Done is closed when the client has ended for good.
+// Done returns a channel that is closed when the client has ended and will not reconnect.
 func (c *Client) Done() <-chan struct{} { return c.lifetime.Done() }
 
-// Err returns why the client ended, or nil. If the server ended it, that is an [*Error].
+// Err returns why the client ended, or nil if it has not. If the server ended it, the error is an
+// [*Error].
 func (c *Client) Err() error { return context.Cause(c.lifetime) }

@@ -6,9 +6,10 @@ import (
 	"github.com/orrery/orrery/internal/net/dial"
 )
 
-// writeWebTransport is write for a line that has datagrams, which acknowledge, and repeat what the stream may have lost.
+// writeWebTransport is the writer of a connection that has datagrams. The datagrams carry the acks,
+// and repeat the acts in case the stream is held up by a lost packet.
 func (c *Client) writeWebTransport(conn *connection, session *dial.WebTransportConn) {
-	timer := time.NewTimer(heartbeat) // the hello comes first, and wakes it
+	timer := time.NewTimer(heartbeat) // The hello is already queued, and wakes the loop first.
 	defer timer.Stop()
 	var batch [][]byte
 	var lastSent time.Time
@@ -22,18 +23,20 @@ func (c *Client) writeWebTransport(conn *connection, session *dial.WebTransportC
 		keyframe := conn.keyframe.Swap(false)
 		batch = c.takeQueued(conn, batch[:0], false)
 		datagram, wait := c.nextDatagram(conn)
-		if left := wait - time.Since(lastSent); len(batch) == 0 && left > 0 && !keyframe { // what was to be repeated has arrived meanwhile
+		left := wait - time.Since(lastSent)
+		if len(batch) == 0 && left > 0 && !keyframe {
+			// The timer was set to repeat an act, which the server has since confirmed.
 			timer.Reset(left)
 			continue
 		}
 		lastSent = time.Now()
 		timer.Reset(wait)
 		if datagram != nil {
-			_ = session.SendDatagram(datagram) // one that fails is one that is lost
+			_ = session.SendDatagram(datagram) // A failure is the same as a loss.
 		}
 		for _, message := range batch {
 			if session.Write(message) != nil {
-				return // the reader finds out why, which may be a goodbye
+				return // The reader reports the reason, which may be a goodbye.
 			}
 		}
 	}
@@ -48,14 +51,14 @@ func (c *Client) nextDatagram(conn *connection) (datagram []byte, wait time.Dura
 	return c.replica.Datagram()
 }
 
-// readDatagrams runs until the session is closed.
+// readDatagrams runs until the connection is closed.
 func (c *Client) readDatagrams(conn *connection, session *dial.WebTransportConn) {
 	for {
 		datagram, err := session.ReceiveDatagram()
 		if err != nil {
-			return // the stream's reader finds out why
+			return // The stream's reader reports the reason.
 		}
 		conn.markHeard()
-		_ = c.receive(conn, datagram, true) // a bad datagram is no error
+		_ = c.receive(conn, datagram, true) // A bad datagram is treated as lost.
 	}
 }

@@ -49,7 +49,7 @@ func sendAtOnce(t *testing.T, c *client.Client, count int, command any) {
 	waiting.Wait()
 }
 
-func TestLargeViewArrivesOverASlowLineLongAfterEveryTimeOut(t *testing.T) {
+func TestLargeViewArrivesOverASlowConnectionLongAfterEveryTimeOut(t *testing.T) {
 	onStage(t, func(t *testing.T, s *stage) {
 		const pages = 3000 // More than may otherwise wait behind a socket.
 		s.downRate.Store(45 << 10)

@@ -10,22 +10,26 @@ import (
 	"github.com/orrery/orrery/sim"
 )
 
-// maxUnhandled is how many messages are kept for handlers that may yet be added, beside all that came on joining.
+// maxUnhandled is how many messages are kept for handlers that may be added later. The messages
+// that arrive on joining are all kept, and do not count.
 const maxUnhandled = 256
 
+// handlers holds the functions given to OnMessage, and the messages that have none yet.
 type handlers struct {
-	mu        sync.Mutex // held during calls, which keeps them in order
+	mu        sync.Mutex // Held during calls, which keeps them in order.
 	byType    map[reflect.Type][]func(replica.ReliableMessage)
-	onJoining []replica.ReliableMessage // Those that came up to the first view, before there could be a handler.
-	unhandled []replica.ReliableMessage // Later ones, oldest first.
+	onJoining []replica.ReliableMessage // Messages that arrived before Connect returned.
+	unhandled []replica.ReliableMessage // Later messages that had no handler, oldest first.
 }
 
-// OnMessage calls fn with each message of type T, in order, and with the entity that it was sent near, or 0. The
-// first handler for a type also gets those that came before it: all that came on joining, and any among the last 256
-// since then that had no handler.
+// OnMessage calls fn with each message of type T, in order. from is the entity that the message was
+// sent near, or 0.
 //
-// Updates wait for fn, so it must not wait for a command, and must not call OnMessage. It panics if the game has
-// no such message.
+// The first handler for a type also receives earlier messages of that type. These are the ones that
+// arrived while the player was joining, and any among the last 256 messages that had no handler.
+//
+// No update is read while fn runs, so fn must not wait for a command. It must not call OnMessage
+// either. OnMessage panics if the game does not declare T as a message.
 func OnMessage[T any](c *Client, fn func(from sim.Entity, message T)) {
 	if err := c.rules.Declares(rules.Message, reflect.TypeFor[T]()); err != nil {
 		panic(err)

@@ -3,7 +3,6 @@ package client
 import (
 	"cmp"
 	"errors"
-	"math/rand/v2"
 	"net/url"
 	"slices"
 	"time"
@@ -12,27 +11,31 @@ import (
 )
 
 const (
-	// nodeTimeout is how long a node of a cluster may be silent, or take to be dialled, before the next is tried.
+	// nodeTimeout is how long a node of a cluster may be silent, or take to dial, before the client
+	// tries the next.
 	nodeTimeout = 3 * time.Second
-	// maxRedirects is how often in a row a client is sent on before it takes that for a failure, and pauses.
+	// maxRedirects is how many redirects in a row the client follows before it treats them as a
+	// failure.
 	maxRedirects = 8
-	// firstConnectPause is the most between a first connection's tries.
+	// firstConnectPause is the longest pause between attempts at the first connection.
 	firstConnectPause = time.Second
 )
 
-// route is a client's way round a cluster. It is guarded by the client's mu.
+// route tracks the client's choice among the nodes of a cluster. Client.mu guards it.
 type route struct {
-	home         *url.URL // what it was told to connect to, which may be a load balancer
-	redirects    int      // since a world was last in view, or the last pause
-	tries        int
-	slowDials    int       // How many have run out of time since a world was last in view.
-	redirected   bool      // on, since a world was last in view
-	firstFailure time.Time // when the first connection first found a node gone
+	home         *url.URL  // The address given to Connect, which may be a load balancer.
+	redirects    int       // Redirects since the last successful connection or failure.
+	tries        int       // The position in the list of nodes.
+	slowDials    int       // Dials that timed out since the last successful connection.
+	redirected   bool      // There has been a redirect since the last successful connection.
+	firstFailure time.Time // When the first connection first failed.
 }
 
-// followRedirect goes to the node that the server has sent the client on to, and reports whether it has. That is no outage.
+// followRedirect switches to another node if the connection ended with a redirect, and reports
+// whether it did. A redirect does not start an outage.
 func (c *Client) followRedirect(cause error) bool {
-	if sent, ok := errors.AsType[*Error](cause); !ok || sent.Code != string(wire.Moved) {
+	goodbye, ok := errors.AsType[*Error](cause)
+	if !ok || goodbye.Code != string(wire.Moved) {
 		return false
 	}
 	c.mu.Lock()
@@ -46,34 +49,37 @@ func (c *Client) followRedirect(cause error) bool {
 		return false
 	}
 	c.setNode(page)
-	c.switching, c.route.redirected = c.outage.giveUp == nil, true
+	c.switching = c.outage.giveUp == nil
+	c.route.redirected = true
 	return true
 }
 
-// retryFirstConnect gives a first connection another try, if it has met a node of a cluster that has just gone.
+// retryFirstConnect reports whether a failed first connection gets another attempt, and pauses
+// before it. It does if the client was redirected to a node that has just gone down.
 func (c *Client) retryFirstConnect(cause error) bool {
 	refusal, refused := errors.AsType[*Error](cause)
-	gone := errors.As(cause, new(networkError)) || refused && refusal.Code == string(wire.Shutdown)
+	shuttingDown := refused && refusal.Code == string(wire.Shutdown)
+	nodeGone := shuttingDown || errors.As(cause, new(networkError))
+	limit := min(cmp.Or(c.options.Patience, loginTimeout), loginTimeout)
+
 	c.mu.Lock()
 	if c.route.firstFailure.IsZero() {
 		c.route.firstFailure = time.Now()
 	}
-	again := gone && c.inCluster() && time.Since(c.route.firstFailure) < min(cmp.Or(c.options.Patience, loginTimeout), loginTimeout)
+	again := nodeGone && c.inCluster() && time.Since(c.route.firstFailure) < limit
 	c.mu.Unlock()
+
 	if again {
 		c.pickNextNode()
-		select {
-		case <-time.After(firstConnectPause - rand.N(firstConnectPause/2)):
-		case <-c.Done():
-		}
+		c.pause(newBackOff(firstConnectPause, firstConnectPause))
 	}
 	return again
 }
 
-// inCluster is called with mu held.
+// inCluster reports whether the server is known to be part of a cluster. The caller holds c.mu.
 func (c *Client) inCluster() bool { return c.route.redirected || len(c.replica.Nodes()) > 0 }
 
-// pickNextNode follows a failure. It turns to another node, if the client knows of any.
+// pickNextNode switches to another node after a failure, if the client knows of one.
 func (c *Client) pickNextNode() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -94,9 +100,13 @@ func (c *Client) pickNextNode() {
 	c.route.redirects = 0
 }
 
-func (c *Client) setNode(page *url.URL) { c.page, c.dialer = page, c.dialer.WithPage(page) }
+func (c *Client) setNode(page *url.URL) {
+	c.page = page
+	c.dialer = c.dialer.WithPage(page)
+}
 
-// dialTimeout grows by a second with each dial that has run out of time, so that a slow line gets through in the end.
+// dialTimeout returns the limit on the next dial. It grows by a second with each dial that times
+// out, so that a slow network gets through in the end.
 func (c *Client) dialTimeout() time.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -107,7 +117,8 @@ func (c *Client) dialTimeout() time.Duration {
 	return min(silenceTimeout+extra, loginTimeout)
 }
 
-// silenceLimit is how long a line may be silent. A node of a cluster speaks even before it has answered the hello.
+// silenceLimit returns how long the server may be silent. spoken says that it has sent something on
+// this connection. A node of a cluster sends keep-alives even before it answers the hello.
 func (c *Client) silenceLimit(spoken bool) time.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -50,7 +50,7 @@ func (s *stage) sendOn(times int32, other func(say func([]byte))) {
 	}
 }
 
-func TestFirstConnectionThatIsSentOnToAnotherNode(t *testing.T) {
+func TestFirstConnectionThatIsRedirectedToAnotherNode(t *testing.T) {
 	goodbye := func(code wire.Code) func(func([]byte)) {
 		return func(say func([]byte)) { say(wire.Marshal(wire.NewGoodbye(code, "not here"))) }
 	}
@@ -92,7 +92,7 @@ func TestFirstConnectionThatIsSentOnToAnotherNode(t *testing.T) {
 	}
 }
 
-func TestClientFollowsEightHopsInARowAndNoMore(t *testing.T) {
+func TestClientFollowsEightRedirectsInARowAndNoMore(t *testing.T) {
 	for hops, follows := range map[int32]bool{8: true, 1000: false} {
 		onStage(t, func(t *testing.T, s *stage) {
 			var made atomic.Int32

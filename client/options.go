@@ -7,36 +7,46 @@ import (
 	"time"
 )
 
-// Options are the choices that a client can make when it connects.
+// Options configures a client. The zero value joins as a new guest.
 type Options struct {
-	// Params go to the game's Route and OnAdmit.
+	// Params are passed to the game's Route and OnAdmit.
 	Params map[string]string
-	// Token is an account's, or a guest's from [Client.Token]. Without one, the player is a new guest.
+	// Token is an account's token, or a guest's token from [Client.Token]. If it is empty, the
+	// player is a new guest.
 	Token string
-	// FreshToken, if set, is asked for an account's token before each connection, in place of Token. If it fails,
-	// so does that attempt. It must return when ctx ends.
+	// FreshToken, if set, is called before each connection to get an account's token, which
+	// replaces Token. If it returns an error, that attempt to connect fails. It must return when
+	// ctx ends.
 	FreshToken func(ctx context.Context) (string, error)
-	// GuestToken names a guest to link to the account, which then has the guest's character.
+	// GuestToken is the token of a guest to link to the account. The account then plays as the
+	// guest's character.
 	GuestToken string
-	// Spectator asks to see a world without having a body in it.
+	// Spectator asks to watch a world without playing in it.
 	Spectator bool
-	// NoDecode has the client count updates without reading them, once a world is in view, which is much cheaper for a bot
-	// that only sends inputs. Its view stands still, it gets no messages, and it cannot send commands.
+	// NoDecode makes the client acknowledge updates without decoding them, once the first view has
+	// arrived. That is much cheaper for a bot that only sends inputs. The view no longer changes,
+	// no messages are delivered, and commands cannot be sent.
 	NoDecode bool
-	// Patience is how long the client tries to come back after losing its connection. The default is two minutes.
-	// If it is negative, the client ends with its first connection.
+	// Patience is how long the client keeps trying to reconnect after it loses its connection. The
+	// default is two minutes. If it is negative, the client never reconnects.
 	Patience time.Duration
-	// Transport forces one. By default the client uses WebTransport where it works, and otherwise WebSocket.
+	// Transport forces the use of one transport. By default the client uses WebTransport where it
+	// works, and otherwise WebSocket.
 	Transport Transport
-	// HTTPClient opens WebSockets, and WebTransport trusts the certificates that it does. The default is [http.DefaultClient].
+	// HTTPClient is used to open WebSockets. WebTransport trusts the same certificates as it does.
+	// The default is [http.DefaultClient].
 	HTTPClient *http.Client
-	// ListenUDP opens the socket of each WebTransport connection, which the client closes. The default takes any port.
+	// ListenUDP opens the socket for each WebTransport connection, and the client closes it. The
+	// default uses any free port.
 	ListenUDP func() (net.PacketConn, error)
-	// OnUpdate is called after each update, by whatever reads them, so it must not wait.
+	// OnUpdate is called after each update. It runs on the goroutine that reads updates, so it must
+	// not block.
 	OnUpdate func()
-	// OnAnnouncement is called on that goroutine with what an operator says to the players.
+	// OnAnnouncement is called with each announcement that an operator makes to the players. It
+	// must not block.
 	OnAnnouncement func(text string)
-	// OnState is called likewise, and never at the same time, when a client that has been in its world changes state. cause is nil
-	// for [Connected], and otherwise says why.
+	// OnState is called when the client's state changes after Connect has succeeded. cause says
+	// why, and is nil for [Connected]. It must not block. OnUpdate, OnAnnouncement and OnState
+	// never run at the same time.
 	OnState func(state State, cause error)
 }

@@ -6,7 +6,8 @@ import (
 	"github.com/orrery/orrery/internal/net/replica"
 )
 
-// receive takes one of the server's messages. An error ends the connection.
+// receive handles one message or datagram from the server, and calls the game's handlers. An error
+// ends the connection.
 func (c *Client) receive(conn *connection, message []byte, datagram bool) error {
 	conn.receiving.Lock()
 	defer conn.receiving.Unlock()
@@ -20,11 +21,11 @@ func (c *Client) receive(conn *connection, message []byte, datagram bool) error 
 	}
 	if goodbye := outcome.Goodbye; goodbye != nil {
 		conn.gotGoodbye = true
-		c.deliver(outcome.Reliables) // those that waited for a frame which was lost or overtaken
+		c.deliver(outcome.Reliables) // These were waiting for a frame that will not come now.
 		return &Error{Code: string(goodbye.Code), Reason: goodbye.Reason, Retry: goodbye.Retry}
 	}
 	if c.Err() != nil {
-		return err // only the answer to a leave is awaited
+		return err // The client is closed, and only waits for the server to confirm its leave.
 	}
 	c.deliver(outcome.Reliables)
 	if said := outcome.Announcement; said != nil && c.options.OnAnnouncement != nil {
@@ -42,10 +43,11 @@ func (c *Client) receive(conn *connection, message []byte, datagram bool) error 
 	return err
 }
 
+// deliver passes messages to their handlers, and results to the commands that wait for them.
 func (c *Client) deliver(reliables []replica.ReliableMessage) {
 	for _, reliable := range reliables {
 		switch {
-		case c.Err() != nil:
+		case c.Err() != nil: // The client has ended, possibly in an earlier handler.
 		case reliable.Value != nil:
 			c.handlers.deliver(reliable, !c.hasPlayed())
 		default:
@@ -54,8 +56,11 @@ func (c *Client) deliver(reliables []replica.ReliableMessage) {
 	}
 }
 
-// apply also reports whether this was the connection's first frame.
-func (c *Client) apply(message []byte, datagram bool) (outcome replica.Outcome, firstFrame bool, err error) {
+// apply passes a message to the replica. firstFrame says that it brought the connection's first
+// frame.
+func (c *Client) apply(
+	message []byte, datagram bool,
+) (outcome replica.Outcome, firstFrame bool, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if datagram {
@@ -65,7 +70,8 @@ func (c *Client) apply(message []byte, datagram bool) (outcome replica.Outcome, 
 	}
 	c.sendDue()
 	if outcome.Updated {
-		firstFrame, c.playing = !c.playing, true
+		firstFrame = !c.playing
+		c.playing = true
 		c.view = nil
 		if c.updated != nil {
 			close(c.updated)
@@ -75,6 +81,7 @@ func (c *Client) apply(message []byte, datagram bool) (outcome replica.Outcome, 
 	return outcome, firstFrame, err
 }
 
+// answer passes a result to the call of Command that waits for it.
 func (c *Client) answer(result replica.ReliableMessage) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

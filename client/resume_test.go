@@ -44,7 +44,7 @@ func TestPlayerComesBackToAllThatTheyHad(t *testing.T) {
 	}
 }
 
-func TestNothingIsMissedOrDoubledOnALineThatKeepsBreaking(t *testing.T) {
+func TestNothingIsMissedOrDoubledOnAConnectionThatKeepsBreaking(t *testing.T) {
 	onStage(t, func(t *testing.T, s *stage) {
 		ann, random := s.join(client.Options{}), rand.New(rand.NewPCG(1, 0))
 		var answers []<-chan error

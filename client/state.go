@@ -4,22 +4,29 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"sync/atomic"
 	"time"
+
+	"github.com/cenkalti/backoff/v7"
 )
 
 const (
 	defaultPatience = 2 * time.Minute
-	firstPause      = 100 * time.Millisecond
-	longestPause    = 2 * time.Second // so that a crowd is back soon after its server is
-	steadyTime      = 5 * time.Second // A connection that ends sooner than this does not start the pauses afresh.
+
+	// The pause before a reconnection doubles from firstPause to longestPause. The limit is low so
+	// that players are back soon after their server is.
+	firstPause   = 100 * time.Millisecond
+	longestPause = 2 * time.Second
+
+	// steadyTime is how long a connection must last before the pauses start again from firstPause.
+	steadyTime = 5 * time.Second
 )
 
-// State is how a client stands with its server.
+// State is the state of a client's connection to its server.
 type State uint8
 
-// A client is Connected while its view is live, Reconnecting while it tries to come back, and Closed for good.
+// A client is Connected while its view is live, Reconnecting after it has lost its connection, and
+// Closed once it has ended.
 const (
 	Connected State = iota
 	Reconnecting
@@ -37,7 +44,7 @@ func (s State) String() string {
 	return "closed"
 }
 
-// State returns how the client stands now.
+// State returns the client's current state.
 func (c *Client) State() State {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -50,22 +57,23 @@ func (c *Client) State() State {
 	return Reconnecting
 }
 
-// outage is the time from losing a connection until a world is in view again. The goroutine that runs the client owns it.
+// outage tracks the time from the loss of a connection until the next one delivers a frame. The
+// goroutine that runs the client owns it.
 type outage struct {
-	giveUp      *time.Timer           // nil if there is no outage
-	cause       atomic.Pointer[error] // of the last failure, for failLostCommands
-	pause       time.Duration
-	connectedAt time.Time // When a world last came into view.
+	giveUp      *time.Timer           // Enforces Options.Patience. It is nil outside an outage.
+	cause       atomic.Pointer[error] // The last failure, which giveUp reports.
+	pauses      backoff.BackOff
+	connectedAt time.Time // When the first connection succeeded, or the last outage ended.
 }
 
-// finish reports whether there was an outage, and it ended in time.
+// finish ends the outage. It reports whether there was one, and it ended before the client gave up.
 func (o *outage) finish() bool {
 	inTime := o.giveUp != nil && o.giveUp.Stop()
 	o.giveUp = nil
 	return inTime
 }
 
-// run makes one connection after another.
+// run makes one connection after another until the client ends.
 func (c *Client) run() {
 	for c.Err() == nil {
 		fallBack, cause := c.connectOnce()
@@ -73,7 +81,8 @@ func (c *Client) run() {
 			continue
 		}
 		if !c.hasPlayed() && (fallBack || c.retryFirstConnect(cause)) {
-			continue // the one try is not over until WebSocket has had it, and a node that is alive
+			// The first attempt includes the fallback to WebSocket, and the search for a live node.
+			continue
 		}
 		if !c.hasPlayed() || c.options.Patience < 0 || !worthRetrying(cause) {
 			c.end(cause)
@@ -95,7 +104,8 @@ func worthRetrying(cause error) bool {
 	return errors.As(cause, new(networkError))
 }
 
-// backOff waits for between a half and the whole of a pause that doubles, so that a crowd does not come back in step.
+// backOff waits before the next attempt to reconnect. After the first failure it also starts the
+// outage.
 func (c *Client) backOff(cause error) {
 	o := &c.outage
 	c.mu.Lock()
@@ -103,26 +113,46 @@ func (c *Client) backOff(cause error) {
 	c.mu.Unlock()
 	o.cause.Store(&cause)
 	if o.giveUp == nil {
-		patience := cmp.Or(c.options.Patience, defaultPatience)
-		if o.pause == 0 || time.Since(o.connectedAt) >= steadyTime {
-			o.pause = firstPause
+		if time.Since(o.connectedAt) >= steadyTime {
+			o.pauses.Reset()
 		}
+		patience := cmp.Or(c.options.Patience, defaultPatience)
 		o.giveUp = time.AfterFunc(patience, func() {
 			c.end(fmt.Errorf("gave up reconnecting after %v: %w", patience, *o.cause.Load()))
 		})
 		c.reportState(Reconnecting, cause)
 	}
-	select {
-	case <-time.After(o.pause - rand.N(o.pause/2)):
-	case <-c.Done():
-	}
-	o.pause = min(2*o.pause, longestPause)
+	c.pause(o.pauses)
 }
 
-// onFirstFrame follows a connection's first frame.
+// newBackOff returns pauses that are each between half and all of a limit, which doubles from first
+// to longest. They are random so that many clients do not reconnect at the same moment.
+func newBackOff(first, longest time.Duration) backoff.BackOff {
+	// The library varies an interval in both directions. Three quarters of the limit, plus or minus
+	// a third of that, is from half of the limit to all of it.
+	return &backoff.ExponentialBackOff{
+		InitialInterval:     first * 3 / 4,
+		MaxInterval:         longest * 3 / 4,
+		RandomizationFactor: 1.0 / 3,
+		Multiplier:          2,
+	}
+}
+
+// pause waits for the next of the pauses, or until the client ends.
+func (c *Client) pause(pauses backoff.BackOff) {
+	select {
+	case <-time.After(pauses.NextBackOff()):
+	case <-c.Done():
+	}
+}
+
+// onFirstFrame is called when a connection delivers its first frame, which is when it counts as
+// successful.
 func (c *Client) onFirstFrame() {
 	c.mu.Lock()
-	c.route.redirects, c.route.redirected, c.route.slowDials = 0, false, 0
+	c.route.redirects = 0
+	c.route.redirected = false
+	c.route.slowDials = 0
 	c.mu.Unlock()
 	if !c.hasPlayed() {
 		c.outage.connectedAt = time.Now()
@@ -133,6 +163,7 @@ func (c *Client) onFirstFrame() {
 	}
 }
 
+// hasPlayed reports whether any connection has ever delivered a frame.
 func (c *Client) hasPlayed() bool {
 	select {
 	case <-c.inView:

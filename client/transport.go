@@ -11,13 +11,15 @@ import (
 // Transport is a way to reach a server.
 type Transport string
 
-// WebTransport runs over UDP, and a lost packet holds up no later frame. WebSocket gets through wherever a page does.
+// WebTransport runs over UDP, so a lost packet does not delay later updates. WebSocket works
+// wherever a web page can be loaded.
 const (
 	WebSocket    Transport = "websocket"
 	WebTransport Transport = "webtransport"
 )
 
-// Transport returns that of the present connection, or between two, of the last.
+// Transport returns the transport of the current connection. While the client is reconnecting, it
+// returns that of the last one.
 func (c *Client) Transport() Transport {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -31,12 +33,14 @@ func transportOf(socket dial.Socket) Transport {
 	return WebSocket
 }
 
-// transportUpgrade is why a WebSocket's line ends when WebTransport has come up beside it.
+// transportUpgrade is the error that ends a WebSocket connection when a WebTransport connection is
+// ready to replace it.
 type transportUpgrade struct{ to dial.Socket }
 
 func (transportUpgrade) Error() string { return "moving to WebTransport" }
 
-// connectOnce makes a connection, and returns why it ended. fallBack says that it is now WebSocket's turn.
+// connectOnce makes one connection, runs it until it ends, and returns the reason. fallBack says
+// that WebTransport failed, and that the next attempt will use WebSocket.
 func (c *Client) connectOnce() (fallBack bool, cause error) {
 	ctx, cancel := context.WithCancel(c.lifetime)
 	defer cancel()
@@ -56,7 +60,8 @@ func (c *Client) connectOnce() (fallBack bool, cause error) {
 	defer socket.Close()
 	cause = c.serve(socket, upgrade)
 	if m, ok := errors.AsType[transportUpgrade](cause); ok {
-		// The WebSocket is left for the server to close, so that the world never sees the player away.
+		// The WebSocket stays open until the server closes it, so that the world never sees the
+		// player disconnect.
 		socket = m.to
 		defer socket.Close()
 		cause = c.renewToken()
@@ -67,14 +72,18 @@ func (c *Client) connectOnce() (fallBack bool, cause error) {
 	c.mu.Lock()
 	c.switching = false
 	c.mu.Unlock()
-	fallBack = c.options.Transport == "" && transportOf(socket) == WebTransport && errors.As(cause, new(networkError))
+	automatic := c.options.Transport == ""
+	fallBack = automatic && transportOf(socket) == WebTransport && errors.As(cause, new(networkError))
 	if fallBack {
 		c.dialer.SuspendWebTransport()
 	}
 	return fallBack, cause
 }
 
-func (c *Client) dial(ctx context.Context) (socket dial.Socket, upgrade <-chan dial.Socket, err error) {
+// dial opens a socket. upgrade may later deliver a WebTransport connection to replace it.
+func (c *Client) dial(
+	ctx context.Context,
+) (socket dial.Socket, upgrade <-chan dial.Socket, err error) {
 	switch c.options.Transport {
 	case WebSocket:
 		socket, err = c.dialer.WebSocket(ctx)
@@ -86,7 +95,9 @@ func (c *Client) dial(ctx context.Context) (socket dial.Socket, upgrade <-chan d
 	return socket, nil, err
 }
 
-// upgradeIfReady waits for a world to be in view, by when a new guest has the token with which to resume.
+// upgradeIfReady returns a transportUpgrade if a WebTransport connection has come up. It does
+// nothing before the first frame, because only then is a new guest sure to have the token that it
+// needs to resume.
 func (c *Client) upgradeIfReady(conn *connection) error {
 	if conn.upgrade == nil {
 		return nil
@@ -98,7 +109,8 @@ func (c *Client) upgradeIfReady(conn *connection) error {
 	}
 	select {
 	case session, ok := <-conn.upgrade:
-		conn.upgrade, c.switching = nil, ok
+		conn.upgrade = nil
+		c.switching = ok
 		if ok {
 			return transportUpgrade{session}
 		}
@@ -107,6 +119,7 @@ func (c *Client) upgradeIfReady(conn *connection) error {
 	return nil
 }
 
+// renewToken calls Options.FreshToken, if it is set.
 func (c *Client) renewToken() error {
 	if c.options.FreshToken == nil {
 		return nil
@@ -114,7 +127,7 @@ func (c *Client) renewToken() error {
 	ctx, cancel := context.WithTimeout(c.lifetime, loginTimeout)
 	defer cancel()
 	token, err := c.options.FreshToken(ctx)
-	if err == nil && token == "" { // it would come back as a new guest
+	if err == nil && token == "" { // With no token, the player would come back as a new guest.
 		err = errors.New("it is empty")
 	}
 	if err != nil {

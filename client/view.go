@@ -20,11 +20,12 @@ func (v *View) World() sim.WorldID {
 	return sim.WorldID{Kind: v.core().World().Kind, Key: v.core().World().Key}
 }
 
-// Epoch goes up with each new connection, change of world and rollback. When it changes, nothing that was learnt from
-// earlier views need hold.
+// Epoch returns a number that goes up with each new connection, change of world and rollback. When
+// it changes, discard anything that you derived from earlier views.
 func (v *View) Epoch() uint64 { return v.core().World().Epoch }
 
-// RolledBack reports whether this epoch began because the world or its server failed, and it went back to its last save.
+// RolledBack reports whether this epoch began because the world went back to its last save, after
+// it or its server failed.
 func (v *View) RolledBack() bool { return v.core().World().RolledBack }
 
 // Self returns the player's or the spectator's own entity.
@@ -33,7 +34,7 @@ func (v *View) Self() sim.Entity { return sim.Entity(v.core().World().Self) }
 // Tick returns the tick that the view is of.
 func (v *View) Tick() uint64 { return v.core().Tick() }
 
-// Now returns the world time of that tick.
+// Now returns the world's time at the view's tick.
 func (v *View) Now() sim.Time {
 	return sim.Time(Res[world.Clock](v).Millis(v.Tick(), v.core().World().TickRate))
 }
@@ -50,7 +51,8 @@ func (v *View) Parent(e sim.Entity) sim.Entity {
 	return sim.Entity(parent.Entity)
 }
 
-// Get returns an entity's component, and whether the player sees it. T must be one that clients can see.
+// Get returns an entity's component, and whether it is in view. It panics if T is not a component
+// that clients can see.
 func Get[T any](v *View, e sim.Entity) (T, bool) { return replica.Get[T](v.core(), uint64(e)) }
 
 // All yields the entities in view that have a component, with its value, in order of id.

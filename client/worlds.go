@@ -11,28 +11,31 @@ import (
 
 const maxListing = 16 << 20 // bytes
 
-// Listing is an open world that has a label. See [sim.World.SetLabel].
+// Listing describes an open world that has a label. See [sim.World.SetLabel].
 type Listing struct {
-	// Kind and Key are its [sim.WorldID].
+	// Kind and Key are the parts of the world's [sim.WorldID].
 	Kind string `json:"kind"`
 	Key  string `json:"key"`
-	// Invitation is the code that leads to the world, if it takes one.
+	// Invitation is the code with which to join the world, if it has one.
 	Invitation string `json:"invitation"`
 	// Label is the game's description of the world.
 	Label string `json:"label"`
-	// Players counts those on their way in and those in their grace.
+	// Players counts the players, including those who are joining and those in their grace period
+	// after a disconnection.
 	Players int `json:"players"`
 	// MaxPlayers is 0 if there is no limit.
 	MaxPlayers int `json:"maxPlayers"`
 }
 
-// ListWorlds lists the open worlds of the game whose page is at address. Of the options, only HTTPClient matters.
+// ListWorlds lists the open worlds of the game whose page is at address. It uses only the
+// HTTPClient of the options.
 func ListWorlds(ctx context.Context, address string, options Options) ([]Listing, error) {
 	page, err := parseAddress(address)
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, page.JoinPath("orrery/worlds").String(), nil)
+	target := page.JoinPath("orrery/worlds").String()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +45,8 @@ func ListWorlds(ctx context.Context, address string, options Options) ([]Listing
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("listing the worlds of %s: the server answered %s", page.Redacted(), response.Status)
+		return nil, fmt.Errorf("listing the worlds of %s: the server answered %s",
+			page.Redacted(), response.Status)
 	}
 	var worlds []Listing
 	body := &io.LimitedReader{R: response.Body, N: maxListing}

@@ -14,51 +14,69 @@ import (
 )
 
 const (
-	heartbeat      = 250 * time.Millisecond
-	loginTimeout   = 15 * time.Second // of silence after the hello; the server may take ten to check a token
-	silenceTimeout = 5 * time.Second  // of silence after that
+	// heartbeat is how long the client waits, with nothing else to send, before it sends an ack.
+	heartbeat = 250 * time.Millisecond
+	// loginTimeout is how long the server may take to answer a hello. Checking a token can take it
+	// ten seconds.
+	loginTimeout = 15 * time.Second
+	// silenceTimeout is how long the server may be silent after it has first answered.
+	silenceTimeout = 5 * time.Second
 )
 
-// networkError is a failure to reach the server, as opposed to anything that it said.
+// networkError is a failure to reach the server, as opposed to a refusal by it.
 type networkError struct{ error }
 
 func (e networkError) Unwrap() error { return e.error }
 
-// connection is one connection. The client's goroutine reads it, and one of its own writes it, so a stalled socket holds up
-// neither a caller nor the watch for silence.
+// connection is one connection to the server. The client's goroutine reads it and another goroutine
+// writes it, so a stalled socket blocks neither the game's calls nor the check for silence.
 type connection struct {
-	socket   dial.Socket
-	upgrade  <-chan dial.Socket // brings WebTransport, if it comes up after this WebSocket
+	socket dial.Socket
+	// upgrade delivers a WebTransport connection that comes up after this WebSocket. It may be nil.
+	upgrade <-chan dial.Socket
+
 	lifetime context.Context
 	abort    context.CancelCauseFunc
-	leaving  atomic.Bool // it outlives the client, to deliver a leave
+	leaving  atomic.Bool // The connection outlives the client, in order to deliver a leave.
 
 	opened    time.Time
-	lastHeard atomic.Int64 // when bytes last came, as a time since opened; 0 if none have
-	body      io.Reader    // of the message being read
+	lastHeard atomic.Int64 // When bytes last arrived, as a time since opened, or 0 if none have.
+	body      io.Reader    // The message that is being read.
 
-	keyframe   atomic.Bool // a datagram is due at once
-	receiving  sync.Mutex  // keeps the stream and the datagrams from calling the game at once
-	gotGoodbye bool        // a goodbye has come; under receiving
+	keyframe atomic.Bool // A keyframe has arrived, so a datagram is due at once.
 
-	queue [][]byte // Under the client's mu. Pacing bounds it, since a stalled line ends within 20 s.
-	wake  chan struct{}
+	// receiving stops the stream's reader and the datagrams' reader from calling the game at the
+	// same time. It guards gotGoodbye.
+	receiving  sync.Mutex
+	gotGoodbye bool
+
+	// queue holds the messages to write, and is guarded by Client.mu. It is bounded because acts
+	// are rate-limited and a stalled connection ends within 20 s.
+	queue [][]byte
+	wake  chan struct{} // Wakes the writer.
 }
 
-// serve plays over a socket, and returns why that ended.
+// serve runs a connection until it ends, and returns the reason.
 func (c *Client) serve(socket dial.Socket, upgrade <-chan dial.Socket) error {
-	conn := &connection{socket: socket, upgrade: upgrade, opened: time.Now(), wake: make(chan struct{}, 1)}
+	conn := &connection{
+		socket:  socket,
+		upgrade: upgrade,
+		opened:  time.Now(),
+		wake:    make(chan struct{}, 1),
+	}
 	conn.lifetime, conn.abort = context.WithCancelCause(context.Background())
 	context.AfterFunc(conn.lifetime, func() {
 		if !errors.As(context.Cause(conn.lifetime), new(transportUpgrade)) {
 			socket.Close()
 		}
 	})
-	defer context.AfterFunc(c.lifetime, func() {
+	stop := context.AfterFunc(c.lifetime, func() {
 		if !conn.leaving.Load() {
 			conn.abort(c.Err())
 		}
-	})()
+	})
+	defer stop()
+
 	c.setConnection(conn)
 	defer c.setConnection(nil)
 	if session, ok := socket.(*dial.WebTransportConn); ok {
@@ -72,16 +90,19 @@ func (c *Client) serve(socket dial.Socket, upgrade <-chan dial.Socket) error {
 	cause := c.read(conn)
 	conn.abort(cause)
 	if errors.As(cause, new(transportUpgrade)) {
-		return cause // whatever else has happened, the session needs an owner
+		// The caller must get the new connection, even if something else ended this one first.
+		return cause
 	}
 	return context.Cause(conn.lifetime)
 }
 
-// setConnection makes l the client's line, or with nil leaves it without one.
+// setConnection makes conn the current connection and queues its hello. With nil, it leaves the
+// client without one.
 func (c *Client) setConnection(conn *connection) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.conn, c.playing = conn, false
+	c.conn = conn
+	c.playing = false
 	c.replica.Disconnect()
 	if conn != nil && c.Err() == nil {
 		c.transport = transportOf(conn.socket)
@@ -90,7 +111,8 @@ func (c *Client) setConnection(conn *connection) {
 	}
 }
 
-// send queues a message, unless it is nil. mu has been held since it was numbered.
+// send queues a message, unless it is nil. The caller must have held c.mu since the replica
+// produced the message, so that messages stay in the order of their numbers.
 func (c *Client) send(message []byte) {
 	if message != nil {
 		c.conn.queue = append(c.conn.queue, message)
@@ -98,7 +120,8 @@ func (c *Client) send(message []byte) {
 	}
 }
 
-// sendDue queues the inputs and commands whose time has come, and sets a timer for the rest. mu is held.
+// sendDue queues the inputs and commands that are due, and sets a timer for the rest. The caller
+// holds c.mu.
 func (c *Client) sendDue() {
 	if c.conn == nil || c.conn.leaving.Load() {
 		return
@@ -107,7 +130,8 @@ func (c *Client) sendDue() {
 		c.send(message)
 	}
 	due, waiting := c.replica.NextDue()
-	if !waiting || !c.sendTimerAt.IsZero() && !due.Before(c.sendTimerAt) {
+	timerIsSooner := !c.sendTimerAt.IsZero() && !due.Before(c.sendTimerAt)
+	if !waiting || timerIsSooner {
 		return
 	}
 	c.sendTimerAt = due
@@ -130,9 +154,11 @@ func (conn *connection) wakeWriter() {
 	}
 }
 
-// writeWebSocket sends what is queued, and acknowledges whenever nothing else has for a while.
+// writeWebSocket sends what is queued, and sends an ack whenever nothing else has been sent for a
+// heartbeat.
 func (c *Client) writeWebSocket(conn *connection) {
-	// It waits on one channel, since a select with a timer in it costs a bot as much as the rest of an input.
+	// The loop waits on a single channel. A select with a timer would double what an input costs a
+	// bot.
 	var idle atomic.Bool
 	timer := time.AfterFunc(heartbeat, func() {
 		idle.Store(true)
@@ -140,7 +166,8 @@ func (c *Client) writeWebSocket(conn *connection) {
 	})
 	defer timer.Stop()
 	context.AfterFunc(conn.lifetime, conn.wakeWriter)
-	for batch := [][]byte(nil); ; {
+	var batch [][]byte
+	for {
 		<-conn.wake
 		if conn.lifetime.Err() != nil {
 			return
@@ -149,7 +176,7 @@ func (c *Client) writeWebSocket(conn *connection) {
 		batch = c.takeQueued(conn, batch[:0], due)
 		for _, message := range batch {
 			if conn.socket.Write(message) != nil {
-				return // the reader finds out why, which may be a goodbye
+				return // The reader reports the reason, which may be a goodbye.
 			}
 		}
 		if due || len(batch) > 0 {
@@ -158,7 +185,8 @@ func (c *Client) writeWebSocket(conn *connection) {
 	}
 }
 
-// takeQueued swaps a line's queue for an empty one.
+// takeQueued returns a connection's queue and replaces it with empty. If idle is set and nothing is
+// queued, it first queues any ack that is due.
 func (c *Client) takeQueued(conn *connection, empty [][]byte, idle bool) (batch [][]byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -169,6 +197,7 @@ func (c *Client) takeQueued(conn *connection, empty [][]byte, idle bool) (batch 
 	return batch
 }
 
+// read handles the stream's messages until the connection fails, is dismissed or is upgraded.
 func (c *Client) read(conn *connection) error {
 	go conn.abortWhenSilent(c.silenceLimit)
 	var message bytes.Buffer
@@ -191,27 +220,33 @@ func (c *Client) read(conn *connection) error {
 	}
 }
 
-// Read notes the time, so that a long message on a slow line is not taken for silence.
+// Read reads the current message. It notes the time of each read, so that a long message on a slow
+// connection is not taken for silence.
 func (conn *connection) Read(p []byte) (int, error) {
 	conn.markHeard()
 	return conn.body.Read(p)
 }
 
-func (conn *connection) markHeard() { conn.lastHeard.Store(int64(max(time.Since(conn.opened), 1))) }
+func (conn *connection) markHeard() {
+	conn.lastHeard.Store(int64(max(time.Since(conn.opened), 1)))
+}
 
-// abortWhenSilent cuts a silent line. It wakes once in nodeTimeout, however many messages come.
-func (conn *connection) abortWhenSilent(silence func(spoken bool) time.Duration) {
-	for wait := nodeTimeout; ; {
+// abortWhenSilent ends the connection if the server is silent for too long. It wakes about once per
+// nodeTimeout, however many messages arrive.
+func (conn *connection) abortWhenSilent(silenceLimit func(spoken bool) time.Duration) {
+	wait := nodeTimeout
+	for {
 		select {
 		case <-time.After(wait):
 		case <-conn.lifetime.Done():
 			return
 		}
 		heard := time.Duration(conn.lastHeard.Load())
-		limit := silence(heard != 0)
+		limit := silenceLimit(heard != 0)
 		wait = min(heard+limit-time.Since(conn.opened), nodeTimeout)
 		if wait <= 0 {
-			conn.abort(networkError{fmt.Errorf("the connection was lost: nothing came from the server for %v", limit)})
+			err := fmt.Errorf("the connection was lost: nothing came from the server for %v", limit)
+			conn.abort(networkError{err})
 			return
 		}
 	}
