@@ -1,5 +1,6 @@
-// Package bus carries messages between the nodes of a cluster, over plain NATS. A message may be lost, so nothing that
-// must be safe goes this way. Other users of NATS can read the messages, but can neither forge nor repeat one.
+// Package bus carries messages between the nodes of a cluster over core NATS. A message may be
+// lost, so nothing that must be durable goes this way. Other users of the NATS server can read the
+// messages, but cannot forge or replay them.
 package bus
 
 import (
@@ -14,10 +15,12 @@ import (
 )
 
 const (
-	maxWaiting      = 16_384 // messages that have not been written
+	// These limit the messages that are queued and not yet written.
+	maxWaiting      = 16_384
 	maxWaitingBytes = 64 << 20
 
-	failureHeader = "Orrery-Failure" // says why a message stands in for an answer
+	// failureHeader marks a message that is sent in place of an answer, and says why.
+	failureHeader = "Orrery-Failure"
 )
 
 // Everyone is the address of all nodes but the sender.
@@ -26,19 +29,19 @@ const Everyone = 0
 // ErrDown means that a message could not be sent.
 var ErrDown = errors.New("NATS cannot be reached")
 
-// Bus is one node's connection. Any goroutine may use it.
+// Bus is one node's connection to NATS. It is safe for concurrent use.
 type Bus struct {
 	url      string
 	onStatus func(error)
 
 	cluster atomic.Pointer[clusterKeys]
-	id      [idSize]byte
-	sent    atomic.Uint64 // counts the messages
+	id      [idSize]byte  // A random id for this sender.
+	sent    atomic.Uint64 // The number of the last message sent.
 
 	conn         atomic.Pointer[nats.Conn]
-	dropped      chan struct{} // has room for the one word of a connection's end
+	dropped      chan struct{} // Signals that the NATS client has given up on its connection.
 	outbox       chan outgoing
-	waitingBytes atomic.Int64 // bytes in outbox
+	waitingBytes atomic.Int64 // The size of the messages in outbox.
 	closing      chan struct{}
 	closed       chan struct{}
 
@@ -48,17 +51,26 @@ type Bus struct {
 
 // outgoing is a message that has yet to be sealed and written.
 type outgoing struct {
-	subject          string
-	message          []byte
-	requestSignature []byte // the signature of the call that it answers, if it is an answer
+	subject string
+	message []byte
+	// requestSignature is the signature of the request that this answers, or nil if it is not an
+	// answer.
+	requestSignature []byte
 }
 
-// Dial connects, or goes on trying to. changed is told of each outage by an ErrDown, and with nil of its end. Any other
-// error means only that messages were lost. None holds the URL's password.
+// Dial connects to NATS. If the server is down, it keeps trying in the background.
+//
+// onStatus is called with an ErrDown when an outage begins, and with nil when it ends. Any other
+// error means only that messages were lost. No error includes the URL's password.
 func Dial(url string, onStatus func(error)) (*Bus, error) {
 	b := &Bus{
-		url: url, onStatus: onStatus, listeners: map[*listener]*nats.Subscription{},
-		dropped: make(chan struct{}, 1), outbox: make(chan outgoing, maxWaiting), closing: make(chan struct{}), closed: make(chan struct{}),
+		url:       url,
+		onStatus:  onStatus,
+		listeners: map[*listener]*nats.Subscription{},
+		dropped:   make(chan struct{}, 1),
+		outbox:    make(chan outgoing, maxWaiting),
+		closing:   make(chan struct{}),
+		closed:    make(chan struct{}),
 	}
 	rand.Read(b.id[:])
 	if err := b.connect(); err != nil {
@@ -68,15 +80,16 @@ func Dial(url string, onStatus func(error)) (*Bus, error) {
 	return b, nil
 }
 
-// SetSecret says which cluster the node is in. It comes before any message, and before Listen. The secret gives the
-// cluster subjects of its own, and signs its messages.
+// SetSecret says which cluster the node is in. Call it before Listen, and before sending anything.
+// The cluster's subjects and its signing key are derived from the secret.
 func (b *Bus) SetSecret(secret []byte) { b.cluster.Store(newClusterKeys(secret)) }
 
 func (b *Bus) seal(message, scope []byte) []byte {
 	return b.cluster.Load().seal(message, scope, messageID{b.id, b.sent.Add(1)})
 }
 
-// write has a goroutine of its own, since a write to a stalled socket waits.
+// write publishes the queued messages. It runs on its own goroutine, because a write to a stalled
+// socket blocks.
 func (b *Bus) write() {
 	defer close(b.closed)
 	for {
@@ -84,7 +97,7 @@ func (b *Bus) write() {
 		case message := <-b.outbox:
 			b.publish(message)
 		case <-b.dropped:
-			_ = b.connect() // only a bad URL fails
+			_ = b.connect() // This fails only for a bad URL, which Dial has ruled out.
 		case <-b.closing:
 			for range len(b.outbox) {
 				b.publish(<-b.outbox)
@@ -94,33 +107,41 @@ func (b *Bus) write() {
 	}
 }
 
-// publish passes over the errors of an outage, which has been reported.
+// publish signs and sends a message. It ignores the errors of an outage, which has been reported
+// already.
 func (b *Bus) publish(out outgoing) {
 	b.waitingBytes.Add(-int64(len(out.message)))
 	scope := out.requestSignature
 	if scope == nil {
 		scope = []byte(out.subject)
 	}
-	conn, sealed := b.conn.Load(), b.seal(out.message, scope)
-	if !errors.Is(conn.Publish(out.subject, sealed), nats.ErrMaxPayload) {
+	conn := b.conn.Load()
+	sealed := b.seal(out.message, scope)
+	err := conn.Publish(out.subject, sealed)
+	if !errors.Is(err, nats.ErrMaxPayload) {
 		return
 	}
-	if err := b.tooLarge(sealed); out.requestSignature == nil {
+	err = b.tooLarge(sealed)
+	if out.requestSignature == nil {
 		b.onStatus(err)
-	} else { // somebody waits for it
-		_ = conn.PublishMsg(&nats.Msg{Subject: out.subject, Header: nats.Header{failureHeader: {err.Error()}}})
+		return
 	}
+	// The other node is waiting for this answer, so tell it why there is none.
+	header := nats.Header{failureHeader: {err.Error()}}
+	_ = conn.PublishMsg(&nats.Msg{Subject: out.subject, Header: header})
 }
 
 func (b *Bus) tooLarge(message []byte) error {
-	return fmt.Errorf("a message of %d bytes is over NATS's max_payload of %d", len(message), b.conn.Load().MaxPayload())
+	return fmt.Errorf("a message of %d bytes is over NATS's max_payload of %d",
+		len(message), b.conn.Load().MaxPayload())
 }
 
 // Up reports whether messages are likely to arrive.
 func (b *Bus) Up() bool { return b.conn.Load().IsConnected() }
 
-// Listen has hear called, on one goroutine for each address, with what is sent to a node and to everyone. If the sender
-// waits for an answer, reply gives it, at any time.
+// Listen calls handle with each message that is sent to a node or to Everyone. Each of those two
+// addresses has its own goroutine. If the sender used Ask, reply sends the answer, and may be
+// called after handle has returned.
 func (b *Bus) Listen(node int64, handle func(message []byte, reply func([]byte))) (stop func()) {
 	cluster := b.cluster.Load()
 	stopOwn := b.listen(cluster.subject(node), b.verified(cluster, handle))
@@ -131,9 +152,12 @@ func (b *Bus) Listen(node int64, handle func(message []byte, reply func([]byte))
 	}
 }
 
-// verified passes on the messages of one subject that a node of the cluster has sent, each once.
-func (b *Bus) verified(cluster *clusterKeys, handle func(message []byte, reply func([]byte))) nats.MsgHandler {
-	var mu sync.Mutex // the handlers of two connections may overlap
+// verified returns a handler for one subject, which drops forged and replayed messages and passes
+// on the rest.
+func (b *Bus) verified(
+	cluster *clusterKeys, handle func(message []byte, reply func([]byte)),
+) nats.MsgHandler {
+	var mu sync.Mutex // The handlers of an old and a new connection may overlap.
 	seen := replayWindow{}
 	return func(m *nats.Msg) {
 		message, s, err := cluster.unseal(m.Data, []byte(m.Subject))
@@ -146,17 +170,19 @@ func (b *Bus) verified(cluster *clusterKeys, handle func(message []byte, reply f
 			b.onStatus(err)
 			return
 		}
-		handle(message, func(answer []byte) { _ = b.enqueue(outgoing{m.Reply, answer, signatureOf(m.Data)}) })
+		reply := func(answer []byte) { _ = b.enqueue(outgoing{m.Reply, answer, signatureOf(m.Data)}) }
+		handle(message, reply)
 	}
 }
 
-// Tell sends a message, after all that were told before. It never waits.
+// Tell sends a message that needs no answer. Messages are sent in the order of the calls. It never
+// blocks.
 func (b *Bus) Tell(node int64, message []byte) error {
 	return b.enqueue(outgoing{subject: b.cluster.Load().subject(node), message: message})
 }
 
 func (b *Bus) enqueue(out outgoing) error {
-	if out.subject == "" {
+	if out.subject == "" { // This is a reply to a message that did not ask for one.
 		return nil
 	}
 	if b.waitingBytes.Add(int64(len(out.message))) <= maxWaitingBytes {
@@ -192,7 +218,7 @@ func (b *Bus) Ask(ctx context.Context, node int64, message []byte) ([]byte, erro
 	return message, err
 }
 
-// Close sends what it can, and ends the connection.
+// Close sends the queued messages if it can, and closes the connection.
 func (b *Bus) Close() {
 	close(b.closing)
 	<-b.closed

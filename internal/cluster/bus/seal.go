@@ -10,13 +10,15 @@ import (
 	"strconv"
 )
 
-// A message ends in a seal: its sender's random id, its number among that sender's messages, and an HMAC-SHA256. That
-// covers the message, the id, the number and a scope, which is a call's subject or an answer's question.
+// Every message ends in a seal: its sender's random id, its number among that sender's messages,
+// and an HMAC-SHA256. The HMAC covers the message, the id, the number and a scope. The scope is the
+// subject or, for an answer, the signature of the request, so a message is valid nowhere else.
 const (
 	idSize   = 8
 	sealSize = idSize + 8 + sha256.Size
 
-	// windowSize is how many of a sender's later messages may overtake one before it may be taken for a repeat.
+	// windowSize is how many of a sender's later messages may overtake one before it can be
+	// mistaken for a replay.
 	windowSize = 1024
 )
 
@@ -25,15 +27,18 @@ var (
 	errReplayed = errors.New("a message came twice, and was dropped the second time")
 )
 
-// clusterKeys is what the nodes of one cluster share.
+// clusterKeys is what the nodes of one cluster derive from their shared secret.
 type clusterKeys struct {
-	prefix string // of its subjects
-	key    []byte
+	prefix string // The start of each of the cluster's subjects.
+	key    []byte // The key of the HMAC.
 }
 
 func newClusterKeys(secret []byte) *clusterKeys {
 	id := sign(secret, []byte("id"), nil)
-	return &clusterKeys{prefix: fmt.Sprintf("orrery.%x.", id[:8]), key: sign(secret, []byte("key"), nil)}
+	return &clusterKeys{
+		prefix: fmt.Sprintf("orrery.%x.", id[:8]),
+		key:    sign(secret, []byte("key"), nil),
+	}
 }
 
 func (c *clusterKeys) subject(node int64) string { return c.prefix + strconv.FormatInt(node, 10) }
@@ -46,10 +51,10 @@ func sign(key, scope, text []byte) []byte {
 	return mac.Sum(nil)
 }
 
-// messageID tells one message from every other.
+// messageID is unique to one message.
 type messageID struct {
 	sender [idSize]byte
-	number uint64 // from 1
+	number uint64 // The first is 1.
 }
 
 func (c *clusterKeys) seal(message, scope []byte, s messageID) []byte {
@@ -59,6 +64,7 @@ func (c *clusterKeys) seal(message, scope []byte, s messageID) []byte {
 	return append(sealed, sign(c.key, scope, sealed)...)
 }
 
+// unseal checks a message's seal, and returns the message without it.
 func (c *clusterKeys) unseal(sealed, scope []byte) (message []byte, s messageID, err error) {
 	size := len(sealed) - sealSize
 	if size < 0 {
@@ -74,10 +80,12 @@ func (c *clusterKeys) unseal(sealed, scope []byte) (message []byte, s messageID,
 
 func signatureOf(sealed []byte) []byte { return sealed[len(sealed)-sha256.Size:] }
 
-// replayWindow has each sender's highest number for each remainder of windowSize. Only sealed messages add to it.
+// replayWindow detects replayed messages. For each sender it holds the highest number seen for each
+// remainder modulo windowSize. Only messages with a valid seal are added, so outsiders cannot make
+// it grow.
 type replayWindow map[[idSize]byte]*[windowSize]uint64
 
-// admit notes a message, and refuses one that may have come before.
+// admit records a message, or refuses it if it may have been seen before.
 func (h replayWindow) admit(s messageID) error {
 	if h[s.sender] == nil {
 		h[s.sender] = new([windowSize]uint64)

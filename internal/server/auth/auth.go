@@ -1,4 +1,5 @@
-// Package auth says who a client is, and how often it may ask.
+// Package auth decides who may connect. An Authenticator turns a guest's or an account's token into
+// a player, and a Limiter limits connections and logins by address.
 package auth
 
 import (
@@ -14,37 +15,41 @@ import (
 
 const (
 	accountPrefix = "account:"
-	maxPlayer     = 128      // bytes in a player's id
-	maxToken      = 16 << 10 // bytes
+	maxPlayer     = 128      // The most bytes in a player's id.
+	maxToken      = 16 << 10 // The most bytes in a token.
 )
 
-// Authenticator turns tokens into players. Any goroutine may use it.
+// Authenticator finds the player that a token belongs to. It is safe for concurrent use.
 type Authenticator struct {
-	guests      guestTokens
-	noGuests    bool
-	accounts    accountVerifier // nil if the game has none
-	store       store.Store
-	now         func() time.Time
-	playing     func(player string) bool                                              // may be nil
-	lockAccount func(ctx context.Context, account string) (release func(), err error) // likewise
-	localLocks  accountLocks
+	guests   guestTokens
+	noGuests bool
+	accounts accountVerifier // This is nil if the game has no accounts.
+	store    store.Store
+	now      func() time.Time
+
+	// These two come from Config, and may be nil.
+	playing     func(player string) bool
+	lockAccount func(ctx context.Context, account string) (release func(), err error)
+
+	localLocks accountLocks
 }
 
-// accountVerifier is a way to check the token of an account.
+// accountVerifier checks an account's token, and returns the account's id without accountPrefix.
 type accountVerifier interface {
 	subject(ctx context.Context, token string) (string, *Refusal)
 	close()
 }
 
-// Identity is who a client turned out to be.
+// Identity is the result of a successful login.
 type Identity struct {
 	Player  string
 	Account string // The id of the account that is linked to Player, if there is one.
-	Token   string // a guest's, to keep; empty for an account
-	New     bool   // made up just now, so nothing is stored of it
+	Token   string // The token that a guest should keep. It is empty for an account.
+	New     bool   // The guest was created just now, so nothing is stored for it.
 }
 
-// New checks a configuration. It makes no request: a JWKS URL is first fetched when a token needs it.
+// New checks a configuration and returns its Authenticator. It makes no request: a JWKS URL is
+// first fetched when a token needs it.
 func New(config Config) (*Authenticator, error) {
 	if err := config.check(); err != nil {
 		return nil, err
@@ -53,12 +58,18 @@ func New(config Config) (*Authenticator, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Authenticator{guests: guestTokens{keys, config.Game}, noGuests: config.NoGuests, store: config.Store, playing: config.Playing}
-	a.localLocks.locked, a.lockAccount = map[string]chan struct{}{}, config.LockAccount
 	if config.Now == nil {
 		config.Now = time.Now
 	}
-	a.now = config.Now
+	a := &Authenticator{
+		guests:      guestTokens{keys, config.Game},
+		noGuests:    config.NoGuests,
+		store:       config.Store,
+		now:         config.Now,
+		playing:     config.Playing,
+		lockAccount: config.LockAccount,
+		localLocks:  accountLocks{locked: map[string]chan struct{}{}},
+	}
 	switch {
 	case config.Authenticate != nil:
 		a.accounts = newHookVerifier(config.Authenticate)
@@ -68,17 +79,23 @@ func New(config Config) (*Authenticator, error) {
 	return a, nil
 }
 
-// Close ends the work in progress. It does not wait for a game's Authenticate, whose context it cancels.
+// Close cancels the work in progress. It cancels the context of a game's Authenticate, but does not
+// wait for it to return.
 func (a *Authenticator) Close() {
 	if a.accounts != nil {
 		a.accounts.close()
 	}
 }
 
-// Admit finds whose token this is, or makes up a guest if it is empty, and has seat give them a seat. guestToken counts
-// only beside an account's token, and asks for the two to be linked. No other login of that account is looked at until
-// seat returns, so none links an account that is about to play as itself. Every error is a *Refusal.
-func (a *Authenticator) Admit(ctx context.Context, token, guestToken string, seat func(Identity)) error {
+// Admit finds the player that a token belongs to, and calls seat with them. An empty token creates
+// a new guest. If token is an account's, guestToken asks to link a guest to it. Every error is a
+// *Refusal.
+//
+// Other logins of the same account wait until seat returns. Otherwise one of them could link the
+// account to a guest just as it starts to play as itself.
+func (a *Authenticator) Admit(
+	ctx context.Context, token, guestToken string, seat func(Identity),
+) error {
 	var refusal *Refusal
 	switch {
 	case len(token) > maxToken:
@@ -109,7 +126,8 @@ func (a *Authenticator) identifyGuest(ctx context.Context, token string) (Identi
 	if refusal != nil {
 		return Identity{}, refusal
 	}
-	switch account, err := a.store.LinkedTo(ctx, player); {
+	account, err := a.store.LinkedTo(ctx, player)
+	switch {
 	case err != nil:
 		return Identity{}, refuseForNow(storeDown, err)
 	case account != "":
@@ -118,7 +136,8 @@ func (a *Authenticator) identifyGuest(ctx context.Context, token string) (Identi
 	return a.withToken(Identity{Player: player})
 }
 
-// withToken signs with the newest key, so that a guest who logs in no longer needs an earlier one.
+// withToken adds a token that is signed with the newest key, so that a guest who logs in no longer
+// depends on an older key.
 func (a *Authenticator) withToken(guest Identity) (Identity, *Refusal) {
 	token, err := a.guests.sign(guest.Player)
 	if err != nil {
@@ -128,7 +147,9 @@ func (a *Authenticator) withToken(guest Identity) (Identity, *Refusal) {
 	return guest, nil
 }
 
-func (a *Authenticator) admitAccount(ctx context.Context, token, guestToken string, seat func(Identity)) *Refusal {
+func (a *Authenticator) admitAccount(
+	ctx context.Context, token, guestToken string, seat func(Identity),
+) *Refusal {
 	if a.accounts == nil {
 		return refuse(forgedGuest)
 	}
@@ -139,11 +160,11 @@ func (a *Authenticator) admitAccount(ctx context.Context, token, guestToken stri
 	if !isSubject(subject) {
 		return &Refusal{Reason: badSubject, Cause: errors.New(badSubject)}
 	}
-	end, err := a.localLocks.lock(ctx, subject)
+	unlock, err := a.localLocks.lock(ctx, subject)
 	if err != nil {
 		return refuseForNow(storeDown, err)
 	}
-	defer end()
+	defer unlock()
 	if err := a.seatAccount(ctx, accountPrefix+subject, guestToken, seat); err != nil {
 		return refuseForNow(storeDown, err)
 	}
@@ -156,8 +177,11 @@ func IsAccount(id string) bool {
 	return prefixed && isSubject(subject)
 }
 
-// isSubject refuses U+FFFD too: JSON decodes all broken text to it, which would make two accounts one.
+// isSubject reports whether an account's id is valid. It refuses U+FFFD, because JSON decodes all
+// broken text to that character, which would make two accounts the same.
 func isSubject(subject string) bool {
-	return subject != "" && len(accountPrefix)+len(subject) <= maxPlayer &&
-		!strings.ContainsFunc(subject, func(c rune) bool { return c == utf8.RuneError || unicode.IsControl(c) })
+	forbidden := func(c rune) bool { return c == utf8.RuneError || unicode.IsControl(c) }
+	return subject != "" &&
+		len(accountPrefix)+len(subject) <= maxPlayer &&
+		!strings.ContainsFunc(subject, forbidden)
 }

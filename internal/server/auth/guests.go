@@ -11,8 +11,8 @@ import (
 
 const guestPrefix = "guest:"
 
-// guestTokens gives out and checks the tokens of players who have no account. A token never expires, since it is the only
-// way back to its character.
+// guestTokens issues and checks the tokens of players who have no account. A token never expires,
+// since it is the only way back to its character.
 type guestTokens struct {
 	keys KeyRing
 	game string
@@ -20,19 +20,21 @@ type guestTokens struct {
 
 func newGuest() string { return guestPrefix + rand.Text() }
 
-// sign gives the same token each time, until the key is rotated.
+// sign returns a guest's token. It is the same each time, until the key is rotated.
 func (g guestTokens) sign(player string) (token string, err error) {
 	claims := jwt.RegisteredClaims{Subject: player, Audience: []string{g.game}}
 	return jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(g.keys[0])
 }
 
+// check verifies a guest's token against every key of the ring, and returns the guest.
 func (g guestTokens) check(token string) (player string, _ *Refusal) {
 	var keys jwt.VerificationKeySet
 	for _, key := range g.keys {
 		keys.Keys = append(keys.Keys, key)
 	}
 	var claims jwt.RegisteredClaims
-	_, err := jwt.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return keys, nil },
+	keyFunc := func(*jwt.Token) (any, error) { return keys, nil }
+	_, err := jwt.ParseWithClaims(token, &claims, keyFunc,
 		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()}), jwt.WithAudience(g.game))
 	switch {
 	case errors.Is(err, jwt.ErrTokenInvalidAudience):
@@ -43,19 +45,22 @@ func (g guestTokens) check(token string) (player string, _ *Refusal) {
 	return claims.Subject, nil
 }
 
-// isGuestToken goes by looks, and proves nothing.
+// isGuestToken reports whether a token looks like a guest's. It does not verify the signature.
 func isGuestToken(token string) bool {
 	var claims jwt.RegisteredClaims
 	_, _, err := jwt.NewParser().ParseUnverified(token, &claims)
 	return err == nil && isGuest(claims)
 }
 
-// isGuest does not go by the subject alone, since an account may have any.
+// isGuest reports whether claims have the form of a guest's. The subject alone is not enough, since
+// an account's subject can be anything.
 func isGuest(claims jwt.RegisteredClaims) bool {
-	return strings.HasPrefix(claims.Subject, guestPrefix) && claims.Issuer == "" && claims.ExpiresAt == nil
+	return strings.HasPrefix(claims.Subject, guestPrefix) &&
+		claims.Issuer == "" && claims.ExpiresAt == nil
 }
 
-// FirstGuest returns the first of the tokens that is a guest's here, whom no account has taken over, or else "".
+// FirstGuest returns the first token that belongs to a guest of this game who is not linked to an
+// account, or "" if there is none.
 func (a *Authenticator) FirstGuest(ctx context.Context, tokens []string) (string, error) {
 	linked := map[string]bool{}
 	for _, token := range tokens {

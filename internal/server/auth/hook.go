@@ -10,15 +10,19 @@ import (
 )
 
 const (
-	hookTimeout  = 10 * time.Second
-	maxHookCalls = 4096 // at once, with those that have outlived their login
-	minRedacted  = 8    // bytes; a shorter token may well be a word of the game's own message
+	hookTimeout = 10 * time.Second
+	// maxHookCalls limits the calls in progress, including those whose login has timed out.
+	maxHookCalls = 4096
+	// minRedacted is the length of the shortest token that is removed from a game's reason. A
+	// shorter one could well be an ordinary word in it.
+	minRedacted = 8
 )
 
-// hookVerifier calls a game's Authenticate on a goroutine of its own, since it may ignore its context.
+// hookVerifier checks tokens with a game's Authenticate. Each call has its own goroutine, because
+// game code may ignore its context.
 type hookVerifier struct {
 	authenticate func(ctx context.Context, token string) (string, error)
-	calls        chan struct{} // one for each in progress
+	calls        chan struct{} // A semaphore, with one entry for each call in progress.
 	lifetime     context.Context
 	cancel       context.CancelFunc
 }
@@ -40,11 +44,13 @@ func (h *hookVerifier) subject(ctx context.Context, token string) (string, *Refu
 	select {
 	case h.calls <- struct{}{}:
 	default:
-		return "", refuseForNow(accountsDown, fmt.Errorf("%d calls of Authenticate have not returned", maxHookCalls))
+		cause := fmt.Errorf("%d calls of Authenticate have not returned", maxHookCalls)
+		return "", refuseForNow(accountsDown, cause)
 	}
 	ctx, cancel := context.WithTimeout(ctx, hookTimeout)
 	defer cancel()
-	defer context.AfterFunc(h.lifetime, cancel)()
+	stop := context.AfterFunc(h.lifetime, cancel)
+	defer stop()
 	answer := make(chan hookResult, 1)
 	go h.call(ctx, token, answer)
 	select {
@@ -55,11 +61,13 @@ func (h *hookVerifier) subject(ctx context.Context, token string) (string, *Refu
 	}
 }
 
+// call runs Authenticate, and always sends one result.
 func (h *hookVerifier) call(ctx context.Context, token string, answer chan<- hookResult) {
-	var v *hookResult // still nil after a panic or runtime.Goexit
+	var v *hookResult // This is still nil after a panic or runtime.Goexit.
 	defer func() {
 		if v == nil {
-			cause := fmt.Errorf("a panic in Authenticate: %s\n%s", redactToken(token, fmt.Sprint(recover())), debug.Stack())
+			text := redactToken(token, fmt.Sprint(recover()))
+			cause := fmt.Errorf("a panic in Authenticate: %s\n%s", text, debug.Stack())
 			v = &hookResult{refusal: refuseForNow(serverFault, cause)}
 		}
 		<-h.calls
@@ -75,9 +83,11 @@ func (h *hookVerifier) call(ctx context.Context, token string, answer chan<- hoo
 	case refused:
 		v = &hookResult{refusal: refuse(shorten(redactToken(token, reason)))}
 	case ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded):
-		v = &hookResult{refusal: refuseForNow(accountsDown, errors.New("a time-out in Authenticate: "+redactToken(token, err.Error())))}
+		cause := errors.New("a time-out in Authenticate: " + redactToken(token, err.Error()))
+		v = &hookResult{refusal: refuseForNow(accountsDown, cause)}
 	default:
-		cause := fmt.Errorf("an error from Authenticate: %s; %s", redactToken(token, err.Error()), HowToRefuse)
+		text := redactToken(token, err.Error())
+		cause := fmt.Errorf("an error from Authenticate: %s; %s", text, HowToRefuse)
 		v = &hookResult{refusal: refuseForNow(accountsDown, cause)}
 	}
 }

@@ -25,10 +25,11 @@ const (
 
 // key is a public key from a JWKS URL.
 type key struct {
-	id, algorithm string // either may be empty
+	id, algorithm string // Either may be empty.
 	public        any
 }
 
+// fits reports whether the key can verify a signature that was made with a method.
 func (k key) fits(method jwt.SigningMethod) (ok bool) {
 	switch method.(type) {
 	case *jwt.SigningMethodRSA, *jwt.SigningMethodRSAPSS:
@@ -50,15 +51,19 @@ func init() {
 
 // jwksClient keeps no idle connection, and follows no redirect, which could lead away from https.
 var jwksClient = &http.Client{
-	Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, TLSHandshakeTimeout: fetchTimeout},
+	Transport: &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DisableKeepAlives:   true,
+		TLSHandshakeTimeout: fetchTimeout,
+	},
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	Timeout:       fetchTimeout,
 }
 
 func fetchKeys(ctx context.Context, from string) ([]key, error) {
 	body, err := download(ctx, from)
-	if quoting, ok := errors.AsType[*url.Error](err); ok {
-		err = quoting.Err // the URL may hold a secret
+	if urlErr, ok := errors.AsType[*url.Error](err); ok {
+		err = urlErr.Err // Leave out the URL, which may hold a secret.
 	}
 	if err != nil {
 		return nil, fmt.Errorf("fetching JWKSURL: %w", err)
@@ -86,7 +91,8 @@ func download(ctx context.Context, from string) ([]byte, error) {
 	return body, err
 }
 
-// parseKeys passes over keys that it cannot use, so that one of a new sort locks nobody out.
+// parseKeys reads a key set. It skips keys that it cannot use, so that a key of a new type locks
+// nobody out.
 func parseKeys(body []byte) (keys []key, _ error) {
 	var set struct{ Keys []json.RawMessage }
 	if json.Unmarshal(body, &set) != nil || set.Keys == nil {
@@ -100,34 +106,48 @@ func parseKeys(body []byte) (keys []key, _ error) {
 	return keys, nil
 }
 
-// parseCertificates reads the form in which Firebase publishes its keys: a certificate in PEM for each key's id.
+// parseCertificates reads the form in which Firebase publishes its keys: a certificate in PEM for
+// each key's id.
 func parseCertificates(body []byte) (keys []key, _ error) {
 	var certificates map[string]string
-	_ = json.Unmarshal(body, &certificates) // What is not of this form gives no key.
+	_ = json.Unmarshal(body, &certificates) // A body of any other form yields no keys.
 	for id, text := range certificates {
 		if public, err := jwt.ParseRSAPublicKeyFromPEM([]byte(text)); err == nil {
 			keys = append(keys, key{id: id, public: public})
 		}
 	}
 	if len(keys) == 0 {
-		return nil, errors.New(`JWKSURL does not serve a key set, which is JSON of the form {"keys":[...]}`)
+		return nil, errors.New(
+			`JWKSURL does not serve a key set, which is JSON of the form {"keys":[...]}`)
 	}
 	return keys, nil
 }
 
-// parseKey gives the library the key's numbers alone. It would refuse a sound key for a fault in its certificate or
-// thumbprint, which some providers have, and a key is trusted for its URL and not for those.
+// parseKey reads one key. It passes only the key's numbers to the library, which would otherwise
+// refuse a good key for a fault in its certificate or thumbprint. Some providers have such faults,
+// and a key is trusted because of the URL that it came from.
 func parseKey(raw []byte) (_ key, ok bool) {
 	var about jwkset.JWKMarshal
 	if json.Unmarshal(raw, &about) != nil || !isForSignatures(about) {
 		return key{}, false
 	}
-	numbers := jwkset.JWKMarshal{KTY: about.KTY, CRV: about.CRV, X: about.X, Y: about.Y, N: about.N, E: about.E}
-	jwk, err := jwkset.NewJWKFromMarshal(numbers, jwkset.JWKMarshalOptions{Private: false}, jwkset.JWKValidateOptions{})
+	numbers := jwkset.JWKMarshal{
+		KTY: about.KTY,
+		CRV: about.CRV,
+		X:   about.X,
+		Y:   about.Y,
+		N:   about.N,
+		E:   about.E,
+	}
+	jwk, err := jwkset.NewJWKFromMarshal(numbers,
+		jwkset.JWKMarshalOptions{Private: false}, jwkset.JWKValidateOptions{})
 	return key{about.KID, about.ALG.String(), jwk.Key()}, err == nil
 }
 
 func isForSignatures(about jwkset.JWKMarshal) bool {
-	return (about.USE == "" || about.USE == jwkset.UseSig) &&
-		(len(about.KEYOPS) == 0 || slices.Contains(about.KEYOPS, jwkset.KeyOpsVerify) || slices.Contains(about.KEYOPS, jwkset.KeyOpsSign))
+	useAllows := about.USE == "" || about.USE == jwkset.UseSig
+	opsAllow := len(about.KEYOPS) == 0 ||
+		slices.Contains(about.KEYOPS, jwkset.KeyOpsVerify) ||
+		slices.Contains(about.KEYOPS, jwkset.KeyOpsSign)
+	return useAllows && opsAllow
 }

@@ -7,15 +7,19 @@ import (
 )
 
 const (
-	fetchPause = 5 * time.Second // between fetches, however many unknown keys are asked for
-	keysFresh  = 5 * time.Minute // and so the longest that a removed key works
-	keysUsable = time.Hour       // while the URL is down
+	// fetchPause is the shortest time between fetches, however many unknown keys are asked for.
+	fetchPause = 5 * time.Second
+	// keysFresh is how long keys are cached, and so how long a removed key may still work.
+	keysFresh = 5 * time.Minute
+	// keysUsable is how long cached keys are used while the URL is down.
+	keysUsable = time.Hour
 )
 
-// keySet follows the keys at a JWKS URL. It fetches only when a login needs it, and logins share a fetch.
+// keySet caches the keys at a JWKS URL. It fetches only when a login needs it, and concurrent
+// logins share a fetch.
 //
-// keyfunc's client is not used: it holds up the start, makes logins queue for its rate limit or fail while another is
-// fetching their key, and cannot tell them an unknown key from a URL that is down.
+// The keyfunc library is not used. It delays start-up, makes logins queue for its rate limit or
+// fail while another is fetching their key, and cannot tell an unknown key from a URL that is down.
 type keySet struct {
 	url      string
 	now      func() time.Time
@@ -25,10 +29,10 @@ type keySet struct {
 
 	mu        sync.Mutex
 	keys      []key
-	fetchedAt time.Time     // when keys came
-	triedAt   time.Time     // when the last fetch ended
-	err       error         // that fetch's
-	fetching  chan struct{} // closed when the fetch in progress ends; nil if there is none
+	fetchedAt time.Time     // When the last successful fetch ended.
+	triedAt   time.Time     // When the last fetch ended.
+	err       error         // The last fetch's error.
+	fetching  chan struct{} // Closed when the fetch in progress ends. It is nil if there is none.
 }
 
 func newKeySet(url string) *keySet {
@@ -44,13 +48,14 @@ func (s *keySet) close() {
 	s.running.Wait()
 }
 
-// find returns the keys with an id or with none, or all if it is empty.
+// find returns the keys that may match a key id, and fetches them if necessary. An empty id, on
+// either side, matches any.
 func (s *keySet) find(ctx context.Context, id string) ([]key, *Refusal) {
 	keys, age, err := s.cached(id)
 	switch {
 	case len(keys) > 0 && age < keysFresh:
 		return keys, nil
-	case len(keys) > 0 && err != nil: // logins do not wait for a URL that is known to be down
+	case len(keys) > 0 && err != nil: // Do not make logins wait for a URL that is known to be down.
 		s.start()
 		return keys, nil
 	}
@@ -64,23 +69,27 @@ func (s *keySet) find(ctx context.Context, id string) ([]key, *Refusal) {
 	case err != nil:
 		return nil, refuseForNow(accountsDown, err)
 	}
-	// Unless we have only just looked, the key may have been published since.
+	// Unless the keys were fetched just now, this one may have been published since, so a retry may
+	// work.
 	return nil, &Refusal{Reason: unknownKey, Retry: !refreshed}
 }
 
+// cached returns the usable keys that match an id, their age, and the last fetch's error.
 func (s *keySet) cached(id string) (keys []key, age time.Duration, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	age = s.now().Sub(s.fetchedAt)
 	for _, key := range s.keys {
-		if (id == "" || key.id == "" || key.id == id) && age < keysUsable {
+		matches := id == "" || key.id == "" || key.id == id
+		if matches && age < keysUsable {
 			keys = append(keys, key)
 		}
 	}
 	return keys, age, s.err
 }
 
-// refresh waits for a fetch, and reports whether there was one.
+// refresh waits for a fetch to end. It returns false if it is too soon for one, or if ctx ends
+// first.
 func (s *keySet) refresh(ctx context.Context) bool {
 	fetching := s.start()
 	if fetching == nil {
@@ -94,7 +103,8 @@ func (s *keySet) refresh(ctx context.Context) bool {
 	}
 }
 
-// start returns the fetch in progress, or begins one, or returns nil if it is too soon.
+// start returns a channel that is closed when the fetch in progress ends, and begins one if
+// necessary. It returns nil if it is too soon to fetch again.
 func (s *keySet) start() <-chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -108,9 +118,11 @@ func (s *keySet) start() <-chan struct{} {
 func (s *keySet) finish(keys []key, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.triedAt, s.err = s.now(), err
+	s.triedAt = s.now()
+	s.err = err
 	if err == nil {
-		s.keys, s.fetchedAt = keys, s.triedAt
+		s.keys = keys
+		s.fetchedAt = s.triedAt
 	}
 	close(s.fetching)
 	s.fetching = nil

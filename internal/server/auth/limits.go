@@ -9,30 +9,35 @@ import (
 )
 
 const (
-	// maxRemembered is over twice the addresses whose buckets allLogins can keep from being full, so a sweep at this size
-	// frees at least half.
+	// maxRemembered is the number of login buckets at which full ones are swept away. allLogins
+	// keeps fewer than half this many from being full, so each sweep frees at least half.
 	maxRemembered = 1 << 17
 	maxLimit      = 1_000_000
 )
 
+// allLogins limits the logins of all addresses together.
 var allLogins = bucketRule{every: time.Second / 2000, burst: 10_000}
 
-// LimitOptions is orrery.Limits.
+// LimitOptions mirrors orrery.Limits. A zero field means the default.
 type LimitOptions struct {
 	MaxConnections        int
 	ConnectionsPerAddress int
 	LoginsPerAddress      int
 }
 
-// Check refuses a bound that is out of range.
+// Check returns an error if a limit is out of range.
 func (b LimitOptions) Check() error {
-	if min(b.MaxConnections, b.ConnectionsPerAddress, b.LoginsPerAddress) < 0 || max(b.MaxConnections, b.ConnectionsPerAddress, b.LoginsPerAddress) > maxLimit {
-		return errors.New("--max-connections, --connections-per-address and --logins-per-address, like Options.Limits, take numbers from 1 to 1000000")
+	lowest := min(b.MaxConnections, b.ConnectionsPerAddress, b.LoginsPerAddress)
+	highest := max(b.MaxConnections, b.ConnectionsPerAddress, b.LoginsPerAddress)
+	if lowest < 0 || highest > maxLimit {
+		return errors.New("--max-connections, --connections-per-address and --logins-per-address, " +
+			"like Options.Limits, take numbers from 1 to 1000000")
 	}
 	return nil
 }
 
-// withDefaults leaves room for a campus behind one address, and for a whole game behind a load balancer that nobody named.
+// withDefaults fills in the zero fields. The defaults leave room for a campus behind one address,
+// and for a whole game behind a load balancer that is not configured as a proxy.
 func (b LimitOptions) withDefaults() LimitOptions {
 	return LimitOptions{
 		MaxConnections:        cmp.Or(b.MaxConnections, 50_000),
@@ -41,15 +46,19 @@ func (b LimitOptions) withDefaults() LimitOptions {
 	}
 }
 
-// ErrAddressLimit is the cause of a refusal that is for one address's limit, and not for the whole server's.
+// ErrAddressLimit is the Cause of a refusal when one address has reached its limit, as opposed to
+// the whole server.
 var ErrAddressLimit = errors.New("an address has reached its limit")
 
-// bucketRule is a token bucket's rule. A bucket's whole state is the time at which it is full again.
+// bucketRule is the rate and the size of a token bucket. A bucket's only state is the time at which
+// it will be full again.
 type bucketRule struct {
 	every time.Duration
 	burst int
 }
 
+// take takes a token from the bucket that is full at the given time. It returns the bucket's new
+// state, and whether there was a token.
 func (r bucketRule) take(full, now time.Time) (next time.Time, ok bool) {
 	if full.Before(now) {
 		full = now
@@ -58,39 +67,44 @@ func (r bucketRule) take(full, now time.Time) (next time.Time, ok bool) {
 	return next, next.Sub(now) <= r.every*time.Duration(r.burst)
 }
 
-// Limiter bounds connections and logins. It has no clock and no lock. Its errors are *Refusal, with Retry set, and what
-// it refuses uses up nothing.
+// Limiter limits connections and logins. It reads no clock, and is not safe for concurrent use. Its
+// errors are of type *Refusal, with Retry set. A refused attempt uses up nothing.
 type Limiter struct {
-	LimitOptions  // None is 0, and none changes.
+	LimitOptions  // These have their defaults filled in, and never change.
 	addressLogins bucketRule
 
-	open   map[netip.Addr]int       // never 0
-	logins map[netip.Addr]time.Time // buckets; one that is missing is full
-	all    time.Time                // a bucket
+	open   map[netip.Addr]int       // Open connections by address. No entry is 0.
+	logins map[netip.Addr]time.Time // A bucket for each address. A missing one is full.
+	all    time.Time                // The bucket for allLogins.
 }
 
-// NewLimiter returns limits of which nothing is used.
+// NewLimiter returns a Limiter that has counted nothing yet.
 func NewLimiter(options LimitOptions) *Limiter {
 	options = options.withDefaults()
 	return &Limiter{
-		LimitOptions: options, open: map[netip.Addr]int{}, logins: map[netip.Addr]time.Time{},
-		addressLogins: bucketRule{every: time.Second / time.Duration(options.LoginsPerAddress), burst: options.ConnectionsPerAddress},
+		LimitOptions: options,
+		addressLogins: bucketRule{
+			every: time.Second / time.Duration(options.LoginsPerAddress),
+			burst: options.ConnectionsPerAddress,
+		},
+		open:   map[netip.Addr]int{},
+		logins: map[netip.Addr]time.Time{},
 	}
 }
 
-// sourceOf returns the address that is counted for addr, if any is.
+// sourceOf returns the key that an address is counted under. Loopback addresses are not counted.
 func sourceOf(addr netip.Addr) (source netip.Addr, counted bool) {
 	addr = addr.Unmap()
 	if !addr.IsValid() || addr.IsLoopback() {
 		return netip.Addr{}, false
 	}
-	if addr.Is6() { // one subscriber has a whole /64
+	if addr.Is6() { // One subscriber has a whole /64.
 		addr = netip.PrefixFrom(addr, 64).Masked().Addr()
 	}
 	return addr, true
 }
 
-// Connect counts a connection, or refuses it. Each that it counts needs one Disconnect.
+// Connect counts a connection, or refuses it. Each successful call needs one Disconnect.
 func (l *Limiter) Connect(addr netip.Addr) error {
 	source, counted := sourceOf(addr)
 	if l.open[source] >= l.ConnectionsPerAddress {
@@ -132,7 +146,8 @@ func (l *Limiter) Login(addr netip.Addr, now time.Time) error {
 	return nil
 }
 
-// Sweep forgets the addresses that have been quiet. It changes no answer, and memory is bounded without it.
+// Sweep forgets the addresses whose buckets are full. It only frees memory sooner: it changes no
+// decision, and memory is bounded without it.
 func (l *Limiter) Sweep(now time.Time) {
 	maps.DeleteFunc(l.logins, func(_ netip.Addr, full time.Time) bool { return !full.After(now) })
 }

@@ -8,8 +8,11 @@ import (
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
-// seatAccount seats whom an account plays as. A link is for good, so only an account that has none needs to be held.
-func (a *Authenticator) seatAccount(ctx context.Context, account, guestToken string, seat func(Identity)) (err error) {
+// seatAccount calls seat with the player that an account plays as. A link never changes, so the
+// account is locked across the cluster only if it has none.
+func (a *Authenticator) seatAccount(
+	ctx context.Context, account, guestToken string, seat func(Identity),
+) (err error) {
 	var player string
 	if a.lockAccount != nil {
 		player, err = a.store.Linked(ctx, account)
@@ -38,7 +41,8 @@ func (a *Authenticator) seatAccount(ctx context.Context, account, guestToken str
 	return nil
 }
 
-// playerOf returns whom an account plays as. It first links the account to the guest, if neither loses a character by it.
+// playerOf returns the player that an account plays as. It first links the account to the guest,
+// unless either would lose a character by that.
 func (a *Authenticator) playerOf(ctx context.Context, account, guestToken string) (string, error) {
 	linked, err := a.store.Linked(ctx, account)
 	if linked != "" || err != nil {
@@ -51,19 +55,23 @@ func (a *Authenticator) playerOf(ctx context.Context, account, guestToken string
 	if refusal != nil {
 		return account, nil
 	}
-	if a.playing != nil && a.playing(account) { // before the store, since a character goes from a world to there
+	// Check for a seat before checking the store, because a new character is in a world before it
+	// is saved.
+	if a.playing != nil && a.playing(account) {
 		return account, nil
 	}
 	if own, err := a.store.Character(ctx, account); own.Version > 0 || err != nil {
 		return account, err
 	}
-	if ban, err := a.store.Banned(ctx, account); ban.Holds(a.now().UnixMilli()) || err != nil {
-		return account, err // The guest would be locked out with the account.
+	ban, err := a.store.Banned(ctx, account)
+	if ban.Holds(a.now().UnixMilli()) || err != nil {
+		return account, err // A link would lock the guest out along with the account.
 	}
-	if err := a.store.Link(ctx, account, guest); !errors.Is(err, store.ErrConflict) {
+	err = a.store.Link(ctx, account, guest)
+	if !errors.Is(err, store.ErrConflict) {
 		return guest, err
 	}
-	// The guest is another account's, or another server has just linked this account.
+	// The guest is linked to another account, or another server has just linked this account.
 	linked, err = a.store.Linked(ctx, account)
 	return cmp.Or(linked, account), err
 }

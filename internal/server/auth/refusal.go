@@ -8,21 +8,22 @@ import (
 
 const maxReason = 500 // bytes
 
-// HowToRefuse goes in the log after any other error from Route or Authenticate.
+// HowToRefuse is a hint for the log, for when Route or Authenticate returns an error that is not a
+// Refusal.
 const HowToRefuse = "if this is meant for the player, return orrery.Refuse(reason)"
 
 // Refusal is why a client is not let in.
 type Refusal struct {
-	Reason string // for the player
-	Retry  bool   // the trouble is not the client's, so the same request may succeed later
-	Cause  error  // for the log, or nil; never holds a token or a secret
+	Reason string // This is shown to the player.
+	Retry  bool   // The fault is not the client's, so the same request may succeed later.
+	Cause  error  // This is for the log, and may be nil. It never holds a token or a secret.
 }
 
 func (r *Refusal) Error() string { return r.Reason }
 
 func (r *Refusal) Unwrap() error { return r.Cause }
 
-// ReasonIn returns the reason of the Refusal that an error of game code wraps, if it wraps one.
+// ReasonIn returns the reason of the Refusal that an error wraps, if it wraps one.
 func ReasonIn(err error) (reason string, refused bool) {
 	refusal, refused := errors.AsType[*Refusal](err)
 	if !refused {
@@ -31,13 +32,16 @@ func ReasonIn(err error) (reason string, refused bool) {
 	return refusal.Reason, true
 }
 
-// shorten makes any reason fit to be shown.
+// shorten makes a game's reason fit to be shown: valid UTF-8, not empty, and at most maxReason
+// bytes.
 func shorten(reason string) string {
-	return cmp.Or(strings.ToValidUTF8(reason[:min(len(reason), maxReason)], ""), "the login was refused")
+	reason = strings.ToValidUTF8(reason[:min(len(reason), maxReason)], "")
+	return cmp.Or(reason, "the login was refused")
 }
 
 func refuse(reason string) *Refusal { return &Refusal{Reason: reason} }
 
+// refuseForNow returns a refusal that the client should retry.
 func refuseForNow(reason string, cause error) *Refusal {
 	return &Refusal{Reason: reason, Retry: true, Cause: cause}
 }

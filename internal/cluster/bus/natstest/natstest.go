@@ -14,30 +14,37 @@ import (
 	"github.com/orrery/orrery/internal/storage/store/pgtest"
 )
 
-// Server is a running NATS, which ends with its test.
+// Server is a NATS server that is stopped when its test ends.
 type Server struct {
-	// URL leads to it.
+	// URL is the address for clients.
 	URL string
 
 	t             testing.TB
 	program, addr string
-	config        string // a file
+	config        string // The path of the configuration file.
 	process       *os.Process
 	reloaded      chan struct{}
 	stop          func()
 }
 
-// Start makes a server. The settings are lines of its configuration file.
+// Start starts a server. The settings are lines of its configuration file.
 func Start(t testing.TB, settings ...string) *Server {
 	t.Helper()
 	program, err := exec.LookPath("nats-server")
 	if err != nil {
-		program, err = exec.LookPath("/usr/sbin/nats-server") // Debian's, which is not on every user's PATH
+		// Debian installs it in a folder that is not on every user's PATH.
+		program, err = exec.LookPath("/usr/sbin/nats-server")
 	}
 	if err != nil {
 		pgtest.Missing(t, "nats-server")
 	}
-	s := &Server{t: t, program: program, addr: pgtest.FreeAddr(t), config: filepath.Join(t.TempDir(), "nats.conf"), reloaded: make(chan struct{}, 1)}
+	s := &Server{
+		t:        t,
+		program:  program,
+		addr:     pgtest.FreeAddr(t),
+		config:   filepath.Join(t.TempDir(), "nats.conf"),
+		reloaded: make(chan struct{}, 1),
+	}
 	s.configure(settings)
 	s.URL = "nats://" + s.addr
 	s.Resume()
@@ -47,7 +54,8 @@ func Start(t testing.TB, settings ...string) *Server {
 
 func (s *Server) configure(settings []string) {
 	s.t.Helper()
-	if err := os.WriteFile(s.config, []byte(strings.Join(append(settings, "listen: "+s.addr, ""), "\n")), 0o600); err != nil {
+	text := strings.Join(append(settings, "listen: "+s.addr, ""), "\n")
+	if err := os.WriteFile(s.config, []byte(text), 0o600); err != nil {
 		s.t.Fatal(err)
 	}
 }
@@ -80,10 +88,12 @@ func (s *Server) Resume() {
 	}
 	s.process = process.Process
 	lines := bufio.NewScanner(log)
-	for said := ""; !strings.Contains(said, "Server is ready"); said += lines.Text() + "\n" {
+	output := ""
+	for !strings.Contains(output, "Server is ready") {
 		if !lines.Scan() {
-			s.t.Fatalf("NATS did not start:\n%s", said)
+			s.t.Fatalf("NATS did not start:\n%s", output)
 		}
+		output += lines.Text() + "\n"
 	}
 	go func() {
 		for lines.Scan() {

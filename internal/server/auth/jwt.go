@@ -11,7 +11,7 @@ import (
 // leeway allows for an issuer whose clock differs from ours.
 const leeway = 30 * time.Second
 
-// jwtVerifier checks a game's own JWTs, against a secret or else a key set.
+// jwtVerifier checks the JWTs of accounts, against either a secret or a key set.
 type jwtVerifier struct {
 	secret           []byte
 	keys             *keySet
@@ -23,8 +23,13 @@ type jwtVerifier struct {
 
 func newJWTVerifier(config Config) *jwtVerifier {
 	j := &jwtVerifier{
-		secret: config.Secret, issuer: config.Issuer, audience: config.Audience, noGuests: config.NoGuests, now: config.Now,
-		parser: jwt.NewParser(jwt.WithoutClaimsValidation()), // judge gives each fault a reason of its own
+		secret:   config.Secret,
+		issuer:   config.Issuer,
+		audience: config.Audience,
+		noGuests: config.NoGuests,
+		now:      config.Now,
+		// checkClaims validates the claims, so that each fault has its own reason.
+		parser: jwt.NewParser(jwt.WithoutClaimsValidation()),
 	}
 	if config.JWKSURL != "" {
 		j.keys = newKeySet(config.JWKSURL)
@@ -40,8 +45,10 @@ func (j *jwtVerifier) close() {
 
 func (j *jwtVerifier) subject(ctx context.Context, token string) (string, *Refusal) {
 	claims, refusal := j.verify(ctx, token)
-	// A key may have been replaced under the same id, or have none.
-	if refusal != nil && refusal.Reason == forged && j.keys != nil && j.keys.refresh(ctx) {
+	// The provider may have replaced a key without changing its id, so fetch the keys and try
+	// again.
+	wrongSignature := refusal != nil && refusal.Reason == forged
+	if wrongSignature && j.keys != nil && j.keys.refresh(ctx) {
 		claims, refusal = j.verify(ctx, token)
 	}
 	if refusal == nil {
@@ -50,8 +57,10 @@ func (j *jwtVerifier) subject(ctx context.Context, token string) (string, *Refus
 	return claims.Subject, refusal
 }
 
-// verify drops the parser's errors, which may quote the token.
-func (j *jwtVerifier) verify(ctx context.Context, token string) (claims exactClaims, refusal *Refusal) {
+// verify checks a token's signature. It discards the parser's errors, which may quote the token.
+func (j *jwtVerifier) verify(
+	ctx context.Context, token string,
+) (claims exactClaims, refusal *Refusal) {
 	_, err := j.parser.ParseWithClaims(token, &claims, func(t *jwt.Token) (key any, _ error) {
 		key, refusal = j.keyFor(ctx, t)
 		if refusal != nil {
@@ -70,13 +79,14 @@ func (j *jwtVerifier) verify(ctx context.Context, token string) (claims exactCla
 	return claims, refuse(forged)
 }
 
-// keyFor never lets a token choose between a secret and a public key.
+// keyFor returns the keys that may verify a token. The configuration, and never the token's header,
+// decides between a secret and a public key.
 func (j *jwtVerifier) keyFor(ctx context.Context, t *jwt.Token) (any, *Refusal) {
 	_, symmetric := t.Method.(*jwt.SigningMethodHMAC)
 	switch {
 	case t.Method == jwt.SigningMethodNone:
 		return nil, refuse(unsigned)
-	case t.Header[jwt.HeaderCritical] != nil: // which the parser passes over
+	case t.Header[jwt.HeaderCritical] != nil: // The parser would ignore this header.
 		return nil, refuse(extended)
 	case symmetric != (j.keys == nil):
 		return nil, refuse(wrongAlgorithm)
