@@ -58,9 +58,8 @@ func (v *Validator) markHeard(now time.Time) {
 // impossible.
 func (v *Validator) acknowledge(count uint64, now time.Time) bool {
 	acked := v.Counters.acked.Load()
-	// A datagram can overtake the stream, so a client that uses them may seem to go back.
-	wentBack := count < acked && v.datagrams == nil
-	if wentBack || count > v.Counters.sent.Load() {
+	// A datagram can overtake the stream, so only a client without them must never go back.
+	if count < acked && v.datagrams == nil || count > v.Counters.sent.Load() {
 		return false
 	}
 	if count > acked {
