@@ -5,8 +5,8 @@ import (
 	"errors"
 )
 
-// IDsOf returns the ids of whoever has an id: first the one that they play as, and then that of the account which is
-// linked to it, if there is one.
+// IDsOf returns all the ids of the person who has the given player id or account id. The player id
+// comes first, followed by the linked account if there is one.
 func IDsOf(ctx context.Context, s Store, id string) ([]string, error) {
 	player, err := s.Linked(ctx, id)
 	if player != "" || err != nil {

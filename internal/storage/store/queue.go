@@ -5,21 +5,24 @@ import (
 	"runtime"
 )
 
-const maxWaiting = 1024 // writes in a queue, and so in one transaction
+// maxWaiting is the most writes in a queue, and so in one transaction.
+const maxWaiting = 1024
 
-// Queue lines up the writes of a store that has one connection to make them on, so that all that wait together can share
-// a transaction. J is how that store describes a write.
+// Queue lines up the writes of a store that has one write connection, so that all the writes that
+// are waiting can share a transaction. J is the type in which that store describes a write.
 type Queue[J any] struct {
 	waiting chan Write[J]
 	closing <-chan struct{}
-	stopped chan struct{}
-	turn    chan struct{} // full while Run or a borrower has the connection
+	stopped chan struct{} // Run closes this when it returns.
+	// connLock is full while Run or a caller of Lock has the connection. It is a channel so that
+	// the wait for it can be cancelled.
+	connLock chan struct{}
 }
 
 // Write is a job whose caller waits for one answer.
 type Write[J any] struct {
 	Job  J
-	done chan error // has room for the answer
+	done chan error // The channel is buffered, since the caller may have stopped waiting.
 }
 
 // Answer tells each of the writes how it went.
@@ -31,7 +34,12 @@ func Answer[J any](writes []Write[J], err error) {
 
 // NewQueue makes a queue that lasts until closing is closed.
 func NewQueue[J any](closing <-chan struct{}) *Queue[J] {
-	return &Queue[J]{waiting: make(chan Write[J], maxWaiting), closing: closing, stopped: make(chan struct{}), turn: make(chan struct{}, 1)}
+	return &Queue[J]{
+		waiting:  make(chan Write[J], maxWaiting),
+		closing:  closing,
+		stopped:  make(chan struct{}),
+		connLock: make(chan struct{}, 1),
+	}
 }
 
 // Write queues a job, and waits for its answer. If ctx ends first, the job may still be done.
@@ -53,37 +61,40 @@ func (q *Queue[J]) Write(ctx context.Context, job J) error {
 	}
 }
 
-// Run gives commit all the writes that wait, in order, each time that there are any. commit must answer every one.
+// Run passes the waiting writes to commit, in order and in batches, until the store closes. commit
+// must answer every write.
 func (q *Queue[J]) Run(commit func([]Write[J])) {
 	defer close(q.stopped)
 	for !q.closed() {
 		select {
 		case <-q.closing:
 		case first := <-q.waiting:
-			runtime.Gosched() // on one core this would run straight after each sender, and sync for each
-			q.turn <- struct{}{}
+			// Let other senders join the batch. On one core this goroutine would otherwise run
+			// straight after each sender, and sync the disk once for each.
+			runtime.Gosched()
+			q.connLock <- struct{}{}
 			batch := []Write[J]{first}
 			for range len(q.waiting) {
 				batch = append(batch, <-q.waiting)
 			}
 			commit(batch)
-			<-q.turn
+			<-q.connLock
 		}
 	}
 }
 
-// Borrow keeps Run and other borrowers off the connection until GiveBack.
-func (q *Queue[J]) Borrow(ctx context.Context) error {
-	return send(ctx, q.closing, q.turn, struct{}{})
+// Lock gives the caller sole use of the connection until Unlock.
+func (q *Queue[J]) Lock(ctx context.Context) error {
+	return send(ctx, q.closing, q.connLock, struct{}{})
 }
 
-// GiveBack ends a Borrow that succeeded.
-func (q *Queue[J]) GiveBack() { <-q.turn }
+// Unlock ends a Lock that succeeded.
+func (q *Queue[J]) Unlock() { <-q.connLock }
 
-// Wait returns once the connection is idle for good. The store is closing.
+// Wait is called when the store is closing. It returns once nothing will use the connection again.
 func (q *Queue[J]) Wait() {
 	<-q.stopped
-	q.turn <- struct{}{}
+	q.connLock <- struct{}{}
 }
 
 func (q *Queue[J]) closed() bool {

@@ -6,10 +6,8 @@ import (
 	"fmt"
 )
 
-// ErrClosed is what every method of a closed store returns.
-var ErrClosed = errors.New("the store is closed")
-
-// Check is how every store judges a change against the stored world, whose Serial is 0 if there is none.
+// Check compares a change with the stored world, whose Serial is 0 if there is none. It returns a
+// conflict, or reports whether the change is a retry of one that was already applied.
 func (c *WorldChange) Check(stored WorldRecord) (retry bool, err error) {
 	switch {
 	case c.Serial == stored.Serial+1:
@@ -32,7 +30,7 @@ func (c Character) Conflict() error {
 	return fmt.Errorf("character %q: version %d does not follow the stored one: %w", c.Player, c.Version, ErrConflict)
 }
 
-// Check refuses a link that would read as none.
+// Check refuses a link with an empty id, since an empty id means that there is no link.
 func (l AccountLink) Check() error {
 	if l.Account == "" || l.Player == "" {
 		return errors.New("a link needs both an account and a player")

@@ -1,42 +1,37 @@
-// Package store keeps bytes safe. It knows worlds, characters, links, bans and posts by name, and nothing of what is in them.
+// Package store defines the database that a game is saved in, and the rules that all its
+// implementations share. A store keeps worlds, characters, account links, bans and posts by name,
+// and does not know what their bytes mean.
 package store
 
 import (
 	"context"
-	"errors"
 
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-// The errors that trying again cannot mend.
-var (
-	// ErrConflict means that something else has written what a change was based on. Nothing of the change was applied.
-	ErrConflict = errors.New("the store has changed since this was loaded")
-	// ErrDamaged means that the store's file is not as it was written.
-	ErrDamaged = errors.New("the store is damaged")
-	// ErrNotEmpty is Replace's refusal to drop data that it was not told to.
-	ErrNotEmpty = errors.New("the store is not empty")
-)
-
-// Store is a database. Any goroutine may use it. Reads see every commit that has returned, and never wait for one
-// that has not. Slices that are passed in or returned are never changed afterwards, by either side.
+// Store is a database. Any goroutine may use it. Reads see every commit that has returned, and
+// never wait for one that has not. Neither the caller nor the store may change a slice once it has
+// been passed in or returned.
 type Store interface {
-	// Commit applies a change whole or not at all, and returns once it would survive a loss of power. After any
-	// error but those above it is safe to try again: see WorldChange.Serial. If ctx ends first, the change may yet be
-	// applied, but never after one that is committed later.
+	// Commit applies a change whole or not at all, and returns once it would survive a loss of
+	// power. It is safe to retry after any error but ErrConflict and ErrDamaged: see WorldChange.
+	// If ctx ends first, the change may still be applied, but never after a later commit.
 	Commit(ctx context.Context, change Change) error
 
-	// World returns a world and the rows whose home is 0, as of one moment. If there is none, its Serial is 0.
+	// World returns a world and its rows of home 0, as of one moment. If there is no such world,
+	// the record's Serial is 0.
 	World(ctx context.Context, name tick.WorldID) (WorldRecord, []Row, error)
 	// Worlds lists the names of the worlds of a kind.
 	Worlds(ctx context.Context, kind string) ([]tick.WorldID, error)
-	// Kinds lists the kinds that have a world, at a cost that does not follow the number of rows.
+	// Kinds lists the kinds that have a saved world. Its cost does not grow with the number of
+	// rows.
 	Kinds(ctx context.Context) ([]string, error)
 	// Rows returns the rows of some homes of a world, in order of home and block, in one query.
 	Rows(ctx context.Context, name tick.WorldID, homes []int64) ([]Row, error)
 	// Character returns a player's character, in one query. If there is none, its Version is 0.
 	Character(ctx context.Context, player string) (Character, error)
-	// Held returns the characters whose Holder a world is, in order of player. The zero name holds none.
+	// Held returns the characters whose Holder is the given world, in order of player. It returns
+	// none for the zero name.
 	Held(ctx context.Context, name tick.WorldID) ([]Character, error)
 	// Holders lists the worlds that hold a character, in order of kind and key.
 	Holders(ctx context.Context) ([]tick.WorldID, error)
@@ -44,8 +39,9 @@ type Store interface {
 	Posts(ctx context.Context, to tick.Address, after int64, limit int) ([]Post, error)
 	// CountPosts counts the posts to an address.
 	CountPosts(ctx context.Context, to tick.Address) (int, error)
-	// Redirect deletes the post with an id and stores another in its place, in one transaction and as durably as Commit.
-	// If there is no such post it does nothing, so two tries never make two posts.
+	// Redirect deletes the post with the given id and stores another in its place, in one
+	// transaction and as durably as Commit. If there is no such post it does nothing, so a retry
+	// never makes a second post.
 	Redirect(ctx context.Context, id string, with Post) error
 	// Addressees lists the worlds that have posts waiting.
 	Addressees(ctx context.Context) ([]tick.WorldID, error)
@@ -69,8 +65,9 @@ type Store interface {
 	// Unban deletes a player's ban, if there is one.
 	Unban(ctx context.Context, player string) error
 
-	// Reserve takes count numbers from a sequence, as durably as Commit, and returns the first. That is the lowest number
-	// which is at least from and above all that were taken before. Sequences start at 0, and Replace leaves them as they are.
+	// Reserve takes count numbers from a sequence, as durably as Commit, and returns the first.
+	// That is the lowest number which is at least from and above all that were taken before.
+	// Sequences start at 0, and Replace does not reset them.
 	Reserve(ctx context.Context, sequence, from, count int64) (first int64, err error)
 
 	// Shapes returns every shape, in order of number.
@@ -80,64 +77,75 @@ type Store interface {
 	AddShapes(ctx context.Context, texts []string) error
 	// DropShapes forgets shapes that nothing uses.
 	DropShapes(ctx context.Context, numbers []int64) error
-	// Key returns the signing key. If there is none, fresh becomes it.
+	// Key returns the signing key. If there is none, it stores fresh as the key first.
 	Key(ctx context.Context, fresh []byte) ([]byte, error)
 	// SetKey replaces the signing key, as durably as Commit.
 	SetKey(ctx context.Context, key []byte) error
 
-	// Scan visits everything as of one moment, in the order of Visitor's fields, each world followed by its rows in order
-	// of home and block. Its memory does not follow the store's size. It stops at the first error, and returns it.
+	// Scan visits everything as of one moment, in the order of Visitor's fields. Each world is
+	// followed by its rows, in order of home and block. The memory that Scan needs does not grow
+	// with the store. It stops at the first error, and returns it.
 	Scan(ctx context.Context, visit Visitor) error
-	// Replace empties the store and has fill put in its new contents, all in one transaction: if fill fails, nothing
-	// changes. The key stays unless fill gives one. Unless overwrite is set, it returns ErrNotEmpty if there is a world,
-	// a character, a link, a ban or a post.
+	// Replace empties the store and lets fill put in the new contents, all in one transaction. If
+	// fill fails, nothing changes. The signing key stays unless fill gives one. Unless overwrite is
+	// set, Replace returns ErrNotEmpty if the store has a world, a character, a link, a ban or a
+	// post.
 	Replace(ctx context.Context, overwrite bool, fill func(put Visitor) error) error
 
 	// Close waits for the commit in progress. Later calls of any method fail.
 	Close() error
 }
 
-// Visitor takes a store's contents. Scan passes over what has no function.
+// Visitor receives the contents of a store. Scan skips the things whose function is nil.
 type Visitor struct {
-	// Total is told how many worlds, rows, characters, links, bans and posts there are in all. Replace gives none.
+	// Total is told how many worlds, rows, characters, links, bans and posts there are in all. It
+	// is nil in the Visitor that Replace hands out.
 	Total     func(count int64)
 	Key       func(key []byte) error
 	Shape     func(Shape) error
 	World     func(WorldRecord) error
 	Row       func(tick.WorldID, Row) error
 	Character func(Character) error
-	Link      func(AccountLink) error // in order of account
-	Ban       func(Ban) error         // in order of player
-	Post      func(Post) error        // in order of Seq; Replace ignores Seq, and keeps the order
+	Link      func(AccountLink) error // Links come in order of account.
+	Ban       func(Ban) error         // Bans come in order of player.
+	// Posts come in order of Seq. Replace keeps their order, but gives them new numbers.
+	Post func(Post) error
 }
 
 // WorldRecord is a world without its rows.
 type WorldRecord struct {
 	Name   tick.WorldID
-	Serial int64 // counts its saves
+	Serial int64 // The serial goes up by one with each save.
 	Header []byte
 }
 
-// Row is some of a world's entities.
+// Row is the unit in which a world's entities are saved.
 type Row struct {
-	Home, Block int64
-	Data        []byte
+	// Home is the sector that the entities are in, as codec.Home numbers it. The rows of home 0
+	// belong to no sector, and are loaded with the world.
+	Home int64
+	// Block is the range of entity ids that the row covers.
+	Block int64
+	Data  []byte
 }
 
-// Character is a player's tree.
+// Character is a player's entity with everything inside it.
 type Character struct {
 	Player  string
-	Version int64        // counts its writes
-	Holder  tick.WorldID // the world that held it when it was written, or zero
-	Data    []byte
+	Version int64 // The version goes up by one with each write.
+	// Holder is the world that the character was in, or was travelling to, when it was written. It
+	// is zero for an absent player.
+	Holder tick.WorldID
+	Data   []byte
 }
 
-// AccountLink makes an account play as a player who was there before it. Each is in one link at most, and neither is empty.
+// AccountLink makes an account play as an existing player. An account or a player is in at most one
+// link, and neither id is empty.
 type AccountLink struct{ Account, Player string }
 
 // Post is an event that waits to be handled.
 type Post struct {
-	Seq  int64 // given by the store, ascending and never used twice
+	Seq  int64 // The store gives ascending numbers, and never uses one twice.
 	ID   string
 	From tick.WorldID
 	To   tick.Address
@@ -152,20 +160,27 @@ type Shape struct {
 
 // Change is one transaction.
 type Change struct {
-	World *WorldChange // may be nil
-	// Characters are written if the stored Version is one less, or there is none and Version is 1.
+	// World is nil if the change saves no world.
+	World *WorldChange
+	// Characters are the characters to write. Each Version must be one more than the stored one, or
+	// 1 for a new character.
 	Characters []Character
-	Erase      []string // players whose character goes, with their link and the posts to them
-	Posts      []Post   // one whose ID is already stored is passed over
-	Taken      []string // ids of posts to delete, if they are there
+	// Erase lists the players to delete, with their character, their link and the posts to them.
+	Erase []string
+	// Posts are the posts to add. One whose ID is already stored is skipped.
+	Posts []Post
+	// Taken lists the ids of the posts to delete. An id that is not stored is ignored.
+	Taken []string
 }
 
-// WorldChange is the part of a change that is one world's.
+// WorldChange is the part of a Change that saves or deletes one world. Its Serial must be one more
+// than the stored one.
+//
+// A caller that never got its answer may send the same change again. The commit then succeeds and
+// does nothing. A retry is recognised because Serial and Header equal the stored ones, or because
+// it deletes a world that is already gone and its Serial is above 1.
 type WorldChange struct {
-	// World's Serial must be one more than the stored one. If it equals the stored one and so does Header, or if Delete
-	// is set, Serial is above 1 and the world is gone, this is a retry of a change that went through, and the commit
-	// succeeds without doing anything.
 	WorldRecord
-	Rows   []Row // nil Data deletes a row
-	Delete bool  // the world goes, with all its rows
+	Rows   []Row // A row whose Data is nil is deleted.
+	Delete bool  // Delete removes the world and all its rows.
 }

@@ -38,9 +38,3 @@ func (m *memoryStore) Unban(ctx context.Context, player string) error {
 		return nil
 	})
 }
-
-func (f filler) AddBan(b store.Ban) (bool, error) {
-	_, taken := f.bans[b.Player]
-	f.bans[b.Player] = b
-	return !taken, nil
-}

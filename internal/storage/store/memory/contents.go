@@ -9,16 +9,17 @@ import (
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
-// contents is what a memory store holds. Whatever leaves it is sorted, so that a simulation repeats.
+// contents is the data of a store. Everything that is read from its maps is sorted first, so that a
+// simulation gives the same result on every run.
 type contents struct {
 	key        []byte
 	shapes     map[string]int64
 	worlds     map[tick.WorldID]store.WorldRecord
-	rows       map[tick.WorldID]map[int64]map[int64][]byte // by world, home and block
+	rows       map[tick.WorldID]map[int64]map[int64][]byte // The keys are world, home and block.
 	characters map[string]store.Character
-	posts      map[string]store.Post // by ID
+	posts      map[string]store.Post // The key is the post's ID.
 	links      links
-	bans       map[string]store.Ban // by player
+	bans       map[string]store.Ban // The key is the player.
 
 	lastShape, lastSeq int64
 }
@@ -61,7 +62,9 @@ func (c *contents) commit(change store.Change) error {
 	for _, player := range change.Erase {
 		delete(c.characters, player)
 		c.links.remove(player)
-		maps.DeleteFunc(c.posts, func(_ string, p store.Post) bool { return player != "" && p.To.Player == player })
+		maps.DeleteFunc(c.posts, func(_ string, p store.Post) bool {
+			return player != "" && p.To.Player == player
+		})
 	}
 	for _, post := range change.Posts {
 		c.addPost(post)
@@ -103,7 +106,8 @@ func (c *contents) addPost(post store.Post) (added bool) {
 		return false
 	}
 	c.lastSeq++
-	post.Seq, post.To = c.lastSeq, post.To.Canonical()
+	post.Seq = c.lastSeq
+	post.To = post.To.Canonical()
 	c.posts[post.ID] = post
 	return true
 }

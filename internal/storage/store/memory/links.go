@@ -9,17 +9,18 @@ import (
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
-// links holds each link both ways.
+// links indexes each account link from both of its ends.
 type links struct {
-	players  map[string]string // by account
-	accounts map[string]string // by player
+	players  map[string]string // This maps an account to its player.
+	accounts map[string]string // This maps a player to their account.
 }
 
 func (l links) add(link store.AccountLink) (added bool) {
 	if l.players[link.Account] != "" || l.accounts[link.Player] != "" {
 		return false
 	}
-	l.players[link.Account], l.accounts[link.Player] = link.Player, link.Account
+	l.players[link.Account] = link.Player
+	l.accounts[link.Player] = link.Account
 	return true
 }
 

@@ -13,21 +13,28 @@ import (
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
-// memoryStore is a store that lasts as long as the process.
+// memoryStore is a store.Store that lasts as long as the process.
 type memoryStore struct {
-	turn chan struct{} // full while someone writes, so that Replace can fill without holding mu
+	// writerLock is full while someone writes. It is apart from mu so that reads can go on while
+	// Replace fills the new contents.
+	writerLock chan struct{}
 
 	mu        sync.RWMutex
 	closed    bool
-	sequences map[int64]int64 // The next number of each.
+	sequences map[int64]int64 // This holds the next number of each sequence.
 	contents
 }
 
 // New returns an empty store that never touches the disk.
 func New() store.Store {
-	return &memoryStore{turn: make(chan struct{}, 1), sequences: map[int64]int64{}, contents: newContents()}
+	return &memoryStore{
+		writerLock: make(chan struct{}, 1),
+		sequences:  map[int64]int64{},
+		contents:   newContents(),
+	}
 }
 
+// read runs f under the read lock, unless the store is closed or ctx has ended.
 func (m *memoryStore) read(ctx context.Context, f func()) error {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
@@ -41,11 +48,11 @@ func (m *memoryStore) read(ctx context.Context, f func()) error {
 	return nil
 }
 
-// inTurn runs f as the only writer, which may read without mu.
-func (m *memoryStore) inTurn(ctx context.Context, f func() error) error {
+// asOnlyWriter runs f while no other writer runs. So f may read the contents without holding mu.
+func (m *memoryStore) asOnlyWriter(ctx context.Context, f func() error) error {
 	select {
-	case m.turn <- struct{}{}:
-		defer func() { <-m.turn }()
+	case m.writerLock <- struct{}{}:
+		defer func() { <-m.writerLock }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -58,8 +65,12 @@ func (m *memoryStore) inTurn(ctx context.Context, f func() error) error {
 	return f()
 }
 
+// checkOpen returns an error if the store is closed or ctx has ended.
+func (m *memoryStore) checkOpen(ctx context.Context) error { return m.read(ctx, func() {}) }
+
+// write runs f with readers and other writers locked out.
 func (m *memoryStore) write(ctx context.Context, f func() error) error {
-	return m.inTurn(ctx, func() error {
+	return m.asOnlyWriter(ctx, func() error {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		return f()
@@ -71,7 +82,10 @@ func (m *memoryStore) Commit(ctx context.Context, change store.Change) error {
 }
 
 func (m *memoryStore) World(ctx context.Context, name tick.WorldID) (world store.WorldRecord, rows []store.Row, err error) {
-	err = m.read(ctx, func() { world, rows = m.worlds[name], m.rowsOf(name, []int64{0}) })
+	err = m.read(ctx, func() {
+		world = m.worlds[name]
+		rows = m.rowsOf(name, []int64{0})
+	})
 	world.Name = name
 	return world, rows, err
 }

@@ -1,4 +1,5 @@
-// Package pgtest runs a real PostgreSQL for a test, on loopback, and puts faults in the way to it.
+// Package pgtest runs a real PostgreSQL on loopback for a test, and injects faults into the
+// connections to it.
 package pgtest
 
 import (
@@ -14,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cenkalti/backoff/v7"
 	"github.com/jackc/pgx/v5"
 )
 
@@ -37,7 +39,8 @@ type Server struct {
 func Start(t testing.TB, settings ...string) *Server {
 	t.Helper()
 	s := newServer(t, settings)
-	if output, err := s.command("initdb", "--no-sync", "--no-locale", "--encoding=UTF8", "--username=postgres", "data").CombinedOutput(); err != nil {
+	initdb := s.command("initdb", "--no-sync", "--no-locale", "--encoding=UTF8", "--username=postgres", "data")
+	if output, err := initdb.CombinedOutput(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, output)
 	}
 	rules := "host all,replication postgres 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 password\n"
@@ -50,20 +53,20 @@ func Start(t testing.TB, settings ...string) *Server {
 // newServer makes the folder of a server that has no data yet.
 func newServer(t testing.TB, settings []string) *Server {
 	t.Helper()
-	s := &Server{t: t, bin: programs(t), Addr: FreeAddr(t), settings: settings}
+	s := &Server{t: t, bin: findBinDir(t), Addr: FreeAddr(t), settings: settings}
 	var err error
-	s.dir, err = os.MkdirTemp("", "orrery-pg") // the test's own folder is closed to other users
+	s.dir, err = os.MkdirTemp("", "orrery-pg") // The test's own folder is closed to other users.
 	s.check(err)
 	t.Cleanup(func() {
 		s.Stop()
 		_ = os.RemoveAll(s.dir)
 	})
-	s.check(handOver(s.dir))
+	s.check(chownToServerUser(s.dir))
 	return s
 }
 
-// programs finds PostgreSQL's folder of programs, which Debian keeps off the PATH.
-func programs(t testing.TB) string {
+// findBinDir finds PostgreSQL's folder of programs, which Debian keeps off the PATH.
+func findBinDir(t testing.TB) string {
 	t.Helper()
 	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
 	if path, err := exec.LookPath("initdb"); err == nil {
@@ -72,7 +75,8 @@ func programs(t testing.TB) string {
 	if len(found) == 0 {
 		Missing(t, "PostgreSQL's initdb")
 	}
-	initdb, err := filepath.EvalSymlinks(found[len(found)-1]) // Not every program beside it need have a link on the PATH.
+	// The other programs are beside the real initdb, and may have no link on the PATH.
+	initdb, err := filepath.EvalSymlinks(found[len(found)-1])
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,7 +98,8 @@ func Missing(t testing.TB, program string) {
 func FreeAddr(t testing.TB) string {
 	t.Helper()
 	for range 100 {
-		if listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", fmt.Sprint("127.0.0.1:", 20000+rand.N(10000))); err == nil {
+		addr := fmt.Sprint("127.0.0.1:", 20000+rand.N(10000))
+		if listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", addr); err == nil {
 			_ = listener.Close()
 			return listener.Addr().String()
 		}
@@ -106,7 +111,7 @@ func FreeAddr(t testing.TB) string {
 // Command is exec.CommandContext for a server, which on Linux does not outlive a test that is killed.
 func Command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, program, args...)
-	command.SysProcAttr = mortal()
+	command.SysProcAttr = killWithParent()
 	return command
 }
 
@@ -128,7 +133,8 @@ func (s *Server) check(err error) {
 
 func (s *Server) command(program string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(context.Background(), filepath.Join(s.bin, program), args...)
-	command.Dir, command.SysProcAttr = s.dir, attributes()
+	command.Dir = s.dir
+	command.SysProcAttr = serverAttributes()
 	return command
 }
 
@@ -143,31 +149,38 @@ func (s *Server) Resume() {
 	log, err := os.Create(filepath.Join(s.dir, "log"))
 	s.check(err)
 	defer log.Close()
-	process, exited := s.command("postgres", args...), make(chan struct{})
+	process := s.command("postgres", args...)
+	exited := make(chan struct{})
 	process.Stderr = log
 	s.check(process.Start())
 	go func() {
 		_ = process.Wait()
 		close(exited)
 	}()
-	s.process, s.exited = process, exited
-	began := time.Now()
-	for {
-		err := s.exec("postgres", "SELECT")
-		if err == nil {
-			return
-		}
-		if time.Since(began) > 2*time.Minute {
-			s.t.Fatalf("PostgreSQL does not answer: %v", err)
-		}
+	s.process = process
+	s.exited = exited
+	err = retryFor(2*time.Minute, func() error {
 		select {
 		case <-exited:
 			said, err := os.ReadFile(log.Name())
 			s.check(err)
 			s.t.Fatalf("PostgreSQL did not start:\n%s", said)
-		case <-time.After(20 * time.Millisecond):
+		default:
 		}
+		return s.exec("postgres", "SELECT")
+	})
+	if err != nil {
+		s.t.Fatalf("PostgreSQL does not answer: %v", err)
 	}
+}
+
+// retryFor calls try until it succeeds or the time is up.
+func retryFor(limit time.Duration, try func() error) error {
+	_, err := backoff.Retry(context.Background(),
+		func() (struct{}, error) { return struct{}{}, try() },
+		backoff.WithBackOff(backoff.NewConstantBackOff(20*time.Millisecond)),
+		backoff.WithMaxElapsedTime(limit))
+	return err
 }
 
 // Stop ends every connection, and the server.

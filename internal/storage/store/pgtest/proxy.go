@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// Proxy is a way to a server that can go wrong.
+// Proxy relays connections to a server, and can delay or break them.
 type Proxy struct {
 	// URL leads to the database through it.
 	URL string
@@ -18,15 +18,16 @@ type Proxy struct {
 	changed sync.Cond
 	cut     bool
 	closed  bool
-	era     int // connections of an earlier one stay cut
-	trap    *trap
+	// generation goes up with each Forget. Connections of an earlier generation stay cut.
+	generation int
+	trap       *trap
 }
 
 // trap is a fault that waits for a client to send something.
 type trap struct {
-	text   []byte
-	stall  bool
-	sprung chan struct{}
+	text      []byte
+	stall     bool
+	triggered chan struct{}
 }
 
 // Proxy stands in front of one of the server's databases until the test ends.
@@ -68,38 +69,46 @@ func (p *Proxy) Cut() { p.set(func() { p.cut = true }) }
 func (p *Proxy) Mend() { p.set(func() { p.cut = false }) }
 
 // Forget is Mend for new connections only, as when a firewall has lost its tables.
-func (p *Proxy) Forget() { p.set(func() { p.cut, p.era = false, p.era+1 }) }
+func (p *Proxy) Forget() {
+	p.set(func() {
+		p.cut = false
+		p.generation++
+	})
+}
 
 // LoseAnswer lets the next request that holds text through, and breaks the client's connection when the answer comes.
 // The channel is closed then.
-func (p *Proxy) LoseAnswer(text string) <-chan struct{} { return p.lay(text, false) }
+func (p *Proxy) LoseAnswer(text string) <-chan struct{} { return p.setTrap(text, false) }
 
-// Stall lets the next request that holds text through but for its last message, which would commit it, and then cuts.
-// To the server, the client has frozen with its locks held. The channel is closed then.
-func (p *Proxy) Stall(text string) <-chan struct{} { return p.lay(text, true) }
+// Stall waits for the next request that contains text. It forwards all but the last message, which
+// would commit the request, and then calls Cut and closes the returned channel. To the server, the
+// client has frozen with its locks held.
+func (p *Proxy) Stall(text string) <-chan struct{} { return p.setTrap(text, true) }
 
-func (p *Proxy) lay(text string, stall bool) <-chan struct{} {
-	laid := &trap{[]byte(text), stall, make(chan struct{})}
-	p.set(func() { p.trap = laid })
-	return laid.sprung
+func (p *Proxy) setTrap(text string, stall bool) <-chan struct{} {
+	newTrap := &trap{[]byte(text), stall, make(chan struct{})}
+	p.set(func() { p.trap = newTrap })
+	return newTrap.triggered
 }
 
 // syncMessage ends a request, and commits its statements.
 var syncMessage = []byte{'S', 0, 0, 0, 4}
 
-// spring returns the trap that a request sets off, or nil.
-func (p *Proxy) spring(request []byte) (sprung *trap) {
+// takeTrap returns the trap that a request sets off, or nil.
+func (p *Proxy) takeTrap(request []byte) (triggered *trap) {
 	p.set(func() {
 		if p.trap != nil && bytes.Contains(request, p.trap.text) && bytes.HasSuffix(request, syncMessage) {
-			sprung, p.trap = p.trap, nil
+			triggered = p.trap
+			p.trap = nil
 		}
 	})
-	return sprung
+	return triggered
 }
 
-func (p *Proxy) pass(era int, to net.Conn, data []byte) {
+// forward writes data once the connection is no longer cut.
+func (p *Proxy) forward(generation int, to net.Conn, data []byte) {
 	p.mu.Lock()
-	for (p.cut || era < p.era) && !p.closed {
+	for (p.cut || generation < p.generation) && !p.closed {
 		p.changed.Wait()
 	}
 	p.mu.Unlock()
@@ -108,46 +117,49 @@ func (p *Proxy) pass(era int, to net.Conn, data []byte) {
 
 func (p *Proxy) relay(ctx context.Context, client net.Conn, addr string) {
 	defer client.Close()
-	var era int
-	p.set(func() { era = p.era })
+	var generation int
+	p.set(func() { generation = p.generation })
 	server, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
 	if err != nil {
 		return
 	}
 	defer context.AfterFunc(ctx, func() { _, _ = client.Close(), server.Close() })()
-	losing := make(chan *trap, 1)
+	loseAnswer := make(chan *trap, 1)
 	var answers sync.WaitGroup
 	defer answers.Wait()
 	answers.Go(func() {
-		p.pump(era, server, client, func(answer []byte) bool {
-			if len(losing) > 0 {
-				close((<-losing).sprung)
+		p.pump(generation, server, client, func(answer []byte) bool {
+			if len(loseAnswer) > 0 {
+				close((<-loseAnswer).triggered)
 				return false
 			}
-			p.pass(era, client, answer)
+			p.forward(generation, client, answer)
 			return true
 		})
 	})
-	p.pump(era, client, server, func(request []byte) bool {
-		if sprung := p.spring(request); sprung != nil && sprung.stall {
-			p.pass(era, server, bytes.TrimSuffix(request, syncMessage))
+	p.pump(generation, client, server, func(request []byte) bool {
+		triggered := p.takeTrap(request)
+		if triggered != nil && triggered.stall {
+			p.forward(generation, server, bytes.TrimSuffix(request, syncMessage))
 			p.Cut()
-			close(sprung.sprung)
+			close(triggered.triggered)
 			request = syncMessage
-		} else if sprung != nil {
-			losing <- sprung
+		} else if triggered != nil {
+			loseAnswer <- triggered
 		}
-		p.pass(era, server, request)
+		p.forward(generation, server, request)
 		return true
 	})
 }
 
-// pump hands on what one side sends, and then its end.
-func (p *Proxy) pump(era int, from, to net.Conn, handOn func([]byte) bool) {
+// pump gives handle what one side sends, until that side closes or handle returns false. It then
+// closes the other side.
+func (p *Proxy) pump(generation int, from, to net.Conn, handle func([]byte) bool) {
 	defer to.Close()
-	defer p.pass(era, to, nil)
-	for buffer := make([]byte, 1<<20); ; {
-		if n, err := from.Read(buffer); err != nil || !handOn(buffer[:n]) {
+	defer p.forward(generation, to, nil)
+	buffer := make([]byte, 1<<20)
+	for {
+		if n, err := from.Read(buffer); err != nil || !handle(buffer[:n]) {
 			return
 		}
 	}

@@ -17,7 +17,7 @@ func (s *Server) Standby() *Server {
 	if output, err := copying.CombinedOutput(); err != nil {
 		s.t.Fatalf("pg_basebackup: %v\n%s", err, output)
 	}
-	standby.follow(s)
+	standby.startAsStandby(s)
 	return standby
 }
 
@@ -26,11 +26,11 @@ func (s *Server) SwitchOver(standby *Server) {
 	s.t.Helper()
 	s.Stop()
 	standby.Exec("postgres", "SELECT pg_promote()")
-	s.follow(standby)
+	s.startAsStandby(standby)
 }
 
-// follow starts a stopped server as a standby.
-func (s *Server) follow(primary *Server) {
+// startAsStandby starts a stopped server as a standby.
+func (s *Server) startAsStandby(primary *Server) {
 	s.t.Helper()
 	host, port, _ := net.SplitHostPort(primary.Addr)
 	s.settings = append(slices.Clip(s.settings), fmt.Sprintf("primary_conninfo=host=%s port=%s user=postgres", host, port))

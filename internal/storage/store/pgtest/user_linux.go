@@ -8,10 +8,10 @@ import (
 // nobody runs the server when the tests run as root, which PostgreSQL refuses to be.
 const nobody = 65534
 
-func mortal() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
+func killWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
 
-// attributes also sees that the server does not outlive a test that is killed.
-func attributes() *syscall.SysProcAttr {
+// serverAttributes runs a server as a user other than root, and stops it if the test is killed.
+func serverAttributes() *syscall.SysProcAttr {
 	attributes := &syscall.SysProcAttr{Pdeathsig: syscall.SIGQUIT}
 	if os.Geteuid() == 0 {
 		attributes.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
@@ -19,7 +19,7 @@ func attributes() *syscall.SysProcAttr {
 	return attributes
 }
 
-func handOver(dir string) error {
+func chownToServerUser(dir string) error {
 	if os.Geteuid() != 0 {
 		return nil
 	}

@@ -4,8 +4,8 @@ package pgtest
 
 import "syscall"
 
-func mortal() *syscall.SysProcAttr { return nil }
+func killWithParent() *syscall.SysProcAttr { return nil }
 
-func attributes() *syscall.SysProcAttr { return nil }
+func serverAttributes() *syscall.SysProcAttr { return nil }
 
-func handOver(string) error { return nil }
+func chownToServerUser(string) error { return nil }

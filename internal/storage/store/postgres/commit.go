@@ -11,34 +11,32 @@ import (
 	"github.com/orrery/orrery/internal/storage/store/sqlstore"
 )
 
-// The errors that the stored functions raise, and their details.
-const (
-	worldConflict     = "OR001" // the stored serial
-	characterConflict = "OR002" // the character's index
-	expelled          = "OR003"
-	unclaimed         = "OR004"
-)
-
-const commitChange = `SELECT commit_change($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)`
+// commitChange calls the stored function that applies a store.Change in one round trip.
+const commitChange = `SELECT commit_change($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11,
+	$12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)`
 
 // Commit implements store.Store.
 func (s *Store) Commit(ctx context.Context, change store.Change) error {
-	args, node := argumentsOf(change), s.node.Load()
+	args := commitArgs(change)
+	node := s.node.Load()
 	err := s.write(ctx, func(batch *pgx.Batch) {
 		if s.mode == Together {
-			batch.Queue(`SELECT fence($1, $2, $3)`, node, args[0], args[1])
+			// The fence fails the transaction if this node is evicted, or has not claimed the world.
+			kind, key := args[0], args[1]
+			batch.Queue(`SELECT fence($1, $2, $3)`, node, kind, key)
 		}
 		batch.Queue(commitChange, args...)
 	})
-	if refused := refusal(err); refused != nil {
-		switch detail, _ := strconv.ParseInt(refused.Detail, 10, 64); refused.Code {
-		case expelled:
+	if refused := serverRefusal(err); refused != nil {
+		detail, _ := strconv.ParseInt(refused.Detail, 10, 64)
+		switch refused.Code {
+		case codeEvicted:
 			return store.ErrEvicted
-		case unclaimed:
+		case codeUnclaimed:
 			return fmt.Errorf("world %s is not this node's: %w", change.World.Name, store.ErrConflict)
-		case worldConflict:
+		case codeWorldConflict:
 			return change.World.Conflict(detail)
-		case characterConflict:
+		case codeCharacterConflict:
 			return change.Characters[detail].Conflict()
 		}
 	}
@@ -54,7 +52,9 @@ func (s *Store) Redirect(ctx context.Context, id string, with store.Post) error 
 	return database{s}.Write(ctx, redirectPost, append([]any{id}, sqlstore.PostArgs(with)...)...)
 }
 
-func argumentsOf(change store.Change) []any {
+// commitArgs returns the 22 arguments of commitChange. The first 8 describe the world, and are NULL
+// if the change has none.
+func commitArgs(change store.Change) []any {
 	args := make([]any, 8, 22)
 	if w := change.World; w != nil {
 		args = append(args[:0], []byte(w.Name.Kind), []byte(w.Name.Key), w.Serial, sqlstore.Blob(w.Header), w.Delete,
@@ -63,23 +63,24 @@ func argumentsOf(change store.Change) []any {
 			column(w.Rows, func(r store.Row) []byte { return r.Data }))
 	}
 	return append(args,
-		names(change.Characters, func(c store.Character) string { return c.Player }),
+		byteaColumn(change.Characters, func(c store.Character) string { return c.Player }),
 		column(change.Characters, func(c store.Character) int64 { return c.Version }),
-		names(change.Characters, func(c store.Character) string { return c.Holder.Kind }),
-		names(change.Characters, func(c store.Character) string { return c.Holder.Key }),
+		byteaColumn(change.Characters, func(c store.Character) string { return c.Holder.Kind }),
+		byteaColumn(change.Characters, func(c store.Character) string { return c.Holder.Key }),
 		column(change.Characters, func(c store.Character) []byte { return sqlstore.Blob(c.Data) }),
-		names(change.Erase, itself),
-		names(change.Posts, func(p store.Post) string { return p.ID }),
-		names(change.Posts, func(p store.Post) string { return p.From.Kind }),
-		names(change.Posts, func(p store.Post) string { return p.From.Key }),
-		names(change.Posts, func(p store.Post) string { return p.To.Player }),
-		names(change.Posts, func(p store.Post) string { return p.To.Canonical().World.Kind }),
-		names(change.Posts, func(p store.Post) string { return p.To.Canonical().World.Key }),
+		byteaColumn(change.Erase, identity),
+		byteaColumn(change.Posts, func(p store.Post) string { return p.ID }),
+		byteaColumn(change.Posts, func(p store.Post) string { return p.From.Kind }),
+		byteaColumn(change.Posts, func(p store.Post) string { return p.From.Key }),
+		byteaColumn(change.Posts, func(p store.Post) string { return p.To.Player }),
+		byteaColumn(change.Posts, func(p store.Post) string { return p.To.Canonical().World.Kind }),
+		byteaColumn(change.Posts, func(p store.Post) string { return p.To.Canonical().World.Key }),
 		column(change.Posts, func(p store.Post) []byte { return sqlstore.Blob(p.Data) }),
-		names(change.Taken, itself))
+		byteaColumn(change.Taken, identity))
 }
 
-// column is an array of one field of each thing, or NULL if there are none.
+// column returns one field of each thing, to be sent as an array. If there are no things it returns
+// nil, which is sent as NULL.
 func column[T, F any](things []T, field func(T) F) []F {
 	if len(things) == 0 {
 		return nil
@@ -91,8 +92,9 @@ func column[T, F any](things []T, field func(T) F) []F {
 	return fields
 }
 
-func names[T any](things []T, field func(T) string) [][]byte {
+// byteaColumn is column for a string field, which is sent as bytea.
+func byteaColumn[T any](things []T, field func(T) string) [][]byte {
 	return column(things, func(thing T) []byte { return []byte(field(thing)) })
 }
 
-func itself(name string) string { return name }
+func identity(name string) string { return name }

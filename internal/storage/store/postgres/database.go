@@ -34,7 +34,7 @@ func (db database) Read(ctx context.Context, f func(sqlstore.Conn) error) error 
 		ctx, cancel := context.WithTimeout(ctx, readTimeout)
 		defer cancel()
 		err = f(queryConn{ctx, s.readers})
-		if refusal(err) != nil {
+		if serverRefusal(err) != nil {
 			return none, backoff.Permanent(err)
 		}
 		return none, err
@@ -73,7 +73,7 @@ func (s *Store) Scan(ctx context.Context, visit store.Visitor) error {
 	if err != nil {
 		return s.explain(err)
 	}
-	defer hangUp(conn)
+	defer closeConn(conn)
 	if _, err := conn.Exec(ctx, begin); err != nil {
 		return s.explain(err)
 	}

@@ -25,7 +25,8 @@ func durabilityColumns(d *durability) []any {
 	return []any{&d.fsync, &d.fullPageWrites, &d.commit, &d.standbyNames}
 }
 
-// Hazards lists the database's unsafe settings. Those of replication count only if the URL names several servers.
+// Hazards lists the database's unsafe settings. Replication settings count only if the URL names
+// several servers.
 func (s *Store) Hazards(ctx context.Context) ([]Hazard, error) {
 	d, err := sqlstore.ReadOne(ctx, database{s}, durabilityColumns, `SELECT
 		current_setting('fsync')::bool, current_setting('full_page_writes')::bool,
@@ -39,7 +40,10 @@ func (s *Store) Hazards(ctx context.Context) ([]Hazard, error) {
 		hazards = append(hazards, Hazard{"fsync=off", "a power cut can corrupt the whole database"})
 	}
 	if !d.fullPageWrites {
-		hazards = append(hazards, Hazard{"full_page_writes=off", "a power cut can corrupt pages, unless the file system never writes part of one"})
+		hazards = append(hazards, Hazard{
+			"full_page_writes=off",
+			"a power cut can corrupt pages, unless the file system never writes part of one",
+		})
 	}
 	if s.hasSeveralHosts() && d.standbyNames == "" {
 		hazards = append(hazards, Hazard{"synchronous_standby_names=''", failover})
@@ -50,7 +54,8 @@ func (s *Store) Hazards(ctx context.Context) ([]Hazard, error) {
 	return hazards, nil
 }
 
-// hasSeveralHosts passes over the fallbacks that differ only in their use of TLS.
+// hasSeveralHosts reports whether the URL names more than one server. It ignores the fallbacks that
+// differ only in their use of TLS.
 func (a address) hasSeveralHosts() bool {
 	first := a.config.ConnConfig
 	return slices.ContainsFunc(first.Fallbacks, func(other *pgconn.FallbackConfig) bool {

@@ -15,6 +15,7 @@ import (
 
 var _ store.Registry = (*Store)(nil)
 
+// The column misfits holds Status.SchemaMismatches.
 const selectNodes = `SELECT id, url, beat, draining, worlds, players, misfits FROM nodes ORDER BY id`
 
 func nodeColumns(n *store.Node) []any {
@@ -29,16 +30,18 @@ func newsColumns(n *store.News) []any {
 	return []any{&n.To.Player, &n.To.World.Kind, &n.To.World.Key, &n.Seq}
 }
 
-// control sends statements as one transaction, on a connection for which no save or load waits.
-func (s *Store) control(ctx context.Context, batch *pgx.Batch) error {
+// sendControl runs a batch as one transaction on a control connection. Those are apart from the
+// connections of saves and loads, so neither kind of work waits for the other.
+func (s *Store) sendControl(ctx context.Context, batch *pgx.Batch) error {
 	if err := s.checkOpen(ctx); err != nil {
 		return err
 	}
 	err := s.controls.SendBatch(ctx, batch).Close()
-	if refused := refusal(err); refused != nil && refused.Code == expelled {
+	if isRefusedWith(err, codeEvicted) {
 		return store.ErrEvicted
-	} else if err != nil && refused == nil {
-		s.controls.Reset() // the others are likely to be dead as well
+	}
+	if err != nil && serverRefusal(err) == nil {
+		s.controls.Reset() // The pool's other connections are likely to be dead as well.
 	}
 	return s.explain(err)
 }
@@ -47,12 +50,15 @@ func (s *Store) control(ctx context.Context, batch *pgx.Batch) error {
 func (s *Store) Register(ctx context.Context, url string) (id store.NodeID, err error) {
 	var batch pgx.Batch
 	batch.Queue(`INSERT INTO urls VALUES ($1) ON CONFLICT DO NOTHING`, url)
-	batch.Queue(`WITH n AS (INSERT INTO nodes (url, tag) VALUES ($1, $2) RETURNING id) INSERT INTO batches SELECT id FROM n RETURNING node`,
+	batch.Queue(`WITH n AS (INSERT INTO nodes (url, tag) VALUES ($1, $2) RETURNING id)
+		INSERT INTO batches SELECT id FROM n RETURNING node`,
 		url, s.tag).QueryRow(into(&id))
-	if err := s.control(ctx, &batch); err != nil {
+	if err := s.sendControl(ctx, &batch); err != nil {
 		return 0, err
 	}
-	s.writer.interrupt() // a write of the last term may be on a dead connection, and would hold up this one's for writeTime
+	// A write from before this registration may be stuck on a dead connection. It would hold up the
+	// new writes for writeTimeout.
+	s.writer.interrupt()
 	s.node.Store(int64(id))
 	return id, nil
 }
@@ -61,10 +67,11 @@ func (s *Store) Register(ctx context.Context, url string) (id store.NodeID, err 
 func (s *Store) Renew(ctx context.Context, id store.NodeID, status store.Status) (nodes []store.Node, err error) {
 	var batch pgx.Batch
 	batch.Queue(`SELECT fence($1, NULL, NULL)`, id)
-	batch.Queue(`UPDATE nodes SET beat = beat + 1, draining = $2, worlds = $3, players = $4, misfits = $5 WHERE id = $1`,
+	batch.Queue(`UPDATE nodes
+		SET beat = beat + 1, draining = $2, worlds = $3, players = $4, misfits = $5 WHERE id = $1`,
 		id, status.Draining, status.Worlds, status.Players, status.SchemaMismatches)
 	batch.Queue(selectNodes).Query(intoAll(&nodes, nodeColumns))
-	err = s.control(ctx, &batch)
+	err = s.sendControl(ctx, &batch)
 	return nodes, err
 }
 
@@ -73,21 +80,22 @@ func (s *Store) Nodes(ctx context.Context) ([]store.Node, error) {
 	return sqlstore.ReadAll(ctx, database{s}, nodeColumns, selectNodes)
 }
 
-// Evict implements store.Registry. A node that expels itself may have beaten without knowing it.
+// Evict implements store.Registry. A node that evicts itself does so whatever its Beat is, since a
+// heartbeat whose answer was lost may have raised that.
 func (s *Store) Evict(ctx context.Context, node store.Node) error {
 	if int64(node.ID) == s.node.Load() {
 		node.Beat = math.MaxInt64
 	}
 	var batch pgx.Batch
 	batch.Queue(`SELECT expel($1, $2)`, node.ID, node.Beat)
-	return s.control(ctx, &batch)
+	return s.sendControl(ctx, &batch)
 }
 
 // Date implements store.Registry.
 func (s *Store) Date(ctx context.Context) (date time.Time, err error) {
 	var batch pgx.Batch
 	batch.Queue(`SELECT clock_timestamp()`).QueryRow(into(&date))
-	err = s.control(ctx, &batch)
+	err = s.sendControl(ctx, &batch)
 	return date, err
 }
 
@@ -96,7 +104,7 @@ func (s *Store) Secret(ctx context.Context) (secret []byte, err error) {
 	var batch pgx.Batch
 	batch.Queue(`INSERT INTO cluster VALUES (1, $1) ON CONFLICT DO NOTHING`, rand.Text())
 	batch.Queue(`SELECT secret || ' ' || database_identity() FROM cluster`).QueryRow(into(&secret))
-	err = s.control(ctx, &batch)
+	err = s.sendControl(ctx, &batch)
 	return secret, err
 }
 
@@ -105,15 +113,17 @@ func (s *Store) URLs(ctx context.Context) ([]string, error) {
 	return sqlstore.ReadAll(ctx, database{s}, sqlstore.Scalar[string], `SELECT url FROM urls`)
 }
 
-// Exchange implements store.Registry. With nothing to do it writes nothing.
-func (s *Store) Exchange(ctx context.Context, id store.NodeID, b store.Batch) (_ []store.Outcome, mail []store.Mail, err error) {
+// Exchange implements store.Registry. An empty batch only reads.
+func (s *Store) Exchange(
+	ctx context.Context, id store.NodeID, b store.Batch,
+) (_ []store.Outcome, mail []store.Mail, err error) {
 	var batch pgx.Batch
 	var results []store.NodeID
 	if len(b.Ops) > 0 {
 		batch.Queue(`SELECT exchange($1, $2, $3, $4, $5, $6, $7, $8)`, id, b.Number,
 			column(b.Ops, func(o store.ClaimOp) int16 { return int16(o.Verb) }),
-			names(b.Ops, func(o store.ClaimOp) string { return o.Name.Kind }),
-			names(b.Ops, func(o store.ClaimOp) string { return o.Name.Key }),
+			byteaColumn(b.Ops, func(o store.ClaimOp) string { return o.Name.Kind }),
+			byteaColumn(b.Ops, func(o store.ClaimOp) string { return o.Name.Key }),
 			column(b.Ops, func(o store.ClaimOp) int64 { return int64(o.To) }),
 			column(b.Ops, func(o store.ClaimOp) bool { return o.Eager }),
 			column(b.Ops, func(o store.ClaimOp) []byte { return o.Letter }),
@@ -124,10 +134,16 @@ func (s *Store) Exchange(ctx context.Context, id store.NodeID, b store.Batch) (_
 	}
 	batch.Queue(`SELECT id, sender, kind, key, letter FROM mail WHERE node = $1 ORDER BY id`, id).
 		Query(intoAll(&mail, mailColumns))
-	if err := s.control(ctx, &batch); err != nil {
+	if err := s.sendControl(ctx, &batch); err != nil {
 		return nil, nil, err
 	}
-	return column(results, func(n store.NodeID) store.Outcome { return store.Outcome{Node: max(n, -n), Made: n < 0} }), mail, nil
+	return column(results, decodeOutcome), mail, nil
+}
+
+// decodeOutcome reads one result of the stored function exchange, which negates the node's id to
+// say that a claim was made.
+func decodeOutcome(result store.NodeID) store.Outcome {
+	return store.Outcome{Node: max(result, -result), Made: result < 0}
 }
 
 // Orphans implements store.Registry.

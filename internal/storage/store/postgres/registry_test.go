@@ -27,7 +27,7 @@ type node struct {
 	mail  []store.Mail
 }
 
-func enrol(t *testing.T, url string) *node {
+func register(t *testing.T, url string) *node {
 	t.Helper()
 	n := &node{Store: open(t, url, Together), t: t}
 	var err error
@@ -80,7 +80,7 @@ func TestRegistry(t *testing.T) {
 	server := pgtest.Start(t)
 	pair := func(t *testing.T) (a, b *node) {
 		url := server.Database()
-		return enrol(t, url), enrol(t, url)
+		return register(t, url), register(t, url)
 	}
 
 	t.Run("AgreesWithTheOneInMemory", func(t *testing.T) {
@@ -98,7 +98,7 @@ func TestRegistry(t *testing.T) {
 
 		var row string
 		ok(t, a.readers.QueryRow(t.Context(), `SELECT secret FROM cluster`).Scan(&row))
-		restored := enrol(t, server.Database())
+		restored := register(t, server.Database())
 		_, err := restored.readers.Exec(t.Context(), `INSERT INTO cluster VALUES (1, $1)`, row)
 		ok(t, err)
 		equal(t, secretOf(restored) == secretOf(a), false)
@@ -155,7 +155,7 @@ func TestRegistry(t *testing.T) {
 	t.Run("ABatchWhoseAnswerIsLostIsNotCarriedOutAgain", func(t *testing.T) {
 		url := server.Database()
 		proxy := server.Proxy(t, url)
-		a, b := enrol(t, proxy.URL), enrol(t, url)
+		a, b := register(t, proxy.URL), register(t, url)
 		a.order(claim(ann, a))
 		proxy.LoseAnswer("farewell")
 		if _, err := a.try(give(ann, b), store.ClaimOp{Verb: store.Send, To: b.id, Letter: []byte("farewell")}); err == nil {
@@ -170,10 +170,10 @@ func TestRegistry(t *testing.T) {
 		equal(t, b.holderOf(ann), a.id)
 		equal(t, b.mail, []store.Mail{})
 	})
-	t.Run("ANodeThatFreezesInASaveIsExpelledAllTheSameAndNeverWrites", func(t *testing.T) {
+	t.Run("ANodeThatFreezesInASaveIsEvictedAllTheSameAndNeverWrites", func(t *testing.T) {
 		url := server.Database()
 		proxy := server.Proxy(t, url)
-		a, b := enrol(t, proxy.URL), enrol(t, url)
+		a, b := register(t, proxy.URL), register(t, url)
 		unsaved := store.ClaimKey{Kind: "cave", Key: "0"}
 		a.order(claim(town, a), claim(unsaved, a), claim(ann, a))
 		ok(t, a.Commit(t.Context(), save(1, "first")))
@@ -205,7 +205,7 @@ func TestRegistry(t *testing.T) {
 	})
 	t.Run("ANodeThatJoinsAgainDoesNotWaitForASaveOnADeadConnection", func(t *testing.T) {
 		proxy := server.Proxy(t, server.Database())
-		a := enrol(t, proxy.URL)
+		a := register(t, proxy.URL)
 		a.order(claim(town, a))
 		stalled, failed := proxy.Stall("frozen"), make(chan error, 1)
 		go func() { failed <- a.Commit(t.Context(), save(1, "frozen")) }()
@@ -217,7 +217,7 @@ func TestRegistry(t *testing.T) {
 		a.id, err = a.Register(t.Context(), "http://node")
 		ok(t, err)
 		a.order(claim(town, a))
-		ctx, cancel := context.WithTimeout(t.Context(), writeTime/2)
+		ctx, cancel := context.WithTimeout(t.Context(), writeTimeout/2)
 		defer cancel()
 		ok(t, a.Commit(ctx, save(1, "afresh")))
 		if <-failed == nil {
@@ -244,7 +244,7 @@ func TestRegistry(t *testing.T) {
 	t.Run("APostThatIsCommittedLateIsStillNews", func(t *testing.T) {
 		url := server.Database()
 		proxy := server.Proxy(t, url)
-		slow, b := enrol(t, proxy.URL), enrol(t, url)
+		slow, b := register(t, proxy.URL), register(t, url)
 		bob, cave := store.ClaimKey{Key: "bob"}, store.ClaimKey{Kind: "cave", Key: "0"}
 		b.order(claim(ann, b), claim(bob, slow), claim(cave, slow))
 		var mark uint64
@@ -278,7 +278,7 @@ func TestRegistry(t *testing.T) {
 }
 
 func TestBusyNodeHasAtMostEightConnections(t *testing.T) {
-	n := enrol(t, pgtest.Start(t).Database())
+	n := register(t, pgtest.Start(t).Database())
 	var group sync.WaitGroup
 	for range 50 {
 		group.Go(func() {

@@ -19,24 +19,25 @@ const (
 	maxFillBytes      = 4 << 20
 )
 
-// Replace implements store.Store. It borrows the writer's connection, so fill runs once, on the caller's goroutine.
+// Replace implements store.Store. It takes over the writer's connection, so fill runs once, on the
+// caller's goroutine.
 func (s *Store) Replace(ctx context.Context, overwrite bool, fill func(put store.Visitor) error) error {
 	// A commit whose caller gave up may still be in the queue, and must not land on the new contents.
 	if err := s.write(ctx, func(batch *pgx.Batch) { batch.Queue(`SELECT`) }); err != nil {
 		return err
 	}
 	w := s.writer
-	if err := w.queue.Borrow(ctx); err != nil {
+	if err := w.queue.Lock(ctx); err != nil {
 		return err
 	}
-	defer w.queue.GiveBack()
-	if err := w.ready(ctx); err != nil {
+	defer w.queue.Unlock()
+	if err := w.ensureConnected(ctx); err != nil {
 		return s.explain(err)
 	}
 	committed := false
 	defer func() {
 		if !committed {
-			w.disconnect() // which rolls back, whatever state the connection is in
+			w.disconnect() // This rolls back, whatever state the connection is in.
 		}
 	}()
 	f := &filler{ctx: ctx, conn: w.conn}
@@ -48,7 +49,7 @@ func (s *Store) Replace(ctx context.Context, overwrite bool, fill func(put store
 		return store.ErrNotEmpty
 	}
 	for _, table := range append(sqlstore.ReplacedTables(), "claims", "mail", "nodes", "cluster") {
-		f.batch.Queue(`DELETE FROM ` + table) // TRUNCATE would make readers wait
+		f.batch.Queue(`DELETE FROM ` + table) // TRUNCATE would make readers wait.
 	}
 	if err := store.Fill(ctx, f, fill); err != nil {
 		return cmp.Or(s.explain(f.err), err)
@@ -60,16 +61,19 @@ func (s *Store) Replace(ctx context.Context, overwrite bool, fill func(put store
 	return s.explain(f.err)
 }
 
-// filler is a store.Filler. To save round trips it takes most things on trust, and fails later if one was given twice.
+// filler is a store.Filler that sends its statements in batches, to save round trips. So it reports
+// each thing as added, and fails later if one was given twice.
 type filler struct {
-	ctx       context.Context
-	conn      *pgx.Conn
-	batch     pgx.Batch
-	size      int
-	lastWorld *tick.WorldID // one that it has: rows mostly come a world at a time
+	ctx   context.Context
+	conn  *pgx.Conn
+	batch pgx.Batch
+	size  int // This counts the bytes of data in the batch.
+	// lastWorld is a world that is known to be stored. Rows mostly come a world at a time.
+	lastWorld *tick.WorldID
 	err       error
 }
 
+// begin starts the transaction, and reports whether the store holds any data.
 func (f *filler) begin() (inUse bool, err error) {
 	if _, err := f.conn.Exec(f.ctx, `BEGIN`); err != nil {
 		return false, err
@@ -82,10 +86,12 @@ func (f *filler) flush() error {
 	if f.err == nil && f.batch.Len() > 0 {
 		f.err = f.conn.SendBatch(f.ctx, &f.batch).Close()
 	}
-	f.batch, f.size = pgx.Batch{}, 0
+	f.batch = pgx.Batch{}
+	f.size = 0
 	return f.err
 }
 
+// add queues an insert, and sends the batch if it is full. what names the thing in an error.
 func (f *filler) add(what string, size int, insert string, args ...any) (bool, error) {
 	f.batch.Queue(insert, byteaArgs(args)...).Exec(func(tag pgconn.CommandTag) error {
 		if tag.RowsAffected() == 0 {

@@ -14,7 +14,7 @@ func (s *Store) Reserve(ctx context.Context, sequence, from, count int64) (int64
 			ON CONFLICT (id) DO UPDATE SET next = greatest(sequences.next, $2) + $3 RETURNING next`,
 			sequence, from, count).QueryRow(into(&next))
 	})
-	if err != nil { // The job may still be running.
+	if err != nil { // The job may still be running, so next must not be read.
 		return 0, err
 	}
 	return next - count, nil

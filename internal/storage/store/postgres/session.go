@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// settings are those of every connection. They are a statement, since a pooler refuses them as start-up parameters, and
-// so that a server passes over those that it is too old for.
+// settings configures every connection. It is a statement because a pooler refuses these as
+// start-up parameters, and because an older server can then skip the settings that it lacks.
 const settings = `SELECT set_config(name, wanted, false) FROM pg_settings JOIN (VALUES
 	('search_path', 'orrery'),
 	-- The functions count on seeing what others have committed meanwhile.
@@ -25,27 +25,32 @@ const settings = `SELECT set_config(name, wanted, false) FROM pg_settings JOIN (
 	('tcp_keepalives_idle', '5'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3')
 ) AS ours (name, wanted) USING (name)`
 
-// writerSettings cover a machine that vanishes with an answer on its way, for which no keep-alive is sent. They would end
-// a scan whose reader pauses, so only the connection that holds the locks has them.
+// writerSettings frees the locks of a machine that vanishes while an answer is on its way to it,
+// since TCP sends no keep-alives then. The timeout would also end a scan whose reader pauses, so
+// only the connection that holds the locks has it.
 const writerSettings = `SET tcp_user_timeout = '20s'`
 
 func applySettings(ctx context.Context, conn *pgconn.PgConn) error {
-	ctx, cancel := context.WithTimeout(ctx, connectTime)
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	return conn.Exec(ctx, settings).Close()
 }
 
-// backendOf asks for the server's process, since a pooler makes up the one that it gives at the start.
-func backendOf(ctx context.Context, conn *pgx.Conn) (pid uint32, err error) {
+// backendPID asks for the id of the server process behind a connection. The id that is given on
+// connecting cannot be trusted, since a pooler makes one up.
+func backendPID(ctx context.Context, conn *pgx.Conn) (pid uint32, err error) {
 	err = conn.QueryRow(ctx, `SELECT pg_backend_pid()`, pgx.QueryExecModeExec).Scan(&pid)
 	return pid, err
 }
 
-// sessionChecks is how often checkSessions looks, since a busy pooler may by chance do what one in session mode does.
+// sessionChecks is how many times checkSessions looks. One look is not enough, since a pooler in
+// transaction mode may by chance use the same session again.
 const sessionChecks = 8
 
-// checkSessions refuses a pooler that is seen to give two connections one session, or one connection two, and so one's
-// locks to another. Its connections set nothing, since such a pooler would pass that on to its other clients.
+// checkSessions refuses a pooler in transaction mode, which would hand one connection's locks to
+// another. It detects one when two connections share a session, or one connection changes its
+// session. The test connections apply no settings, since such a pooler would pass them on to its
+// other clients.
 func (s *Store) checkSessions(ctx context.Context) error {
 	plain := s.config.ConnConfig.Copy()
 	plain.AfterConnect = nil
@@ -56,20 +61,22 @@ func (s *Store) checkSessions(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		defer hangUp(conn)
-		backend, err := backendOf(ctx, conn)
+		defer closeConn(conn)
+		backend, err := backendPID(ctx, conn)
 		if err != nil || backend == conn.PgConn().PID() { // Then there is no pooler.
 			return err
 		}
-		conns, backends = append(conns, conn), append(backends, backend)
+		conns = append(conns, conn)
+		backends = append(backends, backend)
 	}
 	for check := range sessionChecks {
-		backend, err := backendOf(ctx, conns[check%2])
+		backend, err := backendPID(ctx, conns[check%2])
 		if err != nil {
 			return err
 		}
 		if backend != backends[check%2] || backends[0] == backends[1] {
-			return errors.New("this is a pooler in transaction mode, which cannot keep a lock; use session mode, or connect directly")
+			return errors.New("this is a pooler in transaction mode, which cannot keep a lock; " +
+				"use session mode, or connect directly")
 		}
 	}
 	return nil

@@ -21,7 +21,7 @@ func await(t *testing.T, url, query string, args ...any) {
 	defer cancel()
 	conn, err := pgx.Connect(ctx, url)
 	ok(t, err)
-	defer hangUp(conn)
+	defer closeConn(conn)
 	for so := false; !so; {
 		ok(t, conn.QueryRow(ctx, `SELECT (`+query+`) FROM pg_sleep(0.02)`, args...).Scan(&so))
 	}
@@ -57,7 +57,7 @@ func TestSessions(t *testing.T) {
 	server := pgtest.Start(t)
 	// alter changes what new connections to a store's database start with.
 	alter := func(url, change string) {
-		address, _ := parse(url)
+		address, _ := parseAddress(url)
 		server.Exec("postgres", "ALTER DATABASE "+address.config.ConnConfig.Database+" "+change)
 	}
 	t.Run("AStricterCommitIsKept", func(t *testing.T) {
@@ -83,9 +83,9 @@ func TestSessions(t *testing.T) {
 		url := server.Database()
 		s := open(t, url, Alone)
 		alter(url, "SET default_transaction_read_only = on")
-		ok(t, s.writer.queue.Borrow(t.Context()))
+		ok(t, s.writer.queue.Lock(t.Context()))
 		_, err := s.writer.conn.Exec(t.Context(), "SET default_transaction_read_only = on")
-		s.writer.queue.GiveBack()
+		s.writer.queue.Unlock()
 		ok(t, err)
 		says(t, s.Commit(t.Context(), save(1, "first")), "read-only")
 		alter(url, "RESET default_transaction_read_only")
@@ -109,17 +109,17 @@ func TestSessions(t *testing.T) {
 			t.Fatal(err)
 		}
 		says(t, openError(t, url, Alone), "in use by another server")
-		ok(t, s.writer.queue.Borrow(t.Context()))
-		defer hangUp(s.writer.conn)
+		ok(t, s.writer.queue.Lock(t.Context()))
+		defer closeConn(s.writer.conn)
 		s.writer.conn = nil // lost, with its lock held
-		s.writer.queue.GiveBack()
+		s.writer.queue.Unlock()
 		ok(t, s.Commit(t.Context(), save(2, "second")))
 	})
 	t.Run("APoolerOfTransactionsIsRefused", func(t *testing.T) {
 		url := server.Pooler(t, server.Database(), "transaction")
 		neighbour, err := pgx.Connect(t.Context(), url)
 		ok(t, err)
-		defer hangUp(neighbour)
+		defer closeConn(neighbour)
 		settings := func() (all string) {
 			const query = `SELECT string_agg(name || '=' || setting, ' ') FROM pg_settings WHERE source = 'session' AND name <> 'application_name'`
 			ok(t, neighbour.QueryRow(t.Context(), `SELECT coalesce((`+query+`), '')`, pgx.QueryExecModeExec).Scan(&all))

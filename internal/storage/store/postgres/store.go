@@ -3,7 +3,6 @@ package postgres
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -15,16 +14,16 @@ import (
 	"github.com/orrery/orrery/internal/storage/store/sqlstore"
 )
 
-const closeTime = 5 * time.Second
+const closeTimeout = 5 * time.Second
 
 // Mode is how a store is used.
 type Mode uint8
 
 // The modes.
 const (
-	Alone    Mode = iota // by one server, which keeps all other writers out
-	Together             // by a node of a cluster
-	ReadOnly             // whoever else uses it
+	Alone    Mode = iota // One server uses the store, and keeps all other writers out.
+	Together             // The nodes of a cluster share the store.
+	ReadOnly             // The store is only read, whoever else is using it.
 )
 
 // Store is a store.Store on PostgreSQL.
@@ -33,11 +32,11 @@ type Store struct {
 	address
 	mode    Mode
 	readers *pgxpool.Pool
-	writer  *writer // nil if read-only
+	writer  *writer // The writer is nil if the store is read-only.
 
-	// In a cluster.
-	controls *pgxpool.Pool
-	node     atomic.Int64
+	// These fields are used only in a cluster.
+	controls *pgxpool.Pool // The registry sends its statements on these connections.
+	node     atomic.Int64  // This is the id that Register last returned.
 
 	closed  atomic.Bool
 	closing chan struct{}
@@ -45,14 +44,15 @@ type Store struct {
 
 var _ store.Store = (*Store)(nil)
 
-// Open connects to a database. Unless it is to be read only, the tables are made or brought up to date. No error holds
-// the password.
+// Open connects to a database. Unless the mode is ReadOnly, it creates the tables or brings them up
+// to date. No error contains the password.
 func Open(ctx context.Context, url string, mode Mode) (*Store, error) {
-	address, err := parse(url)
+	address, err := parseAddress(url)
 	if err != nil {
 		return nil, err
 	}
-	if mode != ReadOnly { // This is target_session_attrs=read-write. Reads need it too, since a standby lags.
+	if mode != ReadOnly {
+		// This is target_session_attrs=read-write. Reads need it too, since a standby lags.
 		address.config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	}
 	s := &Store{address: address, mode: mode, closing: make(chan struct{})}
@@ -98,7 +98,7 @@ func (s *Store) open(ctx context.Context) error {
 	return nil
 }
 
-// Close implements store.Store. It does not wait longer than closeTime for a server that has gone silent.
+// Close implements store.Store. It does not wait longer than closeTimeout for a server that has gone silent.
 func (s *Store) Close() error {
 	if s.closed.Swap(true) {
 		return store.ErrClosed
@@ -111,7 +111,7 @@ func (s *Store) Close() error {
 	}()
 	select {
 	case <-done:
-	case <-time.After(closeTime):
+	case <-time.After(closeTimeout):
 	}
 	return nil
 }
@@ -126,18 +126,10 @@ func (s *Store) disconnect() {
 	s.readers.Close()
 }
 
-// checkOpen says why a call cannot go on, if it cannot.
+// checkOpen returns an error if the store is closed or ctx has ended.
 func (s *Store) checkOpen(ctx context.Context) error {
 	if s.closed.Load() {
 		return store.ErrClosed
 	}
 	return ctx.Err()
-}
-
-// explain names the database in an error.
-func (s *Store) explain(err error) error {
-	if err == nil || errors.Is(err, store.ErrConflict) {
-		return err
-	}
-	return fmt.Errorf("%s: %w", s, err)
 }

@@ -148,13 +148,13 @@ func TestFaults(t *testing.T) {
 	})
 	t.Run("ANewConnectionEndsTheLastOne", func(t *testing.T) {
 		s := open(t, server.Database(), Alone)
-		ok(t, s.writer.queue.Borrow(t.Context()))
+		ok(t, s.writer.queue.Lock(t.Context()))
 		lost := s.writer.conn
 		s.writer.conn = nil
-		s.writer.queue.GiveBack()
-		defer hangUp(lost)
+		s.writer.queue.Unlock()
+		defer closeConn(lost)
 		ok(t, s.Commit(t.Context(), save(1, "first")))
-		if _, err := lost.Exec(t.Context(), commitChange, argumentsOf(save(2, "late"))...); err == nil {
+		if _, err := lost.Exec(t.Context(), commitChange, commitArgs(save(2, "late"))...); err == nil {
 			t.Fatal("what was held up on the last connection was applied after a later commit")
 		}
 	})

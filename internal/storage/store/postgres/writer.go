@@ -13,27 +13,35 @@ import (
 )
 
 const (
-	writeTime  = time.Minute // after which a connection that has not answered is given up
-	staleTime  = 2 * time.Second
-	tendPeriod = 3 * time.Second // at which an idle writer sees that it still has its connection, and so its lock
+	// writeTimeout is how long the writer waits for an answer before it gives up its connection.
+	writeTimeout = time.Minute
+	// pingAfterIdle is how long a connection may be idle and still be used without a ping.
+	pingAfterIdle = 2 * time.Second
+	// keepAlivePeriod is how often the writer checks that it still has its connection, and with
+	// that its lock.
+	keepAlivePeriod = 3 * time.Second
 )
 
-// A job's statements may be queued more than once, in transactions of which at most one is committed.
+// job queues the statements of one write. It may be called more than once, but at most one of those
+// transactions is committed.
 type job func(*pgx.Batch)
 
 // writer applies all the jobs that are waiting in one transaction and one round trip.
 type writer struct {
-	store   *Store
-	queue   *store.Queue[job]
-	sending atomic.Pointer[context.CancelFunc] // gives up the latest transaction
+	store *Store
+	queue *store.Queue[job]
+	// cancelSend stops the wait for the latest transaction.
+	cancelSend atomic.Pointer[context.CancelFunc]
 
-	// These belong to whoever has the queue's turn.
-	conn    *pgx.Conn // nil after a failure
-	backend uint32    // the server's process for the last connection
-	used    time.Time
+	// Only whoever holds the queue's lock may use these fields.
+	conn     *pgx.Conn // The connection is nil after a failure.
+	backend  uint32    // This is the id of the server process behind the latest connection.
+	lastUsed time.Time
 }
 
-func newWriter(s *Store) *writer { return &writer{store: s, queue: store.NewQueue[job](s.closing)} }
+func newWriter(s *Store) *writer {
+	return &writer{store: s, queue: store.NewQueue[job](s.closing)}
+}
 
 // write queues a job, and waits until it is on the disk.
 func (s *Store) write(ctx context.Context, j job) error {
@@ -48,19 +56,21 @@ func (s *Store) write(ctx context.Context, j job) error {
 
 func (w *writer) start() {
 	go w.queue.Run(w.commit)
-	go w.tend()
+	go w.keepAlive()
 }
 
-func (w *writer) tend() {
+// keepAlive reconnects an idle writer whose connection has been lost, so that it takes its lock
+// again.
+func (w *writer) keepAlive() {
 	for {
 		select {
 		case <-w.store.closing:
 			return
-		case <-time.After(tendPeriod):
+		case <-time.After(keepAlivePeriod):
 		}
-		if w.queue.Borrow(context.Background()) == nil {
-			_ = w.send(nil) // the next write meets any failure again
-			w.queue.GiveBack()
+		if w.queue.Lock(context.Background()) == nil {
+			_ = w.send(nil) // If this fails, the next write reports the same failure.
+			w.queue.Unlock()
 		}
 	}
 }
@@ -70,10 +80,11 @@ func (w *writer) close() {
 	w.disconnect()
 }
 
-// commit answers every job. A transaction that is refused is split, so a job is refused only when it was alone.
+// commit applies a batch and answers every job in it. If the server refuses the batch, it is split
+// in two, so a job is refused only when it was alone.
 func (w *writer) commit(jobs []store.Write[job]) {
 	err := w.send(jobs)
-	if refusal(err) != nil && len(jobs) > 1 {
+	if serverRefusal(err) != nil && len(jobs) > 1 {
 		w.commit(jobs[:len(jobs)/2])
 		w.commit(jobs[len(jobs)/2:])
 		return
@@ -81,11 +92,12 @@ func (w *writer) commit(jobs []store.Write[job]) {
 	store.Answer(jobs, w.store.explain(err))
 }
 
+// send runs jobs in one transaction. With no jobs it only makes sure of the connection.
 func (w *writer) send(jobs []store.Write[job]) error {
-	ctx, cancel := context.WithTimeout(context.Background(), writeTime)
+	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
 	defer cancel()
-	w.sending.Store(&cancel)
-	if err := w.ready(ctx); err != nil || len(jobs) == 0 {
+	w.cancelSend.Store(&cancel)
+	if err := w.ensureConnected(ctx); err != nil || len(jobs) == 0 {
 		return err
 	}
 	var batch pgx.Batch
@@ -93,27 +105,28 @@ func (w *writer) send(jobs []store.Write[job]) error {
 		write.Job(&batch)
 	}
 	err := w.conn.SendBatch(ctx, &batch).Close()
-	w.used = time.Now()
-	if err != nil && refusal(err) == nil {
+	w.lastUsed = time.Now()
+	if err != nil && serverRefusal(err) == nil {
 		w.disconnect()
 	}
 	if isReadOnly(err) {
-		w.store.readers.Reset() // or they would go on reading a standby, which lags
+		w.store.readers.Reset() // Otherwise they would go on reading a standby, which lags.
 	}
 	return err
 }
 
 // interrupt stops waiting for the transaction in flight, if there is one, and so drops its connection.
 func (w *writer) interrupt() {
-	if cancel := w.sending.Load(); cancel != nil {
+	if cancel := w.cancelSend.Load(); cancel != nil {
 		(*cancel)()
 	}
 }
 
-// ready sees that there is a connection. One that has lain idle is tried first, since the server may have restarted.
-func (w *writer) ready(ctx context.Context) error {
-	if w.conn != nil && time.Since(w.used) > staleTime {
-		ctx, cancel := context.WithTimeout(ctx, connectTime)
+// ensureConnected connects if there is no connection. It pings an idle connection first, since the
+// server may have restarted.
+func (w *writer) ensureConnected(ctx context.Context) error {
+	if w.conn != nil && time.Since(w.lastUsed) > pingAfterIdle {
+		ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 		defer cancel()
 		if w.conn.Ping(ctx) != nil {
 			w.disconnect()
@@ -125,45 +138,48 @@ func (w *writer) ready(ctx context.Context) error {
 	return w.connect(ctx)
 }
 
-// connect ends the last connection at the server, so that nothing sent on it can be applied after what is sent on this
-// one, and takes the lock that keeps a lone server and any other apart.
+// connect opens the write connection. It has the server end the previous one, so that nothing sent
+// on that can be applied after what is sent on the new one. Then it takes the lock that keeps a
+// lone server and any other server apart.
 func (w *writer) connect(ctx context.Context) error {
 	conn, err := w.store.dial(ctx)
 	if err != nil {
 		return err
 	}
-	const lockNotAvailable = "55P03"
 	lock := `SELECT pg_advisory_lock($1)`
 	if w.store.mode == Together {
 		lock = `SELECT pg_advisory_lock_shared($1)`
 	}
-	var gone bool
+	var previousEnded bool
 	var backend uint32
 	var batch pgx.Batch
 	batch.Queue(writerSettings)
 	batch.Queue(`SELECT pg_backend_pid()`).QueryRow(into(&backend))
 	batch.Queue(`SELECT coalesce(bool_and(pg_terminate_backend(pid, 5000)), true) FROM pg_stat_activity
-		WHERE pid = $1 AND pid <> pg_backend_pid() AND application_name = $2`, w.backend, w.store.tag,
-	).QueryRow(func(row pgx.Row) error { return row.Scan(&gone) })
-	batch.Queue(`SELECT set_config('lock_timeout', '1s', true)`) // a server that was killed takes a moment to be missed
-	batch.Queue(lock, usersLock)
+		WHERE pid = $1 AND pid <> pg_backend_pid() AND application_name = $2`,
+		w.backend, w.store.tag).QueryRow(into(&previousEnded))
+	// Wait a little, since the database takes a moment to notice that a server was killed.
+	batch.Queue(`SELECT set_config('lock_timeout', '1s', true)`)
+	batch.Queue(lock, serversLock)
 	err = conn.SendBatch(ctx, &batch).Close()
-	if refused := refusal(err); refused != nil && refused.Code == lockNotAvailable {
+	if isRefusedWith(err, codeLockNotAvailable) {
 		err = errors.New("the database is in use by another server; stop that one, or use another database")
-	} else if err == nil && !gone {
+	} else if err == nil && !previousEnded {
 		err = errors.New("the last connection is still at work")
 	}
 	if err != nil {
-		hangUp(conn)
+		closeConn(conn)
 		return err
 	}
-	w.conn, w.backend, w.used = conn, backend, time.Now()
+	w.conn = conn
+	w.backend = backend
+	w.lastUsed = time.Now()
 	return nil
 }
 
 func (w *writer) disconnect() {
 	if w.conn != nil {
-		hangUp(w.conn)
+		closeConn(w.conn)
 		w.conn = nil
 	}
 }

@@ -23,11 +23,11 @@ func (s *Store) Backup(ctx context.Context, file string) error {
 }
 
 func (s *Store) backup(ctx context.Context, file string) error {
-	file, err := filepath.Abs(file) // SQLite would read a name that starts with "file:" as a URI
+	file, err := filepath.Abs(file) // SQLite would read a name that starts with "file:" as a URI.
 	if err != nil {
 		return err
 	}
-	if err := checkFree(file); err != nil {
+	if err := checkNotExists(file); err != nil {
 		return err
 	}
 	draft, err := os.CreateTemp(filepath.Dir(file), filepath.Base(file)+".*.partial")
@@ -39,9 +39,11 @@ func (s *Store) backup(ctx context.Context, file string) error {
 	if err := draft.Close(); err != nil {
 		return err
 	}
-	if err := s.copyTo(ctx, draft.Name()); isDamage(err) {
+	err = s.copyTo(ctx, draft.Name())
+	if isDamage(err) {
 		return s.explain(err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return cmp.Or(ctx.Err(), err)
 	}
 	if err := syncFile(draft.Name()); err != nil {
@@ -54,7 +56,7 @@ func (s *Store) backup(ctx context.Context, file string) error {
 }
 
 func (s *Store) copyTo(ctx context.Context, file string) error {
-	c, err := connect(s.path, reading)
+	c, err := connect(s.path, readSettings)
 	if err != nil {
 		return err
 	}
@@ -63,18 +65,19 @@ func (s *Store) copyTo(ctx context.Context, file string) error {
 	return err
 }
 
-// publish gives a draft its name. A link, unlike a rename, never replaces a file, but some file systems have none.
+// publish gives a finished draft its final name. It tries a hard link first, because that never
+// replaces a file as a rename does. Some file systems have no hard links.
 func publish(draft, file string) error {
 	if os.Link(draft, file) == nil {
 		return os.Remove(draft)
 	}
-	if err := checkFree(file); err != nil {
+	if err := checkNotExists(file); err != nil {
 		return err
 	}
 	return os.Rename(draft, file)
 }
 
-func checkFree(file string) error {
+func checkNotExists(file string) error {
 	_, err := os.Lstat(file)
 	if err == nil {
 		return fmt.Errorf("%w; choose another name", fs.ErrExist)

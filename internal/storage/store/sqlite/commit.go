@@ -56,6 +56,8 @@ func (c *conn) apply(change store.Change) error {
 	return nil
 }
 
+// changeWorld saves or deletes a world. It reports whether the change is a retry, in which case the
+// rest of the change has been applied already too.
 func (c *conn) changeWorld(change *store.WorldChange) (retry bool, err error) {
 	stored, err := sqlstore.FindWorld(c, change.Name)
 	if err != nil {
@@ -99,10 +101,12 @@ func (c *conn) deleteWorld(id int64) error {
 
 func (c *conn) writeRow(world int64, row store.Row) error {
 	if row.Data == nil {
-		return c.exec(`DELETE FROM blocks WHERE world = $1 AND home = $2 AND block = $3`, world, row.Home, row.Block)
+		return c.exec(`DELETE FROM blocks WHERE world = $1 AND home = $2 AND block = $3`,
+			world, row.Home, row.Block)
 	}
 	return c.exec(`INSERT INTO blocks (world, home, block, data) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (world, home, block) DO UPDATE SET data = excluded.data`, world, row.Home, row.Block, row.Data)
+		ON CONFLICT (world, home, block) DO UPDATE SET data = excluded.data`,
+		world, row.Home, row.Block, row.Data)
 }
 
 // SQLite rewrites an index's entry whenever one of its columns is set, even to the same value. So the usual write, by

@@ -11,20 +11,22 @@ import (
 	_ "modernc.org/sqlite" // the driver
 )
 
-// The settings of each sort of connection. A negative cache_size is in KB. The driver runs pragmas in alphabetical
-// order, so none here depends on another.
+// These are the settings of each kind of connection. A negative cache_size is in KB. The driver
+// runs pragmas in alphabetical order, so none of them may depend on another.
 const (
-	reading = "mode=ro&_pragma=busy_timeout(5000)&_pragma=cache_size(-2048)"
-	writing = "mode=rw&_pragma=busy_timeout(5000)&_pragma=cache_size(-8192)&_pragma=cell_size_check(ON)&_pragma=secure_delete(ON)" +
-		"&_pragma=synchronous(FULL)&_pragma=fullfsync(ON)" + // macOS's plain fsync stops at the drive's cache
+	readSettings  = "mode=ro&_pragma=busy_timeout(5000)&_pragma=cache_size(-2048)"
+	writeSettings = "mode=rw&_pragma=busy_timeout(5000)&_pragma=cache_size(-8192)" +
+		"&_pragma=cell_size_check(ON)&_pragma=secure_delete(ON)&_pragma=synchronous(FULL)" +
+		"&_pragma=fullfsync(ON)" + // On macOS a plain fsync stops at the drive's cache.
 		"&_pragma=wal_autocheckpoint(4096)&_pragma=journal_size_limit(33554432)"
-	drafting = "mode=rw&_pragma=journal_mode(MEMORY)&_pragma=synchronous(OFF)" // a draft is synced once, when it is whole
+	// A draft is a new file that does not yet have its final name. It is synced once, at the end.
+	draftSettings = "mode=rw&_pragma=journal_mode(MEMORY)&_pragma=synchronous(OFF)"
 )
 
 // conn is one connection and its prepared statements. One goroutine uses it at a time.
 //
-// Its statements get no context: for each one that can be cancelled the driver starts a goroutine, and it may report a
-// statement that ran as cancelled.
+// Its statements run without a context. The driver starts a goroutine for each statement that can
+// be cancelled, and it may report a statement as cancelled although it ran.
 type conn struct {
 	db         *sql.DB
 	conn       *sql.Conn
@@ -56,6 +58,7 @@ func (c *conn) close() error {
 	return errors.Join(err, c.conn.Close(), c.db.Close())
 }
 
+// prepared returns the statement for a query, and prepares it on first use.
 func (c *conn) prepared(query string) (statement *sql.Stmt, err error) {
 	statement = c.statements[query]
 	if statement == nil {
@@ -86,17 +89,19 @@ func (c *conn) exec(query string, args ...any) error {
 	return err
 }
 
-// pragma runs a statement that is not worth keeping, or that acts when it is prepared.
+// pragma runs a PRAGMA and reads its result. It is not kept as a prepared statement, because some
+// pragmas take effect when they are prepared.
 func (c *conn) pragma(text string, results ...any) error {
 	return c.conn.QueryRowContext(context.Background(), "PRAGMA "+text).Scan(results...)
 }
 
-// transact runs f in a transaction. After an error or a panic none is open.
+// transact runs f in a transaction that starts with the statement begin. It rolls back after an
+// error or a panic.
 func (c *conn) transact(begin string, f func() error) error {
 	committed := false
 	defer func() {
 		if !committed {
-			_ = c.exec("ROLLBACK") // fails if SQLite has rolled back by itself
+			_ = c.exec("ROLLBACK") // This fails if SQLite has already rolled back by itself.
 		}
 	}()
 	if err := c.exec(begin); err != nil {
@@ -124,7 +129,7 @@ func (c *conn) Query(query string, args, columns []any, visit func() error) erro
 	for rows.Next() {
 		if err := rows.Scan(columns...); err != nil {
 			// The tables are strict, so a value of the wrong type can only be damage.
-			return damage(err.Error())
+			return damageError(err.Error())
 		}
 		if err := visit(); err != nil {
 			return err

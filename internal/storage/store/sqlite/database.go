@@ -55,12 +55,12 @@ func (s *Store) Scan(ctx context.Context, visit store.Visitor) error {
 	if err := s.checkOpen(ctx); err != nil {
 		return err
 	}
-	c, err := connect(s.path, reading)
+	c, err := connect(s.path, readSettings)
 	if err != nil {
 		return s.explain(err)
 	}
 	defer c.close()
-	return s.explainOwn(c.transact("BEGIN", func() error {
+	return s.explainUnlessCallers(c.transact("BEGIN", func() error {
 		return sqlstore.Scan(c, visit, func() error { return s.checkOpen(ctx) })
 	}))
 }

@@ -10,45 +10,50 @@ import (
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
-// damage says what is wrong with the file. explain turns it into a store.ErrDamaged.
-type damage string
+// damageError says what is wrong with the file. explain turns it into a store.ErrDamaged.
+type damageError string
 
-func (d damage) Error() string { return string(d) }
+func (d damageError) Error() string { return string(d) }
 
-// explain names the file in an error, and remembers damage.
+// explain adds the file's path to an error, and advice where there is any. If the error shows that
+// the file is damaged, it also stops all further writing.
 func (s *Store) explain(err error) error {
 	switch {
 	case err == nil || errors.Is(err, store.ErrConflict) || errors.Is(err, store.ErrDamaged):
 		return err
 	case isDamage(err):
-		explained := fmt.Errorf("%s: %w (%s); move the folder aside and restore a backup", s.path, store.ErrDamaged, err.Error())
+		explained := fmt.Errorf("%s: %w (%s); move the folder aside and restore a backup",
+			s.path, store.ErrDamaged, err.Error())
 		s.damaged.CompareAndSwap(nil, &explained)
 		return explained
-	case codeOf(err) == codes.SQLITE_CANTOPEN || codeOf(err) == codes.SQLITE_READONLY:
-		return fmt.Errorf("%s: %w; it needs files beside it even to be read, so check that this user can write to it and its folder", s.path, err)
+	case resultCode(err) == codes.SQLITE_CANTOPEN || resultCode(err) == codes.SQLITE_READONLY:
+		return fmt.Errorf("%s: %w; it needs files beside it even to be read, "+
+			"so check that this user can write to it and its folder", s.path, err)
 	}
 	return fmt.Errorf("%s: %w", s.path, err)
 }
 
-// explainOwn is explain for an error that may be the caller's own, from a visitor or a fill, which is left as it is.
-func (s *Store) explainOwn(err error) error {
-	if codeOf(err) != codes.SQLITE_OK || isDamage(err) {
+// explainUnlessCallers is explain, but returns the error of the caller's own visitor or fill
+// function unchanged.
+func (s *Store) explainUnlessCallers(err error) error {
+	if resultCode(err) != codes.SQLITE_OK || isDamage(err) {
 		return s.explain(err)
 	}
 	return err
 }
 
 func isDamage(err error) bool {
-	_, ours := errors.AsType[damage](err)
-	return ours || codeOf(err) == codes.SQLITE_CORRUPT || codeOf(err) == codes.SQLITE_NOTADB
+	_, ours := errors.AsType[damageError](err)
+	return ours || resultCode(err) == codes.SQLITE_CORRUPT || resultCode(err) == codes.SQLITE_NOTADB
 }
 
-// isLocked reports that another program has been writing to the file for as long as we wait.
-func isLocked(err error) bool { return codeOf(err) == codes.SQLITE_BUSY }
+// isLocked reports whether a statement timed out because another program was writing to the file.
+func isLocked(err error) bool { return resultCode(err) == codes.SQLITE_BUSY }
 
-func codeOf(err error) int {
+// resultCode returns SQLite's primary result code, or SQLITE_OK if the error is not SQLite's.
+func resultCode(err error) int {
 	if failure, ok := errors.AsType[*driver.Error](err); ok {
-		return failure.Code() & 0xff // the rest is the extended code
+		return failure.Code() & 0xff // The higher bits are the extended code.
 	}
 	return codes.SQLITE_OK
 }

@@ -35,7 +35,7 @@ func wantFiles(t *testing.T, dir string, want ...string) {
 // image is a store's file and log, by name.
 type image map[string][]byte
 
-var logName = logOf(FileName)
+var logName = logPath(FileName)
 
 func imageOf(t *testing.T, dir string) image {
 	files := image{}

@@ -11,8 +11,8 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// lockFolder makes a folder if need be, and takes its lock. The lock's file stays: removing it would let two
-// processes lock two files of one name.
+// lockFolder creates a folder if needed, and takes its lock. The lock file is never removed, since
+// two processes could then lock two different files of the same name.
 func lockFolder(dir string) (*flock.Flock, error) {
 	if err := MakeFolder(dir); err != nil {
 		return nil, fmt.Errorf("cannot make the data folder %s: %w", dir, err)
@@ -23,7 +23,8 @@ func lockFolder(dir string) (*flock.Flock, error) {
 		return nil, fmt.Errorf("cannot lock the data folder %s: %w", dir, err)
 	}
 	if !locked {
-		return nil, fmt.Errorf("the data folder %s is in use by another server; stop that one, or use another folder", dir)
+		return nil, fmt.Errorf("the data folder %s is in use by another server; "+
+			"stop that one, or use another folder", dir)
 	}
 	return lock, nil
 }
@@ -45,7 +46,7 @@ func MakeFolder(dir string) error {
 
 func syncFolder(dir string) error {
 	if runtime.GOOS == "windows" {
-		return nil // it cannot, and its file systems journal names
+		return nil // Windows cannot sync a folder, and its file systems journal names anyway.
 	}
 	return syncPath(dir, os.O_RDONLY)
 }
@@ -60,16 +61,17 @@ func syncPath(path string, flag int) error {
 	return errors.Join(f.Sync(), f.Close())
 }
 
-// sizeOf is 0 for a file that is not there.
-func sizeOf(path string) (int64, error) {
+// fileSize returns 0 for a file that does not exist.
+func fileSize(path string) (int64, error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return 0, err
 	}
 	return info.Size(), nil
 }
 
-// logOf names a database's write-ahead log.
-func logOf(path string) string { return path + "-wal" }
+// logPath names a database's write-ahead log.
+func logPath(path string) string { return path + "-wal" }

@@ -13,21 +13,23 @@ import (
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
-// The migrations write both into the file's header.
+// The migrations write these two numbers into the file's header.
 const (
 	applicationID = 0x4F727279
-	formatVersion = 3 // the number of the last migration
+	formatVersion = 3 // This is the number of the last migration.
 )
 
-// oldestReadable is the first format that can be read as it is. Later migrations added only what writers use.
+// oldestReadable is the oldest format that can be read without an upgrade. Later migrations added
+// only what writers use.
 const oldestReadable = 2
 
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// makeReady leaves a store of the current format at path, or leaves what is there alone. The folder is locked.
-func makeReady(path string) error {
-	if err := checkLogBelongs(path); err != nil {
+// createOrMigrate makes sure that path is a store of the current format. It refuses any other file,
+// and does not change it. The caller holds the folder's lock.
+func createOrMigrate(path string) error {
+	if err := checkNoForeignLog(path); err != nil {
 		return err
 	}
 	err := inspect(path, formatVersion)
@@ -35,7 +37,7 @@ func makeReady(path string) error {
 	case errors.Is(err, errNoStore):
 		return create(path)
 	case errors.Is(err, store.ErrOlder):
-		return migrate(path, writing)
+		return migrate(path, writeSettings)
 	}
 	return err
 }
@@ -44,10 +46,11 @@ func makeReady(path string) error {
 func create(path string) error {
 	draft := path + ".new"
 	defer os.Remove(draft)
-	if err := os.WriteFile(draft, nil, 0o600); err != nil { // SQLite gives its other files the same permissions
+	// SQLite gives its other files the same permissions as this one.
+	if err := os.WriteFile(draft, nil, 0o600); err != nil {
 		return err
 	}
-	if err := migrate(draft, drafting); err != nil {
+	if err := migrate(draft, draftSettings); err != nil {
 		return err
 	}
 	if err := syncFile(draft); err != nil {
@@ -70,7 +73,9 @@ func migrate(path, settings string) (err error) {
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	provider, err := goose.NewProvider(goose.DialectSQLite3, db, files,
-		goose.WithTableName("migrations"), goose.WithDisableGlobalRegistry(true), goose.WithLogger(goose.NopLogger()))
+		goose.WithTableName("migrations"),
+		goose.WithDisableGlobalRegistry(true),
+		goose.WithLogger(goose.NopLogger()))
 	if err != nil {
 		return err
 	}
@@ -79,19 +84,20 @@ func migrate(path, settings string) (err error) {
 }
 
 func connectWriter(path string) (*conn, error) {
-	c, err := connect(path, writing)
+	c, err := connect(path, writeSettings)
 	if err != nil {
 		return nil, err
 	}
-	if err := useLog(c); err != nil {
+	if err := enableWAL(c); err != nil {
 		return nil, errors.Join(err, c.close())
 	}
 	return c, nil
 }
 
-// useLog puts a new file or a restored backup in WAL mode. That changes only the header, and does so without a rollback
-// journal, since one left by a crash would keep a read-only connection out.
-func useLog(c *conn) error {
+// enableWAL switches a new file or a restored backup to a write-ahead log. That changes only the
+// header. It goes by way of the mode MEMORY so that no rollback journal is written, because one
+// left by a crash would keep read-only connections out.
+func enableWAL(c *conn) error {
 	var mode string
 	for _, step := range []string{"journal_mode", "journal_mode = MEMORY", "journal_mode = WAL"} {
 		if err := c.pragma(step, &mode); err != nil || mode == "wal" {

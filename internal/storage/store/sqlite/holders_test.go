@@ -29,11 +29,11 @@ func TestASaveByTheSameHolderWritesNoPageOfTheIndex(t *testing.T) {
 	defer s.Close()
 	version := int64(0)
 	logged := func(holder tick.WorldID) int64 {
-		before, err := sizeOf(logOf(s.path))
+		before, err := fileSize(logPath(s.path))
 		ok(t, err)
 		version++
 		ok(t, s.Commit(t.Context(), store.Change{Characters: []store.Character{{Player: "ann", Version: version, Holder: holder}}}))
-		after, err := sizeOf(logOf(s.path))
+		after, err := fileSize(logPath(s.path))
 		ok(t, err)
 		return after - before
 	}

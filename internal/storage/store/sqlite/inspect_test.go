@@ -47,7 +47,7 @@ func (files image) cutTo(size int) image {
 
 // spoiled overwrites the head of the first page of a table.
 func (files image) spoiled(t *testing.T, table string) image {
-	c, err := connect(filepath.Join(files.folder(t), FileName), reading)
+	c, err := connect(filepath.Join(files.folder(t), FileName), readSettings)
 	ok(t, err)
 	defer c.close()
 	page, err := sqlstore.One(c, sqlstore.Scalar[int], `SELECT rootpage FROM sqlite_schema WHERE name = $1`, table)
@@ -65,7 +65,7 @@ func wantUntouched(t *testing.T, dir string, before image) {
 
 func TestUnfitFileIsRefusedByNameAndLeftAlone(t *testing.T) {
 	const touch = `INSERT INTO shapes (text) VALUES ('a')`
-	small, large := closedImage(t, save(town, 1)), closedImage(t, bulk(maxChecked>>20+1))
+	small, large := closedImage(t, save(town, 1)), closedImage(t, bulk(maxCheckedSize>>20+1))
 	size := len(small[FileName])
 	newer := small.edited(func(file []byte) []byte { binary.BigEndian.PutUint32(file[60:], formatVersion+1); return file })
 	for name, test := range map[string]struct {
@@ -101,7 +101,7 @@ func TestUnfitFileIsRefusedByNameAndLeftAlone(t *testing.T) {
 }
 
 func TestDamageMetLaterStopsAllWriting(t *testing.T) {
-	files := closedImage(t, save(town, 1), bulk(maxChecked>>20+1)).
+	files := closedImage(t, save(town, 1), bulk(maxCheckedSize>>20+1)).
 		crashedAfter(t, `INSERT INTO shapes (text) VALUES ('a')`).spoiled(t, "characters")
 	for name, meet := range map[string]func(*Store) error{
 		"read":   func(s *Store) error { _, err := s.Character(t.Context(), town.String()); return err },

@@ -8,19 +8,20 @@ import (
 	"github.com/orrery/orrery/internal/storage/store/sqlstore"
 )
 
-// Replace implements store.Store. It borrows the writer's connection, so fill runs once, on the caller's goroutine.
+// Replace implements store.Store. It takes over the writer's connection, so fill runs once, on the
+// caller's goroutine.
 func (s *Store) Replace(ctx context.Context, overwrite bool, fill func(put store.Visitor) error) error {
 	// A commit whose caller gave up may still be in the queue, and must not land on the new contents.
 	if err := s.write(ctx, func(*conn) error { return nil }); err != nil {
 		return err
 	}
 	w := s.writer
-	if err := w.queue.Borrow(ctx); err != nil {
+	if err := w.queue.Lock(ctx); err != nil {
 		return err
 	}
-	defer w.queue.GiveBack()
+	defer w.queue.Unlock()
 	defer w.trimLog()
-	return s.explainOwn(w.transact(func() error {
+	return s.explainUnlessCallers(w.transact(func() error {
 		if err := w.conn.deleteAll(overwrite); err != nil {
 			return err
 		}

@@ -10,37 +10,42 @@ import (
 const (
 	// maxLiveRewrite is the largest file that is rewritten while a game runs, since saves wait meanwhile.
 	maxLiveRewrite = 128 << 20
-	// The pause after a scrub is scrubPause, or scrubRest times as long as the scrub took if that is more.
-	scrubPause = 10 * time.Second
-	scrubRest  = 50
+	// The pause after a scrub is scrubPause, or scrubPauseFactor times as long as the scrub took if that is more.
+	scrubPause       = 10 * time.Second
+	scrubPauseFactor = 50
 )
 
-// scrubber removes from the files what is left of erased characters. The setting secure_delete zeroes a deleted row, but
-// neither its old versions in the log nor the copies that SQLite leaves behind when it moves rows between pages. So the
-// database is rewritten, and the log emptied. It belongs to whoever has the writer's turn.
+// scrubber removes the traces of erased characters from the files. The setting secure_delete zeroes
+// a deleted row. But it reaches neither the row's old versions in the log, nor the copies that
+// SQLite leaves behind when it moves rows between pages. So the scrubber rewrites the database and
+// empties the log. Only whoever has the write connection may use it.
 type scrubber struct {
-	path    string
-	conn    *conn
-	rewrite bool        // The database may hold something erased.
-	empty   bool        // The log may.
-	resting *time.Timer // It wakes the writer when the pause is over. It is nil until the first scrub.
-	rested  time.Time
+	path          string
+	conn          *conn
+	needsVacuum   bool // The database file may still hold erased data.
+	needsEmptyLog bool // The log may still hold erased data.
+
+	pausedUntil time.Time
+	// pauseTimer wakes the writer at pausedUntil. It is nil until the first scrub.
+	pauseTimer *time.Timer
 }
 
-// markOf names an empty file, which exists from an erasure until its scrub is complete.
-func markOf(path string) string { return path + "-erased" }
+// markerPath names an empty file that exists from an erasure until its scrub is complete. It tells
+// the next process to finish a scrub that a crash cut short.
+func markerPath(path string) string { return path + "-erased" }
 
 func markErased(path string) error {
-	if err := os.WriteFile(markOf(path), nil, 0o600); err != nil {
+	if err := os.WriteFile(markerPath(path), nil, 0o600); err != nil {
 		return err
 	}
 	return syncFolder(filepath.Dir(path))
 }
 
-// commitErasure returns after the scrub, unless that has to wait.
+// commitErasure commits a change that erases players. It returns after the scrub, unless the scrub
+// has to be put off.
 func (s *Store) commitErasure(ctx context.Context, erase job) error {
 	err := s.write(ctx, func(c *conn) error {
-		if err := s.writer.scrubber.expect(); err != nil {
+		if err := s.writer.scrubber.beforeErasure(); err != nil {
 			return err
 		}
 		return erase(c)
@@ -51,80 +56,86 @@ func (s *Store) commitErasure(ctx context.Context, erase job) error {
 	return err
 }
 
-// awaitWriter returns when the writer has finished what follows its last batch, and has it look at the scrubber again.
+// awaitWriter sends the writer an empty job. So it returns once the writer has finished the work
+// that follows its last batch, and it makes the writer check again whether a scrub is due.
 func (s *Store) awaitWriter(ctx context.Context) {
 	_ = s.write(ctx, func(*conn) error { return nil })
 }
 
-// expect is called before an erasure is committed.
-func (s *scrubber) expect() error {
-	if !s.rewrite {
+// beforeErasure notes, also on the disk, that a scrub will be needed.
+func (s *scrubber) beforeErasure() error {
+	if !s.needsVacuum {
 		if err := markErased(s.path); err != nil {
 			return err
 		}
 	}
-	s.rewrite, s.empty = true, true
+	s.needsVacuum = true
+	s.needsEmptyLog = true
 	return nil
 }
 
 // resume finishes what an earlier process left to do, whatever the file's size.
 func (s *scrubber) resume() {
-	if _, err := os.Stat(markOf(s.path)); err == nil {
-		s.rewrite = true
+	if _, err := os.Stat(markerPath(s.path)); err == nil {
+		s.needsVacuum = true
 		s.scrub()
 	}
 }
 
-// due reports whether there is work that a running game can afford.
-func (s *scrubber) due() bool { return s.empty || s.rewrite && s.small() }
+// isDue reports whether there is work that a running game can afford.
+func (s *scrubber) isDue() bool { return s.needsEmptyLog || s.needsVacuum && s.isSmall() }
 
-func (s *scrubber) small() bool {
-	size, err := sizeOf(s.path)
+func (s *scrubber) isSmall() bool {
+	size, err := fileSize(s.path)
 	return err == nil && size <= maxLiveRewrite
 }
 
-// tend scrubs if that is due and the pause is over. It has wake called when the next pause is.
-func (s *scrubber) tend(wake func()) {
-	if !s.rewrite && !s.empty || time.Now().Before(s.rested) || !s.due() {
+// scrubIfDue scrubs if there is work and the last pause is over. It then starts a new pause, and
+// calls wake at the end of it.
+func (s *scrubber) scrubIfDue(wake func()) {
+	clean := !s.needsVacuum && !s.needsEmptyLog
+	if clean || time.Now().Before(s.pausedUntil) || !s.isDue() {
 		return
 	}
 	began := time.Now()
 	s.scrubLive()
-	pause := max(scrubPause, scrubRest*time.Since(began))
-	s.rested = time.Now().Add(pause)
-	s.resting = time.AfterFunc(pause, wake)
+	pause := max(scrubPause, scrubPauseFactor*time.Since(began))
+	s.pausedUntil = time.Now().Add(pause)
+	s.pauseTimer = time.AfterFunc(pause, wake)
 }
 
-// finish does not wait for the pause, since the store is closing.
+// finish does any scrub that is due without waiting for the pause, since the store is closing.
 func (s *scrubber) finish() {
-	if s.resting != nil {
-		s.resting.Stop()
+	if s.pauseTimer != nil {
+		s.pauseTimer.Stop()
 	}
-	if s.due() {
+	if s.isDue() {
 		s.scrubLive()
 	}
 }
 
+// scrubLive does as much as a running game can afford. A large file is rewritten at the next start.
 func (s *scrubber) scrubLive() {
-	if s.small() {
+	if s.isSmall() {
 		s.scrub()
 	} else {
 		s.emptyLog()
 	}
 }
 
-// scrub leaves what fails, as on a full disk or during a backup, for the next time. The erasure itself is safe.
+// scrub rewrites the database and empties the log. A step that fails, as on a full disk or during a
+// backup, is left for the next time. The erasure itself is already committed.
 func (s *scrubber) scrub() {
-	if s.rewrite && s.conn.exec("VACUUM") == nil {
-		s.rewrite = false
+	if s.needsVacuum && s.conn.exec("VACUUM") == nil {
+		s.needsVacuum = false
 	}
 	s.emptyLog()
 }
 
 func (s *scrubber) emptyLog() {
 	emptied, _ := s.conn.emptyLog()
-	s.empty = !emptied
-	if emptied && !s.rewrite {
-		_ = os.Remove(markOf(s.path))
+	s.needsEmptyLog = !emptied
+	if emptied && !s.needsVacuum {
+		_ = os.Remove(markerPath(s.path))
 	}
 }

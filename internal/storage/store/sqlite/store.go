@@ -1,4 +1,5 @@
-// Package sqlite is the store of a single machine: one SQLite file in a folder that one server holds at a time.
+// Package sqlite is the store of a single server. It keeps one SQLite file in a folder, which only
+// one server at a time may open for writing.
 package sqlite
 
 import (
@@ -27,14 +28,15 @@ const (
 type Store struct {
 	sqlstore.Shared
 
-	path    string       // absolute
-	lock    *flock.Flock // nil if read-only
-	writer  *writer      // nil if read-only
-	readers chan *conn   // the idle ones
+	path    string       // The path is absolute.
+	lock    *flock.Flock // The folder's lock is nil if the store is read-only.
+	writer  *writer      // The writer is nil if the store is read-only.
+	readers chan *conn   // These are the read connections that are idle.
 
 	closed  atomic.Bool
 	closing chan struct{}
-	damaged atomic.Pointer[error] // the first damage met; from then on nothing is written
+	// damaged is the first damage that was found. Once it is set, nothing more is written.
+	damaged atomic.Pointer[error]
 }
 
 var _ store.Store = (*Store)(nil)
@@ -61,9 +63,12 @@ func OpenReadOnly(dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := inspect(s.path, oldestReadable); errors.Is(err, errNoStore) {
-		return nil, fmt.Errorf("there is no store in %s; name the folder that holds %s", filepath.Dir(s.path), FileName)
-	} else if err != nil {
+	err = inspect(s.path, oldestReadable)
+	if errors.Is(err, errNoStore) {
+		return nil, fmt.Errorf("there is no store in %s; name the folder that holds %s",
+			filepath.Dir(s.path), FileName)
+	}
+	if err != nil {
 		return nil, s.explain(err)
 	}
 	if err := s.connectReaders(); err != nil {
@@ -80,7 +85,7 @@ func newStore(dir string) (*Store, error) {
 }
 
 func (s *Store) openForWriting() error {
-	if err := makeReady(s.path); err != nil {
+	if err := createOrMigrate(s.path); err != nil {
 		return err
 	}
 	c, err := connectWriter(s.path)
@@ -96,7 +101,7 @@ func (s *Store) openForWriting() error {
 
 func (s *Store) connectReaders() error {
 	for opened := range readerCount {
-		c, err := connect(s.path, reading)
+		c, err := connect(s.path, readSettings)
 		if err != nil {
 			return errors.Join(err, s.closeReaders(opened))
 		}
@@ -122,7 +127,8 @@ func (s *Store) Close() error {
 		return s.explain(s.closeReaders(readerCount))
 	}
 	s.writer.queue.Wait()
-	// The writer moves the log into the file if it is the last to close, which a damaged file must be spared.
+	// The last connection to close moves the log into the file, if it can write. A damaged file
+	// must not be written to, so in that case the writer closes before the readers.
 	if s.damaged.Load() != nil {
 		return s.explain(errors.Join(s.writer.conn.close(), s.closeReaders(readerCount), s.lock.Close()))
 	}
@@ -130,7 +136,7 @@ func (s *Store) Close() error {
 	return s.explain(errors.Join(s.closeReaders(readerCount), s.writer.conn.close(), s.lock.Close()))
 }
 
-// checkOpen says why a call cannot go on, if it cannot.
+// checkOpen returns an error if the store is closed or ctx has ended.
 func (s *Store) checkOpen(ctx context.Context) error {
 	if s.closed.Load() {
 		return store.ErrClosed
@@ -138,8 +144,8 @@ func (s *Store) checkOpen(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// unwritable says why a write cannot begin, if it cannot.
-func (s *Store) unwritable(ctx context.Context) error {
+// checkWritable is checkOpen, but also returns an error if the store is read-only.
+func (s *Store) checkWritable(ctx context.Context) error {
 	if s.writer == nil {
 		return cmp.Or(s.checkOpen(ctx), fmt.Errorf("%s is open for reading only", s.path))
 	}

@@ -191,7 +191,7 @@ func TestWorksInABubble(t *testing.T) {
 }
 
 func TestNoReadWalksATable(t *testing.T) {
-	c, err := connect(open(t, t.TempDir()).path, reading)
+	c, err := connect(open(t, t.TempDir()).path, readSettings)
 	ok(t, err)
 	defer c.close()
 	for _, query := range []string{selectHomes, sqlstore.SelectWorld, sqlstore.SelectPostPage} {

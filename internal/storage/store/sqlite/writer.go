@@ -7,9 +7,10 @@ import (
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
-const maxLog = 64 << 20 // the size of log at which the writer waits for readers to let it start again
+// maxLogSize is the size at which the writer waits for readers, so that it can empty the log.
+const maxLogSize = 64 << 20
 
-// A job may run more than once, in transactions of which at most one is committed.
+// job is one write. It may run more than once, but at most one of those transactions is committed.
 type job func(*conn) error
 
 // writer applies all the jobs that are waiting in one transaction.
@@ -17,21 +18,21 @@ type writer struct {
 	store *Store
 	queue *store.Queue[job]
 
-	// These belong to whoever has the queue's turn.
+	// Only whoever holds the queue's lock may use these fields.
 	conn     *conn
-	trimAt   int64
+	trimAt   int64 // The writer next tries to empty the log when it has this size.
 	scrubber scrubber
 }
 
 func startWriter(s *Store, c *conn) *writer {
-	w := &writer{store: s, queue: store.NewQueue[job](s.closing), conn: c, trimAt: maxLog}
+	w := &writer{store: s, queue: store.NewQueue[job](s.closing), conn: c, trimAt: maxLogSize}
 	w.scrubber = scrubber{path: s.path, conn: c}
 	w.scrubber.resume()
 	wake := func() { s.awaitWriter(context.Background()) }
 	go w.queue.Run(func(batch []store.Write[job]) {
 		w.commit(batch)
 		if s.damaged.Load() == nil {
-			w.scrubber.tend(wake)
+			w.scrubber.scrubIfDue(wake)
 		}
 		w.trimLog()
 	})
@@ -40,20 +41,22 @@ func startWriter(s *Store, c *conn) *writer {
 
 // write queues a job, and waits until it is on the disk.
 func (s *Store) write(ctx context.Context, j job) error {
-	if err := s.unwritable(ctx); err != nil {
+	if err := s.checkWritable(ctx); err != nil {
 		return err
 	}
 	return s.writer.queue.Write(ctx, j)
 }
 
-// commit answers every job. A batch that fails is rolled back and split, so a job is told of a failure only when it
-// failed alone, against what is committed. Savepoints would cost every batch a copy of each page that it touches.
+// commit applies a batch and answers every job in it. If the batch fails, it is rolled back and
+// split in two. So a job gets an error only when it has failed alone, against committed data.
+// Savepoints would avoid the reruns, but would cost every batch a copy of each page that it
+// touches.
 func (w *writer) commit(batch []store.Write[job]) {
-	culprit := -1
+	failedJob := -1
 	err := w.transact(func() error {
 		for i, write := range batch {
 			if err := write.Job(w.conn); err != nil {
-				culprit = i
+				failedJob = i
 				return err
 			}
 		}
@@ -64,8 +67,8 @@ func (w *writer) commit(batch []store.Write[job]) {
 		return
 	}
 	split := len(batch) / 2
-	if culprit >= 0 {
-		split = max(culprit, 1)
+	if failedJob >= 0 {
+		split = max(failedJob, 1)
 	}
 	w.commit(batch[:split])
 	w.commit(batch[split:])
@@ -78,18 +81,19 @@ func (w *writer) transact(f func() error) error {
 	return w.conn.transact("BEGIN IMMEDIATE", f)
 }
 
-// trimLog bounds the log. SQLite starts it again only at a moment when nobody reads it, and busy readers leave none.
-// Short reads are waited for. A scan or a backup is not, and the log grows while it lasts.
+// trimLog keeps the log from growing without limit. SQLite restarts the log only at a moment when
+// nobody reads it, and busy readers may never leave such a moment. trimLog waits for short reads.
+// It does not wait for a scan or a backup, so the log grows while one of those lasts.
 func (w *writer) trimLog() {
-	size, err := sizeOf(logOf(w.store.path))
-	if err != nil || size < maxLog {
-		w.trimAt = maxLog
+	size, err := fileSize(logPath(w.store.path))
+	if err != nil || size < maxLogSize {
+		w.trimAt = maxLogSize
 		return
 	}
 	if size < w.trimAt || w.store.damaged.Load() != nil {
 		return
 	}
-	w.trimAt = size + maxLog/4
+	w.trimAt = size + maxLogSize/4
 	_, err = w.conn.emptyLog()
 	_ = w.store.explain(err) // The commits are safe in the log, so a failure here is nobody's error.
 }

@@ -35,12 +35,12 @@ func beginCommit(ctx context.Context, s *Store, change store.Change) <-chan erro
 
 // inOneBatch has changes wait for the writer together, and returns their errors.
 func inOneBatch(t *testing.T, s *Store, changes ...store.Change) (errs []error) {
-	ok(t, s.writer.queue.Borrow(t.Context()))
+	ok(t, s.writer.queue.Lock(t.Context()))
 	var results []<-chan error
 	for _, change := range changes {
 		results = append(results, beginCommit(t.Context(), s, change))
 	}
-	s.writer.queue.GiveBack()
+	s.writer.queue.Unlock()
 	for _, result := range results {
 		errs = append(errs, <-result)
 	}
@@ -137,7 +137,7 @@ func TestAbandonedCommitDoesNotLandAfterReplace(t *testing.T) {
 func wantSmallLog(t *testing.T, s *Store) {
 	t.Helper()
 	synctest.Wait()
-	if size, err := sizeOf(logOf(s.path)); err != nil || size >= maxLog {
+	if size, err := fileSize(logPath(s.path)); err != nil || size >= maxLogSize {
 		t.Fatalf("the log holds %d bytes: %v", size, err)
 	}
 }
@@ -146,7 +146,7 @@ func TestLogShrinksOnceALongReadEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := open(t, t.TempDir())
 		ok(t, s.Scan(t.Context(), store.Visitor{Total: func(int64) {
-			ok(t, s.Commit(t.Context(), bulk(maxLog>>20)))
+			ok(t, s.Commit(t.Context(), bulk(maxLogSize>>20)))
 			synctest.Wait() // until the writer has given up on this reader
 		}}))
 		for n := range int64(3) {
@@ -159,7 +159,7 @@ func TestLogShrinksOnceALongReadEnds(t *testing.T) {
 func TestLargeChangeLeavesNoLargeLog(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := open(t, t.TempDir())
-		ok(t, s.Commit(t.Context(), bulk(maxLog>>20)))
+		ok(t, s.Commit(t.Context(), bulk(maxLogSize>>20)))
 		wantSmallLog(t, s)
 	})
 }

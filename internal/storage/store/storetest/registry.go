@@ -22,7 +22,8 @@ func AgreesWithMemoryCluster(t *testing.T, connect func() store.Member) {
 	}
 }
 
-// fleet makes calls at random. Two make the same ones for as long as they get the same answers.
+// fleet is a set of nodes that make random calls. Two fleets make the same calls for as long as
+// they get the same answers.
 type fleet struct {
 	subject
 	random  *rand.Rand
@@ -41,14 +42,16 @@ func newFleet(t *testing.T, connect func() store.Member) *fleet {
 	f := &fleet{subject: subject{t: t}, random: rand.New(rand.NewPCG(1, 2))}
 	for range 3 {
 		m := &member{Member: connect()}
-		f.enrol(m)
+		f.register(m)
 		f.members = append(f.members, m)
 	}
 	return f
 }
 
-func (f *fleet) enrol(m *member) {
-	m.id, m.batch, m.mail = must(m.Register(f.t.Context(), "http://node")), store.Batch{}, nil
+func (f *fleet) register(m *member) {
+	m.id = must(m.Register(f.t.Context(), "http://node"))
+	m.batch = store.Batch{}
+	m.mail = nil
 }
 
 func (f *fleet) name() store.ClaimKey {
@@ -73,18 +76,20 @@ func (f *fleet) step() []any {
 		result, err = f.commit(m)
 	}
 	if errors.Is(err, store.ErrEvicted) {
-		f.enrol(m)
+		f.register(m)
 	}
 	if err != nil {
 		result = nil
 	}
 	sorted := func(names []store.ClaimKey) []store.ClaimKey {
-		return slices.SortedFunc(slices.Values(names), func(a, b store.ClaimKey) int { return strings.Compare(a.String(), b.String()) })
+		return slices.SortedFunc(slices.Values(names), func(a, b store.ClaimKey) int {
+			return strings.Compare(a.String(), b.String())
+		})
 	}
 	return []any{result, fmt.Sprint(err), must(m.Nodes(ctx)), sorted(must(m.Orphans(ctx, 9))), sorted(must(m.Claimed(ctx)))}
 }
 
-// exchange with again repeats the last batch, as after a lost answer.
+// exchange sends a random batch. If again is set it repeats the last one, as after a lost answer.
 func (f *fleet) exchange(m *member, again bool) (any, error) {
 	if !again {
 		m.batch = store.Batch{Number: m.batch.Number + 1}
@@ -92,11 +97,17 @@ func (f *fleet) exchange(m *member, again bool) (any, error) {
 			m.batch.Read = append(m.batch.Read, item.ID)
 		}
 		for range f.random.IntN(5) {
-			order := store.ClaimOp{Verb: store.Verb(max(f.random.IntN(8)-2, 0)), Name: f.name(), To: f.member().id, Eager: f.random.IntN(2) == 0}
-			if order.Verb == store.Send {
-				order.Name, order.Letter = store.ClaimKey{}, []byte{byte(m.batch.Number)}
+			op := store.ClaimOp{
+				Verb:  store.Verb(max(f.random.IntN(8)-2, 0)),
+				Name:  f.name(),
+				To:    f.member().id,
+				Eager: f.random.IntN(2) == 0,
 			}
-			m.batch.Ops = append(m.batch.Ops, order)
+			if op.Verb == store.Send {
+				op.Name = store.ClaimKey{}
+				op.Letter = []byte{byte(m.batch.Number)}
+			}
+			m.batch.Ops = append(m.batch.Ops, op)
 		}
 	}
 	outcomes, mail, err := m.Exchange(f.t.Context(), m.id, m.batch)

@@ -17,7 +17,11 @@ import (
 
 // Run tests a store. open returns a new, empty one, which Run closes.
 func Run(t *testing.T, open func(t *testing.T) store.Store) {
-	for _, group := range [][]func(subject){worldTests, characterTests, linkTests, banTests, postTests, shapeTests, sequenceTests, wholeTests, callTests} {
+	groups := [][]func(subject){
+		worldTests, characterTests, linkTests, banTests, postTests,
+		shapeTests, sequenceTests, scanAndReplaceTests, callTests,
+	}
+	for _, group := range groups {
 		for _, test := range group {
 			name := runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name()
 			t.Run(name[strings.LastIndex(name, ".")+1:], func(t *testing.T) {

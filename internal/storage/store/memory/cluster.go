@@ -15,15 +15,16 @@ import (
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
-// Cluster is a cluster's database that never touches the disk.
+// Cluster is the database of a cluster, in memory.
 type Cluster struct {
 	store  *memoryStore
 	secret string
 
-	mu       sync.Mutex // held for each whole call, and taken before the store's
+	// mu is held for the whole of each call. It is taken before the store's locks.
+	mu       sync.Mutex
 	nodes    []*nodeState
 	urls     []string
-	claims   map[store.ClaimKey]store.NodeID // 0 for an orphan
+	claims   map[store.ClaimKey]store.NodeID // An orphan's node is 0.
 	lastNode store.NodeID
 	lastMail int64
 }
@@ -31,45 +32,41 @@ type Cluster struct {
 type nodeState struct {
 	store.Node
 	mail     []store.Mail
-	batch    int64
-	outcomes []store.Outcome // of that batch
+	batch    int64           // This is the number of the last batch that was applied.
+	outcomes []store.Outcome // These are the last batch's outcomes, kept for a retry.
 }
 
-// NewCluster returns one that is empty.
+// NewCluster returns an empty database.
 func NewCluster() *Cluster {
-	return &Cluster{store: New().(*memoryStore), secret: rand.Text(), claims: map[store.ClaimKey]store.NodeID{}}
+	return &Cluster{
+		store:  New().(*memoryStore),
+		secret: rand.Text(),
+		claims: map[store.ClaimKey]store.NodeID{},
+	}
 }
 
-// Store returns the saves with no fence before them, as a lone server has them.
+// Store returns the saved data as a lone server sees it. Its commits are not checked against
+// claims.
 func (c *Cluster) Store() store.Store { return c.store }
 
-// Connect returns a member that has yet to enrol. Closing it closes all.
+// Connect returns a member that has not yet registered. Closing any member closes the database.
 func (c *Cluster) Connect() store.Member { return &member{memoryStore: c.store, cluster: c} }
 
+// member is one node's connection to a Cluster.
 type member struct {
 	*memoryStore
 	cluster *Cluster
 	self    store.NodeID
 }
 
-// transact runs f alone.
+// transact runs f while no other call of the registry runs.
 func (m *member) transact(ctx context.Context, f func(c *Cluster) error) error {
 	m.cluster.mu.Lock()
 	defer m.cluster.mu.Unlock()
-	if err := m.read(ctx, func() {}); err != nil {
+	if err := m.checkOpen(ctx); err != nil {
 		return err
 	}
 	return f(m.cluster)
-}
-
-// fenced runs f alone, unless a node has been expelled.
-func (m *member) fenced(ctx context.Context, id store.NodeID, f func(c *Cluster, node *nodeState) error) error {
-	return m.transact(ctx, func(c *Cluster) error {
-		if node := c.node(id); node != nil {
-			return f(c, node)
-		}
-		return store.ErrEvicted
-	})
 }
 
 func (c *Cluster) node(id store.NodeID) *nodeState {
@@ -99,13 +96,14 @@ func (m *member) Commit(ctx context.Context, change store.Change) error {
 }
 
 func (m *member) Secret(ctx context.Context) ([]byte, error) {
-	return []byte(m.cluster.secret), m.read(ctx, func() {})
+	return []byte(m.cluster.secret), m.checkOpen(ctx)
 }
 
 func (m *member) Register(ctx context.Context, url string) (id store.NodeID, err error) {
 	err = m.transact(ctx, func(c *Cluster) error {
 		c.lastNode++
-		id, m.self = c.lastNode, c.lastNode
+		id = c.lastNode
+		m.self = id
 		c.nodes = append(c.nodes, &nodeState{Node: store.Node{ID: id, URL: url}})
 		if !slices.Contains(c.urls, url) {
 			c.urls = append(c.urls, url)
@@ -116,8 +114,13 @@ func (m *member) Register(ctx context.Context, url string) (id store.NodeID, err
 }
 
 func (m *member) Renew(ctx context.Context, id store.NodeID, status store.Status) (nodes []store.Node, err error) {
-	err = m.fenced(ctx, id, func(c *Cluster, node *nodeState) error {
-		node.Beat, node.Status = node.Beat+1, status
+	err = m.transact(ctx, func(c *Cluster) error {
+		node := c.node(id)
+		if node == nil {
+			return store.ErrEvicted
+		}
+		node.Beat++
+		node.Status = status
 		nodes = c.list()
 		return nil
 	})
@@ -125,18 +128,24 @@ func (m *member) Renew(ctx context.Context, id store.NodeID, status store.Status
 }
 
 func (m *member) Nodes(ctx context.Context) (nodes []store.Node, err error) {
-	err = m.transact(ctx, func(c *Cluster) error { nodes = c.list(); return nil })
+	err = m.transact(ctx, func(c *Cluster) error {
+		nodes = c.list()
+		return nil
+	})
 	return nodes, err
 }
 
 func (m *member) URLs(ctx context.Context) (urls []string, err error) {
-	err = m.transact(ctx, func(c *Cluster) error { urls = slices.Clone(c.urls); return nil })
+	err = m.transact(ctx, func(c *Cluster) error {
+		urls = slices.Clone(c.urls)
+		return nil
+	})
 	return urls, err
 }
 
 func (m *member) Evict(ctx context.Context, gone store.Node) error {
 	return m.transact(ctx, func(c *Cluster) error {
-		if gone.ID == m.self {
+		if gone.ID == m.self { // A node may always evict itself, whatever its last heartbeat was.
 			gone.Beat = math.MaxInt64
 		}
 		node := c.node(gone.ID)
@@ -145,9 +154,10 @@ func (m *member) Evict(ctx context.Context, gone store.Node) error {
 		}
 		return m.read(ctx, func() {
 			c.nodes = slices.DeleteFunc(c.nodes, func(n *nodeState) bool { return n == node })
-			for _, name := range c.names(func(_ store.ClaimKey, holder store.NodeID) bool { return holder == gone.ID }) {
+			wasItsClaim := func(_ store.ClaimKey, holder store.NodeID) bool { return holder == gone.ID }
+			for _, name := range c.claimsWhere(wasItsClaim) {
 				c.claims[name] = 0
-				if name.Kind == "" || !m.hasAnythingOf(name) {
+				if name.Kind == "" || !m.hasDataFor(name) {
 					delete(c.claims, name)
 				}
 			}
@@ -155,22 +165,26 @@ func (m *member) Evict(ctx context.Context, gone store.Node) error {
 	})
 }
 
-func (c *contents) hasAnythingOf(name tick.WorldID) bool {
+// hasDataFor reports whether a world has a save, holds a character, or has posts waiting.
+func (c *contents) hasDataFor(name tick.WorldID) bool {
 	for _, character := range c.characters {
 		if character.Holder == name {
 			return true
 		}
 	}
-	return c.worlds[name].Serial > 0 || len(c.postsWhere(func(p store.Post) bool { return p.To.World == name })) > 0
+	isForWorld := func(p store.Post) bool { return p.To.World == name }
+	return c.worlds[name].Serial > 0 || len(c.postsWhere(isForWorld)) > 0
 }
 
-func (c *Cluster) names(keep func(store.ClaimKey, store.NodeID) bool) []store.ClaimKey {
-	return slices.DeleteFunc(slices.SortedFunc(maps.Keys(c.claims), compareNames), func(name store.ClaimKey) bool { return !keep(name, c.claims[name]) })
+// claimsWhere returns the claimed names for which keep is true, in order.
+func (c *Cluster) claimsWhere(keep func(store.ClaimKey, store.NodeID) bool) []store.ClaimKey {
+	names := slices.SortedFunc(maps.Keys(c.claims), compareNames)
+	return slices.DeleteFunc(names, func(name store.ClaimKey) bool { return !keep(name, c.claims[name]) })
 }
 
 func (m *member) Orphans(ctx context.Context, limit int) (names []store.ClaimKey, err error) {
 	err = m.transact(ctx, func(c *Cluster) error {
-		names = c.names(func(_ store.ClaimKey, holder store.NodeID) bool { return holder == 0 })
+		names = c.claimsWhere(func(_ store.ClaimKey, holder store.NodeID) bool { return holder == 0 })
 		return nil
 	})
 	return names[:min(len(names), limit)], err
@@ -178,23 +192,30 @@ func (m *member) Orphans(ctx context.Context, limit int) (names []store.ClaimKey
 
 func (m *member) Claimed(ctx context.Context) (names []store.ClaimKey, err error) {
 	err = m.transact(ctx, func(c *Cluster) error {
-		names = c.names(func(name store.ClaimKey, holder store.NodeID) bool { return holder != 0 && name.Kind != "" })
+		names = c.claimsWhere(func(name store.ClaimKey, holder store.NodeID) bool {
+			return holder != 0 && name.Kind != ""
+		})
 		return nil
 	})
 	return names, err
 }
 
-// NewPosts has for its mark the next Seq, since posts are committed in order here.
-func (m *member) NewPosts(ctx context.Context, id store.NodeID, mark uint64) (news []store.News, next uint64, err error) {
+// NewPosts uses the next Seq as its mark, since here posts are committed in order of Seq.
+func (m *member) NewPosts(
+	ctx context.Context, id store.NodeID, mark uint64,
+) (news []store.News, next uint64, err error) {
+	isNew := func(p store.Post) bool { return mark > 0 && uint64(p.Seq) >= mark }
 	next = mark
 	err = m.transact(ctx, func(c *Cluster) error {
 		return m.read(ctx, func() {
 			next = uint64(m.lastSeq) + 1
-			for _, post := range m.postsWhere(func(p store.Post) bool { return mark > 0 && uint64(p.Seq) >= mark }) {
-				holder := c.claims[store.ClaimKey{Kind: post.To.World.Kind, Key: cmp.Or(post.To.Player, post.To.World.Key)}]
-				told := slices.ContainsFunc(news, func(n store.News) bool { return n.To == post.To })
-				if !told && (holder == id || holder == 0 && post.To.Player == "") {
-					news = append(news, store.News{To: post.To, Seq: post.Seq})
+			for _, post := range m.postsWhere(isNew) {
+				to := post.To
+				holder := c.claims[store.ClaimKey{Kind: to.World.Kind, Key: cmp.Or(to.Player, to.World.Key)}]
+				concernsNode := holder == id || holder == 0 && to.Player == ""
+				listed := slices.ContainsFunc(news, func(n store.News) bool { return n.To == to })
+				if concernsNode && !listed {
+					news = append(news, store.News{To: to, Seq: post.Seq})
 				}
 			}
 		})
@@ -220,5 +241,5 @@ func (m *member) Contents(ctx context.Context, name tick.WorldID, visit func(dat
 }
 
 func (m *member) Date(ctx context.Context) (time.Time, error) {
-	return time.Now(), m.read(ctx, func() {})
+	return time.Now(), m.checkOpen(ctx)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
-var wholeTests = []func(subject){
+var scanAndReplaceTests = []func(subject){
 	scanVisitsEverythingInOrder, scanPassesOverWhatHasNoFunction, scanSeesOneMoment, scanStopsAtTheFirstError,
 	replaceSwapsTheContents, replaceKeepsTheKeyUnlessGivenOne, replaceRefusesAStoreInUse, failedFillChangesNothing,
 	replaceRefusesWhatCannotBeHeld, readsDoNotWaitForReplace, scanVisitsEachOfManyWorldsOnce,
