@@ -19,7 +19,7 @@ var bugs = map[string]clockwork.Patch{
 		Files: "../../internal/server/players/session.go", Old: "s.lastCommand = standing.LastCommand;", New: "s.lastCommand = standing.LastCommand / 2;",
 	},
 	"a post that is being saved is handed out again": {
-		Files: "../../internal/storage/repository/posts.go", Old: "w.offered[seat][id] || ", New: "",
+		Files: "../../internal/storage/repository/posts.go", Old: "!w.offered[seat][id] && ", New: "",
 	},
 	"a replay leaves out that a client went silent": {
 		Files: "../../internal/storage/recording/inbox.go", Old: "unpacked.Value != nil || a.Kind == tick.Release", New: "unpacked.Value != nil",
@@ -31,8 +31,8 @@ var bugs = map[string]clockwork.Patch{
 		Files: "../../internal/engine/world/undo.go", Old: "truncate(&l.next.Posts, s.storedPosts)", New: "",
 	},
 	"a return does not take the old post": {
-		Files: "../../internal/storage/repository/returns.go", Old: "a.store.Redirect(ctx, old.ID, a.encodePost(post))",
-		New: "a.store.Commit(ctx, store.Change{Posts: []store.Post{a.encodePost(post)}})",
+		Files: "../../internal/storage/repository/returns.go", Old: "r.store.Redirect(ctx, old.ID, r.encodePost(post))",
+		New: "r.store.Commit(ctx, store.Change{Posts: []store.Post{r.encodePost(post)}})",
 	},
 	"a retry leaves its event in quarantine": {
 		Files: "../../internal/engine/world/release.go", Old: "_ = w.drop(t)\n\tfor _, h", New: "for _, h",

@@ -10,35 +10,42 @@ import (
 // Every blob is:
 //
 //	version  1 byte
-//	sort     1 byte
+//	type     1 byte
 //	body
 //	checksum 4 bytes, little-endian: CRC-32C of all before it
 //
-// The version is that in which its sort was last changed.
-const version, laterVersion = 1, 2
+// A blob has the version in which its type was added or last changed.
+const version, secondVersion = 1, 2
 
-// The sorts of blob.
+// These are the types of blob.
 const (
 	rowBlob       = 'R'
 	characterBlob = 'C'
 	valueBlob     = 'V'
 	headerBlob    = 'H'
-	retainedBlob  = 'K'
+	retainedBlob  = 'K' // This is the header of a Retained world.
 	postBlob      = 'P'
 )
 
+const checksumSize = 4
+
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-func versionOf(sort byte) byte {
-	if sort == postBlob || sort == retainedBlob {
-		return laterVersion
+func versionOf(blobType byte) byte {
+	if blobType == postBlob || blobType == retainedBlob {
+		return secondVersion
 	}
 	return version
 }
 
-func begin(sort byte, room int) []byte { return append(make([]byte, 0, room+6), versionOf(sort), sort) }
+// beginBlob starts a blob, with capacity for a body of the expected size.
+func beginBlob(blobType byte, bodySize int) []byte {
+	const overhead = 2 + checksumSize
+	return append(make([]byte, 0, bodySize+overhead), versionOf(blobType), blobType)
+}
 
-func seal(blob []byte) []byte {
+// sealBlob ends a blob with its checksum.
+func sealBlob(blob []byte) []byte {
 	return binary.LittleEndian.AppendUint32(blob, crc32.Checksum(blob, castagnoli))
 }
 
@@ -49,22 +56,26 @@ func appendFlag(dst []byte, flag bool) []byte {
 	return append(dst, 0)
 }
 
-// reader reads a blob's body. After its first error it has nothing left, and gives zeros.
+// reader reads a blob's body. After its first error it has no bytes left, and every read returns
+// zero, so a caller only needs to check once at the end.
 type reader struct {
 	rest []byte
 	err  error
 }
 
-func open(blob []byte, sort byte) reader {
+// openBlob checks a blob's checksum, version and type, and returns a reader of its body.
+func openBlob(blob []byte, blobType byte) reader {
 	var r reader
-	switch end := len(blob) - 4; {
+	end := len(blob) - checksumSize
+	switch {
 	case end < 2:
 		r.damaged("it is cut short")
 	case crc32.Checksum(blob[:end], castagnoli) != binary.LittleEndian.Uint32(blob[end:]):
 		r.damaged("its checksum is wrong")
-	case blob[0] > versionOf(sort):
-		r.fail(fmt.Errorf("the saved data is in format %d, and this build reads up to %d; use a newer build", blob[0], versionOf(sort)))
-	case blob[0] != versionOf(sort) || blob[1] != sort:
+	case blob[0] > versionOf(blobType):
+		r.fail(fmt.Errorf("the saved data is in format %d, and this build reads up to %d; use a newer build",
+			blob[0], versionOf(blobType)))
+	case blob[0] != versionOf(blobType) || blob[1] != blobType:
 		r.damaged("it is not what belongs in its place")
 	default:
 		r.rest = blob[2:end]
@@ -81,7 +92,7 @@ func (r *reader) fail(err error) {
 
 func (r *reader) damaged(how string) { r.fail(errors.New("the saved data is damaged: " + how)) }
 
-// close returns the first error.
+// close returns the first error. It is also an error if any bytes are left.
 func (r *reader) close() error {
 	if len(r.rest) > 0 {
 		r.damaged("it has stray bytes at its end")
@@ -112,7 +123,7 @@ func (r *reader) flag() bool {
 	return n == 1
 }
 
-func (r *reader) word() uint64 {
+func (r *reader) fixed64() uint64 {
 	if len(r.rest) < 8 {
 		r.damaged("it is cut short")
 		return 0
@@ -122,10 +133,11 @@ func (r *reader) word() uint64 {
 	return n
 }
 
-// count reads a count of things that each take least bytes or more, so a false one cannot ask for much memory.
-func (r *reader) count(least int) int {
+// count reads the length of a list whose items take at least minSize bytes each. It refuses a
+// length that the remaining bytes cannot hold, so damaged data cannot cause a large allocation.
+func (r *reader) count(minSize int) int {
 	n := r.uvarint()
-	if n > uint64(len(r.rest)/least) {
+	if n > uint64(len(r.rest)/minSize) {
 		r.damaged("it is cut short")
 		return 0
 	}
@@ -141,6 +153,7 @@ func (r *reader) value() (shape int64, data []byte) {
 // bytes reads a length, and that many bytes.
 func (r *reader) bytes() (data []byte) {
 	size := r.count(1)
-	data, r.rest = r.rest[:size], r.rest[size:]
+	data = r.rest[:size]
+	r.rest = r.rest[size:]
 	return data
 }

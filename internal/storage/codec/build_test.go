@@ -84,9 +84,9 @@ func expect(t failer, got any, err error, want any) {
 
 func expectError(t failer, err error, words ...string) {
 	t.Helper()
-	for _, word := range words {
-		if err == nil || !strings.Contains(err.Error(), word) {
-			t.Fatalf("got the error %v, want one with %q", err, word)
+	for _, fixed64 := range words {
+		if err == nil || !strings.Contains(err.Error(), fixed64) {
+			t.Fatalf("got the error %v, want one with %q", err, fixed64)
 		}
 	}
 }

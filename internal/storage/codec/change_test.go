@@ -33,7 +33,7 @@ func fits[Old, New any](t *testing.T, old Old, want New, more ...sim.Type) {
 	expect(t, got, err, entity(&of[New]{want}))
 }
 
-func misfits[Old, New any](t *testing.T, more ...sim.Type) {
+func mismatches[Old, New any](t *testing.T, more ...sim.Type) {
 	t.Helper()
 	_, err := upgrade(t, of[Old]{}, sim.Component[of[New]]("thing"), sim.Types(more...))
 	expectError(t, err, `component "thing"`, "field thing.v", `sim.Migrate("thing"`)
@@ -55,29 +55,29 @@ func TestATypeWidensWhereNoValueCanBeLost(t *testing.T) {
 	fits(t, [2]int8{1, 2}, sim.ListOf[int16](1, 2))
 }
 
-func TestATypeThatCouldLoseAValueIsAMisfit(t *testing.T) {
-	misfits[int32, int16](t)
-	misfits[int8, uint64](t)
-	misfits[uint32, int32](t)
-	misfits[uint64, int64](t)
-	misfits[int32, float32](t)
-	misfits[int64, float64](t)
-	misfits[float64, float32](t)
-	misfits[float32, int64](t)
-	misfits[bool, int8](t)
-	misfits[uint64, sim.Entity](t)
-	misfits[sim.Time, int64](t)
-	misfits[int, sim.Timer](t)
-	misfits[sim.Optional[int8], int8](t)
-	misfits[[3]int8, [2]int8](t)
-	misfits[sim.List[int8], [2]int8](t)
-	misfits[string, team](t, teams)
+func TestATypeThatCouldLoseAValueIsASchemaMismatch(t *testing.T) {
+	mismatches[int32, int16](t)
+	mismatches[int8, uint64](t)
+	mismatches[uint32, int32](t)
+	mismatches[uint64, int64](t)
+	mismatches[int32, float32](t)
+	mismatches[int64, float64](t)
+	mismatches[float64, float32](t)
+	mismatches[float32, int64](t)
+	mismatches[bool, int8](t)
+	mismatches[uint64, sim.Entity](t)
+	mismatches[sim.Time, int64](t)
+	mismatches[int, sim.Timer](t)
+	mismatches[sim.Optional[int8], int8](t)
+	mismatches[[3]int8, [2]int8](t)
+	mismatches[sim.List[int8], [2]int8](t)
+	mismatches[string, team](t, teams)
 }
 
 func TestAnEnumGoesByItsNames(t *testing.T) {
 	fits(t, team(1), team(0), sim.Enum[team]("blue", "green", "red"))
 	fits(t, team(1), "blue")
-	misfits[team, team](t, sim.Enum[team]("red", "green"))
+	mismatches[team, team](t, sim.Enum[team]("red", "green"))
 }
 
 func TestAnEnumValueWithNoNameNeverTakesAnothersName(t *testing.T) {

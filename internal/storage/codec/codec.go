@@ -1,5 +1,5 @@
-// Package codec turns what a world saves into bytes and back, also when the game's types have changed in between.
-// docs/reference/formats.md describes the bytes.
+// Package codec turns what a world saves into bytes and back, also when the game's types have
+// changed in between. docs/reference/formats.md describes the bytes.
 package codec
 
 import (
@@ -12,14 +12,15 @@ import (
 	"github.com/orrery/orrery/internal/engine/schema"
 )
 
-// Codec writes today's types and reads any shape that fits them. It is immutable, and safe for many goroutines.
+// Codec encodes the game's current types, and decodes any stored shape that can be converted to
+// them. It is immutable, so many goroutines may use it.
 type Codec struct {
-	writers map[schema.Family]writers
-	plans   map[int64]*plan
-	older   bool // some shape is not today's
+	writers      map[schema.Family]writers
+	plans        map[int64]*plan // The key is the shape's number.
+	hasOldShapes bool            // Some shape is not that of a current type.
 }
 
-// writers are those of one family, by the type of a pointer to the value.
+// writers holds the writers of one family of types. The key is the type of a pointer to the value.
 type writers map[reflect.Type]writer
 
 type writer struct {
@@ -27,49 +28,51 @@ type writer struct {
 	schema *schema.Type
 }
 
-// NewCodec takes the numbered shapes. Those that Shapes returns must be among them for encoding.
+// NewCodec makes a codec for the given shapes, keyed by number. To encode, these must include every
+// text that Shapes returns.
 func NewCodec(c *schema.Catalogue, shapes map[int64]string) *Codec {
-	today := map[string]schema.Named{}
+	current := map[string]schema.Named{}
 	codec := &Codec{writers: map[schema.Family]writers{}, plans: map[int64]*plan{}}
 	for i, text := range Shapes(c) {
-		today[text] = c.Types[i]
+		current[text] = c.Types[i]
 		codec.writers[c.Types[i].Family] = writers{}
 	}
 	for _, number := range slices.Sorted(maps.Keys(shapes)) {
-		if t, current := today[shapes[number]]; current {
+		if t, ok := current[shapes[number]]; ok {
 			codec.writers[t.Family][reflect.PointerTo(t.Type.Go)] = writer{number, t.Type}
 			codec.plans[number] = &plan{family: t.Family, name: t.Name, into: t.Type.Go, read: t.Type.DecodeExact}
 		} else {
 			codec.plans[number] = planFor(c, number, shapes[number])
-			codec.older = true
+			codec.hasOldShapes = true
 		}
 	}
 	return codec
 }
 
-// SchemaMismatches gives, for each shape that cannot be read into today's types, an error that names the type, the field and
-// the fix.
+// SchemaMismatches returns an error for each shape that cannot be read into the current types. The
+// error names the type, the field and the fix.
 func (c *Codec) SchemaMismatches() map[int64]error {
-	misfits := map[int64]error{}
+	mismatches := map[int64]error{}
 	for number, p := range c.plans {
-		if p.misfit != nil {
-			misfits[number] = p.misfit
+		if p.mismatch != nil {
+			mismatches[number] = p.mismatch
 		}
 	}
-	return misfits
+	return mismatches
 }
 
-// Converts reports whether a stored value may be of another type than today's.
-func (c *Codec) Converts() bool { return c.older }
+// Converts reports whether any stored value may need converting to a current type.
+func (c *Codec) Converts() bool { return c.hasOldShapes }
 
 // EncodeValue writes one event, command or input.
 func (c *Codec) EncodeValue(family schema.Family, pointer any) []byte {
-	return seal(c.writers[family].append(begin(valueBlob, 32), pointer))
+	return sealBlob(c.writers[family].append(beginBlob(valueBlob, 32), pointer))
 }
 
-// DecodeValue is the reverse of EncodeValue. It returns nil, nil if the type is retired or migrates to nothing.
+// DecodeValue is the reverse of EncodeValue. It returns nil, nil if the type is retired or migrates
+// to nothing.
 func (c *Codec) DecodeValue(data []byte) (pointer any, err error) {
-	r := open(data, valueBlob)
+	r := openBlob(data, valueBlob)
 	return c.readLast(&r)
 }
 
@@ -85,14 +88,15 @@ func (c *Codec) readLast(r *reader) (pointer any, err error) {
 	return values[0], nil
 }
 
-// append writes a shape's number, a length and the value. It panics on a type that has no shape, which is the
-// engine's mistake: nothing undeclared gets into a world.
+// append writes a shape's number, a length and the value. It panics on a type that has no shape.
+// That would be a bug in the engine, since no undeclared type can get into a world.
 func (ws writers) append(dst []byte, pointer any) []byte {
 	v := reflect.ValueOf(pointer)
 	w, known := ws[v.Type()]
 	if !known {
 		panic(fmt.Sprintf("save: %T has no numbered shape in its family", pointer))
 	}
+	// Leave one byte for the length, which is enough for most values. A longer value is moved up.
 	dst = append(binary.AppendUvarint(dst, uint64(w.shape)), 0)
 	start := len(dst)
 	dst = w.schema.AppendExact(dst, v.UnsafePointer())
@@ -103,28 +107,31 @@ func (ws writers) append(dst []byte, pointer any) []byte {
 	return dst
 }
 
-// read appends what the next value is today: as a rule one pointer, but any number after a retirement or a migration.
-// The empty family takes any.
+// read decodes the next value and appends it to dst. That is usually one pointer, but it is none
+// for a retired type and any number after a migration. If family is empty, any family is accepted.
 func (c *Codec) read(r *reader, family schema.Family, dst []any) []any {
 	number, data := r.value()
-	switch p := c.plans[number]; {
-	case r.err != nil:
+	if r.err != nil {
+		return dst
+	}
+	p := c.plans[number]
+	switch {
 	case p == nil:
 		r.damaged(fmt.Sprintf("it uses shape %d, which the store lacks", number))
-	case p.misfit != nil:
-		r.fail(p.misfit)
+	case p.mismatch != nil:
+		r.fail(p.mismatch)
 	case family != "" && p.family != family:
 		r.damaged(fmt.Sprintf("the %s %q is among the %ss", p.family, p.name, family))
 	case p.into != nil:
 		v := reflect.New(p.into)
 		if err := p.read(data, v.UnsafePointer()); err != nil {
 			r.fail(fmt.Errorf("the saved %s %q cannot be read: %w", p.family, p.name, err))
-			break
+			return dst
 		}
-		if p.then == nil {
+		if p.migrate == nil {
 			return append(dst, v.Interface())
 		}
-		results, err := p.then(v.Interface())
+		results, err := p.migrate(v.Interface())
 		if err != nil {
 			r.fail(err)
 		}

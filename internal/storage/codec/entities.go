@@ -12,34 +12,37 @@ import (
 // worldEntity is the entity whose components are the resources.
 const worldEntity = 1
 
-// The fewest bytes that each of these takes.
+// These are the fewest bytes that a value, an entity and a timer can take.
 const (
-	leastValue  = 2
-	leastEntity = 3
-	leastTimer  = 3 + leastValue
+	minValueSize  = 2
+	minEntitySize = 3
+	minTimerSize  = 3 + minValueSize
 )
 
 // EncodeEntities writes a row. It is never empty, even for no entities.
 func (c *Codec) EncodeEntities(entities []tick.Entity) []byte {
-	return seal(c.appendEntities(begin(rowBlob, 1+48*len(entities)), entities))
+	return sealBlob(c.appendEntities(beginBlob(rowBlob, 1+48*len(entities)), entities))
 }
 
-// DecodeEntities is the reverse of EncodeEntities, into today's types.
+// DecodeEntities is the reverse of EncodeEntities. It converts values to the current types.
 func (c *Codec) DecodeEntities(data []byte) ([]tick.Entity, error) {
-	r := open(data, rowBlob)
+	r := openBlob(data, rowBlob)
 	return c.readEntities(&r)
 }
 
-// EncodeCharacter writes a player's tree.
+// EncodeCharacter writes a player's entity and everything inside it.
 func (c *Codec) EncodeCharacter(ch tick.Character) []byte {
-	blob := binary.LittleEndian.AppendUint64(begin(characterBlob, 16+48*len(ch.Entities)), ch.Instance)
-	return seal(c.appendEntities(binary.AppendVarint(blob, ch.Now), ch.Entities))
+	blob := beginBlob(characterBlob, 16+48*len(ch.Entities))
+	blob = binary.LittleEndian.AppendUint64(blob, ch.Instance)
+	blob = binary.AppendVarint(blob, ch.Now)
+	return sealBlob(c.appendEntities(blob, ch.Entities))
 }
 
-// DecodeCharacter is the reverse of EncodeCharacter, into today's types.
+// DecodeCharacter is the reverse of EncodeCharacter. It converts values to the current types.
 func (c *Codec) DecodeCharacter(data []byte) (ch tick.Character, err error) {
-	r := open(data, characterBlob)
-	ch.Instance, ch.Now = r.word(), r.varint()
+	r := openBlob(data, characterBlob)
+	ch.Instance = r.fixed64()
+	ch.Now = r.varint()
 	ch.Entities, err = c.readEntities(&r)
 	if err != nil {
 		return tick.Character{}, err
@@ -49,7 +52,7 @@ func (c *Codec) DecodeCharacter(data []byte) (ch tick.Character, err error) {
 
 // appendEntities writes a count, and for each entity:
 //
-//	id less the one before
+//	the id, minus that of the previous entity
 //	count, and each component's value
 //	count, and each timer's id, dated flag, due time and value
 func (c *Codec) appendEntities(dst []byte, entities []tick.Entity) []byte {
@@ -61,14 +64,17 @@ func (c *Codec) appendEntities(dst []byte, entities []tick.Entity) []byte {
 		if e.ID == worldEntity {
 			family = c.writers[schema.Resources]
 		}
-		dst, last = binary.AppendVarint(dst, int64(e.ID-last)), e.ID
+		dst = binary.AppendVarint(dst, int64(e.ID-last))
+		last = e.ID
 		dst = binary.AppendUvarint(dst, uint64(len(e.Components)))
 		for _, component := range e.Components {
 			dst = family.append(dst, component)
 		}
 		dst = binary.AppendUvarint(dst, uint64(len(e.Timers)))
 		for _, t := range e.Timers {
-			dst = binary.AppendVarint(appendFlag(binary.AppendVarint(dst, t.ID), t.Dated), t.Due)
+			dst = binary.AppendVarint(dst, t.ID)
+			dst = appendFlag(dst, t.Dated)
+			dst = binary.AppendVarint(dst, t.Due)
 			dst = events.append(dst, t.Event)
 		}
 	}
@@ -77,7 +83,7 @@ func (c *Codec) appendEntities(dst []byte, entities []tick.Entity) []byte {
 
 // readEntities reads to the end of a blob.
 func (c *Codec) readEntities(r *reader) ([]tick.Entity, error) {
-	count := r.count(leastEntity)
+	count := r.count(minEntitySize)
 	if count == 0 {
 		return nil, r.close()
 	}
@@ -101,15 +107,17 @@ func (c *Codec) readComponents(r *reader, id uint64) []any {
 	if id == worldEntity {
 		family = schema.Resources
 	}
-	count := r.count(leastValue)
+	count := r.count(minValueSize)
 	components := make([]any, 0, count)
 	for ; count > 0 && r.err == nil; count-- {
 		known := len(components)
 		components = c.read(r, family, components)
+		// A migration or a renaming may have produced a type that the entity already has.
 		for i := known; i < len(components); i++ {
 			for _, other := range components[:i] {
 				if goType := reflect.TypeOf(other); goType == reflect.TypeOf(components[i]) {
-					r.fail(fmt.Errorf("it would have the %s %v twice; change the migration or the renaming that gives it the second", family, goType.Elem()))
+					r.fail(fmt.Errorf("it would have the %s %v twice; "+
+						"change the migration or the renaming that gives it the second", family, goType.Elem()))
 				}
 			}
 		}
@@ -121,10 +129,11 @@ func (c *Codec) readComponents(r *reader, id uint64) []any {
 }
 
 func (c *Codec) readTimers(r *reader) (timers []tick.Timer) {
-	for count := r.count(leastTimer); count > 0 && r.err == nil; count-- {
+	for count := r.count(minTimerSize); count > 0 && r.err == nil; count-- {
 		t := tick.Timer{ID: r.varint(), Dated: r.flag(), Due: r.varint()}
-		var one [1]any
-		if events := c.read(r, schema.Events, one[:0]); len(events) > 0 {
+		var buffer [1]any
+		events := c.read(r, schema.Events, buffer[:0])
+		if len(events) > 0 {
 			t.Event = events[0]
 			timers = append(timers, t)
 		}
@@ -132,7 +141,8 @@ func (c *Codec) readTimers(r *reader) (timers []tick.Timer) {
 	return timers
 }
 
-// ShapesUsed tells use the shape of each value in what EncodeEntities, EncodeCharacter, EncodeValue or EncodePost made.
+// ShapesUsed calls use with the shape of each value in data, without decoding the values. The data
+// may come from EncodeEntities, EncodeCharacter, EncodeValue or EncodePost.
 func ShapesUsed(data []byte, use func(number int64)) error {
 	var r reader
 	value := func() {
@@ -140,28 +150,31 @@ func ShapesUsed(data []byte, use func(number int64)) error {
 			use(number)
 		}
 	}
-	sort := byte(rowBlob)
+	blobType := byte(rowBlob)
 	if len(data) > 1 {
-		sort = data[1]
+		blobType = data[1]
 	}
-	switch sort {
+	switch blobType {
 	case valueBlob, postBlob:
 		r, _ = openPost(data)
 		value()
 		return r.close()
 	case characterBlob:
-		r = open(data, characterBlob)
-		_, _ = r.word(), r.varint()
+		r = openBlob(data, characterBlob)
+		r.fixed64() // Skip Instance.
+		r.varint()  // Skip Now.
 	default:
-		r = open(data, rowBlob)
+		r = openBlob(data, rowBlob)
 	}
-	for range r.count(leastEntity) {
-		r.varint()
-		for range r.count(leastValue) {
+	for range r.count(minEntitySize) {
+		r.varint() // Skip the entity's id.
+		for range r.count(minValueSize) {
 			value()
 		}
-		for range r.count(leastTimer) {
-			_, _, _ = r.varint(), r.flag(), r.varint()
+		for range r.count(minTimerSize) {
+			r.varint() // Skip the timer's ID.
+			r.flag()   // Skip Dated.
+			r.varint() // Skip Due.
 			value()
 		}
 	}

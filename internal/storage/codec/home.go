@@ -2,11 +2,13 @@ package codec
 
 import "github.com/orrery/orrery/internal/engine/tick"
 
-// MadeBlock is the block of the row that marks a sector which OnSector has filled. Its data is EncodeEntities(nil).
+// MadeBlock is the block number of the marker row which says that OnSector has generated a sector.
+// The row's data is EncodeEntities(nil).
 const MadeBlock = -1
 
-// Home numbers a place for the store, in order of X and then Y. The zero Place has 0, which would otherwise be that of
-// a sector beyond the edge.
+// Home returns the number under which the store keeps the rows of a place. Sectors are numbered in
+// order of X and then Y. The zero Place, which is in no sector, has home 0. No sector within the
+// world's edge has that number.
 func Home(p tick.Place) int64 {
 	if !p.Placed {
 		return 0

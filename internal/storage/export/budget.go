@@ -8,26 +8,29 @@ import (
 	"github.com/orrery/orrery/internal/engine/schema"
 )
 
-// ErrTooLarge means that an import would hold more than it may.
+// ErrTooLarge means that an import needs more memory than Options.Memory allows.
 var ErrTooLarge = errors.New("the import needs more memory than it may have")
 
-// What things are taken to cost in bytes, beside their text. Each allows for a list or a map that has just grown.
+// These are the estimated costs of things in bytes, apart from their text. Each allows for the
+// spare capacity of a slice or a map that has just grown.
 const (
 	entityCost = 128
 	timerCost  = 48
 	sectorCost = 16
-	recordCost = 256 // of a link, a ban or a post
-	ownerCost  = 512
-	valueCost  = 160 // of a key or an item, while its line is read
+	recordCost = 256 // This is for a link, a ban or a post.
+	ownerCost  = 512 // This is for a world or a character.
+	valueCost  = 160 // This is for a JSON key or list item, while its line is read.
 )
 
-// budget is the memory that an import has left. It is worked out and not measured, so a file always fares the same.
+// budget limits the memory of an import. It estimates instead of measuring, so the same file always
+// gives the same result.
 type budget struct {
-	most, held int64
-	perValue   int64
+	limit, used int64
+	// perValue is the most that one JSON key or list item can cost while its line is read.
+	perValue int64
 }
 
-func newBudget(most int64, catalogue *schema.Catalogue) budget {
+func newBudget(limit int64, catalogue *schema.Catalogue) budget {
 	var largest int64
 	for _, named := range catalogue.Types {
 		largest = max(largest, largestItem(named.Type))
@@ -35,10 +38,11 @@ func newBudget(most int64, catalogue *schema.Catalogue) budget {
 	for _, migration := range catalogue.Migrations {
 		largest = max(largest, largestItem(migration.Old))
 	}
-	return budget{most: most, perValue: valueCost + largest}
+	return budget{limit: limit, perValue: valueCost + largest}
 }
 
-// largestItem is the most bytes that a {} in a list can stand for.
+// largestItem returns the size of the largest list item within a type. That is how much memory the
+// two bytes {} can stand for.
 func largestItem(t *schema.Type) (size int64) {
 	if t.Kind == schema.List {
 		size = int64(t.Elem.Go.Size())
@@ -52,20 +56,21 @@ func largestItem(t *schema.Type) (size int64) {
 	return size
 }
 
-// hold counts what is kept to the end.
+// hold counts memory that is kept until the import ends.
 func (b *budget) hold(size int) error {
-	b.held += int64(size)
+	b.used += int64(size)
 	return b.check(0)
 }
 
-// admit sees that there is room to read a line, which may take far more than its text.
+// admit checks that there is room to decode a line, which may need far more than its text does.
 func (b *budget) admit(line []byte) error {
-	return b.check(int64(bytes.Count(line, []byte(","))+bytes.Count(line, []byte("["))) * b.perValue)
+	values := bytes.Count(line, []byte(",")) + bytes.Count(line, []byte("["))
+	return b.check(int64(values) * b.perValue)
 }
 
 func (b *budget) check(more int64) error {
-	if b.held+more > b.most {
-		return fmt.Errorf("%w, which is %d MiB", ErrTooLarge, b.most>>20)
+	if b.used+more > b.limit {
+		return fmt.Errorf("%w, which is %d MiB", ErrTooLarge, b.limit>>20)
 	}
 	return nil
 }

@@ -11,29 +11,33 @@ import (
 	"github.com/orrery/orrery/internal/engine/world"
 )
 
-// entityDraft is an entity that has been read. It is small, since all of them are in memory at once.
+// entityDraft is an entity that has been read but not yet stored. It is kept small, since all of
+// them are in memory at once.
 type entityDraft struct {
 	id, parent uint64
-	home       int64 // its own until it has a depth, and then its root's
-	line       int
-	depth      int    // 1 for a root, and 0 until it is known
-	row        string // a row of this entity alone
+	// home is at first that of the entity's own position. linkTrees sets it to its root's.
+	home  int64
+	line  int
+	depth int    // The depth is 1 for a root, and 0 until linkTrees has run.
+	row   string // This is the entity, encoded as a row of its own.
 }
 
-// owner is what a world and a character have in common: whole trees.
+// owner is what the drafts of a world and of a character have in common: each owns whole trees of
+// entities.
 type owner struct {
-	firstLine    int
-	headLine     int           // of its header or its head, or 0 if none has come
-	entities     []entityDraft // in order of id, once sorted
+	firstLine int
+	// headLine is the line with the key "header" or "character", or 0 if none has been read.
+	headLine     int
+	entities     []entityDraft // The method sort puts these in order of id.
 	hasResources bool
-	timerLines   map[int64]int // by id
+	timerLines   map[int64]int // The key is the timer's id.
 	lastTimer    int64
 }
 
 type worldDraft struct {
 	owner
 	name   tick.WorldID
-	kind   *rules.Kind // nil if it is retired
+	kind   *rules.Kind // The kind is nil if it is retired.
 	header tick.Header
 	made   []tick.Sector
 }
@@ -46,7 +50,8 @@ type characterDraft struct {
 	now      int64
 }
 
-// sectorSize is the one by which the world's rows get their homes. A retired world keeps its own.
+// sectorSize returns the size by which the world's rows get their homes, or 0 if it has no sectors.
+// A world of a retired kind keeps the size that it was saved with.
 func (w *worldDraft) sectorSize() float64 {
 	switch {
 	case w.kind == nil:
@@ -67,59 +72,75 @@ func (o *owner) addTimer(id int64, line int) error {
 	if o.timerLines == nil {
 		o.timerLines = map[int64]int{}
 	}
-	o.timerLines[id], o.lastTimer = line, max(o.lastTimer, id)
+	o.timerLines[id] = line
+	o.lastTimer = max(o.lastTimer, id)
 	return nil
 }
 
 // sort puts the entities in order of id, and refuses one that is there twice.
 func (o *owner) sort() error {
-	slices.SortFunc(o.entities, func(a, b entityDraft) int { return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.line, b.line)) })
+	slices.SortFunc(o.entities, func(a, b entityDraft) int {
+		return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.line, b.line))
+	})
 	for i := 1; i < len(o.entities); i++ {
 		if first, second := o.entities[i-1], o.entities[i]; first.id == second.id {
-			return twice(second.id, first.line, second.line)
+			return duplicateError(second.id, first.line, second.line)
 		}
 	}
 	return nil
 }
 
-func twice(id uint64, line, other int) error {
+// duplicateError reports an entity that is on two lines. It blames the later one.
+func duplicateError(id uint64, line, other int) error {
+	first, second := min(line, other), max(line, other)
 	if id == worldEntity {
-		return atLine(max(line, other), fmt.Errorf("the world's resources are already on line %d", min(line, other)))
+		return atLine(second, fmt.Errorf("the world's resources are already on line %d", first))
 	}
-	return atLine(max(line, other), fmt.Errorf("entity %d is already on line %d; remove one, or give it an id of its own", id, min(line, other)))
+	return atLine(second, fmt.Errorf(
+		"entity %d is already on line %d; remove one, or give it an id of its own", id, first))
 }
 
-// find needs the entities sorted. It returns nil if there is none.
+// find returns the entity with an id, or nil. The entities must be sorted.
 func (o *owner) find(id uint64) *entityDraft {
-	if i, found := slices.BinarySearchFunc(o.entities, id, func(e entityDraft, id uint64) int { return cmp.Compare(e.id, id) }); found {
-		return &o.entities[i]
+	i, found := slices.BinarySearchFunc(o.entities, id, func(e entityDraft, id uint64) int {
+		return cmp.Compare(e.id, id)
+	})
+	if !found {
+		return nil
 	}
-	return nil
+	return &o.entities[i]
 }
 
-// link gives each entity its depth and its root's home. orphan explains one whose parent is not the owner's.
-func (o *owner) link(orphan func(*entityDraft) error) error {
-	const onPath = -1
+// linkTrees gives each entity its depth and its root's home. If an entity's parent does not belong
+// to this owner, it returns the error that explainOrphan gives.
+func (o *owner) linkTrees(explainOrphan func(*entityDraft) error) error {
+	const onPath = -1 // This depth marks an entity that the current climb has passed.
 	var path []*entityDraft
 	for i := range o.entities {
-		above := &o.entities[i]
-		for path = path[:0]; above.depth == 0 && above.parent != 0; {
-			e := above
-			e.depth, path = onPath, append(path, e)
-			above = o.find(e.parent)
-			if above == nil {
-				return atLine(e.line, orphan(e))
+		// Climb to a root, or to an entity whose depth is already known.
+		ancestor := &o.entities[i]
+		path = path[:0]
+		for ancestor.depth == 0 && ancestor.parent != 0 {
+			e := ancestor
+			e.depth = onPath
+			path = append(path, e)
+			ancestor = o.find(e.parent)
+			if ancestor == nil {
+				return atLine(e.line, explainOrphan(e))
 			}
-			if above.depth == onPath {
+			if ancestor.depth == onPath {
 				return atLine(e.line, fmt.Errorf("entity %d is inside itself: its parents form a loop", e.id))
 			}
 		}
-		above.depth = max(above.depth, 1)
+		// Go back down, and fill in each entity from its parent.
+		ancestor.depth = max(ancestor.depth, 1)
 		for _, e := range slices.Backward(path) {
-			e.depth, e.home, above = above.depth+1, above.home, e
+			e.depth = ancestor.depth + 1
+			e.home = ancestor.home
 			if e.depth > world.MaxDepth {
 				return atLine(e.line, fmt.Errorf("entity %d is nested more than %d deep", e.id, world.MaxDepth))
 			}
+			ancestor = e
 		}
 	}
 	return nil

@@ -12,16 +12,19 @@ import (
 // idBits keeps the ids of entities and timers exact in JavaScript.
 const idBits = 53
 
-// takeEntity reads an entity of a world or of a character, or a world's resources.
-func (im *importer) takeEntity(o object, line int) {
+// parseEntity reads an entity of a world or of a character, or a world's resources.
+func (im *importer) parseEntity(o object, line int) {
 	var own *owner
 	var sectorSize float64
 	if o.has("player") && !o.has("resources") {
 		own = &im.characterOf(o, line).owner
-	} else if w := im.worldOf(o, line); w != nil {
-		own, sectorSize = &w.owner, w.sectorSize()
 	} else {
-		return
+		w := im.worldOf(o, line)
+		if w == nil {
+			return
+		}
+		own = &w.owner
+		sectorSize = w.sectorSize()
 	}
 	e := im.entity(o)
 	parent, home := im.place(e, sectorSize)
@@ -34,18 +37,23 @@ func (im *importer) takeEntity(o object, line int) {
 	if *o.err != nil {
 		return
 	}
-	d := entityDraft{id: e.ID, home: home, line: line, row: string(im.codec.EncodeEntities([]tick.Entity{e}))}
+	row := im.codec.EncodeEntities([]tick.Entity{e})
+	d := entityDraft{id: e.ID, home: home, line: line, row: string(row)}
 	o.fail(im.budget.hold(entityCost + len(d.row) + timerCost*len(e.Timers)))
 	if parent != nil {
 		d.parent = uint64(parent.Entity)
 	}
-	own.entities, own.hasResources = append(own.entities, d), own.hasResources || e.ID == worldEntity
+	own.entities = append(own.entities, d)
+	if e.ID == worldEntity {
+		own.hasResources = true
+	}
 }
 
 func (im *importer) entity(o object) (e tick.Entity) {
 	if o.has("resources") {
 		o.allow("world", "resources", "timers")
-		e.ID, e.Components = worldEntity, im.values(o.object("resources"), schema.Resources)
+		e.ID = worldEntity
+		e.Components = im.values(o.object("resources"), schema.Resources)
 	} else {
 		o.allow("world", "player", "entity", "components", "timers")
 		o.need("entity")
@@ -68,7 +76,8 @@ func (im *importer) entity(o object) (e tick.Entity) {
 	return e
 }
 
-// event reads the key "event". It returns nil for one that is retired or at fault.
+// event reads the key "event". It returns nil if the event's type is retired, or if there is an
+// error.
 func (im *importer) event(o object) any {
 	event := o.object("event")
 	if len(event.members) != 1 {
@@ -94,7 +103,8 @@ func (im *importer) values(o object, family schema.Family) []any {
 	for i, pointer := range pointers {
 		for _, other := range pointers[:i] {
 			if goType := reflect.TypeOf(other); goType == reflect.TypeOf(pointer) {
-				o.fail(fmt.Errorf("after renamings and migrations it would have the %s %q twice", family, im.types[family][goType].Name))
+				o.fail(fmt.Errorf("after renamings and migrations it would have the %s %q twice",
+					family, im.types[family][goType].Name))
 			}
 		}
 	}
@@ -104,6 +114,8 @@ func (im *importer) values(o object, family schema.Family) []any {
 	return pointers
 }
 
+// lineage returns the history of the type with a name, in which the migrations that this file's
+// values still need are marked as pending.
 func (im *importer) lineage(family schema.Family, name string) *schema.Lineage {
 	l := im.lineages[typeName{family, name}]
 	if l != nil {
@@ -111,7 +123,8 @@ func (im *importer) lineage(family schema.Family, name string) *schema.Lineage {
 	}
 	l = im.Catalogue.Lineage(family, name)
 	for _, m := range l.Migrations {
-		if underFormerName := l.Current != nil && m.Name != l.Current.Name; underFormerName || im.pending[m.ID()] {
+		underFormerName := l.Current != nil && m.Name != l.Current.Name
+		if underFormerName || im.pending[m.ID()] {
 			l.Pending = append(l.Pending, m)
 		}
 	}
@@ -119,7 +132,8 @@ func (im *importer) lineage(family schema.Family, name string) *schema.Lineage {
 	return l
 }
 
-// timerID takes a negative id of any size, which is that of something in quarantine.
+// timerID reads a timer's id. A negative id belongs to something in quarantine, and is not limited
+// to idBits.
 func timerID(t object) int64 {
 	if id := t.signed("id", 64); id < 0 {
 		return id

@@ -14,14 +14,15 @@ import (
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
-// Export prints a store as of one moment, one row at a time, and never writes to it. Values go through today's
-// types: a misfit is an error, and retired types and fields are left out.
-func Export(ctx context.Context, rules *rules.Game, from store.Store, to io.Writer, progress Progress) error {
-	x := &exporter{printer: newPrinter(rules, to), shapes: map[int64]string{}}
+// Export prints a store as of one moment, a row at a time, and never writes to it. Values are
+// converted to the game's current types. So a schema mismatch is an error, and retired types and
+// fields are left out.
+func Export(ctx context.Context, compiled *rules.Game, from store.Store, to io.Writer, progress Progress) error {
+	x := &exporter{printer: newPrinter(compiled, to), shapes: map[int64]string{}}
 	var done, total int64
 	step := func(err error) error {
 		done++
-		progress.tell(done, total)
+		progress.report(done, total)
 		return cmp.Or(err, x.err, ctx.Err())
 	}
 	err := from.Scan(ctx, store.Visitor{
@@ -36,9 +37,9 @@ func Export(ctx context.Context, rules *rules.Game, from store.Store, to io.Writ
 			x.shapes[s.Number] = s.Text
 			return nil
 		},
-		World:     func(w store.WorldRecord) error { return step(x.takeWorld(w)) },
-		Row:       func(name tick.WorldID, row store.Row) error { return step(x.takeRow(name, row)) },
-		Character: func(ch store.Character) error { return step(x.takeCharacter(ch)) },
+		World:     func(w store.WorldRecord) error { return step(x.printWorld(w)) },
+		Row:       func(name tick.WorldID, row store.Row) error { return step(x.printRow(name, row)) },
+		Character: func(ch store.Character) error { return step(x.printCharacter(ch)) },
 		Link: func(link store.AccountLink) error {
 			x.link(link)
 			return step(nil)
@@ -47,7 +48,7 @@ func Export(ctx context.Context, rules *rules.Game, from store.Store, to io.Writ
 			x.ban(ban)
 			return step(nil)
 		},
-		Post: func(post store.Post) error { return step(x.takePost(post)) },
+		Post: func(post store.Post) error { return step(x.printPost(post)) },
 	})
 	if err != nil {
 		return err
@@ -58,17 +59,18 @@ func Export(ctx context.Context, rules *rules.Game, from store.Store, to io.Writ
 type exporter struct {
 	*printer
 	shapes map[int64]string
-	ready  *codec.Codec // made on first use, when all shapes are known
+	// lazyCodec is made on first use, by which time the scan has visited all the shapes.
+	lazyCodec *codec.Codec
 }
 
 func (x *exporter) codec() *codec.Codec {
-	if x.ready == nil {
-		x.ready = codec.NewCodec(&x.Catalogue, x.shapes)
+	if x.lazyCodec == nil {
+		x.lazyCodec = codec.NewCodec(&x.Catalogue, x.shapes)
 	}
-	return x.ready
+	return x.lazyCodec
 }
 
-func (x *exporter) takeWorld(w store.WorldRecord) error {
+func (x *exporter) printWorld(w store.WorldRecord) error {
 	header, err := codec.DecodeHeader(w.Header)
 	if err != nil {
 		return fmt.Errorf("world %q: %w", w.Name, err)
@@ -77,7 +79,7 @@ func (x *exporter) takeWorld(w store.WorldRecord) error {
 	return nil
 }
 
-func (x *exporter) takeRow(name tick.WorldID, row store.Row) error {
+func (x *exporter) printRow(name tick.WorldID, row store.Row) error {
 	entities, err := x.codec().DecodeEntities(row.Data)
 	if err != nil {
 		return fmt.Errorf("world %q: %w", name, err)
@@ -92,7 +94,7 @@ func (x *exporter) takeRow(name tick.WorldID, row store.Row) error {
 	return nil
 }
 
-func (x *exporter) takeCharacter(stored store.Character) error {
+func (x *exporter) printCharacter(stored store.Character) error {
 	ch, err := x.codec().DecodeCharacter(stored.Data)
 	if err != nil {
 		return fmt.Errorf("the character of %q: %w", stored.Player, err)
@@ -101,7 +103,7 @@ func (x *exporter) takeCharacter(stored store.Character) error {
 	return nil
 }
 
-func (x *exporter) takePost(post store.Post) error {
+func (x *exporter) printPost(post store.Post) error {
 	decoded, err := x.codec().DecodePost(post.Data)
 	if err != nil {
 		return fmt.Errorf("post %q: %w", post.ID, err)
@@ -113,16 +115,22 @@ func (x *exporter) takePost(post store.Post) error {
 }
 
 // WriteWorld prints one world as Export would, between the same first and last lines.
-func WriteWorld(rules *rules.Game, to io.Writer, kind, key string, header tick.Header, entities []tick.Entity, characters []tick.HeldCharacter) error {
-	p, name := newPrinter(rules, to), tick.WorldID{Kind: kind, Key: key}
+func WriteWorld(
+	compiled *rules.Game, to io.Writer, kind, key string,
+	header tick.Header, entities []tick.Entity, characters []tick.HeldCharacter,
+) error {
+	p := newPrinter(compiled, to)
+	name := tick.WorldID{Kind: kind, Key: key}
 	p.header(name, header)
 	homes := p.homes(entities, header.SectorSize)
-	for _, e := range slices.SortedFunc(slices.Values(entities), func(a, b tick.Entity) int {
+	byHome := func(a, b tick.Entity) int {
 		return cmp.Or(cmp.Compare(homes[a.ID], homes[b.ID]), byID(a, b))
-	}) {
+	}
+	for _, e := range slices.SortedFunc(slices.Values(entities), byHome) {
 		p.entity(name, "", e)
 	}
-	for _, h := range slices.SortedFunc(slices.Values(characters), func(a, b tick.HeldCharacter) int { return cmp.Compare(a.Player, b.Player) }) {
+	byPlayer := func(a, b tick.HeldCharacter) int { return cmp.Compare(a.Player, b.Player) }
+	for _, h := range slices.SortedFunc(slices.Values(characters), byPlayer) {
 		if h.Leaving {
 			p.character(tick.WorldID{}, h.Player, h.Character)
 		} else {
@@ -134,7 +142,8 @@ func WriteWorld(rules *rules.Game, to io.Writer, kind, key string, header tick.H
 
 // homes gives each entity of a world its root's home.
 func (g game) homes(entities []tick.Entity, sectorSize float64) map[uint64]int64 {
-	homes, parents := map[uint64]int64{}, map[uint64]uint64{}
+	homes := map[uint64]int64{}
+	parents := map[uint64]uint64{}
 	for _, e := range entities {
 		if parent, home := g.place(e, sectorSize); parent != nil {
 			parents[e.ID] = uint64(parent.Entity)

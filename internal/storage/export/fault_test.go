@@ -127,8 +127,8 @@ func FuzzImport(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file string) {
 		s := memory.New()
 		if _, err := load(rules, file, s); err == nil {
-			once := exported(t, rules, s)
-			expect(t, again(t, rules, once), once)
+			onceLines := exported(t, rules, s)
+			expect(t, again(t, rules, onceLines), onceLines)
 		}
 	})
 }

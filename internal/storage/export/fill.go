@@ -10,7 +10,7 @@ import (
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
-// fill puts a settled import into a store.
+// fill puts an import into a store, once it has been read and resolved.
 func (im *importer) fill(ctx context.Context, put store.Visitor) error {
 	worlds, characters := im.inOrder()
 	im.total = im.done + int64(im.summary().Entities+len(im.links.all)+len(im.bans)+len(im.posts))
@@ -53,14 +53,20 @@ func (im *importer) fill(ctx context.Context, put store.Visitor) error {
 	return ctx.Err()
 }
 
+// fillWorld stores a world. Each row gets the entities that share a home and a block of ids.
 func (im *importer) fillWorld(ctx context.Context, put store.Visitor, w *worldDraft) error {
-	if err := put.World(store.WorldRecord{Name: w.name, Serial: 1, Header: codec.EncodeHeader(w.header)}); err != nil {
+	record := store.WorldRecord{Name: w.name, Serial: 1, Header: codec.EncodeHeader(w.header)}
+	if err := put.World(record); err != nil {
 		return err
 	}
-	slices.SortFunc(w.entities, func(a, b entityDraft) int { return cmp.Or(cmp.Compare(a.home, b.home), cmp.Compare(a.id, b.id)) })
-	for rest := w.entities; len(rest) > 0; {
-		first, count := rest[0], 1
-		for count < len(rest) && rest[count].home == first.home && rest[count].id/tick.BlockSize == first.id/tick.BlockSize {
+	slices.SortFunc(w.entities, func(a, b entityDraft) int {
+		return cmp.Or(cmp.Compare(a.home, b.home), cmp.Compare(a.id, b.id))
+	})
+	rest := w.entities
+	for len(rest) > 0 {
+		first := rest[0]
+		count := 1
+		for count < len(rest) && rest[count].home == first.home && rest[count].block() == first.block() {
 			count++
 		}
 		entities, err := im.decode(rest[:count])
@@ -69,16 +75,17 @@ func (im *importer) fillWorld(ctx context.Context, put store.Visitor, w *worldDr
 		}
 		rest = rest[count:]
 		if first.id == worldEntity {
-			count--
+			count-- // Progress does not count the resources as an entity.
 		}
-		row := store.Row{Home: first.home, Block: int64(first.id / tick.BlockSize), Data: im.codec.EncodeEntities(entities)}
+		row := store.Row{Home: first.home, Block: first.block(), Data: im.codec.EncodeEntities(entities)}
 		if err := cmp.Or(put.Row(w.name, row), im.advance(ctx, count)); err != nil {
 			return err
 		}
 	}
 	marker := im.codec.EncodeEntities(nil)
 	for _, s := range w.made {
-		row := store.Row{Home: codec.Home(tick.Place{Sector: s, Placed: true}), Block: codec.MadeBlock, Data: marker}
+		home := codec.Home(tick.Place{Sector: s, Placed: true})
+		row := store.Row{Home: home, Block: codec.MadeBlock, Data: marker}
 		if err := cmp.Or(put.Row(w.name, row), ctx.Err()); err != nil {
 			return err
 		}
@@ -86,7 +93,10 @@ func (im *importer) fillWorld(ctx context.Context, put store.Visitor, w *worldDr
 	return nil
 }
 
-// fillCharacter orders a tree as a world does: breadth first, and siblings by id.
+func (e entityDraft) block() int64 { return int64(e.id / tick.BlockSize) }
+
+// fillCharacter stores a character. It orders the entities as a world does: breadth first, and
+// siblings by id.
 func (im *importer) fillCharacter(put store.Visitor, ch *characterDraft) error {
 	children := map[uint64][]entityDraft{}
 	for _, e := range ch.entities {

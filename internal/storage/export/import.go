@@ -17,42 +17,51 @@ import (
 // Summary counts what an import has stored.
 type Summary struct {
 	Worlds     int
-	Entities   int // of worlds and of characters; a world's resources are not one
+	Entities   int // This counts those of worlds and of characters, but not a world's resources.
 	Characters int
 	Links      int
 	Posts      int
 }
 
-// Options are an import's.
+// Options configures an import.
 type Options struct {
-	Overwrite bool  // without it, a store that is in use is refused with store.ErrNotEmpty
-	Memory    int64 // the most bytes to hold, or 0 for any; a file that needs more is refused with ErrTooLarge
-	// Progress counts the lines as they are read, and then the entities, links, bans and posts as they are stored.
+	// Overwrite allows the import to replace data. Without it, a store that is not empty is refused
+	// with store.ErrNotEmpty.
+	Overwrite bool
+	// Memory is the most bytes to hold, or 0 for no limit. A file that needs more is refused with
+	// ErrTooLarge.
+	Memory int64
+	// Progress counts the lines as they are read, and then the entities, links, bans and posts as
+	// they are stored.
 	Progress Progress
 }
 
-// Import replaces a store's contents with an export's. If it fails, nothing has changed and the error names the line
-// at fault.
-func Import(ctx context.Context, rules *rules.Game, from io.Reader, to store.Store, options Options) (Summary, error) {
+// Import replaces a store's contents with an export's. If it fails, nothing has changed and the
+// error names the line at fault.
+func Import(
+	ctx context.Context, compiled *rules.Game, from io.Reader, to store.Store, options Options,
+) (Summary, error) {
 	if !options.Overwrite {
 		if err := checkEmpty(ctx, to); err != nil {
 			return Summary{}, err
 		}
 	}
-	im := newImporter(rules, options)
+	im := newImporter(compiled, options)
 	if err := im.read(ctx, from); err != nil {
 		return Summary{}, err
 	}
-	if err := im.settle(); err != nil {
+	if err := im.resolve(); err != nil {
 		return Summary{}, err
 	}
-	if err := to.Replace(ctx, options.Overwrite, func(put store.Visitor) error { return im.fill(ctx, put) }); err != nil {
+	fill := func(put store.Visitor) error { return im.fill(ctx, put) }
+	if err := to.Replace(ctx, options.Overwrite, fill); err != nil {
 		return Summary{}, err
 	}
 	return im.summary(), nil
 }
 
-// checkEmpty starts a Replace and gives it up, so that a refusal does not have to wait for a long file.
+// checkEmpty starts a Replace and abandons it. That way a store that is not empty is refused before
+// a long file is read.
 func checkEmpty(ctx context.Context, s store.Store) error {
 	giveUp := errors.New("only looking")
 	if err := s.Replace(ctx, false, func(store.Visitor) error { return giveUp }); !errors.Is(err, giveUp) {
@@ -61,23 +70,27 @@ func checkEmpty(ctx context.Context, s store.Store) error {
 	return nil
 }
 
-// importer holds a whole file, with its values encoded, since the last line may be the parent of the first.
+// importer holds a whole file in memory, because an entity's parent may be on the last line. It
+// keeps the values encoded, to save space.
 type importer struct {
 	game
-	shapes   []string // each has its index plus one for a number
+	shapes   []string // A shape's number is its index plus one.
 	codec    *codec.Codec
 	lineages map[typeName]*schema.Lineage
-	pending  map[string]bool // the ids of the migrations that the file's values are known not to have been through
+	// pending holds the ids of the migrations that the exporting build did not have, and so has not
+	// run.
+	pending map[string]bool
 
-	once       map[string]int // the lines of the format, the key and the end
+	// onceLines holds the numbers of the lines that may occur only once: "format", "key" and "end".
+	onceLines  map[string]int
 	key        []byte
 	worlds     map[tick.WorldID]*worldDraft
 	characters map[string]*characterDraft
 	links      linkDrafts
 	bans       []store.Ban
-	banLines   map[string]int // by player
+	banLines   map[string]int // The key is the player.
 	posts      []postDraft
-	postLines  map[string]int // by id
+	postLines  map[string]int // The key is the post's id.
 
 	budget      budget
 	progress    Progress
@@ -89,24 +102,30 @@ type typeName struct {
 	name   string
 }
 
-func newImporter(rules *rules.Game, options Options) *importer {
+func newImporter(compiled *rules.Game, options Options) *importer {
 	im := &importer{
-		game: newGame(rules), shapes: codec.Shapes(&rules.Catalogue), lineages: map[typeName]*schema.Lineage{},
-		once: map[string]int{}, worlds: map[tick.WorldID]*worldDraft{}, characters: map[string]*characterDraft{},
-		links:    linkDrafts{accountLines: map[string]int{}, playerLines: map[string]int{}},
-		banLines: map[string]int{}, postLines: map[string]int{}, progress: options.Progress,
-		budget: newBudget(cmp.Or(options.Memory, math.MaxInt64), &rules.Catalogue),
+		game:       newGame(compiled),
+		shapes:     codec.Shapes(&compiled.Catalogue),
+		lineages:   map[typeName]*schema.Lineage{},
+		onceLines:  map[string]int{},
+		worlds:     map[tick.WorldID]*worldDraft{},
+		characters: map[string]*characterDraft{},
+		links:      linkDrafts{accountLines: map[string]int{}, playerLines: map[string]int{}},
+		banLines:   map[string]int{},
+		postLines:  map[string]int{},
+		progress:   options.Progress,
+		budget:     newBudget(cmp.Or(options.Memory, math.MaxInt64), &compiled.Catalogue),
 	}
 	numbered := map[int64]string{}
 	for i, text := range im.shapes {
 		numbered[int64(i+1)] = text
 	}
-	im.codec = codec.NewCodec(&rules.Catalogue, numbered)
+	im.codec = codec.NewCodec(&compiled.Catalogue, numbered)
 	return im
 }
 
-// read takes every line. After a fault it still looks for the format's line, since a newer format or another game is
-// the better explanation.
+// read parses every line. After an error it still looks for the "format" line, since a newer format
+// or another game would be the better explanation.
 func (im *importer) read(ctx context.Context, from io.Reader) error {
 	var fault error
 	last := 0
@@ -116,14 +135,15 @@ func (im *importer) read(ctx context.Context, from io.Reader) error {
 			return atLine(number, err)
 		}
 		o, err := parseLine(line)
-		if err == nil && (fault == nil || o.has("format")) {
-			im.take(o, number, len(line))
+		wanted := fault == nil || o.has("format")
+		if err == nil && wanted {
+			im.parseRecord(o, number, len(line))
 			err = *o.err
 		}
-		if err != nil && (fault == nil || o.has("format")) {
+		if err != nil && wanted {
 			fault = atLine(number, err)
 		}
-		if fault != nil && im.once["format"] != 0 {
+		if fault != nil && im.onceLines["format"] != 0 {
 			return fault
 		}
 		return im.advance(ctx, 1)
@@ -134,14 +154,15 @@ func (im *importer) read(ctx context.Context, from io.Reader) error {
 		return err
 	case last == 0:
 		return errors.New("the file is empty")
-	case im.once["format"] == 0:
+	case im.onceLines["format"] == 0:
 		return atLine(1, errors.New(`the file is not an export, which starts with {"format":"`+formatName+`", ...}`))
-	case im.once["end"] == 0:
+	case im.onceLines["end"] == 0:
 		return atLine(last, errors.New(`the file is cut short: it stops here, and has no closing line {"end":true}`))
 	}
 	return nil
 }
 
+// advance counts finished work. Now and then it also reports progress, and checks ctx.
 func (im *importer) advance(ctx context.Context, count int) error {
 	const stride = 1024
 	before := im.done
@@ -149,12 +170,17 @@ func (im *importer) advance(ctx context.Context, count int) error {
 	if im.done/stride == before/stride && im.done != im.total {
 		return nil
 	}
-	im.progress.tell(im.done, im.total)
+	im.progress.report(im.done, im.total)
 	return ctx.Err()
 }
 
 func (im *importer) summary() Summary {
-	s := Summary{Worlds: len(im.worlds), Characters: len(im.characters), Links: len(im.links.all), Posts: len(im.posts)}
+	s := Summary{
+		Worlds:     len(im.worlds),
+		Characters: len(im.characters),
+		Links:      len(im.links.all),
+		Posts:      len(im.posts),
+	}
 	for _, w := range im.worlds {
 		s.Entities += len(w.entities)
 		if w.hasResources {

@@ -15,13 +15,14 @@ var errLongLine = fmt.Errorf("it is longer than the limit of %d MiB", maxLine>>2
 
 func atLine(line int, err error) error { return fmt.Errorf("line %d: %w", line, err) }
 
-// eachLine visits the lines that are not blank, as UTF-8 with no mark or space around them, until one fails.
+// eachLine visits the lines that are not blank, until visit fails. Each is given as UTF-8, without
+// a byte order mark or surrounding space.
 func eachLine(from io.Reader, visit func(number int, line []byte) error) error {
 	lines := bufio.NewScanner(asUTF8(from))
 	lines.Buffer(make([]byte, 64<<10), maxLine+len("\ufeff\r\n"))
 	lines.Split(resumingScanLines())
 	number := 1
-	// A failed read leaves half a line, which is not at fault itself.
+	// A failed read leaves half a line. That is not visited, so that the read's error is reported.
 	for ; lines.Scan() && lines.Err() == nil; number++ {
 		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
 		if len(line) > maxLine {
@@ -33,7 +34,8 @@ func eachLine(from io.Reader, visit func(number int, line []byte) error) error {
 			}
 		}
 	}
-	switch err := lines.Err(); {
+	err := lines.Err()
+	switch {
 	case errors.Is(err, bufio.ErrTooLong):
 		return atLine(number, errLongLine)
 	case err != nil:
@@ -42,7 +44,8 @@ func eachLine(from io.Reader, visit func(number int, line []byte) error) error {
 	return nil
 }
 
-// resumingScanLines does not search a long line from its start again after each read.
+// resumingScanLines is bufio.ScanLines, except that it does not search a long line from its start
+// again after each read.
 func resumingScanLines() bufio.SplitFunc {
 	searched := 0
 	return func(data []byte, atEOF bool) (int, []byte, error) {
@@ -55,25 +58,29 @@ func resumingScanLines() bufio.SplitFunc {
 	}
 }
 
+// asUTF8 converts a file that starts with a UTF-16 byte order mark, and passes on any other.
 func asUTF8(from io.Reader) io.Reader {
 	r := bufio.NewReader(from)
-	switch mark, err := r.Peek(2); {
+	mark, err := r.Peek(2)
+	switch {
 	case string(mark) == "\xff\xfe":
 		return &utf16Reader{from: r, order: binary.LittleEndian}
 	case string(mark) == "\xfe\xff":
 		return &utf16Reader{from: r, order: binary.BigEndian}
-	case err != nil && !errors.Is(err, io.EOF): // Peek has used up the error
+	case err != nil && !errors.Is(err, io.EOF): // Peek has consumed the error, so pass it on.
 		return &utf16Reader{err: err}
 	}
 	return r
 }
 
-// utf16Reader turns UTF-16 into UTF-8. It refuses a broken character, where the usual decoders put in U+FFFD.
+// utf16Reader turns UTF-16 into UTF-8. It refuses a broken character, where the usual decoders put
+// in U+FFFD.
 type utf16Reader struct {
 	from  *bufio.Reader
 	order binary.ByteOrder
 	ready bytes.Buffer
-	err   error // for the call after the last of ready, so that the lines before it are read first
+	// err is returned once ready is empty, so that the lines before the error are read first.
+	err error
 }
 
 func (r *utf16Reader) Read(p []byte) (int, error) {
@@ -95,6 +102,7 @@ func (r *utf16Reader) Read(p []byte) (int, error) {
 	return r.ready.Read(p)
 }
 
+// unit reads one 16-bit code unit, and sets err.
 func (r *utf16Reader) unit() rune {
 	pair, err := r.from.Peek(2)
 	r.err = err
@@ -105,6 +113,6 @@ func (r *utf16Reader) unit() rune {
 		return 0
 	}
 	c := rune(r.order.Uint16(pair))
-	_, _ = r.from.Discard(2) // they are in the buffer
+	_, _ = r.from.Discard(2) // This cannot fail, since Peek has buffered the bytes.
 	return c
 }

@@ -6,15 +6,17 @@ import (
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
-// linkDrafts are the links that have been read, and the line that names each of their ends.
+// linkDrafts holds the account links that have been read, and the line on which each account and
+// each player was linked.
 type linkDrafts struct {
 	all                       []store.AccountLink
 	accountLines, playerLines map[string]int
 }
 
-func (im *importer) takeLink(o object, line int) {
+func (im *importer) parseLink(o object, line int) {
 	o.allow("account", "player")
-	link, links := store.AccountLink{Account: o.text("account"), Player: o.text("player")}, &im.links
+	link := store.AccountLink{Account: o.text("account"), Player: o.text("player")}
+	links := &im.links
 	o.fail(link.Check())
 	if first := links.accountLines[link.Account]; first != 0 {
 		o.fail(fmt.Errorf("the account %q is already linked, on line %d", link.Account, first))
@@ -22,6 +24,7 @@ func (im *importer) takeLink(o object, line int) {
 	if first := links.playerLines[link.Player]; first != 0 {
 		o.fail(fmt.Errorf("the player %q is already linked, on line %d", link.Player, first))
 	}
-	links.accountLines[link.Account], links.playerLines[link.Player] = line, line
+	links.accountLines[link.Account] = line
+	links.playerLines[link.Player] = line
 	links.all = append(links.all, link)
 }

@@ -14,11 +14,12 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-// object is a line, or an object inside one. A key that is missing, or at fault, reads as zero.
+// object is a JSON object: a whole line, or an object inside one. A key that is missing or invalid
+// reads as zero, so a caller can read all the keys and check err once.
 type object struct {
-	path    string // empty, or ending in a dot
+	path    string // The path names the object in errors. It is empty, or ends in a dot.
 	members []schema.Member
-	err     *error // the line's first
+	err     *error // All the objects of a line share this, which keeps the line's first error.
 }
 
 func parseLine(line []byte) (object, error) {
@@ -35,6 +36,7 @@ func parseLine(line []byte) (object, error) {
 	return object{members: members, err: new(error)}, nil
 }
 
+// badJSON explains why a line is not one valid JSON value.
 func badJSON(line []byte) error {
 	var value json.RawMessage
 	err := json.NewDecoder(bytes.NewReader(line)).Decode(&value)
@@ -42,7 +44,8 @@ func badJSON(line []byte) error {
 		return fmt.Errorf("it is not JSON at byte %d: %w", syntax.Offset, err)
 	}
 	if err != nil {
-		return errors.New("its JSON does not end: the file is cut short, or one object is spread over lines (jq needs -c)")
+		return errors.New("its JSON does not end: the file is cut short, " +
+			"or one object is spread over lines (jq needs -c)")
 	}
 	if bytes.IndexByte(line, '\r') >= 0 {
 		return errors.New("its lines end in CR alone; save the file with LF or CRLF")
@@ -79,6 +82,7 @@ func (o object) allow(keys ...string) {
 	}
 }
 
+// need refuses the object if it lacks any of the keys.
 func (o object) need(keys ...string) {
 	for _, key := range keys {
 		if !o.has(key) {
@@ -87,7 +91,7 @@ func (o object) need(keys ...string) {
 	}
 }
 
-// read takes the value of a key, if there is one, through parse.
+// read parses the value of a key, or returns zero if the key is missing.
 func read[T any](o object, key string, parse func(schema.JSON) (T, *schema.ValueError)) (value T) {
 	if j := o.get(key); j != nil {
 		var problem *schema.ValueError
@@ -110,7 +114,7 @@ func (o object) array(key string) object {
 	return inner
 }
 
-// open is object for a member that is at hand.
+// open returns a member's value as an object, without searching for its key.
 func (o object) open(m schema.Member) object {
 	o.members = []schema.Member{m}
 	return o.object(m.Key)
@@ -137,7 +141,8 @@ func (o object) world(key string) tick.WorldID {
 	text := o.text(key)
 	kind, rest, found := strings.Cut(text, "/")
 	if text != "" && (!found || kind == "" || !utf8.ValidString(text)) {
-		o.fail(fmt.Errorf("%q is %.80q, which is not a world's name; write its kind, a slash and its key", o.path+key, text))
+		o.fail(fmt.Errorf("%q is %.80q, which is not a world's name; write its kind, a slash and its key",
+			o.path+key, text))
 	}
 	return tick.WorldID{Kind: kind, Key: rest}
 }

@@ -16,21 +16,22 @@ import (
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
-// printer writes the lines. After its first error it writes nothing, so a failed export has no closing line.
+// printer writes the lines of an export. After its first error it writes nothing, so a failed
+// export has no closing line.
 type printer struct {
 	game
 	out   *bufio.Writer
-	line  []byte
-	posts int64
+	line  []byte // This is the line that is being built.
+	posts int64  // This counts the posts that have been printed.
 	err   error
 }
 
-func newPrinter(rules *rules.Game, to io.Writer) *printer {
-	p := &printer{game: newGame(rules), out: bufio.NewWriterSize(to, 64<<10)}
+func newPrinter(compiled *rules.Game, to io.Writer) *printer {
+	p := &printer{game: newGame(compiled), out: bufio.NewWriterSize(to, 64<<10)}
 	p.text(`{"format":`, formatName)
 	p.number(`,"version":`, version)
-	p.text(`,"game":`, rules.Name)
-	if migrations := rules.Catalogue.Migrations; len(migrations) > 0 {
+	p.text(`,"game":`, compiled.Name)
+	if migrations := compiled.Catalogue.Migrations; len(migrations) > 0 {
 		before := `,"migrated":[`
 		for _, m := range migrations {
 			p.text(before, m.ID())
@@ -118,7 +119,8 @@ func (p *printer) entity(name tick.WorldID, player string, e tick.Entity) {
 	p.endLine()
 }
 
-// post numbers the posts afresh, since an import does not keep the store's numbers.
+// post prints a post. It numbers the posts from 1, since an import does not keep the store's
+// numbers.
 func (p *printer) post(post store.Post, envelope tick.Envelope, event any) {
 	p.posts++
 	p.text(`{"post":`, post.ID)
@@ -127,7 +129,8 @@ func (p *printer) post(post store.Post, envelope tick.Envelope, event any) {
 	if envelope.Sender != "" {
 		p.text(`,"sender":`, envelope.Sender)
 	}
-	if to := envelope.Addressee; envelope.Undelivered() {
+	if envelope.Undelivered() {
+		to := envelope.Addressee
 		p.world(`,"addressee":{"world":`, to.World)
 		p.text(`,"player":`, to.Player)
 		p.text(`},"reason":`, envelope.Reason)
@@ -159,7 +162,9 @@ func (p *printer) values(before string, family schema.Family, pointers ...any) {
 	comma := ""
 	for _, v := range values {
 		p.text(comma, v.Name)
-		p.line, comma = v.Type.AppendJSON(append(p.line, ':'), reflect.ValueOf(v.pointer).UnsafePointer()), ","
+		p.raw(":")
+		p.line = v.Type.AppendJSON(p.line, reflect.ValueOf(v.pointer).UnsafePointer())
+		comma = ","
 	}
 	p.raw("}")
 }
@@ -185,7 +190,8 @@ func (p *printer) world(before string, name tick.WorldID) {
 func (p *printer) endLine() {
 	p.raw("}")
 	if p.err == nil && len(p.line) > maxLine {
-		p.err = fmt.Errorf("the line that starts %.80s is longer than the %d MiB that an import takes", p.line, maxLine>>20)
+		p.err = fmt.Errorf("the line that starts %.80s is longer than the %d MiB that an import takes",
+			p.line, maxLine>>20)
 	}
 	if p.err == nil {
 		_, p.err = p.out.Write(append(p.line, '\n'))

@@ -2,11 +2,11 @@ package recording
 
 import "github.com/orrery/orrery/internal/engine/tick"
 
-// accounts is the body of the record that follows an inbox in which a player has a linked account. Both are by index
-// in the inbox's list.
+// accounts is the body of the record that follows an inbox in which a player has a linked account.
+// Each map's key is an index in the inbox's list of the same name.
 type accounts struct {
-	_            struct{} `cbor:",toarray"`
-	Joins, Links map[int]string
+	_                  struct{} `cbor:",toarray"`
+	Joins, Connections map[int]string
 }
 
 func packAccounts(in *tick.In) (a accounts) {
@@ -22,19 +22,19 @@ func packAccounts(in *tick.In) (a accounts) {
 	for i, join := range in.Joins {
 		note(&a.Joins, i, join.Account)
 	}
-	for i, link := range in.Connections {
-		note(&a.Links, i, link.Account)
+	for i, connection := range in.Connections {
+		note(&a.Connections, i, connection.Account)
 	}
 	return a
 }
 
-func (a accounts) isEmpty() bool { return len(a.Joins)+len(a.Links) == 0 }
+func (a accounts) isEmpty() bool { return len(a.Joins)+len(a.Connections) == 0 }
 
 func (a accounts) unpack(in *tick.In) {
 	for i := range in.Joins {
 		in.Joins[i].Account = a.Joins[i]
 	}
 	for i := range in.Connections {
-		in.Connections[i].Account = a.Links[i]
+		in.Connections[i].Account = a.Connections[i]
 	}
 }

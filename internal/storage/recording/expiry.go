@@ -19,7 +19,8 @@ const (
 	expiryPeriod = time.Minute
 )
 
-// Expire deletes each recording that has not been written to for keep, at once and then until ctx ends. Wait waits for it.
+// Expire starts a goroutine that deletes each recording which has not been written to for keep. It
+// checks at once, and then periodically until ctx ends. Wait also waits for this goroutine.
 func (f *Folder) Expire(ctx context.Context, keep time.Duration, log *logging.Log) {
 	f.recorders.Go(func() {
 		for {
@@ -35,7 +36,8 @@ func (f *Folder) Expire(ctx context.Context, keep time.Duration, log *logging.Lo
 	})
 }
 
-// deleteBefore goes on after a failure, and returns the last.
+// deleteBefore deletes the recordings that were last written before limit. It goes on after a
+// failure, and returns the last one.
 func (f *Folder) deleteBefore(limit time.Time) error {
 	entries, failure := os.ReadDir(f.path)
 	for _, entry := range entries {
@@ -44,7 +46,7 @@ func (f *Folder) deleteBefore(limit time.Time) error {
 		}
 		path := filepath.Join(f.path, entry.Name())
 		info, err := entry.Info()
-		if err == nil && info.ModTime().Before(limit) && expires(path) {
+		if err == nil && info.ModTime().Before(limit) && canExpire(path) {
 			err = f.remove(path, info.Size())
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -59,13 +61,14 @@ func (f *Folder) remove(path string, size int64) error {
 	defer f.mu.Unlock()
 	err := os.Remove(path)
 	if err == nil {
-		f.used = max(0, f.used-fileCost-size)
+		f.used = max(0, f.used-fileOverhead-size)
 	}
 	return err
 }
 
-// expires spares what is no recording, and those of version 1, which were made under the promise that they would be kept.
-func expires(path string) bool {
+// canExpire reports whether a file is a recording that may be deleted. Recordings of version 1 may
+// not, because they were made under the promise that they would be kept.
+func canExpire(path string) bool {
 	file, err := os.Open(path)
 	if err != nil {
 		return false

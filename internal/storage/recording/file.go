@@ -18,22 +18,23 @@ import (
 
 // A file is the line "orrery-recording 2", and then records:
 //
-//	sort      1 byte
+//	type      1 byte
 //	length    4 bytes, of the body
-//	checksum  4 bytes, of the five before, so that a damaged length is not taken for a cut
+//	checksum  4 bytes, of the five before, so that a damaged length does not look like truncation
 //	body      CBOR
 //	checksum  4 bytes, of the body
 //
 // Numbers are little-endian, and checksums are CRC-32C.
 const (
-	magic    = "orrery-recording "
-	version  = 2 // Version 1 lacked failure records and posts' envelopes, and is read alike.
-	headSize = 9
-	sumSize  = 4
+	magic          = "orrery-recording "
+	version        = 2 // Version 1 lacks failure records and the envelopes of posts. The same code reads it.
+	recordHeadSize = 9
+	checksumSize   = 4
 )
 
-// The sorts of record: a header, an inbox and hashes for each tick, and an end. Before the hashes of a tick in which game
-// code failed comes the number of those failures. After an inbox that names linked accounts come those.
+// These are the types of record, in the order in which they come. A file has one header and one end
+// mark. Between them, each tick has an inbox and its hashes. A tick has an accounts record only if
+// its inbox names linked accounts, and a count of failures only if game code failed in it.
 const (
 	headerRecord   = 'H'
 	inboxRecord    = 'I'
@@ -43,15 +44,15 @@ const (
 	endRecord      = 'E'
 )
 
-// end is the body of the last record. Both are empty if the world closed in good order.
-type end struct {
+// endMark is the body of the last record. Both fields are empty if the world closed normally.
+type endMark struct {
 	_       struct{} `cbor:",toarray"`
-	Failure string   // how the world failed
-	Stopped string   // why the recording stopped while the world went on
+	Failure string   // This says how the world failed.
+	Stopped string   // This says why the recording stopped while the world went on.
 }
 
 var (
-	errCut = errors.New("it is cut short")
+	errTruncated = errors.New("it is cut short")
 
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
 	// A Go string may hold any bytes, and a replay must get the same ones.
@@ -60,30 +61,31 @@ var (
 
 func firstLine() []byte { return fmt.Appendf(nil, "%s%d\n", magic, version) }
 
-func appendRecord(dst []byte, sort byte, body any) []byte {
-	data, _ := cbor.Marshal(body) // numbers, strings and lists cannot fail
-	return appendBody(dst, sort, data)
+func appendRecord(dst []byte, recordType byte, body any) []byte {
+	data, _ := cbor.Marshal(body) // Marshal cannot fail on numbers, strings and lists.
+	return appendBody(dst, recordType, data)
 }
 
-func appendBody(dst []byte, sort byte, data []byte) []byte {
-	dst = binary.LittleEndian.AppendUint32(append(dst, sort), uint32(len(data)))
-	dst = appendSum(dst, dst[len(dst)-headSize+sumSize:])
-	return appendSum(append(dst, data...), data)
+func appendBody(dst []byte, recordType byte, data []byte) []byte {
+	dst = binary.LittleEndian.AppendUint32(append(dst, recordType), uint32(len(data)))
+	dst = appendChecksum(dst, dst[len(dst)-recordHeadSize+checksumSize:])
+	return appendChecksum(append(dst, data...), data)
 }
 
-func appendSum(dst, of []byte) []byte {
+func appendChecksum(dst, of []byte) []byte {
 	return binary.LittleEndian.AppendUint32(dst, crc32.Checksum(of, castagnoli))
 }
 
-func sumHolds(sealed []byte) bool {
-	at := len(sealed) - sumSize
-	return crc32.Checksum(sealed[:at], castagnoli) == binary.LittleEndian.Uint32(sealed[at:])
+// checksumMatches reports whether data ends with the checksum of the bytes before it.
+func checksumMatches(data []byte) bool {
+	at := len(data) - checksumSize
+	return crc32.Checksum(data[:at], castagnoli) == binary.LittleEndian.Uint32(data[at:])
 }
 
 // scanner reads a file one record at a time.
 type scanner struct {
 	from        *bufio.Reader
-	start, next int64 // the offsets of the last record read and of the one after
+	start, next int64 // These are the offsets of the last record read, and of the one after it.
 	buffer      bytes.Buffer
 }
 
@@ -92,54 +94,60 @@ func newScanner(from io.Reader) (*scanner, error) {
 	line, err := s.from.ReadSlice('\n')
 	digits, ours := strings.CutPrefix(string(line), magic)
 	format, _ := strconv.Atoi(strings.TrimSuffix(digits, "\n"))
+	readable := ours && format >= 1 && format <= version
 	switch {
-	case ours && err == nil && format >= 1 && format <= version:
+	case err == nil && readable:
 		s.next = int64(len(line))
 		return s, nil
 	case err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull):
 		return nil, err
-	case err != nil && (strings.HasPrefix(magic, string(line)) || ours && format >= 1 && format <= version):
-		return nil, errCut
+	case err != nil && (strings.HasPrefix(magic, string(line)) || readable):
+		return nil, errTruncated
 	case ours && format > version:
 		return nil, fmt.Errorf("it is in format %d, and this build reads up to %d; use a newer build", format, version)
 	}
 	return nil, errors.New("it is not a recording; serve --record DIR makes them")
 }
 
-// scan returns the next record, whose body is good until the next call, or errCut if no whole one is left.
-func (s *scanner) scan() (sort byte, body []byte, err error) {
+// scan returns the next record, or errTruncated if no whole one is left. The body is valid until
+// the next call.
+func (s *scanner) scan() (recordType byte, body []byte, err error) {
 	s.start = s.next
-	head, err := s.sealed(headSize - sumSize)
+	head, err := s.readChecked(recordHeadSize - checksumSize)
 	if err != nil {
 		return 0, nil, err
 	}
-	sort, size := head[0], int64(binary.LittleEndian.Uint32(head[1:]))
+	recordType = head[0]
+	size := int64(binary.LittleEndian.Uint32(head[1:]))
 	if size > maxFileBytes {
 		return 0, nil, s.damaged("is longer than a whole recording may be")
 	}
-	body, err = s.sealed(size)
-	return sort, body, err
+	body, err = s.readChecked(size)
+	return recordType, body, err
 }
 
-// sealed reads bytes and their checksum. The buffer grows only as they come, so a false length costs nothing.
-func (s *scanner) sealed(size int64) ([]byte, error) {
+// readChecked reads size bytes and verifies the checksum after them. The buffer grows only as bytes
+// arrive, so a false length cannot cause a large allocation.
+func (s *scanner) readChecked(size int64) ([]byte, error) {
 	s.buffer.Reset()
-	n, err := io.CopyN(&s.buffer, s.from, size+sumSize)
+	n, err := io.CopyN(&s.buffer, s.from, size+checksumSize)
 	s.next += n
-	switch data := s.buffer.Bytes(); {
+	data := s.buffer.Bytes()
+	switch {
 	case errors.Is(err, io.EOF):
-		return nil, errCut
+		return nil, errTruncated
 	case err != nil:
 		return nil, err
-	case sumHolds(data):
+	case checksumMatches(data):
 		return data[:size], nil
 	case data[len(data)-1] == 0 && s.onlyZerosLeft():
-		return nil, errCut
+		return nil, errTruncated
 	}
 	return nil, s.damaged("has the wrong checksum")
 }
 
-// onlyZerosLeft recognises a file that had been made longer, but not yet filled, when the power failed.
+// onlyZerosLeft recognises a file that had been made longer, but not yet filled, when the power
+// failed.
 func (s *scanner) onlyZerosLeft() bool {
 	for {
 		if b, err := s.from.ReadByte(); b != 0 || err != nil {

@@ -147,7 +147,7 @@ func split(t testing.TB, data []byte) (records []rawRecord) {
 	must(t, err)
 	for {
 		sort, body, err := s.scan()
-		if errors.Is(err, errCut) {
+		if errors.Is(err, errTruncated) {
 			return records
 		}
 		must(t, err)

@@ -11,10 +11,11 @@ import (
 	"github.com/orrery/orrery/internal/storage/codec"
 )
 
-// timersPart is the one of Rules.HashNames that covers the values of events.
+// timersPart is the name, among world.HashNames, of the hash that covers the values of events.
 const timersPart = "the timers"
 
-// hashChange gives a part of the state, counted among the header's names, a new hash. All start at 0.
+// hashChange gives one part of the world's state a new hash. Part is an index in the header's
+// HashNames. Every hash starts at 0.
 type hashChange struct {
 	_    struct{} `cbor:",toarray"`
 	Part uint
@@ -23,21 +24,26 @@ type hashChange struct {
 
 // checker compares a world's hashes with the recorded ones, by name.
 type checker struct {
-	names    []string // this build's
-	places   []int    // of each of names in recorded, or -1 if it cannot be compared
+	// names are the parts of the state that this build hashes.
+	names []string
+	// recordedIndex gives each name's index in recorded, or -1 if that part cannot be compared.
+	recordedIndex []int
+	// recorded holds the latest recorded hash of each part.
 	recorded []uint64
-	skipped  []string // the parts, of either build, that cannot be compared
+	// skipped lists the parts, of either build, that cannot be compared.
+	skipped []string
 }
 
 func newChecker(compiled *rules.Game, h *header) *checker {
 	c := &checker{names: world.HashNames(compiled), recorded: make([]uint64, len(h.HashNames))}
 	reshaped := reshapedParts(compiled, h)
 	for _, name := range c.names {
-		place := slices.Index(h.HashNames, name)
-		if place < 0 || reshaped[name] {
-			place, c.skipped = -1, append(c.skipped, name)
+		index := slices.Index(h.HashNames, name)
+		if index < 0 || reshaped[name] {
+			index = -1
+			c.skipped = append(c.skipped, name)
 		}
-		c.places = append(c.places, place)
+		c.recordedIndex = append(c.recordedIndex, index)
 	}
 	for _, name := range h.HashNames {
 		if !slices.Contains(c.names, name) {
@@ -47,15 +53,17 @@ func newChecker(compiled *rules.Game, h *header) *checker {
 	return c
 }
 
-// reshapedParts finds those whose types have other fields today, so that equal values have unequal hashes.
+// reshapedParts finds the parts whose types have different fields in this build. Their hashes
+// differ even if their values are equal.
 func reshapedParts(compiled *rules.Game, h *header) map[string]bool {
-	today, parts := codec.Shapes(&compiled.Catalogue), map[string]bool{}
+	current := codec.Shapes(&compiled.Catalogue)
+	parts := map[string]bool{}
 	for _, text := range h.Shapes {
 		var shape struct {
 			Family schema.Family
 			Name   string
 		}
-		if slices.Contains(today, text) || json.Unmarshal([]byte(text), &shape) != nil {
+		if slices.Contains(current, text) || json.Unmarshal([]byte(text), &shape) != nil {
 			continue
 		}
 		switch shape.Family {
@@ -70,7 +78,7 @@ func reshapedParts(compiled *rules.Game, h *header) map[string]bool {
 	return parts
 }
 
-// apply reports whether the changes name only parts that there are.
+// apply updates the recorded hashes. It returns false if a change names a part that does not exist.
 func (c *checker) apply(changes []hashChange) bool {
 	for _, change := range changes {
 		if change.Part >= uint(len(c.recorded)) {
@@ -81,11 +89,11 @@ func (c *checker) apply(changes []hashChange) bool {
 	return true
 }
 
-// differing lists the parts whose hashes are not the recorded ones, or is empty.
+// differing lists the parts whose hashes differ from the recorded ones. It returns "" if none does.
 func (c *checker) differing(hashes []uint64) string {
 	var parts []string
-	for i, place := range c.places {
-		if place >= 0 && hashes[i] != c.recorded[place] {
+	for i, index := range c.recordedIndex {
+		if index >= 0 && hashes[i] != c.recorded[index] {
 			parts = append(parts, c.names[i])
 		}
 	}

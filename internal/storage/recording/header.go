@@ -10,7 +10,8 @@ import (
 	"github.com/orrery/orrery/internal/storage/codec"
 )
 
-// header is the body of the first record: all that a run starts from, and what the later records refer to.
+// header is the body of the first record: all that a run starts from, and what the later records
+// refer to.
 type header struct {
 	Game      string           `cbor:"game"`
 	Build     string           `cbor:"build"`
@@ -31,16 +32,24 @@ type snapshot struct {
 }
 
 // gameHeader returns what the headers of all a game's recordings have in common.
-func gameHeader(rules *rules.Game) header {
-	h := header{Game: rules.Name, Build: thisBuild(), HashNames: world.HashNames(rules), Shapes: map[int64]string{}}
-	for i, text := range codec.Shapes(&rules.Catalogue) {
+func gameHeader(compiled *rules.Game) header {
+	h := header{
+		Game:      compiled.Name,
+		Build:     thisBuild(),
+		HashNames: world.HashNames(compiled),
+		Shapes:    map[int64]string{},
+	}
+	for i, text := range codec.Shapes(&compiled.Catalogue) {
 		h.Shapes[int64(i+1)] = text
 	}
 	return h
 }
 
 func (h *header) setConfig(coder *codec.Codec, c world.Config) {
-	h.Kind, h.Key, h.Seed, h.Instance = c.Kind.Name, c.Key, c.Seed, c.Instance
+	h.Kind = c.Kind.Name
+	h.Key = c.Key
+	h.Seed = c.Seed
+	h.Instance = c.Instance
 	h.FirstID = c.FirstID
 	if s := c.Snapshot; s != nil {
 		h.Snapshot = &snapshot{Header: codec.EncodeHeader(s.Header), Entities: coder.EncodeEntities(s.Entities)}
@@ -48,8 +57,8 @@ func (h *header) setConfig(coder *codec.Codec, c world.Config) {
 }
 
 // config is the reverse of setConfig.
-func (h *header) config(rules *rules.Game, coder *codec.Codec) (world.Config, error) {
-	kind, err := rules.Kind(h.Kind)
+func (h *header) config(compiled *rules.Game, coder *codec.Codec) (world.Config, error) {
+	kind, err := compiled.Kind(h.Kind)
 	c := world.Config{Kind: kind, Key: h.Key, Seed: h.Seed, Instance: h.Instance, FirstID: h.FirstID}
 	if err != nil || h.Snapshot == nil {
 		return c, err

@@ -11,29 +11,32 @@ import (
 	"github.com/orrery/orrery/internal/storage/codec"
 )
 
-// inbox is a tick.In as it is written. The order of the fields, here and in its parts, is the format.
+// inbox is a tick.In as it is written. The order of the fields, here and in its parts, is the
+// format.
 type inbox struct {
-	_            struct{} `cbor:",toarray"`
-	Date         int64
-	Joins        []join
-	Leaves       []leave
-	Links        []link
-	Setbacks     []setback
-	Acts         []act
-	Posts        []post
-	Requests     []request
-	Replies      []reply
-	Sectors      []sector
-	Stop, Idle   bool
-	Saved, Flush uint64
-	Orders       []order
+	_                struct{} `cbor:",toarray"`
+	Date             int64
+	Joins            []join
+	Leaves           []leave
+	Connections      []connectionChange
+	TransferFailures []transferFailure
+	Acts             []act
+	Posts            []post
+	Requests         []request
+	Replies          []reply
+	Sectors          []sector
+	Stop             bool
+	Deserted         bool
+	Saved, Flush     uint64
+	Orders           []order
 }
 
-// act has no number for its type, since another build may number them otherwise. The value's shape names it.
+// act is a tick.Act as it is written. It leaves out the number of the value's type, since another
+// build may number the types differently. The value's shape identifies the type instead.
 type act struct {
 	_       struct{} `cbor:",toarray"`
 	Seat    tick.Seat
-	Verb    tick.ActKind
+	Kind    tick.ActKind
 	Number  uint64
 	Session uint64
 	Value   []byte
@@ -49,19 +52,19 @@ type post struct {
 }
 
 type sector struct {
-	_        struct{} `cbor:",toarray"`
-	X, Y     int32
-	Made     bool
-	Entities []byte
+	_         struct{} `cbor:",toarray"`
+	X, Y      int32
+	Generated bool
+	Entities  []byte
 }
 
 func packInbox(codec *codec.Codec, in *tick.In) *inbox {
-	b := &inbox{Date: in.Date, Stop: in.Stop, Idle: in.Deserted, Saved: in.Saved, Flush: in.Flush}
+	b := &inbox{Date: in.Date, Stop: in.Stop, Deserted: in.Deserted, Saved: in.Saved, Flush: in.Flush}
 	b.packSeats(codec, in)
 	b.packRequests(codec, in)
 	b.packOrders(in)
 	for _, a := range in.Acts {
-		packed := act{Seat: a.Seat, Verb: a.Kind, Number: a.Number, Session: a.Session, For: a.For, Seen: a.Seen}
+		packed := act{Seat: a.Seat, Kind: a.Kind, Number: a.Number, Session: a.Session, For: a.For, Seen: a.Seen}
 		switch a.Kind {
 		case tick.Input:
 			packed.Value = codec.EncodeValue(schema.Components, a.Value)
@@ -74,50 +77,66 @@ func packInbox(codec *codec.Codec, in *tick.In) *inbox {
 		b.Posts = append(b.Posts, post{ID: p.ID, Seat: p.Seat, Event: codec.EncodePost(p.Envelope, p.Event)})
 	}
 	for _, s := range in.Sectors {
-		b.Sectors = append(b.Sectors, sector{X: s.Sector.X, Y: s.Sector.Y, Made: s.Generated, Entities: codec.EncodeEntities(s.Entities)})
+		b.Sectors = append(b.Sectors, sector{
+			X:         s.Sector.X,
+			Y:         s.Sector.Y,
+			Generated: s.Generated,
+			Entities:  codec.EncodeEntities(s.Entities),
+		})
 	}
 	return b
 }
 
-// unpack is the reverse of packInbox, into today's types. It leaves out acts and events whose types are retired.
-func (b *inbox) unpack(codec *codec.Codec, manifest *schema.Manifest) (in tick.In, problem error) {
-	in = tick.In{Date: b.Date, Stop: b.Stop, Deserted: b.Idle, Saved: b.Saved, Flush: b.Flush}
-	problem = cmp.Or(b.unpackSeats(codec, &in), b.unpackRequests(codec, &in))
+// unpack is the reverse of packInbox, and converts values to the current types. It leaves out acts
+// and events whose types are retired.
+func (b *inbox) unpack(codec *codec.Codec, manifest *schema.Manifest) (in tick.In, firstErr error) {
+	in = tick.In{Date: b.Date, Stop: b.Stop, Deserted: b.Deserted, Saved: b.Saved, Flush: b.Flush}
+	firstErr = cmp.Or(b.unpackSeats(codec, &in), b.unpackRequests(codec, &in))
 	b.unpackOrders(&in)
 	in.Acts = slices.Grow(in.Acts, len(b.Acts))
 	for _, a := range b.Acts {
 		unpacked, err := a.unpack(codec, manifest)
-		problem = cmp.Or(problem, err)
-		if unpacked.Value != nil || a.Verb == tick.Release {
+		firstErr = cmp.Or(firstErr, err)
+		if unpacked.Value != nil || a.Kind == tick.Release {
 			in.Acts = append(in.Acts, unpacked)
 		}
 	}
 	for _, p := range b.Posts {
 		decoded, err := codec.DecodePost(p.Event)
-		problem = cmp.Or(problem, err)
+		firstErr = cmp.Or(firstErr, err)
 		if decoded.Event != nil {
-			in.Posts = append(in.Posts, tick.Delivery{ID: p.ID, Seat: p.Seat, Event: decoded.Event, Envelope: decoded.Envelope})
+			in.Posts = append(in.Posts, tick.Delivery{
+				ID:       p.ID,
+				Seat:     p.Seat,
+				Event:    decoded.Event,
+				Envelope: decoded.Envelope,
+			})
 		}
 	}
 	for _, s := range b.Sectors {
 		entities, err := codec.DecodeEntities(s.Entities)
-		problem = cmp.Or(problem, err)
-		in.Sectors = append(in.Sectors, tick.SectorContents{Sector: tick.Sector{X: s.X, Y: s.Y}, Generated: s.Made, Entities: entities})
+		firstErr = cmp.Or(firstErr, err)
+		in.Sectors = append(in.Sectors, tick.SectorContents{
+			Sector:    tick.Sector{X: s.X, Y: s.Y},
+			Generated: s.Generated,
+			Entities:  entities,
+		})
 	}
-	return in, problem
+	return in, firstErr
 }
 
 func (a act) unpack(codec *codec.Codec, manifest *schema.Manifest) (unpacked tick.Act, err error) {
-	unpacked = tick.Act{Seat: a.Seat, Kind: a.Verb, Number: a.Number, Session: a.Session, For: a.For, Seen: a.Seen}
-	if a.Verb == tick.Release {
+	unpacked = tick.Act{Seat: a.Seat, Kind: a.Kind, Number: a.Number, Session: a.Session, For: a.For, Seen: a.Seen}
+	if a.Kind == tick.Release {
 		return unpacked, nil
 	}
 	unpacked.Value, err = codec.DecodeValue(a.Value)
 	if unpacked.Value == nil {
 		return unpacked, err
 	}
-	role, entries, goType := "a command", manifest.Commands, reflect.TypeOf(unpacked.Value).Elem()
-	if a.Verb == tick.Input {
+	goType := reflect.TypeOf(unpacked.Value).Elem()
+	role, entries := "a command", manifest.Commands
+	if a.Kind == tick.Input {
 		role, entries = "an input", manifest.Inputs
 	}
 	unpacked.Type = slices.IndexFunc(entries, func(e schema.Entry) bool { return e.Type.Go == goType })

@@ -17,36 +17,46 @@ import (
 const (
 	flushPeriod  = time.Second
 	queueSeconds = 10
-	// endRoom is kept free under a file's limit, for an end mark with two texts of maxEndText characters.
-	endRoom, maxEndText = 4 << 10, 500
+	// maxEndText is the most characters in each of the two texts of an end mark.
+	maxEndText = 500
+	// endRoom is how many bytes are kept free under a file's limit, for the end mark.
+	endRoom = 4 << 10
 )
 
-// Recorder records one run of a world. Whoever runs the world calls Before and After, which never wait. Its own
-// goroutine empties the queue by the clock, so a tick does not even wake it.
+// Recorder records one run of a world. The goroutine that runs the world calls Before and After,
+// which never block. The recorder's own goroutine empties the queue on a timer, so a tick does not
+// even have to wake it.
 type Recorder struct {
-	queue   chan entry
-	stopped atomic.Bool // nothing more is queued, so what was written has no gap
+	queue chan entry
+	// stopped is set when the queue overflows or a write fails. Nothing is queued after that, so
+	// the file has no gap.
+	stopped atomic.Bool
 	ended   chan error
 
-	// Its own goroutine's.
+	// Only the recorder's goroutine uses these fields.
 	folder *Folder
 	file   file
-	hashes []uint64 // as last written
+	hashes []uint64 // These are the hashes as of the last record written.
 }
 
-// entry is an inbox, or else the hashes that it led to.
+// entry is one item of the queue. It holds either an inbox, or the results of the tick that it led
+// to.
 type entry struct {
 	in       *tick.In
 	hashes   []uint64
 	failures int
 }
 
-// Record starts the recording of a world that is about to be made from config. End must follow.
+// Record starts the recording of a world that is about to be made from config. The caller must call
+// End when the world stops.
 func (f *Folder) Record(config world.Config, log *logging.Log) *Recorder {
 	kind, key := config.Kind, config.Key
 	r := &Recorder{
-		queue: make(chan entry, 2*queueSeconds*kind.TickRate), ended: make(chan error, 1),
-		folder: f, file: newFile(kind.Name, key), hashes: make([]uint64, len(f.common.HashNames)),
+		queue:  make(chan entry, 2*queueSeconds*kind.TickRate), // Each tick adds two entries.
+		ended:  make(chan error, 1),
+		folder: f,
+		file:   newFile(kind.Name, key),
+		hashes: make([]uint64, len(f.common.HashNames)),
 	}
 	f.recorders.Go(func() {
 		mark, err := r.run(config)
@@ -55,7 +65,7 @@ func (f *Folder) Record(config world.Config, log *logging.Log) *Recorder {
 			mark.Stopped = fmt.Sprintf("%.*s", maxEndText, err)
 		}
 		for len(r.queue) > 0 {
-			<-r.queue // so that the world does not keep it alive
+			<-r.queue // The world still holds the recorder, so free what is queued.
 		}
 		if r.file.size > 0 {
 			err = cmp.Or(err, f.write(&r.file, appendRecord(nil, endRecord, mark), true))
@@ -68,23 +78,24 @@ func (f *Folder) Record(config world.Config, log *logging.Log) *Recorder {
 	return r
 }
 
-// Before takes an inbox ahead of its tick, so that a tick which panics is in the recording.
+// Before records an inbox ahead of its tick, so that a tick which panics is in the recording.
 func (r *Recorder) Before(in tick.In) {
 	if r.stopped.Load() {
 		return
 	}
 	kept := in
-	kept.Acts, kept.Joins = slices.Clone(in.Acts), slices.Clone(in.Joins)
+	kept.Acts = slices.Clone(in.Acts)
+	kept.Joins = slices.Clone(in.Joins)
 	for i, j := range kept.Joins {
-		kept.Joins[i].Params = maps.Clone(j.Params) // game code is given the map itself
+		kept.Joins[i].Params = maps.Clone(j.Params) // Game code is given the original, and may change it.
 	}
-	r.offer(entry{in: &kept})
+	r.enqueue(entry{in: &kept})
 }
 
-// After takes the hashes of a world that has just been stepped.
+// After records the hashes of a world that has just been stepped.
 func (r *Recorder) After(w *world.World, out *tick.Out) {
 	if !r.stopped.Load() {
-		r.offer(entry{hashes: w.Hashes(), failures: countFailures(out)})
+		r.enqueue(entry{hashes: w.Hashes(), failures: countFailures(out)})
 	}
 }
 
@@ -95,7 +106,7 @@ func countFailures(out *tick.Out) (count int) {
 	return count
 }
 
-func (r *Recorder) offer(e entry) {
+func (r *Recorder) enqueue(e entry) {
 	select {
 	case r.queue <- e:
 	default:
@@ -106,8 +117,9 @@ func (r *Recorder) offer(e entry) {
 // End says, once, that the world has closed or failed. It does not wait; Folder.Wait does.
 func (r *Recorder) End(failure error) { r.ended <- failure }
 
-// run writes all but the end mark. Its error is why it stopped before the world did.
-func (r *Recorder) run(config world.Config) (mark end, err error) {
+// run writes everything but the end mark. It returns an error if the recording had to stop before
+// the world did.
+func (r *Recorder) run(config world.Config) (mark endMark, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("a value could not be encoded: %v", cause)
@@ -144,7 +156,9 @@ func (r *Recorder) writeHeader(config world.Config) error {
 
 // flush writes what is queued, or as many whole records of it as the file has room for.
 func (r *Recorder) flush() (err error) {
-	overflowed := r.stopped.Load() // read first, so that all from before the overflow is in the count below
+	// Read the flag before the queue's length, so that every entry from before an overflow is
+	// written.
+	overflowed := r.stopped.Load()
 	var data []byte
 	for range len(r.queue) {
 		longer := r.appendEntry(data, <-r.queue)

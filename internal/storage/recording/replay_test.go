@@ -74,7 +74,7 @@ func TestWhatCannotBePlayedIsRefusedByName(t *testing.T) {
 func TestFalseLengthAllocatesLittle(t *testing.T) {
 	for want, c := range map[string]struct{ claimed, there int }{"cut short": {256 << 20, 0}, "longer than a whole": {256<<20 + 1, 4 << 20}} {
 		head := binary.LittleEndian.AppendUint32([]byte{headerRecord}, uint32(c.claimed))
-		rules, data := compile(t, bank()), append(appendSum(append(firstLine(), head...), head), make([]byte, c.there)...)
+		rules, data := compile(t, bank()), append(appendChecksum(append(firstLine(), head...), head), make([]byte, c.there)...)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		_, _, err := play(rules, data)

@@ -19,7 +19,7 @@ type request struct {
 type reply struct {
 	_        struct{} `cbor:",toarray"`
 	ID       int64
-	Event    []byte // nil if the request failed
+	Event    []byte // The event is nil if the request failed.
 	Error    string
 	TimedOut bool
 }
@@ -38,10 +38,10 @@ func (b *inbox) packRequests(codec *codec.Codec, in *tick.In) {
 	}
 }
 
-func (b *inbox) unpackRequests(codec *codec.Codec, in *tick.In) (problem error) {
+func (b *inbox) unpackRequests(codec *codec.Codec, in *tick.In) (firstErr error) {
 	for _, r := range b.Requests {
 		event, err := codec.DecodeValue(r.Event)
-		problem = cmp.Or(problem, err)
+		firstErr = cmp.Or(firstErr, err)
 		if event != nil {
 			in.Requests = append(in.Requests, tick.Request{ID: r.ID, To: r.To.unpack(), Timeout: r.Timeout, Event: event})
 		}
@@ -51,12 +51,12 @@ func (b *inbox) unpackRequests(codec *codec.Codec, in *tick.In) (problem error) 
 		if r.Event != nil {
 			var err error
 			unpacked.Event, err = codec.DecodeValue(r.Event)
-			problem = cmp.Or(problem, err)
+			firstErr = cmp.Or(firstErr, err)
 			if unpacked.Event == nil {
 				continue
 			}
 		}
 		in.Replies = append(in.Replies, unpacked)
 	}
-	return problem
+	return firstErr
 }

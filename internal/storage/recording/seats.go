@@ -8,17 +8,18 @@ import (
 )
 
 type join struct {
-	_          struct{} `cbor:",toarray"`
-	Seat       tick.Seat
-	Player     string
-	Params     map[string]string
-	Character  []byte
-	Version    int64
-	Spectator  bool
-	Party      tick.Seat
-	Held, Sure bool
-	Home       address
-	Match      *match
+	_         struct{} `cbor:",toarray"`
+	Seat      tick.Seat
+	Player    string
+	Params    map[string]string
+	Character []byte
+	Version   int64
+	Spectator bool
+	Party     tick.Seat
+	HeldHere  bool
+	SkipAdmit bool
+	Home      address
+	Match     *match
 }
 
 type match struct {
@@ -36,14 +37,16 @@ type leave struct {
 	Match *match
 }
 
-type link struct {
-	_                         struct{} `cbor:",toarray"`
-	Seat                      tick.Seat
-	Connected                 bool
-	Session, FirstEpoch, Wish uint64
+type connectionChange struct {
+	_          struct{} `cbor:",toarray"`
+	Seat       tick.Seat
+	Connected  bool
+	Session    uint64
+	FirstEpoch uint64
+	LoginHash  uint64
 }
 
-type setback struct {
+type transferFailure struct {
 	_      struct{} `cbor:",toarray"`
 	Seats  []tick.Seat
 	Reason string
@@ -76,45 +79,86 @@ func (m *match) unpack() *tick.Match {
 func (b *inbox) packSeats(codec *codec.Codec, in *tick.In) {
 	for _, j := range in.Joins {
 		packed := join{
-			Seat: j.Seat, Player: j.Player, Params: j.Params,
-			Spectator: j.Spectator, Party: j.Party, Held: j.HeldHere, Sure: j.SkipAdmit, Home: packAddress(j.Home), Match: packMatch(j.Match),
+			Seat:      j.Seat,
+			Player:    j.Player,
+			Params:    j.Params,
+			Spectator: j.Spectator,
+			Party:     j.Party,
+			HeldHere:  j.HeldHere,
+			SkipAdmit: j.SkipAdmit,
+			Home:      packAddress(j.Home),
+			Match:     packMatch(j.Match),
 		}
 		if j.Character != nil {
-			packed.Character, packed.Version = codec.EncodeCharacter(*j.Character), j.Character.Version
+			packed.Character = codec.EncodeCharacter(*j.Character)
+			packed.Version = j.Character.Version
 		}
 		b.Joins = append(b.Joins, packed)
 	}
 	for _, l := range in.Leaves {
-		b.Leaves = append(b.Leaves, leave{Seat: l.Seat, Cause: l.Cause, Text: l.Text, To: packAddress(l.To), Match: packMatch(l.Match)})
+		b.Leaves = append(b.Leaves, leave{
+			Seat:  l.Seat,
+			Cause: l.Cause,
+			Text:  l.Text,
+			To:    packAddress(l.To),
+			Match: packMatch(l.Match),
+		})
 	}
 	for _, l := range in.Connections {
-		b.Links = append(b.Links, link{Seat: l.Seat, FirstEpoch: l.FirstEpoch, Connected: l.Connected, Session: l.Session, Wish: l.LoginHash})
+		b.Connections = append(b.Connections, connectionChange{
+			Seat:       l.Seat,
+			Connected:  l.Connected,
+			Session:    l.Session,
+			FirstEpoch: l.FirstEpoch,
+			LoginHash:  l.LoginHash,
+		})
 	}
 	for _, s := range in.TransferFailures {
-		b.Setbacks = append(b.Setbacks, setback{Seats: s.Seats, Reason: s.Reason})
+		b.TransferFailures = append(b.TransferFailures, transferFailure{Seats: s.Seats, Reason: s.Reason})
 	}
 }
 
-func (b *inbox) unpackSeats(codec *codec.Codec, in *tick.In) (problem error) {
+func (b *inbox) unpackSeats(codec *codec.Codec, in *tick.In) (firstErr error) {
 	for _, j := range b.Joins {
 		unpacked := tick.Join{
-			Seat: j.Seat, Player: j.Player, Params: j.Params,
-			Spectator: j.Spectator, Party: j.Party, HeldHere: j.Held, SkipAdmit: j.Sure, Home: j.Home.unpack(), Match: j.Match.unpack(),
+			Seat:      j.Seat,
+			Player:    j.Player,
+			Params:    j.Params,
+			Spectator: j.Spectator,
+			Party:     j.Party,
+			HeldHere:  j.HeldHere,
+			SkipAdmit: j.SkipAdmit,
+			Home:      j.Home.unpack(),
+			Match:     j.Match.unpack(),
 		}
 		if j.Character != nil {
 			character, err := codec.DecodeCharacter(j.Character)
-			character.Version, unpacked.Character, problem = j.Version, &character, cmp.Or(problem, err)
+			firstErr = cmp.Or(firstErr, err)
+			character.Version = j.Version
+			unpacked.Character = &character
 		}
 		in.Joins = append(in.Joins, unpacked)
 	}
 	for _, l := range b.Leaves {
-		in.Leaves = append(in.Leaves, tick.Leave{Seat: l.Seat, Cause: l.Cause, Text: l.Text, To: l.To.unpack(), Match: l.Match.unpack()})
+		in.Leaves = append(in.Leaves, tick.Leave{
+			Seat:  l.Seat,
+			Cause: l.Cause,
+			Text:  l.Text,
+			To:    l.To.unpack(),
+			Match: l.Match.unpack(),
+		})
 	}
-	for _, l := range b.Links {
-		in.Connections = append(in.Connections, tick.ConnectionChange{Seat: l.Seat, FirstEpoch: l.FirstEpoch, Connected: l.Connected, Session: l.Session, LoginHash: l.Wish})
+	for _, l := range b.Connections {
+		in.Connections = append(in.Connections, tick.ConnectionChange{
+			Seat:       l.Seat,
+			Connected:  l.Connected,
+			Session:    l.Session,
+			FirstEpoch: l.FirstEpoch,
+			LoginHash:  l.LoginHash,
+		})
 	}
-	for _, s := range b.Setbacks {
+	for _, s := range b.TransferFailures {
 		in.TransferFailures = append(in.TransferFailures, tick.TransferFailure{Seats: s.Seats, Reason: s.Reason})
 	}
-	return problem
+	return firstErr
 }

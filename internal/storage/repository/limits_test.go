@@ -11,13 +11,13 @@ import (
 
 func TestTenThousandPostsWaitAndThenOnlyAWorldMayAddToThem(t *testing.T) {
 	r := start(t, sim.Kind{})
-	r.archive.Playing = func(context.Context, string) (bool, error) { return true, nil } // So the posts are for somebody.
+	r.repo.Playing = func(context.Context, string) (bool, error) { return true, nil } // So the posts are for somebody.
 	for serial := range 9_999 {
 		sim.PostTo(r.w, "ann", Parcel{serial})
 	}
 	r.run(2)
 	send := func(player string) error {
-		return r.archive.SendPost(t.Context(), tick.Post{ID: "to " + player + fmt.Sprint(r.w.Tick()), To: tick.Address{Player: player}, Event: &Parcel{}})
+		return r.repo.SendPost(t.Context(), tick.Post{ID: "to " + player + fmt.Sprint(r.w.Tick()), To: tick.Address{Player: player}, Event: &Parcel{}})
 	}
 	must(t, send("ann"))
 	sim.PostTo(r.w, "ann", Parcel{})

@@ -24,7 +24,7 @@ func everything(t *testing.T, s store.Store) (all []any) {
 	return all
 }
 
-func TestMisfitAnywhereInTheStoreRefusesAndWritesNothing(t *testing.T) {
+func TestSchemaMismatchAnywhereInTheStoreRefusesAndWritesNothing(t *testing.T) {
 	type Shrunk struct{ Serial int8 }
 	type Other struct{ Serial int8 }
 	rules, err := game.Compile(sim.Game{
@@ -45,7 +45,7 @@ func TestMisfitAnywhereInTheStoreRefusesAndWritesNothing(t *testing.T) {
 		r.run(2 * idle)
 		before := everything(t, r.store)
 		if _, err := repository.Open(t.Context(), rules, r.store); err == nil || !strings.Contains(err.Error(), ".serial") {
-			t.Errorf("a misfit in %s gave %v", where, err)
+			t.Errorf("a schema mismatch in %s gave %v", where, err)
 		}
 		same(t, "the store", everything(t, r.store), before)
 	}

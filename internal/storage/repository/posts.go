@@ -12,11 +12,12 @@ import (
 )
 
 const (
-	// postsAtOnce is how many stored posts a world is given for one address, until it has saved that it took them.
-	postsAtOnce = 256
-	// maxWaiting is how many posts may wait for one address before the outside is refused. A world never is, since
-	// its post may carry an item.
-	maxWaiting = 10_000
+	// postPageSize is how many stored posts are read at once. It is also the most that a world is
+	// given for one address before it has saved that it handled them.
+	postPageSize = 256
+	// maxWaitingPosts is how many posts may wait for one address before posts from outside any
+	// world are refused. A world's post is never refused, since it may carry an item.
+	maxWaitingPosts = 10_000
 )
 
 // Post is a stored post. Its Event is nil if the type is retired or Err is set.
@@ -26,54 +27,60 @@ type Post struct {
 	Err error
 }
 
-func (a *Repository) encodePost(post tick.Post) store.Post {
+func (r *Repository) encodePost(post tick.Post) store.Post {
 	from := post.From
 	post.From = tick.WorldID{} // The store has columns for it.
-	return store.Post{ID: post.ID, From: from, To: post.To, Data: a.codec.Load().EncodePost(post.Envelope, post.Event)}
+	data := r.codec.Load().EncodePost(post.Envelope, post.Event)
+	return store.Post{ID: post.ID, From: from, To: post.To, Data: data}
 }
 
 // SendPost stores a post from outside any world.
-func (a *Repository) SendPost(ctx context.Context, post tick.Post) error {
-	waiting, err := a.store.CountPosts(ctx, post.To)
+func (r *Repository) SendPost(ctx context.Context, post tick.Post) error {
+	waiting, err := r.store.CountPosts(ctx, post.To)
 	if err != nil {
 		return err
 	}
-	if waiting >= maxWaiting {
+	if waiting >= maxWaitingPosts {
 		return fmt.Errorf("%d posts are already waiting there", waiting)
 	}
-	return a.store.Commit(ctx, store.Change{Posts: []store.Post{a.encodePost(post)}})
+	return r.store.Commit(ctx, store.Change{Posts: []store.Post{r.encodePost(post)}})
 }
 
-// StorePosts stores posts that have left a world without a save, in one transaction. None is for a player.
-func (a *Repository) StorePosts(ctx context.Context, posts []tick.Post) error {
+// StorePosts stores, in one transaction, posts that have left a world without a save. None of them
+// may be addressed to a player.
+func (r *Repository) StorePosts(ctx context.Context, posts []tick.Post) error {
 	var change store.Change
 	for _, post := range posts {
-		change.Posts = append(change.Posts, a.encodePost(post))
+		change.Posts = append(change.Posts, r.encodePost(post))
 	}
-	return a.store.Commit(ctx, change)
+	return r.store.Commit(ctx, change)
 }
 
 // PostsTo returns the next posts to an address, oldest first.
-func (a *Repository) PostsTo(ctx context.Context, to tick.Address, afterSeq int64) ([]Post, error) {
-	stored, err := a.store.Posts(ctx, to, afterSeq, postsAtOnce)
+func (r *Repository) PostsTo(ctx context.Context, to tick.Address, afterSeq int64) ([]Post, error) {
+	stored, err := r.store.Posts(ctx, to, afterSeq, postPageSize)
 	posts := make([]Post, len(stored))
 	for i, p := range stored {
-		post, err := decode(ctx, a, (*codec.Codec).DecodePost, p.Data)
-		post.ID, post.To, post.From = p.ID, to, p.From
+		post, err := decode(ctx, r, (*codec.Codec).DecodePost, p.Data)
+		post.ID = p.ID
+		post.To = to
+		post.From = p.From
 		posts[i] = Post{Post: post, Seq: p.Seq, Err: err}
 	}
 	return posts, err
 }
 
-// DeletePosts deletes posts that no world has to answer for.
-func (a *Repository) DeletePosts(ctx context.Context, ids []string) error {
-	return a.store.Commit(ctx, store.Change{Taken: ids})
+// DeletePosts deletes posts outside of any world's save.
+func (r *Repository) DeletePosts(ctx context.Context, ids []string) error {
+	return r.store.Commit(ctx, store.Change{Taken: ids})
 }
 
-// Suspects returns the notes of the calls that were running in a world when they ended a server.
-func (a *Repository) Suspects(ctx context.Context, in tick.WorldID) (notes []tick.Delivery, err error) {
-	err = a.each(ctx, tick.Suspects, func(post Post) error {
-		if note, ok := post.Event.(*world.Quarantined); ok && (post.From == in || note.Fingerprints(in)) {
+// Suspects returns the stored notes about calls of game code that were running in a world when a
+// server died.
+func (r *Repository) Suspects(ctx context.Context, in tick.WorldID) (notes []tick.Delivery, err error) {
+	err = r.eachPost(ctx, tick.Suspects, func(post Post) error {
+		note, ok := post.Event.(*world.Quarantined)
+		if ok && (post.From == in || note.Fingerprints(in)) {
 			notes = append(notes, tick.Delivery{ID: post.ID, Event: post.Event})
 		}
 		return nil
@@ -81,26 +88,39 @@ func (a *Repository) Suspects(ctx context.Context, in tick.WorldID) (notes []tic
 	return notes, err
 }
 
-// Posts returns the stored posts that the world is to handle or return, and has not been given: its own if seat is 0,
-// or else a player's. It is called between commits, so a post is either still stored or no longer offered, and comes once.
-// Those that it returns count as given, even with an error.
-func (w *WorldSaves) Posts(ctx context.Context, seat tick.Seat, player string) (deliveries []tick.Delivery, unreadable, err error) {
+// Posts returns the stored posts that the world must handle or return, and has not yet been given.
+// Those are the world's own if seat is 0, and otherwise the player's. unreadable reports the posts
+// that could not be decoded.
+//
+// It must be called between commits. Then each post is either still stored and marked as offered,
+// or gone from both, so none is delivered twice. The posts that it returns count as given, even if
+// it also returns an error.
+func (w *WorldSaves) Posts(
+	ctx context.Context, seat tick.Seat, player string,
+) (deliveries []tick.Delivery, unreadable, err error) {
 	if seat == 0 {
 		return w.postsTo(ctx, 0, tick.Address{World: w.name})
 	}
-	ids, err := w.archive.idsOf(ctx, player) // A post may have been stored for an account before it was linked.
+	// A post may have been stored for an account before that was linked to the player.
+	ids, err := w.repo.idsOf(ctx, player)
 	for _, id := range ids {
 		more, moreUnreadable, moreErr := w.postsTo(ctx, seat, tick.Address{Player: id})
-		deliveries, unreadable, err = append(deliveries, more...), errors.Join(unreadable, moreUnreadable), errors.Join(err, moreErr)
+		deliveries = append(deliveries, more...)
+		unreadable = errors.Join(unreadable, moreUnreadable)
+		err = errors.Join(err, moreErr)
 	}
 	return deliveries, unreadable, err
 }
 
-func (w *WorldSaves) postsTo(ctx context.Context, seat tick.Seat, to tick.Address) (deliveries []tick.Delivery, unreadable, err error) {
+// postsTo is Posts for one address. It deletes the posts whose type is retired.
+func (w *WorldSaves) postsTo(
+	ctx context.Context, seat tick.Seat, to tick.Address,
+) (deliveries []tick.Delivery, unreadable, err error) {
 	var retired []string
-	for after, more := int64(0), true; more && err == nil; {
+	var after int64
+	for {
 		var posts []Post
-		posts, err = w.archive.PostsTo(ctx, to, after)
+		posts, err = w.repo.PostsTo(ctx, to, after)
 		for _, post := range posts {
 			after = post.Seq
 			switch {
@@ -108,31 +128,40 @@ func (w *WorldSaves) postsTo(ctx context.Context, seat tick.Seat, to tick.Addres
 				unreadable = errors.Join(unreadable, fmt.Errorf("post %s: %w", post.ID, post.Err))
 			case post.Event == nil:
 				retired = append(retired, post.ID)
-			case !w.archive.rules.Waits(post.Post, w.kind) && w.offer(seat, post.ID):
-				deliveries = append(deliveries, tick.Delivery{ID: post.ID, Seat: seat, Event: post.Event, Envelope: post.Envelope})
+			case w.repo.rules.Waits(post.Post, w.kind):
+				// The post stays in the store until its player is in a world that handles it.
+			case w.canOffer(seat, post.ID):
+				w.markOffered(seat, post.ID)
+				deliveries = append(deliveries,
+					tick.Delivery{ID: post.ID, Seat: seat, Event: post.Event, Envelope: post.Envelope})
 			}
 		}
-		more = len(posts) == postsAtOnce && !w.Full(seat)
+		if err != nil || len(posts) < postPageSize || w.Full(seat) {
+			break
+		}
 	}
 	if err == nil && len(retired) > 0 {
-		err = w.archive.DeletePosts(ctx, retired)
+		err = w.repo.DeletePosts(ctx, retired)
 	}
 	return deliveries, unreadable, err
 }
 
-func (w *WorldSaves) offer(seat tick.Seat, id string) bool {
-	if w.offered[seat][id] || w.Full(seat) {
-		return false
-	}
+// canOffer reports whether a post is new to the world, and the seat has room for another.
+func (w *WorldSaves) canOffer(seat tick.Seat, id string) bool {
+	return !w.offered[seat][id] && !w.Full(seat)
+}
+
+func (w *WorldSaves) markOffered(seat tick.Seat, id string) {
 	if w.offered[seat] == nil {
 		w.offered[seat] = map[string]bool{}
 	}
 	w.offered[seat][id] = true
-	return true
 }
 
-// Full reports whether more posts may be waiting for a seat than it has been given.
-func (w *WorldSaves) Full(seat tick.Seat) bool { return len(w.offered[seat]) == postsAtOnce }
+// Full reports whether a seat has been given as many posts as it may have at once. If so, more may
+// be waiting in the store.
+func (w *WorldSaves) Full(seat tick.Seat) bool { return len(w.offered[seat]) == postPageSize }
 
-// HasUnhandledPosts reports whether the world has been given posts of its own that it has not saved as taken.
+// HasUnhandledPosts reports whether the world has been given posts of its own that no committed
+// save has marked as handled.
 func (w *WorldSaves) HasUnhandledPosts() bool { return len(w.offered[0]) > 0 }

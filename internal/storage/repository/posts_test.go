@@ -86,7 +86,7 @@ func TestBacklogOfPostsArrivesInBatchesInOrder(t *testing.T) {
 func TestDurableEventIsInItsSaveAndOutlivesACrash(t *testing.T) {
 	r := start(t, sim.Kind{})
 	waiting := func() (events []any, ids map[string]bool) {
-		posts, err := r.archive.PostsTo(t.Context(), tick.Address{}, 0)
+		posts, err := r.repo.PostsTo(t.Context(), tick.Address{}, 0)
 		must(t, err)
 		ids = map[string]bool{}
 		for _, post := range posts {

@@ -48,12 +48,12 @@ type storm struct {
 	*rig
 	*rand.Rand
 	model
-	serial            int
-	handed, committed model // as of the save in flight, and of the last that the store has
-	seats             map[string]tick.Seat
-	left              map[string]uint64     // the tick in which each player last did
-	reading           []tick.SectorContents // read from the store, and not yet in the inbox
-	lag               int                   // the store takes each step in one tick of this many
+	serial                       int
+	handoverCharacter, committed model // as of the save in flight, and of the last that the store has
+	seats                        map[string]tick.Seat
+	left                         map[string]uint64     // the tick in which each player last did
+	reading                      []tick.SectorContents // read from the store, and not yet in the inbox
+	lag                          int                   // the store takes each step in one tick of this many
 }
 
 func TestStoreHoldsExactlyTheLastCommittedTickWhateverHappens(t *testing.T) {
@@ -80,7 +80,7 @@ func (s *storm) turn() {
 	s.tick++
 	if s.step().Save != nil {
 		same(s.t, "saves in flight", len(s.unsaved), 1)
-		s.handed = s.clone()
+		s.handoverCharacter = s.clone()
 	}
 	s.checkMemory()
 	if s.chance(40) {
@@ -91,7 +91,7 @@ func (s *storm) turn() {
 	}
 	if len(s.unsaved) > 0 && s.chance(s.lag) {
 		s.commit()
-		s.committed = s.handed
+		s.committed = s.handoverCharacter
 		s.checkStore()
 	}
 	if s.chance(s.lag) {

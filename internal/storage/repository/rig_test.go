@@ -62,7 +62,7 @@ type rig struct {
 	runs  uint64
 	seat  tick.Seat
 
-	archive *repository.Repository
+	repo    *repository.Repository
 	saves   *repository.WorldSaves
 	core    *world.World
 	w       *sim.World
@@ -89,9 +89,9 @@ func (r *rig) crash() {
 	var err error
 	r.runs++
 	config := world.Config{Kind: r.rules.Kinds[0], Key: r.key, Instance: r.runs, Listened: func(reflect.Type) bool { return true }}
-	r.archive, err = repository.Open(r.t.Context(), r.rules, r.store)
+	r.repo, err = repository.Open(r.t.Context(), r.rules, r.store)
 	must(r.t, err)
-	r.saves, config.Snapshot, err = r.archive.Load(r.t.Context(), config.Kind, r.key)
+	r.saves, config.Snapshot, err = r.repo.Load(r.t.Context(), config.Kind, r.key)
 	must(r.t, err)
 	r.core = world.New(r.rules, config)
 	r.w, r.in, r.unsaved, r.wanted = (*sim.World)(r.core), tick.In{Date: r.in.Date}, nil, nil
@@ -156,7 +156,7 @@ func (r *rig) run(ticks int) (saves []*tick.Save) {
 // join has a player come in the next tick.
 func (r *rig) join(player string) tick.Seat {
 	r.t.Helper()
-	character, err := r.archive.Character(r.t.Context(), player)
+	character, err := r.repo.Character(r.t.Context(), player)
 	must(r.t, err)
 	r.seat++
 	r.in.Joins = append(r.in.Joins, tick.Join{Seat: r.seat, Player: player, Character: character})

@@ -76,7 +76,7 @@ func TestIdleMatchIsDeletedButOneCutShortIsResumed(t *testing.T) {
 		r.run(1)
 		r.in.Stop, r.in.Deserted = true, idle
 		r.run(1)
-		unfinished, err := r.archive.Unfinished(t.Context())
+		unfinished, err := r.repo.Unfinished(t.Context())
 		must(t, err)
 		same(t, "worlds to resume", unfinished, want)
 	}
@@ -169,7 +169,7 @@ func TestPauseForTheStoreIsNeitherBroughtOnNorPutOffByAJumpOfTheDate(t *testing.
 	}
 }
 
-func TestWorldThatHasDozedForThirtySecondsUnsavedRefusesAJoin(t *testing.T) {
+func TestWorldThatHasIdledForThirtySecondsUnsavedRefusesAJoin(t *testing.T) {
 	r := start(t, sim.Kind{})
 	for !r.step().CanIdle {
 	}

@@ -9,27 +9,31 @@ import (
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
-// sessionsAtOnce is how many sessions share a transaction.
-const sessionsAtOnce = 256
+// sessionsPerCommit is how many sessions share a transaction.
+const sessionsPerCommit = 256
 
-// SuspendSessions keeps sessions, given by player, with characters that no running world holds. It takes those that it has dealt
-// with out of the map, so after an error it can be called again. A player with no character that can be read is passed over.
-func (a *Repository) SuspendSessions(ctx context.Context, sessions map[string]string) error {
-	for players := range slices.Chunk(slices.Sorted(maps.Keys(sessions)), sessionsAtOnce) {
+// SuspendSessions stores serialised sessions, given by player, in characters that no running world
+// holds. It deletes each session from the map once that is committed, so it can be called again
+// after an error. It skips a player who has no readable character.
+func (r *Repository) SuspendSessions(ctx context.Context, sessions map[string]string) error {
+	for players := range slices.Chunk(slices.Sorted(maps.Keys(sessions)), sessionsPerCommit) {
 		var change store.Change
 		for _, player := range players {
-			stored, err := a.store.Character(ctx, player)
+			stored, err := r.store.Character(ctx, player)
 			if err != nil {
 				return err
 			}
-			if character, err := a.codec.Load().DecodeCharacter(stored.Data); stored.Version > 0 && err == nil {
-				resume.Suspend(&character, sessions[player])
-				stored.Version, stored.Data = stored.Version+1, a.codec.Load().EncodeCharacter(character)
-				change.Characters = append(change.Characters, stored)
+			character, err := r.codec.Load().DecodeCharacter(stored.Data)
+			if stored.Version == 0 || err != nil {
+				continue
 			}
+			resume.Suspend(&character, sessions[player])
+			stored.Version++
+			stored.Data = r.codec.Load().EncodeCharacter(character)
+			change.Characters = append(change.Characters, stored)
 		}
 		if len(change.Characters) > 0 {
-			if err := a.store.Commit(ctx, change); err != nil {
+			if err := r.store.Commit(ctx, change); err != nil {
 				return err
 			}
 		}

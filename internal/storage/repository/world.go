@@ -11,22 +11,30 @@ import (
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
-// WorldSaves is one run of a world, as the store sees it. One goroutine owns it, but any may call Sectors.
+// WorldSaves loads and saves for one run of a world. One goroutine owns it, but any goroutine may
+// call Sectors.
 type WorldSaves struct {
-	archive *Repository
-	kind    *rules.Kind
-	name    tick.WorldID
-	serial  int64 // of the save that this run started from
+	repo   *Repository
+	kind   *rules.Kind
+	name   tick.WorldID
+	serial int64 // This is the serial of the save that the run started from.
 
-	// offered holds the stored posts that the world has been given, until the save that takes them is committed.
+	// offered holds the ids of the stored posts that the world has been given, by seat. An id stays
+	// until the save that handles its post is committed.
 	offered map[tick.Seat]map[string]bool
-	routed  uint64 // The number of the last save whose posts have been given their final addresses.
+	// routed is the number of the last save whose posts have been given their final addresses.
+	routed uint64
 }
 
 // Load starts a run of a saved kind of world. The snapshot is nil if the world is new.
-func (a *Repository) Load(ctx context.Context, kind *rules.Kind, key string) (*WorldSaves, *tick.Snapshot, error) {
-	w := &WorldSaves{archive: a, kind: kind, name: tick.WorldID{Kind: kind.Name, Key: key}, offered: map[tick.Seat]map[string]bool{}}
-	stored, rows, err := a.store.World(ctx, w.name)
+func (r *Repository) Load(ctx context.Context, kind *rules.Kind, key string) (*WorldSaves, *tick.Snapshot, error) {
+	w := &WorldSaves{
+		repo:    r,
+		kind:    kind,
+		name:    tick.WorldID{Kind: kind.Name, Key: key},
+		offered: map[tick.Seat]map[string]bool{},
+	}
+	stored, rows, err := r.store.World(ctx, w.name)
 	w.serial = stored.Serial
 	if err != nil || w.serial == 0 {
 		return w, nil, err
@@ -40,7 +48,7 @@ func (a *Repository) Load(ctx context.Context, kind *rules.Kind, key string) (*W
 		return nil, nil, err
 	}
 	for _, row := range rows {
-		entities, err := decode(ctx, a, (*codec.Codec).DecodeEntities, row.Data)
+		entities, err := decode(ctx, r, (*codec.Codec).DecodeEntities, row.Data)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -49,14 +57,16 @@ func (a *Repository) Load(ctx context.Context, kind *rules.Kind, key string) (*W
 	return w, snapshot, nil
 }
 
-// Sectors loads sectors in one query, and keeps their order. One that cannot be read is left out, so that it stays
-// unloaded and is never written over; unreadable says why.
-func (w *WorldSaves) Sectors(ctx context.Context, sectors []tick.Sector) (loaded []tick.SectorContents, unreadable, err error) {
+// Sectors loads sectors in one query, and returns them in the order given. A sector that cannot be
+// decoded is left out, so that it stays unloaded and is never overwritten. unreadable says why.
+func (w *WorldSaves) Sectors(
+	ctx context.Context, sectors []tick.Sector,
+) (loaded []tick.SectorContents, unreadable, err error) {
 	homes := make([]int64, len(sectors))
 	for i, sector := range sectors {
 		homes[i] = homeOf(sector)
 	}
-	rows, err := w.archive.store.Rows(ctx, w.name, homes)
+	rows, err := w.repo.store.Rows(ctx, w.name, homes)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -65,7 +75,8 @@ func (w *WorldSaves) Sectors(ctx context.Context, sectors []tick.Sector) (loaded
 		byHome[row.Home] = append(byHome[row.Home], row)
 	}
 	for i, sector := range sectors {
-		if contents, err := w.decodeSector(ctx, sector, byHome[homes[i]]); err != nil {
+		contents, err := w.decodeSector(ctx, sector, byHome[homes[i]])
+		if err != nil {
 			unreadable = errors.Join(unreadable, fmt.Errorf("sector %d,%d: %w", sector.X, sector.Y, err))
 		} else {
 			loaded = append(loaded, contents)
@@ -76,25 +87,30 @@ func (w *WorldSaves) Sectors(ctx context.Context, sectors []tick.Sector) (loaded
 
 func homeOf(sector tick.Sector) int64 { return codec.Home(tick.Place{Sector: sector, Placed: true}) }
 
-func (w *WorldSaves) decodeSector(ctx context.Context, sector tick.Sector, rows []store.Row) (tick.SectorContents, error) {
+func (w *WorldSaves) decodeSector(
+	ctx context.Context, sector tick.Sector, rows []store.Row,
+) (tick.SectorContents, error) {
 	contents := tick.SectorContents{Sector: sector}
 	for _, row := range rows {
-		entities, err := decode(ctx, w.archive, (*codec.Codec).DecodeEntities, row.Data)
+		entities, err := decode(ctx, w.repo, (*codec.Codec).DecodeEntities, row.Data)
 		if err != nil {
 			return contents, err
 		}
-		contents.Entities, contents.Generated = append(contents.Entities, entities...), contents.Generated || row.Block == codec.MadeBlock
+		contents.Entities = append(contents.Entities, entities...)
+		if row.Block == codec.MadeBlock {
+			contents.Generated = true
+		}
 	}
 	return contents, nil
 }
 
-// Commit writes a save. Unless the error is store.ErrConflict, it is to be called again with the same one. It turns the
-// save's posts that are for nobody into their returns.
+// Commit writes a save. After any error but store.ErrConflict, it must be called again with the
+// same save. It changes the save in place: each post to an unknown player becomes a returned post.
 func (w *WorldSaves) Commit(ctx context.Context, s *tick.Save) error {
 	if err := w.routeAll(ctx, s); err != nil {
 		return err
 	}
-	if err := w.archive.store.Commit(ctx, w.change(s)); err != nil {
+	if err := w.repo.store.Commit(ctx, w.change(s)); err != nil {
 		return err
 	}
 	for _, id := range s.HandledPosts {
@@ -102,20 +118,26 @@ func (w *WorldSaves) Commit(ctx context.Context, s *tick.Save) error {
 			delete(offered, id)
 		}
 	}
-	for _, holding := range s.Characters {
-		if holding.Leaving {
-			delete(w.offered, holding.Seat)
+	for _, held := range s.Characters {
+		if held.Leaving {
+			delete(w.offered, held.Seat)
 		}
 	}
 	return nil
 }
 
+// change encodes a save for the store.
 func (w *WorldSaves) change(s *tick.Save) store.Change {
-	coder := w.archive.codec.Load()
-	change := store.Change{Taken: s.HandledPosts, World: &store.WorldChange{
-		WorldRecord: store.WorldRecord{Name: w.name, Serial: w.serial + int64(s.Number), Header: codec.EncodeHeader(s.Header)},
-		Delete:      s.Delete,
-	}}
+	coder := w.repo.codec.Load()
+	record := store.WorldRecord{
+		Name:   w.name,
+		Serial: w.serial + int64(s.Number),
+		Header: codec.EncodeHeader(s.Header),
+	}
+	change := store.Change{
+		World: &store.WorldChange{WorldRecord: record, Delete: s.Delete},
+		Taken: s.HandledPosts,
+	}
 	for _, row := range s.Rows {
 		stored := store.Row{Home: codec.Home(row.Home), Block: int64(row.Block)}
 		if len(row.Entities) > 0 {
@@ -124,18 +146,23 @@ func (w *WorldSaves) change(s *tick.Save) store.Change {
 		change.World.Rows = append(change.World.Rows, stored)
 	}
 	for _, sector := range s.Generated {
-		change.World.Rows = append(change.World.Rows, store.Row{Home: homeOf(sector), Block: codec.MadeBlock, Data: coder.EncodeEntities(nil)})
+		marker := store.Row{Home: homeOf(sector), Block: codec.MadeBlock, Data: coder.EncodeEntities(nil)}
+		change.World.Rows = append(change.World.Rows, marker)
 	}
 	for _, h := range s.Characters {
-		stored := store.Character{Player: h.Player, Version: h.Character.Version, Data: coder.EncodeCharacter(h.Character)}
-		stored.Holder = w.name
+		stored := store.Character{
+			Player:  h.Player,
+			Version: h.Character.Version,
+			Holder:  w.name,
+			Data:    coder.EncodeCharacter(h.Character),
+		}
 		if h.Leaving {
 			stored.Holder = h.To
 		}
 		change.Characters = append(change.Characters, stored)
 	}
 	for _, post := range s.Posts {
-		change.Posts = append(change.Posts, w.archive.encodePost(post))
+		change.Posts = append(change.Posts, w.repo.encodePost(post))
 	}
 	return change
 }

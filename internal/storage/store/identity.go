@@ -19,7 +19,8 @@ func IDsOf(ctx context.Context, s Store, id string) ([]string, error) {
 	return []string{id}, err
 }
 
-// LongestBan returns the ban on any of the ids that runs out last. If there is none, its Player is "".
+// LongestBan returns the ban on any of the ids that runs out last. If there is none, its Player is
+// "".
 func LongestBan(ctx context.Context, s Store, ids []string) (longest Ban, _ error) {
 	for _, id := range ids {
 		ban, err := s.Banned(ctx, id)

@@ -98,7 +98,8 @@ type Verb uint8
 
 // These are the verbs.
 const (
-	// Claim gives Name to To, unless a node already has it. The outcome is the node that has it now.
+	// Claim gives Name to To, unless a node already has it. The outcome is the node that has it
+	// now.
 	Claim Verb = iota
 	// Seek changes nothing. The outcome is the node that has Name.
 	Seek

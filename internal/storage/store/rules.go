@@ -27,7 +27,8 @@ func (c *WorldChange) Conflict(stored int64) error {
 
 // Conflict is the error for a character whose Version does not follow the stored one.
 func (c Character) Conflict() error {
-	return fmt.Errorf("character %q: version %d does not follow the stored one: %w", c.Player, c.Version, ErrConflict)
+	return fmt.Errorf("character %q: version %d does not follow the stored one: %w",
+		c.Player, c.Version, ErrConflict)
 }
 
 // Check refuses a link with an empty id, since an empty id means that there is no link.

@@ -35,7 +35,8 @@ type Store interface {
 	Held(ctx context.Context, name tick.WorldID) ([]Character, error)
 	// Holders lists the worlds that hold a character, in order of kind and key.
 	Holders(ctx context.Context) ([]tick.WorldID, error)
-	// Posts returns up to limit of the posts to an address whose Seq is above after, in order of Seq.
+	// Posts returns up to limit of the posts to an address whose Seq is above after, in order of
+	// Seq.
 	Posts(ctx context.Context, to tick.Address, after int64, limit int) ([]Post, error)
 	// CountPosts counts the posts to an address.
 	CountPosts(ctx context.Context, to tick.Address) (int, error)
@@ -52,8 +53,8 @@ type Store interface {
 	LinkedTo(ctx context.Context, player string) (account string, err error)
 	// HeldLinks returns the links of the characters that Held returns, in order of account.
 	HeldLinks(ctx context.Context, name tick.WorldID) ([]AccountLink, error)
-	// Link ties an account to a player, as durably as Commit. It returns ErrConflict if either is linked to another.
-	// Making the same link again does nothing.
+	// Link ties an account to a player, as durably as Commit. It returns ErrConflict if either is
+	// linked to another. Making the same link again does nothing.
 	Link(ctx context.Context, account, player string) error
 
 	// Banned returns a player's ban. If there is none, its Player is "".
@@ -72,8 +73,8 @@ type Store interface {
 
 	// Shapes returns every shape, in order of number.
 	Shapes(ctx context.Context) ([]Shape, error)
-	// AddShapes gives a number to each text that has none, and writes nothing if all have. Numbers start at 1 and are
-	// never used twice.
+	// AddShapes gives a number to each text that has none, and writes nothing if all have. Numbers
+	// start at 1 and are never used twice.
 	AddShapes(ctx context.Context, texts []string) error
 	// DropShapes forgets shapes that nothing uses.
 	DropShapes(ctx context.Context, numbers []int64) error

@@ -8,7 +8,9 @@ import (
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
-func (m *member) Exchange(ctx context.Context, id store.NodeID, batch store.Batch) (outcomes []store.Outcome, mail []store.Mail, err error) {
+func (m *member) Exchange(
+	ctx context.Context, id store.NodeID, batch store.Batch,
+) (outcomes []store.Outcome, mail []store.Mail, err error) {
 	err = m.transact(ctx, func(c *Cluster) error {
 		node := c.node(id)
 		switch {

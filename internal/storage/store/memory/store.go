@@ -81,7 +81,9 @@ func (m *memoryStore) Commit(ctx context.Context, change store.Change) error {
 	return m.write(ctx, func() error { return m.commit(change) })
 }
 
-func (m *memoryStore) World(ctx context.Context, name tick.WorldID) (world store.WorldRecord, rows []store.Row, err error) {
+func (m *memoryStore) World(
+	ctx context.Context, name tick.WorldID,
+) (world store.WorldRecord, rows []store.Row, err error) {
 	err = m.read(ctx, func() {
 		world = m.worlds[name]
 		rows = m.rowsOf(name, []int64{0})
@@ -141,7 +143,9 @@ func (m *memoryStore) Holders(ctx context.Context) (names []tick.WorldID, err er
 	return slices.Compact(names), err
 }
 
-func (m *memoryStore) Posts(ctx context.Context, to tick.Address, after int64, limit int) (posts []store.Post, err error) {
+func (m *memoryStore) Posts(
+	ctx context.Context, to tick.Address, after int64, limit int,
+) (posts []store.Post, err error) {
 	err = m.read(ctx, func() {
 		posts = m.postsWhere(func(p store.Post) bool { return p.To == to.Canonical() && p.Seq > after })
 	})

@@ -93,8 +93,8 @@ func Missing(t testing.TB, program string) {
 	t.SkipNow()
 }
 
-// FreeAddr returns a port of loopback on which nothing listens. It is below those that the system hands out, so no
-// connection takes it while a server restarts.
+// FreeAddr returns a port of loopback on which nothing listens. It is below those that the system
+// hands out, so no connection takes it while a server restarts.
 func FreeAddr(t testing.TB) string {
 	t.Helper()
 	for range 100 {
@@ -108,7 +108,8 @@ func FreeAddr(t testing.TB) string {
 	return ""
 }
 
-// Command is exec.CommandContext for a server, which on Linux does not outlive a test that is killed.
+// Command is exec.CommandContext for a server, which on Linux does not outlive a test that is
+// killed.
 func Command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, program, args...)
 	command.SysProcAttr = killWithParent()

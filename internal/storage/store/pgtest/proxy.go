@@ -76,8 +76,8 @@ func (p *Proxy) Forget() {
 	})
 }
 
-// LoseAnswer lets the next request that holds text through, and breaks the client's connection when the answer comes.
-// The channel is closed then.
+// LoseAnswer lets the next request that holds text through, and breaks the client's connection when
+// the answer comes. The channel is closed then.
 func (p *Proxy) LoseAnswer(text string) <-chan struct{} { return p.setTrap(text, false) }
 
 // Stall waits for the next request that contains text. It forwards all but the last message, which

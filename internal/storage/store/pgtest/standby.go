@@ -13,7 +13,8 @@ func (s *Server) Standby() *Server {
 	s.t.Helper()
 	standby := newServer(s.t, s.settings)
 	host, port, _ := net.SplitHostPort(s.Addr)
-	copying := standby.command("pg_basebackup", "--no-sync", "--checkpoint=fast", "-h", host, "-p", port, "-U", "postgres", "-D", "data")
+	copying := standby.command("pg_basebackup", "--no-sync", "--checkpoint=fast",
+		"-h", host, "-p", port, "-U", "postgres", "-D", "data")
 	if output, err := copying.CombinedOutput(); err != nil {
 		s.t.Fatalf("pg_basebackup: %v\n%s", err, output)
 	}
@@ -21,7 +22,8 @@ func (s *Server) Standby() *Server {
 	return standby
 }
 
-// SwitchOver stops the server, promotes its standby, and starts the server again as a standby of that one.
+// SwitchOver stops the server, promotes its standby, and starts the server again as a standby of
+// that one.
 func (s *Server) SwitchOver(standby *Server) {
 	s.t.Helper()
 	s.Stop()
@@ -33,7 +35,8 @@ func (s *Server) SwitchOver(standby *Server) {
 func (s *Server) startAsStandby(primary *Server) {
 	s.t.Helper()
 	host, port, _ := net.SplitHostPort(primary.Addr)
-	s.settings = append(slices.Clip(s.settings), fmt.Sprintf("primary_conninfo=host=%s port=%s user=postgres", host, port))
+	setting := fmt.Sprintf("primary_conninfo=host=%s port=%s user=postgres", host, port)
+	s.settings = append(slices.Clip(s.settings), setting)
 	s.check(os.WriteFile(filepath.Join(s.dir, "data", "standby.signal"), nil, 0o644))
 	s.Resume()
 }

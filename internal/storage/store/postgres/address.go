@@ -35,7 +35,8 @@ type address struct {
 // cannot hide the password in a malformed one.
 func parseAddress(url string) (address, error) {
 	config, err := pgxpool.ParseConfig(url)
-	// An @ in the host or the database's name is a sign that part of the password has ended up there.
+	// An @ in the host or the database's name is a sign that part of the password has ended up
+	// there.
 	if err != nil || url == "" || strings.Contains(config.ConnConfig.Host+config.ConnConfig.Database, "@") {
 		return address{}, errors.New("the PostgreSQL URL cannot be read, or names a file that cannot; " +
 			"write postgres://USER:PASSWORD@HOST:5432/DATABASE, " +

@@ -21,7 +21,8 @@ func (s *Store) Commit(ctx context.Context, change store.Change) error {
 	node := s.node.Load()
 	err := s.write(ctx, func(batch *pgx.Batch) {
 		if s.mode == Together {
-			// The fence fails the transaction if this node is evicted, or has not claimed the world.
+			// The fence fails the transaction if this node is evicted, or has not claimed the
+			// world.
 			kind, key := args[0], args[1]
 			batch.Queue(`SELECT fence($1, $2, $3)`, node, kind, key)
 		}

@@ -9,7 +9,8 @@ import (
 	"github.com/orrery/orrery/internal/storage/store/sqlstore"
 )
 
-// Hazard is a setting of the database that can lose a commit, and that a connection cannot change for itself.
+// Hazard is a setting of the database that can lose a commit, and that a connection cannot change
+// for itself.
 type Hazard struct {
 	Setting string // It is written as in postgresql.conf, with its present value.
 	Risk    string

@@ -16,7 +16,8 @@ const settings = `SELECT set_config(name, wanted, false) FROM pg_settings JOIN (
 	('default_transaction_isolation', 'read committed'),
 	-- A commit that has returned is on the disk. Every other value waits for that too.
 	('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on')),
-	-- Every statement that runs often goes by a key. A plan made while a table was tiny would be kept when it is not.
+	-- Every statement that runs often goes by a key.
+	-- A plan made while a table was tiny would be kept when it is not.
 	('enable_seqscan', 'off'), ('jit', 'off'),
 	-- The store keeps its own time. The server's limits would end a slow export, or take the lock of an idle game.
 	('statement_timeout', '0'), ('lock_timeout', '0'), ('transaction_timeout', '0'),

@@ -24,7 +24,8 @@ func (s *Store) AddShapes(ctx context.Context, texts []string) error {
 	})
 }
 
-// DropShapes implements store.Store. In a cluster it drops none, since another node's build may yet write them.
+// DropShapes implements store.Store. In a cluster it drops none, since another node's build may yet
+// write them.
 func (s *Store) DropShapes(ctx context.Context, numbers []int64) error {
 	if s.mode == Together {
 		return s.checkOpen(ctx)

@@ -1,4 +1,5 @@
-// Package postgres is the store that several machines can share. Its tables are in the schema "orrery".
+// Package postgres is the store that several machines can share. Its tables are in the schema
+// "orrery".
 package postgres
 
 import (
@@ -98,7 +99,8 @@ func (s *Store) open(ctx context.Context) error {
 	return nil
 }
 
-// Close implements store.Store. It does not wait longer than closeTimeout for a server that has gone silent.
+// Close implements store.Store. It does not wait longer than closeTimeout for a server that has
+// gone silent.
 func (s *Store) Close() error {
 	if s.closed.Swap(true) {
 		return store.ErrClosed

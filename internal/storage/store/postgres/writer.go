@@ -115,7 +115,8 @@ func (w *writer) send(jobs []store.Write[job]) error {
 	return err
 }
 
-// interrupt stops waiting for the transaction in flight, if there is one, and so drops its connection.
+// interrupt stops waiting for the transaction in flight, if there is one, and so drops its
+// connection.
 func (w *writer) interrupt() {
 	if cancel := w.cancelSend.Load(); cancel != nil {
 		(*cancel)()

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 )
 
-// Backup writes one moment of the store to a new file, which is on the disk when it returns. To restore it, copy it
-// into an empty folder as orrery.db.
+// Backup writes one moment of the store to a new file, which is on the disk when it returns. To
+// restore it, copy it into an empty folder as orrery.db.
 func (s *Store) Backup(ctx context.Context, file string) error {
 	if err := s.checkOpen(ctx); err != nil {
 		return err

@@ -109,8 +109,8 @@ func (c *conn) writeRow(world int64, row store.Row) error {
 		world, row.Home, row.Block, row.Data)
 }
 
-// SQLite rewrites an index's entry whenever one of its columns is set, even to the same value. So the usual write, by
-// the world that already holds the character, does not set the holder.
+// SQLite rewrites an index's entry whenever one of its columns is set, even to the same value. So
+// the usual write, by the world that already holds the character, does not set the holder.
 const (
 	updateCharacter = `UPDATE characters SET version = $1, data = $4
 		WHERE player = $5 AND version = $1 - 1 AND holder_kind = $2 AND holder_key = $3`

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	_ "modernc.org/sqlite" // the driver
+	_ "modernc.org/sqlite" // This registers the driver.
 )
 
 // These are the settings of each kind of connection. A negative cache_size is in KB. The driver

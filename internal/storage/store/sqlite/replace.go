@@ -11,7 +11,8 @@ import (
 // Replace implements store.Store. It takes over the writer's connection, so fill runs once, on the
 // caller's goroutine.
 func (s *Store) Replace(ctx context.Context, overwrite bool, fill func(put store.Visitor) error) error {
-	// A commit whose caller gave up may still be in the queue, and must not land on the new contents.
+	// A commit whose caller gave up may still be in the queue, and must not land on the new
+	// contents.
 	if err := s.write(ctx, func(*conn) error { return nil }); err != nil {
 		return err
 	}

@@ -8,9 +8,11 @@ import (
 )
 
 const (
-	// maxLiveRewrite is the largest file that is rewritten while a game runs, since saves wait meanwhile.
+	// maxLiveRewrite is the largest file that is rewritten while a game runs, since saves wait
+	// meanwhile.
 	maxLiveRewrite = 128 << 20
-	// The pause after a scrub is scrubPause, or scrubPauseFactor times as long as the scrub took if that is more.
+	// The pause after a scrub is scrubPause, or scrubPauseFactor times as long as the scrub took if
+	// that is more.
 	scrubPause       = 10 * time.Second
 	scrubPauseFactor = 50
 )

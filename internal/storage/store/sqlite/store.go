@@ -41,7 +41,8 @@ type Store struct {
 
 var _ store.Store = (*Store)(nil)
 
-// Open opens the store in dir, and makes it if there is none. It holds the folder until Close or the process's end.
+// Open opens the store in dir, and makes it if there is none. It holds the folder until Close or
+// the process's end.
 func Open(dir string) (*Store, error) {
 	s, err := newStore(dir)
 	if err != nil {

@@ -2,7 +2,9 @@ package storetest
 
 import "github.com/orrery/orrery/internal/storage/store"
 
-var banTests = []func(subject){banIsFoundReplacedAndLifted, bansAreListedNewestFirst, banNeedsAPlayer, banOutlastsTheCharacter}
+var banTests = []func(subject){
+	banIsFoundReplacedAndLifted, bansAreListedNewestFirst, banNeedsAPlayer, banOutlastsTheCharacter,
+}
 
 func ban(player string, since int64) store.Ban {
 	return store.Ban{Player: player, Reason: "said '; --", Since: since, Until: 1 << 50}

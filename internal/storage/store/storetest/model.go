@@ -11,8 +11,9 @@ import (
 	"github.com/orrery/orrery/internal/storage/store/memory"
 )
 
-// agreesWithMemory makes the same changes to a store and to the one in memory. They are drawn from so few names that
-// their parts collide, which is where games that are tested on one store and served from another would differ.
+// agreesWithMemory makes the same changes to a store and to the one in memory. They are drawn from
+// so few names that their parts collide, which is where games that are tested on one store and
+// served from another would differ.
 func agreesWithMemory(t *testing.T, open func(t *testing.T) store.Store) {
 	s, model := subject{open(t), t}, subject{memory.New(), t}
 	defer s.Close()

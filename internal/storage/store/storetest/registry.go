@@ -13,8 +13,9 @@ import (
 	"github.com/orrery/orrery/internal/storage/store/memory"
 )
 
-// AgreesWithMemoryCluster has three nodes make the same calls of a cluster's database and of the one in memory, which
-// stands in for it in the simulation. connect returns a new member of one database, at first empty.
+// AgreesWithMemoryCluster has three nodes make the same calls of a cluster's database and of the
+// one in memory, which stands in for it in the simulation. connect returns a new member of one
+// database, at first empty.
 func AgreesWithMemoryCluster(t *testing.T, connect func() store.Member) {
 	got, want := newFleet(t, connect), newFleet(t, memory.NewCluster().Connect)
 	for range 600 {
@@ -118,7 +119,8 @@ func (f *fleet) exchange(m *member, again bool) (any, error) {
 	return []any{outcomes, mail}, err
 }
 
-// commit saves or deletes a world, or sends a post and returns whether that is news to another member.
+// commit saves or deletes a world, or sends a post and returns whether that is news to another
+// member.
 func (f *fleet) commit(m *member) (any, error) {
 	ctx, name, other := f.t.Context(), f.name(), f.member()
 	if name.Kind != "" && f.random.IntN(4) > 0 {

@@ -10,16 +10,18 @@ import (
 )
 
 const (
-	// madeEdge is the farthest sector that has a home: the world's edge, and what is loaded ahead of someone there.
-	madeEdge = 1<<30 + 16
+	// maxSectorCoordinate is the farthest sector that has a home. It is the world's edge, plus the
+	// sectors that are loaded ahead of a player who stands there.
+	maxSectorCoordinate = 1<<30 + 16
 
-	// maxSplit is the most made sectors that smaller sectors may add to a world.
-	maxSplit = 1 << 24
+	// maxAddedSectors is the most generated sectors that a smaller sector size may add to a world.
+	maxAddedSectors = 1 << 24
 )
 
-// carryOver gives the sectors of a new size that overlap a made one, in order and each once. One that is only partly
-// covered counts as made, since filling it again would double what is there.
-func carryOver(made []tick.Sector, oldSize, newSize float64) ([]tick.Sector, error) {
+// resizeGenerated converts a list of generated sectors to a new sector size. The result is sorted
+// and has no duplicates. A sector that is only partly covered counts as generated, since generating
+// it again would double what is there.
+func resizeGenerated(made []tick.Sector, oldSize, newSize float64) ([]tick.Sector, error) {
 	if oldSize != newSize {
 		var count float64
 		for _, s := range made {
@@ -27,9 +29,10 @@ func carryOver(made []tick.Sector, oldSize, newSize float64) ([]tick.Sector, err
 			top, bottom := span(s.Y, oldSize, newSize)
 			count += float64((right - left + 1) * (bottom - top + 1))
 		}
-		if count > float64(len(made)+maxSplit) {
-			return nil, fmt.Errorf("its %d made sectors of size %v would be %.0f of size %v, and at most %d may be added; use a larger SectorSize",
-				len(made), oldSize, count, newSize, maxSplit)
+		if count > float64(len(made)+maxAddedSectors) {
+			return nil, fmt.Errorf("its %d made sectors of size %v would be %.0f of size %v, "+
+				"and at most %d may be added; use a larger SectorSize",
+				len(made), oldSize, count, newSize, maxAddedSectors)
 		}
 		old := made
 		made = make([]tick.Sector, 0, int(count))
@@ -53,5 +56,6 @@ func span(at int32, oldSize, newSize float64) (first, last float64) {
 	slack := min(oldSize/newSize, 1) / 1e6
 	first = math.Floor(float64(at)*oldSize/newSize + slack)
 	last = max(first, math.Ceil((float64(at)+1)*oldSize/newSize-slack)-1)
-	return min(max(first, -madeEdge), madeEdge), min(max(last, -madeEdge), madeEdge)
+	clamp := func(x float64) float64 { return min(max(x, -maxSectorCoordinate), maxSectorCoordinate) }
+	return clamp(first), clamp(last)
 }

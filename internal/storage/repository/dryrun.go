@@ -9,12 +9,13 @@ import (
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
-// maxFailuresNamed is enough to show the pattern in a migration that fails on much.
+// maxFailuresNamed limits the error's length. It is enough to show the pattern when a migration
+// fails on many values.
 const maxFailuresNamed = 10
 
-// convertAll reads everything that is stored into today's types, and throws it away. So it runs every migration on
-// every value that the migration is for.
-func (a *Repository) convertAll(ctx context.Context) error {
+// convertAll decodes everything that is stored into the current types, and discards the results.
+// That runs every migration on every value that it applies to.
+func (r *Repository) convertAll(ctx context.Context) error {
 	var named []error
 	count := 0
 	note := func(err error, what string, name any) error {
@@ -27,23 +28,24 @@ func (a *Repository) convertAll(ctx context.Context) error {
 		}
 		return nil
 	}
-	codec := a.codec.Load()
-	err := a.store.Scan(ctx, store.Visitor{
+	coder := r.codec.Load()
+	err := r.store.Scan(ctx, store.Visitor{
 		Row: func(name tick.WorldID, row store.Row) error {
-			_, err := codec.DecodeEntities(row.Data)
+			_, err := coder.DecodeEntities(row.Data)
 			return note(err, "world", name)
 		},
 		Character: func(c store.Character) error {
-			_, err := codec.DecodeCharacter(c.Data)
+			_, err := coder.DecodeCharacter(c.Data)
 			return note(err, "the character of", c.Player)
 		},
 		Post: func(p store.Post) error {
-			_, err := codec.DecodePost(p.Data)
+			_, err := coder.DecodePost(p.Data)
 			return note(err, "post", p.ID)
 		},
 	})
 	if err != nil || count == 0 {
 		return err
 	}
-	return fmt.Errorf("%d of the saved rows, characters and posts would fail to load, among them:\n%w", count, errors.Join(named...))
+	return fmt.Errorf("%d of the saved rows, characters and posts would fail to load, among them:\n%w",
+		count, errors.Join(named...))
 }

@@ -12,31 +12,31 @@ import (
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
-// take reads one line, whose sort is told by a key that only that sort has.
-func (im *importer) take(o object, line, size int) {
+// parseRecord reads one line. Each type of line is recognised by a key that no other type has.
+func (im *importer) parseRecord(o object, line, size int) {
 	switch {
 	case o.has("format"):
-		im.takeFormat(o, line)
+		im.parseFormat(o, line)
 	case o.has("entity") || o.has("components") || o.has("resources"):
-		im.takeEntity(o, line)
+		im.parseEntity(o, line)
 	case o.has("made"):
-		im.takeMade(o, line)
+		im.parseGeneratedSector(o, line)
 		o.fail(im.budget.hold(sectorCost))
 	case o.has("header"):
-		im.takeHeader(o, line)
+		im.parseHeader(o, line)
 	case o.has("character"):
-		im.takeCharacter(o, line)
+		im.parseCharacter(o, line)
 	case o.has("account"):
-		im.takeLink(o, line)
+		im.parseLink(o, line)
 		o.fail(im.budget.hold(recordCost + size))
 	case o.has("banned"):
-		im.takeBan(o, line)
+		im.parseBan(o, line)
 		o.fail(im.budget.hold(recordCost + size))
 	case o.has("post"):
-		im.takePost(o, line)
+		im.parsePost(o, line)
 		o.fail(im.budget.hold(recordCost + size))
 	case o.has("key"):
-		im.takeKey(o, line)
+		im.parseKey(o, line)
 	case o.has("end"):
 		o.allow("end")
 		if !o.flag("end") {
@@ -50,35 +50,39 @@ func (im *importer) take(o object, line, size int) {
 }
 
 func (im *importer) onlyOnce(o object, key string, line int) {
-	if first := im.once[key]; first != 0 {
+	if first := im.onceLines[key]; first != 0 {
 		o.fail(fmt.Errorf("%q is already on line %d; a file holds one export", key, first))
 	}
-	im.once[key] = line
+	im.onceLines[key] = line
 }
 
-func (im *importer) takeFormat(o object, line int) {
+func (im *importer) parseFormat(o object, line int) {
 	im.onlyOnce(o, "format", line)
 	if name := o.text("format"); name != formatName {
 		o.fail(fmt.Errorf("the format is %.80q, and that of an export is %q", name, formatName))
 	}
 	o.need("version")
-	if n := o.signed("version", 64); n > version {
-		o.fail(fmt.Errorf("the export is in format %d, and this build reads up to %d; use a newer build", n, version))
+	n := o.signed("version", 64)
+	if n > version {
+		o.fail(fmt.Errorf("the export is in format %d, and this build reads up to %d; use a newer build",
+			n, version))
 	} else if n < 1 {
 		o.fail(fmt.Errorf("there is no format %d", n))
 	}
 	o.allow("format", "version", "game", "migrated")
 	o.need("game")
 	if name := o.text("game"); name != im.Name {
-		o.fail(fmt.Errorf("the export is of the game %.80q, and this is %q; if it has been renamed, change this line", name, im.Name))
+		o.fail(fmt.Errorf("the export is of the game %.80q, and this is %q; "+
+			"if it has been renamed, change this line", name, im.Name))
 	}
-	if o.signed("version", 64) >= 2 { // the first did not say
-		im.takeMigrated(o)
+	if n >= 2 { // Version 1 did not list the migrations.
+		im.parseMigrated(o)
 	}
 }
 
-// takeMigrated notes which of the game's migrations the exporting build lacked, and so has not run.
-func (im *importer) takeMigrated(o object) {
+// parseMigrated notes which of the game's migrations the exporting build lacked, and so has not
+// run.
+func (im *importer) parseMigrated(o object) {
 	im.pending = map[string]bool{}
 	for _, m := range im.Catalogue.Migrations {
 		im.pending[m.ID()] = true
@@ -89,12 +93,13 @@ func (im *importer) takeMigrated(o object) {
 	}
 	for _, lineage := range im.lineages {
 		if len(lineage.Migrations) > 0 {
-			o.fail(errors.New("it says which migrations have run, and comes after values that depend on that; move this line to the top"))
+			o.fail(errors.New("it says which migrations have run, and comes after values that depend on that; " +
+				"move this line to the top"))
 		}
 	}
 }
 
-func (im *importer) takeKey(o object, line int) {
+func (im *importer) parseKey(o object, line int) {
 	o.allow("key")
 	im.onlyOnce(o, "key", line)
 	var err error
@@ -104,7 +109,7 @@ func (im *importer) takeKey(o object, line int) {
 	}
 }
 
-// worldOf returns the world that a line is about, or nil if the line is at fault.
+// worldOf returns the world that a line is about, or nil if the line has an error.
 func (im *importer) worldOf(o object, line int) *worldDraft {
 	name := o.world("world")
 	if w := im.worlds[name]; w != nil {
@@ -137,12 +142,13 @@ func (im *importer) characterOf(o object, line int) *characterDraft {
 		o.fail(im.budget.hold(ownerCost + len(player) + len(holder.Key)))
 	}
 	if ch.holder != holder {
-		o.fail(fmt.Errorf(`line %d gives the player %q another "world"; a character is in one world, or "" if absent`, ch.firstLine, player))
+		o.fail(fmt.Errorf(`line %d gives the player %q another "world"; `+
+			`a character is in one world, or "" if absent`, ch.firstLine, player))
 	}
 	return ch
 }
 
-func (im *importer) takeHeader(o object, line int) {
+func (im *importer) parseHeader(o object, line int) {
 	o.allow("world", "header")
 	w := im.worldOf(o, line)
 	if w == nil {
@@ -152,16 +158,25 @@ func (im *importer) takeHeader(o object, line int) {
 		o.fail(fmt.Errorf("the world %q already has a header, on line %d", w.name, w.headLine))
 	}
 	h := o.object("header")
-	h.allow("instance", "tick", "now", "paused", "nextEntity", "lastTimer", "lastPost", "random", "sectorSize", "persistent", "retained")
+	h.allow("instance", "tick", "now", "paused", "nextEntity", "lastTimer", "lastPost",
+		"random", "sectorSize", "persistent", "retained")
 	random := h.array("random")
 	random.allow("0", "1")
-	w.headLine, w.header = line, tick.Header{
-		Instance: h.unsigned("instance", 64), Tick: h.unsigned("tick", 64), Now: h.signed("now", 64), Paused: h.flag("paused"),
-		NextEntity: h.unsigned("nextEntity", 64), LastTimer: h.signed("lastTimer", 64), LastPost: h.unsigned("lastPost", 64),
-		Random: [2]uint64{random.unsigned("0", 64), random.unsigned("1", 64)}, SectorSize: h.float("sectorSize"), Persistent: h.flag("persistent"),
-		Retained: h.flag("retained"),
+	w.headLine = line
+	w.header = tick.Header{
+		Instance:   h.unsigned("instance", 64),
+		Tick:       h.unsigned("tick", 64),
+		Now:        h.signed("now", 64),
+		Paused:     h.flag("paused"),
+		NextEntity: h.unsigned("nextEntity", 64),
+		LastTimer:  h.signed("lastTimer", 64),
+		LastPost:   h.unsigned("lastPost", 64),
+		Random:     [2]uint64{random.unsigned("0", 64), random.unsigned("1", 64)},
+		SectorSize: h.float("sectorSize"),
+		Persistent: h.flag("persistent"),
+		Retained:   h.flag("retained"),
 	}
-	if !h.has("instance") { // no two worlds may share one
+	if !h.has("instance") { // Derive one from the name, since no two worlds may share one.
 		hash := fnv.New64a()
 		hash.Write([]byte(w.name.String()))
 		w.header.Instance = hash.Sum64()
@@ -174,13 +189,13 @@ func (im *importer) takeHeader(o object, line int) {
 	}
 }
 
-func (im *importer) takeMade(o object, line int) {
+func (im *importer) parseGeneratedSector(o object, line int) {
 	o.allow("world", "made")
 	at := o.object("made")
 	at.allow("x", "y")
 	at.need("x", "y")
 	s := tick.Sector{X: int32(at.signed("x", 32)), Y: int32(at.signed("y", 32))}
-	if min(s.X, s.Y) < -madeEdge || max(s.X, s.Y) > madeEdge {
+	if min(s.X, s.Y) < -maxSectorCoordinate || max(s.X, s.Y) > maxSectorCoordinate {
 		o.fail(fmt.Errorf("the sector %d, %d is beyond the edge of the world", s.X, s.Y))
 	}
 	if w := im.worldOf(o, line); w != nil {
@@ -188,29 +203,34 @@ func (im *importer) takeMade(o object, line int) {
 	}
 }
 
-func (im *importer) takeCharacter(o object, line int) {
+func (im *importer) parseCharacter(o object, line int) {
 	o.allow("world", "player", "character")
-	ch, head := im.characterOf(o, line), o.object("character")
+	ch := im.characterOf(o, line)
+	head := o.object("character")
 	if ch.headLine != 0 {
 		o.fail(fmt.Errorf("the player %q already has a character, on line %d", ch.player, ch.headLine))
 	}
 	head.allow("instance", "now")
-	ch.headLine, ch.instance, ch.now = line, head.unsigned("instance", 64), head.signed("now", 64)
+	ch.headLine = line
+	ch.instance = head.unsigned("instance", 64)
+	ch.now = head.signed("now", 64)
 }
 
-// postDraft is a post, and where it stands among the others.
+// postDraft is a post that has been read, with its position in the order of delivery.
 type postDraft struct {
 	store.Post
 	order int64
 }
 
-func (im *importer) takePost(o object, line int) {
+func (im *importer) parsePost(o object, line int) {
 	o.allow("post", "order", "from", "sender", "addressee", "reason", "to", "event")
 	o.need("to", "event")
 	to := o.object("to")
 	to.allow("world", "player")
 	post := postDraft{order: math.MaxInt64, Post: store.Post{
-		ID: o.text("post"), From: o.world("from"), To: tick.Address{Player: to.text("player"), World: to.world("world")},
+		ID:   o.text("post"),
+		From: o.world("from"),
+		To:   tick.Address{Player: to.text("player"), World: to.world("world")},
 	}}
 	if o.has("order") {
 		post.order = o.signed("order", 64)

@@ -10,7 +10,8 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// thisBuild names the running program by the hash of its executable, and its revision if it knows one.
+// thisBuild names the running program by the hash of its executable, and its revision if it knows
+// one.
 var thisBuild = sync.OnceValue(func() string {
 	name := executableHash()
 	if info, ok := debug.ReadBuildInfo(); ok {

@@ -1,0 +1,162 @@
+// Package repository saves and loads a game's values: it encodes them with package codec, and keeps
+// the bytes in a store. Its calls block until the store answers, and it starts no goroutine, so a
+// server and a test can drive it in the same way.
+package repository
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/orrery/orrery/internal/engine/rules"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/storage/codec"
+	"github.com/orrery/orrery/internal/storage/store"
+)
+
+// Repository is a store whose contents have been checked against a game's types. Any goroutine may
+// use it.
+type Repository struct {
+	// Playing reports whether a player has a seat. Such a player exists, although they may not have
+	// been saved yet. It is optional, and must be set before the repository is used.
+	Playing func(ctx context.Context, player string) (bool, error)
+
+	rules *rules.Game
+	store store.Store
+	codec atomic.Pointer[codec.Codec]
+
+	refreshing sync.Mutex    // Refresh holds this lock, which guards shapes.
+	shapes     []store.Shape // These are the shapes that the codec was made from.
+}
+
+// Open checks that the game can read everything in the store, including the worlds and sectors that
+// are not loaded, and then stores the game's shapes. If the check fails, nothing is written.
+func Open(ctx context.Context, compiled *rules.Game, s store.Store) (*Repository, error) {
+	r := &Repository{rules: compiled, store: s}
+	mismatches, err := r.checkStore(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(mismatches) > 0 { // Nothing that is stored uses these shapes.
+		err = s.DropShapes(ctx, slices.Sorted(maps.Keys(mismatches)))
+	}
+	if err := errors.Join(err, s.AddShapes(ctx, codec.Shapes(&compiled.Catalogue))); err != nil {
+		return nil, err
+	}
+	return r, r.Refresh(ctx)
+}
+
+// Check returns the error with which Open would refuse a store, or with which something in it would
+// fail to load later. It only reads the store.
+func Check(ctx context.Context, compiled *rules.Game, s store.Store) error {
+	r := &Repository{rules: compiled, store: s}
+	if _, err := r.checkStore(ctx); err != nil || !r.codec.Load().Converts() {
+		return err
+	}
+	return r.convertAll(ctx)
+}
+
+// checkStore returns an error if anything stored does not fit the game. Otherwise it returns the
+// shapes that do not fit but are unused.
+func (r *Repository) checkStore(ctx context.Context) (mismatches map[int64]error, err error) {
+	if err := r.Refresh(ctx); err != nil {
+		return nil, err
+	}
+	mismatches = r.codec.Load().SchemaMismatches()
+	problems, err := r.mismatchesInUse(ctx, mismatches)
+	if err != nil {
+		return nil, err
+	}
+	kinds, err := r.store.Kinds(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, kind := range kinds {
+		if _, err := r.rules.Kind(kind); err != nil && !r.rules.Catalogue.Retired[kind] {
+			problems = append(problems, fmt.Errorf(
+				"there are saved worlds of the kind %q, which the game no longer has; "+
+					"add sim.Retired(%[1]q) to Game.Types to leave them be, or rename them in an export", kind))
+		}
+	}
+	kindProblems, err := r.checkSavedKinds(ctx)
+	if err != nil {
+		return nil, err
+	}
+	problems = append(problems, kindProblems...)
+	if len(problems) > 0 {
+		return nil, fmt.Errorf("what is saved does not fit the game, and has been left as it is:\n%w",
+			errors.Join(problems...))
+	}
+	return mismatches, nil
+}
+
+// mismatchesInUse returns the errors of the mismatched shapes that something stored still uses.
+// That takes a read of the whole store, but only on the first start after a type has changed,
+// because Open then drops the unused shapes.
+func (r *Repository) mismatchesInUse(ctx context.Context, mismatches map[int64]error) (problems []error, err error) {
+	if len(mismatches) == 0 {
+		return nil, nil
+	}
+	used := map[int64]bool{}
+	allFound := errors.New("all found") // This ends the scan early.
+	look := func(data []byte) error {
+		err := codec.ShapesUsed(data, func(number int64) {
+			if mismatches[number] != nil {
+				used[number] = true
+			}
+		})
+		if err == nil && len(used) == len(mismatches) {
+			return allFound
+		}
+		return err
+	}
+	err = r.store.Scan(ctx, store.Visitor{
+		Row:       func(_ tick.WorldID, row store.Row) error { return look(row.Data) },
+		Character: func(c store.Character) error { return look(c.Data) },
+		Post:      func(p store.Post) error { return look(p.Data) },
+	})
+	if err != nil && !errors.Is(err, allFound) {
+		return nil, err
+	}
+	for _, number := range slices.Sorted(maps.Keys(used)) {
+		problems = append(problems, mismatches[number])
+	}
+	return problems, nil
+}
+
+// Unfinished lists the worlds that a server should open when it starts: those with posts waiting,
+// those with players in them, and matches that a stop cut short. A world may be listed twice.
+func (r *Repository) Unfinished(ctx context.Context) ([]tick.WorldID, error) {
+	names, addresseesErr := r.store.Addressees(ctx)
+	holders, holdersErr := r.store.Holders(ctx)
+	if err := errors.Join(addresseesErr, holdersErr); err != nil {
+		return nil, err
+	}
+	for _, name := range holders {
+		if kind, err := r.rules.Kind(name.Kind); err == nil && !kind.Unsaved {
+			names = append(names, name)
+		}
+	}
+	err := r.store.Scan(ctx, store.Visitor{World: func(w store.WorldRecord) error {
+		if r.isToBeDeleted(w) {
+			names = append(names, w.Name)
+		}
+		return nil
+	}})
+	return names, err
+}
+
+// isToBeDeleted reports whether a saved world would be deleted if it were opened and nobody came.
+func (r *Repository) isToBeDeleted(w store.WorldRecord) bool {
+	kind, err := r.rules.Kind(w.Name.Kind)
+	if err != nil || kind.Persistent || kind.Unsaved {
+		return false
+	}
+	// A damaged header is reported when its world fails to load.
+	header, _ := codec.DecodeHeader(w.Header)
+	return !header.Retained || rules.IsSecret(w.Name.Key)
+}
