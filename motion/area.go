@@ -2,10 +2,10 @@ package motion
 
 import "github.com/orrery/orrery/space"
 
-// margin is more than the gap across which package space counts a touch.
+// margin is wider than the largest gap that package space counts as a touch.
 const margin = 1.0 / 1024
 
-// area is a rectangle along the axes, its border included.
+// area is an axis-aligned rectangle, including its border.
 type area struct{ min, max space.Vec }
 
 // areaOf returns an area that overlaps that of anything the body touches.
@@ -13,10 +13,11 @@ func areaOf(b space.Body) area {
 	return area{b.Centre.Sub(b.Half), b.Centre.Add(b.Half)}.grown(b.Radius + margin)
 }
 
-// areaAlong is areaOf for a body that passes through some points.
+// areaAlong is like areaOf, for a body that also passes through some points.
 func areaAlong(b space.Body, points ...space.Vec) area {
 	a := areaOf(b)
-	for _, b.Centre = range points {
+	for _, point := range points {
+		b.Centre = point
 		a = a.union(areaOf(b))
 	}
 	return a
@@ -33,7 +34,8 @@ func (a area) union(b area) area {
 	}
 }
 
-// confined keeps an area narrower than a grid's widest cell. Areas that overlap still do.
+// confined clamps an area so that it is narrower than a grid's widest cell. Two areas that overlap
+// still do so afterwards.
 func (a area) confined() area {
 	const edge = 4 * maxSize
 	confine := func(v space.Vec) space.Vec {

@@ -8,26 +8,28 @@ import (
 // maxSize is the largest radius or half width that package space takes.
 const maxSize = 1e9
 
-// Body is an entity's shape, centred on its position. Walls stop it, and sensors and queries find it. Other bodies
-// do not stop it, so any number may share a point. With a radius and a size it is a box with round corners, larger
-// by the radius on every side.
+// Body is an entity's shape, centred on its position. Walls stop it, and sensors and queries find
+// it. Other bodies do not stop it, so any number may share a point. A body that has both a radius
+// and a size is a box with round corners, which is larger than that size by the radius on every
+// side.
 type Body struct {
-	Radius        float64 // added all round the box
-	Width, Height float64 // of the box; 0 for a disc
+	Radius        float64 // The radius is added on every side of the box.
+	Width, Height float64 // The size of the box. Both are 0 for a disc.
 }
 
-// Round returns a disc.
+// Round returns a body that is a disc.
 func Round(radius float64) Body { return Body{Radius: radius} }
 
-// Box returns a box along the axes.
+// Box returns a body that is an axis-aligned box.
 func Box(width, height float64) Body { return Body{Width: width, Height: height} }
 
-// Wall makes an entity's [Body] a wall, such as a door. A body that it shuts on can move out or along, but no deeper.
-// A wall that moves pushes nothing.
+// Wall turns an entity's [Body] into a wall, such as a door. If it closes on another body, that
+// body can move out of it or along it, but no deeper. A wall that moves pushes nothing.
 type Wall struct {
-	Off bool // lets bodies, rays and sight through
+	Off bool // While Off is set, bodies, rays and sight pass through the wall.
 }
 
+// at returns the body's shape at a position.
 func (b Body) at(p sim.Position) space.Body {
 	half := space.Vec{X: clamp(float64(b.Width/2), maxSize), Y: clamp(float64(b.Height/2), maxSize)}
 	return space.Body{Centre: p.Vec(), Half: half, Radius: clamp(b.Radius, maxSize)}

@@ -9,19 +9,20 @@ import (
 	"github.com/orrery/orrery/sim"
 )
 
-// cache is what the package keeps for one world. All of it but the history follows from the world's components, so a
-// world that is restored without it goes on as before.
+// cache is what the package keeps for one world. All of it except the history can be rebuilt from
+// the world's components, so a world that is restored without it goes on as before.
 type cache struct {
 	columns
-	steered  *ecs.Watch // of all that Steer reads or writes
-	pushed   *ecs.Watch // of all that decides who is in moving
-	moving   ecs.Bitset // the roots whose velocity is not zero
-	bodies   index
-	history  history
-	contacts contacts
-	events   []event // of the Move in progress
-	nearby   nearby
-	stirAll  func() // bodies.stirAll, kept so that passing it does not allocate
+	steerWatch    *ecs.Watch // This watches all that Steer reads or writes.
+	velocityWatch *ecs.Watch // This watches all that decides which slots are in moving.
+	moving        ecs.Bitset // The roots whose velocity is not zero.
+	bodies        index
+	history       history
+	contacts      contacts
+	events        []event // The events of the Move in progress.
+	nearby        nearby
+	// This is bodies.markAllChanged, stored so that passing it on does not allocate.
+	markAllChanged func()
 }
 
 type columns struct {
@@ -55,17 +56,19 @@ func newCache(w *world.World) *cache {
 		sensor:   columnOf[Sensor](w),
 		touching: columnOf[touching](w),
 	}}
-	c.steered = ecs.NewWatch(c.steering.Column, c.speed.Column, c.velocity.Column)
-	c.pushed = ecs.NewWatch(c.velocity.Column, c.parent.Column)
-	c.bodies, c.history = newIndex(&c.columns), newHistory(w)
-	c.stirAll = c.bodies.stirAll
+	c.steerWatch = ecs.NewWatch(c.steering.Column, c.speed.Column, c.velocity.Column)
+	c.velocityWatch = ecs.NewWatch(c.velocity.Column, c.parent.Column)
+	c.bodies = newIndex(&c.columns)
+	c.history = newHistory(w)
+	c.markAllChanged = c.bodies.markAllChanged
 	return c
 }
 
 // Settle is called by the world at the end of each tick.
-func (c *cache) Settle() { c.history.note(&c.bodies, c.bodies.settle()) }
+func (c *cache) Settle() { c.history.record(&c.bodies, c.bodies.settle()) }
 
-// List adds what Steer, Move and Settle touch when there are no bodies, which take far longer than any wait for memory.
+// List adds to a prefetch list what Steer, Move and Settle touch when there are no bodies. With
+// bodies, the work takes far longer than any wait for memory.
 func (c *cache) List(l *prefetch.List) {
 	prefetch.Add(l, &c.columns)
 	prefetch.Add(l, &c.moving)
@@ -75,7 +78,9 @@ func (c *cache) List(l *prefetch.List) {
 	prefetch.Add(l, &c.history.depth)
 	prefetch.Add(l, &c.history.held)
 	prefetch.Add(l, &c.events)
-	for _, column := range [...]*ecs.Column{c.body.Column, c.wall.Column, c.sensor.Column, c.touching.Column} {
+	for _, column := range [...]*ecs.Column{
+		c.body.Column, c.wall.Column, c.sensor.Column, c.touching.Column,
+	} {
 		column.List(l)
 	}
 }

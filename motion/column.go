@@ -8,7 +8,7 @@ import (
 	"github.com/orrery/orrery/internal/engine/world"
 )
 
-// column is a component by slot, which is how watches name entities.
+// column gives typed access to a component by slot, which is how watches report entities.
 type column[T any] struct{ *ecs.Column }
 
 func columnOf[T any](w *world.World) column[T] {
@@ -17,7 +17,7 @@ func columnOf[T any](w *world.World) column[T] {
 
 func (c column[T]) has(slot ecs.Slot) bool { return c.Present().Has(slot) }
 
-// at takes a slot that has the component.
+// at returns the value in a slot, which must have the component.
 func (c column[T]) at(slot ecs.Slot) T { return *(*T)(c.At(slot)) }
 
 // get returns zero for a slot that lacks the component.
@@ -30,10 +30,11 @@ func (c column[T]) get(slot ecs.Slot) (value T) {
 
 func (c column[T]) set(slot ecs.Slot, value T) { *(*T)(c.Put(slot)) = value }
 
-// edit is page for writing to the slots in word.
+// edit is like page, but the caller may write to the slots in word.
 func (c column[T]) edit(page int, word uint64) *[ecs.PageSize]T {
 	return (*[ecs.PageSize]T)(c.Edit(page, word))
 }
 
-// page takes one in which some slot has the component. The caller only reads it.
+// page returns the values of a page, in which some slot must have the component. The caller must
+// not change them.
 func (c column[T]) page(page int) *[ecs.PageSize]T { return (*[ecs.PageSize]T)(c.Page(page)) }

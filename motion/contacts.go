@@ -10,41 +10,47 @@ import (
 
 // contacts is what findContacts keeps from one tick to the next.
 type contacts struct {
-	seen        []sighting // by slot
+	seen        []lastArea // Where each slot's body was when contacts were last found.
 	pairs       []pair
 	slots       []ecs.Slot
 	began, left []sim.Entity
 }
 
-// sighting is where a body was when contacts were last found: any sensor that lists it is there.
-type sighting struct {
-	entity sim.Entity // 0 if the slot had no body
+// lastArea is where a body was when contacts were last found. Any sensor that lists the body
+// overlaps that area.
+type lastArea struct {
+	entity sim.Entity // This is 0 if the slot had no body.
 	area   area
 }
 
 // pair is a sensor and a body that may have begun or ceased to touch.
 type pair struct {
 	sensor ecs.Slot
-	body   sim.Entity // which may be gone
+	body   sim.Entity // The body may no longer exist.
 }
 
-// findContacts looks only at the pairs in which something has changed.
+// findContacts updates what each sensor touches, and queues Contact events. It looks only at the
+// pairs in which something has changed.
 func (c *cache) findContacts() {
 	k := &c.contacts
 	k.pairs = k.pairs[:0]
-	for slot := range c.bodies.stirred.All() {
+	for slot := range c.bodies.changed.All() {
 		c.pairAsSensor(slot)
 		c.pairAsBody(slot)
 	}
-	c.bodies.stirred.Clear()
+	c.bodies.changed.Clear()
 
-	slices.SortFunc(k.pairs, func(p, q pair) int { return cmp.Or(cmp.Compare(p.sensor, q.sensor), cmp.Compare(p.body, q.body)) })
-	for rest := slices.Compact(k.pairs); len(rest) > 0; {
+	slices.SortFunc(k.pairs, func(p, q pair) int {
+		return cmp.Or(cmp.Compare(p.sensor, q.sensor), cmp.Compare(p.body, q.body))
+	})
+	// Handle the pairs of one sensor at a time.
+	rest := slices.Compact(k.pairs)
+	for len(rest) > 0 {
 		n := 1
 		for n < len(rest) && rest[n].sensor == rest[0].sensor {
 			n++
 		}
-		c.sense(rest[0].sensor, rest[:n])
+		c.updateSensor(rest[0].sensor, rest[:n])
 		rest = rest[n:]
 	}
 }
@@ -71,34 +77,39 @@ func (c *cache) pairAsSensor(sensor ecs.Slot) {
 func (c *cache) pairAsBody(slot ecs.Slot) {
 	k, e := &c.contacts, &c.bodies.entries[slot]
 	k.seen = ecs.Grown(k.seen, int(slot))
-	before, way := k.seen[slot], sighting{}
-	k.seen[slot] = sighting{}
+	before, way := k.seen[slot], lastArea{}
+	k.seen[slot] = lastArea{}
 	if e.placed {
-		k.seen[slot], way = sighting{e.entity, areaOf(e.shape)}, sighting{e.entity, e.area}
+		k.seen[slot] = lastArea{e.entity, areaOf(e.shape)}
+		way = lastArea{e.entity, e.area}
 	}
 	if before.entity == way.entity && way.area.union(before.area) == way.area {
-		before.entity = 0 // it walked, so its way covers where it was
+		before.entity = 0 // The body got here by moving, so its path already covers where it was.
 	}
-	for _, s := range [...]sighting{before, way} {
+	for _, s := range [...]lastArea{before, way} {
 		if s.entity == 0 {
 			continue
 		}
 		k.slots = c.bodies.search(k.slots[:0], &c.bodies.sensors, s.area)
 		for _, sensor := range k.slots {
-			if !c.bodies.stirred.Has(sensor) {
+			if !c.bodies.changed.Has(sensor) {
 				k.pairs = append(k.pairs, pair{sensor, s.entity})
 			}
 		}
 	}
 }
 
-// sense settles one sensor's pairs, which are in order of id.
-func (c *cache) sense(slot ecs.Slot, pairs []pair) {
-	k, sensor, listed := &c.contacts, &c.bodies.entries[slot], c.touching.get(slot)
-	k.began, k.left = k.began[:0], k.left[:0]
+// updateSensor checks the pairs of one sensor, which are in order of the body's id.
+func (c *cache) updateSensor(slot ecs.Slot, pairs []pair) {
+	k := &c.contacts
+	sensor := &c.bodies.entries[slot]
+	listed := c.touching.get(slot)
+	k.began = k.began[:0]
+	k.left = k.left[:0]
 	for _, p := range pairs {
 		other, placed := c.bodies.find(p.body)
-		was, now := listed.has(p.body), placed && sensor.shape.Touches(c.bodies.entries[other].shape)
+		was := listed.has(p.body)
+		now := placed && sensor.shape.Touches(c.bodies.entries[other].shape)
 		if was && !now {
 			k.left = append(k.left, p.body)
 		}
@@ -113,12 +124,13 @@ func (c *cache) sense(slot ecs.Slot, pairs []pair) {
 		}
 	}
 	if len(k.began)+len(k.left) > 0 {
-		c.relist(slot, listed)
+		c.updateTouching(slot, listed)
 	}
 }
 
-// relist gives a sensor the bodies that began to touch it, and takes those that left.
-func (c *cache) relist(slot ecs.Slot, listed touching) {
+// updateTouching adds to a sensor's list the bodies that began to touch it, and removes those that
+// left.
+func (c *cache) updateTouching(slot ecs.Slot, listed touching) {
 	k := &c.contacts
 	for _, body := range listed.Bodies.All() {
 		if _, left := slices.BinarySearch(k.left, body); !left {

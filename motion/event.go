@@ -12,42 +12,47 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-// Contact is the event of a body beginning to touch a [Sensor], if only in passing within a tick.
-// An earlier handler may have destroyed either entity; [OnContact] checks for that.
+// Contact is the event that a body has begun to touch a [Sensor], even if it only passed through
+// within a tick. An earlier handler may have destroyed either entity. [OnContact] checks for that.
 type Contact struct {
 	Sensor, Body sim.Entity
 }
 
-// WallHit is the event of a wall stopping or turning a body. It comes once in each tick in which that happens.
+// WallHit is the event that a wall has stopped or deflected a body. It is emitted once in each tick
+// in which that happens.
 type WallHit struct {
-	Entity sim.Entity // the body
-	Wall   sim.Entity // 0 for a wall of the map
-	Point  space.Vec  // where the body's centre was; it may have slid on from there
-	Normal space.Vec  // of length 1, pointing out of the wall
+	Entity sim.Entity // The entity whose body hit the wall.
+	Wall   sim.Entity // The wall's entity, or 0 for a wall of the map.
+	Point  space.Vec  // Where the body's centre was at the hit. It may have slid on from there.
+	Normal space.Vec  // A unit vector that points out of the wall.
 }
 
-// OnContact runs for each [Contact] between a sensor that has the component A and a body that has the component B.
-// What has been destroyed has no components, so a coin that two players reach in one tick goes to the first.
+// OnContact runs for each [Contact] between a sensor that has the component A and a body that has
+// the component B. It does not run if either has been destroyed, so a coin that two players reach
+// in one tick goes to the first.
 func OnContact[A, B any](fn func(w *sim.World, sensor, body sim.Entity)) sim.Handler {
-	// Unlike sim.OnEvent around a closure, this keeps fn's name for the log of slow handlers.
-	return sim.Handler(world.Handle(rules.OnEvent, reflect.TypeFor[Contact](), fn, func(core *world.World, _ ecs.ID, value any) error {
+	call := func(core *world.World, _ ecs.ID, value any) error {
 		w, contact := (*sim.World)(core), value.(*Contact)
 		if sim.Col[A](w).Has(contact.Sensor) && sim.Col[B](w).Has(contact.Body) {
 			fn(w, contact.Sensor, contact.Body)
 		}
 		return nil
-	}))
+	}
+	// Unlike sim.OnEvent around a closure, this keeps fn's name for the log of slow handlers.
+	return sim.Handler(world.Handle(rules.OnEvent, reflect.TypeFor[Contact](), fn, call))
 }
 
-// event is a Contact or a WallHit that waits to be put in order.
+// event is a Contact or a WallHit that has yet to be sorted and emitted.
 type event struct {
-	time       float64 // within the tick, from 0 to 1
-	wall       bool
+	time float64 // The time within the tick, from 0 to 1.
+	wall bool    // The event is a WallHit.
+	// The sensor and the body of a Contact, or the body and the wall of a WallHit.
 	a, b       sim.Entity
 	at, normal space.Vec
 }
 
-// compare puts a contact before a wall hit at the same time, so that a shot harms a door before it ends there.
+// compare orders events by time. At the same time a contact comes before a wall hit, so that a shot
+// damages a door before the door stops it.
 func (e event) compare(f event) int {
 	switch {
 	case e.time != f.time:

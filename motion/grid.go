@@ -7,46 +7,52 @@ import (
 )
 
 const (
-	// A cell of level 0 has the side smallestCell, and each level's is four times the last one's.
-	// The last level's is wider than the largest body on its longest move.
+	// A cell of level 0 has the side smallestCell, and each level's cells are four times as wide as
+	// those of the level below. The top level's are wider than the largest body on its longest
+	// move.
 	smallestCell = 64
 	levels       = 15
 	// lastCell is the outermost cell, which takes all that lies beyond it.
 	lastCell = 1 << 30
 )
 
-// grid files areas of any size. Each is in one cell: the one that holds its least corner, on the first level whose
-// cells are as wide as it is. So a move costs the same for all, and a large body does not slow the search for others.
+// grid is a spatial index for areas of any size. Each area is in one cell: the one that holds its
+// least corner, on the first level whose cells are as wide as the area. So moving costs the same
+// for every size, and a large body does not slow the search for others.
 type grid struct {
 	cells ecs.Buckets[cell]
-	count [levels]int
-	used  int // levels from this one up have never held anything
+	count [levels]int // The number of areas on each level.
+	used  int         // The levels from this one up have never held anything.
 }
 
 type cell struct{ level, x, y int32 }
 
 func sideOf(level int) float64 { return float64(int64(smallestCell) << (2 * level)) }
 
-// line clamps before it converts, as processors disagree about floats that do not fit an integer.
-func line(x, side float64) int32 {
+// cellIndex returns the row or column of the cell that holds x. It clamps before it converts,
+// because processors disagree about floats that do not fit an integer.
+func cellIndex(x, side float64) int32 {
 	return int32(clamp(math.Floor(x/side)+lastCell, 2*lastCell-2) - lastCell)
 }
 
 func (g *grid) put(slot ecs.Slot, a area) {
 	level := 0
-	for size := a.max.Sub(a.min); level < levels-1 && max(size.X, size.Y) > sideOf(level); {
+	size := a.max.Sub(a.min)
+	for level < levels-1 && max(size.X, size.Y) > sideOf(level) {
 		level++
 	}
-	if old, filed := g.cells.Key(slot); filed {
+	if old, found := g.cells.Key(slot); found {
 		g.count[old.level]--
 	}
 	g.count[level]++
 	g.used = max(g.used, level+1)
-	g.cells.Put(slot, cell{int32(level), line(a.min.X, sideOf(level)), line(a.min.Y, sideOf(level))})
+	g.cells.Put(slot, cell{
+		int32(level), cellIndex(a.min.X, sideOf(level)), cellIndex(a.min.Y, sideOf(level)),
+	})
 }
 
 func (g *grid) remove(slot ecs.Slot) {
-	if old, filed := g.cells.Key(slot); filed {
+	if old, found := g.cells.Key(slot); found {
 		g.count[old.level]--
 		g.cells.Remove(slot)
 	}
@@ -60,10 +66,12 @@ func (g *grid) appendNear(dst []ecs.Slot, a area) []ecs.Slot {
 			continue
 		}
 		side := sideOf(level)
-		x0, y0 := line(a.min.X-side, side), line(a.min.Y-side, side)
-		x1, y1 := line(a.max.X, side), line(a.max.Y, side)
+		x0 := cellIndex(a.min.X-side, side)
+		y0 := cellIndex(a.min.Y-side, side)
+		x1 := cellIndex(a.max.X, side)
+		y1 := cellIndex(a.max.Y, side)
 		if (int64(x1)-int64(x0)+1)*(int64(y1)-int64(y0)+1) > int64(9+g.cells.Len()) {
-			return g.appendAll(dst[:start]) // fewer cells are occupied than in range
+			return g.appendAll(dst[:start]) // Fewer cells are occupied than are in range.
 		}
 		for y := y0; y <= y1; y++ {
 			for x := x0; x <= x1; x++ {

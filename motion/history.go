@@ -8,31 +8,33 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-// history is what the bodies were at the ends of the last few ticks. A change costs one entry in its tick's journal,
-// and nothing is filed by place until a query asks.
+// history records the bodies as they were at the end of each of the last few ticks. A change costs
+// one entry in its tick's journal, and nothing is indexed by place until a query needs it.
 type history struct {
 	world       *world.World
-	depth       uint64 // the most ticks that a query goes back
-	first, last uint64 // the ticks noted so far; 0 before any
+	depth       uint64 // The most ticks that a query can go back.
+	first, last uint64 // The range of ticks recorded so far. Both are 0 before the first.
 
-	held     ecs.Bitset // the slots that were placed at the end of the last tick
-	latest   []pose     // by slot, for those held
-	journals []journal  // a ring, by tick
+	held     ecs.Bitset // The slots that had a placed body at the end of the last tick.
+	latest   []pose     // The latest pose of each slot in held.
+	journals []journal  // A ring buffer, indexed by tick.
 
-	stale ecs.Bitset // the slots whose area in reach may be out of date
-	filed uint64     // the last tick as of which reach is right
-	reach grid
-	areas []area // by slot: all that the body has covered since the oldest tick
+	stale    ecs.Bitset // The slots whose entry in grid may be out of date.
+	gridTick uint64     // The last tick for which grid is up to date.
+	grid     grid
+	areas    []area // For each slot, all that its body has covered since the oldest tick.
 }
 
-// pose is what a body was from one tick until its next pose.
+// pose is the state of a body from the tick since until its next pose.
 type pose struct {
-	entity    sim.Entity
-	shape     space.Body
-	since     uint64
-	before    int32 // the pose that it replaced, in the journal of the tick since, or -1 if the body was new
+	entity sim.Entity
+	shape  space.Body
+	since  uint64
+	// The index of the pose that this replaced, in the journal of the tick since. It is -1 for a
+	// new body.
+	before    int32
 	teleports uint8
-	door      door
+	wall      wallState
 }
 
 // journal holds the poses that one tick replaced.
@@ -45,8 +47,8 @@ func newHistory(w *world.World) history {
 	return history{world: w, depth: w.Kind().RewindTicks()}
 }
 
-// note ends a tick in which some slots were written to.
-func (h *history) note(x *index, written *ecs.Bitset) {
+// record is called at the end of a tick, with the slots that were written to.
+func (h *history) record(x *index, written *ecs.Bitset) {
 	if h.depth == 0 {
 		return
 	}
@@ -61,7 +63,14 @@ func (h *history) note(x *index, written *ecs.Bitset) {
 	}
 	for slot := range written.Common(x.body.Present()) {
 		if f := x.read(slot); f.placed {
-			h.put(slot, pose{entity: f.entity, shape: f.shape, since: h.last, before: -1, teleports: h.world.Teleports(slot), door: f.door})
+			h.put(slot, pose{
+				entity:    f.entity,
+				shape:     f.shape,
+				since:     h.last,
+				before:    -1,
+				teleports: h.world.Teleports(slot),
+				wall:      f.wall,
+			})
 		} else if h.held.Has(slot) {
 			h.drop(slot)
 		}
@@ -77,15 +86,17 @@ func (h *history) put(slot ecs.Slot, p pose) {
 	h.latest = ecs.Grown(h.latest, int(slot))
 	if old := &h.latest[slot]; !h.held.Has(slot) || old.entity != p.entity {
 		h.held.Add(slot)
-	} else if old.shape == p.shape && old.door == p.door && old.teleports == p.teleports {
+	} else if old.shape == p.shape && old.wall == p.wall && old.teleports == p.teleports {
 		return
 	} else {
 		h.journals = ecs.Grown(h.journals, int(h.depth))
 		j := h.journal(p.since)
 		if j.tick != p.since {
-			j.tick, j.poses = p.since, j.poses[:0]
+			j.tick = p.since
+			j.poses = j.poses[:0]
 		}
-		p.before, j.poses = int32(len(j.poses)), append(j.poses, *old)
+		p.before = int32(len(j.poses))
+		j.poses = append(j.poses, *old)
 	}
 	h.latest[slot] = p
 	h.stale.Add(slot)
@@ -96,7 +107,8 @@ func (h *history) journal(at uint64) *journal { return &h.journals[at%uint64(len
 // oldest returns the first tick that can still be asked for.
 func (h *history) oldest() uint64 { return max(h.first, h.last-min(h.last, h.depth)) }
 
-// previous takes a pose that is later than the oldest tick, and returns nil if the body was new.
+// previous returns the pose that p replaced, or nil if the body was new. p must be later than the
+// oldest tick.
 func (h *history) previous(p *pose) *pose {
 	if p.before < 0 {
 		return nil
@@ -104,10 +116,12 @@ func (h *history) previous(p *pose) *pose {
 	return &h.journal(p.since).poses[p.before]
 }
 
-// at returns a held slot's pose at a moment between the oldest tick and the last. Between two ticks it is that of the
-// later, as on a screen, with the centre on its way from the earlier unless it was teleported.
+// at returns a held slot's pose at a moment between the oldest tick and the last. Between two ticks
+// it returns the later pose, as a screen would show it, but with the centre interpolated unless the
+// body was teleported.
 func (h *history) at(slot ecs.Slot, moment uint64) (pose, bool) {
-	later, p := (moment+rules.RewindUnits-1)/rules.RewindUnits, &h.latest[slot]
+	later := (moment + rules.RewindUnits - 1) / rules.RewindUnits
+	p := &h.latest[slot]
 	for p.since > later {
 		p = h.previous(p)
 		if p == nil {
@@ -124,14 +138,15 @@ func (h *history) at(slot ecs.Slot, moment uint64) (pose, bool) {
 	return then, true
 }
 
-// search fills an empty slice with the held slots that may have been in an area since the oldest tick, in no order.
+// search fills an empty slice with the held slots that may have been in an area since the oldest
+// tick, in no order.
 func (h *history) search(dst []ecs.Slot, a area) []ecs.Slot {
-	if h.filed != h.last {
-		h.filed = h.last
-		h.refile()
+	if h.gridTick != h.last {
+		h.gridTick = h.last
+		h.updateGrid()
 	}
 	found := dst
-	for _, slot := range h.reach.appendNear(dst, a.confined()) {
+	for _, slot := range h.grid.appendNear(dst, a.confined()) {
 		if h.areas[slot].overlaps(a) {
 			found = append(found, slot)
 		}
@@ -139,12 +154,13 @@ func (h *history) search(dst []ecs.Slot, a area) []ecs.Slot {
 	return found
 }
 
-// refile keeps a slot stale for as long as its area can still shrink.
-func (h *history) refile() {
+// updateGrid brings the grid up to date. A slot stays stale for as long as its area can still
+// shrink.
+func (h *history) updateGrid() {
 	oldest := h.oldest()
 	for slot := range h.stale.All() {
 		if !h.held.Has(slot) {
-			h.reach.remove(slot)
+			h.grid.remove(slot)
 			h.stale.Remove(slot)
 			continue
 		}
@@ -163,6 +179,6 @@ func (h *history) refile() {
 		}
 		h.areas = ecs.Grown(h.areas, int(slot))
 		h.areas[slot] = a
-		h.reach.put(slot, a.confined())
+		h.grid.put(slot, a.confined())
 	}
 }

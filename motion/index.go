@@ -8,53 +8,55 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-// index finds bodies by place. It catches up with changes when it is asked to, so a world that has no wall entity,
-// sensor or query never builds it. Walls and sensors have grids of their own, so that a crowd does not slow the
-// search for them.
+// index finds bodies by place. It catches up with changes only when it is queried, so a world that
+// has no wall entity, sensor or query never builds it. Walls and sensors have grids of their own,
+// so that a crowd does not slow the search for them.
 type index struct {
 	*columns
 	watch   *ecs.Watch
-	stale   ecs.Bitset // written to since the last refresh
-	taken   ecs.Bitset // from the watch in this tick
-	entries []entry    // by slot
+	stale   ecs.Bitset // The slots that were written to since the last refresh.
+	taken   ecs.Bitset // The slots that were taken from the watch in this tick.
+	entries []entry    // The entry of each slot.
 
 	all, walls, sensors grid
 
-	stirred   ecs.Bitset // changed since contacts were last found
-	travelled ecs.Bitset // moved by the Move in progress
-	paths     []path     // by slot, for those that travelled
+	changed   ecs.Bitset // The slots that have changed since contacts were last found.
+	travelled ecs.Bitset // The slots that the Move in progress has moved.
+	paths     []path     // The path of each slot in travelled.
 }
 
 type entry struct {
-	facts
-	area area // covers the body, and its path if it got there by moving
+	bodyState
+	area area // This covers the body, and also its path if it got there by moving.
 }
 
-// facts is all that the index reads from an entity.
-type facts struct {
+// bodyState is all that the index reads from an entity.
+type bodyState struct {
 	entity sim.Entity
-	placed bool // it is a root with a body and a finite position; if not, the rest is zero
+	// The entity is a root with a body and a finite position. If not, the fields below are zero.
+	placed bool
 	sensor bool
-	door   door
+	wall   wallState
 	shape  space.Body
 }
 
-// door is what an entity's Wall says.
-type door uint8
+// wallState says whether an entity has a Wall, and whether that is off.
+type wallState uint8
 
 const (
-	noDoor door = iota
-	shut
-	open
+	notWall wallState = iota
+	wallOn
+	wallOff
 )
 
 func newIndex(c *columns) index {
-	watch := ecs.NewWatch(c.position.Column, c.parent.Column, c.body.Column, c.wall.Column, c.sensor.Column, c.touching.Column)
+	watch := ecs.NewWatch(c.position.Column, c.parent.Column, c.body.Column,
+		c.wall.Column, c.sensor.Column, c.touching.Column)
 	return index{columns: c, watch: watch}
 }
 
-// settle notes what game code may have written, after a query, through a pointer that it took before. It returns all
-// that was written to in the tick.
+// settle is called at the end of a tick, and returns all the slots that were written to in it. It
+// marks them as stale, because game code may have written through an old pointer after a query.
 func (x *index) settle() *ecs.Bitset {
 	written := x.watch.Settle()
 	written.AddAll(&x.taken)
@@ -63,6 +65,7 @@ func (x *index) settle() *ecs.Bitset {
 	return written
 }
 
+// refresh brings the entries and the grids up to date.
 func (x *index) refresh() {
 	written := x.watch.Take()
 	x.taken.AddAll(written)
@@ -73,37 +76,39 @@ func (x *index) refresh() {
 			continue
 		}
 		x.entries = ecs.Grown(x.entries, int(slot))
-		if x.entries[slot].facts != f {
-			x.file(slot, f)
+		if x.entries[slot].bodyState != f {
+			x.insert(slot, f)
 		}
 	}
 	x.stale.Clear()
 }
 
-func (x *index) read(slot ecs.Slot) facts {
+func (x *index) read(slot ecs.Slot) bodyState {
 	if !x.body.has(slot) && !x.touching.has(slot) {
-		return facts{}
+		return bodyState{}
 	}
-	f := facts{entity: sim.Entity(x.table.ID(slot))}
+	f := bodyState{entity: sim.Entity(x.table.ID(slot))}
 	if x.body.has(slot) && x.position.has(slot) && !x.parent.has(slot) && finite(x.position.at(slot).Vec()) {
-		f.placed, f.shape = true, x.body.at(slot).at(x.position.at(slot))
+		f.placed = true
+		f.shape = x.body.at(slot).at(x.position.at(slot))
 		f.sensor = x.sensor.has(slot)
 		if x.wall.get(slot).Off {
-			f.door = open
+			f.wall = wallOff
 		} else if x.wall.has(slot) {
-			f.door = shut
+			f.wall = wallOn
 		}
 	}
 	return f
 }
 
-func (x *index) file(slot ecs.Slot, f facts) {
+// insert stores a slot's new state, and puts it in the grids where it belongs.
+func (x *index) insert(slot ecs.Slot, f bodyState) {
 	a := areaOf(f.shape)
 	if x.travelled.Has(slot) {
 		a = areaAlong(f.shape, x.paths[slot].from, x.paths[slot].bend)
 	}
 	x.entries[slot] = entry{f, a}
-	x.stirred.Add(slot)
+	x.changed.Add(slot)
 	update := func(g *grid, belongs bool) {
 		if belongs {
 			g.put(slot, a)
@@ -112,15 +117,16 @@ func (x *index) file(slot ecs.Slot, f facts) {
 		}
 	}
 	update(&x.all, f.placed)
-	update(&x.walls, f.door == shut)
+	update(&x.walls, f.wall == wallOn)
 	update(&x.sensors, f.sensor)
 }
 
-// stirAll has the next search for contacts look at every body, as it does in a world that was just restored. It
-// follows a rollback, which undoes the contacts that were found but cannot tell the index what had been stirred.
-func (x *index) stirAll() {
+// markAllChanged makes the next search for contacts look at every body, as it does in a world that
+// was just restored. It is called on a rollback, which undoes the contacts that were found but
+// cannot tell the index which bodies had changed.
+func (x *index) markAllChanged() {
 	for slot := range x.entries {
-		x.stirred.Add(ecs.Slot(slot))
+		x.changed.Add(ecs.Slot(slot))
 	}
 }
 
@@ -130,7 +136,9 @@ func (x *index) find(e sim.Entity) (ecs.Slot, bool) {
 	return slot, alive && int(slot) < len(x.entries) && x.entries[slot].placed
 }
 
-// search fills an empty slice with those of a grid whose areas overlap a, in no order.
+// search fills an empty slice with the slots of a grid whose areas overlap a, in no order.
 func (x *index) search(dst []ecs.Slot, g *grid, a area) []ecs.Slot {
-	return slices.DeleteFunc(g.appendNear(dst, a), func(slot ecs.Slot) bool { return !x.entries[slot].area.overlaps(a) })
+	return slices.DeleteFunc(g.appendNear(dst, a), func(slot ecs.Slot) bool {
+		return !x.entries[slot].area.overlaps(a)
+	})
 }

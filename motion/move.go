@@ -10,13 +10,15 @@ import (
 // Velocity is how fast an entity moves, in pixels a second. A wall does not change it.
 type Velocity struct{ X, Y float64 }
 
-// Move is the system that moves each entity by its [Velocity], and emits [Contact] and [WallHit] events in the order
-// in which they happened within the tick. An entity with a [Body] slides along the map's walls and along [Wall]
-// entities, where they stood as the system began. One without goes through them. Nothing moves into, through or
-// within a sector that is [sim.World.Unloaded].
+// Move is the system that moves each entity by its [Velocity]. It emits [Contact] and [WallHit]
+// events in the order in which they happened within the tick.
+//
+// An entity with a [Body] slides along the map's walls, and along [Wall] entities as they stood
+// when the system began. An entity without a body goes through walls. Nothing moves into, through
+// or within a sector that is [sim.World.Unloaded].
 func Move(w *sim.World) {
 	c := cacheOf(w)
-	c.events = c.events[:0] // A Move that ran into a limit has left some.
+	c.events = c.events[:0] // A Move that ran into a limit may have left some events.
 	c.bodies.travelled.Clear()
 	c.findMoving()
 	if c.wall.Len() > 0 {
@@ -25,15 +27,16 @@ func Move(w *sim.World) {
 	c.advance(w)
 	if c.sensor.Len() > 0 || c.touching.Len() > 0 {
 		c.bodies.refresh()
-		c.table.OnRollback(c.stirAll)
+		c.table.OnRollback(c.markAllChanged)
 		c.findContacts()
 	}
 	c.bodies.travelled.Clear()
 	c.emit(w)
 }
 
+// findMoving brings the set of moving slots up to date.
 func (c *cache) findMoving() {
-	for slot := range c.pushed.Take().All() {
+	for slot := range c.velocityWatch.Take().All() {
 		if c.velocity.get(slot) != (Velocity{}) && !c.parent.has(slot) {
 			c.moving.Add(slot)
 		} else {
@@ -42,46 +45,59 @@ func (c *cache) findMoving() {
 	}
 }
 
+// advance moves every moving entity by one tick.
 func (c *cache) advance(w *sim.World) {
-	rate, large := float64(w.TickRate()), (*world.World)(w).Kind().Large
+	rate := float64(w.TickRate())
+	large := (*world.World)(w).Kind().Large
 	for page, word := range c.moving.Pages {
 		word &= c.position.Present().Word(page)
 		if word == 0 {
 			continue
 		}
-		positions, velocities, bodies, moved := c.position.edit(page, word), c.velocity.page(page), c.body.Present().Word(page), uint64(0)
+		positions := c.position.edit(page, word)
+		velocities := c.velocity.page(page)
+		bodies := c.body.Present().Word(page)
+		moved := uint64(0)
 		for slot := range ecs.Slots(page, word) {
 			i := slot % ecs.PageSize
 			from, velocity := positions[i], velocities[i]
 			to := sim.Position{X: snap(from.X + velocity.X/rate), Y: snap(from.Y + velocity.Y/rate)}
-			if !finite(to.Vec()) || large && c.stopsShort(w, slot, from.Vec(), to.Vec()) {
+			if !finite(to.Vec()) || large && c.hitsUnloaded(w, slot, from.Vec(), to.Vec()) {
 				continue
 			}
 			if bodies>>i&1 != 0 {
 				to = sim.Position(c.slide(w, slot, c.body.at(slot).at(from), to.Vec()))
 			}
 			if to != from {
-				positions[i], moved = to, moved|1<<i
+				positions[i] = to
+				moved |= 1 << i
 			}
 		}
 		c.position.Mark(page, moved)
 	}
 }
 
-// stopsShort reports whether a move touches a sector that is not awake. A body hits that as it would a wall of the map.
-func (c *cache) stopsShort(w *sim.World, slot ecs.Slot, from, to space.Vec) bool {
+// hitsUnloaded reports whether a move touches a sector that is not awake. A body hits such a sector
+// as it would a wall of the map.
+func (c *cache) hitsUnloaded(w *sim.World, slot ecs.Slot, from, to space.Vec) bool {
 	hit, blocked := (*world.World)(w).Frontier(from, to)
 	if blocked && c.body.has(slot) && to != from {
-		c.events = append(c.events, event{wall: true, a: sim.Entity(c.table.ID(slot)), at: from, normal: hit.Normal})
+		c.events = append(c.events, event{
+			wall:   true,
+			a:      sim.Entity(c.table.ID(slot)),
+			at:     from,
+			normal: hit.Normal,
+		})
 	}
 	return blocked
 }
 
-// snap puts a coordinate that is within rounding error of a multiple of 1/1024 on it,
-// so that six steps of 200/30 make 40 and not 39.99999999999999.
+// snap rounds a coordinate to a multiple of 1/1024 if it is within rounding error of one, so that
+// six steps of 200/30 make 40 and not 39.99999999999999.
 func snap(x float64) float64 {
 	const (
-		shift     = 0x1.8p42 // a sum with this has no bit below 1/1024, which rounds faster than math.Round
+		// Adding this drops every bit below 1/1024, which is faster than math.Round.
+		shift     = 0x1.8p42
 		tolerance = 0x1p-24
 	)
 	round := (x + shift) - shift
@@ -91,12 +107,14 @@ func snap(x float64) float64 {
 	return x
 }
 
-// finite relies on zero times an infinity being NaN.
+// finite reports whether both coordinates are finite. It relies on zero times an infinity being
+// NaN.
 func finite(v space.Vec) bool { return v.Dot(space.Vec{}) == 0 }
 
 // slide returns where a body ends, and notes its path and what it hit.
 func (c *cache) slide(w *sim.World, slot ecs.Slot, body space.Body, to space.Vec) space.Vec {
-	self, length := sim.Entity(c.table.ID(slot)), to.Sub(body.Centre).Len()
+	self := sim.Entity(c.table.ID(slot))
+	length := to.Sub(body.Centre).Len()
 	doors := &c.nearby
 	doors.reset()
 	if c.wall.Len() > 0 {
@@ -110,9 +128,15 @@ func (c *cache) slide(w *sim.World, slot ecs.Slot, body space.Body, to space.Vec
 
 	way := path{from: body.Centre, bend: end, to: end, bendTime: 1}
 	if blocked {
-		way.bend, way.bendTime = hit.Point, clamp(hit.Distance/length, 1)
+		way.bend = hit.Point
+		way.bendTime = clamp(hit.Distance/length, 1)
 		c.events = append(c.events, event{
-			time: way.bendTime, wall: true, a: self, b: doors.entity(hit), at: hit.Point, normal: hit.Normal,
+			time:   way.bendTime,
+			wall:   true,
+			a:      self,
+			b:      doors.entity(hit),
+			at:     hit.Point,
+			normal: hit.Normal,
 		})
 	}
 	if c.sensor.Len() > 0 && end != body.Centre {

@@ -9,20 +9,26 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-// nearby is some bodies, ready for package space. They are in order of id, since the first wins a tie.
+// nearby is a list of bodies, ready to be passed to package space. They are in order of id, because
+// the first wins a tie.
 type nearby struct {
 	slots    []ecs.Slot
 	entities []sim.Entity
-	shapes   []space.Body // of the entities
-	doors    []door       // of the entities
+	shapes   []space.Body // The shape of each of the entities.
+	walls    []wallState  // The wall state of each of the entities.
 }
 
 func (n *nearby) reset() {
-	n.slots, n.entities, n.shapes, n.doors = n.slots[:0], n.entities[:0], n.shapes[:0], n.doors[:0]
+	n.slots = n.slots[:0]
+	n.entities = n.entities[:0]
+	n.shapes = n.shapes[:0]
+	n.walls = n.walls[:0]
 }
 
-func (n *nearby) add(e sim.Entity, shape space.Body, d door) {
-	n.entities, n.shapes, n.doors = append(n.entities, e), append(n.shapes, shape), append(n.doors, d)
+func (n *nearby) add(e sim.Entity, shape space.Body, d wallState) {
+	n.entities = append(n.entities, e)
+	n.shapes = append(n.shapes, shape)
+	n.walls = append(n.walls, d)
 }
 
 // entity returns which of the bodies was hit, or 0 for the map.
@@ -33,14 +39,16 @@ func (n *nearby) entity(hit space.Hit) sim.Entity {
 	return n.entities[hit.Other]
 }
 
-// gather fills n with the bodies of a grid that may be in an area, but for the given ones.
+// gather fills n with the bodies of a grid that may be in an area, except the given ones.
 func (x *index) gather(n *nearby, g *grid, a area, except ...sim.Entity) {
 	n.reset()
 	n.slots = x.search(n.slots, g, a)
-	slices.SortFunc(n.slots, func(p, q ecs.Slot) int { return cmp.Compare(x.entries[p].entity, x.entries[q].entity) })
+	slices.SortFunc(n.slots, func(p, q ecs.Slot) int {
+		return cmp.Compare(x.entries[p].entity, x.entries[q].entity)
+	})
 	for _, slot := range n.slots {
 		if e := &x.entries[slot]; !slices.Contains(except, e.entity) {
-			n.add(e.entity, e.shape, e.door)
+			n.add(e.entity, e.shape, e.wall)
 		}
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-// path is the way that a body went in one tick: straight until the first wall, and taken as straight from there.
-// Time runs from 0 to 1.
+// path is the way that a body went in one tick. It is straight up to the first wall, and is taken
+// to be straight from there on. Time runs from 0 to 1.
 type path struct {
 	from, bend, to space.Vec
 	bendTime       float64
@@ -38,17 +38,22 @@ func (x *index) path(slot ecs.Slot) path {
 	return path{from: at, bend: at, to: at, bendTime: 1}
 }
 
-// meet reports whether two placed bodies touched on their way in the Move in progress, and when they first did.
-// If they did not, the time is the last at which they could have come to touch.
+// meet reports whether two placed bodies touched on their way in the Move in progress, and when
+// they first did. If they did not, the time is the last at which they could have come to touch.
 func (x *index) meet(slotA, slotB ecs.Slot) (time float64, ok bool) {
 	if !x.travelled.Has(slotA) && !x.travelled.Has(slotB) {
 		return 0, false
 	}
-	// Between bends, a moves straight as b sees it.
-	a, b, pathA, pathB := x.entries[slotA].shape, x.entries[slotB].shape, x.path(slotA), x.path(slotB)
+	// Work relative to b. Between two bends, a then moves in a straight line.
+	a := x.entries[slotA].shape
+	b := x.entries[slotB].shape
+	pathA := x.path(slotA)
+	pathB := x.path(slotB)
 	b.Centre = space.Vec{}
 	start := 0.0
-	for _, end := range [...]float64{min(pathA.bendTime, pathB.bendTime), max(pathA.bendTime, pathB.bendTime), 1} {
+	for _, end := range [...]float64{
+		min(pathA.bendTime, pathB.bendTime), max(pathA.bendTime, pathB.bendTime), 1,
+	} {
 		if end == start {
 			continue
 		}

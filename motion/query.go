@@ -9,12 +9,13 @@ import (
 // maxRay is the length to which package space cuts a ray.
 const maxRay = 4e9
 
-// Overlapping returns the entities whose bodies overlap or touch a circle, in order of id. Walls do not hide them.
+// Overlapping returns the entities whose bodies overlap or touch a circle, in order of id. Walls do
+// not hide them.
 func Overlapping(w *sim.World, centre space.Vec, radius float64) []sim.Entity {
 	return AppendOverlapping(w, nil, centre, radius)
 }
 
-// AppendOverlapping is [Overlapping], adding to a slice that the caller can reuse.
+// AppendOverlapping is like [Overlapping], but appends to a slice that the caller can reuse.
 func AppendOverlapping(w *sim.World, dst []sim.Entity, centre space.Vec, radius float64) []sim.Entity {
 	return Past{world: w}.appendOverlapping(dst, centre, radius)
 }
@@ -23,7 +24,8 @@ func (p Past) appendOverlapping(dst []sim.Entity, centre space.Vec, radius float
 	if !(radius >= 0) {
 		return dst
 	}
-	c, circle := cacheOf(p.world), space.Body{Centre: centre, Radius: radius}
+	c := cacheOf(p.world)
+	circle := space.Body{Centre: centre, Radius: radius}
 	p.gather(c, &c.nearby, areaOf(circle), 0)
 	for i, shape := range c.nearby.shapes {
 		if circle.Touches(shape) {
@@ -35,23 +37,25 @@ func (p Past) appendOverlapping(dst []sim.Entity, centre space.Vec, radius float
 
 // Hit is where a ray ended.
 type Hit struct {
-	Entity   sim.Entity // 0 for a wall of the map
-	Point    space.Vec  // where the ray met it
-	Normal   space.Vec  // of length 1, pointing out of what was hit
-	Distance float64    // 0 if the ray began inside it
+	Entity   sim.Entity // The entity that was hit, or 0 for a wall of the map.
+	Point    space.Vec  // The point where the ray met it.
+	Normal   space.Vec  // A unit vector that points out of what was hit.
+	Distance float64    // The distance to Point. It is 0 if the ray began inside what it hit.
 }
 
-// Ray returns the first wall or body on the line between two points. It passes through the shooter, which may be 0,
-// and through walls that are off. If target is not nil, it also passes through the bodies for which that is false,
-// unless they are walls: a column's Has makes a good target. A sector that is [sim.World.Unloaded] is a wall.
+// Ray returns the first wall or body on the line between two points. It passes through the shooter,
+// which may be 0, and through walls that are off. If target is not nil, the ray also passes through
+// every body for which target returns false, unless that body is a wall. A column's Has method
+// makes a good target. A sector that is [sim.World.Unloaded] counts as a wall.
 func Ray(w *sim.World, from, to space.Vec, shooter sim.Entity, target func(sim.Entity) bool) (Hit, bool) {
 	return Past{world: w}.Ray(from, to, shooter, target)
 }
 
-// Ray is [Ray] among the bodies and doors as they were. What target looks at is as it is now.
+// Ray is like [Ray], among the bodies and doors as they were. The target function sees the world as
+// it is now.
 func (p Past) Ray(from, to space.Vec, shooter sim.Entity, target func(sim.Entity) bool) (Hit, bool) {
 	w, c := p.world, cacheOf(p.world)
-	// The buffers are taken out for the time being, since target may make queries of its own.
+	// Borrow the cache's buffers, because target may make queries of its own.
 	n := c.nearby
 	c.nearby = nearby{}
 	defer func() { c.nearby = n }()
@@ -62,24 +66,31 @@ func (p Past) Ray(from, to space.Vec, shooter sim.Entity, target func(sim.Entity
 		if _, met := (space.Body{Centre: from}).Meets(to, n.shapes[i]); !met {
 			continue
 		}
-		if n.doors[i] == shut || n.doors[i] == noDoor && (target == nil || target(e)) {
-			n.entities[kept], n.shapes[kept] = e, n.shapes[i]
+		if n.walls[i] == wallOn || n.walls[i] == notWall && (target == nil || target(e)) {
+			n.entities[kept] = e
+			n.shapes[kept] = n.shapes[i]
 			kept++
 		}
 	}
 	hit, ok := w.Map().Ray(from, to, n.shapes[:kept]...)
-	if edge, cut := frontier(w, from, to); cut && (!ok || edge.Distance < hit.Distance) {
+	if edge, cut := firstUnloaded(w, from, to); cut && (!ok || edge.Distance < hit.Distance) {
 		return Hit{Point: edge.Point, Normal: edge.Normal, Distance: edge.Distance}, true
 	}
 	if !ok {
 		return Hit{}, false
 	}
-	return Hit{Entity: n.entity(hit), Point: hit.Point, Normal: hit.Normal, Distance: hit.Distance}, true
+	return Hit{
+		Entity:   n.entity(hit),
+		Point:    hit.Point,
+		Normal:   hit.Normal,
+		Distance: hit.Distance,
+	}, true
 }
 
-// LineOfSight reports whether the line between two points touches no wall. Bodies that are not walls do not block it,
-// and nor do the ignored ones, such as the door that is being looked at. It is false if a point is not finite,
-// or the line touches a sector that is [sim.World.Unloaded].
+// LineOfSight reports whether the line between two points touches no wall. Bodies that are not
+// walls do not block it, and neither do the entities in ignore, such as a door that is being looked
+// at. It returns false if a point is not finite, or if the line touches a sector that is
+// [sim.World.Unloaded].
 func LineOfSight(w *sim.World, from, to space.Vec, ignore ...sim.Entity) bool {
 	c := cacheOf(w)
 	c.nearby.reset()
@@ -88,12 +99,12 @@ func LineOfSight(w *sim.World, from, to space.Vec, ignore ...sim.Entity) bool {
 		c.bodies.gather(&c.nearby, &c.bodies.walls, rayArea(from, to), ignore...)
 	}
 	_, blocked := w.Map().Ray(from, to, c.nearby.shapes...)
-	_, cut := frontier(w, from, to)
+	_, cut := firstUnloaded(w, from, to)
 	return !blocked && !cut && finite(to.Sub(from))
 }
 
-// frontier returns where a ray meets a sector that is not awake, in which walls may be asleep.
-func frontier(w *sim.World, from, to space.Vec) (space.Hit, bool) {
+// firstUnloaded returns where a ray meets a sector that is not awake, whose walls are unknown.
+func firstUnloaded(w *sim.World, from, to space.Vec) (space.Hit, bool) {
 	if !finite(to.Sub(from)) {
 		return space.Hit{}, false
 	}

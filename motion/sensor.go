@@ -7,9 +7,9 @@ import (
 	"github.com/orrery/orrery/sim"
 )
 
-// Sensor makes an entity's [Body] notice other bodies: [Move] emits a [Contact] when one begins to touch it, however
-// that came about. Only pairs with a sensor in them cost anything, so make it the coin, the shot or the trap, and not
-// the player.
+// Sensor makes an entity's [Body] notice other bodies. [Move] emits a [Contact] when one begins to
+// touch it, whatever the cause. Only pairs that include a sensor cost anything, so put it on the
+// coin, the shot or the trap, and not on the player.
 type Sensor struct{}
 
 // Touching returns the bodies that touched a sensor when [Move] last ended, in order of id.
@@ -17,10 +17,10 @@ func Touching(w *sim.World, sensor sim.Entity) sim.List[sim.Entity] {
 	return sim.Col[touching](w).Get(sensor).Bodies
 }
 
-// touching is the component of a sensor that touches something. It is state, so that a restored world does not
-// report old contacts again.
+// touching is the component of a sensor that touches something. It is saved, so that a restored
+// world does not report old contacts again.
 type touching struct {
-	Bodies sim.List[sim.Entity] // in order of id
+	Bodies sim.List[sim.Entity] // The bodies are in order of id.
 }
 
 func (t touching) has(e sim.Entity) bool {

@@ -8,20 +8,22 @@ import (
 // maxSpeed keeps an infinite speed from turning a direction of zero into NaN.
 const maxSpeed = 1e12
 
-// Steering is the input "steer": the direction in which an entity wants to go. A length of 1 or more means full
-// speed, and a shorter one that part of it. Clients set their player's, and game code may set anything else's.
+// Steering is the input "steer": the direction in which an entity wants to go. A length of 1 or
+// more means full speed, and a shorter length means that fraction of full speed. A client sets its
+// own player's steering, and game code may set that of any other entity.
 type Steering struct{ X, Y float64 }
 
 // Speed is how fast an entity goes at full steering. Only the server sets it.
 type Speed struct {
-	Max float64 // in pixels a second; zero or less holds the entity still
+	Max float64 // The speed in pixels a second. Zero or less holds the entity still.
 }
 
-// Steer is the system that sets the [Velocity] of each entity that has a [Steering] and a [Speed], adding one if need
-// be. An entity that loses either keeps its last velocity.
+// Steer is the system that sets the [Velocity] of each entity that has both a [Steering] and a
+// [Speed]. It adds a Velocity if there is none. An entity that loses its Steering or its Speed
+// keeps its last velocity.
 func Steer(w *sim.World) {
 	c := cacheOf(w)
-	for slot := range c.steered.Take().All() {
+	for slot := range c.steerWatch.Take().All() {
 		if !c.steering.has(slot) || !c.speed.has(slot) {
 			continue
 		}

@@ -1,6 +1,6 @@
 package space
 
-// bounds is a rectangle along the axes, its border included.
+// bounds is an axis-aligned rectangle, including its border.
 type bounds struct{ min, max Vec }
 
 // around returns the bounds of two points, widened by a margin.

@@ -2,17 +2,19 @@ package space
 
 import "iter"
 
-// minCell keeps a map of specks from having cells much smaller than a body.
+// minCell keeps a map of tiny walls from having cells that are much smaller than a body.
 const minCell = 32
 
-// grid finds the pieces near a place. Its square cells are hashed into buckets, so that empty space costs nothing.
-// It only saves time: a search gives what a scan of all the pieces would, in another order.
+// grid finds the pieces near a place. Its square cells are hashed into buckets, so that empty space
+// costs nothing. It only saves time: a search finds what a scan of all the pieces would, though in
+// another order.
 type grid struct {
-	pieces  []piece
-	extent  bounds  // of all the pieces
-	cell    float64 // the side of a cell, a power of two
-	starts  []int32 // bucket i is entries[starts[i]:starts[i+1]]; the number of buckets is a power of two
-	entries []int32 // indexes into pieces, one for each cell that a piece's bounds touch
+	pieces []piece
+	extent bounds  // The bounds of all the pieces.
+	cell   float64 // The side of a cell, which is a power of two.
+	// Bucket i is entries[starts[i]:starts[i+1]]. The number of buckets is a power of two.
+	starts  []int32
+	entries []int32 // Indexes into pieces, one for each cell that a piece's bounds touch.
 }
 
 // block is a rectangle of cells, its last row and column included.
@@ -20,7 +22,7 @@ type block struct{ x0, y0, x1, y1 int64 }
 
 func (b block) cells() int64 { return (b.x1 - b.x0 + 1) * (b.y1 - b.y0 + 1) }
 
-// newGrid takes at least one piece.
+// newGrid indexes some pieces. There must be at least one.
 func newGrid(pieces []piece) grid {
 	g := grid{pieces: pieces, extent: pieces[0].bounds(), cell: minCell}
 	for i := range pieces {
@@ -36,19 +38,20 @@ func newGrid(pieces []piece) grid {
 
 	// A counting sort: find where each bucket ends, then fill it backwards to its start.
 	g.starts = make([]int32, buckets+1)
-	g.place(func(bucket int64, _ int) { g.starts[bucket]++ })
+	g.eachEntry(func(bucket int64, _ int) { g.starts[bucket]++ })
 	for i := range buckets {
 		g.starts[i+1] += g.starts[i]
 	}
 	g.entries = make([]int32, g.starts[buckets])
-	g.place(func(bucket int64, id int) {
+	g.eachEntry(func(bucket int64, id int) {
 		g.starts[bucket]--
 		g.entries[g.starts[bucket]] = int32(id)
 	})
 	return g
 }
 
-// tooFine reports whether the average piece lies in more than three cells. This bounds the grid's memory.
+// tooFine reports whether the average piece lies in more than three cells. This bounds the grid's
+// memory.
 func (g *grid) tooFine() bool {
 	room := 3 * int64(len(g.pieces))
 	for i := range g.pieces {
@@ -60,7 +63,8 @@ func (g *grid) tooFine() bool {
 	return false
 }
 
-func (g *grid) place(put func(bucket int64, id int)) {
+// eachEntry calls put for each cell that each piece touches.
+func (g *grid) eachEntry(put func(bucket int64, id int)) {
 	for id := range g.pieces {
 		b := g.block(g.pieces[id].bounds())
 		for y := b.y0; y <= b.y1; y++ {
@@ -71,7 +75,8 @@ func (g *grid) place(put func(bucket int64, id int)) {
 	}
 }
 
-// bucket keeps the cells of a row together, for the sake of the processor's cache.
+// bucket hashes a cell. It keeps the cells of a row together, for the sake of the processor's
+// cache.
 func (g *grid) bucket(x, y int64) int64 { return (x + y*0x9e3779b1) & int64(len(g.starts)-2) }
 
 func (g *grid) block(b bounds) block {
@@ -82,7 +87,8 @@ func (g *grid) block(b bounds) block {
 	}
 }
 
-// index clamps before it converts, as processors disagree about floats that do not fit an integer.
+// index returns the row or column that holds x. It clamps before it converts, because processors
+// disagree about floats that do not fit an integer.
 func (g *grid) index(x, lo, hi float64) int64 {
 	if !(x > lo) {
 		return 0

@@ -8,40 +8,47 @@ type piece struct {
 	a, b   Vec
 	half   Vec
 	radius float64
-	ring   *ring // of an edge or an interior
+	ring   *ring // The polygon, if the piece is an edge or an interior.
 	kind   kind
 }
 
 type kind uint8
 
 const (
-	solid    kind = iota
-	line          // part of a polyline: it has no inside
-	edge          // part of a polygon's outline: it lets out what is inside
-	interior      // the inside of a polygon: a and b are the corners of its bounds, and gap does not apply
+	solid kind = iota
+	line       // Part of a polyline, which has no inside.
+	edge       // Part of a polygon's outline. It lets out what is inside.
+	// The inside of a polygon. Here a and b are the corners of its bounds, and gap does not apply.
+	interior
 )
 
-// gap returns the distance from the piece to a body, negative if they overlap, and the direction in which it grows
-// fastest. The distance between two convex shapes is their greatest separation along any direction, and only the
-// directions tried here can be that one. Faces come first and keep a tie, so that their normals are exact.
+// gap returns the distance from the piece to a body, negative if they overlap, and the direction in
+// which it grows fastest. The distance between two convex shapes is their greatest separation along
+// any direction, and only the directions tried here can be that one. Faces come first and keep a
+// tie, so that their normals are exact.
 func (p *piece) gap(body Body) (float64, Vec) {
-	a, b, half := body.Centre.Sub(p.a), body.Centre.Sub(p.b), body.Half.Add(p.half)
+	a := body.Centre.Sub(p.a)
+	b := body.Centre.Sub(p.b)
+	half := body.Half.Add(p.half)
 	ends := around(a, b, half)
 
 	gap, normal := ends.min.X, Vec{1, 0}
 	if -ends.max.X > gap {
-		gap, normal = -ends.max.X, Vec{-1, 0}
+		gap = -ends.max.X
+		normal = Vec{-1, 0}
 	}
 	if ends.min.Y > gap {
-		gap, normal = ends.min.Y, Vec{0, 1}
+		gap = ends.min.Y
+		normal = Vec{0, 1}
 	}
 	if -ends.max.Y > gap {
-		gap, normal = -ends.max.Y, Vec{0, -1}
+		gap = -ends.max.Y
+		normal = Vec{0, -1}
 	}
 
 	if p.a != p.b {
 		n := p.b.Sub(p.a).perp()
-		n = n.over(n.Len())
+		n = n.divide(n.Len())
 		if side(p.a, p.b, body.Centre) < 0 {
 			n = n.Scale(-1)
 		}
@@ -53,7 +60,7 @@ func (p *piece) gap(body Body) (float64, Vec) {
 
 	for _, end := range [...]Vec{a, b} {
 		if out := end.abs().Sub(half); out.X > 0 && out.Y > 0 {
-			n := Vec{math.Copysign(out.X, end.X), math.Copysign(out.Y, end.Y)}.over(out.Len())
+			n := Vec{math.Copysign(out.X, end.X), math.Copysign(out.Y, end.Y)}.divide(out.Len())
 			if g := min(n.Dot(a), n.Dot(b)) - n.abs().Dot(half); g > gap && g <= math.MaxFloat64 {
 				gap, normal = g, n
 			}

@@ -160,11 +160,11 @@ func TestTheGridAgreesWithAScan(t *testing.T) {
 		s := newScene(seed)
 		m := s.walls(1 + s.IntN(60))
 		for i := range 200 {
-			body, level := s.body(), sink
+			body, hitGap := s.body(), sink
 			if i%2 == 0 {
-				body, level = Body{Centre: body.Centre}, graze
+				body, hitGap = Body{Centre: body.Centre}, graze
 			}
-			indexed := newSweep(body, s.offset(8<<s.IntN(12)), level)
+			indexed := newSweep(body, s.offset(8<<s.IntN(12)), hitGap)
 			scanned, inside := indexed, false
 			for id := range m.grid.pieces {
 				scanned.try(&m.grid.pieces[id], id)

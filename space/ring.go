@@ -6,7 +6,8 @@ import (
 	"math"
 )
 
-// ring is the corners of a polygon, wound so that the area is positive: the perp of each edge then points outwards.
+// ring is the corners of a polygon, wound so that the area is positive: the perp of each edge then
+// points outwards.
 type ring []Vec
 
 func (r ring) edge(i int) piece { return piece{kind: edge, a: r[i], b: r[(i+1)%len(r)]} }
@@ -29,7 +30,8 @@ func (r ring) check() error {
 		for j := range i - 1 {
 			a, b := r[j], r[j+1]
 			if straddles(e.a, e.b, a, b) && straddles(a, b, e.a, e.b) {
-				return fmt.Errorf("polygon crosses itself: the edge from %v to %v cuts the one from %v to %v; split it in two", a, b, e.a, e.b)
+				return fmt.Errorf("polygon crosses itself: the edge from %v to %v cuts the one "+
+					"from %v to %v; split it in two", a, b, e.a, e.b)
 			}
 		}
 	}
@@ -39,7 +41,8 @@ func (r ring) check() error {
 	return nil
 }
 
-// contains counts the edges that pass on one side of p. A point on an edge may go either way.
+// contains reports whether p is inside, by counting the edges that pass on one side of it. A point
+// on an edge may go either way.
 func (r ring) contains(p Vec) bool {
 	inside, a := false, r[len(r)-1]
 	for _, b := range r {
@@ -57,8 +60,9 @@ func (r ring) exit(p Vec) (depth float64, out Vec) {
 	for i := range r {
 		e := r.edge(i)
 		if gap, normal := e.gap(Body{Centre: p}); gap < depth {
-			depth, out = gap, normal.Scale(-1)
-			if gap < slop { // too close to tell the sides apart
+			depth = gap
+			out = normal.Scale(-1)
+			if gap < slop { // The point is too close to tell the sides apart.
 				out = e.b.Sub(e.a).perp().Unit()
 			}
 		}
@@ -66,11 +70,13 @@ func (r ring) exit(p Vec) (depth float64, out Vec) {
 	return depth, out
 }
 
-// side is positive if p is on the outer side of the edge from a to b, and zero if it is in line with it.
+// side is positive if p is on the outer side of the edge from a to b, and zero if it is in line
+// with it.
 func side(a, b, p Vec) float64 { return b.Sub(a).perp().Dot(p.Sub(a)) }
 
-// straddles reports whether p and q are on opposite sides of the line through a and b. Points in line to within
-// rounding do not count, so that edges which merely touch still do so after the polygon has been turned.
+// straddles reports whether p and q are on opposite sides of the line through a and b. Points in
+// line to within rounding do not count, so that edges which merely touch still do so after the
+// polygon has been turned.
 func straddles(a, b, p, q Vec) bool {
 	sp, sq := side(a, b, p), side(a, b, q)
 	return (sp < 0) != (sq < 0) && min(math.Abs(sp), math.Abs(sq)) > slop*b.Sub(a).Len()

@@ -1,13 +1,14 @@
 package space
 
 const (
-	// slop is how far a body may sink into a wall before the wall counts. It is what lets a body pass the seam
-	// between two tiles, or go down a corridor of exactly its own width, whatever the rounding.
+	// slop is how far a body may sink into a wall before the wall counts. It is what lets a body
+	// pass the seam between two tiles, or go down a corridor of exactly its own width, whatever the
+	// rounding.
 	slop = 0x1p-16
 
-	// The gaps at which a sweep counts a hit.
-	sink  = -slop // for a body that slides
-	graze = slop  // for a ray or a contact, which must not slip through a seam
+	// These are the gaps at which a sweep counts a hit.
+	sink  = -slop // This is for a body that slides.
+	graze = slop  // This is for a ray or a contact, which must not slip through a seam.
 
 	// touching is the widest gap at which a grazing sweep can end.
 	touching = graze + slop/2
@@ -18,31 +19,34 @@ const (
 	// maxTravel is enough to cross any map, and short enough to keep rounding below slop.
 	maxTravel = 4 * maxCoordinate
 
-	// maxLead bounds the last step from a near miss to the surface, which is long at a shallow angle.
+	// maxLead bounds the last step from a near miss to the surface, which is long at a shallow
+	// angle.
 	maxLead = 64 * slop
 
-	// maxSteps is several times what closing in on a piece takes. A sweep that uses them up stops there, short of it.
+	// maxSteps is several times what closing in on a piece takes. A sweep that uses them up stops
+	// there, short of it.
 	maxSteps = 64
 )
 
-// sweep finds the first piece that a body meets on a straight way.
+// sweep finds the first piece that a body meets while it moves in a straight line.
 type sweep struct {
 	body   Body
-	dir    Vec // of length 1, or zero
+	dir    Vec // A unit vector, or zero.
 	length float64
-	level  float64 // sink or graze
+	hitGap float64 // The gap that counts as a hit: sink or graze.
 
 	found bool
-	first float64 // how far the body goes before its gap to the best piece so far is down to level
-	id    int     // of that piece: the lowest wins a tie, so the order of the search does not matter
-	hit   Hit
+	first float64 // How far the body goes before it hits the best piece so far.
+	// The id of that piece. The lowest wins a tie, so the order of the search does not matter.
+	id  int
+	hit Hit
 }
 
-func newSweep(body Body, way Vec, level float64) sweep {
+func newSweep(body Body, way Vec, hitGap float64) sweep {
 	way = way.Limit(maxTravel)
-	s := sweep{body: body, length: way.Len(), level: level}
+	s := sweep{body: body, length: way.Len(), hitGap: hitGap}
 	if s.length > 0 {
-		s.dir = way.over(s.length)
+		s.dir = way.divide(s.length)
 	}
 	s.first = s.length
 	return s
@@ -61,7 +65,8 @@ func (s *sweep) run(m *Map, others []Body) (Hit, bool) {
 	if !s.found {
 		return Hit{}, false
 	}
-	s.hit.Point, s.hit.Other = s.at(s.hit.Distance), s.id
+	s.hit.Point = s.at(s.hit.Distance)
+	s.hit.Other = s.id
 	if s.id >= len(others) {
 		s.hit.Other = -1
 	}
@@ -72,7 +77,7 @@ func (s *sweep) run(m *Map, others []Body) (Hit, bool) {
 func (s *sweep) walk(g *grid, firstID int) {
 	for from, stage := 0.0, 0; g.extent.overlaps(s.area(from, s.length)); stage++ {
 		to := from + g.cell
-		if to > s.length || stage > len(g.pieces) { // by now a scan is cheaper than more stages
+		if to > s.length || stage > len(g.pieces) { // By now one scan is cheaper than more stages.
 			to = s.length
 		}
 		for id := range g.near(s.area(from, to)) {
@@ -93,55 +98,62 @@ func (s *sweep) area(from, to float64) bounds {
 	return around(s.at(from), s.at(to), s.body.Half.Add(Vec{r, r}))
 }
 
-// try closes in on a piece by Newton's method. The gap to a convex piece is convex along a straight way, so no step
-// can overshoot, however long the way or thin the piece, and a gap that has stopped shrinking never shrinks again.
+// try closes in on a piece by Newton's method. The gap to a convex piece is convex along a straight
+// way, so no step can overshoot, however long the way or thin the piece, and a gap that has stopped
+// shrinking never shrinks again.
 func (s *sweep) try(p *piece, id int) {
 	if p.kind == interior {
 		s.tryInterior(*p.ring, id)
 		return
 	}
-	body, gone := s.body, 0.0
+	body, travelled := s.body, 0.0
 	for step := 0; ; step++ {
 		gap, normal := p.gap(body)
-		if s.buried(gap) {
-			s.offer(gone, id, gone, normal)
+		if s.startsInside(gap) {
+			s.offer(travelled, id, travelled, normal)
 			return
 		}
 		rate := -normal.Dot(s.dir)
 		if !(rate > parallel) {
 			return
 		}
-		next := gone + max(0, gap-s.level)/rate
+		next := travelled + max(0, gap-s.hitGap)/rate
 		if !(next <= s.first) {
 			return
 		}
-		if gap <= s.level+slop/2 || step == maxSteps {
+		if gap <= s.hitGap+slop/2 || step == maxSteps {
 			if !p.letsOut(s.body.Centre) {
-				s.offer(next, id, gone+min(gap/rate, maxLead), normal)
+				s.offer(next, id, travelled+min(gap/rate, maxLead), normal)
 			}
 			return
 		}
-		gone, body.Centre = next, s.at(next)
+		travelled = next
+		body.Centre = s.at(next)
 	}
 }
 
-// tryInterior keeps a body whose centre is inside a polygon from going away from the nearest way out.
+// tryInterior keeps a body whose centre is inside a polygon from going away from the nearest way
+// out.
 func (s *sweep) tryInterior(r ring, id int) {
 	if !r.contains(s.body.Centre) {
 		return
 	}
-	if depth, out := r.exit(s.body.Centre); s.buried(-depth) || -out.Dot(s.dir) > parallel {
+	if depth, out := r.exit(s.body.Centre); s.startsInside(-depth) || -out.Dot(s.dir) > parallel {
 		s.offer(0, id, 0, out)
 	}
 }
 
-// buried reports whether a ray starts inside a wall, where it is stopped whichever way it points.
-func (s *sweep) buried(gap float64) bool { return s.level == graze && gap < -slop }
+// startsInside reports whether a ray starts inside a wall, where it is stopped whichever way it
+// points.
+func (s *sweep) startsInside(gap float64) bool { return s.hitGap == graze && gap < -slop }
 
-// offer keeps a hit if it is the first so far. The body is to stop at distance, where it just touches.
+// offer keeps a hit if it is the first so far. The body is to stop at distance, where it just
+// touches.
 func (s *sweep) offer(reached float64, id int, distance float64, normal Vec) {
 	if !s.found || reached < s.first || reached == s.first && id < s.id {
-		s.found, s.first, s.id = true, reached, id
+		s.found = true
+		s.first = reached
+		s.id = id
 		s.hit = Hit{Distance: min(max(distance, 0), s.length), Normal: normal}
 	}
 }

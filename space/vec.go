@@ -23,7 +23,8 @@ func (v Vec) Len() float64 { return math.Sqrt(v.Dot(v)) }
 // Distance returns how far the point u is from the point v.
 func (v Vec) Distance(u Vec) float64 { return u.Sub(v).Len() }
 
-// Bearing returns the angle at which the point u lies from the point v, from -π to π, as [Heading] takes it.
+// Bearing returns the angle of the direction from the point v to the point u. It is from -π to π,
+// and is measured as for [Heading].
 func (v Vec) Bearing(u Vec) float64 { return Atan2(u.Y-v.Y, u.X-v.X) }
 
 // Unit returns the vector of length 1 that points the way v does, however long or short v is.
@@ -33,8 +34,8 @@ func (v Vec) Unit() Vec {
 		return Vec{}
 	}
 	// Dividing by the larger side first keeps the squares from overflowing or vanishing.
-	v = v.over(max(math.Abs(v.X), math.Abs(v.Y)))
-	return v.over(v.Len())
+	v = v.divide(max(math.Abs(v.X), math.Abs(v.Y)))
+	return v.divide(v.Len())
 }
 
 // Limit returns v, cut to the given length if it is longer.
@@ -50,13 +51,13 @@ func (v Vec) Limit(length float64) Vec {
 		return Vec{}
 	}
 	unit := v.Unit()
-	if unit.Dot(v) <= length { // only the square was too large
+	if unit.Dot(v) <= length { // Only the square of the length was too large.
 		return v
 	}
 	return unit.Scale(length)
 }
 
-func (v Vec) over(k float64) Vec { return Vec{v.X / k, v.Y / k} }
+func (v Vec) divide(k float64) Vec { return Vec{v.X / k, v.Y / k} }
 
 func (v Vec) abs() Vec { return Vec{math.Abs(v.X), math.Abs(v.Y)} }
 
@@ -65,5 +66,5 @@ func (v Vec) perp() Vec { return Vec{v.Y, -v.X} }
 
 func (v Vec) finite() bool { return v.within(math.MaxFloat64) }
 
-// within is false for NaN.
+// within reports whether both coordinates are within ±limit. It is false for NaN.
 func (v Vec) within(limit float64) bool { return math.Abs(v.X) <= limit && math.Abs(v.Y) <= limit }

@@ -32,7 +32,7 @@ const (
 	polygon   shape = "polygon"
 )
 
-// Rect returns a rectangle along the axes, from its corner with the least coordinates and its size.
+// Rect returns an axis-aligned rectangle. x and y are its corner with the least coordinates.
 func Rect(x, y, width, height float64) Wall {
 	return Wall{shape: rectangle, a: Vec{x, y}, b: Vec{width, height}}
 }
@@ -47,7 +47,8 @@ func Capsule(a, b Vec, radius float64) Wall {
 	return Wall{shape: capsule, a: a, b: b, radius: radius}
 }
 
-// Polyline returns a line through the points. It stops bodies and rays from both sides, but has no inside.
+// Polyline returns a line through the points. It stops bodies and rays from both sides, but has no
+// inside.
 func Polyline(points ...Vec) Wall {
 	return Wall{shape: polyline, points: slices.Compact(slices.Clone(points))}
 }
@@ -72,18 +73,21 @@ func (w Wall) check() error {
 	for _, points := range [][]Vec{{w.a, w.b}, w.points} {
 		for _, p := range points {
 			if !p.within(maxCoordinate) {
-				return fmt.Errorf("%s has the coordinates (%g, %g); keep them finite and within ±%g", w.shape, p.X, p.Y, maxCoordinate)
+				return fmt.Errorf("%s has the coordinates (%g, %g); keep them finite and within ±%g",
+					w.shape, p.X, p.Y, maxCoordinate)
 			}
 		}
 	}
 	switch w.shape {
 	case rectangle:
 		if w.b.X <= 0 || w.b.Y <= 0 {
-			return fmt.Errorf("rectangle is %g by %g; give it a positive size, or use Polyline", w.b.X, w.b.Y)
+			return fmt.Errorf("rectangle is %g by %g; give it a positive size, or use Polyline",
+				w.b.X, w.b.Y)
 		}
 	case circle, capsule:
 		if !(w.radius > 0 && w.radius <= maxCoordinate) {
-			return fmt.Errorf("%s has radius %g; make it positive and at most %g", w.shape, w.radius, maxCoordinate)
+			return fmt.Errorf("%s has radius %g; make it positive and at most %g", w.shape, w.radius,
+				maxCoordinate)
 		}
 	case polyline:
 		if len(w.points) < 2 {

@@ -7,25 +7,26 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-// Object is an object of a map, with what it has from its template, its tile and its class. Places are in the map's pixels.
+// Object is an object on a map, including what it inherits from its template, its tile and its
+// class. Positions are in the map's pixels.
 type Object struct {
-	ID         int         // what a property of type object holds
-	Layer      string      // as in [Tile]
-	Name       string      // which need not be unique
-	Class      string      // by which [Map.Objects] finds it
-	Min, Max   space.Vec   // its bounds, after offsets, alignment and rotation
-	Rotation   float64     // in degrees, clockwise
-	Points     []space.Vec // of a polygon or a polyline
-	Text       string      // of a text object
+	ID         int         // A property of type object refers to an object by this id.
+	Layer      string      // The layer's path, in the same form as [Tile.Layer].
+	Name       string      // The name need not be unique.
+	Class      string      // [Map.Objects] finds objects by their class.
+	Min, Max   space.Vec   // The bounds, after offsets, alignment and rotation.
+	Rotation   float64     // The rotation in degrees, clockwise.
+	Points     []space.Vec // The points of a polygon or a polyline.
+	Text       string      // The text of a text object.
 	Properties Properties
 
 	file string
 }
 
-// Objects returns the objects of the given classes, or all if none is given, hidden or not, in the order of the file.
-// It fails if the map is not orthogonal.
+// Objects returns the objects of the given classes, or all if none is given, hidden or not, in the
+// order of the file. It fails if the map is not orthogonal.
 func (m *Map) Objects(classes ...string) ([]Object, error) {
-	if err := m.source.Placed("the places of objects"); err != nil {
+	if err := m.source.RequireOrthogonal("the places of objects"); err != nil {
 		return nil, err
 	}
 	var objects []Object
@@ -34,8 +35,17 @@ func (m *Map) Objects(classes ...string) ([]Object, error) {
 			if len(classes) == 0 || slices.Contains(classes, o.Class) {
 				lo, hi := o.Bounds()
 				objects = append(objects, Object{
-					ID: o.ID, Layer: layer.Path, Name: o.Name, Class: o.Class, Min: lo, Max: hi, Rotation: o.Rotation,
-					Points: o.Points(), Text: o.Text, Properties: o.Properties, file: m.source.File,
+					ID:         o.ID,
+					Layer:      layer.Path,
+					Name:       o.Name,
+					Class:      o.Class,
+					Min:        lo,
+					Max:        hi,
+					Rotation:   o.Rotation,
+					Points:     o.Points(),
+					Text:       o.Text,
+					Properties: o.Properties,
+					file:       m.source.File,
 				})
 			}
 		}
@@ -49,7 +59,7 @@ func (o Object) Centre() space.Vec { return o.Min.Add(o.Max).Scale(0.5) }
 // Size returns the width and height of the object's bounds.
 func (o Object) Size() space.Vec { return o.Max.Sub(o.Min) }
 
-// Decode is [Properties.Decode], with an error that says which object is at fault.
+// Decode is like [Properties.Decode], but its error says which object is at fault.
 func (o Object) Decode(into any) error {
 	if err := o.Properties.Decode(into); err != nil {
 		return fmt.Errorf("%s: layer %q: object %d: %w", o.file, o.Layer, o.ID, err)

@@ -23,7 +23,7 @@ type listedObject struct {
 func listMap(w io.Writer, m *tmx.Map) error {
 	fmt.Fprintf(w, `{"orientation":%s,"tilewidth":%g,"tileheight":%g,`, quoted(m.Orientation),
 		m.Cell.X, m.Cell.Y)
-	unplaced := m.Placed("the bounds of objects")
+	unplaced := m.RequireOrthogonal("the bounds of objects")
 	if unplaced != nil {
 		fmt.Fprintf(w, `"note":%s,`, quoted(unplaced.Error()))
 	}

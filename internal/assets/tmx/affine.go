@@ -6,12 +6,13 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-// affine takes a point p to origin + p.X*x + p.Y*y.
+// affine is a transform that takes a point p to origin + p.X*x + p.Y*y.
 type affine struct{ x, y, origin space.Vec }
 
 func shift(by space.Vec) affine { return affine{space.Vec{X: 1}, space.Vec{Y: 1}, by} }
 
-// rotation turns clockwise on the screen. Quarter turns are exact, so that rectangles stay along the axes.
+// rotation returns a transform that turns clockwise on the screen. Quarter turns are exact, so that
+// rectangles stay axis-aligned.
 func rotation(degrees float64, origin space.Vec) affine {
 	x := space.Heading(float64(math.Mod(degrees, 360) * (math.Pi / 180)))
 	if math.Mod(degrees, 90) == 0 {
@@ -20,18 +21,24 @@ func rotation(degrees float64, origin space.Vec) affine {
 	return affine{x, space.Vec{X: -x.Y, Y: x.X}, origin}
 }
 
-func (a affine) turn(v space.Vec) space.Vec { return a.x.Scale(v.X).Add(a.y.Scale(v.Y)) }
+// applyLinear transforms a direction, which the origin does not affect.
+func (a affine) applyLinear(v space.Vec) space.Vec { return a.x.Scale(v.X).Add(a.y.Scale(v.Y)) }
 
-func (a affine) apply(p space.Vec) space.Vec { return a.origin.Add(a.turn(p)) }
+func (a affine) apply(p space.Vec) space.Vec { return a.origin.Add(a.applyLinear(p)) }
 
 // after returns the transform that does b and then a.
-func (a affine) after(b affine) affine { return affine{a.turn(b.x), a.turn(b.y), a.apply(b.origin)} }
+func (a affine) after(b affine) affine {
+	return affine{a.applyLinear(b.x), a.applyLinear(b.y), a.apply(b.origin)}
+}
 
 func (a affine) alongAxes() bool { return a.x.Y == 0 && a.y.X == 0 || a.x.X == 0 && a.y.Y == 0 }
 
-func times(a, b space.Vec) space.Vec { return space.Vec{X: float64(a.X * b.X), Y: float64(a.Y * b.Y)} }
+// times multiplies two vectors coordinate by coordinate.
+func times(a, b space.Vec) space.Vec {
+	return space.Vec{X: float64(a.X * b.X), Y: float64(a.Y * b.Y)}
+}
 
-// box is the bounds of what has been added to it.
+// box is the bounding box of the points that have been added to it.
 type box struct {
 	lo, hi space.Vec
 	filled bool

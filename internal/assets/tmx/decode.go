@@ -15,7 +15,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// decode returns exactly the cells of a patch, or fails. Its memory follows the data, never the declared size alone.
+// decode returns exactly as many cells as a patch declares, or fails. The memory that it uses
+// depends on the data, and never on the declared size alone.
 func (f *file) decode(p patch, encoding, compression string) (ids []GID) {
 	want := p.width * p.height
 	var err error
@@ -28,7 +29,8 @@ func (f *file) decode(p patch, encoding, compression string) (ids []GID) {
 	case err != nil:
 		f.fail(p.node, "%w", err)
 	case len(ids) < want:
-		f.fail(p.node, "its data is cut short: it has %d cells, and %d x %d needs %d", len(ids), p.width, p.height, want)
+		f.fail(p.node, "its data is cut short: it has %d cells, and %d x %d needs %d", len(ids),
+			p.width, p.height, want)
 	case len(ids) > want:
 		f.fail(p.node, "its data has more than the %d cells of its size, %d x %d", want, p.width, p.height)
 	default:
@@ -46,7 +48,7 @@ func skipSpace(text string, i int) int {
 	return i
 }
 
-// parseCSV stops one cell after those wanted.
+// parseCSV reads comma-separated tile ids. It stops one cell after the number wanted.
 func parseCSV(text string, want int) ([]GID, error) {
 	ids := make([]GID, 0, min(want, len(text)/2)+1)
 	for i := skipSpace(text, 0); i < len(text) && len(ids) <= want; i = skipSpace(text, i+1) {
@@ -57,14 +59,16 @@ func parseCSV(text string, want int) ([]GID, error) {
 		i = skipSpace(text, i)
 		if i == start || id > math.MaxUint32 || i < len(text) && text[i] != ',' {
 			field, _, _ := strings.Cut(text[start:], ",")
-			return nil, fmt.Errorf("cell %d of its data is %.20q, which is not a tile id", len(ids)+1, strings.TrimSpace(field))
+			return nil, fmt.Errorf("cell %d of its data is %.20q, which is not a tile id",
+				len(ids)+1, strings.TrimSpace(field))
 		}
 		ids = append(ids, GID(id))
 	}
 	return ids, nil
 }
 
-// parseBase64 stops one cell after those wanted, which is what defuses a compression bomb.
+// parseBase64 reads tile ids that may be compressed. It stops one cell after the number wanted,
+// which defuses a compression bomb.
 func (in *inflater) parseBase64(text, compression string, want int) ([]GID, error) {
 	data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(text), ""))
 	if err != nil {
@@ -75,7 +79,8 @@ func (in *inflater) parseBase64(text, compression string, want int) ([]GID, erro
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, fmt.Errorf("its %s data is cut short", compression)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("its %s data is damaged: %w", compression, err)
 	}
 	ids := make([]GID, min(len(data)/4, want+1))
@@ -88,7 +93,8 @@ func (in *inflater) parseBase64(text, compression string, want int) ([]GID, erro
 	return ids, nil
 }
 
-// inflater keeps its readers, since an infinite map has thousands of small chunks.
+// inflater decompresses data. It reuses its readers, because an infinite map has thousands of small
+// chunks.
 type inflater struct {
 	gzip gzip.Reader
 	zlib io.Reader
@@ -113,7 +119,8 @@ func (in *inflater) reader(data io.Reader, compression string) (_ io.Reader, err
 	case compression == "zlib":
 		return in.zlib, in.zlib.(zlib.Resetter).Reset(data, nil)
 	case in.zstd == nil:
-		in.zstd, err = zstd.NewReader(data, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(4*maxCells))
+		in.zstd, err = zstd.NewReader(data, zstd.WithDecoderConcurrency(1),
+			zstd.WithDecoderMaxWindow(4*maxCells))
 		return in.zstd, err
 	}
 	return in.zstd, in.zstd.Reset(data)

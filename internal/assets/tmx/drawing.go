@@ -10,7 +10,8 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-// drawing is what a browser needs to draw a map. sdk/js/src/drawing.ts is its twin, and explains the fields.
+// drawing is what a browser needs to draw a map. sdk/js/src/drawing.ts has the same type, and
+// explains the fields.
 type drawing struct {
 	Format         int            `json:"format"`
 	Cell           [2]float64     `json:"cell"`
@@ -51,13 +52,16 @@ type drawnPicture struct {
 
 // Drawing returns the map as JSON for the browser, with every flip, anchor and offset worked out.
 func (m *Map) Drawing() ([]byte, error) {
-	if err := m.Placed("drawings"); err != nil {
+	if err := m.RequireOrthogonal("drawings"); err != nil {
 		return nil, err
 	}
 	lo, hi := m.Extent()
 	d := drawing{
-		Format: 1, Cell: pair(m.Cell), Bounds: box{lo: lo, hi: hi}.flat(),
-		RenderOrder: m.renderOrder, ParallaxOrigin: pair(m.parallaxOrigin),
+		Format:         1,
+		Cell:           vecToArray(m.Cell),
+		Bounds:         box{lo: lo, hi: hi}.flat(),
+		RenderOrder:    m.renderOrder,
+		ParallaxOrigin: vecToArray(m.parallaxOrigin),
 	}
 	if m.background != "" {
 		d.Background = new(parseColour(m.background))
@@ -69,7 +73,8 @@ func (m *Map) Drawing() ([]byte, error) {
 			return nil, fmt.Errorf("%s: layer %q: %w", m.File, l.Path, p.err)
 		}
 	}
-	d.Images, d.Sprites = p.images, p.sprites
+	d.Images = p.images
+	d.Sprites = p.sprites
 	text, err := json.Marshal(d)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", m.File, err)
@@ -79,12 +84,19 @@ func (m *Map) Drawing() ([]byte, error) {
 
 func (m *Map) drawLayer(l *Layer, p *palette) drawnLayer {
 	drawn := drawnLayer{
-		Path: l.Path, Visible: l.Visible, Opacity: l.opacity, Offset: pair(l.Offset), Parallax: pair(l.parallax),
-		Tint: l.tint, Mode: l.mode,
+		Path:     l.Path,
+		Visible:  l.Visible,
+		Opacity:  l.opacity,
+		Offset:   vecToArray(l.Offset),
+		Parallax: vecToArray(l.parallax),
+		Tint:     l.tint,
+		Mode:     l.mode,
 	}
 	var reach box
 	for _, b := range l.blocks {
-		drawn.Blocks = append(drawn.Blocks, [3]any{b.x / blockSide, b.y / blockSide, m.runs(b, p, &reach)})
+		drawn.Blocks = append(drawn.Blocks, [3]any{
+			b.x / blockSide, b.y / blockSide, m.encodeRuns(b, p, &reach),
+		})
 	}
 	drawn.Reach = reach.flat()
 
@@ -96,8 +108,14 @@ func (m *Map) drawLayer(l *Layer, p *palette) drawnLayer {
 		if o.Tile.Set == nil || !o.Visible {
 			continue
 		}
-		s, to := p.sprite(o.Tile, o.size), shift(l.Offset.Scale(-1)).after(o.stand())
-		drawn.Objects = append(drawn.Objects, drawnObject{s.number, to.flat(), s.bounds.under(to).flat(), min(max(o.opacity, 0), 1)})
+		s := p.sprite(o.Tile, o.size)
+		to := shift(l.Offset.Scale(-1)).after(o.tileTransform())
+		drawn.Objects = append(drawn.Objects, drawnObject{
+			Sprite:  s.number,
+			Matrix:  to.flat(),
+			Bounds:  s.bounds.transformed(to).flat(),
+			Opacity: min(max(o.opacity, 0), 1),
+		})
 	}
 	if l.picture.path != "" {
 		drawn.Picture = &drawnPicture{p.image(l.picture), [2]bool{l.repeatX, l.repeatY}}
@@ -105,10 +123,14 @@ func (m *Map) drawLayer(l *Layer, p *palette) drawnLayer {
 	return drawn
 }
 
-// runs codes a block's cells as varints: twice a sprite's number, plus one if a count of repeats follows.
-func (m *Map) runs(b *block, p *palette, reach *box) (code []byte) {
-	for cells := b.cells[:]; len(cells) > 0; {
-		id, count, number := cells[0], 1, 0
+// encodeRuns run-length encodes a block's cells as varints. Each run is twice a sprite's number,
+// plus one if a count of repeats follows. It extends reach to cover the sprites.
+func (m *Map) encodeRuns(b *block, p *palette, reach *box) (code []byte) {
+	cells := b.cells[:]
+	for len(cells) > 0 {
+		id := cells[0]
+		count := 1
+		number := 0
 		for count < len(cells) && cells[count] == id {
 			count++
 		}
@@ -128,7 +150,7 @@ func (m *Map) runs(b *block, p *palette, reach *box) (code []byte) {
 	return code
 }
 
-func pair(v space.Vec) [2]float64 { return [2]float64{v.X, v.Y} }
+func vecToArray(v space.Vec) [2]float64 { return [2]float64{v.X, v.Y} }
 
 func (b box) flat() [4]float64 { return [4]float64{b.lo.X, b.lo.Y, b.hi.X, b.hi.Y} }
 
@@ -136,9 +158,12 @@ func (a affine) flat() [6]float64 {
 	return [6]float64{a.x.X, a.x.Y, a.y.X, a.y.Y, a.origin.X, a.origin.Y}
 }
 
-// under returns the bounds of the box after a transform.
-func (b box) under(a affine) box {
+// transformed returns the bounds of the box after a transform.
+func (b box) transformed(a affine) box {
 	return boxOf([]space.Vec{
-		a.apply(b.lo), a.apply(b.hi), a.apply(space.Vec{X: b.lo.X, Y: b.hi.Y}), a.apply(space.Vec{X: b.hi.X, Y: b.lo.Y}),
+		a.apply(b.lo),
+		a.apply(b.hi),
+		a.apply(space.Vec{X: b.lo.X, Y: b.hi.Y}),
+		a.apply(space.Vec{X: b.hi.X, Y: b.lo.Y}),
 	})
 }

@@ -12,23 +12,26 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-// file is one file while it is read. It keeps its first error, and after that what it returns means nothing.
+// file is one file that is being read. It keeps its first error, after which what its methods
+// return is meaningless.
 type file struct {
 	*loader
 	path   string
 	source []byte
-	layer  *Layer // the one being read, for errors
+	layer  *Layer // The layer that is being read, for error messages.
 	err    error
 }
 
 func (f *file) fail(n *node, format string, args ...any) { f.failAt(n.at, format, args...) }
 
+// failAt records an error at an offset in the file, unless there already is one.
 func (f *file) failAt(offset int, format string, args ...any) {
 	if f.err != nil {
 		return
 	}
 	before := f.source[:min(offset, len(f.source))]
-	line, column := 1+bytes.Count(before, []byte("\n")), 1+utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])
+	line := 1 + bytes.Count(before, []byte("\n"))
+	column := 1 + utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])
 	place := fmt.Sprintf("%s:%d:%d", f.path, line, column)
 	if f.layer != nil {
 		place += fmt.Sprintf(": layer %q", f.layer.Path)
@@ -36,8 +39,8 @@ func (f *file) failAt(offset int, format string, args ...any) {
 	f.err = fmt.Errorf("%s: %w", place, fmt.Errorf(format, args...))
 }
 
-// grow counts a new node at a depth, and reports whether parsing may go on.
-func (f *file) grow(at, depth int) bool {
+// countNode counts a new node at a depth against the limits, and reports whether parsing may go on.
+func (f *file) countNode(at, depth int) bool {
 	f.nodes++
 	if f.nodes > maxNodes {
 		f.failAt(at, "the map and its files pass the limit of %d elements and values", maxNodes)
@@ -48,11 +51,14 @@ func (f *file) grow(at, depth int) bool {
 	return f.err == nil
 }
 
-// copied counts what is written once and held many times, and reports whether reading may go on.
-func (f *file) copied(n *node, count int) bool {
+// countCopies counts against the limit something that is written once but held many times, and
+// reports whether reading may go on.
+func (f *file) countCopies(n *node, count int) bool {
 	f.copies += count
 	if f.copies > maxCopies {
-		f.fail(n, "what objects and layers inherit passes the limit of %d properties, points and letters", maxCopies)
+		f.fail(n,
+			"what objects and layers inherit passes the limit of %d properties, points and letters",
+			maxCopies)
 	}
 	return f.err == nil
 }
@@ -74,6 +80,8 @@ func (f *file) parseBool(n *node, name, text string) bool {
 	return b
 }
 
+// number returns a field of a node, or otherwise if the node has no such field. The methods vec,
+// integer and flag do the same for other types.
 func (f *file) number(n *node, name string, otherwise float64) float64 {
 	if v := n.get(name); v != nil {
 		return f.parseNumber(v, name, v.text)
@@ -85,7 +93,7 @@ func (f *file) vec(n *node, x, y string, otherwise space.Vec) space.Vec {
 	return space.Vec{X: f.number(n, x, otherwise.X), Y: f.number(n, y, otherwise.Y)}
 }
 
-func (f *file) whole(n *node, name string, otherwise int) int {
+func (f *file) integer(n *node, name string, otherwise int) int {
 	x := f.number(n, name, float64(otherwise))
 	if x != math.Trunc(x) || math.Abs(x) > math.MaxUint32 {
 		f.fail(n.get(name), "%s is %s, which is not a whole number of 32 bits", name, n.str(name))
@@ -101,7 +109,8 @@ func (f *file) flag(n *node, name string, otherwise bool) bool {
 	return otherwise
 }
 
-// choice returns a field that must be one of the known words, or the first of those if it is not stated.
+// choice returns a field that must be one of the known words, or the first of those if it is not
+// stated.
 func (f *file) choice(n *node, name string, known ...string) string {
 	word := n.str(name)
 	if slices.Contains(known, word) {

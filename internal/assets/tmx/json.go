@@ -18,20 +18,24 @@ func (f *file) parseJSON() *node {
 	return root
 }
 
-// jsonValue returns nil for null. key is that of the value, or of the array that it is in.
+// jsonValue reads one value, and returns nil for null. key is the value's own key, or that of the
+// array that it is in.
 func (f *file) jsonValue(d *json.Decoder, key string, depth int) (*node, error) {
 	n := &node{at: f.nextValue(d)}
-	if !f.grow(n.at, depth) {
+	if !f.countNode(n.at, depth) {
 		return nil, f.err
 	}
 	token, err := d.Token()
 	switch t := token.(type) {
 	case string:
-		n.kind, n.text = plainText, t
+		n.kind = plainText
+		n.text = t
 	case json.Number:
-		n.kind, n.text = jsonNumber, string(t)
+		n.kind = jsonNumber
+		n.text = string(t)
 	case bool:
-		n.kind, n.text = jsonBool, strconv.FormatBool(t)
+		n.kind = jsonBool
+		n.text = strconv.FormatBool(t)
 	case json.Delim:
 		n.kind = jsonArray
 		if t == '{' {
@@ -63,7 +67,9 @@ func (f *file) jsonMember(d *json.Decoder, parent *node, parentKey string, depth
 	}
 	key, _ := token.(string)
 	at := f.nextValue(d)
-	if key == "data" && (parentKey == "layers" || parentKey == "chunks") && bytes.HasPrefix(f.source[at:], []byte("[")) {
+	// A layer's cells are kept as text, because a node for each would take too much memory.
+	isCells := key == "data" && (parentKey == "layers" || parentKey == "chunks")
+	if isCells && bytes.HasPrefix(f.source[at:], []byte("[")) {
 		var cells json.RawMessage
 		if err := d.Decode(&cells); err != nil {
 			return nil, err
@@ -77,11 +83,13 @@ func (f *file) jsonMember(d *json.Decoder, parent *node, parentKey string, depth
 	return n, err
 }
 
+// nextValue returns the offset in the file of the value that the decoder will read next.
 func (f *file) nextValue(d *json.Decoder) int {
 	return len(f.source) - len(bytes.TrimLeft(f.source[d.InputOffset():], " \t\r\n:,"))
 }
 
-// failJSON checks the file again as a whole, since the offsets in a stream's errors do not count from its start.
+// failJSON records a syntax error. It parses the whole file again, because the offsets in a
+// streaming decoder's errors do not count from the start.
 func (f *file) failJSON(err error) {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		f.failAt(len(f.source), "the file is cut short")

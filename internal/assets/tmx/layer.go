@@ -16,14 +16,19 @@ const (
 	GroupLayer  = "group"
 )
 
-// layerKinds is by XML tag or JSON type.
+// layerKinds maps an XML tag or a JSON type to a kind of layer.
 var layerKinds = map[string]string{
-	"layer": TileLayer, "tilelayer": TileLayer, "objectgroup": ObjectLayer, "imagelayer": ImageLayer, "group": GroupLayer,
+	"layer":       TileLayer,
+	"tilelayer":   TileLayer,
+	"objectgroup": ObjectLayer,
+	"imagelayer":  ImageLayer,
+	"group":       GroupLayer,
 }
 
-// Layer is a layer or a group. Its offset, visibility, opacity, tint and parallax include those of its groups.
+// Layer is a layer or a group. Its offset, visibility, opacity, tint and parallax include those of
+// its groups.
 type Layer struct {
-	Path       string // the names of its groups and its own, joined by /
+	Path       string // The names of the layer's groups and of the layer itself, joined by /.
 	Name       string
 	Class      string
 	Kind       string
@@ -33,12 +38,12 @@ type Layer struct {
 	Objects    []*Object
 
 	group    *Layer
-	blocks   []*block // by row, then column
+	blocks   []*block // The blocks are sorted by row, and then by column.
 	opacity  float64
 	tint     colour
 	parallax space.Vec
 	mode     string
-	byIndex  bool // its objects are drawn in their order, not from the top down
+	byIndex  bool // The objects are drawn in the file's order, and not from the top down.
 
 	picture          picture
 	repeatX, repeatY bool
@@ -54,13 +59,20 @@ func (f *file) layers(m *Map, parent *node, group *Layer) {
 		kind := layerKinds[n.name]
 		if n.kind == jsonObject {
 			kind = layerKinds[n.str("type")]
-			if kind == "" && cmp.Or(n.get("data"), n.get("chunks"), n.get("objects"), n.get("layers")) != nil {
+			if kind == "" && cmp.Or(n.get("data"), n.get("chunks"), n.get("objects"),
+				n.get("layers")) != nil {
 				f.layer = nil
 				f.fail(n, "layer %q has the unknown type %q", n.str("name"), n.str("type"))
 			}
 		}
-		if kind != "" && f.copied(n, len(group.Path)) {
-			f.readLayer(m, n, &Layer{Path: n.str("name"), Name: n.str("name"), Class: n.str("class"), Kind: kind, group: group})
+		if kind != "" && f.countCopies(n, len(group.Path)) {
+			f.readLayer(m, n, &Layer{
+				Path:  n.str("name"),
+				Name:  n.str("name"),
+				Class: n.str("class"),
+				Kind:  kind,
+				group: group,
+			})
 		}
 	}
 }
@@ -69,7 +81,8 @@ func (f *file) readLayer(m *Map, n *node, l *Layer) {
 	if l.group.Kind == GroupLayer {
 		l.Path = l.group.Path + "/" + l.Path
 	}
-	f.layer, m.Layers = l, append(m.Layers, l)
+	f.layer = l
+	m.Layers = append(m.Layers, l)
 	l.Offset = l.group.Offset.Add(f.vec(n, "offsetx", "offsety", space.Vec{}))
 	l.Visible = f.flag(n, "visible", true) && l.group.Visible
 	l.Properties = f.withDefaults(n, f.classes[classKey{l.Class, asLayer}], f.properties(n))
@@ -82,10 +95,14 @@ func (f *file) readLayer(m *Map, n *node, l *Layer) {
 	case TileLayer:
 		l.blocks = f.cells(m, n)
 	case ObjectLayer:
-		l.Objects, l.byIndex = f.objects(n, m.Tilesets, l.Offset), n.str("draworder") == "index"
+		l.Objects = f.objects(n, m.Tilesets, l.Offset)
+		l.byIndex = n.str("draworder") == "index"
 	case ImageLayer:
-		l.picture, l.repeatX, l.repeatY = f.picture(n), f.flag(n, "repeatx", false), f.flag(n, "repeaty", false)
-		if n.get("offsetx") == nil && n.get("offsety") == nil { // before Tiled 0.15
+		l.picture = f.picture(n)
+		l.repeatX = f.flag(n, "repeatx", false)
+		l.repeatY = f.flag(n, "repeaty", false)
+		// Tiled before 0.15 wrote the offset as x and y.
+		if n.get("offsetx") == nil && n.get("offsety") == nil {
 			l.Offset = l.Offset.Add(f.vec(n, "x", "y", space.Vec{}))
 		}
 	case GroupLayer:

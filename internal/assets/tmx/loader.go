@@ -18,17 +18,19 @@ import (
 // loader reads the files of one map, each once, and counts what they use against the limits.
 type loader struct {
 	fsys fs.FS
-	done map[[2]string]any // by kind and path
-	open []string          // the files being read, outermost first
+	done map[[2]string]any // The files that have been read, by kind and path.
+	open []string          // The files that are being read, the outermost first.
 	inflater
 	project
 
+	// These are the totals so far, which the limits apply to.
 	bytes, nodes, declared, stored, copies int
 }
 
 func newLoader(fsys fs.FS) *loader { return &loader{fsys: fsys, done: map[[2]string]any{}} }
 
-// read returns what build makes of a file, which must be a map, a tileset, a template or a project, as kind says.
+// read parses a file and returns what build makes of it. kind says whether the file must be a map,
+// a tileset, a template or a project.
 func read[T any](l *loader, name, kind string, build func(*file, *node) *T) (*T, error) {
 	if made, ok := l.done[[2]string{kind, name}]; ok {
 		return made.(*T), nil
@@ -73,7 +75,8 @@ func (l *loader) text(name string) ([]byte, error) {
 	case !info.Mode().IsRegular():
 		return nil, errors.New("it is not a plain file")
 	case info.Size() > int64(maxBytes-l.bytes):
-		return nil, fmt.Errorf("it has %d bytes, and the limit for a map and its files is %d MiB", info.Size(), maxBytes>>20)
+		return nil, fmt.Errorf("it has %d bytes, and the limit for a map and its files is %d MiB",
+			info.Size(), maxBytes>>20)
 	}
 	l.bytes += int(info.Size())
 	opened, err := l.fsys.Open(name)
@@ -82,22 +85,22 @@ func (l *loader) text(name string) ([]byte, error) {
 	}
 	defer opened.Close()
 	text := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	_, err = text.ReadFrom(transform.NewReader(io.LimitReader(opened, info.Size()), unicode.BOMOverride(transform.Nop)))
+	_, err = text.ReadFrom(transform.NewReader(io.LimitReader(opened, info.Size()),
+		unicode.BOMOverride(transform.Nop)))
 	return text.Bytes(), err
 }
 
-// parse tells XML from JSON by the first character, since an extension may be anything.
+// parse reads the file into a tree. It tells XML from JSON by the first character, because the
+// extension may be anything.
 func (f *file) parse(kind string) (root *node) {
 	if !utf8.Valid(f.source) {
-		at := 0
-		for r, n := utf8.DecodeRune(f.source); r != utf8.RuneError || n > 1; r, n = utf8.DecodeRune(f.source[at:]) {
-			at += n
-		}
-		f.failAt(at, "the file is not UTF-8 text; save it from Tiled as XML or JSON")
+		f.failAt(firstInvalidUTF8(f.source),
+			"the file is not UTF-8 text; save it from Tiled as XML or JSON")
 		return nil
 	}
 	var found string
-	switch start := bytes.TrimSpace(f.source); {
+	start := bytes.TrimSpace(f.source)
+	switch {
 	case len(start) == 0:
 		f.failAt(0, "the file is empty")
 	case start[0] == '<':
@@ -106,7 +109,8 @@ func (f *file) parse(kind string) (root *node) {
 	case start[0] == '{':
 		root = f.parseJSON()
 		found = root.str("type")
-		if found == "" && slices.ContainsFunc(telltales[kind], func(key string) bool { return root.get(key) != nil }) {
+		hasKey := func(key string) bool { return root.get(key) != nil }
+		if found == "" && slices.ContainsFunc(identifyingKeys[kind], hasKey) {
 			found = kind
 		}
 	default:
@@ -120,8 +124,24 @@ func (f *file) parse(kind string) (root *node) {
 	return root
 }
 
-// telltales has keys of each kind of file, for JSON that does not state its type.
-var telltales = map[string][]string{"map": {"layers"}, "tileset": {"tilewidth"}, "template": {"object"}, "project": {"folders", "propertyTypes"}}
+// firstInvalidUTF8 returns the offset of the first byte that is not part of a valid character.
+func firstInvalidUTF8(text []byte) (offset int) {
+	for {
+		r, size := utf8.DecodeRune(text[offset:])
+		if r == utf8.RuneError && size <= 1 {
+			return offset
+		}
+		offset += size
+	}
+}
+
+// identifyingKeys has keys that identify each kind of file, for JSON that does not state its type.
+var identifyingKeys = map[string][]string{
+	"map":      {"layers"},
+	"tileset":  {"tilewidth"},
+	"template": {"object"},
+	"project":  {"folders", "propertyTypes"},
+}
 
 // resolve returns the path of a file that this one names.
 func (f *file) resolve(name string) string {

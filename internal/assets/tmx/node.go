@@ -1,11 +1,12 @@
 package tmx
 
-// node is an XML element or attribute, or a JSON value. Its methods take nil as a node that states nothing.
+// node is an XML element or attribute, or a JSON value. Its methods treat nil as an empty node.
 type node struct {
 	name string
 	text string
-	kids []*node // attributes, then elements; the members of an object; the items of an array
-	at   int     // offset in the file
+	// An element's attributes and then its elements, an object's members, or an array's items.
+	kids []*node
+	at   int // The node's offset in the file.
 	kind nodeKind
 }
 
@@ -13,12 +14,14 @@ type nodeKind uint8
 
 const (
 	xmlElement nodeKind = iota
-	plainText           // an attribute or a JSON string
+	plainText           // An XML attribute or a JSON string.
 	jsonNumber
 	jsonBool
 	jsonObject
 	jsonArray
-	cellList // the cells of a layer, from <tile> elements or a JSON array; text has them between commas
+	// A layer's cells, from <tile> elements or a JSON array. The node's text has them, separated by
+	// commas.
+	cellList
 )
 
 func (n *node) get(name string) *node {

@@ -7,19 +7,20 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-// Object is an object of a layer or a collision shape of a tile, with what it has from its template, its tile and its class.
+// Object is an object on a layer, or a collision shape of a tile. It includes what it inherits from
+// its template, its tile and its class.
 type Object struct {
 	ID         int
 	Name       string
 	Class      string
-	Shape      string // one of shapes, or rectangle
+	Shape      string // The shape is rectangle, or one of those in shapes.
 	Text       string
-	Rotation   float64 // in degrees, clockwise
+	Rotation   float64 // The rotation in degrees, clockwise.
 	Visible    bool
 	Properties Properties
-	Tile       Tile // with no Set unless it is a tile object
+	Tile       Tile // Its Set is nil unless this is a tile object.
 
-	at, size space.Vec // at includes the offset of its layer
+	at, size space.Vec // The position includes the layer's offset.
 	points   []space.Vec
 	opacity  float64
 }
@@ -36,11 +37,13 @@ const (
 
 var shapes = []string{ellipse, capsule, point, polygon, polyline, text}
 
+// objects reads the objects of a layer, and fills in what they inherit from their tiles and
+// classes.
 func (f *file) objects(layer *node, sets Tilesets, offset space.Vec) (objects []*Object) {
 	for _, n := range layer.list("object", "objects") {
 		o := f.object(n, sets)
 		tile := o.Tile.info()
-		if !f.copied(n, len(tile.stated)) {
+		if !f.countCopies(n, len(tile.stated)) {
 			return nil
 		}
 		o.at = o.at.Add(offset)
@@ -49,24 +52,29 @@ func (f *file) objects(layer *node, sets Tilesets, offset space.Vec) (objects []
 			o.Class = tile.class
 			c = cmp.Or(f.classes[classKey{o.Class, asObject}], f.classes[classKey{o.Class, asTile}])
 		}
-		o.Properties = f.withDefaults(n, c, over(tile.stated, o.Properties))
+		o.Properties = f.withDefaults(n, c, overlay(tile.stated, o.Properties))
 		if o.Tile.Set != nil {
 			size := o.Tile.size()
-			o.Shape, o.size = rectangle, space.Vec{X: cmp.Or(o.size.X, size.X), Y: cmp.Or(o.size.Y, size.Y)}
+			o.Shape, o.size = rectangle, space.Vec{
+				X: cmp.Or(o.size.X, size.X),
+				Y: cmp.Or(o.size.Y, size.Y),
+			}
 		}
 		objects = append(objects, o)
 	}
 	return objects
 }
 
-// object lays what a node states over its template. The tile has no say yet, since an instance may change it.
+// object reads a node on top of its template. Nothing is inherited from the tile yet, because an
+// instance of a template may have another tile.
 func (f *file) object(n *node, sets Tilesets) *Object {
 	o := Object{Shape: rectangle, Visible: true, opacity: 1}
-	id := f.whole(n, "id", 0)
+	id := f.integer(n, "id", 0)
 	if source := n.str("template"); source != "" && f.err == nil {
-		if template, err := read(f.loader, f.resolve(source), "template", (*file).template); err != nil {
+		template, err := read(f.loader, f.resolve(source), "template", (*file).template)
+		if err != nil {
 			f.fail(n, "object %d: %w", id, err)
-		} else if f.copied(n, len(template.Properties)+len(template.points)) {
+		} else if f.countCopies(n, len(template.Properties)+len(template.points)) {
 			o = *template
 		}
 	}
@@ -74,22 +82,28 @@ func (f *file) object(n *node, sets Tilesets) *Object {
 	if name := n.get("name"); name != nil {
 		o.Name = name.text
 	}
-	o.Class, o.Properties = cmp.Or(n.class(), o.Class), over(o.Properties, f.properties(n))
-	o.at, o.size = f.vec(n, "x", "y", space.Vec{}), f.vec(n, "width", "height", o.size)
-	o.Rotation, o.opacity = f.number(n, "rotation", o.Rotation), f.number(n, "opacity", o.opacity)
+	o.Class = cmp.Or(n.class(), o.Class)
+	o.Properties = overlay(o.Properties, f.properties(n))
+	o.at = f.vec(n, "x", "y", space.Vec{})
+	o.size = f.vec(n, "width", "height", o.size)
+	o.Rotation = f.number(n, "rotation", o.Rotation)
+	o.opacity = f.number(n, "opacity", o.opacity)
 	o.Visible = f.flag(n, "visible", o.Visible)
 	if n.get("gid") != nil {
-		gid := GID(f.whole(n, "gid", 0))
+		gid := GID(f.integer(n, "gid", 0))
 		o.Tile = sets.Tile(gid)
-		if o.Tile.Set == nil && gid.bare() != 0 {
-			f.fail(n, "object %d has tile %d, which is in no tileset", id, gid.bare())
+		if o.Tile.Set == nil && gid.withoutFlags() != 0 {
+			f.fail(n, "object %d has tile %d, which is in no tileset", id, gid.withoutFlags())
 		}
 	}
 	for _, shape := range shapes {
-		switch stated := n.get(shape); {
+		stated := n.get(shape)
+		switch {
 		case stated == nil:
 		case stated.kind != jsonBool || stated.text == "true":
-			o.Shape, o.points, o.Text = shape, nil, ""
+			o.Shape = shape
+			o.points = nil
+			o.Text = ""
 			f.shape(&o, stated)
 		case o.Shape == shape:
 			o.Shape = rectangle
@@ -98,6 +112,7 @@ func (f *file) object(n *node, sets Tilesets) *Object {
 	return &o
 }
 
+// shape reads the text or the points of an object, if its shape has any.
 func (f *file) shape(o *Object, n *node) {
 	switch {
 	case o.Shape == text:
@@ -109,11 +124,14 @@ func (f *file) shape(o *Object, n *node) {
 		}
 	default:
 		for pair := range strings.FieldsSeq(n.str("points")) {
-			if !f.grow(n.at, 0) {
+			if !f.countNode(n.at, 0) {
 				return
 			}
 			x, y, _ := strings.Cut(pair, ",")
-			o.points = append(o.points, space.Vec{X: f.parseNumber(n, "a point's x", x), Y: f.parseNumber(n, "a point's y", y)})
+			o.points = append(o.points, space.Vec{
+				X: f.parseNumber(n, "a point's x", x),
+				Y: f.parseNumber(n, "a point's y", y),
+			})
 		}
 	}
 }

@@ -3,11 +3,12 @@ package tmx
 import "github.com/orrery/orrery/space"
 
 // addShape adds an object's shape as a wall, unless there is nothing to bump into.
-func (b *builder) addShape(o *Object, within affine) error {
-	to := within.after(o.frame())
+func (b *wallBuilder) addShape(o *Object, within affine) error {
+	to := within.after(o.transform())
 	points := o.corners(to)
 	hasArea := o.size.X != 0 && o.size.Y != 0
-	switch bounds := boxOf(points); {
+	bounds := boxOf(points)
+	switch {
 	case bounds.lo == bounds.hi:
 		return b.count(1)
 	case o.Shape == polyline:
@@ -23,25 +24,27 @@ func (b *builder) addShape(o *Object, within affine) error {
 		}
 		points = r.corners()
 	case to.alongAxes():
-		return b.add(space.Rect(bounds.lo.X, bounds.lo.Y, bounds.hi.X-bounds.lo.X, bounds.hi.Y-bounds.lo.Y), 1)
+		return b.add(space.Rect(bounds.lo.X, bounds.lo.Y, bounds.hi.X-bounds.lo.X,
+			bounds.hi.Y-bounds.lo.Y), 1)
 	}
-	return b.add(space.Polygon(points...), weight(points))
+	return b.add(space.Polygon(points...), polygonCost(points))
 }
 
-// weight is more than a polygon's corners, since its edges are checked against each other.
-func weight(corners []space.Vec) int { return len(corners) + len(corners)*len(corners)/256 }
+// polygonCost is what a polygon counts for against the limit. It is more than its corners, because
+// its edges are checked against each other.
+func polygonCost(corners []space.Vec) int { return len(corners) + len(corners)*len(corners)/256 }
 
-func (b *builder) addPolygon(corners []space.Vec) error {
-	if err := b.count(weight(corners)); err != nil {
+func (b *wallBuilder) addPolygon(corners []space.Vec) error {
+	if err := b.count(polygonCost(corners)); err != nil {
 		return err
 	}
 	parts := [][]space.Vec{corners}
 	if b.pass != asDrawn {
-		parts = loops(corners)
+		parts = splitIntoLoops(corners)
 	}
 	for _, loop := range parts {
 		wall := space.Polygon(loop...)
-		if inLine(loop) {
+		if collinear(loop) {
 			wall = space.Polyline(append(loop, loop[0])...)
 		}
 		if err := b.add(wall, 0); err != nil {

@@ -8,9 +8,10 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-// palette numbers the images and sprites that a map uses. A sprite is a tile with its flips, at a size.
+// palette numbers the images and sprites that a map uses. A sprite is a tile with its flips, at a
+// size.
 type palette struct {
-	root    string // the way up from the map's folder
+	root    string // The relative path from the map's folder up to the root.
 	images  []drawnImage
 	sprites [][]drawnFrame
 	frames  int
@@ -26,7 +27,7 @@ type spriteKey struct {
 }
 
 type sprite struct {
-	number int // from 1; 0 draws nothing
+	number int // Sprites are numbered from 1, and 0 draws nothing.
 	bounds box
 }
 
@@ -44,10 +45,13 @@ type drawnFrame struct {
 
 func newPalette(mapPath string) *palette {
 	return &palette{
-		root: strings.Repeat("../", strings.Count(mapPath, "/")), imageAt: map[picture]int{}, spriteOf: map[spriteKey]sprite{},
+		root:     strings.Repeat("../", strings.Count(mapPath, "/")),
+		imageAt:  map[picture]int{},
+		spriteOf: map[spriteKey]sprite{},
 	}
 }
 
+// image returns the index of an image, adding it if it is new.
 func (p *palette) image(of picture) int {
 	at, ok := p.imageAt[of]
 	if ok {
@@ -60,10 +64,12 @@ func (p *palette) image(of picture) int {
 	if of.key != "" {
 		image.Key = new(parseColour(of.key))
 	}
-	p.imageAt[of], p.images = len(p.images), append(p.images, image)
+	p.imageAt[of] = len(p.images)
+	p.images = append(p.images, image)
 	return len(p.images) - 1
 }
 
+// sprite returns the sprite of a tile at a size, adding it if it is new.
 func (p *palette) sprite(t Tile, size space.Vec) sprite {
 	s, ok := p.spriteOf[spriteKey{t, size}]
 	if ok || p.err != nil {
@@ -75,7 +81,8 @@ func (p *palette) sprite(t Tile, size space.Vec) sprite {
 	}
 	p.frames += len(steps)
 	if p.frames > maxSprites {
-		p.err = fmt.Errorf("the map passes the limit of %d different tiles, flips and frames to draw", maxSprites)
+		p.err = fmt.Errorf("the map passes the limit of %d different tiles, flips and frames to draw",
+			maxSprites)
 		return s
 	}
 	var frames []drawnFrame
@@ -83,8 +90,13 @@ func (p *palette) sprite(t Tile, size space.Vec) sprite {
 		shown := Tile{t.Set, step.tile, t.flips}
 		if image, from := p.source(shown); image.path != "" {
 			to, own := shown.fit(size), shown.size()
-			frames = append(frames, drawnFrame{p.image(image), box{lo: from, hi: own}.flat(), to.flat(), max(step.milliseconds, 0)})
-			covered := box{hi: own}.under(to)
+			frames = append(frames, drawnFrame{
+				Image:        p.image(image),
+				From:         box{lo: from, hi: own}.flat(),
+				Matrix:       to.flat(),
+				Milliseconds: max(step.milliseconds, 0),
+			})
+			covered := box{hi: own}.transformed(to)
 			s.bounds.add(covered.lo, space.Vec{})
 			s.bounds.add(covered.hi, space.Vec{})
 		}
@@ -104,10 +116,14 @@ func (p *palette) source(t Tile) (picture, space.Vec) {
 	case set.sheet.path == "":
 		return t.info().picture, t.info().from
 	case set.columns <= 0:
-		p.err = fmt.Errorf("tileset %q states neither its columns nor its image's width; save it again from Tiled", set.Name)
+		p.err = fmt.Errorf("tileset %q states neither its columns nor its image's width; "+
+			"save it again from Tiled", set.Name)
 		return picture{}, space.Vec{}
 	}
 	place := space.Vec{X: float64(t.ID % set.columns), Y: float64(t.ID / set.columns)}
 	step := set.size.Add(space.Vec{X: float64(set.spacing), Y: float64(set.spacing)})
-	return set.sheet, times(place, step).Add(space.Vec{X: float64(set.margin), Y: float64(set.margin)})
+	return set.sheet, times(place, step).Add(space.Vec{
+		X: float64(set.margin),
+		Y: float64(set.margin),
+	})
 }

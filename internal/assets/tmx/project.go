@@ -9,18 +9,20 @@ import (
 	"strings"
 )
 
-// A map does not name its project, and saves none of what its classes give it. That is all in the project's file.
+// projectExtension is the extension of a project's file, which holds the default properties of
+// classes. A map stores neither those defaults nor the name of its project.
 
 const projectExtension = ".tiled-project"
 
-// FindProject returns the project file in the map's folder or the nearest above it, or "" if there is none. A folder
-// that cannot be listed has none.
+// FindProject returns the project file in the map's folder or the nearest above it, or "" if there
+// is none. A folder that cannot be listed has none.
 func FindProject(fsys fs.FS, name string) (string, error) {
 	for folder := path.Dir(slashed(name)); ; folder = path.Dir(folder) {
 		entries, _ := fs.ReadDir(fsys, folder)
 		var found []string
 		for _, entry := range entries {
-			hidden := strings.HasPrefix(entry.Name(), ".") // macOS leaves a ._ twin of each file on some disks
+			// On some disks macOS leaves a ._ twin of each file.
+			hidden := strings.HasPrefix(entry.Name(), ".")
 			if !hidden && !entry.IsDir() && strings.EqualFold(path.Ext(entry.Name()), projectExtension) {
 				found = append(found, path.Join(folder, entry.Name()))
 			}
@@ -29,7 +31,8 @@ func FindProject(fsys fs.FS, name string) (string, error) {
 		case len(found) == 1:
 			return found[0], nil
 		case len(found) > 1:
-			return "", fmt.Errorf("%s: it may belong to any of the projects %s; name one, with tiled.LoadInProject or --project",
+			return "", fmt.Errorf("%s: it may belong to any of the projects %s; "+
+				"name one, with tiled.LoadInProject or --project",
 				name, strings.Join(found, ", "))
 		case folder == path.Dir(folder):
 			return "", nil
@@ -46,14 +49,14 @@ const (
 	asTile     = "tile"
 )
 
-// classKey is needed since two classes may have one name, if they are for different things.
+// classKey identifies a class. Two classes may have the same name if they are for different things.
 type classKey struct{ name, use string }
 
 // class is a custom class of a project.
 type class struct {
 	defaults Properties
-	inner    map[string]*class // of the members that are classes
-	size     int               // counts the defaults at every depth
+	inner    map[string]*class // The classes of those members that are classes themselves.
+	size     int               // The number of defaults, at every depth.
 }
 
 // project holds the classes that a map may use.
@@ -71,14 +74,17 @@ func (f *file) readProject(n *node) *project {
 	r := projectReader{file: f, nodes: map[classKey]*node{}, made: map[*node]*class{}}
 	var keys []classKey
 	for _, t := range n.get("propertyTypes").children() {
-		if t.get("members") == nil || t.str("name") == "" { // it is an enum, whose values a map states whole
+		// This is an enum, whose values a map states in full.
+		if t.get("members") == nil || t.str("name") == "" {
 			continue
 		}
 		f.choice(t, "type", "class")
-		uses := t.get("useAs") // which Tiled 1.8 lacks
+		uses := t.get("useAs") // Tiled 1.8 does not write this.
 		for _, use := range []string{asProperty, asMap, asLayer, asObject, asTile} {
 			key := classKey{t.str("name"), use}
-			allowed := uses == nil || slices.ContainsFunc(uses.kids, func(kid *node) bool { return kid.text == use })
+			allowed := uses == nil || slices.ContainsFunc(uses.kids, func(kid *node) bool {
+				return kid.text == use
+			})
 			if allowed && r.nodes[key] == nil {
 				r.nodes[key] = t
 				keys = append(keys, key)
@@ -101,7 +107,7 @@ func (r *projectReader) class(n *node) *class {
 	case slices.Contains(r.open, n):
 		r.fail(n, "class %q is a member of itself", n.str("name"))
 		return nil
-	case !r.grow(n.at, len(r.open)):
+	case !r.countNode(n.at, len(r.open)):
 		return nil
 	}
 	r.open = append(r.open, n)
@@ -121,10 +127,11 @@ func (r *projectReader) class(n *node) *class {
 	return c
 }
 
-// complete gives the value of a class, which may be nil, the members that it does not state, at every depth.
+// complete fills in the members that the value of a class does not state, at every depth. c may be
+// nil.
 func (f *file) complete(n *node, c *class, value any) any {
 	stated, isClass := value.(Properties)
-	if c == nil || !isClass || !f.copied(n, c.size) {
+	if c == nil || !isClass || !f.countCopies(n, c.size) {
 		return value
 	}
 	whole := maps.Clone(c.defaults)
@@ -136,8 +143,8 @@ func (f *file) complete(n *node, c *class, value any) any {
 
 // withDefaults lays properties over the defaults of a class, which may be nil.
 func (f *file) withDefaults(n *node, c *class, p Properties) Properties {
-	if c == nil || !f.copied(n, c.size) {
+	if c == nil || !f.countCopies(n, c.size) {
 		return p
 	}
-	return over(c.defaults, p)
+	return overlay(c.defaults, p)
 }

@@ -8,15 +8,16 @@ import (
 	"strings"
 )
 
-// Properties holds custom properties. A value is a string, a float64, a bool, Properties or a []any.
-// Maps and lists are shared, so nobody writes to one that has been read.
+// Properties holds custom properties. A value is a string, a float64, a bool, a Properties or a
+// []any. Maps and lists are shared, so they must not be changed once they have been read.
 type Properties = map[string]any
 
 func (f *file) properties(owner *node) Properties {
 	return f.members(owner.get("properties"), owner.get("propertytypes"))
 }
 
-// members reads a list of properties, or a JSON object of bare values, whose types old files keep apart.
+// members reads a list of properties. Old JSON files have an object of bare values instead, with
+// their types in a separate node.
 func (f *file) members(n, types *node) Properties {
 	if len(n.children()) == 0 {
 		return nil
@@ -54,6 +55,7 @@ func (f *file) typed(name string, n *node) any {
 	return f.complete(n, f.classes[classKey{n.str("propertytype"), asProperty}], f.stated(name, n))
 }
 
+// stated reads the value that a property states itself, without the defaults of its class.
 func (f *file) stated(name string, n *node) any {
 	if value := n.get("value"); value != nil {
 		return f.value(name, n.str("type"), value)
@@ -69,9 +71,9 @@ func (f *file) value(name, kind string, n *node) any {
 	case kind == "string", kind == "color", kind == "file":
 		return n.text
 	case n.kind == jsonObject:
-		return over(Properties{}, f.members(n, nil))
+		return overlay(Properties{}, f.members(n, nil))
 	case kind == "class":
-		return over(Properties{}, f.properties(n))
+		return overlay(Properties{}, f.properties(n))
 	case kind == "list", n.kind == jsonArray:
 		return f.items(name, n)
 	case kind == "bool", n.kind == jsonBool:
@@ -99,8 +101,8 @@ func (f *file) items(name string, n *node) []any {
 	return items
 }
 
-// over returns the properties of base, with those of top in their place.
-func over(base, top Properties) Properties {
+// overlay returns the properties of both base and top. Where both have one, top wins.
+func overlay(base, top Properties) Properties {
 	if len(top) == 0 {
 		return base
 	}
@@ -112,9 +114,11 @@ func over(base, top Properties) Properties {
 	return merged
 }
 
-// solidity returns what the property solid says, or inherited if there is none. Old files have it as a string.
+// solidity returns what the property solid says, or inherited if there is none. Old files have it
+// as a string.
 func solidity(p Properties, inherited bool) (bool, error) {
-	switch value := p["solid"]; value {
+	value := p["solid"]
+	switch value {
 	case nil:
 		return inherited, nil
 	case true, "true":

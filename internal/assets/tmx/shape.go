@@ -7,8 +7,9 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-// frame takes the object's own pixels to its layer's or tile's. Its box, if it has one, starts at the origin.
-func (o *Object) frame() affine {
+// transform maps the object's own pixels to those of its layer or tile. In its own pixels, its box
+// starts at the origin.
+func (o *Object) transform() affine {
 	a := rotation(o.Rotation, o.at)
 	if o.Tile.Set != nil {
 		a.origin = a.apply(times(o.size, o.Tile.Set.anchor).Scale(-1))
@@ -16,19 +17,25 @@ func (o *Object) frame() affine {
 	return a
 }
 
-// stand takes what [Tile.fit] gives for a tile object's size to the map's pixels.
-func (o *Object) stand() affine { return o.frame().after(shift(space.Vec{Y: o.size.Y})) }
+// tileTransform maps the result of [Tile.fit], for a tile object's size, to the map's pixels.
+func (o *Object) tileTransform() affine {
+	return o.transform().after(shift(space.Vec{Y: o.size.Y}))
+}
 
-// Bounds returns the corners of the least rectangle that holds the object. The map must be orthogonal.
+// Bounds returns the corners of the least rectangle that holds the object. The map must be
+// orthogonal.
 func (o *Object) Bounds() (lo, hi space.Vec) {
 	var b box
 	if o.round() {
-		r := o.oval(o.frame())
-		reach := space.Vec{X: space.Vec{X: r.u.X, Y: r.v.X}.Len(), Y: space.Vec{X: r.u.Y, Y: r.v.Y}.Len()}
+		r := o.oval(o.transform())
+		reach := space.Vec{
+			X: space.Vec{X: r.u.X, Y: r.v.X}.Len(),
+			Y: space.Vec{X: r.u.Y, Y: r.v.Y}.Len(),
+		}
 		b.add(r.a, reach)
 		b.add(r.b, reach)
 	} else {
-		b = boxOf(o.corners(o.frame()))
+		b = boxOf(o.corners(o.transform()))
 	}
 	return b.lo, b.hi
 }
@@ -38,12 +45,12 @@ func (o *Object) Points() []space.Vec {
 	if o.Shape != polygon && o.Shape != polyline {
 		return nil
 	}
-	return o.corners(o.frame())
+	return o.corners(o.transform())
 }
 
 func (o *Object) round() bool { return o.Shape == ellipse || o.Shape == capsule }
 
-// corners returns at least one point.
+// corners returns the object's corners after a transform. There is always at least one.
 func (o *Object) corners(to affine) []space.Vec {
 	points := []space.Vec{{}}
 	switch {
@@ -58,19 +65,26 @@ func (o *Object) corners(to affine) []space.Vec {
 	return points
 }
 
-// oval is the ellipse with the half axes u and v, drawn out from a to b, which is the way that u points.
+// oval is an ellipse with the half axes u and v, stretched from a to b in the direction of u.
 type oval struct{ a, b, u, v space.Vec }
 
 func (o *Object) oval(to affine) oval {
 	centre := o.size.Scale(0.5)
 	half := space.Vec{X: math.Abs(centre.X), Y: math.Abs(centre.Y)}
-	u, v, reach := space.Vec{X: half.X}, space.Vec{Y: half.Y}, space.Vec{}
+	u := space.Vec{X: half.X}
+	v := space.Vec{Y: half.Y}
+	reach := space.Vec{}
 	if o.Shape == capsule && half.X >= half.Y {
-		u.X, reach.X = half.Y, half.X-half.Y
+		u.X = half.Y
+		reach.X = half.X - half.Y
 	} else if o.Shape == capsule {
-		u, v, reach.Y = space.Vec{Y: half.X}, u, half.Y-half.X
+		u, v = space.Vec{Y: half.X}, u
+		reach.Y = half.Y - half.X
 	}
-	return oval{to.apply(centre.Sub(reach)), to.apply(centre.Add(reach)), to.turn(u), to.turn(v)}
+	return oval{
+		to.apply(centre.Sub(reach)), to.apply(centre.Add(reach)), to.applyLinear(u),
+		to.applyLinear(v),
+	}
 }
 
 func (r oval) circular() bool {
@@ -92,7 +106,8 @@ func (r oval) corners() (points []space.Vec) {
 	return points
 }
 
-func inLine(points []space.Vec) bool {
+// collinear reports whether all the points lie on one line.
+func collinear(points []space.Vec) bool {
 	var across space.Vec
 	for _, p := range points {
 		if d := p.Sub(points[0]); across == (space.Vec{}) {

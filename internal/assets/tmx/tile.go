@@ -9,11 +9,12 @@ const (
 	flipH    GID = 0x80000000
 	flipV    GID = 0x40000000
 	flipD    GID = 0x20000000
-	turn120  GID = 0x10000000 // of hexagonal maps
+	turn120  GID = 0x10000000 // Only hexagonal maps use this flag.
 	flipBits     = flipH | flipV | flipD
 )
 
-func (id GID) bare() uint32 { return uint32(id &^ (flipBits | turn120)) }
+// withoutFlags returns the id without its flips and rotation.
+func (id GID) withoutFlags() uint32 { return uint32(id &^ (flipBits | turn120)) }
 
 // Tile is a tile of a tileset as a cell or an object shows it.
 type Tile struct {
@@ -57,7 +58,8 @@ func (t Tile) sizeIn(cell space.Vec) space.Vec {
 	return t.size()
 }
 
-// fit takes the tile's own pixels to a box of the given size, whose bottom-left corner is the origin.
+// fit returns the transform from the tile's own pixels to a box of the given size, whose
+// bottom-left corner is the origin.
 func (t Tile) fit(box space.Vec) affine {
 	size := t.size()
 	scale := space.Vec{X: box.X / size.X, Y: box.Y / size.Y}
@@ -67,15 +69,18 @@ func (t Tile) fit(box space.Vec) affine {
 	}
 	a := affine{x: space.Vec{X: scale.X}, y: space.Vec{Y: scale.Y}}
 	if t.flips&flipD != 0 {
-		a, box = affine{x: space.Vec{Y: scale.X}, y: space.Vec{X: scale.Y}}, space.Vec{X: box.Y, Y: box.X}
+		a = affine{x: space.Vec{Y: scale.X}, y: space.Vec{X: scale.Y}}
+		box = space.Vec{X: box.Y, Y: box.X}
 	}
 	if t.flips&flipH != 0 {
-		a.x.X, a.y.X = -a.x.X, -a.y.X
+		a.x.X = -a.x.X
+		a.y.X = -a.y.X
 	}
 	if t.flips&flipV != 0 {
-		a.x.Y, a.y.Y = -a.x.Y, -a.y.Y
+		a.x.Y = -a.x.Y
+		a.y.Y = -a.y.Y
 	}
 	centre := times(box, space.Vec{X: 0.5, Y: -0.5}).Add(times(t.Set.offset, scale))
-	a.origin = centre.Sub(a.turn(size.Scale(0.5)))
+	a.origin = centre.Sub(a.applyLinear(size.Scale(0.5)))
 	return a
 }

@@ -9,22 +9,24 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-// pass is one try at building a map's walls. Each is slower than the last, and is made only if that failed.
+// pass is one attempt at building a map's walls. Each is slower than the one before, and is made
+// only if that one failed.
 type pass int
 
 const (
-	asDrawn    pass = iota
-	untangling      // cuts polygons that cross themselves into loops
-	blaming         // also checks wall by wall, to learn whose the bad one is
+	asDrawn      pass = iota
+	untangling        // This pass cuts polygons that cross themselves into loops.
+	findingFault      // This pass also checks each wall alone, to say which one is bad.
 )
 
-// Walls returns the map's walls, and how many there are. What has one of the marks is solid too.
+// Walls returns the map's walls, and how many there are. Whatever has one of the marks is solid
+// too.
 func (m *Map) Walls(marks ...string) (walls *space.Map, count int, err error) {
-	if err := cmp.Or(m.Placed("walls"), m.checkMarks(marks)); err != nil {
+	if err := cmp.Or(m.RequireOrthogonal("walls"), m.checkMarks(marks)); err != nil {
 		return nil, 0, err
 	}
-	for _, p := range []pass{asDrawn, untangling, blaming} {
-		b := builder{Map: m, given: marks, pass: p}
+	for _, p := range []pass{asDrawn, untangling, findingFault} {
+		b := wallBuilder{Map: m, given: marks, pass: p}
 		if err := b.addLayers(); err != nil {
 			return nil, 0, err
 		}
@@ -36,16 +38,16 @@ func (m *Map) Walls(marks ...string) (walls *space.Map, count int, err error) {
 	return nil, 0, fmt.Errorf("%s: %w", m.File, err)
 }
 
-// builder collects the walls of a map.
-type builder struct {
+// wallBuilder collects the walls of a map.
+type wallBuilder struct {
 	*Map
-	given  []string // the marks that make something solid
+	given  []string // The marks that make something solid.
 	pass   pass
 	walls  []space.Wall
 	pieces int
 }
 
-func (b *builder) count(pieces int) error {
+func (b *wallBuilder) count(pieces int) error {
 	b.pieces += pieces
 	if b.pieces > maxPieces {
 		return fmt.Errorf("the map's walls pass the limit of %d shapes and corners", maxPieces)
@@ -53,11 +55,11 @@ func (b *builder) count(pieces int) error {
 	return nil
 }
 
-func (b *builder) add(wall space.Wall, pieces int) error {
+func (b *wallBuilder) add(wall space.Wall, pieces int) error {
 	if err := b.count(pieces); err != nil {
 		return err
 	}
-	if b.pass == blaming {
+	if b.pass == findingFault {
 		if _, err := space.NewMap(wall); err != nil {
 			return errors.Unwrap(err)
 		}
@@ -66,7 +68,7 @@ func (b *builder) add(wall space.Wall, pieces int) error {
 	return nil
 }
 
-func (b *builder) addLayers() error {
+func (b *wallBuilder) addLayers() error {
 	solid := map[*Layer]bool{}
 	for _, l := range b.Layers {
 		var err error
@@ -81,14 +83,14 @@ func (b *builder) addLayers() error {
 	return nil
 }
 
-func (b *builder) addObjects(l *Layer, solidLayer bool) error {
+func (b *wallBuilder) addObjects(l *Layer, solidLayer bool) error {
 	for _, o := range l.Objects {
 		solid, err := o.marked().solid(b.given, solidLayer)
 		if err == nil && (solid || o.Class == "wall") {
 			err = b.addShape(o, shift(space.Vec{}))
 		}
 		if err == nil && o.Tile.Set != nil {
-			err = b.addShapes(o.Tile, o.Tile.info().shapes, o.stand().after(o.Tile.fit(o.size)))
+			err = b.addShapes(o.Tile, o.Tile.info().shapes, o.tileTransform().after(o.Tile.fit(o.size)))
 		}
 		if err != nil {
 			return fmt.Errorf("object %d: %w", o.ID, err)
@@ -97,7 +99,7 @@ func (b *builder) addObjects(l *Layer, solidLayer bool) error {
 	return nil
 }
 
-func (b *builder) addShapes(t Tile, shapes []*Object, within affine) error {
+func (b *wallBuilder) addShapes(t Tile, shapes []*Object, within affine) error {
 	for _, shape := range shapes {
 		if err := b.addShape(shape, within); err != nil {
 			return fmt.Errorf("tile %d of %s: shape %d: %w", t.ID, t.Set.File, shape.ID, err)
@@ -109,12 +111,12 @@ func (b *builder) addShapes(t Tile, shapes []*Object, within affine) error {
 // footprint is the walls that a tile puts in each cell that has it.
 type footprint struct {
 	tile   Tile
-	whole  bool
-	shapes []*Object // but for those that are the whole cell
+	whole  bool      // The whole cell is solid.
+	shapes []*Object // The collision shapes, except those that cover exactly the whole cell.
 	fit    affine
 }
 
-func (b *builder) footprint(id GID, solidLayer bool) (*footprint, error) {
+func (b *wallBuilder) footprint(id GID, solidLayer bool) (*footprint, error) {
 	t := b.Tilesets.Tile(id)
 	whole, err := t.info().marked().solid(b.given, solidLayer)
 	if err != nil {
@@ -123,7 +125,8 @@ func (b *builder) footprint(id GID, solidLayer bool) (*footprint, error) {
 	p := &footprint{tile: t, whole: whole, fit: t.fit(t.sizeIn(b.Cell))}
 	cell := box{space.Vec{Y: -b.Cell.Y}, space.Vec{X: b.Cell.X}, true}
 	for _, shape := range t.info().shapes {
-		if to := p.fit.after(shape.frame()); shape.Shape == rectangle && to.alongAxes() && boxOf(shape.corners(to)) == cell {
+		to := p.fit.after(shape.transform())
+		if shape.Shape == rectangle && to.alongAxes() && boxOf(shape.corners(to)) == cell {
 			p.whole = true
 		} else {
 			p.shapes = append(p.shapes, shape)
@@ -132,7 +135,7 @@ func (b *builder) footprint(id GID, solidLayer bool) (*footprint, error) {
 	return p, nil
 }
 
-func (b *builder) addCells(l *Layer, solidLayer bool) error {
+func (b *wallBuilder) addCells(l *Layer, solidLayer bool) error {
 	footprints := map[GID]*footprint{}
 	for _, square := range l.blocks {
 		var whole [blockSide]uint16
@@ -166,10 +169,11 @@ func (b *builder) addCells(l *Layer, solidLayer bool) error {
 	return nil
 }
 
-// addMerged covers a block's solid cells, a bit each, with few rectangles: each takes a run in one row, and the rows
-// below that have it too. None reaches beyond its block, since long walls would coarsen the grid that finds them, and
-// moving on a large map would cost more than on a small one.
-func (b *builder) addMerged(l *Layer, square *block, rows [blockSide]uint16) error {
+// addMerged covers a block's solid cells, given as one bit each, with few rectangles. Each
+// rectangle takes a run in one row, and the rows below that have the same run. None reaches beyond
+// its block, because long walls would coarsen the grid that finds them, and moving would then cost
+// more on a large map than on a small one.
+func (b *wallBuilder) addMerged(l *Layer, square *block, rows [blockSide]uint16) error {
 	for top := range rows {
 		for rows[top] != 0 {
 			left := bits.TrailingZeros16(rows[top])
@@ -179,7 +183,8 @@ func (b *builder) addMerged(l *Layer, square *block, rows [blockSide]uint16) err
 				rows[bottom] &^= run
 			}
 			x, y := square.x+left, square.y+top
-			at, size := b.corner(x, y).Add(l.Offset), b.corner(width, bottom-top)
+			at := b.corner(x, y).Add(l.Offset)
+			size := b.corner(width, bottom-top)
 			if err := b.add(space.Rect(at.X, at.Y, size.X, size.Y), 1); err != nil {
 				return fmt.Errorf("cell %d,%d: %w", x, y, err)
 			}

@@ -18,7 +18,7 @@ func (e *element) holdsCells() bool { return e.name == "data" || e.name == "chun
 
 func (f *file) parseXML() *node {
 	input := bytes.NewReader(f.source)
-	decoder := xml.NewDecoder(input) // it does not read ahead of an io.ByteReader
+	decoder := xml.NewDecoder(input) // The decoder does not read ahead of an io.ByteReader.
 	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
 	offset := func() int { return len(f.source) - input.Len() }
 
@@ -35,7 +35,7 @@ func (f *file) parseXML() *node {
 			end := offset()
 			e := element{node: f.startElement(t, bytes.LastIndexByte(f.source[:end], '<'), len(open))}
 			if e.holdsCells() && f.source[end-2] != '/' {
-				input.Reset(e.skim(f.source[end:]))
+				input.Reset(e.scanCells(f.source[end:]))
 			}
 			open = append(open, e)
 		case xml.CharData:
@@ -54,10 +54,15 @@ func (f *file) parseXML() *node {
 
 func (f *file) startElement(t xml.StartElement, at, depth int) *node {
 	n := &node{name: t.Name.Local, at: at}
-	f.grow(at, depth)
+	f.countNode(at, depth)
 	for _, a := range t.Attr {
-		if f.grow(at, depth) {
-			n.kids = append(n.kids, &node{name: a.Name.Local, text: a.Value, at: at, kind: plainText})
+		if f.countNode(at, depth) {
+			n.kids = append(n.kids, &node{
+				name: a.Name.Local,
+				text: a.Value,
+				at:   at,
+				kind: plainText,
+			})
 		}
 	}
 	return n
@@ -75,12 +80,14 @@ func (e *element) addCell(gid []byte) {
 	if len(gid) == 0 {
 		e.content = append(e.content, '0')
 	}
-	e.kind, e.content = cellList, append(append(e.content, gid...), ',')
+	e.kind = cellList
+	e.content = append(append(e.content, gid...), ',')
 }
 
-// skim takes plain text and <tile> elements as Tiled writes them, and returns the rest of the input. Nearly all of a
-// large map is these, and the decoder, which would make the same of them, is many times slower.
-func (e *element) skim(input []byte) []byte {
+// scanCells is a fast path that reads plain text and <tile> elements as Tiled writes them, and
+// returns the rest of the input. Nearly all of a large map is these. The XML decoder would give the
+// same result, but is many times slower.
+func (e *element) scanCells(input []byte) []byte {
 	for {
 		end := bytes.IndexByte(input, '<')
 		if end < 0 || bytes.IndexByte(input[:end], '&') >= 0 {
@@ -113,7 +120,7 @@ func (e *element) skim(input []byte) []byte {
 func (f *file) failXML(at int, err error) {
 	cause := err.Error()
 	if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
-		cause = syntax.Msg // its line leaves out what was skimmed
+		cause = syntax.Msg // The error's own line number leaves out what scanCells read.
 	}
 	if strings.Contains(cause, "EOF") {
 		f.failAt(at, "the file is cut short")

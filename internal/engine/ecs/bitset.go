@@ -5,22 +5,23 @@ import (
 	"math/bits"
 )
 
-// Bitset is a set of slots. All but its first page is behind a pointer, since a small world, whose memory is cold at
-// each tick, has dozens of sets and pays for each line of the cache that they take.
+// Bitset is a set of slots. Only its first page is inline. A small world has dozens of sets, and
+// its memory is cold at each tick, so every cache line that they take up costs time.
 type Bitset struct {
 	first uint64
-	later *laterPages // nil until one has had a slot
+	later *laterPages // This is nil until a later page has had a slot.
 }
 
-// laterPages has a second level, which lets a loop skip 4,096 absent slots at a time.
+// laterPages holds the pages after the first. Its summary lets a loop skip 4,096 absent slots at a
+// time.
 type laterPages struct {
-	count   int      // how many of words are not 0, which spares an empty set the search
-	words   []uint64 // one for each page; that of the first stays 0
-	summary []uint64 // bit i is set just when words[i] is not 0
+	count   int      // The number of words that are not 0, so that an empty set needs no search.
+	words   []uint64 // One word for each page. The first page's word stays 0.
+	summary []uint64 // Bit i is set exactly when words[i] is not 0.
 }
 
-// pages counts those after the first that have a slot in the set.
-func (b *Bitset) pages() int {
+// laterPageCount counts the pages after the first that have a slot in the set.
+func (b *Bitset) laterPageCount() int {
 	if b.later == nil {
 		return 0
 	}
@@ -31,7 +32,7 @@ func (b *Bitset) pages() int {
 func (b *Bitset) Has(slot Slot) bool { return b.Word(slot.page())&slot.bit() != 0 }
 
 // Empty reports whether the set has no slot.
-func (b *Bitset) Empty() bool { return b.first == 0 && b.pages() == 0 }
+func (b *Bitset) Empty() bool { return b.first == 0 && b.laterPageCount() == 0 }
 
 // Add puts slot in the set.
 func (b *Bitset) Add(slot Slot) { b.addWord(slot.page(), slot.bit()) }
@@ -52,7 +53,7 @@ func (b *Bitset) Remove(slot Slot) {
 // AddAll puts every slot of other in the set.
 func (b *Bitset) AddAll(other *Bitset) {
 	b.first |= other.first
-	for i, left := 0, other.pages(); left > 0; i++ {
+	for i, left := 0, other.laterPageCount(); left > 0; i++ {
 		for pages := other.later.summary[i]; pages != 0; pages &= pages - 1 {
 			page := i*64 + bits.TrailingZeros64(pages)
 			b.addWord(page, other.later.words[page])
@@ -61,10 +62,10 @@ func (b *Bitset) AddAll(other *Bitset) {
 	}
 }
 
-// Clear empties the set, in time that follows what it held.
+// Clear empties the set, in time proportional to what it held.
 func (b *Bitset) Clear() {
 	b.first = 0
-	if b.pages() == 0 {
+	if b.laterPageCount() == 0 {
 		return
 	}
 	l, left := b.later, b.later.count
@@ -97,11 +98,12 @@ func (b *Bitset) All() iter.Seq[Slot] {
 	}
 }
 
-// Common yields the slots that are in both sets, in order. The loop may remove the slot that it is at from either.
+// Common yields the slots that are in both sets, in order. The loop may remove the slot that it is
+// at from either.
 func (b *Bitset) Common(other *Bitset) iter.Seq[Slot] {
 	return func(yield func(Slot) bool) {
 		lead := b
-		if other.pages() < b.pages() {
+		if other.laterPageCount() < b.laterPageCount() {
 			lead = other
 		}
 		for page := lead.nextPage(0); page >= 0; page = lead.nextPage(page + 1) {
@@ -114,7 +116,7 @@ func (b *Bitset) Common(other *Bitset) iter.Seq[Slot] {
 	}
 }
 
-// Word returns the slots of a page, a bit each.
+// Word returns the slots of a page that are in the set, one bit for each.
 func (b *Bitset) Word(page int) uint64 {
 	if page == 0 {
 		return b.first
@@ -148,7 +150,7 @@ func Slots(page int, word uint64) iter.Seq[Slot] {
 	}
 }
 
-// addWord takes a word that is not 0.
+// addWord is AddWord for a word that is known not to be 0.
 func (b *Bitset) addWord(page int, word uint64) {
 	if page == 0 {
 		b.first |= word
@@ -160,12 +162,14 @@ func (b *Bitset) addWord(page int, word uint64) {
 	b.later.words[page] |= word
 }
 
+// occupy records that a later page, which was empty, is about to get a slot.
 func (b *Bitset) occupy(page int) {
 	if b.later == nil {
 		b.later = &laterPages{}
 	}
 	l := b.later
-	l.words, l.summary = Grown(l.words, page), Grown(l.summary, page/64)
+	l.words = Grown(l.words, page)
+	l.summary = Grown(l.summary, page/64)
 	l.count++
 	l.summary[page/64] |= 1 << (page % 64)
 }
@@ -185,7 +189,7 @@ func (b *Bitset) nextPage(from int) int {
 	return -1
 }
 
-// Grown returns s with zeros added, if need be, so that index is in it.
+// Grown returns s, extended with zeros if necessary so that index is valid.
 func Grown[T any](s []T, index int) []T {
 	if index < len(s) {
 		return s

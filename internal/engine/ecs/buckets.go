@@ -2,24 +2,26 @@ package ecs
 
 import "iter"
 
-// Buckets files each slot under at most one key, with constant-time moves. The order within a bucket depends on
-// history, so whoever shows it to game code sorts by id first.
+// Buckets groups slots by key. A slot has at most one key, and moves to another in constant time.
+// The order within a bucket depends on history, so anything shown to game code must be sorted by id
+// first.
 type Buckets[K comparable] struct {
 	members map[K][]Slot
-	places  []filing[K] // by slot
-	spare   [][]Slot    // emptied buckets, kept so that entering an empty one seldom allocates
+	entries []bucketEntry[K] // Where each slot is, indexed by slot.
+	spare   [][]Slot         // Emptied buckets, which are reused to avoid allocating.
 }
 
 // maxSpare bounds both the number of spare buckets and the size of each.
 const maxSpare = 64
 
-type filing[K comparable] struct {
-	key   K
-	index int32
-	filed bool
+// bucketEntry says which bucket a slot is in, and at which index.
+type bucketEntry[K comparable] struct {
+	key     K
+	index   int32
+	present bool
 }
 
-// Of returns the slots under key. The caller only reads it.
+// Of returns the slots that have a key. The caller must not change the slice.
 func (b *Buckets[K]) Of(key K) []Slot { return b.members[key] }
 
 // Len counts the keys that have a slot.
@@ -36,17 +38,17 @@ func (b *Buckets[K]) All() iter.Seq[[]Slot] {
 	}
 }
 
-// Key returns what slot is filed under.
-func (b *Buckets[K]) Key(slot Slot) (key K, filed bool) {
-	if int(slot) >= len(b.places) {
+// Key returns a slot's key, if it has one.
+func (b *Buckets[K]) Key(slot Slot) (key K, present bool) {
+	if int(slot) >= len(b.entries) {
 		return key, false
 	}
-	return b.places[slot].key, b.places[slot].filed
+	return b.entries[slot].key, b.entries[slot].present
 }
 
-// Put files slot under key, and reports whether that is a change.
+// Put gives a slot a key, and reports whether that is a change.
 func (b *Buckets[K]) Put(slot Slot, key K) bool {
-	if old, filed := b.Key(slot); filed && old == key {
+	if old, present := b.Key(slot); present && old == key {
 		return false
 	}
 	b.Remove(slot)
@@ -55,22 +57,24 @@ func (b *Buckets[K]) Put(slot Slot, key K) bool {
 	}
 	members := b.members[key]
 	if last := len(b.spare) - 1; members == nil && last >= 0 {
-		members, b.spare = b.spare[last], b.spare[:last]
+		members = b.spare[last]
+		b.spare = b.spare[:last]
 	}
 	members = append(members, slot)
 	b.members[key] = members
-	b.places = Grown(b.places, int(slot))
-	b.places[slot] = filing[K]{key, int32(len(members) - 1), true}
+	b.entries = Grown(b.entries, int(slot))
+	b.entries[slot] = bucketEntry[K]{key, int32(len(members) - 1), true}
 	return true
 }
 
-// Remove unfiles slot, and reports whether it was filed.
+// Remove takes a slot out of its bucket, and reports whether it was in one.
 func (b *Buckets[K]) Remove(slot Slot) bool {
-	key, filed := b.Key(slot)
-	if !filed {
+	key, present := b.Key(slot)
+	if !present {
 		return false
 	}
-	members, index := b.members[key], b.places[slot].index
+	members := b.members[key]
+	index := b.entries[slot].index
 	if last := len(members) - 1; last == 0 {
 		delete(b.members, key)
 		if len(b.spare) < maxSpare && cap(members) <= maxSpare {
@@ -78,9 +82,9 @@ func (b *Buckets[K]) Remove(slot Slot) bool {
 		}
 	} else {
 		members[index] = members[last]
-		b.places[members[last]].index = index
+		b.entries[members[last]].index = index
 		b.members[key] = members[:last]
 	}
-	b.places[slot] = filing[K]{}
+	b.entries[slot] = bucketEntry[K]{}
 	return true
 }

@@ -5,32 +5,38 @@ import (
 	"unsafe"
 )
 
-// Column holds one component for all of a table's entities. It is untyped; package sim is its typed face.
+// Column holds one component for all of a table's entities. It is untyped, and package sim wraps it
+// in a typed API.
 type Column struct {
-	count   int // first, with present, so that an empty column is one line of the cache
+	count   int // count and present come first, so that checking an empty column reads one cache line.
 	present Bitset
 	table   *Table
 	typ     reflect.Type
 	size    uintptr
 	pages   []page
-	changed Bitset // since the last flush to watches
-	marked  bool   // it is in its table's list of those with something in changed
-	written bool   // since the table was last listed
+	changed Bitset // The slots that have changed since the last flush to the watches.
+	marked  bool   // The column is in Table.marked.
+	written bool   // The column has been written to since the last Table.List.
 	watches []*Watch
-	buried  Bitset         // the doomed slots whose values are still to be zeroed
-	blank   unsafe.Pointer // a zero value, never written
+	doomed  Bitset         // The doomed slots whose values have not been zeroed yet.
+	blank   unsafe.Pointer // A zero value that is never written to.
 
-	heldBack  Bitset        // The marks of the open savepoints that have been flushed, but not to the late watches.
-	number    uint16        // Its place among its table's columns.
-	pointers  bool          // Its type holds a string or a list.
-	holds     bool          // It is in its table's list of the columns that may have something in oldValues.
-	oldValues reflect.Value // If its type holds pointers, a slice of the values that the undo log speaks of.
+	// The changes in open savepoints that the late watches have not been given yet.
+	heldBack     Bitset
+	number       uint16 // The column's index in Table.columns.
+	hasPointers  bool   // The type holds a string or a list.
+	hasOldValues bool   // The column is in Table.withOldValues.
+	// If the type holds pointers, this slice has the old values for the undo log.
+	oldValues reflect.Value
 }
 
-// page holds the values of PageSize slots in a row.
+// page holds the values of PageSize consecutive slots.
 type page struct {
-	values unsafe.Pointer // Nil, or a *[PageSize]T that never moves. A slot without the component holds zero.
-	logged uint64         // The slots whose old values the latest savepoint has, if stamp is still the log's.
+	// Nil, or a *[PageSize]T that never moves. A slot without the component holds zero.
+	values unsafe.Pointer
+	// The slots whose old values the latest savepoint has logged. It is valid only while stamp
+	// equals the log's.
+	logged uint64
 	stamp  uint64
 }
 
@@ -39,7 +45,7 @@ func (t *Table) NewColumn(typ reflect.Type) *Column {
 	c := &Column{table: t, typ: typ, size: typ.Size(), blank: reflect.New(typ).UnsafePointer()}
 	c.number = uint16(len(t.columns))
 	if holdsPointers(typ) {
-		c.pointers = true
+		c.hasPointers = true
 		c.oldValues = reflect.New(reflect.SliceOf(typ)).Elem()
 	}
 	t.columns = append(t.columns, c)
@@ -52,18 +58,20 @@ func (c *Column) Table() *Table { return c.table }
 // Len counts the entities that have the component.
 func (c *Column) Len() int { return c.count }
 
-// Present is the set of slots that have the component. The caller only reads it.
+// Present returns the set of slots that have the component. The caller must not change it.
 func (c *Column) Present() *Bitset { return &c.present }
 
 // Has reports whether a living entity has the component.
-func (c *Column) Has(id ID) bool { return c.present.Has(c.table.near(id)) }
+func (c *Column) Has(id ID) bool { return c.present.Has(c.table.componentSlot(id)) }
 
 // Had reports whether a doomed entity had the component.
-func (c *Column) Had(id ID) bool { return c.buried.Has(c.table.near(id)) }
+func (c *Column) Had(id ID) bool { return c.doomed.Has(c.table.componentSlot(id)) }
 
-// Read points to an entity's value, or to zero if it has none. The caller only reads through it.
+// Read points to an entity's value, or to a zero value if it has none. The caller must not write
+// through the pointer.
 func (c *Column) Read(id ID) unsafe.Pointer {
-	slot := c.table.near(id) // written out below, so that sim's Get is inlined
+	// This repeats At and Slot.page by hand, to keep sim's Get small enough to be inlined.
+	slot := c.table.componentSlot(id)
 	if int(slot/PageSize) < len(c.pages) {
 		if values := c.pages[slot/PageSize].values; values != nil {
 			return unsafe.Add(values, uintptr(slot%PageSize)*c.size)
@@ -72,17 +80,21 @@ func (c *Column) Read(id ID) unsafe.Pointer {
 	return c.blank
 }
 
-// Write points to an entity's value and marks it changed. For a doomed entity it points to a copy, and where there
-// is no value it reports a mistake and points to a new zero.
+// Write points to an entity's value and marks it as changed. For a doomed entity it points to a
+// copy. If the entity has no value, it reports a mistake and points to a new zero value.
 func (c *Column) Write(id ID) unsafe.Pointer {
-	slot := c.table.near(id)
+	slot := c.table.componentSlot(id)
 	if !c.present.Has(slot) {
-		return c.spare(id)
+		return c.throwawayCopy(id)
 	}
-	if p := &c.pages[slot.page()]; p.stamp != c.table.log.stamp || p.logged&slot.bit() == 0 {
-		c.remember(slot.page(), slot.bit())
+	// Log the old value for undo, unless this savepoint already has it.
+	p := &c.pages[slot.page()]
+	if p.stamp != c.table.log.stamp || p.logged&slot.bit() == 0 {
+		c.logBeforeWrite(slot.page(), slot.bit())
 	}
-	if page, l := slot.page(), c.changed.later; l != nil && page < len(l.words) && l.words[page] != 0 {
+	// If the page already has a change mark, setting one more bit is enough.
+	page, l := slot.page(), c.changed.later
+	if l != nil && page < len(l.words) && l.words[page] != 0 {
 		l.words[page] |= slot.bit()
 	} else {
 		c.mark(page, slot.bit())
@@ -90,9 +102,11 @@ func (c *Column) Write(id ID) unsafe.Pointer {
 	return c.At(slot)
 }
 
-func (c *Column) spare(id ID) unsafe.Pointer {
+// throwawayCopy gives Write something to point to when the entity lacks the component.
+func (c *Column) throwawayCopy(id ID) unsafe.Pointer {
 	if !c.Had(id) {
-		c.table.Mistake("Mut was called for entity %d, which has no %v; check Has first, or use Set", id, c.typ)
+		c.table.Mistake("Mut was called for entity %d, which has no %v; check Has first, or use Set",
+			id, c.typ)
 	}
 	spare := reflect.New(c.typ)
 	spare.Elem().Set(reflect.NewAt(c.typ, c.Read(id)).Elem())
@@ -106,16 +120,18 @@ func (c *Column) At(slot Slot) unsafe.Pointer {
 
 func (c *Column) value(slot Slot) reflect.Value { return reflect.NewAt(c.typ, c.At(slot)).Elem() }
 
-// Page points to the values of a page in which some slot has the component. The caller only reads them.
+// Page points to the values of a page in which some slot has the component. The caller must not
+// change them.
 func (c *Column) Page(page int) unsafe.Pointer { return c.pages[page].values }
 
-// Edit is Page for a caller who may write to the slots in word, and will then Mark those that it has changed.
+// Edit is like Page, but the caller may write to the slots in word. It must then Mark those that it
+// changed.
 func (c *Column) Edit(page int, word uint64) unsafe.Pointer {
-	c.remember(page, word)
+	c.logBeforeWrite(page, word)
 	return c.pages[page].values
 }
 
-// Size is the bytes from one value of a page to the next.
+// Size returns the size of one value in bytes.
 func (c *Column) Size() uintptr { return c.size }
 
 // Mark notes that some slots of a page have been written to through Edit.
@@ -128,7 +144,7 @@ func (c *Column) Mark(page int, word uint64) {
 // Put gives a living entity's slot the component if it lacks it, marks it changed and points to it.
 func (c *Column) Put(slot Slot) unsafe.Pointer {
 	if c.present.Has(slot) {
-		c.remember(slot.page(), slot.bit())
+		c.logBeforeWrite(slot.page(), slot.bit())
 		c.mark(slot.page(), slot.bit())
 		return c.At(slot)
 	}
@@ -141,7 +157,7 @@ func (c *Column) Put(slot Slot) unsafe.Pointer {
 	return c.At(slot)
 }
 
-// Set is Put, with a value of the column's type.
+// Set is like Put, but also stores a value of the column's type.
 func (c *Column) Set(slot Slot, value reflect.Value) {
 	reflect.NewAt(c.typ, c.Put(slot)).Elem().Set(value)
 }
@@ -156,25 +172,27 @@ func (c *Column) Copy(slot Slot) any {
 // Remove takes the component from a slot, if it has it.
 func (c *Column) Remove(slot Slot) {
 	if c.present.Has(slot) {
-		c.remember(slot.page(), slot.bit())
+		c.logBeforeWrite(slot.page(), slot.bit())
 		c.table.record(change{kind: componentRemoved, column: c.number, slot: slot})
 		c.hide(slot)
 		c.zero(slot)
 	}
 }
 
+// show makes a slot have the component, without touching its value.
 func (c *Column) show(slot Slot) {
 	c.present.Add(slot)
 	c.mark(slot.page(), slot.bit())
 	c.count++
-	c.table.shape++
+	c.table.structureVersion++
 }
 
+// hide makes a slot lack the component, without touching its value.
 func (c *Column) hide(slot Slot) {
 	c.present.Remove(slot)
 	c.mark(slot.page(), slot.bit())
 	c.count--
-	c.table.shape++
+	c.table.structureVersion++
 }
 
 func (c *Column) zero(slot Slot) { c.value(slot).SetZero() }
@@ -182,19 +200,22 @@ func (c *Column) zero(slot Slot) { c.value(slot).SetZero() }
 func (c *Column) mark(page int, word uint64) {
 	c.changed.addWord(page, word)
 	if !c.marked {
-		c.marked, c.written, c.table.marked = true, true, append(c.table.marked, c)
+		c.marked = true
+		c.written = true
+		c.table.marked = append(c.table.marked, c)
 	}
 }
 
-// flush hands the columns' marks to their watches, so that a write costs one mark however many there are, and a column
-// that nobody wrote costs nothing. While a savepoint is open, the marks are held back from the late watches.
+// flush passes the columns' change marks on to their watches. Because of this step a write costs
+// one mark however many watches there are, and a column that nobody wrote to costs nothing. While a
+// savepoint is open, the marks are held back from the late watches.
 func (t *Table) flush() {
 	open := t.log.open > 0
 	for _, c := range t.marked {
 		for _, w := range c.watches {
 			if !open || !w.late {
 				w.fresh.AddAll(&c.changed)
-				w.stirred = true
+				w.dirty = true
 			}
 		}
 		if open {
@@ -205,18 +226,19 @@ func (t *Table) flush() {
 		}
 		c.changed.Clear()
 		c.marked = false
-		t.shape++
+		t.structureVersion++
 	}
 	t.marked = t.marked[:0]
 }
 
-// settleMarks follows the last savepoint. It gives the late watches the marks that were held back, if they were kept.
+// settleMarks is called when the outermost savepoint closes. If its changes were kept, the late
+// watches get the marks that were held back.
 func (t *Table) settleMarks(kept bool) {
 	for _, c := range t.holdingBack {
 		for _, w := range c.watches {
 			if kept && w.late {
 				w.fresh.AddAll(&c.heldBack)
-				w.stirred = true
+				w.dirty = true
 			}
 		}
 		c.heldBack.Clear()

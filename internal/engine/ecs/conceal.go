@@ -2,25 +2,26 @@ package ecs
 
 import "reflect"
 
-// concealed is a doomed entity's component, while it cannot be read.
+// concealed keeps a doomed entity's component while Conceal hides it.
 type concealed struct {
 	column *Column
 	slot   Slot
 	value  any // A pointer to a copy.
 }
 
-// Conceal makes the entities that have been doomed so far read as if they had been swept, until Reveal.
+// Conceal makes the entities that have been doomed so far read as if they had been swept, until
+// Reveal.
 func (t *Table) Conceal() {
-	if !t.doomedLately {
+	if !t.doomedSinceConceal {
 		return
 	}
-	t.doomedLately = false
+	t.doomedSinceConceal = false
 	for _, c := range t.columns {
-		for slot := range c.buried.All() {
+		for slot := range c.doomed.All() {
 			t.concealed = append(t.concealed, concealed{c, slot, c.Copy(slot)})
 			c.zero(slot)
 		}
-		c.buried.Clear()
+		c.doomed.Clear()
 	}
 }
 
@@ -28,7 +29,7 @@ func (t *Table) Conceal() {
 func (t *Table) Reveal() {
 	for _, hidden := range t.concealed {
 		hidden.column.value(hidden.slot).Set(reflect.ValueOf(hidden.value).Elem())
-		hidden.column.buried.Add(hidden.slot)
+		hidden.column.doomed.Add(hidden.slot)
 	}
 	t.concealed = nil
 }

@@ -5,7 +5,8 @@ import (
 	"unsafe"
 )
 
-// Index finds the entities whose component gives a certain key. It catches up with changes when it is asked.
+// Index finds entities by a key that is computed from one of their components. It catches up with
+// changes when it is queried.
 type Index[K comparable] struct {
 	column  *Column
 	keyOf   func(value unsafe.Pointer) K
@@ -20,7 +21,7 @@ func NewIndex[K comparable](c *Column, keyOf func(value unsafe.Pointer) K) *Inde
 
 // Find returns the entities under key, in order of id, in a new slice.
 func Find[E ~uint64, K comparable](x *Index[K], key K) []E {
-	x.refile(x.watch.Take())
+	x.update(x.watch.Take())
 	slots := x.buckets.Of(key)
 	if len(slots) == 0 {
 		return nil
@@ -33,24 +34,26 @@ func Find[E ~uint64, K comparable](x *Index[K], key K) []E {
 	return found
 }
 
-// Slots returns the slots under key as of the last Find or Settle, in no order. The caller only reads it.
+// Slots returns the slots that had a key at the last Find or Settle, in no order. The caller must
+// not change the slice.
 func (x *Index[K]) Slots(key K) []Slot { return x.buckets.Of(key) }
 
-// Settle ends the index's tick.
+// Settle brings the index up to date at the end of a tick.
 func (x *Index[K]) Settle() {
 	if !x.watch.Unchanged() {
-		x.refile(x.watch.Settle())
+		x.update(x.watch.Settle())
 	}
 }
 
-func (x *Index[K]) refile(changed *Bitset) {
+func (x *Index[K]) update(changed *Bitset) {
 	for !changed.Empty() {
-		x.refileUntilPanic(changed)
+		x.updateUntilPanic(changed)
 	}
 }
 
-// refileUntilPanic takes each slot out of changed as it comes to it. An entity whose key panics is left out of the index.
-func (x *Index[K]) refileUntilPanic(changed *Bitset) {
+// updateUntilPanic reindexes the slots in changed, removing each from the set as it goes. If the
+// key function panics, it leaves that entity out of the index and returns early.
+func (x *Index[K]) updateUntilPanic(changed *Bitset) {
 	var at Slot
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -61,7 +64,7 @@ func (x *Index[K]) refileUntilPanic(changed *Bitset) {
 	for at = range changed.All() {
 		changed.Remove(at)
 		if x.column.present.Has(at) {
-			// A NaN equals no key, so it could be neither found nor unfiled.
+			// A key that holds a NaN equals no key, so it could be neither found nor removed.
 			if key := x.keyOf(x.column.At(at)); key == key {
 				x.buckets.Put(at, key)
 				continue

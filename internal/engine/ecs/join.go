@@ -14,21 +14,21 @@ type Term struct {
 // maxTerms lets a join live on the stack.
 const maxTerms = 12
 
-// Join walks the entities that match some terms, in slot order, a page at a time. An entity that stops matching
-// before its turn is passed over, and one spawned after the start is not visited.
+// Join iterates over the entities that match some terms, in slot order, a page at a time. It skips
+// an entity that stops matching before its turn, and one that was spawned after the start.
 type Join struct {
-	terms [maxTerms]Term
-	count int
-	table *Table
-	lead  *Column // the smallest column that entities must have
-	limit ID
-	page  int
-	shape uint64
-	depth int   // How many other joins it is inside.
-	at    *Slot // Where it tells the table which slot it is visiting.
+	terms            [maxTerms]Term
+	count            int
+	table            *Table
+	lead             *Column // The smallest column that the entities must have. It drives the loop.
+	limit            ID      // Entities from this id up were spawned after the start.
+	page             int
+	structureVersion uint64 // Table.structureVersion when the current page was last matched.
+	depth            int    // The number of other joins that this one is inside.
+	at               *Slot  // Where the join tells the table which slot it is visiting.
 }
 
-// Add makes the join narrower.
+// Add adds a term to the join.
 func (j *Join) Add(term Term) {
 	if j.count == maxTerms {
 		panic("a join takes at most 12 columns")
@@ -36,11 +36,14 @@ func (j *Join) Add(term Term) {
 	j.terms[j.count] = term
 	j.count++
 	if c := term.Column; !term.Absent && (j.lead == nil || c.count < j.lead.count) {
-		j.lead, j.table, j.limit, j.page = c, c.table, c.table.next, -1
+		j.lead = c
+		j.table = c.table
+		j.limit = c.table.next
+		j.page = -1
 	}
 }
 
-// Start follows the last Add.
+// Start begins the loop. It is called after the last Add.
 func (j *Join) Start() {
 	v := &j.table.visits
 	j.depth = v.depth
@@ -51,8 +54,9 @@ func (j *Join) Start() {
 // End says that the loop is over, and was not ended by a panic.
 func (j *Join) End() { j.table.visits.depth = j.depth }
 
-// Next takes the matches on this page that are still to be visited, a bit each, and returns those that still match.
-// If there are none it returns those of the next page that has any, or 0 at the end.
+// Next takes the matches on this page that are still to be visited, a bit each, and returns those
+// that still match. If there are none it returns those of the next page that has any, or 0 at the
+// end.
 func (j *Join) Next(rest uint64) uint64 {
 	j.table.StopIfHalted()
 	if rest != 0 {
@@ -69,11 +73,12 @@ func (j *Join) Next(rest uint64) uint64 {
 	return rest
 }
 
-// Disturbed reports whether components have come or gone, or marks been collected, since Next.
-func (j *Join) Disturbed() bool { return j.shape != j.table.shape }
+// Disturbed reports whether the matches may be stale: since Next, components have been added or
+// removed, or change marks flushed.
+func (j *Join) Disturbed() bool { return j.structureVersion != j.table.structureVersion }
 
-// Lowest returns the index of word's lowest bit, given that it is not below guess. Matches mostly come in runs, and
-// a right guess is much cheaper than a search.
+// Lowest returns the index of word's lowest bit, given that it is not below guess. Matches mostly
+// come in runs, and a right guess is much cheaper than a search.
 func Lowest(word uint64, guess uint) uint {
 	if word&(1<<(guess%PageSize)) == 0 {
 		guess = uint(bits.TrailingZeros64(word))
@@ -81,7 +86,8 @@ func Lowest(word uint64, guess uint) uint {
 	return guess % PageSize
 }
 
-// Visit returns the entity at an index of the page, and readies the table to find it without a look-up.
+// Visit returns the entity at an index of the page, and lets the table find it again without a map
+// look-up.
 func (j *Join) Visit(index uint) ID {
 	slot := Slot(j.page*PageSize) + Slot(index)
 	j.table.hint = slot
@@ -89,20 +95,22 @@ func (j *Join) Visit(index uint) ID {
 	return j.table.ids[slot]
 }
 
-// Pass is Visit for a loop that does not need the entity.
+// Pass is like Visit, for a loop that does not need the entity's id.
 func (j *Join) Pass(index uint) { *j.at = Slot(j.page*PageSize) + Slot(index) }
 
-// Values points to the current page of a column that the entities must have. The caller only reads it.
+// Values points to the current page of a column that the entities must have. The caller must not
+// change it.
 func (j *Join) Values(c *Column) unsafe.Pointer { return c.pages[j.page].values }
 
-// Edit is Values for changing the slots in word, which it marks.
+// Edit is like Values, but the caller may write to the slots in word. It marks them as changed.
 func (j *Join) Edit(c *Column, word uint64) unsafe.Pointer {
 	c.Mark(j.page, word)
 	return c.Edit(j.page, word)
 }
 
+// match returns those slots in word, on the current page, that the join should visit.
 func (j *Join) match(word uint64) uint64 {
-	j.shape = j.table.shape
+	j.structureVersion = j.table.structureVersion
 	for _, term := range j.terms[:j.count] {
 		if term.Absent {
 			word &^= term.Column.present.Word(j.page)

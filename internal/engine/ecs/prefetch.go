@@ -7,11 +7,13 @@ import (
 	"github.com/orrery/orrery/internal/engine/prefetch"
 )
 
-// smallValue is the size in bytes up to which it pays to fetch or copy a whole page of values in place of a few.
+// smallValue is the size in bytes up to which it pays to fetch or copy a whole page of values in
+// place of a few.
 const smallValue = 32
 
-// List adds what a tick is likely to touch of the first page, judging by what has been written since the last call.
-// The later pages are read in long runs, which need no hint.
+// List adds to a prefetch list what a tick is likely to touch of the first page, judging by what
+// has been written since the last call. Later pages are read in long runs, which need no
+// prefetching.
 func (t *Table) List(l *prefetch.List) {
 	prefetch.Add(l, t)
 	prefetch.AddSlice(l, t.ids)
@@ -20,7 +22,8 @@ func (t *Table) List(l *prefetch.List) {
 	prefetch.AddSlice(l, t.log.values[:min(cap(t.log.values), 128)])
 	for _, c := range t.columns {
 		if word := c.present.first; word != 0 && (c.written || c.size <= smallValue) {
-			first, end := uintptr(bits.TrailingZeros64(word)), uintptr(bits.Len64(word))
+			first := uintptr(bits.TrailingZeros64(word))
+			end := uintptr(bits.Len64(word))
 			prefetch.Add(l, c)
 			prefetch.Add(l, &c.pages[0])
 			l.Bytes(unsafe.Add(c.pages[0].values, first*c.size), (end-first)*c.size)
@@ -35,13 +38,14 @@ func (t *Table) List(l *prefetch.List) {
 	}
 }
 
-// List adds what Len and Has need, for a column that is asked about in each tick though it may be empty.
+// List adds to a prefetch list what Len and Has read. It is for a column that is checked in every
+// tick, though it may be empty.
 func (c *Column) List(l *prefetch.List) { prefetch.Add(l, &c.count) }
 
-// List adds what Still needs.
-func (w *Watch) List(l *prefetch.List) { prefetch.Add(l, &w.stirred) }
+// List adds to a prefetch list what Unchanged reads.
+func (w *Watch) List(l *prefetch.List) { prefetch.Add(l, &w.dirty) }
 
-// List adds what Settle needs when nothing has changed.
+// List adds to a prefetch list what Settle reads when nothing has changed.
 func (x *Index[K]) List(l *prefetch.List) {
 	prefetch.Add(l, &x.watch)
 	x.watch.List(l)

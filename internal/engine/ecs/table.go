@@ -1,4 +1,8 @@
-// Package ecs stores entities' components in columns, with stable ids, a stable order and a record of what changed.
+// Package ecs stores entities' components in columns, with stable ids, a stable order, change
+// tracking and undo.
+//
+// An entity that has a slot is awake. One that has been destroyed is doomed until the end of the
+// tick: it is hidden, but its last values can still be read. Sweep then frees its slot.
 package ecs
 
 import (
@@ -9,7 +13,7 @@ import (
 // ErrHalted is the value of the panic with which a halted table stops the code that uses it.
 var ErrHalted = errors.New("the world has been abandoned")
 
-// ID names an entity for good: a table never gives one out twice. 0 is no entity.
+// ID identifies an entity. A table never gives one out twice, and 0 is no entity.
 type ID uint64
 
 // Slot is where a living entity's components are, in every column.
@@ -29,28 +33,31 @@ func (s Slot) bit() uint64 { return 1 << (s % PageSize) }
 
 // Table holds the entities of one world. One goroutine owns it, reads included.
 type Table struct {
-	ids         []ID // by slot; 0 where free
-	slots       map[ID]Slot
-	next        ID
-	hint        Slot   // the slot last looked up or visited by a join, which saves the next look-up
-	halted      uint32 // Not 0 after Halt. It is the one field that another goroutine writes.
-	free        Bitset
-	doomed      Bitset // hidden already, freed by Sweep
-	columns     []*Column
-	marked      []*Column // those that have been written since the last flush
-	shape       uint64    // counts flushes and the comings and goings of components, so that a join notices those inside it
-	era         uint64    // counts calls of Expire
-	visits      visits
-	log         undoLog
-	holding     []*Column // The columns whose oldValues a commit must clear.
-	holdingBack []*Column // The columns that have marks in heldBack.
+	ids   []ID // The entity in each slot, or 0 if the slot is free.
+	slots map[ID]Slot
+	next  ID
+	// The slot that was last woken or visited by a join. Checking it first saves a map look-up.
+	hint Slot
+	// This is not 0 after Halt. It is the only field that another goroutine writes.
+	halted  uint32
+	free    Bitset
+	doomed  Bitset // The slots of destroyed entities, which Sweep will free.
+	columns []*Column
+	marked  []*Column // The columns that have been written to since the last flush.
+	// This counts flushes and added or removed components, so that a running join notices them.
+	structureVersion  uint64
+	pointerGeneration uint64 // This counts the calls of ExpirePointers.
+	visits            visits
+	log               undoLog
+	withOldValues     []*Column // The columns whose oldValues a commit must clear.
+	holdingBack       []*Column // The columns that have marks in heldBack.
 
-	doomedLately bool // An entity has been doomed since the last Conceal.
-	concealed    []concealed
+	doomedSinceConceal bool // An entity has been doomed since the last Conceal.
+	concealed          []concealed
 
 	// Mistake is told of a call by game code that could not be carried out.
 	Mistake func(format string, args ...any)
-	// KeyPanicked is told, while the stack still shows it, of a panic in the function that gives an index its keys.
+	// KeyPanicked is told of a panic in an index's key function, while the stack still shows it.
 	KeyPanicked func(id ID, cause any)
 }
 
@@ -67,7 +74,8 @@ func (t *Table) Spawn() (ID, Slot) {
 	return id, slot
 }
 
-// Wake gives the lowest free slot to an id that the table gave out before, and that has no slot now.
+// Wake gives the lowest free slot to an id that the table gave out before, and that has no slot
+// now.
 func (t *Table) Wake(id ID) Slot {
 	slot := Slot(len(t.ids))
 	for slot = range t.free.All() {
@@ -76,14 +84,17 @@ func (t *Table) Wake(id ID) Slot {
 	t.record(change{kind: entityWoken, slot: slot})
 	t.free.Remove(slot)
 	t.ids = Grown(t.ids, int(slot))
-	t.ids[slot], t.slots[id], t.hint = id, slot, slot
+	t.ids[slot] = id
+	t.slots[id] = slot
+	t.hint = slot
 	return slot
 }
 
-// Resume makes next the next id, in a table that is being restored.
+// Resume raises the next id to next, in a table that is being restored.
 func (t *Table) Resume(next ID) { t.next = max(t.next, next) }
 
-// Halt makes every later use of the table by game code panic with ErrHalted. Any goroutine may call it.
+// Halt makes every later use of the table by game code panic with ErrHalted. Any goroutine may call
+// it.
 func (t *Table) Halt() { atomic.StoreUint32(&t.halted, 1) }
 
 // Halted reports whether Halt has been called.
@@ -112,7 +123,7 @@ func (t *Table) Slot(id ID) (Slot, bool) {
 	return slot, ok && !t.doomed.Has(slot)
 }
 
-// locate also finds a doomed entity.
+// locate is like Slot, but also finds a doomed entity.
 func (t *Table) locate(id ID) (Slot, bool) {
 	if t.ids[t.hint] == id && id > ResourceID {
 		return t.hint, true
@@ -121,9 +132,11 @@ func (t *Table) locate(id ID) (Slot, bool) {
 	return slot, ok
 }
 
-// near is locate for a component. For no entity it gives a slot that has none: the resources', or a free one.
-func (t *Table) near(id ID) Slot {
-	if atomic.LoadUint32(&t.halted) != 0 { // StopIfHalted is written out, so that sim's Get is still inlined.
+// componentSlot returns the slot in which to look for an entity's components. For an entity that
+// does not exist, it returns a slot that has no components: that of the resources, or a free one.
+func (t *Table) componentSlot(id ID) Slot {
+	// This repeats StopIfHalted by hand, to keep sim's Get small enough to be inlined.
+	if atomic.LoadUint32(&t.halted) != 0 {
 		panic(ErrHalted)
 	}
 	if t.ids[t.hint] == id {
@@ -135,24 +148,26 @@ func (t *Table) near(id ID) Slot {
 // ID returns the entity in a slot, or 0.
 func (t *Table) ID(slot Slot) ID { return t.ids[slot] }
 
-// IDs returns the entity in each slot. The caller only reads it.
+// IDs returns the entity in each slot. The caller must not change the slice.
 func (t *Table) IDs() []ID { return t.ids }
 
 // NextID returns the id that the next entity will get.
 func (t *Table) NextID() ID { return t.next }
 
-// ExpirePointers says that game code has returned, and so holds no pointer into a column any more.
-func (t *Table) ExpirePointers() { t.era++ }
+// ExpirePointers says that game code has returned, and so no longer holds any pointer into a
+// column.
+func (t *Table) ExpirePointers() { t.pointerGeneration++ }
 
-// Doom hides a living entity from everything but Column.Read and Column.Write, until Sweep frees it.
+// Doom hides a living entity from everything but Column.Read and Column.Write, until Sweep frees
+// it.
 func (t *Table) Doom(slot Slot) {
 	t.record(change{kind: entityDoomed, slot: slot})
 	t.doomed.Add(slot)
-	t.doomedLately = true
+	t.doomedSinceConceal = true
 	for _, c := range t.columns {
 		if c.present.Has(slot) {
 			c.hide(slot)
-			c.buried.Add(slot)
+			c.doomed.Add(slot)
 		}
 	}
 }
@@ -161,8 +176,8 @@ func (t *Table) Doom(slot Slot) {
 func (t *Table) revive(slot Slot) {
 	t.doomed.Remove(slot)
 	for _, c := range t.columns {
-		if c.buried.Has(slot) {
-			c.buried.Remove(slot)
+		if c.doomed.Has(slot) {
+			c.doomed.Remove(slot)
 			c.show(slot)
 		}
 	}
@@ -179,10 +194,10 @@ func (t *Table) Sweep() {
 		return
 	}
 	for _, c := range t.columns {
-		for slot := range c.buried.All() {
+		for slot := range c.doomed.All() {
 			c.zero(slot)
 		}
-		c.buried.Clear()
+		c.doomed.Clear()
 	}
 	for slot := range t.doomed.All() {
 		t.release(slot)

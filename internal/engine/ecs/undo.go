@@ -9,18 +9,18 @@ import (
 	"unsafe"
 )
 
-// The limits of what can be undone at once. They stop code that changes things without end before it has used up the
-// process's memory.
+// The limits of what can be undone at once. They stop code that changes things without end before
+// it has used up the process's memory.
 const (
 	maxChanges   = 1 << 25
 	maxCallbacks = 1 << 21
 )
 
-// maxIdleLog is the most changes after whose rollback a log keeps its memory.
+// maxIdleLog is the largest rollback after which the log keeps its memory for reuse.
 const maxIdleLog = 1 << 16
 
-// LimitError is the value of a panic that says that a world has grown too large, and not that the entity at hand is
-// at fault.
+// LimitError is the value of a panic that says that a world has grown too large, and not that the
+// entity at hand is at fault.
 type LimitError string
 
 func (e LimitError) Error() string { return string(e) }
@@ -31,19 +31,23 @@ type Savepoint struct {
 	next    ID
 }
 
-// undoLog lists what has changed since the oldest open savepoint, oldest first. A rollback undoes it from the end.
+// undoLog lists what has changed since the oldest open savepoint, oldest first. A rollback undoes
+// it from the end.
 type undoLog struct {
-	open      int    // The number of savepoints that are open. With none, nothing is logged.
-	stamp     uint64 // Goes up whenever one opens or closes, which makes every page's record of what it has logged stale.
-	changes   []change
-	values    []byte   // The old values of the columns that hold no pointers. Other columns keep their own.
-	callbacks []func() // One for each change of the kind changedElsewhere.
+	open int // The number of savepoints that are open. With none, nothing is logged.
+	// This rises whenever a savepoint opens or closes, which makes every page.logged stale.
+	stamp   uint64
+	changes []change
+	// The old values of the columns that hold no pointers. Other columns keep their own.
+	values    []byte
+	callbacks []func() // There is one callback for each change of the kind changedElsewhere.
 }
 
-// change is one entry of the log. It has no pointer, so the garbage collector does not read the log.
+// change is one entry of the log. It has no pointer, so the garbage collector does not read the
+// log.
 type change struct {
 	kind   changeKind
-	count  uint8 // How many slots in a row were written, from slot on.
+	count  uint8 // The number of consecutive slots that were written, starting at slot.
 	column uint16
 	slot   Slot
 }
@@ -59,8 +63,9 @@ const (
 	changedElsewhere
 )
 
-// Begin opens a savepoint, which either Commit or Rollback closes. Savepoints nest. A pointer into a column must not be
-// written through after one has opened or closed, and Sweep and Conceal are called with none open.
+// Begin opens a savepoint, which either Commit or Rollback closes. Savepoints nest. A pointer into
+// a column must not be written through after one has opened or closed, and Sweep and Conceal are
+// called with none open.
 func (t *Table) Begin() Savepoint {
 	if t.log.open == 0 {
 		t.flush()
@@ -79,20 +84,21 @@ func (t *Table) Commit() {
 		return
 	}
 	t.settleMarks(true)
-	for _, c := range t.holding {
+	for _, c := range t.withOldValues {
 		c.oldValues.Clear()
 		c.oldValues.SetLen(0)
-		c.holds = false
+		c.hasOldValues = false
 	}
 	clear(log.callbacks)
-	t.holding = t.holding[:0]
+	t.withOldValues = t.withOldValues[:0]
 	log.changes = log.changes[:0]
 	log.values = log.values[:0]
 	log.callbacks = log.callbacks[:0]
 }
 
-// Rollback closes the latest savepoint and undoes its changes, in time that follows their number. Whatever it changes
-// back is marked as changed, so every watch that has seen the change catches up by itself.
+// Rollback closes the latest savepoint and undoes its changes, in time proportional to their
+// number. What it changes back is marked as changed, so every watch that saw the change catches up
+// by itself.
 func (t *Table) Rollback(to Savepoint) {
 	log := &t.log
 	open, large := log.open, t.Changes(to) > maxIdleLog
@@ -117,14 +123,15 @@ func (t *Table) Rollback(to Savepoint) {
 // Logging reports whether a savepoint is open.
 func (t *Table) Logging() bool { return t.log.open > 0 }
 
-// Stamp changes whenever a savepoint opens or closes, so that a caller can log something once between two such moments.
+// Stamp changes whenever a savepoint opens or closes, so that a caller can log something once
+// between two such moments.
 func (t *Table) Stamp() uint64 { return t.log.stamp }
 
 // Changes counts what has been logged since a savepoint, which is a measure of the work done.
 func (t *Table) Changes(since Savepoint) int { return len(t.log.changes) - since.changes }
 
-// OnRollback logs a change to something that is not in the table. It is called before the change is made, and a
-// rollback calls undo in its turn.
+// OnRollback logs a change to something that is not in the table. It is called before the change is
+// made, and a rollback calls undo in its turn.
 func (t *Table) OnRollback(undo func()) {
 	if t.log.open == 0 {
 		return
@@ -137,10 +144,12 @@ func (t *Table) OnRollback(undo func()) {
 }
 
 func tooManyChanges(limit int) LimitError {
-	return LimitError(fmt.Sprintf("one system or handler made more than %d changes; does it loop without end?", limit))
+	return LimitError(fmt.Sprintf("one system or handler made more than %d changes; "+
+		"does it loop without end?", limit))
 }
 
-// record comes before the change itself, so that its panic leaves the table whole.
+// record adds a change to the log. It is called before the change is made, so that its panic leaves
+// the table consistent.
 func (t *Table) record(c change) {
 	if t.log.open == 0 {
 		return
@@ -174,8 +183,9 @@ func (t *Table) undo(c change) {
 	}
 }
 
-// remember logs the values of some slots of a page before they are written, unless this savepoint has them already.
-func (c *Column) remember(page int, word uint64) {
+// logBeforeWrite logs the values of some slots of a page before they are written, unless this
+// savepoint has them already.
+func (c *Column) logBeforeWrite(page int, word uint64) {
 	log, p := &c.table.log, &c.pages[page]
 	if log.open == 0 {
 		return
@@ -188,7 +198,7 @@ func (c *Column) remember(page int, word uint64) {
 	if word == 0 {
 		return
 	}
-	if c.pointers || c.size > smallValue {
+	if c.hasPointers || c.size > smallValue {
 		for slot := range Slots(page, word) {
 			c.logValues(slot, 1)
 		}
@@ -196,25 +206,28 @@ func (c *Column) remember(page int, word uint64) {
 		return
 	}
 	if p.logged != 0 {
-		// A second write to a page is a sign of a loop, for which one copy of the whole page is cheaper.
+		// A second write to a page is a sign of a loop, for which one copy of the whole page is
+		// cheaper.
 		word |= c.present.Word(page)
 	}
-	first, end := bits.TrailingZeros64(word), bits.Len64(word)
+	first := bits.TrailingZeros64(word)
+	end := bits.Len64(word)
 	c.logValues(Slot(page*PageSize+first), end-first)
 	p.logged |= word
 }
 
-// logValues takes a count of 1 if the column's type holds pointers.
+// logValues logs the values of consecutive slots. count must be 1 if the column's type holds
+// pointers.
 func (c *Column) logValues(first Slot, count int) {
 	t := c.table
 	t.record(change{kind: valuesWritten, count: uint8(count), column: c.number, slot: first})
-	if !c.pointers {
+	if !c.hasPointers {
 		t.log.values = append(t.log.values, c.bytes(first, count)...)
 		return
 	}
-	if !c.holds {
-		c.holds = true
-		t.holding = append(t.holding, c)
+	if !c.hasOldValues {
+		c.hasOldValues = true
+		t.withOldValues = append(t.withOldValues, c)
 	}
 	end := c.oldValues.Len()
 	c.oldValues.Grow(1)
@@ -224,7 +237,7 @@ func (c *Column) logValues(first Slot, count int) {
 
 // restore is the reverse of logValues.
 func (c *Column) restore(first Slot, count int) {
-	if c.pointers {
+	if c.hasPointers {
 		last := c.oldValues.Len() - 1
 		c.value(first).Set(c.oldValues.Index(last))
 		c.oldValues.Index(last).SetZero()
@@ -235,7 +248,8 @@ func (c *Column) restore(first Slot, count int) {
 	log, size := &c.table.log, int(c.size)
 	start := len(log.values) - count*size
 	for i := range count {
-		slot, old := first+Slot(i), log.values[start+i*size:][:size]
+		slot := first + Slot(i)
+		old := log.values[start+i*size:][:size]
 		if now := c.bytes(slot, 1); !bytes.Equal(now, old) {
 			copy(now, old)
 			c.mark(slot.page(), slot.bit())
@@ -244,15 +258,15 @@ func (c *Column) restore(first Slot, count int) {
 	log.values = log.values[:start]
 }
 
-// Written yields the slots in which a column that holds no pointers has been given another value since a savepoint. It
-// may yield a slot twice, or one that has lost the component since.
+// Written yields the slots in which a column that holds no pointers has been given another value
+// since a savepoint. It may yield a slot twice, or one that has lost the component since.
 func (c *Column) Written(since Savepoint) iter.Seq[Slot] {
 	return func(yield func(Slot) bool) {
 		t, size := c.table, int(c.size)
 		end := len(t.log.values)
 		for i := len(t.log.changes) - 1; i >= since.changes; i-- {
 			entry := t.log.changes[i]
-			if entry.kind == valuesWritten && !t.columns[entry.column].pointers {
+			if entry.kind == valuesWritten && !t.columns[entry.column].hasPointers {
 				end -= int(entry.count) * int(t.columns[entry.column].size)
 			}
 			if entry.column != c.number {
@@ -262,7 +276,8 @@ func (c *Column) Written(since Savepoint) iter.Seq[Slot] {
 				return
 			}
 			for k := range int(entry.count) {
-				slot, old := entry.slot+Slot(k), t.log.values[end+k*size:][:size]
+				slot := entry.slot + Slot(k)
+				old := t.log.values[end+k*size:][:size]
 				if !bytes.Equal(c.bytes(slot, 1), old) && !yield(slot) {
 					return
 				}
@@ -275,7 +290,8 @@ func (c *Column) bytes(first Slot, count int) []byte {
 	return unsafe.Slice((*byte)(c.At(first)), count*int(c.size))
 }
 
-// holdsPointers reports whether values of a type must be copied in a way that the garbage collector sees.
+// holdsPointers reports whether values of a type must be copied in a way that the garbage collector
+// sees.
 func holdsPointers(typ reflect.Type) bool {
 	switch typ.Kind() {
 	case reflect.Array:

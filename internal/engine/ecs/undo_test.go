@@ -232,7 +232,7 @@ func (r *undoRig) checkColumn(i int) {
 			got = get(i, column.At(Slot(slot)))
 		}
 		has := want.values[i] != 0
-		flagsAgree := column.present.Has(Slot(slot)) == (has && !want.doomed) && column.buried.Has(Slot(slot)) == (has && want.doomed)
+		flagsAgree := column.present.Has(Slot(slot)) == (has && !want.doomed) && column.doomed.Has(Slot(slot)) == (has && want.doomed)
 		if got != want.values[i] || !flagsAgree {
 			r.t.Fatalf("column %d has %d in slot %d, and its flags agree: %v; want %+v", i, got, slot, flagsAgree, want)
 		}

@@ -1,17 +1,19 @@
 package ecs
 
-// maxNesting is how many joins inside one another are told apart. Deeper ones share the last place.
+// maxNesting is how many nested joins are tracked separately. Deeper ones share the last entry.
 const maxNesting = 4
 
-// visits knows where the joins in progress are, so that after a panic it can say which entities were at hand.
+// visits tracks where the running joins are, so that after a panic the table can say which entities
+// were being visited.
 type visits struct {
 	depth   int
 	any     bool             // Some join has found an entity.
-	slots   [maxNesting]Slot // Outermost first.
+	slots   [maxNesting]Slot // The slot that each join is at, the outermost first.
 	skipped *Bitset          // The slots that joins pass over. It may be nil.
 }
 
-// StartVisits comes before game code runs. Until the next call, joins pass over the slots in skipped, which may be nil.
+// StartVisits is called before game code runs. Until the next call, joins skip the slots in
+// skipped, which may be nil.
 func (t *Table) StartVisits(skipped *Bitset) {
 	t.visits.depth = 0
 	t.visits.any = false
@@ -21,8 +23,8 @@ func (t *Table) StartVisits(skipped *Bitset) {
 // Visited reports whether any join has found an entity since StartVisits.
 func (t *Table) Visited() bool { return t.visits.any }
 
-// Visiting returns the entities at which the outermost and the innermost unfinished join stand, or zeros if there is
-// no such join.
+// Visiting returns the entities at which the outermost and the innermost unfinished join stand, or
+// zeros if there is no such join.
 func (t *Table) Visiting() (outer, inner ID) {
 	v := &t.visits
 	if v.depth == 0 {

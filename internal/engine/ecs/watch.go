@@ -1,14 +1,15 @@
 package ecs
 
-// Watch is one reader's own record of the slots where some columns were written, added to or removed from.
+// Watch is one reader's own record of the slots where some columns were written, added to or
+// removed from.
 type Watch struct {
-	table   *Table
-	stirred bool // something has been marked since the last Settle
-	late    bool // It is read only between savepoints.
-	fresh   Bitset
-	taken   Bitset // what Take or Settle last returned
-	early   Bitset // what Take has returned and not yet repeated
-	era     uint64 // the table's, at the last Take
+	table             *Table
+	dirty             bool   // Something has been marked since the last Settle.
+	late              bool   // The watch is read only while no savepoint is open.
+	fresh             Bitset // The slots marked since the last Take or Settle.
+	taken             Bitset // The set that Take or Settle last returned.
+	toRepeat          Bitset // The slots that Take has returned, and must return once more.
+	pointerGeneration uint64 // Table.pointerGeneration at the last Take.
 }
 
 // NewWatch starts watching columns.
@@ -19,48 +20,52 @@ func NewWatch(columns ...*Column) *Watch {
 		c.watches = append(c.watches, w)
 		w.fresh.AddAll(&c.present)
 	}
-	w.stirred = true
+	w.dirty = true
 	return w
 }
 
-// NewLateWatch is NewWatch for a reader that never looks while a savepoint is open. It is not told of changes that are
-// rolled back, so they cost it nothing.
+// NewLateWatch is like NewWatch, for a reader that never looks while a savepoint is open. It is not
+// told of changes that are rolled back, so they cost it nothing.
 func NewLateWatch(columns ...*Column) *Watch {
 	w := NewWatch(columns...)
 	w.late = true
 	return w
 }
 
-// Take returns the slots marked since the last call, in the middle of a tick. It repeats, once, those that it returned
-// to game code that has since ended, which may have kept a pointer and written through it after they were looked at.
-// The set is good until the next call.
+// Take returns the slots that were marked since the last call. It is for use in the middle of a
+// tick, and the set is valid until the next call.
+//
+// Game code that is still running may hold a pointer, and write through it after Take has reported
+// the slot. So each slot is reported once more after that code has returned.
 func (w *Watch) Take() *Bitset {
-	w.turn()
-	if w.era != w.table.era {
-		w.era, w.early, w.fresh = w.table.era, w.fresh, w.early
+	w.collect()
+	if w.pointerGeneration != w.table.pointerGeneration {
+		w.pointerGeneration = w.table.pointerGeneration
+		w.toRepeat, w.fresh = w.fresh, w.toRepeat
 	}
-	w.early.AddAll(&w.taken)
+	w.toRepeat.AddAll(&w.taken)
 	w.taken.AddAll(&w.fresh)
 	w.fresh.Clear()
 	return &w.taken
 }
 
-// Settle is Take for the end of a tick. It repeats all that Take has yet to.
+// Settle is like Take, for the end of a tick. It includes every slot that Take has yet to repeat.
 func (w *Watch) Settle() *Bitset {
-	w.turn()
-	w.taken.AddAll(&w.early)
-	w.early.Clear()
-	w.stirred = false
+	w.collect()
+	w.taken.AddAll(&w.toRepeat)
+	w.toRepeat.Clear()
+	w.dirty = false
 	return &w.taken
 }
 
-// Unchanged reports whether Settle would certainly return nothing. It is much cheaper, in a world whose memory is cold.
+// Unchanged reports whether Settle would certainly return nothing. It is much cheaper than Settle
+// when the world's memory is cold.
 func (w *Watch) Unchanged() bool {
 	w.table.flush()
-	return !w.stirred
+	return !w.dirty
 }
 
-// Forget unmarks slots whose changes this reader knows of.
+// Forget unmarks slots whose changes this reader already knows of.
 func (w *Watch) Forget(slots []Slot) {
 	w.table.flush()
 	for _, slot := range slots {
@@ -68,7 +73,8 @@ func (w *Watch) Forget(slots []Slot) {
 	}
 }
 
-func (w *Watch) turn() {
+// collect moves the new marks into taken, and leaves fresh empty.
+func (w *Watch) collect() {
 	w.table.flush()
 	w.taken.Clear()
 	w.fresh, w.taken = w.taken, w.fresh

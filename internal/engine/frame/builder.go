@@ -1,5 +1,5 @@
-// Package frame works out how what players see has changed in a tick. Its cost follows what was written or is
-// moving, never how many entities there are.
+// Package frame works out how what players see has changed in a tick. Its cost depends on what was
+// written or is moving, and never on how many entities there are.
 package frame
 
 import (
@@ -19,60 +19,69 @@ type Source struct {
 	Column    *ecs.Column
 	Leaves    []schema.Leaf
 	OwnerOnly bool
-	// Unsendable is told of each value with a number that clients are shown wrongly. It may be nil.
+	// Unsendable is told of each value that has a number which the wire cannot carry. It may be
+	// nil.
 	Unsendable func(ecs.Slot)
 }
 
 // Exposure says who sees an entity.
 type Exposure struct {
 	tick.Place
-	Groups []string  // the groups that see it from near Place, sorted; "" is everyone
-	Owner  tick.Seat // who sees all of it from anywhere, or 0
-	Away   bool      // the owner may be looking elsewhere, and so cannot count on the cell at Place
+	Groups []string  // The groups that see the entity from near Place, sorted. "" is everyone.
+	Owner  tick.Seat // The seat that sees all of the entity from anywhere, or 0.
+	Away   bool      // The owner may be looking elsewhere, and so cannot rely on the cell at Place.
 }
 
 // Everyone is the Groups of an entity that is not hidden.
 var Everyone = []string{""}
 
-// Builder remembers what has been published of one table.
+// Builder builds the frames of one table. It remembers what it has published, so that a frame has
+// only the changes.
 type Builder struct {
-	table    *ecs.Table
-	lookouts []lookout   // in the manifest's order
-	shadows  []shadow    // likewise
-	shown    []showing   // by slot
-	frame    *tick.Frame // being filled, or the next to be
-	past     past
+	table     *ecs.Table
+	watches   []columnWatch // One for each visible column, in the manifest's order.
+	shadows   []shadow      // One for each visible column, in the manifest's order.
+	published []publication // Where each slot was last published.
+	frame     *tick.Frame   // The frame that is being filled, or will be filled next.
+	past      past
 
 	// Stale holds the slots whose exposure may have changed. The caller adds to it before Build.
 	Stale ecs.Bitset
 }
 
-// lookout is kept apart from its shadow, since most columns of most worlds are left alone in a tick.
-type lookout struct {
+// columnWatch says whether a column needs a scan. It is kept apart from the column's larger shadow,
+// because most columns of most worlds do not change in a tick.
+type columnWatch struct {
 	watch  *ecs.Watch
-	moving bool // the shadow has a track that is not at rest
-	used   bool // it has ever held a slot
+	moving bool // The shadow has a track that is not at rest.
+	used   bool // The shadow has held a slot at some time.
 }
 
-// showing is where a slot's records are.
-type showing struct {
+// publication says where a slot's records were published.
+type publication struct {
 	period
 	id     ecs.ID
 	origin tick.Sector
 }
 
-// NewBuilder takes a table's visible columns, in the manifest's order. It remembers who was shown what for depth ticks
-// before the last.
+// NewBuilder makes a builder for a table's visible columns, given in the manifest's order. It
+// remembers who was shown what for depth ticks before the latest.
 func NewBuilder(table *ecs.Table, sources []Source, depth uint64) *Builder {
-	b := &Builder{table: table, lookouts: make([]lookout, len(sources)), shadows: make([]shadow, len(sources))}
+	b := &Builder{
+		table:   table,
+		watches: make([]columnWatch, len(sources)),
+		shadows: make([]shadow, len(sources)),
+	}
 	b.past.depth = depth
 	for i, source := range sources {
-		b.lookouts[i].watch, b.shadows[i] = ecs.NewLateWatch(source.Column), shadow{Source: source}
+		b.watches[i].watch = ecs.NewLateWatch(source.Column)
+		b.shadows[i] = shadow{Source: source}
 	}
 	return b
 }
 
-// Reuse takes back a frame that nobody reads any more, unless it is so large that keeping it would be a waste.
+// Reuse takes back a frame that nobody reads any more, unless it is so large that keeping it would
+// be a waste.
 func (b *Builder) Reuse(f *tick.Frame) {
 	if cap(f.Changes) <= maxReused && cap(f.Buffer) <= 128*maxReused {
 		*f = tick.Frame{Changes: f.Changes[:0], Buffer: f.Buffer[:0]}
@@ -80,27 +89,29 @@ func (b *Builder) Reuse(f *tick.Frame) {
 	}
 }
 
-// Build returns the changes since the last call. It is called once a tick, after the table is swept.
+// Build returns the changes since the last call. It is called once a tick, after the table is
+// swept.
 func (b *Builder) Build(now uint64, exposureOf func(ecs.Slot) Exposure) *tick.Frame {
 	if b.frame == nil {
 		b.frame = &tick.Frame{}
 	}
-	for i := range b.lookouts {
-		if l, s := &b.lookouts[i], &b.shadows[i]; l.moving || !l.watch.Unchanged() {
+	for i := range b.watches {
+		l, s := &b.watches[i], &b.shadows[i]
+		if l.moving || !l.watch.Unchanged() {
 			l.moving = s.scan(now, l.watch.Settle(), &b.Stale)
 			l.used = l.used || !s.held.Empty()
 		}
 	}
 	if !b.Stale.Empty() {
-		b.shown = ecs.Grown(b.shown, len(b.table.IDs())-1)
-		b.fetchStale()
+		b.published = ecs.Grown(b.published, len(b.table.IDs())-1)
+		b.prefetchStale()
 	}
 	for slot := range b.Stale.All() {
-		next := showing{id: b.table.ID(slot)}
+		next := publication{id: b.table.ID(slot)}
 		if next.id != 0 {
 			next.Exposure = exposureOf(slot)
 		}
-		b.show(slot, next, now)
+		b.publish(slot, next, now)
 	}
 	b.past.forget(now)
 	b.Stale.Clear()
@@ -109,12 +120,12 @@ func (b *Builder) Build(now uint64, exposureOf func(ecs.Slot) Exposure) *tick.Fr
 	return built
 }
 
-// fetchStale asks for what show will read, and the scan has not.
-func (b *Builder) fetchStale() {
+// prefetchStale prefetches what publish will read and the scan has not already read.
+func (b *Builder) prefetchStale() {
 	for slot := range b.Stale.All() {
-		prefetch.Fetch(&b.shown[slot])
+		prefetch.Fetch(&b.published[slot])
 	}
-	for i, l := range b.lookouts {
+	for i, l := range b.watches {
 		if s := &b.shadows[i]; l.used && !l.moving {
 			for slot := range b.Stale.Common(&s.held) {
 				prefetch.FetchSlice(s.states.of(slot, len(s.Leaves)))
@@ -123,10 +134,10 @@ func (b *Builder) fetchStale() {
 	}
 }
 
-// show publishes a slot's shared record in each of its groups' cells and the rest in its owner's, and withdraws it
-// from the cells where it no longer belongs.
-func (b *Builder) show(slot ecs.Slot, next showing, now uint64) {
-	last := b.shown[slot]
+// publish puts a slot's shared record in the cell of each of its groups, and the rest in its
+// owner's cell. It withdraws the entity from the cells where it no longer belongs.
+func (b *Builder) publish(slot ecs.Slot, next publication, now uint64) {
+	last := b.published[slot]
 	next.origin = last.originFor(next)
 
 	var shared, own tick.PartsBuffer
@@ -161,15 +172,22 @@ func (b *Builder) show(slot ecs.Slot, next showing, now uint64) {
 	if last.id == next.id {
 		next.period = b.past.next(last.period, next.Exposure, now)
 	}
-	b.shown[slot] = next
+	b.published[slot] = next
 }
 
 func (b *Builder) put(cell tick.Cell, id ecs.ID, parts tick.PartsBuffer, origin tick.Sector) {
-	b.frame.Changes = append(b.frame.Changes, tick.Change{Cell: cell, ID: uint64(id), Parts: parts, Origin: origin})
+	b.frame.Changes = append(b.frame.Changes, tick.Change{
+		Cell:   cell,
+		ID:     uint64(id),
+		Parts:  parts,
+		Origin: origin,
+	})
 }
 
-func (last showing) originFor(next showing) tick.Sector {
-	dx, dy := int64(last.X)-int64(next.X), int64(last.Y)-int64(next.Y)
+// originFor returns the Record.Origin of an entity that goes from one publication to the next.
+func (last publication) originFor(next publication) tick.Sector {
+	dx := int64(last.X) - int64(next.X)
+	dy := int64(last.Y) - int64(next.Y)
 	switch {
 	case last.id != next.id || !last.Placed || !next.Placed || max(dx, -dx, dy, -dy) > 1:
 		return tick.Sector{}
@@ -179,12 +197,14 @@ func (last showing) originFor(next showing) tick.Sector {
 	return tick.Sector{X: int32(dx), Y: int32(dy)}
 }
 
-// pack copies a slot's shared components, its owner-only ones or both out of the shadows. With none, it returns nil.
+// pack copies a slot's shared components, its owner-only ones, or both, from the shadows into the
+// frame. It returns nil if there are none.
 func (b *Builder) pack(slot ecs.Slot, shared, ownerOnly bool) tick.PartsBuffer {
 	to := &b.frame.Buffer
 	first := len(*to)
 	for i := range b.shadows {
-		if s := &b.shadows[i]; b.lookouts[i].used && s.held.Has(slot) && (s.OwnerOnly && ownerOnly || !s.OwnerOnly && shared) {
+		s := &b.shadows[i]
+		if b.watches[i].used && s.held.Has(slot) && (s.OwnerOnly && ownerOnly || !s.OwnerOnly && shared) {
 			start := to.Begin(i)
 			s.pack(to, slot)
 			to.End(start)
@@ -196,7 +216,7 @@ func (b *Builder) pack(slot ecs.Slot, shared, ownerOnly bool) tick.PartsBuffer {
 	return (*to)[first:]
 }
 
-// List adds what Build is likely to touch.
+// List adds to a prefetch list what Build is likely to touch.
 func (b *Builder) List(l *prefetch.List) {
 	prefetch.Add(l, b)
 	if f := b.frame; f != nil {
@@ -204,14 +224,14 @@ func (b *Builder) List(l *prefetch.List) {
 		prefetch.AddSlice(l, f.Changes[:min(cap(f.Changes), 8)])
 		prefetch.AddSlice(l, f.Buffer[:min(cap(f.Buffer), 256)])
 	}
-	prefetch.AddSlice(l, b.lookouts)
-	for i, lookout := range b.lookouts {
-		lookout.watch.List(l)
-		if s := &b.shadows[i]; lookout.used {
+	prefetch.AddSlice(l, b.watches)
+	for i, watch := range b.watches {
+		watch.watch.List(l)
+		if s := &b.shadows[i]; watch.used {
 			prefetch.Add(l, s)
 			prefetch.AddSlice(l, s.states)
-			if lookout.moving {
-				prefetch.AddSlice(l, s.states[0][:min(len(s.states[0]), len(b.shown)*len(s.Leaves))])
+			if watch.moving {
+				prefetch.AddSlice(l, s.states[0][:min(len(s.states[0]), len(b.published)*len(s.Leaves))])
 			}
 		}
 	}

@@ -7,19 +7,21 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-// These keep a track's arithmetic exact in JavaScript, however long a client goes without an update.
+// These limits keep a track's arithmetic exact in JavaScript, however long a client goes without an
+// update.
 const (
 	maxTrack = 1 << 48
 	maxRate  = 1 << 31
 )
 
-// trail is what it takes to draw a leaf's next track.
-type trail struct {
-	last  float64 // the true value one tick ago, in track units
-	drawn uint64  // the tick at which the present track was drawn
+// trackHistory is what must be remembered of a leaf to work out its next track.
+type trackHistory struct {
+	last  float64 // The true value one tick ago, in track units.
+	drawn uint64  // The tick at which the current track was drawn.
 }
 
-// trackUnits is short enough to be inlined. It takes NaN for 0.
+// trackUnits converts a value to track units, within ±maxTrack. NaN becomes 0. It must stay short
+// enough to be inlined.
 func trackUnits(x, scale float64) float64 {
 	x = float64(x * scale)
 	switch {
@@ -38,26 +40,29 @@ func resting(x float64) tick.Value {
 	return tick.Value{N: schema.Round(x/tick.TrackUnits, maxTrack) * tick.TrackUnits}
 }
 
-// strays reports whether a track is over half a step from x, the true value now, or goes on where that has stopped.
-func (t *trail) strays(track tick.Value, x float64, now uint64) bool {
+// strays reports whether a track needs redrawing: it is over half a step from the true value x, or
+// it is moving though x has stopped.
+func (t *trackHistory) strays(track tick.Value, x float64, now uint64) bool {
 	return math.Abs(x-float64(track.At(now))) > tick.TrackUnits/2 || x == t.last && track.Rate != 0
 }
 
-func (t *trail) redraw(track *tick.Value, x float64, now uint64) {
+func (t *trackHistory) redraw(track *tick.Value, x float64, now uint64) {
 	*track = t.draw(*track, x, x-t.last, now)
 	t.last, t.drawn = x, now
 }
 
-func (t *trail) draw(old tick.Value, x, speed float64, now uint64) tick.Value {
+// draw returns a new track that passes near x at the tick now.
+func (t *trackHistory) draw(old tick.Value, x, speed float64, now uint64) tick.Value {
 	if speed == 0 || math.Abs(speed) > maxRate {
 		return resting(x)
 	}
 	rate := schema.Round(speed, maxRate)
 	if t.drawn+1 == now && old.Rate != 0 {
-		// The last track held for one tick only, so this is likely a curve, and an exact rate would be wasted.
+		// The last track held for one tick only, so this is likely a curve, and an exact rate would
+		// be wasted.
 		rate = schema.Round(speed/tick.TrackGrain, maxRate) * tick.TrackGrain
 	}
-	// Starting from where the old track was a tick ago leaves almost nothing to say but the rate.
+	// Starting from where the old track was a tick ago leaves little to send but the rate.
 	value := old.At(now-1) + rate
 	value += schema.Round((x-float64(value))/tick.TrackGrain, maxTrack) * tick.TrackGrain
 	return tick.Track(value, rate, now)

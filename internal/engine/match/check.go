@@ -8,8 +8,9 @@ import (
 // maxFaults keeps the error short enough for a log.
 const maxFaults = 5
 
-// Check keeps those of a game's own matcher's matches that are valid, and says what was wrong with the rest. Of two
-// valid matches that share a ticket, the first is kept. Modes, ratings and waits are the matcher's own business.
+// Check validates the matches that a game's own matcher made. It returns the valid ones, and an
+// error that says what was wrong with the rest. Of two valid matches that share a ticket, the first
+// is kept. Modes, ratings and waits are left to the matcher.
 func Check(rules Rules, tickets []Ticket, matches [][]int) ([][]int, error) {
 	var (
 		kept   [][]int
@@ -17,7 +18,7 @@ func Check(rules Rules, tickets []Ticket, matches [][]int) ([][]int, error) {
 		used   = make([]bool, len(tickets))
 	)
 	for number, match := range matches {
-		marked, err := mark(rules, tickets, match, used)
+		marked, err := markUsed(rules, tickets, match, used)
 		if err == nil {
 			kept = append(kept, match)
 			continue
@@ -35,8 +36,8 @@ func Check(rules Rules, tickets []Ticket, matches [][]int) ([][]int, error) {
 	return kept, errors.Join(faults...)
 }
 
-// mark sets used for a match's tickets, up to its first fault.
-func mark(rules Rules, tickets []Ticket, match []int, used []bool) (marked int, err error) {
+// markUsed marks a match's tickets as used, up to its first fault, and returns how many it marked.
+func markUsed(rules Rules, tickets []Ticket, match []int, used []bool) (marked int, err error) {
 	players := 0
 	for n, i := range match {
 		if i < 0 || i >= len(tickets) {
@@ -49,7 +50,8 @@ func mark(rules Rules, tickets []Ticket, match []int, used []bool) (marked int, 
 		players += tickets[i].Size
 	}
 	if least := max(rules.Min, 1); players < least || players > rules.Max {
-		return len(match), fmt.Errorf("has %d players, and the queue takes %d to %d", players, least, rules.Max)
+		return len(match), fmt.Errorf("has %d players, and the queue takes %d to %d", players, least,
+			rules.Max)
 	}
 	return len(match), nil
 }

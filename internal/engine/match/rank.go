@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// leastForRadix is the length of row from which counting digits beats comparing.
+// leastForRadix is the length of a row from which a radix sort beats a comparison sort.
 const leastForRadix = 256
 
-func compareSlots(a, b slot) int {
+func compareEntries(a, b entry) int {
 	switch {
 	case a.rating < b.rating:
 		return -1
@@ -18,10 +18,11 @@ func compareSlots(a, b slot) int {
 	return int(a.party - b.party)
 }
 
-// rank sorts slots that are in order of party by rating. It returns them, and the memory that is then spare.
+// rank sorts a row by rating. The row must be in order of party. It returns the sorted row, and
+// whichever of the two buffers is now spare.
 func rank(r, spare row) (ranked, _ row) {
 	if len(r) < leastForRadix {
-		slices.SortFunc(r, compareSlots)
+		slices.SortFunc(r, compareEntries)
 		return r, spare
 	}
 	spare = slices.Grow(spare[:0], len(r))[:len(r)]
@@ -35,7 +36,8 @@ func rank(r, spare row) (ranked, _ row) {
 		}
 		var before int32
 		for digit, count := range starts {
-			starts[digit], before = before, before+count
+			starts[digit] = before
+			before += count
 		}
 		for _, s := range r {
 			at := &starts[byte(s.key()>>shift)]
@@ -47,8 +49,8 @@ func rank(r, spare row) (ranked, _ row) {
 	return r, spare
 }
 
-// key rises with the rating, which is not -0.
-func (s slot) key() uint64 {
+// key returns an integer that sorts like the rating, which must not be -0.
+func (s entry) key() uint64 {
 	bits := math.Float64bits(s.rating)
 	return bits ^ (uint64(int64(bits)>>63) | 1<<63)
 }

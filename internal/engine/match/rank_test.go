@@ -15,9 +15,9 @@ func TestRankingByRadixGivesTheOrderThatComparingDoes(t *testing.T) {
 	} {
 		slots := make(row, 4*leastForRadix)
 		for i := range slots {
-			slots[i] = slot{rating: draw(), party: int32(i)}
+			slots[i] = entry{rating: draw(), party: int32(i)}
 		}
-		want := slices.SortedFunc(slices.Values(slots), compareSlots)
+		want := slices.SortedFunc(slices.Values(slots), compareEntries)
 		if got, _ := rank(slots, nil); !slices.Equal(got, want) {
 			t.Errorf("ratings that are %s come out of order", name)
 		}

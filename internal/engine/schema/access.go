@@ -6,7 +6,7 @@ import (
 	"unsafe"
 )
 
-// Every pointer in this package is to a value of the Type's Go type.
+// Every unsafe.Pointer in this package points to a value of the Type's Go type.
 
 // Int reads a whole number of any width. A uint64 keeps its bits.
 func (t *Type) Int(p unsafe.Pointer) int64 {
@@ -65,7 +65,8 @@ func (t *Type) SetFloat(p unsafe.Pointer, x float64) {
 	}
 }
 
-// Number reads a bool, a whole number or a count of steps, as it goes on the wire: within ±MaxNumber.
+// Number reads a bool, a whole number or a count of steps, as it goes on the wire: within
+// ±MaxNumber.
 func (t *Type) Number(p unsafe.Pointer) int64 {
 	if t.Step != 0 {
 		return Round(float64(t.Float(p)*(1/t.Step)), MaxNumber)
@@ -86,7 +87,8 @@ func (t *Type) SetNumber(p unsafe.Pointer, n int64) {
 	}
 }
 
-// FromSteps divides where it can, so that three steps of 0.1 are 0.3.
+// FromSteps converts a count of steps to a value. It divides where it can, so that three steps of
+// 0.1 are exactly 0.3.
 func (t *Type) FromSteps(steps float64) float64 {
 	if t.Step < 1 {
 		return steps / (1 / t.Step)
@@ -94,26 +96,28 @@ func (t *Type) FromSteps(steps float64) float64 {
 	return steps * t.Step
 }
 
-// Round gives the whole number nearest x within ±limit, and 0 for NaN. It clamps first, since what a conversion
-// does out of range differs between processors.
+// Round gives the whole number nearest x within ±limit, and 0 for NaN. It clamps first, since what
+// a conversion does out of range differs between processors.
 func Round(x, limit float64) int64 {
 	switch {
 	case x > limit:
 		return int64(limit)
 	case x >= -limit:
-		return int64(math.Floor(float64(x) + 0.5)) // the conversion keeps a caller's product from fusing
+		// The conversion keeps a caller's product from being fused.
+		return int64(math.Floor(float64(x) + 0.5))
 	case x < -limit:
 		return -int64(limit)
 	}
 	return 0
 }
 
-// index steps over i values of this type.
+// index points to element i of an array of this type.
 func (t *Type) index(first unsafe.Pointer, i int) unsafe.Pointer {
 	return unsafe.Add(first, uintptr(i)*t.size)
 }
 
-// items opens a list. Every slice has the same header, whatever it holds.
+// items returns the first item of a list, and its length. Every slice has the same header, whatever
+// it holds.
 func items(list unsafe.Pointer) (first unsafe.Pointer, count int) {
 	header := *(*[]struct{})(list)
 	return unsafe.Pointer(unsafe.SliceData(header)), len(header)
@@ -130,6 +134,28 @@ func (t *Type) makeItems(list unsafe.Pointer, count int) (first unsafe.Pointer) 
 	return slice.UnsafePointer()
 }
 
+// partCount returns the number of fields of a struct, or of elements of an array. It is 0 for any
+// other type.
+func (t *Type) partCount() int { return len(t.Fields) + t.Length }
+
+// part returns the type and the address of field or element i of the struct or array at p.
+func (t *Type) part(p unsafe.Pointer, i int) (*Type, unsafe.Pointer) {
+	if t.Kind == Array {
+		return t.Elem, t.Elem.index(p, i)
+	}
+	return t.Fields[i].Type, unsafe.Add(p, t.Fields[i].Offset)
+}
+
+// setOrZero stores a value at p, or zero if the value is not valid.
+func (t *Type) setOrZero(p unsafe.Pointer, value reflect.Value) {
+	if value.IsValid() {
+		reflect.NewAt(t.Go, p).Elem().Set(value)
+	} else {
+		reflect.NewAt(t.Go, p).Elem().SetZero()
+	}
+}
+
+// valid points to the flag that says whether an optional has a value.
 func (t *Type) valid(optional unsafe.Pointer) *bool {
 	return (*bool)(unsafe.Add(optional, t.validAt))
 }

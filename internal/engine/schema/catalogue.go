@@ -1,6 +1,7 @@
 package schema
 
-// Family is a set of types that share their names.
+// Family is a namespace of types. Two types may have the same name if they are in different
+// families.
 type Family string
 
 // The families. An input is a component.
@@ -16,8 +17,8 @@ type Catalogue struct {
 	Types []Named
 	// Renamed maps a type's former name to its next one, which may have been renamed in turn.
 	Renamed map[string]string
-	// Retired holds the names of types, such as "mana", and of fields, such as "score.bonus", that are dropped on
-	// loading. It also holds kinds of world that are no longer served.
+	// Retired holds the names of types, such as "mana", and of fields, such as "score.bonus", that
+	// are dropped on loading. It also holds kinds of world that are no longer served.
 	Retired    map[string]bool
 	Migrations []Migration
 }
@@ -33,7 +34,8 @@ type Named struct {
 type Migration struct {
 	Name string
 	Old  *Type
-	// Apply takes a pointer to an Old, and returns structs, not pointers. It is game code, and may panic.
+	// Apply takes a pointer to an Old, and returns structs, not pointers. It is game code, and may
+	// panic.
 	Apply func(old any) []any
 }
 

@@ -8,7 +8,7 @@ import (
 	"unicode"
 )
 
-// What a client may send in a field that has no max tag.
+// These limit what a client may send in a field that has no max tag.
 const (
 	defaultMaxString = 1024
 	defaultMaxList   = 256
@@ -34,23 +34,25 @@ type Compiler struct {
 // Compile describes a struct type. Its error names the field at fault and the fix.
 func (c *Compiler) Compile(goType reflect.Type) (*Type, error) {
 	if goType.Kind() != reflect.Struct || markOf(goType) != nil {
-		return nil, fmt.Errorf("%v is not a struct; wrap it in one, as in struct{ Value %v }", goType, goType)
+		return nil, fmt.Errorf("%v is not a struct; wrap it in one, as in struct{ Value %v }",
+			goType, goType)
 	}
 	t, err := c.compile(goType, tag{}, place{})
 	if err != nil {
 		return nil, err
 	}
 	if n := t.countLeaves(); n > maxLeaves {
-		return nil, fmt.Errorf("it holds %d values, and the most is %d; use a sim.List or split it", n, maxLeaves)
+		return nil, fmt.Errorf("it holds %d values, and the most is %d; use a sim.List or split it",
+			n, maxLeaves)
 	}
 	return t, nil
 }
 
-// place is where in a declaration the compiler stands.
+// place says where in a declaration the compiler is.
 type place struct {
 	path    string
-	outer   []reflect.Type
-	wrapped bool // inside a list or an optional, which travel whole
+	outer   []reflect.Type // The types that enclose this place.
+	wrapped bool           // The place is inside a list or an optional, which is always sent whole.
 }
 
 func (p place) errorf(format string, args ...any) error {
@@ -72,7 +74,8 @@ func (c *Compiler) compile(goType reflect.Type, tag tag, at place) (*Type, error
 		if err := c.compileParts(t, tag, at); err != nil {
 			return nil, err
 		}
-		t.Keep = tag.keep && markOf(goType) != nil // In a struct or an array, the tag has passed down to each part.
+		// In a struct or an array, the tag has passed down to each part.
+		t.Keep = tag.keep && markOf(goType) != nil
 		for _, f := range t.Fields {
 			t.properties |= f.Type.properties
 		}
@@ -81,17 +84,21 @@ func (c *Compiler) compile(goType reflect.Type, tag tag, at place) (*Type, error
 		}
 		return t, nil
 	case reflect.Slice:
-		return nil, at.errorf("is a slice, which a frame cannot share safely; use sim.List[%v]", goType.Elem())
+		return nil, at.errorf("is a slice, which a frame cannot share safely; use sim.List[%v]",
+			goType.Elem())
 	case reflect.Map:
-		return nil, at.errorf("is a map, which a frame cannot share safely; use a sim.List, or entities and an index")
+		return nil, at.errorf("is a map, which a frame cannot share safely; " +
+			"use a sim.List, or entities and an index")
 	case reflect.Pointer:
-		return nil, at.errorf("is a pointer, which cannot be saved; use sim.Optional[%v] or sim.Entity", goType.Elem())
+		return nil, at.errorf("is a pointer, which cannot be saved; use sim.Optional[%v] or sim.Entity",
+			goType.Elem())
 	default:
 		err = c.compileScalar(t, tag)
 		t.properties = t.scalarProperties(tag)
 	}
-	if at.wrapped { // a struct that is smooth elsewhere, such as a position, can still be held
-		t.Smooth, t.Angle = false, false
+	if at.wrapped { // A struct that is smooth elsewhere, such as a position, is allowed here.
+		t.Smooth = false
+		t.Angle = false
 	}
 	if err == nil && tag.initial != nil {
 		t.initial, err = t.parseValue("default", *tag.initial)
@@ -106,9 +113,11 @@ func (c *Compiler) compile(goType reflect.Type, tag tag, at place) (*Type, error
 	return t, nil
 }
 
+// markOf returns the type of ListMark or OptionalMark if a type starts with one, and otherwise nil.
 func markOf(goType reflect.Type) reflect.Type {
 	if goType.Kind() == reflect.Struct && goType.NumField() > 0 {
-		if first := goType.Field(0).Type; first == reflect.TypeFor[ListMark]() || first == reflect.TypeFor[OptionalMark]() {
+		first := goType.Field(0).Type
+		if first == reflect.TypeFor[ListMark]() || first == reflect.TypeFor[OptionalMark]() {
 			return first
 		}
 	}
@@ -119,7 +128,8 @@ func markOf(goType reflect.Type) reflect.Type {
 func (c *Compiler) compileParts(t *Type, tag tag, at place) (err error) {
 	switch {
 	case t.goKind == reflect.Array:
-		t.Kind, t.Length = Array, t.Go.Len()
+		t.Kind = Array
+		t.Length = t.Go.Len()
 		if t.Length == 0 {
 			return at.errorf("is an array of length 0; remove it")
 		}
@@ -127,12 +137,17 @@ func (c *Compiler) compileParts(t *Type, tag tag, at place) (err error) {
 	case markOf(t.Go) != nil && (tag.smooth || tag.angle):
 		return at.errorf("is smooth inside a list or an optional, which travel whole; move it out")
 	case markOf(t.Go) != nil && tag.neutral != nil:
-		return at.errorf("has a neutral value, but a list or an optional is empty when it is neutral; remove it, or use keep")
+		return at.errorf("has a neutral value, but a list or an optional is empty when it is " +
+			"neutral; remove it, or use keep")
 	case markOf(t.Go) == reflect.TypeFor[OptionalMark]():
-		t.Kind, t.validAt, at.wrapped = Optional, t.Go.Field(2).Offset, true
+		t.Kind = Optional
+		t.validAt = t.Go.Field(2).Offset
+		at.wrapped = true
 		t.Elem, err = c.compile(t.Go.Field(1).Type, tag, at)
 	case markOf(t.Go) == reflect.TypeFor[ListMark]():
-		t.Kind, t.Max, at.wrapped = List, orElse(tag.max, defaultMaxList), true
+		t.Kind = List
+		t.Max = orElse(tag.max, defaultMaxList)
+		at.wrapped = true
 		if *t.Max < 0 {
 			return at.errorf("%v", errNegativeLength)
 		}
@@ -146,7 +161,8 @@ func (c *Compiler) compileParts(t *Type, tag tag, at place) (err error) {
 			return at.errorf("is a list of empty structs; use a number to count them")
 		}
 	case t.Go.PkgPath() == "time":
-		return at.errorf("is a %v, which holds a pointer; use sim.Time, or an int of Unix milliseconds for a date", t.Go)
+		return at.errorf("is a %v, which holds a pointer; use sim.Time, "+
+			"or an int of Unix milliseconds for a date", t.Go)
 	default:
 		t.Kind = Struct
 		err = c.compileFields(t, tag, at)
@@ -181,7 +197,12 @@ func (c *Compiler) compileFields(t *Type, outer tag, at place) error {
 		if err != nil {
 			return err
 		}
-		t.Fields = append(t.Fields, Field{Name: name, Type: fieldType, Offset: f.Offset, Was: tag.was})
+		t.Fields = append(t.Fields, Field{
+			Name:   name,
+			Type:   fieldType,
+			Offset: f.Offset,
+			Was:    tag.was,
+		})
 	}
 	return nil
 }
@@ -192,38 +213,55 @@ func (c *Compiler) compileScalar(t *Type, tag tag) error {
 	case t.goKind == reflect.Bool:
 		t.Kind = Bool
 	case t.goKind == reflect.String:
-		t.Kind, t.Max = String, orElse(tag.max, defaultMaxString)
+		t.Kind = String
+		t.Max = orElse(tag.max, defaultMaxString)
 	case slices.Contains(c.Entities, t.Go):
 		t.Kind = Entity
 	case t.Go == c.Time:
 		t.Kind = Time
 	case c.Enums[t.Go] != nil:
-		t.Kind, t.Names = Enum, c.Enums[t.Go]
+		t.Kind = Enum
+		t.Names = c.Enums[t.Go]
 	case t.goKind == reflect.Int64:
-		t.Kind, t.Min, t.Max = Int64, tag.min, tag.max
+		t.Kind = Int64
+		t.Min = tag.min
+		t.Max = tag.max
 	case t.goKind == reflect.Uint64:
-		t.Kind, t.Min, t.Max = Uint64, tag.min, tag.max
+		t.Kind = Uint64
+		t.Min = tag.min
+		t.Max = tag.max
 	case zero.CanInt() || zero.CanUint() && t.goKind != reflect.Uintptr:
-		t.Kind, t.IsTimer = Int, slices.Contains(c.Timers, t.Go)
+		t.Kind = Int
+		t.IsTimer = slices.Contains(c.Timers, t.Go)
 		t.Min, t.Max = intRange(t.Go, tag)
 	case zero.CanFloat():
-		t.Kind, t.Min, t.Max = Kind(t.goKind.String()), tag.min, tag.max
+		t.Kind = Kind(t.goKind.String())
+		t.Min = tag.min
+		t.Max = tag.max
 		if tag.step != 0 {
-			t.Kind, t.Step, t.Smooth, t.Angle = Fixed, tag.step, tag.smooth || tag.angle, tag.angle
+			t.Kind = Fixed
+			t.Step = tag.step
+			t.Smooth = tag.smooth || tag.angle
+			t.Angle = tag.angle
 		}
 	default:
-		return fmt.Errorf("is a %v, which is not data; use numbers, bools, strings, arrays, structs, sim.Optional or sim.List", t.Go)
+		return fmt.Errorf("is a %v, which is not data; use numbers, bools, strings, arrays, "+
+			"structs, sim.Optional or sim.List", t.Go)
 	}
-	return tag.fits(t)
+	return tag.checkFor(t)
 }
 
-// intRange is the part of a tag's range that the Go type can hold.
+// intRange returns the part of a tag's range that both the Go type and the wire can hold.
 func intRange(goType reflect.Type, tag tag) (low, high *float64) {
-	least, most := 0.0, math.Ldexp(1, goType.Bits())-1
+	bits := goType.Bits()
+	least, most := 0.0, math.Ldexp(1, bits)-1
 	if reflect.Zero(goType).CanInt() {
-		least, most = -math.Ldexp(1, goType.Bits()-1), math.Ldexp(1, goType.Bits()-1)-1
+		least = -math.Ldexp(1, bits-1)
+		most = math.Ldexp(1, bits-1) - 1
 	}
-	return new(max(least, -MaxNumber, *orElse(tag.min, least))), new(min(most, MaxNumber, *orElse(tag.max, most)))
+	low = new(max(least, -MaxNumber, *orElse(tag.min, least)))
+	high = new(min(most, MaxNumber, *orElse(tag.max, most)))
+	return low, high
 }
 
 func orElse(given *float64, fallback float64) *float64 {
@@ -237,7 +275,9 @@ func orElse(given *float64, fallback float64) *float64 {
 func wireName(goName string) string {
 	runes := []rune(goName)
 	for i, r := range runes {
-		if !unicode.IsUpper(r) || i > 0 && i+1 < len(runes) && unicode.IsLower(runes[i+1]) && string(runes[i+1:]) != "s" {
+		// The last of several capitals starts the next word, unless only a plural s follows it.
+		startsWord := i > 0 && i+1 < len(runes) && unicode.IsLower(runes[i+1]) && string(runes[i+1:]) != "s"
+		if !unicode.IsUpper(r) || startsWord {
 			break
 		}
 		runes[i] = unicode.ToLower(r)

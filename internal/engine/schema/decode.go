@@ -9,11 +9,11 @@ import (
 	"unsafe"
 )
 
-// ValueError says why a value was not taken. It never quotes a client's text.
+// ValueError says why a value was refused. It never quotes a client's text.
 type ValueError struct {
-	Path    string // such as "items.2.count"
+	Path    string // The field at fault, such as "items.2.count".
 	Problem string
-	Range   bool // the value parsed, but is not allowed
+	Range   bool // The value was well formed, but is not allowed.
 }
 
 func (e *ValueError) Error() string {
@@ -23,6 +23,7 @@ func (e *ValueError) Error() string {
 	return e.Path + " " + e.Problem
 }
 
+// within puts the name of the enclosing field at the front of the error's path.
 func (e *ValueError) within(name string) *ValueError {
 	if e.Path != "" {
 		name += "."
@@ -42,7 +43,8 @@ func (t *Type) Decode(src []byte, p unsafe.Pointer) error {
 	return t.decodeWhole(decoder{rest: src}, p)
 }
 
-// DecodeUntrusted is Decode for what a client sent: every limit holds, and every float is finite.
+// DecodeUntrusted is like Decode, for what a client sent. It checks every limit, and that every
+// float is finite.
 func (t *Type) DecodeUntrusted(src []byte, p unsafe.Pointer) error {
 	return t.decodeWhole(decoder{rest: src, strict: true}, p)
 }
@@ -52,8 +54,8 @@ func (t *Type) decodeWhole(d decoder, p unsafe.Pointer) error {
 }
 
 type decoder struct {
-	rest   []byte
-	strict bool
+	rest   []byte // The bytes that have not been read yet.
+	strict bool   // The bytes are untrusted, so limits are checked.
 }
 
 func (d *decoder) value(t *Type, p unsafe.Pointer) *ValueError {
@@ -61,7 +63,7 @@ func (d *decoder) value(t *Type, p unsafe.Pointer) *ValueError {
 	case Bool:
 		return d.flag((*bool)(p))
 	case Int64, Uint64, Float32, Float64:
-		return d.word(t, p)
+		return d.fixedWidth(t, p)
 	case String:
 		return d.text(t, (*string)(p))
 	case Optional:
@@ -77,9 +79,9 @@ func (d *decoder) value(t *Type, p unsafe.Pointer) *ValueError {
 		if d.strict && float64(count) > *t.Max {
 			return outOfRange("has %d items, and the most is %v", count, *t.Max)
 		}
-		return d.run(t.Elem, t.makeItems(p, count), count)
+		return d.sequence(t.Elem, t.makeItems(p, count), count)
 	case Array:
-		return d.run(t.Elem, p, t.Length)
+		return d.sequence(t.Elem, p, t.Length)
 	case Struct:
 		for _, f := range t.Fields {
 			if err := d.value(f.Type, unsafe.Add(p, f.Offset)); err != nil {
@@ -91,7 +93,7 @@ func (d *decoder) value(t *Type, p unsafe.Pointer) *ValueError {
 	return d.number(t, p)
 }
 
-func (d *decoder) run(t *Type, first unsafe.Pointer, count int) *ValueError {
+func (d *decoder) sequence(t *Type, first unsafe.Pointer, count int) *ValueError {
 	for i := range count {
 		if err := d.value(t, t.index(first, i)); err != nil {
 			return err.within(strconv.Itoa(i))
@@ -107,11 +109,13 @@ func (d *decoder) flag(p *bool) *ValueError {
 	if d.rest[0] > 1 {
 		return malformed("is neither true nor false")
 	}
-	*p, d.rest = d.rest[0] == 1, d.rest[1:]
+	*p = d.rest[0] == 1
+	d.rest = d.rest[1:]
 	return nil
 }
 
-// leastBytes is the size of the type's shortest value, on the wire. No saved value is shorter.
+// leastBytes returns the size on the wire of the type's shortest value. No saved value is shorter
+// either.
 func (t *Type) leastBytes() (n int) {
 	switch t.Kind {
 	case Int64, Uint64, Float32, Float64:
@@ -129,7 +133,8 @@ func (t *Type) leastBytes() (n int) {
 
 func (d *decoder) length() (int, *ValueError) { return d.count(1) }
 
-// count reads a count of things that take at least so many bytes each, so a false one cannot ask for much memory.
+// count reads a count of items that take at least each bytes apiece. It checks that so many are
+// left, so a false count cannot make the caller allocate much.
 func (d *decoder) count(each int) (int, *ValueError) {
 	n, size := binary.Uvarint(d.rest)
 	if size <= 0 || n > uint64((len(d.rest)-size)/each) {
@@ -151,11 +156,13 @@ func (d *decoder) text(t *Type, p *string) *ValueError {
 	if n := utf8.RuneCount(text); d.strict && float64(n) > *t.Max {
 		return outOfRange("has %d characters, and the most is %v", n, *t.Max)
 	}
-	*p, d.rest = string(text), d.rest[size:]
+	*p = string(text)
+	d.rest = d.rest[size:]
 	return nil
 }
 
-func (d *decoder) word(t *Type, p unsafe.Pointer) *ValueError {
+// fixedWidth reads a number that always takes four or eight bytes.
+func (d *decoder) fixedWidth(t *Type, p unsafe.Pointer) *ValueError {
 	if len(d.rest) < int(t.size) {
 		return malformed("is cut short")
 	}
@@ -168,14 +175,15 @@ func (d *decoder) word(t *Type, p unsafe.Pointer) *ValueError {
 		*(*float64)(p) = math.Float64frombits(binary.LittleEndian.Uint64(src))
 	case Int64:
 		*(*int64)(p) = int64(binary.LittleEndian.Uint64(src))
-		return d.check(t, float64(*(*int64)(p)), 0)
+		return d.checkLimits(t, float64(*(*int64)(p)), 0)
 	default:
 		*(*uint64)(p) = binary.LittleEndian.Uint64(src)
-		return d.check(t, float64(*(*uint64)(p)), 0)
+		return d.checkLimits(t, float64(*(*uint64)(p)), 0)
 	}
-	return d.check(t, t.Float(p), 0)
+	return d.checkLimits(t, t.Float(p), 0)
 }
 
+// number reads a varint: a whole number, or a count of steps.
 func (d *decoder) number(t *Type, p unsafe.Pointer) *ValueError {
 	n, size := binary.Varint(d.rest)
 	if size <= 0 {
@@ -193,15 +201,17 @@ func (d *decoder) number(t *Type, p unsafe.Pointer) *ValueError {
 	case t.Kind == Enum && (n < 0 || n >= int64(len(t.Names))):
 		return outOfRange("is not one of its %d names", len(t.Names))
 	case t.Kind != Fixed:
-		return d.check(t, float64(n), 0)
+		return d.checkLimits(t, float64(n), 0)
 	}
 	// Rounding to a step can carry an allowed value just past a limit.
 	x := t.Float(p)
 	t.SetFloat(p, min(max(x, *orElse(t.Min, x)), *orElse(t.Max, x)))
-	return d.check(t, x, t.Step*0.51)
+	return d.checkLimits(t, x, t.Step*0.51)
 }
 
-func (d *decoder) check(t *Type, x, slack float64) *ValueError {
+// checkLimits refuses an untrusted number that is not finite, or is beyond a limit by more than
+// slack.
+func (d *decoder) checkLimits(t *Type, x, slack float64) *ValueError {
 	limit := func(bound *float64) float64 {
 		if t.Kind == Float32 {
 			return float64(float32(*bound))

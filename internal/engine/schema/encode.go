@@ -9,7 +9,8 @@ import (
 // Append writes the value at p as the protocol has it.
 func (t *Type) Append(dst []byte, p unsafe.Pointer) []byte { return t.append(dst, p, false) }
 
-// AppendExact writes the value at p with nothing rounded or clamped, so that equal bytes mean equal values.
+// AppendExact writes the value at p with nothing rounded or clamped, so that equal bytes mean equal
+// values.
 func (t *Type) AppendExact(dst []byte, p unsafe.Pointer) []byte { return t.append(dst, p, true) }
 
 func (t *Type) append(dst []byte, p unsafe.Pointer, exact bool) []byte {
@@ -30,9 +31,9 @@ func (t *Type) append(dst []byte, p unsafe.Pointer, exact bool) []byte {
 		return t.Elem.append(append(dst, 1), p, exact)
 	case List:
 		first, count := items(p)
-		return t.Elem.appendRun(binary.AppendUvarint(dst, uint64(count)), first, count, exact)
+		return t.Elem.appendSequence(binary.AppendUvarint(dst, uint64(count)), first, count, exact)
 	case Array:
-		return t.Elem.appendRun(dst, p, t.Length, exact)
+		return t.Elem.appendSequence(dst, p, t.Length, exact)
 	case Struct:
 		for _, f := range t.Fields {
 			dst = f.Type.append(dst, unsafe.Add(p, f.Offset), exact)
@@ -48,7 +49,7 @@ func (t *Type) append(dst []byte, p unsafe.Pointer, exact bool) []byte {
 	return binary.AppendVarint(dst, t.Int(p))
 }
 
-func (t *Type) appendRun(dst []byte, first unsafe.Pointer, count int, exact bool) []byte {
+func (t *Type) appendSequence(dst []byte, first unsafe.Pointer, count int, exact bool) []byte {
 	for i := range count {
 		dst = t.append(dst, t.index(first, i), exact)
 	}
@@ -58,7 +59,7 @@ func (t *Type) appendRun(dst []byte, first unsafe.Pointer, count int, exact bool
 func (t *Type) appendFloat(dst []byte, p unsafe.Pointer) []byte {
 	x := t.Float(p)
 	if x != x {
-		x = math.NaN() // processors make NaNs with different bits
+		x = math.NaN() // Different processors make NaNs with different bits.
 	}
 	if t.size == 4 {
 		return binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(x)))

@@ -6,14 +6,15 @@ import (
 	"unsafe"
 )
 
-// Property is something that a scalar type may have. A type that holds others has all of theirs.
+// Property is a flag that a scalar type may have. A type that holds others has all of their
+// properties.
 type Property uint8
 
 // The properties.
 const (
-	// NamesEntities is that of an entity which is not tagged as unchecked.
+	// NamesEntities marks an entity that is not tagged as unchecked.
 	NamesEntities Property = 1 << iota
-	// MayNotFit is that of a number whose type has values that the wire cannot carry.
+	// MayNotFit marks a number whose type has values that the wire cannot carry.
 	MayNotFit
 )
 
@@ -27,7 +28,7 @@ func (t *Type) scalarProperties(tag tag) Property {
 	return 0
 }
 
-// Every reports whether a test holds for each scalar with a property in the value at p.
+// Every reports whether a test holds for each scalar in the value at p that has a property.
 func (t *Type) Every(p unsafe.Pointer, with Property, test func(scalar *Type, p unsafe.Pointer) bool) bool {
 	if t.properties&with == 0 {
 		return true
@@ -57,7 +58,8 @@ func (t *Type) Every(p unsafe.Pointer, with Property, test func(scalar *Type, p 
 	return true
 }
 
-// Sendable reports whether clients get every number of the value at p as it is, to its step.
+// Sendable reports whether every number in the value at p reaches clients unchanged, apart from
+// rounding to its step.
 func (t *Type) Sendable(p unsafe.Pointer) bool { return t.Every(p, MayNotFit, fitsTheWire) }
 
 func fitsTheWire(t *Type, p unsafe.Pointer) bool {

@@ -15,6 +15,7 @@ func (t *Type) DecodeExact(src []byte, p unsafe.Pointer) error {
 	return d.finish(d.exact(t, p))
 }
 
+// finish returns the error of a whole decoding, in which bytes that are left over are an error too.
 func (d *decoder) finish(err *ValueError) error {
 	switch {
 	case err != nil:
@@ -43,7 +44,8 @@ func (d *decoder) exact(t *Type, p unsafe.Pointer) *ValueError {
 		return err
 	case String:
 		size, err := d.length()
-		*(*string)(p), d.rest = string(d.rest[:size]), d.rest[size:]
+		*(*string)(p) = string(d.rest[:size])
+		d.rest = d.rest[size:]
 		return err
 	case Optional:
 		if err := d.flag(t.valid(p)); err != nil || !*t.valid(p) {
@@ -55,18 +57,18 @@ func (d *decoder) exact(t *Type, p unsafe.Pointer) *ValueError {
 		if err != nil {
 			return err
 		}
-		return d.exactRun(t.Elem, t.makeItems(p, count), count)
+		return d.exactSequence(t.Elem, t.makeItems(p, count), count)
 	case Array:
-		return d.exactRun(t.Elem, p, t.Length)
+		return d.exactSequence(t.Elem, p, t.Length)
 	}
-	n, err := d.whole(t.Kind == Int64 || t.Kind == Uint64)
+	n, err := d.integer(t.Kind == Int64 || t.Kind == Uint64)
 	if err != nil {
 		return err
 	}
-	return t.setWhole(p, n)
+	return t.setIntChecked(p, n)
 }
 
-func (d *decoder) exactRun(t *Type, first unsafe.Pointer, count int) *ValueError {
+func (d *decoder) exactSequence(t *Type, first unsafe.Pointer, count int) *ValueError {
 	for i := range count {
 		if err := d.exact(t, t.index(first, i)); err != nil {
 			return err.within(strconv.Itoa(i))
@@ -75,14 +77,15 @@ func (d *decoder) exactRun(t *Type, first unsafe.Pointer, count int) *ValueError
 	return nil
 }
 
-// whole reads eight bytes if wide, and otherwise a varint.
-func (d *decoder) whole(wide bool) (int64, *ValueError) {
+// integer reads eight bytes if wide is set, and otherwise a varint.
+func (d *decoder) integer(wide bool) (int64, *ValueError) {
 	var n int64
 	var size int
 	if !wide {
 		n, size = binary.Varint(d.rest)
 	} else if len(d.rest) >= 8 {
-		n, size = int64(binary.LittleEndian.Uint64(d.rest)), 8
+		n = int64(binary.LittleEndian.Uint64(d.rest))
+		size = 8
 	}
 	if size <= 0 {
 		return 0, malformed("is cut short")
@@ -103,8 +106,8 @@ func (d *decoder) float(size int) (float64, *ValueError) {
 	return math.Float64frombits(binary.LittleEndian.Uint64(src)), nil
 }
 
-// setWhole is SetInt that refuses to lose bits.
-func (t *Type) setWhole(p unsafe.Pointer, n int64) *ValueError {
+// setIntChecked is like SetInt, but fails if n does not fit.
+func (t *Type) setIntChecked(p unsafe.Pointer, n int64) *ValueError {
 	t.SetInt(p, n)
 	if t.Int(p) != n {
 		return outOfRange("is %d, which does not fit %v", n, t.goKind)

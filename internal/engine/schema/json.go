@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// JSON is one value that has passed json.Valid, with no space around it. It is taken apart here because
-// encoding/json lets a repeated key, or a key in the wrong case, pass in silence.
+// JSON is one value that has passed json.Valid, with no space around it. This package takes it
+// apart itself, because encoding/json silently accepts a repeated key, or a key in the wrong case.
 type JSON []byte
 
 // Member is a key of an object, and its value.
@@ -15,13 +15,13 @@ type Member struct {
 	Value JSON
 }
 
-// Members opens an object.
+// Members returns the members of an object.
 func (j JSON) Members() ([]Member, *ValueError) {
 	if j[0] != '{' {
 		return nil, j.isNot("an object")
 	}
 	members := make([]Member, 0, 4)
-	var seen map[string]bool // only for a large object
+	var seen map[string]bool // This has the keys after the first 16, which are searched directly.
 	for key, rest := j[1:].next(); key != nil; key, rest = rest.next() {
 		var m Member
 		var err *ValueError
@@ -48,7 +48,7 @@ func (j JSON) Members() ([]Member, *ValueError) {
 	return members, nil
 }
 
-// Items opens an array.
+// Items returns the items of an array.
 func (j JSON) Items() (items []JSON, err *ValueError) {
 	if j[0] != '[' {
 		return nil, j.isNot("an array")
@@ -59,12 +59,14 @@ func (j JSON) Items() (items []JSON, err *ValueError) {
 	return items, nil
 }
 
-// next cuts a key or a value from the inside of an object or an array. It gives nil at the closing bracket.
+// next splits the next key or value off the inside of an object or an array. It returns nil at the
+// closing bracket.
 func (j JSON) next() (value, rest JSON) {
 	j = bytes.TrimLeft(j, " \t\r\n,:")
 	depth := 0
 	for i := 0; ; i++ {
-		switch c := j[i]; {
+		c := j[i]
+		switch {
 		case c == '"':
 			for i++; j[i] != '"'; i++ {
 				if j[i] == '\\' {

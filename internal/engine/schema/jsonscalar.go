@@ -31,17 +31,27 @@ func (j JSON) Text() (string, *ValueError) {
 		return string(j[1 : len(j)-1]), nil
 	}
 	var text string
-	_ = json.Unmarshal(j, &text) // it is valid
-	if n := strings.Count(text, "\ufffd"); n > 0 && n > bytes.Count(j, []byte("\ufffd"))+bytes.Count(bytes.ToLower(j), []byte(`\ufffd`)) {
+	_ = json.Unmarshal(j, &text) // The text has passed json.Valid.
+	// Unmarshal turns half of a surrogate pair into U+FFFD, so look for more of those than were
+	// written.
+	decoded := strings.Count(text, "\ufffd")
+	if decoded > 0 && decoded > j.countReplacementChars() {
 		return "", malformed("has half of a surrogate pair")
 	}
 	return text, nil
 }
 
+// countReplacementChars counts U+FFFD in a string, whether it is written as itself or as an escape.
+func (j JSON) countReplacementChars() int {
+	return bytes.Count(j, []byte("\ufffd")) + bytes.Count(bytes.ToLower(j), []byte(`\ufffd`))
+}
+
 // AppendText writes a string, or {"base64": ...} if it is not UTF-8.
 func AppendText(dst []byte, text string) []byte {
 	if !utf8.ValidString(text) {
-		return append(base64.StdEncoding.AppendEncode(append(dst, `{"base64":"`...), []byte(text)), `"}`...)
+		dst = append(dst, `{"base64":"`...)
+		dst = base64.StdEncoding.AppendEncode(dst, []byte(text))
+		return append(dst, `"}`...)
 	}
 	dst = append(dst, '"')
 	for _, r := range text {
@@ -50,7 +60,8 @@ func AppendText(dst []byte, text string) []byte {
 			dst = append(dst, '\\', byte(r))
 		case r == '\n':
 			dst = append(dst, `\n`...)
-		case r < ' ' || r == 0x85 || r == 0x2028 || r == 0x2029: // some editors end a line at the last three
+		case r < ' ' || r == 0x85 || r == 0x2028 || r == 0x2029:
+			// Some editors end a line at the last three.
 			dst = append(append(dst, `\u`...), strconv.FormatInt(0x10000+int64(r), 16)[1:]...)
 		default:
 			dst = utf8.AppendRune(dst, r)
@@ -67,27 +78,33 @@ func (j JSON) Bool() (bool, *ValueError) {
 	return j[0] == 't', nil
 }
 
-// Int reads a whole number, which may be in quotes, within the range of a Go type. A uint64 keeps its bits.
+// Int reads a whole number, which may be in quotes, within the range of a Go type. A uint64 keeps
+// its bits.
 func (j JSON) Int(bits int, unsigned bool) (n int64, problem *ValueError) {
 	text := string(j)
 	if j[0] == '"' {
 		text = text[1 : len(text)-1]
 	} else if bytes.ContainsAny(j, ".eE") || text == "-0" {
-		if x, err := strconv.ParseFloat(text, 64); err == nil && x == math.Trunc(x) && math.Abs(x) <= maxSafe {
+		x, err := strconv.ParseFloat(text, 64)
+		if err == nil && x == math.Trunc(x) && math.Abs(x) <= maxSafe {
 			text = strconv.FormatInt(int64(x), 10)
 		}
 	}
 	var err error
-	least, most := int64(-1)<<(bits-1), uint64(math.MaxUint64)>>(65-bits)
+	least := int64(-1) << (bits - 1)
+	most := uint64(math.MaxUint64) >> (65 - bits)
 	if unsigned {
 		var u uint64
 		u, err = strconv.ParseUint(text, 10, bits)
-		n, least, most = int64(u), 0, most<<1|1
+		n = int64(u)
+		least = 0
+		most = most<<1 | 1
 	} else {
 		n, err = strconv.ParseInt(text, 10, bits)
 	}
 	if err != nil {
-		return 0, j.isNot("a whole number from " + strconv.FormatInt(least, 10) + " to " + strconv.FormatUint(most, 10))
+		return 0, j.isNot("a whole number from " + strconv.FormatInt(least, 10) +
+			" to " + strconv.FormatUint(most, 10))
 	}
 	return n, nil
 }
@@ -126,7 +143,8 @@ func (j JSON) Float(bits int) (float64, *ValueError) {
 
 // AppendFloat writes the shortest number that reads back as x, or "NaN", "Infinity" or "-Infinity".
 func AppendFloat(dst []byte, x float64, bits int) []byte {
-	switch size := math.Abs(x); {
+	size := math.Abs(x)
+	switch {
 	case math.IsNaN(x):
 		return append(dst, `"NaN"`...)
 	case math.IsInf(x, 1):
@@ -134,7 +152,7 @@ func AppendFloat(dst []byte, x float64, bits int) []byte {
 	case math.IsInf(x, -1):
 		return append(dst, `"-Infinity"`...)
 	case x == 0 && math.Signbit(x):
-		return append(dst, "-0.0"...) // some tools read -0 as an integer, and lose the sign
+		return append(dst, "-0.0"...) // Some tools read -0 as an integer, and lose the sign.
 	case x == 0 || size >= 1e-6 && size < 1e15:
 		return strconv.AppendFloat(dst, x, 'f', -1, bits)
 	}

@@ -9,7 +9,8 @@ import (
 	"unsafe"
 )
 
-// AppendJSON writes the value at p with nothing lost. docs/reference/formats.md says how each kind is written.
+// AppendJSON writes the value at p with nothing lost. docs/reference/formats.md says how each kind
+// is written.
 func (t *Type) AppendJSON(dst []byte, p unsafe.Pointer) []byte {
 	switch t.Kind {
 	case Struct:
@@ -31,15 +32,15 @@ func (t *Type) AppendJSON(dst []byte, p unsafe.Pointer) []byte {
 		switch {
 		case !*t.valid(p):
 			return append(dst, "null"...)
-		case t.Elem.Kind == Optional: // the brackets tell the inner null from the outer
-			return t.Elem.appendJSONRun(dst, p, 1)
+		case t.Elem.Kind == Optional: // The brackets tell the inner null from the outer.
+			return t.Elem.appendJSONSequence(dst, p, 1)
 		}
 		return t.Elem.AppendJSON(dst, p)
 	case List:
 		first, count := items(p)
-		return t.Elem.appendJSONRun(dst, first, count)
+		return t.Elem.appendJSONSequence(dst, first, count)
 	case Array:
-		return t.Elem.appendJSONRun(dst, p, t.Length)
+		return t.Elem.appendJSONSequence(dst, p, t.Length)
 	}
 	n := t.Int(p)
 	if n >= 0 && n < int64(len(t.Names)) {
@@ -48,7 +49,7 @@ func (t *Type) AppendJSON(dst []byte, p unsafe.Pointer) []byte {
 	return AppendInt(dst, n, t.unsigned())
 }
 
-func (t *Type) appendJSONRun(dst []byte, first unsafe.Pointer, count int) []byte {
+func (t *Type) appendJSONSequence(dst []byte, first unsafe.Pointer, count int) []byte {
 	dst = append(dst, '[')
 	for i := range count {
 		if i > 0 {
@@ -59,9 +60,14 @@ func (t *Type) appendJSONRun(dst []byte, first unsafe.Pointer, count int) []byte
 	return append(dst, ']')
 }
 
-// ReadJSON appends pointers to what a value is today. JSON has no widths, so its keys tell which type it was. A
-// migration whose Old has just those keys comes first, if it is pending or today's type has other keys. Then come
-// today's type, and the migrations in order.
+// ReadJSON reads a value that was exported under the lineage's name, and appends pointers to what
+// it becomes in the current game. JSON does not record which version of the type it had, so these
+// are tried in turn:
+//
+//  1. A migration whose Old has exactly the value's keys. It must be pending, unless the
+//     current type has other keys.
+//  2. The current type.
+//  3. Every migration, in the order declared.
 func (l *Lineage) ReadJSON(dst []any, value JSON) ([]any, error) {
 	var problems []string
 	read := func(t *Type) any {
@@ -85,7 +91,7 @@ func (l *Lineage) ReadJSON(dst []any, value JSON) ([]any, error) {
 			return append(dst, results...), err
 		}
 	}
-	problems = nil // they are met again below
+	problems = nil // The same problems come up again below.
 	if l.Current != nil {
 		if pointer := read(l.Current.Type); pointer != nil {
 			return append(dst, pointer), nil
@@ -107,7 +113,7 @@ func (l *Lineage) ReadJSON(dst []any, value JSON) ([]any, error) {
 }
 
 // readJSON reads into the zero value at p.
-func (t *Type) readJSON(j JSON, p unsafe.Pointer, dropped paths) (err *ValueError) {
+func (t *Type) readJSON(j JSON, p unsafe.Pointer, dropped retiredFields) (err *ValueError) {
 	switch t.Kind {
 	case Struct:
 		return t.readJSONFields(j, p, dropped)
@@ -135,7 +141,7 @@ func (t *Type) readJSON(j JSON, p unsafe.Pointer, dropped paths) (err *ValueErro
 		}
 		return t.Elem.readJSON(j, p, dropped)
 	case List, Array:
-		return t.readJSONRun(j, p, dropped)
+		return t.readJSONSequence(j, p, dropped)
 	}
 	n, err := j.Int(8*int(t.size), t.unsigned())
 	if t.Kind == Enum {
@@ -150,7 +156,7 @@ func (t *Type) readJSON(j JSON, p unsafe.Pointer, dropped paths) (err *ValueErro
 	return err
 }
 
-func (t *Type) readJSONRun(j JSON, p unsafe.Pointer, dropped paths) *ValueError {
+func (t *Type) readJSONSequence(j JSON, p unsafe.Pointer, dropped retiredFields) *ValueError {
 	values, err := j.Items()
 	switch {
 	case err != nil:
@@ -171,7 +177,7 @@ func (t *Type) readJSONRun(j JSON, p unsafe.Pointer, dropped paths) *ValueError 
 	return nil
 }
 
-func (t *Type) readJSONFields(j JSON, p unsafe.Pointer, dropped paths) *ValueError {
+func (t *Type) readJSONFields(j JSON, p unsafe.Pointer, dropped retiredFields) *ValueError {
 	members, err := j.Members()
 	if err != nil {
 		return err
@@ -180,8 +186,8 @@ func (t *Type) readJSONFields(j JSON, p unsafe.Pointer, dropped paths) *ValueErr
 	for i, m := range members {
 		names[i] = m.Key
 	}
-	takers := t.match(names)
-	for i, f := range takers {
+	targets := t.matchFields(names)
+	for i, f := range targets {
 		if f != nil {
 			err = f.Type.readJSON(members[i].Value, unsafe.Add(p, f.Offset), dropped.under(f))
 		} else if !dropped.has(names[i]) {
@@ -191,7 +197,7 @@ func (t *Type) readJSONFields(j JSON, p unsafe.Pointer, dropped paths) *ValueErr
 			return err.within(names[i])
 		}
 	}
-	t.resetOthers(p, takers)
+	t.resetOthers(p, targets)
 	return nil
 }
 
@@ -200,5 +206,6 @@ func (t *Type) unknownField() *ValueError {
 	for i, f := range t.Fields {
 		names[i] = f.Name
 	}
-	return malformed(fmt.Sprintf("is not among the fields %q; correct it, tag its successor `orrery:\"was=...\"`, or drop it with sim.Retired", names))
+	return malformed(fmt.Sprintf("is not among the fields %q; correct it, "+
+		"tag its successor `orrery:\"was=...\"`, or drop it with sim.Retired", names))
 }

@@ -5,15 +5,16 @@ import (
 	"slices"
 )
 
-// Layout is all that it takes to read what AppendExact wrote, once the Go type is gone. Tags are no part of it.
+// Layout is all that is needed to read what AppendExact wrote, after the Go type is gone. Tags are
+// not part of it.
 type Layout struct {
-	// Kind is Go's name for a bool, a number or a string, or else enum, entity, time, timer, optional, list, array
-	// or struct.
+	// Kind is Go's name for a bool, a number or a string, or else enum, entity, time, timer,
+	// optional, list, array or struct.
 	Kind   string        `json:"kind"`
 	Fields []LayoutField `json:"fields,omitempty"`
 	Elem   *Layout       `json:"elem,omitempty"`
 	Length int           `json:"length,omitempty"`
-	Base   string        `json:"base,omitempty"` // of an enum: its integer type
+	Base   string        `json:"base,omitempty"` // An enum's integer type.
 	Names  []string      `json:"names,omitempty"`
 }
 
@@ -23,21 +24,28 @@ type LayoutField struct {
 	Layout
 }
 
-// number says which values a kind of number holds.
-type number struct {
-	bits          int // of magnitude, that it holds exactly
+// numberRange says which values a kind of number can hold.
+type numberRange struct {
+	bits          int // The bits of magnitude that it holds exactly.
 	signed, float bool
 }
 
-var numbers = map[string]number{
-	"int8": {7, true, false}, "int16": {15, true, false}, "int32": {31, true, false},
-	"int64": {63, true, false}, "int": {63, true, false},
-	"uint8": {8, false, false}, "uint16": {16, false, false}, "uint32": {32, false, false},
-	"uint64": {64, false, false}, "uint": {64, false, false},
-	"float32": {24, true, true}, "float64": {53, true, true},
+var numbers = map[string]numberRange{
+	"int8":    {bits: 7, signed: true},
+	"int16":   {bits: 15, signed: true},
+	"int32":   {bits: 31, signed: true},
+	"int64":   {bits: 63, signed: true},
+	"int":     {bits: 63, signed: true},
+	"uint8":   {bits: 8},
+	"uint16":  {bits: 16},
+	"uint32":  {bits: 32},
+	"uint64":  {bits: 64},
+	"uint":    {bits: 64},
+	"float32": {bits: 24, signed: true, float: true},
+	"float64": {bits: 53, signed: true, float: true},
 }
 
-func (n number) holds(other number) bool {
+func (n numberRange) holds(other numberRange) bool {
 	return n.bits >= other.bits && (n.signed || !other.signed) && (n.float || !other.float)
 }
 
@@ -66,7 +74,8 @@ func (t *Type) layoutKind() string {
 	return string(t.Kind)
 }
 
-// Check refuses a layout that no type has. One that was read from JSON is safe to use only if it passes.
+// Check returns an error for a layout that no type could have. A layout that was read from JSON is
+// safe to use only if it passes.
 func (l *Layout) Check() error {
 	switch Kind(l.Kind) {
 	case Bool, String, Enum, Entity, Time, "timer":
@@ -82,7 +91,9 @@ func (l *Layout) Check() error {
 		}
 	case Struct:
 		for i, f := range l.Fields {
-			if slices.ContainsFunc(l.Fields[:i], func(other LayoutField) bool { return other.Name == f.Name }) {
+			if slices.ContainsFunc(l.Fields[:i], func(other LayoutField) bool {
+				return other.Name == f.Name
+			}) {
 				return fmt.Errorf("it has the field %q twice", f.Name)
 			}
 			if err := f.Check(); err != nil {
@@ -102,7 +113,9 @@ func (l *Layout) empty() bool {
 	if Kind(l.Kind) == Array {
 		return l.Elem.empty()
 	}
-	return Kind(l.Kind) == Struct && !slices.ContainsFunc(l.Fields, func(f LayoutField) bool { return !f.empty() })
+	return Kind(l.Kind) == Struct && !slices.ContainsFunc(l.Fields, func(f LayoutField) bool {
+		return !f.empty()
+	})
 }
 
 func (l *Layout) String() string {
@@ -144,7 +157,7 @@ func (d *decoder) skip(l *Layout) (err *ValueError) {
 	case Float32:
 		_, err = d.float(4)
 	default:
-		_, err = d.whole(l.wide())
+		_, err = d.integer(l.wide())
 	}
 	for ; count > 0 && err == nil; count-- {
 		err = d.skip(l.Elem)

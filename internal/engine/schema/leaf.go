@@ -1,6 +1,6 @@
 package schema
 
-// Coding is how a leaf's changes travel.
+// Coding says how changes to a leaf are sent.
 type Coding uint8
 
 // The codings, as docs/reference/protocol.md describes them.
@@ -18,7 +18,7 @@ type Leaf struct {
 	Offset uintptr
 }
 
-// Leaves opens up a type's structs and arrays, in order.
+// Leaves flattens a type's structs and arrays into their leaves, in order.
 func (t *Type) Leaves() []Leaf { return t.appendLeaves(nil, 0) }
 
 func (t *Type) appendLeaves(leaves []Leaf, offset uintptr) []Leaf {

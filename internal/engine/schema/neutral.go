@@ -9,9 +9,11 @@ import (
 	"unsafe"
 )
 
-// An input goes to its neutral value when its player lets go. sdk/js/src/neutral.ts has the same rules for the page.
+// An input goes to its neutral value when its player lets go. sdk/js/src/neutral.ts has the same
+// rules for the page.
 
-// setNeutral works out the neutral value of a scalar: its tag's, or else zero or the bound nearest to it.
+// setNeutral works out the neutral value of a scalar: its tag's, or else zero or the bound nearest
+// to it.
 func (t *Type) setNeutral(tag tag) error {
 	if tag.neutral == nil {
 		t.neutral = t.nearestZero()
@@ -31,11 +33,13 @@ func (t *Type) setNeutral(tag tag) error {
 	if t.Kind == Bool {
 		text = strconv.FormatBool(value.Bool())
 	}
-	t.neutral, t.Neutral = value, &text
+	t.neutral = value
+	t.Neutral = &text
 	return nil
 }
 
-// nearestZero returns no value if zero itself is in range.
+// nearestZero returns the allowed value that is nearest to zero. It returns an invalid Value if
+// zero itself is allowed.
 func (t *Type) nearestZero() reflect.Value {
 	var bound float64
 	switch {
@@ -65,25 +69,21 @@ func (t *Type) allows(text string) bool {
 	return finite && (t.Min == nil || x >= *t.Min) && (t.Max == nil || x <= *t.Max)
 }
 
-// isKept reports whether a field keeps its value. An angle does unless it says otherwise, since 0 is a direction too.
+// isKept reports whether a field keeps its value. An angle does unless it says otherwise, since 0
+// is a direction too.
 func (t *Type) isKept() bool { return t.Keep || t.Angle && t.Neutral == nil }
 
-// Release puts the input at p to neutral, but for the fields that keep their value.
+// Release sets the input at p to neutral, except for the fields that keep their value.
 func (t *Type) Release(p unsafe.Pointer) {
 	switch {
 	case t.isKept():
-	case t.Kind == Struct:
-		for _, f := range t.Fields {
-			f.Type.Release(unsafe.Add(p, f.Offset))
+	case t.Kind == Struct || t.Kind == Array:
+		for i := range t.partCount() {
+			part, at := t.part(p, i)
+			part.Release(at)
 		}
-	case t.Kind == Array:
-		for i := range t.Length {
-			t.Elem.Release(t.Elem.index(p, i))
-		}
-	case t.neutral.IsValid():
-		reflect.NewAt(t.Go, p).Elem().Set(t.neutral)
 	default:
-		reflect.NewAt(t.Go, p).Elem().SetZero()
+		t.setOrZero(p, t.neutral)
 	}
 }
 
@@ -92,16 +92,10 @@ func (t *Type) IsNeutral(p unsafe.Pointer) bool {
 	switch {
 	case t.isKept():
 		return true
-	case t.Kind == Struct:
-		for _, f := range t.Fields {
-			if !f.Type.IsNeutral(unsafe.Add(p, f.Offset)) {
-				return false
-			}
-		}
-		return true
-	case t.Kind == Array:
-		for i := range t.Length {
-			if !t.Elem.IsNeutral(t.Elem.index(p, i)) {
+	case t.Kind == Struct || t.Kind == Array:
+		for i := range t.partCount() {
+			part, at := t.part(p, i)
+			if !part.IsNeutral(at) {
 				return false
 			}
 		}

@@ -8,8 +8,8 @@ import (
 	"unsafe"
 )
 
-// Patch changes the fields of the struct at p that a JSON object names, at any depth, and holds each new value to its
-// limits. After an error, some may have been changed.
+// Patch changes those fields of the struct at p that a JSON object names, at any depth, and checks
+// each new value against its limits. After an error, some fields may have been changed.
 func (t *Type) Patch(text string, p unsafe.Pointer) error {
 	j := bytes.TrimSpace([]byte(text))
 	if !json.Valid(j) {
@@ -33,7 +33,7 @@ func (t *Type) patch(j JSON, p unsafe.Pointer) *ValueError {
 	for i, m := range members {
 		names[i] = m.Key
 	}
-	for i, f := range t.match(names) {
+	for i, f := range t.matchFields(names) {
 		if f == nil {
 			return malformed("is not a field").within(names[i])
 		}
@@ -44,13 +44,15 @@ func (t *Type) patch(j JSON, p unsafe.Pointer) *ValueError {
 	return nil
 }
 
-// overwrite checks a value by sending it the way that a client's comes.
+// overwrite replaces the value at p. It checks the new value by encoding it, and decoding that as
+// if a client had sent it.
 func (t *Type) overwrite(j JSON, p unsafe.Pointer) *ValueError {
 	reflect.NewAt(t.Go, p).Elem().SetZero()
 	if err := t.readJSON(j, p, nil); err != nil {
 		return err
 	}
-	if t.Kind == Fixed && (math.IsNaN(t.Float(p)) || math.IsInf(t.Float(p), 0)) { // the wire would hide it
+	// Encoding would hide this.
+	if t.Kind == Fixed && (math.IsNaN(t.Float(p)) || math.IsInf(t.Float(p), 0)) {
 		return outOfRange("is not a finite number")
 	}
 	d := decoder{rest: t.Append(nil, p), strict: true}

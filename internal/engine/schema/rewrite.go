@@ -5,8 +5,8 @@ import (
 	"unsafe"
 )
 
-// Rewrite passes every entity, time and timer in the value at p through change, but for those that are 0. Lists that
-// hold any are copied first, since others may share them.
+// Rewrite replaces every entity, time and timer in the value at p by what change returns for it.
+// Those that are 0 stay. A list that holds any is copied first, because it may be shared.
 func (t *Type) Rewrite(p unsafe.Pointer, change func(of *Type, n int64) int64) {
 	switch {
 	case !t.isLocal():
@@ -33,7 +33,7 @@ func (t *Type) Rewrite(p unsafe.Pointer, change func(of *Type, n int64) int64) {
 	}
 }
 
-// isLocal reports whether a type holds something that has its meaning in one world only.
+// isLocal reports whether a type holds something that only has a meaning in one world.
 func (t *Type) isLocal() bool {
 	for _, f := range t.Fields {
 		if f.Type.isLocal() {

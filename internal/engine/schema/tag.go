@@ -28,7 +28,8 @@ func parseTag(text string) (tag, error) {
 	for option := range strings.SplitSeq(text, ",") {
 		key, value, valued := strings.Cut(strings.TrimSpace(option), "=")
 		number, err := strconv.ParseFloat(value, 64)
-		if (key == "min" || key == "max" || key == "step") && (err != nil || math.IsNaN(number) || math.IsInf(number, 0)) {
+		needsNumber := key == "min" || key == "max" || key == "step"
+		if needsNumber && (err != nil || math.IsNaN(number) || math.IsInf(number, 0)) {
 			return t, fmt.Errorf("has %q in its tag; give it a number, as in %s=10", option, key)
 		}
 		if (key == "smooth" || key == "angle" || key == "unchecked" || key == "keep") && valued {
@@ -59,7 +60,8 @@ func parseTag(text string) (tag, error) {
 		case "keep":
 			t.keep = true
 		default:
-			return t, fmt.Errorf("has %q in its tag; the options are min, max, step, smooth, angle, unchecked, neutral, keep, default and was", option)
+			return t, fmt.Errorf("has %q in its tag; the options are min, max, step, smooth, "+
+				"angle, unchecked, neutral, keep, default and was", option)
 		}
 	}
 	if t.keep && t.neutral != nil {
@@ -70,8 +72,8 @@ func parseTag(text string) (tag, error) {
 
 var errNegativeLength = errors.New("allows no value: its max is a length, so make it 0 or more")
 
-// fits refuses the options that would do nothing for a scalar type.
-func (tag tag) fits(t *Type) error {
+// checkFor refuses the options that make no sense for a scalar type.
+func (tag tag) checkFor(t *Type) error {
 	switch {
 	case (tag.smooth || tag.angle) && t.Kind != Fixed:
 		return errors.New(`is smooth, so it must be a float with a step, as in orrery:"step=0.01,smooth"`)
@@ -80,7 +82,8 @@ func (tag tag) fits(t *Type) error {
 	case tag.step != 0 && t.Kind != Fixed:
 		return errors.New("has a step, which only floats take")
 	case tag.min != nil && t.Min == nil, tag.max != nil && t.Max == nil:
-		return errors.New("has a limit that its type does not take; numbers take min and max, strings and lists max")
+		return errors.New("has a limit that its type does not take; " +
+			"numbers take min and max, strings and lists max")
 	case t.Kind == String && *t.Max < 0:
 		return errNegativeLength
 	case t.Min != nil && t.Max != nil && *t.Min > *t.Max:
@@ -128,18 +131,12 @@ func (t *Type) parseValue(what, text string) (reflect.Value, error) {
 
 // Reset gives the value at p its defaults, and zero where it has none.
 func (t *Type) Reset(p unsafe.Pointer) {
-	switch {
-	case t.Kind == Struct:
-		for _, f := range t.Fields {
-			f.Type.Reset(unsafe.Add(p, f.Offset))
-		}
-	case t.Kind == Array:
-		for i := range t.Length {
-			t.Elem.Reset(t.Elem.index(p, i))
-		}
-	case t.initial.IsValid():
-		reflect.NewAt(t.Go, p).Elem().Set(t.initial)
-	default:
-		reflect.NewAt(t.Go, p).Elem().SetZero()
+	if t.Kind != Struct && t.Kind != Array {
+		t.setOrZero(p, t.initial)
+		return
+	}
+	for i := range t.partCount() {
+		part, at := t.part(p, i)
+		part.Reset(at)
 	}
 }

@@ -1,4 +1,5 @@
-// Package schema turns a game's plain structs into field tables, and reads and writes values through them.
+// Package schema turns a game's plain structs into field tables, and reads and writes values
+// through them.
 package schema
 
 import (
@@ -6,7 +7,7 @@ import (
 	"slices"
 )
 
-// Kind is a type's sort, under the name that the protocol gives it.
+// Kind says what sort of type a Type is. Its text is the name that the protocol uses.
 type Kind string
 
 // The kinds. docs/reference/protocol.md says how each is written.
@@ -28,11 +29,12 @@ const (
 	Struct   Kind = "struct"
 )
 
-// MaxNumber bounds the whole numbers on the wire, so that they and their differences are exact in JavaScript.
+// MaxNumber bounds the whole numbers on the wire, so that they and their differences are exact in
+// JavaScript.
 const MaxNumber = 1e15
 
-// Type describes a value. It is immutable once compiled. One that was read from JSON has no Go side, so it can
-// describe a value but not reach one.
+// Type describes the values of a Go type. It is immutable once compiled. A Type that was read from
+// JSON has no Go type, so it can describe a value but not read or write one.
 type Type struct {
 	Kind   Kind     `json:"kind"`
 	Fields []Field  `json:"fields,omitempty"`
@@ -46,17 +48,19 @@ type Type struct {
 	Max    *float64 `json:"max,omitempty"`
 
 	Neutral *string `json:"neutral,omitempty"` // The text of the neutral tag, if there is one.
-	Keep    bool    `json:"keep,omitempty"`    // In an input, it keeps its value when the player lets go.
+	// In an input, it keeps its value when the player lets go.
+	Keep bool `json:"keep,omitempty"`
 
 	Go         reflect.Type `json:"-"`
-	IsTimer    bool         `json:"-"` // an Int that names a timer
+	IsTimer    bool         `json:"-"` // The type is an Int that holds a timer's id.
 	goKind     reflect.Kind
 	properties Property
 	size       uintptr
-	validAt    uintptr       // of an optional: the offset of its flag; its value comes first
-	itemBytes  int           // of a list: the least that an item takes, which is 1 or more
-	initial    reflect.Value // from the default tag, if there is one
-	neutral    reflect.Value // What it is in an input that has been let go, unless that is plain zero.
+	validAt    uintptr       // For an optional, the offset of its flag. Its value is at offset 0.
+	itemBytes  int           // For a list, the fewest bytes that an item takes, which is 1 or more.
+	initial    reflect.Value // The value of the default tag, if there is one.
+	// The value in an input that has been let go. It is invalid if that is zero.
+	neutral reflect.Value
 }
 
 // Field is one field of a struct.
@@ -65,7 +69,7 @@ type Field struct {
 	Type *Type  `json:"type"`
 
 	Offset uintptr  `json:"-"`
-	Was    []string `json:"-"` // its former names, as clients would know them
+	Was    []string `json:"-"` // The field's former names, as clients would know them.
 }
 
 // Manifest lists the types that clients meet. A type's number on the wire is its index.
@@ -83,8 +87,8 @@ type Entry struct {
 	Type     *Type  `json:"type"`
 }
 
-// SameLayout reports whether a value written as t can be read as other. Limits may differ, and other may have
-// more names at the end of an enum.
+// SameLayout reports whether a value written as t can be read as other. Limits may differ, and
+// other may have more names at the end of an enum.
 func (t *Type) SameLayout(other *Type) bool {
 	if t == nil || other == nil {
 		return t == other

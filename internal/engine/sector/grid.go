@@ -1,4 +1,5 @@
-// Package sector knows who is where: which entities, and which players, are in each square of a world.
+// Package sector is the spatial index of a world: it knows which entities and which players are in
+// each square.
 package sector
 
 import (
@@ -11,20 +12,22 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-// edge is the outermost sector. It leaves room to add a view's radius without overflow.
-const edge = 1 << 30
+// maxCoordinate is the coordinate of the outermost sector. It leaves room to add a view's radius
+// without overflow.
+const maxCoordinate = 1 << 30
 
-// Grid files the roots that have a position. It catches up with changes when it is asked.
+// Grid indexes by sector the root entities that have a position. It catches up with changes when it
+// is queried.
 type Grid struct {
-	size      float64
-	positions *ecs.Column // of space.Vec
-	parents   *ecs.Column
-	watch     *ecs.Watch
-	places    []tick.Place // by slot
-	unfiled   ecs.Bitset   // the slots whose place is not the one in the buckets, which only queries need
-	everyone  ecs.Buckets[tick.Sector]
-	players   ecs.Buckets[tick.Sector]
-	isPlayer  ecs.Bitset
+	size         float64
+	positions    *ecs.Column // The values are space.Vecs.
+	parents      *ecs.Column
+	watch        *ecs.Watch
+	places       []tick.Place // The place of each slot.
+	staleBuckets ecs.Bitset   // The slots whose buckets are out of date. Only queries need the buckets.
+	everyone     ecs.Buckets[tick.Sector]
+	players      ecs.Buckets[tick.Sector]
+	isPlayer     ecs.Bitset
 
 	// Crossed holds the slots whose place has changed since its reader last cleared it.
 	Crossed ecs.Bitset
@@ -32,34 +35,41 @@ type Grid struct {
 
 // NewGrid makes a grid of squares with the given side.
 func NewGrid(size float64, positions, parents *ecs.Column) *Grid {
-	return &Grid{size: size, positions: positions, parents: parents, watch: ecs.NewWatch(positions, parents)}
+	return &Grid{
+		size:      size,
+		positions: positions,
+		parents:   parents,
+		watch:     ecs.NewWatch(positions, parents),
+	}
 }
 
-// SetPlayer says whether a slot is a player's. It is set before the slot has a position, and unset after.
+// SetPlayer says whether a slot is a player's. Set it before the slot gets a position, and unset it
+// after the slot loses that.
 func (g *Grid) SetPlayer(slot ecs.Slot, is bool) {
 	if is {
 		g.isPlayer.Add(slot)
-		g.place(slot, tick.Place{}) // its last entity may still be there, and in the same sector
+		// The slot's previous entity may still be recorded, and in the same sector.
+		g.place(slot, tick.Place{})
 	} else {
 		g.isPlayer.Remove(slot)
 	}
-	g.unfiled.Add(slot)
+	g.staleBuckets.Add(slot)
 }
 
 // IsPlayer reports what SetPlayer said.
 func (g *Grid) IsPlayer(slot ecs.Slot) bool { return g.isPlayer.Has(slot) }
 
-// List adds what a tick touches, unless it settles the grid.
+// List adds to a prefetch list what a tick touches if it does not settle the grid.
 func (g *Grid) List(l *prefetch.List) {
 	prefetch.Add(l, &g.Crossed)
 	prefetch.Add(l, &g.isPlayer)
 }
 
 // Refresh catches up in the middle of a tick.
-func (g *Grid) Refresh() { g.refile(g.watch.Take()) }
+func (g *Grid) Refresh() { g.updatePlaces(g.watch.Take()) }
 
 // Settle catches up at the end of a tick.
-func (g *Grid) Settle() { g.refile(g.watch.Settle()) }
+func (g *Grid) Settle() { g.updatePlaces(g.watch.Settle()) }
 
 // Place returns where a slot was when the grid last caught up.
 func (g *Grid) Place(slot ecs.Slot) tick.Place {
@@ -69,13 +79,15 @@ func (g *Grid) Place(slot ecs.Slot) tick.Place {
 	return tick.Place{}
 }
 
-// In returns the roots that were in a sector when the grid last caught up, in no order. The caller only reads it.
+// In returns the roots that were in a sector when the grid last caught up, in no order. The caller
+// must not change the slice.
 func (g *Grid) In(sector tick.Sector) []ecs.Slot {
-	g.file()
+	g.updateBuckets()
 	return g.everyone.Of(sector)
 }
 
-func (g *Grid) refile(changed *ecs.Bitset) {
+// updatePlaces works out the place of each changed slot.
+func (g *Grid) updatePlaces(changed *ecs.Bitset) {
 	for page, word := range changed.Pages {
 		roots := word & g.positions.Present().Word(page) &^ g.parents.Present().Word(page)
 		for slot := range ecs.Slots(page, word&^roots) {
@@ -85,7 +97,9 @@ func (g *Grid) refile(changed *ecs.Bitset) {
 		}
 		for slot := range ecs.Slots(page, roots) {
 			at := (*[ecs.PageSize]space.Vec)(g.positions.Page(page))[slot%ecs.PageSize]
-			if place := (tick.Place{Sector: tick.Sector{X: line(at.X / g.size), Y: line(at.Y / g.size)}, Placed: true}); place != g.Place(slot) {
+			sector := tick.Sector{X: coordinate(at.X / g.size), Y: coordinate(at.Y / g.size)}
+			place := tick.Place{Sector: sector, Placed: true}
+			if place != g.Place(slot) {
 				g.cross(slot, place)
 			}
 		}
@@ -95,7 +109,7 @@ func (g *Grid) refile(changed *ecs.Bitset) {
 func (g *Grid) cross(slot ecs.Slot, to tick.Place) {
 	g.place(slot, to)
 	g.Crossed.Add(slot)
-	g.unfiled.Add(slot)
+	g.staleBuckets.Add(slot)
 }
 
 func (g *Grid) place(slot ecs.Slot, at tick.Place) {
@@ -103,9 +117,9 @@ func (g *Grid) place(slot ecs.Slot, at tick.Place) {
 	g.places[slot] = at
 }
 
-// file brings the buckets up to the places.
-func (g *Grid) file() {
-	for slot := range g.unfiled.All() {
+// updateBuckets brings the buckets up to date with the places.
+func (g *Grid) updateBuckets() {
+	for slot := range g.staleBuckets.All() {
 		place := g.Place(slot)
 		if place.Placed {
 			g.everyone.Put(slot, place.Sector)
@@ -118,7 +132,7 @@ func (g *Grid) file() {
 			g.players.Remove(slot)
 		}
 	}
-	g.unfiled.Clear()
+	g.staleBuckets.Clear()
 }
 
 func (g *Grid) position(slot ecs.Slot) space.Vec { return *(*space.Vec)(g.positions.At(slot)) }
@@ -127,18 +141,20 @@ func (g *Grid) sectorOf(at space.Vec) tick.Sector { return Of(at, g.size) }
 
 // Of returns the sector of a point, in a grid of squares with the given side.
 func Of(at space.Vec, size float64) tick.Sector {
-	return tick.Sector{X: line(at.X / size), Y: line(at.Y / size)}
+	return tick.Sector{X: coordinate(at.X / size), Y: coordinate(at.Y / size)}
 }
 
-// line puts NaN at 0, where clients see it too.
-func line(x float64) int32 {
-	switch n := math.Floor(x); {
-	case n > edge:
-		return edge
-	case n >= -edge:
+// coordinate rounds a position, measured in sectors, down to a sector's coordinate. NaN becomes 0,
+// which is where clients see it too.
+func coordinate(x float64) int32 {
+	n := math.Floor(x)
+	switch {
+	case n > maxCoordinate:
+		return maxCoordinate
+	case n >= -maxCoordinate:
 		return int32(n)
-	case n < -edge:
-		return -edge
+	case n < -maxCoordinate:
+		return -maxCoordinate
 	}
 	return 0
 }
@@ -148,17 +164,20 @@ func AppendWithin[E ~uint64](g *Grid, dst []E, centre space.Vec, radius float64)
 	return appendWithin(g, &g.everyone, dst, centre, radius)
 }
 
-// AppendPlayersWithin is AppendWithin for players. Its cost does not depend on how many other entities there are.
+// AppendPlayersWithin is like AppendWithin, but only for players. Its cost does not depend on how
+// many other entities there are.
 func AppendPlayersWithin[E ~uint64](g *Grid, dst []E, centre space.Vec, radius float64) []E {
 	return appendWithin(g, &g.players, dst, centre, radius)
 }
 
-func appendWithin[E ~uint64](g *Grid, buckets *ecs.Buckets[tick.Sector], dst []E, centre space.Vec, radius float64) []E {
+func appendWithin[E ~uint64](
+	g *Grid, buckets *ecs.Buckets[tick.Sector], dst []E, centre space.Vec, radius float64,
+) []E {
 	if !(radius >= 0) {
 		return dst
 	}
 	g.Refresh()
-	g.file()
+	g.updateBuckets()
 	start, table := len(dst), g.positions.Table()
 	gather := func(slots []ecs.Slot) {
 		for _, slot := range slots {
@@ -168,9 +187,13 @@ func appendWithin[E ~uint64](g *Grid, buckets *ecs.Buckets[tick.Sector], dst []E
 		}
 	}
 	reach := space.Vec{X: radius, Y: radius}
-	low, high := g.sectorOf(centre.Sub(reach)), g.sectorOf(centre.Add(reach))
-	if (int64(high.X)-int64(low.X)+1)*(int64(high.Y)-int64(low.Y)+1) > int64(buckets.Len()) {
-		for slots := range buckets.All() { // fewer sectors are occupied than in range
+	low := g.sectorOf(centre.Sub(reach))
+	high := g.sectorOf(centre.Add(reach))
+	inRange := (int64(high.X) - int64(low.X) + 1) * (int64(high.Y) - int64(low.Y) + 1)
+	if inRange > int64(buckets.Len()) {
+		// Fewer sectors are occupied than are in range, so it is cheaper to visit the occupied
+		// ones.
+		for slots := range buckets.All() {
 			gather(slots)
 		}
 	} else {

@@ -43,7 +43,8 @@ const (
 func (f *Failure) StackText() string {
 	var text strings.Builder
 	frames := runtime.CallersFrames(f.Stack)
-	for more := len(f.Stack) > 0; more; {
+	more := len(f.Stack) > 0
+	for more {
 		var frame runtime.Frame
 		frame, more = frames.Next()
 		if text.Len() == 0 && strings.HasPrefix(frame.Function, "runtime.") {

@@ -22,7 +22,8 @@ type backupCommand struct {
 }
 
 func (*backupCommand) Help() string {
-	return howToRestore + " A backup of PostgreSQL is the same sort of file, and goes back by export and import."
+	return howToRestore + " A backup of PostgreSQL is the same sort of file, " +
+		"and goes back by export and import."
 }
 
 func (c *backupCommand) Validate() error {

@@ -83,7 +83,8 @@ func summarise(bots []*bot, gaps *histogram, began, ended time.Time) (report Rep
 	}
 	updates, p99 := gaps.summary()
 	round := func(x float64) float64 { return math.Round(x*100) / 100 }
-	report.UpdatesPerSecond = round(float64(updates) / float64(len(bots)) / max(ended.Sub(began).Seconds(), 1e-3))
+	seconds := max(ended.Sub(began).Seconds(), 1e-3)
+	report.UpdatesPerSecond = round(float64(updates) / float64(len(bots)) / seconds)
 	report.GapP99Ms = float64(p99)
 	report.GapMaxMs = round(longest.Seconds() * 1000)
 	report.Visible = round(float64(seen) / float64(max(samples, 1)))

@@ -9,13 +9,14 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// Hash tells one map from another, the same in every build. It is 0 for no walls, and reads all of them.
+// Hash returns a hash of all the map's walls, which is the same in every build. It is 0 if there
+// are none. It reads every wall.
 func (m *Map) Hash() uint64 {
 	if m.empty() {
 		return 0
 	}
 	hash, bytes := xxh3.New(), []byte(nil)
-	for i := range m.grid.pieces { // a polygon's corners are in its edges
+	for i := range m.grid.pieces { // A polygon's corners are covered by its edges.
 		p := &m.grid.pieces[i]
 		bytes = bytes[:0]
 		for _, x := range p.numbers() {
@@ -27,8 +28,9 @@ func (m *Map) Hash() uint64 {
 	return hash.Sum64()
 }
 
-// RegionJSON returns all the walls that a body within a rectangle can meet, exactly, as clients are sent them.
-// docs/reference/formats.md describes the text, under "Wall regions".
+// RegionJSON returns all the walls that a body within a rectangle can meet, with exact coordinates,
+// in the form in which clients are sent them. docs/reference/formats.md describes it under "Wall
+// regions".
 func (m *Map) RegionJSON(least, greatest Vec) []byte {
 	var ids []int
 	if !m.empty() {
@@ -40,7 +42,7 @@ func (m *Map) RegionJSON(least, greatest Vec) []byte {
 		numbers := p.numbers()
 		row := append(append(make([]float64, 0, 10), float64(id), float64(p.kind)), numbers[:]...)
 		if p.ring != nil {
-			if len(rings) == 0 || rings[len(rings)-1] != p.ring { // a polygon's pieces follow one another
+			if len(rings) == 0 || rings[len(rings)-1] != p.ring { // A polygon's pieces are consecutive.
 				rings = append(rings, p.ring)
 			}
 			row = append(row, float64(len(rings)-1))
@@ -62,14 +64,16 @@ func (p *piece) numbers() [7]float64 {
 	return [...]float64{p.a.X, p.a.Y, p.b.X, p.b.Y, p.half.X, p.half.Y, p.radius}
 }
 
-// appendRow adds an array to the one that text ends in.
+// appendRow appends a JSON array of numbers to the array that is open at the end of text.
 func appendRow(text []byte, row []float64) []byte {
 	if text[len(text)-1] != '[' {
 		text = append(text, ',')
 	}
 	separator := byte('[')
 	for _, x := range row {
-		text, separator = strconv.AppendFloat(append(text, separator), x, 'f', -1, 64), ','
+		text = append(text, separator)
+		text = strconv.AppendFloat(text, x, 'f', -1, 64)
+		separator = ','
 	}
 	return append(text, ']')
 }

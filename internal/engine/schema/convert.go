@@ -12,9 +12,10 @@ import (
 // Converter reads the whole of src into the zero value at p.
 type Converter func(src []byte, p unsafe.Pointer) error
 
-// PlanConversion plans how values saved in one layout become a t. Its error names each field that stands in the way, and the fix.
+// PlanConversion returns a converter from values saved in one layout to values of t. Its error
+// names each field that prevents that, and the fix.
 func (l *Lineage) PlanConversion(saved *Layout, t *Type) (Converter, error) {
-	f := fitter{name: l.Name}
+	f := planner{name: l.Name}
 	read := f.value(saved, t, l.Name, l.dropped)
 	if len(f.problems) > 0 {
 		return nil, errors.New(strings.Join(f.problems, "; and "))
@@ -25,28 +26,32 @@ func (l *Lineage) PlanConversion(saved *Layout, t *Type) (Converter, error) {
 	}, nil
 }
 
-// step reads one saved value into the zero value at p.
-type step func(d *decoder, p unsafe.Pointer) *ValueError
+// readFunc reads one saved value into the zero value at p.
+type readFunc func(d *decoder, p unsafe.Pointer) *ValueError
 
-// fitter makes steps, which are safe to run only if it has found no problem.
-type fitter struct {
+// planner builds readFuncs. They are safe to run only if it has found no problem.
+type planner struct {
 	name     string
 	problems []string
 }
 
-func (f *fitter) refuse(path, format string, args ...any) step {
+func (f *planner) refuse(path, format string, args ...any) readFunc {
 	f.problems = append(f.problems, fmt.Sprintf("field %s %s", path, fmt.Sprintf(format, args...)))
 	return nil
 }
 
-func (f *fitter) value(saved *Layout, t *Type, path string, dropped paths) step {
-	switch was := Kind(saved.Kind); {
+// value plans the conversion of one value. dropped lists the retired fields inside it.
+func (f *planner) value(saved *Layout, t *Type, path string, dropped retiredFields) readFunc {
+	was := Kind(saved.Kind)
+	toList := (was == List || was == Array) && t.Kind == List
+	toArray := was == Array && t.Kind == Array && saved.Length <= t.Length
+	switch {
 	case was == Struct && t.Kind == Struct:
 		return f.fields(saved, t, path, dropped)
 	case t.Kind == Optional:
 		return f.optional(saved, t, path, dropped)
-	case (was == List || was == Array) && t.Kind == List, was == Array && t.Kind == Array && saved.Length <= t.Length:
-		return f.run(saved, t, path, dropped)
+	case toList, toArray:
+		return f.sequence(saved, t, path, dropped)
 	case was == Enum && t.Kind == Enum:
 		return f.enum(saved, t, path)
 	case was == Enum && t.Kind == String:
@@ -58,22 +63,26 @@ func (f *fitter) value(saved *Layout, t *Type, path string, dropped paths) step 
 	if to, isNumber := numbers[t.layoutKind()]; wasNumber && isNumber && to.holds(from) {
 		return widen(saved, t)
 	}
-	return f.refuse(path, "was saved as %v, which %v cannot hold; change it back, or convert it with sim.Migrate(%q, ...)",
+	return f.refuse(path,
+		"was saved as %v, which %v cannot hold; change it back, or convert it with sim.Migrate(%q, ...)",
 		saved, t.Layout(), f.name)
 }
 
-func (f *fitter) fields(saved *Layout, t *Type, path string, dropped paths) step {
+func (f *planner) fields(saved *Layout, t *Type, path string, dropped retiredFields) readFunc {
 	names := make([]string, len(saved.Fields))
 	for i := range names {
 		names[i] = saved.Fields[i].Name
 	}
-	takers := t.match(names)
-	steps, offsets := make([]step, len(names)), make([]uintptr, len(names))
-	for i, taker := range takers {
-		layout, path := &saved.Fields[i].Layout, path+"."+names[i]
+	targets := t.matchFields(names)
+	steps := make([]readFunc, len(names))
+	offsets := make([]uintptr, len(names))
+	for i, target := range targets {
+		layout := &saved.Fields[i].Layout
+		path := path + "." + names[i]
 		switch {
-		case taker != nil:
-			steps[i], offsets[i] = f.value(layout, taker.Type, path, dropped.under(taker)), taker.Offset
+		case target != nil:
+			steps[i] = f.value(layout, target.Type, path, dropped.under(target))
+			offsets[i] = target.Offset
 		case dropped.has(names[i]):
 			steps[i] = func(d *decoder, _ unsafe.Pointer) *ValueError { return d.skip(layout) }
 		default:
@@ -86,13 +95,14 @@ func (f *fitter) fields(saved *Layout, t *Type, path string, dropped paths) step
 				return err.within(names[i])
 			}
 		}
-		t.resetOthers(p, takers)
+		t.resetOthers(p, targets)
 		return nil
 	}
 }
 
 func goneFix(path, name string) string {
-	return fmt.Sprintf("tag the field that took its place `orrery:\"was=%s\"`, or drop it with sim.Retired(%q)", name, path)
+	return fmt.Sprintf("tag the field that took its place `orrery:\"was=%s\"`, "+
+		"or drop it with sim.Retired(%q)", name, path)
 }
 
 // resetOthers gives defaults to the fields of a struct that are not among those given.
@@ -104,7 +114,7 @@ func (t *Type) resetOthers(p unsafe.Pointer, given []*Field) {
 	}
 }
 
-func (f *fitter) optional(saved *Layout, t *Type, path string, dropped paths) step {
+func (f *planner) optional(saved *Layout, t *Type, path string, dropped retiredFields) readFunc {
 	flagged := Kind(saved.Kind) == Optional
 	if flagged {
 		saved = saved.Elem
@@ -120,9 +130,10 @@ func (f *fitter) optional(saved *Layout, t *Type, path string, dropped paths) st
 	}
 }
 
-// run reads an array or a list into either.
-func (f *fitter) run(saved *Layout, t *Type, path string, dropped paths) step {
-	read, empty := f.value(saved.Elem, t.Elem, path, dropped), saved.Elem.empty()
+// sequence plans the conversion of an array or a list into either.
+func (f *planner) sequence(saved *Layout, t *Type, path string, dropped retiredFields) readFunc {
+	read := f.value(saved.Elem, t.Elem, path, dropped)
+	empty := saved.Elem.empty()
 	if empty && saved.Length > maxLeaves {
 		return f.refuse(path, "was saved as %v, which no type can be", saved)
 	}
