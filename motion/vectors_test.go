@@ -172,6 +172,6 @@ func TestSharedVectorsAreWhatSteerAndMoveDo(t *testing.T) {
 		expect(t, "writing the file", os.WriteFile(vectorsPath, text.Bytes(), 0o644), nil)
 	}
 	if stored, err := os.ReadFile(vectorsPath); !bytes.Equal(stored, text.Bytes()) {
-		t.Errorf("%s is not what Go does (%v); run go test ./motion -rewrite, and make sdk/js/src/motion.ts match", vectorsPath, err)
+		t.Errorf("%s is not what Go does (%v); run go test ./motion -rewrite, and make sdk/js/src/predict/motion.ts match", vectorsPath, err)
 	}
 }

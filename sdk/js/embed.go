@@ -3,7 +3,7 @@ package js
 
 import "embed"
 
-// Sources is the client's src folder. Its entry point is src/index.ts.
+// Sources is the client's src folder. Its entry points are src/index.ts and src/tiles.ts.
 //
-//go:embed src/*.ts
+//go:embed src
 var Sources embed.FS

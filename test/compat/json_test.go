@@ -70,7 +70,7 @@ func keysOf(path string, value any) (lines []string) {
 }
 
 func TestBrowserFindsTheGuestThatItStored(t *testing.T) {
-	const script = `import { TokenStore } from "./token";
+	const script = `import { TokenStore } from "./session/token";
 const stored = { 'orrery:["harbour","https://example.com/play/","second"]': "TOKEN guest:ANN" };
 globalThis.window = { localStorage: { getItem: (key) => stored[key] } };
 console.log(JSON.stringify(new TokenStore("harbour", new URL("https://example.com/play/"), "second").tokens[0]));`

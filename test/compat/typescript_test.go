@@ -13,7 +13,7 @@ var (
 	statementStart = regexp.MustCompile(`(?m)^[a-z]`)
 	memberStart    = regexp.MustCompile(`(?m)^    [^ })\]]`)
 
-	linkStatement = regexp.MustCompile(`^(import|export) (?:type )?\{(.*)\} from "\./(.*)\.js";$`)
+	linkStatement = regexp.MustCompile(`^(import|export) (?:type )?\{(.*)\} from "(\..*)\.js";$`)
 	declaration   = regexp.MustCompile(`^(export )?(?:declare )?(interface|class|type|function|const) (\w+)`)
 	typeName      = regexp.MustCompile(`\b[A-Z]\w+`)
 	stringUnion   = regexp.MustCompile(`^(type \w+) = ("\w+"(?: \| (?:"\w+"|\(string & \{\}\)))*);$`)
@@ -71,7 +71,7 @@ func (d *declarations) add(file, name string) {
 		if link := linkStatement.FindStringSubmatch(flat(statement)); link != nil {
 			for _, linked := range linkedNames(link[2]) {
 				if linked == name {
-					d.add(link[3], name)
+					d.add(path.Join(path.Dir(file), link[3]), name)
 				}
 			}
 		} else if declared := declaration.FindStringSubmatch(statement); declared != nil && declared[3] == name {

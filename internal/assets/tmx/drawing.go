@@ -10,7 +10,7 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-// drawing is what a browser needs to draw a map. sdk/js/src/drawing.ts has the same type, and
+// drawing is what a browser needs to draw a map. sdk/js/src/tiles/drawing.ts has the same type, and
 // explains the fields.
 type drawing struct {
 	Format         int            `json:"format"`

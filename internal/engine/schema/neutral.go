@@ -9,7 +9,7 @@ import (
 	"unsafe"
 )
 
-// An input goes to its neutral value when its player lets go. sdk/js/src/neutral.ts has the same
+// An input goes to its neutral value when its player lets go. sdk/js/src/codec/neutral.ts has the same
 // rules for the page.
 
 // setNeutral works out the neutral value of a scalar: its tag's, or else zero or the bound nearest

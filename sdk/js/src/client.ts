@@ -1,158 +1,211 @@
+import { find } from "./codec/schema.js";
 import type { OrreryError } from "./error.js";
 import type { Entity, Name, Spawn, Turn, Types, World } from "./game.js";
-import type { Network } from "./meter.js";
-import type { Cause } from "./place.js";
-import type { Step } from "./prediction.js";
-import { find } from "./schema.js";
-import type { ConnectionState, Session } from "./session.js";
-import { guarded, type Unsubscribe } from "./signal.js";
-import type { Moment } from "./timeline.js";
-import { differs, has, type Shown, type State, showState } from "./view.js";
+import type { StepFunction } from "./predict/prediction.js";
+import type { ConnectionState, Session } from "./session/session.js";
+import type { Network } from "./session/stats.js";
+import type { Cause } from "./session/world.js";
+import { callGuarded, type Unsubscribe } from "./signal.js";
+import type { Moment } from "./view/timeline.js";
+import {
+  componentChanged,
+  type EntitySnapshot,
+  type GameEntity,
+  has,
+  toGameEntity,
+} from "./view/view.js";
 
-/** What a client needs from whoever runs its session. Times are milliseconds on one scale. */
-export interface Shell {
+/** What a client needs from the code that runs its session. Times are milliseconds on one clock. */
+export interface Driver {
   now(): number;
-  /** The time of the frame being drawn. It holds still meanwhile, so that all reads of the view agree. */
+  /**
+   * The time of the current animation frame. It stays the same until that is drawn, so that all
+   * reads of the view agree.
+   */
   frameTime(): number;
-  /** Says that the session may be due sooner than it was. */
+  /** Tells the driver that the session may need polling sooner than it had planned. */
   wake(): void;
 }
 
-/** What `onEnter` is told. */
+/** The argument of an `onEnter` callback. */
 export interface Entrance {
   readonly cause: Cause;
 }
 
-interface Clock {
+/** The built-in resource `clock`. `since` and `elapsed` are in ticks. */
+interface ClockResource {
   paused: boolean;
   since: number;
   elapsed: number;
 }
 
-/** A player's connection to a game. `connect` makes one. */
+/** A player's connection to a game. Call `connect` to get one. */
 export class Client<T extends Types> {
   readonly #session: Session;
-  readonly #shell: Shell;
+  readonly #driver: Driver;
 
   /** @internal */
-  constructor(session: Session, shell: Shell) {
+  constructor(session: Session, driver: Driver) {
     this.#session = session;
-    this.#shell = shell;
+    this.#driver = driver;
   }
 
   /** The player's id. */
   get player(): string {
-    return this.#session.seat.player;
+    return this.#session.handshake.player;
   }
 
-  /** The secret by which a guest can come back to their character. See `Options.token`. */
+  /** The secret that lets a guest return to their character. See `Options.token`. */
   get token(): string {
-    return this.#session.seat.token;
+    return this.#session.handshake.token;
   }
 
   /** The id of the player's entity. It may change at `onEnter`. */
   get self(): number {
-    return this.#session.place.self;
+    return this.#session.world.self;
   }
 
   /** The world on screen. It may change at `onEnter`. */
   get world(): World {
-    return this.#session.place.world;
+    return this.#session.world.info;
   }
 
-  /** The tick of the newest update. It may go back at `onEnter`. */
+  /** The tick of the newest update. It may decrease at `onEnter`. */
   get tick(): number {
-    return this.#session.place.view.tick;
+    return this.#session.world.view.tick;
   }
 
-  /** World time at the moment on screen, in milliseconds, to compare with `time` fields. It stops in a pause. */
+  /**
+   * The world time that is on screen, in milliseconds. Compare it with `time` fields. It stops
+   * while the world is paused.
+   */
   get time(): number {
     const moment = this.#moment();
-    const clock = this.#session.place.view.resource("clock", moment) as Clock | undefined;
+    const clock = this.#session.world.view.resource("clock", moment) as ClockResource | undefined;
     const tick = moment.from + (moment.to - moment.from) * moment.fraction;
-    const running = clock?.paused ? 0 : Math.max(tick - (clock?.since ?? 0), 0);
-    return Math.floor((((clock?.elapsed ?? 0) + running) * 1000) / this.world.tickRate);
+    const ticksSinceResume = clock?.paused ? 0 : Math.max(tick - (clock?.since ?? 0), 0);
+    const ticks = (clock?.elapsed ?? 0) + ticksSinceResume;
+    return Math.floor((ticks * 1000) / this.world.tickRate);
   }
 
-  /** While it is "reconnecting" the view stands still, inputs hold and commands wait. "closed" is final. */
+  /**
+   * The state of the connection. While it is "reconnecting", the view is frozen, inputs keep their
+   * values and commands are queued. "closed" is final.
+   */
   get state(): ConnectionState {
     return this.#session.state;
   }
 
-  /** Why the client is closed, or undefined until it is. */
+  /** The reason why the client closed, or undefined while it is open. */
   get closed(): OrreryError | undefined {
     return this.#session.error;
   }
 
-  /** How the connection is doing. See also `showOverlay`. */
+  /** Current measurements of the connection. `showOverlay` displays them. */
   get network(): Network {
-    return this.#session.network(this.#shell.now());
-  }
-
-  /** The entities in view that have all these components: the player's own predicted, and the others interpolated. */
-  view<K extends Name<T["components"]> = never>(...components: K[]): Entity<T, K>[] {
-    const names = this.#filter(components);
-    const entities = this.#session.place.view.select(names, this.#moment());
-    return this.#predicted(entities, (entity) => names.every((name) => name in entity)) as Entity<T, K>[];
-  }
-
-  /** One entity, shown like those of `view`, or undefined while it is out of view. */
-  entity(id: number): Entity<T> | undefined {
-    const entity = this.#session.place.view.entity(id, this.#moment());
-    return this.#predicted(entity ? [entity] : [], (other) => other.id === id)[0] as Entity<T> | undefined;
-  }
-
-  /** The entities in view that `parent` holds directly and that have all these components, in order of id. */
-  children<K extends Name<T["components"]> = never>(parent: number, ...components: K[]): Entity<T, K>[] {
-    return this.#session.place.view.children(parent, this.#filter(components), this.#moment()) as Entity<T, K>[];
-  }
-
-  /** A resource, which has its defaults until the world sets it. */
-  resource<K extends Name<T["resources"]>>(name: K): T["resources"][K] {
-    const resources = this.#session.seat.schema.components.filter((entry) => entry.resource);
-    find(resources, "resource", name);
-    return this.#session.place.view.resource(name, this.#moment()) as T["resources"][K];
-  }
-
-  /** Holds an input until it is replaced or the page loses focus. Call it as often as you like. Throws if invalid. */
-  input<K extends Name<T["inputs"]>>(name: K, value: T["inputs"][K]): void {
-    this.#session.input(name, value, this.#shell.now());
-    this.#shell.wake();
+    return this.#session.network(this.#driver.now());
   }
 
   /**
-   * Sends a command, or keeps it for the next connection. Resolves with its effects in view; rejects with an
-   * `OrreryError`. What it will spawn can be `predicted`, and is then in `view` at once.
+   * Returns the entities in view that have all of these components. The player's own entity is
+   * predicted, and the others are interpolated.
    */
-  command<K extends Name<T["commands"]>>(name: K, value: T["commands"][K], predicted?: Spawn<T>): Promise<void> {
-    const answer = this.#session.command(name, value, this.#shell.now(), predicted);
-    this.#shell.wake();
+  view<K extends Name<T["components"]> = never>(...components: K[]): Entity<T, K>[] {
+    const names = this.#componentNames(components);
+    const entities = this.#session.world.view.select(names, this.#moment());
+    return this.#withPredictions(entities, (entity) =>
+      names.every((name) => name in entity),
+    ) as Entity<T, K>[];
+  }
+
+  /** Returns one entity as `view` would, or undefined if it is not in view. */
+  entity(id: number): Entity<T> | undefined {
+    const entity = this.#session.world.view.entity(id, this.#moment());
+    return this.#withPredictions(entity ? [entity] : [], (other) => other.id === id)[0] as
+      | Entity<T>
+      | undefined;
+  }
+
+  /**
+   * Returns the direct children of `parent` that are in view and have all of these components, in
+   * order of id.
+   */
+  children<K extends Name<T["components"]> = never>(
+    parent: number,
+    ...components: K[]
+  ): Entity<T, K>[] {
+    return this.#session.world.view.children(
+      parent,
+      this.#componentNames(components),
+      this.#moment(),
+    ) as Entity<T, K>[];
+  }
+
+  /** Returns a resource. It has its default values until the world sets it. */
+  resource<K extends Name<T["resources"]>>(name: K): T["resources"][K] {
+    const resources = this.#session.handshake.schema.components.filter((entry) => entry.resource);
+    find(resources, "resource", name);
+    return this.#session.world.view.resource(name, this.#moment()) as T["resources"][K];
+  }
+
+  /**
+   * Sets an input. It keeps that value until it is set again or the page loses focus. You can call
+   * this as often as you like, since the client limits what it sends. Throws an `OrreryError` if
+   * the value is invalid.
+   */
+  input<K extends Name<T["inputs"]>>(name: K, value: T["inputs"][K]): void {
+    this.#session.input(name, value, this.#driver.now());
+    this.#driver.wake();
+  }
+
+  /**
+   * Sends a command, or queues it while the client is reconnecting. The promise resolves once the
+   * command's effects are in view, or rejects with an `OrreryError`.
+   *
+   * If the command spawns an entity, describe it in `predicted` to have it in `view` at once.
+   */
+  command<K extends Name<T["commands"]>>(
+    name: K,
+    value: T["commands"][K],
+    predicted?: Spawn<T>,
+  ): Promise<void> {
+    const answer = this.#session.command(name, value, this.#driver.now(), predicted);
+    this.#driver.wake();
     return answer;
   }
 
   /**
-   * Predicts a component of the player's own entity. `step` returns its value after a tick, as the server's rules
-   * would. It is run many times for each tick, so it must do nothing else. `position` is predicted from the input
-   * `steer` unless it is given a step of its own, and `null` stops a component being predicted.
+   * Predicts a component of the player's own entity. `step` returns the component's value after one
+   * tick, as the server's rules would. It runs many times for each tick, so it must have no side
+   * effects. Pass `null` to stop predicting the component.
+   *
+   * By default `position` is predicted from the input `steer`. Give it a `step` to replace that.
    */
   predict<K extends Name<T["components"]>>(
     name: K,
     step: ((value: T["components"][K], turn: Turn<T>) => T["components"][K]) | null,
   ): void {
-    this.#filter(name);
-    if (step) this.#session.steps.set(name, step as unknown as Step);
+    this.#componentNames(name); // This throws if the game has no such component.
+    if (step) this.#session.steps.set(name, step as unknown as StepFunction);
     else this.#session.steps.delete(name);
   }
 
-  /** Calls back for each entity that comes to be in view with all these components, and at once for those that are. */
+  /**
+   * Calls back when an entity with all of these components comes into view, or one in view gains
+   * the last of them. It also calls back at once for each that is already in view.
+   */
   onAdd<K extends Name<T["components"]> = never>(
     components: K | readonly K[],
     callback: (entity: Entity<T, K>) => void,
   ): Unsubscribe {
-    const names = this.#filter(components);
-    const add = (state: State) => callback(showState(state) as Entity<T, K>);
-    for (const state of this.#session.place.view.states()) if (has(state, names)) guarded(add, state);
-    return this.#watch(names, (before, after) => !before && after && add(after));
+    const names = this.#componentNames(components);
+    const add = (snapshot: EntitySnapshot) => callback(toGameEntity(snapshot) as Entity<T, K>);
+    for (const snapshot of this.#session.world.view.snapshots()) {
+      if (has(snapshot, names)) callGuarded(add, snapshot);
+    }
+    return this.#watch(names, (before, after) => {
+      if (!before && after) add(after);
+    });
   }
 
   /** Calls back when an update changes any of these components on an entity that has them all. */
@@ -160,43 +213,58 @@ export class Client<T extends Types> {
     components: K | readonly K[],
     callback: (entity: Entity<T, K>, before: Entity<T, K>) => void,
   ): Unsubscribe {
-    const names = this.#filter(components);
+    const names = this.#componentNames(components);
     return this.#watch(names, (before, after) => {
-      if (before && after && names.some((name) => differs(before, after, name))) {
-        callback(showState(after) as Entity<T, K>, showState(before) as Entity<T, K>);
+      if (before && after && names.some((name) => componentChanged(before, after, name))) {
+        callback(toGameEntity(after) as Entity<T, K>, toGameEntity(before) as Entity<T, K>);
       }
     });
   }
 
-  /** Calls back, with the entity as it last was, when it leaves the view or loses one of these components. */
+  /**
+   * Calls back when an entity leaves the view or loses one of these components. The callback gets
+   * the entity as it was before that.
+   */
   onRemove<K extends Name<T["components"]> = never>(
     components: K | readonly K[],
     callback: (entity: Entity<T, K>) => void,
   ): Unsubscribe {
-    const names = this.#filter(components);
-    return this.#watch(names, (before, after) => before && !after && callback(showState(before) as Entity<T, K>));
+    const names = this.#componentNames(components);
+    return this.#watch(names, (before, after) => {
+      if (before && !after) callback(toGameEntity(before) as Entity<T, K>);
+    });
   }
 
-  /** Calls back for each message of a type, with the entity it came from, or 0. The first also gets earlier ones. */
+  /**
+   * Calls back for each message of a type. `from` is the entity that sent it, or 0. The first
+   * callback for a type also gets the messages that arrived before it was added.
+   */
   onMessage<K extends Name<T["messages"]>>(
     name: K,
     callback: (message: T["messages"][K], from: number) => void,
   ): Unsubscribe {
-    const mailbox = this.#session.inbox.mailbox(find(this.#session.seat.schema.messages, "message", name).name);
-    return mailbox.on((message, from) => callback(message as T["messages"][K], from));
+    const entry = find(this.#session.handshake.schema.messages, "message", name);
+    const handlers = this.#session.received.handlersFor(entry.name);
+    return handlers.on((message, from) => callback(message as T["messages"][K], from));
   }
 
-  /** Calls back when the first frame is in view after a change of world, a reconnect or a rollback. */
+  /**
+   * Calls back after a change of world, a reconnect or a rollback, once the first update is in
+   * view.
+   */
   onEnter(callback: (entrance: Entrance) => void): Unsubscribe {
     return this.#session.entered.on(callback);
   }
 
-  /** Calls back after each update, when its other callbacks have run. */
+  /** Calls back after each update, once the other callbacks for that update have run. */
   onUpdate(callback: () => void): Unsubscribe {
     return this.#session.updated.on(callback);
   }
 
-  /** Calls back when the server refuses anything but a command. With no callback, that goes to the console. */
+  /**
+   * Calls back when the server refuses an input or any other message that is not a command. If
+   * there is no callback, the refusal is logged to the console.
+   */
   onRefused(callback: (error: OrreryError) => void): Unsubscribe {
     return this.#session.refused.on(callback);
   }
@@ -211,33 +279,43 @@ export class Client<T extends Types> {
     return this.#session.stateChanged.on(callback);
   }
 
-  /** Calls back once, when the client is closed, or at once if it is. */
+  /** Calls back once when the client closes, or at once if it is already closed. */
   onClose(callback: (error: OrreryError) => void): Unsubscribe {
-    if (this.closed) guarded(callback, this.closed);
+    if (this.closed) callGuarded(callback, this.closed);
     return this.#session.ended.on(callback);
   }
 
-  /** Leaves the game, and gives up the seat at once if connected. The view stays as it was. */
+  /**
+   * Leaves the game. If the client is connected, the server frees the player's seat without a grace
+   * period. The view keeps its last contents.
+   */
   close(): void {
     this.#session.leave();
   }
 
   #moment(): Moment {
-    return this.#session.place.view.timeline.moment(this.#shell.frameTime());
+    return this.#session.world.view.timeline.moment(this.#driver.frameTime());
   }
 
-  #predicted(entities: Shown[], wanted: (entity: Shown) => boolean): Shown[] {
-    return this.#session.place.prediction.overlay(entities, wanted, this.#shell.frameTime());
+  #withPredictions(entities: GameEntity[], wanted: (entity: GameEntity) => boolean): GameEntity[] {
+    return this.#session.world.prediction.overlay(entities, wanted, this.#driver.frameTime());
   }
 
-  #filter(components: string | readonly string[]): string[] {
-    const entries = this.#session.seat.schema.components.filter((entry) => !entry.resource);
+  /** Returns the names as a list. Throws if one is not a component of the game. */
+  #componentNames(components: string | readonly string[]): string[] {
+    const entries = this.#session.handshake.schema.components.filter((entry) => !entry.resource);
     return [components].flat().map((name) => find(entries, "component", name).name);
   }
 
-  // To a watcher, an entity that lacks one of its components is not there.
-  #watch(names: string[], callback: (before: State | undefined, after: State | undefined) => void): Unsubscribe {
-    const matching = (state: State | undefined) => (state && has(state, names) ? state : undefined);
-    return this.#session.changed.on(({ before, after }) => callback(matching(before), matching(after)));
+  /** Reports each changed entity. An entity that lacks one of `names` is given as undefined. */
+  #watch(
+    names: string[],
+    callback: (before: EntitySnapshot | undefined, after: EntitySnapshot | undefined) => void,
+  ): Unsubscribe {
+    const matching = (snapshot: EntitySnapshot | undefined) =>
+      snapshot && has(snapshot, names) ? snapshot : undefined;
+    return this.#session.changed.on(({ before, after }) =>
+      callback(matching(before), matching(after)),
+    );
   }
 }

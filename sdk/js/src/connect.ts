@@ -1,44 +1,69 @@
-import { route } from "./address.js";
 import { Client } from "./client.js";
 import type { OrreryError } from "./error.js";
 import type { Game, Types } from "./game.js";
-import { Link, now } from "./link.js";
-import { Login, type LoginOptions } from "./login.js";
-import type { Session } from "./session.js";
-import type { Transport } from "./socket.js";
+import { Login, type LoginOptions } from "./session/login.js";
+import type { Session } from "./session/session.js";
+import { routeAddress } from "./transport/address.js";
+import { ConnectionManager, now } from "./transport/connection-manager.js";
+import type { Transport } from "./transport/socket.js";
 
 /** Where and how `connect` joins a game. */
 export interface Options extends LoginOptions {
-  /** The address of the game's server, such as "https://example.com/play". The default is the folder of this page. */
+  /**
+   * The address of the game's server, such as "https://example.com/play". The default is the folder
+   * of the current page.
+   */
   url?: string | URL | undefined;
-  /** How long to go on trying to reconnect, in milliseconds. The default is two minutes, and 0 never tries. */
+  /**
+   * How long to keep trying to reconnect, in milliseconds. The default is two minutes. With 0 the
+   * client never reconnects.
+   */
   patience?: number | undefined;
-  /** Forces one. By default the client uses WebTransport where it works, and otherwise WebSocket. */
+  /**
+   * Uses only this transport. By default the client uses WebTransport where it works, and WebSocket
+   * otherwise.
+   */
   transport?: Transport | undefined;
 }
 
-/** Joins a game, as the same player as last time. Resolves with the first update; rejects with an `OrreryError`. */
-export async function connect<T extends Types>(game: Game<T>, options: Options = {}): Promise<Client<T>> {
-  const url = route(options.url ?? ".", "connect", "ws");
+/**
+ * Joins a game. By default the player is the guest that this browser was last time. The promise
+ * resolves once the first update is in view, or rejects with an `OrreryError`.
+ */
+export async function connect<T extends Types>(
+  game: Game<T>,
+  options: Options = {},
+): Promise<Client<T>> {
+  const url = routeAddress(options.url ?? ".", "connect", "ws");
   const login = new Login(game.name, url, options);
   const join = () =>
     new Promise<Client<T>>((resolve, reject) => {
-      const { session, wake } = new Link(game, url, login, options.patience ?? 120_000, options.transport);
-      followFocus(session);
+      const patience = options.patience ?? 120_000;
+      const { session, wake } = new ConnectionManager(
+        game,
+        url,
+        login,
+        patience,
+        options.transport,
+      );
+      trackPageFocus(session);
       session.ended.on(reject);
-      // By this orrery dev knows that the page will not reconnect, and must be reloaded for the next build.
+      // This event tells `orrery dev` that the page will not reconnect, so it must reload the page
+      // after the next build.
       session.ended.on(() => globalThis.window?.dispatchEvent(new Event("orrery:closed")));
-      const joined = session.updated.on(() => {
-        joined();
+      const unsubscribe = session.updated.on(() => {
+        unsubscribe();
         resolve(new Client(session, { now, frameTime, wake }));
       });
     });
-  if (login.mustRecall) await login.recall();
+  if (login.needsGuestLookup) await login.lookUpGuest();
   try {
     return await join();
   } catch (error) {
-    // The server has other data than last time, or has linked the guest to an account.
-    if ((error as OrreryError).code === "token" && (await login.fallBack())) return join();
+    // A stored token is refused if the server now runs on other data, or has linked that guest to
+    // an account. Try once more, with another stored guest or a new one.
+    const tokenRefused = (error as OrreryError).code === "token";
+    if (tokenRefused && (await login.fallBack())) return join();
     throw error;
   }
 }
@@ -47,12 +72,15 @@ function frameTime(): number {
   return Number(globalThis.document?.timeline?.currentTime ?? now());
 }
 
-function followFocus(session: Session): void {
+/** Tells the session when the page gains or loses focus, until the session ends. */
+function trackPageFocus(session: Session): void {
   if (!globalThis.document) return;
   const stop = new AbortController();
   const { signal } = stop;
   window.addEventListener("blur", () => session.focus(false, now()), { signal });
   window.addEventListener("focus", () => session.focus(true, now()), { signal });
-  document.addEventListener("visibilitychange", () => session.focus(!document.hidden, now()), { signal });
+  document.addEventListener("visibilitychange", () => session.focus(!document.hidden, now()), {
+    signal,
+  });
   session.ended.on(() => stop.abort());
 }

@@ -1,6 +1,6 @@
 /** Why something failed. A newer server may send a code that is not listed. */
 export type Code =
-  // From the server; docs/reference/protocol.md says what each means.
+  // These come from the server. docs/reference/protocol.md says what each means.
   | "malformed"
   | "range"
   | "stale"
@@ -19,23 +19,23 @@ export type Code =
   | "shutdown"
   | "rejected"
   | "rolledBack"
-  // Also when `close` was called.
+  // The player had left the world that a command was for, or the game called `close`.
   | "left"
   // A name or a value does not fit the game's types, and nothing was sent.
   | "invalid"
-  // The connection failed with no word from the server, or a command's answer went with it.
+  // The connection failed without a goodbye from the server, or a command's answer was lost.
   | "lost"
-  // The server's types are no longer those that the page was made for.
+  // The server's types have changed since the page was built.
   | "reload"
   | (string & {});
 
-/** Every failure that the client reports. */
+/** The type of every error that the client reports. */
 export class OrreryError extends Error {
   override readonly name = "OrreryError";
   readonly code: Code;
-  /** For people; the same text as `message`. */
+  /** A description for people. It is the same text as `message`. */
   readonly reason: string;
-  /** Whether trying again may help: connecting again or, for a command, sending it again. */
+  /** Whether it may help to connect again or, for a command, to send it again. */
   readonly retry: boolean;
 
   constructor(code: Code, reason: string, retry = false) {
@@ -46,7 +46,7 @@ export class OrreryError extends Error {
   }
 }
 
-/** Gives up on a message from the server. The session catches this and ends the connection. */
+/** Throws because a message from the server cannot be read. The session catches it and ends. */
 export function malformed(what: string): never {
   throw new Error(what);
 }

@@ -1,6 +1,6 @@
-import type { Schema } from "./schema.js";
+import type { Schema } from "./codec/schema.js";
 
-/** A game's types, each list by name. `gen` writes them from the Go declarations. */
+/** A game's types, with each list keyed by name. `gen` generates them from the Go declarations. */
 export interface Types {
   components: object;
   resources: object;
@@ -9,18 +9,22 @@ export interface Types {
   messages: object;
 }
 
-/** What `game.gen.ts` exports. `types` exists only for the compiler. */
+/** The description of a game that `game.gen.ts` exports. Pass it to `connect`. */
 export interface Game<T extends Types = Types> {
   readonly name: string;
-  /** The layouts that the page was written for. Without them, the first server's stand in. */
+  /** The encodings that the page was built for. If left out, the first server's are used. */
   readonly schema?: Schema;
+  /** This exists only for the compiler, and has no value at run time. */
   readonly types?: T;
 }
 
 /** The names in one of a game's lists. */
 export type Name<List> = keyof List & string;
 
-/** An entity at one moment, with the components K for certain. It never changes; read the view again. */
+/**
+ * An entity at one moment. It is sure to have the components K, and may have others. The object is
+ * never updated, so read the view again for newer values.
+ */
 export type Entity<T extends Types, K extends Name<T["components"]> = never> = Readonly<
   { id: number } & Pick<T["components"], K> & Partial<T["components"]>
 >;
@@ -29,26 +33,31 @@ export type Entity<T extends Types, K extends Name<T["components"]> = never> = R
 export interface World {
   readonly kind: string;
   readonly key: string;
-  /** Ticks a second. */
+  /** The number of ticks in a second. */
   readonly tickRate: number;
 }
 
-/** What a step function is told of the tick that it predicts. */
+/** What a step function of `client.predict` knows about the tick that it predicts. */
 export interface Turn<T extends Types> {
-  /** Each input, as it is held in that tick. */
+  /** The value of each input during this tick. */
   readonly inputs: T["inputs"];
-  /** The player's commands for that tick, in order. */
-  readonly commands: { [K in Name<T["commands"]>]: { name: K; value: T["commands"][K] } }[Name<T["commands"]>][];
-  /** The player's entity, with the components that have been stepped so far. */
+  /** The player's commands for this tick, in order. */
+  readonly commands: { [K in Name<T["commands"]>]: { name: K; value: T["commands"][K] } }[Name<
+    T["commands"]
+  >][];
+  /** The player's entity. Components whose steps have already run have their new values. */
   readonly self: Entity<T>;
   /** The length of a tick, in seconds. */
   readonly delta: number;
 }
 
-/** An entity to show as soon as a command is given, until the server's entity with that `origin` takes over. */
+/**
+ * An entity to show as soon as a command is given. It is replaced by the server's entity whose
+ * `origin` names that command.
+ */
 export interface Spawn<T extends Types> {
-  /** Its components. */
+  /** The entity's components. */
   spawn: Partial<T["components"]>;
-  /** In pixels a second. It flies straight, and is not shown past a wall. */
+  /** Its velocity in pixels a second. It moves in a straight line, and vanishes at a wall. */
   velocity?: { x: number; y: number };
 }

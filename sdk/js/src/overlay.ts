@@ -1,8 +1,8 @@
-import type { Network } from "./meter.js";
+import type { Network } from "./session/stats.js";
 
 const refreshMs = 250;
 
-/** Shows how the connection is doing in a corner of the page, until the function that it returns is called. */
+/** Shows `client.network` in a corner of the page. Call the returned function to remove it. */
 export function showOverlay(client: { readonly network: Network }): () => void {
   const box = document.createElement("pre");
   box.className = "orrery-overlay";

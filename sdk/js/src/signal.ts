@@ -1,8 +1,13 @@
-/** Stops a callback from being called again. */
+/** Removes the callback that was added by the call that returned this. */
 export type Unsubscribe = () => void;
 
-/** Calls the game's code. What it throws is reported like any uncaught error, and the client carries on. */
-export function guarded<Args extends unknown[]>(callback: (...args: Args) => void, ...args: Args): void {
+/**
+ * Calls the game's code. If that throws, the error is reported as uncaught and the client goes on.
+ */
+export function callGuarded<Args extends unknown[]>(
+  callback: (...args: Args) => void,
+  ...args: Args
+): void {
   try {
     callback(...args);
   } catch (error) {
@@ -10,7 +15,9 @@ export function guarded<Args extends unknown[]>(callback: (...args: Args) => voi
   }
 }
 
-/** A list of callbacks, which they may change while they are being called. */
+/**
+ * An event with a list of callbacks. Callbacks may be added and removed while it is being emitted.
+ */
 export class Signal<Args extends unknown[]> {
   readonly #callbacks = new Set<(...args: Args) => void>();
 
@@ -19,20 +26,26 @@ export class Signal<Args extends unknown[]> {
   }
 
   on(callback: (...args: Args) => void): Unsubscribe {
-    const own = (...args: Args) => callback(...args); // one function may be added twice
-    this.#callbacks.add(own);
-    return () => void this.#callbacks.delete(own);
+    // The wrapper lets the same function be added twice.
+    const wrapper = (...args: Args) => callback(...args);
+    this.#callbacks.add(wrapper);
+    return () => void this.#callbacks.delete(wrapper);
   }
 
   emit(...args: Args): void {
     this.emitAll([args]);
   }
 
-  /** A callback that is added part of the way through gets none of these events, and one that is removed no more. */
+  /**
+   * Emits several events in order. A callback that is added meanwhile gets none of them, and one
+   * that is removed gets no more.
+   */
   emitAll(events: Args[]): void {
     const callbacks = [...this.#callbacks];
     for (const args of events) {
-      for (const callback of callbacks) if (this.#callbacks.has(callback)) guarded(callback, ...args);
+      for (const callback of callbacks) {
+        if (this.#callbacks.has(callback)) callGuarded(callback, ...args);
+      }
     }
   }
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { mismatch } from "../src/compatible.js";
-import type { Schema } from "../src/schema.js";
+import { findMismatch } from "../src/codec/compatible.js";
+import type { Schema } from "../src/codec/schema.js";
 import { game } from "./sample.gen.js";
 
 test.each([
@@ -19,5 +19,5 @@ test.each([
 ])("if the server has %s as %s, the type that does not fit is %s", (from, to, type) => {
   const text = JSON.stringify(game.schema);
   expect(text).toMatch(from);
-  expect(mismatch(game.schema as Schema, JSON.parse(text.replace(from, to)))).toBe(type);
+  expect(findMismatch(game.schema as Schema, JSON.parse(text.replace(from, to)))).toBe(type);
 });

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import golden from "../../../testdata/golden.json";
 import { Client } from "../src/client.js";
-import { fromNumber } from "../src/decode.js";
-import type { Type } from "../src/schema.js";
-import { Session } from "../src/session.js";
+import { fromNumber } from "../src/codec/decode.js";
+import type { Type } from "../src/codec/schema.js";
+import { Session } from "../src/session/session.js";
 import { random } from "./stage.js";
 
 type AnyGame = Record<"components" | "resources" | "inputs" | "commands" | "messages", Record<string, unknown>>;
@@ -57,7 +57,7 @@ function mutate(bytes: number[], below: (n: number) => number): number[] {
 /** A page gets its client only once this holds. */
 function hasWorld(session: Session): boolean {
   try {
-    return Boolean(session.place);
+    return Boolean(session.world);
   } catch {
     return false;
   }

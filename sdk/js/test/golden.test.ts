@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Client } from "../src/client.js";
-import type { Entry, Type } from "../src/schema.js";
-import { Session } from "../src/session.js";
+import type { Entry, Type } from "../src/codec/schema.js";
+import { Session } from "../src/session/session.js";
 
 type Values = Record<string, unknown>;
 type AnyGame = Record<"components" | "resources" | "inputs" | "commands" | "messages", Values>;
@@ -39,7 +39,7 @@ test.each(["steps", "lossy"])("the client decodes and encodes the %s that Go rec
   let commands = 0;
 
   const send = ({ input, command, value }: NonNullable<Step["send"]>) => {
-    const { schema } = session.seat;
+    const { schema } = session.handshake;
     if (input) client.input(input, fromFile(schema.inputs, input, value));
     if (!command) return;
     const number = ++commands;
@@ -49,7 +49,7 @@ test.each(["steps", "lossy"])("the client decodes and encodes the %s that Go rec
     );
   };
   const seen = () => {
-    const resources = session.seat.schema.components.filter(({ resource }) => resource);
+    const resources = session.handshake.schema.components.filter(({ resource }) => resource);
     return asInFile({
       tick: client.tick,
       entities: Object.fromEntries(client.view().map(({ id, ...components }) => [id, components])),
@@ -60,7 +60,7 @@ test.each(["steps", "lossy"])("the client decodes and encodes the %s that Go rec
 
   const [welcome, ...steps] = golden[exchange] as Step[];
   session.receive(Buffer.from(welcome.server as string, "hex"), now);
-  for (const { name } of session.seat.schema.messages) {
+  for (const { name } of session.handshake.schema.messages) {
     client.onMessage(name, (value, from) => notices.push({ message: name, from, value }));
   }
   for (const step of steps) {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { afterEach, expect, test, vi } from "vitest";
-import { move, type Shape, steer, type Vec } from "../src/motion.js";
-import { Walls } from "../src/walls.js";
+import { type Body, move, steer, type Vec } from "../src/predict/motion.js";
+import { Walls } from "../src/predict/walls.js";
 
 type Sizes = [radius: number, width: number, height: number];
 
@@ -29,7 +29,7 @@ for (const line of readFileSync(new URL("../../../testdata/motion.jsonl", import
   else scenes.at(-1)?.walks.push(row);
 }
 
-const shape = ([radius, width, height]: Sizes): Shape => ({ radius, width, height });
+const shape = ([radius, width, height]: Sizes): Body => ({ radius, width, height });
 const base = new URL("http://game.test/orrery/");
 
 afterEach(() => vi.unstubAllGlobals());

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { neutral } from "../src/neutral.js";
-import type { Type } from "../src/schema.js";
+import { neutral } from "../src/codec/neutral.js";
+import type { Type } from "../src/codec/schema.js";
 
 const angle = { kind: "fixed", step: 0.01, angle: true } as const;
 

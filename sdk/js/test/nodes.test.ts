@@ -8,8 +8,8 @@ const last = () => sockets.at(-1) as FakeSocket;
 const host = () => new URL(last().url).host;
 const member = { ...welcome, nodes: ["http://b", "https://c/game", "http://a"] };
 const moved = (to?: string) => ({ type: "goodbye", code: "moved", reason: "elsewhere", retry: true, to });
-const frame = (epoch: number, notices: number[][] = []) =>
-  update({ 1: [add(2, { score: [plus(1)] })] }, { epoch, ticks: 100 * epoch, notices });
+const frame = (epoch: number, reliable: number[][] = []) =>
+  update({ 1: [add(2, { score: [plus(1)] })] }, { epoch, ticks: 100 * epoch, reliable });
 
 async function join() {
   const joining = connect(game, { url: "http://door" });

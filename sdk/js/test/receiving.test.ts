@@ -4,15 +4,15 @@ import { add, at, bytes, change, handOver, plus, random, remove, result, Stage, 
 test("messages wait for their first handler, the newest 256 of those since joining, and for no later one", () => {
   const s = new Stage();
   s.update();
-  s.update({}, { notices: Array.from({ length: 300 }, (_, i) => shout(7, `${i}`)) });
+  s.update({}, { reliable: Array.from({ length: 300 }, (_, i) => shout(7, `${i}`)) });
   const heard: string[] = [];
   const listen = () => s.client.onMessage("shout", ({ text }, from) => heard.push(`${from}: ${text}`));
   const stop = listen();
-  s.update({}, { notices: [shout(0, "now")] });
+  s.update({}, { reliable: [shout(0, "now")] });
   expect([heard.length, heard[0], heard.at(-1)]).toEqual([257, "7: 44", "0: now"]);
 
   stop();
-  s.update({}, { notices: [shout(7, "unheard")] });
+  s.update({}, { reliable: [shout(7, "unheard")] });
   listen();
   expect(heard).toHaveLength(257);
 });
@@ -55,7 +55,7 @@ test.each([
     "a list is longer than its bytes",
     update({ 3: [add(3, { every: everyLeaf.with(12, bytes(255, 255, 255, 127)) })] }),
   ],
-  ["there is no message 8", update({ 2: [remove(0)] }, { notices: [[9, 0]] })],
+  ["there is no message 8", update({ 2: [remove(0)] }, { reliable: [[9, 0]] })],
 ])("a bad update ends the connection, saying that %s, and leaves the view whole", (why, message) => {
   const s = new Stage();
   s.update({ 2: [add(2, { position: at(10) })] });
@@ -78,7 +78,7 @@ test("a damaged update is either refused or leaves a view that can be read", () 
       2: [change(0, { position: at(3, 1), every: everyLeaf.with(10, bytes(1, 65)).with(7, plus(1)) }), remove(0)],
       3: [handOver(3, 1), add(9, { score: [plus(4)], teleports: [plus(1)] })],
     },
-    { notices: [shout(2, "hi"), result(1, "no")] },
+    { reliable: [shout(2, "hi"), result(1, "no")] },
   );
   const outcomes = new Set<string | undefined>();
   for (let round = 0; round < 1000; round++) {

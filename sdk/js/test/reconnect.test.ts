@@ -70,7 +70,7 @@ test("each hello says how far the session has got, and acks count from the conne
   const { say } = await join({ params: { room: "a" }, spectator: true });
   const { session } = hello();
   void say();
-  last().answer(update({}, { notices: [shout(0, "a")] }), noFrame(shout(0, "b")));
+  last().answer(update({}, { reliable: [shout(0, "a")] }), noFrame(shout(0, "b")));
   drop();
   void say();
   last().answer(resumed, noFrame(shout(0, "c")));
@@ -99,7 +99,7 @@ test("inputs and the commands that were not taken wait for the enter, and keep t
     "19,0,1,2,0,0,128,50,0",
     "19,0,1,3,0,0,128,50,0",
   ]);
-  last().answer(update({}, { epoch: 2, notices: [result(1), result(2), result(3, "left you had gone")] }));
+  last().answer(update({}, { epoch: 2, reliable: [result(1), result(2), result(3, "left you had gone")] }));
   expect(await Promise.all(outcomes)).toEqual(["done", "done", "left"]);
 });
 
@@ -129,7 +129,7 @@ test("waiting commands go no more than the server's queue ahead of their answers
   for (let i = 0; i < 300; i++) void say();
   last().answer(resumed, again);
   expect(sent(19)).toHaveLength(256);
-  last().answer(update({}, { epoch: 2, notices: [result(1), result(2)] }));
+  last().answer(update({}, { epoch: 2, reliable: [result(1), result(2)] }));
   expect(sent(19)).toHaveLength(258);
 });
 

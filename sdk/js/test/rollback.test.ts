@@ -37,7 +37,7 @@ test("an enter leaves commands to their results, and sends none again", async ()
   send();
   s.say(back);
   const later = send();
-  s.update({}, { epoch: 2, notices: [result(1, "rolledBack it failed"), result(2)] });
+  s.update({}, { epoch: 2, reliable: [result(1, "rolledBack it failed"), result(2)] });
   await later;
   expect(outcomes).toEqual(["rolledBack", "done"]);
   expect(s.sent.filter(([tag]) => tag % 16 === 3)).toHaveLength(2);
@@ -65,7 +65,7 @@ test("a rollback is told of even if another enter overtakes it, and only once", 
   expect(told).toEqual(["rollback", "return"]);
 });
 
-test("last notices from a world that was never shown leave the view as it was", () => {
+test("last reliable messages from a world that was never shown leave the view as it was", () => {
   const s = playing();
   const heard: string[] = [];
   s.client.onMessage("shout", ({ text }) => heard.push(text));

@@ -83,7 +83,7 @@ test("a quiet client acks every 250 ms, counting updates that it ignored", () =>
   const s = playing();
   s.update({}, { epoch: 9 });
   s.pass(600);
-  expect(s.probes).toEqual([
+  expect(s.acks).toEqual([
     [1, 0, 1],
     [1, 2, 2],
     [1, 2, 3],
@@ -93,9 +93,9 @@ test("a quiet client acks every 250 ms, counting updates that it ignored", () =>
 test("with no frames coming and no input held, only a heartbeat is acked", () => {
   const s = playing();
   const probesIn = (ms: number) => {
-    const before = s.probes.length;
+    const before = s.acks.length;
     s.pass(ms);
-    return s.probes.length - before;
+    return s.acks.length - before;
   };
   s.pass(2000);
   expect(probesIn(1000)).toBe(0);
@@ -111,7 +111,7 @@ test("with no frames coming and no input held, only a heartbeat is acked", () =>
 test("acks go on when timers do not run", () => {
   const s = playing();
   for (s.now = 50; s.now <= 500; s.now += 50) s.update();
-  expect(s.probes.map(([, ack]) => ack)).toEqual([0, 6, 11]);
+  expect(s.acks.map(([, ack]) => ack)).toEqual([0, 6, 11]);
 });
 
 test("a command resolves with its effects in view", async () => {
@@ -119,7 +119,7 @@ test("a command resolves with its effects in view", async () => {
   const done = s.client.command("shout", { text: "hi" }).then(() => s.client.entity(2)?.score);
   expect(s.sent).toEqual([[19, 1, 1, 1, 0, 0, 64, 2, 104, 105]]);
   s.update();
-  s.update({ 1: [add(2, { score: [plus(1)] })] }, { notices: [result(1)] });
+  s.update({ 1: [add(2, { score: [plus(1)] })] }, { reliable: [result(1)] });
   expect(await done).toEqual({ coins: 1 });
 });
 
@@ -127,7 +127,7 @@ test("a command is rejected by the game, by the server, or by the end of the con
   const s = playing();
   const send = () => s.client.command("shout", { text: "hi" }).catch(({ code, reason }) => `${code}: ${reason}`);
   const pending = [send(), send(), send()];
-  s.update({}, { notices: [result(2, "busy the queue is full"), result(1, "rejected hush")] });
+  s.update({}, { reliable: [result(2, "busy the queue is full"), result(1, "rejected hush")] });
   s.say({ type: "goodbye", code: "kicked", reason: "out" });
   expect(await Promise.all([...pending, send()])).toEqual([
     "rejected: hush",

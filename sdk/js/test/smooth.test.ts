@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { History } from "../src/history.js";
-import { layOut, Track } from "../src/record.js";
-import type { Entry } from "../src/schema.js";
+import { layoutOf, Track } from "../src/codec/record.js";
+import type { Entry } from "../src/codec/schema.js";
+import { History } from "../src/view/history.js";
 import schema from "./sample.json";
 import { add, at, change, plus, random, Stage, same, track } from "./stage.js";
 
@@ -119,13 +119,13 @@ test("a page that has not drawn for minutes shows the present at once", () => {
     s.update();
   }
   expect(x(s)).toBeGreaterThan(8997);
-  expect(s.session.place.view.timeline.oldest).toBeGreaterThan(8990);
+  expect(s.session.world.view.timeline.oldest).toBeGreaterThan(8990);
 });
 
 test("history forgets what the screen can no longer show", () => {
-  const layout = layOut(schema.components[0] as Entry);
+  const layout = layoutOf(schema.components[0] as Entry);
   const part = (tick: number) => ({ layout, leaves: [new Track(tick, tick * 1024, 0), new Track(0, 0, 0)] });
   const history = new History(0, part(0));
   for (let tick = 1; tick <= 100; tick++) history.add(tick, part(tick), tick - 3);
-  expect(history.show({ from: 0, to: 0, fraction: 0 })).toEqual({ x: 97, y: 0 });
+  expect(history.valueAt({ from: 0, to: 0, fraction: 0 })).toEqual({ x: 97, y: 0 });
 });

@@ -1,6 +1,6 @@
 import { Client } from "../src/client.js";
-import { uvarint } from "../src/encode.js";
-import { Session } from "../src/session.js";
+import { writeUvarint } from "../src/codec/encode.js";
+import { Session } from "../src/session/session.js";
 import { game, type Types } from "./sample.gen.js";
 import schema from "./sample.json";
 
@@ -31,7 +31,7 @@ export function pack(all: Bits): number[] {
 
 function varints(...values: number[]): number[] {
   const out: number[] = [];
-  for (const value of values) uvarint(out, value);
+  for (const value of values) writeUvarint(out, value);
   return out;
 }
 
@@ -81,21 +81,22 @@ export const handOver = (direction: number, index: number): Bits => [
 /** As a chunk's first operation, makes its baseline the empty cell. */
 export const afresh: Bits = [];
 
-// Notices.
+// Reliable messages.
 const utf8 = (text: string) => [...new TextEncoder().encode(text)];
-const notice = (tag: number, body: number[]) => [...varints(tag, body.length), ...body];
-export const result = (command: number, error = "") => notice(0, [...varints(command), ...utf8(error)]);
-export const shout = (from: number, text: string) => notice(1, [...varints(from, utf8(text).length), ...utf8(text)]);
+const reliableMessage = (tag: number, body: number[]) => [...varints(tag, body.length), ...body];
+export const result = (command: number, error = "") => reliableMessage(0, [...varints(command), ...utf8(error)]);
+export const shout = (from: number, text: string) =>
+  reliableMessage(1, [...varints(from, utf8(text).length), ...utf8(text)]);
 
 interface Extras {
   ticks?: number;
   epoch?: number;
-  notices?: number[][];
+  reliable?: number[][];
 }
 
 export function update(
   chunks: Record<number, Bits[]>,
-  { ticks = 1, epoch = 1, notices = [] }: Extras = {},
+  { ticks = 1, epoch = 1, reliable = [] }: Extras = {},
 ): Uint8Array {
   const slots = Object.keys(chunks).map(Number);
   const all = slots.flatMap((slot, i) => [
@@ -106,10 +107,10 @@ export function update(
     0,
     0,
   ]);
-  return new Uint8Array([1, ...varints(epoch, ticks), ...pack([...all, 0]), ...notices.flat()]);
+  return new Uint8Array([1, ...varints(epoch, ticks), ...pack([...all, 0]), ...reliable.flat()]);
 }
 
-export const noFrame = (...notices: number[][]) => new Uint8Array([2, ...notices.flat()]);
+export const noFrame = (...reliable: number[][]) => new Uint8Array([2, ...reliable.flat()]);
 
 export const welcome = { type: "welcome", protocol: 2, game: "sample", player: "ada", schema };
 export const enter = { type: "enter", epoch: 1, kind: "meadow", key: "", tickRate: 30, self: 2, side: 3 };
@@ -118,9 +119,9 @@ export const enter = { type: "enter", epoch: 1, kind: "meadow", key: "", tickRat
 export class Stage {
   now = 0;
   readonly sent: number[][] = []; // but for the acks
-  readonly probes: number[][] = [];
+  readonly acks: number[][] = [];
   readonly session = new Session(game, (message) =>
-    (message[0] === 1 ? this.probes : this.sent).push([...(message as Uint8Array)]),
+    (message[0] === 1 ? this.acks : this.sent).push([...(message as Uint8Array)]),
   );
   readonly client = new Client<Types>(this.session, { now: () => this.now, frameTime: () => this.now, wake() {} });
 

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
-import type { Direction } from "../src/keys.js";
-import { onStick } from "../src/stick.js";
+import type { Direction } from "../src/input/keys.js";
+import { onStick } from "../src/input/stick.js";
 import "./page.js";
 
 // Delve's browser test drives the stick with Chromium's own touches.

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import type { Client } from "../src/client.js";
+import { Reader } from "../src/codec/reader.js";
+import type { Schema } from "../src/codec/schema.js";
 import { connect, type OrreryError } from "../src/index.js";
-import { Reader } from "../src/reader.js";
-import type { Schema } from "../src/schema.js";
-import { protocol } from "../src/seat.js";
+import { protocol } from "../src/session/handshake.js";
 import { type FakeSocket, sockets } from "./page.js";
 import { noFrame, result } from "./stage.js";
 
@@ -141,7 +141,7 @@ class Player {
       const [epoch, number, type] = [r.uvarint(), r.uvarint(), r.uvarint()];
       if (tag > timedTag) for (const _ of ["for", "seen"]) r.uvarint();
       const role = tag % timedTag === inputTag ? "input" : "command";
-      const value = Buffer.from(message.subarray(message.length - r.left)).toString("hex");
+      const value = Buffer.from(message.subarray(message.length - r.remaining)).toString("hex");
       this.#sent.push(`${role} ${number} ${file.schema[`${role}s`][type].name} epoch ${epoch} value ${value}`);
     }
   }

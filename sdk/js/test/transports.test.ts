@@ -1,8 +1,8 @@
 import { beforeEach, expect, test, vi } from "vitest";
+import { writeUvarint } from "../src/codec/encode.js";
 import { connect, type Options } from "../src/connect.js";
-import { uvarint } from "../src/encode.js";
-import { Uplink } from "../src/uplink.js";
-import { openWebTransport, splitter } from "../src/webtransport.js";
+import { Sender } from "../src/session/sender.js";
+import { messageSplitter, openWebTransport } from "../src/transport/webtransport.js";
 import { sockets } from "./page.js";
 import { game } from "./sample.gen.js";
 import { enter, noFrame, random, update, welcome } from "./stage.js";
@@ -11,7 +11,7 @@ const sessions: FakeSession[] = [];
 
 function framed(message: Uint8Array): number[] {
   const out: number[] = [];
-  uvarint(out, message.length);
+  writeUvarint(out, message.length);
   return [...out, ...message];
 }
 
@@ -33,7 +33,7 @@ class FakeSession {
   }
 
   async createBidirectionalStream() {
-    const write = splitter((message) => this.sent.push(new TextDecoder().decode(message)));
+    const write = messageSplitter((message) => this.sent.push(new TextDecoder().decode(message)));
     const start = (down: ReadableStreamDefaultController) => {
       this.#down = down;
     };
@@ -85,7 +85,7 @@ test("a stream is cut into the same messages however it is split", () => {
   const stream = new Uint8Array(messages.flatMap(framed));
   for (const most of [1, 3, 200, stream.length]) {
     const got: Uint8Array[] = [];
-    const feed = splitter((message) => got.push(message));
+    const feed = messageSplitter((message) => got.push(message));
     for (let at = 0, end = 0; at < stream.length; at = end) {
       end += Math.ceil(next() * most);
       feed(stream.slice(at, end));
@@ -200,13 +200,13 @@ test("the queues of datagrams are widened by their old names and their new", asy
 
 test("no datagram is larger than Firefox says that it sends", () => {
   const sizes: number[] = [];
-  const uplink = new Uplink(
+  const sender = new Sender(
     () => {},
     ({ length }) => sizes.push(length),
     0,
   );
-  for (let n = 0; n < 300; n++) uplink.act(3, [], [0], 0);
-  uplink.poll(0);
+  for (let n = 0; n < 300; n++) sender.sendAct(3, [], [0], 0);
+  sender.poll(0);
   expect(sizes).toEqual([1022]);
 });
 
@@ -220,7 +220,11 @@ test("a forced transport is the only one that is dialled", async () => {
 });
 
 test("datagrams that a slow page cannot send are dropped, and do not hold up later ones", async () => {
-  const socket = openWebTransport(new URL("wss://game.test/orrery/connect"), { opened() {}, heard() {}, closed() {} });
+  const socket = openWebTransport(new URL("wss://game.test/orrery/connect"), {
+    opened() {},
+    received() {},
+    closed() {},
+  });
   await pass(0);
   const sent: number[] = [];
   const write = ([n]: Uint8Array) => new Promise<void>((resolve) => sent.push(n) && setTimeout(resolve, 50));

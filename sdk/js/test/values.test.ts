@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { decode } from "../src/decode.js";
-import { encode } from "../src/encode.js";
-import { Reader } from "../src/reader.js";
-import { find, type Schema } from "../src/schema.js";
+import { decode } from "../src/codec/decode.js";
+import { encode } from "../src/codec/encode.js";
+import { Reader } from "../src/codec/reader.js";
+import { find, type Schema } from "../src/codec/schema.js";
 import type { Commands } from "./sample.gen.js";
 import sample from "./sample.json";
 import { pack, small, wide } from "./stage.js";

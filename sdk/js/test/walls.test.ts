@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { Walls } from "../src/walls.js";
+import { Walls } from "../src/predict/walls.js";
 
 let asked: string[];
 let answer: () => Response;

@@ -1,12 +1,12 @@
 import { game, type Types } from "../../../bench/netcode/web/game.gen.js";
 import { Client } from "../src/client.js";
-import { decode } from "../src/decode.js";
-import { uvarint } from "../src/encode.js";
-import { type Door, move, steer } from "../src/motion.js";
-import { Reader } from "../src/reader.js";
-import type { Entry, Schema } from "../src/schema.js";
-import { Session } from "../src/session.js";
-import { Walls } from "../src/walls.js";
+import { decode } from "../src/codec/decode.js";
+import { writeUvarint } from "../src/codec/encode.js";
+import { Reader } from "../src/codec/reader.js";
+import type { Entry, Schema } from "../src/codec/schema.js";
+import { type Door, move, steer } from "../src/predict/motion.js";
+import { Walls } from "../src/predict/walls.js";
+import { Session } from "../src/session/session.js";
 import { bytes, enter, flip, pack, plus, random, result, same, small, track, welcome, wide } from "./stage.js";
 
 type Components = Record<string, Record<string, number | boolean>>;
@@ -55,7 +55,7 @@ export class Yard {
   #nextTickAt = 0;
   #heardAt = 0;
   #steering = { x: 0, y: 0 };
-  #counts = { streamed: 0, taken: 0, probe: 0, frames: 0, acked: 0 };
+  #counts = { streamed: 0, taken: 0, ping: 0, frames: 0, acked: 0 };
   #notices: number[] = [];
   #last = new Map<number, Components>();
 
@@ -118,25 +118,25 @@ export class Yard {
   }
 
   #publish(): void {
-    const { taken, probe, acked } = this.#counts;
+    const { taken, ping, acked } = this.#counts;
     const back = this.#weather.datagrams ? this.tick - acked : 1;
     const records = join([...this.entities].map(([id, all]) => join([[1, 1, 0], wide(id), this.#code(id, all)])));
     const body = [
-      ...numbers(back, taken, probe),
+      ...numbers(back, taken, ping),
       this.#counts.frames++ & 255,
       ...pack([1, ...small(0, 1), 1, ...records, 0, 0, 0]),
     ];
-    const notices = this.#notices.splice(0);
-    this.#counts.probe = 0;
+    const reliable = this.#notices.splice(0);
+    this.#counts.ping = 0;
     this.#last = new Map([...this.entities].map(([id, { position }]) => [id, { position: { ...position } }]));
     const down = (...message: number[]) =>
       this.#surely("down", () => this.session.receive(new Uint8Array(message), this.now));
     if (this.#weather.datagrams) {
       const datagram = new Uint8Array([3, ...numbers(1, this.tick), 0, ...body]);
       this.#lossily(() => this.session.receiveDatagram(datagram, this.now));
-      if (notices.length) down(5, ...numbers(this.tick), ...notices);
+      if (reliable.length) down(5, ...numbers(this.tick), ...reliable);
     } else {
-      down(4, ...numbers(1, this.tick), ...body, ...notices);
+      down(4, ...numbers(1, this.tick), ...body, ...reliable);
     }
   }
 
@@ -160,18 +160,18 @@ export class Yard {
 
   #up(message: Uint8Array): void {
     this.#surely("up", () => {
-      if (message[0] === 1) this.#counts.probe = message.at(-1) as number;
+      if (message[0] === 1) this.#counts.ping = message.at(-1) as number;
       else if (this.#counts.streamed++ === this.#counts.taken) this.#take(message);
     });
   }
 
   #takeDatagram(datagram: Uint8Array): void {
     const r = new Reader(datagram);
-    const [, , , acked, probe, skipped] = Array.from({ length: 6 }, () => r.uvarint());
-    this.#counts.probe = probe || this.#counts.probe;
+    const [, , , acked, ping, skipped] = Array.from({ length: 6 }, () => r.uvarint());
+    this.#counts.ping = ping || this.#counts.ping;
     this.#counts.acked = Math.max(acked, this.#counts.acked);
     this.#heardAt = this.now;
-    for (let i = skipped; r.left; i++) {
+    for (let i = skipped; r.remaining; i++) {
       const act = r.bytes(r.uvarint());
       if (i === this.#counts.taken) this.#take(act);
     }
@@ -212,6 +212,6 @@ const join = (lists: number[][]) => ([] as number[]).concat(...lists);
 
 function numbers(...values: number[]): number[] {
   const out: number[] = [];
-  for (const value of values) uvarint(out, value);
+  for (const value of values) writeUvarint(out, value);
   return out;
 }
