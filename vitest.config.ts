@@ -8,8 +8,14 @@ export default defineConfig({
     expect: { poll: { timeout: 60_000 } },
     projects: [
       { extends: true, test: { name: "sdk", include: ["sdk/js/test/*.test.ts"] } },
-      { extends: true, test: { name: "browser", include: ["test/browser/*.test.ts"], globalSetup: "test/browser/build.ts" } },
-      { extends: true, test: { name: "netcode", include: ["bench/netcode/*.test.ts"], globalSetup: "test/browser/build.ts" } },
+      {
+        extends: true,
+        test: { name: "browser", include: ["test/browser/*.test.ts"], globalSetup: "test/browser/build.ts" },
+      },
+      {
+        extends: true,
+        test: { name: "netcode", include: ["bench/netcode/*.test.ts"], globalSetup: "test/browser/build.ts" },
+      },
     ],
   },
 });

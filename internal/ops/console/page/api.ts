@@ -1,14 +1,18 @@
-import type { Answers } from "./answers";
-import { keptToken } from "./token";
+import type { Responses } from "./responses";
+import { currentToken } from "./token";
 
-const patienceMs = 20_000;
-const drainMs = 330_000; // longer than the server tries, since a call that is given up calls the drain off
+const timeoutMs = 20_000;
+/** This is longer than the server's own limit, since abandoning the call cancels the drain. */
+const drainTimeoutMs = 330_000;
 
-/** Tells of `refused`, when the token is wrong, and of `reached` and `lost`, after each call. */
-export const line = new EventTarget();
+/**
+ * Emits an event after each call: "reached" if the server answered, "refused" if it rejected the
+ * token, and "lost" if it could not be reached or failed.
+ */
+export const callEvents = new EventTarget();
 
-/** A call's failure. Its status is 0 if the server was not reached. */
-export class Refusal extends Error {
+/** The error of a failed call. `status` is the HTTP status, or 0 if the server was not reached. */
+export class CallError extends Error {
   readonly status: number;
   constructor(status: number, reason: string) {
     super(reason);
@@ -16,49 +20,60 @@ export class Refusal extends Error {
   }
 }
 
-export async function call<Name extends keyof Answers>(name: Name, query: object = {}): Promise<Answers[Name]> {
+export async function call<Name extends keyof Responses>(
+  name: Name,
+  query: object = {},
+): Promise<Responses[Name]> {
   const response = await fetch(`api/${name}`, {
     method: "POST",
-    headers: { Authorization: `Bearer ${keptToken()}` },
+    headers: { Authorization: `Bearer ${currentToken()}` },
     body: JSON.stringify(query),
-    signal: AbortSignal.timeout(name === "drain" ? drainMs : patienceMs),
+    signal: AbortSignal.timeout(name === "drain" ? drainTimeoutMs : timeoutMs),
   }).catch(() => undefined);
   if (!response || response.status === 502) {
-    line.dispatchEvent(new Event("lost"));
-    throw new Refusal(0, "the server cannot be reached");
+    callEvents.dispatchEvent(new Event("lost"));
+    throw new CallError(0, "the server cannot be reached");
   }
-  line.dispatchEvent(new Event(response.status === 401 ? "refused" : "reached"));
-  if (!response.ok) throw new Refusal(response.status, (await response.text()).trim());
+  callEvents.dispatchEvent(new Event(response.status === 401 ? "refused" : "reached"));
+  if (!response.ok) throw new CallError(response.status, (await response.text()).trim());
   return response.json();
 }
 
 /**
- * Repeats some work until `life` ends, one run at a time, and rests while the tab is hidden. The work may return the
- * next pause. The result runs it again at once.
+ * Runs `work` repeatedly until `signal` aborts, one run at a time, and not while the tab is hidden.
+ * If `work` returns a number, that replaces `periodMs` for the next wait. Call the returned
+ * function to run it again at once.
  */
-export function repeat(life: AbortSignal, period: number, work: () => Promise<unknown>): () => void {
-  let hurried = false;
+export function poll(
+  signal: AbortSignal,
+  periodMs: number,
+  work: () => Promise<unknown>,
+): () => void {
+  let runAgain = false;
   let wake = () => {};
   const run = async () => {
-    while (!life.aborted) {
-      hurried = false;
-      const next = document.hidden ? period : await work().catch(failed);
-      if (hurried) continue;
+    while (!signal.aborted) {
+      runAgain = false;
+      const next = document.hidden ? periodMs : await work().catch(onPollError);
+      if (runAgain) continue;
       await new Promise<void>((resolve) => {
         wake = resolve;
-        setTimeout(resolve, typeof next === "number" ? next : period);
+        setTimeout(resolve, typeof next === "number" ? next : periodMs);
       });
     }
   };
   queueMicrotask(run);
   return () => {
-    hurried = true;
+    runAgain = true;
     wake();
   };
 }
 
-function failed(error: unknown): number {
-  if (!(error instanceof Refusal)) reportError(error);
-  else if (error.status >= 500) line.dispatchEvent(new CustomEvent("lost", { detail: error.message }));
+/** Reports an error of polled work, and returns how long to wait before trying again. */
+function onPollError(error: unknown): number {
+  if (!(error instanceof CallError)) reportError(error);
+  else if (error.status >= 500) {
+    callEvents.dispatchEvent(new CustomEvent("lost", { detail: error.message }));
+  }
   return 1000;
 }

@@ -1,50 +1,68 @@
-import { follow, type Live, make, setText } from "./dom";
+import { keyedList, type Live, make, setText } from "./dom";
 
-/** Amounts that only grow, and how much of something else, such as ticks, they have grown over. */
-export interface Growth {
+/** A reading of counters that only grow. `over` is what rates are divided by, such as ticks. */
+export interface Counters {
   over: number;
   amounts: Record<string, number>;
 }
 
-/** How long the bars look back, in milliseconds. */
-const memory = 3000;
+/** The time over which rates are measured. */
+const windowMs = 3000;
 
 type Bar = [name: string, rate: number];
 
-/** Shows how fast some amounts have lately grown, the fastest first, under their sum. */
-export function bars(write: (rate: number) => string, empty: string): Live<Growth> {
-  const [sum, list] = [make("p", "sum", empty), make("div", "bars")];
-  let top = 0;
-  const show = follow<Bar>(
+/** Shows the recent rate of each counter as a bar, the highest first, with their sum above. */
+export function bars(format: (rate: number) => string, emptyText: string): Live<Counters> {
+  const sum = make("p", "sum", emptyText);
+  const list = make("div", "bars");
+  let maxRate = 0;
+  const show = keyedList<Bar>(
     list,
     ([name]) => name,
     ([name]) => {
-      const [fill, figure] = [make("i"), make("span", "number")];
+      const fill = make("i");
+      const figure = make("span", "number");
       const update = ([, rate]: Bar) => {
-        fill.style.width = `${(100 * rate) / top}%`;
-        setText(figure, write(rate));
+        fill.style.width = `${(100 * rate) / maxRate}%`;
+        setText(figure, format(rate));
       };
       return [
-        make("div", {}, make("span", { className: "id", title: name }, name), make("b", {}, fill), figure),
+        make(
+          "div",
+          {},
+          make("span", { className: "id", title: name }, name),
+          make("b", {}, fill),
+          figure,
+        ),
         update,
       ];
     },
   );
-  let past: [at: number, growth: Growth][] = [];
-  const update = (now: Growth) => {
+  let samples: [at: number, counters: Counters][] = [];
+  const update = (now: Counters) => {
     const at = performance.now();
-    past = past.filter(([then, { over }], i) => over <= now.over && (at - then < memory || i === past.length - 1));
-    const before = past[0]?.[1];
-    past.push([at, now]);
+    // Drop samples from before the counters were reset, and old ones other than the newest.
+    samples = samples.filter(
+      ([then, { over }], i) =>
+        over <= now.over && (at - then < windowMs || i === samples.length - 1),
+    );
+    const before = samples[0]?.[1];
+    samples.push([at, now]);
     if (!before || before.over === now.over) return;
     const earlier = new Map(Object.entries(before.amounts));
     const rates = Object.entries(now.amounts)
-      .map(([name, amount]): Bar => [name, (amount - (earlier.get(name) ?? 0)) / (now.over - before.over)])
+      .map(
+        ([name, amount]): Bar => [
+          name,
+          (amount - (earlier.get(name) ?? 0)) / (now.over - before.over),
+        ],
+      )
       .filter(([, rate]) => rate > 0)
       .sort((a, b) => b[1] - a[1]);
-    top = rates[0]?.[1] ?? 0;
+    maxRate = rates[0]?.[1] ?? 0;
     show(rates);
-    setText(sum, rates.length ? `${write(rates.reduce((all, [, rate]) => all + rate, 0))} in all` : empty);
+    const total = rates.reduce((all, [, rate]) => all + rate, 0);
+    setText(sum, rates.length ? `${format(total)} in all` : emptyText);
   };
   return [make("div", "scroll", sum, list), update];
 }

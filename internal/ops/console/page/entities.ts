@@ -1,8 +1,8 @@
-import type { Game, Survey } from "./answers";
-import { button, follow, type Live, make, setText } from "./dom";
+import { button, keyedList, type Live, make, setText } from "./dom";
 import { colourOf, count } from "./format";
+import type { Game, WorldReport } from "./responses";
 
-const nameOf = (game: Game, sort: number) => game.columns[sort]?.name ?? "other";
+const columnName = (game: Game, sort: number) => game.columns[sort]?.name ?? "other";
 
 function swatch(colour: string): HTMLElement {
   const element = make("i", "swatch");
@@ -10,18 +10,19 @@ function swatch(colour: string): HTMLElement {
   return element;
 }
 
-/** Says what the map's colours stand for. */
-export function legend(game: Game): Live<Survey> {
+/** The key to the map's colours. */
+export function legend(game: Game): Live<WorldReport> {
   const element = make("div", "legend");
-  const show = follow<number | "player">(
+  const show = keyedList<number | "player">(
     element,
     (sort) => sort,
     (sort) => {
-      const [colour, name] = sort === "player" ? ["#fff", sort] : [colourOf(sort), nameOf(game, sort)];
+      const [colour, name] =
+        sort === "player" ? ["#fff", sort] : [colourOf(sort), columnName(game, sort)];
       return [make("span", {}, swatch(colour), name), () => {}];
     },
   );
-  const update = ({ chart, players }: Survey) => {
+  const update = ({ chart, players }: WorldReport) => {
     const sorts = new Set(chart.dots.map(([id, , , sort]) => (id in players ? "player" : sort)));
     show([...sorts].sort().reverse());
   };
@@ -32,17 +33,24 @@ export interface EntityList {
   element: HTMLElement;
   /** The component that the listed entities must have, or "". */
   filter: HTMLSelectElement;
-  show(survey: Survey): void;
+  show(report: WorldReport): void;
 }
 
-/** Lists entities, those with no place on the map among them. */
+/** Lists a world's entities, including those that have no position on the map. */
 export function entityList(game: Game, open: (entity: number) => void): EntityList {
-  const filter = make("select", { ariaLabel: "With the component" }, new Option("With any component", ""));
-  const options = game.columns.map(({ name, role }) => (role === "resource" ? undefined : new Option(name, name)));
+  const filter = make(
+    "select",
+    { ariaLabel: "With the component" },
+    new Option("With any component", ""),
+  );
+  const options = game.columns.map(({ name, role }) =>
+    role === "resource" ? undefined : new Option(name, name),
+  );
   filter.append(...options.filter((option) => option !== undefined));
-  const [rows, note] = [make("div", "entities"), make("p", "note")];
+  const rows = make("div", "entities");
+  const note = make("p", "note");
   type Row = [id: number, colour: string, name: string];
-  const showRows = follow<Row>(
+  const showRows = keyedList<Row>(
     rows,
     (row) => row.join(),
     ([id, colour, name]) => {
@@ -51,8 +59,9 @@ export function entityList(game: Game, open: (entity: number) => void): EntityLi
       return [row, () => {}];
     },
   );
-  const show = ({ list, players, counts }: Survey) => {
+  const show = ({ list, players, counts }: WorldReport) => {
     options.forEach((option, i) => {
+      // The options must not change while the user is choosing one.
       if (option && document.activeElement !== filter) {
         setText(option, `${option.value} (${count(counts[i] ?? 0)})`);
         option.hidden = !counts[i];
@@ -61,10 +70,17 @@ export function entityList(game: Game, open: (entity: number) => void): EntityLi
     showRows(
       list.rows.map(({ id, sort }): Row => {
         const player = players[id];
-        return player === undefined ? [id, colourOf(sort), nameOf(game, sort)] : [id, "#fff", player];
+        return player === undefined
+          ? [id, colourOf(sort), columnName(game, sort)]
+          : [id, "#fff", player];
       }),
     );
-    setText(note, list.matched > list.rows.length ? `The first ${list.rows.length} of ${count(list.matched)}.` : "");
+    setText(
+      note,
+      list.matched > list.rows.length
+        ? `The first ${list.rows.length} of ${count(list.matched)}.`
+        : "",
+    );
   };
   return { element: make("div", "scroll", make("div", "tools", filter), rows, note), filter, show };
 }

@@ -1,15 +1,28 @@
-// The parts that the lists on the page of failures share. Their text is long and may be a player's, so an entry wraps
-// over several lines where a table would cut it short.
+// The building blocks of the lists on the failures page. Their text is long and may come from a
+// player, so an entry wraps over several lines where a table would cut it short.
 
-import { button, follow, insist, type Live, make, setText, singleClick, toast } from "./dom";
+import {
+  button,
+  keyedList,
+  type Live,
+  make,
+  setText,
+  showLastingError,
+  singleClick,
+  toast,
+} from "./dom";
 
-/** An element whose text follows an item. It is hidden while it has none. */
-export function field<Item>(className: string, textOf: (item: Item) => string, tag: "span" | "p" = "span"): Live<Item> {
+/** An element that shows some text of an item. It is hidden while that text is empty. */
+export function textField<Item>(
+  className: string,
+  textOf: (item: Item) => string,
+  tag: "span" | "p" = "span",
+): Live<Item> {
   const element = make(tag, `field ${className}`);
   return [element, (item) => setText(element, textOf(item))];
 }
 
-/** Puts several parts that follow one item in a parent. */
+/** Appends several live parts to a parent, and updates them all with the same item. */
 export function combine<Item>(parent: HTMLElement, ...parts: Live<Item>[]): Live<Item> {
   parent.append(...parts.map(([element]) => element));
   return [
@@ -20,27 +33,41 @@ export function combine<Item>(parent: HTMLElement, ...parts: Live<Item>[]): Live
   ];
 }
 
-/** One entry of a list: a line of short facts, what stands at the end of that line, and the lines below. */
-export function entry<Item>(facts: Live<Item>[], end: Live<Item>, ...lines: Live<Item>[]): Live<Item> {
+/** One entry of a list: a heading of short `facts`, with `end` at its right, and `lines` below. */
+export function entry<Item>(
+  facts: Live<Item>[],
+  end: Live<Item>,
+  ...lines: Live<Item>[]
+): Live<Item> {
   const heading = combine(make("header"), combine(make("div", "facts"), ...facts), end);
   return combine(make("li", "entry"), heading, ...lines);
 }
 
-export function entryList<Item>(keyOf: (item: Item) => unknown, create: (item: Item) => Live<Item>): Live<Item[]> {
+export function entryList<Item>(
+  keyOf: (item: Item) => unknown,
+  create: (item: Item) => Live<Item>,
+): Live<Item[]> {
   const element = make("ul", "entries");
-  return [element, follow(element, keyOf, create)];
+  return [element, keyedList(element, keyOf, create)];
 }
 
-/** Names the player that some code ran for, and its entity. */
+/** Describes the entity and the player that some game code ran for. */
 export function subjectOf({ player, entity }: { player: string; entity: number }): string {
   return [entity && `entity ${entity}`, player && `player ${player}`].filter(Boolean).join(" · ");
 }
 
-/** A button that acts without asking. It tells the operator what `act` returns, or why it failed, and then refreshes. */
-export function actionButton(label: string, act: () => Promise<string>, refresh: () => void): HTMLButtonElement {
+/**
+ * A button that needs no confirmation. It shows the text that `act` returns, or its error, and then
+ * calls `refresh`.
+ */
+export function actionButton(
+  label: string,
+  act: () => Promise<string>,
+  refresh: () => void,
+): HTMLButtonElement {
   const element = button(label, async () => {
     element.disabled = true;
-    await act().then(toast, insist);
+    await act().then(toast, showLastingError);
     element.disabled = false;
     refresh();
   });

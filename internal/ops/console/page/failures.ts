@@ -1,45 +1,51 @@
-import type { Failure, Failures, Game, Quarantine } from "./answers";
-import { call, Refusal, repeat } from "./api";
+import { CallError, call, poll } from "./api";
 import { type Live, make, panel, setText } from "./dom";
-import { actionButton, entry, entryList, field, subjectOf } from "./entries";
+import { actionButton, entry, entryList, subjectOf, textField } from "./entries";
 import { count, date, kindOf } from "./format";
 import { parkedPanel, quarantinePanel } from "./quarantine";
-import { badge, fixed } from "./table";
+import type { Failure, Failures, Game, Quarantine } from "./responses";
+import { badge, constant } from "./table";
 
 export const failuresLink = "#/failures";
 
 const pagePeriodMs = 2000;
-/** The other pages ask seldom, since each world with something in quarantine has to list it. */
+/** Other pages poll rarely, since each poll makes every world with a quarantine list it. */
 const counterPeriodMs = 20_000;
 
-/** How many things wait for an operator, by the latest answers. The header shows their sum. */
-const waiting = { worldsAndCores: 0, itemsAndPosts: 0 };
-const counter = make("span", { className: "badge counter", hidden: true, title: "Waiting for an operator" });
+/** How many things need an operator's attention. The header shows the sum. */
+const needAttention = { worldsAndCores: 0, itemsAndPosts: 0 };
+const counter = make("span", {
+  className: "badge counter",
+  hidden: true,
+  title: "Waiting for an operator",
+});
 
-function showWaiting(): void {
-  const total = waiting.worldsAndCores + waiting.itemsAndPosts;
+function updateCounter(): void {
+  const total = needAttention.worldsAndCores + needAttention.itemsAndPosts;
   counter.hidden = total === 0;
   setText(counter, count(total));
 }
 
 async function fetchFailures(): Promise<Failures> {
   const answer = await call("failures");
-  waiting.worldsAndCores = answer.stopped.length + answer.lostCores;
-  showWaiting();
+  needAttention.worldsAndCores = answer.stopped.length + answer.lostCores;
+  updateCounter();
   return answer;
 }
 
 async function fetchQuarantine(): Promise<Quarantine> {
   const answer = await call("quarantine");
-  waiting.itemsAndPosts = answer.items.matched + answer.posts.matched;
-  showWaiting();
+  needAttention.itemsAndPosts = answer.items.matched + answer.posts.matched;
+  updateCounter();
   return answer;
 }
 
-/** The count beside the link in the header. The page of failures keeps it up to date while that is open. */
-export function failureCounter(life: AbortSignal): HTMLElement {
-  repeat(life, 1000, async () => {
-    if (location.hash !== failuresLink) await Promise.allSettled([fetchFailures(), fetchQuarantine()]);
+/** The count beside the header's link. While the failures page is open, its own polls update it. */
+export function failureCounter(signal: AbortSignal): HTMLElement {
+  poll(signal, 1000, async () => {
+    if (location.hash !== failuresLink) {
+      await Promise.allSettled([fetchFailures(), fetchQuarantine()]);
+    }
     return counterPeriodMs;
   });
   return counter;
@@ -63,7 +69,11 @@ function lostCoresText(cores: number): string {
 function stoppedPanel(refresh: () => void): Live<string[]> {
   const [list, show] = entryList<string>(
     (world) => world,
-    (world) => entry([badge(() => "stopped"), fixed(make("b", "field", world))], fixed(reopenButton(world, refresh))),
+    (world) =>
+      entry(
+        [badge(() => "stopped"), constant(make("b", "field", world))],
+        constant(reopenButton(world, refresh)),
+      ),
   );
   const note = make("p", "note");
   const update = (worlds: string[]) => {
@@ -77,21 +87,22 @@ function stoppedPanel(refresh: () => void): Live<string[]> {
 type KeyedFailure = Failure & { key: string };
 
 /**
- * The server gives the latest failure at each place in the code, so the key is made of what says where that is. It
- * leaves out the world's key, the player and the text, and the addresses in the stack.
+ * Adds the keys. The server reports the latest failure at each place in the code, so a key is made
+ * only of what identifies that place. It leaves out the world's key, the player, the text and the
+ * stack's addresses.
  */
 function withKeys(failures: Failure[]): KeyedFailure[] {
-  const taken = new Set<string>();
+  const used = new Set<string>();
   return failures.map((failure) => {
     const lines = failure.stack.match(/\.go:\d+/g)?.slice(0, 6);
     let key = [kindOf(failure.world), failure.code, failure.kind, lines].join(" ");
-    while (taken.has(key)) key += "+";
-    taken.add(key);
+    while (used.has(key)) key += "+";
+    used.add(key);
     return { ...failure, key };
   });
 }
 
-function stack(): Live<Failure> {
+function stackTrace(): Live<Failure> {
   const text = make("pre", "id");
   const element = make("details", {}, make("summary", {}, "Stack"), text);
   const update = (failure: Failure) => {
@@ -101,20 +112,20 @@ function stack(): Live<Failure> {
   return [element, update];
 }
 
-const times = (n: number) => (n === 1 ? "once," : `${count(n)} times, last`);
+const countText = (n: number) => (n === 1 ? "once," : `${count(n)} times, last`);
 
 const failureEntry = () =>
   entry<Failure>(
     [
       badge((failure) => failure.kind),
-      field("id code", (failure) => failure.code),
-      field("id dim", (failure) => `in ${failure.world}`),
-      field("id dim", subjectOf),
+      textField("id code", (failure) => failure.code),
+      textField("id dim", (failure) => `in ${failure.world}`),
+      textField("id dim", subjectOf),
     ],
-    field("dim", (failure) => `${times(failure.count)} ${date(failure.last, "medium")}`),
-    field("long problem", (failure) => failure.text, "p"),
-    field("", (failure) => failure.outcome, "p"),
-    stack(),
+    textField("dim", (failure) => `${countText(failure.count)} ${date(failure.last, "medium")}`),
+    textField("long problem", (failure) => failure.text, "p"),
+    textField("", (failure) => failure.outcome, "p"),
+    stackTrace(),
   );
 
 function recentPanel(): Live<Failure[]> {
@@ -124,9 +135,10 @@ function recentPanel(): Live<Failure[]> {
   const update = (failures: Failure[]) => {
     const rows = withKeys(failures);
     if (list.querySelector("details[open]")) {
-      // A stack that is being read stays where it is, so the rows keep their order and new ones go last.
-      const place = ({ key }: KeyedFailure) => (shown.includes(key) ? shown.indexOf(key) : shown.length);
-      rows.sort((a, b) => place(a) - place(b));
+      // While a stack is open for reading, the rows keep their order and new ones go last.
+      const position = ({ key }: KeyedFailure) =>
+        shown.includes(key) ? shown.indexOf(key) : shown.length;
+      rows.sort((a, b) => position(a) - position(b));
     }
     shown = rows.map(({ key }) => key);
     show(rows);
@@ -135,37 +147,40 @@ function recentPanel(): Live<Failure[]> {
   return [panel("Recent failures", [], list, note), update];
 }
 
-export function failuresPage(game: Game, life: AbortSignal): HTMLElement[] {
+export function failuresPage(game: Game, signal: AbortSignal): HTMLElement[] {
   const refresh = () => {
     refreshFailures();
     refreshQuarantine();
   };
   const lostCores = make("p", { className: "warning", role: "alert" });
-  const unlisted = make("p", { className: "warning", role: "alert" });
+  const listError = make("p", { className: "warning", role: "alert" });
   const [stopped, showStopped] = stoppedPanel(refresh);
   const [quarantine, showItems] = quarantinePanel(refresh);
   const [parked, showPosts] = parkedPanel(refresh);
   const [recent, showRecent] = recentPanel();
 
-  const refreshFailures = repeat(life, pagePeriodMs, async () => {
+  const refreshFailures = poll(signal, pagePeriodMs, async () => {
     const answer = await fetchFailures();
     setText(lostCores, lostCoresText(answer.lostCores));
     showStopped(answer.stopped);
     showRecent(answer.failures);
   });
-  // This call needs the store and the worlds to answer. The rest of the page goes on while they do not.
-  const refreshQuarantine = repeat(life, pagePeriodMs, async () => {
+  // This call needs the store and the worlds to respond. It is polled separately, so that the rest
+  // of the page keeps working when they do not.
+  const refreshQuarantine = poll(signal, pagePeriodMs, async () => {
     try {
       const { items, posts } = await fetchQuarantine();
-      setText(unlisted, "");
+      setText(listError, "");
       showItems(items);
       showPosts(posts);
     } catch (error) {
-      if (!(error instanceof Refusal) || error.status === 0) throw error;
-      setText(unlisted, `The quarantine and the parked posts cannot be listed: ${error.message}`);
+      if (!(error instanceof CallError) || error.status === 0) throw error;
+      setText(listError, `The quarantine and the parked posts cannot be listed: ${error.message}`);
     }
   });
 
-  const scope = game.clustered ? "Parked posts are the whole cluster's. All else here is this node's alone." : "";
-  return [lostCores, make("p", "dim", scope), stopped, unlisted, quarantine, parked, recent];
+  const scope = game.clustered
+    ? "Parked posts are the whole cluster's. All else here is this node's alone."
+    : "";
+  return [lostCores, make("p", "dim", scope), stopped, listError, quarantine, parked, recent];
 }

@@ -1,29 +1,37 @@
-import type { Game } from "./answers";
-import { call, line, repeat } from "./api";
+import { call, callEvents, poll } from "./api";
 import { button, make, setText } from "./dom";
 import { failureCounter, failuresLink, failuresPage } from "./failures";
 import { overview } from "./overview";
-import { announce, banPanel, playerPanel } from "./people";
-import { forgetToken, keepToken, keptToken } from "./token";
+import { announce, banPanel, playerPanel } from "./players";
+import type { Game } from "./responses";
+import { currentToken, forgetToken, saveToken } from "./token";
 import { worldPage } from "./world";
 
-/** The pages in the header, by the address after `#/`. A page polls until its `life` ends. */
-const pages: [address: string, title: string, open: (game: Game, life: AbortSignal) => HTMLElement[]][] = [
+/**
+ * The pages that the header links to, by their address after `#/`. A page polls until its `signal`
+ * aborts.
+ */
+const pages: [
+  address: string,
+  title: string,
+  open: (game: Game, signal: AbortSignal) => HTMLElement[],
+][] = [
   ["", "Worlds", overview],
-  ["players", "Players", (_, life) => [playerPanel(life)]],
-  ["bans", "Bans", (_, life) => [banPanel(life)]],
+  ["players", "Players", (_, signal) => [playerPanel(signal)]],
+  ["bans", "Bans", (_, signal) => [banPanel(signal)]],
   ["failures", "Failures", failuresPage],
 ];
 
 const logo = () => make("img", { src: "icon.svg", alt: "" });
-const trouble = make("p", { className: "trouble", role: "alert" });
-let session = new AbortController();
+const connectionBanner = make("p", { className: "trouble", role: "alert" });
+let screenController = new AbortController();
 
-function restart(...contents: HTMLElement[]): AbortSignal {
-  session.abort();
-  session = new AbortController();
-  document.body.replaceChildren(trouble, ...contents);
-  return session.signal;
+/** Replaces the whole screen and stops its polling. Returns the new screen's signal. */
+function replaceScreen(...contents: HTMLElement[]): AbortSignal {
+  screenController.abort();
+  screenController = new AbortController();
+  document.body.replaceChildren(connectionBanner, ...contents);
+  return screenController.signal;
 }
 
 function signOut(problem = ""): void {
@@ -34,25 +42,30 @@ function signOut(problem = ""): void {
     "panel sign-in",
     make("h1", {}, logo(), "Orrery console"),
     make("label", {}, "Admin token", token),
-    make("p", "dim", "It is the server's --admin-token, or else it is in the file admin-token in its data folder."),
+    make(
+      "p",
+      "dim",
+      "It is the server's --admin-token, or else it is in the file admin-token in its data folder.",
+    ),
     make("p", { className: "problem", role: "alert" }, problem),
     make("button", "primary", "Sign in"),
   );
   form.onsubmit = (event) => {
     event.preventDefault();
-    keepToken(token.value.trim());
+    saveToken(token.value.trim());
     start();
   };
-  restart(form);
+  replaceScreen(form);
   token.focus();
 }
 
+/** Shows the console once the server has answered, or the sign-in form if there is no token. */
 function start(): void {
-  if (keptToken()) repeat(restart(), 1000, async () => enter(await call("game")));
+  if (currentToken()) poll(replaceScreen(), 1000, async () => showConsole(await call("game")));
   else signOut();
 }
 
-function enter(game: Game): void {
+function showConsole(game: Game): void {
   document.title = `${game.name} · Orrery console`;
   const links = pages.map(([address, title]) => make("a", { href: `#/${address}` }, title));
   const tools = make("span", "tools");
@@ -61,31 +74,37 @@ function enter(game: Game): void {
     button("Sign out", () => signOut(), "quiet"),
   );
   const main = make("main");
-  const life = restart(make("header", "top", logo(), make("b", {}, game.name), make("nav", {}, ...links), tools), main);
-  links.find((link) => link.hash === failuresLink)?.append(failureCounter(life));
+  const signal = replaceScreen(
+    make("header", "top", logo(), make("b", {}, game.name), make("nav", {}, ...links), tools),
+    main,
+  );
+  links.find((link) => link.hash === failuresLink)?.append(failureCounter(signal));
 
-  let visit = new AbortController();
-  let shown: { place: string; choose?: (entity: number) => void } | undefined;
+  let pageController = new AbortController();
+  let shown: { place: string; select?: (entity: number) => void } | undefined;
   const route = () => {
     const [, address = "", name = "", entity] = location.hash.split("/");
     const place = `${address}/${name}`;
     if (place !== shown?.place) {
-      visit.abort();
-      visit = new AbortController();
-      const until = AbortSignal.any([life, visit.signal]);
+      pageController.abort();
+      pageController = new AbortController();
+      const pageSignal = AbortSignal.any([signal, pageController.signal]);
       const page = pages.find(([other]) => other === address);
-      const world = address === "world" ? worldPage(game, decoded(name), until) : undefined;
-      main.replaceChildren(...(world?.elements ?? (page?.[2] ?? overview)(game, until)));
-      for (const [i, link] of links.entries()) link.ariaCurrent = pages[i] === (page ?? pages[0]) ? "page" : null;
+      const world = address === "world" ? worldPage(game, tryDecode(name), pageSignal) : undefined;
+      const openPage = page?.[2] ?? overview;
+      main.replaceChildren(...(world?.elements ?? openPage(game, pageSignal)));
+      for (const [i, link] of links.entries()) {
+        link.ariaCurrent = pages[i] === (page ?? pages[0]) ? "page" : null;
+      }
       shown = { place, ...world };
     }
-    shown.choose?.(Number(entity) || 0);
+    shown.select?.(Number(entity) || 0);
   };
-  addEventListener("hashchange", route, { signal: life });
+  addEventListener("hashchange", route, { signal });
   route();
 }
 
-function decoded(text: string): string {
+function tryDecode(text: string): string {
   try {
     return decodeURIComponent(text);
   } catch {
@@ -93,21 +112,31 @@ function decoded(text: string): string {
   }
 }
 
-/** The link that a server prints has the token after its #, which browsers do not send. It leaves the address at once. */
-function takeToken(): boolean {
+/**
+ * The link that a server prints has the token after its #, which browsers do not send. This saves
+ * that token, removes it from the address bar, and reports whether there was one.
+ */
+function takeTokenFromAddress(): boolean {
   const token = /^#([^/].*)/.exec(location.hash)?.[1];
   if (token) {
     history.replaceState(null, "", "#/");
-    keepToken(decoded(token));
+    saveToken(tryDecode(token));
   }
   return token !== undefined;
 }
 
-line.addEventListener("refused", () => keptToken() && signOut("The server did not take that token."));
-line.addEventListener("reached", () => setText(trouble, ""));
-line.addEventListener("lost", (event) =>
-  setText(trouble, event instanceof CustomEvent ? event.detail : "The server cannot be reached. Trying again…"),
+callEvents.addEventListener("refused", () => {
+  if (currentToken()) signOut("The server did not take that token.");
+});
+callEvents.addEventListener("reached", () => setText(connectionBanner, ""));
+callEvents.addEventListener("lost", (event) =>
+  setText(
+    connectionBanner,
+    event instanceof CustomEvent ? event.detail : "The server cannot be reached. Trying again…",
+  ),
 );
-addEventListener("hashchange", () => takeToken() && start());
-takeToken();
+addEventListener("hashchange", () => {
+  if (takeTokenFromAddress()) start();
+});
+takeTokenFromAddress();
 start();

@@ -1,30 +1,41 @@
-import type { ClusterNode, Game, Totals, World } from "./answers";
-import { call, repeat } from "./api";
-import { button, type Live, make, panel, search, setText } from "./dom";
+import { call, poll } from "./api";
+import { button, type Live, make, panel, searchBox, setText } from "./dom";
 import { combine } from "./entries";
 import { failuresLink, reopenButton } from "./failures";
 import { byteRate, count, duration, kindOf, worldLink } from "./format";
-import { consoleOf, move, nodePanel } from "./nodes";
-import { badge, fixed, type Heading, table } from "./table";
+import { consoleAddress, moveDialog, nodePanel } from "./nodes";
+import type { ClusterNode, Game, Totals, World } from "./responses";
+import { badge, constant, type TableColumn, table } from "./table";
 
-/** How many readings a tile's line shows. */
-const history = 90;
+/** How many readings a tile's graph shows. */
+const historyLength = 90;
 
-/** A figure with the line of its recent past. */
-function tile(title: string, write: (value: number) => string, worrying = Infinity): Live<number> {
+/** A figure with a small graph of its recent values. */
+function tile(
+  title: string,
+  format: (value: number) => string,
+  warnAbove = Infinity,
+): Live<number> {
   const figure = make("strong", {}, "–");
   const canvas = make("canvas", { width: 360, height: 64 });
   const pen = canvas.getContext("2d") as CanvasRenderingContext2D;
-  const element = make("div", { className: "tile", role: "group", ariaLabel: title }, title, figure, canvas);
+  const element = make(
+    "div",
+    { className: "tile", role: "group", ariaLabel: title },
+    title,
+    figure,
+    canvas,
+  );
   let values: number[] = [];
   const update = (value: number) => {
-    values = values.length ? [...values.slice(1 - history), value] : [value, value]; // a line needs two ends
-    setText(figure, write(value));
-    element.classList.toggle("bad", value > worrying);
+    // The first value is doubled, since a line needs two points.
+    values = values.length ? [...values.slice(1 - historyLength), value] : [value, value];
+    setText(figure, format(value));
+    element.classList.toggle("bad", value > warnAbove);
     const top = Math.max(...values) * 1.15 || 1;
     const step = canvas.width / (values.length - 1);
     pen.reset();
-    pen.strokeStyle = pen.fillStyle = value > worrying ? "#ff7b72" : "#6cb6ff";
+    pen.strokeStyle = pen.fillStyle = value > warnAbove ? "#ff7b72" : "#6cb6ff";
     pen.lineWidth = 3;
     for (const [i, v] of values.entries()) pen.lineTo(i * step, 62 - (60 * v) / top);
     pen.stroke();
@@ -51,35 +62,43 @@ function tiles(game: Game): Live<Totals> {
       received: tile("Received", byteRate),
     }),
   };
-  // Worlds report once a second, so a rate over less than a few would jump about.
-  let past: [at: number, totals: Totals][] = [];
+  // Worlds report once a second, so rates are taken over a few seconds to keep them steady.
+  let samples: [at: number, totals: Totals][] = [];
   const update = (totals: Totals) => {
     const now = performance.now();
     for (const [name, [, show]] of Object.entries(levels)) show(totals[name as keyof Totals]);
-    const [then, before] = past[0] ?? [];
-    past = [...past.slice(-2), [now, totals]];
+    const [then, before] = samples[0] ?? [];
+    samples = [...samples.slice(-2), [now, totals]];
     if (then === undefined || !before || now - then < 500) return;
     for (const [name, [, show]] of Object.entries(rates) as [keyof Totals, Live<number>][]) {
       show((Math.max(0, totals[name] - before[name]) * 1000) / (now - then));
     }
   };
-  return [make("div", "tiles", ...Object.values({ ...levels, ...rates }).map(([element]) => element)), update];
+  return [
+    make("div", "tiles", ...Object.values({ ...levels, ...rates }).map(([element]) => element)),
+    update,
+  ];
 }
 
 /** A stopped world is not in memory, so it has no page and no figures. */
 const isStopped = (world: World) => world.state === "stopped";
 
-const unlessStopped = (text: (world: World) => string) => (world: World) => (isStopped(world) ? "–" : text(world));
+const unlessStopped = (text: (world: World) => string) => (world: World) =>
+  isStopped(world) ? "–" : text(world);
 
-function headings(game: Game, pageOf: (world: World) => string, refresh: () => void): Heading<World>[] {
+function worldColumns(
+  game: Game,
+  consoleFor: (world: World) => string,
+  refresh: () => void,
+): TableColumn<World>[] {
   const name = (world: World): Live<World> => {
     const label = make("span", "dim");
     const address = isStopped(world) ? failuresLink : worldLink(world.name);
-    const link = make("a", { href: pageOf(world) + address }, world.name);
+    const link = make("a", { href: consoleFor(world) + address }, world.name);
     return [make("span", {}, link, " ", label), (now) => setText(label, now.label)];
   };
   const state = (world: World): Live<World> => {
-    const reopen = isStopped(world) ? [fixed(reopenButton(world.name, refresh))] : [];
+    const reopen = isStopped(world) ? [constant(reopenButton(world.name, refresh))] : [];
     return combine(
       make("span", "tools"),
       badge<World>((now) => now.state),
@@ -87,19 +106,44 @@ function headings(game: Game, pageOf: (world: World) => string, refresh: () => v
     );
   };
   const players = (world: World) => {
-    const most = game.kinds[kindOf(world.name)]?.maxPlayers;
-    const notes = [world.away && `${world.away} away`, world.spectators && `${world.spectators} watching`];
-    return [`${count(world.players)}${most ? ` / ${count(most)}` : ""}`, ...notes.filter(Boolean)].join(" · ");
+    const maxPlayers = game.kinds[kindOf(world.name)]?.maxPlayers;
+    const notes = [
+      world.away && `${world.away} away`,
+      world.spectators && `${world.spectators} watching`,
+    ];
+    return [
+      `${count(world.players)}${maxPlayers ? ` / ${count(maxPlayers)}` : ""}`,
+      ...notes.filter(Boolean),
+    ].join(" · ");
   };
   const load = (world: World): Live<World> => {
     const max = 1000 / (game.kinds[kindOf(world.name)]?.tickRate ?? 30);
-    const meter = make("meter", { max, low: max / 2, high: max * 0.9, optimum: 0, title: `of ${duration(max)}` });
+    const meter = make("meter", {
+      max,
+      low: max / 2,
+      high: max * 0.9,
+      optimum: 0,
+      title: `of ${duration(max)}`,
+    });
     meter.hidden = isStopped(world);
-    return [meter, ({ tick }) => void Object.assign(meter, { value: tick })];
+    const update = ({ tick }: World) => {
+      meter.value = tick;
+    };
+    return [meter, update];
   };
-  const metered: Heading<World>[] = [
-    { title: "Entities", className: "number", sort: "entities", text: unlessStopped((w) => count(w.entities)) },
-    { title: "Tick", className: "number", sort: "tick", text: unlessStopped((w) => duration(w.tick)) },
+  const metered: TableColumn<World>[] = [
+    {
+      title: "Entities",
+      className: "number",
+      sort: "entities",
+      text: unlessStopped((w) => count(w.entities)),
+    },
+    {
+      title: "Tick",
+      className: "number",
+      sort: "tick",
+      text: unlessStopped((w) => duration(w.tick)),
+    },
     { title: "Share of its time", cell: load },
     { title: "Worst tick", className: "number", text: unlessStopped((w) => duration(w.worstTick)) },
   ];
@@ -113,22 +157,29 @@ function headings(game: Game, pageOf: (world: World) => string, refresh: () => v
   ];
 }
 
-export function overview(game: Game, life: AbortSignal): HTMLElement[] {
+export function overview(game: Game, signal: AbortSignal): HTMLElement[] {
   let sort = "players";
   const [figures, showTotals] = tiles(game);
   let nodes: ClusterNode[] = [];
-  const [fleet, showNodes] = nodePanel();
-  const placement: Heading<World>[] = [
+  const [nodesPanel, showNodes] = nodePanel();
+  const placement: TableColumn<World>[] = [
     { title: "Node", className: "number", text: (world) => `${world.node}` },
-    { title: "", cell: (world) => fixed(isStopped(world) ? make("span") : button("Move", () => move(world, nodes))) },
+    {
+      title: "",
+      cell: (world) =>
+        constant(isStopped(world) ? make("span") : button("Move", () => moveDialog(world, nodes))),
+    },
   ];
-  // A world is looked into by the console of the node that has it.
-  const pageOf = (world: World) => {
+  // Only the console of the node that runs a world can show that world's page.
+  const consoleFor = (world: World) => {
     const node = nodes.find(({ id }) => id === world.node);
-    return node && !node.self ? consoleOf(node.url) : "";
+    return node && !node.self ? consoleAddress(node.url) : "";
   };
   const [list, showWorlds] = table<World>({
-    headings: [...headings(game, pageOf, () => refresh()), ...(game.clustered ? placement : [])],
+    columns: [
+      ...worldColumns(game, consoleFor, () => refresh()),
+      ...(game.clustered ? placement : []),
+    ],
     keyOf: (world) => `${world.node} ${isStopped(world)} ${world.name}`,
     empty: "No world is running, or none matches. A world starts when a player joins it.",
     onSort(by) {
@@ -136,8 +187,8 @@ export function overview(game: Game, life: AbortSignal): HTMLElement[] {
       refresh();
     },
   });
-  const filter = search("Filter by name or label", () => refresh());
-  const refresh = repeat(life, 1000, async () => {
+  const filter = searchBox("Filter by name or label", () => refresh());
+  const refresh = poll(signal, 1000, async () => {
     if (game.clustered) {
       nodes = await call("nodes");
       showNodes(nodes);
@@ -148,7 +199,7 @@ export function overview(game: Game, life: AbortSignal): HTMLElement[] {
   });
   return [
     figures,
-    ...(game.clustered ? [fleet] : []),
+    ...(game.clustered ? [nodesPanel] : []),
     panel(game.clustered ? "Worlds on all nodes" : "Worlds", [filter], list),
   ];
 }

@@ -1,14 +1,26 @@
-import type { HeldEvent, Listing, ParkedPost, QuarantinedItem } from "./answers";
 import { call } from "./api";
-import { ask, button, follow, type Live, make, panel, setText, singleClick, toast } from "./dom";
-import { actionButton, entry, entryList, field, subjectOf } from "./entries";
+import {
+  button,
+  confirmDialog,
+  keyedList,
+  type Live,
+  make,
+  panel,
+  setText,
+  singleClick,
+  toast,
+} from "./dom";
+import { actionButton, entry, entryList, subjectOf, textField } from "./entries";
 import { count, date, worldLink } from "./format";
-import { badge, fixed } from "./table";
+import type { Listing, ParkedPost, QuarantinedItem, StoredEvent } from "./responses";
+import { badge, constant } from "./table";
 
-/** What a pair of Retry and Drop buttons is for. */
-interface Release {
+/** The target and the texts of a pair of Retry and Drop buttons. */
+interface RetryOrDrop {
   target: { world?: string; item?: string; post?: string; all?: boolean };
-  /** What the operator is told after a retry, or "" if there is nothing to retry because the event cannot be read. */
+  /**
+   * The message to show after a retry. If it is "", as for an unreadable event, there is no Retry.
+   */
   retried: string;
   /** The title, the subject and the warning of the dialog that comes before a drop. */
   question: string;
@@ -16,14 +28,22 @@ interface Release {
   warning: string;
 }
 
-function releaseButtons({ target, retried, question, subject, warning }: Release, refresh: () => void): HTMLElement {
+function retryAndDropButtons(
+  { target, retried, question, subject, warning }: RetryOrDrop,
+  refresh: () => void,
+): HTMLElement {
   const suffix = target.all ? " all" : "";
   const retry = () => call("retry", target).then(() => retried);
   const drop = () =>
-    ask(question, `Drop${suffix}`, [make("p", "id long", subject), make("p", {}, warning)], async () => {
-      await call("drop", target).finally(refresh);
-      toast("Dropped.");
-    });
+    confirmDialog(
+      question,
+      `Drop${suffix}`,
+      [make("p", "id long", subject), make("p", {}, warning)],
+      async () => {
+        await call("drop", target).finally(refresh);
+        toast("Dropped.");
+      },
+    );
   return make(
     "span",
     "tools",
@@ -32,23 +52,26 @@ function releaseButtons({ target, retried, question, subject, warning }: Release
   );
 }
 
-const eventText = ({ event, value }: HeldEvent) => (event ? `${event} ${JSON.stringify(value)}` : "");
+const eventText = ({ event, value }: StoredEvent) =>
+  event ? `${event} ${JSON.stringify(value)}` : "";
 
 const unreadable = "This build cannot read its event.";
 
-const isUnreadable = ({ sort, event }: QuarantinedItem) => !event && !["sector", "entity", "call"].includes(sort);
+const isUnreadable = ({ sort, event }: QuarantinedItem) =>
+  !event && !["sector", "entity", "call"].includes(sort);
 
-const shortfall = ({ rows, matched }: Listing<unknown>) =>
+const truncationNote = ({ rows, matched }: Listing<unknown>) =>
   matched > rows.length ? `Showing ${count(rows.length)} of ${count(matched)}.` : "";
 
 function itemButtons(item: QuarantinedItem, refresh: () => void): HTMLElement {
   const target = { world: item.world, item: item.item };
   if (item.sort === "entity" || item.sort === "call") {
-    // These hold no data, and only keep code from running.
-    const lift = () => call("retry", target).then(() => "It may run again. If it fails, it comes back here.");
-    return actionButton("Let it run again", lift, refresh);
+    // These items hold no data to drop. They only block code from running.
+    const unblock = () =>
+      call("retry", target).then(() => "It may run again. If it fails, it comes back here.");
+    return actionButton("Let it run again", unblock, refresh);
   }
-  const release = {
+  const options = {
     target,
     retried: isUnreadable(item) ? "" : "Retried, and it worked.",
     question: `Drop this ${item.sort}`,
@@ -58,27 +81,27 @@ function itemButtons(item: QuarantinedItem, refresh: () => void): HTMLElement {
         ? "The sector stays without what its handler would have made."
         : "It is deleted for good, and its handler never gets it.",
   };
-  return releaseButtons(release, refresh);
+  return retryAndDropButtons(options, refresh);
 }
 
 const itemEntry = (first: QuarantinedItem, refresh: () => void) =>
   entry<QuarantinedItem>(
     [
       badge((item) => item.sort),
-      field("id code", (item) => item.code),
-      field("id dim", subjectOf),
-      field("id dim", (item) => item.about),
-      field("dim", (item) => `since ${date(item.since)}`),
+      textField("id code", (item) => item.code),
+      textField("id dim", subjectOf),
+      textField("id dim", (item) => item.about),
+      textField("dim", (item) => `since ${date(item.since)}`),
     ],
-    fixed(itemButtons(first, refresh)),
-    field("long problem", (item) => item.reason, "p"),
-    field("long id", (item) => (isUnreadable(item) ? unreadable : eventText(item)), "p"),
+    constant(itemButtons(first, refresh)),
+    textField("long problem", (item) => item.reason, "p"),
+    textField("long id", (item) => (isUnreadable(item) ? unreadable : eventText(item)), "p"),
   );
 
 type WorldItems = [world: string, items: QuarantinedItem[]];
 
 function worldGroup(world: string, refresh: () => void): Live<WorldItems> {
-  const release = {
+  const options = {
     target: { world, all: true },
     retried: "Retried all of them.",
     question: "Drop all that is quarantined",
@@ -91,34 +114,40 @@ function worldGroup(world: string, refresh: () => void): Live<WorldItems> {
     (item) => itemEntry(item, refresh),
   );
   const name = make("h3", {}, make("a", { href: worldLink(world) }, world));
-  const heading = make("header", {}, name, releaseButtons(release, refresh));
-  return [make("div", { className: "group", role: "group", ariaLabel: world }, heading, list), ([, its]) => show(its)];
+  const heading = make("header", {}, name, retryAndDropButtons(options, refresh));
+  return [
+    make("div", { className: "group", role: "group", ariaLabel: world }, heading, list),
+    ([, items]) => show(items),
+  ];
 }
 
-/** The worlds are in order of name, since the server's order changes with their counts. */
+/** Groups items by world. It sorts by name, since the server's order changes with the counts. */
 function byWorld(items: QuarantinedItem[]): WorldItems[] {
   const worlds = [...new Set(items.map((item) => item.world))].sort();
   return worlds.map((world) => [world, items.filter((item) => item.world === world)]);
 }
 
-/** What the open worlds have in quarantine. */
+/** The panel that lists what the open worlds have in quarantine. */
 export function quarantinePanel(refresh: () => void): Live<Listing<QuarantinedItem>> {
   const groups = make("div");
   const note = make("p", "note");
-  const show = follow<WorldItems>(
+  const show = keyedList<WorldItems>(
     groups,
     ([world]) => world,
     ([world]) => worldGroup(world, refresh),
   );
   const update = (items: Listing<QuarantinedItem>) => {
     show(byWorld(items.rows));
-    setText(note, items.matched ? shortfall(items) : "No open world has anything in quarantine.");
+    setText(
+      note,
+      items.matched ? truncationNote(items) : "No open world has anything in quarantine.",
+    );
   };
   return [panel("Quarantine", [], groups, note), update];
 }
 
 function postEntry(first: ParkedPost, refresh: () => void): Live<ParkedPost> {
-  const release = {
+  const options = {
     target: { post: first.post },
     retried: first.event && "Sent again. If it fails, it comes back here.",
     question: "Drop this post",
@@ -127,26 +156,26 @@ function postEntry(first: ParkedPost, refresh: () => void): Live<ParkedPost> {
   };
   return entry<ParkedPost>(
     [
-      field("id code", (post) => `to ${post.to}`),
-      field("id dim", (post) => `from ${post.from || "outside"}`),
-      field("id dim", (post) => post.sender && `player ${post.sender}`),
+      textField("id code", (post) => `to ${post.to}`),
+      textField("id dim", (post) => `from ${post.from || "outside"}`),
+      textField("id dim", (post) => post.sender && `player ${post.sender}`),
     ],
-    fixed(releaseButtons(release, refresh)),
-    field("long problem", (post) => post.reason, "p"),
-    field("long id", (post) => eventText(post) || unreadable, "p"),
+    constant(retryAndDropButtons(options, refresh)),
+    textField("long problem", (post) => post.reason, "p"),
+    textField("long id", (post) => eventText(post) || unreadable, "p"),
   );
 }
 
-/** The stored posts that could be neither handled nor returned. */
+/** The panel that lists parked posts, which could be neither handled nor returned. */
 export function parkedPanel(refresh: () => void): Live<Listing<ParkedPost>> {
-  const release = {
+  const options = {
     target: { all: true },
     retried: "Sent again. Those that fail come back here.",
     question: "Drop all parked posts",
     subject: "",
     warning: "Every parked post is deleted for good, listed or not, with whatever it carries.",
   };
-  const tools = releaseButtons(release, refresh);
+  const tools = retryAndDropButtons(options, refresh);
   tools.hidden = true;
   const note = make("p", "note");
   const [list, show] = entryList<ParkedPost>(
@@ -156,7 +185,7 @@ export function parkedPanel(refresh: () => void): Live<Listing<ParkedPost>> {
   const update = (posts: Listing<ParkedPost>) => {
     show(posts.rows);
     tools.hidden = posts.matched === 0;
-    setText(note, posts.matched ? shortfall(posts) : "No post is parked.");
+    setText(note, posts.matched ? truncationNote(posts) : "No post is parked.");
   };
   return [panel("Parked posts", [tools], list, note), update];
 }

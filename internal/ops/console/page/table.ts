@@ -1,29 +1,35 @@
-import type { Listing } from "./answers";
-import { button, follow, type Live, make, setText } from "./dom";
+import { button, keyedList, type Live, make, setText } from "./dom";
 import { count } from "./format";
+import type { Listing } from "./responses";
 
-export interface Heading<Row> {
+export interface TableColumn<Row> {
   title: string;
   className?: string;
-  /** What a click on the title sorts by. */
+  /** The key to sort by when the title is clicked. */
   sort?: string;
   text?: (row: Row) => string;
-  /** Makes the cell's contents, for one that is more than text. */
+  /** Creates the contents of a cell that is more than text. */
   cell?: (row: Row) => Live<Row>;
 }
 
 export interface TableOptions<Row> {
-  headings: Heading<Row>[];
+  columns: TableColumn<Row>[];
   keyOf: (row: Row) => string;
+  /** The text to show when there are no rows. */
   empty: string;
   onSort?: (by: string) => void;
 }
 
-/** A cell's contents that never change. */
-export const fixed = (element: HTMLElement): Live<unknown> => [element, () => {}];
+/** Wraps an element that never needs updating. */
+export const constant = (element: HTMLElement): Live<unknown> => [element, () => {}];
 
-export function table<Row>({ headings, keyOf, empty, onSort }: TableOptions<Row>): Live<Listing<Row>> {
-  const titles = headings.map(({ title, className = "", sort }, i) => {
+export function table<Row>({
+  columns,
+  keyOf,
+  empty,
+  onSort,
+}: TableOptions<Row>): Live<Listing<Row>> {
+  const titles = columns.map(({ title, className = "", sort }, i) => {
     const choose = () => {
       for (const other of titles) other.ariaSort = other === titles[i] ? "descending" : null;
       onSort?.(sort as string);
@@ -32,27 +38,39 @@ export function table<Row>({ headings, keyOf, empty, onSort }: TableOptions<Row>
   }) as HTMLElement[];
   const body = make("tbody");
   const note = make("p", "note");
-  const show = follow<Row>(body, keyOf, (first) => {
+  const show = keyedList<Row>(body, keyOf, (firstRow) => {
     const element = make("tr");
-    const updates = headings.map(({ className = "", text, cell }) => {
+    const updates = columns.map(({ className = "", text, cell }) => {
       const box = element.appendChild(make("td", className));
       if (!cell) return (row: Row) => setText(box, text?.(row) ?? "");
-      const [contents, update] = cell(first);
+      const [contents, update] = cell(firstRow);
       box.append(contents);
       return update;
     });
-    return [element, (row) => void updates.map((update) => update(row))];
+    const updateRow = (row: Row) => {
+      for (const update of updates) update(row);
+    };
+    return [element, updateRow];
   });
   return [
-    make("div", "scroll", make("table", {}, make("thead", {}, make("tr", {}, ...titles)), body), note),
+    make(
+      "div",
+      "scroll",
+      make("table", {}, make("thead", {}, make("tr", {}, ...titles)), body),
+      note,
+    ),
     ({ rows, matched }) => {
       show(rows);
-      const more = matched > rows.length ? `The first ${rows.length} of ${count(matched)}. Filter to find others.` : "";
+      const more =
+        matched > rows.length
+          ? `The first ${rows.length} of ${count(matched)}. Filter to find others.`
+          : "";
       setText(note, matched === 0 ? empty : more);
     },
   ];
 }
 
+/** A coloured label for a state. The style sheet chooses the colour by `data-state`. */
 export function badge<Row>(stateOf: (row: Row) => string): Live<Row> {
   const element = make("span", "badge");
   return [

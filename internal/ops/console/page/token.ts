@@ -1,19 +1,23 @@
-// The token stays with this tab, and outlasts a reload. The game's page has the same origin, so it would be sent a
-// cookie, and can read the tab's storage once the tab goes there. So the storage has the token masked, and the mask is in
-// the history's state, which no other page can read. Signing out makes the masks of earlier entries useless.
+// The admin token belongs to this tab, and survives a reload.
+//
+// The game's page has the same origin as the console. It would be sent a cookie, and it can read
+// sessionStorage if the tab navigates to it. So sessionStorage holds the token XORed with a random
+// mask, and the mask is in the history entry's state, which no other page can read. Signing out
+// deletes the masked token, which makes the masks in earlier entries useless.
 
-interface Half {
-  /** Two halves that belong together have the same. */
+/** The mask, or the masked token. */
+interface Share {
+  /** A mask and the token that it masks have the same id. */
   id: number;
   codes: number[];
 }
 
 const key = `orrery admin ${location.pathname}`;
-let mask: Half | null = history.state;
-let token = recall();
+let mask: Share | null = history.state;
+let token = restoreToken();
 
-function recall(): string | undefined {
-  const masked: Half | null = JSON.parse(sessionStorage.getItem(key) ?? "null");
+function restoreToken(): string | undefined {
+  const masked: Share | null = JSON.parse(sessionStorage.getItem(key) ?? "null");
   if (!masked || masked.id !== mask?.id) return undefined;
   return String.fromCharCode(...xor(masked.codes, mask.codes));
 }
@@ -23,9 +27,9 @@ function xor(a: number[], b: number[]): number[] {
 }
 
 /** The token, if the operator is signed in. */
-export const keptToken = () => token;
+export const currentToken = () => token;
 
-export function keepToken(text: string): void {
+export function saveToken(text: string): void {
   token = text;
   mask = { id: Math.random(), codes: [...crypto.getRandomValues(new Uint16Array(text.length))] };
   const codes = text.split("").map((char) => char.charCodeAt(0));
@@ -38,4 +42,5 @@ export function forgetToken(): void {
   sessionStorage.removeItem(key);
 }
 
-addEventListener("hashchange", () => history.replaceState(mask, "")); // a link makes an entry with no state
+// Following a link makes a history entry with no state, so give it the mask.
+addEventListener("hashchange", () => history.replaceState(mask, ""));

@@ -1,4 +1,4 @@
-// What the server's calls answer. Times are in milliseconds.
+// The responses of the console's API. Times are in milliseconds.
 
 export interface ValueType {
   kind: string;
@@ -30,6 +30,7 @@ export interface Game {
   columns: Column[];
 }
 
+/** The first rows of a result, and how many matched in all. */
 export interface Listing<Row> {
   rows: Row[];
   matched: number;
@@ -46,12 +47,20 @@ export interface World {
   tick: number;
   worstTick: number;
   saveLag: number | null;
-  /** In a list of every node's worlds. */
+  /** The node that runs the world. It is set only in a list of the whole cluster's worlds. */
   node?: number;
 }
 
 export type Totals = Record<
-  "worlds" | "players" | "connections" | "saveLag" | "busy" | "late" | "sent" | "received" | "refused",
+  | "worlds"
+  | "players"
+  | "connections"
+  | "saveLag"
+  | "busy"
+  | "late"
+  | "sent"
+  | "received"
+  | "refused",
   number
 >;
 
@@ -73,16 +82,21 @@ export interface Ban {
 
 export type Box = [left: number, top: number, right: number, bottom: number];
 
-export interface Chart {
+/** What the map draws. A `sort` is the index of the column that colours an entity, or -1. */
+export interface MapData {
   bounds: Box | null;
   inView: number;
   dots: [id: number, x: number, y: number, sort: number][];
+  /**
+   * The width of a grid square, which is one sector or several. `counts` and `awake` are by square.
+   */
   square: number;
   counts: [x: number, y: number, entities: number][];
   awake: [x: number, y: number][];
 }
 
-export interface Survey {
+/** Everything that a world's page shows, apart from its walls and the inspected entity. */
+export interface WorldReport {
   tick: number;
   time: number;
   stopped: boolean;
@@ -90,14 +104,24 @@ export interface Survey {
   entities: number;
   counts: number[];
   players: Record<number, string>;
-  chart: Chart;
+  chart: MapData;
   list: Listing<{ id: number; sort: number }>;
   times: { ticks: number; busy: number; code: Record<string, number> } | null;
   bytes: { over: number; components: Record<string, number> | null };
 }
 
 export interface Walls {
-  pieces: [id: number, kind: number, ax: number, ay: number, bx: number, by: number, w: number, h: number, r: number][];
+  pieces: [
+    id: number,
+    kind: number,
+    ax: number,
+    ay: number,
+    bx: number,
+    by: number,
+    w: number,
+    h: number,
+    r: number,
+  ][];
   rings: number[][];
 }
 
@@ -116,7 +140,7 @@ export interface ClusterNode {
   players: number;
 }
 
-/** The latest of the failures at one place in the game's code. */
+/** The latest failure at one place in the game's code, with a count of all failures there. */
 export interface Failure {
   world: string;
   kind: string;
@@ -136,13 +160,13 @@ export interface Failures {
   lostCores: number;
 }
 
-export interface HeldEvent {
-  /** Its declared name, or "" if there is none or it cannot be read. */
+export interface StoredEvent {
+  /** The event's declared name, or "" if there is no event or it cannot be read. */
   event: string;
   value: unknown;
 }
 
-export interface QuarantinedItem extends HeldEvent {
+export interface QuarantinedItem extends StoredEvent {
   world: string;
   item: string;
   sort: "timer" | "event" | "post" | "reply" | "sector" | "entity" | "call";
@@ -154,9 +178,9 @@ export interface QuarantinedItem extends HeldEvent {
   since: number;
 }
 
-export interface ParkedPost extends HeldEvent {
+export interface ParkedPost extends StoredEvent {
   post: string;
-  /** A world, or "" for a post from outside. */
+  /** The sending world, or "" for a post from outside any world. */
   from: string;
   sender: string;
   to: string;
@@ -168,12 +192,13 @@ export interface Quarantine {
   posts: Listing<ParkedPost>;
 }
 
-export interface Answers {
+/** The response of each call, by the call's name. */
+export interface Responses {
   game: Game;
   worlds: Listing<World> & { totals: Totals };
   players: Listing<Player>;
   bans: Listing<Ban>;
-  world: Survey;
+  world: WorldReport;
   walls: Walls | null;
   entity: Entity;
   order: object;

@@ -1,7 +1,7 @@
-import type { ValueType } from "./answers";
-import { button, type Live, make, reasonOf, setText } from "./dom";
+import { button, type Live, make, messageOf, setText } from "./dom";
+import type { ValueType } from "./responses";
 
-/** A value that is edited whole, and the names that lead to it from its component. */
+/** A field that is edited as one value, and the path of field names from its component to it. */
 export interface Leaf {
   path: string[];
   type: ValueType;
@@ -12,29 +12,43 @@ export function leavesOf(type: ValueType, path: string[] = []): Leaf[] {
   return (type.fields ?? []).flatMap((field) => leavesOf(field.type, [...path, field.name]));
 }
 
-export interface Editing {
-  /** Absent if the field can only be read. It is given the component's fields that change. */
+export interface EditorActions {
+  /** Saves the changed fields of the component. It is undefined if the field is read-only. */
   save: ((fields: unknown) => Promise<unknown>) | undefined;
+  /** Opens another entity in the inspector. */
   open(entity: number): void;
 }
 
 const isNested = (type: ValueType) => ["list", "array", "optional"].includes(type.kind);
 
-function write(type: ValueType, value: unknown): string {
+function formatValue(type: ValueType, value: unknown): string {
   if (isNested(type) || typeof value === "object") return JSON.stringify(value);
-  return typeof value === "number" && Math.abs(value) >= 0.001 ? `${Number(value.toFixed(4))}` : `${value}`;
+  const canRound = typeof value === "number" && Math.abs(value) >= 0.001;
+  return canRound ? `${Number(value.toFixed(4))}` : `${value}`;
 }
 
-/** What JavaScript could not hold exactly goes as a string, in which the server also takes a number. */
-function read(type: ValueType, text: string): unknown {
+/**
+ * Parses what the user typed. A number that JavaScript cannot hold exactly stays a string, which
+ * the server also accepts.
+ */
+function parseValue(type: ValueType, text: string): unknown {
   if (isNested(type)) return JSON.parse(text);
   if (type.kind === "bool") return text === "true";
   if (type.kind === "string" || type.kind === "enum") return text;
-  return `${Number(text)}` === text.trim() && Number.isFinite(Number(text)) ? Number(text) : text.trim();
+  const number = Number(text);
+  const isExact = `${number}` === text.trim() && Number.isFinite(number);
+  return isExact ? number : text.trim();
 }
 
-/** A row that follows its component's value, except while somebody types in it. Enter saves, and Escape gives up. */
-export function field(component: string, { path, type }: Leaf, { save, open }: Editing): Live<unknown> {
+/**
+ * A row that shows one field, and keeps up with its value except while the user is editing it.
+ * Enter saves the edit, and Escape discards it.
+ */
+export function fieldEditor(
+  component: string,
+  { path, type }: Leaf,
+  { save, open }: EditorActions,
+): Live<unknown> {
   const choices = type.kind === "bool" ? ["false", "true"] : type.names;
   const control = choices
     ? make("select", { disabled: !save }, ...choices.map((name) => new Option(name)))
@@ -43,7 +57,12 @@ export function field(component: string, { path, type }: Leaf, { save, open }: E
   const problem = make("p", { className: "problem", role: "alert" });
   const row = make("div", "field", make("span", {}, path.join(".")), control);
   let current = "";
-  if (type.kind === "entity") row.append(button("→", () => Number(current) && open(Number(current))));
+  if (type.kind === "entity") {
+    const openTarget = () => {
+      if (Number(current)) open(Number(current));
+    };
+    row.append(button("→", openTarget));
+  }
   row.append(problem);
 
   const revert = () => {
@@ -54,12 +73,14 @@ export function field(component: string, { path, type }: Leaf, { save, open }: E
   const commit = async () => {
     try {
       const text = control.value;
-      await save?.(path.reduceRight((inner, name) => ({ [name]: inner }), read(type, text)));
+      // Wrap the value in an object for each name in the path, as in { a: { b: value } }.
+      const fields = path.reduceRight((inner, name) => ({ [name]: inner }), parseValue(type, text));
+      await save?.(fields);
       current = text;
       revert();
       control.blur();
     } catch (error) {
-      setText(problem, reasonOf(error));
+      setText(problem, messageOf(error));
     }
   };
   control.oninput = () => {
@@ -73,7 +94,7 @@ export function field(component: string, { path, type }: Leaf, { save, open }: E
   };
   const update = (value: unknown) => {
     const leaf = path.reduce((outer, name) => (outer as Record<string, unknown>)[name], value);
-    current = write(type, leaf);
+    current = formatValue(type, leaf);
     if (document.activeElement !== control && control.value !== current) control.value = current;
   };
   return [row, update];
