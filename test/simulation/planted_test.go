@@ -25,17 +25,17 @@ var bugs = map[string]clockwork.Patch{
 		Files: "../../internal/storage/recording/inbox.go", Old: "unpacked.Value != nil || a.Kind == tick.Release", New: "unpacked.Value != nil",
 	},
 	"a durable command is answered before its save": {
-		Files: "../../internal/engine/world/commands.go", Old: "d.Has(rules.Durable) && l != nil", New: "d.Has(rules.Durable) && l != nil && !l.last.inFlight",
+		Files: "../../internal/engine/world/commands.go", Old: "if waitsForSave {", New: "if waitsForSave && !w.saves.last.inFlight {",
 	},
 	"undo forgets the posts that were to be stored": {
-		Files: "../../internal/engine/world/undo.go", Old: "truncate(&l.next.Posts, s.storedPosts)", New: "",
+		Files: "../../internal/engine/world/undo.go", Old: "truncate(&w.saves.next.Posts, s.storedPosts)", New: "",
 	},
 	"a return does not take the old post": {
 		Files: "../../internal/storage/repository/returns.go", Old: "r.store.Redirect(ctx, old.ID, r.encodePost(post))",
 		New: "r.store.Commit(ctx, store.Change{Posts: []store.Post{r.encodePost(post)}})",
 	},
 	"a retry leaves its event in quarantine": {
-		Files: "../../internal/engine/world/release.go", Old: "_ = w.drop(t)\n\tfor _, h", New: "for _, h",
+		Files: "../../internal/engine/world/retry.go", Old: "w.drop(t)\n\tfor _, h", New: "for _, h",
 	},
 	"a panic in a handler is not contained": {
 		Files: "../../internal/engine/world/calls.go", Old: "if w.table.Halted() {", New: "if w.table.Halted() || w.running.strict {",

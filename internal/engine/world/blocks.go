@@ -7,71 +7,92 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-// This file keeps calls that have run away from being made again: for a while if they ran into a limit, and until an
-// operator says otherwise if they got stuck or ended the process.
+// This file keeps a runaway call from being made again. A call that ran into a limit has a
+// cooldown. A call that got stuck or ended the process is blocked until an operator releases it.
 
-// workPerRestTick sets how long code rests after it has run into a limit: a tick for each so many changes that it had
-// made. Code that runs away whenever it may then takes a small share of its world's time.
-const workPerRestTick = 2048
+// workPerCooldownTick sets the length of a cooldown: one tick for each so many changes that the call
+// had made. Code that runs away whenever it can then takes only a small share of its world's time.
+const workPerCooldownTick = 2048
 
-// resting is a system, or a handler for one player.
-type resting struct{ code, player string }
+// cooldownKey names a system, or a handler for one player.
+type cooldownKey struct{ code, player string }
 
-// rest follows a fault, and returns what to add to its outcome.
-func (w *World) rest(f *fault) string {
-	q, ticks := &w.quarantine, f.work/workPerRestTick
+// startCooldown starts the cooldown that a fault has earned, if any. It returns words to add to the
+// fault's outcome.
+func (w *World) startCooldown(f *fault) string {
+	ticks := f.work / workPerCooldownTick
 	if ticks == 0 {
 		return ""
 	}
-	if q.restUntil == nil {
-		q.restUntil = map[resting]uint64{}
+	q := &w.quarantine
+	if q.cooldowns == nil {
+		q.cooldowns = map[cooldownKey]uint64{}
 	}
-	maps.DeleteFunc(q.restUntil, func(_ resting, until uint64) bool { return until <= w.tick })
-	q.restUntil[resting{f.Code, f.Player}] = w.tick + uint64(ticks)
+	maps.DeleteFunc(q.cooldowns, func(_ cooldownKey, until uint64) bool { return until <= w.tick })
+	q.cooldowns[cooldownKey{f.Code, f.Player}] = w.tick + uint64(ticks)
 	return fmt.Sprintf(", and it rests for %d ticks", ticks)
 }
 
-// Suspect returns the event that has a world block a call, which got stuck or ended the process in an earlier run.
+// Suspect describes a call that got stuck or ended the process in an earlier run. A world that is
+// sent the result as a post blocks that call.
 func Suspect(call tick.Call, reason string) *Quarantined {
 	return &Quarantined{Sort: CallSort, Call: call, Reason: reason}
 }
 
-// block takes what Suspect made. The second call of one system or handler to be blocked blocks them all, so that
-// one bug costs a world two failures at most.
+// blockSuspects blocks the calls that an inbox's posts name. It runs before any game code does.
+func (w *World) blockSuspects(posts []tick.Delivery) {
+	for _, post := range posts {
+		if suspect, ok := post.Event.(*Quarantined); ok {
+			w.block(suspect)
+			if post.ID != "" && w.saves != nil {
+				w.saves.deletePost(post.ID)
+			}
+		}
+	}
+}
+
+// block quarantines a call that Suspect described. If another call of the same system or handler is
+// already blocked, it blocks all of its calls, so that one bug costs a world two failures at most.
 func (w *World) block(suspect *Quarantined) {
 	item := *suspect
-	for _, t := range w.quarantine.bars[item.Call.Code] {
-		switch earlier := itemOf(t); {
-		case earlier.Sort != CallSort:
-		case earlier.covers(&suspect.Call):
+	for _, t := range w.quarantine.blockers[item.Call.Code] {
+		earlier := itemOf(t)
+		if earlier.blocks(&suspect.Call) {
 			return
-		case item.Call.Code != "":
+		}
+		if earlier.Sort == CallSort && item.Call.Code != "" {
 			item.Call = tick.Call{Code: item.Call.Code}
 		}
 	}
 	w.addItem(0, &item)
-	if w.ledger != nil {
-		w.ledger.urgent = true
+	if w.saves != nil {
+		w.saves.urgent = true
 	}
 }
 
-func (item *Quarantined) covers(call *tick.Call) bool {
+// blocks reports whether the item blocks this very call, or every call of its system or handler.
+func (item *Quarantined) blocks(call *tick.Call) bool {
 	return item.Sort == CallSort && (item.Call == *call || item.Call == tick.Call{Code: call.Code})
 }
 
-// blocked returns the fault of a call that may not be made, or nil.
-func (w *World) blocked(call *tick.Call) *fault {
-	if len(w.quarantine.bars)+len(w.quarantine.restUntil) == 0 {
+// checkBlocked returns a fault if a call is blocked or in a cooldown, and nil if it may be made.
+func (w *World) checkBlocked(call *tick.Call) *fault {
+	q := &w.quarantine
+	if len(q.blockers)+len(q.cooldowns) == 0 {
 		return nil
 	}
-	w.recognise(call)
-	if w.tick < w.quarantine.restUntil[resting{call.Code, call.Player}] {
-		return &fault{Failure: tick.Failure{Call: *call, Kind: tick.Blocked, Text: "it rests, since it has just run into a limit"}}
+	w.matchFingerprint(call)
+	if w.tick < q.cooldowns[cooldownKey{call.Code, call.Player}] {
+		return blockedFault(call, "it rests, since it has just run into a limit")
 	}
-	for _, t := range w.quarantine.bars[call.Code] {
-		if item := itemOf(t); item.covers(call) {
-			return &fault{Failure: tick.Failure{Call: *call, Kind: tick.Blocked, Text: item.Reason}}
+	for _, t := range q.blockers[call.Code] {
+		if item := itemOf(t); item.blocks(call) {
+			return blockedFault(call, item.Reason)
 		}
 	}
 	return nil
+}
+
+func blockedFault(call *tick.Call, reason string) *fault {
+	return &fault{Failure: tick.Failure{Call: *call, Kind: tick.Blocked, Text: reason}}
 }

@@ -3,6 +3,7 @@ package world
 import (
 	"cmp"
 	"encoding/binary"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 
@@ -11,99 +12,136 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-// This file takes things out of a world and puts them back. Each pair of functions undoes the other.
+// This file copies state out of a world, and puts it back.
 
-// pcgPrefix starts what rand.PCG marshals, before its two words.
-const pcgPrefix = "pcg:"
-
-// Header returns the state that is in no entity.
+// Header returns the part of the state that is in no entity.
 func (w *World) Header() tick.Header {
-	random, _ := w.random.MarshalBinary()
-	random = random[len(pcgPrefix):]
 	h := tick.Header{
-		Instance: w.instance, Tick: w.tick, Now: w.Now(), Paused: w.paused, NextEntity: uint64(w.table.NextID()),
-		LastTimer: w.timers.lastID, LastPost: w.lastPost, Random: [2]uint64{binary.BigEndian.Uint64(random), binary.BigEndian.Uint64(random[8:])},
+		Instance:   w.instance,
+		Tick:       w.tick,
+		Now:        w.Now(),
+		Paused:     w.paused,
+		NextEntity: uint64(w.table.NextID()),
+		LastTimer:  w.timers.lastID,
+		LastPost:   w.lastPost,
+		Random:     stateOf(w.random),
+		Persistent: w.config.Kind.Persistent,
+		Retained:   w.retained,
 	}
 	if w.sectors != nil {
 		h.SectorSize = w.config.Kind.SectorSize
 	}
-	h.Persistent = w.config.Kind.Persistent
-	h.Retained = w.retained
 	return h
+}
+
+// stateOf returns the two words with which Seed puts a generator back in its present state.
+func stateOf(random *rand.PCG) [2]uint64 {
+	encoded, _ := random.MarshalBinary() // It never fails.
+	words := encoded[len("pcg:"):]
+	return [2]uint64{binary.BigEndian.Uint64(words), binary.BigEndian.Uint64(words[8:])}
 }
 
 func (w *World) restore(snapshot *tick.Snapshot) {
 	h := snapshot.Header
-	w.instance, w.tick, w.paused, w.timers.lastID, w.lastPost = h.Instance, h.Tick, h.Paused, h.LastTimer, h.LastPost
+	w.instance = h.Instance
+	w.tick = h.Tick
+	w.paused = h.Paused
+	w.timers.lastID = h.LastTimer
+	w.lastPost = h.LastPost
 	w.retained = h.Retained
 	w.table.Resume(ecs.ID(h.NextEntity))
 	w.random.Seed(h.Random[0], h.Random[1])
-	*(*Clock)(w.columns[clockColumn].Put(ecs.ResourceSlot)) = Clock{h.Paused, int(h.Tick), int(w.toTicks(h.Now))}
-	w.shelveLoaded(w.wakeAll(nil, snapshot.Entities), tick.Place{})
-	// An import may have woken what was meant to go.
-	w.applyRemovals(snapshot.Entities)
-	w.touch(ecs.ResourceSlot) // it may have resources that are new
+	w.setClock(Clock{Paused: h.Paused, Since: int(h.Tick), Elapsed: int(w.toTicks(h.Now))})
+	slots := w.wakeAll(nil, snapshot.Entities)
+	if w.saves != nil {
+		w.saves.dirty.addLoaded(w.table, slots, tick.Place{})
+	}
+	w.applyRemovals(snapshot.Entities) // An import may have moved a sleeping entity into the snapshot.
+	w.markDirty(ecs.ResourceSlot)      // This build of the game may have added resources.
 }
 
-// capture copies what is saved of an entity.
-func (w *World) capture(slot ecs.Slot) tick.Entity {
-	id, count := w.table.ID(slot), 0
-	saved := func(i int) bool {
-		return w.columns[i].Present().Has(slot) && w.game.Columns[i].Traits&rules.Transient == 0
+// savedColumns returns the columns that are not Transient.
+func (w *World) savedColumns() (saved []*ecs.Column) {
+	for i, t := range w.game.Columns {
+		if !t.Has(rules.Transient) {
+			saved = append(saved, w.columns[i])
+		}
 	}
+	return saved
+}
+
+// capture copies the saved components and the timers of an entity.
+func (w *World) capture(slot ecs.Slot) tick.Entity {
+	isSaved := func(column int) bool {
+		return w.columns[column].Present().Has(slot) && !w.game.Columns[column].Has(rules.Transient)
+	}
+	count := 0
 	for i := range w.columns {
-		if saved(i) {
+		if isSaved(i) {
 			count++
 		}
 	}
-	e := tick.Entity{ID: uint64(id), Components: make([]any, 0, count)}
+	id := w.table.ID(slot)
+	e := tick.Entity{ID: uint64(id), Components: make([]any, 0, count), Timers: w.captureTimers(id)}
 	for i, column := range w.columns {
-		if saved(i) {
+		if isSaved(i) {
 			e.Components = append(e.Components, column.Copy(slot))
 		}
 	}
-	for _, t := range w.timers.byEntity[timerOwner(id)] {
-		if item := itemOf(t); item != nil && !item.Sort.saved() {
+	return e
+}
+
+func (w *World) captureTimers(e ecs.ID) (timers []tick.Timer) {
+	for _, t := range w.timers.byEntity[timerOwner(e)] {
+		if item := itemOf(t); item != nil && !item.Sort.isSaved() {
 			continue
 		}
 		due := t.due
 		if !t.dated {
 			due = w.toMillis(due)
 		}
-		e.Timers = append(e.Timers, tick.Timer{ID: t.id, Dated: t.dated, Due: due, Event: t.value})
+		timers = append(timers, tick.Timer{ID: t.id, Dated: t.dated, Due: due, Event: t.value})
 	}
-	slices.SortFunc(e.Timers, func(a, b tick.Timer) int { return cmp.Compare(a.ID, b.ID) })
-	return e
+	slices.SortFunc(timers, func(a, b tick.Timer) int { return cmp.Compare(a.ID, b.ID) })
+	return timers
 }
 
-// wakeAll gives entities slots under the ids that they have, and adds those to slots.
+// wakeAll puts captured entities into the world, under the ids that they have. It appends their slots to slots.
 func (w *World) wakeAll(slots []ecs.Slot, entities []tick.Entity) []ecs.Slot {
-	for _, e := range entities {
-		id, slot := ecs.ID(e.ID), ecs.ResourceSlot
-		if id != ecs.ResourceID {
-			slot = w.table.Wake(id)
-		}
-		for _, component := range e.Components {
-			value := reflect.ValueOf(component).Elem()
-			if d := w.game.ColumnType(value.Type()); d.Traits&rules.Transient == 0 { // an older build may have saved it
-				w.columns[d.Column].Set(slot, value)
-			}
-		}
-		for _, t := range e.Timers {
-			if !t.Dated {
-				t.Due = w.toTicks(t.Due)
-			}
-			w.addTimer(&timer{id: t.ID, entity: timerOwner(id), dated: t.Dated, due: t.Due, value: t.Event})
-		}
-		if w.sectors != nil {
-			eachTarget(&e, func(t target) { w.sectors.sleepers.note(t, false) })
-		}
-		slots = append(slots, slot)
+	for i := range entities {
+		slots = append(slots, w.wake(&entities[i]))
+	}
+	if w.sectors != nil {
+		eachTarget(entities, func(t target) { w.sectors.sleepers.setAsleep(t, false) })
 	}
 	return slots
 }
 
-// timerOwner gives the world's own timers to the entity that holds its resources.
+// wake is the reverse of capture.
+func (w *World) wake(e *tick.Entity) ecs.Slot {
+	id := ecs.ID(e.ID)
+	slot := ecs.ResourceSlot
+	if id != ecs.ResourceID {
+		slot = w.table.Wake(id)
+	}
+	for _, component := range e.Components {
+		value := reflect.ValueOf(component).Elem()
+		t := w.game.ColumnType(value.Type())
+		if !t.Has(rules.Transient) { // An older build may have saved what is now Transient.
+			w.columns[t.Column].Set(slot, value)
+		}
+	}
+	for _, t := range e.Timers {
+		if !t.Dated {
+			t.Due = w.toTicks(t.Due)
+		}
+		w.addTimer(&timer{id: t.ID, entity: timerOwner(id), dated: t.Dated, due: t.Due, value: t.Event})
+	}
+	return slot
+}
+
+// timerOwner returns the owner of the timers that are saved with an entity. The world's own timers,
+// whose owner is 0, are saved with the entity that holds the resources.
 func timerOwner(id ecs.ID) ecs.ID {
 	if id == ecs.ResourceID {
 		return 0
@@ -111,18 +149,22 @@ func timerOwner(id ecs.ID) ecs.ID {
 	return id
 }
 
-// Contents returns what a save would hold of everything that is awake, between two ticks.
+// Contents returns what a save would hold of everything that is awake. Call it between two ticks.
 func (w *World) Contents() (entities []tick.Entity, characters []tick.HeldCharacter) {
 	for slot, id := range w.table.IDs() {
-		if id != 0 && w.roster.byEntity[w.Root(id)] == nil {
+		if id != 0 && !w.roster.has(w.Root(id)) {
 			entities = append(entities, w.capture(ecs.Slot(slot)))
 		}
 	}
-	slices.SortFunc(entities, func(a, b tick.Entity) int { return cmp.Compare(a.ID, b.ID) })
+	sortByID(entities)
 	for p := range w.roster.all {
 		if !p.spectator {
-			characters = append(characters, w.holding(p))
+			characters = append(characters, w.captureCharacter(p))
 		}
 	}
 	return entities, characters
+}
+
+func sortByID(entities []tick.Entity) {
+	slices.SortFunc(entities, func(a, b tick.Entity) int { return cmp.Compare(a.ID, b.ID) })
 }

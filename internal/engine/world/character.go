@@ -10,75 +10,91 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-// holding copies a player's tree.
-func (w *World) holding(p *player) tick.HeldCharacter {
-	character := tick.Character{Instance: w.instance, Now: w.Now(), Version: p.version, Entities: []tick.Entity{w.capture(p.slot)}}
-	for i := 0; i < len(character.Entities); i++ {
-		for _, child := range w.Children(ecs.ID(character.Entities[i].ID)) {
+// captureCharacter copies a player's entity and all of its descendants, breadth first.
+func (w *World) captureCharacter(p *player) tick.HeldCharacter {
+	entities := []tick.Entity{w.capture(p.slot)}
+	for i := 0; i < len(entities); i++ {
+		for _, child := range w.Children(ecs.ID(entities[i].ID)) {
 			slot, _ := w.table.Slot(child)
-			character.Entities = append(character.Entities, w.capture(slot))
+			entities = append(entities, w.capture(slot))
 		}
 	}
+	character := tick.Character{Instance: w.instance, Now: w.Now(), Version: p.version, Entities: entities}
 	return tick.HeldCharacter{Seat: p.seat, Player: p.id, Character: character}
 }
 
-// embody brings a character in. One that was last in this very world has in effect been asleep, and keeps its ids, so
-// references to and from it hold again.
-func (w *World) embody(character *tick.Character) (ecs.ID, ecs.Slot) {
+// wakeCharacter brings a character into the world, and returns its root. A character that was last
+// in this very world keeps its ids, so references to it and from it work again.
+func (w *World) wakeCharacter(character *tick.Character) (ecs.ID, ecs.Slot) {
 	entities := character.Entities
-	if character.Instance != w.instance || slices.ContainsFunc(entities, w.isTaken) {
-		entities = w.naturalise(character)
+	if character.Instance != w.instance || slices.ContainsFunc(entities, w.hasUnusableID) {
+		entities = w.renumber(character)
 	} else {
 		w.noteReturn(entities)
 	}
-	return ecs.ID(entities[0].ID), w.wakeAll(nil, entities)[0]
+	slots := w.wakeAll(nil, entities)
+	return ecs.ID(entities[0].ID), slots[0]
 }
 
-// isTaken guards against an import that was edited by hand.
-func (w *World) isTaken(e tick.Entity) bool {
+// hasUnusableID reports whether an entity or one of its timers has an id that is in use, or that
+// this world never gave out. That can happen after an import that was edited by hand.
+func (w *World) hasUnusableID(e tick.Entity) bool {
 	id := ecs.ID(e.ID)
-	return id <= ecs.ResourceID || id >= w.table.NextID() || w.table.Awake(id) ||
-		slices.ContainsFunc(e.Timers, func(t tick.Timer) bool { return t.ID > w.timers.lastID || w.timers.byID[t.ID] != nil })
+	if id <= ecs.ResourceID || id >= w.table.NextID() || w.table.Awake(id) {
+		return true
+	}
+	return slices.ContainsFunc(e.Timers, func(t tick.Timer) bool {
+		return t.ID > w.timers.lastID || w.timers.byID[t.ID] != nil
+	})
 }
 
-// naturalise gives a character from elsewhere this world's ids and time. What referred to things outside it becomes 0.
-func (w *World) naturalise(character *tick.Character) []tick.Entity {
-	ids, timerIDs, later := map[int64]int64{}, map[int64]int64{}, w.Now()-character.Now
-	for _, e := range character.Entities {
-		ids[int64(e.ID)] = int64(w.table.NextID())
-		w.table.Resume(w.table.NextID() + 1)
-		for _, t := range e.Timers {
-			if t.ID < 0 {
-				timerIDs[t.ID] = w.newQuarantineID()
-				continue
-			}
-			w.timers.lastID++
-			timerIDs[t.ID] = w.timers.lastID
-		}
-	}
-	change := func(of *schema.Type, n int64) int64 {
+// renumber returns a copy of a character's entities with this world's ids and time. References to
+// anything outside the character become 0.
+func (w *World) renumber(character *tick.Character) []tick.Entity {
+	entityIDs, timerIDs := w.allocateIDs(character.Entities)
+	timeShift := w.Now() - character.Now
+	translate := func(of *schema.Type, n int64) int64 {
 		switch {
 		case of.Kind == schema.Entity:
-			return ids[n]
+			return entityIDs[n]
 		case of.IsTimer:
 			return timerIDs[n]
 		}
-		return cmp.Or(n+later, -1) // 0 would mean that it was never set
+		return cmp.Or(n+timeShift, -1) // A time of 0 would mean that it was never set.
 	}
 	var entities []tick.Entity
 	for _, old := range character.Entities {
-		e := tick.Entity{ID: uint64(ids[int64(old.ID)])}
+		e := tick.Entity{ID: uint64(entityIDs[int64(old.ID)])}
 		for _, component := range old.Components {
-			e.Components = append(e.Components, w.game.Rewrite(rules.Component, component, change))
+			e.Components = append(e.Components, w.game.Rewrite(rules.Component, component, translate))
 		}
 		for _, t := range old.Timers {
-			t.ID, t.Event = timerIDs[t.ID], w.game.Rewrite(rules.Event, t.Event, change)
+			t.ID = timerIDs[t.ID]
+			t.Event = w.game.Rewrite(rules.Event, t.Event, translate)
 			if !t.Dated {
-				t.Due += later
+				t.Due += timeShift
 			}
 			e.Timers = append(e.Timers, t)
 		}
 		entities = append(entities, e)
 	}
 	return entities
+}
+
+// allocateIDs takes a new id for each entity and each of its timers. The maps go from old id to new.
+func (w *World) allocateIDs(entities []tick.Entity) (entityIDs, timerIDs map[int64]int64) {
+	entityIDs = map[int64]int64{}
+	timerIDs = map[int64]int64{}
+	for _, e := range entities {
+		entityIDs[int64(e.ID)] = int64(w.table.NextID())
+		w.table.Resume(w.table.NextID() + 1)
+		for _, t := range e.Timers {
+			if t.ID < 0 {
+				timerIDs[t.ID] = w.timers.newEngineID(w.tick)
+			} else {
+				timerIDs[t.ID] = w.timers.newID()
+			}
+		}
+	}
+	return entityIDs, timerIDs
 }

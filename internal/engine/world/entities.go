@@ -3,39 +3,39 @@ package world
 import (
 	"fmt"
 	"reflect"
-	"slices"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
 	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/space"
 )
 
-// maxIndexes catches an index that is made anew in every tick.
-const maxIndexes = 256
-
-// teleports changes whenever its entity jumps, which tells clients not to glide.
-type teleports struct{ Count uint8 }
-
 // Table returns the world's entities.
 func (w *World) Table() *ecs.Table { return w.table }
 
-// Column returns the column of a component, an input or a resource.
+// Column returns the column of a component, an input or a resource. It panics if there is none.
 func (w *World) Column(role rules.Role, goType reflect.Type) *ecs.Column {
 	return w.columns[w.game.MustType(role, goType).Column]
 }
 
+// isAlive reports whether an entity is awake and has not been destroyed.
+func (w *World) isAlive(e ecs.ID) bool {
+	_, alive := w.table.Slot(e)
+	return alive
+}
+
 // Spawn makes an entity with the given component values.
 func (w *World) Spawn(components []any) ecs.ID {
-	if most := w.config.Kind.MaxEntities; w.table.Len() >= most {
-		panic(ecs.LimitError(fmt.Sprintf("the world has its most entities, %d; spawn fewer, or raise its kind's MaxEntities", most)))
+	if limit := w.config.Kind.MaxEntities; w.table.Len() >= limit {
+		panic(ecs.LimitError(fmt.Sprintf(
+			"the world has its most entities, %d; spawn fewer, or raise its kind's MaxEntities", limit)))
 	}
 	id, slot := w.table.Spawn()
-	w.touch(slot)
+	w.markDirty(slot)
 	w.Add(id, components)
 	return id
 }
 
-// Add gives an entity the given component values, in place of any that it has.
+// Add gives an entity the given component values, replacing any of the same types.
 func (w *World) Add(e ecs.ID, components []any) {
 	slot, alive := w.table.Slot(e)
 	if !alive {
@@ -47,26 +47,32 @@ func (w *World) Add(e ecs.ID, components []any) {
 	}
 }
 
-// Destroy hides an entity and its descendants, which go at the end of the tick.
+// Destroy hides an entity and its descendants at once, and cancels their timers. The sweep at the
+// end of the tick frees their slots.
 func (w *World) Destroy(e ecs.ID) {
-	if w.roster.byEntity[e] != nil {
+	if w.roster.has(e) {
 		w.Mistake("entity %d is a player, and lives until they leave; use Kick, or remove its components", e)
-	} else if slot, alive := w.table.Slot(e); alive {
-		for _, child := range w.Children(e) {
-			w.Destroy(child)
-		}
-		w.cancelAll(e)
-		w.table.Doom(slot)
-		w.touch(slot)
-	} else {
-		w.removeAbsent(target{Entity: e})
+		return
 	}
+	slot, alive := w.table.Slot(e)
+	if !alive {
+		w.removeAbsent(target{Entity: e})
+		return
+	}
+	for _, child := range w.Children(e) {
+		w.Destroy(child)
+	}
+	w.removeTimersOf(e)
+	w.table.Doom(slot)
+	w.markDirty(slot)
 }
 
 // Position returns the position of an entity's root.
-func (w *World) Position(e ecs.ID) space.Vec {
-	return *(*space.Vec)(w.columns[positionColumn].Read(w.Root(e)))
-}
+func (w *World) Position(e ecs.ID) space.Vec { return *(*space.Vec)(w.Positions().Read(w.Root(e))) }
+
+// teleports is the built-in component that changes whenever its entity jumps, which tells clients
+// not to interpolate.
+type teleports struct{ Count uint8 }
 
 // Teleport moves an entity so that clients show it jump.
 func (w *World) Teleport(e ecs.ID, to space.Vec) {
@@ -75,56 +81,14 @@ func (w *World) Teleport(e ecs.ID, to space.Vec) {
 		w.Mistake("entity %d was teleported, but is not alive; check Alive first", e)
 		return
 	}
-	*(*space.Vec)(w.columns[positionColumn].Put(slot)) = to
+	*(*space.Vec)(w.Positions().Put(slot)) = to
 	(*teleports)(w.columns[teleportsColumn].Put(slot)).Count++
 }
 
-// Index is an ecs.Index of any key.
-type Index interface{ Settle() }
-
-type namedIndex struct {
-	Index
-	name any
-}
-
-// Index returns the world's index of that name, and builds it on first use.
-func (w *World) Index(name any, build func() Index) Index {
-	w.table.StopIfHalted()
-	if i := slices.IndexFunc(w.indexes, func(x namedIndex) bool { return x.name == name }); i >= 0 {
-		return w.indexes[i].Index
+// Teleports returns a number that changes whenever the entity in a slot is teleported.
+func (w *World) Teleports(slot ecs.Slot) uint8 {
+	if column := w.columns[teleportsColumn]; column.Present().Has(slot) {
+		return (*teleports)(column.At(slot)).Count
 	}
-	if len(w.indexes) == maxIndexes {
-		panic("a world has more than 256 indexes; call sim.IndexBy once, for a package variable")
-	}
-	index := build()
-	w.indexes = append(w.indexes, namedIndex{index, name})
-	return index
-}
-
-// Scratch returns a pointer to the world's one value of a type. It is no part of the state, and a call that is
-// undone takes those that it has asked for with it.
-func (w *World) Scratch(goType reflect.Type) any {
-	s := w.scratch[goType]
-	if s == nil {
-		s = &scratch{}
-		s.drop = func() { s.value = nil }
-		if w.scratch == nil {
-			w.scratch = map[reflect.Type]*scratch{}
-		}
-		w.scratch[goType] = s
-	}
-	if s.value == nil {
-		s.value = reflect.New(goType).Interface()
-	}
-	if stamp := w.table.Stamp(); s.stamp != stamp {
-		s.stamp = stamp
-		w.table.OnRollback(s.drop)
-	}
-	return s.value
-}
-
-type scratch struct {
-	value any
-	drop  func()
-	stamp uint64 // The table's, when drop was last logged.
+	return 0
 }

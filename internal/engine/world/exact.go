@@ -2,22 +2,28 @@ package world
 
 import "github.com/orrery/orrery/space"
 
-// exact is the position of a player whose client predicts, which restarts from it. Half its step is well within how
-// far package space lets a body sink into a wall.
+// exact is the built-in component that gives a predicting client its own position in high
+// precision. The client restarts its prediction from there. The rounding error is much less than
+// the depth to which package space lets a body sink into a wall.
 type exact struct {
 	X, Y float64 `orrery:"step=0x1p-18,smooth"`
 }
 
-// keepExact comes after the sweep, while the slots of those who have left are free.
-func (w *World) keepExact() {
-	positions, exacts := w.columns[positionColumn], w.columns[exactColumn]
+// updateExactPositions copies each predicting player's position into their exact component. It must
+// run after the sweep, while the slots of players who have left are still free.
+func (w *World) updateExactPositions() {
+	positions, exacts := w.Positions(), w.columns[exactColumn]
 	for slot := range w.predicting.All() {
-		if w.table.ID(slot) == 0 {
+		switch {
+		case w.table.ID(slot) == 0:
 			w.predicting.Remove(slot)
-		} else if !positions.Present().Has(slot) {
+		case !positions.Present().Has(slot):
 			exacts.Remove(slot)
-		} else if at := *(*space.Vec)(positions.At(slot)); !exacts.Present().Has(slot) || *(*space.Vec)(exacts.At(slot)) != at {
-			*(*space.Vec)(exacts.Put(slot)) = at
+		default:
+			at := exact(*(*space.Vec)(positions.At(slot)))
+			if !exacts.Present().Has(slot) || *(*exact)(exacts.At(slot)) != at {
+				*(*exact)(exacts.Put(slot)) = at
+			}
 		}
 	}
 }

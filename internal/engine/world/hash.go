@@ -8,14 +8,15 @@ import (
 
 	"github.com/orrery/orrery/internal/engine/ecs"
 	"github.com/orrery/orrery/internal/engine/rules"
+	"github.com/orrery/orrery/internal/engine/schema"
 )
 
-// digest keeps a hash of each column and of the timers. Each is the exclusive or of its values' hashes, so that
-// bringing it up to date costs only what has changed.
+// digest keeps a hash of each column, and one of the timers. Each is the exclusive or of the hashes
+// of its values, so that bringing it up to date costs only as much as has changed.
 type digest struct {
 	columns []columnDigest
 	timers  uint64
-	buffer  []byte
+	buffer  []byte // buffer is reused for the bytes that are hashed.
 }
 
 type columnDigest struct {
@@ -27,67 +28,82 @@ type columnDigest struct {
 // HashNames says what each of the numbers from Hashes is the hash of.
 func HashNames(game *rules.Game) []string {
 	names := []string{"the random state", "the entities, players and clock", "the timers"}
-	for _, d := range game.Columns {
-		names = append(names, string(d.Role)+" "+d.Name)
+	for _, t := range game.Columns {
+		names = append(names, string(t.Role)+" "+t.Name)
 	}
 	return names
 }
 
-// Hashes sums up each part of the state exactly, between two ticks. The first call reads every entity.
+// Hashes returns a hash of the exact bits of each part of the state. Call it between two ticks. The
+// first call reads every entity, and later calls only what has changed.
 func (w *World) Hashes() []uint64 {
 	if w.digest == nil {
-		w.startDigest()
+		w.digest = newDigest(w)
 	}
-	d, h := w.digest, w.Header()
+	d := w.digest
+	h := w.Header()
 	random := d.hash(nil, h.Random[0], h.Random[1])
-	roster := d.buffer[:0]
+	players := d.buffer[:0]
 	for p := range w.roster.all {
-		roster = binary.AppendUvarint(append(binary.AppendUvarint(roster, uint64(len(p.id))), p.id...), uint64(p.entity))
+		players = binary.AppendUvarint(players, uint64(len(p.id)))
+		players = append(players, p.id...)
+		players = binary.AppendUvarint(players, uint64(p.entity))
 	}
-	general := d.hash(roster, h.Tick, uint64(w.date), h.NextEntity, uint64(h.LastTimer), h.LastPost, uint64(w.table.Len()))
-	hashes := append(make([]uint64, 0, 3+len(d.columns)), random, general, d.timers)
+	general := d.hash(players,
+		h.Tick, uint64(w.date), h.NextEntity, uint64(h.LastTimer), h.LastPost, uint64(w.table.Len()))
+
+	hashes := make([]uint64, 0, 3+len(w.columns))
+	hashes = append(hashes, random, general, d.timers)
 	for i, column := range w.columns {
-		c := &d.columns[i]
-		for slot := range c.watch.Settle().All() {
-			var hash uint64
-			if column.Present().Has(slot) {
-				hash = d.hash(w.game.Columns[i].Schema.AppendExact(d.buffer[:0], column.At(slot)), uint64(slot), uint64(w.table.ID(slot)))
-			}
-			c.bySlot = ecs.Grown(c.bySlot, int(slot))
-			c.sum, c.bySlot[slot] = c.sum^c.bySlot[slot]^hash, hash
-		}
-		hashes = append(hashes, c.sum)
+		hashes = append(hashes, d.hashColumn(&d.columns[i], column, w.game.Columns[i].Schema))
 	}
 	return hashes
 }
 
-// Hash is Hashes in one number.
+// Hash combines Hashes into one number.
 func (w *World) Hash() uint64 {
 	hashes := w.Hashes()
 	return w.digest.hash(nil, hashes...)
 }
 
-func (w *World) startDigest() {
+func newDigest(w *World) *digest {
 	d := &digest{}
 	for _, column := range w.columns {
 		d.columns = append(d.columns, columnDigest{watch: ecs.NewLateWatch(column)})
 	}
-	w.timers.toggled = func(t *timer) {
-		value := reflect.ValueOf(t.value)
-		event := w.game.MustType(rules.Event, value.Type().Elem())
-		bytes := event.Schema.AppendExact(append(d.buffer[:0], event.Name...), value.UnsafePointer())
-		if t.dated {
-			bytes = append(bytes, 1)
-		}
-		d.timers ^= d.hash(bytes, uint64(t.id), uint64(t.entity), uint64(t.due))
-	}
+	w.timers.onChange = func(t *timer) { d.toggleTimer(t, w.game.TypeOf(rules.Event, t.value)) }
 	for _, t := range w.timers.byID {
-		w.timers.toggled(t)
+		w.timers.onChange(t)
 	}
-	w.digest = d
+	return d
 }
 
-// hash takes bytes that are nil or in the digest's buffer.
+// hashColumn brings a column's hash up to date, and returns it.
+func (d *digest) hashColumn(c *columnDigest, column *ecs.Column, of *schema.Type) uint64 {
+	for slot := range c.watch.Settle().All() {
+		var hash uint64
+		if column.Present().Has(slot) {
+			value := of.AppendExact(d.buffer[:0], column.At(slot))
+			hash = d.hash(value, uint64(slot), uint64(column.Table().ID(slot)))
+		}
+		c.bySlot = ecs.Grown(c.bySlot, int(slot))
+		c.sum ^= c.bySlot[slot] ^ hash
+		c.bySlot[slot] = hash
+	}
+	return c.sum
+}
+
+// toggleTimer adds a timer to the hash of the timers, or takes it out if it is in.
+func (d *digest) toggleTimer(t *timer, event *rules.Type) {
+	bytes := append(d.buffer[:0], event.Name...)
+	bytes = event.Schema.AppendExact(bytes, reflect.ValueOf(t.value).UnsafePointer())
+	if t.dated {
+		bytes = append(bytes, 1)
+	}
+	d.timers ^= d.hash(bytes, uint64(t.id), uint64(t.entity), uint64(t.due))
+}
+
+// hash hashes bytes followed by numbers. The bytes may be at the start of d.buffer.
 func (d *digest) hash(bytes []byte, numbers ...uint64) uint64 {
 	d.buffer = append(d.buffer[:0], bytes...)
 	for _, n := range numbers {

@@ -6,66 +6,71 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-// take applies an inbox. What names a seat that is not here is from a player who has left or was refused.
-func (w *World) take(in tick.In) {
+// applyInbox applies all that has come from outside. It ignores anything for a seat that is not
+// here, since that player has left or was refused.
+func (w *World) applyInbox(in tick.In) {
 	if !in.Stop {
-		w.takeLeaves(in.Leaves)
+		w.applyLeaves(in.Leaves)
 	}
 	w.joinAll(in.Joins)
-	for _, link := range in.Connections {
-		w.link(link)
+	for _, change := range in.Connections {
+		w.changeConnection(change)
 	}
-	for _, setback := range in.TransferFailures {
-		w.setBack(setback)
+	for _, failure := range in.TransferFailures {
+		w.failTravel(failure)
 	}
 	w.wakeSectors(in.Sectors)
 	for _, post := range in.Posts {
 		w.deliver(post)
 	}
 	for _, request := range in.Requests {
-		w.answer(request)
+		w.handleRequest(request)
 	}
 	for _, reply := range in.Replies {
-		w.hearReply(reply)
+		w.handleReply(reply)
 	}
 	for _, act := range in.Acts {
 		if p := w.roster.bySeat[act.Seat]; p != nil && !p.leaving {
-			w.act(p, act)
+			w.applyAct(p, act)
 		}
 	}
-	w.table.Reveal()
-	if in.Stop { // there is no later tick for a leave to wait for, so it may follow acts of its own seat
-		w.takeLeaves(in.Leaves)
-		w.callOffTravels()
+	w.table.Reveal() // This ends what runCommand concealed.
+	if in.Stop {
+		// A leave usually waits for the tick after its seat's last act. The last inbox may hold both,
+		// so here the leaves come after the acts.
+		w.applyLeaves(in.Leaves)
+		w.failPendingTravels()
 	}
 }
 
-func (w *World) takeLeaves(leaves []tick.Leave) {
+func (w *World) applyLeaves(leaves []tick.Leave) {
 	for _, leave := range leaves {
 		w.noteHome(leave)
 		w.leave(leave)
 	}
 }
 
-func (w *World) act(p *player, act tick.Act) {
+func (w *World) applyAct(p *player, act tick.Act) {
 	if act.For != 0 {
 		w.predicting.Add(p.slot)
 	}
 	switch act.Kind {
 	case tick.Input:
-		w.columns[w.game.Inputs[act.Type].Column].Set(p.slot, reflect.ValueOf(act.Value).Elem())
+		column := w.columns[w.game.Inputs[act.Type].Column]
+		column.Set(p.slot, reflect.ValueOf(act.Value).Elem())
 	case tick.Release:
-		w.release(p)
-		w.readmit(p)
+		w.releaseInputs(p)
+		w.unquarantinePlayer(p)
 	default:
-		w.command(p, act)
+		w.handleCommand(p, act)
 	}
 }
 
-// release puts each of a player's inputs to neutral.
-func (w *World) release(p *player) {
+// releaseInputs puts each of a player's inputs to neutral, and gives them any that they lack.
+func (w *World) releaseInputs(p *player) {
 	for _, input := range w.game.Inputs {
-		column, value := w.columns[input.Column], reflect.New(input.Go)
+		column := w.columns[input.Column]
+		value := reflect.New(input.Go)
 		value.Elem().Set(reflect.NewAt(input.Go, column.Read(p.entity)).Elem())
 		input.Schema.Release(value.UnsafePointer())
 		column.Set(p.slot, value.Elem())

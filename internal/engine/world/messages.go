@@ -13,48 +13,56 @@ import (
 
 // Send queues a message, given by pointer, for those of the entities that are players.
 func (w *World) Send(to []ecs.ID, from ecs.ID, message any) {
-	d := w.game.MustType(rules.Message, reflect.TypeOf(message).Elem())
-	checkRoom(len(w.out.ReliableMessages), "messages")
-	if !d.Schema.Sendable(reflect.ValueOf(message).UnsafePointer()) {
-		w.warn("clients are sent another value", "the message %s has a number %s", d.Name, unsendableAdvice)
+	t := w.game.TypeOf(rules.Message, message)
+	checkOutgoing(len(w.out.ReliableMessages), "messages")
+	if !t.Schema.Sendable(reflect.ValueOf(message).UnsafePointer()) {
+		w.warn("clients are sent another value", "the message %s has a number %s", t.Name, unsendableAdvice)
 	}
-	notice := tick.ReliableMessage{Type: d.Number, From: uint64(from), Value: message}
+	reliable := tick.ReliableMessage{Type: t.Number, From: uint64(from), Value: message}
 	for _, e := range to {
 		if p := w.roster.byEntity[e]; p != nil {
-			notice.To = append(notice.To, p.seat)
+			reliable.To = append(reliable.To, p.seat)
 		}
 	}
-	if len(notice.To) > 0 {
-		w.out.ReliableMessages = append(w.out.ReliableMessages, notice)
+	if len(reliable.To) > 0 {
+		w.out.ReliableMessages = append(w.out.ReliableMessages, reliable)
 	}
 }
 
-// SendNear queues a message for the players within radius of from's root, less those in except and those from whom
-// an Audience hides it.
+// SendNear queues a message for the players within radius of from's root. It leaves out those for
+// whom except is true, and those from whom an Audience hides the sender.
 func (w *World) SendNear(from ecs.ID, radius float64, message any, except func(ecs.ID) bool) {
-	positions, root := w.columns[positionColumn], w.Root(from)
-	// A sender that was destroyed in this tick still has its say.
-	if !positions.Has(root) && !positions.Had(root) {
+	positions := w.Positions()
+	root := w.Root(from)
+	if !positions.Has(root) && !positions.Had(root) { // A sender that was destroyed in this tick still counts.
 		w.Mistake("SendNear was given entity %d, which has no position; use Send or Broadcast", from)
 		return
 	}
-	centre := *(*space.Vec)(positions.Read(root))
-	near := sector.AppendPlayersWithin[ecs.ID](w.grid, nil, centre, radius)
-	for p := range w.watchers { // they hear what their target does
-		if _, found := slices.BinarySearch(near, p.entity); !found && positions.Present().Has(w.eye(p)) {
-			if (*space.Vec)(positions.At(w.eye(p))).Sub(centre).Len() <= radius {
-				near = append(near, p.entity)
-				slices.Sort(near)
-			}
-		}
-	}
+	near := w.playersWithin(*(*space.Vec)(positions.Read(root)), radius)
 	if groups, limited := w.audienceOf(from); limited {
 		near = slices.DeleteFunc(near, func(e ecs.ID) bool { return e != root && !w.isInGroups(e, groups) })
 	}
 	w.Send(slices.DeleteFunc(near, except), from, message)
 }
 
-// isInGroups reports whether a player sees through one of some groups.
+// playersWithin returns, in order of id, the players who are in a circle or watch an entity that is.
+func (w *World) playersWithin(centre space.Vec, radius float64) []ecs.ID {
+	positions := w.Positions()
+	near := sector.AppendPlayersWithin[ecs.ID](w.grid, nil, centre, radius)
+	for p := range w.watchers {
+		i, found := slices.BinarySearch(near, p.entity)
+		watched := w.viewpoint(p)
+		if found || !positions.Present().Has(watched) {
+			continue
+		}
+		if (*space.Vec)(positions.At(watched)).Sub(centre).Len() <= radius {
+			near = slices.Insert(near, i, p.entity)
+		}
+	}
+	return near
+}
+
+// isInGroups reports whether a player's view has any of the groups.
 func (w *World) isInGroups(player ecs.ID, groups []string) bool {
 	view, _ := w.viewOf(w.roster.byEntity[player])
 	return slices.ContainsFunc(view.Groups, func(group string) bool { return slices.Contains(groups, group) })

@@ -1,94 +1,128 @@
 package world
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 
 	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
+// This file sends and receives posts. A plain post leaves with the tick's output. A stored post,
+// which is durable or for a player, leaves with the next save. Package rules says when one of those
+// is returned or parked.
+
+// Return is what an OnReturn handler is given.
+type Return struct {
+	Event any // Event is a pointer.
+	tick.Envelope
+}
+
 // Post sends an event, given by pointer, to a world or a character.
 func (w *World) Post(to tick.Address, event any) {
-	d := w.game.MustType(rules.Event, reflect.TypeOf(event).Elem())
+	t := w.game.TypeOf(rules.Event, event)
 	post, stored, err := w.game.PreparePost(to, event)
-	if w.ledger == nil && stored {
-		err = errors.New("an Unsaved world cannot send a durable post, since it would not keep what that cost; send it from a saved world")
+	if w.saves == nil && stored {
+		err = errors.New("an Unsaved world cannot send a durable post, since it would not keep what that cost; " +
+			"send it from a saved world")
 	}
 	switch {
 	case err != nil:
 		w.Mistake("a post was not sent: %v", err)
-		if valuable := d.Has(rules.Durable) || to.World.Key == ""; valuable && w.ledger != nil && w.running.call != nil && !w.running.strict {
+		mayCarryValue := t.Has(rules.Durable) || to.World.Key == ""
+		callerGoesOn := w.running.call != nil && !w.running.strict
+		if mayCarryValue && callerGoesOn && w.saves != nil {
 			w.returnUnsent(to, event)
 		}
 	case stored:
-		checkRoom(len(w.ledger.next.Posts), "posts")
-		w.lastPost++
+		checkOutgoing(len(w.saves.next.Posts), "posts")
 		post.Sender = w.currentCall().Player
-		w.store(post)
+		w.storePost(post)
 	default:
-		checkRoom(len(w.out.Posts), "posts")
+		checkOutgoing(len(w.out.Posts), "posts")
 		w.out.Posts = append(w.out.Posts, post)
 	}
 }
 
-// tellListeners takes an event with its place among those of the tick.
-func (w *World) tellListeners(event queuedEvent, place int) {
-	goType := reflect.TypeOf(event.value).Elem()
-	durable := w.game.MustType(rules.Event, goType).Has(rules.Durable)
-	switch {
-	case durable && w.ledger != nil:
-		// The count goes up whether or not anyone listens, since a replay has no listeners.
-		w.lastPost++
-		if w.config.Listened(goType) {
-			w.store(tick.Post{Event: event.value})
-		}
-		w.ledger.urgent = true
-	case !w.config.Listened(goType):
-	case durable || event.isResult:
-		post := tick.Post{ID: fmt.Sprintf("%s%d.%d", w.postPrefix(), w.tick, place), Event: event.value}
-		post.From = w.ID()
-		if w.ledger == nil {
-			w.out.Durable = append(w.out.Durable, post)
-		} else { // A result comes in the last tick, which always saves.
-			w.ledger.next.Posts = append(w.ledger.next.Posts, post)
-		}
-	default:
-		w.out.Events = append(w.out.Events, event.value)
+// returnUnsent returns a post that had a wrong address to its sender. A system is not undone for
+// that mistake, so what it paid for the post would otherwise be lost.
+func (w *World) returnUnsent(to tick.Address, event any) {
+	for _, name := range [...]*string{&to.Player, &to.World.Kind, &to.World.Key} { // Make the address fit to store.
+		*name = strings.ToValidUTF8(fmt.Sprintf("%.*s", rules.MaxIDLength, *name), "?")
 	}
+	if to.World.Key != "" {
+		to.World.Kind = cmp.Or(to.World.Kind, w.game.Kinds[0].Name)
+	}
+	checkOutgoing(len(w.saves.next.Posts), "posts")
+	post := tick.Post{To: to, Event: w.game.Exported(event), Envelope: tick.Envelope{From: w.ID()}}
+	w.storePost(w.game.Bounce(post, rules.NoHandler))
 }
 
-// postPrefix starts the ids of all the posts that this world stores, and no other's.
+// postPrefix starts the id of every post that this world stores. No other world's ids start with it.
 func (w *World) postPrefix() string { return fmt.Sprintf("%016x-", w.instance) }
 
-func (w *World) store(post tick.Post) {
+// storePost gives a post the next id, puts it in the next save, and asks for that save at once.
+func (w *World) storePost(post tick.Post) {
+	w.lastPost++
 	post.ID = fmt.Sprint(w.postPrefix(), w.lastPost)
 	post.From = w.ID()
-	w.ledger.next.Posts, w.ledger.urgent = append(w.ledger.next.Posts, post), true
+	w.saves.next.Posts = append(w.saves.next.Posts, post)
+	w.saves.urgent = true
 }
 
-// deliver handles a post. One for a player who has just left is not taken, and so waits for them.
+// deliver handles a post from the inbox.
 func (w *World) deliver(post tick.Delivery) {
+	if _, isSuspect := post.Event.(*Quarantined); isSuspect {
+		return // blockSuspects has dealt with it.
+	}
 	p := w.roster.bySeat[post.Seat]
-	_, isSuspect := post.Event.(*Quarantined)
-	switch {
-	case isSuspect, post.Seat != 0 && p == nil:
-	case post.ID != "":
+	if post.Seat != 0 && p == nil {
+		return // The player has just left. The post stays in the store, and waits for them.
+	}
+	if post.ID != "" {
 		w.deliverStored(post, p)
-	default:
-		w.perform(&task{sort: PostSort, owner: p.entityOrNone(), event: post.Event})
+	} else {
+		w.runTask(&task{sort: PostSort, owner: p.entityOrNone(), event: post.Event})
 	}
 }
 
-// takeSuspects blocks the calls that brought down an earlier run. It comes before any of them could be made again.
-func (w *World) takeSuspects(posts []tick.Delivery) {
-	for _, post := range posts {
-		if suspect, ok := post.Event.(*Quarantined); ok {
-			w.block(suspect)
-			if post.ID != "" && w.ledger != nil {
-				w.takeStored(post.ID)
-			}
+// deliverStored handles, returns or parks a stored post. The player is nil if it is for the world.
+func (w *World) deliverStored(delivery tick.Delivery, to *player) {
+	post := tick.Post{ID: delivery.ID, Event: delivery.Event, Envelope: delivery.Envelope}
+	about := subject{detail: post.ID}
+	if to != nil {
+		post.To.Player = to.id
+		about.player = to.id
+	} else {
+		post.To.World = w.ID()
+	}
+	trigger := rules.TriggerFor(post)
+	handlers := w.handlers(trigger, reflect.TypeOf(post.Event).Elem())
+	value := post.Event
+	if trigger == rules.OnReturn {
+		value = Return{post.Event, post.Envelope}
+	}
+	// A return may be for an earlier world of the same name, which has since been deleted.
+	forEarlierWorld := trigger == rules.OnReturn && to == nil && !strings.HasPrefix(post.ID, w.postPrefix())
+
+	next := &w.saves.next
+	switch {
+	case handlers == nil:
+		next.Posts = append(next.Posts, w.game.Bounce(post, rules.NoHandler))
+	case forEarlierWorld:
+		next.Posts = append(next.Posts, w.game.Bounce(post, rules.NoSuchWorld))
+	default:
+		// If one handler fails, all are undone, so that an operator can send the post again.
+		err := w.atomically(func() error { return w.runAll(handlers, about, to.entityOrNone(), value) })
+		if f := faultOf(err); f != nil {
+			next.Posts = append(next.Posts, rules.ParkPost(post, f.Code+" failed: "+f.Text))
+			w.report(f, "the handler was undone, and its post parked")
+		} else if to == nil && !w.config.Kind.Persistent {
+			w.retained = w.retained || w.game.TypeOf(rules.Event, post.Event).Has(rules.Durable)
 		}
 	}
+	w.saves.deletePost(post.ID)
 }

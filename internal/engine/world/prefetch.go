@@ -5,15 +5,17 @@ import (
 	"github.com/orrery/orrery/internal/engine/prefetch"
 )
 
-// Prefetch brings what the next tick is likely to touch into the processor's cache. It changes only that tick's speed.
+// Prefetch brings what the next tick is likely to touch into the processor's cache. It changes
+// nothing but that tick's speed.
 func (w *World) Prefetch() {
 	if w.hot.Renew() {
-		w.list(&w.hot)
+		w.listHotMemory(&w.hot)
 	}
 	w.hot.Load()
 }
 
-func (w *World) list(l *prefetch.List) {
+// listHotMemory lists what almost every tick reads, even in a world where little happens.
+func (w *World) listHotMemory(l *prefetch.List) {
 	prefetch.Add(l, w)
 	prefetch.Add(l, w.rand)
 	prefetch.Add(l, w.random)
@@ -22,7 +24,7 @@ func (w *World) list(l *prefetch.List) {
 	for _, column := range [...]int{parentColumn, audienceColumn, publicColumn, watchingColumn} {
 		w.columns[column].List(l)
 	}
-	for _, watch := range [...]*ecs.Watch{w.exposure, w.viewers, w.tickets, w.label} {
+	for _, watch := range [...]*ecs.Watch{w.changes.exposure, w.changes.viewers, w.changes.tickets, w.changes.label} {
 		watch.List(l)
 	}
 	w.grid.List(l)
@@ -34,5 +36,5 @@ func (w *World) list(l *prefetch.List) {
 	w.frames.List(l)
 	prefetch.Add(l, w.roster.first)
 	prefetch.Add(l, w.roster.last)
-	prefetch.Add(l, w.ledger)
+	prefetch.Add(l, w.saves)
 }

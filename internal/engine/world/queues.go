@@ -11,38 +11,44 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-const maxMode = 64 // bytes
+const maxModeBytes = 64
 
-// queued is laid out as sim.Queued. The component is the truth: the server's queues follow it, so they are saved
-// and restored with it.
-type queued struct {
+// Queued has the layout of sim.Queued. That component decides who is in a queue. The server's
+// queues only follow it, and so need no saving of their own.
+type Queued struct {
 	Queue, Mode string
 	Rating      float64
 	Since       int64
 	Leader      ecs.ID
 }
 
-// Enqueue puts a party in a queue. Its errors are fit to show to them.
+func leaderOf(value unsafe.Pointer) ecs.ID { return (*Queued)(value).Leader }
+
+// Enqueue puts a party in a queue. Its errors are fit to show to the players.
 func (w *World) Enqueue(name, mode string, rating float64, entities []ecs.ID) error {
-	party, err := w.party(entities)
-	column := w.columns[queuedColumn]
-	switch q := w.game.Queue(name); {
-	case err != nil:
+	party, err := w.roster.party(entities)
+	if err != nil {
 		return err
-	case q == nil:
+	}
+	queue := w.game.Queue(name)
+	switch {
+	case queue == nil:
 		return errors.New("there is no such queue")
-	case len(party) > q.Rules.Max:
-		return fmt.Errorf("the party has %d players, and a match takes at most %d", len(party), q.Rules.Max)
-	case len(mode) > maxMode || math.IsNaN(rating) || math.IsInf(rating, 0):
-		return fmt.Errorf("a mode is at most %d bytes, and a rating a finite number", maxMode)
-	case slices.ContainsFunc(party, func(p *player) bool { return column.Present().Has(p.slot) }):
+	case len(party) > queue.Rules.Max:
+		return fmt.Errorf("the party has %d players, and a match takes at most %d", len(party), queue.Rules.Max)
+	case len(mode) > maxModeBytes || math.IsNaN(rating) || math.IsInf(rating, 0):
+		return fmt.Errorf("a mode is at most %d bytes, and a rating a finite number", maxModeBytes)
+	case slices.ContainsFunc(party, w.isQueued):
 		return errors.New("one of the party is already in a queue")
 	}
+	queued := Queued{Queue: name, Mode: mode, Rating: rating, Since: w.Now(), Leader: party[0].entity}
 	for _, p := range party {
-		*(*queued)(column.Put(p.slot)) = queued{name, mode, rating, w.Now(), party[0].entity}
+		*(*Queued)(w.columns[queuedColumn].Put(p.slot)) = queued
 	}
 	return nil
 }
+
+func (w *World) isQueued(p *player) bool { return w.columns[queuedColumn].Present().Has(p.slot) }
 
 // Dequeue takes a player's party out of its queue, and reports whether it was in one.
 func (w *World) Dequeue(e ecs.ID) bool {
@@ -50,39 +56,44 @@ func (w *World) Dequeue(e ecs.ID) bool {
 	if !column.Has(e) {
 		return false
 	}
-	if w.roster.parties == nil {
-		w.roster.parties = ecs.NewIndex(column, leaderOf)
+	if w.roster.queuedByLeader == nil {
+		w.roster.queuedByLeader = ecs.NewIndex(column, leaderOf)
 	}
-	for _, member := range ecs.Find[ecs.ID](w.roster.parties, leaderOf(column.Read(e))) {
+	for _, member := range ecs.Find[ecs.ID](w.roster.queuedByLeader, leaderOf(column.Read(e))) {
 		slot, _ := w.table.Slot(member)
 		column.Remove(slot)
 	}
 	return true
 }
 
-func leaderOf(value unsafe.Pointer) ecs.ID { return (*queued)(value).Leader }
-
+// publishTickets tells the server of each player whose Queued component has changed.
 func (w *World) publishTickets() {
-	if w.roster.parties != nil {
-		w.roster.parties.Settle()
+	if w.roster.queuedByLeader != nil {
+		w.roster.queuedByLeader.Settle()
 	}
-	if w.tickets.Unchanged() {
+	if w.changes.tickets.Unchanged() {
 		return
 	}
-	column := w.columns[queuedColumn]
-	for slot := range w.tickets.Settle().All() {
-		p := w.roster.byEntity[w.table.ID(slot)]
-		if p == nil {
-			continue
+	for slot := range w.changes.tickets.Settle().All() {
+		if p := w.roster.byEntity[w.table.ID(slot)]; p != nil {
+			w.out.Tickets = append(w.out.Tickets, w.ticketOf(p))
 		}
-		ticket := tick.Ticket{Seat: p.seat, Leader: p.seat}
-		if column.Present().Has(slot) {
-			q := (*queued)(column.At(slot))
-			ticket.Queue, ticket.Mode, ticket.Rating, ticket.Waited = q.Queue, q.Mode, q.Rating, w.Now()-q.Since
-			if leader := w.roster.byEntity[q.Leader]; leader != nil {
-				ticket.Leader = leader.seat
-			}
-		}
-		w.out.Tickets = append(w.out.Tickets, ticket)
 	}
+}
+
+// ticketOf returns a player's ticket, whose Queue is empty if they are in none.
+func (w *World) ticketOf(p *player) tick.Ticket {
+	ticket := tick.Ticket{Seat: p.seat, Leader: p.seat}
+	if !w.isQueued(p) {
+		return ticket
+	}
+	queued := (*Queued)(w.columns[queuedColumn].At(p.slot))
+	ticket.Queue = queued.Queue
+	ticket.Mode = queued.Mode
+	ticket.Rating = queued.Rating
+	ticket.Waited = w.Now() - queued.Since
+	if leader := w.roster.byEntity[queued.Leader]; leader != nil {
+		ticket.Leader = leader.seat
+	}
+	return ticket
 }

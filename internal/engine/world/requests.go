@@ -14,17 +14,20 @@ import (
 // ErrTimeout is sim.ErrTimeout.
 var ErrTimeout = errors.New("no reply came in time")
 
-// Exchange is a request with what came of it. Both are pointers. An OnRequest handler fills in Reply.
+// Exchange is a request together with its outcome. Request and Reply are pointers. An OnRequest
+// handler fills in Reply, and an OnReply handler is given either Reply or Err.
 type Exchange struct {
 	Request, Reply any
 	Err            error
 }
 
-// Request sends an event, given by pointer, that wants a reply. While it waits it is a timer, so it is saved, dies
-// with its entity and can be cancelled, and it times out even after a restore.
+// Request sends an event, given by pointer, that wants a reply. The zero WorldID stands for the server.
+//
+// A pending request is a timer, whose id this returns. So it is saved, dies with its entity, can be
+// cancelled, and times out even after a restart.
 func (w *World) Request(to tick.WorldID, e ecs.ID, timeout time.Duration, event any) int64 {
 	if to != (tick.WorldID{}) {
-		w.game.MustType(rules.Event, reflect.TypeOf(event).Elem())
+		w.game.TypeOf(rules.Event, event) // This panics if the type is not declared.
 		if err := w.game.CheckPortable(event); err != nil {
 			w.Mistake("a request was not sent: %v", err)
 			return 0
@@ -38,29 +41,27 @@ func (w *World) Request(to tick.WorldID, e ecs.ID, timeout time.Duration, event 
 	return id
 }
 
-func (w *World) hearReply(reply tick.Reply) {
-	t := w.timers.byID[reply.ID]
-	if t == nil {
-		return // it came too late
+// handleReply runs OnReply for a request that this world made.
+func (w *World) handleReply(reply tick.Reply) {
+	pending := w.timers.byID[reply.ID]
+	if pending == nil {
+		return // The request has timed out, or been cancelled.
 	}
 	w.Cancel(reply.ID)
-	outcome := w.taskOf(ReplySort, t)
+	t := w.taskOf(ReplySort, pending)
 	switch {
 	case reply.TimedOut:
-		outcome.replyError = ErrTimeout.Error()
+		t.replyError = ErrTimeout.Error()
 	case reply.Event == nil:
-		outcome.replyError = reply.Error
+		t.replyError = reply.Error
 	default:
-		outcome.reply = reply.Event
+		t.reply = reply.Event
 	}
-	w.perform(&outcome)
+	w.runTask(&t)
 }
 
-// argumentFor returns the value that a handler of the task's sort takes.
-func (t *task) argumentFor(h *rules.Handler) any {
-	if t.sort != ReplySort {
-		return t.event
-	}
+// exchangeFor turns a reply's task into what an OnReply handler is given.
+func (t *task) exchangeFor(h *rules.Handler) *Exchange {
 	exchange := &Exchange{Request: t.event}
 	switch {
 	case t.replyError == ErrTimeout.Error():
@@ -68,27 +69,31 @@ func (t *task) argumentFor(h *rules.Handler) any {
 	case t.reply == nil:
 		exchange.Err = errors.New(t.replyError)
 	case reflect.TypeOf(t.reply).Elem() != h.Reply():
-		exchange.Err = fmt.Errorf("the reply is a %v, and %s takes a %v", reflect.TypeOf(t.reply).Elem(), h.Name(), h.Reply())
+		exchange.Err = fmt.Errorf("the reply is a %v, and %s takes a %v",
+			reflect.TypeOf(t.reply).Elem(), h.Name(), h.Reply())
 	default:
 		exchange.Reply = t.reply
 	}
 	return exchange
 }
 
-func (w *World) answer(request tick.Request) {
-	reply, exchange := tick.Reply{ID: request.ID}, &Exchange{Request: request.Event}
-	at := occasion{rules.OnRequest, reflect.TypeOf(request.Event).Elem()}
+// handleRequest runs OnRequest for a request from outside, and queues the reply.
+func (w *World) handleRequest(request tick.Request) {
+	handlers := w.handlers(rules.OnRequest, reflect.TypeOf(request.Event).Elem())
+	exchange := &Exchange{Request: request.Event}
 	err := w.atomically(func() error {
-		if err := w.runAll(at, subject{}, 0, exchange); err != nil || exchange.Reply == nil {
+		err := w.runAll(handlers, subject{}, 0, exchange)
+		if err != nil || exchange.Reply == nil {
 			return err
 		}
 		if err := w.game.CheckPortable(exchange.Reply); err != nil {
 			f := w.newFault(tick.Mistake, "a reply was not sent: %v", err)
-			f.Code = w.handlers(at)[0].Label()
+			f.Code = handlers[0].Label()
 			return f
 		}
 		return nil
 	})
+	reply := tick.Reply{ID: request.ID}
 	if err != nil {
 		w.report(err, "the request was undone and refused")
 		reply.Error = err.Error()

@@ -1,30 +1,41 @@
 package world
 
 import (
+	"errors"
+	"slices"
+
 	"github.com/orrery/orrery/internal/engine/ecs"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
+// player is a world's record of one player or spectator.
 type player struct {
-	earlier, later *player // in order of joining
+	prev, next *player // These link the roster in order of joining.
 
 	seat      tick.Seat
 	id        string
-	account   string // The id of the account that is linked to them, if there is one.
+	account   string // account is the id of the account that is linked to the player, or "".
 	entity    ecs.ID
 	slot      ecs.Slot
 	spectator bool
 	connected bool
 	leaving   bool
-	untold    bool          // they came back from a save that was not their last, and have had no client since
-	views     []pastView    // as published lately, the latest last
-	version   int64         // of their character, as last handed over
-	anchor    tick.Place    // the middle of the sectors that are kept awake for them
-	gaze      tick.Place    // and for what they watch
-	travels   [][]tick.Seat // the parties with which they have been sent off, until the server says no
+
+	// clientMayBeAhead says that the player was restored from a save that may not have been their
+	// latest state, and that no client has connected since, which would have been told so.
+	clientMayBeAhead bool
+	// views holds the views that were published within the rewind window, with the latest last.
+	views []pastView
+	// version is the version of the character in the last save that had it.
+	version int64
+	// In a Large world, these are the centres of the two squares of sectors that are kept awake for
+	// the player: around their own entity, and around the one that they watch.
+	ownArea, watchedArea tick.Place
+	// pendingTravels lists the party of each travel of theirs that the server has not yet answered.
+	pendingTravels [][]tick.Seat
 }
 
-// entityOrNone takes a player who may be nil.
+// entityOrNone returns the player's entity, or 0 if p is nil.
 func (p *player) entityOrNone() ecs.ID {
 	if p == nil {
 		return 0
@@ -32,38 +43,56 @@ func (p *player) entityOrNone() ecs.ID {
 	return p.entity
 }
 
-// roster holds the players who are in a world.
+// roster holds the players and spectators who are in a world.
 type roster struct {
 	first, last *player
-	parties     *ecs.Index[ecs.ID] // the queued, by leader; nil until one is looked for
-	bySeat      map[tick.Seat]*player
-	byID        map[string]*player // A linked account's id is here too.
-	byEntity    map[ecs.ID]*player
-	departures  []tick.Leave // to be carried out once the tick's events are handled
+	// queuedByLeader finds the members of a queued party. It is nil until it is needed.
+	queuedByLeader *ecs.Index[ecs.ID]
+
+	bySeat   map[tick.Seat]*player
+	byID     map[string]*player // byID also has the ids of linked accounts.
+	byEntity map[ecs.ID]*player
+
+	// departures holds the leaves that wait for the tick's events to be handled.
+	departures []tick.Leave
 }
 
 func (r *roster) add(p *player) {
 	if r.bySeat == nil {
-		r.bySeat, r.byID, r.byEntity = map[tick.Seat]*player{}, map[string]*player{}, map[ecs.ID]*player{}
+		r.bySeat = map[tick.Seat]*player{}
+		r.byID = map[string]*player{}
+		r.byEntity = map[ecs.ID]*player{}
 	}
-	p.earlier = r.last
-	*r.after(p.earlier), r.last = p, p
-	r.bySeat[p.seat], r.byID[p.id], r.byEntity[p.entity] = p, p, p
+	p.prev = r.last
+	if p.prev != nil {
+		p.prev.next = p
+	} else {
+		r.first = p
+	}
+	r.last = p
+	r.bySeat[p.seat] = p
+	r.byID[p.id] = p
+	r.byEntity[p.entity] = p
 }
 
-// link lets a player be found by the id of their account too. With "" it does nothing.
-func (r *roster) link(p *player, account string) {
+// linkAccount lets a player be found by the id of their account too. It does nothing for "".
+func (r *roster) linkAccount(p *player, account string) {
 	if account != "" {
-		p.account, r.byID[account] = account, p
+		p.account = account
+		r.byID[account] = p
 	}
 }
 
 func (r *roster) remove(p *player) {
-	*r.after(p.earlier) = p.later
-	if p.later != nil {
-		p.later.earlier = p.earlier
+	if p.prev != nil {
+		p.prev.next = p.next
 	} else {
-		r.last = p.earlier
+		r.first = p.next
+	}
+	if p.next != nil {
+		p.next.prev = p.prev
+	} else {
+		r.last = p.prev
 	}
 	delete(r.bySeat, p.seat)
 	delete(r.byID, p.id)
@@ -71,39 +100,57 @@ func (r *roster) remove(p *player) {
 	delete(r.byEntity, p.entity)
 }
 
-// after returns the link to whoever joined after p, or first if p is nil.
-func (r *roster) after(p *player) **player {
-	if p == nil {
-		return &r.first
-	}
-	return &p.later
-}
-
 func (r *roster) len() int { return len(r.bySeat) }
 
-// all yields everyone, in order of joining.
+// has reports whether an entity is that of a player or a spectator.
+func (r *roster) has(e ecs.ID) bool { return r.byEntity[e] != nil }
+
+// all yields the players and spectators, in order of joining.
 func (r *roster) all(yield func(*player) bool) {
-	for p := r.first; p != nil && yield(p); {
-		p = p.later
+	for p := r.first; p != nil; p = p.next {
+		if !yield(p) {
+			return
+		}
 	}
+}
+
+// party checks that entities are players who can travel or queue, and returns each of them once.
+// Its errors are fit to show to the players.
+func (r *roster) party(entities []ecs.ID) ([]*player, error) {
+	var party []*player
+	for _, e := range entities {
+		p := r.byEntity[e]
+		if p == nil || p.spectator || p.leaving {
+			return nil, errors.New("one of the party is no longer here")
+		}
+		if !slices.Contains(party, p) {
+			party = append(party, p)
+		}
+	}
+	if len(party) == 0 {
+		return nil, errors.New("the party is empty")
+	}
+	return party, nil
 }
 
 // Players returns the players' entities, in order of joining.
 func Players[E ~uint64](w *World) []E {
-	return entitiesOf[E](w, func(p *player) bool { return !p.spectator })
+	return entitiesOf[E](&w.roster, func(p *player) bool { return !p.spectator })
 }
 
 // Spectators returns the spectators' entities, in order of joining.
 func Spectators[E ~uint64](w *World) []E {
-	return entitiesOf[E](w, func(p *player) bool { return p.spectator })
+	return entitiesOf[E](&w.roster, func(p *player) bool { return p.spectator })
 }
 
-// Everyone returns the entities of the players and the spectators.
-func (w *World) Everyone() []ecs.ID { return entitiesOf[ecs.ID](w, func(*player) bool { return true }) }
+// Everyone returns the entities of the players and the spectators, in order of joining.
+func (w *World) Everyone() []ecs.ID {
+	return entitiesOf[ecs.ID](&w.roster, func(*player) bool { return true })
+}
 
-func entitiesOf[E ~uint64](w *World, wanted func(*player) bool) []E {
-	entities := make([]E, 0, w.roster.len())
-	for p := range w.roster.all {
+func entitiesOf[E ~uint64](r *roster, wanted func(*player) bool) []E {
+	entities := make([]E, 0, r.len())
+	for p := range r.all {
 		if wanted(p) {
 			entities = append(entities, E(p.entity))
 		}
@@ -113,7 +160,8 @@ func entitiesOf[E ~uint64](w *World, wanted func(*player) bool) []E {
 
 // Connected reports whether a player or a spectator has a client just now.
 func (w *World) Connected(e ecs.ID) bool {
-	return w.roster.byEntity[e] != nil && w.roster.byEntity[e].connected
+	p := w.roster.byEntity[e]
+	return p != nil && p.connected
 }
 
 // PlayerID returns the id of the player whose entity e is, or "".
@@ -125,35 +173,4 @@ func (w *World) PlayerID(e ecs.ID) string {
 }
 
 // PlayerEntity returns a player's entity, or 0 if they are not in this world.
-func (w *World) PlayerEntity(id string) ecs.ID {
-	if p := w.roster.byID[id]; p != nil {
-		return p.entity
-	}
-	return 0
-}
-
-// Kick has a player leave at the end of the tick.
-func (w *World) Kick(e ecs.ID, reason string) {
-	w.depart(e, tick.Leave{Cause: tick.Kicked, Text: reason})
-}
-
-func (w *World) depart(e ecs.ID, leave tick.Leave) {
-	if p := w.roster.byEntity[e]; p != nil && !p.leaving {
-		w.table.OnRollback(func() { p.leaving = false })
-		p.leaving, leave.Seat = true, p.seat
-		w.roster.departures = append(w.roster.departures, leave)
-	}
-}
-
-// Close makes this tick the last.
-func (w *World) Close(reason string) {
-	w.idle = false
-	if !w.over {
-		w.over, w.closing = true, &tick.Leave{Cause: tick.Closed, Text: reason}
-	}
-}
-
-// parking reports whether this is the last tick before a restart or a move, after which the players will still be here.
-func (w *World) parking() bool {
-	return w.closing != nil && !w.over && (w.ledger != nil || w.handsOver)
-}
+func (w *World) PlayerEntity(id string) ecs.ID { return w.roster.byID[id].entityOrNone() }

@@ -1,143 +1,158 @@
 package world
 
 import (
-	"cmp"
-	"maps"
-	"slices"
-
-	"github.com/orrery/orrery/internal/engine/rules"
+	"github.com/orrery/orrery/internal/engine/ecs"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-// In milliseconds.
 const (
-	savePeriod = 1000
-	stallTime  = 30_000
+	savePeriodMillis = 1000
+	// stallMillis is how long a save may be in flight before the world pauses itself.
+	stallMillis = 30_000
+	stalledText = "the world is paused, because it has not been able to save for 30 s"
 )
 
-const stalledText = "the world is paused, because it has not been able to save for 30 s"
+// saveState collects the next save, and follows the last one until the store has committed it. Only
+// one save is in flight at a time.
+type saveState struct {
+	dirty   dirtyTracker
+	next    tick.Save // next holds what is already known of the next save.
+	urgent  bool      // urgent says that somebody waits for the next save.
+	last    sentSave
+	stalled bool // stalled says that the last save has been in flight for stallMillis.
+}
 
-// handedOver is the last save that the world made.
-type handedOver struct {
+// sentSave describes a save that the world has handed out.
+type sentSave struct {
 	number   uint64
 	tick     uint64
 	date     int64
 	inFlight bool
-	dozing   bool  // the world may have had no tick since
-	dozed    int64 // for how long it had none
+
+	// mayBeIdle says that the world may have stopped ticking after this save. Its next tick clears
+	// this, and sets idleMillis to how long that lasted.
+	mayBeIdle  bool
+	idleMillis int64
 }
 
-// waited returns for how long the save has been in flight. It counts ticks where it can, since a date may jump.
-func (s *handedOver) waited(w *World) int64 {
-	if s.dozing {
-		s.dozing, s.dozed = false, max(w.date-s.date, 0)
+func newSaveState(savedColumns []*ecs.Column) *saveState {
+	return &saveState{
+		dirty: dirtyTracker{watch: ecs.NewLateWatch(savedColumns...), dirtyRows: map[rowKey]bool{}},
+		next:  tick.Save{Number: 1},
 	}
-	return s.dozed + int64(w.tick-s.tick)*1000/int64(w.config.Kind.TickRate)
 }
 
-func (w *World) stalled() bool { return w.ledger != nil && w.ledger.stalled }
+// isDue reports whether it is time to save. All worlds save as each second of the date begins, so
+// that the store can write them together. It also counts ticks, in case the date stands still.
+func (s *saveState) isDue(now uint64, date int64, tickRate int) bool {
+	if s.last.inFlight {
+		return false
+	}
+	newSecond := date/savePeriodMillis != s.last.date/savePeriodMillis
+	return s.urgent || newSecond || now-s.last.tick >= uint64(tickRate)
+}
 
-// hearStore takes what the inbox says of saves.
-func (w *World) hearStore(in tick.In) {
-	l := w.ledger
-	if l == nil {
+// deletePost asks for a save at once, which deletes a stored post that has been dealt with.
+func (s *saveState) deletePost(id string) {
+	s.next.HandledPosts = append(s.next.HandledPosts, id)
+	s.urgent = true
+}
+
+// millisInFlight counts ticks wherever it can, because the date may jump.
+func (s *sentSave) millisInFlight(now uint64, date int64, tickRate int) int64 {
+	if s.mayBeIdle {
+		s.mayBeIdle = false
+		s.idleMillis = max(date-s.date, 0)
+	}
+	return s.idleMillis + int64(now-s.tick)*1000/int64(tickRate)
+}
+
+func (w *World) isStalled() bool { return w.saves != nil && w.saves.stalled }
+
+// noteSaveProgress takes from the inbox which save has been committed, and whether another is wanted.
+func (w *World) noteSaveProgress(in tick.In) {
+	s := w.saves
+	if s == nil {
 		return
 	}
-	if in.Flush > l.next.Flush {
-		l.next.Flush, l.urgent = in.Flush, true
+	if in.Flush > s.next.Flush {
+		s.next.Flush = in.Flush
+		s.urgent = true
 	}
-	if l.last.inFlight && in.Saved >= l.last.number {
-		l.last.inFlight = false
-		w.sectorsSaved(l.last.number)
-	}
-	l.stalled = l.last.inFlight && l.last.waited(w) >= stallTime
-	w.setClock()
-}
-
-// save hands over what has changed, if it is time to. It copies values, and leaves the encoding to others.
-func (w *World) save() {
-	if w.parking() {
-		w.park()
-	}
-	l := w.ledger
-	if l == nil || w.closing == nil && !w.saveIsDue() {
-		return
-	}
-	w.reshelve()
-	l.next.Delete = w.over && !w.outlastsClosing()
-	if l.next.Delete {
-		w.parkHeld()
-	}
-	for _, s := range slices.SortedFunc(maps.Keys(l.stale), compareShelves) {
-		if p := w.roster.bySeat[s.owner]; p != nil && !p.spectator {
-			p.version++
-			l.next.Characters = append(l.next.Characters, w.holding(p))
-		} else if s.owner == 0 && !l.next.Delete {
-			l.next.Rows = append(l.next.Rows, w.row(s))
+	if s.last.inFlight && in.Saved >= s.last.number {
+		s.last.inFlight = false
+		if w.sectors != nil {
+			w.sectors.saveCommitted(s.last.number)
 		}
 	}
-	l.stale = make(map[shelf]bool, len(l.stale)) // a cleared map would cost every later save as much as the largest
-	save := l.next
+	s.stalled = s.last.inFlight && s.last.millisInFlight(w.tick, w.date, w.config.Kind.TickRate) >= stallMillis
+	w.updateClock()
+}
+
+// save hands out what has changed, if a save is due or this is the last tick. It only copies
+// values: the saver encodes them, outside the tick.
+func (w *World) save() {
+	if w.isSuspending() {
+		w.suspend()
+	}
+	s := w.saves
+	if s == nil || !w.isClosing() && !s.isDue(w.tick, w.date, w.config.Kind.TickRate) {
+		return
+	}
+	w.findDirtyRows()
+	s.next.Delete = w.closing.forGood && !w.outlastsClosing()
+	if s.next.Delete {
+		w.parkQuarantinedEvents()
+	}
+	w.captureDirtyRows()
+	save := s.next
 	save.Header = w.Header()
 	w.out.Save = &save
-	l.last = handedOver{number: save.Number, tick: w.tick, date: w.date, inFlight: true, dozing: w.quiet()}
-	l.next, l.urgent = tick.Save{Number: save.Number + 1, Flush: save.Flush}, false
+
+	s.last = sentSave{number: save.Number, tick: w.tick, date: w.date, inFlight: true, mayBeIdle: w.canIdle()}
+	s.next = tick.Save{Number: save.Number + 1, Flush: save.Flush}
+	s.urgent = false
 }
 
-// outlastsClosing reports whether the world is kept in the store once it is over. What a durable post has brought is
-// deleted only if the game closes the world, or if nobody could ever open it again.
-func (w *World) outlastsClosing() bool {
-	return w.config.Kind.Persistent || w.retained && w.idle && !rules.IsSecret(w.config.Key)
-}
-
-// park readies the players for the world's next run, which gets an Unsaved world whole.
-func (w *World) park() {
-	for p := range w.roster.all {
-		w.resumeState(p).Settled = !p.untold
-	}
-	if w.handsOver {
-		entities, characters := w.Contents()
-		w.out.Handover = &tick.Handover{Snapshot: tick.Snapshot{Header: w.Header(), Entities: entities}, Characters: characters}
+// captureDirtyRows copies the dirty rows and characters into the next save.
+func (w *World) captureDirtyRows() {
+	next := &w.saves.next
+	for _, key := range w.saves.dirty.takeDirtyRows() {
+		if p := w.roster.bySeat[key.owner]; p != nil && !p.spectator {
+			p.version++
+			next.Characters = append(next.Characters, w.captureCharacter(p))
+		} else if key.owner == 0 && !next.Delete {
+			next.Rows = append(next.Rows, w.captureRow(key))
+		}
 	}
 }
 
-// saveIsDue has all worlds save as each second of the date begins, so that the store can write them together. It also
-// counts ticks, for a date that stands still.
-func (w *World) saveIsDue() bool {
-	last, rate := w.ledger.last, w.config.Kind.TickRate
-	return !last.inFlight && (w.ledger.urgent || w.tick-last.tick >= uint64(rate) || w.date/savePeriod != last.date/savePeriod)
-}
-
-// saveLeaver puts a character in the next save as it is now, and asks for that at once: the player cannot enter any
-// world until it is committed.
-func (w *World) saveLeaver(p *player, to tick.WorldID) {
-	if l := w.ledger; l != nil && p.spectator {
-		l.next.LeftSpectators, l.urgent = append(l.next.LeftSpectators, p.seat), true
-	} else if l != nil {
-		p.version++
-		holding := w.holding(p)
-		holding.Leaving, holding.To = true, to
-		w.absent.noteDeparture(holding.Character.Entities)
-		l.next.Characters, l.urgent = append(l.next.Characters, holding), true
-	}
-}
-
-func (w *World) row(s shelf) tick.Row {
-	slots := w.ledger.shelves.Of(s)
-	row := tick.Row{RowKey: s.RowKey, Entities: make([]tick.Entity, len(slots))}
+func (w *World) captureRow(key rowKey) tick.Row {
+	slots := w.saves.dirty.rows.Of(key)
+	row := tick.Row{RowKey: key.RowKey, Entities: make([]tick.Entity, len(slots))}
 	for i, slot := range slots {
 		row.Entities[i] = w.capture(slot)
 	}
-	slices.SortFunc(row.Entities, func(a, b tick.Entity) int { return cmp.Compare(a.ID, b.ID) })
+	sortByID(row.Entities)
 	return row
 }
 
-func compareShelves(a, b shelf) int {
-	if a.Home.Placed != b.Home.Placed {
-		if a.Home.Placed {
-			return 1
-		}
-		return -1
+// saveLeaver puts a leaving player's character in the next save, as it is now. That save is urgent,
+// because the player cannot enter any world until it is committed.
+func (w *World) saveLeaver(p *player, to tick.WorldID) {
+	s := w.saves
+	if s == nil {
+		return
 	}
-	return cmp.Or(cmp.Compare(a.owner, b.owner), cmp.Compare(a.Home.X, b.Home.X), cmp.Compare(a.Home.Y, b.Home.Y), cmp.Compare(a.Block, b.Block))
+	s.urgent = true
+	if p.spectator {
+		s.next.LeftSpectators = append(s.next.LeftSpectators, p.seat)
+		return
+	}
+	p.version++
+	held := w.captureCharacter(p)
+	held.Leaving = true
+	held.To = to
+	w.absent.noteDeparture(held.Character.Entities)
+	s.next.Characters = append(s.next.Characters, held)
 }

@@ -8,25 +8,29 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-// maxGroups is the most groups that one player sees through. Each costs a layer of their view.
+// maxGroups is the most groups that count for one player. Each adds a layer to their view.
 const maxGroups = 32
 
-// exposureOf is the one rule of who sees what. The grid must be up to date.
+// exposureOf is the one rule for who sees an entity. The grid must be up to date.
+//
+// Going up from the entity, the first one that has an Audience or is a child without Public decides
+// the groups. If there is none, everyone sees it. The root decides the place and the owner.
 func (w *World) exposureOf(slot ecs.Slot) frame.Exposure {
 	var exposure frame.Exposure
-	parents, audiences, public := w.columns[parentColumn], w.columns[audienceColumn], w.columns[publicColumn]
-
-	// Going up the tree, the first entity that is not a public child decides the groups, and the root the rest.
-	for decided := false; ; {
+	parents, audiences, public := w.Parents(), w.columns[audienceColumn], w.columns[publicColumn]
+	groupsDecided := false
+	for {
 		isChild := parents.Present().Has(slot)
-		switch {
-		case decided:
-		case audiences.Present().Has(slot):
-			exposure.Groups, decided = groupsAt(audiences, slot), true
-		case !isChild:
-			exposure.Groups = frame.Everyone
-		case !public.Present().Has(slot):
-			decided = true
+		if !groupsDecided {
+			switch {
+			case audiences.Present().Has(slot):
+				exposure.Groups = groupsAt(audiences, slot)
+				groupsDecided = true
+			case !isChild:
+				exposure.Groups = frame.Everyone
+			case !public.Present().Has(slot):
+				groupsDecided = true // There are no groups, so only its owner sees it.
+			}
 		}
 		if !isChild {
 			break
@@ -35,15 +39,17 @@ func (w *World) exposureOf(slot ecs.Slot) frame.Exposure {
 	}
 	exposure.Place = w.placeOf(slot)
 	if p := w.playerAt(slot); p != nil {
-		exposure.Owner, exposure.Away = p.seat, w.columns[watchingColumn].Present().Has(slot)
+		exposure.Owner = p.seat
+		exposure.Away = w.columns[watchingColumn].Present().Has(slot)
 	}
 	return exposure
 }
 
-// audienceOf returns the groups of an entity's Audience, or else of the nearest one above it. The caller only reads them.
-// It also answers for an entity that was destroyed in this tick.
+// audienceOf returns the groups of an entity's Audience, or else of its nearest ancestor's. It also
+// works for an entity that was destroyed in this tick. The caller must not change the groups.
 func (w *World) audienceOf(e ecs.ID) (groups []string, limited bool) {
-	for audiences := w.columns[audienceColumn]; e != 0; e = w.Parent(e) {
+	audiences := w.columns[audienceColumn]
+	for ; e != 0; e = w.Parent(e) {
 		if audiences.Has(e) || audiences.Had(e) {
 			return *(*[]string)(audiences.Read(e)), true
 		}
@@ -51,7 +57,7 @@ func (w *World) audienceOf(e ecs.ID) (groups []string, limited bool) {
 	return nil, false
 }
 
-// playerAt spares most slots the look-up.
+// playerAt returns the player in a slot, or nil. The grid's bitset spares most slots a map look-up.
 func (w *World) playerAt(slot ecs.Slot) *player {
 	if !w.grid.IsPlayer(slot) {
 		return nil
@@ -59,6 +65,7 @@ func (w *World) playerAt(slot ecs.Slot) *player {
 	return w.roster.byEntity[w.table.ID(slot)]
 }
 
+// placeOf returns a root's sector, for deciding who sees it. With SeeAll, nothing has a place.
 func (w *World) placeOf(slot ecs.Slot) tick.Place {
 	if w.config.Kind.SeeAll {
 		return tick.Place{}
@@ -66,16 +73,17 @@ func (w *World) placeOf(slot ecs.Slot) tick.Place {
 	return w.grid.Place(slot)
 }
 
-// groupsAt reads a list of groups. The empty name means everyone to a frame, so here it means nobody.
+// groupsAt returns the groups of an Audience or a Viewer, sorted and each once. It leaves out the
+// empty name, which in a frame would mean everyone.
 func groupsAt(column *ecs.Column, slot ecs.Slot) []string {
 	groups := slices.Clone(*(*[]string)(column.At(slot)))
 	slices.Sort(groups)
 	return slices.DeleteFunc(slices.Compact(groups), func(group string) bool { return group == "" })
 }
 
-// viewOf also counts the groups that the player is in, of which the view may have fewer.
+// viewOf returns a player's view, and how many groups they are in. The view has at most maxGroups.
 func (w *World) viewOf(p *player) (view tick.View, groups int) {
-	view = tick.View{Seat: p.seat, Place: w.placeOf(w.eye(p))}
+	view = tick.View{Seat: p.seat, Place: w.placeOf(w.viewpoint(p))}
 	if viewers := w.columns[viewerColumn]; viewers.Present().Has(p.slot) {
 		view.Groups = groupsAt(viewers, p.slot)
 	}
@@ -84,7 +92,7 @@ func (w *World) viewOf(p *player) (view tick.View, groups int) {
 	return view, groups
 }
 
-// Sees reports whether a player may see an entity, as things stand.
+// Sees reports whether a player may see an entity just now.
 func (w *World) Sees(viewer, e ecs.ID) bool {
 	p := w.roster.byEntity[viewer]
 	slot, alive := w.table.Slot(e)
@@ -96,25 +104,32 @@ func (w *World) Sees(viewer, e ecs.ID) bool {
 	return w.shows(view, w.exposureOf(slot))
 }
 
+// shows reports whether a view has an entity with the given exposure in it.
 func (w *World) shows(view tick.View, exposure frame.Exposure) bool {
+	if exposure.Owner == view.Seat {
+		return true
+	}
 	dx, dy := int64(exposure.X)-int64(view.Place.X), int64(exposure.Y)-int64(view.Place.Y)
-	near := !exposure.Placed || view.Place.Placed && max(dx, -dx, dy, -dy) <= int64(w.config.Kind.ViewRadius)
-	return exposure.Owner == view.Seat || near && slices.ContainsFunc(exposure.Groups, func(group string) bool {
+	inRange := view.Place.Placed && max(dx, -dx, dy, -dy) <= int64(w.config.Kind.ViewRadius)
+	if exposure.Placed && !inRange {
+		return false
+	}
+	return slices.ContainsFunc(exposure.Groups, func(group string) bool {
 		return group == "" || slices.Contains(view.Groups, group)
 	})
 }
 
-// pastView is a view that a player had from one tick until their next.
+// pastView is a view that a player had from the tick since until their next view.
 type pastView struct {
 	tick.View
 	since uint64
 }
 
-// lookingFrom returns the middle of a player's view, as last published.
-func (p *player) lookingFrom() tick.Place { return p.views[len(p.views)-1].Place }
+// publishedPlace returns the centre of the player's view, as it was last published.
+func (p *player) publishedPlace() tick.Place { return p.views[len(p.views)-1].Place }
 
-// oldestSeen is the earliest tick whose state a command in this tick may have been aimed at.
-func (w *World) oldestSeen() uint64 { return w.tick - min(w.tick, 1+w.config.Kind.RewindTicks()) }
+// oldestSeenTick returns the earliest tick whose state a command in this tick may be aimed at.
+func (w *World) oldestSeenTick() uint64 { return w.tick - min(w.tick, 1+w.config.Kind.RewindTicks()) }
 
 // sawLately reports whether an entity is alive, and a player sees it or was shown it within the rewind window.
 func (w *World) sawLately(p *player, e ecs.ID) bool {
@@ -127,7 +142,7 @@ func (w *World) sawLately(p *player, e ecs.ID) bool {
 	}
 	until := w.tick
 	for _, view := range slices.Backward(p.views) {
-		for at := max(view.since, w.oldestSeen()); at < until; at++ {
+		for at := max(view.since, w.oldestSeenTick()); at < until; at++ {
 			if exposure, shown := w.frames.ExposureAt(slot, at); shown && w.shows(view.View, exposure) {
 				return true
 			}

@@ -8,22 +8,28 @@ import (
 	"github.com/orrery/orrery/internal/engine/rules"
 )
 
+// This file runs the systems. When one panics, it is undone and run again without the entity that it
+// was visiting, which is a suspect. If the system then gets through, the suspect is the culprit.
+// Either way the entity is quarantined: that system skips it for a while, and then retries it.
+
 const (
 	// maxReruns is how many times in one tick a system that has panicked is run again.
 	maxReruns = 8
-	// maxOnTrial is how many quarantined entities a system tries again in one tick. It leaves reruns for new faults.
-	maxOnTrial = 4
+	// maxRetries is how many quarantined entities a system retries in one tick. It is less than
+	// maxReruns, so that some reruns are left for new faults.
+	maxRetries = 4
 
-	// The seconds until a system tries an entity again: one that it could do without, and one of many that it failed on.
-	culpritRetry, suspectRetry = 10, 1
+	// These say how long a system skips a quarantined entity.
+	culpritRetrySeconds = 10
+	suspectRetrySeconds = 1
 )
 
-// turn is one system's part of a tick, when that is not simply one run.
-type turn struct {
+// systemTurn is one system's part of a tick, which after a panic takes several runs.
+type systemTurn struct {
 	system   *rules.Handler
-	onTrial  []*timer // The quarantined entities that it tries again.
+	retries  []*timer // retries holds the quarantine items of the entities that it tries again.
 	faults   []*fault
-	suspects []ecs.ID // The entities that it passes over because of those faults.
+	suspects []ecs.ID // suspects holds the entities that it skips because of those faults.
 }
 
 func (w *World) runSystems() {
@@ -31,51 +37,54 @@ func (w *World) runSystems() {
 		return
 	}
 	for i := range w.config.Kind.Systems {
-		w.takeTurn(&w.config.Kind.Systems[i])
+		w.runTurn(&w.config.Kind.Systems[i])
 	}
 	w.config.Probe("", nil)
 	w.table.StartVisits(nil)
 }
 
-// takeTurn runs a system. After a panic it runs it again without the entity that was at hand.
-func (w *World) takeTurn(system *rules.Handler) {
-	if blocked := w.blocked(system.PlainCall()); blocked != nil {
+// runTurn runs a system, again and again if skipping entities may get it past a panic.
+func (w *World) runTurn(system *rules.Handler) {
+	if blocked := w.checkBlocked(system.PlainCall()); blocked != nil {
 		w.report(blocked, "the system does not run")
 		return
 	}
-	t := turn{system: system, onTrial: w.dueForTrial(system)}
-	last := w.runSystem(&t)
-	for last != nil && w.namesSuspects(last) {
-		t.faults = append(t.faults, last)
-		t.suspects = w.fewestInAll(t.faults)
-		if len(t.faults) > maxReruns {
+	turn := systemTurn{system: system, retries: w.dueRetries(system)}
+	lastFault := w.runSystem(&turn)
+	for lastFault != nil && w.hasSuspects(lastFault) {
+		turn.faults = append(turn.faults, lastFault)
+		turn.suspects = w.pickSuspects(turn.faults)
+		if len(turn.faults) > maxReruns {
 			break
 		}
-		last = w.runSystem(&t)
+		lastFault = w.runSystem(&turn)
 	}
-	if last != nil || len(t.faults)+len(t.onTrial) > 0 {
-		w.judge(&t, last)
+	if lastFault != nil || len(turn.faults)+len(turn.retries) > 0 {
+		w.updateQuarantine(&turn, lastFault)
 	}
 }
 
-func (w *World) dueForTrial(system *rules.Handler) (due []*timer) {
-	for _, bar := range w.quarantine.bars[system.Label()] {
-		if itemOf(bar).Sort == EntitySort && bar.retryAt <= w.tick && len(due) < maxOnTrial {
-			due = append(due, bar)
+// dueRetries returns the items of the quarantined entities that a system should now try again.
+func (w *World) dueRetries(system *rules.Handler) (due []*timer) {
+	for _, t := range w.quarantine.blockers[system.Label()] {
+		if itemOf(t).Sort == EntitySort && t.retryAt <= w.tick && len(due) < maxRetries {
+			due = append(due, t)
 		}
 	}
 	return due
 }
 
-func (w *World) runSystem(t *turn) *fault {
-	w.table.StartVisits(w.skippedIn(t))
-	return faultOf(w.attempt(t.system, running{call: t.system.PlainCall()}, 0, nil))
+// runSystem runs a system once, and undoes it if it fails.
+func (w *World) runSystem(turn *systemTurn) *fault {
+	w.table.StartVisits(w.slotsToSkip(turn))
+	return faultOf(w.attempt(turn.system, runningCode{call: turn.system.PlainCall()}, 0, nil))
 }
 
-// skippedIn returns the slots that a turn's joins pass over: the suspects, and those in quarantine that are not on trial.
-func (w *World) skippedIn(t *turn) *ecs.Bitset {
-	bars := w.quarantine.bars[t.system.Label()]
-	if len(t.suspects)+len(bars) == 0 {
+// slotsToSkip returns the slots that a system's joins leave out: its suspects, and its quarantined
+// entities that are not being retried.
+func (w *World) slotsToSkip(turn *systemTurn) *ecs.Bitset {
+	blockers := w.quarantine.blockers[turn.system.Label()]
+	if len(turn.suspects)+len(blockers) == 0 {
 		return nil
 	}
 	skipped := &ecs.Bitset{}
@@ -84,98 +93,108 @@ func (w *World) skippedIn(t *turn) *ecs.Bitset {
 			skipped.Add(slot)
 		}
 	}
-	for _, e := range t.suspects {
+	for _, e := range turn.suspects {
 		skip(e)
 	}
-	for _, bar := range bars {
-		if call := itemOf(bar).Call; !slices.Contains(t.onTrial, bar) {
+	for _, t := range blockers {
+		if !slices.Contains(turn.retries, t) {
+			call := itemOf(t).Call
 			skip(cmp.Or(ecs.ID(call.Entity), w.PlayerEntity(call.Player)))
 		}
 	}
 	return skipped
 }
 
-// namesSuspects is false for an entity that the undone run itself had spawned.
-func (w *World) namesSuspects(f *fault) bool {
-	_, outerLives := w.table.Slot(f.outer)
-	_, innerLives := w.table.Slot(f.inner)
-	return !f.overLimit && outerLives && innerLives
+// hasSuspects reports whether a fault points at entities that can be skipped. An entity that the
+// undone run had spawned cannot be, since it is gone.
+func (w *World) hasSuspects(f *fault) bool {
+	return !f.overLimit && w.isAlive(f.outer) && w.isAlive(f.inner)
 }
 
-// fewestInAll returns a few entities of which one was at hand in each fault. A join inside another has two at hand, and
-// the one that goes on turning up is the likely cause. In doubt it takes the inner, unless that is a player, who is
-// then more likely the victim.
-func (w *World) fewestInAll(faults []*fault) (chosen []ecs.ID) {
-	left := slices.Clone(faults)
-	for len(left) > 0 {
+// pickSuspects returns a few entities such that every fault involves one of them.
+//
+// In nested joins a fault involves two entities, and the one that turns up in more faults is the
+// likely cause. A tie goes to the inner one, unless that is a player, who is more likely the victim.
+func (w *World) pickSuspects(faults []*fault) (suspects []ecs.ID) {
+	unexplained := slices.Clone(faults)
+	for len(unexplained) > 0 {
 		var likelier, others []ecs.ID
 		counts := map[ecs.ID]int{}
-		for _, f := range left {
+		for _, f := range unexplained {
 			first, second := f.inner, f.outer
-			if w.roster.byEntity[f.inner] != nil {
+			if w.roster.has(f.inner) {
 				first, second = second, first
 			}
-			likelier, others = append(likelier, first), append(others, second)
+			likelier = append(likelier, first)
+			others = append(others, second)
 			counts[first]++
 			counts[second]++
 		}
+		// MaxFunc returns the first of equals.
 		best := slices.MaxFunc(append(likelier, others...), func(a, b ecs.ID) int { return counts[a] - counts[b] })
-		chosen = append(chosen, best)
-		left = slices.DeleteFunc(left, func(f *fault) bool { return f.involves(best) })
+		suspects = append(suspects, best)
+		unexplained = slices.DeleteFunc(unexplained, func(f *fault) bool { return f.involves(best) })
 	}
-	return chosen
+	return suspects
 }
 
 func (f *fault) involves(e ecs.ID) bool { return f.outer == e || f.inner == e }
 
-// judge ends a turn whose last run had a fault, or nil. A suspect is a culprit only if the system could do its work
-// without them. If it had nobody left to work on, the cause is something that they share.
-func (w *World) judge(t *turn, last *fault) {
-	passedOver := len(t.suspects) + len(w.quarantine.bars[t.system.Label()]) - len(t.onTrial)
-	shared := last == nil && !w.table.Visited() && passedOver > 1
-	proven := last == nil && !shared
-	for _, e := range t.suspects {
-		f := *t.faults[slices.IndexFunc(t.faults, func(f *fault) bool { return f.involves(e) })]
-		i := slices.IndexFunc(t.onTrial, func(bar *timer) bool { return bar.entity == e })
+// updateQuarantine ends a turn that had faults or retries. lastFault is nil if its last run got through.
+//
+// The suspects are culprits only if the system could do its work without them. If it got through
+// because it had no entity left to visit, the cause is something that they all share.
+func (w *World) updateQuarantine(turn *systemTurn, lastFault *fault) {
+	gotThrough := lastFault == nil
+	skipped := len(turn.suspects) + len(w.quarantine.blockers[turn.system.Label()]) - len(turn.retries)
+	sharedCause := gotThrough && !w.table.Visited() && skipped > 1
+	areCulprits := gotThrough && !sharedCause
+	for _, e := range turn.suspects {
+		firstFault := slices.IndexFunc(turn.faults, func(f *fault) bool { return f.involves(e) })
+		f := *turn.faults[firstFault] // Copy it, because two suspects may share a fault.
+		retry := slices.IndexFunc(turn.retries, func(t *timer) bool { return t.entity == e })
 		switch {
-		case i >= 0:
-			w.keepOut(t.onTrial[i], proven)
-		case shared:
+		case retry >= 0:
+			w.scheduleRetry(turn.retries[retry], areCulprits)
+		case sharedCause:
 			w.report(&f, "the system was undone, and fails on every entity, so none is blamed")
 		default:
-			w.isolate(e, &f, proven)
+			w.quarantineEntity(e, &f, areCulprits)
 		}
 	}
-	for _, bar := range t.onTrial {
-		if last == nil && !slices.Contains(t.suspects, bar.entity) && w.quarantine.items[bar.id] == bar {
-			w.removeItem(bar)
+	for _, t := range turn.retries {
+		passed := gotThrough && !slices.Contains(turn.suspects, t.entity)
+		if passed && w.quarantine.items[t.id] == t { // The item is gone if the system destroyed its entity.
+			w.removeItem(t)
 		}
 	}
-	if last != nil {
-		w.report(last, "the system's work in this tick was undone"+w.rest(last))
+	if !gotThrough {
+		cooldown := w.startCooldown(lastFault)
+		w.report(lastFault, "the system's work in this tick was undone"+cooldown)
 	}
 }
 
-// isolate has a system pass over an entity for a while.
-func (w *World) isolate(e ecs.ID, f *fault, culprit bool) {
+// quarantineEntity makes the system that failed skip an entity for a while.
+func (w *World) quarantineEntity(e ecs.ID, f *fault, culprit bool) {
 	w.blame(&f.Call, e)
 	id := w.addItem(e, &Quarantined{Sort: EntitySort, Call: f.Call, Reason: f.Text})
-	outcome := "the system was undone, and now passes over that entity"
-	if w.keepOut(w.timers.byID[int64(id)], culprit) {
-		outcome = "the system was undone, and the player disconnected"
+	disconnected := w.scheduleRetry(w.timers.find(id), culprit)
+	if disconnected {
+		w.report(f, "the system was undone, and the player disconnected")
+	} else {
+		w.report(f, "the system was undone, and now passes over that entity")
 	}
-	w.report(f, outcome)
 }
 
-// keepOut sets when a quarantined entity is next tried. It disconnects a culprit who is a player, so that they gain
-// nothing by it, and reports whether it has.
-func (w *World) keepOut(bar *timer, culprit bool) (disconnected bool) {
-	seconds := suspectRetry
+// scheduleRetry sets when a quarantined entity is next tried. A culprit who is a player is also
+// disconnected, so that they gain nothing from being skipped.
+func (w *World) scheduleRetry(item *timer, culprit bool) (disconnected bool) {
+	seconds := suspectRetrySeconds
 	if culprit {
-		seconds = culpritRetry
+		seconds = culpritRetrySeconds
 	}
-	bar.retryAt = w.tick + uint64(seconds*w.config.Kind.TickRate)
-	p := w.roster.byEntity[bar.entity]
+	item.retryAt = w.tick + uint64(seconds*w.config.Kind.TickRate)
+	p := w.roster.byEntity[item.entity]
 	if p == nil || !p.connected || !culprit {
 		return false
 	}
@@ -183,9 +202,10 @@ func (w *World) keepOut(bar *timer, culprit bool) (disconnected bool) {
 	return true
 }
 
-// readmit has the systems try a player's entity again, since its inputs or its client have changed.
-func (w *World) readmit(p *player) {
-	if len(w.quarantine.bars) == 0 {
+// unquarantinePlayer lets every system visit a player's entity again. It is called when their inputs
+// are released or their client changes, since either may have removed the cause.
+func (w *World) unquarantinePlayer(p *player) {
+	if len(w.quarantine.blockers) == 0 {
 		return
 	}
 	for _, t := range slices.Clone(w.timers.byEntity[p.entity]) {

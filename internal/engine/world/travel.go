@@ -10,115 +10,98 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-// TravelFailure is what OnTravelFailed is told.
+// TravelFailure is what an OnTravelFailed handler is given.
 type TravelFailure struct {
 	Party  []ecs.ID
 	Reason error
 }
 
-// party checks that entities are players who can set off. Its errors are fit to show to them.
-func (w *World) party(entities []ecs.ID) ([]*player, error) {
-	var party []*player
-	for _, e := range entities {
-		p := w.roster.byEntity[e]
-		if p == nil || p.spectator || p.leaving {
-			return nil, errors.New("one of the party is no longer here")
-		}
-		if !slices.Contains(party, p) {
-			party = append(party, p)
-		}
-	}
-	if len(party) == 0 {
-		return nil, errors.New("the party is empty")
-	}
-	return party, nil
-}
-
-// Travel asks for a party to be moved to another world.
+// Travel asks the server to move a party to another world. The players stay here until the answer
+// comes in a later inbox, as their leaves or as a transfer failure. If the answer could only be
+// yes, they leave in this tick.
 func (w *World) Travel(to tick.WorldID, entities []ecs.ID) error {
-	party, err := w.party(entities)
-	kind, unknown := w.game.Kind(to.Kind)
-	if err != nil || unknown != nil {
-		return errors.Join(err, unknown)
+	party, partyErr := w.roster.party(entities)
+	kind, kindErr := w.game.Kind(to.Kind)
+	if err := errors.Join(partyErr, kindErr); err != nil {
+		return err
 	}
-	if w.parking() {
-		return errors.New(w.closing.Text)
+	if w.isSuspending() {
+		return errors.New(w.closing.leave.Text)
 	}
-	checkRoom(len(w.out.Travels), "travels")
-	travel := tick.Travel{To: to}
+	checkOutgoing(len(w.out.Travels), "travels")
+	destination := tick.WorldID{Kind: kind.Name, Key: cmp.Or(to.Key, "0")}
+	travel := tick.Travel{To: to, AlreadyLeft: w.canLeaveAtOnce(party, kind, destination.Key)}
 	for _, p := range party {
 		travel.Seats = append(travel.Seats, p.seat)
 	}
-	to = tick.WorldID{Kind: kind.Name, Key: cmp.Or(to.Key, "0")}
-	travel.AlreadyLeft = w.isSure(kind, to.Key, party)
 	for _, p := range party {
-		if leave := (tick.Leave{Seat: p.seat, Cause: tick.Travelled, To: to}); travel.AlreadyLeft {
+		if travel.AlreadyLeft {
+			leave := tick.Leave{Seat: p.seat, Cause: tick.Travelled, To: destination}
 			w.noteHome(leave)
-			w.depart(p.entity, leave)
+			w.queueLeave(p.entity, leave)
 		} else {
-			w.table.OnRollback(func() { p.travels = p.travels[:len(p.travels)-1] })
-			p.travels = append(p.travels, travel.Seats)
+			w.table.OnRollback(func() { p.pendingTravels = p.pendingTravels[:len(p.pendingTravels)-1] })
+			p.pendingTravels = append(p.pendingTravels, travel.Seats)
 		}
 	}
 	w.out.Travels = append(w.out.Travels, travel)
 	return nil
 }
 
-// isSure reports whether the server could only say yes to a travel, so that the party need not wait a tick to hear it:
-// the world is another, is open to all and has no limit, and nothing else may be about to move any of them.
-func (w *World) isSure(kind *rules.Kind, key string, party []*player) bool {
-	return kind.MaxPlayers == 0 && !rules.IsSecret(key) && rules.CheckKey(key) == nil && (kind != w.config.Kind || key != w.config.Key) &&
-		!slices.ContainsFunc(party, func(p *player) bool { return len(p.travels) > 0 || w.columns[queuedColumn].Present().Has(p.slot) })
+// canLeaveAtOnce reports whether the server could only say yes to a travel.
+func (w *World) canLeaveAtOnce(party []*player, kind *rules.Kind, key string) bool {
+	openToAll := kind.MaxPlayers == 0 && !rules.IsSecret(key) && rules.CheckKey(key) == nil
+	anotherWorld := kind != w.config.Kind || key != w.config.Key
+	mayBeMoved := func(p *player) bool { return len(p.pendingTravels) > 0 || w.isQueued(p) }
+	return openToAll && anotherWorld && !slices.ContainsFunc(party, mayBeMoved)
 }
 
-func (w *World) setBack(setback tick.TransferFailure) {
+// failTravel forgets a pending travel, and runs OnTravelFailed for those of its party who are here.
+func (w *World) failTravel(failure tick.TransferFailure) {
+	isThisTravel := func(seats []tick.Seat) bool { return slices.Equal(seats, failure.Seats) }
 	var party []ecs.ID
-	for _, seat := range setback.Seats {
-		if p := w.roster.bySeat[seat]; p != nil {
-			party = append(party, p.entity)
-			if i := slices.IndexFunc(p.travels, func(seats []tick.Seat) bool { return slices.Equal(seats, setback.Seats) }); i >= 0 {
-				p.travels = slices.Delete(p.travels, i, i+1)
-			}
+	for _, seat := range failure.Seats {
+		p := w.roster.bySeat[seat]
+		if p == nil {
+			continue
+		}
+		party = append(party, p.entity)
+		if i := slices.IndexFunc(p.pendingTravels, isThisTravel); i >= 0 {
+			p.pendingTravels = slices.Delete(p.pendingTravels, i, i+1)
 		}
 	}
 	if len(party) > 0 {
-		w.runEach(occasion{trigger: rules.OnTravelFailed}, subject{player: w.PlayerID(party[0])}, 0, TravelFailure{party, errors.New(setback.Reason)})
+		about := subject{player: w.PlayerID(party[0])}
+		w.runEach(w.handlers(rules.OnTravelFailed, nil), about, 0, TravelFailure{party, errors.New(failure.Reason)})
 	}
 }
 
-// callOffTravels fails the travels that a shutdown leaves no tick for.
-func (w *World) callOffTravels() {
+// failPendingTravels fails the travels whose answers cannot come before a shutdown.
+func (w *World) failPendingTravels() {
 	for _, e := range w.Everyone() {
-		for p := w.roster.byEntity[e]; w.parking() && len(p.travels) > 0; {
-			w.setBack(tick.TransferFailure{Seats: p.travels[0], Reason: w.closing.Text})
+		p := w.roster.byEntity[e]
+		for w.isSuspending() && len(p.pendingTravels) > 0 {
+			w.failTravel(tick.TransferFailure{Seats: p.pendingTravels[0], Reason: w.closing.leave.Text})
 		}
 	}
 }
 
-// lastLeave is how a player leaves a world that closes. One who has been sent elsewhere still goes there.
-func (w *World) lastLeave(p *player) tick.Leave {
-	if len(p.travels) > 0 && w.over {
-		return tick.Leave{Seat: p.seat, Cause: tick.Travelled}
-	}
-	leave := *w.closing
-	leave.Seat = p.seat
-	return leave
-}
-
-// noteHome makes this world the home of one who travels from it, so that they have it even if the server stops while
-// they are on their way.
+// noteHome makes this world the home of a player who travels from it, unless it is a match or a
+// private world. The home is saved with the leave, so it survives a stop while they are on their way.
 func (w *World) noteHome(leave tick.Leave) {
-	if p := w.roster.bySeat[leave.Seat]; p != nil && leave.Cause == tick.Travelled && !rules.IsSecret(w.config.Key) {
-		standing := w.resumeState(p)
-		standing.HomeKind, standing.HomeKey = w.config.Kind.Name, w.config.Key
+	p := w.roster.bySeat[leave.Seat]
+	if p != nil && leave.Cause == tick.Travelled && !rules.IsSecret(w.config.Key) {
+		w.resumeState(p).SetHome(w.ID())
 	}
 }
 
-// SendHome has a player leave at the end of the tick, for the world that they came from.
+// SendHome makes a player leave at the end of the tick, for the world that they came from.
 func (w *World) SendHome(e ecs.ID) {
-	if p := w.roster.byEntity[e]; p != nil && !p.spectator && !p.leaving {
-		standing := w.resumeState(p)
-		w.depart(e, tick.Leave{Cause: tick.Travelled, To: standing.Home()})
-		standing.HomeKind, standing.HomeKey = "", ""
+	p := w.roster.byEntity[e]
+	if p == nil || p.spectator || p.leaving {
+		return
 	}
+	state := w.resumeState(p)
+	w.queueLeave(e, tick.Leave{Cause: tick.Travelled, To: state.Home()})
+	state.SetHome(tick.WorldID{})
 }

@@ -9,10 +9,11 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-// MaxDepth is the most entities on a path from a root to a leaf. It bounds every walk and recursion over a tree.
+// MaxDepth is the most entities on a path from a root to a leaf. It bounds every walk over a tree.
 const MaxDepth = 64
 
-// Parent is the component of every entity that is not a root. Its entity is always alive.
+// Parent is the built-in component of every entity that is not a root. The entity that it names is
+// always alive.
 type Parent struct{ Entity ecs.ID }
 
 func parentOf(p unsafe.Pointer) ecs.ID { return (*Parent)(p).Entity }
@@ -45,7 +46,7 @@ func (w *World) SetParent(child, parent ecs.ID) error {
 	}
 	slot, _ := w.table.Slot(child)
 	if !wasCarried && w.isCarried(child) {
-		w.columns[positionColumn].Remove(slot) // It would go stale.
+		w.columns[positionColumn].Remove(slot) // A carried entity is wherever its root is.
 	}
 	switch {
 	case holder == 0 && parent != 0:
@@ -56,21 +57,22 @@ func (w *World) SetParent(child, parent ecs.ID) error {
 	return nil
 }
 
-// isCarried reports whether e is inside a root that has a position, or is a player and so may get one.
+// isCarried reports whether e is inside a root that has a position, or inside a player, who may get one.
 func (w *World) isCarried(e ecs.ID) bool {
 	root := w.Root(e)
-	return root != e && (w.columns[positionColumn].Has(root) || w.roster.byEntity[root] != nil)
+	return root != e && (w.columns[positionColumn].Has(root) || w.roster.has(root))
 }
 
-// inheritedAudience is the built-in event "_inheritedAudience". In a timer that never falls due, it marks an entity
-// whose Audience is only a copy of its last holder's.
+// inheritedAudience is the built-in event "_inheritedAudience". It marks an entity whose Audience is
+// only a copy of its last holder's, and records that copy. It is kept in a timer: see keepForever.
 type inheritedAudience struct{ Groups string }
 
 func (w *World) describeAudience(slot ecs.Slot) inheritedAudience {
 	return inheritedAudience{fmt.Sprintf("%q", groupsAt(w.columns[audienceColumn], slot))}
 }
 
-// setDown leaves what has become a root where its holder is, and as hidden, unless it has a position or an Audience of its own.
+// setDown is called for a child that has become a root. It gets its former holder's position and
+// Audience, unless it has its own, so that it stays where it was and as hidden as it was.
 func (w *World) setDown(slot ecs.Slot, holder ecs.ID) {
 	positions, audiences := w.columns[positionColumn], w.columns[audienceColumn]
 	if root := w.Root(holder); positions.Has(root) && !positions.Present().Has(slot) {
@@ -83,7 +85,8 @@ func (w *World) setDown(slot ecs.Slot, holder ecs.ID) {
 	}
 }
 
-// pickUp takes from what is no longer a root an Audience that setDown gave it.
+// pickUp is called for a root that has become a child. It loses the Audience that setDown gave it,
+// unless the game has changed that since.
 func (w *World) pickUp(slot ecs.Slot) {
 	audiences := w.columns[audienceColumn]
 	for _, t := range w.timers.byEntity[w.table.ID(slot)] {
@@ -99,17 +102,17 @@ func (w *World) pickUp(slot ecs.Slot) {
 	}
 }
 
-// attach changes only an entity's parent.
+// attach checks and sets an entity's parent, and leaves its position and Audience alone.
 func (w *World) attach(child, parent ecs.ID) error {
 	slot, alive := w.table.Slot(child)
-	if _, parentAlive := w.table.Slot(parent); !alive || parent != 0 && !parentAlive {
+	if !alive || parent != 0 && !w.isAlive(parent) {
 		return errors.New("it is no longer there")
 	}
 	if parent == 0 {
 		w.columns[parentColumn].Remove(slot)
 		return nil
 	}
-	if w.roster.byEntity[child] != nil {
+	if w.roster.has(child) {
 		return errors.New("a player cannot be put inside anything")
 	}
 	depth := w.height(child)
@@ -126,7 +129,8 @@ func (w *World) attach(child, parent ecs.ID) error {
 	return nil
 }
 
-// SpawnIn makes a child. One that cannot be put in its parent is destroyed, since as a root everyone would see it.
+// SpawnIn makes a child. If that cannot be put in its parent it is destroyed, because as a root it
+// would be seen by everyone.
 func (w *World) SpawnIn(parent ecs.ID, components []any) ecs.ID {
 	child := w.Spawn(components)
 	err := w.attach(child, parent)
@@ -140,6 +144,7 @@ func (w *World) SpawnIn(parent ecs.ID, components []any) ecs.ID {
 	return child
 }
 
+// height returns the most entities on a path from e down to a leaf.
 func (w *World) height(e ecs.ID) int {
 	tallest := 0
 	for _, child := range w.Children(e) {

@@ -2,37 +2,45 @@ package world
 
 import "github.com/orrery/orrery/internal/engine/ecs"
 
-// watchers yields the players and spectators who look from somebody else's place.
+// watchers yields the players and spectators who have a Watching component.
 func (w *World) watchers(yield func(*player) bool) {
 	for slot := range w.columns[watchingColumn].Present().All() {
-		if p := w.roster.byEntity[w.table.ID(slot)]; p != nil && !yield(p) {
+		p := w.roster.byEntity[w.table.ID(slot)]
+		if p != nil && !yield(p) {
 			return
 		}
 	}
 }
 
-// eye returns the slot whose place is the middle of a player's view.
-func (w *World) eye(p *player) ecs.Slot {
-	if column := w.columns[watchingColumn]; column.Present().Has(p.slot) {
-		if slot, alive := w.table.Slot(w.Root(*(*ecs.ID)(column.At(p.slot)))); alive {
+// viewpoint returns the slot at the centre of a player's view. That is the root of the entity that
+// they watch, if it is alive, and otherwise their own.
+func (w *World) viewpoint(p *player) ecs.Slot {
+	watching := w.columns[watchingColumn]
+	if watching.Present().Has(p.slot) {
+		watched := *(*ecs.ID)(watching.At(p.slot))
+		if slot, alive := w.table.Slot(w.Root(watched)); alive {
 			return slot
 		}
 	}
 	return p.slot
 }
 
-// aimSpectators has those who would see nothing watch the player who has been here longest.
+// aimSpectators makes each spectator who has no position and nothing to watch follow the player who
+// has been here longest.
 func (w *World) aimSpectators() {
 	if w.config.Kind.MaxSpectators == 0 {
 		return
 	}
-	first := w.roster.first
-	for first != nil && first.spectator {
-		first = first.later
+	firstPlayer := w.roster.first
+	for firstPlayer != nil && firstPlayer.spectator {
+		firstPlayer = firstPlayer.next
+	}
+	if firstPlayer == nil {
+		return
 	}
 	for p := range w.roster.all {
-		if p.spectator && first != nil && w.eye(p) == p.slot && !w.columns[positionColumn].Present().Has(p.slot) {
-			*(*ecs.ID)(w.columns[watchingColumn].Put(p.slot)) = first.entity
+		if p.spectator && w.viewpoint(p) == p.slot && !w.Positions().Present().Has(p.slot) {
+			*(*ecs.ID)(w.columns[watchingColumn].Put(p.slot)) = firstPlayer.entity
 		}
 	}
 }

@@ -1,5 +1,9 @@
-// Package world is the tick: it takes an inbox, runs a game's code over one world's data, and hands out what came of
-// it. It does no I/O, reads no clock and takes no lock. Package sim is its typed face.
+// Package world is the tick: it takes an inbox, runs a game's code over one world's data, and hands
+// out the results. It does no I/O, reads no clock and takes no lock. Game code reaches it through
+// package sim, which adds the static types.
+//
+// Start reading at World.Step. Every system and handler is run by calls.go, inside a savepoint from
+// undo.go. What happens when one fails is in systems.go and quarantine.go.
 package world
 
 import (
@@ -18,72 +22,67 @@ import (
 type Config struct {
 	Kind *rules.Kind
 	Key  string
-	// Seed and Instance are a new world's. A restored one has its own in Snapshot.
+	// Seed and Instance are for a new world. A restored world takes them from Snapshot.
 	Seed, Instance uint64
-	Snapshot       *tick.Snapshot
-	// FirstID is the lowest id that this run may give an entity or a timer. Earlier runs may have shown those below it.
+	// Snapshot is the save to restore, or nil for a new world.
+	Snapshot *tick.Snapshot
+	// FirstID is the lowest id that this run may give to an entity or a timer. Earlier runs may have
+	// shown lower ones to clients.
 	FirstID uint64
-	// Listened says which types of event go out in tick.Out.
+	// Listened reports whether events of a type have a listener, and so must go out in tick.Out.
 	Listened func(reflect.Type) bool
-	// Probe is told of each piece of game code as it starts, and of "" and nil if none follows at once. The call is never
-	// changed afterwards. Probe may be nil.
+	// Probe, unless it is nil, is called as each system or handler starts. It is called with "" and
+	// nil when one ends and no other follows at once. It may keep the call, which never changes.
 	Probe func(name string, call *tick.Call)
 }
 
-// World is one running world. One goroutine at a time owns it. Its fields are hidden, since sim.World shares them.
+// World is one running world. One goroutine at a time owns it. Its fields must stay unexported,
+// because the public sim.World is defined as this struct.
 type World struct {
-	hot prefetch.List // The memory that its ticks usually touch.
+	hot prefetch.List // hot lists the memory that a tick usually touches.
 
 	game     *rules.Game
 	config   Config
-	nameHash uint64
+	nameHash uint64 // nameHash identifies the world in a crash report.
 
-	// The state. Hash covers all but instance, pause and retained.
-	instance   uint64
-	tick       uint64
-	date       int64
-	paused     bool // by the game
-	pause      operatorPause
-	lastPost   uint64
-	retained   bool // a durable post has brought it something
-	table      *ecs.Table
-	columns    []*ecs.Column // in the order of rules.columns
-	random     *rand.PCG
-	timers     timers
-	roster     roster
-	quarantine quarantine
+	// This is the world's state. Hash covers all of it but instance, operatorPause and retained.
+	instance      uint64
+	tick          uint64
+	date          int64 // date is the inbox's date, in Unix milliseconds.
+	paused        bool  // paused says that the game has paused the world.
+	operatorPause operatorPause
+	lastPost      uint64 // lastPost counts stored posts, and numbers their ids.
+	retained      bool   // retained says that a durable post has brought the world something.
+	table         *ecs.Table
+	columns       []*ecs.Column // columns is in the order of game.Columns.
+	random        *rand.PCG
+	timers        timers
+	roster        roster
+	quarantine    quarantine
 
-	// What is known of the store. Both are nil in a world that has no use for them.
-	ledger  *ledger
-	sectors *sectors
+	// This is what the world knows about things that are in the store, or have left.
+	saves   *saveState // saves is nil in an Unsaved world.
+	sectors *sectors   // sectors is nil unless the world is Large.
+	absent  absentees
 
-	// What is known of the entities and timers that are not awake.
-	absent absentees
+	// All of this can be derived from the state.
+	rand       *rand.Rand
+	grid       *sector.Grid
+	children   *ecs.Index[ecs.ID] // children finds entities by their parent.
+	indexes    []namedIndex
+	scratch    map[reflect.Type]*scratch
+	frames     *frame.Builder
+	changes    publishWatches
+	digest     *digest    // digest is nil until Hashes is first called.
+	predicting ecs.Bitset // predicting holds the slots of the players whose clients predict.
 
-	// What follows from the state.
-	rand           *rand.Rand
-	grid           *sector.Grid
-	children       *ecs.Index[ecs.ID]
-	indexes        []namedIndex
-	scratch        map[reflect.Type]*scratch
-	frames         *frame.Builder
-	exposure       *ecs.Watch // of the columns that decide who sees an entity
-	viewers        *ecs.Watch
-	tickets, label *ecs.Watch
-	digest         *digest
-	predicting     ecs.Bitset // the players who have stamped an act with its tick
-
-	// The tick in progress.
-	running    running
-	commanding commanding
-	events     []queuedEvent
-	chain      int         // One more than the place in events of the one that began the chain which is being handled, or 0.
-	closing    *tick.Leave // how everyone will leave
-	over       bool        // the world closes for good, and not just until the server is back
-	idle       bool        // that is for lack of players
-	finished   bool        // its match has a result
-	handsOver  bool        // it is Unsaved, and goes on at another node
-	out        tick.Out
+	// This belongs to the tick in progress.
+	running runningCode
+	command runningCommand
+	events  []queuedEvent
+	chain   int // chain is 1 + the index in events of the current chain's first event, or 0 outside a chain.
+	closing closing
+	out     tick.Out
 }
 
 // New restores a world, or makes an empty one whose first Step runs OnStart.
@@ -91,63 +90,60 @@ func New(game *rules.Game, config Config) *World {
 	if config.Probe == nil {
 		config.Probe = func(string, *tick.Call) {}
 	}
-	w := &World{game: game, config: config, instance: config.Instance, table: ecs.NewTable(), random: rand.NewPCG(config.Seed, config.Seed)}
+	w := &World{
+		game:     game,
+		config:   config,
+		instance: config.Instance,
+		table:    ecs.NewTable(),
+		random:   rand.NewPCG(config.Seed, config.Seed),
+	}
 	w.nameHash = hashOfWorld(w.ID())
 	w.rand = rand.New(haltingSource{w})
-	w.table.Mistake, w.table.KeyPanicked = w.Mistake, w.keyPanicked
-	var visible []frame.Source
-	for _, d := range game.Columns {
-		column := w.table.NewColumn(d.Go)
-		w.columns = append(w.columns, column)
-		if d.Role == rules.Resource {
-			d.Schema.Reset(column.Put(ecs.ResourceSlot))
-		}
-		if d.Visible() {
-			visible = append(visible, w.sourceOf(d))
-		}
-	}
-	parents := w.columns[parentColumn]
-	w.grid = sector.NewGrid(config.Kind.SectorSize, w.columns[positionColumn], parents)
-	w.children = ecs.NewIndex(parents, parentOf)
-	w.frames = frame.NewBuilder(w.table, visible, config.Kind.RewindTicks())
-	w.exposure = ecs.NewLateWatch(parents, w.columns[audienceColumn], w.columns[publicColumn], w.columns[watchingColumn])
-	w.viewers = ecs.NewLateWatch(w.columns[viewerColumn], w.columns[watchingColumn])
-	w.tickets, w.label = ecs.NewLateWatch(w.columns[queuedColumn]), ecs.NewLateWatch(w.columns[listingColumn])
+	w.table.Mistake = w.Mistake
+	w.table.KeyPanicked = w.keyPanicked
+	w.addColumns()
+	w.grid = sector.NewGrid(config.Kind.SectorSize, w.Positions(), w.Parents())
+	w.children = ecs.NewIndex(w.Parents(), parentOf)
+	w.frames = frame.NewBuilder(w.table, w.frameSources(), config.Kind.RewindTicks())
+	w.changes = newPublishWatches(w.columns)
 	if !config.Kind.Unsaved {
-		w.ledger = newLedger(w)
+		w.saves = newSaveState(w.savedColumns())
 	}
 	if config.Kind.Large {
-		w.sectors = newSectors(config.Snapshot)
+		w.sectors = newSectors(config.Kind, w.saves, config.Snapshot)
 	}
 	if config.Snapshot != nil {
 		w.restore(config.Snapshot)
-		w.config.Snapshot = nil
+		w.config.Snapshot = nil // Let it be collected.
 	}
 	w.table.Resume(ecs.ID(config.FirstID))
 	w.timers.lastID = max(w.timers.lastID, int64(config.FirstID)-1)
 	return w
 }
 
-func (w *World) sourceOf(d *rules.Type) frame.Source {
-	source := frame.Source{Column: w.columns[d.Column], Leaves: d.Leaves, OwnerOnly: d.Traits&rules.OwnerOnly != 0}
-	if d.Column != exactColumn { // Its range is narrow on purpose, and clients do without it beyond that.
-		source.Unsendable = func(slot ecs.Slot) { w.reportUnsendable(d, slot) }
+// addColumns makes the game's columns, and gives each resource its default value.
+func (w *World) addColumns() {
+	for _, t := range w.game.Columns {
+		column := w.table.NewColumn(t.Go)
+		w.columns = append(w.columns, column)
+		if t.Role == rules.Resource {
+			t.Schema.Reset(column.Put(ecs.ResourceSlot))
+		}
 	}
-	return source
 }
 
 // Step runs one tick. The same state and inbox give the same next state, bit for bit.
 func (w *World) Step(in tick.In) tick.Out {
 	w.begin(in)
-	w.takeOrders(in.Orders)
-	w.take(in)
+	w.applyOrders(in.Orders)
+	w.applyInbox(in)
 	w.fireTimers()
 	w.runSystems()
 	w.handleEvents()
 	w.aimSpectators()
 	w.sweep()
-	w.keepExact()
-	w.tendSectors()
+	w.updateExactPositions()
+	w.updateSectors()
 	w.save()
 	return w.publish()
 }
@@ -156,21 +152,20 @@ func (w *World) begin(in tick.In) {
 	w.table.StopIfHalted()
 	w.tick++
 	w.date = in.Date
-	w.hearStore(in)
-	w.takeSuspects(in.Posts)
+	w.noteSaveProgress(in)
+	w.blockSuspects(in.Posts)
 	if w.tick == 1 {
-		w.start()
+		w.runOnStart()
 	}
-	if in.Stop && w.closing == nil {
-		w.closing = &tick.Leave{Cause: tick.Stopped, Text: "the server is shutting down"}
-		w.idle = in.Deserted
-		w.over, w.handsOver = w.over || in.Deserted, w.ledger == nil && in.Flush > 0
+	if in.Stop {
+		w.stop(in)
 	}
 }
 
+// sweep frees the entities that were destroyed, and brings the indexes up to date.
 func (w *World) sweep() {
 	w.table.Sweep()
-	if !w.config.Kind.SeeAll { // or else only queries need it, and they catch it up
+	if !w.config.Kind.SeeAll { // With SeeAll only queries use the grid, and they update it themselves.
 		w.grid.Settle()
 	}
 	w.children.Settle()
@@ -188,16 +183,17 @@ func (w *World) Kind() *rules.Kind { return w.config.Kind }
 // Key tells the world from the others of its kind.
 func (w *World) Key() string { return w.config.Key }
 
-// haltingSource is the world's random state, as game code draws from it.
+// Rand returns the world's seeded source of randomness.
+func (w *World) Rand() *rand.Rand { return w.rand }
+
+// Grid returns the index of positions.
+func (w *World) Grid() *sector.Grid { return w.grid }
+
+// haltingSource draws from the world's random state. It checks for a halt, so that a loop which
+// only draws numbers can be stopped too.
 type haltingSource struct{ w *World }
 
 func (s haltingSource) Uint64() uint64 {
 	s.w.table.StopIfHalted()
 	return s.w.random.Uint64()
 }
-
-// Rand returns the world's seeded source.
-func (w *World) Rand() *rand.Rand { return w.rand }
-
-// Grid returns the index of positions.
-func (w *World) Grid() *sector.Grid { return w.grid }

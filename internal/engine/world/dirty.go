@@ -1,0 +1,155 @@
+package world
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/tick"
+)
+
+// rowKey names the place in the store where an entity is saved: a row, or a player's character.
+type rowKey struct {
+	tick.RowKey
+	owner tick.Seat // owner is the seat whose character it is. It is 0 for a row.
+}
+
+// compareRowKeys gives saves an order that does not depend on a map's.
+func compareRowKeys(a, b rowKey) int {
+	if a.Home.Placed != b.Home.Placed {
+		if a.Home.Placed {
+			return 1
+		}
+		return -1
+	}
+	return cmp.Or(
+		cmp.Compare(a.owner, b.owner),
+		cmp.Compare(a.Home.X, b.Home.X),
+		cmp.Compare(a.Home.Y, b.Home.Y),
+		cmp.Compare(a.Block, b.Block),
+	)
+}
+
+// dirtyTracker knows the row of each awake entity, and which rows are out of date in the store.
+type dirtyTracker struct {
+	// watch collects the slots whose saved components have changed.
+	watch *ecs.Watch
+	// marked holds the slots that have changed in another way, such as by a spawn or a new timer.
+	marked ecs.Bitset
+	// markLog lists the slots that were marked inside a savepoint, so that a rollback can unmark them.
+	markLog []ecs.Slot
+
+	rows      ecs.Buckets[rowKey]
+	dirtyRows map[rowKey]bool
+}
+
+// rollBackMarks unmarks all but the first count slots of markLog.
+func (d *dirtyTracker) rollBackMarks(count int) {
+	for _, slot := range d.markLog[count:] {
+		d.marked.Remove(slot)
+	}
+	d.markLog = d.markLog[:count]
+}
+
+// takeChangedSlots returns the slots that have changed in any way since the last call.
+func (d *dirtyTracker) takeChangedSlots() *ecs.Bitset {
+	changed := d.watch.Settle()
+	changed.AddAll(&d.marked)
+	d.marked.Clear()
+	d.markLog = d.markLog[:0]
+	return changed
+}
+
+// takeDirtyRows returns the dirty rows in order, and counts them as clean from now on.
+func (d *dirtyTracker) takeDirtyRows() []rowKey {
+	keys := slices.SortedFunc(maps.Keys(d.dirtyRows), compareRowKeys)
+	// A cleared map keeps its size, so every later save would cost as much as the largest.
+	d.dirtyRows = make(map[rowKey]bool, len(keys))
+	return keys
+}
+
+// put files a changed slot under a row, which becomes dirty. It reports whether that row is a new
+// one for the slot.
+func (d *dirtyTracker) put(slot ecs.Slot, to rowKey) (moved bool) {
+	d.dirtyRows[to] = true
+	if from, ok := d.rows.Key(slot); ok && from == to {
+		return false
+	}
+	d.remove(slot)
+	d.rows.Put(slot, to)
+	return true
+}
+
+// remove takes a slot out of its row, which becomes dirty.
+func (d *dirtyTracker) remove(slot ecs.Slot) {
+	if from, ok := d.rows.Key(slot); ok {
+		d.dirtyRows[from] = true
+		d.rows.Remove(slot)
+	}
+}
+
+// addLoaded files slots that have just been loaded from the rows of a home, and so are clean.
+func (d *dirtyTracker) addLoaded(table *ecs.Table, slots []ecs.Slot, home tick.Place) {
+	d.watch.Forget(slots)
+	for _, slot := range slots {
+		d.marked.Remove(slot)
+		d.remove(slot) // The slot's previous entity may have died since the last save.
+		d.rows.Put(slot, rowKey{RowKey: tick.RowKey{Home: home, Block: blockOf(table.ID(slot))}})
+	}
+}
+
+func blockOf(e ecs.ID) uint64 { return uint64(e) / tick.BlockSize }
+
+// markDirty notes that a slot must be saved again, although none of its components may have changed.
+func (w *World) markDirty(slot ecs.Slot) {
+	if w.saves == nil {
+		return
+	}
+	if d := &w.saves.dirty; !d.marked.Has(slot) {
+		d.marked.Add(slot)
+		if w.table.Logging() {
+			d.markLog = append(d.markLog, slot)
+		}
+	}
+}
+
+// findDirtyRows turns the slots that have changed into dirty rows. The table must have been swept.
+func (w *World) findDirtyRows() {
+	for slot := range w.saves.dirty.takeChangedSlots().All() {
+		w.assignRow(slot)
+	}
+}
+
+func (w *World) assignRow(slot ecs.Slot) {
+	id := w.table.ID(slot)
+	if id == 0 {
+		w.saves.dirty.remove(slot)
+		return
+	}
+	moved := w.saves.dirty.put(slot, w.rowKeyOf(slot))
+	if moved {
+		for _, child := range w.children.Slots(id) { // Children are saved where their root is.
+			w.assignRow(child)
+		}
+	}
+}
+
+// rowKeyOf returns where an entity belongs. Its home is never a sector that is not awake, because
+// writing one of that sector's rows would overwrite the entities that sleep there.
+func (w *World) rowKeyOf(slot ecs.Slot) rowKey {
+	root := slot
+	parents := w.Parents()
+	for parents.Present().Has(root) {
+		root, _ = w.table.Slot(parentOf(parents.At(root)))
+	}
+	if p := w.roster.byEntity[w.table.ID(root)]; p != nil {
+		return rowKey{owner: p.seat}
+	}
+	key := rowKey{RowKey: tick.RowKey{Block: blockOf(w.table.ID(slot))}}
+	place := w.grid.Place(root)
+	if w.sectors != nil && place.Placed && w.sectors.isAwake(place.Sector) {
+		key.Home = place
+	}
+	return key
+}
