@@ -7,12 +7,12 @@ import (
 	"github.com/orrery/orrery/internal/engine/rules"
 )
 
-// Column is one component of all of a world's entities.
+// Column holds one type of component for all of a world's entities.
 //
-// Writing to a component that is not there is a mistake. The write goes nowhere, the server logs it, and a test fails.
-// A handler that makes a mistake is undone when it returns.
+// Writing to a component that is not there is a mistake: the write has no effect, the server logs
+// it, and a test fails. A handler that makes a mistake is undone when it returns.
 type Column[T any] struct {
-	column *ecs.Column // alone, so that making a Term of it does not allocate
+	column *ecs.Column // This must be the only field, or converting a Column to a Term would allocate.
 }
 
 // Col returns the column of a component or an input. Take it once, before a loop.
@@ -26,12 +26,14 @@ func (c Column[T]) Has(e Entity) bool { return c.column.Has(ecs.ID(e)) }
 // Get returns a copy of e's component, or zero if it has none.
 func (c Column[T]) Get(e Entity) T { return *(*T)(c.column.Read(ecs.ID(e))) }
 
-// Mut returns e's component for changing, and notes that it has changed. The pointer is good until the system or
-// handler returns, or the component is removed. After a query (an index, Within, Sees) call Mut again before writing,
-// or that system's further queries may go by the old value.
+// Mut returns a pointer to e's component, and marks the component as changed. The pointer is valid
+// until the system or handler returns, or the component is removed.
+//
+// After a query (an index, Within or Sees), call Mut again before you write. Otherwise later
+// queries in the same system may see the old value.
 func (c Column[T]) Mut(e Entity) *T { return (*T)(c.column.Write(ecs.ID(e))) }
 
-// Set gives e the component, in place of any that it has.
+// Set gives e the component, or replaces the one that it has.
 func (c Column[T]) Set(e Entity, value T) {
 	if slot, alive := c.column.Table().Slot(ecs.ID(e)); alive {
 		*(*T)(c.column.Put(slot)) = value
@@ -40,7 +42,7 @@ func (c Column[T]) Set(e Entity, value T) {
 	}
 }
 
-// Remove takes the component from e, if it has it.
+// Remove removes the component from e, if e has it.
 func (c Column[T]) Remove(e Entity) {
 	if slot, alive := c.column.Table().Slot(ecs.ID(e)); alive {
 		c.column.Remove(slot)

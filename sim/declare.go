@@ -13,31 +13,37 @@ import (
 //
 //	min=N, max=N  the range of a number that a client may send
 //	max=N         the most characters in a string (default 1024) or items in a list (default 256) that a client may send
-//	step=N        the precision with which a float travels; without it, the float travels whole
+//	step=N        the precision with which a float is sent; without it, all of its bits are sent
 //	smooth        with step: the float changes steadily, so it is sent as a rate and clients interpolate it
 //	angle         smooth, in radians, and interpolated the short way round
 //	unchecked     an Entity in a command may be dead, or out of its sender's sight
-//	default=V     the field's first value in a resource, and its value in what was saved before it was added
-//	was=Name      a name under which the field may have been saved; it can be repeated
+//	default=V     the field's first value in a resource, and its value in saves from before it was added
+//	was=Name      a former name under which the field may have been saved; it can be repeated
 //
-// The tag of an array, a list, an optional or a struct applies to what it holds.
+// A tag on an array, a list, an optional or a struct applies to the values inside it.
 type Type rules.Declaration
 
-// Trait is an option for a declared type. With none, a component or a resource is saved and stays on the server.
+// Trait is an option for a declared type. Without any, a component or a resource is saved, and is
+// not sent to clients.
 type Trait uint32
 
 const (
 	// Replicated shows a component to every player who sees its entity, and a resource to every player.
 	Replicated = Trait(rules.Replicated)
-	// OwnerOnly shows a component only to the player whose entity has it, or holds the entity that has it.
-	// It takes the place of Replicated.
+	// OwnerOnly shows a component only to the player who owns it: the one whose entity has it, or
+	// holds the entity that has it. Use it instead of Replicated, not with it.
 	OwnerOnly = Trait(rules.OwnerOnly)
-	// Transient keeps a component or a resource out of saves, so it is gone after a restart, a logout or a sleep.
+	// Transient keeps a component or a resource out of saves. It is gone after a restart, after its
+	// player logs out, or after its sector has slept.
 	Transient = Trait(rules.Transient)
-	// Durable ties a command or an event to the save that holds its effects. Such a command is answered only after that
-	// save. Such an event is part of it: after it, listeners hear the event at least once, and a world that it was
-	// posted to handles it exactly once, whatever crashes. An Unsaved world answers at once, stores such an event
-	// for the listeners alone, and can neither send nor be sent such a post.
+	// Durable ties a command or an event to the save that holds its effects.
+	//
+	// A durable command is answered only after that save. A durable event is part of that save.
+	// Afterwards, even across crashes, listeners get it at least once, and a world that it was
+	// posted to handles it exactly once.
+	//
+	// An Unsaved world answers durable commands at once, and stores durable events only for the
+	// listeners. It can neither send nor receive a durable post.
 	Durable = Trait(rules.Durable)
 	// ForSpectators lets spectators send a command, as well as players.
 	ForSpectators = Trait(rules.ForSpectators)
@@ -53,13 +59,14 @@ func Resource[T any](name string, traits ...Trait) Type {
 	return declare[T](rules.Resource, name, traits)
 }
 
-// Input declares held state that clients send, such as a direction. It is a component that every player has: the
-// last value received stays until it is replaced, and goes to neutral when the client goes silent: zero, unless a
-// field is an angle or has the tag neutral or keep.
+// Input declares a value that a client holds, such as the direction in which it steers. Every
+// player has it as a component, and the last value received stays until it is replaced. When the
+// client goes silent, the input becomes neutral. That means zero, unless a field is an angle or has
+// the tag neutral or keep.
 func Input[T any](name string) Type { return declare[T](rules.Input, name, nil) }
 
-// Command declares an act that clients ask for, such as picking something up. Each is handled once, in the order
-// sent, and answered. See [OnCommand].
+// Command declares an action that clients can ask for, such as picking something up. Each command
+// is handled once, in the order sent, and is answered. See [OnCommand].
 func Command[T any](name string, traits ...Trait) Type {
 	return declare[T](rules.Command, name, traits)
 }
@@ -75,7 +82,7 @@ func Enum[T ~int | ~int8 | ~int16 | ~int32 | ~uint | ~uint8 | ~uint16 | ~uint32]
 	return Type(rules.DeclareEnum(reflect.TypeFor[T](), names))
 }
 
-// Types makes one declaration of several, for a package that brings its own.
+// Types groups several declarations into one, for a package that has types of its own.
 func Types(types ...Type) Type {
 	members := make([]rules.Declaration, len(types))
 	for i, t := range types {

@@ -2,26 +2,29 @@ package sim
 
 import "github.com/orrery/orrery/internal/engine/ecs"
 
-// Entity names a thing in a world. No id is given out twice under one world's name, even after a crash, so a reference
-// that outlives its target finds nothing. 0 is no entity.
+// Entity identifies a thing in a world. 0 means no entity. An id is never used twice under one
+// world's name, even after a crash, so a reference to a destroyed entity finds nothing.
 type Entity uint64
 
 // Spawn makes an entity with the given components.
 func (w *World) Spawn(components ...any) Entity { return Entity(w.core().Spawn(components)) }
 
-// SpawnIn makes an entity inside another: see [World.SetParent]. If the parent is not alive, or its tree is too deep,
-// that is reported as a mistake, and the new entity is destroyed.
+// SpawnIn makes an entity inside another: see [World.SetParent]. It is a mistake if the parent is
+// not alive or its tree is too deep, and the new entity is then destroyed.
 func (w *World) SpawnIn(parent Entity, components ...any) Entity {
 	return Entity(w.core().SpawnIn(ecs.ID(parent), components))
 }
 
-// Add gives an entity the given components, in place of any of their types that it has.
+// Add gives an entity the given components, replacing any of the same types.
 func (w *World) Add(e Entity, components ...any) { w.core().Add(ecs.ID(e), components) }
 
-// Destroy ends an entity, all that it holds and their timers. At once they are no longer alive, and no join, query
-// or Has finds them; [Column.Get] still reads their last values until the end of the tick, but not in a later
-// command. Destroying what is dead does nothing. What is asleep is destroyed as it wakes. What has left with a
-// character is out of reach, and that is reported as a mistake if it left since the world opened.
+// Destroy destroys an entity and everything that it holds, and cancels their timers. They stop
+// being alive at once, so no join, query or Has finds them. [Column.Get] still reads their last
+// values until the end of the tick, except in a later command.
+//
+// Destroying a dead entity does nothing. An entity that is asleep is destroyed when it wakes. An
+// entity that has left with a character cannot be reached, and if it left since the world opened,
+// the call is reported as a mistake.
 //
 // A player's entity cannot be destroyed: see [World.Kick].
 func (w *World) Destroy(e Entity) { w.core().Destroy(ecs.ID(e)) }
@@ -32,14 +35,16 @@ func (w *World) Alive(e Entity) bool {
 	return alive
 }
 
-// SetParent puts child inside parent, like a sword in a bag, or makes it a root again if parent is 0.
+// SetParent puts child inside parent, like a sword in a bag. If parent is 0, it makes child a root
+// again.
 //
-// A child is destroyed with its parent, is wherever its root is, and is seen only by the player who is its root
-// unless it is [Public] or has an [Audience]. A root that is put in a player, or in a tree with a [Position], loses
-// its own. A child that becomes a root gets its holder's Position and Audience, unless it has its own.
+// A child is destroyed with its parent, and is wherever its root is. Only the player who is its
+// root sees it, unless it is [Public] or has an [Audience]. A root loses its [Position] when it is
+// put inside a player, or inside a tree that has a Position. A child that becomes a root gets its
+// former holder's Position and Audience, unless it has its own.
 //
-// SetParent changes nothing and returns an error that is fit to show to a player if either entity is not alive,
-// child is a player, or the tree would loop or be more than 64 deep.
+// SetParent changes nothing, and returns an error that can be shown to a player, if either entity
+// is not alive, if child is a player, or if the tree would loop or be more than 64 deep.
 func (w *World) SetParent(child, parent Entity) error {
 	return w.core().SetParent(ecs.ID(child), ecs.ID(parent))
 }

@@ -7,11 +7,12 @@ import (
 	"github.com/orrery/orrery/internal/engine/world"
 )
 
-// Index finds the entities whose component T gives a key, without looking at the others. One Index serves every
-// world, and keeps itself up to date.
+// Index finds entities by a key that is computed from their component T, without looking at the
+// other entities. One Index serves every world, and keeps itself up to date.
 type Index[T any, K comparable] struct{ key func(T) K }
 
-// IndexBy makes an index, for a package variable. The key must depend on the component alone.
+// IndexBy makes an index. Call it once, and keep the result in a package variable. The key must
+// depend only on the component.
 func IndexBy[T any, K comparable](key func(T) K) *Index[T, K] { return &Index[T, K]{key} }
 
 // Find returns the entities with the given key, in order of id.

@@ -6,7 +6,7 @@ import "github.com/orrery/orrery/internal/engine/ecs"
 // into a game's loop only if it has already done so here, and generic code does not count. Without this, a loop over
 // Zip takes several times as long.
 //
-//nolint:unused // see above
+//nolint:unused // It is here for the compiler.
 func inlined(join *ecs.Join, column *ecs.Column) bool {
 	e := join.Visit(ecs.Lowest(0, 0))
 	join.Pass(0)

@@ -51,7 +51,7 @@ func (l List[T]) String() string { return fmt.Sprint(l.items) }
 
 // MarshalJSON writes the list as an array, even if it is empty or holds bytes.
 func (l List[T]) MarshalJSON() ([]byte, error) {
-	pointers := make([]*T, len(l.items)) // a []byte would be written in base64
+	pointers := make([]*T, len(l.items)) // Without the pointers, a []byte would be written in base64.
 	for i := range l.items {
 		pointers[i] = &l.items[i]
 	}

@@ -11,9 +11,10 @@ func Send[T any](w *World, player Entity, message T) {
 	w.core().Send([]ecs.ID{ecs.ID(player)}, 0, &message)
 }
 
-// SendNear sends a message to the players within radius of an entity, but for those in except. Clients learn which
-// entity it came from. If the entity or one that holds it has an [Audience], only that and its owner are sent
-// the message. Its cost follows the players nearby, not the entities.
+// SendNear sends a message to the players within radius of an entity, apart from those in except.
+// Clients learn which entity it came from. If that entity or one that holds it has an [Audience],
+// only that audience and the entity's owner get the message. The cost depends on the number of
+// players nearby, not on the number of entities.
 func SendNear[T any](w *World, from Entity, radius float64, message T, except ...Entity) {
 	w.core().SendNear(ecs.ID(from), radius, &message, func(e ecs.ID) bool { return slices.Contains(except, Entity(e)) })
 }

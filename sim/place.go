@@ -6,9 +6,11 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-// Position is where an entity is. Every game has this component, as "position"; clients get it to 1/8 and
-// interpolate it. A root that has one is seen from nearby, and a root that has none from everywhere. A player who
-// has none sees only the latter. It converts to and from [space.Vec].
+// Position is where an entity is. Every game has this component, as "position". Clients get it with
+// a precision of 1/8, and interpolate it. It converts to and from [space.Vec].
+//
+// A root with a Position is seen from nearby, and a root without one is seen from everywhere. A
+// player without a Position sees only the roots that have none.
 type Position struct {
 	X, Y float64 `orrery:"step=0.125,smooth"`
 }
@@ -27,7 +29,7 @@ func (w *World) Within(centre space.Vec, radius float64) []Entity {
 	return w.AppendWithin(nil, centre, radius)
 }
 
-// AppendWithin is [World.Within], adding to a slice that the caller can reuse.
+// AppendWithin is like [World.Within], but appends to a slice that the caller can reuse.
 func (w *World) AppendWithin(dst []Entity, centre space.Vec, radius float64) []Entity {
 	return sector.AppendWithin(w.core().Grid(), dst, centre, radius)
 }

@@ -11,11 +11,13 @@ type PlayerID string
 
 // Login is a player who asks to come in.
 type Login struct {
-	// Player is who the server has found them to be.
+	// Player is the id under which the server has authenticated them.
 	Player PlayerID
-	// Account is their account's id, or "" for a guest. It differs from Player if the account has taken over a guest.
+	// Account is the id of their account, or "" for a guest. It differs from Player if the account
+	// has been linked to a guest's character.
 	Account PlayerID
-	// Params is what their client passed when it connected, so trust it no further than a command. It is read-only.
+	// Params is what their client passed when it connected, so trust it no more than a command. It
+	// must not be changed.
 	Params map[string]string
 	// Spectator says that they ask only to watch.
 	Spectator bool
@@ -27,7 +29,8 @@ type LeaveReason uint8
 const (
 	// Quit means that the client said that it was leaving.
 	Quit = LeaveReason(tick.Quit)
-	// Dropped means that the connection ended, and the player did not come back within the grace.
+	// Dropped means that the connection ended, and the player did not come back within the grace
+	// period.
 	Dropped = LeaveReason(tick.Dropped)
 	// Kicked means that the game called [World.Kick].
 	Kicked = LeaveReason(tick.Kicked)
@@ -44,20 +47,28 @@ func (r LeaveReason) String() string {
 	if r > Travelled {
 		return "unknown"
 	}
-	return [...]string{Quit: "quit", Dropped: "dropped", Kicked: "kicked", Closed: "closed", Stopped: "stopped", Travelled: "travelled"}[r]
+	return [...]string{
+		Quit:      "quit",
+		Dropped:   "dropped",
+		Kicked:    "kicked",
+		Closed:    "closed",
+		Stopped:   "stopped",
+		Travelled: "travelled",
+	}[r]
 }
 
 // Players returns the entities of the players who are here, in order of joining.
 func (w *World) Players() []Entity { return world.Players[Entity](w.core()) }
 
-// Connected reports whether a player has a client just now, and is not in their grace.
+// Connected reports whether a player has a client just now. It is false during their grace period.
 func (w *World) Connected(player Entity) bool { return w.core().Connected(ecs.ID(player)) }
 
 // PlayerID returns the id of the player whose entity e is, or "" if it is not a player's.
 func (w *World) PlayerID(e Entity) PlayerID { return PlayerID(w.core().PlayerID(ecs.ID(e))) }
 
-// PlayerEntity returns a player's entity, or 0 if they are not here. It takes a linked account's own id too.
+// PlayerEntity returns a player's entity, or 0 if they are not here. It also accepts the id of the
+// account that is linked to them.
 func (w *World) PlayerEntity(id PlayerID) Entity { return Entity(w.core().PlayerEntity(string(id))) }
 
-// Kick has a player leave at the end of this tick, and shows them the reason.
+// Kick makes a player leave at the end of this tick, and shows them the reason.
 func (w *World) Kick(player Entity, reason string) { w.core().Kick(ecs.ID(player), reason) }

@@ -9,19 +9,23 @@ import (
 	"github.com/orrery/orrery/internal/engine/world"
 )
 
-// Post sends an event to the [OnPost] handler of another world, which is opened if it is not running, unless it
-// is a match or a private world that is over. An empty Key means "0". Entities and timers mean nothing there, so it is
-// a mistake to send one other than 0. A [Time] arrives as it is, though each world has its own.
+// Post sends an event to the [OnPost] handler of another world. An empty Key means "0". That world
+// is opened if it is not running, unless it is a match or a private world that is over.
 //
-// A plain post leaves at once, so a crash may lose it, or undo its cause. A [Durable] one leaves with this world's next
-// save and is handled exactly once or else comes back to [OnReturn], so it can carry an item. It is a mistake to send
-// one from an Unsaved world, or to one.
+// An [Entity] or a [Timer] means nothing in another world, so it is a mistake to send one that is
+// not 0. A [Time] arrives unchanged, although each world has its own time.
+//
+// A plain post leaves at once, so a crash may lose the post, or roll back the change that caused
+// it. A [Durable] post leaves with this world's next save. It is either handled exactly once or
+// comes back to [OnReturn], so it can safely carry an item. It is a mistake to send a durable post
+// from an Unsaved world, or to one.
 func Post[T any](w *World, to WorldID, event T) {
-	w.core().Post(tick.Address{World: to.internal()}, &event)
+	w.core().Post(tick.Address{World: tick.WorldID(to.withDefaultKey())}, &event)
 }
 
-// PostTo sends an event to a player's character, wherever they are. It is always durable, and waits in the store until
-// they are in a saved world that has an [OnPost] handler for it. If the id is nobody's, it comes back to [OnReturn].
+// PostTo sends an event to a player's character, wherever they are. The post is always durable. It
+// waits in the store until the player is in a saved world that has an [OnPost] handler for it. If
+// no player has the id, it comes back to [OnReturn].
 func PostTo[T any](w *World, to PlayerID, event T) {
 	w.core().Post(tick.Address{Player: string(to)}, &event)
 }
@@ -35,11 +39,13 @@ type Undelivered struct {
 	Reason string
 }
 
-// OnReturn runs when a durable post of type T comes back, because nobody could ever be given it. One that was sent on a
-// player's behalf, such as in their command, comes back to that player, in whichever saved world with this handler they
-// are next in. Any other comes back to the world that sent it, with 0 for the player.
+// OnReturn runs when a durable post of type T comes back, because it could never be delivered.
 //
-// Without this handler, such a post is parked in the store, where the console shows it.
+// A post that was sent on a player's behalf, such as by their command, comes back to that player.
+// It arrives when they are next in a saved world that has this handler. Any other post comes back
+// to the world that sent it, with 0 for the player.
+//
+// Without this handler, the post is parked in the store, where the console shows it.
 func OnReturn[T any](fn func(w *World, player Entity, event T, why Undelivered)) Handler {
 	return Handler(world.Handle(rules.OnReturn, reflect.TypeFor[T](), fn, func(w *world.World, e ecs.ID, value any) error {
 		back := value.(world.Return)

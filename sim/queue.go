@@ -12,15 +12,16 @@ type Queue struct {
 	Name string
 	// Kind is the kind of world in which the matches are played.
 	Kind string
-	// Min and Max are the least and the most players in a match. Max is by default Min.
+	// Min and Max are the least and the most players in a match. The default for Max is Min.
 	Min, Max int
-	// Wait is how long the oldest ticket waits for Max players, before Min will do.
+	// Wait is how long the oldest ticket waits for Max players. After that, Min players are enough.
 	Wait time.Duration
-	// Gap is how far apart two ratings in a match may be, and GapPerSecond how that widens as its oldest ticket waits. If
-	// both are 0, ratings do not count.
+	// Gap is how far apart two ratings in a match may be. It grows by GapPerSecond for each second
+	// that the match's oldest ticket has waited. If both are 0, ratings are ignored.
 	Gap, GapPerSecond float64
-	// Match, if it is set, takes the place of the rules above but for Min and Max. It is given the tickets of all modes,
-	// oldest first, a few times a second and outside any world, and returns the matches, each as indexes into them.
+	// Match, if it is set, replaces Wait, Gap and GapPerSecond with the game's own matchmaker. Min
+	// and Max still apply. It is called a few times a second, outside any world, with the tickets
+	// of all modes, oldest first. It returns the matches, each as a list of indexes into tickets.
 	Match func(tickets []Ticket) [][]int
 }
 
@@ -35,8 +36,8 @@ type Ticket struct {
 	Waited time.Duration
 }
 
-// Queued is the component, which every game has as "queued", of a player who waits in a queue. Only they see it. It is
-// for reading: use [World.Enqueue] and [World.Dequeue].
+// Queued is the component of a player who waits in a queue. Every game has it, as "queued", and
+// only that player sees it. Do not write to it: use [World.Enqueue] and [World.Dequeue].
 type Queued struct {
 	// Queue, Mode and Rating are as they were given to Enqueue.
 	Queue, Mode string
@@ -47,7 +48,7 @@ type Queued struct {
 	Leader Entity
 }
 
-// Matched is the component, which every game has, of a player in the match that a queue sent them to.
+// Matched is the component of a player who is in a match that a queue has made. Every game has it.
 type Matched struct {
 	// Queue and Mode are those of their ticket.
 	Queue, Mode string
@@ -55,13 +56,15 @@ type Matched struct {
 	Party int
 }
 
-// LeaveQueue is the command "leaveQueue", which every game with a queue has. It takes the player's party out of theirs.
+// LeaveQueue is the command that takes a player's party out of its queue. Every game with a queue
+// has it, as "leaveQueue".
 type LeaveQueue struct{}
 
-// Enqueue puts a player, or a party that is to stay together, in a queue. They play on here meanwhile. The party is
-// passed over while one of them is in their grace, and is taken out if one leaves. The error is fit to show to them.
+// Enqueue puts a player, or a party that is to stay together, in a queue. They keep playing here
+// while they wait. The party is not matched while one of them is disconnected, and is taken out of
+// the queue if one of them leaves. The error can be shown to the players.
 func (w *World) Enqueue(queue string, ticket Ticket, party ...Entity) error {
-	return w.core().Enqueue(queue, ticket.Mode, ticket.Rating, ids(party))
+	return w.core().Enqueue(queue, ticket.Mode, ticket.Rating, engineIDs(party))
 }
 
 // Dequeue takes a player's party out of its queue, and reports whether it was in one. A match that was made in the same

@@ -13,22 +13,25 @@ import (
 // ErrTimeout is the error of a request that had no reply in time. It may have been carried out all the same.
 var ErrTimeout = world.ErrTimeout
 
-// Request asks the server for slow work, such as a call to another service: see orrery.Answer. The request and its
-// reply are declared events. [OnReply] runs once, with the reply or an error, unless e is destroyed or the timer is
-// cancelled first; with 0 for e, the request is the world's. One that is pending at a restart times out.
+// Request asks the server to do slow work, such as a call to another service: see orrery.Answer.
+// The request and its reply must be declared as events.
+//
+// [OnReply] runs once, with the reply or an error, unless e is destroyed or the returned timer is
+// cancelled first. With 0 for e, the request belongs to the world. A request that is pending when
+// the server restarts times out.
 func Request[T any](w *World, e Entity, timeout time.Duration, request T) Timer {
 	return Timer(w.core().Request(tick.WorldID{}, ecs.ID(e), timeout, &request))
 }
 
-// RequestOf is [Request], answered by the [OnRequest] handler of another world, which is opened if it is not running.
-// Neither world waits for a save, so to move an item use a durable [Post]. As in a post, an [Entity] or a [Timer] in the
-// request or its reply must be 0.
+// RequestOf is like [Request], but is answered by the [OnRequest] handler of another world, which
+// is opened if it is not running. Neither world waits for a save, so use a durable [Post] to move
+// an item. As in a post, an [Entity] or a [Timer] in the request or its reply must be 0.
 func RequestOf[T any](w *World, to WorldID, e Entity, timeout time.Duration, request T) Timer {
-	return Timer(w.core().Request(to.internal(), ecs.ID(e), timeout, &request))
+	return Timer(w.core().Request(tick.WorldID(to.withDefaultKey()), ecs.ID(e), timeout, &request))
 }
 
-// OnRequest answers the requests of type T that other worlds and the server make of this one. An error goes to
-// the asker, and undoes all that the handler did.
+// OnRequest answers the requests of type T that other worlds and the server send to this world. An
+// error goes back to the sender, and undoes all that the handler did.
 func OnRequest[T, R any](fn func(w *World, request T) (R, error)) Handler {
 	h := world.Handle(rules.OnRequest, reflect.TypeFor[T](), fn, func(w *world.World, _ ecs.ID, value any) error {
 		exchange := value.(*world.Exchange)
@@ -42,7 +45,8 @@ func OnRequest[T, R any](fn func(w *World, request T) (R, error)) Handler {
 // OnReply runs when a request of type T has had its reply, or failed.
 func OnReply[T, R any](fn func(w *World, e Entity, request T, reply R, err error)) Handler {
 	h := world.Handle(rules.OnReply, reflect.TypeFor[T](), fn, func(w *world.World, e ecs.ID, value any) error {
-		exchange, reply := value.(*world.Exchange), *new(R)
+		exchange := value.(*world.Exchange)
+		var reply R
 		if exchange.Reply != nil {
 			reply = *exchange.Reply.(*R)
 		}

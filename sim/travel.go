@@ -10,30 +10,37 @@ import (
 	"github.com/orrery/orrery/internal/engine/world"
 )
 
-// Travel sends a player, or a party, to another world with all that they hold, on the connections that they have. An
-// empty Key means "0". They play on here until there is room for all of them, which is as a rule the next tick, or
-// this one if the other kind has no MaxPlayers. Then all go, or else none, and [OnTravelFailed] runs. The error says at
-// once that the party or the kind is not one, or that the server is shutting down.
+// Travel sends a player, or a party, to another world. They keep their connections, and take along
+// all that they hold. An empty Key means "0".
+//
+// They keep playing here until there is room for all of them. That is usually the next tick, or
+// this one if the other kind has no MaxPlayers. Either all of them go, or none does and
+// [OnTravelFailed] runs.
+//
+// Travel returns an error if the party is not made of players who are here, if there is no such
+// kind, or if the server is shutting down.
 func (w *World) Travel(to WorldID, party ...Entity) error {
-	return w.core().Travel(to.internal(), ids(party))
+	return w.core().Travel(tick.WorldID(to.withDefaultKey()), engineIDs(party))
 }
 
-// OnTravelFailed runs when a party could not go where [World.Travel] sent it. If the other world's OnAdmit refused
-// them, or it could not be opened, they may have left this one and joined it again meanwhile.
+// OnTravelFailed runs when a party could not go where [World.Travel] sent it. If the other world
+// could not be opened, or its OnAdmit refused them, they may already have left this world and
+// joined it again.
 func OnTravelFailed(fn func(w *World, party []Entity, reason error)) Handler {
 	return Handler(world.Handle(rules.OnTravelFailed, nil, fn, func(w *world.World, _ ecs.ID, value any) error {
-		setback := value.(world.TravelFailure)
-		party := make([]Entity, len(setback.Party))
-		for i, e := range setback.Party {
+		failure := value.(world.TravelFailure)
+		party := make([]Entity, len(failure.Party))
+		for i, e := range failure.Party {
 			party[i] = Entity(e)
 		}
-		fn((*World)(w), party, setback.Reason)
+		fn((*World)(w), party, failure.Reason)
 		return nil
 	}))
 }
 
-// SendHome has a player leave at the end of this tick for their home, however full it is. That is the last world that
-// they travelled from, not counting matches and private worlds. One who has none goes where Route says.
+// SendHome makes a player leave for their home at the end of this tick, even if it is full. Their
+// home is the last world that they travelled from, not counting matches and private worlds. A
+// player who has no home goes where Route says.
 func (w *World) SendHome(player Entity) { w.core().SendHome(ecs.ID(player)) }
 
 // Finish ends a match with this tick. It emits the result, sends it to everyone here if its type is also a message,
@@ -52,11 +59,12 @@ func Finish[T any](w *World, result T) {
 	w.Close("the match is over")
 }
 
-// Private names a new world of a kind, for Route or [World.Travel], which others can enter only with its
-// [World.Invitation]. The kind cannot be Persistent.
+// Private names a new world of a kind, for use with Route or [World.Travel]. Other players can
+// enter that world only with its [World.Invitation]. The kind cannot be Persistent.
 func Private(kind string) WorldID { return WorldID{Kind: kind, Key: tick.InvitePrefix} }
 
-// Invited names the private world that a code is for, for Route or [World.Travel]. Case, spaces and hyphens do not matter.
+// Invited names the private world that an invitation code leads to, for use with Route or
+// [World.Travel]. The code's case, spaces and hyphens do not matter.
 func Invited(code string) WorldID {
 	code = strings.ToUpper(strings.NewReplacer(" ", "", "-", "").Replace(code))
 	return WorldID{Key: tick.InvitePrefix + cmp.Or(code, "-")}
@@ -70,15 +78,18 @@ func (w *World) Invitation() string {
 	return ""
 }
 
-// SetLabel puts the world in the list of open ones that any client can read, with its name and a label of up to 200
-// bytes. An empty label takes it out. A [Private] world is listed only if its kind has [Kind.PublicInvitations].
+// SetLabel puts the world in the list of open worlds that any client can read, with its name and a
+// label of up to 200 bytes. An empty label takes it off the list. A [Private] world is listed only
+// if its kind has [Kind.PublicInvitations].
 func (w *World) SetLabel(label string) { w.core().SetLabel(label) }
 
-func (id WorldID) internal() tick.WorldID {
-	return tick.WorldID{Kind: id.Kind, Key: cmp.Or(id.Key, "0")}
+// withDefaultKey replaces an empty Key with "0".
+func (id WorldID) withDefaultKey() WorldID {
+	id.Key = cmp.Or(id.Key, "0")
+	return id
 }
 
-func ids(entities []Entity) []ecs.ID {
+func engineIDs(entities []Entity) []ecs.ID {
 	ids := make([]ecs.ID, len(entities))
 	for i, e := range entities {
 		ids[i] = ecs.ID(e)

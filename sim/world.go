@@ -13,7 +13,8 @@ import (
 // World is one running world. It may be used only by the system or handler that was given it, until that returns.
 type World world.World
 
-// core is how every method reaches the engine, so code in a world that has been abandoned stops at its next call.
+// core returns the engine's World. Every method goes through it, so game code in a world that has
+// been halted stops at its next call.
 func (w *World) core() *world.World {
 	core := (*world.World)(w)
 	core.Table().StopIfHalted()
@@ -21,7 +22,7 @@ func (w *World) core() *world.World {
 }
 
 // ID returns the world's name.
-func (w *World) ID() WorldID { return WorldID{Kind: w.core().Kind().Name, Key: w.core().Key()} }
+func (w *World) ID() WorldID { return WorldID(w.core().ID()) }
 
 // Map returns the walls of the world's kind, which may be nil.
 func (w *World) Map() *space.Map { return w.core().Kind().Map }
@@ -38,7 +39,7 @@ func Res[T any](w *World) T {
 	return *(*T)(w.core().Column(rules.Resource, reflect.TypeFor[T]()).At(ecs.ResourceSlot))
 }
 
-// MutRes returns the world's resource of type T for changing. The pointer is good until the system or handler
+// MutRes returns the world's resource of type T for changing. The pointer is valid until the system or handler
 // returns.
 func MutRes[T any](w *World) *T {
 	return (*T)(w.core().Column(rules.Resource, reflect.TypeFor[T]()).Put(ecs.ResourceSlot))
@@ -51,7 +52,9 @@ func Emit[T any](w *World, event T) {
 	}
 }
 
-// Scratch returns the world's one value of type T, at first zero, for buffers and caches. T needs no declaration and
-// may hold slices and maps. It is not state: game code must give the same results if it is zeroed between two ticks,
-// or after a system or handler that asked for it has been undone.
+// Scratch returns the world's one scratch value of type T, for buffers and caches. It starts as
+// zero. T needs no declaration, and may hold slices and maps.
+//
+// A scratch value is not state. It may be reset to zero between two ticks, or when a system or
+// handler that asked for it is undone, and game code must give the same results either way.
 func Scratch[T any](w *World) *T { return w.core().Scratch(reflect.TypeFor[T]()).(*T) }
