@@ -69,9 +69,10 @@ func OnLeave(fn func(w *World, player Entity, reason LeaveReason)) Handler {
 // [Entity] in it that is not tagged as unchecked is either 0, or is alive and was in the player's
 // sight within the last [Kind.MaxRewind].
 func OnCommand[T any](fn func(w *World, player Entity, command T) error) Handler {
-	return Handler(world.Handle(rules.OnCommand, reflect.TypeFor[T](), fn, func(w *world.World, e ecs.ID, value any) error {
+	adapter := func(w *world.World, e ecs.ID, value any) error {
 		return fn((*World)(w), Entity(e), *value.(*T))
-	}))
+	}
+	return Handler(world.Handle(rules.OnCommand, reflect.TypeFor[T](), fn, adapter))
 }
 
 // KeepChanges wraps an error so that a handler can refuse without being undone, for example to

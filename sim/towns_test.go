@@ -80,6 +80,6 @@ func (j *journal) commands() sim.Handler {
 	return sim.OnCommand(func(w *sim.World, _ sim.Entity, n Note) error { j.add(n.Text, "in", w.ID().Kind); return nil })
 }
 
-func (j *journal) setbacks() sim.Handler {
+func (j *journal) travelFailures() sim.Handler {
 	return sim.OnTravelFailed(func(_ *sim.World, party []sim.Entity, reason error) { j.add(len(party), "set back:", reason) })
 }

@@ -27,7 +27,7 @@ func TestTravellerTakesTheirTreeOnTheSameConnection(t *testing.T) {
 
 func TestPartyStaysIfThereIsNoRoomForAll(t *testing.T) {
 	var ran journal
-	g := startRouted(t, towns(handlers(ran.setbacks(), noteLeaves(&ran)), sim.Kind{MaxPlayers: 2}))
+	g := startRouted(t, towns(handlers(ran.travelFailures(), noteLeaves(&ran)), sim.Kind{MaxPlayers: 2}))
 	admitted(t, g, loginTo(arena, "cy"))
 	ann, bob := g.Join("ann"), g.Join("bob")
 	send(t, g, arena, ann, bob)
@@ -39,7 +39,7 @@ func TestPartyStaysIfThereIsNoRoomForAll(t *testing.T) {
 func TestPartyComesBackIfOneOfThemIsRefused(t *testing.T) {
 	for reason, want := range map[string]string{"not bob": "not bob", "": "refused"} {
 		var ran journal
-		g := orrerytest.Start(t, towns(handlers(ran.setbacks()), handlers(ran.joins(), sim.OnAdmit(func(_ *sim.World, login sim.Login) error {
+		g := orrerytest.Start(t, towns(handlers(ran.travelFailures()), handlers(ran.joins(), sim.OnAdmit(func(_ *sim.World, login sim.Login) error {
 			if login.Player == "bob" {
 				return errors.New(reason)
 			}
@@ -56,7 +56,7 @@ func TestPartyComesBackIfOneOfThemIsRefused(t *testing.T) {
 
 func TestTravelThatCannotBeIsRefused(t *testing.T) {
 	var ran journal
-	g := orrerytest.Start(t, towns(handlers(ran.setbacks()), sim.Kind{}))
+	g := orrerytest.Start(t, towns(handlers(ran.travelFailures()), sim.Kind{}))
 	ann, w := g.Join("ann"), g.World()
 	mentions(t, verdict(w.Travel(sim.WorldID{Kind: "moon"}, ann.Entity())), "moon")
 	mentions(t, verdict(w.Travel(arena)), "empty")

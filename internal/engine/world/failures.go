@@ -117,7 +117,8 @@ func (w *World) checkPositions(since ecs.Savepoint) {
 	}
 }
 
-const unsendableAdvice = "which is NaN, infinite or too large for clients; use an int64 for a whole number beyond ±10^15"
+const unsendableAdvice = "which is NaN, infinite or too large for clients; " +
+	"use an int64 for a whole number beyond ±10^15"
 
 // reportUnsendable warns of a component with a number that the protocol cannot carry.
 func (w *World) reportUnsendable(t *rules.Type, slot ecs.Slot) {

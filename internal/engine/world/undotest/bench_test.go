@@ -48,14 +48,14 @@ func newCrowd(b *testing.B, kind sim.Kind, count int) *crowd {
 		c.returned = time.Now()
 		return c.result
 	})}
-	rules, err := game.Compile(sim.Game{Name: "crowd", Worlds: []sim.Kind{kind}, Types: []sim.Type{
+	compiled, err := game.Compile(sim.Game{Name: "crowd", Worlds: []sim.Kind{kind}, Types: []sim.Type{
 		sim.Component[Counter]("counter", sim.Replicated),
 		sim.Command[Act]("act"),
 	}})
 	if err != nil {
 		b.Fatal(err)
 	}
-	c.world = world.New(rules, world.Config{Kind: rules.Kinds[0], Listened: func(reflect.Type) bool { return false }})
+	c.world = world.New(compiled, world.Config{Kind: compiled.Kinds[0], Listened: func(reflect.Type) bool { return false }})
 	side := int(math.Sqrt(float64(count)))
 	for i := range count {
 		at := sim.Position{X: float64(i % side * 32), Y: float64(i / side * 32)}
@@ -67,7 +67,7 @@ func newCrowd(b *testing.B, kind sim.Kind, count int) *crowd {
 	for range 60 { // The first frame and the first save hold every entity.
 		c.step()
 	}
-	c.in.Acts = []tick.Act{{Seat: 1, Kind: tick.Command, Type: commandNumber(&rules.Manifest, &Act{}), Value: &Act{}}}
+	c.in.Acts = []tick.Act{{Seat: 1, Kind: tick.Command, Type: commandNumber(&compiled.Manifest, &Act{}), Value: &Act{}}}
 	return c
 }
 

@@ -30,13 +30,13 @@ type run struct {
 	arrivals map[string]arrival // The server's plans for this tick's joins.
 	coverage coverage
 
-	rules   *rules.Game
-	codec   *wire.Codec
-	store   *store
-	world   *world.World
-	stream  *replicate.Stream
-	clients map[tick.Seat]*client
-	loads   []tick.Sector
+	compiled *rules.Game
+	codec    *wire.Codec
+	store    *store
+	world    *world.World
+	stream   *replicate.Stream
+	clients  map[tick.Seat]*client
+	loads    []tick.Sector
 
 	seen              [][]any       // What each of this tick's calls that were kept has seen.
 	toReport          int           // How many failures this tick should report.
@@ -56,19 +56,19 @@ func newRun(t *testing.T, seed uint64, arrivals map[string]arrival, covered cove
 		t: t, seed: seed, home: homes[seed%uint64(len(homes))], arrivals: arrivals, coverage: covered,
 		store: newStore(), quarantinedBefore: -1,
 	}
-	rules, err := game.Compile(r.game())
+	compiled, err := game.Compile(r.game())
 	if err != nil {
 		t.Fatal(err)
 	}
-	r.rules = rules
-	r.codec = wire.NewCodec(&rules.Manifest)
+	r.compiled = compiled
+	r.codec = wire.NewCodec(&compiled.Manifest)
 	return r
 }
 
 // open makes the world, or restores it from the store.
 func (r *run) open() {
-	kind := r.rules.Kinds[0]
-	r.world = world.New(r.rules, world.Config{
+	kind := r.compiled.Kinds[0]
+	r.world = world.New(r.compiled, world.Config{
 		Kind: kind, Key: "0", Seed: r.seed, Instance: 1, Snapshot: r.store.snapshot(),
 		Listened: func(reflect.Type) bool { return true },
 		Probe:    func(string, *tick.Call) { r.checkQuarantine() },
@@ -78,7 +78,7 @@ func (r *run) open() {
 
 	r.clients = map[tick.Seat]*client{}
 	r.loads = nil
-	r.stream = replicate.NewStream(&r.rules.Manifest, r.codec, kind.Side(), func(seat tick.Seat) replicate.Client {
+	r.stream = replicate.NewStream(&r.compiled.Manifest, r.codec, kind.Side(), func(seat tick.Seat) replicate.Client {
 		r.clients[seat] = &client{run: r, view: wire.View{Layout: wire.Layout{Side: kind.Side()}, Epoch: 1}}
 		return r.clients[seat]
 	})
@@ -169,11 +169,11 @@ func occupiedSlots(w *world.World) []ecs.ID {
 // state makes no query, which would bring a cache up to date that the next call should find stale.
 func (r *run) state() []fact {
 	entities, characters := r.world.Contents()
-	for i, holding := range characters {
-		characters[i] = comparableHolding(holding)
+	for i, held := range characters {
+		characters[i] = comparableCharacter(held)
 	}
 	hashes := map[string]uint64{}
-	hashNames := world.HashNames(r.rules)
+	hashNames := world.HashNames(r.compiled)
 	for i, hash := range r.world.Hashes() {
 		name := hashNames[i]
 		mayDiffer := name == "the random state" || name == "the timers" || strings.HasSuffix(name, "standing")
@@ -262,7 +262,7 @@ func (c *client) Ready(replicate.FrameInfo) (epoch, acked uint64, ready bool) {
 	return 1, c.view.Tick, true
 }
 
-func (c *client) Message(notice []byte) { c.queued = append(c.queued, notice...) }
+func (c *client) Message(message []byte) { c.queued = append(c.queued, message...) }
 
 func (c *client) Result(tick.ReliableMessage) {}
 

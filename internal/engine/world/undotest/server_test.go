@@ -185,7 +185,7 @@ func (r *run) joinCall(handler string, player sim.PlayerID) call {
 }
 
 func (s *server) addAct(in *inbox, seat tick.Seat) {
-	manifest, now := &s.twin.rules.Manifest, s.twin.world.Tick()
+	manifest, now := &s.twin.compiled.Manifest, s.twin.world.Tick()
 	act := tick.Act{Seat: seat, Session: 1}
 	if s.oneIn(4) {
 		act.Kind = tick.Input

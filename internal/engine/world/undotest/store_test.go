@@ -34,8 +34,8 @@ func (s *store) commit(save *tick.Save) {
 	for _, sector := range save.Generated {
 		s.made[sector] = true
 	}
-	for _, holding := range save.Characters {
-		s.characters[holding.Player] = holding
+	for _, held := range save.Characters {
+		s.characters[held.Player] = held
 	}
 }
 
@@ -62,11 +62,11 @@ func (s *store) sector(at tick.Sector) tick.SectorContents {
 
 // character returns nil for a player who has none.
 func (s *store) character(player string, travelled bool) *tick.Character {
-	holding, ok := s.characters[player]
+	held, ok := s.characters[player]
 	if !ok {
 		return nil
 	}
-	character := holding.Character
+	character := held.Character
 	if travelled {
 		character.Instance++
 		// What a character holds in quarantine would take new timer ids, as all its timers do in another world.
@@ -82,8 +82,8 @@ func (s *store) contents() []fact {
 		rows[key] = comparableEntities(row)
 	}
 	characters := maps.Clone(s.characters)
-	for player, holding := range characters {
-		characters[player] = comparableHolding(holding)
+	for player, held := range characters {
+		characters[player] = comparableCharacter(held)
 	}
 	return []fact{
 		{"the stored header", comparableHeader(*s.header)},
@@ -98,15 +98,15 @@ func comparableHeader(header tick.Header) tick.Header {
 	return header
 }
 
-// comparableHolding also leaves out how often and when a character that stays was saved. A failed command's number is
+// comparableCharacter also leaves out how often and when a character that stays was saved. A failed command's number is
 // reason enough for that.
-func comparableHolding(holding tick.HeldCharacter) tick.HeldCharacter {
-	holding.Character.Entities = comparableEntities(holding.Character.Entities)
-	holding.Character.Version = 0
-	if !holding.Leaving {
-		holding.Character.Now = 0
+func comparableCharacter(held tick.HeldCharacter) tick.HeldCharacter {
+	held.Character.Entities = comparableEntities(held.Character.Entities)
+	held.Character.Version = 0
+	if !held.Leaving {
+		held.Character.Now = 0
 	}
-	return holding
+	return held
 }
 
 // comparableEntities returns a copy of entities without their command numbers and their quarantine.
@@ -116,8 +116,8 @@ func comparableEntities(entities []tick.Entity) []tick.Entity {
 		e := &entities[i]
 		e.Timers = without(e.Timers, func(t tick.Timer) bool { return t.Due == math.MaxInt64 })
 		for k, component := range e.Components {
-			if standing, ok := component.(*resume.State); ok {
-				plain := *standing
+			if state, ok := component.(*resume.State); ok {
+				plain := *state
 				plain.Session = 0
 				plain.LastCommand = 0
 				e.Components = slices.Clone(e.Components)
