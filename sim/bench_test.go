@@ -14,13 +14,13 @@ import (
 
 // bareWorld has no stream behind it, so that a tick is measured alone.
 func bareWorld(tb testing.TB, saved bool, systems ...sim.System) (*world.World, *sim.World) {
-	rules, err := game.Compile(sim.Game{
+	compiled, err := game.Compile(sim.Game{
 		Name: "bench", Types: []sim.Type{motion.Types()}, Worlds: []sim.Kind{{Name: "field", Unsaved: !saved, Systems: systems}},
 	})
 	if err != nil {
 		tb.Fatal(err)
 	}
-	w := world.New(rules, world.Config{Kind: rules.Kinds[0], Listened: func(reflect.Type) bool { return false }})
+	w := world.New(compiled, world.Config{Kind: compiled.Kinds[0], Listened: func(reflect.Type) bool { return false }})
 	return w, (*sim.World)(w)
 }
 

@@ -18,11 +18,11 @@ import (
 
 // twoSeats has no server around it, so that a test can put anything in an act. Its seats are 1 and 2.
 func twoSeats(t *testing.T, kind sim.Kind) (*world.World, *rules.Game) {
-	rules, err := game.Compile(gameOf(kind))
+	compiled, err := game.Compile(gameOf(kind))
 	must(t, err)
-	w := world.New(rules, world.Config{Kind: rules.Kinds[0], Listened: func(reflect.Type) bool { return false }})
+	w := world.New(compiled, world.Config{Kind: compiled.Kinds[0], Listened: func(reflect.Type) bool { return false }})
 	w.Step(tick.In{Joins: []tick.Join{{Seat: 1, Player: "ann"}, {Seat: 2, Player: "bob"}}})
-	return w, rules
+	return w, compiled
 }
 
 func TestLagIsWhatThePlayerSawWithinTheCap(t *testing.T) {
@@ -77,7 +77,7 @@ func TestOriginNamesTheCommandToItsClient(t *testing.T) {
 
 func TestOnlyAPlayerWhoPredictsIsSentTheirExactPosition(t *testing.T) {
 	at, placed := sim.Position{X: 1000.123456789}, true
-	w, rules := twoSeats(t, sim.Kind{Systems: []sim.System{func(w *sim.World) {
+	w, compiled := twoSeats(t, sim.Kind{Systems: []sim.System{func(w *sim.World) {
 		for _, e := range w.Players() {
 			w.Add(e, at)
 			if !placed {
@@ -85,7 +85,7 @@ func TestOnlyAPlayerWhoPredictsIsSentTheirExactPosition(t *testing.T) {
 			}
 		}
 	}}})
-	exact := slices.IndexFunc(rules.Manifest.Components, func(e schema.Entry) bool { return e.Name == "exact" })
+	exact := slices.IndexFunc(compiled.Manifest.Components, func(e schema.Entry) bool { return e.Name == "exact" })
 	tracks := map[tick.Cell]tick.Value{}
 	step := func(in tick.In) {
 		for _, change := range w.Step(in).Frame.Changes {

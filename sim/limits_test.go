@@ -14,11 +14,11 @@ import (
 // troubleWith runs game code in a tick, and returns its error, its panic and its mistakes as text.
 func troubleWith(t *testing.T, code func(w *sim.World, player sim.Entity) error) string {
 	test := &lenient{TB: t}
-	rules := gameOf(sim.Kind{MaxEntities: 500, Handlers: []sim.Handler{sim.OnCommand(func(w *sim.World, player sim.Entity, _ Note) error {
+	compiled := gameOf(sim.Kind{MaxEntities: 500, Handlers: []sim.Handler{sim.OnCommand(func(w *sim.World, player sim.Entity, _ Note) error {
 		return code(w, player)
 	})}})
-	rules.Queues = []sim.Queue{{Name: "duel", Kind: "yard", Min: 2}}
-	if err := orrerytest.Start(test, rules).Join("ann").Command(Note{}); err != nil {
+	compiled.Queues = []sim.Queue{{Name: "duel", Kind: "yard", Min: 2}}
+	if err := orrerytest.Start(test, compiled).Join("ann").Command(Note{}); err != nil {
 		test.Errorf("%v", err)
 	}
 	return strings.Join(test.mistakes, "\n")
@@ -93,9 +93,9 @@ func TestTickTakesItsMostEventsAndNoMore(t *testing.T) {
 
 func TestDeclarationsAtTheirLimitsStart(t *testing.T) {
 	type fresh struct{ F [4096]int8 }
-	rules := gameOf(sim.Kind{ViewRadius: 8, MaxRewind: 5 * time.Second})
-	rules.Worlds[0].TickRate, rules.Types = 120, append(rules.Types, sim.Component[fresh](strings.Repeat("a", 64), sim.Replicated))
-	g := orrerytest.Start(t, rules)
+	compiled := gameOf(sim.Kind{ViewRadius: 8, MaxRewind: 5 * time.Second})
+	compiled.Worlds[0].TickRate, compiled.Types = 120, append(compiled.Types, sim.Component[fresh](strings.Repeat("a", 64), sim.Replicated))
+	g := orrerytest.Start(t, compiled)
 	ann := g.Join("ann")
 	e := g.World().Spawn(fresh{F: [4096]int8{4095: 1}})
 	g.Step(2)

@@ -51,7 +51,7 @@ func TestSilenceReleasesAnInputThatIsZeroButNotNeutral(t *testing.T) {
 }
 
 func TestNeutralValueThatCannotBeStopsTheStart(t *testing.T) {
-	for advice, rules := range map[string]sim.Game{
+	for advice, compiled := range map[string]sim.Game{
 		"outside its limits": withInput[struct {
 			N int `orrery:"max=3,neutral=4"`
 		}](),
@@ -65,7 +65,7 @@ func TestNeutralValueThatCannotBeStopsTheStart(t *testing.T) {
 			N sim.List[int] `orrery:"neutral=1"`
 		}](),
 	} {
-		if _, err := game.Compile(rules); err == nil || !strings.Contains(err.Error(), advice) {
+		if _, err := game.Compile(compiled); err == nil || !strings.Contains(err.Error(), advice) {
 			t.Errorf("got %v, want an error with %q", err, advice)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // FuzzReceiveLossy is FuzzReceive for the golden exchange that has datagrams.
 func FuzzReceiveLossy(f *testing.F) {
 	steps := slices.DeleteFunc(readGolden(f).Lossy, func(s goldenStep) bool { return s.Server+s.Datagram == "" })
-	messages, rules := make([][]byte, len(steps)), goldenRules(f)
+	messages, compiled := make([][]byte, len(steps)), goldenRules(f)
 	for i, step := range steps {
 		message, err := hex.DecodeString(step.Server + step.Datagram)
 		if err != nil {
@@ -22,7 +22,7 @@ func FuzzReceiveLossy(f *testing.F) {
 		f.Add(uint8(i), messages[i])
 	}
 	f.Fuzz(func(t *testing.T, place uint8, message []byte) {
-		r, at := newReplica(rules), int(place)%len(steps)
+		r, at := newReplica(compiled), int(place)%len(steps)
 		r.UseDatagrams(true)
 		for i, next := range slices.Concat(messages[:at], [][]byte{message}, messages[at+1:min(at+6, len(steps))]) {
 			if steps[i].Datagram != "" {
@@ -37,7 +37,7 @@ func FuzzReceiveLossy(f *testing.F) {
 			if !view.Has(id) {
 				t.Fatalf("entity %d is listed, but cannot be found", id)
 			}
-			for _, entry := range rules.Manifest.Components {
+			for _, entry := range compiled.Manifest.Components {
 				view.Read(id, entry.Type.Go, reflect.New(entry.Type.Go).UnsafePointer())
 			}
 		}

@@ -47,12 +47,12 @@ func FuzzReadRequest(f *testing.F) {
 // FuzzReceive puts a message, an update or JSON, in place of one of the golden server's, and plays on.
 func FuzzReceive(f *testing.F) {
 	server, _ := goldenMessages(f)
-	rules := goldenRules(f)
+	compiled := goldenRules(f)
 	for i, message := range server {
 		f.Add(uint8(i), message)
 	}
 	f.Fuzz(func(t *testing.T, place uint8, message []byte) {
-		r, at := newReplica(rules), int(place)%len(server)
+		r, at := newReplica(compiled), int(place)%len(server)
 		for _, next := range slices.Concat(server[:at], [][]byte{message}, server[at+1:min(at+4, len(server))]) {
 			if _, err := r.Receive(next); err != nil {
 				return
@@ -63,7 +63,7 @@ func FuzzReceive(f *testing.F) {
 			if !view.Has(id) {
 				t.Fatalf("entity %d is listed, but cannot be found", id)
 			}
-			for _, entry := range rules.Manifest.Components {
+			for _, entry := range compiled.Manifest.Components {
 				view.Read(id, entry.Type.Go, reflect.New(entry.Type.Go).UnsafePointer())
 			}
 		}

@@ -219,8 +219,8 @@ func (r *recorder) idle(note string) {
 	r.link.Check(r.now)
 }
 
-func record(t *testing.T, rules *rules.Game) []goldenStep {
-	r := &recorder{t: t, rules: rules, replica: newReplica(rules), now: time.UnixMilli(0), note: "the handshake"}
+func record(t *testing.T, compiled *rules.Game) []goldenStep {
+	r := &recorder{t: t, rules: compiled, replica: newReplica(compiled), now: time.UnixMilli(0), note: "the handshake"}
 	r.logIn(r)
 	w := (*sim.World)(r.world)
 	positions := sim.Col[sim.Position](w)
@@ -295,10 +295,10 @@ func record(t *testing.T, rules *rules.Game) []goldenStep {
 }
 
 // expectation describes what a client holds.
-func expectation(rules *rules.Game, view *replica.View, outcome replica.Outcome) map[string]any {
+func expectation(compiled *rules.Game, view *replica.View, outcome replica.Outcome) map[string]any {
 	partsOf := func(id uint64) map[string]any {
 		parts := map[string]any{}
-		for _, entry := range rules.Manifest.Components {
+		for _, entry := range compiled.Manifest.Components {
 			if value := reflect.New(entry.Type.Go); view.Read(id, entry.Type.Go, value.UnsafePointer()) {
 				parts[entry.Name] = plainValue(entry.Type, value.Elem())
 			}
@@ -314,7 +314,7 @@ func expectation(rules *rules.Game, view *replica.View, outcome replica.Outcome)
 			notices = append(notices, map[string]any{"command": n.Command, "code": n.Code, "error": n.Reason})
 		} else {
 			value := reflect.ValueOf(new(n.Value.(Sampler))).Elem()
-			notices = append(notices, map[string]any{"message": "echo", "from": n.From, "value": plainValue(rules.Manifest.Messages[0].Type, value)})
+			notices = append(notices, map[string]any{"message": "echo", "from": n.From, "value": plainValue(compiled.Manifest.Messages[0].Type, value)})
 		}
 	}
 	return map[string]any{"tick": view.Tick(), "entities": entities, "resources": partsOf(1), "notices": notices}
@@ -352,16 +352,16 @@ func plainValue(t *schema.Type, v reflect.Value) any {
 	return v.Interface()
 }
 
-func newReplica(rules *rules.Game) *replica.Replica {
-	return replica.New(&rules.Manifest, wire.Hello{Game: "golden", Session: 1})
+func newReplica(compiled *rules.Game) *replica.Replica {
+	return replica.New(&compiled.Manifest, wire.Hello{Game: "golden", Session: 1})
 }
 
 func goldenRules(t testing.TB) *rules.Game {
-	rules, err := game.Compile(goldenGame)
+	compiled, err := game.Compile(goldenGame)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return rules
+	return compiled
 }
 
 func readGolden(t testing.TB) goldenFile {

@@ -36,8 +36,8 @@ func (r *lossyRecorder) acknowledge() {
 	r.link.ReceiveDatagram(datagram, r.now)
 }
 
-func recordLossy(t *testing.T, rules *rules.Game) []goldenStep {
-	r := &lossyRecorder{recorder: &recorder{t: t, rules: rules, replica: newReplica(rules), now: time.UnixMilli(0), note: "the handshake"}}
+func recordLossy(t *testing.T, compiled *rules.Game) []goldenStep {
+	r := &lossyRecorder{recorder: &recorder{t: t, rules: compiled, replica: newReplica(compiled), now: time.UnixMilli(0), note: "the handshake"}}
 	r.logIn(r)
 	r.replica.UseDatagrams(true)
 	w := (*sim.World)(r.world)

@@ -41,9 +41,9 @@ func liveBytes() int64 {
 }
 
 func TestAnEndlessFileOfAnySortOfLineIsRefusedWithinTheBudget(t *testing.T) {
-	rules := bazaar(t)
-	s := imported(t, rules, sample)
-	before := exported(t, rules, s)
+	compiled := bazaar(t)
+	s := imported(t, compiled, sample)
+	before := exported(t, compiled, s)
 	for _, format := range []string{
 		`{"world":"market/0","entity":%d,"components":{"sign":{}}}`,
 		`{"world":"market/0","entity":%d,"timers":[{"id":%[1]d,"due":1,"event":{"ring":{}}}]}`,
@@ -60,25 +60,25 @@ func TestAnEndlessFileOfAnySortOfLineIsRefusedWithinTheBudget(t *testing.T) {
 				held = max(held, liveBytes()-base)
 			}
 		}
-		_, err := export.Import(t.Context(), rules, io.MultiReader(strings.NewReader(first), file), s, export.Options{Overwrite: true, Memory: budget, Progress: measure})
+		_, err := export.Import(t.Context(), compiled, io.MultiReader(strings.NewReader(first), file), s, export.Options{Overwrite: true, Memory: budget, Progress: measure})
 		expectError(t, err, "more memory than it may have, which is 4 MiB")
 		if held > budget || held < budget/8 {
 			t.Errorf("%d lines of %s held %d bytes", file.lines, format, held)
 		}
 	}
-	expect(t, exported(t, rules, s), before)
+	expect(t, exported(t, compiled, s), before)
 }
 
 func TestAShortFileThatStandsForMuchIsRefusedUnlessThereIsRoom(t *testing.T) {
 	type page struct{ Words [512]int }
 	type book struct{ Pages sim.List[page] }
-	rules := build(t, market, sim.Component[book]("book"))
+	compiled := build(t, market, sim.Component[book]("book"))
 	for _, lines := range []string{
 		`{"world":"market/0","header":{}}` + "\n" + `{"world":"market/0","entity":2,"components":{"book":{"pages":[{}` + strings.Repeat(",{}", 1100) + "]}}}\n",
 		`{"world":"market/0","header":{"sectorSize":51300,"persistent":false}}` + "\n" + `{"world":"market/0","made":{"x":0,"y":0}}` + "\n",
 	} {
 		try := func(memory int64) error {
-			_, err := export.Import(t.Context(), rules, strings.NewReader(first+lines+last), imported(t, rules, first+last), export.Options{Overwrite: true, Memory: memory})
+			_, err := export.Import(t.Context(), compiled, strings.NewReader(first+lines+last), imported(t, compiled, first+last), export.Options{Overwrite: true, Memory: memory})
 			return err
 		}
 		expectError(t, try(budget), "more memory than it may have")

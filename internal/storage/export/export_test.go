@@ -27,14 +27,14 @@ func init() { _ = flag.Set("rapid.seed", "1") }
 
 var marketName = tick.WorldID{Kind: "market", Key: "0"}
 
-func codecOf(t failer, rules *rules.Game, s store.Store) *codec.Codec {
+func codecOf(t failer, compiled *rules.Game, s store.Store) *codec.Codec {
 	shapes, err := s.Shapes(context.Background())
 	must(t, err)
 	numbered := map[int64]string{}
 	for _, shape := range shapes {
 		numbered[shape.Number] = shape.Text
 	}
-	return codec.NewCodec(&rules.Catalogue, numbered)
+	return codec.NewCodec(&compiled.Catalogue, numbered)
 }
 
 func TestAnExportComesBackByteForByte(t *testing.T) {
@@ -69,7 +69,7 @@ func TestEveryValueSurvivesEvenAToolThatKnowsOnlyFloats(t *testing.T) {
 		Many  sim.List[flat]
 		Maybe sim.Optional[sim.Optional[bool]]
 	}
-	rules := build(t, market, sim.Enum[team]("red", "7"), sim.Component[everything]("everything"))
+	compiled := build(t, market, sim.Enum[team]("red", "7"), sim.Component[everything]("everything"))
 	flats := rapid.Custom(func(t *rapid.T) flat {
 		f := rapid.Make[flat]().Draw(t, "flat")
 		f.S += rapid.SampledFrom([]string{"", "\xff", "\x00\u2028\\\"\r\n\ufffd"}).Draw(t, "tail")
@@ -83,26 +83,26 @@ func TestEveryValueSurvivesEvenAToolThatKnowsOnlyFloats(t *testing.T) {
 		h := rapid.Make[tick.Header]().Draw(t, "header")
 		h.NextEntity, h.LastTimer, h.SectorSize = 3, 0, 100
 		var file, rewritten strings.Builder
-		must(t, export.WriteWorld(rules, &file, "market", "0", h, []tick.Entity{{ID: 2, Components: []any{value}}}, nil))
+		must(t, export.WriteWorld(compiled, &file, "market", "0", h, []tick.Entity{{ID: 2, Components: []any{value}}}, nil))
 		for line := range strings.Lines(file.String()) {
 			var anything any
 			must(t, json.Unmarshal([]byte(line), &anything))
 			must(t, json.NewEncoder(&rewritten).Encode(anything))
 		}
-		s := imported(t, rules, rewritten.String())
-		expect(t, exported(t, rules, s), file.String())
+		s := imported(t, compiled, rewritten.String())
+		expect(t, exported(t, compiled, s), file.String())
 
 		stored, rows, err := s.World(context.Background(), marketName)
 		must(t, err)
 		expect(t, stored, store.WorldRecord{Name: marketName, Serial: 1, Header: codec.EncodeHeader(h)})
-		entities, err := codecOf(t, rules, s).DecodeEntities(rows[0].Data)
+		entities, err := codecOf(t, compiled, s).DecodeEntities(rows[0].Data)
 		must(t, err)
 		expect(t, fmt.Sprintf("%#v", entities[0].Components[0]), fmt.Sprintf("%#v", value))
 	})
 }
 
 func TestWriteWorldPrintsWhatExportWould(t *testing.T) {
-	rules := bazaar(t)
+	compiled := bazaar(t)
 	entities := []tick.Entity{
 		{ID: 2}, {ID: 3, Components: []any{&world.Parent{Entity: 4}}}, {ID: 4, Components: []any{&sim.Position{X: -1}}},
 	}
@@ -111,8 +111,8 @@ func TestWriteWorldPrintsWhatExportWould(t *testing.T) {
 		{Player: "ann", Character: tick.Character{Entities: []tick.Entity{{ID: 5}}}},
 	}
 	var file strings.Builder
-	must(t, export.WriteWorld(rules, &file, "market", "0", tick.Header{NextEntity: 7, SectorSize: 100}, entities, holdings))
-	expect(t, again(t, rules, file.String()), file.String())
+	must(t, export.WriteWorld(compiled, &file, "market", "0", tick.Header{NextEntity: 7, SectorSize: 100}, entities, holdings))
+	expect(t, again(t, compiled, file.String()), file.String())
 	expect(t, linesWith(file.String(), `"entity":6`), []string{`{"world":"","player":"bob","entity":6,"components":{}}`})
 }
 

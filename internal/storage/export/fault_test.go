@@ -26,9 +26,9 @@ func chain(depth int) string {
 }
 
 func TestAFaultNamesItsLineAndChangesNothing(t *testing.T) {
-	rules := bazaar(t)
-	before := again(t, rules, sample+chain(64))
-	s := imported(t, rules, before)
+	compiled := bazaar(t)
+	before := again(t, compiled, sample+chain(64))
+	s := imported(t, compiled, before)
 	for _, c := range [][2]string{
 		{edited(`"serial":7`, `"serial":7,`), "line 4: it is not JSON at byte"},
 		{edited(`"serial":7}}}`, `"serial":7}}},`), "line 4: it goes on after its JSON ends"},
@@ -75,17 +75,17 @@ func TestAFaultNamesItsLineAndChangesNothing(t *testing.T) {
 		{edited(last, ""), "line 15: the file is cut short"},
 		{"\n", "the file is empty"},
 	} {
-		_, err := load(rules, c[0], s)
+		_, err := load(compiled, c[0], s)
 		expectError(t, err, c[1])
-		expect(t, exported(t, rules, s), before)
+		expect(t, exported(t, compiled, s), before)
 	}
 }
 
 func TestAFileCutAnywhereIsRefused(t *testing.T) {
-	rules := bazaar(t)
+	compiled := bazaar(t)
 	for _, file := range []string{strings.TrimSpace(sample), asUTF16(binary.LittleEndian, first+`{"end":true}`)} {
 		for size := range len(file) {
-			if _, err := load(rules, file[:size], memory.New()); err == nil {
+			if _, err := load(compiled, file[:size], memory.New()); err == nil {
 				t.Fatalf("the first %d bytes were taken", size)
 			}
 		}
@@ -123,12 +123,12 @@ func TestAnImportThatIsCancelledChangesNothing(t *testing.T) {
 
 func FuzzImport(f *testing.F) {
 	f.Add(sample)
-	rules := bazaar(f)
+	compiled := bazaar(f)
 	f.Fuzz(func(t *testing.T, file string) {
 		s := memory.New()
-		if _, err := load(rules, file, s); err == nil {
-			onceLines := exported(t, rules, s)
-			expect(t, again(t, rules, onceLines), onceLines)
+		if _, err := load(compiled, file, s); err == nil {
+			onceLines := exported(t, compiled, s)
+			expect(t, again(t, compiled, onceLines), onceLines)
 		}
 	})
 }

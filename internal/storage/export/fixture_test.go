@@ -83,35 +83,35 @@ func expectError(t failer, err error, words string) {
 
 func build(t failer, kind sim.Kind, types ...sim.Type) *rules.Game {
 	t.Helper()
-	rules, err := game.Compile(sim.Game{Name: "bazaar", Types: types, Worlds: []sim.Kind{kind}})
+	compiled, err := game.Compile(sim.Game{Name: "bazaar", Types: types, Worlds: []sim.Kind{kind}})
 	must(t, err)
-	return rules
+	return compiled
 }
 
 func bazaar(t failer) *rules.Game { return build(t, market, others, tokens) }
 
-func load(rules *rules.Game, file string, into store.Store) (export.Summary, error) {
-	return export.Import(context.Background(), rules, strings.NewReader(file), into, export.Options{Overwrite: true})
+func load(compiled *rules.Game, file string, into store.Store) (export.Summary, error) {
+	return export.Import(context.Background(), compiled, strings.NewReader(file), into, export.Options{Overwrite: true})
 }
 
-func imported(t failer, rules *rules.Game, file string) store.Store {
+func imported(t failer, compiled *rules.Game, file string) store.Store {
 	t.Helper()
 	s := memory.New()
-	_, err := load(rules, file, s)
+	_, err := load(compiled, file, s)
 	must(t, err)
 	return s
 }
 
-func exported(t failer, rules *rules.Game, s store.Store) string {
+func exported(t failer, compiled *rules.Game, s store.Store) string {
 	t.Helper()
 	var file strings.Builder
-	must(t, export.Export(context.Background(), rules, s, &file, nil))
+	must(t, export.Export(context.Background(), compiled, s, &file, nil))
 	return file.String()
 }
 
-func again(t failer, rules *rules.Game, file string) string {
+func again(t failer, compiled *rules.Game, file string) string {
 	t.Helper()
-	return exported(t, rules, imported(t, rules, file))
+	return exported(t, compiled, imported(t, compiled, file))
 }
 
 // edited is the sample with each old text replaced, once, by the one after it.

@@ -75,32 +75,32 @@ func TestANewSectorSizeMovesTreesAndCarriesMadeSectorsOverByArea(t *testing.T) {
 	} {
 		kind := market
 		kind.SectorSize = size
-		rules := build(t, kind, others, tokens)
-		s := imported(t, rules, sample)
+		compiled := build(t, kind, others, tokens)
+		s := imported(t, compiled, sample)
 		expect(t, rowsOf(t, s), want)
-		expect(t, len(linesWith(exported(t, rules, s), fmt.Sprintf(`"sectorSize":%v,`, size))), 1)
+		expect(t, len(linesWith(exported(t, compiled, s), fmt.Sprintf(`"sectorSize":%v,`, size))), 1)
 	}
 }
 
 func TestAWorldThatStopsBeingLargeHasNothingAsleep(t *testing.T) {
 	kind := market
 	kind.Large = false
-	rules := build(t, kind, others, tokens)
-	s := imported(t, rules, sample)
+	compiled := build(t, kind, others, tokens)
+	s := imported(t, compiled, sample)
 	expect(t, rowsOf(t, s), []string{"awake block 0", "awake block 1", "1,0 block -1"})
-	expect(t, len(linesWith(exported(t, rules, s), `"sectorSize":0,"persistent":true}`)), 1)
+	expect(t, len(linesWith(exported(t, compiled, s), `"sectorSize":0,"persistent":true}`)), 1)
 }
 
 func TestWhatWasDestroyedAsleepStaysGoneWhenItsWorldStopsBeingLarge(t *testing.T) {
 	const removal = `{"id":-9,"dated":true,"due":"9223372036854775807","event":{"_removal":{"entity":5,"timer":0}}}`
 	kind := market
 	kind.Large = false
-	rules := build(t, kind, others, tokens)
-	saves, err := repository.Open(t.Context(), rules, imported(t, rules, edited(`"timers":[`, `"timers":[`+removal+`,`)))
+	compiled := build(t, kind, others, tokens)
+	saves, err := repository.Open(t.Context(), compiled, imported(t, compiled, edited(`"timers":[`, `"timers":[`+removal+`,`)))
 	must(t, err)
-	_, snapshot, err := saves.Load(t.Context(), rules.Kinds[0], "0")
+	_, snapshot, err := saves.Load(t.Context(), compiled.Kinds[0], "0")
 	must(t, err)
-	w := world.New(rules, world.Config{Kind: rules.Kinds[0], Key: "0", Snapshot: snapshot})
+	w := world.New(compiled, world.Config{Kind: compiled.Kinds[0], Key: "0", Snapshot: snapshot})
 	out := w.Step(tick.In{Stop: true})
 	var saved []uint64
 	for _, row := range out.Save.Rows {
@@ -113,8 +113,8 @@ func TestWhatWasDestroyedAsleepStaysGoneWhenItsWorldStopsBeingLarge(t *testing.T
 }
 
 func TestARetiredKindsWorldsAreKeptAsTheyAre(t *testing.T) {
-	rules := build(t, sim.Kind{Name: "field"}, others, tokens, sim.Retired("market"))
-	expect(t, again(t, rules, edited(header, "")+header), sample)
+	compiled := build(t, sim.Kind{Name: "field"}, others, tokens, sim.Retired("market"))
+	expect(t, again(t, compiled, edited(header, "")+header), sample)
 }
 
 func TestACharacterIsStoredWithItsPlayerFirst(t *testing.T) {
@@ -143,11 +143,11 @@ func TestAnOldExportFollowsTheGamesChanges(t *testing.T) {
 		Number int64 `orrery:"was=Serial"`
 	}
 	type label struct{ Bytes int }
-	rules := build(t, market,
+	compiled := build(t, market,
 		sim.Component[voucher]("voucher"), sim.Renamed("token", "voucher"),
 		sim.Component[label]("label"), sim.Migrate("sign", func(old sign) []any { return []any{label{len(old.Text)}} }),
 		sim.Resource[struct{}]("prices"), sim.Retired("prices.Bread"), sim.Retired("ring"))
-	file := again(t, rules, sample)
+	file := again(t, compiled, sample)
 	expect(t, len(linesWith(file, `"voucher":{"number":7}`)), 1)
 	expect(t, len(linesWith(file, `"label":{"bytes":10}`)), 1)
 	expect(t, linesWith(file, "resources"), []string{`{"world":"market/0","resources":{"prices":{}}}`})

@@ -44,9 +44,9 @@ func bank() sim.Game {
 
 func compile(t testing.TB, g sim.Game) *rules.Game {
 	t.Helper()
-	rules, err := game.Compile(g)
+	compiled, err := game.Compile(g)
 	must(t, err)
-	return rules
+	return compiled
 }
 
 // studio records worlds of a game, which it steps by hand.
@@ -125,8 +125,8 @@ func (s *studio) paths() []string {
 func sample(t testing.TB) []byte { return newStudio(t, t.TempDir()).open("0").pay(3).finish() }
 
 // play returns the last tick that ran, the notes, and the error.
-func play(rules *rules.Game, data []byte) (last uint64, notes string, err error) {
-	r, err := NewReplay(rules, bytes.NewReader(data), func(note string) { notes += note + "\n" })
+func play(compiled *rules.Game, data []byte) (last uint64, notes string, err error) {
+	r, err := NewReplay(compiled, bytes.NewReader(data), func(note string) { notes += note + "\n" })
 	for err == nil {
 		err = r.Step()
 		last = r.Tick

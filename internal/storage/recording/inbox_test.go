@@ -55,11 +55,11 @@ func wantFilled(t *testing.T, path string, v reflect.Value) {
 func TestEveryFieldOfAnInboxIsRecorded(t *testing.T) {
 	wantFilled(t, "tick.In", reflect.ValueOf(fullInbox()))
 
-	rules := compile(t, withTypes(bank(), giftCommand))
-	codec := codec.NewCodec(&rules.Catalogue, gameHeader(rules).Shapes)
+	compiled := compile(t, withTypes(bank(), giftCommand))
+	codec := codec.NewCodec(&compiled.Catalogue, gameHeader(compiled).Shapes)
 	var packed inbox
 	must(t, decoder.Unmarshal(split(t, appendRecord(firstLine(), inboxRecord, packInbox(codec, new(fullInbox()))))[0].body, &packed))
-	got, err := packed.unpack(codec, &rules.Manifest)
+	got, err := packed.unpack(codec, &compiled.Manifest)
 	must(t, err)
 	packAccounts(new(fullInbox())).unpack(&got)
 	want := fullInbox()

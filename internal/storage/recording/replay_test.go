@@ -20,10 +20,10 @@ func withTypes(g sim.Game, types ...sim.Type) sim.Game {
 }
 
 func TestRecordingCutAtAnyBytePlaysUpToTheCut(t *testing.T) {
-	rules, data := compile(t, bank()), sample(t)
+	compiled, data := compile(t, bank()), sample(t)
 	headerSize, reached := len(joined(split(t, data)[0])), uint64(0)
 	for size := range data {
-		last, notes, err := play(rules, data[:size])
+		last, notes, err := play(compiled, data[:size])
 		if size < headerSize {
 			wantText(t, err, "cut short before its first tick")
 			continue
@@ -33,7 +33,7 @@ func TestRecordingCutAtAnyBytePlaysUpToTheCut(t *testing.T) {
 			t.Fatalf("%d bytes played to tick %d, and fewer to tick %d: %v", size, last, reached, err)
 		}
 		reached = last
-		if _, _, err := play(rules, append(data[:size:size], make([]byte, 4096)...)); err != nil {
+		if _, _, err := play(compiled, append(data[:size:size], make([]byte, 4096)...)); err != nil {
 			t.Fatalf("%d bytes and then zeros: %v", size, err)
 		}
 	}
@@ -43,10 +43,10 @@ func TestRecordingCutAtAnyBytePlaysUpToTheCut(t *testing.T) {
 }
 
 func TestAnyChangedByteIsRefused(t *testing.T) {
-	rules, data := compile(t, bank()), sample(t)
+	compiled, data := compile(t, bank()), sample(t)
 	for i := len(firstLine()); i < len(data); i++ {
 		data[i] ^= 0x40
-		_, _, err := play(rules, data)
+		_, _, err := play(compiled, data)
 		wantText(t, err, "it is damaged: the record at byte")
 		data[i] ^= 0x40
 	}
@@ -74,10 +74,10 @@ func TestWhatCannotBePlayedIsRefusedByName(t *testing.T) {
 func TestFalseLengthAllocatesLittle(t *testing.T) {
 	for want, c := range map[string]struct{ claimed, there int }{"cut short": {256 << 20, 0}, "longer than a whole": {256<<20 + 1, 4 << 20}} {
 		head := binary.LittleEndian.AppendUint32([]byte{headerRecord}, uint32(c.claimed))
-		rules, data := compile(t, bank()), append(appendChecksum(append(firstLine(), head...), head), make([]byte, c.there)...)
+		compiled, data := compile(t, bank()), append(appendChecksum(append(firstLine(), head...), head), make([]byte, c.there)...)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		_, _, err := play(rules, data)
+		_, _, err := play(compiled, data)
 		runtime.ReadMemStats(&after)
 		wantText(t, err, want)
 		if after.TotalAlloc-before.TotalAlloc > 1<<20 {
@@ -132,17 +132,17 @@ func TestMapHashFollowsTheWalls(t *testing.T) {
 
 // FuzzRecord seals what it is given, since a changed file would get no further than its checksums.
 func FuzzRecord(f *testing.F) {
-	rules, records := compile(f, bank()), split(f, sample(f))
+	compiled, records := compile(f, bank()), split(f, sample(f))
 	for i, r := range records {
 		f.Add(uint(i), r.sort, r.body)
 	}
 	f.Fuzz(func(t *testing.T, at uint, sort byte, body []byte) {
 		changed := slices.Clone(records)
 		changed[at%uint(len(changed))] = rawRecord{sort, body}
-		_, notes, _ := play(rules, joined(changed...))
+		_, notes, _ := play(compiled, joined(changed...))
 		if strings.Contains(notes, "\x1b") {
 			t.Errorf("the file's text reached the terminal: %q", notes)
 		}
-		_, _, _ = play(rules, body)
+		_, _, _ = play(compiled, body)
 	})
 }

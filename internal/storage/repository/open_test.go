@@ -27,7 +27,7 @@ func everything(t *testing.T, s store.Store) (all []any) {
 func TestSchemaMismatchAnywhereInTheStoreRefusesAndWritesNothing(t *testing.T) {
 	type Shrunk struct{ Serial int8 }
 	type Other struct{ Serial int8 }
-	rules, err := game.Compile(sim.Game{
+	compiled, err := game.Compile(sim.Game{
 		Name: "test", Worlds: []sim.Kind{{Name: "land"}},
 		Types: []sim.Type{sim.Component[Shrunk]("item"), sim.Event[Other]("parcel")},
 	})
@@ -44,7 +44,7 @@ func TestSchemaMismatchAnywhereInTheStoreRefusesAndWritesNothing(t *testing.T) {
 		r.leave(seat)
 		r.run(2 * idle)
 		before := everything(t, r.store)
-		if _, err := repository.Open(t.Context(), rules, r.store); err == nil || !strings.Contains(err.Error(), ".serial") {
+		if _, err := repository.Open(t.Context(), compiled, r.store); err == nil || !strings.Contains(err.Error(), ".serial") {
 			t.Errorf("a schema mismatch in %s gave %v", where, err)
 		}
 		same(t, "the store", everything(t, r.store), before)

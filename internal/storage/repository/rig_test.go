@@ -75,9 +75,9 @@ func start(t testing.TB, kind sim.Kind) *rig { return startOn(t, memory.New(), g
 
 func startOn(t testing.TB, s store.Store, g sim.Game, key string) *rig {
 	t.Helper()
-	rules, err := game.Compile(g)
+	compiled, err := game.Compile(g)
 	must(t, err)
-	r := &rig{t: t, store: s, rules: rules, key: key, runs: uint64(key[0]) << 32}
+	r := &rig{t: t, store: s, rules: compiled, key: key, runs: uint64(key[0]) << 32}
 	r.in.Date = 1_000_000
 	r.crash()
 	return r
