@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/orrery/orrery/internal/server/node"
+	"github.com/orrery/orrery/internal/cluster/coordinator"
 	"github.com/orrery/orrery/internal/tooling/cli"
 )
 
@@ -21,13 +21,13 @@ func (c *Cluster) take(flags cli.ClusterFlags) {
 }
 
 // check returns nil for a server that runs alone.
-func (c Cluster) check(postgres string) (*node.Cluster, error) {
+func (c Cluster) check(postgres string) (*coordinator.Config, error) {
 	if c == (Cluster{}) {
 		return nil, nil
 	}
 	if c.NATS == "" || c.Advertise == "" || postgres == "" {
 		return nil, errors.New("a node of a cluster needs all three of --postgres, --nats and --advertise")
 	}
-	address, err := node.CheckAdvertise(c.Advertise)
-	return &node.Cluster{NATS: c.NATS, Advertise: address}, err
+	address, err := coordinator.CheckAdvertise(c.Advertise)
+	return &coordinator.Config{NATS: c.NATS, Advertise: address}, err
 }

@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/orrery/orrery/internal/server/node"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/server/messaging"
 	"github.com/orrery/orrery/sim"
 )
 
 // Answerer answers one type of [sim.Request].
-type Answerer node.Answerer
+type Answerer messaging.Answerer
 
 // Answer has fn called for each request of type T, outside any world and in parallel, so it may be slow and do I/O. Its
 // context ends at the request's time-out, or after five minutes. Its reply or its error goes to the world's [sim.OnReply].
@@ -18,16 +19,16 @@ func Answer[T, R any](fn func(ctx context.Context, world sim.WorldID, request T)
 	if fn == nil {
 		return Answerer{}
 	}
-	call := func(ctx context.Context, kind, key string, request any) (any, error) {
-		reply, err := fn(ctx, sim.WorldID{Kind: kind, Key: key}, *request.(*T))
+	call := func(ctx context.Context, from tick.WorldID, request any) (any, error) {
+		reply, err := fn(ctx, sim.WorldID(from), *request.(*T))
 		return &reply, err
 	}
-	return Answerer(node.NewAnswerer(reflect.TypeFor[T](), reflect.TypeFor[R](), call))
+	return Answerer(messaging.NewAnswerer(reflect.TypeFor[T](), reflect.TypeFor[R](), call))
 }
 
 // Request has a world's [sim.OnRequest] handler answer a request, and opens the world if it is not running.
 func Request[R, T any](ctx context.Context, s *Server, to sim.WorldID, request T) (R, error) {
-	reply, err := s.node.Ask(ctx, worldOf(to), &request)
+	reply, err := s.node.Router.Ask(ctx, worldOf(to), &request)
 	if typed, ok := reply.(*R); ok {
 		return *typed, nil
 	}

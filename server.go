@@ -15,8 +15,8 @@ import (
 	"github.com/orrery/orrery/internal/engine/game"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/server/auth"
+	"github.com/orrery/orrery/internal/server/messaging"
 	"github.com/orrery/orrery/internal/server/node"
-	"github.com/orrery/orrery/internal/server/scheduler"
 	"github.com/orrery/orrery/internal/storage/recording"
 	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/sim"
@@ -53,7 +53,7 @@ func newServer(rules sim.Game, options Options, adjust func(*node.Config)) (*Ser
 	if err != nil {
 		return nil, err
 	}
-	config := node.Config{Rules: compiled, Route: options.Route, Origins: options.Origins, Log: cmp.Or(options.Log, slog.Default())}
+	config := node.Config{Game: compiled, Route: options.Route, Origins: options.Origins, Log: cmp.Or(options.Log, slog.Default())}
 	config.Admin = node.Admin(options.Admin)
 	if err := options.Limits.configure(&config); err != nil {
 		return nil, err
@@ -67,10 +67,10 @@ func newServer(rules sim.Game, options Options, adjust func(*node.Config)) (*Ser
 		return nil, err
 	}
 	for _, l := range options.Listeners {
-		config.Listeners = append(config.Listeners, scheduler.Listener(l))
+		config.Listeners = append(config.Listeners, messaging.Listener(l))
 	}
 	for _, a := range options.Answerers {
-		config.Answerers = append(config.Answerers, node.Answerer(a))
+		config.Answerers = append(config.Answerers, messaging.Answerer(a))
 	}
 	a := options.Accounts
 	config.Accounts = auth.Config{
@@ -101,18 +101,19 @@ func newServer(rules sim.Game, options Options, adjust func(*node.Config)) (*Ser
 // Post sends an event to a world, as [sim.Post] does. A durable one is in the store when this returns nil. If the
 // store fails or ctx ends first, it may or may not arrive.
 func (s *Server) Post(ctx context.Context, to sim.WorldID, event any) error {
-	return s.node.Post(ctx, tick.Address{World: worldOf(to)}, event)
+	return s.node.Router.Post(ctx, tick.Address{World: worldOf(to)}, event)
 }
 
 // worldOf fills in the default key.
 func worldOf(id sim.WorldID) tick.WorldID {
-	return tick.WorldID{Kind: id.Kind, Key: cmp.Or(id.Key, "0")}
+	id.Key = cmp.Or(id.Key, "0")
+	return tick.WorldID(id)
 }
 
 // PostTo sends an event to a player's character, present or not, as [sim.PostTo] does. It is in the store when this
 // returns nil. It is refused if 10,000 are waiting for them.
 func (s *Server) PostTo(ctx context.Context, to sim.PlayerID, event any) error {
-	return s.node.Post(ctx, tick.Address{Player: string(to)}, event)
+	return s.node.Router.Post(ctx, tick.Address{Player: string(to)}, event)
 }
 
 // ServeHTTP answers a request.

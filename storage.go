@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"path/filepath"
 
+	"github.com/orrery/orrery/internal/cluster/coordinator"
+	"github.com/orrery/orrery/internal/server/core"
 	"github.com/orrery/orrery/internal/server/node"
 	"github.com/orrery/orrery/internal/storage/store/postgres"
 	"github.com/orrery/orrery/internal/storage/store/sqlite"
@@ -16,19 +18,20 @@ func dataFolder(rules sim.Game, options Options) string {
 	return cmp.Or(options.Data, filepath.Join("data", rules.Name))
 }
 
-// openStore gives a node its store, and says what to call that.
+// openStore gives a node its store and its cluster, and returns what to call that store in an error.
 func openStore(config *node.Config, rules sim.Game, options Options) (name string, err error) {
-	config.Cluster, err = options.Cluster.check(options.Postgres)
+	member, err := options.Cluster.check(options.Postgres)
 	if err != nil {
 		return "", err
 	}
+	config.Cluster = core.Lone()
 	if options.Postgres == "" {
 		name = dataFolder(rules, options)
 		config.Store, err = sqlite.Open(name)
 		return name, err
 	}
 	mode := postgres.Alone
-	if config.Cluster != nil {
+	if member != nil {
 		mode = postgres.Together
 	}
 	database, err := postgres.Open(context.Background(), options.Postgres, mode)
@@ -37,8 +40,9 @@ func openStore(config *node.Config, rules sim.Game, options Options) (name strin
 	}
 	warnOfHazards(database, config.Log)
 	config.Store = database
-	if config.Cluster != nil {
-		config.Cluster.Registry = database
+	if member != nil {
+		member.Registry = database
+		config.Cluster = coordinator.New(*member)
 	}
 	return database.String(), nil
 }

@@ -44,7 +44,7 @@ func newGame(walls []space.Wall, handlers ...sim.Handler) sim.Game {
 
 func start(t testing.TB, walls ...space.Wall) (*orrerytest.Game, *sim.World) {
 	t.Helper()
-	g := orrerytest.Start(t, newGame(walls))
+	g := orrerytest.StartWith(t, newGame(walls), orrerytest.Options{KeepAwake: true})
 	return g, g.World()
 }
 

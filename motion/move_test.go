@@ -172,7 +172,7 @@ func TestVelocityWrittenThroughAPointerFromBeforeMoveCountsInTheNextTick(t *test
 		motion.Move(w)
 		*velocity = perTick(5, 0)
 	}}
-	g := orrerytest.Start(t, game)
+	g := orrerytest.StartWith(t, game, orrerytest.Options{KeepAwake: true})
 	g.Step(2)
 	expect(t, "place", where(g.World(), ball), v(10, 0))
 }

@@ -82,7 +82,7 @@ func TestDoorStopsARayOfTheTimeWhenItWasShut(t *testing.T) {
 func TestPastBeginsAnewAfterARestart(t *testing.T) {
 	rules := newGame(nil)
 	rules.Worlds[0].Persistent = true
-	g := orrerytest.Start(t, rules)
+	g := orrerytest.StartWith(t, rules, orrerytest.Options{KeepAwake: true})
 	e := g.World().Spawn(at(0, 0), motion.Round(4), perTick(10, 0))
 	g.Step(20)
 	expect(t, "restarting", g.Restart(rules, 0), nil)
@@ -154,7 +154,7 @@ func TestPastAgreesWithACopyOfEveryTick(t *testing.T) {
 	}
 	rules := newGame(nil)
 	rules.Worlds[0].Systems = []sim.System{stir, motion.Move, compare}
-	orrerytest.Start(t, rules).Step(600)
+	orrerytest.StartWith(t, rules, orrerytest.Options{KeepAwake: true}).Step(600)
 	expect(t, "enough were found", found > 5000, true)
 }
 
@@ -209,7 +209,7 @@ func BenchmarkTickOf1000MovingBodies(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			rules := newGame(nil)
 			rules.Worlds[0].MaxRewind, rules.Worlds[0].Unsaved = c.most, true
-			g := orrerytest.Start(b, rules)
+			g := orrerytest.StartWith(b, rules, orrerytest.Options{KeepAwake: true})
 			w := g.World()
 			walkers(w, 1000, motion.Round(8))
 			for b.Loop() {

@@ -96,7 +96,7 @@ func (s *scene) start(t *testing.T) *orrerytest.Game {
 			s.Regions[fmt.Sprintf("%d/%d", x, y)] = part
 		}
 	}
-	g := orrerytest.Start(t, game)
+	g := orrerytest.StartWith(t, game, orrerytest.Options{KeepAwake: true})
 	for _, d := range s.Doors {
 		g.World().Spawn(at(d[0], d[1]), motion.Body{Radius: d[2], Width: d[3], Height: d[4]}, motion.Wall{})
 	}

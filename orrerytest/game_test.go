@@ -25,7 +25,7 @@ var game = sim.Game{
 
 func TestOptionsChooseTheWorldAndItsDate(t *testing.T) {
 	id, date := sim.WorldID{Kind: "match", Key: "final"}, time.Date(2040, 5, 6, 7, 0, 0, 0, time.UTC)
-	g := orrerytest.StartWith(t, game, orrerytest.Options{World: id, Date: date})
+	g := orrerytest.StartWith(t, game, orrerytest.Options{World: id, Date: date, KeepAwake: true})
 	g.Run(900 * time.Millisecond)
 	if got := g.World().Date().Sub(date); got != time.Second {
 		t.Errorf("%v have passed, want four whole ticks", got)
@@ -73,6 +73,53 @@ func TestOtherWorldsTickAtTheirOwnRates(t *testing.T) {
 		g.Run(3 * time.Second)
 		if got := w.Now().Sub(before); got != 3*time.Second || w != g.Find(sim.WorldID{Kind: other}) {
 			t.Errorf("%v have passed in %v", got, w.ID())
+		}
+	}
+}
+
+func TestTimerWaitsInAnEmptyWorldAsOnAServer(t *testing.T) {
+	for _, unsaved := range []bool{false, true} {
+		for _, keepAwake := range []bool{false, true} {
+			fired := false
+			rules := sim.Game{
+				Name:  "clock",
+				Types: []sim.Type{sim.Event[Ping]("ping")},
+				Worlds: []sim.Kind{{Name: "room", Unsaved: unsaved, Handlers: []sim.Handler{
+					sim.OnStart(func(w *sim.World) { sim.After(w, 0, time.Minute, Ping{}) }),
+					sim.OnTimer(func(*sim.World, sim.Entity, Ping) { fired = true }),
+				}}},
+			}
+			g := orrerytest.StartWith(t, rules, orrerytest.Options{KeepAwake: keepAwake})
+			g.Join("ann").Leave()
+			g.Run(2 * time.Minute)
+			if fired != keepAwake {
+				t.Errorf("Unsaved %v, KeepAwake %v: fired is %v with nobody there", unsaved, keepAwake, fired)
+			}
+			g.Join("bob")
+			g.Run(time.Minute)
+			if !fired {
+				t.Errorf("Unsaved %v: the timer did not fire once a player was back", unsaved)
+			}
+		}
+	}
+}
+
+func TestIdleWorldWakesForWhatTheTestDoesToIt(t *testing.T) {
+	rules := sim.Game{Name: "idle", Types: []sim.Type{sim.Event[Ping]("ping")}, Worlds: []sim.Kind{{Name: "room", Unsaved: true}}}
+	g := orrerytest.Start(t, rules)
+	for what, c := range map[string]struct {
+		do    func(w *sim.World)
+		ticks uint64
+	}{
+		"reading":  {func(w *sim.World) { w.Players() }, 0},
+		"spawning": {func(w *sim.World) { w.Spawn() }, 1},
+		"emitting": {func(w *sim.World) { sim.Emit(w, Ping{}) }, 1},
+	} {
+		before := g.World().Tick()
+		c.do(g.World())
+		g.Step(5)
+		if got := g.World().Tick() - before; got != c.ticks {
+			t.Errorf("%s was followed by %d ticks, want %d", what, got, c.ticks)
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 // ListWorlds returns what [client.ListWorlds] would, in order of id.
 func (g *Game) ListWorlds() (listings []client.Listing) {
-	for _, l := range g.directory.Listings() {
+	for _, l := range g.server.Directory.Worlds.List.All() {
 		listings = append(listings, client.Listing{
 			Kind: l.Kind, Key: l.Key, Invitation: l.Invitation, Label: l.Label, Players: l.Players, MaxPlayers: l.MaxPlayers,
 		})

@@ -11,8 +11,8 @@ func (p *Player) SetLoss(share float64) {
 	p.game.t.Helper()
 	p.path = nil
 	if share > 0 {
-		p.game.sessions++
-		p.path = &lossyPath{Rand: rand.New(rand.NewPCG(p.game.sessions, 0)), share: share}
+		p.game.lastSession++
+		p.path = &lossyPath{Rand: rand.New(rand.NewPCG(p.game.lastSession, 0)), share: share}
 	}
 	p.game.must(p.Reconnect())
 }
@@ -26,7 +26,7 @@ type lossyPath struct {
 type datagram struct {
 	bytes    []byte
 	toServer bool
-	ticks    int // until it arrives
+	ticks    int // How many are left until it arrives.
 }
 
 // carry returns what becomes of a datagram.
@@ -45,40 +45,40 @@ func (p *lossyPath) carry(bytes []byte, toServer bool) []datagram {
 	return []datagram{whole}
 }
 
-// lossyLine is a line as a seat.DatagramSocket.
-type lossyLine struct{ *line }
+// lossyConnection is a connection as a session.DatagramSocket.
+type lossyConnection struct{ *connection }
 
-func (l lossyLine) SendDatagram(bytes []byte) {
-	l.datagrams = append(l.datagrams, l.path.carry(bytes, false)...)
+func (c lossyConnection) SendDatagram(bytes []byte) {
+	c.datagrams = append(c.datagrams, c.path.carry(bytes, false)...)
 }
 
-// tendDatagrams lets a tick pass for those on their way, and sends the client's next.
-func (l *line) tendDatagrams() {
-	for i := range l.datagrams {
-		l.datagrams[i].ticks--
+// advanceDatagrams lets a tick pass for those on their way, and sends the client's next.
+func (c *connection) advanceDatagrams() {
+	for i := range c.datagrams {
+		c.datagrams[i].ticks--
 	}
-	l.sendDatagram()
+	c.sendDatagram()
 }
 
-func (l *line) sendDatagram() {
-	if bytes, _ := l.player.replica.Datagram(); bytes != nil {
-		l.datagrams = append(l.datagrams, l.path.carry(bytes, true)...)
+func (c *connection) sendDatagram() {
+	if bytes, _ := c.player.replica.Datagram(); bytes != nil {
+		c.datagrams = append(c.datagrams, c.path.carry(bytes, true)...)
 	}
 }
 
-// pumpDatagram delivers one that is due, and reports whether there was one.
-func (l *line) pumpDatagram() bool {
-	at := slices.IndexFunc(l.datagrams, func(d datagram) bool { return d.ticks <= 0 })
+// deliverDatagram delivers one that is due, and reports whether there was one.
+func (c *connection) deliverDatagram() bool {
+	at := slices.IndexFunc(c.datagrams, func(d datagram) bool { return d.ticks <= 0 })
 	if at < 0 {
 		return false
 	}
-	d := l.datagrams[at]
-	l.datagrams = slices.Delete(l.datagrams, at, at+1)
+	d := c.datagrams[at]
+	c.datagrams = slices.Delete(c.datagrams, at, at+1)
 	if d.toServer {
-		l.obey(l.link.ReceiveDatagram(d.bytes, l.game.now()))
+		c.handle(c.conn.ReceiveDatagram(d.bytes, c.game.now()))
 	} else {
-		l.player.received += len(d.bytes)
-		l.follow(l.player.replica.ReceiveDatagram(d.bytes))
+		c.player.received += len(d.bytes)
+		c.react(c.player.replica.ReceiveDatagram(d.bytes))
 	}
 	return true
 }

@@ -14,19 +14,19 @@ import (
 
 // Player is a client of a game under test.
 type Player struct {
-	game     *Game
-	id       sim.PlayerID
-	account  sim.PlayerID
-	replica  *replica.Replica
-	line     *line      // nil while they are not connected
-	path     *lossyPath // nil without datagrams
-	pending  map[uint64]*Result
-	messages []replica.ReliableMessage
-	received int
-	lag      time.Duration
-	stalled  bool
-	gone     error // why line is nil
-	finished bool  // a real client would not connect again
+	game       *Game
+	id         sim.PlayerID
+	account    sim.PlayerID
+	replica    *replica.Replica
+	connection *connection // It is nil while they are not connected.
+	path       *lossyPath  // It is nil without datagrams.
+	pending    map[uint64]*Result
+	messages   []replica.ReliableMessage
+	received   int
+	lag        time.Duration
+	stalled    bool
+	gone       error // Why they are not connected.
+	finished   bool  // A real client would not connect again.
 }
 
 // Result is the answer to a command, once there is one.
@@ -59,8 +59,8 @@ func (g *Game) Join(id sim.PlayerID) *Player {
 // A login's Account is a second id by which worlds find the player, as a linked account's is.
 func (g *Game) TryJoin(login sim.Login) (*Player, error) {
 	g.t.Helper()
-	g.sessions++
-	hello := wire.Hello{Game: g.rules.Name, Params: login.Params, Spectator: login.Spectator, Session: g.sessions}
+	g.lastSession++
+	hello := wire.Hello{Game: g.rules.Name, Params: login.Params, Spectator: login.Spectator, Session: g.lastSession}
 	p := &Player{game: g, id: login.Player, replica: replica.New(&g.rules.Manifest, hello), pending: map[uint64]*Result{}}
 	p.account = login.Account
 	if err := p.Reconnect(); err != nil {
@@ -77,13 +77,13 @@ func (p *Player) Reconnect() error {
 	if p.finished {
 		return p.gone
 	}
-	if g.directory == nil {
+	if g.server == nil {
 		return &client.Error{Code: string(wire.Closed), Reason: "the server is not running", Retry: true}
 	}
-	l := g.connect(p)
-	for end := g.now().Add(2 * players.PatienceTime); p.gone == nil && !l.shown; g.Step(1) {
+	c := g.connect(p)
+	for end := g.now().Add(2 * players.LoginTimeout); p.gone == nil && !c.hadFrame; g.Step(1) {
 		if g.now().After(end) {
-			return fmt.Errorf("%s has been shown no world for %v", p.id, 2*players.PatienceTime)
+			return fmt.Errorf("%s has been shown no world for %v", p.id, 2*players.LoginTimeout)
 		}
 	}
 	return p.gone
@@ -133,7 +133,7 @@ func (p *Player) Send(value any) *Result {
 	}
 	if w := p.World(); w != nil {
 		rate := time.Duration(w.TickRate())
-		p.replica.RenderDelay = max(0, p.lag-(time.Second+rate-1)/rate) // their view is a tick old already
+		p.replica.RenderDelay = max(0, p.lag-(time.Second+rate-1)/rate) // Their view is a tick old already.
 	}
 	number, err := p.replica.Command(value)
 	if err != nil {
@@ -152,8 +152,8 @@ func (p *Player) sendDue() {
 }
 
 func (p *Player) send(message []byte) {
-	if p.line != nil {
-		p.line.send(message)
+	if p.connection != nil {
+		p.connection.send(message)
 		p.game.settle()
 	}
 }
@@ -161,8 +161,8 @@ func (p *Player) send(message []byte) {
 // Messages returns the messages of type T that a player has received since the last call for that type.
 func Messages[T any](p *Player) []Message[T] {
 	var messages []Message[T]
-	for _, notice := range extract[T](&p.messages, func(n replica.ReliableMessage) any { return n.Value }) {
-		messages = append(messages, Message[T]{sim.Entity(notice.From), notice.Value.(T)})
+	for _, reliable := range extract[T](&p.messages, func(n replica.ReliableMessage) any { return n.Value }) {
+		messages = append(messages, Message[T]{sim.Entity(reliable.From), reliable.Value.(T)})
 	}
 	return messages
 }
@@ -188,10 +188,10 @@ func (p *Player) Leave() {
 	p.end(errors.New("the player has left"), true)
 }
 
-// Drop breaks the player's connection, which starts their grace. What a stalled player had not read is lost with it.
+// Drop breaks the player's connection, which starts their grace period. What a stalled player had not read is lost with it.
 func (p *Player) Drop() {
-	if p.line != nil {
-		p.line.cut(errors.New("the connection has dropped"), false)
+	if p.connection != nil {
+		p.connection.cut(errors.New("the connection has dropped"), false)
 		p.game.settle()
 	}
 }
@@ -201,7 +201,9 @@ func (p *Player) Err() error { return p.gone }
 
 func (p *Player) end(why error, finished bool) {
 	p.replica.Disconnect()
-	p.line, p.gone, p.finished = nil, why, finished
+	p.connection = nil
+	p.gone = why
+	p.finished = finished
 	if finished {
 		for command := range p.pending {
 			p.answer(command, why)
@@ -209,14 +211,14 @@ func (p *Player) end(why error, finished bool) {
 	}
 }
 
-func (p *Player) hear(notice replica.ReliableMessage) {
+func (p *Player) take(reliable replica.ReliableMessage) {
 	switch {
-	case notice.Value != nil:
-		p.messages = append(p.messages, notice)
-	case notice.Code != "":
-		p.answer(notice.Command, &client.Error{Code: string(notice.Code), Reason: notice.Reason})
+	case reliable.Value != nil:
+		p.messages = append(p.messages, reliable)
+	case reliable.Code != "":
+		p.answer(reliable.Command, &client.Error{Code: string(reliable.Code), Reason: reliable.Reason})
 	default:
-		p.answer(notice.Command, nil)
+		p.answer(reliable.Command, nil)
 	}
 }
 

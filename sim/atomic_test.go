@@ -43,7 +43,7 @@ func openBazaar(t *testing.T, kind sim.Kind, more ...sim.Type) *bazaar {
 		}))
 	more = append(more, sim.Command[Handle]("handle", sim.Durable), sim.Event[Payment]("payment", sim.Durable))
 	b := &bazaar{rules: gameWith(kind, more...), test: &lenient{TB: t}}
-	b.Game = orrerytest.Start(b.test, b.rules)
+	b.Game = startAwake(b.test, b.rules)
 	return b
 }
 

@@ -57,7 +57,7 @@ func start(t testing.TB, handlers ...sim.Handler) (*orrerytest.Game, *sim.World)
 
 func startKind(t testing.TB, kind sim.Kind) (*orrerytest.Game, *sim.World) {
 	t.Helper()
-	g := orrerytest.Start(t, gameOf(kind))
+	g := startAwake(t, gameOf(kind))
 	return g, g.World()
 }
 
@@ -112,4 +112,10 @@ type lenient struct {
 
 func (l *lenient) Errorf(format string, args ...any) {
 	l.mistakes = append(l.mistakes, fmt.Sprintf(format, args...))
+}
+
+// startAwake is for a test that steps a world with nobody in it.
+func startAwake(t testing.TB, game sim.Game) *orrerytest.Game {
+	t.Helper()
+	return orrerytest.StartWith(t, game, orrerytest.Options{KeepAwake: true})
 }

@@ -25,7 +25,7 @@ var firstBuild, afar = build(sim.Component[OldStats]("stats"), sim.Component[Tea
 // saveEverywhere saves the same stats on an entity with no place, a sleeping one and an absent player.
 func saveEverywhere(t *testing.T) (*orrerytest.Game, []sim.Entity) {
 	t.Helper()
-	g := orrerytest.Start(t, firstBuild)
+	g := startAwake(t, firstBuild)
 	ann, w := g.Join("ann"), g.World()
 	entities := []sim.Entity{w.Spawn(), w.Spawn(sim.Position(afar)), ann.Entity()}
 	for _, e := range entities {

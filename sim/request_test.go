@@ -60,7 +60,7 @@ func TestRequestTimesOutOnceEvenInAPause(t *testing.T) {
 
 func TestRequestThatIsPendingAtARestartTimesOut(t *testing.T) {
 	var ran journal
-	g := orrerytest.Start(t, market(&ran))
+	g := startAwake(t, market(&ran))
 	sim.Request(g.World(), 0, 5*time.Second, Ask{"axe"})
 	restart(t, g, market(&ran))
 	orrerytest.Answer(g, quote)

@@ -98,7 +98,7 @@ func TestWorldsOwnPostComesBackToTheWorld(t *testing.T) {
 func TestPostWithNoHandlerForItsReturnIsParked(t *testing.T) {
 	b := openBazaar(t, paying(nil, toNobody))
 	must(t, b.Join("ann").Command(Handle{}))
-	mentions(t, b.reported(), `"payment"`, "was parked", "no such player", "no sim.OnReturn")
+	mentions(t, b.reported(), "event=payment", "is parked", "no such player", "no sim.OnReturn")
 }
 
 func TestReturnNeverOpensANewWorldInPlaceOfOneThatIsGone(t *testing.T) {
@@ -112,7 +112,7 @@ func TestReturnNeverOpensANewWorldInPlaceOfOneThatIsGone(t *testing.T) {
 	sim.Post(b.World(), sim.WorldID{Kind: "yard", Key: "brief"}, Note{})
 	b.Step(5)
 	ran.expect(t)
-	mentions(t, b.reported(), "was parked", "its return failed too")
+	mentions(t, b.reported(), "is parked", "its return failed too")
 }
 
 func TestStoredPostComesBackWhenALaterBuildHasNoHandlerForIt(t *testing.T) {
@@ -156,7 +156,7 @@ func TestQuarantinedEventThatAPlayerPaidForOutlivesItsWorld(t *testing.T) {
 	b.reported()
 	b.World().Close("over")
 	b.Step(1)
-	mentions(t, b.reported(), `"payment"`, "was parked", "boom", "its world has closed")
+	mentions(t, b.reported(), "event=payment", "is parked", "boom", "its world has closed")
 }
 
 func TestPartyThatIsTurnedBackIsSeatedThoughAnOnJoinFails(t *testing.T) {

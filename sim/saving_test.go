@@ -80,7 +80,7 @@ func TestWhatWasRemovedStaysRemovedAndIdsAreNotReused(t *testing.T) {
 func TestCrashGoesBackAtMostASecond(t *testing.T) {
 	game := gameOf(sim.Kind{Systems: []sim.System{func(w *sim.World) { sim.MutRes[Round](w).Number = int(w.Tick()) }}})
 	for ticks := range 12 {
-		g := orrerytest.Start(t, game)
+		g := startAwake(t, game)
 		g.Step(ticks)
 		must(t, g.Crash(game, 0))
 		same(t, "the tick after the last save", g.World().Tick(), uint64(ticks/10*10+2))
@@ -94,7 +94,7 @@ func TestTimersKeepTheirTimeAtANewTickRate(t *testing.T) {
 		game := gameOf(sim.Kind{Handlers: []sim.Handler{sim.OnTimer(func(w *sim.World, _ sim.Entity, _ Note) {
 			late = append(late, w.Now().Sub(due))
 		})}})
-		g := orrerytest.Start(t, game)
+		g := startAwake(t, game)
 		g.Step(9)
 		w := g.World()
 		due = w.Now().Add(3 * time.Second)

@@ -30,7 +30,7 @@ func TestSectorIsFirstOnceAndOpensAfterItsEntitiesWake(t *testing.T) {
 			ran.add("origin", first)
 		}
 	}))
-	g := orrerytest.Start(t, game)
+	g := startAwake(t, game)
 	ann := g.Join("ann")
 	g.Run(asleep)
 	ran.expect(t, "origin true", "{-100 200} {0 300} true 0")
@@ -131,7 +131,7 @@ func TestMapFilledAtTheStartEndsUpAsleep(t *testing.T) {
 			w.Spawn(Health{}, sim.Position{X: float64(i % 30 * 100), Y: float64(i / 60 * 100)})
 		}
 	}))
-	g := orrerytest.Start(t, game)
+	g := startAwake(t, game)
 	g.Run(20 * time.Second)
 	same(t, "awake", sim.Col[Health](g.World()).Len(), 0)
 	w := restart(t, g, game)

@@ -82,7 +82,7 @@ func TestOnlyTheConsolesPageIsServedWithoutTheToken(t *testing.T) {
 		_, page := s.ask(http.MethodGet, "/orrery/admin", "", "")
 		wantText(t, page, "Orrery console")
 		_, profile := s.ask(http.MethodGet, "/orrery/admin/pprof/goroutine?debug=1", "bearer "+adminToken, "")
-		wantText(t, profile, "goroutine profile", "node.(*Node).watch")
+		wantText(t, profile, "goroutine profile", "node.(*Node).runClock")
 	})
 }
 

@@ -25,7 +25,7 @@ func TestLoadMeasuresAHealthyServer(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, s *stage) {
 		report, err := s.load(nil)
 		must(t, err)
-		if report.UpdatesPerSecond < 30 || report.UpdatesPerSecond > 30.2 { // an update may fall on either edge
+		if report.UpdatesPerSecond < 29.8 || report.UpdatesPerSecond > 30.2 { // A tick falls on each edge of the five seconds.
 			t.Errorf("got %v updates a second, want 30", report.UpdatesPerSecond)
 		}
 		report.UpdatesPerSecond = 0

@@ -30,7 +30,7 @@ var mayImport = map[string]string{
 	"internal/storage": "internal/ops/logging",
 	"internal/assets":  "sdk/js",
 	"internal/ops":     "internal/storage/store",
-	"internal/server":  "internal/net internal/storage internal/ops internal/assets internal/cluster",
+	"internal/server":  "internal/net internal/storage internal/ops internal/assets",
 	"internal/cluster": "internal/net internal/storage internal/ops internal/server",
 	"internal/tooling": "internal client sdk/js",
 

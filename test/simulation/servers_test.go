@@ -11,8 +11,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/orrery/orrery/internal/cluster/coordinator"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/server/core"
+	"github.com/orrery/orrery/internal/server/messaging"
 	"github.com/orrery/orrery/internal/server/node"
-	"github.com/orrery/orrery/internal/server/scheduler"
 	"github.com/orrery/orrery/internal/storage/recording"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/test/simulation/clockwork"
@@ -64,18 +67,18 @@ func (s *site) supervise() {
 
 func (s *server) start() {
 	config := node.Config{
-		Rules: s.rules, Store: s.db, Portable: true, Log: slog.New(serverLog{server: s}), Admin: node.Admin{Token: adminToken, NoMetrics: true},
+		Game: s.rules, Cluster: core.Lone(), Store: s.db, Portable: true, Log: slog.New(serverLog{server: s}), Admin: node.Admin{Token: adminToken, NoMetrics: true},
 		Recordings: must(recording.OpenFolder(s.folder, s.rules)),
 		Route: func(_ context.Context, login sim.Login) (sim.WorldID, error) {
 			return worldID(login.Params["world"]), nil
 		},
-		Listeners: []scheduler.Listener{scheduler.NewListener(reflect.TypeFor[Minted](), func(_ context.Context, _, _ string, event any) error {
+		Listeners: []messaging.Listener{messaging.NewListener(reflect.TypeFor[Minted](), func(_ context.Context, _ tick.WorldID, event any) error {
 			s.hear(event.(*Minted).ID)
 			return nil
 		})},
 	}
 	if len(s.sites) > 1 {
-		config.Cluster = &node.Cluster{Registry: s.db, NATS: fmt.Sprintf("nats://%s:%d", natsAddress, natsPort), Advertise: s.url()}
+		config.Cluster = coordinator.New(coordinator.Config{Registry: s.db, NATS: fmt.Sprintf("nats://%s:%d", natsAddress, natsPort), Advertise: s.url()})
 	}
 	n, err := node.New(config)
 	if err != nil {
@@ -154,7 +157,7 @@ type serverLog struct {
 	*server
 }
 
-var alarms = []string{"runtime error", "does not follow", "is not this node's", "cannot be read", "recording stopped"}
+var alarms = []string{"the engine has a bug", "runtime error", "does not follow", "is not this node's", "cannot be read", "recording stopped"}
 
 func (serverLog) Enabled(context.Context, slog.Level) bool { return true }
 

@@ -24,7 +24,7 @@ func TestEveryoneArrivesAtOneSpotAndTheFortyFirstInACopy(t *testing.T) {
 }
 
 func TestVillagersWanderButStayNearHome(t *testing.T) {
-	g := orrerytest.Start(t, delve())
+	g := orrerytest.StartWith(t, delve(), orrerytest.Options{KeepAwake: true})
 	villager := first(g.World(), Resident{Villager})
 	home, furthest := g.World().Position(villager), 0.0
 	for range 60 {

@@ -66,6 +66,22 @@ func (w *World) Hash() uint64 {
 	return w.digest.hash(nil, hashes...)
 }
 
+// HashWithPending is Hash, with what the next tick has yet to act on or hand out. It tells a test whether
+// anything has been done to an idle world.
+func (w *World) HashWithPending() uint64 {
+	pending := len(w.events) + len(w.roster.departures) + len(w.out.Failures) +
+		len(w.out.ReliableMessages) + len(w.out.Travels) + len(w.out.Requests) + len(w.out.Posts)
+	var flags uint64
+	if w.paused {
+		flags |= 1
+	}
+	if w.closing.leave != nil {
+		flags |= 2
+	}
+	state := w.Hash()
+	return w.digest.hash(nil, state, uint64(pending), flags)
+}
+
 func newDigest(w *World) *digest {
 	d := &digest{}
 	for _, column := range w.columns {

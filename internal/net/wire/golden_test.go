@@ -23,9 +23,12 @@ import (
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/net/replica"
 	"github.com/orrery/orrery/internal/net/replicate"
+	"github.com/orrery/orrery/internal/net/session"
 	"github.com/orrery/orrery/internal/net/wire"
+	"github.com/orrery/orrery/internal/server/core"
 	"github.com/orrery/orrery/internal/server/players"
 	"github.com/orrery/orrery/internal/server/scheduler"
+	"github.com/orrery/orrery/internal/server/worlds"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/space"
 )
@@ -124,16 +127,16 @@ type goldenStep struct {
 }
 
 // recorder plays a script against a real world, stream, directory and replica, and writes down what passes. It is the
-// directory's shell and the link's socket.
+// directory's driver and the connection's socket.
 type recorder struct {
 	t         *testing.T
 	rules     *rules.Game
 	world     *world.World
 	stream    *replicate.Stream
 	directory *players.Directory
-	run       *players.World
-	errand    players.Errand
-	link      *players.Link
+	run       *worlds.Run
+	request   players.Request
+	conn      *session.Conn
 	replica   *replica.Replica
 	now       time.Time
 	note      string
@@ -141,14 +144,15 @@ type recorder struct {
 	steps     []goldenStep
 }
 
-func (r *recorder) Now() time.Time              { return r.now }
-func (r *recorder) Secret() string              { return "" }
-func (r *recorder) Load(players.Errand)         {}
-func (r *recorder) Route(errand players.Errand) { r.errand = errand }
-func (r *recorder) Open(w *players.World)       { r.run, w.Inbox = w, scheduler.NewInbox() }
-func (r *recorder) Allow(int)                   {}
-func (r *recorder) Clogged() bool               { return r.stalled }
-func (r *recorder) Close(goodbye *wire.Goodbye) { r.Send(wire.Marshal(goodbye)) }
+func (r *recorder) Now() time.Time                { return r.now }
+func (r *recorder) Secret() string                { return "" }
+func (r *recorder) Load(players.Request)          {}
+func (r *recorder) Route(request players.Request) { r.request = request }
+func (r *recorder) Open(w *worlds.Run)            { r.run, w.Inbox = w, scheduler.NewInbox() }
+func (r *recorder) ReportBug(err error)           { r.t.Error(err) }
+func (r *recorder) Allow(int)                     {}
+func (r *recorder) Clogged() bool                 { return r.stalled }
+func (r *recorder) Close(goodbye *wire.Goodbye)   { r.Send(wire.Marshal(goodbye)) }
 
 func (r *recorder) Send(message []byte) {
 	step := goldenStep{Note: r.note, Server: hex.EncodeToString(message)}
@@ -163,13 +167,15 @@ func (r *recorder) Send(message []byte) {
 }
 
 // logIn takes the client as far as the world's inbox.
-func (r *recorder) logIn(socket players.Socket) {
-	r.directory = players.New(r.rules, r)
-	r.link = r.directory.NewLink(socket)
-	r.directory.Login(r.link, players.Identity{Player: "guest:one", New: true}, r.link.Receive(r.replica.Hello(), r.now).Hello)
-	r.directory.Routed(r.errand, tick.WorldID{Kind: "yard"}, nil)
+func (r *recorder) logIn(socket session.Socket) {
+	r.directory = players.New(r.rules, r, core.Lone())
+	r.conn = r.directory.NewConn(socket)
+	r.directory.Login(r.conn, players.Identity{Player: "guest:one", New: true}, r.conn.Receive(r.replica.Hello(), r.now).Hello)
+	r.directory.Routed(r.request, tick.WorldID{Kind: "yard"}, nil)
 	r.world = world.New(r.rules, world.Config{Kind: r.run.Kind, Listened: func(reflect.Type) bool { return false }})
-	r.stream = replicate.NewStream(&r.rules.Manifest, wire.NewCodec(&r.rules.Manifest), r.run.Kind.Side(), r.run.Client)
+	r.stream = replicate.NewStream(&r.rules.Manifest, wire.NewCodec(&r.rules.Manifest), r.run.Kind.Side(), func(seat tick.Seat) replicate.Client {
+		return r.directory.Client(r.run, seat)
+	})
 	r.directory.Opened(r.run, nil)
 }
 
@@ -183,7 +189,7 @@ func (r *recorder) act(role, name string, value any) {
 		_, err = r.replica.Command(value)
 	}
 	message := slices.Concat(r.replica.Due()...)
-	if news := r.link.Receive(message, r.now); err != nil || news != (players.News{}) {
+	if news := r.conn.Receive(message, r.now); err != nil || news != (session.Event{}) {
 		r.t.Fatalf("%s %s: %v, %+v", role, name, err, news.Refused)
 	}
 	request, err := wire.ReadRequest(message)
@@ -204,9 +210,9 @@ func (r *recorder) step(note string, ticks int, each func()) {
 	for range ticks {
 		each()
 		out := r.world.Step(r.run.Inbox.Take(r.now.UnixMilli(), r.world.Tick()+1, r.world.Kind().TickRate))
-		r.directory.Before(r.run, &out)
+		r.directory.BeforeStream(r.run, &out)
 		r.stream.Apply(&out)
-		r.directory.After(r.run, &out)
+		r.directory.AfterStream(r.run, &out)
 		r.stream.Flush(r.now)
 	}
 }
@@ -214,9 +220,9 @@ func (r *recorder) step(note string, ticks int, each func()) {
 // idle lets a second go by with no tick.
 func (r *recorder) idle(note string) {
 	r.note = note
-	r.link.Check(r.now)
+	r.conn.Check(r.now)
 	r.now = r.now.Add(time.Second)
-	r.link.Check(r.now)
+	r.conn.Check(r.now)
 }
 
 func record(t *testing.T, compiled *rules.Game) []goldenStep {

@@ -33,7 +33,7 @@ func (r *lossyRecorder) deliver(places ...int) {
 
 func (r *lossyRecorder) acknowledge() {
 	datagram, _ := r.replica.Datagram()
-	r.link.ReceiveDatagram(datagram, r.now)
+	r.conn.ReceiveDatagram(datagram, r.now)
 }
 
 func recordLossy(t *testing.T, compiled *rules.Game) []goldenStep {

@@ -56,10 +56,17 @@ func New(out *slog.Logger) *Log {
 	return l
 }
 
+// NewUnlimited makes a log for a test. It writes every line at once, has no goroutine, and is not closed.
+func NewUnlimited(out *slog.Logger) *Log { return &Log{out: out} }
+
 // Limited logs a line, unless one with the same message and subject was logged recently. The next
 // line that does get logged says how many were left out. Subjects must come from a small set, such
 // as the names of systems. Limited never blocks.
 func (l *Log) Limited(level slog.Level, message, subject string, args ...any) {
+	if l.queue == nil {
+		l.write(line{level: level, message: message, args: args})
+		return
+	}
 	found, ok := l.topics.Load(topic{message, subject})
 	if !ok {
 		found, _ = l.topics.LoadOrStore(topic{message, subject}, &rateLimit{})

@@ -1,33 +1,26 @@
 package node
 
 import (
+	"context"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
-	"sync/atomic"
+	"time"
 
 	"github.com/orrery/orrery/internal/assets/bundle"
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/ops/console"
+	"github.com/orrery/orrery/internal/ops/metrics"
 	"github.com/orrery/orrery/internal/ops/telemetry"
+	"github.com/orrery/orrery/internal/server/players"
+	"github.com/orrery/orrery/internal/storage/repository"
 )
 
-// Admin is orrery.Admin.
+// Admin has the fields of orrery.Admin.
 type Admin struct {
 	Token     string
 	OTLP      string
 	NoMetrics bool
-}
-
-// admin is what a node keeps for its operator.
-type admin struct {
-	console *console.Console // nil without a token
-	stalled atomic.Int32     // saves that have taken longer than pauseNotice
-	kicks   atomic.Uint64    // goes up under mu
-
-	postsReturned, postsParked atomic.Int64
-	metering
 }
 
 func (a Admin) check() error {
@@ -37,66 +30,76 @@ func (a Admin) check() error {
 	return errors.Join(console.CheckToken(a.Token), telemetry.CheckCollector(a.OTLP))
 }
 
-// openAdmin comes before any world or connection, and lists what is behind the admin token.
-func (n *Node) openAdmin() {
-	n.startMetering()
-	if n.config.Admin.Token == "" {
-		return
+// newConsole returns all that is behind the admin token.
+func (n *Node) newConsole() http.Handler {
+	token := n.config.Admin.Token
+	if token == "" {
+		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, "this server has no admin token; set Options.Admin.Token", http.StatusNotFound)
+		})
 	}
-	n.console = console.New(n.config.Admin.Token, n.log)
-	n.console.AddPage(func(files fs.FS) (http.Handler, error) { return bundle.New(files, nil) })
-	n.console.AddCalls(n.config.Rules, operator{n}, n.config.Store, n.counts)
-	n.serveCluster()
-	if n.source != nil {
-		n.console.Handle("GET /metrics", n.source.Prometheus())
+	c := console.New(token, n.Log)
+	c.AddPage(func(files fs.FS) (http.Handler, error) { return bundle.New(files, nil) })
+	c.AddCalls(n.Game, consoleServer{n}, n.Store, n.meter.counts)
+	n.addClusterCalls(c)
+	if n.meter.source != nil {
+		c.Handle("GET /metrics", n.meter.source.Prometheus())
 	}
+	return c
 }
 
-func (n *Node) serveAdmin(w http.ResponseWriter, r *http.Request) {
-	if n.console == nil {
-		http.Error(w, "this server has no admin token; set Options.Admin.Token", http.StatusNotFound)
-		return
-	}
-	n.console.ServeHTTP(w, r)
+// consoleServer is a node as a console.Server. Kick, Announce and Reopen are the core's own.
+type consoleServer struct{ *Node }
+
+func (s consoleServer) Census() metrics.Census { return s.census() }
+
+func (s consoleServer) Date() time.Time { return s.Core.Date() }
+
+func (s consoleServer) Clustered() bool { return s.Cluster.HasPeers() }
+
+func (s consoleServer) Failures() []console.Failure { return s.Rooms.RecentFailures() }
+
+func (s consoleServer) OtherWorlds(query console.WorldsQuery) (int64, map[int64]console.Worlds) {
+	return s.Cluster.PeerWorlds(query)
 }
 
-// serveCheck answers a health check with what is wrong, or else with a word.
-func serveCheck(w http.ResponseWriter, trouble error, fine string) {
-	w.Header().Set("Cache-Control", "no-store")
-	if trouble != nil {
-		http.Error(w, trouble.Error(), http.StatusServiceUnavailable)
-		return
-	}
-	_, _ = io.WriteString(w, fine+"\n")
+func (s consoleServer) World(id tick.WorldID) (running console.RunningWorld) {
+	s.Directory.Do(func() {
+		if r := s.Rooms.Latest(id); r != nil {
+			running = r
+		}
+	})
+	return running
 }
 
-// unhealthy says why the process is ending or should be replaced, if it is or should.
-func (n *Node) unhealthy() error {
-	if n.life.Err() != nil {
-		return errors.New("shutting down")
+func (s consoleServer) Players() (list []console.Player) {
+	var occupants []players.Occupant
+	s.Directory.Do(func() { occupants = s.Directory.Occupants() })
+	for _, o := range occupants {
+		p := console.Player{
+			ID:        o.Player,
+			Account:   o.Account,
+			World:     o.World.String(),
+			Entity:    o.Entity,
+			Spectator: o.Spectator,
+			Connected: o.Socket != nil,
+		}
+		if c, ok := o.Socket.(*connection); ok && c.from.IsValid() {
+			p.Address = c.from.String()
+		}
+		list = append(list, p)
 	}
-	if lost := n.crew.Lost(); lost > 0 {
-		return fmt.Errorf("cores lost to game code that cannot be stopped: %d; only a restart frees them", lost)
-	}
-	return nil
+	return list
 }
 
-// unready says why new players should be sent elsewhere, if they should.
-func (n *Node) unready() error {
-	if err := n.unhealthy(); err != nil {
-		return err
+func (s consoleServer) Parked(ctx context.Context) ([]tick.Post, int, error) {
+	return s.Repository.ParkedPosts(ctx)
+}
+
+func (s consoleServer) Unpark(ctx context.Context, action tick.AdminAction, id string) error {
+	err := s.Router.Unpark(ctx, action, id)
+	if errors.Is(err, repository.ErrNotParked) {
+		return console.Refuse(http.StatusNotFound, "%v", err)
 	}
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	switch {
-	case n.cluster != nil && n.cluster.term.ctx.Err() != nil:
-		return errNoLease
-	case n.cluster != nil && n.cluster.draining:
-		return errors.New("draining")
-	case n.stalled.Load() > 0:
-		return fmt.Errorf("a save has not gone through for %v", pauseNotice)
-	case len(n.connections) >= n.limits.MaxConnections:
-		return fmt.Errorf("the server has its most connections, %d", n.limits.MaxConnections)
-	}
-	return nil
+	return err
 }

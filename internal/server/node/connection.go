@@ -4,98 +4,126 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
 	"net/netip"
 	"time"
 
+	"github.com/orrery/orrery/internal/net/session"
 	"github.com/orrery/orrery/internal/net/transport"
 	"github.com/orrery/orrery/internal/net/wire"
 	"github.com/orrery/orrery/internal/server/players"
 )
 
-// cloggedBacklog is the bytes behind a socket past which its client is sent no more frames.
+// cloggedBacklog is how many bytes may wait behind a socket before its client is sent no more frames.
 const cloggedBacklog = 16 << 10
 
-// WebSocket close statuses.
+// The close statuses of WebSocket.
 const (
 	statusNormal    = 1000
 	statusGoingAway = 1001
 	statusPolicy    = 1008
 )
 
-// connection joins a socket to its link: it is the one's transport.Receiver, and the other's seat.Socket.
+// connection joins a transport.Conn to a session.Conn. It is the transport.Receiver of the first, and
+// the session.Socket of the second. The socket loop calls it, so it never takes the directory's lock.
 type connection struct {
 	node   *Node
 	socket transport.Conn
-	link   *players.Link
+	conn   *session.Conn
 	from   netip.Addr
-	life   context.Context // ends with the connection, or with the node
+	ctx    context.Context // It ends with the connection, or at a shutdown.
 	cancel context.CancelFunc
 }
 
-// datagramSocket is a WebTransport connection as a seat.DatagramSocket.
+// datagramSocket is a connection that also has datagrams, as a session.DatagramSocket.
 type datagramSocket struct {
 	*connection
 	datagrams transport.DatagramConn
 }
 
 func (s datagramSocket) SendDatagram(datagram []byte) {
-	s.node.countSent(len(datagram))
+	s.node.meter.countSent(len(datagram))
 	s.datagrams.SendDatagram(datagram)
+}
+
+// connect turns a request into a connection, of whichever transport the request asks for.
+func (n *Node) connect(w http.ResponseWriter, r *http.Request, from netip.Addr) {
+	if status, err := n.admit(from); err != nil {
+		n.countRefusal(wire.Busy, err.Error())
+		http.Error(w, err.Error(), status)
+		return
+	}
+	accepted := false
+	_ = n.transport.Upgrade(w, r, func(socket transport.Conn) transport.Receiver { // It answers a bad request itself.
+		accepted = true
+		return n.accept(socket, from)
+	})
+	if !accepted {
+		n.connections.unreserve(from)
+	}
+}
+
+// admit counts a connection against the limits, or returns the HTTP status with which to refuse it.
+func (n *Node) admit(from netip.Addr) (status int, err error) {
+	limits := n.connections.limiter.LimitOptions
+	if err := n.connections.checkFull(); err != nil {
+		n.Log.Limited(slog.LevelWarn, "refused a connection, since the server is full; raise --max-connections", "",
+			"address", from, "limit", limits.MaxConnections)
+		return http.StatusServiceUnavailable, err
+	}
+	if err := n.connections.reserve(from); err != nil {
+		n.logAddressLimit("connection", from, "--connections-per-address", limits.ConnectionsPerAddress)
+		return http.StatusTooManyRequests, err
+	}
+	return http.StatusOK, nil
 }
 
 func (n *Node) accept(socket transport.Conn, from netip.Addr) *connection {
 	c := &connection{node: n, socket: socket, from: from}
+	c.ctx, c.cancel = context.WithCancel(n.Serving)
 	if datagrams, ok := socket.(transport.DatagramConn); ok {
-		c.link = n.directory.NewLink(datagramSocket{c, datagrams})
-		c.link.Socket = c // which errands hand back
+		c.conn = n.Directory.NewConn(datagramSocket{c, datagrams})
+		c.conn.Socket = c // The session has taken the datagrams, and the rest is quicker without the wrapper.
 	} else {
-		c.link = n.directory.NewLink(c)
+		c.conn = n.Directory.NewConn(c)
 	}
-	c.life, c.cancel = context.WithCancel(n.life)
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.connections[c] = struct{}{}
+	n.connections.add(c)
 	return c
 }
 
+// Receive implements transport.Receiver.
 func (c *connection) Receive(message []byte) {
-	c.node.countReceived(len(message))
-	c.take(c.link.Receive(message, time.Now()))
+	c.node.meter.countReceived(len(message))
+	c.handleReceived(c.conn.Receive(message, time.Now()))
 }
 
+// ReceiveDatagram implements transport.DatagramReceiver.
 func (c *connection) ReceiveDatagram(datagram []byte) {
-	c.node.countReceived(len(datagram))
-	c.take(c.link.ReceiveDatagram(datagram, time.Now()))
+	c.node.meter.countReceived(len(datagram))
+	c.handleReceived(c.conn.ReceiveDatagram(datagram, time.Now()))
 }
 
-func (c *connection) take(news players.News) {
-	if news.Goodbye != nil && news.Refused == nil {
-		c.node.countRefusal(news.Goodbye.Code, news.Goodbye.Reason)
+// handleReceived is handle for a client's message. A message that ends its connection counts as refused.
+func (c *connection) handleReceived(event session.Event) {
+	if goodbye := event.Goodbye; goodbye != nil && goodbye.Code != wire.Left && event.Refused == nil {
+		c.node.countRefusal(goodbye.Code, goodbye.Reason)
 	}
-	c.heed(news)
+	c.handle(event)
 }
 
-func (c *connection) heed(news players.News) {
-	n := c.node
-	if news.Refused != nil {
-		n.countRefusal(news.Refused.Code, news.Refused.Reason)
+func (c *connection) handle(event session.Event) {
+	if event.Refused != nil {
+		c.node.countRefusal(event.Refused.Code, event.Refused.Reason)
 	}
 	switch {
-	case news.Goodbye != nil:
-		c.drop(news.Goodbye, false)
-	case news.Leave:
-		c.drop(wire.NewGoodbye(wire.Left, "the player has left"), true)
-	case news.Hello != nil:
-		go n.login(c, news.Hello)
+	case event.Goodbye != nil:
+		c.node.dropSoon(c, event.Goodbye)
+	case event.Hello != nil:
+		go c.node.login(c, event.Hello)
 	}
 }
 
-func (c *connection) drop(goodbye *wire.Goodbye, quit bool) {
-	c.node.mu.Lock()
-	defer c.node.mu.Unlock()
-	c.node.directory.Drop(c.link, goodbye, quit)
-}
-
+// Closed implements transport.Receiver.
 func (c *connection) Closed(cause error) {
 	n := c.node
 	switch {
@@ -104,23 +132,27 @@ func (c *connection) Closed(cause error) {
 	case errors.Is(cause, transport.ErrProtocol):
 		n.countRefusal(wire.Malformed, cause.Error())
 	}
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.directory.Drop(c.link, nil, false)
+	n.dropSoon(c, nil)
+	n.connections.remove(c)
 	c.cancel()
-	n.limits.Disconnect(c.from)
-	delete(n.connections, c)
 }
 
+// Context implements core.LiveSocket.
+func (c *connection) Context() context.Context { return c.ctx }
+
+// Send implements session.Socket.
 func (c *connection) Send(message []byte) {
-	c.node.countSent(len(message))
+	c.node.meter.countSent(len(message))
 	c.socket.Send(message)
 }
 
+// Allow implements session.Socket.
 func (c *connection) Allow(bytes int) { c.socket.Allow(bytes) }
 
+// Clogged implements session.Socket.
 func (c *connection) Clogged() bool { return c.socket.Backlog() > cloggedBacklog }
 
+// Close implements session.Socket.
 func (c *connection) Close(goodbye *wire.Goodbye) {
 	status := statusPolicy
 	switch goodbye.Code {
@@ -130,7 +162,8 @@ func (c *connection) Close(goodbye *wire.Goodbye) {
 		status = statusNormal
 	case wire.Malformed, wire.Range, wire.Stale, wire.Flood, wire.Protocol, wire.Timeout, wire.Slow:
 		if goodbye.Reason != players.Superseded {
-			c.node.log.Limited(slog.LevelInfo, "disconnected a client", string(goodbye.Code), "code", goodbye.Code, "reason", goodbye.Reason, "address", c.from)
+			c.node.Log.Limited(slog.LevelInfo, "disconnected a client", string(goodbye.Code),
+				"code", goodbye.Code, "reason", goodbye.Reason, "address", c.from)
 		}
 	}
 	c.socket.Send(wire.Marshal(goodbye))

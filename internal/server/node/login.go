@@ -5,70 +5,145 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"time"
 
 	"github.com/orrery/orrery/internal/net/wire"
+	"github.com/orrery/orrery/internal/ops/console"
 	"github.com/orrery/orrery/internal/server/auth"
 	"github.com/orrery/orrery/internal/server/players"
+	"github.com/orrery/orrery/internal/server/worlds"
+	"github.com/orrery/orrery/internal/storage/store"
 )
 
-// login runs on a goroutine of its own: no tick waits for it, and it waits for no tick.
+func (n *Node) newAuthenticator(ctx context.Context) (_ *auth.Authenticator, err error) {
+	config := n.config.Accounts
+	config.Key, err = n.Store.Key(ctx, auth.NewKey())
+	if err != nil {
+		return nil, err
+	}
+	config.Game = n.Game.Name
+	config.Store = n.Store
+	config.Now = n.Date
+	config.Playing = func(player string) bool {
+		playing, err := n.Playing(n.Serving, player)
+		return playing || err != nil // When in doubt, it is safer to say yes.
+	}
+	config.LockAccount = func(ctx context.Context, account string) (func(), error) {
+		release, elsewhere := n.Cluster.LockAccount(ctx, account)
+		if elsewhere != nil {
+			return nil, notHere{elsewhere}
+		}
+		return release, nil
+	}
+	return auth.New(config)
+}
+
+// notHere is why a login goes no further on this node.
+type notHere struct{ goodbye *wire.Goodbye }
+
+func (e notHere) Error() string { return e.goodbye.Reason }
+
+// login follows a hello. It runs on a goroutine of its own, so no tick waits for it.
 func (n *Node) login(c *connection, hello *wire.Hello) {
 	var banned *wire.Goodbye
-	refusal := n.identify(c, hello, func(who auth.Identity) {
-		banned = n.unlessBanned(c.life, who, func() { n.giveSeat(c, who, hello) })
+	refusal := n.authenticate(c, hello, func(who auth.Identity) {
+		banned = n.unlessBanned(c.ctx, who, func() { n.giveSeat(c, who, hello) })
 	})
 	refusal = cmp.Or(refusal, banned)
-	if refusal == nil {
+	switch {
+	case refusal == nil:
 		return
-	}
-	if n.life.Err() != nil {
-		refusal = players.ShuttingDown()
-	} else if refusal.Code != wire.Moved {
+	case n.ShuttingDown():
+		refusal = worlds.ShuttingDown()
+	case refusal.Code != wire.Moved:
 		n.countRefusal(refusal.Code, refusal.Reason)
 	}
-	c.drop(refusal, false)
+	n.dropNow(c, refusal)
 }
 
-func (n *Node) giveSeat(c *connection, who auth.Identity, hello *wire.Hello) {
-	identity := players.Identity{Player: who.Player, Account: who.Account, Token: who.Token, New: who.New}
-	if n.cluster == nil {
-		n.locked(func() { n.directory.Login(c.link, identity, hello) })
-		return
-	}
-	n.cluster.seatOrSendOn(c, who.Player, func() {
-		identity.Nodes = n.cluster.addresses()
-		n.directory.Login(c.link, identity, hello)
-	})
-}
-
-func (n *Node) identify(c *connection, hello *wire.Hello, seated func(auth.Identity)) *wire.Goodbye {
-	n.mu.Lock()
-	err := n.limits.Login(c.from, time.Now())
-	n.mu.Unlock()
-	if errors.Is(err, auth.ErrAddressLimit) {
-		n.logAddressLimit("login", c.from, "--logins-per-address", n.limits.LoginsPerAddress)
-	}
-	if err != nil {
+// authenticate finds out who a client is and calls admit, or else returns why not.
+func (n *Node) authenticate(c *connection, hello *wire.Hello, admit func(auth.Identity)) *wire.Goodbye {
+	if err := n.connections.countLogin(c.from); err != nil {
+		if errors.Is(err, auth.ErrAddressLimit) {
+			n.logAddressLimit("login", c.from, "--logins-per-address", n.connections.limiter.LoginsPerAddress)
+		}
 		return wire.NewGoodbye(wire.Busy, err.Error())
 	}
-	ctx, cancel := context.WithTimeout(c.life, players.PatienceTime)
+	ctx, cancel := context.WithTimeout(c.ctx, players.LoginTimeout)
 	defer cancel()
-	err = n.authority.Admit(ctx, hello.Token, hello.GuestToken, seated)
+	err := n.authenticator.Admit(ctx, hello.Token, hello.GuestToken, admit)
 	if err == nil {
 		return nil
 	}
-	code := wire.BadToken
-	if refusal, ok := errors.AsType[*auth.Refusal](err); ok {
-		if elsewhere, ok := errors.AsType[notHere](refusal.Cause); ok {
-			return elsewhere.goodbye
-		}
-		if refusal.Retry {
-			code = wire.Busy
-		}
-		if refusal.Cause != nil && c.life.Err() == nil {
-			n.log.Limited(slog.LevelError, "a login could not be checked", "", "error", refusal.Cause)
-		}
+	refusal, isRefusal := errors.AsType[*auth.Refusal](err)
+	if !isRefusal {
+		return wire.NewGoodbye(wire.BadToken, err.Error())
 	}
-	return wire.NewGoodbye(code, err.Error())
+	if elsewhere, ok := errors.AsType[notHere](refusal.Cause); ok {
+		return elsewhere.goodbye
+	}
+	if refusal.Cause != nil && c.ctx.Err() == nil {
+		n.Log.Limited(slog.LevelError, "a login could not be checked", "", "error", refusal.Cause)
+	}
+	if refusal.Retry {
+		return wire.NewGoodbye(wire.Busy, err.Error())
+	}
+	return wire.NewGoodbye(wire.BadToken, err.Error())
+}
+
+// giveSeat logs a client in, or sends it to the node that has its player's seat.
+func (n *Node) giveSeat(c *connection, who auth.Identity, hello *wire.Hello) {
+	ctx, cancel := context.WithTimeout(c.ctx, players.LoginTimeout)
+	defer cancel()
+	identity := players.Identity{Player: who.Player, Account: who.Account, Token: who.Token, New: who.New}
+	elsewhere := n.Cluster.WithSeat(ctx, who.Player, func() {
+		identity.Nodes = n.Cluster.NodeURLs()
+		n.applyDrops()
+		n.Directory.Login(c.conn, identity, hello)
+	})
+	if elsewhere != nil {
+		n.dropNow(c, elsewhere)
+	}
+}
+
+// unlessBanned calls seat, or returns why not. A ban that is stored just after the look for it is
+// followed by a kick, which misses a player who is not yet seated. So if there has been any kick
+// meanwhile, it looks again.
+func (n *Node) unlessBanned(ctx context.Context, who auth.Identity, seat func()) *wire.Goodbye {
+	if who.New {
+		seat()
+		return nil
+	}
+	kicksBefore := n.Kicks()
+	if refusal := n.lookForBan(ctx, who); refusal != nil {
+		return refusal
+	}
+	seat()
+	if n.Kicks() == kicksBefore {
+		return nil
+	}
+	refusal := n.lookForBan(n.Serving, who)
+	if refusal != nil && refusal.Code == wire.Denied {
+		n.Directory.Do(func() { n.KickHere(who.Player, refusal.Reason) })
+	}
+	return refusal
+}
+
+func (n *Node) lookForBan(ctx context.Context, who auth.Identity) *wire.Goodbye {
+	limited, cancel := context.WithTimeout(ctx, players.LoginTimeout)
+	defer cancel()
+	ids := []string{who.Player}
+	if who.Account != "" {
+		ids = append(ids, who.Account)
+	}
+	ban, err := store.LongestBan(limited, n.Store, ids)
+	if err != nil {
+		if ctx.Err() == nil {
+			n.Log.Limited(slog.LevelError, "a login could not be checked", "", "error", err)
+		}
+		return wire.NewGoodbye(wire.Busy, "the login could not be checked; try again")
+	}
+	if ban.Holds(n.Date().UnixMilli()) {
+		return wire.NewGoodbye(wire.Denied, console.BanText(ban))
+	}
+	return nil
 }

@@ -1,98 +1,99 @@
+// Package node is a running server. It puts sockets, logins, HTTP, metrics and a clock around a
+// core.Core, and shuts all of that down in order.
 package node
 
 import (
 	"context"
+	cryptorand "crypto/rand"
+	"crypto/tls"
 	"errors"
 	"log/slog"
-	"maps"
+	"math/rand/v2"
+	"net"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/orrery/orrery/internal/engine/rules"
-	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/net/transport"
 	"github.com/orrery/orrery/internal/net/wire"
 	"github.com/orrery/orrery/internal/ops/logging"
 	"github.com/orrery/orrery/internal/server/auth"
-	"github.com/orrery/orrery/internal/server/players"
+	"github.com/orrery/orrery/internal/server/core"
+	"github.com/orrery/orrery/internal/server/env"
+	"github.com/orrery/orrery/internal/server/httpapi"
+	"github.com/orrery/orrery/internal/server/matchmaking"
+	"github.com/orrery/orrery/internal/server/messaging"
+	"github.com/orrery/orrery/internal/server/room"
 	"github.com/orrery/orrery/internal/server/scheduler"
+	"github.com/orrery/orrery/internal/server/worlds"
 	"github.com/orrery/orrery/internal/storage/recording"
-	"github.com/orrery/orrery/internal/storage/repository"
 	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/sim"
 )
 
-const maxBacklog = 2 << 20 // bytes behind a client's socket
+// maxBacklog is how many bytes may wait behind a client's socket.
+const maxBacklog = 2 << 20
 
 // Config is all that a node is made from.
 type Config struct {
-	Rules     *rules.Game
-	Store     store.Store                                                     // the caller closes it, after Shutdown
-	Route     func(ctx context.Context, login sim.Login) (sim.WorldID, error) // may be nil
-	Listeners []scheduler.Listener
-	Answerers []Answerer
-	Accounts  auth.Config // less what the node knows
+	Game  *rules.Game
+	Store store.Store // The caller closes it, after Shutdown.
+	// Cluster is core.Lone() for a server that runs alone.
+	Cluster core.Cluster
+	Log     *slog.Logger
+	// Clock is the machine's date. If it is nil, that is time.Now.
+	Clock func() time.Time
+
+	// These are the game's program. Route may be nil.
+	Route     func(ctx context.Context, login sim.Login) (sim.WorldID, error)
+	Listeners []messaging.Listener
+	Answerers []messaging.Answerer
 	Page      http.Handler
-	Origins   []string
-	Log       *slog.Logger
-	Portable  bool // use the portable pump everywhere
 
-	// CrashFile is where Go is to report a crash of the process, if the process is this node's alone. It may be empty.
-	CrashFile string
+	Accounts auth.Config // New fills in what only the node knows.
+	Origins  []string
+	Limits   auth.LimitOptions
+	// MessageBuffer is the most bytes of messages that may wait for one client, or 0 for the default.
+	MessageBuffer int
+	Admin         Admin
+	// Portable has sockets read and written by goroutines, even where they could be polled.
+	Portable bool
 
-	Recordings     *recording.Folder // may be nil
+	// CrashFile is where Go is to report a crash, if the process is this node's alone. It may be empty.
+	CrashFile      string
+	Recordings     *recording.Folder // It is nil unless runs are recorded.
 	KeepRecordings time.Duration     // 0 keeps them for good.
-	Limits         auth.LimitOptions
-	MessageBuffer  int // Bytes of messages that may wait for one client, or 0 for the default.
-	Admin          Admin
-	Cluster        *Cluster         // nil for a lone server
-	Clock          func() time.Time // the machine's, as far as dates go; nil is time.Now
+}
+
+func (c *Config) check() error {
+	return errors.Join(
+		messaging.CheckListeners(c.Game, c.Listeners),
+		messaging.CheckAnswerers(c.Game, c.Answerers),
+		httpapi.CheckOrigins(c.Origins),
+		c.Admin.check(),
+		c.Limits.Check(),
+	)
 }
 
 // Node is a running server.
 type Node struct {
-	config    Config
-	codec     *wire.Codec
-	log       *logging.Log
-	transport *transport.Server
-	crew      *scheduler.Pool
-	udp       udpSide
-	listeners *scheduler.Listeners
-	refusals  refusals
-	failures  failureLog
-	suspects  suspects
-	archive   *repository.Repository
-	authority *auth.Authenticator
-	courier   *courier
-	requests  requests
-	cluster   *member // nil for a lone server
-	admin
+	*core.Core
+	http *httpapi.Handler
 
-	life      context.Context // ends when shutdown begins
-	endLife   context.CancelFunc
-	saving    context.Context // ends when shutdown stops waiting for the store
-	endSaving context.CancelFunc
-	shutdown  sync.Once
-	running   sync.WaitGroup // the rooms
-	drained   chan struct{}  // closed when a shutdown has seen the last of them
-	watched   chan struct{}  // closed when the watch has ended
+	config        Config
+	transport     *transport.Server
+	pool          *scheduler.Pool
+	program       *messaging.Program
+	authenticator *auth.Authenticator
+	connections   connectionSet
+	refusals      refusals
+	meter         meter
 
-	// mu is never held for long, nor by a tick. It is taken before a session's lock, and never under a link's.
-	mu          sync.Mutex
-	directory   *players.Directory
-	limits      *auth.Limiter
-	connections map[*connection]struct{}
-	rooms       map[*room]struct{}        // until they have ended
-	unsaved     []string                  // the worlds whose last changes a shutdown lost
-	overdue     map[sim.WorldID]time.Time // when to try again to open a world for its posts
-}
-
-func (n *Node) locked(do func()) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	do()
+	shutdown    sync.Once
+	shutdownErr error
+	roomsGone   chan struct{} // It is closed when a shutdown has seen the last room end.
+	clockDone   chan struct{} // It is closed when runClock has returned.
 }
 
 // New starts a node, which must be shut down.
@@ -100,111 +101,137 @@ func New(config Config) (*Node, error) {
 	if config.Clock == nil {
 		config.Clock = time.Now
 	}
-	n := &Node{
-		config: config, codec: wire.NewCodec(&config.Rules.Manifest), limits: auth.NewLimiter(config.Limits),
-		drained: make(chan struct{}), watched: make(chan struct{}),
-		connections: map[*connection]struct{}{}, rooms: map[*room]struct{}{}, overdue: map[sim.WorldID]time.Time{},
-	}
-	if err := errors.Join(scheduler.CheckListeners(config.Rules, config.Listeners), n.requests.setUp(n), checkOrigins(config.Origins), config.Admin.check(), config.Limits.Check()); err != nil {
+	if err := config.check(); err != nil {
 		return nil, err
 	}
+	n := &Node{config: config, roomsGone: make(chan struct{}), clockDone: make(chan struct{})}
+	n.connections.init(config.Limits)
+	n.meter.init(config.Game, config.Admin)
+	n.transport = transport.NewServer(transport.Options{
+		MaxMessage: wire.MaxRequest,
+		MaxBacklog: maxBacklog,
+		Portable:   config.Portable,
+	})
+	n.pool = scheduler.NewPool(n.transport)
+
 	ctx := context.Background()
-	saves, err := repository.Open(ctx, config.Rules, config.Store)
-	if err != nil {
+	log := logging.New(config.Log)
+	if err := n.open(ctx, log); err != nil {
+		n.transport.Shutdown(ctx)
+		log.Close(ctx)
 		return nil, err
 	}
-	key, err := config.Store.Key(ctx, auth.NewKey())
-	if err != nil {
-		return nil, err
-	}
-	var unfinished []tick.WorldID
-	if config.Cluster == nil { // or else the node that leads sees to them
-		unfinished, err = saves.Unfinished(ctx)
-		if err != nil {
-			return nil, err
-		}
-	}
-	config.Accounts.Game, config.Accounts.Key, config.Accounts.Store = config.Rules.Name, key, config.Store
-	config.Accounts.Playing, config.Accounts.Now = n.playing, n.date
-	if config.Cluster != nil {
-		config.Accounts.LockAccount = n.holdAccount
-	}
-	n.archive = saves
-	if err := n.suspects.setUp(ctx, n); err != nil {
-		return nil, err
-	}
-	n.authority, err = auth.New(config.Accounts)
-	if err != nil {
-		return nil, err
-	}
-	n.log, n.directory = logging.New(config.Log), players.New(config.Rules, shell{n})
-	n.directory.Backlog.MessageBuffer = config.MessageBuffer
-	saves.Playing = n.findPlaying
-	n.life, n.endLife = context.WithCancel(ctx)
-	n.saving, n.endSaving = context.WithCancel(ctx)
-	if config.Cluster != nil {
-		n.cluster, err = join(n, *config.Cluster)
-		if err != nil {
-			n.authority.Close()
-			n.log.Close(ctx)
-			return nil, err
-		}
-	}
-	n.transport = transport.NewServer(transport.Options{MaxMessage: wire.MaxRequest, MaxBacklog: maxBacklog, Portable: config.Portable})
-	n.crew = scheduler.NewPool(n.transport)
-	n.listeners = scheduler.StartListeners(config.Listeners, n.log)
-	n.courier = startCourier(n)
-	n.openAdmin()
-	if n.cluster != nil {
-		n.cluster.start()
-	}
-	for _, name := range unfinished {
-		n.summon(sim.WorldID(name))
-	}
-	if config.Recordings != nil && config.KeepRecordings > 0 {
-		config.Recordings.Expire(n.life, config.KeepRecordings, n.log)
-	}
-	go n.watch()
-	if len(config.Rules.Queues) > 0 {
-		go n.match()
-	}
+	n.start()
 	return n, nil
 }
 
-// watch is the one clock of everything that times out. It keeps clients' lines alive while a shutdown waits for the store.
-func (n *Node) watch() {
-	defer close(n.watched)
+// open does all that can fail: it reads the store, and joins the cluster.
+func (n *Node) open(ctx context.Context, log *logging.Log) (err error) {
+	config := &n.config
+	n.Core, err = core.New(ctx, core.Config{
+		Game:          config.Game,
+		Store:         config.Store,
+		Executor:      n.pool,
+		Cluster:       config.Cluster,
+		Log:           log,
+		Clock:         config.Clock,
+		Route:         config.Route,
+		Secret:        cryptorand.Text,
+		MessageBuffer: config.MessageBuffer,
+		CrashFile:     config.CrashFile,
+		NewOutside: func(e *env.Env) messaging.Outside {
+			n.program = messaging.NewProgram(e, config.Listeners, config.Answerers, config.Cluster.Leads)
+			return n.program
+		},
+		Rooms: room.Config{
+			Seeds:      func(*worlds.Run) (uint64, uint64) { return rand.Uint64(), rand.Uint64() },
+			Recordings: config.Recordings,
+			Meters:     n.meter.byKind,
+		},
+	})
+	if err != nil {
+		return err
+	}
+	n.authenticator, err = n.newAuthenticator(ctx)
+	if err != nil {
+		return err
+	}
+	if err := n.Cluster.Join(n.Core); err != nil {
+		n.authenticator.Close()
+		return err
+	}
+	return nil
+}
+
+func (n *Node) start() {
+	config := &n.config
+	n.program.Start()
+	n.startTelemetry()
+	n.http = httpapi.New(httpapi.Config{
+		Core:          n.Core,
+		Authenticator: n.authenticator,
+		Origins:       config.Origins,
+		Page:          config.Page,
+		Admin:         n.newConsole(),
+		Connect:       n.connect,
+		Unhealthy:     n.unhealthy,
+		Unready:       n.unready,
+	})
+	n.Cluster.Start(core.Hooks{DropClients: n.dropAll, RewindOutbox: n.program.Rewind})
+	if config.Recordings != nil && config.KeepRecordings > 0 {
+		config.Recordings.Expire(n.Serving, config.KeepRecordings, n.Log)
+	}
+	go n.runClock()
+	if len(n.Game.Queues) > 0 {
+		go n.runMatchmaker()
+	}
+}
+
+// ServeHTTP answers a request.
+func (n *Node) ServeHTTP(w http.ResponseWriter, r *http.Request) { n.http.ServeHTTP(w, r) }
+
+// ServeWebTransport takes connections on a UDP socket until Shutdown. If secure is nil, the node makes
+// a certificate of its own.
+func (n *Node) ServeWebTransport(socket net.PacketConn, secure *tls.Config) error {
+	endpoint, err := n.transport.Listen(socket, secure, http.HandlerFunc(n.http.ConnectOverUDP))
+	if err == nil {
+		n.http.OfferWebTransport(endpoint)
+	}
+	return err
+}
+
+// runClock is the one clock of everything that times out. It goes on while a shutdown waits for the
+// store, to keep clients' connections alive.
+func (n *Node) runClock() {
+	defer close(n.clockDone)
 	ticker := time.NewTicker(scheduler.CheckPeriod)
 	defer ticker.Stop()
 	for {
 		select {
 		case <-ticker.C:
-		case <-n.drained:
+		case <-n.roomsGone:
 			return
 		}
-		if now := time.Now(); n.life.Err() == nil {
-			n.locked(func() {
-				n.directory.Sweep()
-				n.limits.Sweep(now)
-				if n.cluster != nil {
-					n.cluster.sweep(now)
-				}
-			})
-			n.summonOverdue(now)
-		}
-		rooms, connections := n.census()
-		for _, r := range rooms {
-			r.runner.Check()
-		}
-		for _, c := range connections {
-			c.heed(c.link.Check(time.Now()))
+		n.Sweep()
+		n.Rooms.CheckStuck()
+		n.connections.sweep(time.Now())
+		for _, c := range n.connections.all() {
+			c.handle(c.conn.Check(time.Now()))
 		}
 	}
 }
 
-func (n *Node) census() ([]*room, []*connection) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return slices.AppendSeq(make([]*room, 0, len(n.rooms)), maps.Keys(n.rooms)),
-		slices.AppendSeq(make([]*connection, 0, len(n.connections)), maps.Keys(n.connections))
+// runMatchmaker has a goroutine to itself, since a game's own matcher may be slow. A shutdown does not
+// wait for it.
+func (n *Node) runMatchmaker() {
+	ticker := time.NewTicker(matchmaking.Period)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			n.Matchmaker.Round()
+		case <-n.Serving.Done():
+			return
+		}
+	}
 }

@@ -10,13 +10,18 @@ import (
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
-// refusals counts the bad messages that clients have sent, by code.
+// badInputCodes are reported even at a count of 0, so that a graph of their rate shows the first.
+var badInputCodes = []wire.Code{
+	wire.Malformed, wire.Range, wire.Stale, wire.Flood, wire.Busy, wire.Protocol, wire.Denied, wire.BadToken,
+}
+
+// refusals counts the clients' messages that have been refused, by code.
 type refusals struct {
 	mu     sync.Mutex
 	counts map[wire.Code]int
 }
 
-func (r *refusals) add(code wire.Code) int {
+func (r *refusals) add(code wire.Code) (total int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.counts == nil {
@@ -26,12 +31,11 @@ func (r *refusals) add(code wire.Code) int {
 	return r.counts[code]
 }
 
-// all has the codes that bad input gets even at 0, so that a graph of their rate shows the first.
 func (r *refusals) all() map[string]int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	all := map[string]int{}
-	for _, code := range []wire.Code{wire.Malformed, wire.Range, wire.Stale, wire.Flood, wire.Busy, wire.Protocol, wire.Denied, wire.BadToken} {
+	for _, code := range badInputCodes {
 		all[string(code)] = 0
 	}
 	for code, count := range r.counts {
@@ -40,7 +44,7 @@ func (r *refusals) all() map[string]int {
 	return all
 }
 
-// summary gives the counts as arguments for a log line.
+// summary gives the counts as arguments for a line of the log.
 func (r *refusals) summary() (args []any) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -51,12 +55,14 @@ func (r *refusals) summary() (args []any) {
 }
 
 func (n *Node) countRefusal(code wire.Code, reason string) {
-	n.log.Limited(slog.LevelWarn, "refused a client's message", string(code), "code", code, "reason", reason, "total", n.refusals.add(code))
+	total := n.refusals.add(code)
+	n.Log.Limited(slog.LevelWarn, "refused a client's message", string(code),
+		"code", code, "reason", reason, "total", total)
 }
 
 // logAddressLimit tells the operator what to change if the clients at an address are honest.
 func (n *Node) logAddressLimit(what string, address netip.Addr, flag string, limit int) {
 	message := "refused a " + what + ", since its address has too many; raise " + flag +
 		", or name the address with --trusted-proxy if it is your proxy's or load balancer's"
-	n.log.Limited(slog.LevelWarn, message, "", "address", address, "limit", limit)
+	n.Log.Limited(slog.LevelWarn, message, "", "address", address, "limit", limit)
 }

@@ -4,69 +4,68 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/orrery/orrery/internal/server/players"
+	"github.com/orrery/orrery/internal/server/worlds"
 )
 
+// goodbyeTime is how long the clients' goodbyes get to leave, if the store has used up a shutdown's time.
 const goodbyeTime = 250 * time.Millisecond
 
-// Shutdown first moves what worlds it can to other nodes. It gives each of the rest a last tick, tells every client why, and waits for the saves, the clients and the
-// listeners until ctx ends. Its error names the worlds whose last changes were not saved.
+// Shutdown gives each world a last tick, tells every client why, and waits for the saves, the clients
+// and the listeners until ctx ends. Its error names the worlds whose last changes were not saved.
 func (n *Node) Shutdown(ctx context.Context) error {
 	n.shutdown.Do(func() {
-		n.log.Limited(slog.LevelInfo, "shutting down", "")
-		defer n.endSaving()
-		defer context.AfterFunc(ctx, n.endSaving)()
-		if n.cluster != nil {
-			n.cluster.drainToLeave(ctx)
-		}
-		n.locked(func() {
-			n.endLife()
-			n.directory.Stop()
-		})
-		n.running.Wait()
-		close(n.drained)
-		<-n.watched
-		_, connections := n.census()
-		for _, c := range connections {
-			c.drop(players.ShuttingDown(), false)
-		}
-		n.park()
-		if n.cluster != nil {
-			n.cluster.leave(ctx)
-		}
-		n.hangUp(ctx)
-		n.authority.Close()
-		n.courier.close()
-		n.closeAdmin(ctx)
-		if !n.listeners.Close(ctx) {
-			n.log.Limited(slog.LevelError, "listeners had not finished, and were cancelled", "")
-		}
-		if n.config.Recordings != nil && !n.config.Recordings.Wait(ctx) {
-			n.log.Limited(slog.LevelError, "recordings had not been written to their end, and may be cut short", "")
-		}
-		n.log.Limited(slog.LevelInfo, "stopped", "", n.refusals.summary()...)
-		lastWords, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-		defer cancel()
-		n.log.Close(lastWords)
-		slices.Sort(n.unsaved)
-		n.unsaved = slices.Compact(n.unsaved)
+		n.Log.Limited(slog.LevelInfo, "shutting down", "")
+		defer n.StopSaving()
+		defer context.AfterFunc(ctx, n.StopSaving)()
+
+		n.Rooms.BeginShutdown()
+		n.Cluster.Evacuate(ctx)
+		n.stopWorlds()
+		n.dropAll(worlds.ShuttingDown())
+		n.SuspendSessions()
+		n.Cluster.Leave(ctx)
+		n.closeSockets(ctx)
+		n.authenticator.Close()
+		n.finishOutput(ctx)
 	})
-	if len(n.unsaved) > 0 {
-		return fmt.Errorf("these worlds could not be saved, and will start from an earlier save: %s", strings.Join(n.unsaved, ", "))
-	}
-	return nil
+	return n.shutdownErr
 }
 
-// hangUp ends the connections. If the store has used up ctx, their goodbyes still get a moment to leave.
-func (n *Node) hangUp(ctx context.Context) {
+// stopWorlds waits for every world's last save.
+func (n *Node) stopWorlds() {
+	n.StopWorlds()
+	if unsaved := n.Rooms.Wait(); len(unsaved) > 0 {
+		const format = "these worlds could not be saved, and will start from an earlier save: %s"
+		n.shutdownErr = fmt.Errorf(format, strings.Join(unsaved, ", "))
+	}
+	close(n.roomsGone)
+	<-n.clockDone
+}
+
+func (n *Node) closeSockets(ctx context.Context) {
 	if ctx.Err() != nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), goodbyeTime)
 		defer cancel()
 	}
 	n.transport.Shutdown(ctx)
+}
+
+// finishOutput waits for the listeners, the metrics, the recordings and the log.
+func (n *Node) finishOutput(ctx context.Context) {
+	n.program.FinishDurable()
+	n.meter.close(ctx)
+	if !n.program.Close(ctx) {
+		n.Log.Limited(slog.LevelError, "listeners had not finished, and were cancelled", "")
+	}
+	if recordings := n.config.Recordings; recordings != nil && !recordings.Wait(ctx) {
+		n.Log.Limited(slog.LevelError, "recordings had not been written to their end, and may be cut short", "")
+	}
+	n.Log.Limited(slog.LevelInfo, "stopped", "", n.refusals.summary()...)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	n.Log.Close(ctx)
 }

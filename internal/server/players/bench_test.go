@@ -10,8 +10,8 @@ import (
 	"github.com/orrery/orrery/sim"
 )
 
-// BenchmarkMatchingPass is all of a pass but the starting of its matches: 10,000 rated tickets in four modes. Rounds is
-// the part that holds the directory.
+// BenchmarkMatchingPass is all of a round but the starting of its matches: 10,000 rated tickets in four modes.
+// WaitingParties is the part that holds the directory's lock.
 func BenchmarkMatchingPass(b *testing.B) {
 	const tickets = 10_000
 	r := start(b)
@@ -33,14 +33,16 @@ func BenchmarkMatchingPass(b *testing.B) {
 	r.run(hub)
 	same(b, "tickets", sim.Col[sim.Queued](hub.sim()).Len(), tickets)
 
-	b.Run("Rounds", func(b *testing.B) {
+	b.Run("WaitingParties", func(b *testing.B) {
 		for b.Loop() {
-			same(b, "rounds", len(r.directory.Rounds()), 1)
+			parties, _ := r.directory.WaitingParties()
+			same(b, "parties", len(parties), tickets)
 		}
 	})
-	b.Run("RoundsAndRun", func(b *testing.B) {
+	b.Run("Round", func(b *testing.B) {
+		r.directory.Stop() // No match can then be booked, so every round has all the tickets.
 		for b.Loop() {
-			must(b, r.directory.Rounds()[0].Run())
+			r.matchmaker.Round()
 		}
 	})
 }

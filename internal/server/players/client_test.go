@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/net/replica"
+	"github.com/orrery/orrery/internal/net/session"
 	"github.com/orrery/orrery/internal/net/wire"
 	"github.com/orrery/orrery/internal/server/players"
 )
@@ -27,7 +28,7 @@ type client struct {
 // line is a connection, with what is on its way in each direction.
 type line struct {
 	client   *client // which has given up on it if its line is another
-	link     *players.Link
+	conn     *session.Conn
 	up, down [][]byte
 	goodbye  *wire.Goodbye
 	closed   bool // by the client, which the server will notice
@@ -56,7 +57,7 @@ func (r *rig) join(player, kind string) *client {
 // connect leaves any connection that the client has dead, with no close.
 func (c *client) connect() {
 	c.line, c.goodbye = &line{client: c}, nil
-	c.line.link, c.rig.lines = c.rig.directory.NewLink(c.line), append(c.rig.lines, c.line)
+	c.line.conn, c.rig.lines = c.rig.directory.NewConn(c.line), append(c.rig.lines, c.line)
 	c.send(c.replica.Hello())
 }
 
@@ -113,10 +114,10 @@ func (l *line) drop() {
 func (l *line) carry() {
 	c, r := l.client, l.client.rig
 	for len(l.up) > 0 && r.due("up") {
-		l.obey(l.link.Receive(l.up[0], r.now))
+		l.obey(l.conn.Receive(l.up[0], r.now))
 		l.up = l.up[1:]
 	}
-	l.obey(l.link.Check(r.now))
+	l.obey(l.conn.Check(r.now))
 	if r.due("down") {
 		for ; c.line == l && len(l.down) > 0 && (!r.slow || r.rand.IntN(10) > 0); l.down = l.down[1:] {
 			c.receive(l.down[0])
@@ -130,24 +131,22 @@ func (l *line) carry() {
 		c.send(c.replica.Ack())
 	}
 	if l.goodbye != nil || l.closed && r.due("close") {
-		r.directory.Drop(l.link, nil, false)
+		r.directory.Drop(l.conn, nil)
 		if c.line != l {
 			r.lines = slices.DeleteFunc(r.lines, func(other *line) bool { return other == l })
 		}
 	}
 }
 
-func (l *line) obey(news players.News) {
+func (l *line) obey(news session.Event) {
 	r := l.client.rig
 	switch {
 	case news.Refused != nil:
 		r.t.Fatalf("a message of %s was refused: %s", l.client.player, news.Refused.Reason)
 	case news.Goodbye != nil:
-		r.directory.Drop(l.link, news.Goodbye, false)
-	case news.Leave:
-		r.directory.Drop(l.link, wire.NewGoodbye(wire.Left, ""), true)
+		r.directory.Drop(l.conn, news.Goodbye)
 	case news.Hello != nil:
-		r.later("login", func() { r.directory.Login(l.link, players.Identity{Player: l.client.player}, news.Hello) })
+		r.later("login", func() { r.directory.Login(l.conn, players.Identity{Player: l.client.player}, news.Hello) })
 	}
 }
 

@@ -1,164 +1,181 @@
-// Package players knows where every player is, and moves them: in from a login, between worlds, out, and back after a drop
-// or a restart. It is a state machine. It starts no goroutine and waits for nothing, so a server drives it under a
-// lock, and a test on one thread.
+// Package players knows where every player is, and moves them: in from a login, between worlds, out
+// again, and back after a drop or a restart.
+//
+// The [Directory] has one seat for each player. A seat is a state machine, and states.go has its
+// states and the table of its transitions. A party on its way into a world is a transfer. The
+// directory starts no goroutine and waits for nothing: it asks its [Driver] for all slow work, and is
+// called back with the result.
 package players
 
 import (
-	"sync/atomic"
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
 	"time"
 
-	"github.com/orrery/orrery/internal/engine/match"
-	"github.com/orrery/orrery/internal/engine/resume"
 	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/net/session"
 	"github.com/orrery/orrery/internal/net/wire"
+	"github.com/orrery/orrery/internal/server/worlds"
 )
 
-// Shell does the slow work that a directory asks for. None of its methods may block, or call back before it returns.
-type Shell interface {
+// LoginTimeout is how long a client is kept waiting for a world.
+const LoginTimeout = 10 * time.Second
+
+// Driver does the slow work that a directory asks for. Its methods are called with the directory's
+// lock held, so none may block, or call back before it returns.
+type Driver interface {
 	Now() time.Time
 	// Secret returns upper-case letters and digits that nobody can guess.
 	Secret() string
 	// Load reads a player's character, and is answered by Directory.Loaded.
-	Load(errand Errand)
+	Load(request Request)
 	// Route asks the game where a player goes, and is answered by Directory.Routed.
-	Route(errand Errand)
-	// Open runs a world, once the one that it follows has ended. It gives it an Inbox at once. Directory.Opened comes
-	// before the first tick, and Directory.Ended after the last save.
-	Open(w *World)
+	Route(request Request)
+	// Open runs a world, once its previous run has ended. It gives the run an Inbox at once.
+	// Directory.Opened comes before the first tick, and Directory.Ended after the last save.
+	Open(run *worlds.Run)
+	// ReportBug is told when the directory finds itself in a state that should not be possible.
+	ReportBug(err error)
 }
 
-// Directory holds the seats and the worlds. One goroutine at a time uses it.
+// Directory holds a server's seats and worlds. Unless a method says otherwise, it is to be called
+// inside Do.
 type Directory struct {
-	Backlog Backlog
+	Worlds *worlds.Table
+	Budget session.Budget
 
-	rules  *rules.Game
-	shell  Shell
-	hellos atomic.Uint64
+	game   *rules.Game
+	driver Driver
+	peers  Peers
 
-	seats    map[string]*seat // by player
-	lastSeat tick.Seat
-	tickets  []*ticket // as of the last Rounds oldest first, and then the newer; one that is not its seat's is void
-	sorted   int       // how many of tickets the last Rounds left
-	began    time.Time
-	worlds   map[tick.WorldID]*World // the latest of each, until it has ended
-	secret   map[string]*World       // those of them with a random key
-	opening  map[*World]bool         // those that are being loaded
-	running  int
-	failures map[tick.WorldID]failures
-	stopping bool
-	matcher  match.Matcher     // only Round.Run uses it
-	parked   map[string]string // the sessions of the seats that a shutdown has ended, by player
-
-	// In a cluster.
-	carrier   Carrier
-	farewells map[string]expected  // by player
-	offered   map[uint64][]*ticket // the parties of the last Offers, by their tickets' ids
-	gathering []*journey
+	mu        sync.Mutex
+	seats     map[string]*seat        // By player.
+	byConn    map[*session.Conn]*seat // The seats that have a client.
+	lastSeat  tick.Seat               // The number that a seat was last given in a world.
+	occupancy map[*worlds.Run]*occupancy
+	loading   map[*occupancy]bool // The worlds that are being loaded.
+	queues    ticketQueue
+	gathering []*transfer // The matches that wait for their parts from other nodes.
+	// farewells has the goodbyes that wait for clients on their way from another node, by player.
+	farewells map[string]expectedClient
+	// suspended has the serialized sessions of the seats that a shutdown has ended, by player.
+	suspended map[string]string
 }
 
 // New makes an empty directory.
-func New(rules *rules.Game, shell Shell) *Directory {
+func New(game *rules.Game, driver Driver, peers Peers) *Directory {
 	return &Directory{
-		rules: rules, shell: shell, began: shell.Now(), seats: map[string]*seat{}, opening: map[*World]bool{}, parked: map[string]string{},
-		worlds: map[tick.WorldID]*World{}, secret: map[string]*World{}, failures: map[tick.WorldID]failures{},
+		Worlds:    worlds.NewTable(game),
+		game:      game,
+		driver:    driver,
+		peers:     peers,
+		seats:     map[string]*seat{},
+		byConn:    map[*session.Conn]*seat{},
+		occupancy: map[*worlds.Run]*occupancy{},
+		loading:   map[*occupancy]bool{},
+		queues:    ticketQueue{began: driver.Now()},
+		farewells: map[string]expectedClient{},
+		suspended: map[string]string{},
 	}
 }
 
-// phase is how far a seat has got. It goes round in this order.
-type phase uint8
-
-const (
-	loading  phase = iota // the character is being read
-	routing               // Route is being asked
-	reserved              // it has a place on a journey, which waits for its world or its party
-	joining               // the world has been asked to take it
-	present               // with a client, or in its grace
-	leaving               // the world has been asked to let go
-	saving                // it has, but that is not yet in the store
-	locked                // the server itself has the character
-)
-
-// seat is the one record of a player who is anywhere. While it lasts, nobody else loads or writes their character.
-type seat struct {
-	player  string
-	account string // The account that is linked to them, if there is one.
-	session session
-	phase   phase
-	turn    uint64 // counts the errands, so that a late answer is known for one
-
-	link     *Link
-	expected expected
-	greeting *greeting // until the link is the session's
-	since    time.Time // when the client last came or went, or was last without a world
-	quit     bool
-	login    login
-	wish     uint64 // the login's that brought them to where they are
-
-	world     *World    // from joining to saving
-	number    tick.Seat // likewise
-	stay      *stay
-	spectator bool
-	entered   bool // they have been in a world
-	journey   *journey
-	sentTo    tick.WorldID // where the world that they are leaving was told that they go, if they are travelling
-	match     *matched     // how they came to the last match that they were sent to
-	back      tick.WorldID // the world that failed under them
-	home      tick.WorldID
-	ticket    *ticket
-
-	character *tick.Character // as it is in the store
-	recall    *resume.State   // until a client has had the use of it
-	resumed   bool            // this stay is the one that recall speaks of
-	goodbye   *wire.Goodbye   // to be said once their leaving is saved
-	lockers   []func()
+// Do runs a function with the directory's lock held. The function must not wait for anything.
+func (d *Directory) Do(work func()) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	work()
 }
 
 // Sweep takes the passing of time, a few times a second.
 func (d *Directory) Sweep() {
-	now := d.shell.Now()
-	for _, s := range sortedWhere(d.seats, func(s *seat) bool { return s.link == nil || s.phase != present || s.world.failed }) {
-		if s.greeting != nil && s.greeting.hello.Epoch == 0 && now.Sub(s.since) >= heartbeat {
-			s.greet() // it has next to nothing to resume, and would take more silence for a dead line
-		}
-		if s.link != nil && now.Sub(s.since) >= PatienceTime {
-			d.Drop(s.link, wire.NewGoodbye(wire.Busy, "no world could take the player within "+PatienceTime.String()), false)
-		}
-		d.stopExpecting(s, now)
-		d.evictIfDue(s)
+	now := d.driver.Now()
+	for _, s := range sortedWhere(d.seats, (*seat).isWaiting) {
+		d.sweepSeat(s, now)
 	}
-	d.shedBacklog()
-	d.sweepAbroad(now)
-	d.sweepWorlds(now)
+	d.Budget.Enforce(d.sessions)
+	maps.DeleteFunc(d.farewells, func(_ string, e expectedClient) bool { return !now.Before(e.until) })
+	d.sweepGathering()
+	d.Worlds.Sweep(now)
+}
+
+func (d *Directory) sweepSeat(s *seat, now time.Time) {
+	waited := now.Sub(s.since)
+	if s.welcome != nil && s.welcome.hello.Epoch == 0 && waited >= session.Heartbeat {
+		// A new client has next to nothing to resume, and would take more silence for a dead connection.
+		s.sendWelcome()
+	}
+	if s.conn != nil && waited >= LoginTimeout {
+		reason := "no world could take the player within " + LoginTimeout.String()
+		d.Drop(s.conn, wire.NewGoodbye(wire.Busy, reason))
+	}
+	d.stopExpecting(s, now)
+	d.evictIfDue(s)
+}
+
+func (d *Directory) sessions(yield func(string, *session.Session) bool) {
+	for player, s := range d.seats {
+		if !yield(player, &s.session) {
+			return
+		}
+	}
 }
 
 // Stop begins a shutdown: no world is opened any more, and each has its last tick.
-func (d *Directory) Stop() {
-	d.stopping = true
-	for _, w := range d.worlds {
-		w.shut = true
-		w.Inbox.Stop()
+func (d *Directory) Stop() { d.Worlds.Stop() }
+
+func (d *Directory) stopping() bool { return d.Worlds.Stopping() }
+
+// Suspend returns the serialized sessions, by player, once a shutdown has ended every world and
+// dropped every connection. The caller stores each with its character, for the next server.
+func (d *Directory) Suspend() map[string]string {
+	for _, s := range d.seats {
+		d.suspend(s)
+	}
+	sessions := d.suspended
+	d.suspended = map[string]string{}
+	return sessions
+}
+
+func (d *Directory) suspend(s *seat) {
+	if s.quit || s.login.spectator {
+		return
+	}
+	if text := s.session.Serialize(d.game.Manifest.Messages); text != "" {
+		d.suspended[s.player] = text
 	}
 }
 
-// ShuttingDown is the goodbye of a shutdown.
-func ShuttingDown() *wire.Goodbye {
-	return wire.NewGoodbye(wire.Shutdown, "the server is shutting down")
-}
-
-// Counts returns how many seats and worlds there are.
-func (d *Directory) Counts() (seats, worlds int) { return len(d.seats), d.running }
-
-// Holder returns the world that has a player's character in memory, or nil, and their seat there.
-func (d *Directory) Holder(player string) (*World, tick.Seat) {
-	if s := d.seats[player]; s != nil && !s.spectator {
-		return s.world, s.number
+// Restart undoes Stop, once every world has ended and every connection has been dropped. Whoever is
+// left is forgotten.
+func (d *Directory) Restart() {
+	for _, s := range d.seats {
+		s.cancelRequests()
+		s.ticket = nil
 	}
-	return nil, 0
+	clear(d.seats)
+	clear(d.suspended)
+	clear(d.farewells)
+	d.Worlds.Restart()
 }
 
-// Playing reports whether a player has a character in a world, or is on their way to having one.
-func (d *Directory) Playing(player string) bool {
-	s := d.seats[player]
-	return s != nil && (!s.login.spectator || !s.spectator && s.world != nil)
+// sortedWhere returns some of a map's seats in the order of their keys, so that a test's run repeats
+// exactly.
+func sortedWhere[K cmp.Ordered](seats map[K]*seat, wanted func(*seat) bool) []*seat {
+	var keys []K
+	for key, s := range seats {
+		if wanted(s) {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	sorted := make([]*seat, len(keys))
+	for i, key := range keys {
+		sorted[i] = seats[key]
+	}
+	return sorted
 }
+
+func everySeat(*seat) bool { return true }

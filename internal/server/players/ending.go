@@ -5,109 +5,139 @@ import (
 
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/net/wire"
+	"github.com/orrery/orrery/internal/server/worlds"
 )
 
-// Ending is how a run ended.
+// Ending is how a run of a world ended.
 type Ending uint8
 
 // The endings.
 const (
-	Closed   Ending = iota
-	Failed          // it goes back to its last save
-	Unloaded        // it never began
-	Missing         // it was Sought, and no node has it
+	Closed   Ending = iota // It had its last tick and its last save.
+	Failed                 // It goes back to its last save.
+	Unloaded               // It could not be loaded, and never began.
+	Missing                // It was Sought, and no node has it.
 )
 
-// Ended says that a world will write nothing more. It reports whether anyone was left in it.
-func (d *Directory) Ended(w *World, how Ending) (occupied bool) {
-	if w.Kind.Unsaved && w.State == nil {
-		w.movesTo = 0 // it closed before it could move
+// Fail says that a world has failed, and will have no further tick. If final is set, or it has failed
+// too often, the world will not be opened again, and the result says so.
+func (d *Directory) Fail(run *worlds.Run, final bool) (stopped bool) {
+	for _, s := range d.occupancy[run].seats {
+		d.restartTimeout(s)
 	}
-	d.unlist(w)
-	if how == Closed && w.movesTo != 0 && !d.stopping {
-		d.moveOut(w)
+	d.Worlds.Fail(run, final, d.driver.Now())
+	return d.Worlds.FailedTooOften(run.ID)
+}
+
+// Ended says that a run will write nothing more. It reports whether anyone was left in it.
+func (d *Directory) Ended(run *worlds.Run, how Ending) (occupied bool) {
+	if run.Kind.Unsaved && run.Outgoing == nil {
+		run.MovesTo = 0 // It closed before it could move.
 	}
-	left := sortedWhere(w.seats, func(*seat) bool { return true })
+	w := d.occupancy[run]
+	if how == Closed && run.MovesTo != 0 && !d.stopping() {
+		d.forget(w, worlds.Moved)
+		d.handOffWorld(w)
+	} else {
+		d.forget(w, worlds.Ended)
+	}
+
 	refusal := wire.NewGoodbye(wire.Closed, "the world has closed")
 	if how == Unloaded {
 		refusal = wire.NewGoodbye(wire.Crashed, "the world could not be loaded; the server's log says why")
 	}
-	for _, s := range left {
-		if s.world == w { // or it has gone with its party
-			d.strand(s, how, refusal)
+	remaining := sortedWhere(w.seats, everySeat)
+	for _, s := range remaining {
+		switch {
+		case s.world != w: // It has been sent back with its party.
+		case s.state == joining && how != Failed:
+			d.refuseJoin(s, refusal)
+		default:
+			d.loseWorld(s, how)
 		}
 	}
-	for _, j := range slices.Clone(w.journeys) {
-		d.divert(j, how, refusal)
+	for _, t := range slices.Clone(w.transfers) {
+		d.divert(t, how, refusal)
 	}
-	return len(left) > 0
+	return len(remaining) > 0
 }
 
-func (d *Directory) unlist(w *World) {
-	w.shut = true
-	if d.worlds[w.ID] == w {
-		delete(d.worlds, w.ID)
-	}
-	if d.secret[w.ID.Key] == w {
-		delete(d.secret, w.ID.Key)
-	}
-	d.running--
-	delete(d.opening, w)
+// forget takes a run out of the directory, and leaves it in a final state.
+func (d *Directory) forget(w *occupancy, final worlds.State) {
+	d.Worlds.Remove(w.Run, final)
+	delete(d.occupancy, w.Run)
+	delete(d.loading, w)
 }
 
-// strand deals with a seat whose world has ended under it.
-func (d *Directory) strand(s *seat, how Ending, refusal *wire.Goodbye) {
+// loseWorld deals with a seat whose world has ended under it. As a rule it goes to the next run.
+func (d *Directory) loseWorld(s *seat, how Ending) {
 	w := s.world
-	if how != Failed && s.phase == joining {
-		d.refused(s, refusal)
-		return
-	}
-	wasIn, wasLeaving := s.phase != joining, s.phase == saving && s.journey == nil
-	newcomer := !wasIn && s.journey.routed && !isSecret(w.ID) // who has no claim on a place in the next run
+	wasJoining := s.state == joining
+	wasOnItsWayOut := s.state == saving && s.transfer == nil
+	// A player who had only just logged in has no claim on a place in the next run.
+	newcomer := wasJoining && s.transfer.reason == forLogin && !worlds.IsSecret(w.ID)
+
 	delete(w.seats, s.number)
-	s.world, s.ticket = nil, nil
-	if s.phase == joining {
-		s.home, s.journey = s.journey.homeOf(s), nil
-	}
+	s.world = nil
+	s.ticket = nil
 	s.sentTo = tick.WorldID{}
+	if wasJoining {
+		s.home = s.transfer.homeOf(s)
+		s.transfer = nil
+	}
 	d.withdraw(s)
-	d.outdate(s, w.ID)
-	if d.stopping { // what has no answer is sent again after the restart
+	d.transition(s, released)
+	d.markStale(s, w.ID)
+
+	if d.stopping() {
+		// The commands that have no answer are sent again after the restart.
 		if how == Failed {
-			s.session.spoil()
+			s.session.Invalidate()
 		}
 		d.turnAway(s, nil)
 		return
 	}
-	s.session.exit()
-	s.since = d.shell.Now()
-	if wasIn {
-		s.session.writeOff(wire.RolledBack, "the world was rolled back before the command was answered")
+	s.session.EndVisit()
+	s.since = d.driver.Now()
+	if !wasJoining {
+		s.session.FailAsRolledBack()
 	}
-	if s.goodbye != nil {
+	switch {
+	case s.goodbye != nil:
 		d.turnAway(s, s.goodbye)
-	} else if len(s.lockers) == 0 && (wasLeaving || s.quit) {
-		d.free(s)
-	} else {
-		if !newcomer && s.wish == s.login.wish { // or they have since asked for something else
-			s.back = w.ID
+	case len(s.lockers) == 0 && (wasOnItsWayOut || s.quit):
+		d.release(s)
+	default:
+		askedForSame := s.loginHash == s.login.hash
+		if askedForSame && !newcomer {
+			s.returnTo = w.ID
 		}
 		d.load(s)
 	}
 }
 
-// divert deals with a journey whose world has ended before it set off.
-func (d *Directory) divert(j *journey, how Ending, refusal *wire.Goodbye) {
-	to, moved, party := j.to.ID, j.to.movesTo != 0, d.cancel(j)
+// divert deals with a transfer whose world has ended before its joins were sent.
+func (d *Directory) divert(t *transfer, how Ending, refusal *wire.Goodbye) {
+	to := t.to
+	party := d.cancel(t)
 	if len(party) == 0 {
 		return
 	}
-	if how == Missing && !j.forced {
-		refusal = noSuchWorld()
+	var mayRunAgain bool
+	switch how {
+	case Failed:
+		mayRunAgain = true
+	case Closed:
+		mayRunAgain = to.MovesTo != 0 || !worlds.IsSecret(to.ID)
+	case Missing:
+		mayRunAgain = d.Worlds.WithSecretKey(to.ID.Key) != nil // It has come here meanwhile.
+		if !t.entitled() {
+			refusal = noSuchWorld()
+		}
 	}
-	if how == Failed || how == Closed && (moved || !isSecret(to)) || how == Missing && d.secret[to.Key] != nil {
-		d.rebook(j, party)
+	if mayRunAgain {
+		d.rebook(t, party)
 	} else {
-		d.turnBack(j, party, refusal)
+		d.sendBack(t, party, refusal)
 	}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // A client would take the wait for the length of its way to the server, and run that far ahead.
-func TestProbeThatWaitedForASleepingWorldIsNotRepeated(t *testing.T) {
+func TestPingThatWaitedForAnIdleWorldIsNotEchoed(t *testing.T) {
 	r := start(t)
 	ann := r.join("ann", "tent")
 	r.room("tent").sim().SetPaused(true)

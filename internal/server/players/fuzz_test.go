@@ -6,11 +6,14 @@ import (
 
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/net/wire"
+	"github.com/orrery/orrery/internal/server/matchmaking"
 	"github.com/orrery/orrery/internal/server/players"
+	"github.com/orrery/orrery/internal/server/worlds"
+	"github.com/orrery/orrery/internal/storage/store"
 )
 
-// parkAnn shuts a server down while ann has an answer and some messages to hear. It returns her session as it is stored.
-func parkAnn(t testing.TB) (r *rig, ann *client, session string) {
+// suspendAnn shuts a server down while ann has an answer and some messages to hear. It returns her session as it is stored.
+func suspendAnn(t testing.TB) (r *rig, ann *client, suspended string) {
 	r = start(t)
 	ann = r.join("ann", "hub")
 	r.held["down"] = true
@@ -19,36 +22,36 @@ func parkAnn(t testing.TB) (r *rig, ann *client, session string) {
 	for r.directory.Stop(); len(r.rooms) > 0; {
 		r.step(1)
 	}
-	r.directory.Drop(ann.line.link, players.ShuttingDown(), false)
+	r.directory.Drop(ann.line.conn, worlds.ShuttingDown())
 	clear(r.held)
-	return r, ann, r.directory.Park()["ann"]
+	return r, ann, r.directory.Suspend()["ann"]
 }
 
 // returnToAnything connects a client that may be told nonsense, and has it acknowledge what it can and go.
 func (c *client) returnToAnything() {
 	r, l := c.rig, &line{client: c}
-	link := r.directory.NewLink(l)
-	r.directory.Login(link, players.Identity{Player: c.player}, link.Receive(c.replica.Hello(), r.now).Hello)
+	conn := r.directory.NewConn(l)
+	r.directory.Login(conn, players.Identity{Player: c.player}, conn.Receive(c.replica.Hello(), r.now).Hello)
 	for range 2 * rate {
 		r.step(1)
 		for _, message := range l.down {
 			_, _ = c.replica.Receive(message)
 		}
 		if ack := c.replica.Ack(); ack != nil && l.goodbye == nil {
-			link.Receive(ack, r.now)
+			conn.Receive(ack, r.now)
 		}
 		l.down = nil
 	}
-	r.directory.Drop(link, wire.NewGoodbye(wire.Left, ""), true)
+	r.directory.Drop(conn, wire.NewGoodbye(wire.Left, ""))
 }
 
 // An export has parked sessions in it, and so people can edit them. A bad one may cost its own client's connection.
-func FuzzParkedSession(f *testing.F) {
-	_, _, session := parkAnn(f)
+func FuzzSuspendedSession(f *testing.F) {
+	_, _, session := suspendAnn(f)
 	f.Add(session)
 	f.Fuzz(func(t *testing.T, session string) {
-		r, ann, _ := parkAnn(t)
-		must(t, r.archive.SuspendSessions(t.Context(), map[string]string{"ann": session}))
+		r, ann, _ := suspendAnn(t)
+		must(t, r.saves.SuspendSessions(t.Context(), map[string]string{"ann": session}))
 		r.crash()
 		bob := r.dial("bob", "hub", false)
 		ann.returnToAnything()
@@ -59,32 +62,22 @@ func FuzzParkedSession(f *testing.F) {
 	})
 }
 
-// alone is the carrier of a directory that has every world.
-type alone struct {
-	players.Carrier
-	rig *rig
-}
-
-func (a alone) Enquire(_ tick.WorldID, _ int, answer func(string)) {
-	a.rig.later("enquire", func() { answer("") })
-}
-
 // FuzzLetter is of what nodes tell each other of seats: parcels, offers of tickets, and calls to matches.
 func FuzzLetter(f *testing.F) {
 	type letter struct {
-		Parcel *players.Parcel
-		Offers []players.Offer
-		Calls  []players.Call
+		HandOff *players.HandOff `json:"parcel"`
+		Offers  []matchmaking.Offer
+		Calls   []matchmaking.Part
 	}
-	_, _, session := parkAnn(f)
-	party := []players.Traveller{{Player: "ann", Client: 1, Session: session, Entered: true, Home: tick.WorldID{Kind: "hub"}}, {Player: "cy", Quit: true}}
-	for _, parcel := range []players.Parcel{
-		{World: tick.WorldID{Kind: "cave"}, Travellers: party, Origin: tick.WorldID{Kind: "park"}, Copy: 1},
-		{World: tick.WorldID{Kind: "hub"}, Travellers: party, Moves: true},
-		{World: tick.WorldID{Kind: "cave"}, Travellers: party, Returned: "no", Routed: true},
-		{World: tick.WorldID{Kind: "duel", Key: tick.MatchPrefix + "A"}, Travellers: []players.Traveller{{Player: "ann", Match: &tick.Match{}}}, Made: true, Size: 2},
+	_, _, session := suspendAnn(f)
+	party := []players.SeatState{{Player: "ann", Client: 1, Session: session, Entered: true, Home: tick.WorldID{Kind: "hub"}}, {Player: "cy", Quit: true}}
+	for _, parcel := range []players.HandOff{
+		{World: tick.WorldID{Kind: "cave"}, Seats: party, Origin: tick.WorldID{Kind: "park"}, Copy: 1},
+		{World: tick.WorldID{Kind: "hub"}, Seats: party, Moves: true},
+		{World: tick.WorldID{Kind: "cave"}, Seats: party, Returned: "no", Routed: true},
+		{World: tick.WorldID{Kind: "duel", Key: tick.MatchPrefix + "A"}, Seats: []players.SeatState{{Player: "ann", Match: &tick.Match{}}}, SecretIsNew: true, MatchSize: 2},
 	} {
-		text, _ := json.Marshal(letter{Parcel: &parcel})
+		text, _ := json.Marshal(letter{HandOff: &parcel})
 		f.Add(text)
 	}
 	f.Add([]byte(`{"parcel":{"world":{"kind":"cave"}}}`))
@@ -98,14 +91,16 @@ func FuzzLetter(f *testing.F) {
 			return
 		}
 		r := start(t)
-		r.directory.Join(alone{rig: r})
+		r.clustered = true
 		waiter := r.join("the waiter", "park")
 		waiter.command(Wait{})
 		r.settle()
-		_, _ = r.directory.Draw(r.directory.Rounds()[0].Queue, map[int64][]players.Offer{1: r.directory.Offers(1), 2: l.Offers})
-		r.directory.Answer(l.Calls)
-		if l.Parcel != nil && l.Parcel.Check() == nil {
-			r.directory.Arrive(l.Parcel, nil)
+		r.peerOffers = map[store.NodeID][]matchmaking.Offer{2: l.Offers}
+		r.matchmaker.Round()
+		r.peerOffers = nil
+		r.matchmaker.Start(l.Calls)
+		if l.HandOff != nil && l.HandOff.Check() == nil {
+			r.directory.Receive(l.HandOff, nil)
 		}
 		r.settle()
 		waiter.leave()

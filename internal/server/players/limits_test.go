@@ -7,11 +7,12 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/net/wire"
 	"github.com/orrery/orrery/internal/server/players"
+	"github.com/orrery/orrery/internal/server/worlds"
 )
 
 func TestFiftyThousandWorldsOpenAndThenOneMustEndFirst(t *testing.T) {
 	r := start(t)
-	open := func(n int) (*players.World, *wire.Goodbye) {
+	open := func(n int) (*worlds.Run, *wire.Goodbye) {
 		return r.directory.Open(tick.WorldID{Kind: "tent", Key: fmt.Sprint(n)})
 	}
 	for n := range 50_000 {
@@ -30,7 +31,7 @@ func TestFiftyThousandWorldsOpenAndThenOneMustEndFirst(t *testing.T) {
 
 func TestClientHasFiveSecondsToFollowFromAnotherNode(t *testing.T) {
 	r := start(t)
-	r.directory.Arrive(&players.Parcel{World: tick.WorldID{Kind: "park", Key: "0"}, Travellers: []players.Traveller{
+	r.directory.Receive(&players.HandOff{World: tick.WorldID{Kind: "park", Key: "0"}, Seats: []players.SeatState{
 		{Player: "ann", Client: 7, Entered: true, Session: `{"version":1,"id":7}`},
 	}}, nil)
 	r.step(5*rate - 1)

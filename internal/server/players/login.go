@@ -1,173 +1,214 @@
 package players
 
 import (
+	"cmp"
 	"encoding/json"
-	"time"
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/orrery/orrery/internal/engine/resume"
 	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/net/session"
 	"github.com/orrery/orrery/internal/net/wire"
+	"github.com/orrery/orrery/internal/server/worlds"
 )
-
-// PatienceTime is how long a client is kept waiting for a world.
-const PatienceTime = 10 * time.Second
-
-// Identity is who a client has been found to be.
-type Identity struct {
-	Player, Token string
-	Account       string   // The account that is linked to Player, if there is one.
-	New           bool     // there is nothing to load
-	Nodes         []string // for the welcome
-}
-
-// login is what a client asked for. One that asks for the same as before is given back the seat that it had.
-type login struct {
-	params    map[string]string
-	spectator bool
-	wish      uint64
-}
-
-// Login gives a client its player's seat, or a new one.
-func (d *Directory) Login(link *Link, who Identity, hello *wire.Hello) {
-	s, known := d.seats[who.Player]
-	switch farewell := d.farewell(who.Player, hello); {
-	case link.closed.Load():
-		return
-	case farewell != nil:
-		link.close(farewell)
-		return
-	case d.stopping:
-		link.close(ShuttingDown())
-		return
-	case !known:
-		s = &seat{player: who.Player, recall: &resume.State{}}
-		d.seats[s.player] = s
-	case s.session.outgrown(hello):
-		link.close(superseded())
-		return
-	case !d.displace(s, link, hello):
-		return
-	}
-	// The hash is stored in a character's standing, so another way to make it would route everyone anew after an upgrade.
-	asked, _ := json.Marshal([]any{hello.Spectator, hello.Params}) // which sorts the keys
-	s.login = (login{hello.Params, hello.Spectator, xxh3.Hash(asked)})
-	if s.login.wish != s.wish {
-		s.back = tick.WorldID{}
-	}
-	s.link, s.since, s.quit, s.goodbye, link.seat = link, d.shell.Now(), false, nil, s
-	s.expected = expected{}
-	s.account = who.Account
-	s.greeting = &greeting{hello, wire.Welcome{
-		Protocol: wire.Version, Game: d.rules.Name, Player: who.Player, Token: who.Token, Schema: &d.rules.Manifest, Nodes: who.Nodes,
-	}}
-	if who.New || hello.Spectator || s.session.id != 0 || s.phase != loading {
-		s.greet()
-	}
-	switch {
-	case who.New:
-		d.route(s)
-	case s.phase <= routing:
-		d.load(s)
-	case s.phase == present && !d.evictIfDue(s):
-		d.show(s)
-	}
-}
-
-// displace settles which of two connections has a seat, and reports whether it is the one that has just asked. That is
-// the one whose hello came last, except that a client which is only coming back yields to one that has logged in since.
-func (d *Directory) displace(s *seat, link *Link, hello *wire.Hello) bool {
-	other := s.link
-	if other == nil {
-		return true
-	}
-	same, goodbye := s.client() == hello.Session, wire.NewGoodbye(wire.Replaced, "this player has logged in somewhere else")
-	if same {
-		goodbye = superseded()
-	}
-	if !other.closed.Load() && (link.number < other.number || !same && hello.Epoch > 0) {
-		link.close(goodbye)
-		return false
-	}
-	d.detach(s, goodbye)
-	s.session.release()
-	return true
-}
 
 // Superseded is the reason given to a connection whose client has made another, which is nobody's fault.
 const Superseded = "the client has made a newer connection"
 
 func superseded() *wire.Goodbye { return wire.NewGoodbye(wire.Timeout, Superseded) }
 
-// Drop ends a connection, with a goodbye unless it has ended by itself. A player who has not quit keeps their seat for
-// the grace.
-func (d *Directory) Drop(link *Link, goodbye *wire.Goodbye, quit bool) {
-	s := link.seat
+// Identity is who a client has been found to be.
+type Identity struct {
+	Player, Token string
+	Account       string   // The account that is linked to Player, if there is one.
+	New           bool     // The player has just been made, so there is nothing to load.
+	Nodes         []string // The addresses of a cluster's nodes, for the welcome.
+}
+
+// login is what a client asked for. A client that asks for the same as before stays where it was.
+type login struct {
+	params    map[string]string
+	spectator bool
+	hash      uint64
+}
+
+func loginOf(hello *wire.Hello) login {
+	// The hash is stored with characters, so another way to make it would route everyone anew after an
+	// upgrade. Marshal sorts the keys.
+	asked, _ := json.Marshal([]any{hello.Spectator, hello.Params})
+	return login{params: hello.Params, spectator: hello.Spectator, hash: xxh3.Hash(asked)}
+}
+
+// pendingWelcome is a welcome that has not been sent. Whether it says that the session is resumed may
+// depend on what is stored with the character.
+type pendingWelcome struct {
+	hello   *wire.Hello
+	message wire.Welcome
+}
+
+// NewConn follows the opening of a socket. It needs no lock.
+func (d *Directory) NewConn(socket session.Socket) *session.Conn {
+	conn := session.NewConn(socket, d.game.Name, &d.game.Manifest, d.driver.Now())
+	conn.SendsWaiting = d.peers.HasPeers()
+	return conn
+}
+
+// Login gives a client its player's seat, or a new one. A seat that is in the middle of a transfer
+// carries on, and the client is shown the next world that it enters.
+func (d *Directory) Login(conn *session.Conn, who Identity, hello *wire.Hello) {
+	farewell := d.takeFarewell(who.Player, hello)
+	if conn.Closed() {
+		return
+	}
+	if refusal := cmp.Or(farewell, d.checkLogin(conn, who.Player, hello)); refusal != nil {
+		conn.Close(refusal)
+		return
+	}
+	s := d.seats[who.Player]
 	if s == nil {
-		link.close(goodbye)
+		s = d.newSeat(who.Player)
+	}
+	d.attach(s, conn, who, hello)
+
+	// The welcome waits only if the character may hold a session that a shutdown suspended.
+	aboutToLoad := s.state == unplaced || s.state == loading
+	if !aboutToLoad || who.New || hello.Spectator || s.session.State().ID != 0 {
+		s.sendWelcome()
+	}
+	switch {
+	case who.New:
+		d.route(s)
+	case s.hasNoPlace():
+		d.load(s)
+	case s.state == present && !d.evictIfDue(s):
+		d.showWorld(s)
+	}
+}
+
+// checkLogin returns why a connection may not have its player's seat, or nil. Of two connections, the
+// one whose hello came last wins, but a client that is only reconnecting yields to another client.
+func (d *Directory) checkLogin(conn *session.Conn, player string, hello *wire.Hello) *wire.Goodbye {
+	s := d.seats[player]
+	switch {
+	case d.stopping():
+		return worlds.ShuttingDown()
+	case s == nil:
+		return nil
+	case s.session.IsStale(hello):
+		return superseded()
+	case s.conn == nil || s.conn.Closed():
+		return nil
+	}
+	anotherClientReconnects := s.clientID() != hello.Session && hello.Epoch > 0
+	if conn.OlderThan(s.conn) || anotherClientReconnects {
+		return s.replacedGoodbye(hello)
+	}
+	return nil
+}
+
+// replacedGoodbye is for whichever loses, of a seat's connection and the one with this hello.
+func (s *seat) replacedGoodbye(hello *wire.Hello) *wire.Goodbye {
+	if s.clientID() == hello.Session {
+		return superseded()
+	}
+	return wire.NewGoodbye(wire.Replaced, "this player has logged in somewhere else")
+}
+
+// clientID returns the session id of the client that is connected.
+func (s *seat) clientID() uint64 {
+	if s.welcome != nil {
+		return s.welcome.hello.Session
+	}
+	return s.session.State().ID
+}
+
+// attach gives a seat a connection, in place of any that it has.
+func (d *Directory) attach(s *seat, conn *session.Conn, who Identity, hello *wire.Hello) {
+	if s.conn != nil {
+		d.detach(s, s.replacedGoodbye(hello))
+		s.session.ReleaseInputs()
+	}
+	d.byConn[conn] = s
+	s.conn = conn
+	s.account = who.Account
+	s.since = d.driver.Now()
+	s.quit = false
+	s.goodbye = nil
+	s.expected = expectedClient{}
+	s.login = loginOf(hello)
+	if s.login.hash != s.loginHash {
+		s.returnTo = tick.WorldID{}
+	}
+	s.welcome = &pendingWelcome{hello, wire.Welcome{
+		Protocol: wire.Version,
+		Game:     d.game.Name,
+		Player:   who.Player,
+		Token:    who.Token,
+		Schema:   &d.game.Manifest,
+		Nodes:    who.Nodes,
+	}}
+}
+
+// sendWelcome gives a seat's connection to its session, unless the session has it already.
+func (s *seat) sendWelcome() {
+	if pending := s.welcome; pending != nil {
+		s.welcome = nil
+		s.session.Attach(s.conn, pending.hello, pending.message)
+	}
+}
+
+// Drop ends a connection. The goodbye is nil if the socket has ended by itself. The player keeps
+// their seat for the grace period, unless the goodbye's code is wire.Left, which means that they quit.
+func (d *Directory) Drop(conn *session.Conn, goodbye *wire.Goodbye) {
+	s := d.byConn[conn]
+	if s == nil {
+		conn.Close(goodbye)
 		return
 	}
 	d.detach(s, goodbye)
-	s.quit = quit || !s.entered
-	if s.quit { // one who never saw a world has nothing to come back to
-		d.abandon(s)
+	// A player who never saw a world has nothing to come back to.
+	s.quit = !s.entered || goodbye != nil && goodbye.Code == wire.Left
+	if s.quit {
+		d.abandonLogin(s)
 	}
-	if s.phase == present && !d.evictIfDue(s) {
-		s.session.release()
-		d.tellWorld(s)
+	if s.state == present && !d.evictIfDue(s) {
+		s.session.ReleaseInputs()
+		d.reportConnection(s)
 	}
 }
 
+// detach closes a seat's connection.
 func (d *Directory) detach(s *seat, goodbye *wire.Goodbye) {
-	if s.greeting != nil {
-		s.link.close(goodbye)
+	if s.welcome != nil {
+		s.conn.Close(goodbye)
 	} else {
-		s.session.detach(goodbye)
+		s.session.Detach(goodbye)
 	}
-	s.link.seat = nil
-	s.link, s.greeting, s.since = nil, nil, d.shell.Now()
+	delete(d.byConn, s.conn)
+	s.conn = nil
+	s.welcome = nil
+	s.since = d.driver.Now()
 }
 
-// abandon gives up on a seat that has not yet got as far as a world. A traveller goes on to arrive, and leaves from there.
-func (d *Directory) abandon(s *seat) {
-	if len(s.lockers) > 0 && (s.phase == loading || s.phase == reserved && s.journey.held) || s.phase == reserved && s.journey.carried != nil {
-		return // a world may still have them, and must see them go
-	}
-	if s.phase <= routing || s.phase == reserved && s.journey.origin == (tick.WorldID{}) {
-		d.withdraw(s)
-		d.free(s)
-	}
-}
-
-// turnAway ends a seat that is in no world.
-func (d *Directory) turnAway(s *seat, goodbye *wire.Goodbye) {
-	if d.stopping {
-		goodbye = ShuttingDown()
-	}
-	if s.link != nil {
+// dismissClient says goodbye to a seat's client, whether it is connected or on its way here.
+func (d *Directory) dismissClient(s *seat, goodbye *wire.Goodbye) {
+	if s.conn != nil {
 		d.detach(s, goodbye)
 	}
-	d.keepGoodbye(s, goodbye)
-	d.free(s)
+	d.keepFarewell(s, goodbye)
 }
 
-// free is for a seat that is in no world and on no journey. It goes to whoever waits for it, or else ends.
-func (d *Directory) free(s *seat) {
-	s.turn++
-	switch {
-	case len(s.lockers) > 0:
-		s.phase = locked
-		s.lockers[0]()
-	case s.link != nil && d.stopping:
-		d.turnAway(s, nil)
-	case s.link != nil, s.expected.client != 0 && !d.stopping:
-		d.load(s)
-	default:
-		s.phase = locked
-		if d.stopping {
-			d.park(s)
-		}
-		delete(d.seats, s.player)
+// abandonLogin releases a seat that has not yet got as far as a world. A seat that is travelling
+// goes on to arrive, and leaves from there.
+func (d *Directory) abandonLogin(s *seat) {
+	isReserved := s.state == reserved
+	// If a world may still have the character, that world must see the player go first.
+	mayBeHeld := s.state == loading || isReserved && s.transfer.reason == forResume
+	if mayBeHeld && len(s.lockers) > 0 || isReserved && s.transfer.carried != nil {
+		return
+	}
+	if s.hasNoPlace() || isReserved && s.transfer.origin.IsZero() {
+		d.withdraw(s)
+		d.release(s)
 	}
 }

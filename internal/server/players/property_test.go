@@ -160,7 +160,7 @@ func (r *rig) checkItems() {
 }
 
 func (r *rig) storedItems(player string) (serials []int) {
-	character, err := r.archive.Character(r.t.Context(), player)
+	character, err := r.saves.Character(r.t.Context(), player)
 	must(r.t, err)
 	if character == nil {
 		return nil

@@ -6,13 +6,12 @@ import (
 
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/net/wire"
-	"github.com/orrery/orrery/internal/server/players"
+	"github.com/orrery/orrery/internal/server/matchmaking"
 	"github.com/orrery/orrery/sim"
 )
 
 func (r *rig) seats() int {
-	seats, _ := r.directory.Counts()
-	return seats
+	return r.directory.Seats()
 }
 
 func TestOldConnectionThatClosesLateLeavesThePlayerOnTheNew(t *testing.T) {
@@ -21,7 +20,7 @@ func TestOldConnectionThatClosesLateLeavesThePlayerOnTheNew(t *testing.T) {
 	old := ann.line
 	ann.connect()
 	r.settle()
-	r.directory.Drop(old.link, nil, true)
+	r.directory.Drop(old.conn, wire.NewGoodbye(wire.Left, ""))
 	r.step(10 * rate)
 	ann.command(Mint{1})
 	r.settle()
@@ -136,7 +135,7 @@ func TestPlayerWhoIsErasedWhileTheirWorldLoadsLeavesItFirst(t *testing.T) {
 		r.directory.Lock("ann", nil, func() {
 			leavers = r.story.leavers
 			r.later("erase", func() {
-				_, err := r.archive.Erase(t.Context(), "ann")
+				_, err := r.saves.Erase(t.Context(), "ann")
 				must(t, err)
 				r.directory.Unlock("ann")
 			})
@@ -168,16 +167,14 @@ func TestMatchWhoseOtherPartNeverComesIsCancelled(t *testing.T) {
 	ann := r.join("ann", "cave")
 	ann.command(Wait{})
 	r.settle()
-	ticket := r.directory.Offers(1)[0].Tickets[0]
-	r.directory.Join(noCarrier{})
-	r.directory.Answer([]players.Call{{World: tick.WorldID{Kind: "duel", Key: "match:AAAAAAAAAAAA"}, Size: 2, Parties: map[int]uint64{0: ticket.ID}}})
+	ticket := r.matchmaker.Offers(false)[0].Tickets[0]
+	r.clustered = true
+	duel := tick.WorldID{Kind: "duel", Key: "match:AAAAAAAAAAAA"}
+	r.matchmaker.Start([]matchmaking.Part{{World: duel, Size: 2, Parties: map[int]uint64{0: ticket.ID}}})
 	r.step(5 * rate)
 	same(t, "her world", ann.world(), "cave")
 	same(t, "what her world was told", r.story.setbacks, []string{"the match was cancelled, since too few of its players came"})
 }
-
-// noCarrier makes a directory one of a cluster's, for a story in which nobody leaves the node.
-type noCarrier struct{ players.Carrier }
 
 func TestMatchThatFailsBeforeItsFirstSaveKeepsItsTermsAndItsWayHome(t *testing.T) {
 	r := start(t)

@@ -16,9 +16,12 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/net/replicate"
+	"github.com/orrery/orrery/internal/net/session"
 	"github.com/orrery/orrery/internal/net/wire"
+	"github.com/orrery/orrery/internal/server/matchmaking"
 	"github.com/orrery/orrery/internal/server/players"
 	"github.com/orrery/orrery/internal/server/scheduler"
+	"github.com/orrery/orrery/internal/server/worlds"
 	"github.com/orrery/orrery/internal/storage/repository"
 	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/internal/storage/store/memory"
@@ -39,13 +42,17 @@ type rig struct {
 	runs  uint64
 	story *story
 
+	clustered  bool // The directory has peers, though it has every world.
+	peerOffers map[store.NodeID][]matchmaking.Offer
+
 	clients []*client
 	lines   []*line
 
-	archive   *repository.Repository
-	directory *players.Directory
-	rooms     []*room
-	jobs      []job
+	saves      *repository.Repository
+	directory  *players.Directory
+	matchmaker *matchmaking.Matchmaker
+	rooms      []*room
+	jobs       []job
 }
 
 type job struct {
@@ -55,7 +62,7 @@ type job struct {
 
 // room is one run of a world.
 type room struct {
-	place   *players.World
+	place   *worlds.Run
 	follows *room
 	saves   *repository.WorldSaves
 	world   *world.World
@@ -75,7 +82,7 @@ func startSeeded(t testing.TB, seed uint64) *rig {
 	var err error
 	r.rules, err = game.Compile(r.story.game())
 	must(t, err)
-	r.archive, err = repository.Open(t.Context(), r.rules, r.store)
+	r.saves, err = repository.Open(t.Context(), r.rules, r.store)
 	must(t, err)
 	r.crash()
 	return r
@@ -85,25 +92,44 @@ func (r *rig) Now() time.Time { return r.now }
 
 func (r *rig) Secret() string { return fmt.Sprintf("%016X", r.rand.Uint64()) }
 
+func (r *rig) ReportBug(err error) { r.t.Error(err) }
+
+// The rig is also the other nodes, which have no world and start no match.
+
+func (r *rig) HasPeers() bool { return r.clustered }
+func (r *rig) HandOff(*players.HandOff, store.NodeID, []session.Socket) {
+	r.t.Error("a seat has left the node")
+}
+func (r *rig) CheckRoom(_ tick.WorldID, _ int, answer func(string)) {
+	r.later("check", func() { answer("") })
+}
+func (r *rig) Leads() bool                                         { return true }
+func (r *rig) CollectOffers() map[store.NodeID][]matchmaking.Offer { return r.peerOffers }
+func (r *rig) StartParts(map[store.NodeID][]matchmaking.Part)      {}
+func (r *rig) CheckParts(map[store.NodeID][]matchmaking.Part) map[store.NodeID][]tick.WorldID {
+	return nil
+}
+
 func (r *rig) later(sort string, do func()) { r.jobs = append(r.jobs, job{sort, do}) }
 
-func (r *rig) Load(e players.Errand) {
+func (r *rig) Load(e players.Request) {
 	r.later("load", func() {
-		character, holder, err := r.archive.Locate(r.t.Context(), e.Player)
-		r.later("load", func() { r.directory.Loaded(e, character, holder, err) })
+		character, holder, err := r.saves.Locate(r.t.Context(), e.Player)
+		must(r.t, err)
+		r.later("load", func() { r.directory.Loaded(e, players.LoadResult{Character: character, Holder: holder}) })
 	})
 }
 
-func (r *rig) Route(e players.Errand) {
+func (r *rig) Route(e players.Request) {
 	r.later("route", func() { r.directory.Routed(e, tick.WorldID{Kind: e.Params["kind"]}, nil) })
 }
 
-func (r *rig) Open(w *players.World) {
+func (r *rig) Open(w *worlds.Run) {
 	m := &room{place: w}
-	w.Inbox, w.Room, r.rooms = scheduler.NewInbox(), m, append(r.rooms, m)
-	if w.Follows != nil {
-		m.follows, w.Follows = w.Follows.Room.(*room), nil
+	if i := slices.IndexFunc(r.rooms, func(other *room) bool { return other.place == w.Previous }); i >= 0 {
+		m.follows = r.rooms[i]
 	}
+	w.Inbox, w.Previous, r.rooms = scheduler.NewInbox(), nil, append(r.rooms, m)
 	r.later("open "+w.ID.Kind, func() { r.open(m) })
 }
 
@@ -122,14 +148,16 @@ func (r *rig) open(m *room) {
 	var held map[string]*tick.Character
 	if !w.Kind.Unsaved {
 		var err error
-		m.saves, config.Snapshot, err = r.archive.Load(r.t.Context(), w.Kind, w.ID.Key)
+		m.saves, config.Snapshot, err = r.saves.Load(r.t.Context(), w.Kind, w.ID.Key)
 		must(r.t, err)
 		held, err = m.saves.Held(r.t.Context())
 		must(r.t, err)
 	}
 	r.later("opened "+w.ID.Kind, func() {
 		m.world = world.New(r.rules, config)
-		m.stream = replicate.NewStream(&r.rules.Manifest, wire.NewCodec(&r.rules.Manifest), w.Kind.Side(), w.Client)
+		m.stream = replicate.NewStream(&r.rules.Manifest, wire.NewCodec(&r.rules.Manifest), w.Kind.Side(), func(seat tick.Seat) replicate.Client {
+			return r.directory.Client(w, seat)
+		})
 		r.directory.Opened(w, held)
 	})
 }
@@ -146,10 +174,7 @@ func (r *rig) step(steps int) {
 	for range steps {
 		r.now = r.now.Add(time.Second / rate)
 		r.directory.Sweep()
-		for _, round := range r.directory.Rounds() {
-			must(r.t, round.Run())
-			r.later("match", func() { r.directory.Start(round) })
-		}
+		r.later("match", r.matchmaker.Round)
 		jobs := r.jobs
 		r.jobs = nil
 		for _, j := range jobs {
@@ -187,9 +212,9 @@ func (r *rig) run(m *room) {
 	for len(m.outs) > 0 && r.due("follow") {
 		out := m.outs[0]
 		m.outs = m.outs[1:]
-		r.directory.Before(w, out)
+		r.directory.BeforeStream(w, out)
 		m.stream.Apply(out)
-		r.directory.After(w, out)
+		r.directory.AfterStream(w, out)
 		m.stream.Flush(r.now)
 		if out.Save != nil {
 			m.unsaved = append(m.unsaved, out.Save)
@@ -207,7 +232,9 @@ func (r *rig) run(m *room) {
 			m.unsaved = nil
 		}
 		if len(m.unsaved) == 0 {
-			r.directory.Shut(w, m.failed)
+			if m.failed {
+				r.directory.Fail(w, false)
+			}
 			r.end(m, map[bool]players.Ending{false: players.Closed, true: players.Failed}[m.failed])
 		}
 	}
@@ -233,8 +260,11 @@ func (r *rig) crash() {
 	for _, m := range r.rooms {
 		m.failed = true
 	}
-	r.directory, r.rooms, r.jobs, r.lines = players.New(r.rules, r), nil, nil, nil
-	names, err := r.archive.Unfinished(r.t.Context())
+	r.directory, r.rooms, r.jobs, r.lines = players.New(r.rules, r, r), nil, nil, nil
+	r.matchmaker = matchmaking.New(matchmaking.Config{
+		Game: r.rules, Directory: r.directory, Peers: r, Secret: r.Secret, OnError: func(_ string, err error) { r.t.Error(err) },
+	})
+	names, err := r.saves.Unfinished(r.t.Context())
 	must(r.t, err)
 	for _, name := range names {
 		_, _ = r.directory.Open(tick.WorldID{Kind: name.Kind, Key: name.Key})
@@ -252,9 +282,9 @@ func (r *rig) restart() {
 	}
 	r.step(2)
 	for _, l := range r.lines {
-		r.directory.Drop(l.link, players.ShuttingDown(), false)
+		r.directory.Drop(l.conn, worlds.ShuttingDown())
 	}
-	must(r.t, r.archive.SuspendSessions(r.t.Context(), r.directory.Park()))
+	must(r.t, r.saves.SuspendSessions(r.t.Context(), r.directory.Suspend()))
 	r.crash()
 }
 
@@ -276,13 +306,12 @@ func (m *room) sim() *sim.World { return (*sim.World)(m.world) }
 func (r *rig) wantNothingLeft() {
 	r.t.Helper()
 	for range 120 * rate {
-		if seats, worlds := r.directory.Counts(); seats+worlds == 0 {
+		if r.directory.Seats()+r.directory.Worlds.Len() == 0 {
 			return
 		}
 		r.step(1)
 	}
-	seats, worlds := r.directory.Counts()
-	r.t.Fatalf("%d seats and %d worlds are left", seats, worlds)
+	r.t.Fatalf("%d seats and %d worlds are left", r.directory.Seats(), r.directory.Worlds.Len())
 }
 
 func same[T any](t testing.TB, what string, got, want T) {

@@ -7,104 +7,83 @@ import (
 )
 
 const (
-	maxQueued       = 256  // of one player's commands, and as many inputs, waiting for a tick
-	commandsPerTick = 16   // from one player
-	maxOffered      = 4096 // requests and posts that are not stored, waiting for a tick
+	// maxOffered is how many requests and plain posts may wait for a tick.
+	maxOffered = 4096
+	// commandsPerTick is how many commands a tick takes from one player.
+	commandsPerTick = 16
 )
 
-// Inbox collects what is sent to a world. Anyone may post to it, and the world takes from it, and neither
-// ever waits for the other: it is a list to which posts are added with compare-and-swap.
+// Inbox collects what is sent to a world. Any goroutine may send, the world's runner takes, and
+// neither ever waits for the other: it is a list to which entries are added with compare-and-swap.
 type Inbox struct {
-	newest          atomic.Pointer[letter]
-	stop, idle      atomic.Bool
-	saved, flush    atomic.Uint64
-	offered         atomic.Int32
-	stirred, dozing atomic.Bool
-	hurry           atomic.Pointer[func()] // has the world visited; nil once it has ended, so that this does not keep it in memory
-	looks           chan func()            // to be run between ticks
-	looked          atomic.Bool            // looks may have one
+	newest    atomic.Pointer[entry]
+	offered   atomic.Int32
+	stop      atomic.Bool
+	deserted  atomic.Bool   // The stop is for lack of players.
+	lastSaved atomic.Uint64 // The number of the last save that was committed.
+	flushes   atomic.Uint64 // How many saves have been asked for.
 
-	// The taker's.
-	round, tick, horizon uint64
-	carried              *letter // oldest first
-	taken                tick.In
+	nudged atomic.Bool // Something has been sent since the last Take.
+	idle   atomic.Bool // The world has no turn scheduled, and must be woken.
+	// onWake gets the world a turn. It is nil once the world has ended, so that whoever still holds
+	// the inbox does not keep the world in memory.
+	onWake atomic.Pointer[func()]
+
+	inspections    chan func() // They run between two ticks.
+	hasInspections atomic.Bool // It is cheaper to read than the channel's length.
+
+	// Only the caller of Take uses these.
+	round    uint64 // It counts the calls of Take.
+	tick     uint64 // The tick that is being filled.
+	horizon  uint64 // The last tick for which an act may wait.
+	deferred *entry // What waits for a later tick, oldest first.
+	taken    tick.In
 }
 
-type letter struct {
-	next  *letter
-	from  *Mailbox // nil if it has fill
-	fill  func(*tick.In)
-	post  any // the event of a post that is not stored, which fill adds
-	act   tick.Act
-	leave *tick.Leave
-	due   uint64 // the tick that it waits for, once a Take has seen it
-}
-
-// Mailbox is one seat's way into an inbox. One goroutine at a time posts to it.
-type Mailbox struct {
-	inbox  *Inbox
-	seat   tick.Seat
-	queued [tick.Release + 1]atomic.Int32 // by verb
-
-	// The taker's, for the round in which it last saw a letter from here.
-	round    uint64
-	commands int
-	waiting  bool // a letter was held over, so the later ones are too
+// entry is one thing that has been sent. It has either a mailbox, with an act or a leave, or a fill.
+type entry struct {
+	next      *entry
+	from      *Mailbox
+	fill      func(*tick.In)
+	plainPost any // The event that fill adds, if that is a post which is not stored.
+	act       tick.Act
+	leave     *tick.Leave
+	due       uint64 // The tick that it waits for, once a Take has seen it.
 }
 
 // NewInbox makes an empty inbox.
-func NewInbox() *Inbox { return &Inbox{looks: make(chan func(), maxLooks)} }
+func NewInbox() *Inbox { return &Inbox{inspections: make(chan func(), maxInspections)} }
 
-// Mailbox makes the mailbox of a seat that has entered the world.
-func (i *Inbox) Mailbox(seat tick.Seat) *Mailbox { return &Mailbox{inbox: i, seat: seat} }
+// Send has a function add to the next tick's inbox, so that all that it adds arrives together.
+func (i *Inbox) Send(fill func(in *tick.In)) { i.add(&entry{fill: fill}) }
 
-// Send has the next tick's inbox filled by a function, so that all that it adds arrives together.
-func (i *Inbox) Send(fill func(in *tick.In)) { i.add(&letter{fill: fill}) }
-
-// Post queues an act, unless the player has too many of its kind waiting.
-func (m *Mailbox) Post(act tick.Act) bool {
-	if m.queued[act.Kind].Load() >= maxQueued {
-		return false
-	}
-	m.queued[act.Kind].Add(1)
-	act.Seat = m.seat
-	m.send(&letter{act: act})
-	return true
-}
-
-// Leave ends the seat, once all that was posted before has been taken.
-func (m *Mailbox) Leave(cause tick.LeaveCause) {
-	m.send(&letter{leave: &tick.Leave{Seat: m.seat, Cause: cause}})
-}
-
-func (m *Mailbox) send(l *letter) {
-	l.from = m
-	m.inbox.add(l)
-}
-
-func (i *Inbox) add(l *letter) {
-	for l.next = i.newest.Load(); !i.newest.CompareAndSwap(l.next, l); {
-		l.next = i.newest.Load()
+func (i *Inbox) add(e *entry) {
+	for {
+		e.next = i.newest.Load()
+		if i.newest.CompareAndSwap(e.next, e) {
+			break
+		}
 	}
 	i.Nudge()
 }
 
-// Offer is Send for what anyone may send any amount of. It reports false if too much of that is waiting.
+// Offer is Send for what anyone may send any amount of. It reports false if too much is waiting.
 func (i *Inbox) Offer(fill func(in *tick.In)) bool { return i.offer(fill, nil) }
 
-func (i *Inbox) offer(fill func(in *tick.In), post any) bool {
+func (i *Inbox) offer(fill func(in *tick.In), plainPost any) bool {
 	if i.offered.Add(1) > maxOffered {
 		i.offered.Add(-1)
 		return false
 	}
-	i.add(&letter{post: post, fill: func(in *tick.In) {
+	i.add(&entry{plainPost: plainPost, fill: func(in *tick.In) {
 		i.offered.Add(-1)
 		fill(in)
 	}})
 	return true
 }
 
-// Deliver queues a post, unless it is not stored and too many such are waiting. Stored ones are limited by their giver.
+// Deliver queues a post. It refuses a plain post if too many are waiting. The caller limits the
+// stored posts that it delivers.
 func (i *Inbox) Deliver(post tick.Delivery) bool {
 	fill := func(in *tick.In) { in.Posts = append(in.Posts, post) }
 	if post.ID == "" {
@@ -114,11 +93,12 @@ func (i *Inbox) Deliver(post tick.Delivery) bool {
 	return true
 }
 
-// Unread empties the inbox of a world that has no more ticks, and returns the events of its posts that are not stored.
-func (i *Inbox) Unread() (events []any) {
-	for l := reversed(i.newest.Swap(nil)); l != nil; l = l.next {
-		if l.post != nil {
-			events = append(events, l.post)
+// DrainPlainPosts empties the inbox of a world that has no more ticks, and returns the events of the
+// plain posts that were in it.
+func (i *Inbox) DrainPlainPosts() (events []any) {
+	for e := reversed(i.newest.Swap(nil)); e != nil; e = e.next {
+		if e.plainPost != nil {
+			events = append(events, e.plainPost)
 		}
 	}
 	return events
@@ -129,111 +109,135 @@ func (i *Inbox) Loaded(sectors []tick.SectorContents) {
 	i.Send(func(in *tick.In) { in.Sectors = append(in.Sectors, sectors...) })
 }
 
-// Nudge sees that there is another tick, even in a quiet world.
-func (i *Inbox) Nudge() {
-	if !i.stirred.Swap(true) && i.dozing.Load() {
-		i.wake()
-	}
-}
-
-func (i *Inbox) wake() {
-	if hurry := i.hurry.Load(); hurry != nil {
-		(*hurry)()
-	}
-}
-
-// doze reports whether nothing has been sent since the last Take. If so, whatever is sent next wakes the world.
-func (i *Inbox) doze() bool {
-	i.dozing.Store(true)
-	i.answerLooks()
-	if i.carried == nil && !i.stirred.Load() {
-		return true
-	}
-	i.dozing.Store(false)
-	return false
-}
-
 // Saved says that a save has been committed.
-func (i *Inbox) Saved(number uint64) { i.saved.Store(number) }
+func (i *Inbox) Saved(number uint64) { i.lastSaved.Store(number) }
 
-// Flush asks for a save, and returns a number that the Flush of that save will have reached.
+// Flush asks for a save, and returns a number that the Flush field of that save will have reached.
 func (i *Inbox) Flush() uint64 {
 	defer i.Nudge()
-	return i.flush.Add(1)
+	return i.flushes.Add(1)
 }
-
-// SetIdle says that the stop to come is for lack of players.
-func (i *Inbox) SetIdle() { i.idle.Store(true) }
 
 // Stop makes the next tick the world's last, and has it run now.
 func (i *Inbox) Stop() {
 	if !i.stop.Swap(true) {
-		i.stirred.Store(true)
+		i.nudged.Store(true)
 		i.wake()
 	}
 }
 
-// Take returns the inbox of the tick with that number. Its Acts are good until the next call. An act for a later tick
-// waits for it, and its player's other letters behind it, unless that is more than a second away.
+// StopDeserted is Stop for a world that nobody has been in for its kind's Linger.
+func (i *Inbox) StopDeserted() {
+	i.deserted.Store(true)
+	i.Stop()
+}
+
+// Nudge sees that there is another tick, even in an idle world.
+func (i *Inbox) Nudge() {
+	if !i.nudged.Swap(true) && i.idle.Load() {
+		i.wake()
+	}
+}
+
+// Idle reports whether the world has stopped ticking until something is sent to it.
+func (i *Inbox) Idle() bool { return i.idle.Load() }
+
+func (i *Inbox) wake() {
+	if wake := i.onWake.Load(); wake != nil {
+		(*wake)()
+	}
+}
+
+// tryIdle reports whether nothing has been sent since the last Take. If so, whatever is sent next
+// wakes the world.
+func (i *Inbox) tryIdle() bool {
+	i.idle.Store(true)
+	i.runInspections()
+	if i.deferred == nil && !i.nudged.Load() {
+		return true
+	}
+	i.idle.Store(false)
+	return false
+}
+
+// Take returns the inbox of the tick with the given number. Its Acts are valid until the next call.
+// An act for a later tick waits for that tick, and its player's other entries wait behind it, unless
+// that tick is more than a second away.
 func (i *Inbox) Take(date int64, number uint64, tickRate int) tick.In {
 	i.round++
-	i.tick, i.horizon = number, number+uint64(tickRate)
-	i.stirred.Store(false)
+	i.tick = number
+	i.horizon = number + uint64(tickRate)
+	i.nudged.Store(false)
 	clear(i.taken.Acts)
-	i.taken = tick.In{Date: date, Stop: i.stop.Load(), Deserted: i.idle.Load(), Saved: i.saved.Load(), Flush: i.flush.Load(), Acts: i.taken.Acts[:0]}
-	lists := [...]*letter{i.carried, reversed(i.newest.Swap(nil))}
-	i.carried = nil
-	carry := &i.carried
+	i.taken = tick.In{
+		Date:     date,
+		Stop:     i.stop.Load(),
+		Deserted: i.deserted.Load(),
+		Saved:    i.lastSaved.Load(),
+		Flush:    i.flushes.Load(),
+		Acts:     i.taken.Acts[:0],
+	}
+	lists := [...]*entry{i.deferred, reversed(i.newest.Swap(nil))}
+	i.deferred = nil
+	tail := &i.deferred
 	for _, next := range lists {
 		for next != nil {
-			l := next
-			next, l.next = l.next, nil
-			if !i.deliver(l, &i.taken) {
-				*carry, carry = l, &l.next
+			e := next
+			next = e.next
+			e.next = nil
+			if !i.takeEntry(e, &i.taken) {
+				*tail = e
+				tail = &e.next
 			}
 		}
 	}
 	return i.taken
 }
 
-// deliver adds a letter to in, or reports that it must wait for a later tick.
-func (i *Inbox) deliver(l *letter, in *tick.In) bool {
-	m := l.from
+// takeEntry adds an entry to a tick's inbox. It reports false if the entry must wait for a later tick.
+func (i *Inbox) takeEntry(e *entry, in *tick.In) bool {
+	m := e.from
 	if m == nil {
-		l.fill(in)
+		e.fill(in)
 		return true
 	}
-	first := m.round != i.round
-	if first {
-		m.round, m.commands, m.waiting = i.round, 0, false
+	firstOfSeat := m.round != i.round
+	if firstOfSeat {
+		m.round = i.round
+		m.commands = 0
+		m.deferring = false
 	}
-	if l.act.Kind == tick.Command {
+	if e.act.Kind == tick.Command {
 		m.commands++
 	}
-	if l.due == 0 {
-		l.due = i.tick
-		if l.act.For <= i.horizon {
-			l.due = max(l.act.For, i.tick)
+	if e.due == 0 {
+		e.due = i.tick
+		if e.act.For <= i.horizon {
+			e.due = max(e.act.For, i.tick)
 		}
 	}
-	// Any tick but the last takes leaves before all else, so a leave waits until it is its seat's only letter.
-	m.waiting = !in.Stop && (m.waiting || l.due > i.tick || l.leave != nil && !first || m.commands > commandsPerTick)
-	if m.waiting {
+	// A tick takes leaves before acts, so a leave waits until it is its seat's only entry.
+	overtakes := e.leave != nil && !firstOfSeat
+	mustWait := m.deferring || e.due > i.tick || overtakes || m.commands > commandsPerTick
+	m.deferring = mustWait && !in.Stop // The last tick takes everything.
+	if m.deferring {
 		return false
 	}
-	switch {
-	case l.leave != nil:
-		in.Leaves = append(in.Leaves, *l.leave)
-	default:
-		in.Acts = append(in.Acts, l.act)
-		m.queued[l.act.Kind].Add(-1)
+	if e.leave != nil {
+		in.Leaves = append(in.Leaves, *e.leave)
+	} else {
+		in.Acts = append(in.Acts, e.act)
+		m.queued[e.act.Kind].Add(-1)
 	}
 	return true
 }
 
-func reversed(l *letter) (head *letter) {
-	for l != nil {
-		l.next, head, l = head, l, l.next
+func reversed(e *entry) (head *entry) {
+	for e != nil {
+		next := e.next
+		e.next = head
+		head = e
+		e = next
 	}
 	return head
 }

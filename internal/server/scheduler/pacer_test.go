@@ -16,7 +16,7 @@ func TestPacerKeepsToItsBeatAndCatchesUpByThreeTicksAtMost(t *testing.T) {
 		"a little late": {25, []time.Duration{0, 0, 5, 10}, 0},
 		"very late":     {1000, []time.Duration{0, 0, 0, 10}, 970},
 	} {
-		p, now := pacer{period: 10}, time.Time{}.Add(c.first)
+		p, now := pacer{rate: time.Second / 10}, time.Time{}.Add(c.first)
 		var waits []time.Duration
 		var lost time.Duration
 		for range c.waits {

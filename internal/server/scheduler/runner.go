@@ -1,11 +1,7 @@
-// Package scheduler keeps worlds running: it feeds each its inbox on time, hands on what comes out, and sees that one
-// world's trouble stays its own.
 package scheduler
 
 import (
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -17,77 +13,92 @@ import (
 	"github.com/orrery/orrery/internal/ops/metrics"
 )
 
-// Recorder sees both sides of each tick, in the world's turn, so it must not wait.
+// Recorder sees both sides of each tick. It is called in the world's turn, so it must not wait.
 type Recorder interface {
-	// Before gets the inbox, whose Acts are good only until it returns.
+	// Before gets the inbox, whose Acts are valid only until it returns.
 	Before(in tick.In)
 	// After gets the world once the tick has run.
 	After(w *world.World, out *tick.Out)
 }
 
-// Runner runs one world. A worker of its crew visits it for each tick, and then follows that tick, unless another is
-// still following an earlier one.
+// Runner runs one world. In each turn it runs a tick, and then publishes that tick, unless another
+// worker is still publishing an earlier one. Its exported fields may be set before Start.
 type Runner struct {
 	Inbox    *Inbox
-	Recorder Recorder            // may be set before Start
-	Meter    *metrics.WorldMeter // likewise
-	Date     func() time.Time    // likewise; it is the machine's unless it is
-	// Suspect is told of a call that may be about to end the process, and its result is called once that call has
-	// ended. Neither may wait. It may be set before Start.
-	Suspect func(call tick.Call) (acquit func())
+	Recorder Recorder            // It may be nil.
+	Meter    *metrics.WorldMeter // It may be nil.
+	Date     func() time.Time    // It gives each tick its date. The default is the executor's clock.
+	// OnSuspect is told of a call that may be about to end the process. Its result is called once that
+	// call has ended. Neither function may wait.
+	OnSuspect func(call tick.Call) (clear func())
 
-	name    string
-	number  uint64
-	kind    *rules.Kind
-	log     *logging.Log
-	crew    *Pool
-	booking booking
-	tray    tray
-	failure atomic.Pointer[error]
-
-	progress atomic.Uint64 // goes up as each tick begins and ends, so it is odd during one
-	routine  atomic.Pointer[string]
+	name     string
+	number   uint64 // It orders runners by age.
+	kind     *rules.Kind
+	log      *logging.Log
+	executor Executor
+	slot     slot
+	output   outputQueue
+	failure  atomic.Pointer[error] // Why the world was abandoned.
 	watchdog watchdog
-	held     atomic.Bool
 
-	call        atomic.Pointer[tick.Call]   // The game code that is running.
-	haltable    atomic.Pointer[world.World] // The world, for other goroutines, which may only halt it.
-	halting     atomic.Pointer[Failure]     // Why it has been halted.
-	goroutine   atomic.Int32                // One of the states of its goroutine.
-	quarantined atomic.Int32
+	// These tell other goroutines what the world is doing.
+	progress     atomic.Uint64               // It goes up as a tick begins and ends, so it is odd during one.
+	call         atomic.Pointer[tick.Call]   // The game code that is running.
+	stackHeading atomic.Pointer[string]      // How its worker's part of a stack dump begins.
+	haltable     atomic.Pointer[world.World] // The world, which other goroutines may only halt.
+	haltCause    atomic.Pointer[Failure]     // Why the tick has been halted.
+	tickState    atomic.Int32                // Whether a halted tick has stopped.
+	frozen       atomic.Bool                 // The operator has paused the world.
+	quarantined  atomic.Int32
 
-	// The visitor's.
-	create   func() *world.World // until it has been called
-	world    *world.World
-	pace     pacer
-	probe    probe
-	ordering []chan string // one for each order of the tick in progress
-	quiet    bool          // the last tick was
-	closed   bool
-	stopping bool // a tick has been brought forward for the stop
+	// Only the worker whose turn it is uses these.
+	newWorld     func() *world.World // It is nil once the world has been made.
+	world        *world.World
+	pacer        pacer
+	stopwatch    stopwatch
+	orderResults []chan string // One for each admin order of the tick in progress.
+	canIdle      bool          // The last tick needs no other until something is sent.
+	stopping     bool          // A tick has been brought forward for the stop.
+	closed       bool
 }
 
-var runners atomic.Uint64
+var lastRunnerNumber atomic.Uint64
 
 // NewRunner makes the runner of a world of the given kind and name.
-func (c *Pool) NewRunner(kind *rules.Kind, name string, log *logging.Log) *Runner {
+func NewRunner(executor Executor, kind *rules.Kind, name string, log *logging.Log) *Runner {
 	r := &Runner{
-		name: name, number: runners.Add(1), kind: kind, log: log, crew: c, Inbox: NewInbox(), Date: time.Now,
-		booking: booking{visited: true}, pace: pacer{period: time.Second / time.Duration(kind.TickRate)},
+		Inbox:    NewInbox(),
+		Date:     executor.tickClock,
+		name:     name,
+		number:   lastRunnerNumber.Add(1),
+		kind:     kind,
+		log:      log,
+		executor: executor,
+		pacer:    pacer{rate: time.Duration(kind.TickRate)},
 	}
-	r.Inbox.hurry.Store(new(func() { c.hurry(r) }))
+	r.Inbox.onWake.Store(new(func() { executor.wake(r) }))
 	return r
 }
 
-// Start makes the world and runs it until it closes or fails. The first tick is at once.
-func (r *Runner) Start(rules *rules.Game, config world.Config, follower Publisher) {
-	config.Probe = r.observe
-	r.create = func() *world.World { return world.New(rules, config) }
-	r.tray.open(follower)
-	r.crew.leave(r, true, time.Now())
+// Start makes the world and runs it until it closes or fails. The first tick is due at once.
+func (r *Runner) Start(game *rules.Game, config world.Config, publisher Publisher) {
+	config.Probe = r.timeCode
+	r.newWorld = func() *world.World { return world.New(game, config) }
+	r.output.open(publisher)
+	r.executor.start(r)
 }
 
-// Abandon fences the world off: whatever its tick still does reaches nobody, and it ends at its next call of the engine.
+// World returns the world, or nil before it is made. Only the goroutine that drives a [Manual]
+// executor may use it. Others call Inspect.
+func (r *Runner) World() *world.World { return r.world }
+
+// MayIdle reports whether the world is idle, or will be unless something is sent to it. Like World, it is for
+// a [Manual] executor.
+func (r *Runner) MayIdle() bool { return r.canIdle }
+
+// Abandon ends the world's run. Whatever its tick still does reaches nobody, and the tick ends at its
+// next call of the engine.
 func (r *Runner) Abandon(why error) {
 	if !r.failure.CompareAndSwap(nil, &why) {
 		return
@@ -95,10 +106,10 @@ func (r *Runner) Abandon(why error) {
 	if w := r.haltable.Load(); w != nil {
 		w.Halt()
 	}
-	go r.follow()
+	r.executor.Go(r.publish)
 }
 
-func (r *Runner) fenced() bool { return r.failure.Load() != nil }
+func (r *Runner) abandoned() bool { return r.failure.Load() != nil }
 
 // contain turns a panic, or a runtime.Goexit, into the end of this world alone.
 func (r *Runner) contain(work func(), describe func(cause any) *Failure) {
@@ -112,66 +123,75 @@ func (r *Runner) contain(work func(), describe func(cause any) *Failure) {
 	returned = true
 }
 
-func panicFailure(cause any) *Failure {
-	what := "runtime.Goexit was called"
-	if cause != nil {
-		what = fmt.Sprintf("panic: %v", cause)
-	}
-	return &Failure{What: what, Stack: string(debug.Stack())}
-}
-
-// visit may come at any time, and does what is due.
-func (r *Runner) visit(now time.Time) {
-	r.prefetch()
+// takeTurn may be called at any time, and does what is due.
+func (r *Runner) takeTurn(now time.Time) {
+	prefetch.Fetch(r.Inbox)
+	prefetch.Fetch(r.Meter)
+	prefetch.Fetch(r.world)
+	prefetch.Fetch(r.output.spare.Load())
 	again := false
-	if !r.closed && !r.fenced() {
-		r.contain(func() { again = r.turn(now) }, r.tickFailure)
+	if !r.closed && !r.abandoned() {
+		r.contain(func() { again = r.tickIfDue(now) }, r.tickFailure)
 	}
-	r.crew.leave(r, again, r.pace.due)
-	r.follow()
+	r.executor.endTurn(r, again)
+	r.publish()
 }
 
-// turn runs a tick if it is time for one, and reports whether the next is to be booked.
-func (r *Runner) turn(now time.Time) (again bool) {
-	stop := !r.stopping && r.Inbox.stop.Load()
-	r.stopping = r.stopping || stop
+func (r *Runner) createWorld() {
+	r.world = r.newWorld()
+	r.newWorld = nil
+	r.haltable.Store(r.world)
+	r.restartPacer(r.executor.tickClock())
+}
+
+func (r *Runner) restartPacer(now time.Time) {
+	r.pacer.restart(r.executor.align(now, r.pacer.period()))
+}
+
+// tickIfDue runs a tick if it is time for one, and reports whether the world needs another turn.
+func (r *Runner) tickIfDue(now time.Time) (again bool) {
+	stopNow := !r.stopping && r.Inbox.stop.Load()
+	r.stopping = r.stopping || stopNow
 	switch {
 	case r.world == nil:
-		r.world, r.create = r.create(), nil
-		r.haltable.Store(r.world)
-		now = time.Now()
-		r.pace.start(now)
-	case now.Before(r.pace.due) && !stop:
+		r.createWorld()
+	case now.Before(r.pacer.due) && !stopNow:
 		return true
-	case r.quiet && r.Inbox.doze():
+	case r.canIdle && r.Inbox.tryIdle():
 		return false
-	case r.quiet:
-		r.pace.start(now)
+	case r.canIdle && !now.Equal(r.pacer.due):
+		r.restartPacer(now) // The time for which it was idle is not caught up.
 	}
-	r.quiet = false
-	if r.tray.full() {
+	r.canIdle = false
+	if r.output.full() {
 		r.warn("world is waiting for its updates to be sent", "")
 	} else {
-		now = r.step()
+		now = r.tick()
 		if r.closed {
 			return false
 		}
 	}
-	r.Inbox.answerLooks()
-	wait, lost := r.pace.advance(now)
+	r.Inbox.runInspections()
+	r.scheduleNextTick(now)
+	return true
+}
+
+func (r *Runner) scheduleNextTick(now time.Time) {
+	wait, lost := r.pacer.advance(now)
 	if lost > 0 {
 		r.warn("world is late, and runs in slow motion", "", "lost", lost.Round(time.Millisecond))
 	}
 	if wait == 0 && r.Meter != nil {
 		r.Meter.Late(lost)
 	}
-	return true
 }
 
-func (r *Runner) step() (ended time.Time) {
-	w, began := r.world, time.Now()
+// tick steps the world once, and queues what comes out for the publisher.
+func (r *Runner) tick() (ended time.Time) {
+	w := r.world
+	began := r.executor.tickClock()
 	in := r.Inbox.Take(r.Date().UnixMilli(), w.Tick()+1, r.kind.TickRate)
-	out := r.tray.spare.Swap(nil)
+	out := r.output.spare.Swap(nil)
 	if out == nil {
 		out = &tick.Out{}
 	} else {
@@ -181,32 +201,28 @@ func (r *Runner) step() (ended time.Time) {
 	if r.Recorder != nil {
 		r.Recorder.Before(in)
 	}
+
 	r.progress.Add(1)
 	*out = w.Step(in)
 	w.Table().StopIfHalted()
 	r.progress.Add(1)
-	r.closed = r.fenced()
-	if r.closed {
+	if r.abandoned() {
+		r.closed = true
 		return began
 	}
+
 	if r.Recorder != nil {
 		r.Recorder.After(w, out)
 	}
-	took := time.Since(began)
-	r.account(out, took, len(in.Acts))
-	r.quiet, r.closed = out.CanIdle, out.Closed
-	r.tray.put(out)
-	return began.Add(took)
+	ended = r.executor.tickClock()
+	r.reportTick(out, ended.Sub(began), len(in.Acts))
+	r.canIdle = out.CanIdle
+	r.closed = out.Closed
+	r.output.put(out)
+	return ended
 }
 
 func (r *Runner) warn(message, subject string, args ...any) {
-	r.log.Limited(slog.LevelWarn, message, r.kind.Name+" "+subject, append([]any{"world", r.name}, args...)...)
-}
-
-// prefetch asks for what a visit touches first, so that it all arrives together.
-func (r *Runner) prefetch() {
-	prefetch.Fetch(r.Inbox)
-	prefetch.Fetch(r.Meter)
-	prefetch.Fetch(r.world)
-	prefetch.Fetch(r.tray.spare.Load())
+	args = append([]any{"world", r.name}, args...)
+	r.log.Limited(slog.LevelWarn, message, r.kind.Name+" "+subject, args...)
 }

@@ -1,0 +1,130 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/net/session"
+	"github.com/orrery/orrery/internal/net/wire"
+	"github.com/orrery/orrery/internal/ops/console"
+	"github.com/orrery/orrery/internal/server/matchmaking"
+	"github.com/orrery/orrery/internal/server/players"
+	"github.com/orrery/orrery/internal/server/room"
+	"github.com/orrery/orrery/internal/server/worlds"
+	"github.com/orrery/orrery/internal/storage/repository"
+	"github.com/orrery/orrery/internal/storage/store"
+)
+
+var errAlone = errors.New("this server is not in a cluster")
+
+// Lone returns the Cluster of a server that is alone. It has every world and every seat, and nobody to
+// ask or tell.
+func Lone() Cluster { return &lone{} }
+
+type lone struct {
+	core       *Core
+	unfinished []tick.WorldID // The worlds that the store says should be running.
+}
+
+func (l *lone) Join(c *Core) (err error) {
+	l.core = c
+	l.unfinished, err = c.Repository.Unfinished(c.Serving)
+	return err
+}
+
+func (l *lone) Start(Hooks) {
+	for _, id := range l.unfinished {
+		l.core.Router.OpenForPosts(id)
+	}
+	l.unfinished = nil
+}
+
+func (l *lone) WriteContext() context.Context { return l.core.Saving }
+
+func (l *lone) NewClaim(*room.Room) room.Claim { return loneClaim{l.core.Saving} }
+
+func (l *lone) WithSeat(_ context.Context, _ string, use func()) *wire.Goodbye {
+	l.core.Directory.Do(use)
+	return nil
+}
+
+func (l *lone) Erase(_ context.Context, _ string, lockHere func()) (bool, error) {
+	l.core.Directory.Do(lockHere)
+	return false, nil
+}
+
+func (l *lone) Kick(_ context.Context, _, _ string, kickHere func() bool) (seated bool, _ error) {
+	l.core.Directory.Do(func() { seated = kickHere() })
+	return seated, nil
+}
+
+// It is its own leader, and its own clock.
+
+func (*lone) HasPeers() bool                   { return false }
+func (*lone) Leads() bool                      { return true }
+func (*lone) Date(machine time.Time) time.Time { return machine }
+
+// It has no lease to keep, and no claim to give up.
+
+func (*lone) Sweep(time.Time)          {}
+func (*lone) Unready() error           { return nil }
+func (*lone) Evacuate(context.Context) {}
+func (*lone) Leave(context.Context)    {}
+func (*lone) ReleaseSeat(string)       {}
+
+func (*lone) LockAccount(context.Context, string) (func(), *wire.Goodbye) { return func() {}, nil }
+
+// Nothing is anywhere else.
+
+func (*lone) IsNodeOrigin(string) bool                             { return false }
+func (*lone) NodeURLs() []string                                   { return nil }
+func (*lone) Nodes() []NodeStatus                                  { return []NodeStatus{} }
+func (*lone) PeerListings() []worlds.Listing                       { return nil }
+func (*lone) RunsElsewhere(tick.WorldID) bool                      { return false }
+func (*lone) PlaysElsewhere(context.Context, string) (bool, error) { return false, nil }
+func (*lone) CheckExists(context.Context, tick.WorldID) error      { return nil }
+func (*lone) SendToNewerBuild() *wire.Goodbye                      { return nil }
+func (*lone) CollectOffers() map[store.NodeID][]matchmaking.Offer  { return nil }
+
+func (*lone) PeerWorlds(console.WorldsQuery) (int64, map[int64]console.Worlds) { return 0, nil }
+
+func (*lone) CheckParts(map[store.NodeID][]matchmaking.Part) map[store.NodeID][]tick.WorldID {
+	return nil
+}
+
+// It has nobody to tell.
+
+func (*lone) SaveElsewhere(context.Context, string) error    { return nil }
+func (*lone) NotifyStored(tick.Address)                      {}
+func (*lone) StartParts(map[store.NodeID][]matchmaking.Part) {}
+func (*lone) AnnounceOnPeers(string) (clients, silent int)   { return 0, 0 }
+func (*lone) ReopenOnPeers(tick.WorldID)                     {}
+
+// Nothing can go to another node.
+
+func (*lone) Move(context.Context, tick.WorldID, store.NodeID) error { return errAlone }
+func (*lone) Drain(context.Context) (int, error)                     { return 0, errAlone }
+
+func (*lone) ForwardRequest(context.Context, store.NodeID, tick.WorldID, any) (any, error) {
+	return nil, errAlone
+}
+
+func (*lone) HandOff(*players.HandOff, store.NodeID, []session.Socket) { panic(errAlone) }
+func (*lone) CheckRoom(tick.WorldID, int, func(string))                { panic(errAlone) }
+
+// loneClaim is the claim of a room on a lone server, which no other server can contest.
+type loneClaim struct{ saving context.Context }
+
+func (c loneClaim) Context() context.Context { return c.saving }
+
+func (c loneClaim) LoadHeld(saves *repository.WorldSaves) (map[string]*tick.Character, error) {
+	return saves.Held(c.saving)
+}
+
+func (loneClaim) Acquire() bool                          { return true }
+func (loneClaim) PassOn() bool                           { return false }
+func (loneClaim) DropForeign(map[string]*tick.Character) {}
+func (loneClaim) AwaitMove(int)                          {}
+func (loneClaim) Release(players.Ending)                 {}

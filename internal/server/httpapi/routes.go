@@ -1,0 +1,133 @@
+// Package httpapi is a server's HTTP side: its routes, the checks on a page's origin, and the small
+// answers that clients fetch beside their connection. The admin calls are package console's.
+package httpapi
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/server/auth"
+	"github.com/orrery/orrery/internal/server/core"
+	"github.com/orrery/orrery/internal/server/worlds"
+)
+
+// Config is what the routes are made from.
+type Config struct {
+	*core.Core
+	Authenticator *auth.Authenticator
+	// Origins lists the other origins whose pages may connect, or "*".
+	Origins []string
+	// Page gets every request that is not the engine's.
+	Page http.Handler
+	// Admin gets the requests for the console and the metrics.
+	Admin http.Handler
+	// Connect turns a request whose origin is allowed into a connection.
+	Connect func(w http.ResponseWriter, r *http.Request, from netip.Addr)
+	// Unhealthy and Unready return what the health checks are to say, or nil if all is well.
+	Unhealthy, Unready func() error
+}
+
+// Handler answers a server's HTTP requests.
+type Handler struct {
+	Config
+	mux *http.ServeMux
+	udp udpEndpoint
+}
+
+// New makes the routes.
+func New(config Config) *Handler {
+	h := &Handler{Config: config, mux: http.NewServeMux()}
+	for pattern, handle := range map[string]http.HandlerFunc{
+		"/healthz":             healthCheck(h.Unhealthy, "ok"),
+		"/readyz":              healthCheck(h.Unready, "ready"),
+		"/metrics":             h.Admin.ServeHTTP,
+		"/orrery/admin":        h.Admin.ServeHTTP,
+		"/orrery/admin/":       h.Admin.ServeHTTP,
+		"/orrery/connect":      h.connect,
+		"/orrery/webtransport": h.describeWebTransport,
+		"/orrery/worlds":       h.listWorlds,
+		guestPath:              h.serveGuestToken,
+		wallsPath:              h.serveWalls,
+		"/orrery/":             http.NotFound,
+
+		// The mux would redirect these to the same with a slash, and lose any prefix that was stripped.
+		"/orrery":                          func(w http.ResponseWriter, r *http.Request) { h.Page.ServeHTTP(w, r) },
+		strings.TrimSuffix(wallsPath, "/"): http.NotFound,
+	} {
+		h.mux.Handle(pattern, handle)
+	}
+	return h
+}
+
+// ServeHTTP takes paths with or without their first slash, since http.StripPrefix leaves either.
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	rooted := withRootedPath(r)
+	if handler, pattern := h.mux.Handler(rooted); pattern != "" {
+		handler.ServeHTTP(w, rooted)
+	} else {
+		h.Page.ServeHTTP(w, r)
+	}
+}
+
+func withRootedPath(r *http.Request) *http.Request {
+	if strings.HasPrefix(r.URL.Path, "/") {
+		return r
+	}
+	r = r.Clone(r.Context())
+	r.URL.Path = "/" + r.URL.Path
+	r.URL.RawPath = ""
+	return r
+}
+
+// healthCheck answers with what is wrong, or else with a word.
+func healthCheck(check func() error, fine string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		if err := check(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		_, _ = io.WriteString(w, fine+"\n")
+	}
+}
+
+func (h *Handler) connect(w http.ResponseWriter, r *http.Request) {
+	if h.checkOrigin(w, r) {
+		h.Connect(w, r, clientAddress(r))
+	}
+}
+
+// clientAddress takes an address without a port too, which is what a proxy's middleware often leaves.
+// It is the zero address if the request has none, and then no limit for each address applies.
+func clientAddress(r *http.Request) netip.Addr {
+	if client, err := netip.ParseAddrPort(r.RemoteAddr); err == nil {
+		return client.Addr()
+	}
+	client, _ := netip.ParseAddr(r.RemoteAddr)
+	return client
+}
+
+// listWorlds answers with the listed worlds of all nodes. A world that has just moved is given once.
+func (h *Handler) listWorlds(w http.ResponseWriter, r *http.Request) {
+	listings := append(h.Directory.Worlds.List.All(), h.Cluster.PeerListings()...)
+	seen := map[tick.WorldID]bool{}
+	listings = slices.DeleteFunc(listings, func(l worlds.Listing) bool {
+		id := tick.WorldID{Kind: l.Kind, Key: l.Key}
+		repeated := seen[id]
+		seen[id] = true
+		return repeated
+	})
+	h.allowCrossOrigin(w, r)
+	w.Header().Set("Cache-Control", "no-store")
+	writeJSON(w, worlds.Best(listings))
+}
+
+func writeJSON(w http.ResponseWriter, value any) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(value)
+}

@@ -1,0 +1,144 @@
+package messaging
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/server/room"
+	"github.com/orrery/orrery/internal/storage/store"
+)
+
+const (
+	// maxRequests is how many of the worlds' requests may be worked on at once.
+	maxRequests = 16_384
+	// LongestRequest is the most time that a request gets, whatever time-out it asks for.
+	LongestRequest = 5 * time.Minute
+)
+
+// serve sees that a world's request gets a reply, in that run of the world. It never waits. If a
+// shutdown comes first, the request stays pending in its world, and times out after the restart.
+func (r *Router) serve(from *room.Room, request tick.Request) {
+	reply := func(event any, err error) {
+		if !r.ShuttingDown() {
+			sendReply(from, request.ID, event, err)
+		}
+	}
+	if r.serving.Add(1) > maxRequests {
+		r.serving.Add(-1)
+		reply(nil, fmt.Errorf("the server is already working on %d requests", maxRequests))
+		return
+	}
+	timeout := time.Duration(min(request.Timeout, LongestRequest.Milliseconds())) * time.Millisecond
+	q := &question{ctx: r.Serving, to: request.To, event: request.Event, timeout: timeout}
+
+	// The timer runs out whether or not an answerer heeds its context.
+	cancelTimer := r.Executor.After(timeout, func() {
+		reply(nil, context.DeadlineExceeded)
+		if !request.To.IsZero() && r.questions.withdraw(q) {
+			r.serving.Add(-1)
+		}
+	})
+	q.done = func(event any, err error) {
+		r.serving.Add(-1)
+		if cancelTimer() {
+			reply(event, err)
+		}
+	}
+	if request.To.IsZero() {
+		r.Outside.Answer(from.Run.ID, request.Event, timeout, q.done)
+	} else {
+		r.ask(q)
+	}
+}
+
+func sendReply(to *room.Room, id int64, event any, err error) {
+	reply := tick.Reply{ID: id, Event: event}
+	if err != nil {
+		reply = tick.Reply{
+			ID:       id,
+			Error:    cmp.Or(err.Error(), "refused"),
+			TimedOut: errors.Is(err, context.DeadlineExceeded),
+		}
+	}
+	to.Run.Inbox.Send(func(in *tick.In) { in.Replies = append(in.Replies, reply) })
+}
+
+// Ask has a world answer a request from outside. The event and the reply are pointers.
+func (r *Router) Ask(ctx context.Context, to tick.WorldID, event any) (reply any, err error) {
+	answered := make(chan struct{})
+	q := &question{ctx: ctx, to: to, event: event, timeout: LongestRequest}
+	q.done = func(event any, failure error) {
+		reply, err = event, failure
+		close(answered)
+	}
+	r.ask(q)
+	select {
+	case <-answered:
+	case <-ctx.Done():
+		if r.questions.withdraw(q) {
+			return nil, ctx.Err()
+		}
+		<-answered
+	}
+	return reply, err
+}
+
+// ask puts a question in its world's inbox.
+func (r *Router) ask(q *question) {
+	kind, err := r.Game.CheckRequest(q.to, q.event)
+	if err := cmp.Or(err, q.ctx.Err()); err != nil {
+		r.questions.finish(q, nil, err)
+		return
+	}
+	q.to.Kind = kind.Name
+	err = r.offer(q.to, func(to *room.Room) bool {
+		request := tick.Request{ID: r.questions.add(q, to), Event: q.event}
+		return to.Run.Inbox.Offer(func(in *tick.In) { in.Requests = append(in.Requests, request) })
+	})
+	if err != nil {
+		r.questions.finish(q, nil, err)
+	}
+}
+
+// takeReply hands a world's reply to whoever still waits for it.
+func (r *Router) takeReply(from *room.Room, reply tick.Reply) {
+	switch q := r.questions.find(from, reply.ID); {
+	case q == nil:
+	case reply.Event == nil:
+		r.questions.finish(q, nil, errors.New(reply.Error))
+	default:
+		r.questions.finish(q, reply.Event, nil)
+	}
+}
+
+// FailRequests implements room.Messenger. A request follows a world that moves, or that has turned out
+// to be on another node.
+func (r *Router) FailRequests(asked *room.Room, why string) {
+	unanswered := r.questions.takeAll(asked)
+	if len(unanswered) == 0 {
+		return
+	}
+	var movesTo, holder store.NodeID
+	r.Directory.Do(func() { movesTo, holder = asked.Run.MovesTo, asked.Run.Holder })
+	for _, q := range unanswered {
+		switch {
+		case movesTo != 0:
+			r.ask(q)
+		case holder != 0:
+			r.Executor.Go(func() { r.forward(q, holder) })
+		default:
+			r.questions.finish(q, nil, fmt.Errorf("%s %s", asked.Run.ID, why))
+		}
+	}
+}
+
+func (r *Router) forward(q *question, holder store.NodeID) {
+	ctx, cancel := context.WithTimeout(q.ctx, q.timeout)
+	defer cancel()
+	reply, err := r.Peers.ForwardRequest(ctx, holder, q.to, q.event)
+	r.questions.finish(q, reply, err)
+}
