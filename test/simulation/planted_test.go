@@ -16,7 +16,8 @@ var bugs = map[string]clockwork.Patch{
 		Files: "../../internal/net/replicate/viewer.go", Old: "ch.differs || fresh {", New: "ch.differs {",
 	},
 	"a session forgets after a crash which commands were saved": {
-		Files: "../../internal/server/players/session.go", Old: "s.lastCommand = standing.LastCommand;", New: "s.lastCommand = standing.LastCommand / 2;",
+		Files: "../../internal/net/session/session.go",
+		Old:   "s.commands.last = saved.LastCommand", New: "s.commands.last = saved.LastCommand / 2",
 	},
 	"a post that is being saved is handed out again": {
 		Files: "../../internal/storage/repository/posts.go", Old: "!w.offered[seat][id] && ", New: "",
@@ -41,10 +42,10 @@ var bugs = map[string]clockwork.Patch{
 		Files: "../../internal/engine/world/calls.go", Old: "if w.table.Halted() {", New: "if w.table.Halted() || w.running.strict {",
 	},
 	"a stuck call is not blocked": {
-		Files: "../../internal/server/node/suspects.go", Old: "len(s.stuck) < maxSuspects", New: "len(s.stuck) < 0",
+		Files: "../../internal/server/room/suspects.go", Old: "len(s.stuck) < maxSuspects", New: "len(s.stuck) < 0",
 	},
 	"a world opens with players whose seats another node has": {
-		Files: "../../internal/server/node/placing.go", Old: "return !r.term.claims.HasHad(cluster.Seat(player), r.mark)", New: "return false",
+		Files: "../../internal/cluster/placement/worlds.go", Old: "{ return !c.hasHadSeat(player) }", New: "{ return false }",
 	},
 	"a save whose answer was lost is taken for another's": {
 		Files: "../../internal/storage/store/rules.go", Old: "stored.Serial > 0 && c.Serial == stored.Serial", New: "stored.Serial == 1 && c.Serial == stored.Serial",
