@@ -33,7 +33,7 @@ var bugs = map[string]clockwork.Patch{
 	},
 	"a return does not take the old post": {
 		Files: "../../internal/storage/repository/returns.go", Old: "r.store.Redirect(ctx, old.ID, r.encodePost(post))",
-		New: "r.store.Commit(ctx, store.Change{Posts: []store.Post{r.encodePost(post)}})",
+		New: "r.StorePosts(ctx, []tick.Post{post})",
 	},
 	"a retry leaves its event in quarantine": {
 		Files: "../../internal/engine/world/retry.go", Old: "w.drop(t)\n\tfor _, h", New: "for _, h",
