@@ -36,7 +36,7 @@ func (g outside) NotifyStored() {
 }
 
 func (g outside) Answer(from tick.WorldID, event any, timeout time.Duration, done func(any, error)) {
-	g.requests = append(g.requests, &request{sim.WorldID(from), event, g.now().Add(timeout), done})
+	g.requests = append(g.requests, &request{sim.WorldID(from), event, g.executor.TickTime().Add(timeout), done})
 }
 
 // request is one that the test has not answered.

@@ -113,7 +113,7 @@ func (g *Game) route(ctx context.Context, login sim.Login) (sim.WorldID, error) 
 	if g.options.Route == nil {
 		return g.mainID, nil
 	}
-	return g.options.Route(ctx, login)
+	return g.options.Route(context.WithoutCancel(ctx), login)
 }
 
 // secret is as random as Options.Seed.

@@ -32,7 +32,8 @@ const (
 	// Dropped means that the connection ended, and the player did not come back within the grace
 	// period.
 	Dropped = LeaveReason(tick.Dropped)
-	// Kicked means that the game called [World.Kick].
+	// Kicked means that the game called [World.Kick], or that the player was kicked, banned or
+	// erased from outside the world.
 	Kicked = LeaveReason(tick.Kicked)
 	// Closed means that the game called [World.Close].
 	Closed = LeaveReason(tick.Closed)

@@ -89,7 +89,7 @@ func (f *fleet) addWith(h hindrance) *node {
 	h.Store, err = postgres.Open(f.t.Context(), f.postgres, postgres.Together)
 	f.must(err)
 	config.Store = h
-	config.Cluster = coordinator.New(coordinator.Config{Registry: h, NATS: f.nats, Advertise: n.url, Clock: config.Clock})
+	config.Cluster = coordinator.New(coordinator.Config{Registry: h, NATS: f.nats, Advertise: n.url})
 	running, err := engine.New(config)
 	f.must(err)
 	web := &http.Server{Handler: running}

@@ -4,10 +4,14 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 	"testing/fstest"
 
 	"github.com/coder/websocket"
+
+	"github.com/orrery/orrery"
 )
 
 // get returns a response as its status and its body.
@@ -65,4 +69,17 @@ func TestOnlyOwnAndListedOriginsMayConnect(t *testing.T) {
 		}
 		s.log.await(t, "another origin", "--origin")
 	})
+}
+
+func TestNoPathIsRedirectedOutOfTheServersPrefix(t *testing.T) {
+	server, err := newServer(t, newYard().game(), orrery.Options{})
+	must(t, err)
+	defer func() { must(t, server.Shutdown(t.Context())) }()
+	for _, path := range []string{"/orrery", "//orrery/worlds", "/orrery//worlds", "/orrery/walls/1", "/orrery/x/../worlds"} {
+		answer := httptest.NewRecorder()
+		http.StripPrefix("/game", server).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/game"+path, nil))
+		if location := answer.Header().Get("Location"); strings.HasPrefix(location, "/") {
+			t.Errorf("%s is redirected to %s", path, location)
+		}
+	}
 }

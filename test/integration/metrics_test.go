@@ -55,22 +55,22 @@ func TestMetricsCountPlayersTicksSystemsBytesAndRefusals(t *testing.T) {
 		time.Sleep(10 * time.Second)
 		got := s.scrape()
 		for name, want := range map[string][2]float64{
-			`orrery_players{kind="yard"}`:                                               {2, 2},
-			`orrery_players{kind="booth"}`:                                              {0, 0},
-			`orrery_entities{kind="yard"}`:                                              {2, 2},
-			`orrery_connections`:                                                        {2, 2},
-			`orrery_worlds{kind="yard",state="running"}`:                                {1, 1},
-			`orrery_tick_duration_seconds_count{kind="yard"}`:                           {300, 300},
-			`orrery_tick_duration_seconds_bucket{kind="yard",le="0.0025"}`:              {1, 5},
-			`orrery_tick_duration_seconds_bucket{kind="yard",le="0.005"}`:               {300, 300},
+			`orrery_players{kind="yard"}`:                                                    {2, 2},
+			`orrery_players{kind="booth"}`:                                                   {0, 0},
+			`orrery_entities{kind="yard"}`:                                                   {2, 2},
+			`orrery_connections`:                                                             {2, 2},
+			`orrery_worlds{kind="yard",state="running"}`:                                     {1, 1},
+			`orrery_tick_duration_seconds_count{kind="yard"}`:                                {300, 300},
+			`orrery_tick_duration_seconds_bucket{kind="yard",le="0.0025"}`:                   {1, 5},
+			`orrery_tick_duration_seconds_bucket{kind="yard",le="0.005"}`:                    {300, 300},
 			`orrery_system_time_seconds_total{kind="yard",system="integration_test.chores"}`: {1.18, 1.2},
-			`orrery_save_duration_seconds_count{kind="yard"}`:                           {10, 13},
-			`orrery_ticks_late_total{kind="yard"}`:                                      {0, 0},
-			`orrery_frames_skipped_total{kind="yard"}`:                                  {0, 0},
-			`orrery_acts_total{kind="yard"}`:                                            {2, 6},
-			`orrery_refused_total{code="token"}`:                                        {1, 1},
-			`orrery_received_bytes_total`:                                               {200, 5000},
-			`orrery_sent_bytes_total`:                                                   {1800, 30_000},
+			`orrery_save_duration_seconds_count{kind="yard"}`:                                {10, 13},
+			`orrery_ticks_late_total{kind="yard"}`:                                           {0, 0},
+			`orrery_frames_skipped_total{kind="yard"}`:                                       {0, 0},
+			`orrery_acts_total{kind="yard"}`:                                                 {2, 6},
+			`orrery_refused_total{code="token"}`:                                             {1, 1},
+			`orrery_received_bytes_total`:                                                    {200, 5000},
+			`orrery_sent_bytes_total`:                                                        {1800, 30_000},
 		} {
 			wantSeries(t, got, name, want[0], want[1])
 		}

@@ -67,6 +67,7 @@ func TestWorldsRequestGetsOneReplyWhateverComesOfIt(t *testing.T) {
 		{"", "hi"}:            "the server, to depot/a, says hi <nil>",
 		{"", "refuse"}:        " no timeout=false",
 		{"", "panic"}:         "the server's log says why timeout=false",
+		{"", "exit"}:          "could not be answered; the server's log says why timeout=false",
 		{"", "dawdle"}:        "timeout=true",
 		{"", "wait"}:          "timeout=true",
 		{"depot/b", "hi"}:     "depot/b says hi <nil>",

@@ -25,8 +25,6 @@ type Config struct {
 	NATS     string
 	// Advertise is the address at which players reach this very node, as CheckAdvertise returns it.
 	Advertise string
-	// Clock is the machine's date. If it is nil, that is time.Now.
-	Clock func() time.Time
 }
 
 // Coordinator is one node's part in a cluster.
@@ -51,10 +49,7 @@ type Coordinator struct {
 
 // New makes a coordinator, which does nothing until Join.
 func New(config Config) *Coordinator {
-	if config.Clock == nil {
-		config.Clock = time.Now
-	}
-	return &Coordinator{config: config, calendar: lease.NewCalendar(config.Clock()), stopped: make(chan struct{})}
+	return &Coordinator{config: config, calendar: lease.NewCalendar(time.Now()), stopped: make(chan struct{})}
 }
 
 // Join connects to NATS and acquires the first lease.

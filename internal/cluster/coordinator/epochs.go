@@ -55,7 +55,7 @@ func (c *Coordinator) readCluster(ctx context.Context) error {
 		c.allowOrigin(address)
 	}
 	for range 2 { // The first reading may include the opening of a connection, and so be inexact.
-		if err := c.calendar.Read(ctx, registry, c.config.Clock); err != nil {
+		if err := c.calendar.Read(ctx, registry, c.core.Clock); err != nil {
 			return err
 		}
 	}

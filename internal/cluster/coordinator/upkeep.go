@@ -48,7 +48,7 @@ func (u *upkeep) checkDate() error {
 		return nil
 	}
 	u.dateRead = time.Now()
-	return u.calendar.Read(u.epoch.Context, u.config.Registry, u.config.Clock)
+	return u.calendar.Read(u.epoch.Context, u.config.Registry, u.core.Clock)
 }
 
 // learnShapes reads the types that a new node's build may have added to the store.

@@ -103,11 +103,6 @@ func (m *Migrator) worldSent(e *placement.Epoch, mv *move, node store.NodeID) {
 	case e.ID:
 		m.settleMove(id, errors.New("the node that it was sent to has gone, or is draining"))
 		e.RenewNow()
-	default:
-		m.forwardPosts(mv.room, node)
-	}
-	for _, post := range mv.room.DrainPlainPosts() {
-		mv.room.ReportLost(post, "the world could not be moved")
 	}
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/orrery/orrery/sim"
 )
 
-
 var builtins = world.Builtins(world.SimTypes{
 	Entity:   reflect.TypeFor[sim.Entity](),
 	Time:     reflect.TypeFor[sim.Time](),

@@ -15,7 +15,6 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-
 // ColumnInfo describes a component, an input or a resource.
 type ColumnInfo struct {
 	Name     string       `json:"name"`

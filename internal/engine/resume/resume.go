@@ -5,7 +5,6 @@ package resume
 
 import "github.com/orrery/orrery/internal/engine/tick"
 
-
 // State is the built-in component that saves and exports call "standing". Its field names are
 // stored too, so they cannot change.
 type State struct {

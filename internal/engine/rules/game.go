@@ -16,7 +16,6 @@ import (
 	"github.com/orrery/orrery/internal/engine/schema"
 )
 
-
 // Game is a game that has been checked and laid out for running. All of its worlds share it, so it
 // must not change once its kinds and queues have been added.
 type Game struct {

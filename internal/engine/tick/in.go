@@ -2,8 +2,8 @@
 // which nobody changes once it has been handed over.
 package tick
 
-// Seat identifies one player's stay in one world. Numbers are not reused, so a late message about
-// an earlier stay has no effect.
+// Seat is the number by which a world knows a player's seat. The seat gets a new number each time that it
+// joins a world, so a late message about an earlier visit has no effect.
 type Seat uint64
 
 // In is a tick's inbox: everything that the tick learns from outside.

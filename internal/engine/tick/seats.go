@@ -40,7 +40,8 @@ type Match struct {
 	Party int    `json:"party"`
 }
 
-// ConnectionChange says that a player's client has connected or disconnected.
+// ConnectionChange says whether a player has a client now. It comes with each join, and whenever a client
+// connects or disconnects, so it may repeat what the world knows.
 type ConnectionChange struct {
 	Seat       Seat
 	Connected  bool

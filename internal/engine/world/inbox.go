@@ -36,8 +36,8 @@ func (w *World) applyInbox(in tick.In) {
 	}
 	w.table.Reveal() // This ends what runCommand concealed.
 	if in.Stop {
-		// A leave usually waits for the tick after its seat's last act. The last inbox may hold both,
-		// so here the leaves come after the acts.
+		// A player's quitting waits in their mailbox for the tick after their last act. The last inbox
+		// may hold both, so here the leaves come after the acts.
 		w.applyLeaves(in.Leaves)
 		w.failPendingTravels()
 	}

@@ -93,7 +93,8 @@ func (c *reliableChannel) rewind(heard uint64) bool {
 		return false
 	}
 	c.forget(heard)
-	// Only now is it known that the client never counted the nil entries that are left.
+	// The nil entries that are left were never delivered, so they can be dropped without upsetting the
+	// client's count. Until the client said how many it has, they had to keep their places.
 	for i, reliable := range slices.Backward(c.pending) {
 		if len(reliable) == 0 && heard+uint64(i) < c.beforeVisit {
 			c.beforeVisit--

@@ -125,7 +125,8 @@ func (s *Session) adoptClient(hello *wire.Hello) {
 		s.client = clientUnknown
 	}
 	s.id = hello.Session
-	// The epoch never goes back, since a stream starts over only for an epoch that is new to it.
+	// The epoch never goes back. A world's stream sends a whole view only when the epoch changes, so an
+	// epoch that came twice would leave the client without one.
 	s.epoch = max(s.epoch, hello.Epoch)
 	s.firstEpoch = s.epoch + 1
 	// What the client sent to a session that is gone may have been carried out, so none is taken again.

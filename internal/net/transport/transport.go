@@ -3,7 +3,7 @@
 //
 // For WebSocket, a parser turns the bytes that were read into messages, and a conn holds the bytes
 // that are still to be written and the state of the close handshake. One of two drivers moves the
-// bytes. epollDriver serves plain TCP on Linux from a few epoll loops, and portableDriver serves
+// bytes. epollDriver serves WebSocket without TLS on Linux from a few epoll loops, and portableDriver serves
 // any net.Conn with two goroutines.
 //
 // WebTransport connections come in through an Endpoint. Each has one stream of messages, and
@@ -57,7 +57,7 @@ type Conn interface {
 // MaxDatagram is the size limit of a datagram in either direction, in bytes.
 const MaxDatagram = 1100
 
-// DatagramConn is a WebTransport connection. Its Close ignores the status, and empty messages are
+// DatagramConn is a connection that also has datagrams, as WebTransport does. Its Close ignores the status, and empty messages are
 // not delivered in either direction.
 type DatagramConn interface {
 	Conn

@@ -79,6 +79,7 @@ func New(ctx context.Context, config Config) (*Core, error) {
 		Repository: saves,
 		Executor:   config.Executor,
 		Log:        config.Log,
+		Clock:      config.Clock,
 		Date:       func() time.Time { return c.Cluster.Date(config.Clock()) },
 	}
 	c.Serving, c.stopServing = context.WithCancel(context.Background())

@@ -85,6 +85,7 @@ func (d driver) Route(request players.Request) {
 		client = socket.Context()
 	}
 	d.Executor.Go(func() {
+		began := d.Now()
 		ctx, cancel := context.WithTimeout(client, players.LoginTimeout)
 		defer cancel()
 		to, refusal := d.callRoute(ctx, sim.Login{
@@ -93,7 +94,8 @@ func (d driver) Route(request players.Request) {
 			Params:    request.Params,
 			Spectator: request.Spectator,
 		})
-		if ctx.Err() != nil {
+		// The executor's clock decides, so that a test does not depend on how long Route really takes.
+		if client.Err() != nil || d.Now().Sub(began) >= players.LoginTimeout {
 			refusal = wire.NewGoodbye(wire.Busy, "no world was found within "+players.LoginTimeout.String())
 		}
 		d.Directory.Do(func() { d.Directory.Routed(request, to, refusal) })

@@ -20,6 +20,8 @@ type Env struct {
 	Repository *repository.Repository
 	Executor   scheduler.Executor
 	Log        *logging.Log
+	// Clock is the machine's date.
+	Clock func() time.Time
 	// Date is what worlds, bans and tokens go by. In a cluster it is the database's clock.
 	Date func() time.Time
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/netip"
+	"path"
 	"slices"
 	"strings"
 
@@ -53,11 +54,6 @@ func New(config Config) *Handler {
 		"/orrery/worlds":       h.listWorlds,
 		guestPath:              h.serveGuestToken,
 		wallsPath:              h.serveWalls,
-		"/orrery/":             http.NotFound,
-
-		// The mux would redirect these to the same with a slash, and lose any prefix that was stripped.
-		"/orrery":                          func(w http.ResponseWriter, r *http.Request) { h.Page.ServeHTTP(w, r) },
-		strings.TrimSuffix(wallsPath, "/"): http.NotFound,
 	} {
 		h.mux.Handle(pattern, handle)
 	}
@@ -67,9 +63,17 @@ func New(config Config) *Handler {
 // ServeHTTP takes paths with or without their first slash, since http.StripPrefix leaves either.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	rooted := withRootedPath(r)
-	if handler, pattern := h.mux.Handler(rooted); pattern != "" {
+	handler, pattern := h.mux.Handler(rooted)
+	// The mux matches a path that is unclean, or lacks a last slash, by redirecting it. That would lose
+	// any prefix under which the server is mounted.
+	asked := rooted.URL.Path
+	isClean := path.Clean(asked) == strings.TrimSuffix(asked, "/")
+	switch {
+	case pattern != "" && isClean && strings.HasPrefix(asked, pattern):
 		handler.ServeHTTP(w, rooted)
-	} else {
+	case strings.HasPrefix(asked, "/orrery/"):
+		http.NotFound(w, r)
+	default:
 		h.Page.ServeHTTP(w, r)
 	}
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
+var errNotAnswered = errors.New("the request could not be answered; the server's log says why")
+
 // Answerer is game code that answers worlds' requests of one type. Its fields are hidden, since
 // orrery.Answerer shares them.
 type Answerer struct {
@@ -51,8 +53,10 @@ func (p *Program) Answer(from tick.WorldID, request any, timeout time.Duration, 
 	go func() {
 		ctx, cancel := context.WithTimeout(p.env.Serving, timeout)
 		defer cancel()
-		reply, err := p.callAnswerer(ctx, from, request)
-		done(reply, cmp.Or(ctx.Err(), err))
+		var reply any
+		err := errNotAnswered // This stays if the answerer calls runtime.Goexit.
+		defer func() { done(reply, cmp.Or(ctx.Err(), err)) }()
+		reply, err = p.callAnswerer(ctx, from, request)
 	}()
 }
 
@@ -66,7 +70,7 @@ func (p *Program) callAnswerer(ctx context.Context, from tick.WorldID, request a
 		if cause := recover(); cause != nil {
 			p.env.Log.Limited(slog.LevelError, "answerer panicked", goType.String(),
 				"request", goType.String(), "panic", cause, "stack", string(debug.Stack()))
-			err = errors.New("the request could not be answered; the server's log says why")
+			err = errNotAnswered
 		}
 	}()
 	return p.answerers[i].call(ctx, from, request)

@@ -1,7 +1,9 @@
 package messaging
 
 import (
+	"cmp"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/orrery/orrery/internal/engine/tick"
@@ -90,6 +92,7 @@ func (r *Router) Sweep(now time.Time) {
 		}
 	}
 	r.mu.Unlock()
+	slices.SortFunc(due, func(a, b tick.WorldID) int { return cmp.Compare(a.String(), b.String()) })
 	for _, id := range due {
 		r.OpenForPosts(id)
 	}

@@ -74,8 +74,9 @@ func (r *Router) DeliverPlain(post tick.Post) error {
 // Dispatch follows the commit of stored posts. It tells whoever they are for, and logs those that did
 // not arrive.
 func (r *Router) Dispatch(posts []tick.Post) {
-	for _, post := range posts {
-		if post.To != tick.Parked {
+	for i, post := range posts {
+		sameAsLast := i > 0 && post.To == posts[i-1].To
+		if post.To != tick.Parked && !sameAsLast {
 			r.notifyStored(post.To)
 		}
 		if post.Undelivered() {

@@ -14,11 +14,11 @@ import (
 
 // question is a request to a world, from another world or from outside.
 type question struct {
-	ctx     context.Context
-	to      tick.WorldID
-	event   any
-	timeout time.Duration
-	done    func(reply any, err error) // It is called once, unless the question is withdrawn.
+	ctx      context.Context
+	to       tick.WorldID
+	event    any
+	deadline time.Time
+	done     func(reply any, err error) // It is called once, unless the question is withdrawn.
 
 	// The lock of the questions guards these.
 	room   *room.Room // The room that was last asked.

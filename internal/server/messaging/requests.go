@@ -33,7 +33,7 @@ func (r *Router) serve(from *room.Room, request tick.Request) {
 		return
 	}
 	timeout := time.Duration(min(request.Timeout, LongestRequest.Milliseconds())) * time.Millisecond
-	q := &question{ctx: r.Serving, to: request.To, event: request.Event, timeout: timeout}
+	q := &question{ctx: r.Serving, to: request.To, event: request.Event, deadline: r.Executor.Now().Add(timeout)}
 
 	// The timer runs out whether or not an answerer heeds its context.
 	cancelTimer := r.Executor.After(timeout, func() {
@@ -70,7 +70,7 @@ func sendReply(to *room.Room, id int64, event any, err error) {
 // Ask has a world answer a request from outside. The event and the reply are pointers.
 func (r *Router) Ask(ctx context.Context, to tick.WorldID, event any) (reply any, err error) {
 	answered := make(chan struct{})
-	q := &question{ctx: ctx, to: to, event: event, timeout: LongestRequest}
+	q := &question{ctx: ctx, to: to, event: event, deadline: r.Executor.Now().Add(LongestRequest)}
 	q.done = func(event any, failure error) {
 		reply, err = event, failure
 		close(answered)
@@ -137,7 +137,7 @@ func (r *Router) FailRequests(asked *room.Room, why string) {
 }
 
 func (r *Router) forward(q *question, holder store.NodeID) {
-	ctx, cancel := context.WithTimeout(q.ctx, q.timeout)
+	ctx, cancel := context.WithDeadline(q.ctx, q.deadline)
 	defer cancel()
 	reply, err := r.Peers.ForwardRequest(ctx, holder, q.to, q.event)
 	r.questions.finish(q, reply, err)

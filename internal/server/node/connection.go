@@ -83,7 +83,7 @@ func (n *Node) accept(socket transport.Conn, from netip.Addr) *connection {
 	c.ctx, c.cancel = context.WithCancel(n.Serving)
 	if datagrams, ok := socket.(transport.DatagramConn); ok {
 		c.conn = n.Directory.NewConn(datagramSocket{c, datagrams})
-		c.conn.Socket = c // The session has taken the datagrams, and the rest is quicker without the wrapper.
+		c.conn.Socket = c // NewConn has kept the wrapper for datagrams. All else needs only the connection.
 	} else {
 		c.conn = n.Directory.NewConn(c)
 	}

@@ -89,7 +89,7 @@ func (d *Directory) Do(work func()) {
 	work()
 }
 
-// Sweep takes the passing of time, a few times a second.
+// Sweep enforces time-outs, grace periods and lingering. It is called a few times a second.
 func (d *Directory) Sweep() {
 	now := d.driver.Now()
 	for _, s := range sortedWhere(d.seats, (*seat).isWaiting) {

@@ -16,7 +16,7 @@ const (
 	Closed   Ending = iota // It had its last tick and its last save.
 	Failed                 // It goes back to its last save.
 	Unloaded               // It could not be loaded, and never began.
-	Missing                // It was Sought, and no node has it.
+	Missing                // It is a secret world that was only looked for, and no node has it.
 )
 
 // Fail says that a world has failed, and will have no further tick. If final is set, or it has failed

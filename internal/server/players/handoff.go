@@ -14,7 +14,8 @@ import (
 const maxCopy = 1 << 20
 
 // HandOff is seats on their way to another node: the party of a transfer, or all who are in a world
-// that moves. Their characters are in the store. It goes as JSON, between builds that may differ.
+// that moves. Their characters are in the store. It goes as JSON, between builds that may differ,
+// so its keys keep their spelling when a field is renamed.
 type HandOff struct {
 	World tick.WorldID `json:"world"`
 	Seats []SeatState  `json:"travellers,omitempty"`

@@ -70,9 +70,11 @@ func (d *Directory) Login(conn *session.Conn, who Identity, hello *wire.Hello) {
 	}
 	d.attach(s, conn, who, hello)
 
-	// The welcome waits only if the character may hold a session that a shutdown suspended.
-	aboutToLoad := s.state == unplaced || s.state == loading
-	if !aboutToLoad || who.New || hello.Spectator || s.session.State().ID != 0 {
+	// A character that has yet to be read may hold a session that a shutdown suspended. The welcome then
+	// waits for it, since it must say whether the session is resumed.
+	willReadCharacter := (s.state == unplaced || s.state == loading) && !who.New && !hello.Spectator
+	mayRestoreSession := willReadCharacter && s.session.State().ID == 0
+	if !mayRestoreSession {
 		s.sendWelcome()
 	}
 	switch {
@@ -202,10 +204,12 @@ func (d *Directory) dismissClient(s *seat, goodbye *wire.Goodbye) {
 // goes on to arrive, and leaves from there.
 func (d *Directory) abandonLogin(s *seat) {
 	isReserved := s.state == reserved
-	// If a world may still have the character, that world must see the player go first.
 	mayBeHeld := s.state == loading || isReserved && s.transfer.reason == forResume
-	if mayBeHeld && len(s.lockers) > 0 || isReserved && s.transfer.carried != nil {
-		return
+	if mayBeHeld && len(s.lockers) > 0 {
+		return // A world may still have the character, and must let it go before a locker gets it.
+	}
+	if isReserved && s.transfer.carried != nil {
+		return // The player is in an Unsaved world that has moved here, which must see them leave.
 	}
 	if s.hasNoPlace() || isReserved && s.transfer.origin.IsZero() {
 		d.withdraw(s)

@@ -39,6 +39,9 @@ func (d *Directory) StartMatch(to tick.WorldID, size int, parties map[int]Party)
 			}
 		}
 	}
+	if len(seats) == size {
+		t.matchSize = 0 // It has no other part to wait for.
+	}
 	if len(seats) > 0 && d.book(t, seats, to) == nil {
 		d.depart(t)
 	}

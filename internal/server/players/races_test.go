@@ -162,6 +162,23 @@ func TestTravellerDoesNotOverfillAWorldThatIsStillBeingRestored(t *testing.T) {
 	same(t, "setbacks", r.story.setbacks, []string{"the world is full: the most players that it takes is 2"})
 }
 
+func TestMatchThatLosesAPlayerOnItsOwnNodeWaitsForNoOtherPart(t *testing.T) {
+	r := start(t)
+	ann, bob := r.join("ann", "cave"), r.join("bob", "cave")
+	r.held["match"] = true
+	ann.command(Wait{})
+	bob.command(Wait{})
+	r.settle()
+	cave := r.room("cave").sim()
+	cave.Kick(cave.PlayerEntity("bob"), "out")
+	r.held["follow"] = true
+	r.step(1)
+	r.matchmaker.Round()
+	clear(r.held)
+	r.settle()
+	same(t, "what her world was told", r.story.setbacks, []string{"the match was cancelled, since too few of its players came"})
+}
+
 func TestMatchWhoseOtherPartNeverComesIsCancelled(t *testing.T) {
 	r := start(t)
 	ann := r.join("ann", "cave")

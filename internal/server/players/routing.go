@@ -109,7 +109,7 @@ func (d *Directory) restoreSession(s *seat, saved resume.State) {
 
 // resumeFrom prepares a seat for going back to the world that holds its character.
 func (s *seat) resumeFrom(saved resume.State) {
-	s.loginHash = saved.Wish
+	s.loginHash = saved.Wish // Wish is the login hash, under the name by which it is stored.
 	s.home = saved.Home()
 	s.returnTo = tick.WorldID{}
 }

@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-// state is where a seat is in its life. A client may come and go in any state, which changes none.
+// state is where a seat is in its life. Whether it has a client is not part of that: a client may
+// connect or disconnect in any state.
 type state uint8
 
 const (

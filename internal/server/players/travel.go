@@ -6,8 +6,9 @@ import (
 )
 
 // A travel is a transfer that a world asks for. Places are reserved first, then the old world lets the
-// party go in one tick, and once that is saved the new world takes them. A party never leaves its
-// world for one that is full or over, and in a cluster it may take another node to know that.
+// party go in one tick, and once that is saved the new world takes them. An Unsaved world has no
+// save to wait for. A party does not leave for a world that is known to be full or over, and in a cluster
+// it may take another node to know that.
 
 // pendingTravel is a travel that has not been booked.
 type pendingTravel struct {
@@ -93,7 +94,8 @@ func (w *occupancy) failTravel(travel tick.Travel, reason string) {
 	w.Inbox.Send(func(in *tick.In) { in.TransferFailures = append(in.TransferFailures, failure) })
 }
 
-// depart has each world let go of its part of a party in one tick, and so in one save.
+// depart has each world let go of its part of a party in one tick, and so in one save. These leaves do
+// not wait in the players' mailboxes, so a command that no tick has taken yet is answered "left".
 func (d *Directory) depart(t *transfer) {
 	to := t.to.ID
 	if t.secret == secretUnproven {

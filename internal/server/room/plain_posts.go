@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/orrery/orrery/internal/engine/tick"
-	"github.com/orrery/orrery/internal/server/worlds"
 )
 
 // A plain post is one that is not stored. It arrives, or is reported as a mistake. Only a crash or a
@@ -31,19 +30,14 @@ func (r *Room) DrainPlainPosts() (posts []tick.Post) {
 	return posts
 }
 
-// settlePlainPosts follows a room's end. The posts that came too late for it go to its world's next run.
+// settlePlainPosts follows a room's end. The posts that came too late for it go to its world's next run,
+// which may be on another node.
 func (r *Room) settlePlainPosts() {
-	var moved bool
-	r.host.Directory.Do(func() { moved = r.Run.State() == worlds.Moved })
 	neverStarted := r.ids == nil
-	switch {
-	case moved: // The posts follow the world, once another node has it.
-	case neverStarted && !r.host.ShuttingDown():
-		for _, post := range r.DrainPlainPosts() {
+	for _, post := range r.DrainPlainPosts() {
+		if neverStarted && !r.host.ShuttingDown() {
 			r.ReportLost(post, "the world is over, or could not be opened")
-		}
-	default:
-		for _, post := range r.DrainPlainPosts() {
+		} else {
 			r.sendPlain(post)
 		}
 	}

@@ -37,7 +37,7 @@ func (m *Manual) Go(task func()) { m.tasks = append(m.tasks, task) }
 
 // After queues a task for RunTasks once the clock has passed the delay.
 func (m *Manual) After(delay time.Duration, task func()) (cancel func() bool) {
-	timer := &manualTimer{m.now.Add(delay), task}
+	timer := &manualTimer{m.tickClock().Add(delay), task}
 	m.timers = append(m.timers, timer)
 	return func() bool {
 		i := slices.Index(m.timers, timer)

@@ -25,6 +25,9 @@ func (p *pacer) restart(due time.Time) {
 // advance follows each tick. It returns how long to wait for the next, and how much time was given up.
 func (p *pacer) advance(now time.Time) (wait, lost time.Duration) {
 	p.ticks++
+	if p.ticks == p.rate { // This keeps the product below from overflowing.
+		p.restart(p.origin.Add(time.Second))
+	}
 	p.due = p.origin.Add(p.ticks * time.Second / p.rate)
 	earliest := now.Add(-(maxCatchUp - 1) * p.period())
 	if p.due.Before(earliest) {
