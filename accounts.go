@@ -29,3 +29,14 @@ type Accounts struct {
 func Refuse(reason string) error {
 	return &auth.Refusal{Reason: cmp.Or(reason, "the login was refused")}
 }
+
+func (a Accounts) config() auth.Config {
+	return auth.Config{
+		NoGuests:     a.NoGuests,
+		Secret:       a.JWTSecret,
+		JWKSURL:      a.JWKSURL,
+		Issuer:       a.Issuer,
+		Audience:     a.Audience,
+		Authenticate: a.Authenticate,
+	}
+}

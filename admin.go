@@ -14,10 +14,12 @@ type Admin struct {
 	// OTLP is the URL of an OpenTelemetry collector to send the metrics to over HTTP, such as "http://localhost:4318".
 	// By default they are sent nowhere.
 	OTLP string
-	// NoMetrics has nothing counted. There is then no /metrics, and the console shows no times.
+	// NoMetrics turns all counting off. There is then no /metrics, and the console shows no times.
 	NoMetrics bool
 }
 
-func (a *Admin) take(flags cli.AdminFlags) {
-	a.Token, a.OTLP, a.NoMetrics = flags.AdminToken, cmp.Or(flags.OTLP, a.OTLP), flags.NoMetrics || a.NoMetrics
+func (a *Admin) applyFlags(flags cli.AdminFlags) {
+	a.Token = flags.AdminToken
+	a.OTLP = cmp.Or(flags.OTLP, a.OTLP)
+	a.NoMetrics = flags.NoMetrics || a.NoMetrics
 }

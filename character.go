@@ -63,7 +63,7 @@ func treeOf(entities []tick.Entity) *Entity {
 			if parent, ok := component.(*world.Parent); ok {
 				holder := byID[uint64(parent.Entity)]
 				holder.Children = append(holder.Children, byID[e.ID])
-			} else if _, engines := component.(*resume.State); !engines {
+			} else if _, isResumeState := component.(*resume.State); !isResumeState {
 				byID[e.ID].Components = append(byID[e.ID].Components, reflect.ValueOf(component).Elem().Interface())
 			}
 		}

@@ -16,8 +16,9 @@ type Cluster struct {
 	Advertise string
 }
 
-func (c *Cluster) take(flags cli.ClusterFlags) {
-	c.NATS, c.Advertise = cmp.Or(flags.NATS, c.NATS), cmp.Or(flags.Advertise, c.Advertise)
+func (c *Cluster) applyFlags(flags cli.ClusterFlags) {
+	c.NATS = cmp.Or(flags.NATS, c.NATS)
+	c.Advertise = cmp.Or(flags.Advertise, c.Advertise)
 }
 
 // check returns nil for a server that runs alone.

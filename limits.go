@@ -23,7 +23,7 @@ type Limits struct {
 	MessageBuffer int
 }
 
-func (l *Limits) take(flags cli.LimitFlags) {
+func (l *Limits) applyFlags(flags cli.LimitFlags) {
 	l.MaxConnections = cmp.Or(flags.MaxConnections, l.MaxConnections)
 	l.ConnectionsPerAddress = cmp.Or(flags.ConnectionsPerAddress, l.ConnectionsPerAddress)
 	l.LoginsPerAddress = cmp.Or(flags.LoginsPerAddress, l.LoginsPerAddress)
@@ -33,11 +33,14 @@ func (l *Limits) take(flags cli.LimitFlags) {
 func (l *Limits) configure(config *node.Config) error {
 	const most = 128 // Half of the longest update that the Go client takes.
 	if l.MessageBuffer < 0 || l.MessageBuffer > most {
-		return fmt.Errorf("the message buffer is %d MiB; --message-buffer and Limits.MessageBuffer take 1 to %d", l.MessageBuffer, most)
+		const format = "the message buffer is %d MiB; --message-buffer and Limits.MessageBuffer take 1 to %d"
+		return fmt.Errorf(format, l.MessageBuffer, most)
 	}
 	config.MessageBuffer = l.MessageBuffer << 20
 	config.Limits = auth.LimitOptions{
-		MaxConnections: l.MaxConnections, ConnectionsPerAddress: l.ConnectionsPerAddress, LoginsPerAddress: l.LoginsPerAddress,
+		MaxConnections:        l.MaxConnections,
+		ConnectionsPerAddress: l.ConnectionsPerAddress,
+		LoginsPerAddress:      l.LoginsPerAddress,
 	}
 	return nil
 }

@@ -22,9 +22,10 @@ func Listen[T any](fn func(ctx context.Context, world sim.WorldID, event T) erro
 	if fn == nil {
 		return Listener{}
 	}
-	return Listener(messaging.NewListener(reflect.TypeFor[T](), func(ctx context.Context, from tick.WorldID, event any) error {
+	call := func(ctx context.Context, from tick.WorldID, event any) error {
 		return fn(ctx, sim.WorldID(from), *event.(*T))
-	}))
+	}
+	return Listener(messaging.NewListener(reflect.TypeFor[T](), call))
 }
 
 // DeliveryID returns, for a listener's context, a text that is the same each time that a durable event is heard, and

@@ -25,10 +25,14 @@ import (
 type Options struct {
 	// Web holds the game's page: index.html, and TypeScript that is bundled when the server starts.
 	Web fs.FS
-	// Route chooses the world of a player who is in none, which is made if it is not running. An empty Kind means the game's first, and an
-	// empty Key "0". An error made by [Refuse] keeps the player out, and is shown to them. Any other is logged, and the
-	// player is told to try again. Route runs outside any world, for many
-	// players at once. Its context ends after ten seconds, or when the client has gone.
+	// Route chooses the world of a player who is in none. That world is opened if it is not running. An empty
+	// Kind means the game's first kind, and an empty Key means "0".
+	//
+	// An error made by [Refuse] keeps the player out, and is shown to them. Any other error is logged, and the
+	// player is told to try again.
+	//
+	// Route runs outside any world, for many players at once. Its context ends after ten seconds, or when the
+	// client has gone.
 	Route func(ctx context.Context, login sim.Login) (sim.WorldID, error)
 	// Accounts says who may log in.
 	Accounts Accounts
@@ -64,27 +68,45 @@ type Options struct {
 	Log *slog.Logger
 }
 
-// Main runs the game's command line and exits. The commands are serve, which is the default, load, drain, gen, backup,
-// export, import, replay, rotate-key and retire-keys. A server's settings are also variables: --addr is ORRERY_ADDR.
-// An interrupt, SIGTERM or SIGHUP ends it in good order. Another interrupt or SIGTERM, a second or more later, ends it at once.
+// Main runs the game's command line and exits. The commands are serve, which is the default, load, drain, gen,
+// backup, export, import, replay, rotate-key and retire-keys. Each of a server's flags is also an environment
+// variable: --addr is ORRERY_ADDR.
+//
+// An interrupt, SIGTERM or SIGHUP shuts the server down cleanly. Another interrupt or SIGTERM, a second or more
+// later, ends it at once.
 func Main(rules sim.Game, options Options) {
-	os.Exit(cli.Run(command.UntilSignal(), cli.Program{
-		Game: rules, Data: dataFolder(rules, options), Postgres: options.Postgres, Web: options.Web, AdminToken: options.Admin.Token, Bot: options.Bot,
-		Log: options.Log, Stdout: os.Stdout, Stderr: os.Stderr,
+	program := cli.Program{
+		Game:       rules,
+		Data:       dataFolder(rules, options),
+		Postgres:   options.Postgres,
+		Web:        options.Web,
+		AdminToken: options.Admin.Token,
+		Bot:        options.Bot,
+		Log:        options.Log,
+		Stdout:     os.Stdout,
+		Stderr:     os.Stderr,
 		NewServer: func(flags cli.ServeFlags, log *slog.Logger) (cli.Server, error) {
-			options.Data, options.Origins, options.Log = flags.Data, slices.Concat(options.Origins, flags.Origin), log
-			options.Postgres = flags.Postgres
-			options.Cluster.take(flags.ClusterFlags)
-			options.Record = cmp.Or(flags.Record, options.Record)
-			options.KeepRecordings = cmp.Or(flags.KeepRecordings, options.KeepRecordings)
-			options.Limits.take(flags.LimitFlags)
-			options.TrustedProxies = slices.Concat(options.TrustedProxies, flags.TrustedProxy)
-			options.Admin.take(flags.AdminFlags)
+			options.applyFlags(flags)
+			options.Log = log
 			return newServer(rules, options, func(config *node.Config) {
 				if options.Postgres == "" {
 					config.CrashFile = filepath.Join(dataFolder(rules, options), "last-crash")
 				}
 			})
 		},
-	}, os.Args[1:]))
+	}
+	os.Exit(cli.Run(command.UntilSignal(), program, os.Args[1:]))
+}
+
+// applyFlags lets the command line override the options, or add to those that are lists.
+func (o *Options) applyFlags(flags cli.ServeFlags) {
+	o.Data = flags.Data
+	o.Postgres = flags.Postgres
+	o.Origins = slices.Concat(o.Origins, flags.Origin)
+	o.TrustedProxies = slices.Concat(o.TrustedProxies, flags.TrustedProxy)
+	o.Record = cmp.Or(flags.Record, o.Record)
+	o.KeepRecordings = cmp.Or(flags.KeepRecordings, o.KeepRecordings)
+	o.Cluster.applyFlags(flags.ClusterFlags)
+	o.Limits.applyFlags(flags.LimitFlags)
+	o.Admin.applyFlags(flags.AdminFlags)
 }

@@ -23,14 +23,15 @@ func (f *forwarding) resolve(r *http.Request) *http.Request {
 	}
 	client, named := f.proxies.Client(r.RemoteAddr, forwardedFor)
 	if !named {
-		if client.IsLoopback() || client.IsPrivate() { // anyone can send the header, but a proxy is near
+		if client.IsLoopback() || client.IsPrivate() { // Anyone can send the header, but only a proxy is likely to be near.
 			f.warning.Do(func() {
-				f.log.Warn("a forwarded address was ignored; if this is your proxy, name it with --trusted-proxy", "from", client)
+				const message = "a forwarded address was ignored; if this is your proxy, name it with --trusted-proxy"
+				f.log.Warn(message, "from", client)
 			})
 		}
 		return r
 	}
-	r = r.WithContext(r.Context()) // a handler may not change the request that it was given
+	r = r.WithContext(r.Context()) // A handler may not change the request that it was given.
 	r.RemoteAddr = netip.AddrPortFrom(client, 0).String()
 	return r
 }

@@ -25,15 +25,15 @@ import (
 // closeTime is how long a shutdown that could not save still waits for the store to close.
 const closeTime = 2 * time.Second
 
-// Server runs a game's worlds. It serves the game's page at /, the engine's routes under /orrery/, /healthz, /readyz and /metrics.
-// To mount it under a prefix, use [http.StripPrefix].
+// Server runs a game's worlds. It serves the game's page at /, the engine's routes under /orrery/, and
+// /healthz, /readyz and /metrics. To mount it under a prefix, use [http.StripPrefix].
 type Server struct {
 	node       *node.Node
 	store      store.Store
 	forwarding forwarding
 
 	shutdown sync.Once
-	outcome  error // of the shutdown
+	outcome  error // What the shutdown returned.
 }
 
 // NewServer starts a server, which must be shut down. Its error lists every mistake in the game's declarations,
@@ -42,8 +42,8 @@ func NewServer(rules sim.Game, options Options) (*Server, error) {
 	return newServer(rules, options, func(*node.Config) {})
 }
 
-// newServer lets its caller adjust the node once the store is open, as when a test puts faults in front of that.
-// test/integration links to it by name.
+// newServer lets its caller adjust the node once the store is open, as when a test puts faults in front of
+// that. test/integration links to it by name.
 func newServer(rules sim.Game, options Options, adjust func(*node.Config)) (*Server, error) {
 	compiled, err := game.Compile(rules)
 	if err != nil {
@@ -53,49 +53,53 @@ func newServer(rules sim.Game, options Options, adjust func(*node.Config)) (*Ser
 	if err != nil {
 		return nil, err
 	}
-	config := node.Config{Game: compiled, Route: options.Route, Origins: options.Origins, Log: cmp.Or(options.Log, slog.Default())}
-	config.Admin = node.Admin(options.Admin)
-	if err := options.Limits.configure(&config); err != nil {
+	config := node.Config{Game: compiled}
+	if err := options.configure(&config); err != nil {
 		return nil, err
 	}
-	config.KeepRecordings = cmp.Or(options.KeepRecordings, recording.DefaultKeep)
-	if config.KeepRecordings < 0 {
-		return nil, errors.New("the time to keep recordings is negative; give --keep-recordings or Options.KeepRecordings one such as 720h")
-	}
-	config.Page, err = bundle.New(options.Web, codegen.Generate(compiled.Name, &compiled.Manifest))
-	if err != nil {
-		return nil, err
-	}
-	for _, l := range options.Listeners {
-		config.Listeners = append(config.Listeners, messaging.Listener(l))
-	}
-	for _, a := range options.Answerers {
-		config.Answerers = append(config.Answerers, messaging.Answerer(a))
-	}
-	a := options.Accounts
-	config.Accounts = auth.Config{
-		NoGuests: a.NoGuests, Secret: a.JWTSecret, JWKSURL: a.JWKSURL, Issuer: a.Issuer, Audience: a.Audience, Authenticate: a.Authenticate,
-	}
-	if options.Record != "" {
-		config.Recordings, err = recording.OpenFolder(options.Record, compiled)
-		if err != nil {
-			return nil, err
-		}
-	}
-	where, err := openStore(&config, rules, options)
+	storeName, err := openStore(&config, rules, options)
 	if err != nil {
 		return nil, err
 	}
 	adjust(&config)
 	n, err := node.New(config)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("starting with the data in %s: %w", where, err), config.Store.Close())
+		err = fmt.Errorf("starting with the data in %s: %w", storeName, err)
+		return nil, errors.Join(err, config.Store.Close())
 	}
 	s := &Server{node: n, store: config.Store, forwarding: forwarding{proxies: proxies, log: config.Log}}
 	if options.Started != nil {
 		options.Started(s)
 	}
 	return s, nil
+}
+
+// configure fills in a node's configuration, but for its store and its cluster. The game must be set.
+func (o *Options) configure(config *node.Config) (err error) {
+	config.Route = o.Route
+	config.Origins = o.Origins
+	config.Log = cmp.Or(o.Log, slog.Default())
+	config.Admin = node.Admin(o.Admin)
+	config.Accounts = o.Accounts.config()
+	for _, l := range o.Listeners {
+		config.Listeners = append(config.Listeners, messaging.Listener(l))
+	}
+	for _, a := range o.Answerers {
+		config.Answerers = append(config.Answerers, messaging.Answerer(a))
+	}
+	if err := o.Limits.configure(config); err != nil {
+		return err
+	}
+	config.KeepRecordings = cmp.Or(o.KeepRecordings, recording.DefaultKeep)
+	if config.KeepRecordings < 0 {
+		return errors.New("the time to keep recordings is negative; " +
+			"give --keep-recordings or Options.KeepRecordings one such as 720h")
+	}
+	config.Page, err = bundle.New(o.Web, codegen.Generate(config.Game.Name, &config.Game.Manifest))
+	if err == nil && o.Record != "" {
+		config.Recordings, err = recording.OpenFolder(o.Record, config.Game)
+	}
+	return err
 }
 
 // Post sends an event to a world, as [sim.Post] does. A durable one is in the store when this returns nil. If the
@@ -131,7 +135,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	s.shutdown.Do(func() {
 		var late <-chan time.Time
 		s.outcome = s.node.Shutdown(ctx)
-		if s.outcome != nil { // Close waits for a commit, which may be what hangs
+		if s.outcome != nil { // Close waits for a commit, and that may be what hangs.
 			late = time.After(closeTime)
 		}
 		closed := make(chan error, 1)

@@ -18,7 +18,8 @@ var fusedInstruction = regexp.MustCompile(`\(([^()]+:\d+)\)\s+FN?M(?:ADD|SUB)[SD
 // It compiles the packages for arm64 with the go command.
 func CheckUnfused(t testing.TB, packages ...string) {
 	t.Helper()
-	build := exec.CommandContext(t.Context(), "go", slices.Concat([]string{"build", "-o", os.DevNull, "-gcflags=-S"}, packages)...)
+	args := append([]string{"build", "-o", os.DevNull, "-gcflags=-S"}, packages...)
+	build := exec.CommandContext(t.Context(), "go", args...)
 	build.Env = append(os.Environ(), "GOOS=linux", "GOARCH=arm64", "CGO_ENABLED=0")
 	listing, err := build.CombinedOutput()
 	if err != nil {
@@ -30,6 +31,7 @@ func CheckUnfused(t testing.TB, packages ...string) {
 	}
 	slices.Sort(places)
 	if len(places) > 0 {
-		t.Errorf("x*y + z is fused on some processors; write float64(x*y) + z at:\n%s", strings.Join(slices.Compact(places), "\n"))
+		list := strings.Join(slices.Compact(places), "\n")
+		t.Errorf("x*y + z is fused on some processors; write float64(x*y) + z at:\n%s", list)
 	}
 }

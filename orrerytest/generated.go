@@ -21,7 +21,10 @@ func CheckGenerated(t testing.TB, rules sim.Game, file string) {
 	text, err := os.ReadFile(file)
 	if err != nil {
 		t.Errorf("%v; write it with the game's command gen --out", err)
-	} else if !bytes.Equal(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), codegen.Generate(compiled.Name, &compiled.Manifest)) {
+		return
+	}
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	if !bytes.Equal(text, codegen.Generate(compiled.Name, &compiled.Manifest)) {
 		t.Errorf("%s is out of date; write it again with the game's command gen --out", file)
 	}
 }

@@ -11,9 +11,16 @@ import (
 func (g *Game) ListWorlds() (listings []client.Listing) {
 	for _, l := range g.server.Directory.Worlds.List.All() {
 		listings = append(listings, client.Listing{
-			Kind: l.Kind, Key: l.Key, Invitation: l.Invitation, Label: l.Label, Players: l.Players, MaxPlayers: l.MaxPlayers,
+			Kind:       l.Kind,
+			Key:        l.Key,
+			Invitation: l.Invitation,
+			Label:      l.Label,
+			Players:    l.Players,
+			MaxPlayers: l.MaxPlayers,
 		})
 	}
-	slices.SortFunc(listings, func(a, b client.Listing) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Key, b.Key)) })
+	slices.SortFunc(listings, func(a, b client.Listing) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Key, b.Key))
+	})
 	return listings
 }

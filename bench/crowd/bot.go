@@ -49,7 +49,7 @@ func commandEvery(ctx context.Context, c *client.Client, about time.Duration, ch
 		case <-time.After(about/2 + rand.N(about)):
 		}
 		switch err := c.Command(ctx, choices[rand.N(len(choices))]); codeOf(err) {
-		case "rejected", "left", "lost": // nothing to drop, a journey, a restart
+		case "rejected", "left", "lost": // There was nothing to drop, or the bot travelled, or the server restarted.
 		default:
 			if err != nil && ctx.Err() == nil {
 				return err

@@ -39,7 +39,7 @@ func (c *Coordinator) runUpkeep(e *placement.Epoch) {
 	u := upkeep{Coordinator: c, epoch: e}
 	for e.Renewed.Wait(e.Context) {
 		err := errors.Join(u.checkDate(), u.learnShapes(), u.findPosts(), u.doLeaderTasks())
-		e.Warn("the cluster's chores failed, and will be tried again", err)
+		e.Warn("the cluster's upkeep failed, and will be tried again", err)
 	}
 }
 

@@ -24,7 +24,7 @@ func (l *Lease) evict(node store.Node) {
 	ctx, cancel := context.WithTimeout(l.Context, CallTime)
 	defer cancel()
 	if err := l.config.Registry.Evict(ctx, node); err != nil {
-		l.Warn("a silent node could not be expelled", err)
+		l.Warn("a silent node could not be evicted", err)
 		return
 	}
 	l.config.Log.Limited(slog.LevelWarn, "a node has gone silent, and its worlds are taken over", node.URL,
