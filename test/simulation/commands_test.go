@@ -95,7 +95,6 @@ func (s *story) checkCommands() {
 	saved := s.savedDeeds()
 	for _, c := range s.commands {
 		kept := slices.Contains(saved, c.ID)
-		inTent := func(r *run) bool { return r.id.Kind == "tent" } // which keeps nothing
 		sound := slices.DeleteFunc(slices.Clone(c.runs), func(r *run) bool { return r.spoiled || inTent(r) })
 		if len(c.runs) > 1 {
 			s.count("command done again")
@@ -121,6 +120,9 @@ func (s *story) checkCommands() {
 	}
 }
 
+// inTent reports whether a run is of the kind of world that keeps nothing.
+func inTent(r *run) bool { return r.id.Kind == "tent" }
+
 // checkBotched holds that a command which failed was refused with the right words, unless its answer was lost.
 func (s *story) checkBotched(c *command, kept bool) {
 	want := "the server could not do that"
@@ -132,6 +134,7 @@ func (s *story) checkBotched(c *command, kept bool) {
 	case kept:
 		s.fail("undo", "%v failed, and is saved", c.Deed)
 	case !sound, c.answer == unanswered, c.answer == "lost", c.answer == "rolledBack":
+	case c.answer == "left" && slices.ContainsFunc(c.botched, inTent): // The answer was lost with the node's seats.
 	case c.answer != "rejected" || c.reason != want:
 		s.fail("undo", "%v failed, and was answered %q: %s", c.Deed, c.answer, c.reason)
 	case c.Verb == "send" || c.Verb == "give":

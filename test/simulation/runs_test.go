@@ -129,6 +129,7 @@ func (s *story) ticked(w *sim.World) {
 func (s *story) joined(w *sim.World, player sim.Entity) {
 	r := s.runOf(w)
 	r.players = append(r.players, w.PlayerID(player))
+	r.look() // A player can join in a tick that is stalled on a save, in which no system runs.
 	if !r.expelled() {
 		s.runs.holders[w.PlayerID(player)] = r
 	}
