@@ -12,9 +12,10 @@ func Send[T any](w *World, player Entity, message T) {
 }
 
 // SendNear sends a message to the players within radius of an entity, apart from those in except.
-// Clients learn which entity it came from. If that entity or one that holds it has an [Audience],
-// only that audience and the entity's owner get the message. The cost depends on the number of
-// players nearby, not on the number of entities.
+// Clients learn which entity it came from. If that is hidden inside another, only its owner learns
+// so, and the others are told of the holder. If the entity or any that holds it has an [Audience],
+// only the owner and the players who are in all of those get the message. The cost depends on the
+// number of players nearby, not on the number of entities.
 func SendNear[T any](w *World, from Entity, radius float64, message T, except ...Entity) {
 	w.core().SendNear(ecs.ID(from), radius, &message, func(e ecs.ID) bool { return slices.Contains(except, Entity(e)) })
 }

@@ -46,7 +46,7 @@ func TestFuseInsideABombThatWasJustDestroyedIsStillHeard(t *testing.T) {
 	w.Destroy(bomb)
 	sim.SendNear(w, fuse, 10, Note{"bang"})
 	g.Step(1)
-	same(t, "messages", orrerytest.Messages[Note](ann), []orrerytest.Message[Note]{{From: fuse, Value: Note{"bang"}}})
+	same(t, "messages", orrerytest.Messages[Note](ann), []orrerytest.Message[Note]{{From: bomb, Value: Note{"bang"}}})
 }
 
 func TestSendNearKeepsToItsSendersAudience(t *testing.T) {

@@ -6,6 +6,9 @@ import "github.com/orrery/orrery/internal/engine/ecs"
 // groups. Every game has it. Distance still applies, and players always see their own entity and
 // all that it holds. With no groups, it hides the entity from everyone but its owner. The names of
 // the groups never leave the server.
+//
+// An Audience that is given to a child shows it to those of the audience who see its parent. One that
+// an entity already had as a root does not show it once it has been put inside something.
 type Audience struct{ Groups List[string] }
 
 // Viewer is a component that puts a player in up to 32 groups: see [Audience]. Every game has it.

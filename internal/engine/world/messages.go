@@ -30,7 +30,8 @@ func (w *World) Send(to []ecs.ID, from ecs.ID, message any) {
 }
 
 // SendNear queues a message for the players within radius of from's root. It leaves out those for
-// whom except is true, and those from whom an Audience hides the sender.
+// whom except is true, and those from whom an Audience hides the sender. Only its owner learns the
+// id of a private child. The others are told of what holds it.
 func (w *World) SendNear(from ecs.ID, radius float64, message any, except func(ecs.ID) bool) {
 	positions := w.Positions()
 	root := w.Root(from)
@@ -39,10 +40,31 @@ func (w *World) SendNear(from ecs.ID, radius float64, message any, except func(e
 		return
 	}
 	near := w.playersWithin(*(*space.Vec)(positions.Read(root)), radius)
-	if groups, limited := w.audienceOf(from); limited {
-		near = slices.DeleteFunc(near, func(e ecs.ID) bool { return e != root && !w.isInGroups(e, groups) })
+	if limits := w.audiencesOf(from); limits != nil {
+		near = slices.DeleteFunc(near, func(e ecs.ID) bool { return e != root && !w.isInAudiences(e, limits) })
 	}
-	w.Send(slices.DeleteFunc(near, except), from, message)
+	near = slices.DeleteFunc(near, except)
+	shown := w.nearestPublic(from)
+	if owner := slices.Index(near, root); owner >= 0 && shown != from {
+		near = slices.Delete(near, owner, owner+1)
+		w.Send([]ecs.ID{root}, from, message)
+	}
+	w.Send(near, shown, message)
+}
+
+// nearestPublic returns e, or else its nearest ancestor, that neither is a private child nor is inside
+// one. It also works for an entity that was destroyed in this tick. Such a one has lost its marks, so
+// it counts as private unless it was Public.
+func (w *World) nearestPublic(e ecs.ID) ecs.ID {
+	nearest := e
+	for parent := w.Parent(e); parent != 0; parent = w.Parent(e) {
+		slot, alive := w.table.Slot(e)
+		if alive && w.isPrivate(slot) || !alive && !w.columns[publicColumn].Had(e) {
+			nearest = parent
+		}
+		e = parent
+	}
+	return nearest
 }
 
 // playersWithin returns, in order of id, the players who are in a circle or watch an entity that is.
@@ -62,10 +84,10 @@ func (w *World) playersWithin(centre space.Vec, radius float64) []ecs.ID {
 	return near
 }
 
-// isInGroups reports whether a player's view has any of the groups.
-func (w *World) isInGroups(player ecs.ID, groups []string) bool {
+// isInAudiences reports whether a player is in every one of the audiences.
+func (w *World) isInAudiences(player ecs.ID, audiences [][]string) bool {
 	view, _ := w.viewOf(w.roster.byEntity[player])
-	return slices.ContainsFunc(view.Groups, func(group string) bool { return slices.Contains(groups, group) })
+	return isInAll(audiences, view.Groups...)
 }
 
 // IsMessage reports whether a value, given by pointer, is of a type that is declared as a message.

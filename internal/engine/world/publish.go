@@ -49,6 +49,7 @@ func (w *World) publish() tick.Out {
 	if w.config.Kind.SeeAll {
 		crossed.Clear()
 	}
+	w.followNestedAudiences()
 	w.publishViews(crossed)
 	w.publishFrame(crossed)
 	w.publishTickets()
@@ -114,6 +115,9 @@ func (w *World) publishView(p *player) {
 	if groups > maxGroups {
 		w.warn("the others do not count",
 			"player %d is in %d groups, and sees through only the first %d by name", p.entity, groups, maxGroups)
+	}
+	if w.nestedAudiences {
+		view = withPersonalGroup(view)
 	}
 	w.out.Views = append(w.out.Views, view)
 	for len(p.views) > 1 && p.views[1].since <= w.oldestSeenTick() {

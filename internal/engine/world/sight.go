@@ -13,31 +13,31 @@ const maxGroups = 32
 
 // exposureOf is the one rule for who sees an entity. The grid must be up to date.
 //
-// Going up from the entity, the first one that has an Audience or is a child without Public decides
-// the groups. If there is none, everyone sees it. The root decides the place and the owner.
+// A child is shown to others only if neither it nor any child above it is private. Each Audience on
+// the way up then narrows who sees it. The root decides the place and the owner.
 func (w *World) exposureOf(slot ecs.Slot) frame.Exposure {
-	var exposure frame.Exposure
-	parents, audiences, public := w.Parents(), w.columns[audienceColumn], w.columns[publicColumn]
-	groupsDecided := false
+	parents, audiences := w.Parents(), w.columns[audienceColumn]
+	var limits [][]string
+	private := false
 	for {
 		isChild := parents.Present().Has(slot)
-		if !groupsDecided {
-			switch {
-			case audiences.Present().Has(slot):
-				exposure.Groups = groupsAt(audiences, slot)
-				groupsDecided = true
-			case !isChild:
-				exposure.Groups = frame.Everyone
-			case !public.Present().Has(slot):
-				groupsDecided = true // There are no groups, so only its owner sees it.
-			}
+		private = private || isChild && w.isPrivate(slot)
+		if !private && audiences.Present().Has(slot) {
+			limits = append(limits, groupsAt(audiences, slot))
 		}
 		if !isChild {
 			break
 		}
 		slot, _ = w.table.Slot(parentOf(parents.At(slot)))
 	}
-	exposure.Place = w.placeOf(slot)
+	exposure := frame.Exposure{Place: w.placeOf(slot)}
+	switch {
+	case private: // There are no groups, so only its owner sees it.
+	case limits == nil:
+		exposure.Groups = frame.Everyone
+	default:
+		exposure.Groups = w.groupsWithin(limits)
+	}
 	if p := w.playerAt(slot); p != nil {
 		exposure.Owner = p.seat
 		exposure.Away = w.columns[watchingColumn].Present().Has(slot)
@@ -45,16 +45,17 @@ func (w *World) exposureOf(slot ecs.Slot) frame.Exposure {
 	return exposure
 }
 
-// audienceOf returns the groups of an entity's Audience, or else of its nearest ancestor's. It also
-// works for an entity that was destroyed in this tick. The caller must not change the groups.
-func (w *World) audienceOf(e ecs.ID) (groups []string, limited bool) {
-	audiences := w.columns[audienceColumn]
-	for ; e != 0; e = w.Parent(e) {
-		if audiences.Has(e) || audiences.Had(e) {
-			return *(*[]string)(audiences.Read(e)), true
-		}
+// isPrivate reports whether a child is hidden from everyone but its owner. It is, unless it is Public
+// or has an Audience that it was given as a child.
+func (w *World) isPrivate(slot ecs.Slot) bool {
+	if w.columns[publicColumn].Present().Has(slot) {
+		return false
 	}
-	return nil, false
+	if !w.columns[audienceColumn].Present().Has(slot) {
+		return true
+	}
+	mark, _ := findMark[rootAudience](w, slot)
+	return mark != nil && mark.Groups == w.describeAudience(slot)
 }
 
 // playerAt returns the player in a slot, or nil. The grid's bitset spares most slots a map look-up.
@@ -71,14 +72,6 @@ func (w *World) placeOf(slot ecs.Slot) tick.Place {
 		return tick.Place{}
 	}
 	return w.grid.Place(slot)
-}
-
-// groupsAt returns the groups of an Audience or a Viewer, sorted and each once. It leaves out the
-// empty name, which in a frame would mean everyone.
-func groupsAt(column *ecs.Column, slot ecs.Slot) []string {
-	groups := slices.Clone(*(*[]string)(column.At(slot)))
-	slices.Sort(groups)
-	return slices.DeleteFunc(slices.Compact(groups), func(group string) bool { return group == "" })
 }
 
 // viewOf returns a player's view, and how many groups they are in. The view has at most maxGroups.
@@ -101,7 +94,7 @@ func (w *World) Sees(viewer, e ecs.ID) bool {
 	}
 	w.grid.Refresh()
 	view, _ := w.viewOf(p)
-	return w.shows(view, w.exposureOf(slot))
+	return w.shows(withPersonalGroup(view), w.exposureOf(slot))
 }
 
 // shows reports whether a view has an entity with the given exposure in it.

@@ -67,8 +67,23 @@ func (w *World) isCarried(e ecs.ID) bool {
 // only a copy of its last holder's, and records that copy. It is kept in a timer: see keepForever.
 type inheritedAudience struct{ Groups string }
 
-func (w *World) describeAudience(slot ecs.Slot) inheritedAudience {
-	return inheritedAudience{fmt.Sprintf("%q", groupsAt(w.columns[audienceColumn], slot))}
+// rootAudience is the built-in event "_rootAudience". It marks a child that brought its Audience with
+// it from when it was a root, and records that Audience. That was given to hide the entity, so it
+// must not show it in a bag. The mark is kept in a timer too.
+type rootAudience struct{ Groups string }
+
+func (w *World) describeAudience(slot ecs.Slot) string {
+	return fmt.Sprintf("%q", groupsAt(w.columns[audienceColumn], slot))
+}
+
+// findMark returns an entity's mark of type T and the timer that keeps it, or nils.
+func findMark[T any](w *World, slot ecs.Slot) (*T, *timer) {
+	for _, t := range w.timers.byEntity[w.table.ID(slot)] {
+		if mark, ok := t.value.(*T); ok {
+			return mark, t
+		}
+	}
+	return nil, nil
 }
 
 // setDown is called for a child that has become a root. It gets its former holder's position and
@@ -79,26 +94,27 @@ func (w *World) setDown(slot ecs.Slot, holder ecs.ID) {
 		at := w.Position(root)
 		*(*space.Vec)(positions.Put(slot)) = at
 	}
-	if groups, limited := w.audienceOf(holder); limited && !audiences.Present().Has(slot) {
-		*(*[]string)(audiences.Put(slot)) = groups
-		w.keepForever(0, w.table.ID(slot), new(w.describeAudience(slot)))
+	if limits := w.audiencesOf(holder); limits != nil && !audiences.Present().Has(slot) {
+		*(*[]string)(audiences.Put(slot)) = limits[0]
+		w.keepForever(0, w.table.ID(slot), &inheritedAudience{w.describeAudience(slot)})
+	}
+	if _, t := findMark[rootAudience](w, slot); t != nil {
+		w.removeTimer(t)
 	}
 }
 
 // pickUp is called for a root that has become a child. It loses the Audience that setDown gave it,
-// unless the game has changed that since.
+// unless the game has changed that since. An Audience of its own is marked as a root's.
 func (w *World) pickUp(slot ecs.Slot) {
 	audiences := w.columns[audienceColumn]
-	for _, t := range w.timers.byEntity[w.table.ID(slot)] {
-		mark, isMark := t.value.(*inheritedAudience)
-		if !isMark {
-			continue
-		}
-		if audiences.Present().Has(slot) && *mark == w.describeAudience(slot) {
+	if mark, t := findMark[inheritedAudience](w, slot); mark != nil {
+		if audiences.Present().Has(slot) && mark.Groups == w.describeAudience(slot) {
 			audiences.Remove(slot)
 		}
 		w.removeTimer(t)
-		return
+	}
+	if audiences.Present().Has(slot) {
+		w.keepForever(0, w.table.ID(slot), &rootAudience{w.describeAudience(slot)})
 	}
 }
 

@@ -75,6 +75,8 @@ type World struct {
 	changes    publishWatches
 	digest     *digest    // digest is nil until Hashes is first called.
 	predicting ecs.Bitset // predicting holds the slots of the players whose clients predict.
+	// nestedAudiences says that some child had an Audience when the last tick was published.
+	nestedAudiences bool
 
 	// This belongs to the tick in progress.
 	running runningCode

@@ -20,7 +20,7 @@ func TestEveryViewIsWhatItsPlayerMaySee(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			kind := sim.Kind{ViewRadius: 1 + int(seed%2), SeeAll: seed%6 == 5}
 			g := orrerytest.Start(wildNumbers{t}, gameOf(kind))
-			p := &play{Rand: rand.New(rand.NewPCG(seed, 0)), t: t, g: g, w: g.World(), kind: kind, gaits: map[sim.Entity]*gait{}}
+			p := &play{Rand: rand.New(rand.NewPCG(seed, 0)), t: t, g: g, w: g.World(), kind: kind, pickedUpWith: map[sim.Entity]string{}, gaits: map[sim.Entity]*gait{}}
 			if seed >= 6 {
 				p.loss = 0.15
 			}
@@ -40,13 +40,15 @@ func TestEveryViewIsWhatItsPlayerMaySee(t *testing.T) {
 // play does random things to a world.
 type play struct {
 	*rand.Rand
-	t             *testing.T
-	g             *orrerytest.Game
-	w             *sim.World
-	kind          sim.Kind
-	seats         []*seat
-	all           []sim.Entity
-	gaits         map[sim.Entity]*gait
+	t     *testing.T
+	g     *orrerytest.Game
+	w     *sim.World
+	kind  sim.Kind
+	seats []*seat
+	all   []sim.Entity
+	gaits map[sim.Entity]*gait
+	// pickedUpWith has the Audience that each child had as it last stopped being a root.
+	pickedUpWith  map[sim.Entity]string
 	shown, hidden int
 	returns       int
 	loss          float64
@@ -142,7 +144,7 @@ func (p *play) meddle() {
 	case 9:
 		toggle(p, e, 3, sim.Public{})
 	case 10:
-		_ = p.w.SetParent(oneOf(p, p.all...), e)
+		p.putIn(oneOf(p, p.all...), e)
 	case 11:
 		_ = p.w.SetParent(e, 0)
 	case 12:
@@ -218,12 +220,38 @@ func (p *play) near(player, root sim.Entity) bool {
 }
 
 func (p *play) shows(player, e sim.Entity) bool {
-	if audiences := sim.Col[sim.Audience](p.w); audiences.Has(e) {
-		return slices.ContainsFunc(sim.Col[sim.Viewer](p.w).Get(player).Groups.Slice(), func(group string) bool {
-			return group != "" && slices.Contains(audiences.Get(e).Groups.Slice(), group)
-		})
+	audiences := sim.Col[sim.Audience](p.w)
+	inAudience := slices.ContainsFunc(sim.Col[sim.Viewer](p.w).Get(player).Groups.Slice(), func(group string) bool {
+		return group != "" && slices.Contains(audiences.Get(e).Groups.Slice(), group)
+	})
+	if audiences.Has(e) && !inAudience {
+		return false
 	}
-	return p.w.Parent(e) == 0 || sim.Col[sim.Public](p.w).Has(e) && p.shows(player, p.w.Parent(e))
+	return p.w.Parent(e) == 0 || p.isOnShow(e) && p.shows(player, p.w.Parent(e))
+}
+
+// isOnShow reports whether a child is Public, or has an Audience other than the one it was picked up with.
+func (p *play) isOnShow(e sim.Entity) bool {
+	audience, has := p.describeAudience(e)
+	brought, marked := p.pickedUpWith[e]
+	return sim.Col[sim.Public](p.w).Has(e) || has && (!marked || brought != audience)
+}
+
+func (p *play) describeAudience(e sim.Entity) (description string, has bool) {
+	audiences := sim.Col[sim.Audience](p.w)
+	groups := slices.Compact(slices.Sorted(slices.Values(audiences.Get(e).Groups.Slice())))
+	return fmt.Sprint(slices.DeleteFunc(groups, func(group string) bool { return group == "" })), audiences.Has(e)
+}
+
+func (p *play) putIn(child, parent sim.Entity) {
+	wasRoot := p.w.Parent(child) == 0
+	if p.w.SetParent(child, parent) != nil || !wasRoot {
+		return
+	}
+	delete(p.pickedUpWith, child)
+	if audience, has := p.describeAudience(child); has {
+		p.pickedUpWith[child] = audience
+	}
 }
 
 func bounded(x, limit float64) float64 {
