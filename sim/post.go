@@ -13,7 +13,7 @@ import (
 // is opened if it is not running, unless it is a match or a private world that is over.
 //
 // An [Entity] or a [Timer] means nothing in another world, so it is a mistake to send one that is
-// not 0. A [Time] arrives unchanged, although each world has its own time.
+// not 0. A [Time] arrives as far from the destination's present as it was from this world's.
 //
 // A plain post leaves at once, so a crash may lose the post, or roll back the change that caused
 // it. A [Durable] post leaves with this world's next save. It is either handled exactly once or

@@ -84,15 +84,15 @@ func (c *Coordinator) answer(ctx context.Context, call rpc.Call) (a rpc.Answer, 
 }
 
 func (c *Coordinator) answerRequest(ctx context.Context, call rpc.Call) (encodedReply []byte, err error) {
-	request, err := c.core.Repository.DecodeEvent(ctx, call.Event)
+	request, sent, err := c.core.Repository.DecodeEvent(ctx, call.Event)
 	if err != nil {
 		return nil, err
 	}
-	reply, err := c.core.Router.Ask(ctx, call.World, request)
+	reply, err := c.core.Router.AskFrom(ctx, call.World, request, sent)
 	if err != nil {
 		return nil, err
 	}
-	return c.core.Repository.EncodeEvent(reply), nil
+	return c.core.Repository.EncodeEvent(reply.Event, reply.Sent), nil
 }
 
 // answerKick counts the players that it has kicked, which is one or none.

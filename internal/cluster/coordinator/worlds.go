@@ -11,6 +11,7 @@ import (
 	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/net/session"
+	"github.com/orrery/orrery/internal/server/messaging"
 	"github.com/orrery/orrery/internal/server/players"
 	"github.com/orrery/orrery/internal/server/room"
 	"github.com/orrery/orrery/internal/server/worlds"
@@ -89,13 +90,16 @@ func (c *Coordinator) NotifyStored(to tick.Address) {
 }
 
 // ForwardRequest implements messaging.Peers.
-func (c *Coordinator) ForwardRequest(ctx context.Context, node store.NodeID, to tick.WorldID, event any) (any, error) {
-	call := rpc.Call{Verb: rpc.AskWorld, World: to, Event: c.core.Repository.EncodeEvent(event)}
+func (c *Coordinator) ForwardRequest(
+	ctx context.Context, node store.NodeID, to tick.WorldID, event any, sent tick.Moment,
+) (reply messaging.Answer, err error) {
+	call := rpc.Call{Verb: rpc.AskWorld, World: to, Event: c.core.Repository.EncodeEvent(event, sent)}
 	answer, err := c.rpc.Ask(ctx, node, call)
 	if err != nil {
-		return nil, err
+		return reply, err
 	}
-	return c.core.Repository.DecodeEvent(ctx, answer.Event)
+	reply.Event, reply.Sent, err = c.core.Repository.DecodeEvent(ctx, answer.Event)
+	return reply, err
 }
 
 // listingCache keeps what the other nodes have listed, so that clients' asking costs the cluster no more

@@ -81,7 +81,7 @@ func (m *Migrator) forwardPosts(from *room.Room, to store.NodeID) {
 		m.rpc.Tell(to, rpc.Call{
 			Verb:       rpc.DeliverPost,
 			World:      post.To.World,
-			Event:      m.Repository.EncodeEvent(post.Event),
+			Event:      m.Repository.EncodeEvent(post.Event, post.Sent),
 			Node:       m.placer.Epoch().ID,
 			PostNumber: number,
 		})
@@ -90,9 +90,10 @@ func (m *Migrator) forwardPosts(from *room.Room, to store.NodeID) {
 
 // ReceivePost delivers a plain post from another node, and tells that node what came of it.
 func (m *Migrator) ReceivePost(ctx context.Context, call rpc.Call) {
-	event, err := m.Repository.DecodeEvent(ctx, call.Event)
+	event, sent, err := m.Repository.DecodeEvent(ctx, call.Event)
 	if err == nil {
-		err = m.Router.DeliverPlain(tick.Post{To: tick.Address{World: call.World}, Event: event})
+		post := tick.Post{To: tick.Address{World: call.World}, Event: event, Envelope: tick.Envelope{Sent: sent}}
+		err = m.Router.DeliverPlain(post)
 	}
 	confirmation := rpc.Call{Verb: rpc.ConfirmPost, PostNumber: call.PostNumber}
 	if err != nil {

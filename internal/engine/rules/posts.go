@@ -92,6 +92,16 @@ func (g *Game) CheckPortable(event any) error {
 		"leave it 0, and send the thing's values or a PlayerID", reflect.TypeOf(event).Elem())
 }
 
+// HoldsTime reports whether an event has a world time that is not 0.
+func (g *Game) HoldsTime(event any) bool {
+	holdsTime := false
+	g.Rewrite(Event, event, func(of *schema.Type, n int64) int64 {
+		holdsTime = holdsTime || of.Kind == schema.Time
+		return n
+	})
+	return holdsTime
+}
+
 // Exported returns a copy of an event in which every entity and timer is 0, so that it can leave its world.
 func (g *Game) Exported(event any) any {
 	return g.Rewrite(Event, event, func(of *schema.Type, n int64) int64 {

@@ -33,10 +33,18 @@ var (
 	Suspects = Address{Player: "_suspects"}
 )
 
-// Envelope says where a stored post comes from, and what has become of it.
+// Moment is a reading of one world's clock. It goes with an event that holds a time, so that another
+// world can translate that. It is zero if the event holds none, or comes from outside any world.
+type Moment struct {
+	Instance uint64 // The world's Header.Instance.
+	Now      int64  // Its time in milliseconds.
+}
+
+// Envelope says where a post comes from, and what has become of it.
 type Envelope struct {
 	From   WorldID // The world that sent it, or zero if it came from outside.
 	Sender string  // The player on whose behalf that world sent it, or "".
+	Sent   Moment  // When it was first sent. A plain post's envelope has nothing else.
 
 	// Addressee and Reason are set once the post has been returned or parked.
 	Addressee Address // Where it was first sent.

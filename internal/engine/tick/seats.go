@@ -105,6 +105,7 @@ type Request struct {
 	To      WorldID // The world that is asked, or zero for the server.
 	Timeout int64   // The time to wait for the reply, in milliseconds.
 	Event   any     // A pointer to the event's struct.
+	Sent    Moment
 }
 
 // Reply answers a Request, either with a pointer to an event or with an error.
@@ -113,4 +114,5 @@ type Reply struct {
 	Event    any
 	Error    string
 	TimedOut bool
+	Sent     Moment
 }

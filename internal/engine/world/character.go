@@ -1,7 +1,6 @@
 package world
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
@@ -60,7 +59,7 @@ func (w *World) renumber(character *tick.Character) []tick.Entity {
 		case of.IsTimer:
 			return timerIDs[n]
 		}
-		return cmp.Or(n+timeShift, -1) // A time of 0 would mean that it was never set.
+		return shiftTime(n, timeShift)
 	}
 	var entities []tick.Entity
 	for _, old := range character.Entities {

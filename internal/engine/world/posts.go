@@ -40,9 +40,11 @@ func (w *World) Post(to tick.Address, event any) {
 	case stored:
 		checkOutgoing(len(w.saves.next.Posts), "posts")
 		post.Sender = w.currentCall().Player
+		post.Sent = w.momentFor(event)
 		w.storePost(post)
 	default:
 		checkOutgoing(len(w.out.Posts), "posts")
+		post.Sent = w.momentFor(event)
 		w.out.Posts = append(w.out.Posts, post)
 	}
 }
@@ -58,6 +60,7 @@ func (w *World) returnUnsent(to tick.Address, event any) {
 	}
 	checkOutgoing(len(w.saves.next.Posts), "posts")
 	post := tick.Post{To: to, Event: w.game.Exported(event), Envelope: tick.Envelope{From: w.ID()}}
+	post.Sent = w.momentFor(event)
 	w.storePost(w.game.Bounce(post, rules.NoHandler))
 }
 
@@ -85,7 +88,7 @@ func (w *World) deliver(post tick.Delivery) {
 	if post.ID != "" {
 		w.deliverStored(post, p)
 	} else {
-		w.runTask(&task{sort: PostSort, owner: p.entityOrNone(), event: post.Event})
+		w.runTask(&task{sort: PostSort, owner: p.entityOrNone(), event: w.rebase(post.Event, post.Sent)})
 	}
 }
 
@@ -101,9 +104,9 @@ func (w *World) deliverStored(delivery tick.Delivery, to *player) {
 	}
 	trigger := rules.TriggerFor(post)
 	handlers := w.handlers(trigger, reflect.TypeOf(post.Event).Elem())
-	value := post.Event
+	value := w.rebase(post.Event, post.Sent)
 	if trigger == rules.OnReturn {
-		value = Return{post.Event, post.Envelope}
+		value = Return{value, post.Envelope}
 	}
 	// A return may be for an earlier world of the same name, which has since been deleted.
 	forEarlierWorld := trigger == rules.OnReturn && to == nil && !strings.HasPrefix(post.ID, w.postPrefix())

@@ -178,7 +178,7 @@ func (w *World) parkQuarantinedEvents() {
 		post := tick.Post{
 			To:       tick.Address{World: w.ID()},
 			Event:    w.game.Exported(event.value),
-			Envelope: tick.Envelope{Sender: item.Call.Player},
+			Envelope: tick.Envelope{Sender: item.Call.Player, Sent: w.momentFor(event.value)},
 		}
 		w.storePost(rules.ParkPost(post, item.Call.Code+" failed: "+item.Reason+"; its world has closed"))
 	}

@@ -36,7 +36,8 @@ func (w *World) Request(to tick.WorldID, e ecs.ID, timeout time.Duration, event 
 	millis := max(1, timeout.Milliseconds())
 	id := w.setTimer(rules.OnReply, &timer{entity: e, dated: true, due: w.date + millis, value: event})
 	if id != 0 {
-		w.out.Requests = append(w.out.Requests, tick.Request{ID: id, To: to, Timeout: millis, Event: event})
+		request := tick.Request{ID: id, To: to, Timeout: millis, Event: event, Sent: w.momentFor(event)}
+		w.out.Requests = append(w.out.Requests, request)
 	}
 	return id
 }
@@ -55,7 +56,7 @@ func (w *World) handleReply(reply tick.Reply) {
 	case reply.Event == nil:
 		t.replyError = reply.Error
 	default:
-		t.reply = reply.Event
+		t.reply = w.rebase(reply.Event, reply.Sent)
 	}
 	w.runTask(&t)
 }
@@ -80,7 +81,7 @@ func (t *task) exchangeFor(h *rules.Handler) *Exchange {
 // handleRequest runs OnRequest for a request from outside, and queues the reply.
 func (w *World) handleRequest(request tick.Request) {
 	handlers := w.handlers(rules.OnRequest, reflect.TypeOf(request.Event).Elem())
-	exchange := &Exchange{Request: request.Event}
+	exchange := &Exchange{Request: w.rebase(request.Event, request.Sent)}
 	err := w.atomically(func() error {
 		err := w.runAll(handlers, subject{}, 0, exchange)
 		if err != nil || exchange.Reply == nil {
@@ -97,8 +98,9 @@ func (w *World) handleRequest(request tick.Request) {
 	if err != nil {
 		w.report(err, "the request was undone and refused")
 		reply.Error = err.Error()
-	} else {
+	} else if exchange.Reply != nil {
 		reply.Event = exchange.Reply
+		reply.Sent = w.momentFor(reply.Event)
 	}
 	w.out.Replies = append(w.out.Replies, reply)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/orrery/orrery/internal/net/wire"
 	"github.com/orrery/orrery/internal/ops/console"
 	"github.com/orrery/orrery/internal/server/matchmaking"
+	"github.com/orrery/orrery/internal/server/messaging"
 	"github.com/orrery/orrery/internal/server/players"
 	"github.com/orrery/orrery/internal/server/room"
 	"github.com/orrery/orrery/internal/server/worlds"
@@ -107,8 +108,8 @@ func (*lone) ReopenOnPeers(tick.WorldID)                     {}
 func (*lone) Move(context.Context, tick.WorldID, store.NodeID) error { return errAlone }
 func (*lone) Drain(context.Context) (int, error)                     { return 0, errAlone }
 
-func (*lone) ForwardRequest(context.Context, store.NodeID, tick.WorldID, any) (any, error) {
-	return nil, errAlone
+func (*lone) ForwardRequest(context.Context, store.NodeID, tick.WorldID, any, tick.Moment) (messaging.Answer, error) {
+	return messaging.Answer{}, errAlone
 }
 
 func (*lone) HandOff(*players.HandOff, store.NodeID, []session.Socket) { panic(errAlone) }

@@ -67,7 +67,7 @@ func (r *Router) checkAddressee(ctx context.Context, to tick.Address) (tick.Addr
 // DeliverPlain puts a post that is not stored in its world's inbox.
 func (r *Router) DeliverPlain(post tick.Post) error {
 	return r.offer(post.To.World, func(to *room.Room) bool {
-		return to.Run.Inbox.Deliver(tick.Delivery{Event: post.Event})
+		return to.Run.Inbox.Deliver(tick.Delivery{Event: post.Event, Envelope: post.Envelope})
 	})
 }
 

@@ -12,13 +12,20 @@ import (
 	"github.com/orrery/orrery/internal/server/room"
 )
 
+// Answer is the reply to a request.
+type Answer struct {
+	Event any // A pointer to the reply's struct.
+	Sent  tick.Moment
+}
+
 // question is a request to a world, from another world or from outside.
 type question struct {
 	ctx      context.Context
 	to       tick.WorldID
 	event    any
+	sent     tick.Moment
 	deadline time.Time
-	done     func(reply any, err error) // It is called once, unless the question is withdrawn.
+	done     func(Answer, error) // It is called once, unless the question is withdrawn.
 
 	// The lock of the questions guards these.
 	room   *room.Room // The room that was last asked.
@@ -78,7 +85,7 @@ func (qs *questions) withdraw(q *question) bool {
 	return wasOpen
 }
 
-func (qs *questions) finish(q *question, reply any, err error) {
+func (qs *questions) finish(q *question, reply Answer, err error) {
 	if qs.withdraw(q) {
 		q.done(reply, err)
 	}

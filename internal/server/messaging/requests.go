@@ -22,41 +22,49 @@ const (
 // serve sees that a world's request gets a reply, in that run of the world. It never waits. If a
 // shutdown comes first, the request stays pending in its world, and times out after the restart.
 func (r *Router) serve(from *room.Room, request tick.Request) {
-	reply := func(event any, err error) {
+	reply := func(answer Answer, err error) {
 		if !r.ShuttingDown() {
-			sendReply(from, request.ID, event, err)
+			sendReply(from, request.ID, answer, err)
 		}
 	}
 	if r.serving.Add(1) > maxRequests {
 		r.serving.Add(-1)
-		reply(nil, fmt.Errorf("the server is already working on %d requests", maxRequests))
+		reply(Answer{}, fmt.Errorf("the server is already working on %d requests", maxRequests))
 		return
 	}
 	timeout := time.Duration(min(request.Timeout, LongestRequest.Milliseconds())) * time.Millisecond
-	q := &question{ctx: r.Serving, to: request.To, event: request.Event, deadline: r.Executor.Now().Add(timeout)}
+	q := &question{
+		ctx:      r.Serving,
+		to:       request.To,
+		event:    request.Event,
+		sent:     request.Sent,
+		deadline: r.Executor.Now().Add(timeout),
+	}
 
 	// The timer runs out whether or not an answerer heeds its context.
 	cancelTimer := r.Executor.After(timeout, func() {
-		reply(nil, context.DeadlineExceeded)
+		reply(Answer{}, context.DeadlineExceeded)
 		if !request.To.IsZero() && r.questions.withdraw(q) {
 			r.serving.Add(-1)
 		}
 	})
-	q.done = func(event any, err error) {
+	q.done = func(answer Answer, err error) {
 		r.serving.Add(-1)
 		if cancelTimer() {
-			reply(event, err)
+			reply(answer, err)
 		}
 	}
 	if request.To.IsZero() {
-		r.Outside.Answer(from.Run.ID, request.Event, timeout, q.done)
+		r.Outside.Answer(from.Run.ID, request.Event, timeout, func(event any, err error) {
+			q.done(Answer{Event: event}, err)
+		})
 	} else {
 		r.ask(q)
 	}
 }
 
-func sendReply(to *room.Room, id int64, event any, err error) {
-	reply := tick.Reply{ID: id, Event: event}
+func sendReply(to *room.Room, id int64, answer Answer, err error) {
+	reply := tick.Reply{ID: id, Event: answer.Event, Sent: answer.Sent}
 	if err != nil {
 		reply = tick.Reply{
 			ID:       id,
@@ -69,10 +77,16 @@ func sendReply(to *room.Room, id int64, event any, err error) {
 
 // Ask has a world answer a request from outside. The event and the reply are pointers.
 func (r *Router) Ask(ctx context.Context, to tick.WorldID, event any) (reply any, err error) {
+	answer, err := r.AskFrom(ctx, to, event, tick.Moment{})
+	return answer.Event, err
+}
+
+// AskFrom is Ask for a request that a world on another node has sent.
+func (r *Router) AskFrom(ctx context.Context, to tick.WorldID, event any, sent tick.Moment) (reply Answer, err error) {
 	answered := make(chan struct{})
-	q := &question{ctx: ctx, to: to, event: event, deadline: r.Executor.Now().Add(LongestRequest)}
-	q.done = func(event any, failure error) {
-		reply, err = event, failure
+	q := &question{ctx: ctx, to: to, event: event, sent: sent, deadline: r.Executor.Now().Add(LongestRequest)}
+	q.done = func(answer Answer, failure error) {
+		reply, err = answer, failure
 		close(answered)
 	}
 	r.ask(q)
@@ -80,7 +94,7 @@ func (r *Router) Ask(ctx context.Context, to tick.WorldID, event any) (reply any
 	case <-answered:
 	case <-ctx.Done():
 		if r.questions.withdraw(q) {
-			return nil, ctx.Err()
+			return Answer{}, ctx.Err()
 		}
 		<-answered
 	}
@@ -91,16 +105,16 @@ func (r *Router) Ask(ctx context.Context, to tick.WorldID, event any) (reply any
 func (r *Router) ask(q *question) {
 	kind, err := r.Game.CheckRequest(q.to, q.event)
 	if err := cmp.Or(err, q.ctx.Err()); err != nil {
-		r.questions.finish(q, nil, err)
+		r.questions.finish(q, Answer{}, err)
 		return
 	}
 	q.to.Kind = kind.Name
 	err = r.offer(q.to, func(to *room.Room) bool {
-		request := tick.Request{ID: r.questions.add(q, to), Event: q.event}
+		request := tick.Request{ID: r.questions.add(q, to), Event: q.event, Sent: q.sent}
 		return to.Run.Inbox.Offer(func(in *tick.In) { in.Requests = append(in.Requests, request) })
 	})
 	if err != nil {
-		r.questions.finish(q, nil, err)
+		r.questions.finish(q, Answer{}, err)
 	}
 }
 
@@ -109,9 +123,9 @@ func (r *Router) takeReply(from *room.Room, reply tick.Reply) {
 	switch q := r.questions.find(from, reply.ID); {
 	case q == nil:
 	case reply.Event == nil:
-		r.questions.finish(q, nil, errors.New(reply.Error))
+		r.questions.finish(q, Answer{}, errors.New(reply.Error))
 	default:
-		r.questions.finish(q, reply.Event, nil)
+		r.questions.finish(q, Answer{Event: reply.Event, Sent: reply.Sent}, nil)
 	}
 }
 
@@ -131,7 +145,7 @@ func (r *Router) FailRequests(asked *room.Room, why string) {
 		case holder != 0:
 			r.Executor.Go(func() { r.forward(q, holder) })
 		default:
-			r.questions.finish(q, nil, fmt.Errorf("%s %s", asked.Run.ID, why))
+			r.questions.finish(q, Answer{}, fmt.Errorf("%s %s", asked.Run.ID, why))
 		}
 	}
 }
@@ -139,6 +153,6 @@ func (r *Router) FailRequests(asked *room.Room, why string) {
 func (r *Router) forward(q *question, holder store.NodeID) {
 	ctx, cancel := context.WithDeadline(q.ctx, q.deadline)
 	defer cancel()
-	reply, err := r.Peers.ForwardRequest(ctx, holder, q.to, q.event)
+	reply, err := r.Peers.ForwardRequest(ctx, holder, q.to, q.event, q.sent)
 	r.questions.finish(q, reply, err)
 }

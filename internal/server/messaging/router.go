@@ -24,8 +24,8 @@ type Peers interface {
 	CheckExists(ctx context.Context, id tick.WorldID) error
 	// NotifyStored tells the other nodes that the store has posts for a player or for the listeners.
 	NotifyStored(to tick.Address)
-	// ForwardRequest puts a request to a world on another node. The event and the reply are pointers.
-	ForwardRequest(ctx context.Context, node store.NodeID, to tick.WorldID, event any) (reply any, err error)
+	// ForwardRequest puts a request to a world on another node. The event is a pointer.
+	ForwardRequest(ctx context.Context, node store.NodeID, to tick.WorldID, event any, sent tick.Moment) (Answer, error)
 }
 
 // Outside is the program around the worlds, which listens to their events and answers their requests.

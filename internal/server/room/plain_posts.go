@@ -24,8 +24,8 @@ func (r *Room) sendPlain(post tick.Post) {
 
 // DrainPlainPosts takes the plain posts out of the inbox of a room that has no more ticks.
 func (r *Room) DrainPlainPosts() (posts []tick.Post) {
-	for _, event := range r.runner.Inbox.DrainPlainPosts() {
-		posts = append(posts, tick.Post{To: tick.Address{World: r.Run.ID}, Event: event})
+	for _, post := range r.runner.Inbox.DrainPlainPosts() {
+		posts = append(posts, tick.Post{To: tick.Address{World: r.Run.ID}, Event: post.Event, Envelope: post.Envelope})
 	}
 	return posts
 }

@@ -45,7 +45,7 @@ type entry struct {
 	next      *entry
 	from      *Mailbox
 	fill      func(*tick.In)
-	plainPost any // The event that fill adds, if that is a post which is not stored.
+	plainPost *tick.Delivery // What fill adds, if that is a post which is not stored.
 	act       tick.Act
 	leave     *tick.Leave
 	due       uint64 // The tick that it waits for, once a Take has seen it.
@@ -70,7 +70,7 @@ func (i *Inbox) add(e *entry) {
 // Offer is Send for what anyone may send any amount of. It reports false if too much is waiting.
 func (i *Inbox) Offer(fill func(in *tick.In)) bool { return i.offer(fill, nil) }
 
-func (i *Inbox) offer(fill func(in *tick.In), plainPost any) bool {
+func (i *Inbox) offer(fill func(in *tick.In), plainPost *tick.Delivery) bool {
 	if i.offered.Add(1) > maxOffered {
 		i.offered.Add(-1)
 		return false
@@ -87,21 +87,21 @@ func (i *Inbox) offer(fill func(in *tick.In), plainPost any) bool {
 func (i *Inbox) Deliver(post tick.Delivery) bool {
 	fill := func(in *tick.In) { in.Posts = append(in.Posts, post) }
 	if post.ID == "" {
-		return i.offer(fill, post.Event)
+		return i.offer(fill, &post)
 	}
 	i.Send(fill)
 	return true
 }
 
-// DrainPlainPosts empties the inbox of a world that has no more ticks, and returns the events of the
-// plain posts that were in it.
-func (i *Inbox) DrainPlainPosts() (events []any) {
+// DrainPlainPosts empties the inbox of a world that has no more ticks, and returns the plain posts that
+// were in it.
+func (i *Inbox) DrainPlainPosts() (posts []tick.Delivery) {
 	for e := reversed(i.newest.Swap(nil)); e != nil; e = e.next {
 		if e.plainPost != nil {
-			events = append(events, e.plainPost)
+			posts = append(posts, *e.plainPost)
 		}
 	}
-	return events
+	return posts
 }
 
 // Loaded queues sectors that the world asked for.

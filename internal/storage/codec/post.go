@@ -7,7 +7,7 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-// envelopeFields lists an envelope's parts in the order in which they are written.
+// envelopeFields lists an envelope's strings in the order in which they are written.
 func envelopeFields(e *tick.Envelope) []*string {
 	return []*string{
 		&e.From.Kind, &e.From.Key, &e.Sender,
@@ -25,6 +25,8 @@ func (c *Codec) EncodePost(envelope tick.Envelope, event any) []byte {
 	for _, text := range envelopeFields(&envelope) {
 		blob = append(binary.AppendUvarint(blob, uint64(len(*text))), *text...)
 	}
+	blob = binary.AppendUvarint(blob, envelope.Sent.Instance)
+	blob = binary.AppendVarint(blob, envelope.Sent.Now)
 	return sealBlob(c.writers[schema.Events].append(blob, event))
 }
 
@@ -46,5 +48,6 @@ func openPost(data []byte) (r reader, envelope tick.Envelope) {
 	for _, text := range envelopeFields(&envelope) {
 		*text = string(r.bytes())
 	}
+	envelope.Sent = tick.Moment{Instance: r.uvarint(), Now: r.varint()}
 	return r, envelope
 }

@@ -154,3 +154,12 @@ func TestRetainedWorldAndItsPendingRemovalsComeBackFromAnExport(t *testing.T) {
 	expect(t, strings.Count(file, "retained")+strings.Count(file, "_removal"), 2)
 	expect(t, exported(t, bazaar(t), s), file)
 }
+
+func TestPostKeepsItsSendersClockThroughAnExport(t *testing.T) {
+	file := edited(`"order":1,"from":"market/0"`, `"order":1,"from":"market/0","sent":{"instance":"81","now":"2500"}`)
+	s := memory.New()
+	_, err := load(bazaar(t), file, s)
+	must(t, err)
+	expect(t, strings.Count(file, `"sent"`), 1)
+	expect(t, exported(t, bazaar(t), s), file)
+}

@@ -223,7 +223,7 @@ type postDraft struct {
 }
 
 func (im *importer) parsePost(o object, line int) {
-	o.allow("post", "order", "from", "sender", "addressee", "reason", "to", "event")
+	o.allow("post", "order", "from", "sender", "sent", "addressee", "reason", "to", "event")
 	o.need("to", "event")
 	to := o.object("to")
 	to.allow("world", "player")
@@ -252,6 +252,12 @@ func (im *importer) parsePost(o object, line int) {
 // envelopeOf reads what a post's line says beyond where it is from and where it goes.
 func envelopeOf(o object) tick.Envelope {
 	envelope := tick.Envelope{Sender: o.text("sender"), Reason: o.text("reason")}
+	if o.has("sent") {
+		sent := o.object("sent")
+		sent.allow("instance", "now")
+		sent.need("instance", "now")
+		envelope.Sent = tick.Moment{Instance: sent.unsigned("instance", 64), Now: sent.signed("now", 64)}
+	}
 	if envelope.Undelivered() || o.has("addressee") {
 		o.need("addressee", "reason")
 		to := o.object("addressee")

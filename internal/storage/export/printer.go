@@ -129,6 +129,9 @@ func (p *printer) post(post store.Post, envelope tick.Envelope, event any) {
 	if envelope.Sender != "" {
 		p.text(`,"sender":`, envelope.Sender)
 	}
+	if sent := envelope.Sent; sent != (tick.Moment{}) {
+		p.line = fmt.Appendf(p.line, `,"sent":{"instance":"%d","now":"%d"}`, sent.Instance, sent.Now)
+	}
 	if envelope.Undelivered() {
 		to := envelope.Addressee
 		p.world(`,"addressee":{"world":`, to.World)

@@ -23,13 +23,14 @@ func fullInbox() tick.In {
 		Leaves:           []tick.Leave{{Seat: 8, Cause: tick.Kicked, Text: "out", To: address, Match: &tick.Match{Queue: "duel", Mode: "slow", Party: 40}}},
 		Connections:      []tick.ConnectionChange{{Seat: 19, Connected: true, Session: 20, FirstEpoch: 41, LoginHash: 1 << 63, Account: "account:b"}},
 		TransferFailures: []tick.TransferFailure{{Seats: []tick.Seat{21, 22}, Reason: "full"}},
-		Requests:         []tick.Request{{ID: 23, To: address, Timeout: 24, Event: &Gift{25}}},
-		Replies:          []tick.Reply{{ID: 26, Event: &Gift{27}, Error: "no", TimedOut: true}, {ID: 28, Error: "no"}},
+		Requests:         []tick.Request{{Sent: tick.Moment{Instance: 83, Now: 84}, ID: 23, To: address, Timeout: 24, Event: &Gift{25}}},
+		Replies:          []tick.Reply{{Sent: tick.Moment{Instance: 85, Now: 86}, ID: 26, Event: &Gift{27}, Error: "no", TimedOut: true}, {ID: 28, Error: "no"}},
 		Acts: []tick.Act{
 			{Seat: 9, Kind: tick.Command, Type: 1, Number: 10, Session: 29, Value: &Gift{11}, For: 30, Seen: 31},
 			{Seat: 9, Kind: tick.Input, Value: &Lean{12}}, {Seat: 9, Kind: tick.Release},
 		},
 		Posts: []tick.Delivery{{ID: "p", Seat: 13, Event: &Gift{14}, Envelope: tick.Envelope{
+			Sent: tick.Moment{Instance: 81, Now: 82},
 			From: tick.WorldID{Kind: "hall", Key: "3"}, Sender: "cat", Addressee: tick.Address{Player: "bob", World: address}, Reason: "nobody",
 		}}},
 		Sectors: []tick.SectorContents{{Sector: tick.Sector{X: -15, Y: 16}, Generated: true, Entities: entities}},

@@ -3,7 +3,6 @@ package recording
 import (
 	"cmp"
 
-	"github.com/orrery/orrery/internal/engine/schema"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/codec"
 )
@@ -26,13 +25,13 @@ type reply struct {
 
 func (b *inbox) packRequests(codec *codec.Codec, in *tick.In) {
 	for _, r := range in.Requests {
-		event := codec.EncodeValue(schema.Events, r.Event)
+		event := codec.EncodePost(tick.Envelope{Sent: r.Sent}, r.Event)
 		b.Requests = append(b.Requests, request{ID: r.ID, To: packAddress(r.To), Timeout: r.Timeout, Event: event})
 	}
 	for _, r := range in.Replies {
 		packed := reply{ID: r.ID, Error: r.Error, TimedOut: r.TimedOut}
 		if r.Event != nil {
-			packed.Event = codec.EncodeValue(schema.Events, r.Event)
+			packed.Event = codec.EncodePost(tick.Envelope{Sent: r.Sent}, r.Event)
 		}
 		b.Replies = append(b.Replies, packed)
 	}
@@ -40,17 +39,24 @@ func (b *inbox) packRequests(codec *codec.Codec, in *tick.In) {
 
 func (b *inbox) unpackRequests(codec *codec.Codec, in *tick.In) (firstErr error) {
 	for _, r := range b.Requests {
-		event, err := codec.DecodeValue(r.Event)
+		decoded, err := codec.DecodePost(r.Event)
 		firstErr = cmp.Or(firstErr, err)
-		if event != nil {
-			in.Requests = append(in.Requests, tick.Request{ID: r.ID, To: r.To.unpack(), Timeout: r.Timeout, Event: event})
+		if decoded.Event != nil {
+			in.Requests = append(in.Requests, tick.Request{
+				ID:      r.ID,
+				To:      r.To.unpack(),
+				Timeout: r.Timeout,
+				Event:   decoded.Event,
+				Sent:    decoded.Sent,
+			})
 		}
 	}
 	for _, r := range b.Replies {
 		unpacked := tick.Reply{ID: r.ID, Error: r.Error, TimedOut: r.TimedOut}
 		if r.Event != nil {
-			var err error
-			unpacked.Event, err = codec.DecodeValue(r.Event)
+			decoded, err := codec.DecodePost(r.Event)
+			unpacked.Event = decoded.Event
+			unpacked.Sent = decoded.Sent
 			firstErr = cmp.Or(firstErr, err)
 			if unpacked.Event == nil {
 				continue

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/orrery/orrery/internal/engine/schema"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/codec"
 	"github.com/orrery/orrery/internal/storage/store"
@@ -107,15 +106,15 @@ func (r *Repository) Fits(ctx context.Context, registry store.Registry, name tic
 }
 
 // EncodeEvent encodes an event, given by pointer, to be sent to another node.
-func (r *Repository) EncodeEvent(event any) []byte {
-	return r.codec.Load().EncodeValue(schema.Events, event)
+func (r *Repository) EncodeEvent(event any, sent tick.Moment) []byte {
+	return r.codec.Load().EncodePost(tick.Envelope{Sent: sent}, event)
 }
 
 // DecodeEvent is the reverse of EncodeEvent.
-func (r *Repository) DecodeEvent(ctx context.Context, data []byte) (any, error) {
-	event, err := decode(ctx, r, (*codec.Codec).DecodeValue, data)
-	if event == nil && err == nil {
+func (r *Repository) DecodeEvent(ctx context.Context, data []byte) (event any, sent tick.Moment, err error) {
+	post, err := decode(ctx, r, (*codec.Codec).DecodePost, data)
+	if post.Event == nil && err == nil {
 		err = errors.New("the event's type is retired")
 	}
-	return event, err
+	return post.Event, post.Sent, err
 }
