@@ -71,6 +71,8 @@ var faults = []fault{
 		}
 	}},
 
+	{"long store outage", func(s *server, _ *player) { s.rideOutAnOutage() }},
+
 	{"exit from a tick", func(s *server, _ *player) { s.runs.doom(exits) }},
 	{"three exits", func(s *server, _ *player) { s.runs.condemn() }},
 	{"stuck tick", func(s *server, _ *player) { s.runs.doom(sticks) }},
@@ -149,7 +151,7 @@ func (s *server) pause(during func()) {
 var signs = []string{
 	"lost segment", "lost datagram", "late datagram", "doubled datagram", "full socket",
 	"failed Commit", "unanswered Commit", "slow Commit", "stalled Commit", "unanswered Exchange", "failed Character", "failed World",
-	"fenced save", "lapsed lease", "take-over", "finished move", "world on another server",
+	"fenced save", "lapsed lease", "frozen node", "thawed node", "outage ridden out", "take-over", "finished move", "world on another server",
 	"world failed " + inSystem, "world failed " + inCommand,
 	"world failed " + exits, "world failed " + sticks, "world failed " + losesCore, "unhealthy server",
 	"client reconnecting", "client connected", "view of town", "view of wilds", "view of tent", "view over WebTransport", "view rolled back", "view of ring", "view of a spectator",

@@ -47,6 +47,12 @@ var bugs = map[string]clockwork.Patch{
 	"a world opens with players whose seats another node has": {
 		Files: "../../internal/cluster/placement/worlds.go", Old: "{ return !c.hasHadSeat(player) }", New: "{ return false }",
 	},
+	"a node that is back from an outage does not wait for the others": {
+		Files: "../../internal/cluster/lease/roster.go", Old: "answered.Add(returnTime)", New: "answered",
+	},
+	"a world ticks without a lease": {
+		Files: "../../internal/server/room/room.go", Old: "r.runner.Deadline = &h.TickDeadline", New: "",
+	},
 	"a save whose answer was lost is taken for another's": {
 		Files: "../../internal/storage/store/rules.go", Old: "stored.Serial > 0 && c.Serial == stored.Serial", New: "stored.Serial == 1 && c.Serial == stored.Serial",
 	},

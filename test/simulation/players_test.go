@@ -79,6 +79,7 @@ func (p *player) logIn() {
 			p.note("%s is %v: %v", p.name, state, cause)
 			p.count("client " + state.String())
 			p.excuse(cause)
+			p.checkRidesOut(cause)
 			p.followHex(state, cause)
 		},
 	})

@@ -179,6 +179,10 @@ func (l serverLog) Handle(_ context.Context, r slog.Record) error {
 		l.count("lapsed lease")
 		l.lapsed = true
 		l.runs.spoil(l.server)
+	case says("its worlds are frozen"):
+		l.count("frozen node")
+	case says("has its lease again"):
+		l.count("thawed node")
 	case says("its worlds are taken over"):
 		l.count("take-over")
 	case says("panic: " + flawText):

@@ -28,11 +28,12 @@ const stormTime = 8 * time.Second
 // story is one seed's run. Only one goroutine runs at a time, so it needs no lock.
 type story struct {
 	outcome
-	began    time.Time
-	hash     hash.Hash64
-	folder   string    // of the recordings
-	calm     bool      // no more faults begin
-	troubled time.Time // when the last fault ends
+	began     time.Time
+	hash      hash.Hash64
+	folder    string    // of the recordings
+	calm      bool      // no more faults begin
+	troubled  time.Time // when the last fault ends
+	ridingOut bool      // The store is away for long, and nothing else is wrong.
 
 	flaws         []flaw
 	eagerOperator bool // The operator is at work during the storm too.

@@ -104,6 +104,10 @@ func (p *player) see(c *client.Client) {
 			wanted += fmt.Sprintf("\n%s had %v", r, want)
 		}
 	}
+	mayBePaused := p.ridingOut && len(p.sites) == 1 // A world that cannot save for 30 s runs no system.
+	if mayBePaused && wanted == "" {
+		return
+	}
 	p.fail("views", "%s, as entity %d in tick %d of %s, saw\n%v%s", p.name, view.Self(), view.Tick(), view.World(), got, wanted)
 }
 

@@ -3,6 +3,7 @@ package coordinator
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/orrery/orrery/internal/cluster/placement"
 	"github.com/orrery/orrery/internal/cluster/rpc"
@@ -24,6 +25,12 @@ func (c *Coordinator) receive(e *placement.Epoch, message []byte, reply func([]b
 	switch call.Verb {
 	case rpc.RefreshRoster:
 		e.RenewNow()
+	case rpc.ReportFrozen:
+		if e.Roster.Lacks(call.Node, time.Now()) {
+			c.rpc.Tell(call.Node, rpc.Call{Verb: rpc.ReportEvicted})
+		}
+	case rpc.ReportEvicted:
+		e.NoteEvicted()
 	case rpc.ReadMail:
 		e.ExchangeNow()
 	case rpc.NotifyStored:

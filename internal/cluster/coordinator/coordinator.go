@@ -90,6 +90,8 @@ func (c *Coordinator) Unready() error {
 	switch {
 	case c.placer.Epoch().Lapsed():
 		return lease.ErrLapsed
+	case c.core.Outage.Active():
+		return errors.New("frozen until the database is back")
 	case c.placer.Draining.Load():
 		return errors.New("draining")
 	}

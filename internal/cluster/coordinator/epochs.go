@@ -10,9 +10,7 @@ import (
 	"github.com/orrery/orrery/internal/cluster/lease"
 	"github.com/orrery/orrery/internal/cluster/placement"
 	"github.com/orrery/orrery/internal/cluster/rpc"
-	"github.com/orrery/orrery/internal/net/wire"
 	"github.com/orrery/orrery/internal/server/core"
-	"github.com/orrery/orrery/internal/server/room"
 	"github.com/orrery/orrery/internal/server/wait"
 	"github.com/orrery/orrery/internal/storage/store"
 )
@@ -28,6 +26,7 @@ func (c *Coordinator) register(ownLast store.NodeID) (*placement.Epoch, error) {
 		Status:    c.status,
 		OnNewNode: c.onNewNode,
 		OnEvicted: c.announceRosterChange,
+		OnRenewed: c.core.TickDeadline.Set,
 	}
 	if err := lease.EvictPredecessor(ctx, config, ownLast); err != nil {
 		return nil, err
@@ -129,31 +128,14 @@ func (c *Coordinator) serve(ctx context.Context, e *placement.Epoch) (lapsed boo
 	jobs.Go(e.EvictSilent)
 	jobs.Go(func() { c.runUpkeep(e) })
 
-	cause := e.Keep(ctx)
+	cause := e.Keep(ctx, &freezer{Coordinator: c, epoch: e})
 	if cause != nil {
 		const message = "this node has lost its lease; its worlds go back to their last saves, and it will join again"
 		c.core.Log.Limited(slog.LevelError, message, fmt.Sprint(e.ID), "node", e.ID, "error", cause)
-		c.abandonAll(e)
+		c.core.AbandonAll(lease.ErrLapsed, c.hooks, e.Claims.End)
 	}
 	endClaims()
 	return cause != nil
-}
-
-// abandonAll stops every world without a save, and sends every client away.
-func (c *Coordinator) abandonAll(e *placement.Epoch) {
-	var rooms []*room.Room
-	c.core.Directory.Do(func() {
-		rooms = c.core.Rooms.All()
-		for _, r := range rooms {
-			r.Abandon(store.ErrEvicted)
-		}
-		c.core.Directory.Stop()
-		e.Claims.End()
-	})
-	c.hooks.DropClients(wire.NewGoodbye(wire.Busy, lease.ErrLapsed.Error()))
-	for _, r := range rooms {
-		<-r.Gone()
-	}
 }
 
 // rejoin acquires a new lease after a lapse. It returns nil if the node shuts down first.
@@ -166,16 +148,12 @@ func (c *Coordinator) rejoin(last *placement.Epoch) (next *placement.Epoch) {
 		c.core.Log.Limited(slog.LevelError, "this node cannot join its cluster, and will try again", "", "error", err)
 		return true
 	})
-	directory := c.core.Directory
-	directory.Do(func() {
+	c.core.Directory.Do(func() {
 		if next != nil {
 			c.placer.SetEpoch(next)
 			c.migrator.ForgetEpoch()
 		}
-		directory.Restart()
-		if c.core.ShuttingDown() {
-			directory.Stop()
-		}
+		c.core.Restart()
 	})
 	return next
 }

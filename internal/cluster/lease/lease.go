@@ -1,6 +1,7 @@
 // Package lease keeps a node in its cluster. A node runs worlds only while it holds a lease, which it
-// renews twice a second. When a lease lapses, the node gives up all that it ran and registers again
-// under a new id, so nothing from before can be taken for current.
+// renews twice a second. A node that cannot renew in time is frozen until it can. If it has been evicted
+// meanwhile, its lease lapses. The node then gives up all that it ran and registers again under a new
+// id, so nothing from before can be taken for current.
 //
 // No two machines' clocks are ever compared. docs/internals/cluster-design.md has the reasons.
 package lease
@@ -8,7 +9,9 @@ package lease
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/orrery/orrery/internal/ops/logging"
@@ -19,8 +22,10 @@ import (
 const (
 	// CallTime is how long one call to the registry may take, but for a renewal.
 	CallTime = 10 * time.Second
-	// renewTime leaves room for another try, on another connection, before the lease lapses.
+	// renewTime leaves room for another try, on another connection, before the node freezes.
 	renewTime = 4 * BeatPeriod
+	// FreezeLimit is how long a node stays frozen before it lets its lease lapse.
+	FreezeLimit = 10 * time.Minute
 )
 
 // ErrLapsed is why a node can do nothing for its players just now.
@@ -37,6 +42,18 @@ type Config struct {
 	OnNewNode func(nodes []store.Node)
 	// OnEvicted follows this node's evicting another.
 	OnEvicted func()
+	// OnRenewed is given the time until which no other node can evict this one.
+	OnRenewed func(expiry time.Time)
+}
+
+// Freezer is a node as its lease sees it. Keep calls its methods, one at a time.
+type Freezer interface {
+	// Freeze follows the expiry that OnRenewed was last given.
+	Freeze()
+	// CheckFrozen is called before each renewal that a frozen node tries. An error ends the lease.
+	CheckFrozen() error
+	// Thaw follows the renewal that ends a freeze.
+	Thaw()
 }
 
 // Lease is one registration of a node.
@@ -52,6 +69,7 @@ type Lease struct {
 	end      context.CancelFunc
 	renewNow wait.Signal
 	evictNow wait.Signal
+	evicted  atomic.Bool // Another node has said so.
 }
 
 // New makes the lease of a node that was registered at a time. It ends with parent at the latest.
@@ -89,6 +107,12 @@ func (l *Lease) Lapsed() bool { return l.Context.Err() != nil }
 // RenewNow brings the next renewal forward, and with it the next look at the other nodes.
 func (l *Lease) RenewNow() { l.renewNow.Notify() }
 
+// NoteEvicted ends the lease, on another node's word that the registry no longer has it.
+func (l *Lease) NoteEvicted() {
+	l.evicted.Store(true)
+	l.RenewNow()
+}
+
 // Warn logs an error, unless it is nil or the lease has ended, which would explain it.
 func (l *Lease) Warn(message string, err error) {
 	if err != nil && !l.Lapsed() {
@@ -98,34 +122,80 @@ func (l *Lease) Warn(message string, err error) {
 
 // Keep renews the lease until it lapses, and returns why it did. It returns nil if ctx ends first.
 // Either way the lease has then ended.
-func (l *Lease) Keep(ctx context.Context) error {
+func (l *Lease) Keep(ctx context.Context, node Freezer) error {
 	defer l.end()
 	ticker := time.NewTicker(BeatPeriod)
 	defer ticker.Stop()
-	lastErr := errors.New("the process did not run in time to renew it")
-	for {
-		expiry := l.Roster.Expiry()
-		valid, cancel := context.WithDeadline(ctx, expiry)
-		select {
-		case <-ticker.C:
-		case <-l.renewNow:
-		case <-valid.Done():
+	for ctx.Err() == nil {
+		err := l.renewUntilExpiry(ctx, ticker)
+		if err == nil && ctx.Err() == nil {
+			err = l.stayFrozen(ctx, ticker, node)
 		}
-		err := lastErr
-		if time.Now().Before(expiry) {
-			err = l.renew(valid)
-		}
-		cancel()
-		switch {
-		case ctx.Err() != nil:
-			return nil
-		case errors.Is(err, store.ErrEvicted), err != nil && !time.Now().Before(expiry):
+		if err != nil && ctx.Err() == nil {
 			return err
-		case err != nil:
-			lastErr = err
-			l.config.Log.Limited(slog.LevelWarn, "this node's lease could not be renewed", "", "error", err)
 		}
 	}
+	return nil
+}
+
+// renewUntilExpiry returns nil when the lease has expired or ctx has ended, and an error if the node
+// has been evicted.
+func (l *Lease) renewUntilExpiry(ctx context.Context, ticker *time.Ticker) error {
+	for ctx.Err() == nil && !l.expired() {
+		valid, cancel := context.WithDeadline(ctx, l.Roster.Expiry())
+		err := l.renewWhenDue(valid, ticker)
+		cancel()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// stayFrozen returns nil when a renewal has gone through or ctx has ended, and otherwise why the lease
+// has lapsed. A renewal proves that the node was never evicted, so all its claims are still its own.
+func (l *Lease) stayFrozen(ctx context.Context, ticker *time.Ticker, node Freezer) error {
+	node.Freeze()
+	began := time.Now()
+	for ctx.Err() == nil {
+		if err := node.CheckFrozen(); err != nil {
+			return err
+		}
+		if err := l.renewWhenDue(ctx, ticker); err != nil {
+			return err
+		}
+		if !l.expired() {
+			node.Thaw()
+			return nil
+		}
+		if time.Since(began) >= FreezeLimit {
+			return fmt.Errorf("the database has been out of reach for %v", FreezeLimit)
+		}
+	}
+	return nil
+}
+
+func (l *Lease) expired() bool { return !time.Now().Before(l.Roster.Expiry()) }
+
+// renewWhenDue tries the next renewal. It returns an error only if the node has been evicted.
+func (l *Lease) renewWhenDue(ctx context.Context, ticker *time.Ticker) error {
+	select {
+	case <-ticker.C:
+	case <-l.renewNow:
+	case <-ctx.Done():
+		return nil
+	}
+	if l.evicted.Load() {
+		return store.ErrEvicted
+	}
+	err := l.renew(ctx)
+	if errors.Is(err, store.ErrEvicted) {
+		return err
+	}
+	if !errors.Is(ctx.Err(), context.Canceled) {
+		l.Warn("this node's lease could not be renewed", err)
+	}
+	return nil
 }
 
 func (l *Lease) renew(ctx context.Context) error {
@@ -140,6 +210,7 @@ func (l *Lease) renew(ctx context.Context) error {
 	if l.Roster.Renewed(sent, time.Now(), nodes) {
 		l.config.OnNewNode(nodes)
 	}
+	l.config.OnRenewed(l.Roster.Expiry())
 	l.evictNow.Notify()
 	l.Renewed.Notify()
 	return nil

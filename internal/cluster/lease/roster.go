@@ -22,6 +22,9 @@ const (
 	// blindTime is the gap in a node's own renewals after which it starts every count again, since the
 	// registry may have been away for all nodes alike.
 	blindTime = 4 * BeatPeriod
+	// returnTime is how long a node that has been frozen gives the others to come back too. After a
+	// fail-over, some find the new database later than others.
+	returnTime = 30 * time.Second
 
 	// newWorldLoad is what a world that has just been placed is reckoned to add: itself and two players.
 	newWorldLoad = 3
@@ -41,6 +44,8 @@ type member struct {
 	store.Node
 	beatSeen time.Time // When its beat was first seen to be what it is.
 	placed   int       // The load that it has been sent, and has not reported.
+	// excusedUntil is when it may be evicted, if it has not renewed since this node was last frozen.
+	excusedUntil time.Time
 }
 
 func (m *member) load() int { return m.Worlds + m.Players + m.placed }
@@ -55,6 +60,7 @@ func (r *Roster) Renewed(sent, answered time.Time, nodes []store.Node) (newcomer
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	wasBlind := answered.Sub(r.renewed) > blindTime
+	wasFrozen := answered.Sub(r.renewed) > runTime
 	members := make([]*member, len(nodes))
 	for i, node := range nodes {
 		m := r.member(node.ID)
@@ -64,9 +70,13 @@ func (r *Roster) Renewed(sent, answered time.Time, nodes []store.Node) (newcomer
 		}
 		if m.Beat != node.Beat {
 			m.beatSeen = answered
+			m.excusedUntil = time.Time{}
 			m.placed /= 2 // Its report may be from before what was placed arrived.
 		} else if wasBlind {
 			m.beatSeen = answered
+		}
+		if wasFrozen {
+			m.excusedUntil = answered.Add(returnTime)
 		}
 		m.Node = node
 		members[i] = m
@@ -119,10 +129,19 @@ func (r *Roster) OpenPeers() []store.Node {
 
 // Overdue returns the nodes that are to be evicted.
 func (r *Roster) Overdue() []store.Node {
-	return r.nodesWhere(func(m *member) bool { return r.silence(m) >= LeaseTime })
+	return r.nodesWhere(func(m *member) bool {
+		return r.silence(m) >= LeaseTime && !r.renewed.Before(m.excusedUntil)
+	})
 }
 
-// Expiry returns when this node must stop, unless it has renewed its lease.
+// Lacks reports whether a recent renewal has shown that a node is not registered.
+func (r *Roster) Lacks(id store.NodeID, now time.Time) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return now.Sub(r.renewed) < blindTime && r.member(id) == nil
+}
+
+// Expiry returns when this node must freeze, unless it has renewed its lease.
 func (r *Roster) Expiry() time.Time {
 	r.mu.Lock()
 	defer r.mu.Unlock()

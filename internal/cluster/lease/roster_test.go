@@ -70,6 +70,24 @@ func TestOutageOfTheRegistryCountsAgainstNobody(t *testing.T) {
 	}
 }
 
+func TestNodeThatWasFrozenWaitsLongerOnlyForThoseThatHaveNotComeBack(t *testing.T) {
+	s := newScene(time.Unix(1e9, 0))
+	s.now = s.now.Add(2 * time.Minute)
+	s.run(2*BeatPeriod, 1)
+	s.run(LeaseTime, 1, 3)
+	if overdue := s.Overdue(); len(overdue) != 1 || overdue[0].ID != 3 {
+		t.Errorf("node 3 came back and then died, but overdue are %v", overdue)
+	}
+	s.run(returnTime-LeaseTime-2*BeatPeriod, 1)
+	if len(s.Overdue()) > 0 {
+		t.Errorf("%v had no time to come back", s.Overdue())
+	}
+	s.run(BeatPeriod, 1)
+	if len(s.Overdue()) != 1 {
+		t.Errorf("overdue are %v", s.Overdue())
+	}
+}
+
 func TestWorldsGoToTheLeastLoadedAndABurstIsSpread(t *testing.T) {
 	s := newScene(time.Unix(1e9, 0))
 	s.nodes[0].Players = 7

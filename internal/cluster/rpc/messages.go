@@ -31,6 +31,8 @@ const (
 	DeliverPost   Verb = "post"    // Here is a plain post. Confirm it to Node, by its PostNumber.
 	ConfirmPost   Verb = "confirm" // Text is why the post did not arrive, if it did not.
 	ReopenWorld   Verb = "reopen"
+	ReportFrozen  Verb = "frozen"  // Node cannot reach the registry. Tell it if it has been evicted.
+	ReportEvicted Verb = "evicted" // The registry no longer has you.
 )
 
 // These verbs are answered.

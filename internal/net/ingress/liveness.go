@@ -106,6 +106,9 @@ func (v *Validator) Check(now time.Time, clogged bool) Decision {
 	return Decision{}
 }
 
+// ExcuseSilence restarts the wait for a message from a client that is itself kept waiting.
+func (v *Validator) ExcuseSilence(now time.Time) { v.lastHeard = now }
+
 // needsRelease reports whether the world may be holding an input that is not neutral. A client with
 // no such input may be silent between heartbeats.
 func (v *Validator) needsRelease() bool {

@@ -106,6 +106,7 @@ func (c *Conn) Check(now time.Time) Event {
 	} else if c.SendsWaiting && c.helloNumber != 0 && now.Sub(c.lastWaiting) >= Heartbeat {
 		c.lastWaiting = now
 		c.Socket.Send(wire.Waiting())
+		c.validator.ExcuseSilence(now)
 	}
 	return c.apply(c.validator.Check(now, c.Socket.Clogged()), now)
 }

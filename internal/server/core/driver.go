@@ -55,7 +55,13 @@ func (d driver) Load(request players.Request) {
 }
 
 func (d driver) loadCharacter(player string) players.LoadResult {
-	character, holder, err := d.Repository.Locate(d.Serving, player)
+	var character *tick.Character
+	var holder tick.WorldID
+	var err error
+	d.Outage.Outlast(d.Serving, func() (failed bool) {
+		character, holder, err = d.Repository.Locate(d.Serving, player)
+		return err != nil
+	})
 	if err != nil {
 		return players.LoadResult{Failure: d.loadFailure(player, err)}
 	}

@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"time"
 
 	"github.com/orrery/orrery/internal/engine/tick"
@@ -13,6 +14,7 @@ import (
 	"github.com/orrery/orrery/internal/server/messaging"
 	"github.com/orrery/orrery/internal/server/players"
 	"github.com/orrery/orrery/internal/server/room"
+	"github.com/orrery/orrery/internal/server/wait"
 	"github.com/orrery/orrery/internal/server/worlds"
 	"github.com/orrery/orrery/internal/storage/repository"
 	"github.com/orrery/orrery/internal/storage/store"
@@ -27,33 +29,88 @@ func Lone() Cluster { return &lone{} }
 type lone struct {
 	core       *Core
 	unfinished []tick.WorldID // The worlds that the store says should be running.
+
+	// writing ends when the store turns out to have lost writes. The directory's lock guards these.
+	writing     context.Context
+	stopWriting context.CancelFunc
 }
 
 func (l *lone) Join(c *Core) (err error) {
 	l.core = c
+	l.writing, l.stopWriting = context.WithCancel(c.Saving)
 	l.unfinished, err = c.Repository.Unfinished(c.Serving)
 	return err
 }
 
-func (l *lone) Start(Hooks) {
+func (l *lone) Start(hooks Hooks) {
+	l.openUnfinished()
+	if replicated, ok := l.core.Store.(store.Replicated); ok {
+		go l.reloadAfterLosses(replicated, hooks)
+	}
+}
+
+// reloadAfterLosses starts again from the store whenever that has lost writes, until the shutdown.
+// Every world goes back, since any may hold something that it was sent in a lost write.
+func (l *lone) reloadAfterLosses(replicated store.Replicated, hooks Hooks) {
+	c := l.core
+	for {
+		select {
+		case <-replicated.Lost():
+		case <-c.Serving.Done():
+			return
+		}
+		const message = "the database is not as this server left it, so all worlds are loaded again"
+		c.Log.Limited(slog.LevelError, message, "")
+		c.AbandonAll(store.ErrLostWrites, hooks, func() { l.stopWriting() })
+		c.Directory.Do(func() {
+			if c.ShuttingDown() {
+				return // The sessions that are left must not be stored.
+			}
+			replicated.AcceptLoss()
+			l.writing, l.stopWriting = context.WithCancel(c.Saving)
+			c.Restart()
+		})
+		hooks.RewindOutbox(c.Serving, 0)
+		_ = wait.Retry(c.Serving, func() (err error) {
+			l.unfinished, err = c.Repository.Unfinished(c.Serving)
+			return err
+		}, wait.Always)
+		l.openUnfinished()
+	}
+}
+
+func (l *lone) openUnfinished() {
 	for _, id := range l.unfinished {
 		l.core.Router.OpenForPosts(id)
 	}
 	l.unfinished = nil
 }
 
-func (l *lone) WriteContext() context.Context { return l.core.Saving }
+func (l *lone) WriteContext() context.Context { return l.writing }
 
-func (l *lone) NewClaim(*room.Room) room.Claim { return loneClaim{l.core.Saving} }
+func (l *lone) NewClaim(*room.Room) room.Claim { return loneClaim{l.writing} }
 
 func (l *lone) WithSeat(_ context.Context, _ string, use func()) *wire.Goodbye {
-	l.core.Directory.Do(use)
+	if err := l.unlessReloading(use); err != nil {
+		return wire.NewGoodbye(wire.Busy, err.Error())
+	}
 	return nil
 }
 
 func (l *lone) Erase(_ context.Context, _ string, lockHere func()) (bool, error) {
-	l.core.Directory.Do(lockHere)
-	return false, nil
+	return false, l.unlessReloading(lockHere)
+}
+
+// unlessReloading calls use inside Directory.Do, unless the directory is about to forget its seats.
+func (l *lone) unlessReloading(use func()) (err error) {
+	l.core.Directory.Do(func() {
+		if l.writing.Err() != nil && !l.core.ShuttingDown() {
+			err = store.ErrLostWrites
+			return
+		}
+		use()
+	})
+	return err
 }
 
 func (l *lone) Kick(_ context.Context, _, _ string, kickHere func() bool) (seated bool, _ error) {

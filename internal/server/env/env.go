@@ -13,7 +13,7 @@ import (
 	"github.com/orrery/orrery/internal/storage/repository"
 )
 
-// Env does not change once its server runs.
+// Env has no field that is assigned once its server runs.
 type Env struct {
 	Game       *rules.Game
 	Directory  *players.Directory
@@ -24,6 +24,11 @@ type Env struct {
 	Clock func() time.Time
 	// Date is what worlds, bans and tokens go by. In a cluster it is the database's clock.
 	Date func() time.Time
+
+	// TickDeadline keeps worlds from ticking once another node may have taken them over.
+	TickDeadline scheduler.Deadline
+	// Outage is active while that has frozen the worlds.
+	Outage wait.Outage
 
 	// Serving ends when a shutdown stops the worlds.
 	Serving context.Context

@@ -44,11 +44,12 @@ func (e notHere) Error() string { return e.goodbye.Reason }
 
 // login follows a hello. It runs on a goroutine of its own, so no tick waits for it.
 func (n *Node) login(c *connection, hello *wire.Hello) {
-	var banned *wire.Goodbye
-	refusal := n.authenticate(c, hello, func(who auth.Identity) {
-		banned = n.unlessBanned(c.ctx, who, func() { n.giveSeat(c, who, hello) })
+	var refusal *wire.Goodbye
+	n.Outage.Outlast(c.ctx, func() (failed bool) {
+		var seated bool
+		seated, refusal = n.tryLogin(c, hello)
+		return !seated && refusal != nil && refusal.Code == wire.Busy
 	})
-	refusal = cmp.Or(refusal, banned)
 	switch {
 	case refusal == nil:
 		return
@@ -58,6 +59,19 @@ func (n *Node) login(c *connection, hello *wire.Hello) {
 		n.countRefusal(refusal.Code, refusal.Reason)
 	}
 	n.dropNow(c, refusal)
+}
+
+// tryLogin gives a client its seat, or returns why not. A client that was seated may be refused too,
+// if it was banned at that very moment.
+func (n *Node) tryLogin(c *connection, hello *wire.Hello) (seated bool, refusal *wire.Goodbye) {
+	var banned, elsewhere *wire.Goodbye
+	refusal = n.authenticate(c, hello, func(who auth.Identity) {
+		banned = n.unlessBanned(c.ctx, who, func() {
+			elsewhere = n.giveSeat(c, who, hello)
+			seated = elsewhere == nil
+		})
+	})
+	return seated, cmp.Or(refusal, elsewhere, banned)
 }
 
 // authenticate finds out who a client is and calls admit, or else returns why not.
@@ -90,19 +104,16 @@ func (n *Node) authenticate(c *connection, hello *wire.Hello, admit func(auth.Id
 	return wire.NewGoodbye(wire.BadToken, err.Error())
 }
 
-// giveSeat logs a client in, or sends it to the node that has its player's seat.
-func (n *Node) giveSeat(c *connection, who auth.Identity, hello *wire.Hello) {
+// giveSeat logs a client in, or returns the goodbye that sends it to the node with its player's seat.
+func (n *Node) giveSeat(c *connection, who auth.Identity, hello *wire.Hello) *wire.Goodbye {
 	ctx, cancel := context.WithTimeout(c.ctx, players.LoginTimeout)
 	defer cancel()
 	identity := players.Identity{Player: who.Player, Account: who.Account, Token: who.Token, New: who.New}
-	elsewhere := n.Cluster.WithSeat(ctx, who.Player, func() {
+	return n.Cluster.WithSeat(ctx, who.Player, func() {
 		identity.Nodes = n.Cluster.NodeURLs()
 		n.applyDrops()
 		n.Directory.Login(c.conn, identity, hello)
 	})
-	if elsewhere != nil {
-		n.dropNow(c, elsewhere)
-	}
 }
 
 // unlessBanned calls seat, or returns why not. A ban that is stored just after the look for it is

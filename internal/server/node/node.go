@@ -229,7 +229,9 @@ func (n *Node) runMatchmaker() {
 	for {
 		select {
 		case <-ticker.C:
-			n.Matchmaker.Round()
+			if !n.Outage.Active() {
+				n.Matchmaker.Round()
+			}
 		case <-n.Serving.Done():
 			return
 		}

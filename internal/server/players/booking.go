@@ -48,7 +48,7 @@ func (d *Directory) book(t *transfer, party []*seat, to tick.WorldID) *wire.Good
 }
 
 func (d *Directory) vacate(w *occupancy, s *seat) {
-	d.Worlds.Vacate(w.Run, s.spectator, d.driver.Now())
+	d.Worlds.Vacate(w.Run, s.spectator, d.now())
 }
 
 // resolve turns what a game asked for into a world's full name, and sets the transfer's secret status.

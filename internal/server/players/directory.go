@@ -58,6 +58,7 @@ type Directory struct {
 	occupancy map[*worlds.Run]*occupancy
 	loading   map[*occupancy]bool // The worlds that are being loaded.
 	queues    ticketQueue
+	clock     clock
 	gathering []*transfer // The matches that wait for their parts from other nodes.
 	// farewells has the goodbyes that wait for clients on their way from another node, by player.
 	farewells map[string]expectedClient
@@ -91,7 +92,7 @@ func (d *Directory) Do(work func()) {
 
 // Sweep enforces time-outs, grace periods and lingering. It is called a few times a second.
 func (d *Directory) Sweep() {
-	now := d.driver.Now()
+	now := d.now()
 	for _, s := range sortedWhere(d.seats, (*seat).isWaiting) {
 		d.sweepSeat(s, now)
 	}

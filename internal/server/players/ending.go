@@ -25,7 +25,7 @@ func (d *Directory) Fail(run *worlds.Run, final bool) (stopped bool) {
 	for _, s := range d.occupancy[run].seats {
 		d.restartTimeout(s)
 	}
-	d.Worlds.Fail(run, final, d.driver.Now())
+	d.Worlds.Fail(run, final, d.now())
 	return d.Worlds.FailedTooOften(run.ID)
 }
 
@@ -98,7 +98,7 @@ func (d *Directory) loseWorld(s *seat, how Ending) {
 		return
 	}
 	s.session.EndVisit()
-	s.since = d.driver.Now()
+	s.since = d.now()
 	if !wasJoining {
 		s.session.FailAsRolledBack()
 	}

@@ -25,7 +25,7 @@ func (d *Directory) Receive(h *HandOff, characters map[string]*tick.Character) {
 		d.receiveWorld(h, characters)
 		return
 	}
-	t := h.transfer(d.driver.Now())
+	t := h.transfer(d.now())
 	var party []*seat
 	for _, state := range h.Seats {
 		s := d.unpack(state, characters[state.Player])
@@ -81,7 +81,7 @@ func (d *Directory) carryIn(s *seat, id tick.WorldID, character *tick.Character)
 
 // unpack is the reverse of pack.
 func (d *Directory) unpack(state SeatState, character *tick.Character) *seat {
-	now := d.driver.Now()
+	now := d.now()
 	s := &seat{
 		player:    state.Player,
 		account:   state.Account,

@@ -133,7 +133,7 @@ func (d *Directory) attach(s *seat, conn *session.Conn, who Identity, hello *wir
 	d.byConn[conn] = s
 	s.conn = conn
 	s.account = who.Account
-	s.since = d.driver.Now()
+	s.since = d.now()
 	s.quit = false
 	s.goodbye = nil
 	s.expected = expectedClient{}
@@ -189,7 +189,7 @@ func (d *Directory) detach(s *seat, goodbye *wire.Goodbye) {
 	delete(d.byConn, s.conn)
 	s.conn = nil
 	s.welcome = nil
-	s.since = d.driver.Now()
+	s.since = d.now()
 }
 
 // dismissClient says goodbye to a seat's client, whether it is connected or on its way here.

@@ -22,7 +22,7 @@ func (d *Directory) StartMatch(to tick.WorldID, size int, parties map[int]Party)
 		secret:    secretNew,
 		matched:   map[*seat]matchPlace{},
 		matchSize: size,
-		since:     d.driver.Now(),
+		since:     d.now(),
 	}
 	var seats []*seat
 	for _, number := range slices.Sorted(maps.Keys(parties)) {
@@ -57,7 +57,7 @@ func (d *Directory) gather(t *transfer) bool {
 		}
 		return isReadyPart
 	})
-	if len(t.seats) < t.matchSize && d.driver.Now().Sub(t.since) < gatherTime {
+	if len(t.seats) < t.matchSize && d.now().Sub(t.since) < gatherTime {
 		if !slices.Contains(d.gathering, t) {
 			d.gathering = append(d.gathering, t)
 		}

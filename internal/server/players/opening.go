@@ -68,7 +68,7 @@ func (d *Directory) CloseIfOver(run *worlds.Run) bool {
 // grace period if they have no client.
 func (d *Directory) Opened(run *worlds.Run, held map[string]*tick.Character) {
 	w := d.occupancy[run]
-	d.Worlds.Loaded(run, d.driver.Now())
+	d.Worlds.Loaded(run, d.now())
 	waiting := slices.Clone(w.transfers)
 	inOrderOfJoining := func(a, b string) int {
 		return cmp.Or(cmp.Compare(held[a].Entities[0].ID, held[b].Entities[0].ID), cmp.Compare(a, b))
@@ -101,7 +101,7 @@ func (d *Directory) adopt(w *occupancy, player string, character *tick.Character
 		return
 	case s == nil:
 		s = d.newSeat(player)
-		s.since = d.driver.Now()
+		s.since = d.now()
 	case s.hasNoPlace():
 		s.cancelRequests()
 	case s.state == reserved && s.transfer.origin.IsZero() && len(s.transfer.seats) == 1:

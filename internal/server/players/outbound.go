@@ -111,7 +111,7 @@ func (d *Directory) pack(s *seat, sockets *[]session.Socket) SeatState {
 		*sockets = append(*sockets, s.conn.Socket)
 		d.detach(s, nil)
 	} else {
-		state.Away = d.driver.Now().Sub(s.since)
+		state.Away = d.now().Sub(s.since)
 	}
 	state.Session = s.session.Serialize(d.game.Manifest.Messages)
 

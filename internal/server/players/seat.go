@@ -129,13 +129,13 @@ func (d *Directory) evictIfDue(s *seat) bool {
 
 func (d *Directory) graceIsOver(s *seat) bool {
 	away := s.conn == nil && s.expected.session == 0
-	return away && !d.stopping() && d.driver.Now().Sub(s.since) >= s.world.Kind.Grace
+	return away && !d.stopping() && d.now().Sub(s.since) >= s.world.Kind.Grace
 }
 
 // restartTimeout gives a client that has just lost its world the whole LoginTimeout to get another.
 func (d *Directory) restartTimeout(s *seat) {
 	if s.conn != nil {
-		s.since = d.driver.Now()
+		s.since = d.now()
 	}
 }
 

@@ -108,7 +108,7 @@ func (d *Directory) WaitingParties() (parties []Party, clock time.Duration) {
 	clear(q.tickets[len(kept):])
 	q.tickets = append(q.tickets[:0], kept...)
 	q.sorted = len(kept)
-	return parties, d.driver.Now().Sub(q.began)
+	return parties, d.now().Sub(q.began)
 }
 
 // QueueLengths counts the players in each queue.

@@ -53,7 +53,7 @@ func (d *Directory) AfterStream(run *worlds.Run, out *tick.Out) {
 			d.Drop(s.conn, wire.NewGoodbye(wire.Crashed, "the game's code failed on this player"))
 		}
 	}
-	d.queues.update(w, out.Tickets, d.driver.Now())
+	d.queues.update(w, out.Tickets, d.now())
 	for _, travel := range out.Travels {
 		if !travel.AlreadyLeft && !out.Closed {
 			d.queueTravel(w, travel)

@@ -46,7 +46,11 @@ func (r *Room) load() bool {
 // from nothing, unless it has moved here.
 func (r *Room) read() (snapshot *tick.Snapshot, held map[string]*tick.Character, err error) {
 	if r.saver != nil {
-		return r.saver.load()
+		r.host.Outage.Outlast(r.writing(), func() (failed bool) {
+			snapshot, held, err = r.saver.load()
+			return err != nil
+		})
+		return snapshot, held, err
 	}
 	r.host.Directory.Do(func() {
 		if r.Run.Incoming != nil {

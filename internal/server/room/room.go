@@ -61,6 +61,7 @@ func newRoom(h *Host, run *worlds.Run) *Room {
 	}
 	r.claim = h.Cluster.NewClaim(r)
 	r.runner.Date = h.Date
+	r.runner.Deadline = &h.TickDeadline
 	r.runner.OnSuspect = r.noteSuspect
 	if r.meter != nil {
 		r.runner.Meter = r.meter.NewWorld()

@@ -62,10 +62,15 @@ func (s *saver) fetchPosts() {
 
 func (s *saver) fetchPostsOf(seat tick.Seat, player string) {
 	r := s.room
-	deliveries, unreadable, err := s.saves.Posts(r.writing(), seat, player)
-	for _, delivery := range deliveries {
-		r.runner.Inbox.Deliver(delivery)
-	}
+	var unreadable, err error
+	r.host.Outage.Outlast(r.writing(), func() (failed bool) {
+		var deliveries []tick.Delivery
+		deliveries, unreadable, err = s.saves.Posts(r.writing(), seat, player)
+		for _, delivery := range deliveries {
+			r.runner.Inbox.Deliver(delivery)
+		}
+		return err != nil
+	})
 	if seat == worldSeat {
 		s.posts.ownFetchFailed = err != nil
 	}

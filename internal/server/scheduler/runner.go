@@ -28,6 +28,7 @@ type Runner struct {
 	Recorder Recorder            // It may be nil.
 	Meter    *metrics.WorldMeter // It may be nil.
 	Date     func() time.Time    // It gives each tick its date. The default is the executor's clock.
+	Deadline *Deadline           // It may be nil.
 	// OnSuspect is told of a call that may be about to end the process. Its result is called once that
 	// call has ended. Neither function may wait.
 	OnSuspect func(call tick.Call) (clear func())
@@ -163,6 +164,11 @@ func (r *Runner) tickIfDue(now time.Time) (again bool) {
 		r.restartPacer(now) // The time for which it was idle is not caught up.
 	}
 	r.canIdle = false
+	if r.Deadline.passed(now) {
+		r.Inbox.runInspections()
+		r.restartPacer(now.Add(max(frozenPeriod, r.pacer.period())))
+		return true
+	}
 	if r.output.full() {
 		r.warn("world is waiting for its updates to be sent", "")
 	} else {

@@ -12,6 +12,9 @@ var (
 	ErrConflict = errors.New("the store has changed since this was loaded")
 	// ErrEvicted means that this node is no longer in its cluster. It wraps ErrConflict.
 	ErrEvicted = fmt.Errorf("this node has lost its lease: %w", ErrConflict)
+	// ErrLostWrites means that the database lacks a write that this server has made or read. It wraps
+	// ErrEvicted, since nothing that the server has in memory may be written any more.
+	ErrLostWrites error = lostWrites{}
 	// ErrDamaged means that the store's file is not as it was written.
 	ErrDamaged = errors.New("the store is damaged")
 	// ErrNotEmpty means that Replace found data, and was not told to overwrite it.
@@ -22,3 +25,9 @@ var (
 	// ErrClosed is what every method of a closed store returns.
 	ErrClosed = errors.New("the store is closed")
 )
+
+type lostWrites struct{}
+
+func (lostWrites) Error() string { return "the database is not as this server left it" }
+
+func (lostWrites) Unwrap() error { return ErrEvicted }

@@ -97,6 +97,16 @@ type Store interface {
 	Close() error
 }
 
+// Replicated is a Store whose database may be replaced by a copy that lags. If the copy lacks a write
+// that the store has made or read, all writes fail with ErrLostWrites until AcceptLoss. So does
+// Registry.Renew, and Registry.Register accepts the loss.
+type Replicated interface {
+	// Lost returns a channel that is closed once writes are found to be missing.
+	Lost() <-chan struct{}
+	// AcceptLoss says that nothing which came from the database is in use any more.
+	AcceptLoss()
+}
+
 // Visitor receives the contents of a store. Scan skips the things whose function is nil.
 type Visitor struct {
 	// Total is told how many worlds, rows, characters, links, bans and posts there are in all. It

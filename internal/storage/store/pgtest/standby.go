@@ -31,6 +31,16 @@ func (s *Server) SwitchOver(standby *Server) {
 	s.startAsStandby(standby)
 }
 
+// FailOver crashes the server, and promotes a standby at the server's address. The standby has been
+// stopped, and lacks whatever was written since.
+func (s *Server) FailOver(standby *Server) {
+	s.t.Helper()
+	s.Crash()
+	standby.Addr = s.Addr
+	standby.Resume()
+	standby.Exec("postgres", "SELECT pg_promote()")
+}
+
 // startAsStandby starts a stopped server as a standby.
 func (s *Server) startAsStandby(primary *Server) {
 	s.t.Helper()

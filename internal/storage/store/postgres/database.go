@@ -33,7 +33,7 @@ func (db database) Read(ctx context.Context, f func(sqlstore.Conn) error) error 
 		}
 		ctx, cancel := context.WithTimeout(ctx, readTimeout)
 		defer cancel()
-		err = f(queryConn{ctx, s.readers})
+		err = f(s.readConn(ctx))
 		if serverRefusal(err) != nil {
 			return none, backoff.Permanent(err)
 		}
@@ -46,6 +46,14 @@ func (db database) Read(ctx context.Context, f func(sqlstore.Conn) error) error 
 		return cmp.Or(s.checkOpen(ctx), s.explain(backoff.AsRetryError(err).LastErr))
 	}
 	return nil
+}
+
+// readConn fetches no counts while the store is opening, or if it only reads.
+func (s *Store) readConn(ctx context.Context) sqlstore.Conn {
+	if s.writer == nil {
+		return queryConn{ctx, s.readers}
+	}
+	return countingConn{ctx, s.readers, s.history.Load()}
 }
 
 // Write implements sqlstore.Database.

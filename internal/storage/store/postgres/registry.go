@@ -1,12 +1,14 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"math"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
@@ -33,10 +35,20 @@ func newsColumns(n *store.News) []any {
 // sendControl runs a batch as one transaction on a control connection. Those are apart from the
 // connections of saves and loads, so neither kind of work waits for the other.
 func (s *Store) sendControl(ctx context.Context, batch *pgx.Batch) error {
+	return s.sendControlUnless(ctx, batch, func() error { return nil })
+}
+
+// sendControlUnless asks refuse once it has a connection, since making one may have found a loss.
+func (s *Store) sendControlUnless(ctx context.Context, batch *pgx.Batch, refuse func() error) error {
 	if err := s.checkOpen(ctx); err != nil {
 		return err
 	}
-	err := s.controls.SendBatch(ctx, batch).Close()
+	err := s.controls.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
+		if err := refuse(); err != nil {
+			return err
+		}
+		return conn.SendBatch(ctx, batch).Close()
+	})
 	if isRefusedWith(err, codeEvicted) {
 		return store.ErrEvicted
 	}
@@ -46,14 +58,20 @@ func (s *Store) sendControl(ctx context.Context, batch *pgx.Batch) error {
 	return s.explain(err)
 }
 
+// sendClaims is sendControl for a batch that changes which node has what.
+func (s *Store) sendClaims(ctx context.Context, h *history, batch *pgx.Batch) error {
+	return s.claims.send(h, batch, func() error { return s.sendControlUnless(ctx, batch, h.err) })
+}
+
 // Register implements store.Registry.
 func (s *Store) Register(ctx context.Context, url string) (id store.NodeID, err error) {
+	s.AcceptLoss()
 	var batch pgx.Batch
 	batch.Queue(`INSERT INTO urls VALUES ($1) ON CONFLICT DO NOTHING`, url)
 	batch.Queue(`WITH n AS (INSERT INTO nodes (url, tag) VALUES ($1, $2) RETURNING id)
 		INSERT INTO batches SELECT id FROM n RETURNING node`,
 		url, s.tag).QueryRow(into(&id))
-	if err := s.sendControl(ctx, &batch); err != nil {
+	if err := s.sendClaims(ctx, s.history.Load(), &batch); err != nil {
 		return 0, err
 	}
 	// A write from before this registration may be stuck on a dead connection. It would hold up the
@@ -71,8 +89,26 @@ func (s *Store) Renew(ctx context.Context, id store.NodeID, status store.Status)
 		SET beat = beat + 1, draining = $2, worlds = $3, players = $4, misfits = $5 WHERE id = $1`,
 		id, status.Draining, status.Worlds, status.Players, status.SchemaMismatches)
 	batch.Queue(selectNodes).Query(intoAll(&nodes, nodeColumns))
-	err = s.sendControl(ctx, &batch)
-	return nodes, err
+	h := s.history.Load()
+	h.queueCheck(&batch)
+	if err := cmp.Or(s.sendControl(ctx, &batch), h.err()); err != nil {
+		return nil, err
+	}
+	s.noteRenewal()
+	return nodes, nil
+}
+
+// outageTime is the gap between two renewals that is taken for an outage.
+const outageTime = 4 * time.Second
+
+// noteRenewal drops the connections from before an outage. They may lead nowhere, and a write that is
+// stuck on one would hold up all others for writeTimeout.
+func (s *Store) noteRenewal() {
+	now := time.Now()
+	if last := s.renewed.Swap(&now); last != nil && now.Sub(*last) > outageTime {
+		s.writer.interrupt()
+		s.readers.Reset()
+	}
 }
 
 // Nodes implements store.Registry.
@@ -134,7 +170,14 @@ func (s *Store) Exchange(
 	}
 	batch.Queue(`SELECT id, sender, kind, key, letter FROM mail WHERE node = $1 ORDER BY id`, id).
 		Query(intoAll(&mail, mailColumns))
-	if err := s.sendControl(ctx, &batch); err != nil {
+	h := s.history.Load()
+	h.queueCounts(&batch)
+	if len(b.Ops) > 0 {
+		err = s.sendClaims(ctx, h, &batch)
+	} else {
+		err = s.sendControl(ctx, &batch)
+	}
+	if err := cmp.Or(err, h.err()); err != nil {
 		return nil, nil, err
 	}
 	return column(results, decodeOutcome), mail, nil

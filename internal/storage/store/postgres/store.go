@@ -34,10 +34,13 @@ type Store struct {
 	mode    Mode
 	readers *pgxpool.Pool
 	writer  *writer // The writer is nil if the store is read-only.
+	history atomic.Pointer[history]
 
 	// These fields are used only in a cluster.
-	controls *pgxpool.Pool // The registry sends its statements on these connections.
-	node     atomic.Int64  // This is the id that Register last returned.
+	controls *pgxpool.Pool             // The registry sends its statements on these connections.
+	node     atomic.Int64              // This is the id that Register last returned.
+	claims   series                    // These are the registry's transactions that give or take claims.
+	renewed  atomic.Pointer[time.Time] // This is when Renew last succeeded.
 
 	closed  atomic.Bool
 	closing chan struct{}
@@ -57,6 +60,8 @@ func Open(ctx context.Context, url string, mode Mode) (*Store, error) {
 		address.config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	}
 	s := &Store{address: address, mode: mode, closing: make(chan struct{})}
+	s.history.Store(newHistory(mode))
+	s.config.AfterConnect = s.checkHistory
 	s.Shared = sqlstore.New(database{s})
 	s.readers, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), s.config)
 	if err != nil {
@@ -81,6 +86,10 @@ func (s *Store) open(ctx context.Context) error {
 		return err
 	}
 	if err := s.migrate(ctx); err != nil {
+		w.disconnect()
+		return err
+	}
+	if err := w.beginHistory(ctx); err != nil {
 		w.disconnect()
 		return err
 	}

@@ -24,7 +24,10 @@ const (
 
 // job queues the statements of one write. It may be called more than once, but at most one of those
 // transactions is committed.
-type job func(*pgx.Batch)
+type job struct {
+	queue   func(*pgx.Batch)
+	history *history // This is what the store had seen when the write was asked for.
+}
 
 // writer applies all the jobs that are waiting in one transaction and one round trip.
 type writer struct {
@@ -37,6 +40,7 @@ type writer struct {
 	conn     *pgx.Conn // The connection is nil after a failure.
 	backend  uint32    // This is the id of the server process behind the latest connection.
 	lastUsed time.Time
+	series   series
 }
 
 func newWriter(s *Store) *writer {
@@ -44,14 +48,27 @@ func newWriter(s *Store) *writer {
 }
 
 // write queues a job, and waits until it is on the disk.
-func (s *Store) write(ctx context.Context, j job) error {
+func (s *Store) write(ctx context.Context, queue func(*pgx.Batch)) error {
 	if err := s.checkOpen(ctx); err != nil {
 		return err
 	}
 	if s.writer == nil {
 		return fmt.Errorf("%s is open for reading only", s)
 	}
-	return s.writer.queue.Write(ctx, j)
+	return s.writer.queue.Write(ctx, job{queue, s.history.Load()})
+}
+
+// beginHistory deletes the counts that nobody needs, and stores this store's first.
+func (w *writer) beginHistory(ctx context.Context) error {
+	var batch pgx.Batch
+	batch.Queue(deleteCounts, w.store.mode == Alone)
+	return w.sendCounted(ctx, &batch)
+}
+
+func (w *writer) sendCounted(ctx context.Context, batch *pgx.Batch) error {
+	return w.series.send(w.store.history.Load(), batch, func() error {
+		return w.conn.SendBatch(ctx, batch).Close()
+	})
 }
 
 func (w *writer) start() {
@@ -84,7 +101,8 @@ func (w *writer) close() {
 // in two, so a job is refused only when it was alone.
 func (w *writer) commit(jobs []store.Write[job]) {
 	err := w.send(jobs)
-	if serverRefusal(err) != nil && len(jobs) > 1 {
+	refused := serverRefusal(err) != nil || errors.Is(err, store.ErrLostWrites)
+	if refused && len(jobs) > 1 {
 		w.commit(jobs[:len(jobs)/2])
 		w.commit(jobs[len(jobs)/2:])
 		return
@@ -102,9 +120,12 @@ func (w *writer) send(jobs []store.Write[job]) error {
 	}
 	var batch pgx.Batch
 	for _, write := range jobs {
-		write.Job(&batch)
+		if err := write.Job.history.err(); err != nil {
+			return err
+		}
+		write.Job.queue(&batch)
 	}
-	err := w.conn.SendBatch(ctx, &batch).Close()
+	err := w.sendCounted(ctx, &batch)
 	w.lastUsed = time.Now()
 	if err != nil && serverRefusal(err) == nil {
 		w.disconnect()
@@ -167,6 +188,8 @@ func (w *writer) connect(ctx context.Context) error {
 		err = errors.New("the database is in use by another server; stop that one, or use another database")
 	} else if err == nil && !previousEnded {
 		err = errors.New("the last connection is still at work")
+	} else if err == nil {
+		err = w.store.checkHistory(ctx, conn)
 	}
 	if err != nil {
 		closeConn(conn)

@@ -18,3 +18,11 @@ EXCEPTION WHEN insufficient_privilege OR feature_not_supported OR undefined_func
     RETURN objects;
 END $$;
 -- +goose StatementEnd
+
+-- Each row counts the transactions of one series of a server's writes. A server remembers the counts that it has seen, and
+-- so can tell whether a promoted standby has all that it wrote or read.
+CREATE TABLE write_counts (
+    series  text PRIMARY KEY,
+    count   bigint      NOT NULL,
+    written timestamptz NOT NULL
+) WITH (fillfactor = 10);
