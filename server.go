@@ -61,6 +61,7 @@ func newServer(rules sim.Game, options Options, adjust func(*node.Config)) (*Ser
 	if err != nil {
 		return nil, err
 	}
+	defer logCopy(config.Store, config.Log)
 	adjust(&config)
 	n, err := node.New(config)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/orrery/orrery/internal/cluster/coordinator"
 	"github.com/orrery/orrery/internal/server/core"
 	"github.com/orrery/orrery/internal/server/node"
+	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/internal/storage/store/postgres"
 	"github.com/orrery/orrery/internal/storage/store/sqlite"
 	"github.com/orrery/orrery/sim"
@@ -54,5 +55,12 @@ func warnOfHazards(database *postgres.Store, log *slog.Logger) {
 	}
 	for _, hazard := range hazards {
 		log.Warn("PostgreSQL has an unsafe setting", "setting", hazard.Setting, "risk", hazard.Risk)
+	}
+}
+
+// logCopy says where the saves were copied to, if this start has upgraded them.
+func logCopy(saves store.Store, log *slog.Logger) {
+	if file, ok := saves.(*sqlite.Store); ok && file.NewCopy() != "" {
+		log.Info("the saves were copied before their upgrade", "copy", file.NewCopy())
 	}
 }

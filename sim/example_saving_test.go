@@ -124,3 +124,28 @@ func ExampleOnSector() {
 	fmt.Println(sim.Col[Tree](w).Len(), w.Unloaded(space.Vec{}))
 	// Output: 81 true
 }
+
+func ExampleMigrateCharacter() {
+	type Bag struct{ Names sim.List[string] }
+	type Item struct{ Name string }
+	unpack := sim.MigrateCharacter("unpackBags", func(c *sim.SavedCharacter, player sim.Entity) {
+		bag, _ := sim.TakeSaved[Bag](c, player)
+		for _, name := range bag.Names.All() {
+			c.SpawnIn(player, Item{Name: name})
+		}
+	})
+
+	g := orrerytest.Start(example{}, build(sim.Component[Bag]("bag")))
+	ann := g.Join("ann")
+	g.World().Add(ann.Entity(), Bag{sim.ListOf("rope", "lamp")})
+	ann.Leave()
+	fmt.Println(g.Restart(build(sim.Component[Bag]("bag"), sim.Component[Item]("item"), unpack), 0))
+	ann = g.Join("ann")
+	for _, item := range g.World().Children(ann.Entity()) {
+		fmt.Println(sim.Col[Item](g.World()).Get(item))
+	}
+	// Output:
+	// <nil>
+	// {rope}
+	// {lamp}
+}

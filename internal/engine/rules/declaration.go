@@ -3,6 +3,8 @@ package rules
 import (
 	"fmt"
 	"reflect"
+
+	"github.com/orrery/orrery/internal/engine/tick"
 )
 
 // Role is what a declared type is for.
@@ -23,6 +25,8 @@ const (
 	renamed   Role = "renamed"
 	retired   Role = "retired"
 	migration Role = "migration"
+
+	characterMigration Role = "character migration"
 )
 
 // namespace returns the role under which names and Go types must be unique. Components, resources
@@ -60,6 +64,8 @@ type Declaration struct {
 	names   []string            // An enum has the names of its values here, and a renaming its new name.
 	members []Declaration       // Only a group has members.
 	migrate func(old any) []any // Only a migration has this function.
+
+	migrateCharacter func(*Game, *tick.Character) // Only a character migration has this function.
 }
 
 // Declare gives a struct type a role and a name.

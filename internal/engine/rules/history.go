@@ -11,7 +11,7 @@ import (
 // This file checks the declarations that say how to read what older builds of the game have saved.
 
 func (d Declaration) isHistory() bool {
-	return d.role == renamed || d.role == retired || d.role == migration
+	return d.role == renamed || d.role == retired || d.role == migration || d.role == characterMigration
 }
 
 // addHistory adds the renamings, retirements and migrations. The present types must have been added.
@@ -37,6 +37,8 @@ func (g *Game) addHistoryEntry(compiler *schema.Compiler, d Declaration) error {
 	switch {
 	case d.role == migration:
 		return g.addMigration(compiler, d)
+	case d.role == characterMigration:
+		return g.addCharacterMigration(d)
 	case g.hasSavedType(d.name):
 		return errors.New("the game has a type of that name; remove one of the two, give the new type another name, " +
 			"or convert the old one with sim.Migrate")

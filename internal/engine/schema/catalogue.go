@@ -1,5 +1,7 @@
 package schema
 
+import "github.com/orrery/orrery/internal/engine/tick"
+
 // Family is a namespace of types. Two types may have the same name if they are in different
 // families.
 type Family string
@@ -21,6 +23,8 @@ type Catalogue struct {
 	// are dropped on loading. It also holds kinds of world that are no longer served.
 	Retired    map[string]bool
 	Migrations []Migration
+	// CharacterMigrations are in the order in which they run.
+	CharacterMigrations []CharacterMigration
 }
 
 // Named is a declared type.
@@ -41,3 +45,24 @@ type Migration struct {
 
 // ID names a migration in an export, as in "purse {copper int64; silver int64}".
 func (m Migration) ID() string { return m.Name + " " + m.Old.Layout().Signature() }
+
+// CharacterMigration changes a whole character, once.
+type CharacterMigration struct {
+	Name string
+	// Apply runs game code. It changes the character only if it returns nil.
+	Apply func(character *tick.Character) error
+}
+
+// ID names a character migration in an export.
+func (m CharacterMigration) ID() string { return "character " + m.Name }
+
+// MigrationIDs returns the ID of every migration, of values and of characters.
+func (c *Catalogue) MigrationIDs() (ids []string) {
+	for _, m := range c.Migrations {
+		ids = append(ids, m.ID())
+	}
+	for _, m := range c.CharacterMigrations {
+		ids = append(ids, m.ID())
+	}
+	return ids
+}

@@ -16,7 +16,11 @@ type Converter func(src []byte, p unsafe.Pointer) error
 // names each field that prevents that, and the fix.
 func (l *Lineage) PlanConversion(saved *Layout, t *Type) (Converter, error) {
 	f := planner{name: l.Name}
-	read := f.value(saved, t, l.Name, l.dropped)
+	return f.converter(saved, t, l.dropped)
+}
+
+func (f *planner) converter(saved *Layout, t *Type, dropped retiredFields) (Converter, error) {
+	read := f.value(saved, t, f.name, dropped)
 	if len(f.problems) > 0 {
 		return nil, errors.New(strings.Join(f.problems, "; and "))
 	}
@@ -33,6 +37,8 @@ type readFunc func(d *decoder, p unsafe.Pointer) *ValueError
 type planner struct {
 	name     string
 	problems []string
+	// salvage is set if the planner is to give up data rather than refuse it.
+	salvage *Salvage
 }
 
 func (f *planner) refuse(path, format string, args ...any) readFunc {
@@ -42,6 +48,11 @@ func (f *planner) refuse(path, format string, args ...any) readFunc {
 
 // value plans the conversion of one value. dropped lists the retired fields inside it.
 func (f *planner) value(saved *Layout, t *Type, path string, dropped retiredFields) readFunc {
+	if f.salvage != nil {
+		if read := f.lossy(saved, t, path, dropped); read != nil {
+			return read
+		}
+	}
 	was := Kind(saved.Kind)
 	toList := (was == List || was == Array) && t.Kind == List
 	toArray := was == Array && t.Kind == Array && saved.Length <= t.Length
@@ -74,6 +85,10 @@ func (f *planner) fields(saved *Layout, t *Type, path string, dropped retiredFie
 		names[i] = saved.Fields[i].Name
 	}
 	targets := t.matchFields(names)
+	var missing []string
+	if f.salvage != nil {
+		missing = f.salvage.matchFormerNames(t, path, names, targets)
+	}
 	steps := make([]readFunc, len(names))
 	offsets := make([]uintptr, len(names))
 	for i, target := range targets {
@@ -85,6 +100,11 @@ func (f *planner) fields(saved *Layout, t *Type, path string, dropped retiredFie
 			offsets[i] = target.Offset
 		case dropped.has(names[i]):
 			steps[i] = func(d *decoder, _ unsafe.Pointer) *ValueError { return d.skip(layout) }
+		case f.salvage != nil:
+			steps[i] = func(d *decoder, _ unsafe.Pointer) *ValueError {
+				f.salvage.Lose(path, lossDropped)
+				return d.skip(layout)
+			}
 		default:
 			f.refuse(path, "is gone; %s", goneFix(path, names[i]))
 		}
@@ -96,6 +116,9 @@ func (f *planner) fields(saved *Layout, t *Type, path string, dropped retiredFie
 			}
 		}
 		t.resetOthers(p, targets)
+		for _, path := range missing {
+			f.salvage.Lose(path, lossMissing)
+		}
 		return nil
 	}
 }

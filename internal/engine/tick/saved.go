@@ -9,6 +9,10 @@ type Entity struct {
 	Timers     []Timer
 }
 
+// FirstProvisionalID is the lowest id of an entity that a migration has added to a character. It is
+// above every id that a world gives out. A world or an export replaces such ids with real ones.
+const FirstProvisionalID = 1 << 62
+
 // Timer is a pending timer of an entity.
 type Timer struct {
 	ID    int64

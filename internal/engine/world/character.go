@@ -29,6 +29,7 @@ func (w *World) wakeCharacter(character *tick.Character) (ecs.ID, ecs.Slot) {
 	if character.Instance != w.instance || slices.ContainsFunc(entities, w.hasUnusableID) {
 		entities = w.renumber(character)
 	} else {
+		entities = w.game.ReplaceProvisionalIDs(entities, w.allocateID)
 		w.noteReturn(entities)
 	}
 	slots := w.wakeAll(nil, entities)
@@ -38,6 +39,9 @@ func (w *World) wakeCharacter(character *tick.Character) (ecs.ID, ecs.Slot) {
 // hasUnusableID reports whether an entity or one of its timers has an id that is in use, or that
 // this world never gave out. That can happen after an import that was edited by hand.
 func (w *World) hasUnusableID(e tick.Entity) bool {
+	if e.ID >= tick.FirstProvisionalID {
+		return false // Such an id can be replaced without changing the others.
+	}
 	id := ecs.ID(e.ID)
 	if id <= ecs.ResourceID || id >= w.table.NextID() || w.table.Awake(id) {
 		return true
@@ -85,8 +89,7 @@ func (w *World) allocateIDs(entities []tick.Entity) (entityIDs, timerIDs map[int
 	entityIDs = map[int64]int64{}
 	timerIDs = map[int64]int64{}
 	for _, e := range entities {
-		entityIDs[int64(e.ID)] = int64(w.table.NextID())
-		w.table.Resume(w.table.NextID() + 1)
+		entityIDs[int64(e.ID)] = int64(w.allocateID())
 		for _, t := range e.Timers {
 			if t.ID < 0 {
 				timerIDs[t.ID] = w.timers.newEngineID(w.tick)
@@ -96,4 +99,11 @@ func (w *World) allocateIDs(entities []tick.Entity) (entityIDs, timerIDs map[int
 		}
 	}
 	return entityIDs, timerIDs
+}
+
+// allocateID takes the id for an entity that is about to be woken.
+func (w *World) allocateID() uint64 {
+	id := w.table.NextID()
+	w.table.Resume(id + 1)
+	return uint64(id)
 }

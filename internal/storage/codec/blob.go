@@ -61,6 +61,8 @@ func appendFlag(dst []byte, flag bool) []byte {
 type reader struct {
 	rest []byte
 	err  error
+	// marksAllowed is set while the components of a character's first entity are read.
+	marksAllowed bool
 }
 
 // openBlob checks a blob's checksum, version and type, and returns a reader of its body.

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/orrery/orrery/internal/engine/schema"
 )
@@ -15,9 +16,13 @@ import (
 // Codec encodes the game's current types, and decodes any stored shape that can be converted to
 // them. It is immutable, so many goroutines may use it.
 type Codec struct {
-	writers      map[schema.Family]writers
-	plans        map[int64]*plan // The key is the shape's number.
-	hasOldShapes bool            // Some shape is not that of a current type.
+	writers map[schema.Family]writers
+	plans   map[int64]*plan // The key is the shape's number.
+	// conversions has a line for each way in which reading changes what is stored.
+	conversions []string
+
+	characterMigrations []schema.CharacterMigration
+	marks               []any // These are the markShapes that every character is written with.
 }
 
 // writers holds the writers of one family of types. The key is the type of a pointer to the value.
@@ -31,19 +36,33 @@ type writer struct {
 // NewCodec makes a codec for the given shapes, keyed by number. To encode, these must include every
 // text that Shapes returns.
 func NewCodec(c *schema.Catalogue, shapes map[int64]string) *Codec {
+	codec := &Codec{
+		writers:             map[schema.Family]writers{},
+		plans:               map[int64]*plan{},
+		characterMigrations: c.CharacterMigrations,
+	}
 	current := map[string]schema.Named{}
-	codec := &Codec{writers: map[schema.Family]writers{}, plans: map[int64]*plan{}}
-	for i, text := range Shapes(c) {
-		current[text] = c.Types[i]
-		codec.writers[c.Types[i].Family] = writers{}
+	for _, t := range c.Types {
+		current[typeText(t)] = t
+		codec.writers[t.Family] = writers{}
+	}
+	for _, m := range c.CharacterMigrations {
+		codec.conversions = append(codec.conversions, m.ID())
 	}
 	for _, number := range slices.Sorted(maps.Keys(shapes)) {
-		if t, ok := current[shapes[number]]; ok {
+		text := shapes[number]
+		if t, ok := current[text]; ok {
 			codec.writers[t.Family][reflect.PointerTo(t.Type.Go)] = writer{number, t.Type}
 			codec.plans[number] = &plan{family: t.Family, name: t.Name, into: t.Type.Go, read: t.Type.DecodeExact}
-		} else {
-			codec.plans[number] = planFor(c, number, shapes[number])
-			codec.hasOldShapes = true
+			continue
+		}
+		p := planFor(c, number, text)
+		codec.plans[number] = p
+		if p.isCurrentMark {
+			codec.marks = append(codec.marks, markShape(number))
+		}
+		if p.becomes != "" {
+			codec.conversions = append(codec.conversions, text+" becomes "+p.becomes)
 		}
 	}
 	return codec
@@ -61,8 +80,9 @@ func (c *Codec) SchemaMismatches() map[int64]error {
 	return mismatches
 }
 
-// Converts reports whether any stored value may need converting to a current type.
-func (c *Codec) Converts() bool { return c.hasOldShapes }
+// Conversions describes how reading would change what is stored. It is empty if all values are read
+// as they were written, and is the same for two builds that convert the same shapes in the same way.
+func (c *Codec) Conversions() string { return strings.Join(c.conversions, "\n") }
 
 // EncodeValue writes one event, command or input.
 func (c *Codec) EncodeValue(family schema.Family, pointer any) []byte {
@@ -94,6 +114,9 @@ func (ws writers) append(dst []byte, pointer any) []byte {
 	v := reflect.ValueOf(pointer)
 	w, known := ws[v.Type()]
 	if !known {
+		if number, isMark := pointer.(markShape); isMark {
+			return append(binary.AppendUvarint(dst, uint64(number)), 0)
+		}
 		panic(fmt.Sprintf("save: %T has no numbered shape in its family", pointer))
 	}
 	// Leave one byte for the length, which is enough for most values. A longer value is moved up.
@@ -115,11 +138,18 @@ func (c *Codec) read(r *reader, family schema.Family, dst []any) []any {
 		return dst
 	}
 	p := c.plans[number]
+	if p != nil && p.onRead != nil {
+		p.onRead()
+	}
 	switch {
 	case p == nil:
 		r.damaged(fmt.Sprintf("it uses shape %d, which the store lacks", number))
 	case p.mismatch != nil:
 		r.fail(p.mismatch)
+	case p.family == marksFamily && r.marksAllowed:
+		if p.isCurrentMark {
+			return append(dst, mark(p.name))
+		}
 	case family != "" && p.family != family:
 		r.damaged(fmt.Sprintf("the %s %q is among the %ss", p.family, p.name, family))
 	case p.into != nil:

@@ -35,15 +35,20 @@ func (c *Codec) EncodeCharacter(ch tick.Character) []byte {
 	blob := beginBlob(characterBlob, 16+48*len(ch.Entities))
 	blob = binary.LittleEndian.AppendUint64(blob, ch.Instance)
 	blob = binary.AppendVarint(blob, ch.Now)
-	return sealBlob(c.appendEntities(blob, ch.Entities))
+	return sealBlob(c.appendEntities(blob, c.withMarks(ch.Entities)))
 }
 
-// DecodeCharacter is the reverse of EncodeCharacter. It converts values to the current types.
+// DecodeCharacter is the reverse of EncodeCharacter. It converts values to the current types, and
+// then runs the character migrations that the writer lacked.
 func (c *Codec) DecodeCharacter(data []byte) (ch tick.Character, err error) {
 	r := openBlob(data, characterBlob)
 	ch.Instance = r.fixed64()
 	ch.Now = r.varint()
+	r.marksAllowed = true
 	ch.Entities, err = c.readEntities(&r)
+	if err == nil {
+		err = c.migrate(&ch)
+	}
 	if err != nil {
 		return tick.Character{}, err
 	}
@@ -91,7 +96,9 @@ func (c *Codec) readEntities(r *reader) ([]tick.Entity, error) {
 	var id uint64
 	for i := range entities {
 		id += uint64(r.varint())
-		entities[i] = tick.Entity{ID: id, Components: c.readComponents(r, id), Timers: c.readTimers(r)}
+		components := c.readComponents(r, id)
+		r.marksAllowed = false
+		entities[i] = tick.Entity{ID: id, Components: components, Timers: c.readTimers(r)}
 		if r.err != nil {
 			return nil, fmt.Errorf("entity %d: %w", id, r.err)
 		}
@@ -114,6 +121,9 @@ func (c *Codec) readComponents(r *reader, id uint64) []any {
 		components = c.read(r, family, components)
 		// A migration or a renaming may have produced a type that the entity already has.
 		for i := known; i < len(components); i++ {
+			if _, isMark := components[i].(mark); isMark {
+				continue
+			}
 			for _, other := range components[:i] {
 				if goType := reflect.TypeOf(other); goType == reflect.TypeOf(components[i]) {
 					r.fail(fmt.Errorf("it would have the %s %v twice; "+

@@ -16,18 +16,33 @@ type shape struct {
 	Family  schema.Family `json:"family"`
 	Name    string        `json:"name"`
 	Layout  schema.Layout `json:"layout"`
+	// Former is set only in the family formerNamesFamily.
+	Former *formerNames `json:"former,omitempty"`
+}
+
+// emptyLayout is the layout of the shapes that describe no type.
+var emptyLayout = schema.Layout{Kind: string(schema.Struct)}
+
+func (s shape) text() string {
+	text, _ := json.Marshal(s) // Marshal cannot fail on strings and integers.
+	return string(text)
+}
+
+func typeText(t schema.Named) string {
+	return shape{Version: version, Family: t.Family, Name: t.Name, Layout: *t.Type.Layout()}.text()
 }
 
 // Shapes returns a JSON text for each type of the catalogue. It has the type's family, name and
-// layout, but not its tags. The store gives each text a number.
-func Shapes(c *schema.Catalogue) []string {
-	texts := make([]string, len(c.Types))
-	for i, t := range c.Types {
-		// Marshal cannot fail on strings and integers.
-		text, _ := json.Marshal(shape{version, t.Family, t.Name, *t.Type.Layout()})
-		texts[i] = string(text)
+// layout, but not its tags. The texts for character migrations and for former names follow those.
+// The store gives each text a number.
+func Shapes(c *schema.Catalogue) (texts []string) {
+	for _, t := range c.Types {
+		texts = append(texts, typeText(t))
 	}
-	return texts
+	for _, m := range c.CharacterMigrations {
+		texts = append(texts, markText(m.Name))
+	}
+	return append(texts, formerNamesTexts(c)...)
 }
 
 func parseShape(text string) (s shape, err error) {
@@ -58,6 +73,12 @@ type plan struct {
 	read schema.Converter
 	// migrate converts what was read to current types. It is nil if no migration is needed.
 	migrate func(old any) ([]any, error)
+	// becomes describes what the values are converted to. It is empty if they are not converted.
+	becomes string
+	// isCurrentMark is set for the mark of a character migration that this build has.
+	isCurrentMark bool
+	// onRead is called for each value that is read. It is set only in a downgrade.
+	onRead func()
 }
 
 // planFor decides how to read a shape that is not that of a current type. It prefers a migration
@@ -68,6 +89,12 @@ func planFor(c *schema.Catalogue, number int64, text string) *plan {
 	if err != nil {
 		return &plan{mismatch: fmt.Errorf("the saved shape %d %w", number, err)}
 	}
+	switch s.Family {
+	case marksFamily:
+		return planForMark(c, s.Name)
+	case formerNamesFamily:
+		return &plan{family: s.Family, name: s.Name} // No value has this shape.
+	}
 	lineage := c.Lineage(s.Family, s.Name)
 	var problems []error
 	var direct, migrated *plan
@@ -75,6 +102,7 @@ func planFor(c *schema.Catalogue, number int64, text string) *plan {
 		read, err := lineage.PlanConversion(&s.Layout, current.Type)
 		if err == nil {
 			direct = &plan{family: s.Family, name: s.Name, into: current.Type.Go, read: read}
+			direct.becomes = typeText(*current)
 		} else {
 			problems = append(problems, fmt.Errorf("the saved %s %q does not fit %v: %w",
 				s.Family, s.Name, current.Type.Go, err))
@@ -87,7 +115,7 @@ func planFor(c *schema.Catalogue, number int64, text string) *plan {
 				s.Family, s.Name, m.Old.Go, err))
 			continue
 		}
-		p := &plan{family: s.Family, name: s.Name, into: m.Old.Go, read: read}
+		p := &plan{family: s.Family, name: s.Name, into: m.Old.Go, read: read, becomes: m.ID()}
 		p.migrate = func(old any) ([]any, error) { return lineage.Migrate(m, old) }
 		if s.Layout.Same(m.Old.Layout()) {
 			return p
@@ -105,7 +133,8 @@ func planFor(c *schema.Catalogue, number int64, text string) *plan {
 			s.Family, s.Name, direct.into, migrated.into, s.Layout.Signature())
 	case direct != nil || migrated != nil:
 		return cmp.Or(direct, migrated)
-	case lineage.Retired: // The values are dropped.
+	case lineage.Retired:
+		unread.becomes = "nothing"
 	case len(problems) == 0:
 		unread.mismatch = lineage.Undeclared()
 	default:

@@ -61,6 +61,8 @@ type exporter struct {
 	shapes map[int64]string
 	// lazyCodec is made on first use, by which time the scan has visited all the shapes.
 	lazyCodec *codec.Codec
+	// nextID is above the id of every entity in the worlds and characters printed so far.
+	nextID uint64
 }
 
 func (x *exporter) codec() *codec.Codec {
@@ -75,6 +77,7 @@ func (x *exporter) printWorld(w store.WorldRecord) error {
 	if err != nil {
 		return fmt.Errorf("world %q: %w", w.Name, err)
 	}
+	x.nextID = max(x.nextID, header.NextEntity)
 	x.header(w.Name, header)
 	return nil
 }
@@ -99,6 +102,7 @@ func (x *exporter) printCharacter(stored store.Character) error {
 	if err != nil {
 		return fmt.Errorf("the character of %q: %w", stored.Player, err)
 	}
+	ch.Entities = x.withRealIDs(ch.Entities)
 	x.character(stored.Holder, stored.Player, ch)
 	return nil
 }

@@ -110,7 +110,11 @@ func (im *importer) fillCharacter(put store.Visitor, ch *characterDraft) error {
 	if err != nil {
 		return err
 	}
-	data := im.codec.EncodeCharacter(tick.Character{Instance: ch.instance, Now: ch.now, Entities: entities})
+	character := tick.Character{Instance: ch.instance, Now: ch.now, Entities: entities}
+	if err := im.migrateCharacter(ch.player, &character); err != nil {
+		return atLine(ch.headLine, err)
+	}
+	data := im.codec.EncodeCharacter(character)
 	return put.Character(store.Character{Player: ch.player, Version: 1, Holder: ch.holder, Data: data})
 }
 

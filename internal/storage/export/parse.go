@@ -84,8 +84,8 @@ func (im *importer) parseFormat(o object, line int) {
 // run.
 func (im *importer) parseMigrated(o object) {
 	im.pending = map[string]bool{}
-	for _, m := range im.Catalogue.Migrations {
-		im.pending[m.ID()] = true
+	for _, id := range im.Catalogue.MigrationIDs() {
+		im.pending[id] = true
 	}
 	migrated := o.array("migrated")
 	for _, m := range migrated.members {

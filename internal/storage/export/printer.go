@@ -31,10 +31,10 @@ func newPrinter(compiled *rules.Game, to io.Writer) *printer {
 	p.text(`{"format":`, formatName)
 	p.number(`,"version":`, version)
 	p.text(`,"game":`, compiled.Name)
-	if migrations := compiled.Catalogue.Migrations; len(migrations) > 0 {
+	if ids := compiled.Catalogue.MigrationIDs(); len(ids) > 0 {
 		before := `,"migrated":[`
-		for _, m := range migrations {
-			p.text(before, m.ID())
+		for _, id := range ids {
+			p.text(before, id)
 			before = ","
 		}
 		p.raw("]")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/storage/codec"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -14,7 +15,7 @@ import (
 const maxFailuresNamed = 10
 
 // convertAll decodes everything that is stored into the current types, and discards the results.
-// That runs every migration on every value that it applies to.
+// That runs every migration on every value and character that it applies to, and finds damage.
 func (r *Repository) convertAll(ctx context.Context) error {
 	var named []error
 	count := 0
@@ -30,6 +31,10 @@ func (r *Repository) convertAll(ctx context.Context) error {
 	}
 	coder := r.codec.Load()
 	err := r.store.Scan(ctx, store.Visitor{
+		World: func(w store.WorldRecord) error {
+			_, err := codec.DecodeHeader(w.Header)
+			return note(err, "world", w.Name)
+		},
 		Row: func(name tick.WorldID, row store.Row) error {
 			_, err := coder.DecodeEntities(row.Data)
 			return note(err, "world", name)

@@ -33,6 +33,12 @@ type Repository struct {
 	shapes     []store.Shape // These are the shapes that the codec was made from.
 }
 
+// Copier is a store that can keep a copy of itself, so that an upgrade can be undone.
+type Copier interface {
+	// CopyBeforeConverting makes a copy, unless conversions is empty or was the same at the last call.
+	CopyBeforeConverting(ctx context.Context, conversions string) error
+}
+
 // Open checks that the game can read everything in the store, including the worlds and sectors that
 // are not loaded, and then stores the game's shapes. If the check fails, nothing is written.
 func Open(ctx context.Context, compiled *rules.Game, s store.Store) (*Repository, error) {
@@ -40,6 +46,11 @@ func Open(ctx context.Context, compiled *rules.Game, s store.Store) (*Repository
 	mismatches, err := r.checkStore(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if copier, ok := s.(Copier); ok {
+		if err := copier.CopyBeforeConverting(ctx, r.codec.Load().Conversions()); err != nil {
+			return nil, err
+		}
 	}
 	if len(mismatches) > 0 { // Nothing that is stored uses these shapes.
 		err = s.DropShapes(ctx, slices.Sorted(maps.Keys(mismatches)))
@@ -54,7 +65,7 @@ func Open(ctx context.Context, compiled *rules.Game, s store.Store) (*Repository
 // fail to load later. It only reads the store.
 func Check(ctx context.Context, compiled *rules.Game, s store.Store) error {
 	r := &Repository{rules: compiled, store: s}
-	if _, err := r.checkStore(ctx); err != nil || !r.codec.Load().Converts() {
+	if _, err := r.checkStore(ctx); err != nil {
 		return err
 	}
 	return r.convertAll(ctx)
@@ -88,7 +99,8 @@ func (r *Repository) checkStore(ctx context.Context) (mismatches map[int64]error
 	}
 	problems = append(problems, kindProblems...)
 	if len(problems) > 0 {
-		return nil, fmt.Errorf("what is saved does not fit the game, and has been left as it is:\n%w",
+		return nil, fmt.Errorf("what is saved does not fit the game, and has been left as it is:\n%w\n"+
+			"if a later build saved it, the command downgrade says what going back would drop",
 			errors.Join(problems...))
 	}
 	return mismatches, nil

@@ -92,6 +92,8 @@ type commands struct {
 	Import importCommand `cmd:"" help:"Fill a data folder from an export." example:"import saves.jsonl --data copy"`
 	Replay replayCommand `cmd:"" help:"Run a recording again, and check that every tick comes out the same." example:"replay match.orrec --until 900"`
 
+	Downgrade downgradeCommand `cmd:"" help:"Say what going back to this build would drop from the saves of a later one, or do it." example:"downgrade --data saves"`
+
 	RotateKey  rotateKeyCommand  `cmd:"" help:"Sign guests' tokens with a new key. No guest is lost." example:"rotate-key --data saves"`
 	RetireKeys retireKeysCommand `cmd:"" help:"Refuse the tokens of every signing key but the newest." example:"retire-keys --data saves"`
 }

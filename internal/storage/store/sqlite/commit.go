@@ -11,7 +11,7 @@ import (
 func (s *Store) Commit(ctx context.Context, change store.Change) error {
 	apply := func(c *conn) error { return c.apply(change) }
 	if len(change.Erase) > 0 {
-		return s.commitErasure(ctx, apply)
+		return s.commitErasure(ctx, change.Erase, apply)
 	}
 	return s.write(ctx, apply)
 }

@@ -26,17 +26,23 @@ const oldestReadable = 2
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// createOrMigrate makes sure that path is a store of the current format. It refuses any other file,
-// and does not change it. The caller holds the folder's lock.
-func createOrMigrate(path string) error {
+// createOrMigrate makes sure that the file is a store of the current format. It copies an older one
+// first. It refuses any other file, and does not change it. The caller holds the folder's lock.
+func (s *Store) createOrMigrate() error {
+	path := s.path
+	s.tidyCopies()
 	if err := checkNoForeignLog(path); err != nil {
 		return err
 	}
 	err := inspect(path, formatVersion)
 	switch {
 	case errors.Is(err, errNoStore):
+		s.isNew = true
 		return create(path)
 	case errors.Is(err, store.ErrOlder):
+		if err := s.CopyBeforeUpgrade(context.Background()); err != nil {
+			return err
+		}
 		return migrate(path, writeSettings)
 	}
 	return err

@@ -44,8 +44,14 @@ func markErased(path string) error {
 }
 
 // commitErasure commits a change that erases players. It returns after the scrub, unless the scrub
-// has to be put off.
-func (s *Store) commitErasure(ctx context.Context, erase job) error {
+// has to be put off. The copies come first, so that a crash cannot leave a player only in those.
+func (s *Store) commitErasure(ctx context.Context, players []string, erase job) error {
+	if err := s.checkWritable(ctx); err != nil {
+		return err
+	}
+	if err := s.eraseFromCopies(players); err != nil {
+		return err
+	}
 	err := s.write(ctx, func(c *conn) error {
 		if err := s.writer.scrubber.beforeErasure(); err != nil {
 			return err

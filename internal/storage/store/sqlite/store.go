@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 
 	"github.com/gofrs/flock"
@@ -37,6 +38,10 @@ type Store struct {
 	closing chan struct{}
 	// damaged is the first damage that was found. Once it is set, nothing more is written.
 	damaged atomic.Pointer[error]
+
+	isNew         bool   // The file was created when the store was opened.
+	newCopy       string // See NewCopy.
+	erasingCopies sync.Mutex
 }
 
 var _ store.Store = (*Store)(nil)
@@ -86,7 +91,7 @@ func newStore(dir string) (*Store, error) {
 }
 
 func (s *Store) openForWriting() error {
-	if err := createOrMigrate(s.path); err != nil {
+	if err := s.createOrMigrate(); err != nil {
 		return err
 	}
 	c, err := connectWriter(s.path)
