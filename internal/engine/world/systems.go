@@ -177,6 +177,10 @@ func (w *World) updateQuarantine(turn *systemTurn, lastFault *fault) {
 // quarantineEntity makes the system that failed skip an entity for a while.
 func (w *World) quarantineEntity(e ecs.ID, f *fault, culprit bool) {
 	w.blame(&f.Call, e)
+	if !w.isAlive(e) { // The run that skipped it has destroyed it, and no timer may outlive its entity.
+		w.report(f, "the system was undone, and has since destroyed that entity")
+		return
+	}
 	id := w.addItem(e, &Quarantined{Sort: EntitySort, Call: f.Call, Reason: f.Text})
 	disconnected := w.scheduleRetry(w.timers.find(id), culprit)
 	if disconnected {
