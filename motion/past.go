@@ -23,7 +23,7 @@ type Past struct {
 // Ago returns the bodies as they were some time before this tick. The time is usually
 // [sim.World.Lag], and is limited to [sim.Kind.MaxRewind]. Between two ticks, bodies are where a
 // client draws them. A moment after the last finished tick, as with a lag of 0, is the present. The
-// past is not saved, so it starts afresh when a world is restored.
+// past is not saved, so it starts afresh after a restart.
 func Ago(w *sim.World, lag time.Duration) Past {
 	return Past{w, (*world.World)(w).Kind().Rewind(lag)}
 }

@@ -90,6 +90,20 @@ func (t *Table) Wake(id ID) Slot {
 	return slot
 }
 
+// Restore fills an empty table with the given entity in each slot. A slot with 0 is free. The table
+// keeps the slice.
+func (t *Table) Restore(ids []ID) {
+	t.ids = ids
+	t.slots = make(map[ID]Slot, len(ids))
+	for slot, id := range ids {
+		if id == 0 {
+			t.free.Add(Slot(slot))
+		} else if id != ResourceID {
+			t.slots[id] = Slot(slot)
+		}
+	}
+}
+
 // Resume raises the next id to next, in a table that is being restored.
 func (t *Table) Resume(next ID) { t.next = max(t.next, next) }
 

@@ -65,6 +65,21 @@ func (w *Watch) Unchanged() bool {
 	return !w.dirty
 }
 
+// Peek returns a copy of what Settle would return, and leaves the marks where they are.
+func (w *Watch) Peek() *Bitset {
+	w.table.flush()
+	pending := &Bitset{}
+	pending.AddAll(&w.fresh)
+	pending.AddAll(&w.toRepeat)
+	return pending
+}
+
+// Mark has this reader look at a slot that has not changed.
+func (w *Watch) Mark(slot Slot) {
+	w.fresh.Add(slot)
+	w.dirty = true
+}
+
 // Forget unmarks slots whose changes this reader already knows of.
 func (w *Watch) Forget(slots []Slot) {
 	w.table.flush()

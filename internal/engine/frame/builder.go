@@ -44,6 +44,7 @@ type Builder struct {
 	published []publication // Where each slot was last published.
 	frame     *tick.Frame   // The frame that is being filled, or will be filled next.
 	past      past
+	restored  bool // No frame has been built since Restore.
 
 	// Stale holds the slots whose exposure may have changed. The caller adds to it before Build.
 	Stale ecs.Bitset
@@ -117,6 +118,10 @@ func (b *Builder) Build(now uint64, exposureOf func(ecs.Slot) Exposure) *tick.Fr
 	b.Stale.Clear()
 	built := b.frame
 	b.frame = nil
+	if b.restored {
+		b.restored = false
+		dropWithdrawals(built)
+	}
 	return built
 }
 

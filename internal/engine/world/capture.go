@@ -41,8 +41,7 @@ func stateOf(random *rand.PCG) [2]uint64 {
 	return [2]uint64{binary.BigEndian.Uint64(words), binary.BigEndian.Uint64(words[8:])}
 }
 
-func (w *World) restore(snapshot *tick.Snapshot) {
-	h := snapshot.Header
+func (w *World) restoreHeader(h tick.Header) {
 	w.instance = h.Instance
 	w.tick = h.Tick
 	w.paused = h.Paused
@@ -51,6 +50,11 @@ func (w *World) restore(snapshot *tick.Snapshot) {
 	w.retained = h.Retained
 	w.table.Resume(ecs.ID(h.NextEntity))
 	w.random.Seed(h.Random[0], h.Random[1])
+}
+
+func (w *World) restore(snapshot *tick.Snapshot) {
+	h := snapshot.Header
+	w.restoreHeader(h)
 	w.setClock(Clock{Paused: h.Paused, Since: int(h.Tick), Elapsed: int(w.toTicks(h.Now))})
 	slots := w.wakeAll(nil, snapshot.Entities)
 	if w.saves != nil {
@@ -96,14 +100,18 @@ func (w *World) captureTimers(e ecs.ID) (timers []tick.Timer) {
 		if item := itemOf(t); item != nil && !item.Sort.isSaved() {
 			continue
 		}
-		due := t.due
-		if !t.dated {
-			due = w.toMillis(due)
-		}
-		timers = append(timers, tick.Timer{ID: t.id, Dated: t.dated, Due: due, Event: t.value})
+		timers = append(timers, w.captureTimer(t))
 	}
 	slices.SortFunc(timers, func(a, b tick.Timer) int { return cmp.Compare(a.ID, b.ID) })
 	return timers
+}
+
+func (w *World) captureTimer(t *timer) tick.Timer {
+	due := t.due
+	if !t.dated {
+		due = w.toMillis(due)
+	}
+	return tick.Timer{ID: t.id, Dated: t.dated, Due: due, Event: t.value}
 }
 
 // wakeAll puts captured entities into the world, under the ids that they have. It appends their slots to slots.
@@ -131,13 +139,18 @@ func (w *World) wake(e *tick.Entity) ecs.Slot {
 			w.columns[t.Column].Set(slot, value)
 		}
 	}
+	w.wakeTimers(e)
+	return slot
+}
+
+func (w *World) wakeTimers(e *tick.Entity) {
+	owner := timerOwner(ecs.ID(e.ID))
 	for _, t := range e.Timers {
 		if !t.Dated {
 			t.Due = w.toTicks(t.Due)
 		}
-		w.addTimer(&timer{id: t.ID, entity: timerOwner(id), dated: t.Dated, due: t.Due, value: t.Event})
+		w.addTimer(&timer{id: t.ID, entity: owner, dated: t.Dated, due: t.Due, value: t.Event})
 	}
-	return slot
 }
 
 // timerOwner returns the owner of the timers that are saved with an entity. The world's own timers,

@@ -17,6 +17,9 @@ func (w *World) Column(role rules.Role, goType reflect.Type) *ecs.Column {
 	return w.columns[w.game.MustType(role, goType).Column]
 }
 
+// HasColumn reports whether the game declares a type as a component, an input or a resource.
+func (w *World) HasColumn(goType reflect.Type) bool { return w.game.ColumnType(goType) != nil }
+
 // isAlive reports whether an entity is awake and has not been destroyed.
 func (w *World) isAlive(e ecs.ID) bool {
 	_, alive := w.table.Slot(e)

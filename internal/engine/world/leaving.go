@@ -43,13 +43,18 @@ func (w *World) leave(leave tick.Leave) {
 		state.Match = *leave.Match
 	}
 	w.saveLeaver(p, leave.To)
+	w.releaseAreas(p)
+	w.removePlayer(p)
+	w.Destroy(p.entity)
+	w.out.Left = append(w.out.Left, leave)
+}
+
+// releaseAreas lets the sectors that were kept awake for a player fall asleep.
+func (w *World) releaseAreas(p *player) {
 	if w.sectors != nil {
 		w.sectors.moveArea(&p.ownArea, tick.Place{}, w.tick)
 		w.sectors.moveArea(&p.watchedArea, tick.Place{}, w.tick)
 	}
-	w.removePlayer(p)
-	w.Destroy(p.entity)
-	w.out.Left = append(w.out.Left, leave)
 }
 
 func (w *World) removePlayer(p *player) {

@@ -26,6 +26,11 @@ type Config struct {
 	Seed, Instance uint64
 	// Snapshot is the save to restore, or nil for a new world.
 	Snapshot *tick.Snapshot
+	// Checkpoint, unless it is nil, is restored in place of Snapshot. It must pass CheckCheckpoint.
+	Checkpoint *tick.Checkpoint
+	// Moved says that Checkpoint was taken after the world's last tick on another node. Its players
+	// then join again in the first tick, with new seats.
+	Moved bool
 	// FirstID is the lowest id that this run may give to an entity or a timer. Earlier runs may have
 	// shown lower ones to clients.
 	FirstID uint64
@@ -45,11 +50,12 @@ type World struct {
 	config   Config
 	nameHash uint64 // nameHash identifies the world in a crash report.
 
-	// This is the world's state. Hash covers all of it but instance, operatorPause and retained.
+	// This is the world's state. Hash covers all of it but instance, awaitsSeats, operatorPause and retained.
 	instance      uint64
 	tick          uint64
 	date          int64 // date is the inbox's date, in Unix milliseconds.
 	paused        bool  // paused says that the game has paused the world.
+	awaitsSeats   bool  // awaitsSeats says that the world has moved here, and has not had a tick yet.
 	operatorPause operatorPause
 	lastPost      uint64 // lastPost counts stored posts, and numbers their ids.
 	retained      bool   // retained says that a durable post has brought the world something.
@@ -114,10 +120,13 @@ func New(game *rules.Game, config Config) *World {
 	if config.Kind.Large {
 		w.sectors = newSectors(config.Kind, w.saves, config.Snapshot)
 	}
-	if config.Snapshot != nil {
+	if config.Checkpoint != nil {
+		w.restoreCheckpoint(config.Checkpoint)
+	} else if config.Snapshot != nil {
 		w.restore(config.Snapshot)
-		w.config.Snapshot = nil // Let it be collected.
 	}
+	w.config.Snapshot = nil // Let both be collected.
+	w.config.Checkpoint = nil
 	w.table.Resume(ecs.ID(config.FirstID))
 	w.timers.lastID = max(w.timers.lastID, int64(config.FirstID)-1)
 	return w
@@ -137,6 +146,9 @@ func (w *World) addColumns() {
 // Step runs one tick. The same state and inbox give the same next state, bit for bit.
 func (w *World) Step(in tick.In) tick.Out {
 	w.begin(in)
+	if w.awaitsSeats {
+		in.Joins = w.reseatPlayers(in.Joins)
+	}
 	w.applyOrders(in.Orders)
 	w.applyInbox(in)
 	w.fireTimers()

@@ -19,12 +19,13 @@ const version, secondVersion = 1, 2
 
 // These are the types of blob.
 const (
-	rowBlob       = 'R'
-	characterBlob = 'C'
-	valueBlob     = 'V'
-	headerBlob    = 'H'
-	retainedBlob  = 'K' // This is the header of a Retained world.
-	postBlob      = 'P'
+	rowBlob        = 'R'
+	characterBlob  = 'C'
+	valueBlob      = 'V'
+	headerBlob     = 'H'
+	retainedBlob   = 'K' // This is the header of a Retained world.
+	postBlob       = 'P'
+	checkpointBlob = 'X'
 )
 
 const checksumSize = 4
@@ -32,7 +33,7 @@ const checksumSize = 4
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 func versionOf(blobType byte) byte {
-	if blobType == postBlob || blobType == retainedBlob {
+	if blobType == postBlob || blobType == retainedBlob || blobType == checkpointBlob {
 		return secondVersion
 	}
 	return version

@@ -208,6 +208,7 @@ func FuzzDecode(f *testing.F) {
 	for _, blob := range [][]byte{
 		coder.EncodeEntities(entities), coder.EncodeCharacter(tick.Character{Entities: entities}),
 		coder.EncodeValue(schema.Components, value), codec.EncodeHeader(tick.Header{}),
+		coder.EncodeCheckpoint(&tick.Checkpoint{Entities: entities, Saving: &tick.SavingState{}}),
 	} {
 		f.Add(blob[:len(blob)-4], s[number])
 		f.Add(blob[:len(blob)-4], strings.Replace(s[number], `"many"`, `"gone"`, 1))
@@ -219,6 +220,7 @@ func FuzzDecode(f *testing.F) {
 		_, _ = coder.DecodeEntities(blob)
 		_, _ = coder.DecodeCharacter(blob)
 		_, _ = coder.DecodeValue(blob)
+		_, _ = coder.DecodeCheckpoint(blob)
 		_, _ = codec.DecodeHeader(blob)
 		_ = codec.ShapesUsed(blob, func(int64) {})
 	})

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/engine/game"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/sim"
@@ -31,6 +32,7 @@ func BenchmarkUndo(b *testing.B) {
 
 // crowd is a world full of entities, with one player.
 type crowd struct {
+	compiled *rules.Game
 	world    *world.World
 	entities []sim.Entity
 	in       tick.In
@@ -55,6 +57,7 @@ func newCrowd(b *testing.B, kind sim.Kind, count int) *crowd {
 	if err != nil {
 		b.Fatal(err)
 	}
+	c.compiled = compiled
 	c.world = world.New(compiled, world.Config{Kind: compiled.Kinds[0], Listened: func(reflect.Type) bool { return false }})
 	side := int(math.Sqrt(float64(count)))
 	for i := range count {
@@ -96,4 +99,35 @@ func (c *crowd) measure(b *testing.B, result error) {
 		afterwards += time.Since(c.returned)
 	}
 	b.ReportMetric(float64(afterwards.Nanoseconds())/float64(b.N), "ns-after-return/op")
+}
+
+// BenchmarkCheckpoint times each step from a saved world to its copy. Only the first needs the world's turn.
+func BenchmarkCheckpoint(b *testing.B) {
+	for _, count := range []int{1000, 100_000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			crowd := newCrowd(b, sim.Kind{Name: "saved"}, count)
+			coder := newCodec(crowd.compiled)
+			checkpoint := crowd.world.Checkpoint()
+			encoded := coder.EncodeCheckpoint(checkpoint)
+			measure := func(name string, step func()) {
+				b.Run(name, func(b *testing.B) {
+					b.ReportAllocs()
+					for b.Loop() {
+						step()
+					}
+					b.ReportMetric(float64(len(encoded))/float64(count), "bytes/entity")
+				})
+			}
+			measure("take", func() { crowd.world.Checkpoint() })
+			measure("encode", func() { coder.EncodeCheckpoint(checkpoint) })
+			measure("decode", func() {
+				if _, err := coder.DecodeCheckpoint(encoded); err != nil {
+					b.Fatal(err)
+				}
+			})
+			measure("restore", func() {
+				world.New(crowd.compiled, world.Config{Kind: crowd.compiled.Kinds[0], Checkpoint: checkpoint})
+			})
+		})
+	}
 }

@@ -5,6 +5,8 @@
 // handlers return at once. After each tick the two must be the same, apart from the random state, command numbers and
 // the quarantine.
 //
+// The same game also checks checkpoints, in checkpoint_test.go and move_test.go.
+//
 // For a longer search, pass -seeds 5000. To repeat one seed, pass -seed N -seeds 1.
 package undotest
 

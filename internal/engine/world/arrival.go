@@ -1,0 +1,125 @@
+package world
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
+	"github.com/orrery/orrery/internal/engine/tick"
+)
+
+// This file fits a checkpoint to the node that its world has moved to. The checkpoint was taken
+// after the world's last tick and last save on the old node. That node's seats, save numbers and
+// loads mean nothing here.
+
+// CanMove reports whether the world has had its last tick, and can go on from its checkpoint.
+func (w *World) CanMove() bool { return w.isSuspending() }
+
+// CheckArrival returns an error unless a world that has moved can go on from a checkpoint. The
+// snapshot is what it would start from otherwise. That has the last word, so both must be of one tick.
+func CheckArrival(kind *rules.Kind, c *tick.Checkpoint, snapshot *tick.Snapshot) error {
+	if snapshot == nil || snapshot.Header != c.Header {
+		return errors.New("the checkpoint is not of the world's last save")
+	}
+	return CheckCheckpoint(kind, c)
+}
+
+// arrive follows the restoring of a world that has moved.
+func (w *World) arrive() {
+	w.awaitsSeats = true
+	if s := w.saves; s != nil {
+		s.next = tick.Save{Number: 1}
+		s.last = sentSave{}
+		w.markDirty(ecs.ResourceSlot) // This build of the game may have added resources.
+	}
+	if w.sectors != nil {
+		w.sectors.loadAgain()
+	}
+}
+
+// loadAgain asks for the sectors that were still on their way from the store, nearest first.
+func (s *sectors) loadAgain() {
+	clear(s.awaitedSave)
+	s.postponed = nil
+	loaded := map[tick.Sector]bool{}
+	for _, ready := range slices.Concat(s.ready[:]...) {
+		loaded[ready.Sector] = true
+	}
+	for at, state := range s.states {
+		if !state.awake && !loaded[at] {
+			s.loads = append(s.loads, at)
+		}
+	}
+	slices.SortFunc(s.loads, func(a, b tick.Sector) int {
+		return cmp.Or(cmp.Compare(s.states[a].distance, s.states[b].distance), compareSectors(a, b))
+	})
+}
+
+// reseatPlayers runs in the first tick after a move, before any game code. It gives each player
+// the seat with which they join again, and returns the other joins.
+//
+// Whoever does not join in this tick is taken out, as if the world had been restored from its save.
+// If they come later, they bring their character with them.
+func (w *World) reseatPlayers(joins []tick.Join) (others []tick.Join) {
+	w.awaitsSeats = false
+	returning := map[*player]tick.Join{}
+	for _, join := range joins {
+		if p := w.roster.byID[join.Player]; p != nil && w.isSameCharacter(p, join) {
+			returning[p] = join
+		} else {
+			others = append(others, join)
+		}
+	}
+	players := slices.Collect(w.roster.all)
+	w.roster = roster{}
+	newSeats := map[tick.Seat]tick.Seat{}
+	for _, p := range players {
+		if join, ok := returning[p]; ok {
+			newSeats[p.seat] = join.Seat
+			w.reseat(p, join)
+		} else {
+			w.takeOut(p)
+		}
+	}
+	w.frames.Reseat(newSeats)
+	w.table.Sweep() // This frees the ids of those who were taken out, so that they can have them again.
+	return others
+}
+
+// isSameCharacter reports whether a join brings the character that the world already has. The store
+// has the last word, so one that has been written since the world's last save is not the same.
+func (w *World) isSameCharacter(p *player, join tick.Join) bool {
+	if p.spectator || p.id != join.Player || !w.isResuming(join) {
+		return false
+	}
+	return w.saves == nil || join.Character.Version == p.version
+}
+
+// reseat is addPlayer for a player whose entity is already here. Their inputs are released, since
+// their client may never arrive to let go of them.
+func (w *World) reseat(p *player, join tick.Join) {
+	p.prev = nil
+	p.next = nil
+	p.seat = join.Seat
+	p.account = ""
+	p.connected = false
+	for i := range p.views {
+		p.views[i].Seat = p.seat
+	}
+	w.roster.add(p)
+	w.roster.linkAccount(p, join.Account)
+	w.releaseInputs(p)
+	w.beginStay(p, join) // This changes the character, so the next save files it under its new seat.
+	w.out.Entered = append(w.out.Entered, tick.SeatEntity{Seat: p.seat, Entity: uint64(p.entity)})
+}
+
+// takeOut removes the entity of a player who is no longer in the roster. It runs no handler and
+// saves nothing.
+func (w *World) takeOut(p *player) {
+	w.releaseAreas(p)
+	w.grid.SetPlayer(p.slot, false)
+	w.predicting.Remove(p.slot)
+	w.Destroy(p.entity)
+}

@@ -1,0 +1,243 @@
+package world
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
+	"github.com/orrery/orrery/internal/engine/tick"
+)
+
+// This file copies a world's whole state into a tick.Checkpoint, and restore.go puts it back. A test
+// in undotest lists every field of World, and says whether it is in a checkpoint.
+
+// BodyHistory is the one Index that holds state: package motion's record of where bodies were.
+type BodyHistory interface {
+	Checkpoint() *tick.BodyHistories
+	Restore(histories *tick.BodyHistories)
+}
+
+// BodyHistoryOf returns a world's BodyHistory, and makes it if need be. It returns nil if the game
+// does not use motion. That package sets this as it is loaded, because this one cannot import it.
+var BodyHistoryOf func(w *World) BodyHistory
+
+// Checkpoint copies the world's whole state. Call it after a tick: before the first, the Config is
+// the whole state. It runs no game code, changes nothing that a tick can see, and works even if the
+// world has been halted.
+func (w *World) Checkpoint() *tick.Checkpoint {
+	pause := w.operatorPause
+	c := &tick.Checkpoint{
+		Settings:        settingsOf(w.config.Kind),
+		Header:          w.Header(),
+		Date:            w.date,
+		Predicting:      listSlots(w.predicting.All()),
+		NestedAudiences: w.nestedAudiences,
+		OperatorPause:   tick.OperatorPause{On: pause.on, Stepping: pause.stepping, StepsLeft: pause.stepsLeft},
+		Blockers:        w.quarantine.checkpointBlockers(),
+		Cooldowns:       w.quarantine.checkpointCooldowns(),
+		Departed:        maps.Clone(w.absent.departed),
+		DepartedEarlier: maps.Clone(w.absent.departedEarlier),
+		Exposures:       w.frames.Checkpoint(w.tick),
+	}
+	c.Entities, c.FreeSlots = w.checkpointEntities()
+	for p := range w.roster.all {
+		c.Players = append(c.Players, w.checkpointPlayer(p))
+	}
+	for _, index := range w.indexes {
+		if history, ok := index.Index.(BodyHistory); ok {
+			c.Bodies = history.Checkpoint()
+		}
+	}
+	if w.saves != nil {
+		c.Saving = w.saves.checkpoint()
+	}
+	if w.sectors != nil {
+		c.Sectors = w.sectors.checkpoint()
+	}
+	return c
+}
+
+func settingsOf(kind *rules.Kind) tick.Settings {
+	return tick.Settings{
+		TickRate:    kind.TickRate,
+		ViewRadius:  kind.ViewRadius,
+		SectorSize:  kind.SectorSize,
+		RewindTicks: kind.RewindTicks(),
+		SeeAll:      kind.SeeAll,
+		Large:       kind.Large,
+		Unsaved:     kind.Unsaved,
+	}
+}
+
+func listSlots(slots iter.Seq[ecs.Slot]) (list []uint32) {
+	for slot := range slots {
+		list = append(list, uint32(slot))
+	}
+	slices.Sort(list)
+	return list
+}
+
+func (w *World) checkpointEntities() (entities []tick.Entity, free []uint32) {
+	entities = make([]tick.Entity, 0, w.table.Len()+1)
+	var components []any
+	for i, id := range w.table.IDs() {
+		if id == 0 {
+			free = append(free, uint32(i))
+			continue
+		}
+		components = components[:0]
+		for _, column := range w.columns {
+			if column.Present().Has(ecs.Slot(i)) {
+				components = append(components, column.Copy(ecs.Slot(i)))
+			}
+		}
+		e := tick.Entity{ID: uint64(id), Components: slices.Clone(components)}
+		for _, t := range w.timers.byEntity[timerOwner(id)] {
+			e.Timers = append(e.Timers, w.captureTimer(t))
+		}
+		entities = append(entities, e)
+	}
+	return entities, free
+}
+
+func (w *World) checkpointPlayer(p *player) tick.Player {
+	return tick.Player{
+		Seat:             p.seat,
+		ID:               p.id,
+		Account:          p.account,
+		Entity:           uint64(p.entity),
+		Spectator:        p.spectator,
+		Connected:        p.connected,
+		ClientMayBeAhead: p.clientMayBeAhead,
+		Version:          p.version,
+		Views:            w.recentViews(p),
+		OwnArea:          p.ownArea,
+		WatchedArea:      p.watchedArea,
+		PendingTravels:   slices.Clone(p.pendingTravels),
+	}
+}
+
+// recentViews returns the views of a player that a later tick can ask about, without repeats.
+func (w *World) recentViews(p *player) (views []tick.PastView) {
+	for _, view := range p.views {
+		kept := tick.PastView{Since: view.since, Place: view.Place}
+		kept.Groups = append(kept.Groups, view.Groups...)
+		if view.since+w.config.Kind.RewindTicks() <= w.tick {
+			kept.Since = 0
+			views = views[:0]
+		}
+		views = append(views, kept)
+	}
+	return slices.CompactFunc(views, func(a, b tick.PastView) bool {
+		return a.Place == b.Place && slices.Equal(a.Groups, b.Groups)
+	})
+}
+
+func (q *quarantine) checkpointBlockers() (blockers []tick.Blocker) {
+	for _, code := range slices.Sorted(maps.Keys(q.blockers)) {
+		for _, t := range q.blockers[code] {
+			blockers = append(blockers, tick.Blocker{Timer: t.id, RetryAt: t.retryAt})
+		}
+	}
+	return blockers
+}
+
+func (q *quarantine) checkpointCooldowns() (cooldowns []tick.Cooldown) {
+	for key, until := range q.cooldowns {
+		cooldowns = append(cooldowns, tick.Cooldown{Code: key.code, Player: key.player, Until: until})
+	}
+	slices.SortFunc(cooldowns, func(a, b tick.Cooldown) int {
+		return cmp.Or(cmp.Compare(a.Code, b.Code), cmp.Compare(a.Player, b.Player))
+	})
+	return cooldowns
+}
+
+func (s *saveState) checkpoint() *tick.SavingState {
+	changed := s.dirty.watch.Peek()
+	changed.AddAll(&s.dirty.marked)
+	return &tick.SavingState{
+		Rows:         s.dirty.checkpointRows(),
+		ChangedSlots: listSlots(changed.All()),
+		Next:         cloneSave(s.next),
+		Urgent:       s.urgent,
+		Stalled:      s.stalled,
+		Last: tick.SentSave{
+			Number:     s.last.number,
+			Tick:       s.last.tick,
+			Date:       s.last.date,
+			IdleMillis: s.last.idleMillis,
+			InFlight:   s.last.inFlight,
+			MayBeIdle:  s.last.mayBeIdle,
+		},
+	}
+}
+
+// cloneSave copies the lists of a save that is still being collected.
+func cloneSave(save tick.Save) tick.Save {
+	save.Rows = slices.Clone(save.Rows)
+	save.Generated = slices.Clone(save.Generated)
+	save.Characters = slices.Clone(save.Characters)
+	save.Posts = slices.Clone(save.Posts)
+	save.HandledPosts = slices.Clone(save.HandledPosts)
+	save.CommandResults = slices.Clone(save.CommandResults)
+	save.LeftSpectators = slices.Clone(save.LeftSpectators)
+	return save
+}
+
+// checkpointRows lists the rows that have a slot, or are dirty because they have lost their last.
+func (d *dirtyTracker) checkpointRows() (rows []tick.TrackedRow) {
+	keys := slices.Collect(maps.Keys(d.dirtyRows))
+	for slots := range d.rows.All() {
+		key, _ := d.rows.Key(slots[0])
+		keys = append(keys, key)
+	}
+	slices.SortFunc(keys, compareRowKeys)
+	for _, key := range slices.Compact(keys) {
+		slots := listSlots(slices.Values(d.rows.Of(key)))
+		rows = append(rows, tick.TrackedRow{RowKey: key.RowKey, Owner: key.owner, Slots: slots, Dirty: d.dirtyRows[key]})
+	}
+	return rows
+}
+
+func compareSectors(a, b tick.Sector) int {
+	return cmp.Or(cmp.Compare(a.X, b.X), cmp.Compare(a.Y, b.Y))
+}
+
+func (s *sectors) checkpoint() *tick.SectorsState {
+	c := &tick.SectorsState{
+		Postponed:       slices.Clone(s.postponed),
+		Watchers:        listSlots(s.watchers.All()),
+		FirstNewEntity:  uint64(s.sleepers.firstNew.Entity),
+		FirstNewTimer:   int64(s.sleepers.firstNew.Timer),
+		SleepExceptions: maps.Clone(s.sleepers.exceptions),
+	}
+	for _, at := range slices.SortedFunc(maps.Keys(s.states), compareSectors) {
+		state := s.states[at]
+		c.Known = append(c.Known, tick.KnownSector{
+			Sector:      at,
+			WantedBy:    state.wantedBy,
+			Distance:    state.distance,
+			IdleSince:   state.idleSince,
+			Awake:       state.awake,
+			Generated:   state.generated,
+			Opened:      state.opened,
+			Quarantined: s.quarantined[at],
+		})
+	}
+	for distance, waiting := range s.ready {
+		for _, ready := range waiting {
+			c.Ready = append(c.Ready,
+				tick.ReadySector{SectorContents: ready.SectorContents, Distance: distance, Loaded: ready.loaded})
+		}
+	}
+	for _, idle := range s.idle {
+		c.Idle = append(c.Idle, tick.SectorAt{Sector: idle.Sector, Number: idle.since})
+	}
+	for _, at := range slices.SortedFunc(maps.Keys(s.awaitedSave), compareSectors) {
+		c.Unsaved = append(c.Unsaved, tick.SectorAt{Sector: at, Number: s.awaitedSave[at]})
+	}
+	return c
+}

@@ -1,0 +1,196 @@
+package undotest
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
+)
+
+// TestMovedWorldKeepsWhatASaveLacks stops the random game, and goes on from its checkpoint with new
+// seats. One player does not come along, and in a saved world another's character is written meanwhile.
+func TestMovedWorldKeepsWhatASaveLacks(t *testing.T) {
+	moved := 0
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			arrivals := map[string]arrival{}
+			r := newCheckpointed(t, seed, arrivals)
+			s := &server{Rand: newRand(mix(seed), 2), twin: r.run, arrivals: arrivals, date: 1_900_000_000_000}
+			r.startFromStore()
+			s.open()
+			last := r.playAndStop(s, 10+s.IntN(25))
+			if !r.world.CanMove() {
+				return // The game has closed it.
+			}
+			moved++
+			r.move(s, last)
+			r.playAndStop(s, 10)
+			r.checkStore()
+		})
+	}
+	if *seeds >= usualSeeds && moved < usualSeeds/2 {
+		t.Errorf("only %d worlds moved", moved)
+	}
+}
+
+func (r *checkpointed) playAndStop(s *server, ticks int) *tick.Out {
+	for {
+		ticks--
+		in := s.inbox()
+		if ticks == 0 {
+			in.Stop = true
+			in.Flush = 1
+		}
+		out := r.step(in, ticks > 2)
+		s.hear(out)
+		if out.Closed {
+			return out
+		}
+	}
+}
+
+// move checks the first tick on the new node, in which the world is paused so that no system runs.
+func (r *checkpointed) move(s *server, last *tick.Out) {
+	before := r.throughBytes(r.world.Checkpoint())
+	snapshot := r.store.snapshot()
+	if last.Handover != nil {
+		snapshot = &last.Handover.Snapshot
+		for _, held := range last.Handover.Characters {
+			r.store.characters[held.Player] = held
+		}
+	}
+	if err := world.CheckArrival(r.compiled.Kinds[0], before, snapshot); err != nil {
+		r.t.Error(err)
+	}
+	snapshot.Header.Tick++
+	if world.CheckArrival(r.compiled.Kinds[0], before, snapshot) == nil {
+		r.t.Error("a checkpoint was accepted although the world has been saved since")
+	}
+	const absent, rewritten, rewrittenVersion = "ann", "bob", 1000
+	delete(r.store.characters, absent)
+	if held, ok := r.store.characters[rewritten]; ok && !r.home.Unsaved {
+		held.Character.Version = rewrittenVersion
+		r.store.characters[rewritten] = held
+	}
+	stays := func(p tick.Player) bool {
+		return !p.Spectator && p.ID != absent && (p.ID != rewritten || r.home.Unsaved)
+	}
+
+	// The sectors that are ready would run OnSector, which may change anything.
+	handlersRun := before.Sectors != nil && len(before.Sectors.Ready) > 0
+	r.start(world.Config{Checkpoint: before, Moved: true})
+	r.loads = nil
+	s.numbers = 0
+	if len(before.Players) > 0 {
+		s.numbers = uint64(before.Players[0].Seat) - 1 // The new seats get numbers that the old ones had.
+	}
+	s.open()
+	in := inbox{In: s.next}
+	s.next = tick.In{}
+	in.Date = s.date
+	in.Orders = []tick.AdminOrder{{Action: tick.Pause}}
+	out := r.step(in, true)
+	s.hear(out)
+	s.next.Orders = []tick.AdminOrder{{Action: tick.Resume}}
+	after := r.world.Checkpoint()
+
+	if len(out.Entered) != len(in.Joins) {
+		r.t.Errorf("%d players joined, and %d entered", len(in.Joins), len(out.Entered))
+	}
+	if !r.home.Unsaved && (out.Save == nil || out.Save.Number != 1) {
+		r.t.Errorf("the first tick saved %+v, want save 1", out.Save)
+	}
+	if after.Sectors != nil {
+		checkLoads(r.t, after.Sectors, out.Loads)
+	}
+	if handlersRun {
+		return
+	}
+	gone := map[uint64]bool{}
+	for _, p := range before.Players {
+		gone[p.Entity] = !stays(p)
+		if !stays(p) && p.ID != rewritten && r.world.Table().Awake(ecs.ID(p.Entity)) {
+			r.t.Errorf("%s is still in the world", p.ID)
+		}
+	}
+	want, got := transientsOf(before, gone), transientsOf(after, gone)
+	for id := range want {
+		if _, awake := got[id]; !awake && r.home.Large {
+			delete(want, id) // Its sector has fallen asleep.
+		}
+	}
+	sameFacts(r.t, out.Tick, []fact{{"the slots and the heat", got}}, []fact{{"the slots and the heat", want}})
+	for _, p := range after.Players {
+		if p.ID == rewritten && !r.home.Unsaved && p.Version <= rewrittenVersion {
+			r.t.Errorf("%s's character is not the one from the store", p.ID)
+		}
+	}
+}
+
+// transientsOf describes the slot and the Heat of each entity whose root is not among those that are gone.
+func transientsOf(c *tick.Checkpoint, gone map[uint64]bool) map[uint64]string {
+	described, parents := map[uint64]string{}, map[uint64]uint64{}
+	slot := uint32(0)
+	for _, e := range c.Entities {
+		for slices.Contains(c.FreeSlots, slot) {
+			slot++
+		}
+		described[e.ID] = fmt.Sprint("slot ", slot)
+		slot++
+		for _, component := range e.Components {
+			switch component := component.(type) {
+			case *Heat:
+				described[e.ID] += fmt.Sprint(", heat ", component.Degrees)
+			case *world.Parent:
+				parents[e.ID] = uint64(component.Entity)
+			}
+		}
+	}
+	maps.DeleteFunc(described, func(id uint64, _ string) bool {
+		for parents[id] != 0 {
+			id = parents[id]
+		}
+		return gone[id]
+	})
+	return described
+}
+
+// checkLoads makes sure that no sector waits for a load that only the old node knew of.
+func checkLoads(t *testing.T, sectors *tick.SectorsState, loads []tick.Sector) {
+	coming := slices.Concat(loads, sectors.Postponed)
+	for _, ready := range sectors.Ready {
+		coming = append(coming, ready.Sector)
+	}
+	for _, known := range sectors.Known {
+		if !known.Awake && !slices.Contains(coming, known.Sector) {
+			t.Fatalf("sector %v is neither awake nor on its way", known.Sector)
+		}
+	}
+}
+
+// checkStore makes sure that the saves of both nodes add up to what the world has, with each entity once.
+func (r *checkpointed) checkStore() {
+	if r.home.Unsaved {
+		return
+	}
+	homes := []tick.Place{{}}
+	for _, at := range r.world.AwakeSectors() {
+		homes = append(homes, tick.Place{Sector: at, Placed: true})
+	}
+	var stored []tick.Entity
+	for _, home := range homes {
+		stored = append(stored, r.store.entitiesAt(home)...)
+	}
+	slices.SortFunc(stored, func(a, b tick.Entity) int { return int(a.ID) - int(b.ID) })
+	entities, characters := r.world.Contents()
+	want, got := []fact{{"the rows", entities}}, []fact{{"the rows", stored}}
+	for _, held := range characters {
+		want = append(want, fact{held.Player, held.Character.Entities})
+		got = append(got, fact{held.Player, r.store.characters[held.Player].Character.Entities})
+	}
+	sameFacts(r.t, r.world.Tick(), got, want)
+}
