@@ -3,6 +3,7 @@ package cluster_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -23,6 +24,8 @@ type (
 	Ballast  struct{ Text string }
 	Question struct{}
 	Answer   struct{ Node string }
+	// Glow is Transient.
+	Glow struct{ Level int32 }
 	// Hat is a component that only a later build has.
 	Hat struct{ Size int32 }
 )
@@ -93,7 +96,7 @@ func (n *node) game() sim.Game {
 			sim.Component[Purse]("purse", sim.Replicated), sim.Command[Wish]("wish"), sim.Message[Receipt]("receipt"),
 			sim.Event[Rumour]("rumour"), sim.Event[Letter]("letter", sim.Durable), sim.Event[Gift]("gift", sim.Durable),
 			sim.Event[Verdict]("verdict", sim.Durable), sim.Event[Question]("question"), sim.Event[Answer]("answer"),
-			sim.Component[Ballast]("ballast"),
+			sim.Component[Ballast]("ballast"), sim.Component[Glow]("glow", sim.Transient),
 		},
 	}
 }
@@ -106,6 +109,22 @@ func grant(w *sim.World, e sim.Entity, wish Wish) error {
 		for _, to := range append(w.Spectators(), e) {
 			sim.Send(w, to, Receipt(*purse))
 		}
+	case "glow":
+		// The later entity gets the earlier slot, once the first has been swept.
+		w.Add(e, Glow{int32(w.Spawn())})
+		w.Spawn(Glow{1})
+	case "shuffle":
+		w.Destroy(sim.Entity(sim.Col[Glow](w).Get(e).Level))
+	case "reglow":
+		w.Spawn(Glow{2})
+	case "glows":
+		var levels []int32
+		for glowing := range sim.Join(sim.Col[Glow](w)) {
+			levels = append(levels, min(sim.Col[Glow](w).Get(glowing).Level, 3))
+		}
+		return fmt.Errorf("the glows are %v", levels)
+	case "consult":
+		sim.Request(w, e, patience, Question{})
 	case "hat":
 		w.Add(e, Hat{7})
 	case "hatstand":

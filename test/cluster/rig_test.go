@@ -34,6 +34,8 @@ const (
 
 // fleet is a cluster in one process, on a real PostgreSQL and NATS.
 type fleet struct {
+	adjust func(*node, *orrery.Options) // It changes the options of each node that is added, unless it is nil.
+
 	t              *testing.T
 	postgres, nats string
 	database       func() string // makes another
@@ -167,7 +169,11 @@ func (f *fleet) add(changes ...func(*sim.Game)) *node {
 	for _, change := range changes {
 		change(&rules)
 	}
-	n.Server, err = orrery.NewServer(rules, f.options(n.url))
+	options := f.options(n.url)
+	if f.adjust != nil {
+		f.adjust(n, &options)
+	}
+	n.Server, err = orrery.NewServer(rules, options)
 	f.must(err)
 	web := &http.Server{Handler: n.Server}
 	go func() { _ = web.Serve(listener) }()

@@ -37,6 +37,8 @@ func (c *Coordinator) receive(e *placement.Epoch, message []byte, reply func([]b
 		c.core.Router.NotifyHere(tick.Address{Player: call.Player})
 	case rpc.DeliverPost:
 		c.migrator.ReceivePost(e.Context, call)
+	case rpc.DeliverReply:
+		c.migrator.ReceiveReply(e, call)
 	case rpc.ConfirmPost:
 		c.migrator.ConfirmPost(call)
 	default:

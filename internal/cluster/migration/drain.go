@@ -56,6 +56,7 @@ func (m *Migrator) Evacuate(ctx context.Context) {
 	moved, err := m.drain(ctx)
 	switch {
 	case err == nil:
+		m.awaitLastReplies(ctx)
 		m.Log.Limited(slog.LevelInfo, "drained", "", "worlds", moved)
 	case errors.Is(err, errLastNode):
 		m.Log.Limited(slog.LevelInfo, "this is the last node, so its worlds are saved and stopped", "")

@@ -10,8 +10,8 @@ import (
 )
 
 // An Unsaved world has no save for another node to open, so it goes whole in the letter that passes it on.
-// Mail cannot be fetched in parts, since a letter must come with its claims. So the sender limits how
-// many bytes are on their way.
+// So does the checkpoint of any world. Mail cannot be fetched in parts, since a letter must come with
+// its claims. So the sender limits how many bytes are on their way.
 
 const (
 	maxInFlight = 32 << 20
@@ -22,7 +22,7 @@ const (
 	inFlightTime = 15 * time.Second
 )
 
-// inFlight is the Unsaved worlds that a node has sent, and that have not been taken. The zero value has none.
+// inFlight is the worlds that a node has sent, and that have not been taken. The zero value has none.
 type inFlight struct{ worlds map[tick.WorldID]sentWorld }
 
 type sentWorld struct {

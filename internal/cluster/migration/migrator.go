@@ -17,12 +17,13 @@ import (
 // Migrator is one node's part in that.
 type Migrator struct {
 	*core.Core
-	placer   *placement.Placer
-	registry store.Registry
-	calendar *lease.Calendar
-	rpc      *rpc.Client
-	posts    unconfirmedPosts
-	leaving  atomic.Bool // A shutdown has begun, so a drain that fails is not undone.
+	placer     *placement.Placer
+	registry   store.Registry
+	calendar   *lease.Calendar
+	rpc        *rpc.Client
+	posts      unconfirmedPosts
+	forwarding atomic.Int32 // How many replies are looking for their worlds.
+	leaving    atomic.Bool  // A shutdown has begun, so a drain that fails is not undone.
 
 	// The directory's lock guards these.
 	moves    map[tick.WorldID]*move

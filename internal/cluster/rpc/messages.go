@@ -30,6 +30,7 @@ const (
 	NotifyStored  Verb = "alert"   // The store has posts for Player, or else events for the listeners.
 	DeliverPost   Verb = "post"    // Here is a plain post. Confirm it to Node, by its PostNumber.
 	ConfirmPost   Verb = "confirm" // Text is why the post did not arrive, if it did not.
+	DeliverReply  Verb = "reply"   // Here is the Event that answers a world's Request, or else the Text of an error.
 	ReopenWorld   Verb = "reopen"
 	ReportFrozen  Verb = "frozen"  // Node cannot reach the registry. Tell it if it has been evicted.
 	ReportEvicted Verb = "evicted" // The registry no longer has you.
@@ -61,6 +62,7 @@ type Call struct {
 	Text       string              `json:"text,omitempty"`
 	Event      []byte              `json:"event,omitempty"`
 	PostNumber uint64              `json:"receipt,omitempty"`
+	Request    int64               `json:"request,omitempty"`
 	Matches    []matchmaking.Part  `json:"matches,omitempty"`
 	Count      int                 `json:"count,omitempty"`
 	Node       store.NodeID        `json:"node,omitempty"`

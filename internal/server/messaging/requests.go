@@ -19,8 +19,8 @@ const (
 	LongestRequest = 5 * time.Minute
 )
 
-// serve sees that a world's request gets a reply, in that run of the world. It never waits. If a
-// shutdown comes first, the request stays pending in its world, and times out after the restart.
+// serve sees that a world's request gets a reply, which follows the world if it moves. It never waits.
+// If a shutdown comes first, the request stays pending in its world, and times out after the restart.
 func (r *Router) serve(from *room.Room, request tick.Request) {
 	reply := func(answer Answer, err error) {
 		if !r.ShuttingDown() {
@@ -49,10 +49,10 @@ func (r *Router) serve(from *room.Room, request tick.Request) {
 		}
 	})
 	q.done = func(answer Answer, err error) {
-		r.serving.Add(-1)
 		if cancelTimer() {
 			reply(answer, err)
 		}
+		r.serving.Add(-1)
 	}
 	if request.To.IsZero() {
 		r.Outside.Answer(from.Run.ID, request.Event, timeout, func(event any, err error) {
@@ -72,8 +72,11 @@ func sendReply(to *room.Room, id int64, answer Answer, err error) {
 			TimedOut: errors.Is(err, context.DeadlineExceeded),
 		}
 	}
-	to.Run.Inbox.Send(func(in *tick.In) { in.Replies = append(in.Replies, reply) })
+	to.Reply(reply)
 }
+
+// IsServing reports whether any request of a world's is still being worked on.
+func (r *Router) IsServing() bool { return r.serving.Load() > 0 }
 
 // Ask has a world answer a request from outside. The event and the reply are pointers.
 func (r *Router) Ask(ctx context.Context, to tick.WorldID, event any) (reply any, err error) {

@@ -28,6 +28,9 @@ type HandOff struct {
 	// decodes it into Handover.
 	Encoded  json.RawMessage `json:"state,omitempty"`
 	Handover *tick.Handover  `json:"-"`
+	// Checkpoint is the exact state of a world that moves, unless that is too large. A receiver that
+	// cannot use it opens the world from its save, or from Handover.
+	Checkpoint []byte `json:"checkpoint,omitempty"`
 
 	// The rest describe a transfer.
 	Destination tick.WorldID `json:"run,omitzero"` // World, or the copy of it that was booked.

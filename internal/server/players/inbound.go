@@ -49,6 +49,7 @@ func (d *Directory) receiveWorld(h *HandOff, characters map[string]*tick.Charact
 	if refusal == nil {
 		run.Sought = false
 		run.Incoming = h.Handover
+		run.IncomingCheckpoint = h.Checkpoint
 	}
 	seats := map[string]*seat{}
 	for _, state := range h.Seats {

@@ -78,7 +78,7 @@ func (d *Directory) Move(run *worlds.Run, to store.NodeID) bool {
 
 // handOffWorld follows the last save of a world that moves.
 func (d *Directory) handOffWorld(w *occupancy) {
-	handOff := &HandOff{World: w.ID, Moves: true, Encoded: w.Outgoing}
+	handOff := &HandOff{World: w.ID, Moves: true, Encoded: w.Outgoing, Checkpoint: w.OutgoingCheckpoint}
 	var sockets []session.Socket
 	goesAlong := func(s *seat) bool { return s.inWorld() && len(s.lockers) == 0 }
 	for _, s := range sortedWhere(w.seats, goesAlong) {

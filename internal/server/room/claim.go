@@ -30,7 +30,7 @@ type Claim interface {
 	// DropForeign deletes from those the characters that another node may have written since they were
 	// read. The directory's lock is held.
 	DropForeign(held map[string]*tick.Character)
-	// AwaitMove waits until an Unsaved world of that many bytes may be sent to another node.
+	// AwaitMove waits until a world may be sent to another node, with that many bytes in its letter.
 	AwaitMove(bytes int)
 	// Release follows the room's end. The directory's lock is held.
 	Release(how players.Ending)

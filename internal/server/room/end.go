@@ -30,10 +30,10 @@ func (r *Room) finish() {
 	if r.failure != nil || r.saver != nil && r.saver.lostSave {
 		how = players.Failed
 	}
+	if how == players.Closed {
+		r.packForMove()
+	}
 	if r.saver == nil {
-		if how == players.Closed {
-			r.handOver()
-		}
 		r.end(how)
 		return
 	}
@@ -43,18 +43,6 @@ func (r *Room) finish() {
 	}
 	occupied := r.end(how)
 	r.reopenIfNeeded(occupied)
-}
-
-// handOver encodes an Unsaved world that moves. It has no save for the other node to open, so it goes
-// whole with its hand-off.
-func (r *Room) handOver() {
-	if r.handover == nil {
-		return
-	}
-	encoded := r.host.Repository.EncodeHandover(r.handover)
-	r.handover = nil
-	r.claim.AwaitMove(len(encoded))
-	r.host.Directory.Do(func() { r.Run.Outgoing = encoded })
 }
 
 // noteIfLostInShutdown lists a failed world in the shutdown's error. While worlds are still moving to

@@ -94,6 +94,8 @@ func (r *Room) start(snapshot *tick.Snapshot, held map[string]*tick.Character) {
 		FirstID:  r.ids.First,
 		Listened: h.Messenger.Listened,
 	}
+	config.Checkpoint = r.takeCheckpoint(snapshot)
+	config.Moved = config.Checkpoint != nil
 	config.Seed, config.Instance = h.Seeds(r.Run)
 	r.blockSuspects()
 	h.Directory.Do(func() {

@@ -25,12 +25,13 @@ type Room struct {
 	// If it cannot be loaded, it is tried again. The directory's lock guards it.
 	NeededByStore bool
 
-	host   *Host
-	claim  Claim
-	runner *scheduler.Runner
-	tasks  taskQueue // What waits for the store, in order: saves, fetches of posts, and the end.
-	saver  *saver    // It is nil in an Unsaved world.
-	next   *Room     // It opens when this room has ended. The directory's lock guards it.
+	host    *Host
+	claim   Claim
+	runner  *scheduler.Runner
+	tasks   taskQueue // What waits for the store, in order: saves, fetches of posts, and the end.
+	saver   *saver    // It is nil in an Unsaved world.
+	replies replyRoute
+	next    *Room // It opens when this room has ended. The directory's lock guards it.
 
 	// Only the publisher uses these, until the last tick has been published.
 	stream   *replicate.Stream

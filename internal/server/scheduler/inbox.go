@@ -46,6 +46,7 @@ type entry struct {
 	from      *Mailbox
 	fill      func(*tick.In)
 	plainPost *tick.Delivery // What fill adds, if that is a post which is not stored.
+	reply     *tick.Reply    // What fill adds, if that is a reply.
 	act       tick.Act
 	leave     *tick.Leave
 	due       uint64 // The tick that it waits for, once a Take has seen it.
@@ -102,6 +103,22 @@ func (i *Inbox) DrainPlainPosts() (posts []tick.Delivery) {
 		}
 	}
 	return posts
+}
+
+// Reply queues the reply to one of the world's requests.
+func (i *Inbox) Reply(reply tick.Reply) {
+	i.add(&entry{reply: &reply, fill: func(in *tick.In) { in.Replies = append(in.Replies, reply) }})
+}
+
+// WaitingReplies lists the replies in the inbox of a world that has no more ticks. It must be called
+// before DrainPlainPosts.
+func (i *Inbox) WaitingReplies() (replies []tick.Reply) {
+	for e := i.newest.Load(); e != nil; e = e.next {
+		if e.reply != nil {
+			replies = append(replies, *e.reply)
+		}
+	}
+	return replies
 }
 
 // Loaded queues sectors that the world asked for.

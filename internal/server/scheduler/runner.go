@@ -90,8 +90,8 @@ func (r *Runner) Start(game *rules.Game, config world.Config, publisher Publishe
 	r.executor.start(r)
 }
 
-// World returns the world, or nil before it is made. Only the goroutine that drives a [Manual]
-// executor may use it. Others call Inspect.
+// World returns the world, or nil before it is made. The goroutine that drives a [Manual] executor
+// may use it, and so may the publisher once the world has closed. Others call Inspect.
 func (r *Runner) World() *world.World { return r.world }
 
 // MayIdle reports whether the world is idle, or will be unless something is sent to it. Like World, it is for

@@ -47,6 +47,9 @@ type Run struct {
 	Incoming *tick.Handover
 	// Outgoing is the encoded handover of an Unsaved world that moves away. It is set before the end.
 	Outgoing []byte
+	// These are the encoded checkpoints with which a world has moved here, and moves away. Either may
+	// be nil. They are set and taken as Incoming and Outgoing are.
+	IncomingCheckpoint, OutgoingCheckpoint []byte
 
 	state      State
 	players    int // It counts those with a reserved place, and those in their grace period.

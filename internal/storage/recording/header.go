@@ -24,6 +24,9 @@ type header struct {
 	HashNames []string         `cbor:"hashes"`
 	Shapes    map[int64]string `cbor:"shapes"`
 	Snapshot  *snapshot        `cbor:"snapshot"`
+	// Checkpoint is what the run starts from in place of Snapshot, if it is not nil.
+	Checkpoint []byte `cbor:"checkpoint,omitempty"`
+	Moved      bool   `cbor:"moved,omitempty"`
 }
 
 type snapshot struct {
@@ -51,12 +54,16 @@ func (h *header) setConfig(coder *codec.Codec, c world.Config) {
 	h.Seed = c.Seed
 	h.Instance = c.Instance
 	h.FirstID = c.FirstID
+	if c.Checkpoint != nil {
+		h.Checkpoint = coder.EncodeCheckpoint(c.Checkpoint)
+		h.Moved = c.Moved
+	}
 	if s := c.Snapshot; s != nil {
 		h.Snapshot = &snapshot{Header: codec.EncodeHeader(s.Header), Entities: coder.EncodeEntities(s.Entities)}
 	}
 }
 
-// config is the reverse of setConfig.
+// config is the reverse of setConfig, but leaves the checkpoint to addCheckpoint.
 func (h *header) config(compiled *rules.Game, coder *codec.Codec) (world.Config, error) {
 	kind, err := compiled.Kind(h.Kind)
 	c := world.Config{Kind: kind, Key: h.Key, Seed: h.Seed, Instance: h.Instance, FirstID: h.FirstID}
@@ -70,4 +77,22 @@ func (h *header) config(compiled *rules.Game, coder *codec.Codec) (world.Config,
 	}
 	c.Snapshot = &tick.Snapshot{Header: state, Entities: entities}
 	return c, nil
+}
+
+// addCheckpoint gives a config the checkpoint that the run starts from, if it has one. After an
+// error, the config is as it was.
+func (h *header) addCheckpoint(c *world.Config, coder *codec.Codec) error {
+	if h.Checkpoint == nil {
+		return nil
+	}
+	checkpoint, err := coder.DecodeCheckpoint(h.Checkpoint)
+	if err != nil {
+		return err
+	}
+	if err := world.CheckCheckpoint(c.Kind, checkpoint); err != nil {
+		return err
+	}
+	c.Checkpoint = checkpoint
+	c.Moved = h.Moved
+	return nil
 }

@@ -72,6 +72,9 @@ func NewReplay(compiled *rules.Game, from io.Reader, note func(string)) (*Replay
 	if err != nil {
 		return nil, err
 	}
+	if err := h.addCheckpoint(&config, r.codec); err != nil {
+		note(fmt.Sprintf("it starts from a checkpoint that this build cannot use, so its save is used: %v", err))
+	}
 	if h.Map != config.Kind.MapHash {
 		note("it was recorded with another map")
 	}

@@ -62,3 +62,13 @@ func (r *Repository) DecodeHandover(ctx context.Context, kind string, text []byt
 	}
 	return h, nil
 }
+
+// EncodeCheckpoint writes the whole state of a world that moves.
+func (r *Repository) EncodeCheckpoint(checkpoint *tick.Checkpoint) []byte {
+	return r.codec.Load().EncodeCheckpoint(checkpoint)
+}
+
+// DecodeCheckpoint is the reverse of EncodeCheckpoint.
+func (r *Repository) DecodeCheckpoint(ctx context.Context, data []byte) (*tick.Checkpoint, error) {
+	return decode(ctx, r, (*codec.Codec).DecodeCheckpoint, data)
+}

@@ -1,0 +1,82 @@
+package room
+
+import (
+	"encoding/base64"
+	"fmt"
+	"log/slog"
+
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
+)
+
+// A world that moves to another node takes a checkpoint with it, so that it goes on exactly. The
+// checkpoint is only an extra. Without it, a saved world opens from its last save, and an Unsaved
+// world from its handover.
+
+// These limit the checkpoint of a world that moves. The world does not tick while that is on its way.
+const (
+	maxCheckpointEntities = 100_000
+	maxCheckpointBytes    = 8 << 20
+)
+
+// packForMove follows a world's last save, and encodes what goes with it if it moves.
+func (r *Room) packForMove() {
+	directory := r.host.Directory
+	var moves bool
+	directory.Do(func() { moves = r.Run.MovesTo != 0 })
+	if !moves || !r.runner.World().CanMove() {
+		return
+	}
+	var handover []byte
+	if r.handover != nil {
+		handover = r.host.Repository.EncodeHandover(r.handover)
+		r.handover = nil
+	}
+	checkpoint, err := r.encodeCheckpoint()
+	if err != nil {
+		r.warnOfInexactMove(err)
+	}
+	r.claim.AwaitMove(len(handover) + base64.StdEncoding.EncodedLen(len(checkpoint)))
+	directory.Do(func() {
+		r.Run.Outgoing = handover
+		r.Run.OutgoingCheckpoint = checkpoint
+	})
+}
+
+func (r *Room) encodeCheckpoint() ([]byte, error) {
+	w := r.runner.World()
+	if count := w.Table().Len(); count > maxCheckpointEntities {
+		return nil, fmt.Errorf("it has %d entities awake, and the most is %d", count, maxCheckpointEntities)
+	}
+	encoded := r.host.Repository.EncodeCheckpoint(w.Checkpoint())
+	if len(encoded) > maxCheckpointBytes {
+		return nil, fmt.Errorf("its checkpoint has %d bytes, and the most is %d", len(encoded), maxCheckpointBytes)
+	}
+	return encoded, nil
+}
+
+// takeCheckpoint returns the checkpoint with which the world has moved here. It returns nil if there
+// is none, or if the world must start from the snapshot instead.
+func (r *Room) takeCheckpoint(snapshot *tick.Snapshot) *tick.Checkpoint {
+	var encoded []byte
+	r.host.Directory.Do(func() {
+		encoded = r.Run.IncomingCheckpoint
+		r.Run.IncomingCheckpoint = nil
+	})
+	if encoded == nil {
+		return nil
+	}
+	checkpoint, err := r.host.Repository.DecodeCheckpoint(r.writing(), encoded)
+	if err == nil {
+		err = world.CheckArrival(r.Run.Kind, checkpoint, snapshot)
+	}
+	if err != nil {
+		r.warnOfInexactMove(err)
+		return nil
+	}
+	return checkpoint
+}
+
+func (r *Room) warnOfInexactMove(why error) {
+	r.log(slog.LevelWarn, "world moves without its checkpoint, and loses its Transient values", "error", why)
+}
