@@ -3,6 +3,8 @@ package world
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
@@ -89,12 +91,37 @@ func (w *World) reseatPlayers(joins []tick.Join) (others []tick.Join) {
 }
 
 // isSameCharacter reports whether a join brings the character that the world already has. The store
-// has the last word, so one that has been written since the world's last save is not the same.
+// has the last word, so one that has since been written, or changed by a migration, is not the same.
 func (w *World) isSameCharacter(p *player, join tick.Join) bool {
 	if p.spectator || p.id != join.Player || !w.isResuming(join) {
 		return false
 	}
-	return w.saves == nil || join.Character.Version == p.version
+	if w.saves != nil && join.Character.Version != p.version {
+		return false
+	}
+	own := w.captureCharacter(p).Character.Entities
+	return slices.EqualFunc(own, join.Character.Entities, func(a, b tick.Entity) bool {
+		return a.ID == b.ID && slices.Equal(w.savedValues(a), w.savedValues(b))
+	})
+}
+
+// savedValues returns a text for each saved component and timer of an entity, in sorted order.
+// Equal texts mean equal values.
+func (w *World) savedValues(e tick.Entity) (texts []string) {
+	add := func(prefix string, t *rules.Type, pointer any) {
+		text := t.Schema.AppendExact([]byte(prefix+t.Name+" "), reflect.ValueOf(pointer).UnsafePointer())
+		texts = append(texts, string(text))
+	}
+	for _, component := range e.Components {
+		if t := w.game.ColumnType(reflect.TypeOf(component).Elem()); !t.Has(rules.Transient) {
+			add("", t, component)
+		}
+	}
+	for _, t := range e.Timers {
+		add(fmt.Sprintln(t.ID, t.Dated, t.Due), w.game.TypeOf(rules.Event, t.Event), t.Event)
+	}
+	slices.Sort(texts)
+	return texts
 }
 
 // reseat is addPlayer for a player whose entity is already here. Their inputs are released, since

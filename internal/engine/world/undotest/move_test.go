@@ -9,10 +9,12 @@ import (
 	"github.com/orrery/orrery/internal/engine/ecs"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/sim"
 )
 
 // TestMovedWorldKeepsWhatASaveLacks stops the random game, and goes on from its checkpoint with new
-// seats. One player does not come along, and in a saved world another's character is written meanwhile.
+// seats. One player does not come along, another's character is migrated, and in a saved world
+// a third's is written meanwhile.
 func TestMovedWorldKeepsWhatASaveLacks(t *testing.T) {
 	moved := 0
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
@@ -76,8 +78,13 @@ func (r *checkpointed) move(s *server, last *tick.Out) {
 		held.Character.Version = rewrittenVersion
 		r.store.characters[rewritten] = held
 	}
+	const migrated = "cat"
+	if held, ok := r.store.characters[migrated]; ok {
+		root := &held.Character.Entities[0]
+		root.Components = append(without(root.Components, isSlab), &Slab{Cells: [12]int{migratedCell}})
+	}
 	stays := func(p tick.Player) bool {
-		return !p.Spectator && p.ID != absent && (p.ID != rewritten || r.home.Unsaved)
+		return !p.Spectator && p.ID != absent && p.ID != migrated && (p.ID != rewritten || r.home.Unsaved)
 	}
 
 	// The sectors that are ready would run OnSector, which may change anything.
@@ -113,7 +120,7 @@ func (r *checkpointed) move(s *server, last *tick.Out) {
 	gone := map[uint64]bool{}
 	for _, p := range before.Players {
 		gone[p.Entity] = !stays(p)
-		if !stays(p) && p.ID != rewritten && r.world.Table().Awake(ecs.ID(p.Entity)) {
+		if !stays(p) && p.ID != rewritten && p.ID != migrated && r.world.Table().Awake(ecs.ID(p.Entity)) {
 			r.t.Errorf("%s is still in the world", p.ID)
 		}
 	}
@@ -125,10 +132,22 @@ func (r *checkpointed) move(s *server, last *tick.Out) {
 	}
 	sameFacts(r.t, out.Tick, []fact{{"the slots and the heat", got}}, []fact{{"the slots and the heat", want}})
 	for _, p := range after.Players {
+		slab := sim.Col[Slab]((*sim.World)(r.world)).Get(sim.Entity(p.Entity))
+		if p.ID == migrated && slab.Cells[0] != migratedCell {
+			r.t.Errorf("%s's character has missed its migration", p.ID)
+		}
 		if p.ID == rewritten && !r.home.Unsaved && p.Version <= rewrittenVersion {
 			r.t.Errorf("%s's character is not the one from the store", p.ID)
 		}
 	}
+}
+
+// migratedCell is what a character migration puts in a Slab.
+const migratedCell = 777_777
+
+func isSlab(component any) bool {
+	_, is := component.(*Slab)
+	return is
 }
 
 // transientsOf describes the slot and the Heat of each entity whose root is not among those that are gone.
