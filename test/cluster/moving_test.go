@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/sim"
@@ -106,6 +107,30 @@ func TestMoving(t *testing.T) {
 	tell(t, map[string]func(*fleet){
 		"AWorldMovesInMidPlayWithNoCommandLostOrDoubled": func(f *fleet) { f.passRound("town/0") },
 		"SoDoesAnUnsavedWorld":                           func(f *fleet) { f.passRound("tent/0") },
+		"PlainPostsFollowAWorldThatMoves": func(f *fleet) {
+			a, _, _ := f.three()
+			a.join("town/0")
+			var sent atomic.Int32
+			var stop atomic.Bool
+			var posting sync.WaitGroup
+			for _, n := range f.nodes {
+				posting.Go(func() {
+					for ; !stop.Load(); time.Sleep(3 * time.Millisecond) {
+						if n.Post(f.t.Context(), worldID("town/0"), Rumour{"news"}) == nil {
+							sent.Add(1)
+						}
+					}
+				})
+			}
+			for i := range 9 {
+				f.nodes[i%3].host("town/0")
+			}
+			stop.Store(true)
+			posting.Wait()
+			heard := func() int { return len(f.diary.with("rumour in town/0")) }
+			f.await("every post", func() bool { return heard() >= int(sent.Load()) })
+			f.equal("the posts that arrived", heard(), sent.Load())
+		},
 		"AnUnsavedWorldThatHasMovedStillLeavesNothingBehind": func(f *fleet) {
 			a, b := f.add(), f.add()
 			a.host("tent/0")
