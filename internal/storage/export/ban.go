@@ -1,8 +1,6 @@
 package export
 
 import (
-	"fmt"
-
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -23,9 +21,7 @@ func (im *importer) parseBan(o object, line int) {
 		Until:  o.signed("until", 64),
 	}
 	o.fail(ban.Check())
-	if first := im.banLines[ban.Player]; first != 0 {
-		o.fail(fmt.Errorf("the player %q is already banned, on line %d", ban.Player, first))
-	}
-	im.bans = append(im.bans, ban)
-	im.banLines[ban.Player] = line
+	o.fail(im.staged.addUniqueName(bannedPlayer, ban.Player, line))
+	o.fail(im.staged.bans.add(ban.Player, &ban))
+	im.bans++
 }

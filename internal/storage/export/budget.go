@@ -17,8 +17,7 @@ const (
 	entityCost = 128
 	timerCost  = 48
 	sectorCost = 16
-	recordCost = 256 // This is for a link, a ban or a post.
-	ownerCost  = 512 // This is for a world or a character.
+	worldCost  = 512 // This is for a world without its entities.
 	valueCost  = 160 // This is for a JSON key or list item, while its line is read.
 )
 
@@ -68,6 +67,7 @@ func (b *budget) admit(line []byte) error {
 	return b.check(int64(values) * b.perValue)
 }
 
+// check reports whether there is room for more bytes, which are not kept.
 func (b *budget) check(more int64) error {
 	if b.used+more > b.limit {
 		return fmt.Errorf("%w, which is %d MiB", ErrTooLarge, b.limit>>20)

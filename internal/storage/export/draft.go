@@ -11,15 +11,15 @@ import (
 	"github.com/orrery/orrery/internal/engine/world"
 )
 
-// entityDraft is an entity that has been read but not yet stored. It is kept small, since all of
-// them are in memory at once.
+// entityDraft is an entity that has been read but not yet stored. It is kept small, since all
+// those of a world are in memory at once.
 type entityDraft struct {
 	id, parent uint64
 	// home is at first that of the entity's own position. linkTrees sets it to its root's.
 	home  int64
 	line  int
 	depth int    // The depth is 1 for a root, and 0 until linkTrees has run.
-	row   string // This is the entity, encoded as a row of its own.
+	row   []byte // This is the entity, encoded as a row of its own.
 }
 
 // owner is what the drafts of a world and of a character have in common: each owns whole trees of
@@ -27,11 +27,16 @@ type entityDraft struct {
 type owner struct {
 	firstLine int
 	// headLine is the line with the key "header" or "character", or 0 if none has been read.
-	headLine     int
-	entities     []entityDraft // The method sort puts these in order of id.
-	hasResources bool
-	timerLines   map[int64]int // The key is the timer's id.
-	lastTimer    int64
+	headLine int
+	contents
+}
+
+// contents is the part of an owner that is loaded from the staged lines.
+type contents struct {
+	entities   []entityDraft // The method sort puts these in order of id.
+	timerLines map[int64]int // The key is the timer's id.
+	lastTimer  int64
+	cost       int64 // This is the estimated memory of the above, in bytes.
 }
 
 type worldDraft struct {
@@ -60,6 +65,37 @@ func (w *worldDraft) sectorSize() float64 {
 		return w.kind.SectorSize
 	}
 	return 0
+}
+
+// key identifies the world among staged records, and sorts in the order of the file.
+func (w *worldDraft) key() string { return numberKey(uint64(w.firstLine)) }
+
+func (ch *characterDraft) addLine(line stagedCharacterLine, b *budget) error {
+	switch {
+	case line.holder() != ch.holder:
+		return fmt.Errorf(`line %d gives the player %q another "world"; `+
+			`a character is in one world, or "" if absent`, ch.firstLine, ch.player)
+	case line.Entity != nil:
+		return ch.addEntity(*line.Entity, b)
+	case ch.headLine != 0:
+		return fmt.Errorf("the player %q already has a character, on line %d", ch.player, ch.headLine)
+	}
+	ch.headLine = line.Line
+	ch.instance = line.Instance
+	ch.now = line.Now
+	return nil
+}
+
+func (o *owner) addEntity(e stagedEntity, b *budget) error {
+	for _, id := range e.Timers {
+		if err := o.addTimer(id, e.Line); err != nil {
+			return err
+		}
+	}
+	draft := entityDraft{id: e.ID, parent: e.Parent, home: e.Home, line: e.Line, row: e.Row}
+	o.entities = append(o.entities, draft)
+	o.cost += int64(entityCost + len(e.Row) + timerCost*len(e.Timers))
+	return b.check(o.cost)
 }
 
 func (o *owner) addTimer(id int64, line int) error {

@@ -14,39 +14,45 @@ const idBits = 53
 
 // parseEntity reads an entity of a world or of a character, or a world's resources.
 func (im *importer) parseEntity(o object, line int) {
-	var own *owner
-	var sectorSize float64
 	if o.has("player") && !o.has("resources") {
-		own = &im.characterOf(o, line).owner
-	} else {
-		w := im.worldOf(o, line)
-		if w == nil {
-			return
+		player, staged := im.characterLine(o, line)
+		staged.Entity = im.stagedEntity(o, line, 0)
+		if staged.Entity != nil {
+			o.fail(im.staged.characters.add(player, &staged))
 		}
-		own = &w.owner
-		sectorSize = w.sectorSize()
+		return
 	}
+	w := im.worldOf(o, line)
+	if w == nil {
+		return
+	}
+	if e := im.stagedEntity(o, line, w.sectorSize()); e != nil {
+		o.fail(im.staged.entities.add(w.key(), e))
+	}
+}
+
+// stagedEntity reads and counts the entity of a line. It returns nil if the line has an error.
+func (im *importer) stagedEntity(o object, line int, sectorSize float64) *stagedEntity {
 	e := im.entity(o)
 	parent, home := im.place(e, sectorSize)
 	if parent != nil && parent.Entity == 0 {
 		o.fail(errors.New(`its parent is 0, which is no entity; remove "parent" to make it a root`))
 	}
-	for _, t := range e.Timers {
-		o.fail(own.addTimer(t.ID, line))
-	}
 	if *o.err != nil {
-		return
+		return nil
 	}
-	row := im.codec.EncodeEntities([]tick.Entity{e})
-	d := entityDraft{id: e.ID, home: home, line: line, row: string(row)}
-	o.fail(im.budget.hold(entityCost + len(d.row) + timerCost*len(e.Timers)))
+	staged := &stagedEntity{ID: e.ID, Home: home, Line: line}
+	staged.Row = im.codec.EncodeEntities([]tick.Entity{e})
 	if parent != nil {
-		d.parent = uint64(parent.Entity)
+		staged.Parent = uint64(parent.Entity)
 	}
-	own.entities = append(own.entities, d)
-	if e.ID == worldEntity {
-		own.hasResources = true
+	for _, t := range e.Timers {
+		staged.Timers = append(staged.Timers, t.ID)
 	}
+	if e.ID != worldEntity {
+		im.summary.Entities++
+	}
+	return staged
 }
 
 func (im *importer) entity(o object) (e tick.Entity) {

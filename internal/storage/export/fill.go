@@ -12,8 +12,7 @@ import (
 
 // fill puts an import into a store, once it has been read and resolved.
 func (im *importer) fill(ctx context.Context, put store.Visitor) error {
-	worlds, characters := im.inOrder()
-	im.total = im.done + int64(im.summary().Entities+len(im.links.all)+len(im.bans)+len(im.posts))
+	im.total = im.done + int64(im.summary.Entities+im.summary.Links+im.bans+im.summary.Posts)
 	if im.key != nil {
 		if err := put.Key(im.key); err != nil {
 			return err
@@ -24,37 +23,37 @@ func (im *importer) fill(ctx context.Context, put store.Visitor) error {
 			return err
 		}
 	}
-	for _, w := range worlds {
-		if err := im.fillWorld(ctx, put, w); err != nil {
-			return err
-		}
+	err := im.eachWorld(ctx, func(w *worldDraft) error { return im.fillWorld(ctx, put, w) })
+	if err != nil {
+		return err
 	}
-	for _, ch := range characters {
-		if err := cmp.Or(im.fillCharacter(put, ch), im.advance(ctx, len(ch.entities))); err != nil {
-			return err
-		}
+	err = im.eachCharacter(ctx, func(ch *characterDraft) error {
+		return cmp.Or(im.fillCharacter(put, ch), im.advance(ctx, len(ch.entities)))
+	})
+	if err != nil {
+		return err
 	}
-	for _, link := range im.links.all {
-		if err := cmp.Or(put.Link(link), im.advance(ctx, 1)); err != nil {
-			return err
-		}
+	if err := fillFrom(ctx, im, &im.staged.links, put.Link); err != nil {
+		return err
 	}
-	for _, ban := range im.bans {
-		if err := cmp.Or(put.Ban(ban), im.advance(ctx, 1)); err != nil {
-			return err
-		}
+	if err := fillFrom(ctx, im, &im.staged.bans, put.Ban); err != nil {
+		return err
 	}
-	slices.SortStableFunc(im.posts, func(a, b postDraft) int { return cmp.Compare(a.order, b.order) })
-	for _, post := range im.posts {
-		if err := cmp.Or(put.Post(post.Post), im.advance(ctx, 1)); err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
+	return fillFrom(ctx, im, &im.staged.posts, put.Post)
+}
+
+// fillFrom stores each record of a sorter as it is.
+func fillFrom[T any](ctx context.Context, im *importer, from *sorter[T], put func(T) error) error {
+	return from.each(ctx, func(_ string, record T) error {
+		return cmp.Or(put(record), im.advance(ctx, 1))
+	})
 }
 
 // fillWorld stores a world. Each row gets the entities that share a home and a block of ids.
 func (im *importer) fillWorld(ctx context.Context, put store.Visitor, w *worldDraft) error {
+	if err := im.linkWorld(ctx, w); err != nil {
+		return err
+	}
 	record := store.WorldRecord{Name: w.name, Serial: 1, Header: codec.EncodeHeader(w.header)}
 	if err := put.World(record); err != nil {
 		return err
@@ -121,7 +120,7 @@ func (im *importer) fillCharacter(put store.Visitor, ch *characterDraft) error {
 func (im *importer) decode(drafts []entityDraft) ([]tick.Entity, error) {
 	entities := make([]tick.Entity, 0, len(drafts))
 	for _, d := range drafts {
-		one, err := im.codec.DecodeEntities([]byte(d.row))
+		one, err := im.codec.DecodeEntities(d.row)
 		if err != nil {
 			return nil, atLine(d.line, err)
 		}

@@ -28,9 +28,12 @@ type Options struct {
 	// Overwrite allows the import to replace data. Without it, a store that is not empty is refused
 	// with store.ErrNotEmpty.
 	Overwrite bool
-	// Memory is the most bytes to hold, or 0 for no limit. A file that needs more is refused with
+	// Memory is the most bytes to hold, or 0 for no limit. The import holds the worlds' headers,
+	// and the entities of one world or character. A file that needs more is refused with
 	// ErrTooLarge.
 	Memory int64
+	// TempDir is the folder for temporary files, or "" for that of the system.
+	TempDir string
 	// Progress counts the lines as they are read, and then the entities, links, bans and posts as
 	// they are stored.
 	Progress Progress
@@ -47,17 +50,18 @@ func Import(
 		}
 	}
 	im := newImporter(compiled, options)
+	defer im.staged.close()
 	if err := im.read(ctx, from); err != nil {
 		return Summary{}, err
 	}
-	if err := im.resolve(); err != nil {
+	if err := im.resolve(ctx); err != nil {
 		return Summary{}, err
 	}
 	fill := func(put store.Visitor) error { return im.fill(ctx, put) }
 	if err := to.Replace(ctx, options.Overwrite, fill); err != nil {
 		return Summary{}, err
 	}
-	return im.summary(), nil
+	return im.summary, nil
 }
 
 // checkEmpty starts a Replace and abandons it. That way a store that is not empty is refused before
@@ -70,8 +74,8 @@ func checkEmpty(ctx context.Context, s store.Store) error {
 	return nil
 }
 
-// importer holds a whole file in memory, because an entity's parent may be on the last line. It
-// keeps the values encoded, to save space.
+// importer works in three steps. It reads each line and stages it, resolves what depends on several
+// lines, and then fills the store.
 type importer struct {
 	game
 	shapes   []string // A shape's number is its index plus one.
@@ -85,12 +89,11 @@ type importer struct {
 	onceLines  map[string]int
 	key        []byte
 	worlds     map[tick.WorldID]*worldDraft
-	characters map[string]*characterDraft
-	links      linkDrafts
-	bans       []store.Ban
-	banLines   map[string]int // The key is the player.
-	posts      []postDraft
-	postLines  map[string]int // The key is the post's id.
+	worldList  []*worldDraft // These are in the order in which the file first names them.
+	byInstance map[uint64][]*worldDraft
+	staged     staging
+	summary    Summary
+	bans       int
 
 	budget      budget
 	progress    Progress
@@ -109,12 +112,12 @@ func newImporter(compiled *rules.Game, options Options) *importer {
 		lineages:   map[typeName]*schema.Lineage{},
 		onceLines:  map[string]int{},
 		worlds:     map[tick.WorldID]*worldDraft{},
-		characters: map[string]*characterDraft{},
-		links:      linkDrafts{accountLines: map[string]int{}, playerLines: map[string]int{}},
-		banLines:   map[string]int{},
-		postLines:  map[string]int{},
+		byInstance: map[uint64][]*worldDraft{},
 		progress:   options.Progress,
 		budget:     newBudget(cmp.Or(options.Memory, math.MaxInt64), &compiled.Catalogue),
+	}
+	for _, each := range im.staged.sorters() {
+		each.configure(options.TempDir, &im.budget)
 	}
 	numbered := map[int64]string{}
 	for i, text := range im.shapes {
@@ -137,7 +140,7 @@ func (im *importer) read(ctx context.Context, from io.Reader) error {
 		o, err := parseLine(line)
 		wanted := fault == nil || o.has("format")
 		if err == nil && wanted {
-			im.parseRecord(o, number, len(line))
+			im.parseRecord(o, number)
 			err = *o.err
 		}
 		if err != nil && wanted {
@@ -172,23 +175,4 @@ func (im *importer) advance(ctx context.Context, count int) error {
 	}
 	im.progress.report(im.done, im.total)
 	return ctx.Err()
-}
-
-func (im *importer) summary() Summary {
-	s := Summary{
-		Worlds:     len(im.worlds),
-		Characters: len(im.characters),
-		Links:      len(im.links.all),
-		Posts:      len(im.posts),
-	}
-	for _, w := range im.worlds {
-		s.Entities += len(w.entities)
-		if w.hasResources {
-			s.Entities--
-		}
-	}
-	for _, ch := range im.characters {
-		s.Entities += len(ch.entities)
-	}
-	return s
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // parseRecord reads one line. Each type of line is recognised by a key that no other type has.
-func (im *importer) parseRecord(o object, line, size int) {
+func (im *importer) parseRecord(o object, line int) {
 	switch {
 	case o.has("format"):
 		im.parseFormat(o, line)
@@ -28,13 +28,10 @@ func (im *importer) parseRecord(o object, line, size int) {
 		im.parseCharacter(o, line)
 	case o.has("account"):
 		im.parseLink(o, line)
-		o.fail(im.budget.hold(recordCost + size))
 	case o.has("banned"):
 		im.parseBan(o, line)
-		o.fail(im.budget.hold(recordCost + size))
 	case o.has("post"):
 		im.parsePost(o, line)
-		o.fail(im.budget.hold(recordCost + size))
 	case o.has("key"):
 		im.parseKey(o, line)
 	case o.has("end"):
@@ -123,29 +120,22 @@ func (im *importer) worldOf(o object, line int) *worldDraft {
 	if *o.err != nil {
 		return nil
 	}
-	im.worlds[name] = &worldDraft{name: name, kind: im.kind(name.Kind), owner: owner{firstLine: line}}
-	o.fail(im.budget.hold(ownerCost + len(name.Key)))
-	return im.worlds[name]
+	w := &worldDraft{name: name, kind: im.kind(name.Kind), owner: owner{firstLine: line}}
+	im.worlds[name] = w
+	im.worldList = append(im.worldList, w)
+	im.summary.Worlds++
+	o.fail(im.budget.hold(worldCost + len(name.Key)))
+	return w
 }
 
-// characterOf returns the character that a line is about.
-func (im *importer) characterOf(o object, line int) *characterDraft {
+// characterLine reads what all the lines of a character have: its player, and its world.
+func (im *importer) characterLine(o object, line int) (player string, _ stagedCharacterLine) {
 	player, holder := o.text("player"), o.world("world")
 	if player == "" {
 		o.fail(errors.New(`it names no "player"`))
 	}
 	o.fail(im.checkKind(holder.Kind))
-	ch := im.characters[player]
-	if ch == nil {
-		ch = &characterDraft{player: player, holder: holder, owner: owner{firstLine: line}}
-		im.characters[player] = ch
-		o.fail(im.budget.hold(ownerCost + len(player) + len(holder.Key)))
-	}
-	if ch.holder != holder {
-		o.fail(fmt.Errorf(`line %d gives the player %q another "world"; `+
-			`a character is in one world, or "" if absent`, ch.firstLine, player))
-	}
-	return ch
+	return player, stagedCharacterLine{Line: line, HolderKind: holder.Kind, HolderKey: holder.Key}
 }
 
 func (im *importer) parseHeader(o object, line int) {
@@ -205,21 +195,13 @@ func (im *importer) parseGeneratedSector(o object, line int) {
 
 func (im *importer) parseCharacter(o object, line int) {
 	o.allow("world", "player", "character")
-	ch := im.characterOf(o, line)
+	player, staged := im.characterLine(o, line)
 	head := o.object("character")
-	if ch.headLine != 0 {
-		o.fail(fmt.Errorf("the player %q already has a character, on line %d", ch.player, ch.headLine))
-	}
 	head.allow("instance", "now")
-	ch.headLine = line
-	ch.instance = head.unsigned("instance", 64)
-	ch.now = head.signed("now", 64)
-}
-
-// postDraft is a post that has been read, with its position in the order of delivery.
-type postDraft struct {
-	store.Post
-	order int64
+	staged.Instance = head.unsigned("instance", 64)
+	staged.Now = head.signed("now", 64)
+	o.fail(im.staged.characters.add(player, &staged))
+	im.summary.Characters++
 }
 
 func (im *importer) parsePost(o object, line int) {
@@ -227,25 +209,24 @@ func (im *importer) parsePost(o object, line int) {
 	o.need("to", "event")
 	to := o.object("to")
 	to.allow("world", "player")
-	post := postDraft{order: math.MaxInt64, Post: store.Post{
+	post := store.Post{
 		ID:   o.text("post"),
 		From: o.world("from"),
 		To:   tick.Address{Player: to.text("player"), World: to.world("world")},
-	}}
-	if o.has("order") {
-		post.order = o.signed("order", 64)
 	}
-	if first := im.postLines[post.ID]; first != 0 {
-		o.fail(fmt.Errorf("the post %q is already on line %d", post.ID, first))
-	} else if post.ID == "" {
+	order := int64(math.MaxInt64)
+	if o.has("order") {
+		order = o.signed("order", 64)
+	}
+	if post.ID == "" {
 		o.fail(errors.New(`"post" is empty; give it an id that no other post has`))
 	}
-	im.postLines[post.ID] = line
+	o.fail(im.staged.addUniqueName(postID, post.ID, line))
 	o.fail(im.checkKind(post.To.World.Kind))
 	if event := im.event(o); event != nil {
 		post.Data = im.codec.EncodePost(envelopeOf(o), event)
-		im.posts = append(im.posts, post)
-		o.fail(im.budget.hold(len(post.Data)))
+		o.fail(im.staged.posts.add(postKey(order), &post))
+		im.summary.Posts++
 	}
 }
 

@@ -2,49 +2,46 @@ package export
 
 import (
 	"cmp"
+	"context"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 )
 
-// resolve makes the checks that need more than one line, and works out homes and headers. It goes
-// in the order of the file, so the same file always gives the same error.
-func (im *importer) resolve() error {
-	worlds, characters := im.inOrder()
-	for _, w := range worlds {
+// resolve makes the checks that need more than one line, and works out the worlds' headers. The
+// same file always gives the same error.
+func (im *importer) resolve(ctx context.Context) error {
+	if err := im.staged.checkUniqueNames(ctx); err != nil {
+		return err
+	}
+	for _, w := range im.worldList {
 		if w.headLine == 0 {
 			return atLine(w.firstLine, fmt.Errorf(`the world %[1]q has no header; `+
 				`correct its name, or add the line {"world":%[1]q,"header":{}}`, w.name))
 		}
-		if err := cmp.Or(w.sort(), im.assignRetiredHomes(w)); err != nil {
-			return err
-		}
+		im.byInstance[w.header.Instance] = append(im.byInstance[w.header.Instance], w)
 	}
-	for _, ch := range characters {
+	// A misspelt name or a wrong id breaks a tree as well. It is the better explanation, so a
+	// character's broken tree is reported last.
+	var brokenTree error
+	err := im.eachCharacter(ctx, func(ch *characterDraft) error {
 		if ch.headLine == 0 {
 			return atLine(ch.firstLine, fmt.Errorf(`the player %q has no line with the key "character"; `+
 				`correct the name, or add one`, ch.player))
 		}
-		if err := ch.sort(); err != nil {
-			return err
+		if brokenTree == nil {
+			brokenTree = im.checkTree(ctx, ch)
 		}
+		return im.stageIDs(ch)
+	})
+	if err != nil {
+		return err
 	}
-	relatives := relativesOf(worlds, characters)
-	for _, w := range worlds {
-		made := len(w.made)
-		if err := w.resolve(relatives[w]); err != nil {
-			return err
-		}
-		if err := im.budget.hold(sectorCost * (len(w.made) - made)); err != nil {
-			return atLine(w.headLine, err)
-		}
-	}
-	for _, ch := range characters {
-		if err := ch.resolve(im.worlds[ch.holder], characters); err != nil {
-			return err
-		}
-	}
-	return nil
+	characterIDs := im.staged.characterIDs.open(ctx)
+	err = im.eachWorld(ctx, func(w *worldDraft) error {
+		return im.resolveWorld(ctx, w, characterIDs)
+	})
+	return cmp.Or(err, brokenTree)
 }
 
 // assignRetiredHomes gives homes to the entities of a world whose kind is retired. Its sector size
@@ -63,57 +60,72 @@ func (im *importer) assignRetiredHomes(w *worldDraft) error {
 	return nil
 }
 
-// inOrder returns the worlds and the characters in the order in which the file first names them.
-func (im *importer) inOrder() ([]*worldDraft, []*characterDraft) {
-	worlds := slices.SortedFunc(maps.Values(im.worlds), func(a, b *worldDraft) int {
-		return cmp.Compare(a.firstLine, b.firstLine)
-	})
-	characters := slices.SortedFunc(maps.Values(im.characters), func(a, b *characterDraft) int {
-		return cmp.Compare(a.firstLine, b.firstLine)
-	})
-	return worlds, characters
+// originOf returns the world that gave out a character's entity ids, or nil if that is not in the
+// file. The character may be in that world or absent.
+func (im *importer) originOf(ch *characterDraft) *worldDraft {
+	if worlds := im.byInstance[ch.instance]; len(worlds) == 1 {
+		return worlds[0]
+	}
+	if holder := im.worlds[ch.holder]; holder != nil && holder.header.Instance == ch.instance {
+		return holder
+	}
+	return nil
 }
 
-// relativesOf returns, for each world, the characters whose entity ids that world gave out. They
-// may be in the world or absent. Their ids must not clash with those of the world's own entities.
-func relativesOf(worlds []*worldDraft, characters []*characterDraft) map[*worldDraft][]*characterDraft {
-	byInstance := map[uint64][]*worldDraft{}
-	for _, w := range worlds {
-		byInstance[w.header.Instance] = append(byInstance[w.header.Instance], w)
+// stageIDs notes a character's ids for the world that gave them out.
+func (im *importer) stageIDs(ch *characterDraft) error {
+	w := im.originOf(ch)
+	if w == nil {
+		return nil
 	}
-	relatives := map[*worldDraft][]*characterDraft{}
-	for _, ch := range characters {
-		for _, w := range byInstance[ch.instance] {
-			if w.name == ch.holder || len(byInstance[ch.instance]) == 1 {
-				relatives[w] = append(relatives[w], ch)
-			}
+	w.raiseIDCounters(&ch.owner)
+	for _, e := range ch.entities {
+		key := w.key() + numberKey(e.id)
+		if err := im.staged.characterIDs.add(key, &idOnLine{ID: e.id, Line: e.line}); err != nil {
+			return atLine(e.line, err)
 		}
 	}
-	return relatives
+	return nil
 }
 
-func (w *worldDraft) resolve(relatives []*characterDraft) error {
-	characterLines := map[uint64]int{} // This maps each id in a character to its line.
+// checkCharacterIDs checks that the ids which a world gave out to characters clash neither with
+// each other nor with the world's own. The cursor has reached those ids.
+func (w *worldDraft) checkCharacterIDs(ids *cursor[idOnLine]) error {
+	var last idOnLine
+	for key := w.key(); ids.valid && strings.HasPrefix(ids.key, key); ids.next() {
+		e := ids.record
+		if other := w.find(e.ID); other != nil {
+			return duplicateError(e.ID, e.Line, other.line)
+		}
+		if e.ID == last.ID {
+			return duplicateError(e.ID, e.Line, last.Line)
+		}
+		last = e
+	}
+	return ids.err
+}
+
+// linkWorld links the trees of a world that is loaded.
+func (im *importer) linkWorld(ctx context.Context, w *worldDraft) error {
+	return w.linkTrees(func(e *entityDraft) error {
+		parentKey := w.key() + numberKey(e.parent)
+		err := im.staged.characterIDs.each(ctx, func(key string, parent idOnLine) error {
+			if key == parentKey {
+				return splitTreeError(e, parent.Line)
+			}
+			return nil
+		})
+		return cmp.Or(err,
+			fmt.Errorf("the parent of entity %d is %d, which is not in the world %q", e.id, e.parent, w.name))
+	})
+}
+
+func (im *importer) resolveWorld(ctx context.Context, w *worldDraft, ids *cursor[idOnLine]) error {
 	w.raiseIDCounters(&w.owner)
-	for _, ch := range relatives {
-		w.raiseIDCounters(&ch.owner)
-		for _, e := range ch.entities {
-			if other := w.find(e.id); other != nil {
-				return duplicateError(e.id, e.line, other.line)
-			}
-			if other := characterLines[e.id]; other != 0 {
-				return duplicateError(e.id, e.line, other)
-			}
-			characterLines[e.id] = e.line
-		}
+	if err := w.checkCharacterIDs(ids); err != nil {
+		return err
 	}
-	err := w.linkTrees(func(e *entityDraft) error {
-		if line := characterLines[e.parent]; line != 0 {
-			return splitTreeError(e, line)
-		}
-		return fmt.Errorf("the parent of entity %d is %d, which is not in the world %q", e.id, e.parent, w.name)
-	})
-	if err != nil {
+	if err := im.linkWorld(ctx, w); err != nil {
 		return err
 	}
 	size := w.header.SectorSize
@@ -121,10 +133,14 @@ func (w *worldDraft) resolve(relatives []*characterDraft) error {
 		// This applies even if the kind is not Large now, since it may be again.
 		size = w.kind.SectorSize
 	}
-	w.made, err = resizeGenerated(w.made, cmp.Or(w.header.SectorSize, size), size)
+	made, err := resizeGenerated(w.made, cmp.Or(w.header.SectorSize, size), size)
+	if err == nil {
+		err = im.budget.hold(sectorCost * (len(made) - len(w.made)))
+	}
 	if err != nil {
 		return atLine(w.headLine, err)
 	}
+	w.made = made
 	w.header.SectorSize = w.sectorSize()
 	return nil
 }
@@ -140,25 +156,13 @@ func (w *worldDraft) raiseIDCounters(o *owner) {
 	w.header.LastTimer = max(w.header.LastTimer, o.lastTimer)
 }
 
-// resolve checks that a character is exactly one tree. holder is the world that holds it, or nil if
-// that is not in the file.
-func (ch *characterDraft) resolve(holder *worldDraft, all []*characterDraft) error {
+// checkTree checks that a character is exactly one tree.
+func (im *importer) checkTree(ctx context.Context, ch *characterDraft) error {
 	if len(ch.entities) == 0 {
 		return atLine(ch.headLine, fmt.Errorf("the character of %q has no entity; "+
 			"give it one, or remove this line too", ch.player))
 	}
-	err := ch.linkTrees(func(e *entityDraft) error {
-		if holder != nil && holder.find(e.parent) != nil {
-			return splitTreeError(e, holder.find(e.parent).line)
-		}
-		for _, other := range all {
-			if parent := other.find(e.parent); parent != nil && other.instance == ch.instance {
-				return splitTreeError(e, parent.line)
-			}
-		}
-		return fmt.Errorf("the parent of entity %d is %d, which is not in the character of %q",
-			e.id, e.parent, ch.player)
-	})
+	err := ch.linkTrees(func(e *entityDraft) error { return im.explainOrphan(ctx, ch, e) })
 	if err != nil {
 		return err
 	}
@@ -170,6 +174,29 @@ func (ch *characterDraft) resolve(holder *worldDraft, all []*characterDraft) err
 			roots[1].id, roots[0].id, roots[0].line, ch.player))
 	}
 	return nil
+}
+
+// explainOrphan searches the whole file for the parent that a character's entity lacks.
+func (im *importer) explainOrphan(ctx context.Context, ch *characterDraft, e *entityDraft) error {
+	if holder := im.worlds[ch.holder]; holder != nil {
+		err := im.staged.entities.each(ctx, func(key string, other stagedEntity) error {
+			if other.ID == e.parent && key == holder.key() {
+				return splitTreeError(e, other.Line)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	err := im.eachCharacter(ctx, func(other *characterDraft) error {
+		if parent := other.find(e.parent); parent != nil && other.instance == ch.instance {
+			return splitTreeError(e, parent.line)
+		}
+		return nil
+	})
+	return cmp.Or(err, fmt.Errorf("the parent of entity %d is %d, which is not in the character of %q",
+		e.id, e.parent, ch.player))
 }
 
 func splitTreeError(e *entityDraft, parentLine int) error {

@@ -17,7 +17,7 @@ type importCommand struct {
 	DataFlag
 	PostgresFlag
 	Overwrite bool   `help:"Replace the data that the folder or database already has." env:"-"`
-	Memory    uint32 `help:"Most MiB of the file's contents to hold in memory. A file that needs more is refused." default:"2048" placeholder:"2048" env:"-"`
+	Memory    uint32 `help:"Most MiB of memory for the largest world and the list of worlds. A file that needs more is refused." default:"2048" placeholder:"2048" env:"-"`
 }
 
 func (*importCommand) Help() string {
@@ -40,6 +40,9 @@ func (c *importCommand) Run(ctx context.Context, p *Program) error {
 
 	var got export.Summary
 	options := export.Options{Overwrite: c.Overwrite, Memory: int64(c.Memory) << 20}
+	if c.Postgres == "" {
+		options.TempDir = c.Data // The system's folder may be small, or held in memory.
+	}
 	progress := startProgress(p.Stderr, "importing")
 	options.Progress = progress.set
 	name, err := c.change(ctx, c.Data, func(saves store.Store) (err error) {
