@@ -39,7 +39,9 @@ func httpAPI(t *testing.T) (lines []string) {
 	keys := without(inSource(t, keyInSource, "server", "cluster", "ops/console"), []string{"all"}) // which the manual does not give
 	for _, path := range paths {
 		for _, method := range []string{http.MethodGet, http.MethodPost} {
-			if method == http.MethodPost && !strings.HasPrefix(path, calls) || !routed(s.ask(method, path, adminToken)) {
+			// Most routes ignore the method, so POST is listed only for calls and where GET is refused.
+			triesPost := strings.HasPrefix(path, calls) || !routed(s.ask(http.MethodGet, path, adminToken))
+			if method == http.MethodPost && !triesPost || !routed(s.ask(method, path, adminToken)) {
 				continue
 			}
 			line := strings.Replace(path, walls+"/0/0", "HASH/X/Y", 1) + " takes " + method

@@ -6,6 +6,9 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/orrery/orrery"
 )
 
 // askForGuest asks as a page of an origin does, of a server at game.example.com.
@@ -70,5 +73,29 @@ func TestTooManyCookiesCostOneOfAnotherDataFolderAndNotAGuestOfThisOne(t *testin
 		wantEqual(t, "cookies set with room for one more", len(keep(cookies[:15]...)), 1)
 		ended := keep(cookies...)[1]
 		wantEqual(t, "the cookie that is ended", fmt.Sprint(ended.Name, " ", ended.MaxAge), "orrery-guest-0 -1")
+	})
+}
+
+func TestAnAddressMayHaveOnlyAsManyGuestTokensCheckedAsItMayLogIn(t *testing.T) {
+	inDepot(t, func(t *testing.T, d *depot) {
+		d.options.Limits = orrery.Limits{ConnectionsPerAddress: 10, LoginsPerAddress: 10}
+		token := d.login("", "depot/a").Token()
+		one := fmt.Sprintf(`{"tokens":[%q]}`, token)
+		var others string
+		for i := range 29 {
+			others += fmt.Sprintf(`"unknown%d",`, i)
+		}
+		many := fmt.Sprintf(`{"tokens":[%s%q]}`, others, token)
+		// A browser with more tokens than the burst must still find its guest.
+		wantText(t, d.askForGuest(ownOrigin, many).Body.String(), token)
+		pass(2 * time.Second)
+		wantEqual(t, "the status while it pays for those", d.askForGuest(ownOrigin, one).Code, 429)
+		d.log.await(t, "guest look-up", "--logins-per-address")
+		pass(time.Second)
+		for range 10 {
+			wantText(t, d.askForGuest(ownOrigin, one).Body.String(), token)
+		}
+		wantEqual(t, "the status after the burst", d.askForGuest(ownOrigin, one).Code, 429)
+		wantEqual(t, "the status with nothing to check", d.askForGuest(ownOrigin, `{}`).Code, 200)
 	})
 }

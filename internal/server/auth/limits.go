@@ -57,14 +57,15 @@ type bucketRule struct {
 	burst int
 }
 
-// take takes a token from the bucket that is full at the given time. It returns the bucket's new
-// state, and whether there was a token.
-func (r bucketRule) take(full, now time.Time) (next time.Time, ok bool) {
+// take takes tokens from the bucket that is full at the given time. It returns the bucket's new
+// state, and whether there was at least one token. Those that were lacking are owed, so that a
+// request for more than the burst is possible too.
+func (r bucketRule) take(count int, full, now time.Time) (next time.Time, ok bool) {
 	if full.Before(now) {
 		full = now
 	}
-	next = full.Add(r.every)
-	return next, next.Sub(now) <= r.every*time.Duration(r.burst)
+	next = full.Add(r.every * time.Duration(count))
+	return next, full.Sub(now) <= r.every*time.Duration(r.burst-1)
 }
 
 // Limiter limits connections and logins. It reads no clock, and is not safe for concurrent use. Its
@@ -126,13 +127,16 @@ func (l *Limiter) Disconnect(addr netip.Addr) {
 }
 
 // Login counts an attempt to log in, or refuses it.
-func (l *Limiter) Login(addr netip.Addr, now time.Time) error {
+func (l *Limiter) Login(addr netip.Addr, now time.Time) error { return l.Logins(1, addr, now) }
+
+// Logins counts a request that is as much work as several logins, or refuses it.
+func (l *Limiter) Logins(count int, addr netip.Addr, now time.Time) error {
 	source, counted := sourceOf(addr)
-	own, ok := l.addressLogins.take(l.logins[source], now)
+	own, ok := l.addressLogins.take(count, l.logins[source], now)
 	if !ok {
 		return refuseForNow(tooManyLogins, ErrAddressLimit)
 	}
-	all, ok := allLogins.take(l.all, now)
+	all, ok := allLogins.take(count, l.all, now)
 	if !ok {
 		return refuseForNow(serverBusy, nil)
 	}

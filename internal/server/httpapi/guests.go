@@ -54,13 +54,23 @@ func (h *Handler) serveGuestToken(w http.ResponseWriter, r *http.Request) {
 	scheme, _, _ := strings.Cut(origin, ":")
 	prefix := cookiePrefix + digest(scheme+":"+query.Profile) + "-"
 	for _, cookie := range slices.Backward(r.Cookies()) { // Browsers send the oldest first.
-		if useCookies && strings.HasPrefix(cookie.Name, prefix) {
+		if len(query.Tokens) == 2*maxGuestTokens {
+			break
+		}
+		ours := useCookies && strings.HasPrefix(cookie.Name, prefix)
+		if ours && !slices.Contains(query.Tokens, cookie.Value) {
 			query.Tokens = append(query.Tokens, cookie.Value)
+		}
+	}
+	if len(query.Tokens) > 0 {
+		if err := h.LimitGuestChecks(clientAddress(r), len(query.Tokens)); err != nil {
+			http.Error(w, err.Error(), http.StatusTooManyRequests)
+			return
 		}
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), players.LoginTimeout)
 	defer cancel()
-	token, err := h.Authenticator.FirstGuest(ctx, query.Tokens[:min(len(query.Tokens), 2*maxGuestTokens)])
+	token, err := h.Authenticator.FirstGuest(ctx, query.Tokens)
 	if err != nil {
 		if r.Context().Err() == nil {
 			h.Log.Limited(slog.LevelError, "a login could not be checked", "", "error", err)

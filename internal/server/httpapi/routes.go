@@ -29,6 +29,8 @@ type Config struct {
 	Admin http.Handler
 	// Connect turns a request whose origin is allowed into a connection.
 	Connect func(w http.ResponseWriter, r *http.Request, from netip.Addr)
+	// LimitGuestChecks returns an error if an address may not have that many tokens checked now.
+	LimitGuestChecks func(from netip.Addr, tokens int) error
 	// Unhealthy and Unready return what the health checks are to say, or nil if all is well.
 	Unhealthy, Unready func() error
 }

@@ -19,7 +19,10 @@ type connectionSet struct {
 	mu      sync.Mutex
 	open    map[*connection]struct{}
 	limiter *auth.Limiter // Its options never change, and may be read without the lock.
-	drops   []drop        // What the directory has yet to be told, in order. A connection has two at most.
+	// guestChecks limits the tokens that pages ask about. It has the limits of logins, but its own
+	// counts, so that a page's question does not use up its login.
+	guestChecks *auth.Limiter
+	drops       []drop // What the directory has yet to be told, in order. A connection has two at most.
 }
 
 // drop is the end of a connection. The goodbye is nil if its socket ended by itself.
@@ -31,6 +34,7 @@ type drop struct {
 func (s *connectionSet) init(limits auth.LimitOptions) {
 	s.open = map[*connection]struct{}{}
 	s.limiter = auth.NewLimiter(limits)
+	s.guestChecks = auth.NewLimiter(limits)
 }
 
 // checkFull returns an error if the server has its most connections.
@@ -76,10 +80,18 @@ func (s *connectionSet) countLogin(from netip.Addr) error {
 	return s.limiter.Login(from, time.Now())
 }
 
+// countGuestChecks counts the tokens that a page asks about, or refuses them.
+func (s *connectionSet) countGuestChecks(from netip.Addr, tokens int) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.guestChecks.Logins(tokens, from, time.Now())
+}
+
 func (s *connectionSet) sweep(now time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.limiter.Sweep(now)
+	s.guestChecks.Sweep(now)
 }
 
 func (s *connectionSet) all() []*connection {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/netip"
 
 	"github.com/orrery/orrery/internal/net/wire"
 	"github.com/orrery/orrery/internal/ops/console"
@@ -72,6 +73,16 @@ func (n *Node) tryLogin(c *connection, hello *wire.Hello) (seated bool, refusal 
 		})
 	})
 	return seated, cmp.Or(refusal, elsewhere, banned)
+}
+
+// limitGuestChecks returns an error if an address may not have its guests' tokens checked now.
+func (n *Node) limitGuestChecks(from netip.Addr, tokens int) error {
+	err := n.connections.countGuestChecks(from, tokens)
+	if errors.Is(err, auth.ErrAddressLimit) {
+		limit := n.connections.limiter.LoginsPerAddress
+		n.logAddressLimit("guest look-up", from, "--logins-per-address", limit)
+	}
+	return err
 }
 
 // authenticate finds out who a client is and calls admit, or else returns why not.

@@ -168,14 +168,15 @@ func (n *Node) start() {
 	n.program.Start()
 	n.startTelemetry()
 	n.http = httpapi.New(httpapi.Config{
-		Core:          n.Core,
-		Authenticator: n.authenticator,
-		Origins:       config.Origins,
-		Page:          config.Page,
-		Admin:         n.newConsole(),
-		Connect:       n.connect,
-		Unhealthy:     n.unhealthy,
-		Unready:       n.unready,
+		Core:             n.Core,
+		Authenticator:    n.authenticator,
+		Origins:          config.Origins,
+		Page:             config.Page,
+		Admin:            n.newConsole(),
+		Connect:          n.connect,
+		LimitGuestChecks: n.limitGuestChecks,
+		Unhealthy:        n.unhealthy,
+		Unready:          n.unready,
 	})
 	n.Cluster.Start(core.Hooks{DropClients: n.dropAll, RewindOutbox: n.program.Rewind})
 	if config.Recordings != nil && config.KeepRecordings > 0 {
