@@ -61,6 +61,10 @@ func light(w *sim.World, player sim.Entity, l Light) error {
 		sim.After(w, 0, 2*time.Second, fuse)
 	case "own timer":
 		sim.After(w, player, 2*time.Second, fuse)
+	case "item's timer":
+		sim.After(w, w.Children(player)[0], 2*time.Second, fuse)
+	case "put down":
+		return w.SetParent(w.Children(player)[0], 0)
 	case "event":
 		sim.Emit(w, fuse)
 	case "post":

@@ -75,6 +75,8 @@ func (c *Coordinator) answer(ctx context.Context, call rpc.Call) (a rpc.Answer, 
 		err = server.SaveHolder(ctx, call.Player)
 	case rpc.EraseCharacter:
 		err = server.Erase(ctx, call.Player)
+	case rpc.ForgetPlayer:
+		server.Rooms.Forget(call.Player)
 	case rpc.KickPlayer:
 		a.Count, err = c.answerKick(ctx, call)
 

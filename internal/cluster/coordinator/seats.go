@@ -46,6 +46,11 @@ func (c *Coordinator) SaveElsewhere(ctx context.Context, player string) error {
 	return err
 }
 
+// ForgetOnPeers has the other nodes take an erased player out of what they keep in memory.
+func (c *Coordinator) ForgetOnPeers(player string) {
+	c.rpc.Tell(rpc.Everyone, rpc.Call{Verb: rpc.ForgetPlayer, Player: player})
+}
+
 // Erase claims a player's seat and calls lockHere, or else has the node with the seat erase the character.
 func (c *Coordinator) Erase(ctx context.Context, player string, lockHere func()) (elsewhere bool, err error) {
 	other, err := c.placer.ClaimSeat(ctx, player, lockHere)

@@ -34,6 +34,7 @@ const (
 	ReopenWorld   Verb = "reopen"
 	ReportFrozen  Verb = "frozen"  // Node cannot reach the registry. Tell it if it has been evicted.
 	ReportEvicted Verb = "evicted" // The registry no longer has you.
+	ForgetPlayer  Verb = "forget"  // Player has been erased.
 )
 
 // These verbs are answered.

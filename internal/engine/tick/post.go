@@ -33,6 +33,9 @@ var (
 	Suspects = Address{Player: "_suspects"}
 )
 
+// ErasedPlayer takes the place of an erased player's id in a parked post that is kept.
+const ErasedPlayer = "_erased"
+
 // Moment is a reading of one world's clock. It goes with an event that holds a time, so that another
 // world can translate that. It is zero if the event holds none, or comes from outside any world.
 type Moment struct {

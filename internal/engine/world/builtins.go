@@ -70,8 +70,9 @@ func Builtins(of SimTypes) rules.Builtins {
 			originColumn:    rules.Declare(component, "origin", of.Origin, shown|transient),
 			exactColumn:     rules.Declare(component, "exact", reflect.TypeFor[exact](), ownerOnly|transient),
 		},
-		// The engine keeps these values in timers that never fall due: see keepForever.
 		Events: []rules.Declaration{
+			rules.Declare(rules.Event, "_erasure", reflect.TypeFor[Erasure](), 0),
+			// The engine keeps these values in timers that never fall due: see keepForever.
 			rules.Declare(rules.Event, "_quarantined", reflect.TypeFor[Quarantined](), 0),
 			rules.Declare(rules.Event, "_removal", reflect.TypeFor[target](), 0),
 			rules.Declare(rules.Event, "_inheritedAudience", reflect.TypeFor[inheritedAudience](), 0),

@@ -81,6 +81,10 @@ func (w *World) deliver(post tick.Delivery) {
 	if _, isSuspect := post.Event.(*Quarantined); isSuspect {
 		return // blockSuspects has dealt with it.
 	}
+	if erasure, ok := post.Event.(*Erasure); ok {
+		w.applyErasure(post.ID, erasure)
+		return
+	}
 	p := w.roster.bySeat[post.Seat]
 	if post.Seat != 0 && p == nil {
 		return // The player has just left. The post stays in the store, and waits for them.

@@ -171,7 +171,9 @@ func (w *World) parkQuarantinedEvents() {
 		if event == nil {
 			continue
 		}
-		mayCarryValue := item.Call.Player != "" || w.game.TypeOf(rules.Event, event.value).Has(rules.Durable)
+		wasInCharacter := t.entity != 0 && item.Call.Entity == 0
+		byPlayer := item.Call.Player != "" || wasInCharacter
+		mayCarryValue := byPlayer || w.game.TypeOf(rules.Event, event.value).Has(rules.Durable)
 		if !mayCarryValue {
 			continue
 		}

@@ -26,6 +26,7 @@ func (w *World) Quarantine() []QuarantineItem {
 	var items []QuarantineItem
 	for _, t := range w.quarantine.items {
 		item := QuarantineItem{Quarantined: *itemOf(t), ID: t.id, Owner: t.entity}
+		item.Call = w.callOf(t)
 		if event := w.timers.find(item.Event); event != nil {
 			item.Value = event.value
 		}
@@ -69,10 +70,10 @@ func (w *World) retryOrDrop(action tick.AdminAction, id int64) error {
 
 // drop removes an item. If the item's call is blocked, it lifts that block too.
 func (w *World) drop(t *timer) {
-	item := itemOf(t)
+	call := w.callOf(t)
 	w.removeItem(t)
-	for _, blocker := range slices.Clone(w.quarantine.blockers[item.Call.Code]) {
-		if other := itemOf(blocker); other.Sort == CallSort && other.Call == item.Call {
+	for _, blocker := range slices.Clone(w.quarantine.blockers[call.Code]) {
+		if other := itemOf(blocker); other.Sort == CallSort && other.Call == call {
 			w.removeItem(blocker)
 		}
 	}
@@ -89,9 +90,10 @@ func (w *World) retry(t *timer) error {
 		w.drop(t)
 		return nil
 	}
+	call := w.callOf(t)
 	again := &task{
 		sort:       item.Sort,
-		about:      subject{player: item.Call.Player, entity: ecs.ID(item.Call.Entity), timer: item.Call.Timer},
+		about:      subject{player: call.Player, entity: ecs.ID(call.Entity), timer: call.Timer},
 		owner:      t.entity,
 		event:      event.value,
 		replyError: item.ReplyError,

@@ -64,6 +64,9 @@ func (w *World) quarantineTask(t *task, f *fault) {
 		return
 	}
 	item := &Quarantined{Sort: t.sort, Call: f.Call, Reason: f.Text, ReplyError: t.replyError}
+	if t.owner != 0 {
+		item.Call.Player = "" // The entity may change hands, and outlive the player: see callOf.
+	}
 	item.Event = w.keepForever(t.timer, t.owner, t.event)
 	if t.reply != nil {
 		item.Reply = w.keepForever(0, t.owner, t.reply)

@@ -92,8 +92,10 @@ func (c *Core) Erase(ctx context.Context, id string) error {
 
 // eraseLocked deletes the character of a player whose seat is locked, and unlocks it.
 func (c *Core) eraseLocked(writing context.Context, player string) error {
-	returned, err := c.Repository.Erase(writing, player)
-	c.Router.Dispatch(returned)
+	sent, err := c.Repository.Erase(writing, player)
+	c.Router.Dispatch(sent)
+	c.Rooms.Forget(player)
+	c.Cluster.ForgetOnPeers(player)
 	c.Directory.Do(func() {
 		// After a lapse of the lease, the seat that was locked is gone, and another may have its place.
 		if writing == c.Cluster.WriteContext() {

@@ -86,6 +86,8 @@ type Seats interface {
 	SaveElsewhere(ctx context.Context, player string) error
 	// Erase calls lockHere as WithSeat would, or else has the node with the seat erase the character.
 	Erase(ctx context.Context, player string, lockHere func()) (erasedElsewhere bool, err error)
+	// ForgetOnPeers has the other nodes take an erased player out of what they keep in memory.
+	ForgetOnPeers(player string)
 	// Kick calls kickHere as WithSeat would, or else has the node with the seat kick the player. It
 	// reports whether the player had a seat.
 	Kick(ctx context.Context, player, reason string, kickHere func() bool) (bool, error)

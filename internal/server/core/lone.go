@@ -158,6 +158,7 @@ func (*lone) SaveElsewhere(context.Context, string) error    { return nil }
 func (*lone) NotifyStored(tick.Address)                      {}
 func (*lone) StartParts(map[store.NodeID][]matchmaking.Part) {}
 func (*lone) AnnounceOnPeers(string) (clients, silent int)   { return 0, 0 }
+func (*lone) ForgetOnPeers(string)                           {}
 func (*lone) ReopenOnPeers(tick.WorldID)                     {}
 
 // Nothing can go to another node.

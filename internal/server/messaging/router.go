@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/server/env"
 	"github.com/orrery/orrery/internal/server/room"
 	"github.com/orrery/orrery/internal/storage/store"
@@ -89,7 +90,8 @@ func (r *Router) Publish(from *room.Room, out *tick.Out) {
 }
 
 func (r *Router) observe(post tick.Post) {
-	if r.OnPost != nil && post.To != (tick.Address{}) {
+	_, enginesOwn := post.Event.(*world.Erasure)
+	if r.OnPost != nil && post.To != (tick.Address{}) && !enginesOwn {
 		r.OnPost(post)
 	}
 }

@@ -104,3 +104,6 @@ func (r *Runner) Describe(c *metrics.WorldCensus) {
 		c.State = metrics.Idle
 	}
 }
+
+// HasQuarantine reports whether the world had anything in quarantine after its last tick.
+func (r *Runner) HasQuarantine() bool { return r.quarantined.Load() > 0 }

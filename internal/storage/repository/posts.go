@@ -131,6 +131,9 @@ func (w *WorldSaves) postsTo(
 			case w.repo.rules.Waits(post.Post, w.kind):
 				// The post stays in the store until its player is in a world that handles it.
 			case w.canOffer(seat, post.ID):
+				if err := w.repo.finishErasure(ctx, post); err != nil {
+					return deliveries, unreadable, err
+				}
 				w.markOffered(seat, post.ID)
 				deliveries = append(deliveries,
 					tick.Delivery{ID: post.ID, Seat: seat, Event: post.Event, Envelope: post.Envelope})

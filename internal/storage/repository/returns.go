@@ -7,6 +7,7 @@ import (
 
 	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
 )
 
 // This file makes sure that no stored post waits for a receiver that does not exist. Such a post is
@@ -44,14 +45,9 @@ func (r *Repository) newRouter() router { return router{r, map[string]string{}} 
 // If there is no such player, it is on its way back to its sender, or parked.
 func (rt router) route(ctx context.Context, post tick.Post) (tick.Post, error) {
 	for post.To.Player != "" && post.To != tick.Parked {
-		player, known := rt.players[post.To.Player]
-		if !known {
-			var err error
-			player, err = rt.repo.Resolve(ctx, post.To.Player)
-			if err != nil {
-				return post, err
-			}
-			rt.players[post.To.Player] = player
+		player, err := rt.resolve(ctx, post.To.Player)
+		if err != nil {
+			return post, err
 		}
 		if player != "" {
 			post.To.Player = player
@@ -59,7 +55,26 @@ func (rt router) route(ctx context.Context, post tick.Post) (tick.Post, error) {
 		}
 		post = rt.repo.rules.Bounce(post, rules.NoSuchPlayer)
 	}
-	return post, nil
+	if post.To != tick.Parked || post.Sender == "" {
+		return post, nil
+	}
+	// The sender may have been erased while the post was on its way.
+	sender, err := rt.resolve(ctx, post.Sender)
+	if sender == "" && err == nil {
+		post.Sender = tick.ErasedPlayer
+	}
+	return post, err
+}
+
+func (rt router) resolve(ctx context.Context, id string) (string, error) {
+	if player, known := rt.players[id]; known {
+		return player, nil
+	}
+	player, err := rt.repo.Resolve(ctx, id)
+	if err == nil {
+		rt.players[id] = player
+	}
+	return player, err
 }
 
 // routeAll routes a save's posts, in place. If it is called again for the same save, the posts that
@@ -133,9 +148,18 @@ func (r *Repository) eachPost(ctx context.Context, to tick.Address, visit func(P
 // ReturnAll sends back or parks the posts to a world that will never run. It returns them with
 // their new addresses.
 func (r *Repository) ReturnAll(ctx context.Context, to tick.WorldID) ([]tick.Post, error) {
-	return r.redirect(ctx, tick.Address{World: to}, func(post tick.Post) (tick.Post, bool) {
+	hasErasure := false
+	moved, err := r.redirect(ctx, tick.Address{World: to}, func(post tick.Post) (tick.Post, bool) {
+		if _, ok := post.Event.(*world.Erasure); ok {
+			hasErasure = true
+			return post, false
+		}
 		return r.rules.Bounce(post, rules.NoSuchWorld), true
 	})
+	if err != nil || !hasErasure {
+		return moved, err
+	}
+	return moved, r.dropErasures(ctx, to)
 }
 
 // ErrNotParked means that no readable parked post has the given id.

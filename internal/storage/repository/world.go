@@ -7,6 +7,7 @@ import (
 
 	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/storage/codec"
 	"github.com/orrery/orrery/internal/storage/store"
 )
@@ -24,6 +25,8 @@ type WorldSaves struct {
 	offered map[tick.Seat]map[string]bool
 	// routed is the number of the last save whose posts have been given their final addresses.
 	routed uint64
+	// quarantined has the players whom the quarantine names in the last committed save.
+	quarantined map[string]bool
 }
 
 // Load starts a run of a saved kind of world. The snapshot is nil if the world is new.
@@ -54,6 +57,7 @@ func (r *Repository) Load(ctx context.Context, kind *rules.Kind, key string) (*W
 		}
 		snapshot.Entities = append(snapshot.Entities, entities...)
 	}
+	w.quarantined = world.QuarantinedPlayers(snapshot.Entities)
 	return w, snapshot, nil
 }
 
@@ -110,9 +114,13 @@ func (w *WorldSaves) Commit(ctx context.Context, s *tick.Save) error {
 	if err := w.routeAll(ctx, s); err != nil {
 		return err
 	}
-	if err := w.repo.store.Commit(ctx, w.change(s)); err != nil {
+	change := w.change(s)
+	quarantined := w.quarantinedAfter(s)
+	w.addErasures(&change, quarantined)
+	if err := w.repo.store.Commit(ctx, change); err != nil {
 		return err
 	}
+	w.quarantined = quarantined
 	for _, id := range s.HandledPosts {
 		for _, offered := range w.offered {
 			delete(offered, id)
