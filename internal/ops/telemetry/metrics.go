@@ -14,6 +14,12 @@ import (
 // Produce reads all the metrics. Every label value is a name from the game's or the engine's code,
 // and never a world's key or a player's id, so the build fixes the number of series.
 func (s *Source) Produce(context.Context) ([]metricdata.ScopeMetrics, error) {
+	return []metricdata.ScopeMetrics{
+		{Scope: instrumentation.Scope{Name: "orrery"}, Metrics: s.read().metrics},
+	}, nil
+}
+
+func (s *Source) read() *reading {
 	r := &reading{start: s.Started, now: time.Now()}
 	census := s.Census()
 	for _, k := range s.Meter.Kinds {
@@ -22,9 +28,7 @@ func (s *Source) Produce(context.Context) ([]metricdata.ScopeMetrics, error) {
 		r.addCodeFailures(k.Name, census.CodeFailures)
 	}
 	r.addServerMetrics(s.Meter, census)
-	return []metricdata.ScopeMetrics{
-		{Scope: instrumentation.Scope{Name: "orrery"}, Metrics: r.metrics},
-	}, nil
+	return r
 }
 
 func seconds(nanoseconds int64) float64 { return time.Duration(nanoseconds).Seconds() }

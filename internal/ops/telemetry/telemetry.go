@@ -1,23 +1,17 @@
-// Package telemetry exports what package metrics has counted, through OpenTelemetry's Prometheus
-// and OTLP exporters. It does not use the SDK's instruments, because each measurement would cost a
-// tick a lock and a look-up. Nothing is set up until it is needed.
+// Package telemetry exports what package metrics has counted, in Prometheus's format and through
+// OpenTelemetry's OTLP exporter. It does not use the SDK's instruments, because each measurement
+// would cost a tick a lock and a look-up. Nothing is set up until it is needed.
 package telemetry
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
-	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetrichttp"
-	otelprometheus "go.opentelemetry.io/otel/exporters/prometheus"
 	sdk "go.opentelemetry.io/otel/sdk/metric"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 	"go.opentelemetry.io/otel/sdk/resource"
@@ -42,31 +36,6 @@ func (s *Source) resource() *resource.Resource {
 	// Only schemas can clash, and own has none.
 	merged, _ := resource.Merge(own, resource.Environment())
 	return merged
-}
-
-// Prometheus returns the handler of /metrics.
-func (s *Source) Prometheus() http.Handler {
-	handler := sync.OnceValues(func() (http.Handler, error) {
-		registry := prometheus.NewRegistry()
-		registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-			collectors.NewGoCollector())
-		reader, err := otelprometheus.New(otelprometheus.WithRegisterer(registry),
-			otelprometheus.WithProducer(s), otelprometheus.WithoutScopeInfo())
-		if err != nil {
-			return nil, err
-		}
-		// The provider starts nothing that would have to be stopped.
-		sdk.NewMeterProvider(sdk.WithReader(reader), sdk.WithResource(s.resource()))
-		return promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), nil
-	})
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		h, err := handler()
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-			return
-		}
-		h.ServeHTTP(w, r)
-	})
 }
 
 // CheckCollector returns an error for an address that Push could not send to. The error does not
