@@ -6,8 +6,8 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-// A stored post is never dropped. If it cannot be delivered, it is returned to its sender, once. If
-// it cannot be returned, or its handler fails, it is parked for an operator. Each of these moves
+// A stored post that cannot be delivered is returned to its sender, once. If it
+// cannot be returned, or its handler fails, it is parked for an operator. Each of these moves
 // gives it a new id, and the transaction that stores the new post deletes the old one.
 
 // These say why a post could not be delivered, in words that a game may show to the sender.

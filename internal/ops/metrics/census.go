@@ -14,6 +14,7 @@ type Census struct {
 
 	CodeFailures               map[CodeFailure]int // The failures of game code since the start.
 	PostsReturned, PostsParked int                 // The posts returned and parked since the start.
+	PostsDropped               int                 // The parked posts that were dropped for their limit.
 	LostCores                  int                 // The abandoned ticks that are still running.
 }
 

@@ -135,11 +135,13 @@ func (r *reading) addServerMetrics(m *metrics.Server, census metrics.Census) {
 	}
 	r.gauge("orrery.cores.lost", "{core}",
 		"Abandoned ticks that cannot be stopped, and are still running.", float64(census.LostCores))
-	const undelivered = "Durable posts that went back to their senders, or were parked for an operator."
+	const undelivered = "Durable posts that were returned, parked, or dropped from too many parked."
 	r.counter("orrery.posts.undelivered", "{post}", undelivered, float64(census.PostsReturned),
 		"outcome", "returned")
 	r.counter("orrery.posts.undelivered", "{post}", undelivered, float64(census.PostsParked),
 		"outcome", "parked")
+	r.counter("orrery.posts.undelivered", "{post}", undelivered, float64(census.PostsDropped),
+		"outcome", "dropped")
 	r.gauge("orrery.connections", "{connection}", "Open connections of clients.",
 		float64(census.Connections))
 	r.gauge("orrery.backlog", "By", "Bytes that wait behind clients' sockets.", float64(census.Backlog))

@@ -83,6 +83,7 @@ func (r *Router) OpenLater(id tick.WorldID) {
 
 // Sweep takes the passing of time, a few times a second.
 func (r *Router) Sweep(now time.Time) {
+	r.trimParkedIfDue(now)
 	var due []tick.WorldID
 	r.mu.Lock()
 	for id, at := range r.overdue {

@@ -98,6 +98,7 @@ func (r *Router) logUndelivered(post tick.Post) {
 	}
 	if post.To == tick.Parked {
 		r.parked.Add(1)
+		r.trimmer.wanted.Store(true)
 		r.Log.Limited(slog.LevelError, "a post is parked until an operator retries or drops it", event, args...)
 	} else {
 		r.returned.Add(1)
@@ -105,9 +106,10 @@ func (r *Router) logUndelivered(post tick.Post) {
 	}
 }
 
-// Undelivered counts the stored posts that have been sent back, and those that have been parked.
-func (r *Router) Undelivered() (returned, parked int) {
-	return int(r.returned.Load()), int(r.parked.Load())
+// Undelivered counts the stored posts that have been sent back, those that have been parked, and the
+// parked ones that were dropped for their limit.
+func (r *Router) Undelivered() (returned, parked, dropped int) {
+	return int(r.returned.Load()), int(r.parked.Load()), int(r.dropped.Load())
 }
 
 // ReturnPosts sends back the stored posts to a world that will never run.

@@ -59,7 +59,8 @@ type Router struct {
 	questions questions
 	serving   atomic.Int32 // How many of the worlds' requests are being worked on.
 
-	returned, parked atomic.Int64 // How many stored posts could not be delivered.
+	returned, parked, dropped atomic.Int64 // How many stored posts could not be delivered.
+	trimmer                   parkedTrimmer
 
 	mu      sync.Mutex
 	overdue map[tick.WorldID]time.Time // When to try again to open each world for its posts.

@@ -92,7 +92,7 @@ func (n *Node) census() metrics.Census {
 		CodeFailures: n.Rooms.FailureCounts(),
 		LostCores:    n.pool.LostCores(),
 	}
-	c.PostsReturned, c.PostsParked = n.Router.Undelivered()
+	c.PostsReturned, c.PostsParked, c.PostsDropped = n.Router.Undelivered()
 	n.Directory.Do(func() { c.Matching = n.Directory.QueueLengths() })
 	for _, connection := range connections {
 		c.Backlog += connection.socket.Backlog()
