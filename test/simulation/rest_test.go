@@ -1,15 +1,18 @@
 package simulation_test
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -94,7 +97,19 @@ func (s *story) unhandledPost() (complaint string) {
 			p.send(Deed{Verb: "travel", To: "town/a"}, false)
 		}
 	}
-	err := s.database.Store().Scan(context.Background(), store.Visitor{Post: func(p store.Post) error {
+	worldRows := map[tick.WorldID][]byte{} // These are the rows that have the worlds' own timers.
+	noteRow := func(world tick.WorldID, row store.Row) error {
+		if row.Home == 0 && row.Block == 0 {
+			worldRows[world] = row.Data
+		}
+		return nil
+	}
+	err := s.database.Store().Scan(context.Background(), store.Visitor{Row: noteRow, Post: func(p store.Post) error {
+		// The operator does not see a closed world's quarantine. An erasure waits while that names a player.
+		player, isErasure := strings.CutPrefix(p.To.Player, "_quarantine ")
+		if isErasure && bytes.Contains(worldRows[p.From], []byte(player)) {
+			return nil
+		}
 		complaint = fmt.Sprintf("%s, from %s to %+v, is still stored", p.ID, p.From, p.To)
 		return nil
 	}})
