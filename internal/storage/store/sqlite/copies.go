@@ -9,11 +9,14 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/orrery/orrery/internal/storage/store/sqlstore"
+
+	"github.com/orrery/orrery/internal/engine/tick"
 )
 
 // A store copies itself before an upgrade. The copies are ordinary backups, in a folder beside it.
@@ -144,6 +147,10 @@ func (s *Store) tidyCopies() {
 
 // eraseFromCopies erases players from every copy. It does not hold up the store's writer.
 func (s *Store) eraseFromCopies(players []string) error {
+	// A world's save names this player only to ask for a scrub, and must not fail because of a copy.
+	if slices.Equal(players, []string{tick.ErasedPlayer}) {
+		return nil
+	}
 	s.erasingCopies.Lock()
 	defer s.erasingCopies.Unlock()
 	copies, err := s.copies()
