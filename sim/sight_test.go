@@ -66,3 +66,15 @@ func TestSendNearNamesOnlyAnEntityThatIsShownToTheListener(t *testing.T) {
 	same(t, "what the owner hears", orrerytest.Messages[Note](ann), from(clock))
 	same(t, "what another hears", orrerytest.Messages[Note](bob), from(hat))
 }
+
+func TestDroppedItemIsShownToNobodyFromWhomItsHolderIsHidden(t *testing.T) {
+	g, w := start(t)
+	ann, cat := g.Join("ann"), g.Join("cat")
+	w.Add(ann.Entity(), viewer("captains"))
+	w.Add(cat.Entity(), viewer("officers"))
+	bag := w.SpawnIn(w.Spawn(audience("crew", "captains")), audience("officers", "captains"))
+	item := w.SpawnIn(bag, Health{})
+	must(t, w.SetParent(item, 0))
+	g.Step(1)
+	same(t, "seen", []bool{ann.View().Has(item), cat.View().Has(item)}, []bool{true, false})
+}

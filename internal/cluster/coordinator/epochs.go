@@ -38,6 +38,12 @@ func (c *Coordinator) register(ownLast store.NodeID) (*placement.Epoch, error) {
 	if err != nil {
 		return nil, err
 	}
+	if ownLast != 0 { // The database may have lost writes. This node can write again now that it is registered.
+		if err := c.core.Repository.StoreShapes(ctx); err != nil {
+			l.End()
+			return nil, err
+		}
+	}
 	c.core.Log.Limited(slog.LevelInfo, "joined the cluster", fmt.Sprint(l.ID),
 		"node", l.ID, "url", c.config.Advertise, "nodes", len(l.Roster.Nodes()))
 	return placement.NewEpoch(l), nil

@@ -101,6 +101,9 @@ func Acquire(ctx, parent context.Context, config Config) (*Lease, error) {
 	return l, nil
 }
 
+// End lets a lease lapse that Keep will not be called for.
+func (l *Lease) End() { l.end() }
+
 // Lapsed reports whether the lease has ended.
 func (l *Lease) Lapsed() bool { return l.Context.Err() != nil }
 

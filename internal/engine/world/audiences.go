@@ -64,15 +64,20 @@ func isInAll(audiences [][]string, groups ...string) bool {
 	return true
 }
 
+// commonGroups returns the groups that are in each of the audiences.
+func commonGroups(audiences [][]string) []string {
+	return slices.DeleteFunc(slices.Clone(audiences[0]), func(group string) bool {
+		return !isInAll(audiences, group)
+	})
+}
+
 // groupsWithin returns, in order, groups whose members are just the players who are in all of the
 // audiences. Each audience must come from groupsAt.
 func (w *World) groupsWithin(audiences [][]string) []string {
 	if len(audiences) == 1 {
 		return audiences[0]
 	}
-	common := slices.DeleteFunc(slices.Clone(audiences[0]), func(group string) bool {
-		return !isInAll(audiences, group)
-	})
+	common := commonGroups(audiences)
 	if slices.ContainsFunc(audiences, func(audience []string) bool { return len(audience) == len(common) }) {
 		return common // One audience is part of all the others.
 	}

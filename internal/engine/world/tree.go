@@ -95,7 +95,7 @@ func (w *World) setDown(slot ecs.Slot, holder ecs.ID) {
 		*(*space.Vec)(positions.Put(slot)) = at
 	}
 	if limits := w.audiencesOf(holder); limits != nil && !audiences.Present().Has(slot) {
-		*(*[]string)(audiences.Put(slot)) = limits[0]
+		*(*[]string)(audiences.Put(slot)) = commonGroups(limits)
 		w.keepForever(0, w.table.ID(slot), &inheritedAudience{w.describeAudience(slot)})
 	}
 	if _, t := findMark[rootAudience](w, slot); t != nil {

@@ -56,27 +56,47 @@ func (l *lone) reloadAfterLosses(replicated store.Replicated, hooks Hooks) {
 	for {
 		select {
 		case <-replicated.Lost():
-		case <-c.Serving.Done():
+		case <-c.Saving.Done():
+			return
+		}
+		if c.Serving.Err() != nil {
+			c.Directory.Do(func() { l.stopWriting() }) // The shutdown's writes would be retried in vain.
 			return
 		}
 		const message = "the database is not as this server left it, so all worlds are loaded again"
 		c.Log.Limited(slog.LevelError, message, "")
 		c.AbandonAll(store.ErrLostWrites, hooks, func() { l.stopWriting() })
+		if !l.reopenStore(replicated) {
+			return
+		}
 		c.Directory.Do(func() {
 			if c.ShuttingDown() {
 				return // The sessions that are left must not be stored.
 			}
-			replicated.AcceptLoss()
 			l.writing, l.stopWriting = context.WithCancel(c.Saving)
 			c.Restart()
 		})
 		hooks.RewindOutbox(c.Serving, 0)
-		_ = wait.Retry(c.Serving, func() (err error) {
-			l.unfinished, err = c.Repository.Unfinished(c.Serving)
-			return err
-		}, wait.Always)
 		l.openUnfinished()
 	}
+}
+
+// reopenStore waits until this build can use what the store now has. It returns false if the server
+// shuts down first.
+func (l *lone) reopenStore(replicated store.Replicated) bool {
+	c := l.core
+	try := func() (err error) {
+		replicated.AcceptLoss()
+		if err := c.Repository.Reopen(c.Serving); err != nil {
+			return err
+		}
+		l.unfinished, err = c.Repository.Unfinished(c.Serving)
+		return err
+	}
+	return wait.Retry(c.Serving, try, func(err error) bool {
+		c.Log.Limited(slog.LevelError, "the database cannot be loaded again yet", "", "error", err)
+		return true
+	}) == nil
 }
 
 func (l *lone) openUnfinished() {

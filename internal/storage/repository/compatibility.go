@@ -38,9 +38,36 @@ func (r *Repository) Refresh(ctx context.Context) error {
 	for _, shape := range shapes {
 		texts[shape.Number] = shape.Text
 	}
+	if r.open.Load() && !numbersAll(shapes, codec.Shapes(&r.rules.Catalogue)) {
+		return store.ErrLostWrites // A codec made from these could not encode the game's types.
+	}
 	r.shapes = shapes
 	r.codec.Store(codec.NewCodec(&r.rules.Catalogue, texts))
 	return nil
+}
+
+func numbersAll(shapes []store.Shape, texts []string) bool {
+	return !slices.ContainsFunc(texts, func(text string) bool {
+		return !slices.ContainsFunc(shapes, func(shape store.Shape) bool { return shape.Text == text })
+	})
+}
+
+// StoreShapes stores the game's shapes if the store lacks any, and learns their numbers. It must be
+// called again after the store has lost writes, since the numbers may have been among them.
+func (r *Repository) StoreShapes(ctx context.Context) error {
+	if err := r.store.AddShapes(ctx, codec.Shapes(&r.rules.Catalogue)); err != nil {
+		return err
+	}
+	return r.Refresh(ctx)
+}
+
+// Reopen checks a store again as Open did. It is for a store that another build may have used meanwhile.
+func (r *Repository) Reopen(ctx context.Context) error {
+	if err := r.StoreShapes(ctx); err != nil {
+		return err
+	}
+	_, err := r.checkStore(ctx)
+	return err
 }
 
 // SchemaMismatches counts the known shapes that this build cannot read.

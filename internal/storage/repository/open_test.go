@@ -1,6 +1,7 @@
 package repository_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/repository"
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/memory"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -49,4 +51,26 @@ func TestSchemaMismatchAnywhereInTheStoreRefusesAndWritesNothing(t *testing.T) {
 		}
 		same(t, "the store", everything(t, r.store), before)
 	}
+}
+
+func TestReopenedRepositoryWritesWithTheShapesThatTheStoreNowHas(t *testing.T) {
+	ctx, s := t.Context(), memory.New()
+	compiled, err := game.Compile(gameOf(sim.Kind{}))
+	must(t, err)
+	repo, err := repository.Open(ctx, compiled, s)
+	must(t, err)
+	must(t, s.Replace(ctx, true, func(store.Visitor) error { return nil }))
+	must(t, s.AddShapes(ctx, []string{"takes the first number"}))
+
+	if err := repo.Refresh(ctx); !errors.Is(err, store.ErrLostWrites) {
+		t.Errorf("a refresh without the game's shapes gave %v", err)
+	}
+	must(t, repo.Reopen(ctx))
+	event := repo.EncodeEvent(&Parcel{7}, tick.Moment{})
+
+	next, err := repository.Open(ctx, compiled, s)
+	must(t, err)
+	read, _, err := next.DecodeEvent(ctx, event)
+	must(t, err)
+	same(t, "the event", read, any(&Parcel{7}))
 }

@@ -28,6 +28,7 @@ type Repository struct {
 	rules *rules.Game
 	store store.Store
 	codec atomic.Pointer[codec.Codec]
+	open  atomic.Bool // This is set once the codec can encode all of the game's types.
 
 	refreshing sync.Mutex    // Refresh holds this lock, which guards shapes.
 	shapes     []store.Shape // These are the shapes that the codec was made from.
@@ -55,10 +56,11 @@ func Open(ctx context.Context, compiled *rules.Game, s store.Store) (*Repository
 	if len(mismatches) > 0 { // Nothing that is stored uses these shapes.
 		err = s.DropShapes(ctx, slices.Sorted(maps.Keys(mismatches)))
 	}
-	if err := errors.Join(err, s.AddShapes(ctx, codec.Shapes(&compiled.Catalogue))); err != nil {
+	if err := errors.Join(err, r.StoreShapes(ctx)); err != nil {
 		return nil, err
 	}
-	return r, r.Refresh(ctx)
+	r.open.Store(true)
+	return r, nil
 }
 
 // Check returns the error with which Open would refuse a store, or with which something in it would

@@ -48,16 +48,19 @@ func countColumns(c *writeCount) []any { return []any{&c.series, &c.count, &c.wr
 // series numbers transactions that are sent one after another.
 type series struct {
 	mu    sync.Mutex
-	name  string // It is empty until the next transaction begins a new series.
+	name  string   // It is empty until the next transaction begins a new series.
+	under *history // The history under which the series began.
 	count int64
 }
 
 // send runs a batch as the series' next transaction. If its outcome is unknown, the series ends. Others
-// may have read that transaction before it was lost, and no later count may then stand in for it.
+// may have read that transaction before it was lost, and no later count may then stand in for it. For
+// the same reason, a series also ends when a loss is accepted.
 func (s *series) send(h *history, batch *pgx.Batch, send func() error) error {
 	s.mu.Lock()
-	if s.name == "" {
+	if s.name == "" || s.under != h {
 		s.name = rand.Text()[:16]
+		s.under = h
 	}
 	s.count++
 	var raised writeCount

@@ -64,6 +64,36 @@ func TestANodeThatHasOnlyReadALostWriteWritesNothingMore(t *testing.T) {
 	ok(t, reader.Commit(ctx, store.Change{}))
 }
 
+func TestANodeThatStartsAgainDoesNotHideTheLossFromASlowerOne(t *testing.T) {
+	t.Parallel()
+	ctx := t.Context()
+	primary := pgtest.Start(t)
+	url := primary.Database()
+	sender, reader := open(t, url, Together), open(t, url, Together)
+	for i, s := range []*Store{sender, reader} {
+		_, err := s.Register(ctx, fmt.Sprint("node", i))
+		ok(t, err)
+	}
+	standby := primary.Standby()
+	standby.Stop()
+	to := tick.Address{Player: "ann"}
+	ok(t, sender.Commit(ctx, store.Change{Posts: []store.Post{{ID: "gift", To: to}}}))
+	if posts, err := reader.Posts(ctx, to, 0, 1); len(posts) != 1 {
+		t.Fatal(posts, err)
+	}
+	ok(t, sender.writer.queue.Lock(ctx))
+	sender.writer.disconnect() // So none of its transactions has an unknown outcome.
+	sender.writer.queue.Unlock()
+	primary.FailOver(standby)
+
+	wantLoss(t, func() error { return sender.Commit(ctx, store.Change{}) })
+	sender.controls.Reset()
+	_, err := sender.Register(ctx, "again")
+	ok(t, err)
+	ok(t, sender.Commit(ctx, store.Change{}))
+	wantLoss(t, func() error { return reader.Commit(ctx, store.Change{Taken: []string{"gift"}}) })
+}
+
 func TestALoneServerFindsOutThatAnotherHadItsLockMeanwhile(t *testing.T) {
 	t.Parallel()
 	url := pgtest.Start(t).Database()

@@ -172,7 +172,7 @@ func (s *Store) Exchange(
 		Query(intoAll(&mail, mailColumns))
 	h := s.history.Load()
 	h.queueCounts(&batch)
-	if len(b.Ops) > 0 {
+	if len(b.Ops) > 0 || len(b.Read) > 0 { // A letter whose deletion was lost would be received twice.
 		err = s.sendClaims(ctx, h, &batch)
 	} else {
 		err = s.sendControl(ctx, &batch)
