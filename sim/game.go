@@ -63,7 +63,8 @@ type Kind struct {
 
 	// Persistent keeps a world in the store for good. By default a world is saved only so that it
 	// survives a restart, and is deleted when it closes. The exception is a world that has handled
-	// a durable post, which is kept until [World.Close] or [Finish] is called.
+	// a durable post, which is kept until [World.Close] or [Finish] is called, even if it is a match
+	// or a private world.
 	Persistent bool
 	// Unsaved turns off all saving. Changes to a character in such a world are discarded when the
 	// player leaves. In a cluster, the world can still move between nodes.

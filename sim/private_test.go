@@ -70,3 +70,57 @@ func TestLabelListsAWorldAcrossARestartUntilItIsTakenAway(t *testing.T) {
 	g.Step(1)
 	same(t, "unlisted", g.ListWorlds(), nil)
 }
+
+// vaults is a game whose arenas keep each gift as a purse, and close when they are posted a note.
+func vaults(queues ...sim.Queue) sim.Game {
+	game := towns(sim.Kind{}, handlers(
+		sim.OnPost(func(w *sim.World, _ sim.Entity, g Gift) { w.Spawn(Purse{g.Gold}) }),
+		sim.OnPost(func(w *sim.World, _ sim.Entity, _ Note) { w.Close("settled") }),
+	), queues...)
+	game.Types = append(game.Types, sim.Event[Gift]("gift", sim.Durable))
+	return game
+}
+
+func TestPrivateWorldWithADurablePostLastsUntilTheGameClosesIt(t *testing.T) {
+	game := vaults()
+	g := startRouted(t, game)
+	ann := admitted(t, g, loginTo(sim.Private("arena"), "ann"))
+	id, code := ann.World().ID(), ann.World().Invitation()
+	sim.Post(g.World(), id, Gift{Gold: 5})
+	g.Step(3)
+	for _, restarts := range []bool{false, true} {
+		ann.Leave()
+		g.Run(15 * time.Second)
+		if restarts {
+			restart(t, g, game)
+		}
+		same(t, "it runs with nobody in it", g.Find(id) != nil, false)
+		ann = admitted(t, g, invited("ann", code))
+		same(t, "purses", sim.Col[Purse](ann.World()).Len(), 1)
+	}
+	ann.World().Close("over")
+	g.Step(2)
+	same(t, "once it is closed", joining(g, invited("cy", code)), noSuchWorld)
+}
+
+func TestAbandonedMatchKeepsItsStakesUntilTheGameSettlesIt(t *testing.T) {
+	g := startRouted(t, vaults(sim.Queue{Min: 1}))
+	ann := queue(t, g, sim.Ticket{}, "ann")[0]
+	g.Run(time.Second)
+	id := ann.World().ID()
+	sim.Post(g.World(), id, Gift{Gold: 5})
+	g.Step(3)
+	ann.Leave()
+	g.Run(15 * time.Second)
+	same(t, "a login", joining(g, loginTo(id, "bob")), noSuchWorld)
+	sim.Post(g.World(), id, Gift{Gold: 1})
+	g.Step(3)
+	if g.Find(id) == nil {
+		t.Fatal("the match is gone")
+	}
+	same(t, "purses", sim.Col[Purse](g.Find(id)).Len(), 2)
+	g.Run(15 * time.Second)
+	sim.Post(g.World(), id, Note{})
+	g.Step(3)
+	same(t, "it runs once it is settled", g.Find(id) != nil, false)
+}

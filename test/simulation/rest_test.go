@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/storage/codec"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -136,11 +137,19 @@ func (s *story) empty() {
 	}
 	s.await("all worlds have closed", func() string {
 		holders := slices.DeleteFunc(must(database.Holders(ctx)), func(name store.ClaimKey) bool { return name.Kind == "tent" }) // which cannot say that it has let go
+		matches := slices.DeleteFunc(must(database.Worlds(ctx, "ring")), s.isRetained)
 		return cmp.Or(
-			left(" hold characters", holders), left(" are still stored", must(database.Worlds(ctx, "ring"))),
+			left(" hold characters", holders), left(" are still stored", matches),
 			left(" are claimed", must(database.Claimed(ctx))), left(" are orphans", must(database.Orphans(ctx, 1))),
 		)
 	})
+}
+
+// isRetained reports whether a world has taken a durable post, and so stays until the game closes it.
+func (s *story) isRetained(name store.ClaimKey) bool {
+	stored, _, err := s.database.Store().World(context.Background(), name)
+	header, _ := codec.DecodeHeader(stored.Header)
+	return err == nil && header.Retained
 }
 
 func (s *story) shutDown() {

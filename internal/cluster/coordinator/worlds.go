@@ -53,7 +53,7 @@ func (c *Coordinator) askForRoom(ctx context.Context, id tick.WorldID, size int)
 	if worlds.IsSecret(id) {
 		var err error
 		at, err = c.placer.SeekSecret(ctx, id.Key) // Its kind is a guess.
-		if err == nil && at == (placement.Location{}) {
+		if err == nil && at == (placement.Location{}) && !c.openRetained(ctx, id.Key) {
 			return rules.NoSuchWorld
 		}
 	} else {
@@ -78,10 +78,40 @@ func (c *Coordinator) CheckExists(ctx context.Context, id tick.WorldID) error {
 		return nil
 	}
 	at, err := c.placer.Seek(ctx, id)
-	if err == nil && at == (placement.Location{}) {
+	if err != nil || at != (placement.Location{}) {
+		return err
+	}
+	retained, err := c.core.Repository.FindRetained(ctx, id.Key)
+	if err == nil && retained != id {
 		return errors.New(rules.NoSuchWorld)
 	}
 	return err
+}
+
+// RecallRetained implements core.Seats.
+func (c *Coordinator) RecallRetained(ctx context.Context, key string) {
+	if key == tick.InvitePrefix { // This asks for a new world.
+		return
+	}
+	at, err := c.placer.SeekSecret(ctx, key)
+	if err == nil && at == (placement.Location{}) {
+		c.openRetained(ctx, key)
+	}
+}
+
+// openRetained opens the secret world with a key, and reports whether the store has retained one.
+func (c *Coordinator) openRetained(ctx context.Context, key string) bool {
+	id, _ := c.core.Repository.FindRetained(ctx, key) // After an error, the player can try again.
+	if id.IsZero() {
+		return false
+	}
+	c.core.Router.OpenForPosts(id)
+	c.core.Directory.Do(func() {
+		if run := c.core.Directory.Worlds.Accepting(id); run != nil {
+			run.MustBeStored = true
+		}
+	})
+	return true
 }
 
 // NotifyStored implements messaging.Peers.

@@ -1,7 +1,6 @@
 package world
 
 import (
-	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
@@ -74,10 +73,10 @@ func (w *World) suspend() {
 }
 
 // outlastsClosing reports whether the world stays in the store once it is over. What a durable post
-// has brought is deleted only if the game closes the world, or if nobody could ever open it again.
+// has brought is deleted only if the game closes the world.
 func (w *World) outlastsClosing() bool {
 	if w.config.Kind.Persistent {
 		return true
 	}
-	return w.retained && w.closing.deserted && !rules.IsSecret(w.config.Key)
+	return w.retained && w.closing.deserted
 }

@@ -77,6 +77,9 @@ type Seats interface {
 	PlaysElsewhere(ctx context.Context, player string) (bool, error)
 	// RunsElsewhere reports whether another node has a world. It says no if it cannot tell.
 	RunsElsewhere(id tick.WorldID) bool
+	// RecallRetained makes sure that a login can find the match or private world with a key, if that
+	// is not running but the store has retained it.
+	RecallRetained(ctx context.Context, key string)
 	// SendToNewerBuild returns the goodbye for a client whose character this build cannot read, or nil
 	// if no node would do better.
 	SendToNewerBuild() *wire.Goodbye

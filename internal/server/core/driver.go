@@ -100,6 +100,9 @@ func (d driver) Route(request players.Request) {
 			Params:    request.Params,
 			Spectator: request.Spectator,
 		})
+		if refusal == nil && worlds.IsSecret(to) {
+			d.Cluster.RecallRetained(ctx, to.Key)
+		}
 		// The executor's clock decides, so that a test does not depend on how long Route really takes.
 		if client.Err() != nil || d.Now().Sub(began) >= players.LoginTimeout {
 			refusal = wire.NewGoodbye(wire.Busy, "no world was found within "+players.LoginTimeout.String())

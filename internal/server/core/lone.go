@@ -29,16 +29,27 @@ func Lone() Cluster { return &lone{} }
 type lone struct {
 	core       *Core
 	unfinished []tick.WorldID // The worlds that the store says should be running.
+	retained   []tick.WorldID // The secret worlds that the store keeps until the game closes them.
 
 	// writing ends when the store turns out to have lost writes. The directory's lock guards these.
 	writing     context.Context
 	stopWriting context.CancelFunc
 }
 
-func (l *lone) Join(c *Core) (err error) {
+func (l *lone) Join(c *Core) error {
 	l.core = c
 	l.writing, l.stopWriting = context.WithCancel(c.Saving)
+	return l.survey()
+}
+
+// survey asks the store which worlds are unfinished, and which it retains.
+func (l *lone) survey() (err error) {
+	c := l.core
 	l.unfinished, err = c.Repository.Unfinished(c.Serving)
+	if err != nil {
+		return err
+	}
+	l.retained, err = c.Repository.RetainedSecrets(c.Serving)
 	return err
 }
 
@@ -85,13 +96,12 @@ func (l *lone) reloadAfterLosses(replicated store.Replicated, hooks Hooks) {
 // shuts down first.
 func (l *lone) reopenStore(replicated store.Replicated) bool {
 	c := l.core
-	try := func() (err error) {
+	try := func() error {
 		replicated.AcceptLoss()
 		if err := c.Repository.Reopen(c.Serving); err != nil {
 			return err
 		}
-		l.unfinished, err = c.Repository.Unfinished(c.Serving)
-		return err
+		return l.survey()
 	}
 	return wait.Retry(c.Serving, try, func(err error) bool {
 		c.Log.Limited(slog.LevelError, "the database cannot be loaded again yet", "", "error", err)
@@ -100,6 +110,12 @@ func (l *lone) reopenStore(replicated store.Replicated) bool {
 }
 
 func (l *lone) openUnfinished() {
+	l.core.Directory.Do(func() {
+		for _, id := range l.retained {
+			l.core.Directory.Worlds.SetRetained(id, true)
+		}
+	})
+	l.retained = nil
 	for _, id := range l.unfinished {
 		l.core.Router.OpenForPosts(id)
 	}
@@ -207,3 +223,6 @@ func (loneClaim) PassOn() bool                           { return false }
 func (loneClaim) DropForeign(map[string]*tick.Character) {}
 func (loneClaim) AwaitMove(int)                          {}
 func (loneClaim) Release(players.Ending)                 {}
+
+// RecallRetained has nothing to do, since a lone server's table of worlds knows which are retained.
+func (*lone) RecallRetained(context.Context, string) {}

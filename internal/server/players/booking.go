@@ -86,12 +86,15 @@ func (d *Directory) namePrivateWorld(kind *rules.Kind, t *transfer) (tick.WorldI
 	return tick.WorldID{Kind: kind.Name, Key: key}, nil
 }
 
-// findSecret looks for a match or a private world by its key alone. It never starts one.
+// findSecret looks for a match or a private world by its key alone. It never starts a new one.
 func (d *Directory) findSecret(to tick.WorldID, t *transfer, spectators bool) (tick.WorldID, *wire.Goodbye) {
 	run := d.Worlds.WithSecretKey(to.Key)
 	runsHere := run != nil && run.Accepting()
 	// Only a queue lets a player into a match, whatever key a client gives Route.
 	gatecrashes := t.reason == forLogin && !spectators && strings.HasPrefix(to.Key, tick.MatchPrefix)
+	if retained, found := d.Worlds.Retained(to.Key); found && !gatecrashes && !d.peers.HasPeers() {
+		return retained, nil
+	}
 	if gatecrashes || !runsHere && !d.peers.HasPeers() {
 		return to, noSuchWorld()
 	}

@@ -34,11 +34,12 @@ func (d *Directory) Open(id tick.WorldID) (*worlds.Run, *wire.Goodbye) {
 	return run, refusal
 }
 
-// CheckExists refuses the name of a match or a private world that is neither running nor on its way
-// back. Such a world is made once, for its players, and nothing that is merely sent to it makes it
+// CheckExists refuses the name of a match or a private world that is not running, retained or on its
+// way back. Such a world is made once, for its players, and nothing that is merely sent to it makes it
 // again. In a cluster the caller must also ask the other nodes.
 func (d *Directory) CheckExists(id tick.WorldID) *wire.Goodbye {
-	mayExist := d.Worlds.Accepting(id) != nil || d.Worlds.FailedLately(id) || d.peers.HasPeers()
+	retained, _ := d.Worlds.Retained(id.Key)
+	mayExist := d.Worlds.Accepting(id) != nil || retained == id || d.Worlds.FailedLately(id) || d.peers.HasPeers()
 	if worlds.IsSecret(id) && !mayExist && !d.stopping() {
 		return noSuchWorld()
 	}
@@ -54,10 +55,11 @@ func (d *Directory) OpenExisting(id tick.WorldID) (*worlds.Run, *wire.Goodbye) {
 }
 
 // CloseIfOver is for a world of which the store has nothing, before it is Opened. It reports whether
-// that is a match or a private world to which nobody is on their way. The driver then ends it as
-// Closed, without running it.
+// that is a match or a private world which has run before, or to which nobody is on their way. The
+// driver then ends it as Closed, without running it.
 func (d *Directory) CloseIfOver(run *worlds.Run) bool {
-	over := worlds.IsSecret(run.ID) && len(d.occupancy[run].transfers) == 0 && !run.KeepOpen
+	awaited := len(d.occupancy[run].transfers) > 0 && !run.MustBeStored
+	over := worlds.IsSecret(run.ID) && !awaited && !run.KeepOpen
 	if over {
 		d.Worlds.Close(run)
 	}

@@ -71,6 +71,9 @@ func (d *Directory) Saved(run *worlds.Run, save *tick.Save) {
 	if save.Delete {
 		run.MovesTo = 0 // Nothing is left to move.
 	}
+	if save.Header.Retained && worlds.IsSecret(run.ID) && !d.peers.HasPeers() {
+		d.Worlds.SetRetained(run.ID, !save.Delete)
+	}
 	for _, result := range save.CommandResults {
 		if s := w.seats[result.To[0]]; s != nil {
 			s.session.Result(result)

@@ -135,7 +135,7 @@ func (s *saver) committed(save *tick.Save) {
 	h.Directory.Do(func() { h.Directory.Saved(r.Run, save) })
 	h.Messenger.Dispatch(save.Posts)
 	if save.Delete && save.Header.Retained {
-		r.log(slog.LevelInfo, "world is over, and has been deleted with what durable posts had brought it")
+		r.log(slog.LevelInfo, "the game has closed a world, which is deleted with what durable posts had brought it")
 	}
 	s.fetchRemainingPosts(save)
 

@@ -38,6 +38,9 @@ type Run struct {
 	KeepOpen bool
 	// Sought marks a secret world that is not to be started here, but looked for on the other nodes.
 	Sought bool
+	// MustBeStored marks a secret world that is opened again from its save. If the game has closed it
+	// meanwhile, it is not started anew.
+	MustBeStored bool
 
 	// Holder is the node that has the world, in the state Elsewhere.
 	Holder store.NodeID

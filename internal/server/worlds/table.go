@@ -35,6 +35,9 @@ type Table struct {
 	count    int                   // How many runs have not ended, the latest or not.
 	failures map[tick.WorldID]failures
 	stopping bool
+	// retained has, by key, the secret worlds that are not over when they stop running, since they
+	// have taken a durable post. A node of a cluster asks the store instead.
+	retained map[string]tick.WorldID
 }
 
 // failures are one world's recent ones.
@@ -50,6 +53,7 @@ func NewTable(game *rules.Game) *Table {
 		latest:   map[tick.WorldID]*Run{},
 		bySecret: map[string]*Run{},
 		failures: map[tick.WorldID]failures{},
+		retained: map[string]tick.WorldID{},
 	}
 }
 
@@ -69,6 +73,21 @@ func (t *Table) Latest(id tick.WorldID) *Run { return t.latest[id] }
 
 // WithSecretKey is Latest for a secret world whose kind is not known.
 func (t *Table) WithSecretKey(key string) *Run { return t.bySecret[key] }
+
+// SetRetained says whether the store keeps a secret world until the game closes it.
+func (t *Table) SetRetained(id tick.WorldID, retained bool) {
+	if retained {
+		t.retained[id.Key] = id
+	} else {
+		delete(t.retained, id.Key)
+	}
+}
+
+// Retained finds a world by its key, if SetRetained has said that the store keeps it.
+func (t *Table) Retained(key string) (id tick.WorldID, found bool) {
+	id, found = t.retained[key]
+	return id, found
+}
 
 // Accepting returns a world's run if players may still be sent to it, and otherwise nil.
 func (t *Table) Accepting(id tick.WorldID) *Run {
@@ -104,6 +123,7 @@ func (t *Table) Open(id tick.WorldID) (r *Run, isNew bool, refusal *wire.Goodbye
 	t.latest[id] = r
 	if IsSecret(id) {
 		t.bySecret[id.Key] = r
+		_, r.MustBeStored = t.retained[id.Key]
 	}
 	t.count++
 	return r, true, nil

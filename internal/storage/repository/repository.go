@@ -170,7 +170,41 @@ func (r *Repository) isToBeDeleted(w store.WorldRecord) bool {
 	if err != nil || kind.Persistent || kind.Unsaved {
 		return false
 	}
-	// A damaged header is reported when its world fails to load.
-	header, _ := codec.DecodeHeader(w.Header)
-	return !header.Retained || rules.IsSecret(w.Name.Key)
+	return !isRetained(w)
+}
+
+// RetainedSecrets lists the stored matches and private worlds that last until the game closes them,
+// since they have taken a durable post.
+func (r *Repository) RetainedSecrets(ctx context.Context) (names []tick.WorldID, err error) {
+	err = r.store.Scan(ctx, store.Visitor{World: func(w store.WorldRecord) error {
+		if rules.IsSecret(w.Name.Key) && isRetained(w) {
+			names = append(names, w.Name)
+		}
+		return nil
+	}})
+	return names, err
+}
+
+// FindRetained looks for a world that RetainedSecrets would list, by its key alone. It returns zero if
+// there is none.
+func (r *Repository) FindRetained(ctx context.Context, key string) (tick.WorldID, error) {
+	for _, kind := range r.rules.Kinds {
+		if kind.Persistent || kind.Unsaved || !kind.TakesPosts() {
+			continue
+		}
+		name := tick.WorldID{Kind: kind.Name, Key: key}
+		stored, _, err := r.store.World(ctx, name)
+		if err != nil {
+			return tick.WorldID{}, err
+		}
+		if isRetained(stored) {
+			return name, nil
+		}
+	}
+	return tick.WorldID{}, nil
+}
+
+func isRetained(w store.WorldRecord) bool {
+	header, _ := codec.DecodeHeader(w.Header) // A damaged header is reported when its world fails to load.
+	return header.Retained
 }
