@@ -41,7 +41,8 @@ func (w *World) Alive(e Entity) bool {
 // A child is destroyed with its parent, and is wherever its root is. Only the player who is its
 // root sees it, unless it is [Public] or is given an [Audience] as a child. A root loses its
 // [Position] when it is put inside a player, or inside a tree that has a Position. A child that
-// becomes a root gets its former holder's Position and Audience, unless it has its own.
+// becomes a root gets its former holder's Position, unless it was given one in this tick. It also
+// gets that holder's Audience, unless it has its own.
 //
 // SetParent changes nothing, and returns an error that can be shown to a player, if either entity
 // is not alive, if child is a player, or if the tree would loop or be more than 64 deep.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/orrery/orrery/orrerytest"
 	"github.com/orrery/orrery/sim"
+	"github.com/orrery/orrery/space"
 )
 
 // chain makes entities that are each inside the one before.
@@ -100,4 +101,26 @@ func TestWhatAHiddenHolderDropsIsAsHiddenUntilItIsPickedUp(t *testing.T) {
 	w = restart(t, g, game)
 	must(t, w.SetParent(key, w.PlayerEntity("foe")))
 	same(t, "seen in another's bag", w.Sees(w.PlayerEntity("friend"), key), false)
+}
+
+// Earlier releases left an item's Position on it when it was put in a bag, and their saves still have that.
+func TestPositionThatAnItemHadInABagIsNotWhereItIsDropped(t *testing.T) {
+	var onJoin sim.Entity
+	game := gameOf(handlers(sim.OnJoin(func(w *sim.World, _ sim.Entity) { _ = w.SetParent(onJoin, 0) })))
+	g := orrerytest.Start(t, game)
+	ann, w := g.Join("ann"), g.World()
+	old := func(holder sim.Entity) sim.Entity { return w.SpawnIn(holder, sim.Position{X: 7}) }
+	w.Teleport(ann.Entity(), afar)
+	later, thrown, inChest := old(ann.Entity()), old(ann.Entity()), old(w.Spawn(sim.Position(afar)))
+	onJoin = old(ann.Entity())
+	ann.Leave()
+	g.Step(2)
+	w = restart(t, g, game)
+	g.Join("ann")
+	w.Add(thrown, sim.Position{X: 9})
+	for _, item := range []sim.Entity{later, thrown, inChest} {
+		must(t, w.SetParent(item, 0))
+	}
+	where := []space.Vec{w.Position(onJoin), w.Position(later), w.Position(inChest), w.Position(thrown)}
+	same(t, "where they are", where, []space.Vec{afar, afar, afar, {X: 9}})
 }

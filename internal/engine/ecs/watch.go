@@ -80,6 +80,13 @@ func (w *Watch) Mark(slot Slot) {
 	w.dirty = true
 }
 
+// Marked reports whether a slot of one of the watched columns has been marked since the last Take or
+// Settle. That includes what a late watch has not been given yet, because a savepoint is open.
+func (w *Watch) Marked(c *Column, slot Slot) bool {
+	w.table.flush()
+	return w.fresh.Has(slot) || c.heldBack.Has(slot)
+}
+
 // Forget unmarks slots whose changes this reader already knows of.
 func (w *Watch) Forget(slots []Slot) {
 	w.table.flush()

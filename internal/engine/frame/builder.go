@@ -125,6 +125,16 @@ func (b *Builder) Build(now uint64, exposureOf func(ecs.Slot) Exposure) *tick.Fr
 	return built
 }
 
+// Written reports whether a slot of a visible column has been written since the last Build.
+func (b *Builder) Written(column *ecs.Column, slot ecs.Slot) bool {
+	for i := range b.shadows {
+		if b.shadows[i].Column == column {
+			return b.watches[i].watch.Marked(column, slot)
+		}
+	}
+	return false
+}
+
 // prefetchStale prefetches what publish will read and the scan has not already read.
 func (b *Builder) prefetchStale() {
 	for slot := range b.Stale.All() {

@@ -119,6 +119,7 @@ func (w *World) wakeAll(slots []ecs.Slot, entities []tick.Entity) []ecs.Slot {
 	for i := range entities {
 		slots = append(slots, w.wake(&entities[i]))
 	}
+	w.noteWokenChildren(slots[len(slots)-len(entities):])
 	if w.sectors != nil {
 		eachTarget(entities, func(t target) { w.sectors.sleepers.setAsleep(t, false) })
 	}

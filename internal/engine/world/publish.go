@@ -64,6 +64,7 @@ func (w *World) publish() tick.Out {
 	out.CanIdle = w.canIdle()
 	out.NextID = max(uint64(w.table.NextID()), uint64(w.timers.lastID)+1)
 	w.out = tick.Out{}
+	w.wokenChildren = nil
 	return out
 }
 

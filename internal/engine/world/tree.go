@@ -86,13 +86,18 @@ func findMark[T any](w *World, slot ecs.Slot) (*T, *timer) {
 	return nil, nil
 }
 
-// setDown is called for a child that has become a root. It gets its former holder's position and
-// Audience, unless it has its own, so that it stays where it was and as hidden as it was.
+// setDown is called for a child that has become a root. So that it stays where it was, it gets its
+// former holder's position, unless the game has just given it one. So that it stays as hidden as it
+// was, it gets that holder's Audience, unless it has its own.
 func (w *World) setDown(slot ecs.Slot, holder ecs.ID) {
 	positions, audiences := w.columns[positionColumn], w.columns[audienceColumn]
-	if root := w.Root(holder); positions.Has(root) && !positions.Present().Has(slot) {
-		at := w.Position(root)
+	at := w.Position(holder)
+	switch {
+	case !positions.Has(w.Root(holder)):
+	case !positions.Present().Has(slot):
 		*(*space.Vec)(positions.Put(slot)) = at
+	case !w.wasJustPlaced(slot):
+		w.Teleport(w.table.ID(slot), at)
 	}
 	if limits := w.audiencesOf(holder); limits != nil && !audiences.Present().Has(slot) {
 		*(*[]string)(audiences.Put(slot)) = commonGroups(limits)
@@ -100,6 +105,29 @@ func (w *World) setDown(slot ecs.Slot, holder ecs.ID) {
 	}
 	if _, t := findMark[rootAudience](w, slot); t != nil {
 		w.removeTimer(t)
+	}
+}
+
+// wasJustPlaced reports whether the game has written a child's position in this tick. An older one
+// says nothing of where the child is, since its holder may have carried it anywhere.
+func (w *World) wasJustPlaced(slot ecs.Slot) bool {
+	wokeAt, justWoke := w.wokenChildren[w.table.ID(slot)]
+	if justWoke { // Waking has marked the position as written.
+		return wokeAt != *(*space.Vec)(w.Positions().At(slot))
+	}
+	return w.frames.Written(w.Positions(), slot)
+}
+
+// noteWokenChildren remembers, for the rest of the tick, the positions with which children have woken.
+func (w *World) noteWokenChildren(slots []ecs.Slot) {
+	for _, slot := range slots {
+		if !w.Parents().Present().Has(slot) || !w.Positions().Present().Has(slot) {
+			continue
+		}
+		if w.wokenChildren == nil {
+			w.wokenChildren = map[ecs.ID]space.Vec{}
+		}
+		w.wokenChildren[w.table.ID(slot)] = *(*space.Vec)(w.Positions().At(slot))
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/sector"
 	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/space"
 )
 
 // Config is what tells one world of a game from another.
@@ -91,6 +92,8 @@ type World struct {
 	chain   int // chain is 1 + the index in events of the current chain's first event, or 0 outside a chain.
 	closing closing
 	out     tick.Out
+	// wokenChildren has the position of each child that has woken with one.
+	wokenChildren map[ecs.ID]space.Vec
 }
 
 // New restores a world, or makes an empty one whose first Step runs OnStart.

@@ -53,6 +53,7 @@ type storm struct {
 	seats                        map[string]tick.Seat
 	left                         map[string]uint64     // the tick in which each player last did
 	reading                      []tick.SectorContents // read from the store, and not yet in the inbox
+	justPlaced                   map[sim.Entity]bool   // what has been given a position in this tick
 	lag                          int                   // the store takes each step in one tick of this many
 }
 
@@ -78,6 +79,7 @@ func (s *storm) chance(oneIn int) bool { return s.IntN(oneIn) == 0 }
 func (s *storm) turn() {
 	s.comeAndGo()
 	s.tick++
+	s.justPlaced = map[sim.Entity]bool{}
 	if s.step().Save != nil {
 		same(s.t, "saves in flight", len(s.unsaved), 1)
 		s.handoverCharacter = s.clone()
@@ -157,6 +159,7 @@ func (s *storm) spawn(w *sim.World) sim.Entity {
 
 func (s *storm) place(w *sim.World, e sim.Entity, to sim.Position) {
 	w.Teleport(e, to.Vec())
+	s.justPlaced[e] = true
 	s.edit(e, func(t *thing) { t.Placed, t.At = true, to })
 }
 
@@ -172,8 +175,9 @@ func (s *storm) reparent(w *sim.World, e, parent sim.Entity) {
 		switch {
 		case takenAlong:
 			t.Placed, t.At = false, sim.Position{}
-		case parent == 0 && !t.Placed:
-			t.Placed, t.At = root.Placed, root.At
+		case parent == 0 && t.Parent != 0 && root.Placed && (!t.Placed || !s.justPlaced[e]):
+			t.Placed, t.At = true, root.At
+			s.justPlaced[e] = true
 		}
 		t.Parent = parent
 	})
