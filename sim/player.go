@@ -58,7 +58,8 @@ func (r LeaveReason) String() string {
 	}[r]
 }
 
-// Players returns the entities of the players who are here, in order of joining.
+// Players returns the entities of the players who are here, in order of joining. If a system
+// panics on one of them, that system is not given them for a while, as with [Join].
 func (w *World) Players() []Entity { return world.Players[Entity](w.core()) }
 
 // Connected reports whether a player has a client just now. It is false during their grace period.

@@ -53,7 +53,7 @@ func Finish[T any](w *World, result T) {
 	if w.core().IsMessage(&result) {
 		Broadcast(w, result)
 	}
-	for _, player := range w.Players() {
+	for _, player := range world.AllPlayers[Entity](w.core()) {
 		w.SendHome(player)
 	}
 	w.Close("the match is over")

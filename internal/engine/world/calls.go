@@ -49,6 +49,7 @@ type runningCode struct {
 	strict bool
 	// mistake is the first mistake of a strict call.
 	mistake *fault
+	players playerList
 }
 
 // currentCall returns the call that is running, or zero.

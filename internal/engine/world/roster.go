@@ -133,8 +133,25 @@ func (r *roster) party(entities []ecs.ID) ([]*player, error) {
 	return party, nil
 }
 
-// Players returns the players' entities, in order of joining.
+// Players returns the players' entities, in order of joining. A system is not given those on whom it
+// has failed: see trials.go.
 func Players[E ~uint64](w *World) []E {
+	w.askedForPlayers = true
+	list := &w.running.players
+	if list.trial != nil {
+		entities := make([]E, len(list.trial))
+		for i, e := range list.trial {
+			entities[i] = E(e)
+		}
+		return entities
+	}
+	return entitiesOf[E](&w.roster, func(p *player) bool {
+		return !p.spectator && !slices.Contains(list.omitted, p.entity)
+	})
+}
+
+// AllPlayers is Players for the engine's own use, and leaves nobody out.
+func AllPlayers[E ~uint64](w *World) []E {
 	return entitiesOf[E](&w.roster, func(p *player) bool { return !p.spectator })
 }
 

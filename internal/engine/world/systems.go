@@ -2,6 +2,7 @@ package world
 
 import (
 	"cmp"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
@@ -30,6 +31,7 @@ type systemTurn struct {
 	retries  []*timer // retries holds the quarantine items of the entities that it tries again.
 	faults   []*fault
 	suspects []ecs.ID // suspects holds the entities that it skips because of those faults.
+	random   rand.PCG // random is the random state from which its last run began.
 }
 
 func (w *World) runSystems() {
@@ -51,10 +53,14 @@ func (w *World) runTurn(system *rules.Handler) {
 	}
 	turn := systemTurn{system: system, retries: w.dueRetries(system)}
 	lastFault := w.runSystem(&turn)
-	for lastFault != nil && w.hasSuspects(lastFault) {
+	for reruns := 0; lastFault != nil; reruns++ {
+		w.blamePlayer(&turn, lastFault)
+		if !w.hasSuspects(lastFault) {
+			break
+		}
 		turn.faults = append(turn.faults, lastFault)
 		turn.suspects = w.pickSuspects(turn.faults)
-		if len(turn.faults) > maxReruns {
+		if reruns == maxReruns {
 			break
 		}
 		lastFault = w.runSystem(&turn)
@@ -76,8 +82,14 @@ func (w *World) dueRetries(system *rules.Handler) (due []*timer) {
 
 // runSystem runs a system once, and undoes it if it fails.
 func (w *World) runSystem(turn *systemTurn) *fault {
+	turn.random = *w.random
+	return w.runSystemWith(turn, playerList{omitted: w.omittedPlayers(turn)})
+}
+
+func (w *World) runSystemWith(turn *systemTurn, players playerList) *fault {
+	w.askedForPlayers = false
 	w.table.StartVisits(w.slotsToSkip(turn))
-	return faultOf(w.attempt(turn.system, runningCode{call: turn.system.PlainCall()}, 0, nil))
+	return faultOf(w.attempt(turn.system, runningCode{call: turn.system.PlainCall(), players: players}, 0, nil))
 }
 
 // slotsToSkip returns the slots that a system's joins leave out: its suspects, and its quarantined
@@ -147,7 +159,8 @@ func (f *fault) involves(e ecs.ID) bool { return f.outer == e || f.inner == e }
 func (w *World) updateQuarantine(turn *systemTurn, lastFault *fault) {
 	gotThrough := lastFault == nil
 	skipped := len(turn.suspects) + len(w.quarantine.blockers[turn.system.Label()]) - len(turn.retries)
-	sharedCause := gotThrough && !w.table.Visited() && skipped > 1
+	provenByTrials := slices.ContainsFunc(turn.faults, (*fault).isInPlayersLoop)
+	sharedCause := gotThrough && !w.table.Visited() && skipped > 1 && !provenByTrials
 	areCulprits := gotThrough && !sharedCause
 	for _, e := range turn.suspects {
 		firstFault := slices.IndexFunc(turn.faults, func(f *fault) bool { return f.involves(e) })

@@ -87,11 +87,13 @@ type World struct {
 
 	// This belongs to the tick in progress.
 	running runningCode
-	command runningCommand
-	events  []queuedEvent
-	chain   int // chain is 1 + the index in events of the current chain's first event, or 0 outside a chain.
-	closing closing
-	out     tick.Out
+	// askedForPlayers says that the last run of a system called Players.
+	askedForPlayers bool
+	command         runningCommand
+	events          []queuedEvent
+	chain           int // chain is 1 + the index in events of the current chain's first event, or 0 outside a chain.
+	closing         closing
+	out             tick.Out
 	// wokenChildren has the position of each child that has woken with one.
 	wokenChildren map[ecs.ID]space.Vec
 }

@@ -341,7 +341,7 @@ var playerCalls = slices.Concat(
 		{"Sees", isPlayer, func(s *script) { s.see(s.w.Sees(s.e, s.anyEntity())) }},
 		{"read the players", always, func(s *script) {
 			w := s.w
-			s.see(w.Players(), w.Spectators(), w.Connected(s.e), w.PlayerEntity(sim.PlayerID(pick(s.Rand, names...))))
+			s.see(s.players(), w.Spectators(), w.Connected(s.e), w.PlayerEntity(sim.PlayerID(pick(s.Rand, names...))))
 		}},
 	}, 2),
 )

@@ -268,7 +268,7 @@ func (s *script) anyEntity() sim.Entity {
 }
 
 func (s *script) anyPlayer() sim.Entity {
-	return pick(s.Rand, slices.Concat(s.w.Players(), s.w.Spectators(), []sim.Entity{0})...)
+	return pick(s.Rand, slices.Concat(s.players(), s.w.Spectators(), []sim.Entity{0})...)
 }
 
 func (s *script) party() []sim.Entity {
@@ -309,4 +309,12 @@ func (s *script) furnish(e sim.Entity) {
 		}
 	}
 	s.w.Add(e, pick(s.Rand, s.roles()...)...)
+}
+
+// players is Players. A system does without that call, since its planned panic would then be run again in trials.
+func (s *script) players() []sim.Entity {
+	if !s.inSystem {
+		return s.w.Players()
+	}
+	return world.AllPlayers[sim.Entity](s.core())
 }
