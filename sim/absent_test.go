@@ -95,7 +95,8 @@ func TestRemovalThatMissedAnAbsentCharacterDoesNotStrikeLater(t *testing.T) {
 	sword := g.World().SpawnIn(ann.Entity())
 	ann.Leave()
 	g.Step(2)
-	w := restart(t, g, game)
+	must(t, g.Crash(game, 0))
+	w := g.World()
 	w.Destroy(sword) // This run cannot tell it from one that is asleep.
 	g.Join("ann")
 	same(t, "mistakes", len(test.mistakes), 1)
@@ -106,4 +107,57 @@ func TestRemovalThatMissedAnAbsentCharacterDoesNotStrikeLater(t *testing.T) {
 		g.Run(asleep)
 	}
 	same(t, "the sword that she dropped is alive", w.Alive(sword), true)
+}
+
+func TestWhatLeftWithACharacterIsRememberedAcrossRestarts(t *testing.T) {
+	test := &lenient{TB: t}
+	game := gameOf(handlers(sim.OnTimer(func(*sim.World, sim.Entity, Note) {})))
+	g := startAwake(test, game)
+	ann := g.Join("ann")
+	for range 10_000 { // What the world must remember is longer than a string that clients may be sent.
+		g.World().SpawnIn(ann.Entity())
+	}
+	sword, dead := g.World().SpawnIn(ann.Entity()), g.World().Spawn()
+	curse := sim.After(g.World(), sword, time.Hour, Note{})
+	g.World().Destroy(dead)
+	ann.Leave()
+	g.Step(2)
+	restart(t, g, game)
+	w := restart(t, g, game)
+	w.Destroy(sword)
+	w.Cancel(curse)
+	w.Destroy(dead)
+	g.Step(1)
+	same(t, "mistakes", len(test.mistakes), 2)
+}
+
+func TestWhatDiedInAnEarlierRunDoesNotCountAsAsleep(t *testing.T) {
+	game := largeGame(sim.OnTimer(func(*sim.World, sim.Entity, Note) {}))
+	g := orrerytest.Start(t, game)
+	w := g.World()
+	dead := w.Spawn(sim.Position{})
+	cancelled := sim.After(w, dead, time.Hour, Note{})
+	w.Destroy(dead)
+	restart(t, g, game)
+	w = restart(t, g, game)
+	g.Step(1)
+	before := g.Hash()
+	w.Destroy(dead)
+	w.Cancel(cancelled)
+	sim.After(w, dead, time.Hour, Note{})
+	same(t, "the state", g.Hash(), before)
+	g.Step(1)
+}
+
+func TestWhatWasAwakeAtARestartCanBeDestroyedInItsSleep(t *testing.T) {
+	game := largeGame()
+	g := orrerytest.Start(t, game)
+	cart := g.World().Spawn(sim.Position(afar))
+	g.Step(2)
+	w := restart(t, g, game)
+	same(t, "awake", w.Alive(cart), false)
+	w.Destroy(cart)
+	w.Teleport(g.Join("ann").Entity(), afar)
+	g.Run(asleep)
+	same(t, "alive", w.Alive(cart), false)
 }

@@ -81,9 +81,9 @@ func (s targetSet) remove(t target) {
 	}
 }
 
-// sleepers tells what is dead from what may be asleep, without reading the store. An old id, which
-// an earlier run gave out, may be asleep until it has woken. A new id is asleep only if this run
-// has put it to sleep.
+// sleepers tells what is dead from what may be asleep, without reading the store. An old id was
+// given out by a run that left no absentNote, and may be asleep until it has woken. A new id is asleep
+// only if it is known to have been put to sleep.
 type sleepers struct {
 	firstNew   target    // firstNew has the first entity id and the first timer id that are new.
 	exceptions targetSet // exceptions holds the old ids that have woken, and the new ones that sleep.
@@ -122,7 +122,7 @@ func (s *sleepers) setAsleep(t target, asleep bool) {
 type absentees struct {
 	// removals finds the timer that keeps each waiting removal.
 	removals map[target]*timer
-	// These hold what has left with a character in this run. When departed is full it replaces
+	// These hold what has left with a character. When departed is full it replaces
 	// departedEarlier, which bounds their memory.
 	departed, departedEarlier targetSet
 }
@@ -161,7 +161,7 @@ func (a *absentees) hasDeparted(t target) bool { return a.departed.has(t) || a.d
 func (w *World) noteReturn(entities []tick.Entity) {
 	eachTarget(entities, func(t target) {
 		if removal := w.absent.removals[t]; removal != nil {
-			// The target left in an earlier run, so it was mistaken for one that sleeps.
+			// The target left before a crash, so it was mistaken for one that sleeps.
 			w.deleteTimer(removal)
 			w.warnOfDeparted(t)
 		}

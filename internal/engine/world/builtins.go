@@ -77,6 +77,7 @@ func Builtins(of SimTypes) rules.Builtins {
 			rules.Declare(rules.Event, "_removal", reflect.TypeFor[target](), 0),
 			rules.Declare(rules.Event, "_inheritedAudience", reflect.TypeFor[inheritedAudience](), 0),
 			rules.Declare(rules.Event, "_rootAudience", reflect.TypeFor[rootAudience](), 0),
+			rules.Declare(rules.Event, "_absent", reflect.TypeFor[absentNote](), 0),
 		},
 	}
 }

@@ -56,6 +56,7 @@ func (w *World) restore(snapshot *tick.Snapshot) {
 	h := snapshot.Header
 	w.restoreHeader(h)
 	w.setClock(Clock{Paused: h.Paused, Since: int(h.Tick), Elapsed: int(w.toTicks(h.Now))})
+	w.readAbsentNote(snapshot)
 	slots := w.wakeAll(nil, snapshot.Entities)
 	if w.saves != nil {
 		w.saves.dirty.addLoaded(w.table, slots, tick.Place{})
@@ -147,6 +148,9 @@ func (w *World) wake(e *tick.Entity) ecs.Slot {
 func (w *World) wakeTimers(e *tick.Entity) {
 	owner := timerOwner(ecs.ID(e.ID))
 	for _, t := range e.Timers {
+		if _, isNote := t.Event.(*absentNote); isNote {
+			continue
+		}
 		if !t.Dated {
 			t.Due = w.toTicks(t.Due)
 		}

@@ -99,12 +99,23 @@ func (w *World) save() {
 	if s == nil || !w.isClosing() && !s.isDue(w.tick, w.date, w.config.Kind.TickRate) {
 		return
 	}
-	w.findDirtyRows()
 	s.next.Delete = w.closing.forGood && !w.outlastsClosing()
+	var note *absentNote
+	if w.isClosing() && !s.next.Delete {
+		note = w.makeAbsentNote()
+	}
+	if note != nil {
+		w.markDirty(ecs.ResourceSlot)
+	}
+	w.findDirtyRows()
 	if s.next.Delete {
 		w.parkQuarantinedEvents()
 	}
 	w.captureDirtyRows()
+	if note != nil {
+		w.addAbsentNote(&s.next, note)
+		w.markDirty(ecs.ResourceSlot) // A run that goes on from a checkpoint must take the note out too.
+	}
 	save := s.next
 	save.Header = w.Header()
 	w.out.Save = &save

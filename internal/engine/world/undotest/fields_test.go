@@ -16,7 +16,7 @@ var fieldsOfAWorld = map[string]struct{ checkpointed, others string }{
 		"instance tick date paused operatorPause lastPost retained table columns random timers roster " +
 			"quarantine saves sectors absent predicting nestedAudiences frames indexes",
 		"hot game config nameHash awaitsSeats rand grid children scratch changes digest " +
-			"running command events chain closing out",
+			"running askedForPlayers command events chain closing out wokenChildren",
 	},
 	"world.operatorPause": {"on stepping stepsLeft", ""},
 	"world.timers":        {"lastID byEntity", "byID byTicks byDate onChange lastEngineID engineIDTick"},

@@ -3,6 +3,7 @@ package undotest
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -205,6 +206,15 @@ func (r *checkpointed) checkStore() {
 		stored = append(stored, r.store.entitiesAt(home)...)
 	}
 	slices.SortFunc(stored, func(a, b tick.Entity) int { return int(a.ID) - int(b.ID) })
+	if len(stored) > 0 { // The last save of a run also has a note for the next, which is no part of the world.
+		var timers []tick.Timer
+		for _, t := range stored[0].Timers {
+			if reflect.TypeOf(t.Event).Elem().Name() != "absentNote" {
+				timers = append(timers, t)
+			}
+		}
+		stored[0].Timers = timers
+	}
 	entities, characters := r.world.Contents()
 	want, got := []fact{{"the rows", entities}}, []fact{{"the rows", stored}}
 	for _, held := range characters {
