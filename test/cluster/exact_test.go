@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"testing"
 
@@ -86,6 +87,37 @@ func TestExactMoves(t *testing.T) {
 			f.must(err)
 			back.wantGlows("[]")
 			f.equal("her coins", back.purse(), 1)
+		},
+		"ValuesThatTheOtherBuildNoLongerTakesForTransientAreSaved": func(f *fleet) {
+			withSavedGlows := func(game *sim.Game) { game.Types[len(game.Types)-1] = sim.Component[Glow]("glow") }
+			a, b := f.add(), f.add(withSavedGlows)
+			a.host("town/0")
+			ann := a.join("town/0")
+			ann.glow()
+			b.host("town/0")
+			ann.do("coin", "")
+			f.must(errors.Join(a.stop(), b.stop()))
+			f.add(withSavedGlows).join("town/0").wantGlows("[1 2]")
+		},
+		"ABuildThatMendsOnSectorFillsTheSectorsThatAreAwake": func(f *fleet) {
+			withSectors := func(fill func(*sim.World, sim.Sector, bool)) func(*sim.Game) {
+				return func(game *sim.Game) {
+					place := sim.OnJoin(func(w *sim.World, e sim.Entity) { w.Add(e, sim.Position{}) })
+					town := &game.Worlds[0]
+					town.SeeAll, town.Large = false, true
+					town.Handlers = append(slices.Clone(town.Handlers), place, sim.OnSector(fill))
+				}
+			}
+			a := f.add(withSectors(func(*sim.World, sim.Sector, bool) { panic("a flaw") }))
+			b := f.add(withSectors(func(_ *sim.World, at sim.Sector, first bool) {
+				f.diary.note("filled %d,%d: %v", at.X, at.Y, first)
+			}))
+			a.host("town/0")
+			a.join("town/0")
+			f.awaitLine("its sector quarantined")
+			b.host("town/0")
+			f.awaitLine("filled 0,0: true")
+			f.equal("warnings", f.diary.with(inexact), "[]")
 		},
 		"ACheckpointThatTheOtherBuildCannotReadIsLeftOut": func(f *fleet) {
 			withPassingHats := func(game *sim.Game) {

@@ -54,9 +54,11 @@ func (m *Migrator) Evacuate(ctx context.Context) {
 	defer cancel()
 	m.leaving.Store(true)
 	moved, err := m.drain(ctx)
+	if moved > 0 {
+		m.awaitLastReplies(ctx)
+	}
 	switch {
 	case err == nil:
-		m.awaitLastReplies(ctx)
 		m.Log.Limited(slog.LevelInfo, "drained", "", "worlds", moved)
 	case errors.Is(err, errLastNode):
 		m.Log.Limited(slog.LevelInfo, "this is the last node, so its worlds are saved and stopped", "")

@@ -1,6 +1,7 @@
 package migration
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"time"
@@ -51,14 +52,19 @@ func (f *inFlight) add(id tick.WorldID, bytes int, now time.Time) bool {
 func (f *inFlight) remove(id tick.WorldID) { delete(f.worlds, id) }
 
 // AwaitMove implements room.Claim.
-func (c roomClaim) AwaitMove(bytes int) {
+func (c roomClaim) AwaitMove(bytes int, limit time.Duration) bool {
 	if bytes > maxHandover {
-		return // It will be held back.
+		return true // It will be held back.
 	}
+	ctx, cancel := context.WithTimeout(c.Context(), limit)
+	defer cancel()
 	m := c.migrator
-	m.Until(c.Context(), func() bool {
-		return m.ShuttingDown() || m.inFlight.add(c.room.Run.ID, bytes, time.Now())
+	var admitted bool
+	m.Until(ctx, func() bool {
+		admitted = m.ShuttingDown() || m.inFlight.add(c.room.Run.ID, bytes, time.Now())
+		return admitted
 	})
+	return admitted
 }
 
 // holdBackIfTooLarge marks the hand-off of a world that cannot move as returned, and reports whether it

@@ -53,9 +53,10 @@ func (m *Migrator) forwardReply(e *placement.Epoch, id tick.WorldID, reply tick.
 
 // tryToForward reports false if the world is still between two nodes.
 func (m *Migrator) tryToForward(ctx context.Context, id tick.WorldID, reply tick.Reply) (done bool) {
-	var here *room.Room
-	m.Directory.Do(func() { here = m.Rooms.Latest(id) })
+	var before, here *room.Room
+	m.Directory.Do(func() { before = m.Rooms.Latest(id) })
 	at, err := m.placer.Seek(ctx, id)
+	m.Directory.Do(func() { here = m.Rooms.Latest(id) })
 	switch {
 	case err != nil: // The time is up, or this node's lease has lapsed.
 	case at.Other != 0:
@@ -64,7 +65,7 @@ func (m *Migrator) tryToForward(ctx context.Context, id tick.WorldID, reply tick
 			call.Event = m.Repository.EncodeEvent(reply.Event, reply.Sent)
 		}
 		m.rpc.Tell(at.Other, call)
-	case at.Here && here == nil:
+	case at.Here && (here == nil || here != before):
 		return false
 	case at.Here:
 		here.Reply(reply)

@@ -93,3 +93,17 @@ func (b *Builder) Reseat(newSeats map[tick.Seat]tick.Seat) {
 		b.past.ended[i].Owner = newSeats[b.past.ended[i].Owner]
 	}
 }
+
+// ForgetFreedSlots lets the slots that were freed since Restore be used again before the first frame.
+// Otherwise a new entity's track would start from the values of the slot's last entity.
+func (b *Builder) ForgetFreedSlots() {
+	for i := range b.shadows {
+		s := &b.shadows[i]
+		for _, slot := range slices.Collect(s.held.All()) {
+			if b.table.ID(slot) == 0 && slot != ecs.ResourceSlot {
+				s.end(slot)
+				s.moving.Remove(slot)
+			}
+		}
+	}
+}

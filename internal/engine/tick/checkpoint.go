@@ -7,8 +7,10 @@ package tick
 // this file must raise codec's checkpointLayout.
 type Checkpoint struct {
 	Settings Settings
-	Header   Header
-	Date     int64 // The date of the last inbox.
+	// Transient names the types that the checkpoint's build does not save.
+	Transient []string
+	Header    Header
+	Date      int64 // The date of the last inbox.
 	// Entities is in order of slot, so it starts with the resources. It includes the characters,
 	// the Transient values and the held inputs.
 	Entities  []Entity

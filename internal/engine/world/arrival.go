@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -29,15 +30,57 @@ func CheckArrival(kind *rules.Kind, c *tick.Checkpoint, snapshot *tick.Snapshot)
 }
 
 // arrive follows the restoring of a world that has moved.
-func (w *World) arrive() {
+func (w *World) arrive(c *tick.Checkpoint) {
 	w.awaitsSeats = true
 	if s := w.saves; s != nil {
 		s.next = tick.Save{Number: 1}
 		s.last = sentSave{}
 		w.markDirty(ecs.ResourceSlot) // This build of the game may have added resources.
+		w.saveFormerTransients(c.Transient)
 	}
 	if w.sectors != nil {
 		w.sectors.loadAgain()
+		w.openSectorsAgain()
+	}
+}
+
+// saveFormerTransients has the next save write every entity, if a type that the old node's build did
+// not save is now saved. The checkpoint has brought values of it that are not in the store.
+func (w *World) saveFormerTransients(former []string) {
+	present := w.transientNames()
+	if !slices.ContainsFunc(former, func(name string) bool { return !slices.Contains(present, name) }) {
+		return
+	}
+	for slot, id := range w.table.IDs() {
+		if id != 0 {
+			w.markDirty(ecs.Slot(slot))
+		}
+	}
+}
+
+// openSectorsAgain has OnSector run for the awake sectors on which it has failed or never run, as it
+// would after a restart. This node's build may have mended it, or added it.
+func (w *World) openSectorsAgain() {
+	if w.handlers(rules.OnSector, nil) == nil {
+		return
+	}
+	s := w.sectors
+	for _, at := range slices.SortedFunc(maps.Keys(s.states), compareSectors) {
+		state := s.states[at]
+		item := w.quarantine.items[s.quarantined[at]]
+		if !state.opened || state.generated && item == nil {
+			continue
+		}
+		if item != nil {
+			w.removeItem(item)
+		}
+		delete(s.quarantined, at)
+		state.opened = false
+		s.states[at] = state
+		if state.wantedBy > 0 {
+			ready := readySector{SectorContents: tick.SectorContents{Sector: at}}
+			s.ready[state.distance] = append(s.ready[state.distance], ready)
+		}
 	}
 }
 
@@ -47,7 +90,9 @@ func (s *sectors) loadAgain() {
 	s.postponed = nil
 	loaded := map[tick.Sector]bool{}
 	for _, ready := range slices.Concat(s.ready[:]...) {
-		loaded[ready.Sector] = true
+		if ready.loaded {
+			loaded[ready.Sector] = true
+		}
 	}
 	for at, state := range s.states {
 		if !state.awake && !loaded[at] {
@@ -85,8 +130,9 @@ func (w *World) reseatPlayers(joins []tick.Join) (others []tick.Join) {
 			w.takeOut(p)
 		}
 	}
-	w.frames.Reseat(newSeats)
 	w.table.Sweep() // This frees the ids of those who were taken out, so that they can have them again.
+	w.frames.Reseat(newSeats)
+	w.frames.ForgetFreedSlots()
 	return others
 }
 

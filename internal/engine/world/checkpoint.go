@@ -31,6 +31,7 @@ func (w *World) Checkpoint() *tick.Checkpoint {
 	pause := w.operatorPause
 	c := &tick.Checkpoint{
 		Settings:        settingsOf(w.config.Kind),
+		Transient:       w.transientNames(),
 		Header:          w.Header(),
 		Date:            w.date,
 		Predicting:      listSlots(w.predicting.All()),
@@ -58,6 +59,16 @@ func (w *World) Checkpoint() *tick.Checkpoint {
 		c.Sectors = w.sectors.checkpoint()
 	}
 	return c
+}
+
+// transientNames lists the components and resources that are not saved.
+func (w *World) transientNames() (names []string) {
+	for _, t := range w.game.Columns {
+		if t.Has(rules.Transient) {
+			names = append(names, t.Name)
+		}
+	}
+	return names
 }
 
 func settingsOf(kind *rules.Kind) tick.Settings {

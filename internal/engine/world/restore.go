@@ -55,7 +55,7 @@ func (w *World) restoreCheckpoint(c *tick.Checkpoint) {
 		w.restoreBodies(c.Bodies)
 	}
 	if w.config.Moved {
-		w.arrive()
+		w.arrive(c)
 	} else {
 		w.grid.Crossed.Clear()
 	}

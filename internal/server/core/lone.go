@@ -221,7 +221,7 @@ func (c loneClaim) LoadHeld(saves *repository.WorldSaves) (map[string]*tick.Char
 func (loneClaim) Acquire() bool                          { return true }
 func (loneClaim) PassOn() bool                           { return false }
 func (loneClaim) DropForeign(map[string]*tick.Character) {}
-func (loneClaim) AwaitMove(int)                          {}
+func (loneClaim) AwaitMove(int, time.Duration) bool      { return true }
 func (loneClaim) Release(players.Ending)                 {}
 
 // RecallRetained has nothing to do, since a lone server's table of worlds knows which are retained.

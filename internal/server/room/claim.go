@@ -2,6 +2,7 @@ package room
 
 import (
 	"context"
+	"time"
 
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/server/players"
@@ -31,7 +32,8 @@ type Claim interface {
 	// read. The directory's lock is held.
 	DropForeign(held map[string]*tick.Character)
 	// AwaitMove waits until a world may be sent to another node, with that many bytes in its letter.
-	AwaitMove(bytes int)
+	// It returns false if that takes longer than the limit.
+	AwaitMove(bytes int, limit time.Duration) bool
 	// Release follows the room's end. The directory's lock is held.
 	Release(how players.Ending)
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/base64"
 	"fmt"
 	"log/slog"
+	"math"
+	"time"
 
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
@@ -17,6 +19,7 @@ import (
 const (
 	maxCheckpointEntities = 100_000
 	maxCheckpointBytes    = 8 << 20
+	checkpointWait        = 2 * time.Second // This is how long it may wait for its turn.
 )
 
 // packForMove follows a world's last save, and encodes what goes with it if it moves.
@@ -33,10 +36,14 @@ func (r *Room) packForMove() {
 		r.handover = nil
 	}
 	checkpoint, err := r.encodeCheckpoint()
+	if err == nil && !r.claim.AwaitMove(len(handover)+base64.StdEncoding.EncodedLen(len(checkpoint)), checkpointWait) {
+		err = fmt.Errorf("other worlds have filled the way to the other nodes for %v", checkpointWait)
+	}
 	if err != nil {
 		r.warnOfInexactMove(err)
+		checkpoint = nil
+		r.claim.AwaitMove(len(handover), math.MaxInt64)
 	}
-	r.claim.AwaitMove(len(handover) + base64.StdEncoding.EncodedLen(len(checkpoint)))
 	directory.Do(func() {
 		r.Run.Outgoing = handover
 		r.Run.OutgoingCheckpoint = checkpoint

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/game"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/sim"
@@ -37,6 +38,32 @@ func TestMovedWorldKeepsWhatASaveLacks(t *testing.T) {
 	}
 	if *seeds >= usualSeeds && moved < usualSeeds/2 {
 		t.Errorf("only %d worlds moved", moved)
+	}
+}
+
+// TestEntityInTheSlotOfOneWhoStayedBehindTellsNothingOfThem compares two moves, which differ only in
+// where the player stood who does not come along.
+func TestEntityInTheSlotOfOneWhoStayedBehindTellsNothingOfThem(t *testing.T) {
+	firstFrame := func(x float64) *tick.Frame {
+		kind := sim.Kind{Name: "town", SeeAll: true, Unsaved: true}
+		kind.Handlers = []sim.Handler{sim.OnJoin(func(w *sim.World, e sim.Entity) { w.Add(e, sim.Position{X: x}) })}
+		kind.Systems = []sim.System{func(w *sim.World) {
+			if len(w.Players()) == 0 {
+				w.Spawn(sim.Position{X: 5})
+			}
+		}}
+		compiled, err := game.Compile(sim.Game{Name: "test", Worlds: []sim.Kind{kind}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		config := world.Config{Kind: compiled.Kinds[0], Key: "0", Instance: 1}
+		w := world.New(compiled, config)
+		w.Step(tick.In{Joins: []tick.Join{{Seat: 1, Player: "ann"}}})
+		config.Checkpoint, config.Moved = w.Checkpoint(), true
+		return world.New(compiled, config).Step(tick.In{}).Frame
+	}
+	if near, far := firstFrame(10), firstFrame(20); len(near.Changes) == 0 || !reflect.DeepEqual(near, far) {
+		t.Errorf("the frames are\n%+v\n%+v", near, far)
 	}
 }
 
@@ -90,6 +117,9 @@ func (r *checkpointed) move(s *server, last *tick.Out) {
 
 	// The sectors that are ready would run OnSector, which may change anything.
 	handlersRun := before.Sectors != nil && len(before.Sectors.Ready) > 0
+	if before.Sectors != nil && slices.ContainsFunc(before.Sectors.Known, hasFailed) {
+		handlersRun = true
+	}
 	r.start(world.Config{Checkpoint: before, Moved: true})
 	r.loads = nil
 	s.numbers = 0
@@ -142,6 +172,8 @@ func (r *checkpointed) move(s *server, last *tick.Out) {
 		}
 	}
 }
+
+func hasFailed(s tick.KnownSector) bool { return s.Opened && (s.Quarantined != 0 || !s.Generated) }
 
 // migratedCell is what a character migration puts in a Slab.
 const migratedCell = 777_777
