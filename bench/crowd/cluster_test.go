@@ -6,7 +6,9 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strings"
 	"syscall"
@@ -45,13 +47,6 @@ var (
 			b.awaitTakeOver(p)
 			p.proxy.Mend()
 		}},
-		{"PostgreSQL is away for longer than a lease", func(b *bazaar) {
-			lapses := func() int { return strings.Count(b.log.String(), "this node has lost its lease") }
-			before := lapses()
-			b.postgres.Stop()
-			b.await("every node to stop", func() bool { return lapses() >= before+len(b.nodes) })
-			b.postgres.Resume()
-		}},
 		{"PostgreSQL restarts", func(b *bazaar) {
 			b.postgres.Stop()
 			b.postgres.Resume()
@@ -74,6 +69,13 @@ var (
 				p := b.spread()
 				b.provoke(p, b.other(p), text, p.proxy.LoseAnswer(text))
 			}
+		}},
+		{"PostgreSQL is away for longer than a lease", func(b *bazaar) {
+			b.postgres.Stop()
+			for _, p := range b.nodes {
+				b.await("every node to freeze", p.isFrozen)
+			}
+			b.postgres.Resume()
 		}},
 		{"NATS is stopped", func(b *bazaar) {
 			b.nats.Stop()
@@ -135,6 +137,16 @@ func endure(t *testing.T, each []fault, atRandom ...[]fault) tally {
 func (b *bazaar) awaitTakeOver(p *process) {
 	b.await("the node to be expelled", func() bool { return b.count(`SELECT count(*) FROM nodes WHERE url = $1`, p.url()) == 0 })
 	b.awaitPlay()
+}
+
+func (p *process) isFrozen() bool {
+	response, err := http.Get(p.url() + "/readyz")
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	reason, err := io.ReadAll(response.Body)
+	return err == nil && strings.Contains(string(reason), "frozen")
 }
 
 func sprung(trap <-chan struct{}) bool {

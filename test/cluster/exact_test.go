@@ -93,6 +93,7 @@ func TestExactMoves(t *testing.T) {
 			a, b := f.add(), f.add(withSavedGlows)
 			a.host("town/0")
 			ann := a.join("town/0")
+			ann.do("ballast", "64") // The glows are then in a row that nothing else changes.
 			ann.glow()
 			b.host("town/0")
 			ann.do("coin", "")
