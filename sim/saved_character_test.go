@@ -48,6 +48,9 @@ func TestEachCharacterMigrationRunsOnceAndNeverOnANewerCharacter(t *testing.T) {
 	mentions(t, fmt.Sprint(g.Restart(armoury(bonus), 0)), `sim.Retired("tenfold")`)
 	must(t, g.Restart(armoury(sim.Retired("tenfold"), bonus), 0))
 	same(t, "after retiring one", goldOf("absent"), 12)
+	same(t, "a character made since", goldOf("newest"), 1)
+	must(t, g.Restart(armoury(tenfold, bonus), 0))
+	same(t, "after going back", []int{goldOf("absent"), goldOf("newest")}, []int{12, 1})
 }
 
 func TestEntitiesThatAMigrationAddsGetIDsAndTheOthersKeepTheirs(t *testing.T) {
@@ -82,6 +85,8 @@ func TestCharacterMigrationsAreCheckedAsTheyAreDeclared(t *testing.T) {
 	nothing := func(*sim.SavedCharacter, sim.Entity) {}
 	_, err := game.Compile(armoury(
 		sim.MigrateCharacter("twin", nothing), sim.MigrateCharacter("twin", nothing),
-		sim.MigrateCharacter("idle", nil), sim.MigrateCharacter("", nothing)))
+		sim.MigrateCharacter("idle", nil), sim.MigrateCharacter("", nothing),
+		sim.MigrateCharacter("wielding", nothing)))
+	mentions(t, fmt.Sprint(err), `"wielding": the game has a type of that name`)
 	mentions(t, fmt.Sprint(err), `"twin": it is declared twice`, `"idle": it has no function`, "starts with a letter")
 }

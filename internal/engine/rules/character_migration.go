@@ -17,14 +17,16 @@ func DeclareCharacterMigration(name string, migrate func(*Game, *tick.Character)
 }
 
 func (g *Game) addCharacterMigration(d Declaration) error {
-	hasSameName := func(m schema.CharacterMigration) bool { return m.Name == d.name }
 	switch {
 	case d.migrateCharacter == nil:
 		return errors.New("it has no function")
 	case !isName(d.name):
 		return errors.New("a name is up to 64 letters, digits and underscores, and starts with a letter")
-	case slices.ContainsFunc(g.Catalogue.CharacterMigrations, hasSameName):
+	case g.Catalogue.HasCharacterMigration(d.name):
 		return errors.New("it is declared twice; give each a name of its own")
+	case g.hasSavedType(d.name):
+		return errors.New("the game has a type of that name, so sim.Retired could not tell them apart; " +
+			"give the newer of the two another name")
 	}
 	apply := func(character *tick.Character) (err error) {
 		defer func() {

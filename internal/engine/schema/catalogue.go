@@ -1,6 +1,10 @@
 package schema
 
-import "github.com/orrery/orrery/internal/engine/tick"
+import (
+	"slices"
+
+	"github.com/orrery/orrery/internal/engine/tick"
+)
 
 // Family is a namespace of types. Two types may have the same name if they are in different
 // families.
@@ -53,8 +57,22 @@ type CharacterMigration struct {
 	Apply func(character *tick.Character) error
 }
 
+// CharacterMigrationPrefix comes before the name in a character migration's ID.
+const CharacterMigrationPrefix = "character "
+
 // ID names a character migration in an export.
-func (m CharacterMigration) ID() string { return "character " + m.Name }
+func (m CharacterMigration) ID() string { return CharacterMigrationPrefix + m.Name }
+
+// HasCharacterMigration reports whether the game declares a character migration of that name.
+func (c *Catalogue) HasCharacterMigration(name string) bool {
+	return slices.ContainsFunc(c.CharacterMigrations, func(m CharacterMigration) bool { return m.Name == name })
+}
+
+// RetiresCharacterMigration reports whether the game has retired a character migration that an
+// earlier build had.
+func (c *Catalogue) RetiresCharacterMigration(name string) bool {
+	return c.Retired[name] && !c.HasCharacterMigration(name)
+}
 
 // MigrationIDs returns the ID of every migration, of values and of characters.
 func (c *Catalogue) MigrationIDs() (ids []string) {

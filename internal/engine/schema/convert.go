@@ -84,10 +84,12 @@ func (f *planner) fields(saved *Layout, t *Type, path string, dropped retiredFie
 	for i := range names {
 		names[i] = saved.Fields[i].Name
 	}
-	targets := t.matchFields(names)
+	var targets []*Field
 	var missing []string
-	if f.salvage != nil {
-		missing = f.salvage.matchFormerNames(t, path, names, targets)
+	if f.salvage == nil {
+		targets = t.matchFields(names)
+	} else {
+		targets, missing = f.salvage.matchFields(t, path, names)
 	}
 	steps := make([]readFunc, len(names))
 	offsets := make([]uintptr, len(names))

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"math"
 	"math/big"
 	"slices"
@@ -31,27 +32,71 @@ func (l *Lineage) PlanSalvage(name string, saved *Layout, t *Type, salvage *Salv
 	return f.converter(saved, t, l.dropped)
 }
 
-// matchFormerNames undoes renamings: it gives each field of t to the saved field that once had its
-// name. It returns the paths of the fields of t that no saved field fills.
-func (s *Salvage) matchFormerNames(t *Type, path string, saved []string, targets []*Field) (missing []string) {
+// matchFields returns, for each saved name, the field of t that takes its value, or nil. It also
+// returns the paths of the fields of t that no saved field fills. The save is from a later build, so
+// the former names that t declares count only for what is left over.
+func (s *Salvage) matchFields(t *Type, path string, saved []string) (targets []*Field, missing []string) {
+	targets = make([]*Field, len(saved))
+	for i := range t.Fields {
+		if at := slices.Index(saved, t.Fields[i].Name); at >= 0 {
+			targets[at] = &t.Fields[i]
+		}
+	}
+	s.undoRenamings(t, path, saved, targets)
 	for i := range t.Fields {
 		field := &t.Fields[i]
-		for at, name := range saved {
-			if targets[at] != nil || !slices.Contains(s.FormerNames[path+"."+name], field.Name) {
-				continue
+		for _, was := range field.Was {
+			at := slices.Index(saved, was)
+			if at >= 0 && targets[at] == nil && !slices.Contains(targets, field) {
+				targets[at] = field
 			}
-			// A saved field that has the same name is a newer one, which has reused the name.
-			if reused := slices.Index(targets, field); reused >= 0 {
-				targets[reused] = nil
-			}
-			targets[at] = field
-			break
 		}
 		if !slices.Contains(targets, field) {
 			missing = append(missing, path+"."+field.Name)
 		}
 	}
-	return missing
+	return targets, missing
+}
+
+// undoRenamings gives each field of t to the saved field that once had its name.
+func (s *Salvage) undoRenamings(t *Type, path string, saved []string, targets []*Field) {
+	// A saved field that has the same name as its target may be a newer one, which has reused the
+	// name. It then gives way, and may have a former name to go back to in turn.
+	restored := map[*Field]bool{}
+	for changed := true; changed; {
+		changed = false
+		for at, name := range saved {
+			if targets[at] != nil {
+				continue
+			}
+			field := formerField(t, s.FormerNames[path+"."+name], targets, restored)
+			if field == nil {
+				continue
+			}
+			if reused := slices.Index(targets, field); reused >= 0 {
+				targets[reused] = nil
+			}
+			targets[at] = field
+			restored[field] = true
+			changed = true
+		}
+	}
+}
+
+// formerField returns a field of t that has one of the names and is not yet restored, or nil. It
+// prefers one that no saved field fills.
+func formerField(t *Type, names []string, targets []*Field, restored map[*Field]bool) (found *Field) {
+	for i := range t.Fields {
+		field := &t.Fields[i]
+		if restored[field] || !slices.Contains(names, field.Name) {
+			continue
+		}
+		if !slices.Contains(targets, field) {
+			return field
+		}
+		found = cmp.Or(found, field)
+	}
+	return found
 }
 
 // lossy plans a conversion that may lose something. It returns nil if the ordinary plan will do.

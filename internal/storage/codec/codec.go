@@ -58,7 +58,7 @@ func NewCodec(c *schema.Catalogue, shapes map[int64]string) *Codec {
 		}
 		p := planFor(c, number, text)
 		codec.plans[number] = p
-		if p.isCurrentMark {
+		if p.family == marksFamily && p.mismatch == nil {
 			codec.marks = append(codec.marks, markShape(number))
 		}
 		if p.becomes != "" {
@@ -138,8 +138,10 @@ func (c *Codec) read(r *reader, family schema.Family, dst []any) []any {
 		return dst
 	}
 	p := c.plans[number]
-	if p != nil && p.onRead != nil {
-		p.onRead()
+	if p != nil {
+		for _, call := range p.onRead {
+			call()
+		}
 	}
 	switch {
 	case p == nil:

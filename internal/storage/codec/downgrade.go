@@ -32,38 +32,51 @@ func NewDowngrade(c *schema.Catalogue, shapes map[int64]string, note func(change
 		}
 	}
 	for number, s := range parsed {
-		if s.Family == formerNamesFamily && !slices.Contains(own, shapes[number]) {
-			r.Later[number] = true
+		if slices.Contains(own, shapes[number]) {
+			continue
 		}
-		if r.plans[number].mismatch != nil {
+		if s.Family == formerNamesFamily || s.Family == migrationsFamily {
+			r.Later[number] = true
+			continue
+		}
+		fits := r.plans[number].mismatch == nil
+		if !fits {
 			r.Later[number] = true
 			r.plans[number] = salvagePlan(c, s, formerNamesOf(s, all), note)
+		}
+		for _, name := range laterMigrationsOf(c, s, fits, all) {
+			r.Later[number] = true
+			r.plans[number].noteOnRead(note, "the migration of %q "+notUndone, name)
 		}
 	}
 	return r
 }
 
+// notUndone says what becomes of a migration, in words that follow its name.
+const notUndone = "is not undone, and runs again under a build that declares it"
+
+// noteOnRead adds a sentence to those that note is given for each value that the plan reads.
+func (p *plan) noteOnRead(note func(change string), format string, args ...any) {
+	change := fmt.Sprintf(format, args...)
+	p.onRead = append(p.onRead, func() { note(change) })
+}
+
 // salvagePlan decides how to read a shape that does not fit the game.
 func salvagePlan(c *schema.Catalogue, s shape, former formerNames, note func(change string)) *plan {
 	p := &plan{family: s.Family, name: s.Name}
-	noteOnRead := func(format string, args ...any) {
-		change := fmt.Sprintf(format, args...)
-		p.onRead = func() { note(change) }
-	}
 	if s.Family == marksFamily {
-		noteOnRead("the character migration %q is not undone, "+
-			"and runs again under a build that declares it", s.Name)
+		p.noteOnRead(note, "the character migration %q "+notUndone, s.Name)
 		return p
 	}
 	lineage := c.Lineage(s.Family, s.Name)
 	for _, name := range former.Type {
 		if earlier := c.Lineage(s.Family, name); lineage.Current == nil && earlier.Current != nil {
 			lineage = earlier
-			noteOnRead("the %s %q is named %q again", s.Family, s.Name, earlier.Current.Name)
+			p.noteOnRead(note, "the %s %q is named %q again", s.Family, s.Name, earlier.Current.Name)
 		}
 	}
 	if lineage.Current == nil {
-		noteOnRead("the %s %q is dropped", s.Family, s.Name)
+		p.noteOnRead(note, "the %s %q is dropped", s.Family, s.Name)
 		return p
 	}
 	salvage := &schema.Salvage{

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/schema"
@@ -10,7 +11,8 @@ import (
 
 // A stored character has a mark for each character migration that it needs no more. A mark is an
 // empty value among the components of the player's entity, and its shape names the migration. Marks
-// exist only in blobs: a character in memory has had all of this build's migrations.
+// exist only in blobs: a character in memory has had all of this build's migrations. The mark of a
+// retired migration is still written, or a build that declares the migration would run it again.
 
 // marksFamily is the family of the shapes of marks.
 const marksFamily schema.Family = "characterMigration"
@@ -21,11 +23,25 @@ type mark string
 // markShape is the number of a mark's shape. Encoding one writes the mark.
 type markShape int64
 
-func markText(migration string) string {
+// MarkText returns the shape of a character migration's mark.
+func MarkText(migration string) string {
 	return shape{Version: version, Family: marksFamily, Name: migration, Layout: emptyLayout}.text()
 }
 
-// withMarks returns a character's entities with the marks of all of this build's migrations.
+// RetiredMarks returns the names of the character migrations that a store knows and this build has
+// retired. The shapes are keyed by number.
+func RetiredMarks(c *schema.Catalogue, shapes map[int64]string) (names []string) {
+	for _, number := range slices.Sorted(maps.Keys(shapes)) {
+		s, err := parseShape(shapes[number])
+		if err == nil && s.Family == marksFamily && c.RetiresCharacterMigration(s.Name) {
+			names = append(names, s.Name)
+		}
+	}
+	return names
+}
+
+// withMarks returns a character's entities with the marks of all of this build's migrations, also
+// the retired ones.
 func (c *Codec) withMarks(entities []tick.Entity) []tick.Entity {
 	if len(c.marks) == 0 || len(entities) == 0 {
 		return entities
@@ -63,9 +79,7 @@ func (c *Codec) migrate(character *tick.Character) error {
 
 func planForMark(c *schema.Catalogue, name string) *plan {
 	p := &plan{family: marksFamily, name: name}
-	p.isCurrentMark = slices.ContainsFunc(c.CharacterMigrations, func(m schema.CharacterMigration) bool {
-		return m.Name == name
-	})
+	p.isCurrentMark = c.HasCharacterMigration(name)
 	if !p.isCurrentMark && !c.Retired[name] {
 		p.mismatch = fmt.Errorf("the game has no character migration %q, which saved characters have had; "+
 			"declare it or, if no character needs it any more, add sim.Retired(%[1]q) to Game.Types", name)

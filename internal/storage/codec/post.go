@@ -21,13 +21,34 @@ func (c *Codec) EncodePost(envelope tick.Envelope, event any) []byte {
 	if envelope == (tick.Envelope{}) {
 		return c.EncodeValue(schema.Events, event)
 	}
+	return sealBlob(c.writers[schema.Events].append(beginPost(envelope), event))
+}
+
+// beginPost writes all of a post that comes before its event.
+func beginPost(envelope tick.Envelope) []byte {
 	blob := beginBlob(postBlob, 96)
 	for _, text := range envelopeFields(&envelope) {
 		blob = append(binary.AppendUvarint(blob, uint64(len(*text))), *text...)
 	}
 	blob = binary.AppendUvarint(blob, envelope.Sent.Instance)
-	blob = binary.AppendVarint(blob, envelope.Sent.Now)
-	return sealBlob(c.writers[schema.Events].append(blob, event))
+	return binary.AppendVarint(blob, envelope.Sent.Now)
+}
+
+// EnvelopeOf reads a post's envelope. It needs no shapes, since it does not decode the event.
+func EnvelopeOf(data []byte) (tick.Envelope, error) {
+	r, envelope := openPost(data)
+	r.value()
+	return envelope, r.close()
+}
+
+// WithEnvelope returns a post with another envelope and the same event. EnvelopeOf must have
+// accepted the post.
+func WithEnvelope(data []byte, envelope tick.Envelope) []byte {
+	r, _ := openPost(data)
+	number, event := r.value()
+	blob := binary.AppendUvarint(beginPost(envelope), uint64(number))
+	blob = binary.AppendUvarint(blob, uint64(len(event)))
+	return sealBlob(append(blob, event...))
 }
 
 // DecodePost is the reverse of EncodePost. The event is nil if its type is retired or migrates to

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/orrery/orrery/internal/engine/schema"
 )
@@ -18,6 +19,8 @@ type shape struct {
 	Layout  schema.Layout `json:"layout"`
 	// Former is set only in the family formerNamesFamily.
 	Former *formerNames `json:"former,omitempty"`
+	// From is set only in the family migrationsFamily.
+	From *migrationSource `json:"from,omitempty"`
 }
 
 // emptyLayout is the layout of the shapes that describe no type.
@@ -33,16 +36,16 @@ func typeText(t schema.Named) string {
 }
 
 // Shapes returns a JSON text for each type of the catalogue. It has the type's family, name and
-// layout, but not its tags. The texts for character migrations and for former names follow those.
+// layout, but not its tags. The texts for migrations and for former names follow those.
 // The store gives each text a number.
 func Shapes(c *schema.Catalogue) (texts []string) {
 	for _, t := range c.Types {
 		texts = append(texts, typeText(t))
 	}
 	for _, m := range c.CharacterMigrations {
-		texts = append(texts, markText(m.Name))
+		texts = append(texts, MarkText(m.Name))
 	}
-	return append(texts, formerNamesTexts(c)...)
+	return slices.Concat(texts, formerNamesTexts(c), migrationTexts(c))
 }
 
 func parseShape(text string) (s shape, err error) {
@@ -77,8 +80,8 @@ type plan struct {
 	becomes string
 	// isCurrentMark is set for the mark of a character migration that this build has.
 	isCurrentMark bool
-	// onRead is called for each value that is read. It is set only in a downgrade.
-	onRead func()
+	// onRead holds the functions to call for each value that is read. It is set only in a downgrade.
+	onRead []func()
 }
 
 // planFor decides how to read a shape that is not that of a current type. It prefers a migration
@@ -92,7 +95,7 @@ func planFor(c *schema.Catalogue, number int64, text string) *plan {
 	switch s.Family {
 	case marksFamily:
 		return planForMark(c, s.Name)
-	case formerNamesFamily:
+	case formerNamesFamily, migrationsFamily:
 		return &plan{family: s.Family, name: s.Name} // No value has this shape.
 	}
 	lineage := c.Lineage(s.Family, s.Name)

@@ -18,14 +18,18 @@ import (
 // converted to the game's current types. So a schema mismatch is an error, and retired types and
 // fields are left out.
 func Export(ctx context.Context, compiled *rules.Game, from store.Store, to io.Writer, progress Progress) error {
-	x := &exporter{printer: newPrinter(compiled, to), shapes: map[int64]string{}}
+	retired, err := retiredMigrations(ctx, compiled, from)
+	if err != nil {
+		return err
+	}
+	x := &exporter{printer: newPrinter(compiled, to, retired), shapes: map[int64]string{}}
 	var done, total int64
 	step := func(err error) error {
 		done++
 		progress.report(done, total)
 		return cmp.Or(err, x.err, ctx.Err())
 	}
-	err := from.Scan(ctx, store.Visitor{
+	err = from.Scan(ctx, store.Visitor{
 		Total: func(count int64) { total = count },
 		Key: func(key []byte) error {
 			if len(key) > 0 {
@@ -123,7 +127,7 @@ func WriteWorld(
 	compiled *rules.Game, to io.Writer, kind, key string,
 	header tick.Header, entities []tick.Entity, characters []tick.HeldCharacter,
 ) error {
-	p := newPrinter(compiled, to)
+	p := newPrinter(compiled, to, nil)
 	name := tick.WorldID{Kind: kind, Key: key}
 	p.header(name, header)
 	homes := p.homes(entities, header.SectorSize)

@@ -108,7 +108,6 @@ type typeName struct {
 func newImporter(compiled *rules.Game, options Options) *importer {
 	im := &importer{
 		game:       newGame(compiled),
-		shapes:     codec.Shapes(&compiled.Catalogue),
 		lineages:   map[typeName]*schema.Lineage{},
 		onceLines:  map[string]int{},
 		worlds:     map[tick.WorldID]*worldDraft{},
@@ -119,12 +118,18 @@ func newImporter(compiled *rules.Game, options Options) *importer {
 	for _, each := range im.staged.sorters() {
 		each.configure(options.TempDir, &im.budget)
 	}
+	im.setShapes(codec.Shapes(&compiled.Catalogue))
+	return im
+}
+
+// setShapes numbers the shapes in order, and makes the codec for them.
+func (im *importer) setShapes(shapes []string) {
+	im.shapes = shapes
 	numbered := map[int64]string{}
 	for i, text := range im.shapes {
 		numbered[int64(i+1)] = text
 	}
-	im.codec = codec.NewCodec(&compiled.Catalogue, numbered)
-	return im
+	im.codec = codec.NewCodec(&im.Catalogue, numbered)
 }
 
 // read parses every line. After an error it still looks for the "format" line, since a newer format

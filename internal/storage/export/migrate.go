@@ -1,9 +1,16 @@
 package export
 
 import (
+	"context"
 	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/orrery/orrery/internal/engine/rules"
+	"github.com/orrery/orrery/internal/engine/schema"
 	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/storage/codec"
+	"github.com/orrery/orrery/internal/storage/store"
 )
 
 // migrateCharacter runs the character migrations that the exporting build lacked. A file of version
@@ -18,6 +25,29 @@ func (im *importer) migrateCharacter(player string, character *tick.Character) e
 		}
 	}
 	return nil
+}
+
+// retiredMigrations returns the names of the character migrations that a store knows and the game
+// has retired.
+func retiredMigrations(ctx context.Context, compiled *rules.Game, from store.Store) ([]string, error) {
+	shapes, err := from.Shapes(ctx)
+	texts := map[int64]string{}
+	for _, shape := range shapes {
+		texts[shape.Number] = shape.Text
+	}
+	return codec.RetiredMarks(&compiled.Catalogue, texts), err
+}
+
+// rememberIfRetired takes the ID of a migration that the file lists. If that is a character
+// migration which the game has retired, the imported characters get its mark.
+func (im *importer) rememberIfRetired(id string) {
+	name, isForCharacters := strings.CutPrefix(id, schema.CharacterMigrationPrefix)
+	if !isForCharacters || !im.Catalogue.RetiresCharacterMigration(name) {
+		return
+	}
+	if text := codec.MarkText(name); !slices.Contains(im.shapes, text) {
+		im.setShapes(append(im.shapes, text))
+	}
 }
 
 // withRealIDs replaces the provisional ids of the entities that a migration has added. The new ids

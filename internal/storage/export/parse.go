@@ -86,7 +86,9 @@ func (im *importer) parseMigrated(o object) {
 	}
 	migrated := o.array("migrated")
 	for _, m := range migrated.members {
-		delete(im.pending, migrated.text(m.Key))
+		id := migrated.text(m.Key)
+		delete(im.pending, id)
+		im.rememberIfRetired(id)
 	}
 	for _, lineage := range im.lineages {
 		if len(lineage.Migrations) > 0 {

@@ -26,12 +26,18 @@ type printer struct {
 	err   error
 }
 
-func newPrinter(compiled *rules.Game, to io.Writer) *printer {
+// newPrinter prints the first line. retired names the character migrations that the characters do
+// not need, besides those that the game declares.
+func newPrinter(compiled *rules.Game, to io.Writer, retired []string) *printer {
 	p := &printer{game: newGame(compiled), out: bufio.NewWriterSize(to, 64<<10)}
 	p.text(`{"format":`, formatName)
 	p.number(`,"version":`, version)
 	p.text(`,"game":`, compiled.Name)
-	if ids := compiled.Catalogue.MigrationIDs(); len(ids) > 0 {
+	ids := compiled.Catalogue.MigrationIDs()
+	for _, name := range retired {
+		ids = append(ids, schema.CharacterMigrationPrefix+name)
+	}
+	if len(ids) > 0 {
 		before := `,"migrated":[`
 		for _, id := range ids {
 			p.text(before, id)

@@ -18,20 +18,28 @@ func PlanDowngrade(ctx context.Context, compiled *rules.Game, s store.Store) (*D
 	return &b.report, b.run(ctx)
 }
 
-// Downgrade rewrites the store in one transaction. No server may be using it.
-func Downgrade(ctx context.Context, compiled *rules.Game, s store.Store) error {
+// Downgrade rewrites the store in one transaction. No server may be using it. It returns the
+// conversions that this build's next start will pass to a Copier.
+func Downgrade(ctx context.Context, compiled *rules.Game, s store.Store) (conversions string, err error) {
 	b := &downgrade{repo: &Repository{rules: compiled, store: s}}
-	if err := s.AddShapes(ctx, codec.Shapes(&compiled.Catalogue)); err != nil {
-		return err
+	if err := b.repo.StoreShapes(ctx); err != nil {
+		return "", err
 	}
-	if err := b.repo.Refresh(ctx); err != nil {
-		return err
-	}
+	kept := map[int64]string{}
 	// The scan has its own connection, and so sees the contents from before the replacement.
-	return s.Replace(ctx, true, func(put store.Visitor) error {
+	err = s.Replace(ctx, true, func(put store.Visitor) error {
+		putShape := put.Shape
+		put.Shape = func(shape store.Shape) error {
+			kept[shape.Number] = shape.Text
+			return putShape(shape)
+		}
 		b.put = &put
 		return b.run(ctx)
 	})
+	if err != nil {
+		return "", err
+	}
+	return codec.NewCodec(&compiled.Catalogue, kept).Conversions(), nil
 }
 
 // downgrade is one pass over a store.

@@ -73,19 +73,18 @@ func applyDowngrade(ctx context.Context, p *Program, saves store.Store) error {
 	if err != nil || !needed {
 		return err
 	}
-	if file, ok := saves.(*sqlite.Store); ok {
-		if err := file.CopyBeforeUpgrade(ctx); err != nil {
-			return err
-		}
-		_, _ = fmt.Fprintf(p.Stderr, "Copied the saves to %s.\n", file.NewCopy())
-		// The next build that converts anything is an upgrade again, even if it has run here before.
-		if err := file.CopyBeforeConverting(ctx, ""); err != nil {
-			return err
-		}
+	rewrite := func() (conversions string, err error) {
+		defer startProgress(p.Stderr, "still rewriting").stop()
+		return repository.Downgrade(ctx, p.rules, saves)
 	}
-	progress := startProgress(p.Stderr, "still rewriting")
-	err = repository.Downgrade(ctx, p.rules, saves)
-	progress.stop()
+	if file, ok := saves.(*sqlite.Store); ok {
+		err = file.Downgrade(ctx, func(copyPath string) (string, error) {
+			_, _ = fmt.Fprintf(p.Stderr, "Copied the saves to %s.\n", copyPath)
+			return rewrite()
+		})
+	} else {
+		_, err = rewrite()
+	}
 	if err == nil {
 		_, _ = fmt.Fprintln(p.Stderr, "The saves have been downgraded.")
 	}

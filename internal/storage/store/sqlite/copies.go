@@ -9,14 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/orrery/orrery/internal/storage/store/sqlstore"
-
-	"github.com/orrery/orrery/internal/engine/tick"
 )
 
 // A store copies itself before an upgrade. The copies are ordinary backups, in a folder beside it.
@@ -62,36 +57,114 @@ func (s *Store) CopyBeforeConverting(ctx context.Context, conversions string) er
 	if s.writer == nil {
 		return nil // Nothing that is converted can be written back.
 	}
-	note := filepath.Join(s.copiesFolder(), conversionsName)
-	var hash string
-	if conversions != "" {
-		hash = fmt.Sprintf("%x\n", sha256.Sum256([]byte(conversions)))
-	}
-	last, _ := os.ReadFile(note) // A note that cannot be read costs only another copy.
-	if string(last) == hash {
-		return nil
-	}
-	if hash == "" {
-		return os.Remove(note)
-	}
-	if !s.isNew {
-		if err := s.CopyBeforeUpgrade(ctx); err != nil {
+	if conversions != "" && !s.isNew && !s.hasNoted(conversions) {
+		if err := s.copyBeforeUpgrade(ctx); err != nil {
 			return err
 		}
+	}
+	return s.noteConversions(conversions)
+}
+
+func (s *Store) conversionsPath() string { return filepath.Join(s.copiesFolder(), conversionsName) }
+
+// hashOf returns the contents of the file of conversions. There is no file if there are none.
+func hashOf(conversions string) string {
+	if conversions == "" {
+		return ""
+	}
+	return fmt.Sprintf("%x\n", sha256.Sum256([]byte(conversions)))
+}
+
+func (s *Store) hasNoted(conversions string) bool {
+	last, _ := os.ReadFile(s.conversionsPath()) // A note that cannot be read costs only another copy.
+	return string(last) == hashOf(conversions)
+}
+
+func (s *Store) noteConversions(conversions string) error {
+	if s.hasNoted(conversions) {
+		return nil
+	}
+	if conversions == "" {
+		return os.Remove(s.conversionsPath())
 	}
 	if err := MakeFolder(s.copiesFolder()); err != nil {
 		return err
 	}
-	return os.WriteFile(note, []byte(hash), 0o600)
+	return os.WriteFile(s.conversionsPath(), []byte(hashOf(conversions)), 0o600)
 }
 
-// CopyBeforeUpgrade copies the store into the folder of copies, unless it has done so since it was
+// copyBeforeUpgrade copies the store into the folder of copies, unless it has done so since it was
 // opened. Nothing else may use the store meanwhile.
-func (s *Store) CopyBeforeUpgrade(ctx context.Context) error {
+func (s *Store) copyBeforeUpgrade(ctx context.Context) error {
 	if s.newCopy != "" {
 		return nil
 	}
-	err := s.addCopy(ctx)
+	path, err := s.nextCopyPath()
+	if err == nil {
+		err = s.makeCopy(ctx, path)
+	}
+	if err != nil {
+		return err
+	}
+	s.newCopy = path
+	return s.deleteOldCopies()
+}
+
+// Downgrade copies the store and calls rewrite, which must change nothing if it fails. rewrite gets
+// the copy's path, and returns the conversions of the build that the store then fits. Only a
+// downgrade that succeeds keeps its copy, so that no number of attempts can push out an older one.
+func (s *Store) Downgrade(ctx context.Context, rewrite func(copyPath string) (string, error)) error {
+	abandoned, err := s.abandonedCopy()
+	if err != nil {
+		return err
+	}
+	path, err := s.nextCopyPath()
+	if err != nil {
+		return err
+	}
+	if err := s.makeCopy(ctx, path); err != nil {
+		return err
+	}
+	err = os.WriteFile(attemptPath(path), nil, 0o600)
+	if err == nil && abandoned != "" {
+		err = deleteCopy(abandoned)
+	}
+	var conversions string
+	if err == nil {
+		conversions, err = rewrite(path)
+	}
+	if err != nil {
+		return errors.Join(err, deleteCopy(path))
+	}
+	err = errors.Join(os.Remove(attemptPath(path)), s.noteConversions(conversions), s.deleteOldCopies())
+	if err != nil {
+		return fmt.Errorf("the saves have been downgraded, but %s could not be tidied: %w", s.copiesFolder(), err)
+	}
+	return nil
+}
+
+// attemptPath names an empty file that exists beside a copy until its downgrade has ended.
+func attemptPath(copyPath string) string { return copyPath + "-attempt" }
+
+// abandonedCopy returns the newest copy if the process that made it died during a downgrade, or "".
+func (s *Store) abandonedCopy() (string, error) {
+	copies, err := s.copies()
+	if err != nil || len(copies) == 0 {
+		return "", err
+	}
+	newest := copies[len(copies)-1]
+	if _, err := os.Stat(attemptPath(newest)); err == nil {
+		return newest, nil
+	}
+	return "", nil
+}
+
+// makeCopy makes a copy. Its error says what to do about a full disk.
+func (s *Store) makeCopy(ctx context.Context, path string) error {
+	err := MakeFolder(s.copiesFolder())
+	if err == nil {
+		err = s.backup(ctx, path)
+	}
 	if err == nil || ctx.Err() != nil || s.damaged.Load() != nil {
 		return err
 	}
@@ -101,13 +174,10 @@ func (s *Store) CopyBeforeUpgrade(ctx context.Context) error {
 		err, (size+logSize)>>20+1, s.copiesFolder())
 }
 
-func (s *Store) addCopy(ctx context.Context) error {
-	if err := MakeFolder(s.copiesFolder()); err != nil {
-		return err
-	}
+func (s *Store) nextCopyPath() (string, error) {
 	older, err := s.copies()
 	if err != nil {
-		return err
+		return "", err
 	}
 	last := 0
 	if len(older) > 0 {
@@ -115,17 +185,29 @@ func (s *Store) addCopy(ctx context.Context) error {
 		last, _ = strconv.Atoi(digits)
 	}
 	name := fmt.Sprintf("%06d-%s.db", last+1, time.Now().UTC().Format("20060102T150405Z"))
-	path := filepath.Join(s.copiesFolder(), name)
-	if err := s.backup(ctx, path); err != nil {
+	return filepath.Join(s.copiesFolder(), name), nil
+}
+
+// deleteOldCopies deletes all but the newest maxCopies.
+func (s *Store) deleteOldCopies() error {
+	copies, err := s.copies()
+	if err != nil {
 		return err
 	}
-	s.newCopy = path
-	for _, old := range older[:max(0, len(older)+1-maxCopies)] {
-		if err := os.Remove(old); err != nil {
+	for _, path := range copies[:max(0, len(copies)-maxCopies)] {
+		if err := deleteCopy(path); err != nil {
 			return err
 		}
-		_ = os.Remove(markerPath(old))
-		_ = os.Remove(old + "-journal")
+	}
+	return nil
+}
+
+func deleteCopy(path string) error {
+	if err := os.Remove(path); err != nil {
+		return err
+	}
+	for _, companion := range []string{markerPath(path), attemptPath(path), path + "-journal"} {
+		_ = os.Remove(companion)
 	}
 	return nil
 }
@@ -142,65 +224,5 @@ func (s *Store) tidyCopies() {
 		if _, err := os.Stat(markerPath(path)); err == nil {
 			scrubCopy(path)
 		}
-	}
-}
-
-// eraseFromCopies erases players from every copy. It does not hold up the store's writer.
-func (s *Store) eraseFromCopies(players []string) error {
-	// A world's save names this player only to ask for a scrub, and must not fail because of a copy.
-	if slices.Equal(players, []string{tick.ErasedPlayer}) {
-		return nil
-	}
-	s.erasingCopies.Lock()
-	defer s.erasingCopies.Unlock()
-	copies, err := s.copies()
-	if err != nil {
-		return err
-	}
-	for _, path := range copies {
-		if err := eraseFromCopy(path, players); err != nil {
-			// The cause is not wrapped, since damage to a copy is not damage to the store.
-			return fmt.Errorf("cannot erase from the copy %s: %s; mend or delete that file, and erase again",
-				path, err.Error())
-		}
-		size, err := fileSize(path)
-		_, markerErr := os.Stat(markerPath(path))
-		if err == nil && markerErr == nil && size <= maxLiveRewrite {
-			scrubCopy(path)
-		}
-	}
-	return nil
-}
-
-// eraseFromCopy deletes the players' rows. If there were any, it leaves a marker for scrubCopy.
-func eraseFromCopy(path string, players []string) (err error) {
-	c, err := connect(path, writeSettings)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, c.close()) }()
-	return c.transact("BEGIN IMMEDIATE", func() error {
-		for _, player := range players {
-			if err := c.erase(player); err != nil {
-				return err
-			}
-		}
-		deleted, err := sqlstore.One(c, sqlstore.Scalar[int64], `SELECT total_changes()`)
-		if err != nil || deleted == 0 {
-			return err
-		}
-		return markErased(path)
-	})
-}
-
-// scrubCopy rewrites a copy, for the reason that scrubber gives. If that fails, the marker stays,
-// and the next erasure or start tries again.
-func scrubCopy(path string) {
-	c, err := connect(path, writeSettings)
-	if err != nil {
-		return
-	}
-	if errors.Join(c.exec("VACUUM"), c.close()) == nil {
-		_ = os.Remove(markerPath(path))
 	}
 }

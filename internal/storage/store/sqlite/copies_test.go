@@ -1,12 +1,20 @@
 package sqlite
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
+	"runtime"
+	"slices"
+	"sync"
 	"testing"
 	"testing/synctest"
 
+	"github.com/orrery/orrery/internal/engine/schema"
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/storage/codec"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
@@ -114,4 +122,61 @@ func TestErasureReachesTheCopies(t *testing.T) {
 		eraseEvery(t, s, 1)
 		ok(t, s.Close())
 	})
+}
+
+func TestErasureReachesTheParkedPostsInTheCopies(t *testing.T) {
+	type gift struct{ Worth int32 }
+	giftType, err := new(schema.Compiler).Compile(reflect.TypeFor[gift]())
+	ok(t, err)
+	catalogue := &schema.Catalogue{Types: []schema.Named{{Family: schema.Events, Name: "gift", Type: giftType}}}
+	coder := codec.NewCodec(catalogue, map[int64]string{1: codec.Shapes(catalogue)[0]})
+	parked := func(id string, from tick.WorldID, sender, addressee string) store.Post {
+		envelope := tick.Envelope{Sender: sender, Addressee: tick.Address{Player: addressee}, Reason: "full"}
+		return store.Post{ID: id, From: from, To: tick.Parked, Data: coder.EncodePost(envelope, &gift{7})}
+	}
+	dir := t.TempDir()
+	s := open(t, dir)
+	ok(t, s.Commit(t.Context(), store.Change{Posts: []store.Post{
+		parked("sent", town, "annabel", "bob"),
+		parked("no way back", tick.WorldID{}, "", "annabel"),
+		parked("returnable", town, "bob", "annabel"),
+		parked("unrelated", town, "bob", "eve"),
+	}}))
+	ok(t, s.Close())
+	path := startWith(t, dir, "a")
+
+	ok(t, open(t, dir).Commit(t.Context(), store.Change{Erase: []string{"annabel"}}))
+	copied := readFile(t, path)
+	if bytes.Contains(copied, []byte("annabel")) {
+		t.Error("the copy still names the player")
+	}
+	left, err := open(t, image{FileName: copied}.folder(t)).Posts(t.Context(), tick.Parked, 0, 10)
+	ok(t, err)
+	want := []store.Post{parked("returnable", town, "bob", tick.ErasedPlayer), parked("unrelated", town, "bob", "eve")}
+	if !slices.EqualFunc(left, want, func(a, b store.Post) bool { return a.ID == b.ID && bytes.Equal(a.Data, b.Data) }) {
+		t.Errorf("the copy has the parked posts %v", left)
+	}
+}
+
+func TestDowngradesThatDieDoNotPushOutAnOlderCopy(t *testing.T) {
+	dir := t.TempDir()
+	savedOnce(t, dir)
+	beforeUpgrade := startWith(t, dir, "a")
+	s := open(t, dir)
+	for range maxCopies {
+		var dying sync.WaitGroup
+		dying.Go(func() {
+			_ = s.Downgrade(t.Context(), func(string) (string, error) {
+				runtime.Goexit()
+				return "", nil
+			})
+		})
+		dying.Wait()
+	}
+	var kept string
+	ok(t, s.Downgrade(t.Context(), func(copyPath string) (string, error) {
+		kept = copyPath
+		return "b", nil
+	}))
+	wantFiles(t, filepath.Dir(kept), filepath.Base(beforeUpgrade), filepath.Base(kept), conversionsName)
 }

@@ -40,7 +40,7 @@ func (s *Store) createOrMigrate() error {
 		s.isNew = true
 		return create(path)
 	case errors.Is(err, store.ErrOlder):
-		if err := s.CopyBeforeUpgrade(context.Background()); err != nil {
+		if err := s.copyBeforeUpgrade(context.Background()); err != nil {
 			return err
 		}
 		return migrate(path, writeSettings)
