@@ -41,6 +41,9 @@ func (s *story) await(what string, complaints ...func() string) {
 // rest waits for the faults to pass, and for all that was under way to be done.
 func (s *story) rest() {
 	time.Sleep(time.Until(s.troubled))
+	if s.stuckTick() != "" { // A server that was frozen takes longer to notice one.
+		s.await("every stuck tick is halted", s.stuckTick)
+	}
 	var probing sync.WaitGroup
 	for _, p := range s.players {
 		probing.Go(func() { s.await(p.name+" plays", s.unready, p.unsettled, p.probe()) })
@@ -48,6 +51,15 @@ func (s *story) rest() {
 	probing.Wait()
 	s.await("every post is handled", s.unready, s.unhandledPost)
 	s.await("nothing is stopped, quarantined or parked", s.unready, s.unrepaired(time.Now()), s.unhandledPost)
+}
+
+func (s *story) stuckTick() string {
+	for _, r := range s.runs.all {
+		if r.stuckIn != nil && r.server.alive() && !r.halted() {
+			return fmt.Sprint(r, " is still stuck")
+		}
+	}
+	return ""
 }
 
 func (s *story) unready() string {

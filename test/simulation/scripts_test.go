@@ -76,7 +76,7 @@ func playScripts(t *testing.T, program clockwork.Program) {
 			for seed, times := uint64(1), 0; times < 3; seed++ {
 				o := play(t.Context(), program, seed, "-script", name)
 				times += o.Counts[staged]
-				if o.Check != "" || seed == usualSeeds {
+				if o.Check != "" || seed == mostSeeds {
 					t.Fatalf("seed %d, with the script staged %d times: %s: %s", seed, times, o.Check, o.Failure)
 				}
 			}
