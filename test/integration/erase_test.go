@@ -70,10 +70,14 @@ func TestAQuarantinedTimerNamesThePlayerWhoHoldsItsEntityNow(t *testing.T) {
 	})
 }
 
-func TestErasingAPlayerDeletesTheirParkedPostsAndKeepsThoseOfOthers(t *testing.T) {
+func TestErasingAPlayerKeepsTheParkedPostsThatOthersHaveAClaimTo(t *testing.T) {
 	inWorkshop(t, func(t *testing.T, ws *workshop) {
 		withReturns(ws.depot)
-		failing := sim.OnPost(func(w *sim.World, _ sim.Entity, _ Parcel) { ws.bug(w) })
+		failing := sim.OnPost(func(w *sim.World, _ sim.Entity, _ Parcel) {
+			if !ws.mended.Load() {
+				ws.bug(w)
+			}
+		})
 		ws.rules.Worlds[0].Handlers = append(ws.rules.Worlds[0].Handlers, failing)
 		ann, bob := ws.guestWith("depot/a", 1), ws.guestWith("depot/a", 2)
 		ws.settle(ann, Deal{Verb: "give", To: string(bob.Player()), Serial: 1})
@@ -85,10 +89,11 @@ func TestErasingAPlayerDeletesTheirParkedPostsAndKeepsThoseOfOthers(t *testing.T
 		must(t, ws.server.Erase(t.Context(), ann.Player()))
 		pass(20 * time.Second)
 		ws.wantForgotten(ann.Player())
-		wantEqual(t, "parked posts after the erasure", ws.waiting(parkedPosts), 1)
+		wantEqual(t, "parked posts after the erasure", ws.waiting(parkedPosts), 2)
+		ws.mended.Store(true)
 		ws.operate("retry", `{"all":true}`)
 		pass(time.Second)
-		wantItems(t, "the other player's", held(bob), 2)
+		wantItems(t, "the other player's", held(bob), 1, 2)
 	})
 }
 

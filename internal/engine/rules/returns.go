@@ -2,6 +2,7 @@ package rules
 
 import (
 	"reflect"
+	"strings"
 
 	"github.com/orrery/orrery/internal/engine/tick"
 )
@@ -38,6 +39,20 @@ func (g *Game) Bounce(post tick.Post, reason string) tick.Post {
 
 // ParkPost returns the parked post that replaces a stored one.
 func ParkPost(post tick.Post, reason string) tick.Post { return redirect(post, tick.Parked, reason) }
+
+// FailureReason is the reason for parking a post that a handler has failed on.
+func FailureReason(handler, text string) string { return handler + failureMark + text }
+
+const failureMark = " failed: "
+
+// WithoutFailureText cuts a post's reason short at the text of a failure, which game code wrote and
+// which may hold a player's data.
+func WithoutFailureText(reason string) string {
+	if before, _, found := strings.Cut(reason, failureMark); found {
+		return FailureReason(before, tick.ErasedText)
+	}
+	return reason
+}
 
 // redirect gives a post a new address and id. The post keeps its first address and every reason so far.
 func redirect(post tick.Post, to tick.Address, reason string) tick.Post {

@@ -36,6 +36,9 @@ var (
 // ErasedPlayer takes the place of an erased player's id in a parked post that is kept.
 const ErasedPlayer = "_erased"
 
+// ErasedText takes the place of a failure's text, which may have held an erased player's data.
+const ErasedText = "(erased)"
+
 // Moment is a reading of one world's clock. It goes with an event that holds a time, so that another
 // world can translate that. It is zero if the event holds none, or comes from outside any world.
 type Moment struct {

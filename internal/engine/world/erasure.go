@@ -2,25 +2,41 @@ package world
 
 import (
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
 // This file takes an erased player out of the quarantine. An item that is kept with an entity names
 // no player, and is deleted with that entity. So only the world's own items need it.
 
-// Erasure is the built-in event "_erasure". As a post, it has a world drop the quarantined items
-// that name a player. Its field name is stored.
+// Erasure is the built-in event "_erasure". As a post, it has a world take a player out of its
+// quarantine. Its field name is stored.
 type Erasure struct{ Player string }
 
 func (w *World) applyErasure(postID string, erasure *Erasure) {
 	for _, t := range w.quarantine.oldestFirst() {
 		if itemOf(t).Call.Player == erasure.Player {
-			w.removeItem(t)
+			w.eraseItem(t)
 		}
 	}
 	if postID != "" && w.saves != nil {
 		w.saves.deletePost(postID)
 	}
+}
+
+// eraseItem drops an erased player's item, unless its event is durable. Such an event may carry what
+// is owed to somebody else, so it stays, without the player's id and the failure's text.
+func (w *World) eraseItem(t *timer) {
+	item := *itemOf(t)
+	event := w.timers.find(item.Event)
+	if event == nil || !w.game.TypeOf(rules.Event, event.value).Has(rules.Durable) {
+		w.removeItem(t)
+		return
+	}
+	item.Call.Player = ""
+	item.Reason = tick.ErasedText
+	w.deleteTimer(t)
+	w.keepForever(t.id, t.entity, &item)
 }
 
 // QuarantinedPlayers returns the players whom a saved world's own quarantined items name. The

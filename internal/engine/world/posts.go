@@ -125,7 +125,7 @@ func (w *World) deliverStored(delivery tick.Delivery, to *player) {
 		// If one handler fails, all are undone, so that an operator can send the post again.
 		err := w.atomically(func() error { return w.runAll(handlers, about, to.entityOrNone(), value) })
 		if f := faultOf(err); f != nil {
-			next.Posts = append(next.Posts, rules.ParkPost(post, f.Code+" failed: "+f.Text))
+			next.Posts = append(next.Posts, rules.ParkPost(post, rules.FailureReason(f.Code, f.Text)))
 			w.report(f, "the handler was undone, and its post parked")
 		} else if to == nil && !w.config.Kind.Persistent {
 			w.retained = w.retained || w.game.TypeOf(rules.Event, post.Event).Has(rules.Durable)

@@ -182,6 +182,7 @@ func (w *World) parkQuarantinedEvents() {
 			Event:    w.game.Exported(event.value),
 			Envelope: tick.Envelope{Sender: item.Call.Player, Sent: w.momentFor(event.value)},
 		}
-		w.storePost(rules.ParkPost(post, item.Call.Code+" failed: "+item.Reason+"; its world has closed"))
+		reason := rules.FailureReason(item.Call.Code, item.Reason) + "; its world has closed"
+		w.storePost(rules.ParkPost(post, reason))
 	}
 }

@@ -114,6 +114,7 @@ func (w *World) fire(t *timer) {
 		"a timer with a %v fell due, which nothing here handles; add a sim.OnTimer to the world's Handlers",
 		reflect.TypeOf(t.value).Elem())
 	f.Player = due.about.player
+	f.Entity = uint64(due.about.entity)
 	w.quarantineTask(&due, f)
 }
 

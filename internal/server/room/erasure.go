@@ -27,7 +27,7 @@ func (l *failureLog) forget(player string) {
 	for i := range l.recent {
 		if f := &l.recent[i]; f.Player == player {
 			f.Player = tick.ErasedPlayer
-			f.Text = "(erased)" // It may have held the player's own text.
+			f.Text = tick.ErasedText
 		}
 	}
 }

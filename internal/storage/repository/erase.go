@@ -37,39 +37,71 @@ func (r *Repository) Erase(ctx context.Context, player string) (sent []tick.Post
 	if err != nil {
 		return sent, err
 	}
-	if err := r.eraseParked(ctx, ids); err != nil {
+	if _, err := r.eraseParked(ctx, ids, anyPost); err != nil {
 		return sent, err
 	}
 	suspects, err := r.suspectsNaming(ctx, player)
 	if err != nil {
 		return sent, err
 	}
-	return sent, r.store.Commit(ctx, store.Change{Erase: ids, Taken: suspects})
+	if err := r.store.Commit(ctx, store.Change{Erase: ids, Taken: suspects}); err != nil {
+		return sent, err
+	}
+	// A post that was parked while the character still existed has kept the player's id.
+	changed, err := r.eraseParked(ctx, ids, anyPost)
+	if err != nil || !changed {
+		return sent, err
+	}
+	// This deletes nothing, but has the store clear the old copies of rows from its files.
+	return sent, r.store.Commit(ctx, store.Change{Erase: []string{tick.ErasedPlayer}})
 }
 
-// eraseParked deletes the parked posts that a player sent, and those to them that have nobody to go
-// back to. Any other post to them is its sender's, so it stays, without the player's id.
-func (r *Repository) eraseParked(ctx context.Context, ids []string) error {
+func anyPost(Post) bool { return true }
+
+// eraseParked takes a player out of the parked posts that match. A post that somebody else has a
+// claim to stays, without the player's id. The others are deleted.
+func (r *Repository) eraseParked(
+	ctx context.Context, ids []string, matches func(Post) bool,
+) (changed bool, err error) {
 	var deleted []string
-	err := r.eachPost(ctx, tick.Parked, func(post Post) error {
+	err = r.eachPost(ctx, tick.Parked, func(post Post) error {
+		fromPlayer := slices.Contains(ids, post.Sender)
 		toPlayer := slices.Contains(ids, post.Addressee.Player)
-		cannotGoBack := post.From.IsZero() || post.Event == nil || post.Sender == tick.ErasedPlayer
-		if slices.Contains(ids, post.Sender) || toPlayer && cannotGoBack {
+		if !fromPlayer && !toPlayer || !matches(post) {
+			return nil
+		}
+		changed = true
+		kept := post.Post
+		kept.ID += "+"
+		kept.Reason = rules.WithoutFailureText(kept.Reason)
+		if fromPlayer {
+			kept.Sender = tick.ErasedPlayer
+		}
+		if toPlayer {
+			kept.Addressee.Player = tick.ErasedPlayer
+		}
+		if !r.isOwedToSomebody(kept) {
 			deleted = append(deleted, post.ID)
 			return nil
 		}
-		if !toPlayer {
-			return nil
-		}
-		kept := post.Post
-		kept.ID += "+"
-		kept.Addressee.Player = tick.ErasedPlayer
 		return r.store.Redirect(ctx, post.ID, r.encodePost(kept))
 	})
 	if err != nil || len(deleted) == 0 {
-		return err
+		return changed, err
 	}
-	return r.DeletePosts(ctx, deleted)
+	return changed, r.DeletePosts(ctx, deleted)
+}
+
+// isOwedToSomebody reports whether a parked post from or to an erased player is worth keeping. Its
+// sender is only the player whose call was running, so its contents may well be the addressee's.
+func (r *Repository) isOwedToSomebody(post tick.Post) bool {
+	switch {
+	case post.Event == nil:
+		return false
+	case post.Addressee.Player == tick.ErasedPlayer:
+		return !post.From.IsZero() && post.Sender != tick.ErasedPlayer // It can go back.
+	}
+	return r.rules.TypeOf(rules.Event, post.Event).Has(rules.Durable)
 }
 
 // suspectsNaming returns the ids of the notes about calls that were made on a player's behalf.

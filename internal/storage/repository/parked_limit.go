@@ -3,7 +3,6 @@ package repository
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/rules"
@@ -19,11 +18,12 @@ const (
 	parkedAfterTrim = 90_000
 )
 
-// TrimParked drops parked posts if there are too many. It calls report for each before it deletes
-// any, and returns how many it has deleted.
+// TrimParked drops parked posts if there are too many. It calls report for each just before it
+// deletes it, so that a crash loses none unreported. It returns how many it has deleted.
 //
-// It drops from the type of event that has the most, and there the newest of the senders who have
-// the most. So a flood from one bug or one player does not push out anybody else's post.
+// It drops the newest posts of the largest group with one type and one sender, so a player's flood
+// costs that player first. A post that this build cannot read could not be reported, so it is
+// neither counted nor dropped.
 func (r *Repository) TrimParked(ctx context.Context, report func(tick.Post)) (dropped int, err error) {
 	count, err := r.store.CountPosts(ctx, tick.Parked)
 	if err != nil || count <= MaxParked {
@@ -33,23 +33,26 @@ func (r *Repository) TrimParked(ctx context.Context, report func(tick.Post)) (dr
 	if err != nil {
 		return 0, err
 	}
-	var ids []string
-	err = r.eachPost(ctx, tick.Parked, func(post Post) error {
-		if excess[post.Seq] {
-			report(post.Post)
-			ids = append(ids, post.ID)
-		}
-		return nil
-	})
-	if err != nil {
-		return 0, err
-	}
-	// Small transactions do not hold up the worlds' saves.
-	for page := range slices.Chunk(ids, postPageSize) {
-		if err := r.DeletePosts(ctx, page); err != nil {
+	// Each page is read afresh and deleted at once. That leaves out what an operator or another node
+	// has taken meanwhile, and small transactions do not hold up the worlds' saves.
+	for len(excess) > 0 {
+		page, err := r.PostsTo(ctx, tick.Parked, excess[0]-1)
+		if err != nil || len(page) == 0 {
 			return dropped, err
 		}
-		dropped += len(page)
+		var ids []string
+		for _, post := range page {
+			if _, chosen := slices.BinarySearch(excess, post.Seq); chosen && post.Err == nil {
+				report(post.Post)
+				ids = append(ids, post.ID)
+			}
+		}
+		if err := r.DeletePosts(ctx, ids); err != nil {
+			return dropped, err
+		}
+		dropped += len(ids)
+		next, _ := slices.BinarySearch(excess, page[len(page)-1].Seq+1)
+		excess = excess[next:]
 	}
 	return dropped, nil
 }
@@ -60,51 +63,39 @@ type rankedPost struct {
 	rank int
 }
 
-// chooseExcess returns the Seq of each parked post that is to be dropped.
-func (r *Repository) chooseExcess(ctx context.Context) (map[int64]bool, error) {
-	byEvent, err := r.rankParked(ctx)
-	if err != nil {
+// chooseExcess returns the Seq of each parked post that is to be dropped, in order.
+func (r *Repository) chooseExcess(ctx context.Context) ([]int64, error) {
+	posts, err := r.rankParked(ctx)
+	if err != nil || len(posts) <= MaxParked {
 		return nil, err
 	}
-	var lists [][]rankedPost
-	left := 0
-	for _, event := range slices.Sorted(maps.Keys(byEvent)) {
-		posts := byEvent[event]
-		slices.SortStableFunc(posts, func(a, b rankedPost) int { return cmp.Compare(a.rank, b.rank) })
-		lists = append(lists, posts)
-		left += len(posts)
+	slices.SortStableFunc(posts, func(a, b rankedPost) int { return cmp.Compare(a.rank, b.rank) })
+	var excess []int64
+	for _, post := range posts[parkedAfterTrim:] {
+		excess = append(excess, post.seq)
 	}
-	excess := map[int64]bool{}
-	for ; left > parkedAfterTrim; left-- {
-		longest := 0
-		for i := range lists {
-			if len(lists[i]) > len(lists[longest]) {
-				longest = i
-			}
-		}
-		last := len(lists[longest]) - 1
-		excess[lists[longest][last].seq] = true
-		lists[longest] = lists[longest][:last]
-	}
+	slices.Sort(excess)
 	return excess, nil
 }
 
-// rankParked lists the parked posts by the name of their event, which is "" if it is retired.
-func (r *Repository) rankParked(ctx context.Context) (map[string][]rankedPost, error) {
+// rankParked lists the parked posts that can be read, oldest first.
+func (r *Repository) rankParked(ctx context.Context) (posts []rankedPost, err error) {
 	type group struct {
-		event  string
+		event  string // This is "" if the type is retired.
 		sender tick.Address
 	}
 	sizes := map[group]int{}
-	byEvent := map[string][]rankedPost{}
-	err := r.eachPost(ctx, tick.Parked, func(post Post) error {
+	err = r.eachPost(ctx, tick.Parked, func(post Post) error {
+		if post.Err != nil {
+			return nil
+		}
 		of := group{sender: tick.Address{Player: post.Sender, World: post.From}.Canonical()}
 		if post.Event != nil {
 			of.event = r.rules.TypeOf(rules.Event, post.Event).Name
 		}
-		byEvent[of.event] = append(byEvent[of.event], rankedPost{post.Seq, sizes[of]})
+		posts = append(posts, rankedPost{post.Seq, sizes[of]})
 		sizes[of]++
 		return nil
 	})
-	return byEvent, err
+	return posts, err
 }

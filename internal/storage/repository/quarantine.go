@@ -86,7 +86,12 @@ func (r *Repository) finishErasure(ctx context.Context, post Post) error {
 	if !ok {
 		return nil
 	}
-	return r.eraseParked(ctx, []string{erasure.Player})
+	// The player may have come back since, so only what came from that quarantine is touched.
+	wasQuarantined := func(parked Post) bool {
+		return parked.From == post.From && parked.Addressee == tick.Address{World: post.From}
+	}
+	_, err := r.eraseParked(ctx, []string{erasure.Player}, wasQuarantined)
+	return err
 }
 
 // dropErasures deletes the erasures for a world that will never run, if it is no longer stored.
@@ -96,11 +101,11 @@ func (r *Repository) dropErasures(ctx context.Context, to tick.WorldID) error {
 		if _, ok := post.Event.(*world.Erasure); !ok {
 			return nil
 		}
-		if err := r.finishErasure(ctx, post); err != nil {
-			return err
-		}
 		stored, _, err := r.store.World(ctx, to)
 		if err != nil || stored.Serial > 0 {
+			return err
+		}
+		if err := r.finishErasure(ctx, post); err != nil {
 			return err
 		}
 		return r.DeletePosts(ctx, []string{post.ID})

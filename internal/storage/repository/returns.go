@@ -55,13 +55,14 @@ func (rt router) route(ctx context.Context, post tick.Post) (tick.Post, error) {
 		}
 		post = rt.repo.rules.Bounce(post, rules.NoSuchPlayer)
 	}
-	if post.To != tick.Parked || post.Sender == "" {
+	if post.To != tick.Parked || post.Sender == "" || post.Sender == tick.ErasedPlayer {
 		return post, nil
 	}
 	// The sender may have been erased while the post was on its way.
 	sender, err := rt.resolve(ctx, post.Sender)
 	if sender == "" && err == nil {
 		post.Sender = tick.ErasedPlayer
+		post.Reason = rules.WithoutFailureText(post.Reason)
 	}
 	return post, err
 }

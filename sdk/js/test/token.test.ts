@@ -109,6 +109,24 @@ test.each([() => null, () => undefined, async () => "", null])(
   },
 );
 
+test("a look-up that is over the server's limit is tried again, but not for ever", async () => {
+  let refusals = 3;
+  const answer = { ok: true, json: async () => ({ token: "kept" }) };
+  vi.stubGlobal("fetch", async () => (refusals-- > 0 ? { status: 429 } : answer));
+  vi.spyOn(Math, "random").mockReturnValue(0);
+  const joining = connect(game);
+  await vi.advanceTimersByTimeAsync(500 + 1000 + 2000);
+  admit("kept");
+  await joining;
+  expect(offered()).toEqual(["kept"]);
+
+  refusals = 100;
+  const outcome = connect(game, { profile: "2" }).catch((error) => error.code);
+  await vi.advanceTimersByTimeAsync(32_000);
+  expect([await outcome, 100 - refusals]).toEqual(["lost", 7]);
+  vi.restoreAllMocks();
+});
+
 test("the second try is the last", async () => {
   await join("old");
   known = () => undefined;

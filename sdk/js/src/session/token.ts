@@ -4,6 +4,8 @@ import { routeAddress } from "../transport/address.js";
 /** The server reads at most this many tokens from a request. */
 const maxOffered = 256;
 const timeoutMs = 10_000;
+const firstBackoffMs = 500;
+const maxBackoffMs = 16_000;
 
 /**
  * Stores the token of every guest that this browser has been, the newest first. None is ever
@@ -49,9 +51,9 @@ export class TokenStore {
 
   /**
    * Throws if the server does not answer. Treating that as "no guest" would make a new guest, who
-   * would replace the one in the cookie.
+   * would replace the one in the cookie. If the server is over its limit, this asks again.
    */
-  async #request(tokens: string[]): Promise<string | undefined> {
+  async #request(tokens: string[], backoffMs = firstBackoffMs): Promise<string | undefined> {
     const url = routeAddress(new URL("..", this.#server), "guest/token", "http");
     try {
       const response = await fetch(url, {
@@ -61,6 +63,10 @@ export class TokenStore {
         signal: AbortSignal.timeout(timeoutMs),
       });
       if (response.ok) return (await response.json()).token;
+      if (response.status === 429 && backoffMs <= maxBackoffMs) {
+        await new Promise((resolve) => setTimeout(resolve, backoffMs * (1 + Math.random())));
+        return this.#request(tokens, backoffMs * 2);
+      }
     } catch {
       // This is reported below, like any other failure.
     }
