@@ -154,6 +154,8 @@ func TestReplayUntilTheEndPrintsLinesOfTheExport(t *testing.T) {
 		wantText(t, state, `"header"`, `"bush"`, `"basket":{"berries":102}`)
 		// Sessions are parked after the last tick, and are no part of a world.
 		exported = regexp.MustCompile(`"parked":"(\\.|[^"])*"`).ReplaceAllString(exported, `"parked":""`)
+		// Nor is the note of absent ids, which only a run's last save has.
+		exported = regexp.MustCompile(`,"timers":\[{[^{]*"event":{"_absent":{[^}]*}}}]`).ReplaceAllString(exported, "")
 		wantText(t, exported, slices.Collect(strings.Lines(state))...)
 	})
 }

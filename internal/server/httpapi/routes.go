@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -62,16 +63,22 @@ func New(config Config) *Handler {
 	return h
 }
 
+// routePart returns as much of a path as is clean. The mux would redirect an unclean path, and so lose
+// any prefix under which the server is mounted.
+func routePart(asked string) string {
+	for asked != "/" && path.Clean(asked) != strings.TrimSuffix(asked, "/") {
+		asked, _ = path.Split(asked[:len(asked)-1])
+	}
+	return asked
+}
+
 // ServeHTTP takes paths with or without their first slash, since http.StripPrefix leaves either.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	rooted := withRootedPath(r)
-	handler, pattern := h.mux.Handler(rooted)
-	// The mux matches a path that is unclean, or lacks a last slash, by redirecting it. That would lose
-	// any prefix under which the server is mounted.
 	asked := rooted.URL.Path
-	isClean := path.Clean(asked) == strings.TrimSuffix(asked, "/")
+	handler, pattern := h.mux.Handler(&http.Request{Method: r.Method, URL: &url.URL{Path: routePart(asked)}})
 	switch {
-	case pattern != "" && isClean && strings.HasPrefix(asked, pattern):
+	case pattern != "" && strings.HasPrefix(asked, pattern): // Otherwise the handler is a redirect.
 		handler.ServeHTTP(w, rooted)
 	case strings.HasPrefix(asked, "/orrery/"):
 		http.NotFound(w, r)
