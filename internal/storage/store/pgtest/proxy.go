@@ -137,8 +137,13 @@ func (p *Proxy) relay(ctx context.Context, client net.Conn, addr string) {
 			return true
 		})
 	})
+	var whole []byte // A long request comes in several reads.
 	p.pump(generation, client, server, func(request []byte) bool {
-		triggered := p.takeTrap(request)
+		whole = append(whole, request...)
+		triggered := p.takeTrap(whole)
+		if bytes.HasSuffix(whole, syncMessage) {
+			whole = whole[:0]
+		}
 		if triggered != nil && triggered.stall {
 			p.forward(generation, server, bytes.TrimSuffix(request, syncMessage))
 			p.Cut()
