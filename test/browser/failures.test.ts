@@ -177,6 +177,8 @@ test("a world that panics in OnStart is stopped, and is reopened from either pag
   await see(flood, "2 times");
 
   await operator.getByRole("link", { name: "Worlds" }).click();
+  // The new entry of the history gets its share of the token only in the hashchange event.
+  await operator.waitForFunction("history.state !== null");
   await operator.reload();
   await expectText(operator.locator("nav .counter"), "1");
   const row = operator.getByRole("row").filter({ hasText: "cellar/0" });
