@@ -22,7 +22,7 @@ func (c *conn) close(payload []byte, cause error) {
 	c.cause = cause
 	c.setDeadlineLocked(cause)
 	if !c.outputDone {
-		c.writeLocked(ws.OpClose, payload)
+		c.driver.writeFrame(ws.OpClose, payload)
 		c.driver.wake()
 	}
 }

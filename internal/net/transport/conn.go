@@ -14,9 +14,8 @@ type driver interface {
 	// start begins to pass input to conn.handleInput and to write from conn.waiting. The driver
 	// calls conn.finish when it is done.
 	start()
-	// tryWrite writes as much of a frame as it can without blocking, and returns how many bytes
-	// that was.
-	tryWrite(op ws.OpCode, payload []byte) int
+	// writeFrame sends what it can of a frame at once, and adds the rest to conn.waiting.
+	writeFrame(op ws.OpCode, payload []byte)
 	// wake tells the driver that conn.hasOutput has become true.
 	wake()
 	// abort makes the driver release the socket and finish.
@@ -76,24 +75,8 @@ func (c *conn) send(op ws.OpCode, payload []byte) {
 	case c.waiting.len() > c.maxBacklog:
 		c.endLocked(ErrBacklog)
 	default:
-		c.writeLocked(op, payload)
+		c.driver.writeFrame(op, payload)
 	}
-}
-
-// writeLocked offers a frame to the driver, and queues the part that it does not write.
-func (c *conn) writeLocked(op ws.OpCode, payload []byte) {
-	var space [ws.MaxHeaderSize]byte
-	header := appendHeader(space[:0], op, len(payload))
-	n := 0
-	if c.waiting.len() == 0 {
-		n = c.driver.tryWrite(op, payload)
-		if n == len(header)+len(payload) {
-			return
-		}
-	}
-	c.waiting.push(header[min(n, len(header)):])
-	c.waiting.push(payload[max(n-len(header), 0):])
-	c.driver.wake()
 }
 
 // hasOutput reports whether the driver has bytes to write, or has to close its side of the socket.
@@ -102,18 +85,24 @@ func (c *conn) hasOutput() bool {
 	return !c.outputDone && (c.waiting.len() > 0 || c.closing.Load())
 }
 
-// handleInput parses bytes from the client, and may overwrite them. It returns how long to wait
-// before reading more.
-func (c *conn) handleInput(data []byte, now time.Time) (pause time.Duration) {
+// handleInput parses bytes from the client, and may overwrite them.
+func (c *conn) handleInput(data []byte) {
 	if c.parser.done {
-		return 0
+		return
 	}
 	if v := c.parser.feed(data, c.handle); v != nil {
 		c.parser.done = true
 		c.close(closePayload(int(v.status), v.reason), v)
+	}
+}
+
+// pauseAfter counts bytes that have been read and handled, and returns how long to wait before
+// reading more.
+func (c *conn) pauseAfter(bytes int, now time.Time) time.Duration {
+	if c.parser.done {
 		return 0
 	}
-	return c.budget.spendBytes(now, len(data))
+	return c.budget.spendBytes(now, bytes)
 }
 
 // handle is the parser's emitter.

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// smallPayload is the largest payload that is copied behind its header, which costs less than a
-	// vectored write.
-	smallPayload = 496
+	// smallWrite is the most bytes that join a batch, or are copied into one piece. That costs less
+	// than a vectored write.
+	smallWrite = 512
 	// maxBatchedBytes is how many bytes may wait for a batch. More would make a client that keeps
 	// up look slow.
 	maxBatchedBytes = 4 << 10
@@ -27,16 +27,19 @@ type epollDriver struct {
 	*conn
 	loop    *loop
 	fd      int
-	watched bool   // fd is in the loop's epoll.
-	events  uint32 // The events that it is watched for.
-	batched bool   // It is in a batch, which will write its queue.
-	eof     bool   // The input has ended. epoll would report that for ever, so it is not watched.
-	paused  bool   // The client is over its rate, and is not being read for now.
-
+	tls     *polledTLS // It is nil without TLS. With TLS, conn.waiting holds encrypted bytes.
+	watched bool       // fd is in the loop's epoll.
+	events  uint32     // The events that it is watched for.
+	batched bool       // It is in a batch, which will write its queue.
+	eof     bool       // The input has ended. epoll would report that for ever, so it is not watched.
+	paused  bool       // The client is over its rate, and is not being read for now.
 }
 
 func (p *epollDriver) start() {
+	// TLS may have read beyond the request, and epoll would never report those bytes.
+	eof := p.tls != nil && p.decrypt(nil, make([]byte, smallWrite))
 	p.mu.Lock()
+	p.eof = eof
 	p.events = p.wanted()
 	err := p.loop.add(p, p.events)
 	p.watched = err == nil
@@ -47,20 +50,56 @@ func (p *epollDriver) start() {
 	}
 }
 
-// tryWrite ignores errors, because flush will get the same error and handle it.
-func (p *epollDriver) tryWrite(op ws.OpCode, payload []byte) (n int) {
-	if p.batched || len(payload) <= smallPayload && p.server.poller.batcher.add(p) {
-		p.batched = true
-		return 0
-	}
-	var space [ws.MaxHeaderSize + smallPayload]byte
+func (p *epollDriver) writeFrame(op ws.OpCode, payload []byte) {
+	var space [ws.MaxHeaderSize]byte
 	header := appendHeader(space[:0], op, len(payload))
-	if len(payload) <= smallPayload {
-		n, _ = rawSend(p.fd, append(header, payload...))
-	} else {
-		n, _ = rawSendBoth(p.fd, header, payload)
+	if p.tls == nil {
+		p.write(header, payload)
+		return
 	}
-	return n
+	p.tls.encrypt(header, payload)
+	if op == ws.OpClose {
+		p.tls.closeWrite()
+	}
+}
+
+// writeRecord takes what TLS has encrypted.
+func (p *epollDriver) writeRecord(record []byte) {
+	if !p.outputDone {
+		p.write(record, nil)
+	}
+}
+
+// write sends two runs of bytes, now or with a batch, and queues what the socket does not take.
+func (p *epollDriver) write(first, second []byte) {
+	size := len(first) + len(second)
+	sent := 0
+	switch {
+	case p.batched || p.waiting.len() > 0: // The bytes go behind those that wait.
+	case size <= smallWrite && p.server.poller.batcher.add(p):
+		p.batched = true
+	default:
+		sent = p.sendNow(first, second)
+	}
+	if sent < size {
+		p.waiting.push(first[min(sent, len(first)):])
+		p.waiting.push(second[max(sent-len(first), 0):])
+		p.wake()
+	}
+}
+
+// sendNow ignores errors, because flush will get the same error and handle it.
+func (p *epollDriver) sendNow(first, second []byte) (sent int) {
+	switch {
+	case len(second) == 0:
+		sent, _ = rawSend(p.fd, first)
+	case len(first)+len(second) <= smallWrite:
+		var space [smallWrite]byte
+		sent, _ = rawSend(p.fd, append(append(space[:0], first...), second...))
+	default:
+		sent, _ = rawSendBoth(p.fd, first, second)
+	}
+	return sent
 }
 
 func (p *epollDriver) wake() {
@@ -95,11 +134,11 @@ func (p *epollDriver) wanted() (events uint32) {
 }
 
 // serve handles the socket's events, with at most one read and one write.
-func (p *epollDriver) serve(events uint32, buf []byte, now time.Time) {
+func (p *epollDriver) serve(events uint32, buffers *readBuffers, now time.Time) {
 	const broken = unix.EPOLLHUP | unix.EPOLLERR
 	eof := false
 	if events&(unix.EPOLLIN|broken) != 0 {
-		eof = p.read(buf, now)
+		eof = p.read(buffers, now)
 	}
 
 	p.mu.Lock()
@@ -118,11 +157,16 @@ func (p *epollDriver) serve(events uint32, buf []byte, now time.Time) {
 	}
 }
 
-func (p *epollDriver) read(buf []byte, now time.Time) (eof bool) {
-	n, errno := rawReceive(p.fd, buf)
+func (p *epollDriver) read(buffers *readBuffers, now time.Time) (eof bool) {
+	n, errno := rawReceive(p.fd, buffers.received[:])
 	switch {
 	case n > 0:
-		if pause := p.handleInput(buf[:n], now); pause > 0 {
+		if p.tls != nil {
+			eof = p.decrypt(buffers.received[:n], buffers.decrypted[:])
+		} else {
+			p.handleInput(buffers.received[:n])
+		}
+		if pause := p.pauseAfter(n, now); pause > 0 {
 			p.pauseReading(pause)
 		}
 	case errno == 0:
@@ -131,7 +175,33 @@ func (p *epollDriver) read(buf []byte, now time.Time) (eof bool) {
 	case failed(errno):
 		p.endInput(os.NewSyscallError("recvfrom", errno))
 	}
-	return false
+	return eof
+}
+
+// decrypt gives TLS the bytes that were received, and handles all that comes out. It reports
+// whether TLS has ended the input.
+func (p *epollDriver) decrypt(received, plain []byte) (eof bool) {
+	p.tls.input = received // Only the goroutine that reads the socket uses this field.
+	for {
+		p.mu.Lock()
+		before := p.waiting.len()
+		n, err := p.tls.decrypt(plain)
+		// TLS answers a request for new keys, so a client could fill the queue with answers.
+		answered := p.waiting.len() > before
+		if answered && before > p.maxBacklog {
+			p.endLocked(ErrBacklog)
+		}
+		p.mu.Unlock()
+
+		p.handleInput(plain[:n])
+		if err != nil {
+			p.endInput(err)
+			return true
+		}
+		if n < len(plain) {
+			return false
+		}
+	}
 }
 
 // pauseReading stops reading for a time. It takes effect when serve next calls wake.

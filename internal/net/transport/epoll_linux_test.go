@@ -72,7 +72,7 @@ func TestAdoptedSocketIsTunedAndNotInherited(t *testing.T) {
 
 func TestEpollSendDoesNotAllocate(t *testing.T) {
 	_, p := newRig(t, "epoll", Options{}).dial()
-	for _, size := range []int{60, smallPayload + 1} {
+	for _, size := range []int{60, smallWrite + 1} {
 		message := pattern(0, size)
 		if n := testing.AllocsPerRun(10, func() { p.Send(message) }); n > 0 {
 			t.Errorf("sending %d bytes allocates %v times", size, n)

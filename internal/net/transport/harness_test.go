@@ -29,19 +29,21 @@ type rig struct {
 	peers    chan *peer
 }
 
-// eachDriver runs test on the epoll driver, on that in a burst that never ends, on the portable one, and the portable one over TLS.
+// eachDriver runs test on the epoll driver, on that in a burst that never ends, and on the portable
+// one, each without TLS and with it.
 func eachDriver(t *testing.T, options Options, test func(*testing.T, *rig)) {
-	for _, name := range []string{"epoll", "batched", "portable", "tls"} {
+	for _, name := range []string{"epoll", "batched", "portable", "epoll+tls", "batched+tls", "portable+tls"} {
 		t.Run(name, func(t *testing.T) { test(t, newRig(t, name, options)) })
 	}
 }
 
 func newRig(t testing.TB, driver string, options Options) *rig {
+	driver, secure := strings.CutSuffix(driver, "+tls")
 	epoll := driver == "epoll" || driver == "batched"
 	if epoll && runtime.GOOS != "linux" {
 		t.Skip("the epoll driver needs Linux")
 	}
-	options.Portable = driver == "portable"
+	options.Portable = !epoll && !secure // A plain tls.Conn gets that driver by itself.
 	r := &rig{Server: NewServer(options), t: t, peers: make(chan *peer, 1024)}
 	r.web = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		_ = r.Upgrade(w, request, func(c Conn) Receiver {
@@ -59,7 +61,10 @@ func newRig(t testing.TB, driver string, options Options) *rig {
 	if driver == "batched" {
 		r.BeginBurst()
 	}
-	if driver == "tls" {
+	if secure && epoll {
+		r.web.Listener = tlsListener{r.web.Listener}
+	}
+	if secure {
 		r.web.StartTLS()
 	} else {
 		r.web.Start()

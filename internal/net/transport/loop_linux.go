@@ -22,6 +22,12 @@ const (
 	pollRead = 16 << 10
 )
 
+// readBuffers are the buffers that all the sockets of a loop share.
+type readBuffers struct {
+	received  [pollRead]byte
+	decrypted [pollRead]byte
+}
+
 // loop serves many sockets from one goroutine. Its epoll is level-triggered, so a socket with
 // unread input is reported again, after the other ready sockets.
 type loop struct {
@@ -60,7 +66,7 @@ func (l *loop) stop() {
 func (l *loop) run() {
 	defer close(l.done)
 	events := make([]unix.EpollEvent, pollEvents)
-	buf := make([]byte, pollRead)
+	buffers := new(readBuffers)
 	var sockets []*epollDriver
 	empty := 0 // Counts the polls in a row that found nothing.
 	for {
@@ -71,7 +77,7 @@ func (l *loop) run() {
 			if p == nil { // The event is from l.quit.
 				return
 			}
-			p.serve(ready[i].Events, buf, now)
+			p.serve(ready[i].Events, buffers, now)
 		}
 		clear(sockets)
 

@@ -1,6 +1,8 @@
 package transport
 
 import (
+	"crypto/tls"
+	"errors"
 	"net"
 	"runtime"
 	"sync"
@@ -20,9 +22,13 @@ type poller struct {
 	turn  int // The index of the loop that got the last socket.
 }
 
-// adopt moves a socket from Go's poller to one of the loops, and closes tcp. After an error, tcp
-// can still be used.
-func (p *poller) adopt(c *conn, tcp *net.TCPConn) (driver, error) {
+// adopt moves a socket from Go's poller to one of the loops, and closes it. After an error, the
+// socket can still be used.
+func (p *poller) adopt(c *conn, socket net.Conn) (driver, error) {
+	tcp := pollable(socket)
+	if tcp == nil {
+		return nil, errors.ErrUnsupported
+	}
 	l, err := p.next()
 	if err != nil {
 		return nil, err
@@ -31,7 +37,11 @@ func (p *poller) adopt(c *conn, tcp *net.TCPConn) (driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &epollDriver{conn: c, loop: l, fd: fd}, nil
+	d := &epollDriver{conn: c, loop: l, fd: fd}
+	if secure, ok := socket.(*tls.Conn); ok {
+		d.tls = newPolledTLS(secure, d.writeRecord)
+	}
+	return d, nil
 }
 
 func (p *poller) next() (*loop, error) {

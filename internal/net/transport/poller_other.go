@@ -10,7 +10,7 @@ import (
 // poller adopts nothing on systems without epoll.
 type poller struct{ batcher batcher }
 
-func (*poller) adopt(*conn, *net.TCPConn) (driver, error) { return nil, errors.ErrUnsupported }
+func (*poller) adopt(*conn, net.Conn) (driver, error) { return nil, errors.ErrUnsupported }
 
 func (*poller) stop() {}
 

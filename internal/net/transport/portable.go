@@ -40,8 +40,13 @@ func (p *portableDriver) start() {
 	}()
 }
 
-// tryWrite writes nothing, because any write to a net.Conn may block.
-func (p *portableDriver) tryWrite(ws.OpCode, []byte) int { return 0 }
+// writeFrame only queues the frame, because any write to a net.Conn may block.
+func (p *portableDriver) writeFrame(op ws.OpCode, payload []byte) {
+	var space [ws.MaxHeaderSize]byte
+	p.waiting.push(appendHeader(space[:0], op, len(payload)))
+	p.waiting.push(payload)
+	p.wake()
+}
 
 func (p *portableDriver) wake() { signal(p.woken) }
 
@@ -63,12 +68,12 @@ func (p *portableDriver) read() {
 	buf := make([]byte, portableRead)
 	for {
 		n, err := p.socket.Read(buf)
-		pause := p.handleInput(buf[:n], time.Now())
+		p.handleInput(buf[:n])
 		if err != nil {
 			p.endInput(err)
 			return
 		}
-		time.Sleep(pause)
+		time.Sleep(p.pauseAfter(n, time.Now()))
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/http"
 	"sync"
-	"time"
 
 	"github.com/gobwas/ws"
 )
@@ -73,7 +72,7 @@ func (s *Server) Upgrade(w http.ResponseWriter, r *http.Request, accept func(Con
 		c.driver.start()
 	}()
 	c.receiver = accept(c)
-	c.handleInput(early, time.Now())
+	c.handleInput(early)
 	return nil
 }
 
@@ -99,9 +98,9 @@ func (s *Server) newDriver(c *conn, socket net.Conn) driver {
 		_ = tcp.SetNoDelay(true)
 		_ = tcp.SetWriteBuffer(sendBuffer)
 	}
-	if tcp, ok := socket.(*net.TCPConn); ok && !s.options.Portable {
+	if !s.options.Portable {
 		// If this fails, as it does without a spare descriptor, the portable driver still works.
-		if p, err := s.poller.adopt(c, tcp); err == nil {
+		if p, err := s.poller.adopt(c, socket); err == nil {
 			return p
 		}
 	}

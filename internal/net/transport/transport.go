@@ -3,8 +3,8 @@
 //
 // For WebSocket, a parser turns the bytes that were read into messages, and a conn holds the bytes
 // that are still to be written and the state of the close handshake. One of two drivers moves the
-// bytes. epollDriver serves WebSocket without TLS on Linux from a few epoll loops, and portableDriver serves
-// any net.Conn with two goroutines.
+// bytes. On Linux, epollDriver serves TCP from a few epoll loops, and also TLS if it came through
+// NewTLSListener. portableDriver serves any net.Conn with two goroutines.
 //
 // WebTransport connections come in through an Endpoint. Each has one stream of messages, and
 // datagrams.
@@ -44,8 +44,8 @@ type Conn interface {
 	// parts of a long update.
 	Allow(bytes int)
 
-	// Backlog is the number of bytes, frame headers included, that Send accepted and the kernel has
-	// not taken.
+	// Backlog is the number of bytes, headers included, that Send accepted and the kernel has not
+	// taken.
 	Backlog() int
 
 	// Close sends what is waiting and then a close frame, and ends the connection within 2 s

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"container/list"
+	"crypto/tls"
 	"log/slog"
 	"net"
 	"net/http"
@@ -51,7 +52,10 @@ func (r *idleConnections) stateChanged(conn net.Conn, state http.ConnState) {
 	if len(r.elements) > maxWaiting {
 		oldest := r.order.Front().Value.(net.Conn)
 		r.remove(oldest)
-		go func() { _ = oldest.Close() }() // Closing a TLS connection writes, and so may block.
+		if secure, ok := oldest.(*tls.Conn); ok {
+			oldest = secure.NetConn() // Closing TLS itself writes, and so may block.
+		}
+		_ = oldest.Close()
 	}
 }
 

@@ -3,12 +3,12 @@ package cli
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"net"
 	"net/http"
 	"time"
 
+	"github.com/orrery/orrery/internal/net/transport"
 	"github.com/orrery/orrery/internal/ops/console"
 	"github.com/orrery/orrery/internal/tooling/command"
 )
@@ -70,7 +70,7 @@ func (c *serveCommand) Run(ctx context.Context, p *Program) error {
 	scheme := "http"
 	if tlsConfig != nil {
 		scheme = "https"
-		listener = tls.NewListener(listener, tlsConfig)
+		listener = transport.NewTLSListener(listener, tlsConfig)
 	}
 	url := command.URL(scheme, listener)
 	log.Info("serving", "game", p.Game.Name, "url", cmp.Or(c.DevURL, url))
