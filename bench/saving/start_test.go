@@ -1,37 +1,20 @@
 package saving
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
-	"os/exec"
-	"regexp"
-	"strconv"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
-	"github.com/orrery/orrery"
 	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/motion"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/space"
 )
-
-// With this set to the side of the map in sectors, the test binary is the server.
-const asServer = "SAVING_BENCH_SIDE"
-
-func TestMain(m *testing.M) {
-	if side, err := strconv.Atoi(os.Getenv(asServer)); err == nil {
-		orrery.Main(walkedQuarry(side), orrery.Options{})
-	}
-	m.Run()
-}
 
 func walkedQuarry(side int) sim.Game {
 	g := quarry(true, sim.OnJoin(func(w *sim.World, player sim.Entity) {
@@ -89,22 +72,16 @@ func BenchmarkStartALargeWorld(b *testing.B) {
 func startAndWalk(b *testing.B, folder string, side int) (playing, took time.Duration, peakMB float64) {
 	ctx, cancel := context.WithTimeout(b.Context(), time.Minute)
 	defer cancel()
-	server := exec.CommandContext(ctx, os.Args[0], "serve", "--addr", "127.0.0.1:0", "--data", folder)
-	server.Env = append(os.Environ(), fmt.Sprint(asServer, "=", side))
-	log, err := server.StderrPipe()
-	must(b, err)
 	began := time.Now()
-	must(b, server.Start())
-	line, err := bufio.NewReader(log).ReadString('\n')
-	must(b, err)
-	url := regexp.MustCompile(`http://\S+`).FindString(line)
+	server := serve(b, folder, "quarry", side)
+	defer server.stop()
 
 	var joining, arriving sync.WaitGroup
 	players := make([]*client.Client, 50)
 	for i := range players {
 		joining.Add(1)
 		arriving.Go(func() {
-			c, err := client.Connect(ctx, walkedQuarry(side), url, client.Options{})
+			c, err := client.Connect(ctx, walkedQuarry(side), server.url, client.Options{})
 			joining.Done()
 			for players[i] = c; err == nil && len(c.View().Entities()) <= 49*perSector; {
 				_, err = c.Next(ctx)
@@ -126,14 +103,9 @@ func startAndWalk(b *testing.B, folder string, side int) (playing, took time.Dur
 		must(b, c.Input(motion.Steering(space.Heading(rand.Float64()*2*math.Pi))))
 	}
 	for view, until := players[0].View(), players[0].View().Tick()+20*30; view.Tick() < until; {
+		var err error
 		view, err = players[0].Next(ctx)
 		must(b, err)
 	}
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", server.Process.Pid))
-	must(b, err)
-	kib, err := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
-	must(b, err)
-	must(b, server.Process.Signal(syscall.SIGTERM))
-	must(b, server.Wait())
-	return playing, took, kib * 1024 / 1e6
+	return playing, took, server.figure("status", "VmHWM") * 1024 / 1e6
 }
