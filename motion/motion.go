@@ -6,7 +6,10 @@
 // the same, bit for bit, on every processor.
 package motion
 
-import "github.com/orrery/orrery/sim"
+import (
+	"github.com/orrery/orrery/internal/engine/rules"
+	"github.com/orrery/orrery/sim"
+)
 
 // Types declares the package's input, components and events. Clients are shown what they need to
 // predict their own movement: every body and wall, and their own speed.
@@ -14,7 +17,7 @@ func Types() sim.Type {
 	return sim.Types(
 		sim.Input[Steering]("steer"),
 		sim.Component[Speed]("speed", sim.OwnerOnly),
-		sim.Component[Velocity]("velocity"),
+		sim.Component[Velocity]("velocity", sim.Trait(rules.Movement)),
 		sim.Component[Body]("body", sim.Replicated),
 		sim.Component[Wall]("wall", sim.Replicated),
 		sim.Component[Sensor]("sensor"),

@@ -21,6 +21,9 @@ type Column struct {
 	doomed  Bitset         // The doomed slots whose values have not been zeroed yet.
 	blank   unsafe.Pointer // A zero value that is never written to.
 
+	// Unless this is nil, it is given each slot that gains or loses the component.
+	presenceChanges *Bitset
+
 	// The changes in open savepoints that the late watches have not been given yet.
 	heldBack     Bitset
 	number       uint16 // The column's index in Table.columns.
@@ -184,7 +187,7 @@ func (c *Column) show(slot Slot) {
 	c.present.Add(slot)
 	c.mark(slot.page(), slot.bit())
 	c.count++
-	c.table.structureVersion++
+	c.notePresenceChange(slot)
 }
 
 // hide makes a slot lack the component, without touching its value.
@@ -192,8 +195,19 @@ func (c *Column) hide(slot Slot) {
 	c.present.Remove(slot)
 	c.mark(slot.page(), slot.bit())
 	c.count--
-	c.table.structureVersion++
+	c.notePresenceChange(slot)
 }
+
+func (c *Column) notePresenceChange(slot Slot) {
+	c.table.structureVersion++
+	if c.presenceChanges != nil {
+		c.presenceChanges.Add(slot)
+	}
+}
+
+// ReportPresence has each slot that gains or loses the component from now on added to a set, even
+// if that change is rolled back. A column reports to one set at most.
+func (c *Column) ReportPresence(to *Bitset) { c.presenceChanges = to }
 
 func (c *Column) zero(slot Slot) { c.value(slot).SetZero() }
 

@@ -52,6 +52,10 @@ const (
 	ForSpectators
 )
 
+// Movement marks a component whose value changes just because its entity moves, so that a world may
+// save those changes less often. Only the engine's own components have it.
+const Movement = ForSpectators << 1
+
 // Declaration is one entry in a game's list of types, before it is checked. Its fields must stay
 // unexported, because the public sim.Type is defined as this struct.
 type Declaration struct {

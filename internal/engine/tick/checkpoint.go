@@ -116,11 +116,23 @@ type Pose struct {
 // SavingState says what a world has yet to save, and follows the save that is in flight.
 type SavingState struct {
 	Rows         []TrackedRow
-	ChangedSlots []uint32 // The slots that have changed since they were last filed in Rows.
-	Next         Save     // What is already known of the next save.
+	ChangedSlots []uint32   // The slots that have changed since they were last filed in Rows.
+	MovedSlots   []uint32   // Those that have moved since then.
+	StaleRows    []StaleRow // They are in the order in which they will be saved.
+	Next         Save       // What is already known of the next save.
 	Urgent       bool
 	Stalled      bool
 	Last         SentSave
+	// These say when the world last made a save, or found that it had no need to.
+	LookedAtTick uint64
+	LookedAtDate int64
+}
+
+// StaleRow is a row or a character that lacks only plain movement in the store.
+type StaleRow struct {
+	RowKey
+	Owner Seat
+	Due   uint64 // The tick by which it is to be saved.
 }
 
 // TrackedRow lists the slots that are saved in one row, or else in one player's character.
@@ -133,9 +145,9 @@ type TrackedRow struct {
 
 // SentSave describes the last save that a world handed out.
 type SentSave struct {
-	Number, Tick        uint64
-	Date, IdleMillis    int64
-	InFlight, MayBeIdle bool
+	Number, Tick, Flush         uint64
+	Date, IdleMillis            int64
+	Paused, InFlight, MayBeIdle bool
 }
 
 // SectorsState follows the sectors of a Large world.

@@ -35,6 +35,7 @@ func (w *World) arrive(c *tick.Checkpoint) {
 	if s := w.saves; s != nil {
 		s.next = tick.Save{Number: 1}
 		s.last = sentSave{}
+		s.lookedAt = moment{}
 		w.markDirty(ecs.ResourceSlot) // This build of the game may have added resources.
 		w.saveFormerTransients(c.Transient)
 	}

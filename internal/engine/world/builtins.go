@@ -55,7 +55,7 @@ func Builtins(of SimTypes) rules.Builtins {
 		TimerTypes:  []reflect.Type{of.Timer, reflect.TypeFor[timerID]()},
 		TimeType:    of.Time,
 		Columns: []rules.Declaration{
-			positionColumn:  rules.Declare(component, "position", of.Position, shown),
+			positionColumn:  rules.Declare(component, "position", of.Position, shown|rules.Movement),
 			parentColumn:    rules.Declare(component, "parent", reflect.TypeFor[Parent](), shown),
 			teleportsColumn: rules.Declare(component, "teleports", reflect.TypeFor[teleports](), shown|transient),
 			clockColumn:     rules.Declare(resource, "clock", reflect.TypeFor[Clock](), shown|transient),

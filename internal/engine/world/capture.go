@@ -65,16 +65,6 @@ func (w *World) restore(snapshot *tick.Snapshot) {
 	w.markDirty(ecs.ResourceSlot)      // This build of the game may have added resources.
 }
 
-// savedColumns returns the columns that are not Transient.
-func (w *World) savedColumns() (saved []*ecs.Column) {
-	for i, t := range w.game.Columns {
-		if !t.Has(rules.Transient) {
-			saved = append(saved, w.columns[i])
-		}
-	}
-	return saved
-}
-
 // capture copies the saved components and the timers of an entity.
 func (w *World) capture(slot ecs.Slot) tick.Entity {
 	isSaved := func(column int) bool {

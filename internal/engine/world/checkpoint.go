@@ -172,6 +172,10 @@ func (s *saveState) checkpoint() *tick.SavingState {
 	return &tick.SavingState{
 		Rows:         s.dirty.checkpointRows(),
 		ChangedSlots: listSlots(changed.All()),
+		MovedSlots:   listSlots(s.dirty.movement.Peek().All()),
+		StaleRows:    s.dirty.stale.checkpoint(),
+		LookedAtTick: s.lookedAt.tick,
+		LookedAtDate: s.lookedAt.date,
 		Next:         cloneSave(s.next),
 		Urgent:       s.urgent,
 		Stalled:      s.stalled,
@@ -179,11 +183,20 @@ func (s *saveState) checkpoint() *tick.SavingState {
 			Number:     s.last.number,
 			Tick:       s.last.tick,
 			Date:       s.last.date,
+			Flush:      s.last.flush,
+			Paused:     s.last.paused,
 			IdleMillis: s.last.idleMillis,
 			InFlight:   s.last.inFlight,
 			MayBeIdle:  s.last.mayBeIdle,
 		},
 	}
+}
+
+func (s *staleRows) checkpoint() (rows []tick.StaleRow) {
+	for _, row := range s.pending() {
+		rows = append(rows, tick.StaleRow{RowKey: row.key.RowKey, Owner: row.key.owner, Due: row.due})
+	}
+	return rows
 }
 
 // cloneSave copies the lists of a save that is still being collected.

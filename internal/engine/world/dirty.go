@@ -33,8 +33,8 @@ func compareRowKeys(a, b rowKey) int {
 
 // dirtyTracker knows the row of each awake entity, and which rows are out of date in the store.
 type dirtyTracker struct {
-	// watch collects the slots whose saved components have changed.
-	watch *ecs.Watch
+	// movement collects the slots that have moved, and watch those whose other saved components have changed.
+	watch, movement *ecs.Watch
 	// marked holds the slots that have changed in another way, such as by a spawn or a new timer.
 	marked ecs.Bitset
 	// markLog lists the slots that were marked inside a savepoint, so that a rollback can unmark them.
@@ -42,6 +42,7 @@ type dirtyTracker struct {
 
 	rows      ecs.Buckets[rowKey]
 	dirtyRows map[rowKey]bool
+	stale     staleRows
 }
 
 // rollBackMarks unmarks all but the first count slots of markLog.
@@ -52,7 +53,7 @@ func (d *dirtyTracker) rollBackMarks(count int) {
 	d.markLog = d.markLog[:count]
 }
 
-// takeChangedSlots returns the slots that have changed in any way since the last call.
+// takeChangedSlots returns the slots that have changed since the last call, other than by moving.
 func (d *dirtyTracker) takeChangedSlots() *ecs.Bitset {
 	changed := d.watch.Settle()
 	changed.AddAll(&d.marked)
@@ -66,7 +67,18 @@ func (d *dirtyTracker) takeDirtyRows() []rowKey {
 	keys := slices.SortedFunc(maps.Keys(d.dirtyRows), compareRowKeys)
 	// A cleared map keeps its size, so every later save would cost as much as the largest.
 	d.dirtyRows = make(map[rowKey]bool, len(keys))
+	for _, key := range keys {
+		d.stale.remove(key)
+	}
 	return keys
+}
+
+// takeRow reports whether a row is dirty or stale, and counts it as clean from now on.
+func (d *dirtyTracker) takeRow(key rowKey) (outOfDate bool) {
+	outOfDate = d.dirtyRows[key] || d.stale.has(key)
+	delete(d.dirtyRows, key)
+	d.stale.remove(key)
+	return outOfDate
 }
 
 // put files a changed slot under a row, which becomes dirty. It reports whether that row is a new
@@ -92,6 +104,7 @@ func (d *dirtyTracker) remove(slot ecs.Slot) {
 // addLoaded files slots that have just been loaded from the rows of a home, and so are clean.
 func (d *dirtyTracker) addLoaded(table *ecs.Table, slots []ecs.Slot, home tick.Place) {
 	d.watch.Forget(slots)
+	d.movement.Forget(slots)
 	for _, slot := range slots {
 		d.marked.Remove(slot)
 		d.remove(slot) // The slot's previous entity may have died since the last save.
@@ -114,11 +127,12 @@ func (w *World) markDirty(slot ecs.Slot) {
 	}
 }
 
-// findDirtyRows turns the slots that have changed into dirty rows. The table must have been swept.
+// findDirtyRows turns the slots that have changed into dirty or stale rows. The table must have been swept.
 func (w *World) findDirtyRows() {
 	for slot := range w.saves.dirty.takeChangedSlots().All() {
 		w.assignRow(slot)
 	}
+	w.findStaleRows()
 }
 
 func (w *World) assignRow(slot ecs.Slot) {

@@ -86,6 +86,7 @@ func (w *World) Teleport(e ecs.ID, to space.Vec) {
 	}
 	*(*space.Vec)(w.Positions().Put(slot)) = to
 	(*teleports)(w.columns[teleportsColumn].Put(slot)).Count++
+	w.markDirty(slot) // A jump is not plain movement.
 }
 
 // Teleports returns a number that changes whenever the entity in a slot is teleported.

@@ -128,9 +128,11 @@ func (w *World) publishView(p *player) {
 }
 
 // canIdle reports whether the world needs no more ticks until something is sent to it.
-func (w *World) canIdle() bool {
+func (w *World) canIdle() bool { return w.isAtRest() && (w.saves == nil || w.out.Save != nil) }
+
+// isAtRest reports whether the world could go idle once it has saved.
+func (w *World) isAtRest() bool {
 	pausedEarlier := w.paused && uint64(w.Clock().Since) < w.tick
 	nothingToRun := (w.roster.len() == 0 || pausedEarlier) && !w.operatorPause.stepping
-	nothingToSave := w.saves == nil || w.out.Save != nil
-	return nothingToRun && nothingToSave && (w.sectors == nil || !w.sectors.isBusy())
+	return nothingToRun && (w.sectors == nil || !w.sectors.isBusy())
 }

@@ -147,7 +147,15 @@ func (w *World) restoreBodies(histories *tick.BodyHistories) {
 func (s *saveState) restore(c *tick.SavingState) {
 	d := &s.dirty
 	d.watch.Settle()
+	d.movement.Settle()
+	d.marked.Clear()
 	addSlots(&d.marked, c.ChangedSlots)
+	for _, slot := range c.MovedSlots {
+		d.movement.Mark(ecs.Slot(slot))
+	}
+	for _, row := range c.StaleRows {
+		d.stale.add(rowKey{row.RowKey, row.Owner}, row.Due)
+	}
 	for _, row := range c.Rows {
 		key := rowKey{row.RowKey, row.Owner}
 		for _, slot := range row.Slots {
@@ -160,10 +168,13 @@ func (s *saveState) restore(c *tick.SavingState) {
 	s.next = cloneSave(c.Next)
 	s.urgent = c.Urgent
 	s.stalled = c.Stalled
+	s.lookedAt = moment{c.LookedAtTick, c.LookedAtDate}
 	s.last = sentSave{
 		number:     c.Last.Number,
 		tick:       c.Last.Tick,
 		date:       c.Last.Date,
+		flush:      c.Last.Flush,
+		paused:     c.Last.Paused,
 		inFlight:   c.Last.InFlight,
 		mayBeIdle:  c.Last.MayBeIdle,
 		idleMillis: c.Last.IdleMillis,

@@ -15,11 +15,19 @@ const (
 // saveState collects the next save, and follows the last one until the store has committed it. Only
 // one save is in flight at a time.
 type saveState struct {
-	dirty   dirtyTracker
-	next    tick.Save // next holds what is already known of the next save.
-	urgent  bool      // urgent says that somebody waits for the next save.
-	last    sentSave
-	stalled bool // stalled says that the last save has been in flight for stallMillis.
+	dirty  dirtyTracker
+	next   tick.Save // next holds what is already known of the next save.
+	urgent bool      // urgent says that somebody waits for the next save.
+	last   sentSave
+	// lookedAt is when the world last made a save, or found that it had no need to.
+	lookedAt moment
+	stalled  bool // stalled says that the last save has been in flight for stallMillis.
+}
+
+// moment is a tick with its date.
+type moment struct {
+	tick uint64
+	date int64
 }
 
 // sentSave describes a save that the world has handed out.
@@ -27,6 +35,8 @@ type sentSave struct {
 	number   uint64
 	tick     uint64
 	date     int64
+	flush    uint64
+	paused   bool
 	inFlight bool
 
 	// mayBeIdle says that the world may have stopped ticking after this save. Its next tick clears
@@ -35,22 +45,23 @@ type sentSave struct {
 	idleMillis int64
 }
 
-func newSaveState(savedColumns []*ecs.Column) *saveState {
+func newSaveState() *saveState {
 	return &saveState{
-		dirty: dirtyTracker{watch: ecs.NewLateWatch(savedColumns...), dirtyRows: map[rowKey]bool{}},
+		dirty: dirtyTracker{dirtyRows: map[rowKey]bool{}},
 		next:  tick.Save{Number: 1},
 	}
 }
 
-// isDue reports whether it is time to save. All worlds save as each second of the date begins, so
-// that the store can write them together. It also counts ticks, in case the date stands still.
-func (s *saveState) isDue(now uint64, date int64, tickRate int) bool {
-	if s.last.inFlight {
-		return false
-	}
-	newSecond := date/savePeriodMillis != s.last.date/savePeriodMillis
-	return s.urgent || newSecond || now-s.last.tick >= uint64(tickRate)
+// isPeriodOver reports whether it is time for a periodic save. All worlds save as each second of the
+// date begins, so that the store can write them together. It also counts ticks, in case the date
+// stands still.
+func (s *saveState) isPeriodOver(now uint64, date int64, tickRate int) bool {
+	newSecond := date/savePeriodMillis != s.lookedAt.date/savePeriodMillis
+	return newSecond || now-s.lookedAt.tick >= uint64(tickRate)
 }
+
+// flushWanted reports whether the server waits for a save that leaves nothing out.
+func (s *saveState) flushWanted() bool { return s.next.Flush > s.last.flush }
 
 // deletePost asks for a save at once, which deletes a stored post that has been dealt with.
 func (s *saveState) deletePost(id string) {
@@ -96,18 +107,40 @@ func (w *World) save() {
 		w.suspend()
 	}
 	s := w.saves
-	if s == nil || !w.isClosing() && !s.isDue(w.tick, w.date, w.config.Kind.TickRate) {
+	if s == nil {
 		return
 	}
+	periodic := s.isPeriodOver(w.tick, w.date, w.config.Kind.TickRate)
+	due := !s.last.inFlight && (periodic || s.urgent)
+	if !due && !w.isClosing() {
+		return
+	}
+	s.lookedAt = moment{w.tick, w.date}
+	w.findDirtyRows()
+	w.takeStaleRows(periodic)
+	if w.hasReasonToSave() {
+		w.handOutSave()
+	}
+}
+
+// hasReasonToSave reports whether a save would be worth its commit. The dirty rows must have been found.
+func (w *World) hasReasonToSave() bool {
+	s := w.saves
+	hasContents := len(s.dirty.dirtyRows)+len(s.next.Rows)+len(s.next.Generated)+len(s.next.Posts) > 0
+	headerChanged := w.paused != s.last.paused || w.isTimeOutOfDate()
+	return hasContents || headerChanged || s.urgent || w.isClosing() || w.isAtRest()
+}
+
+func (w *World) handOutSave() {
+	s := w.saves
 	s.next.Delete = w.closing.forGood && !w.outlastsClosing()
 	var note *absentNote
 	if w.isClosing() && !s.next.Delete {
 		note = w.makeAbsentNote()
 	}
 	if note != nil {
-		w.markDirty(ecs.ResourceSlot)
+		w.assignRow(ecs.ResourceSlot)
 	}
-	w.findDirtyRows()
 	if s.next.Delete {
 		w.parkQuarantinedEvents()
 	}
@@ -120,7 +153,15 @@ func (w *World) save() {
 	save.Header = w.Header()
 	w.out.Save = &save
 
-	s.last = sentSave{number: save.Number, tick: w.tick, date: w.date, inFlight: true, mayBeIdle: w.canIdle()}
+	s.last = sentSave{
+		number:    save.Number,
+		tick:      w.tick,
+		date:      w.date,
+		flush:     save.Flush,
+		paused:    w.paused,
+		inFlight:  true,
+		mayBeIdle: w.canIdle(),
+	}
 	s.next = tick.Save{Number: save.Number + 1, Flush: save.Flush}
 	s.urgent = false
 }

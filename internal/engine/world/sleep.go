@@ -128,7 +128,7 @@ func (w *World) sleepSectors() {
 	}
 }
 
-// sleepSector puts a sector's dirty rows in the next save, and removes its entities. It returns how
+// sleepSector puts a sector's dirty and stale rows in the next save, and removes its entities. It returns how
 // many there were.
 func (w *World) sleepSector(at tick.Sector) int {
 	s := w.sectors
@@ -139,9 +139,8 @@ func (w *World) sleepSector(at tick.Sector) int {
 	}
 	s.slotBuffer = slots
 	for _, slot := range slots {
-		if key, _ := dirty.rows.Key(slot); dirty.dirtyRows[key] {
+		if key, _ := dirty.rows.Key(slot); dirty.takeRow(key) {
 			w.saves.next.Rows = append(w.saves.next.Rows, w.captureRow(key))
-			delete(dirty.dirtyRows, key)
 		}
 	}
 	for _, slot := range slots {

@@ -35,6 +35,10 @@ type Config struct {
 	// FirstID is the lowest id that this run may give to an entity or a timer. Earlier runs may have
 	// shown lower ones to clients.
 	FirstID uint64
+	// MovementInterval is for how many ticks plain movement may go unsaved: see movement.go. With 0,
+	// every save has it. Otherwise a second in which nothing else has changed makes no save. A
+	// replay must be given the same value as the run that it repeats.
+	MovementInterval int
 	// Listened reports whether events of a type have a listener, and so must go out in tick.Out.
 	Listened func(reflect.Type) bool
 	// Probe, unless it is nil, is called as each system or handler starts. It is called with "" and
@@ -120,7 +124,8 @@ func New(game *rules.Game, config Config) *World {
 	w.frames = frame.NewBuilder(w.table, w.frameSources(), config.Kind.RewindTicks())
 	w.changes = newPublishWatches(w.columns)
 	if !config.Kind.Unsaved {
-		w.saves = newSaveState(w.savedColumns())
+		w.saves = newSaveState()
+		w.watchSavedColumns(&w.saves.dirty)
 	}
 	if config.Kind.Large {
 		w.sectors = newSectors(config.Kind, w.saves, config.Snapshot)

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
@@ -33,6 +34,8 @@ type Config struct {
 	Seeds      func(run *worlds.Run) (seed, instance uint64)
 	Recordings *recording.Folder             // It is nil unless runs are recorded.
 	Meters     map[*rules.Kind]*metrics.Kind // It is nil unless the server counts.
+	// MovementInterval is for how long plain movement may go unsaved. With 0, every save has it.
+	MovementInterval time.Duration
 	// OnFailure is given the failures of game code in place of the log, if it is not nil.
 	OnFailure func(r *Room, failure *tick.Failure)
 }

@@ -3,6 +3,7 @@ package room
 import (
 	"errors"
 	"log/slog"
+	"time"
 
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
@@ -94,6 +95,7 @@ func (r *Room) start(snapshot *tick.Snapshot, held map[string]*tick.Character) {
 		FirstID:  r.ids.First,
 		Listened: h.Messenger.Listened,
 	}
+	config.MovementInterval = int(h.MovementInterval * time.Duration(config.Kind.TickRate) / time.Second)
 	config.Checkpoint = r.takeCheckpoint(snapshot)
 	config.Moved = config.Checkpoint != nil
 	config.Seed, config.Instance = h.Seeds(r.Run)

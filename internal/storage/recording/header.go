@@ -27,6 +27,8 @@ type header struct {
 	// Checkpoint is what the run starts from in place of Snapshot, if it is not nil.
 	Checkpoint []byte `cbor:"checkpoint,omitempty"`
 	Moved      bool   `cbor:"moved,omitempty"`
+
+	MovementInterval int `cbor:"movementInterval,omitempty"`
 }
 
 type snapshot struct {
@@ -54,6 +56,7 @@ func (h *header) setConfig(coder *codec.Codec, c world.Config) {
 	h.Seed = c.Seed
 	h.Instance = c.Instance
 	h.FirstID = c.FirstID
+	h.MovementInterval = c.MovementInterval
 	if c.Checkpoint != nil {
 		h.Checkpoint = coder.EncodeCheckpoint(c.Checkpoint)
 		h.Moved = c.Moved
@@ -67,6 +70,7 @@ func (h *header) setConfig(coder *codec.Codec, c world.Config) {
 func (h *header) config(compiled *rules.Game, coder *codec.Codec) (world.Config, error) {
 	kind, err := compiled.Kind(h.Kind)
 	c := world.Config{Kind: kind, Key: h.Key, Seed: h.Seed, Instance: h.Instance, FirstID: h.FirstID}
+	c.MovementInterval = h.MovementInterval
 	if err != nil || h.Snapshot == nil {
 		return c, err
 	}

@@ -30,10 +30,11 @@ type model struct {
 	things  map[sim.Entity]thing
 	players map[sim.Entity]string
 	made    map[sim.Sector]bool
+	walked  map[sim.Entity]bool // These have moved since they last changed in another way.
 }
 
 func (m model) clone() model {
-	return model{m.tick, maps.Clone(m.things), maps.Clone(m.players), maps.Clone(m.made)}
+	return model{m.tick, maps.Clone(m.things), maps.Clone(m.players), maps.Clone(m.made), maps.Clone(m.walked)}
 }
 
 func (m model) root(e sim.Entity) sim.Entity {
@@ -58,14 +59,17 @@ type storm struct {
 }
 
 func TestStoreHoldsExactlyTheLastCommittedTickWhateverHappens(t *testing.T) {
-	for seed := range uint64(6) {
+	for seed := range uint64(8) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			s := &storm{Rand: rand.New(rand.NewPCG(seed, 0)), seats: map[string]tick.Seat{}, left: map[string]uint64{}, lag: 1}
 			s.model = model{things: map[sim.Entity]thing{}, players: map[sim.Entity]string{}, made: map[sim.Sector]bool{}}
+			s.walked = map[sim.Entity]bool{}
 			s.committed = s.clone()
 			s.rig = start(t, sim.Kind{Large: true, Systems: []sim.System{s.play}, Handlers: []sim.Handler{
 				sim.OnCreate(s.create), sim.OnSector(s.fill), sim.OnTimer(s.ring),
 			}})
+			s.movementInterval = int(seed%2) * 8 * rate
+			s.crash()
 			for range 800 {
 				s.turn()
 			}
@@ -110,7 +114,10 @@ func (s *storm) die() {
 	s.model, s.reading = s.committed.clone(), nil
 	clear(s.left)
 	same(s.t, "the tick restored", s.w.Tick(), s.tick)
-	s.checkStore()
+	for e, stored := range s.checkStore() {
+		s.things[e] = stored // Movement may have been lost.
+	}
+	s.committed = s.clone()
 }
 
 // comeAndGo lets a player back in only when their leaving has been committed, as a server does.
@@ -160,7 +167,19 @@ func (s *storm) spawn(w *sim.World) sim.Entity {
 func (s *storm) place(w *sim.World, e sim.Entity, to sim.Position) {
 	w.Teleport(e, to.Vec())
 	s.justPlaced[e] = true
+	delete(s.walked, e)
 	s.edit(e, func(t *thing) { t.Placed, t.At = true, to })
+}
+
+func (s *storm) walk(w *sim.World, e sim.Entity) {
+	if !s.things[e].Placed {
+		return
+	}
+	position := sim.Col[sim.Position](w).Mut(e)
+	position.X += float64(s.IntN(7) - 3)
+	s.justPlaced[e] = true
+	s.walked[e] = true
+	s.edit(e, func(t *thing) { t.At = *position })
 }
 
 func (s *storm) reparent(w *sim.World, e, parent sim.Entity) {
@@ -202,7 +221,9 @@ func (s *storm) play(w *sim.World) {
 
 // act does something to an item, or to another entity, which may be a player.
 func (s *storm) act(w *sim.World, e, other sim.Entity, anywhere sim.Position) {
-	switch s.IntN(12) {
+	switch s.IntN(18) {
+	case 12, 13, 14, 15, 16, 17:
+		s.walk(w, other)
 	case 0, 1, 2:
 		s.place(w, other, sim.Position(s.things[other].At.Vec().Add(space.Vec{X: float64(s.IntN(21) - 10), Y: float64(s.IntN(11) - 5)})))
 	case 3:
@@ -224,6 +245,7 @@ func (s *storm) act(w *sim.World, e, other sim.Entity, anywhere sim.Position) {
 	case 9:
 		s.serial++
 		sim.Col[Item](w).Mut(e).Serial = s.serial
+		delete(s.walked, e)
 		s.edit(e, func(t *thing) { t.Serial = s.serial })
 	case 10:
 		if s.chance(8) {
@@ -265,8 +287,9 @@ func (s *storm) checkMemory() {
 }
 
 // checkStore wants each entity of the last committed tick there once, where a load will find it, and no other.
-func (s *storm) checkStore() {
-	got, want := map[sim.Entity]thing{}, s.committed
+// Under a movement interval, what has only walked may be at an earlier position in the same row.
+func (s *storm) checkStore() map[sim.Entity]thing {
+	got, want := map[sim.Entity]thing{}, s.committed.clone()
 	for _, stored := range s.stored() {
 		e := sim.Entity(stored.ID)
 		root := want.root(e)
@@ -278,10 +301,15 @@ func (s *storm) checkStore() {
 		if e != 1 {
 			got[e] = thingOf(stored.Entity)
 		}
+		if expected, ok := want.things[e]; ok && s.movementInterval > 0 && want.walked[e] {
+			expected.At = got[e].At
+			want.things[e] = expected
+		}
 	}
 	if !maps.Equal(got, want.things) {
 		same(s.t, fmt.Sprint("the store at tick ", want.tick), got, want.things)
 	}
+	return got
 }
 
 func thingOf(e tick.Entity) (t thing) {

@@ -61,6 +61,8 @@ type rig struct {
 	key   string
 	runs  uint64
 	seat  tick.Seat
+	// movementInterval takes effect at the next crash.
+	movementInterval int
 
 	repo    *repository.Repository
 	saves   *repository.WorldSaves
@@ -89,6 +91,7 @@ func (r *rig) crash() {
 	var err error
 	r.runs++
 	config := world.Config{Kind: r.rules.Kinds[0], Key: r.key, Instance: r.runs, Listened: func(reflect.Type) bool { return true }}
+	config.MovementInterval = r.movementInterval
 	r.repo, err = repository.Open(r.t.Context(), r.rules, r.store)
 	must(r.t, err)
 	r.saves, config.Snapshot, err = r.repo.Load(r.t.Context(), config.Kind, r.key)

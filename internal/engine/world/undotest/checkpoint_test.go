@@ -72,6 +72,7 @@ func newCodec(compiled *rules.Game) *codec.Codec {
 func (r *checkpointed) start(config world.Config) {
 	config.Kind = r.compiled.Kinds[0]
 	config.Key = "0"
+	config.MovementInterval = int(r.seed%2) * 3 * config.Kind.TickRate
 	config.Listened = func(reflect.Type) bool { return true }
 	r.world = world.New(r.compiled, config)
 	r.records = map[record]bool{}
