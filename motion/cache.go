@@ -19,6 +19,7 @@ type cache struct {
 	bodies        index
 	history       history
 	contacts      contacts
+	piles         *piles  // This is nil until the world has had a pile.
 	events        []event // The events of the Move in progress.
 	nearby        nearby
 	// This is bodies.markAllChanged, stored so that passing it on does not allocate.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -29,51 +30,105 @@ type pair struct {
 	body   sim.Entity // The body may no longer exist.
 }
 
-// findContacts updates what each sensor touches, and queues Contact events. It looks only at the
-// pairs in which something has changed.
-func (c *cache) findContacts() {
-	k := &c.contacts
-	k.pairs = k.pairs[:0]
-	for slot := range c.bodies.changed.All() {
-		c.pairAsSensor(slot)
-		c.pairAsBody(slot)
-	}
-	c.bodies.changed.Clear()
-
-	slices.SortFunc(k.pairs, func(p, q pair) int {
+// sortPairs sorts pairs in place by sensor and then by body, and returns them without repeats.
+func sortPairs(pairs []pair) []pair {
+	slices.SortFunc(pairs, func(p, q pair) int {
 		return cmp.Or(cmp.Compare(p.sensor, q.sensor), cmp.Compare(p.body, q.body))
 	})
+	return slices.Compact(pairs)
+}
+
+// findContacts updates what each sensor touches, and queues Contact events. It looks only at the
+// pairs in which something has changed.
+func (c *cache) findContacts(w *world.World) {
+	c.updateLooseSensors()
+	if c.piles == nil && !c.bodies.piled.Empty() {
+		c.piles = newPiles(w, &c.bodies)
+	}
+	if c.piles != nil {
+		c.updatePiles()
+	}
+	c.bodies.changed.Clear()
+}
+
+// updateLooseSensors finds the contacts of the sensors that are not in a pile, and decides which
+// sensors are.
+func (c *cache) updateLooseSensors() {
+	k := &c.contacts
+	k.pairs = k.pairs[:0]
+	// The sensors come first, so that the bodies do not search through a pile that has just formed.
+	for slot := range c.bodies.changed.All() {
+		c.pairAsSensor(slot)
+	}
+	for slot := range c.bodies.changed.All() {
+		c.pairAsBody(slot)
+	}
+
 	// Handle the pairs of one sensor at a time.
-	rest := slices.Compact(k.pairs)
+	rest := sortPairs(k.pairs)
 	for len(rest) > 0 {
 		n := 1
 		for n < len(rest) && rest[n].sensor == rest[0].sensor {
 			n++
 		}
-		c.updateSensor(rest[0].sensor, rest[:n])
+		sensor := rest[0].sensor
+		mayBeCrowded := n+c.touching.get(sensor).Bodies.Len() > pileSize
+		if mayBeCrowded && c.bodies.crowded(sensor) {
+			c.joinPile(sensor)
+		} else {
+			c.updateSensor(sensor, rest[:n], nil)
+		}
 		rest = rest[n:]
 	}
 }
 
-// pairAsSensor pairs a changed sensor with the bodies that it lists and those that it may touch.
+// pairAsSensor pairs a changed sensor with the bodies that it lists and those that it may touch,
+// unless it is in a pile.
 func (c *cache) pairAsSensor(sensor ecs.Slot) {
 	k, e := &c.contacts, &c.bodies.entries[sensor]
 	if !e.placed || !e.sensor {
 		c.touching.Remove(sensor)
 		return
 	}
-	for _, body := range c.touching.get(sensor).Bodies.All() {
-		k.pairs = append(k.pairs, pair{sensor, body})
-	}
-	k.slots = c.bodies.search(k.slots[:0], &c.bodies.all, e.area)
-	for _, slot := range k.slots {
-		if slot != sensor {
-			k.pairs = append(k.pairs, pair{sensor, c.bodies.entries[slot].entity})
+	if e.piled {
+		if !c.bodies.travelled.Has(sensor) || c.bodies.crowded(sensor) {
+			return
 		}
+		c.leavePile(sensor)
 	}
+	k.slots = k.slots[:0]
+	checked := false
+	for cell := range c.bodies.all.near(e.area) {
+		if !checked && len(k.slots)+len(cell) > pileSize {
+			if c.bodies.crowded(sensor) {
+				c.joinPile(sensor)
+				return
+			}
+			checked = true
+		}
+		k.slots = c.bodies.appendOverlapping(k.slots, cell, e.area)
+	}
+	k.pairs = c.appendPairs(k.pairs, sensor, k.slots)
 }
 
-// pairAsBody pairs a changed body with the unchanged sensors where it was and where it has gone.
+// appendPairs pairs a sensor with the bodies that it lists, and with those in some slots.
+func (c *cache) appendPairs(pairs []pair, sensor ecs.Slot, slots []ecs.Slot) []pair {
+	self := c.bodies.entries[sensor].entity
+	for _, body := range c.touching.get(sensor).Bodies.All() {
+		if body != self {
+			pairs = append(pairs, pair{sensor, body})
+		}
+	}
+	for _, slot := range slots {
+		if slot != sensor {
+			pairs = append(pairs, pair{sensor, c.bodies.entries[slot].entity})
+		}
+	}
+	return pairs
+}
+
+// pairAsBody pairs a changed body with the unchanged loose sensors where it was and where it has
+// gone.
 func (c *cache) pairAsBody(slot ecs.Slot) {
 	k, e := &c.contacts, &c.bodies.entries[slot]
 	k.seen = ecs.Grown(k.seen, int(slot))
@@ -90,7 +145,7 @@ func (c *cache) pairAsBody(slot ecs.Slot) {
 		if s.entity == 0 {
 			continue
 		}
-		k.slots = c.bodies.search(k.slots[:0], &c.bodies.sensors, s.area)
+		k.slots = c.bodies.search(k.slots[:0], &c.bodies.loose, s.area)
 		for _, sensor := range k.slots {
 			if !c.bodies.changed.Has(sensor) {
 				k.pairs = append(k.pairs, pair{sensor, s.entity})
@@ -99,21 +154,23 @@ func (c *cache) pairAsBody(slot ecs.Slot) {
 	}
 }
 
-// updateSensor checks the pairs of one sensor, which are in order of the body's id.
-func (c *cache) updateSensor(slot ecs.Slot, pairs []pair) {
+// updateSensor checks the pairs of one sensor, which are in order of the body's id. If wanted
+// is not nil, the sensor notices only the bodies for which it returns true.
+func (c *cache) updateSensor(slot ecs.Slot, pairs []pair, wanted func(ecs.Slot) bool) {
 	k := &c.contacts
 	sensor := &c.bodies.entries[slot]
 	listed := c.touching.get(slot)
 	k.began = k.began[:0]
 	k.left = k.left[:0]
 	for _, p := range pairs {
-		other, placed := c.bodies.find(p.body)
+		other, noticed := c.bodies.find(p.body)
+		noticed = noticed && (wanted == nil || wanted(other))
 		was := listed.has(p.body)
-		now := placed && sensor.shape.Touches(c.bodies.entries[other].shape)
+		now := noticed && sensor.shape.Touches(c.bodies.entries[other].shape)
 		if was && !now {
 			k.left = append(k.left, p.body)
 		}
-		if was || !placed {
+		if was || !noticed {
 			continue
 		}
 		if now {

@@ -39,7 +39,8 @@ func OnContact[A, B any](fn func(w *sim.World, sensor, body sim.Entity)) sim.Han
 		return nil
 	}
 	// Unlike sim.OnEvent around a closure, this keeps fn's name for the log of slow handlers.
-	return sim.Handler(world.Handle(rules.OnEvent, reflect.TypeFor[Contact](), fn, call))
+	handler := world.Handle(rules.OnEvent, reflect.TypeFor[Contact](), fn, call)
+	return sim.Handler(rules.WithContact(handler, reflect.TypeFor[A](), reflect.TypeFor[B]()))
 }
 
 // event is a Contact or a WallHit that has yet to be sorted and emitted.

@@ -42,3 +42,20 @@ func PastWork(w *sim.World) (poses, stale int) {
 	}
 	return poses, stale
 }
+
+// Listed counts the pairs that the world remembers as touching.
+func Listed(w *sim.World) (pairs int) {
+	lists := sim.Col[touching](w)
+	for e := range sim.Join(lists) {
+		pairs += lists.Get(e).Bodies.Len()
+	}
+	return pairs - Piled(w)
+}
+
+// Piled counts the sensors that are in piles.
+func Piled(w *sim.World) (sensors int) {
+	for range cacheOf(w).bodies.piled.All() {
+		sensors++
+	}
+	return sensors
+}

@@ -1,6 +1,7 @@
 package motion
 
 import (
+	"iter"
 	"math"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
@@ -51,6 +52,11 @@ func (g *grid) put(slot ecs.Slot, a area) {
 	})
 }
 
+func (g *grid) has(slot ecs.Slot) bool {
+	_, found := g.cells.Key(slot)
+	return found
+}
+
 func (g *grid) remove(slot ecs.Slot) {
 	if old, found := g.cells.Key(slot); found {
 		g.count[old.level]--
@@ -58,33 +64,50 @@ func (g *grid) remove(slot ecs.Slot) {
 	}
 }
 
-// appendNear adds, once each and in no order, all the slots whose areas overlap a, and some others.
-func (g *grid) appendNear(dst []ecs.Slot, a area) []ecs.Slot {
-	start := len(dst)
-	for level, count := range g.count[:g.used] {
-		if count == 0 {
-			continue
-		}
-		side := sideOf(level)
-		x0 := cellIndex(a.min.X-side, side)
-		y0 := cellIndex(a.min.Y-side, side)
-		x1 := cellIndex(a.max.X, side)
-		y1 := cellIndex(a.max.Y, side)
-		if (int64(x1)-int64(x0)+1)*(int64(y1)-int64(y0)+1) > int64(9+g.cells.Len()) {
-			return g.appendAll(dst[:start]) // Fewer cells are occupied than are in range.
-		}
-		for y := y0; y <= y1; y++ {
-			for x := x0; x <= x1; x++ {
-				dst = append(dst, g.cells.Of(cell{int32(level), x, y})...)
+// near yields the cells that hold all the slots whose areas overlap a, and some others. They come
+// once each and in no order. The caller must not change the slices, or the grid during the loop.
+func (g *grid) near(a area) iter.Seq[[]ecs.Slot] {
+	return func(yield func([]ecs.Slot) bool) {
+		for level, count := range g.count[:g.used] {
+			if count > 0 && !g.nearOnLevel(level, a, yield) {
+				return
 			}
 		}
 	}
-	return dst
 }
 
-func (g *grid) appendAll(dst []ecs.Slot) []ecs.Slot {
-	for slots := range g.cells.All() {
-		dst = append(dst, slots...)
+// nearOnLevel is near for one level. It returns false as soon as yield does.
+func (g *grid) nearOnLevel(level int, a area, yield func([]ecs.Slot) bool) bool {
+	side := sideOf(level)
+	x0 := cellIndex(a.min.X-side, side)
+	y0 := cellIndex(a.min.Y-side, side)
+	x1 := cellIndex(a.max.X, side)
+	y1 := cellIndex(a.max.Y, side)
+	if (int64(x1)-int64(x0)+1)*(int64(y1)-int64(y0)+1) > int64(9+g.cells.Len()) {
+		// Fewer cells are occupied than are in range.
+		for slots := range g.cells.All() {
+			key, _ := g.cells.Key(slots[0])
+			inRange := key.level == int32(level) && x0 <= key.x && key.x <= x1 && y0 <= key.y && key.y <= y1
+			if inRange && !yield(slots) {
+				return false
+			}
+		}
+		return true
+	}
+	for y := y0; y <= y1; y++ {
+		for x := x0; x <= x1; x++ {
+			if slots := g.cells.Of(cell{int32(level), x, y}); slots != nil && !yield(slots) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// appendNear appends the slots of the cells that near yields.
+func (g *grid) appendNear(dst []ecs.Slot, a area) []ecs.Slot {
+	for cell := range g.near(a) {
+		dst = append(dst, cell...)
 	}
 	return dst
 }

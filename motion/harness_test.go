@@ -62,7 +62,7 @@ func perTick(x, y float64) motion.Velocity { return motion.Velocity{X: 30 * x, Y
 
 func where(w *sim.World, e sim.Entity) space.Vec { return sim.Col[sim.Position](w).Get(e).Vec() }
 
-func expect[T any](t *testing.T, what string, got, want T) {
+func expect[T any](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got, cmpopts.EquateApprox(0, 1e-6), cmpopts.EquateEmpty()); diff != "" {
 		t.Fatalf("%s (-want +got):\n%s", what, diff)

@@ -1,8 +1,6 @@
 package motion
 
 import (
-	"slices"
-
 	"github.com/orrery/orrery/internal/engine/ecs"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/space"
@@ -19,6 +17,8 @@ type index struct {
 	entries []entry    // The entry of each slot.
 
 	all, walls, sensors grid
+	loose               grid       // The sensors that are not in a pile.
+	piled               ecs.Bitset // The sensors that are.
 
 	changed   ecs.Bitset // The slots that have changed since contacts were last found.
 	travelled ecs.Bitset // The slots that the Move in progress has moved.
@@ -36,6 +36,7 @@ type bodyState struct {
 	// The entity is a root with a body and a finite position. If not, the fields below are zero.
 	placed bool
 	sensor bool
+	piled  bool // It is a sensor in a pile.
 	wall   wallState
 	shape  space.Body
 }
@@ -92,6 +93,7 @@ func (x *index) read(slot ecs.Slot) bodyState {
 		f.placed = true
 		f.shape = x.body.at(slot).at(x.position.at(slot))
 		f.sensor = x.sensor.has(slot)
+		f.piled = f.sensor && x.touching.get(slot).has(f.entity)
 		if x.wall.get(slot).Off {
 			f.wall = wallOff
 		} else if x.wall.has(slot) {
@@ -119,6 +121,23 @@ func (x *index) insert(slot ecs.Slot, f bodyState) {
 	update(&x.all, f.placed)
 	update(&x.walls, f.wall == wallOn)
 	update(&x.sensors, f.sensor)
+	x.setPiled(slot, f.piled)
+}
+
+// setPiled notes whether a slot is a sensor in a pile.
+func (x *index) setPiled(slot ecs.Slot, piled bool) {
+	e := &x.entries[slot]
+	e.piled = piled
+	if piled {
+		x.piled.Add(slot)
+	} else {
+		x.piled.Remove(slot)
+	}
+	if e.sensor && !piled {
+		x.loose.put(slot, e.area)
+	} else {
+		x.loose.remove(slot)
+	}
 }
 
 // markAllChanged makes the next search for contacts look at every body, as it does in a world that
@@ -136,9 +155,20 @@ func (x *index) find(e sim.Entity) (ecs.Slot, bool) {
 	return slot, alive && int(slot) < len(x.entries) && x.entries[slot].placed
 }
 
-// search fills an empty slice with the slots of a grid whose areas overlap a, in no order.
+// search appends the slots of a grid whose areas overlap a, in no order.
 func (x *index) search(dst []ecs.Slot, g *grid, a area) []ecs.Slot {
-	return slices.DeleteFunc(g.appendNear(dst, a), func(slot ecs.Slot) bool {
-		return !x.entries[slot].area.overlaps(a)
-	})
+	for cell := range g.near(a) {
+		dst = x.appendOverlapping(dst, cell, a)
+	}
+	return dst
+}
+
+// appendOverlapping appends those of some slots whose areas overlap a.
+func (x *index) appendOverlapping(dst, slots []ecs.Slot, a area) []ecs.Slot {
+	for _, slot := range slots {
+		if x.entries[slot].area.overlaps(a) {
+			dst = append(dst, slot)
+		}
+	}
+	return dst
 }

@@ -28,7 +28,7 @@ func Move(w *sim.World) {
 	if c.sensor.Len() > 0 || c.touching.Len() > 0 {
 		c.bodies.refresh()
 		c.table.OnRollback(c.markAllChanged)
-		c.findContacts()
+		c.findContacts((*world.World)(w))
 	}
 	c.bodies.travelled.Clear()
 	c.emit(w)

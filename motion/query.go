@@ -24,11 +24,15 @@ func (p Past) appendOverlapping(dst []sim.Entity, centre space.Vec, radius float
 	if !(radius >= 0) {
 		return dst
 	}
+	return p.appendTouching(dst, space.Body{Centre: centre, Radius: radius}, 0)
+}
+
+// appendTouching appends the bodies that touch a shape, in order of id. It leaves one entity out.
+func (p Past) appendTouching(dst []sim.Entity, shape space.Body, except sim.Entity) []sim.Entity {
 	c := cacheOf(p.world)
-	circle := space.Body{Centre: centre, Radius: radius}
-	p.gather(c, &c.nearby, areaOf(circle), 0)
-	for i, shape := range c.nearby.shapes {
-		if circle.Touches(shape) {
+	p.gather(c, &c.nearby, areaOf(shape), except)
+	for i, other := range c.nearby.shapes {
+		if shape.Touches(other) {
 			dst = append(dst, c.nearby.entities[i])
 		}
 	}

@@ -46,6 +46,14 @@ func (b *Buckets[K]) Key(slot Slot) (key K, present bool) {
 	return b.entries[slot].key, b.entries[slot].present
 }
 
+// Around returns the other slots of a slot's bucket: those that come before it, and those after.
+// The slot must have a key, and the caller must not change the slices.
+func (b *Buckets[K]) Around(slot Slot) (before, after []Slot) {
+	entry := &b.entries[slot]
+	members := b.members[entry.key]
+	return members[:entry.index], members[entry.index+1:]
+}
+
 // Put gives a slot a key, and reports whether that is a change.
 func (b *Buckets[K]) Put(slot Slot, key K) bool {
 	if old, present := b.Key(slot); present && old == key {

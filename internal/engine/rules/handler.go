@@ -42,6 +42,7 @@ type Handler struct {
 	trigger Trigger      // A system has no trigger.
 	goType  reflect.Type // goType is the command or event that it handles, if its trigger has one.
 	reply   reflect.Type
+	between []reflect.Type // The components that a handler of contacts asks for.
 	name    string
 	adapter any
 
@@ -74,6 +75,20 @@ var closureName = regexp.MustCompile(`\.func\d+(\.|$)`)
 func WithReply(h Handler, reply reflect.Type) Handler {
 	h.reply = reply
 	return h
+}
+
+// WithContact returns a handler of contacts with the components filled in that it asks for.
+func WithContact(h Handler, sensor, body reflect.Type) Handler {
+	h.between = []reflect.Type{sensor, body}
+	return h
+}
+
+// Contact returns the components that WithContact was given, if it was called.
+func (h *Handler) Contact() (sensor, body reflect.Type, given bool) {
+	if h.between == nil {
+		return nil, nil, false
+	}
+	return h.between[0], h.between[1], true
 }
 
 // Adapter returns the adapter that NewHandler was given.
