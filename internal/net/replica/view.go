@@ -36,7 +36,7 @@ func Entities[E ~uint64](v *View, goType reflect.Type) []E {
 	}
 	var entities []E
 	for _, cell := range v.slots {
-		for _, record := range cell {
+		for record := range cell.All() {
 			_, has := record.Parts.Find(wanted)
 			if record.ID != uint64(ecs.ResourceID) && (wanted < 0 || has) {
 				entities = append(entities, E(record.ID))
@@ -53,7 +53,7 @@ func (v *View) Has(id uint64) bool {
 		return false
 	}
 	return slices.ContainsFunc(v.slots, func(cell wire.Records) bool {
-		_, found := cell.Find(id)
+		_, _, found := cell.Find(id)
 		return found
 	})
 }
@@ -68,8 +68,8 @@ func Get[T any](v *View, id uint64) (value T, ok bool) {
 func (v *View) Read(id uint64, goType reflect.Type, p unsafe.Pointer) bool {
 	b := v.binding(goType)
 	for _, cell := range v.slots {
-		if i, found := cell.Find(id); found {
-			if values, has := cell[i].Parts.Find(b.number); has {
+		if record, _, found := cell.Find(id); found {
+			if values, has := record.Parts.Find(b.number); has {
 				v.fill(p, b.leaves, values)
 				return true
 			}

@@ -23,19 +23,27 @@ type smallSnapshot struct {
 	storage [3]tick.Record
 }
 
-// newSnapshot returns an empty snapshot with room for at least that many records.
-func newSnapshot(c *cell, capacity int) *snapshot {
-	if capacity > len(smallSnapshot{}.storage) {
-		return &snapshot{c, make(wire.Records, 0, capacity)}
+// newSnapshot returns the snapshot of old with some changes, which are as Records.With wants them.
+func newSnapshot(c *cell, old wire.Records, changes []tick.Record) *snapshot {
+	var s *snapshot
+	var room []tick.Record
+	if old.Len() > len(smallSnapshot{}.storage) {
+		s = &snapshot{}
+	} else {
+		small := &smallSnapshot{}
+		s = &small.snapshot
+		room = small.storage[:]
 	}
-	s := &smallSnapshot{}
-	s.snapshot = snapshot{c, s.storage[:0]}
-	return &s.snapshot
+	*s = snapshot{c, old.With(changes, room)}
+	if s.records.Len() == 0 {
+		return nil
+	}
+	return s
 }
 
 func (s *snapshot) list() wire.Records {
 	if s == nil {
-		return nil
+		return wire.Records{}
 	}
 	return s.records
 }
@@ -160,12 +168,12 @@ func (cs *cellTable) apply(changes []tick.Change) {
 		}
 	}
 	for _, c := range cs.touched {
-		prefetch.FetchSlice(cs.heads[c.number].newest.list())
+		cs.heads[c.number].newest.list().Prefetch()
 	}
 	for _, c := range cs.touched {
 		c.touched = false
-		// A large cell that nobody sees is not copied for every small change.
-		if c.viewers > 0 || len(c.pending) > len(cs.heads[c.number].newest.list())/4 {
+		// A cell that nobody sees takes its changes in batches.
+		if c.viewers > 0 || len(c.pending) > cs.heads[c.number].newest.list().Len()/4 {
 			cs.merge(c)
 			cs.dropIfUnused(c)
 		}
@@ -199,40 +207,15 @@ func (cs *cellTable) merge(c *cell) {
 		return
 	}
 	slices.SortStableFunc(c.pending, func(a, b tick.Record) int { return cmp.Compare(a.ID, b.ID) })
-	h := &cs.heads[c.number]
-	old := h.newest.list()
-	next := newSnapshot(c, len(old)+c.growth(old))
-	records := next.records
+	changes := c.pending[:0]
 	for i, record := range c.pending {
-		if i+1 < len(c.pending) && c.pending[i+1].ID == record.ID {
-			continue // A later change to the same entity replaces this one.
-		}
-		at, found := old.Find(record.ID)
-		records = append(records, old[:at]...)
-		old = old[at:]
-		if found {
-			prefetch.FetchString(string(old[0].Parts)) // The next chunk is a delta against this.
-			old = old[1:]
-		}
-		if record.Parts != "" {
-			records = append(records, record)
+		// Only the last change to each entity counts.
+		if i+1 == len(c.pending) || c.pending[i+1].ID != record.ID {
+			changes = append(changes, record)
 		}
 	}
+	h := &cs.heads[c.number]
+	h.newest = newSnapshot(c, h.newest.list(), changes)
 	clear(c.pending)
 	c.pending = c.pending[:0]
-	h.newest = nil
-	next.records = append(records, old...)
-	if len(next.records) > 0 {
-		h.newest = next
-	}
-}
-
-// growth returns an upper bound on how many records the pending changes add to old.
-func (c *cell) growth(old wire.Records) (count int) {
-	for _, record := range c.pending {
-		if _, found := old.Find(record.ID); !found && record.Parts != "" {
-			count++
-		}
-	}
-	return count
 }

@@ -122,7 +122,7 @@ func (s *Stream) encodeChunk(v *viewer, slot int, base *snapshot) int32 {
 	neighbours := func(offset tick.Sector) wire.Records {
 		index := s.layout.Neighbour(slot, offset)
 		if index < 0 {
-			return nil
+			return wire.Records{}
 		}
 		o := origin{offset: offset, slots: index - slot}
 		o.held = s.neighbour(v, slot, o)

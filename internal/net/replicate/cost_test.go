@@ -88,17 +88,19 @@ func TestCellsGoWithTheirLastRecordAndViewer(t *testing.T) {
 
 // BenchmarkOneChangeInAFullCell times a tick in which one of a cell's entities changes, with its coding for one viewer.
 func BenchmarkOneChangeInAFullCell(b *testing.B) {
-	for _, count := range []int{100, 10_000, 100_000} {
+	for _, count := range []int{100, 1000, 100_000} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			r, viewer := newRig(b), &onlooker{}
 			r.stream = replicate.NewStream(r.manifest, r.codec, 7, func(tick.Seat) replicate.Client { return viewer })
-			var sign sim.Entity
+			var signs []sim.Entity
 			for range count {
-				sign = r.Spawn(Label{})
+				signs = append(signs, r.Spawn(Label{}))
 			}
 			r.in.Joins = []tick.Join{{Seat: 1, Player: "ann"}}
 			r.step(2)
+			b.ReportAllocs()
 			for b.Loop() {
+				sign := signs[int(r.Tick())*7919%count] // This is another entity in each tick.
 				r.Add(sign, Label{Count: int(r.Tick())})
 				r.step(1)
 			}

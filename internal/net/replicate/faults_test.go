@@ -50,7 +50,7 @@ func TestNewEpochStartsAViewOver(t *testing.T) {
 
 func sizes(slots []wire.Records) (counts []int) {
 	for _, cell := range slots {
-		counts = append(counts, len(cell))
+		counts = append(counts, cell.Len())
 	}
 	return counts
 }

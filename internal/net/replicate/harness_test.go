@@ -158,7 +158,7 @@ func (c *tap) Update(frame *wire.Frame) bool {
 	}
 	c.rewritten = 0
 	for i, cell := range c.view.Slots {
-		if i >= len(before) || !slices.Equal(cell, before[i]) {
+		if i >= len(before) || !slices.Equal(listed(cell), listed(before[i])) {
 			c.rewritten++
 		}
 	}
@@ -166,3 +166,11 @@ func (c *tap) Update(frame *wire.Frame) bool {
 }
 
 func (c *tap) last() []byte { return c.updates[len(c.updates)-1] }
+
+// listed returns the records of some cells, one after the other.
+func listed(cells ...wire.Records) (records []tick.Record) {
+	for _, cell := range cells {
+		records = slices.AppendSeq(records, cell.All())
+	}
+	return records
+}

@@ -34,7 +34,8 @@ func joinPair(r *rig) (lossy, sure *tap) {
 func sameView(t *testing.T, lossy, sure *tap) {
 	t.Helper()
 	same(t, "tick", lossy.view.Tick, sure.view.Tick)
-	same(t, "cells", lossy.view.Slots[1:], sure.view.Slots[1:])
+	same(t, "sizes of the cells", sizes(lossy.view.Slots[1:]), sizes(sure.view.Slots[1:]))
+	same(t, "records", listed(lossy.view.Slots[1:]...), listed(sure.view.Slots[1:]...))
 }
 
 func TestChangeWhoseOnlyDatagramIsLostArrivesAllTheSame(t *testing.T) {

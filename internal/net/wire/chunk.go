@@ -5,19 +5,9 @@ import (
 	"errors"
 	"math/bits"
 	"slices"
-	"sort"
 
 	"github.com/orrery/orrery/internal/engine/tick"
 )
-
-// Records is the contents of one cell, sorted by entity id. It must not change once it is shared.
-type Records []tick.Record
-
-// Find returns the index of an entity's record.
-func (c Records) Find(id uint64) (int, bool) {
-	i := sort.Search(len(c), func(i int) bool { return c[i].ID >= id })
-	return i, i < len(c) && c[i].ID == id
-}
 
 // Neighbours returns the records that the client holds for a nearby sector. The offset is from the
 // sector that is being encoded.
@@ -39,7 +29,7 @@ const (
 )
 
 // skipOrder returns the order of the code for skipped records. Larger cells have longer skips.
-func skipOrder(base Records) int { return max(0, bits.Len(uint(len(base)))-3) }
+func skipOrder(base Records) int { return max(0, bits.Len(uint(base.Len()))-3) }
 
 // WriteChunk adds to b the operations that turn base into next, and reports whether there are any:
 //
@@ -62,23 +52,25 @@ func (c *Codec) WriteChunk(
 		b.small(uint64(index-cursor), order)
 		cursor = index + 1
 	}
-	for i, j := 0, 0; i < len(base) || j < len(next); {
-		switch {
-		case j == len(next) || i < len(base) && base[i].ID < next[j].ID:
-			writeOp(opRemove, i)
-			i++
-		case i == len(base) || next[j].ID < base[i].ID:
-			b.put(opAdd, 2)
-			c.writeAdd(b, now, &next[j], neighbours)
-			j++
-		default:
-			if base[i].Parts != next[j].Parts {
-				writeOp(opChange, i)
-				c.writeRecord(b, now, base[i].Parts, next[j].Parts)
+	differences(base, next, func(index int, base, next []tick.Record) {
+		for i, j := 0, 0; i < len(base) || j < len(next); {
+			switch {
+			case j == len(next) || i < len(base) && base[i].ID < next[j].ID:
+				writeOp(opRemove, index+i)
+				i++
+			case i == len(base) || next[j].ID < base[i].ID:
+				b.put(opAdd, 2)
+				c.writeAdd(b, now, &next[j], neighbours)
+				j++
+			default:
+				if base[i].Parts != next[j].Parts {
+					writeOp(opChange, index+i)
+					c.writeRecord(b, now, base[i].Parts, next[j].Parts)
+				}
+				i, j = i+1, j+1
 			}
-			i, j = i+1, j+1
 		}
-	}
+	})
 	b.put(opEnd, 2)
 	chunk.count = b.count - chunk.word*64
 	return chunk, chunk.count > 2
@@ -90,7 +82,7 @@ func (c *Codec) writeAdd(b *Bits, now uint64, record *tick.Record, neighbours Ne
 	if record.Origin != (tick.Sector{}) {
 		origin = neighbours(record.Origin)
 	}
-	index, known := origin.Find(record.ID)
+	held, index, known := origin.Find(record.ID)
 	if !b.flag(known) {
 		b.wide(record.ID)
 		c.writeRecord(b, now, "", record.Parts)
@@ -98,8 +90,8 @@ func (c *Codec) writeAdd(b *Bits, now uint64, record *tick.Record, neighbours Ne
 	}
 	b.put(uint64(slices.Index(directions[:], record.Origin)), 3)
 	b.small(uint64(index), 1)
-	if b.flag(origin[index].Parts != record.Parts) {
-		c.writeRecord(b, now, origin[index].Parts, record.Parts)
+	if b.flag(held.Parts != record.Parts) {
+		c.writeRecord(b, now, held.Parts, record.Parts)
 	}
 }
 
@@ -107,8 +99,9 @@ var errNoRecord = errors.New("it names a record that the view lacks")
 
 // readChunk returns the records that result from applying a chunk to base.
 func (c *Codec) readChunk(r *bitReader, now uint64, base Records, neighbours Neighbours) Records {
-	next := make(Records, 0, len(base)+1)
+	changes := make([]tick.Record, 0, 8)
 	order := skipOrder(base)
+	cursor := 0 // The index in base that the next skip is counted from.
 	added := false
 	var lastAdded uint64
 	for op := r.take(2); op != opEnd; op = r.take(2) {
@@ -119,36 +112,37 @@ func (c *Codec) readChunk(r *bitReader, now uint64, base Records, neighbours Nei
 				r.fail(errors.New("it adds entities out of order"))
 				break
 			}
-			next = append(next, record)
+			if _, _, held := base.Find(record.ID); held {
+				r.fail(errors.New("it adds an entity to a cell that has it"))
+				break
+			}
+			changes = append(changes, record)
 			added, lastAdded = true, record.ID
 			continue
 		}
 		skipped := r.small(order)
-		if skipped >= uint64(len(base)) {
+		if skipped >= uint64(base.Len()-cursor) {
 			r.fail(errNoRecord)
 			break
 		}
-		next = append(next, base[:skipped]...)
+		old := base.At(cursor + int(skipped))
+		cursor += int(skipped) + 1
+		change := tick.Record{ID: old.ID}
 		if op == opChange {
-			old := base[skipped]
-			next = append(next, c.readRecord(r, now, old.ID, old.Parts))
+			change = c.readRecord(r, now, old.ID, old.Parts)
 		}
-		base = base[skipped+1:]
+		changes = append(changes, change)
 	}
 	if r.err != nil {
-		return nil
+		return Records{}
 	}
-	next = append(next, base...)
 	if added {
-		slices.SortFunc(next, func(a, b tick.Record) int { return cmp.Compare(a.ID, b.ID) })
-		for i := 1; i < len(next); i++ {
-			if next[i].ID == next[i-1].ID {
-				r.fail(errors.New("it adds an entity to a cell that has it"))
-			}
-		}
+		slices.SortFunc(changes, compareIDs)
 	}
-	return next
+	return base.With(changes, nil)
 }
+
+func compareIDs(a, b tick.Record) int { return cmp.Compare(a.ID, b.ID) }
 
 func (c *Codec) readAdd(r *bitReader, now uint64, neighbours Neighbours) tick.Record {
 	if !r.flag() {
@@ -156,12 +150,13 @@ func (c *Codec) readAdd(r *bitReader, now uint64, neighbours Neighbours) tick.Re
 	}
 	origin := neighbours(directions[r.take(3)])
 	index := r.small(1)
-	if index >= uint64(len(origin)) {
+	if index >= uint64(origin.Len()) {
 		r.fail(errNoRecord)
 		return tick.Record{}
 	}
+	held := origin.At(int(index))
 	if !r.flag() {
-		return origin[index]
+		return held
 	}
-	return c.readRecord(r, now, origin[index].ID, origin[index].Parts)
+	return c.readRecord(r, now, held.ID, held.Parts)
 }

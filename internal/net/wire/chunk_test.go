@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/binary"
+	"slices"
 	"testing"
 
 	"github.com/orrery/orrery/internal/engine/schema"
@@ -11,19 +12,17 @@ import (
 // Each costs the sender a few bits, and the reader a copy of a record of any size.
 func TestRepeatedHandOverIsRefusedBeforeItIsCopiedOverAndOver(t *testing.T) {
 	codec := NewCodec(&schema.Manifest{})
-	origin := Records{{ID: 7, Origin: tick.Sector{X: 1}}}
-	var next Records
-	for range 1000 {
-		next = append(next, origin[0])
-	}
+	record := []tick.Record{{ID: 7, Origin: tick.Sector{X: 1}}}
+	origin := leafOf(record)
+	next := leafOf(slices.Repeat(record, 1000))
 	var b Bits
-	codec.WriteChunk(&b, 1, nil, next, func(tick.Sector) Records { return origin })
+	codec.WriteChunk(&b, 1, Records{}, next, func(tick.Sector) Records { return origin })
 	var r bitReader
 	for _, word := range b.words {
 		r.src = binary.LittleEndian.AppendUint64(r.src, word)
 	}
 	read := 0
-	codec.readChunk(&r, 1, nil, func(tick.Sector) Records {
+	codec.readChunk(&r, 1, Records{}, func(tick.Sector) Records {
 		read++
 		return origin
 	})

@@ -137,7 +137,7 @@ func (v *View) read(
 		slot := int(next)
 		old := cellAt(base, slot)
 		if fresh := r.flag(); fresh {
-			old = nil
+			old = Records{}
 		}
 		neighbours := func(offset tick.Sector) Records {
 			return cellAt(base, v.Layout.Neighbour(slot, offset))
@@ -155,7 +155,7 @@ func (v *View) read(
 func (v *View) commit(head FrameHeader, slots []Records) {
 	for _, change := range v.pending {
 		for len(slots) <= change.slot {
-			slots = append(slots, nil)
+			slots = append(slots, Records{})
 		}
 		slots[change.slot] = change.cell
 	}
@@ -166,7 +166,7 @@ func (v *View) commit(head FrameHeader, slots []Records) {
 
 func cellAt(slots []Records, slot int) Records {
 	if slot < 0 || slot >= len(slots) {
-		return nil
+		return Records{}
 	}
 	return slots[slot]
 }

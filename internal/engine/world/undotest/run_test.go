@@ -280,7 +280,7 @@ func (c *client) Update(frame *wire.Frame) bool {
 func (c *client) records() map[uint64][]tick.Parts {
 	records := map[uint64][]tick.Parts{}
 	for _, cell := range c.view.Slots {
-		for _, record := range cell {
+		for record := range cell.All() {
 			records[record.ID] = append(records[record.ID], record.Parts)
 		}
 	}
