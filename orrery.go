@@ -16,6 +16,7 @@ import (
 
 	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/internal/server/node"
+	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/internal/tooling/cli"
 	"github.com/orrery/orrery/internal/tooling/command"
 	"github.com/orrery/orrery/sim"
@@ -85,14 +86,18 @@ func Main(rules sim.Game, options Options) {
 		Log:        options.Log,
 		Stdout:     os.Stdout,
 		Stderr:     os.Stderr,
-		NewServer: func(flags cli.ServeFlags, log *slog.Logger) (cli.Server, error) {
+		NewServer: func(flags cli.ServeFlags, log *slog.Logger) (cli.Server, store.Store, error) {
 			options.applyFlags(flags)
 			options.Log = log
-			return newServer(rules, options, func(config *node.Config) {
+			server, err := newServer(rules, options, func(config *node.Config) {
 				if options.Postgres == "" {
 					config.CrashFile = filepath.Join(dataFolder(rules, options), "last-crash")
 				}
 			})
+			if err != nil {
+				return nil, nil, err
+			}
+			return server, server.store, nil
 		},
 	}
 	os.Exit(cli.Run(command.UntilSignal(), program, os.Args[1:]))

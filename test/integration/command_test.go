@@ -13,6 +13,7 @@ import (
 
 	"github.com/orrery/orrery"
 	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/internal/tooling/cli"
 	"github.com/orrery/orrery/internal/tooling/load"
 	"github.com/orrery/orrery/sim"
@@ -29,9 +30,10 @@ type program struct {
 func newProgram(t *testing.T) *program {
 	p := &program{t: t, stdout: newJournal(), stderr: newJournal()}
 	p.Program = cli.Program{Game: newYard().game(), Data: t.TempDir(), Stdout: p.stdout, Stderr: p.stderr}
-	p.NewServer = func(flags cli.ServeFlags, log *slog.Logger) (cli.Server, error) {
+	p.NewServer = func(flags cli.ServeFlags, log *slog.Logger) (cli.Server, store.Store, error) {
 		p.flags = flags
-		return newServer(t, p.Game, orrery.Options{Origins: flags.Origin, Log: log})
+		server, err := newServer(t, p.Game, orrery.Options{Origins: flags.Origin, Log: log})
+		return server, nil, err // Only --domain needs the store.
 	}
 	return p
 }
@@ -86,8 +88,8 @@ func TestWrongUsageExitsWithTwoAndSaysWhat(t *testing.T) {
 		"load --players 0": "--players must be", "load --for 0s": "--for must be", "load --for soon": "soon",
 	} {
 		p := newProgram(t)
-		p.NewServer = func(cli.ServeFlags, *slog.Logger) (cli.Server, error) {
-			return nil, errors.New("it got as far as serving")
+		p.NewServer = func(cli.ServeFlags, *slog.Logger) (cli.Server, store.Store, error) {
+			return nil, nil, errors.New("it got as far as serving")
 		}
 		p.wantExit(ended(t), 2, strings.Fields(args)...)
 		wantText(t, p.stderr.String(), want, "--help")

@@ -83,6 +83,13 @@ type Store interface {
 	// SetKey replaces the signing key, as durably as Commit.
 	SetKey(ctx context.Context, key []byte) error
 
+	// Certificate returns an entry of those that keep TLS certificates and their keys, or nothing if
+	// the name has none. Scan and Replace leave these entries alone.
+	Certificate(ctx context.Context, name string) ([]byte, error)
+	// SwapCertificate stores an entry as durably as Commit, if the name has none or still has old.
+	// It returns ErrConflict if the name has anything but next afterwards.
+	SwapCertificate(ctx context.Context, name string, old, next []byte) error
+
 	// Scan visits everything as of one moment, in the order of Visitor's fields. Each world is
 	// followed by its rows, in order of home and block. The memory that Scan needs does not grow
 	// with the store. It stops at the first error, and returns it.

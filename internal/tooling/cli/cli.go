@@ -20,6 +20,7 @@ import (
 	"github.com/orrery/orrery/client"
 	"github.com/orrery/orrery/internal/engine/game"
 	"github.com/orrery/orrery/internal/engine/rules"
+	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/internal/tooling/command"
 	"github.com/orrery/orrery/sim"
 )
@@ -73,10 +74,12 @@ type Program struct {
 	Web            fs.FS
 	AdminToken     string // The default for --admin-token.
 	Bot            client.Bot
-	NewServer      func(ServeFlags, *slog.Logger) (Server, error)
 	Log            *slog.Logger // If Log is nil, the log flags say how to log to Stderr.
 	Stdin          io.Reader    // If Stdin is nil, os.Stdin is used.
 	Stdout, Stderr io.Writer
+
+	// NewServer also returns the server's store, which is open until the server is shut down.
+	NewServer func(ServeFlags, *slog.Logger) (Server, store.Store, error)
 
 	rules *rules.Game
 }

@@ -20,19 +20,21 @@ type PostgresFlag struct {
 // AfterApply lets a --data on the command line override a database that was named only by an
 // environment variable or by the program.
 func (f *PostgresFlag) AfterApply(line *kong.Context) error {
-	typed := func(name string) bool {
-		return slices.ContainsFunc(line.Path, func(step *kong.Path) bool {
-			return step.Flag != nil && step.Flag.Name == name
-		})
-	}
-	if !typed("data") {
+	if !typed(line, "data") {
 		return nil
 	}
-	if typed("postgres") && f.Postgres != "" {
+	if typed(line, "postgres") && f.Postgres != "" {
 		return errors.New("--data and --postgres name two stores; give one")
 	}
 	f.Postgres = ""
 	return nil
+}
+
+// typed reports whether a flag was given on the command line itself.
+func typed(line *kong.Context, name string) bool {
+	return slices.ContainsFunc(line.Path, func(step *kong.Path) bool {
+		return step.Flag != nil && step.Flag.Name == name
+	})
 }
 
 // openToRead opens the database if there is one, and otherwise the store in dir. It also returns

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"os"
 	"time"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/orrery/orrery/internal/net/transport"
 	"github.com/orrery/orrery/internal/ops/console"
@@ -16,9 +19,10 @@ import (
 const shutdownTimeout = 20 * time.Second
 
 type serveCommand struct {
-	Addr    string `help:"Address to listen on. Use :7777 to be reached from other machines." default:"127.0.0.1:7777"`
-	TLSCert string `name:"tls-cert" help:"PEM file of a certificate, to serve HTTPS with. Without it, use a proxy for that." placeholder:"FILE" and:"tls"`
+	Addr    string `help:"Address to listen on. Use :7777 to be reached from other machines. With --domain the default is :443." default:"127.0.0.1:7777"`
+	TLSCert string `name:"tls-cert" help:"PEM file of a certificate, to serve HTTPS with. See also --domain." placeholder:"FILE" and:"tls"`
 	TLSKey  string `name:"tls-key" help:"PEM file of its private key." placeholder:"FILE" and:"tls"`
+	DomainFlags
 	UDPFlag
 	LinkFlag
 	ServeFlags
@@ -28,12 +32,19 @@ type serveCommand struct {
 }
 
 // Validate refuses an empty address, such as a blank ORRERY_ADDR, which would listen on every
-// interface.
-func (c *serveCommand) Validate() error {
+// interface. It also checks the flags of certificates, and gives --domain its default address.
+func (c *serveCommand) Validate(line *kong.Context) error {
 	if c.Addr == "" {
 		return errors.New("--addr is empty; it takes a host and a port, as in 127.0.0.1:7777")
 	}
-	return c.DataFlag.Validate()
+	if len(c.Domain) > 0 && c.TLSCert+c.TLSKey != "" {
+		return errors.New("--domain gets its own certificate, so leave out --tls-cert and --tls-key")
+	}
+	_, addrInEnvironment := os.LookupEnv("ORRERY_ADDR")
+	if len(c.Domain) > 0 && !typed(line, "addr") && !addrInEnvironment {
+		c.Addr = ":443"
+	}
+	return cmp.Or(c.parseDomains(), c.DataFlag.Validate())
 }
 
 // Run serves the game until ctx ends, and then shuts it down.
@@ -58,12 +69,21 @@ func (c *serveCommand) Run(ctx context.Context, p *Program) error {
 		return err
 	}
 	c.Origin = append(c.Origin, devOrigins(c.DevURL)...)
-	game, err := p.NewServer(c.ServeFlags, log)
+	game, saves, err := p.NewServer(c.ServeFlags, log)
 	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
+	shutdown := game.Shutdown
+	if len(c.Domain) > 0 {
+		manager := c.manageCertificates(ctx, saves, log)
+		tlsConfig = manager.TLSConfig()
+		shutdown = func(ctx context.Context) error {
+			manager.Stop()
+			return game.Shutdown(ctx)
+		}
+	}
 	if err := c.serveUDP(ctx, game, listener.Addr(), c.Link, tlsConfig, log); err != nil {
-		return errors.Join(err, game.Shutdown(ctx), listener.Close())
+		return errors.Join(err, shutdown(ctx), listener.Close())
 	}
 	listener = c.Link.Listener(listener)
 	web := newWebServer(game, log)
@@ -73,15 +93,20 @@ func (c *serveCommand) Run(ctx context.Context, p *Program) error {
 		listener = transport.NewTLSListener(listener, tlsConfig)
 	}
 	url := command.URL(scheme, listener)
+	if len(c.Domain) > 0 {
+		url = c.domainURL(listener)
+	}
 	log.Info("serving", "game", p.Game.Name, "url", cmp.Or(c.DevURL, url))
 	c.showConsole(p, madeToken, cmp.Or(c.DevURL, url), log)
 	ctx = c.reportToDev(ctx, p.Stdin, url)
-	return serveUntilDone(ctx, web, listener, game)
+	return serveUntilDone(ctx, web, listener, shutdown)
 }
 
 // serveUntilDone serves HTTP until ctx ends or the listener fails, and then shuts the game
 // down.
-func serveUntilDone(ctx context.Context, web *http.Server, listener net.Listener, game Server) (err error) {
+func serveUntilDone(
+	ctx context.Context, web *http.Server, listener net.Listener, shutdown func(context.Context) error,
+) (err error) {
 	served := make(chan error, 1)
 	go func() { served <- web.Serve(listener) }()
 	select {
@@ -90,5 +115,5 @@ func serveUntilDone(ctx context.Context, web *http.Server, listener net.Listener
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
 	defer cancel()
-	return errors.Join(err, game.Shutdown(ctx), web.Close())
+	return errors.Join(err, shutdown(ctx), web.Close())
 }

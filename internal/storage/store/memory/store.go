@@ -22,6 +22,8 @@ type memoryStore struct {
 	mu        sync.RWMutex
 	closed    bool
 	sequences map[int64]int64 // This holds the next number of each sequence.
+
+	certificates map[string][]byte
 	contents
 }
 
@@ -31,6 +33,8 @@ func New() store.Store {
 		writerLock: make(chan struct{}, 1),
 		sequences:  map[int64]int64{},
 		contents:   newContents(),
+
+		certificates: map[string][]byte{},
 	}
 }
 

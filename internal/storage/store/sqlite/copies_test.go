@@ -38,6 +38,7 @@ func savedOnce(t *testing.T, dir string) {
 func toFormat2(t *testing.T, dir string) {
 	c, err := connect(filepath.Join(dir, FileName), writeSettings)
 	ok(t, err)
+	ok(t, c.exec(`DROP TABLE certificates`))
 	ok(t, c.exec(`DROP TABLE sequences`))
 	ok(t, c.exec(`DELETE FROM migrations WHERE version_id > 2`))
 	ok(t, c.exec(`PRAGMA user_version = 2`))

@@ -145,6 +145,9 @@ func (s subject) everyCallFails(ctx context.Context, want error) {
 		"SetKey":     s.SetKey(ctx, []byte("key")),
 		"Scan":       s.Scan(ctx, store.Visitor{}),
 		"Replace":    s.Replace(ctx, true, func(store.Visitor) error { return nil }),
+
+		"Certificate":     errorOf(s.Certificate(ctx, "a")),
+		"SwapCertificate": s.SwapCertificate(ctx, "a", nil, []byte("a")),
 	} {
 		if !errors.Is(err, want) {
 			s.t.Errorf("%s: got %v, want %v", method, err, want)

@@ -1,5 +1,11 @@
 -- +goose Up
 
+-- These are the certificates of serve --domain, their keys, and the account that orders them.
+CREATE TABLE certificates (
+    name bytea PRIMARY KEY,
+    data bytea NOT NULL
+);
+
 -- The secret names a cluster on NATS, and signs its calls. The first node to find none makes one.
 CREATE TABLE cluster (
     id     integer PRIMARY KEY CHECK (id = 1),
