@@ -200,9 +200,7 @@ export class Client<T extends Types> {
   ): Unsubscribe {
     const names = this.#componentNames(components);
     const add = (snapshot: EntitySnapshot) => callback(toGameEntity(snapshot) as Entity<T, K>);
-    for (const snapshot of this.#session.world.view.snapshots()) {
-      if (has(snapshot, names)) callGuarded(add, snapshot);
-    }
+    for (const snapshot of this.#session.world.view.snapshots(...names)) callGuarded(add, snapshot);
     return this.#watch(names, (before, after) => {
       if (!before && after) add(after);
     });

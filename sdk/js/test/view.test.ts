@@ -159,3 +159,36 @@ test("children follow their parent as they come, move and go, in order of id", (
   s.update({ 0: [remove(0)] });
   expect(s.client.children(4)).toEqual([]);
 });
+
+test("a view follows entities that gain and lose components, in the order that they came", () => {
+  const s = new Stage();
+  s.update({ 1: [add(5, { position: at(0) }), add(7, { position: at(0), score: [same] })] });
+  const views = () => [ids(s.client.view("score")), ids(s.client.view())];
+  expect(views()).toEqual([[7], [5, 7]]);
+  s.update({ 1: [add(3, { score: [same] }), change(0, { position: [same, same], score: [same] })] });
+  expect(views()).toEqual([
+    [5, 7, 3],
+    [5, 7, 3],
+  ]);
+  s.update({ 1: [remove(0), change(1, { position: [same, same] })] });
+  expect(views()).toEqual([[5], [5, 7]]);
+});
+
+test("an entity at rest is a new copy in each read, and shows its next change", () => {
+  const s = new Stage();
+  s.update({ 1: [add(2, { position: at(10), score: [plus(1)] })] });
+  const [first] = s.client.view("position", "score");
+  first.position.x = 99;
+  first.score.coins = 99;
+  expect(s.client.entity(2)).toEqual({ id: 2, position: { x: 10, y: 0 }, score: { coins: 1 } });
+
+  const next = (...operations: number[][]) => {
+    s.pass(1000 / 30);
+    s.update({ 1: operations });
+    return s.client.view("position", "score")[0];
+  };
+  expect(next(change(0, { position: [track(0, 8), same], score: [plus(1)] })).score.coins).toBe(2);
+  const way = Array.from({ length: 5 }, () => next().position.x);
+  expect(way[0]).toBeLessThan(18);
+  expect(way.at(-1)).toBe(18);
+});

@@ -41,11 +41,12 @@ export class SlotDecoder {
   #readChunk(r: Reader, cells: Cells, slot: number, tick: number): Cell {
     const baseline = r.bit() ? [] : (cells.get(slot) ?? []);
     const skipOrder = Math.max(32 - Math.clz32(baseline.length) - 3, 0);
-    const records: (EntityRecord | undefined)[] = [...baseline];
+    const records: (EntityRecord | undefined)[] = baseline.slice();
+    const added: EntityRecord[] = [];
     let next = 0;
     for (let op = r.bits(2); op !== opEnd; op = r.bits(2)) {
       if (op === opAdd) {
-        records.push(this.#readAdded(r, cells, slot, tick));
+        added.push(this.#readAdded(r, cells, slot, tick));
       } else {
         next += r.small(skipOrder);
         const old = baseline[next] ?? malformed(`slot ${slot} has no record ${next}`);
@@ -53,10 +54,7 @@ export class SlotDecoder {
         next++;
       }
     }
-    const cell = records.filter((record) => record !== undefined).sort((a, b) => a.id - b.id);
-    const hasDuplicate = cell.some((record, i) => record.id === cell[i + 1]?.id);
-    if (hasDuplicate) malformed(`slot ${slot} has an entity twice`);
-    return cell;
+    return mergeAdded(records, added) ?? malformed(`slot ${slot} has an entity twice`);
   }
 
   /**
@@ -82,4 +80,21 @@ export class SlotDecoder {
     const y = (Math.floor(sector / side) + Math.floor(square / 3) - 1 + side) % side;
     return slot - sector + y * side + x;
   }
+}
+
+/**
+ * Returns the records that remain together with the added ones, in order of id. It returns
+ * undefined if an id appears twice.
+ */
+function mergeAdded(
+  records: (EntityRecord | undefined)[],
+  added: EntityRecord[],
+): Cell | undefined {
+  const cell = records.filter((record) => record !== undefined);
+  if (!added.length) return cell;
+  // New entities mostly have the highest ids, so only the end of the cell needs sorting.
+  const lowest = added.reduce((id, record) => Math.min(id, record.id), Infinity);
+  const end = cell.splice(cell.findLastIndex(({ id }) => id < lowest) + 1).concat(added);
+  end.sort((a, b) => a.id - b.id);
+  return end.some(({ id }, i) => id === end[i + 1]?.id) ? undefined : cell.concat(end);
 }

@@ -32,10 +32,8 @@ export class Obstacles {
     const view = this.#view;
     if (this.#doorsTick !== view.tick) {
       const walls = view
-        .snapshots()
-        .filter(
-          (snapshot) => has(snapshot, ["wall", "body", "position"]) && !has(snapshot, ["parent"]),
-        );
+        .snapshots("wall", "body", "position")
+        .filter((snapshot) => !has(snapshot, ["parent"]));
       const doors = walls.map(toGameEntity) as unknown as (Door & {
         id: number;
         wall: { off: boolean };

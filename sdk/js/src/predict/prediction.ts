@@ -114,11 +114,12 @@ export class Prediction {
    */
   spawn(command: number, { spawn, velocity = { x: 0, y: 0 } }: Spawn<Types>, now: number): void {
     const { self, obstacles, view } = this.#context;
-    let highestId = 0;
-    for (const { id } of view.snapshots()) highestId = Math.max(highestId, id);
     const entity = { ...spawn, id: -command, origin: { player: self, command } };
     const tick = this.targetTick(now) || Math.floor(this.#clock.at(now)) + 1;
-    this.#spawns.set(command, new PredictedSpawn(tick, entity, velocity, obstacles, highestId));
+    this.#spawns.set(
+      command,
+      new PredictedSpawn(tick, entity, velocity, obstacles, view.highestId),
+    );
   }
 
   /** Call this when a command is answered. If its entity has not appeared by now, it never will. */
@@ -280,8 +281,7 @@ export class Prediction {
   #matchSpawns(): void {
     const { view, self, tickRate } = this.#context;
     if (!this.#spawns.size) return;
-    for (const snapshot of view.snapshots()) {
-      if (!snapshot.components.has("origin")) continue;
+    for (const snapshot of view.snapshots("origin")) {
       const origin = toGameEntity(snapshot).origin as { player: number; command: number };
       if (origin.player === self) this.#spawns.get(origin.command)?.adopt(snapshot, tickRate);
     }

@@ -20,7 +20,7 @@ export class PredictedSpawn {
 
   /**
    * `entity` is its state at the start of `tick`, which is the tick of its command.
-   * `highestEarlierId` is the highest id that was in view when the command was given.
+   * `highestEarlierId` is the highest id that had been in view when the command was given.
    */
   constructor(
     tick: number,

@@ -17,10 +17,14 @@ export function componentValue(
 }
 
 /** The game gets copies, since it may sort or change a list that the view still needs. */
-function deepCopy(value: unknown): unknown {
+export function deepCopy<T>(value: T): T {
   if (typeof value !== "object" || !value) return value;
-  if (Array.isArray(value)) return value.map(deepCopy);
-  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, deepCopy(field)]));
+  if (Array.isArray(value)) return value.map(deepCopy) as T;
+  const copy = { ...value };
+  for (const key in copy) {
+    if (typeof copy[key] === "object") copy[key] = deepCopy(copy[key]);
+  }
+  return copy;
 }
 
 /** Returns a component's value at a whole tick, with no interpolation. */

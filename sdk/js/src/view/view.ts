@@ -3,6 +3,7 @@ import type { Cell, Cells } from "../codec/slots.js";
 import { equal } from "../equal.js";
 import { componentValueAt, isMoving } from "./component.js";
 import { History } from "./history.js";
+import { copyResting, type Resting, restingOf } from "./resting.js";
 import { type Moment, Timeline } from "./timeline.js";
 
 /** An entity's components by name. */
@@ -35,6 +36,10 @@ interface StoredEntity {
   readonly histories: Map<string, History>;
   /** The components of all its records. The map is replaced, and never changed in place. */
   components: Components;
+  /** The tick from which all its values have been the same. It is infinite while one is moving. */
+  restingSince: number;
+  /** Its values at rest, once the game has asked for them. Copying is faster than building them. */
+  resting: Resting | undefined;
 }
 
 /** The id of the entity that holds the world's resources. The game never sees it as an entity. */
@@ -45,12 +50,16 @@ export class View {
   readonly timeline: Timeline;
   /** The tick of the newest update. */
   tick = 0;
+  /** The highest id that has been in view. */
+  highestId = 0;
 
   readonly #entities = new Map<number, StoredEntity>();
   /** The entities with a moving track. They change with every update, even one that omits them. */
   readonly #moving = new Set<StoredEntity>();
   /** The children of each entity, by the parent's id. */
   readonly #children = new Map<number, Set<StoredEntity>>();
+  /** The results of #having, which are kept up to date. The key is made from the names. */
+  readonly #queries = new Map<string, { names: readonly string[]; found: Set<StoredEntity> }>();
   #cells: Cells = new Map();
 
   constructor(tickRate: number) {
@@ -82,11 +91,12 @@ export class View {
     return changes;
   }
 
-  /** Returns the game's entities as of the newest update, in the order that they came into view. */
-  snapshots(): EntitySnapshot[] {
-    return [...this.#entities.values()]
-      .filter(({ id }) => id !== resourceHolder)
-      .map(({ id, components }) => ({ id, tick: this.tick, components }));
+  /**
+   * Returns the game's entities that have all of these components, as of the newest update. They
+   * are in the order that they came into view.
+   */
+  snapshots(...names: string[]): EntitySnapshot[] {
+    return this.#having(names).map(({ id, components }) => ({ id, tick: this.tick, components }));
   }
 
   /** Returns one entity as of the newest update. */
@@ -97,13 +107,7 @@ export class View {
 
   /** Returns the entities that have all of these components, interpolated to a moment. */
   select(names: readonly string[], moment: Moment): GameEntity[] {
-    const found: GameEntity[] = [];
-    for (const entity of this.#entities.values()) {
-      if (entity.id !== resourceHolder && has(entity, names)) {
-        found.push(this.#interpolate(entity, moment));
-      }
-    }
-    return found;
+    return this.#having(names).map((entity) => this.#interpolate(entity, moment));
   }
 
   entity(id: number, moment: Moment): GameEntity | undefined {
@@ -124,11 +128,21 @@ export class View {
     return holder && component && this.#interpolateComponent(holder, component, moment);
   }
 
+  /** Returns the game's entities that have all of these components. */
+  #having(names: readonly string[]): StoredEntity[] {
+    const key = JSON.stringify(names);
+    let found = this.#queries.get(key)?.found;
+    if (!found) {
+      const all = [...this.#entities.values()];
+      found = new Set(all.filter((entity) => entity.id !== resourceHolder && has(entity, names)));
+      this.#queries.set(key, { names, found });
+    }
+    return [...found];
+  }
+
   /** Puts a new cell in a slot, and adds the entities whose records changed to `touched`. */
   #replaceCell(slot: number, cell: Cell, touched: Set<StoredEntity>): void {
-    const removed = new Set(this.#cells.get(slot));
-    // An unchanged record is the same object in both cells, so this leaves only the differences.
-    const added = cell.filter((record) => !removed.delete(record));
+    const { removed, added } = difference(this.#cells.get(slot) ?? [], cell);
     for (const { id } of removed) {
       const entity = this.#entities.get(id) as StoredEntity;
       entity.records.delete(slot);
@@ -136,11 +150,14 @@ export class View {
     }
     for (const record of added) {
       const { id } = record;
+      this.highestId = Math.max(this.highestId, id);
       const entity = this.#entities.get(id) ?? {
         id,
         records: new Map(),
         histories: new Map(),
         components: notYetSeen,
+        restingSince: 0,
+        resting: undefined,
       };
       entity.records.set(slot, record);
       this.#entities.set(id, entity);
@@ -161,10 +178,24 @@ export class View {
     }
     this.#updateHistories(entity, components);
     this.#reparent(entity, parentOf(entity.components), parentOf(components));
+    const isNew = entity.components === notYetSeen;
     entity.components = components;
-    if ([...components.values()].some(isMoving)) this.#moving.add(entity);
+    if (entity.id !== resourceHolder) this.#updateQueries(entity, isNew);
+    const moving = [...components.values()].some(isMoving);
+    if (moving) this.#moving.add(entity);
     else this.#moving.delete(entity);
+    entity.restingSince = moving ? Infinity : this.tick;
+    entity.resting = undefined;
     if (!entity.records.size) this.#entities.delete(entity.id);
+  }
+
+  #updateQueries(entity: StoredEntity, isNew: boolean): void {
+    for (const [key, { names, found }] of this.#queries) {
+      if (!entity.records.size || !has(entity, names)) found.delete(entity);
+      else if (isNew) found.add(entity);
+      // An older entity does not belong at the end, so the query must be run again.
+      else if (!found.has(entity)) this.#queries.delete(key);
+    }
   }
 
   #reparent(entity: StoredEntity, from: number, to: number): void {
@@ -190,6 +221,12 @@ export class View {
   }
 
   #interpolate(entity: StoredEntity, moment: Moment): GameEntity {
+    if (moment.from < entity.restingSince) return this.#build(entity, moment);
+    entity.resting ??= restingOf(this.#build(entity, moment));
+    return copyResting(entity.id, entity.resting);
+  }
+
+  #build(entity: StoredEntity, moment: Moment): GameEntity {
     const result: GameEntity = { id: entity.id };
     for (const [name, component] of entity.components) {
       result[name] = this.#interpolateComponent(entity, component, moment);
@@ -203,6 +240,21 @@ export class View {
       componentValueAt(component, this.tick)
     );
   }
+}
+
+/** Returns the records that only one of two cells has. An unchanged one is the same object in both. */
+function difference(old: Cell, cell: Cell): { removed: EntityRecord[]; added: EntityRecord[] } {
+  const removed: EntityRecord[] = [];
+  const added: EntityRecord[] = [];
+  let i = 0;
+  for (const record of cell) {
+    while (i < old.length && old[i] !== record && (old[i] as EntityRecord).id <= record.id) {
+      removed.push(old[i++] as EntityRecord);
+    }
+    if (old[i] === record) i++;
+    else added.push(record);
+  }
+  return { removed: removed.concat(old.slice(i)), added };
 }
 
 /** Marks an entity that the frame being applied has only just brought into view. */
