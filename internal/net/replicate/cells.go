@@ -57,7 +57,7 @@ type cell struct {
 	// pending holds the changes that are not yet in a snapshot, oldest first. A record without
 	// parts is a removal. If the cell has viewers, it is empty between frames.
 	pending []tick.Record
-	// touched says that the cell is in cellTable.touched.
+	// touched says that the cell is in a changeBatch's touched.
 	touched bool
 }
 
@@ -65,8 +65,6 @@ type cell struct {
 // so that they stay in the processor's cache.
 type cellHead struct {
 	newest *snapshot // The cell's records, without its pending changes.
-	chunk  int32     // The index of the cell's newest chunk in chunkCache.coded.
-	frame  uint32    // The value of chunkCache.frame for which chunk is valid.
 }
 
 // emptyCell is the number of a cell that is always empty. Unused slots point to it.
@@ -84,7 +82,7 @@ type cellTable struct {
 	sectors map[tick.Sector]*cell
 	others  map[tick.Cell]*cell
 
-	found, touched []*cell // Scratch space for apply.
+	batch changeBatch // Scratch space for apply.
 }
 
 func newCellTable() cellTable {
@@ -98,23 +96,28 @@ func newCellTable() cellTable {
 	return cs
 }
 
-// get returns the cell with a key, and creates it if necessary.
-func (cs *cellTable) get(key tick.Cell) (c *cell) {
+// find returns the cell with a key, or nil.
+func (cs *cellTable) find(key *tick.Cell) *cell {
 	switch {
 	case key.Group != "" || key.Owner != 0:
-		c = cs.others[key]
-		if c == nil {
-			c = cs.add(key)
-			cs.others[key] = c
-		}
+		return cs.others[*key]
 	case key.Placed:
-		c = cs.sectors[key.Sector]
-		if c == nil {
-			c = cs.add(key)
-			cs.sectors[key.Sector] = c
-		}
-	default:
-		c = cs.global
+		return cs.sectors[key.Sector]
+	}
+	return cs.global
+}
+
+// get returns the cell with a key, and creates it if necessary.
+func (cs *cellTable) get(key *tick.Cell) *cell {
+	c := cs.find(key)
+	if c != nil {
+		return c
+	}
+	c = cs.add(*key)
+	if key.Group != "" || key.Owner != 0 {
+		cs.others[*key] = c
+	} else {
+		cs.sectors[key.Sector] = c
 	}
 	return c
 }
@@ -133,8 +136,12 @@ func (cs *cellTable) add(key tick.Cell) *cell {
 	return c
 }
 
+func (cs *cellTable) unused(c *cell) bool {
+	return c.viewers == 0 && cs.heads[c.number].newest == nil && c != cs.global
+}
+
 func (cs *cellTable) dropIfUnused(c *cell) {
-	if c.viewers > 0 || cs.heads[c.number].newest != nil || c == cs.global {
+	if !cs.unused(c) {
 		return
 	}
 	cs.free = append(cs.free, c.number)
@@ -146,47 +153,9 @@ func (cs *cellTable) dropIfUnused(c *cell) {
 	}
 }
 
-// apply applies one tick's changes. It works in passes, and each pass prefetches the memory that
-// the next one needs.
-func (cs *cellTable) apply(changes []tick.Change) {
-	for i := range changes {
-		c := cs.get(changes[i].Cell)
-		cs.found = append(cs.found, c)
-		prefetch.Fetch(c)
-	}
-	for i, c := range cs.found {
-		change := &changes[i]
-		c.pending = append(c.pending, tick.Record{
-			ID:     change.ID,
-			Parts:  tick.Parts(change.Parts),
-			Origin: change.Origin,
-		})
-		if !c.touched {
-			c.touched = true
-			cs.touched = append(cs.touched, c)
-			prefetch.FetchAs[smallSnapshot](cs.heads[c.number].newest)
-		}
-	}
-	for _, c := range cs.touched {
-		cs.heads[c.number].newest.list().Prefetch()
-	}
-	for _, c := range cs.touched {
-		c.touched = false
-		// A cell that nobody sees takes its changes in batches.
-		if c.viewers > 0 || len(c.pending) > cs.heads[c.number].newest.list().Len()/4 {
-			cs.merge(c)
-			cs.dropIfUnused(c)
-		}
-	}
-	clear(cs.found)
-	clear(cs.touched)
-	cs.found = cs.found[:0]
-	cs.touched = cs.touched[:0]
-}
-
 // watch adds a viewer to a cell, brings the cell's snapshot up to date, and returns its number.
 func (cs *cellTable) watch(key tick.Cell) (number uint32) {
-	c := cs.get(key)
+	c := cs.get(&key)
 	c.viewers++
 	cs.merge(c)
 	prefetch.FetchAs[smallSnapshot](cs.heads[c.number].newest)

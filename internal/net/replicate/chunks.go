@@ -15,9 +15,16 @@ type chunkCache struct {
 	tick          uint64
 	bits          wire.Bits // The encoded bits of all the chunks.
 	coded         []chunk
+	latest        []latestChunk // Indexed by cell number.
 	origins       []origin
 	counts        *BitCounts // This is nil except during FlushAndMeasure.
 	componentBits [][]int    // While measuring, the bits of each chunk by component.
+}
+
+// latestChunk is where the list of a cell's chunks begins.
+type latestChunk struct {
+	chunk int32  // The index of the cell's newest chunk in chunkCache.coded.
+	frame uint32 // The value of chunkCache.frame for which chunk is valid.
 }
 
 // chunk is a cell encoded against one baseline. It can be sent to any viewer that has that baseline
@@ -39,15 +46,16 @@ type origin struct {
 	slots  int // The neighbour's slot minus the chunk's, which is the same in every view.
 }
 
-// begin empties the cache for a new frame.
-func (cs *chunkCache) begin(now uint64, heads []cellHead) {
+// begin empties the cache for a new frame, whose cells have numbers below cells.
+func (cs *chunkCache) begin(now uint64, cells int) {
 	cs.frame++
-	// The counter wraps after years. A head that was idle all that time must not look current.
+	// The counter wraps after years. A cell that was idle all that time must not look current.
 	if cs.frame == 0 {
-		for i := range heads {
-			heads[i].frame = 0
-		}
+		clear(cs.latest)
 		cs.frame++
+	}
+	if more := cells - len(cs.latest); more > 0 {
+		cs.latest = append(cs.latest, make([]latestChunk, more)...)
 	}
 	cs.tick = now
 	cs.bits.Reset()
@@ -60,13 +68,13 @@ func (cs *chunkCache) begin(now uint64, heads []cellHead) {
 
 // findChunk returns the index of a cached chunk that brings one of a viewer's slots from base to
 // the cell's newest records, or -1.
-func (s *Stream) findChunk(v *viewer, slot int, base *snapshot) int32 {
+func (s *sender) findChunk(v *viewer, slot int, base *snapshot) int32 {
 	cs := &s.chunks
-	h := &s.cells.heads[v.cells[slot]]
-	if h.frame != cs.frame {
+	latest := cs.latest[v.cells[slot]]
+	if latest.frame != cs.frame {
 		return -1
 	}
-	i := h.chunk
+	i := latest.chunk
 	for ; i >= 0; i = cs.coded[i].older {
 		ch := &cs.coded[i]
 		if ch.base != base {
@@ -82,7 +90,7 @@ func (s *Stream) findChunk(v *viewer, slot int, base *snapshot) int32 {
 
 // hasOrigins reports whether a viewer has the same neighbouring snapshots that a chunk was encoded
 // with.
-func (s *Stream) hasOrigins(v *viewer, slot int, origins []origin) bool {
+func (s *sender) hasOrigins(v *viewer, slot int, origins []origin) bool {
 	for _, o := range origins {
 		if o.held != nil && v.baseline[slot+o.slots] != o.held ||
 			o.held == nil && s.neighbour(v, slot, o) != nil {
@@ -94,7 +102,7 @@ func (s *Stream) hasOrigins(v *viewer, slot int, origins []origin) bool {
 
 // neighbour returns the viewer's snapshot of the sector at an offset from a slot. It returns nil if
 // the neighbouring slot holds some other sector, as it does at the edge of the view.
-func (s *Stream) neighbour(v *viewer, slot int, o origin) *snapshot {
+func (s *sender) neighbour(v *viewer, slot int, o origin) *snapshot {
 	held := v.baseline[slot+o.slots]
 	if held == nil {
 		return nil
@@ -107,11 +115,12 @@ func (s *Stream) neighbour(v *viewer, slot int, o origin) *snapshot {
 }
 
 // encodeChunk encodes and caches the chunk that findChunk did not find, and returns its index.
-func (s *Stream) encodeChunk(v *viewer, slot int, base *snapshot) int32 {
+func (s *sender) encodeChunk(v *viewer, slot int, base *snapshot) int32 {
 	cs := &s.chunks
 	h := &s.cells.heads[v.cells[slot]]
-	if h.frame != cs.frame {
-		h.frame, h.chunk = cs.frame, -1
+	latest := &cs.latest[v.cells[slot]]
+	if latest.frame != cs.frame {
+		*latest = latestChunk{chunk: -1, frame: cs.frame}
 	}
 	if cs.counts != nil {
 		cs.bits.ComponentBits = make([]int, len(cs.counts.Components))
@@ -137,9 +146,9 @@ func (s *Stream) encodeChunk(v *viewer, slot int, base *snapshot) int32 {
 		span:        span,
 		firstOrigin: int32(first),
 		endOrigin:   int32(len(cs.origins)),
-		older:       h.chunk,
+		older:       latest.chunk,
 		differs:     differs,
 	})
-	h.chunk = int32(len(cs.coded) - 1)
-	return h.chunk
+	latest.chunk = int32(len(cs.coded) - 1)
+	return latest.chunk
 }

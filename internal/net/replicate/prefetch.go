@@ -18,20 +18,21 @@ func (s *Stream) listHotMemory(l *prefetch.List) {
 		prefetch.AddSlice(l, v.cells)
 		prefetch.AddSlice(l, v.baseline)
 	}
-	prefetch.AddSlice(l, s.stale[:cap(s.stale)])
+	prefetch.AddSlice(l, s.sender.stale[:cap(s.sender.stale)])
 	prefetch.AddSlice(l, s.cells.heads)
 	prefetch.Add(l, s.cells.global)
 	prefetch.AddRoom(l, s.cells.global.pending)
-	prefetch.AddRoom(l, s.cells.found)
-	prefetch.AddRoom(l, s.cells.touched)
-	prefetch.AddRoom(l, s.chunks.coded)
-	s.chunks.bits.AddToPrefetch(l)
-	s.frame.AddToPrefetch(l)
+	prefetch.AddRoom(l, s.cells.batch.found)
+	prefetch.AddRoom(l, s.cells.batch.touched)
+	prefetch.AddSlice(l, s.sender.chunks.latest)
+	prefetch.AddRoom(l, s.sender.chunks.coded)
+	s.sender.chunks.bits.AddToPrefetch(l)
+	s.sender.frame.AddToPrefetch(l)
 }
 
 // prefetchAfter prefetches the two viewers after the ith, so that their memory arrives while its
 // frame is built.
-func (s *Stream) prefetchAfter(i int) {
+func (s *sender) prefetchAfter(i int) {
 	next := s.viewers[i+1:]
 	if len(next) > 1 {
 		prefetch.Fetch(next[1])

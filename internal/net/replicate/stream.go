@@ -1,5 +1,5 @@
-// Package replicate turns a world's ticks into each client's updates. It starts no goroutine, reads
-// no clock and never waits for a client.
+// Package replicate turns a world's ticks into each client's updates. It reads no clock and never
+// waits for a client. It starts no goroutine either, but can share a large world among Workers.
 //
 // A Stream keeps the newest records of every cell. For each viewer it also keeps a baseline, which
 // is the newest frame that the client is known to have. A frame is the difference between the two,
@@ -17,7 +17,8 @@ import (
 	"github.com/orrery/orrery/internal/net/wire"
 )
 
-// Client receives the updates of one seat. None of its methods may block.
+// Client receives the updates of one seat. None of its methods may block. Those of different
+// clients may be called at the same time.
 type Client interface {
 	// Ready reports whether the client can take this frame. If not, it gets a later one instead. A
 	// new epoch means that the client has emptied its view. acked is the tick of a frame that the
@@ -49,16 +50,14 @@ type Stream struct {
 	layout   wire.Layout
 	clientOf func(tick.Seat) Client
 	cells    cellTable
-	chunks   chunkCache
+	tick     uint64    // The newest tick.
 	viewers  []*viewer // In order of entry, so that each is served at the same point of every tick.
 	bySeat   map[tick.Seat]*viewer
-	quiet    bool // The newest tick may be the last for a while.
-	skipped  int  // See TakeSkipped.
+	quiet    bool   // The newest tick may be the last for a while.
+	value    []byte // Scratch space for a message.
 
-	// These three are scratch space.
-	stale []int32
-	frame wire.Frame
-	value []byte
+	sender sender // It serves every viewer, unless the work is shared.
+	shared sharedWork
 }
 
 // NewStream returns the stream of a world whose views are side sectors wide. clientOf is called for
@@ -66,26 +65,28 @@ type Stream struct {
 func NewStream(
 	manifest *schema.Manifest, codec *wire.Codec, side int, clientOf func(tick.Seat) Client,
 ) *Stream {
-	return &Stream{
+	s := &Stream{
 		manifest: manifest,
 		layout:   wire.Layout{Side: side},
 		clientOf: clientOf,
 		cells:    newCellTable(),
-		chunks:   chunkCache{codec: codec},
 		bySeat:   map[tick.Seat]*viewer{},
 	}
+	s.sender = sender{layout: s.layout, cells: &s.cells, chunks: chunkCache{codec: codec}}
+	return s
 }
 
 // Apply takes the output of the world's next tick. It sends no frames; Flush does.
 func (s *Stream) Apply(out *tick.Out) {
 	s.prefetch()
-	s.chunks.begin(out.Tick, s.cells.heads)
+	s.tick = out.Tick
 	s.quiet = out.CanIdle || out.Closed
-	s.cells.apply(out.Frame.Changes)
+	s.applyChanges(out.Frame.Changes)
 	for _, entry := range out.Entered {
 		v := &viewer{client: s.clientOf(entry.Seat), seat: entry.Seat}
 		s.viewers = append(s.viewers, v)
 		s.bySeat[v.seat] = v
+		s.shared.enter(v)
 		s.setView(v, tick.View{})
 	}
 	for _, view := range out.Views {
@@ -107,23 +108,23 @@ func (s *Stream) Apply(out *tick.Out) {
 		s.viewers = slices.DeleteFunc(s.viewers, func(v *viewer) bool {
 			return s.bySeat[v.seat] != v
 		})
+		s.shared.regroup = true
 	}
+	s.beginFrame()
 }
 
 // Flush sends the newest frame to every client that is ready for it.
 func (s *Stream) Flush(now time.Time) {
-	frame := FrameInfo{Tick: s.chunks.tick, Time: now, Last: s.quiet}
-	for i, v := range s.viewers {
-		s.prefetchAfter(i)
-		epoch, acked, ready := v.client.Ready(frame)
-		if epoch != v.epoch {
-			v.resetEpoch(epoch)
-		}
-		v.acknowledge(acked)
-		if ready {
-			s.sendFrame(v)
-		}
+	frame := s.frameInfo(now)
+	if senders := s.shared.senders; len(senders) > 0 {
+		s.shared.workers.Parallel(len(senders), func(i int) { senders[i].flush(frame) })
+	} else {
+		s.sender.flush(frame)
 	}
+}
+
+func (s *Stream) frameInfo(now time.Time) FrameInfo {
+	return FrameInfo{Tick: s.tick, Time: now, Last: s.quiet}
 }
 
 // queueReliable passes a message or a result to its recipients. A message is encoded once for all

@@ -21,6 +21,7 @@ type viewer struct {
 	baseline []*snapshot
 	unacked  []unackedFrame // The frames sent since the baseline, oldest first.
 	seat     tick.Seat
+	sender   int       // The index of the sender that serves it, if there are several.
 	view     tick.View // The view that cells was worked out from.
 }
 
@@ -93,7 +94,7 @@ func (s *Stream) setSlot(v *viewer, slot int, key tick.Cell, inUse bool) {
 }
 
 // sendFrame sends a viewer the newest frame as a delta against its baseline, however old that is.
-func (s *Stream) sendFrame(v *viewer) {
+func (s *sender) sendFrame(v *viewer) {
 	s.frame.Reset(wire.FrameHeader{Epoch: v.epoch, Tick: s.chunks.tick, Base: v.baseTick})
 	if v.lastSentTick != 0 && s.chunks.tick > v.lastSentTick {
 		s.skipped += int(s.chunks.tick - v.lastSentTick - 1)
@@ -117,7 +118,7 @@ func (s *Stream) sendFrame(v *viewer) {
 
 // staleSlots returns the slots whose baseline is not the cell's newest snapshot. The loop compiles
 // without a branch, because the processor cannot predict which slots are stale.
-func (s *Stream) staleSlots(v *viewer) []int32 {
+func (s *sender) staleSlots(v *viewer) []int32 {
 	s.stale = slices.Grow(s.stale[:0], len(v.cells))
 	stale := s.stale[:len(v.cells)]
 	baseline := v.baseline[:len(v.cells)]
@@ -135,7 +136,7 @@ func (s *Stream) staleSlots(v *viewer) []int32 {
 }
 
 // addChunk adds one slot's changes to the frame that is being built.
-func (s *Stream) addChunk(v *viewer, slot int) {
+func (s *sender) addChunk(v *viewer, slot int) {
 	base, fresh := v.baseline[slot], false
 	i := s.findChunk(v, slot, base)
 	if i < 0 && base != nil && base.cell != s.cells.byNumber[v.cells[slot]] {
@@ -150,7 +151,7 @@ func (s *Stream) addChunk(v *viewer, slot int) {
 	if ch := &cs.coded[i]; ch.differs || fresh {
 		s.frame.Add(slot, fresh, &cs.bits, ch.span)
 		if cs.counts != nil {
-			cs.counts.add(ch.span, cs.componentBits[i])
+			cs.counts.add(ch.span.Len(), cs.componentBits[i])
 		}
 	}
 }

@@ -68,6 +68,7 @@ func newRoom(h *Host, run *worlds.Run) *Room {
 		r.runner.Meter = r.meter.NewWorld()
 	}
 	r.stream = replicate.NewStream(&h.Game.Manifest, h.codec, run.Kind.Side(), r.clientAt)
+	r.stream.ShareWork(h.Executor)
 	if !run.Kind.Unsaved {
 		r.saver = newSaver(r)
 	}

@@ -13,6 +13,11 @@ type Executor interface {
 	Go(task func())
 	// After runs a task after a delay. Its result cancels the task, and reports whether it did.
 	After(delay time.Duration, task func()) (cancel func() bool)
+	// Workers returns how many parts Parallel can run at once.
+	Workers() int
+	// Parallel calls do for each part, and returns when all have returned. If a part panics, so
+	// does Parallel.
+	Parallel(parts int, do func(part int))
 
 	// tickClock is the clock that a runner reads in its turn.
 	tickClock() time.Time

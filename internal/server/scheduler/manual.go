@@ -48,6 +48,16 @@ func (m *Manual) After(delay time.Duration, task func()) (cancel func() bool) {
 	}
 }
 
+// Workers is always 1, so that what a test does never depends on its machine.
+func (m *Manual) Workers() int { return 1 }
+
+// Parallel runs the parts in order.
+func (m *Manual) Parallel(parts int, do func(part int)) {
+	for part := range parts {
+		do(part)
+	}
+}
+
 // RunTasks runs the queued tasks, and those that they queue.
 func (m *Manual) RunTasks() {
 	for len(m.tasks) > 0 {
