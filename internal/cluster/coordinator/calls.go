@@ -10,7 +10,6 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/ops/console"
 	"github.com/orrery/orrery/internal/ops/metrics"
-	"github.com/orrery/orrery/internal/server/worlds"
 )
 
 // receive takes another node's call. Those that must keep their order are dealt with at once, and the rest
@@ -62,7 +61,7 @@ func (c *Coordinator) answer(ctx context.Context, call rpc.Call) (a rpc.Answer, 
 	case rpc.CheckRoom:
 		server.Directory.Do(func() { a.Refusal = server.Directory.CheckRoom(call.World, call.Count) })
 	case rpc.ListWorlds:
-		a.Listings = worlds.Best(server.Directory.Worlds.List.All())
+		a.Listings = server.Directory.Worlds.List.Best(time.Now())
 
 	case rpc.OfferTickets:
 		a.Offers = server.Matchmaker.Offers(!call.OffersLost)

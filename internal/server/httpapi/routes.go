@@ -9,13 +9,10 @@ import (
 	"net/netip"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 
-	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/server/auth"
 	"github.com/orrery/orrery/internal/server/core"
-	"github.com/orrery/orrery/internal/server/worlds"
 )
 
 // Config is what the routes are made from.
@@ -39,8 +36,9 @@ type Config struct {
 // Handler answers a server's HTTP requests.
 type Handler struct {
 	Config
-	mux *http.ServeMux
-	udp udpEndpoint
+	mux     *http.ServeMux
+	udp     udpEndpoint
+	listing listingCache
 }
 
 // New makes the routes.
@@ -123,21 +121,6 @@ func clientAddress(r *http.Request) netip.Addr {
 	}
 	client, _ := netip.ParseAddr(r.RemoteAddr)
 	return client
-}
-
-// listWorlds answers with the listed worlds of all nodes. A world that has just moved is given once.
-func (h *Handler) listWorlds(w http.ResponseWriter, r *http.Request) {
-	listings := append(h.Directory.Worlds.List.All(), h.Cluster.PeerListings()...)
-	seen := map[tick.WorldID]bool{}
-	listings = slices.DeleteFunc(listings, func(l worlds.Listing) bool {
-		id := tick.WorldID{Kind: l.Kind, Key: l.Key}
-		repeated := seen[id]
-		seen[id] = true
-		return repeated
-	})
-	h.allowCrossOrigin(w, r)
-	w.Header().Set("Cache-Control", "no-store")
-	writeJSON(w, worlds.Best(listings))
 }
 
 func writeJSON(w http.ResponseWriter, value any) {

@@ -6,12 +6,19 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-// maxListed is the most worlds in the list that clients get.
-const maxListed = 1000
+const (
+	// maxListed is the most worlds in the list that clients get.
+	maxListed = 1000
+	// A list that has changed is sorted again after this long for each listing beyond maxListed. So
+	// a short list is never out of date, and a long one takes a small share of a core.
+	stalePerListing = 20 * time.Microsecond
+)
 
 // Listing is an open world that has a label.
 type Listing struct {
@@ -28,6 +35,11 @@ type Listing struct {
 type List struct {
 	mu       sync.Mutex
 	listings map[*Run]Listing
+	changed  atomic.Bool // The listings differ from those that best was chosen from.
+
+	sorting    sync.Mutex // It guards the fields below, and is taken before mu.
+	best       []Listing
+	freshUntil time.Time // Until then best is used even if the listings have changed.
 }
 
 // update makes a run's listing agree with the run.
@@ -47,6 +59,12 @@ func (l *List) update(r *Run) {
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	old, listed := l.listings[r]
+	unchanged := hidden && !listed || !hidden && old == listing
+	if unchanged {
+		return
+	}
+	l.changed.Store(true)
 	if hidden {
 		delete(l.listings, r)
 		return
@@ -62,6 +80,22 @@ func (l *List) All() []Listing {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.AppendSeq(make([]Listing, 0, len(l.listings)), maps.Values(l.listings))
+}
+
+// Best is the function Best applied to All, but does the work only if the listings have changed. The
+// caller must not change the result.
+func (l *List) Best(now time.Time) []Listing {
+	l.sorting.Lock()
+	defer l.sorting.Unlock()
+	if !now.Before(l.freshUntil) && l.changed.Swap(false) {
+		all := l.All()
+		l.best = slices.Clone(Best(all))
+		l.freshUntil = time.Time{}
+		if excess := len(all) - maxListed; excess > 0 {
+			l.freshUntil = now.Add(time.Duration(excess) * stalePerListing)
+		}
+	}
+	return l.best
 }
 
 // Best sorts listings, and keeps as many as a client gets. The worlds that have room come first, and
