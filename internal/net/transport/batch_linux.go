@@ -4,6 +4,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sys/cpu"
 )
 
 const maxBatchDelay = 2 * time.Millisecond
@@ -12,15 +14,16 @@ const maxBatchDelay = 2 * time.Millisecond
 // the cost of each send. It does nothing where io_uring is unavailable, as under Docker's default
 // profile.
 type batcher struct {
-	bursts   atomic.Int32 // How many bursts are in progress.
-	full     atomic.Bool  // The current batch has no room left.
-	disabled atomic.Bool  // The kernel refused io_uring, or the server has stopped.
+	size atomic.Int32 // It is len(batch.sockets), for readers without the lock.
 
-	mu    sync.Mutex // Taken while a conn's lock is held.
-	batch batch      // The batch that is being filled.
-	idle  []batch    // Empty batches for reuse, each with its ring.
+	mu       sync.Mutex // Taken while a conn's lock is held.
+	disabled bool       // The kernel refused io_uring, or the server has stopped.
+	batch    batch      // The batch that is being filled.
+	idle     []batch    // Empty batches for reuse, each with its ring.
 	// timer flushes the batch if the burst is held up. It is nil until the first batch is opened.
 	timer *time.Timer
+
+	_ cpu.CacheLinePad // Each batcher is written by another processor.
 }
 
 // batch is a set of sockets with bytes to send. A socket is in at most one batch, so two batches
@@ -30,28 +33,16 @@ type batch struct {
 	ring    *ring
 }
 
-func (g *batcher) begin() { g.bursts.Add(1) }
-
-func (g *batcher) end() {
-	g.bursts.Add(-1)
-	g.flush()
-}
-
-// add puts a socket in the current batch. If it returns false, the caller must send the bytes
-// itself.
-func (g *batcher) add(p *epollDriver) bool {
-	if g.bursts.Load() == 0 || g.disabled.Load() {
+// addLocked puts a socket in the current batch, and reports whether it could.
+func (g *batcher) addLocked(p *epollDriver) bool {
+	if g.disabled || len(g.batch.sockets) == ringSize {
 		return false
 	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if len(g.batch.sockets) == ringSize || g.batch.ring == nil && !g.open() {
+	if g.batch.ring == nil && !g.open() {
 		return false
 	}
 	g.batch.sockets = append(g.batch.sockets, p)
-	if len(g.batch.sockets) == ringSize {
-		g.full.Store(true)
-	}
+	g.size.Add(1)
 	return true
 }
 
@@ -64,7 +55,7 @@ func (g *batcher) open() bool {
 		g.batch.ring = r
 	} else {
 		// If a ring has worked before, this is only a passing shortage of descriptors or memory.
-		g.disabled.Store(g.timer == nil)
+		g.disabled = g.timer == nil
 		return false
 	}
 	if g.timer == nil {
@@ -75,8 +66,9 @@ func (g *batcher) open() bool {
 	return true
 }
 
+// flushIfFull may be called on a nil batcher. The caller must not hold any conn's lock.
 func (g *batcher) flushIfFull() {
-	if g.full.Load() {
+	if g != nil && g.size.Load() == ringSize {
 		g.flush()
 	}
 }
@@ -90,7 +82,7 @@ func (g *batcher) flush() {
 		return
 	}
 	g.batch = batch{}
-	g.full.Store(false)
+	g.size.Store(0)
 	g.timer.Stop()
 	g.mu.Unlock()
 
@@ -99,8 +91,8 @@ func (g *batcher) flush() {
 
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if !ok || g.disabled.Load() {
-		g.disabled.Store(true)
+	if !ok || g.disabled {
+		g.disabled = true
 		b.ring.close()
 	} else {
 		g.idle = append(g.idle, batch{b.sockets[:0], b.ring})
@@ -118,7 +110,7 @@ func (b batch) send() (ok bool) {
 	}
 	ok = b.ring.send(func(i, bytes int) { b.sockets[i].waiting.pop(bytes) })
 	for _, p := range b.sockets {
-		p.batched = false
+		p.batcher = nil
 		if !p.ended {
 			p.wake()
 		}
@@ -129,10 +121,10 @@ func (b batch) send() (ok bool) {
 
 // stop releases the rings. No sockets may be left.
 func (g *batcher) stop() {
-	g.disabled.Store(true)
 	g.flush()
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	g.disabled = true
 	for _, b := range g.idle {
 		b.ring.close()
 	}

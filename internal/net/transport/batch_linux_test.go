@@ -2,6 +2,7 @@ package transport
 
 import (
 	"fmt"
+	"runtime"
 	"sync"
 	"testing"
 
@@ -25,9 +26,17 @@ func (r *rig) crowd(size int) (clients []*raw, peers []*peer) {
 	return clients, peers
 }
 
+// newBatchingRig makes a rig that has one batcher, however many processors there are.
+func newBatchingRig(t *testing.T, driver string, options Options) (*rig, *batcher) {
+	needRing(t)
+	r := newRig(t, driver, options)
+	bs := &r.poller.batchers
+	bs.all = bs.list()[:1]
+	return r, bs.all[0]
+}
+
 // holdTimer opens a batch whose timer will not flush it.
-func (r *rig) holdTimer() {
-	g := &r.poller.batcher
+func (g *batcher) holdTimer() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.open()
@@ -35,12 +44,11 @@ func (r *rig) holdTimer() {
 }
 
 func TestBurstsMessagesWaitForAFullBatchOrTheEnd(t *testing.T) {
-	needRing(t)
-	r := newRig(t, "epoll", Options{})
+	r, g := newBatchingRig(t, "epoll", Options{})
 	clients, peers := r.crowd(ringSize)
 	for _, count := range []int{ringSize, 3} {
 		r.BeginBurst()
-		r.holdTimer()
+		g.holdTimer()
 		for i, p := range peers[:count] {
 			if i > 0 && peers[0].Backlog() == 0 {
 				t.Fatalf("the first of %d was sent before number %d", count, i)
@@ -60,8 +68,14 @@ func TestBurstsMessagesWaitForAFullBatchOrTheEnd(t *testing.T) {
 }
 
 func TestOverlappingBurstsKeepEachSendersOrderThroughFullSocketsAndCloses(t *testing.T) {
+	for _, driver := range []string{"epoll", "epoll+tls"} {
+		t.Run(driver, func(t *testing.T) { overlapBursts(t, driver) })
+	}
+}
+
+func overlapBursts(t *testing.T, driver string) {
 	const senders, each = 3, 300 // more than the kernel's buffers hold
-	r := newRig(t, "epoll", Options{MaxBacklog: 16 << 20})
+	r := newRig(t, driver, Options{MaxBacklog: 16 << 20})
 	clients, peers := r.crowd(ringSize + 6)
 	var wg sync.WaitGroup
 	for sender := range senders {
@@ -91,28 +105,25 @@ func TestOverlappingBurstsKeepEachSendersOrderThroughFullSocketsAndCloses(t *tes
 }
 
 func TestRingThatStopsWorkingLosesNothingAndIsGivenUp(t *testing.T) {
-	needRing(t)
-	r := newRig(t, "batched", Options{})
+	r, g := newBatchingRig(t, "batched", Options{})
 	client, p := r.dial()
-	r.holdTimer()
-	g := &r.poller.batcher
+	g.holdTimer()
 	must(t, unix.Dup3(unix.Stdin, g.batch.ring.fd, unix.O_CLOEXEC))
 	p.Send([]byte("first"))
 	g.flush()
 	client.want(ws.OpBinary, []byte("first"))
 	until(t, "the loop has written it", func() bool { return p.Backlog() == 0 })
 	p.Send([]byte("second"))
-	if !g.disabled.Load() || p.Backlog() != 0 {
+	if !g.disabled || p.Backlog() != 0 {
 		t.Error("the next message was not sent at once")
 	}
 	client.want(ws.OpBinary, []byte("second"))
 }
 
 func TestBurstMakesNoBacklogForAClientThatKeepsUp(t *testing.T) {
-	needRing(t)
-	r := newRig(t, "batched", Options{MaxBacklog: 8 << 10})
+	r, g := newBatchingRig(t, "batched", Options{MaxBacklog: 8 << 10})
 	client, p := r.dial()
-	r.holdTimer()
+	g.holdTimer()
 	sizes := []int{1, 10 << 10, 2}
 	for _, size := range sizes {
 		p.Send(pattern(size, size))
@@ -120,7 +131,7 @@ func TestBurstMakesNoBacklogForAClientThatKeepsUp(t *testing.T) {
 			t.Fatalf("%d bytes wait, though the kernel would take them", p.Backlog())
 		}
 	}
-	r.poller.batcher.flush()
+	g.flush()
 	for _, size := range sizes {
 		client.want(ws.OpBinary, pattern(size, size))
 	}
@@ -133,4 +144,18 @@ func TestBurstThatIsHeldUpStillSendsEachBatch(t *testing.T) {
 		p.Send(pattern(i, 10))
 		client.want(ws.OpBinary, pattern(i, 10))
 	}
+}
+
+func TestSendDoesNotWaitForABatcherThatIsInUse(t *testing.T) {
+	needRing(t)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	r := newRig(t, "batched", Options{})
+	client, p := r.dial()
+	bs := &r.poller.batchers
+	taken := bs.list()[0] // The next in turn is the other one.
+	bs.local.Put(taken)
+	taken.mu.Lock()
+	defer taken.mu.Unlock()
+	p.Send([]byte("hello"))
+	client.want(ws.OpBinary, []byte("hello"))
 }

@@ -29,6 +29,7 @@ type conn struct {
 	mu         sync.Mutex // Never held while the receiver runs or a write blocks.
 	driver     driver
 	waiting    queue
+	batcher    *batcher // If it is not nil, its current batch will write the queue.
 	maxBacklog int
 	closing    atomic.Bool // No more messages pass, and cause is final. Written under mu.
 	outputDone bool        // The close frame has been written, or a write has failed.
@@ -55,8 +56,8 @@ func newConn(s *Server) *conn {
 }
 
 func (c *conn) Send(message []byte) {
-	c.send(ws.OpBinary, message)
-	c.server.poller.batcher.flushIfFull()
+	joined := c.send(ws.OpBinary, message)
+	joined.flushIfFull()
 }
 
 func (c *conn) Allow(bytes int) {
@@ -67,7 +68,8 @@ func (c *conn) Allow(bytes int) {
 
 func (c *conn) Backlog() int { return c.waiting.len() }
 
-func (c *conn) send(op ws.OpCode, payload []byte) {
+// send returns the batcher that has the connection afterwards, or nil.
+func (c *conn) send(op ws.OpCode, payload []byte) *batcher {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
@@ -77,6 +79,7 @@ func (c *conn) send(op ws.OpCode, payload []byte) {
 	default:
 		c.driver.writeFrame(op, payload)
 	}
+	return c.batcher
 }
 
 // hasOutput reports whether the driver has bytes to write, or has to close its side of the socket.

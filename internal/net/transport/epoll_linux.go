@@ -30,7 +30,6 @@ type epollDriver struct {
 	tls     *polledTLS // It is nil without TLS. With TLS, conn.waiting holds encrypted bytes.
 	watched bool       // fd is in the loop's epoll.
 	events  uint32     // The events that it is watched for.
-	batched bool       // It is in a batch, which will write its queue.
 	eof     bool       // The input has ended. epoll would report that for ever, so it is not watched.
 	paused  bool       // The client is over its rate, and is not being read for now.
 }
@@ -74,12 +73,13 @@ func (p *epollDriver) writeRecord(record []byte) {
 func (p *epollDriver) write(first, second []byte) {
 	size := len(first) + len(second)
 	sent := 0
-	switch {
-	case p.batched || p.waiting.len() > 0: // The bytes go behind those that wait.
-	case size <= smallWrite && p.server.poller.batcher.add(p):
-		p.batched = true
-	default:
-		sent = p.sendNow(first, second)
+	if p.batcher == nil && p.waiting.len() == 0 {
+		if size <= smallWrite {
+			p.batcher = p.server.poller.batchers.add(p)
+		}
+		if p.batcher == nil {
+			sent = p.sendNow(first, second)
+		}
 	}
 	if sent < size {
 		p.waiting.push(first[min(sent, len(first)):])
@@ -103,7 +103,7 @@ func (p *epollDriver) sendNow(first, second []byte) (sent int) {
 }
 
 func (p *epollDriver) wake() {
-	if p.batched && p.waiting.len() > maxBatchedBytes {
+	if p.batcher != nil && p.waiting.len() > maxBatchedBytes {
 		n, _ := rawSend(p.fd, p.waiting.bytes()) // If this fails, so will flush.
 		p.waiting.pop(n)
 	}
@@ -127,7 +127,7 @@ func (p *epollDriver) wanted() (events uint32) {
 	if !p.eof && !p.paused {
 		events |= unix.EPOLLIN
 	}
-	if p.hasOutput() && !p.batched {
+	if p.hasOutput() && p.batcher == nil {
 		events |= unix.EPOLLOUT
 	}
 	return events

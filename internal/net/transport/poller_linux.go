@@ -9,13 +9,13 @@ import (
 )
 
 const (
-	procsPerLoop = 4 // Loops mostly read, which is the smaller part of the work.
-	maxLoops     = 8
+	procsPerLoop = 2 // Loops mostly read, which is the smaller part of the work.
+	maxLoops     = 32
 )
 
 // poller spreads sockets over a few epoll loops, and starts each loop when it is first needed.
 type poller struct {
-	batcher batcher
+	batchers batchers
 
 	mu    sync.Mutex
 	loops []*loop
@@ -60,7 +60,7 @@ func (p *poller) next() (*loop, error) {
 
 // stop ends the loops, which must have no sockets left.
 func (p *poller) stop() {
-	p.batcher.stop()
+	p.batchers.stop()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, l := range p.loops {

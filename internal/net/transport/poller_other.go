@@ -8,15 +8,18 @@ import (
 )
 
 // poller adopts nothing on systems without epoll.
-type poller struct{ batcher batcher }
+type poller struct{ batchers batchers }
 
 func (*poller) adopt(*conn, net.Conn) (driver, error) { return nil, errors.ErrUnsupported }
 
 func (*poller) stop() {}
 
-// batcher does nothing on systems without io_uring.
-type batcher struct{}
+// batchers and batcher do nothing on systems without io_uring.
+type (
+	batchers struct{}
+	batcher  struct{}
+)
 
-func (batcher) begin()       {}
-func (batcher) end()         {}
-func (batcher) flushIfFull() {}
+func (batchers) begin()       {}
+func (batchers) end()         {}
+func (*batcher) flushIfFull() {}

@@ -27,12 +27,13 @@ const (
 // connection joins a transport.Conn to a session.Conn. It is the transport.Receiver of the first, and
 // the session.Socket of the second. The socket loop calls it, so it never takes the directory's lock.
 type connection struct {
-	node   *Node
-	socket transport.Conn
-	conn   *session.Conn
-	from   netip.Addr
-	ctx    context.Context // It ends with the connection, or at a shutdown.
-	cancel context.CancelFunc
+	node    *Node
+	socket  transport.Conn
+	conn    *session.Conn
+	traffic traffic
+	from    netip.Addr
+	ctx     context.Context // It ends with the connection, or at a shutdown.
+	cancel  context.CancelFunc
 }
 
 // datagramSocket is a connection that also has datagrams, as a session.DatagramSocket.
@@ -42,7 +43,7 @@ type datagramSocket struct {
 }
 
 func (s datagramSocket) SendDatagram(datagram []byte) {
-	s.node.meter.countSent(len(datagram))
+	s.traffic.sent.Add(int64(len(datagram)))
 	s.datagrams.SendDatagram(datagram)
 }
 
@@ -93,13 +94,13 @@ func (n *Node) accept(socket transport.Conn, from netip.Addr) *connection {
 
 // Receive implements transport.Receiver.
 func (c *connection) Receive(message []byte) {
-	c.node.meter.countReceived(len(message))
+	c.traffic.received.Add(int64(len(message)))
 	c.handleReceived(c.conn.Receive(message, time.Now()))
 }
 
 // ReceiveDatagram implements transport.DatagramReceiver.
 func (c *connection) ReceiveDatagram(datagram []byte) {
-	c.node.meter.countReceived(len(datagram))
+	c.traffic.received.Add(int64(len(datagram)))
 	c.handleReceived(c.conn.ReceiveDatagram(datagram, time.Now()))
 }
 
@@ -134,6 +135,7 @@ func (c *connection) Closed(cause error) {
 	}
 	n.dropSoon(c, nil)
 	n.connections.remove(c)
+	n.meter.collect(&c.traffic)
 	c.cancel()
 }
 
@@ -142,7 +144,7 @@ func (c *connection) Context() context.Context { return c.ctx }
 
 // Send implements session.Socket.
 func (c *connection) Send(message []byte) {
-	c.node.meter.countSent(len(message))
+	c.traffic.sent.Add(int64(len(message)))
 	c.socket.Send(message)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/orrery/orrery/internal/engine/rules"
@@ -34,15 +35,15 @@ func (m *meter) init(game *rules.Game, admin Admin) {
 	}
 }
 
-func (m *meter) countSent(bytes int) {
-	if m.counts != nil {
-		m.counts.Sent.Add(int64(bytes))
-	}
-}
+// traffic counts the bytes of one connection's messages until the meter collects them. One counter
+// for all connections would be written by every processor.
+type traffic struct{ sent, received atomic.Int64 }
 
-func (m *meter) countReceived(bytes int) {
+// collect moves a connection's counts into the server's.
+func (m *meter) collect(t *traffic) {
 	if m.counts != nil {
-		m.counts.Received.Add(int64(bytes))
+		m.counts.Sent.Add(t.sent.Swap(0))
+		m.counts.Received.Add(t.received.Swap(0))
 	}
 }
 
@@ -95,6 +96,7 @@ func (n *Node) census() metrics.Census {
 	c.PostsReturned, c.PostsParked, c.PostsDropped = n.Router.Undelivered()
 	n.Directory.Do(func() { c.Matching = n.Directory.QueueLengths() })
 	for _, connection := range connections {
+		n.meter.collect(&connection.traffic)
 		c.Backlog += connection.socket.Backlog()
 	}
 	return c

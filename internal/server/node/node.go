@@ -218,6 +218,7 @@ func (n *Node) runClock() {
 		n.connections.sweep(time.Now())
 		for _, c := range n.connections.all() {
 			c.handle(c.conn.Check(time.Now()))
+			n.meter.collect(&c.traffic)
 		}
 	}
 }
