@@ -76,6 +76,15 @@ func BenchmarkJoin(b *testing.B) {
 	run("slices", func() { moveBySlices(positions, velocities) })
 	run("Zip", func() { moveByZip(w) })
 	run("Join", func() { moveByJoin(w) })
+	// A system runs in a savepoint, so its writes are also logged for undo.
+	table := (*world.World)(w).Table()
+	for name, move := range map[string]sim.System{"Zip": moveByZip, "Join": moveByJoin} {
+		run(name+"InASystem", func() {
+			table.Begin()
+			move(w)
+			table.Commit()
+		})
+	}
 }
 
 // BenchmarkTick runs whole ticks in which 100 bodies go to and fro across sectors. The idle bodies are replicated and

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"reflect"
+	"unsafe"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
 	"github.com/orrery/orrery/internal/engine/rules"
@@ -31,7 +32,9 @@ func (c Column[T]) Get(e Entity) T { return *(*T)(c.column.Read(ecs.ID(e))) }
 //
 // After a query (an index, Within or Sees), call Mut again before you write. Otherwise later
 // queries in the same system may see the old value.
-func (c Column[T]) Mut(e Entity) *T { return (*T)(c.column.Write(ecs.ID(e))) }
+func (c Column[T]) Mut(e Entity) *T {
+	return (*T)(c.column.Mut(ecs.ID(e), unsafe.Sizeof(*new(T)), (*ecs.Column).Write))
+}
 
 // Set gives e the component, or replaces the one that it has.
 func (c Column[T]) Set(e Entity, value T) {

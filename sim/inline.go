@@ -11,6 +11,7 @@ func inlined(join *ecs.Join, column *ecs.Column) bool {
 	e := join.Visit(ecs.Lowest(0, 0))
 	join.Pass(0)
 	join.End()
+	column.Mut(e, 0, (*ecs.Column).Write)
 	column.Table().StopIfHalted()
 	return join.Disturbed() && column.Has(e) && column.Read(e) == join.Values(column)
 }

@@ -1,11 +1,14 @@
 package sim_test
 
 import (
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -105,5 +108,71 @@ func TestZipDoesWhatJoinDoes(t *testing.T) {
 		joinHash, joinSeen := play(seed, false)
 		same(t, "the hash", zipHash, joinHash)
 		same(t, "the view", zipSeen, joinSeen)
+	}
+}
+
+func TestWritesInAJoinAreMarkedAndUndoneWhateverComesBetweenThem(t *testing.T) {
+	for seed := range uint64(30) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		w := movers(t, 200)
+		table := (*world.World)(w).Table()
+		positions := sim.Col[sim.Position](w)
+		watch := ecs.NewWatch((*world.World)(w).Positions())
+		table.Mistake = func(string, ...any) {}
+		model := map[sim.Entity]float64{}
+		unseen := map[ecs.Slot]bool{} // The slots that the watch has yet to report.
+		checkMarks := func() {
+			marked := watch.Settle()
+			for slot := range unseen {
+				if !marked.Has(slot) {
+					t.Fatalf("seed %d: a write to slot %d is not marked", seed, slot)
+				}
+			}
+			clear(unseen)
+		}
+		add := func(e sim.Entity) {
+			positions.Mut(e).X++
+			if slot, _ := table.Slot(ecs.ID(e)); positions.Has(e) {
+				model[e]++
+				unseen[slot] = true
+			}
+		}
+		checkMarks()
+
+		before, point := maps.Clone(model), table.Begin()
+		for e := range sim.Join(positions) {
+			switch r.IntN(60) {
+			case 0:
+				checkMarks()
+			case 1:
+				positions.Remove(e)
+				delete(model, e)
+			case 2:
+				for other := range sim.Join(positions) {
+					add(other)
+				}
+			case 3:
+				add(w.Spawn(sim.Position{}))
+			case 4:
+				table.Commit()
+				before, point = maps.Clone(model), table.Begin()
+			case 5:
+				inner := table.Begin()
+				positions.Mut(e).X += 100
+				table.Rollback(inner)
+			}
+			add(e)
+			add(e + sim.Entity(r.IntN(2)))
+		}
+		checkMarks()
+		if seed%2 == 0 {
+			table.Rollback(point)
+			model = before
+		}
+		for e := range sim.Entity(table.NextID()) {
+			if got := positions.Get(e).X; got != model[e] {
+				t.Fatalf("seed %d: entity %d has %v, want %v", seed, e, got, model[e])
+			}
+		}
 	}
 }

@@ -31,6 +31,7 @@ type Column struct {
 	hasOldValues bool   // The column is in Table.withOldValues.
 	// If the type holds pointers, this slice has the old values for the undo log.
 	oldValues reflect.Value
+	window    window
 }
 
 // page holds the values of PageSize consecutive slots.
@@ -101,6 +102,10 @@ func (c *Column) Write(id ID) unsafe.Pointer {
 		l.words[page] |= slot.bit()
 	} else {
 		c.mark(page, slot.bit())
+	}
+	// Values that are logged one by one would gain nothing from a window.
+	if slot == c.table.hint && c.table.visits.depth > 0 && c.logsPages() {
+		c.moveWindow(page)
 	}
 	return c.At(slot)
 }
@@ -193,6 +198,7 @@ func (c *Column) show(slot Slot) {
 // hide makes a slot lack the component, without touching its value.
 func (c *Column) hide(slot Slot) {
 	c.present.Remove(slot)
+	c.window.ready = 0
 	c.mark(slot.page(), slot.bit())
 	c.count--
 	c.notePresenceChange(slot)
@@ -224,6 +230,7 @@ func (c *Column) mark(page int, word uint64) {
 // one mark however many watches there are, and a column that nobody wrote to costs nothing. While a
 // savepoint is open, the marks are held back from the late watches.
 func (t *Table) flush() {
+	t.closeWindows()
 	open := t.log.open > 0
 	for _, c := range t.marked {
 		for _, w := range c.watches {

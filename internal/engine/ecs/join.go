@@ -23,6 +23,7 @@ type Join struct {
 	lead             *Column // The smallest column that the entities must have. It drives the loop.
 	limit            ID      // Entities from this id up were spawned after the start.
 	page             int
+	first            Slot   // The first slot of the page.
 	structureVersion uint64 // Table.structureVersion when the current page was last matched.
 	depth            int    // The number of other joins that this one is inside.
 	at               *Slot  // Where the join tells the table which slot it is visiting.
@@ -67,6 +68,7 @@ func (j *Join) Next(rest uint64) uint64 {
 		if j.page < 0 {
 			return 0
 		}
+		j.first = Slot(j.page * PageSize)
 		rest = j.match(^uint64(0))
 	}
 	j.table.visits.any = true
@@ -89,14 +91,16 @@ func Lowest(word uint64, guess uint) uint {
 // Visit returns the entity at an index of the page, and lets the table find it again without a map
 // look-up.
 func (j *Join) Visit(index uint) ID {
-	slot := Slot(j.page*PageSize) + Slot(index)
-	j.table.hint = slot
+	slot := j.first + Slot(index)
+	t := j.table
+	id := t.ids[slot]
+	t.hint, t.hintID = slot, id
 	*j.at = slot
-	return j.table.ids[slot]
+	return id
 }
 
 // Pass is like Visit, for a loop that does not need the entity's id.
-func (j *Join) Pass(index uint) { *j.at = Slot(j.page*PageSize) + Slot(index) }
+func (j *Join) Pass(index uint) { *j.at = j.first + Slot(index) }
 
 // Values points to the current page of a column that the entities must have. The caller must not
 // change it.

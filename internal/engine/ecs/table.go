@@ -7,6 +7,7 @@ package ecs
 
 import (
 	"errors"
+	"math"
 	"sync/atomic"
 )
 
@@ -36,14 +37,17 @@ type Table struct {
 	ids   []ID // The entity in each slot, or 0 if the slot is free.
 	slots map[ID]Slot
 	next  ID
-	// The slot that was last woken or visited by a join. Checking it first saves a map look-up.
-	hint Slot
-	// This is not 0 after Halt. It is the only field that another goroutine writes.
-	halted  uint32
+	// The slot that was last woken or visited by a join, and its entity. Checking it first saves a
+	// map look-up.
+	hint   Slot
+	hintID ID
+	// This has every bit set after Halt. It is the only field that another goroutine writes.
+	halted  uint64
 	free    Bitset
 	doomed  Bitset // The slots of destroyed entities, which Sweep will free.
 	columns []*Column
 	marked  []*Column // The columns that have been written to since the last flush.
+	windows []*Column // The columns whose windows are open.
 	// This counts flushes and added or removed components, so that a running join notices them.
 	structureVersion  uint64
 	pointerGeneration uint64 // This counts the calls of ExpirePointers.
@@ -63,7 +67,12 @@ type Table struct {
 
 // NewTable returns an empty table.
 func NewTable() *Table {
-	return &Table{ids: []ID{ResourceSlot: ResourceID}, slots: map[ID]Slot{}, next: ResourceID + 1}
+	return &Table{
+		ids:    []ID{ResourceSlot: ResourceID},
+		slots:  map[ID]Slot{},
+		next:   ResourceID + 1,
+		hintID: ResourceID,
+	}
 }
 
 // Spawn makes an entity in the lowest free slot.
@@ -86,7 +95,7 @@ func (t *Table) Wake(id ID) Slot {
 	t.ids = Grown(t.ids, int(slot))
 	t.ids[slot] = id
 	t.slots[id] = slot
-	t.hint = slot
+	t.hint, t.hintID = slot, id
 	return slot
 }
 
@@ -109,14 +118,14 @@ func (t *Table) Resume(next ID) { t.next = max(t.next, next) }
 
 // Halt makes every later use of the table by game code panic with ErrHalted. Any goroutine may call
 // it.
-func (t *Table) Halt() { atomic.StoreUint32(&t.halted, 1) }
+func (t *Table) Halt() { atomic.StoreUint64(&t.halted, math.MaxUint64) }
 
 // Halted reports whether Halt has been called.
-func (t *Table) Halted() bool { return atomic.LoadUint32(&t.halted) != 0 }
+func (t *Table) Halted() bool { return atomic.LoadUint64(&t.halted) != 0 }
 
 // StopIfHalted panics if Halt has been called.
 func (t *Table) StopIfHalted() {
-	if atomic.LoadUint32(&t.halted) != 0 {
+	if atomic.LoadUint64(&t.halted) != 0 {
 		panic(ErrHalted)
 	}
 }
@@ -139,7 +148,7 @@ func (t *Table) Slot(id ID) (Slot, bool) {
 
 // locate is like Slot, but also finds a doomed entity.
 func (t *Table) locate(id ID) (Slot, bool) {
-	if t.ids[t.hint] == id && id > ResourceID {
+	if t.hintID == id && id > ResourceID {
 		return t.hint, true
 	}
 	slot, ok := t.slots[id]
@@ -147,13 +156,13 @@ func (t *Table) locate(id ID) (Slot, bool) {
 }
 
 // componentSlot returns the slot in which to look for an entity's components. For an entity that
-// does not exist, it returns a slot that has no components: that of the resources, or a free one.
+// does not exist, it returns the slot of the resources, which has no components.
 func (t *Table) componentSlot(id ID) Slot {
 	// This repeats StopIfHalted by hand, to keep sim's Get small enough to be inlined.
-	if atomic.LoadUint32(&t.halted) != 0 {
+	if atomic.LoadUint64(&t.halted) != 0 {
 		panic(ErrHalted)
 	}
-	if t.ids[t.hint] == id {
+	if t.hintID == id {
 		return t.hint
 	}
 	return t.slots[id]
@@ -200,6 +209,7 @@ func (t *Table) revive(slot Slot) {
 func (t *Table) release(slot Slot) {
 	delete(t.slots, t.ids[slot])
 	t.ids[slot] = 0
+	t.hint, t.hintID = ResourceSlot, ResourceID
 }
 
 // Sweep frees the doomed entities.

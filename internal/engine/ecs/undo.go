@@ -70,6 +70,7 @@ func (t *Table) Begin() Savepoint {
 	if t.log.open == 0 {
 		t.flush()
 	}
+	t.closeWindows()
 	t.log.open++
 	t.log.stamp++
 	return Savepoint{changes: len(t.log.changes), next: t.next}
@@ -77,6 +78,7 @@ func (t *Table) Begin() Savepoint {
 
 // Commit closes the latest savepoint and keeps its changes. An outer savepoint can still undo them.
 func (t *Table) Commit() {
+	t.closeWindows()
 	log := &t.log
 	log.open--
 	log.stamp++
@@ -100,6 +102,7 @@ func (t *Table) Commit() {
 // number. What it changes back is marked as changed, so every watch that saw the change catches up
 // by itself.
 func (t *Table) Rollback(to Savepoint) {
+	t.closeWindows()
 	log := &t.log
 	open, large := log.open, t.Changes(to) > maxIdleLog
 	log.open = 0 // Undoing is not itself logged.
@@ -198,7 +201,7 @@ func (c *Column) logBeforeWrite(page int, word uint64) {
 	if word == 0 {
 		return
 	}
-	if c.hasPointers || c.size > smallValue {
+	if !c.logsPages() {
 		for slot := range Slots(page, word) {
 			c.logValues(slot, 1)
 		}
@@ -215,6 +218,10 @@ func (c *Column) logBeforeWrite(page int, word uint64) {
 	c.logValues(Slot(page*PageSize+first), end-first)
 	p.logged |= word
 }
+
+// logsPages reports whether the column's values are plain and small enough to be logged a page at a
+// time.
+func (c *Column) logsPages() bool { return !c.hasPointers && c.size <= smallValue }
 
 // logValues logs the values of consecutive slots. count must be 1 if the column's type holds
 // pointers.
