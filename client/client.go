@@ -48,7 +48,7 @@ type Client struct {
 	replica     *replica.Replica
 	conn        *connection // This is nil between connections.
 	playing     bool        // The current connection has delivered a frame.
-	switching   bool        // The client is changing transport or node, and still counts as connected.
+	switching   bool        // The client is changing node, and still counts as connected.
 	transport   Transport
 	view        *View                 // Caches View until the next update.
 	updated     chan struct{}         // Closed at the next update. It is nil if nobody is waiting.
@@ -112,6 +112,7 @@ func newClient(ctx context.Context, compiled *rules.Game, page *url.URL, options
 		Token:      options.Token,
 		GuestToken: options.GuestToken,
 		Spectator:  options.Spectator,
+		Datagrams:  options.Transport == "",
 	})
 	c.replica.NoDecode = options.NoDecode
 	c.replica.Clock = time.Now

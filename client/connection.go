@@ -3,7 +3,6 @@ package client
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -11,11 +10,14 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/net/dial"
+	"github.com/orrery/orrery/internal/net/wire"
 )
 
 const (
 	// heartbeat is how long the client waits, with nothing else to send, before it sends an ack.
 	heartbeat = 250 * time.Millisecond
+	// repeatInterval is the time between two copies of an act in datagrams.
+	repeatInterval = 30 * time.Millisecond
 	// loginTimeout is how long the server may take to answer a hello. Checking a token can take it
 	// ten seconds.
 	loginTimeout = 15 * time.Second
@@ -32,8 +34,7 @@ func (e networkError) Unwrap() error { return e.error }
 // writes it, so a stalled socket blocks neither the game's calls nor the check for silence.
 type connection struct {
 	socket dial.Socket
-	// upgrade delivers a WebTransport connection that comes up after this WebSocket. It may be nil.
-	upgrade <-chan dial.Socket
+	dialer *dial.Dialer // It reaches the same node, for a datagram path.
 
 	lifetime context.Context
 	abort    context.CancelCauseFunc
@@ -43,7 +44,13 @@ type connection struct {
 	lastHeard atomic.Int64 // When bytes last arrived, as a time since opened, or 0 if none have.
 	body      io.Reader    // The message that is being read.
 
-	keyframe atomic.Bool // A keyframe has arrived, so a datagram is due at once.
+	// datagrams is the session whose datagrams are in use, or nil. That is the socket itself or a
+	// path. Client.mu guards it, and the next two.
+	datagrams *dial.WebTransportConn
+	offer     *wire.Offer    // The last offer or withdrawal.
+	closePath func()         // Closes the newest path, if there is one.
+	readers   sync.WaitGroup // Counts the goroutines that read datagrams.
+	keyframe  atomic.Bool    // A keyframe has arrived, so a datagram is due at once.
 
 	// receiving stops the stream's reader and the datagrams' reader from calling the game at the
 	// same time. It guards gotGoodbye.
@@ -54,22 +61,21 @@ type connection struct {
 	// are rate-limited and a stalled connection ends within 20 s.
 	queue [][]byte
 	wake  chan struct{} // Wakes the writer.
+	// lastTurn is when the writer last sent something, or found that no ack was needed.
+	lastTurn time.Time
 }
 
 // serve runs a connection until it ends, and returns the reason.
-func (c *Client) serve(socket dial.Socket, upgrade <-chan dial.Socket) error {
+func (c *Client) serve(socket dial.Socket, dialer *dial.Dialer) error {
 	conn := &connection{
-		socket:  socket,
-		upgrade: upgrade,
-		opened:  time.Now(),
-		wake:    make(chan struct{}, 1),
+		socket:    socket,
+		dialer:    dialer,
+		closePath: func() {},
+		opened:    time.Now(),
+		wake:      make(chan struct{}, 1),
 	}
 	conn.lifetime, conn.abort = context.WithCancelCause(context.Background())
-	context.AfterFunc(conn.lifetime, func() {
-		if !errors.As(context.Cause(conn.lifetime), new(transportUpgrade)) {
-			socket.Close()
-		}
-	})
+	context.AfterFunc(conn.lifetime, socket.Close)
 	stop := context.AfterFunc(c.lifetime, func() {
 		if !conn.leaving.Load() {
 			conn.abort(c.Err())
@@ -79,20 +85,12 @@ func (c *Client) serve(socket dial.Socket, upgrade <-chan dial.Socket) error {
 
 	c.setConnection(conn)
 	defer c.setConnection(nil)
+	defer conn.readers.Wait()
 	if session, ok := socket.(*dial.WebTransportConn); ok {
-		var reading sync.WaitGroup
-		defer reading.Wait()
-		reading.Go(func() { c.readDatagrams(conn, session) })
-		go c.writeWebTransport(conn, session)
-	} else {
-		go c.writeWebSocket(conn)
+		conn.readers.Go(func() { c.readDatagrams(conn, session, nil) })
 	}
-	cause := c.read(conn)
-	conn.abort(cause)
-	if errors.As(cause, new(transportUpgrade)) {
-		// The caller must get the new connection, even if something else ended this one first.
-		return cause
-	}
+	go c.write(conn)
+	conn.abort(c.read(conn))
 	return context.Cause(conn.lifetime)
 }
 
@@ -105,9 +103,9 @@ func (c *Client) setConnection(conn *connection) {
 	c.playing = false
 	c.replica.Disconnect()
 	if conn != nil && c.Err() == nil {
-		c.transport = transportOf(conn.socket)
 		c.send(c.replica.Hello())
-		c.replica.UseDatagrams(c.transport == WebTransport)
+		session, _ := conn.socket.(*dial.WebTransportConn)
+		c.useDatagrams(conn, session)
 	}
 }
 
@@ -154,50 +152,7 @@ func (conn *connection) wakeWriter() {
 	}
 }
 
-// writeWebSocket sends what is queued, and sends an ack whenever nothing else has been sent for a
-// heartbeat.
-func (c *Client) writeWebSocket(conn *connection) {
-	// The loop waits on a single channel. A select with a timer would double what an input costs a
-	// bot.
-	var idle atomic.Bool
-	timer := time.AfterFunc(heartbeat, func() {
-		idle.Store(true)
-		conn.wakeWriter()
-	})
-	defer timer.Stop()
-	context.AfterFunc(conn.lifetime, conn.wakeWriter)
-	var batch [][]byte
-	for {
-		<-conn.wake
-		if conn.lifetime.Err() != nil {
-			return
-		}
-		due := idle.Swap(false)
-		batch = c.takeQueued(conn, batch[:0], due)
-		for _, message := range batch {
-			if conn.socket.Write(message) != nil {
-				return // The reader reports the reason, which may be a goodbye.
-			}
-		}
-		if due || len(batch) > 0 {
-			timer.Reset(heartbeat)
-		}
-	}
-}
-
-// takeQueued returns a connection's queue and replaces it with empty. If idle is set and nothing is
-// queued, it first queues any ack that is due.
-func (c *Client) takeQueued(conn *connection, empty [][]byte, idle bool) (batch [][]byte) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if idle && c.conn == conn && len(conn.queue) == 0 {
-		c.send(c.replica.Ack())
-	}
-	batch, conn.queue = conn.queue, empty
-	return batch
-}
-
-// read handles the stream's messages until the connection fails, is dismissed or is upgraded.
+// read handles the stream's messages until the connection fails or is dismissed.
 func (c *Client) read(conn *connection) error {
 	go conn.abortWhenSilent(c.silenceLimit)
 	var message bytes.Buffer
@@ -212,9 +167,6 @@ func (c *Client) read(conn *connection) error {
 			return networkError{fmt.Errorf("the connection was lost: %w", err)}
 		}
 		if err := c.receive(conn, message.Bytes(), false); err != nil {
-			return err
-		}
-		if err := c.upgradeIfReady(conn); err != nil {
 			return err
 		}
 	}

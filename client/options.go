@@ -30,8 +30,9 @@ type Options struct {
 	// Patience is how long the client keeps trying to reconnect after it loses its connection. The
 	// default is two minutes. If it is negative, the client never reconnects.
 	Patience time.Duration
-	// Transport forces the use of one transport. By default the client uses WebTransport where it
-	// works, and otherwise WebSocket.
+	// Transport forces the use of one transport. By default the client connects by WebSocket,
+	// and the server moves its updates to WebTransport when the link loses packets or there is CPU
+	// to spare.
 	Transport Transport
 	// HTTPClient is used to open WebSockets. WebTransport trusts the same certificates as it does.
 	// The default is [http.DefaultClient].

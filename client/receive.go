@@ -14,7 +14,7 @@ func (c *Client) receive(conn *connection, message []byte, datagram bool) error 
 	if conn.gotGoodbye {
 		return nil
 	}
-	outcome, firstFrame, err := c.apply(message, datagram)
+	outcome, firstFrame, err := c.apply(conn, message, datagram)
 	if outcome.Keyframe {
 		conn.keyframe.Store(true)
 		conn.wakeWriter()
@@ -59,7 +59,7 @@ func (c *Client) deliver(reliables []replica.ReliableMessage) {
 // apply passes a message to the replica. firstFrame says that it brought the connection's first
 // frame.
 func (c *Client) apply(
-	message []byte, datagram bool,
+	conn *connection, message []byte, datagram bool,
 ) (outcome replica.Outcome, firstFrame bool, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -67,6 +67,12 @@ func (c *Client) apply(
 		outcome = c.replica.ReceiveDatagram(message)
 	} else {
 		outcome, err = c.replica.Receive(message)
+	}
+	if outcome.Offer != nil {
+		c.answerOffer(conn, outcome.Offer)
+	}
+	if outcome.Stalled && !conn.leaving.Load() {
+		c.send(c.replica.Ack())
 	}
 	c.sendDue()
 	if outcome.Updated {

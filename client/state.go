@@ -76,12 +76,12 @@ func (o *outage) finish() bool {
 // run makes one connection after another until the client ends.
 func (c *Client) run() {
 	for c.Err() == nil {
-		fallBack, cause := c.connectOnce()
+		cause := c.connectOnce()
 		if c.followRedirect(cause) {
 			continue
 		}
-		if !c.hasPlayed() && (fallBack || c.retryFirstConnect(cause)) {
-			// The first attempt includes the fallback to WebSocket, and the search for a live node.
+		if !c.hasPlayed() && c.retryFirstConnect(cause) {
+			// The first attempt includes the search for a live node.
 			continue
 		}
 		if !c.hasPlayed() || c.options.Patience < 0 || !worthRetrying(cause) {

@@ -18,105 +18,45 @@ const (
 	WebTransport Transport = "webtransport"
 )
 
-// Transport returns the transport of the current connection. While the client is reconnecting, it
-// returns that of the last one.
+// Transport returns the transport by which updates are coming. Unless [Options.Transport] forces
+// one, the server changes it during play. While the client is reconnecting, it returns the last one.
 func (c *Client) Transport() Transport {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.transport
 }
 
-func transportOf(socket dial.Socket) Transport {
-	if _, ok := socket.(*dial.WebTransportConn); ok {
-		return WebTransport
-	}
-	return WebSocket
-}
-
-// transportUpgrade is the error that ends a WebSocket connection when a WebTransport connection is
-// ready to replace it.
-type transportUpgrade struct{ to dial.Socket }
-
-func (transportUpgrade) Error() string { return "moving to WebTransport" }
-
-// connectOnce makes one connection, runs it until it ends, and returns the reason. fallBack says
-// that WebTransport failed, and that the next attempt will use WebSocket.
-func (c *Client) connectOnce() (fallBack bool, cause error) {
-	ctx, cancel := context.WithCancel(c.lifetime)
-	defer cancel()
+// connectOnce makes one connection, runs it until it ends, and returns the reason.
+func (c *Client) connectOnce() error {
 	if err := c.renewToken(); err != nil {
-		return false, err
+		return err
 	}
-	c.dialer = c.dialer.WithTimeout(c.dialTimeout())
-	socket, upgrade, err := c.dial(ctx)
+	dialer := c.dialer.WithTimeout(c.dialTimeout())
+	socket, err := c.dial(dialer)
 	if errors.Is(err, context.DeadlineExceeded) {
 		c.mu.Lock()
 		c.route.slowDials++
 		c.mu.Unlock()
 	}
 	if err != nil {
-		return false, networkError{fmt.Errorf("connecting to %s: %w", c.page.Redacted(), err)}
+		return networkError{fmt.Errorf("connecting to %s: %w", c.page.Redacted(), err)}
 	}
 	defer socket.Close()
-	cause = c.serve(socket, upgrade)
-	if m, ok := errors.AsType[transportUpgrade](cause); ok {
-		// The WebSocket stays open until the server closes it, so that the world never sees the
-		// player disconnect.
-		socket = m.to
-		defer socket.Close()
-		cause = c.renewToken()
-		if cause == nil {
-			cause = c.serve(socket, nil)
-		}
-	}
+	cause := c.serve(socket, dialer)
 	c.mu.Lock()
 	c.switching = false
 	c.mu.Unlock()
-	automatic := c.options.Transport == ""
-	fallBack = automatic && transportOf(socket) == WebTransport && errors.As(cause, new(networkError))
-	if fallBack {
-		c.dialer.SuspendWebTransport()
-	}
-	return fallBack, cause
+	return cause
 }
 
-// dial opens a socket. upgrade may later deliver a WebTransport connection to replace it.
-func (c *Client) dial(
-	ctx context.Context,
-) (socket dial.Socket, upgrade <-chan dial.Socket, err error) {
+func (c *Client) dial(dialer *dial.Dialer) (dial.Socket, error) {
 	switch c.options.Transport {
 	case WebSocket:
-		socket, err = c.dialer.WebSocket(ctx)
+		return dialer.WebSocket(c.lifetime)
 	case WebTransport:
-		socket, err = c.dialer.WebTransport(ctx)
-	default:
-		return c.dialer.Race(ctx)
+		return dialer.WebTransport(c.lifetime)
 	}
-	return socket, nil, err
-}
-
-// upgradeIfReady returns a transportUpgrade if a WebTransport connection has come up. It does
-// nothing before the first frame, because only then is a new guest sure to have the token that it
-// needs to resume.
-func (c *Client) upgradeIfReady(conn *connection) error {
-	if conn.upgrade == nil {
-		return nil
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !c.playing || c.Err() != nil {
-		return nil
-	}
-	select {
-	case session, ok := <-conn.upgrade:
-		conn.upgrade = nil
-		c.switching = ok
-		if ok {
-			return transportUpgrade{session}
-		}
-	default:
-	}
-	return nil
+	return dialer.Any(c.lifetime)
 }
 
 // renewToken calls Options.FreshToken, if it is set.

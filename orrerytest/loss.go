@@ -61,7 +61,7 @@ func (c *connection) advanceDatagrams() {
 }
 
 func (c *connection) sendDatagram() {
-	if bytes, _ := c.player.replica.Datagram(); bytes != nil {
+	if bytes := c.player.replica.Datagram(); bytes != nil {
 		c.datagrams = append(c.datagrams, c.path.carry(bytes, true)...)
 	}
 }

@@ -1,13 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import type { Browser, Page } from "playwright-core";
-import { afterAll, beforeAll, expect, inject, test, vi } from "vitest";
+import { afterAll, beforeAll, expect, inject, test } from "vitest";
 import { launch, open } from "./browser.js";
 import { relay } from "./relay.js";
 import { serve } from "./server.js";
-
-// A WebTransport that comes up late, as on a busy machine, would add a return to the stories that these tests compare.
-vi.stubEnv("ORRERY_UDP", "off");
 
 let browser: Browser;
 beforeAll(async () => {

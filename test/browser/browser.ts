@@ -23,6 +23,8 @@ declare global {
   var drawn: Frame[];
   /** The transport of each hello that the page has sent. */
   var greeted: string[];
+  /** How many datagrams the page has sent beside a WebSocket. */
+  var datagramsSent: number;
 }
 
 /** By default HTTP/3 is off. WebTransport works all the same, but then only by a certificate's hash. */
@@ -65,6 +67,7 @@ function record(): void {
   };
 
   globalThis.greeted = [];
+  globalThis.datagramsSent = 0;
   const note = (transport: string, message: unknown) => {
     const text = message instanceof Uint8Array ? new TextDecoder().decode(message) : String(message);
     if (text.includes('{"type":"hello"')) greeted.push(transport);
@@ -76,6 +79,7 @@ function record(): void {
   };
   WritableStreamDefaultWriter.prototype.write = function (chunk) {
     note("webtransport", chunk);
+    if (chunk?.[0] === 6 && greeted.at(-1) === "websocket") datagramsSent++;
     return write.call(this, chunk);
   };
 

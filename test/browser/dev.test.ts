@@ -112,7 +112,7 @@ test("the world outlasts each change; pages reconnect for Go, and reload for the
   expect(game.read("web/game.gen.ts")).toContain("moons: number");
   execFileSync(join(repository, "node_modules/.bin/tsc"), { cwd: game.folder, stdio: "inherit" });
 
-  await expect.poll(() => page.evaluate(() => greeted.at(-1))).toBe("webtransport");
+  await expect.poll(() => page.evaluate(() => datagramsSent)).toBeGreaterThan(0);
 
   const rival = await page.context().newPage(); // the same player, so the first page's client closes for good
   await rival.goto(dev.url);

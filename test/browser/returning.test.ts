@@ -61,7 +61,7 @@ test("a long outage costs few WebSockets, so the browser does not hold back the 
   const { wire, page } = await start();
   let [sockets, requests] = [0, 0];
   page.on("websocket", () => sockets++);
-  page.on("request", () => requests++); // Each try makes one, to see if the server is up or for WebTransport.
+  page.on("request", () => requests++); // Each try makes one, to see if the server is up or to try WebTransport.
   wire.cut();
   await expect.poll(() => requests).toBeGreaterThanOrEqual(12);
   expect(sockets).toBeLessThanOrEqual(6);

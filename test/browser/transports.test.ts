@@ -17,9 +17,9 @@ afterAll(() => browser?.close());
 const press = (page: Page, name: string) => page.getByRole("button", { name }).click();
 const text = (page: Page, selector: string) => expect.poll(() => page.locator(selector).textContent());
 const hellos = (page: Page) => page.evaluate(() => greeted);
-const over = (page: Page) => expect.poll(async () => (await hellos(page)).at(-1));
+const over = (page: Page) => expect.poll(() => page.locator("body").getAttribute("data-transport"));
 const states = async (page: Page) =>
-  (await page.locator("li").allTextContents()).filter((line) => /connect/.test(line));
+  (await page.locator("li").allTextContents()).filter((line) => /connect|return/.test(line));
 
 async function visit(url: string, by = browser): Promise<Page> {
   const page = await open(by);
@@ -41,6 +41,7 @@ test("with no set-up, pages at 127.0.0.1 and at localhost play over WebTransport
   const [ada, bob] = [await visit(url), await visit(url.replace("127.0.0.1", "localhost"))];
   for (const page of [ada, bob]) await over(page).toBe("webtransport");
   await duel(ada, bob);
+  expect([await hellos(ada), await states(ada)]).toEqual([["websocket"], []]);
   await press(ada, "quit");
   await expect.poll(() => bob.locator("#taps").textContent(), { timeout: 20_000 }).toBe("0"); // sooner than the grace
 });
@@ -66,6 +67,7 @@ test("a real certificate serves WebTransport, with no hash", async () => {
   const page = await visit(`${url}?transport=webtransport`, trusting);
   expect(await page.evaluate(async () => (await fetch("orrery/webtransport")).json())).toEqual({});
   expect(await hellos(page)).toEqual(["webtransport"]);
+  await over(await visit(url, trusting)).toBe("webtransport");
 });
 
 test("a page on another origin is refused WebTransport unless it is allowed", async () => {
@@ -103,31 +105,15 @@ test("where UDP is blocked from the start, or is off, pages play over WebSocket"
   expect([await hellos(ada), await states(ada), await hellos(bob)]).toEqual([["websocket"], [], ["websocket"]]);
 });
 
-test("a WebTransport that comes late takes over unseen", async () => {
-  const { url } = await serve(inject("arena"));
-  const page = await open(browser);
-  await page.route("**/orrery/webtransport", async (route) => {
-    await text(page, "#status").toBe("hub");
-    await route.continue();
-  });
-  await page.goto(url);
-  await over(page).toBe("webtransport");
-  await duel(page, await visit(url));
-  expect([await hellos(page), await states(page)]).toEqual([["websocket", "webtransport"], []]);
-});
-
-test("when UDP works for the handshake and is then blocked, the player carries on over WebSocket in the same seat", async () => {
+test("when UDP works for the handshake and is then blocked, the player carries on over WebSocket and sees no event", async () => {
   const { url } = await serve(inject("arena"));
   const wire = await relay(url, { udp: true });
   const [ada, bob] = [await visit(wire.url), await visit(url)];
   await over(ada).toBe("webtransport");
   await duel(ada, bob);
-  const before = await hellos(ada);
   wire.blockUdp();
   await press(ada, "tap");
   for (const page of [ada, bob]) await text(page, "#taps").toBe("0 2");
-  expect([await hellos(ada), await states(ada)]).toEqual([
-    [...before, "websocket"],
-    ["reconnecting", "connected"],
-  ]);
+  await over(ada).toBe("websocket");
+  expect([await hellos(ada), await states(ada)]).toEqual([["websocket"], []]);
 });

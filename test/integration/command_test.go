@@ -145,7 +145,7 @@ func TestGenWritesTheSameTypesToOutputOrAFile(t *testing.T) {
 func TestLoadWithoutABotWatchesAndPrintsATable(t *testing.T) {
 	s, p := startOnLoopback(t), newProgram(t)
 	p.wantExit(t.Context(), 0, "load", "--url", s.url, "--players", "3", "--for", "50ms", "--param", "name=bot;key=north")
-	wantText(t, strings.Join(strings.Fields(p.stdout.String()), " "), "players at the end 3 worlds 1", "errors 0")
+	wantText(t, strings.Join(strings.Fields(p.stdout.String()), " "), "players at the end 3 transports 3 on WebSocket, 0 on WebTransport worlds 1", "errors 0")
 	wantEqual(t, "bots that joined", s.diary.count("join bot"), 3)
 	s.diary.await(t, "start north")
 }

@@ -3,8 +3,12 @@ package integration_test
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"net"
 	"net/http"
+	"net/url"
+	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -12,7 +16,9 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/internal/net/dial"
 	"github.com/orrery/orrery/internal/net/linksim"
+	"github.com/orrery/orrery/internal/net/wire"
 )
 
 // ether is a UDP network in memory, with the server at port 1.
@@ -86,12 +92,29 @@ func (s *etherSocket) ReadFrom(b []byte) (int, net.Addr, error) {
 func (s *etherSocket) LocalAddr() net.Addr { return s.addr }
 func (s *etherSocket) Close() error        { s.close(); return nil }
 
+// processor stands for a server's CPU, whose load a test sets. It starts idle.
+type processor struct {
+	percent atomic.Int64
+	used    time.Duration
+	readAt  time.Time
+}
+
+func (p *processor) time() time.Duration {
+	if !p.readAt.IsZero() {
+		p.used += time.Since(p.readAt) * time.Duration(p.percent.Load()*int64(runtime.GOMAXPROCS(0))) / 100
+	}
+	p.readAt = time.Now()
+	return p.used
+}
+
 // crossing is a stage that has both transports, on the fake clock.
 type crossing struct {
 	*stage
 	*ether
-	tcp, udp *linksim.Network // of each client
-	outages  atomic.Int32
+	tcp, udp   *linksim.Network // of each client
+	outages    atomic.Int32
+	updates    atomic.Int32
+	longestGap atomic.Int64 // between two updates
 }
 
 func atCrossing(t *testing.T, tell func(t *testing.T, x *crossing)) {
@@ -118,20 +141,43 @@ func (x *crossing) tryEnter(options client.Options) (*client.Client, error) {
 			x.outages.Add(1)
 		}
 	}
+	var last time.Time
+	options.OnUpdate = func() {
+		if !last.IsZero() {
+			x.longestGap.Store(max(x.longestGap.Load(), int64(time.Since(last))))
+		}
+		last = time.Now()
+		x.updates.Add(1)
+	}
 	return x.connectWith(x.rules, options)
 }
 
-// enter fails unless the player's world is in view within a time, over a transport.
-func (x *crossing) enter(within time.Duration, over client.Transport) *client.Client {
+// enter connects a client that leaves its transport to the server.
+func (x *crossing) enter() *client.Client {
 	x.t.Helper()
-	x.start()
-	began := time.Now()
 	c, err := x.tryEnter(client.Options{})
 	must(x.t, err)
-	if took := time.Since(began); took > within || c.Transport() != over {
-		x.t.Fatalf("joined after %v over %s, want %v and %s", took, c.Transport(), within, over)
-	}
 	return c
+}
+
+// await returns how long a client took to come to a transport.
+func (x *crossing) await(c *client.Client, over client.Transport) time.Duration {
+	x.t.Helper()
+	began := time.Now()
+	for c.Transport() != over {
+		if time.Since(began) > patience {
+			x.t.Fatalf("the client never came to %s", over)
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	return time.Since(began)
+}
+
+func (x *crossing) wantNoGapOver(limit time.Duration) {
+	x.t.Helper()
+	if gap := time.Duration(x.longestGap.Swap(0)); gap > limit {
+		x.t.Errorf("no update came for %v, want at most %v", gap, limit)
+	}
 }
 
 func (x *crossing) want(c *client.Client, over client.Transport, outages int32) {
@@ -142,28 +188,90 @@ func (x *crossing) want(c *client.Client, over client.Transport, outages int32) 
 	}
 }
 
-func TestClientTakesWebTransportAndKeepsIt(t *testing.T) {
+func TestCleanLinkHasDatagramsOnlyWhileTheServerIsIdleAndMissesNoTickOrCommand(t *testing.T) {
 	atCrossing(t, func(t *testing.T, x *crossing) {
-		ann := x.enter(150*time.Millisecond, client.WebTransport)
-		x.do(ann, Order{Verb: "add"})
-		time.Sleep(time.Minute)
-		x.want(ann, client.WebTransport, 0)
+		x.tcp = x.udp
+		ann := x.enter()
+		first, added := ann.View().Tick(), 0
+		for range 3 {
+			for _, phase := range []struct {
+				percent int64
+				over    client.Transport
+			}{{0, client.WebTransport}, {50, client.WebSocket}} {
+				x.cpu.percent.Store(phase.percent)
+				for range 150 {
+					x.do(ann, Order{Verb: "add", N: 1})
+					added++
+				}
+				x.want(ann, phase.over, 0)
+			}
+		}
+		x.wantNoGapOver(34 * time.Millisecond)
+		wantEqual(t, "the updates", uint64(x.updates.Load()), 1+ann.View().Tick()-first)
+		wantEqual(t, "the tally", int(tally(ann.View())), added)
 		ann.Close()
 		x.diary.await(t, "leave")
 	})
 }
 
-func TestClientFallsBackWithoutAWaitWhereUDPIsBlockedOrNotOffered(t *testing.T) {
+func TestLossyLinkSoonGetsDatagramsFromABusyServerAndKeepsThem(t *testing.T) {
+	// Only its stalls give the nearer link away. Loss is random, so the test is of the median.
+	for _, link := range []string{"150ms,5%", "80ms,10%"} {
+		var waits []time.Duration
+		for seed := range uint64(7) {
+			atCrossing(t, func(t *testing.T, x *crossing) {
+				x.udp = &linksim.Network{Seed: seed}
+				must(t, x.udp.UnmarshalText([]byte(link)))
+				x.tcp = x.udp
+				x.cpu.percent.Store(60)
+				ann := x.enter()
+				waits = append(waits, x.await(ann, client.WebTransport))
+				time.Sleep(10 * time.Second)
+				x.want(ann, client.WebTransport, 0)
+
+				x.cpu.percent.Store(100)
+				x.await(ann, client.WebSocket)
+				x.do(ann, Order{Verb: "add"})
+				x.want(ann, client.WebSocket, 0)
+			})
+		}
+		slices.Sort(waits)
+		if median := waits[len(waits)/2]; median > 2*time.Second {
+			t.Errorf("%s waited %v for datagrams", link, median)
+		}
+	}
+}
+
+func TestWorldThatStandsStillCostsNoPath(t *testing.T) {
+	atCrossing(t, func(t *testing.T, x *crossing) {
+		ann := x.enter()
+		x.await(ann, client.WebTransport)
+		for range 4 { // The last frame before some of the pauses is not a keyframe.
+			time.Sleep(240 * time.Millisecond)
+			x.do(ann, Order{Verb: "nap", N: 1000})
+		}
+		time.Sleep(time.Second)
+		x.want(ann, client.WebTransport, 0)
+		wantEqual(t, "dials", x.dials(), 1)
+	})
+}
+
+func TestClientPlaysOnWhereUDPIsBlockedOrNotOffered(t *testing.T) {
 	atCrossing(t, func(t *testing.T, x *crossing) {
 		x.block(true)
-		ann := x.enter(140*time.Millisecond, client.WebSocket)
+		ann := x.enter()
+		time.Sleep(time.Minute)
+		x.want(ann, client.WebSocket, 0)
+		x.wantNoGapOver(34 * time.Millisecond)
+		wantEqual(t, "dials", x.dials(), 3)
 		_, err := x.tryEnter(client.Options{Transport: client.WebTransport})
 		wantText(t, err.Error(), "WebTransport to UDP 127.0.0.1:1")
-		x.want(ann, client.WebSocket, 0)
 	})
 	atCrossing(t, func(t *testing.T, x *crossing) {
 		_, x.stage.udp = x.stage.udp.Close(), nil
-		x.enter(40*time.Millisecond, client.WebSocket)
+		ann := x.enter()
+		time.Sleep(5 * time.Second)
+		x.want(ann, client.WebSocket, 0)
 		_, err := x.tryEnter(client.Options{Transport: client.WebTransport})
 		wantText(t, err.Error(), "does not offer WebTransport")
 		_, err = x.tryEnter(client.Options{Transport: "pigeon"})
@@ -171,73 +279,108 @@ func TestClientFallsBackWithoutAWaitWhereUDPIsBlockedOrNotOffered(t *testing.T) 
 	})
 }
 
-func TestClientMovesToAWebTransportThatComesLateAndLosesNoCommand(t *testing.T) {
+func TestClientConnectsByWebTransportWhereAProxyRefusesWebSockets(t *testing.T) {
 	atCrossing(t, func(t *testing.T, x *crossing) {
-		x.udp.RoundTrip = 300 * time.Millisecond
-		ann := x.enter(140*time.Millisecond, client.WebSocket)
-		self := ann.View().Self()
-		for range 60 {
-			x.do(ann, Order{Verb: "add", N: 1})
-			wantEqual(t, "the state", ann.State(), client.Connected)
+		x.mount = func(game http.Handler) http.Handler {
+			return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				r.Header.Del("Upgrade")
+				game.ServeHTTP(w, r)
+			})
 		}
-		x.want(ann, client.WebTransport, 0)
-		wantEqual(t, "the entity and its tally", [2]int{int(ann.View().Self()), int(tally(ann.View()))}, [2]int{int(self), 60})
+		x.want(x.enter(), client.WebTransport, 0)
 	})
 }
 
-func TestClientCarriesOnOverWebSocketWhenUDPIsBlockedAfterTheHandshake(t *testing.T) {
-	for name, c := range map[string]struct {
-		block  func(*ether)
-		within time.Duration
-	}{
-		"both ways":          {func(e *ether) { e.block(true) }, 2500 * time.Millisecond},
-		"from the server":    {func(e *ether) { e.down.Store(true) }, 2500 * time.Millisecond},
-		"towards the server": {func(e *ether) { e.up.Store(true) }, 3700 * time.Millisecond},
+func TestFramesReturnToTheWebSocketWithinASecondWhenUDPIsBlocked(t *testing.T) {
+	for name, block := range map[string]func(*ether){
+		"both ways":          func(e *ether) { e.block(true) },
+		"from the server":    func(e *ether) { e.down.Store(true) },
+		"towards the server": func(e *ether) { e.up.Store(true) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			atCrossing(t, func(t *testing.T, x *crossing) {
-				ann := x.enter(time.Second, client.WebTransport)
-				self, began := ann.View().Self(), time.Now()
-				c.block(x.ether)
+				ann := x.enter()
+				x.await(ann, client.WebTransport)
+				time.Sleep(time.Second)
+				block(x.ether)
 				x.do(ann, Order{Verb: "add", N: 1})
-				if took := time.Since(began); took > c.within {
-					t.Errorf("back after %v", took)
-				}
+				time.Sleep(2 * time.Second)
+				x.want(ann, client.WebSocket, 0)
+				x.wantNoGapOver(time.Second)
 				x.block(false)
-				time.Sleep(55 * time.Second)
-				x.want(ann, client.WebSocket, 1)
 				time.Sleep(10 * time.Second)
-				x.want(ann, client.WebTransport, 1)
-				wantEqual(t, "the entity and its tally", [2]int{int(ann.View().Self()), int(tally(ann.View()))}, [2]int{int(self), 1})
+				x.want(ann, client.WebTransport, 0)
+				wantEqual(t, "the tally", tally(ann.View()), 1)
 			})
 		})
 	}
 }
 
-func TestClientJoinsWhereverAFirewallCutsItsFlowShort(t *testing.T) {
-	for lifespan := time.Millisecond; lifespan < 100*time.Millisecond; lifespan += 10 * time.Millisecond {
+func TestClientPlaysOnWhereverAFirewallCutsItsFlowShortAndSeldomTriesAgain(t *testing.T) {
+	for _, milliseconds := range []time.Duration{1, 11, 21, 31, 41, 61, 300, 10_000} {
 		atCrossing(t, func(t *testing.T, x *crossing) {
-			x.lifespan = lifespan
-			ann, err := x.tryEnter(client.Options{})
-			must(t, err)
-			time.Sleep(3 * time.Second)
+			x.lifespan = milliseconds * time.Millisecond
+			ann := x.enter()
+			time.Sleep(100 * time.Second)
 			x.do(ann, Order{Verb: "add"})
-			wantEqual(t, "the transport", ann.Transport(), client.WebSocket)
+			x.want(ann, client.WebSocket, 0)
+			x.wantNoGapOver(time.Second)
+			wantEqual(t, "dials", x.dials(), 3)
 		})
 	}
 }
 
-func TestClientDoesNotFlapBehindSuchAFirewall(t *testing.T) {
-	for lifespan, outages := range map[time.Duration]int32{300 * time.Millisecond: 1, 10 * time.Second: 2} { // the first never lasts through a probation
-		atCrossing(t, func(t *testing.T, x *crossing) {
-			x.lifespan = lifespan
-			ann, err := x.tryEnter(client.Options{})
-			must(t, err)
-			time.Sleep(150 * time.Second)
-			x.want(ann, client.WebSocket, outages)
-			wantEqual(t, "dials", x.dials(), 2)
-		})
-	}
+func TestTicketOpensOnePathWhichIsNotCountedAsAConnection(t *testing.T) {
+	atCrossing(t, func(t *testing.T, x *crossing) {
+		x.options.Limits.MaxConnections = 1
+		ann := x.dial()
+		ann.send(wire.Marshal(&wire.Hello{Protocol: wire.Version, Session: 1, Datagrams: true}))
+		expect[*wire.Welcome](ann)
+		expect[*wire.Enter](ann)
+		offer := expect[*wire.Offer](ann)
+		dialer := dial.Dialer{
+			Page:      &url.URL{Scheme: "http", Host: "127.0.0.1"},
+			ListenUDP: func() (net.PacketConn, error) { return x.socket(x.udp), nil },
+		}
+		_, err := dialer.Path(t.Context(), &wire.Offer{Ticket: "guess", Endpoint: offer.Endpoint})
+		wantText(t, fmt.Sprint(err), "403")
+		path, err := dialer.Path(t.Context(), offer)
+		must(t, err)
+		defer path.Close()
+		_, err = dialer.Path(t.Context(), offer)
+		wantText(t, fmt.Sprint(err), "403")
+
+		ann.drop()
+		for err = nil; err == nil; { // The path ends with its connection.
+			_, err = path.ReceiveDatagram()
+		}
+	})
+}
+
+func TestSaturatedServerTakesNoMoreClientsThatInsistOnWebTransport(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	atCrossing(t, func(t *testing.T, x *crossing) {
+		insist := func() error {
+			_, err := x.connectWith(x.rules, client.Options{
+				Transport: client.WebTransport,
+				Params:    map[string]string{"kind": "booth", "key": fmt.Sprint(x.dials())},
+				ListenUDP: func() (net.PacketConn, error) { return x.socket(&linksim.Network{}), nil },
+			})
+			return err
+		}
+		x.cpu.percent.Store(100)
+		x.start()
+		time.Sleep(10 * time.Second)
+		for range 100 {
+			must(t, insist())
+		}
+		time.Sleep(300 * time.Millisecond)
+		wantText(t, fmt.Sprint(insist()), "503")
+		x.want(x.enter(), client.WebSocket, 0)
+		x.cpu.percent.Store(50)
+		time.Sleep(time.Second)
+		must(t, insist())
+	})
 }
 
 func TestBothTransportsCarryEveryCommandOnceOverABadLink(t *testing.T) {

@@ -20,6 +20,7 @@ import (
 
 	"github.com/orrery/orrery"
 	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/internal/server/node"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -56,6 +57,7 @@ type stage struct {
 	mount   func(http.Handler) http.Handler
 	log     *journal
 	disk    *disk
+	cpu     processor
 
 	listener  net.Listener
 	url       string
@@ -108,7 +110,10 @@ func newStage(t *testing.T, listener net.Listener, dial func(context.Context, st
 func (s *stage) start() {
 	s.starting.Do(func() {
 		var err error
-		s.server, err = newServerOver(s.rules, s.options, s.disk.wrap)
+		s.server, err = newAdjustedServer(s.rules, s.options, func(config *node.Config) {
+			config.Store = s.disk.wrap(config.Store)
+			config.CPUTime = s.cpu.time
+		})
 		must(s.t, err)
 		if s.udp != nil {
 			must(s.t, s.server.ServeWebTransport(s.udp, nil))

@@ -5,7 +5,6 @@ import (
 
 	"github.com/orrery/orrery"
 	"github.com/orrery/orrery/internal/server/node"
-	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/sim"
 )
 
@@ -14,8 +13,3 @@ import (
 //
 //go:linkname newAdjustedServer github.com/orrery/orrery.newServer
 func newAdjustedServer(rules sim.Game, options orrery.Options, adjust func(*node.Config)) (*orrery.Server, error)
-
-// newServerOver is orrery.NewServer with something in front of its store.
-func newServerOver(rules sim.Game, options orrery.Options, wrap func(store.Store) store.Store) (*orrery.Server, error) {
-	return newAdjustedServer(rules, options, func(config *node.Config) { config.Store = wrap(config.Store) })
-}

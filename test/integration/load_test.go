@@ -29,7 +29,7 @@ func TestLoadMeasuresAHealthyServer(t *testing.T) {
 			t.Errorf("got %v updates a second, want 30", report.UpdatesPerSecond)
 		}
 		report.UpdatesPerSecond = 0
-		wantEqual(t, "the report", report, load.Report{Players: 4, GapP99Ms: 34, GapMaxMs: 33.33, Visible: 4, Worlds: 1})
+		wantEqual(t, "the report", report, load.Report{Players: 4, Transports: load.Transports{WebSocket: 4}, GapP99Ms: 34, GapMaxMs: 33.33, Visible: 4, Worlds: 1})
 	})
 }
 

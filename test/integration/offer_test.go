@@ -9,10 +9,12 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/quic-go/webtransport-go"
 
 	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/internal/tooling/load"
 )
 
 func stageWithUDP(t *testing.T) (s *stage, port int) {
@@ -103,6 +105,21 @@ func TestServeGoesWithoutWebTransportIfItsPortIsTakenUnlessOneWasAskedFor(t *tes
 	p = newProgram(t)
 	p.wantExit(t.Context(), 1, "--addr", "127.0.0.1:0", "--udp", address)
 	wantText(t, p.stderr.String(), "in use", "--udp takes")
+}
+
+func TestLoadCountsBotsThatLeaveTheirTransportToTheServer(t *testing.T) {
+	atCrossing(t, func(t *testing.T, x *crossing) {
+		x.start()
+		report, err := load.Run(t.Context(), load.Config{
+			Game: x.rules, URL: x.url, Players: 3, For: 2 * time.Second, Progress: func(string) {},
+			Options: client.Options{
+				HTTPClient: x.http,
+				ListenUDP:  func() (net.PacketConn, error) { return x.socket(x.udp), nil },
+			},
+		})
+		must(t, err)
+		wantEqual(t, "the transports", report.Transports, load.Transports{WebTransport: 3})
+	})
 }
 
 func TestLoadPlaysOverWebTransportOnALinkAndNeverFallsBack(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -65,9 +66,22 @@ func (s *site) supervise() {
 	}
 }
 
+// swingingLoad returns the CPU time of a server that is saturated for 4 s in every 16, so that its
+// clients change transport.
+func swingingLoad() func() time.Duration {
+	const period, busy = 16 * time.Second, 4 * time.Second
+	began := time.Now()
+	return func() time.Duration {
+		age := time.Since(began)
+		perCore := age/period*busy + max(age%period-(period-busy), 0)
+		return perCore * time.Duration(runtime.GOMAXPROCS(0))
+	}
+}
+
 func (s *server) start() {
 	config := node.Config{
 		Game: s.rules, Cluster: core.Lone(), Store: s.db, Portable: true, Log: slog.New(serverLog{server: s}), Admin: node.Admin{Token: adminToken, NoMetrics: true},
+		CPUTime:    swingingLoad(),
 		Recordings: must(recording.OpenFolder(s.folder, s.rules)),
 		Route: func(_ context.Context, login sim.Login) (sim.WorldID, error) {
 			return worldID(login.Params["world"]), nil

@@ -112,7 +112,7 @@ func (s *story) open() {
 	s.await("the servers start", s.unready)
 	transports := []client.Transport{client.WebSocket}
 	if rand.N(5) == 0 { // QUIC costs as much as all the rest
-		transports = append(transports, "")
+		transports = append(transports, "", "", client.WebTransport)
 	}
 	for i := range pick(2, 3, 3, 4) {
 		s.players = append(s.players, s.newPlayer(i, pick(transports...)))

@@ -16,18 +16,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/orrery/orrery/internal/net/wire"
 )
 
 const maxEndpointInfo = 4 << 10 // bytes
 
-// endpointInfo is a server's description of how to reach its WebTransport endpoint. An empty host
-// or port means the page's.
-type endpointInfo struct {
-	Host string `json:"host"`
-	Port int    `json:"port"`
-	// Hashes lists the certificates to accept, if the server's are self-signed.
-	Hashes [][]byte `json:"hashes"`
-}
+// endpointInfo is a server's description of how to reach its WebTransport endpoint.
+type endpointInfo wire.Endpoint
 
 // fetchEndpointInfo is called for every dial, because a server that has restarted has another
 // certificate.

@@ -19,6 +19,8 @@ const (
 	maxRefusal = 1 << 10                                // Bytes read of an error response.
 )
 
+var errNoUpgrade = errors.New("did not open a WebSocket")
+
 // WebSocket dials a WebSocket. It goes through the HTTP client, so that client's proxy,
 // certificates and dialer apply.
 func (d *Dialer) WebSocket(ctx context.Context) (Socket, error) {
@@ -55,7 +57,7 @@ func (d *Dialer) WebSocket(ctx context.Context) (Socket, error) {
 	conn, err := checkUpgrade(response, key)
 	if err != nil {
 		_ = response.Body.Close()
-		return nil, fmt.Errorf("%s did not open a WebSocket: %w", address.Redacted(), err)
+		return nil, fmt.Errorf("%s %w: %w", address.Redacted(), errNoUpgrade, err)
 	}
 	return newWebSocket(conn), nil
 }

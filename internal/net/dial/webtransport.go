@@ -12,22 +12,13 @@ import (
 	"net/netip"
 	"net/url"
 	"slices"
-	"sync/atomic"
-	"time"
 
 	"github.com/quic-go/quic-go"
 	"github.com/quic-go/quic-go/http3"
 	"github.com/quic-go/webtransport-go"
-)
 
-// The server sends a packet at least once a second. Silence is counted in checks and not in time,
-// so that a process that was frozen does not take its own pause for a dead connection.
-const (
-	checkPeriod     = 250 * time.Millisecond
-	maxSilentChecks = 8
+	"github.com/orrery/orrery/internal/net/wire"
 )
-
-var errSilent = fmt.Errorf("no UDP packet came from the server for %v", maxSilentChecks*checkPeriod)
 
 // WebTransportConn is a Socket that also has datagrams.
 type WebTransportConn struct {
@@ -36,7 +27,6 @@ type WebTransportConn struct {
 	conn   *quic.Conn
 	web    *webtransport.Session
 	stream *webtransport.Stream
-	silent atomic.Bool // closeWhenSilent has closed the connection.
 
 	reader *bufio.Reader
 	body   messageReader // The message that is being read.
@@ -51,8 +41,23 @@ func (d *Dialer) WebTransport(ctx context.Context) (*WebTransportConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &WebTransportConn{}
+	return d.dialQUIC(ctx, info, info.address(d.Page))
+}
+
+// Path dials the datagram path that a server has offered. Its stream carries no messages.
+func (d *Dialer) Path(ctx context.Context, offer *wire.Offer) (*WebTransportConn, error) {
+	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
+	defer cancel()
+	info := endpointInfo(offer.Endpoint)
 	address := info.address(d.Page)
+	address.RawQuery = url.Values{"ticket": {offer.Ticket}}.Encode()
+	return d.dialQUIC(ctx, info, address)
+}
+
+func (d *Dialer) dialQUIC(
+	ctx context.Context, info endpointInfo, address *url.URL,
+) (s *WebTransportConn, err error) {
+	s = &WebTransportConn{}
 	if d.ListenUDP != nil {
 		s.udp, err = d.ListenUDP()
 	} else {
@@ -132,8 +137,6 @@ func (s *WebTransportConn) Next() (io.Reader, error) {
 	for {
 		size, err := binary.ReadUvarint(s.reader)
 		switch {
-		case err != nil && s.silent.Load():
-			return nil, errSilent
 		case err != nil:
 			return nil, err
 		case size > maxMessage:
@@ -182,25 +185,4 @@ func (s *WebTransportConn) Close() {
 
 func (s *WebTransportConn) closeQUIC() {
 	_ = s.conn.CloseWithError(quic.ApplicationErrorCode(http3.ErrCodeNoError), "")
-}
-
-// closeWhenSilent closes the connection soon after UDP is blocked, so that the client can fall back
-// to WebSocket.
-func (s *WebTransportConn) closeWhenSilent() {
-	ticker := time.NewTicker(checkPeriod)
-	defer ticker.Stop()
-	var heard uint64
-	for silent := 0; silent < maxSilentChecks; {
-		select {
-		case <-ticker.C:
-		case <-s.conn.Context().Done():
-			return
-		}
-		silent++
-		if packets := s.conn.ConnectionStats().PacketsReceived; packets != heard {
-			heard, silent = packets, 0
-		}
-	}
-	s.silent.Store(true)
-	s.closeQUIC()
 }

@@ -160,8 +160,10 @@ func (r *Replica) encodeRequest(
 		Value:  a.value,
 	}
 	message := request.Append(make([]byte, 0, 24+len(a.value)))
+	r.actsSent++
 	if r.copies != nil {
 		r.copies.acts = append(r.copies.acts, message)
+		r.copies.owed = 1 + maxRepeats
 	}
 	return message
 }

@@ -43,7 +43,7 @@ func TestClientWithNothingToAckAndNoInputHeldSaysNothing(t *testing.T) {
 			t.Helper()
 			said := 0
 			for range 4 {
-				message, _ := r.Datagram()
+				message := r.Datagram()
 				if !datagrams {
 					message = r.Ack()
 				}

@@ -48,6 +48,8 @@ type Replica struct {
 
 	// These belong to the current connection.
 	updates           uint64 // How many updates have arrived on the stream.
+	actsSent          uint64
+	frameAt           time.Time // When a frame last arrived on the stream.
 	parts             wire.Parts
 	welcomed, entered bool
 	copies            *actCopies // This is nil if the connection has no datagrams.
@@ -62,6 +64,9 @@ type Outcome struct {
 	Refused      *wire.Refused
 	Goodbye      *wire.Goodbye
 	Announcement *wire.Announcement
+	Offer        *wire.Offer
+	// Stalled says that a frame has arrived late, so Ack should be called now.
+	Stalled bool
 	// Keyframe says that a keyframe has arrived, so Datagram should be called now.
 	Keyframe bool
 }
@@ -113,6 +118,7 @@ func (r *Replica) Hello() []byte {
 // Disconnect says that the connection has ended, so inputs and commands wait for the next.
 func (r *Replica) Disconnect() {
 	r.updates = 0
+	r.actsSent = 0
 	r.welcomed, r.entered = false, false
 	r.copies = nil
 	r.parts = wire.Parts{}
@@ -152,6 +158,8 @@ func (r *Replica) Receive(message []byte) (outcome Outcome, err error) {
 		}
 	case *wire.Announcement:
 		outcome.Announcement = m
+	case *wire.Offer:
+		outcome.Offer = m
 	case *wire.Goodbye:
 		outcome.Goodbye = m
 		outcome.Reliables = r.releaseMessages(true)
@@ -226,7 +234,9 @@ func (r *Replica) update(message []byte) (Outcome, error) {
 			return Outcome{}, err
 		}
 	}
-	return r.outcomeOf(update.HasFrame && r.entered), nil
+	outcome := r.outcomeOf(update.HasFrame && r.entered)
+	outcome.Stalled = outcome.Updated && r.noteArrival()
+	return outcome, nil
 }
 
 // outcomeOf finishes the handling of an update or a datagram. newFrame says that it advanced the

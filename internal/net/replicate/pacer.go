@@ -17,6 +17,11 @@ const (
 	// maxRoundTrip caps the round trip that is waited for, because unacknowledged frames take
 	// memory.
 	maxRoundTrip = 1250 * time.Millisecond
+	// Datagrams count as blocked only after this many frames, sent over this long, have had no ack.
+	minBlockedFrames = 3
+	minBlockedTime   = 500 * time.Millisecond
+	// stallDelay is how late a frame must be for that to count as a stall.
+	stallDelay = 50 * time.Millisecond
 )
 
 // Delivery says whether and how a frame is sent.
@@ -38,6 +43,7 @@ type Pacer struct {
 	measured     bool          // minRoundTrip is valid.
 	queueDelay   time.Duration // The queueing delay at the last ack.
 	halvings     uint8         // How many times the frame rate has been halved.
+	ackedAt      time.Time     // When a frame was last acknowledged.
 	lastTick     uint64        // The tick of the last frame sent.
 	slowedAt     time.Time     // When the frame rate was last lowered.
 	calmSince    time.Time     // When frames last queued, or the frame rate was last raised.
@@ -78,6 +84,32 @@ func (p *Pacer) Overdue(now time.Time) bool {
 	return len(p.inFlight) > 0 && now.Sub(p.inFlight[0].at) >= trip+ackTimeout
 }
 
+// RoundTrip returns the shortest round trip that has been seen, or 0 before the first ack.
+func (p *Pacer) RoundTrip() time.Duration { return p.minRoundTrip }
+
+// Stalled reports whether the last ack showed that frames were being held up.
+func (p *Pacer) Stalled() bool { return p.queueDelay > stallDelay }
+
+// DatagramsBlocked reports whether datagrams have stopped getting through.
+func (p *Pacer) DatagramsBlocked(now time.Time) bool {
+	// A recent ack may be of a late frame on the stream, which the datagrams had to wait for.
+	if !p.Overdue(now) || now.Sub(p.ackedAt) < minBlockedTime {
+		return false
+	}
+	datagrams := p.inFlight
+	if i := slices.IndexFunc(datagrams, func(f sentFrame) bool { return f.update != 0 }); i >= 0 {
+		datagrams = datagrams[:i]
+	}
+	// Only keyframes are acknowledged, so the last few frames before a pause prove nothing.
+	count := len(datagrams)
+	return count >= minBlockedFrames && datagrams[count-1].at.Sub(datagrams[0].at) >= minBlockedTime
+}
+
+// ForgetDatagrams stops waiting for the acks of the frames that went as datagrams.
+func (p *Pacer) ForgetDatagrams() {
+	p.inFlight = slices.DeleteFunc(p.inFlight, func(f sentFrame) bool { return f.update == 0 })
+}
+
 // Sent records that a frame was sent. update is its number among the stream's updates, or 0 if it
 // went as datagrams.
 func (p *Pacer) Sent(frame FrameInfo, update uint64) {
@@ -93,7 +125,7 @@ func (p *Pacer) Sent(frame FrameInfo, update uint64) {
 
 // ResetEpoch forgets the ticks of the frames in flight, which mean nothing in a new epoch.
 func (p *Pacer) ResetEpoch() {
-	p.inFlight = slices.DeleteFunc(p.inFlight, func(f sentFrame) bool { return f.update == 0 })
+	p.ForgetDatagrams()
 	for i := range p.inFlight {
 		p.inFlight[i].tick = 0
 	}
@@ -113,6 +145,7 @@ func (p *Pacer) Acknowledge(updates, tick uint64, now time.Time) (sent bool) {
 	if newest < 0 {
 		return false
 	}
+	p.ackedAt = now
 	sentAt := p.inFlight[newest].at
 	sent = p.inFlight[newest].tick == tick
 	if trip := now.Sub(sentAt); !p.measured || trip < p.minRoundTrip {

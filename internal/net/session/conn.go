@@ -27,8 +27,7 @@ type Socket interface {
 // DatagramSocket is a connection that also has datagrams.
 type DatagramSocket interface {
 	Socket
-	// SendDatagram may lose the datagram, and does not keep it.
-	SendDatagram(datagram []byte)
+	datagramSender
 }
 
 // Conn is one connection of a client. Any goroutine may use it.
@@ -62,7 +61,7 @@ type Event struct {
 // NewConn follows the opening of a socket.
 func NewConn(socket Socket, game string, manifest *schema.Manifest, now time.Time) *Conn {
 	c := &Conn{Socket: socket, validator: ingress.New(game, manifest, now)}
-	c.flow.datagrams, _ = socket.(DatagramSocket)
+	c.flow.datagrams, _ = socket.(datagramSender)
 	return c
 }
 

@@ -9,12 +9,16 @@ import (
 
 // flow is how one connection's frames are getting through.
 type flow struct {
-	datagrams  DatagramSocket // It is nil if the connection has none.
+	datagrams  datagramSender // It is the socket or the path, or nil if there are no datagrams.
+	path       DatagramPath   // It is nil unless one is in use.
 	pacer      replicate.Pacer
 	ackedTick  uint64    // The newest frame of this epoch that the client says it has.
 	ping       uint64    // The client's ping, for the next frame to echo.
 	pingedAt   time.Time // When that ping came.
 	frameCount byte      // It lets the client count the frames that were lost.
+	stalled    bool      // An ack has shown a stall since Conn.ObserveLink was last called.
+	// lastAsDatagrams says that the last frame may be lost, so the next must name its baseline.
+	lastAsDatagrams bool
 
 	// Visit.Ready sets these for Visit.Update.
 	frame    replicate.FrameInfo
@@ -39,6 +43,10 @@ func (f *flow) chooseDelivery(frame replicate.FrameInfo, tickRate int) {
 	if wasIdle && frame.Time.Sub(f.pingedAt) > time.Second/time.Duration(tickRate) {
 		f.ping = 0
 	}
+	if path := f.path; path != nil && f.pacer.DatagramsBlocked(frame.Time) {
+		f.usePath(nil)
+		path.Close()
+	}
 	f.frame = frame
 	f.delivery = f.pacer.Choose(frame)
 }
@@ -54,6 +62,7 @@ func (s *Session) acknowledge(from *Conn, ack wire.Acknowledgement, now time.Tim
 	if f.pacer.Acknowledge(ack.Updates, ack.Tick, now) {
 		f.ackedTick = max(f.ackedTick, ack.Tick)
 	}
+	f.stalled = f.stalled || f.pacer.Stalled()
 	if ack.Ping != 0 {
 		f.ping = ack.Ping
 		f.pingedAt = now
@@ -69,7 +78,9 @@ func (s *Session) sendFrame(frame *wire.Frame) (sure bool) {
 	frame.Ping = f.ping
 	f.ping = 0
 
-	if f.datagrams == nil && frame.Ping == 0 {
+	followsStream := !f.lastAsDatagrams
+	f.lastAsDatagrams = false
+	if f.datagrams == nil && frame.Ping == 0 && followsStream {
 		f.pacer.Sent(f.frame, s.send(frame.ShortUpdate(), s.channel.end()))
 		return true
 	}
@@ -80,6 +91,7 @@ func (s *Session) sendFrame(frame *wire.Frame) (sure bool) {
 		return true
 	}
 	f.pacer.Sent(f.frame, 0)
+	f.lastAsDatagrams = true
 	if s.channel.hasUnsent() {
 		s.send(wire.AfterFrame(frame.Tick), s.channel.end())
 	}

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"fmt"
 	"math"
 	"time"
 
@@ -49,6 +50,10 @@ func (b *budget) spendBytes(now time.Time, n int) (pause time.Duration) {
 }
 
 func (b *budget) spendDatagram(now time.Time, n int) *violation {
+	if n > MaxDatagram {
+		reason := fmt.Sprintf("a datagram may have at most %d bytes", MaxDatagram)
+		return &violation{ws.StatusMessageTooBig, reason}
+	}
 	if b.datagrams == nil {
 		b.datagrams = rate.NewLimiter(datagramRate, datagramRate*burstSeconds)
 	}

@@ -1,9 +1,12 @@
 package transport
 
 import (
+	"context"
+	"sync"
 	"time"
 
 	"github.com/quic-go/quic-go"
+	"github.com/quic-go/webtransport-go"
 )
 
 const (
@@ -19,8 +22,7 @@ const (
 	ackDelay = 25 * time.Millisecond
 )
 
-// datagramQueue is a ring buffer of datagrams that wait to be sent. Its connection's lock guards
-// it.
+// datagramQueue is a ring buffer of datagrams that wait to be sent.
 type datagramQueue struct {
 	ring        [maxDatagrams]datagram
 	first, size int
@@ -82,35 +84,53 @@ func (p *pacer) spend(size int, path quic.ConnectionStats, now time.Time) time.D
 	return p.drainedAt.Sub(now) - trip
 }
 
-func (c *webTransportConn) SendDatagram(message []byte) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !c.closing.Load() && len(message) <= MaxDatagram {
-		c.datagrams.push(message, time.Now())
-		c.sentRecently = true
-		signal(c.toSend)
-	}
+// datagramSender sends the datagrams of one WebTransport session. QUIC may block its caller, so a
+// goroutine does the sending.
+type datagramSender struct {
+	quic *quic.Conn
+	web  *webtransport.Session
+	wake chan struct{}
+
+	mu    sync.Mutex
+	queue datagramQueue
 }
 
-// sendDatagrams sends the queued datagrams until the connection ends. It wakes for every frame, so
-// it waits on a single channel, which is cheaper than a select.
-func (c *webTransportConn) sendDatagrams() {
+func newDatagramSender(conn *quic.Conn, web *webtransport.Session) *datagramSender {
+	return &datagramSender{quic: conn, web: web, wake: make(chan struct{}, 1)}
+}
+
+// send queues a copy of a datagram, unless it is too large. It never blocks.
+func (s *datagramSender) send(message []byte) {
+	if len(message) > MaxDatagram {
+		return
+	}
+	s.mu.Lock()
+	s.queue.push(message, time.Now())
+	s.mu.Unlock()
+	signal(s.wake)
+}
+
+// run sends the queued datagrams until the QUIC connection ends. It wakes for every frame, so it
+// waits on a single channel, which is cheaper than a select.
+func (s *datagramSender) run() {
+	alive := s.quic.Context()
+	context.AfterFunc(alive, func() { signal(s.wake) })
 	var pace pacer
 	var message []byte
-	for !c.hasEnded() {
-		c.mu.Lock()
+	for alive.Err() == nil {
+		s.mu.Lock()
 		var ok bool
-		message, ok = c.datagrams.pop(message[:0])
-		c.mu.Unlock()
+		message, ok = s.queue.pop(message[:0])
+		s.mu.Unlock()
 		if !ok {
-			<-c.toSend
+			<-s.wake
 			continue
 		}
-		_ = c.web.SendDatagram(message) // A failure is the same as a loss.
-		if wait := pace.spend(len(message), c.quic.ConnectionStats(), time.Now()); wait > 0 {
+		_ = s.web.SendDatagram(message) // A failure is the same as a loss.
+		if wait := pace.spend(len(message), s.quic.ConnectionStats(), time.Now()); wait > 0 {
 			select {
 			case <-time.After(wait):
-			case <-c.ended:
+			case <-alive.Done():
 			}
 		}
 	}

@@ -120,6 +120,7 @@ func quicConfig() *quic.Config {
 		MaxIncomingStreams:               4, // HTTP/3 itself uses one.
 		MaxIncomingUniStreams:            8, // HTTP/3 itself uses three.
 		MaxIdleTimeout:                   setupTimeout,
+		KeepAlivePeriod:                  setupTimeout / 3, // A Path is silent while its world is idle.
 		// QUIC's smallest packet size holds our largest datagram, and fits through tunnels.
 		InitialPacketSize:       1200,
 		DisablePathMTUDiscovery: true,

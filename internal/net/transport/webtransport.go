@@ -20,18 +20,18 @@ type webTransportConn struct {
 	web    *webtransport.Session
 	stream *webtransport.Stream
 
+	datagrams *datagramSender
+
 	mu           sync.Mutex // Never held while the receiver runs or a write blocks.
 	waiting      queue
-	extraBacklog int // Bytes that may wait beyond MaxBacklog.
-	datagrams    datagramQueue
-	sentRecently bool        // Something was sent since the last heartbeat.
+	extraBacklog int         // Bytes that may wait beyond MaxBacklog.
+	sentRecently atomic.Bool // Something was sent since the last heartbeat.
 	closing      atomic.Bool // No more messages pass, and cause is final. Written under mu.
 	cause        error       // The argument for Receiver.Closed.
 	reason       string      // The reason that the client is given.
 	deadline     *time.Timer // Enforces closeTimeout.
 
 	toWrite chan struct{} // Signals writeStream.
-	toSend  chan struct{} // Signals sendDatagrams.
 	ended   chan struct{} // Closed, under mu, when the connection ends.
 
 	delivering sync.Mutex // Stops the two readers from calling the receiver at the same time.
@@ -47,14 +47,14 @@ func (s *Server) upgradeWebTransport(
 		return err
 	}
 	c := &webTransportConn{
-		server:  s,
-		quic:    a.conn,
-		web:     web,
-		stream:  stream,
-		budget:  newBudget(s.options.MaxMessage),
-		toWrite: make(chan struct{}, 1),
-		toSend:  make(chan struct{}, 1),
-		ended:   make(chan struct{}),
+		server:    s,
+		quic:      a.conn,
+		web:       web,
+		stream:    stream,
+		budget:    newBudget(s.options.MaxMessage),
+		toWrite:   make(chan struct{}, 1),
+		datagrams: newDatagramSender(a.conn, web),
+		ended:     make(chan struct{}),
 	}
 	s.add(c)
 	defer func() { // Deferred, so that a panic in accept does not leak the connection.
@@ -74,7 +74,7 @@ func (c *webTransportConn) run() {
 	workers.Go(c.readStream)
 	workers.Go(c.readDatagrams)
 	workers.Go(c.writeStream)
-	workers.Go(c.sendDatagrams)
+	workers.Go(c.datagrams.run)
 	c.heartbeat()
 	_ = c.quic.CloseWithError(noError, c.reason) // This unblocks the workers.
 	workers.Wait()
@@ -116,7 +116,6 @@ func (c *webTransportConn) endLocked(cause error) {
 	}
 	c.waiting.clear()
 	close(c.ended)
-	signal(c.toSend)
 }
 
 func (c *webTransportConn) hasEnded() bool {

@@ -108,10 +108,6 @@ func (c *webTransportConn) readDatagrams() {
 }
 
 func (c *webTransportConn) handleDatagram(datagram []byte) *violation {
-	if len(datagram) > MaxDatagram {
-		reason := fmt.Sprintf("a datagram may have at most %d bytes", MaxDatagram)
-		return &violation{ws.StatusMessageTooBig, reason}
-	}
 	if v := c.budget.spendDatagram(time.Now(), len(datagram)); v != nil {
 		return v
 	}

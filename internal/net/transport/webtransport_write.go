@@ -27,8 +27,15 @@ func (c *webTransportConn) sendLocked(message []byte) {
 		var size [binary.MaxVarintLen64]byte
 		c.waiting.push(binary.AppendUvarint(size[:0], uint64(len(message))))
 		c.waiting.push(message)
-		c.sentRecently = true
+		c.sentRecently.Store(true)
 		signal(c.toWrite)
+	}
+}
+
+func (c *webTransportConn) SendDatagram(message []byte) {
+	if !c.closing.Load() {
+		c.sentRecently.Store(true)
+		c.datagrams.send(message)
 	}
 }
 
@@ -98,10 +105,10 @@ func (c *webTransportConn) heartbeat() {
 		c.mu.Lock()
 		if silent >= maxSilentPeriods {
 			c.endLocked(ErrSilent)
-		} else if !c.sentRecently && c.waiting.len() == 0 {
+		} else if !c.sentRecently.Load() && c.waiting.len() == 0 {
 			c.sendLocked(nil)
 		}
-		c.sentRecently = false
+		c.sentRecently.Store(false)
 		c.mu.Unlock()
 	}
 }

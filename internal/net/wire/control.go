@@ -41,7 +41,8 @@ const (
 	Moved      Code = "moved"
 )
 
-// Control is a JSON message: a *Hello, *Welcome, *Enter, *Refused, *Announcement or *Goodbye.
+// Control is a JSON message: a *Hello, *Welcome, *Enter, *Refused, *Announcement, *Offer or
+// *Goodbye.
 type Control interface{ controlType() string }
 
 // Hello is a client's first message.
@@ -53,6 +54,8 @@ type Hello struct {
 
 	GuestToken string `json:"guestToken,omitempty"`
 	Spectator  bool   `json:"spectator,omitempty"`
+	// Datagrams says that the client would open a datagram path, if it were offered one.
+	Datagrams bool `json:"datagrams,omitempty"`
 
 	// Session is a random number that the client keeps for as long as it runs.
 	Session uint64 `json:"session"`
@@ -102,6 +105,22 @@ type Announcement struct {
 	Text string `json:"text"`
 }
 
+// Endpoint tells a client how to reach WebTransport. What it leaves out is the same as for the page,
+// which is right behind anything that maps both protocols of a port.
+type Endpoint struct {
+	Host string `json:"host,omitempty"` // It is written as in a URL.
+	Port int    `json:"port,omitempty"`
+	// Hashes lists the certificates to accept, if the server's are self-signed.
+	Hashes [][]byte `json:"hashes,omitempty"`
+}
+
+// Offer invites a client on a WebSocket to open a datagram path beside it. An offer with an empty
+// ticket withdraws the last one.
+type Offer struct {
+	Ticket string `json:"ticket"` // It names the connection to the endpoint, and works once.
+	Endpoint
+}
+
 // Goodbye is the server's last message.
 type Goodbye struct {
 	Code   Code   `json:"code"`
@@ -116,6 +135,7 @@ func (*Welcome) controlType() string      { return "welcome" }
 func (*Enter) controlType() string        { return "enter" }
 func (*Refused) controlType() string      { return "refused" }
 func (*Announcement) controlType() string { return "announcement" }
+func (*Offer) controlType() string        { return "offer" }
 func (*Goodbye) controlType() string      { return "goodbye" }
 
 // NewGoodbye returns a goodbye whose Retry is set if the code describes a temporary failure.
@@ -160,7 +180,7 @@ func ReadHeader(message []byte) (h ControlHeader, err error) {
 func Unmarshal(message []byte) (Control, error) {
 	header, err := ReadHeader(message)
 	candidates := []Control{
-		&Hello{}, &Welcome{}, &Enter{}, &Refused{}, &Announcement{}, &Goodbye{},
+		&Hello{}, &Welcome{}, &Enter{}, &Refused{}, &Announcement{}, &Offer{}, &Goodbye{},
 	}
 	for _, control := range candidates {
 		if err == nil && control.controlType() == header.Type {

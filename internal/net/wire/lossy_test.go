@@ -32,7 +32,7 @@ func (r *lossyRecorder) deliver(places ...int) {
 }
 
 func (r *lossyRecorder) acknowledge() {
-	datagram, _ := r.replica.Datagram()
+	datagram := r.replica.Datagram()
 	r.conn.ReceiveDatagram(datagram, r.now)
 }
 

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/orrery/orrery/internal/net/transport"
+	"github.com/orrery/orrery/internal/net/wire"
 )
 
 // udpEndpoint is what a server knows of its WebTransport.
@@ -19,16 +20,22 @@ type udpEndpoint struct {
 	tcpPort  atomic.Int32                       // The port at which a client last asked for the offer.
 }
 
-// offer tells a client how to reach WebTransport. What it leaves out is the same as for the page, which
-// is right behind anything that maps both protocols of a port.
-type offer struct {
-	Host   string   `json:"host,omitempty"` // It is written as in a URL.
-	Port   int      `json:"port,omitempty"`
-	Hashes [][]byte `json:"hashes,omitempty"`
-}
-
 // OfferWebTransport has clients told of an endpoint.
 func (h *Handler) OfferWebTransport(endpoint *transport.Endpoint) { h.udp.endpoint.Store(endpoint) }
+
+// LocateWebTransport returns how the client that made a request can reach the endpoint, or nil if it
+// cannot.
+func (h *Handler) LocateWebTransport(r *http.Request) *wire.Endpoint {
+	endpoint, err := h.udp.offer(r)
+	if err != nil {
+		h.Log.Limited(slog.LevelError, "WebTransport could not be offered", "", "error", err)
+		return nil
+	}
+	return endpoint
+}
+
+// WebTransportHashes returns the hashes that a client should now accept, which change every few days.
+func (h *Handler) WebTransportHashes() ([][]byte, error) { return h.udp.endpoint.Load().Hashes() }
 
 // ConnectOverUDP answers a request that has come to that endpoint.
 func (h *Handler) ConnectOverUDP(w http.ResponseWriter, r *http.Request) {
@@ -52,13 +59,13 @@ func (h *Handler) describeWebTransport(w http.ResponseWriter, r *http.Request) {
 }
 
 // offer returns nil if there is no WebTransport that the client could reach.
-func (u *udpEndpoint) offer(r *http.Request) (*offer, error) {
+func (u *udpEndpoint) offer(r *http.Request) (*wire.Endpoint, error) {
 	endpoint := u.endpoint.Load()
 	if endpoint == nil {
 		return nil, nil
 	}
 	hashes, err := endpoint.Hashes()
-	o := &offer{Hashes: hashes}
+	o := &wire.Endpoint{Hashes: hashes}
 	udp, isUDP := endpoint.Addr().(*net.UDPAddr)
 	if err != nil || !isUDP {
 		return o, err

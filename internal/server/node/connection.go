@@ -34,6 +34,7 @@ type connection struct {
 	from    netip.Addr
 	ctx     context.Context // It ends with the connection, or at a shutdown.
 	cancel  context.CancelFunc
+	choice  datagramChoice
 }
 
 // datagramSocket is a connection that also has datagrams, as a session.DatagramSocket.
@@ -49,15 +50,24 @@ func (s datagramSocket) SendDatagram(datagram []byte) {
 
 // connect turns a request into a connection, of whichever transport the request asks for.
 func (n *Node) connect(w http.ResponseWriter, r *http.Request, from netip.Addr) {
-	if status, err := n.admit(from); err != nil {
+	overUDP := transport.IsWebTransport(r)
+	if ticket := r.URL.Query().Get("ticket"); overUDP && ticket != "" {
+		n.openPath(w, r, ticket)
+		return
+	}
+	if status, err := n.admit(from, overUDP); err != nil {
 		n.countRefusal(wire.Busy, err.Error())
 		http.Error(w, err.Error(), status)
 		return
 	}
+	var endpoint *wire.Endpoint
+	if !overUDP {
+		endpoint = n.http.LocateWebTransport(r)
+	}
 	accepted := false
 	_ = n.transport.Upgrade(w, r, func(socket transport.Conn) transport.Receiver { // It answers a bad request itself.
 		accepted = true
-		return n.accept(socket, from)
+		return n.accept(socket, from, endpoint)
 	})
 	if !accepted {
 		n.connections.unreserve(from)
@@ -65,7 +75,12 @@ func (n *Node) connect(w http.ResponseWriter, r *http.Request, from netip.Addr) 
 }
 
 // admit counts a connection against the limits, or returns the HTTP status with which to refuse it.
-func (n *Node) admit(from netip.Addr) (status int, err error) {
+func (n *Node) admit(from netip.Addr, overUDP bool) (status int, err error) {
+	if overUDP && n.datagrams.full.Load() {
+		n.Log.Limited(slog.LevelWarn, "refused a client that insists on WebTransport, since the CPU is saturated", "",
+			"address", from)
+		return http.StatusServiceUnavailable, errors.New("the server has no CPU to spare for WebTransport; use WebSocket")
+	}
 	limits := n.connections.limiter.LimitOptions
 	if err := n.connections.checkFull(); err != nil {
 		n.Log.Limited(slog.LevelWarn, "refused a connection, since the server is full; raise --max-connections", "",
@@ -79,8 +94,9 @@ func (n *Node) admit(from netip.Addr) (status int, err error) {
 	return http.StatusOK, nil
 }
 
-func (n *Node) accept(socket transport.Conn, from netip.Addr) *connection {
+func (n *Node) accept(socket transport.Conn, from netip.Addr, endpoint *wire.Endpoint) *connection {
 	c := &connection{node: n, socket: socket, from: from}
+	c.choice.endpoint = endpoint
 	c.ctx, c.cancel = context.WithCancel(n.Serving)
 	if datagrams, ok := socket.(transport.DatagramConn); ok {
 		c.conn = n.Directory.NewConn(datagramSocket{c, datagrams})
@@ -120,6 +136,7 @@ func (c *connection) handle(event session.Event) {
 	case event.Goodbye != nil:
 		c.node.dropSoon(c, event.Goodbye)
 	case event.Hello != nil:
+		c.choice.accepted.Store(event.Hello.Datagrams)
 		go c.node.login(c, event.Hello)
 	}
 }
@@ -127,16 +144,21 @@ func (c *connection) handle(event session.Event) {
 // Closed implements transport.Receiver.
 func (c *connection) Closed(cause error) {
 	n := c.node
+	n.countViolation(cause)
+	n.dropSoon(c, nil)
+	n.connections.remove(c)
+	n.meter.collect(&c.traffic)
+	c.cancel()
+}
+
+// countViolation counts a refusal, if a socket was closed because its client broke the rules.
+func (n *Node) countViolation(cause error) {
 	switch {
 	case errors.Is(cause, transport.ErrTooLarge):
 		n.countRefusal(wire.Range, cause.Error())
 	case errors.Is(cause, transport.ErrProtocol):
 		n.countRefusal(wire.Malformed, cause.Error())
 	}
-	n.dropSoon(c, nil)
-	n.connections.remove(c)
-	n.meter.collect(&c.traffic)
-	c.cancel()
 }
 
 // Context implements core.LiveSocket.

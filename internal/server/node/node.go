@@ -44,6 +44,8 @@ type Config struct {
 	Log     *slog.Logger
 	// Clock is the machine's date. If it is nil, that is time.Now.
 	Clock func() time.Time
+	// CPUTime returns how much the server has used. If it is nil, the system is asked about the process.
+	CPUTime func() time.Duration
 
 	// These are the game's program. Route may be nil.
 	Route     func(ctx context.Context, login sim.Login) (sim.WorldID, error)
@@ -87,6 +89,7 @@ type Node struct {
 	program       *messaging.Program
 	authenticator *auth.Authenticator
 	connections   connectionSet
+	datagrams     datagramPolicy
 	refusals      refusals
 	meter         meter
 
@@ -100,6 +103,9 @@ type Node struct {
 func New(config Config) (*Node, error) {
 	if config.Clock == nil {
 		config.Clock = time.Now
+	}
+	if config.CPUTime == nil {
+		config.CPUTime = processCPUTime
 	}
 	if err := config.check(); err != nil {
 		return nil, err
@@ -216,10 +222,12 @@ func (n *Node) runClock() {
 		n.Sweep()
 		n.Rooms.CheckStuck()
 		n.connections.sweep(time.Now())
-		for _, c := range n.connections.all() {
+		connections := n.connections.all()
+		for _, c := range connections {
 			c.handle(c.conn.Check(time.Now()))
 			n.meter.collect(&c.traffic)
 		}
+		n.chooseTransports(connections)
 	}
 }
 

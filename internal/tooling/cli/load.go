@@ -26,7 +26,7 @@ type loadCommand struct {
 	For       time.Duration     `help:"Time to play once the bots are in." default:"20s" env:"-"`
 	Param     map[string]string `help:"A parameter for Route and OnAdmit. May be repeated." placeholder:"KEY=VALUE" env:"-"`
 	Decode    int               `help:"Number of bots that read their updates. The rest only count them, which suits bots that only send inputs. The default is all." placeholder:"N"`
-	Transport string            `help:"How the bots connect: websocket or webtransport. They never fall back." enum:"websocket,webtransport" default:"websocket" env:"-"`
+	Transport string            `help:"How the bots connect: websocket, webtransport, or auto to let the server choose as it does for a browser." enum:"websocket,webtransport,auto" default:"websocket" env:"-"`
 	Link      *linksim.Network  `help:"Simulate a network, as serve does: 150ms,5%, or with jitter 150ms,20ms,5%." placeholder:"150ms,5%" env:"-"`
 	JSON      bool              `help:"Print the report as one line of JSON." env:"-"`
 }
@@ -59,7 +59,7 @@ func (c *loadCommand) Run(ctx context.Context, p *Program) error {
 		For:     c.For,
 		Options: simulate(c.Link, client.Options{
 			Params:    c.Param,
-			Transport: client.Transport(c.Transport),
+			Transport: c.transport(),
 		}),
 		Progress: show,
 	})
@@ -75,6 +75,14 @@ func (c *loadCommand) Run(ctx context.Context, p *Program) error {
 		return errors.Join(json.NewEncoder(p.Stdout).Encode(report), firstError)
 	}
 	return errors.Join(report.Print(p.Stdout), firstError)
+}
+
+// transport returns the transport to force, which is none for "auto".
+func (c *loadCommand) transport() client.Transport {
+	if c.Transport == "auto" {
+		return ""
+	}
+	return client.Transport(c.Transport)
 }
 
 // progress returns a function that shows each second's status line, and one that clears the

@@ -2,7 +2,6 @@
 package load
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -34,8 +33,6 @@ type Config struct {
 // Run connects the bots, lets them play, and reports on the run. It stops early if ctx ends. The
 // error is the first that any bot had.
 func Run(ctx context.Context, config Config) (Report, error) {
-	// With a transport named, a bot never falls back to another.
-	config.Options.Transport = cmp.Or(config.Options.Transport, client.WebSocket)
 	// The bots stay connected until they have been counted, even after ctx ends.
 	playing, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()

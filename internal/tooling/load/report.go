@@ -7,6 +7,8 @@ import (
 	"math"
 	"sync/atomic"
 	"time"
+
+	"github.com/orrery/orrery/client"
 )
 
 // Report sums up a run.
@@ -18,21 +20,38 @@ type Report struct {
 	Visible          float64 `json:"visible"`
 	Worlds           int     `json:"worlds"`
 	Reconnects       int     `json:"reconnects"` // The lost connections that were resumed.
+	// Transports counts the players by how their updates were coming at the end.
+	Transports Transports `json:"transports"`
 	// Failed joins, connections not resumed by the end, and bots that gave up.
 	Errors int `json:"errors"`
+}
+
+// Transports holds a number of bots for each transport.
+type Transports struct {
+	WebSocket    int `json:"websocket"`
+	WebTransport int `json:"webtransport"`
+}
+
+func (t *Transports) count(transport client.Transport) {
+	if transport == client.WebTransport {
+		t.WebTransport++
+	} else {
+		t.WebSocket++
+	}
 }
 
 // Print writes the report for a person.
 func (r Report) Print(w io.Writer) error {
 	_, err := fmt.Fprintf(w, `players at the end      %d
+transports              %d on WebSocket, %d on WebTransport
 worlds                  %d
 updates a second        %.2f
 gap between updates     %.0f ms at the 99th percentile, %.0f ms at most
 entities in view        %.1f
 reconnects              %d
 errors                  %d
-`, r.Players, r.Worlds, r.UpdatesPerSecond, r.GapP99Ms, math.Ceil(r.GapMaxMs), r.Visible,
-		r.Reconnects, r.Errors)
+`, r.Players, r.Transports.WebSocket, r.Transports.WebTransport, r.Worlds, r.UpdatesPerSecond,
+		r.GapP99Ms, math.Ceil(r.GapMaxMs), r.Visible, r.Reconnects, r.Errors)
 	return err
 }
 
@@ -73,6 +92,7 @@ func summarise(bots []*bot, gaps *histogram, began, ended time.Time) (report Rep
 		samples += b.samples
 		if err == nil {
 			report.Players++
+			report.Transports.count(b.client.Transport())
 			worlds[b.client.View().World().String()] = true
 			longest = max(longest, ended.Sub(b.lastUpdate))
 		} else {

@@ -20,8 +20,8 @@ export interface Options extends LoginOptions {
    */
   patience?: number | undefined;
   /**
-   * Uses only this transport. By default the client uses WebTransport where it works, and WebSocket
-   * otherwise.
+   * Uses only this transport. By default the client connects by WebSocket, and the server moves its
+   * updates to WebTransport when the link loses packets or there is CPU to spare.
    */
   transport?: Transport | undefined;
 }

@@ -19,7 +19,16 @@ class FakeSession {
   readonly url: string;
   readonly sent: string[] = [];
   readonly closed = new Promise(() => {});
-  readonly datagrams = { readable: new ReadableStream(), writable: new WritableStream() };
+  readonly sentDatagrams: Uint8Array[] = [];
+  #incoming: ReadableStreamDefaultController | undefined;
+  readonly datagrams = {
+    readable: new ReadableStream({
+      start: (incoming) => {
+        this.#incoming = incoming;
+      },
+    }),
+    writable: new WritableStream({ write: (datagram) => void this.sentDatagrams.push(datagram) }),
+  };
   open = () => {};
   readonly ready = new Promise<void>((resolve) => {
     this.open = resolve;
@@ -44,6 +53,13 @@ class FakeSession {
     this.ended = true;
   }
 
+  /** Opens, and delivers a datagram that has no frame. */
+  async knock(): Promise<void> {
+    await this.answer();
+    this.#incoming?.enqueue(Uint8Array.of(0));
+    await pass(0);
+  }
+
   async answer(...messages: object[]): Promise<void> {
     this.open();
     await pass(0);
@@ -55,13 +71,12 @@ class FakeSession {
 
 const pass = (ms: number) => vi.advanceTimersByTimeAsync(ms);
 const seated = () => [{ ...welcome, token: "secret" }, enter, update({})];
-const offer = (json: () => Promise<object>) => vi.stubGlobal("fetch", async () => ({ json }));
+const offer = (ticket: string) => ({ type: "offer", ticket, port: 7778 });
 
 /** Lets seconds pass in which the server keeps the newest WebSocket alive. */
-async function play(seconds: number, also?: FakeSession): Promise<void> {
+async function play(seconds: number): Promise<void> {
   for (let i = 0; i < seconds; i++) {
     sockets.at(-1)?.answer(noFrame());
-    await also?.answer(new Uint8Array());
     await pass(1000);
   }
 }
@@ -69,7 +84,7 @@ async function play(seconds: number, also?: FakeSession): Promise<void> {
 beforeEach(() => {
   sessions.length = 0;
   vi.stubGlobal("WebTransport", FakeSession);
-  offer(async () => ({}));
+  vi.stubGlobal("fetch", async () => ({ json: async () => ({}) }));
 });
 
 async function dial(options: Options = {}) {
@@ -94,84 +109,102 @@ test("a stream is cut into the same messages however it is split", () => {
   }
 });
 
-test("WebTransport wins within its head start, and closing leaves no timer", async () => {
+async function join() {
   const { joining } = await dial();
-  await pass(90);
-  await sessions[0].answer(...seated());
-  const client = await joining;
-  expect([sessions[0].url, client.network.transport]).toEqual(["https://game.test:443/orrery/connect", "webtransport"]);
-  expect([sockets[0].sent, sockets[0].readyState]).toEqual([[], 3]);
-  client.close();
-  await pass(1000);
-  expect([sessions[0].sent.at(-1)?.[0], sessions[0].ended, vi.getTimerCount()]).toEqual(["\x04", true, 0]);
-});
+  sockets[0].answer(...seated());
+  return joining;
+}
 
-test("WebSocket waits 100 ms for blocked UDP, and not at all where none is offered", async () => {
+test("a client starts on WebSocket at once, and says that it takes offers only if it can", async () => {
   await dial();
-  await pass(99);
-  expect(sockets[0].sent).toHaveLength(0);
-  await pass(1);
-  expect(sockets[0].sent).toHaveLength(1);
-
-  offer(() => Promise.reject(new SyntaxError("no content")));
+  expect([JSON.parse(sockets[0].sent[0] as string).datagrams, sessions.length]).toEqual([true, 0]);
+  Reflect.deleteProperty(globalThis, "WebTransport");
   await dial();
   sockets[1].answer();
-  expect(sockets[1].sent).toHaveLength(1);
+  expect(JSON.parse(sockets[1].sent[0] as string)).not.toHaveProperty("datagrams");
 });
 
-test("a late WebTransport resumes with a fresh token, and with no change of state", async () => {
-  let tokens = 0;
-  const { joining } = await dial({ token: () => `token ${++tokens}` });
-  await pass(100);
+test("acks move to a path with its first datagram, and back when it is withdrawn", async () => {
+  const client = await join();
+  const events: unknown[] = [];
+  client.onEnter((entered) => events.push(entered));
+  sockets[0].answer(offer("T"));
   await sessions[0].answer();
-  expect(sessions[0].sent).toEqual([]); // not before the first welcome
-  sockets[0].answer(...seated());
-  const client = await joining;
-  await pass(0);
-  expect(JSON.parse(sessions[0].sent[0])).toMatchObject({ token: "token 2", epoch: 1 });
-  expect([client.state, sockets[0].readyState]).toEqual(["connected", 1]);
+  await play(3);
+  expect(sessions[0].url).toBe("https://game.test:7778/orrery/connect?ticket=T");
+  expect([client.network.transport, sessions[0].sentDatagrams]).toEqual(["websocket", []]);
+
+  await sessions[0].knock();
+  const onStream = sockets[0].sent.length;
+  await play(3);
+  expect([client.network.transport, sockets[0].sent.length]).toEqual(["webtransport", onStream]);
+  expect(sessions[0].sentDatagrams).not.toEqual([]);
+
+  sockets[0].answer(offer(""));
+  await sessions[0].knock(); // This one was on its way.
+  const inDatagrams = sessions[0].sentDatagrams.length;
+  await play(3);
+  expect([client.network.transport, sessions[0].sentDatagrams.length]).toEqual(["websocket", inDatagrams]);
+  expect(sockets[0].sent.length).toBeGreaterThan(onStream);
+  expect([client.state, sockets.length, events]).toEqual(["connected", 1, []]);
+
+  client.close();
+  await pass(1000);
+  expect([sessions[0].ended, vi.getTimerCount()]).toEqual([true, 0]);
 });
 
-test("UDP that is blocked before the welcome costs two seconds, and not the join", async () => {
-  const { joining } = await dial({ patience: 0 });
-  await sessions[0].answer();
-  await pass(2000);
-  sockets[1].answer(...seated());
-  expect([(await joining).network.transport, sessions.length]).toEqual(["websocket", 1]);
-});
-
-test("after a failure WebTransport rests a minute, and must then prove itself", async () => {
-  const { joining } = await dial();
-  await sessions[0].answer(...seated());
-  const client = await joining;
-  await pass(2100);
-  sockets[1].answer(...seated());
-  await play(59);
-  expect([client.state, sessions.length]).toEqual(["connected", 1]);
+test("a path that opens after it was withdrawn is not used, and the next offer closes it", async () => {
+  const client = await join();
+  sockets[0].answer(offer("T"), offer(""));
+  await sessions[0].knock();
+  expect(client.network.transport).toBe("websocket");
+  sockets[0].answer(offer("U"));
+  await sessions[1].knock();
   await play(1);
-  await play(2, sessions[1]);
-  expect(sessions[1].sent).toEqual([]);
-  await play(2, sessions[1]);
-  expect(client.network.transport).toBe("webtransport");
-
-  await pass(2100);
-  sockets[2].answer(...seated());
-  await play(15 * 60);
-  expect([client.state, sessions.length]).toEqual(["connected", 2]);
+  expect([client.network.transport, sessions[0].ended]).toEqual(["webtransport", true]);
 });
 
-test.each([
-  ["its machine slept", () => vi.setSystemTime(Date.now() + 60_000)],
-  ["it came back from the browser's cache", () => window.dispatchEvent(new Event("pageshow"))],
-])("a page does not blame UDP for what it lost while %s", async (_, stop) => {
-  const { joining } = await dial();
+test("a path that never opens costs nothing", async () => {
+  const client = await join();
+  sockets[0].answer(offer("T"));
+  await play(7);
+  expect([client.state, sockets.length, sessions[0].ended]).toEqual(["connected", 1, true]);
+});
+
+test("where no WebSocket opens, the whole connection goes by WebTransport", async () => {
+  const joining = connect(game, { token: "" });
+  await pass(0);
+  sockets[0].onclose();
+  await pass(0);
   await sessions[0].answer(...seated());
-  const client = await joining;
-  stop();
-  await sessions[0].answer(noFrame()); // which had been waiting
-  await pass(2100);
-  await sessions[1].answer(...seated());
-  expect([client.state, client.network.transport]).toEqual(["connected", "webtransport"]);
+  expect([(await joining).network.transport, sessions[0].url]).toEqual([
+    "webtransport",
+    "https://game.test:443/orrery/connect",
+  ]);
+});
+
+test("a frame that has met a stall is acknowledged at once", () => {
+  const acks: number[] = [];
+  const sender = new Sender(() => acks.push(now), undefined, 1000, true);
+  let now = 0;
+  for (const [i, time] of [1000, 1033, 1067, 1200, 1201, 1202].entries()) {
+    now = time;
+    sender.ack.updates++;
+    sender.onFrame({ tick: 1 + i, base: i, actsReceived: 0, ping: 0 }, 30, now);
+    sender.poll(now);
+  }
+  expect(acks).toEqual([1000, 1200]);
+});
+
+test("an act goes in three datagrams, numbered after the acts that only the stream carried", () => {
+  const sent: number[][] = [];
+  const sender = new Sender(() => {}, undefined, 0);
+  sender.sendAct(2, [], [7], 0);
+  sender.poll(0);
+  sender.useDatagrams((datagram) => sent.push([...datagram.slice(5)]));
+  sender.sendAct(2, [], [8], 1);
+  for (let now = 1; now < 200; now++) sender.poll(now);
+  expect(sent).toEqual(Array(3).fill([1, 3, 2, 0, 8]));
 });
 
 test("a hidden page reconnects without waiting for a timer that the browser is holding back", async () => {
@@ -188,7 +221,7 @@ test("a hidden page reconnects without waiting for a timer that the browser is h
 });
 
 test("the queues of datagrams are widened by their old names and their new", async () => {
-  await dial();
+  await dial({ transport: "webtransport" });
   await sessions[0].answer();
   expect(sessions[0].datagrams).toMatchObject({
     incomingHighWaterMark: 64,

@@ -32,6 +32,22 @@ export interface Announcement {
   text: string;
 }
 
+/**
+ * The server's description of its WebTransport endpoint. The host and port default to the page's,
+ * and `hashes` are those of a self-signed certificate.
+ */
+export interface Endpoint {
+  host?: string;
+  port?: number | string;
+  hashes?: string[];
+}
+
+/** An invitation to open a datagram path. One with an empty ticket withdraws the last. */
+export interface Offer extends Endpoint {
+  type: "offer";
+  ticket: string;
+}
+
 /** A "refused" rejects one message. A "goodbye" ends the connection. */
 export interface Refusal {
   type: "refused" | "goodbye";

@@ -20,13 +20,15 @@ const datagramPingMs = 110;
 const idleMs = 1000;
 /** There are from this many to twice as many keyframes in a second. */
 const minKeyframeRate = 7;
-/** How often an act is resent in a datagram, until a frame confirms that it has arrived. */
+/** How soon an act is resent in another datagram, unless a frame confirms that it has arrived. */
 export const resendMs = 15;
 /**
- * Resending stops after this long. A sleeping world sends no frame to confirm an act, and by
- * then the stream has delivered it.
+ * How many more datagrams are sent for an act's sake after its first. All three are seldom lost, and
+ * the act goes on riding along with the acks.
  */
-const resendForMs = 1000;
+const maxResends = 2;
+/** A frame that is this late has met a stall. */
+const stallMs = 50;
 
 /**
  * Writes the client's messages on one connection. Every act (an input or a command) goes on the
@@ -36,30 +38,39 @@ const resendForMs = 1000;
 export class Sender {
   /** What to acknowledge: the count of updates and their parts, and the newest keyframe. */
   readonly ack = { updates: 0, epoch: 0, tick: 0 };
-  readonly sendDatagram: SendBytes | undefined;
+  sendDatagram: SendBytes | undefined;
   /** Whether the server has an input that is not neutral. It would release that if acks stopped. */
   inputHeld = false;
 
   readonly #send: SendBytes;
+  /** Whether the server judges the link by the acks, and so must hear of each stall at once. */
+  readonly #reportsStalls: boolean;
   /** The encoded acts that no frame has confirmed yet, oldest first. Only datagrams use them. */
   readonly #unconfirmed: number[][] = [];
   /** When each ping number was last sent. */
   readonly #pingSentAt: number[] = [];
-  /** How many of this connection's acts the server has confirmed. */
+  /** How many of this connection's acts come before those in #unconfirmed. */
   #confirmed = 0;
   #lastPing = 0;
   /** When the next ping is due. */
   #pingAt: number;
-  /** When the next datagram is due, to resend acts or to acknowledge a keyframe. */
-  #datagramAt = Infinity;
-  #actedAt = 0;
+  /** When an ack is due ahead of the next ping: to resend acts, or for a keyframe or a stall. */
+  #ackAt = Infinity;
+  #resendsLeft = 0;
+  #lastFrameAt = 0;
   /** The last ack that was sent. */
   #lastAck = { updates: -1, epoch: 0, tick: 0 };
   /** When `poll` last found a new keyframe to acknowledge. */
   #ackAdvancedAt: number;
 
-  constructor(send: SendBytes, sendDatagram: SendBytes | undefined, now: number) {
+  constructor(
+    send: SendBytes,
+    sendDatagram: SendBytes | undefined,
+    now: number,
+    reportsStalls = false,
+  ) {
     this.#send = send;
+    this.#reportsStalls = reportsStalls;
     this.sendDatagram = sendDatagram;
     this.#pingAt = now;
     this.#ackAdvancedAt = now;
@@ -67,15 +78,23 @@ export class Sender {
 
   /** The time at which `poll` next has something to send. */
   get due(): number {
-    return Math.min(this.#pingAt, this.#datagramAt);
+    return Math.min(this.#pingAt, this.#ackAt);
+  }
+
+  /** Starts or stops using datagrams. The acts so far are left to the stream. */
+  useDatagrams(sendDatagram?: SendBytes): void {
+    this.sendDatagram = sendDatagram;
+    this.#confirmed += this.#unconfirmed.splice(0).length;
   }
 
   sendAct(tag: number, header: number[], value: number[], now: number): void {
     const message = pack(tag, this.ack.updates, ...header).concat(value);
     if (this.sendDatagram) {
       this.#unconfirmed.push(message);
-      this.#datagramAt = now;
-      this.#actedAt = now;
+      this.#ackAt = now;
+      this.#resendsLeft = maxResends;
+    } else {
+      this.#confirmed++;
     }
     this.#send(new Uint8Array(message));
   }
@@ -91,21 +110,25 @@ export class Sender {
    * ticks. Most clients therefore acknowledge the same ticks, and the server has few baselines to
    * encode against.
    */
-  onFrame({ tick, actsReceived, ping }: FrameHeader, tickRate: number): number | undefined {
+  onFrame(frame: FrameHeader, tickRate: number, now: number): number | undefined {
+    const { tick, actsReceived, ping } = frame;
     const interval = 2 ** Math.max(Math.floor(Math.log2(tickRate / minKeyframeRate)), 0);
     const isKeyframe =
       !this.ack.tick || Math.floor(tick / interval) > Math.floor(this.ack.tick / interval);
     if (isKeyframe) this.ack.tick = tick;
     const confirmed = this.#unconfirmed.splice(0, actsReceived - this.#confirmed);
     this.#confirmed += confirmed.length;
-    if (!this.#unconfirmed.length) this.#datagramAt = Infinity;
-    if (isKeyframe && this.sendDatagram) this.#datagramAt = 0;
+    if (!this.#unconfirmed.length) this.#ackAt = Infinity;
+    const stalled = this.#reportsStalls && now - this.#lastFrameAt > 1000 / tickRate + stallMs;
+    this.#lastFrameAt = now;
+    if (this.sendDatagram ? isKeyframe : stalled) this.#ackAt = 0;
     return this.#pingSentAt[ping];
   }
 
   /** Sends an ack if one is due. */
   poll(now: number): void {
     if (now < this.due) return;
+    this.#ackAt = Infinity;
     const { updates, epoch, tick } = this.ack;
     if (epoch !== this.#lastAck.epoch || tick !== this.#lastAck.tick) this.#ackAdvancedAt = now;
     const paused = now - this.#ackAdvancedAt > idleMs;
@@ -133,8 +156,10 @@ export class Sender {
       out.push(...act);
     }
     // If the oldest act is too large for a datagram, nothing is resent until it is confirmed.
-    const resend = out.length > headerLength && now < this.#actedAt + resendForMs;
-    this.#datagramAt = resend ? now + resendMs : Infinity;
+    if (out.length > headerLength && this.#resendsLeft > 0) {
+      this.#resendsLeft--;
+      this.#ackAt = now + resendMs;
+    }
     return new Uint8Array(out);
   }
 

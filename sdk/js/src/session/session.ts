@@ -1,4 +1,4 @@
-import type { Announcement, Enter, Refusal, Welcome } from "../codec/control.js";
+import type { Announcement, Enter, Offer, Refusal, Welcome } from "../codec/control.js";
 import type { Frame } from "../codec/frames.js";
 import { PartAssembler } from "../codec/part-assembler.js";
 import { Reader } from "../codec/reader.js";
@@ -53,6 +53,7 @@ export class Session {
   readonly updated = new Signal<[]>();
   readonly refused = new Signal<[OrreryError]>();
   readonly announced = new Signal<[string]>();
+  readonly offered = new Signal<[Offer]>();
   /** The server has ended the connection, and says that connecting again may help. */
   readonly dropped = new Signal<[OrreryError]>();
   /** The server has ended the connection, and says which node to connect to. */
@@ -76,6 +77,7 @@ export class Session {
   readonly #stats = new NetworkStats();
   #parts = new PartAssembler();
   #sendDatagram: SendBytes | undefined;
+  #takesOffers = false;
   /** The types that the page was built for, or else those of the first welcome. */
   #expectedSchema: Schema | undefined;
   /**
@@ -124,21 +126,30 @@ export class Session {
     };
   }
 
-  /** Starts a connection. If it replaces one that still works, the state stays "connected". */
-  hello(login: object, sendDatagram?: SendBytes): void {
+  /** Starts a connection. `takesOffers` says that the server may offer it a datagram path. */
+  hello(login: object, sendDatagram?: SendBytes, takesOffers = false): void {
     this.#sendQueue.disconnect();
     this.#sendDatagram = sendDatagram;
+    this.#takesOffers = takesOffers;
     const hello = {
       type: "hello",
       protocol,
       game: this.#game,
       ...login,
+      datagrams: takesOffers || undefined,
       session: this.#id,
       epoch: this.#newestWorld?.epoch ?? 0,
       heard: this.received.count,
       commands: this.#sendQueue.lastSent,
     };
     this.#send(JSON.stringify(hello));
+  }
+
+  /** Has the connection use datagrams from now on or, with no argument, stop using them. */
+  useDatagrams(sendDatagram?: SendBytes): void {
+    this.#sendDatagram = sendDatagram;
+    this.#sendQueue.sender?.useDatagrams(sendDatagram);
+    this.#stats.reset();
   }
 
   /**
@@ -235,7 +246,7 @@ export class Session {
     this.stateChanged.emit(state);
   }
 
-  #onJson(message: Welcome | Enter | Refusal | Announcement, now: number): void {
+  #onJson(message: Welcome | Enter | Refusal | Announcement | Offer, now: number): void {
     // After these, the frames that reliable messages are waiting for will never come.
     if (["welcome", "enter", "goodbye"].includes(message.type)) this.received.deliver();
     // One of the game's callbacks may have closed the client.
@@ -244,6 +255,7 @@ export class Session {
     else if (message.type === "enter") this.#onEnter(message);
     else if (message.type === "refused") this.#onRefused(message);
     else if (message.type === "announcement") this.announced.emit(message.text);
+    else if (message.type === "offer") this.offered.emit(message);
     else if (message.type === "goodbye") this.#onGoodbye(message);
   }
 
@@ -262,7 +274,8 @@ export class Session {
     }
     this.#handshake = handshake;
     this.#expectedSchema ??= handshake.schema;
-    this.#sendQueue.welcome(handshake.schema, new Sender(this.#send, this.#sendDatagram, now));
+    const sender = new Sender(this.#send, this.#sendDatagram, now, this.#takesOffers);
+    this.#sendQueue.welcome(handshake.schema, sender);
     this.#stats.reset();
     this.#parts = new PartAssembler();
     if (!welcome.resumed) {

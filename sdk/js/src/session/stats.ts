@@ -41,7 +41,7 @@ export class NetworkStats {
     return this.#roundTrips.length ? Math.min(...this.#roundTrips) : 0;
   }
 
-  /** Restarts the measurement of loss, for a new connection. */
+  /** Restarts the measurement of loss, for a new connection or transport. */
   reset(): void {
     this.loss = 0;
     this.#lastCount = undefined;
@@ -61,7 +61,8 @@ export class NetworkStats {
   }
 
   /** Updates the loss from the gap in the frames' counter. Call it only if frames can be lost. */
-  addFrame({ count = 0 }: FrameHeader): void {
+  addFrame({ count }: FrameHeader): void {
+    if (count === undefined) return;
     const previous = this.#lastCount ?? count - 1;
     const lost = (count - previous - 1) & 255;
     const decay = 1 - 1 / lossWindowFrames;

@@ -19,7 +19,7 @@ export function updateTiming(
   stats: NetworkStats,
   now: number,
 ): void {
-  const pingSentAt = sender.onFrame(frame, info.tickRate);
+  const pingSentAt = sender.onFrame(frame, info.tickRate, now);
   if (pingSentAt !== undefined) stats.addRoundTrip(now - pingSentAt);
   if (sender.sendDatagram) stats.addFrame(frame);
   view.timeline.lossy = stats.loss > lossThreshold;

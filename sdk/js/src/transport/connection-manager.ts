@@ -18,10 +18,6 @@ const firstBackoffMs = 100;
 const maxBackoffMs = 2000;
 /** A connection must last this long to reset the backoff. */
 const stableMs = 5000;
-// When WebTransport fails in use, it is not tried again for a cooldown. Each further failure makes
-// the cooldown 16 times as long.
-const firstCooldownMs = 60_000;
-const maxCooldownMs = 86_400_000;
 
 const noAnswerReason = "the server did not answer in time";
 
@@ -41,19 +37,6 @@ export class ConnectionManager {
   readonly #patience: number;
   readonly #onlyTransport: Transport | undefined;
   #connection: Connection | undefined;
-  /** Whether the move to this connection's WebTransport upgrade has begun. */
-  #upgraded = false;
-  /** Whether a frame has arrived on this connection. */
-  #playing = false;
-  /** The length and the end of WebTransport's latest cooldown. */
-  #cooldown = { ms: 0, until: 0 };
-  /**
-   * When the last message arrived. This and #wokeAt use Date.now, since performance.now may stop
-   * while the machine sleeps.
-   */
-  #receivedAt = 0;
-  /** When the page last resumed after being frozen. */
-  #wokeAt = 0;
   /** Increases at each disconnect, so that late results of an earlier attempt can be ignored. */
   #attempt = 0;
   /** Failures since the last stable connection. It sets the backoff. */
@@ -105,10 +88,10 @@ export class ConnectionManager {
       else this.#fail(goodbye);
     });
     session.updated.on(() => {
-      this.#playing = true;
       this.#timedOutDials = 0;
       this.#nodes.resetRedirects();
     });
+    session.offered.on((offer) => this.#connection?.answer(offer));
     session.dropped.on((error) => this.#fail(error));
     session.stateChanged.on((state) => {
       if (state !== "connected") return;
@@ -125,16 +108,8 @@ export class ConnectionManager {
     const onOnline = () => {
       if (this.#outage) this.#dial();
     };
-    // The back-forward cache closes a page's connections, which is no fault of the transport.
-    const onPageShow = () => {
-      this.#wokeAt = Date.now();
-    };
     globalThis.window?.addEventListener("online", onOnline);
-    globalThis.window?.addEventListener("pageshow", onPageShow);
-    this.session.ended.on(() => {
-      globalThis.window?.removeEventListener("online", onOnline);
-      globalThis.window?.removeEventListener("pageshow", onPageShow);
-    });
+    this.session.ended.on(() => globalThis.window?.removeEventListener("online", onOnline));
   }
 
   #onTimer(): void {
@@ -218,13 +193,14 @@ export class ConnectionManager {
     const { url, clustered } = this.#nodes;
     this.#limitDialTime();
     try {
-      this.#connection = new Connection(url, this.#onlyTransport, this.#cooldown.until - now(), {
+      this.#connection = new Connection(url, this.#onlyTransport, {
         opened: () => {
           this.#failedDials = 0;
           if (clustered) this.#failAfter(nodeTimeoutMs, noAnswerReason);
           this.#sendHello(token);
         },
         received: (message, datagram) => this.#onMessage(message, datagram),
+        pathChanged: (sendDatagram) => this.session.useDatagrams(sendDatagram),
         lost: () => this.#onLost(),
       });
     } catch (error) {
@@ -233,11 +209,11 @@ export class ConnectionManager {
   }
 
   #sendHello(token?: string): void {
-    this.session.hello(this.#login.helloFields(token), this.#connection?.socket?.sendDatagram);
+    const { socket, takesOffers } = this.#connection ?? {};
+    this.session.hello(this.#login.helloFields(token), socket?.sendDatagram, takesOffers);
   }
 
   #onMessage(message: Uint8Array, datagram: boolean): void {
-    this.#detectSleep();
     if (datagram) this.session.receiveDatagram(message, now());
     else this.session.receive(message, now());
     const { clustered } = this.#nodes;
@@ -247,53 +223,11 @@ export class ConnectionManager {
       const ms = clustered ? nodeTimeoutMs - silenceRecheckMs : silenceMs;
       this.#setDeadline(ms, () => this.#failAfter(silenceRecheckMs, "the server has gone silent"));
     }
-    if (this.#playing) this.#upgradeIfReady();
     this.wake();
-  }
-
-  /**
-   * Moves the session to WebTransport if that has opened late. The WebSocket is left for the server
-   * to close, so that the world never sees the player as disconnected.
-   */
-  #upgradeIfReady(): void {
-    const connection = this.#connection;
-    if (!connection?.upgrade || this.#upgraded) return;
-    this.#upgraded = true;
-    this.#withToken((token) => {
-      if (!connection.upgrade) return;
-      connection.socket = connection.upgrade;
-      this.#sendHello(token);
-    });
-  }
-
-  /**
-   * Notes the time of an event on the connection, and whether the page was frozen before it. A
-   * running page gives up on WebTransport sooner than silenceMs, so a longer gap means that it was.
-   */
-  #detectSleep(): void {
-    const date = Date.now();
-    if (this.#playing && date - this.#receivedAt > silenceMs) this.#wokeAt = date;
-    this.#receivedAt = date;
   }
 
   #onLost(): void {
     const socket = this.#connection?.socket;
-    if (!socket) {
-      // Not even WebSocket opened, so WebTransport was not to blame for any earlier failure.
-      this.#cooldown = { ms: 0, until: 0 };
-    } else if (socket.sendDatagram && !this.#onlyTransport) {
-      this.#detectSleep();
-      const justWoke = this.#playing && Date.now() - this.#wokeAt < stableMs;
-      if (!justWoke) {
-        const ms = Math.min(16 * this.#cooldown.ms || firstCooldownMs, maxCooldownMs);
-        this.#cooldown = { ms, until: now() + ms };
-        if (this.#connectedAt === Infinity) {
-          // The first attempt has not failed until WebSocket has been tried too.
-          this.#dial();
-          return;
-        }
-      }
-    }
     const reason = socket ? "the connection was lost" : `could not connect to ${this.#nodes.url}`;
     this.#fail(new OrreryError("lost", reason, true));
   }
@@ -329,8 +263,6 @@ export class ConnectionManager {
   #disconnect(redirected = false): void {
     this.#connection?.close();
     this.#connection = undefined;
-    this.#upgraded = false;
-    this.#playing = false;
     this.#attempt++;
     this.session.disconnect(redirected);
   }

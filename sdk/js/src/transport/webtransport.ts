@@ -1,3 +1,4 @@
+import type { Endpoint, Offer } from "../codec/control.js";
 import { writeUvarint } from "../codec/encode.js";
 import { type Bytes, bytesOf, type Socket, type SocketListener } from "./socket.js";
 
@@ -12,16 +13,6 @@ const maxQueuedDatagrams = 8;
 /** How long `close` waits for the last messages to be acknowledged. */
 const lingerMs = 1000;
 
-/**
- * The server's description of its WebTransport endpoint. The host and port default to the page's,
- * and `hashes` are those of a self-signed certificate.
- */
-interface Endpoint {
-  host?: string;
-  port?: number | string;
-  hashes?: string[];
-}
-
 /** Adds the standard's newer names. Some browsers have only these, and some only the older ones. */
 interface Datagrams extends WebTransportDatagramDuplexStream {
   createWritable?(): WritableStream;
@@ -33,9 +24,9 @@ function ignore(): void {}
 
 /**
  * Dials WebTransport to the server whose `orrery/connect` is at `url`. The socket closes itself
- * soon after UDP becomes blocked.
+ * soon after UDP becomes blocked. With an offer it is a datagram path, which the server watches.
  */
-export function openWebTransport(url: URL, listener: SocketListener): Socket {
+export function openWebTransport(url: URL, listener: SocketListener, offer?: Offer): Socket {
   const stop = new AbortController();
   let transport: WebTransport | undefined;
   let messages: WritableStreamDefaultWriter | undefined;
@@ -87,24 +78,26 @@ export function openWebTransport(url: URL, listener: SocketListener): Socket {
     }
   }
 
-  async function run(): Promise<void> {
-    // The endpoint is fetched on every dial, since a restarted server has another certificate.
-    const address = new URL(url.href.replace("ws", "http"));
+  /** The endpoint is fetched on every dial, since a restarted server has another certificate. */
+  async function fetchEndpoint(address: URL): Promise<Endpoint> {
     const response = await fetch(new URL(`webtransport${url.search}`, address), {
       signal: stop.signal,
     });
-    const {
-      host = address.hostname,
-      port = address.port,
-      hashes,
-    }: Endpoint = await response.json();
+    return response.json();
+  }
+
+  async function run(): Promise<void> {
+    const address = new URL(url.href.replace("ws", "http"));
+    const endpoint = offer ?? (await fetchEndpoint(address));
+    const { host = address.hostname, port = address.port, hashes } = endpoint;
+    const path = `/orrery/connect${offer ? `?ticket=${offer.ticket}` : ""}`;
     stop.signal.throwIfAborted();
     const serverCertificateHashes = hashes?.map((hash) => ({
       algorithm: "sha-256",
       value: Uint8Array.from(atob(hash), (char) => char.charCodeAt(0)),
     }));
     transport = new WebTransport(
-      `https://${host}:${port || (address.protocol === "http:" ? 80 : 443)}/orrery/connect`,
+      `https://${host}:${port || (address.protocol === "http:" ? 80 : 443)}${path}`,
       serverCertificateHashes && { serverCertificateHashes },
     );
     transport.closed.catch(ignore);
@@ -121,6 +114,7 @@ export function openWebTransport(url: URL, listener: SocketListener): Socket {
     // The server learns of a stream only from its first bytes, so send an empty message.
     socket.send("");
     checksLeft = maxSilentChecks;
+    if (offer) clearInterval(watchdog);
     listener.opened(socket);
     readAll(duplex.readable, (datagram) => listener.received(socket, datagram, true)).catch(ignore);
     await readAll(

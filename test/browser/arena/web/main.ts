@@ -40,6 +40,7 @@ button("quit", async () => client.close());
 function draw(): void {
   const queued = client.entity(client.self)?.queued;
   find("#status").textContent = queued ? `waiting for ${queued.mode}` : client.world.kind;
+  find("body").setAttribute("data-transport", client.network.transport);
   find("#player").textContent = client.player;
   const counts = client.view("taps").map(({ taps }) => taps.count);
   find("#taps").textContent = counts.sort().join(" ");
