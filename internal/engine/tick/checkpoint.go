@@ -53,6 +53,13 @@ type Player struct {
 	Views                []PastView // The views within the rewind window, with the latest last.
 	OwnArea, WatchedArea Place      // The centres of the squares of sectors that are kept awake.
 	PendingTravels       [][]Seat
+	Split                *SplitCharacter // It is nil unless the store has the character in pieces.
+}
+
+// SplitCharacter follows a character that the store has in pieces.
+type SplitCharacter struct {
+	Pieces, WeightLeft int
+	Changed            []uint64 // The entities that the next piece must bring up to date.
 }
 
 // PastView is a view that a player had from the tick Since until their next view.
@@ -118,6 +125,7 @@ type SavingState struct {
 	Rows         []TrackedRow
 	ChangedSlots []uint32   // The slots that have changed since they were last filed in Rows.
 	MovedSlots   []uint32   // Those that have moved since then.
+	ListSlots    []uint32   // Those whose components with lists have changed since then.
 	StaleRows    []StaleRow // They are in the order in which they will be saved.
 	Next         Save       // What is already known of the next save.
 	Urgent       bool

@@ -92,6 +92,22 @@ type HeldCharacter struct {
 	Character Character
 	Leaving   bool    // The world no longer holds the character after this save.
 	To        WorldID // The world that the character is leaving for, if that is known.
+
+	// A large character that stays in its world is split into a head and a series of pieces. Character
+	// is then only the head: the player's entity, without the components that pieces hold.
+	KeptPieces int    // The number of pieces in the store that still count. It is all of them, or 0.
+	Piece      *Piece // The piece that follows those, or nil.
+}
+
+// IsSplit reports whether the character is a head with pieces.
+func (h *HeldCharacter) IsSplit() bool { return h.KeptPieces > 0 || h.Piece != nil }
+
+// Piece says how a split character differs from what its earlier pieces hold.
+type Piece struct {
+	// Each of these replaces any earlier one with its id. If the player's entity is among them, it
+	// has just the components that the head lacks.
+	Entities []Entity
+	Removed  []uint64 // The ids of the entities that are no longer in the character.
 }
 
 // Save is what has changed since the previous save. It is written in one transaction.

@@ -178,6 +178,7 @@ func (w *World) reseat(p *player, join tick.Join) {
 	p.next = nil
 	p.seat = join.Seat
 	p.account = ""
+	p.split = nil
 	p.connected = false
 	for i := range p.views {
 		p.views[i].Seat = p.seat

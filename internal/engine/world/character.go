@@ -18,6 +18,10 @@ func (w *World) captureCharacter(p *player) tick.HeldCharacter {
 			entities = append(entities, w.capture(slot))
 		}
 	}
+	return w.heldCharacter(p, entities)
+}
+
+func (w *World) heldCharacter(p *player, entities []tick.Entity) tick.HeldCharacter {
 	character := tick.Character{Instance: w.instance, Now: w.Now(), Version: p.version, Entities: entities}
 	return tick.HeldCharacter{Seat: p.seat, Player: p.id, Character: character}
 }

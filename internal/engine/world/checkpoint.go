@@ -128,7 +128,19 @@ func (w *World) checkpointPlayer(p *player) tick.Player {
 		OwnArea:          p.ownArea,
 		WatchedArea:      p.watchedArea,
 		PendingTravels:   slices.Clone(p.pendingTravels),
+		Split:            p.split.checkpoint(),
 	}
+}
+
+func (s *splitCharacter) checkpoint() *tick.SplitCharacter {
+	if s == nil {
+		return nil
+	}
+	c := &tick.SplitCharacter{Pieces: s.pieces, WeightLeft: s.weightLeft}
+	for _, e := range slices.Sorted(maps.Keys(s.changed)) {
+		c.Changed = append(c.Changed, uint64(e))
+	}
+	return c
 }
 
 // recentViews returns the views of a player that a later tick can ask about, without repeats.
@@ -169,10 +181,15 @@ func (q *quarantine) checkpointCooldowns() (cooldowns []tick.Cooldown) {
 func (s *saveState) checkpoint() *tick.SavingState {
 	changed := s.dirty.watch.Peek()
 	changed.AddAll(&s.dirty.marked)
+	var withLists []uint32
+	if s.dirty.lists != nil {
+		withLists = listSlots(s.dirty.lists.Peek().All())
+	}
 	return &tick.SavingState{
 		Rows:         s.dirty.checkpointRows(),
 		ChangedSlots: listSlots(changed.All()),
 		MovedSlots:   listSlots(s.dirty.movement.Peek().All()),
+		ListSlots:    withLists,
 		StaleRows:    s.dirty.stale.checkpoint(),
 		LookedAtTick: s.lookedAt.tick,
 		LookedAtDate: s.lookedAt.date,

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
@@ -35,6 +36,8 @@ func compareRowKeys(a, b rowKey) int {
 type dirtyTracker struct {
 	// movement collects the slots that have moved, and watch those whose other saved components have changed.
 	watch, movement *ecs.Watch
+	// lists also collects the changes to the components that are kept in pieces. It is nil if there are none.
+	lists *ecs.Watch
 	// marked holds the slots that have changed in another way, such as by a spawn or a new timer.
 	marked ecs.Bitset
 	// markLog lists the slots that were marked inside a savepoint, so that a rollback can unmark them.
@@ -51,6 +54,33 @@ func (d *dirtyTracker) rollBackMarks(count int) {
 		d.marked.Remove(slot)
 	}
 	d.markLog = d.markLog[:count]
+}
+
+// watchSavedColumns starts the watches.
+func (d *dirtyTracker) watchSavedColumns(types []*rules.Type, columns []*ecs.Column, movementWaits bool) {
+	var movement, others, lists []*ecs.Column
+	for i, t := range types {
+		switch {
+		case t.Has(rules.Transient):
+		case isMovement(t):
+			movement = append(movement, columns[i])
+		default:
+			others = append(others, columns[i])
+		}
+		if isKeptInPieces(t) {
+			lists = append(lists, columns[i])
+		}
+	}
+	d.watch = ecs.NewLateWatch(others...)
+	d.movement = ecs.NewLateWatch(movement...)
+	if len(lists) > 0 {
+		d.lists = ecs.NewLateWatch(lists...)
+	}
+	if movementWaits {
+		for _, column := range movement {
+			column.ReportPresence(&d.marked)
+		}
+	}
 }
 
 // takeChangedSlots returns the slots that have changed since the last call, other than by moving.
@@ -133,6 +163,7 @@ func (w *World) findDirtyRows() {
 		w.assignRow(slot)
 	}
 	w.findStaleRows()
+	w.findChangedLists()
 }
 
 func (w *World) assignRow(slot ecs.Slot) {
@@ -141,8 +172,10 @@ func (w *World) assignRow(slot ecs.Slot) {
 		w.saves.dirty.remove(slot)
 		return
 	}
+	w.noteForPiece(slot, id)
 	moved := w.saves.dirty.put(slot, w.rowKeyOf(slot))
 	if moved {
+		w.noteForPiece(slot, id)                     // It has left one place and come to another, and both must know.
 		for _, child := range w.children.Slots(id) { // Children are saved where their root is.
 			w.assignRow(child)
 		}

@@ -68,6 +68,9 @@ func (w *World) Destroy(e ecs.ID) {
 	w.removeTimersOf(e)
 	w.table.Doom(slot)
 	w.markDirty(slot)
+	if w.saves != nil {
+		w.noteForPiece(slot, e) // By the next save, the slot will have forgotten the id.
+	}
 }
 
 // Position returns the position of an entity's root.

@@ -3,7 +3,6 @@ package world
 import (
 	"slices"
 
-	"github.com/orrery/orrery/internal/engine/ecs"
 	"github.com/orrery/orrery/internal/engine/rules"
 )
 
@@ -87,6 +86,7 @@ func (w *World) findStaleRows() {
 			w.assignRow(slot)
 		default:
 			d.stale.add(key, due)
+			w.noteForPiece(slot, w.table.ID(slot))
 		}
 	}
 }
@@ -115,25 +115,4 @@ func (w *World) takeStaleRows(periodic bool) {
 // isTimeOutOfDate reports whether a save is needed just for the tick number and the world time.
 func (w *World) isTimeOutOfDate() bool {
 	return w.tick-w.saves.last.tick >= uint64(w.config.MovementInterval)
-}
-
-// watchSavedColumns starts a dirty tracker's watches.
-func (w *World) watchSavedColumns(d *dirtyTracker) {
-	var movement, others []*ecs.Column
-	for i, t := range w.game.Columns {
-		switch {
-		case t.Has(rules.Transient):
-		case isMovement(t):
-			movement = append(movement, w.columns[i])
-		default:
-			others = append(others, w.columns[i])
-		}
-	}
-	d.watch = ecs.NewLateWatch(others...)
-	d.movement = ecs.NewLateWatch(movement...)
-	if w.config.MovementInterval > 0 {
-		for _, column := range movement {
-			column.ReportPresence(&d.marked)
-		}
-	}
 }

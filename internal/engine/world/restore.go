@@ -67,6 +67,14 @@ func addSlots(set *ecs.Bitset, slots []uint32) {
 	}
 }
 
+// restoreWatch leaves a watch with just the given slots marked.
+func restoreWatch(watch *ecs.Watch, slots []uint32) {
+	watch.Settle()
+	for _, slot := range slots {
+		watch.Mark(ecs.Slot(slot))
+	}
+}
+
 func (w *World) restoreEntities(entities []tick.Entity, free []uint32) {
 	ids := make([]ecs.ID, len(entities)+len(free))
 	rest := entities
@@ -124,6 +132,12 @@ func (w *World) restorePlayer(kept *tick.Player) {
 		pendingTravels:   slices.Clone(kept.PendingTravels),
 	}
 	p.slot, _ = w.table.Slot(p.entity)
+	if split := kept.Split; split != nil {
+		p.split = &splitCharacter{pieces: split.Pieces, weightLeft: split.WeightLeft, changed: map[ecs.ID]bool{}}
+		for _, e := range split.Changed {
+			p.split.changed[ecs.ID(e)] = true
+		}
+	}
 	for _, view := range kept.Views {
 		p.views = append(p.views, pastView{tick.View{Seat: p.seat, Place: view.Place, Groups: view.Groups}, view.Since})
 	}
@@ -147,12 +161,12 @@ func (w *World) restoreBodies(histories *tick.BodyHistories) {
 func (s *saveState) restore(c *tick.SavingState) {
 	d := &s.dirty
 	d.watch.Settle()
-	d.movement.Settle()
+	restoreWatch(d.movement, c.MovedSlots)
+	if d.lists != nil {
+		restoreWatch(d.lists, c.ListSlots)
+	}
 	d.marked.Clear()
 	addSlots(&d.marked, c.ChangedSlots)
-	for _, slot := range c.MovedSlots {
-		d.movement.Mark(ecs.Slot(slot))
-	}
 	for _, row := range c.StaleRows {
 		d.stale.add(rowKey{row.RowKey, row.Owner}, row.Due)
 	}

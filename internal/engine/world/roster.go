@@ -28,6 +28,8 @@ type player struct {
 	views []pastView
 	// version is the version of the character in the last save that had it.
 	version int64
+	// split is nil unless that save left the character in pieces.
+	split *splitCharacter
 	// In a Large world, these are the centres of the two squares of sectors that are kept awake for
 	// the player: around their own entity, and around the one that they watch.
 	ownArea, watchedArea tick.Place

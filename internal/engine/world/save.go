@@ -172,7 +172,7 @@ func (w *World) captureDirtyRows() {
 	for _, key := range w.saves.dirty.takeDirtyRows() {
 		if p := w.roster.bySeat[key.owner]; p != nil && !p.spectator {
 			p.version++
-			next.Characters = append(next.Characters, w.captureCharacter(p))
+			next.Characters = append(next.Characters, w.captureStayingCharacter(p))
 		} else if key.owner == 0 && !next.Delete {
 			next.Rows = append(next.Rows, w.captureRow(key))
 		}
@@ -202,6 +202,7 @@ func (w *World) saveLeaver(p *player, to tick.WorldID) {
 		return
 	}
 	p.version++
+	p.split = nil
 	held := w.captureCharacter(p)
 	held.Leaving = true
 	held.To = to

@@ -125,7 +125,7 @@ func New(game *rules.Game, config Config) *World {
 	w.changes = newPublishWatches(w.columns)
 	if !config.Kind.Unsaved {
 		w.saves = newSaveState()
-		w.watchSavedColumns(&w.saves.dirty)
+		w.saves.dirty.watchSavedColumns(game.Columns, w.columns, config.MovementInterval > 0)
 	}
 	if config.Kind.Large {
 		w.sectors = newSectors(config.Kind, w.saves, config.Snapshot)

@@ -26,6 +26,8 @@ const (
 	retainedBlob   = 'K' // This is the header of a Retained world.
 	postBlob       = 'P'
 	checkpointBlob = 'X'
+	headBlob       = 'S' // This is the head of a split character.
+	pieceBlob      = 'D'
 )
 
 const checksumSize = 4
@@ -33,7 +35,8 @@ const checksumSize = 4
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 func versionOf(blobType byte) byte {
-	if blobType == postBlob || blobType == retainedBlob || blobType == checkpointBlob {
+	switch blobType {
+	case postBlob, retainedBlob, checkpointBlob, headBlob, pieceBlob:
 		return secondVersion
 	}
 	return version

@@ -32,16 +32,20 @@ func (c *Codec) DecodeEntities(data []byte) ([]tick.Entity, error) {
 
 // EncodeCharacter writes a player's entity and everything inside it.
 func (c *Codec) EncodeCharacter(ch tick.Character) []byte {
-	blob := beginBlob(characterBlob, 16+48*len(ch.Entities))
-	blob = binary.LittleEndian.AppendUint64(blob, ch.Instance)
-	blob = binary.AppendVarint(blob, ch.Now)
-	return sealBlob(c.appendEntities(blob, c.withMarks(ch.Entities)))
+	return sealBlob(c.appendCharacter(beginBlob(characterBlob, 16+48*len(ch.Entities)), ch))
 }
 
-// DecodeCharacter is the reverse of EncodeCharacter. It converts values to the current types, and
-// then runs the character migrations that the writer lacked.
+func (c *Codec) appendCharacter(dst []byte, ch tick.Character) []byte {
+	dst = binary.LittleEndian.AppendUint64(dst, ch.Instance)
+	dst = binary.AppendVarint(dst, ch.Now)
+	return c.appendEntities(dst, c.withMarks(ch.Entities))
+}
+
+// DecodeCharacter is the reverse of EncodeCharacter, and also reads a head that is followed by its
+// pieces. It converts values to the current types, and then runs the character migrations that the
+// writer lacked.
 func (c *Codec) DecodeCharacter(data []byte) (ch tick.Character, err error) {
-	r := openBlob(data, characterBlob)
+	r := openCharacter(data)
 	ch.Instance = r.fixed64()
 	ch.Now = r.varint()
 	r.marksAllowed = true
@@ -152,14 +156,9 @@ func (c *Codec) readTimers(r *reader) (timers []tick.Timer) {
 }
 
 // ShapesUsed calls use with the shape of each value in data, without decoding the values. The data
-// may come from EncodeEntities, EncodeCharacter, EncodeValue or EncodePost.
+// may be a row, a character, a value or a post.
 func ShapesUsed(data []byte, use func(number int64)) error {
 	var r reader
-	value := func() {
-		if number, _ := r.value(); r.err == nil {
-			use(number)
-		}
-	}
 	blobType := byte(rowBlob)
 	if len(data) > 1 {
 		blobType = data[1]
@@ -167,26 +166,17 @@ func ShapesUsed(data []byte, use func(number int64)) error {
 	switch blobType {
 	case valueBlob, postBlob:
 		r, _ = openPost(data)
-		value()
+		if number, _ := r.value(); r.err == nil {
+			use(number)
+		}
 		return r.close()
-	case characterBlob:
-		r = openBlob(data, characterBlob)
+	case characterBlob, headBlob:
+		r = openCharacter(data)
 		r.fixed64() // Skip Instance.
 		r.varint()  // Skip Now.
 	default:
 		r = openBlob(data, rowBlob)
 	}
-	for range r.count(minEntitySize) {
-		r.varint() // Skip the entity's id.
-		for range r.count(minValueSize) {
-			value()
-		}
-		for range r.count(minTimerSize) {
-			r.varint() // Skip the timer's ID.
-			r.flag()   // Skip Dated.
-			r.varint() // Skip Due.
-			value()
-		}
-	}
+	r.skimEntities(use, func(rawEntity) {})
 	return r.close()
 }

@@ -134,6 +134,11 @@ func (s *storm) comeAndGo() {
 
 func (s *storm) create(w *sim.World, player sim.Entity) {
 	s.things[player], s.players[player] = thing{Placed: true, At: at(5, 5)}, string(w.PlayerID(player))
+	if s.players[player] == "ann" { // She is large enough to be saved in pieces.
+		for range 60 {
+			s.reparent(w, s.spawn(w), player)
+		}
+	}
 }
 
 func (s *storm) fill(w *sim.World, area sim.Sector, first bool) {

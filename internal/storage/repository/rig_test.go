@@ -21,7 +21,8 @@ import (
 )
 
 type (
-	Item struct{ Serial int }
+	Item    struct{ Serial int }
+	Recipes struct{ Known sim.List[int] }
 	// Parcel is a durable event, and Buy a durable command that spawns an item.
 	Parcel struct{ Serial int }
 	Buy    struct{ Serial int }
@@ -47,7 +48,7 @@ func gameOf(kind sim.Kind) sim.Game {
 	}, kind.Handlers...)
 	return sim.Game{Name: "test", Worlds: []sim.Kind{kind}, Types: []sim.Type{
 		sim.Component[Item]("item", sim.Replicated), sim.Event[Parcel]("parcel", sim.Durable), sim.Event[Alarm]("alarm"),
-		sim.Command[Buy]("buy", sim.Durable), sim.Message[Alarm]("alarm"),
+		sim.Component[Recipes]("recipes"), sim.Command[Buy]("buy", sim.Durable), sim.Message[Alarm]("alarm"),
 	}}
 }
 

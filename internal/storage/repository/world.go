@@ -159,11 +159,12 @@ func (w *WorldSaves) change(s *tick.Save) store.Change {
 	}
 	for _, h := range s.Characters {
 		stored := store.Character{
-			Player:  h.Player,
-			Version: h.Character.Version,
-			Holder:  w.name,
-			Data:    coder.EncodeCharacter(h.Character),
+			Player:     h.Player,
+			Version:    h.Character.Version,
+			Holder:     w.name,
+			KeptPieces: h.KeptPieces,
 		}
+		stored.Data, stored.Piece = coder.EncodeHeld(&h)
 		if h.Leaving {
 			stored.Holder = h.To
 		}

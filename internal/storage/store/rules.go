@@ -25,7 +25,7 @@ func (c *WorldChange) Conflict(stored int64) error {
 	return fmt.Errorf("world %s: save %d does not follow save %d: %w", c.Name, c.Serial, stored, ErrConflict)
 }
 
-// Conflict is the error for a character whose Version does not follow the stored one.
+// Conflict is the error for a character whose Version or KeptPieces does not follow the stored one.
 func (c Character) Conflict() error {
 	return fmt.Errorf("character %q: version %d does not follow the stored one: %w",
 		c.Player, c.Version, ErrConflict)

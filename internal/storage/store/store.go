@@ -154,8 +154,17 @@ type Character struct {
 	// Holder is the world that the character was in, or was travelling to, when it was written. It
 	// is zero for an absent player.
 	Holder tick.WorldID
-	Data   []byte
+	// When a character is read, Data is what was last written to it, followed by all of its pieces.
+	Data []byte
+
+	// Only Commit uses these, so that a large character need not be written whole. KeptPieces must be
+	// the number of stored pieces, or else 0, which deletes them. Piece is then added, unless it is empty.
+	KeptPieces int
+	Piece      []byte
 }
+
+// Pieces returns how many pieces a character has once it is committed.
+func (c Character) Pieces() int { return c.KeptPieces + min(len(c.Piece), 1) }
 
 // AccountLink makes an account play as an existing player. An account or a player is in at most one
 // link, and neither id is empty.

@@ -131,6 +131,9 @@ func (r *run) onArrival(handler string) func(*sim.World, sim.Entity) {
 		c := r.joinCall(handler, w.PlayerID(player))
 		if handler == "OnCreate" {
 			r.newScript(w, c, player).furnish(player)
+			if r.seed%4 < 2 { // This makes the character large enough to be saved in pieces.
+				w.SpawnIn(player, Label{Tags: sim.ListOf(make([]string, 500)...)})
+			}
 		}
 		_ = r.play(w, c, player)
 	}

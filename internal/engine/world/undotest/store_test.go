@@ -17,10 +17,14 @@ type store struct {
 	rows       map[tick.RowKey][]tick.Entity
 	made       map[tick.Sector]bool
 	characters map[string]tick.HeldCharacter
+	pieces     map[string]map[uint64]tick.Entity // This is what each split character's pieces add up to.
 }
 
 func newStore() *store {
-	return &store{rows: map[tick.RowKey][]tick.Entity{}, made: map[tick.Sector]bool{}, characters: map[string]tick.HeldCharacter{}}
+	return &store{
+		rows: map[tick.RowKey][]tick.Entity{}, made: map[tick.Sector]bool{},
+		characters: map[string]tick.HeldCharacter{}, pieces: map[string]map[uint64]tick.Entity{},
+	}
 }
 
 func (s *store) commit(save *tick.Save) {
@@ -35,8 +39,38 @@ func (s *store) commit(save *tick.Save) {
 		s.made[sector] = true
 	}
 	for _, held := range save.Characters {
+		if held.IsSplit() {
+			held = s.join(held)
+		}
 		s.characters[held.Player] = held
 	}
+}
+
+// join returns the whole of a split character, as package codec would read it.
+func (s *store) join(held tick.HeldCharacter) tick.HeldCharacter {
+	if held.KeptPieces == 0 {
+		s.pieces[held.Player] = map[uint64]tick.Entity{}
+	}
+	latest := s.pieces[held.Player]
+	if held.Piece != nil {
+		for _, id := range held.Piece.Removed {
+			delete(latest, id)
+		}
+		for _, e := range held.Piece.Entities {
+			latest[e.ID] = e
+		}
+	}
+	root := held.Character.Entities[0]
+	root.Components = slices.Concat(root.Components, latest[root.ID].Components)
+	held.Character.Entities = []tick.Entity{root}
+	for _, id := range slices.Sorted(maps.Keys(latest)) {
+		if id != root.ID {
+			held.Character.Entities = append(held.Character.Entities, latest[id])
+		}
+	}
+	held.KeptPieces = 0
+	held.Piece = nil
+	return held
 }
 
 func (s *store) entitiesAt(home tick.Place) (entities []tick.Entity) {

@@ -16,7 +16,7 @@ type contents struct {
 	shapes     map[string]int64
 	worlds     map[tick.WorldID]store.WorldRecord
 	rows       map[tick.WorldID]map[int64]map[int64][]byte // The keys are world, home and block.
-	characters map[string]store.Character
+	characters map[string]storedCharacter
 	posts      map[string]store.Post // The key is the post's ID.
 	links      links
 	bans       map[string]store.Ban // The key is the player.
@@ -29,7 +29,7 @@ func newContents() contents {
 		shapes:     map[string]int64{},
 		worlds:     map[tick.WorldID]store.WorldRecord{},
 		rows:       map[tick.WorldID]map[int64]map[int64][]byte{},
-		characters: map[string]store.Character{},
+		characters: map[string]storedCharacter{},
 		posts:      map[string]store.Post{},
 		bans:       map[string]store.Ban{},
 		links:      links{players: map[string]string{}, accounts: map[string]string{}},
@@ -43,16 +43,17 @@ func (c *contents) commit(change store.Change) error {
 			return err
 		}
 	}
-	written := map[string]store.Character{}
+	written := map[string]storedCharacter{}
 	for _, character := range change.Characters {
 		before, ok := written[character.Player]
 		if !ok {
 			before = c.characters[character.Player]
 		}
-		if character.Version != before.Version+1 {
+		after, ok := before.after(character)
+		if !ok {
 			return character.Conflict()
 		}
-		written[character.Player] = character
+		written[character.Player] = after
 	}
 
 	if change.World != nil {

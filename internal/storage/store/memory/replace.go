@@ -66,7 +66,7 @@ func (f filler) AddRow(name tick.WorldID, r store.Row) (bool, error) {
 
 func (f filler) AddCharacter(c store.Character) (bool, error) {
 	_, taken := f.characters[c.Player]
-	f.characters[c.Player] = c
+	f.characters[c.Player] = storedCharacter{Character: c}
 	return !taken, nil
 }
 

@@ -45,7 +45,7 @@ func (c *contents) planScan(visit store.Visitor) (calls []func() error, total in
 		}
 	}
 	for _, player := range slices.Sorted(maps.Keys(c.characters)) {
-		calls = appendCalls(calls, visit.Character, c.characters[player])
+		calls = appendCalls(calls, visit.Character, c.characters[player].joined())
 	}
 	for _, account := range slices.Sorted(maps.Keys(c.links.players)) {
 		link := store.AccountLink{Account: account, Player: c.links.players[account]}

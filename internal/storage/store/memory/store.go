@@ -118,7 +118,7 @@ func (m *memoryStore) Rows(ctx context.Context, name tick.WorldID, homes []int64
 }
 
 func (m *memoryStore) Character(ctx context.Context, player string) (character store.Character, err error) {
-	err = m.read(ctx, func() { character = m.characters[player] })
+	err = m.read(ctx, func() { character = m.characters[player].joined() })
 	character.Player = player
 	return character, err
 }
@@ -127,7 +127,7 @@ func (m *memoryStore) Held(ctx context.Context, name tick.WorldID) (held []store
 	err = m.read(ctx, func() {
 		for _, character := range m.characters {
 			if character.Holder == name && name.Kind != "" {
-				held = append(held, character)
+				held = append(held, character.joined())
 			}
 		}
 	})

@@ -13,7 +13,7 @@ import (
 
 // commitChange calls the stored function that applies a store.Change in one round trip.
 const commitChange = `SELECT commit_change($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11,
-	$12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)`
+	$12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24)`
 
 // Commit implements store.Store.
 func (s *Store) Commit(ctx context.Context, change store.Change) error {
@@ -53,10 +53,10 @@ func (s *Store) Redirect(ctx context.Context, id string, with store.Post) error 
 	return database{s}.Write(ctx, redirectPost, append([]any{id}, sqlstore.PostArgs(with)...)...)
 }
 
-// commitArgs returns the 22 arguments of commitChange. The first 8 describe the world, and are NULL
+// commitArgs returns the 24 arguments of commitChange. The first 8 describe the world, and are NULL
 // if the change has none.
 func commitArgs(change store.Change) []any {
-	args := make([]any, 8, 22)
+	args := make([]any, 8, 24)
 	if w := change.World; w != nil {
 		args = append(args[:0], []byte(w.Name.Kind), []byte(w.Name.Key), w.Serial, sqlstore.Blob(w.Header), w.Delete,
 			column(w.Rows, func(r store.Row) int64 { return r.Home }),
@@ -69,6 +69,8 @@ func commitArgs(change store.Change) []any {
 		byteaColumn(change.Characters, func(c store.Character) string { return c.Holder.Kind }),
 		byteaColumn(change.Characters, func(c store.Character) string { return c.Holder.Key }),
 		column(change.Characters, func(c store.Character) []byte { return sqlstore.Blob(c.Data) }),
+		column(change.Characters, func(c store.Character) int64 { return int64(c.KeptPieces) }),
+		column(change.Characters, func(c store.Character) []byte { return sqlstore.Blob(c.Piece) }),
 		byteaColumn(change.Erase, identity),
 		byteaColumn(change.Posts, func(p store.Post) string { return p.ID }),
 		byteaColumn(change.Posts, func(p store.Post) string { return p.From.Kind }),

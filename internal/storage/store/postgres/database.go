@@ -88,7 +88,7 @@ func (s *Store) Scan(ctx context.Context, visit store.Visitor) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	c := scanConn{conn: queryConn{ctx, conn}, store: s, cancel: cancel}
-	return sqlstore.Scan(c, visit, func() error { return s.checkOpen(ctx) })
+	return s.ScanOn(c, visit, func() error { return s.checkOpen(ctx) })
 }
 
 // scanConn is the sqlstore.Conn of a scan. It names the database in the database's errors, and
@@ -110,3 +110,6 @@ func (c scanConn) Query(query string, args, columns []any, visit func() error) e
 	})
 	return cmp.Or(visitErr, c.store.explain(err))
 }
+
+// characterData is the store's sqlstore.Shared.CharacterData.
+const characterData = `CASE WHEN pieces = 0 THEN data ELSE data || ` + sqlstore.JoinedPieces + ` END`

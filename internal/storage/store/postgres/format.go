@@ -18,9 +18,11 @@ import (
 // formatVersion is the number of the last migration.
 const formatVersion = 4
 
-// oldestReadable is the oldest format that can be read without an upgrade. Later migrations added
-// only what writers use.
+// oldestReadable is the oldest format that can be read without an upgrade.
 const oldestReadable = 2
+
+// firstWithPieces is the first format in which a character may have pieces.
+const firstWithPieces = 4
 
 // These are the keys of advisory locks. They start with the bytes "Orry".
 const (

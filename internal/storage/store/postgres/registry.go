@@ -225,7 +225,7 @@ func (s *Store) NewPosts(ctx context.Context, id store.NodeID, mark uint64) ([]s
 func (s *Store) Contents(ctx context.Context, name tick.WorldID, visit func(data []byte) error) error {
 	const query = `SELECT data FROM blocks
 		WHERE world = (SELECT id FROM worlds WHERE kind = $1 AND key = $2)
-		UNION ALL SELECT data FROM characters
+		UNION ALL SELECT ` + characterData + ` FROM characters
 		WHERE holder_kind <> '' AND holder_kind = $1 AND holder_key = $2`
 	conn := queryConn{ctx, s.readers}
 	return sqlstore.Each(conn, sqlstore.Scalar[[]byte], visit, query, name.Kind, name.Key)

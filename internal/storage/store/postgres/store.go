@@ -4,6 +4,7 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -62,7 +63,7 @@ func Open(ctx context.Context, url string, mode Mode) (*Store, error) {
 	s := &Store{address: address, mode: mode, closing: make(chan struct{})}
 	s.history.Store(newHistory(mode))
 	s.config.AfterConnect = s.checkHistory
-	s.Shared = sqlstore.New(database{s})
+	s.Shared = sqlstore.New(database{s}, characterData)
 	s.readers, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), s.config)
 	if err != nil {
 		return nil, s.explain(err)
@@ -79,6 +80,10 @@ func (s *Store) open(ctx context.Context) error {
 		return fmt.Errorf("cannot connect: %w", err)
 	}
 	if s.mode == ReadOnly {
+		if err := s.checkFormat(ctx, firstWithPieces); !errors.Is(err, store.ErrOlder) {
+			return err
+		}
+		s.CharacterData = sqlstore.DataWithoutPieces
 		return s.checkFormat(ctx, oldestReadable)
 	}
 	w := newWriter(s)

@@ -110,33 +110,39 @@ func (c *conn) writeRow(world int64, row store.Row) error {
 }
 
 // SQLite rewrites an index's entry whenever one of its columns is set, even to the same value. So
-// the usual write, by the world that already holds the character, does not set the holder.
+// the usual write, by the world that already holds the character, does not set the holder. It does
+// not delete any pieces either.
 const (
-	updateCharacter = `UPDATE characters SET version = $1, data = $4
-		WHERE player = $5 AND version = $1 - 1 AND holder_kind = $2 AND holder_key = $3`
-	moveCharacter = `UPDATE characters SET version = $1, holder_kind = $2, holder_key = $3, data = $4
-		WHERE player = $5 AND version = $1 - 1`
+	insertCharacter = `INSERT INTO characters (player, version, holder_kind, holder_key, data, pieces)
+		SELECT $1, $2, $3, $4, $5, $6 WHERE $7 = 0 ON CONFLICT DO NOTHING`
+	updateCharacter = `UPDATE characters SET version = $2, data = $5, pieces = $6
+		WHERE player = $1 AND version = $2 - 1 AND holder_kind = $3 AND holder_key = $4 AND pieces = $7`
+	replaceCharacter = `UPDATE characters SET version = $2, holder_kind = $3, holder_key = $4, data = $5, pieces = $6
+		WHERE player = $1 AND version = $2 - 1 AND $7 IN (0, pieces)`
 )
 
 func (c *conn) writeCharacter(ch store.Character) error {
+	args := append(sqlstore.CharacterArgs(ch), ch.Pieces(), ch.KeptPieces)
+	query := updateCharacter
 	if ch.Version == 1 {
-		if added, err := c.addCharacter(ch); added || err != nil {
-			return err
+		query = insertCharacter
+	}
+	written, err := c.changed(query, args...)
+	if !written && err == nil {
+		written, err = c.changed(replaceCharacter, args...)
+		if written && err == nil {
+			err = c.exec(`DELETE FROM character_pieces WHERE player = $1 AND number > $2`, ch.Player, ch.KeptPieces)
 		}
+	}
+	switch {
+	case err != nil:
+		return err
+	case !written:
 		return ch.Conflict()
+	case len(ch.Piece) > 0:
+		return c.exec(`INSERT INTO character_pieces VALUES ($1, $2, $3)`, ch.Player, ch.Pieces(), ch.Piece)
 	}
-	for _, query := range []string{updateCharacter, moveCharacter} {
-		written, err := c.changed(query,
-			ch.Version, ch.Holder.Kind, ch.Holder.Key, sqlstore.Blob(ch.Data), ch.Player)
-		if written || err != nil {
-			return err
-		}
-	}
-	return ch.Conflict()
-}
-
-func (c *conn) addCharacter(ch store.Character) (added bool, err error) {
-	return c.changed(sqlstore.InsertCharacter, sqlstore.CharacterArgs(ch)...)
+	return nil
 }
 
 func (c *conn) erase(player string) error {

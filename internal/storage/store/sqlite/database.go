@@ -34,6 +34,10 @@ func (db database) Write(ctx context.Context, statement string, args ...any) err
 	return db.store.write(ctx, func(c *conn) error { return c.exec(statement, args...) })
 }
 
+// characterData is the store's sqlstore.Shared.CharacterData. SQLite joins blobs as if they were text,
+// but keeps every byte.
+const characterData = `CASE WHEN pieces = 0 THEN data ELSE CAST(data || ` + sqlstore.JoinedPieces + ` AS BLOB) END`
+
 // selectHomes takes the homes as one JSON array, so that one statement serves any number of them.
 const selectHomes = sqlstore.SelectRows + `
 	WHERE world = (SELECT id FROM worlds WHERE kind = $1 AND key = $2)
@@ -61,6 +65,6 @@ func (s *Store) Scan(ctx context.Context, visit store.Visitor) error {
 	}
 	defer c.close()
 	return s.explainUnlessCallers(c.transact("BEGIN", func() error {
-		return sqlstore.Scan(c, visit, func() error { return s.checkOpen(ctx) })
+		return s.ScanOn(c, visit, func() error { return s.checkOpen(ctx) })
 	}))
 }

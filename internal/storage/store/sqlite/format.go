@@ -19,9 +19,11 @@ const (
 	formatVersion = 3 // This is the number of the last migration.
 )
 
-// oldestReadable is the oldest format that can be read without an upgrade. Later migrations added
-// only what writers use.
+// oldestReadable is the oldest format that can be read without an upgrade.
 const oldestReadable = 2
+
+// firstWithPieces is the first format in which a character may have pieces.
+const firstWithPieces = 3
 
 //go:embed migrations/*.sql
 var migrations embed.FS

@@ -13,14 +13,20 @@ func TestHeldCharactersAreFoundByTheirIndex(t *testing.T) {
 	s, err := Open(t.TempDir())
 	ok(t, err)
 	defer s.Close()
-	for _, query := range []string{sqlstore.SelectHeld, sqlstore.SelectHolders} {
+	for _, query := range []string{s.SelectHeld(), sqlstore.SelectHolders} {
 		steps, err := sqlstore.ReadAll(t.Context(), database{s}, func(s *string) []any { return []any{new(int), new(int), new(int), s} },
 			"EXPLAIN QUERY PLAN "+query, "", "")
 		ok(t, err)
-		if len(steps) != 1 || !strings.Contains(steps[0], "characters_by_holder") {
+		if scansOrSorts(steps) || !strings.Contains(steps[0], "characters_by_holder") {
 			t.Errorf("%s\n%s", query, steps)
 		}
 	}
+}
+
+// scansOrSorts reports whether a plan's later steps read a whole table, or sort the result.
+func scansOrSorts(steps []string) bool {
+	later := strings.Join(steps[1:], "\n")
+	return strings.Contains(later, "SCAN") || strings.Contains(later, "B-TREE FOR ORDER BY") || strings.Contains(later, "DISTINCT")
 }
 
 func TestASaveByTheSameHolderWritesNoPageOfTheIndex(t *testing.T) {

@@ -82,7 +82,9 @@ func (f *filler) AddRow(name tick.WorldID, r store.Row) (bool, error) {
 		f.lastWorld.ID, r.Home, r.Block, sqlstore.Blob(r.Data))
 }
 
-func (f *filler) AddCharacter(c store.Character) (bool, error) { return f.conn.addCharacter(c) }
+func (f *filler) AddCharacter(c store.Character) (bool, error) {
+	return f.conn.changed(sqlstore.InsertCharacter, sqlstore.CharacterArgs(c)...)
+}
 
 func (f *filler) AddLink(l store.AccountLink) (bool, error) {
 	return f.conn.changed(sqlstore.InsertLink, l.Account, l.Player)

@@ -80,13 +80,21 @@ func OpenReadOnly(dir string) (*Store, error) {
 	if err := s.connectReaders(); err != nil {
 		return nil, s.explain(err)
 	}
+	version, err := sqlstore.ReadOne(context.Background(), database{s}, sqlstore.Scalar[int64],
+		`SELECT user_version FROM pragma_user_version`)
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	if version < firstWithPieces {
+		s.CharacterData = sqlstore.DataWithoutPieces
+	}
 	return s, nil
 }
 
 func newStore(dir string) (*Store, error) {
 	path, err := filepath.Abs(filepath.Join(dir, FileName))
 	s := &Store{path: path, readers: make(chan *conn, readerCount), closing: make(chan struct{})}
-	s.Shared = sqlstore.New(database{s})
+	s.Shared = sqlstore.New(database{s}, characterData)
 	return s, err
 }
 

@@ -25,7 +25,9 @@ const SelectRows = `SELECT home, block, data FROM blocks `
 // RowColumns is the Columns of SelectRows.
 func RowColumns(r *store.Row) []any { return []any{&r.Home, &r.Block, &r.Data} }
 
-const selectCharacters = `SELECT player, version, holder_kind, holder_key, data FROM characters `
+func (s Shared) selectCharacters() string {
+	return `SELECT player, version, holder_kind, holder_key, ` + s.CharacterData + ` FROM characters `
+}
 
 func characterColumns(c *store.Character) []any {
 	return []any{&c.Player, &c.Version, &c.Holder.Kind, &c.Holder.Key, &c.Data}

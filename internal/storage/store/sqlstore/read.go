@@ -11,10 +11,19 @@ import (
 // Shared implements the methods of store.Store that have the same SQL in both databases.
 type Shared struct {
 	db Database
+	// CharacterData is the SQL for the Data of a row of characters. It must not change once the store is open.
+	CharacterData string
 }
 
+// JoinedPieces is the SQL for the pieces of a row of characters, joined end to end.
+const JoinedPieces = `(SELECT string_agg(piece, '' ORDER BY number) FROM character_pieces
+	WHERE character_pieces.player = characters.player)`
+
+// DataWithoutPieces is the CharacterData of a store whose format is older than pieces.
+const DataWithoutPieces = `data`
+
 // New returns the shared methods of the store that db belongs to.
-func New(db Database) Shared { return Shared{db} }
+func New(db Database, characterData string) Shared { return Shared{db, characterData} }
 
 // SelectWorld reads a world's record and its rows of home 0. It is one statement, so it sees one
 // moment. The record comes first, in the form of a row whose block is the serial.
@@ -50,15 +59,17 @@ func (s Shared) Kinds(ctx context.Context) ([]string, error) {
 
 // Character implements store.Store.
 func (s Shared) Character(ctx context.Context, player string) (store.Character, error) {
-	character, err := ReadOne(ctx, s.db, characterColumns, selectCharacters+`WHERE player = $1`, player)
+	character, err := ReadOne(ctx, s.db, characterColumns, s.selectCharacters()+`WHERE player = $1`, player)
 	character.Player = player
 	return character, err
 }
 
-// These are the queries of Held and Holders. They repeat the condition of the partial index
+// SelectHeld returns the query of Held.
+func (s Shared) SelectHeld() string { return s.selectCharacters() + whereHolder + `ORDER BY player` }
+
+// The queries of Held and Holders repeat the condition of the partial index
 // characters_by_holder, because neither database would use the index otherwise.
 const (
-	SelectHeld    = selectCharacters + whereHolder + `ORDER BY player`
 	SelectHolders = `SELECT DISTINCT holder_kind, holder_key FROM characters
 		WHERE holder_kind <> '' ORDER BY holder_kind, holder_key`
 
@@ -67,7 +78,7 @@ const (
 
 // Held implements store.Store.
 func (s Shared) Held(ctx context.Context, name tick.WorldID) ([]store.Character, error) {
-	return ReadAll(ctx, s.db, characterColumns, SelectHeld, name.Kind, name.Key)
+	return ReadAll(ctx, s.db, characterColumns, s.SelectHeld(), name.Kind, name.Key)
 }
 
 // Holders implements store.Store.

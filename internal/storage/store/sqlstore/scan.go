@@ -14,10 +14,13 @@ const (
 	selectNextPage  = selectWorlds + `WHERE (kind, key) > ($1, $2) ` + worldPageOrder
 )
 
-// Scan does the work of store.Store's Scan, on a connection whose open transaction sees one moment.
+// ScanOn does the work of store.Store's Scan, on a connection whose open transaction sees one moment.
 // It calls checkOpen before each visit, and stops if that returns an error.
-func Scan(c Conn, visit store.Visitor, checkOpen func() error) error {
-	s := &scanner{conn: c, checkOpen: checkOpen}
+func (s Shared) ScanOn(c Conn, visit store.Visitor, checkOpen func() error) error {
+	return (&scanner{conn: c, checkOpen: checkOpen}).scan(visit, s.selectCharacters())
+}
+
+func (s *scanner) scan(visit store.Visitor, selectCharacters string) error {
 	if visit.Total != nil {
 		scanQuery(s, Scalar[int64], func(count int64) error {
 			visit.Total(count)

@@ -83,5 +83,5 @@ const SelectInUse = `SELECT EXISTS (SELECT 1 FROM worlds) OR EXISTS (SELECT 1 FR
 
 // ReplacedTables returns the tables that Replace empties in both databases.
 func ReplacedTables() []string {
-	return []string{"blocks", "worlds", "characters", "links", "bans", "posts", "shapes"}
+	return []string{"blocks", "worlds", "character_pieces", "characters", "links", "bans", "posts", "shapes"}
 }

@@ -7,7 +7,7 @@ import (
 
 var characterTests = []func(subject){
 	characterComesBackAsLastWritten, staleCharacterUndoesTheWholeChange, erasingTakesTheCharacterAndItsPosts,
-	heldFollowsACharacterFromWorldToWorld,
+	heldFollowsACharacterFromWorldToWorld, piecesFollowTheDataUntilTheyAreDropped,
 }
 
 func (s subject) character(player string) store.Character {
@@ -67,4 +67,33 @@ func heldFollowsACharacterFromWorldToWorld(s subject) {
 	s.equal(must(s.Held(ctx, town)), []store.Character{})
 	s.equal(must(s.Held(ctx, annex)), []store.Character{in(annex, "ann", 2)})
 	s.equal(must(s.Holders(ctx)), []tick.WorldID{cave, annex})
+}
+
+func piecesFollowTheDataUntilTheyAreDropped(s subject) {
+	split := func(version int64, kept int, data, piece string) store.Change {
+		ch := character("ann", version)
+		ch.Data = []byte(data)
+		ch.KeptPieces = kept
+		ch.Piece = []byte(piece)
+		return write(ch)
+	}
+	has := func(data string) {
+		s.equal(string(s.character("ann").Data), data)
+		s.equal(must(s.Held(s.t.Context(), town)), []store.Character{s.character("ann")})
+		s.equal(s.contents(), []any{s.character("ann")})
+	}
+	s.changesNothing(split(1, 1, "a", "1"), store.ErrConflict)
+	s.commit(split(1, 0, "a\x00", "\x00\xff1"), split(2, 1, "b\x00\xc3", "2\x00"))
+	has("b\x00\xc3\x00\xff12\x00")
+	s.commit(split(3, 2, "c", ""))
+	has("c\x00\xff12\x00")
+	s.changesNothing(split(4, 1, "d", "3"), store.ErrConflict)
+	s.changesNothing(split(4, 3, "d", "3"), store.ErrConflict)
+	s.changesNothing(split(5, 0, "d", "3"), store.ErrConflict)
+	s.commit(split(4, 0, "d", "3"))
+	has("d3")
+	s.commit(split(5, 0, "e", ""))
+	has("e")
+	s.commit(split(6, 0, "f", "4"), store.Change{Erase: []string{"ann"}}, split(1, 0, "g", "5"))
+	has("g5")
 }

@@ -42,7 +42,10 @@ func randomChange(random *rand.Rand, model subject) (change store.Change) {
 	}
 	for range random.IntN(3) {
 		stored := model.character(name())
-		change.Characters = append(change.Characters, character(stored.Player, stored.Version+step()))
+		written := character(stored.Player, stored.Version+step())
+		written.KeptPieces = []int{0, 0, 0, 0, 1, 2}[random.IntN(6)]
+		written.Piece = [][]byte{nil, []byte(name())}[random.IntN(2)]
+		change.Characters = append(change.Characters, written)
 	}
 	for range random.IntN(3) {
 		to := []tick.Address{listeners, {World: town}, {Player: name()}, {Player: name(), World: town}}[random.IntN(4)]
