@@ -45,7 +45,7 @@ func (w *World) blockSuspects(posts []tick.Delivery) {
 		if suspect, ok := post.Event.(*Quarantined); ok {
 			w.block(suspect)
 			if post.ID != "" && w.saves != nil {
-				w.saves.deletePost(post.ID)
+				w.saves.deletePost(post.ID, "")
 			}
 		}
 	}

@@ -195,6 +195,8 @@ func (s *saveState) checkpoint() *tick.SavingState {
 		LookedAtDate: s.lookedAt.date,
 		Next:         cloneSave(s.next),
 		Urgent:       s.urgent,
+		Waiting:      slices.Clone(s.early.waiting),
+		PaidOffAt:    maps.Clone(s.early.paidOffAt),
 		Stalled:      s.stalled,
 		Last: tick.SentSave{
 			Number:     s.last.number,

@@ -41,7 +41,7 @@ func (w *World) handleCommand(p *player, act tick.Act) {
 	waitsForSave := t.Has(rules.Durable) && w.saves != nil && keepsChanges(err)
 	if waitsForSave {
 		w.saves.next.CommandResults = append(w.saves.next.CommandResults, result)
-		w.saves.urgent = true
+		w.saves.askForSave(p.id)
 	} else {
 		w.out.ReliableMessages = append(w.out.ReliableMessages, result)
 	}

@@ -20,7 +20,7 @@ func (w *World) applyErasure(postID string, erasure *Erasure) {
 		}
 	}
 	if postID != "" && w.saves != nil {
-		w.saves.deletePost(postID)
+		w.saves.deletePost(postID, "")
 	}
 }
 

@@ -119,11 +119,11 @@ func (w *World) tellListeners(event queuedEvent, number int) {
 	switch {
 	case durable && w.saves != nil:
 		if listened {
-			w.storePost(tick.Post{Event: event.value})
+			w.storePost(tick.Post{Event: event.value}, event.player)
 		} else {
 			// A replay has no listeners, and must still count the same posts and make the same saves.
 			w.lastPost++
-			w.saves.urgent = true
+			w.saves.askForSave(event.player)
 		}
 	case !listened:
 		return

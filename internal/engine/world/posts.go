@@ -41,7 +41,7 @@ func (w *World) Post(to tick.Address, event any) {
 		checkOutgoing(len(w.saves.next.Posts), "posts")
 		post.Sender = w.currentCall().Player
 		post.Sent = w.momentFor(event)
-		w.storePost(post)
+		w.storePost(post, post.Sender)
 	default:
 		checkOutgoing(len(w.out.Posts), "posts")
 		post.Sent = w.momentFor(event)
@@ -61,19 +61,20 @@ func (w *World) returnUnsent(to tick.Address, event any) {
 	checkOutgoing(len(w.saves.next.Posts), "posts")
 	post := tick.Post{To: to, Event: w.game.Exported(event), Envelope: tick.Envelope{From: w.ID()}}
 	post.Sent = w.momentFor(event)
-	w.storePost(w.game.Bounce(post, rules.NoHandler))
+	w.storePost(w.game.Bounce(post, rules.NoHandler), w.currentCall().Player)
 }
 
 // postPrefix starts the id of every post that this world stores. No other world's ids start with it.
 func (w *World) postPrefix() string { return fmt.Sprintf("%016x-", w.instance) }
 
-// storePost gives a post the next id, puts it in the next save, and asks for that save at once.
-func (w *World) storePost(post tick.Post) {
+// storePost gives a post the next id, puts it in the next save, and asks for that save early. The
+// player is the one on whose behalf that happens, or "".
+func (w *World) storePost(post tick.Post, player string) {
 	w.lastPost++
 	post.ID = fmt.Sprint(w.postPrefix(), w.lastPost)
 	post.From = w.ID()
 	w.saves.next.Posts = append(w.saves.next.Posts, post)
-	w.saves.urgent = true
+	w.saves.askForSave(player)
 }
 
 // deliver handles a post from the inbox.
@@ -115,6 +116,8 @@ func (w *World) deliverStored(delivery tick.Delivery, to *player) {
 	// A return may be for an earlier world of the same name, which has since been deleted.
 	forEarlierWorld := trigger == rules.OnReturn && to == nil && !strings.HasPrefix(post.ID, w.postPrefix())
 
+	// This comes first, so that the sender is charged for the save even if a handler asks for it too.
+	w.saves.deletePost(post.ID, post.Sender)
 	next := &w.saves.next
 	switch {
 	case handlers == nil:
@@ -131,5 +134,4 @@ func (w *World) deliverStored(delivery tick.Delivery, to *player) {
 			w.retained = w.retained || w.game.TypeOf(rules.Event, post.Event).Has(rules.Durable)
 		}
 	}
-	w.saves.deletePost(post.ID)
 }

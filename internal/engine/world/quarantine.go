@@ -183,6 +183,6 @@ func (w *World) parkQuarantinedEvents() {
 			Envelope: tick.Envelope{Sender: item.Call.Player, Sent: w.momentFor(event.value)},
 		}
 		reason := rules.FailureReason(item.Call.Code, item.Reason) + "; its world has closed"
-		w.storePost(rules.ParkPost(post, reason))
+		w.storePost(rules.ParkPost(post, reason), "")
 	}
 }

@@ -17,7 +17,8 @@ const (
 type saveState struct {
 	dirty  dirtyTracker
 	next   tick.Save // next holds what is already known of the next save.
-	urgent bool      // urgent says that somebody waits for the next save.
+	urgent bool      // urgent says that the game or the server waits for the next save.
+	early  earlySaves
 	last   sentSave
 	// lookedAt is when the world last made a save, or found that it had no need to.
 	lookedAt moment
@@ -63,10 +64,11 @@ func (s *saveState) isPeriodOver(now uint64, date int64, tickRate int) bool {
 // flushWanted reports whether the server waits for a save that leaves nothing out.
 func (s *saveState) flushWanted() bool { return s.next.Flush > s.last.flush }
 
-// deletePost asks for a save at once, which deletes a stored post that has been dealt with.
-func (s *saveState) deletePost(id string) {
+// deletePost asks for an early save, which deletes a stored post that has been dealt with. The sender
+// is the player who sent it, or "".
+func (s *saveState) deletePost(id, sender string) {
 	s.next.HandledPosts = append(s.next.HandledPosts, id)
-	s.urgent = true
+	s.askForSave(sender)
 }
 
 // millisInFlight counts ticks wherever it can, because the date may jump.
@@ -107,13 +109,16 @@ func (w *World) save() {
 		w.suspend()
 	}
 	s := w.saves
-	if s == nil {
+	if s == nil || s.last.inFlight && !w.isClosing() {
 		return
 	}
 	periodic := s.isPeriodOver(w.tick, w.date, w.config.Kind.TickRate)
-	due := !s.last.inFlight && (periodic || s.urgent)
-	if !due && !w.isClosing() {
-		return
+	payer := ""
+	if !periodic && !s.urgent && !w.isClosing() {
+		payer = s.early.payer(w.debtTime())
+		if payer == "" {
+			return
+		}
 	}
 	s.lookedAt = moment{w.tick, w.date}
 	w.findDirtyRows()
@@ -121,14 +126,20 @@ func (w *World) save() {
 	if w.hasReasonToSave() {
 		w.handOutSave()
 	}
+	if payer != "" {
+		s.early.charge(payer, w.out.Save, w.debtTime())
+	} else {
+		s.early.forgetPaidDebts(w.debtTime())
+	}
 }
 
 // hasReasonToSave reports whether a save would be worth its commit. The dirty rows must have been found.
 func (w *World) hasReasonToSave() bool {
 	s := w.saves
 	hasContents := len(s.dirty.dirtyRows)+len(s.next.Rows)+len(s.next.Generated)+len(s.next.Posts) > 0
+	awaited := s.urgent || len(s.early.waiting) > 0
 	headerChanged := w.paused != s.last.paused || w.isTimeOutOfDate()
-	return hasContents || headerChanged || s.urgent || w.isClosing() || w.isAtRest()
+	return hasContents || headerChanged || awaited || w.isClosing() || w.isAtRest()
 }
 
 func (w *World) handOutSave() {
@@ -164,6 +175,7 @@ func (w *World) handOutSave() {
 	}
 	s.next = tick.Save{Number: save.Number + 1, Flush: save.Flush}
 	s.urgent = false
+	s.early.waiting = nil
 }
 
 // captureDirtyRows copies the dirty rows and characters into the next save.
@@ -189,14 +201,14 @@ func (w *World) captureRow(key rowKey) tick.Row {
 	return row
 }
 
-// saveLeaver puts a leaving player's character in the next save, as it is now. That save is urgent,
-// because the player cannot enter any world until it is committed.
+// saveLeaver puts a leaving player's character in the next save, as it is now. It asks for that
+// save early, because the player cannot enter any world until it is committed.
 func (w *World) saveLeaver(p *player, to tick.WorldID) {
 	s := w.saves
 	if s == nil {
 		return
 	}
-	s.urgent = true
+	s.askForSave(p.id)
 	if p.spectator {
 		s.next.LeftSpectators = append(s.next.LeftSpectators, p.seat)
 		return

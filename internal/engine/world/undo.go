@@ -22,7 +22,7 @@ type savepoint struct {
 	saveUrgent bool
 
 	// These are the lengths of the lists.
-	events, departures, entered, messages, travels, requests, posts, storedPosts, dirtyMarks int
+	events, departures, entered, messages, travels, requests, posts, storedPosts, dirtyMarks, saveWaiters int
 }
 
 // KeptError refuses an action, but does not undo it.
@@ -72,6 +72,7 @@ func (w *World) openSavepoint() savepoint {
 	}
 	if w.saves != nil {
 		s.saveUrgent = w.saves.urgent
+		s.saveWaiters = len(w.saves.early.waiting)
 		s.storedPosts = len(w.saves.next.Posts)
 		s.dirtyMarks = len(w.saves.dirty.markLog)
 	}
@@ -102,6 +103,7 @@ func (w *World) rollBack(s *savepoint) {
 	truncate(&w.out.Posts, s.posts)
 	if w.saves != nil {
 		w.saves.urgent = s.saveUrgent
+		truncate(&w.saves.early.waiting, s.saveWaiters)
 		w.saves.dirty.rollBackMarks(s.dirtyMarks)
 		truncate(&w.saves.next.Posts, s.storedPosts)
 	}

@@ -1,0 +1,78 @@
+package world
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/orrery/orrery/internal/engine/tick"
+)
+
+// A save comes before its period is over if somebody waits for it. This file keeps one player from
+// having a world save without pause. Each early save runs up a debt for the player who caused it, and
+// time pays that off. A player with too much debt waits until it has fallen, or until the world saves
+// for another reason. Nobody else is held up.
+
+// Debts are measured in microseconds of ticks.
+const (
+	debtPerSave   = 200_000
+	debtPerEntity = 40 // This is about ten times as long as it takes to save an entity.
+	maxDebt       = 3_000_000
+)
+
+// earlySaves knows who waits for the next save, and who may have it early.
+type earlySaves struct {
+	// waiting lists the players who wait, in the order in which they began to.
+	waiting []string
+	// paidOffAt says when each player's debt will be gone. A debt outlasts its player's stay, or leaving
+	// and coming back would clear it.
+	paidOffAt map[string]int64
+}
+
+// payer returns the first player who waits and has little enough debt, or "".
+func (e *earlySaves) payer(now int64) string {
+	for _, player := range e.waiting {
+		if e.paidOffAt[player]-now < maxDebt {
+			return player
+		}
+	}
+	return ""
+}
+
+// charge adds an early save to a player's debt.
+func (e *earlySaves) charge(player string, save *tick.Save, now int64) {
+	entities := 0
+	for _, row := range save.Rows {
+		entities += len(row.Entities)
+	}
+	for _, held := range save.Characters {
+		entities += len(held.Character.Entities)
+		if held.Piece != nil {
+			entities += len(held.Piece.Entities)
+		}
+	}
+	if e.paidOffAt == nil {
+		e.paidOffAt = map[string]int64{}
+	}
+	e.paidOffAt[player] = max(e.paidOffAt[player], now) + debtPerSave + debtPerEntity*int64(entities)
+}
+
+// forgetPaidDebts keeps the map as small as the number of recent payers.
+func (e *earlySaves) forgetPaidDebts(now int64) {
+	maps.DeleteFunc(e.paidOffAt, func(_ string, at int64) bool { return at <= now })
+	if len(e.paidOffAt) == 0 {
+		e.paidOffAt = nil
+	}
+}
+
+// askForSave asks for an early save on behalf of a player. If the player is "", the game or the server
+// asks, and is never made to wait.
+func (s *saveState) askForSave(player string) {
+	if player == "" {
+		s.urgent = true
+	} else if !slices.Contains(s.early.waiting, player) {
+		s.early.waiting = append(s.early.waiting, player)
+	}
+}
+
+// debtTime is the clock by which debts are paid off. Unlike world time, it goes on in a pause.
+func (w *World) debtTime() int64 { return int64(w.tick) * 1_000_000 / int64(w.config.Kind.TickRate) }
