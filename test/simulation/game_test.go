@@ -22,6 +22,8 @@ type (
 	DurableDeed Deed
 	// Deeds lists what a character has done.
 	Deeds struct{ IDs sim.List[int32] }
+	// Ballast makes half of the characters large enough to be saved in pieces.
+	Ballast struct{ Text string }
 	// Receipt is the message that follows each deed.
 	Receipt struct{ ID int32 }
 	// Item must exist once. Its tag can be found in the store's bytes.
@@ -98,6 +100,7 @@ func newGame(by witness) sim.Game {
 		kind.Handlers = []sim.Handler{
 			sim.OnAdmit(admit),
 			sim.OnCreate(func(w *sim.World, e sim.Entity) { w.Add(e, Deeds{}, motion.Speed{Max: 40}) }),
+			sim.OnCreate(func(w *sim.World, e sim.Entity) { w.Add(e, Ballast{strings.Repeat(".", 3000*w.Rand().IntN(2))}) }),
 			sim.OnJoin(func(w *sim.World, e sim.Entity) { w.Add(e, sim.Position(somewhere(w, 1))) }),
 			sim.OnJoin(func(w *sim.World, e sim.Entity) { risk(w, e, sim.Col[Jinx](w).Get(e).Joins) }),
 			sim.OnJoin(by.joined),
@@ -121,7 +124,7 @@ func newGame(by witness) sim.Game {
 			sim.Component[Deeds]("deeds", sim.OwnerOnly), sim.Component[Item]("item", sim.Replicated), sim.Component[Critter]("critter", sim.Replicated),
 			sim.Event[Parcel]("parcel", sim.Durable), sim.Event[Minted]("minted", sim.Durable),
 			sim.Event[Tossed]("tossed"), sim.Event[Wrapped]("wrapped"), sim.Event[Cure]("cure"),
-			sim.Component[Hex]("hex"), sim.Component[Jinx]("jinx"),
+			sim.Component[Hex]("hex"), sim.Component[Jinx]("jinx"), sim.Component[Ballast]("ballast"),
 		},
 	}
 }

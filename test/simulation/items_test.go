@@ -8,11 +8,12 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/storage/codec"
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
 // checkItems follows every commit. An item that has ever been in the store is there exactly once: in a world's row, in a
-// character or in a post, be it in a timer, quarantined or parked. It is found by its bytes, so no code of the engine's has a say.
+// character or in a post, be it in a timer, quarantined or parked. It is found by its bytes, so no decoder has a say.
 func (s *story) checkItems() {
 	places := map[string]any{}
 	search := func(place any, data []byte) error {
@@ -30,7 +31,7 @@ func (s *story) checkItems() {
 	}
 	err := s.database.Store().Scan(context.Background(), store.Visitor{
 		Row:       func(name tick.WorldID, row store.Row) error { return search(name, row.Data) },
-		Character: func(c store.Character) error { return search(c.Player, c.Data) },
+		Character: func(c store.Character) error { return search(c.Player, must(codec.CharacterBody(c.Data))) },
 		Post:      func(p store.Post) error { return search(p.To, p.Data) },
 	})
 	if err != nil {

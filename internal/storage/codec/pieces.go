@@ -63,14 +63,19 @@ func openPart(data []byte, blobType byte) (r reader, rest []byte) {
 	return r, data[size:]
 }
 
-// openCharacter returns a reader of a character's body. If the character is split, that is the body
+// CharacterBody returns the body of a character's blob. If the character is split, that is the body
 // which it would have had in one part. No value is decoded for that, so one that a later piece has
 // replaced need not fit the game.
-func openCharacter(data []byte) reader {
-	if len(data) < 2 || data[1] != headBlob {
-		return openBlob(data, characterBlob)
+func CharacterBody(data []byte) ([]byte, error) {
+	if len(data) > 1 && data[1] == headBlob {
+		return joinPieces(data)
 	}
-	body, err := joinPieces(data)
+	r := openBlob(data, characterBlob)
+	return r.rest, r.err
+}
+
+func openCharacter(data []byte) reader {
+	body, err := CharacterBody(data)
 	return reader{rest: body, err: err}
 }
 
