@@ -141,3 +141,21 @@ func TestJoinsDoNotAllocate(t *testing.T) {
 		}
 	}
 }
+
+func TestCrossingASectorPublishesNothingOfWhatOnlyItsOwnerSees(t *testing.T) {
+	core, w := bareWorld(t, true)
+	core.Step(tick.In{Joins: []tick.Join{{Seat: 1, Player: "ann"}}})
+	ann := w.PlayerEntity("ann")
+	w.Add(ann, sim.Position{})
+	w.SpawnIn(ann, motion.Speed{Max: 1})
+	hat := w.SpawnIn(ann, sim.Public{}, motion.Round(1))
+	core.Step(tick.In{})
+	w.Add(ann, sim.Position{X: 300})
+	published := map[sim.Entity]bool{}
+	for _, change := range core.Step(tick.In{}).Frame.Changes {
+		published[sim.Entity(change.ID)] = true
+	}
+	if len(published) != 2 || !published[ann] || !published[hat] {
+		t.Errorf("published %v, want just the player %d and the hat %d", published, ann, hat)
+	}
+}

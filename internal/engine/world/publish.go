@@ -71,10 +71,12 @@ func (w *World) publish() tick.Out {
 // publishFrame builds the frame, and clears crossed.
 func (w *World) publishFrame(crossed *ecs.Bitset) {
 	if !w.changes.exposure.Unchanged() {
-		crossed.AddAll(w.changes.exposure.Settle())
+		for slot := range w.changes.exposure.Settle().All() {
+			w.markExposureStale(slot)
+		}
 	}
 	for slot := range crossed.All() {
-		w.markExposureStale(slot)
+		w.markPlaceStale(slot)
 	}
 	crossed.Clear()
 	w.out.Frame = w.frames.Build(w.tick, w.exposureOf)
@@ -85,6 +87,18 @@ func (w *World) markExposureStale(slot ecs.Slot) {
 	w.frames.Stale.Add(slot)
 	for _, child := range w.children.Slots(w.table.ID(slot)) {
 		w.markExposureStale(child)
+	}
+}
+
+// markPlaceStale is markExposureStale for an entity whose root has only moved to another sector. It
+// leaves out the children that must be private, so an inventory is not published again.
+func (w *World) markPlaceStale(slot ecs.Slot) {
+	w.frames.Stale.Add(slot)
+	public, audiences := w.columns[publicColumn].Present(), w.columns[audienceColumn].Present()
+	for _, child := range w.children.Slots(w.table.ID(slot)) {
+		if public.Has(child) || audiences.Has(child) {
+			w.markPlaceStale(child)
+		}
 	}
 }
 

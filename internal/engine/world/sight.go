@@ -30,13 +30,13 @@ func (w *World) exposureOf(slot ecs.Slot) frame.Exposure {
 		}
 		slot, _ = w.table.Slot(parentOf(parents.At(slot)))
 	}
-	exposure := frame.Exposure{Place: w.placeOf(slot)}
+	var exposure frame.Exposure
 	switch {
-	case private: // There are no groups, so only its owner sees it.
+	case private: // Only its owner sees it, from anywhere, so it needs no groups and no place.
 	case limits == nil:
-		exposure.Groups = frame.Everyone
+		exposure = frame.Exposure{Place: w.placeOf(slot), Groups: frame.Everyone}
 	default:
-		exposure.Groups = w.groupsWithin(limits)
+		exposure = frame.Exposure{Place: w.placeOf(slot), Groups: w.groupsWithin(limits)}
 	}
 	if p := w.playerAt(slot); p != nil {
 		exposure.Owner = p.seat
