@@ -13,6 +13,7 @@ endif
 NODE := $(shell command -v node >/dev/null && command -v npm)
 RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $$(go env CC | cut -d' ' -f1))
 BROWSER := $(or $(CHROMIUM),$(shell command -v chromium || command -v chromium-browser || command -v google-chrome))
+PEBBLE := $(shell command -v pebble >/dev/null && command -v pebble-challtestsrv)
 MODULES := $(if $(NODE),node_modules/.package-lock.json)
 
 test: test-go test-js test-browser
@@ -38,6 +39,9 @@ else
 	go test -timeout 30m ./deploy
 endif
 	go test -C deploy/check -count=1 .
+ifeq ($(PEBBLE),)
+	$(call missing,pebble and pebble-challtestsrv,the tests that get certificates)
+endif
 
 test-js: $(MODULES)
 ifeq ($(NODE),)

@@ -178,10 +178,10 @@ func TestWorkersSendTheSameBytesAndCodeFewChunksTwice(t *testing.T) {
 		})
 		f.stream.ShareWork(workers)
 		for i := range 140 {
-			switch {
-			case i == 30: // These enter between two divisions of the viewers.
+			switch i {
+			case 30: // These enter between two divisions of the viewers.
 				f.in.Joins = []tick.Join{{Seat: players + 1, Player: "ann"}, {Seat: players + 2, Player: "bob"}}
-			case i == 40 || i == 100:
+			case 40, 100:
 				f.leave(players / 5)
 			}
 			if i%8 == 0 { // This makes changes enough for several workers.

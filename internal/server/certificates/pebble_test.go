@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -58,8 +59,14 @@ type authority struct {
 
 // startAuthority starts one whose certificates last that long.
 func startAuthority(t *testing.T, life time.Duration) *authority {
-	api, management, dns := pgtest.FreeAddr(t), pgtest.FreeAddr(t), pgtest.FreeAddr(t)
-	a := &authority{"https://" + api + "/dir", pgtest.FreeAddr(t), x509.NewCertPool()}
+	var free []string
+	for len(free) < 4 {
+		if address := pgtest.FreeAddr(t); !slices.Contains(free, address) {
+			free = append(free, address)
+		}
+	}
+	api, management, dns := free[0], free[1], free[2]
+	a := &authority{"https://" + api + "/dir", free[3], x509.NewCertPool()}
 	_, gamePort, _ := net.SplitHostPort(a.gameAddr)
 	key, err := x509.MarshalPKCS8PrivateKey(directoryCertificate.PrivateKey)
 	must(t, err)
