@@ -76,10 +76,11 @@ func packers(items int) sim.Game {
 // startPlaying serves a game to some players, and returns once the world's first saves are through.
 func startPlaying(b *testing.B, name string, size, count int) (*server, []*client.Client) {
 	s := serve(b, b.TempDir(), name, size)
+	options := client.Options{Transport: client.WebSocket} // The dearer transport would hide the saves.
 	players := make([]*client.Client, count)
 	for i := range players {
 		var err error
-		players[i], err = client.Connect(b.Context(), games[name](size), s.url, client.Options{})
+		players[i], err = client.Connect(b.Context(), games[name](size), s.url, options)
 		must(b, err)
 		b.Cleanup(players[i].Close)
 		must(b, players[i].Command(b.Context(), Earn{}))

@@ -129,8 +129,8 @@ type SavingState struct {
 	StaleRows    []StaleRow // They are in the order in which they will be saved.
 	Next         Save       // What is already known of the next save.
 	Urgent       bool
-	Waiting      []string         // The players who wait for the next save.
-	PaidOffAt    map[string]int64 // When each player's debt for early saves will be gone.
+	Waiting      []uint64         // The hashes of the players who wait for the next save.
+	PaidOffAt    map[uint64]int64 // When each player's debt for early saves will be gone.
 	Stalled      bool
 	Last         SentSave
 	// These say when the world last made a save, or found that it had no need to.

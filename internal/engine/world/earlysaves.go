@@ -2,7 +2,8 @@ package world
 
 import (
 	"maps"
-	"slices"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/orrery/orrery/internal/engine/tick"
 )
@@ -19,27 +20,28 @@ const (
 	maxDebt       = 3_000_000
 )
 
-// earlySaves knows who waits for the next save, and who may have it early.
+// earlySaves knows who waits for the next save, and who may have it early. It knows players by
+// hashes of their ids, so that it keeps no id of somebody who has left or has been erased.
 type earlySaves struct {
-	// waiting lists the players who wait, in the order in which they began to.
-	waiting []string
+	// waiting lists the players who wait, in the order in which they began to. It may have repeats.
+	waiting []uint64
 	// paidOffAt says when each player's debt will be gone. A debt outlasts its player's stay, or leaving
 	// and coming back would clear it.
-	paidOffAt map[string]int64
+	paidOffAt map[uint64]int64
 }
 
-// payer returns the first player who waits and has little enough debt, or "".
-func (e *earlySaves) payer(now int64) string {
+// payer returns the first player who waits and has little enough debt.
+func (e *earlySaves) payer(now int64) (player uint64, found bool) {
 	for _, player := range e.waiting {
 		if e.paidOffAt[player]-now < maxDebt {
-			return player
+			return player, true
 		}
 	}
-	return ""
+	return 0, false
 }
 
 // charge adds an early save to a player's debt.
-func (e *earlySaves) charge(player string, save *tick.Save, now int64) {
+func (e *earlySaves) charge(player uint64, save *tick.Save, now int64) {
 	entities := 0
 	for _, row := range save.Rows {
 		entities += len(row.Entities)
@@ -51,14 +53,14 @@ func (e *earlySaves) charge(player string, save *tick.Save, now int64) {
 		}
 	}
 	if e.paidOffAt == nil {
-		e.paidOffAt = map[string]int64{}
+		e.paidOffAt = map[uint64]int64{}
 	}
 	e.paidOffAt[player] = max(e.paidOffAt[player], now) + debtPerSave + debtPerEntity*int64(entities)
 }
 
 // forgetPaidDebts keeps the map as small as the number of recent payers.
 func (e *earlySaves) forgetPaidDebts(now int64) {
-	maps.DeleteFunc(e.paidOffAt, func(_ string, at int64) bool { return at <= now })
+	maps.DeleteFunc(e.paidOffAt, func(_ uint64, at int64) bool { return at <= now })
 	if len(e.paidOffAt) == 0 {
 		e.paidOffAt = nil
 	}
@@ -69,8 +71,11 @@ func (e *earlySaves) forgetPaidDebts(now int64) {
 func (s *saveState) askForSave(player string) {
 	if player == "" {
 		s.urgent = true
-	} else if !slices.Contains(s.early.waiting, player) {
-		s.early.waiting = append(s.early.waiting, player)
+		return
+	}
+	hash := xxh3.HashString(player)
+	if waiting := s.early.waiting; len(waiting) == 0 || waiting[len(waiting)-1] != hash {
+		s.early.waiting = append(waiting, hash)
 	}
 }
 

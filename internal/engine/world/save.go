@@ -113,12 +113,10 @@ func (w *World) save() {
 		return
 	}
 	periodic := s.isPeriodOver(w.tick, w.date, w.config.Kind.TickRate)
-	payer := ""
-	if !periodic && !s.urgent && !w.isClosing() {
-		payer = s.early.payer(w.debtTime())
-		if payer == "" {
-			return
-		}
+	dueAnyway := periodic || s.urgent || w.isClosing()
+	payer, hasPayer := s.early.payer(w.debtTime())
+	if !dueAnyway && !hasPayer {
+		return
 	}
 	s.lookedAt = moment{w.tick, w.date}
 	w.findDirtyRows()
@@ -126,10 +124,10 @@ func (w *World) save() {
 	if w.hasReasonToSave() {
 		w.handOutSave()
 	}
-	if payer != "" {
-		s.early.charge(payer, w.out.Save, w.debtTime())
-	} else {
+	if dueAnyway {
 		s.early.forgetPaidDebts(w.debtTime())
+	} else {
+		s.early.charge(payer, w.out.Save, w.debtTime())
 	}
 }
 

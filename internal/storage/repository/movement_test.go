@@ -108,6 +108,7 @@ func TestADurableCommandDoesNotWaitForOthersMovement(t *testing.T) {
 		r.w.Spawn()
 	}
 	seat, _ := r.settle("ann")
+	r.run(1) // This tick has the periodic save.
 	r.buy(seat, 1)
 	same(t, "written for the buyer and the item", written(r.run(1)), 2)
 }

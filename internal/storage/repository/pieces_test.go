@@ -1,11 +1,16 @@
 package repository_test
 
 import (
+	"bytes"
 	"context"
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/orrery/orrery/internal/engine/game"
 	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/storage/export"
+	"github.com/orrery/orrery/internal/storage/repository"
 	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/internal/storage/store/memory"
 	"github.com/orrery/orrery/sim"
@@ -128,4 +133,29 @@ func TestALeaveAndAStopSaveACharacterInOnePart(t *testing.T) {
 		same(t, "split after "+name, held.IsSplit(), false)
 		same(t, "items after "+name, len(h.storedItems()), 1000)
 	}
+}
+
+func TestASplitCharacterThatACrashLeftIsCheckedExportedAndDowngraded(t *testing.T) {
+	h := startHoarder(t)
+	h.w.Destroy(h.items[0])
+	h.run(rate)
+	must(t, repository.Check(t.Context(), h.rules, h.store))
+
+	var exported bytes.Buffer
+	must(t, export.Export(t.Context(), h.rules, h.store, &exported, nil))
+	same(t, "items exported", strings.Count(exported.String(), `"serial":`), 999)
+	same(t, "lists exported", strings.Count(exported.String(), `"known":`), 1)
+
+	earlier, err := game.Compile(sim.Game{
+		Name: "test", Worlds: []sim.Kind{{Name: "land"}}, Types: []sim.Type{sim.Component[Item]("item")},
+	})
+	must(t, err)
+	if repository.Check(t.Context(), earlier, h.store) == nil {
+		t.Error("a build without the recipes passed the check")
+	}
+	_, err = repository.Downgrade(t.Context(), earlier, h.store)
+	must(t, err)
+	must(t, repository.Check(t.Context(), earlier, h.store))
+	h.rules = earlier
+	same(t, "items after the downgrade", len(h.storedItems()), 999)
 }
