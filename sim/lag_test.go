@@ -86,11 +86,11 @@ func TestOnlyAPlayerWhoPredictsIsSentTheirExactPosition(t *testing.T) {
 		}
 	}}})
 	exact := slices.IndexFunc(compiled.Manifest.Components, func(e schema.Entry) bool { return e.Name == "exact" })
-	tracks := map[tick.Cell]tick.Value{}
+	tracks := map[tick.Cell]tick.Track{}
 	step := func(in tick.In) {
 		for _, change := range w.Step(in).Frame.Changes {
 			delete(tracks, change.Cell)
-			if values, has := tick.Parts(change.Parts).Find(exact); has {
+			if values, has := change.Record().Parts.Find(exact); has {
 				tracks[change.Cell], _ = values.Track()
 			}
 		}

@@ -3,6 +3,7 @@
 package frame
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
@@ -38,9 +39,9 @@ var Everyone = []string{""}
 // Builder builds the frames of one table. It remembers what it has published, so that a frame has
 // only the changes.
 type Builder struct {
+	packer
 	table     *ecs.Table
 	watches   []columnWatch // One for each visible column, in the manifest's order.
-	shadows   []shadow      // One for each visible column, in the manifest's order.
 	published []publication // Where each slot was last published.
 	frame     *tick.Frame   // The frame that is being filled, or will be filled next.
 	past      past
@@ -48,6 +49,7 @@ type Builder struct {
 
 	// Stale holds the slots whose exposure may have changed. The caller adds to it before Build.
 	Stale ecs.Bitset
+	due   ecs.Bitset // The slots to publish, which are the stale ones and those that look different.
 }
 
 // columnWatch says whether a column needs a scan. It is kept apart from the column's larger shadow,
@@ -69,14 +71,13 @@ type publication struct {
 // remembers who was shown what for depth ticks before the latest.
 func NewBuilder(table *ecs.Table, sources []Source, depth uint64) *Builder {
 	b := &Builder{
+		packer:  newPacker(sources),
 		table:   table,
 		watches: make([]columnWatch, len(sources)),
-		shadows: make([]shadow, len(sources)),
 	}
 	b.past.depth = depth
 	for i, source := range sources {
 		b.watches[i].watch = ecs.NewLateWatch(source.Column)
-		b.shadows[i] = shadow{Source: source}
 	}
 	return b
 }
@@ -97,23 +98,28 @@ func (b *Builder) Build(now uint64, exposureOf func(ecs.Slot) Exposure) *tick.Fr
 		b.frame = &tick.Frame{}
 	}
 	for i := range b.watches {
-		l, s := &b.watches[i], &b.shadows[i]
-		if l.moving || !l.watch.Unchanged() {
-			l.moving = s.scan(now, l.watch.Settle(), &b.Stale)
-			l.used = l.used || !s.held.Empty()
+		if l := &b.watches[i]; l.moving || !l.watch.Unchanged() {
+			b.scan(i, now)
 		}
 	}
-	if !b.Stale.Empty() {
+	b.due.AddAll(&b.Stale)
+	if !b.due.Empty() {
 		b.published = ecs.Grown(b.published, len(b.table.IDs())-1)
-		b.prefetchStale()
+		b.prefetchDue()
 	}
-	for slot := range b.Stale.All() {
-		next := publication{id: b.table.ID(slot)}
-		if next.id != 0 {
+	for slot := range b.due.All() {
+		id := b.table.ID(slot)
+		if id == b.published[slot].id && !b.Stale.Has(slot) {
+			b.republish(slot)
+			continue
+		}
+		next := publication{id: id}
+		if id != 0 {
 			next.Exposure = exposureOf(slot)
 		}
 		b.publish(slot, next, now)
 	}
+	b.due.Clear()
 	b.past.forget(now)
 	b.Stale.Clear()
 	built := b.frame
@@ -123,6 +129,22 @@ func (b *Builder) Build(now uint64, exposureOf func(ecs.Slot) Exposure) *tick.Fr
 		dropWithdrawals(built)
 	}
 	return built
+}
+
+// scan brings a component's shadow up to date, and notes which slots must be published.
+func (b *Builder) scan(component int, now uint64) {
+	l, s := &b.watches[component], &b.shadows[component]
+	written := l.watch.Settle()
+	written.AddAll(&s.moving)
+	s.moving.Clear()
+	for page, word := range written.Pages {
+		o := s.scan(now, page, word)
+		b.Stale.AddWord(page, o.toggled)
+		b.due.AddWord(page, o.differing)
+		b.note(component, page, o)
+	}
+	l.moving = !s.moving.Empty()
+	l.used = l.used || !s.held.Empty()
 }
 
 // Written reports whether a slot of a visible column has been written since the last Build.
@@ -135,15 +157,17 @@ func (b *Builder) Written(column *ecs.Column, slot ecs.Slot) bool {
 	return false
 }
 
-// prefetchStale prefetches what publish will read and the scan has not already read.
-func (b *Builder) prefetchStale() {
-	for slot := range b.Stale.All() {
+// prefetchDue prefetches what publish will read and the scan has not already read.
+func (b *Builder) prefetchDue() {
+	for slot := range b.due.All() {
 		prefetch.Fetch(&b.published[slot])
-	}
-	for i, l := range b.watches {
-		if s := &b.shadows[i]; l.used && !l.moving {
-			for slot := range b.Stale.Common(&s.held) {
-				prefetch.FetchSlice(s.states.of(slot, len(s.Leaves)))
+		if b.hasLarge.Has(slot) {
+			prefetch.FetchSlice(b.large.of(slot))
+			continue
+		}
+		for i, word := range b.componentsOf(slot) {
+			for ; word != 0; word &= word - 1 {
+				prefetch.FetchSlice(b.shadows[i*64+bits.TrailingZeros64(word)].numbers.of(slot))
 			}
 		}
 	}
@@ -155,34 +179,23 @@ func (b *Builder) publish(slot ecs.Slot, next publication, now uint64) {
 	last := b.published[slot]
 	next.origin = last.originFor(next)
 
-	var shared, own tick.PartsBuffer
-	if len(next.Groups) > 0 {
-		shared = b.pack(slot, true, false)
-	}
-	if next.Owner != 0 {
-		own = b.pack(slot, next.Away || !slices.Equal(next.Groups, Everyone), true)
-	}
-	if shared == nil {
+	shared, own := b.packBoth(slot, &next.Exposure)
+	if shared.isEmpty() {
 		next.Groups = nil
 	}
-	if own == nil {
+	if own.isEmpty() {
 		next.Owner = 0
 	}
 
 	for _, group := range last.Groups {
 		if last.id != next.id || last.Place != next.Place || !slices.Contains(next.Groups, group) {
-			b.put(tick.Cell{Place: last.Place, Group: group}, last.id, nil, tick.Sector{})
+			b.put(tick.Cell{Place: last.Place, Group: group}, last.id, packed{}, tick.Sector{})
 		}
 	}
 	if last.Owner != 0 && (last.id != next.id || last.Owner != next.Owner) {
-		b.put(tick.Cell{Owner: last.Owner}, last.id, nil, tick.Sector{})
+		b.put(tick.Cell{Owner: last.Owner}, last.id, packed{}, tick.Sector{})
 	}
-	for _, group := range next.Groups {
-		b.put(tick.Cell{Place: next.Place, Group: group}, next.id, shared, next.origin)
-	}
-	if own != nil {
-		b.put(tick.Cell{Owner: next.Owner}, next.id, own, next.origin)
-	}
+	b.putBoth(&next, shared, own)
 	next.since = now
 	if last.id == next.id {
 		next.period = b.past.next(last.period, next.Exposure, now)
@@ -190,13 +203,56 @@ func (b *Builder) publish(slot ecs.Slot, next publication, now uint64) {
 	b.published[slot] = next
 }
 
-func (b *Builder) put(cell tick.Cell, id ecs.ID, parts tick.PartsBuffer, origin tick.Sector) {
-	b.frame.Changes = append(b.frame.Changes, tick.Change{
-		Cell:   cell,
-		ID:     uint64(id),
-		Parts:  parts,
-		Origin: origin,
-	})
+// republish is publish for a slot in which only values have changed. It stays in the same cells.
+func (b *Builder) republish(slot ecs.Slot) {
+	last := &b.published[slot]
+	shared, own := b.packBoth(slot, &last.Exposure)
+	b.putBoth(last, shared, own)
+}
+
+// packBoth returns the record for an entity's groups and the one for its owner.
+func (b *Builder) packBoth(slot ecs.Slot, e *Exposure) (shared, own packed) {
+	if len(e.Groups) > 0 {
+		shared = b.pack(&b.frame.Buffer, slot, sharedParts)
+	}
+	if e.Owner != 0 {
+		own = b.pack(&b.frame.Buffer, slot, e.ownContents())
+	}
+	b.finish(slot, shared, own)
+	return shared, own
+}
+
+func (b *Builder) putBoth(p *publication, shared, own packed) {
+	for _, group := range p.Groups {
+		b.put(tick.Cell{Place: p.Place, Group: group}, p.id, shared, p.origin)
+	}
+	if p.Owner != 0 {
+		b.put(tick.Cell{Owner: p.Owner}, p.id, own, p.origin)
+	}
+}
+
+// put adds a change to the frame. It fills in the fields one by one, which is faster than a copy.
+func (b *Builder) put(cell tick.Cell, id ecs.ID, parts packed, origin tick.Sector) {
+	changes := slices.Grow(b.frame.Changes, 1)
+	b.frame.Changes = changes[:len(changes)+1]
+	change := &b.frame.Changes[len(changes)]
+	change.Cell = cell
+	change.ID = uint64(id)
+	change.Origin = origin
+	change.Small = parts.small
+	change.Large = tick.Parts{}
+	if parts.large != nil {
+		change.Large = *parts.large
+	}
+}
+
+// ownContents says what goes in the owner's cell. That includes the shared components if the owner
+// may not find them in any other.
+func (e *Exposure) ownContents() contents {
+	if e.Away || !slices.Equal(e.Groups, Everyone) {
+		return allParts
+	}
+	return ownerParts
 }
 
 // originFor returns the Record.Origin of an entity that goes from one publication to the next.
@@ -212,25 +268,6 @@ func (last publication) originFor(next publication) tick.Sector {
 	return tick.Sector{X: int32(dx), Y: int32(dy)}
 }
 
-// pack copies a slot's shared components, its owner-only ones, or both, from the shadows into the
-// frame. It returns nil if there are none.
-func (b *Builder) pack(slot ecs.Slot, shared, ownerOnly bool) tick.PartsBuffer {
-	to := &b.frame.Buffer
-	first := len(*to)
-	for i := range b.shadows {
-		s := &b.shadows[i]
-		if b.watches[i].used && s.held.Has(slot) && (s.OwnerOnly && ownerOnly || !s.OwnerOnly && shared) {
-			start := to.Begin(i)
-			s.pack(to, slot)
-			to.End(start)
-		}
-	}
-	if len(*to) == first {
-		return nil
-	}
-	return (*to)[first:]
-}
-
 // List adds to a prefetch list what Build is likely to touch.
 func (b *Builder) List(l *prefetch.List) {
 	prefetch.Add(l, b)
@@ -240,13 +277,16 @@ func (b *Builder) List(l *prefetch.List) {
 		prefetch.AddSlice(l, f.Buffer[:min(cap(f.Buffer), 256)])
 	}
 	prefetch.AddSlice(l, b.watches)
+	prefetch.AddSlice(l, b.holds[:min(len(b.holds), ecs.PageSize)])
 	for i, watch := range b.watches {
 		watch.watch.List(l)
 		if s := &b.shadows[i]; watch.used {
 			prefetch.Add(l, s)
-			prefetch.AddSlice(l, s.states)
+			prefetch.AddSlice(l, s.runs)
+			prefetch.AddSlice(l, s.numbers.pages)
+			prefetch.AddSlice(l, s.tracks.pages)
 			if watch.moving {
-				prefetch.AddSlice(l, s.states[0][:min(len(s.states[0]), len(b.published)*len(s.Leaves))])
+				prefetch.AddSlice(l, s.tracks.firstSlots(len(b.published)))
 			}
 		}
 	}

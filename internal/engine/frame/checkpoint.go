@@ -80,7 +80,7 @@ func (p *past) restore(periods []tick.ExposurePeriod) (latest period) {
 
 // dropWithdrawals is for the first frame after Restore, whose reader has no records to withdraw.
 func dropWithdrawals(f *tick.Frame) {
-	f.Changes = slices.DeleteFunc(f.Changes, func(change tick.Change) bool { return change.Parts == nil })
+	f.Changes = slices.DeleteFunc(f.Changes, func(change tick.Change) bool { return change.Withdraws() })
 }
 
 // Reseat renumbers the owners in what a restored builder remembers. An owner that the map lacks is
@@ -103,6 +103,7 @@ func (b *Builder) ForgetFreedSlots() {
 			if b.table.ID(slot) == 0 && slot != ecs.ResourceSlot {
 				s.end(slot)
 				s.moving.Remove(slot)
+				b.note(i, int(slot/ecs.PageSize), outcome{toggled: 1 << (slot % ecs.PageSize)})
 			}
 		}
 	}

@@ -1,86 +1,115 @@
 package frame
 
 import (
+	"encoding/binary"
 	"math/bits"
+	"slices"
 	"unsafe"
 
+	"github.com/orrery/orrery/internal/engine/diff"
 	"github.com/orrery/orrery/internal/engine/ecs"
 	"github.com/orrery/orrery/internal/engine/schema"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
+// manyNumbers is the most flags and numbers that a component compares one by one. With more, it
+// first compares its memory to find those that were written.
+const manyNumbers = 32
+
 // shadow holds a column's values as they were last published, to tell which writes made a visible
 // difference.
 type shadow struct {
 	Source
+	runs []run
 	held ecs.Bitset // The slots that had the component at the last scan.
 	// The slots with a track that is not at rest. They are checked even if nothing writes to them.
-	moving  ecs.Bitset
-	states  paged[leafState]
-	texts   paged[string] // The values of the leaves that are coded as bytes, if there are any.
-	scratch []byte
+	moving ecs.Bitset
+
+	numbers paged[byte] // The flags and numbers, packed as they are in a part.
+	tracks  paged[follower]
+	trends  paged[trend] // One for each track. Only the pages that have had a curve exist.
+	texts   paged[schema.Encoding]
+	memory  paged[byte] // A copy of the component's memory, if it has many numbers.
+	encoder schema.Encoder
 }
 
-type leafState struct {
-	value   tick.Value
-	history trackHistory
+// run is a range of neighbouring leaves that are kept in the same one of a shadow's stores.
+type run struct {
+	coding     schema.Coding // A flag counts as a number.
+	first, end int           // The range of Source.Leaves.
+	stored     int           // How many earlier leaves are in the same store.
 }
 
-// paged holds n values for each slot.
-type paged[T any] [][]T
-
-// upTo returns the values of a slot's page, grown if necessary to include that slot's.
-func (p *paged[T]) upTo(slot ecs.Slot, n int) []T {
-	page := int(slot / ecs.PageSize)
-	end := int(slot%ecs.PageSize+1) * n
-	if page >= len(*p) || len((*p)[page]) < end {
-		size := ecs.PageSize * n
-		if page == 0 { // A small world pays only for the slots that it uses.
-			size = min(size, end+end/2/max(n, 1)*n)
+func newShadow(source Source) shadow {
+	s := shadow{Source: source}
+	counts := map[schema.Coding]int{}
+	for i, leaf := range source.Leaves {
+		coding := leaf.Coding
+		if coding == schema.AsFlag {
+			coding = schema.AsNumber
 		}
-		*p = ecs.Grown(*p, page)
-		(*p)[page] = append(make([]T, 0, size), (*p)[page]...)[:size]
+		if i == 0 || s.runs[len(s.runs)-1].coding != coding {
+			s.runs = append(s.runs, run{coding: coding, first: i, stored: counts[coding]})
+		}
+		s.runs[len(s.runs)-1].end = i + 1
+		counts[coding]++
 	}
-	return (*p)[page]
+	s.numbers.each = counts[schema.AsNumber] * tick.NumberSize
+	s.tracks.each = counts[schema.AsTrack]
+	s.trends.each = counts[schema.AsTrack]
+	s.texts.each = counts[schema.AsBytes]
+	if counts[schema.AsNumber] > manyNumbers {
+		s.memory.each = int(source.Column.Size())
+	}
+	return s
 }
 
-func (p *paged[T]) of(slot ecs.Slot, n int) []T {
-	return p.upTo(slot, n)[int(slot%ecs.PageSize)*n:][:n]
+// outcome says what a scan found in one page. Each field has a bit for each slot.
+type outcome struct {
+	toggled    uint64 // The slot has gained or lost the component.
+	differing  uint64 // The value looks different.
+	moving     uint64 // The value has a track that is not at rest.
+	unsendable uint64 // The value has a number that the wire cannot carry.
 }
 
-// scan brings the shadow up to date with what was written, and adds the slots that look different
-// to changed. It reports whether any track is still moving.
-func (s *shadow) scan(now uint64, written, changed *ecs.Bitset) (moving bool) {
-	written.AddAll(&s.moving)
-	s.moving.Clear()
-	for page, word := range written.Pages {
-		has := word & s.Column.Present().Word(page)
-		had := word & s.held.Word(page)
-		for slot := range ecs.Slots(page, has&^had) {
-			s.begin(slot)
-		}
-		for slot := range ecs.Slots(page, had&^has) {
-			s.end(slot)
-		}
-		changed.AddWord(page, has^had)
-		if has != 0 {
-			differing, inMotion := s.compare(page, has, now)
-			changed.AddWord(page, differing)
-			s.moving.AddWord(page, inMotion)
+// scan brings some slots of a page up to date with what was written to them.
+func (s *shadow) scan(now uint64, page int, written uint64) (o outcome) {
+	has := written & s.Column.Present().Word(page)
+	had := written & s.held.Word(page)
+	o.toggled = has ^ had
+	for slot := range ecs.Slots(page, has&^had) {
+		s.begin(slot)
+	}
+	for slot := range ecs.Slots(page, had&^has) {
+		s.end(slot)
+	}
+	if has != 0 {
+		s.compare(now, page, has, &o)
+	}
+	s.moving.AddWord(page, o.moving)
+	if s.Unsendable != nil {
+		for slot := range ecs.Slots(page, o.unsendable) {
+			s.Unsendable(slot)
 		}
 	}
-	return !s.moving.Empty()
+	return o
 }
 
 // begin starts the state of a slot that has gained the component.
 func (s *shadow) begin(slot ecs.Slot) {
 	s.held.Add(slot)
-	states := s.states.of(slot, len(s.Leaves))
-	for i, leaf := range s.Leaves {
-		if leaf.Coding == schema.AsTrack {
-			x := trackUnits(leaf.Type.Float(unsafe.Add(s.Column.At(slot), leaf.Offset)),
-				tick.TrackUnits/leaf.Type.Step)
-			states[i] = leafState{resting(x), trackHistory{last: x}}
+	s.numbers.reserve(slot)
+	s.tracks.reserve(slot)
+	s.texts.reserve(slot)
+	s.memory.reserve(slot)
+	for _, r := range s.runs {
+		if r.coding != schema.AsTrack {
+			continue
+		}
+		for i, leaf := range s.Leaves[r.first:r.end] {
+			exact := leaf.Type.Float(unsafe.Add(s.Column.At(slot), leaf.Offset))
+			x := trackUnits(exact, tick.TrackUnits/leaf.Type.Step)
+			s.tracks.of(slot)[r.stored+i] = follower{track: resting(x), last: x}
 		}
 	}
 }
@@ -88,84 +117,150 @@ func (s *shadow) begin(slot ecs.Slot) {
 // end clears the state of a slot that has lost the component.
 func (s *shadow) end(slot ecs.Slot) {
 	s.held.Remove(slot)
-	clear(s.states.of(slot, len(s.Leaves)))
-	if s.texts != nil {
-		clear(s.texts.of(slot, len(s.Leaves)))
-	}
+	clear(s.numbers.of(slot))
+	clear(s.texts.of(slot))
+	clear(s.memory.of(slot))
 }
 
-// compare updates some slots of a page, one leaf at a time. It returns the slots that look
-// different, and those that are moving.
-func (s *shadow) compare(page int, slots, now uint64) (differing, moving uint64) {
-	last := ecs.Slot(page*ecs.PageSize + bits.Len64(slots) - 1)
-	n := len(s.Leaves)
-	states := s.states.upTo(last, n)
-	size := s.Column.Size()
-	var unsendable uint64 // The slots with a number that the wire cannot carry.
-	for i, leaf := range s.Leaves {
-		values := unsafe.Add(s.Column.Page(page), leaf.Offset)
-		scale := tick.TrackUnits / leaf.Type.Step
-		for word := slots; word != 0; word &= word - 1 {
-			at := bits.TrailingZeros64(word)
-			p := unsafe.Add(values, uintptr(at)*size)
-			state := &states[at*n+i]
-			switch leaf.Coding {
+// compare updates some slots of a page, one leaf at a time.
+func (s *shadow) compare(now uint64, page int, slots uint64, o *outcome) {
+	for _, r := range s.runs {
+		if r.coding == schema.AsNumber && s.memory.each > 0 {
+			for slot := range ecs.Slots(page, slots) {
+				s.compareMemory(r, slot, o)
+			}
+			continue
+		}
+		for i := range r.end - r.first {
+			leaf := &s.Leaves[r.first+i]
+			switch r.coding {
 			case schema.AsTrack:
-				exact := leaf.Type.Float(p)
-				x := trackUnits(exact, scale)
-				if x != float64(exact*scale) {
-					unsendable |= 1 << at
-				}
-				if state.history.strays(state.value, x, now) {
-					state.history.redraw(&state.value, x, now)
-					differing |= 1 << at
-				} else {
-					state.history.last = x
-				}
-				if state.value.Rate != 0 {
-					moving |= 1 << at
-				}
+				s.compareTracks(now, leaf, r.stored+i, page, slots, o)
 			case schema.AsBytes:
-				text := &s.texts.upTo(last, n)[at*n+i]
-				s.scratch = leaf.Type.Append(s.scratch[:0], p)
-				if string(s.scratch) != *text {
-					*text = string(s.scratch)
-					differing |= 1 << at
-				}
-				if !leaf.Type.Sendable(p) {
-					unsendable |= 1 << at
-				}
+				s.compareTexts(leaf, r.stored+i, page, slots, o)
 			default:
-				number := leaf.Type.Number(p)
-				if number != state.value.N {
-					state.value.N = number
-					differing |= 1 << at
-				}
-				mayBeClamped := number == 0 || max(number, -number) == schema.MaxNumber
-				if mayBeClamped && !leaf.Type.Sendable(p) {
-					unsendable |= 1 << at
+				for slot := range ecs.Slots(page, slots) {
+					s.compareNumber(leaf, r.stored+i, slot, o)
 				}
 			}
 		}
 	}
-	if unsendable != 0 && s.Unsendable != nil {
-		for slot := range ecs.Slots(page, unsendable) {
-			s.Unsendable(slot)
+}
+
+// compareTracks updates one smooth leaf in some slots of a page.
+func (s *shadow) compareTracks(
+	now uint64, leaf *schema.Leaf, index, page int, slots uint64, o *outcome,
+) {
+	followers := s.tracks.pages[page]
+	values := unsafe.Add(s.Column.Page(page), leaf.Offset)
+	size, each := s.Column.Size(), s.tracks.each
+	scale := tick.TrackUnits / leaf.Type.Step
+	var moving uint64
+	for ; slots != 0; slots &= slots - 1 {
+		at := bits.TrailingZeros64(slots)
+		exact := leaf.Type.Float(unsafe.Add(values, uintptr(at)*size))
+		x := trackUnits(exact, scale)
+		if x != float64(exact*scale) {
+			o.unsendable |= 1 << at
+		}
+		f := &followers[at*each+index]
+		if f.strays(x, now) || f.mayCurve {
+			if s.follow(f, x, now, ecs.Slot(page*ecs.PageSize+at), index) {
+				o.differing |= 1 << at
+			}
+		}
+		f.last = x
+		if f.track.Moving() {
+			moving |= 1 << at
 		}
 	}
-	return differing, moving
+	o.moving |= moving
+}
+
+// follow gives a follower its true value, and reports whether its track was redrawn.
+func (s *shadow) follow(f *follower, x float64, now uint64, slot ecs.Slot, index int) bool {
+	if f.mayCurve {
+		return f.followTrend(x, now, &s.trends.of(slot)[index])
+	}
+	speed := x - f.last
+	f.drawLine(x, now)
+	if f.mayCurve {
+		s.trends.reserve(slot)
+		s.trends.of(slot)[index].start(x, speed)
+	}
+	return true
+}
+
+// compareTexts updates one leaf that is coded as bytes, in some slots of a page.
+func (s *shadow) compareTexts(leaf *schema.Leaf, index, page int, slots uint64, o *outcome) {
+	for slot := range ecs.Slots(page, slots) {
+		p := unsafe.Add(s.Column.At(slot), leaf.Offset)
+		changed, sendable := s.encoder.Update(&s.texts.of(slot)[index], leaf.Type, p)
+		if changed {
+			o.differing |= 1 << (slot % ecs.PageSize)
+		}
+		if !sendable {
+			o.unsendable |= 1 << (slot % ecs.PageSize)
+		}
+	}
+}
+
+// compareNumber updates one flag or number of a slot.
+func (s *shadow) compareNumber(leaf *schema.Leaf, index int, slot ecs.Slot, o *outcome) {
+	p := unsafe.Add(s.Column.At(slot), leaf.Offset)
+	stored := s.numbers.of(slot)[index*tick.NumberSize:]
+	number := leaf.Type.Number(p)
+	if uint64(number) != binary.LittleEndian.Uint64(stored) {
+		binary.LittleEndian.PutUint64(stored, uint64(number))
+		o.differing |= 1 << (slot % ecs.PageSize)
+	}
+	mayBeClamped := number == 0 || max(number, -number) == schema.MaxNumber
+	if mayBeClamped && !leaf.Type.Sendable(p) {
+		o.unsendable |= 1 << (slot % ecs.PageSize)
+	}
+}
+
+// compareMemory updates those numbers of a run whose memory has changed.
+func (s *shadow) compareMemory(r run, slot ecs.Slot, o *outcome) {
+	leaves := s.Leaves[r.first:r.end]
+	endOf := func(leaf schema.Leaf) int { return int(leaf.Offset + leaf.Type.Go.Size()) }
+	end := endOf(leaves[len(leaves)-1])
+	copied := s.memory.of(slot)
+	before := unsafe.String(&copied[0], end)
+	after := unsafe.String((*byte)(s.Column.At(slot)), end)
+	for i := 0; i < len(leaves); i++ {
+		at := int(leaves[i].Offset)
+		at += diff.CommonPrefix(before[at:], after[at:])
+		if at == end {
+			break
+		}
+		if at >= endOf(leaves[i]) {
+			skipped, _ := slices.BinarySearchFunc(leaves[i:], at+1, func(leaf schema.Leaf, at int) int {
+				return endOf(leaf) - at
+			})
+			i += skipped
+		}
+		s.compareNumber(&leaves[i], r.stored+i, slot, o)
+	}
+	copy(copied[leaves[0].Offset:], after[leaves[0].Offset:])
 }
 
 // pack appends a slot's values to a part.
 func (s *shadow) pack(to *tick.PartsBuffer, slot ecs.Slot) {
-	for i, state := range s.states.of(slot, len(s.Leaves)) {
-		switch s.Leaves[i].Coding {
+	for _, r := range s.runs {
+		from, end := r.stored, r.stored+r.end-r.first
+		switch r.coding {
 		case schema.AsTrack:
-			to.Track(state.value)
+			followers := s.tracks.of(slot)[from:end]
+			for i := range followers {
+				to.Track(followers[i].track)
+			}
 		case schema.AsBytes:
-			to.Bytes(s.texts.of(slot, len(s.Leaves))[i])
+			for _, text := range s.texts.of(slot)[from:end] {
+				to.Bytes(text.Bytes)
+			}
 		default:
-			to.Number(state.value.N)
+			*to = append(*to, s.numbers.of(slot)[from*tick.NumberSize:end*tick.NumberSize]...)
 		}
 	}
 }

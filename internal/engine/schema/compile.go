@@ -52,7 +52,7 @@ func (c *Compiler) Compile(goType reflect.Type) (*Type, error) {
 type place struct {
 	path    string
 	outer   []reflect.Type // The types that enclose this place.
-	wrapped bool           // The place is inside a list or an optional, which is always sent whole.
+	wrapped bool           // The place is inside a list or an optional, which is sent as bytes.
 }
 
 func (p place) errorf(format string, args ...any) error {
@@ -135,7 +135,7 @@ func (c *Compiler) compileParts(t *Type, tag tag, at place) (err error) {
 		}
 		t.Elem, err = c.compile(t.Go.Elem(), tag, at)
 	case markOf(t.Go) != nil && (tag.smooth || tag.angle):
-		return at.errorf("is smooth inside a list or an optional, which travel whole; move it out")
+		return at.errorf("is smooth inside a list or an optional, which are sent as bytes; move it out")
 	case markOf(t.Go) != nil && tag.neutral != nil:
 		return at.errorf("has a neutral value, but a list or an optional is empty when it is " +
 			"neutral; remove it, or use keep")

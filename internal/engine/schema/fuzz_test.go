@@ -3,7 +3,9 @@ package schema_test
 import (
 	"bytes"
 	"encoding/json"
+	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -69,4 +71,29 @@ func FuzzPatch(f *testing.F) {
 			t.Fatalf("%s came back as %+v, %v", written, again, err)
 		}
 	})
+}
+
+func FuzzWellFormed(f *testing.F) {
+	sampler := typeOf[Sampler](f)
+	full := Sampler{Maybe: sim.Some(Item{Name: "a"}), Items: sim.ListOf(Item{}, Item{Count: 5})}
+	whole := sampler.Append(nil, unsafe.Pointer(&full))
+	if !sampler.WellFormed(string(whole)) {
+		f.Error("a whole value is refused")
+	}
+	for size := range whole {
+		f.Add(whole[:size])
+		f.Add(slices.Concat(whole[:size], []byte{2}, whole[size+1:]))
+	}
+	f.Fuzz(func(t *testing.T, src []byte) {
+		if err := sampler.Decode(src, unsafe.Pointer(&Sampler{})); err != nil && sampler.WellFormed(string(src)) {
+			t.Fatalf("it is well formed, but %v", err)
+		}
+	})
+}
+
+func TestHugeArrayOfNothingIsCheckedAtOnce(t *testing.T) {
+	nothing := &schema.Type{Kind: schema.Array, Length: math.MaxInt, Elem: &schema.Type{Kind: schema.Struct}}
+	if optional := (schema.Type{Kind: schema.Optional, Elem: nothing}); !optional.WellFormed("\x01") {
+		t.Error("it is refused")
+	}
 }

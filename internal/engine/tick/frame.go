@@ -21,13 +21,25 @@ type Cell struct {
 // need not allocate.
 type Frame struct {
 	Changes []Change
-	Buffer  PartsBuffer // The memory that the Parts of all the changes point into.
+	Buffer  PartsBuffer // The memory that the parts of small records point into.
 }
 
 // Change puts a record in a cell, or takes the entity out of the cell if it has no parts.
 type Change struct {
 	Cell   Cell
 	ID     uint64
-	Parts  PartsBuffer
-	Origin Sector // See Record.Origin.
+	Small  PartsBuffer // The parts of a small record, which point into the frame's buffer.
+	Large  Parts       // The parts of a large record, which a reader may keep.
+	Origin Sector      // See Record.Origin.
+}
+
+// Withdraws reports whether the change takes its entity out of the cell.
+func (c *Change) Withdraws() bool { return c.Small == nil && c.Large.Empty() }
+
+// Record returns the change's record, which stays valid after the frame has been reused.
+func (c *Change) Record() Record {
+	if c.Small == nil {
+		return Record{c.ID, c.Large, c.Origin}
+	}
+	return Record{c.ID, Parts{packed: string(c.Small)}, c.Origin}
 }

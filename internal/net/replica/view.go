@@ -80,20 +80,21 @@ func (v *View) Read(id uint64, goType reflect.Type, p unsafe.Pointer) bool {
 
 // fill decodes a component's values into the Go value that component points to.
 func (v *View) fill(component unsafe.Pointer, leaves []schema.Leaf, values tick.Values) {
-	var value tick.Value
+	var track tick.Track
+	var number int64
 	var bytes string
 	for _, leaf := range leaves {
 		p := unsafe.Add(component, leaf.Offset)
 		switch leaf.Coding {
 		case schema.AsTrack:
-			value, values = values.Track()
-			leaf.Type.SetFloat(p, leaf.Type.FromSteps(float64(value.At(v.tick))/tick.TrackUnits))
+			track, values = values.Track()
+			leaf.Type.SetFloat(p, leaf.Type.FromSteps(float64(track.At(v.tick))/tick.TrackUnits))
 		case schema.AsBytes:
 			bytes, values = values.Bytes()
-			_ = leaf.Type.Decode([]byte(bytes), p) // A value that cannot be decoded stays zero.
+			_ = leaf.Type.Decode([]byte(bytes), p) // The codec has checked them. No bytes mean zero.
 		default:
-			value, values = values.Number()
-			leaf.Type.SetNumber(p, value.N)
+			number, values = values.Number()
+			leaf.Type.SetNumber(p, number)
 		}
 	}
 }

@@ -75,11 +75,7 @@ func partOf(key *tick.Cell, parts int) int {
 func (cs *cellTable) mergeBatch(b *changeBatch) {
 	for _, change := range b.found {
 		c := change.cell
-		c.pending = append(c.pending, tick.Record{
-			ID:     change.ID,
-			Parts:  tick.Parts(change.Parts),
-			Origin: change.Origin,
-		})
+		c.pending = append(c.pending, change.Record())
 		if !c.touched {
 			c.touched = true
 			b.touched = append(b.touched, c)

@@ -69,9 +69,11 @@ func seen[T any](view *client.View, e sim.Entity) *T {
 	return nil
 }
 
+var byContents = cmp.Transformer("All", func(p tick.Parts) []tick.Part { return slices.Collect(p.All) })
+
 func same[T any](t testing.TB, what string, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), byContents); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
@@ -103,8 +105,13 @@ type tap struct {
 	acked     uint64
 }
 
-func newRig(t testing.TB) *rig {
-	rules, err := game.Compile(gameOf(sim.Kind{Unsaved: true})) // or else it would pause, since nothing saves it
+func newRig(t testing.TB) *rig { return newRigOf(t, sectorSize) }
+
+func newRigOf(t testing.TB, sectorSize float64, moreTypes ...sim.Type) *rig {
+	declared := gameOf(sim.Kind{Unsaved: true}) // or else it would pause, since nothing saves it
+	declared.Worlds[0].SectorSize = sectorSize
+	declared.Types = append(declared.Types, moreTypes...)
+	rules, err := game.Compile(declared)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -18,12 +18,7 @@ import (
 func TestEveryViewIsWhatItsPlayerMaySee(t *testing.T) {
 	for seed := range uint64(12) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			kind := sim.Kind{ViewRadius: 1 + int(seed%2), SeeAll: seed%6 == 5}
-			g := orrerytest.Start(wildNumbers{t}, gameOf(kind))
-			p := &play{Rand: rand.New(rand.NewPCG(seed, 0)), t: t, g: g, w: g.World(), kind: kind, pickedUpWith: map[sim.Entity]string{}, gaits: map[sim.Entity]*gait{}}
-			if seed >= 6 {
-				p.loss = 0.15
-			}
+			p := newPlay(t, seed)
 			for range 250 {
 				p.tick()
 				for _, seat := range p.seats {
@@ -52,6 +47,19 @@ type play struct {
 	shown, hidden int
 	returns       int
 	loss          float64
+}
+
+// newPlay starts a game. From seed 6 on, its players lose datagrams.
+func newPlay(t *testing.T, seed uint64, moreTypes ...sim.Type) *play {
+	kind := sim.Kind{ViewRadius: 1 + int(seed%2), SeeAll: seed%6 == 5}
+	declared := gameOf(kind)
+	declared.Types = append(declared.Types, moreTypes...)
+	g := orrerytest.Start(wildNumbers{t}, declared)
+	p := &play{Rand: rand.New(rand.NewPCG(seed, 0)), t: t, g: g, w: g.World(), kind: kind, pickedUpWith: map[sim.Entity]string{}, gaits: map[sim.Entity]*gait{}}
+	if seed >= 6 {
+		p.loss = 0.15
+	}
+	return p
 }
 
 type seat struct {
@@ -261,9 +269,14 @@ func bounded(x, limit float64) float64 {
 	return min(max(x, -limit), limit)
 }
 
+// isCurrent reports whether a player should have the newest frame.
+func (p *play) isCurrent(s *seat) bool {
+	return s.stalledUntil < p.w.Tick() && s.Err() == nil && (p.loss == 0 || s.View().Tick() == p.w.Tick())
+}
+
 func (p *play) check(s *seat) {
 	view, self := s.View(), s.Entity()
-	if s.stalledUntil >= p.w.Tick() || s.Err() != nil || p.loss > 0 && view.Tick() < p.w.Tick() {
+	if !p.isCurrent(s) {
 		return
 	}
 	var want []sim.Entity

@@ -28,8 +28,18 @@ const (
 	opAdd
 )
 
-// skipOrder returns the order of the code for skipped records. Larger cells have longer skips.
-func skipOrder(base Records) int { return max(0, bits.Len(uint(base.Len()))-3) }
+// skipCode chooses the order of the code for skipped records. Larger cells have longer skips, unless
+// many of their records change.
+type skipCode struct{ usual, most uint64 }
+
+func newSkipCode(records int) skipCode {
+	return skipCode{usual: uint64(records / 8), most: uint64(records / 8)}
+}
+
+func (s *skipCode) order() int { return bits.Len64(s.usual) }
+
+// learn adapts the code to a skip that has just been written or read.
+func (s *skipCode) learn(skipped uint64) { s.usual = min((3*s.usual+skipped)/4, s.most) }
 
 // WriteChunk adds to b the operations that turn base into next, and reports whether there are any:
 //
@@ -45,11 +55,12 @@ func (c *Codec) WriteChunk(
 	b *Bits, now uint64, base, next Records, neighbours Neighbours,
 ) (chunk Span, differs bool) {
 	chunk = b.align()
-	order := skipOrder(base)
+	skips := newSkipCode(base.Len())
 	cursor := 0 // The index in base that the next skip is counted from.
 	writeOp := func(op uint64, index int) {
 		b.put(op, 2)
-		b.small(uint64(index-cursor), order)
+		b.small(uint64(index-cursor), skips.order())
+		skips.learn(uint64(index - cursor))
 		cursor = index + 1
 	}
 	differences(base, next, func(index int, base, next []tick.Record) {
@@ -85,7 +96,7 @@ func (c *Codec) writeAdd(b *Bits, now uint64, record *tick.Record, neighbours Ne
 	held, index, known := origin.Find(record.ID)
 	if !b.flag(known) {
 		b.wide(record.ID)
-		c.writeRecord(b, now, "", record.Parts)
+		c.writeRecord(b, now, tick.Parts{}, record.Parts)
 		return
 	}
 	b.put(uint64(slices.Index(directions[:], record.Origin)), 3)
@@ -100,7 +111,7 @@ var errNoRecord = errors.New("it names a record that the view lacks")
 // readChunk returns the records that result from applying a chunk to base.
 func (c *Codec) readChunk(r *bitReader, now uint64, base Records, neighbours Neighbours) Records {
 	changes := make([]tick.Record, 0, 8)
-	order := skipOrder(base)
+	skips := newSkipCode(base.Len())
 	cursor := 0 // The index in base that the next skip is counted from.
 	added := false
 	var lastAdded uint64
@@ -120,7 +131,8 @@ func (c *Codec) readChunk(r *bitReader, now uint64, base Records, neighbours Nei
 			added, lastAdded = true, record.ID
 			continue
 		}
-		skipped := r.small(order)
+		skipped := r.small(skips.order())
+		skips.learn(skipped)
 		if skipped >= uint64(base.Len()-cursor) {
 			r.fail(errNoRecord)
 			break
@@ -146,7 +158,7 @@ func compareIDs(a, b tick.Record) int { return cmp.Compare(a.ID, b.ID) }
 
 func (c *Codec) readAdd(r *bitReader, now uint64, neighbours Neighbours) tick.Record {
 	if !r.flag() {
-		return c.readRecord(r, now, r.wide(), "")
+		return c.readRecord(r, now, r.wide(), tick.Parts{})
 	}
 	origin := neighbours(directions[r.take(3)])
 	index := r.small(1)

@@ -66,9 +66,17 @@ type (
 	Facing struct {
 		Angle float64 `orrery:"step=0.01,angle"`
 	}
-	Tag    struct{}
-	Secret struct{ Gold uint32 }
-	Round  struct {
+	// Ledger is large enough to be sent as edits, and has enough leaves for a sparse selection.
+	Ledger struct {
+		Lines sim.List[Pair]
+		Notes string
+		Tiles [40]uint8
+	}
+	// Stat makes a different component of each type.
+	Stat[T any] struct{ Value int }
+	Tag         struct{}
+	Secret      struct{ Gold uint32 }
+	Round       struct {
 		Number int32 `orrery:"default=1"`
 	}
 	Aim struct {
@@ -90,6 +98,12 @@ var goldenGame = sim.Game{
 		sim.Component[Sampler]("sampler", sim.Replicated),
 		sim.Component[Facing]("facing", sim.Replicated),
 		sim.Component[Tag]("tag", sim.Replicated),
+		sim.Component[Ledger]("ledger", sim.Replicated),
+		sim.Component[Stat[int8]]("stat1", sim.Replicated),
+		sim.Component[Stat[int16]]("stat2", sim.Replicated),
+		sim.Component[Stat[int32]]("stat3", sim.Replicated),
+		sim.Component[Stat[int64]]("stat4", sim.Replicated),
+		sim.Component[Stat[bool]]("stat5", sim.Replicated),
 		sim.Component[Secret]("secret", sim.OwnerOnly),
 		sim.Resource[Round]("round", sim.Replicated),
 		sim.Input[Aim]("aim"),
@@ -249,6 +263,8 @@ func record(t *testing.T, compiled *rules.Game) []goldenStep {
 		sim.Col[Facing](w).Set(walker, Facing{math.Remainder(3+turn/10, 2*math.Pi)})
 	})
 	r.step("coming to rest", 2, func() {})
+	r.recordCurves(w)
+	r.recordEdits(w)
 	r.act("input", "aim", Aim{X: -1, Y: 0.333, Fire: true})
 	r.act("command", "echo", sample)
 	r.act("command", "fail", Tag{})
@@ -277,6 +293,11 @@ func record(t *testing.T, compiled *rules.Game) []goldenStep {
 		w.Destroy(crowd[3])
 		w.Add(crowd[18], Tag{})
 	})
+	r.step("changes all through it, which shorten the code for skips", 1, func() {
+		for _, e := range crowd[4:] {
+			w.Add(e, Facing{-1})
+		}
+	})
 	r.step("and its end", 1, func() {
 		for _, e := range crowd {
 			w.Destroy(e)
@@ -298,6 +319,55 @@ func record(t *testing.T, compiled *rules.Game) []goldenStep {
 		w.Kick(me, "time is up")
 	})
 	return r.steps
+}
+
+// recordCurves covers each way in which a track can replace a curve, or become one.
+func (r *recorder) recordCurves(w *sim.World) {
+	ball := w.Spawn(Facing{})
+	ticks := 0.0
+	follow := func(path func() float64) func() {
+		return func() {
+			ticks++
+			w.Add(ball, Facing{path()})
+		}
+	}
+	swinging := follow(func() float64 { return 9 * math.Sin(ticks/8) })
+	r.step("a line that becomes a curve, and further curves", 16, swinging)
+	r.stalled = true
+	r.step("", 7, swinging)
+	r.stalled = false
+	r.step("a curve against an older one", 1, swinging)
+	r.step("a line after a curve", 3, follow(func() float64 { return ticks / 2 }))
+	ticks = 0
+	r.step("a steep fall", 6, follow(func() float64 { return 2000 * ticks * ticks }))
+	r.stalled = true
+	r.step("", 7000, func() {})
+	r.stalled = false
+	r.step("rest, after a stall in which the client's curve ran out of range", 1, func() {})
+	w.Destroy(ball)
+}
+
+// recordEdits covers large values, and a record with many components.
+func (r *recorder) recordEdits(w *sim.World) {
+	ledger := Ledger{Notes: "Nothing here is too short to be edited in place."}
+	for i := range 12 {
+		ledger.Lines = ledger.Lines.Append(Pair{fmt.Sprint("line ", i), int16(i * i * i)})
+	}
+	e := w.Spawn(ledger, Facing{}, Tag{}, Sampler{})
+	w.Add(e, Stat[int8]{1}, Stat[int16]{2}, Stat[int32]{3}, Stat[int64]{4}, Stat[bool]{5})
+	edit := func(note string, change func(*Ledger)) {
+		r.step(note, 1, func() { change(sim.Col[Ledger](w).Mut(e)) })
+	}
+	edit("a record with nine components", func(*Ledger) {})
+	edit("an item is replaced", func(l *Ledger) { l.Lines = l.Lines.With(5, Pair{"five", -5}) })
+	edit("a list scrolls", func(l *Ledger) { l.Lines = l.Lines.Without(0).Append(Pair{"née", 1}) })
+	edit("an item goes", func(l *Ledger) { l.Lines = l.Lines.Without(7) })
+	edit("a string is edited", func(l *Ledger) { l.Notes = "É" + l.Notes[:20] + l.Notes[25:] + "!" })
+	edit("two tiles change", func(l *Ledger) { l.Tiles[3], l.Tiles[39] = 7, 200 })
+	edit("a list becomes short", func(l *Ledger) { l.Lines = sim.ListOf(l.Lines.At(2)) })
+	edit("and is then replaced", func(l *Ledger) { l.Lines = sim.ListOf(Pair{}) })
+	r.step("several components change", 1, func() { w.Add(e, Stat[int8]{}, Stat[int64]{}, Facing{1}) })
+	w.Destroy(e)
 }
 
 // expectation describes what a client holds.

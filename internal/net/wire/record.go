@@ -9,40 +9,19 @@ import (
 
 // Codec writes and reads the updates of one manifest. It is immutable.
 type Codec struct {
-	leaves [][]schema.Leaf // The leaves of each component.
-	zeros  []tick.Values   // The zero value of each component.
+	leaves []leaves      // The leaves of each component.
+	zeros  []tick.Values // The zero value of each component.
 }
 
 // NewCodec returns the codec of a manifest. The type of every component must be Usable.
 func NewCodec(manifest *schema.Manifest) *Codec {
 	c := &Codec{}
 	for _, entry := range manifest.Components {
-		leaves := entry.Type.Leaves()
-		c.leaves = append(c.leaves, leaves)
-		var zeros tick.PartsBuffer
-		for _, leaf := range leaves {
-			if leaf.Coding == schema.AsTrack {
-				zeros.Track(tick.Value{})
-			} else {
-				zeros.Number(0) // An empty byte string is packed in the same way.
-			}
-		}
-		c.zeros = append(c.zeros, tick.Values(zeros))
+		ls := leavesOf(entry.Type)
+		c.leaves = append(c.leaves, ls)
+		c.zeros = append(c.zeros, ls.zeros())
 	}
 	return c
-}
-
-// sameComponents reports whether two records have the same set of components.
-func sameComponents(a, b tick.Parts) bool {
-	for a != "" && b != "" {
-		var inA, inB int
-		inA, _, a = a.Next()
-		inB, _, b = b.Next()
-		if inA != inB {
-			return false
-		}
-	}
-	return a == b
 }
 
 // baseValues returns the values that a component's changes are relative to: its old values, or
@@ -55,73 +34,101 @@ func (c *Codec) baseValues(old tick.Parts, component int) tick.Values {
 }
 
 // writeRecord writes the difference between two states of an entity, which is called a record
-// delta:
+// delta. If the old state has no components, the delta is in the last form without its first two
+// bits.
 //
-//	1 bit   the list of components changed; then { 1, small(0) types skipped } 0
-//	for each component:  1 bit if it has several leaves, set if any changed
-//	  for each leaf:  1 bit, set if it changed; then the change
+//	1, the change to the first component
+//	0, 0, a selection of the components with their changes
+//	0, 1, the new components as { 1, small(0) types skipped } 0, a selection of them with their changes
 func (c *Codec) writeRecord(b *Bits, now uint64, old, next tick.Parts) {
-	if b.flag(!sameComponents(old, next)) {
-		last := -1
-		for rest := next; rest != ""; {
-			var component int
-			component, _, rest = rest.Next()
+	changes, sameComponents := old.Differences(make([]tick.Difference, 0, 3), next)
+	if !old.Empty() {
+		if b.flag(sameComponents && len(changes) == 1 && changes[0].Index == 0) {
+			c.writeComponent(b, now, &changes[0])
+			return
+		}
+		b.flag(!sameComponents)
+	}
+	if !sameComponents || old.Empty() {
+		changes = changes[:0]
+		index, last := 0, -1
+		for part := range next.All {
 			b.flag(true)
-			b.small(uint64(component-last-1), 0)
-			last = component
+			b.small(uint64(part.Component-last-1), 0)
+			if before := c.baseValues(old, part.Component); before != part.Values {
+				changes = append(changes, tick.Difference{
+					Index: index, Component: part.Component, Before: before, After: part.Values,
+				})
+			}
+			index, last = index+1, part.Component
 		}
 		b.flag(false)
 	}
-	for next != "" {
-		component, values, rest := next.Next()
-		before := c.baseValues(old, component)
-		leaves := c.leaves[component]
-		start := b.count
-		if len(leaves) <= 1 || b.flag(before != values) {
-			for i := range leaves {
-				before, values = writeLeaf(b, leaves[i].Coding, now, before, values)
-			}
-		}
-		next = rest
-		if b.ComponentBits != nil {
-			b.ComponentBits[component] += b.count - start
-		}
+	count := next.Len()
+	changed := b.beginSelection(count, isFew(len(changes), count))
+	for i := range changes {
+		changed.write(b, changes[i].Index)
+		c.writeComponent(b, now, &changes[i])
+	}
+	changed.end(b)
+}
+
+func (c *Codec) writeComponent(b *Bits, now uint64, change *tick.Difference) {
+	start := b.count
+	c.leaves[change.Component].write(b, now, change.Before, change.After)
+	if b.ComponentBits != nil {
+		b.ComponentBits[change.Component] += b.count - start
 	}
 }
 
 // readRecord reads a record delta, and returns the result of applying it to old.
 func (c *Codec) readRecord(r *bitReader, now, id uint64, old tick.Parts) tick.Record {
+	r.packing = r.packing[:0]
+	switch {
+	case !old.Empty() && r.flag():
+		c.readComponent(r, now, old.At(0))
+	case !old.Empty() && !r.flag():
+		count := old.Len()
+		changed := r.beginSelection(count)
+		for index := changed.read(r); index < count; index = changed.read(r) {
+			c.readComponent(r, now, old.At(index))
+		}
+	default:
+		c.readWholeRecord(r, now, old)
+		return tick.Record{ID: id, Parts: r.packing.Parts()}
+	}
+	return tick.Record{ID: id, Parts: old.With(&r.packing)}
+}
+
+// readWholeRecord reads a new list of components and the changes to them, and packs them all.
+func (c *Codec) readWholeRecord(r *bitReader, now uint64, old tick.Parts) {
 	components := make([]int, 0, 16)
-	if r.flag() {
-		for component := uint64(0); r.flag(); component++ {
-			component += r.small(0)
-			if component >= uint64(len(c.leaves)) {
-				r.fail(errors.New("it names a component that the schema lacks"))
-				break
-			}
-			components = append(components, int(component))
+	for component := uint64(0); r.flag(); component++ {
+		component += r.small(0)
+		if component >= uint64(len(c.leaves)) {
+			r.fail(errors.New("it names a component that the schema lacks"))
+			return
 		}
-	} else {
-		for rest := old; rest != ""; {
-			var component int
-			component, _, rest = rest.Next()
-			components = append(components, component)
-		}
+		components = append(components, int(component))
 	}
-	parts := r.packing[:0]
-	for _, component := range components {
+	changed := r.beginSelection(len(components))
+	nextChanged := changed.read(r)
+	for index, component := range components {
 		before := c.baseValues(old, component)
-		leaves := c.leaves[component]
-		start := parts.Begin(component)
-		if len(leaves) > 1 && !r.flag() {
-			parts = append(parts, before...)
-		} else {
-			for i := range leaves {
-				before = readLeaf(r, leaves[i].Coding, now, before, &parts)
-			}
+		if index == nextChanged {
+			c.readComponent(r, now, tick.Part{Component: component, Values: before})
+			nextChanged = changed.read(r)
+			continue
 		}
-		parts.End(start)
+		start := r.packing.Begin(component)
+		r.packing = append(r.packing, before...)
+		r.packing.End(start)
 	}
-	r.packing = parts
-	return tick.Record{ID: id, Parts: tick.Parts(parts)}
+}
+
+// readComponent reads the change to a component, and packs the result.
+func (c *Codec) readComponent(r *bitReader, now uint64, old tick.Part) {
+	start := r.packing.Begin(old.Component)
+	c.leaves[old.Component].read(r, now, old.Values, &r.packing)
+	r.packing.End(start)
 }

@@ -116,7 +116,7 @@ func appendSplit[T any](nodes []Records, items []T, most int, nodeOf func([]T) R
 func merge(old, changes, room []tick.Record) []tick.Record {
 	most := len(old)
 	for _, change := range changes {
-		if _, found := search(old, change.ID); !found && change.Parts != "" {
+		if _, found := search(old, change.ID); !found && !change.Parts.Empty() {
 			most++
 		}
 	}
@@ -129,10 +129,10 @@ func merge(old, changes, room []tick.Record) []tick.Record {
 		merged = append(merged, old[:at]...)
 		old = old[at:]
 		if found {
-			prefetch.FetchString(string(old[0].Parts)) // The next chunk is a delta against this.
+			prefetch.FetchString(old[0].Parts.Packed()) // The next chunk is a delta against this.
 			old = old[1:]
 		}
-		if change.Parts != "" {
+		if !change.Parts.Empty() {
 			merged = append(merged, change)
 		}
 	}

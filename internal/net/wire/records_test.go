@@ -43,7 +43,7 @@ func randomChanges(r *rand.Rand) []tick.Record {
 			change.ID = r.Uint64N(ids)
 		}
 		if r.IntN(2) >= removals {
-			change.Parts = tick.Parts(strconv.Itoa(r.Int()))
+			change.Parts = wordsRecord(strconv.Itoa(r.Int()))
 		}
 		byID[change.ID] = change
 	}
@@ -58,7 +58,7 @@ func TestRecordsAgreeWithAPlainList(t *testing.T) {
 		changes := randomChanges(r)
 		for _, change := range changes {
 			model[change.ID] = change
-			if change.Parts == "" {
+			if change.Parts.Empty() {
 				delete(model, change.ID)
 			}
 		}
@@ -102,10 +102,10 @@ func patched(t *testing.T, base, next Records) (result []tick.Record) {
 func TestOneChangeIsFoundWithoutReadingTheRestOfTheCell(t *testing.T) {
 	var all []tick.Record
 	for id := range uint64(100_000) {
-		all = append(all, tick.Record{ID: 2 * id, Parts: "old"})
+		all = append(all, tick.Record{ID: 2 * id, Parts: wordsRecord("old")})
 	}
 	base := Records{}.With(all, nil)
-	for _, change := range []tick.Record{{ID: 70_000, Parts: "new"}, {ID: 70_001, Parts: "new"}, {ID: 0}} {
+	for _, change := range []tick.Record{{ID: 70_000, Parts: wordsRecord("new")}, {ID: 70_001, Parts: wordsRecord("new")}, {ID: 0}} {
 		read := 0
 		differences(base, base.With([]tick.Record{change}, nil), func(_ int, base, next []tick.Record) {
 			read += len(base) + len(next)

@@ -23,7 +23,8 @@ type View struct {
 
 	baselines []baseline // Older frames that the server may still use as a baseline, oldest first.
 	pieces    reassembler
-	pending   []slotChange // The changes of the frame that is being read.
+	pending   []slotChange     // The changes of the frame that is being read.
+	packing   tick.PartsBuffer // Scratch space for the records of that frame.
 }
 
 type baseline struct {
@@ -128,7 +129,8 @@ func (v *View) read(
 	if v.NoDecode {
 		return base, nil, nil
 	}
-	r := bitReader{src: chunks}
+	r := bitReader{src: chunks, packing: v.packing}
+	defer func() { v.packing = r.packing }()
 	for next := uint64(0); r.flag(); next++ {
 		next += r.small(1)
 		if next >= maxSlots {

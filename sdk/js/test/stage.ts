@@ -44,7 +44,7 @@ export const bytes = (...all: number[]): Bits => [1, ...small(all.length, 3), ..
 /** A track's change: its new rate and its miss, in units of which a step of `position` is 1/8. */
 export function track(rate: number, miss = 0, step = 1 / 8): Bits {
   const [r, m] = [rate, miss].map((n) => Math.round((n / step) * 128));
-  return [1, 0, ...small(Math.abs(r), 12), ...sign(r), 0, ...wide(Math.abs(m)), ...sign(m)];
+  return [1, 0, ...small(Math.abs(r), 12), ...sign(r), ...(m ? [0, ...wide(Math.abs(m)), ...sign(m)] : [1, 1])];
 }
 
 /** The leaves of a new position at (x, 0), going right at `rate` a tick. */
@@ -52,21 +52,26 @@ export const at = (x: number, rate = 0): Bits[] => [track(rate, x - rate), same]
 
 type Delta = Partial<Record<keyof Types["components"] | "clock", Bits[]>>;
 
-/** A record delta that lists its components. Each has the changes to its leaves. */
+/** A selection with a bit for each item. Each item starts with its bit. */
+const dense = (items: Bits[]): Bits => [...(items.length > 8 ? [0] : []), ...items.flat()];
+
+/** A record delta against a record with no components. Each component has the changes to its leaves. */
 function delta(components: Delta): Bits {
   const listed = schema.components.flatMap(({ name }, type) =>
     name in components ? [{ type, leaves: components[name as keyof Delta] as Bits[] }] : [],
   );
   return [
-    1,
     ...listed.flatMap(({ type }, i) => [1, ...small(type - (listed[i - 1]?.type ?? -1) - 1, 0)]),
     0,
-    ...listed.flatMap(({ leaves }) => [...(leaves.length > 1 ? [1] : []), ...leaves.flat()]),
+    ...dense(listed.map(({ leaves }) => (leaves.length === 1 ? leaves[0] : [1, ...dense(leaves)]))),
   ];
 }
 
 // Operations, for cells of fewer than 8 records.
-export const change = (skipped: number, components: Delta): Bits => [1, 0, ...small(skipped, 0), ...delta(components)];
+export const change = (skipped: number, components: Delta): Bits => [
+  ...[1, 0, ...small(skipped, 0)],
+  ...[0, 1, ...delta(components)],
+];
 export const remove = (skipped: number): Bits => [0, 1, ...small(skipped, 0)];
 export const add = (id: number, components: Delta): Bits => [1, 1, 0, ...wide(id), ...delta(components)];
 export const handOver = (direction: number, index: number): Bits => [

@@ -18,15 +18,20 @@ const sorts = [
   { score: [plus(1)], teleports: [plus(2)], "gold-coin": [] },
 ].slice(0, sortCount);
 
-/** Gives an operation the code for skipped records that a cell of this size has. */
-function skipping(skipped: number, operation: number[]): number[] {
-  const order = Math.max(32 - Math.clz32(count) - 3, 0);
-  return [...operation.slice(0, 2), ...small(skipped, order), ...operation.slice(3)];
+/** Returns a function that gives each operation of a chunk the code for its skipped records. */
+function skipCoder(): (skipped: number, operation: number[]) => number[] {
+  let usual = count >> 3;
+  return (skipped, operation) => {
+    const code = small(skipped, 32 - Math.clz32(usual));
+    usual = Math.min((3 * usual + skipped) >> 2, count >> 3);
+    return [...operation.slice(0, 2), ...code, ...operation.slice(3)];
+  };
 }
 
 /** Turns every mover, which are spread over the cell, and replaces the cell's last entity. */
 function nextUpdate(round: number): Uint8Array {
   const gap = count / movers - 1;
+  const skipping = skipCoder();
   const turns = Array.from({ length: movers }, (_, i) => {
     const position = [track(((round + i) % 5) + 1), same];
     return skipping(i ? gap : 0, change(0, { position }));

@@ -152,10 +152,10 @@ export class Yard {
         const rate = name === "position" && Math.abs(moved) < 50 ? moved : 0;
         return track(rate, value - rate, field.type.step);
       });
-      return [...(all.length > 1 ? [1] : []), ...join(all)];
+      return [...(all.length === 1 ? [] : [1]), ...join(all)];
     };
     const list = listed.flatMap(({ type }, i) => [1, ...small(type - (listed[i - 1]?.type ?? -1) - 1, 0)]);
-    return [1, ...list, 0, ...join(listed.map(({ entry }) => leaves(entry)))];
+    return [...list, 0, ...(listed.length > 8 ? [0] : []), ...join(listed.map(({ entry }) => leaves(entry)))];
   }
 
   #up(message: Uint8Array): void {

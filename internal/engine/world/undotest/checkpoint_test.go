@@ -121,7 +121,7 @@ func (r *checkpointed) watch(out *tick.Out) {
 	for _, change := range out.Frame.Changes {
 		key := record{change.Cell, change.ID}
 		switch {
-		case change.Parts != nil:
+		case !change.Withdraws():
 			r.records[key] = true
 		case r.records[key]:
 			delete(r.records, key)

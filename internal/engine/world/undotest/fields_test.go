@@ -49,7 +49,7 @@ var fieldsOfAWorld = map[string]struct{ checkpointed, others string }{
 	"world.sleepers":    {"firstNew exceptions", ""},
 	"world.target":      {"Entity Timer", ""},
 	"world.namedIndex":  {"Index", "name"}, // Only motion's index has state, which is its history.
-	"frame.Builder":     {"published past", "table watches shadows frame restored Stale"},
+	"frame.Builder":     {"published past", "packer table watches frame restored Stale due"},
 	"frame.publication": {"period", "id origin"},
 	"frame.past":        {"ended", "depth dropped"},
 	"frame.period":      {"Exposure since previous", "until"},

@@ -277,11 +277,11 @@ func (c *client) Update(frame *wire.Frame) bool {
 }
 
 // records returns the components of each entity in view, once for each cell that shows it.
-func (c *client) records() map[uint64][]tick.Parts {
-	records := map[uint64][]tick.Parts{}
+func (c *client) records() map[uint64][][]tick.Part {
+	records := map[uint64][][]tick.Part{}
 	for _, cell := range c.view.Slots {
 		for record := range cell.All() {
-			records[record.ID] = append(records[record.ID], record.Parts)
+			records[record.ID] = append(records[record.ID], slices.Collect(record.Parts.All))
 		}
 	}
 	return records

@@ -2,6 +2,8 @@ import { malformed } from "../error.js";
 import { Reader } from "./reader.js";
 import { fromSteps, type Type } from "./schema.js";
 
+export type ValueReader = (r: Reader, type: Type) => unknown;
+
 /**
  * Builds a value by calling `leaf` for each of its leaves in order. The leaves of a type are its
  * fields, with structs and arrays flattened.
@@ -31,9 +33,12 @@ export function fromNumber(type: Type, n: number): unknown {
   }
 }
 
-/** Reads a value, which must take up all the remaining bytes of `r`. */
-export function decode(r: Reader, type: Type): unknown {
-  const value = read(r, type);
+/**
+ * Reads a value, which must take up all the remaining bytes of `r`. If the value is a list,
+ * `readItem` reads each of its items.
+ */
+export function decode(r: Reader, type: Type, readItem?: ValueReader): unknown {
+  const value = read(r, type, readItem);
   if (r.remaining) malformed("a value has bytes left over");
   return value;
 }
@@ -43,7 +48,8 @@ export function zero(type: Type): unknown {
   return assemble(type, (leaf) => read(new Reader(new Uint8Array(8)), leaf));
 }
 
-function read(r: Reader, type: Type): unknown {
+/** Reads the next value. If it is a list, `readItem` reads each of its items. */
+export function read(r: Reader, type: Type, readItem: ValueReader = read): unknown {
   switch (type.kind) {
     case "struct":
     case "array":
@@ -71,7 +77,9 @@ function read(r: Reader, type: Type): unknown {
     case "list": {
       const length = r.uvarint();
       if (length > r.remaining) malformed("a list is longer than its bytes");
-      return Array.from({ length }, () => read(r, type.elem));
+      const items = [];
+      while (items.length < length) items.push(readItem(r, type.elem));
+      return items;
     }
     default:
       return malformed(`its schema has the unknown kind "${(type as Type).kind}"`);

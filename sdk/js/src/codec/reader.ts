@@ -17,9 +17,14 @@ export class Reader {
     this.#data = data;
   }
 
+  /** The number of bytes that have been read, wholly or in part. */
+  get offset(): number {
+    return (this.#bitOffset + 7) >>> 3;
+  }
+
   /** The number of whole bytes that have not been read. */
   get remaining(): number {
-    return this.#data.length - Math.ceil(this.#bitOffset / 8);
+    return this.#data.length - this.offset;
   }
 
   bit(): boolean {
@@ -62,11 +67,14 @@ export class Reader {
     if (this.bits(-this.#bitOffset & 7)) malformed("its padding is not zero");
   }
 
+  skip(bytes: number): void {
+    if (bytes > this.remaining) malformed("it ends too soon");
+    this.#bitOffset += bytes * 8;
+  }
+
   bytes(count: number): Uint8Array {
-    if (count > this.remaining) malformed("it ends too soon");
-    const start = this.#bitOffset / 8;
-    this.#bitOffset += count * 8;
-    return this.#data.subarray(start, start + count);
+    this.skip(count);
+    return this.#data.subarray(this.offset - count, this.offset);
   }
 
   text(length: number): string {

@@ -1,33 +1,17 @@
 import { malformed } from "../error.js";
-import { assemble, decode, zero } from "./decode.js";
-import { Reader } from "./reader.js";
+import { type BytesLeaf, readBytes, zeroBytes } from "./bytes.js";
+import { assemble } from "./decode.js";
+import type { Reader } from "./reader.js";
 import type { Entry, Type } from "./schema.js";
+import { readTrack, Track, zeroTrack } from "./track.js";
 
-/**
- * The value of a smooth field, as a straight line through time: it is `value` at `tick`, and
- * changes by `rate` each tick. The unit is 1/128 of the field's precision.
- */
-export class Track {
-  readonly tick: number;
-  readonly value: number;
-  readonly rate: number;
-
-  constructor(tick: number, value: number, rate: number) {
-    this.tick = tick;
-    this.value = value;
-    this.rate = rate;
-  }
-
-  at(tick: number): number {
-    return this.value + this.rate * (tick - this.tick);
-  }
-}
+export { Track };
 
 /**
  * One field of a component, once its structs and arrays are flattened. Bools and whole numbers are
  * kept as they were sent, smooth fields are tracks, and all others are decoded on arrival.
  */
-export type Leaf = number | Track | { readonly value: unknown };
+export type Leaf = number | Track | BytesLeaf;
 
 /** A component type, flattened into its leaves. */
 export interface Layout extends Entry {
@@ -54,6 +38,8 @@ export interface EntityRecord {
 }
 
 const maxLeaves = 4096;
+/** A selection of up to this many items always has a bit for each. */
+const maxAlwaysDense = 8;
 
 export function layoutOf(entry: Entry): Layout {
   const leaves: Type[] = [];
@@ -66,9 +52,9 @@ export function layoutOf(entry: Entry): Layout {
 }
 
 function zeroLeaf(type: Type): Leaf {
-  if (type.kind === "fixed" && type.smooth) return new Track(0, 0, 0);
+  if (type.kind === "fixed" && type.smooth) return zeroTrack;
   const sentAsNumber = ["bool", "int", "enum", "entity", "time", "fixed"].includes(type.kind);
-  return sentAsNumber ? 0 : { value: zero(type) };
+  return sentAsNumber ? 0 : zeroBytes(type);
 }
 
 /** Reads a record delta in the update for `tick`, and returns `old` with it applied. */
@@ -78,11 +64,26 @@ export function readRecord(
   layouts: Layout[],
   tick: number,
 ): EntityRecord {
-  const components = r.bit() ? readComponentList(r, old, layouts) : old.components;
-  return {
-    id: old.id,
-    components: components.map((component) => readComponent(r, component, tick)),
+  const isNew = old.components.length === 0;
+  const onlyFirst = !isNew && r.bit();
+  const newList = isNew || (!onlyFirst && r.bit());
+  const components = newList ? readComponentList(r, old, layouts) : old.components.slice();
+  const change = (i: number) => {
+    components[i] = readComponent(r, components[i] as Component, tick);
   };
+  if (onlyFirst) change(0);
+  else readSelection(r, components.length, change);
+  return { id: old.id, components };
+}
+
+/** Reads which of `count` items have changed, and calls `change` to read the change to each. */
+function readSelection(r: Reader, count: number, change: (index: number) => void): void {
+  const sparse = count > maxAlwaysDense && r.bit();
+  for (let i = 0; sparse ? r.bit() : i < count; i++) {
+    if (sparse) i += r.small(0);
+    if (i >= count) malformed("it changes a component or a field that an entity lacks");
+    if (sparse || r.bit()) change(i);
+  }
 }
 
 /** Reads a record's new list of components. Those that `old` lacks start from zero. */
@@ -103,28 +104,17 @@ function readComponentList(r: Reader, old: EntityRecord, layouts: Layout[]): Com
 
 function readComponent(r: Reader, old: Component, tick: number): Component {
   const { layout } = old;
-  // A component with several leaves starts with a bit that says whether any of them changed.
-  if (old.leaves.length > 1 && !r.bit()) return old;
-  const leaves = old.leaves.map((leaf, i) =>
-    r.bit() ? readLeaf(r, layout.leaves[i] as Type, leaf, tick) : leaf,
-  );
-  return leaves.every((leaf, i) => leaf === old.leaves[i]) ? old : { layout, leaves };
+  const leaves = old.leaves.slice();
+  const change = (i: number) => {
+    leaves[i] = readLeaf(r, layout.leaves[i] as Type, leaves[i] as Leaf, tick);
+  };
+  if (leaves.length === 1) change(0);
+  else readSelection(r, leaves.length, change);
+  return { layout, leaves };
 }
 
 function readLeaf(r: Reader, type: Type, old: Leaf, tick: number): Leaf {
-  if (old instanceof Track) {
-    // The rate and the offset each start with a bit that chooses a coarse code or an exact one.
-    const rate = r.bit()
-      ? 64 * (Math.trunc(old.rate / 64) + r.signed(r.small(0)))
-      : r.signed(r.small(12));
-    const offset = r.bit() ? 64 * r.signed(r.small(0)) : r.signed(r.wide());
-    return new Track(tick, old.at(tick) - old.rate + rate + offset, rate);
-  }
-  if (typeof old === "number") {
-    return type.kind === "bool" ? 1 - old : old + r.signed(r.small(3));
-  }
-  const length = r.small(3);
-  if (length > r.remaining) malformed("it ends too soon");
-  const bytes = Uint8Array.from({ length }, () => r.bits(8));
-  return { value: length ? decode(new Reader(bytes), type) : zero(type) };
+  if (old instanceof Track) return readTrack(r, old, tick);
+  if (typeof old !== "number") return readBytes(r, type, old);
+  return type.kind === "bool" ? 1 - old : old + r.signed(r.small(3));
 }

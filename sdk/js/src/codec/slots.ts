@@ -40,7 +40,9 @@ export class SlotDecoder {
 
   #readChunk(r: Reader, cells: Cells, slot: number, tick: number): Cell {
     const baseline = r.bit() ? [] : (cells.get(slot) ?? []);
-    const skipOrder = Math.max(32 - Math.clz32(baseline.length) - 3, 0);
+    // The code for skipped records adapts to the skips that it has seen.
+    const mostSkip = baseline.length >> 3;
+    let usualSkip = mostSkip;
     const records: (EntityRecord | undefined)[] = baseline.slice();
     const added: EntityRecord[] = [];
     let next = 0;
@@ -48,7 +50,9 @@ export class SlotDecoder {
       if (op === opAdd) {
         added.push(this.#readAdded(r, cells, slot, tick));
       } else {
-        next += r.small(skipOrder);
+        const skipped = r.small(32 - Math.clz32(usualSkip));
+        usualSkip = Math.min((3 * usualSkip + skipped) >> 2, mostSkip);
+        next += skipped;
         const old = baseline[next] ?? malformed(`slot ${slot} has no record ${next}`);
         records[next] = op === opChange ? readRecord(r, old, this.#layouts, tick) : undefined;
         next++;

@@ -44,5 +44,5 @@ export function smoothValueAt(
 
 /** Reports whether a component's value changes from tick to tick without the server sending it. */
 export function isMoving(component: Component): boolean {
-  return component.leaves.some((leaf) => leaf instanceof Track && leaf.rate !== 0);
+  return component.leaves.some((leaf) => leaf instanceof Track && (leaf.rate || leaf.accel));
 }

@@ -2,12 +2,10 @@ import type { Component, EntityRecord } from "../codec/record.js";
 import type { Cell, Cells } from "../codec/slots.js";
 import { equal } from "../equal.js";
 import { componentValueAt, isMoving } from "./component.js";
+import { Components } from "./components.js";
 import { History } from "./history.js";
 import { copyResting, type Resting, restingOf } from "./resting.js";
 import { type Moment, Timeline } from "./timeline.js";
-
-/** An entity's components by name. */
-export type Components = ReadonlyMap<string, Component>;
 
 /** An entity as of one update. It is immutable. */
 export interface EntitySnapshot {
@@ -34,7 +32,7 @@ interface StoredEntity {
   readonly records: Map<number, EntityRecord>;
   /** The history of each smooth component, by name. */
   readonly histories: Map<string, History>;
-  /** The components of all its records. The map is replaced, and never changed in place. */
+  /** The components of all its records. */
   components: Components;
   /** The tick from which all its values have been the same. It is infinite while one is moving. */
   restingSince: number;
@@ -170,18 +168,13 @@ export class View {
    * entity that moves between slots neither leaves the view nor enters it.
    */
   #merge(entity: StoredEntity): void {
-    const components = new Map<string, Component>();
-    // If two records hold the same component, the lower slot wins, so it is applied last.
-    const highestSlotFirst = [...entity.records].sort(([a], [b]) => b - a);
-    for (const [, record] of highestSlotFirst) {
-      for (const component of record.components) components.set(component.layout.name, component);
-    }
+    const components = new Components(componentsOf(entity.records), entity.components);
     this.#updateHistories(entity, components);
     this.#reparent(entity, parentOf(entity.components), parentOf(components));
     const isNew = entity.components === notYetSeen;
     entity.components = components;
     if (entity.id !== resourceHolder) this.#updateQueries(entity, isNew);
-    const moving = [...components.values()].some(isMoving);
+    const moving = components.smooth.some((name) => isMoving(components.get(name) as Component));
     if (moving) this.#moving.add(entity);
     else this.#moving.delete(entity);
     entity.restingSince = moving ? Infinity : this.tick;
@@ -213,10 +206,11 @@ export class View {
     for (const name of histories.keys()) {
       if (!components.has(name)) histories.delete(name);
     }
-    for (const [name, component] of components) {
+    for (const name of components.smooth) {
+      const component = components.get(name) as Component;
       const history = histories.get(name);
       if (history) history.add(this.tick, component, this.timeline.oldest);
-      else if (component.layout.smooth) histories.set(name, new History(this.tick, component));
+      else histories.set(name, new History(this.tick, component));
     }
   }
 
@@ -228,8 +222,8 @@ export class View {
 
   #build(entity: StoredEntity, moment: Moment): GameEntity {
     const result: GameEntity = { id: entity.id };
-    for (const [name, component] of entity.components) {
-      result[name] = this.#interpolateComponent(entity, component, moment);
+    for (const component of entity.components.all) {
+      result[component.layout.name] = this.#interpolateComponent(entity, component, moment);
     }
     return result;
   }
@@ -257,8 +251,18 @@ function difference(old: Cell, cell: Cell): { removed: EntityRecord[]; added: En
   return { removed: removed.concat(old.slice(i)), added };
 }
 
+/** Returns the components of an entity's records, which are given by slot. */
+function componentsOf(records: Map<number, EntityRecord>): readonly Component[] {
+  const [first] = records.values();
+  if (first && records.size === 1) return first.components;
+  // If two records hold the same component, the lower slot wins, so it comes last.
+  const highestSlotFirst = [...records].sort(([a], [b]) => b - a);
+  const all = highestSlotFirst.flatMap(([, record]) => record.components);
+  return [...new Map(all.map((component) => [component.layout, component])).values()];
+}
+
 /** Marks an entity that the frame being applied has only just brought into view. */
-const notYetSeen: Components = new Map();
+const notYetSeen = new Components([]);
 
 const parentOf = (components: Components) => Number(components.get("parent")?.leaves[0] ?? 0);
 
@@ -270,7 +274,9 @@ export function has(entity: { components: Components }, names: readonly string[]
 /** Returns an entity exactly as its update had it, with nothing interpolated. */
 export function toGameEntity({ id, tick, components }: EntitySnapshot): GameEntity {
   const result: GameEntity = { id };
-  for (const [name, component] of components) result[name] = componentValueAt(component, tick);
+  for (const component of components.all) {
+    result[component.layout.name] = componentValueAt(component, tick);
+  }
   return result;
 }
 
