@@ -79,15 +79,23 @@ func TestReportGivesMediansAndComparesOnlyWhatHeld(t *testing.T) {
 	add("colyseus", 200, 0.8, 20000, true)
 	add("colyseus", 1000, 1, 4000, false)
 	add("floor", 1000, 0.5, 3060, true)
+	add("colyseus-bun", 200, 0.4, 20000, true)
+	add("colyseus-bun", 500, 1, 20000, false)
+	const asDeployed = `{"server": "bin/crowd", "deployed": "auto", "scene": "field", "players": 200, "cpu": 0.2, "rssMB": 50, "bytesPerClient": 9, "holds": true}`
+	if err := appendLine(path, []byte(asDeployed)); err != nil {
+		t.Fatal(err)
+	}
 	all, err := readResults(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, row := range []string{
 		"| `field` 1,000 | Orrery | 0.40 | 13.3 | 50 | 50 | 1,000 | 2 of 3 |",
-		"| `field` 200 |  | 0.12× | 1.00× | 1/20.0 |",
-		"| `field` 1,000 | 0.80× |  |  |  |",
-		"| `field` | 1,000, the most tried | 200, not 1,000 | 1,000, the most tried | 5.00×, and at least 1.00× |",
+		"| `field` 200 | Orrery |  | Colyseus on Bun | 0.25× | 1.00× | 1/20.0 |",
+		"| `field` 200 | Orrery as deployed |  | Colyseus on Bun | 0.50× | 1.00× |  |",
+		"| `field` 1,000 | Orrery | 0.80× |  |  |  |  |",
+		"| `field` | Orrery | 1,000, the most tried | 5.00×, and at least 1.00× |",
+		"| `field` | Colyseus on Bun | 200, not 500 |  |",
 	} {
 		if got := tables(all); !strings.Contains(got, row) {
 			t.Errorf("no row %s in\n%s", row, got)
@@ -103,7 +111,7 @@ func TestReportGivesMediansAndComparesOnlyWhatHeld(t *testing.T) {
 		t.Fatal(err)
 	}
 	const inLegend = 1
-	if len(drawn.Held) != 4+inLegend || len(drawn.Missed) != 1+inLegend || len(drawn.Bars) != 2 {
+	if len(drawn.Held) != 6+inLegend || len(drawn.Missed) != 2+inLegend || len(drawn.Bars) != 2 {
 		t.Errorf("the plot has %d dots, %d crosses and %d bars", len(drawn.Held), len(drawn.Missed), len(drawn.Bars))
 	}
 }

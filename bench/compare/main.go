@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -20,7 +21,7 @@ import (
 
 type options struct {
 	Cases   []string      `arg:"" optional:"" help:"A scene and its numbers of players. x3 runs a number three times, and + goes on in steps of 500 (default: ${cases})."`
-	Servers []string      `default:"orrery,colyseus,floor" enum:"orrery,colyseus,floor" help:"The servers to run."`
+	Servers []string      `default:"orrery,deployed,colyseus,colyseus-bun,floor" enum:"orrery,deployed,webtransport,colyseus,colyseus-bun,floor" help:"The servers to run, of ${enum}."`
 	For     time.Duration `default:"10s" help:"The measured window of a run, which takes about 13 s more."`
 	Runs    int           `default:"1" help:"Runs of every case, at least. Figures are their medians."`
 	Tries   int           `default:"3" help:"Runs in which a server may hold a case that it narrowly missed."`
@@ -31,7 +32,7 @@ type options struct {
 	Ruler   string        `default:"bench/compare/measure" help:"The ruler."`
 }
 
-const usualCases = "hub:40 field:200,500,1000x3,1500,2000+ duel:200,500,1000,1500,2000+"
+const usualCases = "hub:40 field:200,500,1000x3,1500,2000+ curves:200,500,1000,1500+ duel:200,500,1000,1500,2000+"
 
 func main() {
 	var o options
@@ -68,11 +69,7 @@ func (o options) run(ctx context.Context) error {
 
 // measure has the ruler make one run, and adds the line that it prints to the results.
 func (o options) measure(ctx context.Context, c trial) (run, error) {
-	server := c.server
-	if server == orrery {
-		server = o.Crowd
-	}
-	ruler := exec.CommandContext(ctx, o.Ruler, "--scene", c.scene, "--players", strconv.Itoa(c.players), "--for", fmt.Sprint(o.For.Seconds()), server)
+	ruler := exec.CommandContext(ctx, o.Ruler, o.rulerArguments(c)...)
 	ruler.Stderr = os.Stderr
 	ruler.Cancel = func() error { return ruler.Process.Signal(syscall.SIGTERM) } // so that it ends its servers
 	line, err := ruler.Output()
@@ -85,6 +82,19 @@ func (o options) measure(ctx context.Context, c trial) (run, error) {
 	}
 	fmt.Fprintf(os.Stderr, "%v: CPU %.2f, %.1f updates a second, gaps of %.0f ms, held: %v\n", c, r.CPU, r.Load.UpdatesPerSecond, r.Load.GapP99Ms, r.Holds)
 	return r, appendLine(o.Results, line)
+}
+
+func (o options) rulerArguments(c trial) []string {
+	arguments := []string{
+		"--scene", c.scene, "--players", strconv.Itoa(c.players), "--for", fmt.Sprint(o.For.Seconds()),
+	}
+	if transport, asDeployed := transports[c.server]; asDeployed {
+		arguments = append(arguments, "--deployed", "--transport", transport)
+	}
+	if slices.Contains(orreries, c.server) {
+		return append(arguments, o.Crowd)
+	}
+	return append(arguments, c.server)
 }
 
 func (o options) report() error {

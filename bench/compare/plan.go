@@ -25,13 +25,13 @@ type ladder struct {
 
 type rung struct{ players, runs int }
 
-var ladderSyntax = regexp.MustCompile(`^(hub|field|duel):((?:[1-9]\d{0,4}(?:x[1-9])?,)*[1-9]\d{0,4}(?:x[1-9])?)(\+?)$`)
+var ladderSyntax = regexp.MustCompile(`^(hub|field|curves|duel):((?:[1-9]\d{0,4}(?:x[1-9])?,)*[1-9]\d{0,4}(?:x[1-9])?)(\+?)$`)
 
 func parseLadders(cases []string) (ladders []ladder, err error) {
 	for _, text := range cases {
 		parts := ladderSyntax.FindStringSubmatch(text)
 		if parts == nil {
-			return nil, fmt.Errorf("case %q: want hub, field or duel and its players, as in field:200,1000x3,2000+", text)
+			return nil, fmt.Errorf("case %q: want hub, field, curves or duel and its players, as in field:200,1000x3,2000+", text)
 		}
 		l := ladder{scene: parts[1]}
 		for step := range strings.SplitSeq(parts[2], ",") {

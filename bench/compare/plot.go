@@ -9,12 +9,19 @@ import (
 // The plot has no background, so its colours are all of a middle tone that shows on white and on black.
 const ink = "#737d8a"
 
-var colours = map[string]string{orrery: "#2f81f7", colyseus: "#db6d28", floor: ink}
+var colours = map[string]string{
+	orrery:       "#2f81f7",
+	deployed:     "#2da44e",
+	webTransport: "#a371f7",
+	colyseus:     "#db6d28",
+	colyseusBun:  "#d6409f",
+	floor:        ink,
+}
 
 const (
 	plotWidth               = 860
 	panelWidth, panelHeight = 350, 220
-	panelTop, barsTop       = 70, 380
+	panelTop, barsTop       = 90, 400
 	barPitch                = 20
 )
 
@@ -23,7 +30,7 @@ type canvas struct{ strings.Builder }
 // plot returns an SVG of CPU against players in the scenes that grow, and of the bytes to a client.
 func plot(all results) string {
 	var c canvas
-	c.legend()
+	c.legend(all.measured())
 	c.cpuPanel(all, "field", "one large world", 50)
 	c.cpuPanel(all, "duel", "many small worlds", 480)
 	height := c.bytesPanel(all)
@@ -33,16 +40,17 @@ func plot(all results) string {
 `, plotWidth, height, c.String())
 }
 
-func (c *canvas) legend() {
+// legend has two rows of three servers, and the two marks to their right.
+func (c *canvas) legend(servers []string) {
 	for i, server := range servers {
-		x := float64(50 + 115*i)
-		c.line(x, 16, x+24, 16, stroke(server))
-		c.text(x+30, 20, colours[server], "", titles[server])
+		x, y := float64(50+210*(i%3)), float64(16+20*(i/3))
+		c.line(x, y, x+24, y, stroke(server))
+		c.text(x+30, y+4, colours[server], "", titles[server])
 	}
-	c.mark(485, 16, ink, true)
-	c.text(497, 20, ink, "", "held")
-	c.mark(555, 16, ink, false)
-	c.text(567, 20, ink, "", "did not hold")
+	c.mark(725, 16, ink, true)
+	c.text(737, 20, ink, "", "held")
+	c.mark(725, 36, ink, false)
+	c.text(737, 40, ink, "", "did not hold")
 }
 
 func (c *canvas) cpuPanel(all results, scene, title string, left float64) {
@@ -75,20 +83,20 @@ func (c *canvas) cpuPanel(all results, scene, title string, left float64) {
 	}
 }
 
-// bytesPanel draws the smallest case of each scene that both engines held, and returns where it ends. The floor's
+// bytesPanel draws the smallest case of each scene that Orrery and a peer held, and returns where it ends. The floor's
 // bytes are a constant, and are left out.
 func (c *canvas) bytesPanel(all results) (bottom float64) {
 	var pairs [][2]figure
 	most := 1.0
 	for _, scene := range scenes {
 		for _, f := range all.series(orrery, scene) {
-			if other, ok := all.rival(f, colyseus); ok {
+			if other, ok := all.bestPeer(f); ok {
 				pairs, most = append(pairs, [2]figure{f, other}), max(most, f.bytes, other.bytes)
 				break
 			}
 		}
 	}
-	const left, longest = 130, 580
+	const left, longest = 130, 540
 	y := float64(barsTop)
 	if len(pairs) > 0 {
 		c.text(50, y-14, ink, `font-weight="600"`, "Bytes a second to each client")

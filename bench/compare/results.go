@@ -12,15 +12,35 @@ import (
 	"slices"
 )
 
-const orrery, colyseus, floor = "orrery", "colyseus", "floor"
+// These are the servers. The first three are one build of Orrery, run in different ways.
+const (
+	orrery       = "orrery"       // Plain WebSocket, with nothing saved.
+	deployed     = "deployed"     // TLS, saving, and the transport that a browser would choose.
+	webTransport = "webtransport" // As deployed, but with every bot on WebTransport.
+	colyseus     = "colyseus"
+	colyseusBun  = "colyseus-bun"
+	floor        = "floor"
+)
 
 // These are in the order of the report.
 var (
-	scenes  = []string{"hub", "field", "duel"}
-	servers = []string{orrery, colyseus, floor}
+	scenes   = []string{"hub", "field", "curves", "duel"}
+	orreries = []string{orrery, deployed, webTransport}
+	peers    = []string{colyseus, colyseusBun}
+	servers  = slices.Concat(orreries, peers, []string{floor})
 )
 
-var titles = map[string]string{orrery: "Orrery", colyseus: "Colyseus", floor: "floor"}
+var titles = map[string]string{
+	orrery:       "Orrery",
+	deployed:     "Orrery as deployed",
+	webTransport: "Orrery on WebTransport",
+	colyseus:     "Colyseus on Node",
+	colyseusBun:  "Colyseus on Bun",
+	floor:        "floor",
+}
+
+// transports has the bots' transport for each server that the ruler runs as deployed.
+var transports = map[string]string{deployed: "auto", webTransport: "webtransport"}
 
 // A trial is what the ruler is asked to run.
 type trial struct {
@@ -33,6 +53,7 @@ func (c trial) String() string { return fmt.Sprintf("%s %d on %s", c.scene, c.pl
 // A run is a line that the ruler printed.
 type run struct {
 	Server, Scene              string
+	Deployed                   string // The bots' transport, if Orrery ran as deployed.
 	Players                    int
 	CPU, RSSMB, BytesPerClient float64
 	Load                       struct{ UpdatesPerSecond, GapP99Ms float64 }
@@ -44,12 +65,22 @@ func parseRun(line []byte) (r run, err error) {
 		return r, err
 	}
 	if !slices.Contains(scenes, r.Scene) || r.Players < 1 {
-		return r, errors.New("not a run of hub, field or duel")
+		return r, errors.New("not a run of hub, field, curves or duel")
 	}
-	if !slices.Contains(servers, r.Server) {
-		r.Server = orrery // the ruler knows it by its path
+	if r.Deployed == "" {
+		if !slices.Contains(servers, r.Server) {
+			r.Server = orrery // The ruler knows it by its path.
+		}
+		return r, nil
 	}
-	return r, nil
+	r.BytesPerClient = 0 // The ruler counts only TCP, and so would flatter a run with datagrams.
+	for server, transport := range transports {
+		if transport == r.Deployed {
+			r.Server = server
+			return r, nil
+		}
+	}
+	return r, fmt.Errorf("the report has no place for a run as deployed on %s", r.Deployed)
 }
 
 func appendLine(path string, line []byte) error {
@@ -137,6 +168,23 @@ func (all results) rival(f figure, server string) (figure, bool) {
 		}
 	}
 	return figure{}, false
+}
+
+// bestPeer returns the figure beside f of the peer that held with the least CPU.
+func (all results) bestPeer(f figure) (best figure, found bool) {
+	for _, peer := range peers {
+		if other, ok := all.rival(f, peer); ok && (!found || other.cpu < best.cpu) {
+			best, found = other, true
+		}
+	}
+	return best, found
+}
+
+// measured returns the servers that have a figure, in the order of the report.
+func (all results) measured() []string {
+	return slices.DeleteFunc(slices.Clone(servers), func(server string) bool {
+		return !slices.ContainsFunc(all, func(f figure) bool { return f.server == server })
+	})
 }
 
 // limit returns the most players that a series held, and the fewest above that which it did not. Either may be 0.

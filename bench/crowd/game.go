@@ -2,6 +2,7 @@ package main
 
 import (
 	"math"
+	"slices"
 
 	"github.com/orrery/orrery/motion"
 	"github.com/orrery/orrery/sim"
@@ -25,7 +26,7 @@ const (
 )
 
 func (s scene) game() sim.Game {
-	return sim.Game{
+	game := sim.Game{
 		Name: "crowd",
 		Types: []sim.Type{
 			motion.Types(),
@@ -34,15 +35,23 @@ func (s scene) game() sim.Game {
 		},
 		Worlds: []sim.Kind{{
 			Name: s.name, MaxPlayers: s.seats, SeeAll: s.seeAll, Unsaved: !s.saved,
-			Systems:  []sim.System{live, motion.Steer, s.bounce, motion.Move},
+			Systems:  []sim.System{s.live, motion.Steer, s.bounce, motion.Move},
 			Handlers: []sim.Handler{sim.OnStart(s.populate), sim.OnJoin(s.spawn)},
 		}},
 	}
+	if s.curved {
+		game.Types = append(game.Types, sim.Component[Bend]("bend"))
+		game.Worlds[0].Systems = slices.Insert(game.Worlds[0].Systems, 0, curve)
+	}
+	return game
 }
 
 func (s scene) populate(w *sim.World) {
 	for range s.residents {
-		w.Spawn(s.anywhere(w), Creature{HP: 100, Kind: resident}, motion.Velocity(anyWay(w).Scale(speed)))
+		e := w.Spawn(s.anywhere(w), Creature{HP: 100, Kind: resident}, motion.Velocity(anyWay(w).Scale(speed)))
+		if s.curved {
+			w.Add(e, anyBend(w))
+		}
 	}
 }
 
@@ -50,12 +59,12 @@ func (s scene) spawn(w *sim.World, e sim.Entity) {
 	w.Add(e, s.anywhere(w), Creature{HP: 100, Kind: player}, motion.Steering(anyWay(w)), motion.Speed{Max: speed})
 }
 
-// live turns residents and changes anyone's health, now and then.
-func live(w *sim.World) {
+// live changes anyone's health now and then, and turns the residents that move in straight lines.
+func (s scene) live(w *sim.World) {
 	creatures, velocities, random := sim.Col[Creature](w), sim.Col[motion.Velocity](w), w.Rand()
 	for e := range sim.Join(creatures) {
 		creature := creatures.Get(e)
-		if creature.Kind == resident && random.IntN(30) == 0 {
+		if creature.Kind == resident && !s.curved && random.IntN(30) == 0 {
 			velocities.Set(e, motion.Velocity(anyWay(w).Scale(speed)))
 		}
 		if random.IntN(300) == 0 {

@@ -1,5 +1,5 @@
 // Crowd is the workload behind docs/reference/performance.md: many things that all move all the time. CROWD_SCENE chooses hub,
-// field, duel or market, and CROWD_PLAYERS says how many players the field is sized for. Only the market is saved,
+// field, curves, duel or market, and CROWD_PLAYERS says how many players the field is sized for. Only the market is saved,
 // unless CROWD_SAVED=1.
 package main
 
@@ -39,6 +39,7 @@ type scene struct {
 	residents     int
 	width, height float64
 	seeAll        bool
+	curved        bool // Residents move on arcs.
 	saved         bool
 }
 
@@ -50,15 +51,15 @@ func sceneNamed(name, playersText string) (scene, error) {
 	switch name {
 	case "hub":
 		return scene{name: name, residents: 60, width: 2000, height: 1600, seeAll: true}, nil
-	case "field":
+	case "field", "curves":
 		side := 8192 * math.Sqrt(float64(players)/200)
-		return scene{name: name, residents: 10 * players, width: side, height: side}, nil
+		return scene{name: name, residents: 10 * players, width: side, height: side, curved: name == "curves"}, nil
 	case "duel":
 		return scene{name: name, seats: 2, residents: 20, width: 2000, height: 1600, seeAll: true}, nil
 	case "market":
 		return scene{name: name, width: 4096, height: 4096}, nil
 	}
-	return scene{}, fmt.Errorf("CROWD_SCENE must be hub, field, duel or market, not %q", name)
+	return scene{}, fmt.Errorf("CROWD_SCENE must be hub, field, curves, duel or market, not %q", name)
 }
 
 // router fills one world after another, in order of arrival.

@@ -52,7 +52,7 @@ func (s scene) market() sim.Game {
 		},
 		Worlds: []sim.Kind{{
 			Name: s.name, Persistent: true, Large: true,
-			Systems: []sim.System{live, motion.Steer, s.bounce, motion.Move},
+			Systems: []sim.System{s.live, motion.Steer, s.bounce, motion.Move},
 			Handlers: []sim.Handler{
 				sim.OnStart(s.scatterTokens), sim.OnCreate(s.spawnTrader),
 				sim.OnCommand(pickUp), sim.OnCommand(drop), sim.OnCommand(hand), sim.OnCommand(roam),

@@ -25,6 +25,7 @@ func TestScenesHaveTheirSizesAndResidents(t *testing.T) {
 	for _, want := range []scene{
 		{name: "hub", residents: 60, width: 2000, height: 1600},
 		{name: "field", residents: 500, width: 4096, height: 4096},
+		{name: "curves", residents: 500, width: 4096, height: 4096},
 		{name: "duel", residents: 20, width: 2000, height: 1600},
 	} {
 		s, g, _ := start(t, want.name, "50")
@@ -79,8 +80,33 @@ func TestEverythingMovesAtFullSpeedInsideTheWorldAndChangesAtTheStatedRates(t *t
 	}
 }
 
+func TestResidentsOfCurvesTurnALittleInEveryTick(t *testing.T) {
+	_, g, _ := start(t, "curves", "20")
+	bends, velocities := sim.Col[Bend](g.World()), sim.Col[motion.Velocity](g.World())
+	before := map[sim.Entity]motion.Velocity{}
+	var angles []float64
+	for range 100 {
+		g.Step(1)
+		for e := range sim.Join(bends) {
+			now := velocities.Get(e)
+			if math.Abs(math.Hypot(now.X, now.Y)-speed) > 1e-6 {
+				t.Fatalf("entity %d has the velocity %v", e, now)
+			}
+			if was, ok := before[e]; ok {
+				angles = append(angles, math.Abs(math.Asin((was.X*now.Y-was.Y*now.X)/speed/speed)))
+			}
+			before[e] = now
+		}
+	}
+	slices.Sort(angles)
+	// The median leaves out the bounces.
+	if perSecond := 30 * angles[len(angles)/2]; math.Abs(perSecond-sharpestBend/2.0) > 0.2 {
+		t.Errorf("the median resident turns by %.2f radians a second", perSecond)
+	}
+}
+
 func TestPlayerSeesAllThatTheSceneAsksToAnEighthOfAPixel(t *testing.T) {
-	for name, reach := range map[string]float64{"hub": math.Inf(1), "duel": math.Inf(1), "field": 768} {
+	for name, reach := range map[string]float64{"hub": math.Inf(1), "duel": math.Inf(1), "field": 768, "curves": 768} {
 		_, g, bot := start(t, name, "50")
 		positions, creatures := sim.Col[sim.Position](g.World()), sim.Col[Creature](g.World())
 		for range 20 {

@@ -17,6 +17,7 @@ const TICK_RATE = 30;
 const TICK_MS = 1000 / TICK_RATE;
 const STRIDE = 200 / TICK_RATE; // px a tick
 const SIGHT = 768;
+const SHARPEST_BEND = 3 / TICK_RATE; // radians a tick
 const PLAYER = 0;
 const RESIDENT = 1;
 const ROOM = "crowd";
@@ -35,16 +36,22 @@ function sceneFromEnv() {
   const { CROWD_SCENE: name = "hub", CROWD_PLAYERS = "200" } = process.env;
   const players = Number(CROWD_PLAYERS);
   if (!Number.isInteger(players) || players < 1) fail("CROWD_PLAYERS must be a positive whole number");
+  return sceneNamed(name, players);
+}
+
+function sceneNamed(name, players) {
   const side = 8192 * Math.sqrt(players / 200);
   switch (name) {
     case "hub":
       return { worlds: 1, seats: Infinity, residents: 60, width: 2000, height: 1600 };
     case "field":
       return { worlds: 1, seats: Infinity, residents: 10 * players, width: side, height: side, views: players };
+    case "curves":
+      return { ...sceneNamed("field", players), curved: true };
     case "duel":
       return { worlds: Math.ceil(players / 2), seats: 2, residents: 20, width: 2000, height: 1600 };
     default:
-      return fail(`CROWD_SCENE must be hub, field or duel, not ${name}`);
+      return fail(`CROWD_SCENE must be hub, field, curves or duel, not ${name}`);
   }
 }
 
@@ -65,6 +72,7 @@ class Body {
     this.x = Math.random() * scene.width;
     this.y = Math.random() * scene.height;
     this.steer(randomInt(TURN));
+    if (scene.curved) this.pickBend();
     this.entity = new Entity({ hp: 100, kind });
     this.cell = null;
     this.publish();
@@ -76,8 +84,26 @@ class Body {
     this.dy = STRIDE * Math.sin(angle);
   }
 
+  pickBend() {
+    const angle = (2 * Math.random() - 1) * SHARPEST_BEND;
+    this.cos = Math.cos(angle);
+    this.sin = Math.sin(angle);
+  }
+
+  /** Turns a resident: a little in every tick if the scene is curved, and otherwise anywhere now and then. */
+  turn() {
+    if (!scene.curved) {
+      if (oneIn(30)) this.steer(randomInt(TURN));
+      return;
+    }
+    if (oneIn(30)) this.pickBend();
+    const { dx, dy, cos, sin } = this;
+    this.dx = dx * cos - dy * sin;
+    this.dy = dx * sin + dy * cos;
+  }
+
   step() {
-    if (this.kind === RESIDENT && oneIn(30)) this.steer(randomInt(TURN));
+    if (this.kind === RESIDENT) this.turn();
     if (oneIn(300)) this.entity.hp = (this.entity.hp + 1 + randomInt(100)) % 101;
     if (this.x + this.dx < 0 || this.x + this.dx > scene.width) this.dx = -this.dx;
     if (this.y + this.dy < 0 || this.y + this.dy > scene.height) this.dy = -this.dy;
