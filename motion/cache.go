@@ -22,6 +22,7 @@ type cache struct {
 	piles         *piles  // This is nil until the world has had a pile.
 	events        []event // The events of the Move in progress.
 	nearby        nearby
+	met           nearby // The bodies that the ray in progress meets.
 	// This is bodies.markAllChanged, stored so that passing it on does not allocate.
 	markAllChanged func()
 }

@@ -31,6 +31,13 @@ func (n *nearby) add(e sim.Entity, shape space.Body, d wallState) {
 	n.walls = append(n.walls, d)
 }
 
+// insert adds a body at its place in the order, without a wall state.
+func (n *nearby) insert(e sim.Entity, shape space.Body) {
+	at, _ := slices.BinarySearch(n.entities, e)
+	n.entities = slices.Insert(n.entities, at, e)
+	n.shapes = slices.Insert(n.shapes, at, shape)
+}
+
 // entity returns which of the bodies was hit, or 0 for the map.
 func (n *nearby) entity(hit space.Hit) sim.Entity {
 	if hit.Other < 0 {

@@ -2,6 +2,7 @@ package motion_test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -126,5 +127,58 @@ func TestAWorldGoesOnTheSameWithoutItsCache(t *testing.T) {
 			return history
 		}
 		expect(t, fmt.Sprint("seed ", seed), run(true), run(false))
+	}
+}
+
+func TestRaysAgreeWithAScan(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 0))
+	_, w := start(t, space.Polyline(v(-900, -1500), v(1200, 300)))
+	for i := range 400 {
+		size := float64(int(2) << r.IntN(1+r.IntN(7)))
+		body := []motion.Body{motion.Round(size), motion.Box(size, 32)}[i%2]
+		// The places are on a lattice, so that some bodies are hit at the same distance.
+		e := w.Spawn(at(float64(64*r.IntN(60)-1920), float64(64*r.IntN(60)-1920)), body)
+		if i%3 == 0 {
+			w.Add(e, motion.Wall{})
+		}
+	}
+	all := shapes(w)
+	isWall := sim.Col[motion.Wall](w).Has
+	scan := func(from, to space.Vec, counts func(sim.Entity) bool) (motion.Hit, bool) {
+		entities := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(e sim.Entity) bool { return !counts(e) })
+		var bodies []space.Body
+		for _, e := range entities {
+			bodies = append(bodies, all[e])
+		}
+		hit, ok := w.Map().Ray(from, to, bodies...)
+		found := motion.Hit{Point: hit.Point, Normal: hit.Normal, Distance: hit.Distance}
+		if ok && hit.Other >= 0 {
+			found.Entity = entities[hit.Other]
+		}
+		return found, ok
+	}
+	for i := range 1000 {
+		from := somewhere(r, 2500)
+		to := from.Add(somewhere(r, float64(int(100)<<r.IntN(12))))
+		if i%4 == 0 {
+			to.Y = from.Y
+		}
+		asked := map[sim.Entity]int{}
+		got, ok := motion.Ray(w, from, to, 0, func(e sim.Entity) bool {
+			asked[e]++
+			return e%2 == 0
+		})
+		want, wantOK := scan(from, to, func(e sim.Entity) bool { return isWall(e) || e%2 == 0 })
+		if got != want || ok != wantOK {
+			t.Fatalf("the ray from %v to %v gives %+v, want %+v", from, to, got, want)
+		}
+		for e, times := range asked {
+			if times > 1 {
+				t.Fatalf("the target was asked about entity %d %d times", e, times)
+			}
+		}
+		if _, blocked := scan(from, to, isWall); motion.LineOfSight(w, from, to) == blocked {
+			t.Fatalf("sight from %v to %v is wrong", from, to)
+		}
 	}
 }

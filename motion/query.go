@@ -6,9 +6,6 @@ import (
 	"github.com/orrery/orrery/space"
 )
 
-// maxRay is the length to which package space cuts a ray.
-const maxRay = 4e9
-
 // Overlapping returns the entities whose bodies overlap or touch a circle, in order of id. Walls do
 // not hide them.
 func Overlapping(w *sim.World, centre space.Vec, radius float64) []sim.Entity {
@@ -59,24 +56,14 @@ func Ray(w *sim.World, from, to space.Vec, shooter sim.Entity, target func(sim.E
 // it is now.
 func (p Past) Ray(from, to space.Vec, shooter sim.Entity, target func(sim.Entity) bool) (Hit, bool) {
 	w, c := p.world, cacheOf(p.world)
-	// Borrow the cache's buffers, because target may make queries of its own.
-	n := c.nearby
-	c.nearby = nearby{}
-	defer func() { c.nearby = n }()
-
-	p.gather(c, &n, rayArea(from, to), shooter)
-	kept := 0
-	for i, e := range n.entities {
-		if _, met := (space.Body{Centre: from}).Meets(to, n.shapes[i]); !met {
-			continue
-		}
-		if n.walls[i] == wallOn || n.walls[i] == notWall && (target == nil || target(e)) {
-			n.entities[kept] = e
-			n.shapes[kept] = n.shapes[i]
-			kept++
-		}
+	gather := func(n nearby, a area) nearby {
+		p.gather(c, &n, a, shooter)
+		return n
 	}
-	hit, ok := w.Map().Ray(from, to, n.shapes[:kept]...)
+	stops := func(e sim.Entity, wall wallState) bool {
+		return wall == wallOn || wall == notWall && (target == nil || target(e))
+	}
+	hit, entity, ok := c.cast(w.Map(), from, to, c.body.Len(), gather, stops)
 	if edge, cut := firstUnloaded(w, from, to); cut && (!ok || edge.Distance < hit.Distance) {
 		return Hit{Point: edge.Point, Normal: edge.Normal, Distance: edge.Distance}, true
 	}
@@ -84,7 +71,7 @@ func (p Past) Ray(from, to space.Vec, shooter sim.Entity, target func(sim.Entity
 		return Hit{}, false
 	}
 	return Hit{
-		Entity:   n.entity(hit),
+		Entity:   entity,
 		Point:    hit.Point,
 		Normal:   hit.Normal,
 		Distance: hit.Distance,
@@ -97,12 +84,15 @@ func (p Past) Ray(from, to space.Vec, shooter sim.Entity, target func(sim.Entity
 // [sim.World.Unloaded].
 func LineOfSight(w *sim.World, from, to space.Vec, ignore ...sim.Entity) bool {
 	c := cacheOf(w)
-	c.nearby.reset()
-	if c.wall.Len() > 0 {
-		c.bodies.refresh()
-		c.bodies.gather(&c.nearby, &c.bodies.walls, rayArea(from, to), ignore...)
+	gather := func(n nearby, a area) nearby {
+		n.reset()
+		if c.wall.Len() > 0 {
+			c.bodies.refresh()
+			c.bodies.gather(&n, &c.bodies.walls, a, ignore...)
+		}
+		return n
 	}
-	_, blocked := w.Map().Ray(from, to, c.nearby.shapes...)
+	_, _, blocked := c.cast(w.Map(), from, to, c.wall.Len(), gather, nil)
 	_, cut := firstUnloaded(w, from, to)
 	return !blocked && !cut && finite(to.Sub(from))
 }
@@ -113,8 +103,4 @@ func firstUnloaded(w *sim.World, from, to space.Vec) (space.Hit, bool) {
 		return space.Hit{}, false
 	}
 	return (*world.World)(w).Frontier(from, to)
-}
-
-func rayArea(from, to space.Vec) area {
-	return areaAlong(space.Body{Centre: from}, from.Add(to.Sub(from).Limit(maxRay)))
 }
