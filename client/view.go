@@ -2,7 +2,6 @@ package client
 
 import (
 	"iter"
-	"reflect"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
 	"github.com/orrery/orrery/internal/engine/world"
@@ -40,7 +39,7 @@ func (v *View) Now() sim.Time {
 }
 
 // Entities returns the entities in view, in order of id.
-func (v *View) Entities() []sim.Entity { return replica.Entities[sim.Entity](v.core(), nil) }
+func (v *View) Entities() []sim.Entity { return replica.Entities[sim.Entity](v.core()) }
 
 // Has reports whether an entity is in view.
 func (v *View) Has(e sim.Entity) bool { return v.core().Has(uint64(e)) }
@@ -57,13 +56,7 @@ func Get[T any](v *View, e sim.Entity) (T, bool) { return replica.Get[T](v.core(
 
 // All yields the entities in view that have a component, with its value, in order of id.
 func All[T any](v *View) iter.Seq2[sim.Entity, T] {
-	return func(yield func(sim.Entity, T) bool) {
-		for _, e := range replica.Entities[sim.Entity](v.core(), reflect.TypeFor[T]()) {
-			if value, _ := Get[T](v, e); !yield(e, value) {
-				return
-			}
-		}
-	}
+	return replica.All[sim.Entity, T](v.core())
 }
 
 // Res returns a replicated resource.

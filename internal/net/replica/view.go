@@ -1,7 +1,9 @@
 package replica
 
 import (
+	"cmp"
 	"fmt"
+	"iter"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -27,24 +29,48 @@ func (v *View) World() wire.Enter { return v.world }
 // Tick returns the tick that the view is of.
 func (v *View) Tick() uint64 { return v.tick }
 
-// Entities returns the entities in view that have a component, or all of them if goType is nil, in
-// order of id.
-func Entities[E ~uint64](v *View, goType reflect.Type) []E {
-	wanted := -1
-	if goType != nil {
-		wanted = v.binding(goType).number
-	}
+// Entities returns the entities in view, in order of id.
+func Entities[E ~uint64](v *View) []E {
 	var entities []E
 	for _, cell := range v.slots {
 		for record := range cell.All() {
-			_, has := record.Parts.Find(wanted)
-			if record.ID != uint64(ecs.ResourceID) && (wanted < 0 || has) {
+			if record.ID != uint64(ecs.ResourceID) {
 				entities = append(entities, E(record.ID))
 			}
 		}
 	}
 	slices.Sort(entities)
 	return slices.Compact(entities)
+}
+
+// All yields each entity in view that has the component T, with its value, in order of id.
+func All[E ~uint64, T any](v *View) iter.Seq2[E, T] {
+	type match struct {
+		id     uint64
+		values tick.Values
+	}
+	return func(yield func(E, T) bool) {
+		b := v.binding(reflect.TypeFor[T]())
+		var matches []match
+		for _, cell := range v.slots {
+			for record := range cell.All() {
+				if values, has := record.Parts.Find(b.number); has && record.ID != uint64(ecs.ResourceID) {
+					matches = append(matches, match{record.ID, values})
+				}
+			}
+		}
+		// If several slots have the component, the first counts, as it does for Get.
+		slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(a.id, b.id) })
+		matches = slices.CompactFunc(matches, func(a, b match) bool { return a.id == b.id })
+		value := new(T)
+		for _, m := range matches {
+			*value = *new(T)
+			v.fill(unsafe.Pointer(value), b.leaves, m.values)
+			if !yield(E(m.id), *value) {
+				return
+			}
+		}
+	}
 }
 
 // Has reports whether an entity is in view.

@@ -33,7 +33,7 @@ func FuzzReceiveLossy(f *testing.F) {
 			r.Datagram()
 		}
 		view := r.View()
-		for _, id := range replica.Entities[uint64](view, nil) {
+		for _, id := range replica.Entities[uint64](view) {
 			if !view.Has(id) {
 				t.Fatalf("entity %d is listed, but cannot be found", id)
 			}

@@ -59,7 +59,7 @@ func FuzzReceive(f *testing.F) {
 			}
 		}
 		view := r.View()
-		for _, id := range replica.Entities[uint64](view, nil) {
+		for _, id := range replica.Entities[uint64](view) {
 			if !view.Has(id) {
 				t.Fatalf("entity %d is listed, but cannot be found", id)
 			}

@@ -382,7 +382,7 @@ func expectation(compiled *rules.Game, view *replica.View, outcome replica.Outco
 		return parts
 	}
 	entities, notices := map[string]any{}, []any{}
-	for _, id := range replica.Entities[uint64](view, nil) {
+	for _, id := range replica.Entities[uint64](view) {
 		entities[fmt.Sprint(id)] = partsOf(id)
 	}
 	for _, n := range outcome.Reliables {
