@@ -8,6 +8,7 @@ package matchmaking
 import (
 	"maps"
 	"math"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -26,6 +27,8 @@ const (
 	// maxOffered is how many parties a node offers to another in one round. They must fit in one
 	// message between nodes.
 	maxOffered = 4000
+	// batchSize is how many matches are checked or started while the directory's lock is held once.
+	batchSize = 64
 	// leaderPatience is how long a node waits to be asked for its offers, before it matches its own
 	// players by itself.
 	leaderPatience = 2 * time.Second
@@ -105,16 +108,25 @@ func (m *Matchmaker) Round() {
 	// A match is cancelled if somebody has left it since the offers were made, or if one of its nodes
 	// does not answer. Its other players have heard nothing, and wait on.
 	cancelled := m.checkPeers(parts)
-	m.config.Directory.Do(func() {
-		for _, id := range m.stale(own) {
+	m.inBatches(own, func(batch []Part) {
+		for _, id := range m.stale(batch) {
 			cancelled[id] = true
 		}
-		m.start(without(own, cancelled))
+		m.start(without(batch, cancelled))
 	})
 	for node := range parts {
 		parts[node] = without(parts[node], cancelled)
 	}
 	peers.StartParts(parts)
+}
+
+// inBatches calls work for a few parts at a time, with the directory's lock held. Logins, travel
+// and ticks get their turn in between.
+func (m *Matchmaker) inBatches(parts []Part, work func([]Part)) {
+	for batch := range slices.Chunk(parts, batchSize) {
+		m.config.Directory.Do(func() { work(batch) })
+		runtime.Gosched()
+	}
 }
 
 func (m *Matchmaker) hasLeader() bool {

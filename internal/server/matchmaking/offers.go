@@ -61,14 +61,12 @@ func shareLimit(offers []Offer, limit int) []Offer {
 
 // Stale returns the worlds of the parts in which a party from the last offers has changed its mind.
 func (m *Matchmaker) Stale(parts []Part) (stale []tick.WorldID) {
-	m.config.Directory.Do(func() { stale = m.stale(parts) })
+	m.inBatches(parts, func(batch []Part) { stale = append(stale, m.stale(batch)...) })
 	return stale
 }
 
 // Start sends parties from the last offers to their matches, but for those that have changed their minds.
-func (m *Matchmaker) Start(parts []Part) {
-	m.config.Directory.Do(func() { m.start(parts) })
-}
+func (m *Matchmaker) Start(parts []Part) { m.inBatches(parts, m.start) }
 
 // stale is Stale with the directory's lock held.
 func (m *Matchmaker) stale(parts []Part) (stale []tick.WorldID) {
