@@ -90,6 +90,7 @@ func Main(rules sim.Game, options Options) {
 			options.applyFlags(flags)
 			options.Log = log
 			server, err := newServer(rules, options, func(config *node.Config) {
+				config.Alarm = true
 				if options.Postgres == "" {
 					config.CrashFile = filepath.Join(dataFolder(rules, options), "last-crash")
 				}

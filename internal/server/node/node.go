@@ -61,6 +61,8 @@ type Config struct {
 	Admin         Admin
 	// Portable has sockets read and written by goroutines, even where they could be polled.
 	Portable bool
+	// Alarm has a timer of the kernel's back up the ticks' timer. That would stop a fake clock.
+	Alarm bool
 
 	// CrashFile is where Go is to report a crash, if the process is this node's alone. It may be empty.
 	CrashFile      string
@@ -86,6 +88,7 @@ type Node struct {
 	config        Config
 	transport     *transport.Server
 	pool          *scheduler.Pool
+	stopAlarm     func() // It is nil if the pool has no alarm.
 	program       *messaging.Program
 	authenticator *auth.Authenticator
 	connections   connectionSet
@@ -171,6 +174,9 @@ func (n *Node) open(ctx context.Context, log *logging.Log) (err error) {
 
 func (n *Node) start() {
 	config := &n.config
+	if config.Alarm {
+		n.stopAlarm = n.pool.UseAlarm()
+	}
 	n.program.Start()
 	n.startTelemetry()
 	n.http = httpapi.New(httpapi.Config{

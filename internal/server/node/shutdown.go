@@ -24,6 +24,9 @@ func (n *Node) Shutdown(ctx context.Context) error {
 		n.Rooms.BeginShutdown()
 		n.Cluster.Evacuate(ctx)
 		n.stopWorlds()
+		if n.stopAlarm != nil {
+			n.stopAlarm()
+		}
 		n.dropAll(worlds.ShuttingDown())
 		n.SuspendSessions()
 		n.Cluster.Leave(ctx)

@@ -14,6 +14,8 @@ const (
 	replaceTime = 2 * time.Millisecond
 	// yieldTime is how long a worker runs before it gives other goroutines a chance.
 	yieldTime = time.Millisecond
+	// alarmTime is how late the timer may be before the alarm goes off.
+	alarmTime = 2 * time.Millisecond
 	// phases is how many moments of each tick period worlds tick at. Worlds that share a moment wake
 	// the process together and send in one burst, which costs much less than one at a time.
 	phases = 4
@@ -37,6 +39,7 @@ type Pool struct {
 	timer      *time.Timer   // It starts a worker.
 	timerDue   time.Duration // When the timer fires, if it is armed.
 	armed      bool
+	alarm      *alarm // It backs the timer up while there is no worker. It may be nil.
 }
 
 // slot is a runner's place in its executor's schedule. In a pool, the pool's lock guards it.
@@ -56,6 +59,26 @@ type Burst interface {
 // burst may be nil.
 func NewPool(burst Burst) *Pool {
 	return &Pool{size: runtime.GOMAXPROCS(0), burst: burst, epoch: time.Now()}
+}
+
+// UseAlarm keeps ticks on time during garbage collections, until the result is called. It cannot be
+// used with a fake clock.
+func (p *Pool) UseAlarm() (stop func()) {
+	a := startAlarm()
+	if a == nil {
+		return func() {}
+	}
+	p.setAlarm(a)
+	return func() {
+		p.setAlarm(nil)
+		a.stop()
+	}
+}
+
+func (p *Pool) setAlarm(a *alarm) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.alarm = a
 }
 
 // Now reads the machine's clock.
@@ -137,6 +160,9 @@ func (p *Pool) arm() {
 		return
 	}
 	wait := at - p.elapsed()
+	if p.workers == 0 && wait > 0 {
+		p.alarmIn(wait + alarmTime)
+	}
 	switch {
 	case wait <= 0:
 		// Two timers that fire as they are set crash the race detector under testing/synctest.
@@ -148,6 +174,13 @@ func (p *Pool) arm() {
 	}
 	p.timerDue = at
 	p.armed = true
+}
+
+// alarmIn sets the alarm, if there is one. A delay of 0 turns it off.
+func (p *Pool) alarmIn(delay time.Duration) {
+	if p.alarm != nil {
+		p.alarm.set(delay)
+	}
 }
 
 // work is a worker's life. It ends at once if no worker is needed.
@@ -199,6 +232,9 @@ func (p *Pool) addWorker() (generation uint64, needed bool) {
 		p.generation++
 		p.workers = 0
 	}
+	if p.workers == 0 {
+		p.alarmIn(0)
+	}
 	p.workers++
 	p.lastTaken = now
 	return p.generation, true
@@ -209,6 +245,7 @@ func (p *Pool) removeWorker(generation uint64) {
 	defer p.mu.Unlock()
 	if generation == p.generation {
 		p.workers--
+		p.armed = p.armed && p.workers > 0 // The last worker sets the timer anew, and the alarm with it.
 		p.arm()
 	}
 }

@@ -29,7 +29,7 @@ func poolOfOne() *Pool {
 }
 
 // runBusyWorld runs a world with a player in it until the test ends.
-func runBusyWorld(t *testing.T, c *Pool, system sim.System, apply func(*tick.Out)) (*Runner, chan error) {
+func runBusyWorld(t testing.TB, c *Pool, system sim.System, apply func(*tick.Out)) (*Runner, chan error) {
 	kind := sim.Kind{Name: "busy", TickRate: int(time.Second / period), Unsaved: true, Systems: []sim.System{system}}
 	rules, err := game.Compile(sim.Game{Name: "busy", Worlds: []sim.Kind{kind}})
 	if err != nil {

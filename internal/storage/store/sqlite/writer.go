@@ -3,12 +3,18 @@ package sqlite
 import (
 	"context"
 	"errors"
+	"runtime"
+	"time"
 
 	"github.com/orrery/orrery/internal/storage/store"
 )
 
 // maxLogSize is the size at which the writer waits for readers, so that it can empty the log.
 const maxLogSize = 64 << 20
+
+// yieldTime is how long the writer works before it lets other goroutines run. SQLite computes in
+// this process, and Go would let it keep a processor from the ticks for 10 to 20 ms.
+const yieldTime = 500 * time.Microsecond
 
 // job is one write. It may run more than once, but at most one of those transactions is committed.
 type job func(*conn) error
@@ -54,7 +60,12 @@ func (s *Store) write(ctx context.Context, j job) error {
 func (w *writer) commit(batch []store.Write[job]) {
 	failedJob := -1
 	err := w.transact(func() error {
+		lastYield := time.Now()
 		for i, write := range batch {
+			if time.Since(lastYield) >= yieldTime {
+				runtime.Gosched()
+				lastYield = time.Now()
+			}
 			if err := write.Job(w.conn); err != nil {
 				failedJob = i
 				return err
