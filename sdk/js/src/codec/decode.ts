@@ -10,7 +10,9 @@ export type ValueReader = (r: Reader, type: Type) => unknown;
  */
 export function assemble(type: Type, leaf: (type: Type) => unknown): unknown {
   if (type.kind === "array") {
-    return Array.from({ length: type.length ?? 0 }, () => assemble(type.elem, leaf));
+    const items = new Array<unknown>(type.length ?? 0);
+    for (let i = 0; i < items.length; i++) items[i] = assemble(type.elem, leaf);
+    return items;
   }
   if (type.kind !== "struct") return leaf(type);
   const value: Record<string, unknown> = {};

@@ -34,7 +34,7 @@ export class Obstacles {
       const walls = view
         .snapshots("wall", "body", "position")
         .filter((snapshot) => !has(snapshot, ["parent"]));
-      const doors = walls.map(toGameEntity) as unknown as (Door & {
+      const doors = walls.map((wall) => toGameEntity(wall)) as unknown as (Door & {
         id: number;
         wall: { off: boolean };
       })[];

@@ -1,8 +1,10 @@
 import { neutral } from "../codec/neutral.js";
+import type { Component } from "../codec/record.js";
 import type { Entry } from "../codec/schema.js";
 import { equal } from "../equal.js";
 import type { Spawn, Types } from "../game.js";
 import { callGuarded } from "../signal.js";
+import { componentValueAt } from "../view/component.js";
 import { type GameEntity, resourceHolder, toGameEntity, type View } from "../view/view.js";
 import { type PathEstimate, PredictionClock } from "./clock.js";
 import { type Body, steer, type Vec } from "./motion.js";
@@ -66,6 +68,8 @@ export class Prediction {
   readonly #context: PredictionContext;
   readonly #clock = new PredictionClock();
   /** The predicted spawns, by the number of their command. */
+  /** The values of the player's components, so that a frame builds only those that changed. */
+  readonly #ownValues = new WeakMap<Component, unknown>();
   readonly #spawns = new Map<number, PredictedSpawn>();
   /** The inputs that still hold, followed by the acts for future ticks, in order. */
   #acts: Act[] = [];
@@ -129,16 +133,17 @@ export class Prediction {
 
   /** Restarts from the frame for `tick`. Reports whether the player's position was mispredicted. */
   onFrame(tick: number, pingSentAt: number | undefined, path: PathEstimate, now: number): boolean {
-    const { view, self } = this.#context;
-    const resources = view.snapshot(resourceHolder);
+    const { view, self, steps } = this.#context;
+    const clock = view.snapshot(resourceHolder)?.components.get("clock");
     const snapshot = view.snapshot(self);
-    const actual = snapshot && withExactPosition(toGameEntity(snapshot));
+    // The game's own steps might change the values that they are shown, so they get new ones.
+    const cache = [...steps.values()].some(Boolean) ? undefined : this.#ownValues;
+    const actual = snapshot && withExactPosition(toGameEntity(snapshot, cache));
     const teleported = !equal(actual?.teleports, this.#own?.start.teleports);
     const corrected = !teleported && this.#mispredicted(tick, actual);
 
     this.#withoutJump(now, () => {
-      const clock = resources && (toGameEntity(resources).clock as { paused: boolean } | undefined);
-      this.#paused = !!clock?.paused;
+      this.#paused = !!clock && (componentValueAt(clock, tick) as { paused: boolean }).paused;
       if (pingSentAt !== undefined) this.#clock.addPing(tick, pingSentAt, path.pace);
       if (this.#paused) this.#clock.pause(tick);
       else this.#clock.onFrame(tick, now, path);

@@ -271,11 +271,20 @@ export function has(entity: { components: Components }, names: readonly string[]
   return names.every((name) => entity.components.has(name));
 }
 
-/** Returns an entity exactly as its update had it, with nothing interpolated. */
-export function toGameEntity({ id, tick, components }: EntitySnapshot): GameEntity {
+/**
+ * Returns an entity exactly as its update had it, with nothing interpolated. A caller that never
+ * changes the values may give a cache for those that do not depend on the tick.
+ */
+export function toGameEntity(
+  { id, tick, components }: EntitySnapshot,
+  cache?: WeakMap<Component, unknown>,
+): GameEntity {
   const result: GameEntity = { id };
   for (const component of components.all) {
-    result[component.layout.name] = componentValueAt(component, tick);
+    const { name, smooth } = component.layout;
+    const cached = cache?.get(component);
+    result[name] = cached ?? componentValueAt(component, tick);
+    if (!cached && !smooth) cache?.set(component, result[name]);
   }
   return result;
 }
