@@ -82,6 +82,12 @@ func wantHarbour(t *testing.T, set string, options orrery.Options, parked bool) 
 		heard <- from.String() + ": " + entry.Text
 		return nil
 	})}
+	where := "--data=" + options.Data
+	if options.Postgres != "" {
+		where = "--postgres=" + options.Postgres
+	}
+	// An export only reads the store, so this one finds it in its old format.
+	wantText(t, run(t, program(t, "harbour"), "export", where), `"player":"account:dee","character":`)
 	s := serve(t, options)
 	wantIsles(s, held, parked)
 	wantPort(s, held)
@@ -91,10 +97,6 @@ func wantHarbour(t *testing.T, set string, options orrery.Options, parked bool) 
 		if banned, ok := errors.AsType[*client.Error](err); !ok || banned.Code != "denied" || !regexp.MustCompile(reason).MatchString(banned.Reason) {
 			t.Errorf("a banned player got %v, want %s", err, reason)
 		}
-	}
-	where := "--data=" + options.Data
-	if options.Postgres != "" {
-		where = "--postgres=" + options.Postgres
 	}
 	wantText(t, run(t, program(t, "harbour"), "export", where),
 		`"from":"port/1","addressee":{"world":"regatta/match:OVER","player":""}`,
