@@ -2,6 +2,7 @@ package motion
 
 import (
 	"reflect"
+	"unsafe"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
 	"github.com/orrery/orrery/internal/engine/rules"
@@ -31,10 +32,11 @@ func (c column[T]) get(slot ecs.Slot) (value T) {
 func (c column[T]) set(slot ecs.Slot, value T) { *(*T)(c.Put(slot)) = value }
 
 // edit is like page, but the caller may write to the slots in word.
-func (c column[T]) edit(page int, word uint64) *[ecs.PageSize]T {
-	return (*[ecs.PageSize]T)(c.Edit(page, word))
+func (c column[T]) edit(page int, word uint64) []T {
+	return unsafe.Slice((*T)(c.Edit(page, word)), ecs.PageSize)
 }
 
 // page returns the values of a page, in which some slot must have the component. The caller must
-// not change them.
-func (c column[T]) page(page int) *[ecs.PageSize]T { return (*[ecs.PageSize]T)(c.Page(page)) }
+// not change them. It is a slice, because Go checks a pointer to an array by reading its first
+// element, which is one more cache miss where few slots of a page are used.
+func (c column[T]) page(page int) []T { return unsafe.Slice((*T)(c.Page(page)), ecs.PageSize) }

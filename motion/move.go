@@ -50,6 +50,7 @@ func (c *cache) advance(w *sim.World) {
 	rate := float64(w.TickRate())
 	large := (*world.World)(w).Kind().Large
 	for page, word := range c.moving.Pages {
+		c.moving.FetchAhead(page, c.fetchMover)
 		word &= c.position.Present().Word(page)
 		if word == 0 {
 			continue
@@ -75,6 +76,12 @@ func (c *cache) advance(w *sim.World) {
 		}
 		c.position.Mark(page, moved)
 	}
+}
+
+// fetchMover prefetches what advance reads of a slot.
+func (c *cache) fetchMover(slot ecs.Slot) {
+	c.position.Fetch(slot)
+	c.velocity.Fetch(slot)
 }
 
 // hitsUnloaded reports whether a move touches a sector that is not awake. A body hits such a sector

@@ -54,10 +54,17 @@ func (b *Bitset) Remove(slot Slot) {
 func (b *Bitset) AddAll(other *Bitset) {
 	b.first |= other.first
 	for i, left := 0, other.laterPageCount(); left > 0; i++ {
-		for pages := other.later.summary[i]; pages != 0; pages &= pages - 1 {
+		pages := other.later.summary[i]
+		if pages == 0 {
+			continue
+		}
+		left -= bits.OnesCount64(pages)
+		l := b.grow(i*64 + bits.Len64(pages) - 1)
+		l.count += bits.OnesCount64(pages &^ l.summary[i])
+		l.summary[i] |= pages
+		for ; pages != 0; pages &= pages - 1 {
 			page := i*64 + bits.TrailingZeros64(pages)
-			b.addWord(page, other.later.words[page])
-			left--
+			l.words[page] |= other.later.words[page]
 		}
 	}
 }
@@ -164,14 +171,22 @@ func (b *Bitset) addWord(page int, word uint64) {
 
 // occupy records that a later page, which was empty, is about to get a slot.
 func (b *Bitset) occupy(page int) {
+	l := b.grow(page)
+	l.count++
+	l.summary[page/64] |= 1 << (page % 64)
+}
+
+// grow makes room for a later page.
+func (b *Bitset) grow(page int) *laterPages {
 	if b.later == nil {
 		b.later = &laterPages{}
 	}
 	l := b.later
-	l.words = Grown(l.words, page)
-	l.summary = Grown(l.summary, page/64)
-	l.count++
-	l.summary[page/64] |= 1 << (page % 64)
+	if page >= len(l.words) {
+		l.words = Grown(l.words, page)
+		l.summary = Grown(l.summary, page/64)
+	}
+	return l
 }
 
 // nextPage finds the first page at or after from that has a slot in the set, or returns -1.

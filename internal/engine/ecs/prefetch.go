@@ -50,3 +50,37 @@ func (x *Index[K]) List(l *prefetch.List) {
 	prefetch.Add(l, &x.watch)
 	x.watch.List(l)
 }
+
+// maxScattered is the most slots in one page that are worth prefetching. The processor sees a longer
+// run coming by itself.
+const maxScattered = 4
+
+// FetchAhead is for a loop over the set's Pages, which calls it with each page. It calls fetch for the
+// scattered slots that the loop will reach in its next group of 64 pages, so that their cache misses overlap.
+func (b *Bitset) FetchAhead(page int, fetch func(Slot)) {
+	if b.later != nil && page/64+1 < len(b.later.summary) {
+		b.later.fetchAhead(page, fetch)
+	}
+}
+
+func (l *laterPages) fetchAhead(page int, fetch func(Slot)) {
+	group := page / 64
+	if page%64 != bits.TrailingZeros64(l.summary[group]) {
+		return // The first page of the group has done it.
+	}
+	for pages := l.summary[group+1]; pages != 0; pages &= pages - 1 {
+		ahead := (group+1)*64 + bits.TrailingZeros64(pages)
+		if word := l.words[ahead]; bits.OnesCount64(word) <= maxScattered {
+			for slot := range Slots(ahead, word) {
+				fetch(slot)
+			}
+		}
+	}
+}
+
+// Fetch prefetches the start of a slot's value. The slot need not have the component.
+func (c *Column) Fetch(slot Slot) {
+	if slot.page() < len(c.pages) && c.pages[slot.page()].values != nil && c.size > 0 {
+		prefetch.Fetch((*byte)(c.At(slot)))
+	}
+}

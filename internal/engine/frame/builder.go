@@ -138,6 +138,7 @@ func (b *Builder) scan(component int, now uint64) {
 	written.AddAll(&s.moving)
 	s.moving.Clear()
 	for page, word := range written.Pages {
+		written.FetchAhead(page, s.fetch)
 		o := s.scan(now, page, word)
 		b.Stale.AddWord(page, o.toggled)
 		b.due.AddWord(page, o.differing)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/orrery/orrery/internal/engine/diff"
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/prefetch"
 	"github.com/orrery/orrery/internal/engine/schema"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
@@ -93,6 +94,14 @@ func (s *shadow) scan(now uint64, page int, written uint64) (o outcome) {
 		}
 	}
 	return o
+}
+
+// fetch prefetches what scan reads of a slot that is moving.
+func (s *shadow) fetch(slot ecs.Slot) {
+	s.Column.Fetch(slot)
+	if s.held.Has(slot) {
+		prefetch.FetchSlice(s.tracks.of(slot))
+	}
 }
 
 // begin starts the state of a slot that has gained the component.

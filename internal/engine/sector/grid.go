@@ -89,6 +89,7 @@ func (g *Grid) In(sector tick.Sector) []ecs.Slot {
 // updatePlaces works out the place of each changed slot.
 func (g *Grid) updatePlaces(changed *ecs.Bitset) {
 	for page, word := range changed.Pages {
+		changed.FetchAhead(page, g.fetch)
 		roots := word & g.positions.Present().Word(page) &^ g.parents.Present().Word(page)
 		for slot := range ecs.Slots(page, word&^roots) {
 			if g.Place(slot).Placed {
@@ -96,13 +97,21 @@ func (g *Grid) updatePlaces(changed *ecs.Bitset) {
 			}
 		}
 		for slot := range ecs.Slots(page, roots) {
-			at := (*[ecs.PageSize]space.Vec)(g.positions.Page(page))[slot%ecs.PageSize]
+			at := g.position(slot)
 			sector := tick.Sector{X: coordinate(at.X / g.size), Y: coordinate(at.Y / g.size)}
 			place := tick.Place{Sector: sector, Placed: true}
 			if place != g.Place(slot) {
 				g.cross(slot, place)
 			}
 		}
+	}
+}
+
+// fetch prefetches what updatePlaces reads of a slot.
+func (g *Grid) fetch(slot ecs.Slot) {
+	g.positions.Fetch(slot)
+	if int(slot) < len(g.places) {
+		prefetch.Fetch(&g.places[slot])
 	}
 }
 
