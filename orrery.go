@@ -52,6 +52,9 @@ type Options struct {
 	Postgres string
 	// Cluster makes the server one node of several, which share Postgres.
 	Cluster Cluster
+	// NoJournal turns the journal off. Commands that are not Durable are then answered before they are stored, and
+	// a crash takes each world back to its last save.
+	NoJournal bool
 	// Record is a folder in which each run of each world is recorded, for the replay command. By default none is.
 	Record string
 	// KeepRecordings is how long after its last write a recording is deleted. The default is a week.
@@ -110,6 +113,7 @@ func (o *Options) applyFlags(flags cli.ServeFlags) {
 	o.Postgres = flags.Postgres
 	o.Origins = slices.Concat(o.Origins, flags.Origin)
 	o.TrustedProxies = slices.Concat(o.TrustedProxies, flags.TrustedProxy)
+	o.NoJournal = o.NoJournal || flags.NoJournal
 	o.Record = cmp.Or(flags.Record, o.Record)
 	o.KeepRecordings = cmp.Or(flags.KeepRecordings, o.KeepRecordings)
 	o.Cluster.applyFlags(flags.ClusterFlags)

@@ -79,6 +79,7 @@ func newServer(rules sim.Game, options Options, adjust func(*node.Config)) (*Ser
 func (o *Options) configure(config *node.Config) (err error) {
 	config.Route = o.Route
 	config.Origins = o.Origins
+	config.NoJournal = o.NoJournal
 	config.Log = cmp.Or(o.Log, slog.Default())
 	config.Admin = node.Admin(o.Admin)
 	config.Accounts = o.Accounts.config()

@@ -63,4 +63,7 @@ func logCopy(saves store.Store, log *slog.Logger) {
 	if file, ok := saves.(*sqlite.Store); ok && file.NewCopy() != "" {
 		log.Info("the saves were copied before their upgrade", "copy", file.NewCopy())
 	}
+	if file, ok := saves.(*sqlite.Store); ok && file.TornJournalBytes() > 0 {
+		log.Warn("the journal was torn, and is replayed up to the tear", "lost_bytes", file.TornJournalBytes())
+	}
 }

@@ -67,4 +67,8 @@ type ReliableMessage struct {
 	// These fields are set for a command's result. Error is empty if the command succeeded.
 	Session, Command uint64
 	Error            string
+	Undone           bool // The command has left no change behind.
 }
+
+// IsResult reports whether this is the result of a command.
+func (m *ReliableMessage) IsResult() bool { return m.Value == nil }

@@ -13,9 +13,9 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-// This file fits a checkpoint to the node that its world has moved to. The checkpoint was taken
-// after the world's last tick and last save on the old node. That node's seats, save numbers and
-// loads mean nothing here.
+// This file fits a checkpoint to a new run of its world, after a move to another node or a replay of
+// its journal. The checkpoint was taken after the old run's last tick and last save. That run's seats,
+// save numbers and loads mean nothing here.
 
 // CanMove reports whether the world has had its last tick, and can go on from its checkpoint.
 func (w *World) CanMove() bool { return w.isSuspending() }
@@ -106,14 +106,15 @@ func (s *sectors) loadAgain() {
 }
 
 // reseatPlayers runs in the first tick after a move, before any game code. It gives each player
-// the seat with which they join again, and returns the other joins.
+// the seat with which they join again, and leaves only the other joins in the inbox.
 //
 // Whoever does not join in this tick is taken out, as if the world had been restored from its save.
 // If they come later, they bring their character with them.
-func (w *World) reseatPlayers(joins []tick.Join) (others []tick.Join) {
+func (w *World) reseatPlayers(in *tick.In) {
 	w.awaitsSeats = false
+	var others []tick.Join
 	returning := map[*player]tick.Join{}
-	for _, join := range joins {
+	for _, join := range in.Joins {
 		if p := w.roster.byID[join.Player]; p != nil && w.isSameCharacter(p, join) {
 			returning[p] = join
 		} else {
@@ -134,7 +135,28 @@ func (w *World) reseatPlayers(joins []tick.Join) (others []tick.Join) {
 	w.table.Sweep() // This frees the ids of those who were taken out, so that they can have them again.
 	w.frames.Reseat(newSeats)
 	w.frames.ForgetFreedSlots()
-	return others
+	in.Joins = others
+	in.TransferFailures = slices.Concat(w.failLostTravels(newSeats), in.TransferFailures)
+}
+
+// failLostTravels returns a failure for each travel that the old run had asked for, and never heard
+// of again. Only a crash leaves any. It gives the travels their parties' new seats.
+func (w *World) failLostTravels(newSeats map[tick.Seat]tick.Seat) (failures []tick.TransferFailure) {
+	for p := range w.roster.all {
+		for i, party := range p.pendingTravels {
+			var seats []tick.Seat
+			for _, seat := range party {
+				if newSeat, returned := newSeats[seat]; returned {
+					seats = append(seats, newSeat)
+				}
+			}
+			p.pendingTravels[i] = seats
+			if seats[0] == p.seat { // One failure is for the whole party.
+				failures = append(failures, tick.TransferFailure{Seats: seats, Reason: "the server was restarted"})
+			}
+		}
+	}
+	return failures
 }
 
 // isSameCharacter reports whether a join brings the character that the world already has. The store

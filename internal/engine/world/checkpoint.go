@@ -27,7 +27,11 @@ var BodyHistoryOf func(w *World) BodyHistory
 // Checkpoint copies the world's whole state. Call it after a tick: before the first, the Config is
 // the whole state. It runs no game code, changes nothing that a tick can see, and works even if the
 // world has been halted.
-func (w *World) Checkpoint() *tick.Checkpoint {
+func (w *World) Checkpoint() *tick.Checkpoint { return w.BeginCheckpoint()() }
+
+// BeginCheckpoint is Checkpoint in two parts. This one only copies memory. Its result does the rest, on
+// any goroutine and while the world goes on.
+func (w *World) BeginCheckpoint() (finish func() *tick.Checkpoint) {
 	pause := w.operatorPause
 	c := &tick.Checkpoint{
 		Settings:        settingsOf(w.config.Kind),
@@ -43,7 +47,7 @@ func (w *World) Checkpoint() *tick.Checkpoint {
 		DepartedEarlier: maps.Clone(w.absent.departedEarlier),
 		Exposures:       w.frames.Checkpoint(w.tick),
 	}
-	c.Entities, c.FreeSlots = w.checkpointEntities()
+	entities := w.copyEntities()
 	for p := range w.roster.all {
 		c.Players = append(c.Players, w.checkpointPlayer(p))
 	}
@@ -58,7 +62,10 @@ func (w *World) Checkpoint() *tick.Checkpoint {
 	if w.sectors != nil {
 		c.Sectors = w.sectors.checkpoint()
 	}
-	return c
+	return func() *tick.Checkpoint {
+		c.Entities, c.FreeSlots = entities.list()
+		return c
+	}
 }
 
 // transientNames lists the components and resources that are not saved.
@@ -91,25 +98,45 @@ func listSlots(slots iter.Seq[ecs.Slot]) (list []uint32) {
 	return list
 }
 
-func (w *World) checkpointEntities() (entities []tick.Entity, free []uint32) {
-	entities = make([]tick.Entity, 0, w.table.Len()+1)
+// entityCopies is a copy of a world's entities, laid out as the world has them.
+type entityCopies struct {
+	ids     []ecs.ID // The index is the slot.
+	columns []ecs.ColumnCopy
+	timers  map[ecs.ID][]tick.Timer
+}
+
+func (w *World) copyEntities() entityCopies {
+	copies := entityCopies{ids: slices.Clone(w.table.IDs()), timers: map[ecs.ID][]tick.Timer{}}
+	for _, column := range w.columns {
+		if column.Len() > 0 {
+			copies.columns = append(copies.columns, column.CopyAll())
+		}
+	}
+	for owner, timers := range w.timers.byEntity {
+		for _, t := range timers {
+			copies.timers[owner] = append(copies.timers[owner], w.captureTimer(t))
+		}
+	}
+	return copies
+}
+
+// list returns the entities in order of slot, and the slots that are free.
+func (copies entityCopies) list() (entities []tick.Entity, free []uint32) {
+	entities = make([]tick.Entity, 0, len(copies.ids))
 	var components []any
-	for i, id := range w.table.IDs() {
+	for slot, id := range copies.ids {
 		if id == 0 {
-			free = append(free, uint32(i))
+			free = append(free, uint32(slot))
 			continue
 		}
 		components = components[:0]
-		for _, column := range w.columns {
-			if column.Present().Has(ecs.Slot(i)) {
-				components = append(components, column.Copy(ecs.Slot(i)))
+		for i := range copies.columns {
+			if value := copies.columns[i].At(ecs.Slot(slot)); value != nil {
+				components = append(components, value)
 			}
 		}
-		e := tick.Entity{ID: uint64(id), Components: slices.Clone(components)}
-		for _, t := range w.timers.byEntity[timerOwner(id)] {
-			e.Timers = append(e.Timers, w.captureTimer(t))
-		}
-		entities = append(entities, e)
+		timers := copies.timers[timerOwner(id)]
+		entities = append(entities, tick.Entity{ID: uint64(id), Components: slices.Clone(components), Timers: timers})
 	}
 	return entities, free
 }

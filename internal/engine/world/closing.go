@@ -46,6 +46,16 @@ func (w *World) stop(in tick.In) {
 	w.closing.handsOver = w.saves == nil && in.Flush > 0
 }
 
+// Suspend ends a saved world's run between two ticks, as a shutdown would, and returns its last save.
+// It runs no game code.
+func (w *World) Suspend() *tick.Save {
+	w.stop(tick.In{})
+	w.save()
+	save := w.out.Save
+	w.out = tick.Out{}
+	return save
+}
+
 // closingLeave returns how a player leaves a world that closes. A player who is waiting to travel
 // from a world that is over still goes where they were sent.
 func (w *World) closingLeave(p *player) tick.Leave {

@@ -37,8 +37,9 @@ func (w *World) handleCommand(p *player, act tick.Act) {
 	result := tick.ReliableMessage{To: []tick.Seat{p.seat}, Session: act.Session, Command: act.Number}
 	if err != nil {
 		result.Error = err.Error()
+		result.Undone = !keepsChanges(err)
 	}
-	waitsForSave := t.Has(rules.Durable) && w.saves != nil && keepsChanges(err)
+	waitsForSave := t.Has(rules.Durable) && w.saves != nil && !result.Undone
 	if waitsForSave {
 		w.saves.next.CommandResults = append(w.saves.next.CommandResults, result)
 		w.saves.askForSave(p.id)

@@ -193,3 +193,14 @@ func (w *World) PlayerID(e ecs.ID) string {
 
 // PlayerEntity returns a player's entity, or 0 if they are not in this world.
 func (w *World) PlayerEntity(id string) ecs.ID { return w.roster.byID[id].entityOrNone() }
+
+// HasPlayers reports whether any player or spectator is here.
+func (w *World) HasPlayers() bool { return w.roster.len() > 0 }
+
+// PlayerIDs lists the ids of the players and spectators, in order of joining.
+func (w *World) PlayerIDs() (ids []string) {
+	for p := range w.roster.all {
+		ids = append(ids, p.id)
+	}
+	return ids
+}

@@ -157,7 +157,7 @@ func (w *World) addColumns() {
 func (w *World) Step(in tick.In) tick.Out {
 	w.begin(in)
 	if w.awaitsSeats {
-		in.Joins = w.reseatPlayers(in.Joins)
+		w.reseatPlayers(&in)
 	}
 	w.applyOrders(in.Orders)
 	w.applyInbox(in)

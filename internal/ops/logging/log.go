@@ -85,6 +85,20 @@ func (l *Log) Limited(level slog.Level, message, subject string, args ...any) {
 	}
 }
 
+// Each logs a line that is no repeat of any other, unless the queue is full. It never blocks.
+func (l *Log) Each(level slog.Level, message string, args ...any) {
+	next := line{level: level, message: message, args: args}
+	if l.queue == nil {
+		l.write(next)
+		return
+	}
+	select {
+	case l.queue <- next:
+	default:
+		l.dropped.Add(1)
+	}
+}
+
 // Direct returns the underlying logger, for callers that may block.
 func (l *Log) Direct() *slog.Logger { return l.out }
 

@@ -96,6 +96,10 @@ func (c *Core) eraseLocked(writing context.Context, player string) error {
 	c.Router.Dispatch(sent)
 	c.Rooms.Forget(player)
 	c.Cluster.ForgetOnPeers(player)
+	if err == nil {
+		c.Rooms.ForgetInJournals(writing, player)
+		err = c.Store.ScrubJournals(writing)
+	}
 	c.Directory.Do(func() {
 		// After a lapse of the lease, the seat that was locked is gone, and another may have its place.
 		if writing == c.Cluster.WriteContext() {

@@ -16,6 +16,7 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/ops/logging"
 	"github.com/orrery/orrery/internal/server/env"
+	"github.com/orrery/orrery/internal/server/journal"
 	"github.com/orrery/orrery/internal/server/matchmaking"
 	"github.com/orrery/orrery/internal/server/messaging"
 	"github.com/orrery/orrery/internal/server/players"
@@ -45,8 +46,10 @@ type Config struct {
 	// MessageBuffer is the most bytes of messages that may wait for one client, or 0 for the default.
 	MessageBuffer int
 
-	// Rooms is the rooms' own settings. New fills in its Env and Cluster.
+	// Rooms is the rooms' own settings. New fills in its Env, Cluster and Journals.
 	Rooms room.Config
+	// Journals says that saved worlds keep journals. That takes goroutines and the real clock.
+	Journals bool
 	// CrashFile is where Go is to report a crash, if the process is this server's alone. It may be empty.
 	CrashFile string
 	// OnPost is as in messaging.Config.
@@ -91,6 +94,9 @@ func New(ctx context.Context, config Config) (*Core, error) {
 
 	config.Rooms.Env = c.Env
 	config.Rooms.Cluster = c.Cluster
+	if config.Journals {
+		config.Rooms.Journals = journal.NewWriter(c.Saving, c.Game, c.Store)
+	}
 	c.Rooms = room.NewHost(config.Rooms)
 	c.Router = messaging.NewRouter(messaging.Config{
 		Env:     c.Env,

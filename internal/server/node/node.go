@@ -64,6 +64,11 @@ type Config struct {
 	// Alarm has a timer of the kernel's back up the ticks' timer. That would stop a fake clock.
 	Alarm bool
 
+	// NoJournal has commands answered at once, and a crash go back to the last saves.
+	NoJournal bool
+	// CheckpointPeriod is as in journal.Config.
+	CheckpointPeriod time.Duration
+
 	// CrashFile is where Go is to report a crash, if the process is this node's alone. It may be empty.
 	CrashFile      string
 	Recordings     *recording.Folder // It is nil unless runs are recorded.
@@ -147,15 +152,17 @@ func (n *Node) open(ctx context.Context, log *logging.Log) (err error) {
 		Route:         config.Route,
 		Secret:        cryptorand.Text,
 		MessageBuffer: config.MessageBuffer,
+		Journals:      !config.NoJournal,
 		CrashFile:     config.CrashFile,
 		NewOutside: func(e *env.Env) messaging.Outside {
 			n.program = messaging.NewProgram(e, config.Listeners, config.Answerers, config.Cluster.Leads)
 			return n.program
 		},
 		Rooms: room.Config{
-			Seeds:      func(*worlds.Run) (uint64, uint64) { return rand.Uint64(), rand.Uint64() },
-			Recordings: config.Recordings,
-			Meters:     n.meter.byKind,
+			Seeds:            func(*worlds.Run) (uint64, uint64) { return rand.Uint64(), rand.Uint64() },
+			Recordings:       config.Recordings,
+			Meters:           n.meter.byKind,
+			CheckpointPeriod: config.CheckpointPeriod,
 		},
 	})
 	if err != nil {

@@ -57,6 +57,7 @@ type Directory struct {
 	lastSeat  tick.Seat               // The number that a seat was last given in a world.
 	occupancy map[*worlds.Run]*occupancy
 	loading   map[*occupancy]bool // The worlds that are being loaded.
+	rewrites  rewrites
 	queues    ticketQueue
 	clock     clock
 	gathering []*transfer // The matches that wait for their parts from other nodes.
@@ -99,6 +100,7 @@ func (d *Directory) Sweep() {
 	d.Budget.Enforce(d.sessions)
 	maps.DeleteFunc(d.farewells, func(_ string, e expectedClient) bool { return !now.Before(e.until) })
 	d.sweepGathering()
+	d.forgetRewrites(now)
 	d.Worlds.Sweep(now)
 }
 
@@ -159,6 +161,7 @@ func (d *Directory) Restart() {
 	clear(d.seats)
 	clear(d.suspended)
 	clear(d.farewells)
+	d.rewrites = rewrites{}
 	d.Worlds.Restart()
 }
 

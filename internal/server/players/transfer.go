@@ -93,6 +93,9 @@ func (d *Directory) joinIfReady(t *transfer) {
 	if len(t.seats) > 0 && !d.isReady(t) {
 		return
 	}
+	if len(d.rewrites.versions) > 0 && d.reloadIfRewritten(t) {
+		return
+	}
 	w.transfers = slices.DeleteFunc(w.transfers, func(other *transfer) bool { return other == t })
 	switch {
 	case len(t.seats) == 0:

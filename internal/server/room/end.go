@@ -30,6 +30,7 @@ func (r *Room) finish() {
 	if r.failure != nil || r.saver != nil && r.saver.lostSave {
 		how = players.Failed
 	}
+	r.closeJournal(how)
 	if how == players.Closed {
 		r.packForMove()
 	}

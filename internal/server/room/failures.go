@@ -13,8 +13,9 @@ import (
 
 // The kinds of failure that end a world's run, beside a tick.Panic in OnStart or in the engine.
 const (
-	stuck        tick.FailureKind = "stuck"
-	storeFailure tick.FailureKind = "store"
+	stuck          tick.FailureKind = "stuck"
+	storeFailure   tick.FailureKind = "store"
+	journalFailure tick.FailureKind = "journal" // The journal of an earlier run could not be replayed.
 )
 
 var failureMessages = map[tick.FailureKind]string{

@@ -21,6 +21,7 @@ import (
 	"github.com/orrery/orrery/internal/net/wire"
 	"github.com/orrery/orrery/internal/ops/metrics"
 	"github.com/orrery/orrery/internal/server/env"
+	"github.com/orrery/orrery/internal/server/journal"
 	"github.com/orrery/orrery/internal/server/worlds"
 	"github.com/orrery/orrery/internal/storage/recording"
 )
@@ -36,6 +37,10 @@ type Config struct {
 	Meters     map[*rules.Kind]*metrics.Kind // It is nil unless the server counts.
 	// MovementInterval is for how long plain movement may go unsaved. With 0, every save has it.
 	MovementInterval time.Duration
+	// Journals is nil unless saved worlds keep journals. One that an earlier server left is always replayed.
+	Journals *journal.Writer
+	// CheckpointPeriod is as in journal.Config.
+	CheckpointPeriod time.Duration
 	// OnFailure is given the failures of game code in place of the log, if it is not nil.
 	OnFailure func(r *Room, failure *tick.Failure)
 }

@@ -62,9 +62,15 @@ func (r *Room) encodeCheckpoint() ([]byte, error) {
 	return encoded, nil
 }
 
-// takeCheckpoint returns the checkpoint with which the world has moved here. It returns nil if there
-// is none, or if the world must start from the snapshot instead.
+// takeCheckpoint returns the checkpoint with which the world has moved here, or to which its journal has
+// led. It returns nil if there is none, or if the world must start from the snapshot instead.
 func (r *Room) takeCheckpoint(snapshot *tick.Snapshot) *tick.Checkpoint {
+	if recovered := r.recovered; recovered != nil {
+		r.recovered = nil
+		if world.CheckArrival(r.Run.Kind, recovered, snapshot) == nil {
+			return recovered
+		}
+	}
 	var encoded []byte
 	r.host.Directory.Do(func() {
 		encoded = r.Run.IncomingCheckpoint

@@ -99,6 +99,10 @@ func (r *Room) start(snapshot *tick.Snapshot, held map[string]*tick.Character) {
 	config.Checkpoint = r.takeCheckpoint(snapshot)
 	config.Moved = config.Checkpoint != nil
 	config.Seed, config.Instance = h.Seeds(r.Run)
+	if r.crashed && snapshot != nil && config.Checkpoint == nil {
+		// Players may have seen what the saved state of the dice would roll next.
+		snapshot.Header.Random = [2]uint64{config.Seed, config.Instance}
+	}
 	r.blockSuspects()
 	h.Directory.Do(func() {
 		r.claim.DropForeign(held)
@@ -106,7 +110,10 @@ func (r *Room) start(snapshot *tick.Snapshot, held map[string]*tick.Character) {
 	})
 	if h.Recordings != nil {
 		r.recorder = h.Recordings.Record(config, h.Log)
-		r.runner.Recorder = r.recorder
+		r.runner.Recorders = append(r.runner.Recorders, r.recorder)
+	}
+	if h.Journals != nil && r.saver != nil {
+		r.startJournal()
 	}
 	r.runner.Start(h.Game, config, publisher{r})
 }

@@ -15,6 +15,9 @@ func (r publisher) Apply(out *tick.Out) {
 	if !r.storeFirst(out) {
 		return
 	}
+	if r.results != nil {
+		r.results.Filter(out)
+	}
 	directory := r.host.Directory
 	concernsSeats := players.Concerns(out)
 	if concernsSeats {
@@ -96,6 +99,9 @@ func (r publisher) Ended(failure error) {
 	}
 	if r.recorder != nil {
 		r.recorder.End(r.failure)
+	}
+	if j := r.journal.Load(); j != nil {
+		j.Stop()
 	}
 	close(r.ticksOver)
 	r.host.Messenger.FailRequests(r.Room, "ended before it answered")

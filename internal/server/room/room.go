@@ -10,6 +10,7 @@ import (
 	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/net/replicate"
 	"github.com/orrery/orrery/internal/ops/metrics"
+	"github.com/orrery/orrery/internal/server/journal"
 	"github.com/orrery/orrery/internal/server/scheduler"
 	"github.com/orrery/orrery/internal/server/wait"
 	"github.com/orrery/orrery/internal/server/worlds"
@@ -33,10 +34,16 @@ type Room struct {
 	replies replyRoute
 	next    *Room // It opens when this room has ended. The directory's lock guards it.
 
+	journal atomic.Pointer[journal.Journal] // It is nil unless the world has started, and keeps one.
+	// Only the loading of the world uses these.
+	crashed   bool             // The world's last run left a journal.
+	recovered *tick.Checkpoint // What that was replayed to, or nil.
+
 	// Only the publisher uses these, until the last tick has been published.
 	stream   *replicate.Stream
 	ids      *repository.IDs     // It is nil if the world never started.
 	recorder *recording.Recorder // It is nil unless the server records.
+	results  *journal.Results    // It is nil unless the world keeps a journal.
 	withheld error               // Why a tick could not be shown. No later tick is shown either.
 	stranded []tick.Post         // The plain posts that a shutdown has kept from their worlds.
 	handover *tick.Handover      // The last state of an Unsaved world that moves.

@@ -49,6 +49,13 @@ func (s *saver) load() (snapshot *tick.Snapshot, held map[string]*tick.Character
 	if err != nil {
 		return nil, nil, err
 	}
+	wrote, err := r.recoverJournal(s.saves)
+	if wrote && err == nil {
+		s.saves, snapshot, err = r.host.Repository.Load(r.writing(), r.Run.Kind, r.Run.ID.Key)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
 	held, err = r.claim.LoadHeld(s.saves)
 	if err != nil {
 		return nil, nil, err
@@ -80,6 +87,9 @@ func (s *saver) commit(save *tick.Save) bool {
 	defer s.watchForStall()()
 	defer s.lag.time(began, r.meter)()
 
+	if j := r.journal.Load(); j != nil {
+		j.AwaitSync(save)
+	}
 	retried := false
 	try := func() error { return s.saves.Commit(r.writing(), save) }
 	err := wait.Retry(r.writing(), try, func(err error) bool {
@@ -131,6 +141,9 @@ func (s *saver) watchForStall() (done func()) {
 // committed tells all who waited for a save.
 func (s *saver) committed(save *tick.Save) {
 	r, h := s.room, s.room.host
+	if j := r.journal.Load(); j != nil {
+		j.Committed(save)
+	}
 	r.runner.Inbox.Saved(save.Number)
 	h.Directory.Do(func() { h.Directory.Saved(r.Run, save) })
 	h.Messenger.Dispatch(save.Posts)

@@ -24,11 +24,11 @@ type Recorder interface {
 // Runner runs one world. In each turn it runs a tick, and then publishes that tick, unless another
 // worker is still publishing an earlier one. Its exported fields may be set before Start.
 type Runner struct {
-	Inbox    *Inbox
-	Recorder Recorder            // It may be nil.
-	Meter    *metrics.WorldMeter // It may be nil.
-	Date     func() time.Time    // It gives each tick its date. The default is the executor's clock.
-	Deadline *Deadline           // It may be nil.
+	Inbox     *Inbox
+	Recorders []Recorder
+	Meter     *metrics.WorldMeter // It may be nil.
+	Date      func() time.Time    // It gives each tick its date. The default is the executor's clock.
+	Deadline  *Deadline           // It may be nil.
 	// OnSuspect is told of a call that may be about to end the process. Its result is called once that
 	// call has ended. Neither function may wait.
 	OnSuspect func(call tick.Call) (clear func())
@@ -204,8 +204,8 @@ func (r *Runner) tick() (ended time.Time) {
 		w.Reuse(out.Frame)
 	}
 	w.Prefetch()
-	if r.Recorder != nil {
-		r.Recorder.Before(in)
+	for _, recorder := range r.Recorders {
+		recorder.Before(in)
 	}
 
 	r.progress.Add(1)
@@ -217,8 +217,8 @@ func (r *Runner) tick() (ended time.Time) {
 		return began
 	}
 
-	if r.Recorder != nil {
-		r.Recorder.After(w, out)
+	for _, recorder := range r.Recorders {
+		recorder.After(w, out)
 	}
 	ended = r.executor.tickClock()
 	r.reportTick(out, ended.Sub(began), len(in.Acts))

@@ -96,6 +96,23 @@ func (c *Codec) DecodeValue(data []byte) (pointer any, err error) {
 	return c.readLast(&r)
 }
 
+// AppendBareValue is EncodeValue without the head and checksum of a blob. It is for a list of many small
+// values that has a checksum of its own.
+func (c *Codec) AppendBareValue(dst []byte, family schema.Family, pointer any) []byte {
+	return c.writers[family].append(dst, pointer)
+}
+
+// ReadBareValue is the reverse of AppendBareValue. It also returns the bytes after the value.
+func (c *Codec) ReadBareValue(data []byte) (pointer any, rest []byte, err error) {
+	r := reader{rest: data}
+	r.value()
+	if r.err != nil {
+		return nil, nil, r.err
+	}
+	pointer, err = c.readLast(&reader{rest: data[:len(data)-len(r.rest)]})
+	return pointer, r.rest, err
+}
+
 // readLast reads the one value with which a blob ends.
 func (c *Codec) readLast(r *reader) (pointer any, err error) {
 	values := c.read(r, "", nil)

@@ -34,13 +34,15 @@ const (
 
 // These are the types of record, in the order in which they come. A file has one header and one end
 // mark. Between them, each tick has an inbox and its hashes. A tick has an accounts record only if
-// its inbox names linked accounts, and a count of failures only if game code failed in it.
+// its inbox names linked accounts, and a count of failures only if game code failed in it. A journal
+// has batch records in place of all those.
 const (
 	headerRecord   = 'H'
 	inboxRecord    = 'I'
 	accountsRecord = 'A'
 	failuresRecord = 'F'
 	hashesRecord   = 'S'
+	batchRecord    = 'B'
 	endRecord      = 'E'
 )
 

@@ -29,6 +29,8 @@ type header struct {
 	Moved      bool   `cbor:"moved,omitempty"`
 
 	MovementInterval int `cbor:"movementInterval,omitempty"`
+	// Origin is nil unless the recording is a journal.
+	Origin *Origin `cbor:"origin,omitempty"`
 }
 
 type snapshot struct {

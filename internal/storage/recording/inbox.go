@@ -3,6 +3,7 @@ package recording
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -65,11 +66,8 @@ func packInbox(codec *codec.Codec, in *tick.In) *inbox {
 	b.packOrders(in)
 	for _, a := range in.Acts {
 		packed := act{Seat: a.Seat, Kind: a.Kind, Number: a.Number, Session: a.Session, For: a.For, Seen: a.Seen}
-		switch a.Kind {
-		case tick.Input:
-			packed.Value = codec.EncodeValue(schema.Components, a.Value)
-		case tick.Command:
-			packed.Value = codec.EncodeValue(schema.Commands, a.Value)
+		if a.Kind != tick.Release {
+			packed.Value = codec.EncodeValue(familyOf(a.Kind), a.Value)
 		}
 		b.Acts = append(b.Acts, packed)
 	}
@@ -134,14 +132,38 @@ func (a act) unpack(codec *codec.Codec, manifest *schema.Manifest) (unpacked tic
 	if unpacked.Value == nil {
 		return unpacked, err
 	}
-	goType := reflect.TypeOf(unpacked.Value).Elem()
+	err = setType(&unpacked, manifest)
+	return unpacked, err
+}
+
+// setType gives an act the number that this build has for the type of its value.
+func setType(a *tick.Act, manifest *schema.Manifest) error {
+	goType := reflect.TypeOf(a.Value).Elem()
 	role, entries := "a command", manifest.Commands
 	if a.Kind == tick.Input {
 		role, entries = "an input", manifest.Inputs
 	}
-	unpacked.Type = slices.IndexFunc(entries, func(e schema.Entry) bool { return e.Type.Go == goType })
-	if unpacked.Type < 0 {
-		return unpacked, fmt.Errorf("%v was sent as %s, but is not declared as one", goType, role)
+	a.Type = slices.IndexFunc(entries, func(e schema.Entry) bool { return e.Type.Go == goType })
+	if a.Type < 0 {
+		return fmt.Errorf("%v was sent as %s, but is not declared as one", goType, role)
 	}
-	return unpacked, nil
+	return nil
+}
+
+// familyOf returns the family of the value of an input or a command.
+func familyOf(kind tick.ActKind) schema.Family {
+	if kind == tick.Input {
+		return schema.Components
+	}
+	return schema.Commands
+}
+
+// withOwnJoins returns an inbox whose joins are copies. Game code is given their params, and may change
+// those.
+func withOwnJoins(in tick.In) tick.In {
+	in.Joins = slices.Clone(in.Joins)
+	for i, j := range in.Joins {
+		in.Joins[i].Params = maps.Clone(j.Params)
+	}
+	return in
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -83,24 +82,20 @@ func (r *Recorder) Before(in tick.In) {
 	if r.stopped.Load() {
 		return
 	}
-	kept := in
+	kept := withOwnJoins(in)
 	kept.Acts = slices.Clone(in.Acts)
-	kept.Joins = slices.Clone(in.Joins)
-	for i, j := range kept.Joins {
-		kept.Joins[i].Params = maps.Clone(j.Params) // Game code is given the original, and may change it.
-	}
 	r.enqueue(entry{in: &kept})
 }
 
 // After records the hashes of a world that has just been stepped.
 func (r *Recorder) After(w *world.World, out *tick.Out) {
 	if !r.stopped.Load() {
-		r.enqueue(entry{hashes: w.Hashes(), failures: countFailures(out)})
+		r.enqueue(entry{hashes: w.Hashes(), failures: countFailures(out.Failures)})
 	}
 }
 
-func countFailures(out *tick.Out) (count int) {
-	for _, f := range out.Failures {
+func countFailures(failures []tick.Failure) (count int) {
+	for _, f := range failures {
 		count += 1 + f.Repeats
 	}
 	return count

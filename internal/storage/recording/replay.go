@@ -37,6 +37,7 @@ type Replay struct {
 	note     func(string)
 	left     map[string]tick.HeldCharacter // These are the characters that have left, by player.
 	finished bool
+	journal  *journalPlayer // It is nil unless the recording is a journal.
 
 	// These two were recorded for the tick that is being played.
 	recordedFailures int
@@ -74,6 +75,16 @@ func NewReplay(compiled *rules.Game, from io.Reader, note func(string)) (*Replay
 	}
 	if err := h.addCheckpoint(&config, r.codec); err != nil {
 		note(fmt.Sprintf("it starts from a checkpoint that this build cannot use, so its save is used: %v", err))
+	}
+	if h.Origin != nil {
+		if config.Checkpoint == nil {
+			return nil, errors.New("it is a journal, and has no save to start from")
+		}
+		r.journal = &journalPlayer{checked: h.Origin.Types == TypesHash(compiled)}
+		r.checker.skipped = nil
+		if !r.journal.checked {
+			note("its hashes are not checked, since this build has other types")
+		}
 	}
 	if h.Map != config.Kind.MapHash {
 		note("it was recorded with another map")
@@ -116,6 +127,9 @@ func (r *Replay) Step() error {
 	if r.finished {
 		return io.EOF
 	}
+	if r.journal != nil {
+		return r.stepJournal()
+	}
 	var packed inbox
 	if err := r.read(inboxRecord, &packed); err != nil {
 		return err
@@ -139,19 +153,19 @@ func (r *Replay) Step() error {
 		return r.scanner.damaged("has the hash of an unknown part")
 	}
 	r.accounts.unpack(&in)
-	r.Inbox = in
 	return r.run(in)
 }
 
-func (r *Replay) run(in tick.In) error {
+// runUnchecked runs a tick, and returns its hashes.
+func (r *Replay) runUnchecked(in tick.In) (hashes []uint64, err error) {
 	var out tick.Out
-	var hashes []uint64
-	err := catchPanic(func() {
+	r.Inbox = in
+	err = catchPanic(func() {
 		out = r.World.Step(in)
 		hashes = r.World.Hashes()
 	})
 	if err != nil {
-		return fmt.Errorf("tick %d %w", r.Tick+1, err)
+		return nil, fmt.Errorf("tick %d %w", r.Tick+1, err)
 	}
 	r.Tick++
 	r.Failures = out.Failures
@@ -162,6 +176,14 @@ func (r *Replay) run(in tick.In) error {
 			}
 		}
 	}
+	return hashes, nil
+}
+
+func (r *Replay) run(in tick.In) error {
+	hashes, err := r.runUnchecked(in)
+	if err != nil {
+		return err
+	}
 	if r.finished {
 		r.note(fmt.Sprintf("tick %d ran to its end here, but has no hashes to be checked against", r.Tick))
 		return nil
@@ -170,7 +192,7 @@ func (r *Replay) run(in tick.In) error {
 	if parts == "" {
 		return nil
 	}
-	if countFailures(&out) >= r.recordedFailures {
+	if countFailures(r.Failures) >= r.recordedFailures {
 		return fmt.Errorf("tick %d %w in: %s", r.Tick, ErrDiffers, parts)
 	}
 	r.finished = true

@@ -143,7 +143,7 @@ func (r *Repository) mismatchesInUse(ctx context.Context, mismatches map[int64]e
 }
 
 // Unfinished lists the worlds that a server should open when it starts: those with posts waiting,
-// those with players in them, and matches that a stop cut short. A world may be listed twice.
+// those with players in them or a journal, and matches that a stop cut short. A world may be listed twice.
 func (r *Repository) Unfinished(ctx context.Context) ([]tick.WorldID, error) {
 	names, addresseesErr := r.store.Addressees(ctx)
 	holders, holdersErr := r.store.Holders(ctx)
@@ -155,12 +155,29 @@ func (r *Repository) Unfinished(ctx context.Context) ([]tick.WorldID, error) {
 			names = append(names, name)
 		}
 	}
-	err := r.store.Scan(ctx, store.Visitor{World: func(w store.WorldRecord) error {
-		if r.isToBeDeleted(w) {
+	journaled, err := r.store.Journaled(ctx)
+	if err != nil {
+		return nil, err
+	}
+	unread := map[tick.WorldID]bool{} // These are the journals that no world will read.
+	for _, name := range journaled {
+		unread[name] = true
+	}
+	err = r.store.Scan(ctx, store.Visitor{World: func(w store.WorldRecord) error {
+		kind, err := r.rules.Kind(w.Name.Kind)
+		hasJournal := unread[w.Name] && err == nil && !kind.Unsaved
+		if hasJournal || r.isToBeDeleted(w) {
 			names = append(names, w.Name)
+			delete(unread, w.Name)
 		}
 		return nil
 	}})
+	if err != nil || !r.store.JournalsAreLocal() { // In a cluster, another build may read them.
+		return names, err
+	}
+	for name := range unread {
+		err = errors.Join(err, r.deleteJournal(ctx, name))
+	}
 	return names, err
 }
 

@@ -18,7 +18,8 @@ type WorldSaves struct {
 	repo   *Repository
 	kind   *rules.Kind
 	name   tick.WorldID
-	serial int64 // This is the serial of the save that the run started from.
+	serial int64  // This is the serial of the save that the run started from.
+	header []byte // This is that save's header.
 
 	// offered holds the ids of the stored posts that the world has been given, by seat. An id stays
 	// until the save that handles its post is committed.
@@ -39,6 +40,7 @@ func (r *Repository) Load(ctx context.Context, kind *rules.Kind, key string) (*W
 	}
 	stored, rows, err := r.store.World(ctx, w.name)
 	w.serial = stored.Serial
+	w.header = stored.Header
 	if err != nil || w.serial == 0 {
 		return w, nil, err
 	}

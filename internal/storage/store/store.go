@@ -13,6 +13,8 @@ import (
 // never wait for one that has not. Neither the caller nor the store may change a slice once it has
 // been passed in or returned.
 type Store interface {
+	Journals
+
 	// Commit applies a change whole or not at all, and returns once it would survive a loss of
 	// power. It is safe to retry after any error but ErrConflict and ErrDamaged: see WorldChange.
 	// If ctx ends first, the change may still be applied, but never after a later commit.

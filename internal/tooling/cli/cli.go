@@ -47,6 +47,8 @@ type ServeFlags struct {
 	Origin []string `help:"Another origin whose pages may connect, such as http://localhost:5173. May be repeated." placeholder:"URL"`
 	Record string   `help:"Folder in which to record every world, for replay." placeholder:"DIR"`
 
+	NoJournal bool `help:"Keep no journal, so that a crash takes each world back to its last save."`
+
 	KeepRecordings time.Duration `help:"How long after its last write a recording is deleted. The default is 168h, a week." placeholder:"TIME"`
 
 	TrustedProxy []string `help:"Address or CIDR range of a proxy whose X-Forwarded-For is believed. May be repeated." placeholder:"ADDRESS"`

@@ -85,14 +85,27 @@ func (c *Cluster) list() (nodes []store.Node) {
 
 func (m *member) Commit(ctx context.Context, change store.Change) error {
 	return m.transact(ctx, func(c *Cluster) error {
-		if c.node(m.self) == nil {
-			return store.ErrEvicted
+		var world *tick.WorldID
+		if change.World != nil {
+			world = &change.World.Name
 		}
-		if w := change.World; w != nil && c.claims[w.Name] != m.self {
-			return fmt.Errorf("world %s is not this node's: %w", w.Name, store.ErrConflict)
+		if err := c.fence(m.self, world); err != nil {
+			return err
 		}
 		return m.memoryStore.Commit(ctx, change)
 	})
+}
+
+// fence refuses a write from a node that has been evicted, or has not claimed the world. The world may
+// be nil.
+func (c *Cluster) fence(self store.NodeID, world *tick.WorldID) error {
+	if c.node(self) == nil {
+		return store.ErrEvicted
+	}
+	if world != nil && c.claims[*world] != self {
+		return fmt.Errorf("world %s is not this node's: %w", world, store.ErrConflict)
+	}
+	return nil
 }
 
 func (m *member) Secret(ctx context.Context) ([]byte, error) {

@@ -20,6 +20,7 @@ type contents struct {
 	posts      map[string]store.Post // The key is the post's ID.
 	links      links
 	bans       map[string]store.Ban // The key is the player.
+	journals   store.JournalTable
 
 	lastShape, lastSeq int64
 }
@@ -32,6 +33,7 @@ func newContents() contents {
 		characters: map[string]storedCharacter{},
 		posts:      map[string]store.Post{},
 		bans:       map[string]store.Ban{},
+		journals:   store.JournalTable{},
 		links:      links{players: map[string]string{}, accounts: map[string]string{}},
 	}
 }

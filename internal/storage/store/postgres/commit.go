@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"math"
 	"strconv"
 
 	"github.com/jackc/pgx/v5"
@@ -25,6 +26,9 @@ func (s *Store) Commit(ctx context.Context, change store.Change) error {
 			// world.
 			kind, key := args[0], args[1]
 			batch.Queue(`SELECT fence($1, $2, $3)`, node, kind, key)
+		}
+		if w := change.World; w != nil && w.Delete {
+			batch.Queue(dropEntries, args[0], args[1], int64(math.MaxInt64))
 		}
 		batch.Queue(commitChange, args...)
 	})

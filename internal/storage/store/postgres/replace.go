@@ -49,7 +49,7 @@ func (s *Store) Replace(ctx context.Context, overwrite bool, fill func(put store
 	if inUse && !overwrite {
 		return store.ErrNotEmpty
 	}
-	for _, table := range append(sqlstore.ReplacedTables(), "claims", "mail", "nodes", "cluster") {
+	for _, table := range append(sqlstore.ReplacedTables(), "journals", "claims", "mail", "nodes", "cluster") {
 		f.batch.Queue(`DELETE FROM ` + table) // TRUNCATE would make readers wait.
 	}
 	if err := store.Fill(ctx, f, fill); err != nil {

@@ -26,7 +26,10 @@ func (s *Store) Replace(ctx context.Context, overwrite bool, fill func(put store
 		if err := w.conn.deleteAll(overwrite); err != nil {
 			return err
 		}
-		return store.Fill(ctx, &filler{conn: w.conn}, fill)
+		if err := store.Fill(ctx, &filler{conn: w.conn}, fill); err != nil {
+			return err
+		}
+		return s.journals.Clear() // None may be replayed on the new contents.
 	}))
 }
 

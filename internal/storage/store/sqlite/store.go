@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/orrery/orrery/internal/storage/store"
+	"github.com/orrery/orrery/internal/storage/store/journalfile"
 	"github.com/orrery/orrery/internal/storage/store/sqlstore"
 )
 
@@ -28,11 +29,13 @@ const (
 // Store is a store.Store on SQLite.
 type Store struct {
 	sqlstore.Shared
+	store.Journals // This is journals, without its other methods.
 
-	path    string       // The path is absolute.
-	lock    *flock.Flock // The folder's lock is nil if the store is read-only.
-	writer  *writer      // The writer is nil if the store is read-only.
-	readers chan *conn   // These are the read connections that are idle.
+	journals *journalfile.File
+	path     string       // The path is absolute.
+	lock     *flock.Flock // The folder's lock is nil if the store is read-only.
+	writer   *writer      // The writer is nil if the store is read-only.
+	readers  chan *conn   // These are the read connections that are idle.
 
 	closed  atomic.Bool
 	closing chan struct{}
@@ -60,8 +63,16 @@ func Open(dir string) (*Store, error) {
 	if err := s.openForWriting(); err != nil {
 		return nil, errors.Join(s.explain(err), s.lock.Close())
 	}
+	s.journals, err = journalfile.Open(filepath.Dir(s.path), syncFolder)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot open the journal: %w", err), s.Close())
+	}
+	s.Journals = s.journals
 	return s, nil
 }
+
+// TornJournalBytes returns how many bytes were cut off the journals' file when the store was opened.
+func (s *Store) TornJournalBytes() int64 { return s.journals.TornBytes() }
 
 // OpenReadOnly opens the store in dir for reading, whether or not a server holds it.
 func OpenReadOnly(dir string) (*Store, error) {
@@ -95,6 +106,7 @@ func newStore(dir string) (*Store, error) {
 	path, err := filepath.Abs(filepath.Join(dir, FileName))
 	s := &Store{path: path, readers: make(chan *conn, readerCount), closing: make(chan struct{})}
 	s.Shared = sqlstore.New(database{s}, characterData)
+	s.Journals = journalfile.None()
 	return s, err
 }
 
@@ -141,13 +153,17 @@ func (s *Store) Close() error {
 		return s.explain(s.closeReaders(readerCount))
 	}
 	s.writer.queue.Wait()
+	var journalsErr error
+	if s.journals != nil {
+		journalsErr = s.journals.Close()
+	}
 	// The last connection to close moves the log into the file, if it can write. A damaged file
 	// must not be written to, so in that case the writer closes before the readers.
 	if s.damaged.Load() != nil {
-		return s.explain(errors.Join(s.writer.conn.close(), s.closeReaders(readerCount), s.lock.Close()))
+		return s.explain(errors.Join(journalsErr, s.writer.conn.close(), s.closeReaders(readerCount), s.lock.Close()))
 	}
 	s.writer.scrubber.finish()
-	return s.explain(errors.Join(s.closeReaders(readerCount), s.writer.conn.close(), s.lock.Close()))
+	return s.explain(errors.Join(journalsErr, s.closeReaders(readerCount), s.writer.conn.close(), s.lock.Close()))
 }
 
 // checkOpen returns an error if the store is closed or ctx has ended.

@@ -127,3 +127,20 @@ CREATE TABLE write_counts (
     count   bigint      NOT NULL,
     written timestamptz NOT NULL
 ) WITH (fillfactor = 10);
+
+-- A running world's journal has the checkpoint and the ticks from which it is replayed after a crash.
+CREATE TABLE journals (
+    world  bigint NOT NULL, -- worlds.id
+    number bigint NOT NULL,
+    data   bytea  NOT NULL,
+    PRIMARY KEY (world, number)
+);
+
+-- A journal that could not be replayed is kept here for the operator, as a recording.
+CREATE TABLE kept_journals (
+    id        bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    kind      bytea       NOT NULL,
+    key       bytea       NOT NULL,
+    kept      timestamptz NOT NULL DEFAULT now(),
+    recording bytea       NOT NULL
+);

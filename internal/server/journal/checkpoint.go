@@ -1,0 +1,170 @@
+package journal
+
+import (
+	"cmp"
+	"maps"
+	"time"
+
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/storage/codec"
+	"github.com/orrery/orrery/internal/storage/recording"
+)
+
+// The time between two checkpoints bounds how long a replay takes. It grows with a world's size, so that
+// checkpoints take about the same small share of any world's time.
+const (
+	defaultCheckpointPeriod = 10 * time.Second
+	periodPerEntity         = 100 * time.Microsecond
+	// A checkpoint comes sooner if the batches since the last have this many bytes, and this many more
+	// for each entity.
+	maxBatchBytes       = 8 << 20
+	batchBytesPerEntity = 64
+)
+
+// checkpointSchedule says when the next checkpoint is due. It counts ticks, so an idle world takes none.
+type checkpointSchedule struct {
+	tick            uint64
+	bytes, maxBytes int
+}
+
+func (r *recorder) wantsCheckpoint() bool {
+	j := r.journal
+	if r.tick < r.schedule.tick && r.schedule.bytes < r.schedule.maxBytes && !j.renew.Load() {
+		return false
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return !j.storing
+}
+
+// takeCheckpoint copies the world, and leaves the rest to another goroutine. If the journal has not begun,
+// it begins here.
+func (r *recorder) takeCheckpoint(w *world.World) {
+	j := r.journal
+	isFirst := !r.recording
+	job, ok := j.beginCheckpoint(isFirst, w.PlayerIDs())
+	if !ok || !isFirst && job.era != r.era {
+		j.endCheckpoint(job, errInterrupted)
+		return
+	}
+	r.recording = true
+	r.era = job.era
+	r.beginBatch()
+	r.scheduleCheckpoint(w, isFirst)
+
+	job.finish = w.BeginCheckpoint()
+	job.needs = max(r.saves.last, r.saves.needs)
+	job.origin = recording.Origin{
+		Types:      j.writer.types,
+		Tick:       r.tick,
+		Serial:     j.config.Serial,
+		Save:       r.saves.last,
+		SaveHeader: codec.EncodeHeader(r.saves.header),
+	}
+	go func() { j.endCheckpoint(job, j.store(job)) }()
+}
+
+func (r *recorder) scheduleCheckpoint(w *world.World, isFirst bool) {
+	entities := w.Table().Len()
+	period := cmp.Or(r.journal.config.CheckpointPeriod, defaultCheckpointPeriod)
+	ticks := uint64(w.TicksIn(max(period, time.Duration(entities)*periodPerEntity)))
+	if isFirst { // Worlds that opened together then take their later checkpoints at different times.
+		ticks -= w.Header().Instance % (ticks/2 + 1)
+	}
+	r.schedule = checkpointSchedule{tick: r.tick + ticks, maxBytes: maxBatchBytes + entities*batchBytesPerEntity}
+}
+
+// checkpointJob is a checkpoint on its way to the store.
+type checkpointJob struct {
+	era      uint64
+	count    uint64 // It is the journal's checkpoint of this number, or 0 if it was never begun.
+	keepFrom int64  // This is the number of the first entry after the checkpoint.
+	// needs is the number of a save. A replay cannot hand out the saves from before its checkpoint, so
+	// those must be committed first.
+	needs  uint64
+	origin recording.Origin
+	finish func() *tick.Checkpoint
+}
+
+// beginCheckpoint reports false if another checkpoint is still on its way.
+func (j *Journal) beginCheckpoint(isFirst bool, players []string) (job checkpointJob, ok bool) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.storing || j.state == ended {
+		return job, false
+	}
+	j.renew.Store(false)
+	j.storing = true
+	j.checkpoints++
+	for _, player := range players {
+		j.named[player] = j.checkpoints
+	}
+	if isFirst {
+		j.state = beginning
+		dropOld := &write{}
+		dropOld.change.DropBelow = j.nextEntry
+		j.enqueue(dropOld)
+	}
+	return checkpointJob{era: j.era.Load(), count: j.checkpoints, keepFrom: j.nextEntry}, true
+}
+
+// store encodes a checkpoint and writes it. The write of its last piece deletes all that came before it.
+func (j *Journal) store(job checkpointJob) error {
+	c := &j.config
+	var pieces [][]byte
+	err := catchPanic(func() {
+		config := world.Config{Kind: c.Kind, Key: c.Key, Checkpoint: job.finish()}
+		pieces = recording.HeaderEntries(j.writer.game, c.Codec, config, job.origin)
+	})
+	if err != nil {
+		return err
+	}
+	isOver := func() bool { return j.state == ended || j.era.Load() != job.era }
+	if !j.await(nil, nil, func() bool { return j.committed.number >= job.needs || isOver() }) {
+		return c.Context.Err()
+	}
+	for i, piece := range pieces {
+		entry := &write{size: len(piece), awaited: len(pieces) > 1, done: make(chan error, 1)}
+		entry.change.Data = piece
+		if i == len(pieces)-1 {
+			entry.change.DropBelow = job.keepFrom
+		}
+		j.mu.Lock()
+		entry.awaited = entry.awaited || j.state == beginning
+		if isOver() {
+			entry.answer(errInterrupted)
+		} else {
+			j.enqueue(entry)
+		}
+		j.mu.Unlock()
+		if err := j.awaitWrite(entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *Journal) endCheckpoint(job checkpointJob, err error) {
+	if job.count == 0 {
+		return
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.storing = false
+	if j.renew.Load() {
+		j.config.Inbox.Nudge()
+	}
+	if err != nil {
+		j.interrupt(job.era, err)
+		return
+	}
+	j.stored = job.count
+	// A checkpoint may still have those who left just before it, in the save that it is collecting.
+	maps.DeleteFunc(j.named, func(_ string, seen uint64) bool { return seen+1 < job.count })
+	if j.state == beginning && j.era.Load() == job.era {
+		j.state = replayable
+		j.written = max(j.written, job.origin.Tick)
+	}
+	j.announceChange()
+}

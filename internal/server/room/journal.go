@@ -1,0 +1,75 @@
+package room
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/orrery/orrery/internal/server/journal"
+	"github.com/orrery/orrery/internal/server/players"
+)
+
+// forgetTime is how long an erasure waits for the journals that name the player to be replaced.
+const forgetTime = 10 * time.Second
+
+// startJournal comes before the first tick of a saved world, on a server that keeps journals.
+func (r *Room) startJournal() {
+	h := r.host
+	j := h.Journals.New(journal.Config{
+		Kind:             r.Run.Kind,
+		Key:              r.Run.ID.Key,
+		Codec:            h.Repository.Codec(),
+		Context:          r.writing(),
+		Serial:           r.saver.saves.Stored().Serial,
+		FirstID:          r.ids.First,
+		CheckpointPeriod: h.CheckpointPeriod,
+		Inbox:            r.runner.Inbox,
+		OnInterrupted: func(why error) {
+			r.log(slog.LevelError, "the journal cannot be written, so commands wait for saves", "error", why)
+		},
+	})
+	r.results = journal.NewResults(j)
+	r.runner.Recorders = append(r.runner.Recorders, j)
+	r.journal.Store(j)
+}
+
+// closeJournal follows the room's last save.
+func (r *Room) closeJournal(how players.Ending) {
+	j := r.journal.Load()
+	if j == nil {
+		return
+	}
+	j.Close(how == players.Closed)
+	if !r.stopped || r.saver.lostSave {
+		return
+	}
+	// No next run will replay it before the world's players have gone elsewhere.
+	saves, _, err := r.host.Repository.Load(r.writing(), r.Run.Kind, r.Run.ID.Key)
+	if err == nil {
+		_, err = r.recoverJournal(saves)
+	}
+	if err != nil {
+		r.log(slog.LevelError, "the journal of a stopped world could not be read", "error", err)
+	}
+}
+
+// ForgetInJournals waits until no journal of this node's names an erased player, or for forgetTime.
+func (h *Host) ForgetInJournals(ctx context.Context, player string) {
+	ctx, cancel := context.WithTimeout(ctx, forgetTime)
+	defer cancel()
+	var renewals sync.WaitGroup
+	for _, r := range h.snapshot() {
+		if j := r.journal.Load(); j != nil && j.Names(player) {
+			renewals.Go(func() {
+				if !j.Renew(ctx) {
+					select { // Its world has ended, and deletes or replays the journal.
+					case <-r.gone:
+					case <-ctx.Done():
+					}
+				}
+			})
+		}
+	}
+	renewals.Wait()
+}

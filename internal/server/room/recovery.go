@@ -1,0 +1,185 @@
+package room
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/server/journal"
+	"github.com/orrery/orrery/internal/server/wait"
+	"github.com/orrery/orrery/internal/storage/recording"
+	"github.com/orrery/orrery/internal/storage/repository"
+	"github.com/orrery/orrery/internal/storage/store"
+)
+
+// A run that did not end in good order leaves a journal. The world's next room replays it, and commits the
+// saves that the store lacks. That ends the old run as a clean shutdown would have. The world then goes on
+// from the replay's checkpoint, like one that has moved here.
+
+const (
+	// maxReplayAttempts is how many servers may die during a replay before the journal is given up.
+	maxReplayAttempts = 5
+	// seatsWait is how long a replay waits for other nodes to hand over the seats of the world's players.
+	seatsWait  = 10 * time.Second
+	seatsPause = 100 * time.Millisecond
+)
+
+// fallback is the reason why a journal cannot be used. Any other error leaves it for another try.
+type fallback struct{ error }
+
+// recoverJournal replays the world's journal, if it has one, and deletes it. It reports whether it may have
+// written to the store, which makes saves out of date.
+func (r *Room) recoverJournal(saves *repository.WorldSaves) (wrote bool, err error) {
+	entries, err := saves.Journal(r.writing())
+	if err != nil || len(entries) == 0 {
+		return false, err
+	}
+	r.crashed = true
+	began := time.Now()
+	data := make([][]byte, len(entries))
+	for i, entry := range entries {
+		data[i] = entry.Data
+	}
+	j, err := recording.ReadJournal(data)
+	var recovery *journal.Recovery
+	if err != nil {
+		err = fallback{err}
+	} else if j != nil {
+		recovery, err = r.replay(saves, j, entries[len(entries)-1].Number+1)
+	}
+	if recovery != nil {
+		wrote = true
+		err = r.commitRecovery(saves, recovery)
+	}
+
+	cause, fellBack := errors.AsType[fallback](err)
+	switch {
+	case fellBack:
+		r.reportFallback(j, cause.error)
+	case err != nil:
+		return wrote, err
+	case recovery != nil:
+		r.recovered = recovery.Checkpoint
+		r.host.Log.Each(slog.LevelInfo, "world has been recovered from its journal",
+			"world", r.Run.ID.String(), "ticks", recovery.Ticks, "commands", recovery.Commands,
+			"took", time.Since(began).Round(time.Millisecond))
+	}
+	return wrote, r.insist("a journal could not be deleted", func() error { return saves.DeleteJournal(r.writing()) })
+}
+
+// replay returns nil, nil if the store's save is newer than the journal.
+func (r *Room) replay(saves *repository.WorldSaves, j *recording.Journal, nextEntry int64) (*journal.Recovery, error) {
+	h, ctx := r.host, r.writing()
+	if j.Attempts > 0 {
+		suspects, err := h.Repository.Suspects(ctx, r.Run.ID)
+		if err != nil {
+			return nil, err
+		}
+		if len(suspects) > 0 || j.Attempts >= maxReplayAttempts {
+			return nil, fallback{fmt.Errorf("%d earlier replays of it did not end", j.Attempts)}
+		}
+	}
+	attempt := store.JournalEntry{Number: nextEntry, Data: recording.AttemptEntry()}
+	if err := r.insist("a replay could not be noted", func() error { return saves.AddToJournal(ctx, attempt) }); err != nil {
+		return nil, err
+	}
+	replayer := journal.Replayer{
+		Game:     h.Game,
+		Codec:    h.Repository.Codec(),
+		Journal:  j,
+		Stored:   saves.Stored(),
+		Listened: h.Messenger.Listened,
+	}
+	recovery, err := replayer.Replay(ctx)
+	switch {
+	case errors.Is(err, journal.ErrOvertaken):
+		return nil, nil
+	case err != nil && ctx.Err() == nil:
+		return nil, fallback{err}
+	}
+	return recovery, err
+}
+
+func (r *Room) commitRecovery(saves *repository.WorldSaves, recovery *journal.Recovery) error {
+	// These are the versions that each character must have in the store, before and after the saves.
+	before, after := map[string]int64{}, map[string]int64{}
+	for _, save := range recovery.Saves {
+		for _, held := range save.Characters {
+			if _, seen := before[held.Player]; !seen {
+				before[held.Player] = held.Character.Version - 1
+			}
+			after[held.Player] = held.Character.Version
+		}
+	}
+	if err := r.claimCharacters(saves, before); err != nil {
+		return err
+	}
+	directory := r.host.Directory
+	// This follows even a commit that seems to have failed, since that may yet be applied.
+	defer directory.Do(func() { directory.Rewritten(after) })
+	for _, save := range recovery.Saves {
+		commit := func() error { return saves.Commit(r.writing(), save) }
+		err := wait.Retry(r.writing(), commit, func(err error) bool {
+			r.log(slog.LevelError, "a save failed", "error", err)
+			return !errors.Is(err, store.ErrConflict) && !errors.Is(err, store.ErrDamaged)
+		})
+		if errors.Is(err, store.ErrConflict) {
+			return fallback{err}
+		}
+		if err != nil {
+			return err
+		}
+		r.host.Messenger.Dispatch(save.Posts)
+	}
+	return nil
+}
+
+// claimCharacters makes sure that the store has the given versions of some characters, and that nobody else
+// can write them.
+func (r *Room) claimCharacters(saves *repository.WorldSaves, versions map[string]int64) error {
+	players := slices.Sorted(maps.Keys(versions))
+	directory := r.host.Directory
+	for began := time.Now(); len(players) > 0; {
+		held, err := r.claim.LoadHeld(saves)
+		if err != nil {
+			return err
+		}
+		var hasSeats, areFree bool
+		directory.Do(func() {
+			hasSeats = r.claim.HasSeats(players)
+			areFree = directory.MayRewrite(r.Run, players)
+		})
+		isAsLeft := func(player string) bool { return held[player] != nil && held[player].Version == versions[player] }
+		switch {
+		case !areFree || slices.ContainsFunc(players, func(player string) bool { return !isAsLeft(player) }):
+			return fallback{errors.New("one of its players has been elsewhere since")}
+		case hasSeats:
+			return nil
+		case time.Since(began) > seatsWait:
+			return fallback{errors.New("another node has the seat of one of its players")}
+		case !wait.Sleep(r.writing(), seatsPause):
+			return r.writing().Err()
+		}
+	}
+	return nil
+}
+
+// reportFallback keeps a journal that cannot be used, and says so. The journal is nil if it cannot be read.
+func (r *Room) reportFallback(j *recording.Journal, cause error) {
+	args := []any{"world", r.Run.ID.String(), "error", cause}
+	if j != nil {
+		where, err := r.host.Repository.KeepJournal(r.writing(), r.Run.ID, j.Recording)
+		if err != nil {
+			where = "nowhere: " + err.Error()
+		}
+		args = append(args, "kept", where)
+	}
+	const message = "world's journal cannot be replayed, so it goes back to its last save"
+	f := tick.Failure{Kind: journalFailure, Text: cause.Error(), Outcome: "the world went back to its last save"}
+	r.remember(&f, message+r.Run.ID.Kind, func() string { return "" })
+	r.host.Log.Each(slog.LevelError, message, args...)
+}
