@@ -106,10 +106,15 @@ func (s *story) checkCommands() {
 			s.fail("commands", "%v was carried out by %s, which did not fail, and is not saved", c.Deed, sound[0])
 		case undone && c.durable && c.answer == ok:
 			s.fail("commands", "%v was durable and succeeded, and is not saved", c.Deed)
+		case undone && c.answer == ok && !slices.ContainsFunc(c.runs, func(r *run) bool { return r.mayLose }):
+			s.fail("journal", "%v was carried out by %v and succeeded, and is not saved", c.Deed, c.runs)
 		case undone:
 			s.count("command undone")
 		case kept && !slices.Contains([]string{ok, unanswered, "lost", "rolledBack"}, c.answer):
 			s.fail("commands", "%v was answered %q, and is saved", c.Deed, c.answer)
+		}
+		if kept && c.answer == ok && !c.durable && slices.ContainsFunc(c.runs, func(r *run) bool { return r.recovered }) {
+			s.count("answered command in a recovered world")
 		}
 		if c.Botch != "" {
 			s.checkBotched(c, kept)

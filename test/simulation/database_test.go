@@ -17,8 +17,8 @@ type database struct {
 	store.Member
 	server  *server
 	node    store.NodeID // as which it last enrolled
-	commit  func(context.Context, store.Change) error
-	commits int // begun, so that one that was given up is never applied after a later one
+	saves   store.Store  // It is fenced, unless the server is alone.
+	commits int          // begun, so that one that was given up is never applied after a later one
 
 	failing, forgetful, slow, stalled spell
 	// trap is sprung once, as a call that writes is on its way there or back.
@@ -33,7 +33,7 @@ type spell struct {
 }
 
 func (s *story) newSpell() spell {
-	return spell{time.Now().Add(s.trouble()), pick(0.3, 1), pick("", "Commit")}
+	return spell{time.Now().Add(s.trouble()), pick(0.3, 1), pick("", "", "Commit", "Commit", "WriteJournals")}
 }
 
 func (s spell) strikes(method string) bool {
@@ -42,9 +42,9 @@ func (s spell) strikes(method string) bool {
 
 func newDatabase(s *server) *database {
 	d := &database{Member: s.database.Connect(), server: s}
-	d.commit = d.Member.Commit
+	d.saves = d.Member
 	if len(s.sites) == 1 {
-		d.commit = s.database.Store().Commit
+		d.saves = s.database.Store()
 	}
 	return d
 }
@@ -117,7 +117,7 @@ func ask[T any](ctx context.Context, d *database, method string, apply func(cont
 func (d *database) Commit(ctx context.Context, change store.Change) error {
 	d.commits++
 	return d.do(ctx, "Commit", true, func(ctx context.Context) error {
-		err := d.commit(ctx, change)
+		err := d.saves.Commit(ctx, change)
 		if w := change.World; w != nil {
 			d.server.note("%s commits %s #%d, %d characters, %d posts, %d taken: %v", d.server.address, w.Name, w.Serial, len(change.Characters), len(change.Posts), len(change.Taken), err)
 		}

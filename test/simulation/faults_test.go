@@ -101,6 +101,8 @@ var faults = []fault{
 func (s *story) storm() {
 	s.chooseFlaws()
 	s.eagerOperator = rand.N(2) == 0
+	s.fickle = rand.N(4) == 0
+	s.replayKills = pick(0, 0, 1, 3)
 	chosen := []fault{faults[len(faults)-1]}
 	for range 1 + rand.N(7) {
 		chosen = append(chosen, pick(faults...))
@@ -158,6 +160,9 @@ var signs = []string{
 	"answer ok", "answer rejected", "answer left", "answer lost", "answer rolledBack", "command undone", "command done again",
 	"did travel", "did lead", "did mint", "did take", "did drop", "did send", "did give", "stored item", "replayed tick",
 	"did toss", "did wrap", "did relay", "replayed failure", "replayed retry",
+
+	"recovered command", "answered command in a recovered world", "crash in a replay", "fallback", "torn journal",
+	"failed WriteJournals", "slow WriteJournals",
 
 	"trade undone after its error", "trade undone after its panic", "trade undone after its mistake",
 	"panic: the system was undone, and now passes over that entity",

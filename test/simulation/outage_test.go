@@ -14,6 +14,7 @@ func (s *story) rideOutAnOutage() {
 	for _, site := range s.sites {
 		site.server.db.trap = nil
 	}
+	s.replayKills = 0
 	time.Sleep(time.Until(s.troubled))
 	s.calm = true
 	s.await("the servers are well before the outage", s.unready)

@@ -153,6 +153,7 @@ func (s *story) empty() {
 		return cmp.Or(
 			left(" hold characters", holders), left(" are still stored", matches),
 			left(" are claimed", must(database.Claimed(ctx))), left(" are orphans", must(database.Orphans(ctx, 1))),
+			s.leftJournal(),
 		)
 	})
 }

@@ -27,9 +27,11 @@ type run struct {
 	unblocked bool      // It made that call all the same.
 
 	// A spoiled run failed, or its server did, so its last ticks may be undone.
-	spoiled bool
-	node    store.NodeID // 0 on a lone server
-	void    bool         // it opened on a node that had been expelled
+	spoiled   bool
+	recovered bool         // A replay of its journal has committed commands that its saves lacked.
+	mayLose   bool         // Its journal was torn or could not be replayed, so even commands that it answered may be undone.
+	node      store.NodeID // 0 on a lone server
+	void      bool         // it opened on a node that had been expelled
 }
 
 // expelled reports whether the run's node has been. One that thaws may tick before it finds out, but it takes nothing from others.

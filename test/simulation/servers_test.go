@@ -81,8 +81,9 @@ func swingingLoad() func() time.Duration {
 func (s *server) start() {
 	config := node.Config{
 		Game: s.rules, Cluster: core.Lone(), Store: s.db, Portable: true, Log: slog.New(serverLog{server: s}), Admin: node.Admin{Token: adminToken, NoMetrics: true},
-		CPUTime:    swingingLoad(),
-		Recordings: must(recording.OpenFolder(s.folder, s.rules)),
+		CPUTime:          swingingLoad(),
+		CheckpointPeriod: pick(time.Second/2, 2*time.Second, 0),
+		Recordings:       must(recording.OpenFolder(s.folder, s.rules)),
 		Route: func(_ context.Context, login sim.Login) (sim.WorldID, error) {
 			return worldID(login.Params["world"]), nil
 		},
@@ -145,6 +146,10 @@ func (s *server) crash() {
 
 func (s *server) losePower() {
 	s.runs.spoil(s)
+	if s.disk != nil && s.disk.tear() {
+		s.count("torn journal")
+		s.runs.excuseLosses(func(r *run) bool { return r.server == s })
+	}
 	s.host.Unplug()
 	s.die("loses power")
 }
@@ -181,7 +186,7 @@ func (l serverLog) Handle(_ context.Context, r slog.Record) error {
 		switch a.Key {
 		case "stack": // which has addresses
 			stack = a.Value.Resolve().String()
-		case "file":
+		case "file", "took":
 		default:
 			line += " " + a.String()
 			attrs[a.Key] = a.Value.String()
@@ -199,6 +204,13 @@ func (l serverLog) Handle(_ context.Context, r slog.Record) error {
 		l.count("thawed node")
 	case says("its worlds are taken over"):
 		l.count("take-over")
+	case says("has been recovered from its journal"):
+		l.noteRecovery(attrs["world"], attrs["commands"] != "0")
+	case says("journal cannot be replayed"):
+		l.count("fallback")
+		if r := l.runs.latest(worldID(attrs["world"])); r == nil || !r.mayLose {
+			l.fail("journal", "%s logged: %s", l.address, line)
+		}
 	case says("panic: " + flawText):
 		l.fail("containment", "%s logged: %s\n%s", l.address, line, stack)
 	case attrs["panic"] == flawText:

@@ -17,6 +17,7 @@ import (
 	"github.com/orrery/orrery/internal/cluster/bus"
 	"github.com/orrery/orrery/internal/engine/game"
 	"github.com/orrery/orrery/internal/engine/rules"
+	"github.com/orrery/orrery/internal/storage/store"
 	"github.com/orrery/orrery/internal/storage/store/memory"
 	"github.com/orrery/orrery/sim"
 	"github.com/orrery/orrery/test/simulation/clockwork"
@@ -36,7 +37,11 @@ type story struct {
 	ridingOut bool      // The store is away for long, and nothing else is wrong.
 
 	flaws         []flaw
-	eagerOperator bool // The operator is at work during the storm too.
+	eagerOperator bool                // The operator is at work during the storm too.
+	fickle        bool                // Replays of journals may come out differently.
+	replayKills   int                 // How many more servers are to die in a replay.
+	replays       map[*sim.World]bool // It says of each world whether it replays a journal.
+	disk          *disk               // It is nil unless a lone server keeps its journals in a file.
 
 	game     sim.Game
 	rules    *rules.Game
@@ -91,11 +96,11 @@ func newStory(folder string) *story {
 	s := &story{
 		outcome: outcome{Counts: map[string]int{}}, began: time.Now(), hash: fnv.New64a(), folder: folder,
 		operator: clockwork.NewMachine(), database: memory.NewCluster(), heard: map[int32]bool{},
-		strangers: map[sim.PlayerID]bool{},
-		servers:   map[*clockwork.Machine]*server{}, runs: runs{relapses: map[sim.WorldID]int{}, holders: map[sim.PlayerID]*run{}},
+		strangers: map[sim.PlayerID]bool{}, replays: map[*sim.World]bool{},
+		servers: map[*clockwork.Machine]*server{}, runs: runs{relapses: map[sim.WorldID]int{}, holders: map[sim.PlayerID]*run{}},
 	}
 	s.network = network.New(s.sent, s.count)
-	s.game = newGame(s)
+	s.game = newGame(recoveries{s})
 	s.rules = must(game.Compile(s.game))
 	return s
 }
@@ -105,6 +110,9 @@ func (s *story) open() {
 	go network.ServeNATS(s.nats.Listen(natsPort))
 	for i := range pick(1, 2, 2, 2, 3, 3) {
 		s.sites = append(s.sites, &site{story: s, address: fmt.Sprint("192.0.2.", 1+i)})
+	}
+	if len(s.sites) == 1 && rand.N(4) > 0 {
+		s.disk = &disk{table: store.JournalTable{}}
 	}
 	for _, site := range s.sites {
 		go site.supervise()

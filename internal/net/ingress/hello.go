@@ -33,7 +33,7 @@ func (v *Validator) checkHello(message []byte) Decision {
 		return goodbye(wire.Malformed, "a hello's game and tokens must be strings, "+
 			"its params an object of strings, and its counts whole numbers")
 	}
-	if max(hello.Session, hello.Epoch, hello.Heard, hello.Commands) > schema.MaxNumber {
+	if max(hello.Session, hello.Epoch, hello.Heard, hello.Commands, hello.Succeeded) > schema.MaxNumber {
 		return goodbye(wire.Range, "a hello's numbers are at most %v", schema.MaxNumber)
 	}
 	if hello.Game != "" && hello.Game != v.game {

@@ -23,6 +23,9 @@ func (r *Replica) holdMessage(m wire.ReliableMessage, after uint64) error {
 		code, reason, _ := strings.Cut(string(m.Body), " ")
 		r.outbox.answered(m.Number)
 		result := ReliableMessage{Command: m.Number, Code: wire.Code(code), Reason: reason}
+		if result.Code == "" {
+			r.lastSucceeded = max(r.lastSucceeded, result.Command)
+		}
 		r.heldMessages = append(r.heldMessages, heldMessage{result, after})
 	case m.Type >= len(r.types.messages):
 		return errors.New("it holds a message that the schema lacks")

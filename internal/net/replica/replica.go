@@ -40,6 +40,7 @@ type Replica struct {
 	keyframe uint64
 	// reliablesReceived counts the reliable messages of the session, for resuming it.
 	reliablesReceived uint64
+	lastSucceeded     uint64 // The highest number of a command that has succeeded.
 	// sessionLost says that the server did not resume the session. The next enter fails the
 	// commands that were lost with it.
 	sessionLost  bool
@@ -107,6 +108,7 @@ func (r *Replica) Hello() []byte {
 	hello.Epoch = r.world.Epoch
 	hello.Heard = r.reliablesReceived
 	hello.Commands = r.outbox.lastSent
+	hello.Succeeded = r.lastSucceeded
 	// A client that does not decode cannot count reliable messages. A number beyond the last one
 	// makes the server start the count again.
 	if r.NoDecode && r.world.Epoch > 0 {

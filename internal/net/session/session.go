@@ -56,6 +56,7 @@ const (
 type rollback struct {
 	untold    bool   // The next Enter must say so.
 	toldEpoch uint64 // The epoch of the last Enter that said so, which the client may have missed.
+	succeeded uint64 // The client's latest hello said that the command of this number had succeeded.
 }
 
 // State is what a world stores with a character, so that the session can be resumed after a crash.
@@ -86,6 +87,7 @@ func (s *Session) Attach(conn *Conn, hello *wire.Hello, welcome wire.Welcome) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.restored &^= awaitsClient
+	s.rollback.succeeded = hello.Succeeded
 	known := s.id == hello.Session && hello.Epoch <= s.epoch
 	if !known {
 		s.adoptClient(hello)
@@ -131,7 +133,7 @@ func (s *Session) adoptClient(hello *wire.Hello) {
 	s.firstEpoch = s.epoch + 1
 	// What the client sent to a session that is gone may have been carried out, so none is taken again.
 	s.commands.last = hello.Commands
-	s.rollback = rollback{}
+	s.rollback = rollback{succeeded: hello.Succeeded}
 }
 
 // Reconcile compares a client that this session does not know exactly with what was saved with its
@@ -143,7 +145,8 @@ func (s *Session) Reconcile(saved resume.State, sameVisit bool) {
 		return
 	}
 	sameClient := saved.Session == s.id
-	clientSawMore := s.client == clientAhead && sameVisit
+	// A journal that has lost its end, as in a power cut, is replayed to what looks like a clean stop.
+	clientSawMore := sameVisit && (s.client == clientAhead || s.rollback.succeeded > saved.LastCommand)
 	s.rollback.untold = !sameClient || !saved.Settled || clientSawMore
 	s.client = clientInSync
 	if !sameClient {

@@ -64,6 +64,8 @@ type Hello struct {
 	Epoch    uint64 `json:"epoch,omitempty"`    // The last epoch that it entered.
 	Heard    uint64 `json:"heard,omitempty"`    // How many reliable messages it has received.
 	Commands uint64 `json:"commands,omitempty"` // The number of the last command that it sent.
+	// Succeeded is the highest number of a command that it was told had succeeded.
+	Succeeded uint64 `json:"succeeded,omitempty"`
 }
 
 // Welcome answers a hello.

@@ -14,15 +14,16 @@ const patience = 2 * time.Millisecond
 // Results holds back the results of commands until their ticks would survive a crash. It keeps each
 // player's results in order. Only the world's publisher uses it.
 type Results struct {
-	journal *Journal
-	saves   saveCounter
-	held    []heldResult // The oldest is first.
-	inSave  int          // So many of those are also in a save, whose commit will deliver them.
+	journal   *Journal
+	saves     saveCounter
+	held      []heldResult           // The oldest is first.
+	ofLeavers []tick.ReliableMessage // These wait for the next save.
 }
 
 type heldResult struct {
 	tick.ReliableMessage
 	tick, needs uint64
+	inSave      bool
 }
 
 // NewResults makes the holder of the results of a journal's world.
@@ -31,30 +32,62 @@ func NewResults(j *Journal) *Results { return &Results{journal: j} }
 // Filter takes out of a tick the results that must wait, and puts in those that have waited long enough.
 func (r *Results) Filter(out *tick.Out) {
 	r.saves.take(out)
-	if len(r.held) == 0 && !slices.ContainsFunc(out.ReliableMessages, mustBeJournaled) {
-		return
+	if len(r.held) > 0 || slices.ContainsFunc(out.ReliableMessages, mustBeJournaled) {
+		r.holdAndRelease(out)
 	}
-	j := r.journal
+	if out.Save != nil {
+		out.Save.CommandResults = append(slices.Clip(out.Save.CommandResults), r.takeForSave()...)
+	}
+}
+
+func (r *Results) holdAndRelease(out *tick.Out) {
 	if len(r.held) == 0 && !out.Closed && r.awaitWrite(out.Tick) {
 		return
 	}
+	j := r.journal
 	j.holding.Store(true)
 	messages := r.hold(out)
-	released, replayable := r.release()
+	released, isReplayable := r.release()
 	out.ReliableMessages = append(messages, released...)
+	r.setAsideForLeavers(out.Left)
 	j.holding.Store(len(r.held) > 0)
 
-	switch {
-	case r.inSave == len(r.held):
-	case out.Save != nil:
-		// A player who leaves has no later update, and the journal may have been interrupted.
-		for _, result := range r.held[r.inSave:] {
-			out.Save.CommandResults = append(slices.Clip(out.Save.CommandResults), result.ReliableMessage)
-		}
-		r.inSave = len(r.held)
-	case !replayable || r.isOverdue(out.Tick):
+	lacksSave := len(r.held) > 0 && !r.held[len(r.held)-1].inSave && out.Save == nil
+	if lacksSave && (!isReplayable || r.isOverdue(out.Tick)) {
 		j.config.Inbox.Flush()
 	}
+}
+
+// setAsideForLeavers leaves the results of those who have left to the save that has their leaving, since
+// they get no later update.
+func (r *Results) setAsideForLeavers(leaves []tick.Leave) {
+	if len(leaves) == 0 || len(r.held) == 0 {
+		return
+	}
+	left := map[tick.Seat]bool{}
+	for _, leave := range leaves {
+		left[leave.Seat] = true
+	}
+	r.held = slices.DeleteFunc(r.held, func(result heldResult) bool {
+		if left[result.To[0]] && !result.inSave {
+			r.ofLeavers = append(r.ofLeavers, result.ReliableMessage)
+		}
+		return left[result.To[0]]
+	})
+}
+
+// takeForSave returns the results that a save's commit is to deliver. Those that are held stay so, in case
+// the journal is quicker. A result that is delivered twice counts once.
+func (r *Results) takeForSave() []tick.ReliableMessage {
+	results := r.ofLeavers
+	r.ofLeavers = nil
+	for i := range r.held {
+		if result := &r.held[i]; !result.inSave {
+			result.inSave = true
+			results = append(results, result.ReliableMessage)
+		}
+	}
+	return results
 }
 
 // awaitWrite waits briefly for a local journal, and reports whether that covers a tick.
@@ -77,7 +110,7 @@ func (r *Results) hold(out *tick.Out) (others []tick.ReliableMessage) {
 		waits := mustBeJournaled(message) ||
 			message.IsResult() && !r.isOverdue(out.Tick) && r.holdsResultFor(message.To[0])
 		if waits {
-			r.held = append(r.held, heldResult{message, out.Tick, r.saves.needs})
+			r.held = append(r.held, heldResult{ReliableMessage: message, tick: out.Tick, needs: r.saves.needs})
 		} else {
 			others = append(others, message)
 		}
@@ -107,6 +140,5 @@ func (r *Results) release() (released []tick.ReliableMessage, isReplayable bool)
 		released = append(released, result.ReliableMessage)
 	}
 	r.held = slices.Delete(r.held, 0, len(released))
-	r.inSave = max(0, r.inSave-len(released))
 	return released, j.state == replayable
 }

@@ -21,6 +21,9 @@ type rewrites struct {
 	until    time.Time
 }
 
+// IsOccupied reports whether anyone is in a run's world, or is joining or leaving it.
+func (d *Directory) IsOccupied(run *worlds.Run) bool { return len(d.occupancy[run].seats) > 0 }
+
 // MayRewrite reports whether a run may write the characters of players whom the store says that it holds.
 // It may not if one of them has been sent elsewhere, as happens while a world is stopped.
 func (d *Directory) MayRewrite(run *worlds.Run, players []string) bool {

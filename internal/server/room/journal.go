@@ -41,16 +41,20 @@ func (r *Room) closeJournal(how players.Ending) {
 		return
 	}
 	j.Close(how == players.Closed)
-	if !r.stopped || r.saver.lostSave {
+	if how == players.Closed || r.writing().Err() != nil {
 		return
 	}
-	// No next run will replay it before the world's players have gone elsewhere.
+	var occupied bool
+	r.host.Directory.Do(func() { occupied = r.host.Directory.IsOccupied(r.Run) })
+	if occupied && !r.stopped {
+		return // The world's next run follows at once, and replays the journal.
+	}
 	saves, _, err := r.host.Repository.Load(r.writing(), r.Run.Kind, r.Run.ID.Key)
 	if err == nil {
 		_, err = r.recoverJournal(saves)
 	}
 	if err != nil {
-		r.log(slog.LevelError, "the journal of a stopped world could not be read", "error", err)
+		r.log(slog.LevelError, "the journal of a failed world could not be read", "error", err)
 	}
 }
 

@@ -83,8 +83,11 @@ func (r *Room) replay(saves *repository.WorldSaves, j *recording.Journal, nextEn
 			return nil, fallback{fmt.Errorf("%d earlier replays of it did not end", j.Attempts)}
 		}
 	}
-	attempt := store.JournalEntry{Number: nextEntry, Data: recording.AttemptEntry()}
-	if err := r.insist("a replay could not be noted", func() error { return saves.AddToJournal(ctx, attempt) }); err != nil {
+	note := func(number int64, data []byte) error {
+		entry := store.JournalEntry{Number: number, Data: data}
+		return r.insist("a replay could not be noted", func() error { return saves.AddToJournal(ctx, entry) })
+	}
+	if err := note(nextEntry, recording.AttemptEntry()); err != nil {
 		return nil, err
 	}
 	replayer := journal.Replayer{
@@ -98,10 +101,15 @@ func (r *Room) replay(saves *repository.WorldSaves, j *recording.Journal, nextEn
 	switch {
 	case errors.Is(err, journal.ErrOvertaken):
 		return nil, nil
-	case err != nil && ctx.Err() == nil:
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case err != nil:
 		return nil, fallback{err}
 	}
-	return recovery, err
+	if err := note(nextEntry+1, recording.SurvivedEntry()); err != nil {
+		return nil, err
+	}
+	return recovery, nil
 }
 
 func (r *Room) commitRecovery(saves *repository.WorldSaves, recovery *journal.Recovery) error {

@@ -24,12 +24,14 @@ import (
 //	batchRecord   the entry is one whole batch record
 //	pieceEntry    a piece of a header record follows, after its index and the number of pieces as uvarints
 //	attemptEntry  a server has begun to replay the journal
+//	survivedEntry  it has come to the end of that
 //
 // A header is encoded and written while later ticks go on, so its pieces lie among the batches that
 // follow it. Until a newer header is whole, the older one counts.
 const (
-	pieceEntry   = 'P'
-	attemptEntry = 'N'
+	pieceEntry    = 'P'
+	attemptEntry  = 'N'
+	survivedEntry = 'D'
 
 	// maxPiece is the most bytes of a header in one entry. A large world's header therefore holds up no
 	// other world's batch for long.
@@ -75,10 +77,13 @@ func HeaderEntries(
 // AttemptEntry returns the entry that notes an attempt to replay a journal.
 func AttemptEntry() []byte { return []byte{attemptEntry} }
 
+// SurvivedEntry returns the entry that notes the end of such an attempt.
+func SurvivedEntry() []byte { return []byte{survivedEntry} }
+
 // Journal is a world's journal, as it has been read from a store.
 type Journal struct {
 	Origin
-	Attempts int // This is how often a server has begun to replay it.
+	Attempts int // This is how many replays of it in a row have not ended.
 
 	header  header
 	batches [][]byte // These are records. Some may be of ticks before the checkpoint.
@@ -95,6 +100,8 @@ func ReadJournal(entries [][]byte) (*Journal, error) {
 			j.batches = append(j.batches, entry)
 		case entry[0] == attemptEntry:
 			j.Attempts++
+		case entry[0] == survivedEntry:
+			j.Attempts = 0
 		case entry[0] == pieceEntry:
 			r := tickReader{data: entry[1:]}
 			index, count := r.uvarint(), r.uvarint()

@@ -36,7 +36,7 @@ type Journals interface {
 
 // JournalEntry is one entry of a world's journal.
 type JournalEntry struct {
-	Number int64 // It is higher than that of any entry which the journal has.
+	Number int64 // It is higher than that of any other entry. A write may be tried again, and adds it once.
 	Data   []byte
 }
 
@@ -63,14 +63,16 @@ func (t JournalTable) Apply(change JournalChange) (growth int64) {
 	if dropped > 0 {
 		entries = slices.Clone(entries[dropped:]) // This lets the dropped data be collected.
 	}
-	if change.Data != nil {
+	isRetry := len(entries) > 0 && entries[len(entries)-1].Number >= change.Number
+	if change.Data != nil && !isRetry {
 		entries = append(entries, change.JournalEntry)
+		growth += int64(len(change.Data))
 	}
 	t[change.World] = entries
 	if len(entries) == 0 {
 		delete(t, change.World)
 	}
-	return growth + int64(len(change.Data))
+	return growth
 }
 
 // Names lists the worlds in order of kind and key.

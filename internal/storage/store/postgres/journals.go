@@ -18,7 +18,7 @@ const (
 		FROM unnest($1::bytea[], $2::bytea[], $3::bigint[], $4::bytea[]) AS c (kind, key, number, data)
 		CROSS JOIN LATERAL (SELECT id FROM worlds WHERE kind = c.kind AND key = c.key OFFSET 0) AS w
 		WHERE c.data IS NOT NULL
-		ON CONFLICT (world, number) DO UPDATE SET data = excluded.data`
+		ON CONFLICT DO NOTHING`
 
 	dropEntries = `DELETE FROM journals
 		WHERE world = (SELECT id FROM worlds WHERE kind = $1 AND key = $2) AND number < $3`

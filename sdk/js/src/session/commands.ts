@@ -22,6 +22,8 @@ const maxUnanswered = 10_000;
 export class PendingCommands {
   /** The keys are the commands' numbers, in rising order. */
   readonly unanswered = new Map<number, Command>();
+  /** The highest number of a command that has succeeded, if any has. */
+  succeeded: number | undefined;
   #lastNumber = 0;
 
   /** Adds a command and returns its number. */
@@ -39,6 +41,7 @@ export class PendingCommands {
   }
 
   settle(number: number, error?: OrreryError): void {
+    if (!error) this.succeeded = Math.max(this.succeeded ?? 0, number);
     this.unanswered.get(number)?.settle(error);
     this.unanswered.delete(number);
   }

@@ -141,6 +141,7 @@ export class Session {
       epoch: this.#newestWorld?.epoch ?? 0,
       heard: this.received.count,
       commands: this.#sendQueue.lastSent,
+      succeeded: this.#sendQueue.commands.succeeded,
     };
     this.#send(JSON.stringify(hello));
   }
