@@ -73,13 +73,19 @@ func newBazaar(t *testing.T) *bazaar {
 func (b *bazaar) shop(s *shopper, random *rand.Rand) {
 	ctx, last := b.t.Context(), s.View()
 	err := s.Input(motion.Steering(space.Heading(random.Float64() * 2 * math.Pi)))
+	var plain haggler
 	for err == nil && !b.closing.Load() {
 		command, worth := trades[random.IntN(len(trades))], int32(1)
 		if random.IntN(8) == 0 {
 			command, worth = Roam{}, 0
 		}
-		s.unsure.Add(worth)
-		err = s.Command(ctx, command)
+		if random.IntN(2) == 0 {
+			worth = 0
+			err = plain.haggle(ctx, b.t, s.Client)
+		} else {
+			s.unsure.Add(worth)
+			err = s.Command(ctx, command)
+		}
 		switch codeOf(err) {
 		case "lost", "rolledBack":
 			err = nil

@@ -56,10 +56,13 @@ func (c *customer) visit(conn *client.Client) {
 	defer conn.Close()
 	ctx, player := c.t.Context(), conn.Player()
 	err := conn.Input(motion.Steering(space.Heading(c.random.Float64() * 2 * math.Pi)))
+	var plain haggler
 	for err == nil {
 		switch {
 		case !c.beginTrade():
 			_, err = conn.Next(ctx)
+		case c.random.IntN(2) == 0:
+			err = c.endTrade(plain.haggle(ctx, c.t, conn), 0)
 		case c.random.IntN(5) == 0:
 			err = c.endTrade(conn.Command(ctx, Roam{}), 0)
 		default:

@@ -21,7 +21,7 @@ const (
 type Token struct{ Serial int32 }
 
 // Trader counts the commands that a player has had carried out, so that a save can be held against their answers.
-type Trader struct{ Trades int32 }
+type Trader struct{ Trades, Haggles int32 }
 
 type (
 	// PickUp takes the nearest token.
@@ -30,6 +30,8 @@ type (
 	Drop struct{}
 	// Hand gives a token to the nearest player.
 	Hand struct{}
+	// Haggle only counts. It is not durable, so until the next save only the journal has it.
+	Haggle struct{}
 	// Roam travels to one of the other markets.
 	Roam struct{}
 )
@@ -48,6 +50,7 @@ func (s scene) market() sim.Game {
 			sim.Command[PickUp]("pickUp", sim.Durable),
 			sim.Command[Drop]("drop", sim.Durable),
 			sim.Command[Hand]("hand", sim.Durable),
+			sim.Command[Haggle]("haggle"),
 			sim.Command[Roam]("roam"),
 		},
 		Worlds: []sim.Kind{{
@@ -55,7 +58,8 @@ func (s scene) market() sim.Game {
 			Systems: []sim.System{s.live, motion.Steer, s.bounce, motion.Move},
 			Handlers: []sim.Handler{
 				sim.OnStart(s.scatterTokens), sim.OnCreate(s.spawnTrader),
-				sim.OnCommand(pickUp), sim.OnCommand(drop), sim.OnCommand(hand), sim.OnCommand(roam),
+				sim.OnCommand(pickUp), sim.OnCommand(drop), sim.OnCommand(hand), sim.OnCommand(haggle),
+				sim.OnCommand(roam),
 			},
 		}},
 	}
@@ -110,6 +114,11 @@ func hand(w *sim.World, e sim.Entity, _ Hand) error {
 		return errors.New("nobody else is here")
 	}
 	return trade(w, e, held[0], to)
+}
+
+func haggle(w *sim.World, e sim.Entity, _ Haggle) error {
+	sim.Col[Trader](w).Mut(e).Haggles++
+	return nil
 }
 
 func roam(w *sim.World, e sim.Entity, _ Roam) error {

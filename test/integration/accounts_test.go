@@ -161,6 +161,7 @@ func TestGuestWhoIsLinkedToAnAccountKeepsTheirCharacter(t *testing.T) {
 func TestAccountWhoseFirstCharacterIsNotYetSavedIsNotLinked(t *testing.T) {
 	inTown(t, func(t *testing.T, w *town) {
 		w.options.Accounts = bySecret
+		w.options.NoJournal = true // With one, no command is answered before its player's joining is saved.
 		guest := w.guestWith("depot/a", 1)
 		w.disk.hang("Commit")
 		w.settle(w.login(annsToken(t, nil), "depot/a"), HastyDeal{Verb: "make", Serial: 2})

@@ -168,6 +168,7 @@ func (d *depot) restart() *depot {
 // crash is restart for a server that writes nothing more.
 func (d *depot) crash() *depot {
 	d.disk.fail("Commit")
+	d.disk.fail("WriteJournals")
 	_ = d.server.Shutdown(ended(d.t))
 	return d.successor()
 }
@@ -197,11 +198,11 @@ func (d *depot) waiting(to tick.Address) int {
 	return count
 }
 
-// wantNoWorldRunning relies on a saved world saving every second, whether or not it has changed.
+// wantNoWorldRunning relies on a saved world saving twice a minute, whether or not it has changed.
 func (d *depot) wantNoWorldRunning() {
 	d.t.Helper()
 	before := d.disk.commits.Load()
-	pass(2 * time.Second)
+	pass(32 * time.Second)
 	wantEqual(d.t, "commits once every world should have closed", d.disk.commits.Load()-before, 0)
 }
 

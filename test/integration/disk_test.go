@@ -91,6 +91,10 @@ func (d *disk) Commit(ctx context.Context, change store.Change) error {
 	return d.through(ctx, "Commit", change, func() error { return d.Store.Commit(context.WithoutCancel(ctx), change) })
 }
 
+func (d *disk) WriteJournals(ctx context.Context, changes []store.JournalChange) error {
+	return d.through(ctx, "WriteJournals", store.Change{}, func() error { return d.Store.WriteJournals(ctx, changes) })
+}
+
 func (d *disk) World(ctx context.Context, name tick.WorldID) (world store.WorldRecord, rows []store.Row, err error) {
 	err = d.through(ctx, "World", store.Change{}, func() error { world, rows, err = d.Store.World(ctx, name); return err })
 	return world, rows, err

@@ -26,6 +26,7 @@ func gladly(context.Context, int32) error { return nil }
 func TestDurableCommandIsAnsweredOnlyAfterItsCommit(t *testing.T) {
 	inDepot(t, func(t *testing.T, d *depot) {
 		ann := d.guestWith("depot/a")
+		pass(time.Second)
 		d.disk.hang("Commit")
 		answer := inBackground(func() error { return ann.Command(t.Context(), Deal{Verb: "make", Serial: 1}) })
 		pass(3 * time.Second)
@@ -41,6 +42,7 @@ func TestDurableEventIsHeardOnceAfterItsCommitAndThenDeleted(t *testing.T) {
 	inDepot(t, func(t *testing.T, d *depot) {
 		d.hearReceipts(gladly)
 		ann := d.guestWith("depot/a")
+		pass(time.Second)
 		d.disk.hang("Commit")
 		for range 2 {
 			d.settle(ann, HastyDeal{Verb: "sign", Serial: 1})

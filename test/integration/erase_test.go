@@ -21,7 +21,7 @@ func (ws *workshop) wantForgotten(player sim.PlayerID) {
 			ws.t.Errorf("the erased player is still in %s", line)
 		}
 	}
-	files, err := filepath.Glob(filepath.Join(ws.options.Data, "orrery.db*"))
+	files, err := filepath.Glob(filepath.Join(ws.options.Data, "orrery.*"))
 	must(ws.t, err)
 	for _, file := range files {
 		data, err := os.ReadFile(file)

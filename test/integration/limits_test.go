@@ -33,7 +33,7 @@ func TestWorldsKeyMayHave128Bytes(t *testing.T) {
 		wantEqual(t, "the key", s.join("ann", key).View().World().Key, key)
 		_, err := s.tryJoin("bob", key+"a")
 		wantError(t, err, client.Error{Code: "denied", Reason: "no such world"})
-		wantText(t, s.log.String(), "128 bytes")
+		s.log.await(t, "128 bytes")
 	})
 }
 

@@ -54,7 +54,9 @@ func TestListenersFailuresAreLogged(t *testing.T) {
 			}
 			return neverReturns(ctx, world, rang)
 		})
-		s.do(s.join("ann", ""), Order{Verb: "ring", N: 3})
+		ann := s.join("ann", "")
+		pass(time.Second)
+		s.do(ann, Order{Verb: "ring", N: 3})
 		began := time.Now()
 		s.log.await(t, "listener failed", "Rang", "world=yard/0", "no line")
 		s.log.await(t, "listener panicked", "boom", "listen_test.go")

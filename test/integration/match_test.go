@@ -77,8 +77,9 @@ func TestMatchGoesOnWithNothingLostAfterAShutdown(t *testing.T) {
 	})
 }
 
-func TestMatchGoesOnFromItsLastSaveAfterACrashAndItsClientsAreTold(t *testing.T) {
+func TestMatchWithNoJournalGoesOnFromItsLastSaveAfterACrashAndItsClientsAreTold(t *testing.T) {
 	inTown(t, func(t *testing.T, w *town) {
+		w.options.NoJournal = true
 		ann, bob := w.duel()
 		match := ann.where()
 		w.settle(ann.Client, Deal{Verb: "make", Serial: 1})

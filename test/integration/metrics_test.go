@@ -64,7 +64,7 @@ func TestMetricsCountPlayersTicksSystemsBytesAndRefusals(t *testing.T) {
 			`orrery_tick_duration_seconds_bucket{kind="yard",le="0.0025"}`:                   {1, 5},
 			`orrery_tick_duration_seconds_bucket{kind="yard",le="0.005"}`:                    {300, 300},
 			`orrery_system_time_seconds_total{kind="yard",system="integration_test.chores"}`: {1.18, 1.2},
-			`orrery_save_duration_seconds_count{kind="yard"}`:                                {10, 13},
+			`orrery_save_duration_seconds_count{kind="yard"}`:                                {2, 4},
 			`orrery_ticks_late_total{kind="yard"}`:                                           {0, 0},
 			`orrery_frames_skipped_total{kind="yard"}`:                                       {0, 0},
 			`orrery_acts_total{kind="yard"}`:                                                 {2, 6},

@@ -97,6 +97,7 @@ func TestMatchOfOneTickPassesOnAnItemOnceThoughAnAnswerIsLostOrTheServerDies(t *
 
 func TestSaveThatConflictsRestoresTheWorldFromWhatIsStored(t *testing.T) {
 	inDepot(t, func(t *testing.T, d *depot) {
+		d.options.NoJournal = true
 		ann := d.guestWith("depot/a", 1)
 		d.disk.set("Commit", func(context.Context, store.Change, func() error) error {
 			d.disk.mend()
@@ -151,6 +152,7 @@ func TestPlayersOfAFailedWorldThatCannotBeRestoredYetAreToldWhy(t *testing.T) {
 	inDepot(t, func(t *testing.T, d *depot) {
 		ann := d.guestWith("depot/a", 1)
 		d.disk.fail("Commit")
+		d.do(ann, Order{Verb: "add", N: 1})
 		pass(2 * time.Second)
 		wantError(t, ann.Command(t.Context(), Order{Verb: "exit"}), waitingForStore)
 		d.disk.mend()
@@ -161,10 +163,12 @@ func TestPlayersOfAFailedWorldThatCannotBeRestoredYetAreToldWhy(t *testing.T) {
 func TestShutdownWaitsForASlowStoreAndLosesNothing(t *testing.T) {
 	inDepot(t, func(t *testing.T, d *depot) {
 		ann, bob := d.guestWith("depot/a"), d.guestWith("depot/closed")
+		pass(time.Second)
 		d.disk.fail("Commit")
 		pass(2 * time.Second)
 		d.settle(ann, HastyDeal{Verb: "make", Serial: 1})
-		d.do(bob, Order{Verb: "close"})
+		inBackground(func() error { return bob.Command(t.Context(), Order{Verb: "close"}) })
+		pass(time.Second)
 		must(t, d.server.Post(t.Context(), worldID("depot/closed"), Note{})) // its next run waits for that one's save
 		time.AfterFunc(5*time.Second, d.disk.mend)
 		must(t, d.shutdown())

@@ -9,7 +9,7 @@ import (
 	"github.com/orrery/orrery/sim"
 )
 
-func TestFailedWorldAloneGoesBackToItsLastSaveWithItsClientsStillThere(t *testing.T) {
+func TestFailedWorldAloneStartsAgainWithItsClientsAndItsAnsweredCommands(t *testing.T) {
 	for _, verb := range []string{"exit", "stick"} {
 		inDepot(t, func(t *testing.T, d *depot) {
 			ann, bob, cat := d.guestWith("depot/a"), d.guestWith("depot/a"), d.guestWith("depot/b")
@@ -24,7 +24,7 @@ func TestFailedWorldAloneGoesBackToItsLastSaveWithItsClientsStillThere(t *testin
 				wantEqual(t, "the epoch", c.View().Epoch(), 2)
 				wantEqual(t, "told of the rollback", c.View().RolledBack(), true)
 			}
-			wantEqual(t, "the tally as it was saved", tally(ann.View()), 1)
+			wantEqual(t, "the tally", tally(ann.View()), 11)
 			wantItems(t, "the player's", held(ann), 1)
 			wantEqual(t, "starts", d.diary.count("start depot/a"), 1)
 			wantEqual(t, "the other world's epoch", cat.View().Epoch(), 1)
@@ -146,7 +146,8 @@ func TestWorldReopenedWhileItsLastSaveIsInFlightStartsFromThatSave(t *testing.T)
 		ann := d.guestWith("depot/a", 1)
 		d.disk.hang("Commit")
 		d.settle(ann, HastyDeal{Verb: "drop", Serial: 1})
-		d.do(ann, Order{Verb: "close"})
+		inBackground(func() error { return ann.Command(t.Context(), Order{Verb: "close"}) })
+		pass(time.Second)
 		time.AfterFunc(3*time.Second, d.disk.mend)
 		wantItems(t, "in the world", lying(d.login("", "depot/a")), 1)
 	})

@@ -96,6 +96,7 @@ func New(ctx context.Context, config Config) (*Core, error) {
 	config.Rooms.Cluster = c.Cluster
 	if config.Journals {
 		config.Rooms.Journals = journal.NewWriter(c.Saving, c.Game, c.Store)
+		config.Rooms.MovementInterval = journal.MovementInterval
 	}
 	c.Rooms = room.NewHost(config.Rooms)
 	c.Router = messaging.NewRouter(messaging.Config{

@@ -114,7 +114,8 @@ func (j *Journal) store(job checkpointJob) error {
 	c := &j.config
 	var pieces [][]byte
 	err := catchPanic(func() {
-		config := world.Config{Kind: c.Kind, Key: c.Key, Checkpoint: job.finish()}
+		config := c.World
+		config.Checkpoint = job.finish()
 		pieces = recording.HeaderEntries(j.writer.game, c.Codec, config, job.origin)
 	})
 	if err != nil {

@@ -7,11 +7,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/storage/codec"
 	"github.com/orrery/orrery/internal/storage/store"
 )
+
+// MovementInterval is for how long a world that has a journal may leave plain movement out of its saves.
+const MovementInterval = 30 * time.Second
 
 const (
 	// maxSyncWait is how long a commit waits for the journal to have the save's tick on the disk.
@@ -22,8 +25,8 @@ const (
 
 // Config is what a journal needs of its room.
 type Config struct {
-	Kind  *rules.Kind
-	Key   string
+	// World is what the run's world is made from, without its state.
+	World world.Config
 	Codec *codec.Codec // It has the store's numbers for the game's shapes.
 	// Context ends when the room may no longer write to the store.
 	Context context.Context
@@ -167,7 +170,7 @@ func (j *Journal) covers(number, needs uint64) bool {
 func (j *Journal) enqueue(entry *write) {
 	entry.journal = j
 	entry.era = j.era.Load()
-	entry.change.World = tick.WorldID{Kind: j.config.Kind.Name, Key: j.config.Key}
+	entry.change.World = tick.WorldID{Kind: j.config.World.Kind.Name, Key: j.config.World.Key}
 	entry.change.JournalEntry = store.JournalEntry{Number: j.nextEntry, Data: entry.change.Data}
 	j.nextEntry++
 	if !j.writer.add(entry) {

@@ -124,7 +124,7 @@ func (r *Results) holdsResultFor(seat tick.Seat) bool {
 
 // isOverdue reports whether a result has waited for a second.
 func (r *Results) isOverdue(now uint64) bool {
-	return len(r.held) > 0 && now-r.held[0].tick > uint64(r.journal.config.Kind.TickRate)
+	return len(r.held) > 0 && now-r.held[0].tick > uint64(r.journal.config.World.Kind.TickRate)
 }
 
 // release returns the results that need wait no longer, and whether the journal is working.

@@ -131,6 +131,9 @@ func New(config Config) (*Node, error) {
 	ctx := context.Background()
 	log := logging.New(config.Log)
 	if err := n.open(ctx, log); err != nil {
+		if n.Core != nil {
+			n.StopSaving()
+		}
 		n.transport.Shutdown(ctx)
 		log.Close(ctx)
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/server/journal"
 	"github.com/orrery/orrery/internal/server/players"
 )
@@ -14,11 +15,10 @@ import (
 const forgetTime = 10 * time.Second
 
 // startJournal comes before the first tick of a saved world, on a server that keeps journals.
-func (r *Room) startJournal() {
+func (r *Room) startJournal(config world.Config) {
 	h := r.host
 	j := h.Journals.New(journal.Config{
-		Kind:             r.Run.Kind,
-		Key:              r.Run.ID.Key,
+		World:            world.Config{Kind: config.Kind, Key: config.Key, MovementInterval: config.MovementInterval},
 		Codec:            h.Repository.Codec(),
 		Context:          r.writing(),
 		Serial:           r.saver.saves.Stored().Serial,

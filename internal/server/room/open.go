@@ -113,7 +113,7 @@ func (r *Room) start(snapshot *tick.Snapshot, held map[string]*tick.Character) {
 		r.runner.Recorders = append(r.runner.Recorders, r.recorder)
 	}
 	if h.Journals != nil && r.saver != nil {
-		r.startJournal()
+		r.startJournal(config)
 	}
 	r.runner.Start(h.Game, config, publisher{r})
 }

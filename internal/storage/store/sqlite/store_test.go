@@ -132,7 +132,7 @@ func TestOnlyTheOwnerCanReadTheFolder(t *testing.T) {
 	s := open(t, dir)
 	ok(t, s.Commit(t.Context(), save(town, 1)))
 	ok(t, s.Backup(t.Context(), filepath.Join(dir, "backup")))
-	wantFiles(t, dir, "backup", FileName, FileName+"-shm", FileName+"-wal", lockName)
+	wantFiles(t, dir, "backup", FileName, FileName+"-shm", FileName+"-wal", "orrery.journal", lockName)
 	for _, name := range append(filesIn(t, dir), ".") {
 		info, err := os.Stat(filepath.Join(dir, name))
 		ok(t, err)

@@ -19,7 +19,7 @@ import (
 func Run(t *testing.T, open func(t *testing.T) store.Store) {
 	groups := [][]func(subject){
 		worldTests, characterTests, linkTests, banTests, postTests,
-		certificateTests, shapeTests, sequenceTests, scanAndReplaceTests, callTests,
+		certificateTests, shapeTests, sequenceTests, journalTests, scanAndReplaceTests, callTests,
 	}
 	for _, group := range groups {
 		for _, test := range group {
