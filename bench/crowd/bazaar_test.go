@@ -178,5 +178,8 @@ func (b *bazaar) close() (total tally) {
 	if log := b.log.String(); strings.Contains(log, "does not follow") || strings.Contains(log, "is not this node's") {
 		b.t.Error("a node has tried to write what was not its own while its lease held")
 	}
+	if strings.Contains(b.log.String(), "cannot be replayed") {
+		b.t.Error("a world has gone back to its last save")
+	}
 	return total
 }

@@ -13,9 +13,13 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
-var faults = flag.Int("faults", 0, "how many more faults, of every sort and at random, each cluster test suffers")
+var (
+	faults    = flag.Int("faults", 0, "how many more faults, of every sort and at random, each cluster test suffers")
+	nodeKills = flag.Int("node-kills", 1, "how many nodes the cluster's kill test kills, at least")
+)
 
 type fault struct {
 	name   string
@@ -93,9 +97,23 @@ var (
 )
 
 func TestClusterOutlivesItsNodesAndItsDatabase(t *testing.T) {
-	if total := endure(t, nodeFaults, nodeFaults, crossingFaults, harmlessFaults); total.rollbacks == 0 {
-		t.Error("nobody was told of a rollback")
+	endure(t, nodeFaults, nodeFaults, crossingFaults, harmlessFaults)
+}
+
+func TestKilledNodesLoseNoAnsweredCommand(t *testing.T) {
+	b, random := newBazaar(t), rand.New(rand.NewPCG(*seed, 1))
+	for kill := 0; kill < *nodeKills || countRecoveries(b.log.String()) == 0; kill++ {
+		if kill > *nodeKills+20 {
+			t.Fatal("no journal had a command that the saves lacked")
+		}
+		p, _ := b.busiest()
+		time.Sleep(time.Duration(random.IntN(1000)) * time.Millisecond) // This falls anywhere between two saves.
+		p.stop(syscall.SIGKILL)
+		b.revive(p)
+		b.check()
 	}
+	t.Logf("%d recoveries of commands", countRecoveries(b.log.String()))
+	b.close()
 }
 
 func TestClusterOutlivesADeathInMidCrossing(t *testing.T) {

@@ -27,7 +27,7 @@ type customer struct {
 	mu sync.Mutex
 	tally
 	unsure   int // 1 while a trade waits for its answer
-	exported int // their trades in the last export
+	doubtful int // the trades whose answers were lost, and that no export has settled
 	lastSeen *client.View
 	backIn   *round
 }
@@ -90,11 +90,9 @@ func (c *customer) endTrade(answer error, worth int) error {
 	switch {
 	case answer == nil:
 		c.answered += worth
-	case codeOf(answer) == "lost": // it is not sent again, so the last save has settled it
+	case codeOf(answer) == "lost":
 		c.lost++
-		if worth > 0 {
-			c.answered = c.exported
-		}
+		c.doubtful += worth
 	case codeOf(answer) != "rejected" && codeOf(answer) != "left":
 		return answer
 	}
@@ -114,6 +112,9 @@ func (c *customer) updated() {
 			c.rollbacks++
 		} else if last.World() != view.World() {
 			c.journeys++
+		}
+		if last.World() == view.World() && view.Tick()+maxAge < last.Tick() {
+			c.t.Errorf("%s was seen at tick %d, and has gone back to %d", view.World(), last.Tick(), view.Tick())
 		}
 	}
 	c.lastSeen = view
@@ -139,16 +140,18 @@ func (c *customer) check(now saved) (age uint64) {
 	if conn == nil {
 		return 0
 	}
-	c.exported = now.trades[string(conn.Player())]
-	if c.exported < c.answered || c.exported > c.answered+c.unsure {
-		c.t.Errorf("%s had %d trades answered and %d not, and the save has %d", conn.Player(), c.answered, c.unsure, c.exported)
+	exported, most := now.trades[string(conn.Player())], c.answered+c.doubtful+c.unsure
+	if exported < c.answered || exported > most {
+		c.t.Errorf("%s has %d trades saved, want from %d to %d", conn.Player(), exported, c.answered, most)
+	}
+	if exported == most {
+		c.answered += c.doubtful
+	}
+	if exported == most || exported == c.answered {
+		c.doubtful = 0
 	}
 	world, seen := conn.View().World().String(), conn.View().Tick()
-	age = seen - min(seen, now.ticks[world])
-	if age > maxAge {
-		c.t.Errorf("%s was seen at tick %d, and its save is %d ticks older", world, seen, age)
-	}
-	return age
+	return seen - min(seen, now.ticks[world])
 }
 
 func (c *customer) addTo(total *tally) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	"github.com/orrery/orrery/client"
@@ -23,9 +24,24 @@ func (h *haggler) haggle(ctx context.Context, t *testing.T, conn *client.Client)
 		h.most++
 		view := conn.View()
 		// The player may have travelled on since the answer, and have no view yet.
-		if trader, shown := client.Get[Trader](view, view.Self()); shown && (trader.Haggles < h.least || trader.Haggles > h.most) {
+		trader, shown := client.Get[Trader](view, view.Self())
+		if !shown {
+			break
+		}
+		if trader.Haggles < h.least || trader.Haggles > h.most {
 			t.Errorf("%s has %d haggles, want from %d to %d", conn.Player(), trader.Haggles, h.least, h.most)
 		}
+		h.least, h.most = trader.Haggles, trader.Haggles
 	}
 	return err
+}
+
+// countRecoveries counts the lines of a log which say that a journal had commands that the saves lacked.
+func countRecoveries(log string) (count int) {
+	for line := range strings.Lines(log) {
+		if strings.Contains(line, "recovered from its journal") && !strings.Contains(line, " commands=0 ") {
+			count++
+		}
+	}
+	return count
 }

@@ -17,8 +17,9 @@ func TestKilledMarketLosesAndDoublesNothing(t *testing.T) {
 	for kill := range *kills {
 		o.endure(o.choose(kill))
 	}
-	if total := o.settle(); *kills >= 20 && total.rollbacks == 0 {
-		t.Error("nobody was told of a rollback")
+	o.settle()
+	if *kills >= 20 && o.recovered == 0 {
+		t.Error("no journal had a command that the saves lacked")
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 
 const (
 	customers = 3 * markets
-	maxAge    = 2 * 30 // ticks
+	maxAge    = 2 * 30 // how many ticks a kill may set a world back
 )
 
 // moment is when a server is stopped: at a count of the updates that its customers have had, or else once a file is there.
@@ -51,6 +51,7 @@ type ordeal struct {
 	round         atomic.Pointer[round]
 	visits        sync.WaitGroup
 	stops         int
+	recovered     int // the worlds whose journals had commands that their saves lacked
 	last          saved
 	oldest        uint64 // the greatest age of a save, in ticks
 }
@@ -84,8 +85,8 @@ func (o *ordeal) settle() (total tally) {
 	for _, c := range o.customers {
 		c.addTo(&total)
 	}
-	o.t.Logf("%d stops, %+v, %d tokens of which %d are held; the oldest save was %d ticks old",
-		o.stops, total, len(o.last.serials), o.last.held, o.oldest)
+	o.t.Logf("%d stops, %d recoveries of commands, %+v, %d tokens of which %d are held; the oldest save was %d ticks old",
+		o.stops, o.recovered, total, len(o.last.serials), o.last.held, o.oldest)
 	if *kills >= 20 && (total.answered == 0 || total.journeys == 0 || len(o.last.ticks) != markets) {
 		o.t.Error("too little happened to prove anything")
 	}
@@ -120,6 +121,7 @@ func (o *ordeal) playUntil(at moment) {
 		o.has("orrery.db")
 	}
 	s.stop(o.t, o.signal)
+	o.recovered += countRecoveries(s.log.String())
 	admissions.Wait()
 	for _, c := range o.customers {
 		c.awaitDrop()
