@@ -22,12 +22,11 @@ func (h *haggler) haggle(ctx context.Context, t *testing.T, conn *client.Client)
 	case err == nil:
 		h.least++
 		h.most++
-		view := conn.View()
-		// The player may have travelled on since the answer, and have no view yet.
-		trader, shown := client.Get[Trader](view, view.Self())
-		if !shown {
-			break
+		view, err := conn.Next(ctx) // An answer can outlast its server, and so come without its frame.
+		if err != nil {
+			return err
 		}
+		trader, _ := client.Get[Trader](view, view.Self())
 		if trader.Haggles < h.least || trader.Haggles > h.most {
 			t.Errorf("%s has %d haggles, want from %d to %d", conn.Player(), trader.Haggles, h.least, h.most)
 		}
