@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -308,7 +309,7 @@ func TestJournalWhoseReplaysKeepEndingTheServerIsGivenUp(t *testing.T) {
 			w.disk.fail("WriteJournals")
 			entries := w.journalOf(hub)
 			for i := range attempts {
-				attempt := store.JournalEntry{Number: entries[len(entries)-1].Number + 1 + i, Data: recording.AttemptEntry()}
+				attempt := store.JournalEntry{Number: entries[len(entries)-1].Number + 1 + i, Data: recording.AttemptEntry(0)}
 				must(t, w.disk.Store.WriteJournals(t.Context(), []store.JournalChange{{World: hub, JournalEntry: attempt}}))
 			}
 			w = w.follow(w.crash()).resume()
@@ -370,5 +371,46 @@ func TestWorldThatIsStoppedHasItsAnsweredCommandsSaved(t *testing.T) {
 		pass(time.Second)
 		wantEqual(t, "entries in its journal", len(w.journalOf(hub)), 0)
 		wantEqual(t, "the tally", tally(w.login(ann.Token(), "depot/b").View()), 3)
+	})
+}
+
+func TestDurableCommandThatMovesSomethingElseIsSavedWhole(t *testing.T) {
+	inTown(t, func(t *testing.T, w *town) {
+		type Shove struct{}
+		shoving := func(w *town) *town {
+			w.rules.Types = append(w.rules.Types, sim.Command[Shove]("shove", sim.Durable))
+			w.handle(
+				sim.OnStart(func(world *sim.World) { world.Spawn(Item{7}, sim.Position{}) }),
+				sim.OnCommand(func(world *sim.World, _ sim.Entity, _ Shove) error {
+					for e := range sim.Join(sim.Col[Item](world)) {
+						sim.Col[sim.Position](world).Mut(e).X++
+					}
+					return nil
+				}))
+			return w
+		}
+		ann := shoving(w).enter("depot/hub")
+		pass(2 * time.Second)
+		w.settle(ann.Client, Shove{})
+
+		w = shoving(w.follow(w.crash()))
+		must(t, os.Remove(w.journalPath()))
+		w.resume()
+		wantItems(t, "on the ground", lying(ann.Client), 7)
+		for e := range client.All[Item](ann.View()) {
+			at, _ := client.Get[sim.Position](ann.View(), e)
+			wantEqual(t, "the position", at.X, 1)
+		}
+	})
+}
+
+func TestDowngradeSaysThatItWouldDropTheJournalsOfACrash(t *testing.T) {
+	inTown(t, func(t *testing.T, w *town) {
+		older := w.rules
+		w.rules.Types = append(slices.Clone(w.rules.Types), sim.Resource[struct{ N int32 }]("added"))
+		w.do(w.settledIn("depot/hub").Client, Order{Verb: "add", N: 1})
+		w.crash()
+		_, stdout, _ := runReplayLine(t, older, "downgrade", "--data", w.options.Data)
+		wantText(t, stdout, "drops the journals", "there are 1", "start the build that crashed")
 	})
 }

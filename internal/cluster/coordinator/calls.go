@@ -76,7 +76,7 @@ func (c *Coordinator) answer(ctx context.Context, call rpc.Call) (a rpc.Answer, 
 		err = server.Erase(ctx, call.Player)
 	case rpc.ForgetPlayer:
 		server.Rooms.Forget(call.Player)
-		server.Rooms.ForgetInJournals(ctx, call.Player)
+		err = server.Rooms.ForgetInJournals(ctx, call.Player)
 	case rpc.KickPlayer:
 		a.Count, err = c.answerKick(ctx, call)
 

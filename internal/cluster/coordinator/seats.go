@@ -3,6 +3,7 @@ package coordinator
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/orrery/orrery/internal/cluster/claims"
 	"github.com/orrery/orrery/internal/cluster/lease"
@@ -46,9 +47,13 @@ func (c *Coordinator) SaveElsewhere(ctx context.Context, player string) error {
 	return err
 }
 
-// ForgetOnPeers has the other nodes take an erased player out of what they keep in memory.
+// forgetTime is how long an erasure waits for the other nodes.
+const forgetTime = 2 * time.Second
+
+// ForgetOnPeers has the other nodes take an erased player out of what they keep in memory, and out of
+// their journals. A node that is slow to answer goes on by itself.
 func (c *Coordinator) ForgetOnPeers(player string) {
-	c.rpc.Tell(rpc.Everyone, rpc.Call{Verb: rpc.ForgetPlayer, Player: player})
+	c.askPeers(forgetTime, rpc.Call{Verb: rpc.ForgetPlayer, Player: player})
 }
 
 // Erase claims a player's seat and calls lockHere, or else has the node with the seat erase the character.

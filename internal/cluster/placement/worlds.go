@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -148,11 +147,6 @@ func (c *RoomClaim) claimSeats(held map[string]*tick.Character) (gained, awaited
 
 func (c *RoomClaim) hasHadSeat(player string) bool {
 	return c.Epoch.Claims.HasHad(claims.Seat(player), c.mark)
-}
-
-// HasSeats implements room.Claim.
-func (c *RoomClaim) HasSeats(players []string) bool {
-	return !slices.ContainsFunc(players, func(player string) bool { return !c.hasHadSeat(player) })
 }
 
 // DropForeign implements room.Claim.

@@ -47,8 +47,11 @@ func (w *World) stop(in tick.In) {
 }
 
 // Suspend ends a saved world's run between two ticks, as a shutdown would, and returns its last save.
-// It runs no game code.
-func (w *World) Suspend() *tick.Save {
+// It runs no game code. clientsMayBeAhead says that players are to be told of a rollback.
+func (w *World) Suspend(clientsMayBeAhead bool) *tick.Save {
+	for p := range w.roster.all {
+		p.clientMayBeAhead = p.clientMayBeAhead || clientsMayBeAhead
+	}
 	w.stop(tick.In{})
 	w.save()
 	save := w.out.Save

@@ -36,6 +36,8 @@ func compareRowKeys(a, b rowKey) int {
 type dirtyTracker struct {
 	// movement collects the slots that have moved, and watch those whose other saved components have changed.
 	watch, movement *ecs.Watch
+	// recentMoves collects the slots that have moved in one part of a tick. It is nil unless movement waits.
+	recentMoves *ecs.Watch
 	// lists also collects the changes to the components that are kept in pieces. It is nil if there are none.
 	lists *ecs.Watch
 	// marked holds the slots that have changed in another way, such as by a spawn or a new timer.
@@ -58,7 +60,7 @@ func (d *dirtyTracker) rollBackMarks(count int) {
 
 // watchSavedColumns starts the watches.
 func (d *dirtyTracker) watchSavedColumns(types []*rules.Type, columns []*ecs.Column, movementWaits bool) {
-	var movement, others, lists []*ecs.Column
+	var movement, others, lists, moves []*ecs.Column
 	for i, t := range types {
 		switch {
 		case t.Has(rules.Transient):
@@ -66,6 +68,9 @@ func (d *dirtyTracker) watchSavedColumns(types []*rules.Type, columns []*ecs.Col
 			movement = append(movement, columns[i])
 		default:
 			others = append(others, columns[i])
+		}
+		if t.Has(rules.Movement) && !t.Has(rules.Transient) {
+			moves = append(moves, columns[i])
 		}
 		if isKeptInPieces(t) {
 			lists = append(lists, columns[i])
@@ -77,6 +82,7 @@ func (d *dirtyTracker) watchSavedColumns(types []*rules.Type, columns []*ecs.Col
 		d.lists = ecs.NewLateWatch(lists...)
 	}
 	if movementWaits {
+		d.recentMoves = ecs.NewLateWatch(moves...)
 		for _, column := range movement {
 			column.ReportPresence(&d.marked)
 		}
@@ -135,6 +141,9 @@ func (d *dirtyTracker) remove(slot ecs.Slot) {
 func (d *dirtyTracker) addLoaded(table *ecs.Table, slots []ecs.Slot, home tick.Place) {
 	d.watch.Forget(slots)
 	d.movement.Forget(slots)
+	if d.recentMoves != nil {
+		d.recentMoves.Forget(slots)
+	}
 	for _, slot := range slots {
 		d.marked.Remove(slot)
 		d.remove(slot) // The slot's previous entity may have died since the last save.

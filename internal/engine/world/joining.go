@@ -128,7 +128,7 @@ func (w *World) addPlayer(join tick.Join) {
 	w.beginStay(p, join)
 	if w.saves != nil {
 		// Until the store says that this world holds the character, no journal may rewrite it.
-		w.saves.urgent = true
+		w.saves.askForSave(p.id)
 	}
 	w.out.Entered = append(w.out.Entered, tick.SeatEntity{Seat: p.seat, Entity: uint64(p.entity)})
 }

@@ -3,12 +3,13 @@ package world
 import (
 	"slices"
 
+	"github.com/orrery/orrery/internal/engine/ecs"
 	"github.com/orrery/orrery/internal/engine/rules"
 )
 
 // This file lets plain movement wait for up to Config.MovementInterval before it is saved. Plain
-// movement is a write to an input, or to a component with the trait Movement, that leaves the entity
-// in its row. Adding or removing such a component is not, and nor is a teleport.
+// movement is a write to an input, or a system's write to a component with the trait Movement, that leaves
+// the entity in its row. Adding or removing such a component is not, and nor is a teleport.
 //
 // A row that lacks only plain movement is stale. Whatever else makes it dirty has it saved whole.
 
@@ -17,6 +18,25 @@ const staleBatch = 32
 
 // isMovement reports whether a column's values change just because something moves.
 func isMovement(t *rules.Type) bool { return t.Has(rules.Movement) || t.Role == rules.Input }
+
+// saveHandlersMoves has the next save take what handlers have just moved. A command may have paid for a
+// move, and must be saved whole.
+func (w *World) saveHandlersMoves() {
+	if moved := w.takeRecentMoves(); moved != nil {
+		w.saves.dirty.marked.AddAll(moved)
+	}
+}
+
+// letMovesWait counts what has just moved as plain movement.
+func (w *World) letMovesWait() { w.takeRecentMoves() }
+
+// takeRecentMoves returns the slots that have moved since the last call. It may return nil for none.
+func (w *World) takeRecentMoves() *ecs.Bitset {
+	if w.saves == nil || w.saves.dirty.recentMoves == nil || w.saves.dirty.recentMoves.Unchanged() {
+		return nil
+	}
+	return w.saves.dirty.recentMoves.Settle()
+}
 
 // staleRows holds the stale rows, in the order in which they must be saved.
 type staleRows struct {

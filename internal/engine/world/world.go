@@ -162,8 +162,11 @@ func (w *World) Step(in tick.In) tick.Out {
 	w.applyOrders(in.Orders)
 	w.applyInbox(in)
 	w.fireTimers()
+	w.saveHandlersMoves()
 	w.runSystems()
+	w.letMovesWait()
 	w.handleEvents()
+	w.saveHandlersMoves()
 	w.aimSpectators()
 	w.sweep()
 	w.updateExactPositions()
@@ -176,6 +179,7 @@ func (w *World) begin(in tick.In) {
 	w.table.StopIfHalted()
 	w.tick++
 	w.date = in.Date
+	w.letMovesWait()
 	w.noteSaveProgress(in)
 	w.blockSuspects(in.Posts)
 	if w.tick == 1 {

@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/net/wire"
@@ -97,8 +98,7 @@ func (c *Core) eraseLocked(writing context.Context, player string) error {
 	c.Rooms.Forget(player)
 	c.Cluster.ForgetOnPeers(player)
 	if err == nil {
-		c.Rooms.ForgetInJournals(writing, player)
-		err = c.Store.ScrubJournals(writing)
+		err = errors.Join(c.Rooms.ForgetInJournals(writing, player), c.Repository.ScrubJournals(writing))
 	}
 	c.Directory.Do(func() {
 		// After a lapse of the lease, the seat that was locked is gone, and another may have its place.

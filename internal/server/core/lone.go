@@ -220,7 +220,6 @@ func (c loneClaim) LoadHeld(saves *repository.WorldSaves) (map[string]*tick.Char
 
 func (loneClaim) Acquire() bool                          { return true }
 func (loneClaim) PassOn() bool                           { return false }
-func (loneClaim) HasSeats([]string) bool                 { return true }
 func (loneClaim) DropForeign(map[string]*tick.Character) {}
 func (loneClaim) AwaitMove(int, time.Duration) bool      { return true }
 func (loneClaim) Release(players.Ending)                 {}

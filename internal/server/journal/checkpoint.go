@@ -82,9 +82,10 @@ type checkpointJob struct {
 	keepFrom int64  // This is the number of the first entry after the checkpoint.
 	// needs is the number of a save. A replay cannot hand out the saves from before its checkpoint, so
 	// those must be committed first.
-	needs  uint64
-	origin recording.Origin
-	finish func() *tick.Checkpoint
+	needs          uint64
+	renews, scrubs bool // The journal's renew and hasErasure were set.
+	origin         recording.Origin
+	finish         func() *tick.Checkpoint
 }
 
 // beginCheckpoint reports false if another checkpoint is still on its way.
@@ -94,7 +95,9 @@ func (j *Journal) beginCheckpoint(isFirst bool, players []string) (job checkpoin
 	if j.storing || j.state == ended {
 		return job, false
 	}
-	j.renew.Store(false)
+	job.renews = j.renew.Swap(false)
+	job.scrubs = j.hasErasure
+	j.hasErasure = false
 	j.storing = true
 	j.checkpoints++
 	for _, player := range players {
@@ -106,7 +109,10 @@ func (j *Journal) beginCheckpoint(isFirst bool, players []string) (job checkpoin
 		dropOld.change.DropBelow = j.nextEntry
 		j.enqueue(dropOld)
 	}
-	return checkpointJob{era: j.era.Load(), count: j.checkpoints, keepFrom: j.nextEntry}, true
+	job.era = j.era.Load()
+	job.count = j.checkpoints
+	job.keepFrom = j.nextEntry
+	return job, true
 }
 
 // store encodes a checkpoint and writes it. The write of its last piece deletes all that came before it.
@@ -126,24 +132,37 @@ func (j *Journal) store(job checkpointJob) error {
 		return c.Context.Err()
 	}
 	for i, piece := range pieces {
-		entry := &write{size: len(piece), awaited: len(pieces) > 1, done: make(chan error, 1)}
+		entry := &write{awaited: len(pieces) > 1, done: make(chan error, 1)}
 		entry.change.Data = piece
 		if i == len(pieces)-1 {
 			entry.change.DropBelow = job.keepFrom
 		}
-		j.mu.Lock()
-		entry.awaited = entry.awaited || j.state == beginning
-		if isOver() {
-			entry.answer(errInterrupted)
-		} else {
-			j.enqueue(entry)
-		}
-		j.mu.Unlock()
-		if err := j.awaitWrite(entry); err != nil {
+		if err := j.writePiece(entry, isOver); err != nil {
 			return err
 		}
 	}
+	if job.scrubs {
+		return j.writer.store.ScrubJournals(c.Context)
+	}
 	return nil
+}
+
+// writePiece calls isOver with mu held.
+func (j *Journal) writePiece(entry *write, isOver func() bool) error {
+	size := int64(len(entry.change.Data))
+	if err := j.writer.pieces.Acquire(j.config.Context, size); err != nil {
+		return err
+	}
+	defer j.writer.pieces.Release(size)
+	j.mu.Lock()
+	entry.awaited = entry.awaited || j.state == beginning
+	if isOver() {
+		entry.answer(errInterrupted)
+	} else {
+		j.enqueue(entry)
+	}
+	j.mu.Unlock()
+	return j.awaitWrite(entry)
 }
 
 func (j *Journal) endCheckpoint(job checkpointJob, err error) {
@@ -153,11 +172,16 @@ func (j *Journal) endCheckpoint(job checkpointJob, err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.storing = false
+	if err != nil && job.renews {
+		j.renew.Store(true)
+		j.hasErasure = j.hasErasure || job.scrubs
+	}
 	if j.renew.Load() {
 		j.config.Inbox.Nudge()
 	}
 	if err != nil {
 		j.interrupt(job.era, err)
+		j.announceChange()
 		return
 	}
 	j.stored = job.count

@@ -2,7 +2,6 @@ package journal
 
 import (
 	"context"
-	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -72,6 +71,7 @@ type Journal struct {
 	// checkpoints counts those that have been taken, and stored is the count of the last that the store has.
 	checkpoints, stored uint64
 	storing             bool // A checkpoint is on its way to the store.
+	hasErasure          bool // An inbox since the last checkpoint has erased a player from the quarantine.
 	// named gives the players whom the store's entries may name, each with the count of checkpoints when
 	// they were last seen.
 	named map[string]uint64
@@ -119,22 +119,21 @@ func (j *Journal) Stop() {
 	j.announceChange()
 }
 
-// Close follows Stop and the world's last save, and waits for the journal's writes. If that save has all
-// that the world did, the journal is deleted. Otherwise it is left for the world's next run.
-func (j *Journal) Close(allSaved bool) {
+// Close follows Stop, and waits until the store has been given all of the journal's writes. It reports
+// whether the store may have entries, and whether those need a scrub once they are deleted.
+func (j *Journal) Close() (hasEntries, needsScrub bool) {
+	j.await(nil, nil, func() bool { return !j.storing })
 	last := &write{awaited: true, done: make(chan error, 1)}
-	if allSaved {
-		last.change.DropBelow = math.MaxInt64
-	}
 	j.mu.Lock()
-	hasEntries := j.checkpoints > 0
+	hasEntries, needsScrub = j.checkpoints > 0, j.hasErasure
 	if hasEntries {
 		j.enqueue(last)
 	}
 	j.mu.Unlock()
 	if hasEntries {
-		_ = j.awaitWrite(last) // A journal that is left behind is older than the save, and so does no harm.
+		_ = j.awaitWrite(last) // It changes nothing, and only marks the end of the queue.
 	}
+	return hasEntries, needsScrub
 }
 
 // Names reports whether the store's entries may name a player.

@@ -4,8 +4,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cenkalti/backoff/v7"
+
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/engine/world"
+	"github.com/orrery/orrery/internal/server/wait"
 	"github.com/orrery/orrery/internal/storage/recording"
 )
 
@@ -19,8 +22,8 @@ const (
 	syncMillis = 1000
 )
 
-// retryMillis is how long an interrupted journal waits before it begins again.
-const retryMillis = 1000
+// An interrupted journal waits before it begins again, and longer each time that it soon fails again.
+const firstPause, longestPause = time.Second, time.Minute
 
 // recorder is the side of a journal that runs in the world's turn. It collects inboxes into batches, and
 // decides when to take a checkpoint.
@@ -39,6 +42,7 @@ type recorder struct {
 	// The journal begins no sooner than this save is committed, and than this date.
 	beginAfter uint64
 	beginAt    int64
+	pauses     *backoff.ExponentialBackOff // It is nil until the first interruption.
 
 	batch       recording.BatchWriter
 	batchAfter  uint64 // The tick before the batch's first.
@@ -102,6 +106,7 @@ func (j *Journal) notePlayers(in *tick.In) {
 		j.named[post.Sender] = j.checkpoints
 		j.named[post.Addressee.Player] = j.checkpoints
 		if _, isErasure := post.Event.(*world.Erasure); isErasure {
+			j.hasErasure = true
 			j.renew.Store(true) // The last checkpoint has what this takes out of the quarantine.
 		}
 	}
@@ -122,9 +127,16 @@ func (j *Journal) After(w *world.World, out *tick.Out) {
 		if renew {
 			r.takeCheckpoint(w)
 		}
-	case r.saved >= r.beginAfter && r.date >= r.beginAt && (w.HasPlayers() || j.renew.Load()):
+	case r.saved >= r.beginAfter && r.isPauseOver() && (w.HasPlayers() || j.renew.Load()):
 		r.takeCheckpoint(w)
+	case r.pauses != nil && !out.CanIdle && r.tick%uint64(w.Kind().TickRate) == 0:
+		j.config.Inbox.Flush() // With no journal, only such a save has all movement.
 	}
+}
+
+// isPauseOver allows for a date that has been set back.
+func (r *recorder) isPauseOver() bool {
+	return r.date >= r.beginAt || r.beginAt-r.date > 2*longestPause.Milliseconds()
 }
 
 // stopRecording follows an interruption. What the store has of the journal stays until a save has
@@ -133,7 +145,11 @@ func (r *recorder) stopRecording() {
 	r.recording = false
 	r.batch.Take()
 	r.beginAfter = r.saves.last + 1
-	r.beginAt = r.date + retryMillis
+	if r.pauses == nil || r.date-r.beginAt > longestPause.Milliseconds() {
+		r.pauses = wait.Doubling(firstPause, longestPause)
+		r.pauses.RandomizationFactor = 0.5 // One failed write interrupts many worlds.
+	}
+	r.beginAt = r.date + r.pauses.NextBackOff().Milliseconds()
 	r.journal.config.Inbox.Flush()
 }
 

@@ -20,8 +20,8 @@ import (
 // stuckTime is how long a replay may go without ending a tick. Every tick in a journal has ended once.
 const stuckTime = time.Minute
 
-// ErrOvertaken says that the store's save is newer than the journal's last tick, so nothing is lost by
-// starting from that save.
+// ErrOvertaken says that the store's save is newer than the journal's last tick. That save then has every
+// command that was answered.
 var ErrOvertaken = errors.New("the world's save is newer than its journal")
 
 var errOtherHistory = errors.New("the world's save is not one that the journal leads to")
@@ -115,11 +115,13 @@ func (r *Replayer) run() error {
 	w := world.New(r.Game, config)
 	r.world.Store(w)
 
+	cutShort := false
 	for batch, err := range r.Journal.Batches(r.Game, r.Codec) {
 		if err != nil {
 			return err
 		}
 		if batch.Needs > r.committed || r.wasFinishedAt(w) {
+			cutShort = true
 			break // No command from here on has been answered.
 		}
 		if err := r.runBatch(w, batch); err != nil {
@@ -129,7 +131,7 @@ func (r *Replayer) run() error {
 	if r.last < r.committed && !r.wasFinishedAt(w) {
 		return ErrOvertaken
 	}
-	r.takeSave(w.Suspend())
+	r.takeSave(w.Suspend(cutShort))
 	r.recovery.Checkpoint = w.Checkpoint()
 	return nil
 }

@@ -53,7 +53,8 @@ func (r *Results) holdAndRelease(out *tick.Out) {
 	j.holding.Store(len(r.held) > 0)
 
 	lacksSave := len(r.held) > 0 && !r.held[len(r.held)-1].inSave && out.Save == nil
-	if lacksSave && (!isReplayable || r.isOverdue(out.Tick)) {
+	awaitsJoin := r.saves.needs > r.saves.last // A player who joins too often gets no early save.
+	if lacksSave && (!isReplayable || awaitsJoin || r.isOverdue(out.Tick)) {
 		j.config.Inbox.Flush()
 	}
 }
@@ -93,7 +94,7 @@ func (r *Results) takeForSave() []tick.ReliableMessage {
 // awaitWrite waits briefly for a local journal, and reports whether that covers a tick.
 func (r *Results) awaitWrite(number uint64) (covered bool) {
 	j := r.journal
-	if !j.writer.store.JournalsAreLocal() {
+	if !j.writer.isQuick(patience) {
 		return false
 	}
 	j.awaitFor(patience, func() bool {

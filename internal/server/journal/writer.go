@@ -13,7 +13,10 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/orrery/orrery/internal/engine/rules"
 	"github.com/orrery/orrery/internal/server/wait"
@@ -24,8 +27,12 @@ import (
 const (
 	// gatherTime is how long an entry that nobody waits for waits for others to share its write.
 	gatherTime = 20 * time.Millisecond
-	// maxQueuedBytes is how much may wait for the store. A journal that would add more is interrupted.
+	// maxQueuedBytes is how much of batches may wait for the store. A journal that would add more is
+	// interrupted.
 	maxQueuedBytes = 64 << 20
+	// maxPieceBytes is how much of checkpoints may wait for the store. The rest waits its turn, so that a
+	// burst of checkpoints holds up no batch for long.
+	maxPieceBytes = 4 << 20
 )
 
 var errQueueFull = fmt.Errorf("more than %d MiB are waiting for the store", maxQueuedBytes>>20)
@@ -39,6 +46,9 @@ type Writer struct {
 	queued  wait.Signal
 	awaited wait.Signal
 	written wait.Signal
+	pieces  *semaphore.Weighted // It counts bytes.
+	// writingSince is when the write in progress began, or nil if there is none.
+	writingSince atomic.Pointer[time.Time]
 
 	mu          sync.Mutex
 	queue       []*write
@@ -52,7 +62,7 @@ type write struct {
 	era     uint64 // The journal's era when the write was queued.
 	change  store.JournalChange
 	encode  func() []byte // It makes the change's data, unless it is nil.
-	size    int
+	size    int           // It is about how many bytes a batch has, and 0 for any other change.
 
 	tick    uint64     // It is the last tick of a batch, and 0 for any other change.
 	awaited bool       // Somebody waits for it.
@@ -69,6 +79,7 @@ func NewWriter(ctx context.Context, game *rules.Game, journals store.Journals) *
 		queued:  wait.NewSignal(),
 		awaited: wait.NewSignal(),
 		written: wait.NewSignal(),
+		pieces:  semaphore.NewWeighted(maxPieceBytes),
 	}
 	go w.writeAll(ctx)
 	go w.syncAll(ctx)
@@ -112,8 +123,16 @@ func (w *Writer) writeAll(ctx context.Context) {
 		w.queue = nil
 		w.queuedBytes = 0
 		w.mu.Unlock()
+		w.writingSince.Store(new(time.Now()))
 		w.writeTogether(ctx, writes)
+		w.writingSince.Store(nil)
 	}
+}
+
+// isQuick reports whether a write that is asked for now is likely to be done within a time.
+func (w *Writer) isQuick(within time.Duration) bool {
+	since := w.writingSince.Load()
+	return w.store.JournalsAreLocal() && (since == nil || time.Since(*since) < within)
 }
 
 func (w *Writer) writeTogether(ctx context.Context, queued []*write) {
@@ -125,12 +144,14 @@ func (w *Writer) writeTogether(ctx context.Context, queued []*write) {
 			continue
 		}
 		writes = append(writes, entry)
-		changes = append(changes, entry.change)
+		if entry.change.Data != nil || entry.change.DropBelow > 0 {
+			changes = append(changes, entry.change)
+		}
 	}
-	if len(writes) == 0 {
-		return
+	var err error
+	if len(changes) > 0 {
+		err = w.store.WriteJournals(ctx, changes)
 	}
-	err := w.store.WriteJournals(ctx, changes)
 	var unsynced []*write
 	for _, entry := range writes {
 		entry.journal.noteWrite(entry, err)
@@ -154,7 +175,8 @@ func (entry *write) prepare() (err error) {
 	if err := j.config.Context.Err(); err != nil {
 		return err
 	}
-	if entry.era != j.era.Load() && entry.size > 0 {
+	addsEntry := entry.encode != nil || entry.change.Data != nil
+	if addsEntry && entry.era != j.era.Load() {
 		return errInterrupted
 	}
 	if entry.encode == nil {

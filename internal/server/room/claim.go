@@ -28,9 +28,6 @@ type Claim interface {
 	PassOn() bool
 	// LoadHeld reads the characters that the world holds, by player.
 	LoadHeld(saves *repository.WorldSaves) (map[string]*tick.Character, error)
-	// HasSeats reports whether this node has had some players' seats since LoadHeld read their characters.
-	// The directory's lock is held.
-	HasSeats(players []string) bool
 	// DropForeign deletes from those the characters that another node may have written since they were
 	// read. The directory's lock is held.
 	DropForeign(held map[string]*tick.Character)

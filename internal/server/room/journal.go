@@ -2,8 +2,10 @@ package room
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/orrery/orrery/internal/engine/world"
@@ -40,8 +42,15 @@ func (r *Room) closeJournal(how players.Ending) {
 	if j == nil {
 		return
 	}
-	j.Close(how == players.Closed)
-	if how == players.Closed || r.writing().Err() != nil {
+	hasEntries, needsScrub := j.Close()
+	if !hasEntries || r.writing().Err() != nil {
+		return
+	}
+	if how == players.Closed {
+		// A journal that is left behind is older than the save, and the world's next run deletes it.
+		if r.deleteJournal() == nil && needsScrub {
+			_ = r.insist("journals could not be scrubbed", func() error { return r.host.Repository.ScrubJournals(r.writing()) })
+		}
 		return
 	}
 	var occupied bool
@@ -58,22 +67,61 @@ func (r *Room) closeJournal(how players.Ending) {
 	}
 }
 
-// ForgetInJournals waits until no journal of this node's names an erased player, or for forgetTime.
-func (h *Host) ForgetInJournals(ctx context.Context, player string) {
+func (r *Room) deleteJournal() error {
+	return r.insist("a journal could not be deleted", func() error {
+		return r.host.Repository.DeleteJournal(r.writing(), r.Run.ID)
+	})
+}
+
+// ForgetInJournals waits until no journal of this node's worlds names an erased player.
+func (h *Host) ForgetInJournals(ctx context.Context, player string) error {
 	ctx, cancel := context.WithTimeout(ctx, forgetTime)
 	defer cancel()
-	var renewals sync.WaitGroup
-	for _, r := range h.snapshot() {
-		if j := r.journal.Load(); j != nil && j.Names(player) {
-			renewals.Go(func() {
-				if !j.Renew(ctx) {
-					select { // Its world has ended, and deletes or replays the journal.
-					case <-r.gone:
-					case <-ctx.Done():
+	for again := true; again && ctx.Err() == nil; {
+		var anyEnded atomic.Bool
+		var waits sync.WaitGroup
+		for _, r := range h.snapshot() {
+			if r.mayHaveInJournal(player) {
+				waits.Go(func() {
+					if ended := r.forgetInJournal(ctx, player); ended {
+						anyEnded.Store(true)
 					}
-				}
-			})
+				})
+			}
 		}
+		waits.Wait()
+		again = anyEnded.Load() // A world that has failed leaves its journal to its next room.
 	}
-	renewals.Wait()
+	if ctx.Err() != nil {
+		return fmt.Errorf("a world's journal may still have the player; erase again: %w", ctx.Err())
+	}
+	return nil
+}
+
+// mayHaveInJournal allows for the journal of an earlier run, which a world that is loading may yet keep.
+func (r *Room) mayHaveInJournal(player string) bool {
+	select {
+	case <-r.opened:
+		j := r.journal.Load()
+		return j != nil && j.Names(player)
+	default:
+		return r.saver != nil
+	}
+}
+
+// forgetInJournal reports whether the room ended in place of renewing its journal.
+func (r *Room) forgetInJournal(ctx context.Context, player string) (ended bool) {
+	select {
+	case <-r.opened:
+	case <-ctx.Done():
+		return false
+	}
+	if !r.mayHaveInJournal(player) || r.journal.Load().Renew(ctx) {
+		return false
+	}
+	select {
+	case <-r.gone:
+	case <-ctx.Done():
+	}
+	return true
 }

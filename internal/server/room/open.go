@@ -13,7 +13,9 @@ import (
 
 // open is a room's first task. It either starts the world or ends the room.
 func (r *Room) open() {
-	if r.claim.Acquire() && r.load() {
+	started := r.claim.Acquire() && r.load()
+	close(r.opened)
+	if started {
 		r.tasks.start()
 	} else {
 		r.cleanUp()
@@ -99,10 +101,7 @@ func (r *Room) start(snapshot *tick.Snapshot, held map[string]*tick.Character) {
 	config.Checkpoint = r.takeCheckpoint(snapshot)
 	config.Moved = config.Checkpoint != nil
 	config.Seed, config.Instance = h.Seeds(r.Run)
-	if r.crashed && snapshot != nil && config.Checkpoint == nil {
-		// Players may have seen what the saved state of the dice would roll next.
-		snapshot.Header.Random = [2]uint64{config.Seed, config.Instance}
-	}
+	r.reseedAfterCrash(&config, held)
 	r.blockSuspects()
 	h.Directory.Do(func() {
 		r.claim.DropForeign(held)

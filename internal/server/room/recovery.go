@@ -1,6 +1,7 @@
 package room
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -8,7 +9,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/resume"
 	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/engine/world"
 	"github.com/orrery/orrery/internal/server/journal"
 	"github.com/orrery/orrery/internal/server/wait"
 	"github.com/orrery/orrery/internal/storage/recording"
@@ -23,9 +26,8 @@ import (
 const (
 	// maxReplayAttempts is how many servers may die during a replay before the journal is given up.
 	maxReplayAttempts = 5
-	// seatsWait is how long a replay waits for other nodes to hand over the seats of the world's players.
-	seatsWait  = 10 * time.Second
-	seatsPause = 100 * time.Millisecond
+	// keepTime is how long a world that goes back to its save waits for its journal to be kept.
+	keepTime = 5 * time.Second
 )
 
 // fallback is the reason why a journal cannot be used. Any other error leaves it for another try.
@@ -68,26 +70,25 @@ func (r *Room) recoverJournal(saves *repository.WorldSaves) (wrote bool, err err
 			"world", r.Run.ID.String(), "ticks", recovery.Ticks, "commands", recovery.Commands,
 			"took", time.Since(began).Round(time.Millisecond))
 	}
-	return wrote, r.insist("a journal could not be deleted", func() error { return saves.DeleteJournal(r.writing()) })
+	return wrote, r.deleteJournal()
 }
 
 // replay returns nil, nil if the store's save is newer than the journal.
 func (r *Room) replay(saves *repository.WorldSaves, j *recording.Journal, nextEntry int64) (*journal.Recovery, error) {
 	h, ctx := r.host, r.writing()
-	if j.Attempts > 0 {
-		suspects, err := h.Repository.Suspects(ctx, r.Run.ID)
-		if err != nil {
-			return nil, err
-		}
-		if len(suspects) > 0 || j.Attempts >= maxReplayAttempts {
-			return nil, fallback{fmt.Errorf("%d earlier replays of it did not end", j.Attempts)}
-		}
+	suspects, err := h.Repository.Suspects(ctx, r.Run.ID)
+	if err != nil {
+		return nil, err
+	}
+	// A suspect from before the last attempt is of a tick that never ended, which is in no journal.
+	if j.Attempts >= maxReplayAttempts || j.Attempts > 0 && len(suspects) > j.Suspects {
+		return nil, fallback{fmt.Errorf("%d earlier replays of it did not end", j.Attempts)}
 	}
 	note := func(number int64, data []byte) error {
 		entry := store.JournalEntry{Number: number, Data: data}
 		return r.insist("a replay could not be noted", func() error { return saves.AddToJournal(ctx, entry) })
 	}
-	if err := note(nextEntry, recording.AttemptEntry()); err != nil {
+	if err := note(nextEntry, recording.AttemptEntry(len(suspects))); err != nil {
 		return nil, err
 	}
 	replayer := journal.Replayer{
@@ -100,6 +101,8 @@ func (r *Room) replay(saves *repository.WorldSaves, j *recording.Journal, nextEn
 	recovery, err := replayer.Replay(ctx)
 	switch {
 	case errors.Is(err, journal.ErrOvertaken):
+		h.Log.Each(slog.LevelInfo, "world starts from its last save, which is newer than its journal",
+			"world", r.Run.ID.String())
 		return nil, nil
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
@@ -146,32 +149,22 @@ func (r *Room) commitRecovery(saves *repository.WorldSaves, recovery *journal.Re
 	return nil
 }
 
-// claimCharacters makes sure that the store has the given versions of some characters, and that nobody else
-// can write them.
+// claimCharacters makes sure that the store has the given versions of some characters, and that no other
+// world is about to have them.
+//
+// Another node may keep the seat of one, as for a spectator. That does no harm: the store names this world
+// as the character's holder, so the seat comes here, and reads the character again, before it plays.
 func (r *Room) claimCharacters(saves *repository.WorldSaves, versions map[string]int64) error {
+	held, err := r.claim.LoadHeld(saves)
+	if err != nil {
+		return err
+	}
 	players := slices.Sorted(maps.Keys(versions))
-	directory := r.host.Directory
-	for began := time.Now(); len(players) > 0; {
-		held, err := r.claim.LoadHeld(saves)
-		if err != nil {
-			return err
-		}
-		var hasSeats, areFree bool
-		directory.Do(func() {
-			hasSeats = r.claim.HasSeats(players)
-			areFree = directory.MayRewrite(r.Run, players)
-		})
-		isAsLeft := func(player string) bool { return held[player] != nil && held[player].Version == versions[player] }
-		switch {
-		case !areFree || slices.ContainsFunc(players, func(player string) bool { return !isAsLeft(player) }):
-			return fallback{errors.New("one of its players has been elsewhere since")}
-		case hasSeats:
-			return nil
-		case time.Since(began) > seatsWait:
-			return fallback{errors.New("another node has the seat of one of its players")}
-		case !wait.Sleep(r.writing(), seatsPause):
-			return r.writing().Err()
-		}
+	var areFree bool
+	r.host.Directory.Do(func() { areFree = r.host.Directory.MayRewrite(r.Run, players) })
+	hasChanged := func(player string) bool { return held[player] == nil || held[player].Version != versions[player] }
+	if !areFree || slices.ContainsFunc(players, hasChanged) {
+		return fallback{errors.New("one of its players has been elsewhere since")}
 	}
 	return nil
 }
@@ -180,8 +173,14 @@ func (r *Room) claimCharacters(saves *repository.WorldSaves, versions map[string
 func (r *Room) reportFallback(j *recording.Journal, cause error) {
 	args := []any{"world", r.Run.ID.String(), "error", cause}
 	if j != nil {
-		where, err := r.host.Repository.KeepJournal(r.writing(), r.Run.ID, j.Recording)
-		if err != nil {
+		ctx, cancel := context.WithTimeout(r.writing(), keepTime)
+		defer cancel()
+		var where string
+		keep := func() (err error) {
+			where, err = r.host.Repository.KeepJournal(ctx, r.Run.ID, j.Recording)
+			return err
+		}
+		if err := wait.Retry(ctx, keep, wait.Always); err != nil {
 			where = "nowhere: " + err.Error()
 		}
 		args = append(args, "kept", where)
@@ -190,4 +189,21 @@ func (r *Room) reportFallback(j *recording.Journal, cause error) {
 	f := tick.Failure{Kind: journalFailure, Text: cause.Error(), Outcome: "the world went back to its last save"}
 	r.remember(&f, message+r.Run.ID.Kind, func() string { return "" })
 	r.host.Log.Each(slog.LevelError, message, args...)
+}
+
+// reseedAfterCrash gives a world other dice, since players may have seen ticks that are lost, and with those
+// what its dice would roll next.
+func (r *Room) reseedAfterCrash(config *world.Config, held map[string]*tick.Character) {
+	crashed := r.crashed
+	for _, character := range held { // A journal that has been deleted, or had not begun, leaves only this sign.
+		state := resume.Of(character)
+		crashed = crashed || r.host.Journals != nil && state.Present && !state.Settled && config.Checkpoint == nil
+	}
+	if !crashed || config.Snapshot == nil {
+		return
+	}
+	config.Snapshot.Header.Random = [2]uint64{config.Seed, config.Instance}
+	if config.Checkpoint != nil {
+		config.Checkpoint.Header.Random = config.Snapshot.Header.Random
+	}
 }

@@ -50,6 +50,7 @@ type Room struct {
 	failure  error               // Why the run failed, or nil.
 	stopped  bool                // That failure was one too many.
 
+	opened    chan struct{} // It is closed when the world has started, or never will.
 	ticksOver chan struct{} // It is closed when the last tick has been published.
 	gone      chan struct{} // It is closed when nothing more will be written.
 
@@ -63,6 +64,7 @@ func newRoom(h *Host, run *worlds.Run) *Room {
 		host:      h,
 		runner:    scheduler.NewRunner(h.Executor, run.Kind, run.ID.String(), h.Log),
 		tasks:     taskQueue{host: h},
+		opened:    make(chan struct{}),
 		ticksOver: make(chan struct{}),
 		gone:      make(chan struct{}),
 		meter:     h.Meters[run.Kind],

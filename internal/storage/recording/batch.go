@@ -58,6 +58,7 @@ var errBadBatch = errors.New("a batch of ticks is damaged")
 type BatchWriter struct {
 	ticks        []byte
 	rests        []tick.In
+	restBytes    int // This is an estimate.
 	date         int64
 	saved, flush uint64
 }
@@ -71,6 +72,7 @@ func (b *BatchWriter) Add(coder *codec.Codec, number uint64, in *tick.In) {
 		kept := withOwnJoins(*in)
 		kept.Acts = nil
 		b.rests = append(b.rests, kept)
+		b.restBytes += estimateRest(in)
 	}
 	if in.Saved != b.saved || in.Flush != b.flush {
 		head |= tickHasSaves
@@ -91,6 +93,21 @@ func hasRest(in *tick.In) bool {
 	seats := len(in.Leaves) + len(in.Joins) + len(in.Connections) + len(in.TransferFailures)
 	others := len(in.Orders) + len(in.Posts) + len(in.Requests) + len(in.Replies) + len(in.Sectors)
 	return seats+others > 0 || in.Stop || in.Deserted
+}
+
+// estimateRest guesses the size of what hasRest looks for, by counting its entities and messages.
+func estimateRest(in *tick.In) int {
+	const bytesEach = 64
+	count := 1 + len(in.Joins) + len(in.Posts) + len(in.Requests) + len(in.Replies)
+	for _, join := range in.Joins {
+		if join.Character != nil {
+			count += len(join.Character.Entities)
+		}
+	}
+	for _, sector := range in.Sectors {
+		count += len(sector.Entities)
+	}
+	return count * bytesEach
 }
 
 func appendAct(dst []byte, coder *codec.Codec, number uint64, a *tick.Act) []byte {
@@ -120,13 +137,13 @@ func appendAct(dst []byte, coder *codec.Codec, number uint64, a *tick.Act) []byt
 
 // Take returns what has been collected, and leaves the writer with nothing.
 func (b *BatchWriter) Take() BatchWriter {
-	taken := BatchWriter{ticks: slices.Clone(b.ticks), rests: b.rests}
+	taken := BatchWriter{ticks: slices.Clone(b.ticks), rests: b.rests, restBytes: b.restBytes}
 	*b = BatchWriter{ticks: b.ticks[:0]}
 	return taken
 }
 
-// Size returns about how many bytes the ticks' dates and acts take.
-func (b *BatchWriter) Size() int { return len(b.ticks) }
+// Size returns about how many bytes the entry will have.
+func (b *BatchWriter) Size() int { return len(b.ticks) + b.restBytes }
 
 // Entry encodes the batch as an entry of a journal.
 func (b *BatchWriter) Entry(coder *codec.Codec, head BatchHead) []byte {

@@ -121,7 +121,7 @@ func (s *scanner) scan() (recordType byte, body []byte, err error) {
 	}
 	recordType = head[0]
 	size := int64(binary.LittleEndian.Uint32(head[1:]))
-	if size > maxFileBytes {
+	if size > maxFileBytes && recordType != headerRecord { // A journal's header has a whole world.
 		return 0, nil, s.damaged("is longer than a whole recording may be")
 	}
 	body, err = s.readChecked(size)

@@ -23,7 +23,7 @@ import (
 //
 //	batchRecord   the entry is one whole batch record
 //	pieceEntry    a piece of a header record follows, after its index and the number of pieces as uvarints
-//	attemptEntry  a server has begun to replay the journal
+//	attemptEntry  a server has begun to replay the journal; a uvarint counts the world's suspects then
 //	survivedEntry  it has come to the end of that
 //
 // A header is encoded and written while later ticks go on, so its pieces lie among the batches that
@@ -74,8 +74,11 @@ func HeaderEntries(
 	return entries
 }
 
-// AttemptEntry returns the entry that notes an attempt to replay a journal.
-func AttemptEntry() []byte { return []byte{attemptEntry} }
+// AttemptEntry returns the entry that notes an attempt to replay a journal. The store blames so many of the
+// world's calls for having ended a server.
+func AttemptEntry(suspects int) []byte {
+	return binary.AppendUvarint([]byte{attemptEntry}, uint64(suspects))
+}
 
 // SurvivedEntry returns the entry that notes the end of such an attempt.
 func SurvivedEntry() []byte { return []byte{survivedEntry} }
@@ -84,6 +87,7 @@ func SurvivedEntry() []byte { return []byte{survivedEntry} }
 type Journal struct {
 	Origin
 	Attempts int // This is how many replays of it in a row have not ended.
+	Suspects int // This is what the last attempt noted.
 
 	header  header
 	batches [][]byte // These are records. Some may be of ticks before the checkpoint.
@@ -100,6 +104,8 @@ func ReadJournal(entries [][]byte) (*Journal, error) {
 			j.batches = append(j.batches, entry)
 		case entry[0] == attemptEntry:
 			j.Attempts++
+			suspects, _ := binary.Uvarint(entry[1:])
+			j.Suspects = int(suspects)
 		case entry[0] == survivedEntry:
 			j.Attempts = 0
 		case entry[0] == pieceEntry:

@@ -15,6 +15,11 @@ import (
 // PlanDowngrade reports what Downgrade would change. It only reads the store.
 func PlanDowngrade(ctx context.Context, compiled *rules.Game, s store.Store) (*DowngradeReport, error) {
 	b := &downgrade{repo: &Repository{rules: compiled, store: s}}
+	journaled, err := s.Journaled(ctx)
+	if err != nil {
+		return nil, err
+	}
+	b.report.Journals = len(journaled)
 	return &b.report, b.run(ctx)
 }
 

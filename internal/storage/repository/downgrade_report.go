@@ -14,6 +14,8 @@ type DowngradeReport struct {
 	// NeedsImport is set if some worlds were saved with other sectors than this build's. A downgrade
 	// leaves that to an export and an import.
 	NeedsImport bool
+	// Journals counts the worlds that have a journal. A downgrade that is needed deletes those.
+	Journals int
 
 	tallies map[string]*tally // The key is a sentence that describes a change.
 	// The downgrade is reading the visit'th world, character or post, and sort says which it is.

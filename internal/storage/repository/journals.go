@@ -31,12 +31,8 @@ func (w *WorldSaves) AddToJournal(ctx context.Context, entry store.JournalEntry)
 	return w.repo.store.WriteJournals(ctx, []store.JournalChange{change})
 }
 
-// DeleteJournal deletes the journal that an earlier run has left.
-func (w *WorldSaves) DeleteJournal(ctx context.Context) error {
-	return w.repo.deleteJournal(ctx, w.name)
-}
-
-func (r *Repository) deleteJournal(ctx context.Context, name tick.WorldID) error {
+// DeleteJournal deletes a world's journal.
+func (r *Repository) DeleteJournal(ctx context.Context, name tick.WorldID) error {
 	return r.store.WriteJournals(ctx, []store.JournalChange{{World: name, DropBelow: math.MaxInt64}})
 }
 
@@ -54,3 +50,6 @@ func (r *Repository) KeepJournal(
 	}
 	return r.store.KeepJournal(ctx, name, recording(texts))
 }
+
+// ScrubJournals is store.Journals.ScrubJournals.
+func (r *Repository) ScrubJournals(ctx context.Context) error { return r.store.ScrubJournals(ctx) }

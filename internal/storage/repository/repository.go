@@ -176,7 +176,7 @@ func (r *Repository) Unfinished(ctx context.Context) ([]tick.WorldID, error) {
 		return names, err
 	}
 	for name := range unread {
-		err = errors.Join(err, r.deleteJournal(ctx, name))
+		err = errors.Join(err, r.DeleteJournal(ctx, name))
 	}
 	return names, err
 }

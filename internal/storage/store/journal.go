@@ -9,8 +9,11 @@ import (
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
-// MaxKeptJournals is how many journals KeepJournal keeps. One more deletes the oldest.
-const MaxKeptJournals = 100
+// KeepJournal deletes the oldest journals that it has kept, once it has more than these.
+const (
+	MaxKeptJournals     = 100
+	MaxKeptJournalBytes = 1 << 30
+)
 
 // Journals is the part of a store that holds each running world's journal: a list of numbered entries,
 // from which the world can be replayed after a crash. No scan, backup or export has a journal, and

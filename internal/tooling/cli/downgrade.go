@@ -60,6 +60,11 @@ func reportDowngrade(ctx context.Context, p *Program, saves store.Store) (needed
 	default:
 		text = "The saves hold no type, field or kind of world that this build lacks.\n"
 	}
+	if report.Needed && report.Journals > 0 {
+		text += fmt.Sprintf("It also drops the journals that running worlds keep, of which there are %d. "+
+			"If their server has crashed, they have the commands since its last saves. "+
+			"To keep those, start the build that crashed, and stop it cleanly.\n", report.Journals)
+	}
 	if report.NeedsImport {
 		text += "Some worlds were saved with another Large or SectorSize. " +
 			"As the last step, export and import the saves with this build.\n"

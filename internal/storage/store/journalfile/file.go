@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,7 +38,8 @@ type File struct {
 	table     store.JournalTable
 	liveBytes int64 // How many bytes of data the table has.
 	// retryAt is the size that the file must reach before a rewrite that has failed is tried again.
-	retryAt int64
+	retryAt   int64
+	shrinking bool // A rewrite has been started in the background.
 	// sinceRewrite has the frames that have been appended during a rewrite. It is nil at other times.
 	sinceRewrite [][]byte
 }
@@ -48,23 +50,32 @@ var _ store.Journals = (*File)(nil)
 // itself. syncFolder makes the names in a folder survive a loss of power.
 func Open(dir string, syncFolder func(dir string) error) (*File, error) {
 	f := &File{path: filepath.Join(dir, Name), syncFolder: syncFolder, table: store.JournalTable{}}
-	data, err := os.ReadFile(f.path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	data, whole, err := f.read()
+	if err != nil {
 		return nil, err
 	}
-	whole, err := decodeFile(data, f.apply)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.path, err)
-	}
 	f.tornBytes = int64(len(data) - whole)
+	if f.tornBytes > 0 {
+		_, _ = f.keep("torn-*.bin", data[whole:]) // This is only for the curious, and must not stop a start.
+	}
 	if err := f.openAt(int64(whole)); err != nil {
 		return nil, err
 	}
 	return f, nil
 }
 
-// None returns a file that is closed already. It is for a store that is only read.
-func None() *File { return &File{closed: true} }
+// read fills the table. It returns the file's bytes, and how many of those are whole frames.
+func (f *File) read() (data []byte, whole int, err error) {
+	data, err = os.ReadFile(f.path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, 0, err
+	}
+	whole, err = decodeFile(data, f.apply)
+	if err != nil {
+		return nil, 0, fmt.Errorf("%s: %w", f.path, err)
+	}
+	return data, whole, nil
+}
 
 // openAt opens the file for appending, and cuts off what follows its whole frames.
 func (f *File) openAt(size int64) error {
@@ -179,12 +190,19 @@ func (f *File) ScrubJournals(context.Context) error {
 }
 
 // Clear deletes every journal, and returns once that would survive a loss of power.
-func (f *File) Clear() error {
-	f.mu.Lock()
-	f.table = store.JournalTable{}
-	f.liveBytes = 0
-	f.mu.Unlock()
-	return f.rewrite()
+func (f *File) Clear(ctx context.Context) error {
+	names, err := f.Journaled(ctx)
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	changes := make([]store.JournalChange, len(names))
+	for i, name := range names {
+		changes[i] = store.JournalChange{World: name, DropBelow: math.MaxInt64}
+	}
+	if err := f.WriteJournals(ctx, changes); err != nil {
+		return err
+	}
+	return f.SyncJournals(ctx)
 }
 
 // Close deletes the file if it has no journal, as after a clean shutdown.

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/orrery/orrery/internal/storage/store"
 )
@@ -17,11 +18,17 @@ func (f *File) rewritePath() string { return f.path + ".new" }
 
 // rewriteIfMostlyDead starts a rewrite in the background. mu is held.
 func (f *File) rewriteIfMostlyDead() {
-	if f.size < max(3*f.liveBytes+spareBytes, f.retryAt) {
+	if f.shrinking || f.size < max(3*f.liveBytes+spareBytes, f.retryAt) {
 		return
 	}
 	f.retryAt = f.size + spareBytes
-	go func() { _ = f.rewrite() }() // If it fails, the file is as it was, and only grows.
+	f.shrinking = true
+	go func() {
+		_ = f.rewrite() // If it fails, the file is as it was, and only grows.
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.shrinking = false
+	}()
 }
 
 // rewrite replaces the file with one that has only the live entries. Writes go on meanwhile.
@@ -71,6 +78,12 @@ func (f *File) writeReplacement(live store.JournalTable) error {
 	f.mu.Unlock()
 	if err := errors.Join(err, next.Sync()); err != nil {
 		return err
+	}
+	if runtime.GOOS != "windows" {
+		// Freeing a large file takes long. While it is open here, that cannot happen in the rename.
+		if old, err := os.Open(f.path); err == nil {
+			defer old.Close()
+		}
 	}
 	if err := f.replaceWith(next, out); err != nil {
 		return err

@@ -74,7 +74,11 @@ func (s *Store) Journal(ctx context.Context, name tick.WorldID) ([]store.Journal
 func (s *Store) Journaled(ctx context.Context) ([]tick.WorldID, error) {
 	const query = `SELECT kind, key FROM worlds WHERE id IN (SELECT world FROM journals) ORDER BY kind, key`
 	columns := func(name *tick.WorldID) []any { return []any{&name.Kind, &name.Key} }
-	return sqlstore.ReadAll(ctx, database{s}, columns, query)
+	names, err := sqlstore.ReadAll(ctx, database{s}, columns, query)
+	if isRefusedWith(err, codeUndefinedTable) {
+		return nil, nil // A store that is only read may be of an older format.
+	}
+	return names, err
 }
 
 // KeepJournal implements store.Journals.
@@ -82,8 +86,11 @@ func (s *Store) KeepJournal(ctx context.Context, name tick.WorldID, recording []
 	return "the table orrery.kept_journals", s.write(ctx, func(batch *pgx.Batch) {
 		batch.Queue(`INSERT INTO kept_journals (kind, key, recording) VALUES ($1, $2, $3)`,
 			[]byte(name.Kind), []byte(name.Key), recording)
-		batch.Queue(`DELETE FROM kept_journals
-			WHERE id IN (SELECT id FROM kept_journals ORDER BY id DESC OFFSET $1)`, store.MaxKeptJournals)
+		batch.Queue(`DELETE FROM kept_journals WHERE id IN (
+			SELECT id FROM (
+				SELECT id, row_number() OVER newest AS place, sum(octet_length(recording)) OVER newest AS bytes
+				FROM kept_journals WINDOW newest AS (ORDER BY id DESC)
+			) AS kept WHERE place > $1 OR place > 1 AND bytes > $2)`, store.MaxKeptJournals, store.MaxKeptJournalBytes)
 	})
 }
 

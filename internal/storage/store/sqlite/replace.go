@@ -29,7 +29,7 @@ func (s *Store) Replace(ctx context.Context, overwrite bool, fill func(put store
 		if err := store.Fill(ctx, &filler{conn: w.conn}, fill); err != nil {
 			return err
 		}
-		return s.journals.Clear() // None may be replayed on the new contents.
+		return s.journals.Clear(ctx) // None may be replayed on the new contents.
 	}))
 }
 

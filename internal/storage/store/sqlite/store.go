@@ -106,7 +106,7 @@ func newStore(dir string) (*Store, error) {
 	path, err := filepath.Abs(filepath.Join(dir, FileName))
 	s := &Store{path: path, readers: make(chan *conn, readerCount), closing: make(chan struct{})}
 	s.Shared = sqlstore.New(database{s}, characterData)
-	s.Journals = journalfile.None()
+	s.Journals = journalfile.OpenReadOnly(dir)
 	return s, err
 }
 

@@ -134,6 +134,9 @@ CREATE TABLE journals (
     number bigint NOT NULL,
     data   bytea  NOT NULL,
     PRIMARY KEY (world, number)
+) WITH ( -- It turns over several times a minute, so vacuum goes at full speed, and takes no lock to shrink it.
+    autovacuum_vacuum_cost_delay = 0, toast.autovacuum_vacuum_cost_delay = 0,
+    vacuum_truncate = false, toast.vacuum_truncate = false
 );
 
 -- A journal that could not be replayed is kept here for the operator, as a recording.
