@@ -23,7 +23,7 @@ func (v *View) World() sim.WorldID {
 // it changes, discard anything that you derived from earlier views.
 func (v *View) Epoch() uint64 { return v.core().World().Epoch }
 
-// RolledBack reports whether this epoch began because the world went back to its last save, after
+// RolledBack reports whether this epoch began because the world went back to an earlier state, after
 // it or its server failed.
 func (v *View) RolledBack() bool { return v.core().World().RolledBack }
 

@@ -41,7 +41,8 @@ func (g *Game) Restart(rules sim.Game, downtime time.Duration) error {
 	return g.Crash(rules, downtime)
 }
 
-// Crash is [Game.Restart] after the server was killed: each world goes back to its last save, up to a second ago.
+// Crash is [Game.Restart] after the server was killed and could not replay its journals: each world goes back to its
+// last save, up to a second ago.
 func (g *Game) Crash(rules sim.Game, downtime time.Duration) error {
 	g.t.Helper()
 	for _, c := range slices.Clone(g.connections) {

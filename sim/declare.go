@@ -33,8 +33,8 @@ const (
 	// OwnerOnly shows a component only to the player who owns it: the one whose entity has it, or
 	// holds the entity that has it. Use it instead of Replicated, not with it.
 	OwnerOnly = Trait(rules.OwnerOnly)
-	// Transient keeps a component or a resource out of saves. It is gone after a restart, after its
-	// player logs out, or after its sector has slept. As a rule it survives a move to another node.
+	// Transient keeps a component or a resource out of saves. It is gone after a clean restart, after its
+	// player logs out, or after its sector has slept. As a rule it survives a crash, and a move to another node.
 	Transient = Trait(rules.Transient)
 	// Durable ties a command or an event to the save that holds its effects.
 	//

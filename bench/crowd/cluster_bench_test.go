@@ -123,20 +123,7 @@ func BenchmarkDuelLoad(b *testing.B) {
 				"sqlite": {"--data", b.TempDir()}, "postgres": {"--postgres", f.url},
 				"cluster": {"--postgres", f.url, "--nats", f.nats.URL, "--advertise", "http://" + addr},
 			}[mode]...)
-			f.retry("the server", func() error {
-				_, err := p.admin(b.Context(), "nodes", "")
-				return err
-			})
-			bots := f.command("load", "--url", p.url(), "--players", "400", "--for", "1h")
-			f.must(bots.Start())
-			b.Cleanup(func() { _, _ = bots.Process.Kill(), bots.Wait() })
-			f.retry("all to be in", func() error {
-				worlds, err := p.admin(b.Context(), "worlds", "")
-				if err == nil && !strings.Contains(worlds, `"players":400`) {
-					return fmt.Errorf("the server has %.200s", worlds)
-				}
-				return err
-			})
+			f.fill(p, 400)
 			if mode == "cluster" {
 				f.nodes = append(f.nodes, p)
 				f.grow(2)

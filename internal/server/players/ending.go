@@ -14,7 +14,7 @@ type Ending uint8
 // The endings.
 const (
 	Closed   Ending = iota // It had its last tick and its last save.
-	Failed                 // It goes back to its last save.
+	Failed                 // It starts again from its journal, or its last save.
 	Unloaded               // It could not be loaded, and never began.
 	Missing                // It is a secret world that was only looked for, and no node has it.
 )

@@ -56,8 +56,8 @@ func (r *Room) siteOf(f *tick.Failure) string {
 
 // reportEnd logs the failure that has ended the run.
 func (r *Room) reportEnd() {
-	f := tick.Failure{Kind: storeFailure, Text: r.failure.Error(), Outcome: "the world went back to its last save"}
-	message := "world failed, and goes back to its last save"
+	f := tick.Failure{Kind: storeFailure, Text: r.failure.Error(), Outcome: "the world started again"}
+	message := "world failed, and starts again"
 	if r.stopped {
 		message = "world failed three times, and is stopped"
 		f.Outcome = "the world was stopped"

@@ -19,7 +19,7 @@ const (
 	Loading   State = iota // It is being read from the store. Places in it can be reserved.
 	Running                // It ticks, and takes players.
 	Closing                // It takes nobody more, and its last tick or last save is under way.
-	Failed                 // It has no more ticks, and goes back to its last save.
+	Failed                 // It has no more ticks, and starts again from the store.
 	Ended                  // It will write nothing more.
 	Moved                  // It has ended, and its world has been sent to another node.
 	Elsewhere              // It only stands in for a world that another node runs.
