@@ -14,8 +14,9 @@ import (
 // The time between two checkpoints bounds how long a replay takes. It grows with a world's size, so that
 // checkpoints take about the same small share of any world's time.
 const (
-	defaultCheckpointPeriod = 10 * time.Second
-	periodPerEntity         = 100 * time.Microsecond
+	localPeriod     = 10 * time.Second
+	remotePeriod    = 20 * time.Second // A database's writes cost more than a file's.
+	periodPerEntity = 100 * time.Microsecond
 	// A checkpoint comes sooner if the batches since the last have this many bytes, and this many more
 	// for each entity.
 	maxBatchBytes       = 8 << 20
@@ -67,7 +68,7 @@ func (r *recorder) takeCheckpoint(w *world.World) {
 
 func (r *recorder) scheduleCheckpoint(w *world.World, isFirst bool) {
 	entities := w.Table().Len()
-	period := cmp.Or(r.journal.config.CheckpointPeriod, defaultCheckpointPeriod)
+	period := cmp.Or(r.journal.config.CheckpointPeriod, r.checkpointPeriod)
 	ticks := uint64(w.TicksIn(max(period, time.Duration(entities)*periodPerEntity)))
 	if isFirst { // Worlds that opened together then take their later checkpoints at different times.
 		ticks -= w.Header().Instance % (ticks/2 + 1)

@@ -28,9 +28,10 @@ const firstPause, longestPause = time.Second, time.Minute
 // recorder is the side of a journal that runs in the world's turn. It collects inboxes into batches, and
 // decides when to take a checkpoint.
 type recorder struct {
-	journal     *Journal
-	batchMillis int64
-	saves       saveCounter
+	journal          *Journal
+	batchMillis      int64
+	checkpointPeriod time.Duration
+	saves            saveCounter
 
 	// These are from the inbox of the tick in progress.
 	date  int64
@@ -76,8 +77,10 @@ func (r *recorder) init(j *Journal) {
 	r.journal = j
 	r.beginAfter = 1
 	r.batchMillis = syncMillis
+	r.checkpointPeriod = remotePeriod
 	if j.writer.store.JournalsAreLocal() {
 		r.batchMillis = localBatchMillis
+		r.checkpointPeriod = localPeriod
 	}
 }
 

@@ -89,6 +89,7 @@ type scanner struct {
 	from        *bufio.Reader
 	start, next int64 // These are the offsets of the last record read, and of the one after it.
 	buffer      bytes.Buffer
+	maxRecord   int64 // This lets a record be longer than a file may be.
 }
 
 func newScanner(from io.Reader) (*scanner, error) {
@@ -121,7 +122,7 @@ func (s *scanner) scan() (recordType byte, body []byte, err error) {
 	}
 	recordType = head[0]
 	size := int64(binary.LittleEndian.Uint32(head[1:]))
-	if size > maxFileBytes && recordType != headerRecord { // A journal's header has a whole world.
+	if size > max(maxFileBytes, s.maxRecord) {
 		return 0, nil, s.damaged("is longer than a whole recording may be")
 	}
 	body, err = s.readChecked(size)

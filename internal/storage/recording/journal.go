@@ -136,7 +136,7 @@ func ReadJournal(entries [][]byte) (*Journal, error) {
 }
 
 func decodeRecord(record []byte, into any) error {
-	s := scanner{from: bufio.NewReaderSize(bytes.NewReader(record), 0)}
+	s := scanner{from: bufio.NewReaderSize(bytes.NewReader(record), 0), maxRecord: int64(len(record))}
 	_, body, err := s.scan()
 	if err != nil {
 		return err

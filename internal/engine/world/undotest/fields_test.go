@@ -37,7 +37,7 @@ var fieldsOfAWorld = map[string]struct{ checkpointed, others string }{
 	"world.staleRows":      {"queue", "due"},
 	"world.staleRow":       {"key due", ""},
 	"world.rowKey":         {"RowKey owner", ""},
-	"world.dirtyTracker":   {"watch movement lists marked rows dirtyRows stale", "markLog"},
+	"world.dirtyTracker":   {"watch movement lists marked rows dirtyRows stale", "markLog recentMoves"},
 	"world.sentSave":       {"number tick date flush paused inFlight mayBeIdle idleMillis", ""},
 	"world.sectors": {
 		"states ready idle awaitedSave postponed quarantined sleepers watchers",

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/klauspost/compress/s2"
 
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/storage/store"
@@ -29,7 +30,7 @@ func (s *Store) WriteJournals(ctx context.Context, changes []store.JournalChange
 	kinds := byteaColumn(changes, func(c store.JournalChange) string { return c.World.Kind })
 	keys := byteaColumn(changes, func(c store.JournalChange) string { return c.World.Key })
 	numbers := column(changes, func(c store.JournalChange) int64 { return c.Number })
-	data := column(changes, func(c store.JournalChange) []byte { return c.Data })
+	data := column(changes, func(c store.JournalChange) []byte { return compress(c.Data) })
 	node := s.node.Load()
 	err := s.write(ctx, func(batch *pgx.Batch) {
 		if s.mode == Together {
@@ -56,6 +57,14 @@ func (s *Store) WriteJournals(ctx context.Context, changes []store.JournalChange
 	return err
 }
 
+// compress shortens an entry, which PostgreSQL would do only for a large one. Players repeat their inputs.
+func compress(data []byte) []byte {
+	if data == nil {
+		return nil
+	}
+	return s2.Encode(nil, data)
+}
+
 // SyncJournals implements store.Journals.
 func (s *Store) SyncJournals(ctx context.Context) error { return s.checkOpen(ctx) }
 
@@ -67,7 +76,15 @@ func (s *Store) Journal(ctx context.Context, name tick.WorldID) ([]store.Journal
 	const query = `SELECT number, data FROM journals
 		WHERE world = (SELECT id FROM worlds WHERE kind = $1 AND key = $2) ORDER BY number`
 	columns := func(e *store.JournalEntry) []any { return []any{&e.Number, &e.Data} }
-	return sqlstore.ReadAll(ctx, database{s}, columns, query, name.Kind, name.Key)
+	entries, err := sqlstore.ReadAll(ctx, database{s}, columns, query, name.Kind, name.Key)
+	for i := range entries {
+		var damage error
+		entries[i].Data, damage = s2.Decode(nil, entries[i].Data)
+		if damage != nil {
+			return entries[:i], err // A journal is replayed up to its first damaged entry.
+		}
+	}
+	return entries, err
 }
 
 // Journaled implements store.Journals.

@@ -138,6 +138,7 @@ CREATE TABLE journals (
     autovacuum_vacuum_cost_delay = 0, toast.autovacuum_vacuum_cost_delay = 0,
     vacuum_truncate = false, toast.vacuum_truncate = false
 );
+ALTER TABLE journals ALTER data SET STORAGE EXTERNAL; -- The server has compressed it.
 
 -- A journal that could not be replayed is kept here for the operator, as a recording.
 CREATE TABLE kept_journals (
