@@ -234,8 +234,10 @@ func BenchmarkFeature(b *testing.B) {
 	for _, feature := range features {
 		for _, size := range []int{1000, 10_000} {
 			b.Run(fmt.Sprint(feature.name, "/", size), func(b *testing.B) {
-				use := feature.start(newScene(b, size))
-				use() // The first use may build an index.
+				s := newScene(b, size)
+				use := feature.start(s)
+				use()                       // The first use may build an index.
+				s.game.Run(2 * time.Second) // The first save has everything in it.
 				b.ReportAllocs()
 				for b.Loop() {
 					use()

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"os/exec"
-	"strconv"
 	"testing"
 
 	"github.com/evanw/esbuild/pkg/api"
@@ -39,11 +38,14 @@ func measure(b *testing.B, program string, args []string, units ...string) {
 }
 
 // BenchmarkView has Node time an update in which 100 entities turn and one is replaced, and a call
-// of view that returns every entity. The figures are medians of 300 rounds.
+// of view that returns every entity. The other entities rest, or move steadily. The figures are
+// medians of 300 rounds.
 func BenchmarkView(b *testing.B) {
-	for _, c := range []struct{ entities, sorts int }{{1000, 6}, {10_000, 1}, {10_000, 6}} {
-		b.Run(fmt.Sprintf("entities=%d/sorts=%d", c.entities, c.sorts), func(b *testing.B) {
-			args := []string{strconv.Itoa(c.entities), strconv.Itoa(c.sorts)}
+	for _, c := range []struct{ entities, sorts, speed string }{
+		{"1000", "6", "0"}, {"1000", "6", "2"}, {"10000", "1", "0"}, {"10000", "6", "0"},
+	} {
+		b.Run(fmt.Sprintf("entities=%s/sorts=%s/speed=%s", c.entities, c.sorts, c.speed), func(b *testing.B) {
+			args := []string{c.entities, c.sorts, c.speed}
 			measure(b, "test/view.measure.ts", args, "ms/update", "ms/view")
 		})
 	}

@@ -1,10 +1,11 @@
 // This program times the client in a world that is one large cell. BenchmarkView, in Go, runs it
-// with the number of entities and the number of sorts of entity, and reads the times that it prints.
+// with the number of entities, the number of sorts of entity, and the speed of those that never
+// turn. It reads the times that this prints.
 import { add, at, change, plus, remove, Stage, same, small, track, update } from "./stage.js";
 
 declare const process: { argv: string[] };
 
-const [count, sortCount] = process.argv.slice(-2).map(Number);
+const [count, sortCount, speed] = process.argv.slice(-3).map(Number);
 const movers = 100;
 const rounds = 300;
 
@@ -42,7 +43,7 @@ function nextUpdate(round: number): Uint8Array {
 
 const stage = new Stage();
 const entities = Array.from({ length: count }, (_, i) =>
-  add(i + 2, { position: at(i / 8), ...sorts[i % sorts.length] }),
+  add(i + 2, { position: at(i / 8, speed), ...sorts[i % sorts.length] }),
 );
 stage.update({ 1: entities });
 
