@@ -140,7 +140,8 @@ func TestPureCodeHasNoIOClockOrConcurrency(t *testing.T) {
 			case *ast.ImportSpec:
 				imported := strings.Trim(n.Path.Value, `"`)
 				// Any goroutine may halt a table, through one flag that the tick only reads.
-				if imported == "sync/atomic" && file.path == "internal/engine/ecs/table.go" {
+				readsHalt := file.path == "internal/engine/ecs/table.go" || file.path == "internal/engine/ecs/window.go"
+				if imported == "sync/atomic" && readsHalt {
 					break
 				}
 				if n.Name != nil || slices.ContainsFunc(packages, func(p string) bool { return strings.HasPrefix(imported+"/", p+"/") }) {

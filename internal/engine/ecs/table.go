@@ -34,15 +34,17 @@ func (s Slot) bit() uint64 { return 1 << (s % PageSize) }
 
 // Table holds the entities of one world. One goroutine owns it, reads included.
 type Table struct {
+	// This has every bit set after Halt. It is the only field that another goroutine writes. It
+	// comes first, since a 32-bit processor needs it aligned.
+	halted uint64
+
 	ids   []ID // The entity in each slot, or 0 if the slot is free.
 	slots map[ID]Slot
 	next  ID
 	// The slot that was last woken or visited by a join, and its entity. Checking it first saves a
 	// map look-up.
-	hint   Slot
-	hintID ID
-	// This has every bit set after Halt. It is the only field that another goroutine writes.
-	halted  uint64
+	hint    Slot
+	hintID  ID
 	free    Bitset
 	doomed  Bitset // The slots of destroyed entities, which Sweep will free.
 	columns []*Column
