@@ -64,6 +64,9 @@ func (w *World) BeginCheckpoint() (finish func() *tick.Checkpoint) {
 	}
 	return func() *tick.Checkpoint {
 		c.Entities, c.FreeSlots = entities.list()
+		if c.Saving != nil {
+			sortRows(c.Saving.Rows)
+		}
 		return c
 	}
 }
@@ -213,7 +216,7 @@ func (s *saveState) checkpoint() *tick.SavingState {
 		withLists = listSlots(s.dirty.lists.Peek().All())
 	}
 	return &tick.SavingState{
-		Rows:         s.dirty.checkpointRows(),
+		Rows:         s.dirty.copyRows(),
 		ChangedSlots: listSlots(changed.All()),
 		MovedSlots:   listSlots(s.dirty.movement.Peek().All()),
 		ListSlots:    withLists,
@@ -257,19 +260,39 @@ func cloneSave(save tick.Save) tick.Save {
 	return save
 }
 
-// checkpointRows lists the rows that have a slot, or are dirty because they have lost their last.
-func (d *dirtyTracker) checkpointRows() (rows []tick.TrackedRow) {
-	keys := slices.Collect(maps.Keys(d.dirtyRows))
+// copyRows lists the rows that have a slot, or are dirty because they have lost their last. It leaves
+// the sorting to sortRows.
+func (d *dirtyTracker) copyRows() []tick.TrackedRow {
+	rows := make([]tick.TrackedRow, 0, d.rows.Len())
+	count := 0
+	for slots := range d.rows.All() {
+		count += len(slots)
+	}
+	all := make([]uint32, 0, count)
 	for slots := range d.rows.All() {
 		key, _ := d.rows.Key(slots[0])
-		keys = append(keys, key)
+		start := len(all)
+		for _, slot := range slots {
+			all = append(all, uint32(slot))
+		}
+		copied := slices.Clip(all[start:])
+		rows = append(rows, tick.TrackedRow{RowKey: key.RowKey, Owner: key.owner, Slots: copied, Dirty: d.dirtyRows[key]})
 	}
-	slices.SortFunc(keys, compareRowKeys)
-	for _, key := range slices.Compact(keys) {
-		slots := listSlots(slices.Values(d.rows.Of(key)))
-		rows = append(rows, tick.TrackedRow{RowKey: key.RowKey, Owner: key.owner, Slots: slots, Dirty: d.dirtyRows[key]})
+	for key := range d.dirtyRows {
+		if len(d.rows.Of(key)) == 0 {
+			rows = append(rows, tick.TrackedRow{RowKey: key.RowKey, Owner: key.owner, Dirty: true})
+		}
 	}
 	return rows
+}
+
+func sortRows(rows []tick.TrackedRow) {
+	slices.SortFunc(rows, func(a, b tick.TrackedRow) int {
+		return compareRowKeys(rowKey{a.RowKey, a.Owner}, rowKey{b.RowKey, b.Owner})
+	})
+	for _, row := range rows {
+		slices.Sort(row.Slots)
+	}
 }
 
 func compareSectors(a, b tick.Sector) int {

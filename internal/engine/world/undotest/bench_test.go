@@ -103,7 +103,7 @@ func (c *crowd) measure(b *testing.B, result error) {
 
 // BenchmarkCheckpoint times each step from a saved world to its copy. Only the first needs the world's turn.
 func BenchmarkCheckpoint(b *testing.B) {
-	for _, count := range []int{1000, 100_000} {
+	for _, count := range []int{1000, 100_000, 1_000_000} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			crowd := newCrowd(b, sim.Kind{Name: "saved"}, count)
 			coder := newCodec(crowd.compiled)
@@ -118,7 +118,9 @@ func BenchmarkCheckpoint(b *testing.B) {
 					b.ReportMetric(float64(len(encoded))/float64(count), "bytes/entity")
 				})
 			}
-			measure("take", func() { crowd.world.Checkpoint() })
+			measure("copy", func() { crowd.world.BeginCheckpoint() })
+			finish := crowd.world.BeginCheckpoint()
+			measure("list", func() { finish() })
 			measure("encode", func() { coder.EncodeCheckpoint(checkpoint) })
 			measure("decode", func() {
 				if _, err := coder.DecodeCheckpoint(encoded); err != nil {
