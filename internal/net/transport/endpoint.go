@@ -71,7 +71,7 @@ func (s *Server) Listen(
 	case s.endpoint != nil:
 		return nil, errors.New("WebTransport is already being served")
 	}
-	e := &Endpoint{socket: socket}
+	e := &Endpoint{socket: batchWrites(socket)}
 	if secure == nil {
 		e.rotation = new(certificateRotation)
 		secure = &tls.Config{GetCertificate: e.rotation.certificate}
@@ -79,7 +79,7 @@ func (s *Server) Listen(
 	e.accepting, e.stopAccepting = context.WithCancel(context.Background())
 	unverified := rate.NewLimiter(unverifiedRate, unverifiedRate)
 	e.quic = &quic.Transport{
-		Conn:                socket,
+		Conn:                e.socket,
 		ConnContext:         e.addPending,
 		VerifySourceAddress: func(net.Addr) bool { return !unverified.Allow() },
 	}
