@@ -74,3 +74,14 @@ func (l *List) Load() (sum byte) {
 	}
 	return sum
 }
+
+// Fetch asks for each line without reading it or waiting for it. Unlike Load, it may be used on
+// memory that other goroutines write.
+func (l *List) Fetch() {
+	for _, line := range l.lines {
+		fetchRun(line, 1)
+	}
+}
+
+// Lines returns the list's own memory, for another list or a prefetch.
+func (l *List) Lines() []unsafe.Pointer { return l.lines }

@@ -28,5 +28,6 @@ func (s *sender) flush(frame FrameInfo) {
 		if ready {
 			s.sendFrame(v)
 		}
+		v.listClientMemory()
 	}
 }

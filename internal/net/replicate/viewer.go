@@ -3,6 +3,7 @@ package replicate
 import (
 	"slices"
 
+	"github.com/orrery/orrery/internal/engine/prefetch"
 	"github.com/orrery/orrery/internal/engine/tick"
 	"github.com/orrery/orrery/internal/net/wire"
 )
@@ -11,6 +12,7 @@ import (
 // have of them.
 type viewer struct {
 	client       Client
+	clientMemory prefetch.List // What sending to the client touches, if it is a prefetch.Lister.
 	epoch        uint64
 	baseTick     uint64 // The tick of the baseline.
 	lastSentTick uint64 // The tick of the last frame sent in this epoch, or 0.

@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/orrery/orrery/internal/engine/prefetch"
 	"github.com/orrery/orrery/internal/net/session"
 	"github.com/orrery/orrery/internal/net/transport"
 	"github.com/orrery/orrery/internal/net/wire"
@@ -146,8 +147,8 @@ func (c *connection) Closed(cause error) {
 	n := c.node
 	n.countViolation(cause)
 	n.dropSoon(c, nil)
-	n.connections.remove(c)
 	n.meter.collect(&c.traffic)
+	n.connections.remove(c)
 	c.cancel()
 }
 
@@ -168,6 +169,12 @@ func (c *connection) Context() context.Context { return c.ctx }
 func (c *connection) Send(message []byte) {
 	c.traffic.sent.Add(int64(len(message)))
 	c.socket.Send(message)
+}
+
+// List implements prefetch.Lister.
+func (c *connection) List(l *prefetch.List) {
+	prefetch.Add(l, c)
+	l.Ask(c.socket)
 }
 
 // Allow implements session.Socket.
