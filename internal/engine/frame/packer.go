@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/orrery/orrery/internal/engine/ecs"
+	"github.com/orrery/orrery/internal/engine/schema"
 	"github.com/orrery/orrery/internal/engine/tick"
 )
 
@@ -35,8 +36,9 @@ func (c contents) includes(s *shadow) bool {
 
 func newPacker(sources []Source) packer {
 	p := packer{shadows: make([]shadow, len(sources))}
+	encoder := &schema.Encoder{}
 	for i, source := range sources {
-		p.shadows[i] = newShadow(source)
+		p.shadows[i] = newShadow(source, encoder)
 	}
 	p.changed.each = (len(sources) + 63) / 64
 	p.large.each = int(contentsCount)

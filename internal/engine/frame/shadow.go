@@ -28,10 +28,10 @@ type shadow struct {
 
 	numbers paged[byte] // The flags and numbers, packed as they are in a part.
 	tracks  paged[follower]
-	trends  paged[trend] // One for each track. Only the pages that have had a curve exist.
 	texts   paged[schema.Encoding]
-	memory  paged[byte] // A copy of the component's memory, if it has many numbers.
-	encoder schema.Encoder
+	trends  paged[trend]    // One for each track. Only the pages that have had a curve exist.
+	memory  paged[byte]     // A copy of the component's memory, if it has many numbers.
+	encoder *schema.Encoder // All the shadows of a world share this.
 }
 
 // run is a range of neighbouring leaves that are kept in the same one of a shadow's stores.
@@ -41,8 +41,8 @@ type run struct {
 	stored     int           // How many earlier leaves are in the same store.
 }
 
-func newShadow(source Source) shadow {
-	s := shadow{Source: source}
+func newShadow(source Source, encoder *schema.Encoder) shadow {
+	s := shadow{Source: source, encoder: encoder}
 	counts := map[schema.Coding]int{}
 	for i, leaf := range source.Leaves {
 		coding := leaf.Coding
@@ -118,7 +118,7 @@ func (s *shadow) begin(slot ecs.Slot) {
 		for i, leaf := range s.Leaves[r.first:r.end] {
 			exact := leaf.Type.Float(unsafe.Add(s.Column.At(slot), leaf.Offset))
 			x := trackUnits(exact, tick.TrackUnits/leaf.Type.Step)
-			s.tracks.of(slot)[r.stored+i] = follower{track: resting(x), last: x}
+			s.tracks.of(slot)[r.stored+i] = follower{last: x, n: resting(x).N}
 		}
 	}
 }
@@ -173,13 +173,13 @@ func (s *shadow) compareTracks(
 			o.unsendable |= 1 << at
 		}
 		f := &followers[at*each+index]
-		if f.strays(x, now) || f.mayCurve {
+		if f.strays(f.track().At(now), x) || f.mayCurve {
 			if s.follow(f, x, now, ecs.Slot(page*ecs.PageSize+at), index) {
 				o.differing |= 1 << at
 			}
 		}
 		f.last = x
-		if f.track.Moving() {
+		if f.isMoving() {
 			moving |= 1 << at
 		}
 	}
@@ -262,7 +262,7 @@ func (s *shadow) pack(to *tick.PartsBuffer, slot ecs.Slot) {
 		case schema.AsTrack:
 			followers := s.tracks.of(slot)[from:end]
 			for i := range followers {
-				to.Track(followers[i].track)
+				to.Track(followers[i].track())
 			}
 		case schema.AsBytes:
 			for _, text := range s.texts.of(slot)[from:end] {

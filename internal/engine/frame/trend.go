@@ -108,7 +108,7 @@ func (t *trend) fit(order int, ticks float64) (p parabola, worst float64) {
 
 // curve returns a curve to replace the old track at the tick now, or false if a line will do better.
 // age is how many ticks the old track has lasted.
-func (t *trend) curve(old tick.Track, age uint32, now uint64) (curve tick.Track, found bool) {
+func (t *trend) curve(old tick.Track, age uint16, now uint64) (curve tick.Track, found bool) {
 	d := &t.differences
 	if old.Accel == 0 && math.Abs(d[3]) >= shrinkage*math.Abs(d[2]) {
 		return tick.Track{}, false
@@ -153,8 +153,9 @@ func (p parabola) round(span horizon, x float64, old tick.Track, now uint64) (ti
 	const reach = tolerance - tick.CurveValueGrain/2
 	value := nearest(x+min(max(offset, -reach), reach), old.At(now), tick.CurveValueGrain)
 
-	inRange := max(rate, -rate, accel, -accel) <= maxRate && math.Abs(x-float64(value)) <= tolerance
-	return tick.NewTrack(value, rate, accel, now), inRange && accel != 0
+	inRange := max(rate, -rate) <= maxRate && max(accel, -accel) <= maxAccel
+	near := math.Abs(x-float64(value)) <= tolerance
+	return tick.NewTrack(value, rate, accel, now), inRange && near && accel != 0
 }
 
 // nearest returns the number nearest to x that differs from origin by a multiple of grain.

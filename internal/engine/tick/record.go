@@ -1,6 +1,9 @@
 package tick
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math"
+)
 
 // Record is an entity as some players see it.
 type Record struct {
@@ -15,22 +18,28 @@ type Record struct {
 // never stored or sent.
 //
 //	number   int64 N
-//	track    int64 N, int64 Rate, int64 Accel
+//	line     int64 N, int64 Rate
+//	curve    int64 N, int64 curveMark, int64 Rate, int64 Accel
 //	bytes    int64 their count, the bytes
 type Values string
 
-// These are the sizes in bytes of a number and a track among Values.
-const (
-	NumberSize = 8
-	TrackSize  = 24
-)
+// NumberSize is the size in bytes of a flag or a number among Values.
+const NumberSize = 8
+
+// curveMark tells a curve from a line, which is more common and takes half the memory.
+const curveMark = math.MinInt64
 
 // Number reads a flag or a number, and also returns the values after it.
 func (v Values) Number() (int64, Values) { return int64(readUint64(v)), v[NumberSize:] }
 
 // Track reads a track, and also returns the values after it.
 func (v Values) Track() (Track, Values) {
-	return Track{int64(readUint64(v)), int64(readUint64(v[8:])), int64(readUint64(v[16:]))}, v[TrackSize:]
+	t := Track{N: int64(readUint64(v)), Rate: int64(readUint64(v[8:]))}
+	if t.Rate != curveMark {
+		return t, v[16:]
+	}
+	t.Rate, t.Accel = int64(readUint64(v[16:])), int64(readUint64(v[24:]))
+	return t, v[32:]
 }
 
 // Bytes reads a leaf that is coded as bytes, and also returns the values after it.
@@ -78,6 +87,11 @@ func (p *PartsBuffer) Number(n int64) { *p = binary.LittleEndian.AppendUint64(*p
 // Track adds a track.
 func (p *PartsBuffer) Track(t Track) {
 	p.Number(t.N)
+	if t.Accel == 0 && t.Rate != curveMark {
+		p.Number(t.Rate)
+		return
+	}
+	p.Number(curveMark)
 	p.Number(t.Rate)
 	p.Number(t.Accel)
 }

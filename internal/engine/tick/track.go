@@ -35,6 +35,3 @@ func (t Track) At(tick uint64) int64 {
 
 // RateAt returns how much the track's value at a tick exceeds its value a tick earlier.
 func (t Track) RateAt(tick uint64) int64 { return t.Rate + t.Accel*int64(tick) }
-
-// Moving reports whether the track's value depends on the tick.
-func (t Track) Moving() bool { return t.Rate|t.Accel != 0 }

@@ -55,7 +55,8 @@ func (ls leaves) zeros() tick.Values {
 func (l *leaf) size(values tick.Values) int {
 	switch l.coding {
 	case schema.AsTrack:
-		return tick.TrackSize
+		_, rest := values.Track()
+		return len(values) - len(rest)
 	case schema.AsBytes:
 		_, rest := values.Bytes()
 		return len(values) - len(rest)
