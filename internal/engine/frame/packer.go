@@ -15,7 +15,7 @@ type packer struct {
 	holds   []uint64 // For each slot, a bit for each component that it has.
 
 	hasLarge ecs.Bitset        // The slots that have a large record.
-	large    paged[tick.Parts] // For each of those slots, its large records by contents. The rest are empty.
+	large    paged[tick.Parts] // For each of those slots, its large records by contents.
 	changed  paged[uint64]     // For each of those slots, a bit for each component that has changed.
 	scratch  tick.PartsBuffer
 }

@@ -113,6 +113,7 @@ var goldenGame = sim.Game{
 	},
 	Worlds: []sim.Kind{{
 		Name: "yard", SectorSize: 100, ViewRadius: 1,
+		Unsaved: true, // Otherwise it would pause in the long stall, since nothing saves it.
 		Handlers: []sim.Handler{
 			sim.OnCommand(func(*sim.World, sim.Entity, Tag) error { return errors.New("no, née") }),
 			sim.OnCommand(func(w *sim.World, player sim.Entity, s Sampler) error {
