@@ -77,7 +77,7 @@ func TestOriginNamesTheCommandToItsClient(t *testing.T) {
 
 func TestOnlyAPlayerWhoPredictsIsSentTheirExactPosition(t *testing.T) {
 	at, placed := sim.Position{X: 1000.123456789}, true
-	w, compiled := twoSeats(t, sim.Kind{Systems: []sim.System{func(w *sim.World) {
+	w, compiled := twoSeats(t, sim.Kind{Unsaved: true, Systems: []sim.System{func(w *sim.World) {
 		for _, e := range w.Players() {
 			w.Add(e, at)
 			if !placed {
