@@ -53,6 +53,18 @@ var bugs = map[string]clockwork.Patch{
 	"a world ticks without a lease": {
 		Files: "../../internal/server/room/room.go", Old: "r.runner.Deadline = &h.TickDeadline", New: "",
 	},
+	"a command is answered before the journal has it": {
+		Files: "../../internal/server/journal/journal.go", Old: "number <= j.written && ", New: "",
+	},
+	"a command is answered before a join is saved": {
+		Files: "../../internal/server/journal/journal.go", Old: " && needs <= j.committed.number", New: "",
+	},
+	"a replay that comes out differently is committed": {
+		Files: "../../internal/server/journal/replay.go", Old: "if w.Hash() == batch.Hash {", New: "if true {",
+	},
+	"a leaver's held results are dropped": {
+		Files: "../../internal/server/journal/results.go", Old: "r.setAsideForLeavers(out.Left)", New: "",
+	},
 	"a save whose answer was lost is taken for another's": {
 		Files: "../../internal/storage/store/rules.go", Old: "stored.Serial > 0 && c.Serial == stored.Serial", New: "stored.Serial == 1 && c.Serial == stored.Serial",
 	},
