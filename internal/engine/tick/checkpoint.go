@@ -129,6 +129,7 @@ type SavingState struct {
 	StaleRows    []StaleRow // They are in the order in which they will be saved.
 	Next         Save       // What is already known of the next save.
 	Urgent       bool
+	HasJoin      bool
 	Waiting      []uint64         // The hashes of the players who wait for the next save.
 	PaidOffAt    map[uint64]int64 // When each player's debt for early saves will be gone.
 	Stalled      bool

@@ -225,6 +225,7 @@ func (s *saveState) checkpoint() *tick.SavingState {
 		LookedAtDate: s.lookedAt.date,
 		Next:         cloneSave(s.next),
 		Urgent:       s.urgent,
+		HasJoin:      s.hasJoin,
 		Waiting:      slices.Clone(s.early.waiting),
 		PaidOffAt:    maps.Clone(s.early.paidOffAt),
 		Stalled:      s.stalled,

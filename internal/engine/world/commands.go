@@ -46,6 +46,10 @@ func (w *World) handleCommand(p *player, act tick.Act) {
 	} else {
 		w.out.ReliableMessages = append(w.out.ReliableMessages, result)
 	}
+	if w.saves != nil && w.saves.hasJoin {
+		// A journal holds results back until the join is saved, even if the joiner has had too many saves.
+		w.saves.urgent = true
+	}
 }
 
 // checkCommand returns the reason why a command is refused without running its handler, or nil.

@@ -129,6 +129,7 @@ func (w *World) addPlayer(join tick.Join) {
 	if w.saves != nil {
 		// Until the store says that this world holds the character, no journal may rewrite it.
 		w.saves.askForSave(p.id)
+		w.saves.hasJoin = true
 	}
 	w.out.Entered = append(w.out.Entered, tick.SeatEntity{Seat: p.seat, Entity: uint64(p.entity)})
 }

@@ -119,7 +119,7 @@ func (w *World) takeStaleRows(periodic bool) {
 	pending := stale.pending()
 	count := stale.countDue(w.tick)
 	switch {
-	case w.isClosing() || s.flushWanted():
+	case w.isClosing() || s.flushWanted() || w.isAtRest():
 		count = len(pending)
 	case periodic:
 		share := stale.evenShare(w.tick, uint64(w.config.Kind.TickRate))

@@ -181,6 +181,7 @@ func (s *saveState) restore(c *tick.SavingState) {
 	}
 	s.next = cloneSave(c.Next)
 	s.urgent = c.Urgent
+	s.hasJoin = c.HasJoin
 	s.early = earlySaves{waiting: slices.Clone(c.Waiting), paidOffAt: maps.Clone(c.PaidOffAt)}
 	s.stalled = c.Stalled
 	s.lookedAt = moment{c.LookedAtTick, c.LookedAtDate}

@@ -15,11 +15,12 @@ const (
 // saveState collects the next save, and follows the last one until the store has committed it. Only
 // one save is in flight at a time.
 type saveState struct {
-	dirty  dirtyTracker
-	next   tick.Save // next holds what is already known of the next save.
-	urgent bool      // urgent says that the game or the server waits for the next save.
-	early  earlySaves
-	last   sentSave
+	dirty   dirtyTracker
+	next    tick.Save // next holds what is already known of the next save.
+	urgent  bool      // urgent says that the game or the server waits for the next save.
+	hasJoin bool      // hasJoin says that a player has joined since the last save.
+	early   earlySaves
+	last    sentSave
 	// lookedAt is when the world last made a save, or found that it had no need to.
 	lookedAt moment
 	stalled  bool // stalled says that the last save has been in flight for stallMillis.
@@ -173,6 +174,7 @@ func (w *World) handOutSave() {
 	}
 	s.next = tick.Save{Number: save.Number + 1, Flush: save.Flush}
 	s.urgent = false
+	s.hasJoin = false
 	s.early.waiting = nil
 }
 

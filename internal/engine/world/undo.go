@@ -14,12 +14,13 @@ import (
 // The random state is left out on purpose. If a failed command gave its draws back, a player could
 // look at the next roll for free.
 type savepoint struct {
-	table      ecs.Savepoint
-	lastTimer  int64
-	lastPost   uint64
-	closing    closing
-	paused     bool
-	saveUrgent bool
+	table       ecs.Savepoint
+	lastTimer   int64
+	lastPost    uint64
+	closing     closing
+	paused      bool
+	saveUrgent  bool
+	saveHasJoin bool
 
 	// These are the lengths of the lists.
 	events, departures, entered, messages, travels, requests, posts, storedPosts, dirtyMarks, saveWaiters int
@@ -72,6 +73,7 @@ func (w *World) openSavepoint() savepoint {
 	}
 	if w.saves != nil {
 		s.saveUrgent = w.saves.urgent
+		s.saveHasJoin = w.saves.hasJoin
 		s.saveWaiters = len(w.saves.early.waiting)
 		s.storedPosts = len(w.saves.next.Posts)
 		s.dirtyMarks = len(w.saves.dirty.markLog)
@@ -103,6 +105,7 @@ func (w *World) rollBack(s *savepoint) {
 	truncate(&w.out.Posts, s.posts)
 	if w.saves != nil {
 		w.saves.urgent = s.saveUrgent
+		w.saves.hasJoin = s.saveHasJoin
 		truncate(&w.saves.early.waiting, s.saveWaiters)
 		w.saves.dirty.rollBackMarks(s.dirtyMarks)
 		truncate(&w.saves.next.Posts, s.storedPosts)

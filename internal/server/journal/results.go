@@ -53,8 +53,7 @@ func (r *Results) holdAndRelease(out *tick.Out) {
 	j.holding.Store(len(r.held) > 0)
 
 	lacksSave := len(r.held) > 0 && !r.held[len(r.held)-1].inSave && out.Save == nil
-	awaitsJoin := r.saves.needs > r.saves.last // A player who joins too often gets no early save.
-	if lacksSave && (!isReplayable || awaitsJoin || r.isOverdue(out.Tick)) {
+	if lacksSave && (!isReplayable || r.isOverdue(out.Tick)) {
 		j.config.Inbox.Flush()
 	}
 }

@@ -64,7 +64,7 @@ func openPart(data []byte, blobType byte) (r reader, rest []byte) {
 }
 
 // CharacterBody returns the body of a character's blob. If the character is split, that is the body
-// which it would have had in one part. No value is decoded for that, so one that a later piece has
+// of one part with the same entities, in order of id. No value is decoded for that, so one that a later piece has
 // replaced need not fit the game.
 func CharacterBody(data []byte) ([]byte, error) {
 	if len(data) > 1 && data[1] == headBlob {

@@ -15,6 +15,7 @@ import (
 type (
 	Forward struct{}
 	Ring    struct{}
+	Wave    struct{}
 )
 
 const fastRate = 50
@@ -24,9 +25,10 @@ func startFast(t *testing.T) (r *rig, ann, bob tick.Seat) {
 	g := gameOf(sim.Kind{Handlers: []sim.Handler{
 		sim.OnCommand(func(w *sim.World, _ sim.Entity, _ Forward) error { sim.PostTo(w, "bob", Parcel{}); return nil }),
 		sim.OnCommand(func(w *sim.World, _ sim.Entity, _ Ring) error { sim.Emit(w, Parcel{}); return nil }),
+		sim.OnCommand(func(*sim.World, sim.Entity, Wave) error { return nil }),
 	}})
 	g.Worlds[0].TickRate = fastRate
-	g.Types = append(g.Types, sim.Command[Forward]("forward"), sim.Command[Ring]("ring"))
+	g.Types = append(g.Types, sim.Command[Forward]("forward"), sim.Command[Ring]("ring"), sim.Command[Wave]("wave"))
 	r = startOn(t, memory.New(), g, "0")
 	ann, _ = r.settle("ann")
 	bob, _ = r.settle("bob")
@@ -131,4 +133,16 @@ func TestAnotherPlayersDurableCommandsAreSavedAtOnceAndNoneIsLeftOut(t *testing.
 		answers += len(save.CommandResults)
 	}
 	same(t, "Ann's answers", answers, 5*fastRate)
+}
+
+func TestAJoinerInDebtKeepsNobodysCommandWaiting(t *testing.T) {
+	r, ann, bob := startFast(t)
+	r.savesInTenSeconds(func() { r.send(ann, &Ring{}) })
+	r.leave(ann)
+	for r.tickOnce() == nil {
+	}
+	r.join("ann")
+	same(t, "whether the join of a player in debt is saved at once", r.tickOnce() != nil, false)
+	r.send(bob, &Wave{})
+	same(t, "whether it is once a plain command waits for that", r.tickOnce() != nil, true)
 }

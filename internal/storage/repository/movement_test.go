@@ -124,3 +124,13 @@ func TestAFlushAndAStopLeaveNoMovementOut(t *testing.T) {
 		same(t, "ticks behind after a "+name, r.mostTicksBehind(), 0)
 	}
 }
+
+func TestAWorldThatGoesIdleLeavesNoMovementUnsaved(t *testing.T) {
+	r := startDrift(t)
+	r.w.Spawn(at(0, 0))
+	seat, _ := r.settle("ann")
+	r.run(rate)
+	r.leave(seat)
+	r.run(1)
+	same(t, "ticks behind", r.mostTicksBehind(), 0)
+}

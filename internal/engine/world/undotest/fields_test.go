@@ -31,7 +31,7 @@ var fieldsOfAWorld = map[string]struct{ checkpointed, others string }{
 	"world.pastView":       {"View since", ""},
 	"world.quarantine":     {"blockers cooldowns", "items byEvent counts"},
 	"world.absentees":      {"departed departedEarlier", "removals"},
-	"world.saveState":      {"dirty next urgent early last lookedAt stalled", ""},
+	"world.saveState":      {"dirty next urgent hasJoin early last lookedAt stalled", ""},
 	"world.earlySaves":     {"waiting paidOffAt", ""},
 	"world.moment":         {"tick date", ""},
 	"world.staleRows":      {"queue", "due"},
