@@ -29,7 +29,7 @@ const (
 type budget struct {
 	bytes      *rate.Limiter
 	datagrams  *rate.Limiter // Created at the first datagram, and used only by their reader.
-	idleFrames *rate.Limiter // Limits pings, pongs, and empty fragments, messages and datagrams.
+	idleFrames *rate.Limiter // Limits pings, pongs, and all that is empty, TLS records included.
 }
 
 func newBudget(maxMessage int) budget {

@@ -43,7 +43,9 @@ func newRig(t testing.TB, driver string, options Options) *rig {
 	if epoll && runtime.GOOS != "linux" {
 		t.Skip("the epoll driver needs Linux")
 	}
-	options.Portable = !epoll && !secure // A plain tls.Conn gets that driver by itself.
+	ownListener := secure && (epoll || options.Portable)
+	// A plain tls.Conn gets the portable driver by itself.
+	options.Portable = !epoll && (!secure || ownListener)
 	r := &rig{Server: NewServer(options), t: t, peers: make(chan *peer, 1024)}
 	r.web = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		_ = r.Upgrade(w, request, func(c Conn) Receiver {
@@ -61,7 +63,7 @@ func newRig(t testing.TB, driver string, options Options) *rig {
 	if driver == "batched" {
 		r.BeginBurst()
 	}
-	if secure && epoll {
+	if ownListener {
 		r.web.Listener = tlsListener{r.web.Listener}
 	}
 	if secure {

@@ -39,7 +39,7 @@ func (p *poller) adopt(c *conn, socket net.Conn) (driver, error) {
 	}
 	d := &epollDriver{conn: c, loop: l, fd: fd}
 	if secure, ok := socket.(*tls.Conn); ok {
-		d.tls = newPolledTLS(secure, d.writeRecord)
+		d.tls = newPolledTLS(secure, &c.budget, d.writeRecord)
 	}
 	return d, nil
 }

@@ -66,8 +66,15 @@ func (p *portableDriver) abort() {
 
 func (p *portableDriver) read() {
 	buf := make([]byte, portableRead)
+	below := socketBelow(p.socket)
+	if below != nil {
+		below.chargeTo(&p.budget)
+	}
 	for {
 		n, err := p.socket.Read(buf)
+		if below != nil && n > 0 {
+			below.noteData()
+		}
 		p.handleInput(buf[:n])
 		if err != nil {
 			p.endInput(err)

@@ -9,16 +9,17 @@ import (
 	"time"
 )
 
-// maxRecord is the most plain bytes in one TLS record.
-const maxRecord = 16 << 10
+const (
+	// maxRecord is the most plain bytes in one TLS record.
+	maxRecord = 16 << 10
+	// maxFeed is the most bytes that a tls.Conn is given at once. Records without data are charged
+	// between feeds, so this bounds how far a client gets beyond its budget.
+	maxFeed = 2 << 10
+)
 
 // pollable returns the TCP connection that a loop could serve in a socket's place, or nil.
 func pollable(socket net.Conn) *net.TCPConn {
-	if secure, ok := socket.(*tls.Conn); ok {
-		below, ok := secure.NetConn().(*tlsSocket)
-		if !ok {
-			return nil
-		}
+	if below := socketBelow(socket); below != nil {
 		socket = below.Conn
 	}
 	tcp, _ := socket.(*net.TCPConn)
@@ -35,14 +36,16 @@ type polledTLS struct {
 	net.Conn // The connection that a loop has taken over. It is closed, but knows its addresses.
 
 	secure *tls.Conn
+	below  *tlsSocket
 	input  []byte              // Bytes from the client that secure has yet to take.
 	output func(record []byte) // It sends a record to the client, and does not keep it.
 }
 
 // newPolledTLS takes over a connection for which pollable did not return nil.
-func newPolledTLS(secure *tls.Conn, output func(record []byte)) *polledTLS {
-	below := secure.NetConn().(*tlsSocket)
-	t := &polledTLS{Conn: below.Conn, secure: secure, output: output}
+func newPolledTLS(secure *tls.Conn, b *budget, output func(record []byte)) *polledTLS {
+	below := socketBelow(secure)
+	below.chargeTo(b)
+	t := &polledTLS{Conn: below.Conn, secure: secure, below: below, output: output}
 	below.Conn = t
 	return t
 }
@@ -73,6 +76,9 @@ func (t *polledTLS) decrypt(plain []byte) (size int, err error) {
 	for size < len(plain) && err == nil {
 		var n int
 		n, err = t.secure.Read(plain[size:])
+		if n > 0 {
+			t.below.noteData()
+		}
 		size += n
 	}
 	if err != nil {
@@ -89,7 +95,7 @@ func (t *polledTLS) Read(b []byte) (int, error) {
 	if len(t.input) == 0 {
 		return 0, errNeedsInput
 	}
-	n := copy(b, t.input)
+	n := copy(b[:min(len(b), maxFeed)], t.input)
 	t.input = t.input[n:]
 	return n, nil
 }
