@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/internal/net/chooser"
 	"github.com/orrery/orrery/internal/net/dial"
 	"github.com/orrery/orrery/internal/net/linksim"
 	"github.com/orrery/orrery/internal/net/wire"
@@ -99,12 +100,12 @@ type processor struct {
 	readAt  time.Time
 }
 
-func (p *processor) time() time.Duration {
+func (p *processor) usage() chooser.Usage {
 	if !p.readAt.IsZero() {
 		p.used += time.Since(p.readAt) * time.Duration(p.percent.Load()*int64(runtime.GOMAXPROCS(0))) / 100
 	}
 	p.readAt = time.Now()
-	return p.used
+	return chooser.Usage{CPU: p.used, Cores: float64(runtime.GOMAXPROCS(0))}
 }
 
 // crossing is a stage that has both transports, on the fake clock.

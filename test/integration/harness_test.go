@@ -112,7 +112,7 @@ func (s *stage) start() {
 		var err error
 		s.server, err = newAdjustedServer(s.rules, s.options, func(config *node.Config) {
 			config.Store = s.disk.wrap(config.Store)
-			config.CPUTime = s.cpu.time
+			config.CPUUsage = s.cpu.usage
 		})
 		must(s.t, err)
 		if s.udp != nil {

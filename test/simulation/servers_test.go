@@ -14,6 +14,7 @@ import (
 
 	"github.com/orrery/orrery/internal/cluster/coordinator"
 	"github.com/orrery/orrery/internal/engine/tick"
+	"github.com/orrery/orrery/internal/net/chooser"
 	"github.com/orrery/orrery/internal/server/core"
 	"github.com/orrery/orrery/internal/server/messaging"
 	"github.com/orrery/orrery/internal/server/node"
@@ -66,22 +67,23 @@ func (s *site) supervise() {
 	}
 }
 
-// swingingLoad returns the CPU time of a server that is saturated for 4 s in every 16, so that its
+// swingingLoad returns the CPU usage of a server that is saturated for 4 s in every 16, so that its
 // clients change transport.
-func swingingLoad() func() time.Duration {
+func swingingLoad() func() chooser.Usage {
 	const period, busy = 16 * time.Second, 4 * time.Second
 	began := time.Now()
-	return func() time.Duration {
+	return func() chooser.Usage {
 		age := time.Since(began)
 		perCore := age/period*busy + max(age%period-(period-busy), 0)
-		return perCore * time.Duration(runtime.GOMAXPROCS(0))
+		cores := runtime.GOMAXPROCS(0)
+		return chooser.Usage{CPU: perCore * time.Duration(cores), Cores: float64(cores)}
 	}
 }
 
 func (s *server) start() {
 	config := node.Config{
 		Game: s.rules, Cluster: core.Lone(), Store: s.db, Portable: true, Log: slog.New(serverLog{server: s}), Admin: node.Admin{Token: adminToken, NoMetrics: true},
-		CPUTime:          swingingLoad(),
+		CPUUsage:         swingingLoad(),
 		CheckpointPeriod: pick(time.Second/2, 2*time.Second, 0),
 		Recordings:       must(recording.OpenFolder(s.folder, s.rules)),
 		Route: func(_ context.Context, login sim.Login) (sim.WorldID, error) {

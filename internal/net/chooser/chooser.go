@@ -52,7 +52,7 @@ type Chooser struct {
 // Usage is a reading of the server's processor.
 type Usage struct {
 	CPU   time.Duration // All the CPU time that the process has used.
-	Cores int           // How many cores it may use.
+	Cores float64       // How many cores it may use. Under a quota, that may be a fraction.
 }
 
 // Round takes what has been observed of each link, and decides which of them are granted datagrams.
@@ -67,8 +67,7 @@ func (c *Chooser) Round(now time.Time, usage Usage, links []*Link) {
 		c.affordedAt = now
 		return
 	}
-	cores := float64(usage.Cores)
-	latest := used.Seconds() / elapsed.Seconds() / cores
+	latest := used.Seconds() / elapsed.Seconds() / usage.Cores
 	weight := 1 - math.Exp(-elapsed.Seconds()/averagingTime.Seconds())
 	c.load += weight * (latest - c.load)
 	if c.load <= lossyBudget.revokeAbove {
@@ -76,7 +75,8 @@ func (c *Chooser) Round(now time.Time, usage Usage, links []*Link) {
 	}
 	c.judge(now, links, weight)
 
-	r := round{Chooser: c, now: now, cost: pathCost / cores, grantsLeft: maxGrants * usage.Cores}
+	r := round{Chooser: c, now: now, cost: pathCost / usage.Cores}
+	r.grantsLeft = int(math.Ceil(maxGrants * usage.Cores))
 	r.surge = max(latest-c.load, 0)
 	var lossy, clean []*Link
 	for _, link := range links {

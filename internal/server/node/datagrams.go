@@ -33,6 +33,16 @@ type datagramChoice struct {
 	offer *offer // It is nil unless the link is granted datagrams.
 }
 
+// processUsage returns a function that reads the process's CPU time, and the cores that it may use.
+// proc is the folder of the proc file system.
+func processUsage(proc string) func() chooser.Usage {
+	quota := findCPUQuota(proc)
+	return func() chooser.Usage {
+		cores := min(float64(runtime.GOMAXPROCS(0)), quota.cores())
+		return chooser.Usage{CPU: processCPUTime(), Cores: cores}
+	}
+}
+
 // chooseTransports shows the chooser what has happened on each link, and makes and withdraws offers
 // as it decides.
 func (n *Node) chooseTransports(connections []*connection) {
@@ -51,9 +61,9 @@ func (n *Node) chooseTransports(connections []*connection) {
 	}
 
 	policy := &n.datagrams
-	usage := chooser.Usage{CPU: n.config.CPUTime(), Cores: runtime.GOMAXPROCS(0)}
+	usage := n.config.CPUUsage()
 	policy.chooser.Round(now, usage, links)
-	policy.full.Store(policy.chooser.Saturated() && direct >= minDirectClients*usage.Cores)
+	policy.full.Store(policy.chooser.Saturated() && float64(direct) >= minDirectClients*usage.Cores)
 
 	for _, c := range candidates {
 		choice := &c.choice

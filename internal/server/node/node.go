@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/engine/rules"
+	"github.com/orrery/orrery/internal/net/chooser"
 	"github.com/orrery/orrery/internal/net/transport"
 	"github.com/orrery/orrery/internal/net/wire"
 	"github.com/orrery/orrery/internal/ops/logging"
@@ -44,8 +45,8 @@ type Config struct {
 	Log     *slog.Logger
 	// Clock is the machine's date. If it is nil, that is time.Now.
 	Clock func() time.Time
-	// CPUTime returns how much the server has used. If it is nil, the system is asked about the process.
-	CPUTime func() time.Duration
+	// CPUUsage reads the server's processor. If it is nil, the system is asked about the process.
+	CPUUsage func() chooser.Usage
 
 	// These are the game's program. Route may be nil.
 	Route     func(ctx context.Context, login sim.Login) (sim.WorldID, error)
@@ -112,8 +113,8 @@ func New(config Config) (*Node, error) {
 	if config.Clock == nil {
 		config.Clock = time.Now
 	}
-	if config.CPUTime == nil {
-		config.CPUTime = processCPUTime
+	if config.CPUUsage == nil {
+		config.CPUUsage = processUsage("/proc")
 	}
 	if err := config.check(); err != nil {
 		return nil, err
