@@ -36,7 +36,7 @@ func (c *devCommand) Validate() error {
 		switch name {
 		case "--addr":
 			return errors.New("put --addr before the --, since it is dev that listens there")
-		case "--tls-cert", "--tls-key", "--domain":
+		case "--tls-cert", "--tls-key", "--domain", "--acme-directory", "--acme-email":
 			return fmt.Errorf("dev serves plain HTTP, so leave out %s", name)
 		}
 	}

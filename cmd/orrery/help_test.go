@@ -41,14 +41,15 @@ func TestEveryCommandHasAnExampleAndTheVersion(t *testing.T) {
 func TestMistakesInTheCommandLineExitWithTwo(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for args, want := range map[string]string{
-		"":                            `expected one of "new", "dev"`,
-		"nwe x":                       `did you mean "new"`,
-		"new":                         `expected "<name>"`,
-		"new 9lives":                  "use a letter",
-		"new web":                     "one of its folders",
-		"dev --addr=":                 "--addr is empty",
-		"dev -- --addr 127.0.0.1:0":   "before the --",
-		"dev . -- --tls-cert=any.pem": "plain HTTP",
+		"":                             `expected one of "new", "dev"`,
+		"nwe x":                        `did you mean "new"`,
+		"new":                          `expected "<name>"`,
+		"new 9lives":                   "use a letter",
+		"new web":                      "one of its folders",
+		"dev -- --acme-email=a@b.test": "plain HTTP",
+		"dev --addr=":                  "--addr is empty",
+		"dev -- --addr 127.0.0.1:0":    "before the --",
+		"dev . -- --tls-cert=any.pem":  "plain HTTP",
 	} {
 		wantTool(t, 2, strings.Fields(args), want, "--help")
 	}

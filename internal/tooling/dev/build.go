@@ -95,6 +95,7 @@ func (l *loop) runCommand(ctx context.Context, b *build, args ...string) error {
 	var output bytes.Buffer
 	cmd := exec.CommandContext(ctx, b.program, args...)
 	cmd.Dir = l.Folder
+	cmd.Env = gameEnvironment()
 	cmd.Stderr = &output
 	cmd.WaitDelay = time.Second
 	err := cmd.Run()

@@ -43,6 +43,17 @@ func (l *loop) serveArgs(more ...string) []string {
 	return slices.Concat([]string{"serve"}, l.Flags, own, more)
 }
 
+// gameEnvironment returns this process's environment, without the variables that would make the game
+// serve TLS or order a certificate. The shell may have them for production.
+func gameEnvironment() []string {
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		variable = strings.ToUpper(variable) // Windows ignores the case of names.
+		return strings.HasPrefix(variable, "ORRERY_DOMAIN=") ||
+			strings.HasPrefix(variable, "ORRERY_ACME_") ||
+			strings.HasPrefix(variable, "ORRERY_TLS_")
+	})
+}
+
 // start runs a build, and returns once it is serving.
 func (l *loop) start(ctx context.Context, b *build) (_ *process, err error) {
 	ready := filepath.Join(l.tempDir, "ready")
@@ -53,7 +64,7 @@ func (l *loop) start(ctx context.Context, b *build) (_ *process, err error) {
 	p.cmd.Stdout = l.Stdout
 	p.cmd.Stderr = io.MultiWriter(&p.stderr, l.Stderr)
 	p.cmd.WaitDelay = time.Second
-	p.cmd.Env = append(os.Environ(), "ORRERY_DEV_TOKEN="+adminToken,
+	p.cmd.Env = append(gameEnvironment(), "ORRERY_DEV_TOKEN="+adminToken,
 		fmt.Sprint("ORRERY_DEV_TERMINAL=", l.Terminal))
 	p.stdin, err = p.cmd.StdinPipe()
 	if err != nil {
