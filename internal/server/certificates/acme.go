@@ -5,7 +5,6 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
-	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
@@ -86,39 +85,4 @@ func newKey() (*ecdsa.PrivateKey, []byte, error) {
 	}
 	der, err := x509.MarshalECPrivateKey(key)
 	return key, pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der}), err
-}
-
-// solver puts the answer to a challenge in the store, where whichever node is asked will find it.
-type solver struct {
-	domain *domain
-	order  string // The id of this node's claim.
-}
-
-// Present implements acmez.Solver.
-func (s solver) Present(ctx context.Context, challenge acme.Challenge) error {
-	return s.domain.update(ctx, func(e *entry) error {
-		if e.Order.ID != s.order {
-			return errNotOurTurn
-		}
-		e.Order.Proof = challenge.KeyAuthorization
-		return nil
-	})
-}
-
-// CleanUp implements acmez.Solver. It does nothing, since the proof goes when the claim does.
-func (solver) CleanUp(context.Context, acme.Challenge) error { return nil }
-
-// answerChallenge returns the certificate that proves to the authority that the name is ours.
-func (d *domain) answerChallenge(ctx context.Context) (*tls.Certificate, error) {
-	e, _, err := d.read(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if e.Order.Proof == "" {
-		return nil, fmt.Errorf("no certificate for %s is being ordered", d.name)
-	}
-	return acmez.TLSALPN01ChallengeCert(acme.Challenge{
-		Identifier:       acme.Identifier{Type: "dns", Value: d.name},
-		KeyAuthorization: e.Order.Proof,
-	})
 }

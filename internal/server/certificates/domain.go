@@ -7,6 +7,8 @@ import (
 	"errors"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -36,6 +38,13 @@ type domain struct {
 
 	retryAtStart time.Time // The entry's RetryAt when this node started.
 	unsaved      *entry    // A new certificate that the store has yet to take. Only run uses it.
+
+	answering *semaphore.Weighted // It guards answer, and admits handshakes in the order they came.
+	answer    answer
+}
+
+func newDomain(config *Config, name string) *domain {
+	return &domain{Config: config, name: name, answering: semaphore.NewWeighted(1)}
 }
 
 // run renews the certificate until ctx ends.

@@ -43,7 +43,7 @@ func Start(ctx context.Context, config Config) *Manager {
 	m := &Manager{}
 	ctx, m.cancel = context.WithCancel(ctx)
 	for _, name := range config.Names {
-		d := &domain{Config: &config, name: name}
+		d := newDomain(&config, name)
 		stored, _ := d.load(ctx) // If this fails, run tries again and reports it.
 		d.retryAtStart = stored.RetryAt
 		m.domains = append(m.domains, d)
