@@ -41,6 +41,7 @@ func sortPairs(pairs []pair) []pair {
 // findContacts updates what each sensor touches, and queues Contact events. It looks only at the
 // pairs in which something has changed.
 func (c *cache) findContacts(w *world.World) {
+	c.thinPiles(w.Tick())
 	c.updateLooseSensors()
 	if c.piles == nil && !c.bodies.piled.Empty() {
 		c.piles = newPiles(w, &c.bodies)

@@ -14,6 +14,9 @@ import (
 const (
 	// pileSize is the most sensors that a sensor can touch without being in a pile.
 	pileSize = 64
+	// recheckTicks is how often a piled sensor is asked whether it is still crowded. It is prime, so
+	// that every sensor has its turn even if Move runs only in every second or third tick.
+	recheckTicks = 31
 	// maxPileContacts is the number of contacts after which a Move leaves the remaining sensors of
 	// its piles to the next Move.
 	maxPileContacts = 1 << 17
@@ -65,6 +68,19 @@ func (c *cache) leavePile(sensor ecs.Slot) {
 	k.left = append(k.left[:0], c.bodies.entries[sensor].entity)
 	c.updateTouching(sensor, c.touching.get(sensor))
 	c.bodies.setPiled(sensor, false)
+}
+
+// thinPiles frees the piled sensors whose turn it is, if they are no longer crowded. The turn
+// depends only on the tick and the entity, so it is the same in a restored world.
+func (c *cache) thinPiles(tick uint64) {
+	x := &c.bodies
+	for sensor := range x.piled.All() {
+		turn := uint64(x.entries[sensor].entity) % recheckTicks
+		if turn == tick%recheckTicks && !x.crowded(sensor) {
+			c.leavePile(sensor)
+			x.changed.Add(sensor)
+		}
+	}
 }
 
 // piles finds the contacts of the sensors that are in piles.

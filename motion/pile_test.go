@@ -78,6 +78,27 @@ func TestASensorThatLeavesAPileNoticesEverythingAgain(t *testing.T) {
 	expectContacts(t, g, "contacts", motion.Contact{Sensor: coin, Body: rock})
 }
 
+func TestASensorAtRestLeavesAPileThatIsGone(t *testing.T) {
+	g, w := startWith(t)
+	trap := w.Spawn(at(0, 0), motion.Round(4), motion.Sensor{})
+	thrown := dropCoins(w, 100, at(0, 0))
+	rock := w.Spawn(at(200, 0), motion.Round(4))
+	g.Step(1)
+	w.Teleport(thrown, v(200, 0))
+	g.Step(31)
+	expectContacts(t, g, "contacts of the coin", motion.Contact{Sensor: thrown, Body: rock})
+	expect(t, "piled while the heap is there", motion.Piled(w), 100)
+
+	for _, coin := range slices.Collect(sim.Join(sim.Col[Coin](w))) {
+		w.Destroy(coin)
+	}
+	g.Step(31)
+	expect(t, "piled once it is gone", motion.Piled(w), 0)
+	w.Teleport(rock, v(0, 0))
+	g.Step(1)
+	expectContacts(t, g, "contacts of the trap", motion.Contact{Sensor: trap, Body: rock})
+}
+
 func TestAPileWhoseItemsMergeIsWorkedOffOverSeveralTicks(t *testing.T) {
 	merge := func(w *sim.World, _, other sim.Entity) { w.Destroy(other) }
 	g, w := startWith(t, motion.OnContact[Coin, Coin](merge))
