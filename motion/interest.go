@@ -8,11 +8,15 @@ import (
 	"github.com/orrery/orrery/internal/engine/world"
 )
 
-// interest is the pairs that one handler of contacts asks for.
+// interest is the pairs that one OnContact asks for, or else the general interest. Every world has
+// the general interest, which pairs every piled sensor with the players.
 type interest struct {
-	// The components that the two must have. Both are nil for a handler of every Contact.
+	// The components that the two must have. Both are nil for the general interest.
 	sensor, body *ecs.Column
-	world        *world.World
+	// unpiled says that the kind has a handler of every Contact. The general interest then also
+	// takes all bodies that are not in a pile themselves.
+	unpiled bool
+	world   *world.World // Only the general interest has this.
 
 	sensors grid // The piled sensors that it asks for.
 	bodies  grid // The bodies that it asks for.
@@ -22,15 +26,21 @@ type interest struct {
 func newPiles(w *world.World, x *index) *piles {
 	p := &piles{}
 	watched := []*ecs.Column{x.sensor.Column} // A watch needs at least one column.
+	general := interest{world: w}
 	for _, h := range w.Kind().Handlers(rules.OnEvent, reflect.TypeFor[Contact]()) {
-		in := interest{world: w}
-		if sensor, body, given := h.Contact(); given {
-			in.sensor = w.Column(rules.Component, sensor)
-			in.body = w.Column(rules.Component, body)
-			watched = append(watched, in.sensor, in.body)
+		sensor, body, given := h.Contact()
+		if !given {
+			general.unpiled = true
+			continue
 		}
+		in := interest{
+			sensor: w.Column(rules.Component, sensor),
+			body:   w.Column(rules.Component, body),
+		}
+		watched = append(watched, in.sensor, in.body)
 		p.interests = append(p.interests, in)
 	}
+	p.interests = append(p.interests, general)
 	p.watch = ecs.NewWatch(watched...)
 	for slot := range x.entries {
 		p.changed.Add(ecs.Slot(slot))
@@ -42,8 +52,7 @@ func (in *interest) wantsSensor(x *index, slot ecs.Slot) bool {
 	return x.entries[slot].piled && (in.sensor == nil || in.sensor.Present().Has(slot))
 }
 
-// wantsBody reports whether the handler asks for a body. A handler of every Contact is taken to ask
-// for players, and for all bodies that are not in a pile themselves.
+// wantsBody reports whether a body is asked for.
 func (in *interest) wantsBody(x *index, slot ecs.Slot) bool {
 	e := &x.entries[slot]
 	switch {
@@ -52,6 +61,6 @@ func (in *interest) wantsBody(x *index, slot ecs.Slot) bool {
 	case in.body != nil:
 		return in.body.Present().Has(slot)
 	default:
-		return !e.piled || in.world.PlayerID(ecs.ID(e.entity)) != ""
+		return in.unpiled && !e.piled || in.world.PlayerID(ecs.ID(e.entity)) != ""
 	}
 }

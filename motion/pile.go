@@ -8,8 +8,8 @@ import (
 )
 
 // A sensor ordinarily notices every body, so n sensors on one spot would make n² pairs. A sensor in
-// a pile notices only the bodies that a handler asks for. Whether a sensor is in a pile is part of
-// the world's state, and is decided from that state alone.
+// a pile notices only players and the bodies that a handler asks for. Whether a sensor is in a pile
+// is part of the world's state, and is decided from that state alone.
 
 const (
 	// pileSize is the most sensors that a sensor can touch without being in a pile.

@@ -56,6 +56,20 @@ func TestAPileOfCoinsIsCheckedAgainstPlayersOnly(t *testing.T) {
 	}
 }
 
+func TestAPileNoticesPlayersWithoutAHandler(t *testing.T) {
+	g, w := startWith(t)
+	dropCoins(w, 1000, at(100, 0))
+	player := g.Join("ann").Entity()
+	g.Step(1)
+	w.Teleport(player, v(100, 0))
+	g.Step(2)
+	contacts := orrerytest.Events[motion.Contact](g)
+	expect(t, "contacts", len(contacts), 1000)
+	for _, contact := range contacts {
+		expect(t, "the body", contact.Body, player)
+	}
+}
+
 func TestAPileThatGrowsSlowlyStopsListingItself(t *testing.T) {
 	g, w := startWith(t, collectors["OnContact"])
 	for range 200 {

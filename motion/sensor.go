@@ -12,8 +12,8 @@ import (
 // coin, the shot or the trap, and not on the player.
 //
 // A sensor that touches more than 64 other sensors is in a pile, until soon after it no longer
-// does. It then notices only the bodies that a handler asks for, so that a pile's cost follows its
-// size.
+// does. It then notices only players and the bodies that a handler asks for, so that a pile's cost
+// follows its size.
 type Sensor struct{}
 
 // Touching returns the bodies that touched a sensor when [Move] last ended, in order of id. For a
