@@ -120,9 +120,14 @@ func (c *cache) appendPairs(pairs []pair, sensor ecs.Slot, slots []ecs.Slot) []p
 			pairs = append(pairs, pair{sensor, body})
 		}
 	}
+	return c.bodies.pairWith(pairs, sensor, slots)
+}
+
+// pairWith pairs a sensor with the other bodies in some slots.
+func (x *index) pairWith(pairs []pair, sensor ecs.Slot, slots []ecs.Slot) []pair {
 	for _, slot := range slots {
 		if slot != sensor {
-			pairs = append(pairs, pair{sensor, c.bodies.entries[slot].entity})
+			pairs = append(pairs, pair{sensor, x.entries[slot].entity})
 		}
 	}
 	return pairs

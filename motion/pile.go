@@ -17,8 +17,8 @@ const (
 	// recheckTicks is how often a piled sensor is asked whether it is still crowded. It is prime, so
 	// that every sensor has its turn even if Move runs only in every second or third tick.
 	recheckTicks = 31
-	// maxPileContacts is the number of contacts after which a Move leaves the remaining sensors of
-	// its piles to the next Move.
+	// maxPileContacts is the number of contacts after which a Move leaves the resting pairs of its
+	// piles to the next Move. After as many again, it leaves the moving pairs too.
 	maxPileContacts = 1 << 17
 )
 
@@ -117,6 +117,7 @@ func (c *cache) updatePiles() {
 	limit := len(c.events) + maxPileContacts
 	for sensor := range p.due.All() {
 		if len(c.events) >= limit {
+			c.updateMovingPairs()
 			break
 		}
 		p.due.Remove(sensor)
@@ -124,6 +125,46 @@ func (c *cache) updatePiles() {
 			c.updatePiledSensor(sensor)
 		}
 	}
+}
+
+// updateMovingPairs checks the due sensors for just those pairs in which one of the two has
+// travelled. These cannot wait, because a path lasts only for one Move. The sensors stay due.
+func (c *cache) updateMovingPairs() {
+	p, x := c.piles, &c.bodies
+	movers := p.wantedMovers(x)
+	limit := len(c.events) + maxPileContacts
+	for sensor := range p.due.All() {
+		if len(c.events) >= limit {
+			break
+		}
+		p.pairs = p.pairs[:0]
+		for i := range p.interests {
+			in := &p.interests[i]
+			if !in.wantsSensor(x, sensor) {
+				continue
+			}
+			bodies := &movers[i]
+			if x.travelled.Has(sensor) {
+				bodies = &in.bodies
+			}
+			p.slots = x.search(p.slots[:0], bodies, x.entries[sensor].area)
+			p.pairs = x.pairWith(p.pairs, sensor, p.slots)
+		}
+		c.updateSensor(sensor, sortPairs(p.pairs), nil)
+	}
+}
+
+// wantedMovers returns, for each interest, a grid of those of its bodies that have travelled.
+func (p *piles) wantedMovers(x *index) []grid {
+	movers := make([]grid, len(p.interests))
+	for slot := range x.travelled.All() {
+		for i := range p.interests {
+			if p.interests[i].bodies.has(slot) {
+				movers[i].put(slot, x.entries[slot].area)
+			}
+		}
+	}
+	return movers
 }
 
 // misfiled reports whether an entity has gained or lost a component that a handler asks for.

@@ -124,6 +124,39 @@ func TestAPileWhoseItemsMergeIsWorkedOffOverSeveralTicks(t *testing.T) {
 	expect(t, "coins after two", sim.Col[Coin](w).Len(), 2)
 }
 
+func TestWhatPassesThroughAPileIsNotPutOffWithTheRest(t *testing.T) {
+	var hits []motion.Contact
+	hit := func(_ *sim.World, sensor, body sim.Entity) {
+		hits = append(hits, motion.Contact{Sensor: sensor, Body: body})
+	}
+	ignore := func(*sim.World, sim.Entity, sim.Entity) {}
+	g, w := startWith(t, motion.OnContact[Coin, Coin](ignore),
+		motion.OnContact[Coin, Score](hit), motion.OnContact[Shot, Health](hit))
+	dropCoins(w, 400, at(0, 500)) // These use up the tick's contacts.
+	dropCoins(w, 100, at(500, 0))
+	w.Spawn(at(450, 0), motion.Round(4), Score{}, perTick(100, 0))
+	// The shot passes through the monster, and ends in the second pile.
+	monster := w.Spawn(at(500, 50), motion.Round(4), Health{})
+	shot := w.Spawn(at(500, 100), motion.Round(1), motion.Sensor{}, Shot{}, perTick(0, -100))
+	g.Step(1)
+	expect(t, "hits", len(hits), 101)
+	expect(t, "the shot hit", slices.Contains(hits, motion.Contact{Sensor: shot, Body: monster}), true)
+	w.Destroy(shot)
+	g.Step(2)
+	expect(t, "hits after the rest is done", len(hits), 101)
+	expect(t, "all contacts", len(orrerytest.Events[motion.Contact](g)), 400*399+100*99+101)
+}
+
+func TestAPileThatMovesHasALimitToo(t *testing.T) {
+	g, w := startWith(t, motion.OnContact[Coin, Coin](func(*sim.World, sim.Entity, sim.Entity) {}))
+	for range 1100 {
+		w.Add(dropCoins(w, 1, at(0, 0)), perTick(1, 0))
+	}
+	g.Step(1)
+	// Each of the two rounds stops after the sensor that takes it to 131,072.
+	expect(t, "contacts", len(orrerytest.Events[motion.Contact](g)), 2*120*1099)
+}
+
 // stir adds to a few heaps of bodies, and changes what handlers look for.
 func stir(w *sim.World, r *rand.Rand) {
 	for range 12 {
