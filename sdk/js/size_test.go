@@ -28,7 +28,7 @@ func TestWholeClientFitsItsBudgetMinifiedAndGzipped(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Logf("%d bytes", packed.Len())
-	if packed.Len() > 22_100 {
+	if packed.Len() > 22_170 {
 		t.Fail()
 	}
 }

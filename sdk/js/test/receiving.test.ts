@@ -48,6 +48,9 @@ test.each([
   ["there is no slot 16384", update({ 16384: [] })],
   ["slot 2 has no record 1", update({ 2: [remove(1)] })],
   ["slot 2 has an entity twice", update({ 2: [add(2, {})] })],
+  ["slot 3 adds entities out of order", update({ 3: [add(4, {}), add(3, {})] })],
+  // The repeat must be refused before the operation after it is read.
+  ["slot 3 adds entities out of order", update({ 3: [handOver(3, 0), handOver(3, 0), handOver(3, 4)] })],
   ["slot 1 has no neighbours", update({ 1: [handOver(0, 0)] })],
   ["slot 0 has no neighbours", update({ 0: [handOver(0, 0)] })],
   ["slot 2 has no record 4 to hand over", update({ 3: [handOver(3, 4)] })],

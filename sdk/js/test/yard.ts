@@ -120,7 +120,8 @@ export class Yard {
   #publish(): void {
     const { taken, ping, acked } = this.#counts;
     const back = this.#weather.datagrams ? this.tick - acked : 1;
-    const records = join([...this.entities].map(([id, all]) => join([[1, 1, 0], wide(id), this.#code(id, all)])));
+    const inOrder = [...this.entities].sort(([a], [b]) => a - b);
+    const records = join(inOrder.map(([id, all]) => join([[1, 1, 0], wide(id), this.#code(id, all)])));
     const body = [
       ...numbers(back, taken, ping),
       this.#counts.frames++ & 255,

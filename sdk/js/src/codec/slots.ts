@@ -45,10 +45,15 @@ export class SlotDecoder {
     let usualSkip = mostSkip;
     const records: (EntityRecord | undefined)[] = baseline.slice();
     const added: EntityRecord[] = [];
+    let lastAdded = -1;
     let next = 0;
     for (let op = r.bits(2); op !== opEnd; op = r.bits(2)) {
       if (op === opAdd) {
-        added.push(this.#readAdded(r, cells, slot, tick));
+        const record = this.#readAdded(r, cells, slot, tick);
+        // Without this check, a few bits could have one large record copied again and again.
+        if (record.id <= lastAdded) malformed(`slot ${slot} adds entities out of order`);
+        lastAdded = record.id;
+        added.push(record);
       } else {
         const skipped = r.small(32 - Math.clz32(usualSkip));
         usualSkip = Math.min((3 * usualSkip + skipped) >> 2, mostSkip);
@@ -87,17 +92,17 @@ export class SlotDecoder {
 }
 
 /**
- * Returns the records that remain together with the added ones, in order of id. It returns
- * undefined if an id appears twice.
+ * Merges the records that remain with the added ones. Both are in order of id, and so is the
+ * result. It returns undefined if an id appears twice.
  */
 function mergeAdded(
   records: (EntityRecord | undefined)[],
   added: EntityRecord[],
 ): Cell | undefined {
   const cell = records.filter((record) => record !== undefined);
-  if (!added.length) return cell;
+  const lowest = added[0]?.id;
+  if (lowest === undefined) return cell;
   // New entities mostly have the highest ids, so only the end of the cell needs sorting.
-  const lowest = added.reduce((id, record) => Math.min(id, record.id), Infinity);
   const end = cell.splice(cell.findLastIndex(({ id }) => id < lowest) + 1).concat(added);
   end.sort((a, b) => a.id - b.id);
   return end.some(({ id }, i) => id === end[i + 1]?.id) ? undefined : cell.concat(end);
