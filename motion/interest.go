@@ -41,11 +41,22 @@ func newPiles(w *world.World, x *index) *piles {
 		p.interests = append(p.interests, in)
 	}
 	p.interests = append(p.interests, general)
+	if general.unpiled {
+		warnOfPile(w)
+	}
 	p.watch = ecs.NewWatch(watched...)
 	for slot := range x.entries {
 		p.changed.Add(ecs.Slot(slot))
 	}
 	return p
+}
+
+// warnOfPile tells a game with a handler of every Contact what that handler will miss.
+func warnOfPile(w *world.World) {
+	w.Advise("sim.OnEvent gets no Contact between two sensors in a pile, unless the body is a player",
+		"a sensor touches more than %d others, and so is in a pile; if such sensors must hit each "+
+			"other, as shots and monsters do, add a motion.OnContact for their components, "+
+			"or take the Sensor off one of the two", pileSize)
 }
 
 func (in *interest) wantsSensor(x *index, slot ecs.Slot) bool {

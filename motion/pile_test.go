@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/orrery/orrery/motion"
@@ -67,6 +68,32 @@ func TestAPileNoticesPlayersWithoutAHandler(t *testing.T) {
 	expect(t, "contacts", len(contacts), 1000)
 	for _, contact := range contacts {
 		expect(t, "the body", contact.Body, player)
+	}
+}
+
+// logged is a test that keeps what is logged to it.
+type logged struct {
+	testing.TB
+	lines []string
+}
+
+func (l *logged) Logf(format string, args ...any) {
+	l.lines = append(l.lines, fmt.Sprintf(format, args...))
+}
+
+func TestAHandlerOfEveryContactIsWarnedOfTheFirstPile(t *testing.T) {
+	for name, want := range map[string]int{"OnEvent": 1, "OnContact": 0} {
+		log := &logged{TB: t}
+		g, w := startWith(log, collectors[name])
+		warnings := func() int { return strings.Count(fmt.Sprint(log.lines), "motion.OnContact") }
+		dropCoins(w, 65, at(0, 0))
+		g.Step(1)
+		expect(t, name+": warnings without a pile", warnings(), 0)
+		for i := range 3 {
+			dropCoins(w, 100, at(float64(100*i), 0))
+			g.Step(1)
+			expect(t, name+": warnings", warnings(), want)
+		}
 	}
 }
 

@@ -140,9 +140,11 @@ func (g *Game) startRun(run *worlds.Run) (seed, instance uint64) {
 	return g.options.Seed, g.lastRun
 }
 
-// failOn fails the test for a failure of game code.
+// failOn fails the test for a failure of game code. It only logs one that is advisory.
 func (g *Game) failOn(r *room.Room, failure *tick.Failure) {
 	switch w := r.World(); {
+	case failure.Advisory:
+		g.t.Logf("%s: %s", r.Run.ID, failure)
 	case w == nil:
 		g.t.Errorf("%s: %s", r.Run.ID, failure)
 	case r == g.main:

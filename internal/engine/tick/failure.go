@@ -25,6 +25,8 @@ type Failure struct {
 	Outcome string    // What the world did about it.
 	// The number of further failures of this kind and code in the tick that were not reported.
 	Repeats int
+	// Advisory says that the game may well be right, so this mistake fails no test.
+	Advisory bool
 }
 
 // FailureKind says how game code failed. Its text appears in the log, the metrics and the console.

@@ -95,6 +95,14 @@ func (w *World) warn(outcome, format string, args ...any) {
 	}
 }
 
+// Advise warns of something that is a mistake only in some games. It undoes nothing and fails no
+// test.
+func (w *World) Advise(outcome, format string, args ...any) {
+	f := w.newFault(tick.Mistake, format, args...)
+	f.Advisory = true
+	w.report(f, outcome)
+}
+
 // keyPanicked reports a panic in an index's key function. It does not blame the running call,
 // because the code that reads an index is seldom the code that wrote the value.
 func (w *World) keyPanicked(e ecs.ID, cause any) {
