@@ -71,6 +71,23 @@ func TestAPileNoticesPlayersWithoutAHandler(t *testing.T) {
 	}
 }
 
+func TestGainingAComponentIsAContactOnlyForABodyThatWasNotNoticed(t *testing.T) {
+	hits := map[sim.Entity]int{}
+	hit := func(_ *sim.World, _, body sim.Entity) { hits[body]++ }
+	ignore := func(*sim.World, sim.Entity, sim.Entity) {}
+	g, w := startWith(t, motion.OnContact[Coin, Health](hit), motion.OnContact[Coin, Shot](ignore))
+	player := g.Join("ann").Entity()
+	rock := w.Spawn(at(0, 0), motion.Round(4))
+	shot := w.Spawn(at(0, 0), motion.Round(4), Shot{})
+	dropCoins(w, 100, at(0, 0))
+	g.Step(1)
+	for _, e := range []sim.Entity{player, rock, shot} {
+		w.Add(e, Health{})
+	}
+	g.Step(1)
+	expect(t, "hits", hits, map[sim.Entity]int{rock: 100})
+}
+
 // logged is a test that keeps what is logged to it.
 type logged struct {
 	testing.TB
