@@ -208,7 +208,7 @@ func TestJournalIsNotReplayedPastAJoinThatNoSaveHas(t *testing.T) {
 		pass(time.Second)
 		wantEqual(t, "answers before the join is saved", len(answer), 0)
 
-		w = w.follow(w.crash()).resume()
+		w.follow(w.crash()).resume()
 		wantEqual(t, "the tally", tally(ann.View()), 1)
 		wantEqual(t, "players", guestsIn(ann.Client), 1)
 	})
