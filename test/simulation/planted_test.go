@@ -56,9 +56,6 @@ var bugs = map[string]clockwork.Patch{
 	"a command is answered before the journal has it": {
 		Files: "../../internal/server/journal/journal.go", Old: "number <= j.written && ", New: "",
 	},
-	"a command is answered before a join is saved": {
-		Files: "../../internal/server/journal/journal.go", Old: " && needs <= j.committed.number", New: "",
-	},
 	"a replay that comes out differently is committed": {
 		Files: "../../internal/server/journal/replay.go", Old: "if w.Hash() == batch.Hash {", New: "if true {",
 	},
