@@ -15,7 +15,7 @@ const smallValue = 32
 // has been written since the last call. Later pages are read in long runs, which need no
 // prefetching.
 func (t *Table) List(l *prefetch.List) {
-	prefetch.Add(l, t)
+	l.Bytes(unsafe.Pointer(&t.ids), unsafe.Sizeof(*t)-unsafe.Offsetof(t.ids)) // Other goroutines write halted.
 	prefetch.AddSlice(l, t.ids)
 	prefetch.AddSlice(l, t.marked[:cap(t.marked)])
 	prefetch.AddSlice(l, t.log.changes[:min(cap(t.log.changes), 8)])
