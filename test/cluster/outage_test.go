@@ -230,9 +230,15 @@ func TestLoneServerPlaysOnThroughACrashOfItsDatabase(t *testing.T) {
 	a := f.addLone()
 	ann := a.joinWatched("town/0")
 	server.Crash()
-	ann.do("coin", "")
+	answer := make(chan error, 1)
+	go func() { answer <- ann.Command(t.Context(), Wish{Verb: "coin"}) }()
+	ann.awaitPurse(1)
 	f.awaitLine("a save failed")
+	if len(answer) > 0 {
+		t.Error("a command was answered that a crash would lose")
+	}
 	server.Resume()
+	f.must(<-answer)
 	ann.awaitStored()
 	ann.awaitPurse(1)
 	f.wantNoLines("loaded again", "disconnected")

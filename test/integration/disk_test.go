@@ -16,6 +16,9 @@ var errDisk = errors.New("the disk is on fire")
 type disk struct {
 	store.Store
 	commits atomic.Int64 // that were asked for
+	// settle, unless it is nil, comes before a fault. A player has a view a moment before their joining is
+	// committed, and no command is answered until it is.
+	settle func()
 
 	mu     sync.Mutex
 	faults map[string]fault // by the name of the store's method
@@ -33,6 +36,9 @@ func (d *disk) wrap(s store.Store) store.Store {
 }
 
 func (d *disk) set(method string, f fault) {
+	if d.settle != nil {
+		d.settle()
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.faults[method] = f
@@ -52,16 +58,16 @@ func (d *disk) fail(method string) {
 
 func (d *disk) hang(method string) {
 	d.mu.Lock()
-	defer d.mu.Unlock()
 	mended := d.mended
-	d.faults[method] = func(ctx context.Context, _ store.Change, call func() error) error {
+	d.mu.Unlock()
+	d.set(method, func(ctx context.Context, _ store.Change, call func() error) error {
 		select {
 		case <-mended:
 			return call()
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-	}
+	})
 }
 
 // loseAnswers has every second commit go through, and yet fail.

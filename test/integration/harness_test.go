@@ -80,7 +80,9 @@ func onFakeClock(t *testing.T, tell story) {
 
 func newPipedStage(t *testing.T) *stage {
 	pipes := &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
-	return newStage(t, pipes, pipes.dial)
+	s := newStage(t, pipes, pipes.dial)
+	s.disk.settle = synctest.Wait
+	return s
 }
 
 // onBothPumps tells a story over loopback: twice on TCP, and then with Go clients on WebTransport.
