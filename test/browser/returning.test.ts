@@ -1,3 +1,5 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, inject, test } from "vitest";
 import { launch, open } from "./browser.js";
@@ -89,10 +91,22 @@ test("after SIGTERM the page is back in a new process, with its entity and score
   expect([selves, await blanks()]).toEqual([[selves[0], selves[0]], 0]);
 });
 
-test("after kill -9 the page is back, and is told of the rollback", async () => {
+test("after kill -9 the page is back with its entity, and sees no rollback", async () => {
+  const { server, page, selves } = await start();
+  await collectCoin(page);
+  await server.stop("SIGKILL");
+  await banner(page).toBe("Reconnecting…");
+  await serve(inject("hello"), server);
+  await expect.poll(() => selves).toEqual([selves[0], selves[0]]);
+  expect(await page.locator("#banner").textContent()).not.toMatch(/went back/);
+  await collectCoin(page);
+});
+
+test("after a crash that loses the journal the page is back, and is told of the rollback", async () => {
   const { server, page } = await start();
   const blanks = await countBlanks(page);
   await server.stop("SIGKILL");
+  rmSync(join(server.data, "orrery.journal"));
   await banner(page).toBe("Reconnecting…");
   await serve(inject("hello"), server);
   await banner(page).toMatch(/went back/);

@@ -17,6 +17,13 @@ const (
 	localPeriod     = 10 * time.Second
 	remotePeriod    = 20 * time.Second // A database's writes cost more than a file's.
 	periodPerEntity = 100 * time.Microsecond
+	// The checkpoint of a world with manyEntities waits for up to maxPeriods, while the ticks since the last
+	// have taken little time. That is less than maxReplayTime, and less than tickTimePerEntity, which is about
+	// thirty times what a checkpoint takes.
+	manyEntities      = 1000
+	maxPeriods        = 10
+	maxReplayTime     = 2 * time.Second
+	tickTimePerEntity = 15 * time.Microsecond
 	// A checkpoint comes sooner if the batches since the last have this many bytes, and this many more
 	// for each entity.
 	maxBatchBytes       = 8 << 20
@@ -25,13 +32,18 @@ const (
 
 // checkpointSchedule says when the next checkpoint is due. It counts ticks, so an idle world takes none.
 type checkpointSchedule struct {
-	tick            uint64
-	bytes, maxBytes int
+	earliest, latest         uint64 // These are ticks.
+	tickTime, enoughTickTime time.Duration
+	bytes, maxBytes          int
+}
+
+func (s *checkpointSchedule) isDue(now uint64) bool {
+	return now >= s.earliest && s.tickTime >= s.enoughTickTime || now >= s.latest || s.bytes >= s.maxBytes
 }
 
 func (r *recorder) wantsCheckpoint() bool {
 	j := r.journal
-	if r.tick < r.schedule.tick && r.schedule.bytes < r.schedule.maxBytes && !j.renew.Load() {
+	if !r.schedule.isDue(r.tick) && !j.renew.Load() {
 		return false
 	}
 	j.mu.Lock()
@@ -73,7 +85,14 @@ func (r *recorder) scheduleCheckpoint(w *world.World, isFirst bool) {
 	if isFirst { // Worlds that opened together then take their later checkpoints at different times.
 		ticks -= w.Header().Instance % (ticks/2 + 1)
 	}
-	r.schedule = checkpointSchedule{tick: r.tick + ticks, maxBytes: maxBatchBytes + entities*batchBytesPerEntity}
+	r.schedule = checkpointSchedule{
+		earliest: r.tick + ticks,
+		latest:   r.tick + maxPeriods*ticks,
+		maxBytes: maxBatchBytes + entities*batchBytesPerEntity,
+	}
+	if entities >= manyEntities {
+		r.schedule.enoughTickTime = min(maxReplayTime, time.Duration(entities)*tickTimePerEntity)
+	}
 }
 
 // checkpointJob is a checkpoint on its way to the store.

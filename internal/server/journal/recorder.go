@@ -51,6 +51,7 @@ type recorder struct {
 	hasMessages bool
 
 	schedule checkpointSchedule
+	began    time.Time // It is when the tick in progress began, or zero if the schedule does not ask.
 }
 
 // saveCounter follows the saves that a world hands out.
@@ -96,6 +97,9 @@ func (j *Journal) Before(in tick.In) {
 	if len(in.Joins)+len(in.Posts) > 0 {
 		j.notePlayers(&in)
 	}
+	if r.schedule.tickTime < r.schedule.enoughTickTime {
+		r.began = time.Now()
+	}
 }
 
 // notePlayers remembers whom an inbox names, for Names.
@@ -120,6 +124,10 @@ func (j *Journal) After(w *world.World, out *tick.Out) {
 	r := &j.recorder
 	r.tick = out.Tick
 	r.saves.take(out)
+	if !r.began.IsZero() {
+		r.schedule.tickTime += time.Since(r.began)
+		r.began = time.Time{}
+	}
 	switch {
 	case out.Closed: // The last save has all of this tick, and its results wait for that.
 	case r.recording && r.era != j.era.Load():
