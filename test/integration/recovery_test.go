@@ -414,3 +414,21 @@ func TestDowngradeSaysThatItWouldDropTheJournalsOfACrash(t *testing.T) {
 		wantText(t, stdout, "drops the journals", "there are 1", "start the build that crashed")
 	})
 }
+
+func TestErasureWaitsForAnIdleWorldWhoseJournalWasInterrupted(t *testing.T) {
+	inTown(t, func(t *testing.T, w *town) {
+		ann, bob := w.enter("depot/hub"), w.enter("depot/hub")
+		ann.Close()
+		w.wish(bob, Wish{Verb: "pause", Text: "on"})
+		pass(time.Second)
+		w.disk.fail("WriteJournals")
+		w.do(bob.Client, Order{Verb: "add", N: 1})
+		w.log.await(t, "journal cannot be written")
+		pass(200 * time.Millisecond)
+		w.disk.mend()
+		must(t, w.server.Erase(t.Context(), ann.Player()))
+		data, err := os.ReadFile(w.journalPath())
+		must(t, err)
+		wantEqual(t, "in the journal", bytes.Contains(data, []byte(ann.id())), false)
+	})
+}

@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -76,7 +77,9 @@ func (c *Coordinator) answer(ctx context.Context, call rpc.Call) (a rpc.Answer, 
 		err = server.Erase(ctx, call.Player)
 	case rpc.ForgetPlayer:
 		server.Rooms.Forget(call.Player)
-		err = server.Rooms.ForgetInJournals(ctx, call.Player)
+		// This goes on if the caller stops waiting. A world may have kept a journal since the caller's scrub.
+		err = server.Rooms.ForgetInJournals(server.Saving, call.Player)
+		err = errors.Join(err, server.Repository.ScrubJournals(server.Saving))
 	case rpc.KickPlayer:
 		a.Count, err = c.answerKick(ctx, call)
 

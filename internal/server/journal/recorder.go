@@ -143,6 +143,9 @@ func (j *Journal) After(w *world.World, out *tick.Out) {
 	case r.pauses != nil && !out.CanIdle && r.tick%uint64(w.Kind().TickRate) == 0:
 		j.config.Inbox.Flush() // With no journal, only such a save has all movement.
 	}
+	if !r.recording && j.renew.Load() {
+		j.config.Inbox.Nudge() // An erasure waits, so the world must not go idle before it has begun again.
+	}
 }
 
 // isPauseOver allows for a date that has been set back.

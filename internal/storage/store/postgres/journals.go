@@ -78,11 +78,8 @@ func (s *Store) Journal(ctx context.Context, name tick.WorldID) ([]store.Journal
 	columns := func(e *store.JournalEntry) []any { return []any{&e.Number, &e.Data} }
 	entries, err := sqlstore.ReadAll(ctx, database{s}, columns, query, name.Kind, name.Key)
 	for i := range entries {
-		var damage error
-		entries[i].Data, damage = s2.Decode(nil, entries[i].Data)
-		if damage != nil {
-			return entries[:i], err // A journal is replayed up to its first damaged entry.
-		}
+		// A damaged entry is left empty. A replay ends at the gap, and later entries still get new numbers.
+		entries[i].Data, _ = s2.Decode(nil, entries[i].Data)
 	}
 	return entries, err
 }
